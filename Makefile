@@ -88,6 +88,7 @@ bench: build
 	$(BENCH) rounded
 	$(BENCH) copy
 	$(BENCH) amdgcn
+	scripts/profiles.sh
 	PYTHONPATH=$(abspath $(PEERS))/python cargo run --release --locked -p lanesmith-bench-fused -- target/release/lanesmith
 
 bench-gpu: build

@@ -1,4 +1,5 @@
-//! Rebuilds the library when the data that it embeds changes, and gives it a fingerprint of all its files.
+//! Rebuilds the library when the data that it embeds changes, and gives it a fingerprint of all its files
+//! and its level of optimisation.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -20,6 +21,7 @@ fn main() -> io::Result<()> {
         println!("cargo::rerun-if-changed={folder}");
         hash(Path::new(folder), &mut hasher)?;
     }
+    println!("cargo::rustc-env=LANESMITH_OPT_LEVEL={}", std::env::var("OPT_LEVEL").unwrap_or_default());
     println!("cargo::rustc-env=LANESMITH_FINGERPRINT={:016x}", hasher.finish());
     Ok(())
 }

@@ -7,14 +7,22 @@ shift
 cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
 [ $# -gt 0 ] || set -- loaders lowering simd
 
-# The loaders start from real files, cut at their blank lines.
-mkdir -p target/fuzz/corpus/loaders
-for file in specs/{*.toml,fits.lock,math/*.lane} targets/*/*.toml examples/*/specs/*.toml; do
-  csplit --quiet --prefix "target/fuzz/corpus/loaders/${file//\//-}" "$file" '/^$/' '{*}'
-done
-for file in targets/*/target.toml; do
-  cp "$file" "target/fuzz/corpus/loaders/${file//\//-}"
-done
+# The loaders start from real files, cut at their blank lines. A first byte says which kind of file each piece is.
+corpus=target/fuzz/corpus/loaders
+mkdir -p "$corpus"
+seed() {
+  local role=$1 separator=$2
+  shift 2
+  awk -v RS="$separator" -v role="$role" -v corpus="$corpus" \
+    '{ name = corpus "/seed-" role "-" NR; printf "%d%s\n", role, $0 >name; close(name) }' "$@"
+}
+seed 0 '' specs/*.toml examples/*/specs/*.toml
+seed 1 '' specs/math/*.lane
+head -n 400 specs/fits.lock | seed 2 ''
+seed 3 '\f' targets/*/target.toml
+seed 4 '' targets/*/*.toml
+seed 5 '\f' cli/starter/config.toml
+sed -n 's/^\(body\|expand\) *= "\([^"].*\)"$/\2/p' specs/*.toml targets/*/*.toml | seed 6 '\n'
 
 for name in "$@"; do
   mkdir -p "target/fuzz/corpus/$name"

@@ -163,10 +163,12 @@ where
 impl Common {
     /// Fills in what the project's file says. Its specs and targets come before those of the command line.
     pub fn configure(&mut self) -> anyhow::Result<()> {
-        let here = std::env::current_dir().unwrap_or_default();
-        let up = |steps| PathBuf::from_iter(std::iter::repeat_n("..", steps)).join(Config::FILE);
-        let found = || (0..here.ancestors().count()).map(up).find(|path| path.is_file());
-        let Some(path) = self.config.clone().or_else(found).filter(|_| !self.no_config) else { return Ok(()) };
+        let path = match &self.config {
+            _ if self.no_config => None,
+            None => crate::config::find()?,
+            named => named.clone(),
+        };
+        let Some(path) = path else { return Ok(()) };
         let config = Config::read(&path)?;
         let is_same =
             |a: &Path, b: &Path| a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b));

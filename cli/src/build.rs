@@ -2,13 +2,13 @@
 
 use crate::Verdict;
 use crate::args::{Common, one_of};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use lanesmith::Project;
 use lanesmith::emit::vector_abi;
 use lanesmith::target::{Device, Variant};
 use lanesmith::types::Language;
-use lanesmith_runner::{Exactness, Staged, compile::Recipe, write_atomically};
+use lanesmith_runner::{Exactness, Staged, compile::Recipe, seal, write_atomically};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -48,23 +48,22 @@ pub fn run(common: &Common, args: &Build, out: &mut dyn Write) -> Result<Verdict
 /// Writes the library and its header, and gives the header's path.
 fn vector_library(common: &Common, project: &Project, variant: Variant, args: &Build) -> Result<PathBuf> {
     let name = args.output.file_name().unwrap_or_default().to_string_lossy();
-    let Some((stem, kind @ ("so" | "a"))) = name.rsplit_once('.') else {
+    let Some((stem, kind @ ("so" | "a"))) = name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()) else {
         bail!("a library of the vector ABI is named libNAME.so or libNAME.a")
     };
-    let path = args.output.with_file_name(format!("{}.h", stem.strip_prefix("lib").unwrap_or(stem)));
-    let is_ours = |text: Vec<u8>| crate::generate::is_generated(&String::from_utf8_lossy(&text));
-    ensure!(
-        std::fs::read(&path).map_or(true, is_ours),
-        "{} was not written by lanesmith, so it is left alone: choose another name",
-        path.display()
-    );
+    let stem = stem.strip_prefix("lib").filter(|rest| rest.starts_with(char::is_alphanumeric)).unwrap_or(stem);
+    let path = args.output.with_file_name(format!("{stem}.h"));
+    seal::check_replaceable(&path, crate::manifest::is_generated)?;
 
     let mut chosen = project.catalog.select(&common.only)?;
     chosen.retain(|id| project.catalog.entries[id.entry].libm);
-    let library = project.library(&chosen, variant, Some(args.from), &[common.one_tier()?.unwrap_or_default()])?;
-    let symbols = vector_abi::symbols(&library)?;
-    let code = Recipe::vector_abi(&library, args.from, &symbols, (kind == "so").then_some(&name))?.compile()?;
-    let header = vector_abi::c_header(&library, &symbols)?;
+    let tier = common.one_tier()?.unwrap_or_default();
+    let library = |variant| project.library(&chosen, variant, Some(args.from), &[tier]);
+    let libraries = vector_abi::variants(project, variant)?.into_iter().map(library).collect::<Result<Vec<_>, _>>()?;
+    let shared = (kind == "so").then_some(&*name);
+    let code = Recipe::vector_abi(&Vec::from_iter(&libraries), args.from, &|_| true, shared)?.compile()?;
+    let header = vector_abi::c_header(&libraries[0], &vector_abi::symbols(&libraries[0])?)?;
+    let header = seal::between(&(header + "\n/* "), " */\n");
     [Staged::new(&args.output, &code)?, Staged::new(&path, header.as_bytes())?]
         .into_iter()
         .try_for_each(Staged::commit)?;

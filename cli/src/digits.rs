@@ -2,10 +2,11 @@
 
 use crate::Verdict;
 use crate::args::{Common, Record};
-use anyhow::{Context, Result};
-use lanesmith_runner::Staged;
+use anyhow::{Context, Result, ensure};
+use lanesmith_runner::{Staged, seal};
 use lanesmith_verify::{fit, record};
 use std::io::Write;
+use std::path::absolute;
 
 pub fn fit(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
     let project = common.project()?;
@@ -21,7 +22,7 @@ pub fn fit(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
             );
         }
         summary += &format!("wrote {}\n", path.display());
-        staged.push(Staged::new(path, new.to_string().as_bytes())?);
+        staged.push(Staged::new(path, new.text()?.as_bytes())?);
     }
     summary += if staged.is_empty() { "the lock files are up to date\n" } else { "" };
     staged.into_iter().try_for_each(Staged::commit)?;
@@ -32,6 +33,14 @@ pub fn fit(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
 pub fn record(common: &Common, args: &Record, out: &mut dyn Write) -> Result<Verdict> {
     let project = common.project()?;
     let mut record = record::Record::read(&args.record)?;
+    if let Some(page) = &args.page {
+        ensure!(
+            absolute(page)? != absolute(&args.record)?,
+            "{} cannot be both the record and its page",
+            page.display()
+        );
+        seal::check_replaceable(page, record::is_page)?;
+    }
     let merged = match record::merge(&project, &args.reports)? {
         Ok(merged) => merged,
         Err(refusal) => return Ok(writeln!(out, "nothing was recorded: {refusal}").map(|()| Verdict::Failed)?),

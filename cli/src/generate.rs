@@ -2,14 +2,17 @@
 
 use crate::Verdict;
 use crate::args::{Common, command_line, one_of};
+use crate::manifest::{self, Author, Manifest, refuse_losses};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use lanesmith::emit::GENERATED;
+use lanesmith::Project;
+use lanesmith::emit::File;
 use lanesmith::emit::tree::{self, Folder, Selection};
 use lanesmith::types::Language;
 use lanesmith_runner::Staged;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{ErrorKind, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use strum::VariantArray;
 
 #[derive(Args)]
@@ -23,15 +26,16 @@ pub struct Generate {
     /// Write nothing; print how the folder differs from what would be written
     #[arg(long)]
     pub check: bool,
+    /// Replace the generated files that were edited, too
+    #[arg(long)]
+    pub force: bool,
 }
-
-/// Lists the files that were written to a folder. No other is ever removed.
-const MANIFEST: &str = ".lanesmith-files";
 
 struct Change {
     path: PathBuf,
     old: Option<String>,
     new: Option<String>,
+    author: Author,
 }
 
 pub fn run(common: &Common, args: &Generate, out: &mut dyn Write) -> Result<Verdict> {
@@ -46,7 +50,7 @@ pub fn run(common: &Common, args: &Generate, out: &mut dyn Write) -> Result<Verd
         .copied()
         .filter(|it| has(it) && (args.emit.is_empty() || args.emit.contains(it)))
         .collect();
-    let folders = tree::folders(
+    let mut folders = tree::folders(
         &project,
         &Selection { languages: &languages, only: &common.only, variant, tier: common.one_tier()? },
     )?;
@@ -55,88 +59,98 @@ pub fn run(common: &Common, args: &Generate, out: &mut dyn Write) -> Result<Verd
         common.root.clone().filter(|root| root != Path::new(".")).unwrap_or_default().join("output")
     });
     let files = folders.iter().map(|folder| folder.files.len()).sum::<usize>();
-    let changes = folders.into_iter().map(|folder| changes(&root, folder)).collect::<Result<Vec<_>>>()?;
-    let changes: Vec<_> = changes.into_iter().flatten().filter(|change| change.old != change.new).collect();
-    if !args.check {
-        apply(&changes)?;
-    } else if !changes.is_empty() {
-        describe(&changes, out)?;
-        let cure = command_line(
-            std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).filter(|arg| arg != "--check"),
-        );
-        writeln!(out, "{} is out of date. If these changes are meant, run: {cure}", root.display())?;
-        return Ok(Verdict::Failed);
+    if variant.is_none() {
+        folders.extend(of_removed_targets(&project, &root, &languages));
     }
-    let changed = changes.iter().filter(|change| !change.path.ends_with(MANIFEST)).count();
-    writeln!(out, "{} is up to date: {files} files, {changed} changed", root.display())?;
+    let (mut changes, mut manifests) = (Vec::new(), Vec::new());
+    for folder in folders {
+        let mut manifest = Manifest::of(&root.join(&folder.path))?;
+        let old = manifest.text();
+        changes.extend(compare(&mut manifest, folder.files)?);
+        let new = Some(manifest.text()).filter(|text| !text.is_empty());
+        manifests.extend((new.as_ref() != Some(&old)).then_some((manifest.path, new)));
+    }
+    if args.check && !changes.is_empty() {
+        describe(&changes, out)?;
+        let own =
+            std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).filter(|arg| arg != "--check");
+        let force = (!args.force && changes.iter().any(|it| it.author == Author::Both)).then(|| "--force".into());
+        let meant = if force.is_some() {
+            "these changes are meant, and the edits there may be lost"
+        } else {
+            "these changes are meant"
+        };
+        writeln!(out, "{} is out of date. If {meant}, run: {}", root.display(), command_line(own.chain(force)))?;
+        return Ok(Verdict::Failed);
+    } else if !args.check {
+        refuse_losses(changes.iter().map(|it| (&*it.path, it.author)), args.force)?;
+        let lists = manifests.iter().map(|(path, new)| (path, new));
+        apply(&root, &Vec::from_iter(changes.iter().map(|it| (&it.path, &it.new)).chain(lists)))?;
+    }
+    match changes.len() {
+        0 => writeln!(out, "{} is up to date: {files} files, 0 changed", root.display())?,
+        changed => writeln!(out, "updated {}: {files} files, {changed} changed", root.display())?,
+    }
     Ok(Verdict::Fine)
 }
 
-/// A checkout may have turned the line ends into CRLF.
-fn read(path: &Path) -> Result<Option<String>> {
-    match std::fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        bytes => Ok(Some(
-            String::from_utf8_lossy(&bytes.with_context(|| format!("cannot read {}", path.display()))?)
-                .replace("\r\n", "\n"),
-        )),
-    }
+/// The folders that were written for a target which the project no longer has, each with the files that it should have: none.
+fn of_removed_targets(project: &Project, root: &Path, languages: &[Language]) -> Vec<Folder> {
+    let inside = |language: &Language| {
+        let entries = std::fs::read_dir(root.join(language.to_string())).into_iter().flatten().flatten();
+        let names = entries
+            .filter(|it| it.path().join(Manifest::FILE).exists())
+            .filter_map(|it| it.file_name().into_string().ok());
+        let names = BTreeSet::from_iter(names.filter(|name| project.targets.iter().all(|it| it.name != *name)));
+        Vec::from_iter(names.iter().map(|name| Folder { path: format!("{language}/{name}"), files: Vec::new() }))
+    };
+    languages.iter().filter(|&&it| it != Language::Rust).flat_map(inside).collect()
 }
 
-pub fn is_generated(text: &str) -> bool {
-    text.lines().next().is_some_and(|line| line.contains(GENERATED))
-}
-
-fn changes(root: &Path, Folder { path, mut files }: Folder) -> Result<Vec<Change>> {
-    let folder = root.join(path);
-    files.sort_by(|a, b| a.path.cmp(&b.path));
-    let manifest = read(&folder.join(MANIFEST))?;
-    let written: Vec<_> = manifest.iter().flat_map(|text| text.lines()).collect();
-
+/// How the manifest's folder differs from these files. The manifest then lists them.
+fn compare(manifest: &mut Manifest, files: Vec<File>) -> Result<Vec<Change>> {
+    let mut wanted = BTreeMap::from_iter(manifest.names().map(|name| (name.clone(), None)));
+    wanted.extend(files.into_iter().map(|file| (file.path, Some(file.text))));
     let mut changes = Vec::new();
-    let is_inside = |name: &str| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-    for name in written
-        .iter()
-        .filter(|name| is_inside(name) && !name.is_empty() && !files.iter().any(|file| file.path == **name))
-    {
-        let path = folder.join(name);
-        changes.push(Change { old: read(&path)?.filter(|text| is_generated(text)), new: None, path });
+    for (name, new) in wanted {
+        let path = manifest.path.with_file_name(&name);
+        let bytes = manifest::read(&path)?;
+        let author = bytes.as_ref().map_or(Author::Lanesmith, |bytes| manifest.author(&name, bytes));
+        // An editor or a checkout may have added a byte-order mark and CRLF.
+        let old = bytes.map(|it| String::from_utf8_lossy(&it).trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+        match &new {
+            Some(text) => manifest.insert(&name, text.as_bytes()),
+            None => manifest.remove(&name),
+        }
+        // A user's own file under a name that is no longer needed is in nobody's way.
+        let is_kept =
+            new.is_none() && author != Author::Lanesmith && !old.as_deref().is_some_and(manifest::is_generated);
+        changes.extend((old != new && !is_kept).then_some(Change { path, old, new, author }));
     }
-    let listing = files.iter().map(|file| format!("{}\n", file.path)).collect();
-    for file in files {
-        let path = folder.join(&file.path);
-        let old = read(&path)?;
-        let is_ours = written.contains(&file.path.as_str())
-            || old.as_deref().is_none_or(|old| is_generated(old) || old == file.text);
-        ensure!(
-            is_ours,
-            "{} was not written by lanesmith, so it is left alone: move it, or choose another --out",
-            path.display()
-        );
-        changes.push(Change { path, old, new: Some(file.text) });
-    }
-    changes.push(Change { path: folder.join(MANIFEST), old: manifest.clone(), new: Some(listing) });
     Ok(changes)
 }
 
 /// Everything is written out before anything is replaced, so a full disk changes no file.
-fn apply(changes: &[Change]) -> Result<()> {
-    let staged = changes
-        .iter()
-        .filter_map(|change| Some(Staged::new(&change.path, change.new.as_ref()?.as_bytes())))
-        .collect::<Result<Vec<_>>>()?;
-    for Change { path, .. } in changes.iter().filter(|change| change.new.is_none()) {
+fn apply(root: &Path, files: &[(&PathBuf, &Option<String>)]) -> Result<()> {
+    let staged = files.iter().filter_map(|(path, new)| Some(Staged::new(path, new.as_ref()?.as_bytes())));
+    let staged = staged.collect::<Result<Vec<_>>>()?;
+    let removed = || files.iter().filter(|(_, new)| new.is_none()).map(|(path, _)| path);
+    for path in removed() {
         match std::fs::remove_file(path) {
             // Another run may have been first.
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             removed => removed.with_context(|| format!("cannot remove {}", path.display()))?,
         }
     }
-    staged.into_iter().try_for_each(Staged::commit)
+    staged.into_iter().try_for_each(Staged::commit)?;
+    // This succeeds only on a folder that is left empty.
+    let folders = removed().flat_map(|path| path.ancestors().skip(1).take_while(|&it| it != root));
+    folders.for_each(|folder| _ = std::fs::remove_dir(folder));
+    Ok(())
 }
 
 fn describe(changes: &[Change], out: &mut dyn Write) -> Result<()> {
-    for Change { path, old, new } in changes {
+    for Change { path, old, new, .. } in changes {
         let name = path.display().to_string();
         match (old, new) {
             (Some(old), Some(new)) => write!(

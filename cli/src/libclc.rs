@@ -3,12 +3,13 @@
 use crate::Verdict;
 use crate::args::{Common, one_of};
 use crate::build::opencl_library;
+use crate::manifest::{Author, Manifest, read, refuse_losses};
 use anyhow::{Context, Result};
 use clap::Args;
 use lanesmith::emit::GENERATED;
 use lanesmith::target::Variant;
 use lanesmith::types::Language;
-use lanesmith_runner::write_atomically;
+use lanesmith_runner::Staged;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -20,7 +21,12 @@ pub struct Libclc {
     /// The folder that gets a folder for each chip
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
+    /// Replace the files that were changed since lanesmith wrote them, too
+    #[arg(long)]
+    pub force: bool,
 }
+
+const PACKAGE_FILE: &str = "libclc.pc";
 
 /// Builds find libclc by this name, `libexecdir` and version. The folder may be moved.
 const PACKAGE: &str = "libexecdir=${pcfiledir}
@@ -32,13 +38,49 @@ Libs: -L${libexecdir}
 ";
 
 /// What `clang --config` reads, to compile a kernel and link it with the library that lies beside that file.
-fn clang_config(variant: Variant, library: &Path) -> String {
-    let (file, library) = (&variant.target.file, library.file_name().unwrap_or_default().display());
+fn clang_config(variant: Variant, library: &str) -> String {
+    let file = &variant.target.file;
     let flags = file.kernel_flags.join(" ").replace("{variant}", variant.name);
     let (triple, extensions) = (&file.triple, include_str!("../extensions.cfg"));
     format!(
         "# {GENERATED} for {variant}.\n\n--target={triple} {flags}\n-Xclang -mlink-builtin-bitcode -Xclang <CFGDIR>/{library}\n\n{extensions}"
     )
+}
+
+/// What one chip gets.
+struct Folder<'a> {
+    variant: Variant<'a>,
+    library: &'a str,
+    texts: Vec<(&'a str, String)>,
+    manifest: Manifest,
+}
+
+impl<'a> Folder<'a> {
+    fn new(variant: Variant<'a>, out: &Path) -> Result<Self> {
+        let file = &variant.target.file;
+        let library = file
+            .libclc_file
+            .as_ref()
+            .with_context(|| format!("{variant} has no `libclc_file`: use `lanesmith build`"))?;
+        let (library, mut texts) = (library.get_ref(), vec![(PACKAGE_FILE, PACKAGE.into())]);
+        texts.extend((!file.kernel_flags.is_empty()).then(|| ("clang.cfg", clang_config(variant, library))));
+        Ok(Self { variant, library, texts, manifest: Manifest::of(&out.join(variant.name))? })
+    }
+
+    /// Those of the files that are there and would change.
+    fn authors(&self) -> Result<Vec<(PathBuf, Author)>> {
+        let path = |name| self.manifest.path.with_file_name(name);
+        // In the first format, a folder has no manifest, and only its package says whose it is.
+        let is_unlisted =
+            !self.manifest.path.exists() && read(&path(PACKAGE_FILE))?.is_some_and(|it| it == PACKAGE.as_bytes());
+        let texts = self.texts.iter().map(|(name, text)| (*name, Some(text.as_bytes())));
+        let mut authors = Vec::new();
+        for (name, new) in texts.chain((!is_unlisted).then_some((self.library, None))) {
+            let old = read(&path(name))?.filter(|old| Some(&**old) != new);
+            authors.extend(old.map(|old| (path(name), self.manifest.author(name, &old))));
+        }
+        Ok(authors)
+    }
 }
 
 pub fn run(common: &Common, args: &Libclc, out: &mut dyn Write) -> Result<Verdict> {
@@ -49,19 +91,20 @@ pub fn run(common: &Common, args: &Libclc, out: &mut dyn Write) -> Result<Verdic
         [] => variant.target.file.libclc_file.is_some(),
         named => named.contains(&variant.target.name) || named.contains(&variant.to_string()),
     });
-    let mut files = Vec::new();
-    for variant in chosen {
-        let name = variant.target.file.libclc_file.as_ref();
-        let name = name.with_context(|| format!("{variant} has no `libclc_file`: use `lanesmith build`"))?;
-        files.push((variant, args.out.join(variant.name).join(name.get_ref())));
-    }
-    for (variant, file) in files {
-        write_atomically(&file, &opencl_library(common, &project, variant, args.from, &file)?)?;
-        write_atomically(&file.with_file_name("libclc.pc"), PACKAGE.as_bytes())?;
-        if !variant.target.file.kernel_flags.is_empty() {
-            write_atomically(&file.with_file_name("clang.cfg"), clang_config(variant, &file).as_bytes())?;
+    let folders = chosen.map(|variant| Folder::new(variant, &args.out)).collect::<Result<Vec<_>>>()?;
+    let authors = folders.iter().map(Folder::authors).collect::<Result<Vec<_>>>()?.concat();
+    refuse_losses(authors.iter().map(|(path, author)| (&**path, *author)), args.force)?;
+    for Folder { variant, library, texts, mut manifest } in folders {
+        let path = manifest.path.with_file_name(library);
+        let code = opencl_library(common, &project, variant, args.from, &path)?;
+        let mut staged = Vec::new();
+        for (name, contents) in texts.iter().map(|(name, text)| (*name, text.as_bytes())).chain([(library, &*code)]) {
+            manifest.insert(name, contents);
+            staged.push(Staged::new(&path.with_file_name(name), contents)?);
         }
-        writeln!(out, "built {} for {variant}", file.display())?;
+        staged.push(Staged::new(&manifest.path, manifest.text().as_bytes())?);
+        staged.into_iter().try_for_each(Staged::commit)?;
+        writeln!(out, "built {} for {variant}", path.display())?;
     }
     Ok(Verdict::Fine)
 }

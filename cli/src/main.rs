@@ -1,8 +1,10 @@
 //! The `lanesmith` command.
 
+mod address_space;
 mod args;
 mod build;
 mod commands;
+mod config;
 #[cfg(feature = "verify")]
 mod digits;
 #[cfg(feature = "verify")]
@@ -10,6 +12,7 @@ mod eval;
 mod generate;
 mod init;
 mod libclc;
+mod manifest;
 mod reference;
 #[cfg(feature = "verify")]
 mod report;
@@ -41,12 +44,12 @@ enum Verdict {
 /// Ctrl-C, or a scheduler's time limit, ends the run with the status that a shell would report.
 fn end_on_signals() -> std::io::Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    std::thread::spawn(move || {
+    let watcher = std::thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().next() {
             lanesmith_runner::exit_between_writes(128 + signal)
         }
     });
-    Ok(())
+    watcher.map(drop)
 }
 
 fn run(Cli { command, mut common }: Cli, out: &mut dyn Write) -> anyhow::Result<Verdict> {
@@ -94,7 +97,7 @@ fn run(Cli { command, mut common }: Cli, out: &mut dyn Write) -> anyhow::Result<
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse(), &mut std::io::stdout()) {
+    match address_space::fit_into_limit().and_then(|()| run(Cli::parse(), &mut std::io::stdout())) {
         Ok(Verdict::Fine) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::from(1),
         Err(error) => {

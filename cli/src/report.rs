@@ -21,6 +21,7 @@ pub struct Report {
 pub fn run(args: &Report, out: &mut dyn Write) -> Result<Verdict> {
     let report = ReportFile::read(&args.file)?;
     if let Some(path) = &args.page {
+        ReportFile::check_page_replaceable(path)?;
         write_atomically(path, report.page()?.as_bytes())?;
     }
     write!(out, "{}", report.summary())?;

@@ -19,11 +19,11 @@ pub struct Run {
     /// Each a .npy file, or a number that takes the type of the arrays that it meets
     #[arg(value_name = "NAME=VALUE")]
     pub inputs: Vec<String>,
-    /// Reduce the elements
+    /// Reduce the elements, as an outermost sum(…), min(…), max(…), any(…) or all(…) does
     #[arg(long, value_parser = one_of(Reduction::VARIANTS))]
     pub reduce: Option<Reduction>,
     /// Reduce along this axis only; a negative one counts from the end
-    #[arg(long, requires = "reduce", allow_negative_numbers = true)]
+    #[arg(long, allow_negative_numbers = true)]
     pub axis: Option<isize>,
     /// Broadcast with this shape too, so that index(AXIS) needs no array
     #[arg(long, value_name = "N,N", value_delimiter = ',')]
@@ -53,7 +53,8 @@ pub fn run(common: &Common, args: &Run, out: &mut dyn Write) -> Result<Verdict> 
         }
     }
     let request = arrays.iter().fold(request, |request, (name, array)| request.array(name, array));
-    let request = args.reduce.into_iter().fold(request, |request, reduction| request.reduce(reduction, args.axis));
+    let request = args.reduce.into_iter().fold(request, |request, reduction| request.reduce(reduction, None));
+    let request = args.axis.into_iter().fold(request, Request::axis);
 
     ensure!(common.target.len() < 2, "`run` takes one --target at most");
     let mut compiler = Compiler::default();

@@ -128,7 +128,7 @@ fn counts(by_name: &BTreeMap<&str, usize>) -> String {
 
 pub fn run(common: &Common, args: &Show, out: &mut dyn Write) -> Result<Verdict> {
     let (project, tier) = (common.project()?, common.one_tier()?.unwrap_or_default());
-    let subject @ Subject { id, entry, instance } = choose(&project, args)?;
+    let subject @ Subject { id, entry, instance, .. } = choose(&project, args)?;
     let variant = variant(common, &project, &subject)?;
     let library = project.library(&[id], variant, Some(args.emit), &[tier])?;
     let (files, cost) = (code(&library, id, args.emit, tier)?, library.program.cost(library.exports[0].function));

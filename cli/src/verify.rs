@@ -12,7 +12,7 @@ use lanesmith_verify::backend::{Kind, Widths};
 use lanesmith_verify::foreign::{self, Foreign, Gaps};
 use lanesmith_verify::inputs::Effort;
 use lanesmith_verify::record::Record;
-use lanesmith_verify::report::table;
+use lanesmith_verify::report::{replaceable_files, table};
 use lanesmith_verify::subject::Subject;
 use lanesmith_verify::{Options, Shard, primitives, verify};
 use std::collections::{BTreeSet, HashMap};
@@ -161,6 +161,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
             return Ok(Verdict::Fine);
         }
     }
+    args.report.iter().try_for_each(|folder| replaceable_files(folder, &options).map(drop))?;
     let mut report = verify(&project, &chosen, &options)?;
     let all = project.catalog.select_with_kernels(&common.only).unwrap_or_default();
     let kernels = project.catalog.kernels.iter().filter(|it| all.contains(&it.entries[0]) && !args.primitives);

@@ -190,14 +190,17 @@ impl Builder {
     }
 }
 
-/// A file that is already right keeps its date, so that nothing is rebuilt for it. Any other is replaced whole.
+/// A file that is already right keeps its date, so that nothing is rebuilt for it. Any other is replaced whole,
+/// and keeps its mode and the links to it.
 fn write(path: &Path, text: &str) -> Result<()> {
     if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
+    let path = &path.canonicalize().unwrap_or_else(|_| path.into());
     let beside = path.with_added_extension(std::process::id().to_string());
     let written = fs::create_dir_all(path.with_file_name(""))
         .and_then(|()| fs::write(&beside, text))
+        .and_then(|()| path.metadata().map_or(Ok(()), |old| fs::set_permissions(&beside, old.permissions())))
         .and_then(|()| fs::rename(&beside, path))
         .inspect_err(|_| drop(fs::remove_file(&beside)));
     written.map_err(|cause| Error::new(format!("cannot write {}: {cause}", path.display())))

@@ -104,6 +104,43 @@ impl Const {
     }
 }
 
+/// The numbers that bodies and formulas know by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum NamedNumber {
+    Pi,
+    Tau,
+    E,
+    Inf,
+    Nan,
+}
+
+impl NamedNumber {
+    pub fn nearest(self) -> f64 {
+        match self {
+            Self::Pi => std::f64::consts::PI,
+            Self::Tau => std::f64::consts::TAU,
+            Self::E => std::f64::consts::E,
+            Self::Inf => f64::INFINITY,
+            Self::Nan => f64::NAN,
+        }
+    }
+
+    /// Gives our spelling of an unknown name that is C's or Rust's for one of them.
+    pub fn suggest(error: Error, name: &str) -> Error {
+        match name
+            .trim_start_matches("M_")
+            .trim_end_matches("_F")
+            .to_lowercase()
+            .replace("infinity", "inf")
+            .parse::<Self>()
+        {
+            Ok(number) => error.help(format!("did you mean `{number}`?")),
+            Err(_) => error,
+        }
+    }
+}
+
 /// What `T::NAME` can name.
 #[derive(Clone, Copy, strum::Display, strum::EnumString, VariantArray)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]

@@ -59,6 +59,10 @@ impl Folder {
 
     /// `asked_at` is the place that names the file, if one does.
     pub fn read(&self, name: &str, asked_at: Option<&Span>) -> Result<Arc<Source>> {
+        self.read_up_to(limits::FILE_BYTES, name, asked_at)
+    }
+
+    pub fn read_up_to(&self, most_bytes: u64, name: &str, asked_at: Option<&Span>) -> Result<Arc<Source>> {
         let path = self.path.join(name);
         let text = match self.embedded {
             Some(dir) => dir
@@ -66,7 +70,7 @@ impl Folder {
                 .and_then(|it| it.contents_utf8())
                 .map(String::from)
                 .ok_or(std::io::ErrorKind::NotFound.into()),
-            None => read_limited(&path),
+            None => read_limited(&path, most_bytes),
         };
         let text = text.map_err(|cause| match asked_at {
             Some(span) => span.error(unreadable(&path, cause)),
@@ -76,10 +80,10 @@ impl Folder {
     }
 }
 
-fn read_limited(path: &Path) -> std::io::Result<String> {
+fn read_limited(path: &Path, most_bytes: u64) -> std::io::Result<String> {
     let mut text = String::new();
-    if fs::File::open(path)?.take(limits::FILE_BYTES + 1).read_to_string(&mut text)? as u64 > limits::FILE_BYTES {
-        return Err(std::io::Error::other(format!("a file may have {} MiB at most", limits::FILE_BYTES >> 20)));
+    if fs::File::open(path)?.take(most_bytes + 1).read_to_string(&mut text)? as u64 > most_bytes {
+        return Err(std::io::Error::other(format!("a file may have {} MiB at most", most_bytes >> 20)));
     }
     Ok(text)
 }

@@ -54,6 +54,7 @@ pub mod syntax;
 #[doc(hidden)]
 pub mod target;
 mod templates;
+mod threads;
 mod toml_file;
 pub mod types;
 mod word;

@@ -6,12 +6,12 @@ use crate::files::Folder;
 use crate::ir::{Core, Form};
 use crate::kernel::Start;
 use crate::library::{Export, Library};
-use crate::limits::{side_by_side, with_deep_stack};
 use crate::refit::Refitter;
 use crate::spec::{Catalog, Effect, Entry, Instance, InstanceId, Kind, Request, Unit};
 use crate::syntax::is_identifier;
 use crate::target::{self, Target, Variant};
 use crate::templates::Templates;
+use crate::threads::{side_by_side, with_deep_stack};
 use crate::types::{Language, Scalar, Tier};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -77,7 +77,7 @@ impl Project {
             let mut errors = Errors::default();
             for (source, bindings) in std::mem::take(&mut project.catalog.unchecked_kernels) {
                 if !errors.are_enough() {
-                    errors.keep(project.install(&source, &bindings));
+                    errors.keep(project.add_spec_kernel(source, &bindings));
                 }
             }
             errors.finish(project)

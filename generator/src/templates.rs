@@ -7,8 +7,9 @@ use std::sync::OnceLock;
 use tera::Tera;
 
 /// Each is named for its file, without `.tera`.
-const EMBEDDED: [(&str, &str); 7] = [
+const EMBEDDED: [(&str, &str); 8] = [
     ("clc.h", include_str!("../templates/clc.h.tera")),
+    ("dispatch.c", include_str!("../templates/dispatch.c.tera")),
     ("gentype.inc", include_str!("../templates/gentype.inc.tera")),
     ("library.cl", include_str!("../templates/library.cl.tera")),
     ("rounding.h", include_str!("../templates/rounding.h.tera")),

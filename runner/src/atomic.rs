@@ -1,16 +1,23 @@
 //! Replaces files so that no reader ever sees half of one.
 
 use anyhow::{Context, Result};
-use std::io::Write;
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex, PoisonError};
 use tempfile::TempPath;
 
-/// A file's new contents, written beside it but not yet in its place. Dropping it changes nothing.
+/// A file's new contents, not yet in their place. Dropping it changes nothing.
 pub struct Staged {
-    written: TempPath,
     path: PathBuf,
-    _counted: Counted,
+    contents: Contents,
+}
+
+enum Contents {
+    /// In a file beside the one that the path leads to.
+    Beside { written: TempPath, target: PathBuf, _counted: Counted },
+    /// For a pipe or a device, which is written to and stays what it is.
+    Held(Vec<u8>),
 }
 
 /// How many files are staged, and the signal that there are fewer.
@@ -38,26 +45,53 @@ pub fn exit_between_writes(status: i32) -> ! {
     std::process::exit(status)
 }
 
+/// Where symbolic links lead, even if nothing is there yet.
+fn followed(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    while let Ok(link) = path.read_link() {
+        path = path.with_file_name("").join(link);
+    }
+    Ok(path)
+}
+
+fn stage(path: &Path, contents: &[u8]) -> io::Result<Contents> {
+    let old = match path.metadata() {
+        Ok(old) if old.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+        Ok(old) if !old.is_file() => return Ok(Contents::Held(contents.into())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        // A loop of links ends here.
+        old => Some(old?),
+    };
+    let (_counted, target) = (Counted::new(), followed(path)?);
+    let folder = target.with_file_name("");
+    std::fs::create_dir_all(&folder)?;
+    let mode = old.as_ref().map_or(0o666, |old| old.mode() & 0o777);
+    let create = |path: &Path| std::fs::File::options().write(true).create_new(true).mode(mode).open(path);
+    let mut file = tempfile::Builder::new().make_in(folder, create)?;
+    if let Some(old) = old {
+        // Only root may give a file away, and others only to a group of their own.
+        _ = fchown(&file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&file, None, Some(old.gid())));
+        if file.as_file().metadata()?.mode() != old.mode() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+    }
+    file.write_all(contents)?;
+    Ok(Contents::Beside { written: file.into_temp_path(), target, _counted })
+}
+
 impl Staged {
+    /// A file that is replaced keeps its mode and its owner, and a link to it stays a link.
     pub fn new(path: &Path, contents: &[u8]) -> Result<Self> {
-        let _counted = Counted::new();
-        let stage = || -> std::io::Result<_> {
-            let folder = std::path::absolute(path)?.with_file_name("");
-            std::fs::create_dir_all(&folder)?;
-            let create = |path: &Path| std::fs::File::create_new(path);
-            let mut file = tempfile::Builder::new().make_in(folder, create)?;
-            file.write_all(contents)?;
-            Ok(file.into_temp_path())
-        };
-        let written = stage().with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Self { written, path: path.into(), _counted })
+        let contents = stage(path, contents).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Self { path: path.into(), contents })
     }
 
     pub fn commit(self) -> Result<()> {
-        self.written
-            .persist(&self.path)
-            .map_err(|error| error.error)
-            .with_context(|| format!("cannot replace {}", self.path.display()))
+        let committed = match self.contents {
+            Contents::Beside { written, target, _counted } => written.persist(target).map_err(|error| error.error),
+            Contents::Held(bytes) => std::fs::write(&self.path, bytes),
+        };
+        committed.with_context(|| format!("cannot replace {}", self.path.display()))
     }
 }
 

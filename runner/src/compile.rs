@@ -3,16 +3,19 @@
 use crate::toolchain::{Llvm, Rustc, run};
 use crate::{constants, spirv, subnormals};
 use anyhow::{Result, ensure};
-use lanesmith::emit::vector_abi::{self, Symbol};
 use lanesmith::emit::{File, clc, llvm};
 use lanesmith::overload::{Overload, overloads};
 use lanesmith::target::Variant;
 use lanesmith::types::Language;
 use lanesmith::{Export, Library};
+use rayon::prelude::*;
 use std::fs;
 
 /// Everything that a compiled file depends on, but for the compiler's version.
+#[derive(Default)]
 pub struct Recipe {
+    /// Compiled first, side by side. Each product joins the sources under its name.
+    pub(crate) parts: Vec<(String, Recipe)>,
     pub(crate) sources: Vec<File>,
     /// Each is a tool and its arguments, run in a folder that has the sources.
     pub(crate) steps: Vec<Vec<String>>,
@@ -59,7 +62,9 @@ pub(crate) fn optimise(variant: Variant, passes: &str) -> Vec<String> {
 
 /// opt, from `all.bc` to `library.bc`.
 pub(crate) fn opt(variant: Variant, rest: &str) -> Vec<String> {
-    [words(&format!("opt {rest} all.bc -o library.bc")), variant.target.file.opt_flags.clone()].concat()
+    // Otherwise it turns loops into calls of these, and the code must need no libc.
+    let no_libc = "-disable-builtin=memset -disable-builtin=memcpy -disable-builtin=memmove";
+    [words(&format!("opt {no_libc} {rest} all.bc -o library.bc")), variant.target.file.opt_flags.clone()].concat()
 }
 
 /// Those of the overloads that `wanted` accepts.
@@ -86,38 +91,6 @@ impl Recipe {
         let recipe =
             Self::linked(library, from, wanted)?.then([optimise(library.variant, "default<O2>")], "library.bc");
         Ok(recipe.keeping_subnormals(&symbols(library, &is_unflushed), &unflushed.types))
-    }
-
-    /// Machine code that exports these symbols of the vector function ABI: an archive, or a shared object of this name.
-    pub fn vector_abi(library: &Library, from: Language, symbols: &[Symbol], shared: Option<&str>) -> Result<Self> {
-        let is_called = |export: &Export, overload: &Overload| {
-            symbols.iter().any(|it| {
-                it.export.id == export.id && it.overload.width == overload.width && it.overload.form == overload.form
-            })
-        };
-        let mut recipe = Self::linked(library, from, &is_called)?;
-        recipe.sources.retain(|file| file.path != "symbols");
-        recipe.sources.extend([
-            File { path: "symbols".into(), text: symbols.iter().map(|it| format!("{}\n", it.name)).collect() },
-            File { path: "vector-abi.ll".into(), text: vector_abi::module(library, symbols) },
-        ]);
-        let (last, product) = match shared {
-            Some(name) => (
-                [words("ld.lld -shared --no-undefined library.o -o library.so -soname"), vec![name.into()]].concat(),
-                "library.so",
-            ),
-            None => (words("llvm-ar rcs library.a library.o"), "library.a"),
-        };
-        let link = words("llvm-link all.bc vector-abi.ll -o all.bc");
-        let recipe = recipe.then([link, optimise(library.variant, "default<O2>")], "library.bc");
-        let recipe = if library.variant.table.whole_constants { recipe.with_whole_constants() } else { recipe };
-        Ok(recipe.then([llc(library.variant, &format!("-function-sections {OBJECT}")), last], product))
-    }
-
-    fn with_whole_constants(self) -> Self {
-        let rewrite = format!("{} library.ll", constants::STEP);
-        let steps = ["opt -S library.bc -o library.ll", &rewrite, "llvm-link library.ll -o library.bc"];
-        self.then(steps.map(words), "library.bc")
     }
 
     /// Bitcode as the sources have it, with at least the overloads that `wanted` accepts.
@@ -147,7 +120,7 @@ impl Recipe {
             }
         };
         sources.push(File { path: "symbols".into(), text: symbols });
-        Ok(Self { sources, steps, product: "all.bc" })
+        Ok(Self { sources, steps, product: "all.bc", ..Self::default() })
     }
 
     pub(crate) fn then(mut self, steps: impl IntoIterator<Item = Vec<String>>, product: &'static str) -> Self {
@@ -170,7 +143,12 @@ impl Recipe {
         let compile = words(
             "rustc --edition 2024 --crate-type cdylib -C opt-level=3 -C codegen-units=1 -C overflow-checks -C strip=symbols -D warnings program.rs -o program.so",
         );
-        Self { sources: vec![File { path: "program.rs".into(), text }], steps: vec![compile], product: "program.so" }
+        Self {
+            sources: vec![File { path: "program.rs".into(), text }],
+            steps: vec![compile],
+            product: "program.so",
+            ..Self::default()
+        }
     }
 
     pub(crate) fn extension(&self) -> &str {
@@ -182,6 +160,7 @@ impl Recipe {
         for text in self.sources.iter().flat_map(|file| [&file.path, &file.text]).chain(self.steps.iter().flatten()) {
             hasher.update(&text.len().to_le_bytes()).update(text.as_bytes());
         }
+        self.parts.iter().for_each(|(_, part)| _ = hasher.update(part.digest().as_bytes()));
         hasher.finalize().to_hex()[..32].into()
     }
 
@@ -196,6 +175,10 @@ impl Recipe {
     /// Runs the steps, and gives the bytes of the product.
     pub fn compile(&self) -> Result<Vec<u8>> {
         let mut folder = tempfile::Builder::new().prefix("lanesmith-").tempdir()?;
+        let inside = folder.path();
+        self.parts
+            .par_iter()
+            .try_for_each(|(name, part)| anyhow::Ok(fs::write(inside.join(name), part.compile()?)?))?;
         for File { path, text } in &self.sources {
             let text = if path.ends_with(".ll") { &Llvm::find()?.dialect(text) } else { text };
             let path = folder.path().join(path);

@@ -47,7 +47,12 @@ pub fn rounded_arithmetic() -> impl Iterator<Item = (String, String)> {
 impl Recipe {
     fn of_ir(ir: String) -> Self {
         let sources = vec![File { path: "library.ll".into(), text: ir }];
-        Self { sources, steps: vec![words("llvm-link library.ll -o library.bc")], product: "library.bc" }
+        Self {
+            sources,
+            steps: vec![words("llvm-link library.ll -o library.bc")],
+            product: "library.bc",
+            ..Self::default()
+        }
     }
 
     /// PTX of OpenCL C kernels that call into the IR.
@@ -72,7 +77,8 @@ impl Recipe {
             variant,
             "-O1 -fvisibility=default -Xclang -disable-llvm-passes -emit-llvm -S caller.cl -o caller.ll",
         );
-        Self { sources: Vec::new(), steps: vec![compile], product: "caller.ll" }.with_caller(format!("{POINT}{caller}"))
+        Self { sources: Vec::new(), steps: vec![compile], product: "caller.ll", ..Self::default() }
+            .with_caller(format!("{POINT}{caller}"))
     }
 
     /// A shared object for `host`, of IR and its caller. They keep the calling convention of their own target.
@@ -92,6 +98,7 @@ impl Recipe {
             words("clang -shared -fuse-ld=lld -Wl,--no-undefined -Wl,-Bsymbolic library.o -lm -o program.so"),
         ];
         Self {
+            parts: Vec::new(),
             sources: vec![file("library.ll", ir), file("caller.ll", caller), file("point.ll", &points)],
             steps,
             product: "program.so",

@@ -25,6 +25,11 @@ pub fn check(variant: Variant) -> Result<()> {
     Ok(())
 }
 
+/// Whether this processor is known to have a feature.
+pub fn has(feature: &str) -> bool {
+    features().contains(&(feature, true))
+}
+
 /// The features that can be tested for, and whether this processor has each.
 #[cfg(target_arch = "x86_64")]
 pub(crate) fn features() -> Vec<(&'static str, bool)> {
@@ -33,7 +38,7 @@ pub(crate) fn features() -> Vec<(&'static str, bool)> {
             vec![$(($name, is_x86_feature_detected!($name)),)*]
         };
     }
-    among!("sse3" "ssse3" "sse4.1" "sse4.2" "avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "gfni" "lzcnt" "movbe" "popcnt" "avx512f" "avx512bw"
+    among!("sse2" "sse3" "ssse3" "sse4.1" "sse4.2" "avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "gfni" "lzcnt" "movbe" "popcnt" "avx512f" "avx512bw"
         "avx512cd" "avx512dq" "avx512vl" "avx512vbmi" "avx512vbmi2" "avx512ifma" "avx512bitalg" "avx512vpopcntdq" "avx512fp16")
 }
 

@@ -18,11 +18,14 @@ pub mod host;
 pub mod opencl;
 mod programs;
 #[doc(hidden)]
+pub mod seal;
+#[doc(hidden)]
 pub mod served;
 mod spirv;
 mod store;
 mod subnormals;
 mod toolchain;
+mod vector_abi;
 
 #[doc(hidden)]
 pub use apart::Crash;
@@ -31,6 +34,6 @@ pub use atomic::{Staged, exit_between_writes, write_atomically};
 #[doc(hidden)]
 pub use spirv::{Exactness, SPIRV_MAGIC};
 #[doc(hidden)]
-pub use store::Store;
+pub use store::{Compiled, Store};
 #[doc(hidden)]
 pub use toolchain::{Llvm, Rustc};

@@ -9,7 +9,7 @@ use lanesmith::target::Variant;
 impl Recipe {
     /// The library's OpenCL C, for a program that includes it.
     pub fn included(library: &Library) -> Result<Self> {
-        Ok(Self { sources: clc::files(library)?, steps: Vec::new(), product: clc::MAIN_FILE })
+        Ok(Self { sources: clc::files(library)?, steps: Vec::new(), product: clc::MAIN_FILE, ..Self::default() })
     }
 
     pub(crate) fn with_caller(mut self, text: String) -> Self {
@@ -56,13 +56,11 @@ impl Recipe {
     }
 
     /// A shared object for this machine, of an archive of the vector function ABI and C that includes its header.
-    pub fn called_from_c(mut self, variant: Variant, header: String, caller: &str) -> Self {
+    pub fn called_from_c(mut self, header: String, caller: &str, flags: Vec<String>) -> Self {
         let text = format!("#include \"library.h\"\n{caller}");
         self.sources.extend([File { path: "library.h".into(), text: header }, File { path: "caller.c".into(), text }]);
-        let processor = variant.table.cpu.iter().map(|cpu| format!("-march={cpu}"));
-        let link =
-            "clang -O1 -fPIC -shared -fuse-ld=lld -Wl,--no-undefined -Wl,-Bsymbolic caller.c library.a -o program.so";
-        self.then([words(link).into_iter().chain(processor).collect()], "program.so")
+        let link = "clang -O1 -fPIC -fno-builtin -shared -fuse-ld=lld -Wl,--no-undefined -Wl,-Bsymbolic caller.c library.a -o program.so";
+        self.then([[words(link), flags].concat()], "program.so")
     }
 
     /// The object file as the code object that AMD's drivers load.

@@ -1,5 +1,6 @@
 //! Runs code that this processor cannot, through a target's runner: an emulator, or a script that reaches a board.
 
+use crate::Compiled;
 use crate::compile::{Recipe, words};
 use anyhow::{Context, Result, bail};
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -7,7 +8,6 @@ use lanesmith::emit::File;
 use lanesmith::target::{Runner, Variant};
 use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 
@@ -49,7 +49,7 @@ impl Recipe {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Program {
     command: Vec<String>,
-    path: PathBuf,
+    path: Compiled,
     functions: Vec<String>,
 }
 
@@ -63,7 +63,7 @@ impl Drop for Server {
 }
 
 impl Program {
-    pub fn new(runner: &Runner, path: PathBuf, functions: Vec<String>) -> Result<Self> {
+    pub fn new(runner: &Runner, path: Compiled, functions: Vec<String>) -> Result<Self> {
         let mut permissions = std::fs::metadata(&path)?.permissions();
         if permissions.mode() & 0o100 == 0 {
             permissions.set_mode(permissions.mode() | 0o111);
@@ -80,8 +80,10 @@ impl Program {
         }
         let (program, arguments) = self.command.split_first().context("the runner's command is empty")?;
         let child =
-            Command::new(program).args(arguments).arg(&self.path).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        Ok(Server(self.clone(), child.with_context(|| format!("cannot run {program}"))?))
+            Command::new(program).args(arguments).arg(&*self.path).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        // An idle server outlives its program, and must not keep a temporary file from being removed.
+        let identity = Self { path: Compiled::at(self.path.to_path_buf()), ..self.clone() };
+        Ok(Server(identity, child.with_context(|| format!("cannot run {program}"))?))
     }
 
     pub fn call(&self, name: &str, buffers: &mut [Vec<u64>], count: usize) -> Result<()> {

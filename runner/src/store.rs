@@ -2,12 +2,14 @@
 
 use crate::compile::Recipe;
 use crate::write_atomically;
-use anyhow::{Context, Result, ensure};
-use std::path::PathBuf;
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use tempfile::TempDir;
 
 #[derive(Clone, Debug)]
 pub enum Store {
-    /// Compiles what the cache lacks: `$LANESMITH_CACHE`, or the user's cache folder.
+    /// Compiles what the cache lacks: `$LANESMITH_CACHE`, or the user's cache folder. It works without one too.
     Cache,
     /// The same, and leaves a copy in this folder.
     Save(PathBuf),
@@ -15,30 +17,94 @@ pub enum Store {
     Load(PathBuf),
 }
 
-pub(crate) fn cache() -> Result<PathBuf> {
-    let cache =
-        std::env::var_os("LANESMITH_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("lanesmith")));
-    Ok(std::path::absolute(cache.context("there is no cache folder: set LANESMITH_CACHE")?)?)
+/// The path of a compiled file. One that the cache could not take lasts as long as this does.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    path: PathBuf,
+    _temporary: Option<Arc<TempDir>>,
+}
+
+impl Compiled {
+    pub fn at(path: PathBuf) -> Self {
+        Self { path, _temporary: None }
+    }
+
+    /// A file of a store is named for its contents, so damage shows.
+    pub(crate) fn if_whole(path: PathBuf) -> Option<Self> {
+        (path.file_stem()?.to_str()? == checksum(&std::fs::read(&path).ok()?)).then(|| Self::at(path))
+    }
+
+    fn find(folder: &Path) -> Option<Self> {
+        std::fs::read_dir(folder).ok()?.flatten().find_map(|entry| Self::if_whole(entry.path()))
+    }
+
+    fn write(folder: &Path, extension: &str, bytes: &[u8]) -> Result<Self> {
+        let path = folder.join(format!("{}.{extension}", checksum(bytes)));
+        write_atomically(&path, bytes).map(|()| Self::at(path))
+    }
+}
+
+impl std::ops::Deref for Compiled {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl AsRef<Path> for Compiled {
+    fn as_ref(&self) -> &Path {
+        self
+    }
+}
+
+impl PartialEq for Compiled {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path
+    }
+}
+
+impl Eq for Compiled {}
+
+fn checksum(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex()[..32].into()
+}
+
+pub(crate) fn cache() -> Option<PathBuf> {
+    let named = std::env::var_os("LANESMITH_CACHE").map(PathBuf::from);
+    std::path::absolute(named.or_else(|| Some(dirs::cache_dir()?.join("lanesmith")))?).ok()
 }
 
 impl Store {
-    /// The path of the compiled file.
-    pub fn get(&self, recipe: &Recipe) -> Result<PathBuf> {
-        let name = format!("{}.{}", recipe.digest(), recipe.extension());
+    /// Each recipe has a folder, with one file.
+    pub fn get(&self, recipe: &Recipe) -> Result<Compiled> {
+        let (digest, extension) = (recipe.digest(), recipe.extension());
         if let Self::Load(folder) = self {
-            let path = std::path::absolute(folder.join(name))?;
-            ensure!(path.exists(), "{} is missing: save again, with the same specs and options", path.display());
-            return Ok(path);
+            let folder = std::path::absolute(folder.join(digest))?;
+            return Compiled::find(&folder).with_context(|| {
+                format!("{} is missing or damaged: save again, with the same specs and options", folder.display())
+            });
         }
 
         let compiler = recipe.compiler()?.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
-        let path = cache()?.join(compiler).join(&name);
-        if !path.exists() {
-            write_atomically(&path, &recipe.compile()?)?;
-        }
+        let folder = cache().map(|cache| cache.join(compiler).join(&digest));
+        let compiled = match folder.as_deref().and_then(Compiled::find) {
+            Some(known) => known,
+            None => {
+                let bytes = recipe.compile()?;
+                match folder.and_then(|folder| Compiled::write(&folder, extension, &bytes).ok()) {
+                    Some(cached) => cached,
+                    None => {
+                        let folder = tempfile::Builder::new().prefix("lanesmith-").tempdir()?;
+                        let path = Compiled::write(folder.path(), extension, &bytes)?.path;
+                        Compiled { path, _temporary: Some(folder.into()) }
+                    }
+                }
+            }
+        };
         if let Self::Save(folder) = self {
-            write_atomically(&folder.join(name), &std::fs::read(&path)?)?;
+            Compiled::write(&folder.join(digest), extension, &std::fs::read(&compiled)?)?;
         }
-        Ok(path)
+        Ok(compiled)
     }
 }

@@ -6,6 +6,7 @@ mod registers;
 #[path = "../../generator/templates/rust/root.rs"]
 mod root;
 mod slices;
+mod stack;
 mod values;
 
 /// The bits of each value, with all NaNs alike.

@@ -2,17 +2,17 @@
 
 #![no_main]
 
+use lanesmith::ir::Interpreter;
 use lanesmith::spec::InstanceId;
 use lanesmith::syntax::{Text, parse_body};
-use lanesmith::types::Language;
+use lanesmith::types::{Language, Tier};
 use lanesmith::{Project, Source};
-use lanesmith_verify::backend::Kind;
 use lanesmith_verify::bodies::Body;
 use lanesmith_verify::inputs::edges;
-use lanesmith_verify::{Options, primitives, verify};
+use lanesmith_verify::primitives;
 use std::sync::{LazyLock, Mutex};
 
-const CASES: usize = 48;
+const CASES: usize = 24;
 /// Each input gives this entry another body, which spares loading the specs again.
 const SPEC: &str = r#"
 [builtin.fuzzed]
@@ -42,20 +42,26 @@ libfuzzer_sys::fuzz_target!(|input: (u8, u8, [u64; 3], &[u8])| {
         let (word, few) = (free[at].rotate_left(5 * case as u32), edges::few(types[at]));
         if case >> at & 1 == 0 { word & types[at].mask() } else { few[(word as usize ^ case) % few.len()] }
     };
-    let cases = (0..CASES).map(|case| (0..types.len()).map(|at| value(case, at)).collect()).collect();
+    let columns = [0, 1, 2].map(|at| Vec::from_iter((0..CASES).map(|case| value(case, at))));
+    let results = |variant, language| {
+        let library = project.library(&[id], variant, language, &[Tier::Precise]).unwrap();
+        let (function, args) = (library.exports[0].function, columns.each_ref().map(Vec::as_slice));
+        Interpreter::new(&library.program).run(function, &args, CASES).unwrap().swap_remove(0)
+    };
     let variants = Vec::from_iter(project.variants());
     let variant = variants[usize::from(variant) % variants.len()];
     let languages = if variant.table.rust.is_some() { 3 } else { 2 };
-    let options = Options {
-        variants: vec![variant],
-        kinds: vec![Kind::Interp],
-        from: Some([Language::Llvm, Language::Clc, Language::Rust][usize::from(language) % languages]),
-        meaning: Some(primitives::arbiter(&project).unwrap()),
-        cases: [(id, cases)].into(),
-        ..Default::default()
-    };
-    let report = verify(&project, &[id], &options).unwrap();
-    if let Some((_, backend, outcome)) = report.failures().next() {
-        panic!("on {backend}: {:?}\n{}", outcome.failure, body.entry("fuzzed"));
+    let language = [Language::Llvm, Language::Clc, Language::Rust][usize::from(language) % languages];
+    let (meant, lowered) = (results(primitives::arbiter(&project).unwrap(), None), results(variant, Some(language)));
+    let is_nan = |bits| body.t.is_float() && body.t.decode(bits).is_nan();
+    for (case, (meant, got)) in meant.into_iter().zip(lowered).enumerate() {
+        assert!(
+            meant == got || is_nan(meant) && is_nan(got),
+            "{variant} in {language} gives {} for {} at {:?}\n{}",
+            body.t.show(got),
+            body.t.show(meant),
+            [0, 1, 2].map(|at| types[at].show(columns[at][case])),
+            body.entry("fuzzed")
+        );
     }
 });

@@ -112,12 +112,14 @@ impl<'a> Subject<'a> {
             .filter(|(name, _)| names().all(|param| param != *name))
             .map(|(name, value)| (*name, value.clone()));
         let result = self.instance.results.iter().chain(self.inputs().iter().filter(|ty| is_written(ty))).next();
-        Evaluator::new(
+        let mut evaluator = Evaluator::new(
             &self.instance.bindings,
             result.map_or(Scalar::Bool, |ty| ty.scalar),
             precision,
             names().zip(values).chain(context).collect(),
-        )
+        );
+        evaluator.catalog = Some(self.catalog);
+        evaluator
     }
 
     /// All elements of all outputs, and the precision that decided them.

@@ -7,6 +7,7 @@ use crate::subject::Subject;
 use lanesmith::spec::{InstanceId, Override};
 use lanesmith::target::Variant;
 use lanesmith::{Library, Project};
+use lanesmith_runner::host;
 use std::collections::BTreeSet;
 
 /// Whether the code of a builtin has an override that names the library's variant.
@@ -74,6 +75,12 @@ pub fn not_run(
     let ran_library = backends.iter().any(|it| it.engine.kind() == Kind::Vector);
     if subjects.iter().any(|it| it.entry.libm) && has_library && !ran_library && options.kinds.is_empty() {
         list("the library of the vector ABI".into(), "`--backend vector` runs it, without flags or flushing");
+    }
+    let libraries = backends.iter().filter(|it| it.engine.kind() == Kind::Vector);
+    let classes = libraries.flat_map(|it| &it.variant.target.file.abi.vector);
+    let lacking = classes.filter_map(|(letter, it)| Some((letter, it.feature.as_ref().filter(|it| !host::has(it))?)));
+    for (letter, feature) in BTreeSet::from_iter(lacking) {
+        list(format!("the class `{letter}` of the vector ABI"), &format!("this processor lacks {feature}"));
     }
     let left_out = programs.iter().flatten().map(|it| it.left_out).sum::<usize>();
     if left_out > 0 {

@@ -1,7 +1,7 @@
 //! A builtin for one set of types, as the verifier sees it: columns in, columns out, and what they should hold.
 
 use crate::reference::Value;
-use lanesmith::spec::{Entry, Instance, InstanceId};
+use lanesmith::spec::{Catalog, Entry, Instance, InstanceId};
 use lanesmith::syntax::Expr;
 use lanesmith::types::{Scalar, Tier, Type};
 use lanesmith::{Project, Result};
@@ -20,6 +20,7 @@ pub struct Subject<'a> {
     pub id: InstanceId,
     pub entry: &'a Entry,
     pub instance: &'a Instance,
+    pub(crate) catalog: &'a Catalog,
 }
 
 /// How many elements a column of this type has in each case.
@@ -56,7 +57,7 @@ pub(crate) fn value_of(elements: &[u64], ty: Type) -> Value {
 impl<'a> Subject<'a> {
     pub fn new(project: &'a Project, id: InstanceId) -> Self {
         let (entry, instance) = project.catalog.get(id);
-        Self { id, entry, instance }
+        Self { id, entry, instance, catalog: &project.catalog }
     }
 
     pub(crate) fn is_only_probed(&self) -> bool {

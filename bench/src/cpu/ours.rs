@@ -4,7 +4,7 @@ use super::Shared;
 use anyhow::Result;
 use lanesmith::Project;
 use lanesmith::emit::rust::{Layout, Options, files, slice_function};
-use lanesmith::emit::vector_abi;
+use lanesmith::emit::vector_abi::Symbol;
 use lanesmith::spec::{Instance, InstanceId};
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Tier};
@@ -34,7 +34,11 @@ pub fn slices(project: &Project, chosen: &[InstanceId], variant: Variant, tier: 
 
 pub fn vectors(project: &Project, chosen: &[InstanceId], variant: Variant, tier: Tier) -> Result<Shared> {
     let library = project.library(chosen, variant, Some(Language::Llvm), &[tier])?;
-    let mut symbols = vector_abi::symbols(&library)?;
-    symbols.retain(|it| it.overload.width == library.native_width(it.export));
-    Shared::open(&Store::Cache.get(&Recipe::vector_abi(&library, Language::Llvm, &symbols, Some("libtimed.so"))?)?)
+    let is_timed = |it: &Symbol| it.vector.lanes == library.native_width(it.export) && !it.is_masked;
+    Shared::open(&Store::Cache.get(&Recipe::vector_abi(
+        &[&library],
+        Language::Llvm,
+        &is_timed,
+        Some("libtimed.so"),
+    )?)?)
 }

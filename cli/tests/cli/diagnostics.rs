@@ -153,6 +153,7 @@ fn what_is_past_a_limit_is_refused_in_a_short_message() {
             "500000 expressions at most",
         ),
         (body(&format!("let t = x; {}x", "let t = (t, t); ".repeat(60))), "500000 expressions at most"),
+        (body("let mut t = real!(1); for i in 0..256 { for j in 0..8 { t = -t; } } x"), "may nest 1000 levels"),
         (body("let j = 0u32; table!(j, j in 0..2048) + x"), "from 2 to 1024"),
         (body("poly!(exp(x), x in 0..1, degree = 41)"), "from 0 to 40"),
         (body(&"q".repeat(100_000)), "unknown name `qqq"),
@@ -165,8 +166,27 @@ fn what_is_past_a_limit_is_refused_in_a_short_message() {
 }
 
 #[test]
+fn what_is_as_deep_as_the_limits_allow_fits_the_stack() {
+    for (level, depth, functions) in
+        [("if unlikely(x > 1.0) { _ } else { x }", 30, 16), ("fabs(_)", 16, 58), ("-_", 190, 5)]
+    {
+        let nested = |n| (0..depth).fold(format!("f{}(x)", n + 1), |inner, _| level.replace('_', &inner));
+        let text = String::from_iter(
+            (0..functions).map(|n| format!("#[inline]\nfn f{n}(x: f32) -> f32 {{ {} }}\n", nested(n))),
+        );
+        let sandbox = Sandbox::new();
+        sandbox.write("mine.toml", format!("{HEAD}widths = [1]\nsource = 'mine.lane'\n"));
+        sandbox.write(
+            "mine.lane",
+            format!("{text}fn f{functions}(x: f32) -> f32 {{ x }}\nfn mine(x: f32) -> f32 {{ f0(x) }}"),
+        );
+        sandbox.run(0, "generate --spec mine.toml --only mine --target generic");
+    }
+}
+
+#[test]
 fn a_mistake_in_a_reference_is_found_by_check() {
     let sandbox = Sandbox::new();
-    sandbox.write("mine.toml", format!("{HEAD}reference = \"log1p(x)\"\nbody = \"log(x)\"\n"));
+    sandbox.write("mine.toml", format!("{HEAD}reference = \"sqr(x)\"\nbody = \"log(x)\"\n"));
     assert_snapshot!(sandbox.run(2, "check --spec mine.toml --only mine --target generic"));
 }

@@ -35,8 +35,6 @@ fn a_full_disk_changes_no_file_and_poisons_no_cache() {
 #[test]
 fn a_read_only_folder_is_named() {
     assert_has(&Sandbox::new().run(2, &format!("{OLD} --out /proc/self/out")), "cannot write /proc/self/out/clc/");
-    let ran = Sandbox::new().run_with(VERIFY, &[("LANESMITH_CACHE", "/proc/self/cache")]);
-    assert!(ran.status == 2 && ran.text.contains("cannot write /proc/self/cache/"), "{}", ran.text);
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! The command, used as its users use it.
 
 mod authoring;
+mod cache;
 mod conformance;
 mod decimals;
 mod diagnostics;
 mod extending;
+mod files;
 mod flags;
 mod foreign;
 mod formats;
@@ -15,14 +17,18 @@ mod judged;
 mod libclc;
 mod logs;
 mod modes;
+mod numbers;
+mod profiles;
 mod references;
 mod rounded;
 mod run;
 mod schemas;
 mod scope;
 mod specimens;
+mod surroundings;
 mod tutorial;
 mod vector_abi;
+mod vector_header;
 mod verify;
 
 use std::collections::BTreeMap;

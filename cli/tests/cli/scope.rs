@@ -65,8 +65,9 @@ fn a_narrow_rust_register_is_run() {
 fn the_vector_library_is_run() {
     let (sandbox, verify) =
         (Sandbox::with_root(), "verify --root . --only 'sincos(f32),pow(f64? f64)' --tier fast --target x86-simd:avx2");
-    let text = sandbox.run(0, verify);
-    assert_eq!(lines(&text, " x86-simd:avx2 vector")[0].split_whitespace().nth(3), Some("6"), "{text}");
+    let (text, symbols) = (sandbox.run(0, verify), if is_x86_feature_detected!("avx512f") { "16" } else { "12" });
+    assert_eq!(symbols == "12", text.contains("not run: the class `e` of the vector ABI"));
+    assert_eq!(lines(&text, " x86-simd:avx2 vector")[0].split_whitespace().nth(3), Some(symbols), "{text}");
     // This header renames a symbol to one of another function.
     let header = "#define _ZGVbN2vv_pow(x, y) _ZGVbN2vv_pow(y, x)";
     sandbox.write("layout/vector.h.tera", format!("{{% include \"standard/vector.h\" %}}{header}\n"));

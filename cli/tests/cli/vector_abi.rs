@@ -59,14 +59,21 @@ fn a_plain_loop_calls_our_code_under_gcc_and_clang() {
     }
 }
 
-/// A C program that calls each symbol as the header declares it, and prints those that differ from the scalar function.
+/// Whether a symbol, without its `_ZGV`, has no mask and is of a class that this processor has.
+fn is_callable(symbol: &str) -> bool {
+    &symbol[1..2] == "N" && (!symbol.starts_with('e') || is_x86_feature_detected!("avx512vl"))
+}
+
+/// A C program that calls each such symbol as the header declares it, and prints those that differ from the scalar function.
 fn caller_of_each(header: &str) -> String {
-    let mut text = String::from("#define _GNU_SOURCE\n#include \"ours.h\"\n#include <stdio.h>\n#include <string.h>\n");
+    let mut text = String::from(
+        "#define _GNU_SOURCE\n#include \"ours.h\"\n#include <math.h>\n#include <stdio.h>\n#include <string.h>\n",
+    );
     for name in ["sin", "cos", "tan"] {
         text += &format!("#define {name}pi(x) {name}l(M_PIl * (x))\n#define a{name}pi(x) (a{name}l(x) / M_PIl)\n");
     }
     text += "#define atan2pi(y, x) (atan2l(y, x) / M_PIl)\nint main(void) {\nint calls = 0;\n";
-    for (result, rest) in header.lines().filter_map(|line| line.split_once(" _ZGV")) {
+    for (result, rest) in header.lines().filter_map(|line| line.split_once(" _ZGV")).filter(|it| is_callable(it.1)) {
         let (symbol, params) = rest.trim_end_matches(");").split_once('(').unwrap();
         let (params, scalar) = (Vec::from_iter(params.split(", ")), symbol.split_once('_').unwrap().1);
         let (vector, is_float) = (params[0], params[0].contains("float"));
@@ -106,10 +113,7 @@ fn each_symbol_of_libmvec_is_there_and_takes_its_arguments_as_gcc_passes_them() 
     let symbols = |library: &str| {
         let listing = sandbox.llvm("llvm-nm", &format!("-D --defined-only --just-symbol-name {library}"));
         let names = listing.lines().filter_map(|line| line.split('@').next()).filter(|name| name.starts_with("_ZGV"));
-        names
-            .filter(|name| variant == "avx512" || !name.starts_with("_ZGVe"))
-            .map(String::from)
-            .collect::<std::collections::BTreeSet<_>>()
+        names.map(String::from).collect::<std::collections::BTreeSet<_>>()
     };
     let (ours, theirs) =
         (symbols("libours.so"), symbols(sandbox.tool(Command::new("gcc"), "-print-file-name=libmvec.so.1").trim()));
@@ -118,7 +122,7 @@ fn each_symbol_of_libmvec_is_there_and_takes_its_arguments_as_gcc_passes_them() 
 
     sandbox.write("each.c", caller_of_each(&sandbox.read("ours.h")));
     sandbox.tool(Command::new("gcc"), &format!("-march={march} -Wall each.c -L. -lours -lm"));
-    assert_eq!(run_program(&sandbox), format!("{}\n", ours.len()));
+    assert_eq!(run_program(&sandbox), format!("{}\n", ours.iter().filter(|it| is_callable(&it[4..])).count()));
     sandbox.llvm("clang", "-x c++ -fsyntax-only -Wall ours.h");
 }
 
@@ -167,9 +171,107 @@ fn whole_constants_save_broadcasts_and_change_no_result() {
     assert!(2 * whole < plain, "{whole} broadcasts, and {plain} without whole constants");
 
     let listing = sandbox.llvm("llvm-nm", "-D --defined-only --just-symbol-name libwhole.so");
-    let symbols = Vec::from_iter(listing.lines().filter(|it| it.starts_with("_ZGVd"))).join(" ");
+    let symbols = Vec::from_iter(listing.lines().filter(|it| it.starts_with("_ZGVdN"))).join(" ");
     sandbox.write("compare.c", COMPARISON).tool(Command::new("gcc"), "-O1 -march=x86-64-v3 -Wall compare.c -ldl");
     assert_eq!(sandbox.tool(Command::new(sandbox.path("a.out")), &symbols), "10 symbols, 0 vectors differ\n");
+}
+
+/// Loops over a function of libm, one that libm lacks, and a user's. The count leaves some elements to the scalars.
+const OWN_LOOPS: &str = r#"
+#include <math.h>
+#include <stdio.h>
+float x[99], y[99], z[99];
+double a[99], b[99];
+int main(int count, char **words) {
+  int right = 0, n = 98 + count;
+  for (int i = 0; i < n; ++i) x[i] = i + 0.5f, a[i] = i;
+  for (int i = 0; i < n; ++i) y[i] = sinpif(x[i]), z[i] = expf(0 * x[i]);
+  for (int i = 0; i < n; ++i) b[i] = code(a[i]);
+  for (volatile int i = 0; i < n; ++i) right += y[i] == 1 - i % 2 * 2 && z[i] == 1 && b[i] - i == b[0];
+  printf("%d right, by code %g\n", right, b[0]);
+  return !words;
+}
+"#;
+
+/// Its result says which variant computed it.
+const CODE: &str = "[builtin.code]\nsignature = '(x: T) -> T'\ntypes = ['f32', 'f64']\nlibm = true
+body = 'x + if has(scalef) { 4 } else if has(fma) { 3 } else { 1 }'\n";
+
+#[test]
+fn each_class_runs_wherever_the_abi_allows_it_and_takes_the_best_code() {
+    for library in ["libours.so", "libours.a"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("loops.c", OWN_LOOPS).write("mine.toml", CODE);
+        sandbox.run(
+            0,
+            &format!("build --abi vector --target x86-simd --spec mine.toml --only exp,sinpi,code -o {library}"),
+        );
+        let best = if is_x86_feature_detected!("avx512vl") { 4 } else { 3 };
+        for (flag, class, processors) in [
+            ("-msse2", 'b', &[("Opteron_G1", 1), ("Nehalem", 1), ("Haswell", 3), ("Haswell,-xsave", 1)][..]),
+            ("-mavx", 'c', &[("SandyBridge", 1), ("Haswell", 3)]),
+            ("-mavx2", 'd', &[("Haswell,-fma", 1), ("Haswell,-bmi2", 1), ("Haswell", 3)]),
+        ] {
+            let flags = format!("-O3 {flag} -Wall -fno-math-errno -include ours.h loops.c");
+            let assembly = sandbox.tool(Command::new("gcc"), &format!("{flags} -S -o -"));
+            for name in ["sinpif", "expf", "code"] {
+                assert!(
+                    assembly.lines().any(|it| it.contains(&format!("_ZGV{class}N")) && it.contains(name)),
+                    "{name}"
+                );
+            }
+            sandbox.tool(Command::new("gcc"), &format!("{flags} -L. -lours -lm"));
+            assert_eq!(run_program(&sandbox), format!("99 right, by code {best}\n"));
+            for (processor, code) in processors {
+                let mut qemu = sandbox.command("qemu-x86_64");
+                let output = qemu.args(["-cpu", processor, "a.out"]).env("LD_LIBRARY_PATH", ".").output().unwrap();
+                let printed = String::from_utf8(output.stdout).unwrap();
+                assert_eq!(printed, format!("99 right, by code {code}\n"), "{class} on {processor}: {}", output.status);
+            }
+        }
+        // A program may define a scalar itself.
+        sandbox.write("own.c", "float sinpif(float x) { return x; }\n");
+        sandbox.tool(Command::new("gcc"), "-O3 -fno-math-errno -include ours.h loops.c own.c -L. -lours -lm");
+    }
+}
+
+/// GCC's own masked forms of `mine` are called as ours are, so the two agree on how a mask is passed.
+const MASKED: &str = r#"
+#include <stdio.h>
+#include "ours.h"
+#define COMPARE(T, N, CLASS, NAME, MASK, ...) { \
+  extern lanesmith_##T##N _ZGV##CLASS##M##N##v_gcc_##T(lanesmith_##T##N, MASK); \
+  lanesmith_##T##N x, mask = {0}; \
+  for (int i = 0; i < N; ++i) x[i] = 3 + i, mask[i] = i % 3 ? 0 : -__builtin_nan(""); \
+  lanesmith_##T##N ours = _ZGV##CLASS##M##N##v_##NAME(x, __VA_ARGS__), theirs = _ZGV##CLASS##M##N##v_gcc_##T(x, __VA_ARGS__); \
+  for (int i = 0; i < N; i += 3) wrong += ours[i] != theirs[i] || ours[i] != 2 * x[i]; }
+int main(void) {
+  int wrong = 0;
+  COMPARE(float, 4, b, minef, lanesmith_float4, mask) COMPARE(double, 2, b, mine, lanesmith_double2, mask)
+  COMPARE(float, 8, c, minef, lanesmith_float8, mask) COMPARE(double, 4, c, mine, lanesmith_double4, mask)
+  COMPARE(float, 8, d, minef, lanesmith_float8, mask) COMPARE(double, 4, d, mine, lanesmith_double4, mask)
+#ifdef __AVX512F__
+  COMPARE(float, 16, e, minef, unsigned, 0x9249) COMPARE(double, 8, e, mine, unsigned, 0x49)
+#endif
+  printf("%d wrong\n", wrong);
+}
+"#;
+
+#[test]
+fn a_masked_symbol_takes_its_mask_as_gccs_own_do() {
+    let sandbox = Sandbox::new();
+    let clone = |ty| format!("__attribute__((simd(\"inbranch\"))) {ty} gcc_{ty}({ty} x) {{ return x + x; }}\n");
+    sandbox.write("masked.c", MASKED).write("clones.c", ["float", "double"].map(clone).concat());
+    sandbox.write(
+        "mine.toml",
+        "[builtin.mine]\nsignature = '(x: T) -> T'\ntypes = ['f32', 'f64']\nlibm = true\nbody = 'x + x'\n",
+    );
+    sandbox.run(0, "build --abi vector --target x86-simd:avx2 --spec mine.toml --only mine -o libours.so");
+    sandbox.tool(
+        Command::new("gcc"),
+        &format!("-O2 -march={} masked.c clones.c -L. -lours", variants().last().unwrap().1),
+    );
+    assert_eq!(run_program(&sandbox), "0 wrong\n");
 }
 
 #[test]

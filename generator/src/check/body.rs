@@ -1,14 +1,13 @@
 //! Checks the statements and expressions of one function.
 
-use super::value::{Untyped, Val};
-use super::{Header, Source, Specialiser, too_large};
-use crate::constant::{Bindings, Const};
+use super::value::Val;
+use super::{Header, Source, Specialiser, too_deep, too_large};
+use crate::constant::{Bindings, Const, NamedNumber};
 use crate::diagnostic::{Result, Span};
 use crate::ir::{self, Builder, Code, Role, Traits};
 use crate::limits;
 use crate::spec::{InstanceId, Unit};
-use crate::syntax::{BinaryOp, Expr, ExprKind, Pattern, Stmt};
-use crate::types::Scalar;
+use crate::syntax::{Expr, ExprKind, Pattern, Stmt};
 use std::rc::Rc;
 
 pub struct Checker<'s, 'a> {
@@ -21,6 +20,8 @@ pub struct Checker<'s, 'a> {
     pub tables: usize,
     /// An `fma` is a product and a sum here: it is inside `loose(…)`, on a target without the instruction.
     pub is_loose: bool,
+    /// A quotient has met an integer type.
+    pub has_truncated: bool,
 }
 
 /// The names that a piece of source sees. An inlined function has a scope of its own.
@@ -37,7 +38,7 @@ pub struct Variable {
     pub name: String,
     pub val: Val,
     pub mutable: bool,
-    /// The decimal that it was defined as, which a request takes in place of the double.
+    /// The decimal or the named number that it was defined as, which a request takes in place of the double.
     pub decimal: Option<Rc<Expr>>,
 }
 
@@ -61,7 +62,8 @@ impl<'s, 'a> Checker<'s, 'a> {
             in_primitive: header.role == Role::Operation,
             inline_depth: 0,
         };
-        Self { specialiser, header, builder, scope, traits: Traits::default(), tables: 0, is_loose: header.is_loose }
+        let (traits, tables, has_truncated) = Default::default();
+        Self { specialiser, header, builder, scope, traits, tables, is_loose: header.is_loose, has_truncated }
     }
 
     pub fn function(
@@ -125,7 +127,22 @@ impl<'s, 'a> Checker<'s, 'a> {
         Ok(self.scope.variables.clone())
     }
 
+    /// One level of the checker's recursion, which is what its stack must hold.
+    pub fn deeper<T>(&mut self, at: &Span, check: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.specialiser.depth >= limits::CHECKER_DEPTH {
+            return Err(too_deep(at));
+        }
+        self.specialiser.depth += 1;
+        let result = check(self);
+        self.specialiser.depth -= 1;
+        result
+    }
+
     pub fn expr(&mut self, expr: &Expr) -> Result<Val> {
+        self.deeper(&expr.span, |this| this.evaluate(expr))
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Result<Val> {
         let at = &expr.span;
         self.spend(1, at)?;
         match &expr.kind {
@@ -136,15 +153,8 @@ impl<'s, 'a> Checker<'s, 'a> {
                 let val = self.path(path, at)?;
                 self.spend(val.size() - 1, at).map(|()| val)
             }
-            ExprKind::Neg(inner) => match self.expr(inner)? {
-                Val::Const(value) => value.negate(at).map(Val::Const),
-                val @ Val::Untyped(_) => Ok(Val::Untyped(Untyped::Negated(val).into())),
-                val => self.primitive("neg", &[], vec![val], at),
-            },
-            ExprKind::Not(inner) => match self.expr(inner)? {
-                Val::Const(value) => value.invert(at).map(Val::Const),
-                val => self.primitive("not", &[], vec![val], at),
-            },
+            ExprKind::Neg(inner) => self.expr(inner).and_then(|val| self.negate(val, at)),
+            ExprKind::Not(inner) => self.expr(inner).and_then(|val| self.invert(val, at)),
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, at),
             ExprKind::Cast(inner, ty) => {
                 let val = self.expr(inner)?;
@@ -175,11 +185,20 @@ impl<'s, 'a> Checker<'s, 'a> {
         self.scope.variables.iter().rposition(|it| it.name == name)
     }
 
+    /// `pi` and its kin, unless a variable or a parameter has the name.
+    pub fn named_number(&self, path: &[String]) -> Option<NamedNumber> {
+        let [name] = path else { return None };
+        name.parse().ok().filter(|_| self.variable(name).is_none() && self.scope.bindings.get(name).is_none())
+    }
+
     fn path(&self, path: &[String], at: &Span) -> Result<Val> {
         match self.variable(&path[0]).filter(|_| path.len() == 1) {
             Some(index) => Ok(self.scope.variables[index].val.clone()),
+            None if let Some(number) = self.named_number(path) => Ok(Val::Const(Const::Float(number.nearest()))),
             None => self.scope.bindings.path(path, at).map(Val::Const).map_err(|error| match path {
-                [name] => error.suggest(name, self.scope.variables.iter().map(|it| &it.name)),
+                [name] => {
+                    NamedNumber::suggest(error.suggest(name, self.scope.variables.iter().map(|it| &it.name)), name)
+                }
                 _ => error,
             }),
         }
@@ -187,58 +206,9 @@ impl<'s, 'a> Checker<'s, 'a> {
 
     /// An integer that is known while generating, and within `range`.
     pub fn count(&mut self, expr: &Expr, what: &str, range: std::ops::RangeInclusive<i128>) -> Result<i128> {
-        match self.expr(expr)? {
-            Val::Const(Const::Int(count)) if range.contains(&count) => Ok(count),
+        match self.expr(expr)?.constant() {
+            Some(Const::Int(count)) if range.contains(&count) => Ok(count),
             _ => Err(expr.span.error(format!("{what} must be a constant from {} to {}", range.start(), range.end()))),
-        }
-    }
-
-    fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, at: &Span) -> Result<Val> {
-        use BinaryOp::*;
-        let a = self.expr(left)?;
-        if matches!((op, &a), (And, Val::Const(Const::Bool(false))) | (Or, Val::Const(Const::Bool(true)))) {
-            return Ok(a);
-        }
-        let mut b = self.expr(right)?;
-        match (op, &a, &b) {
-            (_, Val::Const(a), Val::Const(b)) => return a.binary(op, *b, at).map(Val::Const),
-            (And | Or, ..) => {
-                self.coerce(&a, Scalar::Bool, &left.span)?;
-                self.coerce(&b, Scalar::Bool, &right.span)?;
-                match (&a, &b) {
-                    (Val::Const(_), _) => return Ok(b),
-                    (_, Val::Const(Const::Bool(value))) => return Ok(if *value == (op == And) { a } else { b }),
-                    _ => {}
-                }
-            }
-            // A count may be of any integer type.
-            (Shl | Shr, Val::Ir(value), Val::Ir(count)) if self.ty(*count).scalar.is_integer() => {
-                b = self.cast(b, self.ty(*value).scalar, at)?
-            }
-            _ => {}
-        }
-        let name = match op {
-            And | BitAnd => "and".into(),
-            Or | BitOr => "or".into(),
-            BitXor => "xor".into(),
-            _ => format!("{op:?}").to_lowercase(),
-        };
-        if let Some((a, b)) = self.type_of(&a).zip(self.type_of(&b)).filter(|(a, b)| a.scalar != b.scalar) {
-            return Err(at
-                .error(format!("`{op}` needs operands of one type, and has `{a}` and `{b}`"))
-                .help("convert one with `as`"));
-        }
-        self.primitive(&name, &[], vec![a, b], at)
-    }
-
-    pub fn cast(&mut self, val: Val, to: Scalar, at: &Span) -> Result<Val> {
-        match val {
-            Val::Const(Const::Int(value)) if to.is_float() => {
-                self.coerce(&Val::Const(Const::Float(value as f64)), to, at).map(Val::Ir)
-            }
-            Val::Const(Const::Int(_) | Const::Float(_)) | Val::Untyped(_) => self.coerce(&val, to, at).map(Val::Ir),
-            _ if self.type_of(&val).is_some_and(|ty| ty.scalar == to && ty.pointer.is_none()) => Ok(val),
-            _ => self.primitive("cast", &[Const::Type(to)], vec![val], at),
         }
     }
 

@@ -7,12 +7,26 @@ use crate::diagnostic::{Result, Span};
 use crate::float::pow2;
 use crate::ir::{Body, Core, FunctionId, Inst, Op, Role, Stmt, Value};
 use crate::limits;
-use crate::spec::{Effect, Helper, InstanceId, Kind, Unit};
+use crate::spec::{Effect, Helper, InstanceId, Unit};
 use crate::syntax::{Call, Expr, ExprKind, Inlining, Signature};
 use crate::types::{Scalar, Tier, Type};
 
 /// The operation, and the capability of a target that has it as an instruction.
 const FMA: &str = "fma";
+
+/// What a body writes for a function that only formulas have.
+fn instead_of_formula_function(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "sum" | "largest" | "fold" => "a reduction is the outermost call of a kernel: `sum(…)`, `min(…)` or `max(…)`",
+        "is_integer" => "in a body, write `floor(x) == x && isfinite(x)`",
+        "wrap" | "nearest" => "in a body, write `x as T`",
+        "saturate" | "above" | "below" | "round_integer" => {
+            "in a body, call a conversion: `lanesmith list --only convert`"
+        }
+        "digamma" | "gamma_sign" | "lgamma_zero" | "either" => "only formulas have it, as in `real!(…)` and `poly!(…)`",
+        _ => return None,
+    })
+}
 
 impl<'a> Checker<'_, 'a> {
     pub fn call(&mut self, call: &Call, at: &Span) -> Result<Val> {
@@ -33,16 +47,19 @@ impl<'a> Checker<'_, 'a> {
         // The result of a call into a named tier is the same whichever tier the caller is in.
         let reads_tier = namespace.is_some().then_some(self.traits.reads_tier);
         let val = match (catalog.builtins.get(name), catalog.helpers.get(name), catalog.primitives.get(name)) {
-            (Some(ids), ..) if namespace != Some("prim") => {
-                let id = self.overload(name, ids, &generics, &args, at)?;
-                self.call_entry(id, tier, args, at)
-            }
+            (Some(_), ..) if namespace != Some("prim") => self.builtin(name, &generics, tier, args, at),
             (_, Some(helper), _) if namespace.is_none() => self.call_helper(helper, &generics, args, at),
             (.., Some(_)) => self.primitive(name, &generics, args, at),
+            _ if namespace != Some("prim") && catalog.by_formula_name.contains_key(name) => {
+                self.builtin(name, &generics, tier, args, at)
+            }
             _ => {
                 let known = catalog.builtins.keys().chain(catalog.helpers.keys()).chain(catalog.primitives.keys());
                 let error = call.name_span.error(format!("unknown function `{name}`"));
-                Err(error.help("`lanesmith list` shows the builtins").suggest(name, known))
+                Err(match instead_of_formula_function(name) {
+                    Some(advice) => error.help(advice),
+                    None => error.help("`lanesmith list` shows the builtins").suggest(name, known),
+                })
             }
         };
         self.traits.reads_tier = reads_tier.unwrap_or(self.traits.reads_tier);
@@ -50,10 +67,8 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn generic(&mut self, expr: &Expr) -> Result<Const> {
-        match self.expr(expr)? {
-            Val::Const(value) => Ok(value),
-            other => Err(self.mismatch("a type or a constant", &other, &expr.span)),
-        }
+        let val = self.expr(expr)?;
+        val.constant().ok_or_else(|| self.mismatch("a type or a constant", &val, &expr.span))
     }
 
     /// The calls that are part of the language.
@@ -96,54 +111,7 @@ impl<'a> Checker<'_, 'a> {
     pub fn primitive(&mut self, name: &str, generics: &[Const], args: Vec<Val>, at: &Span) -> Result<Val> {
         let ids = self.specialiser.project.catalog.primitives.get(name);
         let ids = ids.ok_or_else(|| at.error(format!("the specs do not define the primitive `{name}`")))?;
-        let id = self.overload(name, ids, generics, &args, at)?;
-        self.call_entry(id, Tier::Precise, args, at)
-    }
-
-    /// Explicit generics give the entry's parameters after `T`, in order.
-    fn overload(
-        &self,
-        name: &str,
-        ids: &[InstanceId],
-        generics: &[Const],
-        args: &[Val],
-        at: &Span,
-    ) -> Result<InstanceId> {
-        let catalog = &self.specialiser.project.catalog;
-        let fits = |lanewise: bool, param: &Type, arg: &Val| match (self.type_of(arg), arg) {
-            (Some(ty), _) if lanewise => ty.scalar == param.scalar && ty.pointer.is_none(),
-            (Some(ty), _) => ty.passes_as(*param),
-            (_, Val::Const(Const::Float(_))) => param.scalar.is_float(),
-            (_, Val::Const(Const::Int(_)) | Val::Untyped(_)) => param.scalar != Scalar::Bool,
-            _ => false,
-        };
-        let mut matches = ids.iter().copied().filter(|&id| {
-            let instance = catalog.get(id).1;
-            let mut own = instance.bindings.0.iter().filter(|(name, _)| name != "T").map(|(_, value)| value);
-            generics.iter().all(|given| own.next() == Some(given))
-                && instance.params.len() == args.len()
-                && instance.params.iter().zip(args).all(|(param, arg)| fits(instance.is_lanewise(), param, arg))
-        });
-        let found = || args.iter().map(|arg| self.describe(arg)).collect::<Vec<_>>().join(", ");
-        match (matches.next(), matches.next_back()) {
-            (Some(only), None) => Ok(only),
-            // Entries that differ only in their widths: the last one is for vectors.
-            (Some(first), Some(last))
-                if catalog.get(first).1.params == catalog.get(last).1.params && first.entry != last.entry =>
-            {
-                Ok(if args.iter().filter_map(|arg| self.type_of(arg)).all(Type::is_scalar) { first } else { last })
-            }
-            (Some(_), Some(_)) => Err(at
-                .error(format!("cannot tell which `{name}` is meant for ({})", found()))
-                .help("give a number its type with `as T`, or name the result's: `f::<D>(…)`")),
-            (None, _) => {
-                let (entry, instance) = catalog.get(ids[ids.len() - 1]);
-                let kind = if entry.kind == Kind::Builtin { "builtin" } else { "primitive" };
-                Err(at
-                    .error(format!("the {kind} `{name}` does not take ({})", found()))
-                    .help(format!("one of its forms is `{}`", instance.label())))
-            }
-        }
+        self.call_overloaded(name, [ids, &[]], generics, Tier::Precise, args, at)
     }
 
     pub fn call_entry(&mut self, id: InstanceId, tier: Tier, args: Vec<Val>, at: &Span) -> Result<Val> {
@@ -204,11 +172,11 @@ impl<'a> Checker<'_, 'a> {
             let values = self.conform(&val, &result, result_span(&function.body))?;
             // A constant stays one, so that a helper can give a degree or a count.
             return Ok(
-                if matches!(val, Val::Const(Const::Int(_) | Const::Bool(_)))
+                if let Some(value @ (Const::Int(_) | Const::Bool(_))) = val.constant()
                     && function.signature.params.is_empty()
                     && !self.ty(values[0]).scalar.is_float()
                 {
-                    val
+                    if val.quotient().is_some() { Val::Const(value) } else { val }
                 } else {
                     Val::from_flat(&result, &mut values.into_iter())
                 },

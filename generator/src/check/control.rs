@@ -1,7 +1,8 @@
 //! Checks control flow. Lanes may disagree, so each construct blends the values of its paths.
 
 use super::body::{Checker, Variable};
-use super::value::{Untyped, Val};
+use super::untyped::{Untyped, depth_above};
+use super::value::Val;
 use crate::constant::Const;
 use crate::diagnostic::{Result, Span};
 use crate::ir::{self, SiteKind, Value};
@@ -108,7 +109,9 @@ impl Checker<'_, '_> {
     /// A value of the `if` at this place.
     pub fn choose(&mut self, condition: Value, then: Val, otherwise: Val, at: &Span) -> Result<Val> {
         if self.type_of(&then).or(self.type_of(&otherwise)).is_none() {
-            return Ok(Val::Untyped(Untyped::Choice(condition, then, otherwise, at.clone()).into()));
+            let arms = [then, otherwise];
+            let depth = depth_above(&arms, at)?;
+            return Ok(Untyped::Choice { condition, arms, wraps: false, at: at.clone(), depth }.into());
         }
         let known = self.builder.values.len();
         let val = self.primitive("select", &[], vec![Val::Ir(condition), then, otherwise], at)?;

@@ -9,7 +9,7 @@ use crate::kernel::KernelSource;
 use crate::types::{Scalar, Tier};
 
 impl<'a> Specialiser<'a> {
-    /// A number without a type takes that of the first input that can hold it, or else one of 64 bits.
+    /// A number without a type takes that of an input that can hold it, or else one of 64 bits.
     pub fn element_type(&mut self, kernel: &'a KernelSource, bindings: &Bindings) -> Result<Scalar> {
         let header = Header {
             name: kernel.name.clone(),
@@ -28,9 +28,20 @@ impl<'a> Specialiser<'a> {
         } else if let Some(ty) = kernel.value.or(checker.type_of(&val).map(|ty| ty.scalar)) {
             return checker.coerce(&val, ty, at).map(|_| ty);
         }
-        let mut candidates = kernel.inputs.iter().map(|it| it.1).chain([Scalar::I64, Scalar::F64]);
-        candidates
-            .find(|&ty| checker.coerce(&val, ty, at).is_ok())
-            .ok_or_else(|| checker.mismatch("a number", &val, at))
+        let mut inputs = Vec::from_iter(kernel.inputs.iter().map(|it| it.1));
+        if !kernel.unit.is_spec() {
+            // The order in which arrays are named means nothing.
+            inputs.sort_by_key(|&ty| std::cmp::Reverse((ty.bits(), ty.is_float(), ty.is_signed())));
+        }
+        let holds = |&ty: &Scalar| {
+            checker.has_truncated = false;
+            checker.coerce(&val, ty, at).is_ok() && (kernel.unit.is_spec() || !checker.has_truncated)
+        };
+        let found = inputs.into_iter().chain([Scalar::I64, Scalar::F64]).find(holds);
+        match found {
+            Some(ty) => Ok(ty),
+            None if val.is_untyped_number() => checker.coerce(&val, Scalar::F64, at).map(|_| Scalar::F64),
+            None => Err(checker.mismatch("a number", &val, at)),
+        }
     }
 }

@@ -1,8 +1,7 @@
 //! Makes the formula of a request stand alone, so that its text can be the key of its digits.
 
 use super::body::Checker;
-use super::value::Val;
-use crate::constant::Const;
+use crate::constant::{Const, NamedNumber};
 use crate::diagnostic::Result;
 use crate::limits;
 use crate::syntax::{Call, Expr, ExprKind};
@@ -27,6 +26,7 @@ impl<'a> Place<'a> {
             (Some(name), Self::Request(free)) => Ok(free.contains(&name).then_some(expr)),
             (Some(name), Self::Named(arguments)) => match arguments.iter().find(|it| it.0 == name) {
                 Some((_, argument)) => Ok(Some(argument)),
+                None if name.parse::<NamedNumber>().is_ok() => Ok(Some(expr)),
                 None => Err(expr.span.error(format!("`{name}` is no parameter of this formula"))),
             },
         }
@@ -34,15 +34,16 @@ impl<'a> Place<'a> {
 }
 
 impl Checker<'_, '_> {
-    /// A formula with numbers in place of the body's constants. Only `free` and `pi` stay names.
+    /// A formula with numbers in place of the body's constants. Only `free` and the named numbers stay names.
     pub fn formula(&mut self, expr: &Expr, free: &[&str]) -> Result<Expr> {
         self.formula_at(expr, Place::Request(free))
     }
 
-    /// The decimal, with its sign, that an expression is or names.
+    /// The decimal or the named number, with its sign, that an expression is or names.
     pub fn decimal(&self, expr: &Expr) -> Option<Expr> {
         match &expr.kind {
             ExprKind::Decimal(_) => Some(expr.clone()),
+            ExprKind::Path(path) if self.named_number(path).is_some() => Some(expr.clone()),
             ExprKind::Neg(inner) => Some(match self.decimal(inner)? {
                 Expr { kind: ExprKind::Neg(twice), .. } => *twice,
                 size => Expr { kind: ExprKind::Neg(size.into()), span: expr.span.clone() },
@@ -73,6 +74,7 @@ impl Checker<'_, '_> {
                     })
                 };
                 ExprKind::Call(Call {
+                    name: self.specialiser.project.catalog.formula_name(&call.name).into(),
                     args,
                     generics: call.generics.iter().map(named).collect::<Result<_>>()?,
                     ..call.clone()
@@ -90,11 +92,11 @@ impl Checker<'_, '_> {
                 ),
             },
             _ if let Some(decimal) = self.decimal(expr) => decimal.kind,
-            _ => match self.expr(expr)? {
-                Val::Const(Const::Int(value)) => ExprKind::Int(value),
-                Val::Const(Const::Float(value)) => ExprKind::Float(value),
-                Val::Const(Const::Bool(value)) => ExprKind::Bool(value),
-                other => {
+            _ => match self.expr(expr).and_then(|val| Ok((val.real_constant()?, val)))? {
+                (Some(Const::Int(value)), _) => ExprKind::Int(value),
+                (Some(Const::Float(value)), _) => ExprKind::Float(value),
+                (Some(Const::Bool(value)), _) => ExprKind::Bool(value),
+                (_, other) => {
                     return Err(expr.span.error(format!(
                         "a formula can use only literals and their sums, not {}",
                         self.describe(&other)

@@ -9,9 +9,13 @@ mod control;
 mod element;
 mod formula;
 mod import;
+mod operator;
+mod overload;
 mod parts;
+mod quotient;
 mod request;
 mod rounded;
+mod untyped;
 mod value;
 mod vector;
 
@@ -58,6 +62,8 @@ pub struct Specialiser<'a> {
     in_progress: Vec<(Subject, Option<Language>, Tier)>,
     /// The work done for the outermost function in progress.
     steps: usize,
+    /// The expressions that are being checked, one inside the other, in all those functions.
+    depth: usize,
     /// For each function, its operations once all calls are inlined.
     sizes: Vec<usize>,
 }
@@ -89,7 +95,7 @@ enum Source<'a> {
 
 impl<'a> Specialiser<'a> {
     pub fn new(project: &'a Project, variant: Variant<'a>, lowering: Option<Language>) -> Self {
-        let (program, requests, rows_used, done, in_progress, steps, sizes) = Default::default();
+        let (program, requests, rows_used, done, in_progress, steps, depth, sizes) = Default::default();
         Self {
             project,
             variant,
@@ -102,6 +108,7 @@ impl<'a> Specialiser<'a> {
             done,
             in_progress,
             steps,
+            depth,
             sizes,
         }
     }
@@ -331,6 +338,11 @@ impl<'a> Specialiser<'a> {
         let (code, traits) = Checker::function(self, header, source)?;
         Ok(header.function(ir::Body::Code(code), traits))
     }
+}
+
+fn too_deep(at: &Span) -> Error {
+    let most = limits::CHECKER_DEPTH;
+    at.error(format!("with those of the functions that they call, expressions may nest {most} levels at most"))
 }
 
 fn too_large(at: &Span) -> Error {

@@ -1,7 +1,8 @@
 //! Checks the macros that request constants, and takes their digits from the lock files.
 
 use super::body::Checker;
-use super::value::{Untyped, Val};
+use super::untyped::Untyped;
+use super::value::Val;
 use crate::constant::{Const, Declared};
 use crate::diagnostic::{Result, Span};
 use crate::ir::{Body, FunctionId, SiteKind, Value};
@@ -126,8 +127,8 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn tolerance(&mut self, expr: &Expr) -> Result<f64> {
-        match self.expr(expr)? {
-            Val::Const(Const::Float(error)) if error > 0.0 && error.is_finite() => Ok(error),
+        match self.expr(expr)?.real_constant()? {
+            Some(Const::Float(error)) if error > 0.0 && error.is_finite() => Ok(error),
             _ => Err(expr.span.error("`error` must be a positive float constant").help("such as `T::EPSILON / 8`")),
         }
     }

@@ -1,10 +1,10 @@
 //! What an expression evaluates to while it is checked, and how that gets a type.
 
 use super::body::Checker;
+use super::untyped::Untyped;
 use crate::constant::{Const, Declared};
 use crate::diagnostic::{Error, Result, Span};
 use crate::ir::{FunctionId, Value};
-use crate::spec::Request;
 use crate::types::{Scalar, Type};
 use std::rc::Rc;
 
@@ -18,20 +18,6 @@ pub enum Val {
     Table(FunctionId),
     /// Like a literal, it takes the type that it meets.
     Untyped(Rc<Untyped>),
-}
-
-#[derive(Clone, Debug)]
-pub enum Untyped {
-    /// By the `if` at this place.
-    Choice(Value, Val, Val, Span),
-    Negated(Val),
-    /// A column of the answer to a request, whose `ty` is yet to be set. A table has an index.
-    Fitted {
-        request: Rc<Request>,
-        column: usize,
-        index: Option<Value>,
-        name: Option<String>,
-    },
 }
 
 impl Val {
@@ -121,7 +107,7 @@ impl Checker<'_, '_> {
         self.spend(1, at)?;
         let bits = match val {
             Val::Ir(value) if self.ty(*value).scalar == ty && self.ty(*value).pointer.is_none() => return Ok(*value),
-            Val::Untyped(untyped) if ty != Scalar::Bool => return self.settle(untyped, ty, at),
+            Val::Untyped(untyped) if ty != Scalar::Bool => return self.deeper(at, |this| this.settle(untyped, ty, at)),
             Val::Const(Const::Bool(value)) if ty == Scalar::Bool => u64::from(*value),
             Val::Const(Const::Float(value)) if ty.is_float() => {
                 let rounded = ty.decode(ty.encode(*value));
@@ -133,14 +119,17 @@ impl Checker<'_, '_> {
             Val::Const(Const::Int(value)) if ty.is_float() && ty.decode(ty.encode(*value as f64)) as i128 == *value => {
                 ty.encode(*value as f64)
             }
-            // A mask may be written with either sign.
-            Val::Const(Const::Int(value))
-                if ty.is_integer() && (!i128::from(ty.mask())..=ty.mask().into()).contains(value) =>
-            {
+            Val::Const(Const::Int(value)) if ty.is_integer() && (ty.range().0..=ty.range().1).contains(value) => {
                 ty.wrap(*value)
             }
             Val::Const(Const::Int(value)) if ty != Scalar::Bool => {
-                return Err(at.error(format!("`{ty}` cannot hold {value}")));
+                let error = at.error(format!("`{ty}` cannot hold {value}"));
+                return Err(match val.clone().wrapped(ty).constant() {
+                    Some(Const::Int(bits)) if bits != *value => error.help(format!(
+                        "convert the other values to a wider type, or write `{value} as {ty}` for its bits, which are {bits}"
+                    )),
+                    _ => error,
+                });
             }
             Val::Const(Const::Float(value)) => {
                 return Err(at.error(format!("expected `{ty}`, found the float {value:?}")));
@@ -156,24 +145,6 @@ impl Checker<'_, '_> {
             _ => return Err(self.mismatch(format!("`{ty}`"), val, at)),
         };
         Ok(self.builder.constant(ty.into(), bits, None))
-    }
-
-    fn settle(&mut self, untyped: &Untyped, ty: Scalar, at: &Span) -> Result<Value> {
-        let val = match untyped {
-            Untyped::Choice(condition, then, otherwise, place) => {
-                let then = Val::Ir(self.coerce(then, ty, at)?);
-                let otherwise = Val::Ir(self.coerce(otherwise, ty, at)?);
-                self.choose(*condition, then, otherwise, place)?
-            }
-            Untyped::Negated(inner) => {
-                let inner = Val::Ir(self.coerce(inner, ty, at)?);
-                self.primitive("neg", &[], vec![inner], at)?
-            }
-            Untyped::Fitted { request, column, index, name } => {
-                return self.fitted(&Request { ty, ..Request::clone(request) }, *column, *index, name.clone());
-            }
-        };
-        self.typed(&val, at)
     }
 
     /// A value of exactly this type. A scalar fills a vector.

@@ -59,7 +59,8 @@ impl Checker<'_, '_> {
             let args = vec![value, self.offset(index)?];
             return Ok(Val::Ir(self.memory(Op::Load, args, &[ty.scalar.into()])[0]));
         }
-        let lane = match self.expr(index)? {
+        let lane = self.expr(index)?;
+        let lane = match lane.constant().map_or(lane, Val::Const) {
             Val::Const(Const::Int(lane)) if !(0..ty.lanes.into()).contains(&lane) => {
                 return Err(index.span.error(format!("`{ty}` has no lane {lane}")));
             }

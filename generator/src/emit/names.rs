@@ -17,7 +17,8 @@ pub struct Names<'a> {
 
 /// A name that every language can use, and that none of the emitters' own names can equal.
 fn escaped(name: &str) -> String {
-    let is_ours = ["result", "lane", "round", "out"].contains(&name.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let ours = ["result", "lane", "round", "out", "each", "cold", "black_box"];
+    let is_ours = ours.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit())) || name.starts_with("clc_");
     // Capitals could be a macro of C, or a type or a constant of Rust.
     let name = if name.starts_with(char::is_uppercase) { format!("{}_", name.to_lowercase()) } else { name.into() };
     if is_ours || is_reserved(&name) || name.starts_with("cl_") { format!("{name}_") } else { name }

@@ -2,10 +2,10 @@
 
 use super::{File, clc, llvm, rust};
 use crate::diagnostic::{Errors, Result};
-use crate::limits::in_parallel;
 use crate::project::Project;
 use crate::spec::InstanceId;
 use crate::target::{Target, Variant};
+use crate::threads::in_parallel;
 use crate::types::{Language, Tier};
 use strum::VariantArray;
 
@@ -40,7 +40,7 @@ pub fn folders(project: &Project, selection: &Selection) -> Result<Vec<Folder>> 
             }
             folders
         }
-    });
+    })?;
     let mut errors = Errors::default();
     let folders = made.into_iter().flatten().filter_map(|folder| errors.keep(folder)).collect();
     errors.finish(folders)

@@ -1,16 +1,17 @@
 //! Adds a kernel to a project: its body as a helper, the loops around that, and an entry for each way to start them.
 
 use super::source::{Expression, KernelSource};
-use super::{Kernel, Start, stored};
+use super::{Kernel, Reduction, Start, stored};
 use crate::check::Specialiser;
 use crate::constant::Bindings;
 use crate::diagnostic::{Error, Result, Source};
-use crate::limits::with_deep_stack;
 use crate::project::Project;
 use crate::spec::{Entry, Helper, InstanceId, Unit};
-use crate::syntax::{self, Function};
+use crate::syntax::{self, ExprKind, Function};
+use crate::threads::with_deep_stack;
 use crate::types::Scalar;
 use serde::Serialize;
+use std::collections::BTreeSet;
 
 /// Among the standard specs: the helpers of all kernels, and the template of each one's loops.
 const HELPERS: [&str; 2] = ["kernel/arrays", "kernel/totals"];
@@ -49,15 +50,58 @@ impl Project {
     pub fn add_kernel(&mut self, name: &str, expression: &Expression) -> Result<Kernel> {
         with_deep_stack(|| {
             let (bindings, lock) = (Bindings::default(), self.catalog.locks.len() - 1);
-            // Numbers have the type of the first array, unless the body needs another.
-            let first = expression.inputs.iter().map(|it| it.1).find(|&ty| ty != Scalar::Bool);
             let checked = |number_type| {
-                let source = KernelSource::of_expression(name, expression, number_type, lock)?;
+                let mut source = KernelSource::of_expression(name, expression, number_type, lock)?;
+                self.take_reduction(&mut source, &bindings)?;
                 Ok::<_, Error>(KernelSource { value: Some(self.value_type(&source, &bindings)?), ..source })
             };
-            let source = checked(first).or_else(|_| checked(None))?;
+            // Where the numbers meet no type, they have that of the arrays, if only one will do.
+            let types = BTreeSet::from_iter(expression.inputs.iter().map(|it| it.1).filter(|&ty| ty != Scalar::Bool));
+            let source = checked(None).or_else(|error| {
+                let typed = Vec::from_iter(types.into_iter().filter_map(|ty| checked(Some(ty)).ok()));
+                <[_; 1]>::try_from(typed).map(|[only]| only).map_err(|_| error)
+            })?;
             self.install(&source, &bindings)
         })
+    }
+
+    /// Turns an outermost `sum(…)`, or another reduction, into the kernel's own. A user's function of that name stays a call.
+    fn take_reduction(&self, source: &mut KernelSource, bindings: &Bindings) -> Result<()> {
+        let mut body = source.body.clone();
+        let mut outermost = &mut body;
+        while let ExprKind::Block(_, Some(_)) = outermost.kind {
+            let ExprKind::Block(_, Some(tail)) = &mut outermost.kind else { unreachable!("it was just matched") };
+            outermost = tail;
+        }
+        let ExprKind::Call(call) = &outermost.kind else { return Ok(()) };
+        let (Ok(reduction), None, [reduced]) = (call.name.parse::<Reduction>(), &call.namespace, &call.args[..]) else {
+            return Ok(());
+        };
+        // OpenCL's `any` and `all` take one integer too, and test its sign.
+        let builtins = self.catalog.builtins.get(&call.name).into_iter().flatten();
+        let may_be_call = source.unit.is_spec()
+            || source.reduction.is_some()
+            || self.catalog.helpers.contains_key(&call.name)
+            || builtins.clone().any(|id| self.catalog.entries[id.entry].unit.lock > 0);
+        if may_be_call && self.value_type(source, bindings).is_ok() {
+            return Ok(());
+        } else if let Some(other) = source.reduction.filter(|&it| it != reduction) {
+            return Err(call.name_span.error(format!("the kernel already reduces, by `{other}`")));
+        }
+        *outermost = reduced.clone();
+        (source.body, source.reduction) = (body, Some(reduction));
+        Ok(())
+    }
+
+    /// Adds a kernel of a spec.
+    pub(crate) fn add_spec_kernel(&mut self, mut source: KernelSource, bindings: &Bindings) -> Result<Kernel> {
+        self.take_reduction(&mut source, bindings)?;
+        match &source.axis {
+            Some((_, at)) if source.reduction.is_none() => {
+                Err(at.error("`axis` says what `reduce` goes along, and there is no `reduce`"))
+            }
+            _ => self.install(&source, bindings),
+        }
     }
 
     fn value_type(&self, source: &KernelSource, bindings: &Bindings) -> Result<Scalar> {
@@ -69,7 +113,7 @@ impl Project {
             .map_err(|error| error.note(|| format!("in the kernel `{}`", source.name)))
     }
 
-    pub(crate) fn install(&mut self, source: &KernelSource, bindings: &Bindings) -> Result<Kernel> {
+    fn install(&mut self, source: &KernelSource, bindings: &Bindings) -> Result<Kernel> {
         let KernelSource { name, key, doc, inputs, indices, reduction, axis, .. } = source.clone();
         let catalog = &self.catalog;
         if [&name, &key.text].iter().any(|it| catalog.builtins.contains_key(*it))
@@ -79,6 +123,7 @@ impl Project {
         }
         let (value, first) = (self.value_type(source, bindings)?, catalog.entries.len());
         let entries = [first, first + 1].map(|entry| InstanceId { entry, instance: 0 });
+        let axis = axis.map(|(axis, _)| axis);
         let kernel = Kernel { name, key: key.text.clone(), doc, inputs, indices, value, reduction, axis, entries };
 
         let is_first = catalog.kernels.is_empty();

@@ -51,7 +51,7 @@ pub struct KernelSource {
     /// The type of the body, if it is declared.
     pub value: Option<Scalar>,
     pub reduction: Option<Reduction>,
-    pub axis: Option<isize>,
+    pub axis: Option<(isize, Span)>,
 }
 
 /// The variable that stands for `index(axis)`.
@@ -109,9 +109,6 @@ impl KernelSource {
             let error = key.span.error(format!("`{}` cannot name a kernel", key.text.escape_debug()));
             return Err(error.help("a name is an identifier that OpenCL C and Rust do not reserve"));
         }
-        if let Some(axis) = table.axis.as_ref().filter(|_| table.reduce.is_none()) {
-            return Err(span(axis.span()).error("`axis` says what `reduce` goes along, and there is no `reduce`"));
-        }
         let signature = syntax::parse_signature(&syntax::Text::string(source, &table.signature))?;
         check_inputs(signature.params.iter().map(|it| &it.name.text), |it| span(table.signature.span()).error(it))?;
         let mut body = syntax::parse_body(&syntax::Text::string(source, &table.body))?;
@@ -133,7 +130,7 @@ impl KernelSource {
                 body: body.clone(),
                 value: is_declared.then(|| bindings.element(&signature.result)).transpose()?,
                 reduction: table.reduce,
-                axis: table.axis.as_ref().map(|it| *it.get_ref()),
+                axis: table.axis.as_ref().map(|it| (*it.get_ref(), span(it.span()))),
             };
             Ok((kernel, bindings))
         };
@@ -168,7 +165,7 @@ impl KernelSource {
             name: name.into(),
             key: Name { text: name.into(), span: span.clone() },
             doc: String::new(),
-            unit: Unit { stem: "user/expression".into(), file: "an expression".into(), lock },
+            unit: Unit::of_expression(lock),
             inputs: inputs.clone(),
             indices,
             body: Expr { kind, span },

@@ -90,6 +90,10 @@ impl Bound {
     }
 
     /// A formula of the arguments: an error up to this size passes too.
+    pub(super) fn absolute_formulas(&mut self) -> impl Iterator<Item = &mut Expr> {
+        self.absolute.0.iter_mut().map(|(_, formula)| formula)
+    }
+
     pub fn absolute(&self, bindings: &Bindings) -> Option<&Expr> {
         self.absolute.get(bindings)
     }

@@ -26,6 +26,19 @@ pub struct Unit {
     pub lock: usize,
 }
 
+impl Unit {
+    const EXPRESSION: &str = "an expression";
+
+    /// That of a kernel which is given as an expression.
+    pub(crate) fn of_expression(lock: usize) -> Self {
+        Self { stem: "user/expression".into(), file: Self::EXPRESSION.into(), lock }
+    }
+
+    pub(crate) fn is_spec(&self) -> bool {
+        *self.file != *Self::EXPRESSION
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Builtin,
@@ -50,6 +63,8 @@ pub struct Entry {
     /// Unless they are met, a target leaves the builtin to its runtime.
     pub needs: Option<Needs>,
     pub reference: Option<Expr>,
+    /// The function of formulas that it computes, if that has another name.
+    pub formula_name: Option<String>,
     /// The inputs for which a result is specified. All, if absent.
     pub domain: Option<Expr>,
     pub team: Option<Team>,
@@ -218,6 +233,7 @@ impl Entry {
             libm: table.libm,
             uniform,
             probe: table.probe.as_ref().map(name),
+            formula_name: table.formula_name.clone(),
             reference: code(&table.reference)?,
             domain: code(&table.domain)?,
             body: code(&table.body)?,
@@ -245,6 +261,7 @@ impl Entry {
             half: Half::Native,
             needs: None,
             reference: None,
+            formula_name: None,
             domain: None,
             team: None,
             uniform: Vec::new(),

@@ -50,6 +50,7 @@ pub struct EntryTable {
     pub half: Half,
     pub needs: Option<Text>,
     pub reference: Option<Text>,
+    pub formula_name: Option<String>,
     pub domain: Option<Text>,
     pub team: Option<Team>,
     #[serde(default)]

@@ -3,6 +3,7 @@
 use super::InstanceId;
 use crate::diagnostic::{Result, Span};
 use crate::files::Folder;
+use crate::limits::LOCK_BYTES;
 use crate::syntax::{Decimal, Expr};
 use crate::toml_file::{FORMAT_VERSION, parse_toml};
 use crate::types::Scalar;
@@ -168,13 +169,26 @@ impl Lock {
         self.fits.get(&key).map(|fit| (fit, Decimals::Exact)).or_else(unmarked)
     }
 
+    /// The text of the file, unless that is more than can be read again.
+    pub fn text(&self) -> Result<String> {
+        let text = self.to_string();
+        // A checkout may add a carriage return to each line.
+        if (text.len() + text.lines().count()) as u64 <= LOCK_BYTES {
+            return Ok(text);
+        }
+        let (name, most) = (self.path.clone().unwrap_or_default(), LOCK_BYTES >> 20);
+        let error =
+            crate::Error::new(format!("{} would have more than the {most} MiB that a lock file may", name.display()));
+        Err(error.help("request smaller tables, or move some builtins to another spec, which has its own lock file"))
+    }
+
     /// A file that does not exist yet is empty.
     pub(super) fn load(folder: &Folder, name: &str, option: String) -> Result<Self> {
         let mut lock = Self { path: folder.writable(name), option, fits: BTreeMap::new() };
         if !folder.has(name) {
             return Ok(lock);
         }
-        let source = folder.read(name, None)?;
+        let source = folder.read_up_to(LOCK_BYTES, name, None)?;
         let damaged =
             |at, what: &str| Span::new(&source, at).error(what).help("remove the entry and run `lanesmith fit`");
         for FitTable { request, log2_error, values } in parse_toml::<LockFile>(&source)?.fit {

@@ -3,6 +3,7 @@
 mod bound;
 mod entry;
 mod file;
+mod formula_names;
 mod lock;
 mod names;
 mod needs;
@@ -54,6 +55,8 @@ pub struct Catalog {
     /// The instances of each public name.
     pub builtins: IndexMap<String, Vec<InstanceId>>,
     pub primitives: IndexMap<String, Vec<InstanceId>>,
+    /// The instances of the builtins that have each `formula_name`.
+    pub(crate) by_formula_name: IndexMap<String, Vec<InstanceId>>,
     /// The standard lock file, then one for each user's spec.
     pub locks: Vec<Lock>,
     pub kernels: Vec<Kernel>,
@@ -315,6 +318,7 @@ impl Loader {
                 catalog.helpers.insert(name.text, Helper { function, unit: unit.clone() });
             }
         }
+        catalog.share_formula_names()?;
         let overrides = std::mem::take(&mut catalog.overrides);
         catalog.overrides = overrides.into_iter().filter_map(|it| errors.keep(it.resolve(&catalog))).collect();
         errors.finish(catalog)

@@ -150,6 +150,18 @@ pub struct Abi {
     /// The classes of the vector function ABI, by their letters.
     #[serde(default)]
     pub vector: BTreeMap<char, VectorClass>,
+    pub dispatch: Option<Dispatch>,
+}
+
+/// How a library of the vector function ABI chooses its code.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dispatch {
+    /// The target or variant whose code runs where no variant's `runs_if` holds.
+    pub fallback: String,
+    /// C that defines what those conditions call.
+    #[serde(default)]
+    pub preamble: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -160,6 +172,10 @@ pub struct VectorClass {
     pub pointer_bits: RegisterBits,
     /// The macro that a C compiler defines when it has those registers.
     pub defined: String,
+    /// LLVM's name for the least that a processor with those registers has. With it, narrower code can serve the class.
+    pub feature: Option<String>,
+    #[serde(default)]
+    pub masks: Masks,
 }
 
 /// Vectors of this size travel as another LLVM type.
@@ -209,6 +225,8 @@ pub struct VariantTable {
     /// No instruction takes a broadcast for its operand, so a library of the vector ABI stores its constants as whole vectors.
     #[serde(default)]
     pub whole_constants: bool,
+    /// For that library: the condition, in C, under which this processor can run the variant's code.
+    pub runs_if: Option<String>,
     pub rust: Option<RustIsa>,
 }
 

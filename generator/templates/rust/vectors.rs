@@ -1,7 +1,6 @@
 pub use core::hint::black_box;
 use core::marker::PhantomData;
-use core::mem::{MaybeUninit, size_of};
-use core::ptr::copy_nonoverlapping;
+use core::mem::MaybeUninit;
 
 /// `N` values. `Isa` is private to the module of an instruction set, and picks the operators.
 #[repr(transparent)]
@@ -16,30 +15,56 @@ impl<T: Copy, const N: usize, Isa> Clone for Lanes<T, N, Isa> {
     }
 }
 
+/// Two values side by side, at any address. Plain reads of these replace `copy_nonoverlapping`, whose check under debug
+/// assertions keeps every vector in memory.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+pub struct Packed<A: Copy, B: Copy = ()>(pub A, pub B);
+
+/// A value with a register of zeros behind it, and what those bytes are from `SKIP` on.
+#[repr(C)]
+pub union Bytes<T: Copy, const SKIP: usize, R: Copy> {
+    pub of: Packed<T, [u64; 8]>,
+    pub read: Packed<[u8; SKIP], R>,
+}
+
+/// The bytes of a value from an offset on, cut or filled up with zeros to make a register or other lanes.
+/// As a function it would leave its variables in the debug information of every operation, which doubles the time to compile.
+macro_rules! recast {
+    ($value:expr $(, $offset:literal)? $(,)?) => {
+        Bytes::<_, { 0 $(+ $offset)? }, _> { of: Packed($value, const { [0; 8] }) }.read.1
+    };
+}
+
+/// Joins the first so many bytes of each register.
+macro_rules! rejoin {
+    ($bytes:literal, $($register:expr),+ $(,)?) => {
+        recast!([$(Bytes::<_, 0, [u8; $bytes]> { of: Packed($register, const { [0; 8] }) }.read.1),+])
+    };
+}
+
+pub(crate) use {recast, rejoin};
+
 /// The bytes of `from` that start at `offset`, cut or filled up with zeros to make an `R`.
 ///
 /// # Safety
-/// Any bytes must be a valid `R`, and `T` must have no padding.
-#[inline(always)]
-pub unsafe fn bytes_as<T, R>(from: &T, offset: usize) -> R {
-    let mut to = MaybeUninit::<R>::zeroed();
-    let count = size_of::<R>().min(size_of::<T>() - offset);
-    // SAFETY: `count` keeps within both values.
-    unsafe {
-        copy_nonoverlapping((from as *const T).cast::<u8>().add(offset), to.as_mut_ptr().cast(), count);
-        to.assume_init()
-    }
+/// Any bytes must be a valid `R`, `T` must have no padding, and `offset` must be within it.
+#[inline]
+pub unsafe fn bytes_as<T: Copy, R: Copy>(from: &T, offset: usize) -> R {
+    let padded = Packed(*from, const { MaybeUninit::<R>::zeroed() });
+    // SAFETY: the zeros are as long as an `R`.
+    unsafe { (*((&raw const padded as *const u8).wrapping_add(offset) as *const Packed<R>)).0 }
 }
 
 impl<T: Copy, const N: usize, Isa> Lanes<T, N, Isa> {
-    #[inline(always)]
+    #[inline]
     pub fn new(lanes: [T; N]) -> Self {
         Self(lanes, PhantomData)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn splat(value: T) -> Self {
-        Self::new([value; N])
+        Self([value; N], PhantomData)
     }
 
     #[inline(always)]
@@ -50,71 +75,64 @@ impl<T: Copy, const N: usize, Isa> Lanes<T, N, Isa> {
             lanes[index] = lane(index);
             index += 1;
         }
-        Self::new(lanes)
+        Self(lanes, PhantomData)
     }
 
-    #[inline(always)]
-    pub fn lane(self, index: usize) -> T {
+    #[inline]
+    pub fn lane(&self, index: usize) -> T {
         self.0[index]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn array(self) -> [T; N] {
         self.0
     }
+}
 
-    /// The lanes from `first` on, as a register or as other lanes.
-    ///
-    /// # Safety
-    /// Any bytes must be a valid `R`.
-    #[inline(always)]
-    pub unsafe fn part<R>(self, first: usize) -> R {
-        // SAFETY: lanes are numbers, which have no padding.
-        unsafe { bytes_as(&self.0, first * size_of::<T>()) }
-    }
+/// A signed integer that holds a condition: all ones, or all zeros.
+pub trait Truth: Copy {
+    const TRUE: Self;
+    const FALSE: Self;
+}
 
-    /// Joins the first `L` lanes of each register.
-    ///
-    /// # Safety
-    /// Any bytes must be a valid `T`, and `R` must have no padding.
-    #[inline(always)]
-    pub unsafe fn join<const L: usize, const PARTS: usize>(registers: [impl Copy; PARTS]) -> Self {
-        // SAFETY: passed on to the caller.
-        unsafe {
-            let mut parts: [[T; L]; PARTS] = [bytes_as(&registers[0], 0); PARTS];
-            let mut index = 1;
-            while index < PARTS {
-                parts[index] = bytes_as(&registers[index], 0);
-                index += 1;
-            }
-            Self::new(bytes_as(&parts, 0))
+macro_rules! truths {
+    ($($Int:ty),*) => {$(
+        impl Truth for $Int {
+            const TRUE: Self = -1;
+            const FALSE: Self = 0;
         }
-    }
+
+        impl<const N: usize, Isa> Lanes<$Int, N, Isa> {
+            #[inline(always)]
+            pub fn from_truths(lane: impl Fn(usize) -> bool) -> Self {
+                Self::from_fn(|index| if lane(index) { -1 } else { 0 })
+            }
+
+            #[inline(always)]
+            pub fn truth(&self, index: usize) -> bool {
+                self.0[index] < 0
+            }
+
+            #[inline(always)]
+            pub fn truths(self) -> Lanes<bool, N, Isa> {
+                Lanes::from_fn(|index| self.truth(index))
+            }
+
+            /// The same conditions in integers of another size.
+            #[inline(always)]
+            pub fn resize<U: Truth, Other>(&self) -> Lanes<U, N, Other> {
+                let (mut lanes, mut index) = ([U::FALSE; N], 0);
+                while index < N {
+                    lanes[index] = if self.0[index] < 0 { U::TRUE } else { U::FALSE };
+                    index += 1;
+                }
+                Lanes(lanes, PhantomData)
+            }
+        }
+    )*};
 }
 
-/// A condition held in a signed integer: all ones, or all zeros.
-impl<T: Copy + From<i8> + PartialOrd, const N: usize, Isa> Lanes<T, N, Isa> {
-    #[inline(always)]
-    pub fn from_truths(lane: impl Fn(usize) -> bool) -> Self {
-        Self::from_fn(|index| T::from(-i8::from(lane(index))))
-    }
-
-    #[inline(always)]
-    pub fn truth(self, index: usize) -> bool {
-        self.0[index] < T::from(0)
-    }
-
-    #[inline(always)]
-    pub fn truths(self) -> Lanes<bool, N, Isa> {
-        Lanes::from_fn(|index| self.truth(index))
-    }
-
-    /// The same conditions in integers of another size.
-    #[inline(always)]
-    pub fn resize<U: Copy + From<i8> + PartialOrd, Other>(self) -> Lanes<U, N, Other> {
-        Lanes::from_truths(|index| self.truth(index))
-    }
-}
+truths!(i8, i16, i32, i64);
 
 /// `N` conditions, a bit each. The other bits are zero.
 #[repr(transparent)]
@@ -154,6 +172,12 @@ impl<const N: usize, Isa> Bits<N, Isa> {
     pub fn truths(self) -> Lanes<bool, N, Isa> {
         Lanes::from_fn(|index| self.truth(index))
     }
+}
+
+/// Hides which function is called, but only from a build that does not optimise.
+#[inline]
+pub fn unless_optimised<F>(function: F) -> F {
+    function
 }
 
 /// Tells the compiler that the branch that calls it is seldom taken.

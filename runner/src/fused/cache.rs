@@ -2,8 +2,7 @@
 
 use super::compile::{Compiler, Description};
 use crate::store::cache;
-use crate::write_atomically;
-use anyhow::Result;
+use crate::{Compiled, seal, write_atomically};
 use lanesmith::kernel::Expression;
 use lanesmith::target::Device;
 use serde::{Deserialize, Serialize};
@@ -32,38 +31,38 @@ fn digest(path: &Path) -> Option<String> {
 }
 
 impl Slot {
-    /// `None` if the standard specs, the targets or the templates come from files, which are then read each time.
-    pub fn of(compiler: &Compiler, expression: &Expression) -> Result<Option<Self>> {
+    /// `None` without a cache, or if the standard specs, the targets or the templates come from files, which are then read each time.
+    pub fn of(compiler: &Compiler, expression: &Expression) -> Option<Self> {
         let sources = &compiler.sources;
         if sources.root.is_some() || sources.templates.is_some() || !sources.targets.is_empty() {
-            return Ok(None);
+            return None;
         }
-        let specs = sources.specs.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
+        let specs = sources.specs.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>().ok()?;
         let features = (compiler.device == Device::Host).then(crate::host::features);
         let key = format!(
             "{:?}",
             (lanesmith::FINGERPRINT, include_str!("compile.rs"), compiler, expression, specs, features)
         );
-        Ok(Some(Self(cache()?.join("kernels").join(format!("{}.json", &blake3::hash(key.as_bytes()).to_hex()[..32])))))
+        Some(Self(cache()?.join("kernels").join(format!("{}.json", &blake3::hash(key.as_bytes()).to_hex()[..32]))))
     }
 
-    /// The code and what it is, if they are there and no input has changed.
-    pub fn read(&self) -> Option<(PathBuf, Description)> {
-        let Entry { inputs, code, description } = serde_json::from_slice(&std::fs::read(&self.0).ok()?).ok()?;
-        let (code, is_current) =
-            (cache().ok()?.join(code), inputs.iter().all(|(path, known)| digest(path).as_ref() == Some(known)));
-        (is_current && code.exists()).then_some((code, description))
+    /// The code and what it is, if they are there and whole, and no input has changed.
+    pub fn read(&self) -> Option<(Compiled, Description)> {
+        let text = std::fs::read_to_string(&self.0).ok().filter(|text| seal::is_unbroken(text) == Some(true))?;
+        let Entry { inputs, code, description } = serde_json::from_str(&text).ok()?;
+        inputs.iter().all(|(path, known)| digest(path).as_ref() == Some(known)).then_some(())?;
+        Some((Compiled::if_whole(cache()?.join(code))?, description))
     }
 
+    /// `None` if it cannot be written, which only makes the next run slower to start.
     pub fn write<'a>(
         &self,
         code: &Path,
         description: &Description,
         inputs: impl Iterator<Item = &'a PathBuf>,
-    ) -> Result<()> {
+    ) -> Option<()> {
         let inputs = inputs.filter_map(|path| Some((path.clone(), digest(path)?))).collect();
-        let entry = Entry { inputs, code: code.strip_prefix(cache()?)?.into(), description: description.clone() };
-        // JSON cannot hold a path that is not Unicode. Such a kernel is only slower to start.
-        serde_json::to_vec(&entry).map_or(Ok(()), |json| write_atomically(&self.0, &json))
+        let entry = Entry { inputs, code: code.strip_prefix(cache()?).ok()?.into(), description: description.clone() };
+        write_atomically(&self.0, seal::json(&entry).ok()?.as_bytes()).ok()
     }
 }

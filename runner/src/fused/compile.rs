@@ -3,7 +3,7 @@
 use super::Request;
 use super::cache::Slot;
 use crate::compile::{OBJECT, Recipe, llc, opt, words};
-use crate::{Store, host};
+use crate::{Compiled, Store, host};
 use anyhow::{Context, Result, bail, ensure};
 use lanesmith::emit::{File, llvm};
 use lanesmith::kernel::{self, Expression, Reduction};
@@ -11,7 +11,6 @@ use lanesmith::target::{Device, Variant};
 use lanesmith::types::{Language, Scalar, Tier, Type};
 use lanesmith::{Project, Sources};
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
 use std::sync::OnceLock;
 
 /// The function of a CPU's kernel that takes the arguments as an array of words.
@@ -45,7 +44,7 @@ pub(super) struct Description {
 pub struct Kernel {
     pub(super) description: Description,
     pub(super) device: Device,
-    pub(super) path: PathBuf,
+    pub(super) path: Compiled,
     pub(super) code: OnceLock<super::job::Code>,
 }
 
@@ -58,7 +57,7 @@ impl Default for Compiler {
 impl Compiler {
     /// Takes it from the cache if it can, and then needs no LLVM.
     pub fn compile(&self, request: &Request) -> Result<Kernel> {
-        let slot = Slot::of(self, &request.expression)?;
+        let slot = Slot::of(self, &request.expression);
         let (path, description) = match slot.as_ref().and_then(Slot::read) {
             Some(known) => known,
             None => {
@@ -67,7 +66,7 @@ impl Compiler {
                 let mut project = project?;
                 let (path, description) = self.build(&mut project, &request.expression)?;
                 let inputs = project.catalog.files_read.iter().chain(&self.sources.specs);
-                slot.map_or(Ok(()), |slot| slot.write(&path, &description, inputs))?;
+                slot.and_then(|slot| slot.write(&path, &description, inputs));
                 (path, description)
             }
         };
@@ -90,7 +89,7 @@ impl Compiler {
         Ok(variant)
     }
 
-    fn build(&self, project: &mut Project, expression: &Expression) -> Result<(PathBuf, Description)> {
+    fn build(&self, project: &mut Project, expression: &Expression) -> Result<(Compiled, Description)> {
         let kernel = match named(project, expression)? {
             Some(kernel) => kernel,
             None => project.add_kernel(NAME, expression)?,
@@ -115,7 +114,12 @@ impl Compiler {
                 variant.target.file.triple
             ),
         );
-        let path = Store::Cache.get(&Recipe { sources, steps: [vec![link, optimise], last].concat(), product })?;
+        let path = Store::Cache.get(&Recipe {
+            sources,
+            steps: [vec![link, optimise], last].concat(),
+            product,
+            parts: Vec::new(),
+        })?;
         let lanes = kernel.loops(variant).lanes;
         let kernel::Kernel { name, inputs, indices, value, reduction, axis, .. } = kernel;
         Ok((path, Description { name, inputs, indices, value, reduction, axis, lanes }))

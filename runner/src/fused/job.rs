@@ -37,7 +37,9 @@ pub struct Job<'a> {
 /// A number that a kernel of the specs takes as an array.
 fn single(name: &str, ty: Scalar, value: Const) -> Result<Array> {
     let bits = match value.as_float() {
-        Some(value) if ty.is_float() => Some(ty.encode(value)),
+        Some(value) if ty.is_float() => {
+            Some(ty.encode(value)).filter(|&bits| ty.decode(bits).is_finite() == value.is_finite())
+        }
         _ => ty.read(&value.to_string()),
     };
     let bits = bits.with_context(|| format!("`{name}` is {value}, which is not a value of `{ty}`"))?;
@@ -73,6 +75,7 @@ impl Kernel {
             length: array.shape().elements(),
         });
         let Description { indices, reduction, value, lanes, axis, .. } = description;
+        ensure!(reduction.is_some() || request.axis.is_none(), "there is an axis to reduce along, and no reduction");
         let loops = Loops {
             indices,
             over: Over::of(reduction.is_some(), axis.or(request.axis)),

@@ -61,6 +61,11 @@ impl<'a> Request<'a> {
         Self { axis, ..self }
     }
 
+    /// Makes a body such as `sum(a * b)` reduce along this axis only.
+    pub fn axis(self, axis: isize) -> Self {
+        Self { axis: Some(axis), ..self }
+    }
+
     /// Broadcasts the arrays with this shape too, which gives `index` a range of its own.
     pub fn shape(self, shape: &[usize]) -> Self {
         Self { shape: shape.into(), ..self }

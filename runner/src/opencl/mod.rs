@@ -9,6 +9,7 @@ mod worker;
 pub use protocol::{Code, Device, NdRange};
 pub use worker::serve;
 
+use crate::Compiled;
 use crate::compile::{Recipe, words};
 use crate::{Crash, Store};
 use anyhow::{Context, Result, anyhow};
@@ -19,7 +20,6 @@ use serde::de::DeserializeOwned;
 use std::io::ErrorKind;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
@@ -35,27 +35,37 @@ const MOST_SHARED_WORKERS: usize = 12;
 /// A file that the driver reads in place of its libclc.
 #[derive(Clone)]
 pub struct Replacement {
-    preload: PathBuf,
+    preload: Compiled,
     name: String,
-    library: PathBuf,
+    library: Compiled,
 }
 
 impl Replacement {
-    pub fn new(target: &Target, library: PathBuf, store: &Store) -> Result<Self> {
+    pub fn new(target: &Target, library: Compiled, store: &Store) -> Result<Self> {
         let name = target.file.libclc_file.as_ref().context("the target has no `libclc_file` to replace")?;
         let recipe = Recipe {
             sources: vec![File { path: "redirect.c".into(), text: include_str!("redirect.c").into() }],
             steps: vec![words("clang -O1 -fPIC -shared -nostdlib -fuse-ld=lld redirect.c -o redirect.so")],
             product: "redirect.so",
+            ..Recipe::default()
         };
-        Ok(Self { preload: store.get(&recipe)?, name: name.get_ref().clone(), library: std::path::absolute(library)? })
+        Ok(Self { preload: store.get(&recipe)?, name: name.get_ref().clone(), library })
     }
 
     /// Mesa offers no device without a library, and its own may be missing.
     pub fn empty(target: &Target, store: &Store) -> Result<Self> {
         let source = File { path: "empty.ll".into(), text: "define spir_func void @nothing() { ret void }\n".into() };
         let step = words(&format!("llc -O0 -mtriple={} -filetype=obj empty.ll -o empty.spv", target.file.triple));
-        Self::new(target, store.get(&Recipe { sources: vec![source], steps: vec![step], product: "empty.spv" })?, store)
+        Self::new(
+            target,
+            store.get(&Recipe {
+                sources: vec![source],
+                steps: vec![step],
+                product: "empty.spv",
+                ..Recipe::default()
+            })?,
+            store,
+        )
     }
 }
 
@@ -73,7 +83,10 @@ impl Worker {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg(WORKER_COMMAND).stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
         if let Some(Replacement { preload, name, library }) = &self.replacement {
-            command.env("LD_PRELOAD", preload).env("LANESMITH_REPLACED", name).env("LANESMITH_REPLACEMENT", library);
+            command
+                .env("LD_PRELOAD", &**preload)
+                .env("LANESMITH_REPLACED", name)
+                .env("LANESMITH_REPLACEMENT", &**library);
             // Mesa keys its compiled kernels by their source alone.
             command.env("MESA_SHADER_CACHE_DISABLE", "true");
         }

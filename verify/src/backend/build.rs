@@ -9,7 +9,7 @@ use crate::foreign::Module;
 use crate::subject::Subject;
 use crate::team::Launcher;
 use anyhow::Result;
-use lanesmith::emit::vector_abi::{c_header, symbols};
+use lanesmith::emit::vector_abi::{c_header, scalars, symbols};
 use lanesmith::overload::{Overload, overloads};
 use lanesmith::spec::InstanceId;
 use lanesmith::target::Driver;
@@ -17,7 +17,7 @@ use lanesmith::types::{Language, Scalar, Type};
 use lanesmith::{Library, Project, provides};
 use lanesmith_runner::cuda::Gpu;
 use lanesmith_runner::opencl::{self, Queue, Replacement};
-use lanesmith_runner::{Crash, Exactness, Store, compile::Recipe, host, served};
+use lanesmith_runner::{Compiled, Crash, Exactness, Store, compile::Recipe, host, served};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -159,15 +159,15 @@ impl Builder<'_, '_> {
     }
 
     fn vector_library(&mut self, library: &Library, subjects: &[&Subject], from: Language) -> Result<Option<Recipe>> {
-        let Ok(symbols) = symbols(library) else { return Ok(None) };
-        for (symbol, subject) in
-            symbols.iter().filter_map(|it| Some((it, subjects.iter().find(|own| own.id == it.export.id)?)))
-        {
+        // Its only error is that there is no symbol, as for halves.
+        let Ok(vectors) = symbols(library) else { return Ok(None) };
+        for symbol in vectors.iter().chain(&scalars(library)).filter(|it| vector_abi::can_run(it)) {
+            let Some(subject) = subjects.iter().find(|own| own.id == symbol.export.id) else { continue };
             self.add(subject, None, symbol.name.clone(), |name| vector_abi::caller(name, symbol));
         }
         let callers = String::from_iter(self.calls.iter().map(|call| call.text.as_str()));
-        let archive = Recipe::vector_abi(library, from, &symbols, None)?;
-        Ok(Some(archive.called_from_c(library.variant, c_header(library, &symbols)?, &callers)))
+        let archive = Recipe::vector_abi(&[library], from, &|_| true, None)?;
+        Ok(Some(archive.called_from_c(c_header(library, &vectors)?, &callers, vector_abi::flags(library.variant))))
     }
 
     fn takes(&self, subject: &Subject) -> bool {
@@ -307,10 +307,10 @@ impl Builder<'_, '_> {
             _ if matches!(self.options.store, Store::Save(_)) => Code::Absent,
             Engine::Cuda(_) => Code::Cuda(Gpu::find()?.load(&path)?),
             Engine::OpenCl(_, Some(device)) => {
-                let (queue, code) = (Queue::new(device, None), opencl::Code::Binary(path));
+                let (queue, code) = (Queue::new(device, None), opencl::Code::Binary(path.to_path_buf()));
                 // Each launch reports such a failure again, as that of its own builtin.
                 queue.build(&code).or_else(|error| if error.is::<Crash>() { Ok(()) } else { Err(error) })?;
-                Code::OpenCl(queue, Kernels::Built(code))
+                Code::OpenCl(queue, Kernels::Built { code, _file: path })
             }
             // SAFETY: it has only the functions that the caller needs, and so no initialisers.
             _ if is_foreign => Code::Untrusted(unsafe { host::Program::load(&path) }?),
@@ -329,7 +329,7 @@ impl Builder<'_, '_> {
             store.get(&Recipe::spirv(library, engine.language().unwrap_or(Language::Llvm), Exactness::ForMesa)?)
         };
         let path = match &self.options.spirv_library {
-            Some(path) => path.clone(),
+            Some(path) => Compiled::at(std::path::absolute(path)?),
             // It turns one copy into another, and one element type into another.
             None if subjects[0].entry.team.is_some() => {
                 let family = library.project.catalog.select(&[subjects[0].entry.family.to_string()])?;

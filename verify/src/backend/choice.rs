@@ -93,7 +93,7 @@ fn engines(variant: Variant, options: &Options) -> Vec<Engine> {
             let languages =
                 Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some());
             engines.extend(languages.copied().map(Engine::Host));
-            let has_library = !variant.target.file.abi.vector.is_empty() && !variant.table.registers.is_empty();
+            let has_library = !variant.target.file.abi.vector.is_empty();
             engines.extend(has_library.then_some(Engine::Vector(options.from.unwrap_or(Language::Llvm))));
         }
         Some(Device::Cuda) => engines.extend(sources(options).into_iter().map(Engine::Cuda)),

@@ -34,7 +34,10 @@ pub(super) enum Code {
 
 /// What an OpenCL driver gets.
 pub(super) enum Kernels {
-    Built(opencl::Code),
+    Built {
+        code: opencl::Code,
+        _file: lanesmith_runner::Compiled,
+    },
     /// Each call is a program of its own.
     Source {
         prelude: String,
@@ -77,7 +80,7 @@ impl Program<'_> {
             },
             Code::OpenCl(queue, kernels) => {
                 let code = match kernels {
-                    Kernels::Built(code) => code,
+                    Kernels::Built { code, .. } => code,
                     Kernels::Source { prelude, options } => {
                         &opencl::Code::Source { text: format!("{prelude}{}", call.text), options: options.clone() }
                     }

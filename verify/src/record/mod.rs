@@ -6,9 +6,9 @@ mod logs;
 mod page;
 
 pub use logs::{Merged, merge};
-pub use page::page;
+pub use page::{is_page, page};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -60,8 +60,10 @@ impl Record {
 
     fn parse(bytes: &[u8]) -> Result<Self> {
         let mut record = Self::default();
-        let rows = csv::ReaderBuilder::new().delimiter(b'\t').from_reader(bytes).into_deserialize();
-        record.update(rows.collect::<Result<_, _>>()?);
+        let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').from_reader(bytes);
+        let columns = reader.headers()?;
+        ensure!(columns.is_empty() || columns.iter().any(|it| it == "worst_input"), "it is not an accuracy record");
+        record.update(reader.into_deserialize().collect::<Result<_, _>>()?);
         Ok(record)
     }
 

@@ -23,6 +23,11 @@ the section's back ends, which the record names. \"not yet measured\" means
 that the record has nothing on the present code. Where an entry has an `absolute` bound, the error counts in that.
 ";
 
+/// Whether a text starts as a page of the record does.
+pub fn is_page(text: &str) -> bool {
+    text.trim_start_matches('\u{feff}').lines().next() == INTRODUCTION.lines().next()
+}
+
 pub fn page(project: &Project, record: &Record) -> Result<String> {
     let measured: BTreeSet<_> = record.0.values().map(|row| row.builtin.as_str()).collect();
     let all = project.catalog.select(&[])?;
@@ -53,7 +58,7 @@ pub fn page(project: &Project, record: &Record) -> Result<String> {
             text += &table(project, record, &chosen, variant, backends.len())?;
         }
     }
-    Ok(text)
+    Ok(lanesmith_runner::seal::between(&(text + "\n<!-- "), " -->\n"))
 }
 
 fn table(

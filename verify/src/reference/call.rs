@@ -124,7 +124,16 @@ impl<'a> Evaluator<'a> {
                     .chain(TESTS.iter().map(|it| it.0))
                     .chain(OTHERS);
                 let error = at.error(format!("formulas have no function `{name}` with this number of arguments"));
-                return Err(error.suggest(name, known.filter(|known| *known != name)));
+                let builtin = self.catalog.and_then(|it| Some(it.get(*it.builtins.get(name)?.first()?).0));
+                return Err(match builtin.map(|entry| &entry.reference) {
+                    _ if known.clone().any(|it| it == name) => error,
+                    Some(Some(reference)) => {
+                        let text = Vec::from_iter(reference.span.text().trim_matches('"').split_whitespace()).join(" ");
+                        error.help(format!("it is a builtin, whose own formula is `{text}`"))
+                    }
+                    Some(None) => error.help("it is a builtin, which only a body can call"),
+                    None => error.suggest(name, known),
+                });
             }
         };
         Ok(Value::Number(number))

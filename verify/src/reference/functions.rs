@@ -1,8 +1,9 @@
 //! The real functions that a formula can call, each correctly rounded by MPFR.
 
 use super::enclose::Course;
+use lanesmith::constant::NamedNumber;
 use rug::Float;
-use rug::float::Round::Nearest;
+use rug::float::{Constant, Round::Nearest};
 use rug::ops::{AssignRound, PowAssignRound};
 use std::cmp::Ordering;
 
@@ -97,6 +98,21 @@ pub const TESTS: &[(&str, Test)] = &[
     ("is_integer", Float::is_integer),
     ("is_negative", Float::is_sign_negative),
 ];
+
+/// The function that gives a named number, for the argument 1.
+pub fn named_number(number: NamedNumber) -> Unary {
+    match number {
+        NamedNumber::Pi => |x| x.assign_round(Constant::Pi, Nearest),
+        NamedNumber::Tau => |x| {
+            let rounding = x.assign_round(Constant::Pi, Nearest);
+            *x <<= 1;
+            rounding
+        },
+        NamedNumber::E => rounded!(exp_round),
+        NamedNumber::Inf => |x| x.assign_round(f64::INFINITY, Nearest),
+        NamedNumber::Nan => |x| x.assign_round(f64::NAN, Nearest),
+    }
+}
 
 pub fn course(name: &str) -> Course {
     const WAVY: [&str; 12] = [

@@ -12,12 +12,13 @@ pub mod screen;
 pub(crate) mod watch;
 
 use enclose::{Course, undecided};
-use lanesmith::constant::{Bindings, Const};
+use lanesmith::constant::{Bindings, Const, NamedNumber};
+use lanesmith::spec::Catalog;
 use lanesmith::syntax::{BinaryOp, Expr, ExprKind, Pattern, Range, Stmt};
 use lanesmith::types::Scalar;
 use lanesmith::{Result, Span};
-use rug::float::{Constant, Round::Nearest};
-use rug::ops::{AddAssignRound, AssignRound, DivAssignRound, MulAssignRound, RemAssignRound, SubAssignRound};
+use rug::float::Round::Nearest;
+use rug::ops::{AddAssignRound, DivAssignRound, MulAssignRound, RemAssignRound, SubAssignRound};
 use rug::{Float, Integer, Rational};
 use std::cmp::Ordering;
 
@@ -79,6 +80,8 @@ pub(crate) fn is_slow(formula: &Expr) -> bool {
 pub struct Evaluator<'a> {
     pub variables: Vec<(&'a str, Value)>,
     bindings: &'a Bindings,
+    /// Its builtins are no functions of formulas, but a message can say what they are.
+    pub(crate) catalog: Option<&'a Catalog>,
     /// The type that `saturate`, `nearest` and their kin mean, unless they name one.
     result: Scalar,
     precision: u32,
@@ -94,8 +97,8 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(bindings: &'a Bindings, result: Scalar, precision: u32, variables: Vec<(&'a str, Value)>) -> Self {
-        let (rounded, compounded, encloses, steps, readings) = Default::default();
-        Self { variables, bindings, result, precision, rounded, compounded, encloses, steps, readings }
+        let (catalog, rounded, compounded, encloses, steps, readings) = Default::default();
+        Self { variables, bindings, catalog, result, precision, rounded, compounded, encloses, steps, readings }
     }
 
     fn compute(&mut self, mut number: Float, operation: impl FnOnce(&mut Float) -> Ordering) -> Float {
@@ -187,15 +190,13 @@ impl<'a> Evaluator<'a> {
     fn path(&mut self, path: &[String], at: &Span) -> Result<Value> {
         Ok(match (self.variable(&path[0]), path[0].as_str()) {
             (Some(value), _) if path.len() == 1 => value.clone(),
-            (_, "pi") => {
-                self.unary(Value::Number(Float::new(2)), Course::Steady, at, |x| x.assign_round(Constant::Pi, Nearest))?
+            (_, name) if let (Ok(number), None, 1) = (name.parse(), self.bindings.get(name), path.len()) => {
+                self.unary(Value::Number(Float::with_val(2, 1)), Course::Steady, at, functions::named_number(number))?
             }
             (_, "unspecified") => Value::Unspecified,
-            _ => match self
-                .bindings
-                .path(path, at)
-                .map_err(|error| error.suggest(&path[0], self.variables.iter().map(|it| it.0)))?
-            {
+            _ => match self.bindings.path(path, at).map_err(|error| {
+                NamedNumber::suggest(error.suggest(&path[0], self.variables.iter().map(|it| it.0)), &path[0])
+            })? {
                 Const::Int(value) => Value::Number(number::from_integer(value.into())),
                 Const::Float(value) => Value::Number(Float::with_val(53, value)),
                 Const::Bool(truth) => Value::Bool(truth),

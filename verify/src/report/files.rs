@@ -7,13 +7,23 @@ use crate::coverage;
 use crate::subject::Subject;
 use anyhow::{Context, Result, ensure};
 use lanesmith::types::Tier;
-use lanesmith_runner::Staged;
+use lanesmith_runner::{Staged, seal};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const VERSION: u32 = 1;
 const PAGE: &str = include_str!("page.html");
+
+/// The JSON and the page that a run writes to a folder, unless something else has their names.
+pub fn replaceable_files(folder: &Path, options: &Options) -> Result<[PathBuf; 2]> {
+    let shard = options.shard.to_string();
+    let stem = if shard == "1/1" { "report".into() } else { format!("report-{}", shard.replace('/', "-of-")) };
+    let [json, page] = ["json", "html"].map(|extension| folder.join(format!("{stem}.{extension}")));
+    seal::check_replaceable(&json, |_| ReportFile::read(&json).is_ok())?;
+    ReportFile::check_page_replaceable(&page)?;
+    Ok([json, page])
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct ReportFile {
@@ -114,11 +124,7 @@ impl Report<'_> {
             .iter()
             .flat_map(|(subject, outcomes)| options.tiers.iter().filter_map(|&tier| self.row(subject, outcomes, tier)));
         let shard = options.shard.to_string();
-        let path = folder.join(if shard == "1/1" {
-            "report".into()
-        } else {
-            format!("report-{}", shard.replace('/', "-of-"))
-        });
+        let [json, page] = replaceable_files(folder, options)?;
         let file = ReportFile {
             version: VERSION,
             effort: options.effort.to_string(),
@@ -131,12 +137,9 @@ impl Report<'_> {
             omissions: self.omissions(),
             results: rows.collect(),
         };
-        let staged = [
-            Staged::new(&path.with_extension("json"), &serde_json::to_vec(&file)?)?,
-            Staged::new(&path.with_extension("html"), file.page()?.as_bytes())?,
-        ];
+        let staged = [Staged::new(&json, seal::json(&file)?.as_bytes())?, Staged::new(&page, file.page()?.as_bytes())?];
         staged.into_iter().try_for_each(Staged::commit)?;
-        Ok(path.with_extension("html"))
+        Ok(page)
     }
 }
 
@@ -158,7 +161,13 @@ impl ReportFile {
 
     pub fn page(&self) -> Result<String> {
         // Without a `<`, nothing in the text can end its element.
-        Ok(PAGE.replace("REPORT", &serde_json::to_string(self)?.replace('<', "\\u003c")))
+        let page = PAGE.replace("REPORT", &serde_json::to_string(self)?.replace('<', "\\u003c"));
+        Ok(seal::between(&(page + "<!-- "), " -->\n"))
+    }
+
+    /// Refuses to put a page in the place of anything but another.
+    pub fn check_page_replaceable(path: &Path) -> Result<()> {
+        seal::check_replaceable(path, |text| text.lines().any(|line| line == "<title>lanesmith verify</title>"))
     }
 
     /// As `verify` counts: once for each back end.

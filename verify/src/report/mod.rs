@@ -5,7 +5,7 @@ mod files;
 mod outcome;
 mod profile;
 
-pub use files::ReportFile;
+pub use files::{ReportFile, replaceable_files};
 pub use outcome::{Failure, Outcome, UNBOUNDED};
 pub use profile::Profile;
 pub(crate) use profile::{BANDS, band};

@@ -85,7 +85,7 @@ fn check(target: &str) {
         let library = PROJECT.library(&select(&[]), variant, Some(from), &[Tier::Precise]).unwrap();
         let bitcode = Store::Cache.get(&Recipe::linked(&library, from, &|_, _| true).unwrap()).unwrap();
         let listing =
-            String::from_utf8(Llvm::find().unwrap().tool("llvm-nm").arg(bitcode).output().unwrap().stdout).unwrap();
+            String::from_utf8(Llvm::find().unwrap().tool("llvm-nm").arg(&*bitcode).output().unwrap().stdout).unwrap();
         let of_kind = |kind: &str| {
             listing.lines().filter_map(|line| Some(line.split_once(kind)?.1.to_owned())).collect::<BTreeSet<_>>()
         };

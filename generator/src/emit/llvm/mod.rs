@@ -9,11 +9,11 @@ use super::{Docs, File, at_widths, comment, goes_by_lane, header, internal_prefi
 use crate::diagnostic::Result;
 use crate::ir::{Body, Function, FunctionId};
 use crate::library::{Export, Library};
-use crate::limits::in_parallel;
 use crate::overload::{Overload, overloads};
 use crate::spec::Effect;
 use crate::syntax::Inlining;
 use crate::target::Variant;
+use crate::threads::in_parallel;
 use crate::types::{Language, Scalar, Space, WIDTHS};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -106,7 +106,7 @@ fn modules(
         }
         Ok(File { path: format!("{stem}.ll"), text: library.project.templates.render("unit.ll", &module)? })
     });
-    files.into_iter().collect()
+    files?.into_iter().collect()
 }
 
 /// Core operations and instructions are written where they are used.

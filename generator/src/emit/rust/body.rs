@@ -1,5 +1,6 @@
 //! Writes the code of a function as Rust.
 
+use super::item::Form;
 use super::module::plain_comment;
 use super::syntax::{Gang, ident, literal, number, tuple};
 use crate::emit::{Comments, comment, names::Names};
@@ -41,10 +42,10 @@ pub fn function(
     gang: Gang,
     any: &Function,
     comments: Comments,
-) -> TokenStream {
+) -> (Form, TokenStream) {
     let writer = Writer { program, code, names: Names::new(function, code, program, true), gang, any, comments };
     let params = function.params.iter().enumerate().map(|(index, (_, ty))| {
-        let (name, ty) = (writer.pattern(Value(index)), gang.any_ty(*ty));
+        let (name, ty) = (ident(writer.names.of(Value(index))), gang.any_ty(*ty));
         quote!(#name: #ty)
     });
     let result = tuple(function.results.iter().map(|&ty| gang.any_ty(ty)).collect());
@@ -54,17 +55,16 @@ pub fn function(
         quote!(let #name = #value;)
     });
     let features = gang.target_feature();
-    let attributes = match function.inlining {
-        Inlining::Cold => quote!(#[cold] #[inline(never)] #features),
-        Inlining::Never => quote!(#[inline(never)] #features),
-        // Only a function that is inlined into one with the features can inline their intrinsics.
-        _ if features.is_empty() => quote!(#[inline]),
-        _ => quote!(#[inline(always)]),
+    let (form, attributes) = match function.inlining {
+        Inlining::Cold => (Form::Complete, quote!(#[cold] #[inline(never)] #features)),
+        Inlining::Never => (Form::Complete, quote!(#[inline(never)] #features)),
+        _ if features.is_empty() => (Form::Complete, quote!(#[inline])),
+        _ => (Form::Inlined, quote!()),
     };
     // A generic function is compiled only by the crates that call it.
     let lazily = is_outlined(function).then(|| quote!(<const LAZY: bool>));
     let (name, block) = (path(function, gang.width).0, writer.block(&code.block));
-    quote!(#attributes pub fn #name #lazily(#(#params),*) -> #result { #(#constants)* #block })
+    (form, quote!(#attributes pub fn #name #lazily(#(#params),*) -> #result { #(#constants)* #block }))
 }
 
 impl Writer<'_> {
@@ -212,8 +212,7 @@ impl Writer<'_> {
                 return (quote!(#path(#(#args),*)), None);
             }
             // Vectors are passed in memory. An opaque copy keeps the original in its register on the hot path.
-            // The call is sound because the module is entered only through functions that have the features.
-            return (quote!(unsafe { #path(#(black_box(#args)),*) }), None);
+            return (quote!(#path(#(black_box(#args)),*)), None);
         };
         let operand = |index: usize| match self.expr(inst.args[index]) {
             (tokens, None) => tokens,

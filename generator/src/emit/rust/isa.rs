@@ -16,7 +16,11 @@ use crate::types::{Scalar, Tier};
 use proc_macro2::Literal;
 use std::collections::HashMap;
 
-const WRAPPERS: &str = include_str!("../../../templates/rust/wrappers.rs");
+/// The modules of macros that each instruction set has, with its features.
+const MACROS: [(&str, &str); 2] = [
+    ("inlining", include_str!("../../../templates/rust/inlining.rs")),
+    ("wrappers", include_str!("../../../templates/rust/wrappers.rs")),
+];
 
 pub fn module(library: &Library, tables: &Tables, options: &Options) -> Result<Module> {
     let variant = library.variant;
@@ -68,7 +72,9 @@ pub fn module(library: &Library, tables: &Tables, options: &Options) -> Result<M
 
     let features = format!("#[target_feature(enable = {:?})]\n", isa.features.join(","));
     let features = if isa.features.is_empty() { String::new() } else { format!("        {features}") };
-    module.children.push(Module::new("wrappers", &origin, WRAPPERS.replace("        #[FEATURES]\n", &features)));
+    let with_features =
+        |(name, text): (_, &str)| Module::new(name, &origin, text.replace("        #[FEATURES]\n", &features));
+    module.children.extend(MACROS.map(with_features));
     for &tier in options.tiers {
         let mut text = "use super::super::support::*;\nuse super::wrappers::*;\n".to_owned();
         text.extend(isa.arch.iter().map(|arch| format!("use core::arch::{arch}::*;\n")));

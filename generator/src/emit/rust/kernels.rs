@@ -1,7 +1,8 @@
 //! The private code of one instruction set at one size of register: vector types, operations and kernels.
 
 use super::gate::Gate;
-use super::module::{Module, format};
+use super::item::{self, Form, Item};
+use super::module::Module;
 use super::syntax::{Gang, Registers, docs};
 use super::tables::Tables;
 use super::{body, operation};
@@ -22,7 +23,7 @@ pub type Root<'a> = (FunctionId, u32, &'a Gate);
 #[derive(Default)]
 struct Items<'a> {
     docs: Docs<'a>,
-    texts: Vec<(Gate, String)>,
+    texts: Vec<(Gate, Item)>,
 }
 
 /// The lanes of each condition that a function branches on.
@@ -87,18 +88,22 @@ pub fn module(library: &Library, registers: Registers, roots: &[Root], shared: &
         let item = match function.code() {
             Some(code) => {
                 let (docs, comments) = (docs(items.docs.of_next(function)), items.docs.comments_of_next(code));
-                let function = body::function(program, function, code, gang(width), &program[library.any], comments);
-                quote!(#docs #function)
+                let (form, function) =
+                    body::function(program, function, code, gang(width), &program[library.any], comments);
+                Item::new(form, quote!(#docs #function))
             }
             None => operation::definition(function, gang(width))?,
         };
-        items.texts.push((gate, format(item)));
+        items.texts.extend(operation::operator_of(function, gang(width)).map(|it| (gate.clone(), it)));
+        items.texts.push((gate, item));
     }
 
-    operations.texts.extend(tables.into_iter().filter_map(|(id, gate)| Some((gate, shared.own(&program[id])?))));
+    let own = |(id, gate)| Some((gate, Item { form: Form::Complete, text: shared.own(&program[id])? }));
+    operations.texts.extend(tables.into_iter().filter_map(own));
 
     let arch = registers.isa.arch.iter().map(|arch| format!("use core::arch::{arch}::*;\n"));
-    let mut module = Module::new(name, &origin, format!("use super::super::support::*;\n{}", arch.collect::<String>()));
+    let imports = format!("use super::super::support::*;\nuse super::inlining::*;\n{}", arch.collect::<String>());
+    let mut module = Module::new(name, &origin, imports);
     module.children.push(file("op", &origin, &Gate::open(), &operations.texts));
     for (name, (origin, Items { texts: items, .. })) in units {
         let gate = Gate::union(items.iter().map(|(gate, _)| gate));
@@ -113,10 +118,6 @@ pub fn module(library: &Library, registers: Registers, roots: &[Root], shared: &
     Ok(module)
 }
 
-/// An item repeats no gate that its file has.
-fn file(name: &str, origin: &str, gate: &Gate, items: &[(Gate, String)]) -> Module {
-    let item =
-        |(own, text): &(Gate, String)| format!("\n{}{text}", if own == gate { String::new() } else { own.attribute() });
-    Module::new(name, origin, format!("use super::*;\n{}", items.iter().map(item).collect::<String>()))
-        .attribute(gate.attribute())
+fn file(name: &str, origin: &str, gate: &Gate, items: &[(Gate, Item)]) -> Module {
+    Module::new(name, origin, format!("use super::*;\n{}", item::text(items, gate))).attribute(gate.attribute())
 }

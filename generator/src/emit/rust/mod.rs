@@ -6,6 +6,7 @@ mod dispatch;
 mod gangs;
 mod gate;
 mod isa;
+mod item;
 mod kernels;
 mod module;
 mod offer;
@@ -18,10 +19,10 @@ pub use offer::{exports, slice_function};
 
 use super::{File, GENERATED};
 use crate::diagnostic::{Error, Result};
-use crate::limits::in_parallel;
 use crate::project::Project;
 use crate::spec::{Entry, Instance, InstanceId};
 use crate::target::Variant;
+use crate::threads::in_parallel;
 use crate::types::{Language, Tier};
 use module::Module;
 use tables::Tables;
@@ -76,7 +77,7 @@ pub fn files(project: &Project, chosen: &[InstanceId], variants: &[Variant], opt
     let chosen: Vec<_> = chosen.iter().copied().filter(|&id| has_form(project.catalog.get(id))).collect();
 
     let lowered = |&variant: &_| project.library(&chosen, variant, Some(Language::Rust), options.tiers);
-    let libraries = in_parallel(&variants, lowered).into_iter().collect::<Result<Vec<_>>>()?;
+    let libraries = in_parallel(&variants, lowered)?.into_iter().collect::<Result<Vec<_>>>()?;
     let tables = Tables::of(&libraries);
     let modules = in_parallel(&libraries, |library| -> Result<_> {
         // Without a fallback, only the functions of each instruction set exist.
@@ -88,7 +89,7 @@ pub fn files(project: &Project, chosen: &[InstanceId], variants: &[Variant], opt
         });
         let arrays = arrays::support(library).filter(|_| is_fallback);
         Ok(Vec::from_iter([isa::module(library, &tables, options)?].into_iter().chain(arrays).chain(dispatch)))
-    });
+    })?;
     let mut root = Module::new("", "the specs", "#[allow(unused_imports)]\npub use support::F16;\n".into());
     root.children.push(support(options.layout, &tables).attribute(LINTS));
     for modules in modules {

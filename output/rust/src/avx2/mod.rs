@@ -2,6 +2,7 @@
 
 mod v128;
 mod v256;
+mod inlining;
 mod wrappers;
 /// The `precise` tier.
 pub mod precise;

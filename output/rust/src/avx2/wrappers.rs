@@ -24,7 +24,8 @@ macro_rules! slice_functions {
         }
 
         impl Raw {
-            #[inline]
+            // It is compiled once, with the optimisation of the crate that has it, whatever its callers have.
+            #[inline(never)]
             #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
             pub unsafe fn $name($($input: *const [$Input],)* $out: *mut [$Out] $(, $more: *mut [$More])*) {
                 // SAFETY: the caller passes valid slices, and all vectors of a kernel have the same number of lanes.
@@ -37,6 +38,9 @@ macro_rules! slice_functions {
                             let ($out $(, $more)*) = super::$($kernel)::+($($input),*);
                             $(let $out = $out.$stored();)?
                             nested_pairs!($out $(, $more)*)
+                        },
+                        |nested_pairs!($($input),*), nested_pairs!($out $(, $more)*)| {
+                            Self::$name($($input,)* $out $(, $more)*)
                         },
                     )
                 }

@@ -23,7 +23,8 @@ macro_rules! slice_functions {
         }
 
         impl Raw {
-            #[inline]
+            // It is compiled once, with the optimisation of the crate that has it, whatever its callers have.
+            #[inline(never)]
                 pub unsafe fn $name($($input: *const [$Input],)* $out: *mut [$Out] $(, $more: *mut [$More])*) {
                 // SAFETY: the caller passes valid slices, and all vectors of a kernel have the same number of lanes.
                 unsafe {
@@ -35,6 +36,9 @@ macro_rules! slice_functions {
                             let ($out $(, $more)*) = super::$($kernel)::+($($input),*);
                             $(let $out = $out.$stored();)?
                             nested_pairs!($out $(, $more)*)
+                        },
+                        |nested_pairs!($($input),*), nested_pairs!($out $(, $more)*)| {
+                            Self::$name($($input,)* $out $(, $more)*)
                         },
                     )
                 }

@@ -2,108 +2,90 @@
 
 use super::*;
 
+inlined_functions! {
 /// The least integer that is not below x.
-#[inline(always)]
 pub fn ceil_f32x4(x: F32x4) -> F32x4 {
     op::ceil_f32x4(x)
 }
 
-#[inline(always)]
 pub fn ceil_f64x2(x: F64x2) -> F64x2 {
     op::ceil_f64x2(x)
 }
 
-#[inline(always)]
 pub fn ceil_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = op::ceil_f32x4(x);
     rounded_nan_f32x4(y)
 }
 
 /// x with the sign of y, even if y is a NaN.
-#[inline(always)]
 pub fn copysign_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     op::copysign_f32x4(x, y)
 }
 
-#[inline(always)]
 pub fn copysign_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     op::copysign_f64x2(x, y)
 }
 
 /// x without its sign.
-#[inline(always)]
 pub fn fabs_f32x4(x: F32x4) -> F32x4 {
     op::fabs_f32x4(x)
 }
 
-#[inline(always)]
 pub fn fabs_f64x2(x: F64x2) -> F64x2 {
     op::fabs_f64x2(x)
 }
 
 /// x - y if that is positive, or else +0. NaN if either is.
-#[inline(always)]
 pub fn fdim_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     op::select_f32x4(op::le_f32x4(x, y), F32x4::splat(0.0), x - y)
 }
 
-#[inline(always)]
 pub fn fdim_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     op::select_f64x2(op::le_f64x2(x, y), F64x2::splat(0.0), x - y)
 }
 
 /// The greatest integer that is not above x.
-#[inline(always)]
 pub fn floor_f32x4(x: F32x4) -> F32x4 {
     op::floor_f32x4(x)
 }
 
-#[inline(always)]
 pub fn floor_f64x2(x: F64x2) -> F64x2 {
     op::floor_f64x2(x)
 }
 
-#[inline(always)]
 pub fn floor_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = op::floor_f32x4(x);
     rounded_nan_f32x4(y)
 }
 
 /// a \* b + c, rounded once.
-#[inline(always)]
 pub fn fma_f32x4(a: F32x4, b: F32x4, c: F32x4) -> F32x4 {
     op::fma_f32x4(a, b, c)
 }
 
-#[inline(always)]
 pub fn fma_f64x2(a: F64x2, b: F64x2, c: F64x2) -> F64x2 {
     op::fma_f64x2(a, b, c)
 }
 
 /// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
-#[inline(always)]
 pub fn fmax_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     op::max_number_f32x4(x, y)
 }
 
-#[inline(always)]
 pub fn fmax_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     op::max_number_f64x2(x, y)
 }
 
 /// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
-#[inline(always)]
 pub fn fmin_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     op::min_number_f32x4(x, y)
 }
 
-#[inline(always)]
 pub fn fmin_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     op::min_number_f64x2(x, y)
 }
 
 /// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
-#[inline(always)]
 pub fn frexp_f32x4(x: F32x4) -> (F32x4, I32x4) {
     // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u32_f32x4(op::fraction_f32x4(x));
@@ -119,7 +101,6 @@ pub fn frexp_f32x4(x: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-#[inline(always)]
 pub fn frexp_f64x2(x: F64x2) -> (F64x2, I32x2) {
     let fraction = op::bitcast_u64_f64x2(op::fraction_f64x2(x));
     (
@@ -137,7 +118,6 @@ pub fn frexp_f64x2(x: F64x2) -> (F64x2, I32x2) {
     )
 }
 
-#[inline(always)]
 pub fn frexp_rounded_f32x4(x: F32x4) -> (F32x4, I32x4) {
     let fraction = op::bitcast_u32_f32x4(op::fraction_f32x4(x));
     let y = op::bitcast_f32_u32x4(
@@ -152,91 +132,76 @@ pub fn frexp_rounded_f32x4(x: F32x4) -> (F32x4, I32x4) {
 }
 
 /// The cosine of x radians, to at least 10 bits.
-#[inline(always)]
 pub fn half_cos_f32x4(x: F32x4) -> F32x4 {
     cos_fast_f32x4(x)
 }
 
 /// x / y, to at least 10 bits.
-#[inline(always)]
 pub fn half_divide_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     x / y
 }
 
 /// e to the power x, to at least 10 bits.
-#[inline(always)]
 pub fn half_exp_f32x4(x: F32x4) -> F32x4 {
     exp_fast_f32x4(x)
 }
 
 /// 10 to the power x, to at least 10 bits.
-#[inline(always)]
 pub fn half_exp10_f32x4(x: F32x4) -> F32x4 {
     exp10_fast_f32x4(x)
 }
 
 /// 2 to the power x, to at least 10 bits.
-#[inline(always)]
 pub fn half_exp2_f32x4(x: F32x4) -> F32x4 {
     exp2_fast_f32x4(x)
 }
 
 /// The natural logarithm, to at least 10 bits.
-#[inline(always)]
 pub fn half_log_f32x4(x: F32x4) -> F32x4 {
     log_fast_f32x4(x)
 }
 
 /// The logarithm to base 10, to at least 10 bits.
-#[inline(always)]
 pub fn half_log10_f32x4(x: F32x4) -> F32x4 {
     log10_fast_f32x4(x)
 }
 
 /// The logarithm to base 2, to at least 10 bits.
-#[inline(always)]
 pub fn half_log2_f32x4(x: F32x4) -> F32x4 {
     log2_fast_f32x4(x)
 }
 
 /// x to the power y, for an x that is not negative, to at least 10 bits.
-#[inline(always)]
 pub fn half_powr_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     powr_fast_f32x4(x, y)
 }
 
 /// 1 / x, to at least 10 bits.
-#[inline(always)]
 pub fn half_recip_f32x4(x: F32x4) -> F32x4 {
     F32x4::splat(1.0) / x
 }
 
 /// 1 / sqrt(x), to at least 10 bits.
-#[inline(always)]
 pub fn half_rsqrt_f32x4(x: F32x4) -> F32x4 {
     rsqrt_fast_f32x4(x)
 }
 
 /// The sine of x radians, to at least 10 bits.
-#[inline(always)]
 pub fn half_sin_f32x4(x: F32x4) -> F32x4 {
     sin_fast_f32x4(x)
 }
 
 /// The square root, to at least 10 bits.
-#[inline(always)]
 pub fn half_sqrt_f32x4(x: F32x4) -> F32x4 {
     op::sqrt_f32x4(x)
 }
 
 /// The tangent of x radians, to at least 10 bits.
-#[inline(always)]
 pub fn half_tan_f32x4(x: F32x4) -> F32x4 {
     tan_fast_f32x4(x)
 }
 
 /// The exponent of x, as an integer. Zero gives INT\_MIN; infinities and NaN give INT\_MAX.
-#[inline(always)]
 pub fn ilogb_f32x4(x: F32x4) -> I32x4 {
     let size = op::fabs_f32x4(x);
     let t = op::select_i32x4(
@@ -251,7 +216,6 @@ pub fn ilogb_f32x4(x: F32x4) -> I32x4 {
     t
 }
 
-#[inline(always)]
 pub fn ilogb_f64x2(x: F64x2) -> I32x2 {
     let size = op::fabs_f64x2(x);
     let t = op::select_i32x2(
@@ -267,46 +231,38 @@ pub fn ilogb_f64x2(x: F64x2) -> I32x2 {
 }
 
 /// x \* 2^n, rounded once.
-#[inline(always)]
 pub fn ldexp_f32x4(x: F32x4, n: I32x4) -> F32x4 {
     op::ldexp_f32x4(x, n)
 }
 
-#[inline(always)]
 pub fn ldexp_f64x2(x: F64x2, n: I32x2) -> F64x2 {
     op::ldexp_f64x2(x, n)
 }
 
 /// The exponent of x, as a float: floor(log2(\|x\|)).
-#[inline(always)]
 pub fn logb_f32x4(x: F32x4) -> F32x4 {
     op::logb_f32x4(x)
 }
 
-#[inline(always)]
 pub fn logb_f64x2(x: F64x2) -> F64x2 {
     op::logb_f64x2(x)
 }
 
-#[inline(always)]
 pub fn logb_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = op::logb_f32x4(x);
     rounded_nan_f32x4(y)
 }
 
 /// a \* b + c, fused where that is an instruction.
-#[inline(always)]
 pub fn mad_f32x4(a: F32x4, b: F32x4, c: F32x4) -> F32x4 {
     op::fma_f32x4(a, b, c)
 }
 
-#[inline(always)]
 pub fn mad_f64x2(a: F64x2, b: F64x2, c: F64x2) -> F64x2 {
     op::fma_f64x2(a, b, c)
 }
 
 /// Whichever of x and y has the greater magnitude, or else fmax(x, y).
-#[inline(always)]
 pub fn maxmag_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let b = op::fabs_f32x4(y);
@@ -317,7 +273,6 @@ pub fn maxmag_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn maxmag_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let b = op::fabs_f64x2(y);
@@ -329,7 +284,6 @@ pub fn maxmag_f64x2(x: F64x2, y: F64x2) -> F64x2 {
 }
 
 /// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
-#[inline(always)]
 pub fn minmag_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let b = op::fabs_f32x4(y);
@@ -340,7 +294,6 @@ pub fn minmag_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn minmag_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let b = op::fabs_f64x2(y);
@@ -352,136 +305,114 @@ pub fn minmag_f64x2(x: F64x2, y: F64x2) -> F64x2 {
 }
 
 /// The cosine of x radians, as the hardware approximates it.
-#[inline(always)]
 pub fn native_cos_f32x4(x: F32x4) -> F32x4 {
     op::approx_cos_f32x4(x)
 }
 
 /// x / y, as the hardware approximates it.
-#[inline(always)]
 pub fn native_divide_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     x * op::approx_recip_f32x4(y)
 }
 
 /// e to the power x, as the hardware approximates it.
-#[inline(always)]
 pub fn native_exp_f32x4(x: F32x4) -> F32x4 {
     op::approx_exp2_f32x4(x * F32x4::splat(1.442695))
 }
 
 /// 10 to the power x, as the hardware approximates it.
-#[inline(always)]
 pub fn native_exp10_f32x4(x: F32x4) -> F32x4 {
     op::approx_exp2_f32x4(x * F32x4::splat(3.321928))
 }
 
 /// 2 to the power x, as the hardware approximates it.
-#[inline(always)]
 pub fn native_exp2_f32x4(x: F32x4) -> F32x4 {
     op::approx_exp2_f32x4(x)
 }
 
 /// The natural logarithm, as the hardware approximates it.
-#[inline(always)]
 pub fn native_log_f32x4(x: F32x4) -> F32x4 {
     op::approx_log2_f32x4(x) * F32x4::splat(0.6931472)
 }
 
 /// The logarithm to base 10, as the hardware approximates it.
-#[inline(always)]
 pub fn native_log10_f32x4(x: F32x4) -> F32x4 {
     op::approx_log2_f32x4(x) * F32x4::splat(0.30103)
 }
 
 /// The logarithm to base 2, as the hardware approximates it.
-#[inline(always)]
 pub fn native_log2_f32x4(x: F32x4) -> F32x4 {
     op::approx_log2_f32x4(x)
 }
 
 /// x to the power y, for an x that is not negative, as the hardware approximates it.
-#[inline(always)]
 pub fn native_powr_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     op::approx_exp2_f32x4(y * op::approx_log2_f32x4(x))
 }
 
 /// 1 / x, as the hardware approximates it.
-#[inline(always)]
 pub fn native_recip_f32x4(x: F32x4) -> F32x4 {
     op::approx_recip_f32x4(x)
 }
 
 /// 1 / sqrt(x), as the hardware approximates it.
-#[inline(always)]
 pub fn native_rsqrt_f32x4(x: F32x4) -> F32x4 {
     op::approx_rsqrt_f32x4(x)
 }
 
 /// The sine of x radians, as the hardware approximates it.
-#[inline(always)]
 pub fn native_sin_f32x4(x: F32x4) -> F32x4 {
     op::approx_sin_f32x4(x)
 }
 
 /// The square root, as the hardware approximates it.
-#[inline(always)]
 pub fn native_sqrt_f32x4(x: F32x4) -> F32x4 {
     op::sqrt_f32x4(x)
 }
 
 /// The tangent of x radians, as the hardware approximates it.
-#[inline(always)]
 pub fn native_tan_f32x4(x: F32x4) -> F32x4 {
     op::approx_sin_f32x4(x) * op::approx_recip_f32x4(op::approx_cos_f32x4(x))
 }
 
 /// The nearest integer, ties to even.
-#[inline(always)]
 pub fn rint_f32x4(x: F32x4) -> F32x4 {
     op::rint_f32x4(x)
 }
 
-#[inline(always)]
 pub fn rint_f64x2(x: F64x2) -> F64x2 {
     op::rint_f64x2(x)
 }
 
-#[inline(always)]
 pub fn rint_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = op::rint_f32x4(x);
     rounded_nan_f32x4(y)
 }
 
 /// The square root, correctly rounded.
-#[inline(always)]
 pub fn sqrt_f32x4(x: F32x4) -> F32x4 {
     op::sqrt_f32x4(x)
 }
 
-#[inline(always)]
 pub fn sqrt_f64x2(x: F64x2) -> F64x2 {
     op::sqrt_f64x2(x)
 }
 
-#[inline(always)]
 pub fn sqrt_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = op::sqrt_f32x4(x);
     rounded_nan_f32x4(y)
 }
 
 /// x without its fraction.
-#[inline(always)]
 pub fn trunc_f32x4(x: F32x4) -> F32x4 {
     op::trunc_f32x4(x)
 }
 
-#[inline(always)]
 pub fn trunc_f64x2(x: F64x2) -> F64x2 {
     op::trunc_f64x2(x)
 }
 
-#[inline(always)]
 pub fn trunc_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = op::trunc_f32x4(x);
     rounded_nan_f32x4(y)
+}
 }

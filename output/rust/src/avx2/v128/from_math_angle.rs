@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// For a rest that is a double word, which need not be normalised.
-#[inline(always)]
 pub fn right_angles_plus_f32x4(n: F32x4, rest0: F32x4, rest1: F32x4) -> F32x4 {
     let right_high = F32x4::splat(1.5707964);
     let right_low = F32x4::splat(-4.371139e-8);
@@ -13,7 +13,6 @@ pub fn right_angles_plus_f32x4(n: F32x4, rest0: F32x4, rest1: F32x4) -> F32x4 {
     high + (op::fma_f32x4(n, right_low, error) + rest1)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_f64x2(n: F64x2, rest0: F64x2, rest1: F64x2) -> F64x2 {
     let right_high = F64x2::splat(1.5707963267948966);
     let right_low = F64x2::splat(6.123233995736766e-17);
@@ -22,7 +21,6 @@ pub fn right_angles_plus_f64x2(n: F64x2, rest0: F64x2, rest1: F64x2) -> F64x2 {
     high + (op::fma_f64x2(n, right_low, error) + rest1)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_over_pi_f32x4(n: F32x4, rest0: F32x4, rest1: F32x4) -> F32x4 {
     // On a larger scale, no low part that matters underflows.
     let (product, product_error) = dw_mul_f32x4(
@@ -35,7 +33,6 @@ pub fn right_angles_plus_over_pi_f32x4(n: F32x4, rest0: F32x4, rest1: F32x4) -> 
     (high + (error + product_error)) * F32x4::splat(1.4210855e-14)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_over_pi_f64x2(n: F64x2, rest0: F64x2, rest1: F64x2) -> F64x2 {
     let (product, product_error) = dw_mul_f64x2(
         rest0,
@@ -48,4 +45,5 @@ pub fn right_angles_plus_over_pi_f64x2(n: F64x2, rest0: F64x2, rest1: F64x2) -> 
         product,
     );
     (high + (error + product_error)) * F64x2::splat(4.930380657631324e-32)
+}
 }

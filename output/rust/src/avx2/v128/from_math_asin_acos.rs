@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// n·π/2 + m·asin s. Past 1, the root is NaN.
-#[inline(always)]
 pub fn asin_combined_f32x4(size: F32x4, outer: Boolx4, n: F32x4, m: F32x4) -> F32x4 {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f32x4(
@@ -32,7 +32,6 @@ pub fn asin_combined_f32x4(size: F32x4, outer: Boolx4, n: F32x4, m: F32x4) -> F3
     right_angles_plus_f32x4(n, high, op::fma_f32x4(high * z, p_4, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_f64x2(size: F64x2, outer: Boolx2, n: F64x2, m: F64x2) -> F64x2 {
     let z = op::select_f64x2(
         outer,
@@ -90,7 +89,6 @@ pub fn asin_combined_f64x2(size: F64x2, outer: Boolx2, n: F64x2, m: F64x2) -> F6
     right_angles_plus_f64x2(n, high, op::fma_f64x2(high * z, p_12, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_f32x4(
     size: F32x4,
     outer: Boolx4,
@@ -114,7 +112,6 @@ pub fn asin_combined_fast_f32x4(
     op::fma_f32x4(n, F32x4::splat(1.5707964), op::fma_f32x4(high * z, p_4, high))
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_f64x2(
     size: F64x2,
     outer: Boolx2,
@@ -172,7 +169,6 @@ pub fn asin_combined_fast_f64x2(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_f64x4(
     size: F64x4,
     outer: Boolx4,
@@ -230,7 +226,6 @@ pub fn asin_combined_fast_f64x4(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_over_pi_f32x4(
     size: F32x4,
     outer: Boolx4,
@@ -257,7 +252,6 @@ pub fn asin_combined_fast_over_pi_f32x4(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x2(
     size: F64x2,
     outer: Boolx2,
@@ -315,7 +309,6 @@ pub fn asin_combined_fast_over_pi_f64x2(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x4(
     size: F64x4,
     outer: Boolx4,
@@ -373,7 +366,6 @@ pub fn asin_combined_fast_over_pi_f64x4(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_over_pi_f32x4(
     size: F32x4,
     outer: Boolx4,
@@ -407,7 +399,6 @@ pub fn asin_combined_over_pi_f32x4(
     right_angles_plus_over_pi_f32x4(n, high, op::fma_f32x4(high * z, p_4, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_over_pi_f64x2(
     size: F64x2,
     outer: Boolx2,
@@ -471,7 +462,6 @@ pub fn asin_combined_over_pi_f64x2(
 }
 
 /// The angle in \[0, π\] whose cosine is x.
-#[inline(always)]
 pub fn acos_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let outer = op::gt_f32x4(size, F32x4::splat(0.5));
@@ -497,7 +487,6 @@ pub fn acos_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn acos_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let outer = op::gt_f64x2(size, F64x2::splat(0.5));
@@ -523,7 +512,6 @@ pub fn acos_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn acos_fast_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let outer = op::gt_f32x4(size, F32x4::splat(0.5));
@@ -549,7 +537,6 @@ pub fn acos_fast_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn acos_fast_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let outer = op::gt_f64x2(size, F64x2::splat(0.5));
@@ -575,7 +562,6 @@ pub fn acos_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn acos_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -601,7 +587,6 @@ pub fn acos_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn acos_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = acos_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -654,7 +639,6 @@ pub fn acos_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// acos(x) / π.
-#[inline(always)]
 pub fn acospi_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let outer = op::gt_f32x4(size, F32x4::splat(0.5));
@@ -680,7 +664,6 @@ pub fn acospi_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let outer = op::gt_f64x2(size, F64x2::splat(0.5));
@@ -706,7 +689,6 @@ pub fn acospi_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_fast_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let outer = op::gt_f32x4(size, F32x4::splat(0.5));
@@ -732,7 +714,6 @@ pub fn acospi_fast_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_fast_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let outer = op::gt_f64x2(size, F64x2::splat(0.5));
@@ -758,7 +739,6 @@ pub fn acospi_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -784,7 +764,6 @@ pub fn acospi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = acospi_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -837,7 +816,6 @@ pub fn acospi_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// The angle in \[-π/2, π/2\] whose sine is x.
-#[inline(always)]
 pub fn asin_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let outer = op::gt_f32x4(size, F32x4::splat(0.5));
@@ -850,7 +828,6 @@ pub fn asin_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn asin_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let outer = op::gt_f64x2(size, F64x2::splat(0.5));
@@ -863,7 +840,6 @@ pub fn asin_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn asin_fast_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let outer = op::gt_f32x4(size, F32x4::splat(0.5));
@@ -876,7 +852,6 @@ pub fn asin_fast_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn asin_fast_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let outer = op::gt_f64x2(size, F64x2::splat(0.5));
@@ -889,7 +864,6 @@ pub fn asin_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn asin_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -902,7 +876,6 @@ pub fn asin_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn asin_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = asin_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -955,7 +928,6 @@ pub fn asin_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// asin(x) / π.
-#[inline(always)]
 pub fn asinpi_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let outer = op::gt_f32x4(size, F32x4::splat(0.5));
@@ -968,7 +940,6 @@ pub fn asinpi_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let outer = op::gt_f64x2(size, F64x2::splat(0.5));
@@ -981,7 +952,6 @@ pub fn asinpi_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_fast_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let outer = op::gt_f32x4(size, F32x4::splat(0.5));
@@ -994,7 +964,6 @@ pub fn asinpi_fast_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_fast_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let outer = op::gt_f64x2(size, F64x2::splat(0.5));
@@ -1007,7 +976,6 @@ pub fn asinpi_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -1020,7 +988,6 @@ pub fn asinpi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = asinpi_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -1070,4 +1037,5 @@ pub fn asinpi_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

@@ -152,8 +152,8 @@ pub fn atan_of_extreme_ratio_over_pi_f64x2<const LAZY: bool>(
     )
 }
 
+inlined_functions! {
 /// The angle of (b, a), or of (-b, a) if left.
-#[inline(always)]
 pub fn atan_of_ratio_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> F32x4 {
     let steep = op::gt_f32x4(a, b);
     let small = op::select_f32x4(steep, b, a);
@@ -190,7 +190,6 @@ pub fn atan_of_ratio_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
     let steep = op::gt_f64x2(a, b);
     let small = op::select_f64x2(steep, b, a);
@@ -237,7 +236,6 @@ pub fn atan_of_ratio_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_over_pi_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> F32x4 {
     let steep = op::gt_f32x4(a, b);
     let small = op::select_f32x4(steep, b, a);
@@ -273,7 +271,6 @@ pub fn atan_of_ratio_over_pi_f32x4(a: F32x4, b: F32x4, left: Boolx4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_over_pi_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
     let steep = op::gt_f64x2(a, b);
     let small = op::select_f64x2(steep, b, a);
@@ -321,7 +318,6 @@ pub fn atan_of_ratio_over_pi_f64x2(a: F64x2, b: F64x2, left: Boolx2) -> F64x2 {
 }
 
 /// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
-#[inline(always)]
 pub fn atan_operand_f32x4(
     size: F32x4,
     of_zero: I32x4,
@@ -343,7 +339,6 @@ pub fn atan_operand_f32x4(
     )
 }
 
-#[inline(always)]
 pub fn atan_operand_f64x2(
     size: F64x2,
     of_zero: I32x2,
@@ -366,7 +361,6 @@ pub fn atan_operand_f64x2(
 }
 
 /// n·π/2 + atan t for \|t\| ≤ 1.
-#[inline(always)]
 pub fn atan_short_f32x4(n: F32x4, t: F32x4) -> F32x4 {
     let z = t * t;
     let p = op::fma_f32x4(F32x4::splat(0.19993767), z, F32x4::splat(-0.33333153));
@@ -380,7 +374,6 @@ pub fn atan_short_f32x4(n: F32x4, t: F32x4) -> F32x4 {
     op::fma_f32x4(n, F32x4::splat(1.5707964), op::fma_f32x4(t * z, p_7, t))
 }
 
-#[inline(always)]
 pub fn atan_short_f64x2(n: F64x2, t: F64x2) -> F64x2 {
     let z = t * t;
     let p = op::fma_f64x2(
@@ -441,7 +434,6 @@ pub fn atan_short_f64x2(n: F64x2, t: F64x2) -> F64x2 {
     op::fma_f64x2(n, F64x2::splat(1.5707963267948966), op::fma_f64x2(t * z, p_18, t))
 }
 
-#[inline(always)]
 pub fn atan_short_over_pi_f32x4(n: F32x4, t: F32x4) -> F32x4 {
     let z = t * t;
     let p = op::fma_f32x4(F32x4::splat(0.19993767), z, F32x4::splat(-0.33333153));
@@ -459,7 +451,6 @@ pub fn atan_short_over_pi_f32x4(n: F32x4, t: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan_short_over_pi_f64x2(n: F64x2, t: F64x2) -> F64x2 {
     let z = t * t;
     let p = op::fma_f64x2(
@@ -524,7 +515,6 @@ pub fn atan_short_over_pi_f64x2(n: F64x2, t: F64x2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn atan_short_over_pi_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     let z = t * t;
     let p = op::fma_f64x4(
@@ -590,14 +580,12 @@ pub fn atan_short_over_pi_f64x4(n: F64x4, t: F64x4) -> F64x4 {
 }
 
 /// The angle in \[-π/2, π/2\] whose tangent is x.
-#[inline(always)]
 pub fn atan_f32x4(x: F32x4) -> F32x4 {
     let t = op::bitcast_u32_f32x4(atan_by_pieces_f32x4(op::fabs_f32x4(x)))
         ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000));
     op::bitcast_f32_u32x4(t)
 }
 
-#[inline(always)]
 pub fn atan_f64x2(x: F64x2) -> F64x2 {
     let t = op::bitcast_u64_f64x2(atan_by_pieces_f64x2(op::fabs_f64x2(x)))
         ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000));
@@ -605,7 +593,6 @@ pub fn atan_f64x2(x: F64x2) -> F64x2 {
 }
 
 /// The angle of the point (x, y), in \[-π, π\], with the sign of y.
-#[inline(always)]
 pub fn atan2_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(y);
     let b = op::fabs_f32x4(x);
@@ -620,11 +607,9 @@ pub fn atan2_f32x4(y: F32x4, x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe {
-                atan_of_extreme_ratio_f32x4::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_f32x4::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -636,7 +621,6 @@ pub fn atan2_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan2_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
     let b = op::fabs_f64x2(x);
@@ -650,11 +634,9 @@ pub fn atan2_f64x2(y: F64x2, x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe {
-                atan_of_extreme_ratio_f64x2::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_f64x2::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -666,7 +648,6 @@ pub fn atan2_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn atan2_fast_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(y);
     let b = op::fabs_f32x4(x);
@@ -702,7 +683,6 @@ pub fn atan2_fast_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan2_fast_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
     let b = op::fabs_f64x2(x);
@@ -737,7 +717,6 @@ pub fn atan2_fast_f64x2(y: F64x2, x: F64x2) -> F64x2 {
 }
 
 /// atan2(y, x) / π.
-#[inline(always)]
 pub fn atan2pi_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(y);
     let b = op::fabs_f32x4(x);
@@ -752,11 +731,9 @@ pub fn atan2pi_f32x4(y: F32x4, x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe {
-                atan_of_extreme_ratio_over_pi_f32x4::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_over_pi_f32x4::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -768,7 +745,6 @@ pub fn atan2pi_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
     let b = op::fabs_f64x2(x);
@@ -782,11 +758,9 @@ pub fn atan2pi_f64x2(y: F64x2, x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe {
-                atan_of_extreme_ratio_over_pi_f64x2::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_over_pi_f64x2::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -798,7 +772,6 @@ pub fn atan2pi_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_fast_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(y);
     let b = op::fabs_f32x4(x);
@@ -834,7 +807,6 @@ pub fn atan2pi_fast_f32x4(y: F32x4, x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_fast_f64x2(y: F64x2, x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(y);
     let b = op::fabs_f64x2(x);
@@ -869,28 +841,24 @@ pub fn atan2pi_fast_f64x2(y: F64x2, x: F64x2) -> F64x2 {
 }
 
 /// The angle in \[-π/2, π/2\] whose tangent is x.
-#[inline(always)]
 pub fn atan_fast_f32x4(x: F32x4) -> F32x4 {
     let t = op::bitcast_u32_f32x4(atan_by_pieces_fast_f32x4(op::fabs_f32x4(x)))
         ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000));
     op::bitcast_f32_u32x4(t)
 }
 
-#[inline(always)]
 pub fn atan_fast_f64x2(x: F64x2) -> F64x2 {
     let t = op::bitcast_u64_f64x2(atan_by_pieces_fast_f64x2(op::fabs_f64x2(x)))
         ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000));
     op::bitcast_f64_u64x2(t)
 }
 
-#[inline(always)]
 pub fn atan_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::bitcast_u64_f64x4(atan_by_pieces_fast_f64x4(op::fabs_f64x4(x)))
         ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000));
     op::bitcast_f64_u64x4(t)
 }
 
-#[inline(always)]
 pub fn atan_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = atan_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -943,7 +911,6 @@ pub fn atan_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// atan(x) / π.
-#[inline(always)]
 pub fn atanpi_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -958,7 +925,6 @@ pub fn atanpi_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let size = atan_of_ratio_over_pi_f64x2(
@@ -972,7 +938,6 @@ pub fn atanpi_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let steep = op::gt_f32x4(a, F32x4::splat(1.0));
@@ -986,7 +951,6 @@ pub fn atanpi_fast_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let steep = op::gt_f64x2(a, F64x2::splat(1.0));
@@ -1000,7 +964,6 @@ pub fn atanpi_fast_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let steep = op::gt_f64x4(a, F64x4::splat(1.0));
@@ -1014,7 +977,6 @@ pub fn atanpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = atanpi_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -1064,4 +1026,5 @@ pub fn atanpi_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// For an a without a sign.
-#[inline(always)]
 pub fn atan_by_pieces_f32x4(a: F32x4) -> F32x4 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f32x4(F32x4::splat(134217730.0), a);
@@ -36,7 +36,6 @@ pub fn atan_by_pieces_f32x4(a: F32x4) -> F32x4 {
     high + (t_2 + op::fma_f32x4(t_2 * z, p_3, op::fma_f32x4(residual, inverse, low)))
 }
 
-#[inline(always)]
 pub fn atan_by_pieces_f64x2(a: F64x2) -> F64x2 {
     let a_2 = op::min_f64x2(F64x2::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x2(
@@ -88,7 +87,6 @@ pub fn atan_by_pieces_f64x2(a: F64x2) -> F64x2 {
     high + (t_2 + op::fma_f64x2(t_2 * z, p_8, op::fma_f64x2(residual, inverse, low)))
 }
 
-#[inline(always)]
 pub fn atan_by_pieces_fast_f32x4(a: F32x4) -> F32x4 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f32x4(F32x4::splat(134217730.0), a);
@@ -110,7 +108,6 @@ pub fn atan_by_pieces_fast_f32x4(a: F32x4) -> F32x4 {
     op::atan_by_pieces_table1_f32_x4(t) + op::fma_f32x4(t_2 * z, p_2, t_2)
 }
 
-#[inline(always)]
 pub fn atan_by_pieces_fast_f64x2(a: F64x2) -> F64x2 {
     let a_2 = op::min_f64x2(F64x2::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x2(
@@ -152,7 +149,6 @@ pub fn atan_by_pieces_fast_f64x2(a: F64x2) -> F64x2 {
     op::atan_by_pieces_table1_f64_x2(t) + op::fma_f64x2(t_2 * z, p_7, t_2)
 }
 
-#[inline(always)]
 pub fn atan_by_pieces_fast_f64x4(a: F64x4) -> F64x4 {
     let a_2 = op::min_f64x4(F64x4::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x4(
@@ -192,4 +188,5 @@ pub fn atan_by_pieces_fast_f64x4(a: F64x4) -> F64x4 {
     let p_6 = op::fma_f64x4(p_5, z2, p_2);
     let p_7 = op::fma_f64x4(p_6, z2, p);
     op::atan_by_pieces_table1_f64_x4(t) + op::fma_f64x4(t_2 * z, p_7, t_2)
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// How many floats x is above zero. Both zeros have rank 0.
-#[inline(always)]
 pub fn float_rank_f32x4(x: F32x4) -> I32x4 {
     let bits = op::bitcast_i32_f32x4(x);
     op::select_i32x4(
@@ -13,7 +13,6 @@ pub fn float_rank_f32x4(x: F32x4) -> I32x4 {
     )
 }
 
-#[inline(always)]
 pub fn float_rank_f64x2(x: F64x2) -> I64x2 {
     let bits = op::bitcast_i64_f64x2(x);
     op::select_i64x2(
@@ -24,12 +23,10 @@ pub fn float_rank_f64x2(x: F64x2) -> I64x2 {
 }
 
 /// A quiet NaN whose payload is the last bits of nancode.
-#[inline(always)]
 pub fn nan_f32_x4(nancode: U32x4) -> F32x4 {
     op::bitcast_f32_u32x4((nancode & U32x4::splat(0x7fffff)) | U32x4::splat(0x7fc00000))
 }
 
-#[inline(always)]
 pub fn nan_f64_x2(nancode: U64x2) -> F64x2 {
     op::bitcast_f64_u64x2(
         (nancode & U64x2::splat(0xfffffffffffff)) | U64x2::splat(0x7ff8000000000000),
@@ -37,7 +34,6 @@ pub fn nan_f64_x2(nancode: U64x2) -> F64x2 {
 }
 
 /// The number next to x in the direction of y, or y if they are equal.
-#[inline(always)]
 pub fn nextafter_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     let here = float_rank_f32x4(x);
     let goal = float_rank_f32x4(y);
@@ -60,7 +56,6 @@ pub fn nextafter_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn nextafter_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let here = float_rank_f64x2(x);
     let goal = float_rank_f64x2(y);
@@ -80,4 +75,5 @@ pub fn nextafter_f64x2(x: F64x2, y: F64x2) -> F64x2 {
         op::select_f64x2(op::eq_i64x2(here, goal), y, op::bitcast_f64_i64x2(bits)),
     );
     t
+}
 }

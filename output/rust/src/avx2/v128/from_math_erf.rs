@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// The error function.
-#[inline(always)]
 pub fn erf_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let a_2 = op::min_f32x4(F32x4::splat(3.9375), a);
@@ -33,7 +33,6 @@ pub fn erf_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-#[inline(always)]
 pub fn erf_f64x2(x: F64x2) -> F64x2 {
     let fourth = F64x2::splat(-0.023809523809523808);
     let a = op::fabs_f64x2(x);
@@ -101,7 +100,6 @@ pub fn erf_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-#[inline(always)]
 pub fn erf_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let a_2 = op::min_f32x4(F32x4::splat(3.9375), a);
@@ -130,7 +128,6 @@ pub fn erf_fast_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-#[inline(always)]
 pub fn erf_fast_f64x2(x: F64x2) -> F64x2 {
     let fourth = F64x2::splat(-0.023809523809523808);
     let a = op::fabs_f64x2(x);
@@ -183,7 +180,6 @@ pub fn erf_fast_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-#[inline(always)]
 pub fn erf_fast_f64x4(x: F64x4) -> F64x4 {
     let fourth = F64x4::splat(-0.023809523809523808);
     let a = op::fabs_f64x4(x);
@@ -236,7 +232,6 @@ pub fn erf_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn erf_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = erf_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -286,4 +281,5 @@ pub fn erf_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

@@ -2,12 +2,12 @@
 
 use super::*;
 
-#[inline(always)]
+inlined_functions! {
 pub fn erf_table_slope_x2(j: U64x2) -> F64x2 {
     op::erf_table_slope_table1_f64_x2(op::bitcast_i64_u64x2(j))
 }
 
-#[inline(always)]
 pub fn erf_table_slope_x4(j: U64x4) -> F64x4 {
     op::erf_table_slope_table1_f64_x4(op::bitcast_i64_u64x4(j))
+}
 }

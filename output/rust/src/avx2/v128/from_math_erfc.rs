@@ -2,125 +2,6 @@
 
 use super::*;
 
-#[inline(always)]
-pub fn erfc_by_product_f32x4(a: F32x4) -> F32x4 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
-    let a_2 = op::min_f32x4(F32x4::splat(10.125), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
-    let h = a_2 + F32x4::splat(16.0) - F32x4::splat(16.0);
-    let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-    let (g, g_low) = erfc_scaled_f32x4(h);
-    let (decay0, decay1, shifted) = erfc_decay_f32x4(h);
-    let (high, low) = dw_mul_f32x4(
-        decay0,
-        decay1,
-        g,
-        op::fma_f32x4(rest, F32x4::splat(-1.1283792), g_low),
-    );
-    erfc_times_power_f32x4(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_f64x2(a: F64x2) -> F64x2 {
-    let a_2 = op::min_f64x2(F64x2::splat(27.25), a);
-    let h = a_2 + F64x2::splat(32.0) - F64x2::splat(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_f64x2(h);
-    let (decay0, decay1, shifted) = erfc_decay_f64x2(h);
-    let (high, low) = dw_mul_f64x2(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x2(rest, F64x2::splat(-1.1283791670955126), g_low),
-    );
-    erfc_times_power_f64x2(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_fast_f32x4(a: F32x4) -> F32x4 {
-    let a_2 = op::min_f32x4(F32x4::splat(10.125), a);
-    let h = a_2 + F32x4::splat(16.0) - F32x4::splat(16.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_fast_f32x4(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f32x4(h);
-    let (high, low) = dw_mul_f32x4(
-        decay0,
-        decay1,
-        g,
-        op::fma_f32x4(rest, F32x4::splat(-1.1283792), g_low),
-    );
-    erfc_times_power_f32x4(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_fast_f64x2(a: F64x2) -> F64x2 {
-    let a_2 = op::min_f64x2(F64x2::splat(27.25), a);
-    let h = a_2 + F64x2::splat(32.0) - F64x2::splat(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_fast_f64x2(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f64x2(h);
-    let (high, low) = dw_mul_f64x2(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x2(rest, F64x2::splat(-1.1283791670955126), g_low),
-    );
-    erfc_times_power_f64x2(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_fast_f64x4(a: F64x4) -> F64x4 {
-    let a_2 = op::min_f64x4(F64x4::splat(27.25), a);
-    let h = a_2 + F64x4::splat(32.0) - F64x4::splat(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_fast_f64x4(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f64x4(h);
-    let (high, low) = dw_mul_f64x4(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x4(rest, F64x4::splat(-1.1283791670955126), g_low),
-    );
-    erfc_times_power_f64x4(high + low, shifted)
-}
-
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-#[inline(always)]
-pub fn erfc_decay_f32x4(h: F32x4) -> (F32x4, F32x4, F32x4) {
-    let (exponent0, exponent1) = two_product_f32x4(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f32x4(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-#[inline(always)]
-pub fn erfc_decay_f64x2(h: F64x2) -> (F64x2, F64x2, F64x2) {
-    let (exponent0, exponent1) = two_product_f64x2(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f64x2(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-#[inline(always)]
-pub fn erfc_decay_fast_f32x4(h: F32x4) -> (F32x4, F32x4, F32x4) {
-    let (exponent0, exponent1) = two_product_f32x4(-h, h);
-    let (y, shifted) = exp_reduced_f32x4(exponent0);
-    (y, y * exponent1, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_decay_fast_f64x2(h: F64x2) -> (F64x2, F64x2, F64x2) {
-    let (exponent0, exponent1) = two_product_f64x2(-h, h);
-    let (y, shifted) = exp_reduced_f64x2(exponent0);
-    (y, y * exponent1, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_decay_fast_f64x4(h: F64x4) -> (F64x4, F64x4, F64x4) {
-    let (exponent0, exponent1) = two_product_f64x4(-h, h);
-    let (y, shifted) = exp_reduced_f64x4(exponent0);
-    (y, y * exponent1, shifted)
-}
-
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -156,9 +37,118 @@ pub fn erfc_far_fast_f64x4<const LAZY: bool>(a: F64x4) -> F64x4 {
     erfc_by_product_fast_f64x4(a)
 }
 
+inlined_functions! {
+pub fn erfc_by_product_f32x4(a: F32x4) -> F32x4 {
+    // From here on, erfc rounds to 0. NaN stays NaN.
+    let a_2 = op::min_f32x4(F32x4::splat(10.125), a);
+    // a = h + rest, where h has so few bits that its sums with small constants are exact.
+    let h = a_2 + F32x4::splat(16.0) - F32x4::splat(16.0);
+    let rest = a_2 - h;
+    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
+    let (g, g_low) = erfc_scaled_f32x4(h);
+    let (decay0, decay1, shifted) = erfc_decay_f32x4(h);
+    let (high, low) = dw_mul_f32x4(
+        decay0,
+        decay1,
+        g,
+        op::fma_f32x4(rest, F32x4::splat(-1.1283792), g_low),
+    );
+    erfc_times_power_f32x4(high + low, shifted)
+}
+
+pub fn erfc_by_product_f64x2(a: F64x2) -> F64x2 {
+    let a_2 = op::min_f64x2(F64x2::splat(27.25), a);
+    let h = a_2 + F64x2::splat(32.0) - F64x2::splat(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_f64x2(h);
+    let (decay0, decay1, shifted) = erfc_decay_f64x2(h);
+    let (high, low) = dw_mul_f64x2(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x2(rest, F64x2::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x2(high + low, shifted)
+}
+
+pub fn erfc_by_product_fast_f32x4(a: F32x4) -> F32x4 {
+    let a_2 = op::min_f32x4(F32x4::splat(10.125), a);
+    let h = a_2 + F32x4::splat(16.0) - F32x4::splat(16.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_fast_f32x4(h);
+    let (decay0, decay1, shifted) = erfc_decay_fast_f32x4(h);
+    let (high, low) = dw_mul_f32x4(
+        decay0,
+        decay1,
+        g,
+        op::fma_f32x4(rest, F32x4::splat(-1.1283792), g_low),
+    );
+    erfc_times_power_f32x4(high + low, shifted)
+}
+
+pub fn erfc_by_product_fast_f64x2(a: F64x2) -> F64x2 {
+    let a_2 = op::min_f64x2(F64x2::splat(27.25), a);
+    let h = a_2 + F64x2::splat(32.0) - F64x2::splat(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_fast_f64x2(h);
+    let (decay0, decay1, shifted) = erfc_decay_fast_f64x2(h);
+    let (high, low) = dw_mul_f64x2(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x2(rest, F64x2::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x2(high + low, shifted)
+}
+
+pub fn erfc_by_product_fast_f64x4(a: F64x4) -> F64x4 {
+    let a_2 = op::min_f64x4(F64x4::splat(27.25), a);
+    let h = a_2 + F64x4::splat(32.0) - F64x4::splat(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_fast_f64x4(h);
+    let (decay0, decay1, shifted) = erfc_decay_fast_f64x4(h);
+    let (high, low) = dw_mul_f64x4(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x4(rest, F64x4::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x4(high + low, shifted)
+}
+
+/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
+pub fn erfc_decay_f32x4(h: F32x4) -> (F32x4, F32x4, F32x4) {
+    let (exponent0, exponent1) = two_product_f32x4(-h, h);
+    let (t, t_2, t_3) = wide_exp_reduced_f32x4(exponent0, exponent1);
+    (t, t_2, t_3)
+}
+
+pub fn erfc_decay_f64x2(h: F64x2) -> (F64x2, F64x2, F64x2) {
+    let (exponent0, exponent1) = two_product_f64x2(-h, h);
+    let (t, t_2, t_3) = wide_exp_reduced_f64x2(exponent0, exponent1);
+    (t, t_2, t_3)
+}
+
+pub fn erfc_decay_fast_f32x4(h: F32x4) -> (F32x4, F32x4, F32x4) {
+    let (exponent0, exponent1) = two_product_f32x4(-h, h);
+    let (y, shifted) = exp_reduced_f32x4(exponent0);
+    (y, y * exponent1, shifted)
+}
+
+pub fn erfc_decay_fast_f64x2(h: F64x2) -> (F64x2, F64x2, F64x2) {
+    let (exponent0, exponent1) = two_product_f64x2(-h, h);
+    let (y, shifted) = exp_reduced_f64x2(exponent0);
+    (y, y * exponent1, shifted)
+}
+
+pub fn erfc_decay_fast_f64x4(h: F64x4) -> (F64x4, F64x4, F64x4) {
+    let (exponent0, exponent1) = two_product_f64x4(-h, h);
+    let (y, shifted) = exp_reduced_f64x4(exponent0);
+    (y, y * exponent1, shifted)
+}
+
 /// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
 /// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-#[inline(always)]
 pub fn erfc_scaled_f32x4(h: F32x4) -> (F32x4, F32x4) {
     let c10 = F32x4::splat(0.002297837);
     let c9 = F32x4::splat(-0.005518879);
@@ -213,7 +203,6 @@ pub fn erfc_scaled_f32x4(h: F32x4) -> (F32x4, F32x4) {
     (g, (op::fma_f32x4(-g, divisor, f_10) + (f_low_4 + correction)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_f64x2(h: F64x2) -> (F64x2, F64x2) {
     let c23 = F64x2::splat(-1.456298288610437e-8);
     let c22 = F64x2::splat(9.838520415976929e-8);
@@ -292,7 +281,6 @@ pub fn erfc_scaled_f64x2(h: F64x2) -> (F64x2, F64x2) {
     (g, (op::fma_f64x2(-g, divisor, f_23) + (f_low_4 + correction)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_fast_f32x4(h: F32x4) -> (F32x4, F32x4) {
     let c9 = F32x4::splat(-0.00727011);
     let c8 = F32x4::splat(-0.007988578);
@@ -322,7 +310,6 @@ pub fn erfc_scaled_fast_f32x4(h: F32x4) -> (F32x4, F32x4) {
     (g, (op::fma_f32x4(-g, divisor, f_9) + (f_low + c10)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_fast_f64x2(h: F64x2) -> (F64x2, F64x2) {
     let c21 = F64x2::splat(1.0839256975417639e-7);
     let c20 = F64x2::splat(-4.346879448630065e-7);
@@ -375,7 +362,6 @@ pub fn erfc_scaled_fast_f64x2(h: F64x2) -> (F64x2, F64x2) {
     (g, (op::fma_f64x2(-g, divisor, f_21) + (f_low + c22)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_fast_f64x4(h: F64x4) -> (F64x4, F64x4) {
     let c21 = F64x4::splat(1.0839256975417639e-7);
     let c20 = F64x4::splat(-4.346879448630065e-7);
@@ -429,7 +415,6 @@ pub fn erfc_scaled_fast_f64x4(h: F64x4) -> (F64x4, F64x4) {
 }
 
 /// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
-#[inline(always)]
 pub fn erfc_times_power_f32x4(y: F32x4, shifted: F32x4) -> F32x4 {
     let t = (y
         * op::bitcast_f32_u32x4(
@@ -438,7 +423,6 @@ pub fn erfc_times_power_f32x4(y: F32x4, shifted: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn erfc_times_power_f64x2(y: F64x2, shifted: F64x2) -> F64x2 {
     let t = (y
         * op::bitcast_f64_u64x2(
@@ -447,7 +431,6 @@ pub fn erfc_times_power_f64x2(y: F64x2, shifted: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn erfc_times_power_f64x4(y: F64x4, shifted: F64x4) -> F64x4 {
     let t = (y
         * op::bitcast_f64_u64x4(
@@ -457,7 +440,6 @@ pub fn erfc_times_power_f64x4(y: F64x4, shifted: F64x4) -> F64x4 {
 }
 
 /// The complementary error function, 1 - erf(x).
-#[inline(always)]
 pub fn erfc_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let t = !op::lt_f32x4(x, F32x4::splat(9.0));
@@ -520,14 +502,13 @@ pub fn erfc_f32x4(x: F32x4) -> F32x4 {
     );
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { erfc_far_f32x4::<true>(black_box(x)) }, t_7)
+        op::select_f32x4(t, erfc_far_f32x4::<true>(black_box(x)), t_7)
     } else {
         t_7
     };
     op::select_f32x4(op::lt_f32x4(x, F32x4::splat(0.0)), F32x4::splat(2.0) - size, size)
 }
 
-#[inline(always)]
 pub fn erfc_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let t = !op::lt_f64x2(x, F64x2::splat(7.984375));
@@ -607,14 +588,13 @@ pub fn erfc_f64x2(x: F64x2) -> F64x2 {
     let t_3 = high + op::fma_f64x2(-slope, step, low);
     let size = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { erfc_far_f64x2::<true>(black_box(x)) }, t_3)
+        op::select_f64x2(t, erfc_far_f64x2::<true>(black_box(x)), t_3)
     } else {
         t_3
     };
     op::select_f64x2(op::lt_f64x2(x, F64x2::splat(0.0)), F64x2::splat(2.0) - size, size)
 }
 
-#[inline(always)]
 pub fn erfc_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let t = !op::lt_f32x4(x, F32x4::splat(9.0));
@@ -656,14 +636,13 @@ pub fn erfc_fast_f32x4(x: F32x4) -> F32x4 {
         );
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { erfc_far_fast_f32x4::<true>(black_box(x)) }, t_5)
+        op::select_f32x4(t, erfc_far_fast_f32x4::<true>(black_box(x)), t_5)
     } else {
         t_5
     };
     op::select_f32x4(op::lt_f32x4(x, F32x4::splat(0.0)), F32x4::splat(2.0) - size, size)
 }
 
-#[inline(always)]
 pub fn erfc_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let t = !op::lt_f64x2(x, F64x2::splat(7.984375));
@@ -741,14 +720,13 @@ pub fn erfc_fast_f64x2(x: F64x2) -> F64x2 {
     let t_2 = op::fma_f64x2(-slope, step, high);
     let size = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { erfc_far_fast_f64x2::<true>(black_box(x)) }, t_2)
+        op::select_f64x2(t, erfc_far_fast_f64x2::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     op::select_f64x2(op::lt_f64x2(x, F64x2::splat(0.0)), F64x2::splat(2.0) - size, size)
 }
 
-#[inline(always)]
 pub fn erfc_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(x, F64x4::splat(7.984375));
@@ -825,14 +803,13 @@ pub fn erfc_fast_f64x4(x: F64x4) -> F64x4 {
     let t_2 = op::fma_f64x4(-slope, step, high);
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { erfc_far_fast_f64x4::<true>(black_box(x)) }, t_2)
+        op::select_f64x4(t, erfc_far_fast_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     op::select_f64x4(op::lt_f64x4(x, F64x4::splat(0.0)), F64x4::splat(2.0) - size, size)
 }
 
-#[inline(always)]
 pub fn erfc_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = erfc_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -882,4 +859,5 @@ pub fn erfc_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

@@ -46,8 +46,8 @@ pub fn exp_extreme_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
+inlined_functions! {
 /// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
-#[inline(always)]
 pub fn exp_reduced_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let ln2_high = F32x4::splat(-0.6931472);
     let ln2_low = F32x4::splat(1.9046542e-9);
@@ -65,7 +65,6 @@ pub fn exp_reduced_f32x4(x: F32x4) -> (F32x4, F32x4) {
     )
 }
 
-#[inline(always)]
 pub fn exp_reduced_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let ln2_high = F64x2::splat(-0.6931471805599453);
     let ln2_low = F64x2::splat(-2.3190468138462996e-17);
@@ -112,7 +111,6 @@ pub fn exp_reduced_f64x2(x: F64x2) -> (F64x2, F64x2) {
     )
 }
 
-#[inline(always)]
 pub fn exp_reduced_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -160,7 +158,6 @@ pub fn exp_reduced_f64x4(x: F64x4) -> (F64x4, F64x4) {
 }
 
 /// exp\_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
-#[inline(always)]
 pub fn exp_reduced_short_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let ln2_high = F32x4::splat(-0.6931472);
     let ln2_low = F32x4::splat(1.9046542e-9);
@@ -177,7 +174,6 @@ pub fn exp_reduced_short_f32x4(x: F32x4) -> (F32x4, F32x4) {
     )
 }
 
-#[inline(always)]
 pub fn exp_reduced_short_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let ln2_high = F64x2::splat(-0.6931471805599453);
     let ln2_low = F64x2::splat(-2.3190468138462996e-17);
@@ -219,7 +215,6 @@ pub fn exp_reduced_short_f64x2(x: F64x2) -> (F64x2, F64x2) {
     )
 }
 
-#[inline(always)]
 pub fn exp_reduced_short_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -262,7 +257,6 @@ pub fn exp_reduced_short_f64x4(x: F64x4) -> (F64x4, F64x4) {
 }
 
 /// e to the power x.
-#[inline(always)]
 pub fn exp_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(86.643394));
     let (y, shifted) = exp_reduced_f32x4(x);
@@ -271,14 +265,13 @@ pub fn exp_f32x4(x: F32x4) -> F32x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { exp_extreme_f32x4::<true>(black_box(x)) }, t_2)
+        op::select_f32x4(t, exp_extreme_f32x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(707.7032713517042));
     let (y, shifted) = exp_reduced_f64x2(x);
@@ -287,14 +280,13 @@ pub fn exp_f64x2(x: F64x2) -> F64x2 {
     );
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { exp_extreme_f64x2::<true>(black_box(x)) }, t_2)
+        op::select_f64x2(t, exp_extreme_f64x2::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp_fast_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(86.643394));
     let (y, shifted) = exp_reduced_short_f32x4(x);
@@ -303,14 +295,13 @@ pub fn exp_fast_f32x4(x: F32x4) -> F32x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { exp_extreme_f32x4::<true>(black_box(x)) }, t_2)
+        op::select_f32x4(t, exp_extreme_f32x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp_fast_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(707.7032713517042));
     let (y, shifted) = exp_reduced_short_f64x2(x);
@@ -319,14 +310,13 @@ pub fn exp_fast_f64x2(x: F64x2) -> F64x2 {
     );
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { exp_extreme_f64x2::<true>(black_box(x)) }, t_2)
+        op::select_f64x2(t, exp_extreme_f64x2::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
     let (y, shifted) = exp_reduced_short_f64x4(x);
@@ -335,14 +325,13 @@ pub fn exp_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { exp_extreme_f64x4::<true>(black_box(x)) }, t_2)
+        op::select_f64x4(t, exp_extreme_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = exp_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -392,4 +381,5 @@ pub fn exp_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

@@ -145,8 +145,8 @@ pub fn exp_base_extreme_fast_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
+inlined_functions! {
 /// b^r for an integer k, and a float whose last bits are k.
-#[inline(always)]
 pub fn exp_base_reduced_base10_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let rest = F32x4::splat(3.2975297e-8);
     let ln10_low = F32x4::splat(-3.1975436e-8);
@@ -170,7 +170,6 @@ pub fn exp_base_reduced_base10_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_base10_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let rest = F64x2::splat(6.455822591846238e-18);
     let ln10_low = F64x2::splat(-2.1707562233822494e-16);
@@ -221,7 +220,6 @@ pub fn exp_base_reduced_base10_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_base2_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let shifted = x + F32x4::splat(12582912.0);
     let k = shifted - F32x4::splat(12582912.0);
@@ -236,7 +234,6 @@ pub fn exp_base_reduced_base2_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_base2_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let shifted = x + F64x2::splat(6755399441055744.0);
     let k = shifted - F64x2::splat(6755399441055744.0);
@@ -281,7 +278,6 @@ pub fn exp_base_reduced_base2_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base10_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let high = F32x4::splat(-0.30103);
     let low = F32x4::splat(1.4320989e-8);
@@ -297,7 +293,6 @@ pub fn exp_base_reduced_fast_base10_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base10_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let high = F64x2::splat(-0.3010299956639812);
     let low = F64x2::splat(2.8037281277851704e-18);
@@ -325,7 +320,6 @@ pub fn exp_base_reduced_fast_base10_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let high = F64x4::splat(-0.3010299956639812);
     let low = F64x4::splat(2.8037281277851704e-18);
@@ -353,7 +347,6 @@ pub fn exp_base_reduced_fast_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base2_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let shifted = x + F32x4::splat(12582912.0);
     let k = shifted - F32x4::splat(12582912.0);
@@ -366,7 +359,6 @@ pub fn exp_base_reduced_fast_base2_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base2_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let shifted = x + F64x2::splat(6755399441055744.0);
     let k = shifted - F64x2::splat(6755399441055744.0);
@@ -406,7 +398,6 @@ pub fn exp_base_reduced_fast_base2_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let shifted = x + F64x4::splat(6755399441055744.0);
     let k = shifted - F64x4::splat(6755399441055744.0);
@@ -445,7 +436,6 @@ pub fn exp_base_reduced_fast_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
 }
 
 /// 10 to the power x.
-#[inline(always)]
 pub fn exp10_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(37.62875));
     let (y, shifted) = exp_base_reduced_base10_f32x4(x);
@@ -454,18 +444,13 @@ pub fn exp10_f32x4(x: F32x4) -> F32x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(
-            t,
-            unsafe { exp_base_extreme_base10_f32x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x4(t, exp_base_extreme_base10_f32x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp10_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(307.3516255729248));
     let (y, shifted) = exp_base_reduced_base10_f64x2(x);
@@ -474,18 +459,13 @@ pub fn exp10_f64x2(x: F64x2) -> F64x2 {
     );
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(
-            t,
-            unsafe { exp_base_extreme_base10_f64x2::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x2(t, exp_base_extreme_base10_f64x2::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp10_fast_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(37.62875));
     let (y, shifted) = exp_base_reduced_fast_base10_f32x4(x);
@@ -496,7 +476,7 @@ pub fn exp10_fast_f32x4(x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { exp_base_extreme_fast_base10_f32x4::<true>(black_box(x)) },
+            exp_base_extreme_fast_base10_f32x4::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -505,7 +485,6 @@ pub fn exp10_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn exp10_fast_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(307.3516255729248));
     let (y, shifted) = exp_base_reduced_fast_base10_f64x2(x);
@@ -516,7 +495,7 @@ pub fn exp10_fast_f64x2(x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { exp_base_extreme_fast_base10_f64x2::<true>(black_box(x)) },
+            exp_base_extreme_fast_base10_f64x2::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -525,7 +504,6 @@ pub fn exp10_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-#[inline(always)]
 pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(307.3516255729248));
     let (y, shifted) = exp_base_reduced_fast_base10_f64x4(x);
@@ -536,7 +514,7 @@ pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { exp_base_extreme_fast_base10_f64x4::<true>(black_box(x)) },
+            exp_base_extreme_fast_base10_f64x4::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -545,7 +523,6 @@ pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn exp10_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = exp10_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -598,7 +575,6 @@ pub fn exp10_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// 2 to the power x.
-#[inline(always)]
 pub fn exp2_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(125.0));
     let (y, shifted) = exp_base_reduced_base2_f32x4(x);
@@ -607,18 +583,13 @@ pub fn exp2_f32x4(x: F32x4) -> F32x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(
-            t,
-            unsafe { exp_base_extreme_base2_f32x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x4(t, exp_base_extreme_base2_f32x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp2_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(1021.0));
     let (y, shifted) = exp_base_reduced_base2_f64x2(x);
@@ -627,18 +598,13 @@ pub fn exp2_f64x2(x: F64x2) -> F64x2 {
     );
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(
-            t,
-            unsafe { exp_base_extreme_base2_f64x2::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x2(t, exp_base_extreme_base2_f64x2::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp2_fast_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(125.0));
     let (y, shifted) = exp_base_reduced_fast_base2_f32x4(x);
@@ -647,18 +613,13 @@ pub fn exp2_fast_f32x4(x: F32x4) -> F32x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(
-            t,
-            unsafe { exp_base_extreme_fast_base2_f32x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x4(t, exp_base_extreme_fast_base2_f32x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp2_fast_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(1021.0));
     let (y, shifted) = exp_base_reduced_fast_base2_f64x2(x);
@@ -667,18 +628,13 @@ pub fn exp2_fast_f64x2(x: F64x2) -> F64x2 {
     );
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(
-            t,
-            unsafe { exp_base_extreme_fast_base2_f64x2::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x2(t, exp_base_extreme_fast_base2_f64x2::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp2_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(1021.0));
     let (y, shifted) = exp_base_reduced_fast_base2_f64x4(x);
@@ -687,18 +643,13 @@ pub fn exp2_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { exp_base_extreme_fast_base2_f64x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x4(t, exp_base_extreme_fast_base2_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp2_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = exp2_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -748,4 +699,5 @@ pub fn exp2_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
-#[inline(always)]
 pub fn expm1_parts_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let ln2_high = F32x4::splat(-0.6931472);
     let ln2_low = F32x4::splat(1.9046542e-9);
@@ -38,7 +38,6 @@ pub fn expm1_parts_f32x4(x: F32x4) -> (F32x4, F32x4) {
     )
 }
 
-#[inline(always)]
 pub fn expm1_parts_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let ln2_high = F64x2::splat(-0.6931471805599453);
     let ln2_low = F64x2::splat(-2.3190468138462996e-17);
@@ -101,7 +100,6 @@ pub fn expm1_parts_f64x2(x: F64x2) -> (F64x2, F64x2) {
 }
 
 /// e^x - 1 in single words, where 2^k is normal.
-#[inline(always)]
 pub fn expm1_short_f32x4(x: F32x4) -> F32x4 {
     let ln2_high = F32x4::splat(-0.6931472);
     let ln2_low = F32x4::splat(1.9046542e-9);
@@ -119,7 +117,6 @@ pub fn expm1_short_f32x4(x: F32x4) -> F32x4 {
     op::fma_f32x4(scale, op::fma_f32x4(r2, p_4, r), scale - F32x4::splat(1.0))
 }
 
-#[inline(always)]
 pub fn expm1_short_f64x2(x: F64x2) -> F64x2 {
     let ln2_high = F64x2::splat(-0.6931471805599453);
     let ln2_low = F64x2::splat(-2.3190468138462996e-17);
@@ -167,7 +164,6 @@ pub fn expm1_short_f64x2(x: F64x2) -> F64x2 {
     op::fma_f64x2(scale, op::fma_f64x2(r2, p_9, r), scale - F64x2::splat(1.0))
 }
 
-#[inline(always)]
 pub fn expm1_short_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -216,7 +212,6 @@ pub fn expm1_short_f64x4(x: F64x4) -> F64x4 {
 }
 
 /// e^x - 1, accurate near 0.
-#[inline(always)]
 pub fn expm1_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(86.643394));
     let (high, low) = expm1_parts_f32x4(x);
@@ -226,7 +221,7 @@ pub fn expm1_f32x4(x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { exp_extreme_f32x4::<true>(black_box(x)) } - F32x4::splat(1.0),
+            exp_extreme_f32x4::<true>(black_box(x)) - F32x4::splat(1.0),
             t_2,
         )
     } else {
@@ -235,7 +230,6 @@ pub fn expm1_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(707.7032713517042));
     let (high, low) = expm1_parts_f64x2(x);
@@ -245,7 +239,7 @@ pub fn expm1_f64x2(x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { exp_extreme_f64x2::<true>(black_box(x)) } - F64x2::splat(1.0),
+            exp_extreme_f64x2::<true>(black_box(x)) - F64x2::splat(1.0),
             t_2,
         )
     } else {
@@ -254,7 +248,6 @@ pub fn expm1_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_fast_f32x4(x: F32x4) -> F32x4 {
     let t = !op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(86.643394));
     let y = expm1_short_f32x4(x);
@@ -263,7 +256,7 @@ pub fn expm1_fast_f32x4(x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { exp_extreme_f32x4::<true>(black_box(x)) } - F32x4::splat(1.0),
+            exp_extreme_f32x4::<true>(black_box(x)) - F32x4::splat(1.0),
             t_2,
         )
     } else {
@@ -272,7 +265,6 @@ pub fn expm1_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_fast_f64x2(x: F64x2) -> F64x2 {
     let t = !op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(707.7032713517042));
     let y = expm1_short_f64x2(x);
@@ -281,7 +273,7 @@ pub fn expm1_fast_f64x2(x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { exp_extreme_f64x2::<true>(black_box(x)) } - F64x2::splat(1.0),
+            exp_extreme_f64x2::<true>(black_box(x)) - F64x2::splat(1.0),
             t_2,
         )
     } else {
@@ -290,7 +282,6 @@ pub fn expm1_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
     let y = expm1_short_f64x4(x);
@@ -299,7 +290,7 @@ pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { exp_extreme_f64x4::<true>(black_box(x)) } - F64x4::splat(1.0),
+            exp_extreme_f64x4::<true>(black_box(x)) - F64x4::splat(1.0),
             t_2,
         )
     } else {
@@ -308,7 +299,6 @@ pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = expm1_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -358,4 +348,5 @@ pub fn expm1_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

@@ -233,8 +233,8 @@ pub fn long_division_nearest_f64x2<const LAZY: bool>(
     )
 }
 
+inlined_functions! {
 /// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
-#[inline(always)]
 pub fn short_division_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     let shifted = a / b + F32x4::splat(12582912.0);
     // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
@@ -248,7 +248,6 @@ pub fn short_division_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-#[inline(always)]
 pub fn short_division_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     let shifted = a / b + F64x2::splat(6755399441055744.0);
     let rest = op::fma_f64x2(F64x2::splat(6755399441055744.0) - shifted, b, a);
@@ -260,7 +259,6 @@ pub fn short_division_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     )
 }
 
-#[inline(always)]
 pub fn short_division_nearest_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     let shifted = a / b + F32x4::splat(12582912.0);
     let rest = op::fma_f32x4(F32x4::splat(12582912.0) - shifted, b, a);
@@ -277,7 +275,6 @@ pub fn short_division_nearest_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-#[inline(always)]
 pub fn short_division_nearest_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     let shifted = a / b + F64x2::splat(6755399441055744.0);
     let rest = op::fma_f64x2(F64x2::splat(6755399441055744.0) - shifted, b, a);
@@ -295,7 +292,6 @@ pub fn short_division_nearest_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
 }
 
 /// a - q·b and the last bits of q, for a and b without a sign.
-#[inline(always)]
 pub fn whole_division_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     let t = (op::lt_f32x4(a, b * F32x4::splat(1048576.0))
@@ -305,9 +301,7 @@ pub fn whole_division_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     let (t_5, t_6) = short_division_f32x4(a, b);
     let (t_7, t_8) = if op::any_bool_x4(t_2) {
         cold();
-        let (t_3, t_4) = unsafe {
-            long_division_f32x4::<true>(black_box(a), black_box(b))
-        };
+        let (t_3, t_4) = long_division_f32x4::<true>(black_box(a), black_box(b));
         (op::select_f32x4(t_2, t_3, t_5), op::select_i32x4(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -315,7 +309,6 @@ pub fn whole_division_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     (t_7, t_8)
 }
 
-#[inline(always)]
 pub fn whole_division_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     let t = (op::lt_f64x2(a, b * F64x2::splat(562949953421312.0))
         & op::ge_f64x2(b, F64x2::splat(4.008336720017946e-292)))
@@ -324,9 +317,7 @@ pub fn whole_division_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     let (t_5, t_6) = short_division_f64x2(a, b);
     let (t_7, t_8) = if op::any_bool_x2(t_2) {
         cold();
-        let (t_3, t_4) = unsafe {
-            long_division_f64x2::<true>(black_box(a), black_box(b))
-        };
+        let (t_3, t_4) = long_division_f64x2::<true>(black_box(a), black_box(b));
         (op::select_f64x2(t_2, t_3, t_5), op::select_i64x2(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -334,7 +325,6 @@ pub fn whole_division_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     (t_7, t_8)
 }
 
-#[inline(always)]
 pub fn whole_division_nearest_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     let t = (op::lt_f32x4(a, b * F32x4::splat(1048576.0))
         & op::ge_f32x4(b, F32x4::splat(3.9443045e-31)))
@@ -343,9 +333,7 @@ pub fn whole_division_nearest_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     let (t_5, t_6) = short_division_nearest_f32x4(a, b);
     let (t_7, t_8) = if op::any_bool_x4(t_2) {
         cold();
-        let (t_3, t_4) = unsafe {
-            long_division_nearest_f32x4::<true>(black_box(a), black_box(b))
-        };
+        let (t_3, t_4) = long_division_nearest_f32x4::<true>(black_box(a), black_box(b));
         (op::select_f32x4(t_2, t_3, t_5), op::select_i32x4(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -353,7 +341,6 @@ pub fn whole_division_nearest_f32x4(a: F32x4, b: F32x4) -> (F32x4, I32x4) {
     (t_7, t_8)
 }
 
-#[inline(always)]
 pub fn whole_division_nearest_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     let t = (op::lt_f64x2(a, b * F64x2::splat(562949953421312.0))
         & op::ge_f64x2(b, F64x2::splat(4.008336720017946e-292)))
@@ -362,9 +349,7 @@ pub fn whole_division_nearest_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
     let (t_5, t_6) = short_division_nearest_f64x2(a, b);
     let (t_7, t_8) = if op::any_bool_x2(t_2) {
         cold();
-        let (t_3, t_4) = unsafe {
-            long_division_nearest_f64x2::<true>(black_box(a), black_box(b))
-        };
+        let (t_3, t_4) = long_division_nearest_f64x2::<true>(black_box(a), black_box(b));
         (op::select_f64x2(t_2, t_3, t_5), op::select_i64x2(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -373,7 +358,6 @@ pub fn whole_division_nearest_f64x2(a: F64x2, b: F64x2) -> (F64x2, I64x2) {
 }
 
 /// x - y \* trunc(x / y), exactly, with the sign of x.
-#[inline(always)]
 pub fn fmod_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     let (rest, _) = whole_division_f32x4(op::fabs_f32x4(x), op::fabs_f32x4(y));
     op::bitcast_f32_u32x4(
@@ -382,7 +366,6 @@ pub fn fmod_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn fmod_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let (rest, _) = whole_division_f64x2(op::fabs_f64x2(x), op::fabs_f64x2(y));
     op::bitcast_f64_u64x2(
@@ -392,7 +375,6 @@ pub fn fmod_f64x2(x: F64x2, y: F64x2) -> F64x2 {
 }
 
 /// x - y \* rint(x / y), exactly. A zero has the sign of x.
-#[inline(always)]
 pub fn remainder_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     let (rest, _) = whole_division_nearest_f32x4(op::fabs_f32x4(x), op::fabs_f32x4(y));
     op::bitcast_f32_u32x4(
@@ -401,7 +383,6 @@ pub fn remainder_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn remainder_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let (rest, _) = whole_division_nearest_f64x2(op::fabs_f64x2(x), op::fabs_f64x2(y));
     op::bitcast_f64_u64x2(
@@ -411,7 +392,6 @@ pub fn remainder_f64x2(x: F64x2, y: F64x2) -> F64x2 {
 }
 
 /// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
-#[inline(always)]
 pub fn remquo_f32x4(x: F32x4, y: F32x4) -> (F32x4, I32x4) {
     let (rest, quotient) = whole_division_nearest_f32x4(
         op::fabs_f32x4(x),
@@ -431,7 +411,6 @@ pub fn remquo_f32x4(x: F32x4, y: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-#[inline(always)]
 pub fn remquo_f64x2(x: F64x2, y: F64x2) -> (F64x2, I32x2) {
     let (rest, quotient) = whole_division_nearest_f64x2(
         op::fabs_f64x2(x),
@@ -449,4 +428,5 @@ pub fn remquo_f64x2(x: F64x2, y: F64x2) -> (F64x2, I32x2) {
         ),
         op::cast_i32_i64x2(op::select_i64x2(is_negative, -kept, kept)),
     )
+}
 }

@@ -2,66 +2,6 @@
 
 use super::*;
 
-/// a·sin(πx), as a double word.
-#[inline(always)]
-pub fn gamma_reflector_x2(a: F64x2, x: F64x2) -> (F64x2, F64x2) {
-    let (sine, sine_low) = wide_sinpi_x2(x);
-    let (high, error) = two_product_f64x2(a, sine);
-    (high, op::fma_f64x2(a, sine_low, error))
-}
-
-#[inline(always)]
-pub fn gamma_reflector_x4(a: F64x4, x: F64x4) -> (F64x4, F64x4) {
-    let (sine, sine_low) = wide_sinpi_x4(x);
-    let (high, error) = two_product_f64x4(a, sine);
-    (high, op::fma_f64x4(a, sine_low, error))
-}
-
-/// Γ(a) / 2^k as a double word, and k.
-#[inline(always)]
-pub fn gamma_wide_x2(a: F64x2) -> (F64x2, F64x2, I32x2) {
-    let (high, low) = log_gamma_wide_x2(a);
-    let (exponent0, exponent1) = fast_two_sum_f64x2(high, low);
-    let (gamma0, gamma1, shifted) = wide_exp_reduced_f64x2(exponent0, exponent1);
-    (
-        gamma0,
-        gamma1,
-        op::cast_i32_u64x2(
-            op::bitcast_u64_f64x2(shifted) - U64x2::splat(0x4338000000000000),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn gamma_wide_fast_x2(a: F64x2) -> (F64x2, F64x2, I32x2) {
-    let (high, low) = log_gamma_wide_fast_x2(a);
-    let (exponent0, exponent1) = fast_two_sum_f64x2(high, low);
-    let (y, shifted) = exp_reduced_f64x2(exponent0);
-    let gamma1 = y * exponent1;
-    (
-        y,
-        gamma1,
-        op::cast_i32_u64x2(
-            op::bitcast_u64_f64x2(shifted) - U64x2::splat(0x4338000000000000),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
-    let (high, low) = log_gamma_wide_fast_x4(a);
-    let (exponent0, exponent1) = fast_two_sum_f64x4(high, low);
-    let (y, shifted) = exp_reduced_f64x4(exponent0);
-    let gamma1 = y * exponent1;
-    (
-        y,
-        gamma1,
-        op::cast_i32_u64x4(
-            op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
-        ),
-    )
-}
-
 /// For an x that is tiny, or so large that it is an integer, or NaN.
 #[cold]
 #[inline(never)]
@@ -114,8 +54,63 @@ pub fn lgamma_extreme_x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     t
 }
 
+inlined_functions! {
+/// a·sin(πx), as a double word.
+pub fn gamma_reflector_x2(a: F64x2, x: F64x2) -> (F64x2, F64x2) {
+    let (sine, sine_low) = wide_sinpi_x2(x);
+    let (high, error) = two_product_f64x2(a, sine);
+    (high, op::fma_f64x2(a, sine_low, error))
+}
+
+pub fn gamma_reflector_x4(a: F64x4, x: F64x4) -> (F64x4, F64x4) {
+    let (sine, sine_low) = wide_sinpi_x4(x);
+    let (high, error) = two_product_f64x4(a, sine);
+    (high, op::fma_f64x4(a, sine_low, error))
+}
+
+/// Γ(a) / 2^k as a double word, and k.
+pub fn gamma_wide_x2(a: F64x2) -> (F64x2, F64x2, I32x2) {
+    let (high, low) = log_gamma_wide_x2(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x2(high, low);
+    let (gamma0, gamma1, shifted) = wide_exp_reduced_f64x2(exponent0, exponent1);
+    (
+        gamma0,
+        gamma1,
+        op::cast_i32_u64x2(
+            op::bitcast_u64_f64x2(shifted) - U64x2::splat(0x4338000000000000),
+        ),
+    )
+}
+
+pub fn gamma_wide_fast_x2(a: F64x2) -> (F64x2, F64x2, I32x2) {
+    let (high, low) = log_gamma_wide_fast_x2(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x2(high, low);
+    let (y, shifted) = exp_reduced_f64x2(exponent0);
+    let gamma1 = y * exponent1;
+    (
+        y,
+        gamma1,
+        op::cast_i32_u64x2(
+            op::bitcast_u64_f64x2(shifted) - U64x2::splat(0x4338000000000000),
+        ),
+    )
+}
+
+pub fn gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
+    let (high, low) = log_gamma_wide_fast_x4(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x4(high, low);
+    let (y, shifted) = exp_reduced_f64x4(exponent0);
+    let gamma1 = y * exponent1;
+    (
+        y,
+        gamma1,
+        op::cast_i32_u64x4(
+            op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
+        ),
+    )
+}
+
 /// \`value\`, unless x is a pole or is not finite.
-#[inline(always)]
 pub fn lgamma_or_pole_f32x4(x: F32x4, value: F32x4) -> F32x4 {
     let t = op::select_f32x4(
         op::lt_f32x4(op::floor_f32x4(x), x),
@@ -125,7 +120,6 @@ pub fn lgamma_or_pole_f32x4(x: F32x4, value: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn lgamma_or_pole_f64x2(x: F64x2, value: F64x2) -> F64x2 {
     let t = op::select_f64x2(
         op::lt_f64x2(op::floor_f64x2(x), x),
@@ -135,7 +129,6 @@ pub fn lgamma_or_pole_f64x2(x: F64x2, value: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn lgamma_or_pole_f64x4(x: F64x4, value: F64x4) -> F64x4 {
     let t = op::select_f64x4(
         op::lt_f64x4(op::floor_f64x4(x), x),
@@ -146,7 +139,6 @@ pub fn lgamma_or_pole_f64x4(x: F64x4, value: F64x4) -> F64x4 {
 }
 
 /// The terms of the reflection cancel near a zero. That leaves their errors, which only a result of 1 or more can take.
-#[inline(always)]
 pub fn lgamma_reflected_f32x4(x: F32x4, reflected: F32x4) -> F32x4 {
     let y = lgamma_or_pole_f32x4(x, reflected);
     let t = op::lt_f32x4(x, F32x4::splat(-2.0))
@@ -155,9 +147,9 @@ pub fn lgamma_reflected_f32x4(x: F32x4, reflected: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            op::cast_f32_f64x4(unsafe {
-                log_gamma_near_zero_x4::<true>(black_box(op::cast_f64_f32x4(x)))
-            }),
+            op::cast_f32_f64x4(
+                log_gamma_near_zero_x4::<true>(black_box(op::cast_f64_f32x4(x))),
+            ),
             y,
         )
     } else {
@@ -166,28 +158,26 @@ pub fn lgamma_reflected_f32x4(x: F32x4, reflected: F32x4) -> F32x4 {
     t_2
 }
 
-#[inline(always)]
 pub fn lgamma_reflected_f64x2(x: F64x2, reflected: F64x2) -> F64x2 {
     let y = lgamma_or_pole_f64x2(x, reflected);
     let t = op::lt_f64x2(x, F64x2::splat(-2.0))
         & op::lt_f64x2(op::fabs_f64x2(y), F64x2::splat(1.0));
     let t_2 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log_gamma_near_zero_x2::<true>(black_box(x)) }, y)
+        op::select_f64x2(t, log_gamma_near_zero_x2::<true>(black_box(x)), y)
     } else {
         y
     };
     t_2
 }
 
-#[inline(always)]
 pub fn lgamma_reflected_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
     let y = lgamma_or_pole_f64x4(x, reflected);
     let t = op::lt_f64x4(x, F64x4::splat(-2.0))
         & op::lt_f64x4(op::fabs_f64x4(y), F64x4::splat(1.0));
     let t_2 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log_gamma_near_zero_x4::<true>(black_box(x)) }, y)
+        op::select_f64x4(t, log_gamma_near_zero_x4::<true>(black_box(x)), y)
     } else {
         y
     };
@@ -195,7 +185,6 @@ pub fn lgamma_reflected_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
 }
 
 /// \`reflected\`, unless x is tiny, a negative integer or -∞.
-#[inline(always)]
 pub fn tgamma_or_pole_f32x4(x: F32x4, reflected: F32x4) -> F32x4 {
     let t = op::select_f32x4(
         op::lt_f32x4(op::fabs_f32x4(x), F32x4::splat(5.820766e-11)),
@@ -209,7 +198,6 @@ pub fn tgamma_or_pole_f32x4(x: F32x4, reflected: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn tgamma_or_pole_f64x2(x: F64x2, reflected: F64x2) -> F64x2 {
     let t = op::select_f64x2(
         op::lt_f64x2(op::fabs_f64x2(x), F64x2::splat(1.0842021724855044e-19)),
@@ -223,7 +211,6 @@ pub fn tgamma_or_pole_f64x2(x: F64x2, reflected: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn tgamma_or_pole_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
     let t = op::select_f64x4(
         op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(1.0842021724855044e-19)),
@@ -238,7 +225,6 @@ pub fn tgamma_or_pole_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
 }
 
 /// ln\|Γ(x)\|.
-#[inline(always)]
 pub fn lgamma_f32x4(x: F32x4) -> F32x4 {
     let a = op::cast_f64_f32x4(op::fabs_f32x4(x));
     let log_gamma = log_gamma_plain_x4(a);
@@ -266,7 +252,6 @@ pub fn lgamma_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-#[inline(always)]
 pub fn lgamma_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let t = !(op::ge_f64x2(a, F64x2::splat(1.0842021724855044e-19))
@@ -296,14 +281,13 @@ pub fn lgamma_f64x2(x: F64x2) -> F64x2 {
     };
     let t_5 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { lgamma_extreme_x2::<true>(black_box(x)) }, t_4)
+        op::select_f64x2(t, lgamma_extreme_x2::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn lgamma_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::cast_f64_f32x4(op::fabs_f32x4(x));
     let log_gamma = log_gamma_plain_fast_x4(a);
@@ -331,7 +315,6 @@ pub fn lgamma_fast_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-#[inline(always)]
 pub fn lgamma_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let t = !(op::ge_f64x2(a, F64x2::splat(1.0842021724855044e-19))
@@ -361,14 +344,13 @@ pub fn lgamma_fast_f64x2(x: F64x2) -> F64x2 {
     };
     let t_5 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { lgamma_extreme_x2::<true>(black_box(x)) }, t_4)
+        op::select_f64x2(t, lgamma_extreme_x2::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !(op::ge_f64x4(a, F64x4::splat(1.0842021724855044e-19))
@@ -398,7 +380,7 @@ pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
     };
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { lgamma_extreme_x4::<true>(black_box(x)) }, t_4)
+        op::select_f64x4(t, lgamma_extreme_x4::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
@@ -406,7 +388,6 @@ pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
 }
 
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
-#[inline(always)]
 pub fn lgamma_r_f32x4(x: F32x4) -> (F32x4, I32x4) {
     // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f32x4(x);
@@ -426,7 +407,6 @@ pub fn lgamma_r_f32x4(x: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_f64x2(x: F64x2) -> (F64x2, I32x2) {
     let whole = op::floor_f64x2(x);
     let half_ = whole * F64x2::splat(0.5);
@@ -445,7 +425,6 @@ pub fn lgamma_r_f64x2(x: F64x2) -> (F64x2, I32x2) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_fast_f32x4(x: F32x4) -> (F32x4, I32x4) {
     let whole = op::floor_f32x4(x);
     let half_ = whole * F32x4::splat(0.5);
@@ -464,7 +443,6 @@ pub fn lgamma_r_fast_f32x4(x: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_fast_f64x2(x: F64x2) -> (F64x2, I32x2) {
     let whole = op::floor_f64x2(x);
     let half_ = whole * F64x2::splat(0.5);
@@ -483,7 +461,6 @@ pub fn lgamma_r_fast_f64x2(x: F64x2) -> (F64x2, I32x2) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
     let whole = op::floor_f64x4(x);
     let half_ = whole * F64x4::splat(0.5);
@@ -502,7 +479,6 @@ pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_rounded_f32x4(x: F32x4) -> (F32x4, I32x4) {
     let (y, t) = lgamma_r_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -555,7 +531,6 @@ pub fn lgamma_r_rounded_f32x4(x: F32x4) -> (F32x4, I32x4) {
 }
 
 /// ln\|Γ(x)\|.
-#[inline(always)]
 pub fn lgamma_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = lgamma_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -608,7 +583,6 @@ pub fn lgamma_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// The gamma function.
-#[inline(always)]
 pub fn tgamma_f32x4(x: F32x4) -> F32x4 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::cast_f64_f32x4(op::min_f32x4(F32x4::splat(50.0), op::fabs_f32x4(x)));
@@ -630,7 +604,6 @@ pub fn tgamma_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-#[inline(always)]
 pub fn tgamma_f64x2(x: F64x2) -> F64x2 {
     let a = op::min_f64x2(F64x2::splat(200.0), op::fabs_f64x2(x));
     let (gamma0, gamma1, k) = gamma_wide_x2(a);
@@ -664,7 +637,6 @@ pub fn tgamma_f64x2(x: F64x2) -> F64x2 {
     op::ldexp_f64x2(y, k_2)
 }
 
-#[inline(always)]
 pub fn tgamma_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::cast_f64_f32x4(op::min_f32x4(F32x4::splat(50.0), op::fabs_f32x4(x)));
     let gamma = gamma_plain_exp_fast_x4(log_gamma_plain_fast_x4(a));
@@ -686,7 +658,6 @@ pub fn tgamma_fast_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-#[inline(always)]
 pub fn tgamma_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::min_f64x2(F64x2::splat(200.0), op::fabs_f64x2(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x2(a);
@@ -720,7 +691,6 @@ pub fn tgamma_fast_f64x2(x: F64x2) -> F64x2 {
     op::ldexp_f64x2(y, k_2)
 }
 
-#[inline(always)]
 pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::min_f64x4(F64x4::splat(200.0), op::fabs_f64x4(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x4(a);
@@ -754,7 +724,6 @@ pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
     op::ldexp_f64x4(y, k_2)
 }
 
-#[inline(always)]
 pub fn tgamma_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = tgamma_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -804,4 +773,5 @@ pub fn tgamma_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

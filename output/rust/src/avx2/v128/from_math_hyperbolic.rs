@@ -47,8 +47,8 @@ pub fn half_exp_huge_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
+inlined_functions! {
 /// The hyperbolic cosine.
-#[inline(always)]
 pub fn cosh_f32x4(x: F32x4) -> F32x4 {
     let ln2_high = F32x4::splat(-0.6931472);
     let ln2_low = F32x4::splat(1.9046542e-9);
@@ -80,14 +80,13 @@ pub fn cosh_f32x4(x: F32x4) -> F32x4 {
     let t_3 = head + op::fma_f32x4(z, w, op::fma_f32x4(rest, slope, error));
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4::<true>(black_box(t)) }, t_3)
+        op::select_f32x4(t_2, half_exp_huge_f32x4::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_f64x2(x: F64x2) -> F64x2 {
     let ln2_high = F64x2::splat(-0.6931471805599453);
     let ln2_low = F64x2::splat(-2.3190468138462996e-17);
@@ -132,14 +131,13 @@ pub fn cosh_f64x2(x: F64x2) -> F64x2 {
     let t_3 = head + op::fma_f64x2(z, w, op::fma_f64x2(rest, slope, error));
     let t_4 = if op::any_bool_x2(t_2) {
         cold();
-        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2::<true>(black_box(t)) }, t_3)
+        op::select_f64x2(t_2, half_exp_huge_f64x2::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_fast_f32x4(x: F32x4) -> F32x4 {
     let ln2_high = F32x4::splat(-0.6931472);
     let ln2_low = F32x4::splat(1.9046542e-9);
@@ -165,14 +163,13 @@ pub fn cosh_fast_f32x4(x: F32x4) -> F32x4 {
     );
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4::<true>(black_box(t)) }, t_3)
+        op::select_f32x4(t_2, half_exp_huge_f32x4::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_fast_f64x2(x: F64x2) -> F64x2 {
     let ln2_high = F64x2::splat(-0.6931471805599453);
     let ln2_low = F64x2::splat(-2.3190468138462996e-17);
@@ -214,14 +211,13 @@ pub fn cosh_fast_f64x2(x: F64x2) -> F64x2 {
     );
     let t_4 = if op::any_bool_x2(t_2) {
         cold();
-        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2::<true>(black_box(t)) }, t_3)
+        op::select_f64x2(t_2, half_exp_huge_f64x2::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -263,14 +259,13 @@ pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
+        op::select_f64x4(t_2, half_exp_huge_f64x4::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = cosh_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -323,7 +318,6 @@ pub fn cosh_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// The hyperbolic sine.
-#[inline(always)]
 pub fn sinh_f32x4(x: F32x4) -> F32x4 {
     let ln2_high = F32x4::splat(-0.6931472);
     let ln2_low = F32x4::splat(1.9046542e-9);
@@ -355,14 +349,13 @@ pub fn sinh_f32x4(x: F32x4) -> F32x4 {
     let t_3 = head + op::fma_f32x4(z, w, op::fma_f32x4(rest, slope, error));
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4::<true>(black_box(t)) }, t_3)
+        op::select_f32x4(t_2, half_exp_huge_f32x4::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f32x4(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_f64x2(x: F64x2) -> F64x2 {
     let ln2_high = F64x2::splat(-0.6931471805599453);
     let ln2_low = F64x2::splat(-2.3190468138462996e-17);
@@ -407,14 +400,13 @@ pub fn sinh_f64x2(x: F64x2) -> F64x2 {
     let t_3 = head + op::fma_f64x2(z, w, op::fma_f64x2(rest, slope, error));
     let t_4 = if op::any_bool_x2(t_2) {
         cold();
-        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2::<true>(black_box(t)) }, t_3)
+        op::select_f64x2(t_2, half_exp_huge_f64x2::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f64x2(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_fast_f32x4(x: F32x4) -> F32x4 {
     let ln2_high = F32x4::splat(-0.6931472);
     let ln2_low = F32x4::splat(1.9046542e-9);
@@ -440,14 +432,13 @@ pub fn sinh_fast_f32x4(x: F32x4) -> F32x4 {
     );
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f32x4(t_2, unsafe { half_exp_huge_f32x4::<true>(black_box(t)) }, t_3)
+        op::select_f32x4(t_2, half_exp_huge_f32x4::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f32x4(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_fast_f64x2(x: F64x2) -> F64x2 {
     let ln2_high = F64x2::splat(-0.6931471805599453);
     let ln2_low = F64x2::splat(-2.3190468138462996e-17);
@@ -489,14 +480,13 @@ pub fn sinh_fast_f64x2(x: F64x2) -> F64x2 {
     );
     let t_4 = if op::any_bool_x2(t_2) {
         cold();
-        op::select_f64x2(t_2, unsafe { half_exp_huge_f64x2::<true>(black_box(t)) }, t_3)
+        op::select_f64x2(t_2, half_exp_huge_f64x2::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f64x2(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -538,14 +528,13 @@ pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
+        op::select_f64x4(t_2, half_exp_huge_f64x4::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f64x4(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = sinh_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -595,4 +584,5 @@ pub fn sinh_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

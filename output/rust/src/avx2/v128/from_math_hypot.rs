@@ -2,23 +2,6 @@
 
 use super::*;
 
-/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
-#[inline(always)]
-pub fn hypot_moderate_f32x4(large: F32x4, small: F32x4) -> F32x4 {
-    let (t, t_2) = two_product_f32x4(large, large);
-    let (t_3, t_4) = two_product_f32x4(small, small);
-    let (sum, error) = dw_fast_add_f32x4(t, t_2, t_3, t_4);
-    op::sqrt_f32x4(sum + error)
-}
-
-#[inline(always)]
-pub fn hypot_moderate_f64x2(large: F64x2, small: F64x2) -> F64x2 {
-    let (t, t_2) = two_product_f64x2(large, large);
-    let (t_3, t_4) = two_product_f64x2(small, small);
-    let (sum, error) = dw_fast_add_f64x2(t, t_2, t_3, t_4);
-    op::sqrt_f64x2(sum + error)
-}
-
 /// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
@@ -72,8 +55,23 @@ pub fn hypot_scaled_f64x2<const LAZY: bool>(large: F64x2, small: F64x2) -> F64x2
     t_9
 }
 
+inlined_functions! {
+/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
+pub fn hypot_moderate_f32x4(large: F32x4, small: F32x4) -> F32x4 {
+    let (t, t_2) = two_product_f32x4(large, large);
+    let (t_3, t_4) = two_product_f32x4(small, small);
+    let (sum, error) = dw_fast_add_f32x4(t, t_2, t_3, t_4);
+    op::sqrt_f32x4(sum + error)
+}
+
+pub fn hypot_moderate_f64x2(large: F64x2, small: F64x2) -> F64x2 {
+    let (t, t_2) = two_product_f64x2(large, large);
+    let (t_3, t_4) = two_product_f64x2(small, small);
+    let (sum, error) = dw_fast_add_f64x2(t, t_2, t_3, t_4);
+    op::sqrt_f64x2(sum + error)
+}
+
 /// sqrt(x² + y²), without overflow or underflow on the way.
-#[inline(always)]
 pub fn hypot_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f32x4(x);
@@ -87,7 +85,7 @@ pub fn hypot_f32x4(x: F32x4, y: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { hypot_scaled_f32x4::<true>(black_box(large), black_box(small)) },
+            hypot_scaled_f32x4::<true>(black_box(large), black_box(small)),
             t_2,
         )
     } else {
@@ -96,7 +94,6 @@ pub fn hypot_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn hypot_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let b = op::fabs_f64x2(y);
@@ -109,7 +106,7 @@ pub fn hypot_f64x2(x: F64x2, y: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { hypot_scaled_f64x2::<true>(black_box(large), black_box(small)) },
+            hypot_scaled_f64x2::<true>(black_box(large), black_box(small)),
             t_2,
         )
     } else {
@@ -118,7 +115,6 @@ pub fn hypot_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     t_3
 }
 
-#[inline(always)]
 pub fn hypot_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f32x4(x);
@@ -134,11 +130,9 @@ pub fn hypot_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe {
-                hypot_scaled_f32x4::<
-                    true,
-                >(black_box(op::max_f32x4(a, b)), black_box(op::min_f32x4(b, a)))
-            },
+            hypot_scaled_f32x4::<
+                true,
+            >(black_box(op::max_f32x4(a, b)), black_box(op::min_f32x4(b, a))),
             t_2,
         )
     } else {
@@ -147,7 +141,6 @@ pub fn hypot_fast_f32x4(x: F32x4, y: F32x4) -> F32x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn hypot_fast_f64x2(x: F64x2, y: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let b = op::fabs_f64x2(y);
@@ -161,15 +154,14 @@ pub fn hypot_fast_f64x2(x: F64x2, y: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe {
-                hypot_scaled_f64x2::<
-                    true,
-                >(black_box(op::max_f64x2(a, b)), black_box(op::min_f64x2(b, a)))
-            },
+            hypot_scaled_f64x2::<
+                true,
+            >(black_box(op::max_f64x2(a, b)), black_box(op::min_f64x2(b, a))),
             t_2,
         )
     } else {
         t_2
     };
     t_3
+}
 }

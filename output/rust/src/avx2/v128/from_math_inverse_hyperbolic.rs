@@ -58,8 +58,8 @@ pub fn log_of_twice_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
+inlined_functions! {
 /// The inverse hyperbolic cosine.
-#[inline(always)]
 pub fn acosh_f32x4(x: F32x4) -> F32x4 {
     let t = !(op::gt_f32x4(x, F32x4::splat(1.0))
         & op::lt_f32x4(x, F32x4::splat(9.223372e18)));
@@ -108,7 +108,7 @@ pub fn acosh_f32x4(x: F32x4) -> F32x4 {
                 op::select_f32x4(
                     op::lt_f32x4(x, F32x4::splat(1.0)),
                     F32x4::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_f32x4::<true>(black_box(x)) },
+                    log_of_twice_f32x4::<true>(black_box(x)),
                 ),
             ),
             t_5,
@@ -120,7 +120,6 @@ pub fn acosh_f32x4(x: F32x4) -> F32x4 {
     t_7
 }
 
-#[inline(always)]
 pub fn acosh_f64x2(x: F64x2) -> F64x2 {
     let t = !(op::gt_f64x2(x, F64x2::splat(1.0))
         & op::lt_f64x2(x, F64x2::splat(6.703903964971299e153)));
@@ -170,7 +169,7 @@ pub fn acosh_f64x2(x: F64x2) -> F64x2 {
                 op::select_f64x2(
                     op::lt_f64x2(x, F64x2::splat(1.0)),
                     F64x2::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_f64x2::<true>(black_box(x)) },
+                    log_of_twice_f64x2::<true>(black_box(x)),
                 ),
             ),
             t_5,
@@ -182,7 +181,6 @@ pub fn acosh_f64x2(x: F64x2) -> F64x2 {
     t_7
 }
 
-#[inline(always)]
 pub fn acosh_fast_f32x4(x: F32x4) -> F32x4 {
     let t = !(op::gt_f32x4(x, F32x4::splat(1.0))
         & op::lt_f32x4(x, F32x4::splat(9.223372e18)));
@@ -198,7 +196,7 @@ pub fn acosh_fast_f32x4(x: F32x4) -> F32x4 {
                 op::select_f32x4(
                     op::lt_f32x4(x, F32x4::splat(1.0)),
                     F32x4::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_fast_f32x4::<true>(black_box(x)) },
+                    log_of_twice_fast_f32x4::<true>(black_box(x)),
                 ),
             ),
             t_2,
@@ -210,7 +208,6 @@ pub fn acosh_fast_f32x4(x: F32x4) -> F32x4 {
     t_4
 }
 
-#[inline(always)]
 pub fn acosh_fast_f64x2(x: F64x2) -> F64x2 {
     let t = !(op::gt_f64x2(x, F64x2::splat(1.0))
         & op::lt_f64x2(x, F64x2::splat(6.703903964971299e153)));
@@ -226,7 +223,7 @@ pub fn acosh_fast_f64x2(x: F64x2) -> F64x2 {
                 op::select_f64x2(
                     op::lt_f64x2(x, F64x2::splat(1.0)),
                     F64x2::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_fast_f64x2::<true>(black_box(x)) },
+                    log_of_twice_fast_f64x2::<true>(black_box(x)),
                 ),
             ),
             t_2,
@@ -238,7 +235,6 @@ pub fn acosh_fast_f64x2(x: F64x2) -> F64x2 {
     t_4
 }
 
-#[inline(always)]
 pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(1.0))
         & op::lt_f64x4(x, F64x4::splat(6.703903964971299e153)));
@@ -254,7 +250,7 @@ pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
                 op::select_f64x4(
                     op::lt_f64x4(x, F64x4::splat(1.0)),
                     F64x4::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_fast_f64x4::<true>(black_box(x)) },
+                    log_of_twice_fast_f64x4::<true>(black_box(x)),
                 ),
             ),
             t_2,
@@ -266,7 +262,6 @@ pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
     t_4
 }
 
-#[inline(always)]
 pub fn acosh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = acosh_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -319,7 +314,6 @@ pub fn acosh_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// The inverse hyperbolic sine.
-#[inline(always)]
 pub fn asinh_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let t = !op::lt_f32x4(a, F32x4::splat(9.223372e18));
@@ -359,14 +353,13 @@ pub fn asinh_f32x4(x: F32x4) -> F32x4 {
             ));
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { log_of_twice_f32x4::<true>(black_box(a)) }, t_5)
+        op::select_f32x4(t, log_of_twice_f32x4::<true>(black_box(a)), t_5)
     } else {
         t_5
     };
     op::copysign_f32x4(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let t = !op::lt_f64x2(a, F64x2::splat(6.703903964971299e153));
@@ -407,14 +400,13 @@ pub fn asinh_f64x2(x: F64x2) -> F64x2 {
             ));
     let size = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log_of_twice_f64x2::<true>(black_box(a)) }, t_5)
+        op::select_f64x2(t, log_of_twice_f64x2::<true>(black_box(a)), t_5)
     } else {
         t_5
     };
     op::copysign_f64x2(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let t = !op::lt_f32x4(a, F32x4::splat(9.223372e18));
@@ -425,18 +417,13 @@ pub fn asinh_fast_f32x4(x: F32x4) -> F32x4 {
     );
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(
-            t,
-            unsafe { log_of_twice_fast_f32x4::<true>(black_box(a)) },
-            t_2,
-        )
+        op::select_f32x4(t, log_of_twice_fast_f32x4::<true>(black_box(a)), t_2)
     } else {
         t_2
     };
     op::copysign_f32x4(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let t = !op::lt_f64x2(a, F64x2::splat(6.703903964971299e153));
@@ -446,18 +433,13 @@ pub fn asinh_fast_f64x2(x: F64x2) -> F64x2 {
     );
     let size = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(
-            t,
-            unsafe { log_of_twice_fast_f64x2::<true>(black_box(a)) },
-            t_2,
-        )
+        op::select_f64x2(t, log_of_twice_fast_f64x2::<true>(black_box(a)), t_2)
     } else {
         t_2
     };
     op::copysign_f64x2(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(a, F64x4::splat(6.703903964971299e153));
@@ -467,18 +449,13 @@ pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { log_of_twice_fast_f64x4::<true>(black_box(a)) },
-            t_2,
-        )
+        op::select_f64x4(t, log_of_twice_fast_f64x4::<true>(black_box(a)), t_2)
     } else {
         t_2
     };
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = asinh_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -531,7 +508,6 @@ pub fn asinh_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// The inverse hyperbolic tangent.
-#[inline(always)]
 pub fn atanh_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let t = !op::lt_f32x4(a, F32x4::splat(1.0));
@@ -578,7 +554,6 @@ pub fn atanh_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let t = !op::lt_f64x2(a, F64x2::splat(1.0));
@@ -624,7 +599,6 @@ pub fn atanh_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let t = !op::lt_f32x4(a, F32x4::splat(1.0));
@@ -646,7 +620,6 @@ pub fn atanh_fast_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let t = !op::lt_f64x2(a, F64x2::splat(1.0));
@@ -668,7 +641,6 @@ pub fn atanh_fast_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(a, F64x4::splat(1.0));
@@ -690,7 +662,6 @@ pub fn atanh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = atanh_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -740,4 +711,5 @@ pub fn atanh_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

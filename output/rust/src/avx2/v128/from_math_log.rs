@@ -2,238 +2,6 @@
 
 use super::*;
 
-/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
-#[inline(always)]
-pub fn log_near_one_f32x4(f: F32x4) -> F32x4 {
-    let p = op::fma_f32x4(F32x4::splat(0.33333945), f, F32x4::splat(-0.4999999));
-    let p_2 = op::fma_f32x4(F32x4::splat(0.19962241), f, F32x4::splat(-0.25001776));
-    let p_3 = op::fma_f32x4(F32x4::splat(0.14916342), f, F32x4::splat(-0.16570319));
-    let p_4 = op::fma_f32x4(F32x4::splat(0.08738723), f, F32x4::splat(-0.1430765));
-    let f2 = f * f;
-    let p_5 = op::fma_f32x4(p_4, f2, p_3);
-    let p_6 = op::fma_f32x4(p_5, f2, p_2);
-    let p_7 = op::fma_f32x4(p_6, f2, p);
-    op::fma_f32x4(f2, p_7, f)
-}
-
-#[inline(always)]
-pub fn log_near_one_f64x2(f: F64x2) -> F64x2 {
-    // 2s = f - s·f, which leaves the error of s in the smaller term.
-    let s = f / (f + F64x2::splat(2.0));
-    let z = s * s;
-    let p = op::fma_f64x2(
-        F64x2::splat(0.3999999999941666),
-        z,
-        F64x2::splat(0.6666666666666734),
-    );
-    let p_2 = op::fma_f64x2(
-        F64x2::splat(0.22222198605782867),
-        z,
-        F64x2::splat(0.28571428742022414),
-    );
-    let p_3 = op::fma_f64x2(
-        F64x2::splat(0.1531408606958352),
-        z,
-        F64x2::splat(0.1818356280793637),
-    );
-    let z2 = z * z;
-    let p_4 = op::fma_f64x2(F64x2::splat(0.14795620017572736), z2, p_3);
-    let p_5 = op::fma_f64x2(p_4, z2, p_2);
-    let p_6 = op::fma_f64x2(p_5, z2, p);
-    op::fma_f64x2(s, op::fma_f64x2(z, p_6, -f), f)
-}
-
-#[inline(always)]
-pub fn log_near_one_f64x4(f: F64x4) -> F64x4 {
-    let s = f / (f + F64x4::splat(2.0));
-    let z = s * s;
-    let p = op::fma_f64x4(
-        F64x4::splat(0.3999999999941666),
-        z,
-        F64x4::splat(0.6666666666666734),
-    );
-    let p_2 = op::fma_f64x4(
-        F64x4::splat(0.22222198605782867),
-        z,
-        F64x4::splat(0.28571428742022414),
-    );
-    let p_3 = op::fma_f64x4(
-        F64x4::splat(0.1531408606958352),
-        z,
-        F64x4::splat(0.1818356280793637),
-    );
-    let z2 = z * z;
-    let p_4 = op::fma_f64x4(F64x4::splat(0.14795620017572736), z2, p_3);
-    let p_5 = op::fma_f64x4(p_4, z2, p_2);
-    let p_6 = op::fma_f64x4(p_5, z2, p);
-    op::fma_f64x4(s, op::fma_f64x4(z, p_6, -f), f)
-}
-
-/// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
-#[inline(always)]
-pub fn log_near_one_parts_f32x4(f: F32x4) -> (F32x4, F32x4) {
-    let minus_half = f * F32x4::splat(-0.5);
-    let head = op::fma_f32x4(minus_half, f, f);
-    let f2 = f * f;
-    let p = op::fma_f32x4(F32x4::splat(-0.2500001), f, F32x4::splat(0.33333313));
-    let p_2 = op::fma_f32x4(F32x4::splat(-0.16667989), f, F32x4::splat(0.20002072));
-    let p_3 = op::fma_f32x4(F32x4::splat(-0.12406233), f, F32x4::splat(0.14220358));
-    let p_4 = op::fma_f32x4(F32x4::splat(-0.116701126), f, F32x4::splat(0.11883548));
-    let p_5 = op::fma_f32x4(F32x4::splat(0.067492984), f2, p_4);
-    let p_6 = op::fma_f32x4(p_5, f2, p_3);
-    let p_7 = op::fma_f32x4(p_6, f2, p_2);
-    (
-        head,
-        op::fma_f32x4(
-            f2 * f,
-            op::fma_f32x4(p_7, f2, p),
-            op::fma_f32x4(minus_half, f, f - head),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn log_near_one_parts_f64x2(f: F64x2) -> (F64x2, F64x2) {
-    let s = f / (f + F64x2::splat(2.0));
-    let z = s * s;
-    let p = op::fma_f64x2(
-        F64x2::splat(0.3999999999941666),
-        z,
-        F64x2::splat(0.6666666666666734),
-    );
-    let p_2 = op::fma_f64x2(
-        F64x2::splat(0.22222198605782867),
-        z,
-        F64x2::splat(0.28571428742022414),
-    );
-    let p_3 = op::fma_f64x2(
-        F64x2::splat(0.1531408606958352),
-        z,
-        F64x2::splat(0.1818356280793637),
-    );
-    let z2 = z * z;
-    let p_4 = op::fma_f64x2(F64x2::splat(0.14795620017572736), z2, p_3);
-    let p_5 = op::fma_f64x2(p_4, z2, p_2);
-    let p_6 = op::fma_f64x2(p_5, z2, p);
-    let residual = op::fma_f64x2(-s, f, op::fma_f64x2(s, F64x2::splat(-2.0), f));
-    (s + s, op::fma_f64x2(s, op::fma_f64x2(z, p_6, -residual), residual))
-}
-
-/// ln(x / 2^shift) for a positive normal x.
-#[inline(always)]
-pub fn log_normal_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
-    let (k, f) = log_reduced_f32x4(x, shift);
-    let f2 = f * f;
-    let p = op::fma_f32x4(F32x4::splat(-0.2500001), f, F32x4::splat(0.33333313));
-    let p_2 = op::fma_f32x4(F32x4::splat(-0.16667989), f, F32x4::splat(0.20002072));
-    let p_3 = op::fma_f32x4(F32x4::splat(-0.12406233), f, F32x4::splat(0.14220358));
-    let p_4 = op::fma_f32x4(F32x4::splat(-0.116701126), f, F32x4::splat(0.11883548));
-    let p_5 = op::fma_f32x4(F32x4::splat(0.067492984), f2, p_4);
-    let p_6 = op::fma_f32x4(p_5, f2, p_3);
-    let p_7 = op::fma_f32x4(p_6, f2, p_2);
-    let log_m = f
-        + op::fma_f32x4(
-            f2,
-            op::fma_f32x4(f, op::fma_f32x4(p_7, f2, p), F32x4::splat(-0.5)),
-            k * F32x4::splat(1.4286068e-6),
-        );
-    // The sum is at least as large as ln m, and is exact if it is in the same binade.
-    op::fma_f32x4(k, F32x4::splat(0.69314575), log_m)
-}
-
-#[inline(always)]
-pub fn log_normal_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
-    let (k, f) = log_reduced_f64x2(x, shift);
-    let s = f / (f + F64x2::splat(2.0));
-    let z = s * s;
-    let p = op::fma_f64x2(
-        F64x2::splat(0.3999999999941666),
-        z,
-        F64x2::splat(0.6666666666666734),
-    );
-    let p_2 = op::fma_f64x2(
-        F64x2::splat(0.22222198605782867),
-        z,
-        F64x2::splat(0.28571428742022414),
-    );
-    let p_3 = op::fma_f64x2(
-        F64x2::splat(0.1531408606958352),
-        z,
-        F64x2::splat(0.1818356280793637),
-    );
-    let z2 = z * z;
-    let p_4 = op::fma_f64x2(F64x2::splat(0.14795620017572736), z2, p_3);
-    let p_5 = op::fma_f64x2(p_4, z2, p_2);
-    let p_6 = op::fma_f64x2(p_5, z2, p);
-    let residual = op::fma_f64x2(-s, f, op::fma_f64x2(s, F64x2::splat(-2.0), f));
-    let log_m = op::fma_f64x2(
-        s,
-        F64x2::splat(2.0),
-        op::fma_f64x2(
-            s,
-            op::fma_f64x2(z, p_6, -residual),
-            op::fma_f64x2(k, F64x2::splat(5.497923018708371e-14), residual),
-        ),
-    );
-    op::fma_f64x2(k, F64x2::splat(0.6931471805598903), log_m)
-}
-
-#[inline(always)]
-pub fn log_normal_fast_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
-    let (k, f) = log_reduced_f32x4(x, shift);
-    op::fma_f32x4(k, F32x4::splat(0.6931472), log_near_one_f32x4(f))
-}
-
-#[inline(always)]
-pub fn log_normal_fast_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
-    let (k, f) = log_reduced_f64x2(x, shift);
-    op::fma_f64x2(k, F64x2::splat(0.6931471805599453), log_near_one_f64x2(f))
-}
-
-#[inline(always)]
-pub fn log_normal_fast_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
-    let (k, f) = log_reduced_f64x4(x, shift);
-    op::fma_f64x4(k, F64x4::splat(0.6931471805599453), log_near_one_f64x4(f))
-}
-
-/// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
-#[inline(always)]
-pub fn log_reduced_f32x4(x: F32x4, shift: F32x4) -> (F32x4, F32x4) {
-    // Counted from √½, the bits of x carry into the exponent field where m passes √2.
-    let moved = op::bitcast_u32_f32x4(x) + U32x4::splat(0xc0cafb0d);
-    let m = op::bitcast_f32_u32x4(
-        (moved & U32x4::splat(0x7fffff)) + U32x4::splat(0x3f3504f3),
-    );
-    let k = op::cast_f32_i32x4(op::bitcast_i32_u32x4(moved) >> I32x4::splat(23)) - shift;
-    (k, m - F32x4::splat(1.0))
-}
-
-#[inline(always)]
-pub fn log_reduced_f64x2(x: F64x2, shift: F64x2) -> (F64x2, F64x2) {
-    // Counted from √½, the bits of x carry into the exponent field where m passes √2.
-    let moved = op::bitcast_u64_f64x2(x) + U64x2::splat(0x95f619980c433);
-    let m = op::bitcast_f64_u64x2(
-        (moved & U64x2::splat(0xfffffffffffff)) + U64x2::splat(0x3fe6a09e667f3bcd),
-    );
-    // As the last bits of a large float, the biased field needs no conversion from 64 bits.
-    let k = op::bitcast_f64_u64x2(
-        (moved >> U64x2::splat(52)) | U64x2::splat(0x4330000000000000),
-    ) - (F64x2::splat(4503599627371519.0) + shift);
-    (k, m - F64x2::splat(1.0))
-}
-
-#[inline(always)]
-pub fn log_reduced_f64x4(x: F64x4, shift: F64x4) -> (F64x4, F64x4) {
-    let moved = op::bitcast_u64_f64x4(x) + U64x4::splat(0x95f619980c433);
-    let m = op::bitcast_f64_u64x4(
-        (moved & U64x4::splat(0xfffffffffffff)) + U64x4::splat(0x3fe6a09e667f3bcd),
-    );
-    let k = op::bitcast_f64_u64x4(
-        (moved >> U64x4::splat(52)) | U64x4::splat(0x4330000000000000),
-    ) - (F64x4::splat(4503599627371519.0) + shift);
-    (k, m - F64x4::splat(1.0))
-}
-
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
@@ -341,8 +109,227 @@ pub fn log_special_fast_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
+inlined_functions! {
+/// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
+pub fn log_near_one_f32x4(f: F32x4) -> F32x4 {
+    let p = op::fma_f32x4(F32x4::splat(0.33333945), f, F32x4::splat(-0.4999999));
+    let p_2 = op::fma_f32x4(F32x4::splat(0.19962241), f, F32x4::splat(-0.25001776));
+    let p_3 = op::fma_f32x4(F32x4::splat(0.14916342), f, F32x4::splat(-0.16570319));
+    let p_4 = op::fma_f32x4(F32x4::splat(0.08738723), f, F32x4::splat(-0.1430765));
+    let f2 = f * f;
+    let p_5 = op::fma_f32x4(p_4, f2, p_3);
+    let p_6 = op::fma_f32x4(p_5, f2, p_2);
+    let p_7 = op::fma_f32x4(p_6, f2, p);
+    op::fma_f32x4(f2, p_7, f)
+}
+
+pub fn log_near_one_f64x2(f: F64x2) -> F64x2 {
+    // 2s = f - s·f, which leaves the error of s in the smaller term.
+    let s = f / (f + F64x2::splat(2.0));
+    let z = s * s;
+    let p = op::fma_f64x2(
+        F64x2::splat(0.3999999999941666),
+        z,
+        F64x2::splat(0.6666666666666734),
+    );
+    let p_2 = op::fma_f64x2(
+        F64x2::splat(0.22222198605782867),
+        z,
+        F64x2::splat(0.28571428742022414),
+    );
+    let p_3 = op::fma_f64x2(
+        F64x2::splat(0.1531408606958352),
+        z,
+        F64x2::splat(0.1818356280793637),
+    );
+    let z2 = z * z;
+    let p_4 = op::fma_f64x2(F64x2::splat(0.14795620017572736), z2, p_3);
+    let p_5 = op::fma_f64x2(p_4, z2, p_2);
+    let p_6 = op::fma_f64x2(p_5, z2, p);
+    op::fma_f64x2(s, op::fma_f64x2(z, p_6, -f), f)
+}
+
+pub fn log_near_one_f64x4(f: F64x4) -> F64x4 {
+    let s = f / (f + F64x4::splat(2.0));
+    let z = s * s;
+    let p = op::fma_f64x4(
+        F64x4::splat(0.3999999999941666),
+        z,
+        F64x4::splat(0.6666666666666734),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.22222198605782867),
+        z,
+        F64x4::splat(0.28571428742022414),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.1531408606958352),
+        z,
+        F64x4::splat(0.1818356280793637),
+    );
+    let z2 = z * z;
+    let p_4 = op::fma_f64x4(F64x4::splat(0.14795620017572736), z2, p_3);
+    let p_5 = op::fma_f64x4(p_4, z2, p_2);
+    let p_6 = op::fma_f64x4(p_5, z2, p);
+    op::fma_f64x4(s, op::fma_f64x4(z, p_6, -f), f)
+}
+
+/// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
+pub fn log_near_one_parts_f32x4(f: F32x4) -> (F32x4, F32x4) {
+    let minus_half = f * F32x4::splat(-0.5);
+    let head = op::fma_f32x4(minus_half, f, f);
+    let f2 = f * f;
+    let p = op::fma_f32x4(F32x4::splat(-0.2500001), f, F32x4::splat(0.33333313));
+    let p_2 = op::fma_f32x4(F32x4::splat(-0.16667989), f, F32x4::splat(0.20002072));
+    let p_3 = op::fma_f32x4(F32x4::splat(-0.12406233), f, F32x4::splat(0.14220358));
+    let p_4 = op::fma_f32x4(F32x4::splat(-0.116701126), f, F32x4::splat(0.11883548));
+    let p_5 = op::fma_f32x4(F32x4::splat(0.067492984), f2, p_4);
+    let p_6 = op::fma_f32x4(p_5, f2, p_3);
+    let p_7 = op::fma_f32x4(p_6, f2, p_2);
+    (
+        head,
+        op::fma_f32x4(
+            f2 * f,
+            op::fma_f32x4(p_7, f2, p),
+            op::fma_f32x4(minus_half, f, f - head),
+        ),
+    )
+}
+
+pub fn log_near_one_parts_f64x2(f: F64x2) -> (F64x2, F64x2) {
+    let s = f / (f + F64x2::splat(2.0));
+    let z = s * s;
+    let p = op::fma_f64x2(
+        F64x2::splat(0.3999999999941666),
+        z,
+        F64x2::splat(0.6666666666666734),
+    );
+    let p_2 = op::fma_f64x2(
+        F64x2::splat(0.22222198605782867),
+        z,
+        F64x2::splat(0.28571428742022414),
+    );
+    let p_3 = op::fma_f64x2(
+        F64x2::splat(0.1531408606958352),
+        z,
+        F64x2::splat(0.1818356280793637),
+    );
+    let z2 = z * z;
+    let p_4 = op::fma_f64x2(F64x2::splat(0.14795620017572736), z2, p_3);
+    let p_5 = op::fma_f64x2(p_4, z2, p_2);
+    let p_6 = op::fma_f64x2(p_5, z2, p);
+    let residual = op::fma_f64x2(-s, f, op::fma_f64x2(s, F64x2::splat(-2.0), f));
+    (s + s, op::fma_f64x2(s, op::fma_f64x2(z, p_6, -residual), residual))
+}
+
+/// ln(x / 2^shift) for a positive normal x.
+pub fn log_normal_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
+    let (k, f) = log_reduced_f32x4(x, shift);
+    let f2 = f * f;
+    let p = op::fma_f32x4(F32x4::splat(-0.2500001), f, F32x4::splat(0.33333313));
+    let p_2 = op::fma_f32x4(F32x4::splat(-0.16667989), f, F32x4::splat(0.20002072));
+    let p_3 = op::fma_f32x4(F32x4::splat(-0.12406233), f, F32x4::splat(0.14220358));
+    let p_4 = op::fma_f32x4(F32x4::splat(-0.116701126), f, F32x4::splat(0.11883548));
+    let p_5 = op::fma_f32x4(F32x4::splat(0.067492984), f2, p_4);
+    let p_6 = op::fma_f32x4(p_5, f2, p_3);
+    let p_7 = op::fma_f32x4(p_6, f2, p_2);
+    let log_m = f
+        + op::fma_f32x4(
+            f2,
+            op::fma_f32x4(f, op::fma_f32x4(p_7, f2, p), F32x4::splat(-0.5)),
+            k * F32x4::splat(1.4286068e-6),
+        );
+    // The sum is at least as large as ln m, and is exact if it is in the same binade.
+    op::fma_f32x4(k, F32x4::splat(0.69314575), log_m)
+}
+
+pub fn log_normal_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
+    let (k, f) = log_reduced_f64x2(x, shift);
+    let s = f / (f + F64x2::splat(2.0));
+    let z = s * s;
+    let p = op::fma_f64x2(
+        F64x2::splat(0.3999999999941666),
+        z,
+        F64x2::splat(0.6666666666666734),
+    );
+    let p_2 = op::fma_f64x2(
+        F64x2::splat(0.22222198605782867),
+        z,
+        F64x2::splat(0.28571428742022414),
+    );
+    let p_3 = op::fma_f64x2(
+        F64x2::splat(0.1531408606958352),
+        z,
+        F64x2::splat(0.1818356280793637),
+    );
+    let z2 = z * z;
+    let p_4 = op::fma_f64x2(F64x2::splat(0.14795620017572736), z2, p_3);
+    let p_5 = op::fma_f64x2(p_4, z2, p_2);
+    let p_6 = op::fma_f64x2(p_5, z2, p);
+    let residual = op::fma_f64x2(-s, f, op::fma_f64x2(s, F64x2::splat(-2.0), f));
+    let log_m = op::fma_f64x2(
+        s,
+        F64x2::splat(2.0),
+        op::fma_f64x2(
+            s,
+            op::fma_f64x2(z, p_6, -residual),
+            op::fma_f64x2(k, F64x2::splat(5.497923018708371e-14), residual),
+        ),
+    );
+    op::fma_f64x2(k, F64x2::splat(0.6931471805598903), log_m)
+}
+
+pub fn log_normal_fast_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
+    let (k, f) = log_reduced_f32x4(x, shift);
+    op::fma_f32x4(k, F32x4::splat(0.6931472), log_near_one_f32x4(f))
+}
+
+pub fn log_normal_fast_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
+    let (k, f) = log_reduced_f64x2(x, shift);
+    op::fma_f64x2(k, F64x2::splat(0.6931471805599453), log_near_one_f64x2(f))
+}
+
+pub fn log_normal_fast_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
+    let (k, f) = log_reduced_f64x4(x, shift);
+    op::fma_f64x4(k, F64x4::splat(0.6931471805599453), log_near_one_f64x4(f))
+}
+
+/// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
+pub fn log_reduced_f32x4(x: F32x4, shift: F32x4) -> (F32x4, F32x4) {
+    // Counted from √½, the bits of x carry into the exponent field where m passes √2.
+    let moved = op::bitcast_u32_f32x4(x) + U32x4::splat(0xc0cafb0d);
+    let m = op::bitcast_f32_u32x4(
+        (moved & U32x4::splat(0x7fffff)) + U32x4::splat(0x3f3504f3),
+    );
+    let k = op::cast_f32_i32x4(op::bitcast_i32_u32x4(moved) >> I32x4::splat(23)) - shift;
+    (k, m - F32x4::splat(1.0))
+}
+
+pub fn log_reduced_f64x2(x: F64x2, shift: F64x2) -> (F64x2, F64x2) {
+    // Counted from √½, the bits of x carry into the exponent field where m passes √2.
+    let moved = op::bitcast_u64_f64x2(x) + U64x2::splat(0x95f619980c433);
+    let m = op::bitcast_f64_u64x2(
+        (moved & U64x2::splat(0xfffffffffffff)) + U64x2::splat(0x3fe6a09e667f3bcd),
+    );
+    // As the last bits of a large float, the biased field needs no conversion from 64 bits.
+    let k = op::bitcast_f64_u64x2(
+        (moved >> U64x2::splat(52)) | U64x2::splat(0x4330000000000000),
+    ) - (F64x2::splat(4503599627371519.0) + shift);
+    (k, m - F64x2::splat(1.0))
+}
+
+pub fn log_reduced_f64x4(x: F64x4, shift: F64x4) -> (F64x4, F64x4) {
+    let moved = op::bitcast_u64_f64x4(x) + U64x4::splat(0x95f619980c433);
+    let m = op::bitcast_f64_u64x4(
+        (moved & U64x4::splat(0xfffffffffffff)) + U64x4::splat(0x3fe6a09e667f3bcd),
+    );
+    let k = op::bitcast_f64_u64x4(
+        (moved >> U64x4::splat(52)) | U64x4::splat(0x4330000000000000),
+    ) - (F64x4::splat(4503599627371519.0) + shift);
+    (k, m - F64x4::splat(1.0))
+}
+
 /// The natural logarithm.
-#[inline(always)]
 pub fn log_f32x4(x: F32x4) -> F32x4 {
     let t = op::lt_i32x4(
         op::bitcast_i32_f32x4(x) + I32x4::splat(0x800000),
@@ -351,14 +338,13 @@ pub fn log_f32x4(x: F32x4) -> F32x4 {
     let t_2 = log_normal_f32x4(x, F32x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { log_special_f32x4::<true>(black_box(x)) }, t_2)
+        op::select_f32x4(t, log_special_f32x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
         op::bitcast_i64_f64x2(x) + I64x2::splat(0x10000000000000),
@@ -367,14 +353,13 @@ pub fn log_f64x2(x: F64x2) -> F64x2 {
     let t_2 = log_normal_f64x2(x, F64x2::splat(0.0));
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log_special_f64x2::<true>(black_box(x)) }, t_2)
+        op::select_f64x2(t, log_special_f64x2::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log_fast_f32x4(x: F32x4) -> F32x4 {
     let t = op::lt_i32x4(
         op::bitcast_i32_f32x4(x) + I32x4::splat(0x800000),
@@ -383,14 +368,13 @@ pub fn log_fast_f32x4(x: F32x4) -> F32x4 {
     let t_2 = log_normal_fast_f32x4(x, F32x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(t, unsafe { log_special_fast_f32x4::<true>(black_box(x)) }, t_2)
+        op::select_f32x4(t, log_special_fast_f32x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log_fast_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
         op::bitcast_i64_f64x2(x) + I64x2::splat(0x10000000000000),
@@ -399,14 +383,13 @@ pub fn log_fast_f64x2(x: F64x2) -> F64x2 {
     let t_2 = log_normal_fast_f64x2(x, F64x2::splat(0.0));
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(t, unsafe { log_special_fast_f64x2::<true>(black_box(x)) }, t_2)
+        op::select_f64x2(t, log_special_fast_f64x2::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
         op::bitcast_i64_f64x4(x) + I64x4::splat(0x10000000000000),
@@ -415,14 +398,13 @@ pub fn log_fast_f64x4(x: F64x4) -> F64x4 {
     let t_2 = log_normal_fast_f64x4(x, F64x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log_special_fast_f64x4::<true>(black_box(x)) }, t_2)
+        op::select_f64x4(t, log_special_fast_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = log_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -472,4 +454,5 @@ pub fn log_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

@@ -2,120 +2,6 @@
 
 use super::*;
 
-/// log\_b(x / 2^shift) for a positive normal x.
-#[inline(always)]
-pub fn log_base_normal_base10_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
-    let scale_high = F32x4::splat(0.4342945);
-    let scale_low = F32x4::splat(-1.010305e-8);
-    let (k, f) = log_reduced_f32x4(x, shift);
-    let (head, tail) = log_near_one_parts_f32x4(f);
-    let whole = k * F32x4::splat(0.3010254);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
-    let sum = op::fma_f32x4(head, scale_high, whole);
-    let error = op::fma_f32x4(
-        head,
-        scale_low,
-        op::fma_f32x4(head, scale_high, whole - sum),
-    );
-    sum
-        + op::fma_f32x4(
-            tail,
-            scale_high,
-            op::fma_f32x4(k, F32x4::splat(4.605039e-6), error),
-        )
-}
-
-#[inline(always)]
-pub fn log_base_normal_base10_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
-    let scale_high = F64x2::splat(0.4342944819032518);
-    let scale_low = F64x2::splat(1.098319650216765e-17);
-    let (k, f) = log_reduced_f64x2(x, shift);
-    let (head, tail) = log_near_one_parts_f64x2(f);
-    let whole = k * F64x2::splat(0.30102999566383914);
-    let sum = op::fma_f64x2(head, scale_high, whole);
-    let error = op::fma_f64x2(
-        head,
-        scale_low,
-        op::fma_f64x2(head, scale_high, whole - sum),
-    );
-    sum
-        + op::fma_f64x2(
-            tail,
-            scale_high,
-            op::fma_f64x2(k, F64x2::splat(1.42050232272661e-13), error),
-        )
-}
-
-#[inline(always)]
-pub fn log_base_normal_base2_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
-    let scale_high = F32x4::splat(1.442695);
-    let scale_low = F32x4::splat(1.925963e-8);
-    let (k, f) = log_reduced_f32x4(x, shift);
-    let (head, tail) = log_near_one_parts_f32x4(f);
-    let sum = op::fma_f32x4(head, scale_high, k);
-    let error = op::fma_f32x4(head, scale_low, op::fma_f32x4(head, scale_high, k - sum));
-    sum + op::fma_f32x4(tail, scale_high, error)
-}
-
-#[inline(always)]
-pub fn log_base_normal_base2_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
-    let scale_high = F64x2::splat(1.4426950408889634);
-    let scale_low = F64x2::splat(2.0355273740931033e-17);
-    let (k, f) = log_reduced_f64x2(x, shift);
-    let (head, tail) = log_near_one_parts_f64x2(f);
-    let sum = op::fma_f64x2(head, scale_high, k);
-    let error = op::fma_f64x2(head, scale_low, op::fma_f64x2(head, scale_high, k - sum));
-    sum + op::fma_f64x2(tail, scale_high, error)
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base10_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
-    let (k, f) = log_reduced_f32x4(x, shift);
-    op::fma_f32x4(
-        log_near_one_f32x4(f),
-        F32x4::splat(0.4342945),
-        k * F32x4::splat(0.30103),
-    )
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base10_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
-    let (k, f) = log_reduced_f64x2(x, shift);
-    op::fma_f64x2(
-        log_near_one_f64x2(f),
-        F64x2::splat(0.4342944819032518),
-        k * F64x2::splat(0.3010299956639812),
-    )
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
-    let (k, f) = log_reduced_f64x4(x, shift);
-    op::fma_f64x4(
-        log_near_one_f64x4(f),
-        F64x4::splat(0.4342944819032518),
-        k * F64x4::splat(0.3010299956639812),
-    )
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base2_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
-    let (k, f) = log_reduced_f32x4(x, shift);
-    op::fma_f32x4(log_near_one_f32x4(f), F32x4::splat(1.442695), k)
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base2_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
-    let (k, f) = log_reduced_f64x2(x, shift);
-    op::fma_f64x2(log_near_one_f64x2(f), F64x2::splat(1.4426950408889634), k)
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
-    let (k, f) = log_reduced_f64x4(x, shift);
-    op::fma_f64x4(log_near_one_f64x4(f), F64x4::splat(1.4426950408889634), k)
-}
-
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
@@ -347,8 +233,112 @@ pub fn log_base_special_fast_base2_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
     )
 }
 
+inlined_functions! {
+/// log\_b(x / 2^shift) for a positive normal x.
+pub fn log_base_normal_base10_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
+    let scale_high = F32x4::splat(0.4342945);
+    let scale_low = F32x4::splat(-1.010305e-8);
+    let (k, f) = log_reduced_f32x4(x, shift);
+    let (head, tail) = log_near_one_parts_f32x4(f);
+    let whole = k * F32x4::splat(0.3010254);
+    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
+    let sum = op::fma_f32x4(head, scale_high, whole);
+    let error = op::fma_f32x4(
+        head,
+        scale_low,
+        op::fma_f32x4(head, scale_high, whole - sum),
+    );
+    sum
+        + op::fma_f32x4(
+            tail,
+            scale_high,
+            op::fma_f32x4(k, F32x4::splat(4.605039e-6), error),
+        )
+}
+
+pub fn log_base_normal_base10_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
+    let scale_high = F64x2::splat(0.4342944819032518);
+    let scale_low = F64x2::splat(1.098319650216765e-17);
+    let (k, f) = log_reduced_f64x2(x, shift);
+    let (head, tail) = log_near_one_parts_f64x2(f);
+    let whole = k * F64x2::splat(0.30102999566383914);
+    let sum = op::fma_f64x2(head, scale_high, whole);
+    let error = op::fma_f64x2(
+        head,
+        scale_low,
+        op::fma_f64x2(head, scale_high, whole - sum),
+    );
+    sum
+        + op::fma_f64x2(
+            tail,
+            scale_high,
+            op::fma_f64x2(k, F64x2::splat(1.42050232272661e-13), error),
+        )
+}
+
+pub fn log_base_normal_base2_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
+    let scale_high = F32x4::splat(1.442695);
+    let scale_low = F32x4::splat(1.925963e-8);
+    let (k, f) = log_reduced_f32x4(x, shift);
+    let (head, tail) = log_near_one_parts_f32x4(f);
+    let sum = op::fma_f32x4(head, scale_high, k);
+    let error = op::fma_f32x4(head, scale_low, op::fma_f32x4(head, scale_high, k - sum));
+    sum + op::fma_f32x4(tail, scale_high, error)
+}
+
+pub fn log_base_normal_base2_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
+    let scale_high = F64x2::splat(1.4426950408889634);
+    let scale_low = F64x2::splat(2.0355273740931033e-17);
+    let (k, f) = log_reduced_f64x2(x, shift);
+    let (head, tail) = log_near_one_parts_f64x2(f);
+    let sum = op::fma_f64x2(head, scale_high, k);
+    let error = op::fma_f64x2(head, scale_low, op::fma_f64x2(head, scale_high, k - sum));
+    sum + op::fma_f64x2(tail, scale_high, error)
+}
+
+pub fn log_base_normal_fast_base10_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
+    let (k, f) = log_reduced_f32x4(x, shift);
+    op::fma_f32x4(
+        log_near_one_f32x4(f),
+        F32x4::splat(0.4342945),
+        k * F32x4::splat(0.30103),
+    )
+}
+
+pub fn log_base_normal_fast_base10_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
+    let (k, f) = log_reduced_f64x2(x, shift);
+    op::fma_f64x2(
+        log_near_one_f64x2(f),
+        F64x2::splat(0.4342944819032518),
+        k * F64x2::splat(0.3010299956639812),
+    )
+}
+
+pub fn log_base_normal_fast_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
+    let (k, f) = log_reduced_f64x4(x, shift);
+    op::fma_f64x4(
+        log_near_one_f64x4(f),
+        F64x4::splat(0.4342944819032518),
+        k * F64x4::splat(0.3010299956639812),
+    )
+}
+
+pub fn log_base_normal_fast_base2_f32x4(x: F32x4, shift: F32x4) -> F32x4 {
+    let (k, f) = log_reduced_f32x4(x, shift);
+    op::fma_f32x4(log_near_one_f32x4(f), F32x4::splat(1.442695), k)
+}
+
+pub fn log_base_normal_fast_base2_f64x2(x: F64x2, shift: F64x2) -> F64x2 {
+    let (k, f) = log_reduced_f64x2(x, shift);
+    op::fma_f64x2(log_near_one_f64x2(f), F64x2::splat(1.4426950408889634), k)
+}
+
+pub fn log_base_normal_fast_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
+    let (k, f) = log_reduced_f64x4(x, shift);
+    op::fma_f64x4(log_near_one_f64x4(f), F64x4::splat(1.4426950408889634), k)
+}
+
 /// The logarithm to base 10.
-#[inline(always)]
 pub fn log10_f32x4(x: F32x4) -> F32x4 {
     let t = op::lt_i32x4(
         op::bitcast_i32_f32x4(x) + I32x4::splat(0x800000),
@@ -357,18 +347,13 @@ pub fn log10_f32x4(x: F32x4) -> F32x4 {
     let t_2 = log_base_normal_base10_f32x4(x, F32x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(
-            t,
-            unsafe { log_base_special_base10_f32x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x4(t, log_base_special_base10_f32x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log10_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
         op::bitcast_i64_f64x2(x) + I64x2::splat(0x10000000000000),
@@ -377,18 +362,13 @@ pub fn log10_f64x2(x: F64x2) -> F64x2 {
     let t_2 = log_base_normal_base10_f64x2(x, F64x2::splat(0.0));
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(
-            t,
-            unsafe { log_base_special_base10_f64x2::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x2(t, log_base_special_base10_f64x2::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log10_fast_f32x4(x: F32x4) -> F32x4 {
     let t = op::lt_i32x4(
         op::bitcast_i32_f32x4(x) + I32x4::splat(0x800000),
@@ -399,7 +379,7 @@ pub fn log10_fast_f32x4(x: F32x4) -> F32x4 {
         cold();
         op::select_f32x4(
             t,
-            unsafe { log_base_special_fast_base10_f32x4::<true>(black_box(x)) },
+            log_base_special_fast_base10_f32x4::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -408,7 +388,6 @@ pub fn log10_fast_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn log10_fast_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
         op::bitcast_i64_f64x2(x) + I64x2::splat(0x10000000000000),
@@ -419,7 +398,7 @@ pub fn log10_fast_f64x2(x: F64x2) -> F64x2 {
         cold();
         op::select_f64x2(
             t,
-            unsafe { log_base_special_fast_base10_f64x2::<true>(black_box(x)) },
+            log_base_special_fast_base10_f64x2::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -428,7 +407,6 @@ pub fn log10_fast_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-#[inline(always)]
 pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
         op::bitcast_i64_f64x4(x) + I64x4::splat(0x10000000000000),
@@ -439,7 +417,7 @@ pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { log_base_special_fast_base10_f64x4::<true>(black_box(x)) },
+            log_base_special_fast_base10_f64x4::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -448,7 +426,6 @@ pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn log10_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = log10_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -501,7 +478,6 @@ pub fn log10_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// The logarithm to base 2.
-#[inline(always)]
 pub fn log2_f32x4(x: F32x4) -> F32x4 {
     let t = op::lt_i32x4(
         op::bitcast_i32_f32x4(x) + I32x4::splat(0x800000),
@@ -510,18 +486,13 @@ pub fn log2_f32x4(x: F32x4) -> F32x4 {
     let t_2 = log_base_normal_base2_f32x4(x, F32x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(
-            t,
-            unsafe { log_base_special_base2_f32x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x4(t, log_base_special_base2_f32x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log2_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
         op::bitcast_i64_f64x2(x) + I64x2::splat(0x10000000000000),
@@ -530,18 +501,13 @@ pub fn log2_f64x2(x: F64x2) -> F64x2 {
     let t_2 = log_base_normal_base2_f64x2(x, F64x2::splat(0.0));
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(
-            t,
-            unsafe { log_base_special_base2_f64x2::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x2(t, log_base_special_base2_f64x2::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log2_fast_f32x4(x: F32x4) -> F32x4 {
     let t = op::lt_i32x4(
         op::bitcast_i32_f32x4(x) + I32x4::splat(0x800000),
@@ -550,18 +516,13 @@ pub fn log2_fast_f32x4(x: F32x4) -> F32x4 {
     let t_2 = log_base_normal_fast_base2_f32x4(x, F32x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(
-            t,
-            unsafe { log_base_special_fast_base2_f32x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x4(t, log_base_special_fast_base2_f32x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log2_fast_f64x2(x: F64x2) -> F64x2 {
     let t = op::lt_i64x2(
         op::bitcast_i64_f64x2(x) + I64x2::splat(0x10000000000000),
@@ -570,18 +531,13 @@ pub fn log2_fast_f64x2(x: F64x2) -> F64x2 {
     let t_2 = log_base_normal_fast_base2_f64x2(x, F64x2::splat(0.0));
     let t_3 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(
-            t,
-            unsafe { log_base_special_fast_base2_f64x2::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x2(t, log_base_special_fast_base2_f64x2::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log2_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
         op::bitcast_i64_f64x4(x) + I64x4::splat(0x10000000000000),
@@ -590,18 +546,13 @@ pub fn log2_fast_f64x4(x: F64x4) -> F64x4 {
     let t_2 = log_base_normal_fast_base2_f64x4(x, F64x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { log_base_special_fast_base2_f64x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x4(t, log_base_special_fast_base2_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log2_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = log2_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -651,4 +602,5 @@ pub fn log2_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

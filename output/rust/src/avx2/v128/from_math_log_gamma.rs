@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// e^x = 2^k · e^r, for an x whose result is a normal double.
-#[inline(always)]
 pub fn gamma_plain_exp_x4(x: F64x4) -> F64x4 {
     let shifted = op::fma_f64x4(
         x,
@@ -40,7 +40,6 @@ pub fn gamma_plain_exp_x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn gamma_plain_exp_fast_x4(x: F64x4) -> F64x4 {
     let shifted = op::fma_f64x4(
         x,
@@ -73,7 +72,6 @@ pub fn gamma_plain_exp_fast_x4(x: F64x4) -> F64x4 {
 }
 
 /// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
-#[inline(always)]
 pub fn gamma_plain_log_x4(x: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, F64x4::splat(0.0));
     let s = f / (f + F64x4::splat(2.0));
@@ -89,7 +87,6 @@ pub fn gamma_plain_log_x4(x: F64x4) -> F64x4 {
     op::fma_f64x4(s, p_4, k * F64x4::splat(0.6931471805599453))
 }
 
-#[inline(always)]
 pub fn gamma_plain_log_fast_x4(x: F64x4) -> F64x4 {
     let (k, f) = log_reduced_f64x4(x, F64x4::splat(0.0));
     let s = f / (f + F64x4::splat(2.0));
@@ -105,7 +102,6 @@ pub fn gamma_plain_log_fast_x4(x: F64x4) -> F64x4 {
 }
 
 /// sin(πx) = r·p(r²).
-#[inline(always)]
 pub fn gamma_plain_sinpi_x4(x: F32x4) -> F64x4 {
     let r = op::cast_f64_f32x4(sinpi_folded_f32x4(x));
     let z = r * r;
@@ -120,7 +116,6 @@ pub fn gamma_plain_sinpi_x4(x: F32x4) -> F64x4 {
     r * op::fma_f64x4(p_4, z, F64x4::splat(3.1415926535233285))
 }
 
-#[inline(always)]
 pub fn gamma_plain_sinpi_fast_x4(x: F32x4) -> F64x4 {
     let r = op::cast_f64_f32x4(sinpi_folded_f32x4(x));
     let z = r * r;
@@ -135,20 +130,17 @@ pub fn gamma_plain_sinpi_fast_x4(x: F32x4) -> F64x4 {
 }
 
 /// ln x for a positive normal x, as a double word that is not normalised.
-#[inline(always)]
 pub fn gamma_wide_log_x2(x: F64x2) -> (F64x2, F64x2) {
     let (t, t_2, _) = log_by_pieces_f64x2(x);
     (t, t_2)
 }
 
-#[inline(always)]
 pub fn gamma_wide_log_x4(x: F64x4) -> (F64x4, F64x4) {
     let (t, t_2, _) = log_by_pieces_f64x4(x);
     (t, t_2)
 }
 
 /// ln Γ(2 + t) = t·(c + t·(d + t·p)) for \|t\| ≤ 1/2, where c and d are Taylor's coefficients.
-#[inline(always)]
 pub fn log_gamma_near_two_wide_x2(t: F64x2) -> (F64x2, F64x2) {
     let d = F64x2::splat(0.3224670334241132);
     let d_low = F64x2::splat(1.520336175199238e-17);
@@ -210,7 +202,6 @@ pub fn log_gamma_near_two_wide_x2(t: F64x2) -> (F64x2, F64x2) {
     (high, op::fma_f64x2(t, outer_low + c_low, error))
 }
 
-#[inline(always)]
 pub fn log_gamma_near_two_wide_fast_x2(t: F64x2) -> (F64x2, F64x2) {
     let d = F64x2::splat(0.3224670334241132);
     let d_low = F64x2::splat(1.520336175199238e-17);
@@ -265,7 +256,6 @@ pub fn log_gamma_near_two_wide_fast_x2(t: F64x2) -> (F64x2, F64x2) {
     (high, op::fma_f64x2(t, outer_low + c_low, error))
 }
 
-#[inline(always)]
 pub fn log_gamma_near_two_wide_fast_x4(t: F64x4) -> (F64x4, F64x4) {
     let d = F64x4::splat(0.3224670334241132);
     let d_low = F64x4::splat(1.520336175199238e-17);
@@ -321,7 +311,6 @@ pub fn log_gamma_near_two_wide_fast_x4(t: F64x4) -> (F64x4, F64x4) {
 }
 
 /// ln Γ(a) for a positive float a, with a few more bits than a float has.
-#[inline(always)]
 pub fn log_gamma_plain_x4(a: F64x4) -> F64x4 {
     let n = op::rint_f64x4(a);
     let t = a - n;
@@ -367,7 +356,6 @@ pub fn log_gamma_plain_x4(a: F64x4) -> F64x4 {
     op::fma_f64x4(factor, gamma_plain_log_x4(argument), rest)
 }
 
-#[inline(always)]
 pub fn log_gamma_plain_fast_x4(a: F64x4) -> F64x4 {
     let n = op::rint_f64x4(a);
     let t = a - n;
@@ -413,7 +401,6 @@ pub fn log_gamma_plain_fast_x4(a: F64x4) -> F64x4 {
 }
 
 /// The factor and the rounded argument.
-#[inline(always)]
 pub fn log_gamma_row_x2(a: F64x2, n: F64x2) -> (F64x2, F64x2) {
     let factor = op::select_f64x2(
         op::gt_f64x2(n, F64x2::splat(3.0)),
@@ -440,7 +427,6 @@ pub fn log_gamma_row_x2(a: F64x2, n: F64x2) -> (F64x2, F64x2) {
     (factor, t)
 }
 
-#[inline(always)]
 pub fn log_gamma_row_x4(a: F64x4, n: F64x4) -> (F64x4, F64x4) {
     let factor = op::select_f64x4(
         op::gt_f64x4(n, F64x4::splat(3.0)),
@@ -469,7 +455,6 @@ pub fn log_gamma_row_x4(a: F64x4, n: F64x4) -> (F64x4, F64x4) {
 
 /// ln Γ(a) for an a from \`gamma\_tiny\` to 2^52, as a double word whose low part may reach 0.03.
 /// Up to a = 200 the error is about 2^-56, so that the exponential can take it.
-#[inline(always)]
 pub fn log_gamma_wide_x2(a: F64x2) -> (F64x2, F64x2) {
     let n = op::rint_f64x2(a);
     let (factor, argument) = log_gamma_row_x2(a, n);
@@ -496,7 +481,6 @@ pub fn log_gamma_wide_x2(a: F64x2) -> (F64x2, F64x2) {
     (t_6, t_7)
 }
 
-#[inline(always)]
 pub fn log_gamma_wide_fast_x2(a: F64x2) -> (F64x2, F64x2) {
     let n = op::rint_f64x2(a);
     let (factor, argument) = log_gamma_row_x2(a, n);
@@ -522,7 +506,6 @@ pub fn log_gamma_wide_fast_x2(a: F64x2) -> (F64x2, F64x2) {
     (t_6, t_7)
 }
 
-#[inline(always)]
 pub fn log_gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4) {
     let n = op::rint_f64x4(a);
     let (factor, argument) = log_gamma_row_x4(a, n);
@@ -549,7 +532,6 @@ pub fn log_gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4) {
 }
 
 /// ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
-#[inline(always)]
 pub fn stirling_rest_wide_x2(a: F64x2, inverse: F64x2) -> (F64x2, F64x2) {
     let constant_ = F64x2::splat(0.9189385332046728);
     let constant_low = F64x2::splat(-3.8782941580672414e-17);
@@ -571,7 +553,6 @@ pub fn stirling_rest_wide_x2(a: F64x2, inverse: F64x2) -> (F64x2, F64x2) {
     (high, op::fma_f64x2(inverse, p_9, error + constant_low))
 }
 
-#[inline(always)]
 pub fn stirling_rest_wide_fast_x2(a: F64x2, inverse: F64x2) -> (F64x2, F64x2) {
     let constant_ = F64x2::splat(0.9189385332046728);
     let constant_low = F64x2::splat(-3.8782941580672414e-17);
@@ -592,7 +573,6 @@ pub fn stirling_rest_wide_fast_x2(a: F64x2, inverse: F64x2) -> (F64x2, F64x2) {
     (high, op::fma_f64x2(inverse, p_8, error + constant_low))
 }
 
-#[inline(always)]
 pub fn stirling_rest_wide_fast_x4(a: F64x4, inverse: F64x4) -> (F64x4, F64x4) {
     let constant_ = F64x4::splat(0.9189385332046728);
     let constant_low = F64x4::splat(-3.8782941580672414e-17);
@@ -611,4 +591,5 @@ pub fn stirling_rest_wide_fast_x4(a: F64x4, inverse: F64x4) -> (F64x4, F64x4) {
     let p_8 = op::fma_f64x4(p_7, z, F64x4::splat(0.08333333333333212));
     let (high, error) = fast_two_sum_f64x4(-a, constant_);
     (high, op::fma_f64x4(inverse, p_8, error + constant_low))
+}
 }

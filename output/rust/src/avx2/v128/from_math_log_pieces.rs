@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 /// ln x as a double word that is not normalised, and whether it is valid: x must be positive, and so far from
 /// the ends of the range that x - c is normal.
-#[inline(always)]
 pub fn log_by_pieces_f32x4(x: F32x4) -> (F32x4, F32x4, Boolx4) {
     let raised = op::bitcast_u32_f32x4(x) + U32x4::splat(0x80000);
     let j = raised >> U32x4::splat(20);
@@ -43,7 +43,6 @@ pub fn log_by_pieces_f32x4(x: F32x4) -> (F32x4, F32x4, Boolx4) {
     (sum, rest, op::lt_f32x4(op::fabs_f32x4(k), F32x4::splat(100.0)))
 }
 
-#[inline(always)]
 pub fn log_by_pieces_f64x2(x: F64x2) -> (F64x2, F64x2, Boolx2) {
     let raised = op::bitcast_u64_f64x2(x) + U64x2::splat(0x2000000000000);
     let j = raised >> U64x2::splat(50);
@@ -90,7 +89,6 @@ pub fn log_by_pieces_f64x2(x: F64x2) -> (F64x2, F64x2, Boolx2) {
     (sum, rest, op::lt_f64x2(op::fabs_f64x2(k), F64x2::splat(967.0)))
 }
 
-#[inline(always)]
 pub fn log_by_pieces_f64x4(x: F64x4) -> (F64x4, F64x4, Boolx4) {
     let raised = op::bitcast_u64_f64x4(x) + U64x4::splat(0x2000000000000);
     let j = raised >> U64x4::splat(50);
@@ -135,4 +133,5 @@ pub fn log_by_pieces_f64x4(x: F64x4) -> (F64x4, F64x4, Boolx4) {
         ),
     );
     (sum, rest, op::lt_f64x4(op::fabs_f64x4(k), F64x4::splat(967.0)))
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// The floats of two doubles that have the true value between them. If they are equal, that is the result.
-#[inline(always)]
 pub fn rounded_ends_x4(y: F64x4) -> (F32x4, F32x4) {
     (
         op::cast_f32_f64x4(y * F64x4::splat(0.9999999999999982)),
@@ -12,7 +12,7 @@ pub fn rounded_ends_x4(y: F64x4) -> (F32x4, F32x4) {
 }
 
 /// Processors differ in the NaN that they make.
-#[inline(always)]
 pub fn rounded_nan_f32x4(y: F32x4) -> F32x4 {
     op::select_f32x4(op::eq_f32x4(y, y), y, F32x4::splat(f32::from_bits(0x7fc00000)))
+}
 }

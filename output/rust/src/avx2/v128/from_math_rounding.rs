@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
-#[inline(always)]
 pub fn fract_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let whole = op::floor_f32x4(x);
     // For a small negative x the difference rounds to 1. NaN stays NaN.
@@ -18,7 +18,6 @@ pub fn fract_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (op::select_f32x4(is_zero | is_infinite, op::copysign_f32x4(part, x), part), whole)
 }
 
-#[inline(always)]
 pub fn fract_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let whole = op::floor_f64x2(x);
     let part = op::select_f64x2(
@@ -31,7 +30,6 @@ pub fn fract_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (op::select_f64x2(is_zero | is_infinite, op::copysign_f64x2(part, x), part), whole)
 }
 
-#[inline(always)]
 pub fn fract_rounded_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let whole = op::floor_f32x4(x);
     let part = op::select_f32x4(
@@ -46,7 +44,6 @@ pub fn fract_rounded_f32x4(x: F32x4) -> (F32x4, F32x4) {
 }
 
 /// The fraction and the integer part of x, both with its sign.
-#[inline(always)]
 pub fn modf_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let whole = op::trunc_f32x4(x);
     // The test keeps ∞ from being subtracted from itself.
@@ -59,7 +56,6 @@ pub fn modf_f32x4(x: F32x4) -> (F32x4, F32x4) {
     )
 }
 
-#[inline(always)]
 pub fn modf_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let whole = op::trunc_f64x2(x);
     (
@@ -71,7 +67,6 @@ pub fn modf_f64x2(x: F64x2) -> (F64x2, F64x2) {
     )
 }
 
-#[inline(always)]
 pub fn modf_rounded_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let whole = op::trunc_f32x4(x);
     let y = op::copysign_f32x4(
@@ -82,19 +77,17 @@ pub fn modf_rounded_f32x4(x: F32x4) -> (F32x4, F32x4) {
 }
 
 /// The nearest integer, ties away from zero.
-#[inline(always)]
 pub fn round_f32x4(x: F32x4) -> F32x4 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     op::trunc_f32x4(x + op::copysign_f32x4(F32x4::splat(0.49999997), x))
 }
 
-#[inline(always)]
 pub fn round_f64x2(x: F64x2) -> F64x2 {
     op::trunc_f64x2(x + op::copysign_f64x2(F64x2::splat(0.49999999999999994), x))
 }
 
-#[inline(always)]
 pub fn round_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = op::trunc_f32x4(x + op::copysign_f32x4(F32x4::splat(0.49999997), x));
     rounded_nan_f32x4(y)
+}
 }

@@ -2,8 +2,173 @@
 
 use super::*;
 
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = quarter_turns_huge_x4::<
+        true,
+    >(black_box(op::cast_f64_f32x4(op::fabs_f32x4(x))));
+    let k = quarters + U64x4::splat(0);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x4(
+        op::select_f64x4(
+            op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+            r,
+            F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x4(
+        op::bitcast_u32_f32x4(sin_size_f32x4(r_2))
+            ^ (op::bitcast_u32_f32x4(r_2) & U32x4::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x4(t)
+        ^ (op::bitcast_u32_f32x4(
+            op::bitcast_f32_u32x4(op::cast_u32_u64x4(k) << U32x4::splat(30)),
+        ) & U32x4::splat(0x80000000));
+    let y = op::bitcast_f32_u32x4(t_2);
+    op::bitcast_f32_u32x4(
+        op::bitcast_u32_f32x4(y) ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
+    let (quarters, high, low) = quarter_turns_huge_x2::<
+        true,
+    >(black_box(op::fabs_f64x2(x)));
+    let k = quarters + U64x2::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x2(
+        op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0)),
+        r,
+        F64x2::splat(1.5707963267948966) - op::fabs_f64x2(r),
+    );
+    let t = op::bitcast_f64_u64x2(
+        op::bitcast_u64_f64x2(sin_size_f64x2(r_2))
+            ^ (op::bitcast_u64_f64x2(r_2) & U64x2::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x2(t)
+        ^ (op::bitcast_u64_f64x2(op::bitcast_f64_u64x2(k << U64x2::splat(62)))
+            & U64x2::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x2(t_2);
+    op::bitcast_f64_u64x2(
+        op::bitcast_u64_f64x2(y)
+            ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let (quarters, high, low) = quarter_turns_huge_x4::<
+        true,
+    >(black_box(op::fabs_f64x4(x)));
+    let k = quarters + U64x4::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x4(
+        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+        r,
+        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+    );
+    let t = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
+            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x4(t)
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
+            & U64x4::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x4(t_2);
+    op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(y)
+            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
+    let (quarters, high, low) = quarter_turns_huge_x4::<
+        true,
+    >(black_box(op::cast_f64_f32x4(op::fabs_f32x4(x))));
+    let k = quarters + U64x4::splat(1);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x4(
+        op::select_f64x4(
+            op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+            r,
+            F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x4(
+        op::bitcast_u32_f32x4(sin_size_f32x4(r_2))
+            ^ (op::bitcast_u32_f32x4(r_2) & U32x4::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x4(t)
+        ^ (op::bitcast_u32_f32x4(
+            op::bitcast_f32_u32x4(op::cast_u32_u64x4(k) << U32x4::splat(30)),
+        ) & U32x4::splat(0x80000000));
+    let y = op::bitcast_f32_u32x4(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
+    let (quarters, high, low) = quarter_turns_huge_x2::<
+        true,
+    >(black_box(op::fabs_f64x2(x)));
+    let k = quarters + U64x2::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x2(
+        op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0)),
+        r,
+        F64x2::splat(1.5707963267948966) - op::fabs_f64x2(r),
+    );
+    let t = op::bitcast_f64_u64x2(
+        op::bitcast_u64_f64x2(sin_size_f64x2(r_2))
+            ^ (op::bitcast_u64_f64x2(r_2) & U64x2::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x2(t)
+        ^ (op::bitcast_u64_f64x2(op::bitcast_f64_u64x2(k << U64x2::splat(62)))
+            & U64x2::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x2(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let (quarters, high, low) = quarter_turns_huge_x4::<
+        true,
+    >(black_box(op::fabs_f64x4(x)));
+    let k = quarters + U64x4::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x4(
+        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+        r,
+        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+    );
+    let t = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
+            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x4(t)
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
+            & U64x4::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x4(t_2);
+    y
+}
+
+inlined_functions! {
 /// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
-#[inline(always)]
 pub fn sin_by_half_turns_phase0_f32x4(x: F32x4) -> F32x4 {
     let first = F32x4::splat(-3.1415927);
     let second = F32x4::splat(8.742278e-8);
@@ -29,18 +194,13 @@ pub fn sin_by_half_turns_phase0_f32x4(x: F32x4) -> F32x4 {
     let t_4 = op::bitcast_f32_u32x4(t_3);
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(
-            t,
-            unsafe { sin_of_huge_phase0_f32x4::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f32x4(t, sin_of_huge_phase0_f32x4::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x2(x: F64x2) -> F64x2 {
     let first = F64x2::splat(-3.141592653589793);
     let second = F64x2::splat(-1.2246467991473532e-16);
@@ -66,18 +226,13 @@ pub fn sin_by_half_turns_phase0_f64x2(x: F64x2) -> F64x2 {
     let t_4 = op::bitcast_f64_u64x2(t_3);
     let t_5 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(
-            t,
-            unsafe { sin_of_huge_phase0_f64x2::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x2(t, sin_of_huge_phase0_f64x2::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-3.141592653589793);
     let second = F64x4::splat(-1.2246467991473532e-16);
@@ -103,18 +258,13 @@ pub fn sin_by_half_turns_phase0_f64x4(x: F64x4) -> F64x4 {
     let t_4 = op::bitcast_f64_u64x4(t_3);
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { sin_of_huge_phase0_f64x4::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x4(t, sin_of_huge_phase0_f64x4::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase1_f32x4(x: F32x4) -> F32x4 {
     let first = F32x4::splat(-3.1415927);
     let second = F32x4::splat(8.742278e-8);
@@ -140,18 +290,13 @@ pub fn sin_by_half_turns_phase1_f32x4(x: F32x4) -> F32x4 {
     let t_4 = op::bitcast_f32_u32x4(t_3);
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(
-            t,
-            unsafe { sin_of_huge_phase1_f32x4::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f32x4(t, sin_of_huge_phase1_f32x4::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x2(x: F64x2) -> F64x2 {
     let first = F64x2::splat(-3.141592653589793);
     let second = F64x2::splat(-1.2246467991473532e-16);
@@ -180,18 +325,13 @@ pub fn sin_by_half_turns_phase1_f64x2(x: F64x2) -> F64x2 {
     let t_4 = op::bitcast_f64_u64x2(t_3);
     let t_5 = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(
-            t,
-            unsafe { sin_of_huge_phase1_f64x2::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x2(t, sin_of_huge_phase1_f64x2::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-3.141592653589793);
     let second = F64x4::splat(-1.2246467991473532e-16);
@@ -220,11 +360,7 @@ pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
     let t_4 = op::bitcast_f64_u64x4(t_3);
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { sin_of_huge_phase1_f64x4::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x4(t, sin_of_huge_phase1_f64x4::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
@@ -232,7 +368,6 @@ pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
 }
 
 /// The sine and cosine of a double word of about π/4 at most.
-#[inline(always)]
 pub fn sin_cos_reduced_f32x4(r0: F32x4, r1: F32x4) -> (F32x4, F32x4) {
     let z = r0 * r0;
     let p = op::fma_f32x4(F32x4::splat(2.8312409e-6), z, F32x4::splat(-0.00019853005));
@@ -251,7 +386,6 @@ pub fn sin_cos_reduced_f32x4(r0: F32x4, r1: F32x4) -> (F32x4, F32x4) {
     )
 }
 
-#[inline(always)]
 pub fn sin_cos_reduced_f64x2(r0: F64x2, r1: F64x2) -> (F64x2, F64x2) {
     let z = r0 * r0;
     let p = op::fma_f64x2(
@@ -283,7 +417,6 @@ pub fn sin_cos_reduced_f64x2(r0: F64x2, r1: F64x2) -> (F64x2, F64x2) {
 }
 
 /// The sine and cosine of one word of about π/4 at most.
-#[inline(always)]
 pub fn sin_cos_short_f32x4(r: F32x4) -> (F32x4, F32x4) {
     let z = r * r;
     let p = op::fma_f32x4(F32x4::splat(-0.00019506855), z, F32x4::splat(0.008332102));
@@ -293,7 +426,6 @@ pub fn sin_cos_short_f32x4(r: F32x4) -> (F32x4, F32x4) {
     (op::fma_f32x4(r * z, s, r), op::fma_f32x4(z, c, F32x4::splat(1.0)))
 }
 
-#[inline(always)]
 pub fn sin_cos_short_f64x2(r: F64x2) -> (F64x2, F64x2) {
     let z = r * r;
     let p = op::fma_f64x2(
@@ -317,7 +449,6 @@ pub fn sin_cos_short_f64x2(r: F64x2) -> (F64x2, F64x2) {
     (op::fma_f64x2(r * z, s, r), op::fma_f64x2(z, c, F64x2::splat(1.0)))
 }
 
-#[inline(always)]
 pub fn sin_cos_short_f64x4(r: F64x4) -> (F64x4, F64x4) {
     let z = r * r;
     let p = op::fma_f64x4(
@@ -341,173 +472,7 @@ pub fn sin_cos_short_f64x4(r: F64x4) -> (F64x4, F64x4) {
     (op::fma_f64x4(r * z, s, r), op::fma_f64x4(z, c, F64x4::splat(1.0)))
 }
 
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase0_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x4::<true>(black_box(op::cast_f64_f32x4(op::fabs_f32x4(x))))
-    };
-    let k = quarters + U64x4::splat(0);
-    let r = high + low;
-    let r_2 = op::cast_f32_f64x4(
-        op::select_f64x4(
-            op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
-            r,
-            F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
-        ),
-    );
-    let t = op::bitcast_f32_u32x4(
-        op::bitcast_u32_f32x4(sin_size_f32x4(r_2))
-            ^ (op::bitcast_u32_f32x4(r_2) & U32x4::splat(0x80000000)),
-    );
-    let t_2 = op::bitcast_u32_f32x4(t)
-        ^ (op::bitcast_u32_f32x4(
-            op::bitcast_f32_u32x4(op::cast_u32_u64x4(k) << U32x4::splat(30)),
-        ) & U32x4::splat(0x80000000));
-    let y = op::bitcast_f32_u32x4(t_2);
-    op::bitcast_f32_u32x4(
-        op::bitcast_u32_f32x4(y) ^ (op::bitcast_u32_f32x4(x) & U32x4::splat(0x80000000)),
-    )
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase0_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x2::<true>(black_box(op::fabs_f64x2(x)))
-    };
-    let k = quarters + U64x2::splat(0);
-    let r = high + low;
-    let r_2 = op::select_f64x2(
-        op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0)),
-        r,
-        F64x2::splat(1.5707963267948966) - op::fabs_f64x2(r),
-    );
-    let t = op::bitcast_f64_u64x2(
-        op::bitcast_u64_f64x2(sin_size_f64x2(r_2))
-            ^ (op::bitcast_u64_f64x2(r_2) & U64x2::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x2(t)
-        ^ (op::bitcast_u64_f64x2(op::bitcast_f64_u64x2(k << U64x2::splat(62)))
-            & U64x2::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x2(t_2);
-    op::bitcast_f64_u64x2(
-        op::bitcast_u64_f64x2(y)
-            ^ (op::bitcast_u64_f64x2(x) & U64x2::splat(0x8000000000000000)),
-    )
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase0_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x4::<true>(black_box(op::fabs_f64x4(x)))
-    };
-    let k = quarters + U64x4::splat(0);
-    let r = high + low;
-    let r_2 = op::select_f64x4(
-        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
-        r,
-        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
-    );
-    let t = op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
-            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x4(t)
-        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
-            & U64x4::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x4(t_2);
-    op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(y)
-            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
-    )
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase1_f32x4<const LAZY: bool>(x: F32x4) -> F32x4 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x4::<true>(black_box(op::cast_f64_f32x4(op::fabs_f32x4(x))))
-    };
-    let k = quarters + U64x4::splat(1);
-    let r = high + low;
-    let r_2 = op::cast_f32_f64x4(
-        op::select_f64x4(
-            op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
-            r,
-            F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
-        ),
-    );
-    let t = op::bitcast_f32_u32x4(
-        op::bitcast_u32_f32x4(sin_size_f32x4(r_2))
-            ^ (op::bitcast_u32_f32x4(r_2) & U32x4::splat(0x80000000)),
-    );
-    let t_2 = op::bitcast_u32_f32x4(t)
-        ^ (op::bitcast_u32_f32x4(
-            op::bitcast_f32_u32x4(op::cast_u32_u64x4(k) << U32x4::splat(30)),
-        ) & U32x4::splat(0x80000000));
-    let y = op::bitcast_f32_u32x4(t_2);
-    y
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase1_f64x2<const LAZY: bool>(x: F64x2) -> F64x2 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x2::<true>(black_box(op::fabs_f64x2(x)))
-    };
-    let k = quarters + U64x2::splat(1);
-    let r = high + low;
-    let r_2 = op::select_f64x2(
-        op::eq_u64x2(k & U64x2::splat(1), U64x2::splat(0)),
-        r,
-        F64x2::splat(1.5707963267948966) - op::fabs_f64x2(r),
-    );
-    let t = op::bitcast_f64_u64x2(
-        op::bitcast_u64_f64x2(sin_size_f64x2(r_2))
-            ^ (op::bitcast_u64_f64x2(r_2) & U64x2::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x2(t)
-        ^ (op::bitcast_u64_f64x2(op::bitcast_f64_u64x2(k << U64x2::splat(62)))
-            & U64x2::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x2(t_2);
-    y
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase1_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x4::<true>(black_box(op::fabs_f64x4(x)))
-    };
-    let k = quarters + U64x4::splat(1);
-    let r = high + low;
-    let r_2 = op::select_f64x4(
-        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
-        r,
-        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
-    );
-    let t = op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
-            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x4(t)
-        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
-            & U64x4::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x4(t_2);
-    y
-}
-
 /// sin(k·π/2 + r), from the sine and cosine of r.
-#[inline(always)]
 pub fn sin_of_turns_f32x4(k: U32x4, both0: F32x4, both1: F32x4) -> F32x4 {
     let t = op::bitcast_u32_f32x4(
         op::select_f32x4(
@@ -521,7 +486,6 @@ pub fn sin_of_turns_f32x4(k: U32x4, both0: F32x4, both1: F32x4) -> F32x4 {
     op::bitcast_f32_u32x4(t)
 }
 
-#[inline(always)]
 pub fn sin_of_turns_f64x2(k: U64x2, both0: F64x2, both1: F64x2) -> F64x2 {
     let t = op::bitcast_u64_f64x2(
         op::select_f64x2(
@@ -535,7 +499,6 @@ pub fn sin_of_turns_f64x2(k: U64x2, both0: F64x2, both1: F64x2) -> F64x2 {
     op::bitcast_f64_u64x2(t)
 }
 
-#[inline(always)]
 pub fn sin_of_turns_f64x4(k: U64x4, both0: F64x4, both1: F64x4) -> F64x4 {
     let t = op::bitcast_u64_f64x4(
         op::select_f64x4(
@@ -550,7 +513,6 @@ pub fn sin_of_turns_f64x4(k: U64x4, both0: F64x4, both1: F64x4) -> F64x4 {
 }
 
 /// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
-#[inline(always)]
 pub fn sin_size_f32x4(r: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(r);
     let z = r * r;
@@ -560,7 +522,6 @@ pub fn sin_size_f32x4(r: F32x4) -> F32x4 {
     op::min_f32x4(F32x4::splat(1.0), op::fma_f32x4(a * z, s, a))
 }
 
-#[inline(always)]
 pub fn sin_size_f64x2(r: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(r);
     let z = r * r;
@@ -591,7 +552,6 @@ pub fn sin_size_f64x2(r: F64x2) -> F64x2 {
     op::min_f64x2(F64x2::splat(1.0), op::fma_f64x2(a * z, s, a))
 }
 
-#[inline(always)]
 pub fn sin_size_f64x4(r: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(r);
     let z = r * r;
@@ -623,36 +583,30 @@ pub fn sin_size_f64x4(r: F64x4) -> F64x4 {
 }
 
 /// The cosine of x radians.
-#[inline(always)]
 pub fn cos_f32x4(x: F32x4) -> F32x4 {
     let (k, r0, r1) = quarter_turns_f32x4(op::fabs_f32x4(x));
     let (t, t_2) = sin_cos_reduced_f32x4(r0, r1);
     sin_of_turns_f32x4(k + U32x4::splat(1), t, t_2)
 }
 
-#[inline(always)]
 pub fn cos_f64x2(x: F64x2) -> F64x2 {
     let (k, r0, r1) = quarter_turns_f64x2(op::fabs_f64x2(x));
     let (t, t_2) = sin_cos_reduced_f64x2(r0, r1);
     sin_of_turns_f64x2(k + U64x2::splat(1), t, t_2)
 }
 
-#[inline(always)]
 pub fn cos_fast_f32x4(x: F32x4) -> F32x4 {
     sin_by_half_turns_phase1_f32x4(x)
 }
 
-#[inline(always)]
 pub fn cos_fast_f64x2(x: F64x2) -> F64x2 {
     sin_by_half_turns_phase1_f64x2(x)
 }
 
-#[inline(always)]
 pub fn cos_fast_f64x4(x: F64x4) -> F64x4 {
     sin_by_half_turns_phase1_f64x4(x)
 }
 
-#[inline(always)]
 pub fn cos_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = cos_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -705,7 +659,6 @@ pub fn cos_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// The sine of x radians.
-#[inline(always)]
 pub fn sin_f32x4(x: F32x4) -> F32x4 {
     let (k, r0, r1) = quarter_turns_f32x4(op::fabs_f32x4(x));
     let (t, t_2) = sin_cos_reduced_f32x4(r0, r1);
@@ -716,7 +669,6 @@ pub fn sin_f32x4(x: F32x4) -> F32x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn sin_f64x2(x: F64x2) -> F64x2 {
     let (k, r0, r1) = quarter_turns_f64x2(op::fabs_f64x2(x));
     let (t, t_2) = sin_cos_reduced_f64x2(r0, r1);
@@ -727,22 +679,18 @@ pub fn sin_f64x2(x: F64x2) -> F64x2 {
     t_3
 }
 
-#[inline(always)]
 pub fn sin_fast_f32x4(x: F32x4) -> F32x4 {
     sin_by_half_turns_phase0_f32x4(x)
 }
 
-#[inline(always)]
 pub fn sin_fast_f64x2(x: F64x2) -> F64x2 {
     sin_by_half_turns_phase0_f64x2(x)
 }
 
-#[inline(always)]
 pub fn sin_fast_f64x4(x: F64x4) -> F64x4 {
     sin_by_half_turns_phase0_f64x4(x)
 }
 
-#[inline(always)]
 pub fn sin_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = sin_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -795,7 +743,6 @@ pub fn sin_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// The sine and the cosine of x radians.
-#[inline(always)]
 pub fn sincos_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let size = op::fabs_f32x4(x);
     let (k, r0, r1) = quarter_turns_f32x4(size);
@@ -807,7 +754,6 @@ pub fn sincos_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (t, sin_of_turns_f32x4(k + U32x4::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let size = op::fabs_f64x2(x);
     let (k, r0, r1) = quarter_turns_f64x2(size);
@@ -819,7 +765,6 @@ pub fn sincos_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (t, sin_of_turns_f64x2(k + U64x2::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_fast_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let size = op::fabs_f32x4(x);
     let (k, r) = quarter_turns_short_f32x4(size);
@@ -831,7 +776,6 @@ pub fn sincos_fast_f32x4(x: F32x4) -> (F32x4, F32x4) {
     (t, sin_of_turns_f32x4(k + U32x4::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_fast_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let size = op::fabs_f64x2(x);
     let (k, r) = quarter_turns_short_f64x2(size);
@@ -843,7 +787,6 @@ pub fn sincos_fast_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (t, sin_of_turns_f64x2(k + U64x2::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_fast_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let size = op::fabs_f64x4(x);
     let (k, r) = quarter_turns_short_f64x4(size);
@@ -855,7 +798,6 @@ pub fn sincos_fast_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (t, sin_of_turns_f64x4(k + U64x4::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_rounded_f32x4(x: F32x4) -> (F32x4, F32x4) {
     let (y, y_2) = sincos_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -956,4 +898,5 @@ pub fn sincos_rounded_f32x4(x: F32x4) -> (F32x4, F32x4) {
         outer_2
     };
     (t_8, t_16)
+}
 }

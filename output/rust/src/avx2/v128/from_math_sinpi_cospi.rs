@@ -2,22 +2,20 @@
 
 use super::*;
 
+inlined_functions! {
 /// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
-#[inline(always)]
 pub fn nearest_half_f32x4(x: F32x4) -> (U32x4, F32x4) {
     let u = op::fma_f32x4(op::rint_f32x4(x * F32x4::splat(0.5)), F32x4::splat(-2.0), x);
     let shifted = u + F32x4::splat(6291456.0);
     (op::bitcast_u32_f32x4(shifted), u - (shifted - F32x4::splat(6291456.0)))
 }
 
-#[inline(always)]
 pub fn nearest_half_f64x2(x: F64x2) -> (U64x2, F64x2) {
     let u = op::fma_f64x2(op::rint_f64x2(x * F64x2::splat(0.5)), F64x2::splat(-2.0), x);
     let shifted = u + F64x2::splat(3377699720527872.0);
     (op::bitcast_u64_f64x2(shifted), u - (shifted - F64x2::splat(3377699720527872.0)))
 }
 
-#[inline(always)]
 pub fn nearest_half_f64x4(x: F64x4) -> (U64x4, F64x4) {
     let u = op::fma_f64x4(op::rint_f64x4(x * F64x4::splat(0.5)), F64x4::splat(-2.0), x);
     let shifted = u + F64x4::splat(3377699720527872.0);
@@ -25,7 +23,6 @@ pub fn nearest_half_f64x4(x: F64x4) -> (U64x4, F64x4) {
 }
 
 /// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
-#[inline(always)]
 pub fn sinpi_of_halves_f32x4(k: U32x4, r: F32x4) -> F32x4 {
     let pi_low = F32x4::splat(-8.742278e-8);
     let pi_high = F32x4::splat(3.1415927);
@@ -48,7 +45,6 @@ pub fn sinpi_of_halves_f32x4(k: U32x4, r: F32x4) -> F32x4 {
     y + F32x4::splat(0.0)
 }
 
-#[inline(always)]
 pub fn sinpi_of_halves_f64x2(k: U64x2, r: F64x2) -> F64x2 {
     let pi_low = F64x2::splat(1.2246467991473532e-16);
     let pi_high = F64x2::splat(3.141592653589793);
@@ -83,7 +79,6 @@ pub fn sinpi_of_halves_f64x2(k: U64x2, r: F64x2) -> F64x2 {
 }
 
 /// sin(πr) for \|r\| ≤ 1/2.
-#[inline(always)]
 pub fn sinpi_short_f32x4(r: F32x4) -> F32x4 {
     let z = r * r;
     let p = op::fma_f32x4(F32x4::splat(0.07983577), z, F32x4::splat(-0.59943736));
@@ -93,7 +88,6 @@ pub fn sinpi_short_f32x4(r: F32x4) -> F32x4 {
     op::min_f32x4(F32x4::splat(1.0), op::max_f32x4(F32x4::splat(-1.0), r * p_4))
 }
 
-#[inline(always)]
 pub fn sinpi_short_f64x2(r: F64x2) -> F64x2 {
     let z = r * r;
     let p = op::fma_f64x2(
@@ -111,7 +105,6 @@ pub fn sinpi_short_f64x2(r: F64x2) -> F64x2 {
     op::min_f64x2(F64x2::splat(1.0), op::max_f64x2(F64x2::splat(-1.0), r * p_8))
 }
 
-#[inline(always)]
 pub fn sinpi_short_f64x4(r: F64x4) -> F64x4 {
     let z = r * r;
     let p = op::fma_f64x4(
@@ -130,19 +123,16 @@ pub fn sinpi_short_f64x4(r: F64x4) -> F64x4 {
 }
 
 /// cos(πx). Its zeros are +0.
-#[inline(always)]
 pub fn cospi_f32x4(x: F32x4) -> F32x4 {
     let (k, r) = nearest_half_f32x4(x);
     sinpi_of_halves_f32x4(k + U32x4::splat(1), r)
 }
 
-#[inline(always)]
 pub fn cospi_f64x2(x: F64x2) -> F64x2 {
     let (k, r) = nearest_half_f64x2(x);
     sinpi_of_halves_f64x2(k + U64x2::splat(1), r)
 }
 
-#[inline(always)]
 pub fn cospi_fast_f32x4(x: F32x4) -> F32x4 {
     // The difference is exact except where the cosine is above √½, and flat enough.
     let t = sinpi_short_f32x4(
@@ -158,7 +148,6 @@ pub fn cospi_fast_f32x4(x: F32x4) -> F32x4 {
     t
 }
 
-#[inline(always)]
 pub fn cospi_fast_f64x2(x: F64x2) -> F64x2 {
     let t = sinpi_short_f64x2(
         F64x2::splat(0.5)
@@ -173,7 +162,6 @@ pub fn cospi_fast_f64x2(x: F64x2) -> F64x2 {
     t
 }
 
-#[inline(always)]
 pub fn cospi_fast_f64x4(x: F64x4) -> F64x4 {
     let t = sinpi_short_f64x4(
         F64x4::splat(0.5)
@@ -188,7 +176,6 @@ pub fn cospi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn cospi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = cospi_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -241,7 +228,6 @@ pub fn cospi_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// sin(πx). An integer gives a zero with the sign of x.
-#[inline(always)]
 pub fn sinpi_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let (k, r) = nearest_half_f32x4(size);
@@ -251,7 +237,6 @@ pub fn sinpi_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let (k, r) = nearest_half_f64x2(size);
@@ -262,7 +247,6 @@ pub fn sinpi_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_fast_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let y = sinpi_short_f32x4(sinpi_folded_f32x4(size));
@@ -271,7 +255,6 @@ pub fn sinpi_fast_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_fast_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let y = sinpi_short_f64x2(sinpi_folded_f64x2(size));
@@ -281,7 +264,6 @@ pub fn sinpi_fast_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let y = sinpi_short_f64x4(sinpi_folded_f64x4(size));
@@ -291,7 +273,6 @@ pub fn sinpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = sinpi_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -341,4 +322,5 @@ pub fn sinpi_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

@@ -6,9 +6,9 @@ use super::*;
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn tan_of_huge_fast_f32x4<const LAZY: bool>(size: F32x4) -> F32x4 {
-    let (k, high, low) = unsafe {
-        quarter_turns_huge_x4::<true>(black_box(op::cast_f64_f32x4(size)))
-    };
+    let (k, high, low) = quarter_turns_huge_x4::<
+        true,
+    >(black_box(op::cast_f64_f32x4(size)));
     tan_short_fast_f32x4(op::cast_u32_u64x4(k), op::cast_f32_f64x4(high + low))
 }
 
@@ -16,7 +16,7 @@ pub fn tan_of_huge_fast_f32x4<const LAZY: bool>(size: F32x4) -> F32x4 {
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn tan_of_huge_fast_f64x2<const LAZY: bool>(size: F64x2) -> F64x2 {
-    let (k, high, low) = unsafe { quarter_turns_huge_x2::<true>(black_box(size)) };
+    let (k, high, low) = quarter_turns_huge_x2::<true>(black_box(size));
     tan_short_fast_f64x2(k, high + low)
 }
 
@@ -24,12 +24,12 @@ pub fn tan_of_huge_fast_f64x2<const LAZY: bool>(size: F64x2) -> F64x2 {
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn tan_of_huge_fast_f64x4<const LAZY: bool>(size: F64x4) -> F64x4 {
-    let (k, high, low) = unsafe { quarter_turns_huge_x4::<true>(black_box(size)) };
+    let (k, high, low) = quarter_turns_huge_x4::<true>(black_box(size));
     tan_short_fast_f64x4(k, high + low)
 }
 
+inlined_functions! {
 /// tan(k·π/2 + r) for a double word r of about π/4 at most.
-#[inline(always)]
 pub fn tan_of_turns_f32x4(k: U32x4, r0: F32x4, r1: F32x4) -> F32x4 {
     let (z, z_error) = two_product_f32x4(r0, r0);
     let p = op::fma_f32x4(F32x4::splat(-2.6369647e-5), z, F32x4::splat(-0.00020773262));
@@ -57,7 +57,6 @@ pub fn tan_of_turns_f32x4(k: U32x4, r0: F32x4, r1: F32x4) -> F32x4 {
     op::bitcast_f32_u32x4(t)
 }
 
-#[inline(always)]
 pub fn tan_of_turns_f64x2(k: U64x2, r0: F64x2, r1: F64x2) -> F64x2 {
     let (z, z_error) = two_product_f64x2(r0, r0);
     let p = op::fma_f64x2(
@@ -92,7 +91,6 @@ pub fn tan_of_turns_f64x2(k: U64x2, r0: F64x2, r1: F64x2) -> F64x2 {
 }
 
 /// tan(k·π/2 + r) for one word r of about π/4 at most.
-#[inline(always)]
 pub fn tan_short_fast_f32x4(k: U32x4, r: F32x4) -> F32x4 {
     let z = r * r;
     let p = op::fma_f32x4(F32x4::splat(-0.022226283), z, F32x4::splat(-0.33333308));
@@ -107,7 +105,6 @@ pub fn tan_short_fast_f32x4(k: U32x4, r: F32x4) -> F32x4 {
     op::select_f32x4(even, r, -c) / op::select_f32x4(even, c, r)
 }
 
-#[inline(always)]
 pub fn tan_short_fast_f64x2(k: U64x2, r: F64x2) -> F64x2 {
     let z = r * r;
     let p = op::fma_f64x2(
@@ -139,7 +136,6 @@ pub fn tan_short_fast_f64x2(k: U64x2, r: F64x2) -> F64x2 {
     op::select_f64x2(even, r, -c) / op::select_f64x2(even, c, r)
 }
 
-#[inline(always)]
 pub fn tan_short_fast_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     let z = r * r;
     let p = op::fma_f64x4(
@@ -172,7 +168,6 @@ pub fn tan_short_fast_f64x4(k: U64x4, r: F64x4) -> F64x4 {
 }
 
 /// The tangent of x radians.
-#[inline(always)]
 pub fn tan_f32x4(x: F32x4) -> F32x4 {
     let size = op::fabs_f32x4(x);
     let (k, high, low) = quarter_turns_f32x4(size);
@@ -183,7 +178,6 @@ pub fn tan_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn tan_f64x2(x: F64x2) -> F64x2 {
     let size = op::fabs_f64x2(x);
     let (k, high, low) = quarter_turns_f64x2(size);
@@ -195,7 +189,6 @@ pub fn tan_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn tan_fast_f32x4(x: F32x4) -> F32x4 {
     let first = F32x4::splat(-1.5707964);
     let second = F32x4::splat(4.371139e-8);
@@ -218,11 +211,7 @@ pub fn tan_fast_f32x4(x: F32x4) -> F32x4 {
     );
     let y = if op::any_bool_x4(t) {
         cold();
-        op::select_f32x4(
-            t,
-            unsafe { tan_of_huge_fast_f32x4::<true>(black_box(size)) },
-            t_3,
-        )
+        op::select_f32x4(t, tan_of_huge_fast_f32x4::<true>(black_box(size)), t_3)
     } else {
         t_3
     };
@@ -231,7 +220,6 @@ pub fn tan_fast_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn tan_fast_f64x2(x: F64x2) -> F64x2 {
     let first = F64x2::splat(-1.5707963267948966);
     let second = F64x2::splat(-6.123233995736766e-17);
@@ -254,11 +242,7 @@ pub fn tan_fast_f64x2(x: F64x2) -> F64x2 {
     );
     let y = if op::any_bool_x2(t) {
         cold();
-        op::select_f64x2(
-            t,
-            unsafe { tan_of_huge_fast_f64x2::<true>(black_box(size)) },
-            t_3,
-        )
+        op::select_f64x2(t, tan_of_huge_fast_f64x2::<true>(black_box(size)), t_3)
     } else {
         t_3
     };
@@ -268,7 +252,6 @@ pub fn tan_fast_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-1.5707963267948966);
     let second = F64x4::splat(-6.123233995736766e-17);
@@ -291,11 +274,7 @@ pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let y = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { tan_of_huge_fast_f64x4::<true>(black_box(size)) },
-            t_3,
-        )
+        op::select_f64x4(t, tan_of_huge_fast_f64x4::<true>(black_box(size)), t_3)
     } else {
         t_3
     };
@@ -305,7 +284,6 @@ pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn tan_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = tan_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -358,7 +336,6 @@ pub fn tan_rounded_f32x4(x: F32x4) -> F32x4 {
 }
 
 /// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
-#[inline(always)]
 pub fn tanpi_f32x4(x: F32x4) -> F32x4 {
     let pi_low = F32x4::splat(-8.742278e-8);
     let pi_high = F32x4::splat(3.1415927);
@@ -390,7 +367,6 @@ pub fn tanpi_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_f64x2(x: F64x2) -> F64x2 {
     let pi_low = F64x2::splat(1.2246467991473532e-16);
     let pi_high = F64x2::splat(3.141592653589793);
@@ -422,7 +398,6 @@ pub fn tanpi_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_fast_f32x4(x: F32x4) -> F32x4 {
     let pi_low = F32x4::splat(-8.742278e-8);
     let pi_high = F32x4::splat(3.1415927);
@@ -452,7 +427,6 @@ pub fn tanpi_fast_f32x4(x: F32x4) -> F32x4 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_fast_f64x2(x: F64x2) -> F64x2 {
     let pi_low = F64x2::splat(1.2246467991473532e-16);
     let pi_high = F64x2::splat(3.141592653589793);
@@ -483,7 +457,6 @@ pub fn tanpi_fast_f64x2(x: F64x2) -> F64x2 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
     let pi_low = F64x4::splat(1.2246467991473532e-16);
     let pi_high = F64x4::splat(3.141592653589793);
@@ -514,7 +487,6 @@ pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = tanpi_fast_f64x4(op::cast_f64_f32x4(x));
     let (inner, outer) = rounded_ends_x4(y);
@@ -564,4 +536,5 @@ pub fn tanpi_rounded_f32x4(x: F32x4) -> F32x4 {
         outer
     };
     t_8
+}
 }

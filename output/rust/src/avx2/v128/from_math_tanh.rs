@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// The hyperbolic tangent.
-#[inline(always)]
 pub fn tanh_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     // From this limit on, the result rounds to 1. NaN stays NaN.
@@ -16,7 +16,6 @@ pub fn tanh_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let twice = op::min_f64x2(F64x2::splat(38.816242111356935), F64x2::splat(2.0) * a);
@@ -28,7 +27,6 @@ pub fn tanh_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_fast_f32x4(x: F32x4) -> F32x4 {
     let a = op::fabs_f32x4(x);
     let twice = op::min_f32x4(F32x4::splat(18.714973), F32x4::splat(2.0) * a);
@@ -37,7 +35,6 @@ pub fn tanh_fast_f32x4(x: F32x4) -> F32x4 {
     op::copysign_f32x4(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_fast_f64x2(x: F64x2) -> F64x2 {
     let a = op::fabs_f64x2(x);
     let twice = op::min_f64x2(F64x2::splat(38.816242111356935), F64x2::splat(2.0) * a);
@@ -46,7 +43,6 @@ pub fn tanh_fast_f64x2(x: F64x2) -> F64x2 {
     op::copysign_f64x2(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let twice = op::min_f64x4(F64x4::splat(38.816242111356935), F64x4::splat(2.0) * a);
@@ -55,8 +51,8 @@ pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_rounded_f32x4(x: F32x4) -> F32x4 {
     let y = tanh_fast_f64x4(op::cast_f64_f32x4(x));
     rounded_nan_f32x4(op::cast_f32_f64x4(y))
+}
 }

@@ -2,10 +2,10 @@
 
 use super::*;
 
+inlined_functions! {
 /// e^x = (high + low)·2^k, normalised, with high in \[0.7, 1.42\]. The relative error of doubles is about 2^-59.
 /// The low part of x is a few last bits of its high part at most. Beyond ±2·BIAS, x counts as that limit,
 /// whatever its low part is. NaN gives NaN.
-#[inline(always)]
 pub fn wide_exp_f64x2(x0: F64x2, x1: F64x2) -> (F64x2, F64x2, I32x2) {
     let clamped = op::min_f64x2(
         F64x2::splat(2046.0),
@@ -25,7 +25,6 @@ pub fn wide_exp_f64x2(x0: F64x2, x1: F64x2) -> (F64x2, F64x2, I32x2) {
     )
 }
 
-#[inline(always)]
 pub fn wide_exp_f64x4(x0: F64x4, x1: F64x4) -> (F64x4, F64x4, I32x4) {
     let clamped = op::min_f64x4(
         F64x4::splat(2046.0),
@@ -47,7 +46,6 @@ pub fn wide_exp_f64x4(x0: F64x4, x1: F64x4) -> (F64x4, F64x4, I32x4) {
 
 /// e^(x - k·ln2), not normalised, for the integer k nearest to x / ln2; and a float whose last bits are k.
 /// The square of the low part of x must be negligible.
-#[inline(always)]
 pub fn wide_exp_reduced_f32x4(x0: F32x4, x1: F32x4) -> (F32x4, F32x4, F32x4) {
     let ln2_high = F32x4::splat(-0.6931472);
     let ln2_low = F32x4::splat(1.9046542e-9);
@@ -72,7 +70,6 @@ pub fn wide_exp_reduced_f32x4(x0: F32x4, x1: F32x4) -> (F32x4, F32x4, F32x4) {
     (high, op::fma_f32x4(high, r_low, low), shifted)
 }
 
-#[inline(always)]
 pub fn wide_exp_reduced_f64x2(x0: F64x2, x1: F64x2) -> (F64x2, F64x2, F64x2) {
     let ln2_high = F64x2::splat(-0.6931471805599453);
     let ln2_low = F64x2::splat(-2.3190468138462996e-17);
@@ -108,7 +105,6 @@ pub fn wide_exp_reduced_f64x2(x0: F64x2, x1: F64x2) -> (F64x2, F64x2, F64x2) {
     (high, op::fma_f64x2(high, r_low, low), shifted)
 }
 
-#[inline(always)]
 pub fn wide_exp_reduced_f64x4(x0: F64x4, x1: F64x4) -> (F64x4, F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -146,7 +142,6 @@ pub fn wide_exp_reduced_f64x4(x0: F64x4, x1: F64x4) -> (F64x4, F64x4, F64x4) {
 
 /// c + a·b for a double word b. The high part of the result must be within a factor of 2 of c,
 /// so that their difference is exact.
-#[inline(always)]
 pub fn wide_horner_step_f32x4(
     a: F32x4,
     b0: F32x4,
@@ -157,7 +152,6 @@ pub fn wide_horner_step_f32x4(
     (high, op::fma_f32x4(a, b1, op::fma_f32x4(a, b0, c - high)))
 }
 
-#[inline(always)]
 pub fn wide_horner_step_f64x2(
     a: F64x2,
     b0: F64x2,
@@ -168,7 +162,6 @@ pub fn wide_horner_step_f64x2(
     (high, op::fma_f64x2(a, b1, op::fma_f64x2(a, b0, c - high)))
 }
 
-#[inline(always)]
 pub fn wide_horner_step_f64x4(
     a: F64x4,
     b0: F64x4,
@@ -180,7 +173,6 @@ pub fn wide_horner_step_f64x4(
 }
 
 /// ln x as a normalised double word, for a positive finite x. The relative error of doubles is about 2^-66.
-#[inline(always)]
 pub fn wide_log_f64x2(x: F64x2) -> (F64x2, F64x2) {
     let (normal, shift) = normalised_f64x2(x);
     let (k, f) = log_reduced_f64x2(
@@ -196,7 +188,6 @@ pub fn wide_log_f64x2(x: F64x2) -> (F64x2, F64x2) {
     (t, t_2)
 }
 
-#[inline(always)]
 pub fn wide_log_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let (normal, shift) = normalised_f64x4(x);
     let (k, f) = log_reduced_f64x4(
@@ -213,7 +204,6 @@ pub fn wide_log_f64x4(x: F64x4) -> (F64x4, F64x4) {
 }
 
 /// k·ln2 + ln(1 + f), for the results of \`log\_reduced\`. The low part holds k times that of \`ln2\_parts\`.
-#[inline(always)]
 pub fn wide_log_reduced_f32x4(k: F32x4, f: F32x4) -> (F32x4, F32x4) {
     let third_high = F32x4::splat(0.6666667);
     let third_low = F32x4::splat(-1.9868216e-8);
@@ -246,7 +236,6 @@ pub fn wide_log_reduced_f32x4(k: F32x4, f: F32x4) -> (F32x4, F32x4) {
     (t, t_2)
 }
 
-#[inline(always)]
 pub fn wide_log_reduced_f64x2(k: F64x2, f: F64x2) -> (F64x2, F64x2) {
     let third_high = F64x2::splat(0.6666666666666666);
     let third_low = F64x2::splat(3.700743415417188e-17);
@@ -290,7 +279,6 @@ pub fn wide_log_reduced_f64x2(k: F64x2, f: F64x2) -> (F64x2, F64x2) {
     (t, t_2)
 }
 
-#[inline(always)]
 pub fn wide_log_reduced_f64x4(k: F64x4, f: F64x4) -> (F64x4, F64x4) {
     let third_high = F64x4::splat(0.6666666666666666);
     let third_low = F64x4::splat(3.700743415417188e-17);
@@ -332,4 +320,5 @@ pub fn wide_log_reduced_f64x4(k: F64x4, f: F64x4) -> (F64x4, F64x4) {
         log_m_low,
     );
     (t, t_2)
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// Two floats of an integer's size whose sum it is: the values of its upper and its lower half.
-#[inline(always)]
 pub fn integer_halves_i64x2(x: I64x2) -> (F64x2, F64x2) {
     let low = x & I64x2::splat(0xffffffff);
     // The last bit of 2^52 is worth 1, and that of 2^84 is worth 2^32. An offset makes the upper half unsigned.
@@ -18,7 +18,6 @@ pub fn integer_halves_i64x2(x: I64x2) -> (F64x2, F64x2) {
     )
 }
 
-#[inline(always)]
 pub fn integer_halves_i64x4(x: I64x4) -> (F64x4, F64x4) {
     let low = x & I64x4::splat(0xffffffff);
     let high = op::bitcast_u64_i64x4(x ^ I64x4::splat(-9223372036854775808))
@@ -30,4 +29,5 @@ pub fn integer_halves_i64x4(x: I64x4) -> (F64x4, F64x4) {
             op::bitcast_u64_i64x4(low) | U64x4::splat(0x4330000000000000),
         ) - F64x4::splat(4503599627370496.0),
     )
+}
 }

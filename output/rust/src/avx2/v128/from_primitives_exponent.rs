@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// A normal number with the significand of x, and the power of two that scaled it.
-#[inline(always)]
 pub fn normalised_f32x4(x: F32x4) -> (F32x4, I32x4) {
     let subnormal = op::eq_u32x4(
         op::bitcast_u32_f32x4(x) & U32x4::splat(0x7f800000),
@@ -15,7 +15,6 @@ pub fn normalised_f32x4(x: F32x4) -> (F32x4, I32x4) {
     )
 }
 
-#[inline(always)]
 pub fn normalised_f64x2(x: F64x2) -> (F64x2, I64x2) {
     let subnormal = op::eq_u64x2(
         op::bitcast_u64_f64x2(x) & U64x2::splat(0x7ff0000000000000),
@@ -27,7 +26,6 @@ pub fn normalised_f64x2(x: F64x2) -> (F64x2, I64x2) {
     )
 }
 
-#[inline(always)]
 pub fn normalised_f64x4(x: F64x4) -> (F64x4, I64x4) {
     let subnormal = op::eq_u64x4(
         op::bitcast_u64_f64x4(x) & U64x4::splat(0x7ff0000000000000),
@@ -37,4 +35,5 @@ pub fn normalised_f64x4(x: F64x4) -> (F64x4, I64x4) {
         op::select_f64x4(subnormal, x * F64x4::splat(9007199254740992.0), x),
         op::select_i64x4(subnormal, I64x4::splat(53), I64x4::splat(0)),
     )
+}
 }

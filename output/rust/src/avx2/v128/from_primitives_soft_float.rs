@@ -2,24 +2,23 @@
 
 use super::*;
 
+inlined_functions! {
 /// The sum and its rounding error, whatever the sizes of a and b (Knuth).
-#[inline(always)]
 pub fn two_sum_f32x4(a: F32x4, b: F32x4) -> (F32x4, F32x4) {
     let sum = a + b;
     let b_part = sum - a;
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-#[inline(always)]
 pub fn two_sum_f64x2(a: F64x2, b: F64x2) -> (F64x2, F64x2) {
     let sum = a + b;
     let b_part = sum - a;
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-#[inline(always)]
 pub fn two_sum_f64x4(a: F64x4, b: F64x4) -> (F64x4, F64x4) {
     let sum = a + b;
     let b_part = sum - a;
     (sum, a - (sum - b_part) + (b - b_part))
+}
 }

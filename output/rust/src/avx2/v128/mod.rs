@@ -41,6 +41,7 @@ mod from_primitives_exponent;
 mod from_primitives_soft_float;
 
 use super::super::support::*;
+use super::inlining::*;
 use core::arch::x86_64::*;
 pub use from_math::*;
 pub use from_math_angle::*;

@@ -2,3343 +2,6 @@
 
 use super::*;
 
-#[inline(always)]
-pub fn acos_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&acos_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn acos_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&acos_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn acosh_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &acosh_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn acosh_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &acosh_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn acospi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&acospi_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn acospi_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&acospi_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-impl core::ops::Add for I32x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x2::join::<4, 1>([_mm_add_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_add_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for U32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x4::join::<4, 1>([_mm_add_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for I64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x2::join::<2, 1>([_mm_add_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x4::join::<4, 1>([_mm256_add_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for U64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x2::join::<2, 1>([_mm_add_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_add_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for F32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x4::join::<4, 1>([_mm_add_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for F64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x2::join::<2, 1>([_mm_add_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for F64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x4::join::<4, 1>([_mm256_add_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for I32x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x2::join::<4, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for U32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x4::join::<4, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for I64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x2::join::<2, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x4::join::<4, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for U64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x2::join::<2, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for Boolx2 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { Boolx2::join::<2, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for Boolx4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { Boolx4::join::<4, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[inline(always)]
-pub fn any_bool_x2(a: Boolx2) -> bool {
-    unsafe { _mm256_movemask_epi8(a.part(0)) != 0 }
-}
-
-#[inline(always)]
-pub fn any_bool_x4(a: Boolx4) -> bool {
-    unsafe { _mm256_movemask_epi8(a.part(0)) != 0 }
-}
-
-/// Nearly the cosine of x radians. The error is absolute, and grows with x.
-#[inline(always)]
-pub fn approx_cos_f32x4(x: F32x4) -> F32x4 {
-    cos_fast_f32x4(x)
-}
-
-/// Nearly 2 to the power x.
-#[inline(always)]
-pub fn approx_exp2_f32x4(x: F32x4) -> F32x4 {
-    exp2_fast_f32x4(x)
-}
-
-/// Nearly the logarithm to base 2. Next to 1 the error is absolute.
-#[inline(always)]
-pub fn approx_log2_f32x4(x: F32x4) -> F32x4 {
-    log2_fast_f32x4(x)
-}
-
-#[inline(always)]
-pub fn approx_recip_f32x4(x: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_rcp_ps(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn approx_rsqrt_f32x4(x: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_rsqrt_ps(x.part(0))]) }
-}
-
-/// Nearly the sine of x radians. The error is absolute, and grows with x.
-#[inline(always)]
-pub fn approx_sin_f32x4(x: F32x4) -> F32x4 {
-    sin_fast_f32x4(x)
-}
-
-#[inline(always)]
-pub fn asin_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&asin_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn asin_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&asin_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn asinh_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &asinh_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn asinh_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &asinh_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn asinpi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &asinpi_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 255])
-}
-
-#[inline(always)]
-pub fn asinpi_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &asinpi_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 255])
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_c_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_c_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_c_f64_x2(i: I64x2) -> F64x2 {
-    unsafe {
-        F64x2::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_c_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_c_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_c_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_high_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_high_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_high_f64_x2(i: I64x2) -> F64x2 {
-    unsafe {
-        F64x2::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_low_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_low_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_low_f64_x2(i: I64x2) -> F64x2 {
-    unsafe {
-        F64x2::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_table1_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_table1_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_table1_f64_x2(i: I64x2) -> F64x2 {
-    unsafe {
-        F64x2::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_table1_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_table1_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_table1_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &atan_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn atan_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &atan_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn atanh_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atanh_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atanh_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atanh_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atanpi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &atanpi_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 255])
-}
-
-#[inline(always)]
-pub fn atanpi_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &atanpi_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 255])
-}
-
-#[inline(always)]
-pub fn bitcast_f32_i32x4(a: I32x4) -> F32x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f32_u32x4(a: U32x4) -> F32x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_i64x2(a: I64x2) -> F64x2 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_i64x4(a: I64x4) -> F64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_u64x2(a: U64x2) -> F64x2 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_u64x4(a: U64x4) -> F64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i32_u32x4(a: U32x4) -> I32x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i32_f32x4(a: F32x4) -> I32x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_u64x2(a: U64x2) -> I64x2 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_u64x4(a: U64x4) -> I64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_f64x2(a: F64x2) -> I64x2 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_f64x4(a: F64x4) -> I64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u32_f32x4(a: F32x4) -> U32x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u64_i64x2(a: I64x2) -> U64x2 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u64_i64x4(a: I64x4) -> U64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u64_f64x2(a: F64x2) -> U64x2 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u64_f64x4(a: F64x4) -> U64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn cast_f32_i32x4(a: I32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_cvtepi32_ps(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f32_f64x4(a: F64x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm256_cvtpd_ps(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f64_i32x2(a: I32x2) -> F64x2 {
-    unsafe { F64x2::join::<2, 1>([_mm_cvtepi32_pd(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f64_i64x2(a: I64x2) -> F64x2 {
-    let (high, low) = integer_halves_i64x2(a);
-    high + low
-}
-
-#[inline(always)]
-pub fn cast_f64_i64x4(a: I64x4) -> F64x4 {
-    let (high, low) = integer_halves_i64x4(a);
-    high + low
-}
-
-#[inline(always)]
-pub fn cast_f64_f32x4(a: F32x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_cvtps_pd(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i32_i64x2(a: I64x2) -> I32x2 {
-    I32x2::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[inline(always)]
-pub fn cast_i32_i64x4(a: I64x4) -> I32x4 {
-    I32x4::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[inline(always)]
-pub fn cast_i32_u64x2(a: U64x2) -> I32x2 {
-    I32x2::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[inline(always)]
-pub fn cast_i32_u64x4(a: U64x4) -> I32x4 {
-    I32x4::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[inline(always)]
-pub fn cast_i32_f64x2(a: F64x2) -> I32x2 {
-    unsafe { I32x2::join::<2, 1>([_mm_cvttpd_epi32(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i32_f64x4(a: F64x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm256_cvttpd_epi32(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i64_i32x2(a: I32x2) -> I64x2 {
-    unsafe { I64x2::join::<2, 1>([_mm_cvtepi32_epi64(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i64_i32x4(a: I32x4) -> I64x4 {
-    unsafe { I64x4::join::<4, 1>([_mm256_cvtepi32_epi64(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_u32_u64x4(a: U64x4) -> U32x4 {
-    U32x4::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[inline(always)]
-pub fn ceil_f32x4(x: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_round_ps::<10>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ceil_f64x2(x: F64x2) -> F64x2 {
-    unsafe { F64x2::join::<2, 1>([_mm_round_pd::<10>(x.part(0))]) }
-}
-
-/// x with the sign of y.
-#[inline(always)]
-pub fn copysign_f32x4(x: F32x4, y: F32x4) -> F32x4 {
-    let t = op::bitcast_f32_u32x4(
-        (op::bitcast_u32_f32x4(x) & U32x4::splat(0x7fffffff))
-            | (op::bitcast_u32_f32x4(y) & U32x4::splat(0x80000000)),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn copysign_f64x2(x: F64x2, y: F64x2) -> F64x2 {
-    let t = op::bitcast_f64_u64x2(
-        (op::bitcast_u64_f64x2(x) & U64x2::splat(0x7fffffffffffffff))
-            | (op::bitcast_u64_f64x2(y) & U64x2::splat(0x8000000000000000)),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn copysign_f64x4(x: F64x4, y: F64x4) -> F64x4 {
-    let t = op::bitcast_f64_u64x4(
-        (op::bitcast_u64_f64x4(x) & U64x4::splat(0x7fffffffffffffff))
-            | (op::bitcast_u64_f64x4(y) & U64x4::splat(0x8000000000000000)),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn cos_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &cos_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn cos_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &cos_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn cosh_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&cosh_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn cosh_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&cosh_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn cospi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&cospi_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn cospi_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&cospi_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-impl core::ops::Div for F32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn div(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x4::join::<4, 1>([_mm_div_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Div for F64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn div(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x2::join::<2, 1>([_mm_div_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Div for F64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn div(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x4::join::<4, 1>([_mm256_div_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-#[inline(always)]
-pub fn eq_i32x2(a: I32x2, b: I32x2) -> Boolx2 {
-    unsafe {
-        Lanes::<i32, 2, Mask>::join::<4, 1>([_mm_cmpeq_epi32(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn eq_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm_cmpeq_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn eq_u32x4(a: U32x4, b: U32x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm_cmpeq_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn eq_i64x2(a: I64x2, b: I64x2) -> Boolx2 {
-    unsafe { Boolx2::join::<2, 1>([_mm_cmpeq_epi64(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn eq_i64x4(a: I64x4, b: I64x4) -> Boolx4 {
-    unsafe {
-        Lanes::<i64, 4, Mask>::join::<4, 1>([_mm256_cmpeq_epi64(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn eq_u64x2(a: U64x2, b: U64x2) -> Boolx2 {
-    unsafe { Boolx2::join::<2, 1>([_mm_cmpeq_epi64(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn eq_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
-    unsafe {
-        Lanes::<i64, 4, Mask>::join::<4, 1>([_mm256_cmpeq_epi64(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn eq_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm_cmp_ps::<_CMP_EQ_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn eq_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
-    unsafe { Boolx2::join::<2, 1>([_mm_cmp_pd::<_CMP_EQ_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn eq_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i64,
-            4,
-            Mask,
-        >::join::<4, 1>([_mm256_cmp_pd::<_CMP_EQ_OQ>(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn erf_excess_f64_x2(i: I64x2) -> F64x2 {
-    let table = &erf_excess_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&erf_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&erf_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_high_f64_x2(i: I64x2) -> F64x2 {
-    let table = &erf_high_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_high_f64_x4(i: I64x4) -> F64x4 {
-    let table = &erf_high_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_low_f64_x2(i: I64x2) -> F64x2 {
-    let table = &erf_low_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_q_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_q_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table1_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table1_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table2_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table2_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table2_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table2_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table3_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table3_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table3_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table3_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table4_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table4_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table4_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table4_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table5_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table5_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table5_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table5_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table6_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table6_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table6_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table6_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table7_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table7_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table7_f32_b_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table7_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table8_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table8_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table_slope_table1_f64_x2(i: I64x2) -> F64x2 {
-    let table = &erf_table_slope_table1_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_table_slope_table1_f64_x4(i: I64x4) -> F64x4 {
-    let table = &erf_table_slope_table1_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erfc_base_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_base_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&erfc_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&erfc_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_high_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_high_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_high_f64_x2(i: I64x2) -> F64x2 {
-    let table = &erfc_high_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erfc_high_f64_x4(i: I64x4) -> F64x4 {
-    let table = &erfc_high_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erfc_low_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_low_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_low_f64_x2(i: I64x2) -> F64x2 {
-    let table = &erfc_low_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erfc_power_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_power_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_slope_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_slope_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table1_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table1_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table2_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table2_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table3_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table3_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table4_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table4_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table5_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table5_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table6_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table6_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table7_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table7_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table8_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table8_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table9_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table9_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn exp10_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&exp10_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp10_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&exp10_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp2_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &exp2_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn exp2_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &exp2_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn exp_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&exp_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&exp_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn expm1_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&expm1_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn expm1_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&expm1_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
-#[inline(always)]
-pub fn exponent_f32x4(x: F32x4) -> I32x4 {
-    let (normal, shift) = normalised_f32x4(x);
-    let field = op::bitcast_i32_u32x4(
-        (op::bitcast_u32_f32x4(normal) & U32x4::splat(0x7f800000)) >> U32x4::splat(23),
-    );
-    let size = op::fabs_f32x4(x);
-    op::select_i32x4(
-        op::gt_f32x4(size + size, size),
-        field - I32x4::splat(126) - shift,
-        I32x4::splat(0),
-    )
-}
-
-#[inline(always)]
-pub fn exponent_f64x2(x: F64x2) -> I32x2 {
-    let (normal, shift) = normalised_f64x2(x);
-    let field = op::bitcast_i64_u64x2(
-        (op::bitcast_u64_f64x2(normal) & U64x2::splat(0x7ff0000000000000))
-            >> U64x2::splat(52),
-    );
-    let size = op::fabs_f64x2(x);
-    let t = op::cast_i32_i64x2(
-        op::select_i64x2(
-            op::gt_f64x2(size + size, size),
-            field - I64x2::splat(1022) - shift,
-            I64x2::splat(0),
-        ),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn exponent_f64x4(x: F64x4) -> I32x4 {
-    let (normal, shift) = normalised_f64x4(x);
-    let field = op::bitcast_i64_u64x4(
-        (op::bitcast_u64_f64x4(normal) & U64x4::splat(0x7ff0000000000000))
-            >> U64x4::splat(52),
-    );
-    let size = op::fabs_f64x4(x);
-    let t = op::cast_i32_i64x4(
-        op::select_i64x4(
-            op::gt_f64x4(size + size, size),
-            field - I64x4::splat(1022) - shift,
-            I64x4::splat(0),
-        ),
-    );
-    t
-}
-
-/// x without its sign.
-#[inline(always)]
-pub fn fabs_f32x4(x: F32x4) -> F32x4 {
-    op::bitcast_f32_u32x4(op::bitcast_u32_f32x4(x) & U32x4::splat(0x7fffffff))
-}
-
-#[inline(always)]
-pub fn fabs_f64x2(x: F64x2) -> F64x2 {
-    op::bitcast_f64_u64x2(op::bitcast_u64_f64x2(x) & U64x2::splat(0x7fffffffffffffff))
-}
-
-#[inline(always)]
-pub fn fabs_f64x4(x: F64x4) -> F64x4 {
-    op::bitcast_f64_u64x4(op::bitcast_u64_f64x4(x) & U64x4::splat(0x7fffffffffffffff))
-}
-
-#[inline(always)]
-pub fn floor_f32x4(x: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_round_ps::<9>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn floor_f64x2(x: F64x2) -> F64x2 {
-    unsafe { F64x2::join::<2, 1>([_mm_round_pd::<9>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn floor_f64x4(x: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_round_pd::<9>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn fma_f32x4(a: F32x4, b: F32x4, c: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_fmadd_ps(a.part(0), b.part(0), c.part(0))]) }
-}
-
-#[inline(always)]
-pub fn fma_f64x2(a: F64x2, b: F64x2, c: F64x2) -> F64x2 {
-    unsafe { F64x2::join::<2, 1>([_mm_fmadd_pd(a.part(0), b.part(0), c.part(0))]) }
-}
-
-#[inline(always)]
-pub fn fma_f64x4(a: F64x4, b: F64x4, c: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_fmadd_pd(a.part(0), b.part(0), c.part(0))]) }
-}
-
-/// x / 2^exponent(x).
-#[inline(always)]
-pub fn fraction_f32x4(x: F32x4) -> F32x4 {
-    let (normal, _) = normalised_f32x4(x);
-    let scaled = op::bitcast_f32_u32x4(
-        (op::bitcast_u32_f32x4(normal) & U32x4::splat(0x807fffff))
-            | U32x4::splat(0x3f000000),
-    );
-    let size = op::fabs_f32x4(x);
-    op::select_f32x4(op::gt_f32x4(size + size, size), scaled, normal)
-}
-
-#[inline(always)]
-pub fn fraction_f64x2(x: F64x2) -> F64x2 {
-    let (normal, _) = normalised_f64x2(x);
-    let scaled = op::bitcast_f64_u64x2(
-        (op::bitcast_u64_f64x2(normal) & U64x2::splat(0x800fffffffffffff))
-            | U64x2::splat(0x3fe0000000000000),
-    );
-    let size = op::fabs_f64x2(x);
-    op::select_f64x2(op::gt_f64x2(size + size, size), scaled, normal)
-}
-
-#[inline(always)]
-pub fn fraction_f64x4(x: F64x4) -> F64x4 {
-    let (normal, _) = normalised_f64x4(x);
-    let scaled = op::bitcast_f64_u64x4(
-        (op::bitcast_u64_f64x4(normal) & U64x4::splat(0x800fffffffffffff))
-            | U64x4::splat(0x3fe0000000000000),
-    );
-    let size = op::fabs_f64x4(x);
-    op::select_f64x4(op::gt_f64x4(size + size, size), scaled, normal)
-}
-
-#[inline(always)]
-pub fn ge_u32x4(a: U32x4, b: U32x4) -> Boolx4 {
-    unsafe {
-        Boolx4::join::<
-            4,
-            1,
-        >([
-            _mm_xor_si128(
-                _mm_cmpgt_epi32(
-                    _mm_xor_si128(b.part(0), _mm_set1_epi32(i32::MIN)),
-                    _mm_xor_si128(a.part(0), _mm_set1_epi32(i32::MIN)),
-                ),
-                _mm_set1_epi8(-1),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn ge_u64x2(a: U64x2, b: U64x2) -> Boolx2 {
-    unsafe {
-        Boolx2::join::<
-            2,
-            1,
-        >([
-            _mm_xor_si128(
-                _mm_cmpgt_epi64(
-                    _mm_xor_si128(b.part(0), _mm_set1_epi64x(i64::MIN)),
-                    _mm_xor_si128(a.part(0), _mm_set1_epi64x(i64::MIN)),
-                ),
-                _mm_set1_epi8(-1),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn ge_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i64,
-            4,
-            Mask,
-        >::join::<
-            4,
-            1,
-        >([
-                _mm256_xor_si256(
-                    _mm256_cmpgt_epi64(
-                        _mm256_xor_si256(b.part(0), _mm256_set1_epi64x(i64::MIN)),
-                        _mm256_xor_si256(a.part(0), _mm256_set1_epi64x(i64::MIN)),
-                    ),
-                    _mm256_set1_epi8(-1),
-                ),
-            ])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn ge_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm_cmp_ps::<_CMP_GE_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ge_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
-    unsafe { Boolx2::join::<2, 1>([_mm_cmp_pd::<_CMP_GE_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ge_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i64,
-            4,
-            Mask,
-        >::join::<4, 1>([_mm256_cmp_pd::<_CMP_GE_OQ>(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn gt_i32x2(a: I32x2, b: I32x2) -> Boolx2 {
-    unsafe {
-        Lanes::<i32, 2, Mask>::join::<4, 1>([_mm_cmpgt_epi32(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn gt_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm_cmpgt_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn gt_i64x2(a: I64x2, b: I64x2) -> Boolx2 {
-    unsafe { Boolx2::join::<2, 1>([_mm_cmpgt_epi64(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn gt_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm_cmp_ps::<_CMP_GT_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn gt_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
-    unsafe { Boolx2::join::<2, 1>([_mm_cmp_pd::<_CMP_GT_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn gt_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i64,
-            4,
-            Mask,
-        >::join::<4, 1>([_mm256_cmp_pd::<_CMP_GT_OQ>(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-/// x \* 2^n, rounded once.
-#[inline(always)]
-pub fn ldexp_f32x4(x: F32x4, n: I32x4) -> F32x4 {
-    // Past these exponents the result is 0 or ∞ already.
-    let n_2 = op::min_i32x4(op::max_i32x4(n, I32x4::splat(-280)), I32x4::splat(280));
-    let e = op::min_i32x4(
-        op::max_i32x4(op::exponent_f32x4(x) + n_2, I32x4::splat(-151)),
-        I32x4::splat(129),
-    );
-    // Half of e leaves the fraction normal, so only the second product rounds.
-    let first = e >> I32x4::splat(1);
-    let t = (op::fraction_f32x4(x)
-        * op::bitcast_f32_i32x4((first + I32x4::splat(127)) << I32x4::splat(23)))
-        * op::bitcast_f32_i32x4((e - first + I32x4::splat(127)) << I32x4::splat(23));
-    t
-}
-
-#[inline(always)]
-pub fn ldexp_f64x2(x: F64x2, n: I32x2) -> F64x2 {
-    let n_2 = op::min_i32x2(op::max_i32x2(n, I32x2::splat(-2101)), I32x2::splat(2101));
-    let e = op::cast_i64_i32x2(
-        op::min_i32x2(
-            op::max_i32x2(op::exponent_f64x2(x) + n_2, I32x2::splat(-1076)),
-            I32x2::splat(1025),
-        ),
-    );
-    let first = e >> I64x2::splat(1);
-    let t = (op::fraction_f64x2(x)
-        * op::bitcast_f64_i64x2((first + I64x2::splat(1023)) << I64x2::splat(52)))
-        * op::bitcast_f64_i64x2((e - first + I64x2::splat(1023)) << I64x2::splat(52));
-    t
-}
-
-#[inline(always)]
-pub fn ldexp_f64x4(x: F64x4, n: I32x4) -> F64x4 {
-    let n_2 = op::min_i32x4(op::max_i32x4(n, I32x4::splat(-2101)), I32x4::splat(2101));
-    let e = op::cast_i64_i32x4(
-        op::min_i32x4(
-            op::max_i32x4(op::exponent_f64x4(x) + n_2, I32x4::splat(-1076)),
-            I32x4::splat(1025),
-        ),
-    );
-    let first = e >> I64x4::splat(1);
-    let t = (op::fraction_f64x4(x)
-        * op::bitcast_f64_i64x4((first + I64x4::splat(1023)) << I64x4::splat(52)))
-        * op::bitcast_f64_i64x4((e - first + I64x4::splat(1023)) << I64x4::splat(52));
-    t
-}
-
-#[inline(always)]
-pub fn le_u32x4(a: U32x4, b: U32x4) -> Boolx4 {
-    unsafe {
-        Boolx4::join::<
-            4,
-            1,
-        >([
-            _mm_xor_si128(
-                _mm_cmpgt_epi32(
-                    _mm_xor_si128(a.part(0), _mm_set1_epi32(i32::MIN)),
-                    _mm_xor_si128(b.part(0), _mm_set1_epi32(i32::MIN)),
-                ),
-                _mm_set1_epi8(-1),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn le_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm_cmp_ps::<_CMP_LE_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn le_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
-    unsafe { Boolx2::join::<2, 1>([_mm_cmp_pd::<_CMP_LE_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn lgamma_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &lgamma_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn lgamma_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &lgamma_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn lgamma_r_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &lgamma_r_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn lgamma_r_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &lgamma_r_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn log10_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &log10_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log10_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &log10_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log1p_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &log1p_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log1p_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &log1p_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log2_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log2_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log2_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log2_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_high_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_high_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_high_f64_x2(i: I64x2) -> F64x2 {
-    unsafe {
-        F64x2::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_high_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_low_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_low_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_low_f64_x2(i: I64x2) -> F64x2 {
-    unsafe {
-        F64x2::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_low_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c0_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c0_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c0_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c0_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c10_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c10_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c10_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c10_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c11_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c11_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c11_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c11_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c12_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c12_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c12_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c12_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c13_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c13_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c13_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c13_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c14_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c14_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c14_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c14_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c15_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c15_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c15_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c15_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c1_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c1_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c1_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c1_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c2_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c2_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c2_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c2_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c3_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c3_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c3_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c3_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c4_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c4_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c4_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c4_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c5_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c5_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c5_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c5_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c6_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c6_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c6_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c6_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c7_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c7_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c7_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c7_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c8_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c8_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c8_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c8_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c9_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_c9_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c9_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c9_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low0_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_low0_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low0_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_low0_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low1_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_low1_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low1_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_low1_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low2_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_low2_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low2_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_low2_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low3_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_low3_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low3_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_low3_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low4_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_low4_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low4_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_low4_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z0_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_z0_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z0_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_z0_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z1_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_z1_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z1_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_z1_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z2_f64_x2(i: I64x2) -> F64x2 {
-    let table = &log_gamma_near_zero_z2_f64_entries;
-    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z2_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_z2_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &log_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &log_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-/// floor(log2(\|x\|)), as a float.
-#[inline(always)]
-pub fn logb_f32x4(x: F32x4) -> F32x4 {
-    let size = op::fabs_f32x4(x);
-    let t = op::select_f32x4(
-        op::gt_f32x4(size + size, size),
-        op::cast_f32_i32x4(op::exponent_f32x4(x) - I32x4::splat(1)),
-        op::select_f32x4(
-            op::eq_f32x4(x, F32x4::splat(0.0)),
-            F32x4::splat(f32::NEG_INFINITY),
-            size,
-        ),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn logb_f64x2(x: F64x2) -> F64x2 {
-    let size = op::fabs_f64x2(x);
-    let t = op::select_f64x2(
-        op::gt_f64x2(size + size, size),
-        op::cast_f64_i32x2(op::exponent_f64x2(x) - I32x2::splat(1)),
-        op::select_f64x2(
-            op::eq_f64x2(x, F64x2::splat(0.0)),
-            F64x2::splat(f64::NEG_INFINITY),
-            size,
-        ),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn lt_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm_cmpgt_epi32(b.part(0), a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn lt_i64x2(a: I64x2, b: I64x2) -> Boolx2 {
-    unsafe { Boolx2::join::<2, 1>([_mm_cmpgt_epi64(b.part(0), a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn lt_i64x4(a: I64x4, b: I64x4) -> Boolx4 {
-    unsafe {
-        Lanes::<i64, 4, Mask>::join::<4, 1>([_mm256_cmpgt_epi64(b.part(0), a.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn lt_u64x2(a: U64x2, b: U64x2) -> Boolx2 {
-    unsafe {
-        Boolx2::join::<
-            2,
-            1,
-        >([
-            _mm_cmpgt_epi64(
-                _mm_xor_si128(b.part(0), _mm_set1_epi64x(i64::MIN)),
-                _mm_xor_si128(a.part(0), _mm_set1_epi64x(i64::MIN)),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn lt_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i64,
-            4,
-            Mask,
-        >::join::<
-            4,
-            1,
-        >([
-                _mm256_cmpgt_epi64(
-                    _mm256_xor_si256(b.part(0), _mm256_set1_epi64x(i64::MIN)),
-                    _mm256_xor_si256(a.part(0), _mm256_set1_epi64x(i64::MIN)),
-                ),
-            ])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn lt_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm_cmp_ps::<_CMP_LT_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn lt_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
-    unsafe { Boolx2::join::<2, 1>([_mm_cmp_pd::<_CMP_LT_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn lt_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i64,
-            4,
-            Mask,
-        >::join::<4, 1>([_mm256_cmp_pd::<_CMP_LT_OQ>(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn max_i32x2(a: I32x2, b: I32x2) -> I32x2 {
-    unsafe { I32x2::join::<4, 1>([_mm_max_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_i32x4(a: I32x4, b: I32x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm_max_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_f32x4(a: F32x4, b: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_max_ps(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_f64x2(a: F64x2, b: F64x2) -> F64x2 {
-    unsafe { F64x2::join::<2, 1>([_mm_max_pd(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_f64x4(a: F64x4, b: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_max_pd(a.part(0), b.part(0))]) }
-}
-
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-#[inline(always)]
-pub fn max_number_f32x4(a: F32x4, b: F32x4) -> F32x4 {
-    op::select_f32x4(op::eq_f32x4(a, a), op::max_f32x4(b, a), b)
-}
-
-#[inline(always)]
-pub fn max_number_f64x2(a: F64x2, b: F64x2) -> F64x2 {
-    op::select_f64x2(op::eq_f64x2(a, a), op::max_f64x2(b, a), b)
-}
-
-#[inline(always)]
-pub fn min_i32x2(a: I32x2, b: I32x2) -> I32x2 {
-    unsafe { I32x2::join::<4, 1>([_mm_min_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn min_i32x4(a: I32x4, b: I32x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm_min_epi32(a.part(0), b.part(0))]) }
-}
-
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-#[inline(always)]
-pub fn min_i64x2(a: I64x2, b: I64x2) -> I64x2 {
-    op::select_i64x2(op::lt_i64x2(a, b), a, b)
-}
-
-#[inline(always)]
-pub fn min_f32x4(a: F32x4, b: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_min_ps(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn min_f64x2(a: F64x2, b: F64x2) -> F64x2 {
-    unsafe { F64x2::join::<2, 1>([_mm_min_pd(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn min_f64x4(a: F64x4, b: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_min_pd(a.part(0), b.part(0))]) }
-}
-
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-#[inline(always)]
-pub fn min_number_f32x4(a: F32x4, b: F32x4) -> F32x4 {
-    op::select_f32x4(op::eq_f32x4(a, a), op::min_f32x4(b, a), b)
-}
-
-#[inline(always)]
-pub fn min_number_f64x2(a: F64x2, b: F64x2) -> F64x2 {
-    op::select_f64x2(op::eq_f64x2(a, a), op::min_f64x2(b, a), b)
-}
-
-impl core::ops::Mul for U32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x4::join::<4, 1>([_mm_mullo_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Mul for U64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        U64x2::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-impl core::ops::Mul for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        U64x4::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-impl core::ops::Mul for F32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x4::join::<4, 1>([_mm_mul_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Mul for F64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x2::join::<2, 1>([_mm_mul_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Mul for F64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x4::join::<4, 1>([_mm256_mul_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-/// The upper half of the full product.
-#[inline(always)]
-pub fn mul_hi_u64x2(a: U64x2, b: U64x2) -> U64x2 {
-    let a0 = a & U64x2::splat(0xffffffff);
-    let a1 = a >> U64x2::splat(32);
-    let b0 = b & U64x2::splat(0xffffffff);
-    let b1 = b >> U64x2::splat(32);
-    let first = a1 * b0 + ((a0 * b0) >> U64x2::splat(32));
-    let second = a0 * b1;
-    let t = a1 * b1
-        + (((first & second) + ((first ^ second) >> U64x2::splat(1)))
-            >> U64x2::splat(31));
-    t
-}
-
-#[inline(always)]
-pub fn mul_hi_u64x4(a: U64x4, b: U64x4) -> U64x4 {
-    let a0 = a & U64x4::splat(0xffffffff);
-    let a1 = a >> U64x4::splat(32);
-    let b0 = b & U64x4::splat(0xffffffff);
-    let b1 = b >> U64x4::splat(32);
-    let first = a1 * b0 + ((a0 * b0) >> U64x4::splat(32));
-    let second = a0 * b1;
-    let t = a1 * b1
-        + (((first & second) + ((first ^ second) >> U64x4::splat(1)))
-            >> U64x4::splat(31));
-    t
-}
-
-#[inline(always)]
-pub fn ne_i32x2(a: I32x2, b: I32x2) -> Boolx2 {
-    unsafe {
-        Lanes::<
-            i32,
-            2,
-            Mask,
-        >::join::<
-            4,
-            1,
-        >([_mm_xor_si128(_mm_cmpeq_epi32(a.part(0), b.part(0)), _mm_set1_epi8(-1))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn ne_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
-    unsafe {
-        Boolx4::join::<
-            4,
-            1,
-        >([_mm_xor_si128(_mm_cmpeq_epi32(a.part(0), b.part(0)), _mm_set1_epi8(-1))])
-    }
-}
-
-#[inline(always)]
-pub fn ne_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm_cmp_ps::<_CMP_NEQ_UQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ne_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
-    unsafe { Boolx2::join::<2, 1>([_mm_cmp_pd::<_CMP_NEQ_UQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ne_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i64,
-            4,
-            Mask,
-        >::join::<4, 1>([_mm256_cmp_pd::<_CMP_NEQ_UQ>(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-impl core::ops::Neg for I32x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe { I32x2::join::<4, 1>([_mm_sub_epi32(_mm_setzero_si128(), a.part(0))]) }
-    }
-}
-
-impl core::ops::Neg for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_sub_epi32(_mm_setzero_si128(), a.part(0))]) }
-    }
-}
-
-impl core::ops::Neg for I64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe { I64x2::join::<2, 1>([_mm_sub_epi64(_mm_setzero_si128(), a.part(0))]) }
-    }
-}
-
-impl core::ops::Neg for F32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe { F32x4::join::<4, 1>([_mm_xor_ps(a.part(0), _mm_set1_ps(-0.0))]) }
-    }
-}
-
-impl core::ops::Neg for F64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe { F64x2::join::<2, 1>([_mm_xor_pd(a.part(0), _mm_set1_pd(-0.0))]) }
-    }
-}
-
-impl core::ops::Neg for F64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe { F64x4::join::<4, 1>([_mm256_xor_pd(a.part(0), _mm256_set1_pd(-0.0))]) }
-    }
-}
-
-impl core::ops::Not for Boolx2 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            Boolx2::join::<2, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-impl core::ops::Not for Boolx4 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            Boolx4::join::<4, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-impl core::ops::BitOr for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_or_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for U32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x4::join::<4, 1>([_mm_or_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for I64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x2::join::<2, 1>([_mm_or_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for U64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x2::join::<2, 1>([_mm_or_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for Boolx2 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { Boolx2::join::<2, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for Boolx4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { Boolx4::join::<4, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_high_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_high_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_high_f64_x2(i: I64x2) -> F64x2 {
-    unsafe {
-        F64x2::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_low_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_low_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_low_f64_x2(i: I64x2) -> F64x2 {
-    unsafe {
-        F64x2::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_power_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_power_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_power_f64_x2(i: I64x2) -> F64x2 {
-    unsafe {
-        F64x2::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_power_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn rint_f32x4(x: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_round_ps::<8>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn rint_f64x2(x: F64x2) -> F64x2 {
-    unsafe { F64x2::join::<2, 1>([_mm_round_pd::<8>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn rint_f64x4(x: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_round_pd::<8>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn rsqrt_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &rsqrt_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 127])
-}
-
-#[inline(always)]
-pub fn rsqrt_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &rsqrt_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 127])
-}
-
-/// x truncated, and clamped to the range of the result. NaN gives 0.
-#[inline(always)]
-pub fn saturating_cast_i32_f64x2(x: F64x2) -> I32x2 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
-    let number = op::select_f64x2(op::eq_f64x2(x, x), x, F64x2::splat(0.0));
-    op::cast_i32_f64x2(
-        op::min_f64x2(
-            op::max_f64x2(number, F64x2::splat(-2147483648.0)),
-            F64x2::splat(2147483647.0),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn saturating_cast_i32_f64x4(x: F64x4) -> I32x4 {
-    let number = op::select_f64x4(op::eq_f64x4(x, x), x, F64x4::splat(0.0));
-    op::cast_i32_f64x4(
-        op::min_f64x4(
-            op::max_f64x4(number, F64x4::splat(-2147483648.0)),
-            F64x4::splat(2147483647.0),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn select_i32x2(m: Boolx2, a: I32x2, b: I32x2) -> I32x2 {
-    unsafe {
-        I32x2::join::<
-            4,
-            1,
-        >([_mm_blendv_epi8(b.part(0), a.part(0), m.resize::<i32, Mask>().part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_i32x4(m: Boolx4, a: I32x4, b: I32x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm_blendv_epi8(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[inline(always)]
-pub fn select_u32x4(m: Boolx4, a: U32x4, b: U32x4) -> U32x4 {
-    unsafe { U32x4::join::<4, 1>([_mm_blendv_epi8(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[inline(always)]
-pub fn select_i64x2(m: Boolx2, a: I64x2, b: I64x2) -> I64x2 {
-    unsafe { I64x2::join::<2, 1>([_mm_blendv_epi8(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[inline(always)]
-pub fn select_i64x4(m: Boolx4, a: I64x4, b: I64x4) -> I64x4 {
-    unsafe {
-        I64x4::join::<
-            4,
-            1,
-        >([_mm256_blendv_epi8(b.part(0), a.part(0), m.resize::<i64, Mask>().part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_u64x2(m: Boolx2, a: U64x2, b: U64x2) -> U64x2 {
-    unsafe { U64x2::join::<2, 1>([_mm_blendv_epi8(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[inline(always)]
-pub fn select_u64x4(m: Boolx4, a: U64x4, b: U64x4) -> U64x4 {
-    unsafe {
-        U64x4::join::<
-            4,
-            1,
-        >([_mm256_blendv_epi8(b.part(0), a.part(0), m.resize::<i64, Mask>().part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_f32x4(m: Boolx4, a: F32x4, b: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_blendv_ps(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[inline(always)]
-pub fn select_f64x2(m: Boolx2, a: F64x2, b: F64x2) -> F64x2 {
-    unsafe { F64x2::join::<2, 1>([_mm_blendv_pd(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[inline(always)]
-pub fn select_f64x4(m: Boolx4, a: F64x4, b: F64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([_mm256_blendv_pd(b.part(0), a.part(0), m.resize::<i64, Mask>().part(0))])
-    }
-}
-
-impl core::ops::Shl for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_sllv_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for U32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x4::join::<4, 1>([_mm_sllv_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for I64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x2::join::<2, 1>([_mm_sllv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x4::join::<4, 1>([_mm256_sllv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for U64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x2::join::<2, 1>([_mm_sllv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_sllv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shr for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_srav_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shr for U32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x4::join::<4, 1>([_mm_srlv_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shr for I64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        I64x2::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shr for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        I64x4::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shr for U64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x2::join::<2, 1>([_mm_srlv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shr for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_srlv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-#[inline(always)]
-pub fn sin_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &sin_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sin_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &sin_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_inputs1_f32_x4(i: I32x4) -> F32x4 {
-    let table = &sincos_hard_inputs1_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &sincos_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_results1_f32_x4(i: I32x4) -> F32x4 {
-    let table = &sincos_hard_results1_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &sincos_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sinh_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&sinh_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn sinh_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&sinh_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn sinpi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &sinpi_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn sinpi_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &sinpi_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn sqrt_f32x4(a: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_sqrt_ps(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn sqrt_f64x2(a: F64x2) -> F64x2 {
-    unsafe { F64x2::join::<2, 1>([_mm_sqrt_pd(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn sqrt_f64x4(a: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_sqrt_pd(a.part(0))]) }
-}
-
-impl core::ops::Sub for I32x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x2::join::<4, 1>([_mm_sub_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_sub_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for U32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x4::join::<4, 1>([_mm_sub_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for I64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x2::join::<2, 1>([_mm_sub_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x4::join::<4, 1>([_mm256_sub_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for U64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x2::join::<2, 1>([_mm_sub_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_sub_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for F32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x4::join::<4, 1>([_mm_sub_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for F64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x2::join::<2, 1>([_mm_sub_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for F64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x4::join::<4, 1>([_mm256_sub_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-#[inline(always)]
-pub fn tan_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &tan_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn tan_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &tan_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn tanpi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&tanpi_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn tanpi_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&tanpi_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn tgamma_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
-    let table = &tgamma_hard_inputs_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn tgamma_hard_results_f32_x4(i: I32x4) -> F32x4 {
-    let table = &tgamma_hard_results_f32_entries;
-    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn trunc_f32x4(x: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_round_ps::<11>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn trunc_f64x2(x: F64x2) -> F64x2 {
-    unsafe { F64x2::join::<2, 1>([_mm_round_pd::<11>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn two_over_pi_word_table1_u64_x2(i: I64x2) -> U64x2 {
-    let table = &two_over_pi_word_table1_u64_entries;
-    U64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn two_over_pi_word_table1_u64_x4(i: I64x4) -> U64x4 {
-    let table = &two_over_pi_word_table1_u64_entries;
-    U64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-impl core::ops::BitXor for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_xor_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for U32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x4::join::<4, 1>([_mm_xor_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for I64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x2::join::<2, 1>([_mm_xor_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x4::join::<4, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for U64x2 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x2::join::<2, 1>([_mm_xor_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
 const atan_by_pieces_c_f32_entries: [f32; 8] = [
     0.0, 0.28125, 0.625, 1.125,
     1.8125, 2.8125, 4.1875, 12.0,
@@ -3806,3 +469,2144 @@ const pow_by_tables_power_f32_entries: [f32; 8] = [
 const pow_by_tables_power_f64_entries: [f64; 4] = [
     1.0, 1.189207115002721, 1.4142135623730951, 1.681792830507429,
 ];
+
+inlined_functions! {
+pub fn acosh_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &acosh_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn acosh_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &acosh_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+/// Nearly the cosine of x radians. The error is absolute, and grows with x.
+pub fn approx_cos_f32x4(x: F32x4) -> F32x4 {
+    cos_fast_f32x4(x)
+}
+
+/// Nearly 2 to the power x.
+pub fn approx_exp2_f32x4(x: F32x4) -> F32x4 {
+    exp2_fast_f32x4(x)
+}
+
+/// Nearly the logarithm to base 2. Next to 1 the error is absolute.
+pub fn approx_log2_f32x4(x: F32x4) -> F32x4 {
+    log2_fast_f32x4(x)
+}
+
+/// Nearly the sine of x radians. The error is absolute, and grows with x.
+pub fn approx_sin_f32x4(x: F32x4) -> F32x4 {
+    sin_fast_f32x4(x)
+}
+
+pub fn asinh_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &asinh_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn asinh_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &asinh_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn asinpi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &asinpi_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+pub fn asinpi_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &asinpi_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+pub fn atan_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &atan_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn atan_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &atan_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn atanpi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &atanpi_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+pub fn atanpi_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &atanpi_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+pub fn cast_f64_i64x2(a: I64x2) -> F64x2 {
+    let (high, low) = integer_halves_i64x2(a);
+    high + low
+}
+
+pub fn cast_f64_i64x4(a: I64x4) -> F64x4 {
+    let (high, low) = integer_halves_i64x4(a);
+    high + low
+}
+
+pub fn cast_i32_i64x2(a: I64x2) -> I32x2 {
+    I32x2::from_fn(|lane| a.lane(lane) as i32)
+}
+
+pub fn cast_i32_i64x4(a: I64x4) -> I32x4 {
+    I32x4::from_fn(|lane| a.lane(lane) as i32)
+}
+
+pub fn cast_i32_u64x2(a: U64x2) -> I32x2 {
+    I32x2::from_fn(|lane| a.lane(lane) as i32)
+}
+
+pub fn cast_i32_u64x4(a: U64x4) -> I32x4 {
+    I32x4::from_fn(|lane| a.lane(lane) as i32)
+}
+
+pub fn cast_u32_u64x4(a: U64x4) -> U32x4 {
+    U32x4::from_fn(|lane| a.lane(lane) as u32)
+}
+
+/// x with the sign of y.
+pub fn copysign_f32x4(x: F32x4, y: F32x4) -> F32x4 {
+    let t = op::bitcast_f32_u32x4(
+        (op::bitcast_u32_f32x4(x) & U32x4::splat(0x7fffffff))
+            | (op::bitcast_u32_f32x4(y) & U32x4::splat(0x80000000)),
+    );
+    t
+}
+
+pub fn copysign_f64x2(x: F64x2, y: F64x2) -> F64x2 {
+    let t = op::bitcast_f64_u64x2(
+        (op::bitcast_u64_f64x2(x) & U64x2::splat(0x7fffffffffffffff))
+            | (op::bitcast_u64_f64x2(y) & U64x2::splat(0x8000000000000000)),
+    );
+    t
+}
+
+pub fn copysign_f64x4(x: F64x4, y: F64x4) -> F64x4 {
+    let t = op::bitcast_f64_u64x4(
+        (op::bitcast_u64_f64x4(x) & U64x4::splat(0x7fffffffffffffff))
+            | (op::bitcast_u64_f64x4(y) & U64x4::splat(0x8000000000000000)),
+    );
+    t
+}
+
+pub fn cos_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &cos_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn cos_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &cos_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn eq_i32x2(a: I32x2, b: I32x2) -> Boolx2 {
+    let given: Lanes<i32, 2, Mask> = recast!(_mm_cmpeq_epi32(recast!(a), recast!(b)));
+    given.resize()
+}
+
+pub fn eq_i64x4(a: I64x4, b: I64x4) -> Boolx4 {
+    let given: Lanes<i64, 4, Mask> = recast!(_mm256_cmpeq_epi64(recast!(a), recast!(b)));
+    given.resize()
+}
+
+pub fn eq_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
+    let given: Lanes<i64, 4, Mask> = recast!(_mm256_cmpeq_epi64(recast!(a), recast!(b)));
+    given.resize()
+}
+
+pub fn eq_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
+    let given: Lanes<i64, 4, Mask> = recast!(
+        _mm256_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b)),
+    );
+    given.resize()
+}
+
+pub fn erf_excess_f64_x2(i: I64x2) -> F64x2 {
+    let table = &erf_excess_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_high_f64_x2(i: I64x2) -> F64x2 {
+    let table = &erf_high_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_high_f64_x4(i: I64x4) -> F64x4 {
+    let table = &erf_high_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_low_f64_x2(i: I64x2) -> F64x2 {
+    let table = &erf_low_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_table_slope_table1_f64_x2(i: I64x2) -> F64x2 {
+    let table = &erf_table_slope_table1_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_table_slope_table1_f64_x4(i: I64x4) -> F64x4 {
+    let table = &erf_table_slope_table1_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erfc_high_f64_x2(i: I64x2) -> F64x2 {
+    let table = &erfc_high_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erfc_high_f64_x4(i: I64x4) -> F64x4 {
+    let table = &erfc_high_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erfc_low_f64_x2(i: I64x2) -> F64x2 {
+    let table = &erfc_low_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn exp2_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &exp2_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn exp2_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &exp2_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
+pub fn exponent_f32x4(x: F32x4) -> I32x4 {
+    let (normal, shift) = normalised_f32x4(x);
+    let field = op::bitcast_i32_u32x4(
+        (op::bitcast_u32_f32x4(normal) & U32x4::splat(0x7f800000)) >> U32x4::splat(23),
+    );
+    let size = op::fabs_f32x4(x);
+    op::select_i32x4(
+        op::gt_f32x4(size + size, size),
+        field - I32x4::splat(126) - shift,
+        I32x4::splat(0),
+    )
+}
+
+pub fn exponent_f64x2(x: F64x2) -> I32x2 {
+    let (normal, shift) = normalised_f64x2(x);
+    let field = op::bitcast_i64_u64x2(
+        (op::bitcast_u64_f64x2(normal) & U64x2::splat(0x7ff0000000000000))
+            >> U64x2::splat(52),
+    );
+    let size = op::fabs_f64x2(x);
+    let t = op::cast_i32_i64x2(
+        op::select_i64x2(
+            op::gt_f64x2(size + size, size),
+            field - I64x2::splat(1022) - shift,
+            I64x2::splat(0),
+        ),
+    );
+    t
+}
+
+pub fn exponent_f64x4(x: F64x4) -> I32x4 {
+    let (normal, shift) = normalised_f64x4(x);
+    let field = op::bitcast_i64_u64x4(
+        (op::bitcast_u64_f64x4(normal) & U64x4::splat(0x7ff0000000000000))
+            >> U64x4::splat(52),
+    );
+    let size = op::fabs_f64x4(x);
+    let t = op::cast_i32_i64x4(
+        op::select_i64x4(
+            op::gt_f64x4(size + size, size),
+            field - I64x4::splat(1022) - shift,
+            I64x4::splat(0),
+        ),
+    );
+    t
+}
+
+/// x without its sign.
+pub fn fabs_f32x4(x: F32x4) -> F32x4 {
+    op::bitcast_f32_u32x4(op::bitcast_u32_f32x4(x) & U32x4::splat(0x7fffffff))
+}
+
+pub fn fabs_f64x2(x: F64x2) -> F64x2 {
+    op::bitcast_f64_u64x2(op::bitcast_u64_f64x2(x) & U64x2::splat(0x7fffffffffffffff))
+}
+
+pub fn fabs_f64x4(x: F64x4) -> F64x4 {
+    op::bitcast_f64_u64x4(op::bitcast_u64_f64x4(x) & U64x4::splat(0x7fffffffffffffff))
+}
+
+/// x / 2^exponent(x).
+pub fn fraction_f32x4(x: F32x4) -> F32x4 {
+    let (normal, _) = normalised_f32x4(x);
+    let scaled = op::bitcast_f32_u32x4(
+        (op::bitcast_u32_f32x4(normal) & U32x4::splat(0x807fffff))
+            | U32x4::splat(0x3f000000),
+    );
+    let size = op::fabs_f32x4(x);
+    op::select_f32x4(op::gt_f32x4(size + size, size), scaled, normal)
+}
+
+pub fn fraction_f64x2(x: F64x2) -> F64x2 {
+    let (normal, _) = normalised_f64x2(x);
+    let scaled = op::bitcast_f64_u64x2(
+        (op::bitcast_u64_f64x2(normal) & U64x2::splat(0x800fffffffffffff))
+            | U64x2::splat(0x3fe0000000000000),
+    );
+    let size = op::fabs_f64x2(x);
+    op::select_f64x2(op::gt_f64x2(size + size, size), scaled, normal)
+}
+
+pub fn fraction_f64x4(x: F64x4) -> F64x4 {
+    let (normal, _) = normalised_f64x4(x);
+    let scaled = op::bitcast_f64_u64x4(
+        (op::bitcast_u64_f64x4(normal) & U64x4::splat(0x800fffffffffffff))
+            | U64x4::splat(0x3fe0000000000000),
+    );
+    let size = op::fabs_f64x4(x);
+    op::select_f64x4(op::gt_f64x4(size + size, size), scaled, normal)
+}
+
+pub fn ge_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
+    let given: Lanes<i64, 4, Mask> = recast!(
+        _mm256_xor_si256(
+            _mm256_cmpgt_epi64(
+                _mm256_xor_si256(recast!(b), _mm256_set1_epi64x(i64::MIN)),
+                _mm256_xor_si256(recast!(a), _mm256_set1_epi64x(i64::MIN)),
+            ),
+            _mm256_set1_epi8(-1),
+        ),
+    );
+    given.resize()
+}
+
+pub fn ge_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
+    let given: Lanes<i64, 4, Mask> = recast!(
+        _mm256_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b)),
+    );
+    given.resize()
+}
+
+pub fn gt_i32x2(a: I32x2, b: I32x2) -> Boolx2 {
+    let given: Lanes<i32, 2, Mask> = recast!(_mm_cmpgt_epi32(recast!(a), recast!(b)));
+    given.resize()
+}
+
+pub fn gt_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
+    let given: Lanes<i64, 4, Mask> = recast!(
+        _mm256_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b)),
+    );
+    given.resize()
+}
+
+/// x \* 2^n, rounded once.
+pub fn ldexp_f32x4(x: F32x4, n: I32x4) -> F32x4 {
+    // Past these exponents the result is 0 or ∞ already.
+    let n_2 = op::min_i32x4(op::max_i32x4(n, I32x4::splat(-280)), I32x4::splat(280));
+    let e = op::min_i32x4(
+        op::max_i32x4(op::exponent_f32x4(x) + n_2, I32x4::splat(-151)),
+        I32x4::splat(129),
+    );
+    // Half of e leaves the fraction normal, so only the second product rounds.
+    let first = e >> I32x4::splat(1);
+    let t = (op::fraction_f32x4(x)
+        * op::bitcast_f32_i32x4((first + I32x4::splat(127)) << I32x4::splat(23)))
+        * op::bitcast_f32_i32x4((e - first + I32x4::splat(127)) << I32x4::splat(23));
+    t
+}
+
+pub fn ldexp_f64x2(x: F64x2, n: I32x2) -> F64x2 {
+    let n_2 = op::min_i32x2(op::max_i32x2(n, I32x2::splat(-2101)), I32x2::splat(2101));
+    let e = op::cast_i64_i32x2(
+        op::min_i32x2(
+            op::max_i32x2(op::exponent_f64x2(x) + n_2, I32x2::splat(-1076)),
+            I32x2::splat(1025),
+        ),
+    );
+    let first = e >> I64x2::splat(1);
+    let t = (op::fraction_f64x2(x)
+        * op::bitcast_f64_i64x2((first + I64x2::splat(1023)) << I64x2::splat(52)))
+        * op::bitcast_f64_i64x2((e - first + I64x2::splat(1023)) << I64x2::splat(52));
+    t
+}
+
+pub fn ldexp_f64x4(x: F64x4, n: I32x4) -> F64x4 {
+    let n_2 = op::min_i32x4(op::max_i32x4(n, I32x4::splat(-2101)), I32x4::splat(2101));
+    let e = op::cast_i64_i32x4(
+        op::min_i32x4(
+            op::max_i32x4(op::exponent_f64x4(x) + n_2, I32x4::splat(-1076)),
+            I32x4::splat(1025),
+        ),
+    );
+    let first = e >> I64x4::splat(1);
+    let t = (op::fraction_f64x4(x)
+        * op::bitcast_f64_i64x4((first + I64x4::splat(1023)) << I64x4::splat(52)))
+        * op::bitcast_f64_i64x4((e - first + I64x4::splat(1023)) << I64x4::splat(52));
+    t
+}
+
+pub fn lgamma_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &lgamma_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn lgamma_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &lgamma_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn lgamma_r_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &lgamma_r_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn lgamma_r_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &lgamma_r_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn log10_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &log10_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log10_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &log10_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log1p_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &log1p_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log1p_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &log1p_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c0_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c0_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c0_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c0_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c10_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c10_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c10_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c10_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c11_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c11_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c11_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c11_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c12_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c12_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c12_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c12_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c13_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c13_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c13_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c13_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c14_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c14_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c14_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c14_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c15_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c15_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c15_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c15_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c1_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c1_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c1_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c1_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c2_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c2_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c2_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c2_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c3_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c3_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c3_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c3_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c4_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c4_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c4_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c4_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c5_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c5_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c5_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c5_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c6_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c6_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c6_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c6_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c7_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c7_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c7_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c7_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c8_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c8_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c8_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c8_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c9_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_c9_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c9_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c9_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low0_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_low0_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low0_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_low0_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low1_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_low1_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low1_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_low1_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low2_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_low2_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low2_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_low2_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low3_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_low3_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low3_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_low3_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low4_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_low4_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low4_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_low4_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z0_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_z0_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z0_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_z0_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z1_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_z1_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z1_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_z1_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z2_f64_x2(i: I64x2) -> F64x2 {
+    let table = &log_gamma_near_zero_z2_f64_entries;
+    F64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z2_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_z2_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &log_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &log_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+/// floor(log2(\|x\|)), as a float.
+pub fn logb_f32x4(x: F32x4) -> F32x4 {
+    let size = op::fabs_f32x4(x);
+    let t = op::select_f32x4(
+        op::gt_f32x4(size + size, size),
+        op::cast_f32_i32x4(op::exponent_f32x4(x) - I32x4::splat(1)),
+        op::select_f32x4(
+            op::eq_f32x4(x, F32x4::splat(0.0)),
+            F32x4::splat(f32::NEG_INFINITY),
+            size,
+        ),
+    );
+    t
+}
+
+pub fn logb_f64x2(x: F64x2) -> F64x2 {
+    let size = op::fabs_f64x2(x);
+    let t = op::select_f64x2(
+        op::gt_f64x2(size + size, size),
+        op::cast_f64_i32x2(op::exponent_f64x2(x) - I32x2::splat(1)),
+        op::select_f64x2(
+            op::eq_f64x2(x, F64x2::splat(0.0)),
+            F64x2::splat(f64::NEG_INFINITY),
+            size,
+        ),
+    );
+    t
+}
+
+pub fn lt_i64x4(a: I64x4, b: I64x4) -> Boolx4 {
+    let given: Lanes<i64, 4, Mask> = recast!(_mm256_cmpgt_epi64(recast!(b), recast!(a)));
+    given.resize()
+}
+
+pub fn lt_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
+    let given: Lanes<i64, 4, Mask> = recast!(
+        _mm256_cmpgt_epi64(
+            _mm256_xor_si256(recast!(b), _mm256_set1_epi64x(i64::MIN)),
+            _mm256_xor_si256(recast!(a), _mm256_set1_epi64x(i64::MIN)),
+        ),
+    );
+    given.resize()
+}
+
+pub fn lt_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
+    let given: Lanes<i64, 4, Mask> = recast!(
+        _mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b)),
+    );
+    given.resize()
+}
+
+/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
+pub fn max_number_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    op::select_f32x4(op::eq_f32x4(a, a), op::max_f32x4(b, a), b)
+}
+
+pub fn max_number_f64x2(a: F64x2, b: F64x2) -> F64x2 {
+    op::select_f64x2(op::eq_f64x2(a, a), op::max_f64x2(b, a), b)
+}
+
+/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
+pub fn min_i64x2(a: I64x2, b: I64x2) -> I64x2 {
+    op::select_i64x2(op::lt_i64x2(a, b), a, b)
+}
+
+/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
+pub fn min_number_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    op::select_f32x4(op::eq_f32x4(a, a), op::min_f32x4(b, a), b)
+}
+
+pub fn min_number_f64x2(a: F64x2, b: F64x2) -> F64x2 {
+    op::select_f64x2(op::eq_f64x2(a, a), op::min_f64x2(b, a), b)
+}
+
+pub fn mul_u64x2(a: U64x2, b: U64x2) -> U64x2 {
+    U64x2::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+pub fn mul_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    U64x4::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+/// The upper half of the full product.
+pub fn mul_hi_u64x2(a: U64x2, b: U64x2) -> U64x2 {
+    let a0 = a & U64x2::splat(0xffffffff);
+    let a1 = a >> U64x2::splat(32);
+    let b0 = b & U64x2::splat(0xffffffff);
+    let b1 = b >> U64x2::splat(32);
+    let first = a1 * b0 + ((a0 * b0) >> U64x2::splat(32));
+    let second = a0 * b1;
+    let t = a1 * b1
+        + (((first & second) + ((first ^ second) >> U64x2::splat(1)))
+            >> U64x2::splat(31));
+    t
+}
+
+pub fn mul_hi_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    let a0 = a & U64x4::splat(0xffffffff);
+    let a1 = a >> U64x4::splat(32);
+    let b0 = b & U64x4::splat(0xffffffff);
+    let b1 = b >> U64x4::splat(32);
+    let first = a1 * b0 + ((a0 * b0) >> U64x4::splat(32));
+    let second = a0 * b1;
+    let t = a1 * b1
+        + (((first & second) + ((first ^ second) >> U64x4::splat(1)))
+            >> U64x4::splat(31));
+    t
+}
+
+pub fn ne_i32x2(a: I32x2, b: I32x2) -> Boolx2 {
+    let given: Lanes<i32, 2, Mask> = recast!(
+        _mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)),
+    );
+    given.resize()
+}
+
+pub fn ne_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
+    let given: Lanes<i64, 4, Mask> = recast!(
+        _mm256_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b)),
+    );
+    given.resize()
+}
+
+pub fn rsqrt_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &rsqrt_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 127])
+}
+
+pub fn rsqrt_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &rsqrt_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 127])
+}
+
+/// x truncated, and clamped to the range of the result. NaN gives 0.
+pub fn saturating_cast_i32_f64x2(x: F64x2) -> I32x2 {
+    // Both limits are floats. The greater of NaN and 0 is 0 already.
+    let number = op::select_f64x2(op::eq_f64x2(x, x), x, F64x2::splat(0.0));
+    op::cast_i32_f64x2(
+        op::min_f64x2(
+            op::max_f64x2(number, F64x2::splat(-2147483648.0)),
+            F64x2::splat(2147483647.0),
+        ),
+    )
+}
+
+pub fn saturating_cast_i32_f64x4(x: F64x4) -> I32x4 {
+    let number = op::select_f64x4(op::eq_f64x4(x, x), x, F64x4::splat(0.0));
+    op::cast_i32_f64x4(
+        op::min_f64x4(
+            op::max_f64x4(number, F64x4::splat(-2147483648.0)),
+            F64x4::splat(2147483647.0),
+        ),
+    )
+}
+
+pub fn select_i32x2(m: Boolx2, a: I32x2, b: I32x2) -> I32x2 {
+    let m: Lanes<i32, 2, Mask> = m.resize();
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_i64x4(m: Boolx4, a: I64x4, b: I64x4) -> I64x4 {
+    let m: Lanes<i64, 4, Mask> = m.resize();
+    recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_u64x4(m: Boolx4, a: U64x4, b: U64x4) -> U64x4 {
+    let m: Lanes<i64, 4, Mask> = m.resize();
+    recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_f64x4(m: Boolx4, a: F64x4, b: F64x4) -> F64x4 {
+    let m: Lanes<i64, 4, Mask> = m.resize();
+    recast!(_mm256_blendv_pd(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn shr_i64x2(a: I64x2, b: I64x2) -> I64x2 {
+    I64x2::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+pub fn shr_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    I64x4::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+pub fn sin_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &sin_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sin_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &sin_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_inputs1_f32_x4(i: I32x4) -> F32x4 {
+    let table = &sincos_hard_inputs1_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &sincos_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_results1_f32_x4(i: I32x4) -> F32x4 {
+    let table = &sincos_hard_results1_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &sincos_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sinpi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &sinpi_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn sinpi_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &sinpi_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn tan_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &tan_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn tan_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &tan_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn tgamma_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    let table = &tgamma_hard_inputs_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn tgamma_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    let table = &tgamma_hard_results_f32_entries;
+    F32x4::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn two_over_pi_word_table1_u64_x2(i: I64x2) -> U64x2 {
+    let table = &two_over_pi_word_table1_u64_entries;
+    U64x2::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn two_over_pi_word_table1_u64_x4(i: I64x4) -> U64x4 {
+    let table = &two_over_pi_word_table1_u64_entries;
+    U64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+}
+
+instruction_functions! {
+pub fn acos_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(acos_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn acos_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(acos_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn acospi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(acospi_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn acospi_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(acospi_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn add_i32x2(a: I32x2, b: I32x2) -> I32x2 {
+    recast!(_mm_add_epi32(recast!(a), recast!(b)))
+}
+
+pub fn add_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_add_epi32(recast!(a), recast!(b)))
+}
+
+pub fn add_u32x4(a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_add_epi32(recast!(a), recast!(b)))
+}
+
+pub fn add_i64x2(a: I64x2, b: I64x2) -> I64x2 {
+    recast!(_mm_add_epi64(recast!(a), recast!(b)))
+}
+
+pub fn add_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_add_epi64(recast!(a), recast!(b)))
+}
+
+pub fn add_u64x2(a: U64x2, b: U64x2) -> U64x2 {
+    recast!(_mm_add_epi64(recast!(a), recast!(b)))
+}
+
+pub fn add_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_add_epi64(recast!(a), recast!(b)))
+}
+
+pub fn add_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    recast!(_mm_add_ps(recast!(a), recast!(b)))
+}
+
+pub fn add_f64x2(a: F64x2, b: F64x2) -> F64x2 {
+    recast!(_mm_add_pd(recast!(a), recast!(b)))
+}
+
+pub fn add_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_add_pd(recast!(a), recast!(b)))
+}
+
+pub fn and_i32x2(a: I32x2, b: I32x2) -> I32x2 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+pub fn and_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+pub fn and_u32x4(a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+pub fn and_i64x2(a: I64x2, b: I64x2) -> I64x2 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+pub fn and_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+pub fn and_u64x2(a: U64x2, b: U64x2) -> U64x2 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+pub fn and_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+pub fn and_bool_x2(a: Boolx2, b: Boolx2) -> Boolx2 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+pub fn and_bool_x4(a: Boolx4, b: Boolx4) -> Boolx4 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+pub fn any_bool_x2(a: Boolx2) -> bool {
+    _mm256_movemask_epi8(recast!(a)) != 0
+}
+
+pub fn any_bool_x4(a: Boolx4) -> bool {
+    _mm256_movemask_epi8(recast!(a)) != 0
+}
+
+pub fn approx_recip_f32x4(x: F32x4) -> F32x4 {
+    recast!(_mm_rcp_ps(recast!(x)))
+}
+
+pub fn approx_rsqrt_f32x4(x: F32x4) -> F32x4 {
+    recast!(_mm_rsqrt_ps(recast!(x)))
+}
+
+pub fn asin_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(asin_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn asin_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(asin_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn atan_by_pieces_c_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(atan_by_pieces_c_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn atan_by_pieces_c_f64_x2(i: I64x2) -> F64x2 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_c_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_c_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_c_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_high_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(atan_by_pieces_high_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn atan_by_pieces_high_f64_x2(i: I64x2) -> F64x2 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_low_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(atan_by_pieces_low_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn atan_by_pieces_low_f64_x2(i: I64x2) -> F64x2 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_table1_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_table1_f32_entries, 0),
+            recast!(i),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_table1_f64_x2(i: I64x2) -> F64x2 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_table1_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_table1_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_table1_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atanh_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(atanh_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn atanh_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(atanh_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn bitcast_f32_i32x4(a: I32x4) -> F32x4 {
+    recast!(a)
+}
+
+pub fn bitcast_f32_u32x4(a: U32x4) -> F32x4 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_i64x2(a: I64x2) -> F64x2 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_i64x4(a: I64x4) -> F64x4 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_u64x2(a: U64x2) -> F64x2 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_u64x4(a: U64x4) -> F64x4 {
+    recast!(a)
+}
+
+pub fn bitcast_i32_u32x4(a: U32x4) -> I32x4 {
+    recast!(a)
+}
+
+pub fn bitcast_i32_f32x4(a: F32x4) -> I32x4 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_u64x2(a: U64x2) -> I64x2 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_u64x4(a: U64x4) -> I64x4 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_f64x2(a: F64x2) -> I64x2 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_f64x4(a: F64x4) -> I64x4 {
+    recast!(a)
+}
+
+pub fn bitcast_u32_f32x4(a: F32x4) -> U32x4 {
+    recast!(a)
+}
+
+pub fn bitcast_u64_i64x2(a: I64x2) -> U64x2 {
+    recast!(a)
+}
+
+pub fn bitcast_u64_i64x4(a: I64x4) -> U64x4 {
+    recast!(a)
+}
+
+pub fn bitcast_u64_f64x2(a: F64x2) -> U64x2 {
+    recast!(a)
+}
+
+pub fn bitcast_u64_f64x4(a: F64x4) -> U64x4 {
+    recast!(a)
+}
+
+pub fn cast_f32_i32x4(a: I32x4) -> F32x4 {
+    recast!(_mm_cvtepi32_ps(recast!(a)))
+}
+
+pub fn cast_f32_f64x4(a: F64x4) -> F32x4 {
+    recast!(_mm256_cvtpd_ps(recast!(a)))
+}
+
+pub fn cast_f64_i32x2(a: I32x2) -> F64x2 {
+    recast!(_mm_cvtepi32_pd(recast!(a)))
+}
+
+pub fn cast_f64_f32x4(a: F32x4) -> F64x4 {
+    recast!(_mm256_cvtps_pd(recast!(a)))
+}
+
+pub fn cast_i32_f64x2(a: F64x2) -> I32x2 {
+    recast!(_mm_cvttpd_epi32(recast!(a)))
+}
+
+pub fn cast_i32_f64x4(a: F64x4) -> I32x4 {
+    recast!(_mm256_cvttpd_epi32(recast!(a)))
+}
+
+pub fn cast_i64_i32x2(a: I32x2) -> I64x2 {
+    recast!(_mm_cvtepi32_epi64(recast!(a)))
+}
+
+pub fn cast_i64_i32x4(a: I32x4) -> I64x4 {
+    recast!(_mm256_cvtepi32_epi64(recast!(a)))
+}
+
+pub fn ceil_f32x4(x: F32x4) -> F32x4 {
+    recast!(_mm_round_ps::<10>(recast!(x)))
+}
+
+pub fn ceil_f64x2(x: F64x2) -> F64x2 {
+    recast!(_mm_round_pd::<10>(recast!(x)))
+}
+
+pub fn cosh_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(cosh_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn cosh_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(cosh_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn cospi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(cospi_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn cospi_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(cospi_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn div_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    recast!(_mm_div_ps(recast!(a), recast!(b)))
+}
+
+pub fn div_f64x2(a: F64x2, b: F64x2) -> F64x2 {
+    recast!(_mm_div_pd(recast!(a), recast!(b)))
+}
+
+pub fn div_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_div_pd(recast!(a), recast!(b)))
+}
+
+pub fn eq_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
+    recast!(_mm_cmpeq_epi32(recast!(a), recast!(b)))
+}
+
+pub fn eq_u32x4(a: U32x4, b: U32x4) -> Boolx4 {
+    recast!(_mm_cmpeq_epi32(recast!(a), recast!(b)))
+}
+
+pub fn eq_i64x2(a: I64x2, b: I64x2) -> Boolx2 {
+    recast!(_mm_cmpeq_epi64(recast!(a), recast!(b)))
+}
+
+pub fn eq_u64x2(a: U64x2, b: U64x2) -> Boolx2 {
+    recast!(_mm_cmpeq_epi64(recast!(a), recast!(b)))
+}
+
+pub fn eq_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    recast!(_mm_cmp_ps::<_CMP_EQ_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn eq_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
+    recast!(_mm_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn erf_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(erf_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn erf_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(erf_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn erf_q_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_q_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table1_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table1_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table2_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table2_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table2_f32_b_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table2_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table3_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table3_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table3_f32_b_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table3_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table4_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table4_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table4_f32_b_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table4_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table5_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table5_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table5_f32_b_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table5_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table6_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table6_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table6_f32_b_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table6_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table7_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table7_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table7_f32_b_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table7_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table8_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table8_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_base_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_base_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(erfc_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn erfc_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(erfc_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn erfc_high_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_high_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_low_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_low_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_power_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_power_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_slope_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_slope_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table1_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table1_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table2_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table2_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table3_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table3_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table4_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table4_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table5_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table5_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table6_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table6_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table7_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table7_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table8_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table8_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table9_f32_x4(i: I32x4) -> F32x4 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table9_f32_entries, 0), recast!(i)))
+}
+
+pub fn exp10_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(exp10_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn exp10_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(exp10_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn exp_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(exp_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn exp_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(exp_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn expm1_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(expm1_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn expm1_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(expm1_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn floor_f32x4(x: F32x4) -> F32x4 {
+    recast!(_mm_round_ps::<9>(recast!(x)))
+}
+
+pub fn floor_f64x2(x: F64x2) -> F64x2 {
+    recast!(_mm_round_pd::<9>(recast!(x)))
+}
+
+pub fn floor_f64x4(x: F64x4) -> F64x4 {
+    recast!(_mm256_round_pd::<9>(recast!(x)))
+}
+
+pub fn fma_f32x4(a: F32x4, b: F32x4, c: F32x4) -> F32x4 {
+    recast!(_mm_fmadd_ps(recast!(a), recast!(b), recast!(c)))
+}
+
+pub fn fma_f64x2(a: F64x2, b: F64x2, c: F64x2) -> F64x2 {
+    recast!(_mm_fmadd_pd(recast!(a), recast!(b), recast!(c)))
+}
+
+pub fn fma_f64x4(a: F64x4, b: F64x4, c: F64x4) -> F64x4 {
+    recast!(_mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)))
+}
+
+pub fn ge_u32x4(a: U32x4, b: U32x4) -> Boolx4 {
+    recast!(
+        _mm_xor_si128(
+            _mm_cmpgt_epi32(
+                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
+                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
+            ),
+            _mm_set1_epi8(-1),
+        ),
+    )
+}
+
+pub fn ge_u64x2(a: U64x2, b: U64x2) -> Boolx2 {
+    recast!(
+        _mm_xor_si128(
+            _mm_cmpgt_epi64(
+                _mm_xor_si128(recast!(b), _mm_set1_epi64x(i64::MIN)),
+                _mm_xor_si128(recast!(a), _mm_set1_epi64x(i64::MIN)),
+            ),
+            _mm_set1_epi8(-1),
+        ),
+    )
+}
+
+pub fn ge_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    recast!(_mm_cmp_ps::<_CMP_GE_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn ge_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
+    recast!(_mm_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn gt_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
+    recast!(_mm_cmpgt_epi32(recast!(a), recast!(b)))
+}
+
+pub fn gt_i64x2(a: I64x2, b: I64x2) -> Boolx2 {
+    recast!(_mm_cmpgt_epi64(recast!(a), recast!(b)))
+}
+
+pub fn gt_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    recast!(_mm_cmp_ps::<_CMP_GT_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn gt_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
+    recast!(_mm_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn le_u32x4(a: U32x4, b: U32x4) -> Boolx4 {
+    recast!(
+        _mm_xor_si128(
+            _mm_cmpgt_epi32(
+                _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
+                _mm_xor_si128(recast!(b), _mm_set1_epi32(i32::MIN)),
+            ),
+            _mm_set1_epi8(-1),
+        ),
+    )
+}
+
+pub fn le_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    recast!(_mm_cmp_ps::<_CMP_LE_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn le_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
+    recast!(_mm_cmp_pd::<_CMP_LE_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn log2_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(log2_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn log2_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(log2_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn log_by_pieces_high_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(log_by_pieces_high_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn log_by_pieces_high_f64_x2(i: I64x2) -> F64x2 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(log_by_pieces_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn log_by_pieces_high_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(log_by_pieces_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn log_by_pieces_low_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(log_by_pieces_low_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn log_by_pieces_low_f64_x2(i: I64x2) -> F64x2 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(log_by_pieces_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn log_by_pieces_low_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(log_by_pieces_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn lt_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
+    recast!(_mm_cmpgt_epi32(recast!(b), recast!(a)))
+}
+
+pub fn lt_i64x2(a: I64x2, b: I64x2) -> Boolx2 {
+    recast!(_mm_cmpgt_epi64(recast!(b), recast!(a)))
+}
+
+pub fn lt_u64x2(a: U64x2, b: U64x2) -> Boolx2 {
+    recast!(
+        _mm_cmpgt_epi64(
+            _mm_xor_si128(recast!(b), _mm_set1_epi64x(i64::MIN)),
+            _mm_xor_si128(recast!(a), _mm_set1_epi64x(i64::MIN)),
+        ),
+    )
+}
+
+pub fn lt_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    recast!(_mm_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn lt_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
+    recast!(_mm_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn max_i32x2(a: I32x2, b: I32x2) -> I32x2 {
+    recast!(_mm_max_epi32(recast!(a), recast!(b)))
+}
+
+pub fn max_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_max_epi32(recast!(a), recast!(b)))
+}
+
+pub fn max_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    recast!(_mm_max_ps(recast!(a), recast!(b)))
+}
+
+pub fn max_f64x2(a: F64x2, b: F64x2) -> F64x2 {
+    recast!(_mm_max_pd(recast!(a), recast!(b)))
+}
+
+pub fn max_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_max_pd(recast!(a), recast!(b)))
+}
+
+pub fn min_i32x2(a: I32x2, b: I32x2) -> I32x2 {
+    recast!(_mm_min_epi32(recast!(a), recast!(b)))
+}
+
+pub fn min_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_min_epi32(recast!(a), recast!(b)))
+}
+
+pub fn min_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    recast!(_mm_min_ps(recast!(a), recast!(b)))
+}
+
+pub fn min_f64x2(a: F64x2, b: F64x2) -> F64x2 {
+    recast!(_mm_min_pd(recast!(a), recast!(b)))
+}
+
+pub fn min_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_min_pd(recast!(a), recast!(b)))
+}
+
+pub fn mul_u32x4(a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_mullo_epi32(recast!(a), recast!(b)))
+}
+
+pub fn mul_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    recast!(_mm_mul_ps(recast!(a), recast!(b)))
+}
+
+pub fn mul_f64x2(a: F64x2, b: F64x2) -> F64x2 {
+    recast!(_mm_mul_pd(recast!(a), recast!(b)))
+}
+
+pub fn mul_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_mul_pd(recast!(a), recast!(b)))
+}
+
+pub fn ne_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
+    recast!(_mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)))
+}
+
+pub fn ne_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    recast!(_mm_cmp_ps::<_CMP_NEQ_UQ>(recast!(a), recast!(b)))
+}
+
+pub fn ne_f64x2(a: F64x2, b: F64x2) -> Boolx2 {
+    recast!(_mm_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b)))
+}
+
+pub fn neg_i32x2(a: I32x2) -> I32x2 {
+    recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
+}
+
+pub fn neg_i32x4(a: I32x4) -> I32x4 {
+    recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
+}
+
+pub fn neg_i64x2(a: I64x2) -> I64x2 {
+    recast!(_mm_sub_epi64(_mm_setzero_si128(), recast!(a)))
+}
+
+pub fn neg_f32x4(a: F32x4) -> F32x4 {
+    recast!(_mm_xor_ps(recast!(a), _mm_set1_ps(-0.0)))
+}
+
+pub fn neg_f64x2(a: F64x2) -> F64x2 {
+    recast!(_mm_xor_pd(recast!(a), _mm_set1_pd(-0.0)))
+}
+
+pub fn neg_f64x4(a: F64x4) -> F64x4 {
+    recast!(_mm256_xor_pd(recast!(a), _mm256_set1_pd(-0.0)))
+}
+
+pub fn not_bool_x2(a: Boolx2) -> Boolx2 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+pub fn not_bool_x4(a: Boolx4) -> Boolx4 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+pub fn or_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_or_si128(recast!(a), recast!(b)))
+}
+
+pub fn or_u32x4(a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_or_si128(recast!(a), recast!(b)))
+}
+
+pub fn or_i64x2(a: I64x2, b: I64x2) -> I64x2 {
+    recast!(_mm_or_si128(recast!(a), recast!(b)))
+}
+
+pub fn or_u64x2(a: U64x2, b: U64x2) -> U64x2 {
+    recast!(_mm_or_si128(recast!(a), recast!(b)))
+}
+
+pub fn or_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+pub fn or_bool_x2(a: Boolx2, b: Boolx2) -> Boolx2 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+pub fn or_bool_x4(a: Boolx4, b: Boolx4) -> Boolx4 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+pub fn pow_by_tables_high_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(pow_by_tables_high_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn pow_by_tables_high_f64_x2(i: I64x2) -> F64x2 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn pow_by_tables_low_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(pow_by_tables_low_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn pow_by_tables_low_f64_x2(i: I64x2) -> F64x2 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn pow_by_tables_power_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(pow_by_tables_power_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn pow_by_tables_power_f64_x2(i: I64x2) -> F64x2 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_power_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn rint_f32x4(x: F32x4) -> F32x4 {
+    recast!(_mm_round_ps::<8>(recast!(x)))
+}
+
+pub fn rint_f64x2(x: F64x2) -> F64x2 {
+    recast!(_mm_round_pd::<8>(recast!(x)))
+}
+
+pub fn rint_f64x4(x: F64x4) -> F64x4 {
+    recast!(_mm256_round_pd::<8>(recast!(x)))
+}
+
+pub fn select_i32x4(m: Boolx4, a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_u32x4(m: Boolx4, a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_i64x2(m: Boolx2, a: I64x2, b: I64x2) -> I64x2 {
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_u64x2(m: Boolx2, a: U64x2, b: U64x2) -> U64x2 {
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_f32x4(m: Boolx4, a: F32x4, b: F32x4) -> F32x4 {
+    recast!(_mm_blendv_ps(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_f64x2(m: Boolx2, a: F64x2, b: F64x2) -> F64x2 {
+    recast!(_mm_blendv_pd(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn shl_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_sllv_epi32(recast!(a), recast!(b)))
+}
+
+pub fn shl_u32x4(a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_sllv_epi32(recast!(a), recast!(b)))
+}
+
+pub fn shl_i64x2(a: I64x2, b: I64x2) -> I64x2 {
+    recast!(_mm_sllv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shl_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_sllv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shl_u64x2(a: U64x2, b: U64x2) -> U64x2 {
+    recast!(_mm_sllv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shl_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_sllv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shr_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_srav_epi32(recast!(a), recast!(b)))
+}
+
+pub fn shr_u32x4(a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_srlv_epi32(recast!(a), recast!(b)))
+}
+
+pub fn shr_u64x2(a: U64x2, b: U64x2) -> U64x2 {
+    recast!(_mm_srlv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shr_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_srlv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn sinh_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(sinh_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn sinh_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(sinh_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn sqrt_f32x4(a: F32x4) -> F32x4 {
+    recast!(_mm_sqrt_ps(recast!(a)))
+}
+
+pub fn sqrt_f64x2(a: F64x2) -> F64x2 {
+    recast!(_mm_sqrt_pd(recast!(a)))
+}
+
+pub fn sqrt_f64x4(a: F64x4) -> F64x4 {
+    recast!(_mm256_sqrt_pd(recast!(a)))
+}
+
+pub fn sub_i32x2(a: I32x2, b: I32x2) -> I32x2 {
+    recast!(_mm_sub_epi32(recast!(a), recast!(b)))
+}
+
+pub fn sub_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_sub_epi32(recast!(a), recast!(b)))
+}
+
+pub fn sub_u32x4(a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_sub_epi32(recast!(a), recast!(b)))
+}
+
+pub fn sub_i64x2(a: I64x2, b: I64x2) -> I64x2 {
+    recast!(_mm_sub_epi64(recast!(a), recast!(b)))
+}
+
+pub fn sub_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_sub_epi64(recast!(a), recast!(b)))
+}
+
+pub fn sub_u64x2(a: U64x2, b: U64x2) -> U64x2 {
+    recast!(_mm_sub_epi64(recast!(a), recast!(b)))
+}
+
+pub fn sub_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_sub_epi64(recast!(a), recast!(b)))
+}
+
+pub fn sub_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    recast!(_mm_sub_ps(recast!(a), recast!(b)))
+}
+
+pub fn sub_f64x2(a: F64x2, b: F64x2) -> F64x2 {
+    recast!(_mm_sub_pd(recast!(a), recast!(b)))
+}
+
+pub fn sub_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_sub_pd(recast!(a), recast!(b)))
+}
+
+pub fn tanpi_hard_inputs_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(tanpi_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn tanpi_hard_results_f32_x4(i: I32x4) -> F32x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(tanpi_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn trunc_f32x4(x: F32x4) -> F32x4 {
+    recast!(_mm_round_ps::<11>(recast!(x)))
+}
+
+pub fn trunc_f64x2(x: F64x2) -> F64x2 {
+    recast!(_mm_round_pd::<11>(recast!(x)))
+}
+
+pub fn xor_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_xor_si128(recast!(a), recast!(b)))
+}
+
+pub fn xor_u32x4(a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_xor_si128(recast!(a), recast!(b)))
+}
+
+pub fn xor_i64x2(a: I64x2, b: I64x2) -> I64x2 {
+    recast!(_mm_xor_si128(recast!(a), recast!(b)))
+}
+
+pub fn xor_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+
+pub fn xor_u64x2(a: U64x2, b: U64x2) -> U64x2 {
+    recast!(_mm_xor_si128(recast!(a), recast!(b)))
+}
+
+pub fn xor_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+}
+
+operator_impls! {
+Add::add(I32x2, b) = add_i32x2;
+Add::add(I32x4, b) = add_i32x4;
+Add::add(U32x4, b) = add_u32x4;
+Add::add(I64x2, b) = add_i64x2;
+Add::add(I64x4, b) = add_i64x4;
+Add::add(U64x2, b) = add_u64x2;
+Add::add(U64x4, b) = add_u64x4;
+Add::add(F32x4, b) = add_f32x4;
+Add::add(F64x2, b) = add_f64x2;
+Add::add(F64x4, b) = add_f64x4;
+BitAnd::bitand(I32x2, b) = and_i32x2;
+BitAnd::bitand(I32x4, b) = and_i32x4;
+BitAnd::bitand(U32x4, b) = and_u32x4;
+BitAnd::bitand(I64x2, b) = and_i64x2;
+BitAnd::bitand(I64x4, b) = and_i64x4;
+BitAnd::bitand(U64x2, b) = and_u64x2;
+BitAnd::bitand(U64x4, b) = and_u64x4;
+BitAnd::bitand(Boolx2, b) = and_bool_x2;
+BitAnd::bitand(Boolx4, b) = and_bool_x4;
+Div::div(F32x4, b) = div_f32x4;
+Div::div(F64x2, b) = div_f64x2;
+Div::div(F64x4, b) = div_f64x4;
+Mul::mul(U32x4, b) = mul_u32x4;
+Mul::mul(U64x2, b) = mul_u64x2;
+Mul::mul(U64x4, b) = mul_u64x4;
+Mul::mul(F32x4, b) = mul_f32x4;
+Mul::mul(F64x2, b) = mul_f64x2;
+Mul::mul(F64x4, b) = mul_f64x4;
+Neg::neg(I32x2) = neg_i32x2;
+Neg::neg(I32x4) = neg_i32x4;
+Neg::neg(I64x2) = neg_i64x2;
+Neg::neg(F32x4) = neg_f32x4;
+Neg::neg(F64x2) = neg_f64x2;
+Neg::neg(F64x4) = neg_f64x4;
+Not::not(Boolx2) = not_bool_x2;
+Not::not(Boolx4) = not_bool_x4;
+BitOr::bitor(I32x4, b) = or_i32x4;
+BitOr::bitor(U32x4, b) = or_u32x4;
+BitOr::bitor(I64x2, b) = or_i64x2;
+BitOr::bitor(U64x2, b) = or_u64x2;
+BitOr::bitor(U64x4, b) = or_u64x4;
+BitOr::bitor(Boolx2, b) = or_bool_x2;
+BitOr::bitor(Boolx4, b) = or_bool_x4;
+Shl::shl(I32x4, b) = shl_i32x4;
+Shl::shl(U32x4, b) = shl_u32x4;
+Shl::shl(I64x2, b) = shl_i64x2;
+Shl::shl(I64x4, b) = shl_i64x4;
+Shl::shl(U64x2, b) = shl_u64x2;
+Shl::shl(U64x4, b) = shl_u64x4;
+Shr::shr(I32x4, b) = shr_i32x4;
+Shr::shr(U32x4, b) = shr_u32x4;
+Shr::shr(I64x2, b) = shr_i64x2;
+Shr::shr(I64x4, b) = shr_i64x4;
+Shr::shr(U64x2, b) = shr_u64x2;
+Shr::shr(U64x4, b) = shr_u64x4;
+Sub::sub(I32x2, b) = sub_i32x2;
+Sub::sub(I32x4, b) = sub_i32x4;
+Sub::sub(U32x4, b) = sub_u32x4;
+Sub::sub(I64x2, b) = sub_i64x2;
+Sub::sub(I64x4, b) = sub_i64x4;
+Sub::sub(U64x2, b) = sub_u64x2;
+Sub::sub(U64x4, b) = sub_u64x4;
+Sub::sub(F32x4, b) = sub_f32x4;
+Sub::sub(F64x2, b) = sub_f64x2;
+Sub::sub(F64x4, b) = sub_f64x4;
+BitXor::bitxor(I32x4, b) = xor_i32x4;
+BitXor::bitxor(U32x4, b) = xor_u32x4;
+BitXor::bitxor(I64x2, b) = xor_i64x2;
+BitXor::bitxor(I64x4, b) = xor_i64x4;
+BitXor::bitxor(U64x2, b) = xor_u64x2;
+BitXor::bitxor(U64x4, b) = xor_u64x4;
+}

@@ -2,94 +2,79 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(all(feature = "common", feature = "half"))]
 /// x radians in degrees.
-#[inline(always)]
 pub fn degrees_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(degrees_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn degrees_f32x8(x: F32x8) -> F32x8 {
     x * F32x8::splat(57.29578)
 }
 
-#[inline(always)]
 pub fn degrees_f64x8(x: F64x8) -> F64x8 {
     x * F64x8::splat(57.29577951308232)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// fmin(fmax(x, low), high). Undefined if low \> high.
-#[inline(always)]
 pub fn float_clamp_f16x8(x: F16x8, low: F16x8, high: F16x8) -> F16x8 {
     op::min_number_f16x8(op::max_number_f16x8(x, low), high)
 }
 
-#[inline(always)]
 pub fn float_clamp_f32x8(x: F32x8, low: F32x8, high: F32x8) -> F32x8 {
     op::min_number_f32x8(op::max_number_f32x8(x, low), high)
 }
 
-#[inline(always)]
 pub fn float_clamp_f64x4(x: F64x4, low: F64x4, high: F64x4) -> F64x4 {
     op::min_number_f64x4(op::max_number_f64x4(x, low), high)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// y if it is greater than x, or else x.
-#[inline(always)]
 pub fn float_max_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::max_f16x8(y, x)
 }
 
-#[inline(always)]
 pub fn float_max_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     op::max_f32x8(y, x)
 }
 
-#[inline(always)]
 pub fn float_max_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     op::max_f64x4(y, x)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// y if it is less than x, or else x.
-#[inline(always)]
 pub fn float_min_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::min_f16x8(y, x)
 }
 
-#[inline(always)]
 pub fn float_min_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     op::min_f32x8(y, x)
 }
 
-#[inline(always)]
 pub fn float_min_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     op::min_f64x4(y, x)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// x degrees in radians.
-#[inline(always)]
 pub fn radians_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(radians_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn radians_f32x8(x: F32x8) -> F32x8 {
     x * F32x8::splat(0.017453292)
 }
 
-#[inline(always)]
 pub fn radians_f64x8(x: F64x8) -> F64x8 {
     x * F64x8::splat(0.017453292519943295)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
-#[inline(always)]
 pub fn sign_f16x8(x: F16x8) -> F16x8 {
     let t = op::cast_f32_f16x8(x);
     op::select_f16x8(
@@ -106,7 +91,6 @@ pub fn sign_f16x8(x: F16x8) -> F16x8 {
     )
 }
 
-#[inline(always)]
 pub fn sign_f32x8(x: F32x8) -> F32x8 {
     op::select_f32x8(
         op::eq_f32x8(x, x),
@@ -122,7 +106,6 @@ pub fn sign_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn sign_f64x4(x: F64x4) -> F64x4 {
     op::select_f64x4(
         op::eq_f64x4(x, x),
@@ -140,7 +123,6 @@ pub fn sign_f64x4(x: F64x4) -> F64x4 {
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// 0 if x \< edge, or else 1.
-#[inline(always)]
 pub fn step_f16x8(edge: F16x8, x: F16x8) -> F16x8 {
     op::select_f16x8(
         op::lt_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(edge)),
@@ -149,12 +131,11 @@ pub fn step_f16x8(edge: F16x8, x: F16x8) -> F16x8 {
     )
 }
 
-#[inline(always)]
 pub fn step_f32x8(edge: F32x8, x: F32x8) -> F32x8 {
     op::select_f32x8(op::lt_f32x8(x, edge), F32x8::splat(0.0), F32x8::splat(1.0))
 }
 
-#[inline(always)]
 pub fn step_f64x4(edge: F64x4, x: F64x4) -> F64x4 {
     op::select_f64x4(op::lt_f64x4(x, edge), F64x4::splat(0.0), F64x4::splat(1.0))
+}
 }

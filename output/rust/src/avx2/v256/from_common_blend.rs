@@ -2,29 +2,26 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(all(feature = "common", feature = "half"))]
 /// x + (y - x) \* a, for a in \[0, 1\]. Of finite x and y it is finite, and exact at both ends.
-#[inline(always)]
 pub fn mix_f16x8(x: F16x8, y: F16x8, a: F16x8) -> F16x8 {
     op::cast_f16_f32x8(
         mix_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y), op::cast_f32_f16x8(a)),
     )
 }
 
-#[inline(always)]
 pub fn mix_f32x8(x: F32x8, y: F32x8, a: F32x8) -> F32x8 {
     // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
     op::fma_f32x8(y, a, op::fma_f32x8(-x, a, x))
 }
 
-#[inline(always)]
 pub fn mix_f64x4(x: F64x4, y: F64x4, a: F64x4) -> F64x4 {
     op::fma_f64x4(y, a, op::fma_f64x4(-x, a, x))
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 \< edge1, or for NaN.
-#[inline(always)]
 pub fn smoothstep_f16x8(edge0: F16x8, edge1: F16x8, x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(
         smoothstep_f32x8(
@@ -35,7 +32,6 @@ pub fn smoothstep_f16x8(edge0: F16x8, edge1: F16x8, x: F16x8) -> F16x8 {
     )
 }
 
-#[inline(always)]
 pub fn smoothstep_f32x8(edge0: F32x8, edge1: F32x8, x: F32x8) -> F32x8 {
     // On this scale the distance between the edges neither overflows nor is subnormal.
     let scale = op::select_f32x8(
@@ -56,7 +52,6 @@ pub fn smoothstep_f32x8(edge0: F32x8, edge1: F32x8, x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn smoothstep_f64x4(edge0: F64x4, edge1: F64x4, x: F64x4) -> F64x4 {
     let scale = op::select_f64x4(
         op::lt_f64x4(op::max_f64x4(-edge0, edge1), F64x4::splat(1.0)),
@@ -73,4 +68,5 @@ pub fn smoothstep_f64x4(edge0: F64x4, edge1: F64x4, x: F64x4) -> F64x4 {
         F64x4::splat(1.0),
         (t * t) * op::fma_f64x4(t, F64x4::splat(-2.0), F64x4::splat(3.0)),
     )
+}
 }

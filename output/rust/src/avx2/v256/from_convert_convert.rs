@@ -2,1462 +2,1188 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as another type, rounded once. A float that becomes an integer always saturates, and NaN gives 0.
-#[inline(always)]
 pub fn convert_f16_i8x8(x: I8x8) -> F16x8 {
     op::cast_f16_f32x8(op::cast_f32_i8x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_u8x8(x: U8x8) -> F16x8 {
     op::cast_f16_f32x8(op::cast_f32_u8x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_i16x8(x: I16x8) -> F16x8 {
     op::cast_f16_f32x8(op::cast_f32_i16x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_u16x8(x: U16x8) -> F16x8 {
     op::cast_f16_f32x8(op::cast_f32_u16x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_i32x8(x: I32x8) -> F16x8 {
     op::cast_f16_f32x8(op::cast_f32_i32x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_u32x8(x: U32x8) -> F16x8 {
     op::cast_f16_f32x8(op::cast_f32_u32x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_i64x4(x: I64x4) -> F16x4 {
     op::cast_f16_f32x4(op::cast_f32_i64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_u64x4(x: U64x4) -> F16x4 {
     op::cast_f16_f32x4(op::cast_f32_u64x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_f16x8(x: F16x8) -> F16x8 {
     x
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_f32x8(x: F32x8) -> F16x8 {
     op::cast_f16_f32x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_f64x4(x: F64x4) -> F16x4 {
     op::cast_f16_f32x4(odd_float_x4(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtn_i16x8(x: I16x8) -> F16x8 {
     op::directed_cast_f16_rtn_i16x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtn_u16x8(x: U16x8) -> F16x8 {
     op::directed_cast_f16_rtn_u16x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtn_i32x8(x: I32x8) -> F16x8 {
     op::directed_cast_f16_rtn_i32x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtn_u32x8(x: U32x8) -> F16x8 {
     op::directed_cast_f16_rtn_u32x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtn_i64x4(x: I64x4) -> F16x4 {
     op::directed_cast_f16_rtn_i64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtn_u64x4(x: U64x4) -> F16x4 {
     op::directed_cast_f16_rtn_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtn_f32x8(x: F32x8) -> F16x8 {
     op::directed_cast_f16_rtn_f32x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtn_f64x4(x: F64x4) -> F16x4 {
     op::directed_cast_f16_rtn_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtp_i16x8(x: I16x8) -> F16x8 {
     op::directed_cast_f16_rtp_i16x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtp_u16x8(x: U16x8) -> F16x8 {
     op::directed_cast_f16_rtp_u16x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtp_i32x8(x: I32x8) -> F16x8 {
     op::directed_cast_f16_rtp_i32x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtp_u32x8(x: U32x8) -> F16x8 {
     op::directed_cast_f16_rtp_u32x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtp_i64x4(x: I64x4) -> F16x4 {
     op::directed_cast_f16_rtp_i64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtp_u64x4(x: U64x4) -> F16x4 {
     op::directed_cast_f16_rtp_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtp_f32x8(x: F32x8) -> F16x8 {
     op::directed_cast_f16_rtp_f32x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtp_f64x4(x: F64x4) -> F16x4 {
     op::directed_cast_f16_rtp_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtz_i16x8(x: I16x8) -> F16x8 {
     op::directed_cast_f16_rtz_i16x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtz_u16x8(x: U16x8) -> F16x8 {
     op::directed_cast_f16_rtz_u16x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtz_i32x8(x: I32x8) -> F16x8 {
     op::directed_cast_f16_rtz_i32x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtz_u32x8(x: U32x8) -> F16x8 {
     op::directed_cast_f16_rtz_u32x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtz_i64x4(x: I64x4) -> F16x4 {
     op::directed_cast_f16_rtz_i64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtz_u64x4(x: U64x4) -> F16x4 {
     op::directed_cast_f16_rtz_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtz_f32x8(x: F32x8) -> F16x8 {
     op::directed_cast_f16_rtz_f32x8(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f16_rtz_f64x4(x: F64x4) -> F16x4 {
     op::directed_cast_f16_rtz_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_i8x8(x: I8x8) -> F32x8 {
     op::cast_f32_i8x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_u8x8(x: U8x8) -> F32x8 {
     op::cast_f32_u8x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_i16x8(x: I16x8) -> F32x8 {
     op::cast_f32_i16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_u16x8(x: U16x8) -> F32x8 {
     op::cast_f32_u16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_i32x8(x: I32x8) -> F32x8 {
     op::cast_f32_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_u32x8(x: U32x8) -> F32x8 {
     op::cast_f32_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_i64x4(x: I64x4) -> F32x4 {
     op::cast_f32_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_u64x4(x: U64x4) -> F32x4 {
     op::cast_f32_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f32_f16x8(x: F16x8) -> F32x8 {
     op::cast_f32_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_f32x8(x: F32x8) -> F32x8 {
     x
 }
 
-#[inline(always)]
 pub fn convert_f32_f64x4(x: F64x4) -> F32x4 {
     op::cast_f32_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtn_i32x8(x: I32x8) -> F32x8 {
     op::directed_cast_f32_rtn_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtn_u32x8(x: U32x8) -> F32x8 {
     op::directed_cast_f32_rtn_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtn_i64x4(x: I64x4) -> F32x4 {
     op::directed_cast_f32_rtn_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtn_u64x4(x: U64x4) -> F32x4 {
     op::directed_cast_f32_rtn_u64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtn_f64x4(x: F64x4) -> F32x4 {
     op::directed_cast_f32_rtn_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtp_i32x8(x: I32x8) -> F32x8 {
     op::directed_cast_f32_rtp_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtp_u32x8(x: U32x8) -> F32x8 {
     op::directed_cast_f32_rtp_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtp_i64x4(x: I64x4) -> F32x4 {
     op::directed_cast_f32_rtp_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtp_u64x4(x: U64x4) -> F32x4 {
     op::directed_cast_f32_rtp_u64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtp_f64x4(x: F64x4) -> F32x4 {
     op::directed_cast_f32_rtp_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtz_i32x8(x: I32x8) -> F32x8 {
     op::directed_cast_f32_rtz_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtz_u32x8(x: U32x8) -> F32x8 {
     op::directed_cast_f32_rtz_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtz_i64x4(x: I64x4) -> F32x4 {
     op::directed_cast_f32_rtz_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtz_u64x4(x: U64x4) -> F32x4 {
     op::directed_cast_f32_rtz_u64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f32_rtz_f64x4(x: F64x4) -> F32x4 {
     op::directed_cast_f32_rtz_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_i8x4(x: I8x4) -> F64x4 {
     op::cast_f64_i8x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_u8x4(x: U8x4) -> F64x4 {
     op::cast_f64_u8x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_i16x4(x: I16x4) -> F64x4 {
     op::cast_f64_i16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_u16x4(x: U16x4) -> F64x4 {
     op::cast_f64_u16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_i32x4(x: I32x4) -> F64x4 {
     op::cast_f64_i32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_u32x4(x: U32x4) -> F64x4 {
     op::cast_f64_u32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_i64x4(x: I64x4) -> F64x4 {
     op::cast_f64_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_u64x4(x: U64x4) -> F64x4 {
     op::cast_f64_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_f64_f16x4(x: F16x4) -> F64x4 {
     op::cast_f64_f32x4(op::cast_f32_f16x4(x))
 }
 
-#[inline(always)]
 pub fn convert_f64_f32x4(x: F32x4) -> F64x4 {
     op::cast_f64_f32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_f64x4(x: F64x4) -> F64x4 {
     x
 }
 
-#[inline(always)]
 pub fn convert_f64_rtn_i64x4(x: I64x4) -> F64x4 {
     op::directed_cast_f64_rtn_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_rtn_u64x4(x: U64x4) -> F64x4 {
     op::directed_cast_f64_rtn_u64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_rtp_i64x4(x: I64x4) -> F64x4 {
     op::directed_cast_f64_rtp_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_rtp_u64x4(x: U64x4) -> F64x4 {
     op::directed_cast_f64_rtp_u64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_rtz_i64x4(x: I64x4) -> F64x4 {
     op::directed_cast_f64_rtz_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_f64_rtz_u64x4(x: U64x4) -> F64x4 {
     op::directed_cast_f64_rtz_u64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_i8x16(x: I8x16) -> I16x16 {
     op::cast_i16_i8x16(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_u8x16(x: U8x16) -> I16x16 {
     op::cast_i16_u8x16(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_i16x16(x: I16x16) -> I16x16 {
     x
 }
 
-#[inline(always)]
 pub fn convert_i16_u16x16(x: U16x16) -> I16x16 {
     op::bitcast_i16_u16x16(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_i32x8(x: I32x8) -> I16x8 {
     op::cast_i16_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_u32x8(x: U32x8) -> I16x8 {
     op::cast_i16_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_i64x4(x: I64x4) -> I16x4 {
     op::cast_i16_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_u64x4(x: U64x4) -> I16x4 {
     op::cast_i16_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i16_f16x8(x: F16x8) -> I16x8 {
     op::saturating_cast_i16_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_f32x8(x: F32x8) -> I16x8 {
     op::saturating_cast_i16_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_f64x4(x: F64x4) -> I16x4 {
     op::saturating_cast_i16_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i16_rte_f16x8(x: F16x8) -> I16x8 {
     op::rounding_cast_i16_rte_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_rte_f32x8(x: F32x8) -> I16x8 {
     op::rounding_cast_i16_rte_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_rte_f64x4(x: F64x4) -> I16x4 {
     op::rounding_cast_i16_rte_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i16_rtn_f16x8(x: F16x8) -> I16x8 {
     op::rounding_cast_i16_rtn_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_rtn_f32x8(x: F32x8) -> I16x8 {
     op::rounding_cast_i16_rtn_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_rtn_f64x4(x: F64x4) -> I16x4 {
     op::rounding_cast_i16_rtn_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i16_rtp_f16x8(x: F16x8) -> I16x8 {
     op::rounding_cast_i16_rtp_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_rtp_f32x8(x: F32x8) -> I16x8 {
     op::rounding_cast_i16_rtp_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_rtp_f64x4(x: F64x4) -> I16x4 {
     op::rounding_cast_i16_rtp_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_saturation_u16x16(x: U16x16) -> I16x16 {
     op::bitcast_i16_u16x16(op::min_u16x16(x, U16x16::splat(32767)))
 }
 
-#[inline(always)]
 pub fn convert_i16_saturation_i32x8(x: I32x8) -> I16x8 {
     op::saturating_narrow_i16_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_saturation_u32x8(x: U32x8) -> I16x8 {
     op::saturating_narrow_i16_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_saturation_i64x4(x: I64x4) -> I16x4 {
     op::saturating_narrow_i16_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i16_saturation_u64x4(x: U64x4) -> I16x4 {
     op::saturating_narrow_i16_u64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_i8x8(x: I8x8) -> I32x8 {
     op::cast_i32_i8x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_u8x8(x: U8x8) -> I32x8 {
     op::cast_i32_u8x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_i16x8(x: I16x8) -> I32x8 {
     op::cast_i32_i16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_u16x8(x: U16x8) -> I32x8 {
     op::cast_i32_u16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_i32x8(x: I32x8) -> I32x8 {
     x
 }
 
-#[inline(always)]
 pub fn convert_i32_u32x8(x: U32x8) -> I32x8 {
     op::bitcast_i32_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_i64x4(x: I64x4) -> I32x4 {
     op::cast_i32_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_u64x4(x: U64x4) -> I32x4 {
     op::cast_i32_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i32_f16x8(x: F16x8) -> I32x8 {
     op::saturating_cast_i32_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_f32x8(x: F32x8) -> I32x8 {
     op::saturating_cast_i32_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_f64x4(x: F64x4) -> I32x4 {
     op::saturating_cast_i32_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i32_rte_f16x8(x: F16x8) -> I32x8 {
     op::rounding_cast_i32_rte_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_rte_f32x8(x: F32x8) -> I32x8 {
     op::rounding_cast_i32_rte_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_rte_f64x4(x: F64x4) -> I32x4 {
     op::rounding_cast_i32_rte_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i32_rtn_f16x8(x: F16x8) -> I32x8 {
     op::rounding_cast_i32_rtn_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_rtn_f32x8(x: F32x8) -> I32x8 {
     op::rounding_cast_i32_rtn_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_rtn_f64x4(x: F64x4) -> I32x4 {
     op::rounding_cast_i32_rtn_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i32_rtp_f16x8(x: F16x8) -> I32x8 {
     op::rounding_cast_i32_rtp_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_rtp_f32x8(x: F32x8) -> I32x8 {
     op::rounding_cast_i32_rtp_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_rtp_f64x4(x: F64x4) -> I32x4 {
     op::rounding_cast_i32_rtp_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_saturation_u32x8(x: U32x8) -> I32x8 {
     op::bitcast_i32_u32x8(op::min_u32x8(x, U32x8::splat(0x7fffffff)))
 }
 
-#[inline(always)]
 pub fn convert_i32_saturation_i64x4(x: I64x4) -> I32x4 {
     op::saturating_narrow_i32_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i32_saturation_u64x4(x: U64x4) -> I32x4 {
     op::saturating_narrow_i32_u64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_i8x4(x: I8x4) -> I64x4 {
     op::cast_i64_i8x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_u8x4(x: U8x4) -> I64x4 {
     op::cast_i64_u8x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_i16x4(x: I16x4) -> I64x4 {
     op::cast_i64_i16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_u16x4(x: U16x4) -> I64x4 {
     op::cast_i64_u16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_i32x4(x: I32x4) -> I64x4 {
     op::cast_i64_i32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_u32x4(x: U32x4) -> I64x4 {
     op::cast_i64_u32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_i64x4(x: I64x4) -> I64x4 {
     x
 }
 
-#[inline(always)]
 pub fn convert_i64_u64x4(x: U64x4) -> I64x4 {
     op::bitcast_i64_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i64_f16x4(x: F16x4) -> I64x4 {
     op::saturating_cast_i64_f16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_f32x4(x: F32x4) -> I64x4 {
     op::saturating_cast_i64_f32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_f64x4(x: F64x4) -> I64x4 {
     op::saturating_cast_i64_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i64_rte_f16x4(x: F16x4) -> I64x4 {
     op::rounding_cast_i64_rte_f16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_rte_f32x4(x: F32x4) -> I64x4 {
     op::rounding_cast_i64_rte_f32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_rte_f64x4(x: F64x4) -> I64x4 {
     op::rounding_cast_i64_rte_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i64_rtn_f16x4(x: F16x4) -> I64x4 {
     op::rounding_cast_i64_rtn_f16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_rtn_f32x4(x: F32x4) -> I64x4 {
     op::rounding_cast_i64_rtn_f32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_rtn_f64x4(x: F64x4) -> I64x4 {
     op::rounding_cast_i64_rtn_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i64_rtp_f16x4(x: F16x4) -> I64x4 {
     op::rounding_cast_i64_rtp_f16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_rtp_f32x4(x: F32x4) -> I64x4 {
     op::rounding_cast_i64_rtp_f32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_rtp_f64x4(x: F64x4) -> I64x4 {
     op::rounding_cast_i64_rtp_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i64_saturation_u64x4(x: U64x4) -> I64x4 {
     op::bitcast_i64_u64x4(op::min_u64x4(x, U64x4::splat(0x7fffffffffffffff)))
 }
 
-#[inline(always)]
 pub fn convert_i8_i8x32(x: I8x32) -> I8x32 {
     x
 }
 
-#[inline(always)]
 pub fn convert_i8_u8x32(x: U8x32) -> I8x32 {
     op::bitcast_i8_u8x32(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_i16x16(x: I16x16) -> I8x16 {
     op::cast_i8_i16x16(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_u16x16(x: U16x16) -> I8x16 {
     op::cast_i8_u16x16(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_i32x8(x: I32x8) -> I8x8 {
     op::cast_i8_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_u32x8(x: U32x8) -> I8x8 {
     op::cast_i8_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_i64x4(x: I64x4) -> I8x4 {
     op::cast_i8_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_u64x4(x: U64x4) -> I8x4 {
     op::cast_i8_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i8_f16x8(x: F16x8) -> I8x8 {
     op::saturating_cast_i8_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_f32x8(x: F32x8) -> I8x8 {
     op::saturating_cast_i8_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_f64x4(x: F64x4) -> I8x4 {
     op::saturating_cast_i8_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i8_rte_f16x8(x: F16x8) -> I8x8 {
     op::rounding_cast_i8_rte_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_rte_f32x8(x: F32x8) -> I8x8 {
     op::rounding_cast_i8_rte_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_rte_f64x4(x: F64x4) -> I8x4 {
     op::rounding_cast_i8_rte_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i8_rtn_f16x8(x: F16x8) -> I8x8 {
     op::rounding_cast_i8_rtn_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_rtn_f32x8(x: F32x8) -> I8x8 {
     op::rounding_cast_i8_rtn_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_rtn_f64x4(x: F64x4) -> I8x4 {
     op::rounding_cast_i8_rtn_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_i8_rtp_f16x8(x: F16x8) -> I8x8 {
     op::rounding_cast_i8_rtp_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_rtp_f32x8(x: F32x8) -> I8x8 {
     op::rounding_cast_i8_rtp_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_rtp_f64x4(x: F64x4) -> I8x4 {
     op::rounding_cast_i8_rtp_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_saturation_u8x32(x: U8x32) -> I8x32 {
     op::bitcast_i8_u8x32(op::min_u8x32(x, U8x32::splat(127)))
 }
 
-#[inline(always)]
 pub fn convert_i8_saturation_i16x16(x: I16x16) -> I8x16 {
     op::saturating_narrow_i8_i16x16(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_saturation_u16x16(x: U16x16) -> I8x16 {
     op::saturating_narrow_i8_u16x16(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_saturation_i32x8(x: I32x8) -> I8x8 {
     op::saturating_narrow_i8_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_saturation_u32x8(x: U32x8) -> I8x8 {
     op::saturating_narrow_i8_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_saturation_i64x4(x: I64x4) -> I8x4 {
     op::saturating_narrow_i8_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_i8_saturation_u64x4(x: U64x4) -> I8x4 {
     op::saturating_narrow_i8_u64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_i8x16(x: I8x16) -> U16x16 {
     op::cast_u16_i8x16(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_u8x16(x: U8x16) -> U16x16 {
     op::cast_u16_u8x16(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_i16x16(x: I16x16) -> U16x16 {
     op::bitcast_u16_i16x16(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_u16x16(x: U16x16) -> U16x16 {
     x
 }
 
-#[inline(always)]
 pub fn convert_u16_i32x8(x: I32x8) -> U16x8 {
     op::cast_u16_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_u32x8(x: U32x8) -> U16x8 {
     op::cast_u16_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_i64x4(x: I64x4) -> U16x4 {
     op::cast_u16_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_u64x4(x: U64x4) -> U16x4 {
     op::cast_u16_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u16_f16x8(x: F16x8) -> U16x8 {
     op::saturating_cast_u16_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_f32x8(x: F32x8) -> U16x8 {
     op::saturating_cast_u16_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_f64x4(x: F64x4) -> U16x4 {
     op::saturating_cast_u16_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u16_rte_f16x8(x: F16x8) -> U16x8 {
     op::rounding_cast_u16_rte_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_rte_f32x8(x: F32x8) -> U16x8 {
     op::rounding_cast_u16_rte_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_rte_f64x4(x: F64x4) -> U16x4 {
     op::rounding_cast_u16_rte_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u16_rtn_f16x8(x: F16x8) -> U16x8 {
     op::rounding_cast_u16_rtn_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_rtn_f32x8(x: F32x8) -> U16x8 {
     op::rounding_cast_u16_rtn_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_rtn_f64x4(x: F64x4) -> U16x4 {
     op::rounding_cast_u16_rtn_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u16_rtp_f16x8(x: F16x8) -> U16x8 {
     op::rounding_cast_u16_rtp_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_rtp_f32x8(x: F32x8) -> U16x8 {
     op::rounding_cast_u16_rtp_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_rtp_f64x4(x: F64x4) -> U16x4 {
     op::rounding_cast_u16_rtp_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_saturation_i8x16(x: I8x16) -> U16x16 {
     let raised = op::max_i8x16(x, I8x16::splat(0));
     op::cast_u16_i8x16(raised)
 }
 
-#[inline(always)]
 pub fn convert_u16_saturation_i16x16(x: I16x16) -> U16x16 {
     let raised = op::max_i16x16(x, I16x16::splat(0));
     op::bitcast_u16_i16x16(raised)
 }
 
-#[inline(always)]
 pub fn convert_u16_saturation_i32x8(x: I32x8) -> U16x8 {
     op::saturating_narrow_u16_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_saturation_u32x8(x: U32x8) -> U16x8 {
     op::saturating_narrow_u16_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_saturation_i64x4(x: I64x4) -> U16x4 {
     op::saturating_narrow_u16_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u16_saturation_u64x4(x: U64x4) -> U16x4 {
     op::saturating_narrow_u16_u64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_i8x8(x: I8x8) -> U32x8 {
     op::cast_u32_i8x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_u8x8(x: U8x8) -> U32x8 {
     op::cast_u32_u8x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_i16x8(x: I16x8) -> U32x8 {
     op::cast_u32_i16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_u16x8(x: U16x8) -> U32x8 {
     op::cast_u32_u16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_i32x8(x: I32x8) -> U32x8 {
     op::bitcast_u32_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_u32x8(x: U32x8) -> U32x8 {
     x
 }
 
-#[inline(always)]
 pub fn convert_u32_i64x4(x: I64x4) -> U32x4 {
     op::cast_u32_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_u64x4(x: U64x4) -> U32x4 {
     op::cast_u32_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u32_f16x8(x: F16x8) -> U32x8 {
     op::saturating_cast_u32_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_f32x8(x: F32x8) -> U32x8 {
     op::saturating_cast_u32_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_f64x4(x: F64x4) -> U32x4 {
     op::saturating_cast_u32_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u32_rte_f16x8(x: F16x8) -> U32x8 {
     op::rounding_cast_u32_rte_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_rte_f32x8(x: F32x8) -> U32x8 {
     op::rounding_cast_u32_rte_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_rte_f64x4(x: F64x4) -> U32x4 {
     op::rounding_cast_u32_rte_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u32_rtn_f16x8(x: F16x8) -> U32x8 {
     op::rounding_cast_u32_rtn_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_rtn_f32x8(x: F32x8) -> U32x8 {
     op::rounding_cast_u32_rtn_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_rtn_f64x4(x: F64x4) -> U32x4 {
     op::rounding_cast_u32_rtn_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u32_rtp_f16x8(x: F16x8) -> U32x8 {
     op::rounding_cast_u32_rtp_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_rtp_f32x8(x: F32x8) -> U32x8 {
     op::rounding_cast_u32_rtp_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_rtp_f64x4(x: F64x4) -> U32x4 {
     op::rounding_cast_u32_rtp_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_saturation_i8x8(x: I8x8) -> U32x8 {
     let raised = op::max_i8x8(x, I8x8::splat(0));
     op::cast_u32_i8x8(raised)
 }
 
-#[inline(always)]
 pub fn convert_u32_saturation_i16x8(x: I16x8) -> U32x8 {
     let raised = op::max_i16x8(x, I16x8::splat(0));
     op::cast_u32_i16x8(raised)
 }
 
-#[inline(always)]
 pub fn convert_u32_saturation_i32x8(x: I32x8) -> U32x8 {
     let raised = op::max_i32x8(x, I32x8::splat(0));
     op::bitcast_u32_i32x8(raised)
 }
 
-#[inline(always)]
 pub fn convert_u32_saturation_i64x4(x: I64x4) -> U32x4 {
     op::saturating_narrow_u32_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u32_saturation_u64x4(x: U64x4) -> U32x4 {
     op::saturating_narrow_u32_u64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_i8x4(x: I8x4) -> U64x4 {
     op::cast_u64_i8x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_u8x4(x: U8x4) -> U64x4 {
     op::cast_u64_u8x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_i16x4(x: I16x4) -> U64x4 {
     op::cast_u64_i16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_u16x4(x: U16x4) -> U64x4 {
     op::cast_u64_u16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_i32x4(x: I32x4) -> U64x4 {
     op::cast_u64_i32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_u32x4(x: U32x4) -> U64x4 {
     op::cast_u64_u32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_i64x4(x: I64x4) -> U64x4 {
     op::bitcast_u64_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_u64x4(x: U64x4) -> U64x4 {
     x
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u64_f16x4(x: F16x4) -> U64x4 {
     op::saturating_cast_u64_f16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_f32x4(x: F32x4) -> U64x4 {
     op::saturating_cast_u64_f32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_f64x4(x: F64x4) -> U64x4 {
     op::saturating_cast_u64_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u64_rte_f16x4(x: F16x4) -> U64x4 {
     op::rounding_cast_u64_rte_f16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_rte_f32x4(x: F32x4) -> U64x4 {
     op::rounding_cast_u64_rte_f32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_rte_f64x4(x: F64x4) -> U64x4 {
     op::rounding_cast_u64_rte_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u64_rtn_f16x4(x: F16x4) -> U64x4 {
     op::rounding_cast_u64_rtn_f16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_rtn_f32x4(x: F32x4) -> U64x4 {
     op::rounding_cast_u64_rtn_f32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_rtn_f64x4(x: F64x4) -> U64x4 {
     op::rounding_cast_u64_rtn_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u64_rtp_f16x4(x: F16x4) -> U64x4 {
     op::rounding_cast_u64_rtp_f16x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_rtp_f32x4(x: F32x4) -> U64x4 {
     op::rounding_cast_u64_rtp_f32x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_rtp_f64x4(x: F64x4) -> U64x4 {
     op::rounding_cast_u64_rtp_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u64_saturation_i8x4(x: I8x4) -> U64x4 {
     let raised = op::max_i8x4(x, I8x4::splat(0));
     op::cast_u64_i8x4(raised)
 }
 
-#[inline(always)]
 pub fn convert_u64_saturation_i16x4(x: I16x4) -> U64x4 {
     let raised = op::max_i16x4(x, I16x4::splat(0));
     op::cast_u64_i16x4(raised)
 }
 
-#[inline(always)]
 pub fn convert_u64_saturation_i32x4(x: I32x4) -> U64x4 {
     let raised = op::max_i32x4(x, I32x4::splat(0));
     op::cast_u64_i32x4(raised)
 }
 
-#[inline(always)]
 pub fn convert_u64_saturation_i64x4(x: I64x4) -> U64x4 {
     let raised = op::max_i64x4(x, I64x4::splat(0));
     op::bitcast_u64_i64x4(raised)
 }
 
-#[inline(always)]
 pub fn convert_u8_i8x32(x: I8x32) -> U8x32 {
     op::bitcast_u8_i8x32(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_u8x32(x: U8x32) -> U8x32 {
     x
 }
 
-#[inline(always)]
 pub fn convert_u8_i16x16(x: I16x16) -> U8x16 {
     op::cast_u8_i16x16(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_u16x16(x: U16x16) -> U8x16 {
     op::cast_u8_u16x16(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_i32x8(x: I32x8) -> U8x8 {
     op::cast_u8_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_u32x8(x: U32x8) -> U8x8 {
     op::cast_u8_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_i64x4(x: I64x4) -> U8x4 {
     op::cast_u8_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_u64x4(x: U64x4) -> U8x4 {
     op::cast_u8_u64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u8_f16x8(x: F16x8) -> U8x8 {
     op::saturating_cast_u8_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_f32x8(x: F32x8) -> U8x8 {
     op::saturating_cast_u8_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_f64x4(x: F64x4) -> U8x4 {
     op::saturating_cast_u8_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u8_rte_f16x8(x: F16x8) -> U8x8 {
     op::rounding_cast_u8_rte_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_rte_f32x8(x: F32x8) -> U8x8 {
     op::rounding_cast_u8_rte_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_rte_f64x4(x: F64x4) -> U8x4 {
     op::rounding_cast_u8_rte_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u8_rtn_f16x8(x: F16x8) -> U8x8 {
     op::rounding_cast_u8_rtn_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_rtn_f32x8(x: F32x8) -> U8x8 {
     op::rounding_cast_u8_rtn_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_rtn_f64x4(x: F64x4) -> U8x4 {
     op::rounding_cast_u8_rtn_f64x4(x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn convert_u8_rtp_f16x8(x: F16x8) -> U8x8 {
     op::rounding_cast_u8_rtp_f16x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_rtp_f32x8(x: F32x8) -> U8x8 {
     op::rounding_cast_u8_rtp_f32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_rtp_f64x4(x: F64x4) -> U8x4 {
     op::rounding_cast_u8_rtp_f64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_saturation_i8x32(x: I8x32) -> U8x32 {
     let raised = op::max_i8x32(x, I8x32::splat(0));
     op::bitcast_u8_i8x32(raised)
 }
 
-#[inline(always)]
 pub fn convert_u8_saturation_i16x16(x: I16x16) -> U8x16 {
     op::saturating_narrow_u8_i16x16(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_saturation_u16x16(x: U16x16) -> U8x16 {
     op::saturating_narrow_u8_u16x16(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_saturation_i32x8(x: I32x8) -> U8x8 {
     op::saturating_narrow_u8_i32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_saturation_u32x8(x: U32x8) -> U8x8 {
     op::saturating_narrow_u8_u32x8(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_saturation_i64x4(x: I64x4) -> U8x4 {
     op::saturating_narrow_u8_i64x4(x)
 }
 
-#[inline(always)]
 pub fn convert_u8_saturation_u64x4(x: U64x4) -> U8x4 {
     op::saturating_narrow_u8_u64x4(x)
+}
 }

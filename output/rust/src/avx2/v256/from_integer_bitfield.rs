@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// A word with its low \`count\` bits set, for a count from 0 to its size.
-#[inline(always)]
 pub fn bitfield_ones_u32x8(count: U32x8) -> U32x8 {
     op::select_u32x8(
         op::eq_u32x8(count, U32x8::splat(0)),
@@ -12,7 +12,6 @@ pub fn bitfield_ones_u32x8(count: U32x8) -> U32x8 {
     )
 }
 
-#[inline(always)]
 pub fn bitfield_ones_i16_x8(count: U32x8) -> I16x8 {
     let t = op::select_i16x8(
         op::eq_u32x8(count, U32x8::splat(0)),
@@ -25,7 +24,6 @@ pub fn bitfield_ones_i16_x8(count: U32x8) -> I16x8 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_i32_x8(count: U32x8) -> I32x8 {
     let t = op::select_i32x8(
         op::eq_u32x8(count, U32x8::splat(0)),
@@ -37,7 +35,6 @@ pub fn bitfield_ones_i32_x8(count: U32x8) -> I32x8 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_i64_x4(count: U32x4) -> I64x4 {
     let t = op::select_i64x4(
         op::eq_u32x4(count, U32x4::splat(0)),
@@ -50,7 +47,6 @@ pub fn bitfield_ones_i64_x4(count: U32x4) -> I64x4 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_i8_x8(count: U32x8) -> I8x8 {
     let t = op::select_i8x8(
         op::eq_u32x8(count, U32x8::splat(0)),
@@ -63,7 +59,6 @@ pub fn bitfield_ones_i8_x8(count: U32x8) -> I8x8 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_u16_x8(count: U32x8) -> U16x8 {
     let t = op::select_u16x8(
         op::eq_u32x8(count, U32x8::splat(0)),
@@ -74,7 +69,6 @@ pub fn bitfield_ones_u16_x8(count: U32x8) -> U16x8 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_u64_x4(count: U32x4) -> U64x4 {
     let t = op::select_u64x4(
         op::eq_u32x4(count, U32x4::splat(0)),
@@ -85,7 +79,6 @@ pub fn bitfield_ones_u64_x4(count: U32x4) -> U64x4 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_u8_x8(count: U32x8) -> U8x8 {
     let t = op::select_u8x8(
         op::eq_u32x8(count, U32x8::splat(0)),
@@ -96,7 +89,6 @@ pub fn bitfield_ones_u8_x8(count: U32x8) -> U8x8 {
 }
 
 /// The field, as a number whose sign is its top bit. An empty field gives 0.
-#[inline(always)]
 pub fn bitfield_extract_signed_i8x8(base: I8x8, offset: U32x8, count: U32x8) -> I8x8 {
     // Move the field to the top of the word, and bring it down with its sign.
     let spare = op::cast_i8_u32x8(U32x8::splat(8) - count);
@@ -105,7 +97,6 @@ pub fn bitfield_extract_signed_i8x8(base: I8x8, offset: U32x8, count: U32x8) -> 
     op::select_i8x8(op::eq_u32x8(count, U32x8::splat(0)), I8x8::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_u8x8(base: U8x8, offset: U32x8, count: U32x8) -> I8x8 {
     let spare = op::cast_i8_u32x8(U32x8::splat(8) - count);
     let t = (op::bitcast_i8_u8x8(base)
@@ -114,7 +105,6 @@ pub fn bitfield_extract_signed_u8x8(base: U8x8, offset: U32x8, count: U32x8) -> 
     op::select_i8x8(op::eq_u32x8(count, U32x8::splat(0)), I8x8::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_i16x8(base: I16x8, offset: U32x8, count: U32x8) -> I16x8 {
     let spare = op::cast_i16_u32x8(U32x8::splat(16) - count);
     let t = (base << ((spare - op::cast_i16_u32x8(offset)) & I16x8::splat(15)))
@@ -122,7 +112,6 @@ pub fn bitfield_extract_signed_i16x8(base: I16x8, offset: U32x8, count: U32x8) -
     op::select_i16x8(op::eq_u32x8(count, U32x8::splat(0)), I16x8::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_u16x8(base: U16x8, offset: U32x8, count: U32x8) -> I16x8 {
     let spare = op::cast_i16_u32x8(U32x8::splat(16) - count);
     let t = (op::bitcast_i16_u16x8(base)
@@ -131,7 +120,6 @@ pub fn bitfield_extract_signed_u16x8(base: U16x8, offset: U32x8, count: U32x8) -
     op::select_i16x8(op::eq_u32x8(count, U32x8::splat(0)), I16x8::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_i32x8(base: I32x8, offset: U32x8, count: U32x8) -> I32x8 {
     let spare = op::bitcast_i32_u32x8(U32x8::splat(32) - count);
     let t = (base << ((spare - op::bitcast_i32_u32x8(offset)) & I32x8::splat(31)))
@@ -139,7 +127,6 @@ pub fn bitfield_extract_signed_i32x8(base: I32x8, offset: U32x8, count: U32x8) -
     op::select_i32x8(op::eq_u32x8(count, U32x8::splat(0)), I32x8::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_u32x8(base: U32x8, offset: U32x8, count: U32x8) -> I32x8 {
     let spare = op::bitcast_i32_u32x8(U32x8::splat(32) - count);
     let t = (op::bitcast_i32_u32x8(base)
@@ -148,7 +135,6 @@ pub fn bitfield_extract_signed_u32x8(base: U32x8, offset: U32x8, count: U32x8) -
     op::select_i32x8(op::eq_u32x8(count, U32x8::splat(0)), I32x8::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_i64x4(base: I64x4, offset: U32x4, count: U32x4) -> I64x4 {
     let spare = op::cast_i64_u32x4(U32x4::splat(64) - count);
     let t = (base << ((spare - op::cast_i64_u32x4(offset)) & I64x4::splat(63)))
@@ -156,7 +142,6 @@ pub fn bitfield_extract_signed_i64x4(base: I64x4, offset: U32x4, count: U32x4) -
     op::select_i64x4(op::eq_u32x4(count, U32x4::splat(0)), I64x4::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_u64x4(base: U64x4, offset: U32x4, count: U32x4) -> I64x4 {
     let spare = op::cast_i64_u32x4(U32x4::splat(64) - count);
     let t = (op::bitcast_i64_u64x4(base)
@@ -166,19 +151,16 @@ pub fn bitfield_extract_signed_u64x4(base: U64x4, offset: U32x4, count: U32x4) -
 }
 
 /// The field, as an unsigned number. An empty field gives 0.
-#[inline(always)]
 pub fn bitfield_extract_unsigned_i8x8(base: I8x8, offset: U32x8, count: U32x8) -> U8x8 {
     let t = (op::bitcast_u8_i8x8(base) >> (op::cast_u8_u32x8(offset) & U8x8::splat(7)))
         & bitfield_ones_u8_x8(count);
     t
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_u8x8(base: U8x8, offset: U32x8, count: U32x8) -> U8x8 {
     (base >> (op::cast_u8_u32x8(offset) & U8x8::splat(7))) & bitfield_ones_u8_x8(count)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_i16x8(
     base: I16x8,
     offset: U32x8,
@@ -190,7 +172,6 @@ pub fn bitfield_extract_unsigned_i16x8(
     t
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_u16x8(
     base: U16x8,
     offset: U32x8,
@@ -200,7 +181,6 @@ pub fn bitfield_extract_unsigned_u16x8(
         & bitfield_ones_u16_x8(count)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_i32x8(
     base: I32x8,
     offset: U32x8,
@@ -210,7 +190,6 @@ pub fn bitfield_extract_unsigned_i32x8(
         & bitfield_ones_u32x8(count)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_u32x8(
     base: U32x8,
     offset: U32x8,
@@ -219,7 +198,6 @@ pub fn bitfield_extract_unsigned_u32x8(
     (base >> (offset & U32x8::splat(31))) & bitfield_ones_u32x8(count)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_i64x4(
     base: I64x4,
     offset: U32x4,
@@ -231,7 +209,6 @@ pub fn bitfield_extract_unsigned_i64x4(
     t
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_u64x4(
     base: U64x4,
     offset: U32x4,
@@ -242,7 +219,6 @@ pub fn bitfield_extract_unsigned_u64x4(
 }
 
 /// base, with the field replaced by the low bits of insert.
-#[inline(always)]
 pub fn bitfield_insert_i8x8(
     base: I8x8,
     insert: I8x8,
@@ -254,7 +230,6 @@ pub fn bitfield_insert_i8x8(
     bitselect_i8x8(base, insert << t, bitfield_ones_i8_x8(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_u8x8(
     base: U8x8,
     insert: U8x8,
@@ -266,7 +241,6 @@ pub fn bitfield_insert_u8x8(
     bitselect_u8x8(base, insert << t, bitfield_ones_u8_x8(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_i16x8(
     base: I16x8,
     insert: I16x8,
@@ -278,7 +252,6 @@ pub fn bitfield_insert_i16x8(
     bitselect_i16x8(base, insert << t, bitfield_ones_i16_x8(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_u16x8(
     base: U16x8,
     insert: U16x8,
@@ -290,7 +263,6 @@ pub fn bitfield_insert_u16x8(
     bitselect_u16x8(base, insert << t, bitfield_ones_u16_x8(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_i32x8(
     base: I32x8,
     insert: I32x8,
@@ -302,7 +274,6 @@ pub fn bitfield_insert_i32x8(
     bitselect_i32x8(base, insert << t, bitfield_ones_i32_x8(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_u32x8(
     base: U32x8,
     insert: U32x8,
@@ -313,7 +284,6 @@ pub fn bitfield_insert_u32x8(
     bitselect_u32x8(base, insert << t, bitfield_ones_u32x8(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_i64x4(
     base: I64x4,
     insert: I64x4,
@@ -325,7 +295,6 @@ pub fn bitfield_insert_i64x4(
     bitselect_i64x4(base, insert << t, bitfield_ones_i64_x4(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_u64x4(
     base: U64x4,
     insert: U64x4,
@@ -335,4 +304,5 @@ pub fn bitfield_insert_u64x4(
     let offset_2 = op::cast_u64_u32x4(offset);
     let t = offset_2 & U64x4::splat(63);
     bitselect_u64x4(base, insert << t, bitfield_ones_u64_x4(count) << t)
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// a \* b + c, clamped to the range of the type.
-#[inline(always)]
 pub fn mad_sat_i8x32(a: I8x32, b: I8x32, c: I8x32) -> I8x32 {
     let exact = op::cast_i16_i8x32(a) * op::cast_i16_i8x32(b) + op::cast_i16_i8x32(c);
     op::cast_i8_i16x32(
@@ -11,13 +11,11 @@ pub fn mad_sat_i8x32(a: I8x32, b: I8x32, c: I8x32) -> I8x32 {
     )
 }
 
-#[inline(always)]
 pub fn mad_sat_u8x32(a: U8x32, b: U8x32, c: U8x32) -> U8x32 {
     let exact = op::cast_u16_u8x32(a) * op::cast_u16_u8x32(b) + op::cast_u16_u8x32(c);
     op::cast_u8_u16x32(op::min_u16x32(exact, U16x32::splat(255)))
 }
 
-#[inline(always)]
 pub fn mad_sat_i16x16(a: I16x16, b: I16x16, c: I16x16) -> I16x16 {
     let exact = op::cast_i32_i16x16(a) * op::cast_i32_i16x16(b) + op::cast_i32_i16x16(c);
     op::cast_i16_i32x16(
@@ -28,13 +26,11 @@ pub fn mad_sat_i16x16(a: I16x16, b: I16x16, c: I16x16) -> I16x16 {
     )
 }
 
-#[inline(always)]
 pub fn mad_sat_u16x16(a: U16x16, b: U16x16, c: U16x16) -> U16x16 {
     let exact = op::cast_u32_u16x16(a) * op::cast_u32_u16x16(b) + op::cast_u32_u16x16(c);
     op::cast_u16_u32x16(op::min_u32x16(exact, U32x16::splat(65535)))
 }
 
-#[inline(always)]
 pub fn mad_sat_i32x8(a: I32x8, b: I32x8, c: I32x8) -> I32x8 {
     let exact = op::cast_i64_i32x8(a) * op::cast_i64_i32x8(b) + op::cast_i64_i32x8(c);
     op::cast_i32_i64x8(
@@ -45,13 +41,11 @@ pub fn mad_sat_i32x8(a: I32x8, b: I32x8, c: I32x8) -> I32x8 {
     )
 }
 
-#[inline(always)]
 pub fn mad_sat_u32x8(a: U32x8, b: U32x8, c: U32x8) -> U32x8 {
     let exact = op::cast_u64_u32x8(a) * op::cast_u64_u32x8(b) + op::cast_u64_u32x8(c);
     op::cast_u32_u64x8(op::min_u64x8(exact, U64x8::splat(0xffffffff)))
 }
 
-#[inline(always)]
 pub fn mad_sat_i64x4(a: I64x4, b: I64x4, c: I64x4) -> I64x4 {
     let low = a * b + c;
     let carry = op::lt_u64x4(op::bitcast_u64_i64x4(low), op::bitcast_u64_i64x4(c));
@@ -66,11 +60,11 @@ pub fn mad_sat_i64x4(a: I64x4, b: I64x4, c: I64x4) -> I64x4 {
     )
 }
 
-#[inline(always)]
 pub fn mad_sat_u64x4(a: U64x4, b: U64x4, c: U64x4) -> U64x4 {
     op::select_u64x4(
         op::eq_u64x4(op::mul_hi_u64x4(a, b), U64x4::splat(0)),
         op::add_sat_u64x4(a * b, c),
         U64x4::splat(0xffffffffffffffff),
     )
+}
 }

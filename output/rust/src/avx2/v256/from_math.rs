@@ -2,31 +2,27 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// The least integer that is not below x.
-#[inline(always)]
 pub fn ceil_f16x8(x: F16x8) -> F16x8 {
     op::ceil_f16x8(x)
 }
 
-#[inline(always)]
 pub fn ceil_f32x8(x: F32x8) -> F32x8 {
     op::ceil_f32x8(x)
 }
 
-#[inline(always)]
 pub fn ceil_f64x4(x: F64x4) -> F64x4 {
     op::ceil_f64x4(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn ceil_rounded_f16x8(x: F16x8) -> F16x8 {
     let y = op::ceil_f16x8(x);
     rounded_nan_f16x8(y)
 }
 
-#[inline(always)]
 pub fn ceil_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = op::ceil_f32x8(x);
     rounded_nan_f32x8(y)
@@ -34,41 +30,34 @@ pub fn ceil_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// x with the sign of y, even if y is a NaN.
-#[inline(always)]
 pub fn copysign_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::copysign_f16x8(x, y)
 }
 
-#[inline(always)]
 pub fn copysign_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     op::copysign_f32x8(x, y)
 }
 
-#[inline(always)]
 pub fn copysign_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     op::copysign_f64x4(x, y)
 }
 
 #[cfg(feature = "half")]
 /// x without its sign.
-#[inline(always)]
 pub fn fabs_f16x8(x: F16x8) -> F16x8 {
     op::fabs_f16x8(x)
 }
 
-#[inline(always)]
 pub fn fabs_f32x8(x: F32x8) -> F32x8 {
     op::fabs_f32x8(x)
 }
 
-#[inline(always)]
 pub fn fabs_f64x4(x: F64x4) -> F64x4 {
     op::fabs_f64x4(x)
 }
 
 #[cfg(feature = "half")]
 /// x - y if that is positive, or else +0. NaN if either is.
-#[inline(always)]
 pub fn fdim_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let t = op::cast_f32_f16x8(x);
     let t_2 = op::cast_f32_f16x8(y);
@@ -79,18 +68,15 @@ pub fn fdim_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     )
 }
 
-#[inline(always)]
 pub fn fdim_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     op::select_f32x8(op::le_f32x8(x, y), F32x8::splat(0.0), x - y)
 }
 
-#[inline(always)]
 pub fn fdim_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     op::select_f64x4(op::le_f64x4(x, y), F64x4::splat(0.0), x - y)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn fdim_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let t = op::cast_f32_f16x8(x);
     let t_2 = op::cast_f32_f16x8(y);
@@ -104,29 +90,24 @@ pub fn fdim_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
 
 #[cfg(feature = "half")]
 /// The greatest integer that is not above x.
-#[inline(always)]
 pub fn floor_f16x8(x: F16x8) -> F16x8 {
     op::floor_f16x8(x)
 }
 
-#[inline(always)]
 pub fn floor_f32x8(x: F32x8) -> F32x8 {
     op::floor_f32x8(x)
 }
 
-#[inline(always)]
 pub fn floor_f64x4(x: F64x4) -> F64x4 {
     op::floor_f64x4(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn floor_rounded_f16x8(x: F16x8) -> F16x8 {
     let y = op::floor_f16x8(x);
     rounded_nan_f16x8(y)
 }
 
-#[inline(always)]
 pub fn floor_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = op::floor_f32x8(x);
     rounded_nan_f32x8(y)
@@ -134,40 +115,33 @@ pub fn floor_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// a \* b + c, rounded once.
-#[inline(always)]
 pub fn fma_f16x8(a: F16x8, b: F16x8, c: F16x8) -> F16x8 {
     widened_fma_f16x8(a, b, c)
 }
 
-#[inline(always)]
 pub fn fma_f32x8(a: F32x8, b: F32x8, c: F32x8) -> F32x8 {
     op::fma_f32x8(a, b, c)
 }
 
-#[inline(always)]
 pub fn fma_f64x4(a: F64x4, b: F64x4, c: F64x4) -> F64x4 {
     op::fma_f64x4(a, b, c)
 }
 
 #[cfg(feature = "half")]
 /// The greater of x and y. A NaN is ignored, and of two zeros either is the result.
-#[inline(always)]
 pub fn fmax_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::max_number_f16x8(x, y)
 }
 
-#[inline(always)]
 pub fn fmax_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     op::max_number_f32x8(x, y)
 }
 
-#[inline(always)]
 pub fn fmax_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     op::max_number_f64x4(x, y)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn fmax_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let y_2 = op::select_f16x8(
         op::eq_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)),
@@ -179,23 +153,19 @@ pub fn fmax_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
 
 #[cfg(feature = "half")]
 /// The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
-#[inline(always)]
 pub fn fmin_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::min_number_f16x8(x, y)
 }
 
-#[inline(always)]
 pub fn fmin_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     op::min_number_f32x8(x, y)
 }
 
-#[inline(always)]
 pub fn fmin_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     op::min_number_f64x4(x, y)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn fmin_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let y_2 = op::select_f16x8(
         op::eq_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)),
@@ -207,7 +177,6 @@ pub fn fmin_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
 
 #[cfg(feature = "half")]
 /// The fraction in \[1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
-#[inline(always)]
 pub fn frexp_f16x8(x: F16x8) -> (F16x8, I32x8) {
     // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
     let fraction = op::bitcast_u16_f16x8(op::fraction_f16x8(x));
@@ -223,7 +192,6 @@ pub fn frexp_f16x8(x: F16x8) -> (F16x8, I32x8) {
     )
 }
 
-#[inline(always)]
 pub fn frexp_f32x8(x: F32x8) -> (F32x8, I32x8) {
     let fraction = op::bitcast_u32_f32x8(op::fraction_f32x8(x));
     (
@@ -238,7 +206,6 @@ pub fn frexp_f32x8(x: F32x8) -> (F32x8, I32x8) {
     )
 }
 
-#[inline(always)]
 pub fn frexp_f64x4(x: F64x4) -> (F64x4, I32x4) {
     let fraction = op::bitcast_u64_f64x4(op::fraction_f64x4(x));
     (
@@ -257,7 +224,6 @@ pub fn frexp_f64x4(x: F64x4) -> (F64x4, I32x4) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn frexp_rounded_f16x8(x: F16x8) -> (F16x8, I32x8) {
     let fraction = op::bitcast_u16_f16x8(op::fraction_f16x8(x));
     let y = op::bitcast_f16_u16x8(
@@ -271,7 +237,6 @@ pub fn frexp_rounded_f16x8(x: F16x8) -> (F16x8, I32x8) {
     (rounded_nan_f16x8(y), y_2)
 }
 
-#[inline(always)]
 pub fn frexp_rounded_f32x8(x: F32x8) -> (F32x8, I32x8) {
     let fraction = op::bitcast_u32_f32x8(op::fraction_f32x8(x));
     let y = op::bitcast_f32_u32x8(
@@ -286,92 +251,77 @@ pub fn frexp_rounded_f32x8(x: F32x8) -> (F32x8, I32x8) {
 }
 
 /// The cosine of x radians, to at least 10 bits.
-#[inline(always)]
 pub fn half_cos_f32x8(x: F32x8) -> F32x8 {
     cos_fast_f32x8(x)
 }
 
 /// x / y, to at least 10 bits.
-#[inline(always)]
 pub fn half_divide_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     x / y
 }
 
 /// e to the power x, to at least 10 bits.
-#[inline(always)]
 pub fn half_exp_f32x8(x: F32x8) -> F32x8 {
     exp_fast_f32x8(x)
 }
 
 /// 10 to the power x, to at least 10 bits.
-#[inline(always)]
 pub fn half_exp10_f32x8(x: F32x8) -> F32x8 {
     exp10_fast_f32x8(x)
 }
 
 /// 2 to the power x, to at least 10 bits.
-#[inline(always)]
 pub fn half_exp2_f32x8(x: F32x8) -> F32x8 {
     exp2_fast_f32x8(x)
 }
 
 /// The natural logarithm, to at least 10 bits.
-#[inline(always)]
 pub fn half_log_f32x8(x: F32x8) -> F32x8 {
     log_fast_f32x8(x)
 }
 
 /// The logarithm to base 10, to at least 10 bits.
-#[inline(always)]
 pub fn half_log10_f32x8(x: F32x8) -> F32x8 {
     log10_fast_f32x8(x)
 }
 
 /// The logarithm to base 2, to at least 10 bits.
-#[inline(always)]
 pub fn half_log2_f32x8(x: F32x8) -> F32x8 {
     log2_fast_f32x8(x)
 }
 
 /// x to the power y, for an x that is not negative, to at least 10 bits.
-#[inline(always)]
 pub fn half_powr_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     powr_fast_f32x8(x, y)
 }
 
 /// 1 / x, to at least 10 bits.
-#[inline(always)]
 pub fn half_recip_f32x8(x: F32x8) -> F32x8 {
     F32x8::splat(1.0) / x
 }
 
 /// 1 / sqrt(x), to at least 10 bits.
-#[inline(always)]
 pub fn half_rsqrt_f32x8(x: F32x8) -> F32x8 {
     rsqrt_fast_f32x8(x)
 }
 
 /// The sine of x radians, to at least 10 bits.
-#[inline(always)]
 pub fn half_sin_f32x8(x: F32x8) -> F32x8 {
     sin_fast_f32x8(x)
 }
 
 /// The square root, to at least 10 bits.
-#[inline(always)]
 pub fn half_sqrt_f32x8(x: F32x8) -> F32x8 {
     op::sqrt_f32x8(x)
 }
 
 /// The tangent of x radians, to at least 10 bits.
-#[inline(always)]
 pub fn half_tan_f32x8(x: F32x8) -> F32x8 {
     tan_fast_f32x8(x)
 }
 
 #[cfg(feature = "half")]
 /// The exponent of x, as an integer. Zero gives INT\_MIN; infinities and NaN give INT\_MAX.
-#[inline(always)]
 pub fn ilogb_f16x8(x: F16x8) -> I32x8 {
     let size = op::fabs_f16x8(x);
     let t = op::cast_f32_f16x8(size);
@@ -387,7 +337,6 @@ pub fn ilogb_f16x8(x: F16x8) -> I32x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn ilogb_f32x8(x: F32x8) -> I32x8 {
     let size = op::fabs_f32x8(x);
     let t = op::select_i32x8(
@@ -402,7 +351,6 @@ pub fn ilogb_f32x8(x: F32x8) -> I32x8 {
     t
 }
 
-#[inline(always)]
 pub fn ilogb_f64x4(x: F64x4) -> I32x4 {
     let size = op::fabs_f64x4(x);
     let t = op::select_i32x4(
@@ -419,46 +367,38 @@ pub fn ilogb_f64x4(x: F64x4) -> I32x4 {
 
 #[cfg(feature = "half")]
 /// x \* 2^n, rounded once.
-#[inline(always)]
 pub fn ldexp_f16x8(x: F16x8, n: I32x8) -> F16x8 {
     op::ldexp_f16x8(x, n)
 }
 
-#[inline(always)]
 pub fn ldexp_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     op::ldexp_f32x8(x, n)
 }
 
-#[inline(always)]
 pub fn ldexp_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     op::ldexp_f64x4(x, n)
 }
 
 #[cfg(feature = "half")]
 /// The exponent of x, as a float: floor(log2(\|x\|)).
-#[inline(always)]
 pub fn logb_f16x8(x: F16x8) -> F16x8 {
     op::logb_f16x8(x)
 }
 
-#[inline(always)]
 pub fn logb_f32x8(x: F32x8) -> F32x8 {
     op::logb_f32x8(x)
 }
 
-#[inline(always)]
 pub fn logb_f64x4(x: F64x4) -> F64x4 {
     op::logb_f64x4(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn logb_rounded_f16x8(x: F16x8) -> F16x8 {
     let y = op::logb_f16x8(x);
     rounded_nan_f16x8(y)
 }
 
-#[inline(always)]
 pub fn logb_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = op::logb_f32x8(x);
     rounded_nan_f32x8(y)
@@ -466,7 +406,6 @@ pub fn logb_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// a \* b + c, fused where that is an instruction.
-#[inline(always)]
 pub fn mad_f16x8(a: F16x8, b: F16x8, c: F16x8) -> F16x8 {
     let t = op::cast_f32_f16x8(
         op::cast_f16_f32x8(op::cast_f32_f16x8(a) * op::cast_f32_f16x8(b)),
@@ -474,19 +413,16 @@ pub fn mad_f16x8(a: F16x8, b: F16x8, c: F16x8) -> F16x8 {
     op::cast_f16_f32x8(t)
 }
 
-#[inline(always)]
 pub fn mad_f32x8(a: F32x8, b: F32x8, c: F32x8) -> F32x8 {
     op::fma_f32x8(a, b, c)
 }
 
-#[inline(always)]
 pub fn mad_f64x4(a: F64x4, b: F64x4, c: F64x4) -> F64x4 {
     op::fma_f64x4(a, b, c)
 }
 
 #[cfg(feature = "half")]
 /// Whichever of x and y has the greater magnitude, or else fmax(x, y).
-#[inline(always)]
 pub fn maxmag_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let a = op::fabs_f16x8(x);
     let b = op::fabs_f16x8(y);
@@ -499,7 +435,6 @@ pub fn maxmag_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     )
 }
 
-#[inline(always)]
 pub fn maxmag_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     let b = op::fabs_f32x8(y);
@@ -510,7 +445,6 @@ pub fn maxmag_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn maxmag_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let b = op::fabs_f64x4(y);
@@ -522,7 +456,6 @@ pub fn maxmag_f64x4(x: F64x4, y: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn maxmag_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let a = op::fabs_f16x8(x);
     let b = op::fabs_f16x8(y);
@@ -538,7 +471,6 @@ pub fn maxmag_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
 
 #[cfg(feature = "half")]
 /// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
-#[inline(always)]
 pub fn minmag_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let a = op::fabs_f16x8(x);
     let b = op::fabs_f16x8(y);
@@ -551,7 +483,6 @@ pub fn minmag_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     )
 }
 
-#[inline(always)]
 pub fn minmag_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     let b = op::fabs_f32x8(y);
@@ -562,7 +493,6 @@ pub fn minmag_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn minmag_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let b = op::fabs_f64x4(y);
@@ -574,7 +504,6 @@ pub fn minmag_f64x4(x: F64x4, y: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn minmag_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let a = op::fabs_f16x8(x);
     let b = op::fabs_f16x8(y);
@@ -589,114 +518,95 @@ pub fn minmag_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
 }
 
 /// The cosine of x radians, as the hardware approximates it.
-#[inline(always)]
 pub fn native_cos_f32x8(x: F32x8) -> F32x8 {
     op::approx_cos_f32x8(x)
 }
 
 /// x / y, as the hardware approximates it.
-#[inline(always)]
 pub fn native_divide_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     x * op::approx_recip_f32x8(y)
 }
 
 /// e to the power x, as the hardware approximates it.
-#[inline(always)]
 pub fn native_exp_f32x8(x: F32x8) -> F32x8 {
     op::approx_exp2_f32x8(x * F32x8::splat(1.442695))
 }
 
 /// 10 to the power x, as the hardware approximates it.
-#[inline(always)]
 pub fn native_exp10_f32x8(x: F32x8) -> F32x8 {
     op::approx_exp2_f32x8(x * F32x8::splat(3.321928))
 }
 
 /// 2 to the power x, as the hardware approximates it.
-#[inline(always)]
 pub fn native_exp2_f32x8(x: F32x8) -> F32x8 {
     op::approx_exp2_f32x8(x)
 }
 
 /// The natural logarithm, as the hardware approximates it.
-#[inline(always)]
 pub fn native_log_f32x8(x: F32x8) -> F32x8 {
     op::approx_log2_f32x8(x) * F32x8::splat(0.6931472)
 }
 
 /// The logarithm to base 10, as the hardware approximates it.
-#[inline(always)]
 pub fn native_log10_f32x8(x: F32x8) -> F32x8 {
     op::approx_log2_f32x8(x) * F32x8::splat(0.30103)
 }
 
 /// The logarithm to base 2, as the hardware approximates it.
-#[inline(always)]
 pub fn native_log2_f32x8(x: F32x8) -> F32x8 {
     op::approx_log2_f32x8(x)
 }
 
 /// x to the power y, for an x that is not negative, as the hardware approximates it.
-#[inline(always)]
 pub fn native_powr_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     op::approx_exp2_f32x8(y * op::approx_log2_f32x8(x))
 }
 
 /// 1 / x, as the hardware approximates it.
-#[inline(always)]
 pub fn native_recip_f32x8(x: F32x8) -> F32x8 {
     op::approx_recip_f32x8(x)
 }
 
 /// 1 / sqrt(x), as the hardware approximates it.
-#[inline(always)]
 pub fn native_rsqrt_f32x8(x: F32x8) -> F32x8 {
     op::approx_rsqrt_f32x8(x)
 }
 
 /// The sine of x radians, as the hardware approximates it.
-#[inline(always)]
 pub fn native_sin_f32x8(x: F32x8) -> F32x8 {
     op::approx_sin_f32x8(x)
 }
 
 /// The square root, as the hardware approximates it.
-#[inline(always)]
 pub fn native_sqrt_f32x8(x: F32x8) -> F32x8 {
     op::sqrt_f32x8(x)
 }
 
 /// The tangent of x radians, as the hardware approximates it.
-#[inline(always)]
 pub fn native_tan_f32x8(x: F32x8) -> F32x8 {
     op::approx_sin_f32x8(x) * op::approx_recip_f32x8(op::approx_cos_f32x8(x))
 }
 
 #[cfg(feature = "half")]
 /// The nearest integer, ties to even.
-#[inline(always)]
 pub fn rint_f16x8(x: F16x8) -> F16x8 {
     op::rint_f16x8(x)
 }
 
-#[inline(always)]
 pub fn rint_f32x8(x: F32x8) -> F32x8 {
     op::rint_f32x8(x)
 }
 
-#[inline(always)]
 pub fn rint_f64x4(x: F64x4) -> F64x4 {
     op::rint_f64x4(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn rint_rounded_f16x8(x: F16x8) -> F16x8 {
     let y = op::rint_f16x8(x);
     rounded_nan_f16x8(y)
 }
 
-#[inline(always)]
 pub fn rint_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = op::rint_f32x8(x);
     rounded_nan_f32x8(y)
@@ -704,29 +614,24 @@ pub fn rint_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// The square root, correctly rounded.
-#[inline(always)]
 pub fn sqrt_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(op::sqrt_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn sqrt_f32x8(x: F32x8) -> F32x8 {
     op::sqrt_f32x8(x)
 }
 
-#[inline(always)]
 pub fn sqrt_f64x4(x: F64x4) -> F64x4 {
     op::sqrt_f64x4(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sqrt_rounded_f16x8(x: F16x8) -> F16x8 {
     let y = op::cast_f16_f32x8(op::sqrt_f32x8(op::cast_f32_f16x8(x)));
     rounded_nan_f16x8(y)
 }
 
-#[inline(always)]
 pub fn sqrt_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = op::sqrt_f32x8(x);
     rounded_nan_f32x8(y)
@@ -734,30 +639,26 @@ pub fn sqrt_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// x without its fraction.
-#[inline(always)]
 pub fn trunc_f16x8(x: F16x8) -> F16x8 {
     op::trunc_f16x8(x)
 }
 
-#[inline(always)]
 pub fn trunc_f32x8(x: F32x8) -> F32x8 {
     op::trunc_f32x8(x)
 }
 
-#[inline(always)]
 pub fn trunc_f64x4(x: F64x4) -> F64x4 {
     op::trunc_f64x4(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn trunc_rounded_f16x8(x: F16x8) -> F16x8 {
     let y = op::trunc_f16x8(x);
     rounded_nan_f16x8(y)
 }
 
-#[inline(always)]
 pub fn trunc_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = op::trunc_f32x8(x);
     rounded_nan_f32x8(y)
+}
 }

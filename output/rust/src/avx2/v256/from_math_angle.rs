@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// For a rest that is a double word, which need not be normalised.
-#[inline(always)]
 pub fn right_angles_plus_f32x8(n: F32x8, rest0: F32x8, rest1: F32x8) -> F32x8 {
     let right_high = F32x8::splat(1.5707964);
     let right_low = F32x8::splat(-4.371139e-8);
@@ -13,7 +13,6 @@ pub fn right_angles_plus_f32x8(n: F32x8, rest0: F32x8, rest1: F32x8) -> F32x8 {
     high + (op::fma_f32x8(n, right_low, error) + rest1)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> F64x4 {
     let right_high = F64x4::splat(1.5707963267948966);
     let right_low = F64x4::splat(6.123233995736766e-17);
@@ -22,7 +21,6 @@ pub fn right_angles_plus_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> F64x4 {
     high + (op::fma_f64x4(n, right_low, error) + rest1)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     let right_high = F64x8::splat(1.5707963267948966);
     let right_low = F64x8::splat(6.123233995736766e-17);
@@ -31,7 +29,6 @@ pub fn right_angles_plus_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     high + (op::fma_f64x8(n, right_low, error) + rest1)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_over_pi_f32x8(n: F32x8, rest0: F32x8, rest1: F32x8) -> F32x8 {
     // On a larger scale, no low part that matters underflows.
     let (product, product_error) = dw_mul_f32x8(
@@ -44,7 +41,6 @@ pub fn right_angles_plus_over_pi_f32x8(n: F32x8, rest0: F32x8, rest1: F32x8) -> 
     (high + (error + product_error)) * F32x8::splat(1.4210855e-14)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_over_pi_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> F64x4 {
     let (product, product_error) = dw_mul_f64x4(
         rest0,
@@ -59,7 +55,6 @@ pub fn right_angles_plus_over_pi_f64x4(n: F64x4, rest0: F64x4, rest1: F64x4) -> 
     (high + (error + product_error)) * F64x4::splat(4.930380657631324e-32)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_over_pi_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     let (product, product_error) = dw_mul_f64x8(
         rest0,
@@ -72,4 +67,5 @@ pub fn right_angles_plus_over_pi_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> 
         product,
     );
     (high + (error + product_error)) * F64x8::splat(4.930380657631324e-32)
+}
 }

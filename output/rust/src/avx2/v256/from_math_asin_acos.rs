@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// n·π/2 + m·asin s. Past 1, the root is NaN.
-#[inline(always)]
 pub fn asin_combined_f32x8(size: F32x8, outer: Boolx8, n: F32x8, m: F32x8) -> F32x8 {
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = op::select_f32x8(
@@ -32,7 +32,6 @@ pub fn asin_combined_f32x8(size: F32x8, outer: Boolx8, n: F32x8, m: F32x8) -> F3
     right_angles_plus_f32x8(n, high, op::fma_f32x8(high * z, p_4, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_f64x4(size: F64x4, outer: Boolx4, n: F64x4, m: F64x4) -> F64x4 {
     let z = op::select_f64x4(
         outer,
@@ -90,7 +89,6 @@ pub fn asin_combined_f64x4(size: F64x4, outer: Boolx4, n: F64x4, m: F64x4) -> F6
     right_angles_plus_f64x4(n, high, op::fma_f64x4(high * z, p_12, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F64x8 {
     let z = op::select_f64x8(
         outer,
@@ -148,7 +146,6 @@ pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F6
     right_angles_plus_f64x8(n, high, op::fma_f64x8(high * z, p_12, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_f32x8(
     size: F32x8,
     outer: Boolx8,
@@ -172,7 +169,6 @@ pub fn asin_combined_fast_f32x8(
     op::fma_f32x8(n, F32x8::splat(1.5707964), op::fma_f32x8(high * z, p_4, high))
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_f64x4(
     size: F64x4,
     outer: Boolx4,
@@ -230,7 +226,6 @@ pub fn asin_combined_fast_f64x4(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_f64x8(
     size: F64x8,
     outer: Boolx8,
@@ -288,7 +283,6 @@ pub fn asin_combined_fast_f64x8(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_over_pi_f32x8(
     size: F32x8,
     outer: Boolx8,
@@ -315,7 +309,6 @@ pub fn asin_combined_fast_over_pi_f32x8(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x4(
     size: F64x4,
     outer: Boolx4,
@@ -373,7 +366,6 @@ pub fn asin_combined_fast_over_pi_f64x4(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x8(
     size: F64x8,
     outer: Boolx8,
@@ -431,7 +423,6 @@ pub fn asin_combined_fast_over_pi_f64x8(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_over_pi_f32x8(
     size: F32x8,
     outer: Boolx8,
@@ -465,7 +456,6 @@ pub fn asin_combined_over_pi_f32x8(
     right_angles_plus_over_pi_f32x8(n, high, op::fma_f32x8(high * z, p_4, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_over_pi_f64x4(
     size: F64x4,
     outer: Boolx4,
@@ -528,7 +518,6 @@ pub fn asin_combined_over_pi_f64x4(
     right_angles_plus_over_pi_f64x4(n, high, op::fma_f64x4(high * z, p_12, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_over_pi_f64x8(
     size: F64x8,
     outer: Boolx8,
@@ -593,12 +582,10 @@ pub fn asin_combined_over_pi_f64x8(
 
 #[cfg(feature = "half")]
 /// The angle in \[0, π\] whose cosine is x.
-#[inline(always)]
 pub fn acos_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acos_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn acos_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let outer = op::gt_f32x8(size, F32x8::splat(0.5));
@@ -624,7 +611,6 @@ pub fn acos_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn acos_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -650,7 +636,6 @@ pub fn acos_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn acos_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -677,12 +662,10 @@ pub fn acos_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acos_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acos_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn acos_fast_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let outer = op::gt_f32x8(size, F32x8::splat(0.5));
@@ -708,7 +691,6 @@ pub fn acos_fast_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn acos_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -734,7 +716,6 @@ pub fn acos_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn acos_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -761,12 +742,10 @@ pub fn acos_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acos_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(acos_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn acos_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = acos_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -820,12 +799,10 @@ pub fn acos_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// acos(x) / π.
-#[inline(always)]
 pub fn acospi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acospi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn acospi_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let outer = op::gt_f32x8(size, F32x8::splat(0.5));
@@ -851,7 +828,6 @@ pub fn acospi_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -877,7 +853,6 @@ pub fn acospi_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -904,12 +879,10 @@ pub fn acospi_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acospi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acospi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn acospi_fast_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let outer = op::gt_f32x8(size, F32x8::splat(0.5));
@@ -935,7 +908,6 @@ pub fn acospi_fast_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -961,7 +933,6 @@ pub fn acospi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -988,12 +959,10 @@ pub fn acospi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acospi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(acospi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn acospi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = acospi_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -1047,12 +1016,10 @@ pub fn acospi_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose sine is x.
-#[inline(always)]
 pub fn asin_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asin_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn asin_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let outer = op::gt_f32x8(size, F32x8::splat(0.5));
@@ -1065,7 +1032,6 @@ pub fn asin_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn asin_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -1078,7 +1044,6 @@ pub fn asin_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn asin_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -1092,12 +1057,10 @@ pub fn asin_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asin_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asin_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn asin_fast_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let outer = op::gt_f32x8(size, F32x8::splat(0.5));
@@ -1110,7 +1073,6 @@ pub fn asin_fast_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn asin_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -1123,7 +1085,6 @@ pub fn asin_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn asin_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -1137,12 +1098,10 @@ pub fn asin_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asin_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(asin_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn asin_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = asin_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -1196,12 +1155,10 @@ pub fn asin_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// asin(x) / π.
-#[inline(always)]
 pub fn asinpi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asinpi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn asinpi_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let outer = op::gt_f32x8(size, F32x8::splat(0.5));
@@ -1214,7 +1171,6 @@ pub fn asinpi_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -1227,7 +1183,6 @@ pub fn asinpi_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -1241,12 +1196,10 @@ pub fn asinpi_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asinpi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asinpi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn asinpi_fast_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let outer = op::gt_f32x8(size, F32x8::splat(0.5));
@@ -1259,7 +1212,6 @@ pub fn asinpi_fast_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let outer = op::gt_f64x4(size, F64x4::splat(0.5));
@@ -1272,7 +1224,6 @@ pub fn asinpi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -1286,12 +1237,10 @@ pub fn asinpi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asinpi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(asinpi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn asinpi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = asinpi_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -1341,4 +1290,5 @@ pub fn asinpi_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

@@ -228,8 +228,8 @@ pub fn atan_of_extreme_ratio_over_pi_f64x8<const LAZY: bool>(
     )
 }
 
+inlined_functions! {
 /// The angle of (b, a), or of (-b, a) if left.
-#[inline(always)]
 pub fn atan_of_ratio_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
     let steep = op::gt_f32x8(a, b);
     let small = op::select_f32x8(steep, b, a);
@@ -266,7 +266,6 @@ pub fn atan_of_ratio_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
     let steep = op::gt_f64x4(a, b);
     let small = op::select_f64x4(steep, b, a);
@@ -313,7 +312,6 @@ pub fn atan_of_ratio_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let steep = op::gt_f64x8(a, b);
     let small = op::select_f64x8(steep, b, a);
@@ -360,7 +358,6 @@ pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_over_pi_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
     let steep = op::gt_f32x8(a, b);
     let small = op::select_f32x8(steep, b, a);
@@ -396,7 +393,6 @@ pub fn atan_of_ratio_over_pi_f32x8(a: F32x8, b: F32x8, left: Boolx8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_over_pi_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
     let steep = op::gt_f64x4(a, b);
     let small = op::select_f64x4(steep, b, a);
@@ -443,7 +439,6 @@ pub fn atan_of_ratio_over_pi_f64x4(a: F64x4, b: F64x4, left: Boolx4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let steep = op::gt_f64x8(a, b);
     let small = op::select_f64x8(steep, b, a);
@@ -491,7 +486,6 @@ pub fn atan_of_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
 }
 
 /// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
-#[inline(always)]
 pub fn atan_operand_f32x8(
     size: F32x8,
     of_zero: I32x8,
@@ -513,7 +507,6 @@ pub fn atan_operand_f32x8(
     )
 }
 
-#[inline(always)]
 pub fn atan_operand_f64x4(
     size: F64x4,
     of_zero: I32x4,
@@ -535,7 +528,6 @@ pub fn atan_operand_f64x4(
     )
 }
 
-#[inline(always)]
 pub fn atan_operand_f64x8(
     size: F64x8,
     of_zero: I32x8,
@@ -558,7 +550,6 @@ pub fn atan_operand_f64x8(
 }
 
 /// n·π/2 + atan t for \|t\| ≤ 1.
-#[inline(always)]
 pub fn atan_short_f32x8(n: F32x8, t: F32x8) -> F32x8 {
     let z = t * t;
     let p = op::fma_f32x8(F32x8::splat(0.19993767), z, F32x8::splat(-0.33333153));
@@ -572,7 +563,6 @@ pub fn atan_short_f32x8(n: F32x8, t: F32x8) -> F32x8 {
     op::fma_f32x8(n, F32x8::splat(1.5707964), op::fma_f32x8(t * z, p_7, t))
 }
 
-#[inline(always)]
 pub fn atan_short_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     let z = t * t;
     let p = op::fma_f64x4(
@@ -633,7 +623,6 @@ pub fn atan_short_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     op::fma_f64x4(n, F64x4::splat(1.5707963267948966), op::fma_f64x4(t * z, p_18, t))
 }
 
-#[inline(always)]
 pub fn atan_short_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     let z = t * t;
     let p = op::fma_f64x8(
@@ -694,7 +683,6 @@ pub fn atan_short_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     op::fma_f64x8(n, F64x8::splat(1.5707963267948966), op::fma_f64x8(t * z, p_18, t))
 }
 
-#[inline(always)]
 pub fn atan_short_over_pi_f32x8(n: F32x8, t: F32x8) -> F32x8 {
     let z = t * t;
     let p = op::fma_f32x8(F32x8::splat(0.19993767), z, F32x8::splat(-0.33333153));
@@ -712,7 +700,6 @@ pub fn atan_short_over_pi_f32x8(n: F32x8, t: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan_short_over_pi_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     let z = t * t;
     let p = op::fma_f64x4(
@@ -777,7 +764,6 @@ pub fn atan_short_over_pi_f64x4(n: F64x4, t: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan_short_over_pi_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     let z = t * t;
     let p = op::fma_f64x8(
@@ -844,26 +830,22 @@ pub fn atan_short_over_pi_f64x8(n: F64x8, t: F64x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose tangent is x.
-#[inline(always)]
 pub fn atan_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn atan_f32x8(x: F32x8) -> F32x8 {
     let t = op::bitcast_u32_f32x8(atan_by_pieces_f32x8(op::fabs_f32x8(x)))
         ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000));
     op::bitcast_f32_u32x8(t)
 }
 
-#[inline(always)]
 pub fn atan_f64x4(x: F64x4) -> F64x4 {
     let t = op::bitcast_u64_f64x4(atan_by_pieces_f64x4(op::fabs_f64x4(x)))
         ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000));
     op::bitcast_f64_u64x4(t)
 }
 
-#[inline(always)]
 pub fn atan_f64x8(x: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(atan_by_pieces_f64x8(op::fabs_f64x8(x)))
         ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000));
@@ -872,12 +854,10 @@ pub fn atan_f64x8(x: F64x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// The angle of the point (x, y), in \[-π, π\], with the sign of y.
-#[inline(always)]
 pub fn atan2_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan2_f32x8(op::cast_f32_f16x8(y), op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn atan2_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(y);
     let b = op::fabs_f32x8(x);
@@ -892,11 +872,9 @@ pub fn atan2_f32x8(y: F32x8, x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe {
-                atan_of_extreme_ratio_f32x8::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_f32x8::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -908,7 +886,6 @@ pub fn atan2_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan2_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
     let b = op::fabs_f64x4(x);
@@ -922,11 +899,9 @@ pub fn atan2_f64x4(y: F64x4, x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe {
-                atan_of_extreme_ratio_f64x4::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_f64x4::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -938,7 +913,6 @@ pub fn atan2_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
@@ -952,11 +926,9 @@ pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                atan_of_extreme_ratio_f64x8::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_f64x8::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -969,12 +941,10 @@ pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atan2_fast_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan2_fast_f32x8(op::cast_f32_f16x8(y), op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn atan2_fast_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(y);
     let b = op::fabs_f32x8(x);
@@ -1010,7 +980,6 @@ pub fn atan2_fast_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan2_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
     let b = op::fabs_f64x4(x);
@@ -1044,7 +1013,6 @@ pub fn atan2_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
@@ -1079,7 +1047,6 @@ pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atan2_rounded_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     let t = rounded_half_x8(
         atan2_f64x8(
@@ -1092,12 +1059,10 @@ pub fn atan2_rounded_f16x8(y: F16x8, x: F16x8) -> F16x8 {
 
 #[cfg(feature = "half")]
 /// atan2(y, x) / π.
-#[inline(always)]
 pub fn atan2pi_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan2pi_f32x8(op::cast_f32_f16x8(y), op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn atan2pi_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(y);
     let b = op::fabs_f32x8(x);
@@ -1112,11 +1077,9 @@ pub fn atan2pi_f32x8(y: F32x8, x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe {
-                atan_of_extreme_ratio_over_pi_f32x8::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_over_pi_f32x8::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -1128,7 +1091,6 @@ pub fn atan2pi_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
     let b = op::fabs_f64x4(x);
@@ -1142,11 +1104,9 @@ pub fn atan2pi_f64x4(y: F64x4, x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe {
-                atan_of_extreme_ratio_over_pi_f64x4::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_over_pi_f64x4::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -1158,7 +1118,6 @@ pub fn atan2pi_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
@@ -1172,11 +1131,9 @@ pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                atan_of_extreme_ratio_over_pi_f64x8::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_over_pi_f64x8::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -1189,12 +1146,10 @@ pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atan2pi_fast_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan2pi_fast_f32x8(op::cast_f32_f16x8(y), op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn atan2pi_fast_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(y);
     let b = op::fabs_f32x8(x);
@@ -1230,7 +1185,6 @@ pub fn atan2pi_fast_f32x8(y: F32x8, x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(y);
     let b = op::fabs_f64x4(x);
@@ -1264,7 +1218,6 @@ pub fn atan2pi_fast_f64x4(y: F64x4, x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
@@ -1299,7 +1252,6 @@ pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atan2pi_rounded_f16x8(y: F16x8, x: F16x8) -> F16x8 {
     let t = rounded_half_x8(
         atan2pi_f64x8(
@@ -1312,26 +1264,22 @@ pub fn atan2pi_rounded_f16x8(y: F16x8, x: F16x8) -> F16x8 {
 
 #[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose tangent is x.
-#[inline(always)]
 pub fn atan_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atan_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn atan_fast_f32x8(x: F32x8) -> F32x8 {
     let t = op::bitcast_u32_f32x8(atan_by_pieces_fast_f32x8(op::fabs_f32x8(x)))
         ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000));
     op::bitcast_f32_u32x8(t)
 }
 
-#[inline(always)]
 pub fn atan_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::bitcast_u64_f64x4(atan_by_pieces_fast_f64x4(op::fabs_f64x4(x)))
         ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000));
     op::bitcast_f64_u64x4(t)
 }
 
-#[inline(always)]
 pub fn atan_fast_f64x8(x: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(atan_by_pieces_fast_f64x8(op::fabs_f64x8(x)))
         ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000));
@@ -1339,12 +1287,10 @@ pub fn atan_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atan_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(atan_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn atan_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = atan_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -1398,12 +1344,10 @@ pub fn atan_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// atan(x) / π.
-#[inline(always)]
 pub fn atanpi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atanpi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn atanpi_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -1418,7 +1362,6 @@ pub fn atanpi_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let size = atan_of_ratio_over_pi_f64x4(
@@ -1432,7 +1375,6 @@ pub fn atanpi_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let size = atan_of_ratio_over_pi_f64x8(
@@ -1447,12 +1389,10 @@ pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atanpi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atanpi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn atanpi_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     let steep = op::gt_f32x8(a, F32x8::splat(1.0));
@@ -1466,7 +1406,6 @@ pub fn atanpi_fast_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let steep = op::gt_f64x4(a, F64x4::splat(1.0));
@@ -1480,7 +1419,6 @@ pub fn atanpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let steep = op::gt_f64x8(a, F64x8::splat(1.0));
@@ -1495,12 +1433,10 @@ pub fn atanpi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atanpi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(atanpi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn atanpi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = atanpi_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -1550,4 +1486,5 @@ pub fn atanpi_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

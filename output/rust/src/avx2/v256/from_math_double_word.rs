@@ -2,27 +2,24 @@
 
 use super::*;
 
+inlined_functions! {
 /// The sum of any two double words. It is not renormalised.
-#[inline(always)]
 pub fn dw_add_f32x8(a0: F32x8, a1: F32x8, b0: F32x8, b1: F32x8) -> (F32x8, F32x8) {
     let (high, error) = two_sum_f32x8(a0, b0);
     (high, error + (a1 + b1))
 }
 
-#[inline(always)]
 pub fn dw_add_f64x4(a0: F64x4, a1: F64x4, b0: F64x4, b1: F64x4) -> (F64x4, F64x4) {
     let (high, error) = two_sum_f64x4(a0, b0);
     (high, error + (a1 + b1))
 }
 
-#[inline(always)]
 pub fn dw_add_f64x8(a0: F64x8, a1: F64x8, b0: F64x8, b1: F64x8) -> (F64x8, F64x8) {
     let (high, error) = two_sum_f64x8(a0, b0);
     (high, error + (a1 + b1))
 }
 
 /// The quotient of two double words whose low parts are small, with one division.
-#[inline(always)]
 pub fn dw_div_f32x8(a0: F32x8, a1: F32x8, b0: F32x8, b1: F32x8) -> (F32x8, F32x8) {
     let inverse = F32x8::splat(1.0) / b0;
     let high = a0 * inverse;
@@ -30,7 +27,6 @@ pub fn dw_div_f32x8(a0: F32x8, a1: F32x8, b0: F32x8, b1: F32x8) -> (F32x8, F32x8
     (high, (op::fma_f32x8(t, b0, a0) + op::fma_f32x8(t, b1, a1)) * inverse)
 }
 
-#[inline(always)]
 pub fn dw_div_f64x4(a0: F64x4, a1: F64x4, b0: F64x4, b1: F64x4) -> (F64x4, F64x4) {
     let inverse = F64x4::splat(1.0) / b0;
     let high = a0 * inverse;
@@ -38,7 +34,6 @@ pub fn dw_div_f64x4(a0: F64x4, a1: F64x4, b0: F64x4, b1: F64x4) -> (F64x4, F64x4
     (high, (op::fma_f64x4(t, b0, a0) + op::fma_f64x4(t, b1, a1)) * inverse)
 }
 
-#[inline(always)]
 pub fn dw_div_f64x8(a0: F64x8, a1: F64x8, b0: F64x8, b1: F64x8) -> (F64x8, F64x8) {
     let inverse = F64x8::splat(1.0) / b0;
     let high = a0 * inverse;
@@ -47,96 +42,82 @@ pub fn dw_div_f64x8(a0: F64x8, a1: F64x8, b0: F64x8, b1: F64x8) -> (F64x8, F64x8
 }
 
 /// The sum of two double words of which the first is the larger, or 0. It is not renormalised.
-#[inline(always)]
 pub fn dw_fast_add_f32x8(a0: F32x8, a1: F32x8, b0: F32x8, b1: F32x8) -> (F32x8, F32x8) {
     let (high, error) = fast_two_sum_f32x8(a0, b0);
     (high, error + (a1 + b1))
 }
 
-#[inline(always)]
 pub fn dw_fast_add_f64x4(a0: F64x4, a1: F64x4, b0: F64x4, b1: F64x4) -> (F64x4, F64x4) {
     let (high, error) = fast_two_sum_f64x4(a0, b0);
     (high, error + (a1 + b1))
 }
 
-#[inline(always)]
 pub fn dw_fast_add_f64x8(a0: F64x8, a1: F64x8, b0: F64x8, b1: F64x8) -> (F64x8, F64x8) {
     let (high, error) = fast_two_sum_f64x8(a0, b0);
     (high, error + (a1 + b1))
 }
 
 /// The product of two double words, without the product of their low parts.
-#[inline(always)]
 pub fn dw_mul_f32x8(a0: F32x8, a1: F32x8, b0: F32x8, b1: F32x8) -> (F32x8, F32x8) {
     let (high, error) = two_product_f32x8(a0, b0);
     (high, op::fma_f32x8(a0, b1, op::fma_f32x8(a1, b0, error)))
 }
 
-#[inline(always)]
 pub fn dw_mul_f64x4(a0: F64x4, a1: F64x4, b0: F64x4, b1: F64x4) -> (F64x4, F64x4) {
     let (high, error) = two_product_f64x4(a0, b0);
     (high, op::fma_f64x4(a0, b1, op::fma_f64x4(a1, b0, error)))
 }
 
-#[inline(always)]
 pub fn dw_mul_f64x8(a0: F64x8, a1: F64x8, b0: F64x8, b1: F64x8) -> (F64x8, F64x8) {
     let (high, error) = two_product_f64x8(a0, b0);
     (high, op::fma_f64x8(a0, b1, op::fma_f64x8(a1, b0, error)))
 }
 
 /// The square root of a double word whose high part is positive and normal.
-#[inline(always)]
 pub fn dw_sqrt_f32x8(a0: F32x8, a1: F32x8) -> (F32x8, F32x8) {
     let high = op::sqrt_f32x8(a0);
     (high, (op::fma_f32x8(-high, high, a0) + a1) / (high + high))
 }
 
-#[inline(always)]
 pub fn dw_sqrt_f64x4(a0: F64x4, a1: F64x4) -> (F64x4, F64x4) {
     let high = op::sqrt_f64x4(a0);
     (high, (op::fma_f64x4(-high, high, a0) + a1) / (high + high))
 }
 
-#[inline(always)]
 pub fn dw_sqrt_f64x8(a0: F64x8, a1: F64x8) -> (F64x8, F64x8) {
     let high = op::sqrt_f64x8(a0);
     (high, (op::fma_f64x8(-high, high, a0) + a1) / (high + high))
 }
 
 /// The sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if \|a\| ≥ \|b\|.
-#[inline(always)]
 pub fn fast_two_sum_f32x8(a: F32x8, b: F32x8) -> (F32x8, F32x8) {
     let sum = a + b;
     (sum, a - sum + b)
 }
 
-#[inline(always)]
 pub fn fast_two_sum_f64x4(a: F64x4, b: F64x4) -> (F64x4, F64x4) {
     let sum = a + b;
     (sum, a - sum + b)
 }
 
-#[inline(always)]
 pub fn fast_two_sum_f64x8(a: F64x8, b: F64x8) -> (F64x8, F64x8) {
     let sum = a + b;
     (sum, a - sum + b)
 }
 
 /// The product and its rounding error, if that does not underflow.
-#[inline(always)]
 pub fn two_product_f32x8(a: F32x8, b: F32x8) -> (F32x8, F32x8) {
     let product = a * b;
     (product, op::fma_f32x8(a, b, -product))
 }
 
-#[inline(always)]
 pub fn two_product_f64x4(a: F64x4, b: F64x4) -> (F64x4, F64x4) {
     let product = a * b;
     (product, op::fma_f64x4(a, b, -product))
 }
 
-#[inline(always)]
 pub fn two_product_f64x8(a: F64x8, b: F64x8) -> (F64x8, F64x8) {
     let product = a * b;
     (product, op::fma_f64x8(a, b, -product))
+}
 }

@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// How many floats x is above zero. Both zeros have rank 0.
-#[inline(always)]
 pub fn float_rank_f16x8(x: F16x8) -> I16x8 {
     let bits = op::bitcast_i16_f16x8(x);
     op::select_i16x8(
@@ -14,7 +14,6 @@ pub fn float_rank_f16x8(x: F16x8) -> I16x8 {
     )
 }
 
-#[inline(always)]
 pub fn float_rank_f32x8(x: F32x8) -> I32x8 {
     let bits = op::bitcast_i32_f32x8(x);
     op::select_i32x8(
@@ -24,7 +23,6 @@ pub fn float_rank_f32x8(x: F32x8) -> I32x8 {
     )
 }
 
-#[inline(always)]
 pub fn float_rank_f64x4(x: F64x4) -> I64x4 {
     let bits = op::bitcast_i64_f64x4(x);
     op::select_i64x4(
@@ -36,17 +34,14 @@ pub fn float_rank_f64x4(x: F64x4) -> I64x4 {
 
 #[cfg(feature = "half")]
 /// A quiet NaN whose payload is the last bits of nancode.
-#[inline(always)]
 pub fn nan_f16_x8(nancode: U16x8) -> F16x8 {
     op::bitcast_f16_u16x8((nancode & U16x8::splat(1023)) | U16x8::splat(32256))
 }
 
-#[inline(always)]
 pub fn nan_f32_x8(nancode: U32x8) -> F32x8 {
     op::bitcast_f32_u32x8((nancode & U32x8::splat(0x7fffff)) | U32x8::splat(0x7fc00000))
 }
 
-#[inline(always)]
 pub fn nan_f64_x4(nancode: U64x4) -> F64x4 {
     op::bitcast_f64_u64x4(
         (nancode & U64x4::splat(0xfffffffffffff)) | U64x4::splat(0x7ff8000000000000),
@@ -55,7 +50,6 @@ pub fn nan_f64_x4(nancode: U64x4) -> F64x4 {
 
 #[cfg(feature = "half")]
 /// The number next to x in the direction of y, or y if they are equal.
-#[inline(always)]
 pub fn nextafter_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let here = float_rank_f16x8(x);
     let goal = float_rank_f16x8(y);
@@ -80,7 +74,6 @@ pub fn nextafter_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn nextafter_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let here = float_rank_f32x8(x);
     let goal = float_rank_f32x8(y);
@@ -102,7 +95,6 @@ pub fn nextafter_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn nextafter_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let here = float_rank_f64x4(x);
     let goal = float_rank_f64x4(y);
@@ -125,7 +117,6 @@ pub fn nextafter_f64x4(x: F64x4, y: F64x4) -> F64x4 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn nextafter_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let here = float_rank_f16x8(x);
     let goal = float_rank_f16x8(y);
@@ -147,4 +138,5 @@ pub fn nextafter_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
         op::select_f16x8(op::eq_i16x8(here, goal), y, op::bitcast_f16_i16x8(bits)),
     );
     rounded_nan_f16x8(y_2)
+}
 }

@@ -2,14 +2,13 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// The error function.
-#[inline(always)]
 pub fn erf_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(erf_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn erf_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     let a_2 = op::min_f32x8(F32x8::splat(3.9375), a);
@@ -39,7 +38,6 @@ pub fn erf_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-#[inline(always)]
 pub fn erf_f64x4(x: F64x4) -> F64x4 {
     let fourth = F64x4::splat(-0.023809523809523808);
     let a = op::fabs_f64x4(x);
@@ -107,7 +105,6 @@ pub fn erf_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn erf_f64x8(x: F64x8) -> F64x8 {
     let fourth = F64x8::splat(-0.023809523809523808);
     let a = op::fabs_f64x8(x);
@@ -174,12 +171,10 @@ pub fn erf_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn erf_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(erf_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn erf_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     let a_2 = op::min_f32x8(F32x8::splat(3.9375), a);
@@ -208,7 +203,6 @@ pub fn erf_fast_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-#[inline(always)]
 pub fn erf_fast_f64x4(x: F64x4) -> F64x4 {
     let fourth = F64x4::splat(-0.023809523809523808);
     let a = op::fabs_f64x4(x);
@@ -261,7 +255,6 @@ pub fn erf_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
     let fourth = F64x8::splat(-0.023809523809523808);
     let a = op::fabs_f64x8(x);
@@ -315,12 +308,10 @@ pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn erf_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(erf_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn erf_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = erf_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -370,4 +361,5 @@ pub fn erf_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

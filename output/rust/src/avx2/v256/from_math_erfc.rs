@@ -2,148 +2,6 @@
 
 use super::*;
 
-#[inline(always)]
-pub fn erfc_by_product_f32x8(a: F32x8) -> F32x8 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
-    let a_2 = op::min_f32x8(F32x8::splat(10.125), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
-    let h = a_2 + F32x8::splat(16.0) - F32x8::splat(16.0);
-    let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-    let (g, g_low) = erfc_scaled_f32x8(h);
-    let (decay0, decay1, shifted) = erfc_decay_f32x8(h);
-    let (high, low) = dw_mul_f32x8(
-        decay0,
-        decay1,
-        g,
-        op::fma_f32x8(rest, F32x8::splat(-1.1283792), g_low),
-    );
-    erfc_times_power_f32x8(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_f64x4(a: F64x4) -> F64x4 {
-    let a_2 = op::min_f64x4(F64x4::splat(27.25), a);
-    let h = a_2 + F64x4::splat(32.0) - F64x4::splat(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_f64x4(h);
-    let (decay0, decay1, shifted) = erfc_decay_f64x4(h);
-    let (high, low) = dw_mul_f64x4(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x4(rest, F64x4::splat(-1.1283791670955126), g_low),
-    );
-    erfc_times_power_f64x4(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_f64x8(a: F64x8) -> F64x8 {
-    let a_2 = op::min_f64x8(F64x8::splat(27.25), a);
-    let h = a_2 + F64x8::splat(32.0) - F64x8::splat(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_f64x8(h);
-    let (decay0, decay1, shifted) = erfc_decay_f64x8(h);
-    let (high, low) = dw_mul_f64x8(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x8(rest, F64x8::splat(-1.1283791670955126), g_low),
-    );
-    erfc_times_power_f64x8(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_fast_f32x8(a: F32x8) -> F32x8 {
-    let a_2 = op::min_f32x8(F32x8::splat(10.125), a);
-    let h = a_2 + F32x8::splat(16.0) - F32x8::splat(16.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_fast_f32x8(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f32x8(h);
-    let (high, low) = dw_mul_f32x8(
-        decay0,
-        decay1,
-        g,
-        op::fma_f32x8(rest, F32x8::splat(-1.1283792), g_low),
-    );
-    erfc_times_power_f32x8(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_fast_f64x4(a: F64x4) -> F64x4 {
-    let a_2 = op::min_f64x4(F64x4::splat(27.25), a);
-    let h = a_2 + F64x4::splat(32.0) - F64x4::splat(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_fast_f64x4(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f64x4(h);
-    let (high, low) = dw_mul_f64x4(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x4(rest, F64x4::splat(-1.1283791670955126), g_low),
-    );
-    erfc_times_power_f64x4(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_fast_f64x8(a: F64x8) -> F64x8 {
-    let a_2 = op::min_f64x8(F64x8::splat(27.25), a);
-    let h = a_2 + F64x8::splat(32.0) - F64x8::splat(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_fast_f64x8(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f64x8(h);
-    let (high, low) = dw_mul_f64x8(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x8(rest, F64x8::splat(-1.1283791670955126), g_low),
-    );
-    erfc_times_power_f64x8(high + low, shifted)
-}
-
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-#[inline(always)]
-pub fn erfc_decay_f32x8(h: F32x8) -> (F32x8, F32x8, F32x8) {
-    let (exponent0, exponent1) = two_product_f32x8(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f32x8(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-#[inline(always)]
-pub fn erfc_decay_f64x4(h: F64x4) -> (F64x4, F64x4, F64x4) {
-    let (exponent0, exponent1) = two_product_f64x4(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f64x4(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-#[inline(always)]
-pub fn erfc_decay_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
-    let (exponent0, exponent1) = two_product_f64x8(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f64x8(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-#[inline(always)]
-pub fn erfc_decay_fast_f32x8(h: F32x8) -> (F32x8, F32x8, F32x8) {
-    let (exponent0, exponent1) = two_product_f32x8(-h, h);
-    let (y, shifted) = exp_reduced_f32x8(exponent0);
-    (y, y * exponent1, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_decay_fast_f64x4(h: F64x4) -> (F64x4, F64x4, F64x4) {
-    let (exponent0, exponent1) = two_product_f64x4(-h, h);
-    let (y, shifted) = exp_reduced_f64x4(exponent0);
-    (y, y * exponent1, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_decay_fast_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
-    let (exponent0, exponent1) = two_product_f64x8(-h, h);
-    let (y, shifted) = exp_reduced_f64x8(exponent0);
-    (y, y * exponent1, shifted)
-}
-
 #[cold]
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
@@ -186,9 +44,139 @@ pub fn erfc_far_fast_f64x8<const LAZY: bool>(a: F64x8) -> F64x8 {
     erfc_by_product_fast_f64x8(a)
 }
 
+inlined_functions! {
+pub fn erfc_by_product_f32x8(a: F32x8) -> F32x8 {
+    // From here on, erfc rounds to 0. NaN stays NaN.
+    let a_2 = op::min_f32x8(F32x8::splat(10.125), a);
+    // a = h + rest, where h has so few bits that its sums with small constants are exact.
+    let h = a_2 + F32x8::splat(16.0) - F32x8::splat(16.0);
+    let rest = a_2 - h;
+    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
+    let (g, g_low) = erfc_scaled_f32x8(h);
+    let (decay0, decay1, shifted) = erfc_decay_f32x8(h);
+    let (high, low) = dw_mul_f32x8(
+        decay0,
+        decay1,
+        g,
+        op::fma_f32x8(rest, F32x8::splat(-1.1283792), g_low),
+    );
+    erfc_times_power_f32x8(high + low, shifted)
+}
+
+pub fn erfc_by_product_f64x4(a: F64x4) -> F64x4 {
+    let a_2 = op::min_f64x4(F64x4::splat(27.25), a);
+    let h = a_2 + F64x4::splat(32.0) - F64x4::splat(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_f64x4(h);
+    let (decay0, decay1, shifted) = erfc_decay_f64x4(h);
+    let (high, low) = dw_mul_f64x4(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x4(rest, F64x4::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x4(high + low, shifted)
+}
+
+pub fn erfc_by_product_f64x8(a: F64x8) -> F64x8 {
+    let a_2 = op::min_f64x8(F64x8::splat(27.25), a);
+    let h = a_2 + F64x8::splat(32.0) - F64x8::splat(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_f64x8(h);
+    let (decay0, decay1, shifted) = erfc_decay_f64x8(h);
+    let (high, low) = dw_mul_f64x8(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x8(rest, F64x8::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x8(high + low, shifted)
+}
+
+pub fn erfc_by_product_fast_f32x8(a: F32x8) -> F32x8 {
+    let a_2 = op::min_f32x8(F32x8::splat(10.125), a);
+    let h = a_2 + F32x8::splat(16.0) - F32x8::splat(16.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_fast_f32x8(h);
+    let (decay0, decay1, shifted) = erfc_decay_fast_f32x8(h);
+    let (high, low) = dw_mul_f32x8(
+        decay0,
+        decay1,
+        g,
+        op::fma_f32x8(rest, F32x8::splat(-1.1283792), g_low),
+    );
+    erfc_times_power_f32x8(high + low, shifted)
+}
+
+pub fn erfc_by_product_fast_f64x4(a: F64x4) -> F64x4 {
+    let a_2 = op::min_f64x4(F64x4::splat(27.25), a);
+    let h = a_2 + F64x4::splat(32.0) - F64x4::splat(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_fast_f64x4(h);
+    let (decay0, decay1, shifted) = erfc_decay_fast_f64x4(h);
+    let (high, low) = dw_mul_f64x4(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x4(rest, F64x4::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x4(high + low, shifted)
+}
+
+pub fn erfc_by_product_fast_f64x8(a: F64x8) -> F64x8 {
+    let a_2 = op::min_f64x8(F64x8::splat(27.25), a);
+    let h = a_2 + F64x8::splat(32.0) - F64x8::splat(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_fast_f64x8(h);
+    let (decay0, decay1, shifted) = erfc_decay_fast_f64x8(h);
+    let (high, low) = dw_mul_f64x8(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x8(rest, F64x8::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x8(high + low, shifted)
+}
+
+/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
+pub fn erfc_decay_f32x8(h: F32x8) -> (F32x8, F32x8, F32x8) {
+    let (exponent0, exponent1) = two_product_f32x8(-h, h);
+    let (t, t_2, t_3) = wide_exp_reduced_f32x8(exponent0, exponent1);
+    (t, t_2, t_3)
+}
+
+pub fn erfc_decay_f64x4(h: F64x4) -> (F64x4, F64x4, F64x4) {
+    let (exponent0, exponent1) = two_product_f64x4(-h, h);
+    let (t, t_2, t_3) = wide_exp_reduced_f64x4(exponent0, exponent1);
+    (t, t_2, t_3)
+}
+
+pub fn erfc_decay_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
+    let (exponent0, exponent1) = two_product_f64x8(-h, h);
+    let (t, t_2, t_3) = wide_exp_reduced_f64x8(exponent0, exponent1);
+    (t, t_2, t_3)
+}
+
+pub fn erfc_decay_fast_f32x8(h: F32x8) -> (F32x8, F32x8, F32x8) {
+    let (exponent0, exponent1) = two_product_f32x8(-h, h);
+    let (y, shifted) = exp_reduced_f32x8(exponent0);
+    (y, y * exponent1, shifted)
+}
+
+pub fn erfc_decay_fast_f64x4(h: F64x4) -> (F64x4, F64x4, F64x4) {
+    let (exponent0, exponent1) = two_product_f64x4(-h, h);
+    let (y, shifted) = exp_reduced_f64x4(exponent0);
+    (y, y * exponent1, shifted)
+}
+
+pub fn erfc_decay_fast_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
+    let (exponent0, exponent1) = two_product_f64x8(-h, h);
+    let (y, shifted) = exp_reduced_f64x8(exponent0);
+    (y, y * exponent1, shifted)
+}
+
 /// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
 /// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-#[inline(always)]
 pub fn erfc_scaled_f32x8(h: F32x8) -> (F32x8, F32x8) {
     let c10 = F32x8::splat(0.002297837);
     let c9 = F32x8::splat(-0.005518879);
@@ -243,7 +231,6 @@ pub fn erfc_scaled_f32x8(h: F32x8) -> (F32x8, F32x8) {
     (g, (op::fma_f32x8(-g, divisor, f_10) + (f_low_4 + correction)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_f64x4(h: F64x4) -> (F64x4, F64x4) {
     let c23 = F64x4::splat(-1.456298288610437e-8);
     let c22 = F64x4::splat(9.838520415976929e-8);
@@ -322,7 +309,6 @@ pub fn erfc_scaled_f64x4(h: F64x4) -> (F64x4, F64x4) {
     (g, (op::fma_f64x4(-g, divisor, f_23) + (f_low_4 + correction)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_f64x8(h: F64x8) -> (F64x8, F64x8) {
     let c23 = F64x8::splat(-1.456298288610437e-8);
     let c22 = F64x8::splat(9.838520415976929e-8);
@@ -401,7 +387,6 @@ pub fn erfc_scaled_f64x8(h: F64x8) -> (F64x8, F64x8) {
     (g, (op::fma_f64x8(-g, divisor, f_23) + (f_low_4 + correction)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_fast_f32x8(h: F32x8) -> (F32x8, F32x8) {
     let c9 = F32x8::splat(-0.00727011);
     let c8 = F32x8::splat(-0.007988578);
@@ -431,7 +416,6 @@ pub fn erfc_scaled_fast_f32x8(h: F32x8) -> (F32x8, F32x8) {
     (g, (op::fma_f32x8(-g, divisor, f_9) + (f_low + c10)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_fast_f64x4(h: F64x4) -> (F64x4, F64x4) {
     let c21 = F64x4::splat(1.0839256975417639e-7);
     let c20 = F64x4::splat(-4.346879448630065e-7);
@@ -484,7 +468,6 @@ pub fn erfc_scaled_fast_f64x4(h: F64x4) -> (F64x4, F64x4) {
     (g, (op::fma_f64x4(-g, divisor, f_21) + (f_low + c22)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_fast_f64x8(h: F64x8) -> (F64x8, F64x8) {
     let c21 = F64x8::splat(1.0839256975417639e-7);
     let c20 = F64x8::splat(-4.346879448630065e-7);
@@ -538,7 +521,6 @@ pub fn erfc_scaled_fast_f64x8(h: F64x8) -> (F64x8, F64x8) {
 }
 
 /// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
-#[inline(always)]
 pub fn erfc_times_power_f32x8(y: F32x8, shifted: F32x8) -> F32x8 {
     let t = (y
         * op::bitcast_f32_u32x8(
@@ -547,7 +529,6 @@ pub fn erfc_times_power_f32x8(y: F32x8, shifted: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn erfc_times_power_f64x4(y: F64x4, shifted: F64x4) -> F64x4 {
     let t = (y
         * op::bitcast_f64_u64x4(
@@ -556,7 +537,6 @@ pub fn erfc_times_power_f64x4(y: F64x4, shifted: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn erfc_times_power_f64x8(y: F64x8, shifted: F64x8) -> F64x8 {
     let t = (y
         * op::bitcast_f64_u64x8(
@@ -567,12 +547,10 @@ pub fn erfc_times_power_f64x8(y: F64x8, shifted: F64x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// The complementary error function, 1 - erf(x).
-#[inline(always)]
 pub fn erfc_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(erfc_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn erfc_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     let t = !op::lt_f32x8(x, F32x8::splat(9.0));
@@ -635,14 +613,13 @@ pub fn erfc_f32x8(x: F32x8) -> F32x8 {
     );
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { erfc_far_f32x8::<true>(black_box(x)) }, t_7)
+        op::select_f32x8(t, erfc_far_f32x8::<true>(black_box(x)), t_7)
     } else {
         t_7
     };
     op::select_f32x8(op::lt_f32x8(x, F32x8::splat(0.0)), F32x8::splat(2.0) - size, size)
 }
 
-#[inline(always)]
 pub fn erfc_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(x, F64x4::splat(7.984375));
@@ -722,14 +699,13 @@ pub fn erfc_f64x4(x: F64x4) -> F64x4 {
     let t_3 = high + op::fma_f64x4(-slope, step, low);
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { erfc_far_f64x4::<true>(black_box(x)) }, t_3)
+        op::select_f64x4(t, erfc_far_f64x4::<true>(black_box(x)), t_3)
     } else {
         t_3
     };
     op::select_f64x4(op::lt_f64x4(x, F64x4::splat(0.0)), F64x4::splat(2.0) - size, size)
 }
 
-#[inline(always)]
 pub fn erfc_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(x, F64x8::splat(7.984375));
@@ -808,7 +784,7 @@ pub fn erfc_f64x8(x: F64x8) -> F64x8 {
     let t_3 = high + op::fma_f64x8(-slope, step, low);
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { erfc_far_f64x8::<true>(black_box(x)) }, t_3)
+        op::select_f64x8(t, erfc_far_f64x8::<true>(black_box(x)), t_3)
     } else {
         t_3
     };
@@ -816,12 +792,10 @@ pub fn erfc_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn erfc_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(erfc_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn erfc_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     let t = !op::lt_f32x8(x, F32x8::splat(9.0));
@@ -863,14 +837,13 @@ pub fn erfc_fast_f32x8(x: F32x8) -> F32x8 {
         );
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { erfc_far_fast_f32x8::<true>(black_box(x)) }, t_5)
+        op::select_f32x8(t, erfc_far_fast_f32x8::<true>(black_box(x)), t_5)
     } else {
         t_5
     };
     op::select_f32x8(op::lt_f32x8(x, F32x8::splat(0.0)), F32x8::splat(2.0) - size, size)
 }
 
-#[inline(always)]
 pub fn erfc_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(x, F64x4::splat(7.984375));
@@ -948,14 +921,13 @@ pub fn erfc_fast_f64x4(x: F64x4) -> F64x4 {
     let t_2 = op::fma_f64x4(-slope, step, high);
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { erfc_far_fast_f64x4::<true>(black_box(x)) }, t_2)
+        op::select_f64x4(t, erfc_far_fast_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     op::select_f64x4(op::lt_f64x4(x, F64x4::splat(0.0)), F64x4::splat(2.0) - size, size)
 }
 
-#[inline(always)]
 pub fn erfc_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(x, F64x8::splat(7.984375));
@@ -1032,7 +1004,7 @@ pub fn erfc_fast_f64x8(x: F64x8) -> F64x8 {
     let t_2 = op::fma_f64x8(-slope, step, high);
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { erfc_far_fast_f64x8::<true>(black_box(x)) }, t_2)
+        op::select_f64x8(t, erfc_far_fast_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -1040,12 +1012,10 @@ pub fn erfc_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn erfc_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(erfc_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn erfc_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = erfc_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -1095,4 +1065,5 @@ pub fn erfc_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

@@ -46,8 +46,8 @@ pub fn exp_extreme_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
+inlined_functions! {
 /// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
-#[inline(always)]
 pub fn exp_reduced_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let ln2_high = F32x8::splat(-0.6931472);
     let ln2_low = F32x8::splat(1.9046542e-9);
@@ -65,7 +65,6 @@ pub fn exp_reduced_f32x8(x: F32x8) -> (F32x8, F32x8) {
     )
 }
 
-#[inline(always)]
 pub fn exp_reduced_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -112,7 +111,6 @@ pub fn exp_reduced_f64x4(x: F64x4) -> (F64x4, F64x4) {
     )
 }
 
-#[inline(always)]
 pub fn exp_reduced_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -160,7 +158,6 @@ pub fn exp_reduced_f64x8(x: F64x8) -> (F64x8, F64x8) {
 }
 
 /// exp\_reduced with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
-#[inline(always)]
 pub fn exp_reduced_short_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let ln2_high = F32x8::splat(-0.6931472);
     let ln2_low = F32x8::splat(1.9046542e-9);
@@ -177,7 +174,6 @@ pub fn exp_reduced_short_f32x8(x: F32x8) -> (F32x8, F32x8) {
     )
 }
 
-#[inline(always)]
 pub fn exp_reduced_short_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -219,7 +215,6 @@ pub fn exp_reduced_short_f64x4(x: F64x4) -> (F64x4, F64x4) {
     )
 }
 
-#[inline(always)]
 pub fn exp_reduced_short_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -263,12 +258,10 @@ pub fn exp_reduced_short_f64x8(x: F64x8) -> (F64x8, F64x8) {
 
 #[cfg(feature = "half")]
 /// e to the power x.
-#[inline(always)]
 pub fn exp_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn exp_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(86.643394));
     let (y, shifted) = exp_reduced_f32x8(x);
@@ -277,14 +270,13 @@ pub fn exp_f32x8(x: F32x8) -> F32x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { exp_extreme_f32x8::<true>(black_box(x)) }, t_2)
+        op::select_f32x8(t, exp_extreme_f32x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
     let (y, shifted) = exp_reduced_f64x4(x);
@@ -293,14 +285,13 @@ pub fn exp_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { exp_extreme_f64x4::<true>(black_box(x)) }, t_2)
+        op::select_f64x4(t, exp_extreme_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
     let (y, shifted) = exp_reduced_f64x8(x);
@@ -309,7 +300,7 @@ pub fn exp_f64x8(x: F64x8) -> F64x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { exp_extreme_f64x8::<true>(black_box(x)) }, t_2)
+        op::select_f64x8(t, exp_extreme_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -317,12 +308,10 @@ pub fn exp_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn exp_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(86.643394));
     let (y, shifted) = exp_reduced_short_f32x8(x);
@@ -331,14 +320,13 @@ pub fn exp_fast_f32x8(x: F32x8) -> F32x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { exp_extreme_f32x8::<true>(black_box(x)) }, t_2)
+        op::select_f32x8(t, exp_extreme_f32x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
     let (y, shifted) = exp_reduced_short_f64x4(x);
@@ -347,14 +335,13 @@ pub fn exp_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { exp_extreme_f64x4::<true>(black_box(x)) }, t_2)
+        op::select_f64x4(t, exp_extreme_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
     let (y, shifted) = exp_reduced_short_f64x8(x);
@@ -363,7 +350,7 @@ pub fn exp_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { exp_extreme_f64x8::<true>(black_box(x)) }, t_2)
+        op::select_f64x8(t, exp_extreme_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -371,12 +358,10 @@ pub fn exp_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(exp_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn exp_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = exp_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -426,4 +411,5 @@ pub fn exp_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

@@ -175,8 +175,8 @@ pub fn exp_base_extreme_fast_base2_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
+inlined_functions! {
 /// b^r for an integer k, and a float whose last bits are k.
-#[inline(always)]
 pub fn exp_base_reduced_base10_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let rest = F32x8::splat(3.2975297e-8);
     let ln10_low = F32x8::splat(-3.1975436e-8);
@@ -200,7 +200,6 @@ pub fn exp_base_reduced_base10_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let rest = F64x4::splat(6.455822591846238e-18);
     let ln10_low = F64x4::splat(-2.1707562233822494e-16);
@@ -251,7 +250,6 @@ pub fn exp_base_reduced_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let rest = F64x8::splat(6.455822591846238e-18);
     let ln10_low = F64x8::splat(-2.1707562233822494e-16);
@@ -302,7 +300,6 @@ pub fn exp_base_reduced_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_base2_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let shifted = x + F32x8::splat(12582912.0);
     let k = shifted - F32x8::splat(12582912.0);
@@ -317,7 +314,6 @@ pub fn exp_base_reduced_base2_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let shifted = x + F64x4::splat(6755399441055744.0);
     let k = shifted - F64x4::splat(6755399441055744.0);
@@ -362,7 +358,6 @@ pub fn exp_base_reduced_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_base2_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let shifted = x + F64x8::splat(6755399441055744.0);
     let k = shifted - F64x8::splat(6755399441055744.0);
@@ -405,7 +400,6 @@ pub fn exp_base_reduced_base2_f64x8(x: F64x8) -> (F64x8, F64x8) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base10_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let high = F32x8::splat(-0.30103);
     let low = F32x8::splat(1.4320989e-8);
@@ -421,7 +415,6 @@ pub fn exp_base_reduced_fast_base10_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let high = F64x4::splat(-0.3010299956639812);
     let low = F64x4::splat(2.8037281277851704e-18);
@@ -449,7 +442,6 @@ pub fn exp_base_reduced_fast_base10_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let high = F64x8::splat(-0.3010299956639812);
     let low = F64x8::splat(2.8037281277851704e-18);
@@ -477,7 +469,6 @@ pub fn exp_base_reduced_fast_base10_f64x8(x: F64x8) -> (F64x8, F64x8) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base2_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let shifted = x + F32x8::splat(12582912.0);
     let k = shifted - F32x8::splat(12582912.0);
@@ -490,7 +481,6 @@ pub fn exp_base_reduced_fast_base2_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let shifted = x + F64x4::splat(6755399441055744.0);
     let k = shifted - F64x4::splat(6755399441055744.0);
@@ -530,7 +520,6 @@ pub fn exp_base_reduced_fast_base2_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (y, shifted)
 }
 
-#[inline(always)]
 pub fn exp_base_reduced_fast_base2_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let shifted = x + F64x8::splat(6755399441055744.0);
     let k = shifted - F64x8::splat(6755399441055744.0);
@@ -570,12 +559,10 @@ pub fn exp_base_reduced_fast_base2_f64x8(x: F64x8) -> (F64x8, F64x8) {
 
 #[cfg(feature = "half")]
 /// 10 to the power x.
-#[inline(always)]
 pub fn exp10_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp10_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn exp10_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(37.62875));
     let (y, shifted) = exp_base_reduced_base10_f32x8(x);
@@ -584,18 +571,13 @@ pub fn exp10_f32x8(x: F32x8) -> F32x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { exp_base_extreme_base10_f32x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x8(t, exp_base_extreme_base10_f32x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp10_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(307.3516255729248));
     let (y, shifted) = exp_base_reduced_base10_f64x4(x);
@@ -604,18 +586,13 @@ pub fn exp10_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { exp_base_extreme_base10_f64x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x4(t, exp_base_extreme_base10_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp10_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(307.3516255729248));
     let (y, shifted) = exp_base_reduced_base10_f64x8(x);
@@ -624,11 +601,7 @@ pub fn exp10_f64x8(x: F64x8) -> F64x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { exp_base_extreme_base10_f64x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x8(t, exp_base_extreme_base10_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -636,12 +609,10 @@ pub fn exp10_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp10_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp10_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn exp10_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(37.62875));
     let (y, shifted) = exp_base_reduced_fast_base10_f32x8(x);
@@ -652,7 +623,7 @@ pub fn exp10_fast_f32x8(x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { exp_base_extreme_fast_base10_f32x8::<true>(black_box(x)) },
+            exp_base_extreme_fast_base10_f32x8::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -661,7 +632,6 @@ pub fn exp10_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(307.3516255729248));
     let (y, shifted) = exp_base_reduced_fast_base10_f64x4(x);
@@ -672,7 +642,7 @@ pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { exp_base_extreme_fast_base10_f64x4::<true>(black_box(x)) },
+            exp_base_extreme_fast_base10_f64x4::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -681,7 +651,6 @@ pub fn exp10_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn exp10_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(307.3516255729248));
     let (y, shifted) = exp_base_reduced_fast_base10_f64x8(x);
@@ -692,7 +661,7 @@ pub fn exp10_fast_f64x8(x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { exp_base_extreme_fast_base10_f64x8::<true>(black_box(x)) },
+            exp_base_extreme_fast_base10_f64x8::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -702,12 +671,10 @@ pub fn exp10_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp10_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(exp10_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn exp10_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = exp10_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -761,12 +728,10 @@ pub fn exp10_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// 2 to the power x.
-#[inline(always)]
 pub fn exp2_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp2_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn exp2_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(125.0));
     let (y, shifted) = exp_base_reduced_base2_f32x8(x);
@@ -775,18 +740,13 @@ pub fn exp2_f32x8(x: F32x8) -> F32x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { exp_base_extreme_base2_f32x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x8(t, exp_base_extreme_base2_f32x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp2_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(1021.0));
     let (y, shifted) = exp_base_reduced_base2_f64x4(x);
@@ -795,18 +755,13 @@ pub fn exp2_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { exp_base_extreme_base2_f64x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x4(t, exp_base_extreme_base2_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp2_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(1021.0));
     let (y, shifted) = exp_base_reduced_base2_f64x8(x);
@@ -815,11 +770,7 @@ pub fn exp2_f64x8(x: F64x8) -> F64x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { exp_base_extreme_base2_f64x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x8(t, exp_base_extreme_base2_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -827,12 +778,10 @@ pub fn exp2_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp2_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(exp2_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn exp2_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(125.0));
     let (y, shifted) = exp_base_reduced_fast_base2_f32x8(x);
@@ -841,18 +790,13 @@ pub fn exp2_fast_f32x8(x: F32x8) -> F32x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { exp_base_extreme_fast_base2_f32x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x8(t, exp_base_extreme_fast_base2_f32x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp2_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(1021.0));
     let (y, shifted) = exp_base_reduced_fast_base2_f64x4(x);
@@ -861,18 +805,13 @@ pub fn exp2_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { exp_base_extreme_fast_base2_f64x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x4(t, exp_base_extreme_fast_base2_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn exp2_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(1021.0));
     let (y, shifted) = exp_base_reduced_fast_base2_f64x8(x);
@@ -881,11 +820,7 @@ pub fn exp2_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { exp_base_extreme_fast_base2_f64x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x8(t, exp_base_extreme_fast_base2_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -893,12 +828,10 @@ pub fn exp2_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp2_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(exp2_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn exp2_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = exp2_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -948,4 +881,5 @@ pub fn exp2_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
-#[inline(always)]
 pub fn expm1_parts_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let ln2_high = F32x8::splat(-0.6931472);
     let ln2_low = F32x8::splat(1.9046542e-9);
@@ -38,7 +38,6 @@ pub fn expm1_parts_f32x8(x: F32x8) -> (F32x8, F32x8) {
     )
 }
 
-#[inline(always)]
 pub fn expm1_parts_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -100,7 +99,6 @@ pub fn expm1_parts_f64x4(x: F64x4) -> (F64x4, F64x4) {
     )
 }
 
-#[inline(always)]
 pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -163,7 +161,6 @@ pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
 }
 
 /// e^x - 1 in single words, where 2^k is normal.
-#[inline(always)]
 pub fn expm1_short_f32x8(x: F32x8) -> F32x8 {
     let ln2_high = F32x8::splat(-0.6931472);
     let ln2_low = F32x8::splat(1.9046542e-9);
@@ -181,7 +178,6 @@ pub fn expm1_short_f32x8(x: F32x8) -> F32x8 {
     op::fma_f32x8(scale, op::fma_f32x8(r2, p_4, r), scale - F32x8::splat(1.0))
 }
 
-#[inline(always)]
 pub fn expm1_short_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -229,7 +225,6 @@ pub fn expm1_short_f64x4(x: F64x4) -> F64x4 {
     op::fma_f64x4(scale, op::fma_f64x4(r2, p_9, r), scale - F64x4::splat(1.0))
 }
 
-#[inline(always)]
 pub fn expm1_short_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -279,12 +274,10 @@ pub fn expm1_short_f64x8(x: F64x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// e^x - 1, accurate near 0.
-#[inline(always)]
 pub fn expm1_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(expm1_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn expm1_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(86.643394));
     let (high, low) = expm1_parts_f32x8(x);
@@ -294,7 +287,7 @@ pub fn expm1_f32x8(x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { exp_extreme_f32x8::<true>(black_box(x)) } - F32x8::splat(1.0),
+            exp_extreme_f32x8::<true>(black_box(x)) - F32x8::splat(1.0),
             t_2,
         )
     } else {
@@ -303,7 +296,6 @@ pub fn expm1_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
     let (high, low) = expm1_parts_f64x4(x);
@@ -313,7 +305,7 @@ pub fn expm1_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { exp_extreme_f64x4::<true>(black_box(x)) } - F64x4::splat(1.0),
+            exp_extreme_f64x4::<true>(black_box(x)) - F64x4::splat(1.0),
             t_2,
         )
     } else {
@@ -322,7 +314,6 @@ pub fn expm1_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
     let (high, low) = expm1_parts_f64x8(x);
@@ -332,7 +323,7 @@ pub fn expm1_f64x8(x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { exp_extreme_f64x8::<true>(black_box(x)) } - F64x8::splat(1.0),
+            exp_extreme_f64x8::<true>(black_box(x)) - F64x8::splat(1.0),
             t_2,
         )
     } else {
@@ -342,12 +333,10 @@ pub fn expm1_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn expm1_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(expm1_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn expm1_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(86.643394));
     let y = expm1_short_f32x8(x);
@@ -356,7 +345,7 @@ pub fn expm1_fast_f32x8(x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { exp_extreme_f32x8::<true>(black_box(x)) } - F32x8::splat(1.0),
+            exp_extreme_f32x8::<true>(black_box(x)) - F32x8::splat(1.0),
             t_2,
         )
     } else {
@@ -365,7 +354,6 @@ pub fn expm1_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(707.7032713517042));
     let y = expm1_short_f64x4(x);
@@ -374,7 +362,7 @@ pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { exp_extreme_f64x4::<true>(black_box(x)) } - F64x4::splat(1.0),
+            exp_extreme_f64x4::<true>(black_box(x)) - F64x4::splat(1.0),
             t_2,
         )
     } else {
@@ -383,7 +371,6 @@ pub fn expm1_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
     let y = expm1_short_f64x8(x);
@@ -392,7 +379,7 @@ pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { exp_extreme_f64x8::<true>(black_box(x)) } - F64x8::splat(1.0),
+            exp_extreme_f64x8::<true>(black_box(x)) - F64x8::splat(1.0),
             t_2,
         )
     } else {
@@ -402,12 +389,10 @@ pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn expm1_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(expm1_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn expm1_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = expm1_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -457,4 +442,5 @@ pub fn expm1_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

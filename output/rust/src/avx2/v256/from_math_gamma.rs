@@ -2,80 +2,6 @@
 
 use super::*;
 
-/// a·sin(πx), as a double word.
-#[inline(always)]
-pub fn gamma_reflector_x4(a: F64x4, x: F64x4) -> (F64x4, F64x4) {
-    let (sine, sine_low) = wide_sinpi_x4(x);
-    let (high, error) = two_product_f64x4(a, sine);
-    (high, op::fma_f64x4(a, sine_low, error))
-}
-
-#[inline(always)]
-pub fn gamma_reflector_x8(a: F64x8, x: F64x8) -> (F64x8, F64x8) {
-    let (sine, sine_low) = wide_sinpi_x8(x);
-    let (high, error) = two_product_f64x8(a, sine);
-    (high, op::fma_f64x8(a, sine_low, error))
-}
-
-/// Γ(a) / 2^k as a double word, and k.
-#[inline(always)]
-pub fn gamma_wide_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
-    let (high, low) = log_gamma_wide_x4(a);
-    let (exponent0, exponent1) = fast_two_sum_f64x4(high, low);
-    let (gamma0, gamma1, shifted) = wide_exp_reduced_f64x4(exponent0, exponent1);
-    (
-        gamma0,
-        gamma1,
-        op::cast_i32_u64x4(
-            op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn gamma_wide_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
-    let (high, low) = log_gamma_wide_x8(a);
-    let (exponent0, exponent1) = fast_two_sum_f64x8(high, low);
-    let (gamma0, gamma1, shifted) = wide_exp_reduced_f64x8(exponent0, exponent1);
-    (
-        gamma0,
-        gamma1,
-        op::cast_i32_u64x8(
-            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
-    let (high, low) = log_gamma_wide_fast_x4(a);
-    let (exponent0, exponent1) = fast_two_sum_f64x4(high, low);
-    let (y, shifted) = exp_reduced_f64x4(exponent0);
-    let gamma1 = y * exponent1;
-    (
-        y,
-        gamma1,
-        op::cast_i32_u64x4(
-            op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
-    let (high, low) = log_gamma_wide_fast_x8(a);
-    let (exponent0, exponent1) = fast_two_sum_f64x8(high, low);
-    let (y, shifted) = exp_reduced_f64x8(exponent0);
-    let gamma1 = y * exponent1;
-    (
-        y,
-        gamma1,
-        op::cast_i32_u64x8(
-            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
-        ),
-    )
-}
-
 /// For an x that is tiny, or so large that it is an integer, or NaN.
 #[cold]
 #[inline(never)]
@@ -128,8 +54,76 @@ pub fn lgamma_extreme_x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     t
 }
 
+inlined_functions! {
+/// a·sin(πx), as a double word.
+pub fn gamma_reflector_x4(a: F64x4, x: F64x4) -> (F64x4, F64x4) {
+    let (sine, sine_low) = wide_sinpi_x4(x);
+    let (high, error) = two_product_f64x4(a, sine);
+    (high, op::fma_f64x4(a, sine_low, error))
+}
+
+pub fn gamma_reflector_x8(a: F64x8, x: F64x8) -> (F64x8, F64x8) {
+    let (sine, sine_low) = wide_sinpi_x8(x);
+    let (high, error) = two_product_f64x8(a, sine);
+    (high, op::fma_f64x8(a, sine_low, error))
+}
+
+/// Γ(a) / 2^k as a double word, and k.
+pub fn gamma_wide_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
+    let (high, low) = log_gamma_wide_x4(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x4(high, low);
+    let (gamma0, gamma1, shifted) = wide_exp_reduced_f64x4(exponent0, exponent1);
+    (
+        gamma0,
+        gamma1,
+        op::cast_i32_u64x4(
+            op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
+        ),
+    )
+}
+
+pub fn gamma_wide_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
+    let (high, low) = log_gamma_wide_x8(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x8(high, low);
+    let (gamma0, gamma1, shifted) = wide_exp_reduced_f64x8(exponent0, exponent1);
+    (
+        gamma0,
+        gamma1,
+        op::cast_i32_u64x8(
+            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
+        ),
+    )
+}
+
+pub fn gamma_wide_fast_x4(a: F64x4) -> (F64x4, F64x4, I32x4) {
+    let (high, low) = log_gamma_wide_fast_x4(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x4(high, low);
+    let (y, shifted) = exp_reduced_f64x4(exponent0);
+    let gamma1 = y * exponent1;
+    (
+        y,
+        gamma1,
+        op::cast_i32_u64x4(
+            op::bitcast_u64_f64x4(shifted) - U64x4::splat(0x4338000000000000),
+        ),
+    )
+}
+
+pub fn gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
+    let (high, low) = log_gamma_wide_fast_x8(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x8(high, low);
+    let (y, shifted) = exp_reduced_f64x8(exponent0);
+    let gamma1 = y * exponent1;
+    (
+        y,
+        gamma1,
+        op::cast_i32_u64x8(
+            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
+        ),
+    )
+}
+
 /// \`value\`, unless x is a pole or is not finite.
-#[inline(always)]
 pub fn lgamma_or_pole_f32x8(x: F32x8, value: F32x8) -> F32x8 {
     let t = op::select_f32x8(
         op::lt_f32x8(op::floor_f32x8(x), x),
@@ -139,7 +133,6 @@ pub fn lgamma_or_pole_f32x8(x: F32x8, value: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn lgamma_or_pole_f64x4(x: F64x4, value: F64x4) -> F64x4 {
     let t = op::select_f64x4(
         op::lt_f64x4(op::floor_f64x4(x), x),
@@ -149,7 +142,6 @@ pub fn lgamma_or_pole_f64x4(x: F64x4, value: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn lgamma_or_pole_f64x8(x: F64x8, value: F64x8) -> F64x8 {
     let t = op::select_f64x8(
         op::lt_f64x8(op::floor_f64x8(x), x),
@@ -160,7 +152,6 @@ pub fn lgamma_or_pole_f64x8(x: F64x8, value: F64x8) -> F64x8 {
 }
 
 /// The terms of the reflection cancel near a zero. That leaves their errors, which only a result of 1 or more can take.
-#[inline(always)]
 pub fn lgamma_reflected_f32x8(x: F32x8, reflected: F32x8) -> F32x8 {
     let y = lgamma_or_pole_f32x8(x, reflected);
     let t = op::lt_f32x8(x, F32x8::splat(-2.0))
@@ -169,9 +160,9 @@ pub fn lgamma_reflected_f32x8(x: F32x8, reflected: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            op::cast_f32_f64x8(unsafe {
-                log_gamma_near_zero_x8::<true>(black_box(op::cast_f64_f32x8(x)))
-            }),
+            op::cast_f32_f64x8(
+                log_gamma_near_zero_x8::<true>(black_box(op::cast_f64_f32x8(x))),
+            ),
             y,
         )
     } else {
@@ -180,28 +171,26 @@ pub fn lgamma_reflected_f32x8(x: F32x8, reflected: F32x8) -> F32x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn lgamma_reflected_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
     let y = lgamma_or_pole_f64x4(x, reflected);
     let t = op::lt_f64x4(x, F64x4::splat(-2.0))
         & op::lt_f64x4(op::fabs_f64x4(y), F64x4::splat(1.0));
     let t_2 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log_gamma_near_zero_x4::<true>(black_box(x)) }, y)
+        op::select_f64x4(t, log_gamma_near_zero_x4::<true>(black_box(x)), y)
     } else {
         y
     };
     t_2
 }
 
-#[inline(always)]
 pub fn lgamma_reflected_f64x8(x: F64x8, reflected: F64x8) -> F64x8 {
     let y = lgamma_or_pole_f64x8(x, reflected);
     let t = op::lt_f64x8(x, F64x8::splat(-2.0))
         & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(1.0));
     let t_2 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { log_gamma_near_zero_x8::<true>(black_box(x)) }, y)
+        op::select_f64x8(t, log_gamma_near_zero_x8::<true>(black_box(x)), y)
     } else {
         y
     };
@@ -209,7 +198,6 @@ pub fn lgamma_reflected_f64x8(x: F64x8, reflected: F64x8) -> F64x8 {
 }
 
 /// \`reflected\`, unless x is tiny, a negative integer or -∞.
-#[inline(always)]
 pub fn tgamma_or_pole_f32x8(x: F32x8, reflected: F32x8) -> F32x8 {
     let t = op::select_f32x8(
         op::lt_f32x8(op::fabs_f32x8(x), F32x8::splat(5.820766e-11)),
@@ -223,7 +211,6 @@ pub fn tgamma_or_pole_f32x8(x: F32x8, reflected: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn tgamma_or_pole_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
     let t = op::select_f64x4(
         op::lt_f64x4(op::fabs_f64x4(x), F64x4::splat(1.0842021724855044e-19)),
@@ -237,7 +224,6 @@ pub fn tgamma_or_pole_f64x4(x: F64x4, reflected: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn tgamma_or_pole_f64x8(x: F64x8, reflected: F64x8) -> F64x8 {
     let t = op::select_f64x8(
         op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(1.0842021724855044e-19)),
@@ -253,12 +239,10 @@ pub fn tgamma_or_pole_f64x8(x: F64x8, reflected: F64x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// ln\|Γ(x)\|.
-#[inline(always)]
 pub fn lgamma_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(lgamma_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn lgamma_f32x8(x: F32x8) -> F32x8 {
     let a = op::cast_f64_f32x8(op::fabs_f32x8(x));
     let log_gamma = log_gamma_plain_x8(a);
@@ -286,7 +270,6 @@ pub fn lgamma_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-#[inline(always)]
 pub fn lgamma_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !(op::ge_f64x4(a, F64x4::splat(1.0842021724855044e-19))
@@ -316,14 +299,13 @@ pub fn lgamma_f64x4(x: F64x4) -> F64x4 {
     };
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { lgamma_extreme_x4::<true>(black_box(x)) }, t_4)
+        op::select_f64x4(t, lgamma_extreme_x4::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !(op::ge_f64x8(a, F64x8::splat(1.0842021724855044e-19))
@@ -353,7 +335,7 @@ pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
     };
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { lgamma_extreme_x8::<true>(black_box(x)) }, t_4)
+        op::select_f64x8(t, lgamma_extreme_x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
@@ -361,12 +343,10 @@ pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn lgamma_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(lgamma_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn lgamma_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::cast_f64_f32x8(op::fabs_f32x8(x));
     let log_gamma = log_gamma_plain_fast_x8(a);
@@ -394,7 +374,6 @@ pub fn lgamma_fast_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-#[inline(always)]
 pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !(op::ge_f64x4(a, F64x4::splat(1.0842021724855044e-19))
@@ -424,14 +403,13 @@ pub fn lgamma_fast_f64x4(x: F64x4) -> F64x4 {
     };
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { lgamma_extreme_x4::<true>(black_box(x)) }, t_4)
+        op::select_f64x4(t, lgamma_extreme_x4::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn lgamma_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !(op::ge_f64x8(a, F64x8::splat(1.0842021724855044e-19))
@@ -461,7 +439,7 @@ pub fn lgamma_fast_f64x8(x: F64x8) -> F64x8 {
     };
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { lgamma_extreme_x8::<true>(black_box(x)) }, t_4)
+        op::select_f64x8(t, lgamma_extreme_x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
@@ -470,13 +448,11 @@ pub fn lgamma_fast_f64x8(x: F64x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
-#[inline(always)]
 pub fn lgamma_r_f16x8(x: F16x8) -> (F16x8, I32x8) {
     let (t, t_2) = lgamma_r_f32x8(op::cast_f32_f16x8(x));
     (op::cast_f16_f32x8(t), t_2)
 }
 
-#[inline(always)]
 pub fn lgamma_r_f32x8(x: F32x8) -> (F32x8, I32x8) {
     // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f32x8(x);
@@ -496,7 +472,6 @@ pub fn lgamma_r_f32x8(x: F32x8) -> (F32x8, I32x8) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_f64x4(x: F64x4) -> (F64x4, I32x4) {
     let whole = op::floor_f64x4(x);
     let half_ = whole * F64x4::splat(0.5);
@@ -515,7 +490,6 @@ pub fn lgamma_r_f64x4(x: F64x4) -> (F64x4, I32x4) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_f64x8(x: F64x8) -> (F64x8, I32x8) {
     let whole = op::floor_f64x8(x);
     let half_ = whole * F64x8::splat(0.5);
@@ -535,13 +509,11 @@ pub fn lgamma_r_f64x8(x: F64x8) -> (F64x8, I32x8) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn lgamma_r_fast_f16x8(x: F16x8) -> (F16x8, I32x8) {
     let (t, t_2) = lgamma_r_fast_f32x8(op::cast_f32_f16x8(x));
     (op::cast_f16_f32x8(t), t_2)
 }
 
-#[inline(always)]
 pub fn lgamma_r_fast_f32x8(x: F32x8) -> (F32x8, I32x8) {
     // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f32x8(x);
@@ -561,7 +533,6 @@ pub fn lgamma_r_fast_f32x8(x: F32x8) -> (F32x8, I32x8) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
     let whole = op::floor_f64x4(x);
     let half_ = whole * F64x4::splat(0.5);
@@ -580,7 +551,6 @@ pub fn lgamma_r_fast_f64x4(x: F64x4) -> (F64x4, I32x4) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
     let whole = op::floor_f64x8(x);
     let half_ = whole * F64x8::splat(0.5);
@@ -600,13 +570,11 @@ pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn lgamma_r_rounded_f16x8(x: F16x8) -> (F16x8, I32x8) {
     let (t, t_2) = lgamma_r_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x)));
     (rounded_half_x8(t), t_2)
 }
 
-#[inline(always)]
 pub fn lgamma_r_rounded_f32x8(x: F32x8) -> (F32x8, I32x8) {
     let (y, t) = lgamma_r_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -660,12 +628,10 @@ pub fn lgamma_r_rounded_f32x8(x: F32x8) -> (F32x8, I32x8) {
 
 #[cfg(feature = "half")]
 /// ln\|Γ(x)\|.
-#[inline(always)]
 pub fn lgamma_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(lgamma_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn lgamma_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = lgamma_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -719,12 +685,10 @@ pub fn lgamma_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// The gamma function.
-#[inline(always)]
 pub fn tgamma_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tgamma_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn tgamma_f32x8(x: F32x8) -> F32x8 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::cast_f64_f32x8(op::min_f32x8(F32x8::splat(50.0), op::fabs_f32x8(x)));
@@ -746,7 +710,6 @@ pub fn tgamma_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-#[inline(always)]
 pub fn tgamma_f64x4(x: F64x4) -> F64x4 {
     let a = op::min_f64x4(F64x4::splat(200.0), op::fabs_f64x4(x));
     let (gamma0, gamma1, k) = gamma_wide_x4(a);
@@ -780,7 +743,6 @@ pub fn tgamma_f64x4(x: F64x4) -> F64x4 {
     op::ldexp_f64x4(y, k_2)
 }
 
-#[inline(always)]
 pub fn tgamma_f64x8(x: F64x8) -> F64x8 {
     let a = op::min_f64x8(F64x8::splat(200.0), op::fabs_f64x8(x));
     let (gamma0, gamma1, k) = gamma_wide_x8(a);
@@ -815,12 +777,10 @@ pub fn tgamma_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tgamma_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tgamma_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn tgamma_fast_f32x8(x: F32x8) -> F32x8 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::cast_f64_f32x8(op::min_f32x8(F32x8::splat(50.0), op::fabs_f32x8(x)));
@@ -843,7 +803,6 @@ pub fn tgamma_fast_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-#[inline(always)]
 pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::min_f64x4(F64x4::splat(200.0), op::fabs_f64x4(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x4(a);
@@ -877,7 +836,6 @@ pub fn tgamma_fast_f64x4(x: F64x4) -> F64x4 {
     op::ldexp_f64x4(y, k_2)
 }
 
-#[inline(always)]
 pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::min_f64x8(F64x8::splat(200.0), op::fabs_f64x8(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x8(a);
@@ -912,12 +870,10 @@ pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tgamma_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(tgamma_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn tgamma_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = tgamma_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -967,4 +923,5 @@ pub fn tgamma_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

@@ -47,14 +47,13 @@ pub fn half_exp_huge_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// The hyperbolic cosine.
-#[inline(always)]
 pub fn cosh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cosh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn cosh_f32x8(x: F32x8) -> F32x8 {
     let ln2_high = F32x8::splat(-0.6931472);
     let ln2_low = F32x8::splat(1.9046542e-9);
@@ -86,14 +85,13 @@ pub fn cosh_f32x8(x: F32x8) -> F32x8 {
     let t_3 = head + op::fma_f32x8(z, w, op::fma_f32x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8::<true>(black_box(t)) }, t_3)
+        op::select_f32x8(t_2, half_exp_huge_f32x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -138,14 +136,13 @@ pub fn cosh_f64x4(x: F64x4) -> F64x4 {
     let t_3 = head + op::fma_f64x4(z, w, op::fma_f64x4(rest, slope, error));
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
+        op::select_f64x4(t_2, half_exp_huge_f64x4::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -190,7 +187,7 @@ pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     let t_3 = head + op::fma_f64x8(z, w, op::fma_f64x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, half_exp_huge_f64x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
@@ -198,12 +195,10 @@ pub fn cosh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cosh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cosh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn cosh_fast_f32x8(x: F32x8) -> F32x8 {
     let ln2_high = F32x8::splat(-0.6931472);
     let ln2_low = F32x8::splat(1.9046542e-9);
@@ -229,14 +224,13 @@ pub fn cosh_fast_f32x8(x: F32x8) -> F32x8 {
     );
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8::<true>(black_box(t)) }, t_3)
+        op::select_f32x8(t_2, half_exp_huge_f32x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -278,14 +272,13 @@ pub fn cosh_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
+        op::select_f64x4(t_2, half_exp_huge_f64x4::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -327,7 +320,7 @@ pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, half_exp_huge_f64x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
@@ -335,12 +328,10 @@ pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cosh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(cosh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn cosh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = cosh_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -394,12 +385,10 @@ pub fn cosh_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// The hyperbolic sine.
-#[inline(always)]
 pub fn sinh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sinh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn sinh_f32x8(x: F32x8) -> F32x8 {
     let ln2_high = F32x8::splat(-0.6931472);
     let ln2_low = F32x8::splat(1.9046542e-9);
@@ -431,14 +420,13 @@ pub fn sinh_f32x8(x: F32x8) -> F32x8 {
     let t_3 = head + op::fma_f32x8(z, w, op::fma_f32x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8::<true>(black_box(t)) }, t_3)
+        op::select_f32x8(t_2, half_exp_huge_f32x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f32x8(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -483,14 +471,13 @@ pub fn sinh_f64x4(x: F64x4) -> F64x4 {
     let t_3 = head + op::fma_f64x4(z, w, op::fma_f64x4(rest, slope, error));
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
+        op::select_f64x4(t_2, half_exp_huge_f64x4::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f64x4(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -535,7 +522,7 @@ pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     let t_3 = head + op::fma_f64x8(z, w, op::fma_f64x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, half_exp_huge_f64x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
@@ -543,12 +530,10 @@ pub fn sinh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sinh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sinh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn sinh_fast_f32x8(x: F32x8) -> F32x8 {
     let ln2_high = F32x8::splat(-0.6931472);
     let ln2_low = F32x8::splat(1.9046542e-9);
@@ -574,14 +559,13 @@ pub fn sinh_fast_f32x8(x: F32x8) -> F32x8 {
     );
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f32x8(t_2, unsafe { half_exp_huge_f32x8::<true>(black_box(t)) }, t_3)
+        op::select_f32x8(t_2, half_exp_huge_f32x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f32x8(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
     let ln2_high = F64x4::splat(-0.6931471805599453);
     let ln2_low = F64x4::splat(-2.3190468138462996e-17);
@@ -623,14 +607,13 @@ pub fn sinh_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let t_4 = if op::any_bool_x4(t_2) {
         cold();
-        op::select_f64x4(t_2, unsafe { half_exp_huge_f64x4::<true>(black_box(t)) }, t_3)
+        op::select_f64x4(t_2, half_exp_huge_f64x4::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f64x4(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -672,7 +655,7 @@ pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, half_exp_huge_f64x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
@@ -680,12 +663,10 @@ pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sinh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(sinh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn sinh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = sinh_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -735,4 +716,5 @@ pub fn sinh_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

@@ -2,31 +2,6 @@
 
 use super::*;
 
-/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
-#[inline(always)]
-pub fn hypot_moderate_f32x8(large: F32x8, small: F32x8) -> F32x8 {
-    let (t, t_2) = two_product_f32x8(large, large);
-    let (t_3, t_4) = two_product_f32x8(small, small);
-    let (sum, error) = dw_fast_add_f32x8(t, t_2, t_3, t_4);
-    op::sqrt_f32x8(sum + error)
-}
-
-#[inline(always)]
-pub fn hypot_moderate_f64x4(large: F64x4, small: F64x4) -> F64x4 {
-    let (t, t_2) = two_product_f64x4(large, large);
-    let (t_3, t_4) = two_product_f64x4(small, small);
-    let (sum, error) = dw_fast_add_f64x4(t, t_2, t_3, t_4);
-    op::sqrt_f64x4(sum + error)
-}
-
-#[inline(always)]
-pub fn hypot_moderate_f64x8(large: F64x8, small: F64x8) -> F64x8 {
-    let (t, t_2) = two_product_f64x8(large, large);
-    let (t_3, t_4) = two_product_f64x8(small, small);
-    let (sum, error) = dw_fast_add_f64x8(t, t_2, t_3, t_4);
-    op::sqrt_f64x8(sum + error)
-}
-
 /// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
@@ -105,14 +80,35 @@ pub fn hypot_scaled_f64x8<const LAZY: bool>(large: F64x8, small: F64x8) -> F64x8
     t_9
 }
 
+inlined_functions! {
+/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
+pub fn hypot_moderate_f32x8(large: F32x8, small: F32x8) -> F32x8 {
+    let (t, t_2) = two_product_f32x8(large, large);
+    let (t_3, t_4) = two_product_f32x8(small, small);
+    let (sum, error) = dw_fast_add_f32x8(t, t_2, t_3, t_4);
+    op::sqrt_f32x8(sum + error)
+}
+
+pub fn hypot_moderate_f64x4(large: F64x4, small: F64x4) -> F64x4 {
+    let (t, t_2) = two_product_f64x4(large, large);
+    let (t_3, t_4) = two_product_f64x4(small, small);
+    let (sum, error) = dw_fast_add_f64x4(t, t_2, t_3, t_4);
+    op::sqrt_f64x4(sum + error)
+}
+
+pub fn hypot_moderate_f64x8(large: F64x8, small: F64x8) -> F64x8 {
+    let (t, t_2) = two_product_f64x8(large, large);
+    let (t_3, t_4) = two_product_f64x8(small, small);
+    let (sum, error) = dw_fast_add_f64x8(t, t_2, t_3, t_4);
+    op::sqrt_f64x8(sum + error)
+}
+
 #[cfg(feature = "half")]
 /// sqrt(x² + y²), without overflow or underflow on the way.
-#[inline(always)]
 pub fn hypot_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(hypot_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-#[inline(always)]
 pub fn hypot_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f32x8(x);
@@ -126,7 +122,7 @@ pub fn hypot_f32x8(x: F32x8, y: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { hypot_scaled_f32x8::<true>(black_box(large), black_box(small)) },
+            hypot_scaled_f32x8::<true>(black_box(large), black_box(small)),
             t_2,
         )
     } else {
@@ -135,7 +131,6 @@ pub fn hypot_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn hypot_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let b = op::fabs_f64x4(y);
@@ -148,7 +143,7 @@ pub fn hypot_f64x4(x: F64x4, y: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { hypot_scaled_f64x4::<true>(black_box(large), black_box(small)) },
+            hypot_scaled_f64x4::<true>(black_box(large), black_box(small)),
             t_2,
         )
     } else {
@@ -157,7 +152,6 @@ pub fn hypot_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let b = op::fabs_f64x8(y);
@@ -170,7 +164,7 @@ pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { hypot_scaled_f64x8::<true>(black_box(large), black_box(small)) },
+            hypot_scaled_f64x8::<true>(black_box(large), black_box(small)),
             t_2,
         )
     } else {
@@ -180,12 +174,10 @@ pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn hypot_fast_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(hypot_fast_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-#[inline(always)]
 pub fn hypot_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f32x8(x);
@@ -201,11 +193,9 @@ pub fn hypot_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe {
-                hypot_scaled_f32x8::<
-                    true,
-                >(black_box(op::max_f32x8(a, b)), black_box(op::min_f32x8(b, a)))
-            },
+            hypot_scaled_f32x8::<
+                true,
+            >(black_box(op::max_f32x8(a, b)), black_box(op::min_f32x8(b, a))),
             t_2,
         )
     } else {
@@ -214,7 +204,6 @@ pub fn hypot_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn hypot_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let b = op::fabs_f64x4(y);
@@ -228,11 +217,9 @@ pub fn hypot_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe {
-                hypot_scaled_f64x4::<
-                    true,
-                >(black_box(op::max_f64x4(a, b)), black_box(op::min_f64x4(b, a)))
-            },
+            hypot_scaled_f64x4::<
+                true,
+            >(black_box(op::max_f64x4(a, b)), black_box(op::min_f64x4(b, a))),
             t_2,
         )
     } else {
@@ -241,7 +228,6 @@ pub fn hypot_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let b = op::fabs_f64x8(y);
@@ -255,11 +241,9 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                hypot_scaled_f64x8::<
-                    true,
-                >(black_box(op::max_f64x8(a, b)), black_box(op::min_f64x8(b, a)))
-            },
+            hypot_scaled_f64x8::<
+                true,
+            >(black_box(op::max_f64x8(a, b)), black_box(op::min_f64x8(b, a))),
             t_2,
         )
     } else {
@@ -269,7 +253,6 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn hypot_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let t = rounded_half_x8(
         hypot_f64x8(
@@ -278,4 +261,5 @@ pub fn hypot_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
         ),
     );
     t
+}
 }

@@ -69,14 +69,13 @@ pub fn log_of_twice_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// The inverse hyperbolic cosine.
-#[inline(always)]
 pub fn acosh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acosh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn acosh_f32x8(x: F32x8) -> F32x8 {
     let t = !(op::gt_f32x8(x, F32x8::splat(1.0))
         & op::lt_f32x8(x, F32x8::splat(9.223372e18)));
@@ -125,7 +124,7 @@ pub fn acosh_f32x8(x: F32x8) -> F32x8 {
                 op::select_f32x8(
                     op::lt_f32x8(x, F32x8::splat(1.0)),
                     F32x8::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_f32x8::<true>(black_box(x)) },
+                    log_of_twice_f32x8::<true>(black_box(x)),
                 ),
             ),
             t_5,
@@ -137,7 +136,6 @@ pub fn acosh_f32x8(x: F32x8) -> F32x8 {
     t_7
 }
 
-#[inline(always)]
 pub fn acosh_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(1.0))
         & op::lt_f64x4(x, F64x4::splat(6.703903964971299e153)));
@@ -187,7 +185,7 @@ pub fn acosh_f64x4(x: F64x4) -> F64x4 {
                 op::select_f64x4(
                     op::lt_f64x4(x, F64x4::splat(1.0)),
                     F64x4::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_f64x4::<true>(black_box(x)) },
+                    log_of_twice_f64x4::<true>(black_box(x)),
                 ),
             ),
             t_5,
@@ -199,7 +197,6 @@ pub fn acosh_f64x4(x: F64x4) -> F64x4 {
     t_7
 }
 
-#[inline(always)]
 pub fn acosh_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(1.0))
         & op::lt_f64x8(x, F64x8::splat(6.703903964971299e153)));
@@ -249,7 +246,7 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
                 op::select_f64x8(
                     op::lt_f64x8(x, F64x8::splat(1.0)),
                     F64x8::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_f64x8::<true>(black_box(x)) },
+                    log_of_twice_f64x8::<true>(black_box(x)),
                 ),
             ),
             t_5,
@@ -262,12 +259,10 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acosh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(acosh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn acosh_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !(op::gt_f32x8(x, F32x8::splat(1.0))
         & op::lt_f32x8(x, F32x8::splat(9.223372e18)));
@@ -283,7 +278,7 @@ pub fn acosh_fast_f32x8(x: F32x8) -> F32x8 {
                 op::select_f32x8(
                     op::lt_f32x8(x, F32x8::splat(1.0)),
                     F32x8::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_fast_f32x8::<true>(black_box(x)) },
+                    log_of_twice_fast_f32x8::<true>(black_box(x)),
                 ),
             ),
             t_2,
@@ -295,7 +290,6 @@ pub fn acosh_fast_f32x8(x: F32x8) -> F32x8 {
     t_4
 }
 
-#[inline(always)]
 pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(1.0))
         & op::lt_f64x4(x, F64x4::splat(6.703903964971299e153)));
@@ -311,7 +305,7 @@ pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
                 op::select_f64x4(
                     op::lt_f64x4(x, F64x4::splat(1.0)),
                     F64x4::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_fast_f64x4::<true>(black_box(x)) },
+                    log_of_twice_fast_f64x4::<true>(black_box(x)),
                 ),
             ),
             t_2,
@@ -323,7 +317,6 @@ pub fn acosh_fast_f64x4(x: F64x4) -> F64x4 {
     t_4
 }
 
-#[inline(always)]
 pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(1.0))
         & op::lt_f64x8(x, F64x8::splat(6.703903964971299e153)));
@@ -339,7 +332,7 @@ pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
                 op::select_f64x8(
                     op::lt_f64x8(x, F64x8::splat(1.0)),
                     F64x8::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_fast_f64x8::<true>(black_box(x)) },
+                    log_of_twice_fast_f64x8::<true>(black_box(x)),
                 ),
             ),
             t_2,
@@ -352,12 +345,10 @@ pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acosh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(acosh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn acosh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = acosh_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -411,12 +402,10 @@ pub fn acosh_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// The inverse hyperbolic sine.
-#[inline(always)]
 pub fn asinh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asinh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn asinh_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     let t = !op::lt_f32x8(a, F32x8::splat(9.223372e18));
@@ -456,14 +445,13 @@ pub fn asinh_f32x8(x: F32x8) -> F32x8 {
             ));
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { log_of_twice_f32x8::<true>(black_box(a)) }, t_5)
+        op::select_f32x8(t, log_of_twice_f32x8::<true>(black_box(a)), t_5)
     } else {
         t_5
     };
     op::copysign_f32x8(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(a, F64x4::splat(6.703903964971299e153));
@@ -504,14 +492,13 @@ pub fn asinh_f64x4(x: F64x4) -> F64x4 {
             ));
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log_of_twice_f64x4::<true>(black_box(a)) }, t_5)
+        op::select_f64x4(t, log_of_twice_f64x4::<true>(black_box(a)), t_5)
     } else {
         t_5
     };
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(6.703903964971299e153));
@@ -552,7 +539,7 @@ pub fn asinh_f64x8(x: F64x8) -> F64x8 {
             ));
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { log_of_twice_f64x8::<true>(black_box(a)) }, t_5)
+        op::select_f64x8(t, log_of_twice_f64x8::<true>(black_box(a)), t_5)
     } else {
         t_5
     };
@@ -560,12 +547,10 @@ pub fn asinh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asinh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(asinh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn asinh_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     let t = !op::lt_f32x8(a, F32x8::splat(9.223372e18));
@@ -576,18 +561,13 @@ pub fn asinh_fast_f32x8(x: F32x8) -> F32x8 {
     );
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { log_of_twice_fast_f32x8::<true>(black_box(a)) },
-            t_2,
-        )
+        op::select_f32x8(t, log_of_twice_fast_f32x8::<true>(black_box(a)), t_2)
     } else {
         t_2
     };
     op::copysign_f32x8(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(a, F64x4::splat(6.703903964971299e153));
@@ -597,18 +577,13 @@ pub fn asinh_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let size = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { log_of_twice_fast_f64x4::<true>(black_box(a)) },
-            t_2,
-        )
+        op::select_f64x4(t, log_of_twice_fast_f64x4::<true>(black_box(a)), t_2)
     } else {
         t_2
     };
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(6.703903964971299e153));
@@ -618,11 +593,7 @@ pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { log_of_twice_fast_f64x8::<true>(black_box(a)) },
-            t_2,
-        )
+        op::select_f64x8(t, log_of_twice_fast_f64x8::<true>(black_box(a)), t_2)
     } else {
         t_2
     };
@@ -630,12 +601,10 @@ pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asinh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(asinh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn asinh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = asinh_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -689,12 +658,10 @@ pub fn asinh_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// The inverse hyperbolic tangent.
-#[inline(always)]
 pub fn atanh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atanh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn atanh_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     let t = !op::lt_f32x8(a, F32x8::splat(1.0));
@@ -741,7 +708,6 @@ pub fn atanh_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(a, F64x4::splat(1.0));
@@ -787,7 +753,6 @@ pub fn atanh_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(1.0));
@@ -834,12 +799,10 @@ pub fn atanh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atanh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(atanh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn atanh_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     let t = !op::lt_f32x8(a, F32x8::splat(1.0));
@@ -861,7 +824,6 @@ pub fn atanh_fast_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let t = !op::lt_f64x4(a, F64x4::splat(1.0));
@@ -883,7 +845,6 @@ pub fn atanh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(1.0));
@@ -906,12 +867,10 @@ pub fn atanh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atanh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(atanh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn atanh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = atanh_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -961,4 +920,5 @@ pub fn atanh_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

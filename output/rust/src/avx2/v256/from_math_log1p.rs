@@ -2,40 +2,6 @@
 
 use super::*;
 
-/// ln(1 + t) in single words, where 2^-k is normal.
-#[inline(always)]
-pub fn log1p_short_f32x8(t: F32x8) -> F32x8 {
-    let sum = F32x8::splat(1.0) + t;
-    let (k, _) = log_reduced_f32x8(sum, F32x8::splat(0.0));
-    let power = (op::bitcast_u32_f32x8(sum) + U32x8::splat(0x4afb0d))
-        & U32x8::splat(0x7f800000);
-    let scale = op::bitcast_f32_u32x8(U32x8::splat(0x7f000000) - power);
-    let f = op::fma_f32x8(t, scale, scale - F32x8::splat(1.0));
-    op::fma_f32x8(k, F32x8::splat(0.6931472), log_near_one_f32x8(f))
-}
-
-#[inline(always)]
-pub fn log1p_short_f64x4(t: F64x4) -> F64x4 {
-    let sum = F64x4::splat(1.0) + t;
-    let (k, _) = log_reduced_f64x4(sum, F64x4::splat(0.0));
-    let power = (op::bitcast_u64_f64x4(sum) + U64x4::splat(0x95f619980c433))
-        & U64x4::splat(0x7ff0000000000000);
-    let scale = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - power);
-    let f = op::fma_f64x4(t, scale, scale - F64x4::splat(1.0));
-    op::fma_f64x4(k, F64x4::splat(0.6931471805599453), log_near_one_f64x4(f))
-}
-
-#[inline(always)]
-pub fn log1p_short_f64x8(t: F64x8) -> F64x8 {
-    let sum = F64x8::splat(1.0) + t;
-    let (k, _) = log_reduced_f64x8(sum, F64x8::splat(0.0));
-    let power = (op::bitcast_u64_f64x8(sum) + U64x8::splat(0x95f619980c433))
-        & U64x8::splat(0x7ff0000000000000);
-    let scale = op::bitcast_f64_u64x8(U64x8::splat(0x7fe0000000000000) - power);
-    let f = op::fma_f64x8(t, scale, scale - F64x8::splat(1.0));
-    op::fma_f64x8(k, F64x8::splat(0.6931471805599453), log_near_one_f64x8(f))
-}
-
 /// From -1 down, for NaN, and where 2^-k is not normal, the rounding of 1 + x does not matter.
 #[cold]
 #[inline(never)]
@@ -79,14 +45,44 @@ pub fn log1p_special_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     log_fast_f64x8(F64x8::splat(1.0) + x)
 }
 
+inlined_functions! {
+/// ln(1 + t) in single words, where 2^-k is normal.
+pub fn log1p_short_f32x8(t: F32x8) -> F32x8 {
+    let sum = F32x8::splat(1.0) + t;
+    let (k, _) = log_reduced_f32x8(sum, F32x8::splat(0.0));
+    let power = (op::bitcast_u32_f32x8(sum) + U32x8::splat(0x4afb0d))
+        & U32x8::splat(0x7f800000);
+    let scale = op::bitcast_f32_u32x8(U32x8::splat(0x7f000000) - power);
+    let f = op::fma_f32x8(t, scale, scale - F32x8::splat(1.0));
+    op::fma_f32x8(k, F32x8::splat(0.6931472), log_near_one_f32x8(f))
+}
+
+pub fn log1p_short_f64x4(t: F64x4) -> F64x4 {
+    let sum = F64x4::splat(1.0) + t;
+    let (k, _) = log_reduced_f64x4(sum, F64x4::splat(0.0));
+    let power = (op::bitcast_u64_f64x4(sum) + U64x4::splat(0x95f619980c433))
+        & U64x4::splat(0x7ff0000000000000);
+    let scale = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - power);
+    let f = op::fma_f64x4(t, scale, scale - F64x4::splat(1.0));
+    op::fma_f64x4(k, F64x4::splat(0.6931471805599453), log_near_one_f64x4(f))
+}
+
+pub fn log1p_short_f64x8(t: F64x8) -> F64x8 {
+    let sum = F64x8::splat(1.0) + t;
+    let (k, _) = log_reduced_f64x8(sum, F64x8::splat(0.0));
+    let power = (op::bitcast_u64_f64x8(sum) + U64x8::splat(0x95f619980c433))
+        & U64x8::splat(0x7ff0000000000000);
+    let scale = op::bitcast_f64_u64x8(U64x8::splat(0x7fe0000000000000) - power);
+    let f = op::fma_f64x8(t, scale, scale - F64x8::splat(1.0));
+    op::fma_f64x8(k, F64x8::splat(0.6931471805599453), log_near_one_f64x8(f))
+}
+
 #[cfg(feature = "half")]
 /// ln(1 + x), accurate near 0.
-#[inline(always)]
 pub fn log1p_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log1p_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn log1p_f32x8(x: F32x8) -> F32x8 {
     let t = !(op::gt_f32x8(x, F32x8::splat(-1.0))
         & op::lt_f32x8(x, F32x8::splat(8.507059e37)));
@@ -122,14 +118,13 @@ pub fn log1p_f32x8(x: F32x8) -> F32x8 {
     );
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { log1p_special_f32x8::<true>(black_box(x)) }, t_4)
+        op::select_f32x8(t, log1p_special_f32x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn log1p_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(-1.0))
         & op::lt_f64x4(x, F64x4::splat(4.49423283715579e307)));
@@ -164,14 +159,13 @@ pub fn log1p_f64x4(x: F64x4) -> F64x4 {
     );
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { log1p_special_f64x4::<true>(black_box(x)) }, t_4)
+        op::select_f64x4(t, log1p_special_f64x4::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn log1p_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(-1.0))
         & op::lt_f64x8(x, F64x8::splat(4.49423283715579e307)));
@@ -206,7 +200,7 @@ pub fn log1p_f64x8(x: F64x8) -> F64x8 {
     );
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { log1p_special_f64x8::<true>(black_box(x)) }, t_4)
+        op::select_f64x8(t, log1p_special_f64x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
@@ -214,59 +208,43 @@ pub fn log1p_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log1p_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log1p_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn log1p_fast_f32x8(x: F32x8) -> F32x8 {
     let t = !(op::gt_f32x8(x, F32x8::splat(-1.0))
         & op::lt_f32x8(x, F32x8::splat(8.507059e37)));
     let t_2 = op::copysign_f32x8(log1p_short_f32x8(x), x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { log1p_special_fast_f32x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x8(t, log1p_special_fast_f32x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log1p_fast_f64x4(x: F64x4) -> F64x4 {
     let t = !(op::gt_f64x4(x, F64x4::splat(-1.0))
         & op::lt_f64x4(x, F64x4::splat(4.49423283715579e307)));
     let t_2 = op::copysign_f64x4(log1p_short_f64x4(x), x);
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { log1p_special_fast_f64x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x4(t, log1p_special_fast_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log1p_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(-1.0))
         & op::lt_f64x8(x, F64x8::splat(4.49423283715579e307)));
     let t_2 = op::copysign_f64x8(log1p_short_f64x8(x), x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { log1p_special_fast_f64x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x8(t, log1p_special_fast_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -274,12 +252,10 @@ pub fn log1p_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log1p_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(log1p_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn log1p_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = log1p_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -329,4 +305,5 @@ pub fn log1p_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

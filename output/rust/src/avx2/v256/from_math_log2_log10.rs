@@ -2,152 +2,6 @@
 
 use super::*;
 
-/// log\_b(x / 2^shift) for a positive normal x.
-#[inline(always)]
-pub fn log_base_normal_base10_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
-    let scale_high = F32x8::splat(0.4342945);
-    let scale_low = F32x8::splat(-1.010305e-8);
-    let (k, f) = log_reduced_f32x8(x, shift);
-    let (head, tail) = log_near_one_parts_f32x8(f);
-    let whole = k * F32x8::splat(0.3010254);
-    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
-    let sum = op::fma_f32x8(head, scale_high, whole);
-    let error = op::fma_f32x8(
-        head,
-        scale_low,
-        op::fma_f32x8(head, scale_high, whole - sum),
-    );
-    sum
-        + op::fma_f32x8(
-            tail,
-            scale_high,
-            op::fma_f32x8(k, F32x8::splat(4.605039e-6), error),
-        )
-}
-
-#[inline(always)]
-pub fn log_base_normal_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
-    let scale_high = F64x4::splat(0.4342944819032518);
-    let scale_low = F64x4::splat(1.098319650216765e-17);
-    let (k, f) = log_reduced_f64x4(x, shift);
-    let (head, tail) = log_near_one_parts_f64x4(f);
-    let whole = k * F64x4::splat(0.30102999566383914);
-    let sum = op::fma_f64x4(head, scale_high, whole);
-    let error = op::fma_f64x4(
-        head,
-        scale_low,
-        op::fma_f64x4(head, scale_high, whole - sum),
-    );
-    sum
-        + op::fma_f64x4(
-            tail,
-            scale_high,
-            op::fma_f64x4(k, F64x4::splat(1.42050232272661e-13), error),
-        )
-}
-
-#[inline(always)]
-pub fn log_base_normal_base10_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
-    let scale_high = F64x8::splat(0.4342944819032518);
-    let scale_low = F64x8::splat(1.098319650216765e-17);
-    let (k, f) = log_reduced_f64x8(x, shift);
-    let (head, tail) = log_near_one_parts_f64x8(f);
-    let whole = k * F64x8::splat(0.30102999566383914);
-    let sum = op::fma_f64x8(head, scale_high, whole);
-    let error = op::fma_f64x8(
-        head,
-        scale_low,
-        op::fma_f64x8(head, scale_high, whole - sum),
-    );
-    sum
-        + op::fma_f64x8(
-            tail,
-            scale_high,
-            op::fma_f64x8(k, F64x8::splat(1.42050232272661e-13), error),
-        )
-}
-
-#[inline(always)]
-pub fn log_base_normal_base2_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
-    let scale_high = F32x8::splat(1.442695);
-    let scale_low = F32x8::splat(1.925963e-8);
-    let (k, f) = log_reduced_f32x8(x, shift);
-    let (head, tail) = log_near_one_parts_f32x8(f);
-    let sum = op::fma_f32x8(head, scale_high, k);
-    let error = op::fma_f32x8(head, scale_low, op::fma_f32x8(head, scale_high, k - sum));
-    sum + op::fma_f32x8(tail, scale_high, error)
-}
-
-#[inline(always)]
-pub fn log_base_normal_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
-    let scale_high = F64x4::splat(1.4426950408889634);
-    let scale_low = F64x4::splat(2.0355273740931033e-17);
-    let (k, f) = log_reduced_f64x4(x, shift);
-    let (head, tail) = log_near_one_parts_f64x4(f);
-    let sum = op::fma_f64x4(head, scale_high, k);
-    let error = op::fma_f64x4(head, scale_low, op::fma_f64x4(head, scale_high, k - sum));
-    sum + op::fma_f64x4(tail, scale_high, error)
-}
-
-#[inline(always)]
-pub fn log_base_normal_base2_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
-    let scale_high = F64x8::splat(1.4426950408889634);
-    let scale_low = F64x8::splat(2.0355273740931033e-17);
-    let (k, f) = log_reduced_f64x8(x, shift);
-    let (head, tail) = log_near_one_parts_f64x8(f);
-    let sum = op::fma_f64x8(head, scale_high, k);
-    let error = op::fma_f64x8(head, scale_low, op::fma_f64x8(head, scale_high, k - sum));
-    sum + op::fma_f64x8(tail, scale_high, error)
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base10_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
-    let (k, f) = log_reduced_f32x8(x, shift);
-    op::fma_f32x8(
-        log_near_one_f32x8(f),
-        F32x8::splat(0.4342945),
-        k * F32x8::splat(0.30103),
-    )
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
-    let (k, f) = log_reduced_f64x4(x, shift);
-    op::fma_f64x4(
-        log_near_one_f64x4(f),
-        F64x4::splat(0.4342944819032518),
-        k * F64x4::splat(0.3010299956639812),
-    )
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base10_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
-    let (k, f) = log_reduced_f64x8(x, shift);
-    op::fma_f64x8(
-        log_near_one_f64x8(f),
-        F64x8::splat(0.4342944819032518),
-        k * F64x8::splat(0.3010299956639812),
-    )
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base2_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
-    let (k, f) = log_reduced_f32x8(x, shift);
-    op::fma_f32x8(log_near_one_f32x8(f), F32x8::splat(1.442695), k)
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
-    let (k, f) = log_reduced_f64x4(x, shift);
-    op::fma_f64x4(log_near_one_f64x4(f), F64x4::splat(1.4426950408889634), k)
-}
-
-#[inline(always)]
-pub fn log_base_normal_fast_base2_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
-    let (k, f) = log_reduced_f64x8(x, shift);
-    op::fma_f64x8(log_near_one_f64x8(f), F64x8::splat(1.4426950408889634), k)
-}
-
 /// For subnormals, zeros, negative numbers, ∞ and NaN.
 #[cold]
 #[inline(never)]
@@ -425,14 +279,147 @@ pub fn log_base_special_fast_base2_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     )
 }
 
+inlined_functions! {
+/// log\_b(x / 2^shift) for a positive normal x.
+pub fn log_base_normal_base10_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
+    let scale_high = F32x8::splat(0.4342945);
+    let scale_low = F32x8::splat(-1.010305e-8);
+    let (k, f) = log_reduced_f32x8(x, shift);
+    let (head, tail) = log_near_one_parts_f32x8(f);
+    let whole = k * F32x8::splat(0.3010254);
+    // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
+    let sum = op::fma_f32x8(head, scale_high, whole);
+    let error = op::fma_f32x8(
+        head,
+        scale_low,
+        op::fma_f32x8(head, scale_high, whole - sum),
+    );
+    sum
+        + op::fma_f32x8(
+            tail,
+            scale_high,
+            op::fma_f32x8(k, F32x8::splat(4.605039e-6), error),
+        )
+}
+
+pub fn log_base_normal_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
+    let scale_high = F64x4::splat(0.4342944819032518);
+    let scale_low = F64x4::splat(1.098319650216765e-17);
+    let (k, f) = log_reduced_f64x4(x, shift);
+    let (head, tail) = log_near_one_parts_f64x4(f);
+    let whole = k * F64x4::splat(0.30102999566383914);
+    let sum = op::fma_f64x4(head, scale_high, whole);
+    let error = op::fma_f64x4(
+        head,
+        scale_low,
+        op::fma_f64x4(head, scale_high, whole - sum),
+    );
+    sum
+        + op::fma_f64x4(
+            tail,
+            scale_high,
+            op::fma_f64x4(k, F64x4::splat(1.42050232272661e-13), error),
+        )
+}
+
+pub fn log_base_normal_base10_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
+    let scale_high = F64x8::splat(0.4342944819032518);
+    let scale_low = F64x8::splat(1.098319650216765e-17);
+    let (k, f) = log_reduced_f64x8(x, shift);
+    let (head, tail) = log_near_one_parts_f64x8(f);
+    let whole = k * F64x8::splat(0.30102999566383914);
+    let sum = op::fma_f64x8(head, scale_high, whole);
+    let error = op::fma_f64x8(
+        head,
+        scale_low,
+        op::fma_f64x8(head, scale_high, whole - sum),
+    );
+    sum
+        + op::fma_f64x8(
+            tail,
+            scale_high,
+            op::fma_f64x8(k, F64x8::splat(1.42050232272661e-13), error),
+        )
+}
+
+pub fn log_base_normal_base2_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
+    let scale_high = F32x8::splat(1.442695);
+    let scale_low = F32x8::splat(1.925963e-8);
+    let (k, f) = log_reduced_f32x8(x, shift);
+    let (head, tail) = log_near_one_parts_f32x8(f);
+    let sum = op::fma_f32x8(head, scale_high, k);
+    let error = op::fma_f32x8(head, scale_low, op::fma_f32x8(head, scale_high, k - sum));
+    sum + op::fma_f32x8(tail, scale_high, error)
+}
+
+pub fn log_base_normal_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
+    let scale_high = F64x4::splat(1.4426950408889634);
+    let scale_low = F64x4::splat(2.0355273740931033e-17);
+    let (k, f) = log_reduced_f64x4(x, shift);
+    let (head, tail) = log_near_one_parts_f64x4(f);
+    let sum = op::fma_f64x4(head, scale_high, k);
+    let error = op::fma_f64x4(head, scale_low, op::fma_f64x4(head, scale_high, k - sum));
+    sum + op::fma_f64x4(tail, scale_high, error)
+}
+
+pub fn log_base_normal_base2_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
+    let scale_high = F64x8::splat(1.4426950408889634);
+    let scale_low = F64x8::splat(2.0355273740931033e-17);
+    let (k, f) = log_reduced_f64x8(x, shift);
+    let (head, tail) = log_near_one_parts_f64x8(f);
+    let sum = op::fma_f64x8(head, scale_high, k);
+    let error = op::fma_f64x8(head, scale_low, op::fma_f64x8(head, scale_high, k - sum));
+    sum + op::fma_f64x8(tail, scale_high, error)
+}
+
+pub fn log_base_normal_fast_base10_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
+    let (k, f) = log_reduced_f32x8(x, shift);
+    op::fma_f32x8(
+        log_near_one_f32x8(f),
+        F32x8::splat(0.4342945),
+        k * F32x8::splat(0.30103),
+    )
+}
+
+pub fn log_base_normal_fast_base10_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
+    let (k, f) = log_reduced_f64x4(x, shift);
+    op::fma_f64x4(
+        log_near_one_f64x4(f),
+        F64x4::splat(0.4342944819032518),
+        k * F64x4::splat(0.3010299956639812),
+    )
+}
+
+pub fn log_base_normal_fast_base10_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
+    let (k, f) = log_reduced_f64x8(x, shift);
+    op::fma_f64x8(
+        log_near_one_f64x8(f),
+        F64x8::splat(0.4342944819032518),
+        k * F64x8::splat(0.3010299956639812),
+    )
+}
+
+pub fn log_base_normal_fast_base2_f32x8(x: F32x8, shift: F32x8) -> F32x8 {
+    let (k, f) = log_reduced_f32x8(x, shift);
+    op::fma_f32x8(log_near_one_f32x8(f), F32x8::splat(1.442695), k)
+}
+
+pub fn log_base_normal_fast_base2_f64x4(x: F64x4, shift: F64x4) -> F64x4 {
+    let (k, f) = log_reduced_f64x4(x, shift);
+    op::fma_f64x4(log_near_one_f64x4(f), F64x4::splat(1.4426950408889634), k)
+}
+
+pub fn log_base_normal_fast_base2_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
+    let (k, f) = log_reduced_f64x8(x, shift);
+    op::fma_f64x8(log_near_one_f64x8(f), F64x8::splat(1.4426950408889634), k)
+}
+
 #[cfg(feature = "half")]
 /// The logarithm to base 10.
-#[inline(always)]
 pub fn log10_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log10_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn log10_f32x8(x: F32x8) -> F32x8 {
     let t = op::lt_i32x8(
         op::bitcast_i32_f32x8(x) + I32x8::splat(0x800000),
@@ -441,18 +428,13 @@ pub fn log10_f32x8(x: F32x8) -> F32x8 {
     let t_2 = log_base_normal_base10_f32x8(x, F32x8::splat(0.0));
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { log_base_special_base10_f32x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x8(t, log_base_special_base10_f32x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log10_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
         op::bitcast_i64_f64x4(x) + I64x4::splat(0x10000000000000),
@@ -461,18 +443,13 @@ pub fn log10_f64x4(x: F64x4) -> F64x4 {
     let t_2 = log_base_normal_base10_f64x4(x, F64x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { log_base_special_base10_f64x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x4(t, log_base_special_base10_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log10_f64x8(x: F64x8) -> F64x8 {
     let t = op::lt_i64x8(
         op::bitcast_i64_f64x8(x) + I64x8::splat(0x10000000000000),
@@ -481,11 +458,7 @@ pub fn log10_f64x8(x: F64x8) -> F64x8 {
     let t_2 = log_base_normal_base10_f64x8(x, F64x8::splat(0.0));
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { log_base_special_base10_f64x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x8(t, log_base_special_base10_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -493,12 +466,10 @@ pub fn log10_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log10_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log10_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn log10_fast_f32x8(x: F32x8) -> F32x8 {
     let t = op::lt_i32x8(
         op::bitcast_i32_f32x8(x) + I32x8::splat(0x800000),
@@ -509,7 +480,7 @@ pub fn log10_fast_f32x8(x: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            unsafe { log_base_special_fast_base10_f32x8::<true>(black_box(x)) },
+            log_base_special_fast_base10_f32x8::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -518,7 +489,6 @@ pub fn log10_fast_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
         op::bitcast_i64_f64x4(x) + I64x4::splat(0x10000000000000),
@@ -529,7 +499,7 @@ pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe { log_base_special_fast_base10_f64x4::<true>(black_box(x)) },
+            log_base_special_fast_base10_f64x4::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -538,7 +508,6 @@ pub fn log10_fast_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn log10_fast_f64x8(x: F64x8) -> F64x8 {
     let t = op::lt_i64x8(
         op::bitcast_i64_f64x8(x) + I64x8::splat(0x10000000000000),
@@ -549,7 +518,7 @@ pub fn log10_fast_f64x8(x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { log_base_special_fast_base10_f64x8::<true>(black_box(x)) },
+            log_base_special_fast_base10_f64x8::<true>(black_box(x)),
             t_2,
         )
     } else {
@@ -559,12 +528,10 @@ pub fn log10_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log10_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(log10_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn log10_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = log10_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -618,12 +585,10 @@ pub fn log10_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// The logarithm to base 2.
-#[inline(always)]
 pub fn log2_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log2_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn log2_f32x8(x: F32x8) -> F32x8 {
     let t = op::lt_i32x8(
         op::bitcast_i32_f32x8(x) + I32x8::splat(0x800000),
@@ -632,18 +597,13 @@ pub fn log2_f32x8(x: F32x8) -> F32x8 {
     let t_2 = log_base_normal_base2_f32x8(x, F32x8::splat(0.0));
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { log_base_special_base2_f32x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x8(t, log_base_special_base2_f32x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log2_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
         op::bitcast_i64_f64x4(x) + I64x4::splat(0x10000000000000),
@@ -652,18 +612,13 @@ pub fn log2_f64x4(x: F64x4) -> F64x4 {
     let t_2 = log_base_normal_base2_f64x4(x, F64x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { log_base_special_base2_f64x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x4(t, log_base_special_base2_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log2_f64x8(x: F64x8) -> F64x8 {
     let t = op::lt_i64x8(
         op::bitcast_i64_f64x8(x) + I64x8::splat(0x10000000000000),
@@ -672,11 +627,7 @@ pub fn log2_f64x8(x: F64x8) -> F64x8 {
     let t_2 = log_base_normal_base2_f64x8(x, F64x8::splat(0.0));
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { log_base_special_base2_f64x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x8(t, log_base_special_base2_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -684,12 +635,10 @@ pub fn log2_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log2_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(log2_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn log2_fast_f32x8(x: F32x8) -> F32x8 {
     let t = op::lt_i32x8(
         op::bitcast_i32_f32x8(x) + I32x8::splat(0x800000),
@@ -698,18 +647,13 @@ pub fn log2_fast_f32x8(x: F32x8) -> F32x8 {
     let t_2 = log_base_normal_fast_base2_f32x8(x, F32x8::splat(0.0));
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { log_base_special_fast_base2_f32x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x8(t, log_base_special_fast_base2_f32x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log2_fast_f64x4(x: F64x4) -> F64x4 {
     let t = op::lt_i64x4(
         op::bitcast_i64_f64x4(x) + I64x4::splat(0x10000000000000),
@@ -718,18 +662,13 @@ pub fn log2_fast_f64x4(x: F64x4) -> F64x4 {
     let t_2 = log_base_normal_fast_base2_f64x4(x, F64x4::splat(0.0));
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { log_base_special_fast_base2_f64x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x4(t, log_base_special_fast_base2_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn log2_fast_f64x8(x: F64x8) -> F64x8 {
     let t = op::lt_i64x8(
         op::bitcast_i64_f64x8(x) + I64x8::splat(0x10000000000000),
@@ -738,11 +677,7 @@ pub fn log2_fast_f64x8(x: F64x8) -> F64x8 {
     let t_2 = log_base_normal_fast_base2_f64x8(x, F64x8::splat(0.0));
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { log_base_special_fast_base2_f64x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x8(t, log_base_special_fast_base2_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -750,12 +685,10 @@ pub fn log2_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log2_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(log2_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn log2_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = log2_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -805,4 +738,5 @@ pub fn log2_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

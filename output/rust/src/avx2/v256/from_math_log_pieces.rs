@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 /// ln x as a double word that is not normalised, and whether it is valid: x must be positive, and so far from
 /// the ends of the range that x - c is normal.
-#[inline(always)]
 pub fn log_by_pieces_f32x8(x: F32x8) -> (F32x8, F32x8, Boolx8) {
     let raised = op::bitcast_u32_f32x8(x) + U32x8::splat(0x80000);
     let j = raised >> U32x8::splat(20);
@@ -43,7 +43,6 @@ pub fn log_by_pieces_f32x8(x: F32x8) -> (F32x8, F32x8, Boolx8) {
     (sum, rest, op::lt_f32x8(op::fabs_f32x8(k), F32x8::splat(100.0)))
 }
 
-#[inline(always)]
 pub fn log_by_pieces_f64x4(x: F64x4) -> (F64x4, F64x4, Boolx4) {
     let raised = op::bitcast_u64_f64x4(x) + U64x4::splat(0x2000000000000);
     let j = raised >> U64x4::splat(50);
@@ -90,7 +89,6 @@ pub fn log_by_pieces_f64x4(x: F64x4) -> (F64x4, F64x4, Boolx4) {
     (sum, rest, op::lt_f64x4(op::fabs_f64x4(k), F64x4::splat(967.0)))
 }
 
-#[inline(always)]
 pub fn log_by_pieces_f64x8(x: F64x8) -> (F64x8, F64x8, Boolx8) {
     let raised = op::bitcast_u64_f64x8(x) + U64x8::splat(0x2000000000000);
     let j = raised >> U64x8::splat(50);
@@ -135,4 +133,5 @@ pub fn log_by_pieces_f64x8(x: F64x8) -> (F64x8, F64x8, Boolx8) {
         ),
     );
     (sum, rest, op::lt_f64x8(op::fabs_f64x8(k), F64x8::splat(967.0)))
+}
 }

@@ -2,374 +2,6 @@
 
 use super::*;
 
-/// n, exactly. A float holds its last byte, and the rest.
-#[inline(always)]
-pub fn integer_as_double_word_f32_x8(n: I32x8) -> (F32x8, F32x8) {
-    let last = n & I32x8::splat(255);
-    let (t, t_2) = fast_two_sum_f32x8(
-        op::cast_f32_i32x8(n - last),
-        op::cast_f32_i32x8(last),
-    );
-    (t, t_2)
-}
-
-#[inline(always)]
-pub fn integer_as_double_word_f64_x4(n: I32x4) -> (F64x4, F64x4) {
-    (op::cast_f64_i32x4(n), F64x4::splat(0.0))
-}
-
-#[inline(always)]
-pub fn integer_as_double_word_f64_x8(n: I32x8) -> (F64x8, F64x8) {
-    (op::cast_f64_i32x8(n), F64x8::splat(0.0))
-}
-
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
-#[inline(always)]
-pub fn pow_by_tables_f32x8(x: F32x8, y: F32x8) -> (F32x8, Boolx8) {
-    let (log_high, log_low, has_log) = log_by_pieces_f32x8(x);
-    let t_low = y * log_low;
-    let t = op::fma_f32x8(y, log_high, t_low);
-    let shifted = op::fma_f32x8(t, F32x8::splat(1.442695), F32x8::splat(1572864.0));
-    let k = shifted - F32x8::splat(1572864.0);
-    // The two large products meet unrounded, and leave a small number.
-    let r = op::fma_f32x8(y, log_high, k * F32x8::splat(-0.69317627))
-        + op::fma_f32x8(k, F32x8::splat(2.9088971e-5), t_low);
-    let p = op::fma_f32x8(F32x8::splat(0.16668068), r, F32x8::splat(0.5));
-    let r2 = r * r;
-    let p_2 = op::fma_f32x8(F32x8::splat(0.041669305), r2, p);
-    let t_2 = op::bitcast_u32_f32x8(shifted);
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-    let t_3 = op::bitcast_i32_u32x8(t_2);
-    let high = op::pow_by_tables_high_f32_x8(t_3);
-    let low = op::pow_by_tables_low_f32_x8(t_3);
-    let y_2 = high + op::fma_f32x8(op::fma_f32x8(r2, p_2, r), high, low);
-    let t_4 = (has_log & op::lt_f32x8(op::fabs_f32x8(y), F32x8::splat(512.0)))
-        & op::lt_f32x8(op::fabs_f32x8(t), F32x8::splat(86.643394));
-    (
-        op::bitcast_f32_u32x8(
-            op::bitcast_u32_f32x8(y_2) + ((t_2 >> U32x8::splat(3)) << U32x8::splat(23)),
-        ),
-        t_4,
-    )
-}
-
-#[inline(always)]
-pub fn pow_by_tables_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
-    let (log_high, log_low, has_log) = log_by_pieces_f64x4(x);
-    let t_low = y * log_low;
-    let t = op::fma_f64x4(y, log_high, t_low);
-    let shifted = op::fma_f64x4(
-        t,
-        F64x4::splat(1.4426950408889634),
-        F64x4::splat(1688849860263936.0),
-    );
-    let k = shifted - F64x4::splat(1688849860263936.0);
-    let r = op::fma_f64x4(y, log_high, k * F64x4::splat(-0.6931471805601177))
-        + op::fma_f64x4(k, F64x4::splat(1.7239444525614835e-13), t_low);
-    let p = op::fma_f64x4(
-        F64x4::splat(0.16666666666698696),
-        r,
-        F64x4::splat(0.49999999999999994),
-    );
-    let p_2 = op::fma_f64x4(
-        F64x4::splat(0.008333333117531925),
-        r,
-        F64x4::splat(0.04166666666675573),
-    );
-    let p_3 = op::fma_f64x4(
-        F64x4::splat(0.00019845644231835052),
-        r,
-        F64x4::splat(0.0013888888529908668),
-    );
-    let r2 = r * r;
-    let p_4 = op::fma_f64x4(F64x4::splat(2.480699034619919e-5), r2, p_3);
-    let p_5 = op::fma_f64x4(p_4, r2, p_2);
-    let p_6 = op::fma_f64x4(p_5, r2, p);
-    let t_2 = op::bitcast_u64_f64x4(shifted);
-    let t_3 = op::bitcast_i64_u64x4(t_2);
-    let high = op::pow_by_tables_high_f64_x4(t_3);
-    let low = op::pow_by_tables_low_f64_x4(t_3);
-    let y_2 = high + op::fma_f64x4(op::fma_f64x4(r2, p_6, r), high, low);
-    let t_4 = (has_log & op::lt_f64x4(op::fabs_f64x4(y), F64x4::splat(128.0)))
-        & op::lt_f64x4(op::fabs_f64x4(t), F64x4::splat(707.7032713517042));
-    (
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(y_2) + ((t_2 >> U64x4::splat(2)) << U64x4::splat(52)),
-        ),
-        t_4,
-    )
-}
-
-#[inline(always)]
-pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
-    let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
-    let t_low = y * log_low;
-    let t = op::fma_f64x8(y, log_high, t_low);
-    let shifted = op::fma_f64x8(
-        t,
-        F64x8::splat(1.4426950408889634),
-        F64x8::splat(1688849860263936.0),
-    );
-    let k = shifted - F64x8::splat(1688849860263936.0);
-    let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
-        + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
-    let p = op::fma_f64x8(
-        F64x8::splat(0.16666666666698696),
-        r,
-        F64x8::splat(0.49999999999999994),
-    );
-    let p_2 = op::fma_f64x8(
-        F64x8::splat(0.008333333117531925),
-        r,
-        F64x8::splat(0.04166666666675573),
-    );
-    let p_3 = op::fma_f64x8(
-        F64x8::splat(0.00019845644231835052),
-        r,
-        F64x8::splat(0.0013888888529908668),
-    );
-    let r2 = r * r;
-    let p_4 = op::fma_f64x8(F64x8::splat(2.480699034619919e-5), r2, p_3);
-    let p_5 = op::fma_f64x8(p_4, r2, p_2);
-    let p_6 = op::fma_f64x8(p_5, r2, p);
-    let t_2 = op::bitcast_u64_f64x8(shifted);
-    let t_3 = op::bitcast_i64_u64x8(t_2);
-    let high = op::pow_by_tables_high_f64_x8(t_3);
-    let low = op::pow_by_tables_low_f64_x8(t_3);
-    let y_2 = high + op::fma_f64x8(op::fma_f64x8(r2, p_6, r), high, low);
-    let t_4 = (has_log & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(128.0)))
-        & op::lt_f64x8(op::fabs_f64x8(t), F64x8::splat(707.7032713517042));
-    (
-        op::bitcast_f64_u64x8(
-            op::bitcast_u64_f64x8(y_2) + ((t_2 >> U64x8::splat(2)) << U64x8::splat(52)),
-        ),
-        t_4,
-    )
-}
-
-#[inline(always)]
-pub fn pow_by_tables_fast_f32x8(x: F32x8, y: F32x8) -> (F32x8, Boolx8) {
-    let (log_high, log_low, has_log) = log_by_pieces_f32x8(x);
-    let t_low = y * log_low;
-    let t = op::fma_f32x8(y, log_high, t_low);
-    let shifted = op::fma_f32x8(t, F32x8::splat(1.442695), F32x8::splat(1572864.0));
-    let k = shifted - F32x8::splat(1572864.0);
-    // The two large products meet unrounded, and leave a small number.
-    let r = op::fma_f32x8(y, log_high, k * F32x8::splat(-0.69317627))
-        + op::fma_f32x8(k, F32x8::splat(2.9088971e-5), t_low);
-    let p = op::fma_f32x8(F32x8::splat(0.16668242), r, F32x8::splat(0.50006676));
-    let t_2 = op::bitcast_u32_f32x8(shifted);
-    let power = op::pow_by_tables_power_f32_x8(op::bitcast_i32_u32x8(t_2));
-    let y_2 = op::fma_f32x8(op::fma_f32x8(r * r, p, r), power, power);
-    let t_3 = (has_log & op::lt_f32x8(op::fabs_f32x8(y), F32x8::splat(4096.0)))
-        & op::lt_f32x8(op::fabs_f32x8(t), F32x8::splat(86.643394));
-    (
-        op::bitcast_f32_u32x8(
-            op::bitcast_u32_f32x8(y_2) + ((t_2 >> U32x8::splat(3)) << U32x8::splat(23)),
-        ),
-        t_3,
-    )
-}
-
-#[inline(always)]
-pub fn pow_by_tables_fast_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
-    let (log_high, log_low, has_log) = log_by_pieces_f64x4(x);
-    let t_low = y * log_low;
-    let t = op::fma_f64x4(y, log_high, t_low);
-    let shifted = op::fma_f64x4(
-        t,
-        F64x4::splat(1.4426950408889634),
-        F64x4::splat(1688849860263936.0),
-    );
-    let k = shifted - F64x4::splat(1688849860263936.0);
-    let r = op::fma_f64x4(y, log_high, k * F64x4::splat(-0.6931471805601177))
-        + op::fma_f64x4(k, F64x4::splat(1.7239444525614835e-13), t_low);
-    let p = op::fma_f64x4(
-        F64x4::splat(0.16666666666698696),
-        r,
-        F64x4::splat(0.49999999999999994),
-    );
-    let p_2 = op::fma_f64x4(
-        F64x4::splat(0.008333333117531925),
-        r,
-        F64x4::splat(0.04166666666675573),
-    );
-    let p_3 = op::fma_f64x4(
-        F64x4::splat(0.00019845644231835052),
-        r,
-        F64x4::splat(0.0013888888529908668),
-    );
-    let r2 = r * r;
-    let p_4 = op::fma_f64x4(F64x4::splat(2.480699034619919e-5), r2, p_3);
-    let p_5 = op::fma_f64x4(p_4, r2, p_2);
-    let p_6 = op::fma_f64x4(p_5, r2, p);
-    let t_2 = op::bitcast_u64_f64x4(shifted);
-    let power = op::pow_by_tables_power_f64_x4(op::bitcast_i64_u64x4(t_2));
-    let y_2 = op::fma_f64x4(op::fma_f64x4(r2, p_6, r), power, power);
-    let t_3 = (has_log & op::lt_f64x4(op::fabs_f64x4(y), F64x4::splat(1024.0)))
-        & op::lt_f64x4(op::fabs_f64x4(t), F64x4::splat(707.7032713517042));
-    (
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(y_2) + ((t_2 >> U64x4::splat(2)) << U64x4::splat(52)),
-        ),
-        t_3,
-    )
-}
-
-#[inline(always)]
-pub fn pow_by_tables_fast_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
-    let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
-    let t_low = y * log_low;
-    let t = op::fma_f64x8(y, log_high, t_low);
-    let shifted = op::fma_f64x8(
-        t,
-        F64x8::splat(1.4426950408889634),
-        F64x8::splat(1688849860263936.0),
-    );
-    let k = shifted - F64x8::splat(1688849860263936.0);
-    let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
-        + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
-    let p = op::fma_f64x8(
-        F64x8::splat(0.16666666666698696),
-        r,
-        F64x8::splat(0.49999999999999994),
-    );
-    let p_2 = op::fma_f64x8(
-        F64x8::splat(0.008333333117531925),
-        r,
-        F64x8::splat(0.04166666666675573),
-    );
-    let p_3 = op::fma_f64x8(
-        F64x8::splat(0.00019845644231835052),
-        r,
-        F64x8::splat(0.0013888888529908668),
-    );
-    let r2 = r * r;
-    let p_4 = op::fma_f64x8(F64x8::splat(2.480699034619919e-5), r2, p_3);
-    let p_5 = op::fma_f64x8(p_4, r2, p_2);
-    let p_6 = op::fma_f64x8(p_5, r2, p);
-    let t_2 = op::bitcast_u64_f64x8(shifted);
-    let power = op::pow_by_tables_power_f64_x8(op::bitcast_i64_u64x8(t_2));
-    let y_2 = op::fma_f64x8(op::fma_f64x8(r2, p_6, r), power, power);
-    let t_3 = (has_log & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(1024.0)))
-        & op::lt_f64x8(op::fabs_f64x8(t), F64x8::splat(707.7032713517042));
-    (
-        op::bitcast_f64_u64x8(
-            op::bitcast_u64_f64x8(y_2) + ((t_2 >> U64x8::splat(2)) << U64x8::splat(52)),
-        ),
-        t_3,
-    )
-}
-
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
-#[inline(always)]
-pub fn pow_ordinary_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> (F32x8, Boolx8) {
-    let (k, f) = log_reduced_f32x8(x, F32x8::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f32x8(k, f);
-    let (t, t_2) = fast_two_sum_f32x8(log_high, log_low);
-    let (t0, t1) = dw_mul_f32x8(t, t_2, y0, y1);
-    let (high, low, shifted) = wide_exp_reduced_f32x8(t0, t1);
-    let fraction = high + low;
-    let power = op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(fraction)
-            + (op::bitcast_u32_f32x8(shifted) << U32x8::splat(23)),
-    );
-    let t_3 = (op::ge_f32x8(x, F32x8::splat(1.1754944e-38))
-        & op::lt_f32x8(x, F32x8::splat(f32::INFINITY)))
-        & op::lt_f32x8(op::fabs_f32x8(t0), F32x8::splat(86.643394));
-    (power, t_3)
-}
-
-#[inline(always)]
-pub fn pow_ordinary_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> (F64x4, Boolx4) {
-    let (k, f) = log_reduced_f64x4(x, F64x4::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f64x4(k, f);
-    let (t, t_2) = fast_two_sum_f64x4(log_high, log_low);
-    let (t0, t1) = dw_mul_f64x4(t, t_2, y0, y1);
-    let (high, low, shifted) = wide_exp_reduced_f64x4(t0, t1);
-    let fraction = high + low;
-    let power = op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(fraction)
-            + (op::bitcast_u64_f64x4(shifted) << U64x4::splat(52)),
-    );
-    let t_3 = (op::ge_f64x4(x, F64x4::splat(2.2250738585072014e-308))
-        & op::lt_f64x4(x, F64x4::splat(f64::INFINITY)))
-        & op::lt_f64x4(op::fabs_f64x4(t0), F64x4::splat(707.7032713517042));
-    (power, t_3)
-}
-
-#[inline(always)]
-pub fn pow_ordinary_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
-    let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f64x8(k, f);
-    let (t, t_2) = fast_two_sum_f64x8(log_high, log_low);
-    let (t0, t1) = dw_mul_f64x8(t, t_2, y0, y1);
-    let (high, low, shifted) = wide_exp_reduced_f64x8(t0, t1);
-    let fraction = high + low;
-    let power = op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(fraction)
-            + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
-    );
-    let t_3 = (op::ge_f64x8(x, F64x8::splat(2.2250738585072014e-308))
-        & op::lt_f64x8(x, F64x8::splat(f64::INFINITY)))
-        & op::lt_f64x8(op::fabs_f64x8(t0), F64x8::splat(707.7032713517042));
-    (power, t_3)
-}
-
-#[inline(always)]
-pub fn pow_ordinary_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> (F32x8, Boolx8) {
-    let (k, f) = log_reduced_f32x8(x, F32x8::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f32x8(k, f);
-    let (t, t_2) = fast_two_sum_f32x8(log_high, log_low);
-    let (t0, t1) = dw_mul_f32x8(t, t_2, y0, y1);
-    let (e, shifted) = exp_reduced_f32x8(t0);
-    let fraction = op::fma_f32x8(e, t1, e);
-    let power = op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(fraction)
-            + (op::bitcast_u32_f32x8(shifted) << U32x8::splat(23)),
-    );
-    let t_3 = (op::ge_f32x8(x, F32x8::splat(1.1754944e-38))
-        & op::lt_f32x8(x, F32x8::splat(f32::INFINITY)))
-        & op::lt_f32x8(op::fabs_f32x8(t0), F32x8::splat(86.643394));
-    (power, t_3)
-}
-
-#[inline(always)]
-pub fn pow_ordinary_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> (F64x4, Boolx4) {
-    let (k, f) = log_reduced_f64x4(x, F64x4::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f64x4(k, f);
-    let (t, t_2) = fast_two_sum_f64x4(log_high, log_low);
-    let (t0, t1) = dw_mul_f64x4(t, t_2, y0, y1);
-    let (e, shifted) = exp_reduced_f64x4(t0);
-    let fraction = op::fma_f64x4(e, t1, e);
-    let power = op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(fraction)
-            + (op::bitcast_u64_f64x4(shifted) << U64x4::splat(52)),
-    );
-    let t_3 = (op::ge_f64x4(x, F64x4::splat(2.2250738585072014e-308))
-        & op::lt_f64x4(x, F64x4::splat(f64::INFINITY)))
-        & op::lt_f64x4(op::fabs_f64x4(t0), F64x4::splat(707.7032713517042));
-    (power, t_3)
-}
-
-#[inline(always)]
-pub fn pow_ordinary_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
-    let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f64x8(k, f);
-    let (t, t_2) = fast_two_sum_f64x8(log_high, log_low);
-    let (t0, t1) = dw_mul_f64x8(t, t_2, y0, y1);
-    let (e, shifted) = exp_reduced_f64x8(t0);
-    let fraction = op::fma_f64x8(e, t1, e);
-    let power = op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(fraction)
-            + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
-    );
-    let t_3 = (op::ge_f64x8(x, F64x8::splat(2.2250738585072014e-308))
-        & op::lt_f64x8(x, F64x8::splat(f64::INFINITY)))
-        & op::lt_f64x8(op::fabs_f64x8(t0), F64x8::splat(707.7032713517042));
-    (power, t_3)
-}
-
 /// pow of any arguments. An infinite y counts as an even integer.
 #[cold]
 #[inline(never)]
@@ -379,11 +11,9 @@ pub fn pow_special_x4<const LAZY: bool>(x: F64x4, y: F64x4) -> F64x4 {
     let size = op::select_f64x4(
         op::eq_f64x4(base, F64x4::splat(1.0)),
         F64x4::splat(1.0),
-        unsafe {
-            powr_special_x4::<
-                true,
-            >(black_box(base), black_box(y), black_box(F64x4::splat(0.0)))
-        },
+        powr_special_x4::<
+            true,
+        >(black_box(base), black_box(y), black_box(F64x4::splat(0.0))),
     );
     let half_y = F64x4::splat(0.5) * y;
     let t = op::select_f64x4(
@@ -414,11 +44,9 @@ pub fn pow_special_x8<const LAZY: bool>(x: F64x8, y: F64x8) -> F64x8 {
     let size = op::select_f64x8(
         op::eq_f64x8(base, F64x8::splat(1.0)),
         F64x8::splat(1.0),
-        unsafe {
-            powr_special_x8::<
-                true,
-            >(black_box(base), black_box(y), black_box(F64x8::splat(0.0)))
-        },
+        powr_special_x8::<
+            true,
+        >(black_box(base), black_box(y), black_box(F64x8::splat(0.0))),
     );
     let half_y = F64x8::splat(0.5) * y;
     let t = op::select_f64x8(
@@ -480,8 +108,361 @@ pub fn powr_special_x8<const LAZY: bool>(x: F64x8, y0: F64x8, y1: F64x8) -> F64x
     op::ldexp_f64x8(fraction, k)
 }
 
+inlined_functions! {
+/// n, exactly. A float holds its last byte, and the rest.
+pub fn integer_as_double_word_f32_x8(n: I32x8) -> (F32x8, F32x8) {
+    let last = n & I32x8::splat(255);
+    let (t, t_2) = fast_two_sum_f32x8(
+        op::cast_f32_i32x8(n - last),
+        op::cast_f32_i32x8(last),
+    );
+    (t, t_2)
+}
+
+pub fn integer_as_double_word_f64_x4(n: I32x4) -> (F64x4, F64x4) {
+    (op::cast_f64_i32x4(n), F64x4::splat(0.0))
+}
+
+pub fn integer_as_double_word_f64_x8(n: I32x8) -> (F64x8, F64x8) {
+    (op::cast_f64_i32x8(n), F64x8::splat(0.0))
+}
+
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+pub fn pow_by_tables_f32x8(x: F32x8, y: F32x8) -> (F32x8, Boolx8) {
+    let (log_high, log_low, has_log) = log_by_pieces_f32x8(x);
+    let t_low = y * log_low;
+    let t = op::fma_f32x8(y, log_high, t_low);
+    let shifted = op::fma_f32x8(t, F32x8::splat(1.442695), F32x8::splat(1572864.0));
+    let k = shifted - F32x8::splat(1572864.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f32x8(y, log_high, k * F32x8::splat(-0.69317627))
+        + op::fma_f32x8(k, F32x8::splat(2.9088971e-5), t_low);
+    let p = op::fma_f32x8(F32x8::splat(0.16668068), r, F32x8::splat(0.5));
+    let r2 = r * r;
+    let p_2 = op::fma_f32x8(F32x8::splat(0.041669305), r2, p);
+    let t_2 = op::bitcast_u32_f32x8(shifted);
+    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+    let t_3 = op::bitcast_i32_u32x8(t_2);
+    let high = op::pow_by_tables_high_f32_x8(t_3);
+    let low = op::pow_by_tables_low_f32_x8(t_3);
+    let y_2 = high + op::fma_f32x8(op::fma_f32x8(r2, p_2, r), high, low);
+    let t_4 = (has_log & op::lt_f32x8(op::fabs_f32x8(y), F32x8::splat(512.0)))
+        & op::lt_f32x8(op::fabs_f32x8(t), F32x8::splat(86.643394));
+    (
+        op::bitcast_f32_u32x8(
+            op::bitcast_u32_f32x8(y_2) + ((t_2 >> U32x8::splat(3)) << U32x8::splat(23)),
+        ),
+        t_4,
+    )
+}
+
+pub fn pow_by_tables_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x4(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x4(y, log_high, t_low);
+    let shifted = op::fma_f64x4(
+        t,
+        F64x4::splat(1.4426950408889634),
+        F64x4::splat(1688849860263936.0),
+    );
+    let k = shifted - F64x4::splat(1688849860263936.0);
+    let r = op::fma_f64x4(y, log_high, k * F64x4::splat(-0.6931471805601177))
+        + op::fma_f64x4(k, F64x4::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x4(
+        F64x4::splat(0.16666666666698696),
+        r,
+        F64x4::splat(0.49999999999999994),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.008333333117531925),
+        r,
+        F64x4::splat(0.04166666666675573),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.00019845644231835052),
+        r,
+        F64x4::splat(0.0013888888529908668),
+    );
+    let r2 = r * r;
+    let p_4 = op::fma_f64x4(F64x4::splat(2.480699034619919e-5), r2, p_3);
+    let p_5 = op::fma_f64x4(p_4, r2, p_2);
+    let p_6 = op::fma_f64x4(p_5, r2, p);
+    let t_2 = op::bitcast_u64_f64x4(shifted);
+    let t_3 = op::bitcast_i64_u64x4(t_2);
+    let high = op::pow_by_tables_high_f64_x4(t_3);
+    let low = op::pow_by_tables_low_f64_x4(t_3);
+    let y_2 = high + op::fma_f64x4(op::fma_f64x4(r2, p_6, r), high, low);
+    let t_4 = (has_log & op::lt_f64x4(op::fabs_f64x4(y), F64x4::splat(128.0)))
+        & op::lt_f64x4(op::fabs_f64x4(t), F64x4::splat(707.7032713517042));
+    (
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(y_2) + ((t_2 >> U64x4::splat(2)) << U64x4::splat(52)),
+        ),
+        t_4,
+    )
+}
+
+pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x8(y, log_high, t_low);
+    let shifted = op::fma_f64x8(
+        t,
+        F64x8::splat(1.4426950408889634),
+        F64x8::splat(1688849860263936.0),
+    );
+    let k = shifted - F64x8::splat(1688849860263936.0);
+    let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
+        + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x8(
+        F64x8::splat(0.16666666666698696),
+        r,
+        F64x8::splat(0.49999999999999994),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.008333333117531925),
+        r,
+        F64x8::splat(0.04166666666675573),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.00019845644231835052),
+        r,
+        F64x8::splat(0.0013888888529908668),
+    );
+    let r2 = r * r;
+    let p_4 = op::fma_f64x8(F64x8::splat(2.480699034619919e-5), r2, p_3);
+    let p_5 = op::fma_f64x8(p_4, r2, p_2);
+    let p_6 = op::fma_f64x8(p_5, r2, p);
+    let t_2 = op::bitcast_u64_f64x8(shifted);
+    let t_3 = op::bitcast_i64_u64x8(t_2);
+    let high = op::pow_by_tables_high_f64_x8(t_3);
+    let low = op::pow_by_tables_low_f64_x8(t_3);
+    let y_2 = high + op::fma_f64x8(op::fma_f64x8(r2, p_6, r), high, low);
+    let t_4 = (has_log & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(128.0)))
+        & op::lt_f64x8(op::fabs_f64x8(t), F64x8::splat(707.7032713517042));
+    (
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(y_2) + ((t_2 >> U64x8::splat(2)) << U64x8::splat(52)),
+        ),
+        t_4,
+    )
+}
+
+pub fn pow_by_tables_fast_f32x8(x: F32x8, y: F32x8) -> (F32x8, Boolx8) {
+    let (log_high, log_low, has_log) = log_by_pieces_f32x8(x);
+    let t_low = y * log_low;
+    let t = op::fma_f32x8(y, log_high, t_low);
+    let shifted = op::fma_f32x8(t, F32x8::splat(1.442695), F32x8::splat(1572864.0));
+    let k = shifted - F32x8::splat(1572864.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f32x8(y, log_high, k * F32x8::splat(-0.69317627))
+        + op::fma_f32x8(k, F32x8::splat(2.9088971e-5), t_low);
+    let p = op::fma_f32x8(F32x8::splat(0.16668242), r, F32x8::splat(0.50006676));
+    let t_2 = op::bitcast_u32_f32x8(shifted);
+    let power = op::pow_by_tables_power_f32_x8(op::bitcast_i32_u32x8(t_2));
+    let y_2 = op::fma_f32x8(op::fma_f32x8(r * r, p, r), power, power);
+    let t_3 = (has_log & op::lt_f32x8(op::fabs_f32x8(y), F32x8::splat(4096.0)))
+        & op::lt_f32x8(op::fabs_f32x8(t), F32x8::splat(86.643394));
+    (
+        op::bitcast_f32_u32x8(
+            op::bitcast_u32_f32x8(y_2) + ((t_2 >> U32x8::splat(3)) << U32x8::splat(23)),
+        ),
+        t_3,
+    )
+}
+
+pub fn pow_by_tables_fast_f64x4(x: F64x4, y: F64x4) -> (F64x4, Boolx4) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x4(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x4(y, log_high, t_low);
+    let shifted = op::fma_f64x4(
+        t,
+        F64x4::splat(1.4426950408889634),
+        F64x4::splat(1688849860263936.0),
+    );
+    let k = shifted - F64x4::splat(1688849860263936.0);
+    let r = op::fma_f64x4(y, log_high, k * F64x4::splat(-0.6931471805601177))
+        + op::fma_f64x4(k, F64x4::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x4(
+        F64x4::splat(0.16666666666698696),
+        r,
+        F64x4::splat(0.49999999999999994),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(0.008333333117531925),
+        r,
+        F64x4::splat(0.04166666666675573),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(0.00019845644231835052),
+        r,
+        F64x4::splat(0.0013888888529908668),
+    );
+    let r2 = r * r;
+    let p_4 = op::fma_f64x4(F64x4::splat(2.480699034619919e-5), r2, p_3);
+    let p_5 = op::fma_f64x4(p_4, r2, p_2);
+    let p_6 = op::fma_f64x4(p_5, r2, p);
+    let t_2 = op::bitcast_u64_f64x4(shifted);
+    let power = op::pow_by_tables_power_f64_x4(op::bitcast_i64_u64x4(t_2));
+    let y_2 = op::fma_f64x4(op::fma_f64x4(r2, p_6, r), power, power);
+    let t_3 = (has_log & op::lt_f64x4(op::fabs_f64x4(y), F64x4::splat(1024.0)))
+        & op::lt_f64x4(op::fabs_f64x4(t), F64x4::splat(707.7032713517042));
+    (
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(y_2) + ((t_2 >> U64x4::splat(2)) << U64x4::splat(52)),
+        ),
+        t_3,
+    )
+}
+
+pub fn pow_by_tables_fast_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x8(y, log_high, t_low);
+    let shifted = op::fma_f64x8(
+        t,
+        F64x8::splat(1.4426950408889634),
+        F64x8::splat(1688849860263936.0),
+    );
+    let k = shifted - F64x8::splat(1688849860263936.0);
+    let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
+        + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x8(
+        F64x8::splat(0.16666666666698696),
+        r,
+        F64x8::splat(0.49999999999999994),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.008333333117531925),
+        r,
+        F64x8::splat(0.04166666666675573),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(0.00019845644231835052),
+        r,
+        F64x8::splat(0.0013888888529908668),
+    );
+    let r2 = r * r;
+    let p_4 = op::fma_f64x8(F64x8::splat(2.480699034619919e-5), r2, p_3);
+    let p_5 = op::fma_f64x8(p_4, r2, p_2);
+    let p_6 = op::fma_f64x8(p_5, r2, p);
+    let t_2 = op::bitcast_u64_f64x8(shifted);
+    let power = op::pow_by_tables_power_f64_x8(op::bitcast_i64_u64x8(t_2));
+    let y_2 = op::fma_f64x8(op::fma_f64x8(r2, p_6, r), power, power);
+    let t_3 = (has_log & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(1024.0)))
+        & op::lt_f64x8(op::fabs_f64x8(t), F64x8::splat(707.7032713517042));
+    (
+        op::bitcast_f64_u64x8(
+            op::bitcast_u64_f64x8(y_2) + ((t_2 >> U64x8::splat(2)) << U64x8::splat(52)),
+        ),
+        t_3,
+    )
+}
+
+/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
+pub fn pow_ordinary_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> (F32x8, Boolx8) {
+    let (k, f) = log_reduced_f32x8(x, F32x8::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f32x8(k, f);
+    let (t, t_2) = fast_two_sum_f32x8(log_high, log_low);
+    let (t0, t1) = dw_mul_f32x8(t, t_2, y0, y1);
+    let (high, low, shifted) = wide_exp_reduced_f32x8(t0, t1);
+    let fraction = high + low;
+    let power = op::bitcast_f32_u32x8(
+        op::bitcast_u32_f32x8(fraction)
+            + (op::bitcast_u32_f32x8(shifted) << U32x8::splat(23)),
+    );
+    let t_3 = (op::ge_f32x8(x, F32x8::splat(1.1754944e-38))
+        & op::lt_f32x8(x, F32x8::splat(f32::INFINITY)))
+        & op::lt_f32x8(op::fabs_f32x8(t0), F32x8::splat(86.643394));
+    (power, t_3)
+}
+
+pub fn pow_ordinary_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> (F64x4, Boolx4) {
+    let (k, f) = log_reduced_f64x4(x, F64x4::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f64x4(k, f);
+    let (t, t_2) = fast_two_sum_f64x4(log_high, log_low);
+    let (t0, t1) = dw_mul_f64x4(t, t_2, y0, y1);
+    let (high, low, shifted) = wide_exp_reduced_f64x4(t0, t1);
+    let fraction = high + low;
+    let power = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(fraction)
+            + (op::bitcast_u64_f64x4(shifted) << U64x4::splat(52)),
+    );
+    let t_3 = (op::ge_f64x4(x, F64x4::splat(2.2250738585072014e-308))
+        & op::lt_f64x4(x, F64x4::splat(f64::INFINITY)))
+        & op::lt_f64x4(op::fabs_f64x4(t0), F64x4::splat(707.7032713517042));
+    (power, t_3)
+}
+
+pub fn pow_ordinary_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
+    let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f64x8(k, f);
+    let (t, t_2) = fast_two_sum_f64x8(log_high, log_low);
+    let (t0, t1) = dw_mul_f64x8(t, t_2, y0, y1);
+    let (high, low, shifted) = wide_exp_reduced_f64x8(t0, t1);
+    let fraction = high + low;
+    let power = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(fraction)
+            + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
+    );
+    let t_3 = (op::ge_f64x8(x, F64x8::splat(2.2250738585072014e-308))
+        & op::lt_f64x8(x, F64x8::splat(f64::INFINITY)))
+        & op::lt_f64x8(op::fabs_f64x8(t0), F64x8::splat(707.7032713517042));
+    (power, t_3)
+}
+
+pub fn pow_ordinary_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> (F32x8, Boolx8) {
+    let (k, f) = log_reduced_f32x8(x, F32x8::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f32x8(k, f);
+    let (t, t_2) = fast_two_sum_f32x8(log_high, log_low);
+    let (t0, t1) = dw_mul_f32x8(t, t_2, y0, y1);
+    let (e, shifted) = exp_reduced_f32x8(t0);
+    let fraction = op::fma_f32x8(e, t1, e);
+    let power = op::bitcast_f32_u32x8(
+        op::bitcast_u32_f32x8(fraction)
+            + (op::bitcast_u32_f32x8(shifted) << U32x8::splat(23)),
+    );
+    let t_3 = (op::ge_f32x8(x, F32x8::splat(1.1754944e-38))
+        & op::lt_f32x8(x, F32x8::splat(f32::INFINITY)))
+        & op::lt_f32x8(op::fabs_f32x8(t0), F32x8::splat(86.643394));
+    (power, t_3)
+}
+
+pub fn pow_ordinary_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> (F64x4, Boolx4) {
+    let (k, f) = log_reduced_f64x4(x, F64x4::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f64x4(k, f);
+    let (t, t_2) = fast_two_sum_f64x4(log_high, log_low);
+    let (t0, t1) = dw_mul_f64x4(t, t_2, y0, y1);
+    let (e, shifted) = exp_reduced_f64x4(t0);
+    let fraction = op::fma_f64x4(e, t1, e);
+    let power = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(fraction)
+            + (op::bitcast_u64_f64x4(shifted) << U64x4::splat(52)),
+    );
+    let t_3 = (op::ge_f64x4(x, F64x4::splat(2.2250738585072014e-308))
+        & op::lt_f64x4(x, F64x4::splat(f64::INFINITY)))
+        & op::lt_f64x4(op::fabs_f64x4(t0), F64x4::splat(707.7032713517042));
+    (power, t_3)
+}
+
+pub fn pow_ordinary_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
+    let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f64x8(k, f);
+    let (t, t_2) = fast_two_sum_f64x8(log_high, log_low);
+    let (t0, t1) = dw_mul_f64x8(t, t_2, y0, y1);
+    let (e, shifted) = exp_reduced_f64x8(t0);
+    let fraction = op::fma_f64x8(e, t1, e);
+    let power = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(fraction)
+            + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
+    );
+    let t_3 = (op::ge_f64x8(x, F64x8::splat(2.2250738585072014e-308))
+        & op::lt_f64x8(x, F64x8::splat(f64::INFINITY)))
+        & op::lt_f64x8(op::fabs_f64x8(t0), F64x8::splat(707.7032713517042));
+    (power, t_3)
+}
+
 /// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
-#[inline(always)]
 pub fn powr_wide_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_ordinary_f32x8(x, y0, y1);
     let t = !is_ordinary;
@@ -490,15 +471,15 @@ pub fn powr_wide_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
         let wide_y0 = op::cast_f64_f32x8(y0) + op::cast_f64_f32x8(y1);
         op::select_f32x8(
             t,
-            op::cast_f32_f64x8(unsafe {
+            op::cast_f32_f64x8(
                 powr_special_x8::<
                     true,
                 >(
                     black_box(op::cast_f64_f32x8(x)),
                     black_box(wide_y0),
                     black_box(F64x8::splat(0.0)),
-                )
-            }),
+                ),
+            ),
             power,
         )
     } else {
@@ -507,7 +488,6 @@ pub fn powr_wide_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_wide_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_ordinary_f64x4(x, y0, y1);
     let t = !is_ordinary;
@@ -515,9 +495,7 @@ pub fn powr_wide_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe {
-                powr_special_x4::<true>(black_box(x), black_box(y0), black_box(y1))
-            },
+            powr_special_x4::<true>(black_box(x), black_box(y0), black_box(y1)),
             power,
         )
     } else {
@@ -526,7 +504,6 @@ pub fn powr_wide_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_ordinary_f64x8(x, y0, y1);
     let t = !is_ordinary;
@@ -534,9 +511,7 @@ pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1))
-            },
+            powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1)),
             power,
         )
     } else {
@@ -545,7 +520,6 @@ pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_wide_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_ordinary_fast_f32x8(x, y0, y1);
     let t = !is_ordinary;
@@ -554,15 +528,15 @@ pub fn powr_wide_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
         let wide_y0 = op::cast_f64_f32x8(y0) + op::cast_f64_f32x8(y1);
         op::select_f32x8(
             t,
-            op::cast_f32_f64x8(unsafe {
+            op::cast_f32_f64x8(
                 powr_special_x8::<
                     true,
                 >(
                     black_box(op::cast_f64_f32x8(x)),
                     black_box(wide_y0),
                     black_box(F64x8::splat(0.0)),
-                )
-            }),
+                ),
+            ),
             power,
         )
     } else {
@@ -571,7 +545,6 @@ pub fn powr_wide_fast_f32x8(x: F32x8, y0: F32x8, y1: F32x8) -> F32x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_wide_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_ordinary_fast_f64x4(x, y0, y1);
     let t = !is_ordinary;
@@ -579,9 +552,7 @@ pub fn powr_wide_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe {
-                powr_special_x4::<true>(black_box(x), black_box(y0), black_box(y1))
-            },
+            powr_special_x4::<true>(black_box(x), black_box(y0), black_box(y1)),
             power,
         )
     } else {
@@ -590,7 +561,6 @@ pub fn powr_wide_fast_f64x4(x: F64x4, y0: F64x4, y1: F64x4) -> F64x4 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_wide_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_ordinary_fast_f64x8(x, y0, y1);
     let t = !is_ordinary;
@@ -598,9 +568,7 @@ pub fn powr_wide_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1))
-            },
+            powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1)),
             power,
         )
     } else {
@@ -611,12 +579,10 @@ pub fn powr_wide_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// x to the power y.
-#[inline(always)]
 pub fn pow_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(pow_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-#[inline(always)]
 pub fn pow_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_by_tables_f32x8(x, y);
     let t = !is_ordinary;
@@ -624,11 +590,11 @@ pub fn pow_f32x8(x: F32x8, y: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            op::cast_f32_f64x8(unsafe {
+            op::cast_f32_f64x8(
                 pow_special_x8::<
                     true,
-                >(black_box(op::cast_f64_f32x8(x)), black_box(op::cast_f64_f32x8(y)))
-            }),
+                >(black_box(op::cast_f64_f32x8(x)), black_box(op::cast_f64_f32x8(y))),
+            ),
             power,
         )
     } else {
@@ -637,34 +603,24 @@ pub fn pow_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn pow_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_by_tables_f64x4(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { pow_special_x4::<true>(black_box(x), black_box(y)) },
-            power,
-        )
+        op::select_f64x4(t, pow_special_x4::<true>(black_box(x), black_box(y)), power)
     } else {
         power
     };
     t_2
 }
 
-#[inline(always)]
 pub fn pow_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_f64x8(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { pow_special_x8::<true>(black_box(x), black_box(y)) },
-            power,
-        )
+        op::select_f64x8(t, pow_special_x8::<true>(black_box(x), black_box(y)), power)
     } else {
         power
     };
@@ -672,12 +628,10 @@ pub fn pow_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn pow_fast_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(pow_fast_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-#[inline(always)]
 pub fn pow_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f32x8(x, y);
     let t = !is_ordinary;
@@ -685,11 +639,11 @@ pub fn pow_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            op::cast_f32_f64x8(unsafe {
+            op::cast_f32_f64x8(
                 pow_special_x8::<
                     true,
-                >(black_box(op::cast_f64_f32x8(x)), black_box(op::cast_f64_f32x8(y)))
-            }),
+                >(black_box(op::cast_f64_f32x8(x)), black_box(op::cast_f64_f32x8(y))),
+            ),
             power,
         )
     } else {
@@ -698,34 +652,24 @@ pub fn pow_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn pow_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x4(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { pow_special_x4::<true>(black_box(x), black_box(y)) },
-            power,
-        )
+        op::select_f64x4(t, pow_special_x4::<true>(black_box(x), black_box(y)), power)
     } else {
         power
     };
     t_2
 }
 
-#[inline(always)]
 pub fn pow_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x8(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { pow_special_x8::<true>(black_box(x), black_box(y)) },
-            power,
-        )
+        op::select_f64x8(t, pow_special_x8::<true>(black_box(x), black_box(y)), power)
     } else {
         power
     };
@@ -733,7 +677,6 @@ pub fn pow_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn pow_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let t = rounded_half_x8(
         pow_f64x8(
@@ -746,12 +689,10 @@ pub fn pow_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
 
 #[cfg(feature = "half")]
 /// x to the integer power n.
-#[inline(always)]
 pub fn pown_f16x8(x: F16x8, n: I32x8) -> F16x8 {
     op::cast_f16_f32x8(pown_f32x8(op::cast_f32_f16x8(x), n))
 }
 
-#[inline(always)]
 pub fn pown_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     let (t, t_2) = integer_as_double_word_f32_x8(n);
     let size = powr_wide_f32x8(op::fabs_f32x8(x), t, t_2);
@@ -766,7 +707,6 @@ pub fn pown_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     op::select_f32x8(op::eq_i32x8(n, I32x8::splat(0)), F32x8::splat(1.0), t_3)
 }
 
-#[inline(always)]
 pub fn pown_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     let (t, t_2) = integer_as_double_word_f64_x4(n);
     let size = powr_wide_f64x4(op::fabs_f64x4(x), t, t_2);
@@ -781,7 +721,6 @@ pub fn pown_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     op::select_f64x4(op::eq_i32x4(n, I32x4::splat(0)), F64x4::splat(1.0), t_3)
 }
 
-#[inline(always)]
 pub fn pown_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
     let size = powr_wide_f64x8(op::fabs_f64x8(x), t, t_2);
@@ -797,12 +736,10 @@ pub fn pown_f64x8(x: F64x8, n: I32x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn pown_fast_f16x8(x: F16x8, n: I32x8) -> F16x8 {
     op::cast_f16_f32x8(pown_fast_f32x8(op::cast_f32_f16x8(x), n))
 }
 
-#[inline(always)]
 pub fn pown_fast_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     let (t, t_2) = integer_as_double_word_f32_x8(n);
     let size = powr_wide_fast_f32x8(op::fabs_f32x8(x), t, t_2);
@@ -817,7 +754,6 @@ pub fn pown_fast_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     op::select_f32x8(op::eq_i32x8(n, I32x8::splat(0)), F32x8::splat(1.0), t_3)
 }
 
-#[inline(always)]
 pub fn pown_fast_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     let (t, t_2) = integer_as_double_word_f64_x4(n);
     let size = powr_wide_fast_f64x4(op::fabs_f64x4(x), t, t_2);
@@ -832,7 +768,6 @@ pub fn pown_fast_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     op::select_f64x4(op::eq_i32x4(n, I32x4::splat(0)), F64x4::splat(1.0), t_3)
 }
 
-#[inline(always)]
 pub fn pown_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
     let size = powr_wide_fast_f64x8(op::fabs_f64x8(x), t, t_2);
@@ -849,12 +784,10 @@ pub fn pown_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
-#[inline(always)]
 pub fn powr_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(powr_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-#[inline(always)]
 pub fn powr_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_by_tables_f32x8(x, y);
     let t = !is_ordinary;
@@ -862,15 +795,15 @@ pub fn powr_f32x8(x: F32x8, y: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            op::cast_f32_f64x8(unsafe {
+            op::cast_f32_f64x8(
                 powr_special_x8::<
                     true,
                 >(
                     black_box(op::cast_f64_f32x8(x)),
                     black_box(op::cast_f64_f32x8(y)),
                     black_box(F64x8::splat(0.0)),
-                )
-            }),
+                ),
+            ),
             power,
         )
     } else {
@@ -879,7 +812,6 @@ pub fn powr_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_by_tables_f64x4(x, y);
     let t = !is_ordinary;
@@ -887,11 +819,9 @@ pub fn powr_f64x4(x: F64x4, y: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe {
-                powr_special_x4::<
-                    true,
-                >(black_box(x), black_box(y), black_box(F64x4::splat(0.0)))
-            },
+            powr_special_x4::<
+                true,
+            >(black_box(x), black_box(y), black_box(F64x4::splat(0.0))),
             power,
         )
     } else {
@@ -900,7 +830,6 @@ pub fn powr_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_f64x8(x, y);
     let t = !is_ordinary;
@@ -908,11 +837,9 @@ pub fn powr_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                powr_special_x8::<
-                    true,
-                >(black_box(x), black_box(y), black_box(F64x8::splat(0.0)))
-            },
+            powr_special_x8::<
+                true,
+            >(black_box(x), black_box(y), black_box(F64x8::splat(0.0))),
             power,
         )
     } else {
@@ -922,12 +849,10 @@ pub fn powr_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn powr_fast_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     op::cast_f16_f32x8(powr_fast_f32x8(op::cast_f32_f16x8(x), op::cast_f32_f16x8(y)))
 }
 
-#[inline(always)]
 pub fn powr_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f32x8(x, y);
     let t = !is_ordinary;
@@ -935,15 +860,15 @@ pub fn powr_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
         cold();
         op::select_f32x8(
             t,
-            op::cast_f32_f64x8(unsafe {
+            op::cast_f32_f64x8(
                 powr_special_x8::<
                     true,
                 >(
                     black_box(op::cast_f64_f32x8(x)),
                     black_box(op::cast_f64_f32x8(y)),
                     black_box(F64x8::splat(0.0)),
-                )
-            }),
+                ),
+            ),
             power,
         )
     } else {
@@ -952,7 +877,6 @@ pub fn powr_fast_f32x8(x: F32x8, y: F32x8) -> F32x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x4(x, y);
     let t = !is_ordinary;
@@ -960,11 +884,9 @@ pub fn powr_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
         cold();
         op::select_f64x4(
             t,
-            unsafe {
-                powr_special_x4::<
-                    true,
-                >(black_box(x), black_box(y), black_box(F64x4::splat(0.0)))
-            },
+            powr_special_x4::<
+                true,
+            >(black_box(x), black_box(y), black_box(F64x4::splat(0.0))),
             power,
         )
     } else {
@@ -973,7 +895,6 @@ pub fn powr_fast_f64x4(x: F64x4, y: F64x4) -> F64x4 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x8(x, y);
     let t = !is_ordinary;
@@ -981,11 +902,9 @@ pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                powr_special_x8::<
-                    true,
-                >(black_box(x), black_box(y), black_box(F64x8::splat(0.0)))
-            },
+            powr_special_x8::<
+                true,
+            >(black_box(x), black_box(y), black_box(F64x8::splat(0.0))),
             power,
         )
     } else {
@@ -995,7 +914,6 @@ pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn powr_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
     let t = rounded_half_x8(
         powr_f64x8(
@@ -1008,12 +926,10 @@ pub fn powr_rounded_f16x8(x: F16x8, y: F16x8) -> F16x8 {
 
 #[cfg(feature = "half")]
 /// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
-#[inline(always)]
 pub fn rootn_f16x8(x: F16x8, n: I32x8) -> F16x8 {
     op::cast_f16_f32x8(rootn_f32x8(op::cast_f32_f16x8(x), n))
 }
 
-#[inline(always)]
 pub fn rootn_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     let (t, t_2) = integer_as_double_word_f32_x8(n);
     let (t_3, t_4) = dw_div_f32x8(F32x8::splat(1.0), F32x8::splat(0.0), t, t_2);
@@ -1033,7 +949,6 @@ pub fn rootn_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     t_5
 }
 
-#[inline(always)]
 pub fn rootn_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     let (t, t_2) = integer_as_double_word_f64_x4(n);
     let (t_3, t_4) = dw_div_f64x4(F64x4::splat(1.0), F64x4::splat(0.0), t, t_2);
@@ -1053,7 +968,6 @@ pub fn rootn_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     t_5
 }
 
-#[inline(always)]
 pub fn rootn_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
     let (t_3, t_4) = dw_div_f64x8(F64x8::splat(1.0), F64x8::splat(0.0), t, t_2);
@@ -1074,12 +988,10 @@ pub fn rootn_f64x8(x: F64x8, n: I32x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn rootn_fast_f16x8(x: F16x8, n: I32x8) -> F16x8 {
     op::cast_f16_f32x8(rootn_fast_f32x8(op::cast_f32_f16x8(x), n))
 }
 
-#[inline(always)]
 pub fn rootn_fast_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     let (t, t_2) = integer_as_double_word_f32_x8(n);
     let (t_3, t_4) = dw_div_f32x8(F32x8::splat(1.0), F32x8::splat(0.0), t, t_2);
@@ -1099,7 +1011,6 @@ pub fn rootn_fast_f32x8(x: F32x8, n: I32x8) -> F32x8 {
     t_5
 }
 
-#[inline(always)]
 pub fn rootn_fast_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     let (t, t_2) = integer_as_double_word_f64_x4(n);
     let (t_3, t_4) = dw_div_f64x4(F64x4::splat(1.0), F64x4::splat(0.0), t, t_2);
@@ -1119,7 +1030,6 @@ pub fn rootn_fast_f64x4(x: F64x4, n: I32x4) -> F64x4 {
     t_5
 }
 
-#[inline(always)]
 pub fn rootn_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
     let (t_3, t_4) = dw_div_f64x8(F64x8::splat(1.0), F64x8::splat(0.0), t, t_2);
@@ -1137,4 +1047,5 @@ pub fn rootn_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
         ),
     );
     t_5
+}
 }

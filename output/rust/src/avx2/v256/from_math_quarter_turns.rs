@@ -2,102 +2,6 @@
 
 use super::*;
 
-/// k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
-#[inline(always)]
-pub fn quarter_turns_f32x8(x: F32x8) -> (U32x8, F32x8, F32x8) {
-    let second = F32x8::splat(4.371139e-8);
-    let first = F32x8::splat(-1.5707964);
-    let third = F32x8::splat(1.7151245e-15);
-    let t = op::gt_f32x8(x, F32x8::splat(65536.0));
-    let shifted = op::fma_f32x8(x, F32x8::splat(0.63661975), F32x8::splat(12582912.0));
-    let k_2 = shifted - F32x8::splat(12582912.0);
-    // Cody and Waite's method, with π/2 in three parts. The first step is exact,
-    // and leaves a multiple of the last bit of the second product.
-    let (product, product_error) = two_product_f32x8(k_2, second);
-    let (high_2, sum_error) = fast_two_sum_f32x8(op::fma_f32x8(k_2, first, x), product);
-    let t_2 = op::bitcast_u32_f32x8(shifted);
-    let t_3 = sum_error + op::fma_f32x8(k_2, third, product_error);
-    let (t_4, t_5, t_6) = if op::any_bool_x8(t) {
-        cold();
-        let (k, high, low) = unsafe {
-            quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(x)))
-        };
-        let r = op::cast_f32_f64x8(high);
-        (
-            op::select_u32x8(t, op::cast_u32_u64x8(k), t_2),
-            op::select_f32x8(t, r, high_2),
-            op::select_f32x8(
-                t,
-                op::cast_f32_f64x8(high - op::cast_f64_f32x8(r) + low),
-                t_3,
-            ),
-        )
-    } else {
-        (t_2, high_2, t_3)
-    };
-    (t_4, t_5, t_6)
-}
-
-#[inline(always)]
-pub fn quarter_turns_f64x4(x: F64x4) -> (U64x4, F64x4, F64x4) {
-    let second = F64x4::splat(-6.123233995736766e-17);
-    let first = F64x4::splat(-1.5707963267948966);
-    let third = F64x4::splat(1.4973849048591698e-33);
-    let t = op::gt_f64x4(x, F64x4::splat(4294967296.0));
-    let shifted = op::fma_f64x4(
-        x,
-        F64x4::splat(0.6366197723675814),
-        F64x4::splat(6755399441055744.0),
-    );
-    let k_2 = shifted - F64x4::splat(6755399441055744.0);
-    let (product, product_error) = two_product_f64x4(k_2, second);
-    let (high_2, sum_error) = fast_two_sum_f64x4(op::fma_f64x4(k_2, first, x), product);
-    let t_2 = op::bitcast_u64_f64x4(shifted);
-    let t_3 = sum_error + op::fma_f64x4(k_2, third, product_error);
-    let (t_4, t_5, t_6) = if op::any_bool_x4(t) {
-        cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x4::<true>(black_box(x)) };
-        (
-            op::select_u64x4(t, k, t_2),
-            op::select_f64x4(t, high, high_2),
-            op::select_f64x4(t, low, t_3),
-        )
-    } else {
-        (t_2, high_2, t_3)
-    };
-    (t_4, t_5, t_6)
-}
-
-#[inline(always)]
-pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
-    let second = F64x8::splat(-6.123233995736766e-17);
-    let first = F64x8::splat(-1.5707963267948966);
-    let third = F64x8::splat(1.4973849048591698e-33);
-    let t = op::gt_f64x8(x, F64x8::splat(4294967296.0));
-    let shifted = op::fma_f64x8(
-        x,
-        F64x8::splat(0.6366197723675814),
-        F64x8::splat(6755399441055744.0),
-    );
-    let k_2 = shifted - F64x8::splat(6755399441055744.0);
-    let (product, product_error) = two_product_f64x8(k_2, second);
-    let (high_2, sum_error) = fast_two_sum_f64x8(op::fma_f64x8(k_2, first, x), product);
-    let t_2 = op::bitcast_u64_f64x8(shifted);
-    let t_3 = sum_error + op::fma_f64x8(k_2, third, product_error);
-    let (t_4, t_5, t_6) = if op::any_bool_x8(t) {
-        cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x8::<true>(black_box(x)) };
-        (
-            op::select_u64x8(t, k, t_2),
-            op::select_f64x8(t, high, high_2),
-            op::select_f64x8(t, low, t_3),
-        )
-    } else {
-        (t_2, high_2, t_3)
-    };
-    (t_4, t_5, t_6)
-}
-
 /// Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
 /// so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
 #[cold]
@@ -219,8 +123,101 @@ pub fn quarter_turns_huge_x8<const LAZY: bool>(x: F64x8) -> (U64x8, F64x8, F64x8
     )
 }
 
+inlined_functions! {
+/// k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
+pub fn quarter_turns_f32x8(x: F32x8) -> (U32x8, F32x8, F32x8) {
+    let second = F32x8::splat(4.371139e-8);
+    let first = F32x8::splat(-1.5707964);
+    let third = F32x8::splat(1.7151245e-15);
+    let t = op::gt_f32x8(x, F32x8::splat(65536.0));
+    let shifted = op::fma_f32x8(x, F32x8::splat(0.63661975), F32x8::splat(12582912.0));
+    let k_2 = shifted - F32x8::splat(12582912.0);
+    // Cody and Waite's method, with π/2 in three parts. The first step is exact,
+    // and leaves a multiple of the last bit of the second product.
+    let (product, product_error) = two_product_f32x8(k_2, second);
+    let (high_2, sum_error) = fast_two_sum_f32x8(op::fma_f32x8(k_2, first, x), product);
+    let t_2 = op::bitcast_u32_f32x8(shifted);
+    let t_3 = sum_error + op::fma_f32x8(k_2, third, product_error);
+    let (t_4, t_5, t_6) = if op::any_bool_x8(t) {
+        cold();
+        let (k, high, low) = quarter_turns_huge_x8::<
+            true,
+        >(black_box(op::cast_f64_f32x8(x)));
+        let r = op::cast_f32_f64x8(high);
+        (
+            op::select_u32x8(t, op::cast_u32_u64x8(k), t_2),
+            op::select_f32x8(t, r, high_2),
+            op::select_f32x8(
+                t,
+                op::cast_f32_f64x8(high - op::cast_f64_f32x8(r) + low),
+                t_3,
+            ),
+        )
+    } else {
+        (t_2, high_2, t_3)
+    };
+    (t_4, t_5, t_6)
+}
+
+pub fn quarter_turns_f64x4(x: F64x4) -> (U64x4, F64x4, F64x4) {
+    let second = F64x4::splat(-6.123233995736766e-17);
+    let first = F64x4::splat(-1.5707963267948966);
+    let third = F64x4::splat(1.4973849048591698e-33);
+    let t = op::gt_f64x4(x, F64x4::splat(4294967296.0));
+    let shifted = op::fma_f64x4(
+        x,
+        F64x4::splat(0.6366197723675814),
+        F64x4::splat(6755399441055744.0),
+    );
+    let k_2 = shifted - F64x4::splat(6755399441055744.0);
+    let (product, product_error) = two_product_f64x4(k_2, second);
+    let (high_2, sum_error) = fast_two_sum_f64x4(op::fma_f64x4(k_2, first, x), product);
+    let t_2 = op::bitcast_u64_f64x4(shifted);
+    let t_3 = sum_error + op::fma_f64x4(k_2, third, product_error);
+    let (t_4, t_5, t_6) = if op::any_bool_x4(t) {
+        cold();
+        let (k, high, low) = quarter_turns_huge_x4::<true>(black_box(x));
+        (
+            op::select_u64x4(t, k, t_2),
+            op::select_f64x4(t, high, high_2),
+            op::select_f64x4(t, low, t_3),
+        )
+    } else {
+        (t_2, high_2, t_3)
+    };
+    (t_4, t_5, t_6)
+}
+
+pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
+    let second = F64x8::splat(-6.123233995736766e-17);
+    let first = F64x8::splat(-1.5707963267948966);
+    let third = F64x8::splat(1.4973849048591698e-33);
+    let t = op::gt_f64x8(x, F64x8::splat(4294967296.0));
+    let shifted = op::fma_f64x8(
+        x,
+        F64x8::splat(0.6366197723675814),
+        F64x8::splat(6755399441055744.0),
+    );
+    let k_2 = shifted - F64x8::splat(6755399441055744.0);
+    let (product, product_error) = two_product_f64x8(k_2, second);
+    let (high_2, sum_error) = fast_two_sum_f64x8(op::fma_f64x8(k_2, first, x), product);
+    let t_2 = op::bitcast_u64_f64x8(shifted);
+    let t_3 = sum_error + op::fma_f64x8(k_2, third, product_error);
+    let (t_4, t_5, t_6) = if op::any_bool_x8(t) {
+        cold();
+        let (k, high, low) = quarter_turns_huge_x8::<true>(black_box(x));
+        (
+            op::select_u64x8(t, k, t_2),
+            op::select_f64x8(t, high, high_2),
+            op::select_f64x8(t, low, t_3),
+        )
+    } else {
+        (t_2, high_2, t_3)
+    };
+    (t_4, t_5, t_6)
+}
+
 /// k, and r of about π/4 at most in one word, within 1 ULP.
-#[inline(always)]
 pub fn quarter_turns_short_f32x8(x: F32x8) -> (U32x8, F32x8) {
     let first = F32x8::splat(-1.5707964);
     let second = F32x8::splat(4.371139e-8);
@@ -236,9 +233,9 @@ pub fn quarter_turns_short_f32x8(x: F32x8) -> (U32x8, F32x8) {
     );
     let (t_5, t_6) = if op::any_bool_x8(t) {
         cold();
-        let (k, high, low) = unsafe {
-            quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(x)))
-        };
+        let (k, high, low) = quarter_turns_huge_x8::<
+            true,
+        >(black_box(op::cast_f64_f32x8(x)));
         (
             op::select_u32x8(t, op::cast_u32_u64x8(k), t_2),
             op::select_f32x8(t, op::cast_f32_f64x8(high + low), t_4),
@@ -249,7 +246,6 @@ pub fn quarter_turns_short_f32x8(x: F32x8) -> (U32x8, F32x8) {
     (t_5, t_6)
 }
 
-#[inline(always)]
 pub fn quarter_turns_short_f64x4(x: F64x4) -> (U64x4, F64x4) {
     let first = F64x4::splat(-1.5707963267948966);
     let second = F64x4::splat(-6.123233995736766e-17);
@@ -269,7 +265,7 @@ pub fn quarter_turns_short_f64x4(x: F64x4) -> (U64x4, F64x4) {
     );
     let (t_5, t_6) = if op::any_bool_x4(t) {
         cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x4::<true>(black_box(x)) };
+        let (k, high, low) = quarter_turns_huge_x4::<true>(black_box(x));
         (op::select_u64x4(t, k, t_2), op::select_f64x4(t, high + low, t_4))
     } else {
         (t_2, t_4)
@@ -277,7 +273,6 @@ pub fn quarter_turns_short_f64x4(x: F64x4) -> (U64x4, F64x4) {
     (t_5, t_6)
 }
 
-#[inline(always)]
 pub fn quarter_turns_short_f64x8(x: F64x8) -> (U64x8, F64x8) {
     let first = F64x8::splat(-1.5707963267948966);
     let second = F64x8::splat(-6.123233995736766e-17);
@@ -297,7 +292,7 @@ pub fn quarter_turns_short_f64x8(x: F64x8) -> (U64x8, F64x8) {
     );
     let (t_5, t_6) = if op::any_bool_x8(t) {
         cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x8::<true>(black_box(x)) };
+        let (k, high, low) = quarter_turns_huge_x8::<true>(black_box(x));
         (op::select_u64x8(t, k, t_2), op::select_f64x8(t, high + low, t_4))
     } else {
         (t_2, t_4)
@@ -306,12 +301,11 @@ pub fn quarter_turns_short_f64x8(x: F64x8) -> (U64x8, F64x8) {
 }
 
 /// The j-th 64 bits of 2/π, where word 0 is its integer part.
-#[inline(always)]
 pub fn two_over_pi_word_x4(j: U64x4) -> U64x4 {
     op::two_over_pi_word_table1_u64_x4(op::bitcast_i64_u64x4(j))
 }
 
-#[inline(always)]
 pub fn two_over_pi_word_x8(j: U64x8) -> U64x8 {
     op::two_over_pi_word_table1_u64_x8(op::bitcast_i64_u64x8(j))
+}
 }

@@ -2,173 +2,6 @@
 
 use super::*;
 
-#[inline(always)]
-pub fn cbrt_normal_f32x8(x: F32x8) -> F32x8 {
-    // w is |x|^(-2/3), with a relative error ε.
-    let two_thirds = (op::bitcast_u32_f32x8(op::fabs_f32x8(x)) >> U32x8::splat(16))
-        * U32x8::splat(43691);
-    let seed = op::bitcast_f32_u32x8(U32x8::splat(0x69caaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f32x8(y * seed, y, F32x8::splat(-1.0));
-    let p = op::fma_f32x8(F32x8::splat(-0.33318645), e, F32x8::splat(0.99999285));
-    let p_2 = op::fma_f32x8(F32x8::splat(-0.18876313), e, F32x8::splat(0.22498164));
-    let e2 = e * e;
-    let w = seed * op::fma_f32x8(p_2, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-    let y_2 = x * w;
-    let (square, square_error) = two_product_f32x8(y_2, y_2);
-    let rough = op::fma_f32x8(-square, y_2, x);
-    let residual = op::fma_f32x8(-square_error, y_2, rough);
-    op::fma_f32x8(residual, w * F32x8::splat(0.33333334), y_2)
-}
-
-#[inline(always)]
-pub fn cbrt_normal_f64x4(x: F64x4) -> F64x4 {
-    let two_thirds = (op::bitcast_u64_f64x4(op::fabs_f64x4(x)) >> U64x4::splat(32))
-        * U64x4::splat(0xaaaaaaab);
-    let seed = op::bitcast_f64_u64x4(U64x4::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f64x4(y * seed, y, F64x4::splat(-1.0));
-    let p = op::fma_f64x4(
-        F64x4::splat(-0.3333333936249295),
-        e,
-        F64x4::splat(0.9999999977940087),
-    );
-    let p_2 = op::fma_f64x4(
-        F64x4::splat(-0.17281454287800485),
-        e,
-        F64x4::splat(0.22222482284384606),
-    );
-    let p_3 = op::fma_f64x4(
-        F64x4::splat(-0.12770168108309957),
-        e,
-        F64x4::splat(0.1435871842066758),
-    );
-    let e2 = e * e;
-    let p_4 = op::fma_f64x4(F64x4::splat(0.13097172880832167), e2, p_3);
-    let p_5 = op::fma_f64x4(p_4, e2, p_2);
-    let w = seed * op::fma_f64x4(p_5, e2, p);
-    let y_2 = x * w;
-    let (square, square_error) = two_product_f64x4(y_2, y_2);
-    let rough = op::fma_f64x4(-square, y_2, x);
-    let residual = op::fma_f64x4(-square_error, y_2, rough);
-    op::fma_f64x4(residual, w * F64x4::splat(0.3333333333333333), y_2)
-}
-
-#[inline(always)]
-pub fn cbrt_normal_f64x8(x: F64x8) -> F64x8 {
-    let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
-        * U64x8::splat(0xaaaaaaab);
-    let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f64x8(y * seed, y, F64x8::splat(-1.0));
-    let p = op::fma_f64x8(
-        F64x8::splat(-0.3333333936249295),
-        e,
-        F64x8::splat(0.9999999977940087),
-    );
-    let p_2 = op::fma_f64x8(
-        F64x8::splat(-0.17281454287800485),
-        e,
-        F64x8::splat(0.22222482284384606),
-    );
-    let p_3 = op::fma_f64x8(
-        F64x8::splat(-0.12770168108309957),
-        e,
-        F64x8::splat(0.1435871842066758),
-    );
-    let e2 = e * e;
-    let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
-    let p_5 = op::fma_f64x8(p_4, e2, p_2);
-    let w = seed * op::fma_f64x8(p_5, e2, p);
-    let y_2 = x * w;
-    let (square, square_error) = two_product_f64x8(y_2, y_2);
-    let rough = op::fma_f64x8(-square, y_2, x);
-    let residual = op::fma_f64x8(-square_error, y_2, rough);
-    op::fma_f64x8(residual, w * F64x8::splat(0.3333333333333333), y_2)
-}
-
-#[inline(always)]
-pub fn cbrt_normal_fast_f32x8(x: F32x8) -> F32x8 {
-    let two_thirds = (op::bitcast_u32_f32x8(op::fabs_f32x8(x)) >> U32x8::splat(16))
-        * U32x8::splat(43691);
-    let seed = op::bitcast_f32_u32x8(U32x8::splat(0x69caaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f32x8(y * seed, y, F32x8::splat(-1.0));
-    let p = op::fma_f32x8(F32x8::splat(-0.33318645), e, F32x8::splat(0.99999285));
-    let p_2 = op::fma_f32x8(F32x8::splat(-0.18876313), e, F32x8::splat(0.22498164));
-    let e2 = e * e;
-    let w = seed * op::fma_f32x8(p_2, e2, p);
-    let y_2 = x * w;
-    let (square, _) = two_product_f32x8(y_2, y_2);
-    let rough = op::fma_f32x8(-square, y_2, x);
-    op::fma_f32x8(rough, w * F32x8::splat(0.33333334), y_2)
-}
-
-#[inline(always)]
-pub fn cbrt_normal_fast_f64x4(x: F64x4) -> F64x4 {
-    let two_thirds = (op::bitcast_u64_f64x4(op::fabs_f64x4(x)) >> U64x4::splat(32))
-        * U64x4::splat(0xaaaaaaab);
-    let seed = op::bitcast_f64_u64x4(U64x4::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f64x4(y * seed, y, F64x4::splat(-1.0));
-    let p = op::fma_f64x4(
-        F64x4::splat(-0.3333333936249295),
-        e,
-        F64x4::splat(0.9999999977940087),
-    );
-    let p_2 = op::fma_f64x4(
-        F64x4::splat(-0.17281454287800485),
-        e,
-        F64x4::splat(0.22222482284384606),
-    );
-    let p_3 = op::fma_f64x4(
-        F64x4::splat(-0.12770168108309957),
-        e,
-        F64x4::splat(0.1435871842066758),
-    );
-    let e2 = e * e;
-    let p_4 = op::fma_f64x4(F64x4::splat(0.13097172880832167), e2, p_3);
-    let p_5 = op::fma_f64x4(p_4, e2, p_2);
-    let w = seed * op::fma_f64x4(p_5, e2, p);
-    let y_2 = x * w;
-    let (square, _) = two_product_f64x4(y_2, y_2);
-    let rough = op::fma_f64x4(-square, y_2, x);
-    op::fma_f64x4(rough, w * F64x4::splat(0.3333333333333333), y_2)
-}
-
-#[inline(always)]
-pub fn cbrt_normal_fast_f64x8(x: F64x8) -> F64x8 {
-    let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
-        * U64x8::splat(0xaaaaaaab);
-    let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f64x8(y * seed, y, F64x8::splat(-1.0));
-    let p = op::fma_f64x8(
-        F64x8::splat(-0.3333333936249295),
-        e,
-        F64x8::splat(0.9999999977940087),
-    );
-    let p_2 = op::fma_f64x8(
-        F64x8::splat(-0.17281454287800485),
-        e,
-        F64x8::splat(0.22222482284384606),
-    );
-    let p_3 = op::fma_f64x8(
-        F64x8::splat(-0.12770168108309957),
-        e,
-        F64x8::splat(0.1435871842066758),
-    );
-    let e2 = e * e;
-    let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
-    let p_5 = op::fma_f64x8(p_4, e2, p_2);
-    let w = seed * op::fma_f64x8(p_5, e2, p);
-    let y_2 = x * w;
-    let (square, _) = two_product_f64x8(y_2, y_2);
-    let rough = op::fma_f64x8(-square, y_2, x);
-    op::fma_f64x8(rough, w * F64x8::splat(0.3333333333333333), y_2)
-}
-
 /// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
@@ -253,14 +86,174 @@ pub fn cbrt_special_fast_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
     t
 }
 
+inlined_functions! {
+pub fn cbrt_normal_f32x8(x: F32x8) -> F32x8 {
+    // w is |x|^(-2/3), with a relative error ε.
+    let two_thirds = (op::bitcast_u32_f32x8(op::fabs_f32x8(x)) >> U32x8::splat(16))
+        * U32x8::splat(43691);
+    let seed = op::bitcast_f32_u32x8(U32x8::splat(0x69caaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f32x8(y * seed, y, F32x8::splat(-1.0));
+    let p = op::fma_f32x8(F32x8::splat(-0.33318645), e, F32x8::splat(0.99999285));
+    let p_2 = op::fma_f32x8(F32x8::splat(-0.18876313), e, F32x8::splat(0.22498164));
+    let e2 = e * e;
+    let w = seed * op::fma_f32x8(p_2, e2, p);
+    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+    let y_2 = x * w;
+    let (square, square_error) = two_product_f32x8(y_2, y_2);
+    let rough = op::fma_f32x8(-square, y_2, x);
+    let residual = op::fma_f32x8(-square_error, y_2, rough);
+    op::fma_f32x8(residual, w * F32x8::splat(0.33333334), y_2)
+}
+
+pub fn cbrt_normal_f64x4(x: F64x4) -> F64x4 {
+    let two_thirds = (op::bitcast_u64_f64x4(op::fabs_f64x4(x)) >> U64x4::splat(32))
+        * U64x4::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x4(U64x4::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x4(y * seed, y, F64x4::splat(-1.0));
+    let p = op::fma_f64x4(
+        F64x4::splat(-0.3333333936249295),
+        e,
+        F64x4::splat(0.9999999977940087),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(-0.17281454287800485),
+        e,
+        F64x4::splat(0.22222482284384606),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(-0.12770168108309957),
+        e,
+        F64x4::splat(0.1435871842066758),
+    );
+    let e2 = e * e;
+    let p_4 = op::fma_f64x4(F64x4::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x4(p_4, e2, p_2);
+    let w = seed * op::fma_f64x4(p_5, e2, p);
+    let y_2 = x * w;
+    let (square, square_error) = two_product_f64x4(y_2, y_2);
+    let rough = op::fma_f64x4(-square, y_2, x);
+    let residual = op::fma_f64x4(-square_error, y_2, rough);
+    op::fma_f64x4(residual, w * F64x4::splat(0.3333333333333333), y_2)
+}
+
+pub fn cbrt_normal_f64x8(x: F64x8) -> F64x8 {
+    let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
+        * U64x8::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x8(y * seed, y, F64x8::splat(-1.0));
+    let p = op::fma_f64x8(
+        F64x8::splat(-0.3333333936249295),
+        e,
+        F64x8::splat(0.9999999977940087),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(-0.17281454287800485),
+        e,
+        F64x8::splat(0.22222482284384606),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(-0.12770168108309957),
+        e,
+        F64x8::splat(0.1435871842066758),
+    );
+    let e2 = e * e;
+    let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x8(p_4, e2, p_2);
+    let w = seed * op::fma_f64x8(p_5, e2, p);
+    let y_2 = x * w;
+    let (square, square_error) = two_product_f64x8(y_2, y_2);
+    let rough = op::fma_f64x8(-square, y_2, x);
+    let residual = op::fma_f64x8(-square_error, y_2, rough);
+    op::fma_f64x8(residual, w * F64x8::splat(0.3333333333333333), y_2)
+}
+
+pub fn cbrt_normal_fast_f32x8(x: F32x8) -> F32x8 {
+    let two_thirds = (op::bitcast_u32_f32x8(op::fabs_f32x8(x)) >> U32x8::splat(16))
+        * U32x8::splat(43691);
+    let seed = op::bitcast_f32_u32x8(U32x8::splat(0x69caaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f32x8(y * seed, y, F32x8::splat(-1.0));
+    let p = op::fma_f32x8(F32x8::splat(-0.33318645), e, F32x8::splat(0.99999285));
+    let p_2 = op::fma_f32x8(F32x8::splat(-0.18876313), e, F32x8::splat(0.22498164));
+    let e2 = e * e;
+    let w = seed * op::fma_f32x8(p_2, e2, p);
+    let y_2 = x * w;
+    let (square, _) = two_product_f32x8(y_2, y_2);
+    let rough = op::fma_f32x8(-square, y_2, x);
+    op::fma_f32x8(rough, w * F32x8::splat(0.33333334), y_2)
+}
+
+pub fn cbrt_normal_fast_f64x4(x: F64x4) -> F64x4 {
+    let two_thirds = (op::bitcast_u64_f64x4(op::fabs_f64x4(x)) >> U64x4::splat(32))
+        * U64x4::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x4(U64x4::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x4(y * seed, y, F64x4::splat(-1.0));
+    let p = op::fma_f64x4(
+        F64x4::splat(-0.3333333936249295),
+        e,
+        F64x4::splat(0.9999999977940087),
+    );
+    let p_2 = op::fma_f64x4(
+        F64x4::splat(-0.17281454287800485),
+        e,
+        F64x4::splat(0.22222482284384606),
+    );
+    let p_3 = op::fma_f64x4(
+        F64x4::splat(-0.12770168108309957),
+        e,
+        F64x4::splat(0.1435871842066758),
+    );
+    let e2 = e * e;
+    let p_4 = op::fma_f64x4(F64x4::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x4(p_4, e2, p_2);
+    let w = seed * op::fma_f64x4(p_5, e2, p);
+    let y_2 = x * w;
+    let (square, _) = two_product_f64x4(y_2, y_2);
+    let rough = op::fma_f64x4(-square, y_2, x);
+    op::fma_f64x4(rough, w * F64x4::splat(0.3333333333333333), y_2)
+}
+
+pub fn cbrt_normal_fast_f64x8(x: F64x8) -> F64x8 {
+    let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
+        * U64x8::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x8(y * seed, y, F64x8::splat(-1.0));
+    let p = op::fma_f64x8(
+        F64x8::splat(-0.3333333936249295),
+        e,
+        F64x8::splat(0.9999999977940087),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(-0.17281454287800485),
+        e,
+        F64x8::splat(0.22222482284384606),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(-0.12770168108309957),
+        e,
+        F64x8::splat(0.1435871842066758),
+    );
+    let e2 = e * e;
+    let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x8(p_4, e2, p_2);
+    let w = seed * op::fma_f64x8(p_5, e2, p);
+    let y_2 = x * w;
+    let (square, _) = two_product_f64x8(y_2, y_2);
+    let rough = op::fma_f64x8(-square, y_2, x);
+    op::fma_f64x8(rough, w * F64x8::splat(0.3333333333333333), y_2)
+}
+
 #[cfg(feature = "half")]
 /// The cube root.
-#[inline(always)]
 pub fn cbrt_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cbrt_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn cbrt_f32x8(x: F32x8) -> F32x8 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u32_f32x8(op::fabs_f32x8(x));
@@ -268,14 +261,13 @@ pub fn cbrt_f32x8(x: F32x8) -> F32x8 {
     let t_2 = cbrt_normal_f32x8(x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(t, unsafe { cbrt_special_f32x8::<true>(black_box(x)) }, t_2)
+        op::select_f32x8(t, cbrt_special_f32x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn cbrt_f64x4(x: F64x4) -> F64x4 {
     let size = op::bitcast_u64_f64x4(op::fabs_f64x4(x));
     let t = op::ge_u64x4(
@@ -285,14 +277,13 @@ pub fn cbrt_f64x4(x: F64x4) -> F64x4 {
     let t_2 = cbrt_normal_f64x4(x);
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(t, unsafe { cbrt_special_f64x4::<true>(black_box(x)) }, t_2)
+        op::select_f64x4(t, cbrt_special_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
     let size = op::bitcast_u64_f64x8(op::fabs_f64x8(x));
     let t = op::ge_u64x8(
@@ -302,7 +293,7 @@ pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
     let t_2 = cbrt_normal_f64x8(x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { cbrt_special_f64x8::<true>(black_box(x)) }, t_2)
+        op::select_f64x8(t, cbrt_special_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -310,12 +301,10 @@ pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cbrt_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cbrt_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn cbrt_fast_f32x8(x: F32x8) -> F32x8 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u32_f32x8(op::fabs_f32x8(x));
@@ -323,18 +312,13 @@ pub fn cbrt_fast_f32x8(x: F32x8) -> F32x8 {
     let t_2 = cbrt_normal_fast_f32x8(x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { cbrt_special_fast_f32x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x8(t, cbrt_special_fast_f32x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn cbrt_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::bitcast_u64_f64x4(op::fabs_f64x4(x));
     let t = op::ge_u64x4(
@@ -344,18 +328,13 @@ pub fn cbrt_fast_f64x4(x: F64x4) -> F64x4 {
     let t_2 = cbrt_normal_fast_f64x4(x);
     let t_3 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { cbrt_special_fast_f64x4::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x4(t, cbrt_special_fast_f64x4::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::bitcast_u64_f64x8(op::fabs_f64x8(x));
     let t = op::ge_u64x8(
@@ -365,11 +344,7 @@ pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
     let t_2 = cbrt_normal_fast_f64x8(x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { cbrt_special_fast_f64x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x8(t, cbrt_special_fast_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -377,12 +352,10 @@ pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cbrt_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(cbrt_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn cbrt_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = cbrt_fast_f64x8(op::cast_f64_f32x8(x));
     rounded_nan_f32x8(op::cast_f32_f64x8(y))
@@ -390,12 +363,10 @@ pub fn cbrt_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// 1 / sqrt(x).
-#[inline(always)]
 pub fn rsqrt_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(rsqrt_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn rsqrt_f32x8(x: F32x8) -> F32x8 {
     // The two roundings cost 1.5 ULP at most.
     let r = F32x8::splat(1.0) / op::sqrt_f32x8(x);
@@ -405,7 +376,6 @@ pub fn rsqrt_f32x8(x: F32x8) -> F32x8 {
     op::select_f32x8(op::eq_f32x8(e, e), op::fma_f32x8(F32x8::splat(0.5) * r, e, r), r)
 }
 
-#[inline(always)]
 pub fn rsqrt_f64x4(x: F64x4) -> F64x4 {
     let r = F64x4::splat(1.0) / op::sqrt_f64x4(x);
     let (root, root_error) = two_product_f64x4(x, r);
@@ -413,7 +383,6 @@ pub fn rsqrt_f64x4(x: F64x4) -> F64x4 {
     op::select_f64x4(op::eq_f64x4(e, e), op::fma_f64x4(F64x4::splat(0.5) * r, e, r), r)
 }
 
-#[inline(always)]
 pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
     let r = F64x8::splat(1.0) / op::sqrt_f64x8(x);
     let (root, root_error) = two_product_f64x8(x, r);
@@ -422,37 +391,31 @@ pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn rsqrt_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(rsqrt_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn rsqrt_fast_f32x8(x: F32x8) -> F32x8 {
     // The two roundings cost 1.5 ULP at most.
     let r = F32x8::splat(1.0) / op::sqrt_f32x8(x);
     r
 }
 
-#[inline(always)]
 pub fn rsqrt_fast_f64x4(x: F64x4) -> F64x4 {
     let r = F64x4::splat(1.0) / op::sqrt_f64x4(x);
     r
 }
 
-#[inline(always)]
 pub fn rsqrt_fast_f64x8(x: F64x8) -> F64x8 {
     let r = F64x8::splat(1.0) / op::sqrt_f64x8(x);
     r
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn rsqrt_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(rsqrt_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn rsqrt_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = rsqrt_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -502,4 +465,5 @@ pub fn rsqrt_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

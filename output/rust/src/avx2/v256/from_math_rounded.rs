@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// The floats of two doubles that have the true value between them. If they are equal, that is the result.
-#[inline(always)]
 pub fn rounded_ends_x8(y: F64x8) -> (F32x8, F32x8) {
     (
         op::cast_f32_f64x8(y * F64x8::splat(0.9999999999999982)),
@@ -14,20 +14,18 @@ pub fn rounded_ends_x8(y: F64x8) -> (F32x8, F32x8) {
 #[cfg(feature = "half")]
 /// A precise double errs by under 1 ULP, so it is exact if the true value is a tie between two halves.
 /// That it has no other tie on its wrong side is for an exhaustive sweep to show.
-#[inline(always)]
 pub fn rounded_half_x8(y: F64x8) -> F16x8 {
     rounded_nan_f16x8(op::cast_f16_f32x8(odd_float_x8(y)))
 }
 
 #[cfg(feature = "half")]
 /// Processors differ in the NaN that they make.
-#[inline(always)]
 pub fn rounded_nan_f16x8(y: F16x8) -> F16x8 {
     let t = op::cast_f32_f16x8(y);
     op::select_f16x8(op::eq_f32x8(t, t), y, F16x8::splat(F16::from_bits(0x7e00)))
 }
 
-#[inline(always)]
 pub fn rounded_nan_f32x8(y: F32x8) -> F32x8 {
     op::select_f32x8(op::eq_f32x8(y, y), y, F32x8::splat(f32::from_bits(0x7fc00000)))
+}
 }

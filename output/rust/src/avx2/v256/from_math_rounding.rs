@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
-#[inline(always)]
 pub fn fract_f16x8(x: F16x8) -> (F16x8, F16x8) {
     let whole = op::floor_f16x8(x);
     // For a small negative x the difference rounds to 1. NaN stays NaN.
@@ -21,7 +21,6 @@ pub fn fract_f16x8(x: F16x8) -> (F16x8, F16x8) {
     (op::select_f16x8(is_zero | is_infinite, op::copysign_f16x8(part, x), part), whole)
 }
 
-#[inline(always)]
 pub fn fract_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let whole = op::floor_f32x8(x);
     let part = op::select_f32x8(
@@ -34,7 +33,6 @@ pub fn fract_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (op::select_f32x8(is_zero | is_infinite, op::copysign_f32x8(part, x), part), whole)
 }
 
-#[inline(always)]
 pub fn fract_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let whole = op::floor_f64x4(x);
     let part = op::select_f64x4(
@@ -48,7 +46,6 @@ pub fn fract_f64x4(x: F64x4) -> (F64x4, F64x4) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn fract_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
     let whole = op::floor_f16x8(x);
     let t = op::cast_f32_f16x8(x);
@@ -64,7 +61,6 @@ pub fn fract_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
     (rounded_nan_f16x8(y), rounded_nan_f16x8(whole))
 }
 
-#[inline(always)]
 pub fn fract_rounded_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let whole = op::floor_f32x8(x);
     let part = op::select_f32x8(
@@ -80,7 +76,6 @@ pub fn fract_rounded_f32x8(x: F32x8) -> (F32x8, F32x8) {
 
 #[cfg(feature = "half")]
 /// The fraction and the integer part of x, both with its sign.
-#[inline(always)]
 pub fn modf_f16x8(x: F16x8) -> (F16x8, F16x8) {
     let whole = op::trunc_f16x8(x);
     // The test keeps ∞ from being subtracted from itself.
@@ -99,7 +94,6 @@ pub fn modf_f16x8(x: F16x8) -> (F16x8, F16x8) {
     )
 }
 
-#[inline(always)]
 pub fn modf_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let whole = op::trunc_f32x8(x);
     (
@@ -111,7 +105,6 @@ pub fn modf_f32x8(x: F32x8) -> (F32x8, F32x8) {
     )
 }
 
-#[inline(always)]
 pub fn modf_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let whole = op::trunc_f64x4(x);
     (
@@ -124,7 +117,6 @@ pub fn modf_f64x4(x: F64x4) -> (F64x4, F64x4) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn modf_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
     let whole = op::trunc_f16x8(x);
     let t = op::cast_f32_f16x8(x);
@@ -140,7 +132,6 @@ pub fn modf_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
     (rounded_nan_f16x8(y), rounded_nan_f16x8(whole))
 }
 
-#[inline(always)]
 pub fn modf_rounded_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let whole = op::trunc_f32x8(x);
     let y = op::copysign_f32x8(
@@ -152,7 +143,6 @@ pub fn modf_rounded_f32x8(x: F32x8) -> (F32x8, F32x8) {
 
 #[cfg(feature = "half")]
 /// The nearest integer, ties away from zero.
-#[inline(always)]
 pub fn round_f16x8(x: F16x8) -> F16x8 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     let t = op::trunc_f16x8(
@@ -166,18 +156,15 @@ pub fn round_f16x8(x: F16x8) -> F16x8 {
     t
 }
 
-#[inline(always)]
 pub fn round_f32x8(x: F32x8) -> F32x8 {
     op::trunc_f32x8(x + op::copysign_f32x8(F32x8::splat(0.49999997), x))
 }
 
-#[inline(always)]
 pub fn round_f64x4(x: F64x4) -> F64x4 {
     op::trunc_f64x4(x + op::copysign_f64x4(F64x4::splat(0.49999999999999994), x))
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn round_rounded_f16x8(x: F16x8) -> F16x8 {
     let y = op::trunc_f16x8(
         op::cast_f16_f32x8(
@@ -190,8 +177,8 @@ pub fn round_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_nan_f16x8(y)
 }
 
-#[inline(always)]
 pub fn round_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = op::trunc_f32x8(x + op::copysign_f32x8(F32x8::splat(0.49999997), x));
     rounded_nan_f32x8(y)
+}
 }

@@ -2,8 +2,173 @@
 
 use super::*;
 
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = quarter_turns_huge_x8::<
+        true,
+    >(black_box(op::cast_f64_f32x8(op::fabs_f32x8(x))));
+    let k = quarters + U64x8::splat(0);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x8(
+        op::select_f64x8(
+            op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+            r,
+            F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x8(
+        op::bitcast_u32_f32x8(sin_size_f32x8(r_2))
+            ^ (op::bitcast_u32_f32x8(r_2) & U32x8::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x8(t)
+        ^ (op::bitcast_u32_f32x8(
+            op::bitcast_f32_u32x8(op::cast_u32_u64x8(k) << U32x8::splat(30)),
+        ) & U32x8::splat(0x80000000));
+    let y = op::bitcast_f32_u32x8(t_2);
+    op::bitcast_f32_u32x8(
+        op::bitcast_u32_f32x8(y) ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let (quarters, high, low) = quarter_turns_huge_x4::<
+        true,
+    >(black_box(op::fabs_f64x4(x)));
+    let k = quarters + U64x4::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x4(
+        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+        r,
+        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+    );
+    let t = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
+            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x4(t)
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
+            & U64x4::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x4(t_2);
+    op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(y)
+            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase0_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let (quarters, high, low) = quarter_turns_huge_x8::<
+        true,
+    >(black_box(op::fabs_f64x8(x)));
+    let k = quarters + U64x8::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x8(
+        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+        r,
+        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+    );
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
+            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x8(t)
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
+            & U64x8::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x8(t_2);
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
+    let (quarters, high, low) = quarter_turns_huge_x8::<
+        true,
+    >(black_box(op::cast_f64_f32x8(op::fabs_f32x8(x))));
+    let k = quarters + U64x8::splat(1);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x8(
+        op::select_f64x8(
+            op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+            r,
+            F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x8(
+        op::bitcast_u32_f32x8(sin_size_f32x8(r_2))
+            ^ (op::bitcast_u32_f32x8(r_2) & U32x8::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x8(t)
+        ^ (op::bitcast_u32_f32x8(
+            op::bitcast_f32_u32x8(op::cast_u32_u64x8(k) << U32x8::splat(30)),
+        ) & U32x8::splat(0x80000000));
+    let y = op::bitcast_f32_u32x8(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
+    let (quarters, high, low) = quarter_turns_huge_x4::<
+        true,
+    >(black_box(op::fabs_f64x4(x)));
+    let k = quarters + U64x4::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x4(
+        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
+        r,
+        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
+    );
+    let t = op::bitcast_f64_u64x4(
+        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
+            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x4(t)
+        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
+            & U64x4::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x4(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
+pub fn sin_of_huge_phase1_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let (quarters, high, low) = quarter_turns_huge_x8::<
+        true,
+    >(black_box(op::fabs_f64x8(x)));
+    let k = quarters + U64x8::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x8(
+        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+        r,
+        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+    );
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
+            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x8(t)
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
+            & U64x8::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x8(t_2);
+    y
+}
+
+inlined_functions! {
 /// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
-#[inline(always)]
 pub fn sin_by_half_turns_phase0_f32x8(x: F32x8) -> F32x8 {
     let first = F32x8::splat(-3.1415927);
     let second = F32x8::splat(8.742278e-8);
@@ -29,18 +194,13 @@ pub fn sin_by_half_turns_phase0_f32x8(x: F32x8) -> F32x8 {
     let t_4 = op::bitcast_f32_u32x8(t_3);
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { sin_of_huge_phase0_f32x8::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f32x8(t, sin_of_huge_phase0_f32x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-3.141592653589793);
     let second = F64x4::splat(-1.2246467991473532e-16);
@@ -66,18 +226,13 @@ pub fn sin_by_half_turns_phase0_f64x4(x: F64x4) -> F64x4 {
     let t_4 = op::bitcast_f64_u64x4(t_3);
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { sin_of_huge_phase0_f64x4::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x4(t, sin_of_huge_phase0_f64x4::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-3.141592653589793);
     let second = F64x8::splat(-1.2246467991473532e-16);
@@ -103,18 +258,13 @@ pub fn sin_by_half_turns_phase0_f64x8(x: F64x8) -> F64x8 {
     let t_4 = op::bitcast_f64_u64x8(t_3);
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { sin_of_huge_phase0_f64x8::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x8(t, sin_of_huge_phase0_f64x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase1_f32x8(x: F32x8) -> F32x8 {
     let first = F32x8::splat(-3.1415927);
     let second = F32x8::splat(8.742278e-8);
@@ -140,18 +290,13 @@ pub fn sin_by_half_turns_phase1_f32x8(x: F32x8) -> F32x8 {
     let t_4 = op::bitcast_f32_u32x8(t_3);
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { sin_of_huge_phase1_f32x8::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f32x8(t, sin_of_huge_phase1_f32x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-3.141592653589793);
     let second = F64x4::splat(-1.2246467991473532e-16);
@@ -180,18 +325,13 @@ pub fn sin_by_half_turns_phase1_f64x4(x: F64x4) -> F64x4 {
     let t_4 = op::bitcast_f64_u64x4(t_3);
     let t_5 = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { sin_of_huge_phase1_f64x4::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x4(t, sin_of_huge_phase1_f64x4::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-3.141592653589793);
     let second = F64x8::splat(-1.2246467991473532e-16);
@@ -220,11 +360,7 @@ pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
     let t_4 = op::bitcast_f64_u64x8(t_3);
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { sin_of_huge_phase1_f64x8::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x8(t, sin_of_huge_phase1_f64x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
@@ -232,7 +368,6 @@ pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
 }
 
 /// The sine and cosine of a double word of about π/4 at most.
-#[inline(always)]
 pub fn sin_cos_reduced_f32x8(r0: F32x8, r1: F32x8) -> (F32x8, F32x8) {
     let z = r0 * r0;
     let p = op::fma_f32x8(F32x8::splat(2.8312409e-6), z, F32x8::splat(-0.00019853005));
@@ -251,7 +386,6 @@ pub fn sin_cos_reduced_f32x8(r0: F32x8, r1: F32x8) -> (F32x8, F32x8) {
     )
 }
 
-#[inline(always)]
 pub fn sin_cos_reduced_f64x4(r0: F64x4, r1: F64x4) -> (F64x4, F64x4) {
     let z = r0 * r0;
     let p = op::fma_f64x4(
@@ -282,7 +416,6 @@ pub fn sin_cos_reduced_f64x4(r0: F64x4, r1: F64x4) -> (F64x4, F64x4) {
     )
 }
 
-#[inline(always)]
 pub fn sin_cos_reduced_f64x8(r0: F64x8, r1: F64x8) -> (F64x8, F64x8) {
     let z = r0 * r0;
     let p = op::fma_f64x8(
@@ -314,7 +447,6 @@ pub fn sin_cos_reduced_f64x8(r0: F64x8, r1: F64x8) -> (F64x8, F64x8) {
 }
 
 /// The sine and cosine of one word of about π/4 at most.
-#[inline(always)]
 pub fn sin_cos_short_f32x8(r: F32x8) -> (F32x8, F32x8) {
     let z = r * r;
     let p = op::fma_f32x8(F32x8::splat(-0.00019506855), z, F32x8::splat(0.008332102));
@@ -324,7 +456,6 @@ pub fn sin_cos_short_f32x8(r: F32x8) -> (F32x8, F32x8) {
     (op::fma_f32x8(r * z, s, r), op::fma_f32x8(z, c, F32x8::splat(1.0)))
 }
 
-#[inline(always)]
 pub fn sin_cos_short_f64x4(r: F64x4) -> (F64x4, F64x4) {
     let z = r * r;
     let p = op::fma_f64x4(
@@ -348,7 +479,6 @@ pub fn sin_cos_short_f64x4(r: F64x4) -> (F64x4, F64x4) {
     (op::fma_f64x4(r * z, s, r), op::fma_f64x4(z, c, F64x4::splat(1.0)))
 }
 
-#[inline(always)]
 pub fn sin_cos_short_f64x8(r: F64x8) -> (F64x8, F64x8) {
     let z = r * r;
     let p = op::fma_f64x8(
@@ -372,173 +502,7 @@ pub fn sin_cos_short_f64x8(r: F64x8) -> (F64x8, F64x8) {
     (op::fma_f64x8(r * z, s, r), op::fma_f64x8(z, c, F64x8::splat(1.0)))
 }
 
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase0_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(op::fabs_f32x8(x))))
-    };
-    let k = quarters + U64x8::splat(0);
-    let r = high + low;
-    let r_2 = op::cast_f32_f64x8(
-        op::select_f64x8(
-            op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
-            r,
-            F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
-        ),
-    );
-    let t = op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(sin_size_f32x8(r_2))
-            ^ (op::bitcast_u32_f32x8(r_2) & U32x8::splat(0x80000000)),
-    );
-    let t_2 = op::bitcast_u32_f32x8(t)
-        ^ (op::bitcast_u32_f32x8(
-            op::bitcast_f32_u32x8(op::cast_u32_u64x8(k) << U32x8::splat(30)),
-        ) & U32x8::splat(0x80000000));
-    let y = op::bitcast_f32_u32x8(t_2);
-    op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(y) ^ (op::bitcast_u32_f32x8(x) & U32x8::splat(0x80000000)),
-    )
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase0_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x4::<true>(black_box(op::fabs_f64x4(x)))
-    };
-    let k = quarters + U64x4::splat(0);
-    let r = high + low;
-    let r_2 = op::select_f64x4(
-        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
-        r,
-        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
-    );
-    let t = op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
-            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x4(t)
-        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
-            & U64x4::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x4(t_2);
-    op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(y)
-            ^ (op::bitcast_u64_f64x4(x) & U64x4::splat(0x8000000000000000)),
-    )
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase0_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
-    };
-    let k = quarters + U64x8::splat(0);
-    let r = high + low;
-    let r_2 = op::select_f64x8(
-        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
-        r,
-        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
-    );
-    let t = op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
-            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x8(t)
-        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
-            & U64x8::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x8(t_2);
-    op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(y)
-            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
-    )
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase1_f32x8<const LAZY: bool>(x: F32x8) -> F32x8 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(op::fabs_f32x8(x))))
-    };
-    let k = quarters + U64x8::splat(1);
-    let r = high + low;
-    let r_2 = op::cast_f32_f64x8(
-        op::select_f64x8(
-            op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
-            r,
-            F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
-        ),
-    );
-    let t = op::bitcast_f32_u32x8(
-        op::bitcast_u32_f32x8(sin_size_f32x8(r_2))
-            ^ (op::bitcast_u32_f32x8(r_2) & U32x8::splat(0x80000000)),
-    );
-    let t_2 = op::bitcast_u32_f32x8(t)
-        ^ (op::bitcast_u32_f32x8(
-            op::bitcast_f32_u32x8(op::cast_u32_u64x8(k) << U32x8::splat(30)),
-        ) & U32x8::splat(0x80000000));
-    let y = op::bitcast_f32_u32x8(t_2);
-    y
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase1_f64x4<const LAZY: bool>(x: F64x4) -> F64x4 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x4::<true>(black_box(op::fabs_f64x4(x)))
-    };
-    let k = quarters + U64x4::splat(1);
-    let r = high + low;
-    let r_2 = op::select_f64x4(
-        op::eq_u64x4(k & U64x4::splat(1), U64x4::splat(0)),
-        r,
-        F64x4::splat(1.5707963267948966) - op::fabs_f64x4(r),
-    );
-    let t = op::bitcast_f64_u64x4(
-        op::bitcast_u64_f64x4(sin_size_f64x4(r_2))
-            ^ (op::bitcast_u64_f64x4(r_2) & U64x4::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x4(t)
-        ^ (op::bitcast_u64_f64x4(op::bitcast_f64_u64x4(k << U64x4::splat(62)))
-            & U64x4::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x4(t_2);
-    y
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
-pub fn sin_of_huge_phase1_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
-    };
-    let k = quarters + U64x8::splat(1);
-    let r = high + low;
-    let r_2 = op::select_f64x8(
-        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
-        r,
-        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
-    );
-    let t = op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
-            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x8(t)
-        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
-            & U64x8::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x8(t_2);
-    y
-}
-
 /// sin(k·π/2 + r), from the sine and cosine of r.
-#[inline(always)]
 pub fn sin_of_turns_f32x8(k: U32x8, both0: F32x8, both1: F32x8) -> F32x8 {
     let t = op::bitcast_u32_f32x8(
         op::select_f32x8(
@@ -552,7 +516,6 @@ pub fn sin_of_turns_f32x8(k: U32x8, both0: F32x8, both1: F32x8) -> F32x8 {
     op::bitcast_f32_u32x8(t)
 }
 
-#[inline(always)]
 pub fn sin_of_turns_f64x4(k: U64x4, both0: F64x4, both1: F64x4) -> F64x4 {
     let t = op::bitcast_u64_f64x4(
         op::select_f64x4(
@@ -566,7 +529,6 @@ pub fn sin_of_turns_f64x4(k: U64x4, both0: F64x4, both1: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(t)
 }
 
-#[inline(always)]
 pub fn sin_of_turns_f64x8(k: U64x8, both0: F64x8, both1: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(
         op::select_f64x8(
@@ -581,7 +543,6 @@ pub fn sin_of_turns_f64x8(k: U64x8, both0: F64x8, both1: F64x8) -> F64x8 {
 }
 
 /// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
-#[inline(always)]
 pub fn sin_size_f32x8(r: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(r);
     let z = r * r;
@@ -591,7 +552,6 @@ pub fn sin_size_f32x8(r: F32x8) -> F32x8 {
     op::min_f32x8(F32x8::splat(1.0), op::fma_f32x8(a * z, s, a))
 }
 
-#[inline(always)]
 pub fn sin_size_f64x4(r: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(r);
     let z = r * r;
@@ -622,7 +582,6 @@ pub fn sin_size_f64x4(r: F64x4) -> F64x4 {
     op::min_f64x4(F64x4::splat(1.0), op::fma_f64x4(a * z, s, a))
 }
 
-#[inline(always)]
 pub fn sin_size_f64x8(r: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(r);
     let z = r * r;
@@ -655,26 +614,22 @@ pub fn sin_size_f64x8(r: F64x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// The cosine of x radians.
-#[inline(always)]
 pub fn cos_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cos_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn cos_f32x8(x: F32x8) -> F32x8 {
     let (k, r0, r1) = quarter_turns_f32x8(op::fabs_f32x8(x));
     let (t, t_2) = sin_cos_reduced_f32x8(r0, r1);
     sin_of_turns_f32x8(k + U32x8::splat(1), t, t_2)
 }
 
-#[inline(always)]
 pub fn cos_f64x4(x: F64x4) -> F64x4 {
     let (k, r0, r1) = quarter_turns_f64x4(op::fabs_f64x4(x));
     let (t, t_2) = sin_cos_reduced_f64x4(r0, r1);
     sin_of_turns_f64x4(k + U64x4::splat(1), t, t_2)
 }
 
-#[inline(always)]
 pub fn cos_f64x8(x: F64x8) -> F64x8 {
     let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
     let (t, t_2) = sin_cos_reduced_f64x8(r0, r1);
@@ -682,33 +637,27 @@ pub fn cos_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cos_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cos_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn cos_fast_f32x8(x: F32x8) -> F32x8 {
     sin_by_half_turns_phase1_f32x8(x)
 }
 
-#[inline(always)]
 pub fn cos_fast_f64x4(x: F64x4) -> F64x4 {
     sin_by_half_turns_phase1_f64x4(x)
 }
 
-#[inline(always)]
 pub fn cos_fast_f64x8(x: F64x8) -> F64x8 {
     sin_by_half_turns_phase1_f64x8(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cos_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(cos_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn cos_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = cos_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -762,12 +711,10 @@ pub fn cos_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// The sine of x radians.
-#[inline(always)]
 pub fn sin_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sin_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn sin_f32x8(x: F32x8) -> F32x8 {
     let (k, r0, r1) = quarter_turns_f32x8(op::fabs_f32x8(x));
     let (t, t_2) = sin_cos_reduced_f32x8(r0, r1);
@@ -778,7 +725,6 @@ pub fn sin_f32x8(x: F32x8) -> F32x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn sin_f64x4(x: F64x4) -> F64x4 {
     let (k, r0, r1) = quarter_turns_f64x4(op::fabs_f64x4(x));
     let (t, t_2) = sin_cos_reduced_f64x4(r0, r1);
@@ -789,7 +735,6 @@ pub fn sin_f64x4(x: F64x4) -> F64x4 {
     t_3
 }
 
-#[inline(always)]
 pub fn sin_f64x8(x: F64x8) -> F64x8 {
     let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
     let (t, t_2) = sin_cos_reduced_f64x8(r0, r1);
@@ -801,33 +746,27 @@ pub fn sin_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sin_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sin_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn sin_fast_f32x8(x: F32x8) -> F32x8 {
     sin_by_half_turns_phase0_f32x8(x)
 }
 
-#[inline(always)]
 pub fn sin_fast_f64x4(x: F64x4) -> F64x4 {
     sin_by_half_turns_phase0_f64x4(x)
 }
 
-#[inline(always)]
 pub fn sin_fast_f64x8(x: F64x8) -> F64x8 {
     sin_by_half_turns_phase0_f64x8(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sin_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(sin_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn sin_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = sin_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -881,13 +820,11 @@ pub fn sin_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// The sine and the cosine of x radians.
-#[inline(always)]
 pub fn sincos_f16x8(x: F16x8) -> (F16x8, F16x8) {
     let (t, t_2) = sincos_f32x8(op::cast_f32_f16x8(x));
     (op::cast_f16_f32x8(t), op::cast_f16_f32x8(t_2))
 }
 
-#[inline(always)]
 pub fn sincos_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let size = op::fabs_f32x8(x);
     let (k, r0, r1) = quarter_turns_f32x8(size);
@@ -899,7 +836,6 @@ pub fn sincos_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (t, sin_of_turns_f32x8(k + U32x8::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let size = op::fabs_f64x4(x);
     let (k, r0, r1) = quarter_turns_f64x4(size);
@@ -911,7 +847,6 @@ pub fn sincos_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (t, sin_of_turns_f64x4(k + U64x4::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let size = op::fabs_f64x8(x);
     let (k, r0, r1) = quarter_turns_f64x8(size);
@@ -924,13 +859,11 @@ pub fn sincos_f64x8(x: F64x8) -> (F64x8, F64x8) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sincos_fast_f16x8(x: F16x8) -> (F16x8, F16x8) {
     let (t, t_2) = sincos_fast_f32x8(op::cast_f32_f16x8(x));
     (op::cast_f16_f32x8(t), op::cast_f16_f32x8(t_2))
 }
 
-#[inline(always)]
 pub fn sincos_fast_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let size = op::fabs_f32x8(x);
     let (k, r) = quarter_turns_short_f32x8(size);
@@ -942,7 +875,6 @@ pub fn sincos_fast_f32x8(x: F32x8) -> (F32x8, F32x8) {
     (t, sin_of_turns_f32x8(k + U32x8::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_fast_f64x4(x: F64x4) -> (F64x4, F64x4) {
     let size = op::fabs_f64x4(x);
     let (k, r) = quarter_turns_short_f64x4(size);
@@ -954,7 +886,6 @@ pub fn sincos_fast_f64x4(x: F64x4) -> (F64x4, F64x4) {
     (t, sin_of_turns_f64x4(k + U64x4::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_fast_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let size = op::fabs_f64x8(x);
     let (k, r) = quarter_turns_short_f64x8(size);
@@ -967,13 +898,11 @@ pub fn sincos_fast_f64x8(x: F64x8) -> (F64x8, F64x8) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sincos_rounded_f16x8(x: F16x8) -> (F16x8, F16x8) {
     let (t, t_2) = sincos_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x)));
     (rounded_half_x8(t), rounded_half_x8(t_2))
 }
 
-#[inline(always)]
 pub fn sincos_rounded_f32x8(x: F32x8) -> (F32x8, F32x8) {
     let (y, y_2) = sincos_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -1074,4 +1003,5 @@ pub fn sincos_rounded_f32x8(x: F32x8) -> (F32x8, F32x8) {
         outer_2
     };
     (t_8, t_16)
+}
 }

@@ -2,22 +2,20 @@
 
 use super::*;
 
+inlined_functions! {
 /// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
-#[inline(always)]
 pub fn nearest_half_f32x8(x: F32x8) -> (U32x8, F32x8) {
     let u = op::fma_f32x8(op::rint_f32x8(x * F32x8::splat(0.5)), F32x8::splat(-2.0), x);
     let shifted = u + F32x8::splat(6291456.0);
     (op::bitcast_u32_f32x8(shifted), u - (shifted - F32x8::splat(6291456.0)))
 }
 
-#[inline(always)]
 pub fn nearest_half_f64x4(x: F64x4) -> (U64x4, F64x4) {
     let u = op::fma_f64x4(op::rint_f64x4(x * F64x4::splat(0.5)), F64x4::splat(-2.0), x);
     let shifted = u + F64x4::splat(3377699720527872.0);
     (op::bitcast_u64_f64x4(shifted), u - (shifted - F64x4::splat(3377699720527872.0)))
 }
 
-#[inline(always)]
 pub fn nearest_half_f64x8(x: F64x8) -> (U64x8, F64x8) {
     let u = op::fma_f64x8(op::rint_f64x8(x * F64x8::splat(0.5)), F64x8::splat(-2.0), x);
     let shifted = u + F64x8::splat(3377699720527872.0);
@@ -25,7 +23,6 @@ pub fn nearest_half_f64x8(x: F64x8) -> (U64x8, F64x8) {
 }
 
 /// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
-#[inline(always)]
 pub fn sinpi_of_halves_f32x8(k: U32x8, r: F32x8) -> F32x8 {
     let pi_low = F32x8::splat(-8.742278e-8);
     let pi_high = F32x8::splat(3.1415927);
@@ -48,7 +45,6 @@ pub fn sinpi_of_halves_f32x8(k: U32x8, r: F32x8) -> F32x8 {
     y + F32x8::splat(0.0)
 }
 
-#[inline(always)]
 pub fn sinpi_of_halves_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     let pi_low = F64x4::splat(1.2246467991473532e-16);
     let pi_high = F64x4::splat(3.141592653589793);
@@ -82,7 +78,6 @@ pub fn sinpi_of_halves_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     y + F64x4::splat(0.0)
 }
 
-#[inline(always)]
 pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
     let pi_high = F64x8::splat(3.141592653589793);
@@ -117,7 +112,6 @@ pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
 }
 
 /// sin(πr) for \|r\| ≤ 1/2.
-#[inline(always)]
 pub fn sinpi_short_f32x8(r: F32x8) -> F32x8 {
     let z = r * r;
     let p = op::fma_f32x8(F32x8::splat(0.07983577), z, F32x8::splat(-0.59943736));
@@ -127,7 +121,6 @@ pub fn sinpi_short_f32x8(r: F32x8) -> F32x8 {
     op::min_f32x8(F32x8::splat(1.0), op::max_f32x8(F32x8::splat(-1.0), r * p_4))
 }
 
-#[inline(always)]
 pub fn sinpi_short_f64x4(r: F64x4) -> F64x4 {
     let z = r * r;
     let p = op::fma_f64x4(
@@ -145,7 +138,6 @@ pub fn sinpi_short_f64x4(r: F64x4) -> F64x4 {
     op::min_f64x4(F64x4::splat(1.0), op::max_f64x4(F64x4::splat(-1.0), r * p_8))
 }
 
-#[inline(always)]
 pub fn sinpi_short_f64x8(r: F64x8) -> F64x8 {
     let z = r * r;
     let p = op::fma_f64x8(
@@ -165,36 +157,30 @@ pub fn sinpi_short_f64x8(r: F64x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// cos(πx). Its zeros are +0.
-#[inline(always)]
 pub fn cospi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cospi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn cospi_f32x8(x: F32x8) -> F32x8 {
     let (k, r) = nearest_half_f32x8(x);
     sinpi_of_halves_f32x8(k + U32x8::splat(1), r)
 }
 
-#[inline(always)]
 pub fn cospi_f64x4(x: F64x4) -> F64x4 {
     let (k, r) = nearest_half_f64x4(x);
     sinpi_of_halves_f64x4(k + U64x4::splat(1), r)
 }
 
-#[inline(always)]
 pub fn cospi_f64x8(x: F64x8) -> F64x8 {
     let (k, r) = nearest_half_f64x8(x);
     sinpi_of_halves_f64x8(k + U64x8::splat(1), r)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cospi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(cospi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn cospi_fast_f32x8(x: F32x8) -> F32x8 {
     // The difference is exact except where the cosine is above √½, and flat enough.
     let t = sinpi_short_f32x8(
@@ -210,7 +196,6 @@ pub fn cospi_fast_f32x8(x: F32x8) -> F32x8 {
     t
 }
 
-#[inline(always)]
 pub fn cospi_fast_f64x4(x: F64x4) -> F64x4 {
     let t = sinpi_short_f64x4(
         F64x4::splat(0.5)
@@ -225,7 +210,6 @@ pub fn cospi_fast_f64x4(x: F64x4) -> F64x4 {
     t
 }
 
-#[inline(always)]
 pub fn cospi_fast_f64x8(x: F64x8) -> F64x8 {
     let t = sinpi_short_f64x8(
         F64x8::splat(0.5)
@@ -241,12 +225,10 @@ pub fn cospi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cospi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(cospi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn cospi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = cospi_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -300,12 +282,10 @@ pub fn cospi_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// sin(πx). An integer gives a zero with the sign of x.
-#[inline(always)]
 pub fn sinpi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sinpi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn sinpi_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let (k, r) = nearest_half_f32x8(size);
@@ -315,7 +295,6 @@ pub fn sinpi_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let (k, r) = nearest_half_f64x4(size);
@@ -326,7 +305,6 @@ pub fn sinpi_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let (k, r) = nearest_half_f64x8(size);
@@ -338,12 +316,10 @@ pub fn sinpi_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sinpi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(sinpi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn sinpi_fast_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let y = sinpi_short_f32x8(sinpi_folded_f32x8(size));
@@ -352,7 +328,6 @@ pub fn sinpi_fast_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_fast_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let y = sinpi_short_f64x4(sinpi_folded_f64x4(size));
@@ -362,7 +337,6 @@ pub fn sinpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let y = sinpi_short_f64x8(sinpi_folded_f64x8(size));
@@ -373,12 +347,10 @@ pub fn sinpi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sinpi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(sinpi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn sinpi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = sinpi_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -428,4 +400,5 @@ pub fn sinpi_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

@@ -6,9 +6,9 @@ use super::*;
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn tan_of_huge_fast_f32x8<const LAZY: bool>(size: F32x8) -> F32x8 {
-    let (k, high, low) = unsafe {
-        quarter_turns_huge_x8::<true>(black_box(op::cast_f64_f32x8(size)))
-    };
+    let (k, high, low) = quarter_turns_huge_x8::<
+        true,
+    >(black_box(op::cast_f64_f32x8(size)));
     tan_short_fast_f32x8(op::cast_u32_u64x8(k), op::cast_f32_f64x8(high + low))
 }
 
@@ -16,7 +16,7 @@ pub fn tan_of_huge_fast_f32x8<const LAZY: bool>(size: F32x8) -> F32x8 {
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn tan_of_huge_fast_f64x4<const LAZY: bool>(size: F64x4) -> F64x4 {
-    let (k, high, low) = unsafe { quarter_turns_huge_x4::<true>(black_box(size)) };
+    let (k, high, low) = quarter_turns_huge_x4::<true>(black_box(size));
     tan_short_fast_f64x4(k, high + low)
 }
 
@@ -24,12 +24,12 @@ pub fn tan_of_huge_fast_f64x4<const LAZY: bool>(size: F64x4) -> F64x4 {
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt")]
 pub fn tan_of_huge_fast_f64x8<const LAZY: bool>(size: F64x8) -> F64x8 {
-    let (k, high, low) = unsafe { quarter_turns_huge_x8::<true>(black_box(size)) };
+    let (k, high, low) = quarter_turns_huge_x8::<true>(black_box(size));
     tan_short_fast_f64x8(k, high + low)
 }
 
+inlined_functions! {
 /// tan(k·π/2 + r) for a double word r of about π/4 at most.
-#[inline(always)]
 pub fn tan_of_turns_f32x8(k: U32x8, r0: F32x8, r1: F32x8) -> F32x8 {
     let (z, z_error) = two_product_f32x8(r0, r0);
     let p = op::fma_f32x8(F32x8::splat(-2.6369647e-5), z, F32x8::splat(-0.00020773262));
@@ -57,7 +57,6 @@ pub fn tan_of_turns_f32x8(k: U32x8, r0: F32x8, r1: F32x8) -> F32x8 {
     op::bitcast_f32_u32x8(t)
 }
 
-#[inline(always)]
 pub fn tan_of_turns_f64x4(k: U64x4, r0: F64x4, r1: F64x4) -> F64x4 {
     let (z, z_error) = two_product_f64x4(r0, r0);
     let p = op::fma_f64x4(
@@ -91,7 +90,6 @@ pub fn tan_of_turns_f64x4(k: U64x4, r0: F64x4, r1: F64x4) -> F64x4 {
     op::bitcast_f64_u64x4(t)
 }
 
-#[inline(always)]
 pub fn tan_of_turns_f64x8(k: U64x8, r0: F64x8, r1: F64x8) -> F64x8 {
     let (z, z_error) = two_product_f64x8(r0, r0);
     let p = op::fma_f64x8(
@@ -126,7 +124,6 @@ pub fn tan_of_turns_f64x8(k: U64x8, r0: F64x8, r1: F64x8) -> F64x8 {
 }
 
 /// tan(k·π/2 + r) for one word r of about π/4 at most.
-#[inline(always)]
 pub fn tan_short_fast_f32x8(k: U32x8, r: F32x8) -> F32x8 {
     let z = r * r;
     let p = op::fma_f32x8(F32x8::splat(-0.022226283), z, F32x8::splat(-0.33333308));
@@ -141,7 +138,6 @@ pub fn tan_short_fast_f32x8(k: U32x8, r: F32x8) -> F32x8 {
     op::select_f32x8(even, r, -c) / op::select_f32x8(even, c, r)
 }
 
-#[inline(always)]
 pub fn tan_short_fast_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     let z = r * r;
     let p = op::fma_f64x4(
@@ -173,7 +169,6 @@ pub fn tan_short_fast_f64x4(k: U64x4, r: F64x4) -> F64x4 {
     op::select_f64x4(even, r, -c) / op::select_f64x4(even, c, r)
 }
 
-#[inline(always)]
 pub fn tan_short_fast_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let z = r * r;
     let p = op::fma_f64x8(
@@ -207,12 +202,10 @@ pub fn tan_short_fast_f64x8(k: U64x8, r: F64x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// The tangent of x radians.
-#[inline(always)]
 pub fn tan_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tan_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn tan_f32x8(x: F32x8) -> F32x8 {
     let size = op::fabs_f32x8(x);
     let (k, high, low) = quarter_turns_f32x8(size);
@@ -223,7 +216,6 @@ pub fn tan_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn tan_f64x4(x: F64x4) -> F64x4 {
     let size = op::fabs_f64x4(x);
     let (k, high, low) = quarter_turns_f64x4(size);
@@ -235,7 +227,6 @@ pub fn tan_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn tan_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let (k, high, low) = quarter_turns_f64x8(size);
@@ -248,12 +239,10 @@ pub fn tan_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tan_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tan_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn tan_fast_f32x8(x: F32x8) -> F32x8 {
     let first = F32x8::splat(-1.5707964);
     let second = F32x8::splat(4.371139e-8);
@@ -276,11 +265,7 @@ pub fn tan_fast_f32x8(x: F32x8) -> F32x8 {
     );
     let y = if op::any_bool_x8(t) {
         cold();
-        op::select_f32x8(
-            t,
-            unsafe { tan_of_huge_fast_f32x8::<true>(black_box(size)) },
-            t_3,
-        )
+        op::select_f32x8(t, tan_of_huge_fast_f32x8::<true>(black_box(size)), t_3)
     } else {
         t_3
     };
@@ -289,7 +274,6 @@ pub fn tan_fast_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
     let first = F64x4::splat(-1.5707963267948966);
     let second = F64x4::splat(-6.123233995736766e-17);
@@ -312,11 +296,7 @@ pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
     );
     let y = if op::any_bool_x4(t) {
         cold();
-        op::select_f64x4(
-            t,
-            unsafe { tan_of_huge_fast_f64x4::<true>(black_box(size)) },
-            t_3,
-        )
+        op::select_f64x4(t, tan_of_huge_fast_f64x4::<true>(black_box(size)), t_3)
     } else {
         t_3
     };
@@ -326,7 +306,6 @@ pub fn tan_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-1.5707963267948966);
     let second = F64x8::splat(-6.123233995736766e-17);
@@ -349,11 +328,7 @@ pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let y = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { tan_of_huge_fast_f64x8::<true>(black_box(size)) },
-            t_3,
-        )
+        op::select_f64x8(t, tan_of_huge_fast_f64x8::<true>(black_box(size)), t_3)
     } else {
         t_3
     };
@@ -364,12 +339,10 @@ pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tan_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(tan_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn tan_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = tan_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -423,12 +396,10 @@ pub fn tan_rounded_f32x8(x: F32x8) -> F32x8 {
 
 #[cfg(feature = "half")]
 /// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
-#[inline(always)]
 pub fn tanpi_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tanpi_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn tanpi_f32x8(x: F32x8) -> F32x8 {
     let pi_low = F32x8::splat(-8.742278e-8);
     let pi_high = F32x8::splat(3.1415927);
@@ -460,7 +431,6 @@ pub fn tanpi_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_f64x4(x: F64x4) -> F64x4 {
     let pi_low = F64x4::splat(1.2246467991473532e-16);
     let pi_high = F64x4::splat(3.141592653589793);
@@ -492,7 +462,6 @@ pub fn tanpi_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_f64x8(x: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
     let pi_high = F64x8::splat(3.141592653589793);
@@ -525,12 +494,10 @@ pub fn tanpi_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tanpi_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tanpi_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn tanpi_fast_f32x8(x: F32x8) -> F32x8 {
     let pi_low = F32x8::splat(-8.742278e-8);
     let pi_high = F32x8::splat(3.1415927);
@@ -561,7 +528,6 @@ pub fn tanpi_fast_f32x8(x: F32x8) -> F32x8 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
     let pi_low = F64x4::splat(1.2246467991473532e-16);
     let pi_high = F64x4::splat(3.141592653589793);
@@ -592,7 +558,6 @@ pub fn tanpi_fast_f64x4(x: F64x4) -> F64x4 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_fast_f64x8(x: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
     let pi_high = F64x8::splat(3.141592653589793);
@@ -624,12 +589,10 @@ pub fn tanpi_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tanpi_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(tanpi_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn tanpi_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = tanpi_fast_f64x8(op::cast_f64_f32x8(x));
     let (inner, outer) = rounded_ends_x8(y);
@@ -679,4 +642,5 @@ pub fn tanpi_rounded_f32x8(x: F32x8) -> F32x8 {
         outer
     };
     t_8
+}
 }

@@ -2,14 +2,13 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// The hyperbolic tangent.
-#[inline(always)]
 pub fn tanh_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tanh_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn tanh_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     // From this limit on, the result rounds to 1. NaN stays NaN.
@@ -22,7 +21,6 @@ pub fn tanh_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let twice = op::min_f64x4(F64x4::splat(38.816242111356935), F64x4::splat(2.0) * a);
@@ -34,7 +32,6 @@ pub fn tanh_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let twice = op::min_f64x8(F64x8::splat(38.816242111356935), F64x8::splat(2.0) * a);
@@ -47,12 +44,10 @@ pub fn tanh_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tanh_fast_f16x8(x: F16x8) -> F16x8 {
     op::cast_f16_f32x8(tanh_fast_f32x8(op::cast_f32_f16x8(x)))
 }
 
-#[inline(always)]
 pub fn tanh_fast_f32x8(x: F32x8) -> F32x8 {
     let a = op::fabs_f32x8(x);
     // From this limit on, the result rounds to 1. NaN stays NaN.
@@ -62,7 +57,6 @@ pub fn tanh_fast_f32x8(x: F32x8) -> F32x8 {
     op::copysign_f32x8(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
     let a = op::fabs_f64x4(x);
     let twice = op::min_f64x4(F64x4::splat(38.816242111356935), F64x4::splat(2.0) * a);
@@ -71,7 +65,6 @@ pub fn tanh_fast_f64x4(x: F64x4) -> F64x4 {
     op::copysign_f64x4(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let twice = op::min_f64x8(F64x8::splat(38.816242111356935), F64x8::splat(2.0) * a);
@@ -81,13 +74,12 @@ pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tanh_rounded_f16x8(x: F16x8) -> F16x8 {
     rounded_half_x8(tanh_f64x8(op::cast_f64_f32x8(op::cast_f32_f16x8(x))))
 }
 
-#[inline(always)]
 pub fn tanh_rounded_f32x8(x: F32x8) -> F32x8 {
     let y = tanh_fast_f64x8(op::cast_f64_f32x8(x));
     rounded_nan_f32x8(op::cast_f32_f64x8(y))
+}
 }

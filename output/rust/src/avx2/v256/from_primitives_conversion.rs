@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "convert")]
 /// Two floats of an integer's size whose sum it is: the values of its upper and its lower half.
-#[inline(always)]
 pub fn integer_halves_i32x8(x: I32x8) -> (F32x8, F32x8) {
     let low = x & I32x8::splat(65535);
     (
@@ -14,7 +14,6 @@ pub fn integer_halves_i32x8(x: I32x8) -> (F32x8, F32x8) {
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn integer_halves_u32x8(x: U32x8) -> (F32x8, F32x8) {
     let low = x & U32x8::splat(65535);
     (
@@ -24,7 +23,6 @@ pub fn integer_halves_u32x8(x: U32x8) -> (F32x8, F32x8) {
     )
 }
 
-#[inline(always)]
 pub fn integer_halves_i64x4(x: I64x4) -> (F64x4, F64x4) {
     let low = x & I64x4::splat(0xffffffff);
     // The last bit of 2^52 is worth 1, and that of 2^84 is worth 2^32. An offset makes the upper half unsigned.
@@ -39,7 +37,6 @@ pub fn integer_halves_i64x4(x: I64x4) -> (F64x4, F64x4) {
     )
 }
 
-#[inline(always)]
 pub fn integer_halves_i64x8(x: I64x8) -> (F64x8, F64x8) {
     let low = x & I64x8::splat(0xffffffff);
     let high = op::bitcast_u64_i64x8(x ^ I64x8::splat(-9223372036854775808))
@@ -54,7 +51,6 @@ pub fn integer_halves_i64x8(x: I64x8) -> (F64x8, F64x8) {
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn integer_halves_u64x4(x: U64x4) -> (F64x4, F64x4) {
     let low = x & U64x4::splat(0xffffffff);
     let high = (x ^ U64x4::splat(0)) >> U64x4::splat(32);
@@ -68,7 +64,6 @@ pub fn integer_halves_u64x4(x: U64x4) -> (F64x4, F64x4) {
 
 #[cfg(feature = "convert")]
 /// A 64-bit integer as a double that rounds to the same float.
-#[inline(always)]
 pub fn sticky_double_i64x4(x: I64x4) -> F64x4 {
     // If x is too long for a double, its last 11 bits are rounded to odd, which leaves over 40.
     let odd = (x | ((x & I64x4::splat(2047)) + I64x4::splat(2047)))
@@ -81,7 +76,6 @@ pub fn sticky_double_i64x4(x: I64x4) -> F64x4 {
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn sticky_double_u64x4(x: U64x4) -> F64x4 {
     let odd = (x | ((x & U64x4::splat(2047)) + U64x4::splat(2047)))
         & U64x4::splat(0xfffffffffffff800);
@@ -91,7 +85,6 @@ pub fn sticky_double_u64x4(x: U64x4) -> F64x4 {
 
 #[cfg(feature = "convert")]
 /// A double truncated to a 64-bit integer, modulo 2^64, for \|x\| \< 2^64.
-#[inline(always)]
 pub fn truncated_by_halves_x4(x: F64x4) -> U64x4 {
     let whole = op::trunc_f64x4(x);
     let high = op::floor_f64x4(whole * F64x4::splat(2.3283064365386963e-10));
@@ -102,4 +95,5 @@ pub fn truncated_by_halves_x4(x: F64x4) -> U64x4 {
         | (op::bitcast_u64_f64x4(low + F64x4::splat(6755399441055744.0))
             & U64x4::splat(0xffffffff));
     t
+}
 }

@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// A normal number with the significand of x, and the power of two that scaled it.
-#[inline(always)]
 pub fn normalised_f16x8(x: F16x8) -> (F16x8, I16x8) {
     let subnormal = op::le_u16x8(
         op::bitcast_u16_f16x8(x) & U16x8::splat(31744),
@@ -20,7 +20,6 @@ pub fn normalised_f16x8(x: F16x8) -> (F16x8, I16x8) {
     )
 }
 
-#[inline(always)]
 pub fn normalised_f32x8(x: F32x8) -> (F32x8, I32x8) {
     let subnormal = op::eq_u32x8(
         op::bitcast_u32_f32x8(x) & U32x8::splat(0x7f800000),
@@ -32,7 +31,6 @@ pub fn normalised_f32x8(x: F32x8) -> (F32x8, I32x8) {
     )
 }
 
-#[inline(always)]
 pub fn normalised_f64x4(x: F64x4) -> (F64x4, I64x4) {
     let subnormal = op::eq_u64x4(
         op::bitcast_u64_f64x4(x) & U64x4::splat(0x7ff0000000000000),
@@ -44,7 +42,6 @@ pub fn normalised_f64x4(x: F64x4) -> (F64x4, I64x4) {
     )
 }
 
-#[inline(always)]
 pub fn normalised_f64x8(x: F64x8) -> (F64x8, I64x8) {
     let subnormal = op::eq_u64x8(
         op::bitcast_u64_f64x8(x) & U64x8::splat(0x7ff0000000000000),
@@ -54,4 +51,5 @@ pub fn normalised_f64x8(x: F64x8) -> (F64x8, I64x8) {
         op::select_f64x8(subnormal, x * F64x8::splat(9007199254740992.0), x),
         op::select_i64x8(subnormal, I64x8::splat(53), I64x8::splat(0)),
     )
+}
 }

@@ -2,16 +2,15 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(all(feature = "convert", feature = "half"))]
 /// A double rounded to odd as a float.
-#[inline(always)]
 pub fn odd_float_x4(x: F64x4) -> F32x4 {
     let nearest = op::cast_f32_f64x4(x);
     to_odd_f64_f32x4(nearest, x - op::cast_f64_f32x4(nearest))
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn odd_float_x8(x: F64x8) -> F32x8 {
     let nearest = op::cast_f32_f64x8(x);
     to_odd_f64_f32x8(nearest, x - op::cast_f64_f32x8(nearest))
@@ -20,7 +19,6 @@ pub fn odd_float_x8(x: F64x8) -> F32x8 {
 #[cfg(all(feature = "convert", feature = "half"))]
 /// Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
 /// Rounding that to at least two bits fewer is the same as rounding the value.
-#[inline(always)]
 pub fn to_odd_f64_f32x4(nearest: F32x4, error: F64x4) -> F32x4 {
     let bits = op::bitcast_u32_f32x4(nearest);
     let inward = op::lt_i32x4(op::bitcast_i32_f32x4(nearest), I32x4::splat(0))
@@ -34,7 +32,6 @@ pub fn to_odd_f64_f32x4(nearest: F32x4, error: F64x4) -> F32x4 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn to_odd_f64_f32x8(nearest: F32x8, error: F64x8) -> F32x8 {
     let bits = op::bitcast_u32_f32x8(nearest);
     let inward = op::lt_i32x8(op::bitcast_i32_f32x8(nearest), I32x8::splat(0))
@@ -48,7 +45,6 @@ pub fn to_odd_f64_f32x8(nearest: F32x8, error: F64x8) -> F32x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn to_odd_f64_f64x8(nearest: F64x8, error: F64x8) -> F64x8 {
     let bits = op::bitcast_u64_f64x8(nearest);
     let inward = op::lt_i64x8(op::bitcast_i64_f64x8(nearest), I64x8::splat(0))
@@ -62,21 +58,18 @@ pub fn to_odd_f64_f64x8(nearest: F64x8, error: F64x8) -> F64x8 {
 }
 
 /// The sum and its rounding error, whatever the sizes of a and b (Knuth).
-#[inline(always)]
 pub fn two_sum_f32x8(a: F32x8, b: F32x8) -> (F32x8, F32x8) {
     let sum = a + b;
     let b_part = sum - a;
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-#[inline(always)]
 pub fn two_sum_f64x4(a: F64x4, b: F64x4) -> (F64x4, F64x4) {
     let sum = a + b;
     let b_part = sum - a;
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-#[inline(always)]
 pub fn two_sum_f64x8(a: F64x8, b: F64x8) -> (F64x8, F64x8) {
     let sum = a + b;
     let b_part = sum - a;
@@ -85,7 +78,6 @@ pub fn two_sum_f64x8(a: F64x8, b: F64x8) -> (F64x8, F64x8) {
 
 #[cfg(feature = "half")]
 /// The fma of halves or floats: their product is exact in a double.
-#[inline(always)]
 pub fn widened_fma_f16x8(a: F16x8, b: F16x8, c: F16x8) -> F16x8 {
     let (sum, error) = two_sum_f64x8(
         op::cast_f64_f32x8(op::cast_f32_f16x8(a))
@@ -93,4 +85,5 @@ pub fn widened_fma_f16x8(a: F16x8, b: F16x8, c: F16x8) -> F16x8 {
         op::cast_f64_f32x8(op::cast_f32_f16x8(c)),
     );
     op::cast_f16_f32x8(odd_float_x8(to_odd_f64_f64x8(sum, error)))
+}
 }

@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "integer")]
 /// Each bit from b where that of c is set, and else from a.
-#[inline(always)]
 pub fn bitselect_i8x8(a: I8x8, b: I8x8, c: I8x8) -> I8x8 {
     let t = op::bitcast_u8_i8x8(a);
     let t_2 = op::bitcast_i8_u8x8(
@@ -14,7 +14,6 @@ pub fn bitselect_i8x8(a: I8x8, b: I8x8, c: I8x8) -> I8x8 {
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn bitselect_i8x32(a: I8x32, b: I8x32, c: I8x32) -> I8x32 {
     let t = op::bitcast_u8_i8x32(a);
     let t_2 = op::bitcast_i8_u8x32(
@@ -24,19 +23,16 @@ pub fn bitselect_i8x32(a: I8x32, b: I8x32, c: I8x32) -> I8x32 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn bitselect_u8x8(a: U8x8, b: U8x8, c: U8x8) -> U8x8 {
     a ^ ((a ^ b) & c)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn bitselect_u8x32(a: U8x32, b: U8x32, c: U8x32) -> U8x32 {
     a ^ ((a ^ b) & c)
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn bitselect_i16x8(a: I16x8, b: I16x8, c: I16x8) -> I16x8 {
     let t = op::bitcast_u16_i16x8(a);
     let t_2 = op::bitcast_i16_u16x8(
@@ -46,7 +42,6 @@ pub fn bitselect_i16x8(a: I16x8, b: I16x8, c: I16x8) -> I16x8 {
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn bitselect_i16x16(a: I16x16, b: I16x16, c: I16x16) -> I16x16 {
     let t = op::bitcast_u16_i16x16(a);
     let t_2 = op::bitcast_i16_u16x16(
@@ -56,18 +51,15 @@ pub fn bitselect_i16x16(a: I16x16, b: I16x16, c: I16x16) -> I16x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn bitselect_u16x8(a: U16x8, b: U16x8, c: U16x8) -> U16x8 {
     a ^ ((a ^ b) & c)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn bitselect_u16x16(a: U16x16, b: U16x16, c: U16x16) -> U16x16 {
     a ^ ((a ^ b) & c)
 }
 
-#[inline(always)]
 pub fn bitselect_i32x8(a: I32x8, b: I32x8, c: I32x8) -> I32x8 {
     let t = op::bitcast_u32_i32x8(a);
     let t_2 = op::bitcast_i32_u32x8(
@@ -76,12 +68,10 @@ pub fn bitselect_i32x8(a: I32x8, b: I32x8, c: I32x8) -> I32x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn bitselect_u32x8(a: U32x8, b: U32x8, c: U32x8) -> U32x8 {
     a ^ ((a ^ b) & c)
 }
 
-#[inline(always)]
 pub fn bitselect_i64x4(a: I64x4, b: I64x4, c: I64x4) -> I64x4 {
     let t = op::bitcast_u64_i64x4(a);
     let t_2 = op::bitcast_i64_u64x4(
@@ -90,13 +80,11 @@ pub fn bitselect_i64x4(a: I64x4, b: I64x4, c: I64x4) -> I64x4 {
     t_2
 }
 
-#[inline(always)]
 pub fn bitselect_u64x4(a: U64x4, b: U64x4, c: U64x4) -> U64x4 {
     a ^ ((a ^ b) & c)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
-#[inline(always)]
 pub fn bitselect_f16x8(a: F16x8, b: F16x8, c: F16x8) -> F16x8 {
     let t = op::bitcast_u16_f16x8(a);
     let t_2 = op::bitcast_f16_u16x8(
@@ -106,7 +94,6 @@ pub fn bitselect_f16x8(a: F16x8, b: F16x8, c: F16x8) -> F16x8 {
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn bitselect_f32x8(a: F32x8, b: F32x8, c: F32x8) -> F32x8 {
     let t = op::bitcast_u32_f32x8(a);
     let t_2 = op::bitcast_f32_u32x8(
@@ -116,7 +103,6 @@ pub fn bitselect_f32x8(a: F32x8, b: F32x8, c: F32x8) -> F32x8 {
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn bitselect_f64x4(a: F64x4, b: F64x4, c: F64x4) -> F64x4 {
     let t = op::bitcast_u64_f64x4(a);
     let t_2 = op::bitcast_f64_u64x4(
@@ -127,32 +113,27 @@ pub fn bitselect_f64x4(a: F64x4, b: F64x4, c: F64x4) -> F64x4 {
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// a == b.
-#[inline(always)]
 pub fn isequal_f16x8(a: F16x8, b: F16x8) -> Boolx8 {
     op::eq_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b))
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isequal_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
     op::eq_f32x8(a, b)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isequal_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
     op::eq_f64x4(a, b)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// Whether x is neither infinite nor a NaN.
-#[inline(always)]
 pub fn isfinite_f16x8(x: F16x8) -> Boolx8 {
     op::lt_i16x8(op::bitcast_i16_f16x8(x) & I16x8::splat(32767), I16x8::splat(31744))
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isfinite_f32x8(x: F32x8) -> Boolx8 {
     op::lt_i32x8(
         op::bitcast_i32_f32x8(x) & I32x8::splat(0x7fffffff),
@@ -161,7 +142,6 @@ pub fn isfinite_f32x8(x: F32x8) -> Boolx8 {
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isfinite_f64x4(x: F64x4) -> Boolx4 {
     op::lt_i64x4(
         op::bitcast_i64_f64x4(x) & I64x4::splat(0x7fffffffffffffff),
@@ -171,51 +151,43 @@ pub fn isfinite_f64x4(x: F64x4) -> Boolx4 {
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// a \> b.
-#[inline(always)]
 pub fn isgreater_f16x8(a: F16x8, b: F16x8) -> Boolx8 {
     op::gt_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b))
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isgreater_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
     op::gt_f32x8(a, b)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isgreater_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
     op::gt_f64x4(a, b)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// a \>= b.
-#[inline(always)]
 pub fn isgreaterequal_f16x8(a: F16x8, b: F16x8) -> Boolx8 {
     op::ge_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b))
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isgreaterequal_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
     op::ge_f32x8(a, b)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isgreaterequal_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
     op::ge_f64x4(a, b)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// Whether x is infinite.
-#[inline(always)]
 pub fn isinf_f16x8(x: F16x8) -> Boolx8 {
     op::eq_i16x8(op::bitcast_i16_f16x8(x) & I16x8::splat(32767), I16x8::splat(31744))
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isinf_f32x8(x: F32x8) -> Boolx8 {
     op::eq_i32x8(
         op::bitcast_i32_f32x8(x) & I32x8::splat(0x7fffffff),
@@ -224,7 +196,6 @@ pub fn isinf_f32x8(x: F32x8) -> Boolx8 {
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isinf_f64x4(x: F64x4) -> Boolx4 {
     op::eq_i64x4(
         op::bitcast_i64_f64x4(x) & I64x4::splat(0x7fffffffffffffff),
@@ -234,45 +205,38 @@ pub fn isinf_f64x4(x: F64x4) -> Boolx4 {
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// a \< b.
-#[inline(always)]
 pub fn isless_f16x8(a: F16x8, b: F16x8) -> Boolx8 {
     op::lt_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b))
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isless_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
     op::lt_f32x8(a, b)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isless_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
     op::lt_f64x4(a, b)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// a \<= b.
-#[inline(always)]
 pub fn islessequal_f16x8(a: F16x8, b: F16x8) -> Boolx8 {
     op::le_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b))
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn islessequal_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
     op::le_f32x8(a, b)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn islessequal_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
     op::le_f64x4(a, b)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// a \< b or a \> b.
-#[inline(always)]
 pub fn islessgreater_f16x8(a: F16x8, b: F16x8) -> Boolx8 {
     let t = op::cast_f32_f16x8(a);
     let t_2 = op::cast_f32_f16x8(b);
@@ -280,39 +244,33 @@ pub fn islessgreater_f16x8(a: F16x8, b: F16x8) -> Boolx8 {
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn islessgreater_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
     op::lt_f32x8(a, b) | op::gt_f32x8(a, b)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn islessgreater_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
     op::lt_f64x4(a, b) | op::gt_f64x4(a, b)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// Whether x is a NaN.
-#[inline(always)]
 pub fn isnan_f16x8(x: F16x8) -> Boolx8 {
     op::gt_i16x8(op::bitcast_i16_f16x8(x) & I16x8::splat(32767), I16x8::splat(31744))
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isnan_f32x8(x: F32x8) -> Boolx8 {
     op::ne_f32x8(x, x)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isnan_f64x4(x: F64x4) -> Boolx4 {
     op::ne_f64x4(x, x)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// Whether x is finite, and neither zero nor subnormal.
-#[inline(always)]
 pub fn isnormal_f16x8(x: F16x8) -> Boolx8 {
     // Below the least normal number, the difference wraps.
     op::lt_u16x8(
@@ -324,7 +282,6 @@ pub fn isnormal_f16x8(x: F16x8) -> Boolx8 {
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isnormal_f32x8(x: F32x8) -> Boolx8 {
     op::lt_u32x8(
         op::bitcast_u32_i32x8(
@@ -336,7 +293,6 @@ pub fn isnormal_f32x8(x: F32x8) -> Boolx8 {
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isnormal_f64x4(x: F64x4) -> Boolx4 {
     op::lt_u64x4(
         op::bitcast_u64_i64x4(
@@ -349,209 +305,176 @@ pub fn isnormal_f64x4(x: F64x4) -> Boolx4 {
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// a != b.
-#[inline(always)]
 pub fn isnotequal_f16x8(a: F16x8, b: F16x8) -> Boolx8 {
     op::ne_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b))
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isnotequal_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
     op::ne_f32x8(a, b)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isnotequal_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
     op::ne_f64x4(a, b)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// Whether neither is a NaN.
-#[inline(always)]
 pub fn isordered_f16x8(a: F16x8, b: F16x8) -> Boolx8 {
     !isunordered_f16x8(a, b)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isordered_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
     !isunordered_f32x8(a, b)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isordered_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
     !isunordered_f64x4(a, b)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// Whether either is a NaN.
-#[inline(always)]
 pub fn isunordered_f16x8(a: F16x8, b: F16x8) -> Boolx8 {
     isnan_f16x8(a) | isnan_f16x8(b)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isunordered_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
     isnan_f32x8(a) | isnan_f32x8(b)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn isunordered_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
     isnan_f64x4(a) | isnan_f64x4(b)
 }
 
 #[cfg(feature = "relational")]
 /// b in the lanes where the top bit of c is set, and a in the others.
-#[inline(always)]
 pub fn select_i16_i16x16(a: I16x16, b: I16x16, c: I16x16) -> I16x16 {
     op::select_i16x16(op::lt_i16x16(c, I16x16::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_i16_u16x16(a: U16x16, b: U16x16, c: I16x16) -> U16x16 {
     op::select_u16x16(op::lt_i16x16(c, I16x16::splat(0)), b, a)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
-#[inline(always)]
 pub fn select_i16_f16x8(a: F16x8, b: F16x8, c: I16x8) -> F16x8 {
     op::select_f16x8(op::lt_i16x8(c, I16x8::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_i32_i32x8(a: I32x8, b: I32x8, c: I32x8) -> I32x8 {
     op::select_i32x8(op::lt_i32x8(c, I32x8::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_i32_u32x8(a: U32x8, b: U32x8, c: I32x8) -> U32x8 {
     op::select_u32x8(op::lt_i32x8(c, I32x8::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_i32_f32x8(a: F32x8, b: F32x8, c: I32x8) -> F32x8 {
     op::select_f32x8(op::lt_i32x8(c, I32x8::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_i64_i64x4(a: I64x4, b: I64x4, c: I64x4) -> I64x4 {
     op::select_i64x4(op::lt_i64x4(c, I64x4::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_i64_u64x4(a: U64x4, b: U64x4, c: I64x4) -> U64x4 {
     op::select_u64x4(op::lt_i64x4(c, I64x4::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_i64_f64x4(a: F64x4, b: F64x4, c: I64x4) -> F64x4 {
     op::select_f64x4(op::lt_i64x4(c, I64x4::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_i8_i8x32(a: I8x32, b: I8x32, c: I8x32) -> I8x32 {
     op::select_i8x32(op::lt_i8x32(c, I8x32::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_i8_u8x32(a: U8x32, b: U8x32, c: I8x32) -> U8x32 {
     op::select_u8x32(op::lt_i8x32(c, I8x32::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_u16_i16x16(a: I16x16, b: I16x16, c: U16x16) -> I16x16 {
     op::select_i16x16(op::lt_i16x16(op::bitcast_i16_u16x16(c), I16x16::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_u16_u16x16(a: U16x16, b: U16x16, c: U16x16) -> U16x16 {
     op::select_u16x16(op::lt_i16x16(op::bitcast_i16_u16x16(c), I16x16::splat(0)), b, a)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
-#[inline(always)]
 pub fn select_u16_f16x8(a: F16x8, b: F16x8, c: U16x8) -> F16x8 {
     op::select_f16x8(op::lt_i16x8(op::bitcast_i16_u16x8(c), I16x8::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_u32_i32x8(a: I32x8, b: I32x8, c: U32x8) -> I32x8 {
     op::select_i32x8(op::lt_i32x8(op::bitcast_i32_u32x8(c), I32x8::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_u32_u32x8(a: U32x8, b: U32x8, c: U32x8) -> U32x8 {
     op::select_u32x8(op::lt_i32x8(op::bitcast_i32_u32x8(c), I32x8::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_u32_f32x8(a: F32x8, b: F32x8, c: U32x8) -> F32x8 {
     op::select_f32x8(op::lt_i32x8(op::bitcast_i32_u32x8(c), I32x8::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_u64_i64x4(a: I64x4, b: I64x4, c: U64x4) -> I64x4 {
     op::select_i64x4(op::lt_i64x4(op::bitcast_i64_u64x4(c), I64x4::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_u64_u64x4(a: U64x4, b: U64x4, c: U64x4) -> U64x4 {
     op::select_u64x4(op::lt_i64x4(op::bitcast_i64_u64x4(c), I64x4::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_u64_f64x4(a: F64x4, b: F64x4, c: U64x4) -> F64x4 {
     op::select_f64x4(op::lt_i64x4(op::bitcast_i64_u64x4(c), I64x4::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_u8_i8x32(a: I8x32, b: I8x32, c: U8x32) -> I8x32 {
     op::select_i8x32(op::lt_i8x32(op::bitcast_i8_u8x32(c), I8x32::splat(0)), b, a)
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn select_u8_u8x32(a: U8x32, b: U8x32, c: U8x32) -> U8x32 {
     op::select_u8x32(op::lt_i8x32(op::bitcast_i8_u8x32(c), I8x32::splat(0)), b, a)
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
 /// Whether the sign bit is set, also in a zero or a NaN.
-#[inline(always)]
 pub fn signbit_f16x8(x: F16x8) -> Boolx8 {
     op::lt_i16x8(op::bitcast_i16_f16x8(x), I16x8::splat(0))
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn signbit_f32x8(x: F32x8) -> Boolx8 {
     op::lt_i32x8(op::bitcast_i32_f32x8(x), I32x8::splat(0))
 }
 
 #[cfg(feature = "relational")]
-#[inline(always)]
 pub fn signbit_f64x4(x: F64x4) -> Boolx4 {
     op::lt_i64x4(op::bitcast_i64_f64x4(x), I64x4::splat(0))
+}
 }

@@ -55,6 +55,7 @@ mod from_primitives_soft_float;
 mod from_relational;
 
 use super::super::support::*;
+use super::inlining::*;
 use core::arch::x86_64::*;
 #[cfg(feature = "common")]
 pub use from_common::*;

@@ -2,9318 +2,6 @@
 
 use super::*;
 
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn abs_i8x32(x: I8x32) -> I8x32 {
-    unsafe { I8x32::join::<32, 1>([_mm256_abs_epi8(x.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn abs_i16x16(x: I16x16) -> I16x16 {
-    unsafe { I16x16::join::<16, 1>([_mm256_abs_epi16(x.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn abs_i32x8(x: I32x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_abs_epi32(x.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-/// \|x\|. The least value stays as it is.
-#[inline(always)]
-pub fn abs_i64x4(x: I64x4) -> I64x4 {
-    op::max_i64x4(x, -x)
-}
-
-#[inline(always)]
-pub fn acos_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&acos_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn acos_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&acos_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn acosh_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &acosh_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn acosh_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &acosh_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn acospi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&acospi_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn acospi_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&acospi_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for I8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x32::join::<32, 1>([_mm256_add_epi8(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for U8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x32::join::<32, 1>([_mm256_add_epi8(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "half")]
-impl core::ops::Add for I16x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x8::join::<8, 1>([_mm_add_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x16::join::<16, 1>([_mm256_add_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for I16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I16x32::join::<
-                16,
-                2,
-            >([
-                _mm256_add_epi16(a.part(0), b.part(0)),
-                _mm256_add_epi16(a.part(16), b.part(16)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x16::join::<16, 1>([_mm256_add_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for U16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U16x32::join::<
-                16,
-                2,
-            >([
-                _mm256_add_epi16(a.part(0), b.part(0)),
-                _mm256_add_epi16(a.part(16), b.part(16)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Add for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_add_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x8::join::<8, 1>([_mm256_add_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I32x16::join::<
-                8,
-                2,
-            >([
-                _mm256_add_epi32(a.part(0), b.part(0)),
-                _mm256_add_epi32(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Add for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x8::join::<8, 1>([_mm256_add_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U32x16::join::<
-                8,
-                2,
-            >([
-                _mm256_add_epi32(a.part(0), b.part(0)),
-                _mm256_add_epi32(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Add for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x4::join::<4, 1>([_mm256_add_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_add_epi64(a.part(0), b.part(0)),
-                _mm256_add_epi64(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Add for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_add_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_add_epi64(a.part(0), b.part(0)),
-                _mm256_add_epi64(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-impl core::ops::Add for F32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x4::join::<4, 1>([_mm_add_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for F32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x8::join::<8, 1>([_mm256_add_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for F64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x4::join::<4, 1>([_mm256_add_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for F64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            F64x8::join::<
-                4,
-                2,
-            >([_mm256_add_pd(a.part(0), b.part(0)), _mm256_add_pd(a.part(4), b.part(4))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn add_sat_i8x32(a: I8x32, b: I8x32) -> I8x32 {
-    unsafe { I8x32::join::<32, 1>([_mm256_adds_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn add_sat_u8x32(a: U8x32, b: U8x32) -> U8x32 {
-    unsafe { U8x32::join::<32, 1>([_mm256_adds_epu8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn add_sat_i16x16(a: I16x16, b: I16x16) -> I16x16 {
-    unsafe { I16x16::join::<16, 1>([_mm256_adds_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn add_sat_u16x16(a: U16x16, b: U16x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm256_adds_epu16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-/// a + b, clamped to the range of the type.
-#[inline(always)]
-pub fn add_sat_i32x8(a: I32x8, b: I32x8) -> I32x8 {
-    // The sum has overflowed if its sign differs from that of both operands.
-    let sum = a + b;
-    let t = op::select_i32x8(
-        op::lt_i32x8((sum ^ a) & (sum ^ b), I32x8::splat(0)),
-        (a >> I32x8::splat(31)) ^ I32x8::splat(0x7fffffff),
-        sum,
-    );
-    t
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn add_sat_u32x8(a: U32x8, b: U32x8) -> U32x8 {
-    // !b is the room above b.
-    op::min_u32x8(a, !b) + b
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn add_sat_i64x4(a: I64x4, b: I64x4) -> I64x4 {
-    // The sum has overflowed if its sign differs from that of both operands.
-    let sum = a + b;
-    let t = op::select_i64x4(
-        op::lt_i64x4((sum ^ a) & (sum ^ b), I64x4::splat(0)),
-        (a >> I64x4::splat(63)) ^ I64x4::splat(0x7fffffffffffffff),
-        sum,
-    );
-    t
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn add_sat_u64x4(a: U64x4, b: U64x4) -> U64x4 {
-    // !b is the room above b.
-    op::min_u64x4(a, !b) + b
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitAnd for I8x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x8::join::<16, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitAnd for I8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x32::join::<32, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitAnd for U8x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x8::join::<16, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-impl core::ops::BitAnd for U8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x32::join::<32, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-impl core::ops::BitAnd for I16x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x8::join::<8, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitAnd for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x16::join::<16, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::BitAnd for U16x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x8::join::<8, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-impl core::ops::BitAnd for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x16::join::<16, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x8::join::<8, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x8::join::<8, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitAnd for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U32x16::join::<
-                8,
-                2,
-            >([
-                _mm256_and_si256(a.part(0), b.part(0)),
-                _mm256_and_si256(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::BitAnd for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x4::join::<4, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_and_si256(a.part(0), b.part(0)),
-                _mm256_and_si256(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-impl core::ops::BitAnd for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_and_si256(a.part(0), b.part(0)),
-                _mm256_and_si256(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-impl core::ops::BitAnd for Boolx4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { Boolx4::join::<4, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for Boolx8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { Boolx8::join::<8, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[inline(always)]
-pub fn any_bool_x4(a: Boolx4) -> bool {
-    unsafe { _mm256_movemask_epi8(a.part(0)) != 0 }
-}
-
-#[inline(always)]
-pub fn any_bool_x8(a: Boolx8) -> bool {
-    unsafe { _mm256_movemask_epi8(a.part(0)) != 0 }
-}
-
-/// Nearly the cosine of x radians. The error is absolute, and grows with x.
-#[inline(always)]
-pub fn approx_cos_f32x8(x: F32x8) -> F32x8 {
-    cos_fast_f32x8(x)
-}
-
-/// Nearly 2 to the power x.
-#[inline(always)]
-pub fn approx_exp2_f32x8(x: F32x8) -> F32x8 {
-    exp2_fast_f32x8(x)
-}
-
-/// Nearly the logarithm to base 2. Next to 1 the error is absolute.
-#[inline(always)]
-pub fn approx_log2_f32x8(x: F32x8) -> F32x8 {
-    log2_fast_f32x8(x)
-}
-
-#[inline(always)]
-pub fn approx_recip_f32x8(x: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_rcp_ps(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn approx_rsqrt_f32x8(x: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_rsqrt_ps(x.part(0))]) }
-}
-
-/// Nearly the sine of x radians. The error is absolute, and grows with x.
-#[inline(always)]
-pub fn approx_sin_f32x8(x: F32x8) -> F32x8 {
-    sin_fast_f32x8(x)
-}
-
-#[inline(always)]
-pub fn asin_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&asin_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn asin_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&asin_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn asinh_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &asinh_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn asinh_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &asinh_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn asinpi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &asinpi_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 255])
-}
-
-#[inline(always)]
-pub fn asinpi_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &asinpi_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 255])
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_c_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_c_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_c_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_c_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_c_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_c_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_c_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(4))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_high_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_high_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_high_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_high_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(4))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_low_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_low_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_low_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_low_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(4))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_table1_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_table1_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_table1_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_table1_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_table1_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_table1_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atan_by_pieces_table1_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(4))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &atan_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn atan_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &atan_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn atanh_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atanh_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atanh_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&atanh_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atanpi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &atanpi_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 255])
-}
-
-#[inline(always)]
-pub fn atanpi_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &atanpi_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 255])
-}
-
-#[cfg(feature = "integer")]
-/// The bits of x in the opposite order.
-#[inline(always)]
-pub fn bit_reverse_i8x32(x: I8x32) -> I8x32 {
-    // Swap neighbouring bits, then pairs, and so on up to halves.
-    let bits = op::bitcast_u8_i8x32(x);
-    let bits_2 = ((bits & U8x32::splat(85)) << U8x32::splat(1))
-        | ((bits >> U8x32::splat(1)) & U8x32::splat(85));
-    let bits_3 = ((bits_2 & U8x32::splat(51)) << U8x32::splat(2))
-        | ((bits_2 >> U8x32::splat(2)) & U8x32::splat(51));
-    let bits_4 = ((bits_3 & U8x32::splat(15)) << U8x32::splat(4))
-        | ((bits_3 >> U8x32::splat(4)) & U8x32::splat(15));
-    op::bitcast_i8_u8x32(bits_4)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bit_reverse_u8x32(x: U8x32) -> U8x32 {
-    let bits = ((x & U8x32::splat(85)) << U8x32::splat(1))
-        | ((x >> U8x32::splat(1)) & U8x32::splat(85));
-    let bits_2 = ((bits & U8x32::splat(51)) << U8x32::splat(2))
-        | ((bits >> U8x32::splat(2)) & U8x32::splat(51));
-    let bits_3 = ((bits_2 & U8x32::splat(15)) << U8x32::splat(4))
-        | ((bits_2 >> U8x32::splat(4)) & U8x32::splat(15));
-    bits_3
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bit_reverse_i16x16(x: I16x16) -> I16x16 {
-    let bits = op::bitcast_u16_i16x16(x);
-    let bits_2 = ((bits & U16x16::splat(21845)) << U16x16::splat(1))
-        | ((bits >> U16x16::splat(1)) & U16x16::splat(21845));
-    let bits_3 = ((bits_2 & U16x16::splat(13107)) << U16x16::splat(2))
-        | ((bits_2 >> U16x16::splat(2)) & U16x16::splat(13107));
-    let bits_4 = ((bits_3 & U16x16::splat(3855)) << U16x16::splat(4))
-        | ((bits_3 >> U16x16::splat(4)) & U16x16::splat(3855));
-    let bits_5 = ((bits_4 & U16x16::splat(255)) << U16x16::splat(8))
-        | ((bits_4 >> U16x16::splat(8)) & U16x16::splat(255));
-    op::bitcast_i16_u16x16(bits_5)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bit_reverse_u16x16(x: U16x16) -> U16x16 {
-    let bits = ((x & U16x16::splat(21845)) << U16x16::splat(1))
-        | ((x >> U16x16::splat(1)) & U16x16::splat(21845));
-    let bits_2 = ((bits & U16x16::splat(13107)) << U16x16::splat(2))
-        | ((bits >> U16x16::splat(2)) & U16x16::splat(13107));
-    let bits_3 = ((bits_2 & U16x16::splat(3855)) << U16x16::splat(4))
-        | ((bits_2 >> U16x16::splat(4)) & U16x16::splat(3855));
-    let bits_4 = ((bits_3 & U16x16::splat(255)) << U16x16::splat(8))
-        | ((bits_3 >> U16x16::splat(8)) & U16x16::splat(255));
-    bits_4
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bit_reverse_i32x8(x: I32x8) -> I32x8 {
-    let bits = op::bitcast_u32_i32x8(x);
-    let bits_2 = ((bits & U32x8::splat(0x55555555)) << U32x8::splat(1))
-        | ((bits >> U32x8::splat(1)) & U32x8::splat(0x55555555));
-    let bits_3 = ((bits_2 & U32x8::splat(0x33333333)) << U32x8::splat(2))
-        | ((bits_2 >> U32x8::splat(2)) & U32x8::splat(0x33333333));
-    let bits_4 = ((bits_3 & U32x8::splat(0xf0f0f0f)) << U32x8::splat(4))
-        | ((bits_3 >> U32x8::splat(4)) & U32x8::splat(0xf0f0f0f));
-    let bits_5 = ((bits_4 & U32x8::splat(0xff00ff)) << U32x8::splat(8))
-        | ((bits_4 >> U32x8::splat(8)) & U32x8::splat(0xff00ff));
-    let bits_6 = ((bits_5 & U32x8::splat(65535)) << U32x8::splat(16))
-        | ((bits_5 >> U32x8::splat(16)) & U32x8::splat(65535));
-    op::bitcast_i32_u32x8(bits_6)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bit_reverse_u32x8(x: U32x8) -> U32x8 {
-    let bits = ((x & U32x8::splat(0x55555555)) << U32x8::splat(1))
-        | ((x >> U32x8::splat(1)) & U32x8::splat(0x55555555));
-    let bits_2 = ((bits & U32x8::splat(0x33333333)) << U32x8::splat(2))
-        | ((bits >> U32x8::splat(2)) & U32x8::splat(0x33333333));
-    let bits_3 = ((bits_2 & U32x8::splat(0xf0f0f0f)) << U32x8::splat(4))
-        | ((bits_2 >> U32x8::splat(4)) & U32x8::splat(0xf0f0f0f));
-    let bits_4 = ((bits_3 & U32x8::splat(0xff00ff)) << U32x8::splat(8))
-        | ((bits_3 >> U32x8::splat(8)) & U32x8::splat(0xff00ff));
-    let bits_5 = ((bits_4 & U32x8::splat(65535)) << U32x8::splat(16))
-        | ((bits_4 >> U32x8::splat(16)) & U32x8::splat(65535));
-    bits_5
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bit_reverse_i64x4(x: I64x4) -> I64x4 {
-    let bits = op::bitcast_u64_i64x4(x);
-    let bits_2 = ((bits & U64x4::splat(0x5555555555555555)) << U64x4::splat(1))
-        | ((bits >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
-    let bits_3 = ((bits_2 & U64x4::splat(0x3333333333333333)) << U64x4::splat(2))
-        | ((bits_2 >> U64x4::splat(2)) & U64x4::splat(0x3333333333333333));
-    let bits_4 = ((bits_3 & U64x4::splat(0xf0f0f0f0f0f0f0f)) << U64x4::splat(4))
-        | ((bits_3 >> U64x4::splat(4)) & U64x4::splat(0xf0f0f0f0f0f0f0f));
-    let bits_5 = ((bits_4 & U64x4::splat(0xff00ff00ff00ff)) << U64x4::splat(8))
-        | ((bits_4 >> U64x4::splat(8)) & U64x4::splat(0xff00ff00ff00ff));
-    let bits_6 = ((bits_5 & U64x4::splat(0xffff0000ffff)) << U64x4::splat(16))
-        | ((bits_5 >> U64x4::splat(16)) & U64x4::splat(0xffff0000ffff));
-    let bits_7 = ((bits_6 & U64x4::splat(0xffffffff)) << U64x4::splat(32))
-        | ((bits_6 >> U64x4::splat(32)) & U64x4::splat(0xffffffff));
-    op::bitcast_i64_u64x4(bits_7)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bit_reverse_u64x4(x: U64x4) -> U64x4 {
-    let bits = ((x & U64x4::splat(0x5555555555555555)) << U64x4::splat(1))
-        | ((x >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
-    let bits_2 = ((bits & U64x4::splat(0x3333333333333333)) << U64x4::splat(2))
-        | ((bits >> U64x4::splat(2)) & U64x4::splat(0x3333333333333333));
-    let bits_3 = ((bits_2 & U64x4::splat(0xf0f0f0f0f0f0f0f)) << U64x4::splat(4))
-        | ((bits_2 >> U64x4::splat(4)) & U64x4::splat(0xf0f0f0f0f0f0f0f));
-    let bits_4 = ((bits_3 & U64x4::splat(0xff00ff00ff00ff)) << U64x4::splat(8))
-        | ((bits_3 >> U64x4::splat(8)) & U64x4::splat(0xff00ff00ff00ff));
-    let bits_5 = ((bits_4 & U64x4::splat(0xffff0000ffff)) << U64x4::splat(16))
-        | ((bits_4 >> U64x4::splat(16)) & U64x4::splat(0xffff0000ffff));
-    let bits_6 = ((bits_5 & U64x4::splat(0xffffffff)) << U64x4::splat(32))
-        | ((bits_5 >> U64x4::splat(32)) & U64x4::splat(0xffffffff));
-    bits_6
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_f16_i16x8(a: I16x8) -> F16x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn bitcast_f16_u16x4(a: U16x4) -> F16x4 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_f16_u16x8(a: U16x8) -> F16x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f32_i32x8(a: I32x8) -> F32x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn bitcast_f32_u32x4(a: U32x4) -> F32x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f32_u32x8(a: U32x8) -> F32x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_i64x4(a: I64x4) -> F64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_i64x8(a: I64x8) -> F64x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_u64x4(a: U64x4) -> F64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_u64x8(a: U64x8) -> F64x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn bitcast_i16_u16x8(a: U16x8) -> I16x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_i16_u16x16(a: U16x16) -> I16x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_i16_f16x8(a: F16x8) -> I16x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn bitcast_i32_u32x4(a: U32x4) -> I32x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i32_u32x8(a: U32x8) -> I32x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bitcast_i32_u32x16(a: U32x16) -> I32x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn bitcast_i32_f32x4(a: F32x4) -> I32x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i32_f32x8(a: F32x8) -> I32x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_u64x4(a: U64x4) -> I64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_u64x8(a: U64x8) -> I64x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_f64x4(a: F64x4) -> I64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_f64x8(a: F64x8) -> I64x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bitcast_i8_u8x8(a: U8x8) -> I8x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_i8_u8x32(a: U8x32) -> I8x32 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-#[inline(always)]
-pub fn bitcast_u16_i16x8(a: I16x8) -> U16x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_u16_i16x16(a: I16x16) -> U16x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_u16_f16x8(a: F16x8) -> U16x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn bitcast_u32_i32x4(a: I32x4) -> U32x4 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_u32_i32x8(a: I32x8) -> U32x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn bitcast_u32_f32x4(a: F32x4) -> U32x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u32_f32x8(a: F32x8) -> U32x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bitcast_u32_f32x16(a: F32x16) -> U32x16 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u64_i64x4(a: I64x4) -> U64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u64_i64x8(a: I64x8) -> U64x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u64_f64x4(a: F64x4) -> U64x4 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u64_f64x8(a: F64x8) -> U64x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bitcast_u8_i8x8(a: I8x8) -> U8x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_u8_i8x32(a: I8x32) -> U8x32 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn cast_f16_f32x4(a: F32x4) -> F16x4 {
-    unsafe {
-        F16x4::join::<4, 1>([_mm_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(a.part(0))])
-    }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn cast_f16_f32x8(a: F32x8) -> F16x8 {
-    unsafe {
-        F16x8::join::<8, 1>([_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(a.part(0))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_i8x8(a: I8x8) -> F32x8 {
-    op::cast_f32_i32x8(op::cast_i32_i8x8(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_u8x8(a: U8x8) -> F32x8 {
-    op::cast_f32_i32x8(op::cast_i32_u8x8(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_i16x8(a: I16x8) -> F32x8 {
-    op::cast_f32_i32x8(op::cast_i32_i16x8(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_u16x8(a: U16x8) -> F32x8 {
-    op::cast_f32_i32x8(op::cast_i32_u16x8(a))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn cast_f32_i32x4(a: I32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_cvtepi32_ps(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f32_i32x8(a: I32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_cvtepi32_ps(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_f32_i32x16(a: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            8,
-            2,
-        >([_mm256_cvtepi32_ps(a.part(0)), _mm256_cvtepi32_ps(a.part(8))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_u32x8(a: U32x8) -> F32x8 {
-    let (high, low) = integer_halves_u32x8(a);
-    high + low
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_i64x4(a: I64x4) -> F32x4 {
-    op::cast_f32_f64x4(sticky_double_i64x4(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_u64x4(a: U64x4) -> F32x4 {
-    op::cast_f32_f64x4(sticky_double_u64x4(a))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn cast_f32_f16x4(a: F16x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_cvtph_ps(a.part(0))]) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn cast_f32_f16x8(a: F16x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_cvtph_ps(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_f64x4(a: F64x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm256_cvtpd_ps(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f32_f64x8(a: F64x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<4, 2>([_mm256_cvtpd_ps(a.part(0)), _mm256_cvtpd_ps(a.part(4))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_i8x4(a: I8x4) -> F64x4 {
-    op::cast_f64_i32x4(op::cast_i32_i8x4(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_u8x4(a: U8x4) -> F64x4 {
-    op::cast_f64_i32x4(op::cast_i32_u8x4(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_i16x4(a: I16x4) -> F64x4 {
-    op::cast_f64_i32x4(op::cast_i32_i16x4(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_u16x4(a: U16x4) -> F64x4 {
-    op::cast_f64_i32x4(op::cast_i32_u16x4(a))
-}
-
-#[inline(always)]
-pub fn cast_f64_i32x4(a: I32x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_cvtepi32_pd(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f64_i32x8(a: I32x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([_mm256_cvtepi32_pd(a.part(0)), _mm256_cvtepi32_pd(a.part(4))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_u32x4(a: U32x4) -> F64x4 {
-    op::cast_f64_i32x4(op::bitcast_i32_u32x4(a ^ U32x4::splat(0x80000000)))
-        + F64x4::splat(2147483648.0)
-}
-
-#[inline(always)]
-pub fn cast_f64_i64x4(a: I64x4) -> F64x4 {
-    let (high, low) = integer_halves_i64x4(a);
-    high + low
-}
-
-#[inline(always)]
-pub fn cast_f64_i64x8(a: I64x8) -> F64x8 {
-    let (high, low) = integer_halves_i64x8(a);
-    high + low
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_u64x4(a: U64x4) -> F64x4 {
-    let (high, low) = integer_halves_u64x4(a);
-    high + low
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_f32x4(a: F32x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_cvtps_pd(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f64_f32x8(a: F32x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<4, 2>([_mm256_cvtps_pd(a.part(0)), _mm256_cvtps_pd(a.part(4))])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i16_i8x16(a: I8x16) -> I16x16 {
-    unsafe { I16x16::join::<16, 1>([_mm256_cvtepi8_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_i16_i8x32(a: I8x32) -> I16x32 {
-    unsafe {
-        I16x32::join::<
-            16,
-            2,
-        >([_mm256_cvtepi8_epi16(a.part(0)), _mm256_cvtepi8_epi16(a.part(16))])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i16_u8x16(a: U8x16) -> I16x16 {
-    unsafe { I16x16::join::<16, 1>([_mm256_cvtepu8_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_i32x4(a: I32x4) -> I16x4 {
-    unsafe {
-        I16x4::join::<
-            4,
-            1,
-        >([_mm_shuffle_epi8(a.part(0), _mm_set1_epi64x(0x0d0c090805040100))])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn cast_i16_i32x8(a: I32x8) -> I16x8 {
-    unsafe {
-        I16x8::join::<
-            8,
-            1,
-        >([
-            _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_i16_i32x16(a: I32x16) -> I16x16 {
-    unsafe {
-        I16x16::join::<
-            8,
-            2,
-        >([
-            _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-            ),
-            _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(8)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(8)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i16_u32x8(a: U32x8) -> I16x8 {
-    unsafe {
-        I16x8::join::<
-            8,
-            1,
-        >([
-            _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_i64x4(a: I64x4) -> I16x4 {
-    unsafe {
-        I16x4::join::<
-            4,
-            1,
-        >([
-            _mm_shuffle_epi8(
-                _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        a.part(0),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
-                ),
-                _mm_set1_epi64x(0x0d0c090805040100),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_u64x4(a: U64x4) -> I16x4 {
-    unsafe {
-        I16x4::join::<
-            4,
-            1,
-        >([
-            _mm_shuffle_epi8(
-                _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        a.part(0),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
-                ),
-                _mm_set1_epi64x(0x0d0c090805040100),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_f32x8(a: F32x8) -> I16x8 {
-    op::cast_i16_i32x8(op::cast_i32_f32x8(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_f64x4(a: F64x4) -> I16x4 {
-    op::cast_i16_i32x4(op::cast_i32_f64x4(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_i8x4(a: I8x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm_cvtepi8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_i8x8(a: I8x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_cvtepi8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_u8x4(a: U8x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm_cvtepu8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_u8x8(a: U8x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_cvtepu8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_i16x4(a: I16x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm_cvtepi16_epi32(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i32_i16x8(a: I16x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_cvtepi16_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_i32_i16x16(a: I16x16) -> I32x16 {
-    unsafe {
-        I32x16::join::<
-            8,
-            2,
-        >([_mm256_cvtepi16_epi32(a.part(0)), _mm256_cvtepi16_epi32(a.part(8))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_u16x4(a: U16x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm_cvtepu16_epi32(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i32_u16x8(a: U16x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_cvtepu16_epi32(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i32_i64x4(a: I64x4) -> I32x4 {
-    I32x4::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[inline(always)]
-pub fn cast_i32_i64x8(a: I64x8) -> I32x8 {
-    I32x8::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[inline(always)]
-pub fn cast_i32_u64x4(a: U64x4) -> I32x4 {
-    I32x4::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[inline(always)]
-pub fn cast_i32_u64x8(a: U64x8) -> I32x8 {
-    I32x8::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn cast_i32_f32x4(a: F32x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm_cvttps_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_f32x8(a: F32x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_cvttps_epi32(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i32_f64x4(a: F64x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm256_cvttpd_epi32(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i32_f64x8(a: F64x8) -> I32x8 {
-    unsafe {
-        I32x8::join::<
-            4,
-            2,
-        >([_mm256_cvttpd_epi32(a.part(0)), _mm256_cvttpd_epi32(a.part(4))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_i8x4(a: I8x4) -> I64x4 {
-    unsafe { I64x4::join::<4, 1>([_mm256_cvtepi8_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_u8x4(a: U8x4) -> I64x4 {
-    unsafe { I64x4::join::<4, 1>([_mm256_cvtepu8_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_i16x4(a: I16x4) -> I64x4 {
-    unsafe { I64x4::join::<4, 1>([_mm256_cvtepi16_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_u16x4(a: U16x4) -> I64x4 {
-    unsafe { I64x4::join::<4, 1>([_mm256_cvtepu16_epi64(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i64_i32x4(a: I32x4) -> I64x4 {
-    unsafe { I64x4::join::<4, 1>([_mm256_cvtepi32_epi64(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i64_i32x8(a: I32x8) -> I64x8 {
-    unsafe {
-        I64x8::join::<
-            4,
-            2,
-        >([_mm256_cvtepi32_epi64(a.part(0)), _mm256_cvtepi32_epi64(a.part(4))])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i64_u32x4(a: U32x4) -> I64x4 {
-    unsafe { I64x4::join::<4, 1>([_mm256_cvtepu32_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_f32x4(a: F32x4) -> I64x4 {
-    op::bitcast_i64_u64x4(truncated_by_halves_x4(op::cast_f64_f32x4(a)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_f64x4(a: F64x4) -> I64x4 {
-    op::bitcast_i64_u64x4(truncated_by_halves_x4(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_i16x16(a: I16x16) -> I8x16 {
-    I8x16::from_fn(|lane| a.lane(lane) as i8)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_i8_i16x32(a: I16x32) -> I8x32 {
-    I8x32::from_fn(|lane| a.lane(lane) as i8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_u16x16(a: U16x16) -> I8x16 {
-    I8x16::from_fn(|lane| a.lane(lane) as i8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_i32x4(a: I32x4) -> I8x4 {
-    unsafe {
-        I8x4::join::<4, 1>([_mm_shuffle_epi8(a.part(0), _mm_set1_epi64x(0x0c080400))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_i32x8(a: I32x8) -> I8x8 {
-    unsafe {
-        I8x8::join::<
-            8,
-            1,
-        >([
-            _mm_unpacklo_epi32(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(0)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(0)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i8_u32x8(a: U32x8) -> I8x8 {
-    unsafe {
-        I8x8::join::<
-            8,
-            1,
-        >([
-            _mm_unpacklo_epi32(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(0)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(0)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_i64x4(a: I64x4) -> I8x4 {
-    unsafe {
-        I8x4::join::<
-            4,
-            1,
-        >([
-            _mm_shuffle_epi8(
-                _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        a.part(0),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
-                ),
-                _mm_set1_epi64x(0x0c080400),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_u64x4(a: U64x4) -> I8x4 {
-    unsafe {
-        I8x4::join::<
-            4,
-            1,
-        >([
-            _mm_shuffle_epi8(
-                _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        a.part(0),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
-                ),
-                _mm_set1_epi64x(0x0c080400),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_f32x8(a: F32x8) -> I8x8 {
-    op::cast_i8_i32x8(op::cast_i32_f32x8(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_f64x4(a: F64x4) -> I8x4 {
-    op::cast_i8_i32x4(op::cast_i32_f64x4(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_i8x16(a: I8x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm256_cvtepi8_epi16(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u16_u8x16(a: U8x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm256_cvtepu8_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u16_u8x32(a: U8x32) -> U16x32 {
-    unsafe {
-        U16x32::join::<
-            16,
-            2,
-        >([_mm256_cvtepu8_epi16(a.part(0)), _mm256_cvtepu8_epi16(a.part(16))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_i32x4(a: I32x4) -> U16x4 {
-    unsafe {
-        U16x4::join::<
-            4,
-            1,
-        >([_mm_shuffle_epi8(a.part(0), _mm_set1_epi64x(0x0d0c090805040100))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_i32x8(a: I32x8) -> U16x8 {
-    unsafe {
-        U16x8::join::<
-            8,
-            1,
-        >([
-            _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u16_i32x16(a: I32x16) -> U16x16 {
-    unsafe {
-        U16x16::join::<
-            8,
-            2,
-        >([
-            _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-            ),
-            _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(8)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(8)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u16_u32x8(a: U32x8) -> U16x8 {
-    unsafe {
-        U16x8::join::<
-            8,
-            1,
-        >([
-            _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u16_u32x16(a: U32x16) -> U16x16 {
-    unsafe {
-        U16x16::join::<
-            8,
-            2,
-        >([
-            _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(0)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-            ),
-            _mm_unpacklo_epi64(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(8)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(8)),
-                    _mm_set1_epi64x(0x0d0c090805040100),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_i64x4(a: I64x4) -> U16x4 {
-    unsafe {
-        U16x4::join::<
-            4,
-            1,
-        >([
-            _mm_shuffle_epi8(
-                _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        a.part(0),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
-                ),
-                _mm_set1_epi64x(0x0d0c090805040100),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_u64x4(a: U64x4) -> U16x4 {
-    unsafe {
-        U16x4::join::<
-            4,
-            1,
-        >([
-            _mm_shuffle_epi8(
-                _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        a.part(0),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
-                ),
-                _mm_set1_epi64x(0x0d0c090805040100),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_f32x8(a: F32x8) -> U16x8 {
-    op::cast_u16_i32x8(op::cast_i32_f32x8(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_f64x4(a: F64x4) -> U16x4 {
-    op::cast_u16_i32x4(op::cast_i32_f64x4(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_i8x8(a: I8x8) -> U32x8 {
-    unsafe { U32x8::join::<8, 1>([_mm256_cvtepi8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_u8x8(a: U8x8) -> U32x8 {
-    unsafe { U32x8::join::<8, 1>([_mm256_cvtepu8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_i16x8(a: I16x8) -> U32x8 {
-    unsafe { U32x8::join::<8, 1>([_mm256_cvtepi16_epi32(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u32_u16x8(a: U16x8) -> U32x8 {
-    unsafe { U32x8::join::<8, 1>([_mm256_cvtepu16_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u32_u16x16(a: U16x16) -> U32x16 {
-    unsafe {
-        U32x16::join::<
-            8,
-            2,
-        >([_mm256_cvtepu16_epi32(a.part(0)), _mm256_cvtepu16_epi32(a.part(8))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_i64x4(a: I64x4) -> U32x4 {
-    U32x4::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_u64x4(a: U64x4) -> U32x4 {
-    U32x4::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[inline(always)]
-pub fn cast_u32_u64x8(a: U64x8) -> U32x8 {
-    U32x8::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_f32x8(a: F32x8) -> U32x8 {
-    let top = op::select_f32x8(
-        op::lt_f32x8(a, F32x8::splat(2147483600.0)),
-        F32x8::splat(0.0),
-        F32x8::splat(4294967300.0),
-    );
-    op::bitcast_u32_i32x8(op::cast_i32_f32x8(a - top))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_f64x4(a: F64x4) -> U32x4 {
-    let top = op::select_f64x4(
-        op::lt_f64x4(a, F64x4::splat(2147483648.0)),
-        F64x4::splat(0.0),
-        F64x4::splat(4294967296.0),
-    );
-    op::bitcast_u32_i32x4(op::cast_i32_f64x4(op::trunc_f64x4(a) - top))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_i8x4(a: I8x4) -> U64x4 {
-    unsafe { U64x4::join::<4, 1>([_mm256_cvtepi8_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_u8x4(a: U8x4) -> U64x4 {
-    unsafe { U64x4::join::<4, 1>([_mm256_cvtepu8_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_i16x4(a: I16x4) -> U64x4 {
-    unsafe { U64x4::join::<4, 1>([_mm256_cvtepi16_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_u16x4(a: U16x4) -> U64x4 {
-    unsafe { U64x4::join::<4, 1>([_mm256_cvtepu16_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_i32x4(a: I32x4) -> U64x4 {
-    unsafe { U64x4::join::<4, 1>([_mm256_cvtepi32_epi64(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u64_u32x4(a: U32x4) -> U64x4 {
-    unsafe { U64x4::join::<4, 1>([_mm256_cvtepu32_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u64_u32x8(a: U32x8) -> U64x8 {
-    unsafe {
-        U64x8::join::<
-            4,
-            2,
-        >([_mm256_cvtepu32_epi64(a.part(0)), _mm256_cvtepu32_epi64(a.part(4))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_f32x4(a: F32x4) -> U64x4 {
-    truncated_by_halves_x4(op::cast_f64_f32x4(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_f64x4(a: F64x4) -> U64x4 {
-    truncated_by_halves_x4(a)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_i16x16(a: I16x16) -> U8x16 {
-    U8x16::from_fn(|lane| a.lane(lane) as u8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_u16x16(a: U16x16) -> U8x16 {
-    U8x16::from_fn(|lane| a.lane(lane) as u8)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u8_u16x32(a: U16x32) -> U8x32 {
-    U8x32::from_fn(|lane| a.lane(lane) as u8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_i32x4(a: I32x4) -> U8x4 {
-    unsafe {
-        U8x4::join::<4, 1>([_mm_shuffle_epi8(a.part(0), _mm_set1_epi64x(0x0c080400))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_i32x8(a: I32x8) -> U8x8 {
-    unsafe {
-        U8x8::join::<
-            8,
-            1,
-        >([
-            _mm_unpacklo_epi32(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(0)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(0)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u8_u32x8(a: U32x8) -> U8x8 {
-    unsafe {
-        U8x8::join::<
-            8,
-            1,
-        >([
-            _mm_unpacklo_epi32(
-                _mm_shuffle_epi8(
-                    _mm256_castsi256_si128(a.part(0)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-                _mm_shuffle_epi8(
-                    _mm256_extracti128_si256::<1>(a.part(0)),
-                    _mm_set1_epi64x(0x0c080400),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_i64x4(a: I64x4) -> U8x4 {
-    unsafe {
-        U8x4::join::<
-            4,
-            1,
-        >([
-            _mm_shuffle_epi8(
-                _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        a.part(0),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
-                ),
-                _mm_set1_epi64x(0x0c080400),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_u64x4(a: U64x4) -> U8x4 {
-    unsafe {
-        U8x4::join::<
-            4,
-            1,
-        >([
-            _mm_shuffle_epi8(
-                _mm256_castsi256_si128(
-                    _mm256_permutevar8x32_epi32(
-                        a.part(0),
-                        _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
-                    ),
-                ),
-                _mm_set1_epi64x(0x0c080400),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_f32x8(a: F32x8) -> U8x8 {
-    op::cast_u8_i32x8(op::cast_i32_f32x8(a))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_f64x4(a: F64x4) -> U8x4 {
-    op::cast_u8_i32x4(op::cast_i32_f64x4(a))
-}
-
-#[cfg(feature = "half")]
-/// The least integer that is not below x, with the sign of x.
-#[inline(always)]
-pub fn ceil_f16x8(x: F16x8) -> F16x8 {
-    op::cast_f16_f32x8(op::ceil_f32x8(op::cast_f32_f16x8(x)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn ceil_f32x4(x: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_round_ps::<10>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ceil_f32x8(x: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_round_ps::<10>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ceil_f64x4(x: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_round_pd::<10>(x.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-/// The number of leading zero bits, which is the size of the type for 0.
-#[inline(always)]
-pub fn clz_i8x32(x: I8x32) -> I8x32 {
-    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
-    let filled = op::bitcast_u8_i8x32(x);
-    let filled_2 = filled | (filled >> U8x32::splat(1));
-    let filled_3 = filled_2 | (filled_2 >> U8x32::splat(2));
-    let filled_4 = filled_3 | (filled_3 >> U8x32::splat(4));
-    op::bitcast_i8_u8x32(op::popcount_u8x32(!filled_4))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn clz_u8x32(x: U8x32) -> U8x32 {
-    let filled = x | (x >> U8x32::splat(1));
-    let filled_2 = filled | (filled >> U8x32::splat(2));
-    let filled_3 = filled_2 | (filled_2 >> U8x32::splat(4));
-    op::popcount_u8x32(!filled_3)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn clz_i16x16(x: I16x16) -> I16x16 {
-    // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
-    let x_2 = op::cast_u32_u16x16(op::bitcast_u16_i16x16(x));
-    let t = op::bitcast_u32_f32x16(
-        op::cast_f32_i32x16(op::bitcast_i32_u32x16(x_2 & !(x_2 >> U32x16::splat(8)))),
-    );
-    let field = op::bitcast_i32_u32x16(t >> U32x16::splat(23));
-    op::cast_i16_i32x16(
-        op::min_i32x16(
-            op::max_i32x16(I32x16::splat(142) - field, I32x16::splat(0)),
-            I32x16::splat(16),
-        ),
-    )
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn clz_u16x16(x: U16x16) -> U16x16 {
-    let x_2 = op::cast_u32_u16x16(x);
-    let t = op::bitcast_u32_f32x16(
-        op::cast_f32_i32x16(op::bitcast_i32_u32x16(x_2 & !(x_2 >> U32x16::splat(8)))),
-    );
-    let field = op::bitcast_i32_u32x16(t >> U32x16::splat(23));
-    op::cast_u16_i32x16(
-        op::min_i32x16(
-            op::max_i32x16(I32x16::splat(142) - field, I32x16::splat(0)),
-            I32x16::splat(16),
-        ),
-    )
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn clz_i32x8(x: I32x8) -> I32x8 {
-    let x_2 = op::bitcast_u32_i32x8(x);
-    let t = op::bitcast_u32_f32x8(
-        op::cast_f32_i32x8(op::bitcast_i32_u32x8(x_2 & !(x_2 >> U32x8::splat(8)))),
-    );
-    let field = op::bitcast_i32_u32x8(t >> U32x8::splat(23));
-    op::min_i32x8(
-        op::max_i32x8(I32x8::splat(158) - field, I32x8::splat(0)),
-        I32x8::splat(32),
-    )
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn clz_u32x8(x: U32x8) -> U32x8 {
-    let t = op::bitcast_u32_f32x8(
-        op::cast_f32_i32x8(op::bitcast_i32_u32x8(x & !(x >> U32x8::splat(8)))),
-    );
-    let field = op::bitcast_i32_u32x8(t >> U32x8::splat(23));
-    op::bitcast_u32_i32x8(
-        op::min_i32x8(
-            op::max_i32x8(I32x8::splat(158) - field, I32x8::splat(0)),
-            I32x8::splat(32),
-        ),
-    )
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn clz_i64x4(x: I64x4) -> I64x4 {
-    // A half fits in the last bits of a large double. The lower one counts if the upper is zero.
-    let x_2 = op::bitcast_u64_i64x4(x);
-    let t = x_2 >> U64x4::splat(32);
-    let is_low = op::eq_u64x4(t, U64x4::splat(0));
-    let value = op::bitcast_f64_u64x4(
-        U64x4::splat(0x4330000000000000) | op::select_u64x4(is_low, x_2, t),
-    ) - F64x4::splat(4503599627370495.5);
-    op::bitcast_i64_u64x4(
-        op::select_u64x4(is_low, U64x4::splat(1086), U64x4::splat(1054))
-            - (op::bitcast_u64_f64x4(value) >> U64x4::splat(52)),
-    )
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn clz_u64x4(x: U64x4) -> U64x4 {
-    let t = x >> U64x4::splat(32);
-    let is_low = op::eq_u64x4(t, U64x4::splat(0));
-    let value = op::bitcast_f64_u64x4(
-        U64x4::splat(0x4330000000000000) | op::select_u64x4(is_low, x, t),
-    ) - F64x4::splat(4503599627370495.5);
-    op::select_u64x4(is_low, U64x4::splat(1086), U64x4::splat(1054))
-        - (op::bitcast_u64_f64x4(value) >> U64x4::splat(52))
-}
-
-#[cfg(feature = "half")]
-/// x with the sign of y.
-#[inline(always)]
-pub fn copysign_f16x8(x: F16x8, y: F16x8) -> F16x8 {
-    let t = op::bitcast_f16_u16x8(
-        (op::bitcast_u16_f16x8(x) & U16x8::splat(32767))
-            | (op::bitcast_u16_f16x8(y) & U16x8::splat(32768)),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn copysign_f32x8(x: F32x8, y: F32x8) -> F32x8 {
-    let t = op::bitcast_f32_u32x8(
-        (op::bitcast_u32_f32x8(x) & U32x8::splat(0x7fffffff))
-            | (op::bitcast_u32_f32x8(y) & U32x8::splat(0x80000000)),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn copysign_f64x4(x: F64x4, y: F64x4) -> F64x4 {
-    let t = op::bitcast_f64_u64x4(
-        (op::bitcast_u64_f64x4(x) & U64x4::splat(0x7fffffffffffffff))
-            | (op::bitcast_u64_f64x4(y) & U64x4::splat(0x8000000000000000)),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn copysign_f64x8(x: F64x8, y: F64x8) -> F64x8 {
-    let t = op::bitcast_f64_u64x8(
-        (op::bitcast_u64_f64x8(x) & U64x8::splat(0x7fffffffffffffff))
-            | (op::bitcast_u64_f64x8(y) & U64x8::splat(0x8000000000000000)),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn cos_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &cos_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn cos_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &cos_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn cosh_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&cosh_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn cosh_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&cosh_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn cospi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&cospi_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn cospi_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&cospi_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-/// The number of trailing zero bits, which is the size of the type for 0.
-#[inline(always)]
-pub fn ctz_i8x32(x: I8x32) -> I8x32 {
-    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
-    op::popcount_i8x32((x - I8x32::splat(1)) & !x)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn ctz_u8x32(x: U8x32) -> U8x32 {
-    op::popcount_u8x32((x - U8x32::splat(1)) & !x)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn ctz_i16x16(x: I16x16) -> I16x16 {
-    op::popcount_i16x16((x - I16x16::splat(1)) & !x)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn ctz_u16x16(x: U16x16) -> U16x16 {
-    op::popcount_u16x16((x - U16x16::splat(1)) & !x)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn ctz_i32x8(x: I32x8) -> I32x8 {
-    op::popcount_i32x8((x - I32x8::splat(1)) & !x)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn ctz_u32x8(x: U32x8) -> U32x8 {
-    op::popcount_u32x8((x - U32x8::splat(1)) & !x)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn ctz_i64x4(x: I64x4) -> I64x4 {
-    op::popcount_i64x4((x - I64x4::splat(1)) & !x)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn ctz_u64x4(x: U64x4) -> U64x4 {
-    op::popcount_u64x4((x - U64x4::splat(1)) & !x)
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-/// x as a float that has fewer digits, rounded in one direction.
-#[inline(always)]
-pub fn directed_cast_f16_rtn_i16x8(x: I16x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
-    op::directed_cast_f16_rtn_f32x8(op::cast_f32_i16x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtn_u16x8(x: U16x8) -> F16x8 {
-    op::directed_cast_f16_rtn_f32x8(op::cast_f32_u16x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtn_i32x8(x: I32x8) -> F16x8 {
-    op::directed_cast_f16_rtn_f32x8(op::cast_f32_i32x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtn_u32x8(x: U32x8) -> F16x8 {
-    op::directed_cast_f16_rtn_f32x8(op::cast_f32_u32x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtn_i64x4(x: I64x4) -> F16x4 {
-    op::directed_cast_f16_rtn_f32x4(
-        op::cast_f32_i32x4(op::saturating_narrow_i32_i64x4(x)),
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtn_u64x4(x: U64x4) -> F16x4 {
-    op::directed_cast_f16_rtn_f32x4(
-        op::cast_f32_i32x4(op::saturating_narrow_i32_u64x4(x)),
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtn_f32x4(x: F32x4) -> F16x4 {
-    op::bitcast_f16_u16x4(op::half_bits_rtn_x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtn_f32x8(x: F32x8) -> F16x8 {
-    op::bitcast_f16_u16x8(op::half_bits_rtn_x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtn_f64x4(x: F64x4) -> F16x4 {
-    // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
-    let x_2 = op::select_f64x4(
-        op::lt_f64x4(x, F64x4::splat(0.0)),
-        op::min_f64x4(x, F64x4::splat(-1.1754943508222875e-38)),
-        x,
-    );
-    // Each half is a float, so two roundings in one direction are the same as one.
-    op::directed_cast_f16_rtn_f32x4(op::directed_cast_f32_rtn_f64x4(x_2))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtp_i16x8(x: I16x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
-    op::directed_cast_f16_rtp_f32x8(op::cast_f32_i16x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtp_u16x8(x: U16x8) -> F16x8 {
-    op::directed_cast_f16_rtp_f32x8(op::cast_f32_u16x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtp_i32x8(x: I32x8) -> F16x8 {
-    op::directed_cast_f16_rtp_f32x8(op::cast_f32_i32x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtp_u32x8(x: U32x8) -> F16x8 {
-    op::directed_cast_f16_rtp_f32x8(op::cast_f32_u32x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtp_i64x4(x: I64x4) -> F16x4 {
-    op::directed_cast_f16_rtp_f32x4(
-        op::cast_f32_i32x4(op::saturating_narrow_i32_i64x4(x)),
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtp_u64x4(x: U64x4) -> F16x4 {
-    op::directed_cast_f16_rtp_f32x4(
-        op::cast_f32_i32x4(op::saturating_narrow_i32_u64x4(x)),
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtp_f32x4(x: F32x4) -> F16x4 {
-    op::bitcast_f16_u16x4(op::half_bits_rtp_x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtp_f32x8(x: F32x8) -> F16x8 {
-    op::bitcast_f16_u16x8(op::half_bits_rtp_x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtp_f64x4(x: F64x4) -> F16x4 {
-    // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
-    let x_2 = op::select_f64x4(
-        op::gt_f64x4(x, F64x4::splat(0.0)),
-        op::max_f64x4(x, F64x4::splat(1.1754943508222875e-38)),
-        x,
-    );
-    // Each half is a float, so two roundings in one direction are the same as one.
-    op::directed_cast_f16_rtp_f32x4(op::directed_cast_f32_rtp_f64x4(x_2))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtz_i16x8(x: I16x8) -> F16x8 {
-    // An integer that this clamps or rounds is far past the greatest half.
-    op::directed_cast_f16_rtz_f32x8(op::cast_f32_i16x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtz_u16x8(x: U16x8) -> F16x8 {
-    op::directed_cast_f16_rtz_f32x8(op::cast_f32_u16x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtz_i32x8(x: I32x8) -> F16x8 {
-    op::directed_cast_f16_rtz_f32x8(op::cast_f32_i32x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtz_u32x8(x: U32x8) -> F16x8 {
-    op::directed_cast_f16_rtz_f32x8(op::cast_f32_u32x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtz_i64x4(x: I64x4) -> F16x4 {
-    op::directed_cast_f16_rtz_f32x4(
-        op::cast_f32_i32x4(op::saturating_narrow_i32_i64x4(x)),
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtz_u64x4(x: U64x4) -> F16x4 {
-    op::directed_cast_f16_rtz_f32x4(
-        op::cast_f32_i32x4(op::saturating_narrow_i32_u64x4(x)),
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtz_f32x4(x: F32x4) -> F16x4 {
-    op::bitcast_f16_u16x4(op::half_bits_rtz_x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtz_f32x8(x: F32x8) -> F16x8 {
-    op::bitcast_f16_u16x8(op::half_bits_rtz_x8(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn directed_cast_f16_rtz_f64x4(x: F64x4) -> F16x4 {
-    // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
-    // Each half is a float, so two roundings in one direction are the same as one.
-    op::directed_cast_f16_rtz_f32x4(op::directed_cast_f32_rtz_f64x4(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtn_i32x8(x: I32x8) -> F32x8 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
-    let (high, low) = integer_halves_i32x8(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
-    let bits = op::bitcast_u32_f32x8(nearest);
-    let upward = op::bitcast_u32_i32x8(x >> I32x8::splat(31)) | U32x8::splat(1);
-    op::bitcast_f32_u32x8(
-        op::select_u32x8(op::lt_f32x8(error, F32x8::splat(0.0)), bits - upward, bits),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtn_u32x8(x: U32x8) -> F32x8 {
-    let (high, low) = integer_halves_u32x8(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    let bits = op::bitcast_u32_f32x8(nearest);
-    op::bitcast_f32_u32x8(
-        op::select_u32x8(
-            op::lt_f32x8(error, F32x8::splat(0.0)),
-            bits - U32x8::splat(1),
-            bits,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtn_i64x4(x: I64x4) -> F32x4 {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
-    let (high, low) = integer_halves_i64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
-    let bits = op::bitcast_u64_f64x4(nearest);
-    let upward = op::bitcast_u64_i64x4(x >> I64x4::splat(63)) | U64x4::splat(1);
-    let t = op::bitcast_f64_u64x4(
-        op::select_u64x4(op::lt_f64x4(error, F64x4::splat(0.0)), bits - upward, bits),
-    );
-    // Around x, the values of D are the multiples of this power of two.
-    let binade = op::max_f64x4(
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
-        ),
-        F64x4::splat(1.1754943508222875e-38),
-    );
-    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
-    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
-    let rounded = op::floor_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
-    let capped = op::select_f64x4(
-        op::lt_f64x4(t, F64x4::splat(f64::INFINITY)),
-        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
-        rounded,
-    );
-    op::cast_f32_f64x4(capped)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtn_u64x4(x: U64x4) -> F32x4 {
-    let (high, low) = integer_halves_u64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    let bits = op::bitcast_u64_f64x4(nearest);
-    let t = op::bitcast_f64_u64x4(
-        op::select_u64x4(
-            op::lt_f64x4(error, F64x4::splat(0.0)),
-            bits - U64x4::splat(1),
-            bits,
-        ),
-    );
-    let binade = op::max_f64x4(
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
-        ),
-        F64x4::splat(1.1754943508222875e-38),
-    );
-    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
-    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
-    let rounded = op::floor_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
-    let capped = op::select_f64x4(
-        op::lt_f64x4(t, F64x4::splat(f64::INFINITY)),
-        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
-        rounded,
-    );
-    op::cast_f32_f64x4(capped)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtn_f64x4(x: F64x4) -> F32x4 {
-    // Around x, the values of D are the multiples of this power of two.
-    let binade = op::max_f64x4(
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(x) & U64x4::splat(0x7ff0000000000000),
-        ),
-        F64x4::splat(1.1754943508222875e-38),
-    );
-    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
-    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
-    let rounded = op::floor_f64x4(x * per_unit) * op::bitcast_f64_u64x4(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
-    let capped = op::select_f64x4(
-        op::lt_f64x4(x, F64x4::splat(f64::INFINITY)),
-        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
-        rounded,
-    );
-    op::cast_f32_f64x4(capped)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtp_i32x8(x: I32x8) -> F32x8 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
-    let (high, low) = integer_halves_i32x8(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
-    let bits = op::bitcast_u32_f32x8(nearest);
-    let upward = op::bitcast_u32_i32x8(x >> I32x8::splat(31)) | U32x8::splat(1);
-    op::bitcast_f32_u32x8(
-        op::select_u32x8(op::gt_f32x8(error, F32x8::splat(0.0)), bits + upward, bits),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtp_u32x8(x: U32x8) -> F32x8 {
-    let (high, low) = integer_halves_u32x8(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    let bits = op::bitcast_u32_f32x8(nearest);
-    op::bitcast_f32_u32x8(
-        op::select_u32x8(
-            op::gt_f32x8(error, F32x8::splat(0.0)),
-            bits + U32x8::splat(1),
-            bits,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtp_i64x4(x: I64x4) -> F32x4 {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
-    let (high, low) = integer_halves_i64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
-    let bits = op::bitcast_u64_f64x4(nearest);
-    let upward = op::bitcast_u64_i64x4(x >> I64x4::splat(63)) | U64x4::splat(1);
-    let t = op::bitcast_f64_u64x4(
-        op::select_u64x4(op::gt_f64x4(error, F64x4::splat(0.0)), bits + upward, bits),
-    );
-    // Around x, the values of D are the multiples of this power of two.
-    let binade = op::max_f64x4(
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
-        ),
-        F64x4::splat(1.1754943508222875e-38),
-    );
-    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
-    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
-    let rounded = op::ceil_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
-    op::cast_f32_f64x4(
-        op::select_f64x4(
-            op::gt_f64x4(t, F64x4::splat(f64::NEG_INFINITY)),
-            op::max_f64x4(rounded, F64x4::splat(-3.4028234663852886e38)),
-            rounded,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtp_u64x4(x: U64x4) -> F32x4 {
-    let (high, low) = integer_halves_u64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    let bits = op::bitcast_u64_f64x4(nearest);
-    let t = op::bitcast_f64_u64x4(
-        op::select_u64x4(
-            op::gt_f64x4(error, F64x4::splat(0.0)),
-            bits + U64x4::splat(1),
-            bits,
-        ),
-    );
-    let binade = op::max_f64x4(
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
-        ),
-        F64x4::splat(1.1754943508222875e-38),
-    );
-    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
-    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
-    let rounded = op::ceil_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
-    op::cast_f32_f64x4(
-        op::select_f64x4(
-            op::gt_f64x4(t, F64x4::splat(f64::NEG_INFINITY)),
-            op::max_f64x4(rounded, F64x4::splat(-3.4028234663852886e38)),
-            rounded,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtp_f64x4(x: F64x4) -> F32x4 {
-    // Around x, the values of D are the multiples of this power of two.
-    let binade = op::max_f64x4(
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(x) & U64x4::splat(0x7ff0000000000000),
-        ),
-        F64x4::splat(1.1754943508222875e-38),
-    );
-    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
-    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
-    let rounded = op::ceil_f64x4(x * per_unit) * op::bitcast_f64_u64x4(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
-    op::cast_f32_f64x4(
-        op::select_f64x4(
-            op::gt_f64x4(x, F64x4::splat(f64::NEG_INFINITY)),
-            op::max_f64x4(rounded, F64x4::splat(-3.4028234663852886e38)),
-            rounded,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtz_i32x8(x: I32x8) -> F32x8 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
-    let (high, low) = integer_halves_i32x8(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
-    let bits = op::bitcast_u32_f32x8(nearest);
-    op::bitcast_f32_u32x8(
-        op::select_u32x8(
-            op::lt_f32x8(error * nearest, F32x8::splat(0.0)),
-            bits - U32x8::splat(1),
-            bits,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtz_u32x8(x: U32x8) -> F32x8 {
-    let (high, low) = integer_halves_u32x8(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    let bits = op::bitcast_u32_f32x8(nearest);
-    op::bitcast_f32_u32x8(
-        op::select_u32x8(
-            op::lt_f32x8(error * nearest, F32x8::splat(0.0)),
-            bits - U32x8::splat(1),
-            bits,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtz_i64x4(x: I64x4) -> F32x4 {
-    // Likewise, each float is a double.
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
-    let (high, low) = integer_halves_i64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
-    let bits = op::bitcast_u64_f64x4(nearest);
-    let t = op::bitcast_f64_u64x4(
-        op::select_u64x4(
-            op::lt_f64x4(error * nearest, F64x4::splat(0.0)),
-            bits - U64x4::splat(1),
-            bits,
-        ),
-    );
-    // Around x, the values of D are the multiples of this power of two.
-    let binade = op::max_f64x4(
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
-        ),
-        F64x4::splat(1.1754943508222875e-38),
-    );
-    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
-    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
-    let rounded = op::trunc_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
-    let capped = op::select_f64x4(
-        op::lt_f64x4(t, F64x4::splat(f64::INFINITY)),
-        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
-        rounded,
-    );
-    op::cast_f32_f64x4(
-        op::select_f64x4(
-            op::gt_f64x4(t, F64x4::splat(f64::NEG_INFINITY)),
-            op::max_f64x4(capped, F64x4::splat(-3.4028234663852886e38)),
-            capped,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtz_u64x4(x: U64x4) -> F32x4 {
-    let (high, low) = integer_halves_u64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    let bits = op::bitcast_u64_f64x4(nearest);
-    let t = op::bitcast_f64_u64x4(
-        op::select_u64x4(
-            op::lt_f64x4(error * nearest, F64x4::splat(0.0)),
-            bits - U64x4::splat(1),
-            bits,
-        ),
-    );
-    let binade = op::max_f64x4(
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
-        ),
-        F64x4::splat(1.1754943508222875e-38),
-    );
-    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
-    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
-    let rounded = op::trunc_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
-    let capped = op::select_f64x4(
-        op::lt_f64x4(t, F64x4::splat(f64::INFINITY)),
-        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
-        rounded,
-    );
-    op::cast_f32_f64x4(
-        op::select_f64x4(
-            op::gt_f64x4(t, F64x4::splat(f64::NEG_INFINITY)),
-            op::max_f64x4(capped, F64x4::splat(-3.4028234663852886e38)),
-            capped,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtz_f64x4(x: F64x4) -> F32x4 {
-    // Around x, the values of D are the multiples of this power of two.
-    let binade = op::max_f64x4(
-        op::bitcast_f64_u64x4(
-            op::bitcast_u64_f64x4(x) & U64x4::splat(0x7ff0000000000000),
-        ),
-        F64x4::splat(1.1754943508222875e-38),
-    );
-    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
-    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
-    let rounded = op::trunc_f64x4(x * per_unit) * op::bitcast_f64_u64x4(unit);
-    // A finite number reaches ∞ only by rounding away from zero.
-    let capped = op::select_f64x4(
-        op::lt_f64x4(x, F64x4::splat(f64::INFINITY)),
-        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
-        rounded,
-    );
-    op::cast_f32_f64x4(
-        op::select_f64x4(
-            op::gt_f64x4(x, F64x4::splat(f64::NEG_INFINITY)),
-            op::max_f64x4(capped, F64x4::splat(-3.4028234663852886e38)),
-            capped,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtn_i64x4(x: I64x4) -> F64x4 {
-    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
-    let (high, low) = integer_halves_i64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
-    let bits = op::bitcast_u64_f64x4(nearest);
-    let upward = op::bitcast_u64_i64x4(x >> I64x4::splat(63)) | U64x4::splat(1);
-    op::bitcast_f64_u64x4(
-        op::select_u64x4(op::lt_f64x4(error, F64x4::splat(0.0)), bits - upward, bits),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtn_u64x4(x: U64x4) -> F64x4 {
-    let (high, low) = integer_halves_u64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    let bits = op::bitcast_u64_f64x4(nearest);
-    op::bitcast_f64_u64x4(
-        op::select_u64x4(
-            op::lt_f64x4(error, F64x4::splat(0.0)),
-            bits - U64x4::splat(1),
-            bits,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtp_i64x4(x: I64x4) -> F64x4 {
-    let (high, low) = integer_halves_i64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    let bits = op::bitcast_u64_f64x4(nearest);
-    let upward = op::bitcast_u64_i64x4(x >> I64x4::splat(63)) | U64x4::splat(1);
-    op::bitcast_f64_u64x4(
-        op::select_u64x4(op::gt_f64x4(error, F64x4::splat(0.0)), bits + upward, bits),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtp_u64x4(x: U64x4) -> F64x4 {
-    let (high, low) = integer_halves_u64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    let bits = op::bitcast_u64_f64x4(nearest);
-    op::bitcast_f64_u64x4(
-        op::select_u64x4(
-            op::gt_f64x4(error, F64x4::splat(0.0)),
-            bits + U64x4::splat(1),
-            bits,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtz_i64x4(x: I64x4) -> F64x4 {
-    let (high, low) = integer_halves_i64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    let bits = op::bitcast_u64_f64x4(nearest);
-    op::bitcast_f64_u64x4(
-        op::select_u64x4(
-            op::lt_f64x4(error * nearest, F64x4::splat(0.0)),
-            bits - U64x4::splat(1),
-            bits,
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtz_u64x4(x: U64x4) -> F64x4 {
-    let (high, low) = integer_halves_u64x4(x);
-    let nearest = high + low;
-    let error = low - (nearest - high);
-    let bits = op::bitcast_u64_f64x4(nearest);
-    op::bitcast_f64_u64x4(
-        op::select_u64x4(
-            op::lt_f64x4(error * nearest, F64x4::splat(0.0)),
-            bits - U64x4::splat(1),
-            bits,
-        ),
-    )
-}
-
-impl core::ops::Div for F32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn div(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x8::join::<8, 1>([_mm256_div_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Div for F64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn div(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x4::join::<4, 1>([_mm256_div_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Div for F64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn div(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            F64x8::join::<
-                4,
-                2,
-            >([_mm256_div_pd(a.part(0), b.part(0)), _mm256_div_pd(a.part(4), b.part(4))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
-#[inline(always)]
-pub fn dot4_i32_i32x8(a: I32x8, b: I32x8) -> I32x8 {
-    let sum = I32x8::splat(0)
-        + ((a << I32x8::splat(24)) >> I32x8::splat(24))
-            * ((b << I32x8::splat(24)) >> I32x8::splat(24));
-    let sum_2 = sum
-        + ((a << I32x8::splat(16)) >> I32x8::splat(24))
-            * ((b << I32x8::splat(16)) >> I32x8::splat(24));
-    let sum_3 = sum_2
-        + ((a << I32x8::splat(8)) >> I32x8::splat(24))
-            * ((b << I32x8::splat(8)) >> I32x8::splat(24));
-    let sum_4 = sum_3
-        + ((a << I32x8::splat(0)) >> I32x8::splat(24))
-            * ((b << I32x8::splat(0)) >> I32x8::splat(24));
-    sum_4
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn dot4_i32_u32x8(a: U32x8, b: I32x8) -> I32x8 {
-    let t = op::bitcast_i32_u32x8((a << U32x8::splat(24)) >> U32x8::splat(24))
-        * ((b << I32x8::splat(24)) >> I32x8::splat(24));
-    let sum = I32x8::splat(0) + t;
-    let t_2 = op::bitcast_i32_u32x8((a << U32x8::splat(16)) >> U32x8::splat(24))
-        * ((b << I32x8::splat(16)) >> I32x8::splat(24));
-    let sum_2 = sum + t_2;
-    let t_3 = op::bitcast_i32_u32x8((a << U32x8::splat(8)) >> U32x8::splat(24))
-        * ((b << I32x8::splat(8)) >> I32x8::splat(24));
-    let sum_3 = sum_2 + t_3;
-    let t_4 = op::bitcast_i32_u32x8((a << U32x8::splat(0)) >> U32x8::splat(24))
-        * ((b << I32x8::splat(0)) >> I32x8::splat(24));
-    let sum_4 = sum_3 + t_4;
-    sum_4
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn dot4_u32_i32x8(a: I32x8, b: U32x8) -> I32x8 {
-    let t = ((a << I32x8::splat(24)) >> I32x8::splat(24))
-        * op::bitcast_i32_u32x8((b << U32x8::splat(24)) >> U32x8::splat(24));
-    let sum = I32x8::splat(0) + t;
-    let t_2 = ((a << I32x8::splat(16)) >> I32x8::splat(24))
-        * op::bitcast_i32_u32x8((b << U32x8::splat(16)) >> U32x8::splat(24));
-    let sum_2 = sum + t_2;
-    let t_3 = ((a << I32x8::splat(8)) >> I32x8::splat(24))
-        * op::bitcast_i32_u32x8((b << U32x8::splat(8)) >> U32x8::splat(24));
-    let sum_3 = sum_2 + t_3;
-    let t_4 = ((a << I32x8::splat(0)) >> I32x8::splat(24))
-        * op::bitcast_i32_u32x8((b << U32x8::splat(0)) >> U32x8::splat(24));
-    let sum_4 = sum_3 + t_4;
-    sum_4
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn dot4_u32_u32x8(a: U32x8, b: U32x8) -> I32x8 {
-    let t = op::bitcast_i32_u32x8((a << U32x8::splat(24)) >> U32x8::splat(24))
-        * op::bitcast_i32_u32x8((b << U32x8::splat(24)) >> U32x8::splat(24));
-    let sum = I32x8::splat(0) + t;
-    let t_2 = op::bitcast_i32_u32x8((a << U32x8::splat(16)) >> U32x8::splat(24))
-        * op::bitcast_i32_u32x8((b << U32x8::splat(16)) >> U32x8::splat(24));
-    let sum_2 = sum + t_2;
-    let t_3 = op::bitcast_i32_u32x8((a << U32x8::splat(8)) >> U32x8::splat(24))
-        * op::bitcast_i32_u32x8((b << U32x8::splat(8)) >> U32x8::splat(24));
-    let sum_3 = sum_2 + t_3;
-    let t_4 = op::bitcast_i32_u32x8((a << U32x8::splat(0)) >> U32x8::splat(24))
-        * op::bitcast_i32_u32x8((b << U32x8::splat(0)) >> U32x8::splat(24));
-    let sum_4 = sum_3 + t_4;
-    sum_4
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn eq_i16x8(a: I16x8, b: I16x8) -> Boolx8 {
-    unsafe {
-        Lanes::<i16, 8, Mask>::join::<8, 1>([_mm_cmpeq_epi16(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn eq_u16x8(a: U16x8, b: U16x8) -> Boolx8 {
-    unsafe {
-        Lanes::<i16, 8, Mask>::join::<8, 1>([_mm_cmpeq_epi16(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn eq_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
-    unsafe {
-        Lanes::<i32, 4, Mask>::join::<4, 1>([_mm_cmpeq_epi32(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn eq_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
-    unsafe { Boolx8::join::<8, 1>([_mm256_cmpeq_epi32(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn eq_u32x4(a: U32x4, b: U32x4) -> Boolx4 {
-    unsafe {
-        Lanes::<i32, 4, Mask>::join::<4, 1>([_mm_cmpeq_epi32(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn eq_u32x8(a: U32x8, b: U32x8) -> Boolx8 {
-    unsafe { Boolx8::join::<8, 1>([_mm256_cmpeq_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn eq_i64x4(a: I64x4, b: I64x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm256_cmpeq_epi64(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn eq_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i64,
-            8,
-            Mask,
-        >::join::<
-            4,
-            2,
-        >([
-                _mm256_cmpeq_epi64(a.part(0), b.part(0)),
-                _mm256_cmpeq_epi64(a.part(4), b.part(4)),
-            ])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn eq_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm256_cmpeq_epi64(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn eq_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i64,
-            8,
-            Mask,
-        >::join::<
-            4,
-            2,
-        >([
-                _mm256_cmpeq_epi64(a.part(0), b.part(0)),
-                _mm256_cmpeq_epi64(a.part(4), b.part(4)),
-            ])
-            .resize()
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn eq_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i32,
-            4,
-            Mask,
-        >::join::<4, 1>([_mm_cmp_ps::<_CMP_EQ_OQ>(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn eq_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
-    unsafe { Boolx8::join::<8, 1>([_mm256_cmp_ps::<_CMP_EQ_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn eq_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm256_cmp_pd::<_CMP_EQ_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn eq_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i64,
-            8,
-            Mask,
-        >::join::<
-            4,
-            2,
-        >([
-                _mm256_cmp_pd::<_CMP_EQ_OQ>(a.part(0), b.part(0)),
-                _mm256_cmp_pd::<_CMP_EQ_OQ>(a.part(4), b.part(4)),
-            ])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn erf_excess_f64_x4(i: I64x4) -> F64x4 {
-    let table = &erf_excess_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_excess_f64_x8(i: I64x8) -> F64x8 {
-    let table = &erf_excess_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&erf_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&erf_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_high_f64_x4(i: I64x4) -> F64x4 {
-    let table = &erf_high_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_high_f64_x8(i: I64x8) -> F64x8 {
-    let table = &erf_high_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_low_f64_x4(i: I64x4) -> F64x4 {
-    let table = &erf_low_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_low_f64_x8(i: I64x8) -> F64x8 {
-    let table = &erf_low_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_q_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_q_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table1_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table1_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table2_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table2_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table2_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table2_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table3_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table3_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table3_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table3_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table4_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table4_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table4_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table4_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table5_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table5_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table5_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table5_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table6_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table6_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table6_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table6_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table7_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table7_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table7_f32_b_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table7_f32_b_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table8_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erf_table8_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table_slope_table1_f64_x4(i: I64x4) -> F64x4 {
-    let table = &erf_table_slope_table1_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erf_table_slope_table1_f64_x8(i: I64x8) -> F64x8 {
-    let table = &erf_table_slope_table1_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erfc_base_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_base_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&erfc_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&erfc_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_high_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_high_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_high_f64_x4(i: I64x4) -> F64x4 {
-    let table = &erfc_high_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erfc_high_f64_x8(i: I64x8) -> F64x8 {
-    let table = &erfc_high_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erfc_low_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_low_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_low_f64_x4(i: I64x4) -> F64x4 {
-    let table = &erfc_low_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erfc_low_f64_x8(i: I64x8) -> F64x8 {
-    let table = &erfc_low_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
-}
-
-#[inline(always)]
-pub fn erfc_power_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_power_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_slope_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_slope_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table1_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table1_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table2_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table2_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table3_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table3_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table4_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table4_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table5_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table5_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table6_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table6_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table7_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table7_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table8_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table8_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table9_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_permutevar8x32_ps(bytes_as(&erfc_table9_f32_entries, 0), i.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn exp10_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&exp10_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp10_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&exp10_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp2_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &exp2_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn exp2_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &exp2_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn exp_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&exp_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&exp_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn expm1_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&expm1_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn expm1_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&expm1_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "half")]
-/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
-#[inline(always)]
-pub fn exponent_f16x8(x: F16x8) -> I32x8 {
-    let (normal, shift) = normalised_f16x8(x);
-    let field = op::bitcast_i16_u16x8(
-        (op::bitcast_u16_f16x8(normal) & U16x8::splat(31744)) >> U16x8::splat(10),
-    );
-    let size = op::fabs_f16x8(x);
-    let t = op::cast_f32_f16x8(size);
-    let t_2 = op::select_i16x8(
-        op::gt_f32x8(op::cast_f32_f16x8(op::cast_f16_f32x8(t + t)), t),
-        field - I16x8::splat(14) - shift,
-        I16x8::splat(0),
-    );
-    op::cast_i32_i16x8(t_2)
-}
-
-#[inline(always)]
-pub fn exponent_f32x8(x: F32x8) -> I32x8 {
-    let (normal, shift) = normalised_f32x8(x);
-    let field = op::bitcast_i32_u32x8(
-        (op::bitcast_u32_f32x8(normal) & U32x8::splat(0x7f800000)) >> U32x8::splat(23),
-    );
-    let size = op::fabs_f32x8(x);
-    op::select_i32x8(
-        op::gt_f32x8(size + size, size),
-        field - I32x8::splat(126) - shift,
-        I32x8::splat(0),
-    )
-}
-
-#[inline(always)]
-pub fn exponent_f64x4(x: F64x4) -> I32x4 {
-    let (normal, shift) = normalised_f64x4(x);
-    let field = op::bitcast_i64_u64x4(
-        (op::bitcast_u64_f64x4(normal) & U64x4::splat(0x7ff0000000000000))
-            >> U64x4::splat(52),
-    );
-    let size = op::fabs_f64x4(x);
-    let t = op::cast_i32_i64x4(
-        op::select_i64x4(
-            op::gt_f64x4(size + size, size),
-            field - I64x4::splat(1022) - shift,
-            I64x4::splat(0),
-        ),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn exponent_f64x8(x: F64x8) -> I32x8 {
-    let (normal, shift) = normalised_f64x8(x);
-    let field = op::bitcast_i64_u64x8(
-        (op::bitcast_u64_f64x8(normal) & U64x8::splat(0x7ff0000000000000))
-            >> U64x8::splat(52),
-    );
-    let size = op::fabs_f64x8(x);
-    let t = op::cast_i32_i64x8(
-        op::select_i64x8(
-            op::gt_f64x8(size + size, size),
-            field - I64x8::splat(1022) - shift,
-            I64x8::splat(0),
-        ),
-    );
-    t
-}
-
-#[cfg(feature = "half")]
-/// x without its sign.
-#[inline(always)]
-pub fn fabs_f16x8(x: F16x8) -> F16x8 {
-    op::bitcast_f16_u16x8(op::bitcast_u16_f16x8(x) & U16x8::splat(32767))
-}
-
-#[inline(always)]
-pub fn fabs_f32x8(x: F32x8) -> F32x8 {
-    op::bitcast_f32_u32x8(op::bitcast_u32_f32x8(x) & U32x8::splat(0x7fffffff))
-}
-
-#[inline(always)]
-pub fn fabs_f64x4(x: F64x4) -> F64x4 {
-    op::bitcast_f64_u64x4(op::bitcast_u64_f64x4(x) & U64x4::splat(0x7fffffffffffffff))
-}
-
-#[inline(always)]
-pub fn fabs_f64x8(x: F64x8) -> F64x8 {
-    op::bitcast_f64_u64x8(op::bitcast_u64_f64x8(x) & U64x8::splat(0x7fffffffffffffff))
-}
-
-#[cfg(feature = "half")]
-/// The greatest integer that is not above x.
-#[inline(always)]
-pub fn floor_f16x8(x: F16x8) -> F16x8 {
-    op::cast_f16_f32x8(op::floor_f32x8(op::cast_f32_f16x8(x)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn floor_f32x4(x: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_round_ps::<9>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn floor_f32x8(x: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_round_ps::<9>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn floor_f64x4(x: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_round_pd::<9>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn floor_f64x8(x: F64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([_mm256_round_pd::<9>(x.part(0)), _mm256_round_pd::<9>(x.part(4))])
-    }
-}
-
-#[inline(always)]
-pub fn fma_f32x8(a: F32x8, b: F32x8, c: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_fmadd_ps(a.part(0), b.part(0), c.part(0))]) }
-}
-
-#[inline(always)]
-pub fn fma_f64x4(a: F64x4, b: F64x4, c: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_fmadd_pd(a.part(0), b.part(0), c.part(0))]) }
-}
-
-#[inline(always)]
-pub fn fma_f64x8(a: F64x8, b: F64x8, c: F64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_fmadd_pd(a.part(0), b.part(0), c.part(0)),
-            _mm256_fmadd_pd(a.part(4), b.part(4), c.part(4)),
-        ])
-    }
-}
-
-#[cfg(feature = "half")]
-/// x / 2^exponent(x).
-#[inline(always)]
-pub fn fraction_f16x8(x: F16x8) -> F16x8 {
-    let (normal, _) = normalised_f16x8(x);
-    let scaled = op::bitcast_f16_u16x8(
-        (op::bitcast_u16_f16x8(normal) & U16x8::splat(33791)) | U16x8::splat(14336),
-    );
-    let size = op::fabs_f16x8(x);
-    let t_2 = op::cast_f32_f16x8(size);
-    op::select_f16x8(
-        op::gt_f32x8(op::cast_f32_f16x8(op::cast_f16_f32x8(t_2 + t_2)), t_2),
-        scaled,
-        normal,
-    )
-}
-
-#[inline(always)]
-pub fn fraction_f32x8(x: F32x8) -> F32x8 {
-    let (normal, _) = normalised_f32x8(x);
-    let scaled = op::bitcast_f32_u32x8(
-        (op::bitcast_u32_f32x8(normal) & U32x8::splat(0x807fffff))
-            | U32x8::splat(0x3f000000),
-    );
-    let size = op::fabs_f32x8(x);
-    op::select_f32x8(op::gt_f32x8(size + size, size), scaled, normal)
-}
-
-#[inline(always)]
-pub fn fraction_f64x4(x: F64x4) -> F64x4 {
-    let (normal, _) = normalised_f64x4(x);
-    let scaled = op::bitcast_f64_u64x4(
-        (op::bitcast_u64_f64x4(normal) & U64x4::splat(0x800fffffffffffff))
-            | U64x4::splat(0x3fe0000000000000),
-    );
-    let size = op::fabs_f64x4(x);
-    op::select_f64x4(op::gt_f64x4(size + size, size), scaled, normal)
-}
-
-#[inline(always)]
-pub fn fraction_f64x8(x: F64x8) -> F64x8 {
-    let (normal, _) = normalised_f64x8(x);
-    let scaled = op::bitcast_f64_u64x8(
-        (op::bitcast_u64_f64x8(normal) & U64x8::splat(0x800fffffffffffff))
-            | U64x8::splat(0x3fe0000000000000),
-    );
-    let size = op::fabs_f64x8(x);
-    op::select_f64x8(op::gt_f64x8(size + size, size), scaled, normal)
-}
-
-#[inline(always)]
-pub fn ge_u32x8(a: U32x8, b: U32x8) -> Boolx8 {
-    unsafe {
-        Boolx8::join::<
-            8,
-            1,
-        >([
-            _mm256_xor_si256(
-                _mm256_cmpgt_epi32(
-                    _mm256_xor_si256(b.part(0), _mm256_set1_epi32(i32::MIN)),
-                    _mm256_xor_si256(a.part(0), _mm256_set1_epi32(i32::MIN)),
-                ),
-                _mm256_set1_epi8(-1),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn ge_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
-    unsafe {
-        Boolx4::join::<
-            4,
-            1,
-        >([
-            _mm256_xor_si256(
-                _mm256_cmpgt_epi64(
-                    _mm256_xor_si256(b.part(0), _mm256_set1_epi64x(i64::MIN)),
-                    _mm256_xor_si256(a.part(0), _mm256_set1_epi64x(i64::MIN)),
-                ),
-                _mm256_set1_epi8(-1),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn ge_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i64,
-            8,
-            Mask,
-        >::join::<
-            4,
-            2,
-        >([
-                _mm256_xor_si256(
-                    _mm256_cmpgt_epi64(
-                        _mm256_xor_si256(b.part(0), _mm256_set1_epi64x(i64::MIN)),
-                        _mm256_xor_si256(a.part(0), _mm256_set1_epi64x(i64::MIN)),
-                    ),
-                    _mm256_set1_epi8(-1),
-                ),
-                _mm256_xor_si256(
-                    _mm256_cmpgt_epi64(
-                        _mm256_xor_si256(b.part(4), _mm256_set1_epi64x(i64::MIN)),
-                        _mm256_xor_si256(a.part(4), _mm256_set1_epi64x(i64::MIN)),
-                    ),
-                    _mm256_set1_epi8(-1),
-                ),
-            ])
-            .resize()
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn ge_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i32,
-            4,
-            Mask,
-        >::join::<4, 1>([_mm_cmp_ps::<_CMP_GE_OQ>(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn ge_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
-    unsafe { Boolx8::join::<8, 1>([_mm256_cmp_ps::<_CMP_GE_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ge_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm256_cmp_pd::<_CMP_GE_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ge_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i64,
-            8,
-            Mask,
-        >::join::<
-            4,
-            2,
-        >([
-                _mm256_cmp_pd::<_CMP_GE_OQ>(a.part(0), b.part(0)),
-                _mm256_cmp_pd::<_CMP_GE_OQ>(a.part(4), b.part(4)),
-            ])
-            .resize()
-    }
-}
-
-#[cfg(all(feature = "half", feature = "relational"))]
-#[inline(always)]
-pub fn gt_i16x8(a: I16x8, b: I16x8) -> Boolx8 {
-    unsafe {
-        Lanes::<i16, 8, Mask>::join::<8, 1>([_mm_cmpgt_epi16(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn gt_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
-    unsafe {
-        Lanes::<i32, 4, Mask>::join::<4, 1>([_mm_cmpgt_epi32(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn gt_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
-    unsafe { Boolx8::join::<8, 1>([_mm256_cmpgt_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn gt_i64x4(a: I64x4, b: I64x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm256_cmpgt_epi64(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn gt_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i64,
-            8,
-            Mask,
-        >::join::<
-            4,
-            2,
-        >([
-                _mm256_cmpgt_epi64(a.part(0), b.part(0)),
-                _mm256_cmpgt_epi64(a.part(4), b.part(4)),
-            ])
-            .resize()
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn gt_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
-    unsafe {
-        Boolx4::join::<
-            4,
-            1,
-        >([
-            _mm256_cmpgt_epi64(
-                _mm256_xor_si256(a.part(0), _mm256_set1_epi64x(i64::MIN)),
-                _mm256_xor_si256(b.part(0), _mm256_set1_epi64x(i64::MIN)),
-            ),
-        ])
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn gt_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i32,
-            4,
-            Mask,
-        >::join::<4, 1>([_mm_cmp_ps::<_CMP_GT_OQ>(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn gt_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
-    unsafe { Boolx8::join::<8, 1>([_mm256_cmp_ps::<_CMP_GT_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn gt_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm256_cmp_pd::<_CMP_GT_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn gt_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i64,
-            8,
-            Mask,
-        >::join::<
-            4,
-            2,
-        >([
-                _mm256_cmp_pd::<_CMP_GT_OQ>(a.part(0), b.part(0)),
-                _mm256_cmp_pd::<_CMP_GT_OQ>(a.part(4), b.part(4)),
-            ])
-            .resize()
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtn_x4(x: F32x4) -> U16x4 {
-    unsafe { U16x4::join::<8, 1>([_mm256_cvtps_ph::<1>(x.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtn_x8(x: F32x8) -> U16x8 {
-    unsafe { U16x8::join::<8, 1>([_mm256_cvtps_ph::<1>(x.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtp_x4(x: F32x4) -> U16x4 {
-    unsafe { U16x4::join::<8, 1>([_mm256_cvtps_ph::<2>(x.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtp_x8(x: F32x8) -> U16x8 {
-    unsafe { U16x8::join::<8, 1>([_mm256_cvtps_ph::<2>(x.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtz_x4(x: F32x4) -> U16x4 {
-    unsafe { U16x4::join::<8, 1>([_mm256_cvtps_ph::<3>(x.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtz_x8(x: F32x8) -> U16x8 {
-    unsafe { U16x8::join::<8, 1>([_mm256_cvtps_ph::<3>(x.part(0))]) }
-}
-
-#[cfg(feature = "half")]
-/// x \* 2^n, rounded once.
-#[inline(always)]
-pub fn ldexp_f16x8(x: F16x8, n: I32x8) -> F16x8 {
-    // Past these exponents the result is 0 or ∞ already.
-    let n_2 = op::min_i32x8(op::max_i32x8(n, I32x8::splat(-43)), I32x8::splat(43));
-    let e = op::cast_i16_i32x8(
-        op::min_i32x8(
-            op::max_i32x8(op::exponent_f16x8(x) + n_2, I32x8::splat(-26)),
-            I32x8::splat(17),
-        ),
-    );
-    // Half of e leaves the fraction normal, so only the second product rounds.
-    let first = e >> I16x8::splat(1);
-    let t = op::cast_f32_f16x8(op::fraction_f16x8(x))
-        * op::cast_f32_f16x8(
-            op::bitcast_f16_i16x8((first + I16x8::splat(15)) << I16x8::splat(10)),
-        );
-    let t_2 = op::cast_f32_f16x8(op::cast_f16_f32x8(t))
-        * op::cast_f32_f16x8(
-            op::bitcast_f16_i16x8((e - first + I16x8::splat(15)) << I16x8::splat(10)),
-        );
-    op::cast_f16_f32x8(t_2)
-}
-
-#[inline(always)]
-pub fn ldexp_f32x8(x: F32x8, n: I32x8) -> F32x8 {
-    let n_2 = op::min_i32x8(op::max_i32x8(n, I32x8::splat(-280)), I32x8::splat(280));
-    let e = op::min_i32x8(
-        op::max_i32x8(op::exponent_f32x8(x) + n_2, I32x8::splat(-151)),
-        I32x8::splat(129),
-    );
-    let first = e >> I32x8::splat(1);
-    let t = (op::fraction_f32x8(x)
-        * op::bitcast_f32_i32x8((first + I32x8::splat(127)) << I32x8::splat(23)))
-        * op::bitcast_f32_i32x8((e - first + I32x8::splat(127)) << I32x8::splat(23));
-    t
-}
-
-#[inline(always)]
-pub fn ldexp_f64x4(x: F64x4, n: I32x4) -> F64x4 {
-    let n_2 = op::min_i32x4(op::max_i32x4(n, I32x4::splat(-2101)), I32x4::splat(2101));
-    let e = op::cast_i64_i32x4(
-        op::min_i32x4(
-            op::max_i32x4(op::exponent_f64x4(x) + n_2, I32x4::splat(-1076)),
-            I32x4::splat(1025),
-        ),
-    );
-    let first = e >> I64x4::splat(1);
-    let t = (op::fraction_f64x4(x)
-        * op::bitcast_f64_i64x4((first + I64x4::splat(1023)) << I64x4::splat(52)))
-        * op::bitcast_f64_i64x4((e - first + I64x4::splat(1023)) << I64x4::splat(52));
-    t
-}
-
-#[inline(always)]
-pub fn ldexp_f64x8(x: F64x8, n: I32x8) -> F64x8 {
-    let n_2 = op::min_i32x8(op::max_i32x8(n, I32x8::splat(-2101)), I32x8::splat(2101));
-    let e = op::cast_i64_i32x8(
-        op::min_i32x8(
-            op::max_i32x8(op::exponent_f64x8(x) + n_2, I32x8::splat(-1076)),
-            I32x8::splat(1025),
-        ),
-    );
-    let first = e >> I64x8::splat(1);
-    let t = (op::fraction_f64x8(x)
-        * op::bitcast_f64_i64x8((first + I64x8::splat(1023)) << I64x8::splat(52)))
-        * op::bitcast_f64_i64x8((e - first + I64x8::splat(1023)) << I64x8::splat(52));
-    t
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn le_u16x8(a: U16x8, b: U16x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i16,
-            8,
-            Mask,
-        >::join::<
-            8,
-            1,
-        >([
-                _mm_xor_si128(
-                    _mm_cmpgt_epi16(
-                        _mm_xor_si128(a.part(0), _mm_set1_epi16(i16::MIN)),
-                        _mm_xor_si128(b.part(0), _mm_set1_epi16(i16::MIN)),
-                    ),
-                    _mm_set1_epi8(-1),
-                ),
-            ])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn le_u32x8(a: U32x8, b: U32x8) -> Boolx8 {
-    unsafe {
-        Boolx8::join::<
-            8,
-            1,
-        >([
-            _mm256_xor_si256(
-                _mm256_cmpgt_epi32(
-                    _mm256_xor_si256(a.part(0), _mm256_set1_epi32(i32::MIN)),
-                    _mm256_xor_si256(b.part(0), _mm256_set1_epi32(i32::MIN)),
-                ),
-                _mm256_set1_epi8(-1),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn le_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
-    unsafe { Boolx8::join::<8, 1>([_mm256_cmp_ps::<_CMP_LE_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn le_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm256_cmp_pd::<_CMP_LE_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn lgamma_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &lgamma_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn lgamma_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &lgamma_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn lgamma_r_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &lgamma_r_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn lgamma_r_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &lgamma_r_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn log10_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &log10_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log10_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &log10_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log1p_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &log1p_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log1p_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &log1p_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log2_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log2_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log2_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log2_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_high_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_high_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_high_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_high_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(4))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_low_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_low_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_low_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_low_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-            _mm256_permutevar8x32_ps(
-                bytes_as(&log_by_pieces_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(4))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c0_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c0_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c0_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c0_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c10_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c10_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c10_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c10_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c11_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c11_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c11_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c11_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c12_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c12_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c12_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c12_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c13_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c13_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c13_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c13_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c14_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c14_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c14_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c14_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c15_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c15_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c15_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c15_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c1_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c1_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c1_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c1_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c2_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c2_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c2_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c2_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c3_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c3_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c3_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c3_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c4_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c4_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c4_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c4_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c5_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c5_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c5_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c5_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c6_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c6_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c6_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c6_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c7_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c7_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c7_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c7_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c8_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c8_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c8_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c8_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c9_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_c9_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c9_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_c9_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low0_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_low0_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low0_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_low0_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low1_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_low1_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low1_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_low1_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low2_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_low2_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low2_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_low2_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low3_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_low3_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low3_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_low3_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low4_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_low4_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low4_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_low4_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z0_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_z0_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z0_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_z0_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z1_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_z1_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z1_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_z1_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z2_f64_x4(i: I64x4) -> F64x4 {
-    let table = &log_gamma_near_zero_z2_f64_entries;
-    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z2_f64_x8(i: I64x8) -> F64x8 {
-    let table = &log_gamma_near_zero_z2_f64_entries;
-    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &log_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &log_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[cfg(feature = "half")]
-/// floor(log2(\|x\|)), as a float.
-#[inline(always)]
-pub fn logb_f16x8(x: F16x8) -> F16x8 {
-    let size = op::fabs_f16x8(x);
-    let t = op::cast_f32_f16x8(size);
-    let t_2 = op::select_f16x8(
-        op::gt_f32x8(op::cast_f32_f16x8(op::cast_f16_f32x8(t + t)), t),
-        op::cast_f16_f32x8(op::cast_f32_i32x8(op::exponent_f16x8(x) - I32x8::splat(1))),
-        op::select_f16x8(
-            op::eq_f32x8(op::cast_f32_f16x8(x), F32x8::splat(0.0)),
-            F16x8::splat(F16::from_bits(0xfc00)),
-            size,
-        ),
-    );
-    t_2
-}
-
-#[inline(always)]
-pub fn logb_f32x8(x: F32x8) -> F32x8 {
-    let size = op::fabs_f32x8(x);
-    let t = op::select_f32x8(
-        op::gt_f32x8(size + size, size),
-        op::cast_f32_i32x8(op::exponent_f32x8(x) - I32x8::splat(1)),
-        op::select_f32x8(
-            op::eq_f32x8(x, F32x8::splat(0.0)),
-            F32x8::splat(f32::NEG_INFINITY),
-            size,
-        ),
-    );
-    t
-}
-
-#[inline(always)]
-pub fn logb_f64x4(x: F64x4) -> F64x4 {
-    let size = op::fabs_f64x4(x);
-    let t = op::select_f64x4(
-        op::gt_f64x4(size + size, size),
-        op::cast_f64_i32x4(op::exponent_f64x4(x) - I32x4::splat(1)),
-        op::select_f64x4(
-            op::eq_f64x4(x, F64x4::splat(0.0)),
-            F64x4::splat(f64::NEG_INFINITY),
-            size,
-        ),
-    );
-    t
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn lt_i8x32(a: I8x32, b: I8x32) -> Boolx32 {
-    unsafe { Boolx32::join::<32, 1>([_mm256_cmpgt_epi8(b.part(0), a.part(0))]) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn lt_i16x8(a: I16x8, b: I16x8) -> Boolx8 {
-    unsafe {
-        Lanes::<i16, 8, Mask>::join::<8, 1>([_mm_cmpgt_epi16(b.part(0), a.part(0))])
-            .resize()
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn lt_i16x16(a: I16x16, b: I16x16) -> Boolx16 {
-    unsafe { Boolx16::join::<16, 1>([_mm256_cmpgt_epi16(b.part(0), a.part(0))]) }
-}
-
-#[cfg(all(feature = "half", feature = "relational"))]
-#[inline(always)]
-pub fn lt_u16x8(a: U16x8, b: U16x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i16,
-            8,
-            Mask,
-        >::join::<
-            8,
-            1,
-        >([
-                _mm_cmpgt_epi16(
-                    _mm_xor_si128(b.part(0), _mm_set1_epi16(i16::MIN)),
-                    _mm_xor_si128(a.part(0), _mm_set1_epi16(i16::MIN)),
-                ),
-            ])
-            .resize()
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn lt_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
-    unsafe {
-        Lanes::<i32, 4, Mask>::join::<4, 1>([_mm_cmpgt_epi32(b.part(0), a.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn lt_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
-    unsafe { Boolx8::join::<8, 1>([_mm256_cmpgt_epi32(b.part(0), a.part(0))]) }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn lt_u32x8(a: U32x8, b: U32x8) -> Boolx8 {
-    unsafe {
-        Boolx8::join::<
-            8,
-            1,
-        >([
-            _mm256_cmpgt_epi32(
-                _mm256_xor_si256(b.part(0), _mm256_set1_epi32(i32::MIN)),
-                _mm256_xor_si256(a.part(0), _mm256_set1_epi32(i32::MIN)),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn lt_i64x4(a: I64x4, b: I64x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm256_cmpgt_epi64(b.part(0), a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn lt_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i64,
-            8,
-            Mask,
-        >::join::<
-            4,
-            2,
-        >([
-                _mm256_cmpgt_epi64(b.part(0), a.part(0)),
-                _mm256_cmpgt_epi64(b.part(4), a.part(4)),
-            ])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn lt_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
-    unsafe {
-        Boolx4::join::<
-            4,
-            1,
-        >([
-            _mm256_cmpgt_epi64(
-                _mm256_xor_si256(b.part(0), _mm256_set1_epi64x(i64::MIN)),
-                _mm256_xor_si256(a.part(0), _mm256_set1_epi64x(i64::MIN)),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn lt_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i64,
-            8,
-            Mask,
-        >::join::<
-            4,
-            2,
-        >([
-                _mm256_cmpgt_epi64(
-                    _mm256_xor_si256(b.part(0), _mm256_set1_epi64x(i64::MIN)),
-                    _mm256_xor_si256(a.part(0), _mm256_set1_epi64x(i64::MIN)),
-                ),
-                _mm256_cmpgt_epi64(
-                    _mm256_xor_si256(b.part(4), _mm256_set1_epi64x(i64::MIN)),
-                    _mm256_xor_si256(a.part(4), _mm256_set1_epi64x(i64::MIN)),
-                ),
-            ])
-            .resize()
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn lt_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i32,
-            4,
-            Mask,
-        >::join::<4, 1>([_mm_cmp_ps::<_CMP_LT_OQ>(a.part(0), b.part(0))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn lt_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
-    unsafe { Boolx8::join::<8, 1>([_mm256_cmp_ps::<_CMP_LT_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn lt_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm256_cmp_pd::<_CMP_LT_OQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn lt_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i64,
-            8,
-            Mask,
-        >::join::<
-            4,
-            2,
-        >([
-                _mm256_cmp_pd::<_CMP_LT_OQ>(a.part(0), b.part(0)),
-                _mm256_cmp_pd::<_CMP_LT_OQ>(a.part(4), b.part(4)),
-            ])
-            .resize()
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_i8x4(a: I8x4, b: I8x4) -> I8x4 {
-    unsafe { I8x4::join::<16, 1>([_mm_max_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_i8x8(a: I8x8, b: I8x8) -> I8x8 {
-    unsafe { I8x8::join::<16, 1>([_mm_max_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_i8x16(a: I8x16, b: I8x16) -> I8x16 {
-    unsafe { I8x16::join::<16, 1>([_mm_max_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn max_i8x32(a: I8x32, b: I8x32) -> I8x32 {
-    unsafe { I8x32::join::<32, 1>([_mm256_max_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_u8x32(a: U8x32, b: U8x32) -> U8x32 {
-    unsafe { U8x32::join::<32, 1>([_mm256_max_epu8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_i16x4(a: I16x4, b: I16x4) -> I16x4 {
-    unsafe { I16x4::join::<8, 1>([_mm_max_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_i16x8(a: I16x8, b: I16x8) -> I16x8 {
-    unsafe { I16x8::join::<8, 1>([_mm_max_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn max_i16x16(a: I16x16, b: I16x16) -> I16x16 {
-    unsafe { I16x16::join::<16, 1>([_mm256_max_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_i16x32(a: I16x32, b: I16x32) -> I16x32 {
-    unsafe {
-        I16x32::join::<
-            16,
-            2,
-        >([
-            _mm256_max_epi16(a.part(0), b.part(0)),
-            _mm256_max_epi16(a.part(16), b.part(16)),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_u16x16(a: U16x16, b: U16x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm256_max_epu16(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_i32x4(a: I32x4, b: I32x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm_max_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_i32x8(a: I32x8, b: I32x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_max_epi32(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_i32x16(a: I32x16, b: I32x16) -> I32x16 {
-    unsafe {
-        I32x16::join::<
-            8,
-            2,
-        >([
-            _mm256_max_epi32(a.part(0), b.part(0)),
-            _mm256_max_epi32(a.part(8), b.part(8)),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_u32x8(a: U32x8, b: U32x8) -> U32x8 {
-    unsafe { U32x8::join::<8, 1>([_mm256_max_epu32(a.part(0), b.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-#[inline(always)]
-pub fn max_i64x4(a: I64x4, b: I64x4) -> I64x4 {
-    op::select_i64x4(op::gt_i64x4(a, b), a, b)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_i64x8(a: I64x8, b: I64x8) -> I64x8 {
-    op::select_i64x8(op::gt_i64x8(a, b), a, b)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_u64x4(a: U64x4, b: U64x4) -> U64x4 {
-    op::select_u64x4(op::gt_u64x4(a, b), a, b)
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn max_f16x8(a: F16x8, b: F16x8) -> F16x8 {
-    op::select_f16x8(op::gt_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b)), a, b)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_f32x4(a: F32x4, b: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_max_ps(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_f32x8(a: F32x8, b: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_max_ps(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_f64x4(a: F64x4, b: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_max_pd(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_f64x8(a: F64x8, b: F64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([_mm256_max_pd(a.part(0), b.part(0)), _mm256_max_pd(a.part(4), b.part(4))])
-    }
-}
-
-#[cfg(feature = "half")]
-/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-#[inline(always)]
-pub fn max_number_f16x8(a: F16x8, b: F16x8) -> F16x8 {
-    let t = op::cast_f32_f16x8(a);
-    op::select_f16x8(op::eq_f32x8(t, t), op::max_f16x8(b, a), b)
-}
-
-#[inline(always)]
-pub fn max_number_f32x8(a: F32x8, b: F32x8) -> F32x8 {
-    op::select_f32x8(op::eq_f32x8(a, a), op::max_f32x8(b, a), b)
-}
-
-#[inline(always)]
-pub fn max_number_f64x4(a: F64x4, b: F64x4) -> F64x4 {
-    op::select_f64x4(op::eq_f64x4(a, a), op::max_f64x4(b, a), b)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_i8x32(a: I8x32, b: I8x32) -> I8x32 {
-    unsafe { I8x32::join::<32, 1>([_mm256_min_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn min_u8x32(a: U8x32, b: U8x32) -> U8x32 {
-    unsafe { U8x32::join::<32, 1>([_mm256_min_epu8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn min_i16x16(a: I16x16, b: I16x16) -> I16x16 {
-    unsafe { I16x16::join::<16, 1>([_mm256_min_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_i16x32(a: I16x32, b: I16x32) -> I16x32 {
-    unsafe {
-        I16x32::join::<
-            16,
-            2,
-        >([
-            _mm256_min_epi16(a.part(0), b.part(0)),
-            _mm256_min_epi16(a.part(16), b.part(16)),
-        ])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn min_u16x16(a: U16x16, b: U16x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm256_min_epu16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_u16x32(a: U16x32, b: U16x32) -> U16x32 {
-    unsafe {
-        U16x32::join::<
-            16,
-            2,
-        >([
-            _mm256_min_epu16(a.part(0), b.part(0)),
-            _mm256_min_epu16(a.part(16), b.part(16)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn min_i32x4(a: I32x4, b: I32x4) -> I32x4 {
-    unsafe { I32x4::join::<4, 1>([_mm_min_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn min_i32x8(a: I32x8, b: I32x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_min_epi32(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_i32x16(a: I32x16, b: I32x16) -> I32x16 {
-    unsafe {
-        I32x16::join::<
-            8,
-            2,
-        >([
-            _mm256_min_epi32(a.part(0), b.part(0)),
-            _mm256_min_epi32(a.part(8), b.part(8)),
-        ])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn min_u32x8(a: U32x8, b: U32x8) -> U32x8 {
-    unsafe { U32x8::join::<8, 1>([_mm256_min_epu32(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_u32x16(a: U32x16, b: U32x16) -> U32x16 {
-    unsafe {
-        U32x16::join::<
-            8,
-            2,
-        >([
-            _mm256_min_epu32(a.part(0), b.part(0)),
-            _mm256_min_epu32(a.part(8), b.part(8)),
-        ])
-    }
-}
-
-/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-#[inline(always)]
-pub fn min_i64x4(a: I64x4, b: I64x4) -> I64x4 {
-    op::select_i64x4(op::lt_i64x4(a, b), a, b)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_i64x8(a: I64x8, b: I64x8) -> I64x8 {
-    op::select_i64x8(op::lt_i64x8(a, b), a, b)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn min_u64x4(a: U64x4, b: U64x4) -> U64x4 {
-    op::select_u64x4(op::lt_u64x4(a, b), a, b)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_u64x8(a: U64x8, b: U64x8) -> U64x8 {
-    op::select_u64x8(op::lt_u64x8(a, b), a, b)
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn min_f16x8(a: F16x8, b: F16x8) -> F16x8 {
-    op::select_f16x8(op::lt_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b)), a, b)
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn min_f32x4(a: F32x4, b: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_min_ps(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn min_f32x8(a: F32x8, b: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_min_ps(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn min_f64x4(a: F64x4, b: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_min_pd(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn min_f64x8(a: F64x8, b: F64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([_mm256_min_pd(a.part(0), b.part(0)), _mm256_min_pd(a.part(4), b.part(4))])
-    }
-}
-
-#[cfg(feature = "half")]
-/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-#[inline(always)]
-pub fn min_number_f16x8(a: F16x8, b: F16x8) -> F16x8 {
-    let t = op::cast_f32_f16x8(a);
-    op::select_f16x8(op::eq_f32x8(t, t), op::min_f16x8(b, a), b)
-}
-
-#[inline(always)]
-pub fn min_number_f32x8(a: F32x8, b: F32x8) -> F32x8 {
-    op::select_f32x8(op::eq_f32x8(a, a), op::min_f32x8(b, a), b)
-}
-
-#[inline(always)]
-pub fn min_number_f64x4(a: F64x4, b: F64x4) -> F64x4 {
-    op::select_f64x4(op::eq_f64x4(a, a), op::min_f64x4(b, a), b)
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for I16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I16x32::join::<
-                16,
-                2,
-            >([
-                _mm256_mullo_epi16(a.part(0), b.part(0)),
-                _mm256_mullo_epi16(a.part(16), b.part(16)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for U16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U16x32::join::<
-                16,
-                2,
-            >([
-                _mm256_mullo_epi16(a.part(0), b.part(0)),
-                _mm256_mullo_epi16(a.part(16), b.part(16)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x8::join::<8, 1>([_mm256_mullo_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I32x16::join::<
-                8,
-                2,
-            >([
-                _mm256_mullo_epi32(a.part(0), b.part(0)),
-                _mm256_mullo_epi32(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Mul for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x8::join::<8, 1>([_mm256_mullo_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U32x16::join::<
-                8,
-                2,
-            >([
-                _mm256_mullo_epi32(a.part(0), b.part(0)),
-                _mm256_mullo_epi32(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        I64x4::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        I64x8::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-impl core::ops::Mul for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        U64x4::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-impl core::ops::Mul for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        U64x8::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-impl core::ops::Mul for F32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x8::join::<8, 1>([_mm256_mul_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Mul for F64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x4::join::<4, 1>([_mm256_mul_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Mul for F64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            F64x8::join::<
-                4,
-                2,
-            >([_mm256_mul_pd(a.part(0), b.part(0)), _mm256_mul_pd(a.part(4), b.part(4))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn mul_hi_i8x32(a: I8x32, b: I8x32) -> I8x32 {
-    unsafe {
-        I8x32::join::<
-            32,
-            1,
-        >([
-            _mm256_or_si256(
-                _mm256_srli_epi16::<
-                    8,
-                >(
-                    _mm256_mulhi_epi16(
-                        _mm256_slli_epi16::<8>(a.part(0)),
-                        _mm256_slli_epi16::<8>(b.part(0)),
-                    ),
-                ),
-                _mm256_and_si256(
-                    _mm256_mulhi_epi16(
-                        _mm256_and_si256(a.part(0), _mm256_set1_epi16(!0xff)),
-                        _mm256_and_si256(b.part(0), _mm256_set1_epi16(!0xff)),
-                    ),
-                    _mm256_set1_epi16(!0xff),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn mul_hi_u8x32(a: U8x32, b: U8x32) -> U8x32 {
-    unsafe {
-        U8x32::join::<
-            32,
-            1,
-        >([
-            _mm256_or_si256(
-                _mm256_srli_epi16::<
-                    8,
-                >(
-                    _mm256_mulhi_epu16(
-                        _mm256_slli_epi16::<8>(a.part(0)),
-                        _mm256_slli_epi16::<8>(b.part(0)),
-                    ),
-                ),
-                _mm256_and_si256(
-                    _mm256_mulhi_epu16(
-                        _mm256_and_si256(a.part(0), _mm256_set1_epi16(!0xff)),
-                        _mm256_and_si256(b.part(0), _mm256_set1_epi16(!0xff)),
-                    ),
-                    _mm256_set1_epi16(!0xff),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn mul_hi_i16x16(a: I16x16, b: I16x16) -> I16x16 {
-    unsafe { I16x16::join::<16, 1>([_mm256_mulhi_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn mul_hi_u16x16(a: U16x16, b: U16x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm256_mulhi_epu16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-/// The upper half of the full product.
-#[inline(always)]
-pub fn mul_hi_i32x8(a: I32x8, b: I32x8) -> I32x8 {
-    op::cast_i32_i64x8(
-        (op::cast_i64_i32x8(a) * op::cast_i64_i32x8(b)) >> I64x8::splat(32),
-    )
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn mul_hi_u32x8(a: U32x8, b: U32x8) -> U32x8 {
-    op::cast_u32_u64x8(
-        (op::cast_u64_u32x8(a) * op::cast_u64_u32x8(b)) >> U64x8::splat(32),
-    )
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn mul_hi_i64x4(a: I64x4, b: I64x4) -> I64x4 {
-    // Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
-    let high = op::bitcast_i64_u64x4(
-        op::mul_hi_u64x4(op::bitcast_u64_i64x4(a), op::bitcast_u64_i64x4(b)),
-    );
-    let t = high - (b & (a >> I64x4::splat(63))) - (a & (b >> I64x4::splat(63)));
-    t
-}
-
-#[inline(always)]
-pub fn mul_hi_u64x4(a: U64x4, b: U64x4) -> U64x4 {
-    let a0 = a & U64x4::splat(0xffffffff);
-    let a1 = a >> U64x4::splat(32);
-    let b0 = b & U64x4::splat(0xffffffff);
-    let b1 = b >> U64x4::splat(32);
-    let first = a1 * b0 + ((a0 * b0) >> U64x4::splat(32));
-    let second = a0 * b1;
-    let t = a1 * b1
-        + (((first & second) + ((first ^ second) >> U64x4::splat(1)))
-            >> U64x4::splat(31));
-    t
-}
-
-#[inline(always)]
-pub fn mul_hi_u64x8(a: U64x8, b: U64x8) -> U64x8 {
-    let a0 = a & U64x8::splat(0xffffffff);
-    let a1 = a >> U64x8::splat(32);
-    let b0 = b & U64x8::splat(0xffffffff);
-    let b1 = b >> U64x8::splat(32);
-    let first = a1 * b0 + ((a0 * b0) >> U64x8::splat(32));
-    let second = a0 * b1;
-    let t = a1 * b1
-        + (((first & second) + ((first ^ second) >> U64x8::splat(1)))
-            >> U64x8::splat(31));
-    t
-}
-
-#[inline(always)]
-pub fn ne_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
-    unsafe {
-        Lanes::<
-            i32,
-            4,
-            Mask,
-        >::join::<
-            4,
-            1,
-        >([_mm_xor_si128(_mm_cmpeq_epi32(a.part(0), b.part(0)), _mm_set1_epi8(-1))])
-            .resize()
-    }
-}
-
-#[inline(always)]
-pub fn ne_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
-    unsafe {
-        Boolx8::join::<
-            8,
-            1,
-        >([
-            _mm256_xor_si256(
-                _mm256_cmpeq_epi32(a.part(0), b.part(0)),
-                _mm256_set1_epi8(-1),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn ne_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
-    unsafe { Boolx8::join::<8, 1>([_mm256_cmp_ps::<_CMP_NEQ_UQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ne_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
-    unsafe { Boolx4::join::<4, 1>([_mm256_cmp_pd::<_CMP_NEQ_UQ>(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ne_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
-    unsafe {
-        Lanes::<
-            i64,
-            8,
-            Mask,
-        >::join::<
-            4,
-            2,
-        >([
-                _mm256_cmp_pd::<_CMP_NEQ_UQ>(a.part(0), b.part(0)),
-                _mm256_cmp_pd::<_CMP_NEQ_UQ>(a.part(4), b.part(4)),
-            ])
-            .resize()
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for U8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            U8x32::join::<32, 1>([_mm256_sub_epi8(_mm256_setzero_si256(), a.part(0))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            U16x16::join::<16, 1>([_mm256_sub_epi16(_mm256_setzero_si256(), a.part(0))])
-        }
-    }
-}
-
-impl core::ops::Neg for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_sub_epi32(_mm_setzero_si128(), a.part(0))]) }
-    }
-}
-
-impl core::ops::Neg for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            I32x8::join::<8, 1>([_mm256_sub_epi32(_mm256_setzero_si256(), a.part(0))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            U32x8::join::<8, 1>([_mm256_sub_epi32(_mm256_setzero_si256(), a.part(0))])
-        }
-    }
-}
-
-impl core::ops::Neg for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            I64x4::join::<4, 1>([_mm256_sub_epi64(_mm256_setzero_si256(), a.part(0))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            U64x4::join::<4, 1>([_mm256_sub_epi64(_mm256_setzero_si256(), a.part(0))])
-        }
-    }
-}
-
-impl core::ops::Neg for F32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe { F32x8::join::<8, 1>([_mm256_xor_ps(a.part(0), _mm256_set1_ps(-0.0))]) }
-    }
-}
-
-impl core::ops::Neg for F64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe { F64x4::join::<4, 1>([_mm256_xor_pd(a.part(0), _mm256_set1_pd(-0.0))]) }
-    }
-}
-
-impl core::ops::Neg for F64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            F64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_xor_pd(a.part(0), _mm256_set1_pd(-0.0)),
-                _mm256_xor_pd(a.part(4), _mm256_set1_pd(-0.0)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            I8x32::join::<32, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            U8x32::join::<32, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            I16x16::join::<16, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            U16x16::join::<16, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            I32x8::join::<8, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            U32x8::join::<8, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            U32x16::join::<
-                8,
-                2,
-            >([
-                _mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1)),
-                _mm256_xor_si256(a.part(8), _mm256_set1_epi8(-1)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            I64x4::join::<4, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            U64x4::join::<4, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-impl core::ops::Not for Boolx4 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            Boolx4::join::<4, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-impl core::ops::Not for Boolx8 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            Boolx8::join::<8, 1>([_mm256_xor_si256(a.part(0), _mm256_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitOr for I8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x32::join::<32, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitOr for U8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x32::join::<32, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "half")]
-impl core::ops::BitOr for I16x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x8::join::<8, 1>([_mm_or_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitOr for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x16::join::<16, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "half")]
-impl core::ops::BitOr for U16x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x8::join::<8, 1>([_mm_or_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitOr for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x16::join::<16, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x8::join::<8, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-impl core::ops::BitOr for U32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x4::join::<4, 1>([_mm_or_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x8::join::<8, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x4::join::<4, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_or_si256(a.part(0), b.part(0)),
-                _mm256_or_si256(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-impl core::ops::BitOr for Boolx4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { Boolx4::join::<4, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for Boolx8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { Boolx8::join::<8, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-/// The number of bits that are set.
-#[inline(always)]
-pub fn popcount_i8x32(x: I8x32) -> I8x32 {
-    let x_2 = op::bitcast_u8_i8x32(x);
-    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
-    let pairs = x_2 - ((x_2 >> U8x32::splat(1)) & U8x32::splat(85));
-    let nibbles = (pairs & U8x32::splat(51))
-        + ((pairs >> U8x32::splat(2)) & U8x32::splat(51));
-    let count = (nibbles + (nibbles >> U8x32::splat(4))) & U8x32::splat(15);
-    // The total fits in a byte, so sums of bytes never carry.
-    op::bitcast_i8_u8x32(count & U8x32::splat(255))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn popcount_u8x32(x: U8x32) -> U8x32 {
-    let pairs = x - ((x >> U8x32::splat(1)) & U8x32::splat(85));
-    let nibbles = (pairs & U8x32::splat(51))
-        + ((pairs >> U8x32::splat(2)) & U8x32::splat(51));
-    let count = (nibbles + (nibbles >> U8x32::splat(4))) & U8x32::splat(15);
-    count & U8x32::splat(255)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn popcount_i16x16(x: I16x16) -> I16x16 {
-    let x_2 = op::bitcast_u16_i16x16(x);
-    let pairs = x_2 - ((x_2 >> U16x16::splat(1)) & U16x16::splat(21845));
-    let nibbles = (pairs & U16x16::splat(13107))
-        + ((pairs >> U16x16::splat(2)) & U16x16::splat(13107));
-    let count = (nibbles + (nibbles >> U16x16::splat(4))) & U16x16::splat(3855);
-    let count_2 = count + (count >> U16x16::splat(8));
-    op::bitcast_i16_u16x16(count_2 & U16x16::splat(255))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn popcount_u16x16(x: U16x16) -> U16x16 {
-    let pairs = x - ((x >> U16x16::splat(1)) & U16x16::splat(21845));
-    let nibbles = (pairs & U16x16::splat(13107))
-        + ((pairs >> U16x16::splat(2)) & U16x16::splat(13107));
-    let count = (nibbles + (nibbles >> U16x16::splat(4))) & U16x16::splat(3855);
-    let count_2 = count + (count >> U16x16::splat(8));
-    count_2 & U16x16::splat(255)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn popcount_i32x8(x: I32x8) -> I32x8 {
-    let x_2 = op::bitcast_u32_i32x8(x);
-    let pairs = x_2 - ((x_2 >> U32x8::splat(1)) & U32x8::splat(0x55555555));
-    let nibbles = (pairs & U32x8::splat(0x33333333))
-        + ((pairs >> U32x8::splat(2)) & U32x8::splat(0x33333333));
-    let count = (nibbles + (nibbles >> U32x8::splat(4))) & U32x8::splat(0xf0f0f0f);
-    let count_2 = count + (count >> U32x8::splat(8));
-    let count_3 = count_2 + (count_2 >> U32x8::splat(16));
-    op::bitcast_i32_u32x8(count_3 & U32x8::splat(255))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn popcount_u32x8(x: U32x8) -> U32x8 {
-    let pairs = x - ((x >> U32x8::splat(1)) & U32x8::splat(0x55555555));
-    let nibbles = (pairs & U32x8::splat(0x33333333))
-        + ((pairs >> U32x8::splat(2)) & U32x8::splat(0x33333333));
-    let count = (nibbles + (nibbles >> U32x8::splat(4))) & U32x8::splat(0xf0f0f0f);
-    let count_2 = count + (count >> U32x8::splat(8));
-    let count_3 = count_2 + (count_2 >> U32x8::splat(16));
-    count_3 & U32x8::splat(255)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn popcount_i64x4(x: I64x4) -> I64x4 {
-    let x_2 = op::bitcast_u64_i64x4(x);
-    let pairs = x_2 - ((x_2 >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
-    let nibbles = (pairs & U64x4::splat(0x3333333333333333))
-        + ((pairs >> U64x4::splat(2)) & U64x4::splat(0x3333333333333333));
-    let count = (nibbles + (nibbles >> U64x4::splat(4)))
-        & U64x4::splat(0xf0f0f0f0f0f0f0f);
-    let count_2 = count + (count >> U64x4::splat(8));
-    let count_3 = count_2 + (count_2 >> U64x4::splat(16));
-    let count_4 = count_3 + (count_3 >> U64x4::splat(32));
-    op::bitcast_i64_u64x4(count_4 & U64x4::splat(255))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn popcount_u64x4(x: U64x4) -> U64x4 {
-    let pairs = x - ((x >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
-    let nibbles = (pairs & U64x4::splat(0x3333333333333333))
-        + ((pairs >> U64x4::splat(2)) & U64x4::splat(0x3333333333333333));
-    let count = (nibbles + (nibbles >> U64x4::splat(4)))
-        & U64x4::splat(0xf0f0f0f0f0f0f0f);
-    let count_2 = count + (count >> U64x4::splat(8));
-    let count_3 = count_2 + (count_2 >> U64x4::splat(16));
-    let count_4 = count_3 + (count_3 >> U64x4::splat(32));
-    count_4 & U64x4::splat(255)
-}
-
-#[inline(always)]
-pub fn pow_by_tables_high_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_high_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_high_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_high_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_high_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(4))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_low_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_low_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_low_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_low_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_low_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(4))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_power_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_power_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_power_f64_x4(i: I64x4) -> F64x4 {
-    unsafe {
-        F64x4::join::<
-            4,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_power_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_power_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_power_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(0))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-            _mm256_permutevar8x32_ps(
-                bytes_as(&pow_by_tables_power_f64_entries, 0),
-                _mm256_or_si256(
-                    _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(i.part(4))),
-                    _mm256_set1_epi64x(1 << 32),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-/// The mean of a and b, rounded up.
-#[inline(always)]
-pub fn rhadd_i8x32(a: I8x32, b: I8x32) -> I8x32 {
-    // a + b = 2 (a | b) - (a ^ b).
-    (a | b) - ((a ^ b) >> I8x32::splat(1))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rhadd_u8x32(a: U8x32, b: U8x32) -> U8x32 {
-    unsafe { U8x32::join::<32, 1>([_mm256_avg_epu8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rhadd_i16x16(a: I16x16, b: I16x16) -> I16x16 {
-    (a | b) - ((a ^ b) >> I16x16::splat(1))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rhadd_u16x16(a: U16x16, b: U16x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm256_avg_epu16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rhadd_i32x8(a: I32x8, b: I32x8) -> I32x8 {
-    (a | b) - ((a ^ b) >> I32x8::splat(1))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rhadd_u32x8(a: U32x8, b: U32x8) -> U32x8 {
-    (a | b) - ((a ^ b) >> U32x8::splat(1))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rhadd_i64x4(a: I64x4, b: I64x4) -> I64x4 {
-    (a | b) - ((a ^ b) >> I64x4::splat(1))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rhadd_u64x4(a: U64x4, b: U64x4) -> U64x4 {
-    (a | b) - ((a ^ b) >> U64x4::splat(1))
-}
-
-#[cfg(feature = "half")]
-/// The nearest integer, ties to even, with the sign of x.
-#[inline(always)]
-pub fn rint_f16x8(x: F16x8) -> F16x8 {
-    op::cast_f16_f32x8(op::rint_f32x8(op::cast_f32_f16x8(x)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rint_f32x4(x: F32x4) -> F32x4 {
-    unsafe { F32x4::join::<4, 1>([_mm_round_ps::<8>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn rint_f32x8(x: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_round_ps::<8>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn rint_f64x4(x: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_round_pd::<8>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn rint_f64x8(x: F64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([_mm256_round_pd::<8>(x.part(0)), _mm256_round_pd::<8>(x.part(4))])
-    }
-}
-
-#[cfg(feature = "integer")]
-/// x rotated left by n bits, with n modulo the size.
-#[inline(always)]
-pub fn rotate_i8x32(x: I8x32, n: I8x32) -> I8x32 {
-    // Counts are modulo the size, so -n is the rest of the turn.
-    let x_2 = op::bitcast_u8_i8x32(x);
-    let n_2 = op::bitcast_u8_i8x32(n);
-    let t = (x_2 << (n_2 & U8x32::splat(7))) | (x_2 >> (-n_2 & U8x32::splat(7)));
-    op::bitcast_i8_u8x32(t)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rotate_u8x32(x: U8x32, n: U8x32) -> U8x32 {
-    let t = (x << (n & U8x32::splat(7))) | (x >> (-n & U8x32::splat(7)));
-    t
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rotate_i16x16(x: I16x16, n: I16x16) -> I16x16 {
-    let x_2 = op::bitcast_u16_i16x16(x);
-    let n_2 = op::bitcast_u16_i16x16(n);
-    let t = (x_2 << (n_2 & U16x16::splat(15))) | (x_2 >> (-n_2 & U16x16::splat(15)));
-    op::bitcast_i16_u16x16(t)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rotate_u16x16(x: U16x16, n: U16x16) -> U16x16 {
-    let t = (x << (n & U16x16::splat(15))) | (x >> (-n & U16x16::splat(15)));
-    t
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rotate_i32x8(x: I32x8, n: I32x8) -> I32x8 {
-    let x_2 = op::bitcast_u32_i32x8(x);
-    let n_2 = op::bitcast_u32_i32x8(n);
-    let t = (x_2 << (n_2 & U32x8::splat(31))) | (x_2 >> (-n_2 & U32x8::splat(31)));
-    op::bitcast_i32_u32x8(t)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rotate_u32x8(x: U32x8, n: U32x8) -> U32x8 {
-    let t = (x << (n & U32x8::splat(31))) | (x >> (-n & U32x8::splat(31)));
-    t
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rotate_i64x4(x: I64x4, n: I64x4) -> I64x4 {
-    let x_2 = op::bitcast_u64_i64x4(x);
-    let n_2 = op::bitcast_u64_i64x4(n);
-    let t = (x_2 << (n_2 & U64x4::splat(63))) | (x_2 >> (-n_2 & U64x4::splat(63)));
-    op::bitcast_i64_u64x4(t)
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rotate_u64x4(x: U64x4, n: U64x4) -> U64x4 {
-    let t = (x << (n & U64x4::splat(63))) | (x >> (-n & U64x4::splat(63)));
-    t
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-#[inline(always)]
-pub fn rounding_cast_i16_rte_f16x8(x: F16x8) -> I16x8 {
-    op::rounding_cast_i16_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i16_rte_f32x8(x: F32x8) -> I16x8 {
-    op::saturating_cast_i16_f32x8(op::rint_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i16_rte_f64x4(x: F64x4) -> I16x4 {
-    op::saturating_cast_i16_f64x4(op::rint_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_i16_rtn_f16x8(x: F16x8) -> I16x8 {
-    op::rounding_cast_i16_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i16_rtn_f32x8(x: F32x8) -> I16x8 {
-    op::saturating_cast_i16_f32x8(op::floor_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i16_rtn_f64x4(x: F64x4) -> I16x4 {
-    op::saturating_cast_i16_f64x4(op::floor_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_i16_rtp_f16x8(x: F16x8) -> I16x8 {
-    op::rounding_cast_i16_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i16_rtp_f32x8(x: F32x8) -> I16x8 {
-    op::saturating_cast_i16_f32x8(op::ceil_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i16_rtp_f64x4(x: F64x4) -> I16x4 {
-    op::saturating_cast_i16_f64x4(op::ceil_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_i32_rte_f16x8(x: F16x8) -> I32x8 {
-    op::rounding_cast_i32_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i32_rte_f32x8(x: F32x8) -> I32x8 {
-    op::saturating_cast_i32_f32x8(op::rint_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i32_rte_f64x4(x: F64x4) -> I32x4 {
-    op::saturating_cast_i32_f64x4(op::rint_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_i32_rtn_f16x8(x: F16x8) -> I32x8 {
-    op::rounding_cast_i32_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i32_rtn_f32x8(x: F32x8) -> I32x8 {
-    op::saturating_cast_i32_f32x8(op::floor_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i32_rtn_f64x4(x: F64x4) -> I32x4 {
-    op::saturating_cast_i32_f64x4(op::floor_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_i32_rtp_f16x8(x: F16x8) -> I32x8 {
-    op::rounding_cast_i32_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i32_rtp_f32x8(x: F32x8) -> I32x8 {
-    op::saturating_cast_i32_f32x8(op::ceil_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i32_rtp_f64x4(x: F64x4) -> I32x4 {
-    op::saturating_cast_i32_f64x4(op::ceil_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_i64_rte_f16x4(x: F16x4) -> I64x4 {
-    op::rounding_cast_i64_rte_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i64_rte_f32x4(x: F32x4) -> I64x4 {
-    op::saturating_cast_i64_f32x4(op::rint_f32x4(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i64_rte_f64x4(x: F64x4) -> I64x4 {
-    op::saturating_cast_i64_f64x4(op::rint_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_i64_rtn_f16x4(x: F16x4) -> I64x4 {
-    op::rounding_cast_i64_rtn_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i64_rtn_f32x4(x: F32x4) -> I64x4 {
-    op::saturating_cast_i64_f32x4(op::floor_f32x4(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i64_rtn_f64x4(x: F64x4) -> I64x4 {
-    op::saturating_cast_i64_f64x4(op::floor_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_i64_rtp_f16x4(x: F16x4) -> I64x4 {
-    op::rounding_cast_i64_rtp_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i64_rtp_f32x4(x: F32x4) -> I64x4 {
-    op::saturating_cast_i64_f32x4(op::ceil_f32x4(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i64_rtp_f64x4(x: F64x4) -> I64x4 {
-    op::saturating_cast_i64_f64x4(op::ceil_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_i8_rte_f16x8(x: F16x8) -> I8x8 {
-    op::rounding_cast_i8_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i8_rte_f32x8(x: F32x8) -> I8x8 {
-    op::saturating_cast_i8_f32x8(op::rint_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i8_rte_f64x4(x: F64x4) -> I8x4 {
-    op::saturating_cast_i8_f64x4(op::rint_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_i8_rtn_f16x8(x: F16x8) -> I8x8 {
-    op::rounding_cast_i8_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i8_rtn_f32x8(x: F32x8) -> I8x8 {
-    op::saturating_cast_i8_f32x8(op::floor_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i8_rtn_f64x4(x: F64x4) -> I8x4 {
-    op::saturating_cast_i8_f64x4(op::floor_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_i8_rtp_f16x8(x: F16x8) -> I8x8 {
-    op::rounding_cast_i8_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i8_rtp_f32x8(x: F32x8) -> I8x8 {
-    op::saturating_cast_i8_f32x8(op::ceil_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_i8_rtp_f64x4(x: F64x4) -> I8x4 {
-    op::saturating_cast_i8_f64x4(op::ceil_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u16_rte_f16x8(x: F16x8) -> U16x8 {
-    op::rounding_cast_u16_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u16_rte_f32x8(x: F32x8) -> U16x8 {
-    op::saturating_cast_u16_f32x8(op::rint_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u16_rte_f64x4(x: F64x4) -> U16x4 {
-    op::saturating_cast_u16_f64x4(op::rint_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u16_rtn_f16x8(x: F16x8) -> U16x8 {
-    op::rounding_cast_u16_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u16_rtn_f32x8(x: F32x8) -> U16x8 {
-    op::saturating_cast_u16_f32x8(op::floor_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u16_rtn_f64x4(x: F64x4) -> U16x4 {
-    op::saturating_cast_u16_f64x4(op::floor_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u16_rtp_f16x8(x: F16x8) -> U16x8 {
-    op::rounding_cast_u16_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u16_rtp_f32x8(x: F32x8) -> U16x8 {
-    op::saturating_cast_u16_f32x8(op::ceil_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u16_rtp_f64x4(x: F64x4) -> U16x4 {
-    op::saturating_cast_u16_f64x4(op::ceil_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u32_rte_f16x8(x: F16x8) -> U32x8 {
-    op::rounding_cast_u32_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u32_rte_f32x8(x: F32x8) -> U32x8 {
-    op::saturating_cast_u32_f32x8(op::rint_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u32_rte_f64x4(x: F64x4) -> U32x4 {
-    op::saturating_cast_u32_f64x4(op::rint_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u32_rtn_f16x8(x: F16x8) -> U32x8 {
-    op::rounding_cast_u32_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u32_rtn_f32x8(x: F32x8) -> U32x8 {
-    op::saturating_cast_u32_f32x8(op::floor_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u32_rtn_f64x4(x: F64x4) -> U32x4 {
-    op::saturating_cast_u32_f64x4(op::floor_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u32_rtp_f16x8(x: F16x8) -> U32x8 {
-    op::rounding_cast_u32_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u32_rtp_f32x8(x: F32x8) -> U32x8 {
-    op::saturating_cast_u32_f32x8(op::ceil_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u32_rtp_f64x4(x: F64x4) -> U32x4 {
-    op::saturating_cast_u32_f64x4(op::ceil_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u64_rte_f16x4(x: F16x4) -> U64x4 {
-    op::rounding_cast_u64_rte_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u64_rte_f32x4(x: F32x4) -> U64x4 {
-    op::saturating_cast_u64_f32x4(op::rint_f32x4(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u64_rte_f64x4(x: F64x4) -> U64x4 {
-    op::saturating_cast_u64_f64x4(op::rint_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u64_rtn_f16x4(x: F16x4) -> U64x4 {
-    op::rounding_cast_u64_rtn_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u64_rtn_f32x4(x: F32x4) -> U64x4 {
-    op::saturating_cast_u64_f32x4(op::floor_f32x4(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u64_rtn_f64x4(x: F64x4) -> U64x4 {
-    op::saturating_cast_u64_f64x4(op::floor_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u64_rtp_f16x4(x: F16x4) -> U64x4 {
-    op::rounding_cast_u64_rtp_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u64_rtp_f32x4(x: F32x4) -> U64x4 {
-    op::saturating_cast_u64_f32x4(op::ceil_f32x4(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u64_rtp_f64x4(x: F64x4) -> U64x4 {
-    op::saturating_cast_u64_f64x4(op::ceil_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u8_rte_f16x8(x: F16x8) -> U8x8 {
-    op::rounding_cast_u8_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u8_rte_f32x8(x: F32x8) -> U8x8 {
-    op::saturating_cast_u8_f32x8(op::rint_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u8_rte_f64x4(x: F64x4) -> U8x4 {
-    op::saturating_cast_u8_f64x4(op::rint_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u8_rtn_f16x8(x: F16x8) -> U8x8 {
-    op::rounding_cast_u8_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u8_rtn_f32x8(x: F32x8) -> U8x8 {
-    op::saturating_cast_u8_f32x8(op::floor_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u8_rtn_f64x4(x: F64x4) -> U8x4 {
-    op::saturating_cast_u8_f64x4(op::floor_f64x4(x))
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn rounding_cast_u8_rtp_f16x8(x: F16x8) -> U8x8 {
-    op::rounding_cast_u8_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u8_rtp_f32x8(x: F32x8) -> U8x8 {
-    op::saturating_cast_u8_f32x8(op::ceil_f32x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rounding_cast_u8_rtp_f64x4(x: F64x4) -> U8x4 {
-    op::saturating_cast_u8_f64x4(op::ceil_f64x4(x))
-}
-
-#[inline(always)]
-pub fn rsqrt_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &rsqrt_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 127])
-}
-
-#[inline(always)]
-pub fn rsqrt_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &rsqrt_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 127])
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-/// x truncated, and clamped to the range of the result. NaN gives 0.
-#[inline(always)]
-pub fn saturating_cast_i16_f16x8(x: F16x8) -> I16x8 {
-    op::saturating_cast_i16_f32x8(op::cast_f32_f16x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_i16_f32x8(x: F32x8) -> I16x8 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
-    let number = op::select_f32x8(op::eq_f32x8(x, x), x, F32x8::splat(0.0));
-    op::cast_i16_f32x8(
-        op::min_f32x8(
-            op::max_f32x8(number, F32x8::splat(-32768.0)),
-            F32x8::splat(32767.0),
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_i16_f64x4(x: F64x4) -> I16x4 {
-    let number = op::select_f64x4(op::eq_f64x4(x, x), x, F64x4::splat(0.0));
-    op::cast_i16_f64x4(
-        op::min_f64x4(
-            op::max_f64x4(number, F64x4::splat(-32768.0)),
-            F64x4::splat(32767.0),
-        ),
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn saturating_cast_i32_f16x8(x: F16x8) -> I32x8 {
-    op::saturating_cast_i32_f32x8(op::cast_f32_f16x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_i32_f32x8(x: F32x8) -> I32x8 {
-    // D::MAX is not a float, but the integer after it is.
-    let n = op::cast_i32_f32x8(
-        op::select_f32x8(
-            op::lt_f32x8(x, F32x8::splat(2147483600.0)),
-            op::max_f32x8(x, F32x8::splat(-2147483600.0)),
-            F32x8::splat(0.0),
-        ),
-    );
-    op::select_i32x8(
-        op::ge_f32x8(x, F32x8::splat(2147483600.0)),
-        I32x8::splat(0x7fffffff),
-        n,
-    )
-}
-
-#[inline(always)]
-pub fn saturating_cast_i32_f64x4(x: F64x4) -> I32x4 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
-    let number = op::select_f64x4(op::eq_f64x4(x, x), x, F64x4::splat(0.0));
-    op::cast_i32_f64x4(
-        op::min_f64x4(
-            op::max_f64x4(number, F64x4::splat(-2147483648.0)),
-            F64x4::splat(2147483647.0),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn saturating_cast_i32_f64x8(x: F64x8) -> I32x8 {
-    let number = op::select_f64x8(op::eq_f64x8(x, x), x, F64x8::splat(0.0));
-    op::cast_i32_f64x8(
-        op::min_f64x8(
-            op::max_f64x8(number, F64x8::splat(-2147483648.0)),
-            F64x8::splat(2147483647.0),
-        ),
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn saturating_cast_i64_f16x4(x: F16x4) -> I64x4 {
-    let wide = op::cast_f32_f16x4(x);
-    let n = op::cast_i64_i32x4(
-        op::cast_i32_f32x4(
-            op::min_f32x4(
-                op::max_f32x4(wide, F32x4::splat(-65536.0)),
-                F32x4::splat(65536.0),
-            ),
-        ),
-    );
-    let capped = op::select_i64x4(
-        op::eq_i64x4(n, I64x4::splat(0x10000)),
-        I64x4::splat(0x7fffffffffffffff),
-        n,
-    );
-    // NaN has become the least too.
-    op::select_i64x4(
-        op::gt_f32x4(wide, F32x4::splat(-65536.0)),
-        capped,
-        op::select_i64x4(
-            op::eq_f32x4(wide, wide),
-            I64x4::splat(-9223372036854775808),
-            I64x4::splat(0),
-        ),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_i64_f32x4(x: F32x4) -> I64x4 {
-    // D::MAX is not a float, but the integer after it is.
-    let n = op::cast_i64_f32x4(
-        op::select_f32x4(
-            op::lt_f32x4(x, F32x4::splat(9.223372e18)),
-            op::max_f32x4(x, F32x4::splat(-9.223372e18)),
-            F32x4::splat(0.0),
-        ),
-    );
-    op::select_i64x4(
-        op::ge_f32x4(x, F32x4::splat(9.223372e18)),
-        I64x4::splat(0x7fffffffffffffff),
-        n,
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_i64_f64x4(x: F64x4) -> I64x4 {
-    let n = op::cast_i64_f64x4(
-        op::select_f64x4(
-            op::lt_f64x4(x, F64x4::splat(9.223372036854776e18)),
-            op::max_f64x4(x, F64x4::splat(-9.223372036854776e18)),
-            F64x4::splat(0.0),
-        ),
-    );
-    op::select_i64x4(
-        op::ge_f64x4(x, F64x4::splat(9.223372036854776e18)),
-        I64x4::splat(0x7fffffffffffffff),
-        n,
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn saturating_cast_i8_f16x8(x: F16x8) -> I8x8 {
-    op::saturating_cast_i8_f32x8(op::cast_f32_f16x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_i8_f32x8(x: F32x8) -> I8x8 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
-    let number = op::select_f32x8(op::eq_f32x8(x, x), x, F32x8::splat(0.0));
-    op::cast_i8_f32x8(
-        op::min_f32x8(op::max_f32x8(number, F32x8::splat(-128.0)), F32x8::splat(127.0)),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_i8_f64x4(x: F64x4) -> I8x4 {
-    let number = op::select_f64x4(op::eq_f64x4(x, x), x, F64x4::splat(0.0));
-    op::cast_i8_f64x4(
-        op::min_f64x4(op::max_f64x4(number, F64x4::splat(-128.0)), F64x4::splat(127.0)),
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn saturating_cast_u16_f16x8(x: F16x8) -> U16x8 {
-    op::saturating_cast_u16_f32x8(op::cast_f32_f16x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_u16_f32x8(x: F32x8) -> U16x8 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
-    op::cast_u16_f32x8(
-        op::min_f32x8(op::max_f32x8(x, F32x8::splat(0.0)), F32x8::splat(65535.0)),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_u16_f64x4(x: F64x4) -> U16x4 {
-    op::cast_u16_f64x4(
-        op::min_f64x4(op::max_f64x4(x, F64x4::splat(0.0)), F64x4::splat(65535.0)),
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn saturating_cast_u32_f16x8(x: F16x8) -> U32x8 {
-    op::saturating_cast_u32_f32x8(op::cast_f32_f16x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_u32_f32x8(x: F32x8) -> U32x8 {
-    // D::MAX is not a float, but the integer after it is.
-    let n = op::cast_u32_f32x8(
-        op::select_f32x8(
-            op::lt_f32x8(x, F32x8::splat(4294967300.0)),
-            op::max_f32x8(x, F32x8::splat(0.0)),
-            F32x8::splat(0.0),
-        ),
-    );
-    op::select_u32x8(
-        op::ge_f32x8(x, F32x8::splat(4294967300.0)),
-        U32x8::splat(0xffffffff),
-        n,
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_u32_f64x4(x: F64x4) -> U32x4 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
-    op::cast_u32_f64x4(
-        op::min_f64x4(op::max_f64x4(x, F64x4::splat(0.0)), F64x4::splat(4294967295.0)),
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn saturating_cast_u64_f16x4(x: F16x4) -> U64x4 {
-    let wide = op::cast_f32_f16x4(x);
-    let n = op::cast_u64_i32x4(
-        op::cast_i32_f32x4(
-            op::min_f32x4(op::max_f32x4(wide, F32x4::splat(0.0)), F32x4::splat(65536.0)),
-        ),
-    );
-    let capped = op::select_u64x4(
-        op::eq_u64x4(n, U64x4::splat(0x10000)),
-        U64x4::splat(0xffffffffffffffff),
-        n,
-    );
-    // NaN has become the least too.
-    capped
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_u64_f32x4(x: F32x4) -> U64x4 {
-    // D::MAX is not a float, but the integer after it is.
-    let n = op::cast_u64_f32x4(
-        op::select_f32x4(
-            op::lt_f32x4(x, F32x4::splat(1.8446744e19)),
-            op::max_f32x4(x, F32x4::splat(0.0)),
-            F32x4::splat(0.0),
-        ),
-    );
-    op::select_u64x4(
-        op::ge_f32x4(x, F32x4::splat(1.8446744e19)),
-        U64x4::splat(0xffffffffffffffff),
-        n,
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_u64_f64x4(x: F64x4) -> U64x4 {
-    let n = op::cast_u64_f64x4(
-        op::select_f64x4(
-            op::lt_f64x4(x, F64x4::splat(1.8446744073709552e19)),
-            op::max_f64x4(x, F64x4::splat(0.0)),
-            F64x4::splat(0.0),
-        ),
-    );
-    op::select_u64x4(
-        op::ge_f64x4(x, F64x4::splat(1.8446744073709552e19)),
-        U64x4::splat(0xffffffffffffffff),
-        n,
-    )
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn saturating_cast_u8_f16x8(x: F16x8) -> U8x8 {
-    op::saturating_cast_u8_f32x8(op::cast_f32_f16x8(x))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_u8_f32x8(x: F32x8) -> U8x8 {
-    // Both limits are floats. The greater of NaN and 0 is 0 already.
-    op::cast_u8_f32x8(
-        op::min_f32x8(op::max_f32x8(x, F32x8::splat(0.0)), F32x8::splat(255.0)),
-    )
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_cast_u8_f64x4(x: F64x4) -> U8x4 {
-    op::cast_u8_f64x4(
-        op::min_f64x4(op::max_f64x4(x, F64x4::splat(0.0)), F64x4::splat(255.0)),
-    )
-}
-
-#[cfg(feature = "convert")]
-/// An integer, clamped to the range of a shorter type.
-#[inline(always)]
-pub fn saturating_narrow_i16_i32x8(x: I32x8) -> I16x8 {
-    let raised = op::max_i32x8(x, I32x8::splat(-32768));
-    op::cast_i16_i32x8(op::min_i32x8(raised, I32x8::splat(32767)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_i16_u32x8(x: U32x8) -> I16x8 {
-    op::cast_i16_u32x8(op::min_u32x8(x, U32x8::splat(32767)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_i16_i64x4(x: I64x4) -> I16x4 {
-    let raised = op::max_i64x4(x, I64x4::splat(-32768));
-    op::cast_i16_i64x4(op::min_i64x4(raised, I64x4::splat(32767)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_i16_u64x4(x: U64x4) -> I16x4 {
-    op::cast_i16_u64x4(op::min_u64x4(x, U64x4::splat(32767)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_i32_i64x4(x: I64x4) -> I32x4 {
-    let raised = op::max_i64x4(x, I64x4::splat(-2147483648));
-    op::cast_i32_i64x4(op::min_i64x4(raised, I64x4::splat(0x7fffffff)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_i32_u64x4(x: U64x4) -> I32x4 {
-    op::cast_i32_u64x4(op::min_u64x4(x, U64x4::splat(0x7fffffff)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_i8_i16x16(x: I16x16) -> I8x16 {
-    let raised = op::max_i16x16(x, I16x16::splat(-128));
-    op::cast_i8_i16x16(op::min_i16x16(raised, I16x16::splat(127)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_i8_u16x16(x: U16x16) -> I8x16 {
-    op::cast_i8_u16x16(op::min_u16x16(x, U16x16::splat(127)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_i8_i32x8(x: I32x8) -> I8x8 {
-    let raised = op::max_i32x8(x, I32x8::splat(-128));
-    op::cast_i8_i32x8(op::min_i32x8(raised, I32x8::splat(127)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_i8_u32x8(x: U32x8) -> I8x8 {
-    op::cast_i8_u32x8(op::min_u32x8(x, U32x8::splat(127)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_i8_i64x4(x: I64x4) -> I8x4 {
-    let raised = op::max_i64x4(x, I64x4::splat(-128));
-    op::cast_i8_i64x4(op::min_i64x4(raised, I64x4::splat(127)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_i8_u64x4(x: U64x4) -> I8x4 {
-    op::cast_i8_u64x4(op::min_u64x4(x, U64x4::splat(127)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u16_i32x8(x: I32x8) -> U16x8 {
-    let raised = op::max_i32x8(x, I32x8::splat(0));
-    op::cast_u16_i32x8(op::min_i32x8(raised, I32x8::splat(65535)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u16_u32x8(x: U32x8) -> U16x8 {
-    op::cast_u16_u32x8(op::min_u32x8(x, U32x8::splat(65535)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u16_i64x4(x: I64x4) -> U16x4 {
-    let raised = op::max_i64x4(x, I64x4::splat(0));
-    op::cast_u16_i64x4(op::min_i64x4(raised, I64x4::splat(65535)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u16_u64x4(x: U64x4) -> U16x4 {
-    op::cast_u16_u64x4(op::min_u64x4(x, U64x4::splat(65535)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u32_i64x4(x: I64x4) -> U32x4 {
-    let raised = op::max_i64x4(x, I64x4::splat(0));
-    op::cast_u32_i64x4(op::min_i64x4(raised, I64x4::splat(0xffffffff)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u32_u64x4(x: U64x4) -> U32x4 {
-    op::cast_u32_u64x4(op::min_u64x4(x, U64x4::splat(0xffffffff)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u8_i16x16(x: I16x16) -> U8x16 {
-    let raised = op::max_i16x16(x, I16x16::splat(0));
-    op::cast_u8_i16x16(op::min_i16x16(raised, I16x16::splat(255)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u8_u16x16(x: U16x16) -> U8x16 {
-    op::cast_u8_u16x16(op::min_u16x16(x, U16x16::splat(255)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u8_i32x8(x: I32x8) -> U8x8 {
-    let raised = op::max_i32x8(x, I32x8::splat(0));
-    op::cast_u8_i32x8(op::min_i32x8(raised, I32x8::splat(255)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u8_u32x8(x: U32x8) -> U8x8 {
-    op::cast_u8_u32x8(op::min_u32x8(x, U32x8::splat(255)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u8_i64x4(x: I64x4) -> U8x4 {
-    let raised = op::max_i64x4(x, I64x4::splat(0));
-    op::cast_u8_i64x4(op::min_i64x4(raised, I64x4::splat(255)))
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn saturating_narrow_u8_u64x4(x: U64x4) -> U8x4 {
-    op::cast_u8_u64x4(op::min_u64x4(x, U64x4::splat(255)))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn select_i8x8(m: Boolx8, a: I8x8, b: I8x8) -> I8x8 {
-    unsafe {
-        I8x8::join::<
-            16,
-            1,
-        >([_mm_blendv_epi8(b.part(0), a.part(0), m.resize::<i8, Mask>().part(0))])
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn select_i8x32(m: Boolx32, a: I8x32, b: I8x32) -> I8x32 {
-    unsafe {
-        I8x32::join::<32, 1>([_mm256_blendv_epi8(b.part(0), a.part(0), m.part(0))])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn select_u8x8(m: Boolx8, a: U8x8, b: U8x8) -> U8x8 {
-    unsafe {
-        U8x8::join::<
-            16,
-            1,
-        >([_mm_blendv_epi8(b.part(0), a.part(0), m.resize::<i8, Mask>().part(0))])
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn select_u8x32(m: Boolx32, a: U8x32, b: U8x32) -> U8x32 {
-    unsafe {
-        U8x32::join::<32, 1>([_mm256_blendv_epi8(b.part(0), a.part(0), m.part(0))])
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn select_i16x8(m: Boolx8, a: I16x8, b: I16x8) -> I16x8 {
-    unsafe {
-        I16x8::join::<
-            8,
-            1,
-        >([_mm_blendv_epi8(b.part(0), a.part(0), m.resize::<i16, Mask>().part(0))])
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn select_i16x16(m: Boolx16, a: I16x16, b: I16x16) -> I16x16 {
-    unsafe {
-        I16x16::join::<16, 1>([_mm256_blendv_epi8(b.part(0), a.part(0), m.part(0))])
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn select_u16x8(m: Boolx8, a: U16x8, b: U16x8) -> U16x8 {
-    unsafe {
-        U16x8::join::<
-            8,
-            1,
-        >([_mm_blendv_epi8(b.part(0), a.part(0), m.resize::<i16, Mask>().part(0))])
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn select_u16x16(m: Boolx16, a: U16x16, b: U16x16) -> U16x16 {
-    unsafe {
-        U16x16::join::<16, 1>([_mm256_blendv_epi8(b.part(0), a.part(0), m.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_i32x4(m: Boolx4, a: I32x4, b: I32x4) -> I32x4 {
-    unsafe {
-        I32x4::join::<
-            4,
-            1,
-        >([_mm_blendv_epi8(b.part(0), a.part(0), m.resize::<i32, Mask>().part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_i32x8(m: Boolx8, a: I32x8, b: I32x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_blendv_epi8(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn select_u32x4(m: Boolx4, a: U32x4, b: U32x4) -> U32x4 {
-    unsafe {
-        U32x4::join::<
-            4,
-            1,
-        >([_mm_blendv_epi8(b.part(0), a.part(0), m.resize::<i32, Mask>().part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_u32x8(m: Boolx8, a: U32x8, b: U32x8) -> U32x8 {
-    unsafe { U32x8::join::<8, 1>([_mm256_blendv_epi8(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[inline(always)]
-pub fn select_i64x4(m: Boolx4, a: I64x4, b: I64x4) -> I64x4 {
-    unsafe { I64x4::join::<4, 1>([_mm256_blendv_epi8(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[inline(always)]
-pub fn select_i64x8(m: Boolx8, a: I64x8, b: I64x8) -> I64x8 {
-    unsafe {
-        I64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_blendv_epi8(b.part(0), a.part(0), m.resize::<i64, Mask>().part(0)),
-            _mm256_blendv_epi8(b.part(4), a.part(4), m.resize::<i64, Mask>().part(4)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn select_u64x4(m: Boolx4, a: U64x4, b: U64x4) -> U64x4 {
-    unsafe { U64x4::join::<4, 1>([_mm256_blendv_epi8(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[inline(always)]
-pub fn select_u64x8(m: Boolx8, a: U64x8, b: U64x8) -> U64x8 {
-    unsafe {
-        U64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_blendv_epi8(b.part(0), a.part(0), m.resize::<i64, Mask>().part(0)),
-            _mm256_blendv_epi8(b.part(4), a.part(4), m.resize::<i64, Mask>().part(4)),
-        ])
-    }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn select_f16x8(m: Boolx8, a: F16x8, b: F16x8) -> F16x8 {
-    unsafe {
-        F16x8::join::<
-            8,
-            1,
-        >([_mm_blendv_epi8(b.part(0), a.part(0), m.resize::<i16, Mask>().part(0))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn select_f32x4(m: Boolx4, a: F32x4, b: F32x4) -> F32x4 {
-    unsafe {
-        F32x4::join::<
-            4,
-            1,
-        >([_mm_blendv_ps(b.part(0), a.part(0), m.resize::<i32, Mask>().part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_f32x8(m: Boolx8, a: F32x8, b: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_blendv_ps(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[inline(always)]
-pub fn select_f64x4(m: Boolx4, a: F64x4, b: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_blendv_pd(b.part(0), a.part(0), m.part(0))]) }
-}
-
-#[inline(always)]
-pub fn select_f64x8(m: Boolx8, a: F64x8, b: F64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            4,
-            2,
-        >([
-            _mm256_blendv_pd(b.part(0), a.part(0), m.resize::<i64, Mask>().part(0)),
-            _mm256_blendv_pd(b.part(4), a.part(4), m.resize::<i64, Mask>().part(4)),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for I8x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I8x8::join::<
-                16,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_and_si128(
-                        _mm_mullo_epi16(
-                            a.part(0),
-                            _mm_shuffle_epi8(
-                                _mm_set1_epi64x(0x8040201008040201_u64 as i64),
-                                b.part(0),
-                            ),
-                        ),
-                        _mm_set1_epi16(0xff),
-                    ),
-                    _mm_mullo_epi16(
-                        _mm_and_si128(a.part(0), _mm_set1_epi16(!0xff)),
-                        _mm_srli_epi16::<
-                            8,
-                        >(
-                            _mm_shuffle_epi8(
-                                _mm_set1_epi64x(0x8040201008040201_u64 as i64),
-                                b.part(0),
-                            ),
-                        ),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for U8x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U8x8::join::<
-                16,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_and_si128(
-                        _mm_mullo_epi16(
-                            a.part(0),
-                            _mm_shuffle_epi8(
-                                _mm_set1_epi64x(0x8040201008040201_u64 as i64),
-                                b.part(0),
-                            ),
-                        ),
-                        _mm_set1_epi16(0xff),
-                    ),
-                    _mm_mullo_epi16(
-                        _mm_and_si128(a.part(0), _mm_set1_epi16(!0xff)),
-                        _mm_srli_epi16::<
-                            8,
-                        >(
-                            _mm_shuffle_epi8(
-                                _mm_set1_epi64x(0x8040201008040201_u64 as i64),
-                                b.part(0),
-                            ),
-                        ),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for U8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U8x32::join::<
-                32,
-                1,
-            >([
-                _mm256_or_si256(
-                    _mm256_and_si256(
-                        _mm256_mullo_epi16(
-                            a.part(0),
-                            _mm256_shuffle_epi8(
-                                _mm256_set1_epi64x(0x8040201008040201_u64 as i64),
-                                b.part(0),
-                            ),
-                        ),
-                        _mm256_set1_epi16(0xff),
-                    ),
-                    _mm256_mullo_epi16(
-                        _mm256_and_si256(a.part(0), _mm256_set1_epi16(!0xff)),
-                        _mm256_srli_epi16::<
-                            8,
-                        >(
-                            _mm256_shuffle_epi8(
-                                _mm256_set1_epi64x(0x8040201008040201_u64 as i64),
-                                b.part(0),
-                            ),
-                        ),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Shl for I16x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I16x8::join::<
-                8,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_and_si128(
-                        _mm_sllv_epi32(
-                            a.part(0),
-                            _mm_and_si128(b.part(0), _mm_set1_epi32(0xffff)),
-                        ),
-                        _mm_set1_epi32(0xffff),
-                    ),
-                    _mm_sllv_epi32(
-                        _mm_and_si128(a.part(0), _mm_set1_epi32(!0xffff)),
-                        _mm_srli_epi32::<16>(b.part(0)),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I16x16::join::<
-                16,
-                1,
-            >([
-                _mm256_or_si256(
-                    _mm256_and_si256(
-                        _mm256_sllv_epi32(
-                            a.part(0),
-                            _mm256_and_si256(b.part(0), _mm256_set1_epi32(0xffff)),
-                        ),
-                        _mm256_set1_epi32(0xffff),
-                    ),
-                    _mm256_sllv_epi32(
-                        _mm256_and_si256(a.part(0), _mm256_set1_epi32(!0xffff)),
-                        _mm256_srli_epi32::<16>(b.part(0)),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for U16x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U16x8::join::<
-                8,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_and_si128(
-                        _mm_sllv_epi32(
-                            a.part(0),
-                            _mm_and_si128(b.part(0), _mm_set1_epi32(0xffff)),
-                        ),
-                        _mm_set1_epi32(0xffff),
-                    ),
-                    _mm_sllv_epi32(
-                        _mm_and_si128(a.part(0), _mm_set1_epi32(!0xffff)),
-                        _mm_srli_epi32::<16>(b.part(0)),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U16x16::join::<
-                16,
-                1,
-            >([
-                _mm256_or_si256(
-                    _mm256_and_si256(
-                        _mm256_sllv_epi32(
-                            a.part(0),
-                            _mm256_and_si256(b.part(0), _mm256_set1_epi32(0xffff)),
-                        ),
-                        _mm256_set1_epi32(0xffff),
-                    ),
-                    _mm256_sllv_epi32(
-                        _mm256_and_si256(a.part(0), _mm256_set1_epi32(!0xffff)),
-                        _mm256_srli_epi32::<16>(b.part(0)),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-impl core::ops::Shl for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x8::join::<8, 1>([_mm256_sllv_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x8::join::<8, 1>([_mm256_sllv_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x4::join::<4, 1>([_mm256_sllv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_sllv_epi64(a.part(0), b.part(0)),
-                _mm256_sllv_epi64(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Shl for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_sllv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_sllv_epi64(a.part(0), b.part(0)),
-                _mm256_sllv_epi64(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for I8x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I8x8::join::<
-                16,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_and_si128(
-                        _mm_srli_epi16::<
-                            7,
-                        >(
-                            _mm_mullo_epi16(
-                                _mm_srai_epi16::<8>(_mm_slli_epi16::<8>(a.part(0))),
-                                _mm_and_si128(
-                                    _mm_shuffle_epi8(
-                                        _mm_set1_epi64x(0x0102040810204080),
-                                        b.part(0),
-                                    ),
-                                    _mm_set1_epi16(0xff),
-                                ),
-                            ),
-                        ),
-                        _mm_set1_epi16(0xff),
-                    ),
-                    _mm_and_si128(
-                        _mm_slli_epi16::<
-                            1,
-                        >(
-                            _mm_mullo_epi16(
-                                _mm_srai_epi16::<8>(a.part(0)),
-                                _mm_srli_epi16::<
-                                    8,
-                                >(
-                                    _mm_shuffle_epi8(
-                                        _mm_set1_epi64x(0x0102040810204080),
-                                        b.part(0),
-                                    ),
-                                ),
-                            ),
-                        ),
-                        _mm_set1_epi16(!0xff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for I8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I8x32::join::<
-                32,
-                1,
-            >([
-                _mm256_or_si256(
-                    _mm256_and_si256(
-                        _mm256_srli_epi16::<
-                            7,
-                        >(
-                            _mm256_mullo_epi16(
-                                _mm256_srai_epi16::<8>(_mm256_slli_epi16::<8>(a.part(0))),
-                                _mm256_and_si256(
-                                    _mm256_shuffle_epi8(
-                                        _mm256_set1_epi64x(0x0102040810204080),
-                                        b.part(0),
-                                    ),
-                                    _mm256_set1_epi16(0xff),
-                                ),
-                            ),
-                        ),
-                        _mm256_set1_epi16(0xff),
-                    ),
-                    _mm256_and_si256(
-                        _mm256_slli_epi16::<
-                            1,
-                        >(
-                            _mm256_mullo_epi16(
-                                _mm256_srai_epi16::<8>(a.part(0)),
-                                _mm256_srli_epi16::<
-                                    8,
-                                >(
-                                    _mm256_shuffle_epi8(
-                                        _mm256_set1_epi64x(0x0102040810204080),
-                                        b.part(0),
-                                    ),
-                                ),
-                            ),
-                        ),
-                        _mm256_set1_epi16(!0xff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for U8x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U8x8::join::<
-                16,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_and_si128(
-                        _mm_srli_epi16::<
-                            7,
-                        >(
-                            _mm_mullo_epi16(
-                                _mm_srli_epi16::<8>(_mm_slli_epi16::<8>(a.part(0))),
-                                _mm_and_si128(
-                                    _mm_shuffle_epi8(
-                                        _mm_set1_epi64x(0x0102040810204080),
-                                        b.part(0),
-                                    ),
-                                    _mm_set1_epi16(0xff),
-                                ),
-                            ),
-                        ),
-                        _mm_set1_epi16(0xff),
-                    ),
-                    _mm_and_si128(
-                        _mm_slli_epi16::<
-                            1,
-                        >(
-                            _mm_mullo_epi16(
-                                _mm_srli_epi16::<8>(a.part(0)),
-                                _mm_srli_epi16::<
-                                    8,
-                                >(
-                                    _mm_shuffle_epi8(
-                                        _mm_set1_epi64x(0x0102040810204080),
-                                        b.part(0),
-                                    ),
-                                ),
-                            ),
-                        ),
-                        _mm_set1_epi16(!0xff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for U8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U8x32::join::<
-                32,
-                1,
-            >([
-                _mm256_or_si256(
-                    _mm256_and_si256(
-                        _mm256_srli_epi16::<
-                            7,
-                        >(
-                            _mm256_mullo_epi16(
-                                _mm256_srli_epi16::<8>(_mm256_slli_epi16::<8>(a.part(0))),
-                                _mm256_and_si256(
-                                    _mm256_shuffle_epi8(
-                                        _mm256_set1_epi64x(0x0102040810204080),
-                                        b.part(0),
-                                    ),
-                                    _mm256_set1_epi16(0xff),
-                                ),
-                            ),
-                        ),
-                        _mm256_set1_epi16(0xff),
-                    ),
-                    _mm256_and_si256(
-                        _mm256_slli_epi16::<
-                            1,
-                        >(
-                            _mm256_mullo_epi16(
-                                _mm256_srli_epi16::<8>(a.part(0)),
-                                _mm256_srli_epi16::<
-                                    8,
-                                >(
-                                    _mm256_shuffle_epi8(
-                                        _mm256_set1_epi64x(0x0102040810204080),
-                                        b.part(0),
-                                    ),
-                                ),
-                            ),
-                        ),
-                        _mm256_set1_epi16(!0xff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Shr for I16x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I16x8::join::<
-                8,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_srli_epi32::<
-                        16,
-                    >(
-                        _mm_srav_epi32(
-                            _mm_slli_epi32::<16>(a.part(0)),
-                            _mm_and_si128(b.part(0), _mm_set1_epi32(0xffff)),
-                        ),
-                    ),
-                    _mm_and_si128(
-                        _mm_srav_epi32(a.part(0), _mm_srli_epi32::<16>(b.part(0))),
-                        _mm_set1_epi32(!0xffff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I16x16::join::<
-                16,
-                1,
-            >([
-                _mm256_or_si256(
-                    _mm256_srli_epi32::<
-                        16,
-                    >(
-                        _mm256_srav_epi32(
-                            _mm256_slli_epi32::<16>(a.part(0)),
-                            _mm256_and_si256(b.part(0), _mm256_set1_epi32(0xffff)),
-                        ),
-                    ),
-                    _mm256_and_si256(
-                        _mm256_srav_epi32(a.part(0), _mm256_srli_epi32::<16>(b.part(0))),
-                        _mm256_set1_epi32(!0xffff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Shr for U16x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U16x8::join::<
-                8,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_srli_epi32::<
-                        16,
-                    >(
-                        _mm_srlv_epi32(
-                            _mm_slli_epi32::<16>(a.part(0)),
-                            _mm_and_si128(b.part(0), _mm_set1_epi32(0xffff)),
-                        ),
-                    ),
-                    _mm_and_si128(
-                        _mm_srlv_epi32(a.part(0), _mm_srli_epi32::<16>(b.part(0))),
-                        _mm_set1_epi32(!0xffff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U16x16::join::<
-                16,
-                1,
-            >([
-                _mm256_or_si256(
-                    _mm256_srli_epi32::<
-                        16,
-                    >(
-                        _mm256_srlv_epi32(
-                            _mm256_slli_epi32::<16>(a.part(0)),
-                            _mm256_and_si256(b.part(0), _mm256_set1_epi32(0xffff)),
-                        ),
-                    ),
-                    _mm256_and_si256(
-                        _mm256_srlv_epi32(a.part(0), _mm256_srli_epi32::<16>(b.part(0))),
-                        _mm256_set1_epi32(!0xffff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-impl core::ops::Shr for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x8::join::<8, 1>([_mm256_srav_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shr for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x8::join::<8, 1>([_mm256_srlv_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U32x16::join::<
-                8,
-                2,
-            >([
-                _mm256_srlv_epi32(a.part(0), b.part(0)),
-                _mm256_srlv_epi32(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Shr for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        I64x4::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shr for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        I64x8::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shr for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_srlv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shr for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_srlv_epi64(a.part(0), b.part(0)),
-                _mm256_srlv_epi64(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-#[inline(always)]
-pub fn sin_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &sin_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sin_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &sin_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_inputs1_f32_x8(i: I32x8) -> F32x8 {
-    let table = &sincos_hard_inputs1_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &sincos_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_results1_f32_x8(i: I32x8) -> F32x8 {
-    let table = &sincos_hard_results1_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &sincos_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sinh_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&sinh_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn sinh_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&sinh_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn sinpi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &sinpi_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn sinpi_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &sinpi_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn sqrt_f32x8(a: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_sqrt_ps(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn sqrt_f64x4(a: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_sqrt_pd(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn sqrt_f64x8(a: F64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<4, 2>([_mm256_sqrt_pd(a.part(0)), _mm256_sqrt_pd(a.part(4))])
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for I8x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x8::join::<16, 1>([_mm_sub_epi8(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for I8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x32::join::<32, 1>([_mm256_sub_epi8(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for U8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x32::join::<32, 1>([_mm256_sub_epi8(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Sub for I16x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x8::join::<8, 1>([_mm_sub_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x16::join::<16, 1>([_mm256_sub_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x16::join::<16, 1>([_mm256_sub_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for I32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x4::join::<4, 1>([_mm_sub_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x8::join::<8, 1>([_mm256_sub_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I32x16::join::<
-                8,
-                2,
-            >([
-                _mm256_sub_epi32(a.part(0), b.part(0)),
-                _mm256_sub_epi32(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "half"), feature = "integer"))]
-impl core::ops::Sub for U32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x4::join::<4, 1>([_mm_sub_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x8::join::<8, 1>([_mm256_sub_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x4::join::<4, 1>([_mm256_sub_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_sub_epi64(a.part(0), b.part(0)),
-                _mm256_sub_epi64(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Sub for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_sub_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_sub_epi64(a.part(0), b.part(0)),
-                _mm256_sub_epi64(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Sub for F32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x8::join::<8, 1>([_mm256_sub_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for F64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x4::join::<4, 1>([_mm256_sub_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for F64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            F64x8::join::<
-                4,
-                2,
-            >([_mm256_sub_pd(a.part(0), b.part(0)), _mm256_sub_pd(a.part(4), b.part(4))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn sub_sat_i8x32(a: I8x32, b: I8x32) -> I8x32 {
-    unsafe { I8x32::join::<32, 1>([_mm256_subs_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn sub_sat_u8x32(a: U8x32, b: U8x32) -> U8x32 {
-    unsafe { U8x32::join::<32, 1>([_mm256_subs_epu8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn sub_sat_i16x16(a: I16x16, b: I16x16) -> I16x16 {
-    unsafe { I16x16::join::<16, 1>([_mm256_subs_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn sub_sat_u16x16(a: U16x16, b: U16x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm256_subs_epu16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-/// a - b, clamped to the range of the type.
-#[inline(always)]
-pub fn sub_sat_i32x8(a: I32x8, b: I32x8) -> I32x8 {
-    // The difference has overflowed if the sign of a differs from both its sign and that of b.
-    let difference = a - b;
-    let t = op::select_i32x8(
-        op::lt_i32x8((a ^ b) & (a ^ difference), I32x8::splat(0)),
-        (a >> I32x8::splat(31)) ^ I32x8::splat(0x7fffffff),
-        difference,
-    );
-    t
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn sub_sat_u32x8(a: U32x8, b: U32x8) -> U32x8 {
-    op::max_u32x8(a, b) - b
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn sub_sat_i64x4(a: I64x4, b: I64x4) -> I64x4 {
-    // The difference has overflowed if the sign of a differs from both its sign and that of b.
-    let difference = a - b;
-    let t = op::select_i64x4(
-        op::lt_i64x4((a ^ b) & (a ^ difference), I64x4::splat(0)),
-        (a >> I64x4::splat(63)) ^ I64x4::splat(0x7fffffffffffffff),
-        difference,
-    );
-    t
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn sub_sat_u64x4(a: U64x4, b: U64x4) -> U64x4 {
-    op::max_u64x4(a, b) - b
-}
-
-#[inline(always)]
-pub fn tan_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &tan_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn tan_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &tan_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn tanpi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&tanpi_hard_inputs_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn tanpi_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([
-            _mm256_permutevar8x32_ps(
-                bytes_as(&tanpi_hard_results_f32_entries, 0),
-                i.part(0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn tgamma_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
-    let table = &tgamma_hard_inputs_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn tgamma_hard_results_f32_x8(i: I32x8) -> F32x8 {
-    let table = &tgamma_hard_results_f32_entries;
-    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[cfg(feature = "half")]
-/// x without its fraction.
-#[inline(always)]
-pub fn trunc_f16x8(x: F16x8) -> F16x8 {
-    op::cast_f16_f32x8(op::trunc_f32x8(op::cast_f32_f16x8(x)))
-}
-
-#[inline(always)]
-pub fn trunc_f32x8(x: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_round_ps::<11>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn trunc_f64x4(x: F64x4) -> F64x4 {
-    unsafe { F64x4::join::<4, 1>([_mm256_round_pd::<11>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn two_over_pi_word_table1_u64_x4(i: I64x4) -> U64x4 {
-    let table = &two_over_pi_word_table1_u64_entries;
-    U64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn two_over_pi_word_table1_u64_x8(i: I64x8) -> U64x8 {
-    let table = &two_over_pi_word_table1_u64_entries;
-    U64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitXor for I8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x32::join::<32, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitXor for U8x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x8::join::<16, 1>([_mm_xor_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-impl core::ops::BitXor for U8x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x32::join::<32, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitXor for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x16::join::<16, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-impl core::ops::BitXor for U16x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x8::join::<8, 1>([_mm_xor_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-impl core::ops::BitXor for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x16::join::<16, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x8::join::<8, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "convert")]
-impl core::ops::BitXor for U32x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x4::join::<4, 1>([_mm_xor_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x8::join::<8, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for I64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x4::join::<4, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_xor_si256(a.part(0), b.part(0)),
-                _mm256_xor_si256(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-impl core::ops::BitXor for U64x4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x4::join::<4, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x8::join::<
-                4,
-                2,
-            >([
-                _mm256_xor_si256(a.part(0), b.part(0)),
-                _mm256_xor_si256(a.part(4), b.part(4)),
-            ])
-        }
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-impl core::ops::BitXor for Boolx4 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { Boolx4::join::<4, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "half")]
-impl core::ops::BitXor for Boolx8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { Boolx8::join::<8, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
 const atan_by_pieces_c_f32_entries: [f32; 8] = [
     0.0, 0.28125, 0.625, 1.125,
     1.8125, 2.8125, 4.1875, 12.0,
@@ -9781,3 +469,6859 @@ const pow_by_tables_power_f32_entries: [f32; 8] = [
 const pow_by_tables_power_f64_entries: [f64; 4] = [
     1.0, 1.189207115002721, 1.4142135623730951, 1.681792830507429,
 ];
+
+inlined_functions! {
+#[cfg(feature = "integer")]
+/// \|x\|. The least value stays as it is.
+pub fn abs_i64x4(x: I64x4) -> I64x4 {
+    op::max_i64x4(x, -x)
+}
+
+pub fn acosh_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &acosh_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn acosh_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &acosh_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+#[cfg(feature = "integer")]
+/// a + b, clamped to the range of the type.
+pub fn add_sat_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    // The sum has overflowed if its sign differs from that of both operands.
+    let sum = a + b;
+    let t = op::select_i32x8(
+        op::lt_i32x8((sum ^ a) & (sum ^ b), I32x8::splat(0)),
+        (a >> I32x8::splat(31)) ^ I32x8::splat(0x7fffffff),
+        sum,
+    );
+    t
+}
+
+#[cfg(feature = "integer")]
+pub fn add_sat_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    // !b is the room above b.
+    op::min_u32x8(a, !b) + b
+}
+
+#[cfg(feature = "integer")]
+pub fn add_sat_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    // The sum has overflowed if its sign differs from that of both operands.
+    let sum = a + b;
+    let t = op::select_i64x4(
+        op::lt_i64x4((sum ^ a) & (sum ^ b), I64x4::splat(0)),
+        (a >> I64x4::splat(63)) ^ I64x4::splat(0x7fffffffffffffff),
+        sum,
+    );
+    t
+}
+
+#[cfg(feature = "integer")]
+pub fn add_sat_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    // !b is the room above b.
+    op::min_u64x4(a, !b) + b
+}
+
+/// Nearly the cosine of x radians. The error is absolute, and grows with x.
+pub fn approx_cos_f32x8(x: F32x8) -> F32x8 {
+    cos_fast_f32x8(x)
+}
+
+/// Nearly 2 to the power x.
+pub fn approx_exp2_f32x8(x: F32x8) -> F32x8 {
+    exp2_fast_f32x8(x)
+}
+
+/// Nearly the logarithm to base 2. Next to 1 the error is absolute.
+pub fn approx_log2_f32x8(x: F32x8) -> F32x8 {
+    log2_fast_f32x8(x)
+}
+
+/// Nearly the sine of x radians. The error is absolute, and grows with x.
+pub fn approx_sin_f32x8(x: F32x8) -> F32x8 {
+    sin_fast_f32x8(x)
+}
+
+pub fn asinh_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &asinh_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn asinh_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &asinh_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn asinpi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &asinpi_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+pub fn asinpi_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &asinpi_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+pub fn atan_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &atan_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn atan_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &atan_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn atanpi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &atanpi_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+pub fn atanpi_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &atanpi_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+#[cfg(feature = "integer")]
+/// The bits of x in the opposite order.
+pub fn bit_reverse_i8x32(x: I8x32) -> I8x32 {
+    // Swap neighbouring bits, then pairs, and so on up to halves.
+    let bits = op::bitcast_u8_i8x32(x);
+    let bits_2 = ((bits & U8x32::splat(85)) << U8x32::splat(1))
+        | ((bits >> U8x32::splat(1)) & U8x32::splat(85));
+    let bits_3 = ((bits_2 & U8x32::splat(51)) << U8x32::splat(2))
+        | ((bits_2 >> U8x32::splat(2)) & U8x32::splat(51));
+    let bits_4 = ((bits_3 & U8x32::splat(15)) << U8x32::splat(4))
+        | ((bits_3 >> U8x32::splat(4)) & U8x32::splat(15));
+    op::bitcast_i8_u8x32(bits_4)
+}
+
+#[cfg(feature = "integer")]
+pub fn bit_reverse_u8x32(x: U8x32) -> U8x32 {
+    let bits = ((x & U8x32::splat(85)) << U8x32::splat(1))
+        | ((x >> U8x32::splat(1)) & U8x32::splat(85));
+    let bits_2 = ((bits & U8x32::splat(51)) << U8x32::splat(2))
+        | ((bits >> U8x32::splat(2)) & U8x32::splat(51));
+    let bits_3 = ((bits_2 & U8x32::splat(15)) << U8x32::splat(4))
+        | ((bits_2 >> U8x32::splat(4)) & U8x32::splat(15));
+    bits_3
+}
+
+#[cfg(feature = "integer")]
+pub fn bit_reverse_i16x16(x: I16x16) -> I16x16 {
+    let bits = op::bitcast_u16_i16x16(x);
+    let bits_2 = ((bits & U16x16::splat(21845)) << U16x16::splat(1))
+        | ((bits >> U16x16::splat(1)) & U16x16::splat(21845));
+    let bits_3 = ((bits_2 & U16x16::splat(13107)) << U16x16::splat(2))
+        | ((bits_2 >> U16x16::splat(2)) & U16x16::splat(13107));
+    let bits_4 = ((bits_3 & U16x16::splat(3855)) << U16x16::splat(4))
+        | ((bits_3 >> U16x16::splat(4)) & U16x16::splat(3855));
+    let bits_5 = ((bits_4 & U16x16::splat(255)) << U16x16::splat(8))
+        | ((bits_4 >> U16x16::splat(8)) & U16x16::splat(255));
+    op::bitcast_i16_u16x16(bits_5)
+}
+
+#[cfg(feature = "integer")]
+pub fn bit_reverse_u16x16(x: U16x16) -> U16x16 {
+    let bits = ((x & U16x16::splat(21845)) << U16x16::splat(1))
+        | ((x >> U16x16::splat(1)) & U16x16::splat(21845));
+    let bits_2 = ((bits & U16x16::splat(13107)) << U16x16::splat(2))
+        | ((bits >> U16x16::splat(2)) & U16x16::splat(13107));
+    let bits_3 = ((bits_2 & U16x16::splat(3855)) << U16x16::splat(4))
+        | ((bits_2 >> U16x16::splat(4)) & U16x16::splat(3855));
+    let bits_4 = ((bits_3 & U16x16::splat(255)) << U16x16::splat(8))
+        | ((bits_3 >> U16x16::splat(8)) & U16x16::splat(255));
+    bits_4
+}
+
+#[cfg(feature = "integer")]
+pub fn bit_reverse_i32x8(x: I32x8) -> I32x8 {
+    let bits = op::bitcast_u32_i32x8(x);
+    let bits_2 = ((bits & U32x8::splat(0x55555555)) << U32x8::splat(1))
+        | ((bits >> U32x8::splat(1)) & U32x8::splat(0x55555555));
+    let bits_3 = ((bits_2 & U32x8::splat(0x33333333)) << U32x8::splat(2))
+        | ((bits_2 >> U32x8::splat(2)) & U32x8::splat(0x33333333));
+    let bits_4 = ((bits_3 & U32x8::splat(0xf0f0f0f)) << U32x8::splat(4))
+        | ((bits_3 >> U32x8::splat(4)) & U32x8::splat(0xf0f0f0f));
+    let bits_5 = ((bits_4 & U32x8::splat(0xff00ff)) << U32x8::splat(8))
+        | ((bits_4 >> U32x8::splat(8)) & U32x8::splat(0xff00ff));
+    let bits_6 = ((bits_5 & U32x8::splat(65535)) << U32x8::splat(16))
+        | ((bits_5 >> U32x8::splat(16)) & U32x8::splat(65535));
+    op::bitcast_i32_u32x8(bits_6)
+}
+
+#[cfg(feature = "integer")]
+pub fn bit_reverse_u32x8(x: U32x8) -> U32x8 {
+    let bits = ((x & U32x8::splat(0x55555555)) << U32x8::splat(1))
+        | ((x >> U32x8::splat(1)) & U32x8::splat(0x55555555));
+    let bits_2 = ((bits & U32x8::splat(0x33333333)) << U32x8::splat(2))
+        | ((bits >> U32x8::splat(2)) & U32x8::splat(0x33333333));
+    let bits_3 = ((bits_2 & U32x8::splat(0xf0f0f0f)) << U32x8::splat(4))
+        | ((bits_2 >> U32x8::splat(4)) & U32x8::splat(0xf0f0f0f));
+    let bits_4 = ((bits_3 & U32x8::splat(0xff00ff)) << U32x8::splat(8))
+        | ((bits_3 >> U32x8::splat(8)) & U32x8::splat(0xff00ff));
+    let bits_5 = ((bits_4 & U32x8::splat(65535)) << U32x8::splat(16))
+        | ((bits_4 >> U32x8::splat(16)) & U32x8::splat(65535));
+    bits_5
+}
+
+#[cfg(feature = "integer")]
+pub fn bit_reverse_i64x4(x: I64x4) -> I64x4 {
+    let bits = op::bitcast_u64_i64x4(x);
+    let bits_2 = ((bits & U64x4::splat(0x5555555555555555)) << U64x4::splat(1))
+        | ((bits >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
+    let bits_3 = ((bits_2 & U64x4::splat(0x3333333333333333)) << U64x4::splat(2))
+        | ((bits_2 >> U64x4::splat(2)) & U64x4::splat(0x3333333333333333));
+    let bits_4 = ((bits_3 & U64x4::splat(0xf0f0f0f0f0f0f0f)) << U64x4::splat(4))
+        | ((bits_3 >> U64x4::splat(4)) & U64x4::splat(0xf0f0f0f0f0f0f0f));
+    let bits_5 = ((bits_4 & U64x4::splat(0xff00ff00ff00ff)) << U64x4::splat(8))
+        | ((bits_4 >> U64x4::splat(8)) & U64x4::splat(0xff00ff00ff00ff));
+    let bits_6 = ((bits_5 & U64x4::splat(0xffff0000ffff)) << U64x4::splat(16))
+        | ((bits_5 >> U64x4::splat(16)) & U64x4::splat(0xffff0000ffff));
+    let bits_7 = ((bits_6 & U64x4::splat(0xffffffff)) << U64x4::splat(32))
+        | ((bits_6 >> U64x4::splat(32)) & U64x4::splat(0xffffffff));
+    op::bitcast_i64_u64x4(bits_7)
+}
+
+#[cfg(feature = "integer")]
+pub fn bit_reverse_u64x4(x: U64x4) -> U64x4 {
+    let bits = ((x & U64x4::splat(0x5555555555555555)) << U64x4::splat(1))
+        | ((x >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
+    let bits_2 = ((bits & U64x4::splat(0x3333333333333333)) << U64x4::splat(2))
+        | ((bits >> U64x4::splat(2)) & U64x4::splat(0x3333333333333333));
+    let bits_3 = ((bits_2 & U64x4::splat(0xf0f0f0f0f0f0f0f)) << U64x4::splat(4))
+        | ((bits_2 >> U64x4::splat(4)) & U64x4::splat(0xf0f0f0f0f0f0f0f));
+    let bits_4 = ((bits_3 & U64x4::splat(0xff00ff00ff00ff)) << U64x4::splat(8))
+        | ((bits_3 >> U64x4::splat(8)) & U64x4::splat(0xff00ff00ff00ff));
+    let bits_5 = ((bits_4 & U64x4::splat(0xffff0000ffff)) << U64x4::splat(16))
+        | ((bits_4 >> U64x4::splat(16)) & U64x4::splat(0xffff0000ffff));
+    let bits_6 = ((bits_5 & U64x4::splat(0xffffffff)) << U64x4::splat(32))
+        | ((bits_5 >> U64x4::splat(32)) & U64x4::splat(0xffffffff));
+    bits_6
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_i8x8(a: I8x8) -> F32x8 {
+    op::cast_f32_i32x8(op::cast_i32_i8x8(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_u8x8(a: U8x8) -> F32x8 {
+    op::cast_f32_i32x8(op::cast_i32_u8x8(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_i16x8(a: I16x8) -> F32x8 {
+    op::cast_f32_i32x8(op::cast_i32_i16x8(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_u16x8(a: U16x8) -> F32x8 {
+    op::cast_f32_i32x8(op::cast_i32_u16x8(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_u32x8(a: U32x8) -> F32x8 {
+    let (high, low) = integer_halves_u32x8(a);
+    high + low
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_i64x4(a: I64x4) -> F32x4 {
+    op::cast_f32_f64x4(sticky_double_i64x4(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_u64x4(a: U64x4) -> F32x4 {
+    op::cast_f32_f64x4(sticky_double_u64x4(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_i8x4(a: I8x4) -> F64x4 {
+    op::cast_f64_i32x4(op::cast_i32_i8x4(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_u8x4(a: U8x4) -> F64x4 {
+    op::cast_f64_i32x4(op::cast_i32_u8x4(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_i16x4(a: I16x4) -> F64x4 {
+    op::cast_f64_i32x4(op::cast_i32_i16x4(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_u16x4(a: U16x4) -> F64x4 {
+    op::cast_f64_i32x4(op::cast_i32_u16x4(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_u32x4(a: U32x4) -> F64x4 {
+    op::cast_f64_i32x4(op::bitcast_i32_u32x4(a ^ U32x4::splat(0x80000000)))
+        + F64x4::splat(2147483648.0)
+}
+
+pub fn cast_f64_i64x4(a: I64x4) -> F64x4 {
+    let (high, low) = integer_halves_i64x4(a);
+    high + low
+}
+
+pub fn cast_f64_i64x8(a: I64x8) -> F64x8 {
+    let (high, low) = integer_halves_i64x8(a);
+    high + low
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_u64x4(a: U64x4) -> F64x4 {
+    let (high, low) = integer_halves_u64x4(a);
+    high + low
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_f32x8(a: F32x8) -> I16x8 {
+    op::cast_i16_i32x8(op::cast_i32_f32x8(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_f64x4(a: F64x4) -> I16x4 {
+    op::cast_i16_i32x4(op::cast_i32_f64x4(a))
+}
+
+pub fn cast_i32_i64x4(a: I64x4) -> I32x4 {
+    I32x4::from_fn(|lane| a.lane(lane) as i32)
+}
+
+pub fn cast_i32_i64x8(a: I64x8) -> I32x8 {
+    I32x8::from_fn(|lane| a.lane(lane) as i32)
+}
+
+pub fn cast_i32_u64x4(a: U64x4) -> I32x4 {
+    I32x4::from_fn(|lane| a.lane(lane) as i32)
+}
+
+pub fn cast_i32_u64x8(a: U64x8) -> I32x8 {
+    I32x8::from_fn(|lane| a.lane(lane) as i32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_f32x4(a: F32x4) -> I64x4 {
+    op::bitcast_i64_u64x4(truncated_by_halves_x4(op::cast_f64_f32x4(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_f64x4(a: F64x4) -> I64x4 {
+    op::bitcast_i64_u64x4(truncated_by_halves_x4(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_i16x16(a: I16x16) -> I8x16 {
+    I8x16::from_fn(|lane| a.lane(lane) as i8)
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_i8_i16x32(a: I16x32) -> I8x32 {
+    I8x32::from_fn(|lane| a.lane(lane) as i8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_u16x16(a: U16x16) -> I8x16 {
+    I8x16::from_fn(|lane| a.lane(lane) as i8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_f32x8(a: F32x8) -> I8x8 {
+    op::cast_i8_i32x8(op::cast_i32_f32x8(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_f64x4(a: F64x4) -> I8x4 {
+    op::cast_i8_i32x4(op::cast_i32_f64x4(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_f32x8(a: F32x8) -> U16x8 {
+    op::cast_u16_i32x8(op::cast_i32_f32x8(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_f64x4(a: F64x4) -> U16x4 {
+    op::cast_u16_i32x4(op::cast_i32_f64x4(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_i64x4(a: I64x4) -> U32x4 {
+    U32x4::from_fn(|lane| a.lane(lane) as u32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_u64x4(a: U64x4) -> U32x4 {
+    U32x4::from_fn(|lane| a.lane(lane) as u32)
+}
+
+pub fn cast_u32_u64x8(a: U64x8) -> U32x8 {
+    U32x8::from_fn(|lane| a.lane(lane) as u32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_f32x8(a: F32x8) -> U32x8 {
+    let top = op::select_f32x8(
+        op::lt_f32x8(a, F32x8::splat(2147483600.0)),
+        F32x8::splat(0.0),
+        F32x8::splat(4294967300.0),
+    );
+    op::bitcast_u32_i32x8(op::cast_i32_f32x8(a - top))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_f64x4(a: F64x4) -> U32x4 {
+    let top = op::select_f64x4(
+        op::lt_f64x4(a, F64x4::splat(2147483648.0)),
+        F64x4::splat(0.0),
+        F64x4::splat(4294967296.0),
+    );
+    op::bitcast_u32_i32x4(op::cast_i32_f64x4(op::trunc_f64x4(a) - top))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_f32x4(a: F32x4) -> U64x4 {
+    truncated_by_halves_x4(op::cast_f64_f32x4(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_f64x4(a: F64x4) -> U64x4 {
+    truncated_by_halves_x4(a)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_i16x16(a: I16x16) -> U8x16 {
+    U8x16::from_fn(|lane| a.lane(lane) as u8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_u16x16(a: U16x16) -> U8x16 {
+    U8x16::from_fn(|lane| a.lane(lane) as u8)
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u8_u16x32(a: U16x32) -> U8x32 {
+    U8x32::from_fn(|lane| a.lane(lane) as u8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_f32x8(a: F32x8) -> U8x8 {
+    op::cast_u8_i32x8(op::cast_i32_f32x8(a))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_f64x4(a: F64x4) -> U8x4 {
+    op::cast_u8_i32x4(op::cast_i32_f64x4(a))
+}
+
+#[cfg(feature = "half")]
+/// The least integer that is not below x, with the sign of x.
+pub fn ceil_f16x8(x: F16x8) -> F16x8 {
+    op::cast_f16_f32x8(op::ceil_f32x8(op::cast_f32_f16x8(x)))
+}
+
+#[cfg(feature = "integer")]
+/// The number of leading zero bits, which is the size of the type for 0.
+pub fn clz_i8x32(x: I8x32) -> I8x32 {
+    // Copy the leading one into every bit below it. Only the leading zeros stay clear.
+    let filled = op::bitcast_u8_i8x32(x);
+    let filled_2 = filled | (filled >> U8x32::splat(1));
+    let filled_3 = filled_2 | (filled_2 >> U8x32::splat(2));
+    let filled_4 = filled_3 | (filled_3 >> U8x32::splat(4));
+    op::bitcast_i8_u8x32(op::popcount_u8x32(!filled_4))
+}
+
+#[cfg(feature = "integer")]
+pub fn clz_u8x32(x: U8x32) -> U8x32 {
+    let filled = x | (x >> U8x32::splat(1));
+    let filled_2 = filled | (filled >> U8x32::splat(2));
+    let filled_3 = filled_2 | (filled_2 >> U8x32::splat(4));
+    op::popcount_u8x32(!filled_3)
+}
+
+#[cfg(feature = "integer")]
+pub fn clz_i16x16(x: I16x16) -> I16x16 {
+    // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
+    let x_2 = op::cast_u32_u16x16(op::bitcast_u16_i16x16(x));
+    let t = op::bitcast_u32_f32x16(
+        op::cast_f32_i32x16(op::bitcast_i32_u32x16(x_2 & !(x_2 >> U32x16::splat(8)))),
+    );
+    let field = op::bitcast_i32_u32x16(t >> U32x16::splat(23));
+    op::cast_i16_i32x16(
+        op::min_i32x16(
+            op::max_i32x16(I32x16::splat(142) - field, I32x16::splat(0)),
+            I32x16::splat(16),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn clz_u16x16(x: U16x16) -> U16x16 {
+    let x_2 = op::cast_u32_u16x16(x);
+    let t = op::bitcast_u32_f32x16(
+        op::cast_f32_i32x16(op::bitcast_i32_u32x16(x_2 & !(x_2 >> U32x16::splat(8)))),
+    );
+    let field = op::bitcast_i32_u32x16(t >> U32x16::splat(23));
+    op::cast_u16_i32x16(
+        op::min_i32x16(
+            op::max_i32x16(I32x16::splat(142) - field, I32x16::splat(0)),
+            I32x16::splat(16),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn clz_i32x8(x: I32x8) -> I32x8 {
+    let x_2 = op::bitcast_u32_i32x8(x);
+    let t = op::bitcast_u32_f32x8(
+        op::cast_f32_i32x8(op::bitcast_i32_u32x8(x_2 & !(x_2 >> U32x8::splat(8)))),
+    );
+    let field = op::bitcast_i32_u32x8(t >> U32x8::splat(23));
+    op::min_i32x8(
+        op::max_i32x8(I32x8::splat(158) - field, I32x8::splat(0)),
+        I32x8::splat(32),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn clz_u32x8(x: U32x8) -> U32x8 {
+    let t = op::bitcast_u32_f32x8(
+        op::cast_f32_i32x8(op::bitcast_i32_u32x8(x & !(x >> U32x8::splat(8)))),
+    );
+    let field = op::bitcast_i32_u32x8(t >> U32x8::splat(23));
+    op::bitcast_u32_i32x8(
+        op::min_i32x8(
+            op::max_i32x8(I32x8::splat(158) - field, I32x8::splat(0)),
+            I32x8::splat(32),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn clz_i64x4(x: I64x4) -> I64x4 {
+    // A half fits in the last bits of a large double. The lower one counts if the upper is zero.
+    let x_2 = op::bitcast_u64_i64x4(x);
+    let t = x_2 >> U64x4::splat(32);
+    let is_low = op::eq_u64x4(t, U64x4::splat(0));
+    let value = op::bitcast_f64_u64x4(
+        U64x4::splat(0x4330000000000000) | op::select_u64x4(is_low, x_2, t),
+    ) - F64x4::splat(4503599627370495.5);
+    op::bitcast_i64_u64x4(
+        op::select_u64x4(is_low, U64x4::splat(1086), U64x4::splat(1054))
+            - (op::bitcast_u64_f64x4(value) >> U64x4::splat(52)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn clz_u64x4(x: U64x4) -> U64x4 {
+    let t = x >> U64x4::splat(32);
+    let is_low = op::eq_u64x4(t, U64x4::splat(0));
+    let value = op::bitcast_f64_u64x4(
+        U64x4::splat(0x4330000000000000) | op::select_u64x4(is_low, x, t),
+    ) - F64x4::splat(4503599627370495.5);
+    op::select_u64x4(is_low, U64x4::splat(1086), U64x4::splat(1054))
+        - (op::bitcast_u64_f64x4(value) >> U64x4::splat(52))
+}
+
+#[cfg(feature = "half")]
+/// x with the sign of y.
+pub fn copysign_f16x8(x: F16x8, y: F16x8) -> F16x8 {
+    let t = op::bitcast_f16_u16x8(
+        (op::bitcast_u16_f16x8(x) & U16x8::splat(32767))
+            | (op::bitcast_u16_f16x8(y) & U16x8::splat(32768)),
+    );
+    t
+}
+
+pub fn copysign_f32x8(x: F32x8, y: F32x8) -> F32x8 {
+    let t = op::bitcast_f32_u32x8(
+        (op::bitcast_u32_f32x8(x) & U32x8::splat(0x7fffffff))
+            | (op::bitcast_u32_f32x8(y) & U32x8::splat(0x80000000)),
+    );
+    t
+}
+
+pub fn copysign_f64x4(x: F64x4, y: F64x4) -> F64x4 {
+    let t = op::bitcast_f64_u64x4(
+        (op::bitcast_u64_f64x4(x) & U64x4::splat(0x7fffffffffffffff))
+            | (op::bitcast_u64_f64x4(y) & U64x4::splat(0x8000000000000000)),
+    );
+    t
+}
+
+pub fn copysign_f64x8(x: F64x8, y: F64x8) -> F64x8 {
+    let t = op::bitcast_f64_u64x8(
+        (op::bitcast_u64_f64x8(x) & U64x8::splat(0x7fffffffffffffff))
+            | (op::bitcast_u64_f64x8(y) & U64x8::splat(0x8000000000000000)),
+    );
+    t
+}
+
+pub fn cos_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &cos_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn cos_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &cos_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[cfg(feature = "integer")]
+/// The number of trailing zero bits, which is the size of the type for 0.
+pub fn ctz_i8x32(x: I8x32) -> I8x32 {
+    // Taking 1 away sets the trailing zeros, and no other bit that was clear.
+    op::popcount_i8x32((x - I8x32::splat(1)) & !x)
+}
+
+#[cfg(feature = "integer")]
+pub fn ctz_u8x32(x: U8x32) -> U8x32 {
+    op::popcount_u8x32((x - U8x32::splat(1)) & !x)
+}
+
+#[cfg(feature = "integer")]
+pub fn ctz_i16x16(x: I16x16) -> I16x16 {
+    op::popcount_i16x16((x - I16x16::splat(1)) & !x)
+}
+
+#[cfg(feature = "integer")]
+pub fn ctz_u16x16(x: U16x16) -> U16x16 {
+    op::popcount_u16x16((x - U16x16::splat(1)) & !x)
+}
+
+#[cfg(feature = "integer")]
+pub fn ctz_i32x8(x: I32x8) -> I32x8 {
+    op::popcount_i32x8((x - I32x8::splat(1)) & !x)
+}
+
+#[cfg(feature = "integer")]
+pub fn ctz_u32x8(x: U32x8) -> U32x8 {
+    op::popcount_u32x8((x - U32x8::splat(1)) & !x)
+}
+
+#[cfg(feature = "integer")]
+pub fn ctz_i64x4(x: I64x4) -> I64x4 {
+    op::popcount_i64x4((x - I64x4::splat(1)) & !x)
+}
+
+#[cfg(feature = "integer")]
+pub fn ctz_u64x4(x: U64x4) -> U64x4 {
+    op::popcount_u64x4((x - U64x4::splat(1)) & !x)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+/// x as a float that has fewer digits, rounded in one direction.
+pub fn directed_cast_f16_rtn_i16x8(x: I16x8) -> F16x8 {
+    // An integer that this clamps or rounds is far past the greatest half.
+    op::directed_cast_f16_rtn_f32x8(op::cast_f32_i16x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtn_u16x8(x: U16x8) -> F16x8 {
+    op::directed_cast_f16_rtn_f32x8(op::cast_f32_u16x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtn_i32x8(x: I32x8) -> F16x8 {
+    op::directed_cast_f16_rtn_f32x8(op::cast_f32_i32x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtn_u32x8(x: U32x8) -> F16x8 {
+    op::directed_cast_f16_rtn_f32x8(op::cast_f32_u32x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtn_i64x4(x: I64x4) -> F16x4 {
+    op::directed_cast_f16_rtn_f32x4(
+        op::cast_f32_i32x4(op::saturating_narrow_i32_i64x4(x)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtn_u64x4(x: U64x4) -> F16x4 {
+    op::directed_cast_f16_rtn_f32x4(
+        op::cast_f32_i32x4(op::saturating_narrow_i32_u64x4(x)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtn_f32x4(x: F32x4) -> F16x4 {
+    op::bitcast_f16_u16x4(op::half_bits_rtn_x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtn_f32x8(x: F32x8) -> F16x8 {
+    op::bitcast_f16_u16x8(op::half_bits_rtn_x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtn_f64x4(x: F64x4) -> F16x4 {
+    // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
+    let x_2 = op::select_f64x4(
+        op::lt_f64x4(x, F64x4::splat(0.0)),
+        op::min_f64x4(x, F64x4::splat(-1.1754943508222875e-38)),
+        x,
+    );
+    // Each half is a float, so two roundings in one direction are the same as one.
+    op::directed_cast_f16_rtn_f32x4(op::directed_cast_f32_rtn_f64x4(x_2))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtp_i16x8(x: I16x8) -> F16x8 {
+    // An integer that this clamps or rounds is far past the greatest half.
+    op::directed_cast_f16_rtp_f32x8(op::cast_f32_i16x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtp_u16x8(x: U16x8) -> F16x8 {
+    op::directed_cast_f16_rtp_f32x8(op::cast_f32_u16x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtp_i32x8(x: I32x8) -> F16x8 {
+    op::directed_cast_f16_rtp_f32x8(op::cast_f32_i32x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtp_u32x8(x: U32x8) -> F16x8 {
+    op::directed_cast_f16_rtp_f32x8(op::cast_f32_u32x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtp_i64x4(x: I64x4) -> F16x4 {
+    op::directed_cast_f16_rtp_f32x4(
+        op::cast_f32_i32x4(op::saturating_narrow_i32_i64x4(x)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtp_u64x4(x: U64x4) -> F16x4 {
+    op::directed_cast_f16_rtp_f32x4(
+        op::cast_f32_i32x4(op::saturating_narrow_i32_u64x4(x)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtp_f32x4(x: F32x4) -> F16x4 {
+    op::bitcast_f16_u16x4(op::half_bits_rtp_x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtp_f32x8(x: F32x8) -> F16x8 {
+    op::bitcast_f16_u16x8(op::half_bits_rtp_x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtp_f64x4(x: F64x4) -> F16x4 {
+    // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
+    let x_2 = op::select_f64x4(
+        op::gt_f64x4(x, F64x4::splat(0.0)),
+        op::max_f64x4(x, F64x4::splat(1.1754943508222875e-38)),
+        x,
+    );
+    // Each half is a float, so two roundings in one direction are the same as one.
+    op::directed_cast_f16_rtp_f32x4(op::directed_cast_f32_rtp_f64x4(x_2))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtz_i16x8(x: I16x8) -> F16x8 {
+    // An integer that this clamps or rounds is far past the greatest half.
+    op::directed_cast_f16_rtz_f32x8(op::cast_f32_i16x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtz_u16x8(x: U16x8) -> F16x8 {
+    op::directed_cast_f16_rtz_f32x8(op::cast_f32_u16x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtz_i32x8(x: I32x8) -> F16x8 {
+    op::directed_cast_f16_rtz_f32x8(op::cast_f32_i32x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtz_u32x8(x: U32x8) -> F16x8 {
+    op::directed_cast_f16_rtz_f32x8(op::cast_f32_u32x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtz_i64x4(x: I64x4) -> F16x4 {
+    op::directed_cast_f16_rtz_f32x4(
+        op::cast_f32_i32x4(op::saturating_narrow_i32_i64x4(x)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtz_u64x4(x: U64x4) -> F16x4 {
+    op::directed_cast_f16_rtz_f32x4(
+        op::cast_f32_i32x4(op::saturating_narrow_i32_u64x4(x)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtz_f32x4(x: F32x4) -> F16x4 {
+    op::bitcast_f16_u16x4(op::half_bits_rtz_x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtz_f32x8(x: F32x8) -> F16x8 {
+    op::bitcast_f16_u16x8(op::half_bits_rtz_x8(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn directed_cast_f16_rtz_f64x4(x: F64x4) -> F16x4 {
+    // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
+    // Each half is a float, so two roundings in one direction are the same as one.
+    op::directed_cast_f16_rtz_f32x4(op::directed_cast_f32_rtz_f64x4(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtn_i32x8(x: I32x8) -> F32x8 {
+    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
+    let (high, low) = integer_halves_i32x8(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
+    let bits = op::bitcast_u32_f32x8(nearest);
+    let upward = op::bitcast_u32_i32x8(x >> I32x8::splat(31)) | U32x8::splat(1);
+    op::bitcast_f32_u32x8(
+        op::select_u32x8(op::lt_f32x8(error, F32x8::splat(0.0)), bits - upward, bits),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtn_u32x8(x: U32x8) -> F32x8 {
+    let (high, low) = integer_halves_u32x8(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    let bits = op::bitcast_u32_f32x8(nearest);
+    op::bitcast_f32_u32x8(
+        op::select_u32x8(
+            op::lt_f32x8(error, F32x8::splat(0.0)),
+            bits - U32x8::splat(1),
+            bits,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtn_i64x4(x: I64x4) -> F32x4 {
+    // Likewise, each float is a double.
+    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
+    let (high, low) = integer_halves_i64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
+    let bits = op::bitcast_u64_f64x4(nearest);
+    let upward = op::bitcast_u64_i64x4(x >> I64x4::splat(63)) | U64x4::splat(1);
+    let t = op::bitcast_f64_u64x4(
+        op::select_u64x4(op::lt_f64x4(error, F64x4::splat(0.0)), bits - upward, bits),
+    );
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = op::max_f64x4(
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
+        ),
+        F64x4::splat(1.1754943508222875e-38),
+    );
+    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
+    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
+    let rounded = op::floor_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
+    // A finite number reaches ∞ only by rounding away from zero.
+    let capped = op::select_f64x4(
+        op::lt_f64x4(t, F64x4::splat(f64::INFINITY)),
+        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
+        rounded,
+    );
+    op::cast_f32_f64x4(capped)
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtn_u64x4(x: U64x4) -> F32x4 {
+    let (high, low) = integer_halves_u64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    let bits = op::bitcast_u64_f64x4(nearest);
+    let t = op::bitcast_f64_u64x4(
+        op::select_u64x4(
+            op::lt_f64x4(error, F64x4::splat(0.0)),
+            bits - U64x4::splat(1),
+            bits,
+        ),
+    );
+    let binade = op::max_f64x4(
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
+        ),
+        F64x4::splat(1.1754943508222875e-38),
+    );
+    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
+    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
+    let rounded = op::floor_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
+    let capped = op::select_f64x4(
+        op::lt_f64x4(t, F64x4::splat(f64::INFINITY)),
+        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
+        rounded,
+    );
+    op::cast_f32_f64x4(capped)
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtn_f64x4(x: F64x4) -> F32x4 {
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = op::max_f64x4(
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(x) & U64x4::splat(0x7ff0000000000000),
+        ),
+        F64x4::splat(1.1754943508222875e-38),
+    );
+    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
+    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
+    let rounded = op::floor_f64x4(x * per_unit) * op::bitcast_f64_u64x4(unit);
+    // A finite number reaches ∞ only by rounding away from zero.
+    let capped = op::select_f64x4(
+        op::lt_f64x4(x, F64x4::splat(f64::INFINITY)),
+        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
+        rounded,
+    );
+    op::cast_f32_f64x4(capped)
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtp_i32x8(x: I32x8) -> F32x8 {
+    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
+    let (high, low) = integer_halves_i32x8(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
+    let bits = op::bitcast_u32_f32x8(nearest);
+    let upward = op::bitcast_u32_i32x8(x >> I32x8::splat(31)) | U32x8::splat(1);
+    op::bitcast_f32_u32x8(
+        op::select_u32x8(op::gt_f32x8(error, F32x8::splat(0.0)), bits + upward, bits),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtp_u32x8(x: U32x8) -> F32x8 {
+    let (high, low) = integer_halves_u32x8(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    let bits = op::bitcast_u32_f32x8(nearest);
+    op::bitcast_f32_u32x8(
+        op::select_u32x8(
+            op::gt_f32x8(error, F32x8::splat(0.0)),
+            bits + U32x8::splat(1),
+            bits,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtp_i64x4(x: I64x4) -> F32x4 {
+    // Likewise, each float is a double.
+    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
+    let (high, low) = integer_halves_i64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
+    let bits = op::bitcast_u64_f64x4(nearest);
+    let upward = op::bitcast_u64_i64x4(x >> I64x4::splat(63)) | U64x4::splat(1);
+    let t = op::bitcast_f64_u64x4(
+        op::select_u64x4(op::gt_f64x4(error, F64x4::splat(0.0)), bits + upward, bits),
+    );
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = op::max_f64x4(
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
+        ),
+        F64x4::splat(1.1754943508222875e-38),
+    );
+    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
+    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
+    let rounded = op::ceil_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
+    // A finite number reaches ∞ only by rounding away from zero.
+    op::cast_f32_f64x4(
+        op::select_f64x4(
+            op::gt_f64x4(t, F64x4::splat(f64::NEG_INFINITY)),
+            op::max_f64x4(rounded, F64x4::splat(-3.4028234663852886e38)),
+            rounded,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtp_u64x4(x: U64x4) -> F32x4 {
+    let (high, low) = integer_halves_u64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    let bits = op::bitcast_u64_f64x4(nearest);
+    let t = op::bitcast_f64_u64x4(
+        op::select_u64x4(
+            op::gt_f64x4(error, F64x4::splat(0.0)),
+            bits + U64x4::splat(1),
+            bits,
+        ),
+    );
+    let binade = op::max_f64x4(
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
+        ),
+        F64x4::splat(1.1754943508222875e-38),
+    );
+    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
+    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
+    let rounded = op::ceil_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
+    op::cast_f32_f64x4(
+        op::select_f64x4(
+            op::gt_f64x4(t, F64x4::splat(f64::NEG_INFINITY)),
+            op::max_f64x4(rounded, F64x4::splat(-3.4028234663852886e38)),
+            rounded,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtp_f64x4(x: F64x4) -> F32x4 {
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = op::max_f64x4(
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(x) & U64x4::splat(0x7ff0000000000000),
+        ),
+        F64x4::splat(1.1754943508222875e-38),
+    );
+    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
+    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
+    let rounded = op::ceil_f64x4(x * per_unit) * op::bitcast_f64_u64x4(unit);
+    // A finite number reaches ∞ only by rounding away from zero.
+    op::cast_f32_f64x4(
+        op::select_f64x4(
+            op::gt_f64x4(x, F64x4::splat(f64::NEG_INFINITY)),
+            op::max_f64x4(rounded, F64x4::splat(-3.4028234663852886e38)),
+            rounded,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtz_i32x8(x: I32x8) -> F32x8 {
+    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
+    let (high, low) = integer_halves_i32x8(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
+    let bits = op::bitcast_u32_f32x8(nearest);
+    op::bitcast_f32_u32x8(
+        op::select_u32x8(
+            op::lt_f32x8(error * nearest, F32x8::splat(0.0)),
+            bits - U32x8::splat(1),
+            bits,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtz_u32x8(x: U32x8) -> F32x8 {
+    let (high, low) = integer_halves_u32x8(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    let bits = op::bitcast_u32_f32x8(nearest);
+    op::bitcast_f32_u32x8(
+        op::select_u32x8(
+            op::lt_f32x8(error * nearest, F32x8::splat(0.0)),
+            bits - U32x8::splat(1),
+            bits,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtz_i64x4(x: I64x4) -> F32x4 {
+    // Likewise, each float is a double.
+    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
+    let (high, low) = integer_halves_i64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
+    let bits = op::bitcast_u64_f64x4(nearest);
+    let t = op::bitcast_f64_u64x4(
+        op::select_u64x4(
+            op::lt_f64x4(error * nearest, F64x4::splat(0.0)),
+            bits - U64x4::splat(1),
+            bits,
+        ),
+    );
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = op::max_f64x4(
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
+        ),
+        F64x4::splat(1.1754943508222875e-38),
+    );
+    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
+    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
+    let rounded = op::trunc_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
+    // A finite number reaches ∞ only by rounding away from zero.
+    let capped = op::select_f64x4(
+        op::lt_f64x4(t, F64x4::splat(f64::INFINITY)),
+        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
+        rounded,
+    );
+    op::cast_f32_f64x4(
+        op::select_f64x4(
+            op::gt_f64x4(t, F64x4::splat(f64::NEG_INFINITY)),
+            op::max_f64x4(capped, F64x4::splat(-3.4028234663852886e38)),
+            capped,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtz_u64x4(x: U64x4) -> F32x4 {
+    let (high, low) = integer_halves_u64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    let bits = op::bitcast_u64_f64x4(nearest);
+    let t = op::bitcast_f64_u64x4(
+        op::select_u64x4(
+            op::lt_f64x4(error * nearest, F64x4::splat(0.0)),
+            bits - U64x4::splat(1),
+            bits,
+        ),
+    );
+    let binade = op::max_f64x4(
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(t) & U64x4::splat(0x7ff0000000000000),
+        ),
+        F64x4::splat(1.1754943508222875e-38),
+    );
+    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
+    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
+    let rounded = op::trunc_f64x4(t * per_unit) * op::bitcast_f64_u64x4(unit);
+    let capped = op::select_f64x4(
+        op::lt_f64x4(t, F64x4::splat(f64::INFINITY)),
+        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
+        rounded,
+    );
+    op::cast_f32_f64x4(
+        op::select_f64x4(
+            op::gt_f64x4(t, F64x4::splat(f64::NEG_INFINITY)),
+            op::max_f64x4(capped, F64x4::splat(-3.4028234663852886e38)),
+            capped,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtz_f64x4(x: F64x4) -> F32x4 {
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = op::max_f64x4(
+        op::bitcast_f64_u64x4(
+            op::bitcast_u64_f64x4(x) & U64x4::splat(0x7ff0000000000000),
+        ),
+        F64x4::splat(1.1754943508222875e-38),
+    );
+    let unit = op::bitcast_u64_f64x4(binade) - U64x4::splat(0x170000000000000);
+    let per_unit = op::bitcast_f64_u64x4(U64x4::splat(0x7fe0000000000000) - unit);
+    let rounded = op::trunc_f64x4(x * per_unit) * op::bitcast_f64_u64x4(unit);
+    // A finite number reaches ∞ only by rounding away from zero.
+    let capped = op::select_f64x4(
+        op::lt_f64x4(x, F64x4::splat(f64::INFINITY)),
+        op::min_f64x4(rounded, F64x4::splat(3.4028234663852886e38)),
+        rounded,
+    );
+    op::cast_f32_f64x4(
+        op::select_f64x4(
+            op::gt_f64x4(x, F64x4::splat(f64::NEG_INFINITY)),
+            op::max_f64x4(capped, F64x4::splat(-3.4028234663852886e38)),
+            capped,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtn_i64x4(x: I64x4) -> F64x4 {
+    // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
+    let (high, low) = integer_halves_i64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
+    let bits = op::bitcast_u64_f64x4(nearest);
+    let upward = op::bitcast_u64_i64x4(x >> I64x4::splat(63)) | U64x4::splat(1);
+    op::bitcast_f64_u64x4(
+        op::select_u64x4(op::lt_f64x4(error, F64x4::splat(0.0)), bits - upward, bits),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtn_u64x4(x: U64x4) -> F64x4 {
+    let (high, low) = integer_halves_u64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    let bits = op::bitcast_u64_f64x4(nearest);
+    op::bitcast_f64_u64x4(
+        op::select_u64x4(
+            op::lt_f64x4(error, F64x4::splat(0.0)),
+            bits - U64x4::splat(1),
+            bits,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtp_i64x4(x: I64x4) -> F64x4 {
+    let (high, low) = integer_halves_i64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    let bits = op::bitcast_u64_f64x4(nearest);
+    let upward = op::bitcast_u64_i64x4(x >> I64x4::splat(63)) | U64x4::splat(1);
+    op::bitcast_f64_u64x4(
+        op::select_u64x4(op::gt_f64x4(error, F64x4::splat(0.0)), bits + upward, bits),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtp_u64x4(x: U64x4) -> F64x4 {
+    let (high, low) = integer_halves_u64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    let bits = op::bitcast_u64_f64x4(nearest);
+    op::bitcast_f64_u64x4(
+        op::select_u64x4(
+            op::gt_f64x4(error, F64x4::splat(0.0)),
+            bits + U64x4::splat(1),
+            bits,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtz_i64x4(x: I64x4) -> F64x4 {
+    let (high, low) = integer_halves_i64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    let bits = op::bitcast_u64_f64x4(nearest);
+    op::bitcast_f64_u64x4(
+        op::select_u64x4(
+            op::lt_f64x4(error * nearest, F64x4::splat(0.0)),
+            bits - U64x4::splat(1),
+            bits,
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtz_u64x4(x: U64x4) -> F64x4 {
+    let (high, low) = integer_halves_u64x4(x);
+    let nearest = high + low;
+    let error = low - (nearest - high);
+    let bits = op::bitcast_u64_f64x4(nearest);
+    op::bitcast_f64_u64x4(
+        op::select_u64x4(
+            op::lt_f64x4(error * nearest, F64x4::splat(0.0)),
+            bits - U64x4::splat(1),
+            bits,
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+/// The sum of the products of the bytes of a and b. A signed word has signed bytes.
+pub fn dot4_i32_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    let sum = I32x8::splat(0)
+        + ((a << I32x8::splat(24)) >> I32x8::splat(24))
+            * ((b << I32x8::splat(24)) >> I32x8::splat(24));
+    let sum_2 = sum
+        + ((a << I32x8::splat(16)) >> I32x8::splat(24))
+            * ((b << I32x8::splat(16)) >> I32x8::splat(24));
+    let sum_3 = sum_2
+        + ((a << I32x8::splat(8)) >> I32x8::splat(24))
+            * ((b << I32x8::splat(8)) >> I32x8::splat(24));
+    let sum_4 = sum_3
+        + ((a << I32x8::splat(0)) >> I32x8::splat(24))
+            * ((b << I32x8::splat(0)) >> I32x8::splat(24));
+    sum_4
+}
+
+#[cfg(feature = "integer")]
+pub fn dot4_i32_u32x8(a: U32x8, b: I32x8) -> I32x8 {
+    let t = op::bitcast_i32_u32x8((a << U32x8::splat(24)) >> U32x8::splat(24))
+        * ((b << I32x8::splat(24)) >> I32x8::splat(24));
+    let sum = I32x8::splat(0) + t;
+    let t_2 = op::bitcast_i32_u32x8((a << U32x8::splat(16)) >> U32x8::splat(24))
+        * ((b << I32x8::splat(16)) >> I32x8::splat(24));
+    let sum_2 = sum + t_2;
+    let t_3 = op::bitcast_i32_u32x8((a << U32x8::splat(8)) >> U32x8::splat(24))
+        * ((b << I32x8::splat(8)) >> I32x8::splat(24));
+    let sum_3 = sum_2 + t_3;
+    let t_4 = op::bitcast_i32_u32x8((a << U32x8::splat(0)) >> U32x8::splat(24))
+        * ((b << I32x8::splat(0)) >> I32x8::splat(24));
+    let sum_4 = sum_3 + t_4;
+    sum_4
+}
+
+#[cfg(feature = "integer")]
+pub fn dot4_u32_i32x8(a: I32x8, b: U32x8) -> I32x8 {
+    let t = ((a << I32x8::splat(24)) >> I32x8::splat(24))
+        * op::bitcast_i32_u32x8((b << U32x8::splat(24)) >> U32x8::splat(24));
+    let sum = I32x8::splat(0) + t;
+    let t_2 = ((a << I32x8::splat(16)) >> I32x8::splat(24))
+        * op::bitcast_i32_u32x8((b << U32x8::splat(16)) >> U32x8::splat(24));
+    let sum_2 = sum + t_2;
+    let t_3 = ((a << I32x8::splat(8)) >> I32x8::splat(24))
+        * op::bitcast_i32_u32x8((b << U32x8::splat(8)) >> U32x8::splat(24));
+    let sum_3 = sum_2 + t_3;
+    let t_4 = ((a << I32x8::splat(0)) >> I32x8::splat(24))
+        * op::bitcast_i32_u32x8((b << U32x8::splat(0)) >> U32x8::splat(24));
+    let sum_4 = sum_3 + t_4;
+    sum_4
+}
+
+#[cfg(feature = "integer")]
+pub fn dot4_u32_u32x8(a: U32x8, b: U32x8) -> I32x8 {
+    let t = op::bitcast_i32_u32x8((a << U32x8::splat(24)) >> U32x8::splat(24))
+        * op::bitcast_i32_u32x8((b << U32x8::splat(24)) >> U32x8::splat(24));
+    let sum = I32x8::splat(0) + t;
+    let t_2 = op::bitcast_i32_u32x8((a << U32x8::splat(16)) >> U32x8::splat(24))
+        * op::bitcast_i32_u32x8((b << U32x8::splat(16)) >> U32x8::splat(24));
+    let sum_2 = sum + t_2;
+    let t_3 = op::bitcast_i32_u32x8((a << U32x8::splat(8)) >> U32x8::splat(24))
+        * op::bitcast_i32_u32x8((b << U32x8::splat(8)) >> U32x8::splat(24));
+    let sum_3 = sum_2 + t_3;
+    let t_4 = op::bitcast_i32_u32x8((a << U32x8::splat(0)) >> U32x8::splat(24))
+        * op::bitcast_i32_u32x8((b << U32x8::splat(0)) >> U32x8::splat(24));
+    let sum_4 = sum_3 + t_4;
+    sum_4
+}
+
+#[cfg(feature = "half")]
+pub fn eq_i16x8(a: I16x8, b: I16x8) -> Boolx8 {
+    let given: Lanes<i16, 8, Mask> = recast!(_mm_cmpeq_epi16(recast!(a), recast!(b)));
+    given.resize()
+}
+
+#[cfg(feature = "half")]
+pub fn eq_u16x8(a: U16x8, b: U16x8) -> Boolx8 {
+    let given: Lanes<i16, 8, Mask> = recast!(_mm_cmpeq_epi16(recast!(a), recast!(b)));
+    given.resize()
+}
+
+pub fn eq_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
+    let given: Lanes<i32, 4, Mask> = recast!(_mm_cmpeq_epi32(recast!(a), recast!(b)));
+    given.resize()
+}
+
+#[cfg(feature = "integer")]
+pub fn eq_u32x4(a: U32x4, b: U32x4) -> Boolx4 {
+    let given: Lanes<i32, 4, Mask> = recast!(_mm_cmpeq_epi32(recast!(a), recast!(b)));
+    given.resize()
+}
+
+pub fn eq_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
+    let given: Lanes<i64, 8, Mask> = rejoin!(
+        32,
+        _mm256_cmpeq_epi64(recast!(a), recast!(b)),
+        _mm256_cmpeq_epi64(recast!(a, 32), recast!(b, 32)),
+    );
+    given.resize()
+}
+
+pub fn eq_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
+    let given: Lanes<i64, 8, Mask> = rejoin!(
+        32,
+        _mm256_cmpeq_epi64(recast!(a), recast!(b)),
+        _mm256_cmpeq_epi64(recast!(a, 32), recast!(b, 32)),
+    );
+    given.resize()
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn eq_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    let given: Lanes<i32, 4, Mask> = recast!(
+        _mm_cmp_ps::<_CMP_EQ_OQ>(recast!(a), recast!(b)),
+    );
+    given.resize()
+}
+
+pub fn eq_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
+    let given: Lanes<i64, 8, Mask> = rejoin!(
+        32,
+        _mm256_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b)),
+        _mm256_cmp_pd::<_CMP_EQ_OQ>(recast!(a, 32), recast!(b, 32)),
+    );
+    given.resize()
+}
+
+pub fn erf_excess_f64_x4(i: I64x4) -> F64x4 {
+    let table = &erf_excess_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_excess_f64_x8(i: I64x8) -> F64x8 {
+    let table = &erf_excess_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_high_f64_x4(i: I64x4) -> F64x4 {
+    let table = &erf_high_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_high_f64_x8(i: I64x8) -> F64x8 {
+    let table = &erf_high_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_low_f64_x4(i: I64x4) -> F64x4 {
+    let table = &erf_low_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_low_f64_x8(i: I64x8) -> F64x8 {
+    let table = &erf_low_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_table_slope_table1_f64_x4(i: I64x4) -> F64x4 {
+    let table = &erf_table_slope_table1_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erf_table_slope_table1_f64_x8(i: I64x8) -> F64x8 {
+    let table = &erf_table_slope_table1_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erfc_high_f64_x4(i: I64x4) -> F64x4 {
+    let table = &erfc_high_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erfc_high_f64_x8(i: I64x8) -> F64x8 {
+    let table = &erfc_high_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erfc_low_f64_x4(i: I64x4) -> F64x4 {
+    let table = &erfc_low_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn erfc_low_f64_x8(i: I64x8) -> F64x8 {
+    let table = &erfc_low_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 511])
+}
+
+pub fn exp2_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &exp2_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn exp2_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &exp2_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+#[cfg(feature = "half")]
+/// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
+pub fn exponent_f16x8(x: F16x8) -> I32x8 {
+    let (normal, shift) = normalised_f16x8(x);
+    let field = op::bitcast_i16_u16x8(
+        (op::bitcast_u16_f16x8(normal) & U16x8::splat(31744)) >> U16x8::splat(10),
+    );
+    let size = op::fabs_f16x8(x);
+    let t = op::cast_f32_f16x8(size);
+    let t_2 = op::select_i16x8(
+        op::gt_f32x8(op::cast_f32_f16x8(op::cast_f16_f32x8(t + t)), t),
+        field - I16x8::splat(14) - shift,
+        I16x8::splat(0),
+    );
+    op::cast_i32_i16x8(t_2)
+}
+
+pub fn exponent_f32x8(x: F32x8) -> I32x8 {
+    let (normal, shift) = normalised_f32x8(x);
+    let field = op::bitcast_i32_u32x8(
+        (op::bitcast_u32_f32x8(normal) & U32x8::splat(0x7f800000)) >> U32x8::splat(23),
+    );
+    let size = op::fabs_f32x8(x);
+    op::select_i32x8(
+        op::gt_f32x8(size + size, size),
+        field - I32x8::splat(126) - shift,
+        I32x8::splat(0),
+    )
+}
+
+pub fn exponent_f64x4(x: F64x4) -> I32x4 {
+    let (normal, shift) = normalised_f64x4(x);
+    let field = op::bitcast_i64_u64x4(
+        (op::bitcast_u64_f64x4(normal) & U64x4::splat(0x7ff0000000000000))
+            >> U64x4::splat(52),
+    );
+    let size = op::fabs_f64x4(x);
+    let t = op::cast_i32_i64x4(
+        op::select_i64x4(
+            op::gt_f64x4(size + size, size),
+            field - I64x4::splat(1022) - shift,
+            I64x4::splat(0),
+        ),
+    );
+    t
+}
+
+pub fn exponent_f64x8(x: F64x8) -> I32x8 {
+    let (normal, shift) = normalised_f64x8(x);
+    let field = op::bitcast_i64_u64x8(
+        (op::bitcast_u64_f64x8(normal) & U64x8::splat(0x7ff0000000000000))
+            >> U64x8::splat(52),
+    );
+    let size = op::fabs_f64x8(x);
+    let t = op::cast_i32_i64x8(
+        op::select_i64x8(
+            op::gt_f64x8(size + size, size),
+            field - I64x8::splat(1022) - shift,
+            I64x8::splat(0),
+        ),
+    );
+    t
+}
+
+#[cfg(feature = "half")]
+/// x without its sign.
+pub fn fabs_f16x8(x: F16x8) -> F16x8 {
+    op::bitcast_f16_u16x8(op::bitcast_u16_f16x8(x) & U16x8::splat(32767))
+}
+
+pub fn fabs_f32x8(x: F32x8) -> F32x8 {
+    op::bitcast_f32_u32x8(op::bitcast_u32_f32x8(x) & U32x8::splat(0x7fffffff))
+}
+
+pub fn fabs_f64x4(x: F64x4) -> F64x4 {
+    op::bitcast_f64_u64x4(op::bitcast_u64_f64x4(x) & U64x4::splat(0x7fffffffffffffff))
+}
+
+pub fn fabs_f64x8(x: F64x8) -> F64x8 {
+    op::bitcast_f64_u64x8(op::bitcast_u64_f64x8(x) & U64x8::splat(0x7fffffffffffffff))
+}
+
+#[cfg(feature = "half")]
+/// The greatest integer that is not above x.
+pub fn floor_f16x8(x: F16x8) -> F16x8 {
+    op::cast_f16_f32x8(op::floor_f32x8(op::cast_f32_f16x8(x)))
+}
+
+#[cfg(feature = "half")]
+/// x / 2^exponent(x).
+pub fn fraction_f16x8(x: F16x8) -> F16x8 {
+    let (normal, _) = normalised_f16x8(x);
+    let scaled = op::bitcast_f16_u16x8(
+        (op::bitcast_u16_f16x8(normal) & U16x8::splat(33791)) | U16x8::splat(14336),
+    );
+    let size = op::fabs_f16x8(x);
+    let t_2 = op::cast_f32_f16x8(size);
+    op::select_f16x8(
+        op::gt_f32x8(op::cast_f32_f16x8(op::cast_f16_f32x8(t_2 + t_2)), t_2),
+        scaled,
+        normal,
+    )
+}
+
+pub fn fraction_f32x8(x: F32x8) -> F32x8 {
+    let (normal, _) = normalised_f32x8(x);
+    let scaled = op::bitcast_f32_u32x8(
+        (op::bitcast_u32_f32x8(normal) & U32x8::splat(0x807fffff))
+            | U32x8::splat(0x3f000000),
+    );
+    let size = op::fabs_f32x8(x);
+    op::select_f32x8(op::gt_f32x8(size + size, size), scaled, normal)
+}
+
+pub fn fraction_f64x4(x: F64x4) -> F64x4 {
+    let (normal, _) = normalised_f64x4(x);
+    let scaled = op::bitcast_f64_u64x4(
+        (op::bitcast_u64_f64x4(normal) & U64x4::splat(0x800fffffffffffff))
+            | U64x4::splat(0x3fe0000000000000),
+    );
+    let size = op::fabs_f64x4(x);
+    op::select_f64x4(op::gt_f64x4(size + size, size), scaled, normal)
+}
+
+pub fn fraction_f64x8(x: F64x8) -> F64x8 {
+    let (normal, _) = normalised_f64x8(x);
+    let scaled = op::bitcast_f64_u64x8(
+        (op::bitcast_u64_f64x8(normal) & U64x8::splat(0x800fffffffffffff))
+            | U64x8::splat(0x3fe0000000000000),
+    );
+    let size = op::fabs_f64x8(x);
+    op::select_f64x8(op::gt_f64x8(size + size, size), scaled, normal)
+}
+
+pub fn ge_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
+    let given: Lanes<i64, 8, Mask> = rejoin!(
+        32,
+        _mm256_xor_si256(
+            _mm256_cmpgt_epi64(
+                _mm256_xor_si256(recast!(b), _mm256_set1_epi64x(i64::MIN)),
+                _mm256_xor_si256(recast!(a), _mm256_set1_epi64x(i64::MIN)),
+            ),
+            _mm256_set1_epi8(-1),
+        ),
+        _mm256_xor_si256(
+            _mm256_cmpgt_epi64(
+                _mm256_xor_si256(recast!(b, 32), _mm256_set1_epi64x(i64::MIN)),
+                _mm256_xor_si256(recast!(a, 32), _mm256_set1_epi64x(i64::MIN)),
+            ),
+            _mm256_set1_epi8(-1),
+        ),
+    );
+    given.resize()
+}
+
+#[cfg(feature = "convert")]
+pub fn ge_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    let given: Lanes<i32, 4, Mask> = recast!(
+        _mm_cmp_ps::<_CMP_GE_OQ>(recast!(a), recast!(b)),
+    );
+    given.resize()
+}
+
+pub fn ge_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
+    let given: Lanes<i64, 8, Mask> = rejoin!(
+        32,
+        _mm256_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b)),
+        _mm256_cmp_pd::<_CMP_GE_OQ>(recast!(a, 32), recast!(b, 32)),
+    );
+    given.resize()
+}
+
+#[cfg(all(feature = "half", feature = "relational"))]
+pub fn gt_i16x8(a: I16x8, b: I16x8) -> Boolx8 {
+    let given: Lanes<i16, 8, Mask> = recast!(_mm_cmpgt_epi16(recast!(a), recast!(b)));
+    given.resize()
+}
+
+pub fn gt_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
+    let given: Lanes<i32, 4, Mask> = recast!(_mm_cmpgt_epi32(recast!(a), recast!(b)));
+    given.resize()
+}
+
+#[cfg(feature = "integer")]
+pub fn gt_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
+    let given: Lanes<i64, 8, Mask> = rejoin!(
+        32,
+        _mm256_cmpgt_epi64(recast!(a), recast!(b)),
+        _mm256_cmpgt_epi64(recast!(a, 32), recast!(b, 32)),
+    );
+    given.resize()
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn gt_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    let given: Lanes<i32, 4, Mask> = recast!(
+        _mm_cmp_ps::<_CMP_GT_OQ>(recast!(a), recast!(b)),
+    );
+    given.resize()
+}
+
+pub fn gt_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
+    let given: Lanes<i64, 8, Mask> = rejoin!(
+        32,
+        _mm256_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b)),
+        _mm256_cmp_pd::<_CMP_GT_OQ>(recast!(a, 32), recast!(b, 32)),
+    );
+    given.resize()
+}
+
+#[cfg(feature = "half")]
+/// x \* 2^n, rounded once.
+pub fn ldexp_f16x8(x: F16x8, n: I32x8) -> F16x8 {
+    // Past these exponents the result is 0 or ∞ already.
+    let n_2 = op::min_i32x8(op::max_i32x8(n, I32x8::splat(-43)), I32x8::splat(43));
+    let e = op::cast_i16_i32x8(
+        op::min_i32x8(
+            op::max_i32x8(op::exponent_f16x8(x) + n_2, I32x8::splat(-26)),
+            I32x8::splat(17),
+        ),
+    );
+    // Half of e leaves the fraction normal, so only the second product rounds.
+    let first = e >> I16x8::splat(1);
+    let t = op::cast_f32_f16x8(op::fraction_f16x8(x))
+        * op::cast_f32_f16x8(
+            op::bitcast_f16_i16x8((first + I16x8::splat(15)) << I16x8::splat(10)),
+        );
+    let t_2 = op::cast_f32_f16x8(op::cast_f16_f32x8(t))
+        * op::cast_f32_f16x8(
+            op::bitcast_f16_i16x8((e - first + I16x8::splat(15)) << I16x8::splat(10)),
+        );
+    op::cast_f16_f32x8(t_2)
+}
+
+pub fn ldexp_f32x8(x: F32x8, n: I32x8) -> F32x8 {
+    let n_2 = op::min_i32x8(op::max_i32x8(n, I32x8::splat(-280)), I32x8::splat(280));
+    let e = op::min_i32x8(
+        op::max_i32x8(op::exponent_f32x8(x) + n_2, I32x8::splat(-151)),
+        I32x8::splat(129),
+    );
+    let first = e >> I32x8::splat(1);
+    let t = (op::fraction_f32x8(x)
+        * op::bitcast_f32_i32x8((first + I32x8::splat(127)) << I32x8::splat(23)))
+        * op::bitcast_f32_i32x8((e - first + I32x8::splat(127)) << I32x8::splat(23));
+    t
+}
+
+pub fn ldexp_f64x4(x: F64x4, n: I32x4) -> F64x4 {
+    let n_2 = op::min_i32x4(op::max_i32x4(n, I32x4::splat(-2101)), I32x4::splat(2101));
+    let e = op::cast_i64_i32x4(
+        op::min_i32x4(
+            op::max_i32x4(op::exponent_f64x4(x) + n_2, I32x4::splat(-1076)),
+            I32x4::splat(1025),
+        ),
+    );
+    let first = e >> I64x4::splat(1);
+    let t = (op::fraction_f64x4(x)
+        * op::bitcast_f64_i64x4((first + I64x4::splat(1023)) << I64x4::splat(52)))
+        * op::bitcast_f64_i64x4((e - first + I64x4::splat(1023)) << I64x4::splat(52));
+    t
+}
+
+pub fn ldexp_f64x8(x: F64x8, n: I32x8) -> F64x8 {
+    let n_2 = op::min_i32x8(op::max_i32x8(n, I32x8::splat(-2101)), I32x8::splat(2101));
+    let e = op::cast_i64_i32x8(
+        op::min_i32x8(
+            op::max_i32x8(op::exponent_f64x8(x) + n_2, I32x8::splat(-1076)),
+            I32x8::splat(1025),
+        ),
+    );
+    let first = e >> I64x8::splat(1);
+    let t = (op::fraction_f64x8(x)
+        * op::bitcast_f64_i64x8((first + I64x8::splat(1023)) << I64x8::splat(52)))
+        * op::bitcast_f64_i64x8((e - first + I64x8::splat(1023)) << I64x8::splat(52));
+    t
+}
+
+#[cfg(feature = "half")]
+pub fn le_u16x8(a: U16x8, b: U16x8) -> Boolx8 {
+    let given: Lanes<i16, 8, Mask> = recast!(
+        _mm_xor_si128(
+            _mm_cmpgt_epi16(
+                _mm_xor_si128(recast!(a), _mm_set1_epi16(i16::MIN)),
+                _mm_xor_si128(recast!(b), _mm_set1_epi16(i16::MIN)),
+            ),
+            _mm_set1_epi8(-1),
+        ),
+    );
+    given.resize()
+}
+
+pub fn lgamma_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &lgamma_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn lgamma_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &lgamma_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn lgamma_r_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &lgamma_r_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn lgamma_r_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &lgamma_r_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn log10_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &log10_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log10_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &log10_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log1p_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &log1p_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log1p_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &log1p_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c0_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c0_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c0_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c0_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c10_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c10_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c10_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c10_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c11_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c11_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c11_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c11_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c12_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c12_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c12_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c12_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c13_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c13_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c13_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c13_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c14_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c14_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c14_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c14_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c15_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c15_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c15_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c15_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c1_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c1_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c1_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c1_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c2_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c2_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c2_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c2_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c3_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c3_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c3_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c3_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c4_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c4_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c4_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c4_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c5_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c5_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c5_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c5_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c6_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c6_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c6_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c6_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c7_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c7_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c7_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c7_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c8_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c8_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c8_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c8_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c9_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_c9_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c9_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_c9_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low0_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_low0_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low0_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_low0_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low1_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_low1_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low1_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_low1_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low2_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_low2_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low2_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_low2_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low3_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_low3_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low3_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_low3_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low4_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_low4_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low4_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_low4_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z0_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_z0_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z0_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_z0_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z1_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_z1_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z1_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_z1_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z2_f64_x4(i: I64x4) -> F64x4 {
+    let table = &log_gamma_near_zero_z2_f64_entries;
+    F64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z2_f64_x8(i: I64x8) -> F64x8 {
+    let table = &log_gamma_near_zero_z2_f64_entries;
+    F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &log_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &log_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+#[cfg(feature = "half")]
+/// floor(log2(\|x\|)), as a float.
+pub fn logb_f16x8(x: F16x8) -> F16x8 {
+    let size = op::fabs_f16x8(x);
+    let t = op::cast_f32_f16x8(size);
+    let t_2 = op::select_f16x8(
+        op::gt_f32x8(op::cast_f32_f16x8(op::cast_f16_f32x8(t + t)), t),
+        op::cast_f16_f32x8(op::cast_f32_i32x8(op::exponent_f16x8(x) - I32x8::splat(1))),
+        op::select_f16x8(
+            op::eq_f32x8(op::cast_f32_f16x8(x), F32x8::splat(0.0)),
+            F16x8::splat(F16::from_bits(0xfc00)),
+            size,
+        ),
+    );
+    t_2
+}
+
+pub fn logb_f32x8(x: F32x8) -> F32x8 {
+    let size = op::fabs_f32x8(x);
+    let t = op::select_f32x8(
+        op::gt_f32x8(size + size, size),
+        op::cast_f32_i32x8(op::exponent_f32x8(x) - I32x8::splat(1)),
+        op::select_f32x8(
+            op::eq_f32x8(x, F32x8::splat(0.0)),
+            F32x8::splat(f32::NEG_INFINITY),
+            size,
+        ),
+    );
+    t
+}
+
+pub fn logb_f64x4(x: F64x4) -> F64x4 {
+    let size = op::fabs_f64x4(x);
+    let t = op::select_f64x4(
+        op::gt_f64x4(size + size, size),
+        op::cast_f64_i32x4(op::exponent_f64x4(x) - I32x4::splat(1)),
+        op::select_f64x4(
+            op::eq_f64x4(x, F64x4::splat(0.0)),
+            F64x4::splat(f64::NEG_INFINITY),
+            size,
+        ),
+    );
+    t
+}
+
+#[cfg(feature = "half")]
+pub fn lt_i16x8(a: I16x8, b: I16x8) -> Boolx8 {
+    let given: Lanes<i16, 8, Mask> = recast!(_mm_cmpgt_epi16(recast!(b), recast!(a)));
+    given.resize()
+}
+
+#[cfg(all(feature = "half", feature = "relational"))]
+pub fn lt_u16x8(a: U16x8, b: U16x8) -> Boolx8 {
+    let given: Lanes<i16, 8, Mask> = recast!(
+        _mm_cmpgt_epi16(
+            _mm_xor_si128(recast!(b), _mm_set1_epi16(i16::MIN)),
+            _mm_xor_si128(recast!(a), _mm_set1_epi16(i16::MIN)),
+        ),
+    );
+    given.resize()
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn lt_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
+    let given: Lanes<i32, 4, Mask> = recast!(_mm_cmpgt_epi32(recast!(b), recast!(a)));
+    given.resize()
+}
+
+pub fn lt_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
+    let given: Lanes<i64, 8, Mask> = rejoin!(
+        32,
+        _mm256_cmpgt_epi64(recast!(b), recast!(a)),
+        _mm256_cmpgt_epi64(recast!(b, 32), recast!(a, 32)),
+    );
+    given.resize()
+}
+
+pub fn lt_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
+    let given: Lanes<i64, 8, Mask> = rejoin!(
+        32,
+        _mm256_cmpgt_epi64(
+            _mm256_xor_si256(recast!(b), _mm256_set1_epi64x(i64::MIN)),
+            _mm256_xor_si256(recast!(a), _mm256_set1_epi64x(i64::MIN)),
+        ),
+        _mm256_cmpgt_epi64(
+            _mm256_xor_si256(recast!(b, 32), _mm256_set1_epi64x(i64::MIN)),
+            _mm256_xor_si256(recast!(a, 32), _mm256_set1_epi64x(i64::MIN)),
+        ),
+    );
+    given.resize()
+}
+
+#[cfg(feature = "convert")]
+pub fn lt_f32x4(a: F32x4, b: F32x4) -> Boolx4 {
+    let given: Lanes<i32, 4, Mask> = recast!(
+        _mm_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b)),
+    );
+    given.resize()
+}
+
+pub fn lt_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
+    let given: Lanes<i64, 8, Mask> = rejoin!(
+        32,
+        _mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b)),
+        _mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a, 32), recast!(b, 32)),
+    );
+    given.resize()
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+/// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
+pub fn max_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    op::select_i64x4(op::gt_i64x4(a, b), a, b)
+}
+
+#[cfg(feature = "integer")]
+pub fn max_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    op::select_i64x8(op::gt_i64x8(a, b), a, b)
+}
+
+#[cfg(feature = "integer")]
+pub fn max_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    op::select_u64x4(op::gt_u64x4(a, b), a, b)
+}
+
+#[cfg(feature = "half")]
+pub fn max_f16x8(a: F16x8, b: F16x8) -> F16x8 {
+    op::select_f16x8(op::gt_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b)), a, b)
+}
+
+#[cfg(feature = "half")]
+/// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
+pub fn max_number_f16x8(a: F16x8, b: F16x8) -> F16x8 {
+    let t = op::cast_f32_f16x8(a);
+    op::select_f16x8(op::eq_f32x8(t, t), op::max_f16x8(b, a), b)
+}
+
+pub fn max_number_f32x8(a: F32x8, b: F32x8) -> F32x8 {
+    op::select_f32x8(op::eq_f32x8(a, a), op::max_f32x8(b, a), b)
+}
+
+pub fn max_number_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    op::select_f64x4(op::eq_f64x4(a, a), op::max_f64x4(b, a), b)
+}
+
+/// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
+pub fn min_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    op::select_i64x4(op::lt_i64x4(a, b), a, b)
+}
+
+#[cfg(feature = "integer")]
+pub fn min_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    op::select_i64x8(op::lt_i64x8(a, b), a, b)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn min_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    op::select_u64x4(op::lt_u64x4(a, b), a, b)
+}
+
+#[cfg(feature = "integer")]
+pub fn min_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    op::select_u64x8(op::lt_u64x8(a, b), a, b)
+}
+
+#[cfg(feature = "half")]
+pub fn min_f16x8(a: F16x8, b: F16x8) -> F16x8 {
+    op::select_f16x8(op::lt_f32x8(op::cast_f32_f16x8(a), op::cast_f32_f16x8(b)), a, b)
+}
+
+#[cfg(feature = "half")]
+/// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
+pub fn min_number_f16x8(a: F16x8, b: F16x8) -> F16x8 {
+    let t = op::cast_f32_f16x8(a);
+    op::select_f16x8(op::eq_f32x8(t, t), op::min_f16x8(b, a), b)
+}
+
+pub fn min_number_f32x8(a: F32x8, b: F32x8) -> F32x8 {
+    op::select_f32x8(op::eq_f32x8(a, a), op::min_f32x8(b, a), b)
+}
+
+pub fn min_number_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    op::select_f64x4(op::eq_f64x4(a, a), op::min_f64x4(b, a), b)
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    I64x4::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    I64x8::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+pub fn mul_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    U64x4::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+pub fn mul_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    U64x8::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+#[cfg(feature = "integer")]
+/// The upper half of the full product.
+pub fn mul_hi_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    op::cast_i32_i64x8(
+        (op::cast_i64_i32x8(a) * op::cast_i64_i32x8(b)) >> I64x8::splat(32),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_hi_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    op::cast_u32_u64x8(
+        (op::cast_u64_u32x8(a) * op::cast_u64_u32x8(b)) >> U64x8::splat(32),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_hi_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    // Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
+    let high = op::bitcast_i64_u64x4(
+        op::mul_hi_u64x4(op::bitcast_u64_i64x4(a), op::bitcast_u64_i64x4(b)),
+    );
+    let t = high - (b & (a >> I64x4::splat(63))) - (a & (b >> I64x4::splat(63)));
+    t
+}
+
+pub fn mul_hi_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    let a0 = a & U64x4::splat(0xffffffff);
+    let a1 = a >> U64x4::splat(32);
+    let b0 = b & U64x4::splat(0xffffffff);
+    let b1 = b >> U64x4::splat(32);
+    let first = a1 * b0 + ((a0 * b0) >> U64x4::splat(32));
+    let second = a0 * b1;
+    let t = a1 * b1
+        + (((first & second) + ((first ^ second) >> U64x4::splat(1)))
+            >> U64x4::splat(31));
+    t
+}
+
+pub fn mul_hi_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    let a0 = a & U64x8::splat(0xffffffff);
+    let a1 = a >> U64x8::splat(32);
+    let b0 = b & U64x8::splat(0xffffffff);
+    let b1 = b >> U64x8::splat(32);
+    let first = a1 * b0 + ((a0 * b0) >> U64x8::splat(32));
+    let second = a0 * b1;
+    let t = a1 * b1
+        + (((first & second) + ((first ^ second) >> U64x8::splat(1)))
+            >> U64x8::splat(31));
+    t
+}
+
+pub fn ne_i32x4(a: I32x4, b: I32x4) -> Boolx4 {
+    let given: Lanes<i32, 4, Mask> = recast!(
+        _mm_xor_si128(_mm_cmpeq_epi32(recast!(a), recast!(b)), _mm_set1_epi8(-1)),
+    );
+    given.resize()
+}
+
+pub fn ne_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
+    let given: Lanes<i64, 8, Mask> = rejoin!(
+        32,
+        _mm256_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b)),
+        _mm256_cmp_pd::<_CMP_NEQ_UQ>(recast!(a, 32), recast!(b, 32)),
+    );
+    given.resize()
+}
+
+#[cfg(feature = "integer")]
+/// The number of bits that are set.
+pub fn popcount_i8x32(x: I8x32) -> I8x32 {
+    let x_2 = op::bitcast_u8_i8x32(x);
+    // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
+    let pairs = x_2 - ((x_2 >> U8x32::splat(1)) & U8x32::splat(85));
+    let nibbles = (pairs & U8x32::splat(51))
+        + ((pairs >> U8x32::splat(2)) & U8x32::splat(51));
+    let count = (nibbles + (nibbles >> U8x32::splat(4))) & U8x32::splat(15);
+    // The total fits in a byte, so sums of bytes never carry.
+    op::bitcast_i8_u8x32(count & U8x32::splat(255))
+}
+
+#[cfg(feature = "integer")]
+pub fn popcount_u8x32(x: U8x32) -> U8x32 {
+    let pairs = x - ((x >> U8x32::splat(1)) & U8x32::splat(85));
+    let nibbles = (pairs & U8x32::splat(51))
+        + ((pairs >> U8x32::splat(2)) & U8x32::splat(51));
+    let count = (nibbles + (nibbles >> U8x32::splat(4))) & U8x32::splat(15);
+    count & U8x32::splat(255)
+}
+
+#[cfg(feature = "integer")]
+pub fn popcount_i16x16(x: I16x16) -> I16x16 {
+    let x_2 = op::bitcast_u16_i16x16(x);
+    let pairs = x_2 - ((x_2 >> U16x16::splat(1)) & U16x16::splat(21845));
+    let nibbles = (pairs & U16x16::splat(13107))
+        + ((pairs >> U16x16::splat(2)) & U16x16::splat(13107));
+    let count = (nibbles + (nibbles >> U16x16::splat(4))) & U16x16::splat(3855);
+    let count_2 = count + (count >> U16x16::splat(8));
+    op::bitcast_i16_u16x16(count_2 & U16x16::splat(255))
+}
+
+#[cfg(feature = "integer")]
+pub fn popcount_u16x16(x: U16x16) -> U16x16 {
+    let pairs = x - ((x >> U16x16::splat(1)) & U16x16::splat(21845));
+    let nibbles = (pairs & U16x16::splat(13107))
+        + ((pairs >> U16x16::splat(2)) & U16x16::splat(13107));
+    let count = (nibbles + (nibbles >> U16x16::splat(4))) & U16x16::splat(3855);
+    let count_2 = count + (count >> U16x16::splat(8));
+    count_2 & U16x16::splat(255)
+}
+
+#[cfg(feature = "integer")]
+pub fn popcount_i32x8(x: I32x8) -> I32x8 {
+    let x_2 = op::bitcast_u32_i32x8(x);
+    let pairs = x_2 - ((x_2 >> U32x8::splat(1)) & U32x8::splat(0x55555555));
+    let nibbles = (pairs & U32x8::splat(0x33333333))
+        + ((pairs >> U32x8::splat(2)) & U32x8::splat(0x33333333));
+    let count = (nibbles + (nibbles >> U32x8::splat(4))) & U32x8::splat(0xf0f0f0f);
+    let count_2 = count + (count >> U32x8::splat(8));
+    let count_3 = count_2 + (count_2 >> U32x8::splat(16));
+    op::bitcast_i32_u32x8(count_3 & U32x8::splat(255))
+}
+
+#[cfg(feature = "integer")]
+pub fn popcount_u32x8(x: U32x8) -> U32x8 {
+    let pairs = x - ((x >> U32x8::splat(1)) & U32x8::splat(0x55555555));
+    let nibbles = (pairs & U32x8::splat(0x33333333))
+        + ((pairs >> U32x8::splat(2)) & U32x8::splat(0x33333333));
+    let count = (nibbles + (nibbles >> U32x8::splat(4))) & U32x8::splat(0xf0f0f0f);
+    let count_2 = count + (count >> U32x8::splat(8));
+    let count_3 = count_2 + (count_2 >> U32x8::splat(16));
+    count_3 & U32x8::splat(255)
+}
+
+#[cfg(feature = "integer")]
+pub fn popcount_i64x4(x: I64x4) -> I64x4 {
+    let x_2 = op::bitcast_u64_i64x4(x);
+    let pairs = x_2 - ((x_2 >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
+    let nibbles = (pairs & U64x4::splat(0x3333333333333333))
+        + ((pairs >> U64x4::splat(2)) & U64x4::splat(0x3333333333333333));
+    let count = (nibbles + (nibbles >> U64x4::splat(4)))
+        & U64x4::splat(0xf0f0f0f0f0f0f0f);
+    let count_2 = count + (count >> U64x4::splat(8));
+    let count_3 = count_2 + (count_2 >> U64x4::splat(16));
+    let count_4 = count_3 + (count_3 >> U64x4::splat(32));
+    op::bitcast_i64_u64x4(count_4 & U64x4::splat(255))
+}
+
+#[cfg(feature = "integer")]
+pub fn popcount_u64x4(x: U64x4) -> U64x4 {
+    let pairs = x - ((x >> U64x4::splat(1)) & U64x4::splat(0x5555555555555555));
+    let nibbles = (pairs & U64x4::splat(0x3333333333333333))
+        + ((pairs >> U64x4::splat(2)) & U64x4::splat(0x3333333333333333));
+    let count = (nibbles + (nibbles >> U64x4::splat(4)))
+        & U64x4::splat(0xf0f0f0f0f0f0f0f);
+    let count_2 = count + (count >> U64x4::splat(8));
+    let count_3 = count_2 + (count_2 >> U64x4::splat(16));
+    let count_4 = count_3 + (count_3 >> U64x4::splat(32));
+    count_4 & U64x4::splat(255)
+}
+
+#[cfg(feature = "integer")]
+/// The mean of a and b, rounded up.
+pub fn rhadd_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    // a + b = 2 (a | b) - (a ^ b).
+    (a | b) - ((a ^ b) >> I8x32::splat(1))
+}
+
+#[cfg(feature = "integer")]
+pub fn rhadd_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    (a | b) - ((a ^ b) >> I16x16::splat(1))
+}
+
+#[cfg(feature = "integer")]
+pub fn rhadd_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    (a | b) - ((a ^ b) >> I32x8::splat(1))
+}
+
+#[cfg(feature = "integer")]
+pub fn rhadd_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    (a | b) - ((a ^ b) >> U32x8::splat(1))
+}
+
+#[cfg(feature = "integer")]
+pub fn rhadd_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    (a | b) - ((a ^ b) >> I64x4::splat(1))
+}
+
+#[cfg(feature = "integer")]
+pub fn rhadd_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    (a | b) - ((a ^ b) >> U64x4::splat(1))
+}
+
+#[cfg(feature = "half")]
+/// The nearest integer, ties to even, with the sign of x.
+pub fn rint_f16x8(x: F16x8) -> F16x8 {
+    op::cast_f16_f32x8(op::rint_f32x8(op::cast_f32_f16x8(x)))
+}
+
+#[cfg(feature = "integer")]
+/// x rotated left by n bits, with n modulo the size.
+pub fn rotate_i8x32(x: I8x32, n: I8x32) -> I8x32 {
+    // Counts are modulo the size, so -n is the rest of the turn.
+    let x_2 = op::bitcast_u8_i8x32(x);
+    let n_2 = op::bitcast_u8_i8x32(n);
+    let t = (x_2 << (n_2 & U8x32::splat(7))) | (x_2 >> (-n_2 & U8x32::splat(7)));
+    op::bitcast_i8_u8x32(t)
+}
+
+#[cfg(feature = "integer")]
+pub fn rotate_u8x32(x: U8x32, n: U8x32) -> U8x32 {
+    let t = (x << (n & U8x32::splat(7))) | (x >> (-n & U8x32::splat(7)));
+    t
+}
+
+#[cfg(feature = "integer")]
+pub fn rotate_i16x16(x: I16x16, n: I16x16) -> I16x16 {
+    let x_2 = op::bitcast_u16_i16x16(x);
+    let n_2 = op::bitcast_u16_i16x16(n);
+    let t = (x_2 << (n_2 & U16x16::splat(15))) | (x_2 >> (-n_2 & U16x16::splat(15)));
+    op::bitcast_i16_u16x16(t)
+}
+
+#[cfg(feature = "integer")]
+pub fn rotate_u16x16(x: U16x16, n: U16x16) -> U16x16 {
+    let t = (x << (n & U16x16::splat(15))) | (x >> (-n & U16x16::splat(15)));
+    t
+}
+
+#[cfg(feature = "integer")]
+pub fn rotate_i32x8(x: I32x8, n: I32x8) -> I32x8 {
+    let x_2 = op::bitcast_u32_i32x8(x);
+    let n_2 = op::bitcast_u32_i32x8(n);
+    let t = (x_2 << (n_2 & U32x8::splat(31))) | (x_2 >> (-n_2 & U32x8::splat(31)));
+    op::bitcast_i32_u32x8(t)
+}
+
+#[cfg(feature = "integer")]
+pub fn rotate_u32x8(x: U32x8, n: U32x8) -> U32x8 {
+    let t = (x << (n & U32x8::splat(31))) | (x >> (-n & U32x8::splat(31)));
+    t
+}
+
+#[cfg(feature = "integer")]
+pub fn rotate_i64x4(x: I64x4, n: I64x4) -> I64x4 {
+    let x_2 = op::bitcast_u64_i64x4(x);
+    let n_2 = op::bitcast_u64_i64x4(n);
+    let t = (x_2 << (n_2 & U64x4::splat(63))) | (x_2 >> (-n_2 & U64x4::splat(63)));
+    op::bitcast_i64_u64x4(t)
+}
+
+#[cfg(feature = "integer")]
+pub fn rotate_u64x4(x: U64x4, n: U64x4) -> U64x4 {
+    let t = (x << (n & U64x4::splat(63))) | (x >> (-n & U64x4::splat(63)));
+    t
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+/// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
+pub fn rounding_cast_i16_rte_f16x8(x: F16x8) -> I16x8 {
+    op::rounding_cast_i16_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i16_rte_f32x8(x: F32x8) -> I16x8 {
+    op::saturating_cast_i16_f32x8(op::rint_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i16_rte_f64x4(x: F64x4) -> I16x4 {
+    op::saturating_cast_i16_f64x4(op::rint_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_i16_rtn_f16x8(x: F16x8) -> I16x8 {
+    op::rounding_cast_i16_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i16_rtn_f32x8(x: F32x8) -> I16x8 {
+    op::saturating_cast_i16_f32x8(op::floor_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i16_rtn_f64x4(x: F64x4) -> I16x4 {
+    op::saturating_cast_i16_f64x4(op::floor_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_i16_rtp_f16x8(x: F16x8) -> I16x8 {
+    op::rounding_cast_i16_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i16_rtp_f32x8(x: F32x8) -> I16x8 {
+    op::saturating_cast_i16_f32x8(op::ceil_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i16_rtp_f64x4(x: F64x4) -> I16x4 {
+    op::saturating_cast_i16_f64x4(op::ceil_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_i32_rte_f16x8(x: F16x8) -> I32x8 {
+    op::rounding_cast_i32_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i32_rte_f32x8(x: F32x8) -> I32x8 {
+    op::saturating_cast_i32_f32x8(op::rint_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i32_rte_f64x4(x: F64x4) -> I32x4 {
+    op::saturating_cast_i32_f64x4(op::rint_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_i32_rtn_f16x8(x: F16x8) -> I32x8 {
+    op::rounding_cast_i32_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i32_rtn_f32x8(x: F32x8) -> I32x8 {
+    op::saturating_cast_i32_f32x8(op::floor_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i32_rtn_f64x4(x: F64x4) -> I32x4 {
+    op::saturating_cast_i32_f64x4(op::floor_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_i32_rtp_f16x8(x: F16x8) -> I32x8 {
+    op::rounding_cast_i32_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i32_rtp_f32x8(x: F32x8) -> I32x8 {
+    op::saturating_cast_i32_f32x8(op::ceil_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i32_rtp_f64x4(x: F64x4) -> I32x4 {
+    op::saturating_cast_i32_f64x4(op::ceil_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_i64_rte_f16x4(x: F16x4) -> I64x4 {
+    op::rounding_cast_i64_rte_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i64_rte_f32x4(x: F32x4) -> I64x4 {
+    op::saturating_cast_i64_f32x4(op::rint_f32x4(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i64_rte_f64x4(x: F64x4) -> I64x4 {
+    op::saturating_cast_i64_f64x4(op::rint_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_i64_rtn_f16x4(x: F16x4) -> I64x4 {
+    op::rounding_cast_i64_rtn_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i64_rtn_f32x4(x: F32x4) -> I64x4 {
+    op::saturating_cast_i64_f32x4(op::floor_f32x4(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i64_rtn_f64x4(x: F64x4) -> I64x4 {
+    op::saturating_cast_i64_f64x4(op::floor_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_i64_rtp_f16x4(x: F16x4) -> I64x4 {
+    op::rounding_cast_i64_rtp_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i64_rtp_f32x4(x: F32x4) -> I64x4 {
+    op::saturating_cast_i64_f32x4(op::ceil_f32x4(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i64_rtp_f64x4(x: F64x4) -> I64x4 {
+    op::saturating_cast_i64_f64x4(op::ceil_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_i8_rte_f16x8(x: F16x8) -> I8x8 {
+    op::rounding_cast_i8_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i8_rte_f32x8(x: F32x8) -> I8x8 {
+    op::saturating_cast_i8_f32x8(op::rint_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i8_rte_f64x4(x: F64x4) -> I8x4 {
+    op::saturating_cast_i8_f64x4(op::rint_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_i8_rtn_f16x8(x: F16x8) -> I8x8 {
+    op::rounding_cast_i8_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i8_rtn_f32x8(x: F32x8) -> I8x8 {
+    op::saturating_cast_i8_f32x8(op::floor_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i8_rtn_f64x4(x: F64x4) -> I8x4 {
+    op::saturating_cast_i8_f64x4(op::floor_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_i8_rtp_f16x8(x: F16x8) -> I8x8 {
+    op::rounding_cast_i8_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i8_rtp_f32x8(x: F32x8) -> I8x8 {
+    op::saturating_cast_i8_f32x8(op::ceil_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_i8_rtp_f64x4(x: F64x4) -> I8x4 {
+    op::saturating_cast_i8_f64x4(op::ceil_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u16_rte_f16x8(x: F16x8) -> U16x8 {
+    op::rounding_cast_u16_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u16_rte_f32x8(x: F32x8) -> U16x8 {
+    op::saturating_cast_u16_f32x8(op::rint_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u16_rte_f64x4(x: F64x4) -> U16x4 {
+    op::saturating_cast_u16_f64x4(op::rint_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u16_rtn_f16x8(x: F16x8) -> U16x8 {
+    op::rounding_cast_u16_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u16_rtn_f32x8(x: F32x8) -> U16x8 {
+    op::saturating_cast_u16_f32x8(op::floor_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u16_rtn_f64x4(x: F64x4) -> U16x4 {
+    op::saturating_cast_u16_f64x4(op::floor_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u16_rtp_f16x8(x: F16x8) -> U16x8 {
+    op::rounding_cast_u16_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u16_rtp_f32x8(x: F32x8) -> U16x8 {
+    op::saturating_cast_u16_f32x8(op::ceil_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u16_rtp_f64x4(x: F64x4) -> U16x4 {
+    op::saturating_cast_u16_f64x4(op::ceil_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u32_rte_f16x8(x: F16x8) -> U32x8 {
+    op::rounding_cast_u32_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u32_rte_f32x8(x: F32x8) -> U32x8 {
+    op::saturating_cast_u32_f32x8(op::rint_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u32_rte_f64x4(x: F64x4) -> U32x4 {
+    op::saturating_cast_u32_f64x4(op::rint_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u32_rtn_f16x8(x: F16x8) -> U32x8 {
+    op::rounding_cast_u32_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u32_rtn_f32x8(x: F32x8) -> U32x8 {
+    op::saturating_cast_u32_f32x8(op::floor_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u32_rtn_f64x4(x: F64x4) -> U32x4 {
+    op::saturating_cast_u32_f64x4(op::floor_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u32_rtp_f16x8(x: F16x8) -> U32x8 {
+    op::rounding_cast_u32_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u32_rtp_f32x8(x: F32x8) -> U32x8 {
+    op::saturating_cast_u32_f32x8(op::ceil_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u32_rtp_f64x4(x: F64x4) -> U32x4 {
+    op::saturating_cast_u32_f64x4(op::ceil_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u64_rte_f16x4(x: F16x4) -> U64x4 {
+    op::rounding_cast_u64_rte_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u64_rte_f32x4(x: F32x4) -> U64x4 {
+    op::saturating_cast_u64_f32x4(op::rint_f32x4(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u64_rte_f64x4(x: F64x4) -> U64x4 {
+    op::saturating_cast_u64_f64x4(op::rint_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u64_rtn_f16x4(x: F16x4) -> U64x4 {
+    op::rounding_cast_u64_rtn_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u64_rtn_f32x4(x: F32x4) -> U64x4 {
+    op::saturating_cast_u64_f32x4(op::floor_f32x4(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u64_rtn_f64x4(x: F64x4) -> U64x4 {
+    op::saturating_cast_u64_f64x4(op::floor_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u64_rtp_f16x4(x: F16x4) -> U64x4 {
+    op::rounding_cast_u64_rtp_f32x4(op::cast_f32_f16x4(x) + F32x4::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u64_rtp_f32x4(x: F32x4) -> U64x4 {
+    op::saturating_cast_u64_f32x4(op::ceil_f32x4(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u64_rtp_f64x4(x: F64x4) -> U64x4 {
+    op::saturating_cast_u64_f64x4(op::ceil_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u8_rte_f16x8(x: F16x8) -> U8x8 {
+    op::rounding_cast_u8_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u8_rte_f32x8(x: F32x8) -> U8x8 {
+    op::saturating_cast_u8_f32x8(op::rint_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u8_rte_f64x4(x: F64x4) -> U8x4 {
+    op::saturating_cast_u8_f64x4(op::rint_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u8_rtn_f16x8(x: F16x8) -> U8x8 {
+    op::rounding_cast_u8_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u8_rtn_f32x8(x: F32x8) -> U8x8 {
+    op::saturating_cast_u8_f32x8(op::floor_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u8_rtn_f64x4(x: F64x4) -> U8x4 {
+    op::saturating_cast_u8_f64x4(op::floor_f64x4(x))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn rounding_cast_u8_rtp_f16x8(x: F16x8) -> U8x8 {
+    op::rounding_cast_u8_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u8_rtp_f32x8(x: F32x8) -> U8x8 {
+    op::saturating_cast_u8_f32x8(op::ceil_f32x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn rounding_cast_u8_rtp_f64x4(x: F64x4) -> U8x4 {
+    op::saturating_cast_u8_f64x4(op::ceil_f64x4(x))
+}
+
+pub fn rsqrt_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &rsqrt_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 127])
+}
+
+pub fn rsqrt_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &rsqrt_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 127])
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+/// x truncated, and clamped to the range of the result. NaN gives 0.
+pub fn saturating_cast_i16_f16x8(x: F16x8) -> I16x8 {
+    op::saturating_cast_i16_f32x8(op::cast_f32_f16x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_i16_f32x8(x: F32x8) -> I16x8 {
+    // Both limits are floats. The greater of NaN and 0 is 0 already.
+    let number = op::select_f32x8(op::eq_f32x8(x, x), x, F32x8::splat(0.0));
+    op::cast_i16_f32x8(
+        op::min_f32x8(
+            op::max_f32x8(number, F32x8::splat(-32768.0)),
+            F32x8::splat(32767.0),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_i16_f64x4(x: F64x4) -> I16x4 {
+    let number = op::select_f64x4(op::eq_f64x4(x, x), x, F64x4::splat(0.0));
+    op::cast_i16_f64x4(
+        op::min_f64x4(
+            op::max_f64x4(number, F64x4::splat(-32768.0)),
+            F64x4::splat(32767.0),
+        ),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn saturating_cast_i32_f16x8(x: F16x8) -> I32x8 {
+    op::saturating_cast_i32_f32x8(op::cast_f32_f16x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_i32_f32x8(x: F32x8) -> I32x8 {
+    // D::MAX is not a float, but the integer after it is.
+    let n = op::cast_i32_f32x8(
+        op::select_f32x8(
+            op::lt_f32x8(x, F32x8::splat(2147483600.0)),
+            op::max_f32x8(x, F32x8::splat(-2147483600.0)),
+            F32x8::splat(0.0),
+        ),
+    );
+    op::select_i32x8(
+        op::ge_f32x8(x, F32x8::splat(2147483600.0)),
+        I32x8::splat(0x7fffffff),
+        n,
+    )
+}
+
+pub fn saturating_cast_i32_f64x4(x: F64x4) -> I32x4 {
+    // Both limits are floats. The greater of NaN and 0 is 0 already.
+    let number = op::select_f64x4(op::eq_f64x4(x, x), x, F64x4::splat(0.0));
+    op::cast_i32_f64x4(
+        op::min_f64x4(
+            op::max_f64x4(number, F64x4::splat(-2147483648.0)),
+            F64x4::splat(2147483647.0),
+        ),
+    )
+}
+
+pub fn saturating_cast_i32_f64x8(x: F64x8) -> I32x8 {
+    let number = op::select_f64x8(op::eq_f64x8(x, x), x, F64x8::splat(0.0));
+    op::cast_i32_f64x8(
+        op::min_f64x8(
+            op::max_f64x8(number, F64x8::splat(-2147483648.0)),
+            F64x8::splat(2147483647.0),
+        ),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn saturating_cast_i64_f16x4(x: F16x4) -> I64x4 {
+    let wide = op::cast_f32_f16x4(x);
+    let n = op::cast_i64_i32x4(
+        op::cast_i32_f32x4(
+            op::min_f32x4(
+                op::max_f32x4(wide, F32x4::splat(-65536.0)),
+                F32x4::splat(65536.0),
+            ),
+        ),
+    );
+    let capped = op::select_i64x4(
+        op::eq_i64x4(n, I64x4::splat(0x10000)),
+        I64x4::splat(0x7fffffffffffffff),
+        n,
+    );
+    // NaN has become the least too.
+    op::select_i64x4(
+        op::gt_f32x4(wide, F32x4::splat(-65536.0)),
+        capped,
+        op::select_i64x4(
+            op::eq_f32x4(wide, wide),
+            I64x4::splat(-9223372036854775808),
+            I64x4::splat(0),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_i64_f32x4(x: F32x4) -> I64x4 {
+    // D::MAX is not a float, but the integer after it is.
+    let n = op::cast_i64_f32x4(
+        op::select_f32x4(
+            op::lt_f32x4(x, F32x4::splat(9.223372e18)),
+            op::max_f32x4(x, F32x4::splat(-9.223372e18)),
+            F32x4::splat(0.0),
+        ),
+    );
+    op::select_i64x4(
+        op::ge_f32x4(x, F32x4::splat(9.223372e18)),
+        I64x4::splat(0x7fffffffffffffff),
+        n,
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_i64_f64x4(x: F64x4) -> I64x4 {
+    let n = op::cast_i64_f64x4(
+        op::select_f64x4(
+            op::lt_f64x4(x, F64x4::splat(9.223372036854776e18)),
+            op::max_f64x4(x, F64x4::splat(-9.223372036854776e18)),
+            F64x4::splat(0.0),
+        ),
+    );
+    op::select_i64x4(
+        op::ge_f64x4(x, F64x4::splat(9.223372036854776e18)),
+        I64x4::splat(0x7fffffffffffffff),
+        n,
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn saturating_cast_i8_f16x8(x: F16x8) -> I8x8 {
+    op::saturating_cast_i8_f32x8(op::cast_f32_f16x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_i8_f32x8(x: F32x8) -> I8x8 {
+    // Both limits are floats. The greater of NaN and 0 is 0 already.
+    let number = op::select_f32x8(op::eq_f32x8(x, x), x, F32x8::splat(0.0));
+    op::cast_i8_f32x8(
+        op::min_f32x8(op::max_f32x8(number, F32x8::splat(-128.0)), F32x8::splat(127.0)),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_i8_f64x4(x: F64x4) -> I8x4 {
+    let number = op::select_f64x4(op::eq_f64x4(x, x), x, F64x4::splat(0.0));
+    op::cast_i8_f64x4(
+        op::min_f64x4(op::max_f64x4(number, F64x4::splat(-128.0)), F64x4::splat(127.0)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn saturating_cast_u16_f16x8(x: F16x8) -> U16x8 {
+    op::saturating_cast_u16_f32x8(op::cast_f32_f16x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_u16_f32x8(x: F32x8) -> U16x8 {
+    // Both limits are floats. The greater of NaN and 0 is 0 already.
+    op::cast_u16_f32x8(
+        op::min_f32x8(op::max_f32x8(x, F32x8::splat(0.0)), F32x8::splat(65535.0)),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_u16_f64x4(x: F64x4) -> U16x4 {
+    op::cast_u16_f64x4(
+        op::min_f64x4(op::max_f64x4(x, F64x4::splat(0.0)), F64x4::splat(65535.0)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn saturating_cast_u32_f16x8(x: F16x8) -> U32x8 {
+    op::saturating_cast_u32_f32x8(op::cast_f32_f16x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_u32_f32x8(x: F32x8) -> U32x8 {
+    // D::MAX is not a float, but the integer after it is.
+    let n = op::cast_u32_f32x8(
+        op::select_f32x8(
+            op::lt_f32x8(x, F32x8::splat(4294967300.0)),
+            op::max_f32x8(x, F32x8::splat(0.0)),
+            F32x8::splat(0.0),
+        ),
+    );
+    op::select_u32x8(
+        op::ge_f32x8(x, F32x8::splat(4294967300.0)),
+        U32x8::splat(0xffffffff),
+        n,
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_u32_f64x4(x: F64x4) -> U32x4 {
+    // Both limits are floats. The greater of NaN and 0 is 0 already.
+    op::cast_u32_f64x4(
+        op::min_f64x4(op::max_f64x4(x, F64x4::splat(0.0)), F64x4::splat(4294967295.0)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn saturating_cast_u64_f16x4(x: F16x4) -> U64x4 {
+    let wide = op::cast_f32_f16x4(x);
+    let n = op::cast_u64_i32x4(
+        op::cast_i32_f32x4(
+            op::min_f32x4(op::max_f32x4(wide, F32x4::splat(0.0)), F32x4::splat(65536.0)),
+        ),
+    );
+    let capped = op::select_u64x4(
+        op::eq_u64x4(n, U64x4::splat(0x10000)),
+        U64x4::splat(0xffffffffffffffff),
+        n,
+    );
+    // NaN has become the least too.
+    capped
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_u64_f32x4(x: F32x4) -> U64x4 {
+    // D::MAX is not a float, but the integer after it is.
+    let n = op::cast_u64_f32x4(
+        op::select_f32x4(
+            op::lt_f32x4(x, F32x4::splat(1.8446744e19)),
+            op::max_f32x4(x, F32x4::splat(0.0)),
+            F32x4::splat(0.0),
+        ),
+    );
+    op::select_u64x4(
+        op::ge_f32x4(x, F32x4::splat(1.8446744e19)),
+        U64x4::splat(0xffffffffffffffff),
+        n,
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_u64_f64x4(x: F64x4) -> U64x4 {
+    let n = op::cast_u64_f64x4(
+        op::select_f64x4(
+            op::lt_f64x4(x, F64x4::splat(1.8446744073709552e19)),
+            op::max_f64x4(x, F64x4::splat(0.0)),
+            F64x4::splat(0.0),
+        ),
+    );
+    op::select_u64x4(
+        op::ge_f64x4(x, F64x4::splat(1.8446744073709552e19)),
+        U64x4::splat(0xffffffffffffffff),
+        n,
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn saturating_cast_u8_f16x8(x: F16x8) -> U8x8 {
+    op::saturating_cast_u8_f32x8(op::cast_f32_f16x8(x))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_u8_f32x8(x: F32x8) -> U8x8 {
+    // Both limits are floats. The greater of NaN and 0 is 0 already.
+    op::cast_u8_f32x8(
+        op::min_f32x8(op::max_f32x8(x, F32x8::splat(0.0)), F32x8::splat(255.0)),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_cast_u8_f64x4(x: F64x4) -> U8x4 {
+    op::cast_u8_f64x4(
+        op::min_f64x4(op::max_f64x4(x, F64x4::splat(0.0)), F64x4::splat(255.0)),
+    )
+}
+
+#[cfg(feature = "convert")]
+/// An integer, clamped to the range of a shorter type.
+pub fn saturating_narrow_i16_i32x8(x: I32x8) -> I16x8 {
+    let raised = op::max_i32x8(x, I32x8::splat(-32768));
+    op::cast_i16_i32x8(op::min_i32x8(raised, I32x8::splat(32767)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_i16_u32x8(x: U32x8) -> I16x8 {
+    op::cast_i16_u32x8(op::min_u32x8(x, U32x8::splat(32767)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_i16_i64x4(x: I64x4) -> I16x4 {
+    let raised = op::max_i64x4(x, I64x4::splat(-32768));
+    op::cast_i16_i64x4(op::min_i64x4(raised, I64x4::splat(32767)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_i16_u64x4(x: U64x4) -> I16x4 {
+    op::cast_i16_u64x4(op::min_u64x4(x, U64x4::splat(32767)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_i32_i64x4(x: I64x4) -> I32x4 {
+    let raised = op::max_i64x4(x, I64x4::splat(-2147483648));
+    op::cast_i32_i64x4(op::min_i64x4(raised, I64x4::splat(0x7fffffff)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_i32_u64x4(x: U64x4) -> I32x4 {
+    op::cast_i32_u64x4(op::min_u64x4(x, U64x4::splat(0x7fffffff)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_i8_i16x16(x: I16x16) -> I8x16 {
+    let raised = op::max_i16x16(x, I16x16::splat(-128));
+    op::cast_i8_i16x16(op::min_i16x16(raised, I16x16::splat(127)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_i8_u16x16(x: U16x16) -> I8x16 {
+    op::cast_i8_u16x16(op::min_u16x16(x, U16x16::splat(127)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_i8_i32x8(x: I32x8) -> I8x8 {
+    let raised = op::max_i32x8(x, I32x8::splat(-128));
+    op::cast_i8_i32x8(op::min_i32x8(raised, I32x8::splat(127)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_i8_u32x8(x: U32x8) -> I8x8 {
+    op::cast_i8_u32x8(op::min_u32x8(x, U32x8::splat(127)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_i8_i64x4(x: I64x4) -> I8x4 {
+    let raised = op::max_i64x4(x, I64x4::splat(-128));
+    op::cast_i8_i64x4(op::min_i64x4(raised, I64x4::splat(127)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_i8_u64x4(x: U64x4) -> I8x4 {
+    op::cast_i8_u64x4(op::min_u64x4(x, U64x4::splat(127)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u16_i32x8(x: I32x8) -> U16x8 {
+    let raised = op::max_i32x8(x, I32x8::splat(0));
+    op::cast_u16_i32x8(op::min_i32x8(raised, I32x8::splat(65535)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u16_u32x8(x: U32x8) -> U16x8 {
+    op::cast_u16_u32x8(op::min_u32x8(x, U32x8::splat(65535)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u16_i64x4(x: I64x4) -> U16x4 {
+    let raised = op::max_i64x4(x, I64x4::splat(0));
+    op::cast_u16_i64x4(op::min_i64x4(raised, I64x4::splat(65535)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u16_u64x4(x: U64x4) -> U16x4 {
+    op::cast_u16_u64x4(op::min_u64x4(x, U64x4::splat(65535)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u32_i64x4(x: I64x4) -> U32x4 {
+    let raised = op::max_i64x4(x, I64x4::splat(0));
+    op::cast_u32_i64x4(op::min_i64x4(raised, I64x4::splat(0xffffffff)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u32_u64x4(x: U64x4) -> U32x4 {
+    op::cast_u32_u64x4(op::min_u64x4(x, U64x4::splat(0xffffffff)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u8_i16x16(x: I16x16) -> U8x16 {
+    let raised = op::max_i16x16(x, I16x16::splat(0));
+    op::cast_u8_i16x16(op::min_i16x16(raised, I16x16::splat(255)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u8_u16x16(x: U16x16) -> U8x16 {
+    op::cast_u8_u16x16(op::min_u16x16(x, U16x16::splat(255)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u8_i32x8(x: I32x8) -> U8x8 {
+    let raised = op::max_i32x8(x, I32x8::splat(0));
+    op::cast_u8_i32x8(op::min_i32x8(raised, I32x8::splat(255)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u8_u32x8(x: U32x8) -> U8x8 {
+    op::cast_u8_u32x8(op::min_u32x8(x, U32x8::splat(255)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u8_i64x4(x: I64x4) -> U8x4 {
+    let raised = op::max_i64x4(x, I64x4::splat(0));
+    op::cast_u8_i64x4(op::min_i64x4(raised, I64x4::splat(255)))
+}
+
+#[cfg(feature = "convert")]
+pub fn saturating_narrow_u8_u64x4(x: U64x4) -> U8x4 {
+    op::cast_u8_u64x4(op::min_u64x4(x, U64x4::splat(255)))
+}
+
+#[cfg(feature = "integer")]
+pub fn select_i8x8(m: Boolx8, a: I8x8, b: I8x8) -> I8x8 {
+    let m: Lanes<i8, 8, Mask> = m.resize();
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+#[cfg(feature = "integer")]
+pub fn select_u8x8(m: Boolx8, a: U8x8, b: U8x8) -> U8x8 {
+    let m: Lanes<i8, 8, Mask> = m.resize();
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn select_i16x8(m: Boolx8, a: I16x8, b: I16x8) -> I16x8 {
+    let m: Lanes<i16, 8, Mask> = m.resize();
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn select_u16x8(m: Boolx8, a: U16x8, b: U16x8) -> U16x8 {
+    let m: Lanes<i16, 8, Mask> = m.resize();
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_i32x4(m: Boolx4, a: I32x4, b: I32x4) -> I32x4 {
+    let m: Lanes<i32, 4, Mask> = m.resize();
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn select_u32x4(m: Boolx4, a: U32x4, b: U32x4) -> U32x4 {
+    let m: Lanes<i32, 4, Mask> = m.resize();
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_i64x8(m: Boolx8, a: I64x8, b: I64x8) -> I64x8 {
+    let m: Lanes<i64, 8, Mask> = m.resize();
+    rejoin!(
+        32,
+        _mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)),
+        _mm256_blendv_epi8(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
+    )
+}
+
+pub fn select_u64x8(m: Boolx8, a: U64x8, b: U64x8) -> U64x8 {
+    let m: Lanes<i64, 8, Mask> = m.resize();
+    rejoin!(
+        32,
+        _mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)),
+        _mm256_blendv_epi8(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
+    )
+}
+
+#[cfg(feature = "half")]
+pub fn select_f16x8(m: Boolx8, a: F16x8, b: F16x8) -> F16x8 {
+    let m: Lanes<i16, 8, Mask> = m.resize();
+    recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+#[cfg(feature = "convert")]
+pub fn select_f32x4(m: Boolx4, a: F32x4, b: F32x4) -> F32x4 {
+    let m: Lanes<i32, 4, Mask> = m.resize();
+    recast!(_mm_blendv_ps(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_f64x8(m: Boolx8, a: F64x8, b: F64x8) -> F64x8 {
+    let m: Lanes<i64, 8, Mask> = m.resize();
+    rejoin!(
+        32,
+        _mm256_blendv_pd(recast!(b), recast!(a), recast!(m)),
+        _mm256_blendv_pd(recast!(b, 32), recast!(a, 32), recast!(m, 32)),
+    )
+}
+
+pub fn shr_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    I64x4::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+pub fn shr_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    I64x8::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+pub fn sin_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &sin_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sin_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &sin_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_inputs1_f32_x8(i: I32x8) -> F32x8 {
+    let table = &sincos_hard_inputs1_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &sincos_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_results1_f32_x8(i: I32x8) -> F32x8 {
+    let table = &sincos_hard_results1_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &sincos_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sinpi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &sinpi_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn sinpi_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &sinpi_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+#[cfg(feature = "integer")]
+/// a - b, clamped to the range of the type.
+pub fn sub_sat_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    // The difference has overflowed if the sign of a differs from both its sign and that of b.
+    let difference = a - b;
+    let t = op::select_i32x8(
+        op::lt_i32x8((a ^ b) & (a ^ difference), I32x8::splat(0)),
+        (a >> I32x8::splat(31)) ^ I32x8::splat(0x7fffffff),
+        difference,
+    );
+    t
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_sat_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    op::max_u32x8(a, b) - b
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_sat_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    // The difference has overflowed if the sign of a differs from both its sign and that of b.
+    let difference = a - b;
+    let t = op::select_i64x4(
+        op::lt_i64x4((a ^ b) & (a ^ difference), I64x4::splat(0)),
+        (a >> I64x4::splat(63)) ^ I64x4::splat(0x7fffffffffffffff),
+        difference,
+    );
+    t
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_sat_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    op::max_u64x4(a, b) - b
+}
+
+pub fn tan_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &tan_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn tan_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &tan_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn tgamma_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    let table = &tgamma_hard_inputs_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn tgamma_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    let table = &tgamma_hard_results_f32_entries;
+    F32x8::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+#[cfg(feature = "half")]
+/// x without its fraction.
+pub fn trunc_f16x8(x: F16x8) -> F16x8 {
+    op::cast_f16_f32x8(op::trunc_f32x8(op::cast_f32_f16x8(x)))
+}
+
+pub fn two_over_pi_word_table1_u64_x4(i: I64x4) -> U64x4 {
+    let table = &two_over_pi_word_table1_u64_entries;
+    U64x4::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn two_over_pi_word_table1_u64_x8(i: I64x8) -> U64x8 {
+    let table = &two_over_pi_word_table1_u64_entries;
+    U64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+}
+
+instruction_functions! {
+#[cfg(feature = "integer")]
+pub fn abs_i8x32(x: I8x32) -> I8x32 {
+    recast!(_mm256_abs_epi8(recast!(x)))
+}
+
+#[cfg(feature = "integer")]
+pub fn abs_i16x16(x: I16x16) -> I16x16 {
+    recast!(_mm256_abs_epi16(recast!(x)))
+}
+
+#[cfg(feature = "integer")]
+pub fn abs_i32x8(x: I32x8) -> I32x8 {
+    recast!(_mm256_abs_epi32(recast!(x)))
+}
+
+pub fn acos_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(acos_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn acos_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(acos_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn acospi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(acospi_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn acospi_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(acospi_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn add_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(_mm256_add_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(_mm256_add_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "half")]
+pub fn add_i16x8(a: I16x8, b: I16x8) -> I16x8 {
+    recast!(_mm_add_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_add_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    rejoin!(
+        32,
+        _mm256_add_epi16(recast!(a), recast!(b)),
+        _mm256_add_epi16(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn add_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_add_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    rejoin!(
+        32,
+        _mm256_add_epi16(recast!(a), recast!(b)),
+        _mm256_add_epi16(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn add_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_add_epi32(recast!(a), recast!(b)))
+}
+
+pub fn add_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_add_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    rejoin!(
+        32,
+        _mm256_add_epi32(recast!(a), recast!(b)),
+        _mm256_add_epi32(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn add_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_add_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    rejoin!(
+        32,
+        _mm256_add_epi32(recast!(a), recast!(b)),
+        _mm256_add_epi32(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn add_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_add_epi64(recast!(a), recast!(b)))
+}
+
+pub fn add_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    rejoin!(
+        32,
+        _mm256_add_epi64(recast!(a), recast!(b)),
+        _mm256_add_epi64(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn add_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_add_epi64(recast!(a), recast!(b)))
+}
+
+pub fn add_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    rejoin!(
+        32,
+        _mm256_add_epi64(recast!(a), recast!(b)),
+        _mm256_add_epi64(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn add_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    recast!(_mm_add_ps(recast!(a), recast!(b)))
+}
+
+pub fn add_f32x8(a: F32x8, b: F32x8) -> F32x8 {
+    recast!(_mm256_add_ps(recast!(a), recast!(b)))
+}
+
+pub fn add_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_add_pd(recast!(a), recast!(b)))
+}
+
+pub fn add_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_add_pd(recast!(a), recast!(b)),
+        _mm256_add_pd(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn add_sat_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(_mm256_adds_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_sat_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(_mm256_adds_epu8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_sat_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_adds_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_sat_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_adds_epu16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn and_i8x8(a: I8x8, b: I8x8) -> I8x8 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn and_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn and_u8x8(a: U8x8, b: U8x8) -> U8x8 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+pub fn and_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+pub fn and_i16x8(a: I16x8, b: I16x8) -> I16x8 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn and_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn and_u16x8(a: U16x8, b: U16x8) -> U16x8 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+pub fn and_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+pub fn and_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+pub fn and_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+pub fn and_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn and_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    rejoin!(
+        32,
+        _mm256_and_si256(recast!(a), recast!(b)),
+        _mm256_and_si256(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn and_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+pub fn and_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    rejoin!(
+        32,
+        _mm256_and_si256(recast!(a), recast!(b)),
+        _mm256_and_si256(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn and_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+pub fn and_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    rejoin!(
+        32,
+        _mm256_and_si256(recast!(a), recast!(b)),
+        _mm256_and_si256(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn and_bool_x4(a: Boolx4, b: Boolx4) -> Boolx4 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+pub fn and_bool_x8(a: Boolx8, b: Boolx8) -> Boolx8 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+pub fn any_bool_x4(a: Boolx4) -> bool {
+    _mm256_movemask_epi8(recast!(a)) != 0
+}
+
+pub fn any_bool_x8(a: Boolx8) -> bool {
+    _mm256_movemask_epi8(recast!(a)) != 0
+}
+
+pub fn approx_recip_f32x8(x: F32x8) -> F32x8 {
+    recast!(_mm256_rcp_ps(recast!(x)))
+}
+
+pub fn approx_rsqrt_f32x8(x: F32x8) -> F32x8 {
+    recast!(_mm256_rsqrt_ps(recast!(x)))
+}
+
+pub fn asin_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(asin_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn asin_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(asin_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn atan_by_pieces_c_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(atan_by_pieces_c_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn atan_by_pieces_c_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_c_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_c_f64_x8(i: I64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_c_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_c_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i, 32))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_high_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(atan_by_pieces_high_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn atan_by_pieces_high_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_high_f64_x8(i: I64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i, 32))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_low_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(atan_by_pieces_low_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn atan_by_pieces_low_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_low_f64_x8(i: I64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i, 32))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_table1_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_table1_f32_entries, 0),
+            recast!(i),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_table1_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_table1_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_table1_f64_x8(i: I64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_table1_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+        _mm256_permutevar8x32_ps(
+            recast!(atan_by_pieces_table1_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i, 32))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn atanh_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(atanh_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn atanh_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(atanh_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_f16_i16x8(a: I16x8) -> F16x8 {
+    recast!(a)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn bitcast_f16_u16x4(a: U16x4) -> F16x4 {
+    recast!(a)
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_f16_u16x8(a: U16x8) -> F16x8 {
+    recast!(a)
+}
+
+pub fn bitcast_f32_i32x8(a: I32x8) -> F32x8 {
+    recast!(a)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn bitcast_f32_u32x4(a: U32x4) -> F32x4 {
+    recast!(a)
+}
+
+pub fn bitcast_f32_u32x8(a: U32x8) -> F32x8 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_i64x4(a: I64x4) -> F64x4 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_i64x8(a: I64x8) -> F64x8 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_u64x4(a: U64x4) -> F64x4 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_u64x8(a: U64x8) -> F64x8 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn bitcast_i16_u16x8(a: U16x8) -> I16x8 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_i16_u16x16(a: U16x16) -> I16x16 {
+    recast!(a)
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_i16_f16x8(a: F16x8) -> I16x8 {
+    recast!(a)
+}
+
+#[cfg(feature = "convert")]
+pub fn bitcast_i32_u32x4(a: U32x4) -> I32x4 {
+    recast!(a)
+}
+
+pub fn bitcast_i32_u32x8(a: U32x8) -> I32x8 {
+    recast!(a)
+}
+
+#[cfg(feature = "integer")]
+pub fn bitcast_i32_u32x16(a: U32x16) -> I32x16 {
+    recast!(a)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn bitcast_i32_f32x4(a: F32x4) -> I32x4 {
+    recast!(a)
+}
+
+pub fn bitcast_i32_f32x8(a: F32x8) -> I32x8 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_u64x4(a: U64x4) -> I64x4 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_u64x8(a: U64x8) -> I64x8 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_f64x4(a: F64x4) -> I64x4 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_f64x8(a: F64x8) -> I64x8 {
+    recast!(a)
+}
+
+#[cfg(feature = "integer")]
+pub fn bitcast_i8_u8x8(a: U8x8) -> I8x8 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_i8_u8x32(a: U8x32) -> I8x32 {
+    recast!(a)
+}
+
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+pub fn bitcast_u16_i16x8(a: I16x8) -> U16x8 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_u16_i16x16(a: I16x16) -> U16x16 {
+    recast!(a)
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_u16_f16x8(a: F16x8) -> U16x8 {
+    recast!(a)
+}
+
+#[cfg(feature = "convert")]
+pub fn bitcast_u32_i32x4(a: I32x4) -> U32x4 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_u32_i32x8(a: I32x8) -> U32x8 {
+    recast!(a)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn bitcast_u32_f32x4(a: F32x4) -> U32x4 {
+    recast!(a)
+}
+
+pub fn bitcast_u32_f32x8(a: F32x8) -> U32x8 {
+    recast!(a)
+}
+
+#[cfg(feature = "integer")]
+pub fn bitcast_u32_f32x16(a: F32x16) -> U32x16 {
+    recast!(a)
+}
+
+pub fn bitcast_u64_i64x4(a: I64x4) -> U64x4 {
+    recast!(a)
+}
+
+pub fn bitcast_u64_i64x8(a: I64x8) -> U64x8 {
+    recast!(a)
+}
+
+pub fn bitcast_u64_f64x4(a: F64x4) -> U64x4 {
+    recast!(a)
+}
+
+pub fn bitcast_u64_f64x8(a: F64x8) -> U64x8 {
+    recast!(a)
+}
+
+#[cfg(feature = "integer")]
+pub fn bitcast_u8_i8x8(a: I8x8) -> U8x8 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_u8_i8x32(a: I8x32) -> U8x32 {
+    recast!(a)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn cast_f16_f32x4(a: F32x4) -> F16x4 {
+    recast!(_mm_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a)))
+}
+
+#[cfg(feature = "half")]
+pub fn cast_f16_f32x8(a: F32x8) -> F16x8 {
+    recast!(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn cast_f32_i32x4(a: I32x4) -> F32x4 {
+    recast!(_mm_cvtepi32_ps(recast!(a)))
+}
+
+pub fn cast_f32_i32x8(a: I32x8) -> F32x8 {
+    recast!(_mm256_cvtepi32_ps(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_f32_i32x16(a: I32x16) -> F32x16 {
+    rejoin!(32, _mm256_cvtepi32_ps(recast!(a)), _mm256_cvtepi32_ps(recast!(a, 32)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn cast_f32_f16x4(a: F16x4) -> F32x4 {
+    recast!(_mm_cvtph_ps(recast!(a)))
+}
+
+#[cfg(feature = "half")]
+pub fn cast_f32_f16x8(a: F16x8) -> F32x8 {
+    recast!(_mm256_cvtph_ps(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_f64x4(a: F64x4) -> F32x4 {
+    recast!(_mm256_cvtpd_ps(recast!(a)))
+}
+
+pub fn cast_f32_f64x8(a: F64x8) -> F32x8 {
+    rejoin!(16, _mm256_cvtpd_ps(recast!(a)), _mm256_cvtpd_ps(recast!(a, 32)))
+}
+
+pub fn cast_f64_i32x4(a: I32x4) -> F64x4 {
+    recast!(_mm256_cvtepi32_pd(recast!(a)))
+}
+
+pub fn cast_f64_i32x8(a: I32x8) -> F64x8 {
+    rejoin!(32, _mm256_cvtepi32_pd(recast!(a)), _mm256_cvtepi32_pd(recast!(a, 16)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_f32x4(a: F32x4) -> F64x4 {
+    recast!(_mm256_cvtps_pd(recast!(a)))
+}
+
+pub fn cast_f64_f32x8(a: F32x8) -> F64x8 {
+    rejoin!(32, _mm256_cvtps_pd(recast!(a)), _mm256_cvtps_pd(recast!(a, 16)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i16_i8x16(a: I8x16) -> I16x16 {
+    recast!(_mm256_cvtepi8_epi16(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_i16_i8x32(a: I8x32) -> I16x32 {
+    rejoin!(32, _mm256_cvtepi8_epi16(recast!(a)), _mm256_cvtepi8_epi16(recast!(a, 16)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i16_u8x16(a: U8x16) -> I16x16 {
+    recast!(_mm256_cvtepu8_epi16(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_i32x4(a: I32x4) -> I16x4 {
+    recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
+}
+
+#[cfg(any(feature = "convert", feature = "half"))]
+pub fn cast_i16_i32x8(a: I32x8) -> I16x8 {
+    recast!(
+        _mm_unpacklo_epi64(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_i16_i32x16(a: I32x16) -> I16x16 {
+    rejoin!(
+        16,
+        _mm_unpacklo_epi64(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ),
+        _mm_unpacklo_epi64(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a, 32)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a, 32)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ),
+    )
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i16_u32x8(a: U32x8) -> I16x8 {
+    recast!(
+        _mm_unpacklo_epi64(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_i64x4(a: I64x4) -> I16x4 {
+    recast!(
+        _mm_shuffle_epi8(
+            _mm256_castsi256_si128(
+                _mm256_permutevar8x32_epi32(
+                    recast!(a),
+                    _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                ),
+            ),
+            _mm_set1_epi64x(0x0d0c090805040100),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_u64x4(a: U64x4) -> I16x4 {
+    recast!(
+        _mm_shuffle_epi8(
+            _mm256_castsi256_si128(
+                _mm256_permutevar8x32_epi32(
+                    recast!(a),
+                    _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                ),
+            ),
+            _mm_set1_epi64x(0x0d0c090805040100),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_i8x4(a: I8x4) -> I32x4 {
+    recast!(_mm_cvtepi8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_i8x8(a: I8x8) -> I32x8 {
+    recast!(_mm256_cvtepi8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_u8x4(a: U8x4) -> I32x4 {
+    recast!(_mm_cvtepu8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_u8x8(a: U8x8) -> I32x8 {
+    recast!(_mm256_cvtepu8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_i16x4(a: I16x4) -> I32x4 {
+    recast!(_mm_cvtepi16_epi32(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
+pub fn cast_i32_i16x8(a: I16x8) -> I32x8 {
+    recast!(_mm256_cvtepi16_epi32(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_i32_i16x16(a: I16x16) -> I32x16 {
+    rejoin!(32, _mm256_cvtepi16_epi32(recast!(a)), _mm256_cvtepi16_epi32(recast!(a, 16)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_u16x4(a: U16x4) -> I32x4 {
+    recast!(_mm_cvtepu16_epi32(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i32_u16x8(a: U16x8) -> I32x8 {
+    recast!(_mm256_cvtepu16_epi32(recast!(a)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn cast_i32_f32x4(a: F32x4) -> I32x4 {
+    recast!(_mm_cvttps_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_f32x8(a: F32x8) -> I32x8 {
+    recast!(_mm256_cvttps_epi32(recast!(a)))
+}
+
+pub fn cast_i32_f64x4(a: F64x4) -> I32x4 {
+    recast!(_mm256_cvttpd_epi32(recast!(a)))
+}
+
+pub fn cast_i32_f64x8(a: F64x8) -> I32x8 {
+    rejoin!(16, _mm256_cvttpd_epi32(recast!(a)), _mm256_cvttpd_epi32(recast!(a, 32)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_i8x4(a: I8x4) -> I64x4 {
+    recast!(_mm256_cvtepi8_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_u8x4(a: U8x4) -> I64x4 {
+    recast!(_mm256_cvtepu8_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_i16x4(a: I16x4) -> I64x4 {
+    recast!(_mm256_cvtepi16_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_u16x4(a: U16x4) -> I64x4 {
+    recast!(_mm256_cvtepu16_epi64(recast!(a)))
+}
+
+pub fn cast_i64_i32x4(a: I32x4) -> I64x4 {
+    recast!(_mm256_cvtepi32_epi64(recast!(a)))
+}
+
+pub fn cast_i64_i32x8(a: I32x8) -> I64x8 {
+    rejoin!(32, _mm256_cvtepi32_epi64(recast!(a)), _mm256_cvtepi32_epi64(recast!(a, 16)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i64_u32x4(a: U32x4) -> I64x4 {
+    recast!(_mm256_cvtepu32_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_i32x4(a: I32x4) -> I8x4 {
+    recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_i32x8(a: I32x8) -> I8x8 {
+    recast!(
+        _mm_unpacklo_epi32(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a)),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a)),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+        ),
+    )
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i8_u32x8(a: U32x8) -> I8x8 {
+    recast!(
+        _mm_unpacklo_epi32(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a)),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a)),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_i64x4(a: I64x4) -> I8x4 {
+    recast!(
+        _mm_shuffle_epi8(
+            _mm256_castsi256_si128(
+                _mm256_permutevar8x32_epi32(
+                    recast!(a),
+                    _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                ),
+            ),
+            _mm_set1_epi64x(0x0c080400),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_u64x4(a: U64x4) -> I8x4 {
+    recast!(
+        _mm_shuffle_epi8(
+            _mm256_castsi256_si128(
+                _mm256_permutevar8x32_epi32(
+                    recast!(a),
+                    _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                ),
+            ),
+            _mm_set1_epi64x(0x0c080400),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_i8x16(a: I8x16) -> U16x16 {
+    recast!(_mm256_cvtepi8_epi16(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u16_u8x16(a: U8x16) -> U16x16 {
+    recast!(_mm256_cvtepu8_epi16(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u16_u8x32(a: U8x32) -> U16x32 {
+    rejoin!(32, _mm256_cvtepu8_epi16(recast!(a)), _mm256_cvtepu8_epi16(recast!(a, 16)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_i32x4(a: I32x4) -> U16x4 {
+    recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_i32x8(a: I32x8) -> U16x8 {
+    recast!(
+        _mm_unpacklo_epi64(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u16_i32x16(a: I32x16) -> U16x16 {
+    rejoin!(
+        16,
+        _mm_unpacklo_epi64(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ),
+        _mm_unpacklo_epi64(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a, 32)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a, 32)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ),
+    )
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u16_u32x8(a: U32x8) -> U16x8 {
+    recast!(
+        _mm_unpacklo_epi64(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u16_u32x16(a: U32x16) -> U16x16 {
+    rejoin!(
+        16,
+        _mm_unpacklo_epi64(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ),
+        _mm_unpacklo_epi64(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a, 32)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a, 32)),
+                _mm_set1_epi64x(0x0d0c090805040100),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_i64x4(a: I64x4) -> U16x4 {
+    recast!(
+        _mm_shuffle_epi8(
+            _mm256_castsi256_si128(
+                _mm256_permutevar8x32_epi32(
+                    recast!(a),
+                    _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                ),
+            ),
+            _mm_set1_epi64x(0x0d0c090805040100),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_u64x4(a: U64x4) -> U16x4 {
+    recast!(
+        _mm_shuffle_epi8(
+            _mm256_castsi256_si128(
+                _mm256_permutevar8x32_epi32(
+                    recast!(a),
+                    _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                ),
+            ),
+            _mm_set1_epi64x(0x0d0c090805040100),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_i8x8(a: I8x8) -> U32x8 {
+    recast!(_mm256_cvtepi8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_u8x8(a: U8x8) -> U32x8 {
+    recast!(_mm256_cvtepu8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_i16x8(a: I16x8) -> U32x8 {
+    recast!(_mm256_cvtepi16_epi32(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u32_u16x8(a: U16x8) -> U32x8 {
+    recast!(_mm256_cvtepu16_epi32(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u32_u16x16(a: U16x16) -> U32x16 {
+    rejoin!(32, _mm256_cvtepu16_epi32(recast!(a)), _mm256_cvtepu16_epi32(recast!(a, 16)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_i8x4(a: I8x4) -> U64x4 {
+    recast!(_mm256_cvtepi8_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_u8x4(a: U8x4) -> U64x4 {
+    recast!(_mm256_cvtepu8_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_i16x4(a: I16x4) -> U64x4 {
+    recast!(_mm256_cvtepi16_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_u16x4(a: U16x4) -> U64x4 {
+    recast!(_mm256_cvtepu16_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_i32x4(a: I32x4) -> U64x4 {
+    recast!(_mm256_cvtepi32_epi64(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u64_u32x4(a: U32x4) -> U64x4 {
+    recast!(_mm256_cvtepu32_epi64(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u64_u32x8(a: U32x8) -> U64x8 {
+    rejoin!(32, _mm256_cvtepu32_epi64(recast!(a)), _mm256_cvtepu32_epi64(recast!(a, 16)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_i32x4(a: I32x4) -> U8x4 {
+    recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_i32x8(a: I32x8) -> U8x8 {
+    recast!(
+        _mm_unpacklo_epi32(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a)),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a)),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+        ),
+    )
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u8_u32x8(a: U32x8) -> U8x8 {
+    recast!(
+        _mm_unpacklo_epi32(
+            _mm_shuffle_epi8(
+                _mm256_castsi256_si128(recast!(a)),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+            _mm_shuffle_epi8(
+                _mm256_extracti128_si256::<1>(recast!(a)),
+                _mm_set1_epi64x(0x0c080400),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_i64x4(a: I64x4) -> U8x4 {
+    recast!(
+        _mm_shuffle_epi8(
+            _mm256_castsi256_si128(
+                _mm256_permutevar8x32_epi32(
+                    recast!(a),
+                    _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                ),
+            ),
+            _mm_set1_epi64x(0x0c080400),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_u64x4(a: U64x4) -> U8x4 {
+    recast!(
+        _mm_shuffle_epi8(
+            _mm256_castsi256_si128(
+                _mm256_permutevar8x32_epi32(
+                    recast!(a),
+                    _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6),
+                ),
+            ),
+            _mm_set1_epi64x(0x0c080400),
+        ),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn ceil_f32x4(x: F32x4) -> F32x4 {
+    recast!(_mm_round_ps::<10>(recast!(x)))
+}
+
+pub fn ceil_f32x8(x: F32x8) -> F32x8 {
+    recast!(_mm256_round_ps::<10>(recast!(x)))
+}
+
+pub fn ceil_f64x4(x: F64x4) -> F64x4 {
+    recast!(_mm256_round_pd::<10>(recast!(x)))
+}
+
+pub fn cosh_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(cosh_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn cosh_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(cosh_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn cospi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(cospi_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn cospi_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(cospi_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn div_f32x8(a: F32x8, b: F32x8) -> F32x8 {
+    recast!(_mm256_div_ps(recast!(a), recast!(b)))
+}
+
+pub fn div_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_div_pd(recast!(a), recast!(b)))
+}
+
+pub fn div_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_div_pd(recast!(a), recast!(b)),
+        _mm256_div_pd(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn eq_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
+    recast!(_mm256_cmpeq_epi32(recast!(a), recast!(b)))
+}
+
+pub fn eq_u32x8(a: U32x8, b: U32x8) -> Boolx8 {
+    recast!(_mm256_cmpeq_epi32(recast!(a), recast!(b)))
+}
+
+pub fn eq_i64x4(a: I64x4, b: I64x4) -> Boolx4 {
+    recast!(_mm256_cmpeq_epi64(recast!(a), recast!(b)))
+}
+
+pub fn eq_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
+    recast!(_mm256_cmpeq_epi64(recast!(a), recast!(b)))
+}
+
+pub fn eq_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
+    recast!(_mm256_cmp_ps::<_CMP_EQ_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn eq_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
+    recast!(_mm256_cmp_pd::<_CMP_EQ_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn erf_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(erf_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn erf_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(erf_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn erf_q_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_q_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table1_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table1_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table2_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table2_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table2_f32_b_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table2_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table3_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table3_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table3_f32_b_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table3_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table4_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table4_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table4_f32_b_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table4_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table5_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table5_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table5_f32_b_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table5_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table6_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table6_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table6_f32_b_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table6_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table7_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table7_f32_entries, 0), recast!(i)))
+}
+
+pub fn erf_table7_f32_b_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table7_f32_b_entries, 0), recast!(i)))
+}
+
+pub fn erf_table8_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erf_table8_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_base_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_base_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(erfc_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn erfc_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(erfc_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn erfc_high_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_high_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_low_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_low_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_power_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_power_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_slope_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_slope_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table1_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table1_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table2_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table2_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table3_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table3_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table4_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table4_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table5_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table5_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table6_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table6_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table7_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table7_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table8_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table8_f32_entries, 0), recast!(i)))
+}
+
+pub fn erfc_table9_f32_x8(i: I32x8) -> F32x8 {
+    recast!(_mm256_permutevar8x32_ps(recast!(erfc_table9_f32_entries, 0), recast!(i)))
+}
+
+pub fn exp10_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(exp10_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn exp10_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(exp10_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn exp_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(exp_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn exp_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(exp_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn expm1_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(expm1_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn expm1_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(expm1_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn floor_f32x4(x: F32x4) -> F32x4 {
+    recast!(_mm_round_ps::<9>(recast!(x)))
+}
+
+pub fn floor_f32x8(x: F32x8) -> F32x8 {
+    recast!(_mm256_round_ps::<9>(recast!(x)))
+}
+
+pub fn floor_f64x4(x: F64x4) -> F64x4 {
+    recast!(_mm256_round_pd::<9>(recast!(x)))
+}
+
+pub fn floor_f64x8(x: F64x8) -> F64x8 {
+    rejoin!(32, _mm256_round_pd::<9>(recast!(x)), _mm256_round_pd::<9>(recast!(x, 32)))
+}
+
+pub fn fma_f32x8(a: F32x8, b: F32x8, c: F32x8) -> F32x8 {
+    recast!(_mm256_fmadd_ps(recast!(a), recast!(b), recast!(c)))
+}
+
+pub fn fma_f64x4(a: F64x4, b: F64x4, c: F64x4) -> F64x4 {
+    recast!(_mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)))
+}
+
+pub fn fma_f64x8(a: F64x8, b: F64x8, c: F64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_fmadd_pd(recast!(a), recast!(b), recast!(c)),
+        _mm256_fmadd_pd(recast!(a, 32), recast!(b, 32), recast!(c, 32)),
+    )
+}
+
+pub fn ge_u32x8(a: U32x8, b: U32x8) -> Boolx8 {
+    recast!(
+        _mm256_xor_si256(
+            _mm256_cmpgt_epi32(
+                _mm256_xor_si256(recast!(b), _mm256_set1_epi32(i32::MIN)),
+                _mm256_xor_si256(recast!(a), _mm256_set1_epi32(i32::MIN)),
+            ),
+            _mm256_set1_epi8(-1),
+        ),
+    )
+}
+
+pub fn ge_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
+    recast!(
+        _mm256_xor_si256(
+            _mm256_cmpgt_epi64(
+                _mm256_xor_si256(recast!(b), _mm256_set1_epi64x(i64::MIN)),
+                _mm256_xor_si256(recast!(a), _mm256_set1_epi64x(i64::MIN)),
+            ),
+            _mm256_set1_epi8(-1),
+        ),
+    )
+}
+
+pub fn ge_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
+    recast!(_mm256_cmp_ps::<_CMP_GE_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn ge_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
+    recast!(_mm256_cmp_pd::<_CMP_GE_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn gt_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
+    recast!(_mm256_cmpgt_epi32(recast!(a), recast!(b)))
+}
+
+pub fn gt_i64x4(a: I64x4, b: I64x4) -> Boolx4 {
+    recast!(_mm256_cmpgt_epi64(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn gt_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
+    recast!(
+        _mm256_cmpgt_epi64(
+            _mm256_xor_si256(recast!(a), _mm256_set1_epi64x(i64::MIN)),
+            _mm256_xor_si256(recast!(b), _mm256_set1_epi64x(i64::MIN)),
+        ),
+    )
+}
+
+pub fn gt_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
+    recast!(_mm256_cmp_ps::<_CMP_GT_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn gt_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
+    recast!(_mm256_cmp_pd::<_CMP_GT_OQ>(recast!(a), recast!(b)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtn_x4(x: F32x4) -> U16x4 {
+    recast!(_mm256_cvtps_ph::<1>(recast!(x)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtn_x8(x: F32x8) -> U16x8 {
+    recast!(_mm256_cvtps_ph::<1>(recast!(x)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtp_x4(x: F32x4) -> U16x4 {
+    recast!(_mm256_cvtps_ph::<2>(recast!(x)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtp_x8(x: F32x8) -> U16x8 {
+    recast!(_mm256_cvtps_ph::<2>(recast!(x)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtz_x4(x: F32x4) -> U16x4 {
+    recast!(_mm256_cvtps_ph::<3>(recast!(x)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtz_x8(x: F32x8) -> U16x8 {
+    recast!(_mm256_cvtps_ph::<3>(recast!(x)))
+}
+
+pub fn le_u32x8(a: U32x8, b: U32x8) -> Boolx8 {
+    recast!(
+        _mm256_xor_si256(
+            _mm256_cmpgt_epi32(
+                _mm256_xor_si256(recast!(a), _mm256_set1_epi32(i32::MIN)),
+                _mm256_xor_si256(recast!(b), _mm256_set1_epi32(i32::MIN)),
+            ),
+            _mm256_set1_epi8(-1),
+        ),
+    )
+}
+
+pub fn le_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
+    recast!(_mm256_cmp_ps::<_CMP_LE_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn le_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
+    recast!(_mm256_cmp_pd::<_CMP_LE_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn log2_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(log2_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn log2_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(log2_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn log_by_pieces_high_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(log_by_pieces_high_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn log_by_pieces_high_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(log_by_pieces_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn log_by_pieces_high_f64_x8(i: I64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_permutevar8x32_ps(
+            recast!(log_by_pieces_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+        _mm256_permutevar8x32_ps(
+            recast!(log_by_pieces_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i, 32))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn log_by_pieces_low_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(log_by_pieces_low_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn log_by_pieces_low_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(log_by_pieces_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn log_by_pieces_low_f64_x8(i: I64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_permutevar8x32_ps(
+            recast!(log_by_pieces_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+        _mm256_permutevar8x32_ps(
+            recast!(log_by_pieces_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i, 32))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "relational")]
+pub fn lt_i8x32(a: I8x32, b: I8x32) -> Boolx32 {
+    recast!(_mm256_cmpgt_epi8(recast!(b), recast!(a)))
+}
+
+#[cfg(feature = "relational")]
+pub fn lt_i16x16(a: I16x16, b: I16x16) -> Boolx16 {
+    recast!(_mm256_cmpgt_epi16(recast!(b), recast!(a)))
+}
+
+pub fn lt_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
+    recast!(_mm256_cmpgt_epi32(recast!(b), recast!(a)))
+}
+
+#[cfg(feature = "relational")]
+pub fn lt_u32x8(a: U32x8, b: U32x8) -> Boolx8 {
+    recast!(
+        _mm256_cmpgt_epi32(
+            _mm256_xor_si256(recast!(b), _mm256_set1_epi32(i32::MIN)),
+            _mm256_xor_si256(recast!(a), _mm256_set1_epi32(i32::MIN)),
+        ),
+    )
+}
+
+pub fn lt_i64x4(a: I64x4, b: I64x4) -> Boolx4 {
+    recast!(_mm256_cmpgt_epi64(recast!(b), recast!(a)))
+}
+
+pub fn lt_u64x4(a: U64x4, b: U64x4) -> Boolx4 {
+    recast!(
+        _mm256_cmpgt_epi64(
+            _mm256_xor_si256(recast!(b), _mm256_set1_epi64x(i64::MIN)),
+            _mm256_xor_si256(recast!(a), _mm256_set1_epi64x(i64::MIN)),
+        ),
+    )
+}
+
+pub fn lt_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
+    recast!(_mm256_cmp_ps::<_CMP_LT_OQ>(recast!(a), recast!(b)))
+}
+
+pub fn lt_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
+    recast!(_mm256_cmp_pd::<_CMP_LT_OQ>(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn max_i8x4(a: I8x4, b: I8x4) -> I8x4 {
+    recast!(_mm_max_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn max_i8x8(a: I8x8, b: I8x8) -> I8x8 {
+    recast!(_mm_max_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn max_i8x16(a: I8x16, b: I8x16) -> I8x16 {
+    recast!(_mm_max_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn max_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(_mm256_max_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn max_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(_mm256_max_epu8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn max_i16x4(a: I16x4, b: I16x4) -> I16x4 {
+    recast!(_mm_max_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn max_i16x8(a: I16x8, b: I16x8) -> I16x8 {
+    recast!(_mm_max_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn max_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_max_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn max_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    rejoin!(
+        32,
+        _mm256_max_epi16(recast!(a), recast!(b)),
+        _mm256_max_epi16(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn max_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_max_epu16(recast!(a), recast!(b)))
+}
+
+pub fn max_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_max_epi32(recast!(a), recast!(b)))
+}
+
+pub fn max_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_max_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn max_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    rejoin!(
+        32,
+        _mm256_max_epi32(recast!(a), recast!(b)),
+        _mm256_max_epi32(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn max_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_max_epu32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn max_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    recast!(_mm_max_ps(recast!(a), recast!(b)))
+}
+
+pub fn max_f32x8(a: F32x8, b: F32x8) -> F32x8 {
+    recast!(_mm256_max_ps(recast!(a), recast!(b)))
+}
+
+pub fn max_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_max_pd(recast!(a), recast!(b)))
+}
+
+pub fn max_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_max_pd(recast!(a), recast!(b)),
+        _mm256_max_pd(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn min_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(_mm256_min_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn min_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(_mm256_min_epu8(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn min_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_min_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn min_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    rejoin!(
+        32,
+        _mm256_min_epi16(recast!(a), recast!(b)),
+        _mm256_min_epi16(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn min_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_min_epu16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn min_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    rejoin!(
+        32,
+        _mm256_min_epu16(recast!(a), recast!(b)),
+        _mm256_min_epu16(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn min_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_min_epi32(recast!(a), recast!(b)))
+}
+
+pub fn min_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_min_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn min_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    rejoin!(
+        32,
+        _mm256_min_epi32(recast!(a), recast!(b)),
+        _mm256_min_epi32(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn min_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_min_epu32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn min_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    rejoin!(
+        32,
+        _mm256_min_epu32(recast!(a), recast!(b)),
+        _mm256_min_epu32(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn min_f32x4(a: F32x4, b: F32x4) -> F32x4 {
+    recast!(_mm_min_ps(recast!(a), recast!(b)))
+}
+
+pub fn min_f32x8(a: F32x8, b: F32x8) -> F32x8 {
+    recast!(_mm256_min_ps(recast!(a), recast!(b)))
+}
+
+pub fn min_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_min_pd(recast!(a), recast!(b)))
+}
+
+pub fn min_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_min_pd(recast!(a), recast!(b)),
+        _mm256_min_pd(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    rejoin!(
+        32,
+        _mm256_mullo_epi16(recast!(a), recast!(b)),
+        _mm256_mullo_epi16(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    rejoin!(
+        32,
+        _mm256_mullo_epi16(recast!(a), recast!(b)),
+        _mm256_mullo_epi16(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_mullo_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    rejoin!(
+        32,
+        _mm256_mullo_epi32(recast!(a), recast!(b)),
+        _mm256_mullo_epi32(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn mul_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_mullo_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    rejoin!(
+        32,
+        _mm256_mullo_epi32(recast!(a), recast!(b)),
+        _mm256_mullo_epi32(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn mul_f32x8(a: F32x8, b: F32x8) -> F32x8 {
+    recast!(_mm256_mul_ps(recast!(a), recast!(b)))
+}
+
+pub fn mul_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_mul_pd(recast!(a), recast!(b)))
+}
+
+pub fn mul_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_mul_pd(recast!(a), recast!(b)),
+        _mm256_mul_pd(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_hi_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(
+        _mm256_or_si256(
+            _mm256_srli_epi16::<
+                8,
+            >(
+                _mm256_mulhi_epi16(
+                    _mm256_slli_epi16::<8>(recast!(a)),
+                    _mm256_slli_epi16::<8>(recast!(b)),
+                ),
+            ),
+            _mm256_and_si256(
+                _mm256_mulhi_epi16(
+                    _mm256_and_si256(recast!(a), _mm256_set1_epi16(!0xff)),
+                    _mm256_and_si256(recast!(b), _mm256_set1_epi16(!0xff)),
+                ),
+                _mm256_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_hi_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(
+        _mm256_or_si256(
+            _mm256_srli_epi16::<
+                8,
+            >(
+                _mm256_mulhi_epu16(
+                    _mm256_slli_epi16::<8>(recast!(a)),
+                    _mm256_slli_epi16::<8>(recast!(b)),
+                ),
+            ),
+            _mm256_and_si256(
+                _mm256_mulhi_epu16(
+                    _mm256_and_si256(recast!(a), _mm256_set1_epi16(!0xff)),
+                    _mm256_and_si256(recast!(b), _mm256_set1_epi16(!0xff)),
+                ),
+                _mm256_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_hi_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_mulhi_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_hi_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_mulhi_epu16(recast!(a), recast!(b)))
+}
+
+pub fn ne_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
+    recast!(
+        _mm256_xor_si256(
+            _mm256_cmpeq_epi32(recast!(a), recast!(b)),
+            _mm256_set1_epi8(-1),
+        ),
+    )
+}
+
+pub fn ne_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
+    recast!(_mm256_cmp_ps::<_CMP_NEQ_UQ>(recast!(a), recast!(b)))
+}
+
+pub fn ne_f64x4(a: F64x4, b: F64x4) -> Boolx4 {
+    recast!(_mm256_cmp_pd::<_CMP_NEQ_UQ>(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_u8x32(a: U8x32) -> U8x32 {
+    recast!(_mm256_sub_epi8(_mm256_setzero_si256(), recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_u16x16(a: U16x16) -> U16x16 {
+    recast!(_mm256_sub_epi16(_mm256_setzero_si256(), recast!(a)))
+}
+
+pub fn neg_i32x4(a: I32x4) -> I32x4 {
+    recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
+}
+
+pub fn neg_i32x8(a: I32x8) -> I32x8 {
+    recast!(_mm256_sub_epi32(_mm256_setzero_si256(), recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_u32x8(a: U32x8) -> U32x8 {
+    recast!(_mm256_sub_epi32(_mm256_setzero_si256(), recast!(a)))
+}
+
+pub fn neg_i64x4(a: I64x4) -> I64x4 {
+    recast!(_mm256_sub_epi64(_mm256_setzero_si256(), recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_u64x4(a: U64x4) -> U64x4 {
+    recast!(_mm256_sub_epi64(_mm256_setzero_si256(), recast!(a)))
+}
+
+pub fn neg_f32x8(a: F32x8) -> F32x8 {
+    recast!(_mm256_xor_ps(recast!(a), _mm256_set1_ps(-0.0)))
+}
+
+pub fn neg_f64x4(a: F64x4) -> F64x4 {
+    recast!(_mm256_xor_pd(recast!(a), _mm256_set1_pd(-0.0)))
+}
+
+pub fn neg_f64x8(a: F64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_xor_pd(recast!(a), _mm256_set1_pd(-0.0)),
+        _mm256_xor_pd(recast!(a, 32), _mm256_set1_pd(-0.0)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i8x32(a: I8x32) -> I8x32 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u8x32(a: U8x32) -> U8x32 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i16x16(a: I16x16) -> I16x16 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u16x16(a: U16x16) -> U16x16 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i32x8(a: I32x8) -> I32x8 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u32x8(a: U32x8) -> U32x8 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u32x16(a: U32x16) -> U32x16 {
+    rejoin!(
+        32,
+        _mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)),
+        _mm256_xor_si256(recast!(a, 32), _mm256_set1_epi8(-1)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i64x4(a: I64x4) -> I64x4 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u64x4(a: U64x4) -> U64x4 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+pub fn not_bool_x4(a: Boolx4) -> Boolx4 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+pub fn not_bool_x8(a: Boolx8) -> Boolx8 {
+    recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn or_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn or_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "half")]
+pub fn or_i16x8(a: I16x8, b: I16x8) -> I16x8 {
+    recast!(_mm_or_si128(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn or_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "half")]
+pub fn or_u16x8(a: U16x8, b: U16x8) -> U16x8 {
+    recast!(_mm_or_si128(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn or_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+pub fn or_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn or_u32x4(a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_or_si128(recast!(a), recast!(b)))
+}
+
+pub fn or_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+pub fn or_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+pub fn or_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+pub fn or_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    rejoin!(
+        32,
+        _mm256_or_si256(recast!(a), recast!(b)),
+        _mm256_or_si256(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn or_bool_x4(a: Boolx4, b: Boolx4) -> Boolx4 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+pub fn or_bool_x8(a: Boolx8, b: Boolx8) -> Boolx8 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+pub fn pow_by_tables_high_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(pow_by_tables_high_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn pow_by_tables_high_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn pow_by_tables_high_f64_x8(i: I64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_high_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i, 32))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn pow_by_tables_low_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(pow_by_tables_low_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn pow_by_tables_low_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn pow_by_tables_low_f64_x8(i: I64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_low_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i, 32))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn pow_by_tables_power_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(pow_by_tables_power_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn pow_by_tables_power_f64_x4(i: I64x4) -> F64x4 {
+    recast!(
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_power_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+pub fn pow_by_tables_power_f64_x8(i: I64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_power_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+        _mm256_permutevar8x32_ps(
+            recast!(pow_by_tables_power_f64_entries, 0),
+            _mm256_or_si256(
+                _mm256_slli_epi32::<1>(_mm256_shuffle_epi32::<0xa0>(recast!(i, 32))),
+                _mm256_set1_epi64x(1 << 32),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn rhadd_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(_mm256_avg_epu8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn rhadd_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_avg_epu16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn rint_f32x4(x: F32x4) -> F32x4 {
+    recast!(_mm_round_ps::<8>(recast!(x)))
+}
+
+pub fn rint_f32x8(x: F32x8) -> F32x8 {
+    recast!(_mm256_round_ps::<8>(recast!(x)))
+}
+
+pub fn rint_f64x4(x: F64x4) -> F64x4 {
+    recast!(_mm256_round_pd::<8>(recast!(x)))
+}
+
+pub fn rint_f64x8(x: F64x8) -> F64x8 {
+    rejoin!(32, _mm256_round_pd::<8>(recast!(x)), _mm256_round_pd::<8>(recast!(x, 32)))
+}
+
+#[cfg(feature = "relational")]
+pub fn select_i8x32(m: Boolx32, a: I8x32, b: I8x32) -> I8x32 {
+    recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+#[cfg(feature = "relational")]
+pub fn select_u8x32(m: Boolx32, a: U8x32, b: U8x32) -> U8x32 {
+    recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+#[cfg(feature = "relational")]
+pub fn select_i16x16(m: Boolx16, a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+#[cfg(feature = "relational")]
+pub fn select_u16x16(m: Boolx16, a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_i32x8(m: Boolx8, a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_u32x8(m: Boolx8, a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_i64x4(m: Boolx4, a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_u64x4(m: Boolx4, a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_f32x8(m: Boolx8, a: F32x8, b: F32x8) -> F32x8 {
+    recast!(_mm256_blendv_ps(recast!(b), recast!(a), recast!(m)))
+}
+
+pub fn select_f64x4(m: Boolx4, a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_blendv_pd(recast!(b), recast!(a), recast!(m)))
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_i8x8(a: I8x8, b: I8x8) -> I8x8 {
+    recast!(
+        _mm_or_si128(
+            _mm_and_si128(
+                _mm_mullo_epi16(
+                    recast!(a),
+                    _mm_shuffle_epi8(
+                        _mm_set1_epi64x(0x8040201008040201_u64 as i64),
+                        recast!(b),
+                    ),
+                ),
+                _mm_set1_epi16(0xff),
+            ),
+            _mm_mullo_epi16(
+                _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
+                _mm_srli_epi16::<
+                    8,
+                >(
+                    _mm_shuffle_epi8(
+                        _mm_set1_epi64x(0x8040201008040201_u64 as i64),
+                        recast!(b),
+                    ),
+                ),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_u8x8(a: U8x8, b: U8x8) -> U8x8 {
+    recast!(
+        _mm_or_si128(
+            _mm_and_si128(
+                _mm_mullo_epi16(
+                    recast!(a),
+                    _mm_shuffle_epi8(
+                        _mm_set1_epi64x(0x8040201008040201_u64 as i64),
+                        recast!(b),
+                    ),
+                ),
+                _mm_set1_epi16(0xff),
+            ),
+            _mm_mullo_epi16(
+                _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
+                _mm_srli_epi16::<
+                    8,
+                >(
+                    _mm_shuffle_epi8(
+                        _mm_set1_epi64x(0x8040201008040201_u64 as i64),
+                        recast!(b),
+                    ),
+                ),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(
+        _mm256_or_si256(
+            _mm256_and_si256(
+                _mm256_mullo_epi16(
+                    recast!(a),
+                    _mm256_shuffle_epi8(
+                        _mm256_set1_epi64x(0x8040201008040201_u64 as i64),
+                        recast!(b),
+                    ),
+                ),
+                _mm256_set1_epi16(0xff),
+            ),
+            _mm256_mullo_epi16(
+                _mm256_and_si256(recast!(a), _mm256_set1_epi16(!0xff)),
+                _mm256_srli_epi16::<
+                    8,
+                >(
+                    _mm256_shuffle_epi8(
+                        _mm256_set1_epi64x(0x8040201008040201_u64 as i64),
+                        recast!(b),
+                    ),
+                ),
+            ),
+        ),
+    )
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn shl_i16x8(a: I16x8, b: I16x8) -> I16x8 {
+    recast!(
+        _mm_or_si128(
+            _mm_and_si128(
+                _mm_sllv_epi32(
+                    recast!(a),
+                    _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff)),
+                ),
+                _mm_set1_epi32(0xffff),
+            ),
+            _mm_sllv_epi32(
+                _mm_and_si128(recast!(a), _mm_set1_epi32(!0xffff)),
+                _mm_srli_epi32::<16>(recast!(b)),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(
+        _mm256_or_si256(
+            _mm256_and_si256(
+                _mm256_sllv_epi32(
+                    recast!(a),
+                    _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff)),
+                ),
+                _mm256_set1_epi32(0xffff),
+            ),
+            _mm256_sllv_epi32(
+                _mm256_and_si256(recast!(a), _mm256_set1_epi32(!0xffff)),
+                _mm256_srli_epi32::<16>(recast!(b)),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_u16x8(a: U16x8, b: U16x8) -> U16x8 {
+    recast!(
+        _mm_or_si128(
+            _mm_and_si128(
+                _mm_sllv_epi32(
+                    recast!(a),
+                    _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff)),
+                ),
+                _mm_set1_epi32(0xffff),
+            ),
+            _mm_sllv_epi32(
+                _mm_and_si128(recast!(a), _mm_set1_epi32(!0xffff)),
+                _mm_srli_epi32::<16>(recast!(b)),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(
+        _mm256_or_si256(
+            _mm256_and_si256(
+                _mm256_sllv_epi32(
+                    recast!(a),
+                    _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff)),
+                ),
+                _mm256_set1_epi32(0xffff),
+            ),
+            _mm256_sllv_epi32(
+                _mm256_and_si256(recast!(a), _mm256_set1_epi32(!0xffff)),
+                _mm256_srli_epi32::<16>(recast!(b)),
+            ),
+        ),
+    )
+}
+
+pub fn shl_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_sllv_epi32(recast!(a), recast!(b)))
+}
+
+pub fn shl_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_sllv_epi32(recast!(a), recast!(b)))
+}
+
+pub fn shl_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_sllv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shl_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    rejoin!(
+        32,
+        _mm256_sllv_epi64(recast!(a), recast!(b)),
+        _mm256_sllv_epi64(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn shl_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_sllv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shl_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    rejoin!(
+        32,
+        _mm256_sllv_epi64(recast!(a), recast!(b)),
+        _mm256_sllv_epi64(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_i8x8(a: I8x8, b: I8x8) -> I8x8 {
+    recast!(
+        _mm_or_si128(
+            _mm_and_si128(
+                _mm_srli_epi16::<
+                    7,
+                >(
+                    _mm_mullo_epi16(
+                        _mm_srai_epi16::<8>(_mm_slli_epi16::<8>(recast!(a))),
+                        _mm_and_si128(
+                            _mm_shuffle_epi8(
+                                _mm_set1_epi64x(0x0102040810204080),
+                                recast!(b),
+                            ),
+                            _mm_set1_epi16(0xff),
+                        ),
+                    ),
+                ),
+                _mm_set1_epi16(0xff),
+            ),
+            _mm_and_si128(
+                _mm_slli_epi16::<
+                    1,
+                >(
+                    _mm_mullo_epi16(
+                        _mm_srai_epi16::<8>(recast!(a)),
+                        _mm_srli_epi16::<
+                            8,
+                        >(
+                            _mm_shuffle_epi8(
+                                _mm_set1_epi64x(0x0102040810204080),
+                                recast!(b),
+                            ),
+                        ),
+                    ),
+                ),
+                _mm_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(
+        _mm256_or_si256(
+            _mm256_and_si256(
+                _mm256_srli_epi16::<
+                    7,
+                >(
+                    _mm256_mullo_epi16(
+                        _mm256_srai_epi16::<8>(_mm256_slli_epi16::<8>(recast!(a))),
+                        _mm256_and_si256(
+                            _mm256_shuffle_epi8(
+                                _mm256_set1_epi64x(0x0102040810204080),
+                                recast!(b),
+                            ),
+                            _mm256_set1_epi16(0xff),
+                        ),
+                    ),
+                ),
+                _mm256_set1_epi16(0xff),
+            ),
+            _mm256_and_si256(
+                _mm256_slli_epi16::<
+                    1,
+                >(
+                    _mm256_mullo_epi16(
+                        _mm256_srai_epi16::<8>(recast!(a)),
+                        _mm256_srli_epi16::<
+                            8,
+                        >(
+                            _mm256_shuffle_epi8(
+                                _mm256_set1_epi64x(0x0102040810204080),
+                                recast!(b),
+                            ),
+                        ),
+                    ),
+                ),
+                _mm256_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_u8x8(a: U8x8, b: U8x8) -> U8x8 {
+    recast!(
+        _mm_or_si128(
+            _mm_and_si128(
+                _mm_srli_epi16::<
+                    7,
+                >(
+                    _mm_mullo_epi16(
+                        _mm_srli_epi16::<8>(_mm_slli_epi16::<8>(recast!(a))),
+                        _mm_and_si128(
+                            _mm_shuffle_epi8(
+                                _mm_set1_epi64x(0x0102040810204080),
+                                recast!(b),
+                            ),
+                            _mm_set1_epi16(0xff),
+                        ),
+                    ),
+                ),
+                _mm_set1_epi16(0xff),
+            ),
+            _mm_and_si128(
+                _mm_slli_epi16::<
+                    1,
+                >(
+                    _mm_mullo_epi16(
+                        _mm_srli_epi16::<8>(recast!(a)),
+                        _mm_srli_epi16::<
+                            8,
+                        >(
+                            _mm_shuffle_epi8(
+                                _mm_set1_epi64x(0x0102040810204080),
+                                recast!(b),
+                            ),
+                        ),
+                    ),
+                ),
+                _mm_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(
+        _mm256_or_si256(
+            _mm256_and_si256(
+                _mm256_srli_epi16::<
+                    7,
+                >(
+                    _mm256_mullo_epi16(
+                        _mm256_srli_epi16::<8>(_mm256_slli_epi16::<8>(recast!(a))),
+                        _mm256_and_si256(
+                            _mm256_shuffle_epi8(
+                                _mm256_set1_epi64x(0x0102040810204080),
+                                recast!(b),
+                            ),
+                            _mm256_set1_epi16(0xff),
+                        ),
+                    ),
+                ),
+                _mm256_set1_epi16(0xff),
+            ),
+            _mm256_and_si256(
+                _mm256_slli_epi16::<
+                    1,
+                >(
+                    _mm256_mullo_epi16(
+                        _mm256_srli_epi16::<8>(recast!(a)),
+                        _mm256_srli_epi16::<
+                            8,
+                        >(
+                            _mm256_shuffle_epi8(
+                                _mm256_set1_epi64x(0x0102040810204080),
+                                recast!(b),
+                            ),
+                        ),
+                    ),
+                ),
+                _mm256_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn shr_i16x8(a: I16x8, b: I16x8) -> I16x8 {
+    recast!(
+        _mm_or_si128(
+            _mm_srli_epi32::<
+                16,
+            >(
+                _mm_srav_epi32(
+                    _mm_slli_epi32::<16>(recast!(a)),
+                    _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff)),
+                ),
+            ),
+            _mm_and_si128(
+                _mm_srav_epi32(recast!(a), _mm_srli_epi32::<16>(recast!(b))),
+                _mm_set1_epi32(!0xffff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(
+        _mm256_or_si256(
+            _mm256_srli_epi32::<
+                16,
+            >(
+                _mm256_srav_epi32(
+                    _mm256_slli_epi32::<16>(recast!(a)),
+                    _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff)),
+                ),
+            ),
+            _mm256_and_si256(
+                _mm256_srav_epi32(recast!(a), _mm256_srli_epi32::<16>(recast!(b))),
+                _mm256_set1_epi32(!0xffff),
+            ),
+        ),
+    )
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn shr_u16x8(a: U16x8, b: U16x8) -> U16x8 {
+    recast!(
+        _mm_or_si128(
+            _mm_srli_epi32::<
+                16,
+            >(
+                _mm_srlv_epi32(
+                    _mm_slli_epi32::<16>(recast!(a)),
+                    _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff)),
+                ),
+            ),
+            _mm_and_si128(
+                _mm_srlv_epi32(recast!(a), _mm_srli_epi32::<16>(recast!(b))),
+                _mm_set1_epi32(!0xffff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(
+        _mm256_or_si256(
+            _mm256_srli_epi32::<
+                16,
+            >(
+                _mm256_srlv_epi32(
+                    _mm256_slli_epi32::<16>(recast!(a)),
+                    _mm256_and_si256(recast!(b), _mm256_set1_epi32(0xffff)),
+                ),
+            ),
+            _mm256_and_si256(
+                _mm256_srlv_epi32(recast!(a), _mm256_srli_epi32::<16>(recast!(b))),
+                _mm256_set1_epi32(!0xffff),
+            ),
+        ),
+    )
+}
+
+pub fn shr_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_srav_epi32(recast!(a), recast!(b)))
+}
+
+pub fn shr_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_srlv_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    rejoin!(
+        32,
+        _mm256_srlv_epi32(recast!(a), recast!(b)),
+        _mm256_srlv_epi32(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn shr_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_srlv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shr_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    rejoin!(
+        32,
+        _mm256_srlv_epi64(recast!(a), recast!(b)),
+        _mm256_srlv_epi64(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn sinh_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(sinh_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn sinh_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(sinh_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn sqrt_f32x8(a: F32x8) -> F32x8 {
+    recast!(_mm256_sqrt_ps(recast!(a)))
+}
+
+pub fn sqrt_f64x4(a: F64x4) -> F64x4 {
+    recast!(_mm256_sqrt_pd(recast!(a)))
+}
+
+pub fn sqrt_f64x8(a: F64x8) -> F64x8 {
+    rejoin!(32, _mm256_sqrt_pd(recast!(a)), _mm256_sqrt_pd(recast!(a, 32)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_i8x8(a: I8x8, b: I8x8) -> I8x8 {
+    recast!(_mm_sub_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(_mm256_sub_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(_mm256_sub_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn sub_i16x8(a: I16x8, b: I16x8) -> I16x8 {
+    recast!(_mm_sub_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_sub_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_sub_epi16(recast!(a), recast!(b)))
+}
+
+pub fn sub_i32x4(a: I32x4, b: I32x4) -> I32x4 {
+    recast!(_mm_sub_epi32(recast!(a), recast!(b)))
+}
+
+pub fn sub_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_sub_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    rejoin!(
+        32,
+        _mm256_sub_epi32(recast!(a), recast!(b)),
+        _mm256_sub_epi32(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(any(all(feature = "convert", feature = "half"), feature = "integer"))]
+pub fn sub_u32x4(a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_sub_epi32(recast!(a), recast!(b)))
+}
+
+pub fn sub_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_sub_epi32(recast!(a), recast!(b)))
+}
+
+pub fn sub_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_sub_epi64(recast!(a), recast!(b)))
+}
+
+pub fn sub_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    rejoin!(
+        32,
+        _mm256_sub_epi64(recast!(a), recast!(b)),
+        _mm256_sub_epi64(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn sub_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_sub_epi64(recast!(a), recast!(b)))
+}
+
+pub fn sub_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    rejoin!(
+        32,
+        _mm256_sub_epi64(recast!(a), recast!(b)),
+        _mm256_sub_epi64(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn sub_f32x8(a: F32x8, b: F32x8) -> F32x8 {
+    recast!(_mm256_sub_ps(recast!(a), recast!(b)))
+}
+
+pub fn sub_f64x4(a: F64x4, b: F64x4) -> F64x4 {
+    recast!(_mm256_sub_pd(recast!(a), recast!(b)))
+}
+
+pub fn sub_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    rejoin!(
+        32,
+        _mm256_sub_pd(recast!(a), recast!(b)),
+        _mm256_sub_pd(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_sat_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(_mm256_subs_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_sat_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(_mm256_subs_epu8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_sat_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_subs_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_sat_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_subs_epu16(recast!(a), recast!(b)))
+}
+
+pub fn tanpi_hard_inputs_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(tanpi_hard_inputs_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn tanpi_hard_results_f32_x8(i: I32x8) -> F32x8 {
+    recast!(
+        _mm256_permutevar8x32_ps(recast!(tanpi_hard_results_f32_entries, 0), recast!(i)),
+    )
+}
+
+pub fn trunc_f32x8(x: F32x8) -> F32x8 {
+    recast!(_mm256_round_ps::<11>(recast!(x)))
+}
+
+pub fn trunc_f64x4(x: F64x4) -> F64x4 {
+    recast!(_mm256_round_pd::<11>(recast!(x)))
+}
+
+#[cfg(feature = "integer")]
+pub fn xor_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn xor_u8x8(a: U8x8, b: U8x8) -> U8x8 {
+    recast!(_mm_xor_si128(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+pub fn xor_u8x32(a: U8x32, b: U8x32) -> U8x32 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn xor_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+pub fn xor_u16x8(a: U16x8, b: U16x8) -> U16x8 {
+    recast!(_mm_xor_si128(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+pub fn xor_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+
+pub fn xor_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn xor_u32x4(a: U32x4, b: U32x4) -> U32x4 {
+    recast!(_mm_xor_si128(recast!(a), recast!(b)))
+}
+
+pub fn xor_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+
+pub fn xor_i64x4(a: I64x4, b: I64x4) -> I64x4 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+
+pub fn xor_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    rejoin!(
+        32,
+        _mm256_xor_si256(recast!(a), recast!(b)),
+        _mm256_xor_si256(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+pub fn xor_u64x4(a: U64x4, b: U64x4) -> U64x4 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+
+pub fn xor_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    rejoin!(
+        32,
+        _mm256_xor_si256(recast!(a), recast!(b)),
+        _mm256_xor_si256(recast!(a, 32), recast!(b, 32)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn xor_bool_x4(a: Boolx4, b: Boolx4) -> Boolx4 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "half")]
+pub fn xor_bool_x8(a: Boolx8, b: Boolx8) -> Boolx8 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+}
+
+operator_impls! {
+#[cfg(feature = "integer")]
+Add::add(I8x32, b) = add_i8x32;
+#[cfg(feature = "integer")]
+Add::add(U8x32, b) = add_u8x32;
+#[cfg(feature = "half")]
+Add::add(I16x8, b) = add_i16x8;
+#[cfg(feature = "integer")]
+Add::add(I16x16, b) = add_i16x16;
+#[cfg(feature = "integer")]
+Add::add(I16x32, b) = add_i16x32;
+#[cfg(feature = "integer")]
+Add::add(U16x16, b) = add_u16x16;
+#[cfg(feature = "integer")]
+Add::add(U16x32, b) = add_u16x32;
+Add::add(I32x4, b) = add_i32x4;
+Add::add(I32x8, b) = add_i32x8;
+#[cfg(feature = "integer")]
+Add::add(I32x16, b) = add_i32x16;
+Add::add(U32x8, b) = add_u32x8;
+#[cfg(feature = "integer")]
+Add::add(U32x16, b) = add_u32x16;
+Add::add(I64x4, b) = add_i64x4;
+Add::add(I64x8, b) = add_i64x8;
+Add::add(U64x4, b) = add_u64x4;
+Add::add(U64x8, b) = add_u64x8;
+#[cfg(all(feature = "convert", feature = "half"))]
+Add::add(F32x4, b) = add_f32x4;
+Add::add(F32x8, b) = add_f32x8;
+Add::add(F64x4, b) = add_f64x4;
+Add::add(F64x8, b) = add_f64x8;
+#[cfg(feature = "integer")]
+BitAnd::bitand(I8x8, b) = and_i8x8;
+#[cfg(feature = "integer")]
+BitAnd::bitand(I8x32, b) = and_i8x32;
+#[cfg(feature = "integer")]
+BitAnd::bitand(U8x8, b) = and_u8x8;
+#[cfg(any(feature = "integer", feature = "relational"))]
+BitAnd::bitand(U8x32, b) = and_u8x32;
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+BitAnd::bitand(I16x8, b) = and_i16x8;
+#[cfg(feature = "integer")]
+BitAnd::bitand(I16x16, b) = and_i16x16;
+#[cfg(any(feature = "half", feature = "integer"))]
+BitAnd::bitand(U16x8, b) = and_u16x8;
+#[cfg(any(feature = "integer", feature = "relational"))]
+BitAnd::bitand(U16x16, b) = and_u16x16;
+BitAnd::bitand(I32x4, b) = and_i32x4;
+BitAnd::bitand(I32x8, b) = and_i32x8;
+BitAnd::bitand(U32x8, b) = and_u32x8;
+#[cfg(feature = "integer")]
+BitAnd::bitand(U32x16, b) = and_u32x16;
+BitAnd::bitand(I64x4, b) = and_i64x4;
+BitAnd::bitand(I64x8, b) = and_i64x8;
+BitAnd::bitand(U64x4, b) = and_u64x4;
+BitAnd::bitand(U64x8, b) = and_u64x8;
+BitAnd::bitand(Boolx4, b) = and_bool_x4;
+BitAnd::bitand(Boolx8, b) = and_bool_x8;
+Div::div(F32x8, b) = div_f32x8;
+Div::div(F64x4, b) = div_f64x4;
+Div::div(F64x8, b) = div_f64x8;
+#[cfg(feature = "integer")]
+Mul::mul(I16x32, b) = mul_i16x32;
+#[cfg(feature = "integer")]
+Mul::mul(U16x32, b) = mul_u16x32;
+#[cfg(feature = "integer")]
+Mul::mul(I32x8, b) = mul_i32x8;
+#[cfg(feature = "integer")]
+Mul::mul(I32x16, b) = mul_i32x16;
+Mul::mul(U32x8, b) = mul_u32x8;
+#[cfg(feature = "integer")]
+Mul::mul(U32x16, b) = mul_u32x16;
+#[cfg(feature = "integer")]
+Mul::mul(I64x4, b) = mul_i64x4;
+#[cfg(feature = "integer")]
+Mul::mul(I64x8, b) = mul_i64x8;
+Mul::mul(U64x4, b) = mul_u64x4;
+Mul::mul(U64x8, b) = mul_u64x8;
+Mul::mul(F32x8, b) = mul_f32x8;
+Mul::mul(F64x4, b) = mul_f64x4;
+Mul::mul(F64x8, b) = mul_f64x8;
+#[cfg(feature = "integer")]
+Neg::neg(U8x32) = neg_u8x32;
+#[cfg(feature = "integer")]
+Neg::neg(U16x16) = neg_u16x16;
+Neg::neg(I32x4) = neg_i32x4;
+Neg::neg(I32x8) = neg_i32x8;
+#[cfg(feature = "integer")]
+Neg::neg(U32x8) = neg_u32x8;
+Neg::neg(I64x4) = neg_i64x4;
+#[cfg(feature = "integer")]
+Neg::neg(U64x4) = neg_u64x4;
+Neg::neg(F32x8) = neg_f32x8;
+Neg::neg(F64x4) = neg_f64x4;
+Neg::neg(F64x8) = neg_f64x8;
+#[cfg(feature = "integer")]
+Not::not(I8x32) = not_i8x32;
+#[cfg(feature = "integer")]
+Not::not(U8x32) = not_u8x32;
+#[cfg(feature = "integer")]
+Not::not(I16x16) = not_i16x16;
+#[cfg(feature = "integer")]
+Not::not(U16x16) = not_u16x16;
+#[cfg(feature = "integer")]
+Not::not(I32x8) = not_i32x8;
+#[cfg(feature = "integer")]
+Not::not(U32x8) = not_u32x8;
+#[cfg(feature = "integer")]
+Not::not(U32x16) = not_u32x16;
+#[cfg(feature = "integer")]
+Not::not(I64x4) = not_i64x4;
+#[cfg(feature = "integer")]
+Not::not(U64x4) = not_u64x4;
+Not::not(Boolx4) = not_bool_x4;
+Not::not(Boolx8) = not_bool_x8;
+#[cfg(feature = "integer")]
+BitOr::bitor(I8x32, b) = or_i8x32;
+#[cfg(feature = "integer")]
+BitOr::bitor(U8x32, b) = or_u8x32;
+#[cfg(feature = "half")]
+BitOr::bitor(I16x8, b) = or_i16x8;
+#[cfg(feature = "integer")]
+BitOr::bitor(I16x16, b) = or_i16x16;
+#[cfg(feature = "half")]
+BitOr::bitor(U16x8, b) = or_u16x8;
+#[cfg(feature = "integer")]
+BitOr::bitor(U16x16, b) = or_u16x16;
+BitOr::bitor(I32x8, b) = or_i32x8;
+#[cfg(all(feature = "convert", feature = "half"))]
+BitOr::bitor(U32x4, b) = or_u32x4;
+BitOr::bitor(U32x8, b) = or_u32x8;
+BitOr::bitor(I64x4, b) = or_i64x4;
+BitOr::bitor(U64x4, b) = or_u64x4;
+BitOr::bitor(U64x8, b) = or_u64x8;
+BitOr::bitor(Boolx4, b) = or_bool_x4;
+BitOr::bitor(Boolx8, b) = or_bool_x8;
+#[cfg(feature = "integer")]
+Shl::shl(I8x8, b) = shl_i8x8;
+#[cfg(feature = "integer")]
+Shl::shl(U8x8, b) = shl_u8x8;
+#[cfg(feature = "integer")]
+Shl::shl(U8x32, b) = shl_u8x32;
+#[cfg(any(feature = "half", feature = "integer"))]
+Shl::shl(I16x8, b) = shl_i16x8;
+#[cfg(feature = "integer")]
+Shl::shl(I16x16, b) = shl_i16x16;
+#[cfg(feature = "integer")]
+Shl::shl(U16x8, b) = shl_u16x8;
+#[cfg(feature = "integer")]
+Shl::shl(U16x16, b) = shl_u16x16;
+Shl::shl(I32x8, b) = shl_i32x8;
+Shl::shl(U32x8, b) = shl_u32x8;
+Shl::shl(I64x4, b) = shl_i64x4;
+Shl::shl(I64x8, b) = shl_i64x8;
+Shl::shl(U64x4, b) = shl_u64x4;
+Shl::shl(U64x8, b) = shl_u64x8;
+#[cfg(feature = "integer")]
+Shr::shr(I8x8, b) = shr_i8x8;
+#[cfg(feature = "integer")]
+Shr::shr(I8x32, b) = shr_i8x32;
+#[cfg(feature = "integer")]
+Shr::shr(U8x8, b) = shr_u8x8;
+#[cfg(feature = "integer")]
+Shr::shr(U8x32, b) = shr_u8x32;
+#[cfg(any(feature = "half", feature = "integer"))]
+Shr::shr(I16x8, b) = shr_i16x8;
+#[cfg(feature = "integer")]
+Shr::shr(I16x16, b) = shr_i16x16;
+#[cfg(any(feature = "half", feature = "integer"))]
+Shr::shr(U16x8, b) = shr_u16x8;
+#[cfg(feature = "integer")]
+Shr::shr(U16x16, b) = shr_u16x16;
+Shr::shr(I32x8, b) = shr_i32x8;
+Shr::shr(U32x8, b) = shr_u32x8;
+#[cfg(feature = "integer")]
+Shr::shr(U32x16, b) = shr_u32x16;
+Shr::shr(I64x4, b) = shr_i64x4;
+Shr::shr(I64x8, b) = shr_i64x8;
+Shr::shr(U64x4, b) = shr_u64x4;
+Shr::shr(U64x8, b) = shr_u64x8;
+#[cfg(feature = "integer")]
+Sub::sub(I8x8, b) = sub_i8x8;
+#[cfg(feature = "integer")]
+Sub::sub(I8x32, b) = sub_i8x32;
+#[cfg(feature = "integer")]
+Sub::sub(U8x32, b) = sub_u8x32;
+#[cfg(any(feature = "half", feature = "integer"))]
+Sub::sub(I16x8, b) = sub_i16x8;
+#[cfg(feature = "integer")]
+Sub::sub(I16x16, b) = sub_i16x16;
+#[cfg(feature = "integer")]
+Sub::sub(U16x16, b) = sub_u16x16;
+Sub::sub(I32x4, b) = sub_i32x4;
+Sub::sub(I32x8, b) = sub_i32x8;
+#[cfg(feature = "integer")]
+Sub::sub(I32x16, b) = sub_i32x16;
+#[cfg(any(all(feature = "convert", feature = "half"), feature = "integer"))]
+Sub::sub(U32x4, b) = sub_u32x4;
+Sub::sub(U32x8, b) = sub_u32x8;
+Sub::sub(I64x4, b) = sub_i64x4;
+Sub::sub(I64x8, b) = sub_i64x8;
+Sub::sub(U64x4, b) = sub_u64x4;
+Sub::sub(U64x8, b) = sub_u64x8;
+Sub::sub(F32x8, b) = sub_f32x8;
+Sub::sub(F64x4, b) = sub_f64x4;
+Sub::sub(F64x8, b) = sub_f64x8;
+#[cfg(feature = "integer")]
+BitXor::bitxor(I8x32, b) = xor_i8x32;
+#[cfg(feature = "integer")]
+BitXor::bitxor(U8x8, b) = xor_u8x8;
+#[cfg(any(feature = "integer", feature = "relational"))]
+BitXor::bitxor(U8x32, b) = xor_u8x32;
+#[cfg(feature = "integer")]
+BitXor::bitxor(I16x16, b) = xor_i16x16;
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+BitXor::bitxor(U16x8, b) = xor_u16x8;
+#[cfg(any(feature = "integer", feature = "relational"))]
+BitXor::bitxor(U16x16, b) = xor_u16x16;
+BitXor::bitxor(I32x8, b) = xor_i32x8;
+#[cfg(feature = "convert")]
+BitXor::bitxor(U32x4, b) = xor_u32x4;
+BitXor::bitxor(U32x8, b) = xor_u32x8;
+BitXor::bitxor(I64x4, b) = xor_i64x4;
+BitXor::bitxor(I64x8, b) = xor_i64x8;
+BitXor::bitxor(U64x4, b) = xor_u64x4;
+BitXor::bitxor(U64x8, b) = xor_u64x8;
+#[cfg(all(feature = "convert", feature = "half"))]
+BitXor::bitxor(Boolx4, b) = xor_bool_x4;
+#[cfg(feature = "half")]
+BitXor::bitxor(Boolx8, b) = xor_bool_x8;
+}

@@ -2,94 +2,79 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(all(feature = "common", feature = "half"))]
 /// x radians in degrees.
-#[inline(always)]
 pub fn degrees_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(degrees_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn degrees_f32x16(x: F32x16) -> F32x16 {
     x * F32x16::splat(57.29578)
 }
 
-#[inline(always)]
 pub fn degrees_f64x16(x: F64x16) -> F64x16 {
     x * F64x16::splat(57.29577951308232)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// fmin(fmax(x, low), high). Undefined if low \> high.
-#[inline(always)]
 pub fn float_clamp_f16x16(x: F16x16, low: F16x16, high: F16x16) -> F16x16 {
     op::min_number_f16x16(op::max_number_f16x16(x, low), high)
 }
 
-#[inline(always)]
 pub fn float_clamp_f32x16(x: F32x16, low: F32x16, high: F32x16) -> F32x16 {
     op::min_number_f32x16(op::max_number_f32x16(x, low), high)
 }
 
-#[inline(always)]
 pub fn float_clamp_f64x8(x: F64x8, low: F64x8, high: F64x8) -> F64x8 {
     op::min_number_f64x8(op::max_number_f64x8(x, low), high)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// y if it is greater than x, or else x.
-#[inline(always)]
 pub fn float_max_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::max_f16x16(y, x)
 }
 
-#[inline(always)]
 pub fn float_max_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     op::max_f32x16(y, x)
 }
 
-#[inline(always)]
 pub fn float_max_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     op::max_f64x8(y, x)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// y if it is less than x, or else x.
-#[inline(always)]
 pub fn float_min_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::min_f16x16(y, x)
 }
 
-#[inline(always)]
 pub fn float_min_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     op::min_f32x16(y, x)
 }
 
-#[inline(always)]
 pub fn float_min_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     op::min_f64x8(y, x)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// x degrees in radians.
-#[inline(always)]
 pub fn radians_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(radians_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn radians_f32x16(x: F32x16) -> F32x16 {
     x * F32x16::splat(0.017453292)
 }
 
-#[inline(always)]
 pub fn radians_f64x16(x: F64x16) -> F64x16 {
     x * F64x16::splat(0.017453292519943295)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
-#[inline(always)]
 pub fn sign_f16x16(x: F16x16) -> F16x16 {
     let t = op::cast_f32_f16x16(x);
     op::select_f16x16(
@@ -106,7 +91,6 @@ pub fn sign_f16x16(x: F16x16) -> F16x16 {
     )
 }
 
-#[inline(always)]
 pub fn sign_f32x16(x: F32x16) -> F32x16 {
     op::select_f32x16(
         op::eq_f32x16(x, x),
@@ -122,7 +106,6 @@ pub fn sign_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn sign_f64x8(x: F64x8) -> F64x8 {
     op::select_f64x8(
         op::eq_f64x8(x, x),
@@ -140,7 +123,6 @@ pub fn sign_f64x8(x: F64x8) -> F64x8 {
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// 0 if x \< edge, or else 1.
-#[inline(always)]
 pub fn step_f16x16(edge: F16x16, x: F16x16) -> F16x16 {
     op::select_f16x16(
         op::lt_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(edge)),
@@ -149,12 +131,11 @@ pub fn step_f16x16(edge: F16x16, x: F16x16) -> F16x16 {
     )
 }
 
-#[inline(always)]
 pub fn step_f32x16(edge: F32x16, x: F32x16) -> F32x16 {
     op::select_f32x16(op::lt_f32x16(x, edge), F32x16::splat(0.0), F32x16::splat(1.0))
 }
 
-#[inline(always)]
 pub fn step_f64x8(edge: F64x8, x: F64x8) -> F64x8 {
     op::select_f64x8(op::lt_f64x8(x, edge), F64x8::splat(0.0), F64x8::splat(1.0))
+}
 }

@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(all(feature = "common", feature = "half"))]
 /// x + (y - x) \* a, for a in \[0, 1\]. Of finite x and y it is finite, and exact at both ends.
-#[inline(always)]
 pub fn mix_f16x16(x: F16x16, y: F16x16, a: F16x16) -> F16x16 {
     op::cast_f16_f32x16(
         mix_f32x16(
@@ -15,20 +15,17 @@ pub fn mix_f16x16(x: F16x16, y: F16x16, a: F16x16) -> F16x16 {
     )
 }
 
-#[inline(always)]
 pub fn mix_f32x16(x: F32x16, y: F32x16, a: F32x16) -> F32x16 {
     // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
     op::fma_f32x16(y, a, op::fma_f32x16(-x, a, x))
 }
 
-#[inline(always)]
 pub fn mix_f64x8(x: F64x8, y: F64x8, a: F64x8) -> F64x8 {
     op::fma_f64x8(y, a, op::fma_f64x8(-x, a, x))
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
 /// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 \< edge1, or for NaN.
-#[inline(always)]
 pub fn smoothstep_f16x16(edge0: F16x16, edge1: F16x16, x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(
         smoothstep_f32x16(
@@ -39,7 +36,6 @@ pub fn smoothstep_f16x16(edge0: F16x16, edge1: F16x16, x: F16x16) -> F16x16 {
     )
 }
 
-#[inline(always)]
 pub fn smoothstep_f32x16(edge0: F32x16, edge1: F32x16, x: F32x16) -> F32x16 {
     // On this scale the distance between the edges neither overflows nor is subnormal.
     let scale = op::select_f32x16(
@@ -60,7 +56,6 @@ pub fn smoothstep_f32x16(edge0: F32x16, edge1: F32x16, x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn smoothstep_f64x8(edge0: F64x8, edge1: F64x8, x: F64x8) -> F64x8 {
     let scale = op::select_f64x8(
         op::lt_f64x8(op::max_f64x8(-edge0, edge1), F64x8::splat(1.0)),
@@ -77,4 +72,5 @@ pub fn smoothstep_f64x8(edge0: F64x8, edge1: F64x8, x: F64x8) -> F64x8 {
         F64x8::splat(1.0),
         (t * t) * op::fma_f64x8(t, F64x8::splat(-2.0), F64x8::splat(3.0)),
     )
+}
 }

@@ -2,760 +2,616 @@
 
 use super::*;
 
+inlined_functions! {
 /// \|x\|, which always fits in the unsigned type.
-#[inline(always)]
 pub fn abs_i8x64(x: I8x64) -> U8x64 {
     op::bitcast_u8_i8x64(op::abs_i8x64(x))
 }
 
-#[inline(always)]
 pub fn abs_u8x64(x: U8x64) -> U8x64 {
     x
 }
 
-#[inline(always)]
 pub fn abs_i16x32(x: I16x32) -> U16x32 {
     op::bitcast_u16_i16x32(op::abs_i16x32(x))
 }
 
-#[inline(always)]
 pub fn abs_u16x32(x: U16x32) -> U16x32 {
     x
 }
 
-#[inline(always)]
 pub fn abs_i32x16(x: I32x16) -> U32x16 {
     op::bitcast_u32_i32x16(op::abs_i32x16(x))
 }
 
-#[inline(always)]
 pub fn abs_u32x16(x: U32x16) -> U32x16 {
     x
 }
 
-#[inline(always)]
 pub fn abs_i64x8(x: I64x8) -> U64x8 {
     op::bitcast_u64_i64x8(op::abs_i64x8(x))
 }
 
-#[inline(always)]
 pub fn abs_u64x8(x: U64x8) -> U64x8 {
     x
 }
 
 /// \|a - b\|, which always fits in the unsigned type.
-#[inline(always)]
 pub fn abs_diff_i8x64(a: I8x64, b: I8x64) -> U8x64 {
     op::bitcast_u8_i8x64(op::max_i8x64(a, b) - op::min_i8x64(a, b))
 }
 
-#[inline(always)]
 pub fn abs_diff_u8x64(a: U8x64, b: U8x64) -> U8x64 {
     op::max_u8x64(a, b) - op::min_u8x64(a, b)
 }
 
-#[inline(always)]
 pub fn abs_diff_i16x32(a: I16x32, b: I16x32) -> U16x32 {
     op::bitcast_u16_i16x32(op::max_i16x32(a, b) - op::min_i16x32(a, b))
 }
 
-#[inline(always)]
 pub fn abs_diff_u16x32(a: U16x32, b: U16x32) -> U16x32 {
     op::max_u16x32(a, b) - op::min_u16x32(a, b)
 }
 
-#[inline(always)]
 pub fn abs_diff_i32x16(a: I32x16, b: I32x16) -> U32x16 {
     op::bitcast_u32_i32x16(op::max_i32x16(a, b) - op::min_i32x16(a, b))
 }
 
-#[inline(always)]
 pub fn abs_diff_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     op::max_u32x16(a, b) - op::min_u32x16(a, b)
 }
 
-#[inline(always)]
 pub fn abs_diff_i64x8(a: I64x8, b: I64x8) -> U64x8 {
     op::bitcast_u64_i64x8(op::max_i64x8(a, b) - op::min_i64x8(a, b))
 }
 
-#[inline(always)]
 pub fn abs_diff_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     op::max_u64x8(a, b) - op::min_u64x8(a, b)
 }
 
 /// a + b, clamped to the range of the type.
-#[inline(always)]
 pub fn add_sat_i8x64(a: I8x64, b: I8x64) -> I8x64 {
     op::add_sat_i8x64(a, b)
 }
 
-#[inline(always)]
 pub fn add_sat_u8x64(a: U8x64, b: U8x64) -> U8x64 {
     op::add_sat_u8x64(a, b)
 }
 
-#[inline(always)]
 pub fn add_sat_i16x32(a: I16x32, b: I16x32) -> I16x32 {
     op::add_sat_i16x32(a, b)
 }
 
-#[inline(always)]
 pub fn add_sat_u16x32(a: U16x32, b: U16x32) -> U16x32 {
     op::add_sat_u16x32(a, b)
 }
 
-#[inline(always)]
 pub fn add_sat_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     op::add_sat_i32x16(a, b)
 }
 
-#[inline(always)]
 pub fn add_sat_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     op::add_sat_u32x16(a, b)
 }
 
-#[inline(always)]
 pub fn add_sat_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     op::add_sat_i64x8(a, b)
 }
 
-#[inline(always)]
 pub fn add_sat_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     op::add_sat_u64x8(a, b)
 }
 
 /// The bits of x in the opposite order.
-#[inline(always)]
 pub fn bit_reverse_i8x64(x: I8x64) -> I8x64 {
     op::bit_reverse_i8x64(x)
 }
 
-#[inline(always)]
 pub fn bit_reverse_u8x64(x: U8x64) -> U8x64 {
     op::bit_reverse_u8x64(x)
 }
 
-#[inline(always)]
 pub fn bit_reverse_i16x32(x: I16x32) -> I16x32 {
     op::bit_reverse_i16x32(x)
 }
 
-#[inline(always)]
 pub fn bit_reverse_u16x32(x: U16x32) -> U16x32 {
     op::bit_reverse_u16x32(x)
 }
 
-#[inline(always)]
 pub fn bit_reverse_i32x16(x: I32x16) -> I32x16 {
     op::bit_reverse_i32x16(x)
 }
 
-#[inline(always)]
 pub fn bit_reverse_u32x16(x: U32x16) -> U32x16 {
     op::bit_reverse_u32x16(x)
 }
 
-#[inline(always)]
 pub fn bit_reverse_i64x8(x: I64x8) -> I64x8 {
     op::bit_reverse_i64x8(x)
 }
 
-#[inline(always)]
 pub fn bit_reverse_u64x8(x: U64x8) -> U64x8 {
     op::bit_reverse_u64x8(x)
 }
 
 /// min(max(x, low), high).
-#[inline(always)]
 pub fn clamp_i8x64(x: I8x64, low: I8x64, high: I8x64) -> I8x64 {
     op::min_i8x64(op::max_i8x64(x, low), high)
 }
 
-#[inline(always)]
 pub fn clamp_u8x64(x: U8x64, low: U8x64, high: U8x64) -> U8x64 {
     op::min_u8x64(op::max_u8x64(x, low), high)
 }
 
-#[inline(always)]
 pub fn clamp_i16x32(x: I16x32, low: I16x32, high: I16x32) -> I16x32 {
     op::min_i16x32(op::max_i16x32(x, low), high)
 }
 
-#[inline(always)]
 pub fn clamp_u16x32(x: U16x32, low: U16x32, high: U16x32) -> U16x32 {
     op::min_u16x32(op::max_u16x32(x, low), high)
 }
 
-#[inline(always)]
 pub fn clamp_i32x16(x: I32x16, low: I32x16, high: I32x16) -> I32x16 {
     op::min_i32x16(op::max_i32x16(x, low), high)
 }
 
-#[inline(always)]
 pub fn clamp_u32x16(x: U32x16, low: U32x16, high: U32x16) -> U32x16 {
     op::min_u32x16(op::max_u32x16(x, low), high)
 }
 
-#[inline(always)]
 pub fn clamp_i64x8(x: I64x8, low: I64x8, high: I64x8) -> I64x8 {
     op::min_i64x8(op::max_i64x8(x, low), high)
 }
 
-#[inline(always)]
 pub fn clamp_u64x8(x: U64x8, low: U64x8, high: U64x8) -> U64x8 {
     op::min_u64x8(op::max_u64x8(x, low), high)
 }
 
 /// The number of leading zero bits, which is the size of the type for 0.
-#[inline(always)]
 pub fn clz_i8x64(x: I8x64) -> I8x64 {
     op::clz_i8x64(x)
 }
 
-#[inline(always)]
 pub fn clz_u8x64(x: U8x64) -> U8x64 {
     op::clz_u8x64(x)
 }
 
-#[inline(always)]
 pub fn clz_i16x32(x: I16x32) -> I16x32 {
     op::clz_i16x32(x)
 }
 
-#[inline(always)]
 pub fn clz_u16x32(x: U16x32) -> U16x32 {
     op::clz_u16x32(x)
 }
 
-#[inline(always)]
 pub fn clz_i32x16(x: I32x16) -> I32x16 {
     op::clz_i32x16(x)
 }
 
-#[inline(always)]
 pub fn clz_u32x16(x: U32x16) -> U32x16 {
     op::clz_u32x16(x)
 }
 
-#[inline(always)]
 pub fn clz_i64x8(x: I64x8) -> I64x8 {
     op::clz_i64x8(x)
 }
 
-#[inline(always)]
 pub fn clz_u64x8(x: U64x8) -> U64x8 {
     op::clz_u64x8(x)
 }
 
 /// The number of trailing zero bits, which is the size of the type for 0.
-#[inline(always)]
 pub fn ctz_i8x64(x: I8x64) -> I8x64 {
     op::ctz_i8x64(x)
 }
 
-#[inline(always)]
 pub fn ctz_u8x64(x: U8x64) -> U8x64 {
     op::ctz_u8x64(x)
 }
 
-#[inline(always)]
 pub fn ctz_i16x32(x: I16x32) -> I16x32 {
     op::ctz_i16x32(x)
 }
 
-#[inline(always)]
 pub fn ctz_u16x32(x: U16x32) -> U16x32 {
     op::ctz_u16x32(x)
 }
 
-#[inline(always)]
 pub fn ctz_i32x16(x: I32x16) -> I32x16 {
     op::ctz_i32x16(x)
 }
 
-#[inline(always)]
 pub fn ctz_u32x16(x: U32x16) -> U32x16 {
     op::ctz_u32x16(x)
 }
 
-#[inline(always)]
 pub fn ctz_i64x8(x: I64x8) -> I64x8 {
     op::ctz_i64x8(x)
 }
 
-#[inline(always)]
 pub fn ctz_u64x8(x: U64x8) -> U64x8 {
     op::ctz_u64x8(x)
 }
 
 /// The dot product of the signed bytes of a and the signed bytes of b.
-#[inline(always)]
 pub fn dot_4x8packed_ss_int_x16(a: U32x16, b: U32x16) -> I32x16 {
     op::dot4_i32_i32x16(op::bitcast_i32_u32x16(a), op::bitcast_i32_u32x16(b))
 }
 
 /// The dot product of the signed bytes of a and the unsigned bytes of b.
-#[inline(always)]
 pub fn dot_4x8packed_su_int_x16(a: U32x16, b: U32x16) -> I32x16 {
     op::dot4_u32_i32x16(op::bitcast_i32_u32x16(a), b)
 }
 
 /// The dot product of the unsigned bytes of a and the signed bytes of b.
-#[inline(always)]
 pub fn dot_4x8packed_us_int_x16(a: U32x16, b: U32x16) -> I32x16 {
     op::dot4_i32_u32x16(a, op::bitcast_i32_u32x16(b))
 }
 
 /// The dot product of the unsigned bytes of a and the unsigned bytes of b.
-#[inline(always)]
 pub fn dot_4x8packed_uu_uint_x16(a: U32x16, b: U32x16) -> U32x16 {
     op::bitcast_u32_i32x16(op::dot4_u32_u32x16(a, b))
 }
 
 /// dot\_4x8packed\_ss\_int(a, b) + c, clamped to the range of the result.
-#[inline(always)]
 pub fn dot_acc_sat_4x8packed_ss_int_x16(a: U32x16, b: U32x16, c: I32x16) -> I32x16 {
     op::add_sat_i32x16(dot_4x8packed_ss_int_x16(a, b), c)
 }
 
 /// dot\_4x8packed\_su\_int(a, b) + c, clamped to the range of the result.
-#[inline(always)]
 pub fn dot_acc_sat_4x8packed_su_int_x16(a: U32x16, b: U32x16, c: I32x16) -> I32x16 {
     op::add_sat_i32x16(dot_4x8packed_su_int_x16(a, b), c)
 }
 
 /// dot\_4x8packed\_us\_int(a, b) + c, clamped to the range of the result.
-#[inline(always)]
 pub fn dot_acc_sat_4x8packed_us_int_x16(a: U32x16, b: U32x16, c: I32x16) -> I32x16 {
     op::add_sat_i32x16(dot_4x8packed_us_int_x16(a, b), c)
 }
 
 /// dot\_4x8packed\_uu\_uint(a, b) + c, clamped to the range of the result.
-#[inline(always)]
 pub fn dot_acc_sat_4x8packed_uu_uint_x16(a: U32x16, b: U32x16, c: U32x16) -> U32x16 {
     op::add_sat_u32x16(dot_4x8packed_uu_uint_x16(a, b), c)
 }
 
 /// The mean of a and b, rounded down.
-#[inline(always)]
 pub fn hadd_i8x64(a: I8x64, b: I8x64) -> I8x64 {
     // a + b = 2 (a & b) + (a ^ b).
     (a & b) + ((a ^ b) >> I8x64::splat(1))
 }
 
-#[inline(always)]
 pub fn hadd_u8x64(a: U8x64, b: U8x64) -> U8x64 {
     (a & b) + ((a ^ b) >> U8x64::splat(1))
 }
 
-#[inline(always)]
 pub fn hadd_i16x32(a: I16x32, b: I16x32) -> I16x32 {
     (a & b) + ((a ^ b) >> I16x32::splat(1))
 }
 
-#[inline(always)]
 pub fn hadd_u16x32(a: U16x32, b: U16x32) -> U16x32 {
     (a & b) + ((a ^ b) >> U16x32::splat(1))
 }
 
-#[inline(always)]
 pub fn hadd_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     (a & b) + ((a ^ b) >> I32x16::splat(1))
 }
 
-#[inline(always)]
 pub fn hadd_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     (a & b) + ((a ^ b) >> U32x16::splat(1))
 }
 
-#[inline(always)]
 pub fn hadd_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     (a & b) + ((a ^ b) >> I64x8::splat(1))
 }
 
-#[inline(always)]
 pub fn hadd_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     (a & b) + ((a ^ b) >> U64x8::splat(1))
 }
 
 /// mul24(a, b) + c. The sum wraps.
-#[inline(always)]
 pub fn mad24_i32x16(a: I32x16, b: I32x16, c: I32x16) -> I32x16 {
     a * b + c
 }
 
-#[inline(always)]
 pub fn mad24_u32x16(a: U32x16, b: U32x16, c: U32x16) -> U32x16 {
     a * b + c
 }
 
 /// mul\_hi(a, b) + c. The sum wraps.
-#[inline(always)]
 pub fn mad_hi_i8x64(a: I8x64, b: I8x64, c: I8x64) -> I8x64 {
     op::mul_hi_i8x64(a, b) + c
 }
 
-#[inline(always)]
 pub fn mad_hi_u8x64(a: U8x64, b: U8x64, c: U8x64) -> U8x64 {
     op::mul_hi_u8x64(a, b) + c
 }
 
-#[inline(always)]
 pub fn mad_hi_i16x32(a: I16x32, b: I16x32, c: I16x32) -> I16x32 {
     op::mul_hi_i16x32(a, b) + c
 }
 
-#[inline(always)]
 pub fn mad_hi_u16x32(a: U16x32, b: U16x32, c: U16x32) -> U16x32 {
     op::mul_hi_u16x32(a, b) + c
 }
 
-#[inline(always)]
 pub fn mad_hi_i32x16(a: I32x16, b: I32x16, c: I32x16) -> I32x16 {
     op::mul_hi_i32x16(a, b) + c
 }
 
-#[inline(always)]
 pub fn mad_hi_u32x16(a: U32x16, b: U32x16, c: U32x16) -> U32x16 {
     op::mul_hi_u32x16(a, b) + c
 }
 
-#[inline(always)]
 pub fn mad_hi_i64x8(a: I64x8, b: I64x8, c: I64x8) -> I64x8 {
     op::mul_hi_i64x8(a, b) + c
 }
 
-#[inline(always)]
 pub fn mad_hi_u64x8(a: U64x8, b: U64x8, c: U64x8) -> U64x8 {
     op::mul_hi_u64x8(a, b) + c
 }
 
 /// The greater of a and b.
-#[inline(always)]
 pub fn max_i8x64(a: I8x64, b: I8x64) -> I8x64 {
     op::max_i8x64(a, b)
 }
 
-#[inline(always)]
 pub fn max_u8x64(a: U8x64, b: U8x64) -> U8x64 {
     op::max_u8x64(a, b)
 }
 
-#[inline(always)]
 pub fn max_i16x32(a: I16x32, b: I16x32) -> I16x32 {
     op::max_i16x32(a, b)
 }
 
-#[inline(always)]
 pub fn max_u16x32(a: U16x32, b: U16x32) -> U16x32 {
     op::max_u16x32(a, b)
 }
 
-#[inline(always)]
 pub fn max_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     op::max_i32x16(a, b)
 }
 
-#[inline(always)]
 pub fn max_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     op::max_u32x16(a, b)
 }
 
-#[inline(always)]
 pub fn max_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     op::max_i64x8(a, b)
 }
 
-#[inline(always)]
 pub fn max_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     op::max_u64x8(a, b)
 }
 
 /// The lesser of a and b.
-#[inline(always)]
 pub fn min_i8x64(a: I8x64, b: I8x64) -> I8x64 {
     op::min_i8x64(a, b)
 }
 
-#[inline(always)]
 pub fn min_u8x64(a: U8x64, b: U8x64) -> U8x64 {
     op::min_u8x64(a, b)
 }
 
-#[inline(always)]
 pub fn min_i16x32(a: I16x32, b: I16x32) -> I16x32 {
     op::min_i16x32(a, b)
 }
 
-#[inline(always)]
 pub fn min_u16x32(a: U16x32, b: U16x32) -> U16x32 {
     op::min_u16x32(a, b)
 }
 
-#[inline(always)]
 pub fn min_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     op::min_i32x16(a, b)
 }
 
-#[inline(always)]
 pub fn min_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     op::min_u32x16(a, b)
 }
 
-#[inline(always)]
 pub fn min_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     op::min_i64x8(a, b)
 }
 
-#[inline(always)]
 pub fn min_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     op::min_u64x8(a, b)
 }
 
 /// The low 32 bits of a \* b, for factors that fit in 24 bits. With others the result depends on the target.
-#[inline(always)]
 pub fn mul24_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     a * b
 }
 
-#[inline(always)]
 pub fn mul24_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     a * b
 }
 
 /// The upper half of the full product.
-#[inline(always)]
 pub fn mul_hi_i8x64(a: I8x64, b: I8x64) -> I8x64 {
     op::mul_hi_i8x64(a, b)
 }
 
-#[inline(always)]
 pub fn mul_hi_u8x64(a: U8x64, b: U8x64) -> U8x64 {
     op::mul_hi_u8x64(a, b)
 }
 
-#[inline(always)]
 pub fn mul_hi_i16x32(a: I16x32, b: I16x32) -> I16x32 {
     op::mul_hi_i16x32(a, b)
 }
 
-#[inline(always)]
 pub fn mul_hi_u16x32(a: U16x32, b: U16x32) -> U16x32 {
     op::mul_hi_u16x32(a, b)
 }
 
-#[inline(always)]
 pub fn mul_hi_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     op::mul_hi_i32x16(a, b)
 }
 
-#[inline(always)]
 pub fn mul_hi_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     op::mul_hi_u32x16(a, b)
 }
 
-#[inline(always)]
 pub fn mul_hi_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     op::mul_hi_i64x8(a, b)
 }
 
-#[inline(always)]
 pub fn mul_hi_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     op::mul_hi_u64x8(a, b)
 }
 
 /// The number of bits that are set.
-#[inline(always)]
 pub fn popcount_i8x64(x: I8x64) -> I8x64 {
     op::popcount_i8x64(x)
 }
 
-#[inline(always)]
 pub fn popcount_u8x64(x: U8x64) -> U8x64 {
     op::popcount_u8x64(x)
 }
 
-#[inline(always)]
 pub fn popcount_i16x32(x: I16x32) -> I16x32 {
     op::popcount_i16x32(x)
 }
 
-#[inline(always)]
 pub fn popcount_u16x32(x: U16x32) -> U16x32 {
     op::popcount_u16x32(x)
 }
 
-#[inline(always)]
 pub fn popcount_i32x16(x: I32x16) -> I32x16 {
     op::popcount_i32x16(x)
 }
 
-#[inline(always)]
 pub fn popcount_u32x16(x: U32x16) -> U32x16 {
     op::popcount_u32x16(x)
 }
 
-#[inline(always)]
 pub fn popcount_i64x8(x: I64x8) -> I64x8 {
     op::popcount_i64x8(x)
 }
 
-#[inline(always)]
 pub fn popcount_u64x8(x: U64x8) -> U64x8 {
     op::popcount_u64x8(x)
 }
 
 /// The mean of a and b, rounded up.
-#[inline(always)]
 pub fn rhadd_i8x64(a: I8x64, b: I8x64) -> I8x64 {
     op::rhadd_i8x64(a, b)
 }
 
-#[inline(always)]
 pub fn rhadd_u8x64(a: U8x64, b: U8x64) -> U8x64 {
     op::rhadd_u8x64(a, b)
 }
 
-#[inline(always)]
 pub fn rhadd_i16x32(a: I16x32, b: I16x32) -> I16x32 {
     op::rhadd_i16x32(a, b)
 }
 
-#[inline(always)]
 pub fn rhadd_u16x32(a: U16x32, b: U16x32) -> U16x32 {
     op::rhadd_u16x32(a, b)
 }
 
-#[inline(always)]
 pub fn rhadd_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     op::rhadd_i32x16(a, b)
 }
 
-#[inline(always)]
 pub fn rhadd_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     op::rhadd_u32x16(a, b)
 }
 
-#[inline(always)]
 pub fn rhadd_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     op::rhadd_i64x8(a, b)
 }
 
-#[inline(always)]
 pub fn rhadd_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     op::rhadd_u64x8(a, b)
 }
 
 /// x rotated left by n bits, with n modulo the size.
-#[inline(always)]
 pub fn rotate_i8x64(x: I8x64, n: I8x64) -> I8x64 {
     op::rotate_i8x64(x, n)
 }
 
-#[inline(always)]
 pub fn rotate_u8x64(x: U8x64, n: U8x64) -> U8x64 {
     op::rotate_u8x64(x, n)
 }
 
-#[inline(always)]
 pub fn rotate_i16x32(x: I16x32, n: I16x32) -> I16x32 {
     op::rotate_i16x32(x, n)
 }
 
-#[inline(always)]
 pub fn rotate_u16x32(x: U16x32, n: U16x32) -> U16x32 {
     op::rotate_u16x32(x, n)
 }
 
-#[inline(always)]
 pub fn rotate_i32x16(x: I32x16, n: I32x16) -> I32x16 {
     op::rotate_i32x16(x, n)
 }
 
-#[inline(always)]
 pub fn rotate_u32x16(x: U32x16, n: U32x16) -> U32x16 {
     op::rotate_u32x16(x, n)
 }
 
-#[inline(always)]
 pub fn rotate_i64x8(x: I64x8, n: I64x8) -> I64x8 {
     op::rotate_i64x8(x, n)
 }
 
-#[inline(always)]
 pub fn rotate_u64x8(x: U64x8, n: U64x8) -> U64x8 {
     op::rotate_u64x8(x, n)
 }
 
 /// a - b, clamped to the range of the type.
-#[inline(always)]
 pub fn sub_sat_i8x64(a: I8x64, b: I8x64) -> I8x64 {
     op::sub_sat_i8x64(a, b)
 }
 
-#[inline(always)]
 pub fn sub_sat_u8x64(a: U8x64, b: U8x64) -> U8x64 {
     op::sub_sat_u8x64(a, b)
 }
 
-#[inline(always)]
 pub fn sub_sat_i16x32(a: I16x32, b: I16x32) -> I16x32 {
     op::sub_sat_i16x32(a, b)
 }
 
-#[inline(always)]
 pub fn sub_sat_u16x32(a: U16x32, b: U16x32) -> U16x32 {
     op::sub_sat_u16x32(a, b)
 }
 
-#[inline(always)]
 pub fn sub_sat_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     op::sub_sat_i32x16(a, b)
 }
 
-#[inline(always)]
 pub fn sub_sat_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     op::sub_sat_u32x16(a, b)
 }
 
-#[inline(always)]
 pub fn sub_sat_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     op::sub_sat_i64x8(a, b)
 }
 
-#[inline(always)]
 pub fn sub_sat_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     op::sub_sat_u64x8(a, b)
 }
 
 /// The integer of twice the size that has these halves.
-#[inline(always)]
 pub fn upsample_i8x32(high: I8x32, low: U8x32) -> I16x32 {
     (op::cast_i16_i8x32(high) << I16x32::splat(8)) | op::cast_i16_u8x32(low)
 }
 
-#[inline(always)]
 pub fn upsample_u8x32(high: U8x32, low: U8x32) -> U16x32 {
     (op::cast_u16_u8x32(high) << U16x32::splat(8)) | op::cast_u16_u8x32(low)
 }
 
-#[inline(always)]
 pub fn upsample_i16x16(high: I16x16, low: U16x16) -> I32x16 {
     (op::cast_i32_i16x16(high) << I32x16::splat(16)) | op::cast_i32_u16x16(low)
 }
 
-#[inline(always)]
 pub fn upsample_u16x16(high: U16x16, low: U16x16) -> U32x16 {
     (op::cast_u32_u16x16(high) << U32x16::splat(16)) | op::cast_u32_u16x16(low)
 }
 
-#[inline(always)]
 pub fn upsample_i32x8(high: I32x8, low: U32x8) -> I64x8 {
     (op::cast_i64_i32x8(high) << I64x8::splat(32)) | op::cast_i64_u32x8(low)
 }
 
-#[inline(always)]
 pub fn upsample_u32x8(high: U32x8, low: U32x8) -> U64x8 {
     (op::cast_u64_u32x8(high) << U64x8::splat(32)) | op::cast_u64_u32x8(low)
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// A word with its low \`count\` bits set, for a count from 0 to its size.
-#[inline(always)]
 pub fn bitfield_ones_u32x16(count: U32x16) -> U32x16 {
     op::select_u32x16(
         op::eq_u32x16(count, U32x16::splat(0)),
@@ -12,7 +12,6 @@ pub fn bitfield_ones_u32x16(count: U32x16) -> U32x16 {
     )
 }
 
-#[inline(always)]
 pub fn bitfield_ones_i16_x16(count: U32x16) -> I16x16 {
     let t = op::select_i16x16(
         op::eq_u32x16(count, U32x16::splat(0)),
@@ -25,7 +24,6 @@ pub fn bitfield_ones_i16_x16(count: U32x16) -> I16x16 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_i32_x16(count: U32x16) -> I32x16 {
     let t = op::select_i32x16(
         op::eq_u32x16(count, U32x16::splat(0)),
@@ -38,7 +36,6 @@ pub fn bitfield_ones_i32_x16(count: U32x16) -> I32x16 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_i64_x8(count: U32x8) -> I64x8 {
     let t = op::select_i64x8(
         op::eq_u32x8(count, U32x8::splat(0)),
@@ -51,7 +48,6 @@ pub fn bitfield_ones_i64_x8(count: U32x8) -> I64x8 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_i8_x16(count: U32x16) -> I8x16 {
     let t = op::select_i8x16(
         op::eq_u32x16(count, U32x16::splat(0)),
@@ -64,7 +60,6 @@ pub fn bitfield_ones_i8_x16(count: U32x16) -> I8x16 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_u16_x16(count: U32x16) -> U16x16 {
     let t = op::select_u16x16(
         op::eq_u32x16(count, U32x16::splat(0)),
@@ -75,7 +70,6 @@ pub fn bitfield_ones_u16_x16(count: U32x16) -> U16x16 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_u64_x8(count: U32x8) -> U64x8 {
     let t = op::select_u64x8(
         op::eq_u32x8(count, U32x8::splat(0)),
@@ -86,7 +80,6 @@ pub fn bitfield_ones_u64_x8(count: U32x8) -> U64x8 {
     t
 }
 
-#[inline(always)]
 pub fn bitfield_ones_u8_x16(count: U32x16) -> U8x16 {
     let t = op::select_u8x16(
         op::eq_u32x16(count, U32x16::splat(0)),
@@ -98,7 +91,6 @@ pub fn bitfield_ones_u8_x16(count: U32x16) -> U8x16 {
 }
 
 /// The field, as a number whose sign is its top bit. An empty field gives 0.
-#[inline(always)]
 pub fn bitfield_extract_signed_i8x16(
     base: I8x16,
     offset: U32x16,
@@ -111,7 +103,6 @@ pub fn bitfield_extract_signed_i8x16(
     op::select_i8x16(op::eq_u32x16(count, U32x16::splat(0)), I8x16::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_u8x16(
     base: U8x16,
     offset: U32x16,
@@ -124,7 +115,6 @@ pub fn bitfield_extract_signed_u8x16(
     op::select_i8x16(op::eq_u32x16(count, U32x16::splat(0)), I8x16::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_i16x16(
     base: I16x16,
     offset: U32x16,
@@ -136,7 +126,6 @@ pub fn bitfield_extract_signed_i16x16(
     op::select_i16x16(op::eq_u32x16(count, U32x16::splat(0)), I16x16::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_u16x16(
     base: U16x16,
     offset: U32x16,
@@ -149,7 +138,6 @@ pub fn bitfield_extract_signed_u16x16(
     op::select_i16x16(op::eq_u32x16(count, U32x16::splat(0)), I16x16::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_i32x16(
     base: I32x16,
     offset: U32x16,
@@ -161,7 +149,6 @@ pub fn bitfield_extract_signed_i32x16(
     op::select_i32x16(op::eq_u32x16(count, U32x16::splat(0)), I32x16::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_u32x16(
     base: U32x16,
     offset: U32x16,
@@ -174,7 +161,6 @@ pub fn bitfield_extract_signed_u32x16(
     op::select_i32x16(op::eq_u32x16(count, U32x16::splat(0)), I32x16::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_i64x8(base: I64x8, offset: U32x8, count: U32x8) -> I64x8 {
     let spare = op::cast_i64_u32x8(U32x8::splat(64) - count);
     let t = (base << ((spare - op::cast_i64_u32x8(offset)) & I64x8::splat(63)))
@@ -182,7 +168,6 @@ pub fn bitfield_extract_signed_i64x8(base: I64x8, offset: U32x8, count: U32x8) -
     op::select_i64x8(op::eq_u32x8(count, U32x8::splat(0)), I64x8::splat(0), t)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_signed_u64x8(base: U64x8, offset: U32x8, count: U32x8) -> I64x8 {
     let spare = op::cast_i64_u32x8(U32x8::splat(64) - count);
     let t = (op::bitcast_i64_u64x8(base)
@@ -192,7 +177,6 @@ pub fn bitfield_extract_signed_u64x8(base: U64x8, offset: U32x8, count: U32x8) -
 }
 
 /// The field, as an unsigned number. An empty field gives 0.
-#[inline(always)]
 pub fn bitfield_extract_unsigned_i8x16(
     base: I8x16,
     offset: U32x16,
@@ -203,7 +187,6 @@ pub fn bitfield_extract_unsigned_i8x16(
     t
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_u8x16(
     base: U8x16,
     offset: U32x16,
@@ -213,7 +196,6 @@ pub fn bitfield_extract_unsigned_u8x16(
         & bitfield_ones_u8_x16(count)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_i16x16(
     base: I16x16,
     offset: U32x16,
@@ -225,7 +207,6 @@ pub fn bitfield_extract_unsigned_i16x16(
     t
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_u16x16(
     base: U16x16,
     offset: U32x16,
@@ -235,7 +216,6 @@ pub fn bitfield_extract_unsigned_u16x16(
         & bitfield_ones_u16_x16(count)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_i32x16(
     base: I32x16,
     offset: U32x16,
@@ -245,7 +225,6 @@ pub fn bitfield_extract_unsigned_i32x16(
         & bitfield_ones_u32x16(count)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_u32x16(
     base: U32x16,
     offset: U32x16,
@@ -254,7 +233,6 @@ pub fn bitfield_extract_unsigned_u32x16(
     (base >> (offset & U32x16::splat(31))) & bitfield_ones_u32x16(count)
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_i64x8(
     base: I64x8,
     offset: U32x8,
@@ -266,7 +244,6 @@ pub fn bitfield_extract_unsigned_i64x8(
     t
 }
 
-#[inline(always)]
 pub fn bitfield_extract_unsigned_u64x8(
     base: U64x8,
     offset: U32x8,
@@ -277,7 +254,6 @@ pub fn bitfield_extract_unsigned_u64x8(
 }
 
 /// base, with the field replaced by the low bits of insert.
-#[inline(always)]
 pub fn bitfield_insert_i8x16(
     base: I8x16,
     insert: I8x16,
@@ -289,7 +265,6 @@ pub fn bitfield_insert_i8x16(
     bitselect_i8x16(base, insert << t, bitfield_ones_i8_x16(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_u8x16(
     base: U8x16,
     insert: U8x16,
@@ -301,7 +276,6 @@ pub fn bitfield_insert_u8x16(
     bitselect_u8x16(base, insert << t, bitfield_ones_u8_x16(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_i16x16(
     base: I16x16,
     insert: I16x16,
@@ -313,7 +287,6 @@ pub fn bitfield_insert_i16x16(
     bitselect_i16x16(base, insert << t, bitfield_ones_i16_x16(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_u16x16(
     base: U16x16,
     insert: U16x16,
@@ -325,7 +298,6 @@ pub fn bitfield_insert_u16x16(
     bitselect_u16x16(base, insert << t, bitfield_ones_u16_x16(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_i32x16(
     base: I32x16,
     insert: I32x16,
@@ -337,7 +309,6 @@ pub fn bitfield_insert_i32x16(
     bitselect_i32x16(base, insert << t, bitfield_ones_i32_x16(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_u32x16(
     base: U32x16,
     insert: U32x16,
@@ -348,7 +319,6 @@ pub fn bitfield_insert_u32x16(
     bitselect_u32x16(base, insert << t, bitfield_ones_u32x16(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_i64x8(
     base: I64x8,
     insert: I64x8,
@@ -360,7 +330,6 @@ pub fn bitfield_insert_i64x8(
     bitselect_i64x8(base, insert << t, bitfield_ones_i64_x8(count) << t)
 }
 
-#[inline(always)]
 pub fn bitfield_insert_u64x8(
     base: U64x8,
     insert: U64x8,
@@ -370,4 +339,5 @@ pub fn bitfield_insert_u64x8(
     let offset_2 = op::cast_u64_u32x8(offset);
     let t = offset_2 & U64x8::splat(63);
     bitselect_u64x8(base, insert << t, bitfield_ones_u64_x8(count) << t)
+}
 }

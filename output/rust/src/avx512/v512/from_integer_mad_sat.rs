@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// a \* b + c, clamped to the range of the type.
-#[inline(always)]
 pub fn mad_sat_i8x64(a: I8x64, b: I8x64, c: I8x64) -> I8x64 {
     let exact = op::cast_i16_i8x64(a) * op::cast_i16_i8x64(b) + op::cast_i16_i8x64(c);
     op::cast_i8_i16x64(
@@ -11,13 +11,11 @@ pub fn mad_sat_i8x64(a: I8x64, b: I8x64, c: I8x64) -> I8x64 {
     )
 }
 
-#[inline(always)]
 pub fn mad_sat_u8x64(a: U8x64, b: U8x64, c: U8x64) -> U8x64 {
     let exact = op::cast_u16_u8x64(a) * op::cast_u16_u8x64(b) + op::cast_u16_u8x64(c);
     op::cast_u8_u16x64(op::min_u16x64(exact, U16x64::splat(255)))
 }
 
-#[inline(always)]
 pub fn mad_sat_i16x32(a: I16x32, b: I16x32, c: I16x32) -> I16x32 {
     let exact = op::cast_i32_i16x32(a) * op::cast_i32_i16x32(b) + op::cast_i32_i16x32(c);
     op::cast_i16_i32x32(
@@ -28,13 +26,11 @@ pub fn mad_sat_i16x32(a: I16x32, b: I16x32, c: I16x32) -> I16x32 {
     )
 }
 
-#[inline(always)]
 pub fn mad_sat_u16x32(a: U16x32, b: U16x32, c: U16x32) -> U16x32 {
     let exact = op::cast_u32_u16x32(a) * op::cast_u32_u16x32(b) + op::cast_u32_u16x32(c);
     op::cast_u16_u32x32(op::min_u32x32(exact, U32x32::splat(65535)))
 }
 
-#[inline(always)]
 pub fn mad_sat_i32x16(a: I32x16, b: I32x16, c: I32x16) -> I32x16 {
     let exact = op::cast_i64_i32x16(a) * op::cast_i64_i32x16(b) + op::cast_i64_i32x16(c);
     op::cast_i32_i64x16(
@@ -45,13 +41,11 @@ pub fn mad_sat_i32x16(a: I32x16, b: I32x16, c: I32x16) -> I32x16 {
     )
 }
 
-#[inline(always)]
 pub fn mad_sat_u32x16(a: U32x16, b: U32x16, c: U32x16) -> U32x16 {
     let exact = op::cast_u64_u32x16(a) * op::cast_u64_u32x16(b) + op::cast_u64_u32x16(c);
     op::cast_u32_u64x16(op::min_u64x16(exact, U64x16::splat(0xffffffff)))
 }
 
-#[inline(always)]
 pub fn mad_sat_i64x8(a: I64x8, b: I64x8, c: I64x8) -> I64x8 {
     let low = a * b + c;
     let carry = op::lt_u64x8(op::bitcast_u64_i64x8(low), op::bitcast_u64_i64x8(c));
@@ -66,11 +60,11 @@ pub fn mad_sat_i64x8(a: I64x8, b: I64x8, c: I64x8) -> I64x8 {
     )
 }
 
-#[inline(always)]
 pub fn mad_sat_u64x8(a: U64x8, b: U64x8, c: U64x8) -> U64x8 {
     op::select_u64x8(
         op::eq_u64x8(op::mul_hi_u64x8(a, b), U64x8::splat(0)),
         op::add_sat_u64x8(a * b, c),
         U64x8::splat(0xffffffffffffffff),
     )
+}
 }

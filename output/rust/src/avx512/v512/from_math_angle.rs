@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// For a rest that is a double word, which need not be normalised.
-#[inline(always)]
 pub fn right_angles_plus_f32x16(n: F32x16, rest0: F32x16, rest1: F32x16) -> F32x16 {
     let right_high = F32x16::splat(1.5707964);
     let right_low = F32x16::splat(-4.371139e-8);
@@ -13,7 +13,6 @@ pub fn right_angles_plus_f32x16(n: F32x16, rest0: F32x16, rest1: F32x16) -> F32x
     high + (op::fma_f32x16(n, right_low, error) + rest1)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     let right_high = F64x8::splat(1.5707963267948966);
     let right_low = F64x8::splat(6.123233995736766e-17);
@@ -22,7 +21,6 @@ pub fn right_angles_plus_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     high + (op::fma_f64x8(n, right_low, error) + rest1)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_f64x16(n: F64x16, rest0: F64x16, rest1: F64x16) -> F64x16 {
     let right_high = F64x16::splat(1.5707963267948966);
     let right_low = F64x16::splat(6.123233995736766e-17);
@@ -31,7 +29,6 @@ pub fn right_angles_plus_f64x16(n: F64x16, rest0: F64x16, rest1: F64x16) -> F64x
     high + (op::fma_f64x16(n, right_low, error) + rest1)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_over_pi_f32x16(
     n: F32x16,
     rest0: F32x16,
@@ -51,7 +48,6 @@ pub fn right_angles_plus_over_pi_f32x16(
     (high + (error + product_error)) * F32x16::splat(1.4210855e-14)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_over_pi_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> F64x8 {
     let (product, product_error) = dw_mul_f64x8(
         rest0,
@@ -66,7 +62,6 @@ pub fn right_angles_plus_over_pi_f64x8(n: F64x8, rest0: F64x8, rest1: F64x8) -> 
     (high + (error + product_error)) * F64x8::splat(4.930380657631324e-32)
 }
 
-#[inline(always)]
 pub fn right_angles_plus_over_pi_f64x16(
     n: F64x16,
     rest0: F64x16,
@@ -83,4 +78,5 @@ pub fn right_angles_plus_over_pi_f64x16(
         product,
     );
     (high + (error + product_error)) * F64x16::splat(4.930380657631324e-32)
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// n·π/2 + m·asin s. Past 1, the root is NaN.
-#[inline(always)]
 pub fn asin_combined_f32x16(
     size: F32x16,
     outer: Boolx16,
@@ -37,7 +37,6 @@ pub fn asin_combined_f32x16(
     right_angles_plus_f32x16(n, high, op::fma_f32x16(high * z, p_4, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F64x8 {
     let z = op::select_f64x8(
         outer,
@@ -95,7 +94,6 @@ pub fn asin_combined_f64x8(size: F64x8, outer: Boolx8, n: F64x8, m: F64x8) -> F6
     right_angles_plus_f64x8(n, high, op::fma_f64x8(high * z, p_12, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_f64x16(
     size: F64x16,
     outer: Boolx16,
@@ -158,7 +156,6 @@ pub fn asin_combined_f64x16(
     right_angles_plus_f64x16(n, high, op::fma_f64x16(high * z, p_12, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_f32x16(
     size: F32x16,
     outer: Boolx16,
@@ -182,7 +179,6 @@ pub fn asin_combined_fast_f32x16(
     op::fma_f32x16(n, F32x16::splat(1.5707964), op::fma_f32x16(high * z, p_4, high))
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_f64x8(
     size: F64x8,
     outer: Boolx8,
@@ -240,7 +236,6 @@ pub fn asin_combined_fast_f64x8(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_f64x16(
     size: F64x16,
     outer: Boolx16,
@@ -298,7 +293,6 @@ pub fn asin_combined_fast_f64x16(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_over_pi_f32x16(
     size: F32x16,
     outer: Boolx16,
@@ -325,7 +319,6 @@ pub fn asin_combined_fast_over_pi_f32x16(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x8(
     size: F64x8,
     outer: Boolx8,
@@ -383,7 +376,6 @@ pub fn asin_combined_fast_over_pi_f64x8(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_fast_over_pi_f64x16(
     size: F64x16,
     outer: Boolx16,
@@ -441,7 +433,6 @@ pub fn asin_combined_fast_over_pi_f64x16(
     )
 }
 
-#[inline(always)]
 pub fn asin_combined_over_pi_f32x16(
     size: F32x16,
     outer: Boolx16,
@@ -475,7 +466,6 @@ pub fn asin_combined_over_pi_f32x16(
     right_angles_plus_over_pi_f32x16(n, high, op::fma_f32x16(high * z, p_4, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_over_pi_f64x8(
     size: F64x8,
     outer: Boolx8,
@@ -538,7 +528,6 @@ pub fn asin_combined_over_pi_f64x8(
     right_angles_plus_over_pi_f64x8(n, high, op::fma_f64x8(high * z, p_12, low))
 }
 
-#[inline(always)]
 pub fn asin_combined_over_pi_f64x16(
     size: F64x16,
     outer: Boolx16,
@@ -603,12 +592,10 @@ pub fn asin_combined_over_pi_f64x16(
 
 #[cfg(feature = "half")]
 /// The angle in \[0, π\] whose cosine is x.
-#[inline(always)]
 pub fn acos_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acos_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn acos_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let outer = op::gt_f32x16(size, F32x16::splat(0.5));
@@ -634,7 +621,6 @@ pub fn acos_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn acos_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -660,7 +646,6 @@ pub fn acos_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn acos_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
     let outer = op::gt_f64x16(size, F64x16::splat(0.5));
@@ -687,12 +672,10 @@ pub fn acos_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acos_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acos_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn acos_fast_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let outer = op::gt_f32x16(size, F32x16::splat(0.5));
@@ -718,7 +701,6 @@ pub fn acos_fast_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn acos_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -744,7 +726,6 @@ pub fn acos_fast_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn acos_fast_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
     let outer = op::gt_f64x16(size, F64x16::splat(0.5));
@@ -771,12 +752,10 @@ pub fn acos_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acos_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(acos_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn acos_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = acos_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -833,12 +812,10 @@ pub fn acos_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// acos(x) / π.
-#[inline(always)]
 pub fn acospi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acospi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn acospi_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let outer = op::gt_f32x16(size, F32x16::splat(0.5));
@@ -864,7 +841,6 @@ pub fn acospi_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -890,7 +866,6 @@ pub fn acospi_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
     let outer = op::gt_f64x16(size, F64x16::splat(0.5));
@@ -917,12 +892,10 @@ pub fn acospi_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acospi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acospi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn acospi_fast_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let outer = op::gt_f32x16(size, F32x16::splat(0.5));
@@ -948,7 +921,6 @@ pub fn acospi_fast_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -974,7 +946,6 @@ pub fn acospi_fast_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn acospi_fast_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
     let outer = op::gt_f64x16(size, F64x16::splat(0.5));
@@ -1001,12 +972,10 @@ pub fn acospi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acospi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(acospi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn acospi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = acospi_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -1063,12 +1032,10 @@ pub fn acospi_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose sine is x.
-#[inline(always)]
 pub fn asin_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asin_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn asin_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let outer = op::gt_f32x16(size, F32x16::splat(0.5));
@@ -1081,7 +1048,6 @@ pub fn asin_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn asin_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -1094,7 +1060,6 @@ pub fn asin_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn asin_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
     let outer = op::gt_f64x16(size, F64x16::splat(0.5));
@@ -1108,12 +1073,10 @@ pub fn asin_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asin_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asin_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn asin_fast_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let outer = op::gt_f32x16(size, F32x16::splat(0.5));
@@ -1126,7 +1089,6 @@ pub fn asin_fast_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn asin_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -1139,7 +1101,6 @@ pub fn asin_fast_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn asin_fast_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
     let outer = op::gt_f64x16(size, F64x16::splat(0.5));
@@ -1153,12 +1114,10 @@ pub fn asin_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asin_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(asin_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn asin_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = asin_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -1215,12 +1174,10 @@ pub fn asin_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// asin(x) / π.
-#[inline(always)]
 pub fn asinpi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asinpi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn asinpi_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let outer = op::gt_f32x16(size, F32x16::splat(0.5));
@@ -1233,7 +1190,6 @@ pub fn asinpi_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -1246,7 +1202,6 @@ pub fn asinpi_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
     let outer = op::gt_f64x16(size, F64x16::splat(0.5));
@@ -1260,12 +1215,10 @@ pub fn asinpi_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asinpi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asinpi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn asinpi_fast_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let outer = op::gt_f32x16(size, F32x16::splat(0.5));
@@ -1278,7 +1231,6 @@ pub fn asinpi_fast_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let outer = op::gt_f64x8(size, F64x8::splat(0.5));
@@ -1291,7 +1243,6 @@ pub fn asinpi_fast_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn asinpi_fast_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
     let outer = op::gt_f64x16(size, F64x16::splat(0.5));
@@ -1305,12 +1256,10 @@ pub fn asinpi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asinpi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(asinpi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn asinpi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = asinpi_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -1363,4 +1312,5 @@ pub fn asinpi_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

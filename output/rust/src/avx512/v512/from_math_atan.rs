@@ -252,8 +252,8 @@ pub fn atan_of_extreme_ratio_over_pi_f64x16<const LAZY: bool>(
     )
 }
 
+inlined_functions! {
 /// The angle of (b, a), or of (-b, a) if left.
-#[inline(always)]
 pub fn atan_of_ratio_f32x16(a: F32x16, b: F32x16, left: Boolx16) -> F32x16 {
     let steep = op::gt_f32x16(a, b);
     let small = op::select_f32x16(steep, b, a);
@@ -290,7 +290,6 @@ pub fn atan_of_ratio_f32x16(a: F32x16, b: F32x16, left: Boolx16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let steep = op::gt_f64x8(a, b);
     let small = op::select_f64x8(steep, b, a);
@@ -337,7 +336,6 @@ pub fn atan_of_ratio_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_f64x16(a: F64x16, b: F64x16, left: Boolx16) -> F64x16 {
     let steep = op::gt_f64x16(a, b);
     let small = op::select_f64x16(steep, b, a);
@@ -384,7 +382,6 @@ pub fn atan_of_ratio_f64x16(a: F64x16, b: F64x16, left: Boolx16) -> F64x16 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_over_pi_f32x16(a: F32x16, b: F32x16, left: Boolx16) -> F32x16 {
     let steep = op::gt_f32x16(a, b);
     let small = op::select_f32x16(steep, b, a);
@@ -420,7 +417,6 @@ pub fn atan_of_ratio_over_pi_f32x16(a: F32x16, b: F32x16, left: Boolx16) -> F32x
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     let steep = op::gt_f64x8(a, b);
     let small = op::select_f64x8(steep, b, a);
@@ -467,7 +463,6 @@ pub fn atan_of_ratio_over_pi_f64x8(a: F64x8, b: F64x8, left: Boolx8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan_of_ratio_over_pi_f64x16(a: F64x16, b: F64x16, left: Boolx16) -> F64x16 {
     let steep = op::gt_f64x16(a, b);
     let small = op::select_f64x16(steep, b, a);
@@ -515,7 +510,6 @@ pub fn atan_of_ratio_over_pi_f64x16(a: F64x16, b: F64x16, left: Boolx16) -> F64x
 }
 
 /// The fraction and exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
-#[inline(always)]
 pub fn atan_operand_f32x16(
     size: F32x16,
     of_zero: I32x16,
@@ -537,7 +531,6 @@ pub fn atan_operand_f32x16(
     )
 }
 
-#[inline(always)]
 pub fn atan_operand_f64x8(
     size: F64x8,
     of_zero: I32x8,
@@ -559,7 +552,6 @@ pub fn atan_operand_f64x8(
     )
 }
 
-#[inline(always)]
 pub fn atan_operand_f64x16(
     size: F64x16,
     of_zero: I32x16,
@@ -582,7 +574,6 @@ pub fn atan_operand_f64x16(
 }
 
 /// n·π/2 + atan t for \|t\| ≤ 1.
-#[inline(always)]
 pub fn atan_short_f32x16(n: F32x16, t: F32x16) -> F32x16 {
     let z = t * t;
     let p = op::fma_f32x16(F32x16::splat(0.19993767), z, F32x16::splat(-0.33333153));
@@ -596,7 +587,6 @@ pub fn atan_short_f32x16(n: F32x16, t: F32x16) -> F32x16 {
     op::fma_f32x16(n, F32x16::splat(1.5707964), op::fma_f32x16(t * z, p_7, t))
 }
 
-#[inline(always)]
 pub fn atan_short_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     let z = t * t;
     let p = op::fma_f64x8(
@@ -657,7 +647,6 @@ pub fn atan_short_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     op::fma_f64x8(n, F64x8::splat(1.5707963267948966), op::fma_f64x8(t * z, p_18, t))
 }
 
-#[inline(always)]
 pub fn atan_short_f64x16(n: F64x16, t: F64x16) -> F64x16 {
     let z = t * t;
     let p = op::fma_f64x16(
@@ -718,7 +707,6 @@ pub fn atan_short_f64x16(n: F64x16, t: F64x16) -> F64x16 {
     op::fma_f64x16(n, F64x16::splat(1.5707963267948966), op::fma_f64x16(t * z, p_18, t))
 }
 
-#[inline(always)]
 pub fn atan_short_over_pi_f32x16(n: F32x16, t: F32x16) -> F32x16 {
     let z = t * t;
     let p = op::fma_f32x16(F32x16::splat(0.19993767), z, F32x16::splat(-0.33333153));
@@ -736,7 +724,6 @@ pub fn atan_short_over_pi_f32x16(n: F32x16, t: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn atan_short_over_pi_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     let z = t * t;
     let p = op::fma_f64x8(
@@ -801,7 +788,6 @@ pub fn atan_short_over_pi_f64x8(n: F64x8, t: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan_short_over_pi_f64x16(n: F64x16, t: F64x16) -> F64x16 {
     let z = t * t;
     let p = op::fma_f64x16(
@@ -868,26 +854,22 @@ pub fn atan_short_over_pi_f64x16(n: F64x16, t: F64x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose tangent is x.
-#[inline(always)]
 pub fn atan_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atan_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn atan_f32x16(x: F32x16) -> F32x16 {
     let t = op::bitcast_u32_f32x16(atan_by_pieces_f32x16(op::fabs_f32x16(x)))
         ^ (op::bitcast_u32_f32x16(x) & U32x16::splat(0x80000000));
     op::bitcast_f32_u32x16(t)
 }
 
-#[inline(always)]
 pub fn atan_f64x8(x: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(atan_by_pieces_f64x8(op::fabs_f64x8(x)))
         ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000));
     op::bitcast_f64_u64x8(t)
 }
 
-#[inline(always)]
 pub fn atan_f64x16(x: F64x16) -> F64x16 {
     let t = op::bitcast_u64_f64x16(atan_by_pieces_f64x16(op::fabs_f64x16(x)))
         ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000));
@@ -896,12 +878,10 @@ pub fn atan_f64x16(x: F64x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// The angle of the point (x, y), in \[-π, π\], with the sign of y.
-#[inline(always)]
 pub fn atan2_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atan2_f32x16(op::cast_f32_f16x16(y), op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn atan2_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(y);
     let b = op::fabs_f32x16(x);
@@ -916,11 +896,9 @@ pub fn atan2_f32x16(y: F32x16, x: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            unsafe {
-                atan_of_extreme_ratio_f32x16::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_f32x16::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -932,7 +910,6 @@ pub fn atan2_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
@@ -946,11 +923,9 @@ pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                atan_of_extreme_ratio_f64x8::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_f64x8::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -962,7 +937,6 @@ pub fn atan2_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan2_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
     let b = op::fabs_f64x16(x);
@@ -976,11 +950,9 @@ pub fn atan2_f64x16(y: F64x16, x: F64x16) -> F64x16 {
         cold();
         op::select_f64x16(
             t,
-            unsafe {
-                atan_of_extreme_ratio_f64x16::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_f64x16::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -993,14 +965,12 @@ pub fn atan2_f64x16(y: F64x16, x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atan2_fast_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(
         atan2_fast_f32x16(op::cast_f32_f16x16(y), op::cast_f32_f16x16(x)),
     )
 }
 
-#[inline(always)]
 pub fn atan2_fast_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(y);
     let b = op::fabs_f32x16(x);
@@ -1036,7 +1006,6 @@ pub fn atan2_fast_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
@@ -1070,7 +1039,6 @@ pub fn atan2_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan2_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
     let b = op::fabs_f64x16(x);
@@ -1105,7 +1073,6 @@ pub fn atan2_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atan2_rounded_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     let t = rounded_half_x16(
         atan2_f64x16(
@@ -1118,12 +1085,10 @@ pub fn atan2_rounded_f16x16(y: F16x16, x: F16x16) -> F16x16 {
 
 #[cfg(feature = "half")]
 /// atan2(y, x) / π.
-#[inline(always)]
 pub fn atan2pi_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atan2pi_f32x16(op::cast_f32_f16x16(y), op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn atan2pi_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(y);
     let b = op::fabs_f32x16(x);
@@ -1138,11 +1103,9 @@ pub fn atan2pi_f32x16(y: F32x16, x: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            unsafe {
-                atan_of_extreme_ratio_over_pi_f32x16::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_over_pi_f32x16::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -1154,7 +1117,6 @@ pub fn atan2pi_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
@@ -1168,11 +1130,9 @@ pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                atan_of_extreme_ratio_over_pi_f64x8::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_over_pi_f64x8::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -1184,7 +1144,6 @@ pub fn atan2pi_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
     let b = op::fabs_f64x16(x);
@@ -1198,11 +1157,9 @@ pub fn atan2pi_f64x16(y: F64x16, x: F64x16) -> F64x16 {
         cold();
         op::select_f64x16(
             t,
-            unsafe {
-                atan_of_extreme_ratio_over_pi_f64x16::<
-                    true,
-                >(black_box(a), black_box(b), black_box(left))
-            },
+            atan_of_extreme_ratio_over_pi_f64x16::<
+                true,
+            >(black_box(a), black_box(b), black_box(left)),
             t_2,
         )
     } else {
@@ -1215,14 +1172,12 @@ pub fn atan2pi_f64x16(y: F64x16, x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atan2pi_fast_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(
         atan2pi_fast_f32x16(op::cast_f32_f16x16(y), op::cast_f32_f16x16(x)),
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_fast_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(y);
     let b = op::fabs_f32x16(x);
@@ -1258,7 +1213,6 @@ pub fn atan2pi_fast_f32x16(y: F32x16, x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(y);
     let b = op::fabs_f64x8(x);
@@ -1292,7 +1246,6 @@ pub fn atan2pi_fast_f64x8(y: F64x8, x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn atan2pi_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(y);
     let b = op::fabs_f64x16(x);
@@ -1327,7 +1280,6 @@ pub fn atan2pi_fast_f64x16(y: F64x16, x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atan2pi_rounded_f16x16(y: F16x16, x: F16x16) -> F16x16 {
     let t = rounded_half_x16(
         atan2pi_f64x16(
@@ -1340,26 +1292,22 @@ pub fn atan2pi_rounded_f16x16(y: F16x16, x: F16x16) -> F16x16 {
 
 #[cfg(feature = "half")]
 /// The angle in \[-π/2, π/2\] whose tangent is x.
-#[inline(always)]
 pub fn atan_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atan_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn atan_fast_f32x16(x: F32x16) -> F32x16 {
     let t = op::bitcast_u32_f32x16(atan_by_pieces_fast_f32x16(op::fabs_f32x16(x)))
         ^ (op::bitcast_u32_f32x16(x) & U32x16::splat(0x80000000));
     op::bitcast_f32_u32x16(t)
 }
 
-#[inline(always)]
 pub fn atan_fast_f64x8(x: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(atan_by_pieces_fast_f64x8(op::fabs_f64x8(x)))
         ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000));
     op::bitcast_f64_u64x8(t)
 }
 
-#[inline(always)]
 pub fn atan_fast_f64x16(x: F64x16) -> F64x16 {
     let t = op::bitcast_u64_f64x16(atan_by_pieces_fast_f64x16(op::fabs_f64x16(x)))
         ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000));
@@ -1367,12 +1315,10 @@ pub fn atan_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atan_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(atan_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn atan_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = atan_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -1429,12 +1375,10 @@ pub fn atan_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// atan(x) / π.
-#[inline(always)]
 pub fn atanpi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atanpi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn atanpi_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
@@ -1449,7 +1393,6 @@ pub fn atanpi_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let size = atan_of_ratio_over_pi_f64x8(
@@ -1463,7 +1406,6 @@ pub fn atanpi_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let size = atan_of_ratio_over_pi_f64x16(
@@ -1478,12 +1420,10 @@ pub fn atanpi_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atanpi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atanpi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn atanpi_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     let steep = op::gt_f32x16(a, F32x16::splat(1.0));
@@ -1497,7 +1437,6 @@ pub fn atanpi_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let steep = op::gt_f64x8(a, F64x8::splat(1.0));
@@ -1511,7 +1450,6 @@ pub fn atanpi_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn atanpi_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let steep = op::gt_f64x16(a, F64x16::splat(1.0));
@@ -1526,12 +1464,10 @@ pub fn atanpi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atanpi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(atanpi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn atanpi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = atanpi_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -1584,4 +1520,5 @@ pub fn atanpi_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// For an a without a sign.
-#[inline(always)]
 pub fn atan_by_pieces_f32x16(a: F32x16) -> F32x16 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f32x16(F32x16::splat(134217730.0), a);
@@ -35,7 +35,6 @@ pub fn atan_by_pieces_f32x16(a: F32x16) -> F32x16 {
     high + (t_2 + op::fma_f32x16(t_2 * z, p_2, op::fma_f32x16(residual, inverse, low)))
 }
 
-#[inline(always)]
 pub fn atan_by_pieces_f64x8(a: F64x8) -> F64x8 {
     let a_2 = op::min_f64x8(F64x8::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x8(
@@ -80,7 +79,6 @@ pub fn atan_by_pieces_f64x8(a: F64x8) -> F64x8 {
     high + (t_2 + op::fma_f64x8(t_2 * z, p_5, op::fma_f64x8(residual, inverse, low)))
 }
 
-#[inline(always)]
 pub fn atan_by_pieces_f64x16(a: F64x16) -> F64x16 {
     let a_2 = op::min_f64x16(F64x16::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x16(
@@ -125,7 +123,6 @@ pub fn atan_by_pieces_f64x16(a: F64x16) -> F64x16 {
     high + (t_2 + op::fma_f64x16(t_2 * z, p_5, op::fma_f64x16(residual, inverse, low)))
 }
 
-#[inline(always)]
 pub fn atan_by_pieces_fast_f32x16(a: F32x16) -> F32x16 {
     // Past this limit the result rounds to a right angle all the same. NaN stays NaN.
     let a_2 = op::min_f32x16(F32x16::splat(134217730.0), a);
@@ -145,7 +142,6 @@ pub fn atan_by_pieces_fast_f32x16(a: F32x16) -> F32x16 {
     op::atan_by_pieces_table1_f32_x16(t) + op::fma_f32x16(t_2 * z, p, t_2)
 }
 
-#[inline(always)]
 pub fn atan_by_pieces_fast_f64x8(a: F64x8) -> F64x8 {
     let a_2 = op::min_f64x8(F64x8::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x8(
@@ -181,7 +177,6 @@ pub fn atan_by_pieces_fast_f64x8(a: F64x8) -> F64x8 {
     op::atan_by_pieces_table1_f64_x8(t) + op::fma_f64x8(t_2 * z, p_5, t_2)
 }
 
-#[inline(always)]
 pub fn atan_by_pieces_fast_f64x16(a: F64x16) -> F64x16 {
     let a_2 = op::min_f64x16(F64x16::splat(7.205759403792794e16), a);
     let j = op::bitcast_u64_f64x16(
@@ -215,4 +210,5 @@ pub fn atan_by_pieces_fast_f64x16(a: F64x16) -> F64x16 {
     let p_4 = op::fma_f64x16(p_3, z2, p_2);
     let p_5 = op::fma_f64x16(p_4, z2, p);
     op::atan_by_pieces_table1_f64_x16(t) + op::fma_f64x16(t_2 * z, p_5, t_2)
+}
 }

@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// How many floats x is above zero. Both zeros have rank 0.
-#[inline(always)]
 pub fn float_rank_f16x16(x: F16x16) -> I16x16 {
     let bits = op::bitcast_i16_f16x16(x);
     op::select_i16x16(
@@ -14,7 +14,6 @@ pub fn float_rank_f16x16(x: F16x16) -> I16x16 {
     )
 }
 
-#[inline(always)]
 pub fn float_rank_f32x16(x: F32x16) -> I32x16 {
     let bits = op::bitcast_i32_f32x16(x);
     op::select_i32x16(
@@ -24,7 +23,6 @@ pub fn float_rank_f32x16(x: F32x16) -> I32x16 {
     )
 }
 
-#[inline(always)]
 pub fn float_rank_f64x8(x: F64x8) -> I64x8 {
     let bits = op::bitcast_i64_f64x8(x);
     op::select_i64x8(
@@ -36,19 +34,16 @@ pub fn float_rank_f64x8(x: F64x8) -> I64x8 {
 
 #[cfg(feature = "half")]
 /// A quiet NaN whose payload is the last bits of nancode.
-#[inline(always)]
 pub fn nan_f16_x16(nancode: U16x16) -> F16x16 {
     op::bitcast_f16_u16x16((nancode & U16x16::splat(1023)) | U16x16::splat(32256))
 }
 
-#[inline(always)]
 pub fn nan_f32_x16(nancode: U32x16) -> F32x16 {
     op::bitcast_f32_u32x16(
         (nancode & U32x16::splat(0x7fffff)) | U32x16::splat(0x7fc00000),
     )
 }
 
-#[inline(always)]
 pub fn nan_f64_x8(nancode: U64x8) -> F64x8 {
     op::bitcast_f64_u64x8(
         (nancode & U64x8::splat(0xfffffffffffff)) | U64x8::splat(0x7ff8000000000000),
@@ -57,7 +52,6 @@ pub fn nan_f64_x8(nancode: U64x8) -> F64x8 {
 
 #[cfg(feature = "half")]
 /// The number next to x in the direction of y, or y if they are equal.
-#[inline(always)]
 pub fn nextafter_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     let here = float_rank_f16x16(x);
     let goal = float_rank_f16x16(y);
@@ -82,7 +76,6 @@ pub fn nextafter_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     t_3
 }
 
-#[inline(always)]
 pub fn nextafter_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let here = float_rank_f32x16(x);
     let goal = float_rank_f32x16(y);
@@ -104,7 +97,6 @@ pub fn nextafter_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn nextafter_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let here = float_rank_f64x8(x);
     let goal = float_rank_f64x8(y);
@@ -127,7 +119,6 @@ pub fn nextafter_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn nextafter_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     let here = float_rank_f16x16(x);
     let goal = float_rank_f16x16(y);
@@ -149,4 +140,5 @@ pub fn nextafter_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
         op::select_f16x16(op::eq_i16x16(here, goal), y, op::bitcast_f16_i16x16(bits)),
     );
     rounded_nan_f16x16(y_2)
+}
 }

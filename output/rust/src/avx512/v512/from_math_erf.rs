@@ -2,14 +2,13 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// The error function.
-#[inline(always)]
 pub fn erf_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(erf_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn erf_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     let a_2 = op::min_f32x16(F32x16::splat(3.9375), a);
@@ -38,7 +37,6 @@ pub fn erf_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-#[inline(always)]
 pub fn erf_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let a_2 = op::min_f64x8(F64x8::splat(5.9375), a);
@@ -71,7 +69,6 @@ pub fn erf_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-#[inline(always)]
 pub fn erf_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let a_2 = op::min_f64x16(F64x16::splat(5.9375), a);
@@ -113,12 +110,10 @@ pub fn erf_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn erf_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(erf_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn erf_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     let a_2 = op::min_f32x16(F32x16::splat(3.9375), a);
@@ -154,7 +149,6 @@ pub fn erf_fast_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-#[inline(always)]
 pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let a_2 = op::min_f64x8(F64x8::splat(5.9375), a);
@@ -187,7 +181,6 @@ pub fn erf_fast_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-#[inline(always)]
 pub fn erf_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let a_2 = op::min_f64x16(F64x16::splat(5.9375), a);
@@ -229,12 +222,10 @@ pub fn erf_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn erf_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(erf_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn erf_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = erf_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -287,4 +278,5 @@ pub fn erf_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

@@ -2,148 +2,6 @@
 
 use super::*;
 
-#[inline(always)]
-pub fn erfc_by_product_f32x16(a: F32x16) -> F32x16 {
-    // From here on, erfc rounds to 0. NaN stays NaN.
-    let a_2 = op::min_f32x16(F32x16::splat(10.125), a);
-    // a = h + rest, where h has so few bits that its sums with small constants are exact.
-    let h = a_2 + F32x16::splat(16.0) - F32x16::splat(16.0);
-    let rest = a_2 - h;
-    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
-    let (g, g_low) = erfc_scaled_f32x16(h);
-    let (decay0, decay1, shifted) = erfc_decay_f32x16(h);
-    let (high, low) = dw_mul_f32x16(
-        decay0,
-        decay1,
-        g,
-        op::fma_f32x16(rest, F32x16::splat(-1.1283792), g_low),
-    );
-    erfc_times_power_f32x16(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_f64x8(a: F64x8) -> F64x8 {
-    let a_2 = op::min_f64x8(F64x8::splat(27.25), a);
-    let h = a_2 + F64x8::splat(32.0) - F64x8::splat(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_f64x8(h);
-    let (decay0, decay1, shifted) = erfc_decay_f64x8(h);
-    let (high, low) = dw_mul_f64x8(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x8(rest, F64x8::splat(-1.1283791670955126), g_low),
-    );
-    erfc_times_power_f64x8(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_f64x16(a: F64x16) -> F64x16 {
-    let a_2 = op::min_f64x16(F64x16::splat(27.25), a);
-    let h = a_2 + F64x16::splat(32.0) - F64x16::splat(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_f64x16(h);
-    let (decay0, decay1, shifted) = erfc_decay_f64x16(h);
-    let (high, low) = dw_mul_f64x16(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x16(rest, F64x16::splat(-1.1283791670955126), g_low),
-    );
-    erfc_times_power_f64x16(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_fast_f32x16(a: F32x16) -> F32x16 {
-    let a_2 = op::min_f32x16(F32x16::splat(10.125), a);
-    let h = a_2 + F32x16::splat(16.0) - F32x16::splat(16.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_fast_f32x16(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f32x16(h);
-    let (high, low) = dw_mul_f32x16(
-        decay0,
-        decay1,
-        g,
-        op::fma_f32x16(rest, F32x16::splat(-1.1283792), g_low),
-    );
-    erfc_times_power_f32x16(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_fast_f64x8(a: F64x8) -> F64x8 {
-    let a_2 = op::min_f64x8(F64x8::splat(27.25), a);
-    let h = a_2 + F64x8::splat(32.0) - F64x8::splat(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_fast_f64x8(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f64x8(h);
-    let (high, low) = dw_mul_f64x8(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x8(rest, F64x8::splat(-1.1283791670955126), g_low),
-    );
-    erfc_times_power_f64x8(high + low, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_by_product_fast_f64x16(a: F64x16) -> F64x16 {
-    let a_2 = op::min_f64x16(F64x16::splat(27.25), a);
-    let h = a_2 + F64x16::splat(32.0) - F64x16::splat(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_fast_f64x16(h);
-    let (decay0, decay1, shifted) = erfc_decay_fast_f64x16(h);
-    let (high, low) = dw_mul_f64x16(
-        decay0,
-        decay1,
-        g,
-        op::fma_f64x16(rest, F64x16::splat(-1.1283791670955126), g_low),
-    );
-    erfc_times_power_f64x16(high + low, shifted)
-}
-
-/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
-#[inline(always)]
-pub fn erfc_decay_f32x16(h: F32x16) -> (F32x16, F32x16, F32x16) {
-    let (exponent0, exponent1) = two_product_f32x16(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f32x16(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-#[inline(always)]
-pub fn erfc_decay_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
-    let (exponent0, exponent1) = two_product_f64x8(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f64x8(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-#[inline(always)]
-pub fn erfc_decay_f64x16(h: F64x16) -> (F64x16, F64x16, F64x16) {
-    let (exponent0, exponent1) = two_product_f64x16(-h, h);
-    let (t, t_2, t_3) = wide_exp_reduced_f64x16(exponent0, exponent1);
-    (t, t_2, t_3)
-}
-
-#[inline(always)]
-pub fn erfc_decay_fast_f32x16(h: F32x16) -> (F32x16, F32x16, F32x16) {
-    let (exponent0, exponent1) = two_product_f32x16(-h, h);
-    let (y, shifted) = exp_reduced_f32x16(exponent0);
-    (y, y * exponent1, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_decay_fast_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
-    let (exponent0, exponent1) = two_product_f64x8(-h, h);
-    let (y, shifted) = exp_reduced_f64x8(exponent0);
-    (y, y * exponent1, shifted)
-}
-
-#[inline(always)]
-pub fn erfc_decay_fast_f64x16(h: F64x16) -> (F64x16, F64x16, F64x16) {
-    let (exponent0, exponent1) = two_product_f64x16(-h, h);
-    let (y, shifted) = exp_reduced_f64x16(exponent0);
-    (y, y * exponent1, shifted)
-}
-
 #[cold]
 #[inline(never)]
 #[target_feature(
@@ -198,9 +56,139 @@ pub fn erfc_far_fast_f64x16<const LAZY: bool>(a: F64x16) -> F64x16 {
     erfc_by_product_fast_f64x16(a)
 }
 
+inlined_functions! {
+pub fn erfc_by_product_f32x16(a: F32x16) -> F32x16 {
+    // From here on, erfc rounds to 0. NaN stays NaN.
+    let a_2 = op::min_f32x16(F32x16::splat(10.125), a);
+    // a = h + rest, where h has so few bits that its sums with small constants are exact.
+    let h = a_2 + F32x16::splat(16.0) - F32x16::splat(16.0);
+    let rest = a_2 - h;
+    // erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc.
+    let (g, g_low) = erfc_scaled_f32x16(h);
+    let (decay0, decay1, shifted) = erfc_decay_f32x16(h);
+    let (high, low) = dw_mul_f32x16(
+        decay0,
+        decay1,
+        g,
+        op::fma_f32x16(rest, F32x16::splat(-1.1283792), g_low),
+    );
+    erfc_times_power_f32x16(high + low, shifted)
+}
+
+pub fn erfc_by_product_f64x8(a: F64x8) -> F64x8 {
+    let a_2 = op::min_f64x8(F64x8::splat(27.25), a);
+    let h = a_2 + F64x8::splat(32.0) - F64x8::splat(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_f64x8(h);
+    let (decay0, decay1, shifted) = erfc_decay_f64x8(h);
+    let (high, low) = dw_mul_f64x8(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x8(rest, F64x8::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x8(high + low, shifted)
+}
+
+pub fn erfc_by_product_f64x16(a: F64x16) -> F64x16 {
+    let a_2 = op::min_f64x16(F64x16::splat(27.25), a);
+    let h = a_2 + F64x16::splat(32.0) - F64x16::splat(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_f64x16(h);
+    let (decay0, decay1, shifted) = erfc_decay_f64x16(h);
+    let (high, low) = dw_mul_f64x16(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x16(rest, F64x16::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x16(high + low, shifted)
+}
+
+pub fn erfc_by_product_fast_f32x16(a: F32x16) -> F32x16 {
+    let a_2 = op::min_f32x16(F32x16::splat(10.125), a);
+    let h = a_2 + F32x16::splat(16.0) - F32x16::splat(16.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_fast_f32x16(h);
+    let (decay0, decay1, shifted) = erfc_decay_fast_f32x16(h);
+    let (high, low) = dw_mul_f32x16(
+        decay0,
+        decay1,
+        g,
+        op::fma_f32x16(rest, F32x16::splat(-1.1283792), g_low),
+    );
+    erfc_times_power_f32x16(high + low, shifted)
+}
+
+pub fn erfc_by_product_fast_f64x8(a: F64x8) -> F64x8 {
+    let a_2 = op::min_f64x8(F64x8::splat(27.25), a);
+    let h = a_2 + F64x8::splat(32.0) - F64x8::splat(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_fast_f64x8(h);
+    let (decay0, decay1, shifted) = erfc_decay_fast_f64x8(h);
+    let (high, low) = dw_mul_f64x8(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x8(rest, F64x8::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x8(high + low, shifted)
+}
+
+pub fn erfc_by_product_fast_f64x16(a: F64x16) -> F64x16 {
+    let a_2 = op::min_f64x16(F64x16::splat(27.25), a);
+    let h = a_2 + F64x16::splat(32.0) - F64x16::splat(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_fast_f64x16(h);
+    let (decay0, decay1, shifted) = erfc_decay_fast_f64x16(h);
+    let (high, low) = dw_mul_f64x16(
+        decay0,
+        decay1,
+        g,
+        op::fma_f64x16(rest, F64x16::splat(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64x16(high + low, shifted)
+}
+
+/// e^(-h² - k·ln2) as a double word, and a float whose last bits are k.
+pub fn erfc_decay_f32x16(h: F32x16) -> (F32x16, F32x16, F32x16) {
+    let (exponent0, exponent1) = two_product_f32x16(-h, h);
+    let (t, t_2, t_3) = wide_exp_reduced_f32x16(exponent0, exponent1);
+    (t, t_2, t_3)
+}
+
+pub fn erfc_decay_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
+    let (exponent0, exponent1) = two_product_f64x8(-h, h);
+    let (t, t_2, t_3) = wide_exp_reduced_f64x8(exponent0, exponent1);
+    (t, t_2, t_3)
+}
+
+pub fn erfc_decay_f64x16(h: F64x16) -> (F64x16, F64x16, F64x16) {
+    let (exponent0, exponent1) = two_product_f64x16(-h, h);
+    let (t, t_2, t_3) = wide_exp_reduced_f64x16(exponent0, exponent1);
+    (t, t_2, t_3)
+}
+
+pub fn erfc_decay_fast_f32x16(h: F32x16) -> (F32x16, F32x16, F32x16) {
+    let (exponent0, exponent1) = two_product_f32x16(-h, h);
+    let (y, shifted) = exp_reduced_f32x16(exponent0);
+    (y, y * exponent1, shifted)
+}
+
+pub fn erfc_decay_fast_f64x8(h: F64x8) -> (F64x8, F64x8, F64x8) {
+    let (exponent0, exponent1) = two_product_f64x8(-h, h);
+    let (y, shifted) = exp_reduced_f64x8(exponent0);
+    (y, y * exponent1, shifted)
+}
+
+pub fn erfc_decay_fast_f64x16(h: F64x16) -> (F64x16, F64x16, F64x16) {
+    let (exponent0, exponent1) = two_product_f64x16(-h, h);
+    let (y, shifted) = exp_reduced_f64x16(exponent0);
+    (y, y * exponent1, shifted)
+}
+
 /// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
 /// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-#[inline(always)]
 pub fn erfc_scaled_f32x16(h: F32x16) -> (F32x16, F32x16) {
     let c10 = F32x16::splat(0.002297837);
     let c9 = F32x16::splat(-0.005518879);
@@ -255,7 +243,6 @@ pub fn erfc_scaled_f32x16(h: F32x16) -> (F32x16, F32x16) {
     (g, (op::fma_f32x16(-g, divisor, f_10) + (f_low_4 + correction)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_f64x8(h: F64x8) -> (F64x8, F64x8) {
     let c23 = F64x8::splat(-1.456298288610437e-8);
     let c22 = F64x8::splat(9.838520415976929e-8);
@@ -334,7 +321,6 @@ pub fn erfc_scaled_f64x8(h: F64x8) -> (F64x8, F64x8) {
     (g, (op::fma_f64x8(-g, divisor, f_23) + (f_low_4 + correction)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_f64x16(h: F64x16) -> (F64x16, F64x16) {
     let c23 = F64x16::splat(-1.456298288610437e-8);
     let c22 = F64x16::splat(9.838520415976929e-8);
@@ -413,7 +399,6 @@ pub fn erfc_scaled_f64x16(h: F64x16) -> (F64x16, F64x16) {
     (g, (op::fma_f64x16(-g, divisor, f_23) + (f_low_4 + correction)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_fast_f32x16(h: F32x16) -> (F32x16, F32x16) {
     let c9 = F32x16::splat(-0.00727011);
     let c8 = F32x16::splat(-0.007988578);
@@ -443,7 +428,6 @@ pub fn erfc_scaled_fast_f32x16(h: F32x16) -> (F32x16, F32x16) {
     (g, (op::fma_f32x16(-g, divisor, f_9) + (f_low + c10)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_fast_f64x8(h: F64x8) -> (F64x8, F64x8) {
     let c21 = F64x8::splat(1.0839256975417639e-7);
     let c20 = F64x8::splat(-4.346879448630065e-7);
@@ -496,7 +480,6 @@ pub fn erfc_scaled_fast_f64x8(h: F64x8) -> (F64x8, F64x8) {
     (g, (op::fma_f64x8(-g, divisor, f_21) + (f_low + c22)) * inverse)
 }
 
-#[inline(always)]
 pub fn erfc_scaled_fast_f64x16(h: F64x16) -> (F64x16, F64x16) {
     let c21 = F64x16::splat(1.0839256975417639e-7);
     let c20 = F64x16::splat(-4.346879448630065e-7);
@@ -550,29 +533,24 @@ pub fn erfc_scaled_fast_f64x16(h: F64x16) -> (F64x16, F64x16) {
 }
 
 /// y·2^k, rounded once, for the k in the last bits of \`shifted\`. 2^k may be below the normal numbers.
-#[inline(always)]
 pub fn erfc_times_power_f32x16(y: F32x16, shifted: F32x16) -> F32x16 {
     op::scalef_f32x16(y, shifted - F32x16::splat(12582912.0))
 }
 
-#[inline(always)]
 pub fn erfc_times_power_f64x8(y: F64x8, shifted: F64x8) -> F64x8 {
     op::scalef_f64x8(y, shifted - F64x8::splat(6755399441055744.0))
 }
 
-#[inline(always)]
 pub fn erfc_times_power_f64x16(y: F64x16, shifted: F64x16) -> F64x16 {
     op::scalef_f64x16(y, shifted - F64x16::splat(6755399441055744.0))
 }
 
 #[cfg(feature = "half")]
 /// The complementary error function, 1 - erf(x).
-#[inline(always)]
 pub fn erfc_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(erfc_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn erfc_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     let t = !op::lt_f32x16(x, F32x16::splat(9.0));
@@ -626,7 +604,7 @@ pub fn erfc_f32x16(x: F32x16) -> F32x16 {
     let t_6 = op::scalef_f32x16(y, k);
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(t, unsafe { erfc_far_f32x16::<true>(black_box(x)) }, t_6)
+        op::select_f32x16(t, erfc_far_f32x16::<true>(black_box(x)), t_6)
     } else {
         t_6
     };
@@ -637,7 +615,6 @@ pub fn erfc_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn erfc_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(x, F64x8::splat(14.9375));
@@ -717,14 +694,13 @@ pub fn erfc_f64x8(x: F64x8) -> F64x8 {
     let t_6 = op::scalef_f64x8(y, k);
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { erfc_far_f64x8::<true>(black_box(x)) }, t_6)
+        op::select_f64x8(t, erfc_far_f64x8::<true>(black_box(x)), t_6)
     } else {
         t_6
     };
     op::select_f64x8(op::lt_f64x8(x, F64x8::splat(0.0)), F64x8::splat(2.0) - size, size)
 }
 
-#[inline(always)]
 pub fn erfc_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let t = !op::lt_f64x16(x, F64x16::splat(14.9375));
@@ -808,7 +784,7 @@ pub fn erfc_f64x16(x: F64x16) -> F64x16 {
     let t_6 = op::scalef_f64x16(y, k);
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(t, unsafe { erfc_far_f64x16::<true>(black_box(x)) }, t_6)
+        op::select_f64x16(t, erfc_far_f64x16::<true>(black_box(x)), t_6)
     } else {
         t_6
     };
@@ -820,12 +796,10 @@ pub fn erfc_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn erfc_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(erfc_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn erfc_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     let t = !op::lt_f32x16(x, F32x16::splat(9.0));
@@ -881,7 +855,7 @@ pub fn erfc_fast_f32x16(x: F32x16) -> F32x16 {
     let t_5 = op::scalef_f32x16(y, k);
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(t, unsafe { erfc_far_fast_f32x16::<true>(black_box(x)) }, t_5)
+        op::select_f32x16(t, erfc_far_fast_f32x16::<true>(black_box(x)), t_5)
     } else {
         t_5
     };
@@ -892,7 +866,6 @@ pub fn erfc_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn erfc_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(x, F64x8::splat(14.9375));
@@ -972,7 +945,7 @@ pub fn erfc_fast_f64x8(x: F64x8) -> F64x8 {
     let t_5 = op::scalef_f64x8(y, k);
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { erfc_far_fast_f64x8::<true>(black_box(x)) }, t_5)
+        op::select_f64x8(t, erfc_far_fast_f64x8::<true>(black_box(x)), t_5)
     } else {
         t_5
     };
@@ -983,7 +956,6 @@ pub fn erfc_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn erfc_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let t = !op::lt_f64x16(x, F64x16::splat(14.9375));
@@ -1067,7 +1039,7 @@ pub fn erfc_fast_f64x16(x: F64x16) -> F64x16 {
     let t_5 = op::scalef_f64x16(y, k);
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(t, unsafe { erfc_far_fast_f64x16::<true>(black_box(x)) }, t_5)
+        op::select_f64x16(t, erfc_far_fast_f64x16::<true>(black_box(x)), t_5)
     } else {
         t_5
     };
@@ -1079,12 +1051,10 @@ pub fn erfc_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn erfc_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(erfc_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn erfc_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = erfc_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -1137,4 +1107,5 @@ pub fn erfc_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

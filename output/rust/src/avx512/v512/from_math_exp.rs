@@ -54,8 +54,8 @@ pub fn exp_extreme_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
     )
 }
 
+inlined_functions! {
 /// e^r for an integer k and \|r\| ≤ ln2/2, and a float whose last bits are k.
-#[inline(always)]
 pub fn exp_reduced_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let ln2_high = F32x16::splat(-0.6931472);
     let ln2_low = F32x16::splat(1.9046542e-9);
@@ -77,7 +77,6 @@ pub fn exp_reduced_f32x16(x: F32x16) -> (F32x16, F32x16) {
     )
 }
 
-#[inline(always)]
 pub fn exp_reduced_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -124,7 +123,6 @@ pub fn exp_reduced_f64x8(x: F64x8) -> (F64x8, F64x8) {
     )
 }
 
-#[inline(always)]
 pub fn exp_reduced_f64x16(x: F64x16) -> (F64x16, F64x16) {
     let ln2_high = F64x16::splat(-0.6931471805599453);
     let ln2_low = F64x16::splat(-2.3190468138462996e-17);
@@ -177,26 +175,22 @@ pub fn exp_reduced_f64x16(x: F64x16) -> (F64x16, F64x16) {
 
 #[cfg(feature = "half")]
 /// e to the power x.
-#[inline(always)]
 pub fn exp_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn exp_f32x16(x: F32x16) -> F32x16 {
     exp_by_table_f32x16(
         op::min_f32x16(F32x16::splat(150.0), op::max_f32x16(F32x16::splat(-150.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp_f64x8(x: F64x8) -> F64x8 {
     exp_by_table_f64x8(
         op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp_f64x16(x: F64x16) -> F64x16 {
     exp_by_table_f64x16(
         op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
@@ -204,26 +198,22 @@ pub fn exp_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn exp_fast_f32x16(x: F32x16) -> F32x16 {
     exp_by_table_fast_f32x16(
         op::min_f32x16(F32x16::splat(150.0), op::max_f32x16(F32x16::splat(-150.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp_fast_f64x8(x: F64x8) -> F64x8 {
     exp_by_table_fast_f64x8(
         op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp_fast_f64x16(x: F64x16) -> F64x16 {
     exp_by_table_fast_f64x16(
         op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
@@ -231,12 +221,10 @@ pub fn exp_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(exp_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn exp_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = exp_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -289,4 +277,5 @@ pub fn exp_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// k is a multiple of 1/16 or 1/32, so b^r - 1 is too small for its roundings to count.
-#[inline(always)]
 pub fn exp_base_by_table_base10_f32x16(x: F32x16) -> F32x16 {
     let high = F32x16::splat(-0.30103);
     let low = F32x16::splat(1.4320989e-8);
@@ -20,7 +20,6 @@ pub fn exp_base_by_table_base10_f32x16(x: F32x16) -> F32x16 {
     op::scalef_f32x16(y, k)
 }
 
-#[inline(always)]
 pub fn exp_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
     let high = F64x8::splat(-0.3010299956639812);
     let low = F64x8::splat(2.8037281277851704e-18);
@@ -47,7 +46,6 @@ pub fn exp_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
     op::scalef_f64x8(y, k)
 }
 
-#[inline(always)]
 pub fn exp_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
     let high = F64x16::splat(-0.3010299956639812);
     let low = F64x16::splat(2.8037281277851704e-18);
@@ -74,7 +72,6 @@ pub fn exp_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
     op::scalef_f64x16(y, k)
 }
 
-#[inline(always)]
 pub fn exp_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
     let shifted = x + F32x16::splat(786432.0);
     let k = shifted - F32x16::splat(786432.0);
@@ -88,7 +85,6 @@ pub fn exp_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
     op::scalef_f32x16(y, k)
 }
 
-#[inline(always)]
 pub fn exp_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
     let shifted = x + F64x8::splat(422212465065984.0);
     let k = shifted - F64x8::splat(422212465065984.0);
@@ -109,7 +105,6 @@ pub fn exp_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
     op::scalef_f64x8(y, k)
 }
 
-#[inline(always)]
 pub fn exp_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
     let shifted = x + F64x16::splat(422212465065984.0);
     let k = shifted - F64x16::splat(422212465065984.0);
@@ -130,7 +125,6 @@ pub fn exp_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
     op::scalef_f64x16(y, k)
 }
 
-#[inline(always)]
 pub fn exp_base_by_table_fast_base10_f32x16(x: F32x16) -> F32x16 {
     let high = F32x16::splat(-0.30103);
     let low = F32x16::splat(1.4320989e-8);
@@ -145,7 +139,6 @@ pub fn exp_base_by_table_fast_base10_f32x16(x: F32x16) -> F32x16 {
     op::scalef_f32x16(y, k)
 }
 
-#[inline(always)]
 pub fn exp_base_by_table_fast_base10_f64x8(x: F64x8) -> F64x8 {
     let high = F64x8::splat(-0.3010299956639812);
     let low = F64x8::splat(2.8037281277851704e-18);
@@ -172,7 +165,6 @@ pub fn exp_base_by_table_fast_base10_f64x8(x: F64x8) -> F64x8 {
     op::scalef_f64x8(y, k)
 }
 
-#[inline(always)]
 pub fn exp_base_by_table_fast_base10_f64x16(x: F64x16) -> F64x16 {
     let high = F64x16::splat(-0.3010299956639812);
     let low = F64x16::splat(2.8037281277851704e-18);
@@ -199,7 +191,6 @@ pub fn exp_base_by_table_fast_base10_f64x16(x: F64x16) -> F64x16 {
     op::scalef_f64x16(y, k)
 }
 
-#[inline(always)]
 pub fn exp_base_by_table_fast_base2_f32x16(x: F32x16) -> F32x16 {
     let shifted = x + F32x16::splat(393216.0);
     let k = shifted - F32x16::splat(393216.0);
@@ -212,7 +203,6 @@ pub fn exp_base_by_table_fast_base2_f32x16(x: F32x16) -> F32x16 {
     op::scalef_f32x16(y, k)
 }
 
-#[inline(always)]
 pub fn exp_base_by_table_fast_base2_f64x8(x: F64x8) -> F64x8 {
     let shifted = x + F64x8::splat(422212465065984.0);
     let k = shifted - F64x8::splat(422212465065984.0);
@@ -233,7 +223,6 @@ pub fn exp_base_by_table_fast_base2_f64x8(x: F64x8) -> F64x8 {
     op::scalef_f64x8(y, k)
 }
 
-#[inline(always)]
 pub fn exp_base_by_table_fast_base2_f64x16(x: F64x16) -> F64x16 {
     let shifted = x + F64x16::splat(422212465065984.0);
     let k = shifted - F64x16::splat(422212465065984.0);
@@ -256,26 +245,22 @@ pub fn exp_base_by_table_fast_base2_f64x16(x: F64x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// 10 to the power x.
-#[inline(always)]
 pub fn exp10_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp10_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn exp10_f32x16(x: F32x16) -> F32x16 {
     exp_base_by_table_base10_f32x16(
         op::min_f32x16(F32x16::splat(150.0), op::max_f32x16(F32x16::splat(-150.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp10_f64x8(x: F64x8) -> F64x8 {
     exp_base_by_table_base10_f64x8(
         op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp10_f64x16(x: F64x16) -> F64x16 {
     exp_base_by_table_base10_f64x16(
         op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
@@ -283,26 +268,22 @@ pub fn exp10_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp10_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp10_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn exp10_fast_f32x16(x: F32x16) -> F32x16 {
     exp_base_by_table_fast_base10_f32x16(
         op::min_f32x16(F32x16::splat(150.0), op::max_f32x16(F32x16::splat(-150.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp10_fast_f64x8(x: F64x8) -> F64x8 {
     exp_base_by_table_fast_base10_f64x8(
         op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp10_fast_f64x16(x: F64x16) -> F64x16 {
     exp_base_by_table_fast_base10_f64x16(
         op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
@@ -310,12 +291,10 @@ pub fn exp10_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp10_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(exp10_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn exp10_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = exp10_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -372,26 +351,22 @@ pub fn exp10_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// 2 to the power x.
-#[inline(always)]
 pub fn exp2_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp2_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn exp2_f32x16(x: F32x16) -> F32x16 {
     exp_base_by_table_base2_f32x16(
         op::min_f32x16(F32x16::splat(150.0), op::max_f32x16(F32x16::splat(-150.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp2_f64x8(x: F64x8) -> F64x8 {
     exp_base_by_table_base2_f64x8(
         op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp2_f64x16(x: F64x16) -> F64x16 {
     exp_base_by_table_base2_f64x16(
         op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
@@ -399,26 +374,22 @@ pub fn exp2_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp2_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(exp2_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn exp2_fast_f32x16(x: F32x16) -> F32x16 {
     exp_base_by_table_fast_base2_f32x16(
         op::min_f32x16(F32x16::splat(150.0), op::max_f32x16(F32x16::splat(-150.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp2_fast_f64x8(x: F64x8) -> F64x8 {
     exp_base_by_table_fast_base2_f64x8(
         op::min_f64x8(F64x8::splat(1075.0), op::max_f64x8(F64x8::splat(-1075.0), x)),
     )
 }
 
-#[inline(always)]
 pub fn exp2_fast_f64x16(x: F64x16) -> F64x16 {
     exp_base_by_table_fast_base2_f64x16(
         op::min_f64x16(F64x16::splat(1075.0), op::max_f64x16(F64x16::splat(-1075.0), x)),
@@ -426,12 +397,10 @@ pub fn exp2_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn exp2_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(exp2_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn exp2_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = exp2_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -484,4 +453,5 @@ pub fn exp2_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

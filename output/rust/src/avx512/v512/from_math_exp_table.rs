@@ -2,7 +2,7 @@
 
 use super::*;
 
-#[inline(always)]
+inlined_functions! {
 pub fn exp_by_table_f32x16(x: F32x16) -> F32x16 {
     let ln2_high = F32x16::splat(-0.6931472);
     let ln2_low = F32x16::splat(1.9046542e-9);
@@ -18,7 +18,6 @@ pub fn exp_by_table_f32x16(x: F32x16) -> F32x16 {
     op::scalef_f32x16(y, k)
 }
 
-#[inline(always)]
 pub fn exp_by_table_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -49,7 +48,6 @@ pub fn exp_by_table_f64x8(x: F64x8) -> F64x8 {
     op::scalef_f64x8(y, k)
 }
 
-#[inline(always)]
 pub fn exp_by_table_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
     let ln2_low = F64x16::splat(-2.3190468138462996e-17);
@@ -80,7 +78,6 @@ pub fn exp_by_table_f64x16(x: F64x16) -> F64x16 {
     op::scalef_f64x16(y, k)
 }
 
-#[inline(always)]
 pub fn exp_by_table_fast_f32x16(x: F32x16) -> F32x16 {
     let ln2_high = F32x16::splat(-0.6931472);
     let ln2_low = F32x16::splat(1.9046542e-9);
@@ -98,7 +95,6 @@ pub fn exp_by_table_fast_f32x16(x: F32x16) -> F32x16 {
     op::scalef_f32x16(y, k)
 }
 
-#[inline(always)]
 pub fn exp_by_table_fast_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -129,7 +125,6 @@ pub fn exp_by_table_fast_f64x8(x: F64x8) -> F64x8 {
     op::scalef_f64x8(y, k)
 }
 
-#[inline(always)]
 pub fn exp_by_table_fast_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
     let ln2_low = F64x16::splat(-2.3190468138462996e-17);
@@ -158,4 +153,5 @@ pub fn exp_by_table_fast_f64x16(x: F64x16) -> F64x16 {
     );
     let y = op::fma_f64x16(op::fma_f64x16(x2, p_4, t), power, power);
     op::scalef_f64x16(y, k)
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// e^x - 1 as a sum whose second part is a few hundredths of the first at most, where 2^k is normal.
-#[inline(always)]
 pub fn expm1_parts_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let ln2_high = F32x16::splat(-0.6931472);
     let ln2_low = F32x16::splat(1.9046542e-9);
@@ -39,7 +39,6 @@ pub fn expm1_parts_f32x16(x: F32x16) -> (F32x16, F32x16) {
     )
 }
 
-#[inline(always)]
 pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -101,7 +100,6 @@ pub fn expm1_parts_f64x8(x: F64x8) -> (F64x8, F64x8) {
     )
 }
 
-#[inline(always)]
 pub fn expm1_parts_f64x16(x: F64x16) -> (F64x16, F64x16) {
     let ln2_high = F64x16::splat(-0.6931471805599453);
     let ln2_low = F64x16::splat(-2.3190468138462996e-17);
@@ -164,7 +162,6 @@ pub fn expm1_parts_f64x16(x: F64x16) -> (F64x16, F64x16) {
 }
 
 /// e^x - 1 in single words, where 2^k is normal.
-#[inline(always)]
 pub fn expm1_short_f32x16(x: F32x16) -> F32x16 {
     let ln2_high = F32x16::splat(-0.6931472);
     let ln2_low = F32x16::splat(1.9046542e-9);
@@ -183,7 +180,6 @@ pub fn expm1_short_f32x16(x: F32x16) -> F32x16 {
     op::fma_f32x16(scale, op::fma_f32x16(r2, p_4, r), scale - F32x16::splat(1.0))
 }
 
-#[inline(always)]
 pub fn expm1_short_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -231,7 +227,6 @@ pub fn expm1_short_f64x8(x: F64x8) -> F64x8 {
     op::fma_f64x8(scale, op::fma_f64x8(r2, p_9, r), scale - F64x8::splat(1.0))
 }
 
-#[inline(always)]
 pub fn expm1_short_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
     let ln2_low = F64x16::splat(-2.3190468138462996e-17);
@@ -281,12 +276,10 @@ pub fn expm1_short_f64x16(x: F64x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// e^x - 1, accurate near 0.
-#[inline(always)]
 pub fn expm1_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(expm1_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn expm1_f32x16(x: F32x16) -> F32x16 {
     let t = !op::lt_f32x16(op::fabs_f32x16(x), F32x16::splat(86.643394));
     let (high, low) = expm1_parts_f32x16(x);
@@ -296,7 +289,7 @@ pub fn expm1_f32x16(x: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            unsafe { exp_extreme_f32x16::<true>(black_box(x)) } - F32x16::splat(1.0),
+            exp_extreme_f32x16::<true>(black_box(x)) - F32x16::splat(1.0),
             t_2,
         )
     } else {
@@ -305,7 +298,6 @@ pub fn expm1_f32x16(x: F32x16) -> F32x16 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
     let (high, low) = expm1_parts_f64x8(x);
@@ -315,7 +307,7 @@ pub fn expm1_f64x8(x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { exp_extreme_f64x8::<true>(black_box(x)) } - F64x8::splat(1.0),
+            exp_extreme_f64x8::<true>(black_box(x)) - F64x8::splat(1.0),
             t_2,
         )
     } else {
@@ -324,7 +316,6 @@ pub fn expm1_f64x8(x: F64x8) -> F64x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_f64x16(x: F64x16) -> F64x16 {
     let t = !op::lt_f64x16(op::fabs_f64x16(x), F64x16::splat(707.7032713517042));
     let (high, low) = expm1_parts_f64x16(x);
@@ -334,7 +325,7 @@ pub fn expm1_f64x16(x: F64x16) -> F64x16 {
         cold();
         op::select_f64x16(
             t,
-            unsafe { exp_extreme_f64x16::<true>(black_box(x)) } - F64x16::splat(1.0),
+            exp_extreme_f64x16::<true>(black_box(x)) - F64x16::splat(1.0),
             t_2,
         )
     } else {
@@ -344,12 +335,10 @@ pub fn expm1_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn expm1_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(expm1_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn expm1_fast_f32x16(x: F32x16) -> F32x16 {
     let t = !op::lt_f32x16(op::fabs_f32x16(x), F32x16::splat(86.643394));
     let y = expm1_short_f32x16(x);
@@ -358,7 +347,7 @@ pub fn expm1_fast_f32x16(x: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            unsafe { exp_extreme_f32x16::<true>(black_box(x)) } - F32x16::splat(1.0),
+            exp_extreme_f32x16::<true>(black_box(x)) - F32x16::splat(1.0),
             t_2,
         )
     } else {
@@ -367,7 +356,6 @@ pub fn expm1_fast_f32x16(x: F32x16) -> F32x16 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(707.7032713517042));
     let y = expm1_short_f64x8(x);
@@ -376,7 +364,7 @@ pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { exp_extreme_f64x8::<true>(black_box(x)) } - F64x8::splat(1.0),
+            exp_extreme_f64x8::<true>(black_box(x)) - F64x8::splat(1.0),
             t_2,
         )
     } else {
@@ -385,7 +373,6 @@ pub fn expm1_fast_f64x8(x: F64x8) -> F64x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn expm1_fast_f64x16(x: F64x16) -> F64x16 {
     let t = !op::lt_f64x16(op::fabs_f64x16(x), F64x16::splat(707.7032713517042));
     let y = expm1_short_f64x16(x);
@@ -394,7 +381,7 @@ pub fn expm1_fast_f64x16(x: F64x16) -> F64x16 {
         cold();
         op::select_f64x16(
             t,
-            unsafe { exp_extreme_f64x16::<true>(black_box(x)) } - F64x16::splat(1.0),
+            exp_extreme_f64x16::<true>(black_box(x)) - F64x16::splat(1.0),
             t_2,
         )
     } else {
@@ -404,12 +391,10 @@ pub fn expm1_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn expm1_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(expm1_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn expm1_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = expm1_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -462,4 +447,5 @@ pub fn expm1_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

@@ -243,8 +243,8 @@ pub fn long_division_nearest_f64x8<const LAZY: bool>(
     )
 }
 
+inlined_functions! {
 /// The same for \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
-#[inline(always)]
 pub fn short_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     let shifted = a / b + F32x16::splat(12582912.0);
     // Exact: it is a itself, or a - b with a near b, or a multiple of the last bit of b that is less than b.
@@ -258,7 +258,6 @@ pub fn short_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     )
 }
 
-#[inline(always)]
 pub fn short_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let shifted = a / b + F64x8::splat(6755399441055744.0);
     let rest = op::fma_f64x8(F64x8::splat(6755399441055744.0) - shifted, b, a);
@@ -270,7 +269,6 @@ pub fn short_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     )
 }
 
-#[inline(always)]
 pub fn short_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     let shifted = a / b + F32x16::splat(12582912.0);
     let rest = op::fma_f32x16(F32x16::splat(12582912.0) - shifted, b, a);
@@ -287,7 +285,6 @@ pub fn short_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     )
 }
 
-#[inline(always)]
 pub fn short_division_nearest_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let shifted = a / b + F64x8::splat(6755399441055744.0);
     let rest = op::fma_f64x8(F64x8::splat(6755399441055744.0) - shifted, b, a);
@@ -305,7 +302,6 @@ pub fn short_division_nearest_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
 }
 
 /// a - q·b and the last bits of q, for a and b without a sign.
-#[inline(always)]
 pub fn whole_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
     let t = (op::lt_f32x16(a, b * F32x16::splat(1048576.0))
@@ -315,9 +311,7 @@ pub fn whole_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     let (t_5, t_6) = short_division_f32x16(a, b);
     let (t_7, t_8) = if op::any_bool_x16(t_2) {
         cold();
-        let (t_3, t_4) = unsafe {
-            long_division_f32x16::<true>(black_box(a), black_box(b))
-        };
+        let (t_3, t_4) = long_division_f32x16::<true>(black_box(a), black_box(b));
         (op::select_f32x16(t_2, t_3, t_5), op::select_i32x16(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -325,7 +319,6 @@ pub fn whole_division_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     (t_7, t_8)
 }
 
-#[inline(always)]
 pub fn whole_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let t = (op::lt_f64x8(a, b * F64x8::splat(562949953421312.0))
         & op::ge_f64x8(b, F64x8::splat(4.008336720017946e-292)))
@@ -334,9 +327,7 @@ pub fn whole_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let (t_5, t_6) = short_division_f64x8(a, b);
     let (t_7, t_8) = if op::any_bool_x8(t_2) {
         cold();
-        let (t_3, t_4) = unsafe {
-            long_division_f64x8::<true>(black_box(a), black_box(b))
-        };
+        let (t_3, t_4) = long_division_f64x8::<true>(black_box(a), black_box(b));
         (op::select_f64x8(t_2, t_3, t_5), op::select_i64x8(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -344,7 +335,6 @@ pub fn whole_division_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     (t_7, t_8)
 }
 
-#[inline(always)]
 pub fn whole_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     let t = (op::lt_f32x16(a, b * F32x16::splat(1048576.0))
         & op::ge_f32x16(b, F32x16::splat(3.9443045e-31)))
@@ -353,9 +343,9 @@ pub fn whole_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     let (t_5, t_6) = short_division_nearest_f32x16(a, b);
     let (t_7, t_8) = if op::any_bool_x16(t_2) {
         cold();
-        let (t_3, t_4) = unsafe {
-            long_division_nearest_f32x16::<true>(black_box(a), black_box(b))
-        };
+        let (t_3, t_4) = long_division_nearest_f32x16::<
+            true,
+        >(black_box(a), black_box(b));
         (op::select_f32x16(t_2, t_3, t_5), op::select_i32x16(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -363,7 +353,6 @@ pub fn whole_division_nearest_f32x16(a: F32x16, b: F32x16) -> (F32x16, I32x16) {
     (t_7, t_8)
 }
 
-#[inline(always)]
 pub fn whole_division_nearest_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let t = (op::lt_f64x8(a, b * F64x8::splat(562949953421312.0))
         & op::ge_f64x8(b, F64x8::splat(4.008336720017946e-292)))
@@ -372,9 +361,7 @@ pub fn whole_division_nearest_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
     let (t_5, t_6) = short_division_nearest_f64x8(a, b);
     let (t_7, t_8) = if op::any_bool_x8(t_2) {
         cold();
-        let (t_3, t_4) = unsafe {
-            long_division_nearest_f64x8::<true>(black_box(a), black_box(b))
-        };
+        let (t_3, t_4) = long_division_nearest_f64x8::<true>(black_box(a), black_box(b));
         (op::select_f64x8(t_2, t_3, t_5), op::select_i64x8(t_2, t_4, t_6))
     } else {
         (t_5, t_6)
@@ -384,12 +371,10 @@ pub fn whole_division_nearest_f64x8(a: F64x8, b: F64x8) -> (F64x8, I64x8) {
 
 #[cfg(feature = "half")]
 /// x - y \* trunc(x / y), exactly, with the sign of x.
-#[inline(always)]
 pub fn fmod_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(fmod_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-#[inline(always)]
 pub fn fmod_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (rest, _) = whole_division_f32x16(op::fabs_f32x16(x), op::fabs_f32x16(y));
     op::bitcast_f32_u32x16(
@@ -398,7 +383,6 @@ pub fn fmod_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn fmod_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (rest, _) = whole_division_f64x8(op::fabs_f64x8(x), op::fabs_f64x8(y));
     op::bitcast_f64_u64x8(
@@ -408,7 +392,6 @@ pub fn fmod_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn fmod_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     let y_2 = op::cast_f16_f32x16(
         fmod_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)),
@@ -418,12 +401,10 @@ pub fn fmod_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
 
 #[cfg(feature = "half")]
 /// x - y \* rint(x / y), exactly. A zero has the sign of x.
-#[inline(always)]
 pub fn remainder_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(remainder_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-#[inline(always)]
 pub fn remainder_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (rest, _) = whole_division_nearest_f32x16(
         op::fabs_f32x16(x),
@@ -435,7 +416,6 @@ pub fn remainder_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn remainder_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (rest, _) = whole_division_nearest_f64x8(op::fabs_f64x8(x), op::fabs_f64x8(y));
     op::bitcast_f64_u64x8(
@@ -445,7 +425,6 @@ pub fn remainder_f64x8(x: F64x8, y: F64x8) -> F64x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn remainder_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     let y_2 = op::cast_f16_f32x16(
         remainder_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)),
@@ -455,13 +434,11 @@ pub fn remainder_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
 
 #[cfg(feature = "half")]
 /// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
-#[inline(always)]
 pub fn remquo_f16x16(x: F16x16, y: F16x16) -> (F16x16, I32x16) {
     let (t, t_2) = remquo_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y));
     (op::cast_f16_f32x16(t), t_2)
 }
 
-#[inline(always)]
 pub fn remquo_f32x16(x: F32x16, y: F32x16) -> (F32x16, I32x16) {
     let (rest, quotient) = whole_division_nearest_f32x16(
         op::fabs_f32x16(x),
@@ -481,7 +458,6 @@ pub fn remquo_f32x16(x: F32x16, y: F32x16) -> (F32x16, I32x16) {
     )
 }
 
-#[inline(always)]
 pub fn remquo_f64x8(x: F64x8, y: F64x8) -> (F64x8, I32x8) {
     let (rest, quotient) = whole_division_nearest_f64x8(
         op::fabs_f64x8(x),
@@ -502,9 +478,9 @@ pub fn remquo_f64x8(x: F64x8, y: F64x8) -> (F64x8, I32x8) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn remquo_rounded_f16x16(x: F16x16, y: F16x16) -> (F16x16, I32x16) {
     let (t, y_2) = remquo_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y));
     let y_3 = op::cast_f16_f32x16(t);
     (rounded_nan_f16x16(y_3), y_2)
+}
 }

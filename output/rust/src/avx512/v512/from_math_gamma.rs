@@ -2,80 +2,6 @@
 
 use super::*;
 
-/// a·sin(πx), as a double word.
-#[inline(always)]
-pub fn gamma_reflector_x8(a: F64x8, x: F64x8) -> (F64x8, F64x8) {
-    let (sine, sine_low) = wide_sinpi_x8(x);
-    let (high, error) = two_product_f64x8(a, sine);
-    (high, op::fma_f64x8(a, sine_low, error))
-}
-
-#[inline(always)]
-pub fn gamma_reflector_x16(a: F64x16, x: F64x16) -> (F64x16, F64x16) {
-    let (sine, sine_low) = wide_sinpi_x16(x);
-    let (high, error) = two_product_f64x16(a, sine);
-    (high, op::fma_f64x16(a, sine_low, error))
-}
-
-/// Γ(a) / 2^k as a double word, and k.
-#[inline(always)]
-pub fn gamma_wide_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
-    let (high, low) = log_gamma_wide_x8(a);
-    let (exponent0, exponent1) = fast_two_sum_f64x8(high, low);
-    let (gamma0, gamma1, shifted) = wide_exp_reduced_f64x8(exponent0, exponent1);
-    (
-        gamma0,
-        gamma1,
-        op::cast_i32_u64x8(
-            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn gamma_wide_x16(a: F64x16) -> (F64x16, F64x16, I32x16) {
-    let (high, low) = log_gamma_wide_x16(a);
-    let (exponent0, exponent1) = fast_two_sum_f64x16(high, low);
-    let (gamma0, gamma1, shifted) = wide_exp_reduced_f64x16(exponent0, exponent1);
-    (
-        gamma0,
-        gamma1,
-        op::cast_i32_u64x16(
-            op::bitcast_u64_f64x16(shifted) - U64x16::splat(0x4338000000000000),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
-    let (high, low) = log_gamma_wide_fast_x8(a);
-    let (exponent0, exponent1) = fast_two_sum_f64x8(high, low);
-    let (y, shifted) = exp_reduced_f64x8(exponent0);
-    let gamma1 = y * exponent1;
-    (
-        y,
-        gamma1,
-        op::cast_i32_u64x8(
-            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
-        ),
-    )
-}
-
-#[inline(always)]
-pub fn gamma_wide_fast_x16(a: F64x16) -> (F64x16, F64x16, I32x16) {
-    let (high, low) = log_gamma_wide_fast_x16(a);
-    let (exponent0, exponent1) = fast_two_sum_f64x16(high, low);
-    let (y, shifted) = exp_reduced_f64x16(exponent0);
-    let gamma1 = y * exponent1;
-    (
-        y,
-        gamma1,
-        op::cast_i32_u64x16(
-            op::bitcast_u64_f64x16(shifted) - U64x16::splat(0x4338000000000000),
-        ),
-    )
-}
-
 /// For an x that is tiny, or so large that it is an integer, or NaN.
 #[cold]
 #[inline(never)]
@@ -132,8 +58,76 @@ pub fn lgamma_extreme_x16<const LAZY: bool>(x: F64x16) -> F64x16 {
     t
 }
 
+inlined_functions! {
+/// a·sin(πx), as a double word.
+pub fn gamma_reflector_x8(a: F64x8, x: F64x8) -> (F64x8, F64x8) {
+    let (sine, sine_low) = wide_sinpi_x8(x);
+    let (high, error) = two_product_f64x8(a, sine);
+    (high, op::fma_f64x8(a, sine_low, error))
+}
+
+pub fn gamma_reflector_x16(a: F64x16, x: F64x16) -> (F64x16, F64x16) {
+    let (sine, sine_low) = wide_sinpi_x16(x);
+    let (high, error) = two_product_f64x16(a, sine);
+    (high, op::fma_f64x16(a, sine_low, error))
+}
+
+/// Γ(a) / 2^k as a double word, and k.
+pub fn gamma_wide_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
+    let (high, low) = log_gamma_wide_x8(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x8(high, low);
+    let (gamma0, gamma1, shifted) = wide_exp_reduced_f64x8(exponent0, exponent1);
+    (
+        gamma0,
+        gamma1,
+        op::cast_i32_u64x8(
+            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
+        ),
+    )
+}
+
+pub fn gamma_wide_x16(a: F64x16) -> (F64x16, F64x16, I32x16) {
+    let (high, low) = log_gamma_wide_x16(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x16(high, low);
+    let (gamma0, gamma1, shifted) = wide_exp_reduced_f64x16(exponent0, exponent1);
+    (
+        gamma0,
+        gamma1,
+        op::cast_i32_u64x16(
+            op::bitcast_u64_f64x16(shifted) - U64x16::splat(0x4338000000000000),
+        ),
+    )
+}
+
+pub fn gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8, I32x8) {
+    let (high, low) = log_gamma_wide_fast_x8(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x8(high, low);
+    let (y, shifted) = exp_reduced_f64x8(exponent0);
+    let gamma1 = y * exponent1;
+    (
+        y,
+        gamma1,
+        op::cast_i32_u64x8(
+            op::bitcast_u64_f64x8(shifted) - U64x8::splat(0x4338000000000000),
+        ),
+    )
+}
+
+pub fn gamma_wide_fast_x16(a: F64x16) -> (F64x16, F64x16, I32x16) {
+    let (high, low) = log_gamma_wide_fast_x16(a);
+    let (exponent0, exponent1) = fast_two_sum_f64x16(high, low);
+    let (y, shifted) = exp_reduced_f64x16(exponent0);
+    let gamma1 = y * exponent1;
+    (
+        y,
+        gamma1,
+        op::cast_i32_u64x16(
+            op::bitcast_u64_f64x16(shifted) - U64x16::splat(0x4338000000000000),
+        ),
+    )
+}
+
 /// \`value\`, unless x is a pole or is not finite.
-#[inline(always)]
 pub fn lgamma_or_pole_f32x16(x: F32x16, value: F32x16) -> F32x16 {
     let t = op::select_f32x16(
         op::lt_f32x16(op::floor_f32x16(x), x),
@@ -143,7 +137,6 @@ pub fn lgamma_or_pole_f32x16(x: F32x16, value: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn lgamma_or_pole_f64x8(x: F64x8, value: F64x8) -> F64x8 {
     let t = op::select_f64x8(
         op::lt_f64x8(op::floor_f64x8(x), x),
@@ -153,7 +146,6 @@ pub fn lgamma_or_pole_f64x8(x: F64x8, value: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn lgamma_or_pole_f64x16(x: F64x16, value: F64x16) -> F64x16 {
     let t = op::select_f64x16(
         op::lt_f64x16(op::floor_f64x16(x), x),
@@ -164,7 +156,6 @@ pub fn lgamma_or_pole_f64x16(x: F64x16, value: F64x16) -> F64x16 {
 }
 
 /// The terms of the reflection cancel near a zero. That leaves their errors, which only a result of 1 or more can take.
-#[inline(always)]
 pub fn lgamma_reflected_f32x16(x: F32x16, reflected: F32x16) -> F32x16 {
     let y = lgamma_or_pole_f32x16(x, reflected);
     let t = op::lt_f32x16(x, F32x16::splat(-2.0))
@@ -173,9 +164,9 @@ pub fn lgamma_reflected_f32x16(x: F32x16, reflected: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            op::cast_f32_f64x16(unsafe {
-                log_gamma_near_zero_x16::<true>(black_box(op::cast_f64_f32x16(x)))
-            }),
+            op::cast_f32_f64x16(
+                log_gamma_near_zero_x16::<true>(black_box(op::cast_f64_f32x16(x))),
+            ),
             y,
         )
     } else {
@@ -184,28 +175,26 @@ pub fn lgamma_reflected_f32x16(x: F32x16, reflected: F32x16) -> F32x16 {
     t_2
 }
 
-#[inline(always)]
 pub fn lgamma_reflected_f64x8(x: F64x8, reflected: F64x8) -> F64x8 {
     let y = lgamma_or_pole_f64x8(x, reflected);
     let t = op::lt_f64x8(x, F64x8::splat(-2.0))
         & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(1.0));
     let t_2 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { log_gamma_near_zero_x8::<true>(black_box(x)) }, y)
+        op::select_f64x8(t, log_gamma_near_zero_x8::<true>(black_box(x)), y)
     } else {
         y
     };
     t_2
 }
 
-#[inline(always)]
 pub fn lgamma_reflected_f64x16(x: F64x16, reflected: F64x16) -> F64x16 {
     let y = lgamma_or_pole_f64x16(x, reflected);
     let t = op::lt_f64x16(x, F64x16::splat(-2.0))
         & op::lt_f64x16(op::fabs_f64x16(y), F64x16::splat(1.0));
     let t_2 = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(t, unsafe { log_gamma_near_zero_x16::<true>(black_box(x)) }, y)
+        op::select_f64x16(t, log_gamma_near_zero_x16::<true>(black_box(x)), y)
     } else {
         y
     };
@@ -213,7 +202,6 @@ pub fn lgamma_reflected_f64x16(x: F64x16, reflected: F64x16) -> F64x16 {
 }
 
 /// \`reflected\`, unless x is tiny, a negative integer or -∞.
-#[inline(always)]
 pub fn tgamma_or_pole_f32x16(x: F32x16, reflected: F32x16) -> F32x16 {
     let t = op::select_f32x16(
         op::lt_f32x16(op::fabs_f32x16(x), F32x16::splat(5.820766e-11)),
@@ -227,7 +215,6 @@ pub fn tgamma_or_pole_f32x16(x: F32x16, reflected: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn tgamma_or_pole_f64x8(x: F64x8, reflected: F64x8) -> F64x8 {
     let t = op::select_f64x8(
         op::lt_f64x8(op::fabs_f64x8(x), F64x8::splat(1.0842021724855044e-19)),
@@ -241,7 +228,6 @@ pub fn tgamma_or_pole_f64x8(x: F64x8, reflected: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn tgamma_or_pole_f64x16(x: F64x16, reflected: F64x16) -> F64x16 {
     let t = op::select_f64x16(
         op::lt_f64x16(op::fabs_f64x16(x), F64x16::splat(1.0842021724855044e-19)),
@@ -257,12 +243,10 @@ pub fn tgamma_or_pole_f64x16(x: F64x16, reflected: F64x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// ln\|Γ(x)\|.
-#[inline(always)]
 pub fn lgamma_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(lgamma_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn lgamma_f32x16(x: F32x16) -> F32x16 {
     let a = op::cast_f64_f32x16(op::fabs_f32x16(x));
     let log_gamma = log_gamma_plain_x16(a);
@@ -290,7 +274,6 @@ pub fn lgamma_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-#[inline(always)]
 pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !(op::ge_f64x8(a, F64x8::splat(1.0842021724855044e-19))
@@ -320,14 +303,13 @@ pub fn lgamma_f64x8(x: F64x8) -> F64x8 {
     };
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { lgamma_extreme_x8::<true>(black_box(x)) }, t_4)
+        op::select_f64x8(t, lgamma_extreme_x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn lgamma_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let t = !(op::ge_f64x16(a, F64x16::splat(1.0842021724855044e-19))
@@ -357,7 +339,7 @@ pub fn lgamma_f64x16(x: F64x16) -> F64x16 {
     };
     let t_5 = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(t, unsafe { lgamma_extreme_x16::<true>(black_box(x)) }, t_4)
+        op::select_f64x16(t, lgamma_extreme_x16::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
@@ -365,12 +347,10 @@ pub fn lgamma_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn lgamma_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(lgamma_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn lgamma_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::cast_f64_f32x16(op::fabs_f32x16(x));
     let log_gamma = log_gamma_plain_fast_x16(a);
@@ -398,7 +378,6 @@ pub fn lgamma_fast_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-#[inline(always)]
 pub fn lgamma_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !(op::ge_f64x8(a, F64x8::splat(1.0842021724855044e-19))
@@ -428,14 +407,13 @@ pub fn lgamma_fast_f64x8(x: F64x8) -> F64x8 {
     };
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { lgamma_extreme_x8::<true>(black_box(x)) }, t_4)
+        op::select_f64x8(t, lgamma_extreme_x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn lgamma_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let t = !(op::ge_f64x16(a, F64x16::splat(1.0842021724855044e-19))
@@ -465,7 +443,7 @@ pub fn lgamma_fast_f64x16(x: F64x16) -> F64x16 {
     };
     let t_5 = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(t, unsafe { lgamma_extreme_x16::<true>(black_box(x)) }, t_4)
+        op::select_f64x16(t, lgamma_extreme_x16::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
@@ -474,13 +452,11 @@ pub fn lgamma_fast_f64x16(x: F64x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
-#[inline(always)]
 pub fn lgamma_r_f16x16(x: F16x16) -> (F16x16, I32x16) {
     let (t, t_2) = lgamma_r_f32x16(op::cast_f32_f16x16(x));
     (op::cast_f16_f32x16(t), t_2)
 }
 
-#[inline(always)]
 pub fn lgamma_r_f32x16(x: F32x16) -> (F32x16, I32x16) {
     // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f32x16(x);
@@ -500,7 +476,6 @@ pub fn lgamma_r_f32x16(x: F32x16) -> (F32x16, I32x16) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_f64x8(x: F64x8) -> (F64x8, I32x8) {
     let whole = op::floor_f64x8(x);
     let half_ = whole * F64x8::splat(0.5);
@@ -519,7 +494,6 @@ pub fn lgamma_r_f64x8(x: F64x8) -> (F64x8, I32x8) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_f64x16(x: F64x16) -> (F64x16, I32x16) {
     let whole = op::floor_f64x16(x);
     let half_ = whole * F64x16::splat(0.5);
@@ -539,13 +513,11 @@ pub fn lgamma_r_f64x16(x: F64x16) -> (F64x16, I32x16) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn lgamma_r_fast_f16x16(x: F16x16) -> (F16x16, I32x16) {
     let (t, t_2) = lgamma_r_fast_f32x16(op::cast_f32_f16x16(x));
     (op::cast_f16_f32x16(t), t_2)
 }
 
-#[inline(always)]
 pub fn lgamma_r_fast_f32x16(x: F32x16) -> (F32x16, I32x16) {
     // Below zero, Γ is negative where floor(x) is odd.
     let whole = op::floor_f32x16(x);
@@ -565,7 +537,6 @@ pub fn lgamma_r_fast_f32x16(x: F32x16) -> (F32x16, I32x16) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
     let whole = op::floor_f64x8(x);
     let half_ = whole * F64x8::splat(0.5);
@@ -584,7 +555,6 @@ pub fn lgamma_r_fast_f64x8(x: F64x8) -> (F64x8, I32x8) {
     )
 }
 
-#[inline(always)]
 pub fn lgamma_r_fast_f64x16(x: F64x16) -> (F64x16, I32x16) {
     let whole = op::floor_f64x16(x);
     let half_ = whole * F64x16::splat(0.5);
@@ -604,13 +574,11 @@ pub fn lgamma_r_fast_f64x16(x: F64x16) -> (F64x16, I32x16) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn lgamma_r_rounded_f16x16(x: F16x16) -> (F16x16, I32x16) {
     let (t, t_2) = lgamma_r_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x)));
     (rounded_half_x16(t), t_2)
 }
 
-#[inline(always)]
 pub fn lgamma_r_rounded_f32x16(x: F32x16) -> (F32x16, I32x16) {
     let (y, t) = lgamma_r_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -669,12 +637,10 @@ pub fn lgamma_r_rounded_f32x16(x: F32x16) -> (F32x16, I32x16) {
 
 #[cfg(feature = "half")]
 /// ln\|Γ(x)\|.
-#[inline(always)]
 pub fn lgamma_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(lgamma_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn lgamma_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = lgamma_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -731,12 +697,10 @@ pub fn lgamma_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// The gamma function.
-#[inline(always)]
 pub fn tgamma_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tgamma_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn tgamma_f32x16(x: F32x16) -> F32x16 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::cast_f64_f32x16(op::min_f32x16(F32x16::splat(50.0), op::fabs_f32x16(x)));
@@ -759,7 +723,6 @@ pub fn tgamma_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-#[inline(always)]
 pub fn tgamma_f64x8(x: F64x8) -> F64x8 {
     let a = op::min_f64x8(F64x8::splat(200.0), op::fabs_f64x8(x));
     let (gamma0, gamma1, k) = gamma_wide_x8(a);
@@ -793,7 +756,6 @@ pub fn tgamma_f64x8(x: F64x8) -> F64x8 {
     op::ldexp_f64x8(y, k_2)
 }
 
-#[inline(always)]
 pub fn tgamma_f64x16(x: F64x16) -> F64x16 {
     let a = op::min_f64x16(F64x16::splat(200.0), op::fabs_f64x16(x));
     let (gamma0, gamma1, k) = gamma_wide_x16(a);
@@ -828,12 +790,10 @@ pub fn tgamma_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tgamma_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tgamma_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn tgamma_fast_f32x16(x: F32x16) -> F32x16 {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = op::cast_f64_f32x16(op::min_f32x16(F32x16::splat(50.0), op::fabs_f32x16(x)));
@@ -856,7 +816,6 @@ pub fn tgamma_fast_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-#[inline(always)]
 pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::min_f64x8(F64x8::splat(200.0), op::fabs_f64x8(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x8(a);
@@ -890,7 +849,6 @@ pub fn tgamma_fast_f64x8(x: F64x8) -> F64x8 {
     op::ldexp_f64x8(y, k_2)
 }
 
-#[inline(always)]
 pub fn tgamma_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::min_f64x16(F64x16::splat(200.0), op::fabs_f64x16(x));
     let (gamma0, gamma1, k) = gamma_wide_fast_x16(a);
@@ -925,12 +883,10 @@ pub fn tgamma_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tgamma_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(tgamma_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn tgamma_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = tgamma_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -983,4 +939,5 @@ pub fn tgamma_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

@@ -54,14 +54,13 @@ pub fn half_exp_huge_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
     )
 }
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// The hyperbolic cosine.
-#[inline(always)]
 pub fn cosh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cosh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn cosh_f32x16(x: F32x16) -> F32x16 {
     let ln2_high = F32x16::splat(-0.6931472);
     let ln2_low = F32x16::splat(1.9046542e-9);
@@ -97,18 +96,13 @@ pub fn cosh_f32x16(x: F32x16) -> F32x16 {
     let t_3 = head + op::fma_f32x16(z, w, op::fma_f32x16(rest, slope, error));
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f32x16(
-            t_2,
-            unsafe { half_exp_huge_f32x16::<true>(black_box(t)) },
-            t_3,
-        )
+        op::select_f32x16(t_2, half_exp_huge_f32x16::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -153,14 +147,13 @@ pub fn cosh_f64x8(x: F64x8) -> F64x8 {
     let t_3 = head + op::fma_f64x8(z, w, op::fma_f64x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, half_exp_huge_f64x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
     let ln2_low = F64x16::splat(-2.3190468138462996e-17);
@@ -205,11 +198,7 @@ pub fn cosh_f64x16(x: F64x16) -> F64x16 {
     let t_3 = head + op::fma_f64x16(z, w, op::fma_f64x16(rest, slope, error));
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f64x16(
-            t_2,
-            unsafe { half_exp_huge_f64x16::<true>(black_box(t)) },
-            t_3,
-        )
+        op::select_f64x16(t_2, half_exp_huge_f64x16::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
@@ -217,12 +206,10 @@ pub fn cosh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cosh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cosh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn cosh_fast_f32x16(x: F32x16) -> F32x16 {
     let ln2_high = F32x16::splat(-0.6931472);
     let ln2_low = F32x16::splat(1.9046542e-9);
@@ -248,18 +235,13 @@ pub fn cosh_fast_f32x16(x: F32x16) -> F32x16 {
     );
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f32x16(
-            t_2,
-            unsafe { half_exp_huge_f32x16::<true>(black_box(t)) },
-            t_3,
-        )
+        op::select_f32x16(t_2, half_exp_huge_f32x16::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -301,14 +283,13 @@ pub fn cosh_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, half_exp_huge_f64x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     t_4
 }
 
-#[inline(always)]
 pub fn cosh_fast_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
     let ln2_low = F64x16::splat(-2.3190468138462996e-17);
@@ -350,11 +331,7 @@ pub fn cosh_fast_f64x16(x: F64x16) -> F64x16 {
     );
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f64x16(
-            t_2,
-            unsafe { half_exp_huge_f64x16::<true>(black_box(t)) },
-            t_3,
-        )
+        op::select_f64x16(t_2, half_exp_huge_f64x16::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
@@ -362,12 +339,10 @@ pub fn cosh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cosh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(cosh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn cosh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = cosh_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -424,12 +399,10 @@ pub fn cosh_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// The hyperbolic sine.
-#[inline(always)]
 pub fn sinh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sinh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn sinh_f32x16(x: F32x16) -> F32x16 {
     let ln2_high = F32x16::splat(-0.6931472);
     let ln2_low = F32x16::splat(1.9046542e-9);
@@ -465,18 +438,13 @@ pub fn sinh_f32x16(x: F32x16) -> F32x16 {
     let t_3 = head + op::fma_f32x16(z, w, op::fma_f32x16(rest, slope, error));
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f32x16(
-            t_2,
-            unsafe { half_exp_huge_f32x16::<true>(black_box(t)) },
-            t_3,
-        )
+        op::select_f32x16(t_2, half_exp_huge_f32x16::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f32x16(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -521,14 +489,13 @@ pub fn sinh_f64x8(x: F64x8) -> F64x8 {
     let t_3 = head + op::fma_f64x8(z, w, op::fma_f64x8(rest, slope, error));
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, half_exp_huge_f64x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f64x8(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
     let ln2_low = F64x16::splat(-2.3190468138462996e-17);
@@ -573,11 +540,7 @@ pub fn sinh_f64x16(x: F64x16) -> F64x16 {
     let t_3 = head + op::fma_f64x16(z, w, op::fma_f64x16(rest, slope, error));
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f64x16(
-            t_2,
-            unsafe { half_exp_huge_f64x16::<true>(black_box(t)) },
-            t_3,
-        )
+        op::select_f64x16(t_2, half_exp_huge_f64x16::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
@@ -585,12 +548,10 @@ pub fn sinh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sinh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sinh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn sinh_fast_f32x16(x: F32x16) -> F32x16 {
     let ln2_high = F32x16::splat(-0.6931472);
     let ln2_low = F32x16::splat(1.9046542e-9);
@@ -616,18 +577,13 @@ pub fn sinh_fast_f32x16(x: F32x16) -> F32x16 {
     );
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f32x16(
-            t_2,
-            unsafe { half_exp_huge_f32x16::<true>(black_box(t)) },
-            t_3,
-        )
+        op::select_f32x16(t_2, half_exp_huge_f32x16::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f32x16(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
     let ln2_high = F64x8::splat(-0.6931471805599453);
     let ln2_low = F64x8::splat(-2.3190468138462996e-17);
@@ -669,14 +625,13 @@ pub fn sinh_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let t_4 = if op::any_bool_x8(t_2) {
         cold();
-        op::select_f64x8(t_2, unsafe { half_exp_huge_f64x8::<true>(black_box(t)) }, t_3)
+        op::select_f64x8(t_2, half_exp_huge_f64x8::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
     op::copysign_f64x8(t_4, x)
 }
 
-#[inline(always)]
 pub fn sinh_fast_f64x16(x: F64x16) -> F64x16 {
     let ln2_high = F64x16::splat(-0.6931471805599453);
     let ln2_low = F64x16::splat(-2.3190468138462996e-17);
@@ -718,11 +673,7 @@ pub fn sinh_fast_f64x16(x: F64x16) -> F64x16 {
     );
     let t_4 = if op::any_bool_x16(t_2) {
         cold();
-        op::select_f64x16(
-            t_2,
-            unsafe { half_exp_huge_f64x16::<true>(black_box(t)) },
-            t_3,
-        )
+        op::select_f64x16(t_2, half_exp_huge_f64x16::<true>(black_box(t)), t_3)
     } else {
         t_3
     };
@@ -730,12 +681,10 @@ pub fn sinh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sinh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(sinh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn sinh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = sinh_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -788,4 +737,5 @@ pub fn sinh_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

@@ -2,31 +2,6 @@
 
 use super::*;
 
-/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
-#[inline(always)]
-pub fn hypot_moderate_f32x16(large: F32x16, small: F32x16) -> F32x16 {
-    let (t, t_2) = two_product_f32x16(large, large);
-    let (t_3, t_4) = two_product_f32x16(small, small);
-    let (sum, error) = dw_fast_add_f32x16(t, t_2, t_3, t_4);
-    op::sqrt_f32x16(sum + error)
-}
-
-#[inline(always)]
-pub fn hypot_moderate_f64x8(large: F64x8, small: F64x8) -> F64x8 {
-    let (t, t_2) = two_product_f64x8(large, large);
-    let (t_3, t_4) = two_product_f64x8(small, small);
-    let (sum, error) = dw_fast_add_f64x8(t, t_2, t_3, t_4);
-    op::sqrt_f64x8(sum + error)
-}
-
-#[inline(always)]
-pub fn hypot_moderate_f64x16(large: F64x16, small: F64x16) -> F64x16 {
-    let (t, t_2) = two_product_f64x16(large, large);
-    let (t_3, t_4) = two_product_f64x16(small, small);
-    let (sum, error) = dw_fast_add_f64x16(t, t_2, t_3, t_4);
-    op::sqrt_f64x16(sum + error)
-}
-
 /// For arguments of any size. An infinity wins over NaN.
 #[cold]
 #[inline(never)]
@@ -111,14 +86,35 @@ pub fn hypot_scaled_f64x16<const LAZY: bool>(large: F64x16, small: F64x16) -> F6
     t_9
 }
 
+inlined_functions! {
+/// The sum of the squares is rounded once, which costs √2/4 ULP of its root.
+pub fn hypot_moderate_f32x16(large: F32x16, small: F32x16) -> F32x16 {
+    let (t, t_2) = two_product_f32x16(large, large);
+    let (t_3, t_4) = two_product_f32x16(small, small);
+    let (sum, error) = dw_fast_add_f32x16(t, t_2, t_3, t_4);
+    op::sqrt_f32x16(sum + error)
+}
+
+pub fn hypot_moderate_f64x8(large: F64x8, small: F64x8) -> F64x8 {
+    let (t, t_2) = two_product_f64x8(large, large);
+    let (t_3, t_4) = two_product_f64x8(small, small);
+    let (sum, error) = dw_fast_add_f64x8(t, t_2, t_3, t_4);
+    op::sqrt_f64x8(sum + error)
+}
+
+pub fn hypot_moderate_f64x16(large: F64x16, small: F64x16) -> F64x16 {
+    let (t, t_2) = two_product_f64x16(large, large);
+    let (t_3, t_4) = two_product_f64x16(small, small);
+    let (sum, error) = dw_fast_add_f64x16(t, t_2, t_3, t_4);
+    op::sqrt_f64x16(sum + error)
+}
+
 #[cfg(feature = "half")]
 /// sqrt(x² + y²), without overflow or underflow on the way.
-#[inline(always)]
 pub fn hypot_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(hypot_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-#[inline(always)]
 pub fn hypot_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f32x16(x);
@@ -132,7 +128,7 @@ pub fn hypot_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            unsafe { hypot_scaled_f32x16::<true>(black_box(large), black_box(small)) },
+            hypot_scaled_f32x16::<true>(black_box(large), black_box(small)),
             t_2,
         )
     } else {
@@ -141,7 +137,6 @@ pub fn hypot_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_3
 }
 
-#[inline(always)]
 pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x8(x);
@@ -176,7 +171,7 @@ pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe { hypot_scaled_f64x8::<true>(black_box(large), black_box(small)) },
+            hypot_scaled_f64x8::<true>(black_box(large), black_box(small)),
             t_6,
         )
     } else {
@@ -185,7 +180,6 @@ pub fn hypot_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t_7
 }
 
-#[inline(always)]
 pub fn hypot_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let b = op::fabs_f64x16(y);
@@ -217,7 +211,7 @@ pub fn hypot_f64x16(x: F64x16, y: F64x16) -> F64x16 {
         cold();
         op::select_f64x16(
             t,
-            unsafe { hypot_scaled_f64x16::<true>(black_box(large), black_box(small)) },
+            hypot_scaled_f64x16::<true>(black_box(large), black_box(small)),
             t_6,
         )
     } else {
@@ -227,14 +221,12 @@ pub fn hypot_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn hypot_fast_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(
         hypot_fast_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)),
     )
 }
 
-#[inline(always)]
 pub fn hypot_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f32x16(x);
@@ -254,11 +246,9 @@ pub fn hypot_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            unsafe {
-                hypot_scaled_f32x16::<
-                    true,
-                >(black_box(op::max_f32x16(a, b)), black_box(op::min_f32x16(b, a)))
-            },
+            hypot_scaled_f32x16::<
+                true,
+            >(black_box(op::max_f32x16(a, b)), black_box(op::min_f32x16(b, a))),
             t_2,
         )
     } else {
@@ -267,7 +257,6 @@ pub fn hypot_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_3
 }
 
-#[inline(always)]
 pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     // The operands are in opposite orders, so a NaN reaches one of the two.
     let a = op::fabs_f64x8(x);
@@ -296,11 +285,9 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                hypot_scaled_f64x8::<
-                    true,
-                >(black_box(op::max_f64x8(a, b)), black_box(op::min_f64x8(b, a)))
-            },
+            hypot_scaled_f64x8::<
+                true,
+            >(black_box(op::max_f64x8(a, b)), black_box(op::min_f64x8(b, a))),
             t_2,
         )
     } else {
@@ -309,7 +296,6 @@ pub fn hypot_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn hypot_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let b = op::fabs_f64x16(y);
@@ -335,11 +321,9 @@ pub fn hypot_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
         cold();
         op::select_f64x16(
             t,
-            unsafe {
-                hypot_scaled_f64x16::<
-                    true,
-                >(black_box(op::max_f64x16(a, b)), black_box(op::min_f64x16(b, a)))
-            },
+            hypot_scaled_f64x16::<
+                true,
+            >(black_box(op::max_f64x16(a, b)), black_box(op::min_f64x16(b, a))),
             t_2,
         )
     } else {
@@ -349,7 +333,6 @@ pub fn hypot_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn hypot_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     let t = rounded_half_x16(
         hypot_f64x16(
@@ -358,4 +341,5 @@ pub fn hypot_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
         ),
     );
     t
+}
 }

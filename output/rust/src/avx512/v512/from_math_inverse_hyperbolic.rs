@@ -81,14 +81,13 @@ pub fn log_of_twice_fast_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
     )
 }
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// The inverse hyperbolic cosine.
-#[inline(always)]
 pub fn acosh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acosh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn acosh_f32x16(x: F32x16) -> F32x16 {
     let t = !(op::gt_f32x16(x, F32x16::splat(1.0))
         & op::lt_f32x16(x, F32x16::splat(9.223372e18)));
@@ -137,7 +136,7 @@ pub fn acosh_f32x16(x: F32x16) -> F32x16 {
                 op::select_f32x16(
                     op::lt_f32x16(x, F32x16::splat(1.0)),
                     F32x16::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_f32x16::<true>(black_box(x)) },
+                    log_of_twice_f32x16::<true>(black_box(x)),
                 ),
             ),
             t_5,
@@ -149,7 +148,6 @@ pub fn acosh_f32x16(x: F32x16) -> F32x16 {
     t_7
 }
 
-#[inline(always)]
 pub fn acosh_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(1.0))
         & op::lt_f64x8(x, F64x8::splat(6.703903964971299e153)));
@@ -199,7 +197,7 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
                 op::select_f64x8(
                     op::lt_f64x8(x, F64x8::splat(1.0)),
                     F64x8::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_f64x8::<true>(black_box(x)) },
+                    log_of_twice_f64x8::<true>(black_box(x)),
                 ),
             ),
             t_5,
@@ -211,7 +209,6 @@ pub fn acosh_f64x8(x: F64x8) -> F64x8 {
     t_7
 }
 
-#[inline(always)]
 pub fn acosh_f64x16(x: F64x16) -> F64x16 {
     let t = !(op::gt_f64x16(x, F64x16::splat(1.0))
         & op::lt_f64x16(x, F64x16::splat(6.703903964971299e153)));
@@ -261,7 +258,7 @@ pub fn acosh_f64x16(x: F64x16) -> F64x16 {
                 op::select_f64x16(
                     op::lt_f64x16(x, F64x16::splat(1.0)),
                     F64x16::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_f64x16::<true>(black_box(x)) },
+                    log_of_twice_f64x16::<true>(black_box(x)),
                 ),
             ),
             t_5,
@@ -274,12 +271,10 @@ pub fn acosh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acosh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(acosh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn acosh_fast_f32x16(x: F32x16) -> F32x16 {
     let t = !(op::gt_f32x16(x, F32x16::splat(1.0))
         & op::lt_f32x16(x, F32x16::splat(9.223372e18)));
@@ -295,7 +290,7 @@ pub fn acosh_fast_f32x16(x: F32x16) -> F32x16 {
                 op::select_f32x16(
                     op::lt_f32x16(x, F32x16::splat(1.0)),
                     F32x16::splat(f32::from_bits(0x7fc00000)),
-                    unsafe { log_of_twice_fast_f32x16::<true>(black_box(x)) },
+                    log_of_twice_fast_f32x16::<true>(black_box(x)),
                 ),
             ),
             t_2,
@@ -307,7 +302,6 @@ pub fn acosh_fast_f32x16(x: F32x16) -> F32x16 {
     t_4
 }
 
-#[inline(always)]
 pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
     let t = !(op::gt_f64x8(x, F64x8::splat(1.0))
         & op::lt_f64x8(x, F64x8::splat(6.703903964971299e153)));
@@ -323,7 +317,7 @@ pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
                 op::select_f64x8(
                     op::lt_f64x8(x, F64x8::splat(1.0)),
                     F64x8::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_fast_f64x8::<true>(black_box(x)) },
+                    log_of_twice_fast_f64x8::<true>(black_box(x)),
                 ),
             ),
             t_2,
@@ -335,7 +329,6 @@ pub fn acosh_fast_f64x8(x: F64x8) -> F64x8 {
     t_4
 }
 
-#[inline(always)]
 pub fn acosh_fast_f64x16(x: F64x16) -> F64x16 {
     let t = !(op::gt_f64x16(x, F64x16::splat(1.0))
         & op::lt_f64x16(x, F64x16::splat(6.703903964971299e153)));
@@ -351,7 +344,7 @@ pub fn acosh_fast_f64x16(x: F64x16) -> F64x16 {
                 op::select_f64x16(
                     op::lt_f64x16(x, F64x16::splat(1.0)),
                     F64x16::splat(f64::from_bits(0x7ff8000000000000)),
-                    unsafe { log_of_twice_fast_f64x16::<true>(black_box(x)) },
+                    log_of_twice_fast_f64x16::<true>(black_box(x)),
                 ),
             ),
             t_2,
@@ -364,12 +357,10 @@ pub fn acosh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn acosh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(acosh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn acosh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = acosh_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -426,12 +417,10 @@ pub fn acosh_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// The inverse hyperbolic sine.
-#[inline(always)]
 pub fn asinh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asinh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn asinh_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     let t = !op::lt_f32x16(a, F32x16::splat(9.223372e18));
@@ -471,14 +460,13 @@ pub fn asinh_f32x16(x: F32x16) -> F32x16 {
             ));
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(t, unsafe { log_of_twice_f32x16::<true>(black_box(a)) }, t_5)
+        op::select_f32x16(t, log_of_twice_f32x16::<true>(black_box(a)), t_5)
     } else {
         t_5
     };
     op::copysign_f32x16(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(6.703903964971299e153));
@@ -519,14 +507,13 @@ pub fn asinh_f64x8(x: F64x8) -> F64x8 {
             ));
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { log_of_twice_f64x8::<true>(black_box(a)) }, t_5)
+        op::select_f64x8(t, log_of_twice_f64x8::<true>(black_box(a)), t_5)
     } else {
         t_5
     };
     op::copysign_f64x8(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let t = !op::lt_f64x16(a, F64x16::splat(6.703903964971299e153));
@@ -567,7 +554,7 @@ pub fn asinh_f64x16(x: F64x16) -> F64x16 {
             ));
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(t, unsafe { log_of_twice_f64x16::<true>(black_box(a)) }, t_5)
+        op::select_f64x16(t, log_of_twice_f64x16::<true>(black_box(a)), t_5)
     } else {
         t_5
     };
@@ -575,12 +562,10 @@ pub fn asinh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asinh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(asinh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn asinh_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     let t = !op::lt_f32x16(a, F32x16::splat(9.223372e18));
@@ -591,18 +576,13 @@ pub fn asinh_fast_f32x16(x: F32x16) -> F32x16 {
     );
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(
-            t,
-            unsafe { log_of_twice_fast_f32x16::<true>(black_box(a)) },
-            t_2,
-        )
+        op::select_f32x16(t, log_of_twice_fast_f32x16::<true>(black_box(a)), t_2)
     } else {
         t_2
     };
     op::copysign_f32x16(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(6.703903964971299e153));
@@ -612,18 +592,13 @@ pub fn asinh_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let size = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { log_of_twice_fast_f64x8::<true>(black_box(a)) },
-            t_2,
-        )
+        op::select_f64x8(t, log_of_twice_fast_f64x8::<true>(black_box(a)), t_2)
     } else {
         t_2
     };
     op::copysign_f64x8(size, x)
 }
 
-#[inline(always)]
 pub fn asinh_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let t = !op::lt_f64x16(a, F64x16::splat(6.703903964971299e153));
@@ -633,11 +608,7 @@ pub fn asinh_fast_f64x16(x: F64x16) -> F64x16 {
     );
     let size = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(
-            t,
-            unsafe { log_of_twice_fast_f64x16::<true>(black_box(a)) },
-            t_2,
-        )
+        op::select_f64x16(t, log_of_twice_fast_f64x16::<true>(black_box(a)), t_2)
     } else {
         t_2
     };
@@ -645,12 +616,10 @@ pub fn asinh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn asinh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(asinh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn asinh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = asinh_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -707,12 +676,10 @@ pub fn asinh_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// The inverse hyperbolic tangent.
-#[inline(always)]
 pub fn atanh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atanh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn atanh_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     let t = !op::lt_f32x16(a, F32x16::splat(1.0));
@@ -759,7 +726,6 @@ pub fn atanh_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(1.0));
@@ -805,7 +771,6 @@ pub fn atanh_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let t = !op::lt_f64x16(a, F64x16::splat(1.0));
@@ -855,12 +820,10 @@ pub fn atanh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atanh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(atanh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn atanh_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     let t = !op::lt_f32x16(a, F32x16::splat(1.0));
@@ -883,7 +846,6 @@ pub fn atanh_fast_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let t = !op::lt_f64x8(a, F64x8::splat(1.0));
@@ -905,7 +867,6 @@ pub fn atanh_fast_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-#[inline(always)]
 pub fn atanh_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let t = !op::lt_f64x16(a, F64x16::splat(1.0));
@@ -929,12 +890,10 @@ pub fn atanh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn atanh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(atanh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn atanh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = atanh_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -987,4 +946,5 @@ pub fn atanh_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

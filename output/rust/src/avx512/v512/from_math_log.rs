@@ -2,7 +2,7 @@
 
 use super::*;
 
-#[inline(always)]
+inlined_functions! {
 pub fn log_by_table_f32x16(x: F32x16) -> F32x16 {
     let k = op::logb_f32x16(x);
     let m = op::significand_f32x16(x);
@@ -28,7 +28,6 @@ pub fn log_by_table_f32x16(x: F32x16) -> F32x16 {
             ))
 }
 
-#[inline(always)]
 pub fn log_by_table_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
     let m = op::significand_f64x8(x);
@@ -77,7 +76,6 @@ pub fn log_by_table_f64x8(x: F64x8) -> F64x8 {
             ))
 }
 
-#[inline(always)]
 pub fn log_by_table_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
     let m = op::significand_f64x16(x);
@@ -126,7 +124,6 @@ pub fn log_by_table_f64x16(x: F64x16) -> F64x16 {
             ))
 }
 
-#[inline(always)]
 pub fn log_by_table_fast_f32x16(x: F32x16) -> F32x16 {
     let k = op::logb_f32x16(x);
     let m = op::significand_f32x16(x);
@@ -153,7 +150,6 @@ pub fn log_by_table_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn log_by_table_fast_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
     let m = op::significand_f64x8(x);
@@ -199,7 +195,6 @@ pub fn log_by_table_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn log_by_table_fast_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
     let m = op::significand_f64x16(x);
@@ -246,7 +241,6 @@ pub fn log_by_table_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 /// ln(1 + f) in single words, for 1 + f in \[√½, √2\].
-#[inline(always)]
 pub fn log_near_one_f32x16(f: F32x16) -> F32x16 {
     let p = op::fma_f32x16(F32x16::splat(0.33333945), f, F32x16::splat(-0.4999999));
     let p_2 = op::fma_f32x16(F32x16::splat(0.19962241), f, F32x16::splat(-0.25001776));
@@ -259,7 +253,6 @@ pub fn log_near_one_f32x16(f: F32x16) -> F32x16 {
     op::fma_f32x16(f2, p_7, f)
 }
 
-#[inline(always)]
 pub fn log_near_one_f64x8(f: F64x8) -> F64x8 {
     // 2s = f - s·f, which leaves the error of s in the smaller term.
     let s = f / (f + F64x8::splat(2.0));
@@ -286,7 +279,6 @@ pub fn log_near_one_f64x8(f: F64x8) -> F64x8 {
     op::fma_f64x8(s, op::fma_f64x8(z, p_6, -f), f)
 }
 
-#[inline(always)]
 pub fn log_near_one_f64x16(f: F64x16) -> F64x16 {
     let s = f / (f + F64x16::splat(2.0));
     let z = s * s;
@@ -313,7 +305,6 @@ pub fn log_near_one_f64x16(f: F64x16) -> F64x16 {
 }
 
 /// ln(1 + f) as a sum whose first part is the larger by far, and is no larger than the whole.
-#[inline(always)]
 pub fn log_near_one_parts_f32x16(f: F32x16) -> (F32x16, F32x16) {
     let minus_half = f * F32x16::splat(-0.5);
     let head = op::fma_f32x16(minus_half, f, f);
@@ -335,7 +326,6 @@ pub fn log_near_one_parts_f32x16(f: F32x16) -> (F32x16, F32x16) {
     )
 }
 
-#[inline(always)]
 pub fn log_near_one_parts_f64x8(f: F64x8) -> (F64x8, F64x8) {
     let s = f / (f + F64x8::splat(2.0));
     let z = s * s;
@@ -362,7 +352,6 @@ pub fn log_near_one_parts_f64x8(f: F64x8) -> (F64x8, F64x8) {
     (s + s, op::fma_f64x8(s, op::fma_f64x8(z, p_6, -residual), residual))
 }
 
-#[inline(always)]
 pub fn log_near_one_parts_f64x16(f: F64x16) -> (F64x16, F64x16) {
     let s = f / (f + F64x16::splat(2.0));
     let z = s * s;
@@ -390,7 +379,6 @@ pub fn log_near_one_parts_f64x16(f: F64x16) -> (F64x16, F64x16) {
 }
 
 /// ln(x / 2^shift) for a positive normal x.
-#[inline(always)]
 pub fn log_normal_f32x16(x: F32x16, shift: F32x16) -> F32x16 {
     let (k, f) = log_reduced_f32x16(x, shift);
     let f2 = f * f;
@@ -411,7 +399,6 @@ pub fn log_normal_f32x16(x: F32x16, shift: F32x16) -> F32x16 {
     op::fma_f32x16(k, F32x16::splat(0.69314575), log_m)
 }
 
-#[inline(always)]
 pub fn log_normal_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let (k, f) = log_reduced_f64x8(x, shift);
     let s = f / (f + F64x8::splat(2.0));
@@ -448,7 +435,6 @@ pub fn log_normal_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     op::fma_f64x8(k, F64x8::splat(0.6931471805598903), log_m)
 }
 
-#[inline(always)]
 pub fn log_normal_f64x16(x: F64x16, shift: F64x16) -> F64x16 {
     let (k, f) = log_reduced_f64x16(x, shift);
     let s = f / (f + F64x16::splat(2.0));
@@ -485,26 +471,22 @@ pub fn log_normal_f64x16(x: F64x16, shift: F64x16) -> F64x16 {
     op::fma_f64x16(k, F64x16::splat(0.6931471805598903), log_m)
 }
 
-#[inline(always)]
 pub fn log_normal_fast_f32x16(x: F32x16, shift: F32x16) -> F32x16 {
     let (k, f) = log_reduced_f32x16(x, shift);
     op::fma_f32x16(k, F32x16::splat(0.6931472), log_near_one_f32x16(f))
 }
 
-#[inline(always)]
 pub fn log_normal_fast_f64x8(x: F64x8, shift: F64x8) -> F64x8 {
     let (k, f) = log_reduced_f64x8(x, shift);
     op::fma_f64x8(k, F64x8::splat(0.6931471805599453), log_near_one_f64x8(f))
 }
 
-#[inline(always)]
 pub fn log_normal_fast_f64x16(x: F64x16, shift: F64x16) -> F64x16 {
     let (k, f) = log_reduced_f64x16(x, shift);
     op::fma_f64x16(k, F64x16::splat(0.6931471805599453), log_near_one_f64x16(f))
 }
 
 /// k and m - 1 for a positive normal x, with m in \[√½, √2). Both are exact.
-#[inline(always)]
 pub fn log_reduced_f32x16(x: F32x16, shift: F32x16) -> (F32x16, F32x16) {
     // Counted from √½, the bits of x carry into the exponent field where m passes √2.
     let moved = op::bitcast_u32_f32x16(x) + U32x16::splat(0xc0cafb0d);
@@ -516,7 +498,6 @@ pub fn log_reduced_f32x16(x: F32x16, shift: F32x16) -> (F32x16, F32x16) {
     (k, m - F32x16::splat(1.0))
 }
 
-#[inline(always)]
 pub fn log_reduced_f64x8(x: F64x8, shift: F64x8) -> (F64x8, F64x8) {
     // Counted from √½, the bits of x carry into the exponent field where m passes √2.
     let moved = op::bitcast_u64_f64x8(x) + U64x8::splat(0x95f619980c433);
@@ -530,7 +511,6 @@ pub fn log_reduced_f64x8(x: F64x8, shift: F64x8) -> (F64x8, F64x8) {
     (k, m - F64x8::splat(1.0))
 }
 
-#[inline(always)]
 pub fn log_reduced_f64x16(x: F64x16, shift: F64x16) -> (F64x16, F64x16) {
     let moved = op::bitcast_u64_f64x16(x) + U64x16::splat(0x95f619980c433);
     let m = op::bitcast_f64_u64x16(
@@ -544,54 +524,44 @@ pub fn log_reduced_f64x16(x: F64x16, shift: F64x16) -> (F64x16, F64x16) {
 
 #[cfg(feature = "half")]
 /// The natural logarithm.
-#[inline(always)]
 pub fn log_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn log_f32x16(x: F32x16) -> F32x16 {
     log_by_table_f32x16(x)
 }
 
-#[inline(always)]
 pub fn log_f64x8(x: F64x8) -> F64x8 {
     log_by_table_f64x8(x)
 }
 
-#[inline(always)]
 pub fn log_f64x16(x: F64x16) -> F64x16 {
     log_by_table_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn log_fast_f32x16(x: F32x16) -> F32x16 {
     log_by_table_fast_f32x16(x)
 }
 
-#[inline(always)]
 pub fn log_fast_f64x8(x: F64x8) -> F64x8 {
     log_by_table_fast_f64x8(x)
 }
 
-#[inline(always)]
 pub fn log_fast_f64x16(x: F64x16) -> F64x16 {
     log_by_table_fast_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(log_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn log_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = log_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -644,4 +614,5 @@ pub fn log_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

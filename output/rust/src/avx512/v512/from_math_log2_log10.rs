@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// log\_b m = -log\_b c + log\_b(1 + r), with the c and r of log's table.
-#[inline(always)]
 pub fn log_base_by_table_base10_f32x16(x: F32x16) -> F32x16 {
     let scale_low = F32x16::splat(-1.010305e-8);
     let scale_high = F32x16::splat(0.4342945);
@@ -33,7 +33,6 @@ pub fn log_base_by_table_base10_f32x16(x: F32x16) -> F32x16 {
         )
 }
 
-#[inline(always)]
 pub fn log_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
     let scale_low = F64x8::splat(1.098319650216765e-17);
     let scale_high = F64x8::splat(0.4342944819032518);
@@ -85,7 +84,6 @@ pub fn log_base_by_table_base10_f64x8(x: F64x8) -> F64x8 {
         )
 }
 
-#[inline(always)]
 pub fn log_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
     let scale_low = F64x16::splat(1.098319650216765e-17);
     let scale_high = F64x16::splat(0.4342944819032518);
@@ -137,7 +135,6 @@ pub fn log_base_by_table_base10_f64x16(x: F64x16) -> F64x16 {
         )
 }
 
-#[inline(always)]
 pub fn log_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
     let scale_low = F32x16::splat(1.925963e-8);
     let scale_high = F32x16::splat(1.442695);
@@ -162,7 +159,6 @@ pub fn log_base_by_table_base2_f32x16(x: F32x16) -> F32x16 {
         )
 }
 
-#[inline(always)]
 pub fn log_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
     let scale_low = F64x8::splat(2.0355273740931033e-17);
     let scale_high = F64x8::splat(1.4426950408889634);
@@ -213,7 +209,6 @@ pub fn log_base_by_table_base2_f64x8(x: F64x8) -> F64x8 {
         )
 }
 
-#[inline(always)]
 pub fn log_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
     let scale_low = F64x16::splat(2.0355273740931033e-17);
     let scale_high = F64x16::splat(1.4426950408889634);
@@ -264,7 +259,6 @@ pub fn log_base_by_table_base2_f64x16(x: F64x16) -> F64x16 {
         )
 }
 
-#[inline(always)]
 pub fn log_base_by_table_fast_base10_f32x16(x: F32x16) -> F32x16 {
     let k = op::logb_f32x16(x);
     let m = op::significand_f32x16(x);
@@ -287,7 +281,6 @@ pub fn log_base_by_table_fast_base10_f32x16(x: F32x16) -> F32x16 {
     op::fma_f32x16(r, p_4, op::fma_f32x16(k_2, F32x16::splat(0.30103), entry))
 }
 
-#[inline(always)]
 pub fn log_base_by_table_fast_base10_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
     let m = op::significand_f64x8(x);
@@ -317,7 +310,6 @@ pub fn log_base_by_table_fast_base10_f64x8(x: F64x8) -> F64x8 {
     op::fma_f64x8(r, p_9, op::fma_f64x8(k_2, F64x8::splat(0.3010299956639812), entry))
 }
 
-#[inline(always)]
 pub fn log_base_by_table_fast_base10_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
     let m = op::significand_f64x16(x);
@@ -347,7 +339,6 @@ pub fn log_base_by_table_fast_base10_f64x16(x: F64x16) -> F64x16 {
     op::fma_f64x16(r, p_9, op::fma_f64x16(k_2, F64x16::splat(0.3010299956639812), entry))
 }
 
-#[inline(always)]
 pub fn log_base_by_table_fast_base2_f32x16(x: F32x16) -> F32x16 {
     let k = op::logb_f32x16(x);
     let m = op::significand_f32x16(x);
@@ -368,7 +359,6 @@ pub fn log_base_by_table_fast_base2_f32x16(x: F32x16) -> F32x16 {
     op::fma_f32x16(r, p_4, k_2 + entry)
 }
 
-#[inline(always)]
 pub fn log_base_by_table_fast_base2_f64x8(x: F64x8) -> F64x8 {
     let k = op::logb_f64x8(x);
     let m = op::significand_f64x8(x);
@@ -398,7 +388,6 @@ pub fn log_base_by_table_fast_base2_f64x8(x: F64x8) -> F64x8 {
     op::fma_f64x8(r, p_9, k_2 + entry)
 }
 
-#[inline(always)]
 pub fn log_base_by_table_fast_base2_f64x16(x: F64x16) -> F64x16 {
     let k = op::logb_f64x16(x);
     let m = op::significand_f64x16(x);
@@ -430,54 +419,44 @@ pub fn log_base_by_table_fast_base2_f64x16(x: F64x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// The logarithm to base 10.
-#[inline(always)]
 pub fn log10_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log10_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn log10_f32x16(x: F32x16) -> F32x16 {
     log_base_by_table_base10_f32x16(x)
 }
 
-#[inline(always)]
 pub fn log10_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_base10_f64x8(x)
 }
 
-#[inline(always)]
 pub fn log10_f64x16(x: F64x16) -> F64x16 {
     log_base_by_table_base10_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log10_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log10_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn log10_fast_f32x16(x: F32x16) -> F32x16 {
     log_base_by_table_fast_base10_f32x16(x)
 }
 
-#[inline(always)]
 pub fn log10_fast_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_fast_base10_f64x8(x)
 }
 
-#[inline(always)]
 pub fn log10_fast_f64x16(x: F64x16) -> F64x16 {
     log_base_by_table_fast_base10_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log10_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(log10_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn log10_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = log10_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -534,54 +513,44 @@ pub fn log10_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// The logarithm to base 2.
-#[inline(always)]
 pub fn log2_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log2_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn log2_f32x16(x: F32x16) -> F32x16 {
     log_base_by_table_base2_f32x16(x)
 }
 
-#[inline(always)]
 pub fn log2_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_base2_f64x8(x)
 }
 
-#[inline(always)]
 pub fn log2_f64x16(x: F64x16) -> F64x16 {
     log_base_by_table_base2_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log2_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(log2_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn log2_fast_f32x16(x: F32x16) -> F32x16 {
     log_base_by_table_fast_base2_f32x16(x)
 }
 
-#[inline(always)]
 pub fn log2_fast_f64x8(x: F64x8) -> F64x8 {
     log_base_by_table_fast_base2_f64x8(x)
 }
 
-#[inline(always)]
 pub fn log2_fast_f64x16(x: F64x16) -> F64x16 {
     log_base_by_table_fast_base2_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn log2_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(log2_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn log2_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = log2_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -634,4 +603,5 @@ pub fn log2_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// e^x = 2^k · e^r, for an x whose result is a normal double.
-#[inline(always)]
 pub fn gamma_plain_exp_x16(x: F64x16) -> F64x16 {
     let shifted = op::fma_f64x16(
         x,
@@ -40,7 +40,6 @@ pub fn gamma_plain_exp_x16(x: F64x16) -> F64x16 {
     t
 }
 
-#[inline(always)]
 pub fn gamma_plain_exp_fast_x16(x: F64x16) -> F64x16 {
     let shifted = op::fma_f64x16(
         x,
@@ -73,7 +72,6 @@ pub fn gamma_plain_exp_fast_x16(x: F64x16) -> F64x16 {
 }
 
 /// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
-#[inline(always)]
 pub fn gamma_plain_log_x16(x: F64x16) -> F64x16 {
     let (k, f) = log_reduced_f64x16(x, F64x16::splat(0.0));
     let s = f / (f + F64x16::splat(2.0));
@@ -89,7 +87,6 @@ pub fn gamma_plain_log_x16(x: F64x16) -> F64x16 {
     op::fma_f64x16(s, p_4, k * F64x16::splat(0.6931471805599453))
 }
 
-#[inline(always)]
 pub fn gamma_plain_log_fast_x16(x: F64x16) -> F64x16 {
     let (k, f) = log_reduced_f64x16(x, F64x16::splat(0.0));
     let s = f / (f + F64x16::splat(2.0));
@@ -105,7 +102,6 @@ pub fn gamma_plain_log_fast_x16(x: F64x16) -> F64x16 {
 }
 
 /// sin(πx) = r·p(r²).
-#[inline(always)]
 pub fn gamma_plain_sinpi_x16(x: F32x16) -> F64x16 {
     let r = op::cast_f64_f32x16(sinpi_folded_f32x16(x));
     let z = r * r;
@@ -120,7 +116,6 @@ pub fn gamma_plain_sinpi_x16(x: F32x16) -> F64x16 {
     r * op::fma_f64x16(p_4, z, F64x16::splat(3.1415926535233285))
 }
 
-#[inline(always)]
 pub fn gamma_plain_sinpi_fast_x16(x: F32x16) -> F64x16 {
     let r = op::cast_f64_f32x16(sinpi_folded_f32x16(x));
     let z = r * r;
@@ -135,20 +130,17 @@ pub fn gamma_plain_sinpi_fast_x16(x: F32x16) -> F64x16 {
 }
 
 /// ln x for a positive normal x, as a double word that is not normalised.
-#[inline(always)]
 pub fn gamma_wide_log_x8(x: F64x8) -> (F64x8, F64x8) {
     let (t, t_2, _) = log_by_pieces_f64x8(x);
     (t, t_2)
 }
 
-#[inline(always)]
 pub fn gamma_wide_log_x16(x: F64x16) -> (F64x16, F64x16) {
     let (t, t_2, _) = log_by_pieces_f64x16(x);
     (t, t_2)
 }
 
 /// ln Γ(2 + t) = t·(c + t·(d + t·p)) for \|t\| ≤ 1/2, where c and d are Taylor's coefficients.
-#[inline(always)]
 pub fn log_gamma_near_two_wide_x8(t: F64x8) -> (F64x8, F64x8) {
     let d = F64x8::splat(0.3224670334241132);
     let d_low = F64x8::splat(1.520336175199238e-17);
@@ -210,7 +202,6 @@ pub fn log_gamma_near_two_wide_x8(t: F64x8) -> (F64x8, F64x8) {
     (high, op::fma_f64x8(t, outer_low + c_low, error))
 }
 
-#[inline(always)]
 pub fn log_gamma_near_two_wide_x16(t: F64x16) -> (F64x16, F64x16) {
     let d = F64x16::splat(0.3224670334241132);
     let d_low = F64x16::splat(1.520336175199238e-17);
@@ -272,7 +263,6 @@ pub fn log_gamma_near_two_wide_x16(t: F64x16) -> (F64x16, F64x16) {
     (high, op::fma_f64x16(t, outer_low + c_low, error))
 }
 
-#[inline(always)]
 pub fn log_gamma_near_two_wide_fast_x8(t: F64x8) -> (F64x8, F64x8) {
     let d = F64x8::splat(0.3224670334241132);
     let d_low = F64x8::splat(1.520336175199238e-17);
@@ -327,7 +317,6 @@ pub fn log_gamma_near_two_wide_fast_x8(t: F64x8) -> (F64x8, F64x8) {
     (high, op::fma_f64x8(t, outer_low + c_low, error))
 }
 
-#[inline(always)]
 pub fn log_gamma_near_two_wide_fast_x16(t: F64x16) -> (F64x16, F64x16) {
     let d = F64x16::splat(0.3224670334241132);
     let d_low = F64x16::splat(1.520336175199238e-17);
@@ -383,7 +372,6 @@ pub fn log_gamma_near_two_wide_fast_x16(t: F64x16) -> (F64x16, F64x16) {
 }
 
 /// ln Γ(a) for a positive float a, with a few more bits than a float has.
-#[inline(always)]
 pub fn log_gamma_plain_x16(a: F64x16) -> F64x16 {
     let n = op::rint_f64x16(a);
     let t = a - n;
@@ -429,7 +417,6 @@ pub fn log_gamma_plain_x16(a: F64x16) -> F64x16 {
     op::fma_f64x16(factor, gamma_plain_log_x16(argument), rest)
 }
 
-#[inline(always)]
 pub fn log_gamma_plain_fast_x16(a: F64x16) -> F64x16 {
     let n = op::rint_f64x16(a);
     let t = a - n;
@@ -475,7 +462,6 @@ pub fn log_gamma_plain_fast_x16(a: F64x16) -> F64x16 {
 }
 
 /// The factor and the rounded argument.
-#[inline(always)]
 pub fn log_gamma_row_x8(a: F64x8, n: F64x8) -> (F64x8, F64x8) {
     let factor = op::select_f64x8(
         op::gt_f64x8(n, F64x8::splat(3.0)),
@@ -502,7 +488,6 @@ pub fn log_gamma_row_x8(a: F64x8, n: F64x8) -> (F64x8, F64x8) {
     (factor, t)
 }
 
-#[inline(always)]
 pub fn log_gamma_row_x16(a: F64x16, n: F64x16) -> (F64x16, F64x16) {
     let factor = op::select_f64x16(
         op::gt_f64x16(n, F64x16::splat(3.0)),
@@ -531,7 +516,6 @@ pub fn log_gamma_row_x16(a: F64x16, n: F64x16) -> (F64x16, F64x16) {
 
 /// ln Γ(a) for an a from \`gamma\_tiny\` to 2^52, as a double word whose low part may reach 0.03.
 /// Up to a = 200 the error is about 2^-56, so that the exponential can take it.
-#[inline(always)]
 pub fn log_gamma_wide_x8(a: F64x8) -> (F64x8, F64x8) {
     let n = op::rint_f64x8(a);
     let (factor, argument) = log_gamma_row_x8(a, n);
@@ -558,7 +542,6 @@ pub fn log_gamma_wide_x8(a: F64x8) -> (F64x8, F64x8) {
     (t_6, t_7)
 }
 
-#[inline(always)]
 pub fn log_gamma_wide_x16(a: F64x16) -> (F64x16, F64x16) {
     let n = op::rint_f64x16(a);
     let (factor, argument) = log_gamma_row_x16(a, n);
@@ -584,7 +567,6 @@ pub fn log_gamma_wide_x16(a: F64x16) -> (F64x16, F64x16) {
     (t_6, t_7)
 }
 
-#[inline(always)]
 pub fn log_gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8) {
     let n = op::rint_f64x8(a);
     let (factor, argument) = log_gamma_row_x8(a, n);
@@ -610,7 +592,6 @@ pub fn log_gamma_wide_fast_x8(a: F64x8) -> (F64x8, F64x8) {
     (t_6, t_7)
 }
 
-#[inline(always)]
 pub fn log_gamma_wide_fast_x16(a: F64x16) -> (F64x16, F64x16) {
     let n = op::rint_f64x16(a);
     let (factor, argument) = log_gamma_row_x16(a, n);
@@ -637,7 +618,6 @@ pub fn log_gamma_wide_fast_x16(a: F64x16) -> (F64x16, F64x16) {
 }
 
 /// ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), and so small that one word holds it.
-#[inline(always)]
 pub fn stirling_rest_wide_x8(a: F64x8, inverse: F64x8) -> (F64x8, F64x8) {
     let constant_ = F64x8::splat(0.9189385332046728);
     let constant_low = F64x8::splat(-3.8782941580672414e-17);
@@ -659,7 +639,6 @@ pub fn stirling_rest_wide_x8(a: F64x8, inverse: F64x8) -> (F64x8, F64x8) {
     (high, op::fma_f64x8(inverse, p_9, error + constant_low))
 }
 
-#[inline(always)]
 pub fn stirling_rest_wide_x16(a: F64x16, inverse: F64x16) -> (F64x16, F64x16) {
     let constant_ = F64x16::splat(0.9189385332046728);
     let constant_low = F64x16::splat(-3.8782941580672414e-17);
@@ -681,7 +660,6 @@ pub fn stirling_rest_wide_x16(a: F64x16, inverse: F64x16) -> (F64x16, F64x16) {
     (high, op::fma_f64x16(inverse, p_9, error + constant_low))
 }
 
-#[inline(always)]
 pub fn stirling_rest_wide_fast_x8(a: F64x8, inverse: F64x8) -> (F64x8, F64x8) {
     let constant_ = F64x8::splat(0.9189385332046728);
     let constant_low = F64x8::splat(-3.8782941580672414e-17);
@@ -702,7 +680,6 @@ pub fn stirling_rest_wide_fast_x8(a: F64x8, inverse: F64x8) -> (F64x8, F64x8) {
     (high, op::fma_f64x8(inverse, p_8, error + constant_low))
 }
 
-#[inline(always)]
 pub fn stirling_rest_wide_fast_x16(a: F64x16, inverse: F64x16) -> (F64x16, F64x16) {
     let constant_ = F64x16::splat(0.9189385332046728);
     let constant_low = F64x16::splat(-3.8782941580672414e-17);
@@ -721,4 +698,5 @@ pub fn stirling_rest_wide_fast_x16(a: F64x16, inverse: F64x16) -> (F64x16, F64x1
     let p_8 = op::fma_f64x16(p_7, z, F64x16::splat(0.08333333333333212));
     let (high, error) = fast_two_sum_f64x16(-a, constant_);
     (high, op::fma_f64x16(inverse, p_8, error + constant_low))
+}
 }

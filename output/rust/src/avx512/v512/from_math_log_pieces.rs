@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 /// ln x as a double word that is not normalised, and whether it is valid: x must be positive, and so far from
 /// the ends of the range that x - c is normal.
-#[inline(always)]
 pub fn log_by_pieces_f32x16(x: F32x16) -> (F32x16, F32x16, Boolx16) {
     let raised = op::bitcast_u32_f32x16(x) + U32x16::splat(0x40000);
     let j = raised >> U32x16::splat(19);
@@ -43,7 +43,6 @@ pub fn log_by_pieces_f32x16(x: F32x16) -> (F32x16, F32x16, Boolx16) {
     (sum, rest, op::lt_f32x16(op::fabs_f32x16(k), F32x16::splat(100.0)))
 }
 
-#[inline(always)]
 pub fn log_by_pieces_f64x8(x: F64x8) -> (F64x8, F64x8, Boolx8) {
     let raised = op::bitcast_u64_f64x8(x) + U64x8::splat(0x800000000000);
     let j = raised >> U64x8::splat(48);
@@ -89,7 +88,6 @@ pub fn log_by_pieces_f64x8(x: F64x8) -> (F64x8, F64x8, Boolx8) {
     (sum, rest, op::lt_f64x8(op::fabs_f64x8(k), F64x8::splat(967.0)))
 }
 
-#[inline(always)]
 pub fn log_by_pieces_f64x16(x: F64x16) -> (F64x16, F64x16, Boolx16) {
     let raised = op::bitcast_u64_f64x16(x) + U64x16::splat(0x800000000000);
     let j = raised >> U64x16::splat(48);
@@ -133,4 +131,5 @@ pub fn log_by_pieces_f64x16(x: F64x16) -> (F64x16, F64x16, Boolx16) {
         ),
     );
     (sum, rest, op::lt_f64x16(op::fabs_f64x16(k), F64x16::splat(967.0)))
+}
 }

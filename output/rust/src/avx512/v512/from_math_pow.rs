@@ -2,309 +2,6 @@
 
 use super::*;
 
-/// n, exactly. A float holds its last byte, and the rest.
-#[inline(always)]
-pub fn integer_as_double_word_f32_x16(n: I32x16) -> (F32x16, F32x16) {
-    let last = n & I32x16::splat(255);
-    let (t, t_2) = fast_two_sum_f32x16(
-        op::cast_f32_i32x16(n - last),
-        op::cast_f32_i32x16(last),
-    );
-    (t, t_2)
-}
-
-#[inline(always)]
-pub fn integer_as_double_word_f64_x8(n: I32x8) -> (F64x8, F64x8) {
-    (op::cast_f64_i32x8(n), F64x8::splat(0.0))
-}
-
-#[inline(always)]
-pub fn integer_as_double_word_f64_x16(n: I32x16) -> (F64x16, F64x16) {
-    (op::cast_f64_i32x16(n), F64x16::splat(0.0))
-}
-
-/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
-#[inline(always)]
-pub fn pow_by_tables_f32x16(x: F32x16, y: F32x16) -> (F32x16, Boolx16) {
-    let (log_high, log_low, has_log) = log_by_pieces_f32x16(x);
-    let t_low = y * log_low;
-    let t = op::fma_f32x16(y, log_high, t_low);
-    let shifted = op::fma_f32x16(t, F32x16::splat(1.442695), F32x16::splat(786432.0));
-    let k = shifted - F32x16::splat(786432.0);
-    // The two large products meet unrounded, and leave a small number.
-    let r = op::fma_f32x16(y, log_high, k * F32x16::splat(-0.69311523))
-        + op::fma_f32x16(k, F32x16::splat(-3.1946183e-5), t_low);
-    let p = op::fma_f32x16(F32x16::splat(0.1666707), r, F32x16::splat(0.5000167));
-    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-    let t_2 = op::bitcast_i32_u32x16(op::bitcast_u32_f32x16(shifted));
-    let high = op::pow_by_tables_high_f32_x16(t_2);
-    let low = op::pow_by_tables_low_f32_x16(t_2);
-    let y_2 = high + op::fma_f32x16(op::fma_f32x16(r * r, p, r), high, low);
-    let t_3 = (has_log & op::lt_f32x16(op::fabs_f32x16(y), F32x16::splat(2048.0)))
-        & op::lt_f32x16(op::fabs_f32x16(t), F32x16::splat(86.643394));
-    (op::scalef_f32x16(y_2, k), t_3)
-}
-
-#[inline(always)]
-pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
-    let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
-    let t_low = y * log_low;
-    let t = op::fma_f64x8(y, log_high, t_low);
-    let shifted = op::fma_f64x8(
-        t,
-        F64x8::splat(1.4426950408889634),
-        F64x8::splat(422212465065984.0),
-    );
-    let k = shifted - F64x8::splat(422212465065984.0);
-    let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
-        + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
-    let p = op::fma_f64x8(
-        F64x8::splat(0.1666666666427367),
-        r,
-        F64x8::splat(0.5000000000000006),
-    );
-    let p_2 = op::fma_f64x8(
-        F64x8::splat(0.008333476296477228),
-        r,
-        F64x8::splat(0.041666666659522913),
-    );
-    let r2 = r * r;
-    let p_3 = op::fma_f64x8(F64x8::splat(0.0013889132839727183), r2, p_2);
-    let p_4 = op::fma_f64x8(p_3, r2, p);
-    let t_2 = op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted));
-    let high = op::pow_by_tables_high_f64_x8(t_2);
-    let low = op::pow_by_tables_low_f64_x8(t_2);
-    let y_2 = high + op::fma_f64x8(op::fma_f64x8(r2, p_4, r), high, low);
-    let t_3 = (has_log & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(2048.0)))
-        & op::lt_f64x8(op::fabs_f64x8(t), F64x8::splat(707.7032713517042));
-    (op::scalef_f64x8(y_2, k), t_3)
-}
-
-#[inline(always)]
-pub fn pow_by_tables_f64x16(x: F64x16, y: F64x16) -> (F64x16, Boolx16) {
-    let (log_high, log_low, has_log) = log_by_pieces_f64x16(x);
-    let t_low = y * log_low;
-    let t = op::fma_f64x16(y, log_high, t_low);
-    let shifted = op::fma_f64x16(
-        t,
-        F64x16::splat(1.4426950408889634),
-        F64x16::splat(422212465065984.0),
-    );
-    let k = shifted - F64x16::splat(422212465065984.0);
-    let r = op::fma_f64x16(y, log_high, k * F64x16::splat(-0.6931471805601177))
-        + op::fma_f64x16(k, F64x16::splat(1.7239444525614835e-13), t_low);
-    let p = op::fma_f64x16(
-        F64x16::splat(0.1666666666427367),
-        r,
-        F64x16::splat(0.5000000000000006),
-    );
-    let p_2 = op::fma_f64x16(
-        F64x16::splat(0.008333476296477228),
-        r,
-        F64x16::splat(0.041666666659522913),
-    );
-    let r2 = r * r;
-    let p_3 = op::fma_f64x16(F64x16::splat(0.0013889132839727183), r2, p_2);
-    let p_4 = op::fma_f64x16(p_3, r2, p);
-    let t_2 = op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted));
-    let high = op::pow_by_tables_high_f64_x16(t_2);
-    let low = op::pow_by_tables_low_f64_x16(t_2);
-    let y_2 = high + op::fma_f64x16(op::fma_f64x16(r2, p_4, r), high, low);
-    let t_3 = (has_log & op::lt_f64x16(op::fabs_f64x16(y), F64x16::splat(2048.0)))
-        & op::lt_f64x16(op::fabs_f64x16(t), F64x16::splat(707.7032713517042));
-    (op::scalef_f64x16(y_2, k), t_3)
-}
-
-#[inline(always)]
-pub fn pow_by_tables_fast_f32x16(x: F32x16, y: F32x16) -> (F32x16, Boolx16) {
-    let (log_high, log_low, has_log) = log_by_pieces_f32x16(x);
-    let t_low = y * log_low;
-    let t = op::fma_f32x16(y, log_high, t_low);
-    let shifted = op::fma_f32x16(t, F32x16::splat(1.442695), F32x16::splat(393216.0));
-    let k = shifted - F32x16::splat(393216.0);
-    // The two large products meet unrounded, and leave a small number.
-    let r = op::fma_f32x16(y, log_high, k * F32x16::splat(-0.69311523))
-        + op::fma_f32x16(k, F32x16::splat(-3.1946183e-5), t_low);
-    let power = op::pow_by_tables_power_f32_x16(
-        op::bitcast_i32_u32x16(op::bitcast_u32_f32x16(shifted)),
-    );
-    let y_2 = op::fma_f32x16(
-        r * op::fma_f32x16(F32x16::splat(0.5000027), r, F32x16::splat(1.0000151)),
-        power,
-        power,
-    );
-    let t_2 = (has_log & op::lt_f32x16(op::fabs_f32x16(y), F32x16::splat(16384.0)))
-        & op::lt_f32x16(op::fabs_f32x16(t), F32x16::splat(86.643394));
-    (op::scalef_f32x16(y_2, k), t_2)
-}
-
-#[inline(always)]
-pub fn pow_by_tables_fast_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
-    let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
-    let t_low = y * log_low;
-    let t = op::fma_f64x8(y, log_high, t_low);
-    let shifted = op::fma_f64x8(
-        t,
-        F64x8::splat(1.4426950408889634),
-        F64x8::splat(422212465065984.0),
-    );
-    let k = shifted - F64x8::splat(422212465065984.0);
-    let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
-        + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
-    let p = op::fma_f64x8(
-        F64x8::splat(0.1666666666427367),
-        r,
-        F64x8::splat(0.5000000000000006),
-    );
-    let p_2 = op::fma_f64x8(
-        F64x8::splat(0.008333476296477228),
-        r,
-        F64x8::splat(0.041666666659522913),
-    );
-    let r2 = r * r;
-    let p_3 = op::fma_f64x8(F64x8::splat(0.0013889132839727183), r2, p_2);
-    let p_4 = op::fma_f64x8(p_3, r2, p);
-    let power = op::pow_by_tables_power_f64_x8(
-        op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted)),
-    );
-    let y_2 = op::fma_f64x8(op::fma_f64x8(r2, p_4, r), power, power);
-    let t_2 = (has_log & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(16384.0)))
-        & op::lt_f64x8(op::fabs_f64x8(t), F64x8::splat(707.7032713517042));
-    (op::scalef_f64x8(y_2, k), t_2)
-}
-
-#[inline(always)]
-pub fn pow_by_tables_fast_f64x16(x: F64x16, y: F64x16) -> (F64x16, Boolx16) {
-    let (log_high, log_low, has_log) = log_by_pieces_f64x16(x);
-    let t_low = y * log_low;
-    let t = op::fma_f64x16(y, log_high, t_low);
-    let shifted = op::fma_f64x16(
-        t,
-        F64x16::splat(1.4426950408889634),
-        F64x16::splat(422212465065984.0),
-    );
-    let k = shifted - F64x16::splat(422212465065984.0);
-    let r = op::fma_f64x16(y, log_high, k * F64x16::splat(-0.6931471805601177))
-        + op::fma_f64x16(k, F64x16::splat(1.7239444525614835e-13), t_low);
-    let p = op::fma_f64x16(
-        F64x16::splat(0.1666666666427367),
-        r,
-        F64x16::splat(0.5000000000000006),
-    );
-    let p_2 = op::fma_f64x16(
-        F64x16::splat(0.008333476296477228),
-        r,
-        F64x16::splat(0.041666666659522913),
-    );
-    let r2 = r * r;
-    let p_3 = op::fma_f64x16(F64x16::splat(0.0013889132839727183), r2, p_2);
-    let p_4 = op::fma_f64x16(p_3, r2, p);
-    let power = op::pow_by_tables_power_f64_x16(
-        op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted)),
-    );
-    let y_2 = op::fma_f64x16(op::fma_f64x16(r2, p_4, r), power, power);
-    let t_2 = (has_log & op::lt_f64x16(op::fabs_f64x16(y), F64x16::splat(16384.0)))
-        & op::lt_f64x16(op::fabs_f64x16(t), F64x16::splat(707.7032713517042));
-    (op::scalef_f64x16(y_2, k), t_2)
-}
-
-/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
-#[inline(always)]
-pub fn pow_ordinary_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> (F32x16, Boolx16) {
-    let (k, f) = log_reduced_f32x16(x, F32x16::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f32x16(k, f);
-    let (t, t_2) = fast_two_sum_f32x16(log_high, log_low);
-    let (t0, t1) = dw_mul_f32x16(t, t_2, y0, y1);
-    let (high, low, shifted) = wide_exp_reduced_f32x16(t0, t1);
-    let fraction = high + low;
-    let power = op::bitcast_f32_u32x16(
-        op::bitcast_u32_f32x16(fraction)
-            + (op::bitcast_u32_f32x16(shifted) << U32x16::splat(23)),
-    );
-    let t_3 = (op::ge_f32x16(x, F32x16::splat(1.1754944e-38))
-        & op::lt_f32x16(x, F32x16::splat(f32::INFINITY)))
-        & op::lt_f32x16(op::fabs_f32x16(t0), F32x16::splat(86.643394));
-    (power, t_3)
-}
-
-#[inline(always)]
-pub fn pow_ordinary_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
-    let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f64x8(k, f);
-    let (t, t_2) = fast_two_sum_f64x8(log_high, log_low);
-    let (t0, t1) = dw_mul_f64x8(t, t_2, y0, y1);
-    let (high, low, shifted) = wide_exp_reduced_f64x8(t0, t1);
-    let fraction = high + low;
-    let power = op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(fraction)
-            + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
-    );
-    let t_3 = (op::ge_f64x8(x, F64x8::splat(2.2250738585072014e-308))
-        & op::lt_f64x8(x, F64x8::splat(f64::INFINITY)))
-        & op::lt_f64x8(op::fabs_f64x8(t0), F64x8::splat(707.7032713517042));
-    (power, t_3)
-}
-
-#[inline(always)]
-pub fn pow_ordinary_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> (F64x16, Boolx16) {
-    let (k, f) = log_reduced_f64x16(x, F64x16::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f64x16(k, f);
-    let (t, t_2) = fast_two_sum_f64x16(log_high, log_low);
-    let (t0, t1) = dw_mul_f64x16(t, t_2, y0, y1);
-    let (high, low, shifted) = wide_exp_reduced_f64x16(t0, t1);
-    let fraction = high + low;
-    let power = op::bitcast_f64_u64x16(
-        op::bitcast_u64_f64x16(fraction)
-            + (op::bitcast_u64_f64x16(shifted) << U64x16::splat(52)),
-    );
-    let t_3 = (op::ge_f64x16(x, F64x16::splat(2.2250738585072014e-308))
-        & op::lt_f64x16(x, F64x16::splat(f64::INFINITY)))
-        & op::lt_f64x16(op::fabs_f64x16(t0), F64x16::splat(707.7032713517042));
-    (power, t_3)
-}
-
-#[inline(always)]
-pub fn pow_ordinary_fast_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> (F32x16, Boolx16) {
-    let (k, f) = log_reduced_f32x16(x, F32x16::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f32x16(k, f);
-    let (t, t_2) = fast_two_sum_f32x16(log_high, log_low);
-    let (t0, t1) = dw_mul_f32x16(t, t_2, y0, y1);
-    let e = exp_by_table_fast_f32x16(t0);
-    let power = op::fma_f32x16(e, t1, e);
-    let t_3 = (op::ge_f32x16(x, F32x16::splat(1.1754944e-38))
-        & op::lt_f32x16(x, F32x16::splat(f32::INFINITY)))
-        & op::lt_f32x16(op::fabs_f32x16(t0), F32x16::splat(86.643394));
-    (power, t_3)
-}
-
-#[inline(always)]
-pub fn pow_ordinary_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
-    let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f64x8(k, f);
-    let (t, t_2) = fast_two_sum_f64x8(log_high, log_low);
-    let (t0, t1) = dw_mul_f64x8(t, t_2, y0, y1);
-    let e = exp_by_table_fast_f64x8(t0);
-    let power = op::fma_f64x8(e, t1, e);
-    let t_3 = (op::ge_f64x8(x, F64x8::splat(2.2250738585072014e-308))
-        & op::lt_f64x8(x, F64x8::splat(f64::INFINITY)))
-        & op::lt_f64x8(op::fabs_f64x8(t0), F64x8::splat(707.7032713517042));
-    (power, t_3)
-}
-
-#[inline(always)]
-pub fn pow_ordinary_fast_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> (F64x16, Boolx16) {
-    let (k, f) = log_reduced_f64x16(x, F64x16::splat(0.0));
-    let (log_high, log_low) = wide_log_reduced_f64x16(k, f);
-    let (t, t_2) = fast_two_sum_f64x16(log_high, log_low);
-    let (t0, t1) = dw_mul_f64x16(t, t_2, y0, y1);
-    let e = exp_by_table_fast_f64x16(t0);
-    let power = op::fma_f64x16(e, t1, e);
-    let t_3 = (op::ge_f64x16(x, F64x16::splat(2.2250738585072014e-308))
-        & op::lt_f64x16(x, F64x16::splat(f64::INFINITY)))
-        & op::lt_f64x16(op::fabs_f64x16(t0), F64x16::splat(707.7032713517042));
-    (power, t_3)
-}
-
 /// pow of any arguments. An infinite y counts as an even integer.
 #[cold]
 #[inline(never)]
@@ -316,11 +13,9 @@ pub fn pow_special_x8<const LAZY: bool>(x: F64x8, y: F64x8) -> F64x8 {
     let size = op::select_f64x8(
         op::eq_f64x8(base, F64x8::splat(1.0)),
         F64x8::splat(1.0),
-        unsafe {
-            powr_special_x8::<
-                true,
-            >(black_box(base), black_box(y), black_box(F64x8::splat(0.0)))
-        },
+        powr_special_x8::<
+            true,
+        >(black_box(base), black_box(y), black_box(F64x8::splat(0.0))),
     );
     let half_y = F64x8::splat(0.5) * y;
     let t = op::select_f64x8(
@@ -353,11 +48,9 @@ pub fn pow_special_x16<const LAZY: bool>(x: F64x16, y: F64x16) -> F64x16 {
     let size = op::select_f64x16(
         op::eq_f64x16(base, F64x16::splat(1.0)),
         F64x16::splat(1.0),
-        unsafe {
-            powr_special_x16::<
-                true,
-            >(black_box(base), black_box(y), black_box(F64x16::splat(0.0)))
-        },
+        powr_special_x16::<
+            true,
+        >(black_box(base), black_box(y), black_box(F64x16::splat(0.0))),
     );
     let half_y = F64x16::splat(0.5) * y;
     let t = op::select_f64x16(
@@ -423,8 +116,296 @@ pub fn powr_special_x16<const LAZY: bool>(x: F64x16, y0: F64x16, y1: F64x16) -> 
     op::ldexp_f64x16(fraction, k)
 }
 
+inlined_functions! {
+/// n, exactly. A float holds its last byte, and the rest.
+pub fn integer_as_double_word_f32_x16(n: I32x16) -> (F32x16, F32x16) {
+    let last = n & I32x16::splat(255);
+    let (t, t_2) = fast_two_sum_f32x16(
+        op::cast_f32_i32x16(n - last),
+        op::cast_f32_i32x16(last),
+    );
+    (t, t_2)
+}
+
+pub fn integer_as_double_word_f64_x8(n: I32x8) -> (F64x8, F64x8) {
+    (op::cast_f64_i32x8(n), F64x8::splat(0.0))
+}
+
+pub fn integer_as_double_word_f64_x16(n: I32x16) -> (F64x16, F64x16) {
+    (op::cast_f64_i32x16(n), F64x16::splat(0.0))
+}
+
+/// The same with tables in registers, where y must also be too small to magnify the logarithm's error.
+pub fn pow_by_tables_f32x16(x: F32x16, y: F32x16) -> (F32x16, Boolx16) {
+    let (log_high, log_low, has_log) = log_by_pieces_f32x16(x);
+    let t_low = y * log_low;
+    let t = op::fma_f32x16(y, log_high, t_low);
+    let shifted = op::fma_f32x16(t, F32x16::splat(1.442695), F32x16::splat(786432.0));
+    let k = shifted - F32x16::splat(786432.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f32x16(y, log_high, k * F32x16::splat(-0.69311523))
+        + op::fma_f32x16(k, F32x16::splat(-3.1946183e-5), t_low);
+    let p = op::fma_f32x16(F32x16::splat(0.1666707), r, F32x16::splat(0.5000167));
+    // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
+    let t_2 = op::bitcast_i32_u32x16(op::bitcast_u32_f32x16(shifted));
+    let high = op::pow_by_tables_high_f32_x16(t_2);
+    let low = op::pow_by_tables_low_f32_x16(t_2);
+    let y_2 = high + op::fma_f32x16(op::fma_f32x16(r * r, p, r), high, low);
+    let t_3 = (has_log & op::lt_f32x16(op::fabs_f32x16(y), F32x16::splat(2048.0)))
+        & op::lt_f32x16(op::fabs_f32x16(t), F32x16::splat(86.643394));
+    (op::scalef_f32x16(y_2, k), t_3)
+}
+
+pub fn pow_by_tables_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x8(y, log_high, t_low);
+    let shifted = op::fma_f64x8(
+        t,
+        F64x8::splat(1.4426950408889634),
+        F64x8::splat(422212465065984.0),
+    );
+    let k = shifted - F64x8::splat(422212465065984.0);
+    let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
+        + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x8(
+        F64x8::splat(0.1666666666427367),
+        r,
+        F64x8::splat(0.5000000000000006),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.008333476296477228),
+        r,
+        F64x8::splat(0.041666666659522913),
+    );
+    let r2 = r * r;
+    let p_3 = op::fma_f64x8(F64x8::splat(0.0013889132839727183), r2, p_2);
+    let p_4 = op::fma_f64x8(p_3, r2, p);
+    let t_2 = op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted));
+    let high = op::pow_by_tables_high_f64_x8(t_2);
+    let low = op::pow_by_tables_low_f64_x8(t_2);
+    let y_2 = high + op::fma_f64x8(op::fma_f64x8(r2, p_4, r), high, low);
+    let t_3 = (has_log & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(2048.0)))
+        & op::lt_f64x8(op::fabs_f64x8(t), F64x8::splat(707.7032713517042));
+    (op::scalef_f64x8(y_2, k), t_3)
+}
+
+pub fn pow_by_tables_f64x16(x: F64x16, y: F64x16) -> (F64x16, Boolx16) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x16(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x16(y, log_high, t_low);
+    let shifted = op::fma_f64x16(
+        t,
+        F64x16::splat(1.4426950408889634),
+        F64x16::splat(422212465065984.0),
+    );
+    let k = shifted - F64x16::splat(422212465065984.0);
+    let r = op::fma_f64x16(y, log_high, k * F64x16::splat(-0.6931471805601177))
+        + op::fma_f64x16(k, F64x16::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x16(
+        F64x16::splat(0.1666666666427367),
+        r,
+        F64x16::splat(0.5000000000000006),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.008333476296477228),
+        r,
+        F64x16::splat(0.041666666659522913),
+    );
+    let r2 = r * r;
+    let p_3 = op::fma_f64x16(F64x16::splat(0.0013889132839727183), r2, p_2);
+    let p_4 = op::fma_f64x16(p_3, r2, p);
+    let t_2 = op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted));
+    let high = op::pow_by_tables_high_f64_x16(t_2);
+    let low = op::pow_by_tables_low_f64_x16(t_2);
+    let y_2 = high + op::fma_f64x16(op::fma_f64x16(r2, p_4, r), high, low);
+    let t_3 = (has_log & op::lt_f64x16(op::fabs_f64x16(y), F64x16::splat(2048.0)))
+        & op::lt_f64x16(op::fabs_f64x16(t), F64x16::splat(707.7032713517042));
+    (op::scalef_f64x16(y_2, k), t_3)
+}
+
+pub fn pow_by_tables_fast_f32x16(x: F32x16, y: F32x16) -> (F32x16, Boolx16) {
+    let (log_high, log_low, has_log) = log_by_pieces_f32x16(x);
+    let t_low = y * log_low;
+    let t = op::fma_f32x16(y, log_high, t_low);
+    let shifted = op::fma_f32x16(t, F32x16::splat(1.442695), F32x16::splat(393216.0));
+    let k = shifted - F32x16::splat(393216.0);
+    // The two large products meet unrounded, and leave a small number.
+    let r = op::fma_f32x16(y, log_high, k * F32x16::splat(-0.69311523))
+        + op::fma_f32x16(k, F32x16::splat(-3.1946183e-5), t_low);
+    let power = op::pow_by_tables_power_f32_x16(
+        op::bitcast_i32_u32x16(op::bitcast_u32_f32x16(shifted)),
+    );
+    let y_2 = op::fma_f32x16(
+        r * op::fma_f32x16(F32x16::splat(0.5000027), r, F32x16::splat(1.0000151)),
+        power,
+        power,
+    );
+    let t_2 = (has_log & op::lt_f32x16(op::fabs_f32x16(y), F32x16::splat(16384.0)))
+        & op::lt_f32x16(op::fabs_f32x16(t), F32x16::splat(86.643394));
+    (op::scalef_f32x16(y_2, k), t_2)
+}
+
+pub fn pow_by_tables_fast_f64x8(x: F64x8, y: F64x8) -> (F64x8, Boolx8) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x8(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x8(y, log_high, t_low);
+    let shifted = op::fma_f64x8(
+        t,
+        F64x8::splat(1.4426950408889634),
+        F64x8::splat(422212465065984.0),
+    );
+    let k = shifted - F64x8::splat(422212465065984.0);
+    let r = op::fma_f64x8(y, log_high, k * F64x8::splat(-0.6931471805601177))
+        + op::fma_f64x8(k, F64x8::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x8(
+        F64x8::splat(0.1666666666427367),
+        r,
+        F64x8::splat(0.5000000000000006),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(0.008333476296477228),
+        r,
+        F64x8::splat(0.041666666659522913),
+    );
+    let r2 = r * r;
+    let p_3 = op::fma_f64x8(F64x8::splat(0.0013889132839727183), r2, p_2);
+    let p_4 = op::fma_f64x8(p_3, r2, p);
+    let power = op::pow_by_tables_power_f64_x8(
+        op::bitcast_i64_u64x8(op::bitcast_u64_f64x8(shifted)),
+    );
+    let y_2 = op::fma_f64x8(op::fma_f64x8(r2, p_4, r), power, power);
+    let t_2 = (has_log & op::lt_f64x8(op::fabs_f64x8(y), F64x8::splat(16384.0)))
+        & op::lt_f64x8(op::fabs_f64x8(t), F64x8::splat(707.7032713517042));
+    (op::scalef_f64x8(y_2, k), t_2)
+}
+
+pub fn pow_by_tables_fast_f64x16(x: F64x16, y: F64x16) -> (F64x16, Boolx16) {
+    let (log_high, log_low, has_log) = log_by_pieces_f64x16(x);
+    let t_low = y * log_low;
+    let t = op::fma_f64x16(y, log_high, t_low);
+    let shifted = op::fma_f64x16(
+        t,
+        F64x16::splat(1.4426950408889634),
+        F64x16::splat(422212465065984.0),
+    );
+    let k = shifted - F64x16::splat(422212465065984.0);
+    let r = op::fma_f64x16(y, log_high, k * F64x16::splat(-0.6931471805601177))
+        + op::fma_f64x16(k, F64x16::splat(1.7239444525614835e-13), t_low);
+    let p = op::fma_f64x16(
+        F64x16::splat(0.1666666666427367),
+        r,
+        F64x16::splat(0.5000000000000006),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(0.008333476296477228),
+        r,
+        F64x16::splat(0.041666666659522913),
+    );
+    let r2 = r * r;
+    let p_3 = op::fma_f64x16(F64x16::splat(0.0013889132839727183), r2, p_2);
+    let p_4 = op::fma_f64x16(p_3, r2, p);
+    let power = op::pow_by_tables_power_f64_x16(
+        op::bitcast_i64_u64x16(op::bitcast_u64_f64x16(shifted)),
+    );
+    let y_2 = op::fma_f64x16(op::fma_f64x16(r2, p_4, r), power, power);
+    let t_2 = (has_log & op::lt_f64x16(op::fabs_f64x16(y), F64x16::splat(16384.0)))
+        & op::lt_f64x16(op::fabs_f64x16(t), F64x16::splat(707.7032713517042));
+    (op::scalef_f64x16(y_2, k), t_2)
+}
+
+/// x^y, and whether it is valid: x must be positive and normal, and the result well inside the normal range.
+pub fn pow_ordinary_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> (F32x16, Boolx16) {
+    let (k, f) = log_reduced_f32x16(x, F32x16::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f32x16(k, f);
+    let (t, t_2) = fast_two_sum_f32x16(log_high, log_low);
+    let (t0, t1) = dw_mul_f32x16(t, t_2, y0, y1);
+    let (high, low, shifted) = wide_exp_reduced_f32x16(t0, t1);
+    let fraction = high + low;
+    let power = op::bitcast_f32_u32x16(
+        op::bitcast_u32_f32x16(fraction)
+            + (op::bitcast_u32_f32x16(shifted) << U32x16::splat(23)),
+    );
+    let t_3 = (op::ge_f32x16(x, F32x16::splat(1.1754944e-38))
+        & op::lt_f32x16(x, F32x16::splat(f32::INFINITY)))
+        & op::lt_f32x16(op::fabs_f32x16(t0), F32x16::splat(86.643394));
+    (power, t_3)
+}
+
+pub fn pow_ordinary_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
+    let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f64x8(k, f);
+    let (t, t_2) = fast_two_sum_f64x8(log_high, log_low);
+    let (t0, t1) = dw_mul_f64x8(t, t_2, y0, y1);
+    let (high, low, shifted) = wide_exp_reduced_f64x8(t0, t1);
+    let fraction = high + low;
+    let power = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(fraction)
+            + (op::bitcast_u64_f64x8(shifted) << U64x8::splat(52)),
+    );
+    let t_3 = (op::ge_f64x8(x, F64x8::splat(2.2250738585072014e-308))
+        & op::lt_f64x8(x, F64x8::splat(f64::INFINITY)))
+        & op::lt_f64x8(op::fabs_f64x8(t0), F64x8::splat(707.7032713517042));
+    (power, t_3)
+}
+
+pub fn pow_ordinary_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> (F64x16, Boolx16) {
+    let (k, f) = log_reduced_f64x16(x, F64x16::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f64x16(k, f);
+    let (t, t_2) = fast_two_sum_f64x16(log_high, log_low);
+    let (t0, t1) = dw_mul_f64x16(t, t_2, y0, y1);
+    let (high, low, shifted) = wide_exp_reduced_f64x16(t0, t1);
+    let fraction = high + low;
+    let power = op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(fraction)
+            + (op::bitcast_u64_f64x16(shifted) << U64x16::splat(52)),
+    );
+    let t_3 = (op::ge_f64x16(x, F64x16::splat(2.2250738585072014e-308))
+        & op::lt_f64x16(x, F64x16::splat(f64::INFINITY)))
+        & op::lt_f64x16(op::fabs_f64x16(t0), F64x16::splat(707.7032713517042));
+    (power, t_3)
+}
+
+pub fn pow_ordinary_fast_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> (F32x16, Boolx16) {
+    let (k, f) = log_reduced_f32x16(x, F32x16::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f32x16(k, f);
+    let (t, t_2) = fast_two_sum_f32x16(log_high, log_low);
+    let (t0, t1) = dw_mul_f32x16(t, t_2, y0, y1);
+    let e = exp_by_table_fast_f32x16(t0);
+    let power = op::fma_f32x16(e, t1, e);
+    let t_3 = (op::ge_f32x16(x, F32x16::splat(1.1754944e-38))
+        & op::lt_f32x16(x, F32x16::splat(f32::INFINITY)))
+        & op::lt_f32x16(op::fabs_f32x16(t0), F32x16::splat(86.643394));
+    (power, t_3)
+}
+
+pub fn pow_ordinary_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> (F64x8, Boolx8) {
+    let (k, f) = log_reduced_f64x8(x, F64x8::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f64x8(k, f);
+    let (t, t_2) = fast_two_sum_f64x8(log_high, log_low);
+    let (t0, t1) = dw_mul_f64x8(t, t_2, y0, y1);
+    let e = exp_by_table_fast_f64x8(t0);
+    let power = op::fma_f64x8(e, t1, e);
+    let t_3 = (op::ge_f64x8(x, F64x8::splat(2.2250738585072014e-308))
+        & op::lt_f64x8(x, F64x8::splat(f64::INFINITY)))
+        & op::lt_f64x8(op::fabs_f64x8(t0), F64x8::splat(707.7032713517042));
+    (power, t_3)
+}
+
+pub fn pow_ordinary_fast_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> (F64x16, Boolx16) {
+    let (k, f) = log_reduced_f64x16(x, F64x16::splat(0.0));
+    let (log_high, log_low) = wide_log_reduced_f64x16(k, f);
+    let (t, t_2) = fast_two_sum_f64x16(log_high, log_low);
+    let (t0, t1) = dw_mul_f64x16(t, t_2, y0, y1);
+    let e = exp_by_table_fast_f64x16(t0);
+    let power = op::fma_f64x16(e, t1, e);
+    let t_3 = (op::ge_f64x16(x, F64x16::splat(2.2250738585072014e-308))
+        & op::lt_f64x16(x, F64x16::splat(f64::INFINITY)))
+        & op::lt_f64x16(op::fabs_f64x16(t0), F64x16::splat(707.7032713517042));
+    (power, t_3)
+}
+
 /// powr with a double word for y. Floats take the rare cases in doubles, which decide overflow more closely.
-#[inline(always)]
 pub fn powr_wide_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> F32x16 {
     let (power, is_ordinary) = pow_ordinary_f32x16(x, y0, y1);
     let t = !is_ordinary;
@@ -433,15 +414,15 @@ pub fn powr_wide_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> F32x16 {
         let wide_y0 = op::cast_f64_f32x16(y0) + op::cast_f64_f32x16(y1);
         op::select_f32x16(
             t,
-            op::cast_f32_f64x16(unsafe {
+            op::cast_f32_f64x16(
                 powr_special_x16::<
                     true,
                 >(
                     black_box(op::cast_f64_f32x16(x)),
                     black_box(wide_y0),
                     black_box(F64x16::splat(0.0)),
-                )
-            }),
+                ),
+            ),
             power,
         )
     } else {
@@ -450,7 +431,6 @@ pub fn powr_wide_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> F32x16 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_ordinary_f64x8(x, y0, y1);
     let t = !is_ordinary;
@@ -458,9 +438,7 @@ pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1))
-            },
+            powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1)),
             power,
         )
     } else {
@@ -469,7 +447,6 @@ pub fn powr_wide_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_wide_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_ordinary_f64x16(x, y0, y1);
     let t = !is_ordinary;
@@ -477,9 +454,7 @@ pub fn powr_wide_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> F64x16 {
         cold();
         op::select_f64x16(
             t,
-            unsafe {
-                powr_special_x16::<true>(black_box(x), black_box(y0), black_box(y1))
-            },
+            powr_special_x16::<true>(black_box(x), black_box(y0), black_box(y1)),
             power,
         )
     } else {
@@ -488,7 +463,6 @@ pub fn powr_wide_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> F64x16 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_wide_fast_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> F32x16 {
     let (power, is_ordinary) = pow_ordinary_fast_f32x16(x, y0, y1);
     let t = !is_ordinary;
@@ -497,15 +471,15 @@ pub fn powr_wide_fast_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> F32x16 {
         let wide_y0 = op::cast_f64_f32x16(y0) + op::cast_f64_f32x16(y1);
         op::select_f32x16(
             t,
-            op::cast_f32_f64x16(unsafe {
+            op::cast_f32_f64x16(
                 powr_special_x16::<
                     true,
                 >(
                     black_box(op::cast_f64_f32x16(x)),
                     black_box(wide_y0),
                     black_box(F64x16::splat(0.0)),
-                )
-            }),
+                ),
+            ),
             power,
         )
     } else {
@@ -514,7 +488,6 @@ pub fn powr_wide_fast_f32x16(x: F32x16, y0: F32x16, y1: F32x16) -> F32x16 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_wide_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_ordinary_fast_f64x8(x, y0, y1);
     let t = !is_ordinary;
@@ -522,9 +495,7 @@ pub fn powr_wide_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1))
-            },
+            powr_special_x8::<true>(black_box(x), black_box(y0), black_box(y1)),
             power,
         )
     } else {
@@ -533,7 +504,6 @@ pub fn powr_wide_fast_f64x8(x: F64x8, y0: F64x8, y1: F64x8) -> F64x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_wide_fast_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_ordinary_fast_f64x16(x, y0, y1);
     let t = !is_ordinary;
@@ -541,9 +511,7 @@ pub fn powr_wide_fast_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> F64x16 {
         cold();
         op::select_f64x16(
             t,
-            unsafe {
-                powr_special_x16::<true>(black_box(x), black_box(y0), black_box(y1))
-            },
+            powr_special_x16::<true>(black_box(x), black_box(y0), black_box(y1)),
             power,
         )
     } else {
@@ -554,12 +522,10 @@ pub fn powr_wide_fast_f64x16(x: F64x16, y0: F64x16, y1: F64x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// x to the power y.
-#[inline(always)]
 pub fn pow_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(pow_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-#[inline(always)]
 pub fn pow_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (power, is_ordinary) = pow_by_tables_f32x16(x, y);
     let t = !is_ordinary;
@@ -567,11 +533,11 @@ pub fn pow_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            op::cast_f32_f64x16(unsafe {
+            op::cast_f32_f64x16(
                 pow_special_x16::<
                     true,
-                >(black_box(op::cast_f64_f32x16(x)), black_box(op::cast_f64_f32x16(y)))
-            }),
+                >(black_box(op::cast_f64_f32x16(x)), black_box(op::cast_f64_f32x16(y))),
+            ),
             power,
         )
     } else {
@@ -580,34 +546,24 @@ pub fn pow_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_2
 }
 
-#[inline(always)]
 pub fn pow_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_f64x8(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { pow_special_x8::<true>(black_box(x), black_box(y)) },
-            power,
-        )
+        op::select_f64x8(t, pow_special_x8::<true>(black_box(x), black_box(y)), power)
     } else {
         power
     };
     t_2
 }
 
-#[inline(always)]
 pub fn pow_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_by_tables_f64x16(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(
-            t,
-            unsafe { pow_special_x16::<true>(black_box(x), black_box(y)) },
-            power,
-        )
+        op::select_f64x16(t, pow_special_x16::<true>(black_box(x), black_box(y)), power)
     } else {
         power
     };
@@ -615,12 +571,10 @@ pub fn pow_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn pow_fast_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(pow_fast_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-#[inline(always)]
 pub fn pow_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (power, is_ordinary) = pow_by_tables_fast_f32x16(x, y);
     let t = !is_ordinary;
@@ -628,11 +582,11 @@ pub fn pow_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            op::cast_f32_f64x16(unsafe {
+            op::cast_f32_f64x16(
                 pow_special_x16::<
                     true,
-                >(black_box(op::cast_f64_f32x16(x)), black_box(op::cast_f64_f32x16(y)))
-            }),
+                >(black_box(op::cast_f64_f32x16(x)), black_box(op::cast_f64_f32x16(y))),
+            ),
             power,
         )
     } else {
@@ -641,34 +595,24 @@ pub fn pow_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_2
 }
 
-#[inline(always)]
 pub fn pow_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x8(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { pow_special_x8::<true>(black_box(x), black_box(y)) },
-            power,
-        )
+        op::select_f64x8(t, pow_special_x8::<true>(black_box(x), black_box(y)), power)
     } else {
         power
     };
     t_2
 }
 
-#[inline(always)]
 pub fn pow_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x16(x, y);
     let t = !is_ordinary;
     let t_2 = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(
-            t,
-            unsafe { pow_special_x16::<true>(black_box(x), black_box(y)) },
-            power,
-        )
+        op::select_f64x16(t, pow_special_x16::<true>(black_box(x), black_box(y)), power)
     } else {
         power
     };
@@ -676,7 +620,6 @@ pub fn pow_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn pow_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     let t = rounded_half_x16(
         pow_f64x16(
@@ -689,12 +632,10 @@ pub fn pow_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
 
 #[cfg(feature = "half")]
 /// x to the integer power n.
-#[inline(always)]
 pub fn pown_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     op::cast_f16_f32x16(pown_f32x16(op::cast_f32_f16x16(x), n))
 }
 
-#[inline(always)]
 pub fn pown_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     let (t, t_2) = integer_as_double_word_f32_x16(n);
     let size = powr_wide_f32x16(op::fabs_f32x16(x), t, t_2);
@@ -709,7 +650,6 @@ pub fn pown_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     op::select_f32x16(op::eq_i32x16(n, I32x16::splat(0)), F32x16::splat(1.0), t_3)
 }
 
-#[inline(always)]
 pub fn pown_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
     let size = powr_wide_f64x8(op::fabs_f64x8(x), t, t_2);
@@ -724,7 +664,6 @@ pub fn pown_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     op::select_f64x8(op::eq_i32x8(n, I32x8::splat(0)), F64x8::splat(1.0), t_3)
 }
 
-#[inline(always)]
 pub fn pown_f64x16(x: F64x16, n: I32x16) -> F64x16 {
     let (t, t_2) = integer_as_double_word_f64_x16(n);
     let size = powr_wide_f64x16(op::fabs_f64x16(x), t, t_2);
@@ -740,12 +679,10 @@ pub fn pown_f64x16(x: F64x16, n: I32x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn pown_fast_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     op::cast_f16_f32x16(pown_fast_f32x16(op::cast_f32_f16x16(x), n))
 }
 
-#[inline(always)]
 pub fn pown_fast_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     let (t, t_2) = integer_as_double_word_f32_x16(n);
     let size = powr_wide_fast_f32x16(op::fabs_f32x16(x), t, t_2);
@@ -760,7 +697,6 @@ pub fn pown_fast_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     op::select_f32x16(op::eq_i32x16(n, I32x16::splat(0)), F32x16::splat(1.0), t_3)
 }
 
-#[inline(always)]
 pub fn pown_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
     let size = powr_wide_fast_f64x8(op::fabs_f64x8(x), t, t_2);
@@ -775,7 +711,6 @@ pub fn pown_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     op::select_f64x8(op::eq_i32x8(n, I32x8::splat(0)), F64x8::splat(1.0), t_3)
 }
 
-#[inline(always)]
 pub fn pown_fast_f64x16(x: F64x16, n: I32x16) -> F64x16 {
     let (t, t_2) = integer_as_double_word_f64_x16(n);
     let size = powr_wide_fast_f64x16(op::fabs_f64x16(x), t, t_2);
@@ -792,12 +727,10 @@ pub fn pown_fast_f64x16(x: F64x16, n: I32x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// x to the power y, as exp(y \* log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
-#[inline(always)]
 pub fn powr_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(powr_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-#[inline(always)]
 pub fn powr_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (power, is_ordinary) = pow_by_tables_f32x16(x, y);
     let t = !is_ordinary;
@@ -805,15 +738,15 @@ pub fn powr_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            op::cast_f32_f64x16(unsafe {
+            op::cast_f32_f64x16(
                 powr_special_x16::<
                     true,
                 >(
                     black_box(op::cast_f64_f32x16(x)),
                     black_box(op::cast_f64_f32x16(y)),
                     black_box(F64x16::splat(0.0)),
-                )
-            }),
+                ),
+            ),
             power,
         )
     } else {
@@ -822,7 +755,6 @@ pub fn powr_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_f64x8(x, y);
     let t = !is_ordinary;
@@ -830,11 +762,9 @@ pub fn powr_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                powr_special_x8::<
-                    true,
-                >(black_box(x), black_box(y), black_box(F64x8::splat(0.0)))
-            },
+            powr_special_x8::<
+                true,
+            >(black_box(x), black_box(y), black_box(F64x8::splat(0.0))),
             power,
         )
     } else {
@@ -843,7 +773,6 @@ pub fn powr_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_by_tables_f64x16(x, y);
     let t = !is_ordinary;
@@ -851,11 +780,9 @@ pub fn powr_f64x16(x: F64x16, y: F64x16) -> F64x16 {
         cold();
         op::select_f64x16(
             t,
-            unsafe {
-                powr_special_x16::<
-                    true,
-                >(black_box(x), black_box(y), black_box(F64x16::splat(0.0)))
-            },
+            powr_special_x16::<
+                true,
+            >(black_box(x), black_box(y), black_box(F64x16::splat(0.0))),
             power,
         )
     } else {
@@ -865,12 +792,10 @@ pub fn powr_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn powr_fast_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     op::cast_f16_f32x16(powr_fast_f32x16(op::cast_f32_f16x16(x), op::cast_f32_f16x16(y)))
 }
 
-#[inline(always)]
 pub fn powr_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let (power, is_ordinary) = pow_by_tables_fast_f32x16(x, y);
     let t = !is_ordinary;
@@ -878,15 +803,15 @@ pub fn powr_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
         cold();
         op::select_f32x16(
             t,
-            op::cast_f32_f64x16(unsafe {
+            op::cast_f32_f64x16(
                 powr_special_x16::<
                     true,
                 >(
                     black_box(op::cast_f64_f32x16(x)),
                     black_box(op::cast_f64_f32x16(y)),
                     black_box(F64x16::splat(0.0)),
-                )
-            }),
+                ),
+            ),
             power,
         )
     } else {
@@ -895,7 +820,6 @@ pub fn powr_fast_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x8(x, y);
     let t = !is_ordinary;
@@ -903,11 +827,9 @@ pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
         cold();
         op::select_f64x8(
             t,
-            unsafe {
-                powr_special_x8::<
-                    true,
-                >(black_box(x), black_box(y), black_box(F64x8::splat(0.0)))
-            },
+            powr_special_x8::<
+                true,
+            >(black_box(x), black_box(y), black_box(F64x8::splat(0.0))),
             power,
         )
     } else {
@@ -916,7 +838,6 @@ pub fn powr_fast_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t_2
 }
 
-#[inline(always)]
 pub fn powr_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let (power, is_ordinary) = pow_by_tables_fast_f64x16(x, y);
     let t = !is_ordinary;
@@ -924,11 +845,9 @@ pub fn powr_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
         cold();
         op::select_f64x16(
             t,
-            unsafe {
-                powr_special_x16::<
-                    true,
-                >(black_box(x), black_box(y), black_box(F64x16::splat(0.0)))
-            },
+            powr_special_x16::<
+                true,
+            >(black_box(x), black_box(y), black_box(F64x16::splat(0.0))),
             power,
         )
     } else {
@@ -938,7 +857,6 @@ pub fn powr_fast_f64x16(x: F64x16, y: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn powr_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     let t = rounded_half_x16(
         powr_f64x16(
@@ -951,12 +869,10 @@ pub fn powr_rounded_f16x16(x: F16x16, y: F16x16) -> F16x16 {
 
 #[cfg(feature = "half")]
 /// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
-#[inline(always)]
 pub fn rootn_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     op::cast_f16_f32x16(rootn_f32x16(op::cast_f32_f16x16(x), n))
 }
 
-#[inline(always)]
 pub fn rootn_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     let (t, t_2) = integer_as_double_word_f32_x16(n);
     let (t_3, t_4) = dw_div_f32x16(F32x16::splat(1.0), F32x16::splat(0.0), t, t_2);
@@ -976,7 +892,6 @@ pub fn rootn_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     t_5
 }
 
-#[inline(always)]
 pub fn rootn_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
     let (t_3, t_4) = dw_div_f64x8(F64x8::splat(1.0), F64x8::splat(0.0), t, t_2);
@@ -996,7 +911,6 @@ pub fn rootn_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     t_5
 }
 
-#[inline(always)]
 pub fn rootn_f64x16(x: F64x16, n: I32x16) -> F64x16 {
     let (t, t_2) = integer_as_double_word_f64_x16(n);
     let (t_3, t_4) = dw_div_f64x16(F64x16::splat(1.0), F64x16::splat(0.0), t, t_2);
@@ -1017,12 +931,10 @@ pub fn rootn_f64x16(x: F64x16, n: I32x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn rootn_fast_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     op::cast_f16_f32x16(rootn_fast_f32x16(op::cast_f32_f16x16(x), n))
 }
 
-#[inline(always)]
 pub fn rootn_fast_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     let (t, t_2) = integer_as_double_word_f32_x16(n);
     let (t_3, t_4) = dw_div_f32x16(F32x16::splat(1.0), F32x16::splat(0.0), t, t_2);
@@ -1042,7 +954,6 @@ pub fn rootn_fast_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     t_5
 }
 
-#[inline(always)]
 pub fn rootn_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     let (t, t_2) = integer_as_double_word_f64_x8(n);
     let (t_3, t_4) = dw_div_f64x8(F64x8::splat(1.0), F64x8::splat(0.0), t, t_2);
@@ -1062,7 +973,6 @@ pub fn rootn_fast_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     t_5
 }
 
-#[inline(always)]
 pub fn rootn_fast_f64x16(x: F64x16, n: I32x16) -> F64x16 {
     let (t, t_2) = integer_as_double_word_f64_x16(n);
     let (t_3, t_4) = dw_div_f64x16(F64x16::splat(1.0), F64x16::splat(0.0), t, t_2);
@@ -1080,4 +990,5 @@ pub fn rootn_fast_f64x16(x: F64x16, n: I32x16) -> F64x16 {
         ),
     );
     t_5
+}
 }

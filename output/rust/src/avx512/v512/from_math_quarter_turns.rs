@@ -2,112 +2,6 @@
 
 use super::*;
 
-/// k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
-#[inline(always)]
-pub fn quarter_turns_f32x16(x: F32x16) -> (U32x16, F32x16, F32x16) {
-    let second = F32x16::splat(4.371139e-8);
-    let first = F32x16::splat(-1.5707964);
-    let third = F32x16::splat(1.7151245e-15);
-    let t = op::gt_f32x16(x, F32x16::splat(65536.0));
-    let shifted = op::fma_f32x16(
-        x,
-        F32x16::splat(0.63661975),
-        F32x16::splat(12582912.0),
-    );
-    let k_2 = shifted - F32x16::splat(12582912.0);
-    // Cody and Waite's method, with π/2 in three parts. The first step is exact,
-    // and leaves a multiple of the last bit of the second product.
-    let (product, product_error) = two_product_f32x16(k_2, second);
-    let (high_2, sum_error) = fast_two_sum_f32x16(
-        op::fma_f32x16(k_2, first, x),
-        product,
-    );
-    let t_2 = op::bitcast_u32_f32x16(shifted);
-    let t_3 = sum_error + op::fma_f32x16(k_2, third, product_error);
-    let (t_4, t_5, t_6) = if op::any_bool_x16(t) {
-        cold();
-        let (k, high, low) = unsafe {
-            quarter_turns_huge_x16::<true>(black_box(op::cast_f64_f32x16(x)))
-        };
-        let r = op::cast_f32_f64x16(high);
-        (
-            op::select_u32x16(t, op::cast_u32_u64x16(k), t_2),
-            op::select_f32x16(t, r, high_2),
-            op::select_f32x16(
-                t,
-                op::cast_f32_f64x16(high - op::cast_f64_f32x16(r) + low),
-                t_3,
-            ),
-        )
-    } else {
-        (t_2, high_2, t_3)
-    };
-    (t_4, t_5, t_6)
-}
-
-#[inline(always)]
-pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
-    let second = F64x8::splat(-6.123233995736766e-17);
-    let first = F64x8::splat(-1.5707963267948966);
-    let third = F64x8::splat(1.4973849048591698e-33);
-    let t = op::gt_f64x8(x, F64x8::splat(4294967296.0));
-    let shifted = op::fma_f64x8(
-        x,
-        F64x8::splat(0.6366197723675814),
-        F64x8::splat(6755399441055744.0),
-    );
-    let k_2 = shifted - F64x8::splat(6755399441055744.0);
-    let (product, product_error) = two_product_f64x8(k_2, second);
-    let (high_2, sum_error) = fast_two_sum_f64x8(op::fma_f64x8(k_2, first, x), product);
-    let t_2 = op::bitcast_u64_f64x8(shifted);
-    let t_3 = sum_error + op::fma_f64x8(k_2, third, product_error);
-    let (t_4, t_5, t_6) = if op::any_bool_x8(t) {
-        cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x8::<true>(black_box(x)) };
-        (
-            op::select_u64x8(t, k, t_2),
-            op::select_f64x8(t, high, high_2),
-            op::select_f64x8(t, low, t_3),
-        )
-    } else {
-        (t_2, high_2, t_3)
-    };
-    (t_4, t_5, t_6)
-}
-
-#[inline(always)]
-pub fn quarter_turns_f64x16(x: F64x16) -> (U64x16, F64x16, F64x16) {
-    let second = F64x16::splat(-6.123233995736766e-17);
-    let first = F64x16::splat(-1.5707963267948966);
-    let third = F64x16::splat(1.4973849048591698e-33);
-    let t = op::gt_f64x16(x, F64x16::splat(4294967296.0));
-    let shifted = op::fma_f64x16(
-        x,
-        F64x16::splat(0.6366197723675814),
-        F64x16::splat(6755399441055744.0),
-    );
-    let k_2 = shifted - F64x16::splat(6755399441055744.0);
-    let (product, product_error) = two_product_f64x16(k_2, second);
-    let (high_2, sum_error) = fast_two_sum_f64x16(
-        op::fma_f64x16(k_2, first, x),
-        product,
-    );
-    let t_2 = op::bitcast_u64_f64x16(shifted);
-    let t_3 = sum_error + op::fma_f64x16(k_2, third, product_error);
-    let (t_4, t_5, t_6) = if op::any_bool_x16(t) {
-        cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x16::<true>(black_box(x)) };
-        (
-            op::select_u64x16(t, k, t_2),
-            op::select_f64x16(t, high, high_2),
-            op::select_f64x16(t, low, t_3),
-        )
-    } else {
-        (t_2, high_2, t_3)
-    };
-    (t_4, t_5, t_6)
-}
-
 /// Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
 /// so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
 #[cold]
@@ -233,8 +127,111 @@ pub fn quarter_turns_huge_x16<const LAZY: bool>(x: F64x16) -> (U64x16, F64x16, F
     )
 }
 
+inlined_functions! {
+/// k, and r of about π/4 at most as a double word. Next to a multiple of π/2 it is not normalised.
+pub fn quarter_turns_f32x16(x: F32x16) -> (U32x16, F32x16, F32x16) {
+    let second = F32x16::splat(4.371139e-8);
+    let first = F32x16::splat(-1.5707964);
+    let third = F32x16::splat(1.7151245e-15);
+    let t = op::gt_f32x16(x, F32x16::splat(65536.0));
+    let shifted = op::fma_f32x16(
+        x,
+        F32x16::splat(0.63661975),
+        F32x16::splat(12582912.0),
+    );
+    let k_2 = shifted - F32x16::splat(12582912.0);
+    // Cody and Waite's method, with π/2 in three parts. The first step is exact,
+    // and leaves a multiple of the last bit of the second product.
+    let (product, product_error) = two_product_f32x16(k_2, second);
+    let (high_2, sum_error) = fast_two_sum_f32x16(
+        op::fma_f32x16(k_2, first, x),
+        product,
+    );
+    let t_2 = op::bitcast_u32_f32x16(shifted);
+    let t_3 = sum_error + op::fma_f32x16(k_2, third, product_error);
+    let (t_4, t_5, t_6) = if op::any_bool_x16(t) {
+        cold();
+        let (k, high, low) = quarter_turns_huge_x16::<
+            true,
+        >(black_box(op::cast_f64_f32x16(x)));
+        let r = op::cast_f32_f64x16(high);
+        (
+            op::select_u32x16(t, op::cast_u32_u64x16(k), t_2),
+            op::select_f32x16(t, r, high_2),
+            op::select_f32x16(
+                t,
+                op::cast_f32_f64x16(high - op::cast_f64_f32x16(r) + low),
+                t_3,
+            ),
+        )
+    } else {
+        (t_2, high_2, t_3)
+    };
+    (t_4, t_5, t_6)
+}
+
+pub fn quarter_turns_f64x8(x: F64x8) -> (U64x8, F64x8, F64x8) {
+    let second = F64x8::splat(-6.123233995736766e-17);
+    let first = F64x8::splat(-1.5707963267948966);
+    let third = F64x8::splat(1.4973849048591698e-33);
+    let t = op::gt_f64x8(x, F64x8::splat(4294967296.0));
+    let shifted = op::fma_f64x8(
+        x,
+        F64x8::splat(0.6366197723675814),
+        F64x8::splat(6755399441055744.0),
+    );
+    let k_2 = shifted - F64x8::splat(6755399441055744.0);
+    let (product, product_error) = two_product_f64x8(k_2, second);
+    let (high_2, sum_error) = fast_two_sum_f64x8(op::fma_f64x8(k_2, first, x), product);
+    let t_2 = op::bitcast_u64_f64x8(shifted);
+    let t_3 = sum_error + op::fma_f64x8(k_2, third, product_error);
+    let (t_4, t_5, t_6) = if op::any_bool_x8(t) {
+        cold();
+        let (k, high, low) = quarter_turns_huge_x8::<true>(black_box(x));
+        (
+            op::select_u64x8(t, k, t_2),
+            op::select_f64x8(t, high, high_2),
+            op::select_f64x8(t, low, t_3),
+        )
+    } else {
+        (t_2, high_2, t_3)
+    };
+    (t_4, t_5, t_6)
+}
+
+pub fn quarter_turns_f64x16(x: F64x16) -> (U64x16, F64x16, F64x16) {
+    let second = F64x16::splat(-6.123233995736766e-17);
+    let first = F64x16::splat(-1.5707963267948966);
+    let third = F64x16::splat(1.4973849048591698e-33);
+    let t = op::gt_f64x16(x, F64x16::splat(4294967296.0));
+    let shifted = op::fma_f64x16(
+        x,
+        F64x16::splat(0.6366197723675814),
+        F64x16::splat(6755399441055744.0),
+    );
+    let k_2 = shifted - F64x16::splat(6755399441055744.0);
+    let (product, product_error) = two_product_f64x16(k_2, second);
+    let (high_2, sum_error) = fast_two_sum_f64x16(
+        op::fma_f64x16(k_2, first, x),
+        product,
+    );
+    let t_2 = op::bitcast_u64_f64x16(shifted);
+    let t_3 = sum_error + op::fma_f64x16(k_2, third, product_error);
+    let (t_4, t_5, t_6) = if op::any_bool_x16(t) {
+        cold();
+        let (k, high, low) = quarter_turns_huge_x16::<true>(black_box(x));
+        (
+            op::select_u64x16(t, k, t_2),
+            op::select_f64x16(t, high, high_2),
+            op::select_f64x16(t, low, t_3),
+        )
+    } else {
+        (t_2, high_2, t_3)
+    };
+    (t_4, t_5, t_6)
+}
+
 /// k, and r of about π/4 at most in one word, within 1 ULP.
-#[inline(always)]
 pub fn quarter_turns_short_f32x16(x: F32x16) -> (U32x16, F32x16) {
     let first = F32x16::splat(-1.5707964);
     let second = F32x16::splat(4.371139e-8);
@@ -254,9 +251,9 @@ pub fn quarter_turns_short_f32x16(x: F32x16) -> (U32x16, F32x16) {
     );
     let (t_5, t_6) = if op::any_bool_x16(t) {
         cold();
-        let (k, high, low) = unsafe {
-            quarter_turns_huge_x16::<true>(black_box(op::cast_f64_f32x16(x)))
-        };
+        let (k, high, low) = quarter_turns_huge_x16::<
+            true,
+        >(black_box(op::cast_f64_f32x16(x)));
         (
             op::select_u32x16(t, op::cast_u32_u64x16(k), t_2),
             op::select_f32x16(t, op::cast_f32_f64x16(high + low), t_4),
@@ -267,7 +264,6 @@ pub fn quarter_turns_short_f32x16(x: F32x16) -> (U32x16, F32x16) {
     (t_5, t_6)
 }
 
-#[inline(always)]
 pub fn quarter_turns_short_f64x8(x: F64x8) -> (U64x8, F64x8) {
     let first = F64x8::splat(-1.5707963267948966);
     let second = F64x8::splat(-6.123233995736766e-17);
@@ -287,7 +283,7 @@ pub fn quarter_turns_short_f64x8(x: F64x8) -> (U64x8, F64x8) {
     );
     let (t_5, t_6) = if op::any_bool_x8(t) {
         cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x8::<true>(black_box(x)) };
+        let (k, high, low) = quarter_turns_huge_x8::<true>(black_box(x));
         (op::select_u64x8(t, k, t_2), op::select_f64x8(t, high + low, t_4))
     } else {
         (t_2, t_4)
@@ -295,7 +291,6 @@ pub fn quarter_turns_short_f64x8(x: F64x8) -> (U64x8, F64x8) {
     (t_5, t_6)
 }
 
-#[inline(always)]
 pub fn quarter_turns_short_f64x16(x: F64x16) -> (U64x16, F64x16) {
     let first = F64x16::splat(-1.5707963267948966);
     let second = F64x16::splat(-6.123233995736766e-17);
@@ -315,7 +310,7 @@ pub fn quarter_turns_short_f64x16(x: F64x16) -> (U64x16, F64x16) {
     );
     let (t_5, t_6) = if op::any_bool_x16(t) {
         cold();
-        let (k, high, low) = unsafe { quarter_turns_huge_x16::<true>(black_box(x)) };
+        let (k, high, low) = quarter_turns_huge_x16::<true>(black_box(x));
         (op::select_u64x16(t, k, t_2), op::select_f64x16(t, high + low, t_4))
     } else {
         (t_2, t_4)
@@ -324,12 +319,11 @@ pub fn quarter_turns_short_f64x16(x: F64x16) -> (U64x16, F64x16) {
 }
 
 /// The j-th 64 bits of 2/π, where word 0 is its integer part.
-#[inline(always)]
 pub fn two_over_pi_word_x8(j: U64x8) -> U64x8 {
     op::two_over_pi_word_table1_u64_x8(op::bitcast_i64_u64x8(j))
 }
 
-#[inline(always)]
 pub fn two_over_pi_word_x16(j: U64x16) -> U64x16 {
     op::two_over_pi_word_table1_u64_x16(op::bitcast_i64_u64x16(j))
+}
 }

@@ -2,173 +2,6 @@
 
 use super::*;
 
-#[inline(always)]
-pub fn cbrt_normal_f32x16(x: F32x16) -> F32x16 {
-    // w is |x|^(-2/3), with a relative error ε.
-    let two_thirds = (op::bitcast_u32_f32x16(op::fabs_f32x16(x)) >> U32x16::splat(16))
-        * U32x16::splat(43691);
-    let seed = op::bitcast_f32_u32x16(U32x16::splat(0x69caaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f32x16(y * seed, y, F32x16::splat(-1.0));
-    let p = op::fma_f32x16(F32x16::splat(-0.33318645), e, F32x16::splat(0.99999285));
-    let p_2 = op::fma_f32x16(F32x16::splat(-0.18876313), e, F32x16::splat(0.22498164));
-    let e2 = e * e;
-    let w = seed * op::fma_f32x16(p_2, e2, p);
-    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
-    let y_2 = x * w;
-    let (square, square_error) = two_product_f32x16(y_2, y_2);
-    let rough = op::fma_f32x16(-square, y_2, x);
-    let residual = op::fma_f32x16(-square_error, y_2, rough);
-    op::fma_f32x16(residual, w * F32x16::splat(0.33333334), y_2)
-}
-
-#[inline(always)]
-pub fn cbrt_normal_f64x8(x: F64x8) -> F64x8 {
-    let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
-        * U64x8::splat(0xaaaaaaab);
-    let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f64x8(y * seed, y, F64x8::splat(-1.0));
-    let p = op::fma_f64x8(
-        F64x8::splat(-0.3333333936249295),
-        e,
-        F64x8::splat(0.9999999977940087),
-    );
-    let p_2 = op::fma_f64x8(
-        F64x8::splat(-0.17281454287800485),
-        e,
-        F64x8::splat(0.22222482284384606),
-    );
-    let p_3 = op::fma_f64x8(
-        F64x8::splat(-0.12770168108309957),
-        e,
-        F64x8::splat(0.1435871842066758),
-    );
-    let e2 = e * e;
-    let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
-    let p_5 = op::fma_f64x8(p_4, e2, p_2);
-    let w = seed * op::fma_f64x8(p_5, e2, p);
-    let y_2 = x * w;
-    let (square, square_error) = two_product_f64x8(y_2, y_2);
-    let rough = op::fma_f64x8(-square, y_2, x);
-    let residual = op::fma_f64x8(-square_error, y_2, rough);
-    op::fma_f64x8(residual, w * F64x8::splat(0.3333333333333333), y_2)
-}
-
-#[inline(always)]
-pub fn cbrt_normal_f64x16(x: F64x16) -> F64x16 {
-    let two_thirds = (op::bitcast_u64_f64x16(op::fabs_f64x16(x)) >> U64x16::splat(32))
-        * U64x16::splat(0xaaaaaaab);
-    let seed = op::bitcast_f64_u64x16(U64x16::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f64x16(y * seed, y, F64x16::splat(-1.0));
-    let p = op::fma_f64x16(
-        F64x16::splat(-0.3333333936249295),
-        e,
-        F64x16::splat(0.9999999977940087),
-    );
-    let p_2 = op::fma_f64x16(
-        F64x16::splat(-0.17281454287800485),
-        e,
-        F64x16::splat(0.22222482284384606),
-    );
-    let p_3 = op::fma_f64x16(
-        F64x16::splat(-0.12770168108309957),
-        e,
-        F64x16::splat(0.1435871842066758),
-    );
-    let e2 = e * e;
-    let p_4 = op::fma_f64x16(F64x16::splat(0.13097172880832167), e2, p_3);
-    let p_5 = op::fma_f64x16(p_4, e2, p_2);
-    let w = seed * op::fma_f64x16(p_5, e2, p);
-    let y_2 = x * w;
-    let (square, square_error) = two_product_f64x16(y_2, y_2);
-    let rough = op::fma_f64x16(-square, y_2, x);
-    let residual = op::fma_f64x16(-square_error, y_2, rough);
-    op::fma_f64x16(residual, w * F64x16::splat(0.3333333333333333), y_2)
-}
-
-#[inline(always)]
-pub fn cbrt_normal_fast_f32x16(x: F32x16) -> F32x16 {
-    let two_thirds = (op::bitcast_u32_f32x16(op::fabs_f32x16(x)) >> U32x16::splat(16))
-        * U32x16::splat(43691);
-    let seed = op::bitcast_f32_u32x16(U32x16::splat(0x69caaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f32x16(y * seed, y, F32x16::splat(-1.0));
-    let p = op::fma_f32x16(F32x16::splat(-0.33318645), e, F32x16::splat(0.99999285));
-    let p_2 = op::fma_f32x16(F32x16::splat(-0.18876313), e, F32x16::splat(0.22498164));
-    let e2 = e * e;
-    let w = seed * op::fma_f32x16(p_2, e2, p);
-    let y_2 = x * w;
-    let (square, _) = two_product_f32x16(y_2, y_2);
-    let rough = op::fma_f32x16(-square, y_2, x);
-    op::fma_f32x16(rough, w * F32x16::splat(0.33333334), y_2)
-}
-
-#[inline(always)]
-pub fn cbrt_normal_fast_f64x8(x: F64x8) -> F64x8 {
-    let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
-        * U64x8::splat(0xaaaaaaab);
-    let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f64x8(y * seed, y, F64x8::splat(-1.0));
-    let p = op::fma_f64x8(
-        F64x8::splat(-0.3333333936249295),
-        e,
-        F64x8::splat(0.9999999977940087),
-    );
-    let p_2 = op::fma_f64x8(
-        F64x8::splat(-0.17281454287800485),
-        e,
-        F64x8::splat(0.22222482284384606),
-    );
-    let p_3 = op::fma_f64x8(
-        F64x8::splat(-0.12770168108309957),
-        e,
-        F64x8::splat(0.1435871842066758),
-    );
-    let e2 = e * e;
-    let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
-    let p_5 = op::fma_f64x8(p_4, e2, p_2);
-    let w = seed * op::fma_f64x8(p_5, e2, p);
-    let y_2 = x * w;
-    let (square, _) = two_product_f64x8(y_2, y_2);
-    let rough = op::fma_f64x8(-square, y_2, x);
-    op::fma_f64x8(rough, w * F64x8::splat(0.3333333333333333), y_2)
-}
-
-#[inline(always)]
-pub fn cbrt_normal_fast_f64x16(x: F64x16) -> F64x16 {
-    let two_thirds = (op::bitcast_u64_f64x16(op::fabs_f64x16(x)) >> U64x16::splat(32))
-        * U64x16::splat(0xaaaaaaab);
-    let seed = op::bitcast_f64_u64x16(U64x16::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
-    let y = x * seed;
-    let e = op::fma_f64x16(y * seed, y, F64x16::splat(-1.0));
-    let p = op::fma_f64x16(
-        F64x16::splat(-0.3333333936249295),
-        e,
-        F64x16::splat(0.9999999977940087),
-    );
-    let p_2 = op::fma_f64x16(
-        F64x16::splat(-0.17281454287800485),
-        e,
-        F64x16::splat(0.22222482284384606),
-    );
-    let p_3 = op::fma_f64x16(
-        F64x16::splat(-0.12770168108309957),
-        e,
-        F64x16::splat(0.1435871842066758),
-    );
-    let e2 = e * e;
-    let p_4 = op::fma_f64x16(F64x16::splat(0.13097172880832167), e2, p_3);
-    let p_5 = op::fma_f64x16(p_4, e2, p_2);
-    let w = seed * op::fma_f64x16(p_5, e2, p);
-    let y_2 = x * w;
-    let (square, _) = two_product_f64x16(y_2, y_2);
-    let rough = op::fma_f64x16(-square, y_2, x);
-    op::fma_f64x16(rough, w * F64x16::splat(0.3333333333333333), y_2)
-}
-
 /// For tiny numbers, zeros, infinities and NaN.
 #[cold]
 #[inline(never)]
@@ -265,14 +98,174 @@ pub fn cbrt_special_fast_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
     t
 }
 
+inlined_functions! {
+pub fn cbrt_normal_f32x16(x: F32x16) -> F32x16 {
+    // w is |x|^(-2/3), with a relative error ε.
+    let two_thirds = (op::bitcast_u32_f32x16(op::fabs_f32x16(x)) >> U32x16::splat(16))
+        * U32x16::splat(43691);
+    let seed = op::bitcast_f32_u32x16(U32x16::splat(0x69caaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f32x16(y * seed, y, F32x16::splat(-1.0));
+    let p = op::fma_f32x16(F32x16::splat(-0.33318645), e, F32x16::splat(0.99999285));
+    let p_2 = op::fma_f32x16(F32x16::splat(-0.18876313), e, F32x16::splat(0.22498164));
+    let e2 = e * e;
+    let w = seed * op::fma_f32x16(p_2, e2, p);
+    // From y = x·w, the step y + (x - y³)·w/3 leaves 2ε². Without its error, the square costs 1/3 ULP.
+    let y_2 = x * w;
+    let (square, square_error) = two_product_f32x16(y_2, y_2);
+    let rough = op::fma_f32x16(-square, y_2, x);
+    let residual = op::fma_f32x16(-square_error, y_2, rough);
+    op::fma_f32x16(residual, w * F32x16::splat(0.33333334), y_2)
+}
+
+pub fn cbrt_normal_f64x8(x: F64x8) -> F64x8 {
+    let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
+        * U64x8::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x8(y * seed, y, F64x8::splat(-1.0));
+    let p = op::fma_f64x8(
+        F64x8::splat(-0.3333333936249295),
+        e,
+        F64x8::splat(0.9999999977940087),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(-0.17281454287800485),
+        e,
+        F64x8::splat(0.22222482284384606),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(-0.12770168108309957),
+        e,
+        F64x8::splat(0.1435871842066758),
+    );
+    let e2 = e * e;
+    let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x8(p_4, e2, p_2);
+    let w = seed * op::fma_f64x8(p_5, e2, p);
+    let y_2 = x * w;
+    let (square, square_error) = two_product_f64x8(y_2, y_2);
+    let rough = op::fma_f64x8(-square, y_2, x);
+    let residual = op::fma_f64x8(-square_error, y_2, rough);
+    op::fma_f64x8(residual, w * F64x8::splat(0.3333333333333333), y_2)
+}
+
+pub fn cbrt_normal_f64x16(x: F64x16) -> F64x16 {
+    let two_thirds = (op::bitcast_u64_f64x16(op::fabs_f64x16(x)) >> U64x16::splat(32))
+        * U64x16::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x16(U64x16::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x16(y * seed, y, F64x16::splat(-1.0));
+    let p = op::fma_f64x16(
+        F64x16::splat(-0.3333333936249295),
+        e,
+        F64x16::splat(0.9999999977940087),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(-0.17281454287800485),
+        e,
+        F64x16::splat(0.22222482284384606),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(-0.12770168108309957),
+        e,
+        F64x16::splat(0.1435871842066758),
+    );
+    let e2 = e * e;
+    let p_4 = op::fma_f64x16(F64x16::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x16(p_4, e2, p_2);
+    let w = seed * op::fma_f64x16(p_5, e2, p);
+    let y_2 = x * w;
+    let (square, square_error) = two_product_f64x16(y_2, y_2);
+    let rough = op::fma_f64x16(-square, y_2, x);
+    let residual = op::fma_f64x16(-square_error, y_2, rough);
+    op::fma_f64x16(residual, w * F64x16::splat(0.3333333333333333), y_2)
+}
+
+pub fn cbrt_normal_fast_f32x16(x: F32x16) -> F32x16 {
+    let two_thirds = (op::bitcast_u32_f32x16(op::fabs_f32x16(x)) >> U32x16::splat(16))
+        * U32x16::splat(43691);
+    let seed = op::bitcast_f32_u32x16(U32x16::splat(0x69caaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f32x16(y * seed, y, F32x16::splat(-1.0));
+    let p = op::fma_f32x16(F32x16::splat(-0.33318645), e, F32x16::splat(0.99999285));
+    let p_2 = op::fma_f32x16(F32x16::splat(-0.18876313), e, F32x16::splat(0.22498164));
+    let e2 = e * e;
+    let w = seed * op::fma_f32x16(p_2, e2, p);
+    let y_2 = x * w;
+    let (square, _) = two_product_f32x16(y_2, y_2);
+    let rough = op::fma_f32x16(-square, y_2, x);
+    op::fma_f32x16(rough, w * F32x16::splat(0.33333334), y_2)
+}
+
+pub fn cbrt_normal_fast_f64x8(x: F64x8) -> F64x8 {
+    let two_thirds = (op::bitcast_u64_f64x8(op::fabs_f64x8(x)) >> U64x8::splat(32))
+        * U64x8::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x8(U64x8::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x8(y * seed, y, F64x8::splat(-1.0));
+    let p = op::fma_f64x8(
+        F64x8::splat(-0.3333333936249295),
+        e,
+        F64x8::splat(0.9999999977940087),
+    );
+    let p_2 = op::fma_f64x8(
+        F64x8::splat(-0.17281454287800485),
+        e,
+        F64x8::splat(0.22222482284384606),
+    );
+    let p_3 = op::fma_f64x8(
+        F64x8::splat(-0.12770168108309957),
+        e,
+        F64x8::splat(0.1435871842066758),
+    );
+    let e2 = e * e;
+    let p_4 = op::fma_f64x8(F64x8::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x8(p_4, e2, p_2);
+    let w = seed * op::fma_f64x8(p_5, e2, p);
+    let y_2 = x * w;
+    let (square, _) = two_product_f64x8(y_2, y_2);
+    let rough = op::fma_f64x8(-square, y_2, x);
+    op::fma_f64x8(rough, w * F64x8::splat(0.3333333333333333), y_2)
+}
+
+pub fn cbrt_normal_fast_f64x16(x: F64x16) -> F64x16 {
+    let two_thirds = (op::bitcast_u64_f64x16(op::fabs_f64x16(x)) >> U64x16::splat(32))
+        * U64x16::splat(0xaaaaaaab);
+    let seed = op::bitcast_f64_u64x16(U64x16::splat(0x6a8eaaaaaaaaaaab) - two_thirds);
+    let y = x * seed;
+    let e = op::fma_f64x16(y * seed, y, F64x16::splat(-1.0));
+    let p = op::fma_f64x16(
+        F64x16::splat(-0.3333333936249295),
+        e,
+        F64x16::splat(0.9999999977940087),
+    );
+    let p_2 = op::fma_f64x16(
+        F64x16::splat(-0.17281454287800485),
+        e,
+        F64x16::splat(0.22222482284384606),
+    );
+    let p_3 = op::fma_f64x16(
+        F64x16::splat(-0.12770168108309957),
+        e,
+        F64x16::splat(0.1435871842066758),
+    );
+    let e2 = e * e;
+    let p_4 = op::fma_f64x16(F64x16::splat(0.13097172880832167), e2, p_3);
+    let p_5 = op::fma_f64x16(p_4, e2, p_2);
+    let w = seed * op::fma_f64x16(p_5, e2, p);
+    let y_2 = x * w;
+    let (square, _) = two_product_f64x16(y_2, y_2);
+    let rough = op::fma_f64x16(-square, y_2, x);
+    op::fma_f64x16(rough, w * F64x16::splat(0.3333333333333333), y_2)
+}
+
 #[cfg(feature = "half")]
 /// The cube root.
-#[inline(always)]
 pub fn cbrt_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cbrt_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn cbrt_f32x16(x: F32x16) -> F32x16 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u32_f32x16(op::fabs_f32x16(x));
@@ -280,14 +273,13 @@ pub fn cbrt_f32x16(x: F32x16) -> F32x16 {
     let t_2 = cbrt_normal_f32x16(x);
     let t_3 = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(t, unsafe { cbrt_special_f32x16::<true>(black_box(x)) }, t_2)
+        op::select_f32x16(t, cbrt_special_f32x16::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
     let size = op::bitcast_u64_f64x8(op::fabs_f64x8(x));
     let t = op::ge_u64x8(
@@ -297,14 +289,13 @@ pub fn cbrt_f64x8(x: F64x8) -> F64x8 {
     let t_2 = cbrt_normal_f64x8(x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(t, unsafe { cbrt_special_f64x8::<true>(black_box(x)) }, t_2)
+        op::select_f64x8(t, cbrt_special_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn cbrt_f64x16(x: F64x16) -> F64x16 {
     let size = op::bitcast_u64_f64x16(op::fabs_f64x16(x));
     let t = op::ge_u64x16(
@@ -314,7 +305,7 @@ pub fn cbrt_f64x16(x: F64x16) -> F64x16 {
     let t_2 = cbrt_normal_f64x16(x);
     let t_3 = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(t, unsafe { cbrt_special_f64x16::<true>(black_box(x)) }, t_2)
+        op::select_f64x16(t, cbrt_special_f64x16::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -322,12 +313,10 @@ pub fn cbrt_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cbrt_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cbrt_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn cbrt_fast_f32x16(x: F32x16) -> F32x16 {
     // Below this the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = op::bitcast_u32_f32x16(op::fabs_f32x16(x));
@@ -335,18 +324,13 @@ pub fn cbrt_fast_f32x16(x: F32x16) -> F32x16 {
     let t_2 = cbrt_normal_fast_f32x16(x);
     let t_3 = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(
-            t,
-            unsafe { cbrt_special_fast_f32x16::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f32x16(t, cbrt_special_fast_f32x16::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::bitcast_u64_f64x8(op::fabs_f64x8(x));
     let t = op::ge_u64x8(
@@ -356,18 +340,13 @@ pub fn cbrt_fast_f64x8(x: F64x8) -> F64x8 {
     let t_2 = cbrt_normal_fast_f64x8(x);
     let t_3 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { cbrt_special_fast_f64x8::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x8(t, cbrt_special_fast_f64x8::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
     t_3
 }
 
-#[inline(always)]
 pub fn cbrt_fast_f64x16(x: F64x16) -> F64x16 {
     let size = op::bitcast_u64_f64x16(op::fabs_f64x16(x));
     let t = op::ge_u64x16(
@@ -377,11 +356,7 @@ pub fn cbrt_fast_f64x16(x: F64x16) -> F64x16 {
     let t_2 = cbrt_normal_fast_f64x16(x);
     let t_3 = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(
-            t,
-            unsafe { cbrt_special_fast_f64x16::<true>(black_box(x)) },
-            t_2,
-        )
+        op::select_f64x16(t, cbrt_special_fast_f64x16::<true>(black_box(x)), t_2)
     } else {
         t_2
     };
@@ -389,12 +364,10 @@ pub fn cbrt_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cbrt_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(cbrt_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn cbrt_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = cbrt_fast_f64x16(op::cast_f64_f32x16(x));
     rounded_nan_f32x16(op::cast_f32_f64x16(y))
@@ -402,12 +375,10 @@ pub fn cbrt_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// 1 / sqrt(x).
-#[inline(always)]
 pub fn rsqrt_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(rsqrt_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn rsqrt_f32x16(x: F32x16) -> F32x16 {
     // The two roundings cost 1.5 ULP at most.
     let r = F32x16::splat(1.0) / op::sqrt_f32x16(x);
@@ -421,7 +392,6 @@ pub fn rsqrt_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
     let r = F64x8::splat(1.0) / op::sqrt_f64x8(x);
     let (root, root_error) = two_product_f64x8(x, r);
@@ -429,7 +399,6 @@ pub fn rsqrt_f64x8(x: F64x8) -> F64x8 {
     op::select_f64x8(op::eq_f64x8(e, e), op::fma_f64x8(F64x8::splat(0.5) * r, e, r), r)
 }
 
-#[inline(always)]
 pub fn rsqrt_f64x16(x: F64x16) -> F64x16 {
     let r = F64x16::splat(1.0) / op::sqrt_f64x16(x);
     let (root, root_error) = two_product_f64x16(x, r);
@@ -442,37 +411,31 @@ pub fn rsqrt_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn rsqrt_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(rsqrt_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn rsqrt_fast_f32x16(x: F32x16) -> F32x16 {
     // The two roundings cost 1.5 ULP at most.
     let r = F32x16::splat(1.0) / op::sqrt_f32x16(x);
     r
 }
 
-#[inline(always)]
 pub fn rsqrt_fast_f64x8(x: F64x8) -> F64x8 {
     let r = F64x8::splat(1.0) / op::sqrt_f64x8(x);
     r
 }
 
-#[inline(always)]
 pub fn rsqrt_fast_f64x16(x: F64x16) -> F64x16 {
     let r = F64x16::splat(1.0) / op::sqrt_f64x16(x);
     r
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn rsqrt_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(rsqrt_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn rsqrt_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = rsqrt_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -525,4 +488,5 @@ pub fn rsqrt_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

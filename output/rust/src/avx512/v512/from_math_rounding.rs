@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
-#[inline(always)]
 pub fn fract_f16x16(x: F16x16) -> (F16x16, F16x16) {
     let whole = op::floor_f16x16(x);
     // For a small negative x the difference rounds to 1. NaN stays NaN.
@@ -24,7 +24,6 @@ pub fn fract_f16x16(x: F16x16) -> (F16x16, F16x16) {
     (op::select_f16x16(is_zero | is_infinite, op::copysign_f16x16(part, x), part), whole)
 }
 
-#[inline(always)]
 pub fn fract_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let whole = op::floor_f32x16(x);
     let part = op::select_f32x16(
@@ -37,7 +36,6 @@ pub fn fract_f32x16(x: F32x16) -> (F32x16, F32x16) {
     (op::select_f32x16(is_zero | is_infinite, op::copysign_f32x16(part, x), part), whole)
 }
 
-#[inline(always)]
 pub fn fract_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let whole = op::floor_f64x8(x);
     let part = op::select_f64x8(
@@ -51,7 +49,6 @@ pub fn fract_f64x8(x: F64x8) -> (F64x8, F64x8) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn fract_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
     let whole = op::floor_f16x16(x);
     let t = op::cast_f32_f16x16(x);
@@ -70,7 +67,6 @@ pub fn fract_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
     (rounded_nan_f16x16(y), rounded_nan_f16x16(whole))
 }
 
-#[inline(always)]
 pub fn fract_rounded_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let whole = op::floor_f32x16(x);
     let part = op::select_f32x16(
@@ -86,7 +82,6 @@ pub fn fract_rounded_f32x16(x: F32x16) -> (F32x16, F32x16) {
 
 #[cfg(feature = "half")]
 /// The fraction and the integer part of x, both with its sign.
-#[inline(always)]
 pub fn modf_f16x16(x: F16x16) -> (F16x16, F16x16) {
     let whole = op::trunc_f16x16(x);
     // The test keeps ∞ from being subtracted from itself.
@@ -105,7 +100,6 @@ pub fn modf_f16x16(x: F16x16) -> (F16x16, F16x16) {
     )
 }
 
-#[inline(always)]
 pub fn modf_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let whole = op::trunc_f32x16(x);
     (
@@ -117,7 +111,6 @@ pub fn modf_f32x16(x: F32x16) -> (F32x16, F32x16) {
     )
 }
 
-#[inline(always)]
 pub fn modf_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let whole = op::trunc_f64x8(x);
     (
@@ -130,7 +123,6 @@ pub fn modf_f64x8(x: F64x8) -> (F64x8, F64x8) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn modf_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
     let whole = op::trunc_f16x16(x);
     let t = op::cast_f32_f16x16(x);
@@ -146,7 +138,6 @@ pub fn modf_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
     (rounded_nan_f16x16(y), rounded_nan_f16x16(whole))
 }
 
-#[inline(always)]
 pub fn modf_rounded_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let whole = op::trunc_f32x16(x);
     let y = op::copysign_f32x16(
@@ -158,7 +149,6 @@ pub fn modf_rounded_f32x16(x: F32x16) -> (F32x16, F32x16) {
 
 #[cfg(feature = "half")]
 /// The nearest integer, ties away from zero.
-#[inline(always)]
 pub fn round_f16x16(x: F16x16) -> F16x16 {
     // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
     let t = op::trunc_f16x16(
@@ -172,18 +162,15 @@ pub fn round_f16x16(x: F16x16) -> F16x16 {
     t
 }
 
-#[inline(always)]
 pub fn round_f32x16(x: F32x16) -> F32x16 {
     op::trunc_f32x16(x + op::copysign_f32x16(F32x16::splat(0.49999997), x))
 }
 
-#[inline(always)]
 pub fn round_f64x8(x: F64x8) -> F64x8 {
     op::trunc_f64x8(x + op::copysign_f64x8(F64x8::splat(0.49999999999999994), x))
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn round_rounded_f16x16(x: F16x16) -> F16x16 {
     let y = op::trunc_f16x16(
         op::cast_f16_f32x16(
@@ -196,8 +183,8 @@ pub fn round_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_nan_f16x16(y)
 }
 
-#[inline(always)]
 pub fn round_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = op::trunc_f32x16(x + op::copysign_f32x16(F32x16::splat(0.49999997), x));
     rounded_nan_f32x16(y)
+}
 }

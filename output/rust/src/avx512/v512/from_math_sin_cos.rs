@@ -2,8 +2,186 @@
 
 use super::*;
 
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase0_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
+    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+    let (quarters, high, low) = quarter_turns_huge_x16::<
+        true,
+    >(black_box(op::cast_f64_f32x16(op::fabs_f32x16(x))));
+    let k = quarters + U64x16::splat(0);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x16(
+        op::select_f64x16(
+            op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
+            r,
+            F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x16(
+        op::bitcast_u32_f32x16(sin_size_f32x16(r_2))
+            ^ (op::bitcast_u32_f32x16(r_2) & U32x16::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x16(t)
+        ^ (op::bitcast_u32_f32x16(
+            op::bitcast_f32_u32x16(op::cast_u32_u64x16(k) << U32x16::splat(30)),
+        ) & U32x16::splat(0x80000000));
+    let y = op::bitcast_f32_u32x16(t_2);
+    op::bitcast_f32_u32x16(
+        op::bitcast_u32_f32x16(y)
+            ^ (op::bitcast_u32_f32x16(x) & U32x16::splat(0x80000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase0_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let (quarters, high, low) = quarter_turns_huge_x8::<
+        true,
+    >(black_box(op::fabs_f64x8(x)));
+    let k = quarters + U64x8::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x8(
+        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+        r,
+        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+    );
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
+            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x8(t)
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
+            & U64x8::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x8(t_2);
+    op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(y)
+            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase0_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
+    let (quarters, high, low) = quarter_turns_huge_x16::<
+        true,
+    >(black_box(op::fabs_f64x16(x)));
+    let k = quarters + U64x16::splat(0);
+    let r = high + low;
+    let r_2 = op::select_f64x16(
+        op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
+        r,
+        F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
+    );
+    let t = op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(sin_size_f64x16(r_2))
+            ^ (op::bitcast_u64_f64x16(r_2) & U64x16::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x16(t)
+        ^ (op::bitcast_u64_f64x16(op::bitcast_f64_u64x16(k << U64x16::splat(62)))
+            & U64x16::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x16(t_2);
+    op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(y)
+            ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
+    )
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase1_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
+    let (quarters, high, low) = quarter_turns_huge_x16::<
+        true,
+    >(black_box(op::cast_f64_f32x16(op::fabs_f32x16(x))));
+    let k = quarters + U64x16::splat(1);
+    let r = high + low;
+    let r_2 = op::cast_f32_f64x16(
+        op::select_f64x16(
+            op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
+            r,
+            F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
+        ),
+    );
+    let t = op::bitcast_f32_u32x16(
+        op::bitcast_u32_f32x16(sin_size_f32x16(r_2))
+            ^ (op::bitcast_u32_f32x16(r_2) & U32x16::splat(0x80000000)),
+    );
+    let t_2 = op::bitcast_u32_f32x16(t)
+        ^ (op::bitcast_u32_f32x16(
+            op::bitcast_f32_u32x16(op::cast_u32_u64x16(k) << U32x16::splat(30)),
+        ) & U32x16::splat(0x80000000));
+    let y = op::bitcast_f32_u32x16(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase1_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
+    let (quarters, high, low) = quarter_turns_huge_x8::<
+        true,
+    >(black_box(op::fabs_f64x8(x)));
+    let k = quarters + U64x8::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x8(
+        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
+        r,
+        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
+    );
+    let t = op::bitcast_f64_u64x8(
+        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
+            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x8(t)
+        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
+            & U64x8::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x8(t_2);
+    y
+}
+
+#[cold]
+#[inline(never)]
+#[target_feature(
+    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
+)]
+pub fn sin_of_huge_phase1_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
+    let (quarters, high, low) = quarter_turns_huge_x16::<
+        true,
+    >(black_box(op::fabs_f64x16(x)));
+    let k = quarters + U64x16::splat(1);
+    let r = high + low;
+    let r_2 = op::select_f64x16(
+        op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
+        r,
+        F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
+    );
+    let t = op::bitcast_f64_u64x16(
+        op::bitcast_u64_f64x16(sin_size_f64x16(r_2))
+            ^ (op::bitcast_u64_f64x16(r_2) & U64x16::splat(0x8000000000000000)),
+    );
+    let t_2 = op::bitcast_u64_f64x16(t)
+        ^ (op::bitcast_u64_f64x16(op::bitcast_f64_u64x16(k << U64x16::splat(62)))
+            & U64x16::splat(0x8000000000000000));
+    let y = op::bitcast_f64_u64x16(t_2);
+    y
+}
+
+inlined_functions! {
 /// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
-#[inline(always)]
 pub fn sin_by_half_turns_phase0_f32x16(x: F32x16) -> F32x16 {
     let first = F32x16::splat(-3.1415927);
     let second = F32x16::splat(8.742278e-8);
@@ -29,18 +207,13 @@ pub fn sin_by_half_turns_phase0_f32x16(x: F32x16) -> F32x16 {
     let t_4 = op::bitcast_f32_u32x16(t_3);
     let t_5 = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(
-            t,
-            unsafe { sin_of_huge_phase0_f32x16::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f32x16(t, sin_of_huge_phase0_f32x16::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-3.141592653589793);
     let second = F64x8::splat(-1.2246467991473532e-16);
@@ -66,18 +239,13 @@ pub fn sin_by_half_turns_phase0_f64x8(x: F64x8) -> F64x8 {
     let t_4 = op::bitcast_f64_u64x8(t_3);
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { sin_of_huge_phase0_f64x8::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x8(t, sin_of_huge_phase0_f64x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase0_f64x16(x: F64x16) -> F64x16 {
     let first = F64x16::splat(-3.141592653589793);
     let second = F64x16::splat(-1.2246467991473532e-16);
@@ -103,18 +271,13 @@ pub fn sin_by_half_turns_phase0_f64x16(x: F64x16) -> F64x16 {
     let t_4 = op::bitcast_f64_u64x16(t_3);
     let t_5 = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(
-            t,
-            unsafe { sin_of_huge_phase0_f64x16::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x16(t, sin_of_huge_phase0_f64x16::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase1_f32x16(x: F32x16) -> F32x16 {
     let first = F32x16::splat(-3.1415927);
     let second = F32x16::splat(8.742278e-8);
@@ -140,18 +303,13 @@ pub fn sin_by_half_turns_phase1_f32x16(x: F32x16) -> F32x16 {
     let t_4 = op::bitcast_f32_u32x16(t_3);
     let t_5 = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(
-            t,
-            unsafe { sin_of_huge_phase1_f32x16::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f32x16(t, sin_of_huge_phase1_f32x16::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-3.141592653589793);
     let second = F64x8::splat(-1.2246467991473532e-16);
@@ -180,18 +338,13 @@ pub fn sin_by_half_turns_phase1_f64x8(x: F64x8) -> F64x8 {
     let t_4 = op::bitcast_f64_u64x8(t_3);
     let t_5 = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { sin_of_huge_phase1_f64x8::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x8(t, sin_of_huge_phase1_f64x8::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
     t_5
 }
 
-#[inline(always)]
 pub fn sin_by_half_turns_phase1_f64x16(x: F64x16) -> F64x16 {
     let first = F64x16::splat(-3.141592653589793);
     let second = F64x16::splat(-1.2246467991473532e-16);
@@ -220,11 +373,7 @@ pub fn sin_by_half_turns_phase1_f64x16(x: F64x16) -> F64x16 {
     let t_4 = op::bitcast_f64_u64x16(t_3);
     let t_5 = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(
-            t,
-            unsafe { sin_of_huge_phase1_f64x16::<true>(black_box(x)) },
-            t_4,
-        )
+        op::select_f64x16(t, sin_of_huge_phase1_f64x16::<true>(black_box(x)), t_4)
     } else {
         t_4
     };
@@ -232,7 +381,6 @@ pub fn sin_by_half_turns_phase1_f64x16(x: F64x16) -> F64x16 {
 }
 
 /// The sine and cosine of a double word of about π/4 at most.
-#[inline(always)]
 pub fn sin_cos_reduced_f32x16(r0: F32x16, r1: F32x16) -> (F32x16, F32x16) {
     let z = r0 * r0;
     let p = op::fma_f32x16(
@@ -259,7 +407,6 @@ pub fn sin_cos_reduced_f32x16(r0: F32x16, r1: F32x16) -> (F32x16, F32x16) {
     )
 }
 
-#[inline(always)]
 pub fn sin_cos_reduced_f64x8(r0: F64x8, r1: F64x8) -> (F64x8, F64x8) {
     let z = r0 * r0;
     let p = op::fma_f64x8(
@@ -290,7 +437,6 @@ pub fn sin_cos_reduced_f64x8(r0: F64x8, r1: F64x8) -> (F64x8, F64x8) {
     )
 }
 
-#[inline(always)]
 pub fn sin_cos_reduced_f64x16(r0: F64x16, r1: F64x16) -> (F64x16, F64x16) {
     let z = r0 * r0;
     let p = op::fma_f64x16(
@@ -322,7 +468,6 @@ pub fn sin_cos_reduced_f64x16(r0: F64x16, r1: F64x16) -> (F64x16, F64x16) {
 }
 
 /// The sine and cosine of one word of about π/4 at most.
-#[inline(always)]
 pub fn sin_cos_short_f32x16(r: F32x16) -> (F32x16, F32x16) {
     let z = r * r;
     let p = op::fma_f32x16(F32x16::splat(-0.00019506855), z, F32x16::splat(0.008332102));
@@ -336,7 +481,6 @@ pub fn sin_cos_short_f32x16(r: F32x16) -> (F32x16, F32x16) {
     (op::fma_f32x16(r * z, s, r), op::fma_f32x16(z, c, F32x16::splat(1.0)))
 }
 
-#[inline(always)]
 pub fn sin_cos_short_f64x8(r: F64x8) -> (F64x8, F64x8) {
     let z = r * r;
     let p = op::fma_f64x8(
@@ -360,7 +504,6 @@ pub fn sin_cos_short_f64x8(r: F64x8) -> (F64x8, F64x8) {
     (op::fma_f64x8(r * z, s, r), op::fma_f64x8(z, c, F64x8::splat(1.0)))
 }
 
-#[inline(always)]
 pub fn sin_cos_short_f64x16(r: F64x16) -> (F64x16, F64x16) {
     let z = r * r;
     let p = op::fma_f64x16(
@@ -384,190 +527,7 @@ pub fn sin_cos_short_f64x16(r: F64x16) -> (F64x16, F64x16) {
     (op::fma_f64x16(r * z, s, r), op::fma_f64x16(z, c, F64x16::splat(1.0)))
 }
 
-#[cold]
-#[inline(never)]
-#[target_feature(
-    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
-)]
-pub fn sin_of_huge_phase0_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
-    // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x16::<
-            true,
-        >(black_box(op::cast_f64_f32x16(op::fabs_f32x16(x))))
-    };
-    let k = quarters + U64x16::splat(0);
-    let r = high + low;
-    let r_2 = op::cast_f32_f64x16(
-        op::select_f64x16(
-            op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
-            r,
-            F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
-        ),
-    );
-    let t = op::bitcast_f32_u32x16(
-        op::bitcast_u32_f32x16(sin_size_f32x16(r_2))
-            ^ (op::bitcast_u32_f32x16(r_2) & U32x16::splat(0x80000000)),
-    );
-    let t_2 = op::bitcast_u32_f32x16(t)
-        ^ (op::bitcast_u32_f32x16(
-            op::bitcast_f32_u32x16(op::cast_u32_u64x16(k) << U32x16::splat(30)),
-        ) & U32x16::splat(0x80000000));
-    let y = op::bitcast_f32_u32x16(t_2);
-    op::bitcast_f32_u32x16(
-        op::bitcast_u32_f32x16(y)
-            ^ (op::bitcast_u32_f32x16(x) & U32x16::splat(0x80000000)),
-    )
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(
-    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
-)]
-pub fn sin_of_huge_phase0_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
-    };
-    let k = quarters + U64x8::splat(0);
-    let r = high + low;
-    let r_2 = op::select_f64x8(
-        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
-        r,
-        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
-    );
-    let t = op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
-            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x8(t)
-        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
-            & U64x8::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x8(t_2);
-    op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(y)
-            ^ (op::bitcast_u64_f64x8(x) & U64x8::splat(0x8000000000000000)),
-    )
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(
-    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
-)]
-pub fn sin_of_huge_phase0_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x16::<true>(black_box(op::fabs_f64x16(x)))
-    };
-    let k = quarters + U64x16::splat(0);
-    let r = high + low;
-    let r_2 = op::select_f64x16(
-        op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
-        r,
-        F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
-    );
-    let t = op::bitcast_f64_u64x16(
-        op::bitcast_u64_f64x16(sin_size_f64x16(r_2))
-            ^ (op::bitcast_u64_f64x16(r_2) & U64x16::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x16(t)
-        ^ (op::bitcast_u64_f64x16(op::bitcast_f64_u64x16(k << U64x16::splat(62)))
-            & U64x16::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x16(t_2);
-    op::bitcast_f64_u64x16(
-        op::bitcast_u64_f64x16(y)
-            ^ (op::bitcast_u64_f64x16(x) & U64x16::splat(0x8000000000000000)),
-    )
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(
-    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
-)]
-pub fn sin_of_huge_phase1_f32x16<const LAZY: bool>(x: F32x16) -> F32x16 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x16::<
-            true,
-        >(black_box(op::cast_f64_f32x16(op::fabs_f32x16(x))))
-    };
-    let k = quarters + U64x16::splat(1);
-    let r = high + low;
-    let r_2 = op::cast_f32_f64x16(
-        op::select_f64x16(
-            op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
-            r,
-            F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
-        ),
-    );
-    let t = op::bitcast_f32_u32x16(
-        op::bitcast_u32_f32x16(sin_size_f32x16(r_2))
-            ^ (op::bitcast_u32_f32x16(r_2) & U32x16::splat(0x80000000)),
-    );
-    let t_2 = op::bitcast_u32_f32x16(t)
-        ^ (op::bitcast_u32_f32x16(
-            op::bitcast_f32_u32x16(op::cast_u32_u64x16(k) << U32x16::splat(30)),
-        ) & U32x16::splat(0x80000000));
-    let y = op::bitcast_f32_u32x16(t_2);
-    y
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(
-    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
-)]
-pub fn sin_of_huge_phase1_f64x8<const LAZY: bool>(x: F64x8) -> F64x8 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x8::<true>(black_box(op::fabs_f64x8(x)))
-    };
-    let k = quarters + U64x8::splat(1);
-    let r = high + low;
-    let r_2 = op::select_f64x8(
-        op::eq_u64x8(k & U64x8::splat(1), U64x8::splat(0)),
-        r,
-        F64x8::splat(1.5707963267948966) - op::fabs_f64x8(r),
-    );
-    let t = op::bitcast_f64_u64x8(
-        op::bitcast_u64_f64x8(sin_size_f64x8(r_2))
-            ^ (op::bitcast_u64_f64x8(r_2) & U64x8::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x8(t)
-        ^ (op::bitcast_u64_f64x8(op::bitcast_f64_u64x8(k << U64x8::splat(62)))
-            & U64x8::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x8(t_2);
-    y
-}
-
-#[cold]
-#[inline(never)]
-#[target_feature(
-    enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
-)]
-pub fn sin_of_huge_phase1_f64x16<const LAZY: bool>(x: F64x16) -> F64x16 {
-    let (quarters, high, low) = unsafe {
-        quarter_turns_huge_x16::<true>(black_box(op::fabs_f64x16(x)))
-    };
-    let k = quarters + U64x16::splat(1);
-    let r = high + low;
-    let r_2 = op::select_f64x16(
-        op::eq_u64x16(k & U64x16::splat(1), U64x16::splat(0)),
-        r,
-        F64x16::splat(1.5707963267948966) - op::fabs_f64x16(r),
-    );
-    let t = op::bitcast_f64_u64x16(
-        op::bitcast_u64_f64x16(sin_size_f64x16(r_2))
-            ^ (op::bitcast_u64_f64x16(r_2) & U64x16::splat(0x8000000000000000)),
-    );
-    let t_2 = op::bitcast_u64_f64x16(t)
-        ^ (op::bitcast_u64_f64x16(op::bitcast_f64_u64x16(k << U64x16::splat(62)))
-            & U64x16::splat(0x8000000000000000));
-    let y = op::bitcast_f64_u64x16(t_2);
-    y
-}
-
 /// sin(k·π/2 + r), from the sine and cosine of r.
-#[inline(always)]
 pub fn sin_of_turns_f32x16(k: U32x16, both0: F32x16, both1: F32x16) -> F32x16 {
     let t = op::bitcast_u32_f32x16(
         op::select_f32x16(
@@ -581,7 +541,6 @@ pub fn sin_of_turns_f32x16(k: U32x16, both0: F32x16, both1: F32x16) -> F32x16 {
     op::bitcast_f32_u32x16(t)
 }
 
-#[inline(always)]
 pub fn sin_of_turns_f64x8(k: U64x8, both0: F64x8, both1: F64x8) -> F64x8 {
     let t = op::bitcast_u64_f64x8(
         op::select_f64x8(
@@ -595,7 +554,6 @@ pub fn sin_of_turns_f64x8(k: U64x8, both0: F64x8, both1: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(t)
 }
 
-#[inline(always)]
 pub fn sin_of_turns_f64x16(k: U64x16, both0: F64x16, both1: F64x16) -> F64x16 {
     let t = op::bitcast_u64_f64x16(
         op::select_f64x16(
@@ -610,7 +568,6 @@ pub fn sin_of_turns_f64x16(k: U64x16, both0: F64x16, both1: F64x16) -> F64x16 {
 }
 
 /// \|sin r\| for an r of about π/2 at most. Rounding must not carry it past 1.
-#[inline(always)]
 pub fn sin_size_f32x16(r: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(r);
     let z = r * r;
@@ -620,7 +577,6 @@ pub fn sin_size_f32x16(r: F32x16) -> F32x16 {
     op::min_f32x16(F32x16::splat(1.0), op::fma_f32x16(a * z, s, a))
 }
 
-#[inline(always)]
 pub fn sin_size_f64x8(r: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(r);
     let z = r * r;
@@ -638,7 +594,6 @@ pub fn sin_size_f64x8(r: F64x8) -> F64x8 {
     op::min_f64x8(F64x8::splat(1.0), op::fma_f64x8(a * z, s, a))
 }
 
-#[inline(always)]
 pub fn sin_size_f64x16(r: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(r);
     let z = r * r;
@@ -658,26 +613,22 @@ pub fn sin_size_f64x16(r: F64x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// The cosine of x radians.
-#[inline(always)]
 pub fn cos_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cos_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn cos_f32x16(x: F32x16) -> F32x16 {
     let (k, r0, r1) = quarter_turns_f32x16(op::fabs_f32x16(x));
     let (t, t_2) = sin_cos_reduced_f32x16(r0, r1);
     sin_of_turns_f32x16(k + U32x16::splat(1), t, t_2)
 }
 
-#[inline(always)]
 pub fn cos_f64x8(x: F64x8) -> F64x8 {
     let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
     let (t, t_2) = sin_cos_reduced_f64x8(r0, r1);
     sin_of_turns_f64x8(k + U64x8::splat(1), t, t_2)
 }
 
-#[inline(always)]
 pub fn cos_f64x16(x: F64x16) -> F64x16 {
     let (k, r0, r1) = quarter_turns_f64x16(op::fabs_f64x16(x));
     let (t, t_2) = sin_cos_reduced_f64x16(r0, r1);
@@ -685,33 +636,27 @@ pub fn cos_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cos_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cos_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn cos_fast_f32x16(x: F32x16) -> F32x16 {
     sin_by_half_turns_phase1_f32x16(x)
 }
 
-#[inline(always)]
 pub fn cos_fast_f64x8(x: F64x8) -> F64x8 {
     sin_by_half_turns_phase1_f64x8(x)
 }
 
-#[inline(always)]
 pub fn cos_fast_f64x16(x: F64x16) -> F64x16 {
     sin_by_half_turns_phase1_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cos_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(cos_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn cos_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = cos_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -768,12 +713,10 @@ pub fn cos_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// The sine of x radians.
-#[inline(always)]
 pub fn sin_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sin_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn sin_f32x16(x: F32x16) -> F32x16 {
     let (k, r0, r1) = quarter_turns_f32x16(op::fabs_f32x16(x));
     let (t, t_2) = sin_cos_reduced_f32x16(r0, r1);
@@ -784,7 +727,6 @@ pub fn sin_f32x16(x: F32x16) -> F32x16 {
     t_3
 }
 
-#[inline(always)]
 pub fn sin_f64x8(x: F64x8) -> F64x8 {
     let (k, r0, r1) = quarter_turns_f64x8(op::fabs_f64x8(x));
     let (t, t_2) = sin_cos_reduced_f64x8(r0, r1);
@@ -795,7 +737,6 @@ pub fn sin_f64x8(x: F64x8) -> F64x8 {
     t_3
 }
 
-#[inline(always)]
 pub fn sin_f64x16(x: F64x16) -> F64x16 {
     let (k, r0, r1) = quarter_turns_f64x16(op::fabs_f64x16(x));
     let (t, t_2) = sin_cos_reduced_f64x16(r0, r1);
@@ -807,33 +748,27 @@ pub fn sin_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sin_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sin_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn sin_fast_f32x16(x: F32x16) -> F32x16 {
     sin_by_half_turns_phase0_f32x16(x)
 }
 
-#[inline(always)]
 pub fn sin_fast_f64x8(x: F64x8) -> F64x8 {
     sin_by_half_turns_phase0_f64x8(x)
 }
 
-#[inline(always)]
 pub fn sin_fast_f64x16(x: F64x16) -> F64x16 {
     sin_by_half_turns_phase0_f64x16(x)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sin_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(sin_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn sin_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = sin_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -890,13 +825,11 @@ pub fn sin_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// The sine and the cosine of x radians.
-#[inline(always)]
 pub fn sincos_f16x16(x: F16x16) -> (F16x16, F16x16) {
     let (t, t_2) = sincos_f32x16(op::cast_f32_f16x16(x));
     (op::cast_f16_f32x16(t), op::cast_f16_f32x16(t_2))
 }
 
-#[inline(always)]
 pub fn sincos_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let size = op::fabs_f32x16(x);
     let (k, r0, r1) = quarter_turns_f32x16(size);
@@ -908,7 +841,6 @@ pub fn sincos_f32x16(x: F32x16) -> (F32x16, F32x16) {
     (t, sin_of_turns_f32x16(k + U32x16::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let size = op::fabs_f64x8(x);
     let (k, r0, r1) = quarter_turns_f64x8(size);
@@ -920,7 +852,6 @@ pub fn sincos_f64x8(x: F64x8) -> (F64x8, F64x8) {
     (t, sin_of_turns_f64x8(k + U64x8::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_f64x16(x: F64x16) -> (F64x16, F64x16) {
     let size = op::fabs_f64x16(x);
     let (k, r0, r1) = quarter_turns_f64x16(size);
@@ -933,13 +864,11 @@ pub fn sincos_f64x16(x: F64x16) -> (F64x16, F64x16) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sincos_fast_f16x16(x: F16x16) -> (F16x16, F16x16) {
     let (t, t_2) = sincos_fast_f32x16(op::cast_f32_f16x16(x));
     (op::cast_f16_f32x16(t), op::cast_f16_f32x16(t_2))
 }
 
-#[inline(always)]
 pub fn sincos_fast_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let size = op::fabs_f32x16(x);
     let (k, r) = quarter_turns_short_f32x16(size);
@@ -951,7 +880,6 @@ pub fn sincos_fast_f32x16(x: F32x16) -> (F32x16, F32x16) {
     (t, sin_of_turns_f32x16(k + U32x16::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_fast_f64x8(x: F64x8) -> (F64x8, F64x8) {
     let size = op::fabs_f64x8(x);
     let (k, r) = quarter_turns_short_f64x8(size);
@@ -963,7 +891,6 @@ pub fn sincos_fast_f64x8(x: F64x8) -> (F64x8, F64x8) {
     (t, sin_of_turns_f64x8(k + U64x8::splat(1), both0, both1))
 }
 
-#[inline(always)]
 pub fn sincos_fast_f64x16(x: F64x16) -> (F64x16, F64x16) {
     let size = op::fabs_f64x16(x);
     let (k, r) = quarter_turns_short_f64x16(size);
@@ -976,13 +903,11 @@ pub fn sincos_fast_f64x16(x: F64x16) -> (F64x16, F64x16) {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sincos_rounded_f16x16(x: F16x16) -> (F16x16, F16x16) {
     let (t, t_2) = sincos_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x)));
     (rounded_half_x16(t), rounded_half_x16(t_2))
 }
 
-#[inline(always)]
 pub fn sincos_rounded_f32x16(x: F32x16) -> (F32x16, F32x16) {
     let (y, y_2) = sincos_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -1086,4 +1011,5 @@ pub fn sincos_rounded_f32x16(x: F32x16) -> (F32x16, F32x16) {
         outer_2
     };
     (t_8, t_16)
+}
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// The last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
-#[inline(always)]
 pub fn nearest_half_f32x16(x: F32x16) -> (U32x16, F32x16) {
     let u = op::fma_f32x16(
         op::rint_f32x16(x * F32x16::splat(0.5)),
@@ -14,14 +14,12 @@ pub fn nearest_half_f32x16(x: F32x16) -> (U32x16, F32x16) {
     (op::bitcast_u32_f32x16(shifted), u - (shifted - F32x16::splat(6291456.0)))
 }
 
-#[inline(always)]
 pub fn nearest_half_f64x8(x: F64x8) -> (U64x8, F64x8) {
     let u = op::fma_f64x8(op::rint_f64x8(x * F64x8::splat(0.5)), F64x8::splat(-2.0), x);
     let shifted = u + F64x8::splat(3377699720527872.0);
     (op::bitcast_u64_f64x8(shifted), u - (shifted - F64x8::splat(3377699720527872.0)))
 }
 
-#[inline(always)]
 pub fn nearest_half_f64x16(x: F64x16) -> (U64x16, F64x16) {
     let u = op::fma_f64x16(
         op::rint_f64x16(x * F64x16::splat(0.5)),
@@ -33,7 +31,6 @@ pub fn nearest_half_f64x16(x: F64x16) -> (U64x16, F64x16) {
 }
 
 /// sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
-#[inline(always)]
 pub fn sinpi_of_halves_f32x16(k: U32x16, r: F32x16) -> F32x16 {
     let pi_low = F32x16::splat(-8.742278e-8);
     let pi_high = F32x16::splat(3.1415927);
@@ -56,7 +53,6 @@ pub fn sinpi_of_halves_f32x16(k: U32x16, r: F32x16) -> F32x16 {
     y + F32x16::splat(0.0)
 }
 
-#[inline(always)]
 pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
     let pi_high = F64x8::splat(3.141592653589793);
@@ -90,7 +86,6 @@ pub fn sinpi_of_halves_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     y + F64x8::splat(0.0)
 }
 
-#[inline(always)]
 pub fn sinpi_of_halves_f64x16(k: U64x16, r: F64x16) -> F64x16 {
     let pi_low = F64x16::splat(1.2246467991473532e-16);
     let pi_high = F64x16::splat(3.141592653589793);
@@ -125,7 +120,6 @@ pub fn sinpi_of_halves_f64x16(k: U64x16, r: F64x16) -> F64x16 {
 }
 
 /// sin(πr) for \|r\| ≤ 1/2.
-#[inline(always)]
 pub fn sinpi_short_f32x16(r: F32x16) -> F32x16 {
     let z = r * r;
     let p = op::fma_f32x16(F32x16::splat(0.07983577), z, F32x16::splat(-0.59943736));
@@ -135,7 +129,6 @@ pub fn sinpi_short_f32x16(r: F32x16) -> F32x16 {
     op::min_f32x16(F32x16::splat(1.0), op::max_f32x16(F32x16::splat(-1.0), r * p_4))
 }
 
-#[inline(always)]
 pub fn sinpi_short_f64x8(r: F64x8) -> F64x8 {
     let z = r * r;
     let p = op::fma_f64x8(
@@ -153,7 +146,6 @@ pub fn sinpi_short_f64x8(r: F64x8) -> F64x8 {
     op::min_f64x8(F64x8::splat(1.0), op::max_f64x8(F64x8::splat(-1.0), r * p_8))
 }
 
-#[inline(always)]
 pub fn sinpi_short_f64x16(r: F64x16) -> F64x16 {
     let z = r * r;
     let p = op::fma_f64x16(
@@ -173,36 +165,30 @@ pub fn sinpi_short_f64x16(r: F64x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// cos(πx). Its zeros are +0.
-#[inline(always)]
 pub fn cospi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cospi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn cospi_f32x16(x: F32x16) -> F32x16 {
     let (k, r) = nearest_half_f32x16(x);
     sinpi_of_halves_f32x16(k + U32x16::splat(1), r)
 }
 
-#[inline(always)]
 pub fn cospi_f64x8(x: F64x8) -> F64x8 {
     let (k, r) = nearest_half_f64x8(x);
     sinpi_of_halves_f64x8(k + U64x8::splat(1), r)
 }
 
-#[inline(always)]
 pub fn cospi_f64x16(x: F64x16) -> F64x16 {
     let (k, r) = nearest_half_f64x16(x);
     sinpi_of_halves_f64x16(k + U64x16::splat(1), r)
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cospi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(cospi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn cospi_fast_f32x16(x: F32x16) -> F32x16 {
     // The difference is exact except where the cosine is above √½, and flat enough.
     let t = sinpi_short_f32x16(
@@ -218,7 +204,6 @@ pub fn cospi_fast_f32x16(x: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn cospi_fast_f64x8(x: F64x8) -> F64x8 {
     let t = sinpi_short_f64x8(
         F64x8::splat(0.5)
@@ -233,7 +218,6 @@ pub fn cospi_fast_f64x8(x: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn cospi_fast_f64x16(x: F64x16) -> F64x16 {
     let t = sinpi_short_f64x16(
         F64x16::splat(0.5)
@@ -249,12 +233,10 @@ pub fn cospi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn cospi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(cospi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn cospi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = cospi_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -311,12 +293,10 @@ pub fn cospi_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// sin(πx). An integer gives a zero with the sign of x.
-#[inline(always)]
 pub fn sinpi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sinpi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn sinpi_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let (k, r) = nearest_half_f32x16(size);
@@ -327,7 +307,6 @@ pub fn sinpi_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let (k, r) = nearest_half_f64x8(size);
@@ -338,7 +317,6 @@ pub fn sinpi_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
     let (k, r) = nearest_half_f64x16(size);
@@ -350,12 +328,10 @@ pub fn sinpi_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sinpi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(sinpi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn sinpi_fast_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let y = sinpi_short_f32x16(sinpi_folded_f32x16(size));
@@ -365,7 +341,6 @@ pub fn sinpi_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_fast_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let y = sinpi_short_f64x8(sinpi_folded_f64x8(size));
@@ -375,7 +350,6 @@ pub fn sinpi_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn sinpi_fast_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
     let y = sinpi_short_f64x16(sinpi_folded_f64x16(size));
@@ -386,12 +360,10 @@ pub fn sinpi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn sinpi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(sinpi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn sinpi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = sinpi_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -444,4 +416,5 @@ pub fn sinpi_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

@@ -8,9 +8,9 @@ use super::*;
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
 pub fn tan_of_huge_fast_f32x16<const LAZY: bool>(size: F32x16) -> F32x16 {
-    let (k, high, low) = unsafe {
-        quarter_turns_huge_x16::<true>(black_box(op::cast_f64_f32x16(size)))
-    };
+    let (k, high, low) = quarter_turns_huge_x16::<
+        true,
+    >(black_box(op::cast_f64_f32x16(size)));
     tan_short_fast_f32x16(op::cast_u32_u64x16(k), op::cast_f32_f64x16(high + low))
 }
 
@@ -20,7 +20,7 @@ pub fn tan_of_huge_fast_f32x16<const LAZY: bool>(size: F32x16) -> F32x16 {
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
 pub fn tan_of_huge_fast_f64x8<const LAZY: bool>(size: F64x8) -> F64x8 {
-    let (k, high, low) = unsafe { quarter_turns_huge_x8::<true>(black_box(size)) };
+    let (k, high, low) = quarter_turns_huge_x8::<true>(black_box(size));
     tan_short_fast_f64x8(k, high + low)
 }
 
@@ -30,12 +30,12 @@ pub fn tan_of_huge_fast_f64x8<const LAZY: bool>(size: F64x8) -> F64x8 {
     enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt"
 )]
 pub fn tan_of_huge_fast_f64x16<const LAZY: bool>(size: F64x16) -> F64x16 {
-    let (k, high, low) = unsafe { quarter_turns_huge_x16::<true>(black_box(size)) };
+    let (k, high, low) = quarter_turns_huge_x16::<true>(black_box(size));
     tan_short_fast_f64x16(k, high + low)
 }
 
+inlined_functions! {
 /// tan(k·π/2 + r) for a double word r of about π/4 at most.
-#[inline(always)]
 pub fn tan_of_turns_f32x16(k: U32x16, r0: F32x16, r1: F32x16) -> F32x16 {
     let (z, z_error) = two_product_f32x16(r0, r0);
     let p = op::fma_f32x16(
@@ -67,7 +67,6 @@ pub fn tan_of_turns_f32x16(k: U32x16, r0: F32x16, r1: F32x16) -> F32x16 {
     op::bitcast_f32_u32x16(t)
 }
 
-#[inline(always)]
 pub fn tan_of_turns_f64x8(k: U64x8, r0: F64x8, r1: F64x8) -> F64x8 {
     let (z, z_error) = two_product_f64x8(r0, r0);
     let p = op::fma_f64x8(
@@ -101,7 +100,6 @@ pub fn tan_of_turns_f64x8(k: U64x8, r0: F64x8, r1: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(t)
 }
 
-#[inline(always)]
 pub fn tan_of_turns_f64x16(k: U64x16, r0: F64x16, r1: F64x16) -> F64x16 {
     let (z, z_error) = two_product_f64x16(r0, r0);
     let p = op::fma_f64x16(
@@ -136,7 +134,6 @@ pub fn tan_of_turns_f64x16(k: U64x16, r0: F64x16, r1: F64x16) -> F64x16 {
 }
 
 /// tan(k·π/2 + r) for one word r of about π/4 at most.
-#[inline(always)]
 pub fn tan_short_fast_f32x16(k: U32x16, r: F32x16) -> F32x16 {
     let z = r * r;
     let p = op::fma_f32x16(F32x16::splat(-0.022226283), z, F32x16::splat(-0.33333308));
@@ -151,7 +148,6 @@ pub fn tan_short_fast_f32x16(k: U32x16, r: F32x16) -> F32x16 {
     op::select_f32x16(even, r, -c) / op::select_f32x16(even, c, r)
 }
 
-#[inline(always)]
 pub fn tan_short_fast_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     let z = r * r;
     let p = op::fma_f64x8(
@@ -183,7 +179,6 @@ pub fn tan_short_fast_f64x8(k: U64x8, r: F64x8) -> F64x8 {
     op::select_f64x8(even, r, -c) / op::select_f64x8(even, c, r)
 }
 
-#[inline(always)]
 pub fn tan_short_fast_f64x16(k: U64x16, r: F64x16) -> F64x16 {
     let z = r * r;
     let p = op::fma_f64x16(
@@ -217,12 +212,10 @@ pub fn tan_short_fast_f64x16(k: U64x16, r: F64x16) -> F64x16 {
 
 #[cfg(feature = "half")]
 /// The tangent of x radians.
-#[inline(always)]
 pub fn tan_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tan_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn tan_f32x16(x: F32x16) -> F32x16 {
     let size = op::fabs_f32x16(x);
     let (k, high, low) = quarter_turns_f32x16(size);
@@ -234,7 +227,6 @@ pub fn tan_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn tan_f64x8(x: F64x8) -> F64x8 {
     let size = op::fabs_f64x8(x);
     let (k, high, low) = quarter_turns_f64x8(size);
@@ -246,7 +238,6 @@ pub fn tan_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn tan_f64x16(x: F64x16) -> F64x16 {
     let size = op::fabs_f64x16(x);
     let (k, high, low) = quarter_turns_f64x16(size);
@@ -259,12 +250,10 @@ pub fn tan_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tan_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tan_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn tan_fast_f32x16(x: F32x16) -> F32x16 {
     let first = F32x16::splat(-1.5707964);
     let second = F32x16::splat(4.371139e-8);
@@ -287,11 +276,7 @@ pub fn tan_fast_f32x16(x: F32x16) -> F32x16 {
     );
     let y = if op::any_bool_x16(t) {
         cold();
-        op::select_f32x16(
-            t,
-            unsafe { tan_of_huge_fast_f32x16::<true>(black_box(size)) },
-            t_3,
-        )
+        op::select_f32x16(t, tan_of_huge_fast_f32x16::<true>(black_box(size)), t_3)
     } else {
         t_3
     };
@@ -301,7 +286,6 @@ pub fn tan_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
     let first = F64x8::splat(-1.5707963267948966);
     let second = F64x8::splat(-6.123233995736766e-17);
@@ -324,11 +308,7 @@ pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
     );
     let y = if op::any_bool_x8(t) {
         cold();
-        op::select_f64x8(
-            t,
-            unsafe { tan_of_huge_fast_f64x8::<true>(black_box(size)) },
-            t_3,
-        )
+        op::select_f64x8(t, tan_of_huge_fast_f64x8::<true>(black_box(size)), t_3)
     } else {
         t_3
     };
@@ -338,7 +318,6 @@ pub fn tan_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn tan_fast_f64x16(x: F64x16) -> F64x16 {
     let first = F64x16::splat(-1.5707963267948966);
     let second = F64x16::splat(-6.123233995736766e-17);
@@ -361,11 +340,7 @@ pub fn tan_fast_f64x16(x: F64x16) -> F64x16 {
     );
     let y = if op::any_bool_x16(t) {
         cold();
-        op::select_f64x16(
-            t,
-            unsafe { tan_of_huge_fast_f64x16::<true>(black_box(size)) },
-            t_3,
-        )
+        op::select_f64x16(t, tan_of_huge_fast_f64x16::<true>(black_box(size)), t_3)
     } else {
         t_3
     };
@@ -376,12 +351,10 @@ pub fn tan_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tan_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(tan_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn tan_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = tan_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -438,12 +411,10 @@ pub fn tan_rounded_f32x16(x: F32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
-#[inline(always)]
 pub fn tanpi_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tanpi_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn tanpi_f32x16(x: F32x16) -> F32x16 {
     let pi_low = F32x16::splat(-8.742278e-8);
     let pi_high = F32x16::splat(3.1415927);
@@ -476,7 +447,6 @@ pub fn tanpi_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_f64x8(x: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
     let pi_high = F64x8::splat(3.141592653589793);
@@ -508,7 +478,6 @@ pub fn tanpi_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_f64x16(x: F64x16) -> F64x16 {
     let pi_low = F64x16::splat(1.2246467991473532e-16);
     let pi_high = F64x16::splat(3.141592653589793);
@@ -541,12 +510,10 @@ pub fn tanpi_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tanpi_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tanpi_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn tanpi_fast_f32x16(x: F32x16) -> F32x16 {
     let pi_low = F32x16::splat(-8.742278e-8);
     let pi_high = F32x16::splat(3.1415927);
@@ -578,7 +545,6 @@ pub fn tanpi_fast_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_fast_f64x8(x: F64x8) -> F64x8 {
     let pi_low = F64x8::splat(1.2246467991473532e-16);
     let pi_high = F64x8::splat(3.141592653589793);
@@ -609,7 +575,6 @@ pub fn tanpi_fast_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn tanpi_fast_f64x16(x: F64x16) -> F64x16 {
     let pi_low = F64x16::splat(1.2246467991473532e-16);
     let pi_high = F64x16::splat(3.141592653589793);
@@ -641,12 +606,10 @@ pub fn tanpi_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tanpi_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(tanpi_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn tanpi_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = tanpi_fast_f64x16(op::cast_f64_f32x16(x));
     let (inner, outer) = rounded_ends_x16(y);
@@ -699,4 +662,5 @@ pub fn tanpi_rounded_f32x16(x: F32x16) -> F32x16 {
         outer
     };
     t_8
+}
 }

@@ -2,14 +2,13 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// The hyperbolic tangent.
-#[inline(always)]
 pub fn tanh_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tanh_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn tanh_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     let a_2 = op::min_f32x16(F32x16::splat(9.357487), a);
@@ -31,7 +30,6 @@ pub fn tanh_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     // From this limit on, the result rounds to 1. NaN stays NaN.
@@ -44,7 +42,6 @@ pub fn tanh_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let twice = op::min_f64x16(
@@ -60,12 +57,10 @@ pub fn tanh_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tanh_fast_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(tanh_fast_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
 pub fn tanh_fast_f32x16(x: F32x16) -> F32x16 {
     let a = op::fabs_f32x16(x);
     // From this limit on, the result rounds to 1. NaN stays NaN.
@@ -75,7 +70,6 @@ pub fn tanh_fast_f32x16(x: F32x16) -> F32x16 {
     op::copysign_f32x16(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
     let a = op::fabs_f64x8(x);
     let twice = op::min_f64x8(F64x8::splat(38.816242111356935), F64x8::splat(2.0) * a);
@@ -84,7 +78,6 @@ pub fn tanh_fast_f64x8(x: F64x8) -> F64x8 {
     op::copysign_f64x8(size, x)
 }
 
-#[inline(always)]
 pub fn tanh_fast_f64x16(x: F64x16) -> F64x16 {
     let a = op::fabs_f64x16(x);
     let twice = op::min_f64x16(
@@ -97,13 +90,12 @@ pub fn tanh_fast_f64x16(x: F64x16) -> F64x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn tanh_rounded_f16x16(x: F16x16) -> F16x16 {
     rounded_half_x16(tanh_f64x16(op::cast_f64_f32x16(op::cast_f32_f16x16(x))))
 }
 
-#[inline(always)]
 pub fn tanh_rounded_f32x16(x: F32x16) -> F32x16 {
     let y = tanh_fast_f64x16(op::cast_f64_f32x16(x));
     rounded_nan_f32x16(op::cast_f32_f64x16(y))
+}
 }

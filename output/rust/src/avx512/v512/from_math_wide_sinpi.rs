@@ -2,8 +2,8 @@
 
 use super::*;
 
+inlined_functions! {
 /// The r in \[-1/2, 1/2\] with sin(πr) = sin(πx), exactly. It is +0 for an integer.
-#[inline(always)]
 pub fn sinpi_folded_f32x16(x: F32x16) -> F32x16 {
     let u = op::fma_f32x16(
         op::rint_f32x16(x * F32x16::splat(0.5)),
@@ -13,13 +13,11 @@ pub fn sinpi_folded_f32x16(x: F32x16) -> F32x16 {
     op::max_f32x16(op::min_f32x16(u, F32x16::splat(1.0) - u), F32x16::splat(-1.0) - u)
 }
 
-#[inline(always)]
 pub fn sinpi_folded_f64x8(x: F64x8) -> F64x8 {
     let u = op::fma_f64x8(op::rint_f64x8(x * F64x8::splat(0.5)), F64x8::splat(-2.0), x);
     op::max_f64x8(op::min_f64x8(u, F64x8::splat(1.0) - u), F64x8::splat(-1.0) - u)
 }
 
-#[inline(always)]
 pub fn sinpi_folded_f64x16(x: F64x16) -> F64x16 {
     let u = op::fma_f64x16(
         op::rint_f64x16(x * F64x16::splat(0.5)),
@@ -31,7 +29,6 @@ pub fn sinpi_folded_f64x16(x: F64x16) -> F64x16 {
 
 /// sin(πx) as a normalised double word, within 2^-63 of its size if that is above 2^-960.
 /// An integer gives a zero of either sign, and ∞ gives NaN.
-#[inline(always)]
 pub fn wide_sinpi_x8(x: F64x8) -> (F64x8, F64x8) {
     let c9 = F64x8::splat(-2.2276410868543473e-8);
     let c8 = F64x8::splat(7.948456463169542e-7);
@@ -72,7 +69,6 @@ pub fn wide_sinpi_x8(x: F64x8) -> (F64x8, F64x8) {
     (t_9, t_10)
 }
 
-#[inline(always)]
 pub fn wide_sinpi_x16(x: F64x16) -> (F64x16, F64x16) {
     let c9 = F64x16::splat(-2.2276410868543473e-8);
     let c8 = F64x16::splat(7.948456463169542e-7);
@@ -110,4 +106,5 @@ pub fn wide_sinpi_x16(x: F64x16) -> (F64x16, F64x16) {
     let (high, error) = two_product_f64x16(r, p00);
     let (t_9, t_10) = fast_two_sum_f64x16(high, op::fma_f64x16(r, p01, error));
     (t_9, t_10)
+}
 }

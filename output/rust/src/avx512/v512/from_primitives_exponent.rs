@@ -2,9 +2,9 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(feature = "half")]
 /// A normal number with the significand of x, and the power of two that scaled it.
-#[inline(always)]
 pub fn normalised_f16x16(x: F16x16) -> (F16x16, I16x16) {
     let subnormal = op::le_u16x16(
         op::bitcast_u16_f16x16(x) & U16x16::splat(31744),
@@ -20,7 +20,6 @@ pub fn normalised_f16x16(x: F16x16) -> (F16x16, I16x16) {
     )
 }
 
-#[inline(always)]
 pub fn normalised_f64x8(x: F64x8) -> (F64x8, I64x8) {
     let subnormal = op::eq_u64x8(
         op::bitcast_u64_f64x8(x) & U64x8::splat(0x7ff0000000000000),
@@ -32,7 +31,6 @@ pub fn normalised_f64x8(x: F64x8) -> (F64x8, I64x8) {
     )
 }
 
-#[inline(always)]
 pub fn normalised_f64x16(x: F64x16) -> (F64x16, I64x16) {
     let subnormal = op::eq_u64x16(
         op::bitcast_u64_f64x16(x) & U64x16::splat(0x7ff0000000000000),
@@ -42,4 +40,5 @@ pub fn normalised_f64x16(x: F64x16) -> (F64x16, I64x16) {
         op::select_f64x16(subnormal, x * F64x16::splat(9007199254740992.0), x),
         op::select_i64x16(subnormal, I64x16::splat(53), I64x16::splat(0)),
     )
+}
 }

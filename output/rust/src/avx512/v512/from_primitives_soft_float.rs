@@ -2,16 +2,15 @@
 
 use super::*;
 
+inlined_functions! {
 #[cfg(all(feature = "convert", feature = "half"))]
 /// A double rounded to odd as a float.
-#[inline(always)]
 pub fn odd_float_x8(x: F64x8) -> F32x8 {
     let nearest = op::cast_f32_f64x8(x);
     to_odd_f64_f32x8(nearest, x - op::cast_f64_f32x8(nearest))
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn odd_float_x16(x: F64x16) -> F32x16 {
     let nearest = op::cast_f32_f64x16(x);
     to_odd_f64_f32x16(nearest, x - op::cast_f64_f32x16(nearest))
@@ -20,7 +19,6 @@ pub fn odd_float_x16(x: F64x16) -> F32x16 {
 #[cfg(all(feature = "convert", feature = "half"))]
 /// Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
 /// Rounding that to at least two bits fewer is the same as rounding the value.
-#[inline(always)]
 pub fn to_odd_f64_f32x8(nearest: F32x8, error: F64x8) -> F32x8 {
     let bits = op::bitcast_u32_f32x8(nearest);
     let inward = op::lt_i32x8(op::bitcast_i32_f32x8(nearest), I32x8::splat(0))
@@ -34,7 +32,6 @@ pub fn to_odd_f64_f32x8(nearest: F32x8, error: F64x8) -> F32x8 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn to_odd_f64_f32x16(nearest: F32x16, error: F64x16) -> F32x16 {
     let bits = op::bitcast_u32_f32x16(nearest);
     let inward = op::lt_i32x16(op::bitcast_i32_f32x16(nearest), I32x16::splat(0))
@@ -49,7 +46,6 @@ pub fn to_odd_f64_f32x16(nearest: F32x16, error: F64x16) -> F32x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
 pub fn to_odd_f64_f64x16(nearest: F64x16, error: F64x16) -> F64x16 {
     let bits = op::bitcast_u64_f64x16(nearest);
     let inward = op::lt_i64x16(op::bitcast_i64_f64x16(nearest), I64x16::splat(0))
@@ -64,21 +60,18 @@ pub fn to_odd_f64_f64x16(nearest: F64x16, error: F64x16) -> F64x16 {
 }
 
 /// The sum and its rounding error, whatever the sizes of a and b (Knuth).
-#[inline(always)]
 pub fn two_sum_f32x16(a: F32x16, b: F32x16) -> (F32x16, F32x16) {
     let sum = a + b;
     let b_part = sum - a;
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-#[inline(always)]
 pub fn two_sum_f64x8(a: F64x8, b: F64x8) -> (F64x8, F64x8) {
     let sum = a + b;
     let b_part = sum - a;
     (sum, a - (sum - b_part) + (b - b_part))
 }
 
-#[inline(always)]
 pub fn two_sum_f64x16(a: F64x16, b: F64x16) -> (F64x16, F64x16) {
     let sum = a + b;
     let b_part = sum - a;
@@ -87,7 +80,6 @@ pub fn two_sum_f64x16(a: F64x16, b: F64x16) -> (F64x16, F64x16) {
 
 #[cfg(feature = "half")]
 /// The fma of halves or floats: their product is exact in a double.
-#[inline(always)]
 pub fn widened_fma_f16x16(a: F16x16, b: F16x16, c: F16x16) -> F16x16 {
     let (sum, error) = two_sum_f64x16(
         op::cast_f64_f32x16(op::cast_f32_f16x16(a))
@@ -95,4 +87,5 @@ pub fn widened_fma_f16x16(a: F16x16, b: F16x16, c: F16x16) -> F16x16 {
         op::cast_f64_f32x16(op::cast_f32_f16x16(c)),
     );
     op::cast_f16_f32x16(odd_float_x16(to_odd_f64_f64x16(sum, error)))
+}
 }

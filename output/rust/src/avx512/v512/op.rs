@@ -2,375 +2,9 @@
 
 use super::*;
 
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn abs_i8x64(x: I8x64) -> I8x64 {
-    unsafe { I8x64::join::<64, 1>([_mm512_abs_epi8(x.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn abs_i16x32(x: I16x32) -> I16x32 {
-    unsafe { I16x32::join::<32, 1>([_mm512_abs_epi16(x.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn abs_i32x16(x: I32x16) -> I32x16 {
-    unsafe { I32x16::join::<16, 1>([_mm512_abs_epi32(x.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn abs_i64x8(x: I64x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_abs_epi64(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn acos_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&acos_hard_inputs_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn acos_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&acos_hard_results_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn acosh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&acosh_hard_inputs_f32_entries, 0),
-                i.part(0),
-                bytes_as(&acosh_hard_inputs_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn acosh_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&acosh_hard_results_f32_entries, 0),
-                i.part(0),
-                bytes_as(&acosh_hard_results_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn acospi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&acospi_hard_inputs_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn acospi_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&acospi_hard_results_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for I8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x64::join::<64, 1>([_mm512_add_epi8(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for U8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x64::join::<64, 1>([_mm512_add_epi8(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "half")]
-impl core::ops::Add for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x16::join::<16, 1>([_mm256_add_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for I16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x32::join::<32, 1>([_mm512_add_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for I16x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I16x64::join::<
-                32,
-                2,
-            >([
-                _mm512_add_epi16(a.part(0), b.part(0)),
-                _mm512_add_epi16(a.part(32), b.part(32)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for U16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x32::join::<32, 1>([_mm512_add_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for U16x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U16x64::join::<
-                32,
-                2,
-            >([
-                _mm512_add_epi16(a.part(0), b.part(0)),
-                _mm512_add_epi16(a.part(32), b.part(32)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Add for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x16::join::<16, 1>([_mm512_add_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for I32x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I32x32::join::<
-                16,
-                2,
-            >([
-                _mm512_add_epi32(a.part(0), b.part(0)),
-                _mm512_add_epi32(a.part(16), b.part(16)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Add for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x16::join::<16, 1>([_mm512_add_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for U32x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U32x32::join::<
-                16,
-                2,
-            >([
-                _mm512_add_epi32(a.part(0), b.part(0)),
-                _mm512_add_epi32(a.part(16), b.part(16)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Add for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x8::join::<8, 1>([_mm512_add_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for I64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_add_epi64(a.part(0), b.part(0)),
-                _mm512_add_epi64(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Add for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x8::join::<8, 1>([_mm512_add_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for U64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_add_epi64(a.part(0), b.part(0)),
-                _mm512_add_epi64(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-impl core::ops::Add for F32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x8::join::<8, 1>([_mm256_add_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for F32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x16::join::<16, 1>([_mm512_add_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for F64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x8::join::<8, 1>([_mm512_add_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Add for F64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            F64x16::join::<
-                8,
-                2,
-            >([_mm512_add_pd(a.part(0), b.part(0)), _mm512_add_pd(a.part(8), b.part(8))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn add_sat_i8x64(a: I8x64, b: I8x64) -> I8x64 {
-    unsafe { I8x64::join::<64, 1>([_mm512_adds_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn add_sat_u8x64(a: U8x64, b: U8x64) -> U8x64 {
-    unsafe { U8x64::join::<64, 1>([_mm512_adds_epu8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn add_sat_i16x32(a: I16x32, b: I16x32) -> I16x32 {
-    unsafe { I16x32::join::<32, 1>([_mm512_adds_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn add_sat_u16x32(a: U16x32, b: U16x32) -> U16x32 {
-    unsafe { U16x32::join::<32, 1>([_mm512_adds_epu16(a.part(0), b.part(0))]) }
-}
-
+inlined_functions! {
 #[cfg(feature = "integer")]
 /// a + b, clamped to the range of the type.
-#[inline(always)]
 pub fn add_sat_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
@@ -383,14 +17,12 @@ pub fn add_sat_i32x16(a: I32x16, b: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn add_sat_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     // !b is the room above b.
     op::min_u32x16(a, !b) + b
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn add_sat_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
@@ -403,539 +35,72 @@ pub fn add_sat_i64x8(a: I64x8, b: I64x8) -> I64x8 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn add_sat_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     // !b is the room above b.
     op::min_u64x8(a, !b) + b
 }
 
-#[cfg(feature = "integer")]
-impl core::ops::BitAnd for I8x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x16::join::<16, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
+pub fn and_bool_x8(a: Boolx8, b: Boolx8) -> Boolx8 {
+    Boolx8::new(a.bits() & b.bits())
 }
 
-#[cfg(feature = "integer")]
-impl core::ops::BitAnd for I8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x64::join::<64, 1>([_mm512_and_si512(a.part(0), b.part(0))]) }
-    }
+pub fn and_bool_x16(a: Boolx16, b: Boolx16) -> Boolx16 {
+    Boolx16::new(a.bits() & b.bits())
 }
 
-#[cfg(feature = "integer")]
-impl core::ops::BitAnd for U8x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x16::join::<16, 1>([_mm_and_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-impl core::ops::BitAnd for U8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x64::join::<64, 1>([_mm512_and_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-impl core::ops::BitAnd for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x16::join::<16, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitAnd for I16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x32::join::<32, 1>([_mm512_and_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::BitAnd for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x16::join::<16, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-impl core::ops::BitAnd for U16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x32::join::<32, 1>([_mm512_and_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x8::join::<8, 1>([_mm256_and_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x16::join::<16, 1>([_mm512_and_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x16::join::<16, 1>([_mm512_and_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitAnd for U32x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U32x32::join::<
-                16,
-                2,
-            >([
-                _mm512_and_si512(a.part(0), b.part(0)),
-                _mm512_and_si512(a.part(16), b.part(16)),
-            ])
-        }
-    }
-}
-
-impl core::ops::BitAnd for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x8::join::<8, 1>([_mm512_and_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x8::join::<8, 1>([_mm512_and_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitAnd for U64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_and_si512(a.part(0), b.part(0)),
-                _mm512_and_si512(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::BitAnd for Boolx8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        Boolx8::new(a.bits() & b.bits())
-    }
-}
-
-impl core::ops::BitAnd for Boolx16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        Boolx16::new(a.bits() & b.bits())
-    }
-}
-
-#[inline(always)]
 pub fn any_bool_x8(a: Boolx8) -> bool {
     a.bits() != 0
 }
 
-#[inline(always)]
 pub fn any_bool_x16(a: Boolx16) -> bool {
     a.bits() != 0
 }
 
 /// Nearly the cosine of x radians. The error is absolute, and grows with x.
-#[inline(always)]
 pub fn approx_cos_f32x16(x: F32x16) -> F32x16 {
     cos_fast_f32x16(x)
 }
 
 /// Nearly 2 to the power x.
-#[inline(always)]
 pub fn approx_exp2_f32x16(x: F32x16) -> F32x16 {
     exp2_fast_f32x16(x)
 }
 
 /// Nearly the logarithm to base 2. Next to 1 the error is absolute.
-#[inline(always)]
 pub fn approx_log2_f32x16(x: F32x16) -> F32x16 {
     log2_fast_f32x16(x)
 }
 
-#[inline(always)]
-pub fn approx_recip_f32x16(x: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_rcp14_ps(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn approx_rsqrt_f32x16(x: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_rsqrt14_ps(x.part(0))]) }
-}
-
 /// Nearly the sine of x radians. The error is absolute, and grows with x.
-#[inline(always)]
 pub fn approx_sin_f32x16(x: F32x16) -> F32x16 {
     sin_fast_f32x16(x)
 }
 
-#[inline(always)]
-pub fn asin_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&asin_hard_inputs_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn asin_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&asin_hard_results_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn asinh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
     let table = &asinh_hard_inputs_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn asinh_hard_results_f32_x16(i: I32x16) -> F32x16 {
     let table = &asinh_hard_results_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn asinpi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
     let table = &asinpi_hard_inputs_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 255])
 }
 
-#[inline(always)]
 pub fn asinpi_hard_results_f32_x16(i: I32x16) -> F32x16 {
     let table = &asinpi_hard_results_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 255])
 }
 
-#[inline(always)]
-pub fn atan_by_pieces_c_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&atan_by_pieces_c_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_c_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_c_f64_entries, 0),
-                i.part(0),
-                bytes_as(&atan_by_pieces_c_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_c_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_c_f64_entries, 0),
-                i.part(0),
-                bytes_as(&atan_by_pieces_c_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_c_f64_entries, 0),
-                i.part(8),
-                bytes_as(&atan_by_pieces_c_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_high_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&atan_by_pieces_high_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_high_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&atan_by_pieces_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_high_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&atan_by_pieces_high_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_high_f64_entries, 0),
-                i.part(8),
-                bytes_as(&atan_by_pieces_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_low_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&atan_by_pieces_low_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_low_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&atan_by_pieces_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_low_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&atan_by_pieces_low_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_low_f64_entries, 0),
-                i.part(8),
-                bytes_as(&atan_by_pieces_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_table1_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&atan_by_pieces_table1_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_table1_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_table1_f64_entries, 0),
-                i.part(0),
-                bytes_as(&atan_by_pieces_table1_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_by_pieces_table1_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_table1_f64_entries, 0),
-                i.part(0),
-                bytes_as(&atan_by_pieces_table1_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&atan_by_pieces_table1_f64_entries, 0),
-                i.part(8),
-                bytes_as(&atan_by_pieces_table1_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atan_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&atan_hard_inputs_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn atan_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&atan_hard_results_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atanh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&atanh_hard_inputs_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn atanh_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&atanh_hard_results_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn atanpi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
     let table = &atanpi_hard_inputs_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 255])
 }
 
-#[inline(always)]
 pub fn atanpi_hard_results_f32_x16(i: I32x16) -> F32x16 {
     let table = &atanpi_hard_results_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 255])
@@ -943,7 +108,6 @@ pub fn atanpi_hard_results_f32_x16(i: I32x16) -> F32x16 {
 
 #[cfg(feature = "integer")]
 /// The bits of x in the opposite order.
-#[inline(always)]
 pub fn bit_reverse_i8x64(x: I8x64) -> I8x64 {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = op::bitcast_u8_i8x64(x);
@@ -957,7 +121,6 @@ pub fn bit_reverse_i8x64(x: I8x64) -> I8x64 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn bit_reverse_u8x64(x: U8x64) -> U8x64 {
     let bits = ((x & U8x64::splat(85)) << U8x64::splat(1))
         | ((x >> U8x64::splat(1)) & U8x64::splat(85));
@@ -969,7 +132,6 @@ pub fn bit_reverse_u8x64(x: U8x64) -> U8x64 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn bit_reverse_i16x32(x: I16x32) -> I16x32 {
     let bits = op::bitcast_u16_i16x32(x);
     let bits_2 = ((bits & U16x32::splat(21845)) << U16x32::splat(1))
@@ -984,7 +146,6 @@ pub fn bit_reverse_i16x32(x: I16x32) -> I16x32 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn bit_reverse_u16x32(x: U16x32) -> U16x32 {
     let bits = ((x & U16x32::splat(21845)) << U16x32::splat(1))
         | ((x >> U16x32::splat(1)) & U16x32::splat(21845));
@@ -998,7 +159,6 @@ pub fn bit_reverse_u16x32(x: U16x32) -> U16x32 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn bit_reverse_i32x16(x: I32x16) -> I32x16 {
     let bits = op::bitcast_u32_i32x16(x);
     let bits_2 = ((bits & U32x16::splat(0x55555555)) << U32x16::splat(1))
@@ -1015,7 +175,6 @@ pub fn bit_reverse_i32x16(x: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn bit_reverse_u32x16(x: U32x16) -> U32x16 {
     let bits = ((x & U32x16::splat(0x55555555)) << U32x16::splat(1))
         | ((x >> U32x16::splat(1)) & U32x16::splat(0x55555555));
@@ -1031,7 +190,6 @@ pub fn bit_reverse_u32x16(x: U32x16) -> U32x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn bit_reverse_i64x8(x: I64x8) -> I64x8 {
     let bits = op::bitcast_u64_i64x8(x);
     let bits_2 = ((bits & U64x8::splat(0x5555555555555555)) << U64x8::splat(1))
@@ -1050,7 +208,6 @@ pub fn bit_reverse_i64x8(x: I64x8) -> I64x8 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn bit_reverse_u64x8(x: U64x8) -> U64x8 {
     let bits = ((x & U64x8::splat(0x5555555555555555)) << U64x8::splat(1))
         | ((x >> U64x8::splat(1)) & U64x8::splat(0x5555555555555555));
@@ -1067,999 +224,94 @@ pub fn bit_reverse_u64x8(x: U64x8) -> U64x8 {
     bits_6
 }
 
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_f16_i16x16(a: I16x16) -> F16x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn bitcast_f16_u16x8(a: U16x8) -> F16x8 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_f16_u16x16(a: U16x16) -> F16x16 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f32_i32x16(a: I32x16) -> F32x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn bitcast_f32_u32x8(a: U32x8) -> F32x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f32_u32x16(a: U32x16) -> F32x16 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_i64x8(a: I64x8) -> F64x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_i64x16(a: I64x16) -> F64x16 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_u64x8(a: U64x8) -> F64x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_u64x16(a: U64x16) -> F64x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn bitcast_i16_u16x16(a: U16x16) -> I16x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_i16_u16x32(a: U16x32) -> I16x32 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_i16_f16x16(a: F16x16) -> I16x16 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i32_u32x16(a: U32x16) -> I32x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bitcast_i32_u32x32(a: U32x32) -> I32x32 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn bitcast_i32_f32x8(a: F32x8) -> I32x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i32_f32x16(a: F32x16) -> I32x16 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_u64x8(a: U64x8) -> I64x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_u64x16(a: U64x16) -> I64x16 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_f64x8(a: F64x8) -> I64x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_f64x16(a: F64x16) -> I64x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bitcast_i8_u8x16(a: U8x16) -> I8x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_i8_u8x64(a: U8x64) -> I8x64 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-#[inline(always)]
-pub fn bitcast_u16_i16x16(a: I16x16) -> U16x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_u16_i16x32(a: I16x32) -> U16x32 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_u16_f16x16(a: F16x16) -> U16x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_u32_i32x16(a: I32x16) -> U32x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn bitcast_u32_f32x8(a: F32x8) -> U32x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u32_f32x16(a: F32x16) -> U32x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bitcast_u32_f32x32(a: F32x32) -> U32x32 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_u64_i64x8(a: I64x8) -> U64x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u64_f64x8(a: F64x8) -> U64x8 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u64_f64x16(a: F64x16) -> U64x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn bitcast_u8_i8x16(a: I8x16) -> U8x16 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_u8_i8x64(a: I8x64) -> U8x64 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn cast_f16_f32x8(a: F32x8) -> F16x8 {
-    unsafe {
-        F16x8::join::<8, 1>([_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(a.part(0))])
-    }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn cast_f16_f32x16(a: F32x16) -> F16x16 {
-    unsafe {
-        F16x16::join::<16, 1>([_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(a.part(0))])
-    }
-}
-
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_f32_i8x16(a: I8x16) -> F32x16 {
     op::cast_f32_i32x16(op::cast_i32_i8x16(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_f32_u8x16(a: U8x16) -> F32x16 {
     op::cast_f32_i32x16(op::cast_i32_u8x16(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_f32_i16x16(a: I16x16) -> F32x16 {
     op::cast_f32_i32x16(op::cast_i32_i16x16(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_f32_u16x16(a: U16x16) -> F32x16 {
     op::cast_f32_i32x16(op::cast_i32_u16x16(a))
 }
 
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn cast_f32_i32x8(a: I32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_cvtepi32_ps(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f32_i32x16(a: I32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_cvtepi32_ps(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_f32_i32x32(a: I32x32) -> F32x32 {
-    unsafe {
-        F32x32::join::<
-            16,
-            2,
-        >([_mm512_cvtepi32_ps(a.part(0)), _mm512_cvtepi32_ps(a.part(16))])
-    }
-}
-
 #[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_u32x16(a: U32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_cvtepu32_ps(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_i64x8(a: I64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvtepi64_ps(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_u64x8(a: U64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvtepu64_ps(a.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn cast_f32_f16x8(a: F16x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_cvtph_ps(a.part(0))]) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn cast_f32_f16x16(a: F16x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_cvtph_ps(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_f64x8(a: F64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvtpd_ps(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f32_f64x16(a: F64x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<8, 2>([_mm512_cvtpd_ps(a.part(0)), _mm512_cvtpd_ps(a.part(8))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_f64_i8x8(a: I8x8) -> F64x8 {
     op::cast_f64_i32x8(op::cast_i32_i8x8(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_f64_u8x8(a: U8x8) -> F64x8 {
     op::cast_f64_i32x8(op::cast_i32_u8x8(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_f64_i16x8(a: I16x8) -> F64x8 {
     op::cast_f64_i32x8(op::cast_i32_i16x8(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_f64_u16x8(a: U16x8) -> F64x8 {
     op::cast_f64_i32x8(op::cast_i32_u16x8(a))
 }
 
-#[inline(always)]
-pub fn cast_f64_i32x8(a: I32x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_cvtepi32_pd(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f64_i32x16(a: I32x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([_mm512_cvtepi32_pd(a.part(0)), _mm512_cvtepi32_pd(a.part(8))])
-    }
-}
-
 #[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_u32x8(a: U32x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_cvtepu32_pd(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f64_i64x8(a: I64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_cvtepi64_pd(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f64_i64x16(a: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([_mm512_cvtepi64_pd(a.part(0)), _mm512_cvtepi64_pd(a.part(8))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_u64x8(a: U64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_cvtepu64_pd(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_f32x8(a: F32x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_cvtps_pd(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_f64_f32x16(a: F32x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<8, 2>([_mm512_cvtps_pd(a.part(0)), _mm512_cvtps_pd(a.part(8))])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i16_i8x32(a: I8x32) -> I16x32 {
-    unsafe { I16x32::join::<32, 1>([_mm512_cvtepi8_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_i16_i8x64(a: I8x64) -> I16x64 {
-    unsafe {
-        I16x64::join::<
-            32,
-            2,
-        >([_mm512_cvtepi8_epi16(a.part(0)), _mm512_cvtepi8_epi16(a.part(32))])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i16_u8x32(a: U8x32) -> I16x32 {
-    unsafe { I16x32::join::<32, 1>([_mm512_cvtepu8_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_i32x8(a: I32x8) -> I16x8 {
-    unsafe { I16x8::join::<8, 1>([_mm256_cvtepi32_epi16(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn cast_i16_i32x16(a: I32x16) -> I16x16 {
-    unsafe { I16x16::join::<16, 1>([_mm512_cvtepi32_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_i16_i32x32(a: I32x32) -> I16x32 {
-    unsafe {
-        I16x32::join::<
-            16,
-            2,
-        >([_mm512_cvtepi32_epi16(a.part(0)), _mm512_cvtepi32_epi16(a.part(16))])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i16_u32x16(a: U32x16) -> I16x16 {
-    unsafe { I16x16::join::<16, 1>([_mm512_cvtepi32_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_i64x8(a: I64x8) -> I16x8 {
-    unsafe { I16x8::join::<8, 1>([_mm512_cvtepi64_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_u64x8(a: U64x8) -> I16x8 {
-    unsafe { I16x8::join::<8, 1>([_mm512_cvtepi64_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_i16_f32x16(a: F32x16) -> I16x16 {
     op::cast_i16_i32x16(op::cast_i32_f32x16(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_i16_f64x8(a: F64x8) -> I16x8 {
     op::cast_i16_i32x8(op::cast_i32_f64x8(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_i8x8(a: I8x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_cvtepi8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_i8x16(a: I8x16) -> I32x16 {
-    unsafe { I32x16::join::<16, 1>([_mm512_cvtepi8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_u8x8(a: U8x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_cvtepu8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_u8x16(a: U8x16) -> I32x16 {
-    unsafe { I32x16::join::<16, 1>([_mm512_cvtepu8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_i16x8(a: I16x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_cvtepi16_epi32(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i32_i16x16(a: I16x16) -> I32x16 {
-    unsafe { I32x16::join::<16, 1>([_mm512_cvtepi16_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_i32_i16x32(a: I16x32) -> I32x32 {
-    unsafe {
-        I32x32::join::<
-            16,
-            2,
-        >([_mm512_cvtepi16_epi32(a.part(0)), _mm512_cvtepi16_epi32(a.part(16))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_u16x8(a: U16x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_cvtepu16_epi32(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i32_u16x16(a: U16x16) -> I32x16 {
-    unsafe { I32x16::join::<16, 1>([_mm512_cvtepu16_epi32(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i32_i64x8(a: I64x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm512_cvtepi64_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_i32_i64x16(a: I64x16) -> I32x16 {
-    unsafe {
-        I32x16::join::<
-            8,
-            2,
-        >([_mm512_cvtepi64_epi32(a.part(0)), _mm512_cvtepi64_epi32(a.part(8))])
-    }
-}
-
-#[inline(always)]
-pub fn cast_i32_u64x8(a: U64x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm512_cvtepi64_epi32(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i32_u64x16(a: U64x16) -> I32x16 {
-    unsafe {
-        I32x16::join::<
-            8,
-            2,
-        >([_mm512_cvtepi64_epi32(a.part(0)), _mm512_cvtepi64_epi32(a.part(8))])
-    }
-}
-
-#[inline(always)]
-pub fn cast_i32_f32x16(a: F32x16) -> I32x16 {
-    unsafe { I32x16::join::<16, 1>([_mm512_cvttps_epi32(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i32_f64x8(a: F64x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm512_cvttpd_epi32(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i32_f64x16(a: F64x16) -> I32x16 {
-    unsafe {
-        I32x16::join::<
-            8,
-            2,
-        >([_mm512_cvttpd_epi32(a.part(0)), _mm512_cvttpd_epi32(a.part(8))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_i8x8(a: I8x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_cvtepi8_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_u8x8(a: U8x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_cvtepu8_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_i16x8(a: I16x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_cvtepi16_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_u16x8(a: U16x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_cvtepu16_epi64(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i64_i32x8(a: I32x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_cvtepi32_epi64(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_i64_i32x16(a: I32x16) -> I64x16 {
-    unsafe {
-        I64x16::join::<
-            8,
-            2,
-        >([_mm512_cvtepi32_epi64(a.part(0)), _mm512_cvtepi32_epi64(a.part(8))])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i64_u32x8(a: U32x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_cvtepu32_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_f32x8(a: F32x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_cvttps_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_f64x8(a: F64x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_cvttpd_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_i16x32(a: I16x32) -> I8x32 {
-    unsafe { I8x32::join::<32, 1>([_mm512_cvtepi16_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_i8_i16x64(a: I16x64) -> I8x64 {
-    unsafe {
-        I8x64::join::<
-            32,
-            2,
-        >([_mm512_cvtepi16_epi8(a.part(0)), _mm512_cvtepi16_epi8(a.part(32))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_u16x32(a: U16x32) -> I8x32 {
-    unsafe { I8x32::join::<32, 1>([_mm512_cvtepi16_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_i32x8(a: I32x8) -> I8x8 {
-    unsafe { I8x8::join::<8, 1>([_mm256_cvtepi32_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_i32x16(a: I32x16) -> I8x16 {
-    unsafe { I8x16::join::<16, 1>([_mm512_cvtepi32_epi8(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i8_u32x16(a: U32x16) -> I8x16 {
-    unsafe { I8x16::join::<16, 1>([_mm512_cvtepi32_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_i64x8(a: I64x8) -> I8x8 {
-    unsafe { I8x8::join::<8, 1>([_mm512_cvtepi64_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_u64x8(a: U64x8) -> I8x8 {
-    unsafe { I8x8::join::<8, 1>([_mm512_cvtepi64_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_i8_f32x16(a: F32x16) -> I8x16 {
     op::cast_i8_i32x16(op::cast_i32_f32x16(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_i8_f64x8(a: F64x8) -> I8x8 {
     op::cast_i8_i32x8(op::cast_i32_f64x8(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_i8x32(a: I8x32) -> U16x32 {
-    unsafe { U16x32::join::<32, 1>([_mm512_cvtepi8_epi16(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u16_u8x32(a: U8x32) -> U16x32 {
-    unsafe { U16x32::join::<32, 1>([_mm512_cvtepu8_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u16_u8x64(a: U8x64) -> U16x64 {
-    unsafe {
-        U16x64::join::<
-            32,
-            2,
-        >([_mm512_cvtepu8_epi16(a.part(0)), _mm512_cvtepu8_epi16(a.part(32))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_i32x8(a: I32x8) -> U16x8 {
-    unsafe { U16x8::join::<8, 1>([_mm256_cvtepi32_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_i32x16(a: I32x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm512_cvtepi32_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u16_i32x32(a: I32x32) -> U16x32 {
-    unsafe {
-        U16x32::join::<
-            16,
-            2,
-        >([_mm512_cvtepi32_epi16(a.part(0)), _mm512_cvtepi32_epi16(a.part(16))])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u16_u32x16(a: U32x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm512_cvtepi32_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u16_u32x32(a: U32x32) -> U16x32 {
-    unsafe {
-        U16x32::join::<
-            16,
-            2,
-        >([_mm512_cvtepi32_epi16(a.part(0)), _mm512_cvtepi32_epi16(a.part(16))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_i64x8(a: I64x8) -> U16x8 {
-    unsafe { U16x8::join::<8, 1>([_mm512_cvtepi64_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_u64x8(a: U64x8) -> U16x8 {
-    unsafe { U16x8::join::<8, 1>([_mm512_cvtepi64_epi16(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_u16_f32x16(a: F32x16) -> U16x16 {
     op::cast_u16_i32x16(op::cast_i32_f32x16(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_u16_f64x8(a: F64x8) -> U16x8 {
     op::cast_u16_i32x8(op::cast_i32_f64x8(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_i8x16(a: I8x16) -> U32x16 {
-    unsafe { U32x16::join::<16, 1>([_mm512_cvtepi8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_u8x16(a: U8x16) -> U32x16 {
-    unsafe { U32x16::join::<16, 1>([_mm512_cvtepu8_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_i16x16(a: I16x16) -> U32x16 {
-    unsafe { U32x16::join::<16, 1>([_mm512_cvtepi16_epi32(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u32_u16x16(a: U16x16) -> U32x16 {
-    unsafe { U32x16::join::<16, 1>([_mm512_cvtepu16_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u32_u16x32(a: U16x32) -> U32x32 {
-    unsafe {
-        U32x32::join::<
-            16,
-            2,
-        >([_mm512_cvtepu16_epi32(a.part(0)), _mm512_cvtepu16_epi32(a.part(16))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_i64x8(a: I64x8) -> U32x8 {
-    unsafe { U32x8::join::<8, 1>([_mm512_cvtepi64_epi32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_u64x8(a: U64x8) -> U32x8 {
-    unsafe { U32x8::join::<8, 1>([_mm512_cvtepi64_epi32(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn cast_u32_u64x16(a: U64x16) -> U32x16 {
-    unsafe {
-        U32x16::join::<
-            8,
-            2,
-        >([_mm512_cvtepi64_epi32(a.part(0)), _mm512_cvtepi64_epi32(a.part(8))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_f32x16(a: F32x16) -> U32x16 {
-    unsafe { U32x16::join::<16, 1>([_mm512_cvttps_epu32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_f64x8(a: F64x8) -> U32x8 {
-    unsafe { U32x8::join::<8, 1>([_mm512_cvttpd_epu32(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_i8x8(a: I8x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_cvtepi8_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_u8x8(a: U8x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_cvtepu8_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_i16x8(a: I16x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_cvtepi16_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_u16x8(a: U16x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_cvtepu16_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_i32x8(a: I32x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_cvtepi32_epi64(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u64_u32x8(a: U32x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_cvtepu32_epi64(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u64_u32x16(a: U32x16) -> U64x16 {
-    unsafe {
-        U64x16::join::<
-            8,
-            2,
-        >([_mm512_cvtepu32_epi64(a.part(0)), _mm512_cvtepu32_epi64(a.part(8))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_f32x8(a: F32x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_cvttps_epu64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_f64x8(a: F64x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_cvttpd_epu64(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_i16x32(a: I16x32) -> U8x32 {
-    unsafe { U8x32::join::<32, 1>([_mm512_cvtepi16_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_u16x32(a: U16x32) -> U8x32 {
-    unsafe { U8x32::join::<32, 1>([_mm512_cvtepi16_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn cast_u8_u16x64(a: U16x64) -> U8x64 {
-    unsafe {
-        U8x64::join::<
-            32,
-            2,
-        >([_mm512_cvtepi16_epi8(a.part(0)), _mm512_cvtepi16_epi8(a.part(32))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_i32x8(a: I32x8) -> U8x8 {
-    unsafe { U8x8::join::<8, 1>([_mm256_cvtepi32_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_i32x16(a: I32x16) -> U8x16 {
-    unsafe { U8x16::join::<16, 1>([_mm512_cvtepi32_epi8(a.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u8_u32x16(a: U32x16) -> U8x16 {
-    unsafe { U8x16::join::<16, 1>([_mm512_cvtepi32_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_i64x8(a: I64x8) -> U8x8 {
-    unsafe { U8x8::join::<8, 1>([_mm512_cvtepi64_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_u64x8(a: U64x8) -> U8x8 {
-    unsafe { U8x8::join::<8, 1>([_mm512_cvtepi64_epi8(a.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_u8_f32x16(a: F32x16) -> U8x16 {
     op::cast_u8_i32x16(op::cast_i32_f32x16(a))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn cast_u8_f64x8(a: F64x8) -> U8x8 {
     op::cast_u8_i32x8(op::cast_i32_f64x8(a))
 }
 
 #[cfg(feature = "half")]
 /// The least integer that is not below x, with the sign of x.
-#[inline(always)]
 pub fn ceil_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(op::ceil_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn ceil_f32x8(x: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_roundscale_ps::<10>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ceil_f32x16(x: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_roundscale_ps::<10>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn ceil_f64x8(x: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_roundscale_pd::<10>(x.part(0))]) }
-}
-
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
-#[inline(always)]
 pub fn clz_i8x64(x: I8x64) -> I8x64 {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = op::bitcast_u8_i8x64(x);
@@ -2070,7 +322,6 @@ pub fn clz_i8x64(x: I8x64) -> I8x64 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn clz_u8x64(x: U8x64) -> U8x64 {
     let filled = x | (x >> U8x64::splat(1));
     let filled_2 = filled | (filled >> U8x64::splat(2));
@@ -2079,7 +330,6 @@ pub fn clz_u8x64(x: U8x64) -> U8x64 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn clz_i16x32(x: I16x32) -> I16x32 {
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
     let x_2 = op::cast_u32_u16x32(op::bitcast_u16_i16x32(x));
@@ -2096,7 +346,6 @@ pub fn clz_i16x32(x: I16x32) -> I16x32 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn clz_u16x32(x: U16x32) -> U16x32 {
     let x_2 = op::cast_u32_u16x32(x);
     let t = op::bitcast_u32_f32x32(
@@ -2111,33 +360,8 @@ pub fn clz_u16x32(x: U16x32) -> U16x32 {
     )
 }
 
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn clz_i32x16(x: I32x16) -> I32x16 {
-    unsafe { I32x16::join::<16, 1>([_mm512_lzcnt_epi32(x.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn clz_u32x16(x: U32x16) -> U32x16 {
-    unsafe { U32x16::join::<16, 1>([_mm512_lzcnt_epi32(x.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn clz_i64x8(x: I64x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_lzcnt_epi64(x.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn clz_u64x8(x: U64x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_lzcnt_epi64(x.part(0))]) }
-}
-
 #[cfg(feature = "half")]
 /// x with the sign of y.
-#[inline(always)]
 pub fn copysign_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     let t = op::bitcast_f16_u16x16(
         (op::bitcast_u16_f16x16(x) & U16x16::splat(32767))
@@ -2146,7 +370,6 @@ pub fn copysign_f16x16(x: F16x16, y: F16x16) -> F16x16 {
     t
 }
 
-#[inline(always)]
 pub fn copysign_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     let t = op::bitcast_f32_u32x16(
         (op::bitcast_u32_f32x16(x) & U32x16::splat(0x7fffffff))
@@ -2155,7 +378,6 @@ pub fn copysign_f32x16(x: F32x16, y: F32x16) -> F32x16 {
     t
 }
 
-#[inline(always)]
 pub fn copysign_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     let t = op::bitcast_f64_u64x8(
         (op::bitcast_u64_f64x8(x) & U64x8::splat(0x7fffffffffffffff))
@@ -2164,7 +386,6 @@ pub fn copysign_f64x8(x: F64x8, y: F64x8) -> F64x8 {
     t
 }
 
-#[inline(always)]
 pub fn copysign_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     let t = op::bitcast_f64_u64x16(
         (op::bitcast_u64_f64x16(x) & U64x16::splat(0x7fffffffffffffff))
@@ -2173,145 +394,81 @@ pub fn copysign_f64x16(x: F64x16, y: F64x16) -> F64x16 {
     t
 }
 
-#[inline(always)]
 pub fn cos_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
     let table = &cos_hard_inputs_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn cos_hard_results_f32_x16(i: I32x16) -> F32x16 {
     let table = &cos_hard_results_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
-pub fn cosh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&cosh_hard_inputs_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn cosh_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&cosh_hard_results_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn cospi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&cospi_hard_inputs_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn cospi_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&cospi_hard_results_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
 #[cfg(feature = "integer")]
 /// The number of trailing zero bits, which is the size of the type for 0.
-#[inline(always)]
 pub fn ctz_i8x64(x: I8x64) -> I8x64 {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     op::popcount_i8x64((x - I8x64::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn ctz_u8x64(x: U8x64) -> U8x64 {
     op::popcount_u8x64((x - U8x64::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn ctz_i16x32(x: I16x32) -> I16x32 {
     op::popcount_i16x32((x - I16x32::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn ctz_u16x32(x: U16x32) -> U16x32 {
     op::popcount_u16x32((x - U16x32::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn ctz_i32x16(x: I32x16) -> I32x16 {
     op::popcount_i32x16((x - I32x16::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn ctz_u32x16(x: U32x16) -> U32x16 {
     op::popcount_u32x16((x - U32x16::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn ctz_i64x8(x: I64x8) -> I64x8 {
     op::popcount_i64x8((x - I64x8::splat(1)) & !x)
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn ctz_u64x8(x: U64x8) -> U64x8 {
     op::popcount_u64x8((x - U64x8::splat(1)) & !x)
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-#[inline(always)]
 pub fn directed_cast_f16_rtn_i16x16(x: I16x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtn_f32x16(op::cast_f32_i16x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtn_u16x16(x: U16x16) -> F16x16 {
     op::directed_cast_f16_rtn_f32x16(op::cast_f32_u16x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtn_i32x16(x: I32x16) -> F16x16 {
     op::directed_cast_f16_rtn_f32x16(op::cast_f32_i32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtn_u32x16(x: U32x16) -> F16x16 {
     op::directed_cast_f16_rtn_f32x16(op::cast_f32_u32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtn_i64x8(x: I64x8) -> F16x8 {
     op::directed_cast_f16_rtn_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_i64x8(x)),
@@ -2319,7 +476,6 @@ pub fn directed_cast_f16_rtn_i64x8(x: I64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtn_u64x8(x: U64x8) -> F16x8 {
     op::directed_cast_f16_rtn_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_u64x8(x)),
@@ -2327,19 +483,16 @@ pub fn directed_cast_f16_rtn_u64x8(x: U64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtn_f32x8(x: F32x8) -> F16x8 {
     op::bitcast_f16_u16x8(op::half_bits_rtn_x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtn_f32x16(x: F32x16) -> F16x16 {
     op::bitcast_f16_u16x16(op::half_bits_rtn_x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtn_f64x8(x: F64x8) -> F16x8 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
     let x_2 = op::select_f64x8(
@@ -2352,32 +505,27 @@ pub fn directed_cast_f16_rtn_f64x8(x: F64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtp_i16x16(x: I16x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtp_f32x16(op::cast_f32_i16x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtp_u16x16(x: U16x16) -> F16x16 {
     op::directed_cast_f16_rtp_f32x16(op::cast_f32_u16x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtp_i32x16(x: I32x16) -> F16x16 {
     op::directed_cast_f16_rtp_f32x16(op::cast_f32_i32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtp_u32x16(x: U32x16) -> F16x16 {
     op::directed_cast_f16_rtp_f32x16(op::cast_f32_u32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtp_i64x8(x: I64x8) -> F16x8 {
     op::directed_cast_f16_rtp_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_i64x8(x)),
@@ -2385,7 +533,6 @@ pub fn directed_cast_f16_rtp_i64x8(x: I64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtp_u64x8(x: U64x8) -> F16x8 {
     op::directed_cast_f16_rtp_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_u64x8(x)),
@@ -2393,19 +540,16 @@ pub fn directed_cast_f16_rtp_u64x8(x: U64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtp_f32x8(x: F32x8) -> F16x8 {
     op::bitcast_f16_u16x8(op::half_bits_rtp_x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtp_f32x16(x: F32x16) -> F16x16 {
     op::bitcast_f16_u16x16(op::half_bits_rtp_x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtp_f64x8(x: F64x8) -> F16x8 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
     let x_2 = op::select_f64x8(
@@ -2418,32 +562,27 @@ pub fn directed_cast_f16_rtp_f64x8(x: F64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtz_i16x16(x: I16x16) -> F16x16 {
     // An integer that this clamps or rounds is far past the greatest half.
     op::directed_cast_f16_rtz_f32x16(op::cast_f32_i16x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtz_u16x16(x: U16x16) -> F16x16 {
     op::directed_cast_f16_rtz_f32x16(op::cast_f32_u16x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtz_i32x16(x: I32x16) -> F16x16 {
     op::directed_cast_f16_rtz_f32x16(op::cast_f32_i32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtz_u32x16(x: U32x16) -> F16x16 {
     op::directed_cast_f16_rtz_f32x16(op::cast_f32_u32x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtz_i64x8(x: I64x8) -> F16x8 {
     op::directed_cast_f16_rtz_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_i64x8(x)),
@@ -2451,7 +590,6 @@ pub fn directed_cast_f16_rtz_i64x8(x: I64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtz_u64x8(x: U64x8) -> F16x8 {
     op::directed_cast_f16_rtz_f32x8(
         op::cast_f32_i32x8(op::saturating_narrow_i32_u64x8(x)),
@@ -2459,186 +597,24 @@ pub fn directed_cast_f16_rtz_u64x8(x: U64x8) -> F16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtz_f32x8(x: F32x8) -> F16x8 {
     op::bitcast_f16_u16x8(op::half_bits_rtz_x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtz_f32x16(x: F32x16) -> F16x16 {
     op::bitcast_f16_u16x16(op::half_bits_rtz_x16(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn directed_cast_f16_rtz_f64x8(x: F64x8) -> F16x8 {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
     // Each half is a float, so two roundings in one direction are the same as one.
     op::directed_cast_f16_rtz_f32x8(op::directed_cast_f32_rtz_f64x8(x))
 }
 
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtn_i32x16(x: I32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_cvt_roundepi32_ps::<9>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtn_u32x16(x: U32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_cvt_roundepu32_ps::<9>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtn_i64x8(x: I64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvt_roundepi64_ps::<9>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtn_u64x8(x: U64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvt_roundepu64_ps::<9>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtn_f64x8(x: F64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvt_roundpd_ps::<9>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtp_i32x16(x: I32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_cvt_roundepi32_ps::<10>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtp_u32x16(x: U32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_cvt_roundepu32_ps::<10>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtp_i64x8(x: I64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvt_roundepi64_ps::<10>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtp_u64x8(x: U64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvt_roundepu64_ps::<10>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtp_f64x8(x: F64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvt_roundpd_ps::<10>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtz_i32x16(x: I32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_cvt_roundepi32_ps::<11>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtz_u32x16(x: U32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_cvt_roundepu32_ps::<11>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtz_i64x8(x: I64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvt_roundepi64_ps::<11>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtz_u64x8(x: U64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvt_roundepu64_ps::<11>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f32_rtz_f64x8(x: F64x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm512_cvt_roundpd_ps::<11>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtn_i64x8(x: I64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_cvt_roundepi64_pd::<9>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtn_u64x8(x: U64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_cvt_roundepu64_pd::<9>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtp_i64x8(x: I64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_cvt_roundepi64_pd::<10>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtp_u64x8(x: U64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_cvt_roundepu64_pd::<10>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtz_i64x8(x: I64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_cvt_roundepi64_pd::<11>(x.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn directed_cast_f64_rtz_u64x8(x: U64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_cvt_roundepu64_pd::<11>(x.part(0))]) }
-}
-
-impl core::ops::Div for F32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn div(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x16::join::<16, 1>([_mm512_div_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Div for F64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn div(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x8::join::<8, 1>([_mm512_div_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Div for F64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn div(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            F64x16::join::<
-                8,
-                2,
-            >([_mm512_div_pd(a.part(0), b.part(0)), _mm512_div_pd(a.part(8), b.part(8))])
-        }
-    }
-}
-
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
-#[inline(always)]
 pub fn dot4_i32_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     let sum = I32x16::splat(0)
         + ((a << I32x16::splat(24)) >> I32x16::splat(24))
@@ -2656,7 +632,6 @@ pub fn dot4_i32_i32x16(a: I32x16, b: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn dot4_i32_u32x16(a: U32x16, b: I32x16) -> I32x16 {
     let t = op::bitcast_i32_u32x16((a << U32x16::splat(24)) >> U32x16::splat(24))
         * ((b << I32x16::splat(24)) >> I32x16::splat(24));
@@ -2674,7 +649,6 @@ pub fn dot4_i32_u32x16(a: U32x16, b: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn dot4_u32_i32x16(a: I32x16, b: U32x16) -> I32x16 {
     let t = ((a << I32x16::splat(24)) >> I32x16::splat(24))
         * op::bitcast_i32_u32x16((b << U32x16::splat(24)) >> U32x16::splat(24));
@@ -2692,7 +666,6 @@ pub fn dot4_u32_i32x16(a: I32x16, b: U32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn dot4_u32_u32x16(a: U32x16, b: U32x16) -> I32x16 {
     let t = op::bitcast_i32_u32x16((a << U32x16::splat(24)) >> U32x16::splat(24))
         * op::bitcast_i32_u32x16((b << U32x16::splat(24)) >> U32x16::splat(24));
@@ -2710,1991 +683,7 @@ pub fn dot4_u32_u32x16(a: U32x16, b: U32x16) -> I32x16 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
-pub fn eq_i16x16(a: I16x16, b: I16x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm256_cmpeq_epi16_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn eq_u16x16(a: U16x16, b: U16x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm256_cmpeq_epu16_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[inline(always)]
-pub fn eq_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
-    unsafe { Boolx8::new(((_mm256_cmpeq_epi32_mask(a.part(0), b.part(0))) as u64) << 0) }
-}
-
-#[inline(always)]
-pub fn eq_i32x16(a: I32x16, b: I32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm512_cmpeq_epi32_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn eq_u32x8(a: U32x8, b: U32x8) -> Boolx8 {
-    unsafe { Boolx8::new(((_mm256_cmpeq_epu32_mask(a.part(0), b.part(0))) as u64) << 0) }
-}
-
-#[inline(always)]
-pub fn eq_u32x16(a: U32x16, b: U32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm512_cmpeq_epu32_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[inline(always)]
-pub fn eq_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
-    unsafe { Boolx8::new(((_mm512_cmpeq_epi64_mask(a.part(0), b.part(0))) as u64) << 0) }
-}
-
-#[inline(always)]
-pub fn eq_i64x16(a: I64x16, b: I64x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmpeq_epi64_mask(a.part(0), b.part(0))) as u64) << 0
-                | ((_mm512_cmpeq_epi64_mask(a.part(8), b.part(8))) as u64) << 8,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn eq_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
-    unsafe { Boolx8::new(((_mm512_cmpeq_epu64_mask(a.part(0), b.part(0))) as u64) << 0) }
-}
-
-#[inline(always)]
-pub fn eq_u64x16(a: U64x16, b: U64x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmpeq_epu64_mask(a.part(0), b.part(0))) as u64) << 0
-                | ((_mm512_cmpeq_epu64_mask(a.part(8), b.part(8))) as u64) << 8,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn eq_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmp_ps_mask::<_CMP_EQ_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn eq_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
-    unsafe {
-        Boolx8::new(
-            ((_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn eq_f64x16(a: F64x16, b: F64x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(a.part(0), b.part(0))) as u64) << 0
-                | ((_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(a.part(8), b.part(8))) as u64) << 8,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn erf_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_hard_inputs_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_hard_results_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_q_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_q_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_q_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_q_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_q_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_q_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_q_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_q_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_q_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_q_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table10_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table10_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table10_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table10_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table10_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table10_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table10_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table10_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table11_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table11_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table11_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table11_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table11_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table11_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table11_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table11_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table12_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table12_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table12_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table12_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table12_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table12_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table12_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table12_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table13_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table13_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table13_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table13_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table13_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table13_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table13_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table13_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table1_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table1_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table1_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table1_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table1_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table1_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table1_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table1_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table1_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table1_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table2_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table2_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table2_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table2_f32_b_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table2_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table2_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table2_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table2_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table2_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table2_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table2_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table2_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table3_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table3_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table3_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table3_f32_b_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table3_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table3_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table3_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table3_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table3_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table3_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table3_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table3_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table4_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table4_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table4_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table4_f32_b_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table4_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table4_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table4_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table4_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table4_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table4_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table4_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table4_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table5_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table5_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table5_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table5_f32_b_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table5_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table5_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table5_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table5_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table5_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table5_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table5_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table5_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table6_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table6_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table6_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table6_f32_b_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table6_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table6_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table6_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table6_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table6_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table6_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table6_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table6_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table7_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erf_table7_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table7_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table7_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table7_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table7_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table7_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table7_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table7_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table7_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table8_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table8_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table8_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table8_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table8_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table8_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table8_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table8_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table9_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table9_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table9_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erf_table9_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table9_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erf_table9_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erf_table9_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erf_table9_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_base_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_base_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_base_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_base_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_base_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_base_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_base_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_base_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_base_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_base_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_hard_inputs_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_hard_results_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_high_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_high_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_high_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_high_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_high_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_high_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_low_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_low_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_low_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_low_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_low_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_low_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_power_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&erfc_power_f32_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_power_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_power_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_power_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_power_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_power_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_power_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_power_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_power_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_power_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table10_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table10_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table10_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table10_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table10_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table10_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table10_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table10_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table11_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table11_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table11_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table11_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table11_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table11_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table11_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table11_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table12_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table12_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table12_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table12_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table12_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table12_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table12_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table12_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table13_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table13_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table13_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table13_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table13_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table13_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table13_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table13_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table14_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table14_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table14_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table14_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table14_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table14_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table14_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table14_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table1_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table1_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table1_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table1_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table1_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table1_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table1_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table1_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table1_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table1_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table2_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table2_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table2_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table2_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table2_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table2_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table2_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table2_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table2_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table2_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table3_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table3_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table3_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table3_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table3_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table3_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table3_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table3_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table3_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table3_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table4_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table4_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table4_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table4_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table4_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table4_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table4_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table4_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table4_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table4_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table5_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table5_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table5_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table5_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table5_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table5_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table5_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table5_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table5_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table5_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table6_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table6_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table6_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table6_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table6_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table6_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table6_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table6_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table6_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table6_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table7_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table7_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table7_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table7_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table7_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table7_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table7_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table7_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table7_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table7_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table8_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&erfc_table8_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table8_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table8_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table8_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table8_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table8_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table8_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table8_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table8_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table9_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table9_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table9_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn erfc_table9_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table9_f64_entries, 0),
-                i.part(0),
-                bytes_as(&erfc_table9_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&erfc_table9_f64_entries, 0),
-                i.part(8),
-                bytes_as(&erfc_table9_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp10_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&exp10_hard_inputs_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp10_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&exp10_hard_results_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp2_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&exp2_hard_inputs_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn exp2_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&exp2_hard_results_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_base_by_table_high_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&exp_base_by_table_high_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_base_by_table_high_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_base_by_table_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_base_by_table_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_base_by_table_high_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_base_by_table_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_base_by_table_high_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_base_by_table_high_f64_entries, 0),
-                i.part(8),
-                bytes_as(&exp_base_by_table_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_base_by_table_low_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&exp_base_by_table_low_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_base_by_table_low_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_base_by_table_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_base_by_table_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_base_by_table_low_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_base_by_table_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_base_by_table_low_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_base_by_table_low_f64_entries, 0),
-                i.part(8),
-                bytes_as(&exp_base_by_table_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_base_by_table_power_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&exp_base_by_table_power_f32_entries, 0),
-                i.part(0),
-                bytes_as(&exp_base_by_table_power_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_base_by_table_power_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_base_by_table_power_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_base_by_table_power_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_base_by_table_power_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_base_by_table_power_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_base_by_table_power_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_base_by_table_power_f64_entries, 0),
-                i.part(8),
-                bytes_as(&exp_base_by_table_power_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_by_table_high_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&exp_by_table_high_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_by_table_high_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_by_table_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_by_table_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_by_table_high_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_by_table_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_by_table_high_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_by_table_high_f64_entries, 0),
-                i.part(8),
-                bytes_as(&exp_by_table_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_by_table_low_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&exp_by_table_low_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn exp_by_table_low_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_by_table_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_by_table_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_by_table_low_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_by_table_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_by_table_low_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_by_table_low_f64_entries, 0),
-                i.part(8),
-                bytes_as(&exp_by_table_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_by_table_power_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&exp_by_table_power_f32_entries, 0),
-                i.part(0),
-                bytes_as(&exp_by_table_power_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_by_table_power_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_by_table_power_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_by_table_power_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_by_table_power_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_by_table_power_f64_entries, 0),
-                i.part(0),
-                bytes_as(&exp_by_table_power_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&exp_by_table_power_f64_entries, 0),
-                i.part(8),
-                bytes_as(&exp_by_table_power_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn exp_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&exp_hard_inputs_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn exp_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&exp_hard_results_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn expm1_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&expm1_hard_inputs_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn expm1_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&expm1_hard_results_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "half")]
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
-#[inline(always)]
 pub fn exponent_f16x16(x: F16x16) -> I32x16 {
     let (normal, shift) = normalised_f16x16(x);
     let field = op::bitcast_i16_u16x16(
@@ -4710,7 +699,6 @@ pub fn exponent_f16x16(x: F16x16) -> I32x16 {
     op::cast_i32_i16x16(t_2)
 }
 
-#[inline(always)]
 pub fn exponent_f32x16(x: F32x16) -> I32x16 {
     let e = op::logb_f32x16(x);
     op::cast_i32_f32x16(
@@ -4722,7 +710,6 @@ pub fn exponent_f32x16(x: F32x16) -> I32x16 {
     )
 }
 
-#[inline(always)]
 pub fn exponent_f64x8(x: F64x8) -> I32x8 {
     let e = op::logb_f64x8(x);
     op::cast_i32_f64x8(
@@ -4734,7 +721,6 @@ pub fn exponent_f64x8(x: F64x8) -> I32x8 {
     )
 }
 
-#[inline(always)]
 pub fn exponent_f64x16(x: F64x16) -> I32x16 {
     let e = op::logb_f64x16(x);
     op::cast_i32_f64x16(
@@ -4748,85 +734,30 @@ pub fn exponent_f64x16(x: F64x16) -> I32x16 {
 
 #[cfg(feature = "half")]
 /// x without its sign.
-#[inline(always)]
 pub fn fabs_f16x16(x: F16x16) -> F16x16 {
     op::bitcast_f16_u16x16(op::bitcast_u16_f16x16(x) & U16x16::splat(32767))
 }
 
-#[inline(always)]
 pub fn fabs_f32x16(x: F32x16) -> F32x16 {
     op::bitcast_f32_u32x16(op::bitcast_u32_f32x16(x) & U32x16::splat(0x7fffffff))
 }
 
-#[inline(always)]
 pub fn fabs_f64x8(x: F64x8) -> F64x8 {
     op::bitcast_f64_u64x8(op::bitcast_u64_f64x8(x) & U64x8::splat(0x7fffffffffffffff))
 }
 
-#[inline(always)]
 pub fn fabs_f64x16(x: F64x16) -> F64x16 {
     op::bitcast_f64_u64x16(op::bitcast_u64_f64x16(x) & U64x16::splat(0x7fffffffffffffff))
 }
 
 #[cfg(feature = "half")]
 /// The greatest integer that is not above x.
-#[inline(always)]
 pub fn floor_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(op::floor_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn floor_f32x8(x: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_roundscale_ps::<9>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn floor_f32x16(x: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_roundscale_ps::<9>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn floor_f64x8(x: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_roundscale_pd::<9>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn floor_f64x16(x: F64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([_mm512_roundscale_pd::<9>(x.part(0)), _mm512_roundscale_pd::<9>(x.part(8))])
-    }
-}
-
-#[inline(always)]
-pub fn fma_f32x16(a: F32x16, b: F32x16, c: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_fmadd_ps(a.part(0), b.part(0), c.part(0))]) }
-}
-
-#[inline(always)]
-pub fn fma_f64x8(a: F64x8, b: F64x8, c: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_fmadd_pd(a.part(0), b.part(0), c.part(0))]) }
-}
-
-#[inline(always)]
-pub fn fma_f64x16(a: F64x16, b: F64x16, c: F64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_fmadd_pd(a.part(0), b.part(0), c.part(0)),
-            _mm512_fmadd_pd(a.part(8), b.part(8), c.part(8)),
-        ])
-    }
-}
-
 #[cfg(feature = "half")]
 /// x / 2^exponent(x).
-#[inline(always)]
 pub fn fraction_f16x16(x: F16x16) -> F16x16 {
     let (normal, _) = normalised_f16x16(x);
     let scaled = op::bitcast_f16_u16x16(
@@ -4841,7 +772,6 @@ pub fn fraction_f16x16(x: F16x16) -> F16x16 {
     )
 }
 
-#[inline(always)]
 pub fn fraction_f32x16(x: F32x16) -> F32x16 {
     let e = op::logb_f32x16(x);
     op::scalef_f32x16(
@@ -4854,7 +784,6 @@ pub fn fraction_f32x16(x: F32x16) -> F32x16 {
     )
 }
 
-#[inline(always)]
 pub fn fraction_f64x8(x: F64x8) -> F64x8 {
     let e = op::logb_f64x8(x);
     op::scalef_f64x8(
@@ -4867,7 +796,6 @@ pub fn fraction_f64x8(x: F64x8) -> F64x8 {
     )
 }
 
-#[inline(always)]
 pub fn fraction_f64x16(x: F64x16) -> F64x16 {
     let e = op::logb_f64x16(x);
     op::scalef_f64x16(
@@ -4880,158 +808,8 @@ pub fn fraction_f64x16(x: F64x16) -> F64x16 {
     )
 }
 
-#[inline(always)]
-pub fn ge_u32x16(a: U32x16, b: U32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm512_cmpge_epu32_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[inline(always)]
-pub fn ge_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
-    unsafe { Boolx8::new(((_mm512_cmpge_epu64_mask(a.part(0), b.part(0))) as u64) << 0) }
-}
-
-#[inline(always)]
-pub fn ge_u64x16(a: U64x16, b: U64x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmpge_epu64_mask(a.part(0), b.part(0))) as u64) << 0
-                | ((_mm512_cmpge_epu64_mask(a.part(8), b.part(8))) as u64) << 8,
-        )
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn ge_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
-    unsafe {
-        Boolx8::new(
-            ((_mm256_cmp_ps_mask::<_CMP_GE_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn ge_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmp_ps_mask::<_CMP_GE_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn ge_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
-    unsafe {
-        Boolx8::new(
-            ((_mm512_cmp_pd_mask::<_CMP_GE_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn ge_f64x16(a: F64x16, b: F64x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmp_pd_mask::<_CMP_GE_OQ>(a.part(0), b.part(0))) as u64) << 0
-                | ((_mm512_cmp_pd_mask::<_CMP_GE_OQ>(a.part(8), b.part(8))) as u64) << 8,
-        )
-    }
-}
-
-#[cfg(all(feature = "half", feature = "relational"))]
-#[inline(always)]
-pub fn gt_i16x16(a: I16x16, b: I16x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm256_cmpgt_epi16_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[inline(always)]
-pub fn gt_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
-    unsafe { Boolx8::new(((_mm256_cmpgt_epi32_mask(a.part(0), b.part(0))) as u64) << 0) }
-}
-
-#[inline(always)]
-pub fn gt_i32x16(a: I32x16, b: I32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm512_cmpgt_epi32_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[inline(always)]
-pub fn gt_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
-    unsafe { Boolx8::new(((_mm512_cmpgt_epi64_mask(a.part(0), b.part(0))) as u64) << 0) }
-}
-
-#[inline(always)]
-pub fn gt_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmp_ps_mask::<_CMP_GT_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn gt_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
-    unsafe {
-        Boolx8::new(
-            ((_mm512_cmp_pd_mask::<_CMP_GT_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn gt_f64x16(a: F64x16, b: F64x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmp_pd_mask::<_CMP_GT_OQ>(a.part(0), b.part(0))) as u64) << 0
-                | ((_mm512_cmp_pd_mask::<_CMP_GT_OQ>(a.part(8), b.part(8))) as u64) << 8,
-        )
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtn_x8(x: F32x8) -> U16x8 {
-    unsafe { U16x8::join::<8, 1>([_mm256_cvtps_ph::<1>(x.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtn_x16(x: F32x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm512_cvtps_ph::<1>(x.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtp_x8(x: F32x8) -> U16x8 {
-    unsafe { U16x8::join::<8, 1>([_mm256_cvtps_ph::<2>(x.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtp_x16(x: F32x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm512_cvtps_ph::<2>(x.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtz_x8(x: F32x8) -> U16x8 {
-    unsafe { U16x8::join::<8, 1>([_mm256_cvtps_ph::<3>(x.part(0))]) }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn half_bits_rtz_x16(x: F32x16) -> U16x16 {
-    unsafe { U16x16::join::<16, 1>([_mm512_cvtps_ph::<3>(x.part(0))]) }
-}
-
 #[cfg(feature = "half")]
 /// x \* 2^n, rounded once.
-#[inline(always)]
 pub fn ldexp_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     // Past these exponents the result is 0 or ∞ already.
     let n_2 = op::min_i32x16(op::max_i32x16(n, I32x16::splat(-43)), I32x16::splat(43));
@@ -5054,1147 +832,280 @@ pub fn ldexp_f16x16(x: F16x16, n: I32x16) -> F16x16 {
     op::cast_f16_f32x16(t_2)
 }
 
-#[inline(always)]
 pub fn ldexp_f32x16(x: F32x16, n: I32x16) -> F32x16 {
     op::scalef_f32x16(x, op::cast_f32_i32x16(n))
 }
 
-#[inline(always)]
 pub fn ldexp_f64x8(x: F64x8, n: I32x8) -> F64x8 {
     op::scalef_f64x8(x, op::cast_f64_i32x8(n))
 }
 
-#[inline(always)]
 pub fn ldexp_f64x16(x: F64x16, n: I32x16) -> F64x16 {
     op::scalef_f64x16(x, op::cast_f64_i32x16(n))
 }
 
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn le_u16x16(a: U16x16, b: U16x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm256_cmple_epu16_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[inline(always)]
-pub fn le_u32x16(a: U32x16, b: U32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm512_cmple_epu32_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[inline(always)]
-pub fn le_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmp_ps_mask::<_CMP_LE_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn le_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
-    unsafe {
-        Boolx8::new(
-            ((_mm512_cmp_pd_mask::<_CMP_LE_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
 pub fn lgamma_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
     let table = &lgamma_hard_inputs_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn lgamma_hard_results_f32_x16(i: I32x16) -> F32x16 {
     let table = &lgamma_hard_results_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn lgamma_r_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
     let table = &lgamma_r_hard_inputs_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn lgamma_r_hard_results_f32_x16(i: I32x16) -> F32x16 {
     let table = &lgamma_r_hard_results_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
-pub fn log10_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&log10_hard_inputs_f32_entries, 0),
-                i.part(0),
-                bytes_as(&log10_hard_inputs_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log10_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&log10_hard_results_f32_entries, 0),
-                i.part(0),
-                bytes_as(&log10_hard_results_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log1p_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&log1p_hard_inputs_f32_entries, 0),
-                i.part(0),
-                bytes_as(&log1p_hard_inputs_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log1p_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&log1p_hard_results_f32_entries, 0),
-                i.part(0),
-                bytes_as(&log1p_hard_results_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log2_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&log2_hard_inputs_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn log2_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&log2_hard_results_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_c_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&log_base_by_table_c_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_c_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_c_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_c_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_c_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_c_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_c_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_c_f64_entries, 0),
-                i.part(8),
-                bytes_as(&log_base_by_table_c_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_entry_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&log_base_by_table_entry_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_entry_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&log_base_by_table_entry_f32_b_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_entry_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_entry_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_entry_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_entry_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_entry_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_entry_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_entry_f64_entries, 0),
-                i.part(8),
-                bytes_as(&log_base_by_table_entry_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_entry_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_entry_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_entry_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_entry_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_entry_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_entry_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_entry_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&log_base_by_table_entry_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_high_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&log_base_by_table_high_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_high_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&log_base_by_table_high_f32_b_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_high_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_high_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_high_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_high_f64_entries, 0),
-                i.part(8),
-                bytes_as(&log_base_by_table_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_high_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_high_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_high_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_high_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_high_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_high_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_high_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&log_base_by_table_high_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_low_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&log_base_by_table_low_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_low_f32_b_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&log_base_by_table_low_f32_b_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_low_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_low_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_low_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_low_f64_entries, 0),
-                i.part(8),
-                bytes_as(&log_base_by_table_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_low_f64_b_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_low_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_low_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_base_by_table_low_f64_b_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_low_f64_b_entries, 0),
-                i.part(0),
-                bytes_as(&log_base_by_table_low_f64_b_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_base_by_table_low_f64_b_entries, 0),
-                i.part(8),
-                bytes_as(&log_base_by_table_low_f64_b_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_high_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&log_by_pieces_high_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_high_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_pieces_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_pieces_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_high_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_pieces_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_pieces_high_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_pieces_high_f64_entries, 0),
-                i.part(8),
-                bytes_as(&log_by_pieces_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_low_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&log_by_pieces_low_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_low_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_pieces_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_pieces_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_pieces_low_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_pieces_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_pieces_low_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_pieces_low_f64_entries, 0),
-                i.part(8),
-                bytes_as(&log_by_pieces_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_c_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&log_by_table_c_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_c_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_c_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_table_c_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_c_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_c_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_table_c_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_c_f64_entries, 0),
-                i.part(8),
-                bytes_as(&log_by_table_c_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_entry_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&log_by_table_entry_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_entry_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_entry_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_table_entry_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_entry_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_entry_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_table_entry_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_entry_f64_entries, 0),
-                i.part(8),
-                bytes_as(&log_by_table_entry_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_high_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&log_by_table_high_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_high_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_table_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_high_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_table_high_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_high_f64_entries, 0),
-                i.part(8),
-                bytes_as(&log_by_table_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_low_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&log_by_table_low_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_low_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_table_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_by_table_low_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&log_by_table_low_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&log_by_table_low_f64_entries, 0),
-                i.part(8),
-                bytes_as(&log_by_table_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn log_gamma_near_zero_c0_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c0_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c0_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c0_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c10_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c10_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c10_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c10_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c11_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c11_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c11_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c11_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c12_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c12_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c12_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c12_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c13_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c13_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c13_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c13_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c14_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c14_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c14_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c14_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c15_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c15_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c15_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c15_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c1_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c1_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c1_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c1_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c2_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c2_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c2_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c2_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c3_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c3_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c3_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c3_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c4_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c4_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c4_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c4_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c5_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c5_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c5_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c5_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c6_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c6_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c6_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c6_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c7_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c7_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c7_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c7_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c8_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c8_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c8_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c8_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c9_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_c9_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_c9_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_c9_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_low0_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_low0_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_low0_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_low0_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_low1_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_low1_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_low1_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_low1_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_low2_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_low2_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_low2_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_low2_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_low3_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_low3_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_low3_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_low3_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_low4_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_low4_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_low4_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_low4_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_z0_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_z0_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_z0_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_z0_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_z1_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_z1_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_z1_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_z1_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_z2_f64_x8(i: I64x8) -> F64x8 {
     let table = &log_gamma_near_zero_z2_f64_entries;
     F64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn log_gamma_near_zero_z2_f64_x16(i: I64x16) -> F64x16 {
     let table = &log_gamma_near_zero_z2_f64_entries;
     F64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
-pub fn log_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&log_hard_inputs_f32_entries, 0),
-                i.part(0),
-                bytes_as(&log_hard_inputs_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn log_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&log_hard_results_f32_entries, 0),
-                i.part(0),
-                bytes_as(&log_hard_results_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
 #[cfg(feature = "half")]
 /// floor(log2(\|x\|)), as a float.
-#[inline(always)]
 pub fn logb_f16x16(x: F16x16) -> F16x16 {
     let size = op::fabs_f16x16(x);
     let t = op::cast_f32_f16x16(size);
@@ -6212,269 +1123,8 @@ pub fn logb_f16x16(x: F16x16) -> F16x16 {
     t_2
 }
 
-#[inline(always)]
-pub fn logb_f32x16(x: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_getexp_ps(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn logb_f64x8(x: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_getexp_pd(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn logb_f64x16(x: F64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<8, 2>([_mm512_getexp_pd(x.part(0)), _mm512_getexp_pd(x.part(8))])
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn lt_i8x64(a: I8x64, b: I8x64) -> Boolx64 {
-    unsafe { Boolx64::new(((_mm512_cmplt_epi8_mask(a.part(0), b.part(0))) as u64) << 0) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn lt_i16x16(a: I16x16, b: I16x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm256_cmplt_epi16_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn lt_i16x32(a: I16x32, b: I16x32) -> Boolx32 {
-    unsafe {
-        Boolx32::new(((_mm512_cmplt_epi16_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[cfg(all(feature = "half", feature = "relational"))]
-#[inline(always)]
-pub fn lt_u16x16(a: U16x16, b: U16x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm256_cmplt_epu16_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn lt_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
-    unsafe { Boolx8::new(((_mm256_cmplt_epi32_mask(a.part(0), b.part(0))) as u64) << 0) }
-}
-
-#[inline(always)]
-pub fn lt_i32x16(a: I32x16, b: I32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm512_cmplt_epi32_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn lt_u32x16(a: U32x16, b: U32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm512_cmplt_epu32_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
-}
-
-#[inline(always)]
-pub fn lt_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
-    unsafe { Boolx8::new(((_mm512_cmplt_epi64_mask(a.part(0), b.part(0))) as u64) << 0) }
-}
-
-#[inline(always)]
-pub fn lt_i64x16(a: I64x16, b: I64x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmplt_epi64_mask(a.part(0), b.part(0))) as u64) << 0
-                | ((_mm512_cmplt_epi64_mask(a.part(8), b.part(8))) as u64) << 8,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn lt_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
-    unsafe { Boolx8::new(((_mm512_cmplt_epu64_mask(a.part(0), b.part(0))) as u64) << 0) }
-}
-
-#[inline(always)]
-pub fn lt_u64x16(a: U64x16, b: U64x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmplt_epu64_mask(a.part(0), b.part(0))) as u64) << 0
-                | ((_mm512_cmplt_epu64_mask(a.part(8), b.part(8))) as u64) << 8,
-        )
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn lt_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
-    unsafe {
-        Boolx8::new(
-            ((_mm256_cmp_ps_mask::<_CMP_LT_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn lt_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmp_ps_mask::<_CMP_LT_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn lt_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
-    unsafe {
-        Boolx8::new(
-            ((_mm512_cmp_pd_mask::<_CMP_LT_OQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn lt_f64x16(a: F64x16, b: F64x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmp_pd_mask::<_CMP_LT_OQ>(a.part(0), b.part(0))) as u64) << 0
-                | ((_mm512_cmp_pd_mask::<_CMP_LT_OQ>(a.part(8), b.part(8))) as u64) << 8,
-        )
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_i8x8(a: I8x8, b: I8x8) -> I8x8 {
-    unsafe { I8x8::join::<16, 1>([_mm_max_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_i8x16(a: I8x16, b: I8x16) -> I8x16 {
-    unsafe { I8x16::join::<16, 1>([_mm_max_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_i8x32(a: I8x32, b: I8x32) -> I8x32 {
-    unsafe { I8x32::join::<32, 1>([_mm256_max_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn max_i8x64(a: I8x64, b: I8x64) -> I8x64 {
-    unsafe { I8x64::join::<64, 1>([_mm512_max_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_u8x64(a: U8x64, b: U8x64) -> U8x64 {
-    unsafe { U8x64::join::<64, 1>([_mm512_max_epu8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_i16x8(a: I16x8, b: I16x8) -> I16x8 {
-    unsafe { I16x8::join::<8, 1>([_mm_max_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_i16x16(a: I16x16, b: I16x16) -> I16x16 {
-    unsafe { I16x16::join::<16, 1>([_mm256_max_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn max_i16x32(a: I16x32, b: I16x32) -> I16x32 {
-    unsafe { I16x32::join::<32, 1>([_mm512_max_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_i16x64(a: I16x64, b: I16x64) -> I16x64 {
-    unsafe {
-        I16x64::join::<
-            32,
-            2,
-        >([
-            _mm512_max_epi16(a.part(0), b.part(0)),
-            _mm512_max_epi16(a.part(32), b.part(32)),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_u16x32(a: U16x32, b: U16x32) -> U16x32 {
-    unsafe { U16x32::join::<32, 1>([_mm512_max_epu16(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_i32x8(a: I32x8, b: I32x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_max_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_i32x16(a: I32x16, b: I32x16) -> I32x16 {
-    unsafe { I32x16::join::<16, 1>([_mm512_max_epi32(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_i32x32(a: I32x32, b: I32x32) -> I32x32 {
-    unsafe {
-        I32x32::join::<
-            16,
-            2,
-        >([
-            _mm512_max_epi32(a.part(0), b.part(0)),
-            _mm512_max_epi32(a.part(16), b.part(16)),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_u32x16(a: U32x16, b: U32x16) -> U32x16 {
-    unsafe { U32x16::join::<16, 1>([_mm512_max_epu32(a.part(0), b.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn max_i64x8(a: I64x8, b: I64x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_max_epi64(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_i64x16(a: I64x16, b: I64x16) -> I64x16 {
-    unsafe {
-        I64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_max_epi64(a.part(0), b.part(0)),
-            _mm512_max_epi64(a.part(8), b.part(8)),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn max_u64x8(a: U64x8, b: U64x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_max_epu64(a.part(0), b.part(0))]) }
-}
-
 #[cfg(feature = "half")]
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-#[inline(always)]
 pub fn max_f16x16(a: F16x16, b: F16x16) -> F16x16 {
     op::select_f16x16(
         op::gt_f32x16(op::cast_f32_f16x16(a), op::cast_f32_f16x16(b)),
@@ -6483,188 +1133,23 @@ pub fn max_f16x16(a: F16x16, b: F16x16) -> F16x16 {
     )
 }
 
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn max_f32x8(a: F32x8, b: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_max_ps(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_f32x16(a: F32x16, b: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_max_ps(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_f64x8(a: F64x8, b: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_max_pd(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn max_f64x16(a: F64x16, b: F64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([_mm512_max_pd(a.part(0), b.part(0)), _mm512_max_pd(a.part(8), b.part(8))])
-    }
-}
-
 #[cfg(feature = "half")]
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-#[inline(always)]
 pub fn max_number_f16x16(a: F16x16, b: F16x16) -> F16x16 {
     let t = op::cast_f32_f16x16(a);
     op::select_f16x16(op::eq_f32x16(t, t), op::max_f16x16(b, a), b)
 }
 
-#[inline(always)]
 pub fn max_number_f32x16(a: F32x16, b: F32x16) -> F32x16 {
     op::select_f32x16(op::eq_f32x16(a, a), op::max_f32x16(b, a), b)
 }
 
-#[inline(always)]
 pub fn max_number_f64x8(a: F64x8, b: F64x8) -> F64x8 {
     op::select_f64x8(op::eq_f64x8(a, a), op::max_f64x8(b, a), b)
 }
 
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_i8x64(a: I8x64, b: I8x64) -> I8x64 {
-    unsafe { I8x64::join::<64, 1>([_mm512_min_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn min_u8x64(a: U8x64, b: U8x64) -> U8x64 {
-    unsafe { U8x64::join::<64, 1>([_mm512_min_epu8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn min_i16x32(a: I16x32, b: I16x32) -> I16x32 {
-    unsafe { I16x32::join::<32, 1>([_mm512_min_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_i16x64(a: I16x64, b: I16x64) -> I16x64 {
-    unsafe {
-        I16x64::join::<
-            32,
-            2,
-        >([
-            _mm512_min_epi16(a.part(0), b.part(0)),
-            _mm512_min_epi16(a.part(32), b.part(32)),
-        ])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn min_u16x32(a: U16x32, b: U16x32) -> U16x32 {
-    unsafe { U16x32::join::<32, 1>([_mm512_min_epu16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_u16x64(a: U16x64, b: U16x64) -> U16x64 {
-    unsafe {
-        U16x64::join::<
-            32,
-            2,
-        >([
-            _mm512_min_epu16(a.part(0), b.part(0)),
-            _mm512_min_epu16(a.part(32), b.part(32)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn min_i32x8(a: I32x8, b: I32x8) -> I32x8 {
-    unsafe { I32x8::join::<8, 1>([_mm256_min_epi32(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn min_i32x16(a: I32x16, b: I32x16) -> I32x16 {
-    unsafe { I32x16::join::<16, 1>([_mm512_min_epi32(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_i32x32(a: I32x32, b: I32x32) -> I32x32 {
-    unsafe {
-        I32x32::join::<
-            16,
-            2,
-        >([
-            _mm512_min_epi32(a.part(0), b.part(0)),
-            _mm512_min_epi32(a.part(16), b.part(16)),
-        ])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn min_u32x16(a: U32x16, b: U32x16) -> U32x16 {
-    unsafe { U32x16::join::<16, 1>([_mm512_min_epu32(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_u32x32(a: U32x32, b: U32x32) -> U32x32 {
-    unsafe {
-        U32x32::join::<
-            16,
-            2,
-        >([
-            _mm512_min_epu32(a.part(0), b.part(0)),
-            _mm512_min_epu32(a.part(16), b.part(16)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn min_i64x8(a: I64x8, b: I64x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_min_epi64(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_i64x16(a: I64x16, b: I64x16) -> I64x16 {
-    unsafe {
-        I64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_min_epi64(a.part(0), b.part(0)),
-            _mm512_min_epi64(a.part(8), b.part(8)),
-        ])
-    }
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn min_u64x8(a: U64x8, b: U64x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_min_epu64(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn min_u64x16(a: U64x16, b: U64x16) -> U64x16 {
-    unsafe {
-        U64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_min_epu64(a.part(0), b.part(0)),
-            _mm512_min_epu64(a.part(8), b.part(8)),
-        ])
-    }
-}
-
 #[cfg(feature = "half")]
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-#[inline(always)]
 pub fn min_f16x16(a: F16x16, b: F16x16) -> F16x16 {
     op::select_f16x16(
         op::lt_f32x16(op::cast_f32_f16x16(a), op::cast_f32_f16x16(b)),
@@ -6673,294 +1158,23 @@ pub fn min_f16x16(a: F16x16, b: F16x16) -> F16x16 {
     )
 }
 
-#[inline(always)]
-pub fn min_f32x16(a: F32x16, b: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_min_ps(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn min_f64x8(a: F64x8, b: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_min_pd(a.part(0), b.part(0))]) }
-}
-
-#[inline(always)]
-pub fn min_f64x16(a: F64x16, b: F64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([_mm512_min_pd(a.part(0), b.part(0)), _mm512_min_pd(a.part(8), b.part(8))])
-    }
-}
-
 #[cfg(feature = "half")]
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-#[inline(always)]
 pub fn min_number_f16x16(a: F16x16, b: F16x16) -> F16x16 {
     let t = op::cast_f32_f16x16(a);
     op::select_f16x16(op::eq_f32x16(t, t), op::min_f16x16(b, a), b)
 }
 
-#[inline(always)]
 pub fn min_number_f32x16(a: F32x16, b: F32x16) -> F32x16 {
     op::select_f32x16(op::eq_f32x16(a, a), op::min_f32x16(b, a), b)
 }
 
-#[inline(always)]
 pub fn min_number_f64x8(a: F64x8, b: F64x8) -> F64x8 {
     op::select_f64x8(op::eq_f64x8(a, a), op::min_f64x8(b, a), b)
 }
 
 #[cfg(feature = "integer")]
-impl core::ops::Mul for I16x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I16x64::join::<
-                32,
-                2,
-            >([
-                _mm512_mullo_epi16(a.part(0), b.part(0)),
-                _mm512_mullo_epi16(a.part(32), b.part(32)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for U16x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U16x64::join::<
-                32,
-                2,
-            >([
-                _mm512_mullo_epi16(a.part(0), b.part(0)),
-                _mm512_mullo_epi16(a.part(32), b.part(32)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x16::join::<16, 1>([_mm512_mullo_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for I32x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I32x32::join::<
-                16,
-                2,
-            >([
-                _mm512_mullo_epi32(a.part(0), b.part(0)),
-                _mm512_mullo_epi32(a.part(16), b.part(16)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Mul for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x16::join::<16, 1>([_mm512_mullo_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for U32x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U32x32::join::<
-                16,
-                2,
-            >([
-                _mm512_mullo_epi32(a.part(0), b.part(0)),
-                _mm512_mullo_epi32(a.part(16), b.part(16)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x8::join::<8, 1>([_mm512_mullo_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for I64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_mullo_epi64(a.part(0), b.part(0)),
-                _mm512_mullo_epi64(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Mul for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x8::join::<8, 1>([_mm512_mullo_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Mul for U64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_mullo_epi64(a.part(0), b.part(0)),
-                _mm512_mullo_epi64(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Mul for F32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x16::join::<16, 1>([_mm512_mul_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Mul for F64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x8::join::<8, 1>([_mm512_mul_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Mul for F64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            F64x16::join::<
-                8,
-                2,
-            >([_mm512_mul_pd(a.part(0), b.part(0)), _mm512_mul_pd(a.part(8), b.part(8))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn mul_hi_i8x64(a: I8x64, b: I8x64) -> I8x64 {
-    unsafe {
-        I8x64::join::<
-            64,
-            1,
-        >([
-            _mm512_or_si512(
-                _mm512_srli_epi16::<
-                    8,
-                >(
-                    _mm512_mulhi_epi16(
-                        _mm512_slli_epi16::<8>(a.part(0)),
-                        _mm512_slli_epi16::<8>(b.part(0)),
-                    ),
-                ),
-                _mm512_and_si512(
-                    _mm512_mulhi_epi16(
-                        _mm512_and_si512(a.part(0), _mm512_set1_epi16(!0xff)),
-                        _mm512_and_si512(b.part(0), _mm512_set1_epi16(!0xff)),
-                    ),
-                    _mm512_set1_epi16(!0xff),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn mul_hi_u8x64(a: U8x64, b: U8x64) -> U8x64 {
-    unsafe {
-        U8x64::join::<
-            64,
-            1,
-        >([
-            _mm512_or_si512(
-                _mm512_srli_epi16::<
-                    8,
-                >(
-                    _mm512_mulhi_epu16(
-                        _mm512_slli_epi16::<8>(a.part(0)),
-                        _mm512_slli_epi16::<8>(b.part(0)),
-                    ),
-                ),
-                _mm512_and_si512(
-                    _mm512_mulhi_epu16(
-                        _mm512_and_si512(a.part(0), _mm512_set1_epi16(!0xff)),
-                        _mm512_and_si512(b.part(0), _mm512_set1_epi16(!0xff)),
-                    ),
-                    _mm512_set1_epi16(!0xff),
-                ),
-            ),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn mul_hi_i16x32(a: I16x32, b: I16x32) -> I16x32 {
-    unsafe { I16x32::join::<32, 1>([_mm512_mulhi_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn mul_hi_u16x32(a: U16x32, b: U16x32) -> U16x32 {
-    unsafe { U16x32::join::<32, 1>([_mm512_mulhi_epu16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
 /// The upper half of the full product.
-#[inline(always)]
 pub fn mul_hi_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     op::cast_i32_i64x16(
         (op::cast_i64_i32x16(a) * op::cast_i64_i32x16(b)) >> I64x16::splat(32),
@@ -6968,7 +1182,6 @@ pub fn mul_hi_i32x16(a: I32x16, b: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn mul_hi_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     op::cast_u32_u64x16(
         (op::cast_u64_u32x16(a) * op::cast_u64_u32x16(b)) >> U64x16::splat(32),
@@ -6976,7 +1189,6 @@ pub fn mul_hi_u32x16(a: U32x16, b: U32x16) -> U32x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn mul_hi_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     // Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
     let high = op::bitcast_i64_u64x8(
@@ -6986,7 +1198,6 @@ pub fn mul_hi_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     t
 }
 
-#[inline(always)]
 pub fn mul_hi_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     let a0 = a & U64x8::splat(0xffffffff);
     let a1 = a >> U64x8::splat(32);
@@ -7000,7 +1211,6 @@ pub fn mul_hi_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     t
 }
 
-#[inline(always)]
 pub fn mul_hi_u64x16(a: U64x16, b: U64x16) -> U64x16 {
     let a0 = a & U64x16::splat(0xffffffff);
     let a1 = a >> U64x16::splat(32);
@@ -7014,418 +1224,24 @@ pub fn mul_hi_u64x16(a: U64x16, b: U64x16) -> U64x16 {
     t
 }
 
-#[inline(always)]
-pub fn ne_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
-    unsafe {
-        Boolx8::new(((_mm256_cmpneq_epi32_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
+pub fn not_bool_x8(a: Boolx8) -> Boolx8 {
+    Boolx8::new(!a.bits())
 }
 
-#[inline(always)]
-pub fn ne_i32x16(a: I32x16, b: I32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(((_mm512_cmpneq_epi32_mask(a.part(0), b.part(0))) as u64) << 0)
-    }
+pub fn not_bool_x16(a: Boolx16) -> Boolx16 {
+    Boolx16::new(!a.bits())
 }
 
-#[inline(always)]
-pub fn ne_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmp_ps_mask::<_CMP_NEQ_UQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
+pub fn or_bool_x8(a: Boolx8, b: Boolx8) -> Boolx8 {
+    Boolx8::new(a.bits() | b.bits())
 }
 
-#[inline(always)]
-pub fn ne_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
-    unsafe {
-        Boolx8::new(
-            ((_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(a.part(0), b.part(0))) as u64) << 0,
-        )
-    }
-}
-
-#[inline(always)]
-pub fn ne_f64x16(a: F64x16, b: F64x16) -> Boolx16 {
-    unsafe {
-        Boolx16::new(
-            ((_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(a.part(0), b.part(0))) as u64) << 0
-                | ((_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(a.part(8), b.part(8))) as u64) << 8,
-        )
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for U8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            U8x64::join::<64, 1>([_mm512_sub_epi8(_mm512_setzero_si512(), a.part(0))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for U16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            U16x32::join::<32, 1>([_mm512_sub_epi16(_mm512_setzero_si512(), a.part(0))])
-        }
-    }
-}
-
-impl core::ops::Neg for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            I32x8::join::<8, 1>([_mm256_sub_epi32(_mm256_setzero_si256(), a.part(0))])
-        }
-    }
-}
-
-impl core::ops::Neg for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            I32x16::join::<16, 1>([_mm512_sub_epi32(_mm512_setzero_si512(), a.part(0))])
-        }
-    }
-}
-
-impl core::ops::Neg for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            I64x8::join::<8, 1>([_mm512_sub_epi64(_mm512_setzero_si512(), a.part(0))])
-        }
-    }
-}
-
-impl core::ops::Neg for F32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            F32x16::join::<16, 1>([_mm512_xor_ps(a.part(0), _mm512_set1_ps(-0.0))])
-        }
-    }
-}
-
-impl core::ops::Neg for F64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe { F64x8::join::<8, 1>([_mm512_xor_pd(a.part(0), _mm512_set1_pd(-0.0))]) }
-    }
-}
-
-impl core::ops::Neg for F64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        unsafe {
-            F64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_xor_pd(a.part(0), _mm512_set1_pd(-0.0)),
-                _mm512_xor_pd(a.part(8), _mm512_set1_pd(-0.0)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            I8x64::join::<64, 1>([_mm512_xor_si512(a.part(0), _mm512_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            U8x64::join::<64, 1>([_mm512_xor_si512(a.part(0), _mm512_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            I16x32::join::<32, 1>([_mm512_xor_si512(a.part(0), _mm512_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            U16x32::join::<32, 1>([_mm512_xor_si512(a.part(0), _mm512_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            I32x16::join::<16, 1>([_mm512_xor_si512(a.part(0), _mm512_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            U32x16::join::<16, 1>([_mm512_xor_si512(a.part(0), _mm512_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U32x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            U32x32::join::<
-                16,
-                2,
-            >([
-                _mm512_xor_si512(a.part(0), _mm512_set1_epi8(-1)),
-                _mm512_xor_si512(a.part(16), _mm512_set1_epi8(-1)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            I64x8::join::<8, 1>([_mm512_xor_si512(a.part(0), _mm512_set1_epi8(-1))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        unsafe {
-            U64x8::join::<8, 1>([_mm512_xor_si512(a.part(0), _mm512_set1_epi8(-1))])
-        }
-    }
-}
-
-impl core::ops::Not for Boolx8 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        Boolx8::new(!a.bits())
-    }
-}
-
-impl core::ops::Not for Boolx16 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        Boolx16::new(!a.bits())
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitOr for I8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x64::join::<64, 1>([_mm512_or_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitOr for U8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x64::join::<64, 1>([_mm512_or_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "half")]
-impl core::ops::BitOr for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x16::join::<16, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitOr for I16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x32::join::<32, 1>([_mm512_or_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "half")]
-impl core::ops::BitOr for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x16::join::<16, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitOr for U16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x32::join::<32, 1>([_mm512_or_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x16::join::<16, 1>([_mm512_or_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-impl core::ops::BitOr for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x8::join::<8, 1>([_mm256_or_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x16::join::<16, 1>([_mm512_or_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x8::join::<8, 1>([_mm512_or_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x8::join::<8, 1>([_mm512_or_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitOr for U64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_or_si512(a.part(0), b.part(0)),
-                _mm512_or_si512(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::BitOr for Boolx8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        Boolx8::new(a.bits() | b.bits())
-    }
-}
-
-impl core::ops::BitOr for Boolx16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        Boolx16::new(a.bits() | b.bits())
-    }
+pub fn or_bool_x16(a: Boolx16, b: Boolx16) -> Boolx16 {
+    Boolx16::new(a.bits() | b.bits())
 }
 
 #[cfg(feature = "integer")]
 /// The number of bits that are set.
-#[inline(always)]
 pub fn popcount_i8x64(x: I8x64) -> I8x64 {
     let x_2 = op::bitcast_u8_i8x64(x);
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
@@ -7438,7 +1254,6 @@ pub fn popcount_i8x64(x: I8x64) -> I8x64 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn popcount_u8x64(x: U8x64) -> U8x64 {
     let pairs = x - ((x >> U8x64::splat(1)) & U8x64::splat(85));
     let nibbles = (pairs & U8x64::splat(51))
@@ -7448,7 +1263,6 @@ pub fn popcount_u8x64(x: U8x64) -> U8x64 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn popcount_i16x32(x: I16x32) -> I16x32 {
     let x_2 = op::bitcast_u16_i16x32(x);
     let pairs = x_2 - ((x_2 >> U16x32::splat(1)) & U16x32::splat(21845));
@@ -7460,7 +1274,6 @@ pub fn popcount_i16x32(x: I16x32) -> I16x32 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn popcount_u16x32(x: U16x32) -> U16x32 {
     let pairs = x - ((x >> U16x32::splat(1)) & U16x32::splat(21845));
     let nibbles = (pairs & U16x32::splat(13107))
@@ -7471,7 +1284,6 @@ pub fn popcount_u16x32(x: U16x32) -> U16x32 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn popcount_i32x16(x: I32x16) -> I32x16 {
     let x_2 = op::bitcast_u32_i32x16(x);
     let pairs = x_2 - ((x_2 >> U32x16::splat(1)) & U32x16::splat(0x55555555));
@@ -7484,7 +1296,6 @@ pub fn popcount_i32x16(x: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn popcount_u32x16(x: U32x16) -> U32x16 {
     let pairs = x - ((x >> U32x16::splat(1)) & U32x16::splat(0x55555555));
     let nibbles = (pairs & U32x16::splat(0x33333333))
@@ -7496,7 +1307,6 @@ pub fn popcount_u32x16(x: U32x16) -> U32x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn popcount_i64x8(x: I64x8) -> I64x8 {
     let x_2 = op::bitcast_u64_i64x8(x);
     let pairs = x_2 - ((x_2 >> U64x8::splat(1)) & U64x8::splat(0x5555555555555555));
@@ -7511,7 +1321,6 @@ pub fn popcount_i64x8(x: I64x8) -> I64x8 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn popcount_u64x8(x: U64x8) -> U64x8 {
     let pairs = x - ((x >> U64x8::splat(1)) & U64x8::splat(0x5555555555555555));
     let nibbles = (pairs & U64x8::splat(0x3333333333333333))
@@ -7524,246 +1333,46 @@ pub fn popcount_u64x8(x: U64x8) -> U64x8 {
     count_4 & U64x8::splat(255)
 }
 
-#[inline(always)]
-pub fn pow_by_tables_high_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&pow_by_tables_high_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_high_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&pow_by_tables_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&pow_by_tables_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_high_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&pow_by_tables_high_f64_entries, 0),
-                i.part(0),
-                bytes_as(&pow_by_tables_high_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&pow_by_tables_high_f64_entries, 0),
-                i.part(8),
-                bytes_as(&pow_by_tables_high_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_low_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&pow_by_tables_low_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_low_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&pow_by_tables_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&pow_by_tables_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_low_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&pow_by_tables_low_f64_entries, 0),
-                i.part(0),
-                bytes_as(&pow_by_tables_low_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&pow_by_tables_low_f64_entries, 0),
-                i.part(8),
-                bytes_as(&pow_by_tables_low_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_power_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&pow_by_tables_power_f32_entries, 0),
-                i.part(0),
-                bytes_as(&pow_by_tables_power_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_power_f64_x8(i: I64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&pow_by_tables_power_f64_entries, 0),
-                i.part(0),
-                bytes_as(&pow_by_tables_power_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn pow_by_tables_power_f64_x16(i: I64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_permutex2var_pd(
-                bytes_as(&pow_by_tables_power_f64_entries, 0),
-                i.part(0),
-                bytes_as(&pow_by_tables_power_f64_entries, 64),
-            ),
-            _mm512_permutex2var_pd(
-                bytes_as(&pow_by_tables_power_f64_entries, 0),
-                i.part(8),
-                bytes_as(&pow_by_tables_power_f64_entries, 64),
-            ),
-        ])
-    }
-}
-
 #[cfg(feature = "integer")]
 /// The mean of a and b, rounded up.
-#[inline(always)]
 pub fn rhadd_i8x64(a: I8x64, b: I8x64) -> I8x64 {
     // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> I8x64::splat(1))
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rhadd_u8x64(a: U8x64, b: U8x64) -> U8x64 {
-    unsafe { U8x64::join::<64, 1>([_mm512_avg_epu8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
 pub fn rhadd_i16x32(a: I16x32, b: I16x32) -> I16x32 {
     (a | b) - ((a ^ b) >> I16x32::splat(1))
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rhadd_u16x32(a: U16x32, b: U16x32) -> U16x32 {
-    unsafe { U16x32::join::<32, 1>([_mm512_avg_epu16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
 pub fn rhadd_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     (a | b) - ((a ^ b) >> I32x16::splat(1))
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn rhadd_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     (a | b) - ((a ^ b) >> U32x16::splat(1))
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn rhadd_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     (a | b) - ((a ^ b) >> I64x8::splat(1))
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn rhadd_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     (a | b) - ((a ^ b) >> U64x8::splat(1))
 }
 
 #[cfg(feature = "half")]
 /// The nearest integer, ties to even, with the sign of x.
-#[inline(always)]
 pub fn rint_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(op::rint_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn rint_f32x8(x: F32x8) -> F32x8 {
-    unsafe { F32x8::join::<8, 1>([_mm256_roundscale_ps::<8>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn rint_f32x16(x: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_roundscale_ps::<8>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn rint_f64x8(x: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_roundscale_pd::<8>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn rint_f64x16(x: F64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([_mm512_roundscale_pd::<8>(x.part(0)), _mm512_roundscale_pd::<8>(x.part(8))])
-    }
-}
-
 #[cfg(feature = "integer")]
 /// x rotated left by n bits, with n modulo the size.
-#[inline(always)]
 pub fn rotate_i8x64(x: I8x64, n: I8x64) -> I8x64 {
     // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = op::bitcast_u8_i8x64(x);
@@ -7773,14 +1382,12 @@ pub fn rotate_i8x64(x: I8x64, n: I8x64) -> I8x64 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn rotate_u8x64(x: U8x64, n: U8x64) -> U8x64 {
     let t = (x << (n & U8x64::splat(7))) | (x >> (-n & U8x64::splat(7)));
     t
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn rotate_i16x32(x: I16x32, n: I16x32) -> I16x32 {
     let x_2 = op::bitcast_u16_i16x32(x);
     let n_2 = op::bitcast_u16_i16x32(n);
@@ -7789,476 +1396,377 @@ pub fn rotate_i16x32(x: I16x32, n: I16x32) -> I16x32 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn rotate_u16x32(x: U16x32, n: U16x32) -> U16x32 {
     let t = (x << (n & U16x32::splat(15))) | (x >> (-n & U16x32::splat(15)));
     t
 }
 
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rotate_i32x16(x: I32x16, n: I32x16) -> I32x16 {
-    unsafe { I32x16::join::<16, 1>([_mm512_rolv_epi32(x.part(0), n.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rotate_u32x16(x: U32x16, n: U32x16) -> U32x16 {
-    unsafe { U32x16::join::<16, 1>([_mm512_rolv_epi32(x.part(0), n.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rotate_i64x8(x: I64x8, n: I64x8) -> I64x8 {
-    unsafe { I64x8::join::<8, 1>([_mm512_rolv_epi64(x.part(0), n.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn rotate_u64x8(x: U64x8, n: U64x8) -> U64x8 {
-    unsafe { U64x8::join::<8, 1>([_mm512_rolv_epi64(x.part(0), n.part(0))]) }
-}
-
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-#[inline(always)]
 pub fn rounding_cast_i16_rte_f16x16(x: F16x16) -> I16x16 {
     op::rounding_cast_i16_rte_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i16_rte_f32x16(x: F32x16) -> I16x16 {
     op::saturating_cast_i16_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i16_rte_f64x8(x: F64x8) -> I16x8 {
     op::saturating_cast_i16_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_i16_rtn_f16x16(x: F16x16) -> I16x16 {
     op::rounding_cast_i16_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i16_rtn_f32x16(x: F32x16) -> I16x16 {
     op::saturating_cast_i16_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i16_rtn_f64x8(x: F64x8) -> I16x8 {
     op::saturating_cast_i16_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_i16_rtp_f16x16(x: F16x16) -> I16x16 {
     op::rounding_cast_i16_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i16_rtp_f32x16(x: F32x16) -> I16x16 {
     op::saturating_cast_i16_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i16_rtp_f64x8(x: F64x8) -> I16x8 {
     op::saturating_cast_i16_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_i32_rte_f16x16(x: F16x16) -> I32x16 {
     op::rounding_cast_i32_rte_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i32_rte_f32x16(x: F32x16) -> I32x16 {
     op::saturating_cast_i32_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i32_rte_f64x8(x: F64x8) -> I32x8 {
     op::saturating_cast_i32_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_i32_rtn_f16x16(x: F16x16) -> I32x16 {
     op::rounding_cast_i32_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i32_rtn_f32x16(x: F32x16) -> I32x16 {
     op::saturating_cast_i32_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i32_rtn_f64x8(x: F64x8) -> I32x8 {
     op::saturating_cast_i32_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_i32_rtp_f16x16(x: F16x16) -> I32x16 {
     op::rounding_cast_i32_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i32_rtp_f32x16(x: F32x16) -> I32x16 {
     op::saturating_cast_i32_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i32_rtp_f64x8(x: F64x8) -> I32x8 {
     op::saturating_cast_i32_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_i64_rte_f16x8(x: F16x8) -> I64x8 {
     op::rounding_cast_i64_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i64_rte_f32x8(x: F32x8) -> I64x8 {
     op::saturating_cast_i64_f32x8(op::rint_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i64_rte_f64x8(x: F64x8) -> I64x8 {
     op::saturating_cast_i64_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_i64_rtn_f16x8(x: F16x8) -> I64x8 {
     op::rounding_cast_i64_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i64_rtn_f32x8(x: F32x8) -> I64x8 {
     op::saturating_cast_i64_f32x8(op::floor_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i64_rtn_f64x8(x: F64x8) -> I64x8 {
     op::saturating_cast_i64_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_i64_rtp_f16x8(x: F16x8) -> I64x8 {
     op::rounding_cast_i64_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i64_rtp_f32x8(x: F32x8) -> I64x8 {
     op::saturating_cast_i64_f32x8(op::ceil_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i64_rtp_f64x8(x: F64x8) -> I64x8 {
     op::saturating_cast_i64_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_i8_rte_f16x16(x: F16x16) -> I8x16 {
     op::rounding_cast_i8_rte_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i8_rte_f32x16(x: F32x16) -> I8x16 {
     op::saturating_cast_i8_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i8_rte_f64x8(x: F64x8) -> I8x8 {
     op::saturating_cast_i8_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_i8_rtn_f16x16(x: F16x16) -> I8x16 {
     op::rounding_cast_i8_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i8_rtn_f32x16(x: F32x16) -> I8x16 {
     op::saturating_cast_i8_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i8_rtn_f64x8(x: F64x8) -> I8x8 {
     op::saturating_cast_i8_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_i8_rtp_f16x16(x: F16x16) -> I8x16 {
     op::rounding_cast_i8_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i8_rtp_f32x16(x: F32x16) -> I8x16 {
     op::saturating_cast_i8_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_i8_rtp_f64x8(x: F64x8) -> I8x8 {
     op::saturating_cast_i8_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u16_rte_f16x16(x: F16x16) -> U16x16 {
     op::rounding_cast_u16_rte_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u16_rte_f32x16(x: F32x16) -> U16x16 {
     op::saturating_cast_u16_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u16_rte_f64x8(x: F64x8) -> U16x8 {
     op::saturating_cast_u16_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u16_rtn_f16x16(x: F16x16) -> U16x16 {
     op::rounding_cast_u16_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u16_rtn_f32x16(x: F32x16) -> U16x16 {
     op::saturating_cast_u16_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u16_rtn_f64x8(x: F64x8) -> U16x8 {
     op::saturating_cast_u16_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u16_rtp_f16x16(x: F16x16) -> U16x16 {
     op::rounding_cast_u16_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u16_rtp_f32x16(x: F32x16) -> U16x16 {
     op::saturating_cast_u16_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u16_rtp_f64x8(x: F64x8) -> U16x8 {
     op::saturating_cast_u16_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u32_rte_f16x16(x: F16x16) -> U32x16 {
     op::rounding_cast_u32_rte_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u32_rte_f32x16(x: F32x16) -> U32x16 {
     op::saturating_cast_u32_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u32_rte_f64x8(x: F64x8) -> U32x8 {
     op::saturating_cast_u32_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u32_rtn_f16x16(x: F16x16) -> U32x16 {
     op::rounding_cast_u32_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u32_rtn_f32x16(x: F32x16) -> U32x16 {
     op::saturating_cast_u32_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u32_rtn_f64x8(x: F64x8) -> U32x8 {
     op::saturating_cast_u32_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u32_rtp_f16x16(x: F16x16) -> U32x16 {
     op::rounding_cast_u32_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u32_rtp_f32x16(x: F32x16) -> U32x16 {
     op::saturating_cast_u32_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u32_rtp_f64x8(x: F64x8) -> U32x8 {
     op::saturating_cast_u32_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u64_rte_f16x8(x: F16x8) -> U64x8 {
     op::rounding_cast_u64_rte_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u64_rte_f32x8(x: F32x8) -> U64x8 {
     op::saturating_cast_u64_f32x8(op::rint_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u64_rte_f64x8(x: F64x8) -> U64x8 {
     op::saturating_cast_u64_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u64_rtn_f16x8(x: F16x8) -> U64x8 {
     op::rounding_cast_u64_rtn_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u64_rtn_f32x8(x: F32x8) -> U64x8 {
     op::saturating_cast_u64_f32x8(op::floor_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u64_rtn_f64x8(x: F64x8) -> U64x8 {
     op::saturating_cast_u64_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u64_rtp_f16x8(x: F16x8) -> U64x8 {
     op::rounding_cast_u64_rtp_f32x8(op::cast_f32_f16x8(x) + F32x8::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u64_rtp_f32x8(x: F32x8) -> U64x8 {
     op::saturating_cast_u64_f32x8(op::ceil_f32x8(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u64_rtp_f64x8(x: F64x8) -> U64x8 {
     op::saturating_cast_u64_f64x8(op::ceil_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u8_rte_f16x16(x: F16x16) -> U8x16 {
     op::rounding_cast_u8_rte_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u8_rte_f32x16(x: F32x16) -> U8x16 {
     op::saturating_cast_u8_f32x16(op::rint_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u8_rte_f64x8(x: F64x8) -> U8x8 {
     op::saturating_cast_u8_f64x8(op::rint_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u8_rtn_f16x16(x: F16x16) -> U8x16 {
     op::rounding_cast_u8_rtn_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u8_rtn_f32x16(x: F32x16) -> U8x16 {
     op::saturating_cast_u8_f32x16(op::floor_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u8_rtn_f64x8(x: F64x8) -> U8x8 {
     op::saturating_cast_u8_f64x8(op::floor_f64x8(x))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn rounding_cast_u8_rtp_f16x16(x: F16x16) -> U8x16 {
     op::rounding_cast_u8_rtp_f32x16(op::cast_f32_f16x16(x) + F32x16::splat(0.0))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u8_rtp_f32x16(x: F32x16) -> U8x16 {
     op::saturating_cast_u8_f32x16(op::ceil_f32x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn rounding_cast_u8_rtp_f64x8(x: F64x8) -> U8x8 {
     op::saturating_cast_u8_f64x8(op::ceil_f64x8(x))
 }
 
-#[inline(always)]
 pub fn rsqrt_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
     let table = &rsqrt_hard_inputs_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 127])
 }
 
-#[inline(always)]
 pub fn rsqrt_hard_results_f32_x16(i: I32x16) -> F32x16 {
     let table = &rsqrt_hard_results_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 127])
@@ -8266,13 +1774,11 @@ pub fn rsqrt_hard_results_f32_x16(i: I32x16) -> F32x16 {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-#[inline(always)]
 pub fn saturating_cast_i16_f16x16(x: F16x16) -> I16x16 {
     op::saturating_cast_i16_f32x16(op::cast_f32_f16x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_i16_f32x16(x: F32x16) -> I16x16 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = op::select_f32x16(op::eq_f32x16(x, x), x, F32x16::splat(0.0));
@@ -8285,7 +1791,6 @@ pub fn saturating_cast_i16_f32x16(x: F32x16) -> I16x16 {
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_i16_f64x8(x: F64x8) -> I16x8 {
     let number = op::select_f64x8(op::eq_f64x8(x, x), x, F64x8::splat(0.0));
     op::cast_i16_f64x8(
@@ -8297,13 +1802,11 @@ pub fn saturating_cast_i16_f64x8(x: F64x8) -> I16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn saturating_cast_i32_f16x16(x: F16x16) -> I32x16 {
     op::saturating_cast_i32_f32x16(op::cast_f32_f16x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_i32_f32x16(x: F32x16) -> I32x16 {
     // D::MAX is not a float, but the integer after it is.
     let n = op::cast_i32_f32x16(
@@ -8320,7 +1823,6 @@ pub fn saturating_cast_i32_f32x16(x: F32x16) -> I32x16 {
     )
 }
 
-#[inline(always)]
 pub fn saturating_cast_i32_f64x8(x: F64x8) -> I32x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = op::select_f64x8(op::eq_f64x8(x, x), x, F64x8::splat(0.0));
@@ -8332,7 +1834,6 @@ pub fn saturating_cast_i32_f64x8(x: F64x8) -> I32x8 {
     )
 }
 
-#[inline(always)]
 pub fn saturating_cast_i32_f64x16(x: F64x16) -> I32x16 {
     let number = op::select_f64x16(op::eq_f64x16(x, x), x, F64x16::splat(0.0));
     op::cast_i32_f64x16(
@@ -8344,13 +1845,11 @@ pub fn saturating_cast_i32_f64x16(x: F64x16) -> I32x16 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn saturating_cast_i64_f16x8(x: F16x8) -> I64x8 {
     op::saturating_cast_i64_f32x8(op::cast_f32_f16x8(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_i64_f32x8(x: F32x8) -> I64x8 {
     // D::MAX is not a float, but the integer after it is.
     let n = op::cast_i64_f32x8(
@@ -8368,7 +1867,6 @@ pub fn saturating_cast_i64_f32x8(x: F32x8) -> I64x8 {
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_i64_f64x8(x: F64x8) -> I64x8 {
     let n = op::cast_i64_f64x8(
         op::select_f64x8(
@@ -8385,13 +1883,11 @@ pub fn saturating_cast_i64_f64x8(x: F64x8) -> I64x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn saturating_cast_i8_f16x16(x: F16x16) -> I8x16 {
     op::saturating_cast_i8_f32x16(op::cast_f32_f16x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_i8_f32x16(x: F32x16) -> I8x16 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = op::select_f32x16(op::eq_f32x16(x, x), x, F32x16::splat(0.0));
@@ -8404,7 +1900,6 @@ pub fn saturating_cast_i8_f32x16(x: F32x16) -> I8x16 {
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_i8_f64x8(x: F64x8) -> I8x8 {
     let number = op::select_f64x8(op::eq_f64x8(x, x), x, F64x8::splat(0.0));
     op::cast_i8_f64x8(
@@ -8413,13 +1908,11 @@ pub fn saturating_cast_i8_f64x8(x: F64x8) -> I8x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn saturating_cast_u16_f16x16(x: F16x16) -> U16x16 {
     op::saturating_cast_u16_f32x16(op::cast_f32_f16x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_u16_f32x16(x: F32x16) -> U16x16 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     op::cast_u16_f32x16(
@@ -8428,7 +1921,6 @@ pub fn saturating_cast_u16_f32x16(x: F32x16) -> U16x16 {
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_u16_f64x8(x: F64x8) -> U16x8 {
     op::cast_u16_f64x8(
         op::min_f64x8(op::max_f64x8(x, F64x8::splat(0.0)), F64x8::splat(65535.0)),
@@ -8436,13 +1928,11 @@ pub fn saturating_cast_u16_f64x8(x: F64x8) -> U16x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn saturating_cast_u32_f16x16(x: F16x16) -> U32x16 {
     op::saturating_cast_u32_f32x16(op::cast_f32_f16x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_u32_f32x16(x: F32x16) -> U32x16 {
     // D::MAX is not a float, but the integer after it is.
     let n = op::cast_u32_f32x16(
@@ -8460,7 +1950,6 @@ pub fn saturating_cast_u32_f32x16(x: F32x16) -> U32x16 {
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_u32_f64x8(x: F64x8) -> U32x8 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     op::cast_u32_f64x8(
@@ -8469,13 +1958,11 @@ pub fn saturating_cast_u32_f64x8(x: F64x8) -> U32x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn saturating_cast_u64_f16x8(x: F16x8) -> U64x8 {
     op::saturating_cast_u64_f32x8(op::cast_f32_f16x8(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_u64_f32x8(x: F32x8) -> U64x8 {
     // D::MAX is not a float, but the integer after it is.
     let n = op::cast_u64_f32x8(
@@ -8493,7 +1980,6 @@ pub fn saturating_cast_u64_f32x8(x: F32x8) -> U64x8 {
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_u64_f64x8(x: F64x8) -> U64x8 {
     let n = op::cast_u64_f64x8(
         op::select_f64x8(
@@ -8510,13 +1996,11 @@ pub fn saturating_cast_u64_f64x8(x: F64x8) -> U64x8 {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
 pub fn saturating_cast_u8_f16x16(x: F16x16) -> U8x16 {
     op::saturating_cast_u8_f32x16(op::cast_f32_f16x16(x))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_u8_f32x16(x: F32x16) -> U8x16 {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     op::cast_u8_f32x16(
@@ -8525,7 +2009,6 @@ pub fn saturating_cast_u8_f32x16(x: F32x16) -> U8x16 {
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_cast_u8_f64x8(x: F64x8) -> U8x8 {
     op::cast_u8_f64x8(
         op::min_f64x8(op::max_f64x8(x, F64x8::splat(0.0)), F64x8::splat(255.0)),
@@ -8534,1205 +2017,169 @@ pub fn saturating_cast_u8_f64x8(x: F64x8) -> U8x8 {
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-#[inline(always)]
 pub fn saturating_narrow_i16_i32x16(x: I32x16) -> I16x16 {
     let raised = op::max_i32x16(x, I32x16::splat(-32768));
     op::cast_i16_i32x16(op::min_i32x16(raised, I32x16::splat(32767)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_i16_u32x16(x: U32x16) -> I16x16 {
     op::cast_i16_u32x16(op::min_u32x16(x, U32x16::splat(32767)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_i16_i64x8(x: I64x8) -> I16x8 {
     let raised = op::max_i64x8(x, I64x8::splat(-32768));
     op::cast_i16_i64x8(op::min_i64x8(raised, I64x8::splat(32767)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_i16_u64x8(x: U64x8) -> I16x8 {
     op::cast_i16_u64x8(op::min_u64x8(x, U64x8::splat(32767)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_i32_i64x8(x: I64x8) -> I32x8 {
     let raised = op::max_i64x8(x, I64x8::splat(-2147483648));
     op::cast_i32_i64x8(op::min_i64x8(raised, I64x8::splat(0x7fffffff)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_i32_u64x8(x: U64x8) -> I32x8 {
     op::cast_i32_u64x8(op::min_u64x8(x, U64x8::splat(0x7fffffff)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_i8_i16x32(x: I16x32) -> I8x32 {
     let raised = op::max_i16x32(x, I16x32::splat(-128));
     op::cast_i8_i16x32(op::min_i16x32(raised, I16x32::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_i8_u16x32(x: U16x32) -> I8x32 {
     op::cast_i8_u16x32(op::min_u16x32(x, U16x32::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_i8_i32x16(x: I32x16) -> I8x16 {
     let raised = op::max_i32x16(x, I32x16::splat(-128));
     op::cast_i8_i32x16(op::min_i32x16(raised, I32x16::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_i8_u32x16(x: U32x16) -> I8x16 {
     op::cast_i8_u32x16(op::min_u32x16(x, U32x16::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_i8_i64x8(x: I64x8) -> I8x8 {
     let raised = op::max_i64x8(x, I64x8::splat(-128));
     op::cast_i8_i64x8(op::min_i64x8(raised, I64x8::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_i8_u64x8(x: U64x8) -> I8x8 {
     op::cast_i8_u64x8(op::min_u64x8(x, U64x8::splat(127)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u16_i32x16(x: I32x16) -> U16x16 {
     let raised = op::max_i32x16(x, I32x16::splat(0));
     op::cast_u16_i32x16(op::min_i32x16(raised, I32x16::splat(65535)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u16_u32x16(x: U32x16) -> U16x16 {
     op::cast_u16_u32x16(op::min_u32x16(x, U32x16::splat(65535)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u16_i64x8(x: I64x8) -> U16x8 {
     let raised = op::max_i64x8(x, I64x8::splat(0));
     op::cast_u16_i64x8(op::min_i64x8(raised, I64x8::splat(65535)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u16_u64x8(x: U64x8) -> U16x8 {
     op::cast_u16_u64x8(op::min_u64x8(x, U64x8::splat(65535)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u32_i64x8(x: I64x8) -> U32x8 {
     let raised = op::max_i64x8(x, I64x8::splat(0));
     op::cast_u32_i64x8(op::min_i64x8(raised, I64x8::splat(0xffffffff)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u32_u64x8(x: U64x8) -> U32x8 {
     op::cast_u32_u64x8(op::min_u64x8(x, U64x8::splat(0xffffffff)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u8_i16x32(x: I16x32) -> U8x32 {
     let raised = op::max_i16x32(x, I16x32::splat(0));
     op::cast_u8_i16x32(op::min_i16x32(raised, I16x32::splat(255)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u8_u16x32(x: U16x32) -> U8x32 {
     op::cast_u8_u16x32(op::min_u16x32(x, U16x32::splat(255)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u8_i32x16(x: I32x16) -> U8x16 {
     let raised = op::max_i32x16(x, I32x16::splat(0));
     op::cast_u8_i32x16(op::min_i32x16(raised, I32x16::splat(255)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u8_u32x16(x: U32x16) -> U8x16 {
     op::cast_u8_u32x16(op::min_u32x16(x, U32x16::splat(255)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u8_i64x8(x: I64x8) -> U8x8 {
     let raised = op::max_i64x8(x, I64x8::splat(0));
     op::cast_u8_i64x8(op::min_i64x8(raised, I64x8::splat(255)))
 }
 
 #[cfg(feature = "convert")]
-#[inline(always)]
 pub fn saturating_narrow_u8_u64x8(x: U64x8) -> U8x8 {
     op::cast_u8_u64x8(op::min_u64x8(x, U64x8::splat(255)))
 }
 
-#[inline(always)]
-pub fn scalef_f32x16(x: F32x16, k: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_scalef_ps(x.part(0), k.part(0))]) }
-}
-
-#[inline(always)]
-pub fn scalef_f64x8(x: F64x8, k: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_scalef_pd(x.part(0), k.part(0))]) }
-}
-
-#[inline(always)]
-pub fn scalef_f64x16(x: F64x16, k: F64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_scalef_pd(x.part(0), k.part(0)),
-            _mm512_scalef_pd(x.part(8), k.part(8)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn seed_rsqrt_f64x8(x: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_rsqrt14_pd(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn seed_rsqrt_f64x16(x: F64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([_mm512_rsqrt14_pd(x.part(0)), _mm512_rsqrt14_pd(x.part(8))])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn select_i8x16(m: Boolx16, a: I8x16, b: I8x16) -> I8x16 {
-    unsafe {
-        I8x16::join::<
-            16,
-            1,
-        >([_mm_mask_blend_epi8((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn select_i8x64(m: Boolx64, a: I8x64, b: I8x64) -> I8x64 {
-    unsafe {
-        I8x64::join::<
-            64,
-            1,
-        >([_mm512_mask_blend_epi8((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn select_u8x16(m: Boolx16, a: U8x16, b: U8x16) -> U8x16 {
-    unsafe {
-        U8x16::join::<
-            16,
-            1,
-        >([_mm_mask_blend_epi8((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn select_u8x64(m: Boolx64, a: U8x64, b: U8x64) -> U8x64 {
-    unsafe {
-        U8x64::join::<
-            64,
-            1,
-        >([_mm512_mask_blend_epi8((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn select_i16x16(m: Boolx16, a: I16x16, b: I16x16) -> I16x16 {
-    unsafe {
-        I16x16::join::<
-            16,
-            1,
-        >([_mm256_mask_blend_epi16((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn select_i16x32(m: Boolx32, a: I16x32, b: I16x32) -> I16x32 {
-    unsafe {
-        I16x32::join::<
-            32,
-            1,
-        >([_mm512_mask_blend_epi16((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn select_u16x16(m: Boolx16, a: U16x16, b: U16x16) -> U16x16 {
-    unsafe {
-        U16x16::join::<
-            16,
-            1,
-        >([_mm256_mask_blend_epi16((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[cfg(feature = "relational")]
-#[inline(always)]
-pub fn select_u16x32(m: Boolx32, a: U16x32, b: U16x32) -> U16x32 {
-    unsafe {
-        U16x32::join::<
-            32,
-            1,
-        >([_mm512_mask_blend_epi16((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_i32x8(m: Boolx8, a: I32x8, b: I32x8) -> I32x8 {
-    unsafe {
-        I32x8::join::<
-            8,
-            1,
-        >([_mm256_mask_blend_epi32((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_i32x16(m: Boolx16, a: I32x16, b: I32x16) -> I32x16 {
-    unsafe {
-        I32x16::join::<
-            16,
-            1,
-        >([_mm512_mask_blend_epi32((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[cfg(all(feature = "convert", feature = "half"))]
-#[inline(always)]
-pub fn select_u32x8(m: Boolx8, a: U32x8, b: U32x8) -> U32x8 {
-    unsafe {
-        U32x8::join::<
-            8,
-            1,
-        >([_mm256_mask_blend_epi32((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_u32x16(m: Boolx16, a: U32x16, b: U32x16) -> U32x16 {
-    unsafe {
-        U32x16::join::<
-            16,
-            1,
-        >([_mm512_mask_blend_epi32((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_i64x8(m: Boolx8, a: I64x8, b: I64x8) -> I64x8 {
-    unsafe {
-        I64x8::join::<
-            8,
-            1,
-        >([_mm512_mask_blend_epi64((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_i64x16(m: Boolx16, a: I64x16, b: I64x16) -> I64x16 {
-    unsafe {
-        I64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_mask_blend_epi64((m.bits() >> 0) as _, b.part(0), a.part(0)),
-            _mm512_mask_blend_epi64((m.bits() >> 8) as _, b.part(8), a.part(8)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn select_u64x8(m: Boolx8, a: U64x8, b: U64x8) -> U64x8 {
-    unsafe {
-        U64x8::join::<
-            8,
-            1,
-        >([_mm512_mask_blend_epi64((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_u64x16(m: Boolx16, a: U64x16, b: U64x16) -> U64x16 {
-    unsafe {
-        U64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_mask_blend_epi64((m.bits() >> 0) as _, b.part(0), a.part(0)),
-            _mm512_mask_blend_epi64((m.bits() >> 8) as _, b.part(8), a.part(8)),
-        ])
-    }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn select_f16x16(m: Boolx16, a: F16x16, b: F16x16) -> F16x16 {
-    unsafe {
-        F16x16::join::<
-            16,
-            1,
-        >([_mm256_mask_blend_epi16((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn select_f32x8(m: Boolx8, a: F32x8, b: F32x8) -> F32x8 {
-    unsafe {
-        F32x8::join::<
-            8,
-            1,
-        >([_mm256_mask_blend_ps((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_f32x16(m: Boolx16, a: F32x16, b: F32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_mask_blend_ps((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_f64x8(m: Boolx8, a: F64x8, b: F64x8) -> F64x8 {
-    unsafe {
-        F64x8::join::<
-            8,
-            1,
-        >([_mm512_mask_blend_pd((m.bits() >> 0) as _, b.part(0), a.part(0))])
-    }
-}
-
-#[inline(always)]
-pub fn select_f64x16(m: Boolx16, a: F64x16, b: F64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([
-            _mm512_mask_blend_pd((m.bits() >> 0) as _, b.part(0), a.part(0)),
-            _mm512_mask_blend_pd((m.bits() >> 8) as _, b.part(8), a.part(8)),
-        ])
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for I8x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I8x16::join::<
-                16,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_and_si128(
-                        _mm_sllv_epi16(
-                            a.part(0),
-                            _mm_and_si128(b.part(0), _mm_set1_epi16(0xff)),
-                        ),
-                        _mm_set1_epi16(0xff),
-                    ),
-                    _mm_sllv_epi16(
-                        _mm_and_si128(a.part(0), _mm_set1_epi16(!0xff)),
-                        _mm_srli_epi16::<8>(b.part(0)),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for U8x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U8x16::join::<
-                16,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_and_si128(
-                        _mm_sllv_epi16(
-                            a.part(0),
-                            _mm_and_si128(b.part(0), _mm_set1_epi16(0xff)),
-                        ),
-                        _mm_set1_epi16(0xff),
-                    ),
-                    _mm_sllv_epi16(
-                        _mm_and_si128(a.part(0), _mm_set1_epi16(!0xff)),
-                        _mm_srli_epi16::<8>(b.part(0)),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for U8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U8x64::join::<
-                64,
-                1,
-            >([
-                _mm512_or_si512(
-                    _mm512_and_si512(
-                        _mm512_sllv_epi16(
-                            a.part(0),
-                            _mm512_and_si512(b.part(0), _mm512_set1_epi16(0xff)),
-                        ),
-                        _mm512_set1_epi16(0xff),
-                    ),
-                    _mm512_sllv_epi16(
-                        _mm512_and_si512(a.part(0), _mm512_set1_epi16(!0xff)),
-                        _mm512_srli_epi16::<8>(b.part(0)),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Shl for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x16::join::<16, 1>([_mm256_sllv_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for I16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x32::join::<32, 1>([_mm512_sllv_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x16::join::<16, 1>([_mm256_sllv_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for U16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x32::join::<32, 1>([_mm512_sllv_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x16::join::<16, 1>([_mm512_sllv_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x16::join::<16, 1>([_mm512_sllv_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x8::join::<8, 1>([_mm512_sllv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for I64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_sllv_epi64(a.part(0), b.part(0)),
-                _mm512_sllv_epi64(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Shl for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x8::join::<8, 1>([_mm512_sllv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shl for U64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_sllv_epi64(a.part(0), b.part(0)),
-                _mm512_sllv_epi64(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for I8x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I8x16::join::<
-                16,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_srli_epi16::<
-                        8,
-                    >(
-                        _mm_srav_epi16(
-                            _mm_slli_epi16::<8>(a.part(0)),
-                            _mm_and_si128(b.part(0), _mm_set1_epi16(0xff)),
-                        ),
-                    ),
-                    _mm_and_si128(
-                        _mm_srav_epi16(a.part(0), _mm_srli_epi16::<8>(b.part(0))),
-                        _mm_set1_epi16(!0xff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for I8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I8x64::join::<
-                64,
-                1,
-            >([
-                _mm512_or_si512(
-                    _mm512_srli_epi16::<
-                        8,
-                    >(
-                        _mm512_srav_epi16(
-                            _mm512_slli_epi16::<8>(a.part(0)),
-                            _mm512_and_si512(b.part(0), _mm512_set1_epi16(0xff)),
-                        ),
-                    ),
-                    _mm512_and_si512(
-                        _mm512_srav_epi16(a.part(0), _mm512_srli_epi16::<8>(b.part(0))),
-                        _mm512_set1_epi16(!0xff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for U8x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U8x16::join::<
-                16,
-                1,
-            >([
-                _mm_or_si128(
-                    _mm_srli_epi16::<
-                        8,
-                    >(
-                        _mm_srlv_epi16(
-                            _mm_slli_epi16::<8>(a.part(0)),
-                            _mm_and_si128(b.part(0), _mm_set1_epi16(0xff)),
-                        ),
-                    ),
-                    _mm_and_si128(
-                        _mm_srlv_epi16(a.part(0), _mm_srli_epi16::<8>(b.part(0))),
-                        _mm_set1_epi16(!0xff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for U8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U8x64::join::<
-                64,
-                1,
-            >([
-                _mm512_or_si512(
-                    _mm512_srli_epi16::<
-                        8,
-                    >(
-                        _mm512_srlv_epi16(
-                            _mm512_slli_epi16::<8>(a.part(0)),
-                            _mm512_and_si512(b.part(0), _mm512_set1_epi16(0xff)),
-                        ),
-                    ),
-                    _mm512_and_si512(
-                        _mm512_srlv_epi16(a.part(0), _mm512_srli_epi16::<8>(b.part(0))),
-                        _mm512_set1_epi16(!0xff),
-                    ),
-                ),
-            ])
-        }
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Shr for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x16::join::<16, 1>([_mm256_srav_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for I16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x32::join::<32, 1>([_mm512_srav_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Shr for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x16::join::<16, 1>([_mm256_srlv_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for U16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x32::join::<32, 1>([_mm512_srlv_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shr for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x16::join::<16, 1>([_mm512_srav_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shr for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x16::join::<16, 1>([_mm512_srlv_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for U32x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U32x32::join::<
-                16,
-                2,
-            >([
-                _mm512_srlv_epi32(a.part(0), b.part(0)),
-                _mm512_srlv_epi32(a.part(16), b.part(16)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Shr for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x8::join::<8, 1>([_mm512_srav_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shr for I64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_srav_epi64(a.part(0), b.part(0)),
-                _mm512_srav_epi64(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Shr for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x8::join::<8, 1>([_mm512_srlv_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Shr for U64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_srlv_epi64(a.part(0), b.part(0)),
-                _mm512_srlv_epi64(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-#[inline(always)]
-pub fn significand_f32x16(x: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_getmant_ps::<0, 3>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn significand_f64x8(x: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_getmant_pd::<0, 3>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn significand_f64x16(x: F64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<
-            8,
-            2,
-        >([_mm512_getmant_pd::<0, 3>(x.part(0)), _mm512_getmant_pd::<0, 3>(x.part(8))])
-    }
-}
-
-#[inline(always)]
 pub fn sin_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
     let table = &sin_hard_inputs_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn sin_hard_results_f32_x16(i: I32x16) -> F32x16 {
     let table = &sin_hard_results_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn sincos_hard_inputs1_f32_x16(i: I32x16) -> F32x16 {
     let table = &sincos_hard_inputs1_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn sincos_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
     let table = &sincos_hard_inputs_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn sincos_hard_results1_f32_x16(i: I32x16) -> F32x16 {
     let table = &sincos_hard_results1_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn sincos_hard_results_f32_x16(i: I32x16) -> F32x16 {
     let table = &sincos_hard_results_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
-pub fn sinh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&sinh_hard_inputs_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn sinh_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&sinh_hard_results_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn sinpi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&sinpi_hard_inputs_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn sinpi_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&sinpi_hard_results_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn sqrt_f32x16(a: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_sqrt_ps(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn sqrt_f64x8(a: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_sqrt_pd(a.part(0))]) }
-}
-
-#[inline(always)]
-pub fn sqrt_f64x16(a: F64x16) -> F64x16 {
-    unsafe {
-        F64x16::join::<8, 2>([_mm512_sqrt_pd(a.part(0)), _mm512_sqrt_pd(a.part(8))])
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for I8x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x16::join::<16, 1>([_mm_sub_epi8(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for I8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x64::join::<64, 1>([_mm512_sub_epi8(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for U8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x64::join::<64, 1>([_mm512_sub_epi8(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Sub for I16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x16::join::<16, 1>([_mm256_sub_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for I16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x32::join::<32, 1>([_mm512_sub_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for U16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x32::join::<32, 1>([_mm512_sub_epi16(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for I32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x8::join::<8, 1>([_mm256_sub_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x16::join::<16, 1>([_mm512_sub_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for I32x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            I32x32::join::<
-                16,
-                2,
-            >([
-                _mm512_sub_epi32(a.part(0), b.part(0)),
-                _mm512_sub_epi32(a.part(16), b.part(16)),
-            ])
-        }
-    }
-}
-
-#[cfg(any(all(feature = "convert", feature = "half"), feature = "integer"))]
-impl core::ops::Sub for U32x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x8::join::<8, 1>([_mm256_sub_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x16::join::<16, 1>([_mm512_sub_epi32(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x8::join::<8, 1>([_mm512_sub_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x8::join::<8, 1>([_mm512_sub_epi64(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for U64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_sub_epi64(a.part(0), b.part(0)),
-                _mm512_sub_epi64(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
-impl core::ops::Sub for F32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F32x16::join::<16, 1>([_mm512_sub_ps(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for F64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe { F64x8::join::<8, 1>([_mm512_sub_pd(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::Sub for F64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            F64x16::join::<
-                8,
-                2,
-            >([_mm512_sub_pd(a.part(0), b.part(0)), _mm512_sub_pd(a.part(8), b.part(8))])
-        }
-    }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn sub_sat_i8x64(a: I8x64, b: I8x64) -> I8x64 {
-    unsafe { I8x64::join::<64, 1>([_mm512_subs_epi8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn sub_sat_u8x64(a: U8x64, b: U8x64) -> U8x64 {
-    unsafe { U8x64::join::<64, 1>([_mm512_subs_epu8(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn sub_sat_i16x32(a: I16x32, b: I16x32) -> I16x32 {
-    unsafe { I16x32::join::<32, 1>([_mm512_subs_epi16(a.part(0), b.part(0))]) }
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn sub_sat_u16x32(a: U16x32, b: U16x32) -> U16x32 {
-    unsafe { U16x32::join::<32, 1>([_mm512_subs_epu16(a.part(0), b.part(0))]) }
-}
-
 #[cfg(feature = "integer")]
 /// a - b, clamped to the range of the type.
-#[inline(always)]
 pub fn sub_sat_i32x16(a: I32x16, b: I32x16) -> I32x16 {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
@@ -9745,13 +2192,11 @@ pub fn sub_sat_i32x16(a: I32x16, b: I32x16) -> I32x16 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn sub_sat_u32x16(a: U32x16, b: U32x16) -> U32x16 {
     op::max_u32x16(a, b) - b
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn sub_sat_i64x8(a: I64x8, b: I64x8) -> I64x8 {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
@@ -9764,157 +2209,15 @@ pub fn sub_sat_i64x8(a: I64x8, b: I64x8) -> I64x8 {
 }
 
 #[cfg(feature = "integer")]
-#[inline(always)]
 pub fn sub_sat_u64x8(a: U64x8, b: U64x8) -> U64x8 {
     op::max_u64x8(a, b) - b
 }
 
-#[inline(always)]
-pub fn tan_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&tan_hard_inputs_f32_entries, 0),
-                i.part(0),
-                bytes_as(&tan_hard_inputs_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn tan_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutex2var_ps(
-                bytes_as(&tan_hard_results_f32_entries, 0),
-                i.part(0),
-                bytes_as(&tan_hard_results_f32_entries, 64),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn tanh_q_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&tanh_q_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn tanh_table1_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&tanh_table1_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn tanh_table2_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&tanh_table2_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn tanh_table3_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&tanh_table3_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn tanh_table4_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&tanh_table4_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn tanh_table5_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&tanh_table5_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn tanh_table6_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&tanh_table6_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn tanh_table7_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([_mm512_permutexvar_ps(i.part(0), bytes_as(&tanh_table7_f32_entries, 0))])
-    }
-}
-
-#[inline(always)]
-pub fn tanpi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(i.part(0), bytes_as(&tanpi_hard_inputs_f32_entries, 0)),
-        ])
-    }
-}
-
-#[inline(always)]
-pub fn tanpi_hard_results_f32_x16(i: I32x16) -> F32x16 {
-    unsafe {
-        F32x16::join::<
-            16,
-            1,
-        >([
-            _mm512_permutexvar_ps(
-                i.part(0),
-                bytes_as(&tanpi_hard_results_f32_entries, 0),
-            ),
-        ])
-    }
-}
-
-#[inline(always)]
 pub fn tgamma_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
     let table = &tgamma_hard_inputs_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-#[inline(always)]
 pub fn tgamma_hard_results_f32_x16(i: I32x16) -> F32x16 {
     let table = &tgamma_hard_results_f32_entries;
     F32x16::from_fn(|lane| table[i.lane(lane) as usize & 63])
@@ -9922,162 +2225,4837 @@ pub fn tgamma_hard_results_f32_x16(i: I32x16) -> F32x16 {
 
 #[cfg(feature = "half")]
 /// x without its fraction.
-#[inline(always)]
 pub fn trunc_f16x16(x: F16x16) -> F16x16 {
     op::cast_f16_f32x16(op::trunc_f32x16(op::cast_f32_f16x16(x)))
 }
 
-#[inline(always)]
-pub fn trunc_f32x16(x: F32x16) -> F32x16 {
-    unsafe { F32x16::join::<16, 1>([_mm512_roundscale_ps::<11>(x.part(0))]) }
-}
-
-#[inline(always)]
-pub fn trunc_f64x8(x: F64x8) -> F64x8 {
-    unsafe { F64x8::join::<8, 1>([_mm512_roundscale_pd::<11>(x.part(0))]) }
-}
-
-#[inline(always)]
 pub fn two_over_pi_word_table1_u64_x8(i: I64x8) -> U64x8 {
     let table = &two_over_pi_word_table1_u64_entries;
     U64x8::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[inline(always)]
 pub fn two_over_pi_word_table1_u64_x16(i: I64x16) -> U64x16 {
     let table = &two_over_pi_word_table1_u64_entries;
     U64x16::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-#[cfg(feature = "integer")]
-impl core::ops::BitXor for I8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I8x64::join::<64, 1>([_mm512_xor_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitXor for U8x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x16::join::<16, 1>([_mm_xor_si128(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-impl core::ops::BitXor for U8x64 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U8x64::join::<64, 1>([_mm512_xor_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitXor for I16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I16x32::join::<32, 1>([_mm512_xor_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-impl core::ops::BitXor for U16x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x16::join::<16, 1>([_mm256_xor_si256(a.part(0), b.part(0))]) }
-    }
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-impl core::ops::BitXor for U16x32 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U16x32::join::<32, 1>([_mm512_xor_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for I32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I32x16::join::<16, 1>([_mm512_xor_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for U32x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U32x16::join::<16, 1>([_mm512_xor_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for I64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { I64x8::join::<8, 1>([_mm512_xor_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for U64x8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe { U64x8::join::<8, 1>([_mm512_xor_si512(a.part(0), b.part(0))]) }
-    }
-}
-
-impl core::ops::BitXor for U64x16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        unsafe {
-            U64x16::join::<
-                8,
-                2,
-            >([
-                _mm512_xor_si512(a.part(0), b.part(0)),
-                _mm512_xor_si512(a.part(8), b.part(8)),
-            ])
-        }
-    }
-}
-
 #[cfg(all(feature = "convert", feature = "half"))]
-impl core::ops::BitXor for Boolx8 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        Boolx8::new(a.bits() ^ b.bits())
-    }
+pub fn xor_bool_x8(a: Boolx8, b: Boolx8) -> Boolx8 {
+    Boolx8::new(a.bits() ^ b.bits())
 }
 
 #[cfg(feature = "half")]
-impl core::ops::BitXor for Boolx16 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        Boolx16::new(a.bits() ^ b.bits())
-    }
+pub fn xor_bool_x16(a: Boolx16, b: Boolx16) -> Boolx16 {
+    Boolx16::new(a.bits() ^ b.bits())
+}
+}
+
+instruction_functions! {
+#[cfg(feature = "integer")]
+pub fn abs_i8x64(x: I8x64) -> I8x64 {
+    recast!(_mm512_abs_epi8(recast!(x)))
+}
+
+#[cfg(feature = "integer")]
+pub fn abs_i16x32(x: I16x32) -> I16x32 {
+    recast!(_mm512_abs_epi16(recast!(x)))
+}
+
+#[cfg(feature = "integer")]
+pub fn abs_i32x16(x: I32x16) -> I32x16 {
+    recast!(_mm512_abs_epi32(recast!(x)))
+}
+
+#[cfg(feature = "integer")]
+pub fn abs_i64x8(x: I64x8) -> I64x8 {
+    recast!(_mm512_abs_epi64(recast!(x)))
+}
+
+pub fn acos_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(acos_hard_inputs_f32_entries, 0)))
+}
+
+pub fn acos_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(acos_hard_results_f32_entries, 0)))
+}
+
+pub fn acosh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(acosh_hard_inputs_f32_entries, 0),
+            recast!(i),
+            recast!(acosh_hard_inputs_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn acosh_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(acosh_hard_results_f32_entries, 0),
+            recast!(i),
+            recast!(acosh_hard_results_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn acospi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(acospi_hard_inputs_f32_entries, 0)),
+    )
+}
+
+pub fn acospi_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(acospi_hard_results_f32_entries, 0)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn add_i8x64(a: I8x64, b: I8x64) -> I8x64 {
+    recast!(_mm512_add_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(_mm512_add_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "half")]
+pub fn add_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_add_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_add_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_i16x64(a: I16x64, b: I16x64) -> I16x64 {
+    rejoin!(
+        64,
+        _mm512_add_epi16(recast!(a), recast!(b)),
+        _mm512_add_epi16(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn add_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_add_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_u16x64(a: U16x64, b: U16x64) -> U16x64 {
+    rejoin!(
+        64,
+        _mm512_add_epi16(recast!(a), recast!(b)),
+        _mm512_add_epi16(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn add_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    recast!(_mm512_add_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_i32x32(a: I32x32, b: I32x32) -> I32x32 {
+    rejoin!(
+        64,
+        _mm512_add_epi32(recast!(a), recast!(b)),
+        _mm512_add_epi32(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn add_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    recast!(_mm512_add_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_u32x32(a: U32x32, b: U32x32) -> U32x32 {
+    rejoin!(
+        64,
+        _mm512_add_epi32(recast!(a), recast!(b)),
+        _mm512_add_epi32(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn add_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    recast!(_mm512_add_epi64(recast!(a), recast!(b)))
+}
+
+pub fn add_i64x16(a: I64x16, b: I64x16) -> I64x16 {
+    rejoin!(
+        64,
+        _mm512_add_epi64(recast!(a), recast!(b)),
+        _mm512_add_epi64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn add_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    recast!(_mm512_add_epi64(recast!(a), recast!(b)))
+}
+
+pub fn add_u64x16(a: U64x16, b: U64x16) -> U64x16 {
+    rejoin!(
+        64,
+        _mm512_add_epi64(recast!(a), recast!(b)),
+        _mm512_add_epi64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn add_f32x8(a: F32x8, b: F32x8) -> F32x8 {
+    recast!(_mm256_add_ps(recast!(a), recast!(b)))
+}
+
+pub fn add_f32x16(a: F32x16, b: F32x16) -> F32x16 {
+    recast!(_mm512_add_ps(recast!(a), recast!(b)))
+}
+
+pub fn add_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    recast!(_mm512_add_pd(recast!(a), recast!(b)))
+}
+
+pub fn add_f64x16(a: F64x16, b: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_add_pd(recast!(a), recast!(b)),
+        _mm512_add_pd(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn add_sat_i8x64(a: I8x64, b: I8x64) -> I8x64 {
+    recast!(_mm512_adds_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_sat_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(_mm512_adds_epu8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_sat_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_adds_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_sat_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_adds_epu16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn and_i8x16(a: I8x16, b: I8x16) -> I8x16 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn and_i8x64(a: I8x64, b: I8x64) -> I8x64 {
+    recast!(_mm512_and_si512(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn and_u8x16(a: U8x16, b: U8x16) -> U8x16 {
+    recast!(_mm_and_si128(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+pub fn and_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(_mm512_and_si512(recast!(a), recast!(b)))
+}
+
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+pub fn and_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn and_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_and_si512(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn and_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+pub fn and_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_and_si512(recast!(a), recast!(b)))
+}
+
+pub fn and_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_and_si256(recast!(a), recast!(b)))
+}
+
+pub fn and_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    recast!(_mm512_and_si512(recast!(a), recast!(b)))
+}
+
+pub fn and_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    recast!(_mm512_and_si512(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn and_u32x32(a: U32x32, b: U32x32) -> U32x32 {
+    rejoin!(
+        64,
+        _mm512_and_si512(recast!(a), recast!(b)),
+        _mm512_and_si512(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn and_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    recast!(_mm512_and_si512(recast!(a), recast!(b)))
+}
+
+pub fn and_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    recast!(_mm512_and_si512(recast!(a), recast!(b)))
+}
+
+pub fn and_u64x16(a: U64x16, b: U64x16) -> U64x16 {
+    rejoin!(
+        64,
+        _mm512_and_si512(recast!(a), recast!(b)),
+        _mm512_and_si512(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn approx_recip_f32x16(x: F32x16) -> F32x16 {
+    recast!(_mm512_rcp14_ps(recast!(x)))
+}
+
+pub fn approx_rsqrt_f32x16(x: F32x16) -> F32x16 {
+    recast!(_mm512_rsqrt14_ps(recast!(x)))
+}
+
+pub fn asin_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(asin_hard_inputs_f32_entries, 0)))
+}
+
+pub fn asin_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(asin_hard_results_f32_entries, 0)))
+}
+
+pub fn atan_by_pieces_c_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(atan_by_pieces_c_f32_entries, 0)))
+}
+
+pub fn atan_by_pieces_c_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_c_f64_entries, 0),
+            recast!(i),
+            recast!(atan_by_pieces_c_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_c_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_c_f64_entries, 0),
+            recast!(i),
+            recast!(atan_by_pieces_c_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_c_f64_entries, 0),
+            recast!(i, 64),
+            recast!(atan_by_pieces_c_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_high_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(atan_by_pieces_high_f32_entries, 0)),
+    )
+}
+
+pub fn atan_by_pieces_high_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_high_f64_entries, 0),
+            recast!(i),
+            recast!(atan_by_pieces_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_high_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_high_f64_entries, 0),
+            recast!(i),
+            recast!(atan_by_pieces_high_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_high_f64_entries, 0),
+            recast!(i, 64),
+            recast!(atan_by_pieces_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_low_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(atan_by_pieces_low_f32_entries, 0)),
+    )
+}
+
+pub fn atan_by_pieces_low_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_low_f64_entries, 0),
+            recast!(i),
+            recast!(atan_by_pieces_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_low_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_low_f64_entries, 0),
+            recast!(i),
+            recast!(atan_by_pieces_low_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_low_f64_entries, 0),
+            recast!(i, 64),
+            recast!(atan_by_pieces_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_table1_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(atan_by_pieces_table1_f32_entries, 0)),
+    )
+}
+
+pub fn atan_by_pieces_table1_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_table1_f64_entries, 0),
+            recast!(i),
+            recast!(atan_by_pieces_table1_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn atan_by_pieces_table1_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_table1_f64_entries, 0),
+            recast!(i),
+            recast!(atan_by_pieces_table1_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(atan_by_pieces_table1_f64_entries, 0),
+            recast!(i, 64),
+            recast!(atan_by_pieces_table1_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn atan_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(atan_hard_inputs_f32_entries, 0)))
+}
+
+pub fn atan_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(atan_hard_results_f32_entries, 0)))
+}
+
+pub fn atanh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(atanh_hard_inputs_f32_entries, 0)))
+}
+
+pub fn atanh_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(atanh_hard_results_f32_entries, 0)),
+    )
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_f16_i16x16(a: I16x16) -> F16x16 {
+    recast!(a)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn bitcast_f16_u16x8(a: U16x8) -> F16x8 {
+    recast!(a)
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_f16_u16x16(a: U16x16) -> F16x16 {
+    recast!(a)
+}
+
+pub fn bitcast_f32_i32x16(a: I32x16) -> F32x16 {
+    recast!(a)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn bitcast_f32_u32x8(a: U32x8) -> F32x8 {
+    recast!(a)
+}
+
+pub fn bitcast_f32_u32x16(a: U32x16) -> F32x16 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_i64x8(a: I64x8) -> F64x8 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_i64x16(a: I64x16) -> F64x16 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_u64x8(a: U64x8) -> F64x8 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_u64x16(a: U64x16) -> F64x16 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn bitcast_i16_u16x16(a: U16x16) -> I16x16 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_i16_u16x32(a: U16x32) -> I16x32 {
+    recast!(a)
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_i16_f16x16(a: F16x16) -> I16x16 {
+    recast!(a)
+}
+
+pub fn bitcast_i32_u32x16(a: U32x16) -> I32x16 {
+    recast!(a)
+}
+
+#[cfg(feature = "integer")]
+pub fn bitcast_i32_u32x32(a: U32x32) -> I32x32 {
+    recast!(a)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn bitcast_i32_f32x8(a: F32x8) -> I32x8 {
+    recast!(a)
+}
+
+pub fn bitcast_i32_f32x16(a: F32x16) -> I32x16 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_u64x8(a: U64x8) -> I64x8 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_u64x16(a: U64x16) -> I64x16 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_f64x8(a: F64x8) -> I64x8 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_f64x16(a: F64x16) -> I64x16 {
+    recast!(a)
+}
+
+#[cfg(feature = "integer")]
+pub fn bitcast_i8_u8x16(a: U8x16) -> I8x16 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_i8_u8x64(a: U8x64) -> I8x64 {
+    recast!(a)
+}
+
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+pub fn bitcast_u16_i16x16(a: I16x16) -> U16x16 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_u16_i16x32(a: I16x32) -> U16x32 {
+    recast!(a)
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_u16_f16x16(a: F16x16) -> U16x16 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_u32_i32x16(a: I32x16) -> U32x16 {
+    recast!(a)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn bitcast_u32_f32x8(a: F32x8) -> U32x8 {
+    recast!(a)
+}
+
+pub fn bitcast_u32_f32x16(a: F32x16) -> U32x16 {
+    recast!(a)
+}
+
+#[cfg(feature = "integer")]
+pub fn bitcast_u32_f32x32(a: F32x32) -> U32x32 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_u64_i64x8(a: I64x8) -> U64x8 {
+    recast!(a)
+}
+
+pub fn bitcast_u64_f64x8(a: F64x8) -> U64x8 {
+    recast!(a)
+}
+
+pub fn bitcast_u64_f64x16(a: F64x16) -> U64x16 {
+    recast!(a)
+}
+
+#[cfg(feature = "integer")]
+pub fn bitcast_u8_i8x16(a: I8x16) -> U8x16 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_u8_i8x64(a: I8x64) -> U8x64 {
+    recast!(a)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn cast_f16_f32x8(a: F32x8) -> F16x8 {
+    recast!(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a)))
+}
+
+#[cfg(feature = "half")]
+pub fn cast_f16_f32x16(a: F32x16) -> F16x16 {
+    recast!(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(recast!(a)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn cast_f32_i32x8(a: I32x8) -> F32x8 {
+    recast!(_mm256_cvtepi32_ps(recast!(a)))
+}
+
+pub fn cast_f32_i32x16(a: I32x16) -> F32x16 {
+    recast!(_mm512_cvtepi32_ps(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_f32_i32x32(a: I32x32) -> F32x32 {
+    rejoin!(64, _mm512_cvtepi32_ps(recast!(a)), _mm512_cvtepi32_ps(recast!(a, 64)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_u32x16(a: U32x16) -> F32x16 {
+    recast!(_mm512_cvtepu32_ps(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_i64x8(a: I64x8) -> F32x8 {
+    recast!(_mm512_cvtepi64_ps(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_u64x8(a: U64x8) -> F32x8 {
+    recast!(_mm512_cvtepu64_ps(recast!(a)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn cast_f32_f16x8(a: F16x8) -> F32x8 {
+    recast!(_mm256_cvtph_ps(recast!(a)))
+}
+
+#[cfg(feature = "half")]
+pub fn cast_f32_f16x16(a: F16x16) -> F32x16 {
+    recast!(_mm512_cvtph_ps(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_f64x8(a: F64x8) -> F32x8 {
+    recast!(_mm512_cvtpd_ps(recast!(a)))
+}
+
+pub fn cast_f32_f64x16(a: F64x16) -> F32x16 {
+    rejoin!(32, _mm512_cvtpd_ps(recast!(a)), _mm512_cvtpd_ps(recast!(a, 64)))
+}
+
+pub fn cast_f64_i32x8(a: I32x8) -> F64x8 {
+    recast!(_mm512_cvtepi32_pd(recast!(a)))
+}
+
+pub fn cast_f64_i32x16(a: I32x16) -> F64x16 {
+    rejoin!(64, _mm512_cvtepi32_pd(recast!(a)), _mm512_cvtepi32_pd(recast!(a, 32)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_u32x8(a: U32x8) -> F64x8 {
+    recast!(_mm512_cvtepu32_pd(recast!(a)))
+}
+
+pub fn cast_f64_i64x8(a: I64x8) -> F64x8 {
+    recast!(_mm512_cvtepi64_pd(recast!(a)))
+}
+
+pub fn cast_f64_i64x16(a: I64x16) -> F64x16 {
+    rejoin!(64, _mm512_cvtepi64_pd(recast!(a)), _mm512_cvtepi64_pd(recast!(a, 64)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_u64x8(a: U64x8) -> F64x8 {
+    recast!(_mm512_cvtepu64_pd(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_f32x8(a: F32x8) -> F64x8 {
+    recast!(_mm512_cvtps_pd(recast!(a)))
+}
+
+pub fn cast_f64_f32x16(a: F32x16) -> F64x16 {
+    rejoin!(64, _mm512_cvtps_pd(recast!(a)), _mm512_cvtps_pd(recast!(a, 32)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i16_i8x32(a: I8x32) -> I16x32 {
+    recast!(_mm512_cvtepi8_epi16(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_i16_i8x64(a: I8x64) -> I16x64 {
+    rejoin!(64, _mm512_cvtepi8_epi16(recast!(a)), _mm512_cvtepi8_epi16(recast!(a, 32)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i16_u8x32(a: U8x32) -> I16x32 {
+    recast!(_mm512_cvtepu8_epi16(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_i32x8(a: I32x8) -> I16x8 {
+    recast!(_mm256_cvtepi32_epi16(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "half"))]
+pub fn cast_i16_i32x16(a: I32x16) -> I16x16 {
+    recast!(_mm512_cvtepi32_epi16(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_i16_i32x32(a: I32x32) -> I16x32 {
+    rejoin!(32, _mm512_cvtepi32_epi16(recast!(a)), _mm512_cvtepi32_epi16(recast!(a, 64)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i16_u32x16(a: U32x16) -> I16x16 {
+    recast!(_mm512_cvtepi32_epi16(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_i64x8(a: I64x8) -> I16x8 {
+    recast!(_mm512_cvtepi64_epi16(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_u64x8(a: U64x8) -> I16x8 {
+    recast!(_mm512_cvtepi64_epi16(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_i8x8(a: I8x8) -> I32x8 {
+    recast!(_mm256_cvtepi8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_i8x16(a: I8x16) -> I32x16 {
+    recast!(_mm512_cvtepi8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_u8x8(a: U8x8) -> I32x8 {
+    recast!(_mm256_cvtepu8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_u8x16(a: U8x16) -> I32x16 {
+    recast!(_mm512_cvtepu8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_i16x8(a: I16x8) -> I32x8 {
+    recast!(_mm256_cvtepi16_epi32(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
+pub fn cast_i32_i16x16(a: I16x16) -> I32x16 {
+    recast!(_mm512_cvtepi16_epi32(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_i32_i16x32(a: I16x32) -> I32x32 {
+    rejoin!(64, _mm512_cvtepi16_epi32(recast!(a)), _mm512_cvtepi16_epi32(recast!(a, 32)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_u16x8(a: U16x8) -> I32x8 {
+    recast!(_mm256_cvtepu16_epi32(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i32_u16x16(a: U16x16) -> I32x16 {
+    recast!(_mm512_cvtepu16_epi32(recast!(a)))
+}
+
+pub fn cast_i32_i64x8(a: I64x8) -> I32x8 {
+    recast!(_mm512_cvtepi64_epi32(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_i32_i64x16(a: I64x16) -> I32x16 {
+    rejoin!(32, _mm512_cvtepi64_epi32(recast!(a)), _mm512_cvtepi64_epi32(recast!(a, 64)))
+}
+
+pub fn cast_i32_u64x8(a: U64x8) -> I32x8 {
+    recast!(_mm512_cvtepi64_epi32(recast!(a)))
+}
+
+pub fn cast_i32_u64x16(a: U64x16) -> I32x16 {
+    rejoin!(32, _mm512_cvtepi64_epi32(recast!(a)), _mm512_cvtepi64_epi32(recast!(a, 64)))
+}
+
+pub fn cast_i32_f32x16(a: F32x16) -> I32x16 {
+    recast!(_mm512_cvttps_epi32(recast!(a)))
+}
+
+pub fn cast_i32_f64x8(a: F64x8) -> I32x8 {
+    recast!(_mm512_cvttpd_epi32(recast!(a)))
+}
+
+pub fn cast_i32_f64x16(a: F64x16) -> I32x16 {
+    rejoin!(32, _mm512_cvttpd_epi32(recast!(a)), _mm512_cvttpd_epi32(recast!(a, 64)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_i8x8(a: I8x8) -> I64x8 {
+    recast!(_mm512_cvtepi8_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_u8x8(a: U8x8) -> I64x8 {
+    recast!(_mm512_cvtepu8_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_i16x8(a: I16x8) -> I64x8 {
+    recast!(_mm512_cvtepi16_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_u16x8(a: U16x8) -> I64x8 {
+    recast!(_mm512_cvtepu16_epi64(recast!(a)))
+}
+
+pub fn cast_i64_i32x8(a: I32x8) -> I64x8 {
+    recast!(_mm512_cvtepi32_epi64(recast!(a)))
+}
+
+pub fn cast_i64_i32x16(a: I32x16) -> I64x16 {
+    rejoin!(64, _mm512_cvtepi32_epi64(recast!(a)), _mm512_cvtepi32_epi64(recast!(a, 32)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i64_u32x8(a: U32x8) -> I64x8 {
+    recast!(_mm512_cvtepu32_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_f32x8(a: F32x8) -> I64x8 {
+    recast!(_mm512_cvttps_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_f64x8(a: F64x8) -> I64x8 {
+    recast!(_mm512_cvttpd_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_i16x32(a: I16x32) -> I8x32 {
+    recast!(_mm512_cvtepi16_epi8(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_i8_i16x64(a: I16x64) -> I8x64 {
+    rejoin!(32, _mm512_cvtepi16_epi8(recast!(a)), _mm512_cvtepi16_epi8(recast!(a, 64)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_u16x32(a: U16x32) -> I8x32 {
+    recast!(_mm512_cvtepi16_epi8(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_i32x8(a: I32x8) -> I8x8 {
+    recast!(_mm256_cvtepi32_epi8(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_i32x16(a: I32x16) -> I8x16 {
+    recast!(_mm512_cvtepi32_epi8(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i8_u32x16(a: U32x16) -> I8x16 {
+    recast!(_mm512_cvtepi32_epi8(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_i64x8(a: I64x8) -> I8x8 {
+    recast!(_mm512_cvtepi64_epi8(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_u64x8(a: U64x8) -> I8x8 {
+    recast!(_mm512_cvtepi64_epi8(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_i8x32(a: I8x32) -> U16x32 {
+    recast!(_mm512_cvtepi8_epi16(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u16_u8x32(a: U8x32) -> U16x32 {
+    recast!(_mm512_cvtepu8_epi16(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u16_u8x64(a: U8x64) -> U16x64 {
+    rejoin!(64, _mm512_cvtepu8_epi16(recast!(a)), _mm512_cvtepu8_epi16(recast!(a, 32)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_i32x8(a: I32x8) -> U16x8 {
+    recast!(_mm256_cvtepi32_epi16(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_i32x16(a: I32x16) -> U16x16 {
+    recast!(_mm512_cvtepi32_epi16(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u16_i32x32(a: I32x32) -> U16x32 {
+    rejoin!(32, _mm512_cvtepi32_epi16(recast!(a)), _mm512_cvtepi32_epi16(recast!(a, 64)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u16_u32x16(a: U32x16) -> U16x16 {
+    recast!(_mm512_cvtepi32_epi16(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u16_u32x32(a: U32x32) -> U16x32 {
+    rejoin!(32, _mm512_cvtepi32_epi16(recast!(a)), _mm512_cvtepi32_epi16(recast!(a, 64)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_i64x8(a: I64x8) -> U16x8 {
+    recast!(_mm512_cvtepi64_epi16(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_u64x8(a: U64x8) -> U16x8 {
+    recast!(_mm512_cvtepi64_epi16(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_i8x16(a: I8x16) -> U32x16 {
+    recast!(_mm512_cvtepi8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_u8x16(a: U8x16) -> U32x16 {
+    recast!(_mm512_cvtepu8_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_i16x16(a: I16x16) -> U32x16 {
+    recast!(_mm512_cvtepi16_epi32(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u32_u16x16(a: U16x16) -> U32x16 {
+    recast!(_mm512_cvtepu16_epi32(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u32_u16x32(a: U16x32) -> U32x32 {
+    rejoin!(64, _mm512_cvtepu16_epi32(recast!(a)), _mm512_cvtepu16_epi32(recast!(a, 32)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_i64x8(a: I64x8) -> U32x8 {
+    recast!(_mm512_cvtepi64_epi32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_u64x8(a: U64x8) -> U32x8 {
+    recast!(_mm512_cvtepi64_epi32(recast!(a)))
+}
+
+pub fn cast_u32_u64x16(a: U64x16) -> U32x16 {
+    rejoin!(32, _mm512_cvtepi64_epi32(recast!(a)), _mm512_cvtepi64_epi32(recast!(a, 64)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_f32x16(a: F32x16) -> U32x16 {
+    recast!(_mm512_cvttps_epu32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_f64x8(a: F64x8) -> U32x8 {
+    recast!(_mm512_cvttpd_epu32(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_i8x8(a: I8x8) -> U64x8 {
+    recast!(_mm512_cvtepi8_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_u8x8(a: U8x8) -> U64x8 {
+    recast!(_mm512_cvtepu8_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_i16x8(a: I16x8) -> U64x8 {
+    recast!(_mm512_cvtepi16_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_u16x8(a: U16x8) -> U64x8 {
+    recast!(_mm512_cvtepu16_epi64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_i32x8(a: I32x8) -> U64x8 {
+    recast!(_mm512_cvtepi32_epi64(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u64_u32x8(a: U32x8) -> U64x8 {
+    recast!(_mm512_cvtepu32_epi64(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u64_u32x16(a: U32x16) -> U64x16 {
+    rejoin!(64, _mm512_cvtepu32_epi64(recast!(a)), _mm512_cvtepu32_epi64(recast!(a, 32)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_f32x8(a: F32x8) -> U64x8 {
+    recast!(_mm512_cvttps_epu64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_f64x8(a: F64x8) -> U64x8 {
+    recast!(_mm512_cvttpd_epu64(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_i16x32(a: I16x32) -> U8x32 {
+    recast!(_mm512_cvtepi16_epi8(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_u16x32(a: U16x32) -> U8x32 {
+    recast!(_mm512_cvtepi16_epi8(recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn cast_u8_u16x64(a: U16x64) -> U8x64 {
+    rejoin!(32, _mm512_cvtepi16_epi8(recast!(a)), _mm512_cvtepi16_epi8(recast!(a, 64)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_i32x8(a: I32x8) -> U8x8 {
+    recast!(_mm256_cvtepi32_epi8(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_i32x16(a: I32x16) -> U8x16 {
+    recast!(_mm512_cvtepi32_epi8(recast!(a)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u8_u32x16(a: U32x16) -> U8x16 {
+    recast!(_mm512_cvtepi32_epi8(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_i64x8(a: I64x8) -> U8x8 {
+    recast!(_mm512_cvtepi64_epi8(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_u64x8(a: U64x8) -> U8x8 {
+    recast!(_mm512_cvtepi64_epi8(recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn ceil_f32x8(x: F32x8) -> F32x8 {
+    recast!(_mm256_roundscale_ps::<10>(recast!(x)))
+}
+
+pub fn ceil_f32x16(x: F32x16) -> F32x16 {
+    recast!(_mm512_roundscale_ps::<10>(recast!(x)))
+}
+
+pub fn ceil_f64x8(x: F64x8) -> F64x8 {
+    recast!(_mm512_roundscale_pd::<10>(recast!(x)))
+}
+
+#[cfg(feature = "integer")]
+pub fn clz_i32x16(x: I32x16) -> I32x16 {
+    recast!(_mm512_lzcnt_epi32(recast!(x)))
+}
+
+#[cfg(feature = "integer")]
+pub fn clz_u32x16(x: U32x16) -> U32x16 {
+    recast!(_mm512_lzcnt_epi32(recast!(x)))
+}
+
+#[cfg(feature = "integer")]
+pub fn clz_i64x8(x: I64x8) -> I64x8 {
+    recast!(_mm512_lzcnt_epi64(recast!(x)))
+}
+
+#[cfg(feature = "integer")]
+pub fn clz_u64x8(x: U64x8) -> U64x8 {
+    recast!(_mm512_lzcnt_epi64(recast!(x)))
+}
+
+pub fn cosh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(cosh_hard_inputs_f32_entries, 0)))
+}
+
+pub fn cosh_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(cosh_hard_results_f32_entries, 0)))
+}
+
+pub fn cospi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(cospi_hard_inputs_f32_entries, 0)))
+}
+
+pub fn cospi_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(cospi_hard_results_f32_entries, 0)),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtn_i32x16(x: I32x16) -> F32x16 {
+    recast!(_mm512_cvt_roundepi32_ps::<9>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtn_u32x16(x: U32x16) -> F32x16 {
+    recast!(_mm512_cvt_roundepu32_ps::<9>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtn_i64x8(x: I64x8) -> F32x8 {
+    recast!(_mm512_cvt_roundepi64_ps::<9>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtn_u64x8(x: U64x8) -> F32x8 {
+    recast!(_mm512_cvt_roundepu64_ps::<9>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtn_f64x8(x: F64x8) -> F32x8 {
+    recast!(_mm512_cvt_roundpd_ps::<9>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtp_i32x16(x: I32x16) -> F32x16 {
+    recast!(_mm512_cvt_roundepi32_ps::<10>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtp_u32x16(x: U32x16) -> F32x16 {
+    recast!(_mm512_cvt_roundepu32_ps::<10>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtp_i64x8(x: I64x8) -> F32x8 {
+    recast!(_mm512_cvt_roundepi64_ps::<10>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtp_u64x8(x: U64x8) -> F32x8 {
+    recast!(_mm512_cvt_roundepu64_ps::<10>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtp_f64x8(x: F64x8) -> F32x8 {
+    recast!(_mm512_cvt_roundpd_ps::<10>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtz_i32x16(x: I32x16) -> F32x16 {
+    recast!(_mm512_cvt_roundepi32_ps::<11>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtz_u32x16(x: U32x16) -> F32x16 {
+    recast!(_mm512_cvt_roundepu32_ps::<11>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtz_i64x8(x: I64x8) -> F32x8 {
+    recast!(_mm512_cvt_roundepi64_ps::<11>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtz_u64x8(x: U64x8) -> F32x8 {
+    recast!(_mm512_cvt_roundepu64_ps::<11>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f32_rtz_f64x8(x: F64x8) -> F32x8 {
+    recast!(_mm512_cvt_roundpd_ps::<11>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtn_i64x8(x: I64x8) -> F64x8 {
+    recast!(_mm512_cvt_roundepi64_pd::<9>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtn_u64x8(x: U64x8) -> F64x8 {
+    recast!(_mm512_cvt_roundepu64_pd::<9>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtp_i64x8(x: I64x8) -> F64x8 {
+    recast!(_mm512_cvt_roundepi64_pd::<10>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtp_u64x8(x: U64x8) -> F64x8 {
+    recast!(_mm512_cvt_roundepu64_pd::<10>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtz_i64x8(x: I64x8) -> F64x8 {
+    recast!(_mm512_cvt_roundepi64_pd::<11>(recast!(x)))
+}
+
+#[cfg(feature = "convert")]
+pub fn directed_cast_f64_rtz_u64x8(x: U64x8) -> F64x8 {
+    recast!(_mm512_cvt_roundepu64_pd::<11>(recast!(x)))
+}
+
+pub fn div_f32x16(a: F32x16, b: F32x16) -> F32x16 {
+    recast!(_mm512_div_ps(recast!(a), recast!(b)))
+}
+
+pub fn div_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    recast!(_mm512_div_pd(recast!(a), recast!(b)))
+}
+
+pub fn div_f64x16(a: F64x16, b: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_div_pd(recast!(a), recast!(b)),
+        _mm512_div_pd(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "half")]
+pub fn eq_i16x16(a: I16x16, b: I16x16) -> Boolx16 {
+    Boolx16::new(((_mm256_cmpeq_epi16_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+#[cfg(feature = "half")]
+pub fn eq_u16x16(a: U16x16, b: U16x16) -> Boolx16 {
+    Boolx16::new(((_mm256_cmpeq_epu16_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn eq_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
+    Boolx8::new(((_mm256_cmpeq_epi32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn eq_i32x16(a: I32x16, b: I32x16) -> Boolx16 {
+    Boolx16::new(((_mm512_cmpeq_epi32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+#[cfg(feature = "integer")]
+pub fn eq_u32x8(a: U32x8, b: U32x8) -> Boolx8 {
+    Boolx8::new(((_mm256_cmpeq_epu32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn eq_u32x16(a: U32x16, b: U32x16) -> Boolx16 {
+    Boolx16::new(((_mm512_cmpeq_epu32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn eq_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
+    Boolx8::new(((_mm512_cmpeq_epi64_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn eq_i64x16(a: I64x16, b: I64x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmpeq_epi64_mask(recast!(a), recast!(b))) as u64) << 0
+            | ((_mm512_cmpeq_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8,
+    )
+}
+
+pub fn eq_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
+    Boolx8::new(((_mm512_cmpeq_epu64_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn eq_u64x16(a: U64x16, b: U64x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmpeq_epu64_mask(recast!(a), recast!(b))) as u64) << 0
+            | ((_mm512_cmpeq_epu64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8,
+    )
+}
+
+pub fn eq_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmp_ps_mask::<_CMP_EQ_OQ>(recast!(a), recast!(b))) as u64) << 0,
+    )
+}
+
+pub fn eq_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
+    Boolx8::new(((_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn eq_f64x16(a: F64x16, b: F64x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(recast!(a), recast!(b))) as u64) << 0
+            | ((_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(recast!(a, 64), recast!(b, 64))) as u64)
+                << 8,
+    )
+}
+
+pub fn erf_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_hard_inputs_f32_entries, 0)))
+}
+
+pub fn erf_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_hard_results_f32_entries, 0)))
+}
+
+pub fn erf_q_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_q_f32_entries, 0)))
+}
+
+pub fn erf_q_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_q_f64_entries, 0),
+            recast!(i),
+            recast!(erf_q_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_q_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_q_f64_entries, 0),
+            recast!(i),
+            recast!(erf_q_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_q_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_q_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table10_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table10_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table10_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table10_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table10_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table10_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table10_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table10_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table11_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table11_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table11_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table11_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table11_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table11_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table11_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table11_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table12_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table12_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table12_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table12_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table12_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table12_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table12_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table12_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table13_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table13_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table13_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table13_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table13_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table13_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table13_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table13_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table1_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table1_f32_entries, 0)))
+}
+
+pub fn erf_table1_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table1_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table1_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table1_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table1_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table1_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table1_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table1_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table2_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table2_f32_entries, 0)))
+}
+
+pub fn erf_table2_f32_b_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table2_f32_b_entries, 0)))
+}
+
+pub fn erf_table2_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table2_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table2_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table2_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table2_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table2_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table2_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table2_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table3_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table3_f32_entries, 0)))
+}
+
+pub fn erf_table3_f32_b_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table3_f32_b_entries, 0)))
+}
+
+pub fn erf_table3_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table3_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table3_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table3_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table3_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table3_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table3_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table3_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table4_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table4_f32_entries, 0)))
+}
+
+pub fn erf_table4_f32_b_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table4_f32_b_entries, 0)))
+}
+
+pub fn erf_table4_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table4_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table4_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table4_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table4_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table4_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table4_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table4_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table5_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table5_f32_entries, 0)))
+}
+
+pub fn erf_table5_f32_b_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table5_f32_b_entries, 0)))
+}
+
+pub fn erf_table5_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table5_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table5_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table5_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table5_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table5_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table5_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table5_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table6_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table6_f32_entries, 0)))
+}
+
+pub fn erf_table6_f32_b_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table6_f32_b_entries, 0)))
+}
+
+pub fn erf_table6_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table6_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table6_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table6_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table6_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table6_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table6_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table6_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table7_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erf_table7_f32_entries, 0)))
+}
+
+pub fn erf_table7_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table7_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table7_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table7_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table7_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table7_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table7_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table7_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table8_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table8_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table8_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table8_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table8_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table8_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table8_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table8_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table9_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erf_table9_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table9_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erf_table9_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erf_table9_f64_entries, 0),
+            recast!(i),
+            recast!(erf_table9_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erf_table9_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erf_table9_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_base_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_base_f32_entries, 0)))
+}
+
+pub fn erfc_base_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_base_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_base_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_base_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_base_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_base_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_base_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_base_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_hard_inputs_f32_entries, 0)))
+}
+
+pub fn erfc_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_hard_results_f32_entries, 0)))
+}
+
+pub fn erfc_high_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_high_f32_entries, 0)))
+}
+
+pub fn erfc_high_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_high_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_high_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_high_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_high_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_high_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_low_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_low_f32_entries, 0)))
+}
+
+pub fn erfc_low_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_low_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_low_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_low_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_low_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_low_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_power_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(erfc_power_f32_entries, 0),
+            recast!(i),
+            recast!(erfc_power_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_power_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_power_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_power_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_power_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_power_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_power_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_power_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_power_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table10_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table10_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table10_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table10_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table10_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table10_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table10_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table10_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table11_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table11_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table11_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table11_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table11_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table11_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table11_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table11_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table12_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table12_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table12_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table12_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table12_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table12_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table12_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table12_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table13_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table13_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table13_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table13_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table13_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table13_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table13_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table13_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table14_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table14_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table14_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table14_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table14_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table14_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table14_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table14_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table1_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_table1_f32_entries, 0)))
+}
+
+pub fn erfc_table1_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table1_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table1_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table1_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table1_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table1_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table1_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table1_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table2_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_table2_f32_entries, 0)))
+}
+
+pub fn erfc_table2_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table2_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table2_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table2_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table2_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table2_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table2_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table2_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table3_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_table3_f32_entries, 0)))
+}
+
+pub fn erfc_table3_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table3_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table3_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table3_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table3_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table3_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table3_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table3_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table4_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_table4_f32_entries, 0)))
+}
+
+pub fn erfc_table4_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table4_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table4_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table4_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table4_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table4_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table4_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table4_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table5_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_table5_f32_entries, 0)))
+}
+
+pub fn erfc_table5_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table5_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table5_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table5_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table5_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table5_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table5_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table5_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table6_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_table6_f32_entries, 0)))
+}
+
+pub fn erfc_table6_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table6_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table6_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table6_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table6_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table6_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table6_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table6_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table7_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_table7_f32_entries, 0)))
+}
+
+pub fn erfc_table7_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table7_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table7_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table7_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table7_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table7_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table7_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table7_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table8_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(erfc_table8_f32_entries, 0)))
+}
+
+pub fn erfc_table8_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table8_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table8_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table8_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table8_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table8_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table8_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table8_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table9_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(erfc_table9_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table9_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn erfc_table9_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(erfc_table9_f64_entries, 0),
+            recast!(i),
+            recast!(erfc_table9_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(erfc_table9_f64_entries, 0),
+            recast!(i, 64),
+            recast!(erfc_table9_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp10_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(exp10_hard_inputs_f32_entries, 0)))
+}
+
+pub fn exp10_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(exp10_hard_results_f32_entries, 0)),
+    )
+}
+
+pub fn exp2_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(exp2_hard_inputs_f32_entries, 0)))
+}
+
+pub fn exp2_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(exp2_hard_results_f32_entries, 0)))
+}
+
+pub fn exp_base_by_table_high_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(exp_base_by_table_high_f32_entries, 0)),
+    )
+}
+
+pub fn exp_base_by_table_high_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(exp_base_by_table_high_f64_entries, 0),
+            recast!(i),
+            recast!(exp_base_by_table_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_base_by_table_high_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(exp_base_by_table_high_f64_entries, 0),
+            recast!(i),
+            recast!(exp_base_by_table_high_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(exp_base_by_table_high_f64_entries, 0),
+            recast!(i, 64),
+            recast!(exp_base_by_table_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_base_by_table_low_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(exp_base_by_table_low_f32_entries, 0)),
+    )
+}
+
+pub fn exp_base_by_table_low_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(exp_base_by_table_low_f64_entries, 0),
+            recast!(i),
+            recast!(exp_base_by_table_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_base_by_table_low_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(exp_base_by_table_low_f64_entries, 0),
+            recast!(i),
+            recast!(exp_base_by_table_low_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(exp_base_by_table_low_f64_entries, 0),
+            recast!(i, 64),
+            recast!(exp_base_by_table_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_base_by_table_power_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(exp_base_by_table_power_f32_entries, 0),
+            recast!(i),
+            recast!(exp_base_by_table_power_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_base_by_table_power_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(exp_base_by_table_power_f64_entries, 0),
+            recast!(i),
+            recast!(exp_base_by_table_power_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_base_by_table_power_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(exp_base_by_table_power_f64_entries, 0),
+            recast!(i),
+            recast!(exp_base_by_table_power_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(exp_base_by_table_power_f64_entries, 0),
+            recast!(i, 64),
+            recast!(exp_base_by_table_power_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_by_table_high_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(exp_by_table_high_f32_entries, 0)))
+}
+
+pub fn exp_by_table_high_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(exp_by_table_high_f64_entries, 0),
+            recast!(i),
+            recast!(exp_by_table_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_by_table_high_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(exp_by_table_high_f64_entries, 0),
+            recast!(i),
+            recast!(exp_by_table_high_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(exp_by_table_high_f64_entries, 0),
+            recast!(i, 64),
+            recast!(exp_by_table_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_by_table_low_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(exp_by_table_low_f32_entries, 0)))
+}
+
+pub fn exp_by_table_low_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(exp_by_table_low_f64_entries, 0),
+            recast!(i),
+            recast!(exp_by_table_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_by_table_low_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(exp_by_table_low_f64_entries, 0),
+            recast!(i),
+            recast!(exp_by_table_low_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(exp_by_table_low_f64_entries, 0),
+            recast!(i, 64),
+            recast!(exp_by_table_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_by_table_power_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(exp_by_table_power_f32_entries, 0),
+            recast!(i),
+            recast!(exp_by_table_power_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_by_table_power_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(exp_by_table_power_f64_entries, 0),
+            recast!(i),
+            recast!(exp_by_table_power_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_by_table_power_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(exp_by_table_power_f64_entries, 0),
+            recast!(i),
+            recast!(exp_by_table_power_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(exp_by_table_power_f64_entries, 0),
+            recast!(i, 64),
+            recast!(exp_by_table_power_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn exp_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(exp_hard_inputs_f32_entries, 0)))
+}
+
+pub fn exp_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(exp_hard_results_f32_entries, 0)))
+}
+
+pub fn expm1_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(expm1_hard_inputs_f32_entries, 0)))
+}
+
+pub fn expm1_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(expm1_hard_results_f32_entries, 0)),
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn floor_f32x8(x: F32x8) -> F32x8 {
+    recast!(_mm256_roundscale_ps::<9>(recast!(x)))
+}
+
+pub fn floor_f32x16(x: F32x16) -> F32x16 {
+    recast!(_mm512_roundscale_ps::<9>(recast!(x)))
+}
+
+pub fn floor_f64x8(x: F64x8) -> F64x8 {
+    recast!(_mm512_roundscale_pd::<9>(recast!(x)))
+}
+
+pub fn floor_f64x16(x: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_roundscale_pd::<9>(recast!(x)),
+        _mm512_roundscale_pd::<9>(recast!(x, 64)),
+    )
+}
+
+pub fn fma_f32x16(a: F32x16, b: F32x16, c: F32x16) -> F32x16 {
+    recast!(_mm512_fmadd_ps(recast!(a), recast!(b), recast!(c)))
+}
+
+pub fn fma_f64x8(a: F64x8, b: F64x8, c: F64x8) -> F64x8 {
+    recast!(_mm512_fmadd_pd(recast!(a), recast!(b), recast!(c)))
+}
+
+pub fn fma_f64x16(a: F64x16, b: F64x16, c: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_fmadd_pd(recast!(a), recast!(b), recast!(c)),
+        _mm512_fmadd_pd(recast!(a, 64), recast!(b, 64), recast!(c, 64)),
+    )
+}
+
+pub fn ge_u32x16(a: U32x16, b: U32x16) -> Boolx16 {
+    Boolx16::new(((_mm512_cmpge_epu32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn ge_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
+    Boolx8::new(((_mm512_cmpge_epu64_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn ge_u64x16(a: U64x16, b: U64x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmpge_epu64_mask(recast!(a), recast!(b))) as u64) << 0
+            | ((_mm512_cmpge_epu64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8,
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn ge_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
+    Boolx8::new(((_mm256_cmp_ps_mask::<_CMP_GE_OQ>(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn ge_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmp_ps_mask::<_CMP_GE_OQ>(recast!(a), recast!(b))) as u64) << 0,
+    )
+}
+
+pub fn ge_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
+    Boolx8::new(((_mm512_cmp_pd_mask::<_CMP_GE_OQ>(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn ge_f64x16(a: F64x16, b: F64x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmp_pd_mask::<_CMP_GE_OQ>(recast!(a), recast!(b))) as u64) << 0
+            | ((_mm512_cmp_pd_mask::<_CMP_GE_OQ>(recast!(a, 64), recast!(b, 64))) as u64)
+                << 8,
+    )
+}
+
+#[cfg(all(feature = "half", feature = "relational"))]
+pub fn gt_i16x16(a: I16x16, b: I16x16) -> Boolx16 {
+    Boolx16::new(((_mm256_cmpgt_epi16_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn gt_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
+    Boolx8::new(((_mm256_cmpgt_epi32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn gt_i32x16(a: I32x16, b: I32x16) -> Boolx16 {
+    Boolx16::new(((_mm512_cmpgt_epi32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn gt_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
+    Boolx8::new(((_mm512_cmpgt_epi64_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn gt_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmp_ps_mask::<_CMP_GT_OQ>(recast!(a), recast!(b))) as u64) << 0,
+    )
+}
+
+pub fn gt_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
+    Boolx8::new(((_mm512_cmp_pd_mask::<_CMP_GT_OQ>(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn gt_f64x16(a: F64x16, b: F64x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmp_pd_mask::<_CMP_GT_OQ>(recast!(a), recast!(b))) as u64) << 0
+            | ((_mm512_cmp_pd_mask::<_CMP_GT_OQ>(recast!(a, 64), recast!(b, 64))) as u64)
+                << 8,
+    )
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtn_x8(x: F32x8) -> U16x8 {
+    recast!(_mm256_cvtps_ph::<1>(recast!(x)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtn_x16(x: F32x16) -> U16x16 {
+    recast!(_mm512_cvtps_ph::<1>(recast!(x)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtp_x8(x: F32x8) -> U16x8 {
+    recast!(_mm256_cvtps_ph::<2>(recast!(x)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtp_x16(x: F32x16) -> U16x16 {
+    recast!(_mm512_cvtps_ph::<2>(recast!(x)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtz_x8(x: F32x8) -> U16x8 {
+    recast!(_mm256_cvtps_ph::<3>(recast!(x)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn half_bits_rtz_x16(x: F32x16) -> U16x16 {
+    recast!(_mm512_cvtps_ph::<3>(recast!(x)))
+}
+
+#[cfg(feature = "half")]
+pub fn le_u16x16(a: U16x16, b: U16x16) -> Boolx16 {
+    Boolx16::new(((_mm256_cmple_epu16_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn le_u32x16(a: U32x16, b: U32x16) -> Boolx16 {
+    Boolx16::new(((_mm512_cmple_epu32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn le_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmp_ps_mask::<_CMP_LE_OQ>(recast!(a), recast!(b))) as u64) << 0,
+    )
+}
+
+pub fn le_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
+    Boolx8::new(((_mm512_cmp_pd_mask::<_CMP_LE_OQ>(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn log10_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(log10_hard_inputs_f32_entries, 0),
+            recast!(i),
+            recast!(log10_hard_inputs_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn log10_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(log10_hard_results_f32_entries, 0),
+            recast!(i),
+            recast!(log10_hard_results_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn log1p_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(log1p_hard_inputs_f32_entries, 0),
+            recast!(i),
+            recast!(log1p_hard_inputs_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn log1p_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(log1p_hard_results_f32_entries, 0),
+            recast!(i),
+            recast!(log1p_hard_results_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn log2_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(log2_hard_inputs_f32_entries, 0)))
+}
+
+pub fn log2_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(log2_hard_results_f32_entries, 0)))
+}
+
+pub fn log_base_by_table_c_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(log_base_by_table_c_f32_entries, 0)),
+    )
+}
+
+pub fn log_base_by_table_c_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_c_f64_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_c_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_c_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_c_f64_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_c_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_c_f64_entries, 0),
+            recast!(i, 64),
+            recast!(log_base_by_table_c_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_entry_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(
+            recast!(i),
+            recast!(log_base_by_table_entry_f32_entries, 0),
+        ),
+    )
+}
+
+pub fn log_base_by_table_entry_f32_b_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(
+            recast!(i),
+            recast!(log_base_by_table_entry_f32_b_entries, 0),
+        ),
+    )
+}
+
+pub fn log_base_by_table_entry_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_entry_f64_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_entry_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_entry_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_entry_f64_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_entry_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_entry_f64_entries, 0),
+            recast!(i, 64),
+            recast!(log_base_by_table_entry_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_entry_f64_b_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_entry_f64_b_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_entry_f64_b_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_entry_f64_b_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_entry_f64_b_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_entry_f64_b_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_entry_f64_b_entries, 0),
+            recast!(i, 64),
+            recast!(log_base_by_table_entry_f64_b_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_high_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(log_base_by_table_high_f32_entries, 0)),
+    )
+}
+
+pub fn log_base_by_table_high_f32_b_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(
+            recast!(i),
+            recast!(log_base_by_table_high_f32_b_entries, 0),
+        ),
+    )
+}
+
+pub fn log_base_by_table_high_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_high_f64_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_high_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_high_f64_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_high_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_high_f64_entries, 0),
+            recast!(i, 64),
+            recast!(log_base_by_table_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_high_f64_b_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_high_f64_b_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_high_f64_b_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_high_f64_b_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_high_f64_b_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_high_f64_b_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_high_f64_b_entries, 0),
+            recast!(i, 64),
+            recast!(log_base_by_table_high_f64_b_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_low_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(log_base_by_table_low_f32_entries, 0)),
+    )
+}
+
+pub fn log_base_by_table_low_f32_b_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(
+            recast!(i),
+            recast!(log_base_by_table_low_f32_b_entries, 0),
+        ),
+    )
+}
+
+pub fn log_base_by_table_low_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_low_f64_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_low_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_low_f64_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_low_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_low_f64_entries, 0),
+            recast!(i, 64),
+            recast!(log_base_by_table_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_low_f64_b_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_low_f64_b_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_low_f64_b_entries, 64),
+        ),
+    )
+}
+
+pub fn log_base_by_table_low_f64_b_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_low_f64_b_entries, 0),
+            recast!(i),
+            recast!(log_base_by_table_low_f64_b_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_base_by_table_low_f64_b_entries, 0),
+            recast!(i, 64),
+            recast!(log_base_by_table_low_f64_b_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_pieces_high_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(log_by_pieces_high_f32_entries, 0)),
+    )
+}
+
+pub fn log_by_pieces_high_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_by_pieces_high_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_pieces_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_pieces_high_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_by_pieces_high_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_pieces_high_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_by_pieces_high_f64_entries, 0),
+            recast!(i, 64),
+            recast!(log_by_pieces_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_pieces_low_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(log_by_pieces_low_f32_entries, 0)))
+}
+
+pub fn log_by_pieces_low_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_by_pieces_low_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_pieces_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_pieces_low_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_by_pieces_low_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_pieces_low_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_by_pieces_low_f64_entries, 0),
+            recast!(i, 64),
+            recast!(log_by_pieces_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_table_c_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(log_by_table_c_f32_entries, 0)))
+}
+
+pub fn log_by_table_c_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_c_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_table_c_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_table_c_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_c_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_table_c_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_c_f64_entries, 0),
+            recast!(i, 64),
+            recast!(log_by_table_c_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_table_entry_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(log_by_table_entry_f32_entries, 0)),
+    )
+}
+
+pub fn log_by_table_entry_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_entry_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_table_entry_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_table_entry_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_entry_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_table_entry_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_entry_f64_entries, 0),
+            recast!(i, 64),
+            recast!(log_by_table_entry_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_table_high_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(log_by_table_high_f32_entries, 0)))
+}
+
+pub fn log_by_table_high_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_high_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_table_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_table_high_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_high_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_table_high_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_high_f64_entries, 0),
+            recast!(i, 64),
+            recast!(log_by_table_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_table_low_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(log_by_table_low_f32_entries, 0)))
+}
+
+pub fn log_by_table_low_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_low_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_table_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_by_table_low_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_low_f64_entries, 0),
+            recast!(i),
+            recast!(log_by_table_low_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(log_by_table_low_f64_entries, 0),
+            recast!(i, 64),
+            recast!(log_by_table_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn log_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(log_hard_inputs_f32_entries, 0),
+            recast!(i),
+            recast!(log_hard_inputs_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn log_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(log_hard_results_f32_entries, 0),
+            recast!(i),
+            recast!(log_hard_results_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn logb_f32x16(x: F32x16) -> F32x16 {
+    recast!(_mm512_getexp_ps(recast!(x)))
+}
+
+pub fn logb_f64x8(x: F64x8) -> F64x8 {
+    recast!(_mm512_getexp_pd(recast!(x)))
+}
+
+pub fn logb_f64x16(x: F64x16) -> F64x16 {
+    rejoin!(64, _mm512_getexp_pd(recast!(x)), _mm512_getexp_pd(recast!(x, 64)))
+}
+
+#[cfg(feature = "relational")]
+pub fn lt_i8x64(a: I8x64, b: I8x64) -> Boolx64 {
+    Boolx64::new(((_mm512_cmplt_epi8_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+#[cfg(feature = "half")]
+pub fn lt_i16x16(a: I16x16, b: I16x16) -> Boolx16 {
+    Boolx16::new(((_mm256_cmplt_epi16_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+#[cfg(feature = "relational")]
+pub fn lt_i16x32(a: I16x32, b: I16x32) -> Boolx32 {
+    Boolx32::new(((_mm512_cmplt_epi16_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+#[cfg(all(feature = "half", feature = "relational"))]
+pub fn lt_u16x16(a: U16x16, b: U16x16) -> Boolx16 {
+    Boolx16::new(((_mm256_cmplt_epu16_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn lt_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
+    Boolx8::new(((_mm256_cmplt_epi32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn lt_i32x16(a: I32x16, b: I32x16) -> Boolx16 {
+    Boolx16::new(((_mm512_cmplt_epi32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+#[cfg(feature = "relational")]
+pub fn lt_u32x16(a: U32x16, b: U32x16) -> Boolx16 {
+    Boolx16::new(((_mm512_cmplt_epu32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn lt_i64x8(a: I64x8, b: I64x8) -> Boolx8 {
+    Boolx8::new(((_mm512_cmplt_epi64_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn lt_i64x16(a: I64x16, b: I64x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmplt_epi64_mask(recast!(a), recast!(b))) as u64) << 0
+            | ((_mm512_cmplt_epi64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8,
+    )
+}
+
+pub fn lt_u64x8(a: U64x8, b: U64x8) -> Boolx8 {
+    Boolx8::new(((_mm512_cmplt_epu64_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn lt_u64x16(a: U64x16, b: U64x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmplt_epu64_mask(recast!(a), recast!(b))) as u64) << 0
+            | ((_mm512_cmplt_epu64_mask(recast!(a, 64), recast!(b, 64))) as u64) << 8,
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn lt_f32x8(a: F32x8, b: F32x8) -> Boolx8 {
+    Boolx8::new(((_mm256_cmp_ps_mask::<_CMP_LT_OQ>(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn lt_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmp_ps_mask::<_CMP_LT_OQ>(recast!(a), recast!(b))) as u64) << 0,
+    )
+}
+
+pub fn lt_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
+    Boolx8::new(((_mm512_cmp_pd_mask::<_CMP_LT_OQ>(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn lt_f64x16(a: F64x16, b: F64x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmp_pd_mask::<_CMP_LT_OQ>(recast!(a), recast!(b))) as u64) << 0
+            | ((_mm512_cmp_pd_mask::<_CMP_LT_OQ>(recast!(a, 64), recast!(b, 64))) as u64)
+                << 8,
+    )
+}
+
+#[cfg(feature = "convert")]
+pub fn max_i8x8(a: I8x8, b: I8x8) -> I8x8 {
+    recast!(_mm_max_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn max_i8x16(a: I8x16, b: I8x16) -> I8x16 {
+    recast!(_mm_max_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn max_i8x32(a: I8x32, b: I8x32) -> I8x32 {
+    recast!(_mm256_max_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn max_i8x64(a: I8x64, b: I8x64) -> I8x64 {
+    recast!(_mm512_max_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn max_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(_mm512_max_epu8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn max_i16x8(a: I16x8, b: I16x8) -> I16x8 {
+    recast!(_mm_max_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn max_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_max_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn max_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_max_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn max_i16x64(a: I16x64, b: I16x64) -> I16x64 {
+    rejoin!(
+        64,
+        _mm512_max_epi16(recast!(a), recast!(b)),
+        _mm512_max_epi16(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn max_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_max_epu16(recast!(a), recast!(b)))
+}
+
+pub fn max_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_max_epi32(recast!(a), recast!(b)))
+}
+
+pub fn max_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    recast!(_mm512_max_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn max_i32x32(a: I32x32, b: I32x32) -> I32x32 {
+    rejoin!(
+        64,
+        _mm512_max_epi32(recast!(a), recast!(b)),
+        _mm512_max_epi32(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn max_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    recast!(_mm512_max_epu32(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn max_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    recast!(_mm512_max_epi64(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn max_i64x16(a: I64x16, b: I64x16) -> I64x16 {
+    rejoin!(
+        64,
+        _mm512_max_epi64(recast!(a), recast!(b)),
+        _mm512_max_epi64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn max_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    recast!(_mm512_max_epu64(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn max_f32x8(a: F32x8, b: F32x8) -> F32x8 {
+    recast!(_mm256_max_ps(recast!(a), recast!(b)))
+}
+
+pub fn max_f32x16(a: F32x16, b: F32x16) -> F32x16 {
+    recast!(_mm512_max_ps(recast!(a), recast!(b)))
+}
+
+pub fn max_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    recast!(_mm512_max_pd(recast!(a), recast!(b)))
+}
+
+pub fn max_f64x16(a: F64x16, b: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_max_pd(recast!(a), recast!(b)),
+        _mm512_max_pd(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn min_i8x64(a: I8x64, b: I8x64) -> I8x64 {
+    recast!(_mm512_min_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn min_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(_mm512_min_epu8(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn min_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_min_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn min_i16x64(a: I16x64, b: I16x64) -> I16x64 {
+    rejoin!(
+        64,
+        _mm512_min_epi16(recast!(a), recast!(b)),
+        _mm512_min_epi16(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn min_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_min_epu16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn min_u16x64(a: U16x64, b: U16x64) -> U16x64 {
+    rejoin!(
+        64,
+        _mm512_min_epu16(recast!(a), recast!(b)),
+        _mm512_min_epu16(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn min_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_min_epi32(recast!(a), recast!(b)))
+}
+
+pub fn min_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    recast!(_mm512_min_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn min_i32x32(a: I32x32, b: I32x32) -> I32x32 {
+    rejoin!(
+        64,
+        _mm512_min_epi32(recast!(a), recast!(b)),
+        _mm512_min_epi32(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn min_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    recast!(_mm512_min_epu32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn min_u32x32(a: U32x32, b: U32x32) -> U32x32 {
+    rejoin!(
+        64,
+        _mm512_min_epu32(recast!(a), recast!(b)),
+        _mm512_min_epu32(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn min_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    recast!(_mm512_min_epi64(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn min_i64x16(a: I64x16, b: I64x16) -> I64x16 {
+    rejoin!(
+        64,
+        _mm512_min_epi64(recast!(a), recast!(b)),
+        _mm512_min_epi64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn min_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    recast!(_mm512_min_epu64(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn min_u64x16(a: U64x16, b: U64x16) -> U64x16 {
+    rejoin!(
+        64,
+        _mm512_min_epu64(recast!(a), recast!(b)),
+        _mm512_min_epu64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn min_f32x16(a: F32x16, b: F32x16) -> F32x16 {
+    recast!(_mm512_min_ps(recast!(a), recast!(b)))
+}
+
+pub fn min_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    recast!(_mm512_min_pd(recast!(a), recast!(b)))
+}
+
+pub fn min_f64x16(a: F64x16, b: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_min_pd(recast!(a), recast!(b)),
+        _mm512_min_pd(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i16x64(a: I16x64, b: I16x64) -> I16x64 {
+    rejoin!(
+        64,
+        _mm512_mullo_epi16(recast!(a), recast!(b)),
+        _mm512_mullo_epi16(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_u16x64(a: U16x64, b: U16x64) -> U16x64 {
+    rejoin!(
+        64,
+        _mm512_mullo_epi16(recast!(a), recast!(b)),
+        _mm512_mullo_epi16(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    recast!(_mm512_mullo_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i32x32(a: I32x32, b: I32x32) -> I32x32 {
+    rejoin!(
+        64,
+        _mm512_mullo_epi32(recast!(a), recast!(b)),
+        _mm512_mullo_epi32(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn mul_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    recast!(_mm512_mullo_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_u32x32(a: U32x32, b: U32x32) -> U32x32 {
+    rejoin!(
+        64,
+        _mm512_mullo_epi32(recast!(a), recast!(b)),
+        _mm512_mullo_epi32(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    recast!(_mm512_mullo_epi64(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i64x16(a: I64x16, b: I64x16) -> I64x16 {
+    rejoin!(
+        64,
+        _mm512_mullo_epi64(recast!(a), recast!(b)),
+        _mm512_mullo_epi64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn mul_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    recast!(_mm512_mullo_epi64(recast!(a), recast!(b)))
+}
+
+pub fn mul_u64x16(a: U64x16, b: U64x16) -> U64x16 {
+    rejoin!(
+        64,
+        _mm512_mullo_epi64(recast!(a), recast!(b)),
+        _mm512_mullo_epi64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn mul_f32x16(a: F32x16, b: F32x16) -> F32x16 {
+    recast!(_mm512_mul_ps(recast!(a), recast!(b)))
+}
+
+pub fn mul_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    recast!(_mm512_mul_pd(recast!(a), recast!(b)))
+}
+
+pub fn mul_f64x16(a: F64x16, b: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_mul_pd(recast!(a), recast!(b)),
+        _mm512_mul_pd(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_hi_i8x64(a: I8x64, b: I8x64) -> I8x64 {
+    recast!(
+        _mm512_or_si512(
+            _mm512_srli_epi16::<
+                8,
+            >(
+                _mm512_mulhi_epi16(
+                    _mm512_slli_epi16::<8>(recast!(a)),
+                    _mm512_slli_epi16::<8>(recast!(b)),
+                ),
+            ),
+            _mm512_and_si512(
+                _mm512_mulhi_epi16(
+                    _mm512_and_si512(recast!(a), _mm512_set1_epi16(!0xff)),
+                    _mm512_and_si512(recast!(b), _mm512_set1_epi16(!0xff)),
+                ),
+                _mm512_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_hi_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(
+        _mm512_or_si512(
+            _mm512_srli_epi16::<
+                8,
+            >(
+                _mm512_mulhi_epu16(
+                    _mm512_slli_epi16::<8>(recast!(a)),
+                    _mm512_slli_epi16::<8>(recast!(b)),
+                ),
+            ),
+            _mm512_and_si512(
+                _mm512_mulhi_epu16(
+                    _mm512_and_si512(recast!(a), _mm512_set1_epi16(!0xff)),
+                    _mm512_and_si512(recast!(b), _mm512_set1_epi16(!0xff)),
+                ),
+                _mm512_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_hi_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_mulhi_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_hi_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_mulhi_epu16(recast!(a), recast!(b)))
+}
+
+pub fn ne_i32x8(a: I32x8, b: I32x8) -> Boolx8 {
+    Boolx8::new(((_mm256_cmpneq_epi32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn ne_i32x16(a: I32x16, b: I32x16) -> Boolx16 {
+    Boolx16::new(((_mm512_cmpneq_epi32_mask(recast!(a), recast!(b))) as u64) << 0)
+}
+
+pub fn ne_f32x16(a: F32x16, b: F32x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmp_ps_mask::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) as u64) << 0,
+    )
+}
+
+pub fn ne_f64x8(a: F64x8, b: F64x8) -> Boolx8 {
+    Boolx8::new(
+        ((_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) as u64) << 0,
+    )
+}
+
+pub fn ne_f64x16(a: F64x16, b: F64x16) -> Boolx16 {
+    Boolx16::new(
+        ((_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(recast!(a), recast!(b))) as u64) << 0
+            | ((_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(recast!(a, 64), recast!(b, 64)))
+                as u64) << 8,
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_u8x64(a: U8x64) -> U8x64 {
+    recast!(_mm512_sub_epi8(_mm512_setzero_si512(), recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_u16x32(a: U16x32) -> U16x32 {
+    recast!(_mm512_sub_epi16(_mm512_setzero_si512(), recast!(a)))
+}
+
+pub fn neg_i32x8(a: I32x8) -> I32x8 {
+    recast!(_mm256_sub_epi32(_mm256_setzero_si256(), recast!(a)))
+}
+
+pub fn neg_i32x16(a: I32x16) -> I32x16 {
+    recast!(_mm512_sub_epi32(_mm512_setzero_si512(), recast!(a)))
+}
+
+pub fn neg_i64x8(a: I64x8) -> I64x8 {
+    recast!(_mm512_sub_epi64(_mm512_setzero_si512(), recast!(a)))
+}
+
+pub fn neg_f32x16(a: F32x16) -> F32x16 {
+    recast!(_mm512_xor_ps(recast!(a), _mm512_set1_ps(-0.0)))
+}
+
+pub fn neg_f64x8(a: F64x8) -> F64x8 {
+    recast!(_mm512_xor_pd(recast!(a), _mm512_set1_pd(-0.0)))
+}
+
+pub fn neg_f64x16(a: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_xor_pd(recast!(a), _mm512_set1_pd(-0.0)),
+        _mm512_xor_pd(recast!(a, 64), _mm512_set1_pd(-0.0)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i8x64(a: I8x64) -> I8x64 {
+    recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u8x64(a: U8x64) -> U8x64 {
+    recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i16x32(a: I16x32) -> I16x32 {
+    recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u16x32(a: U16x32) -> U16x32 {
+    recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i32x16(a: I32x16) -> I32x16 {
+    recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u32x16(a: U32x16) -> U32x16 {
+    recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u32x32(a: U32x32) -> U32x32 {
+    rejoin!(
+        64,
+        _mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)),
+        _mm512_xor_si512(recast!(a, 64), _mm512_set1_epi8(-1)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i64x8(a: I64x8) -> I64x8 {
+    recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u64x8(a: U64x8) -> U64x8 {
+    recast!(_mm512_xor_si512(recast!(a), _mm512_set1_epi8(-1)))
+}
+
+#[cfg(feature = "integer")]
+pub fn or_i8x64(a: I8x64, b: I8x64) -> I8x64 {
+    recast!(_mm512_or_si512(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn or_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(_mm512_or_si512(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "half")]
+pub fn or_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn or_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_or_si512(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "half")]
+pub fn or_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn or_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_or_si512(recast!(a), recast!(b)))
+}
+
+pub fn or_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    recast!(_mm512_or_si512(recast!(a), recast!(b)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn or_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_or_si256(recast!(a), recast!(b)))
+}
+
+pub fn or_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    recast!(_mm512_or_si512(recast!(a), recast!(b)))
+}
+
+pub fn or_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    recast!(_mm512_or_si512(recast!(a), recast!(b)))
+}
+
+pub fn or_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    recast!(_mm512_or_si512(recast!(a), recast!(b)))
+}
+
+pub fn or_u64x16(a: U64x16, b: U64x16) -> U64x16 {
+    rejoin!(
+        64,
+        _mm512_or_si512(recast!(a), recast!(b)),
+        _mm512_or_si512(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn pow_by_tables_high_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(pow_by_tables_high_f32_entries, 0)),
+    )
+}
+
+pub fn pow_by_tables_high_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(pow_by_tables_high_f64_entries, 0),
+            recast!(i),
+            recast!(pow_by_tables_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn pow_by_tables_high_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(pow_by_tables_high_f64_entries, 0),
+            recast!(i),
+            recast!(pow_by_tables_high_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(pow_by_tables_high_f64_entries, 0),
+            recast!(i, 64),
+            recast!(pow_by_tables_high_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn pow_by_tables_low_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(pow_by_tables_low_f32_entries, 0)))
+}
+
+pub fn pow_by_tables_low_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(pow_by_tables_low_f64_entries, 0),
+            recast!(i),
+            recast!(pow_by_tables_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn pow_by_tables_low_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(pow_by_tables_low_f64_entries, 0),
+            recast!(i),
+            recast!(pow_by_tables_low_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(pow_by_tables_low_f64_entries, 0),
+            recast!(i, 64),
+            recast!(pow_by_tables_low_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn pow_by_tables_power_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(pow_by_tables_power_f32_entries, 0),
+            recast!(i),
+            recast!(pow_by_tables_power_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn pow_by_tables_power_f64_x8(i: I64x8) -> F64x8 {
+    recast!(
+        _mm512_permutex2var_pd(
+            recast!(pow_by_tables_power_f64_entries, 0),
+            recast!(i),
+            recast!(pow_by_tables_power_f64_entries, 64),
+        ),
+    )
+}
+
+pub fn pow_by_tables_power_f64_x16(i: I64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_permutex2var_pd(
+            recast!(pow_by_tables_power_f64_entries, 0),
+            recast!(i),
+            recast!(pow_by_tables_power_f64_entries, 64),
+        ),
+        _mm512_permutex2var_pd(
+            recast!(pow_by_tables_power_f64_entries, 0),
+            recast!(i, 64),
+            recast!(pow_by_tables_power_f64_entries, 64),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn rhadd_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(_mm512_avg_epu8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn rhadd_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_avg_epu16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "convert")]
+pub fn rint_f32x8(x: F32x8) -> F32x8 {
+    recast!(_mm256_roundscale_ps::<8>(recast!(x)))
+}
+
+pub fn rint_f32x16(x: F32x16) -> F32x16 {
+    recast!(_mm512_roundscale_ps::<8>(recast!(x)))
+}
+
+pub fn rint_f64x8(x: F64x8) -> F64x8 {
+    recast!(_mm512_roundscale_pd::<8>(recast!(x)))
+}
+
+pub fn rint_f64x16(x: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_roundscale_pd::<8>(recast!(x)),
+        _mm512_roundscale_pd::<8>(recast!(x, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn rotate_i32x16(x: I32x16, n: I32x16) -> I32x16 {
+    recast!(_mm512_rolv_epi32(recast!(x), recast!(n)))
+}
+
+#[cfg(feature = "integer")]
+pub fn rotate_u32x16(x: U32x16, n: U32x16) -> U32x16 {
+    recast!(_mm512_rolv_epi32(recast!(x), recast!(n)))
+}
+
+#[cfg(feature = "integer")]
+pub fn rotate_i64x8(x: I64x8, n: I64x8) -> I64x8 {
+    recast!(_mm512_rolv_epi64(recast!(x), recast!(n)))
+}
+
+#[cfg(feature = "integer")]
+pub fn rotate_u64x8(x: U64x8, n: U64x8) -> U64x8 {
+    recast!(_mm512_rolv_epi64(recast!(x), recast!(n)))
+}
+
+pub fn scalef_f32x16(x: F32x16, k: F32x16) -> F32x16 {
+    recast!(_mm512_scalef_ps(recast!(x), recast!(k)))
+}
+
+pub fn scalef_f64x8(x: F64x8, k: F64x8) -> F64x8 {
+    recast!(_mm512_scalef_pd(recast!(x), recast!(k)))
+}
+
+pub fn scalef_f64x16(x: F64x16, k: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_scalef_pd(recast!(x), recast!(k)),
+        _mm512_scalef_pd(recast!(x, 64), recast!(k, 64)),
+    )
+}
+
+pub fn seed_rsqrt_f64x8(x: F64x8) -> F64x8 {
+    recast!(_mm512_rsqrt14_pd(recast!(x)))
+}
+
+pub fn seed_rsqrt_f64x16(x: F64x16) -> F64x16 {
+    rejoin!(64, _mm512_rsqrt14_pd(recast!(x)), _mm512_rsqrt14_pd(recast!(x, 64)))
+}
+
+#[cfg(feature = "integer")]
+pub fn select_i8x16(m: Boolx16, a: I8x16, b: I8x16) -> I8x16 {
+    recast!(_mm_mask_blend_epi8((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+#[cfg(feature = "relational")]
+pub fn select_i8x64(m: Boolx64, a: I8x64, b: I8x64) -> I8x64 {
+    recast!(_mm512_mask_blend_epi8((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+#[cfg(feature = "integer")]
+pub fn select_u8x16(m: Boolx16, a: U8x16, b: U8x16) -> U8x16 {
+    recast!(_mm_mask_blend_epi8((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+#[cfg(feature = "relational")]
+pub fn select_u8x64(m: Boolx64, a: U8x64, b: U8x64) -> U8x64 {
+    recast!(_mm512_mask_blend_epi8((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn select_i16x16(m: Boolx16, a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_mask_blend_epi16((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+#[cfg(feature = "relational")]
+pub fn select_i16x32(m: Boolx32, a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_mask_blend_epi16((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn select_u16x16(m: Boolx16, a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_mask_blend_epi16((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+#[cfg(feature = "relational")]
+pub fn select_u16x32(m: Boolx32, a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_mask_blend_epi16((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+pub fn select_i32x8(m: Boolx8, a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_mask_blend_epi32((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+pub fn select_i32x16(m: Boolx16, a: I32x16, b: I32x16) -> I32x16 {
+    recast!(_mm512_mask_blend_epi32((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+#[cfg(all(feature = "convert", feature = "half"))]
+pub fn select_u32x8(m: Boolx8, a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_mask_blend_epi32((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+pub fn select_u32x16(m: Boolx16, a: U32x16, b: U32x16) -> U32x16 {
+    recast!(_mm512_mask_blend_epi32((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+pub fn select_i64x8(m: Boolx8, a: I64x8, b: I64x8) -> I64x8 {
+    recast!(_mm512_mask_blend_epi64((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+pub fn select_i64x16(m: Boolx16, a: I64x16, b: I64x16) -> I64x16 {
+    rejoin!(
+        64,
+        _mm512_mask_blend_epi64((m.bits() >> 0) as _, recast!(b), recast!(a)),
+        _mm512_mask_blend_epi64((m.bits() >> 8) as _, recast!(b, 64), recast!(a, 64)),
+    )
+}
+
+pub fn select_u64x8(m: Boolx8, a: U64x8, b: U64x8) -> U64x8 {
+    recast!(_mm512_mask_blend_epi64((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+pub fn select_u64x16(m: Boolx16, a: U64x16, b: U64x16) -> U64x16 {
+    rejoin!(
+        64,
+        _mm512_mask_blend_epi64((m.bits() >> 0) as _, recast!(b), recast!(a)),
+        _mm512_mask_blend_epi64((m.bits() >> 8) as _, recast!(b, 64), recast!(a, 64)),
+    )
+}
+
+#[cfg(feature = "half")]
+pub fn select_f16x16(m: Boolx16, a: F16x16, b: F16x16) -> F16x16 {
+    recast!(_mm256_mask_blend_epi16((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+#[cfg(feature = "convert")]
+pub fn select_f32x8(m: Boolx8, a: F32x8, b: F32x8) -> F32x8 {
+    recast!(_mm256_mask_blend_ps((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+pub fn select_f32x16(m: Boolx16, a: F32x16, b: F32x16) -> F32x16 {
+    recast!(_mm512_mask_blend_ps((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+pub fn select_f64x8(m: Boolx8, a: F64x8, b: F64x8) -> F64x8 {
+    recast!(_mm512_mask_blend_pd((m.bits() >> 0) as _, recast!(b), recast!(a)))
+}
+
+pub fn select_f64x16(m: Boolx16, a: F64x16, b: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_mask_blend_pd((m.bits() >> 0) as _, recast!(b), recast!(a)),
+        _mm512_mask_blend_pd((m.bits() >> 8) as _, recast!(b, 64), recast!(a, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_i8x16(a: I8x16, b: I8x16) -> I8x16 {
+    recast!(
+        _mm_or_si128(
+            _mm_and_si128(
+                _mm_sllv_epi16(
+                    recast!(a),
+                    _mm_and_si128(recast!(b), _mm_set1_epi16(0xff)),
+                ),
+                _mm_set1_epi16(0xff),
+            ),
+            _mm_sllv_epi16(
+                _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
+                _mm_srli_epi16::<8>(recast!(b)),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_u8x16(a: U8x16, b: U8x16) -> U8x16 {
+    recast!(
+        _mm_or_si128(
+            _mm_and_si128(
+                _mm_sllv_epi16(
+                    recast!(a),
+                    _mm_and_si128(recast!(b), _mm_set1_epi16(0xff)),
+                ),
+                _mm_set1_epi16(0xff),
+            ),
+            _mm_sllv_epi16(
+                _mm_and_si128(recast!(a), _mm_set1_epi16(!0xff)),
+                _mm_srli_epi16::<8>(recast!(b)),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(
+        _mm512_or_si512(
+            _mm512_and_si512(
+                _mm512_sllv_epi16(
+                    recast!(a),
+                    _mm512_and_si512(recast!(b), _mm512_set1_epi16(0xff)),
+                ),
+                _mm512_set1_epi16(0xff),
+            ),
+            _mm512_sllv_epi16(
+                _mm512_and_si512(recast!(a), _mm512_set1_epi16(!0xff)),
+                _mm512_srli_epi16::<8>(recast!(b)),
+            ),
+        ),
+    )
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn shl_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_sllv_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_sllv_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_sllv_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_sllv_epi16(recast!(a), recast!(b)))
+}
+
+pub fn shl_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    recast!(_mm512_sllv_epi32(recast!(a), recast!(b)))
+}
+
+pub fn shl_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    recast!(_mm512_sllv_epi32(recast!(a), recast!(b)))
+}
+
+pub fn shl_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    recast!(_mm512_sllv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shl_i64x16(a: I64x16, b: I64x16) -> I64x16 {
+    rejoin!(
+        64,
+        _mm512_sllv_epi64(recast!(a), recast!(b)),
+        _mm512_sllv_epi64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn shl_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    recast!(_mm512_sllv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shl_u64x16(a: U64x16, b: U64x16) -> U64x16 {
+    rejoin!(
+        64,
+        _mm512_sllv_epi64(recast!(a), recast!(b)),
+        _mm512_sllv_epi64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_i8x16(a: I8x16, b: I8x16) -> I8x16 {
+    recast!(
+        _mm_or_si128(
+            _mm_srli_epi16::<
+                8,
+            >(
+                _mm_srav_epi16(
+                    _mm_slli_epi16::<8>(recast!(a)),
+                    _mm_and_si128(recast!(b), _mm_set1_epi16(0xff)),
+                ),
+            ),
+            _mm_and_si128(
+                _mm_srav_epi16(recast!(a), _mm_srli_epi16::<8>(recast!(b))),
+                _mm_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_i8x64(a: I8x64, b: I8x64) -> I8x64 {
+    recast!(
+        _mm512_or_si512(
+            _mm512_srli_epi16::<
+                8,
+            >(
+                _mm512_srav_epi16(
+                    _mm512_slli_epi16::<8>(recast!(a)),
+                    _mm512_and_si512(recast!(b), _mm512_set1_epi16(0xff)),
+                ),
+            ),
+            _mm512_and_si512(
+                _mm512_srav_epi16(recast!(a), _mm512_srli_epi16::<8>(recast!(b))),
+                _mm512_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_u8x16(a: U8x16, b: U8x16) -> U8x16 {
+    recast!(
+        _mm_or_si128(
+            _mm_srli_epi16::<
+                8,
+            >(
+                _mm_srlv_epi16(
+                    _mm_slli_epi16::<8>(recast!(a)),
+                    _mm_and_si128(recast!(b), _mm_set1_epi16(0xff)),
+                ),
+            ),
+            _mm_and_si128(
+                _mm_srlv_epi16(recast!(a), _mm_srli_epi16::<8>(recast!(b))),
+                _mm_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(
+        _mm512_or_si512(
+            _mm512_srli_epi16::<
+                8,
+            >(
+                _mm512_srlv_epi16(
+                    _mm512_slli_epi16::<8>(recast!(a)),
+                    _mm512_and_si512(recast!(b), _mm512_set1_epi16(0xff)),
+                ),
+            ),
+            _mm512_and_si512(
+                _mm512_srlv_epi16(recast!(a), _mm512_srli_epi16::<8>(recast!(b))),
+                _mm512_set1_epi16(!0xff),
+            ),
+        ),
+    )
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn shr_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_srav_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_srav_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn shr_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_srlv_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_srlv_epi16(recast!(a), recast!(b)))
+}
+
+pub fn shr_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    recast!(_mm512_srav_epi32(recast!(a), recast!(b)))
+}
+
+pub fn shr_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    recast!(_mm512_srlv_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_u32x32(a: U32x32, b: U32x32) -> U32x32 {
+    rejoin!(
+        64,
+        _mm512_srlv_epi32(recast!(a), recast!(b)),
+        _mm512_srlv_epi32(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn shr_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    recast!(_mm512_srav_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shr_i64x16(a: I64x16, b: I64x16) -> I64x16 {
+    rejoin!(
+        64,
+        _mm512_srav_epi64(recast!(a), recast!(b)),
+        _mm512_srav_epi64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn shr_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    recast!(_mm512_srlv_epi64(recast!(a), recast!(b)))
+}
+
+pub fn shr_u64x16(a: U64x16, b: U64x16) -> U64x16 {
+    rejoin!(
+        64,
+        _mm512_srlv_epi64(recast!(a), recast!(b)),
+        _mm512_srlv_epi64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn significand_f32x16(x: F32x16) -> F32x16 {
+    recast!(_mm512_getmant_ps::<0, 3>(recast!(x)))
+}
+
+pub fn significand_f64x8(x: F64x8) -> F64x8 {
+    recast!(_mm512_getmant_pd::<0, 3>(recast!(x)))
+}
+
+pub fn significand_f64x16(x: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_getmant_pd::<0, 3>(recast!(x)),
+        _mm512_getmant_pd::<0, 3>(recast!(x, 64)),
+    )
+}
+
+pub fn sinh_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(sinh_hard_inputs_f32_entries, 0)))
+}
+
+pub fn sinh_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(sinh_hard_results_f32_entries, 0)))
+}
+
+pub fn sinpi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(sinpi_hard_inputs_f32_entries, 0)))
+}
+
+pub fn sinpi_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(sinpi_hard_results_f32_entries, 0)),
+    )
+}
+
+pub fn sqrt_f32x16(a: F32x16) -> F32x16 {
+    recast!(_mm512_sqrt_ps(recast!(a)))
+}
+
+pub fn sqrt_f64x8(a: F64x8) -> F64x8 {
+    recast!(_mm512_sqrt_pd(recast!(a)))
+}
+
+pub fn sqrt_f64x16(a: F64x16) -> F64x16 {
+    rejoin!(64, _mm512_sqrt_pd(recast!(a)), _mm512_sqrt_pd(recast!(a, 64)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_i8x16(a: I8x16, b: I8x16) -> I8x16 {
+    recast!(_mm_sub_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_i8x64(a: I8x64, b: I8x64) -> I8x64 {
+    recast!(_mm512_sub_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(_mm512_sub_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn sub_i16x16(a: I16x16, b: I16x16) -> I16x16 {
+    recast!(_mm256_sub_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_sub_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_sub_epi16(recast!(a), recast!(b)))
+}
+
+pub fn sub_i32x8(a: I32x8, b: I32x8) -> I32x8 {
+    recast!(_mm256_sub_epi32(recast!(a), recast!(b)))
+}
+
+pub fn sub_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    recast!(_mm512_sub_epi32(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_i32x32(a: I32x32, b: I32x32) -> I32x32 {
+    rejoin!(
+        64,
+        _mm512_sub_epi32(recast!(a), recast!(b)),
+        _mm512_sub_epi32(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(any(all(feature = "convert", feature = "half"), feature = "integer"))]
+pub fn sub_u32x8(a: U32x8, b: U32x8) -> U32x8 {
+    recast!(_mm256_sub_epi32(recast!(a), recast!(b)))
+}
+
+pub fn sub_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    recast!(_mm512_sub_epi32(recast!(a), recast!(b)))
+}
+
+pub fn sub_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    recast!(_mm512_sub_epi64(recast!(a), recast!(b)))
+}
+
+pub fn sub_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    recast!(_mm512_sub_epi64(recast!(a), recast!(b)))
+}
+
+pub fn sub_u64x16(a: U64x16, b: U64x16) -> U64x16 {
+    rejoin!(
+        64,
+        _mm512_sub_epi64(recast!(a), recast!(b)),
+        _mm512_sub_epi64(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+pub fn sub_f32x16(a: F32x16, b: F32x16) -> F32x16 {
+    recast!(_mm512_sub_ps(recast!(a), recast!(b)))
+}
+
+pub fn sub_f64x8(a: F64x8, b: F64x8) -> F64x8 {
+    recast!(_mm512_sub_pd(recast!(a), recast!(b)))
+}
+
+pub fn sub_f64x16(a: F64x16, b: F64x16) -> F64x16 {
+    rejoin!(
+        64,
+        _mm512_sub_pd(recast!(a), recast!(b)),
+        _mm512_sub_pd(recast!(a, 64), recast!(b, 64)),
+    )
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_sat_i8x64(a: I8x64, b: I8x64) -> I8x64 {
+    recast!(_mm512_subs_epi8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_sat_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(_mm512_subs_epu8(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_sat_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_subs_epi16(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_sat_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_subs_epu16(recast!(a), recast!(b)))
+}
+
+pub fn tan_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(tan_hard_inputs_f32_entries, 0),
+            recast!(i),
+            recast!(tan_hard_inputs_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn tan_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutex2var_ps(
+            recast!(tan_hard_results_f32_entries, 0),
+            recast!(i),
+            recast!(tan_hard_results_f32_entries, 64),
+        ),
+    )
+}
+
+pub fn tanh_q_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(tanh_q_f32_entries, 0)))
+}
+
+pub fn tanh_table1_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(tanh_table1_f32_entries, 0)))
+}
+
+pub fn tanh_table2_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(tanh_table2_f32_entries, 0)))
+}
+
+pub fn tanh_table3_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(tanh_table3_f32_entries, 0)))
+}
+
+pub fn tanh_table4_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(tanh_table4_f32_entries, 0)))
+}
+
+pub fn tanh_table5_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(tanh_table5_f32_entries, 0)))
+}
+
+pub fn tanh_table6_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(tanh_table6_f32_entries, 0)))
+}
+
+pub fn tanh_table7_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(tanh_table7_f32_entries, 0)))
+}
+
+pub fn tanpi_hard_inputs_f32_x16(i: I32x16) -> F32x16 {
+    recast!(_mm512_permutexvar_ps(recast!(i), recast!(tanpi_hard_inputs_f32_entries, 0)))
+}
+
+pub fn tanpi_hard_results_f32_x16(i: I32x16) -> F32x16 {
+    recast!(
+        _mm512_permutexvar_ps(recast!(i), recast!(tanpi_hard_results_f32_entries, 0)),
+    )
+}
+
+pub fn trunc_f32x16(x: F32x16) -> F32x16 {
+    recast!(_mm512_roundscale_ps::<11>(recast!(x)))
+}
+
+pub fn trunc_f64x8(x: F64x8) -> F64x8 {
+    recast!(_mm512_roundscale_pd::<11>(recast!(x)))
+}
+
+#[cfg(feature = "integer")]
+pub fn xor_i8x64(a: I8x64, b: I8x64) -> I8x64 {
+    recast!(_mm512_xor_si512(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn xor_u8x16(a: U8x16, b: U8x16) -> U8x16 {
+    recast!(_mm_xor_si128(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+pub fn xor_u8x64(a: U8x64, b: U8x64) -> U8x64 {
+    recast!(_mm512_xor_si512(recast!(a), recast!(b)))
+}
+
+#[cfg(feature = "integer")]
+pub fn xor_i16x32(a: I16x32, b: I16x32) -> I16x32 {
+    recast!(_mm512_xor_si512(recast!(a), recast!(b)))
+}
+
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+pub fn xor_u16x16(a: U16x16, b: U16x16) -> U16x16 {
+    recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+}
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+pub fn xor_u16x32(a: U16x32, b: U16x32) -> U16x32 {
+    recast!(_mm512_xor_si512(recast!(a), recast!(b)))
+}
+
+pub fn xor_i32x16(a: I32x16, b: I32x16) -> I32x16 {
+    recast!(_mm512_xor_si512(recast!(a), recast!(b)))
+}
+
+pub fn xor_u32x16(a: U32x16, b: U32x16) -> U32x16 {
+    recast!(_mm512_xor_si512(recast!(a), recast!(b)))
+}
+
+pub fn xor_i64x8(a: I64x8, b: I64x8) -> I64x8 {
+    recast!(_mm512_xor_si512(recast!(a), recast!(b)))
+}
+
+pub fn xor_u64x8(a: U64x8, b: U64x8) -> U64x8 {
+    recast!(_mm512_xor_si512(recast!(a), recast!(b)))
+}
+
+pub fn xor_u64x16(a: U64x16, b: U64x16) -> U64x16 {
+    rejoin!(
+        64,
+        _mm512_xor_si512(recast!(a), recast!(b)),
+        _mm512_xor_si512(recast!(a, 64), recast!(b, 64)),
+    )
+}
+}
+
+operator_impls! {
+#[cfg(feature = "integer")]
+Add::add(I8x64, b) = add_i8x64;
+#[cfg(feature = "integer")]
+Add::add(U8x64, b) = add_u8x64;
+#[cfg(feature = "half")]
+Add::add(I16x16, b) = add_i16x16;
+#[cfg(feature = "integer")]
+Add::add(I16x32, b) = add_i16x32;
+#[cfg(feature = "integer")]
+Add::add(I16x64, b) = add_i16x64;
+#[cfg(feature = "integer")]
+Add::add(U16x32, b) = add_u16x32;
+#[cfg(feature = "integer")]
+Add::add(U16x64, b) = add_u16x64;
+Add::add(I32x16, b) = add_i32x16;
+#[cfg(feature = "integer")]
+Add::add(I32x32, b) = add_i32x32;
+Add::add(U32x16, b) = add_u32x16;
+#[cfg(feature = "integer")]
+Add::add(U32x32, b) = add_u32x32;
+Add::add(I64x8, b) = add_i64x8;
+Add::add(I64x16, b) = add_i64x16;
+Add::add(U64x8, b) = add_u64x8;
+Add::add(U64x16, b) = add_u64x16;
+#[cfg(all(feature = "convert", feature = "half"))]
+Add::add(F32x8, b) = add_f32x8;
+Add::add(F32x16, b) = add_f32x16;
+Add::add(F64x8, b) = add_f64x8;
+Add::add(F64x16, b) = add_f64x16;
+#[cfg(feature = "integer")]
+BitAnd::bitand(I8x16, b) = and_i8x16;
+#[cfg(feature = "integer")]
+BitAnd::bitand(I8x64, b) = and_i8x64;
+#[cfg(feature = "integer")]
+BitAnd::bitand(U8x16, b) = and_u8x16;
+#[cfg(any(feature = "integer", feature = "relational"))]
+BitAnd::bitand(U8x64, b) = and_u8x64;
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+BitAnd::bitand(I16x16, b) = and_i16x16;
+#[cfg(feature = "integer")]
+BitAnd::bitand(I16x32, b) = and_i16x32;
+#[cfg(any(feature = "half", feature = "integer"))]
+BitAnd::bitand(U16x16, b) = and_u16x16;
+#[cfg(any(feature = "integer", feature = "relational"))]
+BitAnd::bitand(U16x32, b) = and_u16x32;
+BitAnd::bitand(I32x8, b) = and_i32x8;
+BitAnd::bitand(I32x16, b) = and_i32x16;
+BitAnd::bitand(U32x16, b) = and_u32x16;
+#[cfg(feature = "integer")]
+BitAnd::bitand(U32x32, b) = and_u32x32;
+BitAnd::bitand(I64x8, b) = and_i64x8;
+BitAnd::bitand(U64x8, b) = and_u64x8;
+BitAnd::bitand(U64x16, b) = and_u64x16;
+BitAnd::bitand(Boolx8, b) = and_bool_x8;
+BitAnd::bitand(Boolx16, b) = and_bool_x16;
+Div::div(F32x16, b) = div_f32x16;
+Div::div(F64x8, b) = div_f64x8;
+Div::div(F64x16, b) = div_f64x16;
+#[cfg(feature = "integer")]
+Mul::mul(I16x64, b) = mul_i16x64;
+#[cfg(feature = "integer")]
+Mul::mul(U16x64, b) = mul_u16x64;
+#[cfg(feature = "integer")]
+Mul::mul(I32x16, b) = mul_i32x16;
+#[cfg(feature = "integer")]
+Mul::mul(I32x32, b) = mul_i32x32;
+Mul::mul(U32x16, b) = mul_u32x16;
+#[cfg(feature = "integer")]
+Mul::mul(U32x32, b) = mul_u32x32;
+#[cfg(feature = "integer")]
+Mul::mul(I64x8, b) = mul_i64x8;
+#[cfg(feature = "integer")]
+Mul::mul(I64x16, b) = mul_i64x16;
+Mul::mul(U64x8, b) = mul_u64x8;
+Mul::mul(U64x16, b) = mul_u64x16;
+Mul::mul(F32x16, b) = mul_f32x16;
+Mul::mul(F64x8, b) = mul_f64x8;
+Mul::mul(F64x16, b) = mul_f64x16;
+#[cfg(feature = "integer")]
+Neg::neg(U8x64) = neg_u8x64;
+#[cfg(feature = "integer")]
+Neg::neg(U16x32) = neg_u16x32;
+Neg::neg(I32x8) = neg_i32x8;
+Neg::neg(I32x16) = neg_i32x16;
+Neg::neg(I64x8) = neg_i64x8;
+Neg::neg(F32x16) = neg_f32x16;
+Neg::neg(F64x8) = neg_f64x8;
+Neg::neg(F64x16) = neg_f64x16;
+#[cfg(feature = "integer")]
+Not::not(I8x64) = not_i8x64;
+#[cfg(feature = "integer")]
+Not::not(U8x64) = not_u8x64;
+#[cfg(feature = "integer")]
+Not::not(I16x32) = not_i16x32;
+#[cfg(feature = "integer")]
+Not::not(U16x32) = not_u16x32;
+#[cfg(feature = "integer")]
+Not::not(I32x16) = not_i32x16;
+#[cfg(feature = "integer")]
+Not::not(U32x16) = not_u32x16;
+#[cfg(feature = "integer")]
+Not::not(U32x32) = not_u32x32;
+#[cfg(feature = "integer")]
+Not::not(I64x8) = not_i64x8;
+#[cfg(feature = "integer")]
+Not::not(U64x8) = not_u64x8;
+Not::not(Boolx8) = not_bool_x8;
+Not::not(Boolx16) = not_bool_x16;
+#[cfg(feature = "integer")]
+BitOr::bitor(I8x64, b) = or_i8x64;
+#[cfg(feature = "integer")]
+BitOr::bitor(U8x64, b) = or_u8x64;
+#[cfg(feature = "half")]
+BitOr::bitor(I16x16, b) = or_i16x16;
+#[cfg(feature = "integer")]
+BitOr::bitor(I16x32, b) = or_i16x32;
+#[cfg(feature = "half")]
+BitOr::bitor(U16x16, b) = or_u16x16;
+#[cfg(feature = "integer")]
+BitOr::bitor(U16x32, b) = or_u16x32;
+BitOr::bitor(I32x16, b) = or_i32x16;
+#[cfg(all(feature = "convert", feature = "half"))]
+BitOr::bitor(U32x8, b) = or_u32x8;
+BitOr::bitor(U32x16, b) = or_u32x16;
+BitOr::bitor(I64x8, b) = or_i64x8;
+BitOr::bitor(U64x8, b) = or_u64x8;
+BitOr::bitor(U64x16, b) = or_u64x16;
+BitOr::bitor(Boolx8, b) = or_bool_x8;
+BitOr::bitor(Boolx16, b) = or_bool_x16;
+#[cfg(feature = "integer")]
+Shl::shl(I8x16, b) = shl_i8x16;
+#[cfg(feature = "integer")]
+Shl::shl(U8x16, b) = shl_u8x16;
+#[cfg(feature = "integer")]
+Shl::shl(U8x64, b) = shl_u8x64;
+#[cfg(any(feature = "half", feature = "integer"))]
+Shl::shl(I16x16, b) = shl_i16x16;
+#[cfg(feature = "integer")]
+Shl::shl(I16x32, b) = shl_i16x32;
+#[cfg(feature = "integer")]
+Shl::shl(U16x16, b) = shl_u16x16;
+#[cfg(feature = "integer")]
+Shl::shl(U16x32, b) = shl_u16x32;
+Shl::shl(I32x16, b) = shl_i32x16;
+Shl::shl(U32x16, b) = shl_u32x16;
+Shl::shl(I64x8, b) = shl_i64x8;
+Shl::shl(I64x16, b) = shl_i64x16;
+Shl::shl(U64x8, b) = shl_u64x8;
+Shl::shl(U64x16, b) = shl_u64x16;
+#[cfg(feature = "integer")]
+Shr::shr(I8x16, b) = shr_i8x16;
+#[cfg(feature = "integer")]
+Shr::shr(I8x64, b) = shr_i8x64;
+#[cfg(feature = "integer")]
+Shr::shr(U8x16, b) = shr_u8x16;
+#[cfg(feature = "integer")]
+Shr::shr(U8x64, b) = shr_u8x64;
+#[cfg(any(feature = "half", feature = "integer"))]
+Shr::shr(I16x16, b) = shr_i16x16;
+#[cfg(feature = "integer")]
+Shr::shr(I16x32, b) = shr_i16x32;
+#[cfg(any(feature = "half", feature = "integer"))]
+Shr::shr(U16x16, b) = shr_u16x16;
+#[cfg(feature = "integer")]
+Shr::shr(U16x32, b) = shr_u16x32;
+Shr::shr(I32x16, b) = shr_i32x16;
+Shr::shr(U32x16, b) = shr_u32x16;
+#[cfg(feature = "integer")]
+Shr::shr(U32x32, b) = shr_u32x32;
+Shr::shr(I64x8, b) = shr_i64x8;
+Shr::shr(I64x16, b) = shr_i64x16;
+Shr::shr(U64x8, b) = shr_u64x8;
+Shr::shr(U64x16, b) = shr_u64x16;
+#[cfg(feature = "integer")]
+Sub::sub(I8x16, b) = sub_i8x16;
+#[cfg(feature = "integer")]
+Sub::sub(I8x64, b) = sub_i8x64;
+#[cfg(feature = "integer")]
+Sub::sub(U8x64, b) = sub_u8x64;
+#[cfg(any(feature = "half", feature = "integer"))]
+Sub::sub(I16x16, b) = sub_i16x16;
+#[cfg(feature = "integer")]
+Sub::sub(I16x32, b) = sub_i16x32;
+#[cfg(feature = "integer")]
+Sub::sub(U16x32, b) = sub_u16x32;
+Sub::sub(I32x8, b) = sub_i32x8;
+Sub::sub(I32x16, b) = sub_i32x16;
+#[cfg(feature = "integer")]
+Sub::sub(I32x32, b) = sub_i32x32;
+#[cfg(any(all(feature = "convert", feature = "half"), feature = "integer"))]
+Sub::sub(U32x8, b) = sub_u32x8;
+Sub::sub(U32x16, b) = sub_u32x16;
+Sub::sub(I64x8, b) = sub_i64x8;
+Sub::sub(U64x8, b) = sub_u64x8;
+Sub::sub(U64x16, b) = sub_u64x16;
+Sub::sub(F32x16, b) = sub_f32x16;
+Sub::sub(F64x8, b) = sub_f64x8;
+Sub::sub(F64x16, b) = sub_f64x16;
+#[cfg(feature = "integer")]
+BitXor::bitxor(I8x64, b) = xor_i8x64;
+#[cfg(feature = "integer")]
+BitXor::bitxor(U8x16, b) = xor_u8x16;
+#[cfg(any(feature = "integer", feature = "relational"))]
+BitXor::bitxor(U8x64, b) = xor_u8x64;
+#[cfg(feature = "integer")]
+BitXor::bitxor(I16x32, b) = xor_i16x32;
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+BitXor::bitxor(U16x16, b) = xor_u16x16;
+#[cfg(any(feature = "integer", feature = "relational"))]
+BitXor::bitxor(U16x32, b) = xor_u16x32;
+BitXor::bitxor(I32x16, b) = xor_i32x16;
+BitXor::bitxor(U32x16, b) = xor_u32x16;
+BitXor::bitxor(I64x8, b) = xor_i64x8;
+BitXor::bitxor(U64x8, b) = xor_u64x8;
+BitXor::bitxor(U64x16, b) = xor_u64x16;
+#[cfg(all(feature = "convert", feature = "half"))]
+BitXor::bitxor(Boolx8, b) = xor_bool_x8;
+#[cfg(feature = "half")]
+BitXor::bitxor(Boolx16, b) = xor_bool_x16;
 }

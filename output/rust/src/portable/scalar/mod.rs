@@ -53,6 +53,7 @@ mod from_primitives_soft_float;
 mod from_relational;
 
 use super::super::support::*;
+use super::inlining::*;
 #[cfg(feature = "common")]
 pub use from_common::*;
 #[cfg(feature = "common")]

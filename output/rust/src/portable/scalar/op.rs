@@ -27,136 +27,6 @@ pub fn abs_i64x1(x: I64x1) -> I64x1 {
     op::max_i64x1(x, -x)
 }
 
-#[inline(always)]
-pub fn acos_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &acos_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn acos_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &acos_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn acosh_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &acosh_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn acosh_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &acosh_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn acospi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &acospi_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn acospi_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &acospi_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for I8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        I8x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for U8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        U8x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Add for I16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        I16x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Add for U16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        U16x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
-    }
-}
-
-impl core::ops::Add for I32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        I32x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
-    }
-}
-
-impl core::ops::Add for U32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        U32x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
-    }
-}
-
-impl core::ops::Add for I64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        I64x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
-    }
-}
-
-impl core::ops::Add for U64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        U64x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
-    }
-}
-
-impl core::ops::Add for F32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        F32x1::from_fn(|lane| a.lane(lane) + b.lane(lane))
-    }
-}
-
-impl core::ops::Add for F64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn add(self, b: Self) -> Self {
-        let a = self;
-        F64x1::from_fn(|lane| a.lane(lane) + b.lane(lane))
-    }
-}
-
 #[cfg(feature = "integer")]
 /// a + b, clamped to the range of the type.
 #[inline]
@@ -238,91 +108,6 @@ pub fn add_sat_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::min_u64x1(a, !b) + b
 }
 
-#[cfg(feature = "integer")]
-impl core::ops::BitAnd for I8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        I8x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
-    }
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-impl core::ops::BitAnd for U8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        U8x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-impl core::ops::BitAnd for I16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        I16x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
-impl core::ops::BitAnd for U16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        U16x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
-    }
-}
-
-impl core::ops::BitAnd for I32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        I32x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
-    }
-}
-
-impl core::ops::BitAnd for U32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        U32x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
-    }
-}
-
-impl core::ops::BitAnd for I64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        I64x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
-    }
-}
-
-impl core::ops::BitAnd for U64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        U64x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
-    }
-}
-
-impl core::ops::BitAnd for Boolx1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitand(self, b: Self) -> Self {
-        let a = self;
-        Boolx1::from_truths(|lane| a.truth(lane) & b.truth(lane))
-    }
-}
-
 /// Nearly the cosine of x radians. The error is absolute, and grows with x.
 #[inline]
 pub fn approx_cos_f32x1(x: F32x1) -> F32x1 {
@@ -357,78 +142,6 @@ pub fn approx_rsqrt_f32x1(x: F32x1) -> F32x1 {
 #[inline]
 pub fn approx_sin_f32x1(x: F32x1) -> F32x1 {
     sin_fast_f32x1(x)
-}
-
-#[inline(always)]
-pub fn asin_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &asin_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn asin_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &asin_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn asinh_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &asinh_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn asinh_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &asinh_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn asinpi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &asinpi_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 255])
-}
-
-#[inline(always)]
-pub fn asinpi_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &asinpi_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 255])
-}
-
-#[inline(always)]
-pub fn atan_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &atan_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn atan_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &atan_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn atanh_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &atanh_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn atanh_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &atanh_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn atanpi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &atanpi_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 255])
-}
-
-#[inline(always)]
-pub fn atanpi_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &atanpi_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 255])
 }
 
 #[cfg(feature = "integer")]
@@ -555,598 +268,6 @@ pub fn bit_reverse_u64x1(x: U64x1) -> U64x1 {
     let bits_6 = ((bits_5 & U64x1::splat(0xffffffff)) << U64x1::splat(32))
         | ((bits_5 >> U64x1::splat(32)) & U64x1::splat(0xffffffff));
     bits_6
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_f16_i16x1(a: I16x1) -> F16x1 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_f16_u16x1(a: U16x1) -> F16x1 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f32_i32x1(a: I32x1) -> F32x1 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f32_u32x1(a: U32x1) -> F32x1 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_i64x1(a: I64x1) -> F64x1 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_f64_u64x1(a: U64x1) -> F64x1 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_i16_u16x1(a: U16x1) -> I16x1 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_i16_f16x1(a: F16x1) -> I16x1 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i32_u32x1(a: U32x1) -> I32x1 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i32_f32x1(a: F32x1) -> I32x1 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_u64x1(a: U64x1) -> I64x1 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_i64_f64x1(a: F64x1) -> I64x1 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_i8_u8x1(a: U8x1) -> I8x1 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_u16_i16x1(a: I16x1) -> U16x1 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn bitcast_u16_f16x1(a: F16x1) -> U16x1 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_u32_i32x1(a: I32x1) -> U32x1 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u32_f32x1(a: F32x1) -> U32x1 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_u64_i64x1(a: I64x1) -> U64x1 {
-    unsafe { a.part(0) }
-}
-
-#[inline(always)]
-pub fn bitcast_u64_f64x1(a: F64x1) -> U64x1 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn bitcast_u8_i8x1(a: I8x1) -> U8x1 {
-    unsafe { a.part(0) }
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_i8x1(a: I8x1) -> F32x1 {
-    F32x1::from_fn(|lane| a.lane(lane) as f32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_u8x1(a: U8x1) -> F32x1 {
-    F32x1::from_fn(|lane| a.lane(lane) as f32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_i16x1(a: I16x1) -> F32x1 {
-    F32x1::from_fn(|lane| a.lane(lane) as f32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_u16x1(a: U16x1) -> F32x1 {
-    F32x1::from_fn(|lane| a.lane(lane) as f32)
-}
-
-#[inline(always)]
-pub fn cast_f32_i32x1(a: I32x1) -> F32x1 {
-    F32x1::from_fn(|lane| a.lane(lane) as f32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_u32x1(a: U32x1) -> F32x1 {
-    F32x1::from_fn(|lane| a.lane(lane) as f32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_i64x1(a: I64x1) -> F32x1 {
-    F32x1::from_fn(|lane| a.lane(lane) as f32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f32_u64x1(a: U64x1) -> F32x1 {
-    F32x1::from_fn(|lane| a.lane(lane) as f32)
-}
-
-#[inline(always)]
-pub fn cast_f32_f64x1(a: F64x1) -> F32x1 {
-    F32x1::from_fn(|lane| a.lane(lane) as f32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_i8x1(a: I8x1) -> F64x1 {
-    F64x1::from_fn(|lane| a.lane(lane) as f64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_u8x1(a: U8x1) -> F64x1 {
-    F64x1::from_fn(|lane| a.lane(lane) as f64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_i16x1(a: I16x1) -> F64x1 {
-    F64x1::from_fn(|lane| a.lane(lane) as f64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_u16x1(a: U16x1) -> F64x1 {
-    F64x1::from_fn(|lane| a.lane(lane) as f64)
-}
-
-#[inline(always)]
-pub fn cast_f64_i32x1(a: I32x1) -> F64x1 {
-    F64x1::from_fn(|lane| a.lane(lane) as f64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_u32x1(a: U32x1) -> F64x1 {
-    F64x1::from_fn(|lane| a.lane(lane) as f64)
-}
-
-#[inline(always)]
-pub fn cast_f64_i64x1(a: I64x1) -> F64x1 {
-    F64x1::from_fn(|lane| a.lane(lane) as f64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_f64_u64x1(a: U64x1) -> F64x1 {
-    F64x1::from_fn(|lane| a.lane(lane) as f64)
-}
-
-#[inline(always)]
-pub fn cast_f64_f32x1(a: F32x1) -> F64x1 {
-    F64x1::from_fn(|lane| a.lane(lane) as f64)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i16_i8x1(a: I8x1) -> I16x1 {
-    I16x1::from_fn(|lane| a.lane(lane) as i16)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i16_u8x1(a: U8x1) -> I16x1 {
-    I16x1::from_fn(|lane| a.lane(lane) as i16)
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i16_i32x1(a: I32x1) -> I16x1 {
-    I16x1::from_fn(|lane| a.lane(lane) as i16)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i16_u32x1(a: U32x1) -> I16x1 {
-    I16x1::from_fn(|lane| a.lane(lane) as i16)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_i64x1(a: I64x1) -> I16x1 {
-    I16x1::from_fn(|lane| a.lane(lane) as i16)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_u64x1(a: U64x1) -> I16x1 {
-    I16x1::from_fn(|lane| a.lane(lane) as i16)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_f32x1(a: F32x1) -> I16x1 {
-    I16x1::from_fn(|lane| a.lane(lane) as i16)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i16_f64x1(a: F64x1) -> I16x1 {
-    I16x1::from_fn(|lane| a.lane(lane) as i16)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_i8x1(a: I8x1) -> I32x1 {
-    I32x1::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_u8x1(a: U8x1) -> I32x1 {
-    I32x1::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i32_i16x1(a: I16x1) -> I32x1 {
-    I32x1::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i32_u16x1(a: U16x1) -> I32x1 {
-    I32x1::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[inline(always)]
-pub fn cast_i32_i64x1(a: I64x1) -> I32x1 {
-    I32x1::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[inline(always)]
-pub fn cast_i32_u64x1(a: U64x1) -> I32x1 {
-    I32x1::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i32_f32x1(a: F32x1) -> I32x1 {
-    I32x1::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[inline(always)]
-pub fn cast_i32_f64x1(a: F64x1) -> I32x1 {
-    I32x1::from_fn(|lane| a.lane(lane) as i32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_i8x1(a: I8x1) -> I64x1 {
-    I64x1::from_fn(|lane| a.lane(lane) as i64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_u8x1(a: U8x1) -> I64x1 {
-    I64x1::from_fn(|lane| a.lane(lane) as i64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_i16x1(a: I16x1) -> I64x1 {
-    I64x1::from_fn(|lane| a.lane(lane) as i64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_u16x1(a: U16x1) -> I64x1 {
-    I64x1::from_fn(|lane| a.lane(lane) as i64)
-}
-
-#[inline(always)]
-pub fn cast_i64_i32x1(a: I32x1) -> I64x1 {
-    I64x1::from_fn(|lane| a.lane(lane) as i64)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i64_u32x1(a: U32x1) -> I64x1 {
-    I64x1::from_fn(|lane| a.lane(lane) as i64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_f32x1(a: F32x1) -> I64x1 {
-    I64x1::from_fn(|lane| a.lane(lane) as i64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i64_f64x1(a: F64x1) -> I64x1 {
-    I64x1::from_fn(|lane| a.lane(lane) as i64)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i8_i16x1(a: I16x1) -> I8x1 {
-    I8x1::from_fn(|lane| a.lane(lane) as i8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_u16x1(a: U16x1) -> I8x1 {
-    I8x1::from_fn(|lane| a.lane(lane) as i8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_i32x1(a: I32x1) -> I8x1 {
-    I8x1::from_fn(|lane| a.lane(lane) as i8)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_i8_u32x1(a: U32x1) -> I8x1 {
-    I8x1::from_fn(|lane| a.lane(lane) as i8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_i64x1(a: I64x1) -> I8x1 {
-    I8x1::from_fn(|lane| a.lane(lane) as i8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_u64x1(a: U64x1) -> I8x1 {
-    I8x1::from_fn(|lane| a.lane(lane) as i8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_f32x1(a: F32x1) -> I8x1 {
-    I8x1::from_fn(|lane| a.lane(lane) as i8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_i8_f64x1(a: F64x1) -> I8x1 {
-    I8x1::from_fn(|lane| a.lane(lane) as i8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_i8x1(a: I8x1) -> U16x1 {
-    U16x1::from_fn(|lane| a.lane(lane) as u16)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u16_u8x1(a: U8x1) -> U16x1 {
-    U16x1::from_fn(|lane| a.lane(lane) as u16)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_i32x1(a: I32x1) -> U16x1 {
-    U16x1::from_fn(|lane| a.lane(lane) as u16)
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u16_u32x1(a: U32x1) -> U16x1 {
-    U16x1::from_fn(|lane| a.lane(lane) as u16)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_i64x1(a: I64x1) -> U16x1 {
-    U16x1::from_fn(|lane| a.lane(lane) as u16)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_u64x1(a: U64x1) -> U16x1 {
-    U16x1::from_fn(|lane| a.lane(lane) as u16)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_f32x1(a: F32x1) -> U16x1 {
-    U16x1::from_fn(|lane| a.lane(lane) as u16)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u16_f64x1(a: F64x1) -> U16x1 {
-    U16x1::from_fn(|lane| a.lane(lane) as u16)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_i8x1(a: I8x1) -> U32x1 {
-    U32x1::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_u8x1(a: U8x1) -> U32x1 {
-    U32x1::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_i16x1(a: I16x1) -> U32x1 {
-    U32x1::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u32_u16x1(a: U16x1) -> U32x1 {
-    U32x1::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_i64x1(a: I64x1) -> U32x1 {
-    U32x1::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[inline(always)]
-pub fn cast_u32_u64x1(a: U64x1) -> U32x1 {
-    U32x1::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_f32x1(a: F32x1) -> U32x1 {
-    U32x1::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u32_f64x1(a: F64x1) -> U32x1 {
-    U32x1::from_fn(|lane| a.lane(lane) as u32)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_i8x1(a: I8x1) -> U64x1 {
-    U64x1::from_fn(|lane| a.lane(lane) as u64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_u8x1(a: U8x1) -> U64x1 {
-    U64x1::from_fn(|lane| a.lane(lane) as u64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_i16x1(a: I16x1) -> U64x1 {
-    U64x1::from_fn(|lane| a.lane(lane) as u64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_u16x1(a: U16x1) -> U64x1 {
-    U64x1::from_fn(|lane| a.lane(lane) as u64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_i32x1(a: I32x1) -> U64x1 {
-    U64x1::from_fn(|lane| a.lane(lane) as u64)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u64_u32x1(a: U32x1) -> U64x1 {
-    U64x1::from_fn(|lane| a.lane(lane) as u64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_f32x1(a: F32x1) -> U64x1 {
-    U64x1::from_fn(|lane| a.lane(lane) as u64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u64_f64x1(a: F64x1) -> U64x1 {
-    U64x1::from_fn(|lane| a.lane(lane) as u64)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_i16x1(a: I16x1) -> U8x1 {
-    U8x1::from_fn(|lane| a.lane(lane) as u8)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u8_u16x1(a: U16x1) -> U8x1 {
-    U8x1::from_fn(|lane| a.lane(lane) as u8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_i32x1(a: I32x1) -> U8x1 {
-    U8x1::from_fn(|lane| a.lane(lane) as u8)
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn cast_u8_u32x1(a: U32x1) -> U8x1 {
-    U8x1::from_fn(|lane| a.lane(lane) as u8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_i64x1(a: I64x1) -> U8x1 {
-    U8x1::from_fn(|lane| a.lane(lane) as u8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_u64x1(a: U64x1) -> U8x1 {
-    U8x1::from_fn(|lane| a.lane(lane) as u8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_f32x1(a: F32x1) -> U8x1 {
-    U8x1::from_fn(|lane| a.lane(lane) as u8)
-}
-
-#[cfg(feature = "convert")]
-#[inline(always)]
-pub fn cast_u8_f64x1(a: F64x1) -> U8x1 {
-    U8x1::from_fn(|lane| a.lane(lane) as u8)
 }
 
 #[cfg(feature = "half")]
@@ -1288,42 +409,6 @@ pub fn copysign_f64x1(x: F64x1, y: F64x1) -> F64x1 {
             | (op::bitcast_u64_f64x1(y) & U64x1::splat(0x8000000000000000)),
     );
     t
-}
-
-#[inline(always)]
-pub fn cos_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &cos_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn cos_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &cos_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn cosh_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &cosh_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn cosh_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &cosh_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn cospi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &cospi_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn cospi_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &cospi_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
 }
 
 #[cfg(feature = "integer")]
@@ -2071,24 +1156,6 @@ pub fn directed_cast_f64_rtz_u64x1(x: U64x1) -> F64x1 {
     )
 }
 
-impl core::ops::Div for F32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn div(self, b: Self) -> Self {
-        let a = self;
-        F32x1::from_fn(|lane| a.lane(lane) / b.lane(lane))
-    }
-}
-
-impl core::ops::Div for F64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn div(self, b: Self) -> Self {
-        let a = self;
-        F64x1::from_fn(|lane| a.lane(lane) / b.lane(lane))
-    }
-}
-
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 #[inline]
@@ -2160,120 +1227,6 @@ pub fn dot4_u32_u32x1(a: U32x1, b: U32x1) -> I32x1 {
         * op::bitcast_i32_u32x1((b << U32x1::splat(0)) >> U32x1::splat(24));
     let sum_4 = sum_3 + t_4;
     sum_4
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn eq_i16x1(a: I16x1, b: I16x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn eq_u16x1(a: U16x1, b: U16x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
-}
-
-#[inline(always)]
-pub fn eq_i32x1(a: I32x1, b: I32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
-}
-
-#[inline(always)]
-pub fn eq_u32x1(a: U32x1, b: U32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
-}
-
-#[inline(always)]
-pub fn eq_i64x1(a: I64x1, b: I64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
-}
-
-#[inline(always)]
-pub fn eq_u64x1(a: U64x1, b: U64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
-}
-
-#[inline(always)]
-pub fn eq_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
-}
-
-#[inline(always)]
-pub fn eq_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
-}
-
-#[inline(always)]
-pub fn erf_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &erf_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
-}
-
-#[inline(always)]
-pub fn erf_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &erf_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
-}
-
-#[inline(always)]
-pub fn erfc_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &erfc_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn erfc_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &erfc_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn exp10_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &exp10_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn exp10_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &exp10_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn exp2_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &exp2_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn exp2_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &exp2_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn exp_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &exp_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
-}
-
-#[inline(always)]
-pub fn exp_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &exp_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
-}
-
-#[inline(always)]
-pub fn expm1_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &expm1_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-#[inline(always)]
-pub fn expm1_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &expm1_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
 }
 
 #[cfg(feature = "half")]
@@ -2428,82 +1381,6 @@ pub fn fraction_f64x1(x: F64x1) -> F64x1 {
     op::select_f64x1(op::gt_f64x1(size + size, size), scaled, normal)
 }
 
-#[inline(always)]
-pub fn ge_u32x1(a: U32x1, b: U32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) >= b.lane(lane))
-}
-
-#[inline(always)]
-pub fn ge_u64x1(a: U64x1, b: U64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) >= b.lane(lane))
-}
-
-#[inline(always)]
-pub fn ge_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) >= b.lane(lane))
-}
-
-#[inline(always)]
-pub fn ge_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) >= b.lane(lane))
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn gt_i8x1(a: I8x1, b: I8x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn gt_u8x1(a: U8x1, b: U8x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
-}
-
-#[cfg(any(feature = "convert", all(feature = "half", feature = "relational"), feature = "integer"))]
-#[inline(always)]
-pub fn gt_i16x1(a: I16x1, b: I16x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn gt_u16x1(a: U16x1, b: U16x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
-}
-
-#[inline(always)]
-pub fn gt_i32x1(a: I32x1, b: I32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-#[inline(always)]
-pub fn gt_u32x1(a: U32x1, b: U32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
-}
-
-#[inline(always)]
-pub fn gt_i64x1(a: I64x1, b: I64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
-}
-
-#[cfg(feature = "integer")]
-#[inline(always)]
-pub fn gt_u64x1(a: U64x1, b: U64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
-}
-
-#[inline(always)]
-pub fn gt_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
-}
-
-#[inline(always)]
-pub fn gt_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
-}
-
 #[cfg(feature = "half")]
 /// x \* 2^n, rounded once.
 #[inline]
@@ -2560,243 +1437,6 @@ pub fn ldexp_f64x1(x: F64x1, n: I32x1) -> F64x1 {
 }
 
 #[cfg(feature = "half")]
-#[inline(always)]
-pub fn le_u16x1(a: U16x1, b: U16x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) <= b.lane(lane))
-}
-
-#[inline(always)]
-pub fn le_u32x1(a: U32x1, b: U32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) <= b.lane(lane))
-}
-
-#[inline(always)]
-pub fn le_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) <= b.lane(lane))
-}
-
-#[inline(always)]
-pub fn le_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) <= b.lane(lane))
-}
-
-#[inline(always)]
-pub fn lgamma_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &lgamma_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn lgamma_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &lgamma_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn lgamma_r_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &lgamma_r_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn lgamma_r_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &lgamma_r_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn log10_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &log10_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log10_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &log10_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log1p_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &log1p_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log1p_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &log1p_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log2_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &log2_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 1])
-}
-
-#[inline(always)]
-pub fn log2_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &log2_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 1])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c0_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c0_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c10_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c10_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c11_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c11_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c12_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c12_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c13_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c13_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c14_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c14_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c15_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c15_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c1_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c1_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c2_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c2_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c3_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c3_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c4_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c4_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c5_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c5_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c6_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c6_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c7_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c7_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c8_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c8_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_c9_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_c9_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low0_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_low0_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low1_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_low1_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low2_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_low2_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low3_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_low3_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_low4_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_low4_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z0_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_z0_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z1_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_z1_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_gamma_near_zero_z2_f64_x1(i: I64x1) -> F64x1 {
-    let table = &log_gamma_near_zero_z2_f64_entries;
-    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &log_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn log_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &log_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[cfg(feature = "half")]
 /// floor(log2(\|x\|)), as a float.
 #[inline]
 pub fn logb_f16x1(x: F16x1) -> F16x1 {
@@ -2845,61 +1485,6 @@ pub fn logb_f64x1(x: F64x1) -> F64x1 {
         ),
     );
     t
-}
-
-#[cfg(any(feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn lt_i8x1(a: I8x1, b: I8x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
-}
-
-#[cfg(any(feature = "convert", feature = "integer"))]
-#[inline(always)]
-pub fn lt_u8x1(a: U8x1, b: U8x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn lt_i16x1(a: I16x1, b: I16x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
-}
-
-#[cfg(any(feature = "convert", all(feature = "half", feature = "relational"), feature = "integer"))]
-#[inline(always)]
-pub fn lt_u16x1(a: U16x1, b: U16x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
-}
-
-#[inline(always)]
-pub fn lt_i32x1(a: I32x1, b: I32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn lt_u32x1(a: U32x1, b: U32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
-}
-
-#[inline(always)]
-pub fn lt_i64x1(a: I64x1, b: I64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
-}
-
-#[inline(always)]
-pub fn lt_u64x1(a: U64x1, b: U64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
-}
-
-#[inline(always)]
-pub fn lt_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
-}
-
-#[inline(always)]
-pub fn lt_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
@@ -3066,82 +1651,6 @@ pub fn min_number_f64x1(a: F64x1, b: F64x1) -> F64x1 {
 }
 
 #[cfg(feature = "integer")]
-impl core::ops::Mul for I16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        I16x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for U16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        U16x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for I32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        I32x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-impl core::ops::Mul for U32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        U32x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Mul for I64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        I64x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-impl core::ops::Mul for U64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        U64x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
-    }
-}
-
-impl core::ops::Mul for F32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        F32x1::from_fn(|lane| a.lane(lane) * b.lane(lane))
-    }
-}
-
-impl core::ops::Mul for F64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn mul(self, b: Self) -> Self {
-        let a = self;
-        F64x1::from_fn(|lane| a.lane(lane) * b.lane(lane))
-    }
-}
-
-#[cfg(feature = "integer")]
 /// The upper half of the full product.
 #[inline]
 pub fn mul_hi_i8x1(a: I8x1, b: I8x1) -> I8x1 {
@@ -3238,291 +1747,6 @@ pub fn narrow_half_x1(x: F32x1) -> F16x1 {
         ),
     );
     t
-}
-
-#[inline(always)]
-pub fn ne_i32x1(a: I32x1, b: I32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) != b.lane(lane))
-}
-
-#[inline(always)]
-pub fn ne_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) != b.lane(lane))
-}
-
-#[inline(always)]
-pub fn ne_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
-    Boolx1::from_truths(|lane| a.lane(lane) != b.lane(lane))
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for I8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        I8x1::from_fn(|lane| a.lane(lane).wrapping_neg())
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for U8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        U8x1::from_fn(|lane| a.lane(lane).wrapping_neg())
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for I16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        I16x1::from_fn(|lane| a.lane(lane).wrapping_neg())
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for U16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        U16x1::from_fn(|lane| a.lane(lane).wrapping_neg())
-    }
-}
-
-impl core::ops::Neg for I32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        I32x1::from_fn(|lane| a.lane(lane).wrapping_neg())
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for U32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        U32x1::from_fn(|lane| a.lane(lane).wrapping_neg())
-    }
-}
-
-impl core::ops::Neg for I64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        I64x1::from_fn(|lane| a.lane(lane).wrapping_neg())
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Neg for U64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        U64x1::from_fn(|lane| a.lane(lane).wrapping_neg())
-    }
-}
-
-impl core::ops::Neg for F32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        F32x1::from_fn(|lane| -a.lane(lane))
-    }
-}
-
-impl core::ops::Neg for F64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn neg(self) -> Self {
-        let a = self;
-        F64x1::from_fn(|lane| -a.lane(lane))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        I8x1::from_fn(|lane| !a.lane(lane))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        U8x1::from_fn(|lane| !a.lane(lane))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        I16x1::from_fn(|lane| !a.lane(lane))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        U16x1::from_fn(|lane| !a.lane(lane))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        I32x1::from_fn(|lane| !a.lane(lane))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        U32x1::from_fn(|lane| !a.lane(lane))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for I64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        I64x1::from_fn(|lane| !a.lane(lane))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Not for U64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        U64x1::from_fn(|lane| !a.lane(lane))
-    }
-}
-
-impl core::ops::Not for Boolx1 {
-    type Output = Self;
-    #[inline(always)]
-    fn not(self) -> Self {
-        let a = self;
-        Boolx1::from_truths(|lane| !a.truth(lane))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitOr for I8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        I8x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::BitOr for U8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        U8x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::BitOr for I16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        I16x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::BitOr for U16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        U16x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
-    }
-}
-
-impl core::ops::BitOr for I32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        I32x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
-    }
-}
-
-impl core::ops::BitOr for U32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        U32x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
-    }
-}
-
-impl core::ops::BitOr for I64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        I64x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
-    }
-}
-
-impl core::ops::BitOr for U64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        U64x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
-    }
-}
-
-impl core::ops::BitOr for Boolx1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitor(self, b: Self) -> Self {
-        let a = self;
-        Boolx1::from_truths(|lane| a.truth(lane) | b.truth(lane))
-    }
 }
 
 #[cfg(feature = "integer")]
@@ -4213,18 +2437,6 @@ pub fn rounding_cast_u8_rtp_f64x1(x: F64x1) -> U8x1 {
     op::saturating_cast_u8_f64x1(op::ceil_f64x1(x))
 }
 
-#[inline(always)]
-pub fn rsqrt_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &rsqrt_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 127])
-}
-
-#[inline(always)]
-pub fn rsqrt_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &rsqrt_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 127])
-}
-
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 #[inline]
@@ -4636,382 +2848,6 @@ pub fn saturating_narrow_u8_u64x1(x: U64x1) -> U8x1 {
     op::cast_u8_u64x1(op::min_u64x1(x, U64x1::splat(255)))
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn select_i8x1(m: Boolx1, a: I8x1, b: I8x1) -> I8x1 {
-    I8x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
-}
-
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn select_u8x1(m: Boolx1, a: U8x1, b: U8x1) -> U8x1 {
-    U8x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn select_i16x1(m: Boolx1, a: I16x1, b: I16x1) -> I16x1 {
-    I16x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
-}
-
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
-#[inline(always)]
-pub fn select_u16x1(m: Boolx1, a: U16x1, b: U16x1) -> U16x1 {
-    U16x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
-}
-
-#[inline(always)]
-pub fn select_i32x1(m: Boolx1, a: I32x1, b: I32x1) -> I32x1 {
-    I32x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
-}
-
-#[inline(always)]
-pub fn select_u32x1(m: Boolx1, a: U32x1, b: U32x1) -> U32x1 {
-    U32x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
-}
-
-#[inline(always)]
-pub fn select_i64x1(m: Boolx1, a: I64x1, b: I64x1) -> I64x1 {
-    I64x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
-}
-
-#[inline(always)]
-pub fn select_u64x1(m: Boolx1, a: U64x1, b: U64x1) -> U64x1 {
-    U64x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
-}
-
-#[cfg(feature = "half")]
-#[inline(always)]
-pub fn select_f16x1(m: Boolx1, a: F16x1, b: F16x1) -> F16x1 {
-    F16x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
-}
-
-#[inline(always)]
-pub fn select_f32x1(m: Boolx1, a: F32x1, b: F32x1) -> F32x1 {
-    F32x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
-}
-
-#[inline(always)]
-pub fn select_f64x1(m: Boolx1, a: F64x1, b: F64x1) -> F64x1 {
-    F64x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for I8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        I8x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for U8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        U8x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Shl for I16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        I16x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shl for U16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        U16x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shl for I32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        I32x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shl for U32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        U32x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shl for I64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        I64x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shl for U64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shl(self, b: Self) -> Self {
-        let a = self;
-        U64x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for I8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        I8x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Shr for U8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        U8x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Shr for I16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        I16x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Shr for U16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        U16x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shr for I32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        I32x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shr for U32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        U32x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shr for I64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        I64x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-impl core::ops::Shr for U64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn shr(self, b: Self) -> Self {
-        let a = self;
-        U64x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
-    }
-}
-
-#[inline(always)]
-pub fn sin_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &sin_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sin_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &sin_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_inputs1_f32_x1(i: I32x1) -> F32x1 {
-    let table = &sincos_hard_inputs1_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &sincos_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_results1_f32_x1(i: I32x1) -> F32x1 {
-    let table = &sincos_hard_results1_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sincos_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &sincos_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn sinh_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &sinh_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
-}
-
-#[inline(always)]
-pub fn sinh_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &sinh_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
-}
-
-#[inline(always)]
-pub fn sinpi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &sinpi_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn sinpi_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &sinpi_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
-#[inline(always)]
-pub fn sqrt_f32x1(a: F32x1) -> F32x1 {
-    F32x1::from_fn(|lane| a.lane(lane).sqrt())
-}
-
-#[inline(always)]
-pub fn sqrt_f64x1(a: F64x1) -> F64x1 {
-    F64x1::from_fn(|lane| a.lane(lane).sqrt())
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for I8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        I8x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for U8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        U8x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-impl core::ops::Sub for I16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        I16x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
-    }
-}
-
-#[cfg(feature = "integer")]
-impl core::ops::Sub for U16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        U16x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
-    }
-}
-
-impl core::ops::Sub for I32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        I32x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
-    }
-}
-
-impl core::ops::Sub for U32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        U32x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
-    }
-}
-
-impl core::ops::Sub for I64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        I64x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
-    }
-}
-
-impl core::ops::Sub for U64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        U64x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
-    }
-}
-
-impl core::ops::Sub for F32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        F32x1::from_fn(|lane| a.lane(lane) - b.lane(lane))
-    }
-}
-
-impl core::ops::Sub for F64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn sub(self, b: Self) -> Self {
-        let a = self;
-        F64x1::from_fn(|lane| a.lane(lane) - b.lane(lane))
-    }
-}
-
 #[cfg(feature = "integer")]
 /// a - b, clamped to the range of the type.
 #[inline]
@@ -5089,42 +2925,6 @@ pub fn sub_sat_u64x1(a: U64x1, b: U64x1) -> U64x1 {
     op::max_u64x1(a, b) - b
 }
 
-#[inline(always)]
-pub fn tan_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &tan_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn tan_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &tan_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
-}
-
-#[inline(always)]
-pub fn tanpi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &tanpi_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
-}
-
-#[inline(always)]
-pub fn tanpi_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &tanpi_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
-}
-
-#[inline(always)]
-pub fn tgamma_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
-    let table = &tgamma_hard_inputs_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
-#[inline(always)]
-pub fn tgamma_hard_results_f32_x1(i: I32x1) -> F32x1 {
-    let table = &tgamma_hard_results_f32_entries;
-    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
-}
-
 #[cfg(feature = "half")]
 /// x without its fraction.
 #[inline]
@@ -5140,12 +2940,6 @@ pub fn trunc_f32x1(x: F32x1) -> F32x1 {
 #[inline]
 pub fn trunc_f64x1(x: F64x1) -> F64x1 {
     op::copysign_f64x1(op::floor_f64x1(op::fabs_f64x1(x)), x)
-}
-
-#[inline(always)]
-pub fn two_over_pi_word_table1_u64_x1(i: I64x1) -> U64x1 {
-    let table = &two_over_pi_word_table1_u64_entries;
-    U64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
 #[cfg(feature = "half")]
@@ -5170,87 +2964,1733 @@ pub fn widen_half_x1(x: F16x1) -> F32x1 {
     op::bitcast_f32_u32x1(wide | ((bits & U32x1::splat(32768)) << U32x1::splat(16)))
 }
 
+inlined_functions! {
+pub fn acos_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &acos_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn acos_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &acos_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn acosh_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &acosh_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn acosh_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &acosh_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn acospi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &acospi_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn acospi_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &acospi_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn asin_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &asin_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn asin_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &asin_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn asinh_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &asinh_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn asinh_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &asinh_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn asinpi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &asinpi_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+pub fn asinpi_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &asinpi_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+pub fn atan_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &atan_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn atan_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &atan_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn atanh_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &atanh_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn atanh_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &atanh_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn atanpi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &atanpi_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+pub fn atanpi_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &atanpi_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 255])
+}
+
+pub fn cos_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &cos_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn cos_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &cos_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn cosh_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &cosh_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn cosh_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &cosh_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn cospi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &cospi_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn cospi_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &cospi_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn erf_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &erf_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
+}
+
+pub fn erf_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &erf_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
+}
+
+pub fn erfc_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &erfc_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn erfc_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &erfc_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn exp10_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &exp10_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn exp10_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &exp10_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn exp2_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &exp2_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn exp2_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &exp2_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn exp_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &exp_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
+}
+
+pub fn exp_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &exp_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
+}
+
+pub fn expm1_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &expm1_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn expm1_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &expm1_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 7])
+}
+
+pub fn lgamma_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &lgamma_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn lgamma_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &lgamma_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn lgamma_r_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &lgamma_r_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn lgamma_r_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &lgamma_r_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn log10_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &log10_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log10_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &log10_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log1p_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &log1p_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log1p_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &log1p_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log2_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &log2_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 1])
+}
+
+pub fn log2_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &log2_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 1])
+}
+
+pub fn log_gamma_near_zero_c0_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c0_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c10_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c10_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c11_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c11_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c12_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c12_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c13_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c13_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c14_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c14_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c15_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c15_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c1_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c1_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c2_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c2_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c3_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c3_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c4_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c4_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c5_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c5_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c6_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c6_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c7_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c7_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c8_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c8_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_c9_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_c9_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low0_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_low0_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low1_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_low1_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low2_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_low2_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low3_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_low3_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_low4_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_low4_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z0_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_z0_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z1_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_z1_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_gamma_near_zero_z2_f64_x1(i: I64x1) -> F64x1 {
+    let table = &log_gamma_near_zero_z2_f64_entries;
+    F64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &log_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn log_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &log_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn rsqrt_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &rsqrt_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 127])
+}
+
+pub fn rsqrt_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &rsqrt_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 127])
+}
+
+pub fn sin_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &sin_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sin_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &sin_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_inputs1_f32_x1(i: I32x1) -> F32x1 {
+    let table = &sincos_hard_inputs1_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &sincos_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_results1_f32_x1(i: I32x1) -> F32x1 {
+    let table = &sincos_hard_results1_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sincos_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &sincos_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn sinh_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &sinh_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
+}
+
+pub fn sinh_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &sinh_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
+}
+
+pub fn sinpi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &sinpi_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn sinpi_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &sinpi_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
+pub fn tan_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &tan_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn tan_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &tan_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+pub fn tanpi_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &tanpi_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
+}
+
+pub fn tanpi_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &tanpi_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 3])
+}
+
+pub fn tgamma_hard_inputs_f32_x1(i: I32x1) -> F32x1 {
+    let table = &tgamma_hard_inputs_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn tgamma_hard_results_f32_x1(i: I32x1) -> F32x1 {
+    let table = &tgamma_hard_results_f32_entries;
+    F32x1::from_fn(|lane| table[i.lane(lane) as usize & 63])
+}
+
+pub fn two_over_pi_word_table1_u64_x1(i: I64x1) -> U64x1 {
+    let table = &two_over_pi_word_table1_u64_entries;
+    U64x1::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+}
+
+instruction_functions! {
 #[cfg(feature = "integer")]
-impl core::ops::BitXor for I8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        I8x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
-    }
+pub fn add_i8x1(a: I8x1, b: I8x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_u8x1(a: U8x1, b: U8x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn add_i16x1(a: I16x1, b: I16x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
+}
+
+#[cfg(feature = "integer")]
+pub fn add_u16x1(a: U16x1, b: U16x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
+}
+
+pub fn add_i32x1(a: I32x1, b: I32x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
+}
+
+pub fn add_u32x1(a: U32x1, b: U32x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
+}
+
+pub fn add_i64x1(a: I64x1, b: I64x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
+}
+
+pub fn add_u64x1(a: U64x1, b: U64x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
+}
+
+pub fn add_f32x1(a: F32x1, b: F32x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) + b.lane(lane))
+}
+
+pub fn add_f64x1(a: F64x1, b: F64x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) + b.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn and_i8x1(a: I8x1, b: I8x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
-impl core::ops::BitXor for U8x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        U8x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
-    }
+pub fn and_u8x1(a: U8x1, b: U8x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
-#[cfg(feature = "integer")]
-impl core::ops::BitXor for I16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        I16x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
-    }
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+pub fn and_i16x1(a: I16x1, b: I16x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
-impl core::ops::BitXor for U16x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        U16x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
-    }
+pub fn and_u16x1(a: U16x1, b: U16x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
-impl core::ops::BitXor for I32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        I32x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
-    }
+pub fn and_i32x1(a: I32x1, b: I32x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
-impl core::ops::BitXor for U32x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        U32x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
-    }
+pub fn and_u32x1(a: U32x1, b: U32x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
-impl core::ops::BitXor for I64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        I64x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
-    }
+pub fn and_i64x1(a: I64x1, b: I64x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
-impl core::ops::BitXor for U64x1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        U64x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
-    }
+pub fn and_u64x1(a: U64x1, b: U64x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
-impl core::ops::BitXor for Boolx1 {
-    type Output = Self;
-    #[inline(always)]
-    fn bitxor(self, b: Self) -> Self {
-        let a = self;
-        Boolx1::from_truths(|lane| a.truth(lane) ^ b.truth(lane))
-    }
+pub fn and_bool_x1(a: Boolx1, b: Boolx1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.truth(lane) & b.truth(lane))
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_f16_i16x1(a: I16x1) -> F16x1 {
+    recast!(a)
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_f16_u16x1(a: U16x1) -> F16x1 {
+    recast!(a)
+}
+
+pub fn bitcast_f32_i32x1(a: I32x1) -> F32x1 {
+    recast!(a)
+}
+
+pub fn bitcast_f32_u32x1(a: U32x1) -> F32x1 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_i64x1(a: I64x1) -> F64x1 {
+    recast!(a)
+}
+
+pub fn bitcast_f64_u64x1(a: U64x1) -> F64x1 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+pub fn bitcast_i16_u16x1(a: U16x1) -> I16x1 {
+    recast!(a)
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_i16_f16x1(a: F16x1) -> I16x1 {
+    recast!(a)
+}
+
+pub fn bitcast_i32_u32x1(a: U32x1) -> I32x1 {
+    recast!(a)
+}
+
+pub fn bitcast_i32_f32x1(a: F32x1) -> I32x1 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_u64x1(a: U64x1) -> I64x1 {
+    recast!(a)
+}
+
+pub fn bitcast_i64_f64x1(a: F64x1) -> I64x1 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_i8_u8x1(a: U8x1) -> I8x1 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_u16_i16x1(a: I16x1) -> U16x1 {
+    recast!(a)
+}
+
+#[cfg(feature = "half")]
+pub fn bitcast_u16_f16x1(a: F16x1) -> U16x1 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_u32_i32x1(a: I32x1) -> U32x1 {
+    recast!(a)
+}
+
+pub fn bitcast_u32_f32x1(a: F32x1) -> U32x1 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_u64_i64x1(a: I64x1) -> U64x1 {
+    recast!(a)
+}
+
+pub fn bitcast_u64_f64x1(a: F64x1) -> U64x1 {
+    recast!(a)
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn bitcast_u8_i8x1(a: I8x1) -> U8x1 {
+    recast!(a)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_i8x1(a: I8x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) as f32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_u8x1(a: U8x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) as f32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_i16x1(a: I16x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) as f32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_u16x1(a: U16x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) as f32)
+}
+
+pub fn cast_f32_i32x1(a: I32x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) as f32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_u32x1(a: U32x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) as f32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_i64x1(a: I64x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) as f32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f32_u64x1(a: U64x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) as f32)
+}
+
+pub fn cast_f32_f64x1(a: F64x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) as f32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_i8x1(a: I8x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) as f64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_u8x1(a: U8x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) as f64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_i16x1(a: I16x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) as f64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_u16x1(a: U16x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) as f64)
+}
+
+pub fn cast_f64_i32x1(a: I32x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) as f64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_u32x1(a: U32x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) as f64)
+}
+
+pub fn cast_f64_i64x1(a: I64x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) as f64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_f64_u64x1(a: U64x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) as f64)
+}
+
+pub fn cast_f64_f32x1(a: F32x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) as f64)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i16_i8x1(a: I8x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane) as i16)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i16_u8x1(a: U8x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane) as i16)
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
+pub fn cast_i16_i32x1(a: I32x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane) as i16)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i16_u32x1(a: U32x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane) as i16)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_i64x1(a: I64x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane) as i16)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_u64x1(a: U64x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane) as i16)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_f32x1(a: F32x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane) as i16)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i16_f64x1(a: F64x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane) as i16)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_i8x1(a: I8x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane) as i32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_u8x1(a: U8x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane) as i32)
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
+pub fn cast_i32_i16x1(a: I16x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane) as i32)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i32_u16x1(a: U16x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane) as i32)
+}
+
+pub fn cast_i32_i64x1(a: I64x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane) as i32)
+}
+
+pub fn cast_i32_u64x1(a: U64x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane) as i32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i32_f32x1(a: F32x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane) as i32)
+}
+
+pub fn cast_i32_f64x1(a: F64x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane) as i32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_i8x1(a: I8x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane) as i64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_u8x1(a: U8x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane) as i64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_i16x1(a: I16x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane) as i64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_u16x1(a: U16x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane) as i64)
+}
+
+pub fn cast_i64_i32x1(a: I32x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane) as i64)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i64_u32x1(a: U32x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane) as i64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_f32x1(a: F32x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane) as i64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i64_f64x1(a: F64x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane) as i64)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i8_i16x1(a: I16x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane) as i8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_u16x1(a: U16x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane) as i8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_i32x1(a: I32x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane) as i8)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_i8_u32x1(a: U32x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane) as i8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_i64x1(a: I64x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane) as i8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_u64x1(a: U64x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane) as i8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_f32x1(a: F32x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane) as i8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_i8_f64x1(a: F64x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane) as i8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_i8x1(a: I8x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane) as u16)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u16_u8x1(a: U8x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane) as u16)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_i32x1(a: I32x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane) as u16)
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
+pub fn cast_u16_u32x1(a: U32x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane) as u16)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_i64x1(a: I64x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane) as u16)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_u64x1(a: U64x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane) as u16)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_f32x1(a: F32x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane) as u16)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u16_f64x1(a: F64x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane) as u16)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_i8x1(a: I8x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane) as u32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_u8x1(a: U8x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane) as u32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_i16x1(a: I16x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane) as u32)
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
+pub fn cast_u32_u16x1(a: U16x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane) as u32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_i64x1(a: I64x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane) as u32)
+}
+
+pub fn cast_u32_u64x1(a: U64x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane) as u32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_f32x1(a: F32x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane) as u32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u32_f64x1(a: F64x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane) as u32)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_i8x1(a: I8x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane) as u64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_u8x1(a: U8x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane) as u64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_i16x1(a: I16x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane) as u64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_u16x1(a: U16x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane) as u64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_i32x1(a: I32x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane) as u64)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u64_u32x1(a: U32x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane) as u64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_f32x1(a: F32x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane) as u64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u64_f64x1(a: F64x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane) as u64)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_i16x1(a: I16x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane) as u8)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u8_u16x1(a: U16x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane) as u8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_i32x1(a: I32x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane) as u8)
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn cast_u8_u32x1(a: U32x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane) as u8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_i64x1(a: I64x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane) as u8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_u64x1(a: U64x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane) as u8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_f32x1(a: F32x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane) as u8)
+}
+
+#[cfg(feature = "convert")]
+pub fn cast_u8_f64x1(a: F64x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane) as u8)
+}
+
+pub fn div_f32x1(a: F32x1, b: F32x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) / b.lane(lane))
+}
+
+pub fn div_f64x1(a: F64x1, b: F64x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) / b.lane(lane))
+}
+
+#[cfg(feature = "half")]
+pub fn eq_i16x1(a: I16x1, b: I16x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
+}
+
+#[cfg(feature = "half")]
+pub fn eq_u16x1(a: U16x1, b: U16x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
+}
+
+pub fn eq_i32x1(a: I32x1, b: I32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
+}
+
+pub fn eq_u32x1(a: U32x1, b: U32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
+}
+
+pub fn eq_i64x1(a: I64x1, b: I64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
+}
+
+pub fn eq_u64x1(a: U64x1, b: U64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
+}
+
+pub fn eq_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
+}
+
+pub fn eq_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) == b.lane(lane))
+}
+
+pub fn ge_u32x1(a: U32x1, b: U32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) >= b.lane(lane))
+}
+
+pub fn ge_u64x1(a: U64x1, b: U64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) >= b.lane(lane))
+}
+
+pub fn ge_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) >= b.lane(lane))
+}
+
+pub fn ge_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) >= b.lane(lane))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn gt_i8x1(a: I8x1, b: I8x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn gt_u8x1(a: U8x1, b: U8x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
+}
+
+#[cfg(any(feature = "convert", all(feature = "half", feature = "relational"), feature = "integer"))]
+pub fn gt_i16x1(a: I16x1, b: I16x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn gt_u16x1(a: U16x1, b: U16x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
+}
+
+pub fn gt_i32x1(a: I32x1, b: I32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn gt_u32x1(a: U32x1, b: U32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
+}
+
+pub fn gt_i64x1(a: I64x1, b: I64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn gt_u64x1(a: U64x1, b: U64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
+}
+
+pub fn gt_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
+}
+
+pub fn gt_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) > b.lane(lane))
+}
+
+#[cfg(feature = "half")]
+pub fn le_u16x1(a: U16x1, b: U16x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) <= b.lane(lane))
+}
+
+pub fn le_u32x1(a: U32x1, b: U32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) <= b.lane(lane))
+}
+
+pub fn le_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) <= b.lane(lane))
+}
+
+pub fn le_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) <= b.lane(lane))
+}
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+pub fn lt_i8x1(a: I8x1, b: I8x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
+}
+
+#[cfg(any(feature = "convert", feature = "integer"))]
+pub fn lt_u8x1(a: U8x1, b: U8x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+pub fn lt_i16x1(a: I16x1, b: I16x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
+}
+
+#[cfg(any(feature = "convert", all(feature = "half", feature = "relational"), feature = "integer"))]
+pub fn lt_u16x1(a: U16x1, b: U16x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
+}
+
+pub fn lt_i32x1(a: I32x1, b: I32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+pub fn lt_u32x1(a: U32x1, b: U32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
+}
+
+pub fn lt_i64x1(a: I64x1, b: I64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
+}
+
+pub fn lt_u64x1(a: U64x1, b: U64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
+}
+
+pub fn lt_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
+}
+
+pub fn lt_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) < b.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i16x1(a: I16x1, b: I16x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_u16x1(a: U16x1, b: U16x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i32x1(a: I32x1, b: I32x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+pub fn mul_u32x1(a: U32x1, b: U32x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+#[cfg(feature = "integer")]
+pub fn mul_i64x1(a: I64x1, b: I64x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+pub fn mul_u64x1(a: U64x1, b: U64x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
+}
+
+pub fn mul_f32x1(a: F32x1, b: F32x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) * b.lane(lane))
+}
+
+pub fn mul_f64x1(a: F64x1, b: F64x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) * b.lane(lane))
+}
+
+pub fn ne_i32x1(a: I32x1, b: I32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) != b.lane(lane))
+}
+
+pub fn ne_f32x1(a: F32x1, b: F32x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) != b.lane(lane))
+}
+
+pub fn ne_f64x1(a: F64x1, b: F64x1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.lane(lane) != b.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_i8x1(a: I8x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane).wrapping_neg())
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_u8x1(a: U8x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane).wrapping_neg())
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_i16x1(a: I16x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane).wrapping_neg())
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_u16x1(a: U16x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane).wrapping_neg())
+}
+
+pub fn neg_i32x1(a: I32x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane).wrapping_neg())
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_u32x1(a: U32x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane).wrapping_neg())
+}
+
+pub fn neg_i64x1(a: I64x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane).wrapping_neg())
+}
+
+#[cfg(feature = "integer")]
+pub fn neg_u64x1(a: U64x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane).wrapping_neg())
+}
+
+pub fn neg_f32x1(a: F32x1) -> F32x1 {
+    F32x1::from_fn(|lane| -a.lane(lane))
+}
+
+pub fn neg_f64x1(a: F64x1) -> F64x1 {
+    F64x1::from_fn(|lane| -a.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i8x1(a: I8x1) -> I8x1 {
+    I8x1::from_fn(|lane| !a.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u8x1(a: U8x1) -> U8x1 {
+    U8x1::from_fn(|lane| !a.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i16x1(a: I16x1) -> I16x1 {
+    I16x1::from_fn(|lane| !a.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u16x1(a: U16x1) -> U16x1 {
+    U16x1::from_fn(|lane| !a.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i32x1(a: I32x1) -> I32x1 {
+    I32x1::from_fn(|lane| !a.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u32x1(a: U32x1) -> U32x1 {
+    U32x1::from_fn(|lane| !a.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_i64x1(a: I64x1) -> I64x1 {
+    I64x1::from_fn(|lane| !a.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn not_u64x1(a: U64x1) -> U64x1 {
+    U64x1::from_fn(|lane| !a.lane(lane))
+}
+
+pub fn not_bool_x1(a: Boolx1) -> Boolx1 {
+    Boolx1::from_truths(|lane| !a.truth(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn or_i8x1(a: I8x1, b: I8x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn or_u8x1(a: U8x1, b: U8x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn or_i16x1(a: I16x1, b: I16x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn or_u16x1(a: U16x1, b: U16x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
+}
+
+pub fn or_i32x1(a: I32x1, b: I32x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
+}
+
+pub fn or_u32x1(a: U32x1, b: U32x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
+}
+
+pub fn or_i64x1(a: I64x1, b: I64x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
+}
+
+pub fn or_u64x1(a: U64x1, b: U64x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane) | b.lane(lane))
+}
+
+pub fn or_bool_x1(a: Boolx1, b: Boolx1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.truth(lane) | b.truth(lane))
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn select_i8x1(m: Boolx1, a: I8x1, b: I8x1) -> I8x1 {
+    I8x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+pub fn select_u8x1(m: Boolx1, a: U8x1, b: U8x1) -> U8x1 {
+    U8x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+pub fn select_i16x1(m: Boolx1, a: I16x1, b: I16x1) -> I16x1 {
+    I16x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+pub fn select_u16x1(m: Boolx1, a: U16x1, b: U16x1) -> U16x1 {
+    U16x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
+}
+
+pub fn select_i32x1(m: Boolx1, a: I32x1, b: I32x1) -> I32x1 {
+    I32x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
+}
+
+pub fn select_u32x1(m: Boolx1, a: U32x1, b: U32x1) -> U32x1 {
+    U32x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
+}
+
+pub fn select_i64x1(m: Boolx1, a: I64x1, b: I64x1) -> I64x1 {
+    I64x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
+}
+
+pub fn select_u64x1(m: Boolx1, a: U64x1, b: U64x1) -> U64x1 {
+    U64x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
+}
+
+#[cfg(feature = "half")]
+pub fn select_f16x1(m: Boolx1, a: F16x1, b: F16x1) -> F16x1 {
+    F16x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
+}
+
+pub fn select_f32x1(m: Boolx1, a: F32x1, b: F32x1) -> F32x1 {
+    F32x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
+}
+
+pub fn select_f64x1(m: Boolx1, a: F64x1, b: F64x1) -> F64x1 {
+    F64x1::from_fn(|lane| if m.truth(lane) { a.lane(lane) } else { b.lane(lane) })
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_i8x1(a: I8x1, b: I8x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_u8x1(a: U8x1, b: U8x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn shl_i16x1(a: I16x1, b: I16x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
+}
+
+#[cfg(feature = "integer")]
+pub fn shl_u16x1(a: U16x1, b: U16x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
+}
+
+pub fn shl_i32x1(a: I32x1, b: I32x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
+}
+
+pub fn shl_u32x1(a: U32x1, b: U32x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
+}
+
+pub fn shl_i64x1(a: I64x1, b: I64x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
+}
+
+pub fn shl_u64x1(a: U64x1, b: U64x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_i8x1(a: I8x1, b: I8x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+#[cfg(feature = "integer")]
+pub fn shr_u8x1(a: U8x1, b: U8x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn shr_i16x1(a: I16x1, b: I16x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn shr_u16x1(a: U16x1, b: U16x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+pub fn shr_i32x1(a: I32x1, b: I32x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+pub fn shr_u32x1(a: U32x1, b: U32x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+pub fn shr_i64x1(a: I64x1, b: I64x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+pub fn shr_u64x1(a: U64x1, b: U64x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
+}
+
+pub fn sqrt_f32x1(a: F32x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane).sqrt())
+}
+
+pub fn sqrt_f64x1(a: F64x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane).sqrt())
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_i8x1(a: I8x1, b: I8x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_u8x1(a: U8x1, b: U8x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn sub_i16x1(a: I16x1, b: I16x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
+}
+
+#[cfg(feature = "integer")]
+pub fn sub_u16x1(a: U16x1, b: U16x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
+}
+
+pub fn sub_i32x1(a: I32x1, b: I32x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
+}
+
+pub fn sub_u32x1(a: U32x1, b: U32x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
+}
+
+pub fn sub_i64x1(a: I64x1, b: I64x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
+}
+
+pub fn sub_u64x1(a: U64x1, b: U64x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
+}
+
+pub fn sub_f32x1(a: F32x1, b: F32x1) -> F32x1 {
+    F32x1::from_fn(|lane| a.lane(lane) - b.lane(lane))
+}
+
+pub fn sub_f64x1(a: F64x1, b: F64x1) -> F64x1 {
+    F64x1::from_fn(|lane| a.lane(lane) - b.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn xor_i8x1(a: I8x1, b: I8x1) -> I8x1 {
+    I8x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
+}
+
+#[cfg(any(feature = "integer", feature = "relational"))]
+pub fn xor_u8x1(a: U8x1, b: U8x1) -> U8x1 {
+    U8x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
+}
+
+#[cfg(feature = "integer")]
+pub fn xor_i16x1(a: I16x1, b: I16x1) -> I16x1 {
+    I16x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
+}
+
+#[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
+pub fn xor_u16x1(a: U16x1, b: U16x1) -> U16x1 {
+    U16x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
+}
+
+pub fn xor_i32x1(a: I32x1, b: I32x1) -> I32x1 {
+    I32x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
+}
+
+pub fn xor_u32x1(a: U32x1, b: U32x1) -> U32x1 {
+    U32x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
+}
+
+pub fn xor_i64x1(a: I64x1, b: I64x1) -> I64x1 {
+    I64x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
+}
+
+pub fn xor_u64x1(a: U64x1, b: U64x1) -> U64x1 {
+    U64x1::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
+}
+
+pub fn xor_bool_x1(a: Boolx1, b: Boolx1) -> Boolx1 {
+    Boolx1::from_truths(|lane| a.truth(lane) ^ b.truth(lane))
+}
+}
+
+operator_impls! {
+#[cfg(feature = "integer")]
+Add::add(I8x1, b) = add_i8x1;
+#[cfg(feature = "integer")]
+Add::add(U8x1, b) = add_u8x1;
+#[cfg(any(feature = "half", feature = "integer"))]
+Add::add(I16x1, b) = add_i16x1;
+#[cfg(feature = "integer")]
+Add::add(U16x1, b) = add_u16x1;
+Add::add(I32x1, b) = add_i32x1;
+Add::add(U32x1, b) = add_u32x1;
+Add::add(I64x1, b) = add_i64x1;
+Add::add(U64x1, b) = add_u64x1;
+Add::add(F32x1, b) = add_f32x1;
+Add::add(F64x1, b) = add_f64x1;
+#[cfg(feature = "integer")]
+BitAnd::bitand(I8x1, b) = and_i8x1;
+#[cfg(any(feature = "integer", feature = "relational"))]
+BitAnd::bitand(U8x1, b) = and_u8x1;
+#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+BitAnd::bitand(I16x1, b) = and_i16x1;
+#[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
+BitAnd::bitand(U16x1, b) = and_u16x1;
+BitAnd::bitand(I32x1, b) = and_i32x1;
+BitAnd::bitand(U32x1, b) = and_u32x1;
+BitAnd::bitand(I64x1, b) = and_i64x1;
+BitAnd::bitand(U64x1, b) = and_u64x1;
+BitAnd::bitand(Boolx1, b) = and_bool_x1;
+Div::div(F32x1, b) = div_f32x1;
+Div::div(F64x1, b) = div_f64x1;
+#[cfg(feature = "integer")]
+Mul::mul(I16x1, b) = mul_i16x1;
+#[cfg(feature = "integer")]
+Mul::mul(U16x1, b) = mul_u16x1;
+#[cfg(feature = "integer")]
+Mul::mul(I32x1, b) = mul_i32x1;
+Mul::mul(U32x1, b) = mul_u32x1;
+#[cfg(feature = "integer")]
+Mul::mul(I64x1, b) = mul_i64x1;
+Mul::mul(U64x1, b) = mul_u64x1;
+Mul::mul(F32x1, b) = mul_f32x1;
+Mul::mul(F64x1, b) = mul_f64x1;
+#[cfg(feature = "integer")]
+Neg::neg(I8x1) = neg_i8x1;
+#[cfg(feature = "integer")]
+Neg::neg(U8x1) = neg_u8x1;
+#[cfg(feature = "integer")]
+Neg::neg(I16x1) = neg_i16x1;
+#[cfg(feature = "integer")]
+Neg::neg(U16x1) = neg_u16x1;
+Neg::neg(I32x1) = neg_i32x1;
+#[cfg(feature = "integer")]
+Neg::neg(U32x1) = neg_u32x1;
+Neg::neg(I64x1) = neg_i64x1;
+#[cfg(feature = "integer")]
+Neg::neg(U64x1) = neg_u64x1;
+Neg::neg(F32x1) = neg_f32x1;
+Neg::neg(F64x1) = neg_f64x1;
+#[cfg(feature = "integer")]
+Not::not(I8x1) = not_i8x1;
+#[cfg(feature = "integer")]
+Not::not(U8x1) = not_u8x1;
+#[cfg(feature = "integer")]
+Not::not(I16x1) = not_i16x1;
+#[cfg(feature = "integer")]
+Not::not(U16x1) = not_u16x1;
+#[cfg(feature = "integer")]
+Not::not(I32x1) = not_i32x1;
+#[cfg(feature = "integer")]
+Not::not(U32x1) = not_u32x1;
+#[cfg(feature = "integer")]
+Not::not(I64x1) = not_i64x1;
+#[cfg(feature = "integer")]
+Not::not(U64x1) = not_u64x1;
+Not::not(Boolx1) = not_bool_x1;
+#[cfg(feature = "integer")]
+BitOr::bitor(I8x1, b) = or_i8x1;
+#[cfg(feature = "integer")]
+BitOr::bitor(U8x1, b) = or_u8x1;
+#[cfg(any(feature = "half", feature = "integer"))]
+BitOr::bitor(I16x1, b) = or_i16x1;
+#[cfg(any(feature = "half", feature = "integer"))]
+BitOr::bitor(U16x1, b) = or_u16x1;
+BitOr::bitor(I32x1, b) = or_i32x1;
+BitOr::bitor(U32x1, b) = or_u32x1;
+BitOr::bitor(I64x1, b) = or_i64x1;
+BitOr::bitor(U64x1, b) = or_u64x1;
+BitOr::bitor(Boolx1, b) = or_bool_x1;
+#[cfg(feature = "integer")]
+Shl::shl(I8x1, b) = shl_i8x1;
+#[cfg(feature = "integer")]
+Shl::shl(U8x1, b) = shl_u8x1;
+#[cfg(any(feature = "half", feature = "integer"))]
+Shl::shl(I16x1, b) = shl_i16x1;
+#[cfg(feature = "integer")]
+Shl::shl(U16x1, b) = shl_u16x1;
+Shl::shl(I32x1, b) = shl_i32x1;
+Shl::shl(U32x1, b) = shl_u32x1;
+Shl::shl(I64x1, b) = shl_i64x1;
+Shl::shl(U64x1, b) = shl_u64x1;
+#[cfg(feature = "integer")]
+Shr::shr(I8x1, b) = shr_i8x1;
+#[cfg(feature = "integer")]
+Shr::shr(U8x1, b) = shr_u8x1;
+#[cfg(any(feature = "half", feature = "integer"))]
+Shr::shr(I16x1, b) = shr_i16x1;
+#[cfg(any(feature = "half", feature = "integer"))]
+Shr::shr(U16x1, b) = shr_u16x1;
+Shr::shr(I32x1, b) = shr_i32x1;
+Shr::shr(U32x1, b) = shr_u32x1;
+Shr::shr(I64x1, b) = shr_i64x1;
+Shr::shr(U64x1, b) = shr_u64x1;
+#[cfg(feature = "integer")]
+Sub::sub(I8x1, b) = sub_i8x1;
+#[cfg(feature = "integer")]
+Sub::sub(U8x1, b) = sub_u8x1;
+#[cfg(any(feature = "half", feature = "integer"))]
+Sub::sub(I16x1, b) = sub_i16x1;
+#[cfg(feature = "integer")]
+Sub::sub(U16x1, b) = sub_u16x1;
+Sub::sub(I32x1, b) = sub_i32x1;
+Sub::sub(U32x1, b) = sub_u32x1;
+Sub::sub(I64x1, b) = sub_i64x1;
+Sub::sub(U64x1, b) = sub_u64x1;
+Sub::sub(F32x1, b) = sub_f32x1;
+Sub::sub(F64x1, b) = sub_f64x1;
+#[cfg(feature = "integer")]
+BitXor::bitxor(I8x1, b) = xor_i8x1;
+#[cfg(any(feature = "integer", feature = "relational"))]
+BitXor::bitxor(U8x1, b) = xor_u8x1;
+#[cfg(feature = "integer")]
+BitXor::bitxor(I16x1, b) = xor_i16x1;
+#[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
+BitXor::bitxor(U16x1, b) = xor_u16x1;
+BitXor::bitxor(I32x1, b) = xor_i32x1;
+BitXor::bitxor(U32x1, b) = xor_u32x1;
+BitXor::bitxor(I64x1, b) = xor_i64x1;
+BitXor::bitxor(U64x1, b) = xor_u64x1;
+BitXor::bitxor(Boolx1, b) = xor_bool_x1;
 }

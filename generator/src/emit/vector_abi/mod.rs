@@ -1,0 +1,108 @@
+//! The symbols of the vector function ABI, such as `_ZGVdN8v_expf`, which C compilers call from vectorised loops.
+
+mod definitions;
+mod dispatch;
+mod header;
+mod libm;
+
+pub use definitions::module;
+#[doc(hidden)]
+pub use dispatch::{dispatcher, private_name, variants};
+pub use header::c_header;
+
+use crate::diagnostic::{Error, Result};
+use crate::library::{Export, Library};
+use crate::overload::{Overload, overloads};
+use crate::target::{Variant, VectorClass};
+use crate::types::{Scalar, Space, Type};
+
+/// One builtin, for one type and one class of registers.
+#[derive(Clone)]
+pub struct Symbol<'a> {
+    pub name: String,
+    pub export: &'a Export,
+    /// The OpenCL overload that does the work, in parts if it is narrower.
+    pub overload: Overload,
+    /// The scalar function's name in C.
+    scalar: String,
+    /// `None` for the scalar function itself.
+    #[doc(hidden)]
+    pub class: Option<&'a VectorClass>,
+    /// Its last argument says which lanes are active.
+    pub is_masked: bool,
+    pub vector: Type,
+    pub inputs: usize,
+    /// As C's `sincos` does, a function of several results stores them all through pointers.
+    pub stored: usize,
+}
+
+/// Those of each builtin that has the key `libm`, in float and double, for each class, without and with a mask.
+pub fn symbols<'a>(library: &'a Library) -> Result<Vec<Symbol<'a>>> {
+    let (variant, mut symbols) = (library.variant, Vec::new());
+    for export in &library.exports {
+        for (letter, class) in &variant.target.file.abi.vector {
+            let symbol =
+                register_for(variant, class).and_then(|bits| Symbol::new(library, export, Some((class, bits))));
+            let Some(symbol) = symbol else { continue };
+            let rest =
+                format!("{}{}_{}", symbol.vector.lanes, "v".repeat(symbol.inputs + symbol.stored), symbol.scalar);
+            let form =
+                |(kind, is_masked)| Symbol { name: format!("_ZGV{letter}{kind}{rest}"), is_masked, ..symbol.clone() };
+            symbols.extend([('N', false), ('M', true)].map(form));
+        }
+    }
+    if symbols.is_empty() {
+        let error = Error::new(format!("no chosen builtin has a symbol of the vector function ABI on {variant}"));
+        return Err(error.help("the target needs `[abi.vector]`, and the builtin `libm = true`"));
+    }
+    Ok(symbols)
+}
+
+/// The scalar functions that libm lacks, which a loop calls for the elements that are left over.
+pub fn scalars<'a>(library: &'a Library) -> Vec<Symbol<'a>> {
+    let all = library.exports.iter().filter_map(|export| Symbol::new(library, export, None));
+    all.filter(|it| libm::origin(&it.scalar).is_none()).collect()
+}
+
+/// The bits of the registers in which a variant computes a class. Portable code takes those of the smallest class.
+fn register_for(variant: Variant, class: &VectorClass) -> Option<u32> {
+    let own = variant.table.registers.iter().filter(|&&bits| bits <= class.bits).max();
+    let bits = own.or(variant.target.file.abi.vector.values().map(|it| &it.bits).min())?;
+    (*bits == class.bits || class.feature.is_some()).then_some(bits.0)
+}
+
+impl<'a> Symbol<'a> {
+    /// It has the scalar's name.
+    fn new(library: &Library, export: &'a Export, class: Option<(&'a VectorClass, u32)>) -> Option<Self> {
+        let (entry, instance) = library.describe(export);
+        let ty = instance.params.first().map(|ty| ty.scalar).filter(|&ty| entry.libm && ty != Scalar::F16)?;
+        let (lanes, width) = class.map_or((1, 1), |(class, bits)| (class.bits.0 / ty.bits(), bits / ty.bits()));
+        let is_plain = |it: &Overload| !it.has_scalars() && it.form.space.is_none_or(|it| it == Space::Private);
+        let fitting = overloads(entry, instance, library.variant).into_iter().filter(is_plain);
+        let overload =
+            fitting.filter(|it| it.width <= width && it.width.is_power_of_two()).max_by_key(|it| it.width)?;
+        let scalar = instance.name.at(1) + if ty == Scalar::F32 { "f" } else { "" };
+        Some(Self {
+            name: scalar.clone(),
+            export,
+            overload: Some(overload).filter(|it| it.width == width || it.width == 1)?,
+            scalar,
+            class: class.map(|(class, _)| class),
+            is_masked: false,
+            vector: Type::vector(ty, lanes),
+            inputs: instance.params.len(),
+            stored: if instance.results.len() > 1 { instance.results.len() } else { 0 },
+        })
+    }
+
+    /// The pointers in one register, and the registers that one result's pointers take.
+    pub fn pointers(&self) -> (u32, u32) {
+        let each = self.class.map_or(1, |class| class.pointer_bits.0 / 64);
+        (each, self.vector.lanes / each)
+    }
+
+    /// Whether its mask is an `unsigned` with a bit for each lane. Any other is a vector, whose active lanes are not zero.
+    pub fn has_mask_of_bits(&self) -> bool {
+        self.class.is_some_and(|class| class.masks == crate::target::Masks::Bits)
+    }
+}
