@@ -26,7 +26,9 @@ sed -n 's/^\(body\|expand\) *= "\([^"].*\)"$/\2/p' specs/*.toml targets/*/*.toml
 
 for name in "$@"; do
   mkdir -p "target/fuzz/corpus/$name"
-  # Without a sanitizer, stable Rust will do.
-  cargo fuzz run --fuzz-dir verify/fuzz --sanitizer none --codegen-units 16 "$name" "target/fuzz/corpus/$name" -- \
-    -max_total_time="$seconds" -max_len=2048 -len_control=0 -timeout=20 -artifact_prefix="target/fuzz/$name-"
+  # Each byte is a choice in a body there, so more of them make only larger bodies of the same parts.
+  [ "$name" = lowering ] && bytes=160 || bytes=2048
+  # Without a sanitizer, stable Rust will do. Tracing comparisons would take a third of the time.
+  cargo fuzz run --fuzz-dir verify/fuzz --sanitizer none --no-trace-compares --codegen-units 16 "$name" "target/fuzz/corpus/$name" -- \
+    -max_total_time="$seconds" -max_len="$bytes" -len_control=0 -timeout=20 -artifact_prefix="target/fuzz/$name-"
 done

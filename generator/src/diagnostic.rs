@@ -68,6 +68,8 @@ struct Mistake {
     help: Option<String>,
     /// Finding it was costly, and so would be finding it again for each type and target.
     ends_the_run: bool,
+    /// A number does not fit its type.
+    is_of_range: bool,
 }
 
 /// One or more mistakes in the input. `Display` shows each with its line and a caret.
@@ -78,7 +80,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self(vec![Mistake { message: message.into(), span: None, note: None, help: None, ends_the_run: false }])
+        Self(vec![Mistake {
+            message: message.into(),
+            span: None,
+            note: None,
+            help: None,
+            ends_the_run: false,
+            is_of_range: false,
+        }])
     }
 
     /// Says how to mend the mistake.
@@ -94,6 +103,15 @@ impl Error {
 
     pub(crate) fn ends_the_run(&self) -> bool {
         self.0.iter().any(|it| it.ends_the_run)
+    }
+
+    pub(crate) fn of_range(mut self) -> Self {
+        self.0[0].is_of_range = true;
+        self
+    }
+
+    pub(crate) fn is_of_range(&self) -> bool {
+        self.0.iter().any(|it| it.is_of_range)
     }
 
     /// Says in which circumstances the mistake shows. The first note, the innermost, stays.

@@ -90,6 +90,8 @@ fn a_number_that_does_not_fit_is_compared_by_value() {
         ("'a == k' k=-1 a=u.npy --reduce any", "false"),
         ("'a > -1 && -1 != a && a < 300' a=u.npy --reduce all", "true"),
         ("'a < 200 && a != 200 && !(200 <= a)' a=s.npy --reduce all", "true"),
+        ("'a > 0.5 && a != 1.5 && a <= 3.0 && a < 1e30 && a < inf' a=i.npy --reduce all", "true"),
+        ("'a * 0 < 1e-60 && a < 1e300 && a * 0 + 16777216 < 16777217' a=f.npy --reduce all", "true"),
         ("'if a > 7 { -1 } else { 0 }' a=u.npy --reduce min", "-1"),
         ("'(a & -2) ^ !0 ^ -1 as u8' a=u.npy --reduce max", "254"),
     ]);
@@ -101,6 +103,7 @@ fn elsewhere_it_is_refused() {
     for body in ["max(a, -1)", "a + k", "a / -1", "add_sat(a, k)", "if a > 0 { a } else { -1 }"] {
         assert_has(&sandbox.run(2, &format!("run '{body}' a=u.npy k=-1 --reduce max")), "`u8` cannot hold -1");
     }
+    assert_has(&sandbox.run(2, "run 'max(a, k - m)' a=u.npy k=1 m=2 --reduce max"), "`u8` cannot hold -1");
     for body in ["if x == -1 { 0 } else { x }", "max(x, -1)", "let k: u8 = -1; x / k"] {
         assert_has(&spec("u8", "x", body).run(2, CHECK), "write `-1 as u8` for its bits");
     }

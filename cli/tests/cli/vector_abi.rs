@@ -264,7 +264,7 @@ fn a_masked_symbol_takes_its_mask_as_gccs_own_do() {
     sandbox.write("masked.c", MASKED).write("clones.c", ["float", "double"].map(clone).concat());
     sandbox.write(
         "mine.toml",
-        "[builtin.mine]\nsignature = '(x: T) -> T'\ntypes = ['f32', 'f64']\nlibm = true\nbody = 'x + x'\n",
+        "[builtin.mine]\nsignature = '(x: T) -> T'\ntypes = ['f32', 'f64']\nlibm = true\nwidths = [1, 2, 8]\nbody = 'x + x'\n",
     );
     sandbox.run(0, "build --abi vector --target x86-simd:avx2 --spec mine.toml --only mine -o libours.so");
     sandbox.tool(

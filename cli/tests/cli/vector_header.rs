@@ -31,7 +31,7 @@ int f(char *text) { return y1 + simd + vector_size + (int)exp10(1) + !strchrnul(
 
 fn with_library() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.run(0, "build --abi vector --target generic --only lgamma,log,log2,exp10,sinpi -o libours.a");
+    sandbox.run(0, "build --abi vector --target x86-simd:avx2 --only lgamma,log,log2,exp10,sinpi -o libours.a");
     sandbox
 }
 
@@ -59,7 +59,7 @@ fn scalar_calls_keep_signgam_and_errno_in_each_standard() {
 #[test]
 fn the_source_around_it_keeps_its_names_and_macros() {
     let sandbox = with_library();
-    sandbox.run(0, "build --abi vector --target generic --only cospi -o lib.so");
+    sandbox.run(0, "build --abi vector --target x86-simd:avx2 --only cospi -o lib.so");
     sandbox
         .write("neighbour.c", NEIGHBOUR)
         .write("old.c", "static double log2(double x) { return x; }\ndouble f(void) { return log2(1); }\n");
@@ -80,7 +80,7 @@ fn the_source_around_it_keeps_its_names_and_macros() {
 #[test]
 fn an_edited_header_is_kept() {
     let sandbox = with_library();
-    let build = "build --abi vector --target generic --only log -o libours.a";
+    let build = "build --abi vector --target x86-simd:avx2 --only log -o libours.a";
     sandbox.run(0, build);
     assert_has(&sandbox.edit("ours.h", "logf", "mine").run(2, build), "ours.h was edited");
 }

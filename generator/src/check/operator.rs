@@ -75,11 +75,13 @@ impl Checker<'_, '_> {
                 Add | Sub | Mul | Shl if is_in_spec => (a, b) = (a.wrapped(ty), b.wrapped(ty)),
                 Shr if is_in_spec => b = b.wrapped(ty),
                 // A spec may have meant the bits, so there the number is refused.
-                _ if !is_in_spec
-                    && let Some(order) = beyond(&a, ty).or(beyond(&b, ty).map(Ordering::reverse))
-                    && let Some(truth) = op.compare(Some(order)) =>
-                {
-                    return Ok(Val::Const(Const::Bool(truth)));
+                Eq | Ne | Lt | Le | Gt | Ge if !is_in_spec => {
+                    (a, b) = (whole_beside(a, ty), whole_beside(b, ty));
+                    if let Some(order) = beyond(&a, ty).or(beyond(&b, ty).map(Ordering::reverse)) {
+                        return Ok(Val::Const(Const::Bool(op.compare(Some(order)) == Some(true))));
+                    } else if needs_doubles(&a, ty) || needs_doubles(&b, ty) {
+                        (a, b) = (self.cast(a, Scalar::F64, at)?, self.cast(b, Scalar::F64, at)?);
+                    }
                 }
                 _ => {}
             }
@@ -102,6 +104,31 @@ impl Checker<'_, '_> {
             _ if self.type_of(&val).is_some_and(|ty| ty.scalar == to && ty.pointer.is_none()) => Ok(val),
             _ => self.primitive("cast", &[Const::Type(to)], vec![val], at),
         }
+    }
+}
+
+/// Beside an integer type, `1e3` is 1000.
+fn whole_beside(val: Val, ty: Scalar) -> Val {
+    match val {
+        Val::Const(Const::Float(value)) if ty.is_integer() && value.fract() == 0.0 => {
+            Val::Const(Const::Int(value as i128))
+        }
+        _ => val,
+    }
+}
+
+/// Whether a number is a fraction beside integers, or has no float near it or, if it is an integer, equal to it.
+fn needs_doubles(val: &Val, ty: Scalar) -> bool {
+    let nearest = |value| ty.decode(ty.encode(value));
+    match *val {
+        Val::Const(Const::Float(value)) if ty.is_float() => {
+            nearest(value) == 0.0 && value != 0.0 || nearest(value).is_finite() != value.is_finite()
+        }
+        Val::Const(Const::Float(_)) => ty.is_integer(),
+        Val::Const(Const::Int(value)) => {
+            ty.is_float() && value as f64 as i128 == value && nearest(value as f64) != value as f64
+        }
+        _ => false,
     }
 }
 

@@ -112,7 +112,7 @@ impl Checker<'_, '_> {
             Val::Const(Const::Float(value)) if ty.is_float() => {
                 let rounded = ty.decode(ty.encode(*value));
                 if value.is_finite() != rounded.is_finite() {
-                    return Err(at.error(format!("{value:e} is too large for `{ty}`")));
+                    return Err(at.error(format!("{value:e} is too large for `{ty}`")).of_range());
                 }
                 ty.encode(*value)
             }
@@ -123,7 +123,7 @@ impl Checker<'_, '_> {
                 ty.wrap(*value)
             }
             Val::Const(Const::Int(value)) if ty != Scalar::Bool => {
-                let error = at.error(format!("`{ty}` cannot hold {value}"));
+                let error = at.error(format!("`{ty}` cannot hold {value}")).of_range();
                 return Err(match val.clone().wrapped(ty).constant() {
                     Some(Const::Int(bits)) if bits != *value => error.help(format!(
                         "convert the other values to a wider type, or write `{value} as {ty}` for its bits, which are {bits}"

@@ -7,7 +7,7 @@ use crate::constant::Bindings;
 use crate::diagnostic::{Error, Result, Source};
 use crate::project::Project;
 use crate::spec::{Entry, Helper, InstanceId, Unit};
-use crate::syntax::{self, ExprKind, Function};
+use crate::syntax::{self, Expr, ExprKind, Function};
 use crate::threads::with_deep_stack;
 use crate::types::Scalar;
 use serde::Serialize;
@@ -56,9 +56,12 @@ impl Project {
                 Ok::<_, Error>(KernelSource { value: Some(self.value_type(&source, &bindings)?), ..source })
             };
             // Where the numbers meet no type, they have that of the arrays, if only one will do.
+            // That is no cure for a number that is out of range: it would wrap.
             let types = BTreeSet::from_iter(expression.inputs.iter().map(|it| it.1).filter(|&ty| ty != Scalar::Bool));
             let source = checked(None).or_else(|error| {
-                let typed = Vec::from_iter(types.into_iter().filter_map(|ty| checked(Some(ty)).ok()));
+                let typed = Vec::from_iter(
+                    types.into_iter().filter(|_| !error.is_of_range()).filter_map(|ty| checked(Some(ty)).ok()),
+                );
                 <[_; 1]>::try_from(typed).map(|[only]| only).map_err(|_| error)
             })?;
             self.install(&source, &bindings)
@@ -68,21 +71,17 @@ impl Project {
     /// Turns an outermost `sum(…)`, or another reduction, into the kernel's own. A user's function of that name stays a call.
     fn take_reduction(&self, source: &mut KernelSource, bindings: &Bindings) -> Result<()> {
         let mut body = source.body.clone();
-        let mut outermost = &mut body;
-        while let ExprKind::Block(_, Some(_)) = outermost.kind {
-            let ExprKind::Block(_, Some(tail)) = &mut outermost.kind else { unreachable!("it was just matched") };
-            outermost = tail;
-        }
+        let outermost = result_of(&mut body);
         let ExprKind::Call(call) = &outermost.kind else { return Ok(()) };
         let (Ok(reduction), None, [reduced]) = (call.name.parse::<Reduction>(), &call.namespace, &call.args[..]) else {
             return Ok(());
         };
         // OpenCL's `any` and `all` take one integer too, and test its sign.
-        let builtins = self.catalog.builtins.get(&call.name).into_iter().flatten();
+        let mut builtins = self.catalog.builtins.get(&call.name).into_iter().flatten();
         let may_be_call = source.unit.is_spec()
             || source.reduction.is_some()
             || self.catalog.helpers.contains_key(&call.name)
-            || builtins.clone().any(|id| self.catalog.entries[id.entry].unit.lock > 0);
+            || builtins.any(|id| self.catalog.entries[id.entry].unit.lock > 0);
         if may_be_call && self.value_type(source, bindings).is_ok() {
             return Ok(());
         } else if let Some(other) = source.reduction.filter(|&it| it != reduction) {
@@ -162,6 +161,14 @@ impl Project {
             self.catalog.helpers.insert(name, Helper { function, unit: unit.clone() });
         }
         Ok(())
+    }
+}
+
+/// The expression that gives a body its value.
+fn result_of(body: &mut Expr) -> &mut Expr {
+    match body.kind {
+        ExprKind::Block(_, Some(ref mut tail)) => result_of(tail),
+        _ => body,
     }
 }
 

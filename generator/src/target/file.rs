@@ -174,8 +174,8 @@ pub struct VectorClass {
     pub defined: String,
     /// LLVM's name for the least that a processor with those registers has. With it, narrower code can serve the class.
     pub feature: Option<String>,
-    #[serde(default)]
-    pub masks: Masks,
+    /// Without this, the class has no masked forms.
+    pub masks: Option<Masks>,
 }
 
 /// Vectors of this size travel as another LLVM type.

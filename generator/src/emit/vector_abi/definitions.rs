@@ -3,6 +3,7 @@
 use super::Symbol;
 use crate::emit::{header, llvm};
 use crate::library::Library;
+use crate::target::VectorClass;
 use std::collections::BTreeSet;
 
 /// LLVM IR that defines the symbols by calls of their overloads.
@@ -73,7 +74,7 @@ impl Writer<'_> {
             }
         };
         // A class that is wider than the variant's registers needs its own, and nothing else.
-        let is_wider = |class: &&crate::target::VectorClass| Some(class.bits.0) > self.library.variant.register_bits();
+        let is_wider = |class: &&VectorClass| Some(class.bits.0) > self.library.variant.register_bits();
         let feature = class.filter(is_wider).and_then(|class| class.feature.as_ref());
         let attributes =
             feature.map_or("#0".into(), |it| format!(r#"nounwind "target-cpu"="generic" "target-features"="+{it}""#));

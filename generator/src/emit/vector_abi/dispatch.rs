@@ -49,7 +49,7 @@ pub fn dispatcher(candidates: &[(&Library, Vec<Symbol>)]) -> Result<String> {
         if let Some(lacking) = symbols.iter().find(|it| own.iter().all(|own| own.name != it.name)) {
             let (name, variant) = (&lacking.name, library.variant);
             let error = Error::new(format!("{variant} has no `{name}`, and some processors need its code"));
-            return Err(error.help("the builtin needs a body that asks for no capability"));
+            return Err(error.help("the builtin needs the width 1, and a body that asks for no capability"));
         }
     }
     let binding = |symbol: &Symbol| Binding {

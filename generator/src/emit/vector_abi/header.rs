@@ -28,6 +28,7 @@ struct Header<'a> {
     header: String,
     scalars: Vec<Prototype>,
     classes: Vec<Class<'a>>,
+    has_masks: bool,
 }
 
 impl Symbol<'_> {
@@ -62,5 +63,9 @@ pub fn c_header(library: &Library, symbols: &[Symbol]) -> Result<String> {
     };
     let classes = library.variant.target.file.abi.vector.values();
     let classes = classes.map(|it| Class { defined: &it.defined, functions: of_class(it) }).collect();
-    library.project.templates.render("vector.h", &Header { header: header(library, "the specs"), scalars, classes })
+    let has_masks = symbols.iter().any(|it| it.is_masked);
+    library
+        .project
+        .templates
+        .render("vector.h", &Header { header: header(library, "the specs"), scalars, classes, has_masks })
 }

@@ -13,7 +13,7 @@ pub use header::c_header;
 use crate::diagnostic::{Error, Result};
 use crate::library::{Export, Library};
 use crate::overload::{Overload, overloads};
-use crate::target::{Variant, VectorClass};
+use crate::target::{Masks, Variant, VectorClass};
 use crate::types::{Scalar, Space, Type};
 
 /// One builtin, for one type and one class of registers.
@@ -48,7 +48,7 @@ pub fn symbols<'a>(library: &'a Library) -> Result<Vec<Symbol<'a>>> {
                 format!("{}{}_{}", symbol.vector.lanes, "v".repeat(symbol.inputs + symbol.stored), symbol.scalar);
             let form =
                 |(kind, is_masked)| Symbol { name: format!("_ZGV{letter}{kind}{rest}"), is_masked, ..symbol.clone() };
-            symbols.extend([('N', false), ('M', true)].map(form));
+            symbols.extend([('N', false)].into_iter().chain(class.masks.map(|_| ('M', true))).map(form));
         }
     }
     if symbols.is_empty() {
@@ -79,13 +79,12 @@ impl<'a> Symbol<'a> {
         let (lanes, width) = class.map_or((1, 1), |(class, bits)| (class.bits.0 / ty.bits(), bits / ty.bits()));
         let is_plain = |it: &Overload| !it.has_scalars() && it.form.space.is_none_or(|it| it == Space::Private);
         let fitting = overloads(entry, instance, library.variant).into_iter().filter(is_plain);
-        let overload =
-            fitting.filter(|it| it.width <= width && it.width.is_power_of_two()).max_by_key(|it| it.width)?;
+        let overload = fitting.filter(|it| it.width == width || it.width == 1).max_by_key(|it| it.width)?;
         let scalar = instance.name.at(1) + if ty == Scalar::F32 { "f" } else { "" };
         Some(Self {
             name: scalar.clone(),
             export,
-            overload: Some(overload).filter(|it| it.width == width || it.width == 1)?,
+            overload,
             scalar,
             class: class.map(|(class, _)| class),
             is_masked: false,
@@ -103,6 +102,6 @@ impl<'a> Symbol<'a> {
 
     /// Whether its mask is an `unsigned` with a bit for each lane. Any other is a vector, whose active lanes are not zero.
     pub fn has_mask_of_bits(&self) -> bool {
-        self.class.is_some_and(|class| class.masks == crate::target::Masks::Bits)
+        self.class.is_some_and(|class| class.masks == Some(Masks::Bits))
     }
 }
