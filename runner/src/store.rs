@@ -29,17 +29,20 @@ impl Compiled {
         Self { path, _temporary: None }
     }
 
-    /// A file of a store is named for its contents, so damage shows.
+    /// A file of a store is named for its recipe and then for its contents, so damage shows.
     pub(crate) fn if_whole(path: PathBuf) -> Option<Self> {
-        (path.file_stem()?.to_str()? == checksum(&std::fs::read(&path).ok()?)).then(|| Self::at(path))
+        path.file_stem()?.to_str()?.ends_with(&checksum(&std::fs::read(&path).ok()?)).then(|| Self::at(path))
     }
 
-    fn find(folder: &Path) -> Option<Self> {
-        std::fs::read_dir(folder).ok()?.flatten().find_map(|entry| Self::if_whole(entry.path()))
+    fn find(folder: &Path, digest: &str) -> Option<Self> {
+        let entries = std::fs::read_dir(folder).ok()?.flatten();
+        entries
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(digest))
+            .find_map(|entry| Self::if_whole(entry.path()))
     }
 
-    fn write(folder: &Path, extension: &str, bytes: &[u8]) -> Result<Self> {
-        let path = folder.join(format!("{}.{extension}", checksum(bytes)));
+    fn write(folder: &Path, digest: &str, extension: &str, bytes: &[u8]) -> Result<Self> {
+        let path = folder.join(format!("{digest}-{}.{extension}", checksum(bytes)));
         write_atomically(&path, bytes).map(|()| Self::at(path))
     }
 }
@@ -76,34 +79,34 @@ pub(crate) fn cache() -> Option<PathBuf> {
 }
 
 impl Store {
-    /// Each recipe has a folder, with one file.
     pub fn get(&self, recipe: &Recipe) -> Result<Compiled> {
         let (digest, extension) = (recipe.digest(), recipe.extension());
         if let Self::Load(folder) = self {
-            let folder = std::path::absolute(folder.join(digest))?;
-            return Compiled::find(&folder).with_context(|| {
-                format!("{} is missing or damaged: save again, with the same specs and options", folder.display())
+            return Compiled::find(&std::path::absolute(folder)?, &digest).with_context(|| {
+                let path = folder.join(format!("{digest}-*.{extension}"));
+                format!("{} is missing or damaged: save again, with the same specs and options", path.display())
             });
         }
 
         let compiler = recipe.compiler()?.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
-        let folder = cache().map(|cache| cache.join(compiler).join(&digest));
-        let compiled = match folder.as_deref().and_then(Compiled::find) {
+        // Short folders are quick to search.
+        let folder = cache().map(|cache| cache.join(compiler).join(&digest[..2]));
+        let compiled = match folder.as_deref().and_then(|folder| Compiled::find(folder, &digest)) {
             Some(known) => known,
             None => {
                 let bytes = recipe.compile()?;
-                match folder.and_then(|folder| Compiled::write(&folder, extension, &bytes).ok()) {
+                match folder.and_then(|folder| Compiled::write(&folder, &digest, extension, &bytes).ok()) {
                     Some(cached) => cached,
                     None => {
                         let folder = tempfile::Builder::new().prefix("lanesmith-").tempdir()?;
-                        let path = Compiled::write(folder.path(), extension, &bytes)?.path;
+                        let path = Compiled::write(folder.path(), &digest, extension, &bytes)?.path;
                         Compiled { path, _temporary: Some(folder.into()) }
                     }
                 }
             }
         };
         if let Self::Save(folder) = self {
-            Compiled::write(&folder.join(digest), extension, &std::fs::read(&compiled)?)?;
+            Compiled::write(folder, &digest, extension, &std::fs::read(&compiled)?)?;
         }
         Ok(compiled)
     }

@@ -28,11 +28,11 @@ fn the_config_file_holds_in_the_folders_below_it_and_yields_to_options() {
     sandbox.run(0, "init .");
     sandbox.edit("lanesmith.toml", "\nspec =", "\ntarget = [\"nvptx\"]\nout = \"made\"\nspec =");
     let below = |args| sandbox.run_in("src", args, &[]).text;
-    assert_eq!(below("list").lines().count(), 2);
+    assert_eq!(below("list").trim_end_matches("using ../lanesmith.toml\n").lines().count(), 2);
     assert_has(&below("list --spec ../specs/mine.toml"), "softsign");
     assert!(!below("list --only clz").contains("softsign"));
     assert_has(&below("list --no-config --only softsign"), "no builtin matches");
-    assert_has(&below("generate"), "up to date");
+    assert_has(&below("generate"), "updated ../made");
     assert_has(&sandbox.read("made/clc/nvptx/user/mine.cl"), "softsign");
     insta::assert_snapshot!(sandbox.write("lanesmith.toml", "specs = []\n").run(2, "list"));
 }

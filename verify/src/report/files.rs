@@ -161,7 +161,7 @@ impl ReportFile {
 
     pub fn page(&self) -> Result<String> {
         // Without a `<`, nothing in the text can end its element.
-        let page = PAGE.replace("REPORT", &serde_json::to_string(self)?.replace('<', "\\u003c"));
+        let page = PAGE.replace("REPORT", &seal::json(self)?.replace('<', "\\u003c"));
         Ok(seal::between(&(page + "<!-- "), " -->\n"))
     }
 
