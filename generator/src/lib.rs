@@ -23,49 +23,49 @@
 //! What is documented here stays from release to release. The hidden modules serve lanesmith's other crates, which are
 //! released together with this one, and may change.
 
-mod builder;
+mod base;
 mod check;
-mod config;
-#[doc(hidden)]
-pub mod constant;
-mod diagnostic;
-#[doc(hidden)]
-pub mod dress;
-pub mod emit;
-mod files;
-#[doc(hidden)]
-pub mod float;
+mod driver;
+#[path = "emit/mod.rs"]
+mod emitters;
 #[doc(hidden)]
 pub mod ir;
-#[doc(hidden)]
-pub mod kernel;
-mod keywords;
-mod library;
-mod limits;
-mod lower;
-#[doc(hidden)]
-pub mod overload;
-mod project;
-mod refit;
-#[doc(hidden)]
-pub mod spec;
+mod model;
+mod passes;
 #[doc(hidden)]
 pub mod syntax;
-#[doc(hidden)]
-pub mod target;
-mod templates;
-mod threads;
-mod toml_file;
-pub mod types;
-mod word;
 
-pub use builder::Builder;
-pub use config::Config;
-pub use diagnostic::{Error, Errors, Result, Source, Span};
-pub use library::{Export, Library};
-pub use project::{Project, Sources, provides};
+pub use base::diagnostic::{Error, Errors, Result, Source, Span};
+pub use base::types;
 #[doc(hidden)]
-pub use word::Word;
+pub use base::{float, word::Word};
+pub use driver::builder::Builder;
+pub use ir::{Export, Library};
+pub use model::config::Config;
+pub use model::project::{Project, Sources, provides};
+#[doc(hidden)]
+pub use model::{constant, declarator, kernel, overload, spec, target};
+
+/// Writes a library as text, or a whole tree of files from a project.
+pub mod emit {
+    pub use crate::emitters::*;
+
+    /// What `generate` writes: a folder for each language and target.
+    pub mod tree {
+        pub use crate::driver::tree::{Folder, Selection, folders};
+    }
+
+    /// Rust: a module for each instruction set, and safe functions that pick one at run time.
+    pub mod rust {
+        pub use crate::driver::tree::rust_files as files;
+        pub use crate::emitters::rust::*;
+    }
+
+    /// The OpenCL C library as one file.
+    pub mod single {
+        pub use crate::emitters::clc::amalgamation as opencl;
+    }
+}
 
 /// Changes with the generator's code and its embedded specs and targets, and so can key a cache of what it writes.
 pub const FINGERPRINT: &str = env!("LANESMITH_FINGERPRINT");

@@ -2,11 +2,11 @@
 
 use super::value::Val;
 use super::{Header, Source, Specialiser, too_deep, too_large};
-use crate::constant::{Bindings, Const, NamedNumber};
-use crate::diagnostic::{Result, Span};
+use crate::base::diagnostic::{Result, Span};
+use crate::base::limits;
 use crate::ir::{self, Builder, Code, Role, Traits};
-use crate::limits;
-use crate::spec::{InstanceId, Unit};
+use crate::model::constant::{Bindings, Const, NamedNumber};
+use crate::model::spec::{InstanceId, Unit};
 use crate::syntax::{Expr, ExprKind, Pattern, Stmt};
 use std::rc::Rc;
 

@@ -2,14 +2,14 @@
 
 use super::body::{Checker, Scope, Variable, result_span};
 use super::value::Val;
-use crate::constant::{Bindings, Const, Declared};
-use crate::diagnostic::{Result, Span};
-use crate::float::pow2;
+use crate::base::diagnostic::{Result, Span};
+use crate::base::float::pow2;
+use crate::base::limits;
+use crate::base::types::{Scalar, Tier, Type};
 use crate::ir::{Body, Core, FunctionId, Inst, Op, Role, Stmt, Value};
-use crate::limits;
-use crate::spec::{Effect, Helper, InstanceId, Unit};
+use crate::model::constant::{Bindings, Const, Declared};
+use crate::model::spec::{Effect, Helper, InstanceId, Unit};
 use crate::syntax::{Call, Expr, ExprKind, Inlining, Signature};
-use crate::types::{Scalar, Tier, Type};
 
 /// The operation, and the capability of a target that has it as an instruction.
 const FMA: &str = "fma";

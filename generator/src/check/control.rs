@@ -3,12 +3,12 @@
 use super::body::{Checker, Variable};
 use super::untyped::{Untyped, depth_above};
 use super::value::Val;
-use crate::constant::Const;
-use crate::diagnostic::{Result, Span};
+use crate::base::diagnostic::{Result, Span};
+use crate::base::limits;
+use crate::base::types::{Scalar, Type};
 use crate::ir::{self, SiteKind, Value};
-use crate::limits;
+use crate::model::constant::Const;
 use crate::syntax::{Expr, ExprKind, Pattern, Range, Stmt};
-use crate::types::{Scalar, Type};
 
 impl Checker<'_, '_> {
     /// A constant condition picks an arm, and the other is not checked. Otherwise both arms run and

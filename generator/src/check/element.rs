@@ -2,11 +2,11 @@
 
 use super::body::{Checker, result_span};
 use super::{Header, Specialiser};
-use crate::constant::{Bindings, Declared};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
+use crate::base::types::{Scalar, Tier};
 use crate::ir::Role;
-use crate::kernel::KernelSource;
-use crate::types::{Scalar, Tier};
+use crate::model::constant::{Bindings, Declared};
+use crate::model::kernel::KernelSource;
 
 impl<'a> Specialiser<'a> {
     /// A number without a type takes that of an input that can hold it, or else one of 64 bits.

@@ -1,9 +1,9 @@
 //! Makes the formula of a request stand alone, so that its text can be the key of its digits.
 
 use super::body::Checker;
-use crate::constant::{Const, NamedNumber};
-use crate::diagnostic::Result;
-use crate::limits;
+use crate::base::diagnostic::Result;
+use crate::base::limits;
+use crate::model::constant::{Const, NamedNumber};
 use crate::syntax::{Call, Expr, ExprKind};
 
 /// `formula::f(a)` stands for the body of the helper `f`, read as a formula.

@@ -1,14 +1,14 @@
 //! A call of a builtin that the target leaves to its runtime.
 
 use super::{Header, Source, Specialiser};
-use crate::diagnostic::{Result, Span};
-use crate::dress::Alias;
+use crate::base::diagnostic::{Result, Span};
+use crate::base::types::Language;
 use crate::emit::clc::prototype;
 use crate::ir::{Form, Function, Role};
-use crate::overload::{Overload, overloads};
-use crate::spec::InstanceId;
+use crate::model::declarator::Alias;
+use crate::model::overload::{Overload, overloads};
+use crate::model::spec::InstanceId;
 use crate::syntax::{Expr, Inlining};
-use crate::types::Language;
 
 impl<'a> Specialiser<'a> {
     /// The runtime's function stands where a target's instruction would, and the body stays as its meaning.
@@ -32,7 +32,7 @@ impl<'a> Specialiser<'a> {
         let is_simple = |it: &Overload| {
             it.params.iter().chain(&it.result).all(|ty| ty.is_scalar() && ty.scalar.bits() >= 32)
                 && it.result == instance.results.first().copied()
-                && it.dress.iter().all(|dress| dress.alias != Some(Alias::EventT))
+                && it.declarators.iter().all(|declarator| declarator.alias != Some(Alias::EventT))
         };
         let Some(overload) = overloads(entry, instance, variant).pop().filter(is_simple) else {
             let error = at.error(format!("{variant} leaves `{name}` to its runtime"));

@@ -2,10 +2,10 @@
 
 use super::body::Checker;
 use super::value::Val;
-use crate::constant::{Bindings, Const};
-use crate::diagnostic::{Result, Span};
+use crate::base::diagnostic::{Result, Span};
+use crate::base::types::{Scalar, Tier, Type};
 use crate::ir::{Inst, Op, Value};
-use crate::types::{Scalar, Tier, Type};
+use crate::model::constant::{Bindings, Const};
 use std::ops::Range;
 
 impl Checker<'_, '_> {

@@ -1,7 +1,7 @@
 //! `1 / 3`, which is 0 beside an integer and a third beside a float.
 
-use crate::diagnostic::{Result, Span};
-use crate::types::Scalar;
+use crate::base::diagnostic::{Result, Span};
+use crate::base::types::Scalar;
 
 /// Arithmetic on untyped integers in which a division left a remainder, so that it has two values.
 #[derive(Clone, Debug)]

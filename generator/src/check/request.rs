@@ -3,14 +3,14 @@
 use super::body::Checker;
 use super::untyped::Untyped;
 use super::value::Val;
-use crate::constant::{Const, Declared};
-use crate::diagnostic::{Result, Span};
+use crate::base::diagnostic::{Result, Span};
+use crate::base::limits;
+use crate::base::types::Scalar;
 use crate::ir::{Body, FunctionId, SiteKind, Value};
-use crate::limits;
-use crate::spec::{Decimals, Fit, Polynomial, Request, Shape};
+use crate::model::constant::{Const, Declared};
+use crate::model::spec::{Decimals, Fit, Polynomial, Request, Shape};
+use crate::model::target::Scheme;
 use crate::syntax::{Decimal, Expr, ExprKind, Macro, Range};
-use crate::target::Scheme;
-use crate::types::Scalar;
 use std::rc::Rc;
 
 /// Each macro, with its options.

@@ -2,11 +2,11 @@
 
 use super::body::Checker;
 use super::value::Val;
-use crate::constant::{Bindings, Const};
-use crate::diagnostic::{Result, Span};
-use crate::spec::{HardCases, Helper, Instance, InstanceId, Request, Shape};
+use crate::base::diagnostic::{Result, Span};
+use crate::base::types::{Scalar, Tier};
+use crate::model::constant::{Bindings, Const};
+use crate::model::spec::{HardCases, Helper, Instance, InstanceId, Request, Shape};
 use crate::syntax::ExprKind;
-use crate::types::{Scalar, Tier};
 
 const OF_HALVES: &str = "rounded_half";
 const OF_FLOATS: &str = "rounded_float";

@@ -3,12 +3,12 @@
 use super::body::Checker;
 use super::quotient::Quotient;
 use super::value::Val;
-use crate::constant::Const;
-use crate::diagnostic::{Result, Span};
+use crate::base::diagnostic::{Result, Span};
+use crate::base::limits;
+use crate::base::types::{Scalar, Tier};
 use crate::ir::Value;
-use crate::limits;
-use crate::spec::{InstanceId, Request};
-use crate::types::{Scalar, Tier};
+use crate::model::constant::Const;
+use crate::model::spec::{InstanceId, Request};
 use std::rc::Rc;
 
 #[derive(Clone, Debug)]

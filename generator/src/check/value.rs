@@ -2,10 +2,10 @@
 
 use super::body::Checker;
 use super::untyped::Untyped;
-use crate::constant::{Const, Declared};
-use crate::diagnostic::{Error, Result, Span};
+use crate::base::diagnostic::{Error, Result, Span};
+use crate::base::types::{Scalar, Type};
 use crate::ir::{FunctionId, Value};
-use crate::types::{Scalar, Type};
+use crate::model::constant::{Const, Declared};
 use std::rc::Rc;
 
 #[derive(Clone, Debug)]

@@ -2,12 +2,12 @@
 
 use super::body::Checker;
 use super::value::Val;
-use crate::constant::Const;
-use crate::diagnostic::{Result, Span};
+use crate::base::diagnostic::{Result, Span};
+use crate::base::types::{Scalar, Type, WIDTHS};
 use crate::ir::{Inst, Op, Value};
-use crate::spec::Effect;
+use crate::model::constant::Const;
+use crate::model::spec::Effect;
 use crate::syntax::{Expr, Macro};
-use crate::types::{Scalar, Type, WIDTHS};
 
 impl Checker<'_, '_> {
     /// Copies a scalar into each of `lanes`. Anything else stays as it is.

@@ -3,9 +3,9 @@
 //! Told to contract, a back end fuses any product with a sum that takes it, even across inlined calls. An operation
 //! that is a target's instruction is opaque already, so only those that the language itself spells need this.
 
+use crate::base::types::{Scalar, Type};
+use crate::ir::Library;
 use crate::ir::{Code, Core, FunctionId, Value};
-use crate::library::Library;
-use crate::types::{Scalar, Type};
 
 /// A compiler for a target with this capability makes a minimum or a maximum of a comparison and a selection, and
 /// that instruction gives a NaN for a signalling one.

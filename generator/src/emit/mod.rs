@@ -1,16 +1,14 @@
 //! Writes a lowered library as text. This file has what the three emitters share.
 
 pub mod clc;
-mod fences;
+pub(crate) mod fences;
 pub mod llvm;
-mod names;
+pub(crate) mod names;
 pub mod rust;
-pub mod single;
-pub mod tree;
 pub mod vector_abi;
 
+use crate::ir::Library;
 use crate::ir::{Code, Form, Function, FunctionId, Role, Stmt};
-use crate::library::Library;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -35,22 +33,22 @@ pub(crate) fn split(forms: &[Form], width: u32) -> (&Form, Vec<Range<u32>>) {
 
 /// The lane that fills each lane of an instruction. Padding repeats real lanes, so it starts no cold path.
 /// It repeats them all, because LLVM 22 miscompiles the mask 0, 1, 0, 0, … of doubles into a broadcast.
-fn padded(part: &Range<u32>, lanes: u32) -> Vec<u32> {
+pub(crate) fn padded(part: &Range<u32>, lanes: u32) -> Vec<u32> {
     part.clone().cycle().take(lanes as usize).collect()
 }
 
 /// The entries of the `register`-th register of a table, which repeats to fill them all.
-fn table_register(entries: &[u64], register: usize, lanes: u32) -> impl Iterator<Item = u64> {
+pub(crate) fn table_register(entries: &[u64], register: usize, lanes: u32) -> impl Iterator<Item = u64> {
     entries.iter().copied().cycle().skip(register * lanes as usize).take(lanes as usize)
 }
 
 /// `t0` and `t1` in a spelling name a table's registers.
-fn table_operand(name: &str) -> Option<usize> {
+pub(crate) fn table_operand(name: &str) -> Option<usize> {
     name.strip_prefix('t')?.parse().ok()
 }
 
 /// A spelling that is only a name stands for a call with the operands in order.
-fn as_call(form: &Form, function: &Function) -> String {
+pub(crate) fn as_call(form: &Form, function: &Function) -> String {
     if form.spelling.contains([' ', '(']) {
         return form.spelling.clone();
     }
@@ -59,12 +57,15 @@ fn as_call(form: &Form, function: &Function) -> String {
 }
 
 /// Where each lane is a thread, a vector goes lane by lane through anything that branches.
-fn goes_by_lane(library: &Library, function: &Function) -> bool {
+pub(crate) fn goes_by_lane(library: &Library, function: &Function) -> bool {
     library.variant.target.file.simt && function.traits.branches && !function.traits.whole
 }
 
 /// Each function that these need, with each width that it is needed at.
-fn at_widths(library: &Library, roots: impl IntoIterator<Item = (FunctionId, u32)>) -> BTreeSet<(FunctionId, u32)> {
+pub(crate) fn at_widths(
+    library: &Library,
+    roots: impl IntoIterator<Item = (FunctionId, u32)>,
+) -> BTreeSet<(FunctionId, u32)> {
     let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
     while let Some((id, width)) = pending.pop() {
         if !found.insert((id, width)) {
@@ -79,7 +80,7 @@ fn at_widths(library: &Library, roots: impl IntoIterator<Item = (FunctionId, u32
 }
 
 /// Orders a file's functions by what they are, not by who called them first, so that diffs stay small.
-fn stable_order(function: &Function) -> impl Ord + use<> {
+pub(crate) fn stable_order(function: &Function) -> impl Ord + use<> {
     (
         function.role != Role::Operation,
         function.role == Role::Builtin,
@@ -90,14 +91,14 @@ fn stable_order(function: &Function) -> impl Ord + use<> {
 
 /// The forms of a function follow each other in its file, and only the first has their doc.
 #[derive(Default)]
-struct Docs<'a> {
+pub(crate) struct Docs<'a> {
     last: &'a [String],
     last_comments: Vec<&'a str>,
 }
 
 /// Whether the comments inside a function are those of the one before it in its file.
 #[derive(Clone, Copy, PartialEq)]
-enum Comments {
+pub(crate) enum Comments {
     New,
     Repeated,
 }
@@ -119,18 +120,18 @@ impl<'a> Docs<'a> {
 }
 
 /// The prefix of the layer under the public names.
-fn internal_prefix(function: &Function) -> &'static str {
+pub(crate) fn internal_prefix(function: &Function) -> &'static str {
     if function.role == Role::Operation { "__clc_op_" } else { "__clc_" }
 }
 
 /// Users' text as one line that no compiler reads on from: no line break, and nothing that joins the next line.
-fn comment(text: &str) -> String {
+pub(crate) fn comment(text: &str) -> String {
     let line =
         text.replace(|c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), " ");
     let line = line.trim_end();
     if line.ends_with('\\') || line.ends_with("??/") { format!("{line}.") } else { line.into() }
 }
 
-fn header(library: &Library, file: &str) -> String {
+pub(crate) fn header(library: &Library, file: &str) -> String {
     comment(&format!("{GENERATED} from {file} for {}. Edit the spec, not this file.", library.variant))
 }

@@ -1,8 +1,8 @@
 //! Names the values of a function, and decides which are written inside the expression that uses them.
 
+use crate::base::names::is_reserved;
 use crate::ir::{Block, Code, Function, Inst, Op, Program, Stmt, Value};
-use crate::keywords::is_reserved;
-use crate::spec::Effect;
+use crate::model::spec::Effect;
 use std::collections::HashSet;
 
 /// The operations in one expression, at most.

@@ -1,8 +1,8 @@
 //! Assembles the code of one function, and computes each pure value once.
 
 use super::{Block, Code, Inst, Program, Site, SiteKind, Stmt, Value, ValueInfo, prune};
-use crate::diagnostic::Span;
-use crate::types::Type;
+use crate::base::diagnostic::Span;
+use crate::base::types::Type;
 use std::collections::HashMap;
 
 /// A block under construction.

@@ -24,7 +24,7 @@ impl Program {
         match (function.code(), &function.body) {
             (Some(code), _) => self.add_block(&code.block, is_cold, cost),
             (_, super::Body::Core(super::Core::Bitcast)) => {}
-            (_, super::Body::Table(_)) => cost.count(crate::lower::LOOKUP, is_cold),
+            (_, super::Body::Table(_)) => cost.count(crate::passes::lower::LOOKUP, is_cold),
             _ => cost.count(&function.name, is_cold),
         }
     }

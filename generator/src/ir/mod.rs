@@ -8,6 +8,7 @@ mod core;
 mod cost;
 mod dump;
 mod interpret;
+mod library;
 mod observe;
 mod prune;
 
@@ -15,12 +16,13 @@ pub use self::core::Core;
 pub(crate) use builder::Builder;
 pub use cost::Cost;
 pub use interpret::{Interpreter, Machine, Opaque};
+pub use library::{Export, Library};
 pub use observe::{Observer, Site, SiteKind, Step};
 
-use crate::diagnostic::Span;
-use crate::spec::{Effect, InstanceId, Unit};
+use crate::base::diagnostic::Span;
+use crate::base::types::{Scalar, Type};
+use crate::model::spec::{Effect, InstanceId, Unit};
 use crate::syntax::Inlining;
-use crate::types::{Scalar, Type};
 use std::collections::BTreeSet;
 use std::ops::Index;
 

@@ -12,7 +12,7 @@ pub use decimal::Decimal;
 pub use parse::{parse_body, parse_functions, parse_signature};
 pub use tokens::Text;
 
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
 use strum::{Display, EnumString};
 
 #[derive(Clone, Debug)]
@@ -46,10 +46,17 @@ pub enum ExprKind {
     /// The type `Ptr<S, T>`, `ConstPtr<S, T>`, `Volatile<S, T>` or `Atomic<S, T>`.
     PointerType {
         mutable: bool,
-        qualifier: Option<crate::dress::Qualifier>,
+        qualifier: Option<Qualifier>,
         space: Box<Expr>,
         element: Box<Expr>,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+pub enum Qualifier {
+    Volatile,
+    /// Volatile too.
+    Atomic,
 }
 
 /// `namespace::name::<generics>(args)`.
@@ -219,9 +226,4 @@ impl Expr {
             _ => None,
         }
     }
-}
-
-/// Whether a name is an identifier in all the output languages' lexers.
-pub(crate) fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

@@ -2,8 +2,9 @@
 
 use super::tokens::too_deep;
 use super::*;
-use crate::diagnostic::{Error, Result};
-use crate::{float, limits};
+use crate::base::diagnostic::{Error, Result};
+use crate::base::names::is_identifier;
+use crate::base::{float, limits};
 use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;

@@ -1,7 +1,7 @@
 //! From text to tokens that are safe to hand to syn, and from their positions back to the file.
 
-use crate::diagnostic::{Error, Result, Source, Span};
-use crate::limits;
+use crate::base::diagnostic::{Error, Result, Source, Span};
+use crate::base::limits;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::sync::Arc;
 

@@ -3,8 +3,8 @@
 //! A caller takes a buffer for each input, then one for each result, then scratch memory, and the number of cases.
 
 use crate::subject::{MEMORY_ELEMENTS, Subject, elements, is_written};
-use lanesmith::dress::{Alias, Dress};
-use lanesmith::emit::clc::{dressed, prototype, type_name};
+use lanesmith::declarator::{Alias, Declarator};
+use lanesmith::emit::clc::{declared_type, prototype, type_name};
 use lanesmith::overload::Overload;
 use lanesmith::spec::Team;
 use lanesmith::target::Driver;
@@ -203,12 +203,12 @@ local {element} *shared{at} = all{at}[ITEM(x) % {copies}];\n"
         format!("(global {} *)c{at} + {case} * {}", self.columns[at].scalar.opencl(), elements(self.columns[at]))
     }
 
-    fn argument(&self, at: usize, ty: Type, dress: Dress, home: &str) -> String {
-        let (own, inputs, width) = (dressed(ty, dress), self.subject.inputs().len(), self.overload.width);
+    fn argument(&self, at: usize, ty: Type, declarator: Declarator, home: &str) -> String {
+        let (own, inputs, width) = (declared_type(ty, declarator), self.subject.inputs().len(), self.overload.width);
         let (name, scratch) = (format!("{own} a{at}"), scratch_bytes(self.subject, self.overload));
         match (ty.pointer.map(|pointer| pointer.space), self.platform) {
-            (None, MESA) if dress.alias == Some(Alias::EventT) => format!("{name} = 0;\n"),
-            (None, _) if dress.alias == Some(Alias::EventT) => {
+            (None, MESA) if declarator.alias == Some(Alias::EventT) => format!("{name} = 0;\n"),
+            (None, _) if declarator.alias == Some(Alias::EventT) => {
                 format!("{name}; __builtin_memcpy(&a{at}, {}, 8);\n", self.place(at, "i"))
             }
             (None, _) if ty.lanes == 1 => format!("{name} = *({});\n", self.place(at, "i")),
@@ -238,9 +238,10 @@ local {element} *shared{at} = all{at}[ITEM(x) % {copies}];\n"
 
     /// With an argument that stays scalar, a call is made for each case, and only that case's lane is kept.
     fn call(&self, home: &str) -> String {
-        let (Overload { name, params, dress, result, width, .. }, inputs) =
+        let (Overload { name, params, declarators, result, width, .. }, inputs) =
             (self.overload, self.subject.inputs().len());
-        let mut text: String = (0..params.len()).map(|at| self.argument(at, params[at], dress[at], home)).collect();
+        let mut text: String =
+            (0..params.len()).map(|at| self.argument(at, params[at], declarators[at], home)).collect();
         let call = format!("{name}({})", Vec::from_iter((0..params.len()).map(|at| format!("a{at}"))).join(", "));
         let returned = match self.overload.result_alias {
             // The driver's events have no bits to compare.

@@ -1,7 +1,7 @@
 //! Checks what a reference cannot say, with kernels whose result is wrong if the builtin is.
 
 use crate::subject::Subject;
-use lanesmith::emit::clc::{dressed, prototype};
+use lanesmith::emit::clc::{declared_type, prototype};
 use lanesmith::overload::Overload;
 use lanesmith::types::Scalar;
 use std::collections::BTreeMap;
@@ -43,9 +43,9 @@ pub fn source(name: &str, template: &str, subject: &Subject, overload: &Overload
     let params = overload
         .params
         .iter()
-        .zip(&overload.dress)
+        .zip(&overload.declarators)
         .enumerate()
-        .map(|(at, (&ty, &dress))| (format!("P{at}"), dressed(ty, dress)));
+        .map(|(at, (&ty, &declarator))| (format!("P{at}"), declared_type(ty, declarator)));
     let spaces =
         overload.params.iter().zip(["", "second_"]).filter_map(|(ty, nth)| Some(format!("{nth}{}", ty.pointer?.space)));
     let words = overload.name.split('_').map(String::from).chain(spaces).map(|word| (format!("IS_{word}"), "1".into()));

@@ -13,7 +13,7 @@ use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements};
 use crate::sweep::Piece;
 use anyhow::Result;
 use fastrand::Rng;
-use lanesmith::dress::Alias;
+use lanesmith::declarator::Alias;
 use lanesmith::types::{Scalar, Tier};
 use std::sync::OnceLock;
 use strum::{Display, EnumString, VariantArray};
@@ -181,7 +181,7 @@ fn valid(subject: &Subject, mut case: Case) -> Case {
         let is_offset =
             ty == Scalar::U64.into() && subject.inputs().get(at + 1).is_some_and(|next| next.pointer.is_some());
         for bits in rest.split_off_mut(..elements(ty)).unwrap_or_default() {
-            *bits = match enumerators(subject.instance.dress[at].alias) {
+            *bits = match enumerators(subject.instance.declarators[at].alias) {
                 Some(values) if !values.contains(bits) => values[(*bits % values.len() as u64) as usize],
                 None if subject.entry.gang.is_some_and(|gang| gang.index == Some(at)) => *bits % MEMORY_ELEMENTS as u64,
                 None if is_offset => *bits % 4,

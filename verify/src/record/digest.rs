@@ -66,7 +66,7 @@ pub(crate) fn terms(Subject { entry, instance, .. }: &Subject, variant: Variant)
     let names = Vec::from_iter(signature.params.iter().map(|param| &param.name.text));
     let contract =
         (names, &instance.bindings, bound.tiered, bound.keeps_nans, team, uniform, probe.as_ref().map(|it| &it.text));
-    let forms = (widths, scalar_forms, gang, libm, &instance.dress, &instance.link_name);
+    let forms = (widths, scalar_forms, gang, libm, &instance.declarators, &instance.link_name);
     hash(&format!("{contract:?} {forms:?} {}", variant.target.source.text))
 }
 

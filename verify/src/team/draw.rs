@@ -3,7 +3,7 @@
 use crate::flags::Leeway;
 use crate::inputs::edges;
 use fastrand::Rng;
-use lanesmith::dress::Alias;
+use lanesmith::declarator::Alias;
 use lanesmith::types::Scalar;
 
 /// Which of so many lanes call: all, one, few, most or any.

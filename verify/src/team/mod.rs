@@ -252,7 +252,7 @@ impl Members<'_> {
             for tries in 0..if others.is_empty() { 0 } else { TRIES + 1 } {
                 // Outside the domain a size could reach past the memory, so the last resort is zeros.
                 for &at in &others {
-                    let alias = subject.instance.dress[at].alias;
+                    let alias = subject.instance.declarators[at].alias;
                     set(inputs, at, me, &mut || {
                         if tries == TRIES { 0 } else { draw::control(types[at].scalar, alias, rng) }
                     });

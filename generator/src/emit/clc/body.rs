@@ -2,10 +2,10 @@
 
 use super::symbol;
 use super::syntax::{Style, literal};
+use crate::base::types::{Class, Scalar, Type};
 use crate::emit::{comment, fences, names::Names};
+use crate::ir::Library;
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
-use crate::library::Library;
-use crate::types::{Class, Scalar, Type};
 use std::collections::HashMap;
 
 /// How tightly an expression binds. Below sums, all operands get brackets.

@@ -1,19 +1,19 @@
 //! How OpenCL C declares a public overload.
 
 use super::syntax::type_name;
-use crate::dress::{Alias, Dress, Qualifier};
-use crate::overload::Overload;
-use crate::types::Type;
+use crate::base::types::Type;
+use crate::model::declarator::{Alias, Declarator, Qualifier};
+use crate::model::overload::Overload;
 
 /// `volatile global atomic_int *`.
-pub fn dressed(ty: Type, dress: Dress) -> String {
-    let value = match dress.alias {
-        None => type_name(Type::vector(ty.scalar, dress.lanes.unwrap_or(ty.lanes))),
+pub fn declared_type(ty: Type, declarator: Declarator) -> String {
+    let value = match declarator.alias {
+        None => type_name(Type::vector(ty.scalar, declarator.lanes.unwrap_or(ty.lanes))),
         Some(Alias::CBool) => "bool".into(),
         Some(name @ (Alias::MemoryOrder | Alias::MemoryScope)) => format!("enum {name}"),
         Some(name) => name.to_string(),
     };
-    match (ty.pointer, dress.qualifier) {
+    match (ty.pointer, declarator.qualifier) {
         (None, _) => value,
         (Some(pointer), Some(Qualifier::Atomic)) => format!("volatile {} atomic_{value} *", pointer.space),
         (Some(pointer), Some(Qualifier::Volatile)) => format!("volatile {} {value} *", pointer.space),
@@ -23,8 +23,15 @@ pub fn dressed(ty: Type, dress: Dress) -> String {
 
 /// Its declaration, on one line.
 pub fn prototype(overload: &Overload) -> String {
-    let params: Vec<_> = overload.params.iter().zip(&overload.dress).map(|(&ty, &dress)| dressed(ty, dress)).collect();
-    let result = overload.result.map(|ty| dressed(ty, Dress { alias: overload.result_alias, ..Dress::default() }));
+    let params: Vec<_> = overload
+        .params
+        .iter()
+        .zip(&overload.declarators)
+        .map(|(&ty, &declarator)| declared_type(ty, declarator))
+        .collect();
+    let result = overload
+        .result
+        .map(|ty| declared_type(ty, Declarator { alias: overload.result_alias, ..Declarator::default() }));
     format!(
         "__attribute__((overloadable)) {} {}({}){};",
         result.as_deref().unwrap_or("void"),

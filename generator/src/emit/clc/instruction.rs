@@ -2,9 +2,9 @@
 
 use super::by_lane;
 use super::syntax::{Style, literal, type_name};
+use crate::base::types::{Type, WIDTHS};
 use crate::emit::{as_call, names::param_names, padded, split, table_operand, table_register};
 use crate::ir::{Body, Form, Function};
-use crate::types::{Type, WIDTHS};
 use std::collections::BTreeSet;
 
 pub fn lines(function: &Function) -> Vec<String> {

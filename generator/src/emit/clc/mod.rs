@@ -1,21 +1,23 @@
 //! Emits OpenCL C. A lane-wise function is written once, and a gentype include stamps its widths.
 
+mod amalgamation;
 mod body;
 mod declare;
 mod instruction;
 mod public;
 mod syntax;
 
-pub use declare::{dressed, prototype};
+pub use amalgamation::amalgamation;
+pub use declare::{declared_type, prototype};
 pub use syntax::type_name;
 
 use super::{Docs, File, comment, goes_by_lane, header, internal_prefix, names::param_names, stable_order};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
+use crate::base::types::{Language, Scalar, Space, WIDTHS};
 use crate::ir::{Body, Function, FunctionId};
-use crate::library::{Export, Library};
-use crate::spec::Unit;
+use crate::ir::{Export, Library};
+use crate::model::spec::Unit;
 use crate::syntax::Inlining;
-use crate::types::{Language, Scalar, Space, WIDTHS};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
@@ -217,7 +219,7 @@ fn by_lane(function: &Function, scalar: Vec<String>) -> Vec<String> {
         return scalar;
     }
     let style = Style::Stamped;
-    let is_bool = |ty: crate::types::Type| ty.scalar == Scalar::Bool;
+    let is_bool = |ty: crate::base::types::Type| ty.scalar == Scalar::Bool;
     let names = param_names(function);
     let input = |(index, (_, ty)): (usize, &(String, _))| {
         format!("{}[lane]{}", names[index], if is_bool(*ty) { " != 0" } else { "" })

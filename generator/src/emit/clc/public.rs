@@ -1,13 +1,13 @@
 //! The public overloads, which call the internal layer.
 
-use super::declare::{dressed, prototype};
+use super::declare::{declared_type, prototype};
 use super::syntax::Style;
 use super::{Definition, GENERIC_GUARD, symbol};
-use crate::dress::{Alias, Dress, Qualifier};
+use crate::base::types::{Scalar, Space, Type, WIDTHS};
 use crate::emit::{fences, names::param_names};
-use crate::library::{Export, Library};
-use crate::overload::{Overload, overloads};
-use crate::types::{Scalar, Space, Type, WIDTHS};
+use crate::ir::{Export, Library};
+use crate::model::declarator::{Alias, Declarator, Qualifier};
+use crate::model::overload::{Overload, overloads};
 use std::collections::BTreeSet;
 
 pub fn definitions(library: &Library, export: &Export, preambles: &mut BTreeSet<String>) -> Vec<Definition> {
@@ -40,9 +40,11 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
     let stays_scalar = |ty: &Type| ty.lanes < overload.width;
 
     let has_opaque_events = library.variant.target.file.abi.event.is_some();
-    let is_dressed = |index: usize| overload.dress[index] != Dress::default();
+    let has_declarator = |index: usize| overload.declarators[index] != Declarator::default();
     let declare = |(index, (ty, name)): (usize, (&Type, &String))| match () {
-        () if is_dressed(index) => format!("{} {name}", dressed(*ty, overload.dress[index])).replace("* ", "*"),
+        () if has_declarator(index) => {
+            format!("{} {name}", declared_type(*ty, overload.declarators[index])).replace("* ", "*")
+        }
         () if stays_scalar(ty) => Style::Fixed.declare(*ty, name),
         () => style.declare(*ty, name),
     };
@@ -54,7 +56,7 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
         None => {
             let is_fenced = fences::on_argument(library, export.function, *ty);
             let value = if is_fenced { format!("CLC_FENCE({name})") } else { name.clone() };
-            if stays_scalar(ty) || is_dressed(index) { format!("({})({value})", style.ty(*ty)) } else { value }
+            if stays_scalar(ty) || has_declarator(index) { format!("({})({value})", style.ty(*ty)) } else { value }
         }
     };
     let args: Vec<_> = overload.params.iter().zip(&names).enumerate().map(arg).collect();
@@ -70,7 +72,7 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
         None => {}
     }
     if let Some((ty, alias)) = overload.result.zip(overload.result_alias) {
-        result = dressed(ty, Dress { alias: Some(alias), ..Dress::default() });
+        result = declared_type(ty, Declarator { alias: Some(alias), ..Declarator::default() });
         call = match alias {
             Alias::EventT if has_opaque_events => {
                 format!("({call}, {})", overload.first_event().map_or("(event_t)0", |index| &names[index]))
@@ -106,8 +108,11 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
         )),
     };
     let is_generic = overload.params.iter().any(|ty| ty.pointer.is_some_and(|it| it.space == Space::Generic));
-    let atomic =
-        overload.params.iter().zip(&overload.dress).find(|(_, dress)| dress.qualifier == Some(Qualifier::Atomic));
+    let atomic = overload
+        .params
+        .iter()
+        .zip(&overload.declarators)
+        .find(|(_, declarator)| declarator.qualifier == Some(Qualifier::Atomic));
     let atomic = atomic.map(|(ty, _)| format!("CLC_HAS_ATOMIC{}", ty.scalar.bits()));
     let guards: Vec<_> =
         some_widths.into_iter().chain(is_generic.then(|| GENERIC_GUARD.into())).chain(atomic).collect();

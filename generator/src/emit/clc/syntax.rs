@@ -1,8 +1,8 @@
 //! How OpenCL C spells types, numbers and conversions.
 
-use crate::float;
+use crate::base::float;
+use crate::base::types::{Class, Scalar, Type};
 use crate::ir::Function;
-use crate::types::{Class, Scalar, Type};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {

@@ -2,9 +2,9 @@
 
 use super::instruction;
 use super::syntax::{Operand, Writer, suffix};
+use crate::base::types::{Class, Scalar, Type};
 use crate::emit::{Comments, comment, fences, names::Names};
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
-use crate::types::{Class, Scalar, Type};
 
 struct Body<'w, 'a> {
     out: &'w mut Writer<'a>,

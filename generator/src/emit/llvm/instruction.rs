@@ -1,9 +1,9 @@
 //! Applies the target's instruction for an operation, at any width.
 
 use super::syntax::{Operand, Writer, suffix};
+use crate::base::types::Type;
 use crate::emit::{as_call, padded, split, table_operand, table_register};
 use crate::ir::{Body, Form, Function};
-use crate::types::Type;
 
 pub fn apply(out: &mut Writer, function: &Function, width: u32, args: &[Operand]) -> Option<Operand> {
     let (form, parts) = split(&function.forms, width);

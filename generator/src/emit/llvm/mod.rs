@@ -6,15 +6,15 @@ mod public;
 mod syntax;
 
 use super::{Docs, File, at_widths, comment, goes_by_lane, header, internal_prefix, names::param_names, stable_order};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
+use crate::base::threads::in_parallel;
+use crate::base::types::{Language, Scalar, Space, WIDTHS};
 use crate::ir::{Body, Function, FunctionId};
-use crate::library::{Export, Library};
-use crate::overload::{Overload, overloads};
-use crate::spec::Effect;
+use crate::ir::{Export, Library};
+use crate::model::overload::{Overload, overloads};
+use crate::model::spec::Effect;
+use crate::model::target::Variant;
 use crate::syntax::Inlining;
-use crate::target::Variant;
-use crate::threads::in_parallel;
-use crate::types::{Language, Scalar, Space, WIDTHS};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use syntax::{Operand, Writer};
@@ -130,7 +130,7 @@ fn define<'a>(
     tables: &mut BTreeSet<String>,
 ) -> Definition {
     let param = |(name, (_, ty)): (String, &(String, _))| {
-        Operand::new(crate::types::Type::widen(*ty, width), format!("%{name}"))
+        Operand::new(crate::base::types::Type::widen(*ty, width), format!("%{name}"))
     };
     let params: Vec<_> = param_names(function).into_iter().zip(&function.params).map(param).collect();
     let results = match (&function.body, function.code()) {

@@ -2,13 +2,13 @@
 
 use super::syntax::{Operand, Writer};
 use super::{Definition, effect_attribute};
-use crate::dress::Alias;
+use crate::base::types::{Scalar, Type};
 use crate::emit::{fences, names::param_names};
 use crate::ir::FunctionId;
-use crate::kernel::Start;
-use crate::overload::Overload;
-use crate::target::Variant;
-use crate::types::{Scalar, Type};
+use crate::model::declarator::Alias;
+use crate::model::kernel::Start;
+use crate::model::overload::Overload;
+use crate::model::target::Variant;
 
 enum Passing<'a> {
     /// As itself, with these attributes.

@@ -1,11 +1,11 @@
 //! Writes LLVM instructions: types, constants, calls, and moving lanes about.
 
 use super::{effect_attribute, symbol};
+use crate::base::types::{Class, Scalar, Space, Type};
 use crate::emit::padded;
 use crate::ir::Function;
-use crate::library::Library;
-use crate::target::Fence;
-use crate::types::{Class, Scalar, Space, Type};
+use crate::ir::Library;
+use crate::model::target::Fence;
 use std::collections::BTreeSet;
 
 #[derive(Clone)]

@@ -3,11 +3,11 @@
 use super::gangs::gang_function;
 use super::module::{Module, format};
 use super::syntax::{docs, element, ident, number};
-use crate::kernel::plan::Over;
-use crate::kernel::{Kernel, Reduction};
-use crate::library::Library;
-use crate::target::Variant;
-use crate::types::Tier;
+use crate::base::types::Tier;
+use crate::ir::Library;
+use crate::model::kernel::plan::Over;
+use crate::model::kernel::{Kernel, Reduction};
+use crate::model::target::Variant;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 

@@ -3,10 +3,10 @@
 use super::item::Form;
 use super::module::plain_comment;
 use super::syntax::{Gang, ident, literal, number, tuple};
+use crate::base::types::Scalar;
 use crate::emit::{Comments, comment, names::Names};
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Program, Role, Stmt, Value};
 use crate::syntax::Inlining;
-use crate::types::Scalar;
 use proc_macro2::TokenStream;
 use quote::quote;
 

@@ -2,10 +2,10 @@
 
 use super::module::format;
 use super::syntax::{Gang, Registers, docs, element, ident, number, tuple};
+use crate::base::types::{Scalar, Type};
 use crate::emit::names::param_names;
-use crate::library::{Export, Library};
-use crate::spec::Instance;
-use crate::types::{Scalar, Type};
+use crate::ir::{Export, Library};
+use crate::model::spec::Instance;
 use quote::quote;
 
 /// The builtins whose entry has the key `gang`.

@@ -8,11 +8,11 @@ use super::offer::{Offer, offers, slice_function};
 use super::syntax::{Gang, Registers};
 use super::tables::Tables;
 use super::{Layout, Options};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
+use crate::base::types::{Scalar, Tier};
+use crate::ir::{Export, Library};
 use crate::ir::{FunctionId, Op, Stmt, Value};
-use crate::library::{Export, Library};
-use crate::target::RustIsa;
-use crate::types::{Scalar, Tier};
+use crate::model::target::RustIsa;
 use proc_macro2::Literal;
 use std::collections::HashMap;
 

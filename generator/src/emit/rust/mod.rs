@@ -18,12 +18,12 @@ pub use gangs::{gang_exports, gang_function};
 pub use offer::{exports, slice_function};
 
 use super::{File, GENERATED};
-use crate::diagnostic::{Error, Result};
-use crate::project::Project;
-use crate::spec::{Entry, Instance, InstanceId};
-use crate::target::Variant;
-use crate::threads::in_parallel;
-use crate::types::{Language, Tier};
+use crate::base::diagnostic::{Error, Result};
+use crate::base::threads::in_parallel;
+use crate::base::types::Tier;
+use crate::ir::Library;
+use crate::model::spec::{Entry, Instance};
+use crate::model::target::Variant;
 use module::Module;
 use tables::Tables;
 
@@ -69,17 +69,12 @@ pub fn has_form((entry, instance): (&Entry, &Instance)) -> bool {
     instance.is_lanewise() || entry.gang.is_some()
 }
 
-/// The files of the layout. Of `variants`, those that have no Rust are passed over.
-pub fn files(project: &Project, chosen: &[InstanceId], variants: &[Variant], options: &Options) -> Result<Vec<File>> {
-    let mut variants: Vec<_> = variants.iter().copied().filter(|it| it.table.rust.is_some()).collect();
-    variants.sort_by_key(|&it| (is_portable(it), std::cmp::Reverse(it.register_bits())));
+/// The files of the layout. The libraries are in order of preference, with the portable one last.
+pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File>> {
+    let variants = Vec::from_iter(libraries.iter().map(|library| library.variant));
     let last = *variants.last().ok_or_else(|| Error::new("no chosen target has Rust output"))?;
-    let chosen: Vec<_> = chosen.iter().copied().filter(|&id| has_form(project.catalog.get(id))).collect();
-
-    let lowered = |&variant: &_| project.library(&chosen, variant, Some(Language::Rust), options.tiers);
-    let libraries = in_parallel(&variants, lowered)?.into_iter().collect::<Result<Vec<_>>>()?;
-    let tables = Tables::of(&libraries);
-    let modules = in_parallel(&libraries, |library| -> Result<_> {
+    let tables = Tables::of(libraries);
+    let modules = in_parallel(libraries, |library| -> Result<_> {
         // Without a fallback, only the functions of each instruction set exist.
         let is_fallback = is_portable(library.variant) && std::ptr::eq(library.variant.table, last.table);
         let dispatch = options.tiers.iter().filter(|_| is_fallback).map(|&tier| {

@@ -3,13 +3,13 @@
 use super::gate::Gate;
 use super::syntax::{element, escaped};
 use super::{Layout, Options};
-use crate::constant::Const;
+use crate::base::types::{Scalar, Tier};
 use crate::emit::names::param_names;
 use crate::ir::Function;
-use crate::library::{Export, Library};
-use crate::spec::{Entry, Instance};
+use crate::ir::{Export, Library};
+use crate::model::constant::Const;
+use crate::model::spec::{Entry, Instance};
 use crate::syntax::Expr;
-use crate::types::{Scalar, Tier};
 use indexmap::IndexMap;
 
 /// A lane-wise builtin for one set of types, in one tier.
@@ -61,7 +61,7 @@ impl Offer<'_> {
         let is_parameter = self.instance.bindings.0.iter().any(|(_, value)| *value == Const::Type(result.scalar));
         let plain = name.split('_').filter(|&part| part != word).collect::<Vec<_>>().join("_");
         let is_free = plain.starts_with(&self.entry.key.text) && !library.project.catalog.builtins.contains_key(&plain);
-        if is_parameter && is_free && !crate::keywords::is_reserved(&plain) { plain } else { name }
+        if is_parameter && is_free && !crate::base::names::is_reserved(&plain) { plain } else { name }
     }
 
     /// The types of the inputs, then of the outputs.

@@ -4,11 +4,11 @@ use super::body::{operator, path};
 use super::item::{Form, Item};
 use super::syntax::{Gang, element, ident, number, tuple};
 use super::tables::table_name;
-use crate::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Error, Result};
+use crate::base::types::{Scalar, Type};
 use crate::emit::{as_call, names::param_names, split, table_operand};
 use crate::ir::{Body, Core, Function};
-use crate::target::Masks;
-use crate::types::{Scalar, Type};
+use crate::model::target::Masks;
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::quote;
 

@@ -1,9 +1,9 @@
 //! How the generated Rust spells types and numbers.
 
+use crate::base::types::{Scalar, Type};
 use crate::emit::comment;
-use crate::library::{Export, Library};
-use crate::target::{Masks, RustIsa, Variant};
-use crate::types::{Scalar, Type};
+use crate::ir::{Export, Library};
+use crate::model::target::{Masks, RustIsa, Variant};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
@@ -123,7 +123,7 @@ impl Gang<'_> {
     /// The integer that holds a lane's condition, so that all of them fill one register.
     pub fn mask_lane(self) -> Scalar {
         let bits = self.registers.bits.map(|bits| bits / self.width);
-        bits.and_then(|bits| Scalar::of(crate::types::Class::Signed, bits)).unwrap_or(Scalar::I32)
+        bits.and_then(|bits| Scalar::of(crate::base::types::Class::Signed, bits)).unwrap_or(Scalar::I32)
     }
 
     pub fn definition(self, ty: Scalar) -> String {

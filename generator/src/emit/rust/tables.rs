@@ -2,10 +2,10 @@
 
 use super::module::Module;
 use super::syntax::{element, ident, number_text};
+use crate::base::types::Scalar;
 use crate::emit::{at_widths, table_operand};
+use crate::ir::Library;
 use crate::ir::{Body, Form, Function};
-use crate::library::Library;
-use crate::types::Scalar;
 use proc_macro2::Ident;
 use std::collections::BTreeMap;
 

@@ -2,8 +2,8 @@
 
 use super::Symbol;
 use crate::emit::{header, llvm};
-use crate::library::Library;
-use crate::target::VectorClass;
+use crate::ir::Library;
+use crate::model::target::VectorClass;
 use std::collections::BTreeSet;
 
 /// LLVM IR that defines the symbols by calls of their overloads.

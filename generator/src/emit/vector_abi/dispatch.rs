@@ -2,11 +2,11 @@
 
 use super::Symbol;
 use super::header::Prototype;
-use crate::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Error, Result};
 use crate::emit::header;
-use crate::library::Library;
-use crate::project::Project;
-use crate::target::Variant;
+use crate::ir::Library;
+use crate::model::project::Project;
+use crate::model::target::Variant;
 use serde::Serialize;
 
 /// The variants whose code a library for this one has, best first. The last runs wherever the others cannot.

@@ -2,10 +2,10 @@
 
 use super::Symbol;
 use super::libm::{self, Origin};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
 use crate::emit::header;
-use crate::library::Library;
-use crate::target::VectorClass;
+use crate::ir::Library;
+use crate::model::target::VectorClass;
 use serde::Serialize;
 
 #[derive(Serialize)]

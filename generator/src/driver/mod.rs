@@ -1,0 +1,5 @@
+//! Runs the phases.
+
+pub mod builder;
+mod kernels;
+pub mod tree;

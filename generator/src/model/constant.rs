@@ -1,0 +1,337 @@
+//! Values known while generating: the parameters of an entry, and what derives from them.
+
+use crate::base::diagnostic::{Error, Result, Span};
+use crate::base::float::pow2;
+use crate::base::types::{Class, Pointer, Rounding, Scalar, Space, Type, WIDTHS};
+use crate::base::word::Word;
+use crate::model::declarator::Alias;
+use crate::syntax::{BinaryOp, Expr, ExprKind};
+use std::fmt;
+use strum::VariantArray;
+
+/// A number here has no type yet: it takes the one that it meets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Const {
+    Int(i128),
+    Float(f64),
+    Bool(bool),
+    Type(Scalar),
+    Space(Space),
+    Rounding(Rounding),
+    Word(Word),
+}
+
+impl fmt::Display for Const {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Int(it) => write!(f, "{it}"),
+            Self::Float(it) => write!(f, "{it:?}"),
+            Self::Bool(it) => write!(f, "{it}"),
+            Self::Type(it) => write!(f, "{it}"),
+            Self::Space(it) => write!(f, "{it}"),
+            Self::Rounding(it) => write!(f, "{it}"),
+            Self::Word(it) => write!(f, "{it}"),
+        }
+    }
+}
+
+impl Const {
+    /// A type, an address space or a rounding mode, by name.
+    pub fn named(name: &str) -> Option<Self> {
+        let ty = name.parse().or_else(|_| name.parse().map(Alias::scalar)).map(Self::Type);
+        ty.or_else(|_| name.parse().map(Self::Space)).or_else(|_| name.parse().map(Self::Rounding)).ok()
+    }
+
+    pub fn as_float(self) -> Option<f64> {
+        match self {
+            Self::Int(value) => Some(value as f64),
+            Self::Float(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn negate(self, span: &Span) -> Result<Self> {
+        match self {
+            Self::Float(value) => Ok(Self::Float(-value)),
+            other => Self::Int(0).binary(BinaryOp::Sub, other, span),
+        }
+    }
+
+    pub(crate) fn invert(self, span: &Span) -> Result<Self> {
+        match self {
+            Self::Bool(value) => Ok(Self::Bool(!value)),
+            Self::Int(value) => Ok(Self::Int(!value)),
+            other => Err(span.error(format!("cannot compute `!{other}`"))),
+        }
+    }
+
+    /// Integers are exact, and divide as Rust's do. Any float makes it arithmetic on doubles.
+    pub fn binary(self, op: BinaryOp, other: Self, span: &Span) -> Result<Self> {
+        use BinaryOp::*;
+        let result = match (self, other, self.as_float().zip(other.as_float())) {
+            (Self::Int(a), Self::Int(b), _) => {
+                let shift = u32::try_from(b).ok().filter(|&b| b < 127);
+                let number = match op {
+                    Add => a.checked_add(b),
+                    Sub => a.checked_sub(b),
+                    Mul => a.checked_mul(b),
+                    Div => a.checked_div(b),
+                    Rem => a.checked_rem(b),
+                    BitAnd => Some(a & b),
+                    BitOr => Some(a | b),
+                    BitXor => Some(a ^ b),
+                    Shl => shift.and_then(|b| a.checked_mul(1 << b)),
+                    Shr => shift.map(|b| a >> b),
+                    _ => None,
+                };
+                number.map(Self::Int).or(op.compare(Some(a.cmp(&b))).map(Self::Bool))
+            }
+            (_, _, Some((a, b))) => match op {
+                Add => Some(Self::Float(a + b)),
+                Sub => Some(Self::Float(a - b)),
+                Mul => Some(Self::Float(a * b)),
+                Div => Some(Self::Float(a / b)),
+                _ => op.compare(a.partial_cmp(&b)).map(Self::Bool),
+            },
+            (Self::Bool(a), Self::Bool(b), _) if matches!(op, And | BitAnd) => Some(Self::Bool(a & b)),
+            (Self::Bool(a), Self::Bool(b), _) if matches!(op, Or | BitOr) => Some(Self::Bool(a | b)),
+            (a, b, _) if std::mem::discriminant(&a) == std::mem::discriminant(&b) && matches!(op, Eq | Ne) => {
+                Some(Self::Bool((a == b) == (op == Eq)))
+            }
+            _ => None,
+        };
+        result.ok_or_else(|| span.error(format!("cannot compute `{self} {op} {other}`")))
+    }
+}
+
+/// The numbers that bodies and formulas know by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum NamedNumber {
+    Pi,
+    Tau,
+    E,
+    Inf,
+    Nan,
+}
+
+impl NamedNumber {
+    pub fn nearest(self) -> f64 {
+        match self {
+            Self::Pi => std::f64::consts::PI,
+            Self::Tau => std::f64::consts::TAU,
+            Self::E => std::f64::consts::E,
+            Self::Inf => f64::INFINITY,
+            Self::Nan => f64::NAN,
+        }
+    }
+
+    /// Gives our spelling of an unknown name that is C's or Rust's for one of them.
+    pub fn suggest(error: Error, name: &str) -> Error {
+        match name
+            .trim_start_matches("M_")
+            .trim_end_matches("_F")
+            .to_lowercase()
+            .replace("infinity", "inf")
+            .parse::<Self>()
+        {
+            Ok(number) => error.help(format!("did you mean `{number}`?")),
+            Err(_) => error,
+        }
+    }
+}
+
+/// What `T::NAME` can name.
+#[derive(Clone, Copy, strum::Display, strum::EnumString, VariantArray)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+enum Member {
+    #[strum(to_string = "Bits")]
+    UnsignedType,
+    #[strum(to_string = "Int")]
+    SignedType,
+    #[strum(to_string = "Float")]
+    FloatType,
+    #[strum(to_string = "Wide")]
+    WideType,
+    Bits,
+    IsFloat,
+    IsSigned,
+    Min,
+    Max,
+    SignMask,
+    MantissaBits,
+    MantissaMask,
+    ExponentMask,
+    Bias,
+    MinPositive,
+    Epsilon,
+    Infinity,
+    Nan,
+}
+
+fn member(ty: Scalar, member: Member) -> Option<Const> {
+    use Member::*;
+    Some(match member {
+        UnsignedType => Const::Type(Scalar::of(Class::Unsigned, ty.bits())?),
+        SignedType => Const::Type(Scalar::of(Class::Signed, ty.bits())?),
+        FloatType => Const::Type(Scalar::of(Class::Float, ty.bits())?),
+        WideType => Const::Type(Scalar::of(ty.class(), 2 * ty.bits())?),
+        Bits => Const::Int(ty.bits().into()),
+        IsFloat => Const::Bool(ty.is_float()),
+        IsSigned => Const::Bool(ty.is_signed()),
+        SignMask => Const::Int(ty.sign_mask().into()),
+        Min if ty.is_integer() => Const::Int(ty.range().0),
+        Max if ty.is_integer() => Const::Int(ty.range().1),
+        _ if !ty.is_float() => return None,
+        Min => Const::Float(-ty.decode(ty.exponent_mask() - 1)),
+        Max => Const::Float(ty.decode(ty.exponent_mask() - 1)),
+        MantissaBits => Const::Int(ty.mantissa_bits().into()),
+        MantissaMask => Const::Int(ty.mantissa_mask().into()),
+        ExponentMask => Const::Int(ty.exponent_mask().into()),
+        Bias => Const::Int(ty.bias().into()),
+        MinPositive => Const::Float(pow2(1 - ty.bias())),
+        Epsilon => Const::Float(pow2(-(ty.mantissa_bits() as i32))),
+        Infinity => Const::Float(f64::INFINITY),
+        Nan => Const::Float(f64::NAN),
+    })
+}
+
+/// A type as declared: tuples exist only until the IR, which flattens them.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Declared {
+    One(Type),
+    Tuple(Vec<Declared>),
+}
+
+impl Declared {
+    pub fn flatten(&self) -> Vec<Type> {
+        match self {
+            Self::One(ty) => vec![*ty],
+            Self::Tuple(parts) => parts.iter().flat_map(Self::flatten).collect(),
+        }
+    }
+}
+
+impl fmt::Display for Declared {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::One(ty) => ty.fmt(f),
+            Self::Tuple(parts) => write!(f, "({})", parts.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
+        }
+    }
+}
+
+/// The values of an entry's or a helper's generic parameters, in the order declared.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Bindings(pub Vec<(String, Const)>);
+
+impl Bindings {
+    pub fn get(&self, name: &str) -> Option<Const> {
+        self.0.iter().rev().find(|(known, _)| known == name).map(|(_, value)| *value)
+    }
+
+    pub fn scalar(&self, name: &str) -> Option<Scalar> {
+        match self.get(name)? {
+            Const::Type(ty) => Some(ty),
+            _ => None,
+        }
+    }
+
+    /// The value of `N`, `f32`, `T::Bits::MAX` or `word::add`.
+    pub fn path(&self, path: &[String], span: &Span) -> Result<Const> {
+        if let [namespace, word] = path
+            && namespace == "word"
+        {
+            return Word::new(word, span).map(Const::Word);
+        }
+        let mut value = self.get(&path[0]).or_else(|| Const::named(&path[0])).ok_or_else(|| {
+            let types = Scalar::VARIANTS.iter().map(Scalar::to_string);
+            let known = self.0.iter().map(|(name, _)| name.clone()).chain(types);
+            span.error(format!("unknown name `{}`", path[0])).suggest(&path[0], known)
+        })?;
+        for name in &path[1..] {
+            let found = match (value, name.parse()) {
+                (Const::Type(ty), Ok(name)) => member(ty, name),
+                _ => None,
+            };
+            let others = Member::VARIANTS.iter().map(Member::to_string).filter(|known| known != name);
+            value = found.ok_or_else(|| span.error(format!("`{value}` has no `{name}`")).suggest(name, others))?;
+        }
+        Ok(value)
+    }
+
+    /// Evaluates an expression of these parameters alone.
+    pub fn evaluate(&self, expr: &Expr) -> Result<Const> {
+        let span = &expr.span;
+        match &expr.kind {
+            ExprKind::Int(value) => Ok(Const::Int(*value)),
+            ExprKind::Float(value) => Ok(Const::Float(*value)),
+            ExprKind::Decimal(value) => Ok(Const::Float(value.nearest)),
+            ExprKind::Bool(value) => Ok(Const::Bool(*value)),
+            ExprKind::Path(path) => self.path(path, span),
+            ExprKind::Neg(inner) => self.evaluate(inner)?.negate(span),
+            ExprKind::Not(inner) => self.evaluate(inner)?.invert(span),
+            ExprKind::Binary(op, left, right) => match (op, self.evaluate(left)?) {
+                (BinaryOp::And, decided @ Const::Bool(false)) | (BinaryOp::Or, decided @ Const::Bool(true)) => {
+                    Ok(decided)
+                }
+                (_, left) => left.binary(*op, self.evaluate(right)?, span),
+            },
+            ExprKind::If(condition, then, Some(otherwise)) => {
+                self.evaluate(if self.holds(condition)? { then } else { otherwise })
+            }
+            _ => Err(span.error("this must be a constant")),
+        }
+    }
+
+    pub fn holds(&self, condition: &Expr) -> Result<bool> {
+        match self.evaluate(condition)? {
+            Const::Bool(value) => Ok(value),
+            other => Err(expected("true or false", other, condition)),
+        }
+    }
+
+    pub fn element(&self, expr: &Expr) -> Result<Scalar> {
+        match self.evaluate(expr)? {
+            Const::Type(ty) => Ok(ty),
+            other => Err(expected("a type", other, expr)),
+        }
+    }
+
+    pub fn declared(&self, expr: &Expr) -> Result<Declared> {
+        Ok(Declared::One(match &expr.kind {
+            ExprKind::Tuple(parts) => {
+                return parts.iter().map(|it| self.declared(it)).collect::<Result<_>>().map(Declared::Tuple);
+            }
+            ExprKind::VectorType(element, lanes) => match self.evaluate(lanes)? {
+                Const::Int(lanes) if WIDTHS.map(i128::from).contains(&lanes) => {
+                    Type::vector(self.element(element)?, lanes as u32)
+                }
+                other => return Err(expected("1, 2, 3, 4, 8 or 16 lanes", other, lanes)),
+            },
+            ExprKind::PointerType { mutable, space, element, .. } => {
+                match (self.evaluate(space)?, self.declared(element)?) {
+                    (Const::Space(space), Declared::One(Type { scalar, pointer: None, .. })) => {
+                        Type { pointer: Some(Pointer { space, mutable: *mutable }), ..scalar.into() }
+                    }
+                    (Const::Space(_), _) => {
+                        return Err(element.span.error("a pointer points to numbers or to vectors"));
+                    }
+                    (other, _) => return Err(expected("an address space", other, space)),
+                }
+            }
+            _ => self.element(expr)?.into(),
+        }))
+    }
+}
+
+fn expected(what: &str, found: Const, expr: &Expr) -> Error {
+    expr.span.error(format!("expected {what}, found `{found}`"))
+}
+
+impl fmt::Display for Bindings {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let pairs: Vec<_> = self.0.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        f.write_str(&pairs.join(", "))
+    }
+}

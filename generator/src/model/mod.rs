@@ -1,0 +1,12 @@
+//! What was loaded: formats, entries, kernels, targets, lock files and templates. It knows no IR.
+
+pub mod config;
+pub mod constant;
+pub mod declarator;
+pub mod kernel;
+pub mod overload;
+pub mod project;
+pub mod refit;
+pub mod spec;
+pub mod target;
+pub mod templates;

@@ -1,0 +1,158 @@
+//! The OpenCL overloads that a builtin stands for, and their mangled names.
+
+use crate::base::types::{Pointer, Scalar, Space, Type};
+use crate::model::declarator::{Alias, Declarator, Qualifier};
+use crate::model::spec::{Entry, Instance};
+use crate::model::target::Variant;
+
+/// One declaration as OpenCL callers see it.
+#[derive(Clone, Debug)]
+pub struct Overload {
+    pub name: String,
+    /// The width at which the builtin's function is called.
+    pub width: u32,
+    /// The function's parameters, of which some may stay scalar, then a pointer for each further result.
+    pub params: Vec<Type>,
+    /// One for each of `params`.
+    pub declarators: Vec<Declarator>,
+    pub result: Option<Type>,
+    pub result_alias: Option<Alias>,
+    pub link_name: Option<String>,
+    pub form: OverloadForm,
+}
+
+/// What tells apart the overloads of one width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OverloadForm {
+    /// The index in the entry's `scalar_forms`.
+    pub scalars: usize,
+    /// Where the further results are stored.
+    pub space: Option<Space>,
+}
+
+pub fn overloads(entry: &Entry, instance: &Instance, variant: Variant) -> Vec<Overload> {
+    let exists = |space: Space| variant.target.file.spaces.contains_key(&space);
+    if !instance.params.iter().filter_map(|ty| ty.pointer).all(|pointer| exists(pointer.space)) {
+        return Vec::new();
+    }
+    let writable =
+        [Space::Private, Space::Global, Space::Local, Space::Generic].into_iter().filter(|&space| exists(space));
+    let spaces: Vec<_> = if instance.results.len() > 1 { writable.map(Some).collect() } else { vec![None] };
+    let mut all = Vec::new();
+    for &width in &entry.widths {
+        for scalars in 0..if width > 1 { entry.scalar_forms.len() } else { 1 } {
+            all.extend(
+                spaces.iter().map(|&space| Overload::new(entry, instance, width, OverloadForm { scalars, space })),
+            );
+        }
+    }
+    all
+}
+
+impl Overload {
+    pub fn is_event(&self, param: usize) -> bool {
+        self.declarators[param].alias == Some(Alias::EventT) && self.params[param].is_scalar()
+    }
+
+    pub fn first_event(&self) -> Option<usize> {
+        (0..self.params.len()).find(|&param| self.is_event(param))
+    }
+
+    fn new(entry: &Entry, instance: &Instance, width: u32, form: OverloadForm) -> Self {
+        let stays_scalar = |at: &usize| entry.scalar_forms[form.scalars].contains(at);
+        let inputs =
+            instance.params.iter().enumerate().map(|(at, ty)| ty.widen(if stays_scalar(&at) { 1 } else { width }));
+        let pointer = form.space.map(|space| Pointer { space, mutable: true });
+        let outputs = instance.results.iter().skip(1).map(|ty| Type { pointer, ..ty.widen(width) });
+        // True is an `int` 1, but -1 in a vector of signed integers as wide as the first argument's.
+        let result = instance.results.first().map(|ty| match ty.widen(width) {
+            Type { scalar: Scalar::Bool, lanes: 1, .. } => Scalar::I32.into(),
+            Type { scalar: Scalar::Bool, lanes, .. } => {
+                Type::vector(instance.params.first().map_or(Scalar::I32, |it| it.scalar.signed()), lanes)
+            }
+            other => other,
+        });
+        let params: Vec<_> = inputs.chain(outputs).collect();
+        let mut declarators = instance.declarators.clone();
+        declarators.resize(params.len(), Declarator::default());
+        let (name, link_name) = (instance.name.at(width), instance.link_name.clone());
+        Self { name, width, params, declarators, result, result_alias: instance.result_alias, link_name, form }
+    }
+
+    /// Whether it takes a scalar for some parameter of a vector form.
+    pub fn has_scalars(&self) -> bool {
+        self.params.iter().any(|ty| ty.lanes < self.width)
+    }
+
+    /// The name that clang gives it, by the Itanium ABI.
+    pub fn symbol(&self, variant: Variant) -> String {
+        if let Some(name) = &self.link_name {
+            return name.clone();
+        }
+        let mut symbol = format!("_Z{}{}", self.name.len(), self.name);
+        let mut seen: Vec<String> = Vec::new();
+        for (ty, declarator) in self.params.iter().zip(&self.declarators) {
+            // The layers of the type that a later parameter can refer back to, outermost first.
+            // An address space is one even if its mangling is empty.
+            let mut layers = Vec::new();
+            if let Some(Pointer { space, mutable }) = ty.pointer {
+                let qualifier = if declarator.qualifier.is_some() {
+                    "V"
+                } else if mutable {
+                    ""
+                } else {
+                    "K"
+                };
+                layers.extend(["P".into(), format!("{}{qualifier}", variant.space(space).mangled)]);
+            }
+            layers.extend((declarator.qualifier == Some(Qualifier::Atomic)).then(|| "U7_Atomic".into()));
+            layers.extend(
+                Some(declarator.lanes.unwrap_or(ty.lanes))
+                    .filter(|&lanes| lanes > 1)
+                    .map(|lanes| format!("Dv{lanes}_")),
+            );
+            let (named, innermost) = match declarator.alias {
+                None | Some(Alias::CBool) => ("", code(ty.scalar)),
+                Some(Alias::Void) => ("", "v"),
+                Some(Alias::EventT) => ("9ocl_event", ""),
+                Some(Alias::MemoryOrder) => ("12memory_order", ""),
+                Some(Alias::MemoryScope) => ("12memory_scope", ""),
+            };
+            layers.extend((!named.is_empty()).then(|| named.into()));
+            symbol += &substitute(&layers, innermost, &mut seen);
+        }
+        if self.params.is_empty() { symbol + "v" } else { symbol }
+    }
+}
+
+fn substitute(layers: &[String], scalar: &str, seen: &mut Vec<String>) -> String {
+    let Some((outer, inner)) = layers.split_first() else { return scalar.into() };
+    let whole = layers.join(" ") + " " + scalar;
+    match seen.iter().position(|it| *it == whole) {
+        Some(0) => "S_".into(),
+        Some(index) => format!("S{}_", char::from_digit(index as u32 - 1, 36).unwrap_or('Z').to_ascii_uppercase()),
+        None => {
+            let text = format!("{outer}{}", substitute(inner, scalar, seen));
+            seen.push(whole);
+            text
+        }
+    }
+}
+
+fn code(scalar: Scalar) -> &'static str {
+    use Scalar::*;
+    match scalar {
+        Bool => "b",
+        I8 => "c",
+        U8 => "h",
+        I16 => "s",
+        U16 => "t",
+        I32 => "i",
+        U32 => "j",
+        I64 => "l",
+        U64 => "m",
+        F16 => "Dh",
+        F32 => "f",
+        F64 => "d",
+    }
+}

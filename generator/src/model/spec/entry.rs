@@ -1,0 +1,390 @@
+//! One `[builtin.*]` or `[primitive.*]` table, validated and expanded over its parameters.
+
+use super::bound::Bound;
+use super::file::{Effect, EntryTable, Half, Team, Text};
+use super::names::{PublicName, link_name};
+use super::needs::Needs;
+use crate::base::diagnostic::{Result, Source, Span};
+use crate::base::limits;
+use crate::base::types::{Scalar, Type, WIDTHS};
+use crate::base::word::Word;
+use crate::model::constant::{Bindings, Const, Declared};
+use crate::model::declarator::{Alias, Declarator};
+use crate::model::kernel::{KernelSource, Start};
+use crate::syntax::{self, Expr, ExprKind, Name, Signature};
+use std::sync::Arc;
+use strum::VariantArray;
+
+/// Where code was written. It decides the output file, and the lock file of its constants.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Unit {
+    /// The path without extension, in identifiers: `math/exp`.
+    pub stem: Arc<str>,
+    /// The path that the output's header names: `math/exp.lane`.
+    pub file: Arc<str>,
+    /// The index in [`super::Catalog::locks`].
+    pub lock: usize,
+}
+
+impl Unit {
+    const EXPRESSION: &str = "an expression";
+
+    /// That of a kernel which is given as an expression.
+    pub(crate) fn of_expression(lock: usize) -> Self {
+        Self { stem: "user/expression".into(), file: Self::EXPRESSION.into(), lock }
+    }
+
+    pub(crate) fn is_spec(&self) -> bool {
+        *self.file != *Self::EXPRESSION
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Builtin,
+    Primitive,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub kind: Kind,
+    pub key: Name,
+    /// The stem of the spec file: `math`.
+    pub family: Arc<str>,
+    pub unit: Unit,
+    pub doc: String,
+    pub signature: Signature,
+    pub instances: Vec<Instance>,
+    /// The widths at which a lane-wise builtin exists. `[1]` if the signature has vectors of its own.
+    pub widths: Vec<u32>,
+    /// For each form of the vector overloads, the parameters that stay scalar in it. Scalars have the first form only.
+    pub scalar_forms: Vec<Vec<usize>>,
+    pub half: Half,
+    /// Unless they are met, a target leaves the builtin to its runtime.
+    pub needs: Option<Needs>,
+    pub reference: Option<Expr>,
+    /// The function of formulas that it computes, if that has another name.
+    pub formula_name: Option<String>,
+    /// The inputs for which a result is specified. All, if absent.
+    pub domain: Option<Expr>,
+    pub team: Option<Team>,
+    /// The parameters that must be the same for the whole team.
+    pub uniform: Vec<usize>,
+    /// The kernel that checks on a GPU what a reference cannot say.
+    pub probe: Option<Name>,
+    /// Gives a builtin of whole vectors a form in Rust.
+    pub gang: Option<Gang>,
+    /// It is a function of C's, and so has the symbols of the vector function ABI.
+    pub libm: bool,
+    pub bound: Bound,
+    pub body: Option<Expr>,
+    pub inline: bool,
+    pub effect: Effect,
+    /// Left out of the checked-in set.
+    pub on_demand: bool,
+    /// Set if it starts the loops of a kernel. No body can call such an entry.
+    pub start: Option<Start>,
+}
+
+/// The parameters, if there are such, whose top bits say which lanes are active, and that index memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Gang {
+    pub mask: Option<usize>,
+    pub index: Option<usize>,
+}
+
+/// An entry with a value for each of its parameters.
+#[derive(Debug)]
+pub struct Instance {
+    pub name: PublicName,
+    pub bindings: Bindings,
+    pub params: Vec<Type>,
+    pub results: Vec<Type>,
+    /// One for each parameter.
+    pub declarators: Vec<Declarator>,
+    /// What OpenCL calls the type of the first result.
+    pub result_alias: Option<Alias>,
+    /// The symbol, in place of the mangled name.
+    pub link_name: Option<String>,
+}
+
+impl Instance {
+    /// Whether the signature describes one lane.
+    pub fn is_lanewise(&self) -> bool {
+        !self.params.is_empty()
+            && self.bindings.get("N").is_none()
+            && self.result_alias.is_none()
+            && self.declarators.iter().all(|it| *it == Declarator::default())
+            && self.params.iter().chain(&self.results).all(|it| it.is_scalar())
+    }
+
+    /// The place among an entry's instances of the one that differs only in having this `T`.
+    pub fn retyped(&self, ty: Scalar, instances: &[Self]) -> Option<usize> {
+        let retype =
+            |(name, value): &(String, Const)| (name.clone(), if name == "T" { Const::Type(ty) } else { *value });
+        let bindings = Bindings(self.bindings.0.iter().map(retype).collect());
+        instances.iter().position(|it| it.bindings == bindings)
+    }
+
+    /// `frexp(f32)`: what tables and messages call it.
+    pub fn label(&self) -> String {
+        let params: Vec<_> =
+            self.params.iter().zip(&self.declarators).map(|(&ty, declarator)| declarator.show(ty)).collect();
+        format!("{}({})", self.name.at(1), params.join(", "))
+    }
+}
+
+type Axis = (String, Vec<Const>);
+
+impl Entry {
+    /// The body of an entry with a `source` is filled in by the catalogue.
+    pub(super) fn new(kind: Kind, key: &Text, table: &EntryTable, source: &Arc<Source>, unit: &Unit) -> Result<Self> {
+        let span = |range| Span::new(source, range);
+        let name = |text: &Text| Name { text: text.get_ref().clone(), span: span(text.span()) };
+        let code = |text: &Option<Text>| {
+            text.as_ref().map(|it| syntax::parse_body(&syntax::Text::string(source, it))).transpose()
+        };
+        let key = name(key);
+        if !crate::base::names::is_identifier(&key.text) {
+            return Err(key.span.error(format!("`{}` is not an identifier", key.text.escape_debug())));
+        }
+        if kind == Kind::Builtin && (table.inline || table.effect.is_some()) {
+            return Err(key.span.error("`inline` and `effect` are keys of primitives"));
+        }
+        let signature = syntax::parse_signature(&syntax::Text::string(source, &table.signature))?;
+
+        let mut widths = WIDTHS.to_vec();
+        if let Some(listed) = &table.widths {
+            widths.retain(|width| listed.get_ref().contains(width));
+            if widths.is_empty() || widths.len() != listed.get_ref().len() {
+                return Err(span(listed.span()).error("widths are one or more of 1, 2, 3, 4, 8 and 16, each once"));
+            }
+        }
+        let mut axes = axes(table, source)?;
+        if signature.params.iter().map(|it| &it.ty).chain([&signature.result]).any(has_n_lanes) {
+            axes.push(("N".into(), widths.iter().map(|&width| Const::Int(width.into())).collect()));
+        }
+
+        let pattern = table.name.as_ref().map_or(key.clone(), name);
+        let condition = code(&table.condition)?;
+        let mut instances = Vec::new();
+        for bindings in combinations(&axes, &key.span)? {
+            if condition.as_ref().map_or(Ok(true), |it| bindings.holds(it))? {
+                let link_name = table.link_name.as_ref().map(|it| link_name(&name(it), &bindings)).transpose()?;
+                instances.push(Instance { link_name, ..instance(kind, &pattern, &signature, bindings)? });
+            }
+        }
+        if instances.is_empty() {
+            return Err(key.span.error(format!("no combination of types is left for `{}`", key.text)));
+        }
+        if !instances.iter().all(Instance::is_lanewise) {
+            widths = vec![1];
+        }
+
+        let param = |text: &Text| {
+            let names = || signature.params.iter().map(|it| &it.name.text);
+            let unknown =
+                || span(text.span()).error(format!("no parameter is named `{text}`")).suggest(text.get_ref(), names());
+            names().position(|it| it == text.get_ref()).ok_or_else(unknown)
+        };
+        let always = table.scalars.as_deref().unwrap_or_default();
+        let forms = [&Vec::new()]
+            .into_iter()
+            .chain(&table.scalar_forms)
+            .map(|form| always.iter().chain(form).map(param).collect())
+            .collect::<Result<_>>();
+        let (scalar_forms, uniform) = (forms?, table.uniform.iter().map(param).collect::<Result<_>>()?);
+        let named = |text: &Option<Text>| text.as_ref().map(param).transpose();
+        let gang =
+            table.gang.as_ref().map(|it| Ok(Gang { mask: named(&it.mask)?, index: named(&it.index)? })).transpose()?;
+        let is_plain = |it: &Instance| {
+            !it.is_lanewise()
+                && it.result_alias.is_none()
+                && it.declarators.iter().all(|it| *it == Declarator::default())
+        };
+        if gang.is_some() && !instances.iter().all(is_plain) {
+            return Err(key.span.error("`gang` is for a signature of whole vectors, numbers and plain pointers"));
+        }
+        let is_of_floats = |it: &Instance| {
+            it.is_lanewise()
+                && !it.results.is_empty()
+                && it.params.iter().chain(&it.results).all(|ty| ty.scalar.is_float() && *ty == it.params[0])
+        };
+        if table.libm && !instances.iter().all(is_of_floats) {
+            return Err(key.span.error("`libm` is for a function whose arguments and results are floats of one type"));
+        }
+        let needs = code(&table.needs)?.map(|condition| Needs::new(condition, &instances[0].bindings));
+        if let Some(text) = table.link_name.as_ref().filter(|_| instances[0].results.len() > 1) {
+            return Err(span(text.span())
+                .error("several results make an overload for each address space, which cannot share a `link_name`"));
+        }
+        Ok(Self {
+            kind,
+            family: unit.stem.clone(),
+            unit: unit.clone(),
+            doc: table.doc.trim().into(),
+            bound: Bound::new(table, source, &instances)?,
+            key,
+            signature,
+            instances,
+            widths,
+            scalar_forms,
+            half: table.half,
+            needs,
+            team: table.team,
+            gang,
+            libm: table.libm,
+            uniform,
+            probe: table.probe.as_ref().map(name),
+            formula_name: table.formula_name.clone(),
+            reference: code(&table.reference)?,
+            domain: code(&table.domain)?,
+            body: code(&table.body)?,
+            inline: table.inline,
+            effect: table.effect.unwrap_or_default(),
+            on_demand: table.on_demand,
+            start: None,
+        })
+    }
+
+    /// One way to start a kernel, whose code is this function.
+    pub(crate) fn of_kernel(kernel: &KernelSource, function: syntax::Function, start: Start) -> Result<Self> {
+        let key = Name { text: kernel.name.clone(), span: kernel.key.span.clone() };
+        let instance = instance(Kind::Builtin, &key, &function.signature, Bindings::default())?;
+        Ok(Self {
+            kind: Kind::Builtin,
+            family: kernel.unit.stem.clone(),
+            unit: kernel.unit.clone(),
+            doc: kernel.doc.clone(),
+            signature: function.signature,
+            instances: vec![Instance { link_name: Some(key.text.clone()), ..instance }],
+            key,
+            widths: vec![1],
+            scalar_forms: vec![Vec::new()],
+            half: Half::Native,
+            needs: None,
+            reference: None,
+            formula_name: None,
+            domain: None,
+            team: None,
+            uniform: Vec::new(),
+            probe: None,
+            gang: Some(Gang { mask: None, index: None }),
+            libm: false,
+            bound: Bound::of_tiers(),
+            body: Some(function.body),
+            inline: false,
+            effect: Effect::None,
+            on_demand: false,
+            start: Some(start),
+        })
+    }
+}
+
+fn has_n_lanes(ty: &Expr) -> bool {
+    match &ty.kind {
+        ExprKind::VectorType(_, lanes) => lanes.as_name() == Some("N"),
+        ExprKind::Tuple(parts) => parts.iter().any(has_n_lanes),
+        ExprKind::PointerType { element, .. } => has_n_lanes(element),
+        _ => false,
+    }
+}
+
+/// A type, or a group of types, by name.
+pub(crate) fn types_named(name: &str, span: &Span) -> Result<Vec<Scalar>> {
+    let group = |member: fn(Scalar) -> bool| Ok(Scalar::VARIANTS.iter().copied().filter(|&it| member(it)).collect());
+    match name {
+        "signed" => group(Scalar::is_signed),
+        "unsigned" => group(|it| it.is_integer() && !it.is_signed()),
+        "integers" => group(Scalar::is_integer),
+        "floats" => group(Scalar::is_float),
+        _ => name.parse().map(|ty| vec![ty]).map_err(|_| {
+            let types = Scalar::VARIANTS.iter().flat_map(|it| [it.to_string(), it.opencl().into()]);
+            let groups = ["signed", "unsigned", "integers", "floats"].map(String::from);
+            let error = span.error(format!("unknown type `{name}`"));
+            error
+                .help("a type is named as in Rust (`f32`, `u8`) or OpenCL (`float`, `uchar`)")
+                .suggest(name, types.chain(groups))
+        }),
+    }
+}
+
+fn axes(table: &EntryTable, source: &Arc<Source>) -> Result<Vec<Axis>> {
+    let span = |range| Span::new(source, range);
+    let types = |name: &str, at| Ok(types_named(name, &span(at))?.into_iter().map(Const::Type).collect::<Vec<_>>());
+    let mut axes = Vec::new();
+    if let Some(listed) = &table.types {
+        let groups = listed.get_ref().iter().map(|it| types(it.get_ref(), it.span()));
+        axes.push(("T".into(), groups.collect::<Result<Vec<_>>>()?.concat()));
+    }
+    let mut names = table.choices.keys().chain(table.with.keys());
+    if let Some(name) = names.find(|name| ["T", "N", "SATURATION", "ROUNDING"].contains(&name.get_ref().as_str())) {
+        return Err(span(name.span()).error(format!("`{name}` is set by a key of its own")));
+    }
+    for (name, listed) in &table.choices {
+        let words = listed.iter().map(|word| Word::new(word.get_ref(), &span(word.span())).map(Const::Word));
+        axes.push((name.get_ref().clone(), words.collect::<Result<_>>()?));
+    }
+    for (name, listed) in &table.with {
+        let groups = listed.get_ref().iter().map(|value| match value.get_ref() {
+            toml::Value::Integer(number @ 0..) => Ok(vec![Const::Int((*number).into())]),
+            toml::Value::String(name) => {
+                Const::named(name).map_or_else(|| types(name, value.span()), |it| Ok(vec![it]))
+            }
+            _ => Err(span(value.span()).error("expected a type, an address space or a count")),
+        });
+        axes.push((name.get_ref().clone(), groups.collect::<Result<Vec<_>>>()?.concat()));
+    }
+    axes.extend(table.saturation.iter().map(|it| ("SATURATION".into(), it.iter().copied().map(Const::Bool).collect())));
+    axes.extend(table.rounding.iter().map(|it| ("ROUNDING".into(), it.iter().copied().map(Const::Rounding).collect())));
+    Ok(axes)
+}
+
+fn combinations(axes: &[Axis], span: &Span) -> Result<Vec<Bindings>> {
+    let mut all = vec![Bindings::default()];
+    for (name, values) in axes {
+        if all.len() * values.len() > limits::INSTANCES_PER_ENTRY {
+            return Err(
+                span.error(format!("an entry may expand to {} combinations at most", limits::INSTANCES_PER_ENTRY))
+            );
+        }
+        let extend = |known: &Bindings, value: &Const| Bindings([&known.0[..], &[(name.clone(), *value)]].concat());
+        all = all.iter().flat_map(|known| values.iter().map(move |value| extend(known, value))).collect();
+    }
+    Ok(all)
+}
+
+fn instance(kind: Kind, pattern: &Name, signature: &Signature, bindings: Bindings) -> Result<Instance> {
+    let one = |ty: &Expr| match bindings.declared(ty)? {
+        Declared::One(one) => Ok(one),
+        Declared::Tuple(_) => Err(ty.span.error("only helper functions take or nest tuples")),
+    };
+    let params: Vec<_> = signature.params.iter().map(|it| one(&it.ty)).collect::<Result<_>>()?;
+    let results: Vec<_> = match &signature.result.kind {
+        ExprKind::Tuple(parts) => parts.iter().map(one).collect::<Result<_>>()?,
+        _ => vec![one(&signature.result)?],
+    };
+    if kind == Kind::Builtin {
+        if let Some(at) = params.iter().position(|it| it.scalar == Scalar::Bool) {
+            return Err(signature.params[at]
+                .ty
+                .span
+                .error("OpenCL has no vectors of `bool`, so a builtin cannot take one"));
+        }
+        if results.iter().skip(1).any(|it| it.scalar == Scalar::Bool) || results.iter().any(|it| it.pointer.is_some()) {
+            return Err(signature
+                .result
+                .span
+                .error("a builtin returns no pointer, and `bool` only as its first result"));
+        }
+    }
+    let declarators: Vec<_> = signature.params.iter().map(|it| Declarator::of(&it.ty, &bindings)).collect();
+    let result_alias = Declarator::of(&signature.result, &bindings).alias;
+    let bare =
+        signature.params.iter().map(|it| &it.ty).chain([&signature.result]).find(|ty| ty.as_name() == Some("void"));
+    if let Some(ty) = bare {
+        return Err(ty.span.error("only a pointer's element can be `void`"));
+    }
+    let name = PublicName::new(pattern, &bindings, kind)?;
+    Ok(Instance { name, bindings, params, results, declarators, result_alias, link_name: None })
+}

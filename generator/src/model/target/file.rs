@@ -1,0 +1,301 @@
+//! A target's `target.toml` as TOML has it.
+
+use crate::base::types::{Scalar, Space};
+use indexmap::IndexMap;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use toml::Spanned;
+
+type Text = Spanned<String>;
+
+/// `target.toml`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TargetFile {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    pub doc: String,
+    /// The variant that the bare name means, and that is checked in.
+    pub default: Text,
+    pub triple: String,
+    /// Each lane is a thread that branches on its own.
+    #[serde(default)]
+    pub simt: bool,
+    /// What `scheme = native` means.
+    #[serde(default)]
+    pub scheme: Scheme,
+    pub runs_on: Option<Device>,
+    pub runner: Option<Runner>,
+    pub opencl: Option<OpenCl>,
+    pub fence: Option<Fence>,
+    /// What libclc calls its library for this target.
+    pub libclc_file: Option<Text>,
+    /// Left out of the checked-in set.
+    #[serde(default)]
+    pub on_demand: bool,
+    #[serde(default)]
+    pub capabilities: Vec<String>,
+    #[serde(default)]
+    pub clang_flags: Vec<String>,
+    /// For the bitcode's optimiser.
+    #[serde(default)]
+    pub opt_flags: Vec<String>,
+    /// What a program that links the library gives clang, with `{variant}` filled in.
+    #[serde(default)]
+    pub kernel_flags: Vec<String>,
+    /// What each file of the library has, with `{variant}` and `{fits}` filled in.
+    pub(super) llvm_preamble: Option<String>,
+    pub(super) clc_preamble: Option<String>,
+    /// Files of rows in other targets' folders that hold for this one too.
+    #[serde(default)]
+    pub rows_from: Vec<Text>,
+    #[serde(default)]
+    pub(super) never_flushed: NeverFlushedTable,
+    #[serde(default)]
+    pub abi: Abi,
+    pub spaces: BTreeMap<Space, AddressSpace>,
+    pub variant: IndexMap<Text, VariantTable>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct NeverFlushedTable {
+    pub types: Vec<Scalar>,
+    pub builtins: Vec<Text>,
+}
+
+/// The order in which a polynomial is evaluated.
+#[derive(Clone, Copy, Debug, Default, Deserialize, strum::EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Scheme {
+    Horner,
+    /// Horner's rule in x², over pairs of coefficients.
+    #[default]
+    Pairs,
+    Estrin,
+}
+
+/// What can execute a target's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Device {
+    Host,
+    Cuda,
+}
+
+/// How to run the code of a `host` target where this processor cannot.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Runner {
+    /// A program and its arguments, to which the path of a static executable is added.
+    pub command: Vec<String>,
+    /// C that stands in for the platform's library: `_start`, which calls `serve`, and `read` and `write`.
+    pub system: String,
+}
+
+/// Empty assembly that stands for `llvm.arithmetic.fence`, where that does not serve.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fence {
+    /// The letter of the registers that hold floats, and their size.
+    pub constraint: char,
+    pub bits: RegisterBits,
+}
+
+/// How an installed OpenCL driver runs the target's code.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OpenCl {
+    pub driver: Driver,
+    /// The builtins that the driver takes from the library, if it has the others itself.
+    pub builtins: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Driver {
+    /// It takes PTX.
+    Nvidia,
+    /// It takes code objects.
+    Amd,
+    /// It compiles the kernels itself, and links a library in SPIR-V.
+    Mesa,
+}
+
+/// Where clang departs from passing an OpenCL vector as an LLVM vector.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Abi {
+    #[serde(default)]
+    pub coerce: Vec<Coercion>,
+    /// Results keep their own types, whatever `coerce` says.
+    #[serde(default)]
+    pub plain_results: bool,
+    /// The upper bits of the register that holds a `char` or a `short` are unspecified.
+    #[serde(default)]
+    pub plain_integers: bool,
+    /// A vector of more bytes is passed as a pointer to a copy, and returned through one.
+    pub indirect_above: Option<usize>,
+    /// No vector is aligned to more bytes.
+    pub greatest_alignment: Option<usize>,
+    /// LLVM's name for the calling convention, if it is not C's.
+    pub convention: Option<String>,
+    /// LLVM's name for that of a kernel, on a target that launches them.
+    pub kernel_convention: Option<String>,
+    /// The function attributes of a kernel in LLVM IR.
+    pub kernel_attributes: Option<String>,
+    /// LLVM's type for `event_t`, if that is opaque. A body then sees 0, and the caller gets its own event back.
+    pub event: Option<String>,
+    /// The classes of the vector function ABI, by their letters.
+    #[serde(default)]
+    pub vector: BTreeMap<char, VectorClass>,
+    pub dispatch: Option<Dispatch>,
+}
+
+/// How a library of the vector function ABI chooses its code.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dispatch {
+    /// The target or variant whose code runs where no variant's `runs_if` holds.
+    pub fallback: String,
+    /// C that defines what those conditions call.
+    #[serde(default)]
+    pub preamble: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VectorClass {
+    /// The size of the registers that hold floats, and of those that hold pointers.
+    pub bits: RegisterBits,
+    pub pointer_bits: RegisterBits,
+    /// The macro that a C compiler defines when it has those registers.
+    pub defined: String,
+    /// LLVM's name for the least that a processor with those registers has. With it, narrower code can serve the class.
+    pub feature: Option<String>,
+    /// Without this, the class has no masked forms.
+    pub masks: Option<Masks>,
+}
+
+/// Vectors of this size travel as another LLVM type.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Coercion {
+    pub bytes: usize,
+    /// Only those of so many lanes.
+    pub lanes: Option<u32>,
+    /// The other type has twice the bytes, and the vector is its low half.
+    #[serde(default)]
+    pub widened: bool,
+    #[serde(rename = "as")]
+    pub llvm: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AddressSpace {
+    /// LLVM's number for it.
+    pub number: u32,
+    /// Its qualifier in a mangled name.
+    pub mangled: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VariantTable {
+    pub cpu: Option<String>,
+    /// The library's functions do not name the processor, so that the program's own decides what depends on it.
+    #[serde(default)]
+    pub late_cpu: bool,
+    /// For the target's preambles: the condition under which a processor can run this code.
+    pub(super) fits: Option<String>,
+    #[serde(default)]
+    pub llvm_features: Vec<String>,
+    #[serde(default)]
+    pub capabilities: Vec<String>,
+    /// The sizes of the vector registers, in bits.
+    #[serde(default)]
+    pub registers: Vec<RegisterBits>,
+    /// A vector argument of more bytes is passed in memory.
+    pub by_value_above: Option<usize>,
+    /// The last lane of a `double3` is returned on the x87 stack, which quiets a signalling NaN.
+    #[serde(default)]
+    pub returns_on_x87: bool,
+    /// No instruction takes a broadcast for its operand, so a library of the vector ABI stores its constants as whole vectors.
+    #[serde(default)]
+    pub whole_constants: bool,
+    /// For that library: the condition, in C, under which this processor can run the variant's code.
+    pub runs_if: Option<String>,
+    pub rust: Option<RustIsa>,
+}
+
+impl VariantTable {
+    /// The processor that the library's functions are compiled for.
+    pub fn library_cpu(&self) -> Option<&String> {
+        self.cpu.as_ref().filter(|_| !self.late_cpu)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "u32")]
+pub struct RegisterBits(pub u32);
+
+impl TryFrom<u32> for RegisterBits {
+    type Error = &'static str;
+
+    fn try_from(bits: u32) -> Result<Self, Self::Error> {
+        [32, 64, 128, 256, 512]
+            .contains(&bits)
+            .then_some(Self(bits))
+            .ok_or("a register has 32, 64, 128, 256 or 512 bits")
+    }
+}
+
+/// How a variant appears in Rust. One without this table has no Rust output.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RustIsa {
+    pub module: Text,
+    /// The value of `target_arch`, and the module of `core::arch`. Portable code has none.
+    pub arch: Option<Text>,
+    /// A feature without which a platform of that architecture cannot have the registers at all.
+    pub baseline: Option<String>,
+    /// The macro of `std::arch` that tests for a feature.
+    pub detect: Option<Text>,
+    #[serde(default)]
+    pub features: Vec<String>,
+    #[serde(default)]
+    pub masks: Masks,
+    /// The type of a register of `{bits}`, by the type of its lanes or `default`.
+    #[serde(default)]
+    pub register_types: BTreeMap<String, String>,
+    /// The registers besides the widest that have functions unasked.
+    #[serde(default)]
+    pub narrow_registers: Vec<RegisterBits>,
+    /// The types whose slices go through a `tiered` builtin two registers at a time, to overlap its long chains.
+    #[serde(default)]
+    pub(crate) paired: Vec<Scalar>,
+}
+
+impl RustIsa {
+    /// The attribute that keeps its code from other platforms.
+    pub(crate) fn condition(&self) -> Option<String> {
+        let arch = format!("target_arch = {:?}", self.arch.as_ref()?.get_ref());
+        Some(match &self.baseline {
+            Some(feature) => format!("#[cfg(all({arch}, target_feature = {feature:?}))]"),
+            None => format!("#[cfg({arch})]"),
+        })
+    }
+}
+
+/// How the processor holds a vector of `bool`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Masks {
+    /// An integer lane of all ones or all zeros.
+    #[default]
+    Lanes,
+    /// A bit for each lane.
+    Bits,
+}

@@ -1,0 +1,109 @@
+//! A row: how a target does one operation, by an instruction or by an expansion.
+
+use super::RegisterBits;
+use super::row_file::RowTable;
+use crate::base::diagnostic::{Result, Source, Span};
+use crate::base::types::{Language, Scalar};
+use crate::model::spec::types_named;
+use crate::syntax::{self, Expr, Name};
+use std::sync::Arc;
+use toml::Spanned;
+use wildmatch::WildMatch;
+
+#[derive(Debug)]
+pub struct Row {
+    pub op: Name,
+    pub span: Span,
+    /// The variants that it names. It beats a row that names none, and so holds for all.
+    pub variants: Option<Vec<String>>,
+    /// The values of the operation's `T` and `D`. `None` is any.
+    pub types: Option<Vec<Scalar>>,
+    pub to: Option<Vec<Scalar>>,
+    /// The longest table that a `lookup` row can index.
+    pub entries: Option<u32>,
+    /// A condition on the operation's other parameters. It beats a row that has none.
+    pub condition: Option<Expr>,
+    pub lanes: Lanes,
+    /// The integer type that the instruction gives, where that is not the operation's.
+    pub returns: Option<Scalar>,
+    pub spellings: Vec<(Language, Name)>,
+    pub expand: Option<Expr>,
+    /// What a file that has the spelling must declare.
+    pub preambles: Vec<(Language, String)>,
+    /// The documented error of an approximate instruction.
+    pub ulp: Option<f64>,
+}
+
+#[derive(Debug)]
+pub enum Lanes {
+    /// Any width in OpenCL C and LLVM IR; each of the variant's registers in Rust.
+    Any,
+    One,
+    /// As many as fit in registers of these sizes.
+    Registers(Vec<RegisterBits>),
+}
+
+impl Row {
+    pub(super) fn new(
+        op: &Spanned<String>,
+        table: &Spanned<RowTable>,
+        source: &Arc<Source>,
+        variants: &[&str],
+    ) -> Result<Self> {
+        let at = |text: &Spanned<String>| Span::new(source, text.span());
+        let name = |text: &Spanned<String>| Name { text: text.get_ref().clone(), span: at(text) };
+        let types = |listed: &Vec<Spanned<String>>| -> Result<_> {
+            Ok(listed.iter().map(|it| types_named(it.get_ref(), &at(it))).collect::<Result<Vec<_>>>()?.concat())
+        };
+        let matching = |glob: &Spanned<String>| {
+            let pattern = WildMatch::new(glob.get_ref());
+            let found: Vec<_> = variants.iter().filter(|it| pattern.matches(it)).map(|it| it.to_string()).collect();
+            let unknown = || at(glob).error(format!("no variant matches `{glob}`")).suggest(glob.get_ref(), variants);
+            if found.is_empty() { Err(unknown()) } else { Ok(found) }
+        };
+        let (span, table) = (Span::new(source, table.span()), table.get_ref());
+        let spellings = [(Language::Clc, &table.clc), (Language::Llvm, &table.llvm), (Language::Rust, &table.rust)];
+        let spellings: Vec<_> =
+            spellings.into_iter().filter_map(|(language, text)| Some((language, name(text.as_ref()?)))).collect();
+        let preambles = [(Language::Clc, &table.clc_preamble), (Language::Llvm, &table.llvm_preamble)];
+        let preambles = preambles
+            .into_iter()
+            .filter_map(|(language, text)| Some((language, text.as_ref()?.get_ref().trim().into())));
+        let code = |text: &Option<Spanned<String>>| {
+            text.as_ref().map(|it| syntax::parse_body(&syntax::Text::string(source, it))).transpose()
+        };
+        if spellings.is_empty() == table.expand.is_none() {
+            return Err(span.error("a row has either `expand` or spellings (`clc`, `llvm`, `rust`)"));
+        }
+        let lanes = match (&table.bits, table.scalar) {
+            (None, false) => Lanes::Any,
+            (None, true) => Lanes::One,
+            (Some(bits), false) if !bits.is_empty() => Lanes::Registers(bits.clone()),
+            _ => return Err(span.error("a row is either `scalar` or has one or more sizes in `bits`")),
+        };
+        Ok(Self {
+            op: name(op),
+            span,
+            variants: table
+                .variants
+                .as_ref()
+                .map(|it| it.iter().map(matching).collect::<Result<Vec<_>>>())
+                .transpose()?
+                .map(|it| it.concat()),
+            types: table.types.as_ref().map(types).transpose()?,
+            to: table.to.as_ref().map(types).transpose()?,
+            entries: table.entries,
+            lanes,
+            returns: table.returns.as_ref().map(|it| Ok(types_named(it.get_ref(), &at(it))?[0])).transpose()?,
+            spellings,
+            expand: code(&table.expand)?,
+            condition: code(&table.condition)?,
+            preambles: preambles.collect(),
+            ulp: table.ulp,
+        })
+    }
+
+    pub fn spelling(&self, language: Language) -> Option<&Name> {
+        self.spellings.iter().find(|(known, _)| *known == language).map(|(_, spelling)| spelling)
+    }
+}

@@ -1,0 +1,139 @@
+//! Chooses a target's row for an operation, and spells its instruction for each number of lanes.
+
+use crate::base::diagnostic::{Errors, Result};
+use crate::base::types::{Language, Scalar, Type};
+use crate::ir::{Core, Form};
+use crate::model::constant::Bindings;
+use crate::model::spec::{Catalog, Kind};
+use crate::model::target::{Case, Lanes, Row, Target, Variant};
+use crate::syntax::Expr;
+use strum::VariantArray;
+
+/// The name that rows use for reading a table.
+pub const LOOKUP: &str = "lookup";
+
+pub struct Operation<'a> {
+    pub name: &'a str,
+    pub bindings: &'a Bindings,
+    /// The length of the table, for a lookup.
+    pub entries: usize,
+    pub params: &'a [(String, Type)],
+    pub results: &'a [Type],
+}
+
+pub enum Lowered<'a> {
+    /// No row: the operation keeps its generic body.
+    Generic,
+    Expansion(&'a Row, &'a Expr),
+    Instruction(Vec<Form>),
+}
+
+pub fn lower<'a>(operation: &Operation, variant: Variant<'a>, language: Language) -> Result<Lowered<'a>> {
+    let allows = |listed: &Option<Vec<Scalar>>, ty: Option<Scalar>| {
+        listed.as_ref().is_none_or(|it| ty.is_some_and(|ty| it.contains(&ty)))
+    };
+    let (ty, to) = (operation.bindings.scalar("T"), operation.bindings.scalar("D"));
+    let candidates = variant
+        .rows()
+        .filter(|row| row.op.text == operation.name && allows(&row.types, ty) && allows(&row.to, to))
+        .filter(|row| row.entries.is_none_or(|most| operation.entries <= most as usize))
+        .filter(|row| row.expand.is_some() || row.spelling(language).is_some());
+    let mut rows = Vec::new();
+    for row in candidates {
+        if row.condition.as_ref().map_or(Ok(true), |condition| operation.bindings.holds(condition))? {
+            rows.push(row);
+        }
+    }
+    let rank = |row: &&Row| (row.variants.is_none(), row.condition.is_none(), row.entries.unwrap_or(u32::MAX));
+    rows.sort_by_key(rank);
+    let Some(best) = rows.first().copied() else { return Ok(Lowered::Generic) };
+    rows.retain(|row| rank(row) == rank(&best));
+
+    // Equal rows may share an operation only if each has its own numbers of lanes.
+    let mut forms: Vec<Form> = Vec::new();
+    for row in &rows {
+        let ambiguous = |other| {
+            let types: Vec<_> = ty.iter().chain(&to).map(Scalar::to_string).collect();
+            let message = format!(
+                "two rows match `{}` on {} equally, for {variant} in {language}",
+                operation.name,
+                types.join(" to ")
+            );
+            row.span
+                .error(message)
+                .note(|| format!("the other row is at {other:?}"))
+                .help("remove one, or narrow it by `variants`, `types` or `where`")
+        };
+        match &row.expand {
+            Some(body) if rows.len() == 1 => return Ok(Lowered::Expansion(row, body)),
+            Some(_) => return Err(ambiguous(rows[usize::from(forms.is_empty())].span.clone())),
+            None => {}
+        }
+        for form in spell(row, operation, variant, language)? {
+            if let Some(other) = forms.iter().find(|it| it.lanes.zip(form.lanes).is_none_or(|(a, b)| a == b)) {
+                return Err(ambiguous(other.row.clone()));
+            }
+            forms.push(form);
+        }
+    }
+    forms.sort_by_key(|form| form.lanes);
+    Ok(Lowered::Instruction(forms))
+}
+
+fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language) -> Result<Vec<Form>> {
+    let Some(spelling) = row.spelling(language) else { return Ok(Vec::new()) };
+    let types = operation.params.iter().map(|(_, ty)| ty).chain(operation.results);
+    let is_whole = operation.params.is_empty() || types.clone().any(|ty| !ty.is_scalar());
+    // The registers of an operation on whole vectors are those of its `T`, whatever its indices take.
+    let own = operation.bindings.scalar("T").filter(|_| is_whole).map(Scalar::bits);
+    let widest = own.or(types.map(|ty| ty.scalar.bits()).max()).unwrap_or(1);
+    let registers = |sizes: &[crate::model::target::RegisterBits]| {
+        sizes.iter().map(|bits| (Some(bits.0), Some(bits.0 / widest))).collect()
+    };
+    let cases: Vec<_> = match &row.lanes {
+        Lanes::Any if is_whole => vec![(None, None)],
+        // A mask is one register, whatever the number of its lanes.
+        Lanes::Any if language == Language::Rust && widest == 1 => vec![(variant.register_bits(), None)],
+        Lanes::Any if language == Language::Rust => registers(&variant.table.registers),
+        Lanes::Any => vec![(None, None)],
+        Lanes::One => vec![(None, Some(1))],
+        Lanes::Registers(sizes) => registers(sizes),
+    };
+    let kept: Vec<_> = operation.params.iter().map(|(name, _)| name.as_str()).chain(["type", "t0", "t1"]).collect();
+    let form = |(bits, lanes)| {
+        let text = Case { variant, language, bindings: operation.bindings, bits, lanes }.fill_in(spelling, &kept)?;
+        if language == Language::Rust {
+            syn::parse_str::<syn::Expr>(&text)
+                .map_err(|error| spelling.span.error(format!("`{text}` is not Rust: {error}")))?;
+        }
+        let preamble = row.preambles.iter().find(|it| it.0 == language).map(|it| it.1.clone());
+        Ok(Form { lanes, spelling: text, preamble, returns: row.returns, ulp: row.ulp, row: row.span.clone() })
+    };
+    cases.into_iter().map(form).collect()
+}
+
+/// Refuses a target's names of operations and builtins that do not exist.
+pub fn check_names(targets: &[Target], catalog: &Catalog) -> Result<()> {
+    let primitives =
+        catalog.primitives.iter().filter(|(_, ids)| ids.iter().any(|id| !catalog.entries[id.entry].inline));
+    let known: Vec<_> = primitives
+        .map(|(name, _)| name.clone())
+        .chain(Core::VARIANTS.iter().map(Core::to_string))
+        .chain([LOOKUP.into()])
+        .collect();
+    let mut errors = Errors::default();
+    for op in targets.iter().flat_map(|target| &target.rows).map(|row| &row.op).filter(|op| !known.contains(&op.text)) {
+        errors.push(
+            op.span
+                .error(format!("no operation that a target can map is named `{}`", op.text))
+                .suggest(&op.text, &known),
+        );
+    }
+    let builtins = || catalog.entries.iter().filter(|it| it.kind == Kind::Builtin).map(|it| &it.key.text);
+    for name in
+        targets.iter().flat_map(|it| &it.never_flushed.builtins).filter(|name| !builtins().any(|it| *it == name.text))
+    {
+        errors.push(name.span.error(format!("no builtin is named `{}`", name.text)).suggest(&name.text, builtins()));
+    }
+    errors.finish(())
+}

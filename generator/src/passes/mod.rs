@@ -1,0 +1,3 @@
+//! Transforms the IR.
+
+pub mod lower;
