@@ -6,7 +6,7 @@ use anyhow::Result;
 use comfy_table::{Table, presets};
 use lanesmith::spec::InstanceId;
 #[cfg(feature = "verify")]
-use lanesmith_verify::{inputs, subject::Subject, team};
+use lanesmith_verify::{inputs, subject::Subject, sweep::team};
 use std::io::Write;
 
 pub fn check(common: &Common, out: &mut dyn Write) -> Result<Verdict> {

@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::Args;
 use lanesmith_verify::Options;
 use lanesmith_verify::backend::{Kind, Widths};
+use lanesmith_verify::eval::{Evaluation, Run, evaluate};
 use lanesmith_verify::report::table;
-use lanesmith_verify::single::{Evaluation, Run, evaluate};
 use std::io::Write;
 use strum::VariantArray;
 

@@ -7,7 +7,7 @@ use lanesmith::spec::InstanceId;
 use lanesmith::syntax::{Text, parse_body};
 use lanesmith::types::{Language, Tier};
 use lanesmith::{Project, Source};
-use lanesmith_verify::bodies::Body;
+use lanesmith_verify::inputs::bodies::Body;
 use lanesmith_verify::inputs::edges;
 use lanesmith_verify::primitives;
 use std::sync::{LazyLock, Mutex};

@@ -1,9 +1,9 @@
 //! What a verification is asked to do.
 
+use crate::backend::foreign::Foreign;
 use crate::backend::{Kind, Widths};
-use crate::flags::Leeway;
-use crate::foreign::Foreign;
 use crate::inputs::Effort;
+use crate::judge::Leeway;
 use lanesmith::spec::InstanceId;
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Tier};

@@ -4,10 +4,10 @@ use super::caller::{self, Platform};
 use super::program::{Code, Kernels, Program};
 use super::{Backend, Call, Engine, Kind, meaning, probe, rows, rust, simulator, vector_abi};
 use crate::Options;
-use crate::flags::Leeway;
-use crate::foreign::Module;
+use crate::backend::foreign::Module;
+use crate::judge::Leeway;
 use crate::subject::Subject;
-use crate::team::Launcher;
+use crate::sweep::team::Launcher;
 use anyhow::Result;
 use lanesmith::emit::vector_abi::{c_header, scalars, symbols};
 use lanesmith::overload::{Overload, overloads};
@@ -89,7 +89,8 @@ impl<'a> Program<'a> {
         subjects.retain(|subject| {
             let Some(meaning) = meanings.get(&subject.id) else { return false };
             let is_new = had.0.insert((subject.id, setting(&backend, subject, options) ^ meaning));
-            let is_named = || !variant.target.file.on_demand || crate::scope::has_own_override(&library, subject.id);
+            let is_named =
+                || !variant.target.file.on_demand || crate::report::not_run::has_own_override(&library, subject.id);
             (!backend.is_supplement || is_new && is_named())
                 && (!engine.checks_rows() || rows::has_any(engine, &library, subject))
         });

@@ -2,7 +2,7 @@
 
 use super::{caller, packing::unpack};
 use crate::subject::{Column, Subject, elements, is_written};
-use crate::team::Geometry;
+use crate::sweep::team::Geometry;
 use lanesmith::overload::Overload;
 use lanesmith::spec::InstanceId;
 use lanesmith::types::{Scalar, Type};

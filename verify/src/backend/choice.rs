@@ -2,8 +2,8 @@
 
 use super::{Backend, Engine, Kind};
 use crate::Options;
-use crate::flags::Leeway;
 use crate::inputs::Effort;
+use crate::judge::Leeway;
 use anyhow::{Context, Result, bail, ensure};
 use lanesmith::Project;
 use lanesmith::target::{Device, Driver, Target, Variant};

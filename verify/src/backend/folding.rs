@@ -2,8 +2,8 @@
 //! rows that nothing here can execute.
 
 use super::{Call, caller};
-use crate::foreign::Module;
-use crate::search::Case;
+use crate::backend::foreign::Module;
+use crate::inputs::search::Case;
 use anyhow::Result;
 use lanesmith::emit::clc::prototype;
 use lanesmith::target::Variant;

@@ -1,6 +1,6 @@
 //! The bytes by which an HSA runtime describes a launch, for the interpreter.
 
-use crate::team::Geometry;
+use crate::sweep::team::Geometry;
 
 /// A kernel's hidden arguments take so many bytes in a code object of version 4.
 const HIDDEN_BYTES_BEFORE_5: usize = 56;

@@ -2,7 +2,7 @@
 
 use super::simulator::Simulator;
 use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements, is_written};
-use crate::team::{Geometry, Group};
+use crate::sweep::team::{Geometry, Group};
 use anyhow::{Result, anyhow};
 use lanesmith::Library;
 use lanesmith::ir::{Interpreter, Observer, Opaque};
@@ -17,7 +17,7 @@ pub fn interpret(library: &Library, subject: &Subject, inputs: &[Column], cases:
         let homes: Vec<_> = (first..cases.min(first + PIECE)).map(Some).collect();
         let mut simulator = Simulator::new(library, None);
         step(&mut simulator, subject, inputs, (first, &homes), None, &mut outputs)?;
-        crate::progress::advance(homes.len());
+        crate::sweep::progress::advance(homes.len());
         if let Some(fault) = simulator.fault {
             return Err(anyhow!("in {}: {fault}", subject.instance.label()));
         }

@@ -5,6 +5,7 @@ mod call;
 pub mod caller;
 mod choice;
 mod folding;
+pub mod foreign;
 mod hsa;
 pub(crate) mod interpret;
 mod meaning;
@@ -24,7 +25,7 @@ pub use packing::pack;
 pub use program::Program;
 
 use crate::Options;
-use crate::flags::Leeway;
+use crate::judge::Leeway;
 use caller::Platform;
 use lanesmith::target::{Driver, Runner, Variant};
 use lanesmith::types::{Language, Tier};

@@ -3,10 +3,10 @@
 use super::interpret::{interpret, interpret_teams};
 use super::packing::{pack, unpack};
 use super::{Call, caller, folding, probe};
-use crate::foreign::Module;
-use crate::search::Case;
+use crate::backend::foreign::Module;
+use crate::inputs::search::Case;
 use crate::subject::{Column, Subject, elements, is_written};
-use crate::team::Geometry;
+use crate::sweep::team::Geometry;
 use anyhow::{Result, anyhow};
 use lanesmith::Library;
 use lanesmith::spec::InstanceId;

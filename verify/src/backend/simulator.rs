@@ -3,7 +3,7 @@
 use super::hsa;
 use crate::judge::Expected;
 use crate::subject::{Column, Subject};
-use crate::team::{Geometry, Group};
+use crate::sweep::team::{Geometry, Group};
 use lanesmith::Library;
 use lanesmith::float::pow2;
 use lanesmith::ir::{Function, Machine};

@@ -1,11 +1,11 @@
 //! Finds, among all floats, those at which a double within its `fast` bound can round to the wrong float.
 
-use crate::exhaustive::{BLOCK, BLOCKS, Screened};
-use crate::reference::number;
 use crate::subject::Subject;
+use crate::sweep::exhaustive::{BLOCK, BLOCKS, Prefiltered};
 use lanesmith::spec::{Fit, HardCases, InstanceId, Request};
 use lanesmith::types::{Rounding, Scalar, Tier};
 use lanesmith::{Project, Result};
+use lanesmith_oracle::number;
 use rayon::prelude::*;
 use rug::Float;
 use std::collections::BTreeSet;
@@ -31,11 +31,11 @@ pub fn find(project: &Project, request: &Request, cases: &HardCases) -> Result<F
     };
     let of_block = |block: usize| {
         let inputs = Vec::from_iter((0..BLOCK as u32).map(|at| (block * BLOCK) as u32 | at));
-        let screened = Screened::new(&own, &inputs).ok_or_else(|| {
+        let prefiltered = Prefiltered::new(&own, &inputs).ok_or_else(|| {
             at.error("hard cases are sought in doubles, which cannot evaluate this `reference` or `absolute`")
         })?;
         let mut pairs = Vec::new();
-        for input in screened.near_ties(cases.result).into_iter().map(|case| inputs[case]) {
+        for input in prefiltered.near_ties(cases.result).into_iter().map(|case| inputs[case]) {
             if is_hard(input)? {
                 pairs.extend(
                     own.expected(&[vec![input.into()]])?[cases.result][0].bits.map(|bits| [input.into(), bits]),

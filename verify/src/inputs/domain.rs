@@ -2,11 +2,12 @@
 //!
 //! A search on the domain's comparisons finds the first inputs, and a random walk spreads out from those.
 
+use super::ordinal;
 use super::{edges, random};
-use crate::progress;
-use crate::search::formula::Formula;
-use crate::search::{Case, Search, between, lattice};
+use crate::inputs::search::formula::Formula;
+use crate::inputs::search::{Case, Search, between};
 use crate::subject::{Subject, value};
+use crate::sweep::progress;
 use anyhow::Result;
 use fastrand::Rng;
 use lanesmith::types::Scalar;
@@ -67,7 +68,7 @@ impl Walk<'_> {
         let is_inside = self.subject.is_judged(case)?;
         if is_inside && self.tried.insert(case.clone()) {
             for ((hull, &ty), &bits) in self.hull.iter_mut().zip(self.types).zip(case) {
-                let rank = lattice::rank(ty, bits);
+                let rank = ordinal::rank(ty, bits);
                 if !value(ty, bits).is_nan() {
                     *hull = (hull.0.min(rank), hull.1.max(rank));
                 }
@@ -81,7 +82,7 @@ impl Walk<'_> {
         for ray in 0..RAYS.min(8 * self.types.len()) {
             let (at, near) = (ray / 2 % self.types.len(), self.inside[rng.usize(..self.inside.len())].clone());
             let mut ends = [near.clone(), near];
-            ends[1][at] = lattice::at(self.types[at], if ray % 2 == 0 { i128::MIN } else { i128::MAX });
+            ends[1][at] = ordinal::at(self.types[at], if ray % 2 == 0 { i128::MIN } else { i128::MAX });
             if !self.subject.is_judged(&ends[1])? {
                 while let Some((middle, _)) = between(self.types, &ends) {
                     let side = usize::from(!self.subject.is_judged(&middle)?);
@@ -98,15 +99,15 @@ impl Walk<'_> {
         let (mut case, only, moves_all, share) = (base.clone(), rng.usize(..base.len()), rng.bool(), rng.f64());
         let common = Some(rng.u8(..10)).filter(|_| rng.bool());
         for (at, &ty) in self.types.iter().enumerate().filter(|&(at, _)| moves_all || at == only) {
-            let (least, greatest) = Some(self.hull[at]).filter(|it| it.0 <= it.1).unwrap_or(lattice::ends(ty));
-            let mixed = |a, b, share: f64| lattice::nearest(ty, value(ty, a) * (1.0 - share) + value(ty, b) * share);
+            let (least, greatest) = Some(self.hull[at]).filter(|it| it.0 <= it.1).unwrap_or(ordinal::ends(ty));
+            let mixed = |a, b, share: f64| ordinal::nearest(ty, value(ty, a) * (1.0 - share) + value(ty, b) * share);
             case[at] = match common.unwrap_or_else(|| rng.u8(..10)) {
-                0 | 1 => mixed(lattice::at(ty, least), lattice::at(ty, greatest), rng.f64()),
-                2 | 3 => lattice::at(ty, rng.i128(least..=greatest)),
+                0 | 1 => mixed(ordinal::at(ty, least), ordinal::at(ty, greatest), rng.f64()),
+                2 | 3 => ordinal::at(ty, rng.i128(least..=greatest)),
                 4 => mixed(base[at], other[at], share),
-                5 => lattice::nudge(ty, base[at], ty.bits(), rng),
-                6 => lattice::shortened(ty, base[at], rng),
-                7 => lattice::at(ty, if rng.bool() { least } else { greatest }),
+                5 => ordinal::nudge(ty, base[at], ty.bits(), rng),
+                6 => ordinal::shortened(ty, base[at], rng),
+                7 => ordinal::at(ty, if rng.bool() { least } else { greatest }),
                 8 => random::value(ty, rng.usize(..random::DISTRIBUTIONS), None, rng),
                 _ => rng.choice(edges::few(ty)).unwrap_or(base[at]),
             };

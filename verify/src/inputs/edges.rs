@@ -1,8 +1,8 @@
 //! The values of each type at which functions tend to go wrong.
 
-use crate::reference::number;
 use lanesmith::float::pow2;
 use lanesmith::types::{Rounding, Scalar};
+use lanesmith_oracle::number;
 use rug::Float;
 use rug::float::Constant;
 

@@ -1,11 +1,12 @@
 //! Lists all inputs of a small domain, by halving boxes of inputs until intervals show each to be outside.
 
-use crate::reference::{Evaluator, Value, number};
-use crate::search::{Case, lattice};
+use super::ordinal;
+use crate::inputs::search::Case;
 use crate::subject::Subject;
 use anyhow::Result;
 use lanesmith::syntax::{BinaryOp, Expr, ExprKind};
 use lanesmith::types::Scalar;
+use lanesmith_oracle::{Evaluator, Value, number};
 
 const MOST_BOXES: usize = 50_000;
 
@@ -30,20 +31,20 @@ pub fn all(subject: &Subject, types: &[Scalar], most: usize) -> Result<Option<Ve
         return Ok(None);
     };
     let extend = |boxes: Vec<Ranges>, &ty: &Scalar| {
-        let ranges = [Some(lattice::ends(ty))].into_iter().chain(ty.is_float().then_some(None));
+        let ranges = [Some(ordinal::ends(ty))].into_iter().chain(ty.is_float().then_some(None));
         ranges.flat_map(|range| boxes.iter().map(move |it| [it, &[range][..]].concat())).take(MOST_BOXES).collect()
     };
     let (mut pending, mut cases): (Vec<Ranges>, _) = (types.iter().fold(vec![Vec::new()], extend), Vec::new());
     for _ in 0..MOST_BOXES {
         let Some(ranges) = pending.pop() else { return Ok(Some(cases)) };
         let mut evaluator = subject.evaluator_of(&vec![0; types.len()]);
-        evaluator.encloses = true;
+        evaluator.uses_intervals = true;
         for (((_, variable), &ty), range) in evaluator.variables.iter_mut().zip(types).zip(&ranges) {
             *variable = match *range {
                 None => Value::Number(number::from_bits(ty, ty.encode(f64::NAN))),
-                Some((least, greatest)) if least == greatest => Value::Bits(ty, lattice::at(ty, least)),
+                Some((least, greatest)) if least == greatest => Value::Bits(ty, ordinal::at(ty, least)),
                 Some(ends) => {
-                    Value::Within(<[_; 2]>::from(ends).map(|it| number::from_bits(ty, lattice::at(ty, it))).into())
+                    Value::Interval(<[_; 2]>::from(ends).map(|it| number::from_bits(ty, ordinal::at(ty, it))).into())
                 }
             };
         }
@@ -58,7 +59,7 @@ pub fn all(subject: &Subject, types: &[Scalar], most: usize) -> Result<Option<Ve
                 }
             }
             None => {
-                let case = ranges.iter().zip(types).map(|(it, &ty)| Some(lattice::at(ty, (*it)?.0)));
+                let case = ranges.iter().zip(types).map(|(it, &ty)| Some(ordinal::at(ty, (*it)?.0)));
                 let Some(case) = case.collect::<Option<Case>>().filter(|_| cases.len() < most) else { break };
                 cases.extend(subject.is_judged(&case)?.then_some(case));
             }

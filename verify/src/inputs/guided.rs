@@ -1,11 +1,12 @@
 //! Adds the inputs that a subject's own reference and code point to, and measures what of the code all inputs reach.
 
+use super::ordinal;
 use super::{Drawn, is_exhaustive};
-use crate::progress;
-use crate::search::code::Code;
-use crate::search::formula::Formula;
-use crate::search::{Case, Search, lattice};
+use crate::inputs::search::code::Code;
+use crate::inputs::search::formula::Formula;
+use crate::inputs::search::{Case, Search};
 use crate::sweep::Piece;
+use crate::sweep::progress;
 use anyhow::Result;
 use fastrand::Rng;
 use lanesmith::types::Scalar;
@@ -51,5 +52,5 @@ pub fn add(piece: &Piece, types: &[Scalar], mut rng: Rng, drawn: &mut Drawn) -> 
 /// A table of special cases, for one, is reached by its own entries and by nothing else.
 fn from_constants(code: &Code, types: &[Scalar]) -> Vec<Case> {
     let (&[ty], false) = (types, code.reached.is_complete()) else { return Vec::new() };
-    code.constants(ty).into_iter().flat_map(|bits| [-1, 0, 1].map(|step| vec![lattice::step(ty, bits, step)])).collect()
+    code.constants(ty).into_iter().flat_map(|bits| [-1, 0, 1].map(|step| vec![ordinal::step(ty, bits, step)])).collect()
 }

@@ -1,20 +1,24 @@
 //! Chooses the inputs of a subject, in batches that depend only on the seed and their number.
 
+pub mod bodies;
+pub mod coverage;
 mod domain;
 pub mod edges;
 mod enumeration;
 mod guided;
+pub(crate) mod ordinal;
 mod random;
+pub(crate) mod search;
 mod thresholds;
 
-use crate::coverage::Choice;
-use crate::search::{Case, lattice};
 use crate::subject::{Column, MEMORY_ELEMENTS, Subject, elements};
 use crate::sweep::Piece;
 use anyhow::Result;
+use coverage::Choice;
 use fastrand::Rng;
 use lanesmith::declarator::Alias;
 use lanesmith::types::{Scalar, Tier};
+use search::Case;
 use std::sync::OnceLock;
 use strum::{Display, EnumString, VariantArray};
 
@@ -70,7 +74,7 @@ pub(crate) fn is_exhaustive(subject: &Subject) -> bool {
 }
 
 /// Whether the effort is met by `exhaustive`, not by batches from here.
-pub fn takes_all_words(subject: &Subject, effort: Effort) -> bool {
+pub fn sweeps_32_bits(subject: &Subject, effort: Effort) -> bool {
     let is_of_two_halves = subject.inputs() == [Scalar::F16.into(); 2]
         && subject.instance.results.first() == Some(&Scalar::F16.into())
         && subject.bound(Tier::Rounded) == 0.0;
@@ -82,9 +86,9 @@ pub fn takes_all_words(subject: &Subject, effort: Effort) -> bool {
 }
 
 pub(crate) fn batch_count(subject: &Subject, effort: Effort) -> usize {
-    let is_slow = subject.entry.reference.as_ref().is_some_and(crate::reference::is_slow);
+    let is_slow = subject.entry.reference.as_ref().is_some_and(lanesmith_oracle::is_slow);
     match effort {
-        _ if takes_all_words(subject, effort) => crate::exhaustive::PARTS,
+        _ if sweeps_32_bits(subject, effort) => crate::sweep::exhaustive::PARTS,
         _ if effort == Effort::Quick || subject.is_only_probed() => 1,
         _ if let Some((_, lanes)) = mask_of(subject) => 1 + (1usize << lanes).div_ceil(MASKS_PER_BATCH),
         _ if subject.entry.team.is_some() => 2,
@@ -102,7 +106,7 @@ pub(crate) fn around(subject: &Subject, centres: &[Case], count: usize, rng: &mu
         let (only, moves_all) = (rng.usize(..types.len()), rng.bool());
         for (at, &ty) in types.iter().enumerate().filter(|&(at, _)| moves_all || at == only) {
             let reach = if ty.is_float() { ty.mantissa_bits() + 1 } else { ty.bits() / 2 };
-            case[at] = if ty.is_float() || rng.bool() { lattice::nudge(ty, case[at], reach, rng) } else { case[at] };
+            case[at] = if ty.is_float() || rng.bool() { ordinal::nudge(ty, case[at], reach, rng) } else { case[at] };
         }
         case
     };

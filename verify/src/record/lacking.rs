@@ -34,7 +34,7 @@ impl Record {
 
 fn coverage(subject: &Subject, effort: Effort) -> Coverage {
     match effort {
-        _ if inputs::is_exhaustive(subject) || inputs::takes_all_words(subject, effort) => Coverage::All,
+        _ if inputs::is_exhaustive(subject) || inputs::sweeps_32_bits(subject, effort) => Coverage::All,
         Effort::Quick => Coverage::Quick,
         Effort::Thorough | Effort::Exhaustive => Coverage::Thorough,
     }

@@ -2,9 +2,9 @@
 
 use super::digest::{Digests, terms};
 use super::{Coverage, Measurement};
-use crate::journal::{self, Line, Run, Sweep};
 use crate::report::Outcome;
 use crate::subject::Subject;
+use crate::verdicts::journal::{self, Line, Run, Sweep};
 use anyhow::{Result, ensure};
 use lanesmith::Project;
 use std::collections::hash_map::Entry;

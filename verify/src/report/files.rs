@@ -3,7 +3,7 @@
 use super::failures::{Failed, describe};
 use super::{Failure, Outcome, Report, UNBOUNDED, omissions, reached, table, ulps};
 use crate::Options;
-use crate::coverage;
+use crate::inputs::coverage;
 use crate::subject::Subject;
 use anyhow::{Context, Result, ensure};
 use lanesmith::types::Tier;

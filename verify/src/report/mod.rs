@@ -2,6 +2,7 @@
 
 mod failures;
 mod files;
+pub(crate) mod not_run;
 mod outcome;
 mod profile;
 
@@ -11,7 +12,7 @@ pub use profile::Profile;
 pub(crate) use profile::{BANDS, band};
 
 use crate::backend::Backend;
-use crate::coverage::{self, Choice};
+use crate::inputs::coverage::{self, Choice};
 use crate::subject::Subject;
 use comfy_table::{Table, presets};
 use lanesmith::types::Tier;

@@ -2,8 +2,8 @@
 
 use super::Profile;
 use crate::backend::Call;
-use crate::coverage::Choice;
 use crate::inputs::ENOUGH;
+use crate::inputs::coverage::Choice;
 use lanesmith_runner::Crash;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;

@@ -2,7 +2,7 @@
 
 use lanesmith::Project;
 use lanesmith_verify::backend::{Backend, Engine, Kind};
-use lanesmith_verify::bodies::Body;
+use lanesmith_verify::inputs::bodies::Body;
 use lanesmith_verify::report::Outcome;
 use lanesmith_verify::subject::Subject;
 use lanesmith_verify::{Options, primitives, verify};

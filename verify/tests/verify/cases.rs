@@ -5,7 +5,7 @@ use lanesmith::spec::InstanceId;
 use lanesmith::types::{Scalar, Tier};
 use lanesmith_verify::backend::{Kind, Widths};
 use lanesmith_verify::subject::{Subject, elements};
-use lanesmith_verify::{Options, team, verify};
+use lanesmith_verify::{Options, sweep::team, verify};
 use rug::Float;
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;

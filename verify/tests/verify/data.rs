@@ -3,10 +3,10 @@
 use crate::{PROJECT, in_checkout, rows, select};
 use lanesmith::constant::{Bindings, Const};
 use lanesmith::types::{Language, Scalar, Tier};
-use lanesmith_verify::exhaustive::screen_source;
-use lanesmith_verify::inputs::{Effort, takes_all_words};
+use lanesmith_verify::inputs::{Effort, sweeps_32_bits};
 use lanesmith_verify::record::{Record, page};
 use lanesmith_verify::subject::Subject;
+use lanesmith_verify::sweep::exhaustive::cuda_prefilter;
 use lanesmith_verify::{fit, primitives};
 use strum::VariantArray;
 
@@ -119,11 +119,11 @@ fn a_math_function_is_exact_or_held_to_the_tiers() {
 
 /// Without one, an exhaustive sweep on a GPU would bring each result back for this processor to judge.
 #[test]
-fn each_function_of_one_float_has_a_screen_for_a_gpu() {
+fn each_function_of_one_float_has_a_prefilter_for_a_gpu() {
     let subjects = select(&[]).into_iter().map(|id| Subject::new(&PROJECT, id));
     let is_wanted = |it: &Subject| it.inputs() == [Scalar::F32.into()] || it.is_rounded(Tier::Rounded);
-    let chosen: Vec<_> = subjects.filter(|it| takes_all_words(it, Effort::Exhaustive) && is_wanted(it)).collect();
+    let chosen: Vec<_> = subjects.filter(|it| sweeps_32_bits(it, Effort::Exhaustive) && is_wanted(it)).collect();
     let lacking: Vec<_> =
-        chosen.iter().filter(|it| screen_source(it).is_none()).map(|it| it.instance.label()).collect();
+        chosen.iter().filter(|it| cuda_prefilter(it).is_none()).map(|it| it.instance.label()).collect();
     assert!(chosen.len() > 150 && lacking.is_empty(), "{lacking:?}");
 }

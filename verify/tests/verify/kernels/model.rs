@@ -4,9 +4,9 @@ use fastrand::Rng;
 use lanesmith::kernel::Reduction;
 use lanesmith::kernel::plan::Order;
 use lanesmith::types::{Rounding, Scalar};
+use lanesmith_oracle::number;
 use lanesmith_runner::fused::Array;
 use lanesmith_verify::judge::Expected;
-use lanesmith_verify::reference::number;
 use rug::Float;
 
 const PRECISION: u32 = 160;

@@ -9,7 +9,7 @@ use lanesmith::Project;
 use lanesmith::spec::InstanceId;
 use lanesmith::types::Tier;
 use lanesmith_verify::backend::{Kind, Widths};
-use lanesmith_verify::inputs::{Effort, takes_all_words};
+use lanesmith_verify::inputs::{Effort, sweeps_32_bits};
 use lanesmith_verify::record::digest::Digests;
 use lanesmith_verify::subject::Subject;
 use lanesmith_verify::{Options, verify};
@@ -86,7 +86,7 @@ impl Mutant {
 
     /// The longer sweep has another seed. It is a tenth of a `thorough` one, or all of a short one, and a 32nd of all floats.
     fn fate(&self) -> Option<Fate> {
-        let has_words = takes_all_words(&Subject::new(&self.project, self.id), Effort::Exhaustive);
+        let has_words = sweeps_32_bits(&Subject::new(&self.project, self.id), Effort::Exhaustive);
         let longer = [(Effort::Thorough, "1/10"), (Effort::Thorough, "2/1000"), (Effort::Exhaustive, "1/32")];
         let mut longer = longer.into_iter().filter(|(effort, _)| *effort != Effort::Exhaustive || has_words);
         Some(match self.fails(Effort::Quick, "1/1", 0)? {

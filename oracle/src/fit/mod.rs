@@ -1,0 +1,139 @@
+//! Answers requests: values, split values, tables and polynomials.
+
+mod degree;
+mod remez;
+
+use crate::{Evaluator, Value, number};
+use lanesmith::Result;
+use lanesmith::constant::Bindings;
+use lanesmith::spec::{Fit, Polynomial, Request, Shape};
+use lanesmith::syntax::Expr;
+use lanesmith::types::Rounding;
+use rayon::prelude::*;
+use remez::{PRECISION, Point};
+use rug::Float;
+use rug::float::Constant;
+
+/// Enough for the last word of 2/π that a double can need.
+const CONSTANT_PRECISION: u32 = 4096;
+const POINTS_PER_COEFFICIENT: u32 = 40;
+
+/// Answers a request that stands alone, as all do but those for hard cases.
+pub fn fit(request: &Request) -> Result<Fit> {
+    let fit = match &request.shape {
+        Shape::Polynomial(polynomial) if let Some(error) = polynomial.error => {
+            degree::least(request, polynomial, error)?
+        }
+        _ => as_asked(request)?,
+    };
+    Ok(Fit { log2_error: fit.log2_error.map(|error| (error.max(-9999.0) * 10.0).round() / 10.0), ..fit })
+}
+
+fn as_asked(request: &Request) -> Result<Fit> {
+    let rows =
+        (0..request.rows()).into_par_iter().map(|index| Row { request, index }.fit()).collect::<Result<Vec<_>>>()?;
+    let log2_error = rows.iter().filter_map(|(_, error)| *error).reduce(f64::max);
+    Ok(Fit { ty: request.ty, values: rows.into_iter().flat_map(|(values, _)| values).collect(), log2_error })
+}
+
+/// A request, at one index of its table.
+struct Row<'a> {
+    request: &'a Request,
+    index: usize,
+}
+
+impl Row<'_> {
+    fn evaluate(&self, formula: &Expr, precision: u32, variable: Option<(&str, &Float)>) -> Result<Float> {
+        let index = self.request.index.iter().map(|(name, _)| (name.as_str(), Float::with_val(32, self.index)));
+        let variables =
+            index.chain(variable.map(|(name, x)| (name, x.clone()))).map(|(name, x)| (name, Value::Number(x)));
+        let value =
+            Evaluator::new(&Bindings::default(), self.request.ty, precision, variables.collect()).number(formula)?;
+        Ok(Float::with_val(precision, value))
+    }
+
+    /// Takes the nearest value of the format out of `rest`.
+    fn take(&self, rest: &mut Float, bits: Option<u32>) -> u64 {
+        let ty = self.request.ty;
+        let taken = number::round(ty, &Float::with_val(bits.unwrap_or(rest.prec()), &*rest), Rounding::Rte);
+        *rest -= number::from_bits(ty, taken);
+        taken
+    }
+
+    fn fit(&self) -> Result<(Vec<u64>, Option<f64>)> {
+        let Request { ty, formula, shape, span, .. } = self.request;
+        let value = || self.evaluate(formula, CONSTANT_PRECISION, None);
+        let values = match shape {
+            Shape::Polynomial(polynomial) => return self.polynomial(polynomial),
+            Shape::HardCases(_) => return Err(span.error("only `fit_in` finds hard cases, since it has their builtin")),
+            Shape::Value if ty.is_float() => vec![self.take(&mut value()?, None)],
+            Shape::Value => {
+                let value = value()?;
+                vec![
+                    number::exactly(*ty, &value)
+                        .ok_or_else(|| span.error(format!("{} is not a value of `{ty}`", value.to_f64())))?,
+                ]
+            }
+            Shape::Split { parts, bits } => {
+                let mut rest = value()?;
+                (1..=*parts).map(|part| self.take(&mut rest, bits.filter(|_| part < *parts))).collect()
+            }
+        };
+        Ok((values, None))
+    }
+
+    /// Chebyshev's nodes: dense at the ends, where the error swings fastest, and never at an end or the middle.
+    fn points(&self, polynomial: &Polynomial) -> Result<Vec<Point>> {
+        let (start, end) =
+            (self.evaluate(&polynomial.start, PRECISION, None)?, self.evaluate(&polynomial.end, PRECISION, None)?);
+        if !(start < end && start.is_finite() && end.is_finite()) {
+            return Err(polynomial.end.span.error(format!("{}..{} is no interval", start.to_f64(), end.to_f64())));
+        }
+        let count = POINTS_PER_COEFFICIENT * (polynomial.degree + 2);
+        let point = |at: u32| {
+            let angle = Float::with_val(PRECISION, Constant::Pi) * (2 * at + 1) / (4 * count);
+            let x = angle.sin().square() * (end.clone() - &start) + &start;
+            let at_x = |formula: &Expr| {
+                let value = self.evaluate(formula, PRECISION, Some((&polynomial.variable, &x)))?;
+                if value.is_finite() {
+                    Ok(value)
+                } else {
+                    Err(formula.span.error(format!("this is {value} at {} = {}", polynomial.variable, x.to_f64())))
+                }
+            };
+            let y = at_x(&self.request.formula)?;
+            let weight = polynomial.weight.as_ref().map_or_else(|| Ok(y.clone().recip()), at_x)?.abs();
+            Ok(Point { x, y, weight })
+        };
+        (0..count).map(point).collect()
+    }
+
+    /// Rounds the lowest coefficient, then fits the others to what is left, and so on up.
+    fn polynomial(&self, polynomial: &Polynomial) -> Result<(Vec<u64>, Option<f64>)> {
+        let points = self.points(polynomial)?;
+        let (mut left, mut rounded, mut highs, mut lows) = (points.clone(), Vec::new(), Vec::new(), Vec::new());
+        for power in 0..=polynomial.degree {
+            let unsolvable =
+                || self.request.span.error("the fit has no solution").help("where the function is 0, give a `weight`");
+            let exact =
+                remez::minimax(&left, (polynomial.degree - power) as usize).ok_or_else(unsolvable)?.swap_remove(0);
+            let mut rest = exact.clone();
+            highs.push(self.take(&mut rest, None));
+            lows.extend((power < polynomial.wide).then(|| self.take(&mut rest, None)));
+            let coefficient = exact - rest;
+            if !coefficient.is_finite() {
+                return Err(self
+                    .request
+                    .span
+                    .error(format!("the coefficient of degree {power} is too large for `{}`", self.request.ty)));
+            }
+            for Point { x, y, weight } in &mut left {
+                *y = (y.clone() - &coefficient) / &*x;
+                *weight *= &*x.as_abs();
+            }
+            rounded.push(coefficient);
+        }
+        let error = points.iter().map(|point| point.error(&rounded).abs().log2().to_f64()).reduce(f64::max);
+        Ok(([highs, lows].concat(), error))
+    }
+}

@@ -1,0 +1,290 @@
+//! Evaluates formulas over the real numbers: the references of builtins, and what constants are fitted to.
+
+mod call;
+mod fold;
+mod interval;
+mod ratio;
+pub mod trace;
+
+use crate::functions::{Extrema, named_number};
+use crate::number;
+use interval::undecided;
+use lanesmith::constant::{Bindings, Const, NamedNumber};
+use lanesmith::spec::Catalog;
+use lanesmith::syntax::{BinaryOp, Expr, ExprKind, Pattern, Range, Stmt};
+use lanesmith::types::Scalar;
+use lanesmith::{Result, Span};
+use rug::float::Round::Nearest;
+use rug::ops::{AddAssignRound, DivAssignRound, MulAssignRound, RemAssignRound, SubAssignRound};
+use rug::{Float, Integer, Rational};
+use std::cmp::Ordering;
+
+/// The longest range that a formula may run over.
+const LONGEST_RANGE: i32 = 1024;
+/// The most expressions and copied values in one evaluation.
+const MOST_STEPS: usize = 2_000_000;
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Number(Float),
+    /// A decimal, or arithmetic on one, that no float holds. Only variables and the operands of arithmetic are such.
+    Ratio(Box<Rational>),
+    /// A number that still has its bits, so that even a NaN has a sign and a payload.
+    Bits(Scalar, u64),
+    Bool(bool),
+    /// A tuple, a vector, or the memory behind a pointer.
+    Parts(Vec<Value>),
+    /// Both are right.
+    Either(Box<[Value; 2]>),
+    /// A number that roundings have left between these two. Only an evaluator that `uses_intervals` makes one.
+    Interval(Box<[Float; 2]>),
+    /// Anything is right.
+    Unspecified,
+    /// A type or a rounding mode.
+    Const(Const),
+}
+
+impl Value {
+    pub fn into_number(self, at: &Span) -> Result<Float> {
+        match self {
+            Self::Number(number) => Ok(number),
+            Self::Bits(ty, bits) => Ok(number::from_bits(ty, bits)),
+            Self::Bool(truth) => Ok(Float::with_val(2, u8::from(truth))),
+            Self::Interval(_) => Err(undecided(at)),
+            _ => Err(at.error("expected a number")),
+        }
+    }
+
+    fn size(&self) -> usize {
+        if let Self::Parts(parts) = self { parts.iter().map(Self::size).sum::<usize>() + 1 } else { 1 }
+    }
+
+    /// A scalar is a vector of one lane.
+    pub fn into_parts(self) -> Vec<Self> {
+        if let Self::Parts(parts) = self { parts } else { vec![self] }
+    }
+}
+
+pub struct Evaluator<'a> {
+    pub variables: Vec<(&'a str, Value)>,
+    bindings: &'a Bindings,
+    /// Its builtins are no functions of formulas, but a message can say what they are.
+    pub catalog: Option<&'a Catalog>,
+    /// The type that `saturate`, `nearest` and their kin mean, unless they name one.
+    result: Scalar,
+    precision: u32,
+    rounded: bool,
+    /// Something was computed after a rounding, so the result may have lost more than its last bit.
+    pub compounded: bool,
+    /// An inexact result is an interval, and what depends on where in it the value lies is an error.
+    pub uses_intervals: bool,
+    pub steps: usize,
+    /// Collects where the formula compares, cancels or jumps, if it is set.
+    pub trace: Option<Vec<trace::Event>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(bindings: &'a Bindings, result: Scalar, precision: u32, variables: Vec<(&'a str, Value)>) -> Self {
+        let (catalog, rounded, compounded, uses_intervals, steps, trace) = Default::default();
+        Self { variables, bindings, catalog, result, precision, rounded, compounded, uses_intervals, steps, trace }
+    }
+
+    fn compute(&mut self, mut number: Float, operation: impl FnOnce(&mut Float) -> Ordering) -> Float {
+        self.compounded |= self.rounded;
+        number.set_prec(self.precision.max(number.prec()));
+        let rounding = operation(&mut number);
+        if rounding != Ordering::Equal {
+            self.rounded = true;
+            number::mark_inexact(&mut number, rounding);
+        }
+        number
+    }
+
+    pub fn number(&mut self, expr: &'a Expr) -> Result<Float> {
+        self.expr(expr)?.into_number(&expr.span)
+    }
+
+    fn integer(&mut self, expr: &'a Expr) -> Result<Integer> {
+        let number = self.number(expr)?;
+        number::to_integer(&number)
+            .ok_or_else(|| expr.span.error(format!("expected an integer, found {}", number.to_f64())))
+    }
+
+    pub fn truth(&mut self, expr: &'a Expr) -> Result<bool> {
+        match self.expr(expr)? {
+            Value::Bool(truth) => Ok(truth),
+            _ => Err(expr.span.error("expected true or false")),
+        }
+    }
+
+    pub fn expr(&mut self, expr: &'a Expr) -> Result<Value> {
+        let value = self.unrounded(expr)?;
+        self.without_ratio(value, &expr.span)
+    }
+
+    fn unrounded(&mut self, expr: &'a Expr) -> Result<Value> {
+        let at = &expr.span;
+        self.steps += expr.as_name().and_then(|name| self.variable(name)).map_or(1, Value::size);
+        if self.steps > MOST_STEPS {
+            return Err(at.error(format!("a formula may take {MOST_STEPS} steps at most")));
+        }
+        Ok(match &expr.kind {
+            ExprKind::Int(value) => Value::Number(number::from_integer((*value).into())),
+            ExprKind::Float(value) => Value::Number(Float::with_val(53, value)),
+            ExprKind::Decimal(decimal) => ratio::of_decimal(decimal),
+            ExprKind::Bool(value) => Value::Bool(*value),
+            ExprKind::Path(path) => self.path(path, at)?,
+            ExprKind::Neg(inner) => match self.unrounded(inner)? {
+                Value::Ratio(ratio) => Value::Ratio((-*ratio).into()),
+                value => value.mapped(&inner.span, |x| -x)?,
+            },
+            ExprKind::Not(inner) => match self.expr(inner)? {
+                Value::Bool(truth) => Value::Bool(!truth),
+                _ => Value::Number(number::from_integer(!self.integer(inner)?)),
+            },
+            ExprKind::Binary(op, left, right) => self.binary(*op, left, right)?,
+            ExprKind::Cast(inner, ty) => self.convert(inner, self.bindings.element(ty)?)?,
+            ExprKind::Call(call) => self.call(call)?,
+            ExprKind::Macro(call) if call.name == "vector" && call.ranges.len() == 1 => {
+                Value::Parts(self.each(&call.ranges[0], &call.subject)?)
+            }
+            ExprKind::Tuple(parts) => Value::Parts(parts.iter().map(|part| self.expr(part)).collect::<Result<_>>()?),
+            ExprKind::Field(base, field) => self.part(base, Some(*field), at)?,
+            ExprKind::Index(base, index) => {
+                let position = self.integer(index)?.to_usize();
+                self.part(base, position, &index.span)?
+            }
+            ExprKind::If(condition, then, otherwise) => {
+                match if self.truth(condition)? { Some(then) } else { otherwise.as_ref() } {
+                    Some(arm) => self.unrounded(arm)?,
+                    None => Value::Parts(Vec::new()),
+                }
+            }
+            ExprKind::Block(stmts, tail) => {
+                let outer = self.variables.len();
+                stmts.iter().try_for_each(|stmt| self.stmt(stmt, at))?;
+                let value = tail.as_ref().map_or(Ok(Value::Parts(Vec::new())), |tail| self.unrounded(tail))?;
+                self.variables.truncate(outer);
+                value
+            }
+            _ => return Err(at.error("a formula cannot have this")),
+        })
+    }
+
+    fn variable(&self, name: &str) -> Option<&Value> {
+        self.variables.iter().rfind(|(known, _)| *known == name).map(|(_, value)| value)
+    }
+
+    fn path(&mut self, path: &[String], at: &Span) -> Result<Value> {
+        Ok(match (self.variable(&path[0]), path[0].as_str()) {
+            (Some(value), _) if path.len() == 1 => value.clone(),
+            (_, name) if let (Ok(number), None, 1) = (name.parse(), self.bindings.get(name), path.len()) => self
+                .apply_unary(Value::Number(Float::with_val(2, 1)), Extrema::AtEndsOrZero, at, |x| {
+                    named_number(number, x)
+                })?,
+            (_, "unspecified") => Value::Unspecified,
+            _ => match self.bindings.path(path, at).map_err(|error| {
+                NamedNumber::suggest(error.suggest(&path[0], self.variables.iter().map(|it| it.0)), &path[0])
+            })? {
+                Const::Int(value) => Value::Number(number::from_integer(value.into())),
+                Const::Float(value) => Value::Number(Float::with_val(53, value)),
+                Const::Bool(truth) => Value::Bool(truth),
+                other => Value::Const(other),
+            },
+        })
+    }
+
+    fn part(&mut self, base: &'a Expr, position: Option<usize>, at: &Span) -> Result<Value> {
+        let found = match base.as_name().and_then(|name| self.variable(name)) {
+            Some(Value::Parts(parts)) => position.and_then(|at| parts.get(at)).cloned(),
+            _ => self.expr(base)?.into_parts().into_iter().nth(position.unwrap_or(usize::MAX)),
+        };
+        found.ok_or_else(|| at.error("the index is out of range"))
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: &'a Expr, right: &'a Expr) -> Result<Value> {
+        use BinaryOp::*;
+        match op {
+            And => return Ok(Value::Bool(self.truth(left)? && self.truth(right)?)),
+            Or => return Ok(Value::Bool(self.truth(left)? || self.truth(right)?)),
+            BitAnd | BitOr | BitXor | Shl | Shr => {
+                let (a, b) = (self.integer(left)?, self.integer(right)?);
+                let count =
+                    || b.to_u16().map(u32::from).ok_or_else(|| right.span.error(format!("cannot shift by {b}")));
+                return Ok(Value::Number(number::from_integer(match op {
+                    BitAnd => a & b,
+                    BitOr => a | b,
+                    BitXor => a ^ b,
+                    Shl => a << count()?,
+                    _ => a >> count()?,
+                })));
+            }
+            _ => {}
+        }
+        let (a, b) = match (self.unrounded(left)?, self.unrounded(right)?) {
+            (Value::Const(a), Value::Const(b)) => {
+                return Ok(Value::Bool(a.binary(op, b, &left.span)? == Const::Bool(true)));
+            }
+            pair => pair,
+        };
+        self.trace_operator(op, left, &a, &b);
+        if let Some(exact) = ratio::binary(op, &a, &b) {
+            self.compounded |= self.rounded;
+            return Ok(exact);
+        }
+        let places = [&left.span, &right.span];
+        let (a, b) = (self.without_ratio(a, places[0])?, self.without_ratio(b, places[1])?);
+        if op.compare(None).is_some() {
+            self.compounded |= self.rounded;
+            return interval::compare(op, [a, b], places).map(Value::Bool);
+        }
+        self.apply_binary([a, b], if op == Rem { Extrema::Anywhere } else { Extrema::AtEndsOrZero }, places, |a, b| {
+            match op {
+                Add => a.add_assign_round(b, Nearest),
+                Sub => a.sub_assign_round(b, Nearest),
+                Mul => a.mul_assign_round(b, Nearest),
+                Div => a.div_assign_round(b, Nearest),
+                _ => a.rem_assign_round(b, Nearest),
+            }
+        })
+    }
+
+    fn each(&mut self, range: &'a Range, body: &'a Expr) -> Result<Vec<Value>> {
+        let ends =
+            self.integer(&range.start)?.to_i16().map(i32::from).zip(self.integer(&range.end)?.to_i16().map(i32::from));
+        let (start, end) = ends
+            .filter(|(start, end)| end - start <= LONGEST_RANGE)
+            .ok_or_else(|| range.end.span.error("the range is too long"))?;
+        let once = |index: i32| {
+            self.variables.push((&range.variable.text, Value::Number(Float::with_val(32, index))));
+            let value = self.expr(body);
+            self.variables.pop();
+            value
+        };
+        (start..end).map(once).collect()
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt, at: &Span) -> Result<()> {
+        match stmt {
+            Stmt::Comment(_) => Ok(()),
+            Stmt::Let { pattern, value, .. } => self.unrounded(value).and_then(|value| self.bind(pattern, value)),
+            Stmt::For { range, body } => self.each(range, body).map(drop),
+            Stmt::Expr(expr) => self.expr(expr).map(drop),
+            Stmt::Assign { .. } | Stmt::While { .. } => Err(at.error("a formula has no assignments and no `while`")),
+        }
+    }
+
+    fn bind(&mut self, pattern: &'a Pattern, value: Value) -> Result<()> {
+        match (pattern, value) {
+            (Pattern::Ignore, _) => {}
+            (Pattern::Name { name, .. }, value) => self.variables.push((&name.text, value)),
+            (Pattern::Tuple(patterns, _), Value::Parts(parts)) if patterns.len() == parts.len() => {
+                patterns.iter().zip(parts).try_for_each(|(pattern, part)| self.bind(pattern, part))?;
+            }
+            (Pattern::Tuple(patterns, at), _) => {
+                return Err(at.error(format!("expected a tuple of {}", patterns.len())));
+            }
+        }
+        Ok(())
+    }
+}

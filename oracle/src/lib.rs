@@ -1,0 +1,14 @@
+//! What is true: the value of a formula over the real numbers, and the constants that are fitted to one.
+//!
+//! It knows no body, no lock file and no back end, so it shares nothing with the code that is judged by it.
+//!
+//! This crate serves the `lanesmith` command, and its items may change in any release.
+
+pub mod fit;
+pub mod formula;
+mod functions;
+pub mod number;
+pub mod prefilter;
+
+pub use formula::{Evaluator, Value};
+pub use functions::is_slow;

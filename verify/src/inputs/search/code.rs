@@ -1,0 +1,105 @@
+//! Observes the decisions of a subject's code, by running it in the interpreter, and notes which parts of it are reached.
+
+use super::tape::Tape;
+use super::{Case, Instrumented, Observations};
+use crate::backend::Program;
+use crate::backend::interpret::{Observed, observe};
+use crate::inputs;
+use crate::inputs::coverage::{Ownership, Reached};
+use crate::subject::{Column, Subject};
+use crate::sweep::progress;
+use crate::sweep::team::{Geometry, Group};
+use anyhow::Result;
+use lanesmith::Library;
+use lanesmith::ir::{Body, FunctionId};
+use lanesmith::types::Scalar;
+use std::collections::{BTreeSet, HashMap};
+
+/// In operations of the interpreter on one case. An operation on few cases costs as much as one on `OVERHEAD` more.
+const BUDGET: usize = 40_000_000;
+const OVERHEAD: usize = 32;
+/// So many cases are on one tape.
+const PIECE: usize = 256;
+
+pub struct Code<'s> {
+    library: &'s Library<'s>,
+    subject: &'s Subject<'s>,
+    root: FunctionId,
+    sizes: &'s [usize],
+    ownership: Ownership,
+    pub reached: Reached,
+    first_hits: Vec<usize>,
+    work: usize,
+}
+
+impl<'s> Code<'s> {
+    pub fn new(
+        Program { library, sizes, .. }: &'s Program,
+        subject: &'s Subject,
+        ownership: Ownership,
+    ) -> Option<Self> {
+        let root = library.exports.iter().find(|export| export.id == subject.id)?.function;
+        let reached = Reached::new(&library.program, root, ownership);
+        Some(Self { library, subject, root, sizes, ownership, reached, first_hits: Vec::new(), work: 0 })
+    }
+
+    /// The constants and table entries of this type in its own code: likely inputs of a function of one argument.
+    pub fn constants(&self, ty: Scalar) -> BTreeSet<u64> {
+        let (program, mut constants) = (&self.library.program, BTreeSet::new());
+        for id in self.reached.functions() {
+            let values = program[id].code().into_iter().flat_map(|code| &code.values);
+            constants.extend(values.filter(|it| it.ty.scalar.bits() == ty.bits()).filter_map(|it| it.constant));
+            for table in program.calls(id).into_iter().map(|(callee, _)| &program[callee]) {
+                if let (Body::Table(entries), true) = (&table.body, table.results == [ty.into()]) {
+                    constants.extend(entries);
+                }
+            }
+        }
+        constants
+    }
+
+    /// Runs the cases from `first` on. For a team, they are one group.
+    pub fn trace(
+        &mut self,
+        place: Option<(&Geometry, &Group)>,
+        inputs: &[Column],
+        first: usize,
+        homes: &[Option<usize>],
+        judged: &[bool],
+    ) -> Result<Vec<Observations>> {
+        let mut tape = Tape::new(&self.library.program, self.sizes, self.root, self.ownership, homes.len());
+        let operations = observe(self.library, self.subject, inputs, Observed { place, first, homes }, &mut tape)?;
+        self.work += operations * (homes.len() + OVERHEAD);
+        let observations = tape.finish(judged, &mut self.reached);
+        self.first_hits.extend(self.reached.first_hits.drain(..).map(|case| first + case));
+        Ok(observations)
+    }
+}
+
+impl Instrumented for Code<'_> {
+    fn read(&mut self, cases: &[Case]) -> Result<Vec<Observations>> {
+        let (inputs, mut all, mut places) = (inputs::columns(self.subject, cases), Vec::new(), HashMap::new());
+        self.first_hits.clear();
+        for (first, piece) in (0..).step_by(PIECE).zip(cases.chunks(PIECE)) {
+            let judged = piece.iter().map(|case| self.subject.is_judged(case)).collect::<Result<Vec<_>, _>>()?;
+            let homes = Vec::from_iter((first..first + piece.len()).map(Some));
+            for Observations { id, decision, by_case } in self.trace(None, &inputs, first, &homes, &judged)? {
+                let known = *places.entry(id).or_insert_with(|| {
+                    all.push(Observations { id, decision, by_case: vec![None; cases.len()] });
+                    all.len() - 1
+                });
+                all[known].by_case[first..][..piece.len()].copy_from_slice(&by_case);
+            }
+            progress::advance(piece.len());
+        }
+        Ok(all)
+    }
+
+    fn is_spent(&self) -> bool {
+        self.work > BUDGET
+    }
+
+    fn first_hits(&mut self) -> Vec<usize> {
+        std::mem::take(&mut self.first_hits)
+    }
+}

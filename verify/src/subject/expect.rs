@@ -1,0 +1,247 @@
+//! What a subject's outputs should hold: its reference, evaluated with growing precision until that is decided.
+
+use crate::judge::Expected;
+use crate::subject::{Column, Context, Subject, case_of, elements, is_written, value_of};
+use lanesmith::Result;
+use lanesmith::constant::Const;
+use lanesmith::syntax::Expr;
+use lanesmith::types::{Rounding, Scalar, Tier, Type};
+use lanesmith_oracle::{Evaluator, Value, number};
+use rug::Float;
+
+const GREATEST_PRECISION: u32 = (1 << 14) - 1;
+const DOMAIN_PRECISION: u32 = 191;
+/// How well an error must be known, in ULP.
+const RESOLUTION: f64 = 1e-4;
+
+/// The arguments of one case, and what else its formulas see.
+#[derive(Clone, Copy)]
+struct Case<'c> {
+    arguments: &'c [&'c [u64]],
+    outputs: &'c [Type],
+    context: &'c Context,
+}
+
+impl Case<'_> {
+    /// The type of each element of each output.
+    fn types(self) -> impl Iterator<Item = Scalar> {
+        self.outputs.iter().flat_map(|&ty| std::iter::repeat_n(ty.scalar, elements(ty)))
+    }
+}
+
+/// How far the exact value of `b` is from that of `a`, in ULP. Infinite between special values that differ.
+fn distance(ty: Scalar, a: &Expected, b: &Expected) -> f64 {
+    match a.bits.zip(b.bits).filter(|_| ty.is_float()).map(|(a, b)| (ty.decode(a), ty.decode(b))) {
+        Some((x, y)) if x.is_finite() && y.is_finite() => {
+            ((y - x) / a.unit + b.offset * (b.unit / a.unit) - a.offset).abs()
+        }
+        Some((x, y)) if x.is_nan() && y.is_nan() => 0.0,
+        _ if a.bits == b.bits => 0.0,
+        _ => f64::INFINITY,
+    }
+}
+
+impl<'a> Subject<'a> {
+    /// What each output column should hold.
+    pub fn expected(&self, inputs: &[Column]) -> Result<Vec<Vec<Expected>>> {
+        self.expected_with(inputs, || ())
+    }
+
+    pub(crate) fn expected_with(&self, inputs: &[Column], on_each: impl Fn()) -> Result<Vec<Vec<Expected>>> {
+        let outputs = self.outputs();
+        let mut columns = vec![Vec::new(); outputs.len()];
+        for case in 0..self.cases(inputs) {
+            on_each();
+            let mut all = self.expected_of(inputs, case, &Vec::new())?.into_iter();
+            columns.iter_mut().zip(&outputs).for_each(|(column, &ty)| column.extend(all.by_ref().take(elements(ty))));
+        }
+        Ok(columns)
+    }
+
+    /// All elements of all outputs of one case.
+    pub(crate) fn expected_of(&self, inputs: &[Column], case: usize, context: &Context) -> Result<Vec<Expected>> {
+        if !self.is_specified(inputs, case, context)? {
+            return Ok(vec![Expected::ANY; self.outputs().into_iter().map(elements).sum()]);
+        }
+        let own = Case { arguments: &self.arguments(inputs, case), outputs: &self.outputs(), context };
+        let settled = self.settled(own, 0).and_then(|(all, precision)| self.bounded(own, all, precision));
+        settled.map_err(|error| error.note(|| format!("in {} at {}", self.instance.label(), self.show(inputs, case))))
+    }
+
+    /// The value of each of those elements, to at least twice the precision that decides it.
+    pub fn exact(&self, inputs: &[Column], case: usize) -> Result<Vec<Value>> {
+        let own = Case { arguments: &self.arguments(inputs, case), outputs: &self.outputs(), context: &Vec::new() };
+        let (_, precision) = self.settled(own, 127)?;
+        Ok(self.evaluate(own, 2 * precision + 1, false)?.0)
+    }
+
+    /// Whether a case is in the domain.
+    pub(crate) fn is_specified(&self, inputs: &[Column], case: usize, context: &Context) -> Result<bool> {
+        let inside = |domain| self.evaluator(&self.arguments(inputs, case), DOMAIN_PRECISION, context).truth(domain);
+        self.entry.domain.as_ref().map_or(Ok(true), inside)
+    }
+
+    /// The same for all elements of one case, outside a team.
+    pub(crate) fn is_in_domain(&self, case: &[u64]) -> Result<bool> {
+        self.entry.domain.as_ref().map_or(Ok(true), |domain| self.evaluator_of(case).truth(domain))
+    }
+
+    /// Whether such a case has any result to be judged by.
+    pub(crate) fn is_judged(&self, case: &[u64]) -> Result<bool> {
+        let is_open = |value: Value| value.into_parts().iter().all(|it| matches!(it, Value::Unspecified));
+        let gives_results = !self.instance.results.is_empty() && !self.inputs().iter().any(is_written);
+        let has_none = || self.reference().and_then(|it| self.evaluator_of(case).expr(it)).is_ok_and(is_open);
+        Ok(self.is_in_domain(case)? && !(self.may_be_unspecified() && gives_results && has_none()))
+    }
+
+    pub(crate) fn evaluator_of(&self, mut case: &[u64]) -> Evaluator<'a> {
+        let arguments = self.inputs().iter().map(|&ty| case.split_off(..elements(ty)).unwrap_or_default());
+        self.evaluator(&Vec::from_iter(arguments), DOMAIN_PRECISION, &Vec::new())
+    }
+
+    fn arguments<'c>(&self, inputs: &'c [Column], case: usize) -> Vec<&'c [u64]> {
+        inputs.iter().zip(self.inputs()).map(|(column, &ty)| case_of(column, ty, case)).collect()
+    }
+
+    /// Its first variables are the arguments. A parameter hides a name of the context.
+    fn evaluator(&self, arguments: &[&[u64]], precision: u32, context: &Context) -> Evaluator<'a> {
+        let names = || self.entry.signature.params.iter().map(|param| param.name.text.as_str());
+        let values = arguments.iter().zip(self.inputs()).map(|(bits, &ty)| value_of(bits, ty));
+        let context = context
+            .iter()
+            .filter(|(name, _)| names().all(|param| param != *name))
+            .map(|(name, value)| (*name, value.clone()));
+        let result = self.instance.results.iter().chain(self.inputs().iter().filter(|ty| is_written(ty))).next();
+        let mut evaluator = Evaluator::new(
+            &self.instance.bindings,
+            result.map_or(Scalar::Bool, |ty| ty.scalar),
+            precision,
+            names().zip(values).chain(context).collect(),
+        );
+        evaluator.catalog = Some(self.catalog);
+        evaluator
+    }
+
+    /// All elements of all outputs, and the precision that decided them.
+    ///
+    /// A formula that rounds once is decided at once. Any other is evaluated in intervals too, at twice the precision
+    /// until their ends round alike, so that cancellation misleads nobody.
+    fn settled(&self, case: Case, least_precision: u32) -> Result<(Vec<Expected>, u32)> {
+        let types = self.inputs().iter().chain(case.outputs).map(|ty| ty.scalar);
+        let mut precision = least_precision.max(match types.max_by_key(|ty| (ty.bits(), ty.is_integer())) {
+            Some(Scalar::I64 | Scalar::U64) => 191,
+            Some(Scalar::F16 | Scalar::F32) => 63,
+            _ => 127,
+        });
+        let reference = self.reference()?;
+        let rounded = |values: Vec<Value>| -> Result<Vec<_>> {
+            values.into_iter().zip(case.types()).map(|(value, ty)| self.element(value, ty, reference)).collect()
+        };
+        loop {
+            let (values, compounded) = self.evaluate(case, precision, false)?;
+            if !compounded {
+                return Ok((rounded(values)?, precision));
+            }
+            let ends = self.evaluate(case, precision, true).and_then(|(intervals, _)| {
+                let end = |side| rounded(intervals.iter().map(|it| it.end(side)).collect());
+                Ok(Vec::from_iter(end(0)?.into_iter().zip(end(1)?).zip(case.types())))
+            });
+            let are_near = |((low, high), ty): &((Expected, Expected), Scalar)| distance(*ty, low, high) < RESOLUTION;
+            let are_alike =
+                |((low, high), _): &((Expected, Expected), Scalar)| (low.bits, low.other) == (high.bits, high.other);
+            match ends.ok().filter(|ends| ends.iter().all(are_near)) {
+                Some(ends) if ends.iter().all(are_alike) => return Ok((rounded(values)?, precision)),
+                // As far as can be told it is a tie, or a zero of no known sign: both neighbours are right.
+                Some(ends) if precision >= GREATEST_PRECISION => {
+                    let either = |((low, high), _): ((Expected, Expected), _)| Expected { other: low.bits, ..high };
+                    return Ok((ends.into_iter().map(either).collect(), precision));
+                }
+                _ if precision >= GREATEST_PRECISION => {
+                    let error =
+                        reference.span.error(format!("{precision} bits do not decide the value of this formula"));
+                    return Err(error.help(
+                        "a part of it overflows even MPFR, cancels, or jumps here: rewrite it, or restrict the `domain`",
+                    ));
+                }
+                _ => precision = (2 * precision + 1).min(GREATEST_PRECISION),
+            }
+        }
+    }
+
+    /// The values of all elements of all outputs, and whether rounding errors could have added up.
+    fn evaluate(&self, case: Case, precision: u32, uses_intervals: bool) -> Result<(Vec<Value>, bool)> {
+        let (reference, mut evaluator) = (self.reference()?, self.evaluator(case.arguments, precision, case.context));
+        evaluator.uses_intervals = uses_intervals;
+        let result = evaluator.expr(reference)?;
+        let results = if self.instance.results.len() == 1 { vec![result] } else { result.into_parts() };
+        let written = evaluator.variables.into_iter().zip(self.inputs()).filter(|(_, ty)| is_written(ty));
+        let lanes =
+            Vec::from_iter(results.into_iter().chain(written.map(|((_, memory), _)| memory)).map(Value::into_parts));
+        if !lanes.iter().map(Vec::len).eq(case.outputs.iter().map(|&ty| elements(ty))) {
+            return Err(reference.span.error("this does not have the shape of the result"));
+        }
+        Ok((lanes.into_iter().flatten().collect(), evaluator.compounded))
+    }
+
+    /// Says of each element how strictly it is judged, and in which unit.
+    fn bounded(&self, case: Case, mut all: Vec<Expected>, precision: u32) -> Result<Vec<Expected>> {
+        let (Case { arguments, outputs, context }, bound, bindings) =
+            (case, &self.entry.bound, &self.instance.bindings);
+
+        if bound.tiered && self.is_special(arguments, &all) {
+            for (expected, ty) in all.iter_mut().zip(outputs) {
+                expected.strict |= expected.offset == 0.0
+                    && expected.bits.is_some_and(|bits| !ty.scalar.is_float() || !ty.scalar.decode(bits).is_nan());
+            }
+        }
+        if let Some(absolute) = bound.absolute(bindings) {
+            let mut evaluator = self.evaluator(arguments, precision, context);
+            evaluator.variables.push(("ULP", Value::Number(Float::with_val(53, self.bound(Tier::Precise)))));
+            let (unit, absolute) = (self.absolute_units(), evaluator.number(absolute)?.to_f64());
+            for expected in all.iter_mut().take(elements(outputs[0])) {
+                *expected = unit(absolute, expected.unit).map_or(*expected, |unit| expected.with_unit(unit));
+            }
+        }
+        Ok(all)
+    }
+
+    /// Whether a result that is a float must be given exactly, as C and OpenCL demand of cos(0), tanh(∞) and pow(1, y).
+    fn is_special(&self, arguments: &[&[u64]], expected: &[Expected]) -> bool {
+        let value = |ty: Scalar, bits: u64| if ty.is_float() { ty.decode(bits) } else { bits as f64 };
+        let values = || arguments.iter().zip(self.inputs()).map(|(bits, ty)| value(ty.scalar, bits[0]));
+        let gives_one = || expected[0].bits.is_some_and(|bits| value(self.instance.results[0].scalar, bits) == 1.0);
+        self.instance.is_lanewise()
+            && !expected.is_empty()
+            && (values().any(|x| x == 0.0 || !x.is_finite())
+                || arguments.len() > 1 && values().next() == Some(1.0) && gives_one())
+    }
+
+    fn element(&self, value: Value, ty: Scalar, reference: &Expr) -> Result<Expected> {
+        let number = match value {
+            Value::Unspecified => return Ok(Expected::ANY),
+            Value::Bits(own, bits) if own == ty => {
+                return Ok(Expected { strict: self.entry.bound.keeps_nans, ..Expected::bits(ty, bits) });
+            }
+            Value::Either(both) => {
+                let [first, second] = both.map(|value| self.element(value, ty, reference));
+                return Ok(Expected { other: second?.bits, ..first? });
+            }
+            other => other.into_number(&reference.span)?,
+        };
+        if ty.is_float() {
+            let rounding = if let Some(Const::Rounding(mode)) = self.instance.bindings.get("ROUNDING") {
+                mode
+            } else {
+                Rounding::Rte
+            };
+            return Ok(Expected::real(ty, &number, rounding));
+        }
+        let out_of_range = || {
+            reference
+                .span
+                .error(format!("{} is not a value of `{ty}`", number.to_f64()))
+                .help("use `saturate(…)` or `wrap(…)`")
+        };
+        Ok(Expected::bits(ty, number::exactly(ty, &number).ok_or_else(out_of_range)?))
+    }
+}

@@ -1,0 +1,91 @@
+//! Wraps each primitive in a builtin, so that a target's rows can be held to what the primitives mean.
+
+use anyhow::{Context, Result};
+use lanesmith::spec::{Entry, Instance, InstanceId, Kind};
+use lanesmith::target::Variant;
+use lanesmith::types::{Scalar, Tier};
+use lanesmith::{Project, Sources};
+use std::path::{Path, PathBuf};
+
+const FAMILY: &str = "user/wrapped";
+
+/// For the rows that no signature of a builtin reaches: those on `bool`, and those that read tables.
+const BY_HAND: &str = include_str!("../../wrapped.toml");
+
+/// A project that also has the wrappers, and their instances.
+pub fn wrapped(root: Option<&Path>, specs: &[PathBuf]) -> Result<(Project, Vec<InstanceId>)> {
+    wrapped_in(&Sources { root: root.map(Path::to_owned), specs: specs.into(), ..Default::default() })
+}
+
+/// The same, with the user's targets and templates too.
+pub fn wrapped_in(sources: &Sources) -> Result<(Project, Vec<InstanceId>)> {
+    let plain = Project::open(sources)?;
+    let mut text = BY_HAND.to_owned();
+    for entry in plain.catalog.entries.iter().filter(|entry| entry.kind == Kind::Primitive && entry.body.is_some()) {
+        let is_wrappable = |it: &&Instance| it.is_lanewise() && it.params.iter().all(|ty| ty.scalar != Scalar::Bool);
+        text.extend(entry.instances.iter().filter(is_wrappable).map(|instance| wrapper(entry, instance)));
+    }
+    let folder = tempfile::tempdir()?;
+    let specs = [&sources.specs[..], &[folder.path().join("wrapped.toml")]].concat();
+    std::fs::write(&specs[specs.len() - 1], text)?;
+
+    let mut project = Project::open(&Sources { specs: specs.clone(), ..sources.clone() })?;
+    project.refitter.fit = Some(crate::fit::fit_in);
+    let chosen: Vec<_> = project
+        .catalog
+        .select(&[])?
+        .into_iter()
+        .filter(|id| &*project.catalog.entries[id.entry].family == FAMILY)
+        .collect();
+    for ((lock, key), request) in project.requests(&chosen)?.into_iter().filter(|((lock, _), _)| *lock == specs.len()) {
+        project.catalog.locks[lock].fits.insert(key, crate::fit::fit(&request)?);
+    }
+    Ok((project, chosen))
+}
+
+/// Whether these are all the wrappers of a project.
+pub(crate) fn are_all(project: &Project, subjects: &[crate::subject::Subject]) -> bool {
+    let wrappers = project.catalog.entries.iter().filter(|entry| &*entry.family == FAMILY);
+    wrappers.map(|entry| entry.instances.len()).sum::<usize>() == subjects.len()
+}
+
+/// Where half and fma are core operations, the interpreter computes them itself, and so judges their expansions too.
+pub fn arbiter(project: &Project) -> Result<Variant<'_>> {
+    project.variants().max_by_key(|variant| (variant.has("half"), variant.has("fma"))).context("there is no target")
+}
+
+/// A primitive with a `reference` is held to that, within its `ulp`: so an approximate instruction states its error.
+fn wrapper(entry: &Entry, instance: &Instance) -> String {
+    let names: Vec<_> = entry.signature.params.iter().map(|param| param.name.text.as_str()).collect();
+    let params: Vec<_> = names.iter().zip(&instance.params).map(|(name, ty)| format!("{name}: {ty}")).collect();
+    let results: Vec<_> = instance.results.iter().map(ToString::to_string).collect();
+    let generics: Vec<_> =
+        instance.bindings.0.iter().filter(|(name, _)| name != "T").map(|(_, value)| value.to_string()).collect();
+    let (name, first) = (instance.name.at(1), instance.params[0]);
+    let public = generics.iter().fold(format!("prim_{}", entry.key.text), |name, generic| format!("{name}_{generic}"));
+    let mut text = format!(
+        "\n[builtin.{public}_of_{first}]\nname = \"{public}\"\nsignature = \"({}) -> ({})\"\nbody = \"prim::{name}::<{}>({})\"\n",
+        params.join(", "),
+        results.join(", "),
+        generics.join(", "),
+        names.join(", "),
+    );
+    if let Some(reference) = &entry.reference {
+        text += &format!(
+            "types = [\"{first}\"]\nreference = {:?}\nulp = {:?}\n",
+            source(reference),
+            entry.bound.ulp(&instance.bindings, Tier::Precise)
+        );
+        text.extend(entry.domain.iter().map(|domain| format!("domain = {:?}\n", source(domain))));
+        text.extend(
+            entry.bound.absolute(&instance.bindings).map(|absolute| format!("absolute = {:?}\n", source(absolute))),
+        );
+    }
+    text
+}
+
+/// A formula of several statements spans its TOML string, quotes and all.
+fn source(formula: &lanesmith::syntax::Expr) -> &str {
+    let text = formula.span.text();
+    if text.starts_with('"') && text.ends_with('"') { text.trim_matches('"') } else { text }
+}

@@ -1,0 +1,105 @@
+//! Judges a function of one float, of one integer of 32 bits, or of two halves, on all 2³² inputs.
+//!
+//! The reference is evaluated in doubles, which are within 2⁻⁴⁰ of the truth. That clears nearly all
+//! results. MPFR judges the others and the worst, and audits the doubles as it goes.
+
+mod device;
+mod exact;
+mod host;
+mod nearest;
+mod prefiltered;
+
+use crate::backend::Engine;
+use crate::report::Outcome;
+use crate::subject::{Column, Subject};
+use crate::sweep::Piece;
+use anyhow::{Result, ensure};
+use lanesmith::constant::Const;
+use lanesmith::float::pow2;
+use lanesmith::types::Rounding;
+use lanesmith_oracle::prefilter::UNSPECIFIED;
+
+pub use device::cuda_prefilter;
+pub(crate) use prefiltered::{BLOCK, BLOCKS, Prefiltered};
+
+/// The pieces of one sweep.
+pub(crate) const PARTS: usize = 64;
+/// The relative error allowed to the doubles, and the most that it can be in ULPs of a float.
+const TRUST: f64 = 1.0 / (1u64 << 40) as f64;
+const MARGIN: f64 = TRUST * (1 << f32::MANTISSA_DIGITS) as f64;
+/// A piece stops at this many wrong results on a back end, since each costs a call of MPFR.
+const ENOUGH_WRONG: usize = 100_000;
+
+pub(crate) fn run(piece: &Piece) -> Result<Vec<Outcome>> {
+    let is_on_gpu = piece.backends.iter().all(|backend| matches!(backend.engine, Engine::Cuda(_)));
+    match (is_on_gpu && is_known_stable(piece.subject)).then(|| cuda_prefilter(piece.subject)).flatten() {
+        Some(source) => device::run(piece, source),
+        None => host::run(piece),
+    }
+}
+
+/// The arguments of the input with this number: its bits, of which the first of two halves has the upper ones.
+fn arguments(subject: &Subject, input: u32) -> Vec<u64> {
+    if subject.inputs().len() == 1 { vec![input.into()] } else { vec![(input >> 16).into(), (input & 0xffff).into()] }
+}
+
+fn columns(subject: &Subject, inputs: impl IntoIterator<Item = u32>) -> Vec<Column> {
+    let mut columns = vec![Column::new(); subject.inputs().len()];
+    for input in inputs {
+        columns.iter_mut().zip(arguments(subject, input)).for_each(|(column, bits)| column.push(bits));
+    }
+    columns
+}
+
+/// The standard references are written not to cancel, and a sweep stops if its audit shows that one does.
+/// A user's may cancel. Where it does, MPFR judges.
+fn is_known_stable(subject: &Subject) -> bool {
+    subject.entry.unit.lock == 0
+}
+
+fn rounding(subject: &Subject) -> Rounding {
+    match subject.instance.bindings.get("ROUNDING") {
+        Some(Const::Rounding(mode)) if mode != Rounding::Default => mode,
+        _ => Rounding::Rte,
+    }
+}
+
+/// The greatest error, as the doubles have it, that is clearly within the bound.
+fn limit(subject: &Subject, bound: f64) -> f64 {
+    match bound {
+        0.0 if rounding(subject) != Rounding::Rte => 0.0,
+        0.0 => 0.5 - MARGIN,
+        _ => bound - MARGIN,
+    }
+}
+
+/// Refuses to go on if the doubles, one for each result, are not as good as they are trusted to be.
+fn audit(subject: &Subject, input: u32, doubles: impl Iterator<Item = f64>) -> Result<()> {
+    let input = columns(subject, [input]);
+    for ((prefiltered, expected), ty) in doubles.zip(subject.expected(&input)?).zip(&subject.instance.results) {
+        let (expected, ty) = (expected[0], ty.scalar);
+        let Some(bits) = expected.bits else { continue };
+        let agrees = match ty.is_float().then(|| ty.decode(bits)) {
+            None => prefiltered == ty.integer(bits) as f64,
+            Some(rounded) if rounded.is_nan() => prefiltered.is_nan() && prefiltered.to_bits() != UNSPECIFIED,
+            Some(rounded) if rounded.is_infinite() && rounding(subject) == Rounding::Rte => {
+                ty.encode(prefiltered) == bits
+            }
+            Some(rounded) if rounded.is_infinite() => {
+                prefiltered * rounded.signum() > ty.decode(ty.exponent_mask() - 1)
+            }
+            Some(rounded) => {
+                let distance = ((prefiltered - rounded) / expected.unit - expected.offset).abs();
+                // Directed rounding can stop at the greatest number, far from the value.
+                distance <= MARGIN.min(TRUST * pow2(ty.mantissa_bits() as i32 + 1)).max(TRUST * expected.offset.abs())
+            }
+        };
+        ensure!(
+            agrees,
+            "in doubles, the reference of {} is {prefiltered} at {}, too far from MPFR's value to prefilter with",
+            subject.instance.label(),
+            subject.show(&input, 0),
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,129 @@
+//! The correctly rounded results of a block, as far as its doubles decide them.
+
+use super::TRUST;
+use bytemuck::cast_slice;
+use lanesmith::types::Scalar;
+use lanesmith_oracle::prefilter::{UNSPECIFIED, vectorized};
+
+/// In place of a result's bits: any will do, or the double is too near a tie to tell.
+const ANY: u32 = u32::MAX;
+const OPEN: u32 = u32::MAX - 1;
+
+pub struct Nearest {
+    ty: Scalar,
+    bits: Vec<u32>,
+}
+
+/// Which NaNs pass where the result is one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Nans {
+    Any,
+    Canonical,
+}
+
+#[inline(always)]
+fn nearest_half(size: f64) -> u32 {
+    const INFINITY: u64 = 0x7c00;
+    const LEAST_NORMAL: f64 = 1.0 / 16384.0;
+    let size = size.min(131072.0);
+    let binade = size.max(LEAST_NORMAL).to_bits() & f64::INFINITY.to_bits();
+    // The last place of this double is that of a half of this size, so a sum with it rounds as a half does.
+    let shift = f64::from_bits(binade.wrapping_add(42 << 52));
+    let units = (size + shift).to_bits().wrapping_sub(shift.to_bits());
+    units.wrapping_add(binade.wrapping_sub(LEAST_NORMAL.to_bits()) >> 42).min(INFINITY) as u32
+}
+
+#[inline(always)]
+fn decide<const BITS: u32>(exact: &[f64], floors: &[f64], nan: u32, round: impl Fn(f64) -> u32) -> Vec<u32> {
+    let mut all = vec![0; exact.len()];
+    for ((bits, &exact), floor) in all.iter_mut().zip(exact).zip(floors) {
+        let (size, slack) = (exact.abs(), floor * TRUST);
+        let (least, greatest) = (round((size * (1.0 - TRUST) - slack).max(0.0)), round(size * (1.0 + TRUST) + slack));
+        let number = if least == greatest { least | u32::from(exact.is_sign_negative()) << (BITS - 1) } else { OPEN };
+        let known = if exact.is_nan() { nan } else { number };
+        *bits = if exact.to_bits() == UNSPECIFIED { ANY } else { known };
+    }
+    all
+}
+
+impl Nearest {
+    /// Each double is trusted relative to its own size plus its floor. `None` for a type other than half and float.
+    pub fn new(ty: Scalar, exact: &[f64], floors: &[f64]) -> Option<Self> {
+        let nan = ty.is_float().then(|| ty.encode(f64::NAN) as u32)?;
+        let bits = vectorized(
+            #[inline(always)]
+            || match ty {
+                Scalar::F32 => Some(decide::<32>(exact, floors, nan, |size| (size as f32).to_bits())),
+                Scalar::F16 => Some(decide::<16>(exact, floors, nan, nearest_half)),
+                _ => None,
+            },
+        );
+        Some(Self { ty, bits: bits? })
+    }
+
+    /// The cases that are too near a tie.
+    pub fn open(&self) -> Vec<usize> {
+        places(&self.bits, &self.bits, usize::MAX, |bits, _| bits == OPEN)
+    }
+
+    /// The cases in which the packed results are not known to be these. It stops soon after it has `enough`.
+    pub fn unmatched(&self, packed: &[u64], nans: Nans, enough: usize) -> Vec<usize> {
+        let (size, infinity) = (self.ty.sign_mask() as u32 - 1, self.ty.exponent_mask() as u32);
+        let (nan, is_lax) = (self.ty.encode(f64::NAN) as u32, nans == Nans::Any);
+        let differs = move |bits: u32, got: u32| {
+            (bits == OPEN) | !((bits == got) | (bits == ANY) | is_lax & (bits == nan) & (got & size > infinity))
+        };
+        match self.ty {
+            Scalar::F32 => places(&self.bits, cast_slice::<_, u32>(packed), enough, differs),
+            _ => places(&self.bits, cast_slice::<_, u16>(packed), enough, differs),
+        }
+    }
+}
+
+/// Nearly every stretch has none, which a loop in vectors can tell.
+fn places<T: Copy + Into<u32>>(bits: &[u32], got: &[T], enough: usize, holds: impl Fn(u32, u32) -> bool) -> Vec<usize> {
+    const STRETCH: usize = 256;
+    vectorized(
+        #[inline(always)]
+        move || {
+            let mut places = Vec::new();
+            for (stretch, (bits, got)) in bits.chunks(STRETCH).zip(got.chunks(STRETCH)).enumerate() {
+                if bits.iter().zip(got).fold(false, |any, (&bits, &got)| any | holds(bits, got.into())) {
+                    places.extend(
+                        (0..bits.len()).filter(|&at| holds(bits[at], got[at].into())).map(|at| stretch * STRETCH + at),
+                    );
+                    if places.len() >= enough {
+                        break;
+                    }
+                }
+            }
+            places
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_tie_between_halves_is_open_and_both_its_sides_are_decided() {
+        let ty = Scalar::F16;
+        for bits in 0..0x7c00 {
+            let tie = (ty.decode(bits) + ty.decode(bits + 1).min(65536.0)) / 2.0;
+            let exact = [tie * (1.0 - 4.0 * TRUST), tie, tie * (1.0 + 4.0 * TRUST), -ty.decode(bits)];
+            let bits = bits as u32;
+            assert_eq!(Nearest::new(ty, &exact, &[0.0; 4]).unwrap().bits, [bits, OPEN, bits + 1, bits | 0x8000]);
+        }
+    }
+
+    #[test]
+    fn a_floor_leaves_a_small_value_open_and_only_one_nan_is_canonical() {
+        let nearest = Nearest::new(Scalar::F32, &[1e-9, 1e-9, f64::NAN, -1e300], &[0.0, 1.0, 0.0, 1.0]).unwrap();
+        let got = [1e-9, 1e-9, -f32::NAN, f32::NEG_INFINITY].map(|it| u64::from(it.to_bits()));
+        let packed = [got[0] | got[1] << 32, got[2] | got[3] << 32];
+        assert_eq!(nearest.open(), [1]);
+        assert_eq!(nearest.unmatched(&packed, Nans::Any, 4), [1]);
+        assert_eq!(nearest.unmatched(&packed, Nans::Canonical, 4), [1, 2]);
+    }
+}

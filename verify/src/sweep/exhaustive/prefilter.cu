@@ -1,0 +1,149 @@
+// The kernels of an exhaustive sweep on a GPU. device.rs defines the macros before this text, and `reference` after it.
+typedef signed char i8;
+typedef unsigned char u8;
+typedef short i16;
+typedef unsigned short u16;
+typedef int i32;
+typedef unsigned u32;
+typedef long long i64;
+typedef unsigned long long u64;
+struct f16 { u16 bits; };
+typedef float f32;
+typedef double f64;
+enum Rounding { rte, rtz, rtp, rtn };
+
+#define BITS __double_as_longlong
+#define OF_BITS __longlong_as_double
+#define UNSPECIFIED OF_BITS(UNSPECIFIED_BITS)
+#define INFINITE OF_BITS(0x7ffLL << 52)
+#define PI 0x1.921fb54442d18p1
+#define EACH(i, count) for (u32 i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x)
+
+// Gives the absolute bound, or 0.
+__device__ double reference(u32 bits, double *exact);
+
+// x as k/2 + r with |r| ≤ 1/4, and from that sin(π·(x + quarter/2)). The reduction is exact.
+__device__ double turned_sine(double x, int quarter) {
+  double even = x - 2 * trunc(x / 2), k = round(2 * even), angle = PI * (even - k / 2);
+  int turn = (int)k + quarter;
+  double size = turn & 1 ? cos(angle) : sin(angle);
+  return size == 0 ? copysign(0.0, quarter ? 1.0 : x) : turn & 2 ? -size : size;
+}
+
+__device__ double gamma_sign(double x) {
+  return x == 0 ? copysign(1.0, x) : x > 0 || floor(x) == 2 * floor(x / 2) ? 1 : -1;
+}
+
+// 2 to the exponent of a positive normal number.
+__device__ double binade(double size) { return OF_BITS(BITS(size) & BITS(INFINITE)); }
+
+__device__ double half_of(u16 bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+
+__device__ double to_half(double x, Rounding mode) {
+  double unit = binade(fmin(fmax(fabs(x), 0x1p-14), 0x1p15)) * 0x1p-10, units = x / unit;
+  double value = unit * (mode == rte ? rint(units) : mode == rtz ? trunc(units) : mode == rtp ? ceil(units) : floor(units));
+  bool stops = isfinite(x) && (mode == rtz || mode == (x > 0 ? rtn : rtp));
+  return fabs(value) > 65504 ? copysign(stops ? 65504.0 : INFINITE, x) : value;
+}
+
+// Each `error_of` is at least the error, and ∞ where a special value might not match.
+__device__ double error_of(double exact, f64 got, double) {
+  return BITS(got) == BITS(exact) || isnan(got) && isnan(exact) || BITS(exact) == UNSPECIFIED_BITS ? 0 : INFINITE;
+}
+
+__device__ double error_of(double exact, f32 result, double absolute) {
+  const double greatest = 0x1.fffffep127, got = result, size = fabs(exact);
+  // For a value that may lie just under a power of two, the ULP is the one below it.
+  double ulp = binade(fmin(fmax(size * (1 - TRUST), 0x1p-126), greatest)) * 0x1p-23;
+  double wide = absolute / fmax(PRECISE_BOUND, 1.0);
+  bool is_absolute = wide > (PRECISE_BOUND == 0 ? 0 : ulp), has_its_sign = (BITS(got) ^ BITS(exact)) >= 0;
+  if (size <= greatest && fabs(got) <= greatest && (has_its_sign && size > 0 || is_absolute))
+    return fabs(got - exact) / (is_absolute ? wide : ulp);
+  bool overflows = ROUNDING == rte && has_its_sign && size > 0x1p128 * (1 + TRUST) && isinf(got);
+  return overflows ? 0 : error_of(exact, got, 0);
+}
+
+__device__ double error_of(double exact, f16 result, double) {
+  double below = to_half(exact * (1 - TRUST), ROUNDING), above = to_half(exact * (1 + TRUST), ROUNDING);
+  return error_of(below == above ? below : exact, half_of(result.bits), 0);
+}
+
+// The conversions saturate, so 2⁶³ and 2⁶⁴ stand for the greatest integers, which no double holds.
+__device__ double error_of(double exact, i64 got, double) {
+  return BITS(exact) == UNSPECIFIED_BITS || exact == trunc(exact) && __double2ll_rz(exact) == got ? 0 : INFINITE;
+}
+
+__device__ double error_of(double exact, u64 got, double) {
+  return BITS(exact) == UNSPECIFIED_BITS || exact == fabs(trunc(exact)) && __double2ull_rz(exact) == got ? 0 : INFINITE;
+}
+
+template <typename Narrow> __device__ double error_of(double exact, Narrow got, double) { return error_of(exact, (i64)got, 0); }
+
+__device__ u32 word_of(f16 got, bool one_nan) { return one_nan && (got.bits & 0x7fff) > 0x7c00 ? 0x7e00 : got.bits; }
+__device__ u32 word_of(f32 got, bool one_nan) { return one_nan && isnan(got) ? 0x7fc00000 : __float_as_uint(got); }
+__device__ u32 word_of(u64 got, bool) { return got ^ got >> 32; }
+__device__ u32 word_of(i64 got, bool) { return word_of((u64)got, false); }
+__device__ u32 word_of(f64 got, bool one_nan) { return word_of(one_nan && isnan(got) ? 0x7ff8LL << 48 : BITS(got), false); }
+template <typename Narrow> __device__ u32 word_of(Narrow got, bool) { return got & ~0u >> (32 - 8 * sizeof(Narrow)); }
+
+// As in checksum.rs.
+template <typename T> __device__ u64 digest_of(u32 input, u64 column, T got, bool one_nan) {
+  u64 stirred = (((u64)input << 32 | word_of(got, one_nan)) ^ column) * STIR;
+  return (stirred ^ stirred >> 32) * STIR;
+}
+
+// Adds the digest of the results to `sums`, and then the one in which all NaNs are alike.
+extern "C" __global__ void digest(const u32 *floats, GOT u64 *sums, u64) {
+  u64 own[2] = {0, 0};
+  EACH(i, CHUNK) for (int one_nan = 0; one_nan < 2; ++one_nan) own[one_nan] += DIGEST;
+  for (int at = 0; at < 2; ++at) {
+    for (int step = 16; step > 0; step /= 2) own[at] += __shfl_xor_sync(~0u, own[at], step);
+    if (threadIdx.x % 32 == 0) atomicAdd(sums + at, own[at]);
+  }
+}
+
+extern "C" __global__ void fill(u32 *floats, u16 *upper, u16 *lower, u64 first) {
+  EACH(i, CASES) {
+    u32 bits = first + min(i, CHUNK - 1);
+    floats[i] = bits, upper[i] = bits >> 16, lower[i] = bits;
+  }
+}
+
+extern "C" __global__ void count_inside(u64 *count, u64 first) {
+  u64 own = 0;
+  EACH(i, CHUNK) {
+    double exact[RESULTS];
+    reference(first + i, exact);
+    own += BITS(exact[0]) != UNSPECIFIED_BITS;
+  }
+  atomicAdd(count, own);
+}
+
+extern "C" __global__ void evaluate(const u64 *inputs, double *exact, u64 count) {
+  EACH(i, count) reference(inputs[i], exact + i * RESULTS);
+}
+
+// `tally` has the number of doubtful inputs, the worst of the others under its error, what stands for true, and whether
+// the tier is `rounded`.
+extern "C" __global__ void prefilter(const u32 *floats, GOT u32 *doubtful, u64 *tally, u64 limit) {
+  const double truth = OF_BITS(tally[2]);
+  const bool is_rounded = tally[3];
+  u64 worst = 0;
+  EACH(i, CHUNK) {
+    double exact[RESULTS], absolute = reference(floats[i], exact), error = 0;
+    // That tier has no absolute bound. Where the others need one, these doubles cancel too.
+    if (is_rounded && absolute > 0) {
+      double slack = absolute * 0x1p23 * TRUST;
+      absolute = 0, exact[0] -= slack, error = ERROR, exact[0] += 2 * slack;
+    }
+    error = fmax(error, ERROR);
+    if (error <= OF_BITS(limit)) worst = max(worst, (u64)__float_as_uint(error) << 32 | floats[i]);
+    else doubtful[atomicAdd(tally, 1ULL)] = floats[i];
+  }
+  for (int step = 16; step > 0; step /= 2) worst = max(worst, __shfl_xor_sync(~0u, worst, step));
+  if (threadIdx.x % 32 == 0) atomicMax(tally + 1, worst);
+}

@@ -1,0 +1,278 @@
+//! The reference in doubles on one block of floats, and which results it leaves for MPFR to judge.
+
+use super::nearest::{Nans, Nearest};
+use super::{MARGIN, TRUST, is_known_stable, limit, rounding};
+use crate::subject::{Column, Subject};
+use bytemuck::cast_slice;
+use lanesmith::syntax::Expr;
+use lanesmith::types::{Rounding, Scalar, Tier, Type};
+use lanesmith_oracle::prefilter::{Prefilter, UNSPECIFIED, each, each_pair, vectorized};
+use std::cell::OnceCell;
+
+/// Consecutive floats whose columns stay in the cache.
+pub const BLOCK: usize = 1 << 13;
+pub const BLOCKS: usize = (1 << 32) / BLOCK;
+static NO_FLOORS: [f64; BLOCK] = [0.0; BLOCK];
+
+pub struct Prefiltered<'a> {
+    subject: &'a Subject<'a>,
+    inputs: &'a [u32],
+    pub columns: Vec<Vec<f64>>,
+    rounded: Vec<Option<Nearest>>,
+    scales: OnceCell<Vec<Vec<f64>>>,
+    /// The cases in which the formula magnifies the errors of doubles too much.
+    pub unstable: Vec<usize>,
+}
+
+impl<'a> Prefiltered<'a> {
+    pub fn new(subject: &'a Subject, inputs: &'a [u32]) -> Option<Self> {
+        let (entry, mut prefilter) = (subject.entry, prefilter(subject, inputs));
+        let (unspecified, results) = (f64::from_bits(UNSPECIFIED), subject.instance.results.len());
+        let domain = entry.domain.as_ref().map(|domain| prefilter.column(domain));
+        let mut columns = match &domain {
+            Some(inside) if inside.as_ref()?.iter().all(|&it| it == 0.0) => vec![vec![unspecified; BLOCK]; results],
+            _ => prefilter.expr(entry.reference.as_ref()?).filter(|columns| columns.len() == results)?,
+        };
+        if let Some(inside) = domain.flatten() {
+            for column in &mut columns {
+                each_pair(column, &inside, |value, inside| if inside == 0.0 { unspecified } else { value });
+            }
+        }
+        // Where a builtin needs an absolute bound, the doubles of its reference cancel too.
+        let absolute = entry.bound.absolute(&subject.instance.bindings).filter(|_| subject.is_rounded(Tier::Rounded));
+        let mut floors =
+            absolute.map(|formula| absolute_bounds(subject, inputs, formula).ok_or(())).transpose().ok()?;
+        floors.iter_mut().for_each(|floors| each(floors, |absolute| absolute / f64::from(f32::EPSILON)));
+        let round = |(at, (column, ty)): (usize, (&Vec<f64>, &Type))| {
+            let keeps_nans = entry.bound.keeps_nans && column.iter().any(|it| it.is_nan());
+            let floors = floors.as_deref().filter(|_| at == 0).unwrap_or(&NO_FLOORS);
+            (!keeps_nans && rounding(subject) == Rounding::Rte).then(|| Nearest::new(ty.scalar, column, floors))?
+        };
+        let rounded = columns.iter().zip(&subject.instance.results).enumerate().map(round).collect();
+        let mut prefiltered = Self { subject, inputs, columns, rounded, scales: OnceCell::new(), unstable: Vec::new() };
+        if !is_known_stable(subject) {
+            prefiltered.unstable = prefiltered.moved_by_noise()?;
+        }
+        Some(prefiltered)
+    }
+
+    fn moved_by_noise(&self) -> Option<Vec<usize>> {
+        let noise = Some(fastrand::Rng::with_seed(self.inputs[0].into()));
+        let mut noisy = Prefilter { noise, ..prefilter(self.subject, self.inputs) };
+        let inside = self.subject.entry.domain.as_ref().map_or(Some(vec![1.0; BLOCK]), |it| noisy.column(it))?;
+        if !inside.contains(&1.0) && self.is_unspecified() {
+            return Some(Vec::new());
+        }
+        let disturbed = noisy.expr(self.subject.entry.reference.as_ref()?)?;
+        let is_inside = |at: usize| inside[at] != 0.0 && disturbed.iter().any(|it| it[at].to_bits() != UNSPECIFIED);
+        // Far outside the range of a float, only the sign counts.
+        let sized = |x: f64| x.abs().clamp(1e-60, 1e60).copysign(x);
+        let stays = |a: f64, b: f64| {
+            (sized(a) - sized(b)).abs() <= TRUST / 2.0 * sized(a).abs()
+                || a.is_nan() && b.is_nan()
+                || a.to_bits() == UNSPECIFIED
+        };
+        let is_stable = |at: usize| {
+            is_inside(at) == self.is_specified(at)
+                && self.columns.iter().zip(&disturbed).all(|(a, b)| stays(a[at], b[at]))
+        };
+        Some((0..BLOCK).filter(|&at| !is_stable(at)).collect())
+    }
+
+    fn is_specified(&self, case: usize) -> bool {
+        self.columns.iter().any(|column| column[case].to_bits() != UNSPECIFIED)
+    }
+
+    /// How many of the stable cases are in the domain.
+    pub fn decided_inside(&self) -> usize {
+        let count = |column: &Vec<f64>| {
+            vectorized(
+                #[inline(always)]
+                || column.iter().filter(|it| it.to_bits() != UNSPECIFIED).count(),
+            )
+        };
+        let unstable = self.unstable.iter().filter(|&&case| self.is_specified(case)).count();
+        self.columns.iter().map(count).max().unwrap_or(0).saturating_sub(unstable)
+    }
+
+    fn is_unspecified(&self) -> bool {
+        self.columns.iter().flatten().all(|it| it.to_bits() == UNSPECIFIED)
+    }
+
+    /// For each column of floats, 1 over the unit of error. Negative where an absolute bound sets that.
+    fn scales(&self) -> &[Vec<f64>] {
+        self.scales.get_or_init(|| {
+            let subject = self.subject;
+            let mut scales: Vec<_> = self.columns.iter().map(|column| inverse_ulps(column)).collect();
+            if let Some(absolute) = subject.entry.bound.absolute(&subject.instance.bindings) {
+                let (bounds, unit) = (absolute_bounds(subject, self.inputs, absolute), subject.absolute_units());
+                let widen = |scale: f64, absolute| unit(absolute, 1.0 / scale).map_or(scale, |unit| -1.0 / unit);
+                bounds.into_iter().for_each(|absolute| each_pair(&mut scales[0], &absolute, widen));
+            }
+            scales
+        })
+    }
+
+    /// Whether the packed results are the correctly rounded ones, as in most blocks, whose inputs are tiny or huge.
+    pub fn are_rounded(&self, results: &[Vec<u64>]) -> bool {
+        let mut columns = self.rounded.iter().zip(&self.columns).zip(results).zip(&self.subject.instance.results);
+        self.unstable.is_empty()
+            && columns.all(|(((rounded, exact), got), ty)| match rounded {
+                Some(rounded) => rounded.unmatched(got, Nans::Any, 1).is_empty(),
+                None => ty.scalar == Scalar::I32 && are_same_integers(exact, cast_slice(got)),
+            })
+    }
+
+    /// The cases in which the packed results are not clearly the correctly rounded ones.
+    pub fn not_rounded(&self, results: &[Vec<u64>], tier: Tier) -> Vec<usize> {
+        let nans = if self.subject.is_rounded(tier) { Nans::Canonical } else { Nans::Any };
+        let mut cases = self.unstable.clone();
+        for (((rounded, exact), got), ty) in
+            self.rounded.iter().zip(&self.columns).zip(results).zip(&self.subject.instance.results)
+        {
+            match rounded {
+                Some(rounded) => cases.extend(rounded.unmatched(got, nans, BLOCK)),
+                None if ty.scalar == Scalar::I32 && are_same_integers(exact, cast_slice(got)) => {}
+                None => cases.extend(0..BLOCK),
+            }
+        }
+        cases.sort();
+        cases.dedup();
+        cases
+    }
+
+    /// The cases in which a result is too near a tie for the doubles to round it.
+    pub fn near_ties(&self, result: usize) -> Vec<usize> {
+        let open = self.rounded[result].as_ref().map_or_else(|| Vec::from_iter(0..BLOCK), Nearest::open);
+        [open, self.unstable.clone()].concat()
+    }
+
+    /// The greatest error of the packed results, if that is clearly within the bound and no worse than `record`.
+    pub fn cleared(&self, results: &[Vec<u64>], bound: f64, record: f64) -> Option<f64> {
+        let subject = self.subject;
+        let limit = limit(subject, bound).min(if bound == 0.0 { f64::INFINITY } else { record + MARGIN });
+        let columns = self.columns.iter().zip(self.scales()).zip(results).zip(&subject.instance.results);
+        let errors = columns.map(|(((exact, scales), got), ty)| match ty.scalar {
+            _ if subject.entry.bound.keeps_nans && exact.iter().any(|it| it.is_nan()) => f64::INFINITY,
+            Scalar::F32 => greatest_error(exact, scales, cast_slice(got)),
+            Scalar::I32 if are_same_integers(exact, cast_slice(got)) => 0.0,
+            _ => f64::INFINITY,
+        });
+        errors.reduce(f64::max).filter(|&error| error <= limit && self.unstable.is_empty())
+    }
+
+    /// The cases that MPFR must judge: those not clearly within the bound, and the worst if it is above `record`.
+    pub fn doubtful(&self, outputs: &[Column], bound: f64, record: f64) -> Vec<usize> {
+        let subject = self.subject;
+        let limit = limit(subject, bound);
+        let (mut cases, mut worst) =
+            (self.unstable.clone(), (if bound == 0.0 { limit } else { record + MARGIN }, None));
+        for (((exact, scales), got), ty) in
+            self.columns.iter().zip(self.scales()).zip(outputs).zip(&subject.instance.results)
+        {
+            // A double does not tell the bits of a float's NaN.
+            if subject.entry.bound.keeps_nans {
+                cases.extend((0..BLOCK).filter(|&case| exact[case].is_nan()));
+            }
+            let errors: Vec<_> = match ty.scalar {
+                Scalar::F32 => (0..BLOCK).map(|at| float_error(exact[at], scales[at], got[at] as u32)).collect(),
+                ty => {
+                    let is_same = |exact: f64, got| {
+                        if ty.is_float() {
+                            ty.decode(got).to_bits() == exact.to_bits()
+                        } else {
+                            ty.integer(got) as i64 as f64 == exact
+                        }
+                    };
+                    let error = |(&exact, &got): (&f64, &u64)| {
+                        if is_same(exact, got) || exact.to_bits() == UNSPECIFIED { 0.0 } else { f64::INFINITY }
+                    };
+                    exact.iter().zip(got).map(error).collect()
+                }
+            };
+            for (case, &error) in errors.iter().enumerate() {
+                if error > limit {
+                    cases.push(case);
+                } else if error > worst.0 && self.unstable.binary_search(&case).is_err() {
+                    worst = (error, Some(case));
+                }
+            }
+        }
+        cases.extend(worst.1);
+        cases.sort();
+        cases.dedup();
+        cases
+    }
+}
+
+pub(super) fn prefilter<'a>(subject: &Subject<'a>, inputs: &'a [u32]) -> Prefilter<'a> {
+    let arguments = Vec::from_iter(subject.entry.signature.params.iter().map(|param| param.name.text.as_str()));
+    let variables = match arguments[..] {
+        [first, second] => {
+            let [a, b] = [0, 1].map(|at| subject.inputs()[at].scalar);
+            let firsts = vec![a.decode(u64::from(inputs[0] >> 16)); BLOCK];
+            let seconds = inputs.iter().map(|&bits| b.decode(u64::from(bits & 0xffff))).collect();
+            vec![(first, vec![firsts]), (second, vec![seconds])]
+        }
+        _ => Vec::new(),
+    };
+    let (bindings, result) = (&subject.instance.bindings, subject.instance.results[0].scalar);
+    let argument_type = subject.inputs()[0].scalar;
+    Prefilter { bindings, result, arguments, argument_type, bits: inputs, variables, noise: None }
+}
+
+fn absolute_bounds<'a>(subject: &Subject<'a>, inputs: &'a [u32], formula: &'a Expr) -> Option<Vec<f64>> {
+    let mut prefilter = prefilter(subject, inputs);
+    prefilter.variables.push(("ULP", vec![vec![subject.bound(Tier::Precise); BLOCK]]));
+    prefilter.column(formula)
+}
+
+fn are_same_integers(exact: &[f64], got: &[i32]) -> bool {
+    vectorized(
+        #[inline(always)]
+        || exact.iter().zip(got).fold(true, |all, (&exact, &got)| all & (exact == f64::from(got))),
+    )
+}
+
+/// For a value that may lie just under a power of two, the ULP is the one below it.
+fn inverse_ulps(exact: &[f64]) -> Vec<f64> {
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut scales = vec![0.0; exact.len()];
+            for (scale, exact) in scales.iter_mut().zip(exact) {
+                let size = (exact.abs() * (1.0 - TRUST)).max(f32::MIN_POSITIVE.into()).min(f32::MAX.into());
+                let inverse_binade = 2 * 1f64.to_bits() - (size.to_bits() & f64::INFINITY.to_bits());
+                *scale = f64::from_bits(inverse_binade) / f64::from(f32::EPSILON);
+            }
+            scales
+        },
+    )
+}
+
+fn greatest_error(exact: &[f64], scales: &[f64], got: &[u32]) -> f64 {
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut greatest = 0;
+            for ((&exact, &scale), &got) in exact.iter().zip(scales).zip(got) {
+                greatest = greatest.max(float_error(exact, scale, got).to_bits());
+            }
+            f64::from_bits(greatest)
+        },
+    )
+}
+
+/// At least the error, and ∞ where a special value might not match. Nothing here branches, so that it runs in vectors.
+#[inline(always)]
+fn float_error(exact: f64, scale: f64, got: u32) -> f64 {
+    const OVERFLOW: f64 = 2.0 * (1u128 << (f32::MAX_EXP - 1)) as f64 * (1.0 + TRUST);
+    let (got, size, max) = (f64::from(f32::from_bits(got)), exact.abs(), f64::from(f32::MAX));
+    let has_its_sign = got.is_sign_negative() == exact.is_sign_negative();
+    let is_plain = (size <= max) & (got.abs() <= max) & (has_its_sign & (size > 0.0) | (scale < 0.0));
+    let is_special = has_its_sign & ((got == exact) | (size > OVERFLOW) & (got.abs() > max))
+        | exact.is_nan() & got.is_nan()
+        | (exact.to_bits() == UNSPECIFIED);
+    let otherwise = if is_special { 0.0 } else { f64::INFINITY };
+    if is_plain { ((got - exact) * scale).abs() } else { otherwise }
+}

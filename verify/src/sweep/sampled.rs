@@ -1,0 +1,100 @@
+//! Judges a batch of chosen inputs against MPFR, and then searches around its worst cases for worse ones.
+
+use crate::Options;
+use crate::backend::{Backend, Engine, Program};
+use crate::inputs::search::Case;
+use crate::inputs::{self, Drawn};
+use crate::judge::Expected;
+use crate::judge::batch::{Batch, Expectation, Peak};
+use crate::report::Outcome;
+use crate::subject::Column;
+use crate::sweep::Piece;
+use crate::sweep::progress;
+use anyhow::{Result, anyhow};
+use lanesmith::types::{Tier, Type};
+use std::collections::{BTreeMap, HashSet};
+
+const CASES_PER_ROUND: usize = 1536;
+const LEAST_ROUNDS: usize = 3;
+/// In the first piece, the search goes on while an error is above this part of its bound, or still grows by `GROWTH`.
+const CLOSE: f64 = 0.8;
+const GROWTH: f64 = 1.1;
+const MOST_ROUNDS: usize = 12;
+/// Of each back end, the worst cases in so many bands are searched around.
+const BANDS: usize = 4;
+
+pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
+    let subject = piece.subject;
+    let given = piece.options.cases.get(&subject.id).map(|cases| Drawn { cases: cases.clone(), ..Default::default() });
+    let searches = given.is_none() && !inputs::is_exhaustive(subject);
+    let Drawn { mut cases, is_whole_domain, coverage } = given.map_or_else(|| inputs::batch(piece), Ok)?;
+    let mut outcomes = vec![Outcome { is_whole_domain, ..Default::default() }; piece.backends.len()];
+    outcomes.iter_mut().zip(coverage).for_each(|(outcome, coverage)| outcome.coverage = coverage);
+
+    let mut rng = inputs::generator(subject, piece.number, !piece.options.seed);
+    let (mut met, mut peaks, mut highest) = (HashSet::new(), Peaks::default(), 0.0);
+    for round in 0.. {
+        let inputs = inputs::columns(subject, &cases);
+        let mut batch = Batch::new(subject, expected(piece, &inputs)?, inputs);
+        batch.is_new =
+            (0..subject.cases(&batch.inputs)).map(|case| met.insert(subject.case(&batch.inputs, case))).collect();
+        batch.run(piece, &mut outcomes)?.into_iter().for_each(|peak| peaks.add(peak));
+        for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
+            if matches!(backend.engine, Engine::Folded(_)) && round == 0 {
+                *outcome = if piece.number == 0 { batch.fold(program, backend)? } else { Outcome::default() };
+            }
+        }
+
+        let (centres, before) = (peaks.centres(), std::mem::replace(&mut highest, peaks.highest()));
+        let is_open = outcomes.iter().all(|it| it.failure.is_none()) && (highest > CLOSE || highest > before * GROWTH);
+        let rounds = if piece.number == 0 && is_open { MOST_ROUNDS } else { LEAST_ROUNDS };
+        if !searches || centres.is_empty() || round >= rounds {
+            break;
+        }
+        cases = inputs::around(subject, &centres, CASES_PER_ROUND / centres[0].len().div_ceil(4), &mut rng);
+    }
+    Ok(outcomes)
+}
+
+/// For each back end and band, the worst case so far.
+#[derive(Default)]
+struct Peaks(BTreeMap<usize, BTreeMap<usize, Peak>>);
+
+impl Peaks {
+    fn add(&mut self, peak: Peak) {
+        let known = self.0.entry(peak.backend).or_default().entry(peak.band).or_insert_with(|| peak.clone());
+        if peak.height > known.height {
+            *known = peak;
+        }
+    }
+
+    fn highest(&self) -> f64 {
+        self.0.values().flat_map(BTreeMap::values).map(|it| it.height).fold(0.0, f64::max)
+    }
+
+    /// The worst first.
+    fn centres(&self) -> Vec<Case> {
+        let descending = |mut peaks: Vec<&'_ Peak>| {
+            peaks.sort_by(|a, b| b.height.total_cmp(&a.height).then_with(|| a.case.cmp(&b.case)));
+            peaks.dedup_by(|a, b| a.case == b.case);
+            peaks.into_iter().cloned().collect::<Vec<_>>()
+        };
+        let best =
+            Vec::from_iter(self.0.values().flat_map(|it| descending(it.values().collect()).into_iter().take(BANDS)));
+        descending(best.iter().collect()).into_iter().map(|it| it.case).collect()
+    }
+}
+
+fn expected(piece: &Piece, inputs: &[Column]) -> Result<Expectation> {
+    let subject = piece.subject;
+    progress::stage("its reference", subject.cases(inputs));
+    let Some(variant) = piece.options.meaning.filter(|_| subject.entry.reference.is_none()) else {
+        return Ok(subject.expected_with(inputs, || progress::advance(1))?);
+    };
+    let backend = Backend::new(variant, Engine::Interpreter(None), Tier::default());
+    let program = Program::new(piece.project, backend, &[*subject], &Options::default())?;
+    let call =
+        program.calls_of(subject.id).next().ok_or_else(|| anyhow!("{variant} lacks {}", subject.instance.label()))?;
+    let column = |(column, ty): (&Column, Type)| column.iter().map(|&bits| Expected::bits(ty.scalar, bits)).collect();
+    Ok(program.run(call, subject, inputs)?.iter().zip(subject.outputs()).map(column).collect())
+}

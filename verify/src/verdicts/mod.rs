@@ -1,0 +1,3 @@
+//! Keeps verdicts.
+
+pub mod journal;
