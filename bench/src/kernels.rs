@@ -5,7 +5,7 @@ use anyhow::Result;
 use lanesmith::Project;
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Scalar, Tier};
-use lanesmith_runner::{Store, compile::Recipe, foreign};
+use lanesmith_runner::{Recipe, Store, foreign};
 use std::path::Path;
 
 pub fn name(function: &Function, ty: Scalar) -> String {

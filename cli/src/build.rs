@@ -8,7 +8,7 @@ use lanesmith::Project;
 use lanesmith::emit::vector_abi;
 use lanesmith::target::{Device, Variant};
 use lanesmith::types::Language;
-use lanesmith_runner::{Exactness, Staged, compile::Recipe, seal, write_atomically};
+use lanesmith_runner::{Exactness, Recipe, Staged, checksum, write_atomically};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -53,7 +53,7 @@ fn vector_library(common: &Common, project: &Project, variant: Variant, args: &B
     };
     let stem = stem.strip_prefix("lib").filter(|rest| rest.starts_with(char::is_alphanumeric)).unwrap_or(stem);
     let path = args.output.with_file_name(format!("{stem}.h"));
-    seal::check_replaceable(&path, crate::manifest::is_generated)?;
+    checksum::check_replaceable(&path, crate::manifest::is_generated)?;
 
     let mut chosen = project.catalog.select(&common.only)?;
     chosen.retain(|id| project.catalog.entries[id.entry].libm);
@@ -63,7 +63,7 @@ fn vector_library(common: &Common, project: &Project, variant: Variant, args: &B
     let shared = (kind == "so").then_some(&*name);
     let code = Recipe::vector_abi(&Vec::from_iter(&libraries), args.from, &|_| true, shared)?.compile()?;
     let header = vector_abi::c_header(&libraries[0], &vector_abi::symbols(&libraries[0])?)?;
-    let header = seal::between(&(header + "\n/* "), " */\n");
+    let header = checksum::between(&(header + "\n/* "), " */\n");
     [Staged::new(&args.output, &code)?, Staged::new(&path, header.as_bytes())?]
         .into_iter()
         .try_for_each(Staged::commit)?;

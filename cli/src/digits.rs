@@ -3,7 +3,7 @@
 use crate::Verdict;
 use crate::args::{Common, Record};
 use anyhow::{Context, Result, ensure};
-use lanesmith_runner::{Staged, seal};
+use lanesmith_runner::{Staged, checksum};
 use lanesmith_verify::{fit, record};
 use std::io::Write;
 use std::path::absolute;
@@ -39,7 +39,7 @@ pub fn record(common: &Common, args: &Record, out: &mut dyn Write) -> Result<Ver
             "{} cannot be both the record and its page",
             page.display()
         );
-        seal::check_replaceable(page, record::is_page)?;
+        checksum::check_replaceable(page, record::is_page)?;
     }
     let merged = match record::merge(&project, &args.reports)? {
         Ok(merged) => merged,

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use lanesmith::emit::GENERATED;
-use lanesmith_runner::seal::checksum;
+use lanesmith_runner::checksum;
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
@@ -56,7 +56,7 @@ impl Manifest {
 
     pub fn author(&self, name: &str, contents: &[u8]) -> Author {
         match (self.checksums.get(name), is_generated(&String::from_utf8_lossy(contents))) {
-            (Some(Some(known)), _) if *known == checksum(contents) => Author::Lanesmith,
+            (Some(Some(known)), _) if *known == checksum::of(contents) => Author::Lanesmith,
             (Some(None), true) => Author::Lanesmith,
             (Some(Some(_)), _) | (None, true) => Author::Both,
             (Some(None) | None, false) => Author::User,
@@ -64,7 +64,7 @@ impl Manifest {
     }
 
     pub fn insert(&mut self, name: &str, contents: &[u8]) {
-        self.checksums.insert(name.into(), Some(checksum(contents)));
+        self.checksums.insert(name.into(), Some(checksum::of(contents)));
     }
 
     pub fn remove(&mut self, name: &str) {

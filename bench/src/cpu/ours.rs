@@ -8,7 +8,7 @@ use lanesmith::emit::vector_abi::Symbol;
 use lanesmith::spec::{Instance, InstanceId};
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Tier};
-use lanesmith_runner::{Store, compile::Recipe};
+use lanesmith_runner::{Recipe, Store};
 
 /// Exports each slice function under its own name, as a [`super::calls::OnSlices`].
 /// Its output is the buffer after its inputs, and the third at least.

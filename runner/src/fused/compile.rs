@@ -1,21 +1,23 @@
 //! From a request to the machine code or the PTX of its kernel.
 
 use super::Request;
-use super::cache::Slot;
-use crate::compile::{OBJECT, Recipe, llc, opt, words};
-use crate::{Compiled, Store, host};
+use crate::build::{self, Recipe, Step};
+use crate::{Compiled, Store, cache, host};
 use anyhow::{Context, Result, bail, ensure};
-use lanesmith::emit::{File, llvm};
+use lanesmith::emit::llvm;
 use lanesmith::kernel::{self, Expression, Reduction};
 use lanesmith::target::{Device, Variant};
 use lanesmith::types::{Language, Scalar, Tier, Type};
 use lanesmith::{Project, Sources};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 /// The function of a CPU's kernel that takes the arguments as an array of words.
 pub(super) const ENTRY: &str = "lanesmith.entry";
 const NAME: &str = "lanesmith_expression";
+const CACHE: &str = "kernels";
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -48,6 +50,33 @@ pub struct Kernel {
     pub(super) code: OnceLock<super::job::Code>,
 }
 
+/// What the cache knows of a request, so that the next run loads no spec and looks for no compiler.
+#[derive(Serialize, Deserialize)]
+struct Known {
+    /// The user's files and folders that went into it, each with the digest of its contents.
+    inputs: Vec<(PathBuf, String)>,
+    /// From the cache's folder.
+    code: PathBuf,
+    description: Description,
+}
+
+/// A folder's contents are its names.
+fn digest(path: &Path) -> Option<String> {
+    Some(match std::fs::read_dir(path) {
+        Ok(entries) => {
+            cache::digest(BTreeSet::from_iter(entries.flatten().map(|it| it.file_name().into_encoded_bytes())))
+        }
+        Err(_) => cache::digest([std::fs::read(path).ok()?]),
+    })
+}
+
+/// The code and what it is, if they are there and whole, and no input has changed.
+fn recall(key: &str) -> Option<(Compiled, Description)> {
+    let Known { inputs, code, description } = cache::get(CACHE, key)?;
+    inputs.iter().all(|(path, known)| digest(path).as_ref() == Some(known)).then_some(())?;
+    Some((Compiled::if_whole(cache::root()?.join(code))?, description))
+}
+
 impl Default for Compiler {
     fn default() -> Self {
         Self { sources: Sources::default(), tier: Tier::default(), device: Device::Host, target: None }
@@ -57,20 +86,35 @@ impl Default for Compiler {
 impl Compiler {
     /// Takes it from the cache if it can, and then needs no LLVM.
     pub fn compile(&self, request: &Request) -> Result<Kernel> {
-        let slot = Slot::of(self, &request.expression);
-        let (path, description) = match slot.as_ref().and_then(Slot::read) {
+        let key = self.key(&request.expression);
+        let (path, description) = match key.as_deref().and_then(recall) {
             Some(known) => known,
             None => {
                 // Looking for LLVM starts a process, which need not wait for the specs.
                 let (project, _) = rayon::join(|| Project::open(&self.sources), crate::Llvm::find);
                 let mut project = project?;
                 let (path, description) = self.build(&mut project, &request.expression)?;
-                let inputs = project.catalog.files_read.iter().chain(&self.sources.specs);
-                slot.and_then(|slot| slot.write(&path, &description, inputs));
+                if let Some((key, code)) = key.zip(cache::root().and_then(|root| path.strip_prefix(root).ok())) {
+                    let inputs = project.catalog.files_read.iter().chain(&self.sources.specs);
+                    let inputs = inputs.filter_map(|path| Some((path.clone(), digest(path)?))).collect();
+                    cache::put(CACHE, &key, &Known { inputs, code: code.into(), description: description.clone() });
+                }
                 (path, description)
             }
         };
         Ok(Kernel { description, device: self.device, path, code: OnceLock::new() })
+    }
+
+    /// `None` if the standard specs, the targets or the templates come from files, which are then read each time.
+    fn key(&self, expression: &Expression) -> Option<String> {
+        let sources = &self.sources;
+        if sources.root.is_some() || sources.templates.is_some() || !sources.targets.is_empty() {
+            return None;
+        }
+        let specs = sources.specs.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>().ok()?;
+        let features = (self.device == Device::Host).then(host::features);
+        let program = (lanesmith::FINGERPRINT, &*build::FINGERPRINT, include_str!("compile.rs"));
+        Some(format!("{:?}", (program, self, expression, specs, features)))
     }
 
     fn variant<'a>(&self, project: &'a Project) -> Result<Variant<'a>> {
@@ -96,29 +140,16 @@ impl Compiler {
         };
         let variant = self.variant(project)?;
         let library = project.library(&kernel.entries, variant, Some(Language::Llvm), &[self.tier])?;
-        let mut sources = llvm::files(&library, &|_, _| true)?;
-        let (root, last, product) = match self.device {
+        let modules = llvm::files(&library, &|_, _| true)?.into_iter().map(Recipe::module);
+        let path = Store::Cache.get(&match self.device {
             Device::Host => {
-                let params = &project.catalog.get(kernel.entries[0]).1.params;
-                sources.push(File { path: "kernel-entry.ll".into(), text: entry(&kernel.name, params) });
-                let link = words("ld.lld -shared --no-undefined library.o -o library.so");
-                (ENTRY, vec![llc(variant, OBJECT), link], "library.so")
+                let entry = entry(&kernel.name, &project.catalog.get(kernel.entries[0]).1.params);
+                let modules = modules.chain([Recipe::source("entry.ll", entry)]);
+                Recipe::of(Step::LinkModules, modules).optimised(variant, &[ENTRY.into()]).machine_code(variant)
             }
-            Device::Cuda => (kernel.name.as_str(), vec![llc(variant, "-o library.s")], "library.s"),
-        };
-        let link = words("llvm-link -o all.bc").into_iter().chain(sources.iter().map(|it| it.path.clone())).collect();
-        let optimise = opt(
-            variant,
-            &format!(
-                "-mtriple={} -passes=internalize,globaldce,default<O2> -internalize-public-api-list={root}",
-                variant.target.file.triple
-            ),
-        );
-        let path = Store::Cache.get(&Recipe {
-            sources,
-            steps: [vec![link, optimise], last].concat(),
-            product,
-            parts: Vec::new(),
+            Device::Cuda => Recipe::of(Step::LinkModules, modules)
+                .optimised(variant, std::slice::from_ref(&kernel.name))
+                .assembly(variant),
         })?;
         let lanes = kernel.loops(variant).lanes;
         let kernel::Kernel { name, inputs, indices, value, reduction, axis, .. } = kernel;

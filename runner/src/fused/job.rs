@@ -35,7 +35,7 @@ pub struct Job<'a> {
 }
 
 /// A number that a kernel of the specs takes as an array.
-fn single(name: &str, ty: Scalar, value: Const) -> Result<Array> {
+fn scalar_array(name: &str, ty: Scalar, value: Const) -> Result<Array> {
     let bits = match value.as_float() {
         Some(value) if ty.is_float() => {
             Some(ty.encode(value)).filter(|&bits| ty.decode(bits).is_finite() == value.is_finite())
@@ -64,7 +64,7 @@ impl Kernel {
             }
             None => {
                 let number = expression.numbers.iter().find(|it| it.0 == *name);
-                single(name, *ty, number.with_context(|| format!("the kernel needs `{name}`"))?.1).map(Cow::Owned)
+                scalar_array(name, *ty, number.with_context(|| format!("the kernel needs `{name}`"))?.1).map(Cow::Owned)
             }
         };
         let inputs = description.inputs.iter().map(input).collect::<Result<Vec<_>>>()?;

@@ -12,7 +12,6 @@
 //! ```
 
 mod array;
-mod cache;
 mod compile;
 mod job;
 mod npy;

@@ -17,7 +17,7 @@ use lanesmith::types::{Language, Scalar, Type};
 use lanesmith::{Library, Project, provides};
 use lanesmith_runner::cuda::Gpu;
 use lanesmith_runner::opencl::{self, Queue, Replacement};
-use lanesmith_runner::{Compiled, Crash, Exactness, Store, compile::Recipe, host, served};
+use lanesmith_runner::{Compiled, Crash, Exactness, Recipe, Store, host, remote};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -267,7 +267,7 @@ impl Builder<'_, '_> {
             BTreeSet::from_iter(self.calls.iter().filter_map(|it| Some(it.overload.as_ref()?.symbol(variant))));
         let code = match self.options.library {
             Some(foreign) => return foreign.program(&called, text, &self.options.store),
-            None if is_included => Recipe::included(library)?,
+            None if is_included => Recipe::opencl(library)?,
             None => Recipe::bitcode(library, from, &|_, overload| called.contains(&overload.symbol(variant)))?,
         };
         Ok(match platform {
@@ -287,11 +287,11 @@ impl Builder<'_, '_> {
                 let object =
                     if is_flagged { code.object(variant, text, &flags) } else { code.object_beside(variant, text) };
                 match self.backend.runner() {
-                    Some(runner) => object.served_program(variant, runner, &self.symbols()),
+                    Some(runner) => object.remote_program(variant, runner, &self.symbols()),
                     // Under relaxed flags, LLVM makes `fminf` of a selection between halves.
-                    None if self.backend.leeway == Leeway::Relaxed => object.shared_object("-lm"),
+                    None if self.backend.leeway == Leeway::Relaxed => object.shared_object(true),
                     // What is an instruction on a GPU may be a call of libm here.
-                    None => object.shared_object(if let Engine::Rows(_) = engine { "-lm" } else { "" }),
+                    None => object.shared_object(matches!(engine, Engine::Rows(_))),
                 }
             }
         })
@@ -316,7 +316,7 @@ impl Builder<'_, '_> {
             // SAFETY: it has only the functions that the caller needs, and so no initialisers.
             _ if is_foreign => Code::Untrusted(unsafe { host::Program::load(&path) }?),
             _ if let Some(runner) = self.backend.runner() => {
-                Code::Served(served::Program::new(runner, path, self.symbols())?)
+                Code::Remote(remote::Program::new(runner, path, self.symbols())?)
             }
             // SAFETY: the file was compiled from the text of the calls.
             _ => Code::Host(unsafe { host::Program::load(&path) }?),

@@ -9,7 +9,7 @@ use lanesmith::Project;
 use lanesmith::target::{Device, Driver, Target, Variant};
 use lanesmith::types::{Language, Tier};
 use lanesmith_runner::opencl::{self, Replacement};
-use lanesmith_runner::{Llvm, Rustc, Store, cuda::Gpu, host, served};
+use lanesmith_runner::{Llvm, Rustc, Store, cuda::Gpu, host, remote};
 use strum::VariantArray;
 
 /// The back ends to use, and those that cannot run here, each with the reason.
@@ -205,7 +205,7 @@ fn check(backend: &Backend, Options { store, flush, .. }: &Options) -> Result<()
         Engine::Host(_) if *flush && !backend.variant.target.file.triple.starts_with("x86_64") => {
             bail!("only code for x86 and for GPUs can be run with subnormals flushed")
         }
-        Engine::Host(_) if runs && let Some(runner) = backend.runner() => served::check(runner)?,
+        Engine::Host(_) if runs && let Some(runner) = backend.runner() => remote::check(runner)?,
         Engine::Host(_) | Engine::Vector(_) if runs => host::check(backend.variant)?,
         Engine::Cuda(_) if runs => drop(Gpu::find()?),
         _ => {}

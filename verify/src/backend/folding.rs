@@ -8,7 +8,7 @@ use anyhow::Result;
 use lanesmith::emit::clc::prototype;
 use lanesmith::target::Variant;
 use lanesmith::types::Scalar;
-use lanesmith_runner::{Store, compile::Recipe};
+use lanesmith_runner::{Recipe, Store};
 use regex::Regex;
 use std::sync::LazyLock;
 

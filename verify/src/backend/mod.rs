@@ -29,7 +29,7 @@ use crate::judge::Leeway;
 use caller::Platform;
 use lanesmith::target::{Driver, Runner, Variant};
 use lanesmith::types::{Language, Tier};
-use lanesmith_runner::{cuda::Gpu, opencl, served};
+use lanesmith_runner::{cuda::Gpu, opencl, remote};
 use std::fmt;
 use strum::{Display, EnumString, VariantArray};
 
@@ -162,6 +162,6 @@ impl<'a> Backend<'a> {
 
     /// What runs its code, if that is for another processor.
     fn runner(&self) -> Option<&Runner> {
-        served::runner(self.variant).filter(|_| matches!(self.engine, Engine::Host(Language::Clc | Language::Llvm)))
+        remote::runner(self.variant).filter(|_| matches!(self.engine, Engine::Host(Language::Clc | Language::Llvm)))
     }
 }

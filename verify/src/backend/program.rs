@@ -12,7 +12,7 @@ use lanesmith::Library;
 use lanesmith::spec::InstanceId;
 use lanesmith::types::Type;
 use lanesmith_runner::cuda::{self, Buffer, Gpu};
-use lanesmith_runner::{Crash, host, opencl, served};
+use lanesmith_runner::{Crash, host, opencl, remote};
 use std::collections::HashMap;
 
 /// Where a CUDA host tells nvptx code the global offsets and the number of dimensions.
@@ -25,7 +25,7 @@ pub(super) enum Code {
     Host(host::Program),
     /// Each call is made in a process of its own.
     Untrusted(host::Program),
-    Served(served::Program),
+    Remote(remote::Program),
     Cuda(cuda::Program),
     OpenCl(opencl::Queue, Kernels),
     /// Saved for another machine, or there is nothing to call.
@@ -196,25 +196,27 @@ impl Program<'_> {
         match &self.code {
             // SAFETY: the caller was written for these buffers, and the back end was checked against this machine.
             Code::Host(program) => unsafe { program.call(&call.symbol, buffers, cases) },
-            Code::Served(program) => program.call(&call.symbol, buffers, cases),
+            Code::Remote(program) => program.call(&call.symbol, buffers, cases),
             // SAFETY: the code calls nothing outside itself but exact functions of libm.
-            Code::Untrusted(program) => unsafe { program.call_apart(&call.symbol, buffers, cases) }.map_err(|error| {
-                if !error.is::<Crash>() {
-                    return error;
-                }
-                let inputs = buffers
-                    .iter()
-                    .zip(subject.inputs())
-                    .map(|(buffer, &ty)| unpack(buffer, ty.scalar, cases * elements(ty)));
-                let arguments = call
-                    .unfinished_case(subject, buffers, cases)
-                    .map(|case| subject.show(&Vec::from_iter(inputs), case));
-                let width = call.overload.as_ref().map_or(1, |it| it.width);
-                error.context(format!(
-                    "the call at width {width} that starts with ({})",
-                    arguments.as_deref().unwrap_or("…")
-                ))
-            }),
+            Code::Untrusted(program) => {
+                unsafe { program.call_in_subprocess(&call.symbol, buffers, cases) }.map_err(|error| {
+                    if !error.is::<Crash>() {
+                        return error;
+                    }
+                    let inputs = buffers
+                        .iter()
+                        .zip(subject.inputs())
+                        .map(|(buffer, &ty)| unpack(buffer, ty.scalar, cases * elements(ty)));
+                    let arguments = call
+                        .unfinished_case(subject, buffers, cases)
+                        .map(|case| subject.show(&Vec::from_iter(inputs), case));
+                    let width = call.overload.as_ref().map_or(1, |it| it.width);
+                    error.context(format!(
+                        "the call at width {width} that starts with ({})",
+                        arguments.as_deref().unwrap_or("…")
+                    ))
+                })
+            }
             Code::Cuda(_) | Code::OpenCl(..) => {
                 self.launch(call, &call.launch(subject, cases), buffers, first_output, cases)
             }

@@ -7,7 +7,7 @@ use lanesmith::Library;
 use lanesmith::emit::rust::{Layout, Options, exports, files, gang_exports, gang_function, slice_function};
 use lanesmith::target::{Masks, RegisterBits, Variant};
 use lanesmith::types::{Scalar, Tier, Type};
-use lanesmith_runner::compile::Recipe;
+use lanesmith_runner::Recipe;
 use std::collections::{HashMap, HashSet};
 
 /// Moves some lanes between a buffer and a register. The lanes that are left over hold zeros.

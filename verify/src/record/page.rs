@@ -58,7 +58,7 @@ pub fn page(project: &Project, record: &Record) -> Result<String> {
             text += &table(project, record, &chosen, variant, backends.len())?;
         }
     }
-    Ok(lanesmith_runner::seal::between(&(text + "\n<!-- "), " -->\n"))
+    Ok(lanesmith_runner::checksum::between(&(text + "\n<!-- "), " -->\n"))
 }
 
 fn table(

@@ -7,7 +7,7 @@ use crate::inputs::coverage;
 use crate::subject::Subject;
 use anyhow::{Context, Result, ensure};
 use lanesmith::types::Tier;
-use lanesmith_runner::{Staged, seal};
+use lanesmith_runner::{Staged, checksum};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ pub fn replaceable_files(folder: &Path, options: &Options) -> Result<[PathBuf; 2
     let shard = options.shard.to_string();
     let stem = if shard == "1/1" { "report".into() } else { format!("report-{}", shard.replace('/', "-of-")) };
     let [json, page] = ["json", "html"].map(|extension| folder.join(format!("{stem}.{extension}")));
-    seal::check_replaceable(&json, |_| ReportFile::read(&json).is_ok())?;
+    checksum::check_replaceable(&json, |_| ReportFile::read(&json).is_ok())?;
     ReportFile::check_page_replaceable(&page)?;
     Ok([json, page])
 }
@@ -137,7 +137,8 @@ impl Report<'_> {
             omissions: self.omissions(),
             results: rows.collect(),
         };
-        let staged = [Staged::new(&json, seal::json(&file)?.as_bytes())?, Staged::new(&page, file.page()?.as_bytes())?];
+        let staged =
+            [Staged::new(&json, checksum::json(&file)?.as_bytes())?, Staged::new(&page, file.page()?.as_bytes())?];
         staged.into_iter().try_for_each(Staged::commit)?;
         Ok(page)
     }
@@ -161,13 +162,13 @@ impl ReportFile {
 
     pub fn page(&self) -> Result<String> {
         // Without a `<`, nothing in the text can end its element.
-        let page = PAGE.replace("REPORT", &seal::json(self)?.replace('<', "\\u003c"));
-        Ok(seal::between(&(page + "<!-- "), " -->\n"))
+        let page = PAGE.replace("REPORT", &checksum::json(self)?.replace('<', "\\u003c"));
+        Ok(checksum::between(&(page + "<!-- "), " -->\n"))
     }
 
     /// Refuses to put a page in the place of anything but another.
     pub fn check_page_replaceable(path: &Path) -> Result<()> {
-        seal::check_replaceable(path, |text| text.lines().any(|line| line == "<title>lanesmith verify</title>"))
+        checksum::check_replaceable(path, |text| text.lines().any(|line| line == "<title>lanesmith verify</title>"))
     }
 
     /// As `verify` counts: once for each back end.

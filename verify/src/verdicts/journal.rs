@@ -8,7 +8,7 @@ use crate::sweep::Piece;
 use anyhow::{Context, Result, ensure};
 use lanesmith::Project;
 use lanesmith::spec::InstanceId;
-use lanesmith_runner::{Llvm, Rustc, host, seal};
+use lanesmith_runner::{Llvm, Rustc, checksum, host};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
@@ -160,7 +160,7 @@ impl Journal {
     ) -> Result<Self> {
         let path = folder.join(format!("shard-{}.jsonl", options.shard.to_string().replace('/', "-of-")));
         let start = "{\"version\":";
-        seal::check_replaceable(&path, |text| text.trim_start().bytes().zip(start.bytes()).all(|(a, b)| a == b))?;
+        checksum::check_replaceable(&path, |text| text.trim_start().bytes().zip(start.bytes()).all(|(a, b)| a == b))?;
         let opened = fs::create_dir_all(folder).and_then(|()| File::options().create(true).append(true).open(&path));
         let file = opened.with_context(|| format!("cannot write {}", path.display()))?;
         let finished = read(folder)?.into_iter().map(|it| ((it.sweep, it.piece, it.setting), it.outcomes)).collect();

@@ -2,7 +2,7 @@
 
 use crate::{PROJECT, find_overload, in_checkout, rows};
 use lanesmith::types::{Language, Tier};
-use lanesmith_runner::{Store, compile::Recipe};
+use lanesmith_runner::{Recipe, Store};
 use rayon::prelude::*;
 
 /// The instructions of one overload, and of all that it calls.

@@ -4,7 +4,7 @@ use crate::{PROJECT, overloads_of, select};
 use lanesmith::emit::clc::{prototype, type_name};
 use lanesmith::overload::Overload;
 use lanesmith::types::{Language, Space, Tier};
-use lanesmith_runner::{Store, compile::Recipe, host};
+use lanesmith_runner::{Recipe, Store, host};
 use lanesmith_verify::backend::caller;
 
 pub const PAGE: usize = 1 << 16;
@@ -55,7 +55,7 @@ fn three_lanes_touch_three_elements() {
             let recipe = Recipe::bitcode(&library, from, &|_, overload| is_global(overload))
                 .unwrap()
                 .object_beside(variant, text.clone())
-                .shared_object("");
+                .shared_object(false);
             // SAFETY: it was just compiled.
             let program = unsafe { host::Program::load(&Store::Cache.get(&recipe).unwrap()) }.unwrap();
             for (index, overload) in overloads.iter().enumerate() {

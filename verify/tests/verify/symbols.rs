@@ -4,7 +4,7 @@ use crate::{PROJECT, select};
 use lanesmith::spec::InstanceId;
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Tier};
-use lanesmith_runner::{Llvm, Store, compile::Recipe};
+use lanesmith_runner::{Llvm, Recipe, Store};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::process::Stdio;

@@ -10,7 +10,7 @@ use lanesmith::target::{Device, Driver, Variant};
 use lanesmith::types::{Language, Tier};
 use lanesmith::{Project, provides};
 use lanesmith_runner::cuda::Gpu;
-use lanesmith_runner::{Store, compile::Recipe, foreign, host};
+use lanesmith_runner::{Recipe, Store, foreign, host};
 pub(crate) use module::Module;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

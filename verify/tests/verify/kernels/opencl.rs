@@ -9,7 +9,7 @@ use lanesmith::kernel::{Expression, Kernel};
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Tier};
 use lanesmith_runner::fused::Array;
-use lanesmith_runner::{Store, compile::Recipe, host};
+use lanesmith_runner::{Recipe, Store, host};
 
 const RUNTIME: &str = "
     #define ANSWER(name, value) __attribute__((overloadable)) unsigned long name(unsigned int d) { return value; }
@@ -65,7 +65,7 @@ fn the_opencl_kernel_agrees_with_the_model() {
         let recipe = Recipe::bitcode(&library, Language::Clc, &|_, _| true)
             .unwrap()
             .object_beside(variant, caller)
-            .shared_object("");
+            .shared_object(false);
         // SAFETY: the file was compiled just now, for any x86-64.
         let program = unsafe { host::Program::load(&Store::Cache.get(&recipe).unwrap()) }.unwrap();
         cases(model).iter().for_each(|case| model.check(case, run(&program, &kernel, variant, case)));

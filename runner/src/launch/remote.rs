@@ -1,10 +1,9 @@
 //! Runs code that this processor cannot, through a target's runner: an emulator, or a script that reaches a board.
 
 use crate::Compiled;
-use crate::compile::{Recipe, words};
+use crate::build::{Binary, Recipe, Step, flags};
 use anyhow::{Context, Result, bail};
 use bytemuck::{cast_slice, cast_slice_mut};
-use lanesmith::emit::File;
 use lanesmith::target::{Runner, Variant};
 use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -30,18 +29,13 @@ pub fn check(runner: &Runner) -> Result<()> {
 
 impl Recipe {
     /// The object file as an executable that serves calls of these functions. It links no library.
-    pub fn served_program(mut self, variant: Variant, runner: &Runner, functions: &[String]) -> Self {
+    pub fn remote_program(self, variant: Variant, runner: &Runner, functions: &[String]) -> Self {
         let declarations: String = functions.iter().map(|name| format!("void {name}(const word *, word);\n")).collect();
         let table =
             format!("{declarations}void (*const functions[])(const word *, word) = {{{}}};\n", functions.join(", "));
-        self.sources
-            .push(File { path: "serve.c".into(), text: [include_str!("serve.c"), &runner.system, &table].concat() });
-        let target = vec!["clang".into(), "-target".into(), variant.target.file.triple.clone()];
-        let steps = [
-            [target, words("-O1 -ffreestanding -fno-stack-protector -c serve.c -o serve.o")].concat(),
-            words("ld.lld -static serve.o program.o -o program.elf"),
-        ];
-        self.then(steps, "program.elf")
+        let server = Self::source("remote.c", [include_str!("remote.c"), &runner.system, &table].concat());
+        let flags = flags(&format!("-target {} -O1 -ffreestanding -fno-stack-protector", variant.target.file.triple));
+        Self::of(Step::Link(Binary::Executable), [server.then(Step::CompileC { flags }), self])
     }
 }
 

@@ -1,9 +1,8 @@
 //! Compiles LLVM IR that lanesmith did not generate, for its own target or for this processor.
 
-use crate::compile::{OBJECT, Recipe, clang, llc, words};
-use crate::toolchain::{Llvm, run};
+use super::toolchain::{Llvm, run};
+use super::{Format, Recipe, Step, flags};
 use anyhow::{Context, Result};
-use lanesmith::emit::File;
 use lanesmith::target::Variant;
 use regex::Regex;
 use std::path::Path;
@@ -46,13 +45,7 @@ pub fn rounded_arithmetic() -> impl Iterator<Item = (String, String)> {
 
 impl Recipe {
     fn of_ir(ir: String) -> Self {
-        let sources = vec![File { path: "library.ll".into(), text: ir }];
-        Self {
-            sources,
-            steps: vec![words("llvm-link library.ll -o library.bc")],
-            product: "library.bc",
-            ..Self::default()
-        }
+        Self::source("library.ll", ir).then(Step::LinkModules)
     }
 
     /// PTX of OpenCL C kernels that call into the IR.
@@ -62,46 +55,31 @@ impl Recipe {
 
     /// The optimised IR of OpenCL C that calls into the IR.
     pub fn folded(ir: String, variant: Variant, caller: String) -> Self {
-        let flags = words("-emit-llvm -fdiscard-value-names -mllvm -inline-threshold=100000");
-        Self::of_ir(ir).device_program(variant, caller, &flags)
+        let flags = flags("-fdiscard-value-names -mllvm -inline-threshold=100000");
+        Self::of_ir(ir).compiled_into(variant, caller, &flags, Format::Ir)
     }
 
     /// The bitcode as text.
     pub fn disassembled(self) -> Self {
-        self.then([words("opt -S -strip-debug -strip-named-metadata library.bc -o library.ll")], "library.ll")
+        self.then(Step::StripMetadata)
     }
 
     /// OpenCL C as the IR of its own target, before any optimisation could rely on the size of a pointer.
     pub fn caller_ir(variant: Variant, caller: String) -> Self {
-        let compile = clang(
-            variant,
-            "-O1 -fvisibility=default -Xclang -disable-llvm-passes -emit-llvm -S caller.cl -o caller.ll",
-        );
-        Self { sources: Vec::new(), steps: vec![compile], product: "caller.ll", ..Self::default() }
-            .with_caller(format!("{POINT}{caller}"))
+        let flags = flags("-O1 -fvisibility=default -Xclang -disable-llvm-passes");
+        let compile = Step::CompileOpenCl { machine: variant.into(), flags, to: Format::Ir };
+        Self::source("caller.cl", format!("{POINT}{caller}")).then(compile)
     }
 
     /// A shared object for `host`, of IR and its caller. They keep the calling convention of their own target.
     /// The C library is there for the exact operations that LLVM has no instruction for.
     pub fn foreign_on_host(ir: &str, caller: &str, host: Variant, retarget: bool) -> Self {
-        let file = |path: &str, text: &str| File {
-            path: path.into(),
-            text: if retarget { neutral(text) } else { text.into() },
-        };
         let point =
             |space| format!("define ptr @point_{space}(i64 %a) {{\n%p = inttoptr i64 %a to ptr\nret ptr %p\n}}\n");
         let points = ["private", "global", "local", "constant", "generic"].map(point).concat();
         let points = rounded_arithmetic().fold(points, |text, (_, definition)| text + &definition);
-        let steps = vec![
-            words("llvm-link caller.ll library.ll point.ll -o library.bc"),
-            llc(host, &format!("-mtriple={} {OBJECT}", host.target.file.triple)),
-            words("clang -shared -fuse-ld=lld -Wl,--no-undefined -Wl,-Bsymbolic library.o -lm -o program.so"),
-        ];
-        Self {
-            parts: Vec::new(),
-            sources: vec![file("library.ll", ir), file("caller.ll", caller), file("point.ll", &points)],
-            steps,
-            product: "program.so",
-        }
+        let modules = [("caller.ll", caller), ("library.ll", ir), ("point.ll", &points)]
+            .map(|(path, text)| Self::source(path, if retarget { neutral(text) } else { text.into() }));
+        Self::of(Step::LinkModules, modules).object_file(host).shared_object(true)
     }
 }

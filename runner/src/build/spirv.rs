@@ -1,21 +1,21 @@
 //! Builds a library in SPIR-V, and adds to LLVM's module what its back end cannot write.
 
-use crate::compile::{Recipe, optimise, words};
+use super::library::symbols;
+use super::{Format, Recipe, Step};
 use anyhow::{Context, Result, ensure};
 use lanesmith::Library;
-use lanesmith::emit::{File, clc};
+use lanesmith::emit::clc;
 use lanesmith::ir::Body;
 use lanesmith::types::Language;
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Decoration, FPFastMathMode, Op, Word};
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 
 pub use rspirv::spirv::MAGIC_NUMBER as SPIRV_MAGIC;
 
 /// The two ways to mark float arithmetic as exact. Without a mark, Mesa simplifies `(x + c) - c` to `x`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exactness {
     /// `FPFastMathMode None`, which SPIR-V defines for kernels.
     Standard,
@@ -23,13 +23,8 @@ pub enum Exactness {
     ForMesa,
 }
 
-/// The tool of the step that runs [`finish`]. Its argument is an [`Exactness`].
-pub(crate) const STEP: &str = "finish-spirv";
-const PRODUCT: &str = "library.spv";
-const TABLES: &str = "tables.json";
-
 /// The bits of each table's entries, by its symbol.
-type Tables = BTreeMap<String, Vec<u64>>;
+pub type Tables = BTreeMap<String, Vec<u64>>;
 
 impl Recipe {
     /// A SPIR-V module that exports every overload. The driver optimises it: LLVM's passes would make
@@ -37,16 +32,13 @@ impl Recipe {
     pub fn spirv(library: &Library, from: Language, exactness: Exactness) -> Result<Self> {
         let (variant, tables) = (library.variant, tables(library));
         ensure!(variant.target.file.triple.starts_with("spirv"), "{variant} is not a SPIR-V target");
+        let linked = Self::linked(library, from, &|_, _| true)?;
         // llc copies each initialiser into each function, which for the whole library takes over 20 GB.
-        let declare_tables = (!tables.is_empty()).then(|| words("llvm-extract --delete --rglob=. all.bc -o all.bc"));
-        let steps = declare_tables.into_iter().chain([
-            optimise(variant, "function(mem2reg)"),
-            words(&format!("llc -O0 -filetype=obj library.bc -o {PRODUCT}")),
-            vec![STEP.into(), exactness.to_string()],
-        ]);
-        let mut recipe = Self::linked(library, from, &|_, _| true)?.then(steps, PRODUCT);
-        recipe.sources.push(File { path: TABLES.into(), text: serde_json::to_string(&tables)? });
-        Ok(recipe)
+        let linked = if tables.is_empty() { linked } else { linked.then(Step::DeclareGlobals) };
+        Ok(linked
+            .after_passes(variant, &symbols(library, &|_, _| true), "function(mem2reg)")
+            .then(Step::Codegen { machine: variant.target.into(), to: Format::Spirv })
+            .then(Step::FinishSpirv { tables, exactness }))
     }
 }
 
@@ -59,12 +51,12 @@ fn tables(library: &Library) -> Tables {
     used.into_iter().filter_map(table).collect()
 }
 
-/// Rewrites the product in a recipe's folder.
-pub(crate) fn finish(folder: &Path, exactness: Exactness) -> Result<()> {
-    let mut module = rspirv::dr::load_bytes(std::fs::read(folder.join(PRODUCT))?).context("llc wrote broken SPIR-V")?;
-    fill_tables(&mut module, &serde_json::from_slice(&std::fs::read(folder.join(TABLES))?)?)?;
+/// Fills the tables of llc's module, and marks its arithmetic as exact.
+pub(super) fn finish(module: &[u8], tables: &Tables, exactness: Exactness) -> Result<Vec<u8>> {
+    let mut module = rspirv::dr::load_bytes(module).context("llc wrote broken SPIR-V")?;
+    fill_tables(&mut module, tables)?;
     mark_exact(&mut module, exactness);
-    Ok(std::fs::write(folder.join(PRODUCT), bytemuck::cast_slice(&module.assemble()))?)
+    Ok(bytemuck::cast_slice(&module.assemble()).into())
 }
 
 /// Gives each table's variable its initialiser.

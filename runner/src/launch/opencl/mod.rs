@@ -9,11 +9,9 @@ mod worker;
 pub use protocol::{Code, Device, NdRange};
 pub use worker::serve;
 
-use crate::Compiled;
-use crate::compile::{Recipe, words};
-use crate::{Crash, Store};
+use crate::build::{Binary, Format, Recipe, Step, flags};
+use crate::{Compiled, Crash, Store};
 use anyhow::{Context, Result, anyhow};
-use lanesmith::emit::File;
 use lanesmith::target::{Driver, Target};
 use protocol::{Launch, Request, receive, send};
 use serde::de::DeserializeOwned;
@@ -43,29 +41,17 @@ pub struct Replacement {
 impl Replacement {
     pub fn new(target: &Target, library: Compiled, store: &Store) -> Result<Self> {
         let name = target.file.libclc_file.as_ref().context("the target has no `libclc_file` to replace")?;
-        let recipe = Recipe {
-            sources: vec![File { path: "redirect.c".into(), text: include_str!("redirect.c").into() }],
-            steps: vec![words("clang -O1 -fPIC -shared -nostdlib -fuse-ld=lld redirect.c -o redirect.so")],
-            product: "redirect.so",
-            ..Recipe::default()
-        };
+        let recipe = Recipe::source("redirect.c", include_str!("redirect.c"))
+            .then(Step::CompileC { flags: flags("-O1 -fPIC") })
+            .then(Step::Link(Binary::Preloaded));
         Ok(Self { preload: store.get(&recipe)?, name: name.get_ref().clone(), library })
     }
 
     /// Mesa offers no device without a library, and its own may be missing.
     pub fn empty(target: &Target, store: &Store) -> Result<Self> {
-        let source = File { path: "empty.ll".into(), text: "define spir_func void @nothing() { ret void }\n".into() };
-        let step = words(&format!("llc -O0 -mtriple={} -filetype=obj empty.ll -o empty.spv", target.file.triple));
-        Self::new(
-            target,
-            store.get(&Recipe {
-                sources: vec![source],
-                steps: vec![step],
-                product: "empty.spv",
-                ..Recipe::default()
-            })?,
-            store,
-        )
+        let recipe = Recipe::source("empty.ll", "define spir_func void @nothing() { ret void }\n")
+            .then(Step::Codegen { machine: target.into(), to: Format::Spirv });
+        Self::new(target, store.get(&recipe)?, store)
     }
 }
 

@@ -2,42 +2,26 @@
 //!
 //! A function takes the program's mode unless it states its own, and LLVM inlines only where the two agree.
 
-use crate::compile::{Recipe, words};
+use super::{Format, Recipe, Step};
 use anyhow::Result;
-use lanesmith::emit::File;
 use lanesmith::types::Scalar;
 use regex::Regex;
-use std::{fs, path::Path};
-
-/// The tool of the step that [`add_by_type`] runs. Its arguments are LLVM's names of types.
-pub(crate) const BY_TYPE: &str = "keep-subnormals";
-const ATTRIBUTES: &str = "attributes.csv";
-
-fn row(symbol: &str) -> String {
-    format!("{symbol},denormal-fp-math-f32=ieee\n")
-}
 
 impl Recipe {
     /// For these symbols of the optimised bitcode, and for each function left in it that takes or gives one of the types.
-    pub(crate) fn keeping_subnormals(mut self, symbols: &[String], types: &[Scalar]) -> Self {
+    pub(super) fn keeping_subnormals(self, symbols: Vec<String>, types: Vec<Scalar>) -> Self {
         if symbols.is_empty() && types.is_empty() {
             return self;
         }
-        self.sources.push(File { path: ATTRIBUTES.into(), text: symbols.iter().map(|it| row(it)).collect() });
-        if !types.is_empty() {
-            let by_type = [BY_TYPE.into()].into_iter().chain(types.iter().map(|ty| ty.llvm())).collect();
-            self.steps.extend([words("opt -S library.bc -o library.ll"), by_type]);
-        }
-        let force = format!("opt -passes=forceattrs -forceattrs-csv-path={ATTRIBUTES} library.bc -o library.bc");
-        self.then([words(&force)], "library.bc")
+        self.then(Step::Convert(Format::Ir)).then(Step::KeepSubnormals { symbols, types })
     }
 }
 
-pub(crate) fn add_by_type(folder: &Path, types: &[String]) -> Result<()> {
-    let (module, path) = (fs::read_to_string(folder.join("library.ll"))?, folder.join(ATTRIBUTES));
-    let mut rows = fs::read_to_string(&path)?;
-    rows.extend(functions_of(&module, types)?.into_iter().map(row));
-    Ok(fs::write(path, rows)?)
+/// The table that LLVM's `forceattrs` pass reads.
+pub(super) fn attributes(module: &str, symbols: &[String], types: &[Scalar]) -> Result<String> {
+    let by_type = functions_of(module, &Vec::from_iter(types.iter().map(|ty| ty.llvm())))?;
+    let functions = symbols.iter().map(String::as_str).chain(by_type);
+    Ok(functions.map(|symbol| format!("{symbol},denormal-fp-math-f32=ieee\n")).collect())
 }
 
 fn functions_of<'m>(module: &'m str, types: &[String]) -> Result<Vec<&'m str>> {

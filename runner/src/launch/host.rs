@@ -88,11 +88,11 @@ impl Program {
     ///
     /// # Safety
     /// The function must take no lock and allocate nothing.
-    pub unsafe fn call_apart(&self, name: &str, buffers: &mut [Vec<u64>], count: usize) -> Result<()> {
+    pub unsafe fn call_in_subprocess(&self, name: &str, buffers: &mut [Vec<u64>], count: usize) -> Result<()> {
         // SAFETY: all functions of such an object have this signature; the rest is up to the caller.
         unsafe {
             let function = *self.0.get::<unsafe extern "C" fn(*const *mut u64, u64)>(name)?;
-            crate::apart::run(buffers, |addresses| function(addresses.as_ptr(), count as u64))
+            super::subprocess::run(buffers, |addresses| function(addresses.as_ptr(), count as u64))
         }
     }
 }

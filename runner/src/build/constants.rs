@@ -7,9 +7,6 @@ use regex::{Captures, Regex};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-/// The tool of the step that rewrites a file of IR in place.
-pub(crate) const STEP: &str = "whole-constants";
-
 /// Comparisons, selections and shifts keep their constants, from which LLVM chooses better instructions.
 static ARITHMETIC: LazyLock<Regex> = LazyLock::new(|| {
     let vector = r"(<\d+ x (?:float|double|i32|i64)>)";

@@ -1,7 +1,7 @@
 //! Keeps compiled code by the content of its sources, and carries it between machines.
 
-use crate::compile::Recipe;
-use crate::write_atomically;
+use super::Recipe;
+use crate::{cache, write_atomically};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 #[derive(Clone, Debug)]
 pub enum Store {
-    /// Compiles what the cache lacks: `$LANESMITH_CACHE`, or the user's cache folder. It works without one too.
+    /// Compiles what the [`cache`] lacks.
     Cache,
     /// The same, and leaves a copy in this folder.
     Save(PathBuf),
@@ -31,7 +31,7 @@ impl Compiled {
 
     /// A file of a store is named for its recipe and then for its contents, so damage shows.
     pub(crate) fn if_whole(path: PathBuf) -> Option<Self> {
-        path.file_stem()?.to_str()?.ends_with(&checksum(&std::fs::read(&path).ok()?)).then(|| Self::at(path))
+        path.file_stem()?.to_str()?.ends_with(&cache::digest([std::fs::read(&path).ok()?])).then(|| Self::at(path))
     }
 
     fn find(folder: &Path, digest: &str) -> Option<Self> {
@@ -42,7 +42,7 @@ impl Compiled {
     }
 
     fn write(folder: &Path, digest: &str, extension: &str, bytes: &[u8]) -> Result<Self> {
-        let path = folder.join(format!("{digest}-{}.{extension}", checksum(bytes)));
+        let path = folder.join(format!("{digest}-{}.{extension}", cache::digest([bytes])));
         write_atomically(&path, bytes).map(|()| Self::at(path))
     }
 }
@@ -69,15 +69,6 @@ impl PartialEq for Compiled {
 
 impl Eq for Compiled {}
 
-fn checksum(bytes: &[u8]) -> String {
-    blake3::hash(bytes).to_hex()[..32].into()
-}
-
-pub(crate) fn cache() -> Option<PathBuf> {
-    let named = std::env::var_os("LANESMITH_CACHE").map(PathBuf::from);
-    std::path::absolute(named.or_else(|| Some(dirs::cache_dir()?.join("lanesmith")))?).ok()
-}
-
 impl Store {
     pub fn get(&self, recipe: &Recipe) -> Result<Compiled> {
         let (digest, extension) = (recipe.digest(), recipe.extension());
@@ -89,8 +80,7 @@ impl Store {
         }
 
         let compiler = recipe.compiler()?.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
-        // Short folders are quick to search.
-        let folder = cache().map(|cache| cache.join(compiler).join(&digest[..2]));
+        let folder = cache::folder(&compiler, &digest);
         let compiled = match folder.as_deref().and_then(|folder| Compiled::find(folder, &digest)) {
             Some(known) => known,
             None => {

@@ -1,0 +1,97 @@
+//! Builds a library's generated text into bitcode, machine code or PTX.
+
+use super::{Binary, Format, Machine, Recipe, Step};
+use anyhow::{Context, Result, ensure};
+use lanesmith::emit::{File, clc, llvm};
+use lanesmith::overload::{Overload, overloads};
+use lanesmith::target::Variant;
+use lanesmith::types::Language;
+use lanesmith::{Export, Library};
+
+/// Says which overloads are to be built.
+pub(super) type Wanted<'a> = &'a dyn Fn(&Export, &Overload) -> bool;
+
+pub(crate) fn flags(text: &str) -> Vec<String> {
+    text.split_whitespace().map(String::from).collect()
+}
+
+pub(super) fn symbols(library: &Library, wanted: Wanted) -> Vec<String> {
+    let mut symbols = Vec::new();
+    for export in &library.exports {
+        let (entry, instance) = library.describe(export);
+        let all = overloads(entry, instance, library.variant);
+        symbols.extend(all.iter().filter(|it| wanted(export, it)).map(|it| it.symbol(library.variant)));
+    }
+    symbols
+}
+
+impl Recipe {
+    /// Optimised bitcode that exports the overloads that `wanted` accepts, and nothing else.
+    pub fn bitcode(library: &Library, from: Language, wanted: Wanted) -> Result<Self> {
+        let unflushed = &library.variant.target.never_flushed;
+        let is_unflushed = |export: &Export, overload: &Overload| {
+            unflushed.builtins.iter().any(|it| it.text == library.describe(export).0.key.text)
+                && wanted(export, overload)
+        };
+        let bitcode = Self::linked(library, from, wanted)?.optimised(library.variant, &symbols(library, wanted));
+        Ok(bitcode.keeping_subnormals(symbols(library, &is_unflushed), unflushed.types.clone()))
+    }
+
+    /// Bitcode as the sources have it, with at least the overloads that `wanted` accepts.
+    pub fn linked(library: &Library, from: Language, wanted: Wanted) -> Result<Self> {
+        let variant = library.variant;
+        ensure!(from != Language::Rust, "bitcode is built from `llvm` or `clc`");
+        ensure!(!symbols(library, wanted).is_empty(), "{variant} leaves all of the chosen builtins to its runtime");
+        if from == Language::Clc {
+            let mut machine = Machine::from(variant);
+            machine.cpu = variant.table.library_cpu().cloned();
+            let flags = flags("-O2 -Xclang -disable-llvm-passes");
+            return Ok(Self::opencl(library)?.then(Step::CompileOpenCl { machine, flags, to: Format::Bitcode }));
+        }
+        // The IR names no data layout, since that differs between versions of LLVM. An empty module brings it.
+        let empty = Self::source("layout.ll", format!("target triple = {:?}\n", variant.target.file.triple));
+        let modules = llvm::files(library, wanted)?.into_iter().map(Self::module);
+        Ok(Self::of(Step::LinkModules, [empty.then(Step::Convert(Format::Bitcode))].into_iter().chain(modules)))
+    }
+
+    /// The library's OpenCL C.
+    pub fn opencl(library: &Library) -> Result<Self> {
+        let mut headers = clc::files(library)?;
+        let main = headers.iter().position(|it| it.path == clc::MAIN_FILE).context("the OpenCL C has no main file")?;
+        Ok(Self::Source { main: headers.remove(main), headers })
+    }
+
+    /// One file of generated IR.
+    pub(crate) fn module(file: File) -> Self {
+        Self::source(&file.path, file.text).then(Step::Dialect)
+    }
+
+    /// Keeps these functions of a module and what they call, and runs the passes on them.
+    pub(super) fn after_passes(self, variant: Variant, exports: &[String], passes: &'static str) -> Self {
+        let exports = Self::source("symbols", exports.join("\n"));
+        Self::of(Step::Optimise { machine: variant.into(), passes }, [self, exports])
+    }
+
+    pub(crate) fn optimised(self, variant: Variant, exports: &[String]) -> Self {
+        self.after_passes(variant, exports, "default<O2>")
+    }
+
+    /// The module as assembly text.
+    pub fn assembly(self, variant: Variant) -> Self {
+        self.then(Step::Codegen { machine: variant.into(), to: Format::Assembly })
+    }
+
+    pub(super) fn object_file(self, variant: Variant) -> Self {
+        self.then(Step::Codegen { machine: variant.into(), to: Format::Object })
+    }
+
+    /// The module as a shared object of its own target. Any undefined symbol is an error.
+    pub fn machine_code(self, variant: Variant) -> Self {
+        self.object_file(variant).code_object()
+    }
+
+    /// The object file as a shared object that needs no other, which is what AMD's drivers load.
+    pub fn code_object(self) -> Self {
+        self.then(Step::Link(Binary::Standalone { soname: None }))
+    }
+}

@@ -1,0 +1,125 @@
+//! Compiles text. A [`Recipe`] is a tree of [`Step`]s, and the other modules each make the recipes of one kind of product.
+
+mod constants;
+pub mod foreign;
+mod library;
+mod program;
+mod spirv;
+mod step;
+mod store;
+mod subnormals;
+mod toolchain;
+mod vector_abi;
+
+pub(crate) use library::flags;
+pub use spirv::{Exactness, SPIRV_MAGIC};
+pub(crate) use step::{Binary, Format, Machine, Step};
+pub use store::{Compiled, Store};
+pub use toolchain::{Llvm, Rustc};
+
+use crate::cache;
+use anyhow::Result;
+use lanesmith::emit::File;
+use rayon::prelude::*;
+use std::path::Path;
+use std::sync::LazyLock;
+use std::{fmt, fs};
+
+/// Changes with the code that runs the steps, and with that which chooses the steps of a library.
+pub(crate) static FINGERPRINT: LazyLock<String> = LazyLock::new(|| {
+    cache::digest([
+        include_str!("constants.rs"),
+        include_str!("library.rs"),
+        include_str!("spirv.rs"),
+        include_str!("step.rs"),
+        include_str!("subnormals.rs"),
+        include_str!("toolchain.rs"),
+    ])
+});
+
+/// Everything that a compiled file depends on, but for the compiler's version.
+pub enum Recipe {
+    /// A text, and others that it may include.
+    Source { main: File, headers: Vec<File> },
+    /// The inputs are made side by side.
+    Step { step: Step, inputs: Vec<Recipe> },
+}
+
+/// The folder that is kept after a step has failed in it.
+#[derive(Debug)]
+struct Rejected(Box<Path>);
+
+impl fmt::Display for Rejected {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "the generated code did not compile; it is kept in {}", self.0.display())
+    }
+}
+
+impl Recipe {
+    pub(crate) fn source(path: &str, text: impl Into<String>) -> Self {
+        Self::Source { main: File { path: path.into(), text: text.into() }, headers: Vec::new() }
+    }
+
+    pub(crate) fn of(step: Step, inputs: impl IntoIterator<Item = Self>) -> Self {
+        Self::Step { step, inputs: inputs.into_iter().collect() }
+    }
+
+    pub(crate) fn then(self, step: Step) -> Self {
+        Self::of(step, [self])
+    }
+
+    pub fn digest(&self) -> String {
+        match self {
+            Self::Source { main, headers } => {
+                cache::digest(headers.iter().chain([main]).flat_map(|file| [&file.path, &file.text]))
+            }
+            Self::Step { step, inputs } => {
+                cache::digest([format!("{step:?}{}", *FINGERPRINT)].into_iter().chain(inputs.iter().map(Self::digest)))
+            }
+        }
+    }
+
+    fn extension(&self) -> &str {
+        match self {
+            Self::Source { main, .. } => main.path.rsplit('.').next().unwrap_or_default(),
+            Self::Step { step, .. } => step.format().into(),
+        }
+    }
+
+    /// The name and version of the compiler, or why there is none.
+    fn compiler(&self) -> Result<String> {
+        Ok(match self {
+            Self::Step { step: Step::CompileRust, .. } => Rustc::find()?.version.clone(),
+            _ => format!("llvm {}", Llvm::find()?.version),
+        })
+    }
+
+    /// Runs the steps, and gives the bytes of the product.
+    pub fn compile(&self) -> Result<Vec<u8>> {
+        self.compiler()?;
+        let mut folder = tempfile::Builder::new().prefix("lanesmith-").tempdir()?;
+        let product = self.make(folder.path(), "library");
+        folder.disable_cleanup(product.as_ref().is_err_and(|error| error.is::<Rejected>()));
+        Ok(fs::read(folder.path().join(product?))?)
+    }
+
+    /// Gives the product's path in the folder. It is named for its place in the tree, so the same recipe gives the same bytes.
+    fn make(&self, folder: &Path, name: &str) -> Result<String> {
+        match self {
+            Self::Source { main, headers } => {
+                for File { path, text } in headers.iter().chain([main]) {
+                    let path = folder.join(name).join(path);
+                    fs::create_dir_all(path.with_file_name(""))?;
+                    fs::write(path, text)?;
+                }
+                Ok(format!("{name}/{}", main.path))
+            }
+            Self::Step { step, inputs } => {
+                let inputs = inputs.par_iter().enumerate().map(|(at, it)| it.make(folder, &format!("{name}-{at}")));
+                let (inputs, output) = (inputs.collect::<Result<Vec<_>>>()?, format!("{name}.{}", self.extension()));
+                step.run(folder, &inputs, &output).map_err(|error| error.context(Rejected(folder.into())))?;
+                Ok(output)
+            }
+        }
+    }
+}

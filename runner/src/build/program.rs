@@ -1,0 +1,50 @@
+//! Builds programs that call a library, in the ways that its users build them.
+
+use super::{Binary, Format, Recipe, Step, flags};
+use lanesmith::emit::File;
+use lanesmith::target::Variant;
+
+impl Recipe {
+    /// An object file of the bitcode and its caller. The two are compiled separately, so they meet by the calling convention.
+    pub fn object_beside(self, variant: Variant, caller: String) -> Self {
+        let compile = Step::CompileOpenCl { machine: variant.into(), flags: flags("-O1"), to: Format::Object };
+        let objects = [self.object_file(variant), Self::source("caller.cl", caller).then(compile)];
+        Self::of(Step::Link(Binary::Relocatable), objects)
+    }
+
+    /// clang links the bitcode into the caller, or includes the sources, so these flags reach the library's code too.
+    pub(super) fn compiled_into(self, variant: Variant, caller: String, own_flags: &[String], to: Format) -> Self {
+        let flags = [&flags("-O2"), own_flags].concat();
+        Self::of(Step::CompileOpenCl { machine: variant.into(), flags, to }, [Self::source("caller.cl", caller), self])
+    }
+
+    /// An object file of the caller, with the library compiled into it.
+    pub fn object(self, variant: Variant, caller: String, flags: &[String]) -> Self {
+        self.compiled_into(variant, caller, flags, Format::Object)
+    }
+
+    /// The same as assembly text, such as PTX.
+    pub fn device_program(self, variant: Variant, caller: String, flags: &[String]) -> Self {
+        self.compiled_into(variant, caller, flags, Format::Assembly)
+    }
+
+    /// The object file as a shared object for this machine.
+    pub fn shared_object(self, libm: bool) -> Self {
+        self.then(Step::Link(Binary::Hosted { libm }))
+    }
+
+    /// A shared object for this machine, of an archive of the vector function ABI and C that includes its header.
+    pub fn called_from_c(self, header: String, caller: &str, own_flags: Vec<String>) -> Self {
+        let caller = Self::Source {
+            main: File { path: "caller.c".into(), text: format!("#include \"library.h\"\n{caller}") },
+            headers: vec![File { path: "library.h".into(), text: header }],
+        };
+        let compile = Step::CompileC { flags: [flags("-O1 -fPIC -fno-builtin"), own_flags].concat() };
+        Self::of(Step::Link(Binary::Hosted { libm: false }), [caller.then(compile), self])
+    }
+
+    /// A shared object for this machine, of one Rust file.
+    pub fn rust_program(text: String) -> Self {
+        Self::source("program.rs", text).then(Step::CompileRust)
+    }
+}

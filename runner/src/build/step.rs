@@ -1,0 +1,231 @@
+//! The steps of a build, and the command line of each. A step makes one file of the files of its inputs.
+
+use super::spirv::{self, Exactness, Tables};
+use super::toolchain::{Llvm, Rustc, run};
+use super::{constants, subnormals};
+use anyhow::Result;
+use lanesmith::target::{Target, Variant};
+use lanesmith::types::{Scalar, Space};
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+#[derive(Debug)]
+pub enum Step {
+    /// The first input is the source. A second is a library, in OpenCL C or bitcode, which is compiled into it.
+    CompileOpenCl { machine: Machine, flags: Vec<String>, to: Format },
+    /// To an object file.
+    CompileC { flags: Vec<String> },
+    /// To a shared object for this machine.
+    CompileRust,
+    /// Joins modules of IR or bitcode.
+    LinkModules,
+    /// Keeps the functions that the second input lists and what they call, and runs these passes on them.
+    Optimise { machine: Machine, passes: &'static str },
+    /// Writes a module as IR or as bitcode, with its target's data layout if it had none.
+    Convert(Format),
+    /// To IR without the metadata that could name a function.
+    StripMetadata,
+    /// Leaves a declaration in place of each global variable.
+    DeclareGlobals,
+    /// From a module to assembly, an object file or SPIR-V.
+    Codegen { machine: Machine, to: Format },
+    /// Joins object files.
+    Link(Binary),
+    /// Makes a static library of object files.
+    Archive,
+    /// See [`spirv::finish`].
+    FinishSpirv { tables: Tables, exactness: Exactness },
+    /// See [`Llvm::dialect`].
+    Dialect,
+    /// See [`constants`].
+    WholeConstants,
+    /// See [`subnormals`].
+    KeepSubnormals { symbols: Vec<String>, types: Vec<Scalar> },
+}
+
+/// What a step makes. As text it is the extension of the file.
+#[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
+pub enum Format {
+    #[strum(to_string = "ll")]
+    Ir,
+    #[strum(to_string = "bc")]
+    Bitcode,
+    #[strum(to_string = "s")]
+    Assembly,
+    #[strum(to_string = "spv")]
+    Spirv,
+    #[strum(to_string = "o")]
+    Object,
+    #[strum(to_string = "a")]
+    Archive,
+    #[strum(to_string = "so")]
+    SharedObject,
+    #[strum(to_string = "elf")]
+    Executable,
+}
+
+#[derive(Debug)]
+pub enum Binary {
+    /// One object file of them all.
+    Relocatable,
+    /// A shared object that needs no other, for any target.
+    Standalone { soname: Option<String> },
+    /// A shared object for this machine, which may use the compiler's runtime and the C library.
+    Hosted { libm: bool },
+    /// A shared object that takes its undefined symbols from the process that loads it.
+    Preloaded,
+    /// A static executable that links no library.
+    Executable,
+}
+
+/// What LLVM's tools are told of a variant.
+#[derive(Clone, Debug)]
+pub struct Machine {
+    triple: String,
+    pub cpu: Option<String>,
+    features: Vec<String>,
+    has_generic_space: bool,
+    clang_flags: Vec<String>,
+    opt_flags: Vec<String>,
+}
+
+impl From<&Target> for Machine {
+    fn from(Target { file, .. }: &Target) -> Self {
+        Self {
+            triple: file.triple.clone(),
+            cpu: None,
+            features: Vec::new(),
+            has_generic_space: file.spaces.contains_key(&Space::Generic),
+            clang_flags: file.clang_flags.clone(),
+            opt_flags: file.opt_flags.clone(),
+        }
+    }
+}
+
+impl From<Variant<'_>> for Machine {
+    fn from(Variant { target, table, .. }: Variant) -> Self {
+        Self { cpu: table.cpu.clone(), features: table.llvm_features.clone(), ..target.into() }
+    }
+}
+
+impl Step {
+    pub(super) fn format(&self) -> Format {
+        match self {
+            Self::CompileOpenCl { to, .. } | Self::Convert(to) | Self::Codegen { to, .. } => *to,
+            Self::StripMetadata | Self::Dialect | Self::WholeConstants => Format::Ir,
+            Self::LinkModules | Self::Optimise { .. } | Self::DeclareGlobals | Self::KeepSubnormals { .. } => {
+                Format::Bitcode
+            }
+            Self::FinishSpirv { .. } => Format::Spirv,
+            Self::CompileC { .. } | Self::Link(Binary::Relocatable) => Format::Object,
+            Self::Archive => Format::Archive,
+            Self::Link(Binary::Executable) => Format::Executable,
+            Self::CompileRust | Self::Link(_) => Format::SharedObject,
+        }
+    }
+
+    /// The paths are relative to the folder.
+    pub(super) fn run(&self, folder: &Path, inputs: &[String], output: &str) -> Result<()> {
+        let read = || fs::read_to_string(folder.join(&inputs[0]));
+        let write = |bytes: &[u8]| Ok(fs::write(folder.join(output), bytes)?);
+        let (mut command, inputs) = match self {
+            Self::CompileOpenCl { machine, flags, to } => (clang(machine, inputs.get(1), flags, *to)?, &inputs[..1]),
+            Self::CompileC { flags } => (with(tool("clang", "-c")?, flags), inputs),
+            Self::CompileRust => {
+                let flags = "--edition 2024 --crate-type cdylib -D warnings \
+                             -C opt-level=3 -C codegen-units=1 -C overflow-checks -C strip=symbols";
+                (with(Rustc::find()?.command(), flags.split(' ')), inputs)
+            }
+            Self::LinkModules => (tool("llvm-link", "")?, inputs),
+            Self::Optimise { machine, passes } => (opt(machine, passes, &inputs[1])?, &inputs[..1]),
+            Self::Convert(to) => (tool("opt", if let Format::Ir = to { "-S" } else { "" })?, inputs),
+            Self::StripMetadata => (tool("opt", "-S -strip-debug -strip-named-metadata")?, inputs),
+            Self::DeclareGlobals => (tool("llvm-extract", "--delete --rglob=.")?, inputs),
+            Self::Codegen { machine, to } => (llc(machine, *to)?, inputs),
+            Self::Archive => return run(tool("llvm-ar", "rcs")?.arg(output).args(inputs), folder).map(drop),
+            Self::Link(binary) => (linker(binary)?, inputs),
+            Self::FinishSpirv { tables, exactness } => {
+                return write(&spirv::finish(&fs::read(folder.join(&inputs[0]))?, tables, *exactness)?);
+            }
+            Self::Dialect => return write(Llvm::find()?.dialect(&read()?).as_bytes()),
+            Self::WholeConstants => return write(constants::as_whole_vectors(&read()?).as_bytes()),
+            Self::KeepSubnormals { symbols, types } => {
+                fs::write(folder.join(format!("{output}.csv")), subnormals::attributes(&read()?, symbols, types)?)?;
+                (tool("opt", &format!("-passes=forceattrs -forceattrs-csv-path={output}.csv"))?, inputs)
+            }
+        };
+        run(command.args(inputs).args(["-o", output]), folder).map(drop)
+    }
+}
+
+fn with(mut command: Command, args: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> Command {
+    command.args(args);
+    command
+}
+
+fn tool(name: &str, flags: &str) -> Result<Command> {
+    Ok(with(Llvm::find()?.tool(name), flags.split_whitespace()))
+}
+
+fn clang(machine: &Machine, library: Option<&String>, flags: &[String], to: Format) -> Result<Command> {
+    let mut clang =
+        tool("clang", "-x cl -cl-std=CL3.0 -cl-no-stdinc -Wall -Werror -Wno-psabi -Wno-tautological-compare -fPIC")?;
+    let extensions = format!(
+        "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c_int64,\
+         +cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,{}__opencl_c_generic_address_space",
+        if machine.has_generic_space { '+' } else { '-' }
+    );
+    let mut frontend = vec![extensions.as_str()];
+    frontend.extend(machine.cpu.iter().flat_map(|cpu| ["-target-cpu", cpu]));
+    frontend.extend(machine.features.iter().flat_map(|feature| ["-target-feature", feature]));
+    match library {
+        Some(source) if source.ends_with(".cl") => _ = clang.args(["-DCLC_LINKAGE=static inline", "-include", source]),
+        Some(bitcode) => frontend.extend(["-mlink-builtin-bitcode", bitcode]),
+        None => {}
+    }
+    let stage: &[_] = match to {
+        Format::Ir => &["-S", "-emit-llvm"],
+        Format::Bitcode => &["-c", "-emit-llvm"],
+        Format::Assembly => &["-S"],
+        _ => &["-c"],
+    };
+    clang.args(["-target", &machine.triple]).args(frontend.into_iter().flat_map(|option| ["-Xclang", option]));
+    clang.args(&machine.clang_flags).args(stage).args(flags);
+    Ok(clang)
+}
+
+fn opt(machine: &Machine, passes: &str, symbols: &str) -> Result<Command> {
+    // Otherwise it turns loops into calls of these, and the code must need no libc.
+    let mut opt = tool("opt", "-disable-builtin=memset -disable-builtin=memcpy -disable-builtin=memmove")?;
+    opt.args(["-mtriple", &machine.triple, "-internalize-public-api-file", symbols]);
+    opt.arg(format!("-passes=internalize,globaldce,{passes}")).args(&machine.opt_flags);
+    Ok(opt)
+}
+
+/// NVPTX takes its processor from the command line only.
+fn llc(machine: &Machine, to: Format) -> Result<Command> {
+    let flags = match to {
+        Format::Spirv => "-O0 -filetype=obj",
+        Format::Object => "-O2 -filetype=obj -relocation-model=pic -function-sections",
+        _ => "-O2",
+    };
+    let mut llc = tool("llc", flags)?;
+    llc.args(["-mtriple", &machine.triple]).args(machine.cpu.iter().flat_map(|cpu| ["-mcpu", cpu]));
+    Ok(with(llc, machine.features.iter().flat_map(|feature| ["-mattr", feature])))
+}
+
+fn linker(binary: &Binary) -> Result<Command> {
+    let lld = |flags| tool("ld.lld", flags);
+    Ok(match binary {
+        Binary::Standalone { soname } => {
+            with(lld("-shared --no-undefined")?, soname.iter().flat_map(|it| ["-soname", it]))
+        }
+        Binary::Hosted { libm } => {
+            with(tool("clang", "-shared -fuse-ld=lld -Wl,--no-undefined -Wl,-Bsymbolic")?, libm.then_some("-lm"))
+        }
+        Binary::Preloaded => lld("-shared")?,
+        Binary::Executable => lld("-static")?,
+        Binary::Relocatable => lld("-r")?,
+    })
+}

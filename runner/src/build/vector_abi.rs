@@ -1,0 +1,51 @@
+//! Builds a library of the vector function ABI: an object file for each variant, and the code that chooses among them.
+
+use super::{Binary, Format, Recipe, Step, flags};
+use anyhow::Result;
+use lanesmith::emit::vector_abi::{self, Symbol, private_name};
+use lanesmith::overload::Overload;
+use lanesmith::types::Language;
+use lanesmith::{Export, Library};
+
+impl Recipe {
+    /// An archive, or a shared object of this name, with the symbols that `wanted` accepts. The libraries come best first.
+    pub fn vector_abi(
+        libraries: &[&Library],
+        from: Language,
+        wanted: &dyn Fn(&Symbol) -> bool,
+        shared: Option<&str>,
+    ) -> Result<Self> {
+        let (mut candidates, mut objects) = (Vec::new(), Vec::new());
+        for (place, &library) in libraries.iter().enumerate() {
+            let mut symbols = [vector_abi::symbols(library)?, vector_abi::scalars(library)].concat();
+            symbols.retain(wanted);
+            objects.push(Self::vector_object(library, from, &symbols, place)?);
+            candidates.push((library, symbols));
+        }
+        let triple = &libraries[0].variant.target.file.triple;
+        let flags =
+            flags(&format!("-target {triple} -O2 -fPIC -ffreestanding -fno-stack-protector -ffunction-sections"));
+        objects
+            .insert(0, Self::source("dispatch.c", vector_abi::dispatcher(&candidates)?).then(Step::CompileC { flags }));
+        let link = shared.map_or(Step::Archive, |name| Step::Link(Binary::Standalone { soname: Some(name.into()) }));
+        Ok(Self::of(link, objects))
+    }
+
+    /// One variant's code, under its private names.
+    fn vector_object(library: &Library, from: Language, symbols: &[Symbol], place: usize) -> Result<Self> {
+        let is_called = |export: &Export, overload: &Overload| {
+            symbols.iter().any(|it| {
+                it.export.id == export.id && it.overload.width == overload.width && it.overload.form == overload.form
+            })
+        };
+        let mut symbols = symbols.to_vec();
+        symbols.iter_mut().for_each(|it| it.name = private_name(place, &it.name));
+        let wrappers = Self::source("vector-abi.ll", vector_abi::module(library, &symbols));
+        let mut module = Self::of(Step::LinkModules, [Self::linked(library, from, &is_called)?, wrappers])
+            .optimised(library.variant, &Vec::from_iter(symbols.into_iter().map(|it| it.name)));
+        if library.variant.table.whole_constants {
+            module = module.then(Step::Convert(Format::Ir)).then(Step::WholeConstants);
+        }
+        Ok(module.object_file(library.variant))
+    }
+}
