@@ -57,6 +57,18 @@ impl Folder {
         Ok(names)
     }
 
+    /// The files with this ending in a subfolder and in those below it. Any other name stands for itself.
+    pub fn files_below(&self, name: &str, ending: &str) -> Result<Vec<String>> {
+        let is_folder =
+            |name: &str| self.embedded.map_or(self.path.join(name).is_dir(), |it| it.get_dir(name).is_some());
+        if !is_folder(name) {
+            return Ok(vec![name.into()]);
+        }
+        let inside = self.list(name)?.into_iter().map(|inner| format!("{}/{inner}", name.trim_end_matches('/')));
+        let wanted = inside.filter(|it| it.ends_with(ending) || is_folder(it));
+        Ok(wanted.map(|it| self.files_below(&it, ending)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
     /// `asked_at` is the place that names the file, if one does.
     pub fn read(&self, name: &str, asked_at: Option<&Span>) -> Result<Arc<Source>> {
         self.read_up_to(limits::FILE_BYTES, name, asked_at)

@@ -11,8 +11,16 @@ pub const FORMAT_VERSION: u32 = 1;
 /// Each costs another reading of the file.
 const MOST_MISTAKES: usize = 8;
 
-/// serde stops at a mistake, so its key is taken out and the rest is read again, for more mistakes.
 pub fn parse_toml<T: DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
+    parse_toml_after(source, |_, _| Ok(()))
+}
+
+/// Reads the table as `prepare` leaves it.
+/// serde stops at a mistake, so its key is taken out and the rest is read again, for more mistakes.
+pub fn parse_toml_after<T: DeserializeOwned>(
+    source: &Arc<Source>,
+    prepare: fn(&mut DeTable, &Arc<Source>) -> Result<()>,
+) -> Result<T> {
     let (mut errors, mut bad_places) = (Errors::default(), Vec::new());
     while bad_places.len() < MOST_MISTAKES {
         let mut table = DeTable::parse(&source.text).map_err(|error| explained(&error, source))?;
@@ -20,6 +28,7 @@ pub fn parse_toml<T: DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
         if !bad_places.iter().all(|place| remove(table.get_mut(), place)) {
             break;
         }
+        prepare(table.get_mut(), source)?;
         let error = match T::deserialize(Deserializer::from(table)) {
             Ok(file) => return errors.finish(file),
             Err(error) => error,

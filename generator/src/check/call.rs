@@ -2,13 +2,13 @@
 
 use super::body::{Checker, Scope, Variable, result_span};
 use super::value::Val;
-use crate::base::diagnostic::{Result, Span};
+use crate::base::diagnostic::{Error, Result, Span};
 use crate::base::float::pow2;
 use crate::base::limits;
 use crate::base::types::{Scalar, Tier, Type};
 use crate::ir::{Body, Core, FunctionId, Inst, Op, Role, Stmt, Value};
 use crate::model::constant::{Bindings, Const, Declared};
-use crate::model::spec::{Effect, Helper, InstanceId, Unit};
+use crate::model::spec::{Callee, Effect, HelperId, InstanceId, Unit};
 use crate::syntax::{Call, Expr, ExprKind, Inlining, Signature};
 
 /// The operation, and the capability of a target that has it as an instruction.
@@ -37,33 +37,37 @@ impl<'a> Checker<'_, 'a> {
         }
         let generics = call.generics.iter().map(|it| self.generic(it)).collect::<Result<Vec<_>>>()?;
         let args = call.args.iter().map(|arg| self.expr(arg)).collect::<Result<Vec<_>>>()?;
-        let tier = match namespace {
-            None | Some("prim") => self.header.tier,
+        let named_tier = namespace.and_then(|name| name.parse::<Tier>().ok());
+        let as_builtin = catalog.by_formula_name.contains_key(name).then_some(Callee::Builtin);
+        let callee = match namespace {
+            None => catalog.callee(call, self.scope.unit)?.or(as_builtin),
             Some("core") => return self.core(call, &generics, args, at),
-            Some(other) => {
-                other.parse().map_err(|_| call.name_span.error(format!("`{other}` is neither `prim` nor a tier")))?
-            }
+            Some("prim") => catalog.primitives.contains_key(name).then_some(Callee::Primitive),
+            Some(_) if named_tier.is_none() => catalog.helper(call, namespace, self.scope.unit)?.map(Callee::Helper),
+            Some(_) if catalog.builtins.contains_key(name) => Some(Callee::Builtin),
+            Some(_) => catalog.primitives.contains_key(name).then_some(Callee::Primitive).or(as_builtin),
+        };
+        let read_tier = self.traits.reads_tier;
+        let val = match callee {
+            Some(Callee::Builtin) => self.builtin(name, &generics, named_tier.unwrap_or(self.header.tier), args, at),
+            Some(Callee::Helper(id)) => self.call_helper(id, &generics, args, at),
+            Some(Callee::Primitive) => self.primitive(name, &generics, args, at),
+            None => Err(self.unknown_function(call)),
         };
         // The result of a call into a named tier is the same whichever tier the caller is in.
-        let reads_tier = namespace.is_some().then_some(self.traits.reads_tier);
-        let val = match (catalog.builtins.get(name), catalog.helpers.get(name), catalog.primitives.get(name)) {
-            (Some(_), ..) if namespace != Some("prim") => self.builtin(name, &generics, tier, args, at),
-            (_, Some(helper), _) if namespace.is_none() => self.call_helper(helper, &generics, args, at),
-            (.., Some(_)) => self.primitive(name, &generics, args, at),
-            _ if namespace != Some("prim") && catalog.by_formula_name.contains_key(name) => {
-                self.builtin(name, &generics, tier, args, at)
-            }
-            _ => {
-                let known = catalog.builtins.keys().chain(catalog.helpers.keys()).chain(catalog.primitives.keys());
-                let error = call.name_span.error(format!("unknown function `{name}`"));
-                Err(match instead_of_formula_function(name) {
-                    Some(advice) => error.help(advice),
-                    None => error.help("`lanesmith list` shows the builtins").suggest(name, known),
-                })
-            }
-        };
-        self.traits.reads_tier = reads_tier.unwrap_or(self.traits.reads_tier);
+        self.traits.reads_tier &= read_tier || named_tier.is_none();
         val
+    }
+
+    fn unknown_function(&self, Call { namespace, name, name_span, .. }: &Call) -> Error {
+        let catalog = &self.specialiser.project.catalog;
+        let known = catalog.builtins.keys().chain(catalog.helper_names.keys()).chain(catalog.primitives.keys());
+        let error = name_span.error(format!("unknown function `{name}`"));
+        match (namespace.as_ref().zip(catalog.helpers_named(name).next()), instead_of_formula_function(name)) {
+            (Some((module, (_, helper))), _) => error.help(format!("it is in {}, not in `{module}`", helper.unit.file)),
+            (_, Some(advice)) => error.help(advice),
+            _ => error.help("`lanesmith list` shows the builtins").suggest(name, known),
+        }
     }
 
     fn generic(&mut self, expr: &Expr) -> Result<Const> {
@@ -139,7 +143,8 @@ impl<'a> Checker<'_, 'a> {
         }
     }
 
-    pub fn call_helper(&mut self, helper: &'a Helper, generics: &[Const], args: Vec<Val>, at: &Span) -> Result<Val> {
+    pub fn call_helper(&mut self, id: HelperId, generics: &[Const], args: Vec<Val>, at: &Span) -> Result<Val> {
+        let helper = &self.specialiser.project.catalog.helpers[id.0];
         let function = &helper.function;
         if args.len() != function.signature.params.len() {
             return Err(at.error(format!(
@@ -182,7 +187,7 @@ impl<'a> Checker<'_, 'a> {
                 },
             );
         }
-        let id = self.specialiser.helper(helper, bindings, self.header.tier, self.is_loose, at)?;
+        let id = self.specialiser.helper(id, bindings, self.header.tier, self.is_loose, at)?;
         self.call_function(id, &args, &result, at)
     }
 

@@ -61,7 +61,11 @@ impl Checker<'_, '_> {
                 copy.visit_mut(&mut |_| self.spend(1, &expr.span))?;
                 copy.kind
             }
-            ExprKind::Call(call) if call.namespace.as_deref() == Some(NAMESPACE) => return self.named(call, place),
+            ExprKind::Call(call)
+                if call.namespace.as_ref().is_some_and(|it| it.split("::").next() == Some(NAMESPACE)) =>
+            {
+                return self.named(call, place);
+            }
             ExprKind::Neg(operand) => ExprKind::Neg(inner(operand)?),
             ExprKind::Not(operand) => ExprKind::Not(inner(operand)?),
             ExprKind::Binary(op, left, right) => ExprKind::Binary(*op, inner(left)?, inner(right)?),
@@ -109,12 +113,14 @@ impl Checker<'_, '_> {
 
     /// A named formula uses no other, so none can recur. Short arguments bound the depth of the result.
     fn named(&mut self, call: &Call, place: Place) -> Result<Expr> {
-        let (helpers, at) = (&self.specialiser.project.catalog.helpers, &call.name_span);
+        let (catalog, at) = (&self.specialiser.project.catalog, &call.name_span);
         let Place::Request(free) = place else {
             return Err(at.error("the body of a named formula cannot use another"));
         };
-        let unknown = || at.error(format!("no helper is named `{}`", call.name)).suggest(&call.name, helpers.keys());
-        let function = &helpers.get(&call.name).ok_or_else(unknown)?.function;
+        let unknown =
+            || at.error(format!("no helper is named `{}`", call.name)).suggest(&call.name, catalog.helper_names.keys());
+        let module = call.namespace.as_ref().and_then(|it| Some(it.split_once("::")?.1));
+        let function = &catalog.helpers[catalog.helper(call, module, self.scope.unit)?.ok_or_else(unknown)?.0].function;
         let params = &function.signature.params;
         if params.len() != call.args.len() {
             return Err(at.error(format!("`{}` takes {} arguments, not {}", call.name, params.len(), call.args.len())));

@@ -25,7 +25,7 @@ use crate::base::types::{Language, Rounding, Scalar, Tier, Type};
 use crate::ir::{self, Core, Form, Function, FunctionId, Program, Role, Traits};
 use crate::model::constant::{Bindings, Const, Declared};
 use crate::model::project::{Project, provides};
-use crate::model::spec::{Effect, Half, Helper, InstanceId, Kind, Request, Unit};
+use crate::model::spec::{Effect, Half, Helper, HelperId, InstanceId, Kind, Request, Unit};
 use crate::model::target::Variant;
 use crate::passes::lower::{self, Lowered, Operation};
 use crate::syntax::{Expr, Inlining, Signature};
@@ -38,7 +38,7 @@ enum Subject {
     Entry(InstanceId),
     Rounded(InstanceId),
     /// Its name, its bindings, and whether it is called inside `loose(…)`.
-    Helper(String, String, bool),
+    Helper(HelperId, String, bool),
     Core(Core, Scalar, Scalar),
     Table(String, Scalar, Vec<u64>),
 }
@@ -224,15 +224,15 @@ impl<'a> Specialiser<'a> {
 
     fn helper(
         &mut self,
-        helper: &'a Helper,
+        id: HelperId,
         bindings: Bindings,
         tier: Tier,
         is_loose: bool,
         at: &Span,
     ) -> Result<FunctionId> {
-        let Helper { function: syntax, unit } = helper;
-        self.once(Subject::Helper(syntax.name.text.clone(), bindings.to_string(), is_loose), tier, at, |this| {
-            let header = Header::new(&syntax.name.text, &syntax.signature, bindings, unit, tier, Role::Helper)?;
+        let helper @ Helper { function: syntax, unit } = &self.project.catalog.helpers[id.0];
+        self.once(Subject::Helper(id, bindings.to_string(), is_loose), tier, at, |this| {
+            let header = Header::new(&helper.emitted_name(), &syntax.signature, bindings, unit, tier, Role::Helper)?;
             let header = Header { is_loose, ..header };
             let function = this.check(&header, Source::Body(&syntax.body))?;
             Ok(Function { doc: syntax.doc.clone(), inlining: syntax.inlining, ..function })

@@ -5,7 +5,7 @@ use super::value::Val;
 use crate::base::diagnostic::{Result, Span};
 use crate::base::types::{Scalar, Tier};
 use crate::model::constant::{Bindings, Const};
-use crate::model::spec::{HardCases, Helper, Instance, InstanceId, Request, Shape};
+use crate::model::spec::{HardCases, HelperId, Instance, InstanceId, Request, Shape};
 use crate::syntax::ExprKind;
 
 const OF_HALVES: &str = "rounded_half";
@@ -46,8 +46,9 @@ impl<'a> Checker<'_, 'a> {
         Ok(Val::from_flat(declared, &mut values.into_iter()).with_leaves(&mut results.into_iter()))
     }
 
-    fn standard(&self, name: &str, at: &Span) -> Result<&'a Helper> {
-        let helper = self.specialiser.project.catalog.helpers.get(name);
+    fn standard(&self, name: &str, at: &Span) -> Result<HelperId> {
+        let helper =
+            self.specialiser.project.catalog.helpers_named(name).find(|(_, it)| it.unit.is_standard()).map(|it| it.0);
         helper.ok_or_else(|| at.error(format!("`rounded` needs the helper `{name}`, which the specs do not define")))
     }
 
@@ -108,8 +109,10 @@ impl<'a> Checker<'_, 'a> {
             });
         }
         let generics = [("N", Const::Int(length as i128)), ("ABSOLUTE", Const::Bool(absolute.is_some()))];
-        let (generics, helper) =
-            (Bindings(generics.map(|(name, value)| (name.into(), value)).into()), self.standard(OF_FLOATS, at)?);
+        let (generics, helper) = (
+            Bindings(generics.map(|(name, value)| (name.into(), value)).into()),
+            &self.specialiser.project.catalog.helpers[self.standard(OF_FLOATS, at)?.0],
+        );
         self.inline(&helper.function.signature, &helper.function.body, generics, &helper.unit, false, args, at)
     }
 }

@@ -79,7 +79,7 @@ impl Project {
         let mut builtins = self.catalog.builtins.get(&call.name).into_iter().flatten();
         let may_be_call = source.unit.is_spec()
             || source.reduction.is_some()
-            || self.catalog.helpers.contains_key(&call.name)
+            || self.catalog.helpers_named(&call.name).any(|(_, it)| !it.unit.is_standard())
             || builtins.any(|id| self.catalog.entries[id.entry].unit.lock > 0);
         if may_be_call && self.value_type(source, bindings).is_ok() {
             return Ok(());
@@ -151,13 +151,17 @@ impl Project {
         for function in functions {
             let (name, catalog) = (function.name.text.clone(), &self.catalog);
             let builtin = catalog.builtins.get(&name).map(|ids| &catalog.entries[ids[0].entry].key);
-            if let Some(taken) = builtin.or(catalog.helpers.get(&name).map(|it| &it.function.name)) {
+            if let Some(taken) = builtin.or(catalog
+                .helpers_named(&name)
+                .find(|(_, it)| !it.unit.is_standard())
+                .map(|(_, it)| &it.function.name))
+            {
                 return Err(taken
                     .span
                     .error(format!("the loops of a kernel need the name `{name}`"))
                     .help("rename this"));
             }
-            self.catalog.helpers.insert(name, Helper { function, unit: unit.clone() });
+            self.catalog.add_helper(Helper { function, unit: unit.clone() });
         }
         Ok(())
     }

@@ -69,6 +69,9 @@ impl Project {
             let mut errors = Errors::default();
             errors.keep(crate::passes::lower::check_names(&project.targets, &project.catalog));
             errors.keep(project.catalog.check_overrides(&project.targets));
+            for name in project.targets.iter().flat_map(|it| &it.rows).flat_map(|row| &row.capabilities) {
+                errors.keep(project.capability(&name.text, &name.span));
+            }
             for entry in &project.catalog.entries {
                 errors.keep(project.check_needs(entry));
             }

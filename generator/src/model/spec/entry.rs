@@ -34,6 +34,11 @@ impl Unit {
         Self { stem: "user/expression".into(), file: Self::EXPRESSION.into(), lock }
     }
 
+    /// Whether it is of the specs that are always loaded.
+    pub fn is_standard(&self) -> bool {
+        self.lock == 0 && self.is_spec()
+    }
+
     pub(crate) fn is_spec(&self) -> bool {
         *self.file != *Self::EXPRESSION
     }

@@ -8,6 +8,7 @@ mod lock;
 mod names;
 mod needs;
 mod overrides;
+mod scope;
 
 pub use bound::Bound;
 pub(crate) use entry::types_named;
@@ -17,6 +18,7 @@ pub use lock::{Decimals, Fit, HardCases, Lock, Polynomial, Request, Shape};
 pub use names::PublicName;
 pub use needs::Needs;
 pub use overrides::Override;
+pub use scope::{Callee, Helper, HelperId};
 
 use crate::base::diagnostic::{Error, Errors, Result, Span};
 use crate::base::files::Folder;
@@ -35,12 +37,6 @@ const FOLDER_LOCK: &str = "fits.lock";
 /// The folder of the standard specs that are loaded only when asked for.
 const OPTIONAL: &str = "optional";
 
-#[derive(Debug)]
-pub struct Helper {
-    pub function: Function,
-    pub unit: Unit,
-}
-
 /// An instance of an entry, by position in the catalogue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct InstanceId {
@@ -51,7 +47,8 @@ pub struct InstanceId {
 #[derive(Debug, Default)]
 pub struct Catalog {
     pub entries: Vec<Entry>,
-    pub helpers: IndexMap<String, Helper>,
+    pub helpers: Vec<Helper>,
+    pub(crate) helper_names: IndexMap<String, Vec<HelperId>>,
     /// The instances of each public name.
     pub builtins: IndexMap<String, Vec<InstanceId>>,
     pub primitives: IndexMap<String, Vec<InstanceId>>,
@@ -106,7 +103,7 @@ impl Catalog {
 
     /// Whether a builtin or a helper has this name.
     pub(crate) fn defines(&self, name: &str) -> bool {
-        self.builtins.contains_key(name) || self.helpers.contains_key(name)
+        self.builtins.contains_key(name) || self.helper_names.contains_key(name)
     }
 
     /// The instances that share their public name with this one, itself included.
@@ -204,8 +201,10 @@ impl Loader {
         let source = folder.read(name, None)?;
         let file: SpecFile = parse_toml(&source)?;
         for path in &file.helpers {
-            let loaded = self.lane_file(folder, path, Span::new(&source, path.span()));
-            self.errors.keep(loaded);
+            for file in folder.files_below(path.get_ref(), ".lane")? {
+                let loaded = self.lane_file(folder, &Text::new(path.span(), file), Span::new(&source, path.span()));
+                self.errors.keep(loaded);
+            }
         }
         for (kind, tables) in [(Kind::Primitive, &file.primitive), (Kind::Builtin, &file.builtin)] {
             for (key, table) in tables {
@@ -309,13 +308,11 @@ impl Loader {
         }
         for (unit, functions) in files {
             for function in functions {
-                let name = function.name.clone();
-                let builtin = catalog.builtins.get(&name.text).map(|ids| &catalog.entries[ids[0].entry].key);
-                let taken = builtin.or(keys.get(&(true, &name.text)).copied());
-                if let Some(first) = taken.or(catalog.helpers.get(&name.text).map(|it| &it.function.name)) {
-                    errors.push(twice(&name.text, &name, first));
+                let name = &function.name;
+                if let Some((_, first)) = catalog.helpers_named(&name.text).find(|(_, it)| it.unit == unit) {
+                    errors.push(twice(&name.text, name, &first.function.name));
                 }
-                catalog.helpers.insert(name.text, Helper { function, unit: unit.clone() });
+                catalog.add_helper(Helper { function, unit: unit.clone() });
             }
         }
         catalog.share_formula_names()?;

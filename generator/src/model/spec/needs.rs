@@ -13,7 +13,7 @@ pub struct Needs {
 
 impl Needs {
     /// `bindings` has a value for each of the entry's parameters.
-    pub(super) fn new(condition: Expr, bindings: &Bindings) -> Self {
+    pub(crate) fn new(condition: Expr, bindings: &Bindings) -> Self {
         let (mut capabilities, mut pending) = (Vec::new(), vec![&condition]);
         while let Some(expr) = pending.pop() {
             match (&expr.kind, expr.as_name()) {

@@ -204,6 +204,8 @@ pub struct AddressSpace {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct VariantTable {
+    /// A variant above it in the file, whose keys it takes unless it has its own. Their capabilities add up.
+    pub extends: Option<String>,
     pub cpu: Option<String>,
     /// The library's functions do not name the processor, so that the program's own decides what depends on it.
     #[serde(default)]

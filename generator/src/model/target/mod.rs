@@ -1,6 +1,7 @@
 //! Loads targets: what is special about each chip, as data.
 
 mod file;
+mod inheritance;
 mod row;
 mod row_file;
 mod words;
@@ -15,7 +16,7 @@ pub(crate) use words::Case;
 use crate::base::diagnostic::{Error, Errors, Result, Source, Span};
 use crate::base::files::Folder;
 use crate::base::names::is_identifier;
-use crate::base::toml_file::parse_toml;
+use crate::base::toml_file::{parse_toml, parse_toml_after};
 use crate::base::types::{Language, Scalar, Space};
 use crate::syntax::Name;
 use row_file::{RowFile, Words};
@@ -85,7 +86,7 @@ pub(crate) fn load_all(standard: &Folder, extra: &[PathBuf]) -> Result<Vec<Targe
 impl Target {
     fn load(folder: &Folder, standard: &Folder, name: String) -> Result<Self> {
         let source = folder.read(&format!("{name}/{MAIN_FILE}"), None)?;
-        let file: TargetFile = parse_toml(&source)?;
+        let file: TargetFile = parse_toml_after(&source, inheritance::fill_in)?;
         let mut errors = Errors::default();
         let variants: Vec<_> = file.variant.keys().map(|it| it.get_ref().as_str()).collect();
         if !variants.contains(&file.default.get_ref().as_str()) {
@@ -122,7 +123,7 @@ impl Target {
             let Some(more) = errors.keep(parse_toml::<RowFile>(&source)) else { continue };
             words.extend(more.words);
             for (op, tables) in &more.op {
-                rows.extend(tables.iter().filter_map(|table| errors.keep(Row::new(op, table, &source, &variants))));
+                rows.extend(tables.iter().filter_map(|table| errors.keep(Row::new(op, table, &source, &file))));
             }
         }
         let builtins = file.never_flushed.builtins.iter();

@@ -1,10 +1,11 @@
 //! A row: how a target does one operation, by an instruction or by an expansion.
 
-use super::RegisterBits;
 use super::row_file::RowTable;
+use super::{RegisterBits, TargetFile};
 use crate::base::diagnostic::{Result, Source, Span};
 use crate::base::types::{Language, Scalar};
-use crate::model::spec::types_named;
+use crate::model::constant::Bindings;
+use crate::model::spec::{Needs, types_named};
 use crate::syntax::{self, Expr, Name};
 use std::sync::Arc;
 use toml::Spanned;
@@ -14,8 +15,10 @@ use wildmatch::WildMatch;
 pub struct Row {
     pub op: Name,
     pub span: Span,
-    /// The variants that it names. It beats a row that names none, and so holds for all.
+    /// The variants that it names and that have what it needs. It beats a row that asks for neither.
     pub variants: Option<Vec<String>>,
+    /// The capabilities that its `needs` names.
+    pub capabilities: Vec<Name>,
     /// The values of the operation's `T` and `D`. `None` is any.
     pub types: Option<Vec<Scalar>>,
     pub to: Option<Vec<Scalar>>,
@@ -48,8 +51,9 @@ impl Row {
         op: &Spanned<String>,
         table: &Spanned<RowTable>,
         source: &Arc<Source>,
-        variants: &[&str],
+        target: &TargetFile,
     ) -> Result<Self> {
+        let variants = &Vec::from_iter(target.variant.keys().map(|it| it.get_ref().as_str()));
         let at = |text: &Spanned<String>| Span::new(source, text.span());
         let name = |text: &Spanned<String>| Name { text: text.get_ref().clone(), span: at(text) };
         let types = |listed: &Vec<Spanned<String>>| -> Result<_> {
@@ -81,15 +85,21 @@ impl Row {
             (Some(bits), false) if !bits.is_empty() => Lanes::Registers(bits.clone()),
             _ => return Err(span.error("a row is either `scalar` or has one or more sizes in `bits`")),
         };
+        let named =
+            table.variants.as_ref().map(|it| it.iter().map(matching).collect::<Result<Vec<_>>>()).transpose()?;
+        let needs = code(&table.needs)?.map(|condition| Needs::new(condition, &Bindings::default()));
+        let mut holds_on = Vec::new();
+        for (name, variant) in target.variant.iter().map(|(name, variant)| (name.get_ref(), variant)) {
+            let has = |wanted: &str| target.capabilities.iter().chain(&variant.capabilities).any(|it| it == wanted);
+            let is_able = needs.as_ref().map_or(Ok(true), |it| it.are_met(&Bindings::default(), has))?;
+            let is_named = named.as_ref().is_none_or(|lists| lists.iter().any(|it| it.contains(name)));
+            holds_on.extend((is_able && is_named).then(|| name.clone()));
+        }
         Ok(Self {
             op: name(op),
             span,
-            variants: table
-                .variants
-                .as_ref()
-                .map(|it| it.iter().map(matching).collect::<Result<Vec<_>>>())
-                .transpose()?
-                .map(|it| it.concat()),
+            variants: (named.is_some() || needs.is_some()).then_some(holds_on),
+            capabilities: needs.map(|it| it.capabilities).unwrap_or_default(),
             types: table.types.as_ref().map(types).transpose()?,
             to: table.to.as_ref().map(types).transpose()?,
             entries: table.entries,

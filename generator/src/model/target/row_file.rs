@@ -27,6 +27,7 @@ pub type Words = BTreeMap<String, BTreeMap<String, String>>;
 #[serde(deny_unknown_fields)]
 pub struct RowTable {
     pub variants: Option<Vec<Text>>,
+    pub needs: Option<Text>,
     pub types: Option<Vec<Text>>,
     pub to: Option<Vec<Text>>,
     pub entries: Option<u32>,

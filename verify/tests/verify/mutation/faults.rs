@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use lanesmith::ir::{Body, Program};
+use lanesmith::spec::Callee;
 use lanesmith::spec::InstanceId;
 use lanesmith::syntax::{BinaryOp, Expr, ExprKind};
 use lanesmith::types::{Language, Scalar, Tier};
@@ -114,14 +115,17 @@ fn visit(body: &mut Expr, mut each: impl FnMut(&mut Expr)) {
 fn bodies<'p>(project: &'p mut Project, program: &Program) -> Vec<&'p mut Expr> {
     let catalog = &mut project.catalog;
     let entries = BTreeSet::from_iter(program.functions.iter().filter_map(|it| Some(it.code().and(it.origin)?.entry)));
-    let (mut pending, mut helpers) =
-        (Vec::from_iter(entries.iter().filter_map(|&at| catalog.entries[at].body.clone())), BTreeSet::new());
-    while let Some(mut body) = pending.pop() {
+    let own = entries.iter().map(|&at| &catalog.entries[at]);
+    let mut pending = Vec::from_iter(own.filter_map(|it| Some((it.body.clone()?, &it.unit))));
+    let mut helpers = BTreeSet::new();
+    while let Some((mut body, unit)) = pending.pop() {
         visit(&mut body, |part| {
             if let ExprKind::Call(call) = &part.kind
-                && let Some(helper) = catalog.helpers.get(&call.name).filter(|_| helpers.insert(call.name.clone()))
+                && let module = call.namespace.as_deref()
+                && (module.is_some() || matches!(catalog.callee(call, unit), Ok(Some(Callee::Helper(_)))))
+                && let Some(id) = catalog.helper(call, module, unit).unwrap().filter(|id| helpers.insert(id.0))
             {
-                pending.push(helper.function.body.clone());
+                pending.push((catalog.helpers[id.0].function.body.clone(), &catalog.helpers[id.0].unit));
             }
         });
     }
@@ -132,7 +136,12 @@ fn bodies<'p>(project: &'p mut Project, program: &Program) -> Vec<&'p mut Expr> 
         .filter(|(at, _)| entries.contains(at))
         .filter_map(|(_, it)| it.body.as_mut());
     own.chain(
-        catalog.helpers.iter_mut().filter(|(name, _)| helpers.contains(*name)).map(|(_, it)| &mut it.function.body),
+        catalog
+            .helpers
+            .iter_mut()
+            .enumerate()
+            .filter(|(at, _)| helpers.contains(at))
+            .map(|(_, it)| &mut it.function.body),
     )
     .collect()
 }
