@@ -67,6 +67,7 @@ fn a_copy_of_the_arm_target_runs_through_its_runner_or_a_given_one() {
     assert_has(&sandbox.run(0, &format!("{verify} --runner 'qemu-aarch64 -cpu cortex-a53'")), "-cpu cortex-a53");
     assert_has(&sandbox.run(2, &format!("{verify} --runner absent-emulator")), "`absent-emulator` is not installed");
     assert_has(&sandbox.run(2, &format!("{verify} --runner true")), "ended without an answer");
-    let text = sandbox.edit("my-arm/integer.toml", "llvm.{sign}add.sat", "llvm.uadd.sat").run(1, verify);
+    let wrong = "[[op.add_sat]]\nneeds = 'fma'\nllvm = 'llvm.uadd.sat.{type}'\n";
+    let text = sandbox.write("my-arm/wrong.toml", wrong).run(1, verify);
     assert_eq!(failed(&text), ["add_sat(i8, i8) on my-arm:armv8 llvm"]);
 }

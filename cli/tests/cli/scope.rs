@@ -92,14 +92,14 @@ fn what_is_left_out_is_listed() {
 fn a_wrong_row_of_a_gpu_is_executed_or_folded_or_listed() {
     for (file, old, new, only, place) in [
         (
-            "amdgcn/integer",
+            "common/integer",
             "llvm.{sign}sub.sat.{type}",
             "llvm.{sign}sub.sat.{type}(b, a)",
             "prim_sub_sat(i32*",
             "amdgcn:gfx1100 llvm:",
         ),
         (
-            "amdgcn/arithmetic",
+            "common/float",
             "__builtin_elementwise_copysign",
             "__builtin_elementwise_copysign(y, x)",
             "prim_copysign(f32*",
@@ -113,7 +113,7 @@ fn a_wrong_row_of_a_gpu_is_executed_or_folded_or_listed() {
             "nvptx:sm_90 llvm on constants:",
         ),
     ] {
-        let (sandbox, target) = (Sandbox::with_root(), file.split('/').next().unwrap());
+        let (sandbox, target) = (Sandbox::with_root(), place.split(':').next().unwrap());
         let verify = format!("verify --root . --primitives --target {target} --only '{only}'");
         sandbox.run(0, &verify);
         let text = sandbox.edit(&format!("targets/{file}.toml"), old, new).run(1, &verify);
