@@ -17,7 +17,7 @@ seed() {
     '{ name = corpus "/seed-" role "-" NR; printf "%d%s\n", role, $0 >name; close(name) }' "$@"
 }
 seed 0 '' specs/*.toml examples/*/specs/*.toml
-seed 1 '' specs/math/*.lane
+seed 1 '' specs/math/*/*.lane
 head -n 400 specs/fits.lock | seed 2 ''
 seed 3 '\f' targets/*/target.toml
 seed 4 '' targets/*/*.toml

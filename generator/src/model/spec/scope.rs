@@ -60,10 +60,10 @@ impl Unit {
 }
 
 impl Helper {
-    /// Its name in the generated code. That of a standard helper starts with the names of its folders and its file.
+    /// Its name in the generated code. That of a standard helper starts with the name of its file.
     pub fn emitted_name(&self) -> String {
         let name = self.function.name.text.as_str();
-        let modules = self.unit.stem.split('/').skip(1).filter(|_| self.unit.is_standard());
+        let modules = self.unit.stem.rsplit('/').take(1).filter(|_| self.unit.is_standard());
         let mut words: Vec<_> = modules.flat_map(|module| module.split('_')).collect();
         words.dedup();
         words.retain(|word| name.split('_').all(|own| own != *word));
