@@ -49,6 +49,9 @@ pub struct Verify {
     /// Write report.json and report.html to this folder. It also logs each finished piece of work, which a second run skips
     #[arg(long, value_name = "DIR")]
     pub report: Option<PathBuf>,
+    /// Judge everything again, and keep no verdict in the cache. Compiled code is still cached
+    #[arg(long)]
+    pub no_cache: bool,
     /// Only the builtins that this accuracy record lacks: it has nothing on their present code, or less than --effort
     #[arg(long, value_name = "FILE", conflicts_with_all = ["flush", "primitives", "library"])]
     pub lacking: Option<PathBuf>,
@@ -145,6 +148,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         tiers: common.tiers_or(if args.library.is_some() { &[Tier::Precise] } else { Tier::VARIANTS }),
         flush: args.flush,
         shard: args.shard.unwrap_or_default(),
+        caches_verdicts: !args.no_cache,
         journal: args.report.clone(),
         effort: args.effort,
         widths: args.widths.unwrap_or(usual_widths(args, chosen.len())),
@@ -206,7 +210,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
     for choice in &unexplained {
         writeln!(out, "FAILED {}: no input reaches {}, and no comment says why", choice.place(), choice.lack())?;
     }
-    writeln!(out, "{passed} passed, {failed} failed; back ends skipped: {}", report.skipped.len())?;
+    writeln!(out, "{}", report.totals())?;
     Ok(if failed == 0 && !lacks && unexplained.is_empty() { Verdict::Fine } else { Verdict::Failed })
 }
 

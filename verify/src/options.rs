@@ -2,16 +2,19 @@
 
 use crate::backend::foreign::Foreign;
 use crate::backend::{Kind, Widths};
-use crate::inputs::Effort;
+use crate::inputs::coverage::Ownership;
+use crate::inputs::{Effort, batch_count};
 use crate::judge::Leeway;
+use crate::subject::Subject;
 use lanesmith::spec::InstanceId;
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Tier};
 use lanesmith_runner::Store;
+use smart_default::SmartDefault;
 use std::collections::BTreeMap;
 use std::{fmt, path::PathBuf, str::FromStr};
 
-#[derive(Clone)]
+#[derive(Clone, SmartDefault)]
 pub struct Options<'a> {
     /// Empty for the usual ones.
     pub variants: Vec<Variant<'a>>,
@@ -21,15 +24,20 @@ pub struct Options<'a> {
     pub covers_all: bool,
     pub from: Option<Language>,
     /// One or more. They share one pass of the reference.
+    #[default(vec![Tier::default()])]
     pub tiers: Vec<Tier>,
     pub effort: Effort,
+    #[default(Widths::Sample)]
     pub widths: Widths,
     pub flush: bool,
     /// The flags of a caller that compiles the library into its own code.
     pub cflags: Vec<String>,
     pub seed: u64,
     pub shard: Shard,
+    #[default(Store::Cache)]
     pub store: Store,
+    /// Verdicts that pass are kept in the cache, and taken from it.
+    pub caches_verdicts: bool,
     /// The folder in which finished pieces are logged.
     pub journal: Option<PathBuf>,
     /// Where a builtin has no reference, holds it to what its body means on this variant before lowering.
@@ -47,49 +55,33 @@ impl Options<'_> {
         Leeway::of_flags(&self.cflags).max(if self.flush { Leeway::Flushing } else { Leeway::None })
     }
 
+    /// Whether somebody else's library is judged.
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.library.is_some() || self.spirv_library.is_some()
+    }
+
+    pub(crate) fn ownership(&self) -> Ownership {
+        if self.meaning.is_some() { Ownership::Wrapper } else { Ownership::Builtin }
+    }
+
+    /// Into how many pieces a subject's work is cut.
+    pub(crate) fn pieces(&self, subject: &Subject) -> usize {
+        if self.cases.contains_key(&subject.id) { 1 } else { batch_count(subject, self.effort) }
+    }
+
     /// Whether each back end runs without the flags too, and must give the same bits with them.
     pub fn compares_flags(&self) -> bool {
         !self.cflags.is_empty() && self.leeway() == Leeway::None
     }
 }
 
-impl Default for Options<'_> {
-    fn default() -> Self {
-        let (variants, kinds, from, effort, flush, seed, shard, journal, meaning, cases, library) = Default::default();
-        let (tiers, widths, store) = (vec![Tier::default()], Widths::Sample, Store::Cache);
-        Self {
-            variants,
-            kinds,
-            from,
-            tiers,
-            effort,
-            widths,
-            flush,
-            seed,
-            shard,
-            store,
-            journal,
-            meaning,
-            cases,
-            library,
-            covers_all: false,
-            cflags: Vec::new(),
-            spirv_library: None,
-        }
-    }
-}
-
 /// Every `count`-th piece of work, from the `number`-th on.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, SmartDefault)]
 pub struct Shard {
+    #[default(1)]
     pub(crate) number: usize,
+    #[default(1)]
     pub(crate) count: usize,
-}
-
-impl Default for Shard {
-    fn default() -> Self {
-        Self { number: 1, count: 1 }
-    }
 }
 
 impl FromStr for Shard {

@@ -29,6 +29,7 @@ mod surroundings;
 mod tutorial;
 mod vector_abi;
 mod vector_header;
+mod verdicts;
 mod verify;
 
 use std::collections::BTreeMap;

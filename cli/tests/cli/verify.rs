@@ -172,7 +172,7 @@ fn an_exhaustive_sweep_finds_one_wrong_pair_of_an_exact_function() {
 fn shards_resume_and_merge_and_a_gap_or_changed_code_shows() {
     let sandbox = Sandbox::new();
     let entry = "[builtin.third]\nsignature = \"(x: T) -> T\"\ntypes = [\"f32\"]\nreference = \"x / 3\"\nulp = 1\non_demand = true\nbody = \"x / 3.0\"\n";
-    let verify = "verify --spec mine.toml --only third --target generic --backend llvm --effort thorough";
+    let verify = "verify --spec mine.toml --only third --target generic --backend llvm --effort thorough --no-cache";
     let record = "record --spec mine.toml --record record.tsv --page page.md";
     let first = sandbox.write("mine.toml", entry).run(0, &format!("{verify} --shard 1/2 --report one"));
     assert_has(&sandbox.run(1, &format!("{record} one")), "third(f32) has 1 of its 2 pieces");

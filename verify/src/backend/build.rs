@@ -4,7 +4,6 @@ use super::caller::{self, Platform};
 use super::program::{Code, Kernels, Program};
 use super::{Backend, Call, Engine, Kind, meaning, probe, rows, rust, simulator, vector_abi};
 use crate::Options;
-use crate::backend::foreign::Module;
 use crate::judge::Leeway;
 use crate::subject::Subject;
 use crate::sweep::team::Launcher;
@@ -15,11 +14,11 @@ use lanesmith::spec::InstanceId;
 use lanesmith::target::Driver;
 use lanesmith::types::{Language, Scalar, Type};
 use lanesmith::{Library, Project, provides};
-use lanesmith_runner::cuda::Gpu;
 use lanesmith_runner::opencl::{self, Queue, Replacement};
-use lanesmith_runner::{Compiled, Crash, Exactness, Recipe, Store, host, remote};
+use lanesmith_runner::{Compiled, Exactness, Recipe, Store};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Mutex;
 
 /// clang's driver does not pass `-cl-denorms-are-zero` on for NVIDIA's GPUs.
 const FLUSH_ON_A_GPU: [&str; 2] = ["-Xclang", "-fdenormal-fp-math-f32=preserve-sign,preserve-sign"];
@@ -58,18 +57,18 @@ struct Builder<'o, 'a> {
     left_out: usize,
 }
 
-/// The code that the back ends of each target have had, for each subject.
-#[derive(Default)]
-pub(crate) struct Had(HashSet<(InstanceId, u64)>);
+/// The code that the back ends of each target have so far, for each subject.
+pub(crate) type Seen = Mutex<HashSet<(InstanceId, u64)>>;
 
 impl<'a> Program<'a> {
     pub fn new(project: &'a Project, backend: Backend<'a>, subjects: &[Subject], options: &Options) -> Result<Self> {
-        Self::after(&mut Had::default(), project, backend, subjects, options)
+        let mut program = Self::plan(&Seen::default(), project, backend, subjects, options)?;
+        program.load_if(true, options).map(|()| program)
     }
 
-    /// A supplement leaves out the subjects whose code has been had.
-    pub(crate) fn after(
-        had: &mut Had,
+    /// Writes the code, and leaves compiling it to `load_if`. A supplement leaves out the subjects whose code was seen.
+    pub(crate) fn plan(
+        seen: &Seen,
         project: &'a Project,
         backend: Backend<'a>,
         subjects: &[Subject],
@@ -88,7 +87,8 @@ impl<'a> Program<'a> {
         let meanings = HashMap::from_iter(library.exports.iter().map(|it| (it.id, hashes[it.function.0])));
         subjects.retain(|subject| {
             let Some(meaning) = meanings.get(&subject.id) else { return false };
-            let is_new = had.0.insert((subject.id, setting(&backend, subject, options) ^ meaning));
+            let code = (subject.id, setting(&backend, subject, options) ^ meaning);
+            let is_new = seen.lock().expect("inserting does not panic").insert(code);
             let is_named =
                 || !variant.target.file.on_demand || crate::report::not_run::has_own_override(&library, subject.id);
             (!backend.is_supplement || is_new && is_named())
@@ -97,13 +97,7 @@ impl<'a> Program<'a> {
         library.exports.retain(|export| subjects.iter().any(|it| it.id == export.id));
         let code = builder.code(&library, &subjects)?;
         let Builder { calls, digest, left_out, .. } = builder;
-        Ok(Self { calls, code, sizes: meaning::sizes(&library.program), library, meanings, digest, left_out })
-    }
-}
-
-impl Had {
-    pub fn add(&mut self, other: Self) {
-        self.0.extend(other.0);
+        Ok(Self { backend, calls, code, sizes: meaning::sizes(&library.program), library, meanings, digest, left_out })
     }
 }
 
@@ -130,7 +124,7 @@ impl Builder<'_, '_> {
                 self.left_out = rust::left_out(library, widths);
                 recipe
             }
-            Engine::Folded(from) => return self.folder(library, subjects, from),
+            Engine::Folded(from) => self.folder(library, subjects, from)?,
             Engine::Vector(from) => self.vector_library(library, subjects, from)?,
             _ => {
                 self.write_callers(library, subjects)?;
@@ -140,10 +134,11 @@ impl Builder<'_, '_> {
                 (!self.calls.is_empty()).then(|| self.recipe(library)).transpose()?
             }
         };
-        recipe.map_or(Ok(Code::Absent), |recipe| self.load(&recipe))
+        self.digest = recipe.as_ref().map(Recipe::digest).unwrap_or_default();
+        Ok(recipe.map_or(Code::Absent, Code::Planned))
     }
 
-    fn folder(&mut self, library: &Library, subjects: &[&Subject], from: Language) -> Result<Code> {
+    fn folder(&mut self, library: &Library, subjects: &[&Subject], from: Language) -> Result<Option<Recipe>> {
         for subject in subjects {
             let scalar =
                 overloads(subject.entry, subject.instance, library.variant).into_iter().find(|it| it.width == 1);
@@ -152,11 +147,9 @@ impl Builder<'_, '_> {
         // The inputs are compiled too, so nothing can be saved ahead of them.
         if self.calls.is_empty() || !matches!(self.options.store, Store::Cache) {
             self.calls.clear();
-            return Ok(Code::Absent);
+            return Ok(None);
         }
-        let recipe = Recipe::bitcode(library, from, &|_, it| it.width == 1)?.disassembled();
-        self.digest = recipe.digest();
-        Ok(Code::Folded(Module::parse(&std::fs::read_to_string(Store::Cache.get(&recipe)?)?)))
+        Ok(Some(Recipe::bitcode(library, from, &|_, it| it.width == 1)?.disassembled()))
     }
 
     fn vector_library(&mut self, library: &Library, subjects: &[&Subject], from: Language) -> Result<Option<Recipe>> {
@@ -287,7 +280,7 @@ impl Builder<'_, '_> {
                 let object =
                     if is_flagged { code.object(variant, text, &flags) } else { code.object_beside(variant, text) };
                 match self.backend.runner() {
-                    Some(runner) => object.remote_program(variant, runner, &self.symbols()),
+                    Some(runner) => object.remote_program(variant, runner, &Call::symbols(&self.calls)),
                     // Under relaxed flags, LLVM makes `fminf` of a selection between halves.
                     None if self.backend.leeway == Leeway::Relaxed => object.shared_object(true),
                     // What is an instruction on a GPU may be a call of libm here.
@@ -297,34 +290,8 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn symbols(&self) -> Vec<String> {
-        self.calls.iter().map(|call| call.symbol.clone()).collect()
-    }
-
-    fn load(&mut self, recipe: &Recipe) -> Result<Code> {
-        self.digest = recipe.digest();
-        let (path, is_foreign) = (self.options.store.get(recipe)?, self.options.library.is_some());
-        Ok(match self.backend.engine {
-            _ if matches!(self.options.store, Store::Save(_)) => Code::Absent,
-            Engine::Cuda(_) => Code::Cuda(Gpu::find()?.load(&path)?),
-            Engine::OpenCl(_, Some(device)) => {
-                let (queue, code) = (Queue::new(device, None), opencl::Code::Binary(path.to_path_buf()));
-                // Each launch reports such a failure again, as that of its own builtin.
-                queue.build(&code).or_else(|error| if error.is::<Crash>() { Ok(()) } else { Err(error) })?;
-                Code::OpenCl(queue, Kernels::Built { code, _file: path })
-            }
-            // SAFETY: it has only the functions that the caller needs, and so no initialisers.
-            _ if is_foreign => Code::Untrusted(unsafe { host::Program::load(&path) }?),
-            _ if let Some(runner) = self.backend.runner() => {
-                Code::Remote(remote::Program::new(runner, path, self.symbols())?)
-            }
-            // SAFETY: the file was compiled from the text of the calls.
-            _ => Code::Host(unsafe { host::Program::load(&path) }?),
-        })
-    }
-
     /// Mesa compiles each caller itself, and links what that needs from the library.
-    fn under_mesa(&self, library: &Library, subjects: &[&Subject]) -> Result<Code> {
+    fn under_mesa(&mut self, library: &Library, subjects: &[&Subject]) -> Result<Code> {
         let (Backend { variant, engine, tier, .. }, store) = (self.backend, &self.options.store);
         let spirv = |library: &Library| {
             store.get(&Recipe::spirv(library, engine.language().unwrap_or(Language::Llvm), Exactness::ForMesa)?)
@@ -338,6 +305,7 @@ impl Builder<'_, '_> {
             }
             None => spirv(library)?,
         };
+        self.digest = path.file_name().unwrap_or_default().display().to_string();
         let replacement = Replacement::new(variant.target, path, store)?;
         let Engine::OpenCl(_, Some(device)) = engine else { return Ok(Code::Absent) };
         let flush = self.options.flush.then_some("-cl-denorms-are-zero");

@@ -27,6 +27,10 @@ pub struct Call {
 }
 
 impl Call {
+    pub(super) fn symbols(calls: &[Self]) -> Vec<String> {
+        calls.iter().map(|call| call.symbol.clone()).collect()
+    }
+
     /// The first case after the last that has a result, in the buffers of a call that was cut short.
     pub(super) fn unfinished_case(&self, subject: &Subject, buffers: &[Vec<u64>], cases: usize) -> Option<usize> {
         let ty = *caller::result_types(subject, self.overload.as_ref()).first()?;

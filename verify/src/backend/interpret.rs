@@ -75,8 +75,8 @@ fn step(
     outputs: &mut [Column],
 ) -> Result<usize> {
     let (library, count) = (simulator.library, homes.len());
-    let export = library.exports.iter().find(|export| export.id == subject.id);
-    let export = export.ok_or_else(|| anyhow!("the subject is not in the library"))?;
+    let function =
+        super::function_of(library, subject.id).ok_or_else(|| anyhow!("the subject is not in the library"))?;
     let mut interpreter = Interpreter::new(&library.program);
     interpreter.machine = Some(simulator);
     interpreter.observer = observer.map(|it| it as _);
@@ -94,7 +94,7 @@ fn step(
     let arguments: Vec<Column> = inputs.iter().zip(subject.inputs()).map(argument).collect();
     let (arguments, active) =
         (Vec::from_iter(arguments.iter().map(Vec::as_slice)), homes.iter().map(Option::is_some).collect());
-    let results = interpreter.run_some(export.function, &arguments, active).map_err(|Opaque(name)| {
+    let results = interpreter.run_some(function, &arguments, active).map_err(|Opaque(name)| {
         anyhow!(
             "{} uses `{name}`, which the interpreter has only for an entry with a `team`, or not at all",
             subject.instance.label()

@@ -17,7 +17,7 @@ mod rust;
 mod simulator;
 mod vector_abi;
 
-pub(crate) use build::Had;
+pub(crate) use build::Seen;
 pub use build::Widths;
 pub use call::Call;
 pub use choice::{Choice, choose};
@@ -27,6 +27,9 @@ pub use program::Program;
 use crate::Options;
 use crate::judge::Leeway;
 use caller::Platform;
+use lanesmith::Library;
+use lanesmith::ir::FunctionId;
+use lanesmith::spec::InstanceId;
 use lanesmith::target::{Driver, Runner, Variant};
 use lanesmith::types::{Language, Tier};
 use lanesmith_runner::{cuda::Gpu, opencl, remote};
@@ -74,6 +77,10 @@ pub struct Backend<'a> {
     pub leeway: Leeway,
     /// It runs only the builtins whose code no back end of its target before it has had.
     pub is_supplement: bool,
+}
+
+pub(crate) fn function_of(library: &Library, id: InstanceId) -> Option<FunctionId> {
+    library.exports.iter().find(|export| export.id == id).map(|export| export.function)
 }
 
 impl Engine {
@@ -161,7 +168,7 @@ impl<'a> Backend<'a> {
     }
 
     /// What runs its code, if that is for another processor.
-    fn runner(&self) -> Option<&Runner> {
+    pub(crate) fn runner(&self) -> Option<&Runner> {
         remote::runner(self.variant).filter(|_| matches!(self.engine, Engine::Host(Language::Clc | Language::Llvm)))
     }
 }

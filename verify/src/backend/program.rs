@@ -2,7 +2,8 @@
 
 use super::interpret::{interpret, interpret_teams};
 use super::packing::{pack, unpack};
-use super::{Call, caller, folding, probe};
+use super::{Backend, Call, Engine, caller, folding, probe};
+use crate::Options;
 use crate::backend::foreign::Module;
 use crate::inputs::search::Case;
 use crate::subject::{Column, Subject, elements, is_written};
@@ -10,9 +11,9 @@ use crate::sweep::team::Geometry;
 use anyhow::{Result, anyhow};
 use lanesmith::Library;
 use lanesmith::spec::InstanceId;
-use lanesmith::types::Type;
 use lanesmith_runner::cuda::{self, Buffer, Gpu};
 use lanesmith_runner::{Crash, host, opencl, remote};
+use lanesmith_runner::{Recipe, Store};
 use std::collections::HashMap;
 
 /// Where a CUDA host tells nvptx code the global offsets and the number of dimensions.
@@ -20,6 +21,8 @@ const LAUNCH_VARIABLE: &str = "__clc_launch";
 
 pub(super) enum Code {
     Interpreted,
+    /// Not compiled yet.
+    Planned(Recipe),
     /// The optimised library.
     Folded(Module),
     Host(host::Program),
@@ -28,7 +31,7 @@ pub(super) enum Code {
     Remote(remote::Program),
     Cuda(cuda::Program),
     OpenCl(opencl::Queue, Kernels),
-    /// Saved for another machine, or there is nothing to call.
+    /// Saved for another machine or not needed, or there is nothing to call.
     Absent,
 }
 
@@ -46,6 +49,7 @@ pub(super) enum Kernels {
 }
 
 pub struct Program<'a> {
+    pub backend: Backend<'a>,
     pub(super) calls: Vec<Call>,
     pub(super) code: Code,
     pub(crate) library: Library<'a>,
@@ -60,6 +64,47 @@ pub struct Program<'a> {
 }
 
 impl Program<'_> {
+    /// Compiles and loads the code, or else drops its text.
+    pub(crate) fn load_if(&mut self, is_needed: bool, options: &Options) -> Result<()> {
+        if let Code::Planned(recipe) = &self.code {
+            self.code = if is_needed { self.load(recipe, options)? } else { Code::Absent };
+        }
+        Ok(())
+    }
+
+    fn load(&self, recipe: &Recipe, options: &Options) -> Result<Code> {
+        let path = options.store.get(recipe)?;
+        Ok(match self.backend.engine {
+            _ if matches!(options.store, Store::Save(_)) => Code::Absent,
+            Engine::Folded(_) => Code::Folded(Module::parse(&std::fs::read_to_string(path)?)),
+            Engine::Cuda(_) => Code::Cuda(Gpu::find()?.load(&path)?),
+            Engine::OpenCl(_, Some(device)) => {
+                let (queue, code) = (opencl::Queue::new(device, None), opencl::Code::Binary(path.to_path_buf()));
+                // Each launch reports such a failure again, as that of its own builtin.
+                queue.build(&code).or_else(|error| if error.is::<Crash>() { Ok(()) } else { Err(error) })?;
+                Code::OpenCl(queue, Kernels::Built { code, _file: path })
+            }
+            // SAFETY: it has only the functions that the caller needs, and so no initialisers.
+            _ if options.library.is_some() => Code::Untrusted(unsafe { host::Program::load(&path) }?),
+            _ if let Some(runner) = self.backend.runner() => {
+                Code::Remote(remote::Program::new(runner, path, Call::symbols(&self.calls))?)
+            }
+            // SAFETY: the file was compiled from the text of the calls.
+            _ => Code::Host(unsafe { host::Program::load(&path) }?),
+        })
+    }
+
+    /// Whether its code for a subject guides the search for inputs, and has its coverage measured.
+    pub(crate) fn is_explored(&self, subject: InstanceId) -> bool {
+        self.calls_of(subject).next().is_some() && !self.backend.engine.checks_rows()
+    }
+
+    /// Two interpreters that have the same of this give the same results outside a team.
+    pub(crate) fn interpretation(&self, subject: InstanceId) -> Option<(u64, bool)> {
+        let meaning = self.meanings.get(&subject).filter(|_| matches!(self.code, Code::Interpreted))?;
+        Some((*meaning, super::simulator::perturbs(self.library.variant)))
+    }
+
     fn is_on_gpu(&self) -> bool {
         matches!(self.code, Code::Cuda(_) | Code::OpenCl(..))
     }
@@ -193,6 +238,11 @@ impl Program<'_> {
 
         let first_output = subject.inputs().iter().position(is_written).unwrap_or(inputs);
 
+        let columns = |buffers: &[Vec<u64>]| {
+            Vec::from_iter(
+                buffers.iter().zip(subject.inputs()).map(|(it, &ty)| unpack(it, ty.scalar, cases * elements(ty))),
+            )
+        };
         match &self.code {
             // SAFETY: the caller was written for these buffers, and the back end was checked against this machine.
             Code::Host(program) => unsafe { program.call(&call.symbol, buffers, cases) },
@@ -203,39 +253,24 @@ impl Program<'_> {
                     if !error.is::<Crash>() {
                         return error;
                     }
-                    let inputs = buffers
-                        .iter()
-                        .zip(subject.inputs())
-                        .map(|(buffer, &ty)| unpack(buffer, ty.scalar, cases * elements(ty)));
-                    let arguments = call
-                        .unfinished_case(subject, buffers, cases)
-                        .map(|case| subject.show(&Vec::from_iter(inputs), case));
-                    let width = call.overload.as_ref().map_or(1, |it| it.width);
-                    error.context(format!(
-                        "the call at width {width} that starts with ({})",
-                        arguments.as_deref().unwrap_or("…")
-                    ))
+                    let arguments =
+                        call.unfinished_case(subject, buffers, cases).map(|case| subject.show(&columns(buffers), case));
+                    let (arguments, width) =
+                        (arguments.unwrap_or("…".into()), call.overload.as_ref().map_or(1, |it| it.width));
+                    error.context(format!("the call at width {width} that starts with ({arguments})"))
                 })
             }
             Code::Cuda(_) | Code::OpenCl(..) => {
                 self.launch(call, &call.launch(subject, cases), buffers, first_output, cases)
             }
             Code::Interpreted => {
-                let column = |(buffer, &ty): (&Vec<u64>, &Type)| unpack(buffer, ty.scalar, cases * elements(ty));
-                let outputs = interpret(
-                    &self.library,
-                    subject,
-                    &Vec::from_iter(buffers.iter().zip(subject.inputs()).map(column)),
-                    cases,
-                )?;
-                buffers[inputs..]
-                    .iter_mut()
-                    .zip(outputs)
-                    .zip(results)
-                    .for_each(|((buffer, column), ty)| *buffer = pack(&column, ty.scalar));
+                let outputs = interpret(&self.library, subject, &columns(buffers), cases)?;
+                for (at, (column, ty)) in outputs.iter().zip(results).enumerate() {
+                    buffers[inputs + at] = pack(column, ty.scalar);
+                }
                 Ok(())
             }
-            Code::Absent | Code::Folded(_) => Err(anyhow!("the code was not loaded")),
+            Code::Absent | Code::Planned(_) | Code::Folded(_) => Err(anyhow!("the code was not loaded")),
         }
     }
 }

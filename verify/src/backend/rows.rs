@@ -3,11 +3,11 @@
 //! A row that is spelt with LLVM's own instructions and generic intrinsics means the same on any processor, so it can be
 //! checked on this one.
 
-use super::{Backend, Engine, Program};
+use super::{Backend, Engine, Program, function_of};
 use crate::report::Outcomes;
 use crate::subject::Subject;
 use anyhow::{Context, Result};
-use lanesmith::ir::{Form, FunctionId};
+use lanesmith::ir::Form;
 use lanesmith::spec::{Effect, InstanceId};
 use lanesmith::target::{Row, Variant};
 use lanesmith::types::{Language, Tier};
@@ -60,10 +60,6 @@ fn is_exact(subject: &Subject) -> bool {
     subject.bound(Tier::Precise) == 0.0 && subject.entry.bound.absolute(&subject.instance.bindings).is_none()
 }
 
-fn function_of(library: &Library, id: InstanceId) -> Option<FunctionId> {
-    library.exports.iter().find(|export| export.id == id).map(|export| export.function)
-}
-
 /// Whether a builtin has a row for this engine to check: a portable one, or for folding an exact one that is not.
 pub fn has_any(engine: Engine, library: &Library, subject: &Subject) -> bool {
     let functions = library.program.reachable(function_of(library, subject.id));
@@ -96,13 +92,13 @@ impl Unchecked<'_> {
 /// Among the rows of these back ends: those that their code has, or with `all`, each that their variants have.
 pub fn unchecked<'a>(
     backends: &[Backend<'a>],
-    programs: &[Vec<Program>],
+    programs: &[Program],
     outcomes: &Outcomes,
     all: bool,
 ) -> Vec<Unchecked<'a>> {
     let key = |target: &'a str, span: &lanesmith::Span| (target, span.source.path.clone(), span.range.start);
     let (mut used, mut executed) = (HashSet::new(), HashSet::new());
-    for (at, (backend, program)) in programs.iter().flat_map(|chunk| backends.iter().zip(chunk).enumerate()) {
+    for ((at, backend), program) in backends.iter().enumerate().cycle().zip(programs) {
         let (library, target) = (&program.library, backend.variant.target.name.as_str());
         used.extend(library.rows_used.iter().map(|span| key(target, span)));
         let has_run = |id: &InstanceId| outcomes.get(id).is_some_and(|all| all[at].calls > 0);

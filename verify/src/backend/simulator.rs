@@ -7,6 +7,7 @@ use crate::sweep::team::{Geometry, Group};
 use lanesmith::Library;
 use lanesmith::float::pow2;
 use lanesmith::ir::{Function, Machine};
+use lanesmith::target::Variant;
 use lanesmith::types::{Scalar, Tier};
 use std::rc::Rc;
 
@@ -38,6 +39,11 @@ enum Stage {
     Arrived,
 }
 
+/// Whether no hardware will tell how its approximate instructions err.
+pub fn perturbs(variant: Variant) -> bool {
+    variant.target.file.runs_on.is_none()
+}
+
 impl<'a> Simulator<'a> {
     pub fn new(library: &'a Library<'a>, place: Option<(&'a Geometry, &'a Group)>) -> Self {
         Self {
@@ -46,7 +52,7 @@ impl<'a> Simulator<'a> {
             scratch: [GARBAGE; SCRATCH_WORDS],
             accesses: Vec::new(),
             stage: Stage::Running,
-            perturbs: library.variant.target.file.runs_on.is_none(),
+            perturbs: perturbs(library.variant),
             fault: None,
         }
     }
@@ -166,7 +172,7 @@ impl Machine for Simulator<'_> {
         }
     }
 
-    /// Where no hardware will tell, an approximate instruction errs as far as its row, or else its primitive, allows.
+    /// An approximate instruction errs as far as its row, or else its primitive, allows.
     fn perturb(&mut self, function: &Function, args: &[Rc<[u64]>], results: &mut [Rc<[u64]>]) {
         let subject = function.origin.map(|id| Subject::new(self.library.project, id));
         let Some(subject) = subject.filter(|it| it.entry.reference.is_some() && self.perturbs) else {

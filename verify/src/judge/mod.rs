@@ -3,6 +3,7 @@
 pub(crate) mod batch;
 pub(crate) mod checksum;
 mod expected;
+pub(crate) mod flushing;
 mod leeway;
 
 pub use expected::Expected;

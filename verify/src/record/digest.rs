@@ -3,7 +3,7 @@
 use crate::subject::Subject;
 use anyhow::Result;
 use lanesmith::Project;
-use lanesmith::ir::{Block, Body, Code, Function, Op, Stmt, Value};
+use lanesmith::ir::{Block, Body, Code, Function, Op, Program, Stmt, Value};
 use lanesmith::spec::{Entry, InstanceId};
 use lanesmith::syntax::{Expr, ExprKind};
 use lanesmith::target::Variant;
@@ -20,27 +20,15 @@ impl Digests {
         let mut texts: HashMap<InstanceId, String> = HashMap::new();
         for &language in Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some()) {
             let library = project.library(chosen, variant, Some(language), &[tier])?;
-            let mut functions = Vec::new();
-            for function in &library.program.functions {
-                functions.push(hash(&describe(function, &functions)));
+            let functions = of_functions(&library.program, describe);
+            for export in &library.exports {
+                *texts.entry(export.id).or_default() += &format!("{:012x}", functions[export.function.0]);
             }
-            library
-                .exports
-                .iter()
-                .for_each(|export| *texts.entry(export.id).or_default() += &functions[export.function.0]);
         }
         let digest = |(id, code): (InstanceId, String)| {
-            let (entry, instance) = project.catalog.get(id);
-            let formulas = entry.reference.iter().chain(&entry.domain).chain(entry.bound.absolute(&instance.bindings));
-            let formulas: String = formulas.map(text).collect();
-            (
-                id,
-                hash(&format!(
-                    "{code} {formulas} {}{}",
-                    entry.bound.ulp(&instance.bindings, tier),
-                    project.own_templates()
-                )),
-            )
+            let subject = Subject::new(project, id);
+            let formulas = String::from_iter(formulas(&subject).into_iter().flatten().map(text));
+            (id, hash(&format!("{code} {formulas} {}{}", subject.bound(tier), project.own_templates())))
         };
         Ok(Self(texts.into_iter().map(digest).collect()))
     }
@@ -48,6 +36,11 @@ impl Digests {
     pub fn of(&self, id: InstanceId) -> Option<&str> {
         self.0.get(&id).map(String::as_str)
     }
+}
+
+/// The reference, the domain and the absolute bound.
+pub(crate) fn formulas<'a>(Subject { entry, instance, .. }: &Subject<'a>) -> [Option<&'a Expr>; 3] {
+    [entry.reference.as_ref(), entry.domain.as_ref(), entry.bound.absolute(&instance.bindings)]
 }
 
 /// Its decimals come again in the form of a lock file's key, which says that they are exact.
@@ -60,54 +53,72 @@ fn text(formula: &Expr) -> String {
     text
 }
 
-/// What else of an entry and of a target a verdict depends on.
-pub(crate) fn terms(Subject { entry, instance, .. }: &Subject, variant: Variant) -> String {
+/// What else of an entry a verdict depends on.
+pub(crate) fn contract(Subject { entry, instance, .. }: &Subject) -> String {
     let Entry { signature, widths, scalar_forms, team, uniform, probe, gang, libm, bound, .. } = entry;
     let names = Vec::from_iter(signature.params.iter().map(|param| &param.name.text));
     let contract =
         (names, &instance.bindings, bound.tiered, bound.keeps_nans, team, uniform, probe.as_ref().map(|it| &it.text));
     let forms = (widths, scalar_forms, gang, libm, &instance.declarators, &instance.link_name);
-    hash(&format!("{contract:?} {forms:?} {}", variant.target.source.text))
+    format!("{contract:?} {forms:?}")
+}
+
+/// A digest of that and of the target.
+pub(crate) fn terms(subject: &Subject, variant: Variant) -> String {
+    hash(&format!("{} {}", contract(subject), variant.target.source.text))
 }
 
 pub(crate) fn hash(text: &str) -> String {
     blake3::hash(text.as_bytes()).to_hex()[..12].into()
 }
 
-/// `callees` has the hash of each function before this one.
-fn describe(function: &Function, callees: &[String]) -> String {
+/// For each function, the [`hash`] of what `describe` makes of it and of the hashes of the functions before it.
+pub(crate) fn of_functions(program: &Program, describe: impl Fn(&Function, &[u64]) -> String) -> Vec<u64> {
+    let mut hashes = Vec::new();
+    for function in &program.functions {
+        let hash = blake3::hash(describe(function, &hashes).as_bytes());
+        hashes.push(hash.as_bytes()[..6].iter().fold(0, |number, &byte| number << 8 | u64::from(byte)));
+    }
+    hashes
+}
+
+fn describe(function: &Function, callees: &[u64]) -> String {
     let types: Vec<_> =
         function.params.iter().map(|(_, ty)| ty).chain(&function.results).map(ToString::to_string).collect();
     let forms: Vec<_> = function.forms.iter().map(|form| (form.lanes, &form.spelling)).collect();
-    let body = match (function.code(), &function.body) {
-        (Some(code), _) => {
-            Numbering { code, callees, order: (0..function.params.len()).map(Value).collect() }.block(&code.block)
+    let is_replaced = matches!(function.body, Body::Code(_)) && function.code().is_none();
+    format!("{types:?} {forms:?} {}", if is_replaced { String::new() } else { body(function, callees) })
+}
+
+pub(crate) fn body(function: &Function, callees: &[u64]) -> String {
+    match &function.body {
+        Body::Code(code) => {
+            let numbers = (0..function.params.len()).map(|at| (Value(at), at)).collect();
+            Numbering { code, callees, numbers }.block(&code.block)
         }
-        (_, Body::Core(op)) => op.to_string(),
-        (_, Body::Table(entries)) => format!("{entries:?}"),
-        _ => String::new(),
-    };
-    format!("{types:?} {forms:?} {body}")
+        Body::Core(op) => op.to_string(),
+        Body::Table(entries) => format!("{entries:?}"),
+        Body::Opaque => String::new(),
+    }
 }
 
 /// Numbers values as they appear.
 struct Numbering<'a> {
     code: &'a Code,
-    callees: &'a [String],
-    order: Vec<Value>,
+    callees: &'a [u64],
+    numbers: HashMap<Value, usize>,
 }
 
 impl Numbering<'_> {
     fn values(&mut self, values: &[Value]) -> String {
-        let one =
-            |&value: &Value| match (self.code[value].constant, self.order.iter().position(|&known| known == value)) {
-                (Some(bits), _) => format!("#{bits},"),
-                (_, Some(number)) => format!("{number},"),
-                _ => {
-                    self.order.push(value);
-                    "new,".into()
-                }
-            };
+        let one = |&value: &Value| match (self.code[value].constant, self.numbers.get(&value)) {
+            (Some(bits), _) => format!("#{bits},"),
+            (_, Some(number)) => format!("{number},"),
+            _ => {
+                self.numbers.insert(value, self.numbers.len());
+                "new,".into()
+            }
+        };
         values.iter().map(one).collect()
     }
 
@@ -115,26 +126,19 @@ impl Numbering<'_> {
         let one = |stmt: &Stmt| match stmt {
             Stmt::Comment(_) => String::new(),
             Stmt::Let(results, inst) => {
-                let op = if let Op::Call(id) = inst.op { self.callees[id.0].clone() } else { format!("{:?}", inst.op) };
+                let op = match inst.op {
+                    Op::Call(id) => format!("{:012x}", self.callees[id.0]),
+                    op => format!("{op:?}"),
+                };
                 format!("{op}({}){};", self.values(&inst.args), self.values(results))
             }
             Stmt::If { results, condition, then, otherwise, .. } => {
-                format!(
-                    "if {}{}{}{}",
-                    self.values(&[*condition]),
-                    self.block(then),
-                    self.block(otherwise),
-                    self.values(results)
-                )
+                let parts = [self.values(&[*condition]), self.block(then), self.block(otherwise), self.values(results)];
+                format!("if {}", parts.concat())
             }
             Stmt::Loop { state, start, bound, test, step } => {
-                format!(
-                    "loop {bound} {}{}{}{}",
-                    self.values(start),
-                    self.values(state),
-                    self.block(test),
-                    self.block(step)
-                )
+                let parts = [self.values(start), self.values(state), self.block(test), self.block(step)];
+                format!("loop {bound} {}", parts.concat())
             }
         };
         format!("{{{}{}}}", block.stmts.iter().map(one).collect::<String>(), self.values(&block.yields))

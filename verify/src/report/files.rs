@@ -1,7 +1,7 @@
 //! A report as JSON, which can be read again, and as a page that shows that JSON.
 
 use super::failures::{Failed, describe};
-use super::{Failure, Outcome, Report, UNBOUNDED, omissions, reached, table, ulps};
+use super::{Failure, Outcome, Report, UNBOUNDED, omissions, reached, table, totals, ulps};
 use crate::Options;
 use crate::inputs::coverage;
 use crate::subject::Subject;
@@ -41,6 +41,9 @@ pub struct ReportFile {
     #[serde(default)]
     omissions: Vec<String>,
     results: Vec<Row>,
+    /// How many of the passes came from the cache.
+    #[serde(default)]
+    cached: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -136,6 +139,7 @@ impl Report<'_> {
             skipped: self.skipped.clone(),
             omissions: self.omissions(),
             results: rows.collect(),
+            cached: self.cached,
         };
         let staged =
             [Staged::new(&json, checksum::json(&file)?.as_bytes())?, Staged::new(&page, file.page()?.as_bytes())?];
@@ -211,11 +215,9 @@ impl ReportFile {
         }
         lines.extend(self.skipped.iter().map(|(name, reason)| format!("skipped {name}: {reason}")));
         let (ran, failed) = (self.results.iter().map(|row| row.ran_on.len()).sum::<usize>(), self.failed());
-        lines.push(format!(
-            "{} passed, {failed} failed; back ends skipped: {}",
-            ran.saturating_sub(failed),
-            self.skipped.len()
-        ));
+        lines.extend(
+            totals(ran.saturating_sub(failed), failed, self.cached, self.skipped.len()).lines().map(String::from),
+        );
         lines.iter().map(|line| line.replace(char::is_control, " ") + "\n").collect()
     }
 }

@@ -30,6 +30,8 @@ pub struct Report<'a> {
     pub not_run: Vec<(String, String)>,
     /// For each subject, an outcome for each back end.
     pub results: Vec<(Subject<'a>, Vec<Outcome>)>,
+    /// How many of the passes came from the cache.
+    pub cached: usize,
 }
 
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
@@ -56,7 +58,19 @@ fn omissions(not_run: &[(String, String)], choices: &[Choice]) -> Vec<String> {
     lines.map(|line| line.replace(char::is_control, " ")).collect()
 }
 
+/// The last lines of a report.
+fn totals(passed: usize, failed: usize, cached: usize, skipped: usize) -> String {
+    let cached =
+        (cached > 0).then(|| format!("{cached} of the passes came from the cache; `--no-cache` judges them again\n"));
+    format!("{}{passed} passed, {failed} failed; back ends skipped: {skipped}", cached.unwrap_or_default())
+}
+
 impl<'a> Report<'a> {
+    pub fn totals(&self) -> String {
+        let (passed, failed) = self.counts();
+        totals(passed, failed, self.cached, self.skipped.len())
+    }
+
     /// Each choice in the subjects' code, with what none of their inputs reached.
     pub fn coverage(&self) -> Vec<Choice> {
         coverage::merged(self.results.iter().flat_map(|(_, outcomes)| outcomes).flat_map(|it| &it.coverage))

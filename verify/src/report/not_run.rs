@@ -1,7 +1,7 @@
 //! Says what of a project's generated code a run has left out.
 
 use crate::Options;
-use crate::backend::{Choice, Engine, Kind, Program, rows};
+use crate::backend::{Choice, Engine, Kind, Program, function_of, rows};
 use crate::report::Outcomes;
 use crate::subject::Subject;
 use lanesmith::spec::{InstanceId, Override};
@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 /// Whether the code of a builtin has an override that names the library's variant.
 pub fn has_own_override(library: &Library, id: InstanceId) -> bool {
-    let roots = library.exports.iter().filter(|export| export.id == id).map(|export| export.function);
+    let roots = function_of(library, id);
     let mut origins = library.program.reachable(roots).into_iter().filter_map(|it| library.program[it].origin);
     origins
         .any(|id| library.project.catalog.override_of(id, library.variant).is_some_and(|it| it.names(library.variant)))
@@ -23,11 +23,11 @@ pub fn not_run(
     project: &Project,
     subjects: &[Subject],
     choice: &Choice,
-    (programs, outcomes): (&[Vec<Program>], &Outcomes),
+    (programs, outcomes): (&[Program], &Outcomes),
     options: &Options,
 ) -> Vec<(String, String)> {
     let (backends, mut all) = (&choice.usable, Vec::new());
-    if options.library.is_some() || options.spirv_library.is_some() {
+    if options.is_foreign() {
         return all;
     }
     let mut list = |what: String, why: &str| all.extend((!what.is_empty()).then(|| (what, why.to_owned())));
@@ -62,7 +62,6 @@ pub fn not_run(
     }
     let origins = programs
         .iter()
-        .flatten()
         .filter(|_| project.catalog.has_overrides())
         .flat_map(|it| it.library.program.functions.iter().map(|own| (own.origin, it.library.variant)));
     let called = origins.filter_map(|(id, variant)| {
@@ -82,7 +81,7 @@ pub fn not_run(
     for (letter, feature) in BTreeSet::from_iter(lacking) {
         list(format!("the class `{letter}` of the vector ABI"), &format!("this processor lacks {feature}"));
     }
-    let left_out = programs.iter().flatten().map(|it| it.left_out).sum::<usize>();
+    let left_out = programs.iter().map(|it| it.left_out).sum::<usize>();
     if left_out > 0 {
         list(format!("{left_out} overloads of other widths"), "`--widths all` runs them");
     }

@@ -87,19 +87,27 @@ impl Outcome {
         (self.calls, self.swept, self.cases) = (calls, self.swept + inputs * runs, self.cases + inside * runs);
     }
 
-    /// For the sum of all of a subject's pieces: a pass needs enough judged inputs.
-    pub(crate) fn conclude(&mut self) {
-        self.is_whole_domain |= self.swept == 1 << 32;
-        let text = match (self.cases, self.is_whole_domain) {
-            _ if self.calls == 0 || self.failure.is_some() => return,
+    /// Why too few inputs were judged for a verdict, if that is so.
+    fn shortfall(&self) -> Option<String> {
+        Some(match (self.cases, self.is_whole_domain) {
+            _ if self.calls == 0 => return None,
             (0, true) => "no input is in its domain, so nothing was judged".into(),
             (0, false) => "no input was found in its domain, so nothing was judged".into(),
             (few @ ..ENOUGH, false) => {
                 format!("only {few} inputs were found in its domain, and a verdict needs {ENOUGH} or all")
             }
-            _ => return,
-        };
-        self.fail(Failure::of(text));
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn is_pass(&self) -> bool {
+        self.failure.is_none() && self.shortfall().is_none()
+    }
+
+    /// For the sum of all of a subject's pieces.
+    pub(crate) fn conclude(&mut self) {
+        self.is_whole_domain |= self.swept == 1 << 32;
+        self.failure = self.failure.take().or_else(|| self.shortfall().map(Failure::of));
     }
 
     pub(crate) fn fail_special(&mut self, text: String) {

@@ -36,7 +36,7 @@ pub(crate) fn is_written(ty: &Type) -> bool {
 }
 
 /// The elements of one case.
-pub(crate) fn case_of(column: &[u64], ty: Type, case: usize) -> &[u64] {
+pub(crate) fn case_of<T>(column: &[T], ty: Type, case: usize) -> &[T] {
     &column[case * elements(ty)..][..elements(ty)]
 }
 
@@ -65,6 +65,11 @@ impl<'a> Subject<'a> {
 
     pub(crate) fn is_only_probed(&self) -> bool {
         self.entry.reference.is_none() && self.entry.probe.is_some()
+    }
+
+    /// It is not from a user's spec.
+    pub(crate) fn is_standard(&self) -> bool {
+        self.entry.unit.lock == 0
     }
 
     /// In ULP.

@@ -1,7 +1,6 @@
 //! Judges a batch of chosen inputs against MPFR, and then searches around its worst cases for worse ones.
 
-use crate::Options;
-use crate::backend::{Backend, Engine, Program};
+use crate::backend::Engine;
 use crate::inputs::search::Case;
 use crate::inputs::{self, Drawn};
 use crate::judge::Expected;
@@ -11,7 +10,7 @@ use crate::subject::Column;
 use crate::sweep::Piece;
 use crate::sweep::progress;
 use anyhow::{Result, anyhow};
-use lanesmith::types::{Tier, Type};
+use lanesmith::types::Type;
 use std::collections::{BTreeMap, HashSet};
 
 const CASES_PER_ROUND: usize = 1536;
@@ -25,10 +24,10 @@ const BANDS: usize = 4;
 
 pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     let subject = piece.subject;
-    let given = piece.options.cases.get(&subject.id).map(|cases| Drawn { cases: cases.clone(), ..Default::default() });
+    let given = piece.given().map(|cases| Drawn { cases: cases.clone(), ..Default::default() });
     let searches = given.is_none() && !inputs::is_exhaustive(subject);
     let Drawn { mut cases, is_whole_domain, coverage } = given.map_or_else(|| inputs::batch(piece), Ok)?;
-    let mut outcomes = vec![Outcome { is_whole_domain, ..Default::default() }; piece.backends.len()];
+    let mut outcomes = vec![Outcome { is_whole_domain, ..Default::default() }; piece.programs.len()];
     outcomes.iter_mut().zip(coverage).for_each(|(outcome, coverage)| outcome.coverage = coverage);
 
     let mut rng = inputs::generator(subject, piece.number, !piece.options.seed);
@@ -39,9 +38,9 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
         batch.is_new =
             (0..subject.cases(&batch.inputs)).map(|case| met.insert(subject.case(&batch.inputs, case))).collect();
         batch.run(piece, &mut outcomes)?.into_iter().for_each(|peak| peaks.add(peak));
-        for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
-            if matches!(backend.engine, Engine::Folded(_)) && round == 0 {
-                *outcome = if piece.number == 0 { batch.fold(program, backend)? } else { Outcome::default() };
+        for (program, outcome) in piece.programs.iter().zip(&mut outcomes) {
+            if matches!(program.backend.engine, Engine::Folded(_)) && round == 0 {
+                *outcome = if piece.number == 0 { batch.fold(program)? } else { Outcome::default() };
             }
         }
 
@@ -88,13 +87,11 @@ impl Peaks {
 fn expected(piece: &Piece, inputs: &[Column]) -> Result<Expectation> {
     let subject = piece.subject;
     progress::stage("its reference", subject.cases(inputs));
-    let Some(variant) = piece.options.meaning.filter(|_| subject.entry.reference.is_none()) else {
+    let Some(program) = piece.arbiter.filter(|_| subject.entry.reference.is_none()) else {
         return Ok(subject.expected_with(inputs, || progress::advance(1))?);
     };
-    let backend = Backend::new(variant, Engine::Interpreter(None), Tier::default());
-    let program = Program::new(piece.project, backend, &[*subject], &Options::default())?;
-    let call =
-        program.calls_of(subject.id).next().ok_or_else(|| anyhow!("{variant} lacks {}", subject.instance.label()))?;
+    let lacks = || anyhow!("{} lacks {}", program.backend.variant, subject.instance.label());
+    let call = program.calls_of(subject.id).next().ok_or_else(lacks)?;
     let column = |(column, ty): (&Column, Type)| column.iter().map(|&bits| Expected::bits(ty.scalar, bits)).collect();
     Ok(program.run(call, subject, inputs)?.iter().zip(subject.outputs()).map(column).collect())
 }

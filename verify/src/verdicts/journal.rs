@@ -1,14 +1,14 @@
 //! Logs each finished piece of a sweep as a line of JSON, so that the sweep can resume and its shards be merged.
 
-use crate::Options;
 use crate::backend::{Backend, Engine};
 use crate::record::digest::{Digests, hash, terms};
 use crate::report::Outcome;
-use crate::sweep::Piece;
+use crate::subject::Subject;
+use crate::{Options, Shard};
 use anyhow::{Context, Result, ensure};
 use lanesmith::Project;
 use lanesmith::spec::InstanceId;
-use lanesmith_runner::{Llvm, Rustc, checksum, host};
+use lanesmith_runner::checksum;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
@@ -26,8 +26,7 @@ pub struct Line {
     pub piece: usize,
     /// One for each of the sweep's `runs`.
     pub outcomes: Vec<Outcome>,
-    /// A digest of the text that was compiled, and of the compilers, the machine and the verifier. Only a run that has
-    /// the same takes the outcomes over.
+    /// The key of the piece. Only a run that has the same takes the outcomes over.
     #[serde(default)]
     pub setting: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -75,11 +74,9 @@ pub struct Run {
 
 pub(crate) struct Journal {
     file: Mutex<File>,
-    finished: HashMap<(Sweep, usize, String), Vec<Outcome>>,
+    finished: HashMap<(Sweep, String), Vec<Outcome>>,
     sweeps: BTreeMap<InstanceId, Sweep>,
     shard: Option<Part>,
-    /// What all its pieces' settings have in common.
-    setting: String,
 }
 
 /// The lines of all logs in a folder. One that an interruption cut short is left out: its piece is not finished.
@@ -89,20 +86,11 @@ pub fn read(folder: &Path) -> Result<Vec<Line>> {
         let path = entry?.path();
         if path.extension().is_some_and(|it| it == "jsonl") {
             let text = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-            for value in text
-                .split(|&byte| byte == b'\n')
-                .filter_map(|line| serde_json::from_slice::<serde_json::Value>(line).ok())
-            {
-                ensure!(
-                    value["version"] == VERSION,
-                    "{} has format version {}; this lanesmith reads {VERSION}",
-                    path.display(),
-                    value["version"]
-                );
-                lines.push(
-                    serde_json::from_value(value)
-                        .with_context(|| format!("{} is not a log of `verify`", path.display()))?,
-                );
+            let (name, all) = (path.display(), text.split(|&byte| byte == b'\n'));
+            for value in all.filter_map(|line| serde_json::from_slice::<serde_json::Value>(line).ok()) {
+                let version = &value["version"];
+                ensure!(*version == VERSION, "{name} has format version {version}; this lanesmith reads {VERSION}");
+                lines.push(serde_json::from_value(value).with_context(|| format!("{name} is not a log of `verify`"))?);
             }
         }
     }
@@ -110,7 +98,7 @@ pub fn read(folder: &Path) -> Result<Vec<Line>> {
 }
 
 impl Sweep {
-    fn of(piece: &Piece, digests: &[&Digests]) -> Self {
+    fn new(subject: &Subject, backends: &[Backend], digests: &[&Digests], options: &Options) -> Self {
         let describe = |(backend, digests): (&Backend, &&Digests)| Run {
             tier: backend.tier.to_string(),
             target: backend.variant.to_string(),
@@ -122,40 +110,30 @@ impl Sweep {
                 Engine::Interpreter(None) => "unlowered".into(),
                 engine => engine.kind().to_string(),
             },
-            digest: digests.of(piece.subject.id).unwrap_or_default().into(),
-            terms: terms(piece.subject, backend.variant),
-            cflags: backend.flags(piece.options).into(),
+            digest: digests.of(subject.id).unwrap_or_default().into(),
+            terms: terms(subject, backend.variant),
+            cflags: backend.flags(options).into(),
         };
-        let Options { effort, widths, seed, flush, .. } = *piece.options;
         Self {
-            builtin: piece.subject.instance.label(),
-            effort: effort.to_string(),
-            widths: widths.to_string(),
-            seed,
-            flush,
-            pieces: piece.count,
-            input_bits: crate::inputs::input_bits(piece.subject),
-            runs: piece.backends.iter().zip(digests).map(describe).collect(),
+            builtin: subject.instance.label(),
+            effort: options.effort.to_string(),
+            widths: options.widths.to_string(),
+            seed: options.seed,
+            flush: options.flush,
+            pieces: options.pieces(subject),
+            input_bits: crate::inputs::input_bits(subject),
+            runs: backends.iter().zip(digests).map(describe).collect(),
         }
     }
 }
 
-/// All that could change a verdict and is not in the project or the options.
-fn surroundings(backends: &[Backend]) -> Result<String> {
-    let program = std::env::current_exe().and_then(fs::read).context("cannot read this program")?;
-    let compilers = [Llvm::find().ok().map(|it| &it.version), Rustc::find().ok().map(|it| &it.version)];
-    let devices = Vec::from_iter(backends.iter().map(Backend::how));
-    Ok(format!("{} {compilers:?} {} {devices:?}", blake3::hash(&program), host::model()))
-}
-
 impl Journal {
-    /// `pieces` are those of all shards.
+    /// `subjects` are those of all shards.
     pub fn open(
         folder: &Path,
         project: &Project,
-        chosen: &[InstanceId],
+        subjects: &[Subject],
         backends: &[Backend],
-        pieces: &[Piece],
         options: &Options,
     ) -> Result<Self> {
         let path = folder.join(format!("shard-{}.jsonl", options.shard.to_string().replace('/', "-of-")));
@@ -163,34 +141,42 @@ impl Journal {
         checksum::check_replaceable(&path, |text| text.trim_start().bytes().zip(start.bytes()).all(|(a, b)| a == b))?;
         let opened = fs::create_dir_all(folder).and_then(|()| File::options().create(true).append(true).open(&path));
         let file = opened.with_context(|| format!("cannot write {}", path.display()))?;
-        let finished = read(folder)?.into_iter().map(|it| ((it.sweep, it.piece, it.setting), it.outcomes)).collect();
+        let finished = read(folder)?.into_iter().map(|it| ((it.sweep, it.setting), it.outcomes)).collect();
 
+        let chosen = Vec::from_iter(subjects.iter().map(|it| it.id));
         let place = |backend: &Backend| (backend.variant.to_string(), backend.tier);
         let digests = HashMap::<_, _>::from_iter(backends.iter().map(|it| (place(it), it))).into_par_iter();
-        let digests = digests.map(|(place, it)| Ok((place, Digests::new(project, chosen, it.variant, it.tier)?)));
+        let digests = digests.map(|(place, it)| Ok((place, Digests::new(project, &chosen, it.variant, it.tier)?)));
         let digests = digests.collect::<Result<HashMap<_, _>>>()?;
         let digests = Vec::from_iter(backends.iter().map(|it| &digests[&place(it)]));
-        let firsts = pieces.iter().filter(|piece| piece.number == 0);
-        let sweeps = BTreeMap::from_iter(firsts.map(|piece| (piece.subject.id, Sweep::of(piece, &digests))));
+        let sweeps =
+            BTreeMap::from_iter(subjects.iter().map(|it| (it.id, Sweep::new(it, backends, &digests, options))));
 
-        let (number, shards) = (options.shard.number, options.shard.count);
+        let (Shard { number, count: shards }, pieces) = (options.shard, sweeps.values().map(|it| it.pieces).sum());
         let plan = hash(&serde_json::to_string(&(shards, Vec::from_iter(sweeps.values())))?);
-        let shard = (shards > 1).then_some(Part { plan, number, shards, pieces: pieces.len() });
-        let setting = surroundings(backends)? + shard.as_ref().map_or("", |it| &it.plan);
-        Ok(Self { file: file.into(), finished, sweeps, shard, setting })
+        let shard = (shards > 1).then_some(Part { plan, number, shards, pieces });
+        Ok(Self { file: file.into(), finished, sweeps, shard })
     }
 
-    pub fn once(&self, piece: &Piece, run: impl FnOnce() -> Result<Vec<Outcome>>) -> Result<Vec<Outcome>> {
-        let compiled = String::from_iter(piece.programs.iter().map(|program| program.digest.as_str()));
-        let key = (self.sweeps[&piece.subject.id].clone(), piece.number, hash(&(compiled + &self.setting)));
-        if let Some(outcomes) = self.finished.get(&key) {
-            return Ok(outcomes.clone());
+    /// Each plan of shards has lines of its own, so that `record` can tell whether it is whole.
+    fn place(&self, subject: InstanceId, key: &str) -> (Sweep, String) {
+        (self.sweeps[&subject].clone(), key.to_owned() + self.shard.as_ref().map_or("", |it| &it.plan))
+    }
+
+    pub fn get(&self, subject: InstanceId, key: &str) -> Option<&Vec<Outcome>> {
+        self.finished.get(&self.place(subject, key))
+    }
+
+    /// Adds a piece that it does not have.
+    pub fn log(&self, subject: InstanceId, piece: usize, key: &str, outcomes: &[Outcome]) -> Result<()> {
+        if self.get(subject, key).is_some() {
+            return Ok(());
         }
-        let (sweep, piece, setting) = key;
-        let line = Line { version: VERSION, sweep, piece, outcomes: run()?, setting, shard: self.shard.clone() };
+        let (sweep, setting) = self.place(subject, key);
+        let line =
+            Line { version: VERSION, sweep, piece, outcomes: outcomes.into(), setting, shard: self.shard.clone() };
         // The line starts with its break, so that it does not join one that was cut short.
         let text = format!("\n{}", serde_json::to_string(&line)?);
-        self.file.lock().expect("writing does not panic").write_all(text.as_bytes()).context("cannot write the log")?;
-        Ok(line.outcomes)
+        self.file.lock().expect("writing does not panic").write_all(text.as_bytes()).context("cannot write the log")
     }
 }

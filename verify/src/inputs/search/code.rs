@@ -2,8 +2,8 @@
 
 use super::tape::Tape;
 use super::{Case, Instrumented, Observations};
-use crate::backend::Program;
 use crate::backend::interpret::{Observed, observe};
+use crate::backend::{Program, function_of};
 use crate::inputs;
 use crate::inputs::coverage::{Ownership, Reached};
 use crate::subject::{Column, Subject};
@@ -38,7 +38,7 @@ impl<'s> Code<'s> {
         subject: &'s Subject,
         ownership: Ownership,
     ) -> Option<Self> {
-        let root = library.exports.iter().find(|export| export.id == subject.id)?.function;
+        let root = function_of(library, subject.id)?;
         let reached = Reached::new(&library.program, root, ownership);
         Some(Self { library, subject, root, sizes, ownership, reached, first_hits: Vec::new(), work: 0 })
     }

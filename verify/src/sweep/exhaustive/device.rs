@@ -87,7 +87,7 @@ pub fn run(piece: &Piece, source: String) -> Result<Vec<Outcome>> {
     let (floats, doubtful) = (gpu.zeros(CASES / 2)?, gpu.zeros(CHUNK / 2)?);
     let halves = [gpu.zeros(CASES / 4)?, gpu.zeros(CASES / 4)?];
     let inputs = if subject.inputs().len() == 1 { vec![&floats] } else { halves.iter().collect() };
-    let mut outcomes = vec![Outcome::default(); piece.backends.len()];
+    let mut outcomes = piece.empty_outcomes();
     for first in (piece.number..(1 << 32) / CHUNK).step_by(PARTS).map(|chunk| (chunk * CHUNK) as u64) {
         audit_chunk(subject, &prefilter, first)?;
         // SAFETY: `fill` writes CASES floats, and as many of both halves.
@@ -95,7 +95,7 @@ pub fn run(piece: &Piece, source: String) -> Result<Vec<Outcome>> {
         let inside = if subject.is_restricted() { count_inside(&prefilter, first)? } else { CHUNK };
         // Back ends mostly agree to the bit, and are then judged once.
         let mut judged: HashMap<_, Outcome> = HashMap::new();
-        for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
+        for (program @ Program { backend, .. }, outcome) in piece.programs.iter().zip(&mut outcomes) {
             let calls = Vec::from_iter(program.calls_of(subject.id));
             outcome.count_block(calls.len(), CHUNK, inside);
             for (nth, call) in calls.into_iter().enumerate() {

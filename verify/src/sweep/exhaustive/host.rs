@@ -3,7 +3,7 @@
 use super::exact::Exact;
 use super::prefiltered::{BLOCK, BLOCKS, Prefiltered};
 use super::{ENOUGH_WRONG, PARTS, arguments, audit, columns, is_known_stable};
-use crate::backend::{Backend, Call};
+use crate::backend::{Backend, Call, Program};
 use crate::inputs::GRANULE;
 use crate::judge::Leeway;
 use crate::judge::batch::Batch;
@@ -66,7 +66,7 @@ fn digest(subject: &Subject, first: u32, results: &[Vec<u64>]) -> u64 {
 /// It starts where errors are large, since no smaller one needs measuring after them.
 pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     let (subject, arity) = (piece.subject, piece.subject.inputs().len());
-    let mut outcomes = vec![Outcome::default(); piece.backends.len()];
+    let mut outcomes = piece.empty_outcomes();
     let (mut inputs, mut buffers) = (vec![0; BLOCK], vec![vec![0; CASES / 2 / arity]; arity]);
     progress::stage("all back ends", BLOCK * BLOCKS / PARTS);
     let start = 0.5f32.to_bits() as usize / BLOCK;
@@ -79,7 +79,7 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
 
         // Back ends mostly agree to the bit, and are then judged once.
         let mut judged: Vec<Judged> = Vec::new();
-        for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
+        for (program @ Program { backend, .. }, outcome) in piece.programs.iter().zip(&mut outcomes) {
             let (tier, record, calls) = (backend.tier, outcome.error, Vec::from_iter(program.calls_of(subject.id)));
             let (bound, is_rounded) = (subject.bound(tier), subject.is_rounded(tier));
             outcome.count_block(calls.len(), BLOCK, block.inside);

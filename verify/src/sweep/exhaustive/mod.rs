@@ -31,7 +31,7 @@ const MARGIN: f64 = TRUST * (1 << f32::MANTISSA_DIGITS) as f64;
 const ENOUGH_WRONG: usize = 100_000;
 
 pub(crate) fn run(piece: &Piece) -> Result<Vec<Outcome>> {
-    let is_on_gpu = piece.backends.iter().all(|backend| matches!(backend.engine, Engine::Cuda(_)));
+    let is_on_gpu = piece.programs.iter().all(|it| matches!(it.backend.engine, Engine::Cuda(_)));
     match (is_on_gpu && is_known_stable(piece.subject)).then(|| cuda_prefilter(piece.subject)).flatten() {
         Some(source) => device::run(piece, source),
         None => host::run(piece),
@@ -54,7 +54,7 @@ fn columns(subject: &Subject, inputs: impl IntoIterator<Item = u32>) -> Vec<Colu
 /// The standard references are written not to cancel, and a sweep stops if its audit shows that one does.
 /// A user's may cancel. Where it does, MPFR judges.
 fn is_known_stable(subject: &Subject) -> bool {
-    subject.entry.unit.lock == 0
+    subject.is_standard()
 }
 
 fn rounding(subject: &Subject) -> Rounding {

@@ -6,12 +6,13 @@ mod geometry;
 pub(crate) use geometry::Launcher;
 pub use geometry::{Geometry, Group};
 
-use crate::backend::caller::ROUNDS;
+use crate::backend::{Program, caller::ROUNDS};
 use crate::inputs::search::code::Code;
 use crate::inputs::{ENOUGH, Effort};
 use crate::judge::Expected;
 use crate::judge::Leeway;
-use crate::judge::batch::{Batch, Expectation, Unflagged, flushes, readings};
+use crate::judge::batch::{Batch, Expectation, Unflagged};
+use crate::judge::flushing::{flushed, flushes};
 use crate::report::{Failure, Outcome};
 use crate::subject::{Column, Context, MEMORY_ELEMENTS, Subject, elements};
 use crate::sweep::Piece;
@@ -54,8 +55,8 @@ struct Members<'a> {
 
 pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
     let (subject, mut by_shape) = (piece.subject, HashMap::new());
-    let (mut outcomes, mut unflagged) = (vec![Outcome::default(); piece.backends.len()], Unflagged::default());
-    for ((program, backend), outcome) in piece.programs.iter().zip(piece.backends).zip(&mut outcomes) {
+    let (mut outcomes, mut unflagged) = (piece.empty_outcomes(), Unflagged::default());
+    for (program @ Program { backend, .. }, outcome) in piece.programs.iter().zip(&mut outcomes) {
         for (nth, call) in program.calls_of(subject.id).enumerate() {
             let launcher = Launcher::of(backend, piece.options);
             progress::stage(backend, 0);
@@ -171,10 +172,10 @@ impl<'s> Trial<'s> {
         {
             ways.push(expected.clone());
             for way in [1, 2] {
-                let mut flushed = inputs.clone();
-                flushed[0].iter_mut().for_each(|bits| *bits = readings(scalar, *bits)[way]);
-                if flushed != inputs {
-                    ways.push(expect(subject, &teams, &flushed, cases)?.0);
+                let mut changed = inputs.clone();
+                changed[0].iter_mut().for_each(|bits| *bits = flushed(scalar, *bits)[way]);
+                if changed != inputs {
+                    ways.push(expect(subject, &teams, &changed, cases)?.0);
                 }
             }
         }
@@ -311,7 +312,7 @@ impl Members<'_> {
 mod tests {
     use super::*;
     use crate::Options;
-    use crate::backend::{Backend, Engine, Program};
+    use crate::backend::{Backend, Engine};
     use lanesmith::Project;
     use lanesmith::types::Tier;
 

@@ -1,0 +1,93 @@
+//! Digests all that a verdict depends on.
+
+use crate::Options;
+use crate::backend::{Backend, Program, function_of};
+use crate::inputs::coverage::Reached;
+use crate::record::digest::{contract, formulas};
+use crate::subject::Subject;
+use anyhow::{Context, Result};
+use lanesmith::Project;
+use lanesmith::syntax::ExprKind;
+use lanesmith::types::Tier;
+use lanesmith_runner::{Llvm, Rustc, cache::digest, host};
+use std::collections::{BTreeMap, BTreeSet};
+use strum::VariantArray;
+
+pub struct Keys<'o> {
+    options: &'o Options<'o>,
+    /// Tells the verifier's code from any other.
+    pub verifier: String,
+    /// What all pieces of a run have in common.
+    run: String,
+}
+
+/// All that a builtin or a primitive is held to.
+fn specification(subject: &Subject) -> String {
+    let Subject { entry, instance, .. } = subject;
+    let bounds = Vec::from_iter(Tier::VARIANTS.iter().map(|&it| (subject.tier(it), subject.bound(it))));
+    let texts = formulas(subject).map(|formula| formula.map(|it| it.span.text()));
+    // Another entry's `formula_name` can change which function a call means.
+    let mut called = Vec::new();
+    for formula in formulas(subject).into_iter().flatten() {
+        _ = formula.clone().visit_mut(&mut |part| {
+            called.extend(if let ExprKind::Call(call) = &part.kind { Some(call.name.clone()) } else { None });
+            Ok(())
+        });
+    }
+    let signature = (instance.label(), &instance.results, instance.result_alias, subject.is_standard());
+    format!("{signature:?} {} {texts:?} {called:?} {bounds:?} {}", contract(subject), entry.bound.ignores_tiers)
+}
+
+/// Its target, and the device or the emulator that runs it.
+fn surroundings(backend: &Backend) -> String {
+    let (variant, words) = (backend.variant, backend.runner().into_iter().flat_map(|it| &it.command));
+    let files = words.filter_map(|word| which::which(word).unwrap_or(word.into()).metadata().ok());
+    let runner = Vec::from_iter(files.filter(|it| it.is_file()).map(|it| (it.len(), it.modified().ok())));
+    let target =
+        (BTreeSet::from_iter(variant.capabilities()), variant.target.file.runs_on, &variant.target.source.text);
+    format!("{backend} {:?} {} {runner:?} {target:?}", (backend.leeway, backend.is_supplement), backend.how())
+}
+
+impl<'o> Keys<'o> {
+    pub fn new(backends: &[Backend], options: &'o Options) -> Result<Self> {
+        let verifier = match option_env!("VERIFIER_FINGERPRINT") {
+            Some(fingerprint) => fingerprint.into(),
+            None => digest([std::env::current_exe().and_then(std::fs::read).context("cannot read this program")?]),
+        };
+        let compilers = [Llvm::find().ok().map(|it| &it.version), Rustc::find().ok().map(|it| &it.version)];
+        // NVIDIA's driver compiles the PTX.
+        let machine = (host::model(), std::fs::read_to_string("/proc/driver/nvidia/version").ok());
+        let Options { tiers, effort, widths, flush, cflags, seed, .. } = options;
+        let (asked, backends) =
+            ((tiers, effort, widths, flush, cflags, seed), Vec::from_iter(backends.iter().map(surroundings)));
+        Ok(Self {
+            options,
+            run: digest([format!("{verifier} {compilers:?} {machine:?} {asked:?} {backends:?}")]),
+            verifier,
+        })
+    }
+
+    /// For subjects that are compiled together: all of that text, and the errors that the interpreter gives instructions.
+    pub fn of_programs(&self, project: &Project, programs: &[&Program]) -> String {
+        let functions = programs.iter().flat_map(|it| &it.library.program.functions);
+        let instructions = BTreeSet::from_iter(functions.filter(|it| !it.forms.is_empty()).filter_map(|it| it.origin));
+        let instructions = instructions.into_iter().map(|id| Subject::new(project, id));
+        let approximate =
+            Vec::from_iter(instructions.filter(|it| it.entry.reference.is_some()).map(|it| specification(&it)));
+        digest([format!("{} {:?} {approximate:?}", self.run, Vec::from_iter(programs.iter().map(|it| &it.digest)))])
+    }
+
+    /// One for each of a subject's pieces. Outcomes name the lines of the branches that were not reached, so those count too.
+    pub fn of_pieces(&self, subject: &Subject, programs: &[&Program], of_programs: &str) -> Vec<String> {
+        let codes = Vec::from_iter(programs.iter().map(|it| it.meanings.get(&subject.id)));
+        let distinct =
+            BTreeMap::from_iter(codes.iter().zip(programs).rev().filter(|(_, it)| it.is_explored(subject.id)));
+        let roots =
+            distinct.values().filter_map(|it| Some((&it.library.program, function_of(&it.library, subject.id)?)));
+        let choices =
+            Vec::from_iter(roots.map(|(code, root)| Reached::new(code, root, self.options.ownership()).choices()));
+        let (given, count) = (self.options.cases.get(&subject.id), self.options.pieces(subject));
+        let whole = digest([format!("{of_programs} {} {codes:?} {choices:?} {given:?}", specification(subject))]);
+        (0..count).map(|number| digest([format!("{whole} {number}/{count}")])).collect()
+    }
+}
