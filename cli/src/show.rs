@@ -111,7 +111,7 @@ fn code(library: &Library, id: InstanceId, language: Language, tier: Tier) -> Re
         }
     };
     files.retain(|file| match language {
-        Language::Rust => file.path.contains("/from_"),
+        Language::Rust => file.path.contains("/kernels/") && !file.path.ends_with("/mod.rs"),
         _ => file.path != clc::MAIN_FILE && (file.path.ends_with(".cl") || file.path.ends_with(".ll")),
     });
     let own = &*library.program[library.exports[0].function].unit.stem;

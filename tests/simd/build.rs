@@ -16,11 +16,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let instruction_sets = if env::var("CARGO_CFG_TARGET_ARCH")? == "x86_64" { &["avx512", "avx2"][..] } else { &[] };
     for isa in instruction_sets.iter().chain(&["portable"]) {
         for tier in ["precise", "fast", "rounded"] {
-            let path = format!("../../output/rust/src/{isa}/{tier}.rs");
+            let path = format!("../../output/rust/src/builtins/{tier}.rs");
             println!("cargo::rerun-if-changed={path}");
-            let text = fs::read_to_string(path)?;
-            let blocks = text.split("slice_functions! {").skip(1).filter_map(|it| it.split("\n}").next());
-            for call in blocks.flat_map(str::lines).filter(|line| !line.contains('"')).filter_map(call) {
+            for call in fs::read_to_string(path)?.lines().filter(|line| !line.contains('"')).filter_map(call) {
                 let name = format!("{isa}::{tier}::{call}");
                 calls += &format!("({name:?}, {isa}::is_available, || unsafe {{ {name} }}),\n");
             }

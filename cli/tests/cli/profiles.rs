@@ -25,7 +25,8 @@ fn an_optimised_crate_leaves_no_operation_to_a_debug_build() {
     assert_eq!(sandbox.tool(Command::new(sandbox.path("user")), ""), "24 1\n");
 
     let symbols = sandbox.llvm("llvm-nm", "--demangle user");
-    let is_operation = |line: &&str| line.contains("x86::avx") || line.contains("avx") && line.contains("::op::");
+    let is_operation =
+        |line: &&str| line.contains("x86::avx") || line.contains("Operations") && !line.contains("_without_features");
     assert_eq!(Vec::from_iter(symbols.lines().filter(is_operation)), [""; 0]);
     let undefined = sandbox.llvm("llvm-nm", "--demangle --quiet liblanesmith_simd.rlib");
     assert!(!undefined.contains("nonoverlapping"), "a check of a copy keeps the vectors in memory");

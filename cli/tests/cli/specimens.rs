@@ -48,12 +48,7 @@ fn opencl_c_and_llvm_ir() {
 fn rust() {
     let sandbox = sandbox();
     sandbox.run(0, "generate --spec specimen.toml --only specimen --emit rust");
-    for (module, registers) in [("avx2", "v256"), ("avx512", "v512"), ("portable", "scalar")] {
-        assert_snapshot!(
-            format!("rust_{module}"),
-            sandbox.read(&format!("output/rust/src/{module}/{registers}/from_user_specimen.rs"))
-        );
-    }
+    assert_snapshot!("rust", sandbox.read("output/rust/src/kernels/user_specimen.rs"));
 }
 
 #[test]

@@ -1,56 +1,79 @@
-/// Defines operations that are a few instructions. The compiler simplifies each once, and inlines it for its size.
-macro_rules! instruction_functions {
-    ($(
-        $(#[$attribute:meta])*
-        pub fn $name:ident($($arg:ident: $Arg:ty),* $(,)?) -> $Result:ty $body:block
-    )*) => {$(
-        $(#[$attribute])*
-        #[inline]
-        #[FEATURES]
-        pub fn $name($($arg: $Arg),*) -> $Result {
-            // SAFETY: it has the features, registers and lanes are plain numbers, and the public function that takes
-            // a pointer is `unsafe`.
-            unsafe { $body }
-        }
-    )*};
+/// Hides which function is called, but only from a build that does not optimise.
+#[inline]
+pub fn unless_optimised<F>(function: F) -> F {
+    function
 }
 
-/// Defines functions that an optimised build always inlines, as it must for them to get their caller's features.
-/// Any other build calls them: it gives each temporary a place of its own, so one frame for all would take megabytes.
+/// Tells the compiler that the branch that calls it is seldom taken.
+#[cold]
+#[inline(always)]
+pub fn cold() {}
+
+/// The body of a function that an optimised build always inlines, as it must for it to get its caller's features.
+/// Any other build calls it: it gives each temporary a place of its own, so one frame for all would take megabytes.
+/// Where no feature is needed, the compiler chooses.
+macro_rules! inlined_body {
+    (($($arg:ident: $Arg:ty),*) -> $Result:ty $body:block) => {{
+        #[inline(always)]
+        fn _body<S: Simd>($($arg: $Arg),*) -> $Result $body
+        #[inline]
+        fn _without_features<S: Simd>($($arg: $Arg),*) -> $Result {
+            _body::<S>($($arg),*)
+        }
+        if S::HAS_FEATURES {
+            unless_optimised::<fn($($Arg),*) -> $Result>(_body::<S>)($($arg),*)
+        } else {
+            S::once_known::<fn($($Arg),*) -> $Result>(_without_features::<S>)($($arg),*)
+        }
+    }};
+}
+
+/// Defines kernels that become part of their callers.
 macro_rules! inlined_functions {
     ($(
         $(#[$attribute:meta])*
-        pub fn $name:ident($($arg:ident: $Arg:ty),* $(,)?) -> $Result:ty $body:block
+        pub fn $name:ident<S: Simd>($($arg:ident: $Arg:ty),* $(,)?) -> $Result:ty $body:block
     )*) => {$(
         $(#[$attribute])*
         #[inline(always)]
-        pub fn $name($($arg: $Arg),*) -> $Result {
-            #[inline(always)]
-            fn _body($($arg: $Arg),*) -> $Result {
-                // SAFETY: the module is entered only through functions that have the features.
-                unsafe { $body }
-            }
-            unless_optimised::<fn($($Arg),*) -> $Result>(_body)($($arg),*)
+        pub fn $name<S: Simd>($($arg: $Arg),*) -> $Result {
+            inlined_body!(($($arg: $Arg),*) -> $Result $body)
         }
     )*};
 }
 
-/// Defines an operator by the operation of its name.
-macro_rules! operator_impls {
-    ($(
+/// Defines kernels that stay functions of their own. A generic function cannot name its token's features, so the
+/// token makes the call.
+macro_rules! outlined_functions {
+    (@ $call:ident $is_cold:tt $(
         $(#[$attribute:meta])*
-        $Trait:ident::$method:ident($Vector:ty $(, $other:ident)?) = $operation:ident;
+        pub fn $name:ident<S: Simd>($($arg:ident: $Arg:ty),* $(,)?) -> $Result:ty $body:block
     )*) => {$(
         $(#[$attribute])*
-        impl core::ops::$Trait for $Vector {
-            type Output = Self;
+        #[inline(always)]
+        pub fn $name<S: Simd>($($arg: $Arg),*) -> $Result {
             #[inline(always)]
-            fn $method(self $(, $other: Self)?) -> Self {
-                // SAFETY: the module is entered only through functions that have the features.
-                unsafe { $operation(self $(, $other)?) }
+            fn _body<S: Simd>($($arg: $Arg),*) -> $Result $body
+            #[inline(never)]
+            #[cfg_attr($is_cold, cold)]
+            fn _without_features<S: Simd>($($arg: $Arg),*) -> $Result {
+                _body::<S>($($arg),*)
+            }
+            if S::HAS_FEATURES {
+                // Vectors are passed in memory. An opaque copy keeps the original in its register on the hot path.
+                $(let $arg = core::hint::black_box($arg);)*
+                S::$call(#[inline(always)] || _body::<S>($($arg),*))
+            } else {
+                _without_features::<S>($($arg),*)
             }
         }
     )*};
+    ($($functions:tt)*) => { outlined_functions!(@ call false $($functions)*); };
 }
 
-pub(super) use {inlined_functions, instruction_functions, operator_impls};
+/// The same, for kernels that seldom run.
+macro_rules! cold_functions {
+    ($($functions:tt)*) => { outlined_functions!(@ call_cold true $($functions)*); };
+}
+
+pub(crate) use {cold_functions, inlined_body, inlined_functions, outlined_functions};

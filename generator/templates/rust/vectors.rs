@@ -1,186 +1,215 @@
-pub use core::hint::black_box;
-use core::marker::PhantomData;
-use core::mem::MaybeUninit;
+use super::inlining::unless_optimised;
+use super::registers::{Number, reinterpret};
 
-/// `N` values. `Isa` is private to the module of an instruction set, and picks the operators.
-#[repr(transparent)]
-pub struct Lanes<T, const N: usize, Isa>([T; N], PhantomData<Isa>);
-
-impl<T: Copy, const N: usize, Isa> Copy for Lanes<T, N, Isa> {}
-
-impl<T: Copy, const N: usize, Isa> Clone for Lanes<T, N, Isa> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-/// Two values side by side, at any address. Plain reads of these replace `copy_nonoverlapping`, whose check under debug
-/// assertions keeps every vector in memory.
-#[derive(Clone, Copy)]
-#[repr(C, packed)]
-pub struct Packed<A: Copy, B: Copy = ()>(pub A, pub B);
-
-/// A value with a register of zeros behind it, and what those bytes are from `SKIP` on.
-#[repr(C)]
-pub union Bytes<T: Copy, const SKIP: usize, R: Copy> {
-    pub of: Packed<T, [u64; 8]>,
-    pub read: Packed<[u8; SKIP], R>,
-}
-
-/// The bytes of a value from an offset on, cut or filled up with zeros to make a register or other lanes.
-/// As a function it would leave its variables in the debug information of every operation, which doubles the time to compile.
-macro_rules! recast {
-    ($value:expr $(, $offset:literal)? $(,)?) => {
-        Bytes::<_, { 0 $(+ $offset)? }, _> { of: Packed($value, const { [0; 8] }) }.read.1
-    };
-}
-
-/// Joins the first so many bytes of each register.
-macro_rules! rejoin {
-    ($bytes:literal, $($register:expr),+ $(,)?) => {
-        recast!([$(Bytes::<_, 0, [u8; $bytes]> { of: Packed($register, const { [0; 8] }) }.read.1),+])
-    };
-}
-
-pub(crate) use {recast, rejoin};
-
-/// The bytes of `from` that start at `offset`, cut or filled up with zeros to make an `R`.
+/// A token: it stands for one instruction set, one size of register and one number of lanes.
 ///
 /// # Safety
-/// Any bytes must be a valid `R`, `T` must have no padding, and `offset` must be within it.
-#[inline]
-pub unsafe fn bytes_as<T: Copy, R: Copy>(from: &T, offset: usize) -> R {
-    let padded = Packed(*from, const { MaybeUninit::<R>::zeroed() });
-    // SAFETY: the zeros are as long as an `R`.
-    unsafe { (*((&raw const padded as *const u8).wrapping_add(offset) as *const Packed<R>)).0 }
-}
+/// The type is the proof that the processor has the instruction set. So it is private to the module of that
+/// instruction set, whose functions name it only where they have its features.
+pub unsafe trait Token: Copy {
+    const LANES: usize;
+    /// Whether its instructions need a `#[target_feature]`.
+    const HAS_FEATURES: bool;
+    type Array<T: Copy>: Lanes<T>;
+    /// How the instruction set holds a condition for each lane.
+    type Conditions: Lanes<bool>;
 
-impl<T: Copy, const N: usize, Isa> Lanes<T, N, Isa> {
+    /// Hides which function is called until the token is known. Until then rustc would inline one that only passes
+    /// its arguments on, and so take from LLVM the choice of whether to inline what that one calls.
     #[inline]
-    pub fn new(lanes: [T; N]) -> Self {
-        Self(lanes, PhantomData)
+    fn once_known<F>(function: F) -> F {
+        function
     }
 
-    #[inline]
-    pub fn splat(value: T) -> Self {
-        Self([value; N], PhantomData)
+    /// Runs the code in a function of its own, which has the features.
+    fn call<R>(code: impl Fn() -> R) -> R;
+    /// The same, for code that seldom runs.
+    fn call_cold<R>(code: impl Fn() -> R) -> R;
+}
+
+/// Defines a token, in the module of its instruction set.
+macro_rules! token {
+    ($Token:ident, $lanes:literal, $Conditions:ty) => {
+        #[derive(Clone, Copy)]
+        #[allow(dead_code, reason = "some serve only the builtins of a cargo feature")]
+        pub struct $Token;
+
+        #[allow(unsafe_code)]
+        // SAFETY: its module is private, and is entered through the macros of `wrappers` or as they enter it.
+        unsafe impl Token for $Token {
+            const LANES: usize = $lanes;
+            const HAS_FEATURES: bool = super::HAS_FEATURES;
+            type Array<T: Copy> = [T; $lanes];
+            type Conditions = $Conditions;
+
+            token!(@call call #[inline(never)]);
+            token!(@call call_cold #[inline(never)] #[cold]);
+        }
+    };
+    (@call $name:ident $(#[$attribute:meta])*) => {
+        #[inline(always)]
+        fn $name<R>(code: impl Fn() -> R) -> R {
+            with_features! {
+                $(#[$attribute])*
+                unsafe fn call<R>(code: impl Fn() -> R) -> R {
+                    code()
+                }
+            }
+            // SAFETY: the token proves that the processor has the features.
+            unsafe { call(code) }
+        }
+    };
+}
+
+pub(crate) use token;
+
+/// What holds a `T` for each lane.
+pub trait Lanes<T>: Copy {
+    fn splat(value: T) -> Self;
+    fn from_fn(lane: impl Fn(usize) -> T) -> Self;
+    fn lane(&self, index: usize) -> T;
+}
+
+impl<T: Copy, const N: usize> Lanes<T> for [T; N] {
+    #[inline(always)]
+    fn splat(value: T) -> Self {
+        [value; N]
     }
 
     #[inline(always)]
-    pub fn from_fn(lane: impl Fn(usize) -> T) -> Self {
-        let mut lanes = [lane(0); N];
-        let mut index = 1;
+    fn from_fn(lane: impl Fn(usize) -> T) -> Self {
+        let (mut lanes, mut index) = ([lane(0); N], 1);
         while index < N {
             lanes[index] = lane(index);
             index += 1;
         }
-        Self(lanes, PhantomData)
+        lanes
     }
 
+    #[inline(always)]
+    fn lane(&self, index: usize) -> T {
+        self[index]
+    }
+}
+
+/// A number for each lane of `S`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Vector<T: Copy, S: Token>(pub S::Array<T>);
+
+impl<T: Number, S: Token> Vector<T, S> {
     #[inline]
+    pub fn new<const N: usize>(lanes: [T; N]) -> Self {
+        reinterpret(lanes)
+    }
+
+    #[inline(always)]
+    pub fn splat(value: T) -> Self {
+        #[inline(always)]
+        fn splat<T: Copy, S: Token>(value: T) -> Vector<T, S> {
+            Vector(Lanes::splat(value))
+        }
+        unless_optimised::<fn(T) -> Self>(splat)(value)
+    }
+
+    #[inline(always)]
+    pub fn from_fn(lane: impl Fn(usize) -> T) -> Self {
+        Self(Lanes::from_fn(lane))
+    }
+
+    #[inline(always)]
     pub fn lane(&self, index: usize) -> T {
-        self.0[index]
+        self.0.lane(index)
     }
 
-    #[inline]
-    pub fn array(self) -> [T; N] {
+    #[inline(always)]
+    pub fn to_array(self) -> S::Array<T> {
         self.0
     }
 }
 
-/// A signed integer that holds a condition: all ones, or all zeros.
-pub trait Truth: Copy {
-    const TRUE: Self;
-    const FALSE: Self;
+/// A condition for each lane of `S`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Mask<S: Token>(pub S::Conditions);
+
+impl<S: Token> Mask<S> {
+    #[inline(always)]
+    pub fn from_fn(lane: impl Fn(usize) -> bool) -> Self {
+        Self(Lanes::from_fn(lane))
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, index: usize) -> bool {
+        self.0.lane(index)
+    }
+
+    #[inline(always)]
+    pub fn to_array(self) -> S::Array<bool> {
+        Lanes::from_fn(|index| self.lane(index))
+    }
 }
 
-macro_rules! truths {
-    ($($Int:ty),*) => {$(
-        impl Truth for $Int {
-            const TRUE: Self = -1;
-            const FALSE: Self = 0;
-        }
+/// `N` conditions, each a signed integer that is all ones or all zeros.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct LaneMask<T, const N: usize>([T; N]);
 
-        impl<const N: usize, Isa> Lanes<$Int, N, Isa> {
-            #[inline(always)]
-            pub fn from_truths(lane: impl Fn(usize) -> bool) -> Self {
-                Self::from_fn(|index| if lane(index) { -1 } else { 0 })
-            }
+impl<T: Copy + From<i8> + Into<i64>, const N: usize> Lanes<bool> for LaneMask<T, N> {
+    #[inline(always)]
+    fn splat(value: bool) -> Self {
+        Self::from_fn(|_| value)
+    }
 
-            #[inline(always)]
-            pub fn truth(&self, index: usize) -> bool {
-                self.0[index] < 0
-            }
+    #[inline(always)]
+    fn from_fn(lane: impl Fn(usize) -> bool) -> Self {
+        Self(Lanes::from_fn(|index| T::from(if lane(index) { -1 } else { 0 })))
+    }
 
-            #[inline(always)]
-            pub fn truths(self) -> Lanes<bool, N, Isa> {
-                Lanes::from_fn(|index| self.truth(index))
-            }
-
-            /// The same conditions in integers of another size.
-            #[inline(always)]
-            pub fn resize<U: Truth, Other>(&self) -> Lanes<U, N, Other> {
-                let (mut lanes, mut index) = ([U::FALSE; N], 0);
-                while index < N {
-                    lanes[index] = if self.0[index] < 0 { U::TRUE } else { U::FALSE };
-                    index += 1;
-                }
-                Lanes(lanes, PhantomData)
-            }
-        }
-    )*};
+    #[inline(always)]
+    fn lane(&self, index: usize) -> bool {
+        self.0[index].into() < 0
+    }
 }
 
-truths!(i8, i16, i32, i64);
+impl<T: Copy + From<i8> + Into<i64>, const N: usize> LaneMask<T, N> {
+    /// The same conditions in integers of another size.
+    #[inline(always)]
+    pub fn resize<U: Copy + From<i8>>(&self) -> LaneMask<U, N> {
+        let (mut lanes, mut index) = ([U::from(0); N], 0);
+        while index < N {
+            lanes[index] = U::from(if self.lane(index) { -1 } else { 0 });
+            index += 1;
+        }
+        LaneMask(lanes)
+    }
+}
 
 /// `N` conditions, a bit each. The other bits are zero.
+#[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Bits<const N: usize, Isa>(u64, PhantomData<Isa>);
+pub struct BitMask<const N: usize>(pub u64);
 
-impl<const N: usize, Isa> Copy for Bits<N, Isa> {}
-
-impl<const N: usize, Isa> Clone for Bits<N, Isa> {
+impl<const N: usize> BitMask<N> {
     #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
+    pub fn new(bits: u64) -> Self {
+        Self(bits & (u64::MAX >> (64 - N)))
     }
 }
 
-impl<const N: usize, Isa> Bits<N, Isa> {
+impl<const N: usize> Lanes<bool> for BitMask<N> {
     #[inline(always)]
-    pub fn new(bits: u64) -> Self {
-        Self(bits & (u64::MAX >> (64 - N)), PhantomData)
+    fn splat(value: bool) -> Self {
+        Self::new(if value { u64::MAX } else { 0 })
     }
 
     #[inline(always)]
-    pub fn bits(self) -> u64 {
-        self.0
-    }
-
-    #[inline(always)]
-    pub fn from_truths(lane: impl Fn(usize) -> bool) -> Self {
+    fn from_fn(lane: impl Fn(usize) -> bool) -> Self {
         Self::new((0..N).fold(0, |bits, index| bits | u64::from(lane(index)) << index))
     }
 
     #[inline(always)]
-    pub fn truth(self, index: usize) -> bool {
+    fn lane(&self, index: usize) -> bool {
         self.0 >> index & 1 != 0
     }
-
-    #[inline(always)]
-    pub fn truths(self) -> Lanes<bool, N, Isa> {
-        Lanes::from_fn(|index| self.truth(index))
-    }
 }
-
-/// Hides which function is called, but only from a build that does not optimise.
-#[inline]
-pub fn unless_optimised<F>(function: F) -> F {
-    function
-}
-
-/// Tells the compiler that the branch that calls it is seldom taken.
-#[cold]
-#[inline(always)]
-pub fn cold() {}

@@ -4,66 +4,88 @@ macro_rules! nested_pairs {
     ($first:tt, $($rest:tt),+) => { ($first, nested_pairs!($($rest),+)) };
 }
 
-/// Defines each function on slices, and on `Raw` the same one on pointers, of which the first input may be the first output.
+/// Defines an instruction set's function on slices for each row of `builtins`, and on `Raw` the same one whose first
+/// input may be its first output.
 macro_rules! slice_functions {
     ($doc:literal $(
-        $name:ident($($input:ident: $Input:ty),*)
-            -> ($out:ident: $Out:ty $(, $more:ident: $More:ty)*) = $($kernel:ident)::+ $(.$stored:ident())?;
+        $name:ident($($input:ident: $Input:ty),*) -> ($($out:ident: $Out:ty),*)
+            = $kernel:ident::<$Token:ident> $(, $bound:path)?;
     )*) => {$(
-        #[doc = $doc]
-        ///
-        /// # Panics
-        /// If the slices differ in length.
-        #[inline]
-        #[FEATURES]
-        pub fn $name($($input: &[$Input],)* $out: &mut [$Out] $(, $more: &mut [$More])*) {
-            // SAFETY: the slices are borrowed.
-            unsafe { Raw::$name($($input,)* $out $(, $more)*) }
+        with_features! {
+            #[doc = $doc]
+            ///
+            /// # Panics
+            /// If the slices differ in length.
+            #[inline]
+            pub fn $name($($input: &[$Input],)* $($out: &mut [$Out]),*) {
+                Raw::$name($(Input::new($input),)* $(Output::new($out)),*)
+            }
         }
 
         impl Raw {
-            // It is compiled once, with the optimisation of the crate that has it, whatever its callers have.
-            #[inline(never)]
-            #[FEATURES]
-            pub unsafe fn $name($($input: *const [$Input],)* $out: *mut [$Out] $(, $more: *mut [$More])*) {
-                // SAFETY: the caller passes valid slices, and all vectors of a kernel have the same number of lanes.
-                unsafe {
-                    super::super::support::map(
-                        nested_pairs!($($input),*),
-                        nested_pairs!($out $(, $more)*),
-                        #[inline(always)]
-                        |nested_pairs!($($input),*)| {
-                            let ($out $(, $more)*) = super::$($kernel)::+($($input),*);
-                            $(let $out = $out.$stored();)?
-                            nested_pairs!($out $(, $more)*)
-                        },
-                        |nested_pairs!($($input),*), nested_pairs!($out $(, $more)*)| {
-                            Self::$name($($input,)* $out $(, $more)*)
-                        },
-                    )
+            with_features! {
+                // It is compiled once, with the optimisation of the crate that has it, whatever its callers have.
+                #[inline(never)]
+                #[allow(unsafe_code, unused_parens)]
+                pub fn $name($($input: Input<$Input>,)* $($out: Output<$Out>),*) {
+                    // SAFETY: the second closure is this function, which fills its outputs and keeps nothing.
+                    unsafe {
+                        super::super::support::map::<{ <super::$Token as Token>::LANES }, _, _>(
+                            nested_pairs!($($input),*),
+                            nested_pairs!($($out),*),
+                            #[inline(always)]
+                            |nested_pairs!($($input),*)| {
+                                let ($($out),*) = kernels::$kernel::<super::$Token>($(Vector($input)),*);
+                                $(let $out = $out.to_array();)*
+                                nested_pairs!($($out),*)
+                            },
+                            |nested_pairs!($($input),*), nested_pairs!($($out),*)| Self::$name($($input,)* $($out),*),
+                        )
+                    }
                 }
             }
         }
     )*};
 }
 
+/// Defines functions on the registers of one token. A row ends with the function on slices that it matches.
 macro_rules! register_functions {
-    ($doc:literal $(
-        $name:ident($($input:ident: $Input:ty),*)
-            -> ($out:ident: $Out:ty $(, $more:ident: $More:ty)*) = $($kernel:ident)::+ $(.$stored:ident())?;
+    ($Token:ty: $(
+        $name:ident($($input:ident: $Input:ty),*) -> ($out:ident: $Out:ty $(, $more:ident: $More:ty)*)
+            = $kernel:ident $(.$stored:ident())?, $slices:ident;
     )*) => {$(
-        #[doc = $doc]
-        #[inline]
-        #[FEATURES]
-        pub fn $name($($input: $Input),*) -> ($Out $(, $More)*) {
-            // SAFETY: registers and lanes are plain numbers, and a `bool` is made only of a `bool`.
-            unsafe {
-                let ($out $(, $more)*) = super::$($kernel)::+($(self::bytes_as(&$input, 0)),*);
-                $(let $out = $out.$stored();)?
-                (self::bytes_as(&$out, 0) $(, self::bytes_as(&$more, 0))*)
+        with_features! {
+            #[doc = concat!("[`", stringify!($slices), "`] on one register for each slice.")]
+            #[inline]
+            #[allow(unsafe_code, unused_parens)]
+            pub fn $name($($input: $Input),*) -> ($Out $(, $More)*) {
+                // SAFETY: registers and lanes are plain numbers, and a `bool` is made only of a `bool`.
+                unsafe {
+                    let ($out $(, $more)*) = kernels::$kernel::<$Token>($(self::bytes_as(&$input, 0)),*);
+                    $(let $out = $out.$stored();)?
+                    (self::bytes_as(&$out, 0) $(, self::bytes_as(&$more, 0))*)
+                }
             }
         }
     )*};
 }
 
-pub(super) use {nested_pairs, register_functions, slice_functions};
+/// Implements the trait that a row of `builtins` ends with, by the best instruction set that the processor has.
+macro_rules! implement {
+    ($doc:literal $($name:ident $inputs:tt -> $outputs:tt = $kernel:ident::<$Token:ident> $(, $bound:path)?;)*) => {
+        $(implement!($name $inputs $outputs $($bound)?);)*
+    };
+    ($name:ident $inputs:tt $outputs:tt) => {};
+    ($name:ident($first:ident: $First:ty $(, $input:ident: $Input:ty)*) ($($out:ident: $Out:ty),*) $bound:path) => {
+        impl $bound for $First {
+            #[inline]
+            #[allow(unsafe_code, unused_unsafe)]
+            fn run($first: Input<$First> $(, $input: Input<$Input>)* $(, $out: Output<$Out>)*) {
+                // SAFETY: `best` calls an instruction set only where it is available.
+                unsafe { best!($name($first $(, $input)* $(, $out)*)) }
+            }
+        }
+    };
+}
+
+pub(crate) use {implement, nested_pairs, register_functions, slice_functions};

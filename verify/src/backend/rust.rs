@@ -4,7 +4,7 @@ use super::Widths;
 use crate::subject::{Subject, elements};
 use anyhow::Result;
 use lanesmith::Library;
-use lanesmith::emit::rust::{Layout, Options, exports, files, gang_exports, gang_function, slice_function};
+use lanesmith::emit::rust::{Layout, Options, element, exports, files, gang_exports, gang_function, slice_function};
 use lanesmith::target::{Masks, RegisterBits, Variant};
 use lanesmith::types::{Scalar, Tier, Type};
 use lanesmith_runner::Recipe;
@@ -103,8 +103,7 @@ fn caller(name: &str, body: &str) -> String {
 /// The address of the case `at` in each buffer: those of the inputs, and those of the outputs.
 fn addresses(subject: &Subject) -> (Vec<String>, Vec<String>) {
     let address = |(index, ty): (usize, &Type)| {
-        let element = if ty.scalar == Scalar::F16 { "F16".into() } else { ty.scalar.to_string() };
-        format!("(*buffers.add({index})).cast::<{element}>().add(at * {})", elements(*ty))
+        format!("(*buffers.add({index})).cast::<{}>().add(at * {})", element(ty.scalar), elements(*ty))
     };
     let mut inputs: Vec<_> =
         subject.inputs().iter().chain(&subject.instance.results).enumerate().map(address).collect();

@@ -1,7 +1,7 @@
 //! The safe functions of array kernels, which plan the loops and pick an instruction set.
 
 use super::gangs::gang_function;
-use super::module::{Module, format};
+use super::module::{Module, format, plain_comment};
 use super::syntax::{docs, element, ident, number};
 use crate::base::types::Tier;
 use crate::ir::Library;
@@ -34,7 +34,7 @@ pub fn support(library: &Library) -> Option<Module> {
 pub fn module(library: &Library, variants: &[Variant], tier: Tier) -> Option<Module> {
     let functions: String =
         exported(library).map(|it| format!("\n{}", format(function(library, it, variants, tier)))).collect();
-    let text = format!("use super::super::arrays::*;\nuse super::super::support::F16;\n{functions}");
+    let text = format!("use super::super::arrays::*;\nuse super::super::support::types::*;\n{functions}");
     (!functions.is_empty())
         .then(|| Module::new("kernels", "the specs", text).public("Fused kernels, on arrays that broadcast."))
 }
@@ -88,11 +88,13 @@ fn function(library: &Library, kernel: &Kernel, variants: &[Variant], tier: Tier
             (None, element) => quote!(#element),
         }
     });
+    let reason = plain_comment("SAFETY: the plan keeps within the arrays, and the processor has the instruction set.");
     quote! {
         #docs
         ///
         /// # Errors
         /// If the shapes do not broadcast, or an array has another number of elements than its shape.
+        #[allow(unsafe_code)]
         pub fn #name<'a>(#(#arrays: impl Into<View<'a, #types>>,)* #shape_param #out_param) -> Result<#returns, ShapeError<'static>> {
             type Raw = unsafe fn(#(#raw_params),*);
             let (lanes, raw) = 'best: { #(#choices)* };
@@ -107,6 +109,7 @@ fn function(library: &Library, kernel: &Kernel, variants: &[Variant], tier: Tier
             for (stage, (pieces, _)) in (0..).zip(plan.stages) {
                 for first in (0..pieces).step_by(1 << 24) {
                     let (out, words) = (result.as_mut_ptr().cast(), plan.words.as_ptr());
+                    #reason
                     unsafe { raw(#(#arrays.address().cast(),)* out, #partials_arg words, #stage_arg first as i64, pieces as i64) };
                 }
             }

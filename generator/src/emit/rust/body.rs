@@ -1,75 +1,112 @@
 //! Writes the code of a function as Rust.
 
-use super::item::Form;
+use super::merge::{Generic, Kind, Merged};
 use super::module::plain_comment;
-use super::syntax::{Gang, ident, literal, number, tuple};
+use super::syntax::{element, generic_token, ident, literal, number, signature, tuple};
 use crate::base::types::Scalar;
-use crate::emit::{Comments, comment, names::Names};
-use crate::ir::{Block, Code, Core, Function, Inst, Op, Program, Role, Stmt, Value};
-use crate::syntax::Inlining;
-use proc_macro2::TokenStream;
-use quote::quote;
+use crate::emit::names::{Names, param_names};
+use crate::emit::{Comments, comment};
+use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
 
-struct Writer<'a> {
-    program: &'a Program,
-    code: &'a Code,
-    names: Names<'a>,
-    gang: Gang<'a>,
-    any: &'a Function,
-    comments: Comments,
+/// What a merged function does in some instruction sets.
+pub enum Definition<'a> {
+    Code {
+        isa: usize,
+        function: &'a Function,
+        code: &'a Code,
+    },
+    LaneByLane(&'a Function, TokenStream),
+    /// It passes its parameters to this merged function.
+    Forward(usize),
+}
+
+impl Definition<'_> {
+    /// The names of its parameters, and its body.
+    pub fn write(&self, merged: &Merged, generic: &Generic, comments: Comments) -> (Vec<Ident>, TokenStream) {
+        let params = |function| Vec::from_iter(param_names(function).iter().map(|name| variable(merged, name)));
+        match *self {
+            Self::Code { isa, function, code } => {
+                let names = Names::new(function, code, &merged.libraries[isa].program, true);
+                let writer = Writer { merged, isa, code, names, comments };
+                let constants = writer.names.constants(code).into_iter().map(|(value, _)| {
+                    let (name, value) = (writer.pattern(value), writer.constant(value));
+                    quote!(let #name = #value;)
+                });
+                let block = writer.block(&code.block);
+                (params(function), quote!(#(#constants)* #block))
+            }
+            Self::LaneByLane(function, ref body) => (params(function), body.clone()),
+            Self::Forward(callee) => {
+                let names = params(generic.function);
+                (names.clone(), call(merged, callee, names.iter().map(|name| quote!(#name)).collect()))
+            }
+        }
+    }
+
+    /// Two definitions with the same text are one.
+    pub fn text(&self, merged: &Merged, generic: &Generic) -> String {
+        let (names, body) = self.write(merged, generic, Comments::New);
+        format!("{} {body}", signature(generic.function, &names, generic_token))
+    }
+
+    pub fn callees(&self, merged: &Merged) -> Vec<usize> {
+        let mut callees = Vec::new();
+        match *self {
+            Self::Code { isa, code, .. } => code.block.walk(&mut |stmt| match stmt {
+                Stmt::Let(_, Inst { op: Op::Call(id), .. }) => callees.extend(merged.callee(isa, *id)),
+                Stmt::If { .. } | Stmt::Loop { .. } => callees.extend(merged.callee(isa, merged.libraries[isa].any)),
+                _ => {}
+            }),
+            Self::LaneByLane(..) => {}
+            Self::Forward(callee) => callees.push(callee),
+        }
+        callees
+    }
 }
 
 /// The operator that an operation is written as. Comparisons give vectors, so they have none.
-pub fn operator(function: &Function) -> Option<(Core, TokenStream)> {
-    let crate::ir::Body::Core(op) = function.body else { return None };
+pub fn operator(generic: &Generic) -> Option<(Core, TokenStream)> {
+    let Kind::Operation { core: Some(op), .. } = generic.kind else { return None };
     Some((op, op.symbol().filter(|_| !op.compares())?.parse().ok()?))
 }
 
-/// The name of a function in its module, and its path from the others.
-pub fn path(function: &Function, width: u32) -> (proc_macro2::Ident, TokenStream) {
-    let name = ident(&function.name_at(width));
-    (name.clone(), if function.role == Role::Operation { quote!(op::#name) } else { quote!(#name) })
+/// A call of a function by name. The first argument says which token it is for, unless it takes whole vectors.
+pub fn call_by_name(name: &str, function: &Function, args: &[impl quote::ToTokens]) -> TokenStream {
+    let (name, token) = (ident(name), function.traits.whole.then(|| quote!(::<S>)));
+    quote!(#name #token(#(#args),*))
 }
 
-fn is_outlined(function: &Function) -> bool {
-    matches!(function.inlining, Inlining::Never | Inlining::Cold)
-}
-
-pub fn function(
-    program: &Program,
-    function: &Function,
-    code: &Code,
-    gang: Gang,
-    any: &Function,
-    comments: Comments,
-) -> (Form, TokenStream) {
-    let writer = Writer { program, code, names: Names::new(function, code, program, true), gang, any, comments };
-    let params = function.params.iter().enumerate().map(|(index, (_, ty))| {
-        let (name, ty) = (ident(writer.names.of(Value(index))), gang.any_ty(*ty));
-        quote!(#name: #ty)
-    });
-    let result = tuple(function.results.iter().map(|&ty| gang.any_ty(ty)).collect());
-    let constants = writer.names.constants(code).into_iter().map(|(value, bits)| {
-        let (name, value) =
-            (writer.pattern(value), gang.times(code[value].ty.lanes).constant(code[value].ty.scalar, bits));
-        quote!(let #name = #value;)
-    });
-    let features = gang.target_feature();
-    let (form, attributes) = match function.inlining {
-        Inlining::Cold => (Form::Complete, quote!(#[cold] #[inline(never)] #features)),
-        Inlining::Never => (Form::Complete, quote!(#[inline(never)] #features)),
-        _ if features.is_empty() => (Form::Complete, quote!(#[inline])),
-        _ => (Form::Inlined, quote!()),
+/// The first argument is in parentheses if it is the receiver of a method and needs them.
+pub fn call(merged: &Merged, callee: usize, mut args: Vec<TokenStream>) -> TokenStream {
+    let (Generic { name, function, kind, .. }, operation) = (&merged.functions[callee], merged.operation(callee));
+    if let (Kind::Table { .. }, table) = (kind, ident(name)) {
+        args.push(quote!(&#table));
+    }
+    let Kind::Operation { method: Some(method), .. } = &merged.functions[operation].kind else {
+        return call_by_name(name, function, &args);
     };
-    // A generic function is compiled only by the crates that call it.
-    let lazily = is_outlined(function).then(|| quote!(<const LAZY: bool>));
-    let (name, block) = (path(function, gang.width).0, writer.block(&code.block));
-    (form, quote!(#attributes pub fn #name #lazily(#(#params),*) -> #result { #(#constants)* #block }))
+    let (receiver, method) = (args.remove(0), ident(method));
+    quote!(#receiver.#method(#(#args),*))
+}
+
+/// A variable would hide a function of its name.
+fn variable(merged: &Merged, name: &str) -> Ident {
+    if merged.is_kernel_name(name) { format_ident!("{name}_") } else { ident(name) }
+}
+
+struct Writer<'a> {
+    merged: &'a Merged<'a>,
+    isa: usize,
+    code: &'a Code,
+    names: Names<'a>,
+    comments: Comments,
 }
 
 impl Writer<'_> {
     fn pattern(&self, value: Value) -> TokenStream {
-        let name = ident(self.names.of(value));
+        let name = variable(self.merged, self.names.of(value));
         if self.names.is_used(value) { quote!(#name) } else { quote!(_) }
     }
 
@@ -77,45 +114,62 @@ impl Writer<'_> {
         tuple(values.iter().map(|&value| self.expr(value).0).collect())
     }
 
+    /// A last statement that defines just what the block yields is its final expression.
     fn block(&self, block: &Block) -> TokenStream {
-        let (stmts, yields) = (self.stmts(block), self.tuple(&block.yields));
-        quote!(#stmts #yields)
+        let mut stmts = Vec::from_iter(self.shown(block));
+        let last = match stmts
+            .pop_if(|it| matches!(it, Stmt::Let(results, _) | Stmt::If { results, .. } if *results == block.yields))
+        {
+            Some(last) => self.value(last),
+            None if block.yields.is_empty() => quote!(),
+            None => self.tuple(&block.yields),
+        };
+        let stmts = stmts.into_iter().map(|stmt| self.stmt(stmt));
+        quote!(#(#stmts)* #last)
+    }
+
+    fn shown<'b>(&self, block: &'b Block) -> impl Iterator<Item = &'b Stmt> {
+        block.stmts.iter().filter(|stmt| self.comments == Comments::New || !matches!(stmt, Stmt::Comment(_)))
     }
 
     fn stmts(&self, block: &Block) -> TokenStream {
-        block.stmts.iter().map(|stmt| self.stmt(stmt)).collect()
+        self.shown(block).map(|stmt| self.stmt(stmt)).collect()
+    }
+
+    /// The expression of a `Let` or an `If`.
+    fn value(&self, stmt: &Stmt) -> TokenStream {
+        match stmt {
+            Stmt::If { condition, cold, then, otherwise, .. } => {
+                let (condition, hint) = (self.receiver(*condition), cold.then(|| quote!(cold();)));
+                let (then, otherwise) = (self.block(then), self.block(otherwise));
+                quote!(if #condition.any() { #hint #then } else { #otherwise })
+            }
+            Stmt::Let(_, inst) => self.inst(inst).0,
+            _ => unreachable!("no other statement has a value"),
+        }
     }
 
     fn stmt(&self, stmt: &Stmt) -> TokenStream {
-        let patterns = |values: &[Value]| tuple(values.iter().map(|&value| self.pattern(value)).collect());
-
         match stmt {
-            Stmt::Comment(_) if self.comments == Comments::Repeated => quote!(),
             Stmt::Comment(text) => plain_comment(&comment(text)),
             Stmt::Let(results, _) if results.first().is_some_and(|value| self.names.nested[value.0].is_some()) => {
                 quote!()
             }
-            Stmt::Let(results, inst) => {
-                let (pattern, value) = (patterns(results), self.inst(inst).0);
+            Stmt::Let(results, _) | Stmt::If { results, .. } => {
+                let (pattern, value) = (tuple(results.iter().map(|&it| self.pattern(it)).collect()), self.value(stmt));
                 if results.is_empty() { quote!(#value;) } else { quote!(let #pattern = #value;) }
             }
-            Stmt::If { results, condition, cold, then, otherwise, .. } => {
-                let (pattern, condition) = (patterns(results), self.any(*condition));
-                let hint = cold.then(|| quote!(cold();));
-                let (then, otherwise) = (self.block(then), self.block(otherwise));
-                quote!(let #pattern = if #condition { #hint #then } else { #otherwise };)
-            }
             Stmt::Loop { state, start, bound, test, step } => {
-                let names: Vec<_> = state.iter().map(|&value| ident(self.names.of(value))).collect();
+                let names: Vec<_> = state.iter().map(|&value| variable(self.merged, self.names.of(value))).collect();
                 let starts = start.iter().map(|&value| self.expr(value).0);
                 let nexts = step.yields.iter().map(|&value| self.expr(value).0);
                 let (bound, condition, test, step) =
-                    (number(*bound), self.any(test.yields[0]), self.stmts(test), self.stmts(step));
+                    (number(*bound), self.receiver(test.yields[0]), self.stmts(test), self.stmts(step));
                 quote! {
                     #(let mut #names = #starts;)*
                     for _ in 0..#bound {
                         #test
-                        if !#condition { break; }
+                        if !#condition.any() { break; }
                         #step
                         #(#names = #nexts;)*
                     }
@@ -124,95 +178,71 @@ impl Writer<'_> {
         }
     }
 
-    fn gang_of(&self, value: Value) -> Gang<'_> {
-        self.gang.times(self.code[value].ty.lanes)
-    }
-
-    /// Whether a condition holds in any lane.
-    fn any(&self, condition: Value) -> TokenStream {
-        match self.gang_of(condition).width {
-            1 => self.lane(condition, quote!(0)),
-            width => {
-                let (any, condition) = (path(self.any, width).1, self.expr(condition).0);
-                quote!(#any(#condition))
-            }
-        }
+    /// An expression that a method is called on.
+    fn receiver(&self, value: Value) -> TokenStream {
+        let (tokens, operator) = self.expr(value);
+        if operator.is_some() { quote!((#tokens)) } else { tokens }
     }
 
     /// One lane of a value, as a plain number or `bool`.
     fn lane(&self, value: Value, lane: TokenStream) -> TokenStream {
-        let (ty, (tokens, operator)) = (self.code[value].ty.scalar, self.expr(value));
-        let tokens = if operator.is_some() { quote!((#tokens)) } else { tokens };
-        match self.code[value].constant {
-            Some(bits) => literal(ty, bits),
-            None if ty == Scalar::Bool => quote!(#tokens.truth(#lane)),
-            None => quote!(#tokens.lane(#lane)),
+        match (self.code[value].constant, self.receiver(value)) {
+            (Some(bits), _) => literal(self.code[value].ty.scalar, bits),
+            (None, vector) => quote!(#vector.lane(#lane)),
         }
     }
 
-    /// What only functions of whole vectors do. The public function that takes a pointer is `unsafe`.
+    fn constant(&self, value: Value) -> TokenStream {
+        let (ty, bits) = (self.code[value].ty, self.code[value].constant.unwrap_or(0));
+        splat(ty.scalar, ty.lanes, literal(ty.scalar, bits))
+    }
+
+    /// What only functions of whole vectors do.
     fn whole(&self, Inst { op, args }: &Inst) -> TokenStream {
-        let (first, scalar) = (self.code[args[0]].ty.scalar, |at: usize| self.lane(args[at], quote!(0)));
-        let vector = |lanes: u32| self.gang.times(lanes).ty(first);
-        let splat = |lanes, value| match (vector(lanes), first) {
-            (vector, Scalar::Bool) => quote!(#vector::from_truths(|_| #value)),
-            (vector, _) => quote!(#vector::splat(#value)),
-        };
+        let (ty, scalar) = (self.code[args[0]].ty.scalar, |at: usize| self.lane(args[at], quote!(0)));
         let index = || match (scalar(1), self.code[args[1]].constant) {
             (index, Some(_)) => index,
             (index, None) => quote!(#index as _),
         };
-        let pointer = || self.expr(args[0]).0;
+        let on_pointer = |method: &str, value: Option<TokenStream>| {
+            let (pointer, method, args) = (self.expr(args[0]).0, ident(method), [index()].into_iter().chain(value));
+            quote!(#pointer.#method(#(#args),*))
+        };
         match op {
-            Op::Build => {
-                let (vector, lanes) = (vector(args.len() as u32), (0..args.len()).map(scalar));
-                if first == Scalar::Bool {
-                    quote!(#vector::from_truths(|lane| [#(#lanes),*][lane]))
-                } else {
-                    quote!(#vector::new([#(#lanes),*]))
-                }
-            }
-            Op::Splat(lanes) => splat(*lanes, scalar(0)),
-            Op::Extract => splat(1, self.lane(args[0], index())),
-            Op::Offset => {
-                let (pointer, index) = (pointer(), index());
-                quote!(#pointer.wrapping_offset(#index))
-            }
-            Op::Load => {
-                let (pointer, index) = (pointer(), index());
-                splat(1, quote!(unsafe { #pointer.wrapping_add(#index).read() }))
-            }
-            Op::Store => {
-                let (pointer, index, value) = (pointer(), index(), scalar(2));
-                quote!(unsafe { #pointer.wrapping_add(#index).write(#value) })
-            }
+            Op::Build => match (generic_token(args.len() as u32), element(ty), (0..args.len()).map(scalar)) {
+                (token, _, lanes) if ty == Scalar::Bool => quote!(Mask::<#token>::from_fn(|lane| [#(#lanes),*][lane])),
+                (token, element, lanes) => quote!(Vector::<#element, #token>::new([#(#lanes),*])),
+            },
+            Op::Splat(lanes) => splat(ty, *lanes, scalar(0)),
+            Op::Extract => splat(ty, 1, self.lane(args[0], index())),
+            Op::Offset => on_pointer("offset", None),
+            Op::Load => splat(ty, 1, on_pointer("read", None)),
+            Op::Store => on_pointer("write", Some(scalar(2))),
             Op::Call(_) => unreachable!("`inst` writes calls"),
         }
     }
 
     /// An expression, and the operator at its top.
     fn expr(&self, value: Value) -> (TokenStream, Option<Core>) {
-        match (self.names.variable(value).map(ident), self.names.nested[value.0]) {
+        match (self.names.variable(value).map(|name| variable(self.merged, name)), self.names.nested[value.0]) {
             (Some(name), _) => (quote!(#name), None),
             (_, Some(inst)) => self.inst(inst),
-            _ => {
-                (self.gang_of(value).constant(self.code[value].ty.scalar, self.code[value].constant.unwrap_or(0)), None)
-            }
+            _ => (self.constant(value), None),
         }
     }
 
     fn inst(&self, inst: &Inst) -> (TokenStream, Option<Core>) {
         let Op::Call(id) = inst.op else { return (self.whole(inst), None) };
-        let callee = &self.program[id];
-        let Some((op, symbol)) = operator(callee) else {
-            let width = self.gang.width * self.program.call_width(self.code, id, &inst.args);
-            let (path, args) = (path(callee, width).1, inst.args.iter().map(|&arg| self.expr(arg).0));
-            let path = if is_outlined(callee) { quote!(#path::<true>) } else { path };
-            if !is_outlined(callee) || self.gang.registers.isa.features.is_empty() {
-                return (quote!(#path(#(#args),*)), None);
-            }
-            // Vectors are passed in memory. An opaque copy keeps the original in its register on the hot path.
-            return (quote!(#path(#(black_box(#args)),*)), None);
+        let Some(callee) = self.merged.callee(self.isa, id) else {
+            let to = self.merged.libraries[self.isa].program[id].results[0].scalar;
+            let (value, method) = (self.receiver(inst.args[0]), format_ident!("bitcast_{}", to.to_string()));
+            return (quote!(#value.#method()), None);
+        };
+        let Some((op, symbol)) = operator(&self.merged.functions[callee]) else {
+            let kind = &self.merged.functions[self.merged.operation(callee)].kind;
+            let is_method = matches!(kind, Kind::Operation { method: Some(_), .. });
+            let arg = |(at, &arg)| if at == 0 && is_method { self.receiver(arg) } else { self.expr(arg).0 };
+            return (call(self.merged, callee, inst.args.iter().enumerate().map(arg).collect()), None);
         };
         let operand = |index: usize| match self.expr(inst.args[index]) {
             (tokens, None) => tokens,
@@ -224,4 +254,9 @@ impl Writer<'_> {
         let (left, right) = ((inst.args.len() == 2).then(|| operand(0)), operand(inst.args.len() - 1));
         (quote!(#left #symbol #right), Some(op))
     }
+}
+
+fn splat(ty: Scalar, lanes: u32, value: TokenStream) -> TokenStream {
+    let (token, name) = (generic_token(lanes), ident(&ty.to_string()));
+    quote!(#token::#name(#value))
 }

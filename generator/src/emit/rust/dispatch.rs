@@ -1,26 +1,31 @@
 //! The safe functions of a tier, generic over the element types, which pick an instruction set.
 
 use super::Options;
-use super::gate::Gate;
-use super::module::{Module, format, invocations};
-use super::offer::{Offer, offers, slice_function};
-use super::syntax::{element, ident, tuple};
+use super::cfg::Cfg;
+use super::module::{Module, format};
+use super::overload::Overload;
+use super::syntax::{element, ident, isa_of, tuple};
 use crate::base::types::{Scalar, Tier};
 use crate::ir::Library;
 use crate::model::target::Variant;
 use indexmap::{IndexMap, IndexSet};
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 
-/// `variants` are in order of preference, and end with the portable one, whose `library` this is.
-pub fn module(library: &Library, variants: &[Variant], tier: Tier, options: &Options) -> Module {
-    let mut by_name: IndexMap<String, Vec<Offer>> = IndexMap::new();
-    for offer in offers(library, options).into_iter().filter(|offer| offer.export.tier == tier) {
-        by_name.entry(offer.generic_name(library)).or_default().push(offer);
+/// The overloads of a tier that every instruction set has, by the name of their generic function.
+pub fn families<'a>(library: &Library, overloads: &'a [Overload], tier: Tier) -> Vec<Family<'a>> {
+    let mut by_name: IndexMap<String, Vec<_>> = IndexMap::new();
+    for overload in overloads.iter().filter(|it| it.export.tier == tier && it.is_everywhere()) {
+        by_name.entry(overload.generic_name(library)).or_default().push(overload);
     }
+    by_name.into_iter().map(|(name, overloads)| Family::new(&name, overloads)).collect()
+}
+
+/// `variants` are in order of preference, and end with the portable one.
+pub fn module(families: &[Family], variants: &[Variant], tier: Tier, options: &Options) -> Module {
     let imports = |root: &str, child: &str| {
         let inherited = options.inherited(tier).map(|first| format!("pub use {root}::{first}{child}::*;\n"));
-        format!("use {root}::support::F16;\n{}", inherited.unwrap_or_default())
+        format!("use {root}::support::types::*;\n{}", inherited.unwrap_or_default())
     };
     let child = |name: &str, doc: &str, preface: &str| {
         Module::new(name, "the specs", imports("super::super", &format!("::{name}")) + preface).public(doc)
@@ -36,17 +41,17 @@ pub fn module(library: &Library, variants: &[Variant], tier: Tier, options: &Opt
     let mut elements = child(
         "elements",
         "For each function, a trait of the element types that it takes.",
-        &implement_macro(variants, tier),
+        &implementations(variants, tier),
     );
-    for (name, offers) in by_name {
-        let generic = Generic::new(&name, offers);
-        let gated = |item| format!("\n{}{}", generic.gate().attribute(), format(item));
-        slices.text += &gated(generic.on_slices());
-        in_place.text.extend(generic.in_place().map(gated));
-        scalar.text += &gated(generic.on_scalars());
-        elements.text += &gated(generic.declaration());
-        elements.text += &invocations("implement", generic.implementations());
+    for family in families {
+        let gated = |item| format!("\n{}{}", family.cfg().attribute(), format(item));
+        slices.text += &gated(family.on_slices());
+        in_place.text.extend(family.in_place().map(gated));
+        scalar.text += &gated(family.on_scalars());
+        elements.text += &gated(family.declaration());
     }
+    let elements =
+        elements.attribute(r#"#[allow(non_camel_case_types, reason = "a trait has the name of its function")]"#);
     slices.children = vec![elements, in_place, scalar];
     let promise = match tier {
         Tier::Rounded => "correctly rounded where a function says so, and as in `precise` elsewhere".into(),
@@ -56,44 +61,43 @@ pub fn module(library: &Library, variants: &[Variant], tier: Tier, options: &Opt
 }
 
 /// Text, because no formatter lays out the inside of a macro.
-fn implement_macro(variants: &[Variant], tier: Tier) -> String {
-    const INDENT: &str = "                    ";
-    let mut choices = String::new();
-    for isa in variants.iter().filter_map(|variant| variant.table.rust.as_ref()) {
-        let module = format!("super::super::{}", isa.module);
-        let call = format!("{module}::{tier}::Raw::$function($first $(, $input)* $(, $out)*)");
-        let lines = match isa.condition() {
-            None => vec![call],
-            Some(cfg) => {
-                vec![cfg, format!("if {module}::is_available() {{"), format!("    return {call};"), "}".into()]
-            }
-        };
-        choices.extend(lines.iter().map(|line| format!("{INDENT}{line}\n")));
-    }
-    include_str!("../../../templates/rust/implement.rs").replace(&format!("{INDENT}CHOICES\n"), &choices)
+fn implementations(variants: &[Variant], tier: Tier) -> String {
+    let choice = |&variant: &Variant| {
+        let module = format!("super::super::{}", isa_of(variant).module);
+        let call = format!("{module}::{tier}::Raw::$name $arguments");
+        isa_of(variant).condition().map_or(format!("        {call}\n"), |cfg| {
+            format!("        {cfg}\n        if {module}::is_available() {{\n            return {call};\n        }}\n")
+        })
+    };
+    let choices: String = variants.iter().map(choice).collect();
+    format!(
+        "use super::super::support::implement;\n\n\
+        macro_rules! best {{\n    ($name:ident $arguments:tt) => {{{{\n{choices}    }}}};\n}}\n\n\
+        super::super::builtins::{tier}::builtins!(implement);\n"
+    )
 }
 
 /// The overloads of one name. Slices whose types always agree share a type parameter, and one whose type never varies has none.
-struct Generic<'a> {
+pub struct Family<'a> {
     name: Ident,
-    offers: Vec<Offer<'a>>,
+    overloads: Vec<&'a Overload<'a>>,
     inputs: usize,
     /// For each slice, its type in each overload.
     columns: Vec<Vec<Scalar>>,
 }
 
-impl<'a> Generic<'a> {
-    fn new(name: &str, mut offers: Vec<Offer<'a>>) -> Self {
-        let shape = |offer: &Offer| (offer.instance.params.len(), offer.instance.results.len());
-        let (inputs, outputs) = shape(&offers[0]);
+impl<'a> Family<'a> {
+    fn new(name: &str, mut overloads: Vec<&'a Overload<'a>>) -> Self {
+        let shape = |overload: &Overload| (overload.instance.params.len(), overload.instance.results.len());
+        let (inputs, outputs) = shape(overloads[0]);
         let mut seen = IndexSet::new();
-        offers.retain(|offer| shape(offer) == (inputs, outputs) && seen.insert(offer.elements()));
+        overloads.retain(|overload| shape(overload) == (inputs, outputs) && seen.insert(overload.elements()));
         let columns = (0..inputs + outputs).map(|slice| seen.iter().map(|types| types[slice]).collect()).collect();
-        Self { name: ident(name), offers, inputs, columns }
+        Self { name: ident(name), overloads, inputs, columns }
     }
 
-    fn gate(&self) -> Gate {
-        Gate::union(self.offers.iter().map(|offer| &offer.gate))
+    fn cfg(&self) -> Cfg {
+        Cfg::union(self.overloads.iter().map(|overload| &overload.cfg))
     }
 
     /// The slice whose parameter this one has. The first is always generic: its type is the trait's `Self`.
@@ -130,7 +134,7 @@ impl<'a> Generic<'a> {
     }
 
     fn names(&self) -> Vec<Ident> {
-        self.offers[0].names().iter().map(|name| ident(name)).collect()
+        self.overloads[0].names().iter().map(|name| ident(name)).collect()
     }
 
     /// `a: &[A]` for each input, and `out: &mut [R]` for each output.
@@ -140,12 +144,12 @@ impl<'a> Generic<'a> {
     }
 
     /// What it computes and how well, for each group of types where those differ.
-    fn docs(&self, may_panic: bool) -> TokenStream {
+    fn docs(&self) -> TokenStream {
         let mut lines = Vec::new();
-        for part in [Offer::description, Offer::bound] {
+        for part in [Overload::description, Overload::bound] {
             let mut groups: IndexMap<String, IndexSet<String>> = IndexMap::new();
-            for (offer, ty) in self.offers.iter().zip(&self.columns[0]) {
-                groups.entry(part(offer)).or_default().insert(format!("`{ty}`"));
+            for (overload, ty) in self.overloads.iter().zip(&self.columns[0]) {
+                groups.entry(part(overload)).or_default().insert(format!("`{ty}`"));
             }
             let several = groups.len() > 1;
             for (text, types) in groups.into_iter().filter(|(text, _)| !text.is_empty()) {
@@ -156,54 +160,57 @@ impl<'a> Generic<'a> {
                 ]);
             }
         }
-        lines.pop();
-        lines.extend(
-            ["", " # Panics", " If the slices differ in length."].map(String::from).into_iter().filter(|_| may_panic),
-        );
-        quote!(#(#[doc = #lines])*)
+        quote!(#(#[doc = #lines])* #[doc = " # Panics"] #[doc = " If the slices differ in length."])
+    }
+
+    /// A slice as the trait's function takes it.
+    fn operand(&self, at: usize, slice: impl ToTokens) -> TokenStream {
+        if at < self.inputs { quote!(Input::new(#slice)) } else { quote!(Output::new(#slice)) }
     }
 
     fn on_slices(&self) -> TokenStream {
-        let (types, name, names, docs) = (self.types("T", None), &self.name, self.names(), self.docs(true));
+        let (types, name, names, docs) = (self.types("T", None), &self.name, self.names(), self.docs());
         let (generics, params) = (self.generics(&types, quote!()), self.params(&types));
-        quote!(#docs #[inline] pub fn #name #generics(#(#params),*) { unsafe { T::run(#(#names),*) } })
+        let operands = names.iter().enumerate().map(|(at, name)| self.operand(at, name));
+        quote!(#docs #[inline] pub fn #name #generics(#(#params),*) { T::run(#(#operands),*) })
     }
 
     /// `None` if the first result never has the type of the first input.
     fn in_place(&self) -> Option<TokenStream> {
         let (firsts, out) = (&self.columns[0], self.inputs);
         firsts.iter().zip(&self.columns[out]).find(|(first, out)| first == out)?;
-        let (types, name, mut names) = (self.types("T", Some(self.leader(out)?)), &self.name, self.names());
+        let (types, name, names) = (self.types("T", Some(self.leader(out)?)), &self.name, self.names());
         let (generics, mut params, first) = (self.generics(&types, quote!()), self.params(&types), names[0].clone());
         params.remove(out);
         params[0] = quote!(#first: &mut [T]);
-        names[out] = first.clone();
-        let docs = self.docs(params.len() > 1);
+        let operand = |(at, name)| if at == 0 || at == out { quote!(#name) } else { self.operand(at, name) };
+        let (operands, out) = (names.iter().enumerate().map(operand), &names[out]);
+        let doc = format!(" [`{name}`](super::{name}), over `{first}`.");
         Some(quote! {
-            #docs
+            #[doc = #doc]
             #[inline]
             pub fn #name #generics(#(#params),*) {
-                let #first: *mut [T] = #first;
-                unsafe { T::run(#(#names),*) }
+                let (#first, #out) = Output::in_place(#first);
+                T::run(#(#operands),*)
             }
         })
     }
 
     fn on_scalars(&self) -> TokenStream {
-        let (types, name, names, docs) = (self.types("T", None), &self.name, self.names(), self.docs(false));
+        let (types, name, names) = (self.types("T", None), &self.name, self.names());
+        let doc = format!(" [`{name}`](super::{name}) of one value.");
         let generics = self.generics(&types, quote!(: Copy + Default));
         let ((inputs, outputs), (params, results)) = (names.split_at(self.inputs), types.split_at(self.inputs));
         let (result, values) = (
             tuple(results.iter().map(|ty| quote!(#ty)).collect()),
             tuple(outputs.iter().map(|name| quote!(#name[0])).collect()),
         );
-
         quote! {
-            #docs
+            #[doc = #doc]
             #[inline]
             pub fn #name #generics(#(#inputs: #params),*) -> #result {
                 #(let mut #outputs = [#results::default()];)*
-                unsafe { T::run(#(&[#inputs],)* #(&mut #outputs),*) };
+                T::run(#(Input::new(&[#inputs]),)* #(Output::new(&mut #outputs)),*);
                 #values
             }
         }
@@ -212,22 +219,21 @@ impl<'a> Generic<'a> {
     fn declaration(&self) -> TokenStream {
         let types = self.types("Self", None);
         let param =
-            |(at, (name, ty))| if at < self.inputs { quote!(#name: *const [#ty]) } else { quote!(#name: *mut [#ty]) };
+            |(at, (name, ty))| if at < self.inputs { quote!(#name: Input<#ty>) } else { quote!(#name: Output<#ty>) };
         let params: Vec<_> = self.names().iter().zip(&types).enumerate().map(param).collect();
         let (bound, doc) = (self.bound(&types), format!(" The types that `{}` takes.", self.name));
         quote! {
             #[doc = #doc]
-            pub trait #bound: Copy + Default { #[doc(hidden)] unsafe fn run(#(#params),*); }
+            pub trait #bound: Copy + Default { #[doc(hidden)] fn run(#(#params),*); }
         }
     }
 
-    fn implementations(&self) -> impl Iterator<Item = (&Gate, String, String)> {
-        self.offers.iter().map(|offer| {
-            let types = offer.elements();
+    /// Each overload, with the trait that it implements for the type of its first input.
+    pub fn bounds(&self) -> impl Iterator<Item = (&'a Overload<'a>, String)> {
+        self.overloads.iter().map(|&overload| {
+            let types = overload.elements();
             let others = Vec::from_iter(self.leaders().map(|slice| element(types[slice]).to_string())).join(", ");
-            let bound = if others.is_empty() { self.name.to_string() } else { format!("{}<{others}>", self.name) };
-            let line = format!("{bound} = {}{};", slice_function(offer.instance), offer.slice_signature());
-            (&offer.gate, String::new(), line)
+            (overload, if others.is_empty() { self.name.to_string() } else { format!("{}<{others}>", self.name) })
         })
     }
 }

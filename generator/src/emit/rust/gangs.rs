@@ -1,8 +1,9 @@
 //! The public functions of whole vectors, which take and give arrays.
 
-use super::module::format;
-use super::syntax::{Gang, Registers, docs, element, ident, number, tuple};
-use crate::base::types::{Scalar, Type};
+use super::module::{format, plain_comment};
+use super::overload::Overload;
+use super::syntax::{Token, docs, element, ident, number, tuple};
+use crate::base::types::Type;
 use crate::emit::names::param_names;
 use crate::ir::{Export, Library};
 use crate::model::spec::Instance;
@@ -24,44 +25,50 @@ pub fn gang_function(instance: &Instance) -> String {
     }
 }
 
-pub(super) fn definition(library: &Library, export: &Export, registers: Registers) -> String {
-    let (function, gang) = (&library.program[export.function], Gang { registers, width: 1 });
+/// `token` has one lane.
+pub(super) fn definition(overload: &Overload, token: Token) -> String {
+    let function = overload.function;
     let outside = |ty: Type| match (element(ty.scalar), number(ty.lanes)) {
-        _ if ty.pointer.is_some() => gang.any_ty(ty),
+        (element, _) if ty.pointer.is_some_and(|it| it.mutable) => quote!(*mut #element),
+        (element, _) if ty.pointer.is_some() => quote!(*const #element),
         (element, _) if ty.lanes == 1 => quote!(#element),
         (element, lanes) => quote!([#element; #lanes]),
     };
     let names: Vec<_> = param_names(function).iter().map(|name| ident(name)).collect();
     let args = names.iter().zip(&function.params).map(|(name, (_, ty))| match ty {
-        Type { pointer: Some(_), .. } => quote!(#name),
-        Type { lanes: 1, .. } => quote!(Lanes::splat(#name)),
-        _ => quote!(Lanes::new(#name)),
+        Type { pointer: Some(_), .. } => quote!(unsafe { Pointer::new(#name) }),
+        Type { lanes: 1, .. } => quote!(Vector([#name])),
+        _ => quote!(Vector(#name)),
     });
     let results: Vec<_> = (0..function.results.len()).map(|at| ident(&format!("out{at}"))).collect();
-    let values = results.iter().zip(&function.results).map(|(name, ty)| {
-        let lanes = if ty.scalar == Scalar::Bool { quote!(#name.truths()) } else { quote!(#name) };
-        if ty.lanes == 1 { quote!(#lanes.lane(0)) } else { quote!(#lanes.array()) }
-    });
+    let values = results
+        .iter()
+        .zip(&function.results)
+        .map(|(name, ty)| if ty.lanes == 1 { quote!(#name.lane(0)) } else { quote!(#name.to_array()) });
     let has_pointers = function.params.iter().any(|(_, ty)| ty.pointer.is_some());
     let safety = has_pointers.then(|| {
         quote! {
             ///
             /// # Safety
             /// Each element that an active lane reaches must be valid and aligned.
+            #[allow(unsafe_code)]
         }
     });
-    let (docs, features, unsafety) = (docs(&function.doc), gang.target_feature(), has_pointers.then(|| quote!(unsafe)));
-    let (name, module, kernel) =
-        (ident(&gang_function(library.describe(export).1)), ident(&registers.module()), ident(&function.name_at(1)));
+    let reason = has_pointers.then(|| plain_comment("SAFETY: the caller promises what each `Pointer` asks."));
+    let features = Some(token.registers.isa.features.join(",")).filter(|it| !it.is_empty()).into_iter();
+    let (docs, unsafety) = (docs(&function.doc), has_pointers.then(|| quote!(unsafe)));
+    let [name, kernel, module] =
+        [&gang_function(overload.instance), &overload.kernel, &token.registers.module()].map(|it| ident(it));
     let (params, result) = (
         function.params.iter().map(|&(_, ty)| outside(ty)),
         tuple(function.results.iter().map(|&ty| outside(ty)).collect()),
     );
     let (pattern, values) = (tuple(results.iter().map(|name| quote!(#name)).collect()), tuple(values.collect()));
     format(quote! {
-        #docs #safety #[inline] #features
+        #docs #safety #[inline] #(#[target_feature(enable = #features)])*
         pub #unsafety fn #name(#(#names: #params),*) -> #result {
-            let #pattern = super::#module::#kernel(#(#args),*);
+            #reason
+            let #pattern = kernels::#kernel::<super::#module::X1>(#(#args),*);
             #values
         }
     })

@@ -1,114 +1,118 @@
-//! The module of one instruction set: its kernels, and the public functions on slices and on registers.
+//! The module of one instruction set: its tokens with their instructions, and its public functions.
 
-use super::gangs::{self, gang_exports};
-use super::gate::Gate;
-use super::kernels::{self, Root};
+use super::builtins::Builtins;
+use super::merge::{Kind, Merged};
 use super::module::{Module, invocations};
-use super::offer::{Offer, offers, slice_function};
-use super::syntax::{Gang, Registers};
-use super::tables::Tables;
-use super::{Layout, Options};
-use crate::base::diagnostic::Result;
-use crate::base::types::{Scalar, Tier};
-use crate::ir::{Export, Library};
-use crate::ir::{FunctionId, Op, Stmt, Value};
+use super::overload::{Overload, slice_function};
+use super::syntax::{Registers, Token, isa_of};
+use super::{Layout, Options, SPECS, gangs, instruction};
+use crate::base::types::Scalar;
+use crate::emit::at_widths;
+use crate::ir::{FunctionId, Stmt};
 use crate::model::target::RustIsa;
-use proc_macro2::Literal;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// The modules of macros that each instruction set has, with its features.
-const MACROS: [(&str, &str); 2] = [
-    ("inlining", include_str!("../../../templates/rust/inlining.rs")),
-    ("wrappers", include_str!("../../../templates/rust/wrappers.rs")),
-];
+pub fn module(merged: &Merged, index: usize, overloads: &[Overload], builtins: &Builtins, options: &Options) -> Module {
+    let library = &merged.libraries[index];
+    let (isa, origin) = (isa_of(library.variant), format!("the target {}", library.variant));
+    let (mut children, mut on_registers, mut on_gangs) = (Vec::new(), Vec::new(), Vec::new());
+    for registers in Registers::all(library.variant) {
+        let mut roots = Vec::new();
+        for (overload, export) in overloads.iter().filter_map(|it| Some((it, it.exports[index]?))) {
+            let token = Token { registers, width: if overload.is_gang { 1 } else { registers.lanes(library, export) } };
+            if registers.is_widest() {
+                roots.push((export.function, overload.slice_token(library, export).width));
+                on_gangs.extend(overload.is_gang.then(|| (export.tier, gangs::definition(overload, token))));
+            }
+            if registers.is_among(options.registers) && overload.cfg.is_always() && !overload.is_gang {
+                let (slices, signature) =
+                    (slice_function(overload.instance), overload.signature(|ty| token.register(ty)));
+                let is_bool = overload.instance.results[0].scalar == Scalar::Bool && registers.bits.is_none();
+                let kernel = format!("{}{}", overload.kernel, if is_bool { ".to_array()" } else { "" });
+                let line = format!("{slices}x{}{signature} = {kernel}, {slices};", token.width);
+                roots.push((export.function, token.width));
+                on_registers.push((export.tier, (&overload.cfg, format!("super::{}:", token.path()), line)));
+            }
+        }
+        if !roots.is_empty() {
+            children.push(Module::new(&registers.module(), &origin, tokens(merged, index, registers, roots)));
+        }
+    }
 
-pub fn module(library: &Library, tables: &Tables, options: &Options) -> Result<Module> {
-    let variant = library.variant;
-    let isa = variant.table.rust.as_ref().expect("the variant has Rust output");
-    let origin = format!("the target {variant}");
-    let offers = offers(library, options);
-    let kernels = shared_kernels(&offers);
-    let mut module = Module::new(isa.module.get_ref(), &origin, availability(isa, options.layout));
-    module = module.public(&match &isa.features[..] {
+    for &tier in options.tiers {
+        let mut text = imports(isa, "kernels");
+        text.extend(options.inherited(tier).map(|first| format!("pub use super::{first}::*;\n")));
+        text += &format!(
+            "\npub(in super::super) struct Raw;\n\nsuper::super::builtins::{tier}::builtins!(slice_functions);\n"
+        );
+        text += &builtins.only_in(index, tier);
+        text +=
+            &invocations("register_functions", on_registers.iter().filter(|it| it.0 == tier).map(|it| it.1.clone()));
+        text.extend(on_gangs.iter().filter(|it| it.0 == tier).map(|(_, function)| format!("\n{function}")));
+        children.push(Module::new(&tier.to_string(), SPECS, text).public(&format!("The `{tier}` tier.")));
+    }
+    let text = format!("{}\n{}\n{}", features(isa), builtins.aliases(index), availability(isa, options.layout));
+    let mut module = Module::new(isa.module.get_ref(), &origin, text).public(&match &isa.features[..] {
         [] => "The builtins for any processor.".into(),
         features => format!("The builtins for processors with `{}`.", features.join(",")),
     });
-    module = module.attribute(isa.condition().unwrap_or_default());
-
-    let (mut slices, mut on_registers, mut on_gangs, open) = (Vec::new(), Vec::new(), Vec::new(), Gate::open());
-    for registers in Registers::all(variant) {
-        let (name, mut roots) = (registers.module(), Vec::<Root>::new());
-        let is_wanted = registers.is_among(options.registers);
-        for (offer, &kernel) in offers.iter().zip(&kernels) {
-            let gang = Gang { registers, width: registers.lanes(library, offer.export) };
-            let doc = || Literal::string(&format!("{}\n\n{}", offer.description(), offer.bound())).to_string();
-            let call = |width| format!("{name}::{}", library.program[kernel].name_at(width));
-            let truths = if offer.instance.results[0].scalar == Scalar::Bool { ".truths()" } else { "" };
-            let (tier, public) = (offer.export.tier, slice_function(offer.instance));
-            if registers.is_widest() {
-                let is_paired = offer.entry.bound.tiered && isa.paired.contains(&offer.instance.params[0].scalar);
-                let width = if is_paired { 2 * gang.width } else { gang.width };
-                let line = format!("{public}{} = {}{truths};", offer.slice_signature(), call(width));
-                roots.push((kernel, width, &offer.gate));
-                slices.push((tier, (&offer.gate, doc(), line)));
-            }
-            if is_wanted && offer.gate.is_open() {
-                let signature = offer.signature(|ty| gang.register(ty));
-                let truths = if registers.bits.is_none() { truths } else { "" };
-                let line = format!("{public}x{}{signature} = {}{truths};", gang.width, call(gang.width));
-                roots.push((kernel, gang.width, &offer.gate));
-                on_registers.push((tier, (&offer.gate, doc(), line)));
-            }
-        }
-        let is_own = |export: &&Export| options.defines(library.describe(export).0, export.tier);
-        for export in gang_exports(library).filter(is_own).filter(|_| registers.is_widest()) {
-            roots.push((export.function, 1, &open));
-            on_gangs.push((export.tier, gangs::definition(library, export, registers)));
-        }
-        if !roots.is_empty() {
-            module.children.push(kernels::module(library, registers, &roots, tables, &name)?);
-        }
-    }
-
-    let features = format!("#[target_feature(enable = {:?})]\n", isa.features.join(","));
-    let features = if isa.features.is_empty() { String::new() } else { format!("        {features}") };
-    let with_features =
-        |(name, text): (_, &str)| Module::new(name, &origin, text.replace("        #[FEATURES]\n", &features));
-    module.children.extend(MACROS.map(with_features));
-    for &tier in options.tiers {
-        let mut text = "use super::super::support::*;\nuse super::wrappers::*;\n".to_owned();
-        text.extend(isa.arch.iter().map(|arch| format!("use core::arch::{arch}::*;\n")));
-        text.extend(options.inherited(tier).map(|first| format!("pub use super::{first}::*;\n")));
-        text += "\npub(in super::super) struct Raw;\n";
-        text += &invocations("slice_functions", of_tier(&slices, tier));
-        text += &invocations("register_functions", of_tier(&on_registers, tier));
-        text.extend(on_gangs.iter().filter(|it| it.0 == tier).map(|(_, function)| format!("\n{function}")));
-        module.children.push(Module::new(&tier.to_string(), "the specs", text).public(&format!("The `{tier}` tier.")));
-    }
-    Ok(module)
+    module.children = children;
+    module.attribute(isa.condition().unwrap_or_default())
 }
 
-type Line<'a> = (&'a Gate, String, String);
-
-fn of_tier<'a>(lines: &[(Tier, Line<'a>)], tier: Tier) -> impl Iterator<Item = Line<'a>> {
-    lines.iter().filter(move |(own, _)| *own == tier).map(|(_, line)| line.clone())
+fn imports(isa: &RustIsa, from_root: &str) -> String {
+    let arch: String = isa.arch.iter().map(|arch| format!("use core::arch::{arch}::*;\n")).collect();
+    format!("use super::super::{{{from_root}, support::*}};\nuse super::with_features;\n{arch}")
 }
 
-/// For each offer, the first kernel of its entry that has the same code. Most conversions ignore their modes.
-fn shared_kernels(offers: &[Offer]) -> Vec<FunctionId> {
-    let mut first = HashMap::new();
-    let shared = |offer: &Offer| {
-        let code = offer.function.code()?;
-        let operands = |values: &[Value]| Vec::from_iter(values.iter().map(|&it| (it, code[it].constant)));
-        let step = |stmt: &Stmt| match stmt {
-            Stmt::Let(results, inst) => Some((inst.op, operands(results), operands(&inst.args))),
-            _ => None,
-        };
-        let steps: Vec<(Op, _, _)> = code.block.stmts.iter().map(step).collect::<Option<_>>()?;
-        let key = (offer.export.id.entry, offer.elements(), steps, operands(&code.block.yields));
-        Some(*first.entry(key).or_insert(offer.export.function))
-    };
-    offers.iter().map(shared).zip(offers).map(|(shared, offer)| shared.unwrap_or(offer.export.function)).collect()
+/// The tokens of one size of register. Each overrides the operations that the roots need, where it has instructions.
+fn tokens(merged: &Merged, index: usize, registers: Registers, roots: Vec<(FunctionId, u32)>) -> String {
+    let library = &merged.libraries[index];
+    let mut needed: BTreeMap<_, BTreeMap<_, _>> = merged.whole_lanes.iter().map(|&it| (it, BTreeMap::new())).collect();
+    for (id, width) in at_widths(library, roots) {
+        let mut used = BTreeSet::from([(id, width)]);
+        if let Some(code) = library.program[id].code() {
+            code.block.walk(&mut |stmt| match stmt {
+                Stmt::If { condition, .. } => _ = used.insert((library.any, width * code[*condition].ty.lanes)),
+                Stmt::Loop { test, .. } => _ = used.insert((library.any, width * code[test.yields[0]].ty.lanes)),
+                _ => {}
+            });
+        }
+        for (id, width) in used {
+            let generic = merged.callee(index, id).map(|callee| &merged.functions[merged.operation(callee)]);
+            let operation = generic.filter(|it| matches!(it.kind, Kind::Operation { .. }));
+            needed.entry(width).or_default().extend(operation.map(|it| (&it.name, (&it.cfg, &library.program[id]))));
+        }
+    }
+    let mut text = imports(registers.isa, "simd::*");
+    let mut members = format!("    const IS_{}: bool = true;\n", registers.isa.module.get_ref().to_uppercase());
+    members.extend(merged.whole_lanes.iter().map(|lanes| format!("    type X{lanes} = X{lanes};\n")));
+    for (width, operations) in needed {
+        let token = Token { registers, width };
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (name, (cfg, function)) in operations {
+            if let Some((completion, definition)) = instruction::definition(name, function, token) {
+                groups.entry(completion).or_default().push((cfg, String::new(), definition));
+            }
+        }
+        let own: String = groups.into_iter().map(|(name, group)| invocations(name, group.into_iter())).collect();
+        text += &format!(
+            "\ntoken!(X{width}, {width}, {});\n\nimpl Simd for X{width} {{\n{members}}}\n",
+            token.conditions()
+        );
+        text += &format!("\nimpl Operations<Self> for X{width} {{{own}}}\n");
+    }
+    text
+}
+
+/// What the macros of `support` ask of the module.
+fn features(isa: &RustIsa) -> String {
+    let template = include_str!("../../../templates/rust/features.rs");
+    let is_kept =
+        |line: &&str| !isa.features.is_empty() || !line.starts_with("        ///") && !line.contains("FEATURES\"");
+    let text: String = template.split_inclusive('\n').filter(is_kept).collect();
+    let text = text.replace("\"FEATURES\"", &format!("{:?}", isa.features.join(",")));
+    format!("const HAS_FEATURES: bool = {};\n\n{text}", !isa.features.is_empty())
 }
 
 fn availability(isa: &RustIsa, layout: Layout) -> String {
@@ -118,10 +122,10 @@ fn availability(isa: &RustIsa, layout: Layout) -> String {
     let mut body = format!("    {promised}\n");
     if let Some(detect) = isa.detect.as_ref().filter(|_| !matches!(layout, Layout::File { std: false, .. })) {
         let tests = each(&|feature| format!("std::arch::{detect}!({feature:?})"), "\n            && ");
-        let gate = if layout == Layout::Crate { "    #[cfg(feature = \"std\")]\n" } else { "" };
+        let cfg = if layout == Layout::Crate { "    #[cfg(feature = \"std\")]\n" } else { "" };
         body = format!(
-            "{gate}    static DETECTED: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {{\n        {tests}\n    }});\n\
-            {gate}    if *DETECTED {{\n        return true;\n    }}\n{body}"
+            "{cfg}    static DETECTED: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {{\n        {tests}\n    }});\n\
+            {cfg}    if *DETECTED {{\n        return true;\n    }}\n{body}"
         );
     }
     format!(

@@ -1,123 +1,146 @@
-//! The private code of one instruction set at one size of register: vector types, operations and kernels.
+//! The code that is generic over the token: a file of kernels for each source, and the traits that tokens implement.
 
-use super::gate::Gate;
-use super::item::{self, Form, Item};
-use super::module::Module;
-use super::syntax::{Gang, Registers, docs};
-use super::tables::Tables;
-use super::{body, operation};
-use crate::base::diagnostic::Result;
-use crate::emit::{Docs, at_widths, stable_order};
-use crate::ir::Library;
-use crate::ir::{Body, Function, FunctionId, Role, Stmt};
-use crate::model::project::provides;
-use crate::model::spec::Effect;
-use indexmap::IndexMap;
-use quote::quote;
-use std::collections::{BTreeMap, BTreeSet};
+use super::SPECS;
+use super::body::{Definition, call, call_by_name, operator};
+use super::cfg::Cfg;
+use super::merge::{Generic, Kind, Merged, Version};
+use super::module::{Module, format, invocations};
+use super::syntax::{docs, element, generic_token, ident, isa_of, number_text, signature, vector};
+use crate::emit::names::param_names;
+use crate::emit::{Comments, Docs, stable_order};
+use crate::ir::{Body, Core};
+use crate::syntax::Inlining;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use std::collections::BTreeMap;
 
-/// A function that is called from outside, its width, and when.
-pub type Root<'a> = (FunctionId, u32, &'a Gate);
-
-/// What one file defines.
-#[derive(Default)]
-struct Items<'a> {
-    docs: Docs<'a>,
-    texts: Vec<(Gate, Item)>,
+/// The parts of a file, in order. All but the tables are completed by a macro of `templates/rust/inlining.rs`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+enum Section {
+    #[strum(to_string = "inlined_functions")]
+    Inlined,
+    #[strum(to_string = "outlined_functions")]
+    Outlined,
+    #[strum(to_string = "cold_functions")]
+    Cold,
+    Tables,
 }
 
-/// The lanes of each condition that a function branches on.
-fn conditions(function: &Function) -> Vec<u32> {
-    let mut lanes = Vec::new();
-    if let Some(code) = function.code() {
-        code.block.walk(&mut |stmt| match stmt {
-            Stmt::If { condition, .. } => lanes.push(code[*condition].ty.lanes),
-            Stmt::Loop { test, .. } => lanes.push(code[test.yields[0]].ty.lanes),
-            _ => {}
-        });
-    }
-    lanes
+/// A merged function, and which of its versions: 0 is the default, which also chooses the others.
+type Item<'a> = (&'a Generic<'a>, usize);
+
+fn used<'a>(merged: &'a Merged) -> Vec<&'a Generic<'a>> {
+    let mut used = Vec::from_iter(merged.functions.iter().filter(|it| it.cfg.is_possible()));
+    used.sort_by_cached_key(|it| (stable_order(it.function), &it.name));
+    used
 }
 
-/// Each function that the roots need, at each width, with the gate of all that need it.
-fn needed(library: &Library, roots: &[Root]) -> Vec<((FunctionId, u32), Gate)> {
-    let mut by_gate: IndexMap<&Gate, Vec<_>> = IndexMap::new();
-    roots.iter().for_each(|&(id, width, gate)| by_gate.entry(gate).or_default().push((id, width)));
-    let mut needed: BTreeMap<_, Gate> = BTreeMap::new();
-    for (gate, roots) in by_gate {
-        for (id, width) in at_widths(library, roots) {
-            let tested =
-                conditions(&library.program[id]).into_iter().map(|lanes| lanes * width).filter(|&width| width > 1);
-            let all = tested.map(|width| (library.any, width)).chain([(id, width)]);
-            all.for_each(|it| needed.entry(it).or_default().widen(gate));
-        }
-    }
-    let mut needed = Vec::from_iter(needed);
-    needed.sort_by_cached_key(|&((id, width), _)| (stable_order(&library.program[id]), width));
-    needed
-}
-
-/// A child of the instruction set's module, in which the roots can be named.
-pub fn module(library: &Library, registers: Registers, roots: &[Root], shared: &Tables, name: &str) -> Result<Module> {
-    let (program, origin) = (&library.program, format!("the target {}", library.variant));
-    let gang = |width| Gang { registers, width };
-    let (mut types, mut operations) = (BTreeSet::new(), Items::default());
-    let mut units: BTreeMap<String, (&str, Items)> = BTreeMap::new();
-    let mut tables: IndexMap<FunctionId, Gate> = IndexMap::new();
-    for ((id, width), gate) in needed(library, roots) {
-        let function = &program[id];
-        if let Body::Table(_) = function.body {
-            tables.entry(id).or_default().widen(&gate);
-        }
-        let inside = function.code().into_iter().flat_map(|code| code.values.iter().map(|value| &value.ty));
-        let all = function.params.iter().map(|(_, ty)| ty).chain(&function.results).chain(inside);
-        types.extend(all.map(|ty| (width * ty.lanes, ty.scalar)));
-        let entry = function.origin.map(|id| library.project.catalog.get(id));
-        if let Some((entry, _)) = entry
-            .filter(|&it| !provides(library.variant, it) || it.0.effect != Effect::None && function.forms.is_empty())
-        {
-            return Err(entry.key.span.error(format!("{} has no `{}` in Rust", library.variant, entry.key.text)));
-        }
-        let items = match function.role {
-            Role::Operation => &mut operations,
-            _ => {
-                let unit = format!("from_{}", function.unit.stem.replace('/', "_"));
-                &mut units.entry(unit).or_insert((&function.unit.file, Items::default())).1
-            }
+pub fn module<'a>(merged: &'a Merged) -> Module {
+    let mut units: BTreeMap<_, BTreeMap<_, Vec<Item>>> = BTreeMap::new();
+    for generic in used(merged) {
+        let section = match (&generic.kind, generic.function.inlining) {
+            (Kind::Operation { .. }, _) => None,
+            (Kind::Table { .. }, _) => Some(Section::Tables),
+            (_, Inlining::Never) => Some(Section::Outlined),
+            (_, Inlining::Cold) => Some(Section::Cold),
+            _ => Some(Section::Inlined),
         };
-        let item = match function.code() {
-            Some(code) => {
-                let (docs, comments) = (docs(items.docs.of_next(function)), items.docs.comments_of_next(code));
-                let (form, function) =
-                    body::function(program, function, code, gang(width), &program[library.any], comments);
-                Item::new(form, quote!(#docs #function))
-            }
-            None => operation::definition(function, gang(width))?,
-        };
-        items.texts.extend(operation::operator_of(function, gang(width)).map(|it| (gate.clone(), it)));
-        items.texts.push((gate, item));
+        let is_function = |at: &usize| !matches!(generic.versions[*at].definition, Definition::Forward(_));
+        let overrides = (1..generic.versions.len()).filter(is_function).map(|at| (Section::Inlined, at));
+        for (section, at) in section.map(|it| (it, 0)).into_iter().chain(overrides) {
+            let sections = units.entry(generic.function.unit.stem.replace('/', "_")).or_default();
+            sections.entry(section).or_default().push((generic, at));
+        }
     }
-
-    let own = |(id, gate)| Some((gate, Item { form: Form::Complete, text: shared.own(&program[id])? }));
-    operations.texts.extend(tables.into_iter().filter_map(own));
-
-    let arch = registers.isa.arch.iter().map(|arch| format!("use core::arch::{arch}::*;\n"));
-    let imports = format!("use super::super::support::*;\nuse super::inlining::*;\n{}", arch.collect::<String>());
-    let mut module = Module::new(name, &origin, imports);
-    module.children.push(file("op", &origin, &Gate::open(), &operations.texts));
-    for (name, (origin, Items { texts: items, .. })) in units {
-        let gate = Gate::union(items.iter().map(|(gate, _)| gate));
-        module.text += &format!("{}pub use {name}::*;\n", gate.attribute());
-        module.children.push(file(&name, origin, &gate, &items));
+    let mut module =
+        Module::new("kernels", SPECS, "#[allow(unused_imports)]\nuse super::{simd::*, support::*};\n\n".into());
+    for (name, sections) in units {
+        let items = || sections.values().flatten().map(|item| item.0);
+        let (cfg, mut seen, mut text) =
+            (Cfg::union(items().map(|it| &it.cfg)), Docs::default(), "use super::*;\n".to_owned());
+        for (section, items) in &sections {
+            let write = |&(generic, at): &Item<'a>| {
+                let attribute = if generic.cfg == cfg { String::new() } else { generic.cfg.attribute() };
+                format!("\n{attribute}{}", table(generic).unwrap_or_else(|| function(merged, (generic, at), &mut seen)))
+            };
+            let all: String = items.iter().map(write).collect();
+            text +=
+                &if *section == Section::Tables { all } else { format!("\n{section}! {{\n{}}}\n", all.trim_start()) };
+        }
+        let origin = items().next().map_or("", |it| &it.function.unit.file);
+        module.text += &format!("{}pub use {name}::*;\n", cfg.attribute());
+        module.children.push(Module::new(&name, origin, text).attribute(cfg.attribute()));
     }
-    // The module is private, so nothing outside can reach an intrinsic without its feature.
-    module.text += "\npub struct Isa;\npub struct Mask;\n\n";
-    for (width, ty) in types {
-        module.text += &format!("type {} = {};\n", gang(width).ty(ty), gang(width).definition(ty));
-    }
-    Ok(module)
+    module
 }
 
-fn file(name: &str, origin: &str, gate: &Gate, items: &[(Gate, Item)]) -> Module {
-    Module::new(name, origin, format!("use super::*;\n{}", item::text(items, gate))).attribute(gate.attribute())
+/// Text, because the formatter would give each number a line.
+fn table(generic: &Generic) -> Option<String> {
+    let (Kind::Table { .. }, Body::Table(entries)) = (&generic.kind, &generic.function.body) else { return None };
+    let ty = generic.function.results[0].scalar;
+    let numbers: Vec<_> = entries.iter().map(|&bits| number_text(ty, bits)).collect();
+    let rows: String = numbers.chunks(4).map(|row| format!("    {},\n", row.join(", "))).collect();
+    Some(format!("pub const {}: [{}; {}] = [\n{rows}];\n", generic.name, element(ty), numbers.len()))
+}
+
+fn function<'a>(merged: &Merged, (generic, at): Item<'a>, seen: &mut Docs<'a>) -> String {
+    let (docs, comments) = match generic.versions.get(at).map(|it| &it.definition) {
+        Some(&Definition::Code { function, code, .. }) => (docs(seen.of_next(function)), seen.comments_of_next(code)),
+        _ => (quote!(), Comments::New),
+    };
+    let (names, body) = match generic.versions.get(at) {
+        Some(version) => version.definition.write(merged, generic, comments),
+        None => (param_names(generic.function).iter().map(|it| ident(it)).collect(), quote!(only_an_instruction())),
+    };
+    let choice = |version: &Version| {
+        let module = |&isa: &usize| isa_of(merged.libraries[isa].variant).module.get_ref().to_uppercase();
+        let isas = version.isas.iter().map(|isa| format_ident!("IS_{}", module(isa)));
+        let call = match version.definition {
+            Definition::Forward(callee) => call(merged, callee, names.iter().map(|it| quote!(#it)).collect()),
+            _ => call_by_name(&version.name, generic.function, &names),
+        };
+        quote!(if #(S::#isas)||* { return #call; })
+    };
+    let choices: TokenStream = generic.versions.iter().skip(1).filter(|_| at == 0).map(choice).collect();
+    let name = ident(if at == 0 { &generic.name } else { &generic.versions[at].name });
+    let (signature, generics) = (signature(generic.function, &names, generic_token), quote!(<S: Simd>));
+    let generics = (at > 0 || matches!(generic.kind, Kind::Kernel)).then_some(generics);
+    format(quote!(#docs pub fn #name #generics #signature { #choices #body }))
+}
+
+/// The trait that kernels ask of their token, and its operations.
+pub fn simd(merged: &Merged) -> Module {
+    let mut text = "use super::{kernels::*, support::*};\n\n/// What a kernel may ask of its token.\n".to_owned();
+    text += "pub trait Simd: Splat + Operations<Self> {\n";
+    for library in merged.libraries {
+        text += &format!("    const IS_{}: bool = false;\n", isa_of(library.variant).module.get_ref().to_uppercase());
+    }
+    text.extend(merged.whole_lanes.iter().map(|lanes| format!("    type X{lanes}: Simd;\n")));
+
+    let (mut methods, mut on_whole_vectors, mut operators) = (BTreeMap::<_, String>::new(), String::new(), Vec::new());
+    for generic in used(merged) {
+        let Kind::Operation { method, .. } = &generic.kind else { continue };
+        let definition =
+            format!("\n{}{}", generic.cfg.attribute(), function(merged, (generic, 0), &mut Docs::default()));
+        let Some(method) = method else {
+            on_whole_vectors += &definition;
+            continue;
+        };
+        let (receiver, name) = (generic.function.params[0].1.scalar, &generic.name);
+        *methods.entry(receiver).or_default() += &definition.replace("\npub fn ", &format!("\n{method} = fn "));
+        if let Some((op, _)) = operator(generic) {
+            let prefix = if matches!(op, Core::And | Core::Or | Core::Xor) { "Bit" } else { "" };
+            let other = if generic.function.params.len() > 1 { ", b" } else { "" };
+            let (method, vector) = (format!("{prefix}{op}").to_lowercase(), vector(receiver));
+            operators.push((
+                &generic.cfg,
+                String::new(),
+                format!("{prefix}{op:?}::{method}({vector}<S>{other}) = {name};"),
+            ));
+        }
+    }
+    let methods: String =
+        methods.into_iter().map(|(ty, all)| format!("\nimpl {}<S> {{{all}}}\n", vector(ty))).collect();
+    text += &format!("}}\n\noperations! {{{methods}{on_whole_vectors}}}\n");
+    Module::new("simd", SPECS, text + &invocations("operators", operators.into_iter()))
 }

@@ -1,36 +1,47 @@
-//! Emits Rust: a module for each instruction set, and safe functions that pick one at run time.
+//! Emits Rust: generic kernels, a module for each instruction set, and safe functions that pick one at run time.
 
 mod arrays;
 mod body;
+mod builtins;
+mod cfg;
 mod dispatch;
 mod gangs;
-mod gate;
+mod instruction;
 mod isa;
-mod item;
 mod kernels;
+mod merge;
 mod module;
-mod offer;
-mod operation;
+mod overload;
 mod syntax;
-mod tables;
 
 pub use gangs::{gang_exports, gang_function};
-pub use offer::{exports, slice_function};
+pub use overload::{exports, slice_function};
+pub use syntax::element;
 
-use super::{File, GENERATED};
+use super::{File, GENERATED, comment};
 use crate::base::diagnostic::{Error, Result};
-use crate::base::threads::in_parallel;
-use crate::base::types::Tier;
+use crate::base::types::{Scalar, Tier};
 use crate::ir::Library;
 use crate::model::spec::{Entry, Instance};
 use crate::model::target::Variant;
+use builtins::Builtins;
+use merge::Merged;
 use module::Module;
-use tables::Tables;
+use syntax::{is_stored, vector};
 
-/// Generated code keeps the shape of its spec, its digits come from the fitter, and its user needs only some of it.
-const LINTS: &str =
-    "#[allow(unused, non_camel_case_types, non_snake_case, non_upper_case_globals, unsafe_code, unreachable_pub)]
+/// The origin of the files that are about all builtins.
+const SPECS: &str = "the specs";
+const LICENCE: &str = "// SPDX-License-Identifier: MIT OR Apache-2.0\n";
+
+/// A file for `include!` is part of someone else's crate, whose choice of lints is unknown.
+const NO_LINTS: &str = "#[allow(unused, non_camel_case_types, non_snake_case, unsafe_code, unreachable_pub)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]";
+/// What the crate allows where it has the code of the specs.
+const NUMERIC_LINTS: &str = r#"#[allow(clippy::approx_constant, reason = "the digits come from the fitter")]
+#[allow(unused_variables, reason = "a body need not use each parameter at every type")]"#;
+/// What it allows where the code does not depend on the choice of builtins and features.
+const UNUSED_LINTS: &str =
+    r#"#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of features uses a part")]"#;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -73,65 +84,101 @@ pub fn has_form((entry, instance): (&Entry, &Instance)) -> bool {
 pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File>> {
     let variants = Vec::from_iter(libraries.iter().map(|library| library.variant));
     let last = *variants.last().ok_or_else(|| Error::new("no chosen target has Rust output"))?;
-    let tables = Tables::of(libraries);
-    let modules = in_parallel(libraries, |library| -> Result<_> {
-        // Without a fallback, only the functions of each instruction set exist.
-        let is_fallback = is_portable(library.variant) && std::ptr::eq(library.variant.table, last.table);
-        let dispatch = options.tiers.iter().filter(|_| is_fallback).map(|&tier| {
-            let mut module = dispatch::module(library, &variants, tier, options);
-            module.children.extend(arrays::module(library, &variants, tier));
-            module
-        });
-        let arrays = arrays::support(library).filter(|_| is_fallback);
-        Ok(Vec::from_iter([isa::module(library, &tables, options)?].into_iter().chain(arrays).chain(dispatch)))
-    })?;
-    let mut root = Module::new("", "the specs", "#[allow(unused_imports)]\npub use support::F16;\n".into());
-    root.children.push(support(options.layout, &tables).attribute(LINTS));
-    for modules in modules {
-        root.children.extend(modules?.into_iter().map(|module| module.attribute(LINTS)));
+    let mut overloads = overload::overloads(libraries, options);
+    let merged = Merged::new(libraries, &mut overloads)?;
+    let fallback = libraries.last().filter(|_| is_portable(last));
+    // Without a fallback, only the functions of each instruction set exist.
+    let families = |&tier: &Tier| fallback.map(|library| (tier, dispatch::families(library, &overloads, tier)));
+    let tiers = Vec::from_iter(options.tiers.iter().filter_map(families));
+    let builtins = Builtins::new(libraries, &overloads, tiers.iter().flat_map(|it| &it.1));
+
+    let stored = Vec::from_iter(merged.elements.iter().copied().filter(|&ty| is_stored(ty) && ty != Scalar::F16));
+    let exported = [Scalar::F16].iter().chain(&stored).map(|&ty| format!("pub use support::types::{};\n", element(ty)));
+    let mut root = Module::new("", SPECS, exported.map(|it| format!("#[allow(unused_imports)]\n{it}")).collect());
+    let mut kernels = kernels::module(&merged).attribute(NUMERIC_LINTS);
+    if options.layout == Layout::Crate {
+        kernels = kernels.attribute("#[forbid(unsafe_code)]");
     }
+    let simd = kernels::simd(&merged).attribute(NUMERIC_LINTS).attribute(UNUSED_LINTS);
+    root.children = vec![support(options.layout, &merged, &stored), simd, kernels, builtins.module(options.tiers)];
+    let isa = |index| isa::module(&merged, index, &overloads, &builtins, options).attribute(UNUSED_LINTS);
+    root.children.extend((0..libraries.len()).map(isa));
+    root.children.extend(fallback.and_then(arrays::support));
+    for (tier, families) in &tiers {
+        let mut module = dispatch::module(families, &variants, *tier, options);
+        module.children.extend(fallback.and_then(|library| arrays::module(library, &variants, *tier)));
+        root.children.push(module);
+    }
+
+    // Users' specs are under their own licence.
+    let units = merged.functions.iter().map(|it| &it.function.unit);
+    let users_files = Vec::from_iter(units.filter(|unit| unit.lock != 0).map(|unit| &*unit.file));
+    let header = |origin: &str| {
+        let is_users = users_files.contains(&origin) || origin == SPECS && !users_files.is_empty();
+        let line = comment(&format!("{GENERATED} from {origin}. Edit the spec, not this file."));
+        format!("// {line}\n{}\n", if is_users { "" } else { LICENCE })
+    };
     Ok(match options.layout {
-        Layout::Crate => crate_files(&root),
+        Layout::Crate => crate_files(&root, &header),
         Layout::File { .. } => {
-            vec![File { path: "lanesmith.rs".into(), text: format!("// {GENERATED}.\n\n{}", root.inline()) }]
+            root.children = root.children.into_iter().map(|module| module.attribute(NO_LINTS)).collect();
+            vec![File { path: "lanesmith.rs".into(), text: header(SPECS) + &root.inline() }]
         }
     })
 }
 
-fn support(layout: Layout, tables: &Tables) -> Module {
-    let half = match layout {
-        Layout::Crate => format!(
-            "#[cfg(feature = {0:?})]\npub use half::f16 as F16;\n#[cfg(not(feature = {0:?}))]\npub use own_half::F16;",
-            gate::HALF
-        ),
-        Layout::File { half_crate: true, .. } => "pub use half::f16 as F16;".into(),
-        Layout::File { .. } => "pub use own_half::F16;".into(),
+/// The code that is the same for all specs. `stored` are the floats besides half that Rust lacks.
+fn support(layout: Layout, merged: &Merged, stored: &[Scalar]) -> Module {
+    let own = |ty: Scalar| format!("stored_float!({}(u{}), \"{ty}\");\n", element(ty), 8 * ty.bytes());
+    let (own_half, other_half) = (own(Scalar::F16), "pub use half::f16 as F16;\n");
+    let mut elements = include_str!("../../../templates/rust/elements.rs").to_owned() + "\n";
+    elements += &match layout {
+        Layout::Crate => {
+            format!("#[cfg(feature = {0:?})]\n{other_half}#[cfg(not(feature = {0:?}))]\n{own_half}", cfg::HALF)
+        }
+        Layout::File { half_crate, .. } => {
+            if half_crate {
+                other_half.into()
+            } else {
+                own_half
+            }
+        }
     };
-    let origin = "its support code";
-    let mut module =
-        Module::new("support", origin, format!("{half}\npub use {{root::Root, slices::*, tables::*, vectors::*}};\n"));
+    elements.extend(stored.iter().map(|&ty| own(ty)));
+    let row = |&ty: &Scalar| format!("    {} = {}, {ty}, bitcast_{ty};\n", vector(ty), element(ty));
+    let rows: String = merged.elements.iter().filter(|&&ty| ty != Scalar::Bool).map(row).collect();
+    elements += &format!("\nelements! {{\n{rows}}}\n");
     let parts = [
-        ("own_half", include_str!("../../../templates/rust/half.rs")),
+        ("elements", &*elements),
+        ("inlining", include_str!("../../../templates/rust/inlining.rs")),
+        ("operations", include_str!("../../../templates/rust/operations.rs")),
+        ("registers", include_str!("../../../templates/rust/registers.rs")),
         ("root", include_str!("../../../templates/rust/root.rs")),
         ("slices", include_str!("../../../templates/rust/slices.rs")),
         ("vectors", include_str!("../../../templates/rust/vectors.rs")),
+        ("wrappers", include_str!("../../../templates/rust/wrappers.rs")),
     ];
+    let origin = "its support code";
+    let mut module =
+        Module::new("support", origin, parts.map(|(name, _)| format!("pub(crate) use {name}::*;\n")).concat());
     module.children.extend(parts.map(|(name, text)| Module::new(name, origin, text.into())));
-    module.children.push(tables.module());
-    module
+    let floats = Vec::from_iter([Scalar::F16].iter().chain(stored).map(|&ty| format!("elements::{}", element(ty))));
+    let types = format!("pub use super::{{{}, slices::Input, slices::Output}};\n", floats.join(", "));
+    module.children.push(Module::new("types", origin, types).public("The types that public signatures have."));
+    module.attribute("#[allow(unsafe_code)]").attribute(UNUSED_LINTS)
 }
 
-fn crate_files(root: &Module) -> Vec<File> {
-    let header = format!("# {GENERATED}.\n\n");
+fn crate_files(root: &Module, header: &dyn Fn(&str) -> String) -> Vec<File> {
+    let notice = format!("# {GENERATED}.\n\n");
     let readme = format!("<!-- {GENERATED}. -->\n\n{}", include_str!("../../../templates/rust/README.md"));
     let texts = [
-        ("Cargo.toml", header.clone() + gate::MANIFEST),
-        ("rustfmt.toml", header + "disable_all_formatting = true\n"),
+        ("Cargo.toml", notice.clone() + cfg::MANIFEST),
+        ("rustfmt.toml", notice + "disable_all_formatting = true\n"),
         ("README.md", readme),
         ("LICENSE-APACHE", include_str!("../../../../LICENSE-APACHE").into()),
         ("LICENSE-MIT", include_str!("../../../../LICENSE-MIT").into()),
     ];
     let mut files = Vec::from(texts.map(|(path, text)| File { path: path.into(), text }));
-    root.files("src/lib.rs", "src", include_str!("../../../templates/rust/lib.rs"), &mut files);
+    root.files("src/lib.rs", "src", include_str!("../../../templates/rust/lib.rs"), header, &mut files);
     files
 }

@@ -1,7 +1,7 @@
 //! A tree of Rust modules, and the two ways to lay it out.
 
-use super::gate::Gate;
-use crate::emit::{File, GENERATED, comment};
+use super::cfg::Cfg;
+use crate::emit::{File, comment};
 use indexmap::IndexMap;
 use proc_macro2::TokenStream;
 
@@ -35,15 +35,16 @@ pub fn format(item: TokenStream) -> String {
     lines.join("\n") + "\n"
 }
 
-/// Uses of a macro that takes a heading and then lines: one for each gate and heading.
-pub fn invocations<'a>(name: &str, lines: impl Iterator<Item = (&'a Gate, String, String)>) -> String {
+/// Uses of a macro that takes a heading and then lines: one for each cfg and heading.
+pub fn invocations<'a>(name: &str, lines: impl Iterator<Item = (&'a Cfg, String, String)>) -> String {
     let mut groups: IndexMap<_, String> = IndexMap::new();
-    for (gate, heading, line) in lines {
-        *groups.entry((gate, heading)).or_default() += &format!("    {line}\n");
+    for (cfg, heading, line) in lines {
+        *groups.entry((cfg, heading)).or_default() +=
+            &line.lines().map(|line| format!("    {line}\n")).collect::<String>();
     }
-    let invocation = |((gate, heading), lines): ((&Gate, String), String)| {
+    let invocation = |((cfg, heading), lines): ((&Cfg, String), String)| {
         let heading = if heading.is_empty() { heading } else { format!("    {heading}\n") };
-        format!("\n{}{name}! {{\n{heading}{lines}}}\n", gate.attribute())
+        format!("\n{}{name}! {{\n{heading}{lines}}}\n", cfg.attribute())
     };
     groups.into_iter().map(invocation).collect()
 }
@@ -81,11 +82,16 @@ impl Module {
         })
     }
 
-    pub fn files(&self, path: &str, folder: &str, preface: &str, files: &mut Vec<File>) {
-        let mut text = format!(
-            "// {}\n\n{preface}",
-            comment(&format!("{GENERATED} from {}. Edit the spec, not this file.", self.origin))
-        );
+    /// `header` gives the first lines of a file, by its origin.
+    pub fn files(
+        &self,
+        path: &str,
+        folder: &str,
+        preface: &str,
+        header: &dyn Fn(&str) -> String,
+        files: &mut Vec<File>,
+    ) {
+        let mut text = header(&self.origin) + preface;
         for child in &self.children {
             text += &format!("{};\n", child.declaration());
             let inner = format!("{folder}/{}", child.name);
@@ -93,6 +99,7 @@ impl Module {
                 &format!("{inner}{}.rs", if child.children.is_empty() { "" } else { "/mod" }),
                 &inner,
                 "",
+                header,
                 files,
             );
         }

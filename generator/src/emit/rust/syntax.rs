@@ -2,7 +2,7 @@
 
 use crate::base::types::{Scalar, Type};
 use crate::emit::comment;
-use crate::ir::{Export, Library};
+use crate::ir::{Body, Core, Export, Function, Library};
 use crate::model::target::{Masks, RustIsa, Variant};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
@@ -16,16 +16,20 @@ pub struct Registers<'a> {
     pub bits: Option<u32>,
 }
 
-/// The vectors that have one number of lanes, in code for such registers.
+/// The vectors that have one number of lanes, in code for such registers. Kernels are generic over its type.
 #[derive(Clone, Copy)]
-pub struct Gang<'a> {
+pub struct Token<'a> {
     pub registers: Registers<'a>,
     pub width: u32,
 }
 
+pub fn isa_of(variant: Variant<'_>) -> &RustIsa {
+    variant.table.rust.as_ref().expect("the variant has Rust output")
+}
+
 impl<'a> Registers<'a> {
     pub fn all(variant: Variant<'a>) -> Vec<Self> {
-        let isa = variant.table.rust.as_ref().expect("the variant has Rust output");
+        let isa = isa_of(variant);
         let sizes = variant.table.registers.iter().map(|bits| Some(bits.0));
         let scalar = variant.table.registers.is_empty().then_some(None);
         sizes.chain(scalar).map(|bits| Self { variant, isa, bits }).collect()
@@ -43,7 +47,7 @@ impl<'a> Registers<'a> {
         }
     }
 
-    /// The private module of their kernels.
+    /// The private module of their tokens.
     pub fn module(self) -> String {
         self.bits.map_or("scalar".into(), |bits| format!("v{bits}"))
     }
@@ -63,8 +67,48 @@ pub fn number(value: impl Into<u64>) -> Literal {
     Literal::u64_unsuffixed(value.into())
 }
 
+/// Whether a type is a float that Rust lacks, and so a wrapper of its bits.
+pub fn is_stored(ty: Scalar) -> bool {
+    ty.is_float() && ![Scalar::F32, Scalar::F64].contains(&ty)
+}
+
+fn capitalised(ty: Scalar) -> String {
+    let name = ty.to_string();
+    name[..1].to_uppercase() + &name[1..]
+}
+
+/// The type of one lane: `f32`, `F16`.
 pub fn element(ty: Scalar) -> Ident {
-    if ty == Scalar::F16 { ident("F16") } else { ident(&ty.to_string()) }
+    ident(&if is_stored(ty) { capitalised(ty) } else { ty.to_string() })
+}
+
+/// The type of all lanes, which takes a token: `F32s`, `Mask`.
+pub fn vector(ty: Scalar) -> Ident {
+    if ty == Scalar::Bool { ident("Mask") } else { format_ident!("{}s", capitalised(ty)) }
+}
+
+/// In a kernel, the token of a value that has so many lanes for each of the kernel's own.
+pub fn generic_token(lanes: u32) -> TokenStream {
+    let name = format_ident!("X{lanes}");
+    if lanes == 1 { quote!(S) } else { quote!(S::#name) }
+}
+
+/// `(x: F32s<S>) -> F32s<S>`. A lookup takes its table last.
+pub fn signature(function: &Function, names: &[Ident], token: impl Fn(u32) -> TokenStream) -> TokenStream {
+    let ty = |ty: &Type| match (vector(ty.scalar), element(ty.scalar), token(ty.lanes)) {
+        (_, element, _) if ty.pointer.is_some() => quote!(Pointer<#element>),
+        (vector, _, token) => quote!(#vector<#token>),
+    };
+    let (params, result) =
+        (function.params.iter().map(|it| ty(&it.1)), tuple(function.results.iter().map(ty).collect()));
+    match &function.body {
+        Body::Core(Core::Any) => quote!((#(#names: #params),*) -> bool),
+        Body::Table(entries) => {
+            let (element, length) = (element(function.results[0].scalar), number(entries.len() as u64));
+            quote!((#(#names: #params,)* table: &[#element; #length]) -> #result)
+        }
+        _ => quote!((#(#names: #params),*) -> #result),
+    }
 }
 
 /// rustdoc reads Markdown, so a line of users' text has all that could be markup escaped.
@@ -88,7 +132,7 @@ pub fn literal(ty: Scalar, bits: u64) -> TokenStream {
 pub fn number_text(ty: Scalar, bits: u64) -> String {
     let value = ty.decode(bits);
     match ty {
-        Scalar::F16 => format!("F16::from_bits({bits:#06x})"),
+        _ if is_stored(ty) => format!("{}::from_bits({bits:#0digits$x})", element(ty), digits = 2 + 2 * ty.bytes()),
         _ if !ty.is_float() && ty.integer(bits) > 0xffff => format!("{bits:#x}"),
         _ if !ty.is_float() => ty.show(bits),
         _ if value.is_nan() => format!("{ty}::from_bits({bits:#x})"),
@@ -98,26 +142,15 @@ pub fn number_text(ty: Scalar, bits: u64) -> String {
     }
 }
 
-impl Gang<'_> {
-    /// The vectors of a value that has so many lanes for each of this one's.
-    pub fn times(self, lanes: u32) -> Self {
-        Self { width: self.width * lanes, ..self }
+impl Token<'_> {
+    /// `X16`, for the vectors that have so many lanes for each of this one's.
+    pub fn name(self, lanes: u32) -> Ident {
+        format_ident!("X{}", self.width * lanes)
     }
 
-    /// The type of any value: a vector, or a raw pointer.
-    pub fn any_ty(self, ty: Type) -> TokenStream {
-        let (vector, element) = (self.times(ty.lanes).ty(ty.scalar), element(ty.scalar));
-        match ty.pointer {
-            None => quote!(#vector),
-            Some(pointer) if pointer.mutable => quote!(*mut #element),
-            Some(_) => quote!(*const #element),
-        }
-    }
-
-    /// `F32x16`.
-    pub fn ty(self, ty: Scalar) -> Ident {
-        let name = ty.to_string();
-        format_ident!("{}{}x{}", name[..1].to_uppercase(), &name[1..], self.width)
+    /// How the module of the instruction set names it.
+    pub fn path(self) -> String {
+        format!("{}::{}", self.registers.module(), self.name(1))
     }
 
     /// The integer that holds a lane's condition, so that all of them fill one register.
@@ -126,12 +159,11 @@ impl Gang<'_> {
         bits.and_then(|bits| Scalar::of(crate::base::types::Class::Signed, bits)).unwrap_or(Scalar::I32)
     }
 
-    pub fn definition(self, ty: Scalar) -> String {
-        let (width, lane, mask) = (self.width, element(ty), self.mask_lane());
-        match (ty, self.registers.isa.masks) {
-            (Scalar::Bool, Masks::Bits) => format!("Bits<{width}, Isa>"),
-            (Scalar::Bool, Masks::Lanes) => format!("Lanes<{mask}, {width}, Mask>"),
-            _ => format!("Lanes<{lane}, {width}, Isa>"),
+    /// The type that holds its conditions.
+    pub fn conditions(self) -> String {
+        match self.registers.isa.masks {
+            Masks::Bits => format!("BitMask<{}>", self.width),
+            Masks::Lanes => format!("LaneMask<{}, {}>", self.mask_lane(), self.width),
         }
     }
 
@@ -151,16 +183,6 @@ impl Gang<'_> {
             Some((pattern, bits)) => pattern.replace("{bits}", &bits.to_string()),
             None => format!("[{}; {}]", element(lane), self.width),
         }
-    }
-
-    pub fn constant(self, ty: Scalar, bits: u64) -> TokenStream {
-        let (vector, value) = (self.ty(ty), literal(ty, bits));
-        if ty == Scalar::Bool { quote!(#vector::from_truths(|_| #value)) } else { quote!(#vector::splat(#value)) }
-    }
-
-    pub fn target_feature(self) -> TokenStream {
-        let features = self.registers.isa.features.join(",");
-        if features.is_empty() { quote!() } else { quote!(#[target_feature(enable = #features)]) }
     }
 }
 

@@ -10,10 +10,10 @@ pub const HALF: &str = "half";
 
 /// Holds if all features of any one set are on. No set includes another.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Gate(BTreeSet<BTreeSet<&'static str>>);
+pub struct Cfg(BTreeSet<BTreeSet<&'static str>>);
 
-impl Gate {
-    pub fn open() -> Self {
+impl Cfg {
+    pub fn always() -> Self {
         Self([BTreeSet::new()].into())
     }
 
@@ -26,23 +26,30 @@ impl Gate {
         Self([family.into_iter().chain(has_half.then_some(HALF)).collect()].into())
     }
 
-    pub fn is_open(&self) -> bool {
+    pub fn is_always(&self) -> bool {
         self.0.first().is_some_and(BTreeSet::is_empty)
     }
 
-    /// Makes it hold wherever `other` does, too.
-    pub fn widen(&mut self, other: &Self) {
+    /// Whether any set of features makes it hold.
+    pub fn is_possible(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// Makes it hold wherever `other` does, too. Tells whether that changed it.
+    pub fn widen(&mut self, other: &Self) -> bool {
+        let mut changed = false;
         for new in &other.0 {
             if !self.0.iter().any(|old| old.is_subset(new)) {
                 self.0.retain(|old| !new.is_subset(old));
-                self.0.insert(new.clone());
+                changed |= self.0.insert(new.clone());
             }
         }
+        changed
     }
 
-    pub fn union<'a>(gates: impl IntoIterator<Item = &'a Self>) -> Self {
+    pub fn union<'a>(conditions: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut union = Self::default();
-        gates.into_iter().for_each(|gate| union.widen(gate));
+        conditions.into_iter().for_each(|cfg| _ = union.widen(cfg));
         union
     }
 
@@ -53,7 +60,7 @@ impl Gate {
             _ => format!("{how}({})", parts.join(", ")),
         };
         let all = |set: &BTreeSet<_>| combine("all", set.iter().map(|name| format!("feature = {name:?}")).collect());
-        if self.is_open() {
+        if self.is_always() {
             String::new()
         } else {
             format!("#[cfg({})]\n", combine("any", self.0.iter().map(all).collect()))

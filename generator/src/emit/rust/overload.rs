@@ -1,24 +1,32 @@
 //! What the generated Rust offers its users: which builtins, under which names, and with what documentation.
 
-use super::gate::Gate;
-use super::syntax::{element, escaped};
+use super::cfg::Cfg;
+use super::gangs::gang_exports;
+use super::syntax::{Registers, Token, escaped};
 use super::{Layout, Options};
 use crate::base::types::{Scalar, Tier};
 use crate::emit::names::param_names;
 use crate::ir::Function;
 use crate::ir::{Export, Library};
 use crate::model::constant::Const;
-use crate::model::spec::{Entry, Instance};
+use crate::model::spec::{Entry, Instance, InstanceId};
 use crate::syntax::Expr;
 use indexmap::IndexMap;
 
-/// A lane-wise builtin for one set of types, in one tier.
-pub struct Offer<'a> {
+/// A builtin for one set of types, in one tier.
+pub struct Overload<'a> {
+    /// That of each library which has it.
+    pub exports: Vec<Option<&'a Export>>,
+    /// Those of the last such library.
     pub export: &'a Export,
+    pub function: &'a Function,
     pub entry: &'a Entry,
     pub instance: &'a Instance,
-    pub function: &'a Function,
-    pub gate: Gate,
+    /// It takes the vectors of a gang, and not slices.
+    pub is_gang: bool,
+    pub cfg: Cfg,
+    /// The name of the generic function that computes it.
+    pub kernel: String,
 }
 
 /// The name of a builtin's slice function in the module of an instruction set: `ldexp_f32_i32`.
@@ -40,19 +48,43 @@ pub fn exports<'l>(library: &'l Library) -> Vec<&'l Export> {
 }
 
 /// A tier after the first defines only the names whose code differs, and passes on the others.
-pub fn offers<'a>(library: &'a Library, options: &Options) -> Vec<Offer<'a>> {
-    let catalog = &library.project.catalog;
-    let offer = |export: &'a Export| {
-        let (entry, instance) = library.describe(export);
-        let is_own = catalog.namesakes(export.id).iter().any(|&id| options.defines(catalog.get(id).0, export.tier));
-        let gate = if options.layout == Layout::Crate { Gate::of(entry, instance) } else { Gate::open() };
-        let function = &library.program[export.function];
-        is_own.then_some(Offer { export, entry, instance, function, gate })
-    };
-    exports(library).into_iter().filter_map(offer).collect()
+pub fn overloads<'a>(libraries: &'a [Library], options: &Options) -> Vec<Overload<'a>> {
+    let mut all = IndexMap::new();
+    for (isa, library) in libraries.iter().enumerate().rev() {
+        let (catalog, lanewise) = (&library.project.catalog, exports(library).into_iter().map(|it| (it, false)));
+        for (export, is_gang) in lanewise.chain(gang_exports(library).map(|it| (it, true))) {
+            let (entry, instance) = library.describe(export);
+            let is_own = |id: &InstanceId| options.defines(catalog.get(*id).0, export.tier);
+            if !(is_own(&export.id) || !is_gang && catalog.namesakes(export.id).iter().any(is_own)) {
+                continue;
+            }
+            let has_features = options.layout == Layout::Crate && !is_gang;
+            let cfg = if has_features { Cfg::of(entry, instance) } else { Cfg::always() };
+            let (exports, function) = (vec![None; libraries.len()], &library.program[export.function]);
+            let overload = Overload { exports, export, function, entry, instance, is_gang, cfg, kernel: String::new() };
+            all.entry((export.id, export.tier, is_gang)).or_insert(overload).exports[isa] = Some(export);
+        }
+    }
+    all.into_values().collect()
 }
 
-impl Offer<'_> {
+impl Overload<'_> {
+    /// Whether every instruction set has a function on slices for it.
+    pub fn is_everywhere(&self) -> bool {
+        !self.is_gang && self.exports.iter().all(Option::is_some)
+    }
+
+    /// The vectors that its slices go through. Some go two registers at a time, to overlap their long chains.
+    pub fn slice_token<'l>(&self, library: &Library<'l>, export: &Export) -> Token<'l> {
+        let registers =
+            Registers::all(library.variant).into_iter().find(|it| it.is_widest()).expect("one is the widest");
+        let is_paired = || self.entry.bound.tiered && registers.isa.paired.contains(&self.instance.params[0].scalar);
+        Token {
+            registers,
+            width: if self.is_gang { 1 } else { library.native_width(export) << u32::from(is_paired()) },
+        }
+    }
+
     /// The slices say what their types are, so the name does not: `convert_int_sat` is `convert_sat`.
     pub fn generic_name(&self, library: &Library) -> String {
         let name = self.instance.name.at(1);
@@ -82,10 +114,6 @@ impl Offer<'_> {
         let all: Vec<_> = all.collect();
         let (inputs, outputs) = all.split_at(self.instance.params.len());
         format!("({}) -> ({})", inputs.join(", "), outputs.join(", "))
-    }
-
-    pub fn slice_signature(&self) -> String {
-        self.signature(|ty| element(ty).to_string())
     }
 
     /// What it computes, in Markdown.

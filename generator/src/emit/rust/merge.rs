@@ -1,0 +1,295 @@
+//! Merges the libraries of the instruction sets, so that a function which is the same in several stands once.
+
+use super::body::Definition;
+use super::cfg::Cfg;
+use super::instruction::{has_loop, lane_by_lane};
+use super::overload::Overload;
+use super::syntax::isa_of;
+use crate::base::diagnostic::Result;
+use crate::base::types::{Scalar, Type};
+use crate::ir::{Body, Core, Function, FunctionId, Inst, Library, Op, Program, Role, Stmt, Value};
+use crate::model::project::provides;
+use crate::model::spec::Effect;
+use crate::syntax::Inlining;
+use indexmap::{IndexMap, IndexSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// The functions and methods that kernels have from `support`.
+const RESERVED: [&str; 7] = ["cold", "clone", "from_fn", "lane", "new", "splat", "to_array"];
+
+/// An instruction set is the index of its library, and a merged function its index in `functions`.
+pub struct Merged<'a> {
+    pub libraries: &'a [Library<'a>],
+    pub functions: Vec<Generic<'a>>,
+    /// What a call of a library's function calls.
+    callees: HashMap<(usize, FunctionId), usize>,
+    /// The names that are taken, each in its scope.
+    names: HashSet<(Scope, String)>,
+    /// The types of lane that occur, and the sizes of the whole vectors.
+    pub elements: BTreeSet<Scalar>,
+    pub whole_lanes: BTreeSet<u32>,
+}
+
+/// What the instruction sets have under one name.
+pub struct Generic<'a> {
+    pub name: String,
+    pub kind: Kind,
+    /// Any of them, for the signature.
+    pub function: &'a Function,
+    /// The default, and then those of the instruction sets that differ from it.
+    pub versions: Vec<Version<'a>>,
+    /// It never holds for a function that nothing calls.
+    pub cfg: Cfg,
+}
+
+pub enum Kind {
+    Kernel,
+    /// A member of the trait `Operations`. One on whole vectors is called as a function, and has no method.
+    Operation {
+        method: Option<String>,
+        core: Option<Core>,
+    },
+    /// A constant, and the operation that reads it.
+    Table {
+        lookup: usize,
+    },
+}
+
+pub struct Version<'a> {
+    /// Its name as an override.
+    pub name: String,
+    pub isas: Vec<usize>,
+    pub definition: Definition<'a>,
+    text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Scope {
+    Kernels,
+    Operations,
+    Methods(Scalar),
+}
+
+/// What makes functions of different libraries one: name, role, inlining, signature, and the entries of a table.
+type Identity<'a> = (String, bool, [bool; 2], Vec<Type>, &'a [Type], &'a [u64]);
+
+impl<'a> Merged<'a> {
+    /// It also tells each overload its kernel.
+    pub fn new(libraries: &'a [Library<'a>], overloads: &mut [Overload<'a>]) -> Result<Self> {
+        let (callees, names, elements, whole_lanes) = Default::default();
+        let mut this = Self { libraries, functions: Vec::new(), callees, names, elements, whole_lanes };
+        let (mut known, mut members) = (HashMap::new(), IndexMap::new());
+        // The portable library is last, and has the first choice of names.
+        for (isa, library) in libraries.iter().enumerate().rev() {
+            let roots = overloads.iter().filter_map(|it| Some(it.exports[isa]?.function));
+            for id in library.program.reachable(roots.chain([library.any])) {
+                let function = &library.program[id];
+                refuse_if_absent(library, function)?;
+                for ty in types(function) {
+                    this.elements.insert(ty.scalar);
+                    this.whole_lanes.extend(Some(ty.lanes).filter(|&lanes| lanes > 1));
+                }
+                if !matches!(function.body, Body::Core(Core::Bitcast)) {
+                    let index = this.intern(function, &mut known);
+                    this.callees.insert((isa, id), index);
+                    members.entry((this.operation(index), isa)).or_insert(function);
+                }
+            }
+        }
+
+        for ((isa, operation), function) in this.stand_ins(&members) {
+            this.define(operation, isa, Definition::Forward(function));
+        }
+        for (&(index, isa), &function) in &members {
+            let variant = libraries[isa].variant;
+            let definition = match function.code() {
+                Some(code) => Definition::Code { isa, function, code },
+                None if !function.forms.is_empty() && !has_loop(function, variant) => continue,
+                None => Definition::LaneByLane(function, lane_by_lane(function, variant)?),
+            };
+            this.define(index, isa, definition);
+        }
+
+        let mut first = HashMap::new();
+        for overload in overloads {
+            // Most conversions ignore their modes, so an entry's kernels with the same code are one.
+            let own = this.kernel(overload);
+            let code = this.functions[own].versions.iter().map(|it| (it.isas.clone(), it.text.clone()));
+            let kernel = *first.entry((overload.export.id.entry, Vec::from_iter(code))).or_insert(own);
+            overload.kernel = this.functions[kernel].name.clone();
+            this.need(kernel, &overload.cfg);
+        }
+        for generic in &mut this.functions {
+            generic.versions.sort_by_key(|version| std::cmp::Reverse(version.isas.len()));
+        }
+        Ok(this)
+    }
+
+    /// The index of what a call of a library's function calls. A bit cast has none.
+    pub fn callee(&self, isa: usize, id: FunctionId) -> Option<usize> {
+        self.callees.get(&(isa, id)).copied()
+    }
+
+    /// The function itself, or for a table the operation that reads it.
+    pub fn operation(&self, index: usize) -> usize {
+        if let Kind::Table { lookup } = self.functions[index].kind { lookup } else { index }
+    }
+
+    pub fn is_kernel_name(&self, name: &str) -> bool {
+        self.names.contains(&(Scope::Kernels, name.into()))
+    }
+
+    fn unique(&mut self, scope: Scope, base: &str) -> String {
+        let mut numbered = (1..).map(|n| if n == 1 { base.into() } else { format!("{base}_{n}") });
+        numbered
+            .find(|name| !RESERVED.contains(&name.as_str()) && self.names.insert((scope, name.clone())))
+            .expect("the numbers do not end")
+    }
+
+    fn push(&mut self, scope: Scope, name: &str, kind: Kind, function: &'a Function) -> usize {
+        let name = self.unique(scope, name);
+        self.functions.push(Generic { name, kind, function, versions: Vec::new(), cfg: Cfg::default() });
+        self.functions.len() - 1
+    }
+
+    fn intern(&mut self, function: &'a Function, known: &mut HashMap<Identity<'a>, usize>) -> usize {
+        let (params, is_operation) =
+            (Vec::from_iter(function.params.iter().map(|it| it.1)), function.role == Role::Operation);
+        let first = params.first().map(|ty| ty.scalar);
+        let inlining = [Inlining::Never, Inlining::Cold].map(|it| it == function.inlining);
+        let identity = |name: &str, entries: &'a [u64]| {
+            (name.to_owned(), is_operation, inlining, params.clone(), &function.results[..], entries)
+        };
+        let (method, name) = match (&function.body, &function.type_suffix[..], first) {
+            (Body::Table(entries), ..) => {
+                let name = format!("lookup_{}_{}", entries.len(), function.results[0].scalar);
+                (name.clone(), name)
+            }
+            // A type in its name keeps it apart from keywords and from most variables.
+            (_, [], Some(first)) => {
+                let stem = function.name.strip_suffix(&format!("_{first}")).unwrap_or(&function.name);
+                (stem.into(), format!("{stem}_{first}"))
+            }
+            (_, &[ty], Some(first)) if ty == first => (function.name.clone(), function.full_name()),
+            _ => (function.full_name(), function.full_name()),
+        };
+        let index =
+            *known.entry(identity(&name, &[])).or_insert_with(|| match first.filter(|_| !function.traits.whole) {
+                _ if !is_operation => self.push(Scope::Kernels, &name, Kind::Kernel, function),
+                None => self.push(
+                    Scope::Kernels,
+                    &format!("op_{name}"),
+                    Kind::Operation { method: None, core: None },
+                    function,
+                ),
+                Some(receiver) => {
+                    let method = Some(self.unique(Scope::Methods(receiver), &method));
+                    self.push(Scope::Operations, &name, Kind::Operation { method, core: None }, function)
+                }
+            });
+        match (&function.body, &mut self.functions[index].kind) {
+            (Body::Core(op), Kind::Operation { core, .. }) => *core = Some(*op),
+            (Body::Table(entries), _) => {
+                let name = function.name.to_uppercase();
+                let table = || self.push(Scope::Kernels, &name, Kind::Table { lookup: index }, function);
+                return *known.entry(identity(&name, entries)).or_insert_with(table);
+            }
+            _ => {}
+        }
+        index
+    }
+
+    /// Where one function is only an operation in one library, and only a call of some code in a library that lacks the
+    /// operation, that code becomes the operation there. So the callers of a fused multiply-add, or of a conversion of halves, read the same in both.
+    fn stand_ins(&mut self, members: &IndexMap<(usize, usize), &Function>) -> IndexMap<(usize, usize), usize> {
+        let mut targets: IndexMap<String, Vec<(usize, usize)>> = IndexMap::new();
+        for (isa, library) in self.libraries.iter().enumerate() {
+            for function in &library.program.functions {
+                let target = forwards_to(&library.program, function).and_then(|id| self.callee(isa, id));
+                targets.entry(function.full_name()).or_default().extend(target.map(|index| (isa, index)));
+            }
+        }
+        let mut found = IndexMap::new();
+        let pairs = targets.values().flat_map(|all| all.iter().flat_map(move |a| all.iter().map(move |b| (*a, *b))));
+        for ((_, operation), (isa, code)) in pairs {
+            let [wanted, given] = [operation, code].map(|it| &self.functions[it]);
+            let signature = |it: &'a Function| it.params.iter().map(|(_, ty)| ty).chain(&it.results);
+            if let (Kind::Operation { core: Some(_), .. }, Kind::Kernel | Kind::Operation { core: None, .. }) =
+                (&wanted.kind, &given.kind)
+                && !members.contains_key(&(operation, isa))
+                && signature(wanted.function).eq(signature(given.function))
+            {
+                found.entry((isa, operation)).or_insert(code);
+            }
+        }
+        for (&(isa, operation), &code) in &found {
+            let program = &self.libraries[isa].program;
+            let is_code =
+                |id: FunctionId| self.callee(isa, forwards_to(program, &program[id]).unwrap_or(id)) == Some(code);
+            let callers = Vec::from_iter((0..program.functions.len()).map(FunctionId).filter(|&id| is_code(id)));
+            self.callees.extend(callers.into_iter().map(|id| ((isa, id), operation)));
+        }
+        found
+    }
+
+    fn define(&mut self, index: usize, isa: usize, definition: Definition<'a>) {
+        let text = definition.text(self, &self.functions[index]);
+        let Generic { name, kind, versions, .. } = &mut self.functions[index];
+        if let Some(same) = versions.iter_mut().find(|it| it.text == text) {
+            return same.isas.push(isa);
+        }
+        let prefix = if matches!(kind, Kind::Kernel) { "" } else { "op_" };
+        let name = format!("{prefix}{name}_{}", isa_of(self.libraries[isa].variant).module);
+        let name = self.unique(Scope::Kernels, &name);
+        self.functions[index].versions.push(Version { name, isas: vec![isa], definition, text });
+    }
+
+    /// The kernel of an overload. If the libraries name theirs differently, it is a new one that chooses among those.
+    fn kernel(&mut self, overload: &Overload<'a>) -> usize {
+        let own = |isa: usize| Some((isa, self.callee(isa, overload.exports[isa]?.function)?));
+        let all = Vec::from_iter((0..self.libraries.len()).rev().filter_map(own));
+        let distinct = IndexSet::<usize>::from_iter(all.iter().map(|it| it.1));
+        if distinct.len() == 1 && matches!(self.functions[distinct[0]].kind, Kind::Kernel) {
+            return distinct[0];
+        }
+        let name = format!("{}_{}", overload.function.full_name(), overload.export.tier);
+        let index = self.push(Scope::Kernels, &name, Kind::Kernel, overload.function);
+        all.into_iter().for_each(|(isa, callee)| self.define(index, isa, Definition::Forward(callee)));
+        index
+    }
+
+    /// Makes a function, and all that it calls, exist wherever `cfg` holds.
+    fn need(&mut self, root: usize, cfg: &Cfg) {
+        let mut pending = vec![root];
+        while let Some(index) = pending.pop() {
+            if self.functions[index].cfg.widen(cfg) {
+                pending.extend(self.functions[index].versions.iter().flat_map(|it| it.definition.callees(self)));
+                pending.push(self.operation(index));
+            }
+        }
+    }
+}
+
+fn types(function: &Function) -> impl Iterator<Item = &Type> {
+    let inside = function.code().into_iter().flat_map(|code| code.values.iter().map(|value| &value.ty));
+    function.params.iter().map(|(_, ty)| ty).chain(&function.results).chain(inside)
+}
+
+fn refuse_if_absent(library: &Library, function: &Function) -> Result<()> {
+    match function.origin.map(|id| library.project.catalog.get(id)) {
+        Some(it @ (entry, _))
+            if !provides(library.variant, it) || entry.effect != Effect::None && function.forms.is_empty() =>
+        {
+            Err(entry.key.span.error(format!("{} has no `{}` in Rust", library.variant, entry.key.text)))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The function that gets the parameters and gives the results, if that is all that this one does.
+fn forwards_to(program: &Program, function: &Function) -> Option<FunctionId> {
+    let block = &function.code()?.block;
+    let [Stmt::Let(results, Inst { op: Op::Call(id), args })] = &block.stmts[..] else { return None };
+    let is_all = *results == block.yields && args.iter().copied().eq((0..function.params.len()).map(Value));
+    is_all.then(|| forwards_to(program, &program[*id]).unwrap_or(*id))
+}
