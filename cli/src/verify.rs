@@ -108,7 +108,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         "--require-reached needs coverage, which an exhaustive sweep does not measure"
     );
     let (mut project, wrappers) = match args.primitives {
-        true => primitives::wrapped_in(&common.files()).map(|(project, wrappers)| (project, Some(wrappers)))?,
+        true => primitives::wrapped(&common.files()).map(|(project, wrappers)| (project, Some(wrappers)))?,
         false => (common.project()?, None),
     };
     common.set_runner(&mut project)?;

@@ -105,7 +105,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn integer(&mut self, expr: &'a Expr) -> Result<Integer> {
-        let number = self.number(expr)?;
+        let number = match self.expr(expr)? {
+            Value::Bits(ty, bits) if ty.is_integer() => return Ok(ty.integer(bits).into()),
+            value => value.into_number(&expr.span)?,
+        };
         number::to_integer(&number)
             .ok_or_else(|| expr.span.error(format!("expected an integer, found {}", number.to_f64())))
     }

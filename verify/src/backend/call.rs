@@ -74,17 +74,11 @@ impl Call {
         let outputs = results.map(|(at, ty)| (subject.inputs().len() + at, ty)).chain(written);
         let mut columns: Vec<_> =
             outputs.map(|(at, ty)| unpack(&buffers[at], ty.scalar, cases * elements(ty))).collect();
-        if let Some(Type { scalar, lanes, .. }) = self
-            .overload
-            .as_ref()
-            .and_then(|it| it.result)
-            .filter(|_| subject.instance.results[0].scalar == Scalar::Bool)
+        if let Some(Type { scalar, lanes, .. }) = self.overload.as_ref().and_then(|it| it.result)
+            && subject.instance.results[0].scalar == Scalar::Bool
         {
             let truth = if lanes == 1 { 1 } else { scalar.mask() };
-            columns[0]
-                .iter_mut()
-                .filter(|bits| **bits != 0)
-                .for_each(|bits| *bits = if *bits == truth { 1 } else { 2 });
+            columns[0].iter_mut().for_each(|bits| *bits = if *bits == truth { 1 } else { 2 * u64::from(*bits != 0) });
         }
         columns
     }

@@ -45,24 +45,17 @@ pub fn interpret_teams(
     Ok(simulators.into_iter().find_map(|simulator| simulator.fault).map_or(Ok(outputs), Err))
 }
 
-/// The cases from `first` on, as many as there are `homes`. With a place, they are that group of a launch.
-pub struct Observed<'o> {
-    pub place: Option<(&'o Geometry, &'o Group)>,
-    pub first: usize,
-    pub homes: &'o [Option<usize>],
-}
-
-/// Runs cases for an observer alone, and gives the number of operations.
+/// Runs cases for an observer alone, and gives the number of operations. With a place, they are that group of a launch.
 pub fn observe(
-    library: &Library,
-    subject: &Subject,
+    (library, subject): (&Library, &Subject),
+    place: Option<(&Geometry, &Group)>,
     inputs: &[Column],
-    cases: Observed,
+    cases: (usize, &[Option<usize>]),
     observer: &mut dyn Observer,
 ) -> Result<usize> {
-    let mut simulator = Simulator::new(library, cases.place);
+    let mut simulator = Simulator::new(library, place);
     simulator.perturbs = false;
-    step(&mut simulator, subject, inputs, (cases.first, cases.homes), Some(observer), &mut [])
+    step(&mut simulator, subject, inputs, cases, Some(observer), &mut [])
 }
 
 /// Runs as many cases from `first` on as there are `homes`, appends to `outputs`, and gives the number of operations.
@@ -95,10 +88,8 @@ fn step(
     let (arguments, active) =
         (Vec::from_iter(arguments.iter().map(Vec::as_slice)), homes.iter().map(Option::is_some).collect());
     let results = interpreter.run_some(function, &arguments, active).map_err(|Opaque(name)| {
-        anyhow!(
-            "{} uses `{name}`, which the interpreter has only for an entry with a `team`, or not at all",
-            subject.instance.label()
-        )
+        let label = subject.instance.label();
+        anyhow!("{label} uses `{name}`, which the interpreter has only for an entry with a `team`, or not at all")
     })?;
     let memory = written.into_iter().map(|range| interpreter.memory[range].to_vec());
     outputs.iter_mut().zip(results.into_iter().chain(memory)).for_each(|(column, piece)| column.extend(piece));

@@ -113,14 +113,18 @@ impl Engine {
 
 impl fmt::Display for Backend<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", self.variant, self.way())?;
-        if self.tier == Tier::default() { Ok(()) } else { write!(f, " ({})", self.tier) }
+        write!(f, "{} {}{}", self.variant, self.way(), Self::tier_suffix(&self.tier.to_string()))
     }
 }
 
 impl<'a> Backend<'a> {
     pub fn new(variant: Variant<'a>, engine: Engine, tier: Tier) -> Self {
         Self { variant, engine, tier, is_flagged: false, leeway: Leeway::None, is_supplement: false }
+    }
+
+    /// What ends the name of one in this tier.
+    pub(crate) fn tier_suffix(tier: &str) -> String {
+        if tier.parse() == Ok(Tier::default()) { String::new() } else { format!(" ({tier})") }
     }
 
     /// Its name without the variant and the tier.

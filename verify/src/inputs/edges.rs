@@ -5,6 +5,7 @@ use lanesmith::types::{Rounding, Scalar};
 use lanesmith_oracle::number;
 use rug::Float;
 use rug::float::Constant;
+use strum::VariantArray;
 
 /// The double nearest to a multiple of π/2 (Kahan and McDonald), as an integer and an exponent.
 const HARDEST_REDUCTION: (f64, i32) = (6381956970095103.0, 797);
@@ -12,32 +13,10 @@ const HARDEST_REDUCTION: (f64, i32) = (6381956970095103.0, 797);
 /// Few enough to combine in every way.
 pub fn few(ty: Scalar) -> Vec<u64> {
     if !ty.is_float() {
-        let (min, max) = ty.range();
-        let half = 1i128 << (ty.bits() / 2);
-        let values = [
-            0,
-            1,
-            2,
-            3,
-            4,
-            7,
-            -1,
-            -2,
-            -3,
-            min,
-            min + 1,
-            max,
-            max - 1,
-            max / 2,
-            max / 2 + 1,
-            min / 2,
-            half,
-            half - 1,
-            -half,
-            ty.bits().into(),
-            (ty.bits() - 1).into(),
-        ];
-        return distinct(values.map(|value| ty.wrap(value)));
+        let ((min, max), bits) = (ty.range(), i128::from(ty.bits()));
+        let (small, root) = ([0, 1, 2, 3, 4, 7, -1, -2, -3, bits, bits - 1], 1 << (bits / 2));
+        let large = [min, min + 1, max, max - 1, max / 2, max / 2 + 1, min / 2, root, root - 1, -root];
+        return distinct(small.into_iter().chain(large).map(|value| ty.wrap(value)));
     }
     let (one, infinity, normal) = (ty.encode(1.0), ty.exponent_mask(), ty.mantissa_mask() + 1);
     let plain = [0.5, 1.5, 2.0, 2.5, 3.0, pow2(ty.mantissa_bits() as i32) + 1.0].map(|value| ty.encode(value));
@@ -48,19 +27,22 @@ pub fn few(ty: Scalar) -> Vec<u64> {
     )
 }
 
-/// With those of every binade or bit position.
-pub fn all(ty: Scalar) -> Vec<u64> {
+/// With those of every binade or bit position, and the ties of rounding to each standard float format and to `others`.
+pub fn all(ty: Scalar, others: &[Scalar]) -> Vec<u64> {
+    let formats = || Scalar::VARIANTS.iter().chain(others).copied().filter(|it| it.is_float());
     let around = |value: i128| [value - 1, value, value + 1];
     if !ty.is_float() {
         // Each power of two, and the ties of rounding to each float format next to it.
         let ties = |power: u32| {
-            [11, 24, 53].into_iter().filter(move |&bits| bits <= power).map(move |bits| 1i128 << (power - bits))
+            formats().filter_map(move |format| Some(1i128 << power.checked_sub(format.mantissa_bits() + 1)?))
         };
         let marks = (0..=ty.bits()).flat_map(|power| {
             let base = 1i128 << power;
             ties(power).flat_map(move |tie| [base + tie, base + 3 * tie, base - tie / 2]).chain([base])
         });
-        let values = marks.chain([65504]).flat_map(around).chain(0..200).flat_map(|value| [value, -value]);
+        let greatest = formats().map(|format| format.decode(format.exponent_mask() - 1)).filter(|&it| it < pow2(64));
+        let values =
+            marks.chain(greatest.map(|it| it as i128)).flat_map(around).chain(0..200).flat_map(|value| [value, -value]);
         return distinct(few(ty).into_iter().chain(values.map(|value| ty.wrap(value))));
     }
     let least = 1 - ty.bias() - ty.mantissa_bits() as i32;
@@ -70,7 +52,7 @@ pub fn all(ty: Scalar) -> Vec<u64> {
     // Where a conversion to an integer or to a narrower float changes its answer.
     let limits =
         [7, 8, 15, 16, 31, 32].into_iter().flat_map(|bits| [-1.0, -0.5, 0.5, 1.0].map(|step| pow2(bits) + step));
-    let ties = [Scalar::F16, Scalar::F32].into_iter().flat_map(|narrow| {
+    let ties = formats().filter(|it| it.bits() < u64::BITS).flat_map(|narrow| {
         let marks =
             [0, 1, 2, narrow.mantissa_mask(), narrow.encode(1.0), narrow.encode(1.0) + 1, narrow.exponent_mask() - 1];
         marks.into_iter().flat_map(move |bits| {

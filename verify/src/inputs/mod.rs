@@ -17,9 +17,10 @@ use anyhow::Result;
 use coverage::Choice;
 use fastrand::Rng;
 use lanesmith::declarator::Alias;
-use lanesmith::types::{Scalar, Tier};
+use lanesmith::types::{Scalar, Tier, Type};
 use search::Case;
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 use strum::{Display, EnumString, VariantArray};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantArray)]
@@ -28,7 +29,7 @@ pub enum Effort {
     #[default]
     Quick,
     Thorough,
-    /// Every input of a function of one float or one integer of 32 bits, or of a `rounded` one of two halves. Others as in `Thorough`.
+    /// Every input of a function of one float or one integer of 32 bits, or of a `rounded` one of two floats of 16. Others as in `Thorough`.
     Exhaustive,
 }
 
@@ -73,14 +74,14 @@ pub(crate) fn is_exhaustive(subject: &Subject) -> bool {
     input_bits(subject) <= 16
 }
 
-/// Whether the effort is met by `exhaustive`, not by batches from here.
+/// Whether the effort is met by a sweep of all 2³² inputs, not by batches from here.
 pub fn sweeps_32_bits(subject: &Subject, effort: Effort) -> bool {
-    let is_of_two_halves = subject.inputs() == [Scalar::F16.into(); 2]
-        && subject.instance.results.first() == Some(&Scalar::F16.into())
+    let is_short = |ty: &Type| ty.scalar.is_float() && ty.scalar.bits() == 16;
+    let is_of_a_pair = matches!(subject.inputs(), [a, b] if is_short(a) && a == b && subject.instance.results.first() == Some(a))
         && subject.bound(Tier::Rounded) == 0.0;
     effort == Effort::Exhaustive
         && subject.instance.is_lanewise()
-        && (matches!(subject.inputs(), [one] if one.scalar.bits() == 32) || is_of_two_halves)
+        && (matches!(subject.inputs(), [one] if one.scalar.bits() == 32) || is_of_a_pair)
         && subject.entry.reference.is_some()
         && subject.entry.team.is_none()
 }
@@ -150,7 +151,7 @@ pub(crate) fn batch(piece: &Piece) -> Result<Drawn> {
         *cases = product(&types.iter().map(|ty| (0..=ty.mask()).collect()).collect::<Vec<_>>());
     } else {
         if number == 0 {
-            *cases = edge_cases(&types, lanewise, &mut rng);
+            *cases = edge_cases(subject, &types, &mut rng);
             if lanewise
                 && subject.entry.reference.is_some()
                 && subject.instance.results.first().is_some_and(|ty| ty.scalar.is_float())
@@ -200,11 +201,8 @@ fn valid(subject: &Subject, mut case: Case) -> Case {
 pub fn columns(subject: &Subject, cases: &[Vec<u64>]) -> Vec<Column> {
     let mut columns = vec![Column::new(); subject.inputs().len()];
     for case in (0..cases.len().next_multiple_of(GRANULE)).map(|at| &cases[at.min(cases.len() - 1)]) {
-        let mut case = valid(subject, case.clone()).into_iter();
-        columns
-            .iter_mut()
-            .zip(subject.inputs())
-            .for_each(|(column, &ty)| column.extend(case.by_ref().take(elements(ty))));
+        let case = valid(subject, case.clone());
+        columns.iter_mut().zip(subject.split(&case)).for_each(|(column, argument)| column.extend(argument));
     }
     columns
 }
@@ -216,28 +214,34 @@ fn product(choices: &[Vec<u64>]) -> Vec<Vec<u64>> {
     choices.iter().fold(vec![Vec::new()], extend)
 }
 
-fn all_edges(ty: Scalar) -> &'static [u64] {
-    static BY_TYPE: [OnceLock<Vec<u64>>; Scalar::VARIANTS.len()] = [const { OnceLock::new() }; Scalar::VARIANTS.len()];
-    BY_TYPE[ty as usize].get_or_init(|| edges::all(ty))
+/// For the elements of a subject, which may round to formats of its own.
+fn all_edges(subject: &Subject, ty: Scalar) -> Arc<[u64]> {
+    type Known = BTreeMap<(Scalar, Vec<Scalar>), Arc<[u64]>>;
+    static KNOWN: Mutex<Known> = Mutex::new(BTreeMap::new());
+    let others = Vec::from_iter(subject.scalars().filter(|it| !Scalar::VARIANTS.contains(it)));
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    known.entry((ty, others)).or_insert_with_key(|(ty, others)| edges::all(*ty, others).into()).clone()
 }
 
-fn edge_cases(types: &[Scalar], lanewise: bool, rng: &mut Rng) -> Vec<Vec<u64>> {
+fn edge_cases(subject: &Subject, types: &[Scalar], rng: &mut Rng) -> Vec<Case> {
+    let (lanewise, all) =
+        (subject.instance.is_lanewise(), Vec::from_iter(types.iter().map(|&ty| all_edges(subject, ty))));
     let few: Vec<_> = types.iter().map(|&ty| edges::few(ty)).collect();
     let pick = |values: &[u64], rng: &mut Rng| values[rng.usize(..values.len())];
-    if let [only] = types {
-        return all_edges(*only).iter().map(|&bits| vec![bits]).collect();
+    if let [only] = &all[..] {
+        return only.iter().map(|&bits| vec![bits]).collect();
     }
     let mut cases = if lanewise && types.len() <= 3 { product(&few) } else { Vec::new() };
     for _ in 0..(RANDOM_CASES_QUICK / types.len()).max(2 * GRANULE) {
         // The same choice in each element, in all but one, or in none.
         let (shared, odd_one, kind) =
             (rng.usize(..1 << 20), rng.usize(..types.len()), rng.usize(..if lanewise { 1 } else { 4 }));
-        let element = |(at, &ty): (usize, &Scalar)| match kind {
-            0 if rng.bool() => pick(all_edges(ty), rng),
+        let element = |at: usize| match kind {
+            0 if rng.bool() => pick(&all[at], rng),
             2 | 3 if at != odd_one || kind == 3 => few[at][shared % few[at].len()],
             _ => pick(&few[at], rng),
         };
-        cases.push(types.iter().enumerate().map(element).collect());
+        cases.push((0..types.len()).map(element).collect());
     }
     if let &[ty, _, _, ..] = types
         && ty.is_float()
@@ -267,12 +271,8 @@ fn random_cases(types: &[Scalar], count: usize, lanewise: bool, rng: &mut Rng, c
         for _ in 0..length {
             let mut case: Vec<u64> = Vec::with_capacity(types.len());
             for (at, &ty) in types.iter().enumerate() {
-                case.push(random::value(
-                    ty,
-                    distributions[at],
-                    case.last().copied().filter(|_| types[at - 1] == ty),
-                    rng,
-                ));
+                let earlier = case.last().copied().filter(|_| types[at - 1] == ty);
+                case.push(random::value(ty, distributions[at], earlier, rng));
             }
             // A third float that nearly cancels the product of the other two.
             if let ([a, b, c], &[ty, _, last], true) = (&mut case[..], types, run % 5 == 4)
@@ -299,9 +299,5 @@ fn random_cases(types: &[Scalar], count: usize, lanewise: bool, rng: &mut Rng, c
 
 /// One case, in which every element is 1.
 pub fn plain_case(subject: &Subject) -> Vec<Column> {
-    subject
-        .inputs()
-        .iter()
-        .map(|&ty| vec![if ty.scalar.is_float() { ty.scalar.encode(1.0) } else { 1 }; elements(ty)])
-        .collect()
+    subject.inputs().iter().map(|&ty| vec![ordinal::nearest(ty.scalar, 1.0); elements(ty)]).collect()
 }

@@ -42,7 +42,7 @@ pub fn nudge(ty: Scalar, bits: u64, reach: u32, rng: &mut Rng) -> u64 {
 
 /// With only the leading bits of its significand. Products and sums of such numbers are exact, and so can tie.
 pub fn shortened(ty: Scalar, bits: u64, rng: &mut Rng) -> u64 {
-    if ty.is_float() { bits & u64::MAX << (ty.mantissa_bits() - rng.u32(..8)) } else { bits }
+    if ty.is_float() { bits & u64::MAX << ty.mantissa_bits().saturating_sub(rng.u32(..8)) } else { bits }
 }
 
 /// How far a case is from numbers of everyday size, in binades.

@@ -15,9 +15,8 @@ fn class(subject: &Subject, arguments: &[u64]) -> Result<Option<u8>> {
     let ty = subject.instance.results[0].scalar;
     let columns: Vec<Column> = arguments.iter().map(|&bits| vec![bits]).collect();
     let starts = [1, ty.mantissa_mask() + 1, ty.exponent_mask(), ty.exponent_mask() + 1];
-    Ok(subject.expected(&columns)?[0][0]
-        .bits
-        .map(|bits| starts.iter().filter(|&&start| bits & !ty.sign_mask() >= start).count() as u8))
+    let class = |bits: u64| starts.iter().filter(|&&start| bits & !ty.sign_mask() >= start).count() as u8;
+    Ok(subject.expected(&columns)?[0][0].bits.map(class))
 }
 
 /// Whole cases, for a lane-wise subject with a float result.

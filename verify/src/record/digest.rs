@@ -1,6 +1,6 @@
 //! Names the code that a measurement was made on. Comments and the names of variables do not count.
 
-use crate::subject::Subject;
+use crate::subject::{Subject, formulas};
 use anyhow::Result;
 use lanesmith::Project;
 use lanesmith::ir::{Block, Body, Code, Function, Op, Program, Stmt, Value};
@@ -27,7 +27,7 @@ impl Digests {
         }
         let digest = |(id, code): (InstanceId, String)| {
             let subject = Subject::new(project, id);
-            let formulas = String::from_iter(formulas(&subject).into_iter().flatten().map(text));
+            let formulas = String::from_iter(formulas(subject.entry, subject.instance).into_iter().flatten().map(text));
             (id, hash(&format!("{code} {formulas} {}{}", subject.bound(tier), project.own_templates())))
         };
         Ok(Self(texts.into_iter().map(digest).collect()))
@@ -36,11 +36,6 @@ impl Digests {
     pub fn of(&self, id: InstanceId) -> Option<&str> {
         self.0.get(&id).map(String::as_str)
     }
-}
-
-/// The reference, the domain and the absolute bound.
-pub(crate) fn formulas<'a>(Subject { entry, instance, .. }: &Subject<'a>) -> [Option<&'a Expr>; 3] {
-    [entry.reference.as_ref(), entry.domain.as_ref(), entry.bound.absolute(&instance.bindings)]
 }
 
 /// Its decimals come again in the form of a lock file's key, which says that they are exact.

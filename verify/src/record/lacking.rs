@@ -21,7 +21,7 @@ impl Record {
         for ((tier, target), backend) in places {
             let digests = Digests::new(project, chosen, backend.variant, backend.tier)?;
             for (subject, code) in chosen.iter().filter_map(|&id| Some((Subject::new(project, id), digests.of(id)?))) {
-                let has_tier = subject.entry.bound.tier(&subject.instance.bindings, backend.tier) == backend.tier;
+                let has_tier = subject.tier(backend.tier) == backend.tier;
                 let row = self.get(&subject.instance.label(), &tier, &target).filter(|row| row.code == code);
                 if has_tier && row.is_none_or(|row| row.coverage < coverage(&subject, options.effort)) {
                     lacking.insert(subject.id);

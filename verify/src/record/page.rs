@@ -2,9 +2,9 @@
 
 use super::digest::Digests;
 use super::{Coverage, Measurement, Record};
+use crate::subject::Subject;
 use anyhow::Result;
 use lanesmith::Project;
-use lanesmith::spec::InstanceId;
 use lanesmith::target::Variant;
 use lanesmith::types::{Scalar, Tier};
 use std::collections::BTreeSet;
@@ -29,89 +29,52 @@ pub fn is_page(text: &str) -> bool {
 }
 
 pub fn page(project: &Project, record: &Record) -> Result<String> {
-    let measured: BTreeSet<_> = record.0.values().map(|row| row.builtin.as_str()).collect();
-    let all = project.catalog.select(&[])?;
-    let families: BTreeSet<_> = all
-        .iter()
-        .map(|&id| project.catalog.get(id))
-        .filter(|(_, it)| measured.contains(it.label().as_str()))
-        .map(|(entry, _)| &entry.family)
-        .collect();
-    let chosen: Vec<_> =
-        all.iter().copied().filter(|id| families.contains(&project.catalog.entries[id.entry].family)).collect();
+    let measured: BTreeSet<_> = record.rows().map(|row| row.builtin.as_str()).collect();
+    let mut chosen = Vec::from_iter(project.catalog.select(&[])?.into_iter().map(|id| Subject::new(project, id)));
+    let is_measured = |it: &&Subject| measured.contains(it.instance.label().as_str());
+    let families = BTreeSet::from_iter(chosen.iter().filter(is_measured).map(|it| &it.entry.family));
+    chosen.retain(|it| families.contains(&it.entry.family));
 
     let mut text = INTRODUCTION.to_owned();
     for variant in project.variants() {
-        let backends: BTreeSet<_> = record
-            .0
-            .values()
-            .filter(|row| row.target == variant.to_string())
-            .flat_map(|row| row.backends.split('+'))
-            .collect();
+        let rows = record.rows().filter(|row| row.target == variant.to_string());
+        let backends = Vec::from_iter(BTreeSet::from_iter(rows.flat_map(|row| row.backends.split('+'))));
         if !backends.is_empty() {
-            let how = if backends.iter().all(|&it| it == "interp" || it == "unlowered") {
-                "Interpreted only"
-            } else {
-                "Executed"
-            };
-            text += &format!("\n## {variant}\n\n{how}: {}.\n\n", Vec::from_iter(backends.iter().copied()).join(", "));
+            let is_interpreted = backends.iter().all(|&it| it == "interp" || it == "unlowered");
+            let how = if is_interpreted { "Interpreted only" } else { "Executed" };
+            text += &format!("\n## {variant}\n\n{how}: {}.\n\n", backends.join(", "));
             text += &table(project, record, &chosen, variant, backends.len())?;
         }
     }
     Ok(lanesmith_runner::checksum::between(&(text + "\n<!-- "), " -->\n"))
 }
 
-fn table(
-    project: &Project,
-    record: &Record,
-    chosen: &[InstanceId],
-    variant: Variant,
-    backends: usize,
-) -> Result<String> {
-    let digests =
-        Tier::VARIANTS.iter().map(|&tier| Digests::new(project, chosen, variant, tier)).collect::<Result<Vec<_>>>()?;
-    let cell = |id: InstanceId| {
-        let (entry, instance) = project.catalog.get(id);
-        let figure = |(tier, digests): (&Tier, &Digests)| {
-            let row = record.get(&instance.label(), &tier.to_string(), &variant.to_string());
-            row.filter(|row| Some(row.code.as_str()) == digests.of(id))
+/// It has a column for each float format.
+fn table(project: &Project, record: &Record, chosen: &[Subject], variant: Variant, backends: usize) -> Result<String> {
+    let ids = Vec::from_iter(chosen.iter().map(|it| it.id));
+    let digests = Tier::VARIANTS.iter().map(|&tier| Ok((tier, Digests::new(project, &ids, variant, tier)?)));
+    let digests = digests.collect::<Result<Vec<_>>>()?;
+    let cell = |subject: &Subject| {
+        let figure = |(tier, digests): &(Tier, Digests)| {
+            let row = record.get(&subject.instance.label(), &tier.to_string(), &variant.to_string());
+            row.filter(|row| Some(row.code.as_str()) == digests.of(subject.id))
                 .map_or("not yet measured".into(), |row| figure(row, backends))
         };
-        Tier::VARIANTS
-            .iter()
-            .zip(&digests)
-            .filter(|&(&tier, _)| entry.bound.tier(&instance.bindings, tier) == tier)
-            .map(figure)
-            .collect::<Vec<_>>()
-            .join(" / ")
+        Vec::from_iter(digests.iter().filter(|it| subject.tier(it.0) == it.0).map(figure)).join(" / ")
     };
-    let row = |ids: &[InstanceId]| {
-        let of_type = |ty| {
-            ids.iter()
-                .filter(|&&id| {
-                    project
-                        .catalog
-                        .get(id)
-                        .1
-                        .results
-                        .iter()
-                        .chain(&project.catalog.get(id).1.params)
-                        .find(|it| it.scalar.is_float())
-                        .is_some_and(|it| it.scalar == ty)
-                })
-                .map(|&id| cell(id))
-                .collect::<Vec<_>>()
-                .join("; ")
-        };
-        format!(
-            "| `{}` | {} |\n",
-            project.catalog.get(ids[0]).1.name.at(1),
-            [Scalar::F16, Scalar::F32, Scalar::F64].map(of_type).join(" | ")
-        )
+    let format_of = |subject: &Subject| subject.scalars().find(|ty| ty.is_float());
+    let standard = Scalar::VARIANTS.iter().copied().filter(|ty| ty.is_float());
+    let formats = BTreeSet::from_iter(standard.chain(chosen.iter().filter_map(format_of)));
+    let columns = |text: &dyn Fn(Scalar) -> String| String::from_iter(formats.iter().map(|&ty| text(ty)));
+    let row = |own: &[Subject]| {
+        let cells = |ty| Vec::from_iter(own.iter().filter(|it| format_of(it) == Some(ty)).map(cell)).join("; ");
+        format!("| `{}` |{}\n", own[0].instance.name.at(1), columns(&|ty| format!(" {} |", cells(ty))))
     };
-    let mut rows: Vec<_> = chosen.chunk_by(|a, b| a.entry == b.entry).map(row).collect();
+    let mut rows: Vec<_> = chosen.chunk_by(|a, b| a.id.entry == b.id.entry).map(row).collect();
     rows.sort();
-    Ok(format!("| builtin | half | float | double |\n|---|---|---|---|\n{}", rows.concat()))
+    let name = |ty: Scalar| if Scalar::VARIANTS.contains(&ty) { ty.opencl().into() } else { ty.to_string() };
+    let (header, rule) = (columns(&|ty| format!(" {} |", name(ty))), "---|".repeat(formats.len()));
+    Ok(format!("| builtin |{header}\n|---|{rule}\n{}", rows.concat()))
 }
 
 fn figure(row: &Measurement, backends: usize) -> String {

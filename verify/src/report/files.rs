@@ -1,7 +1,7 @@
 //! A report as JSON, which can be read again, and as a page that shows that JSON.
 
 use super::failures::{Failed, describe};
-use super::{Failure, Outcome, Report, UNBOUNDED, omissions, reached, table, totals, ulps};
+use super::{Outcome, Report, UNBOUNDED, omissions, reached, table, totals, ulps, verdict};
 use crate::Options;
 use crate::inputs::coverage;
 use crate::subject::Subject;
@@ -180,6 +180,19 @@ impl ReportFile {
         self.results.iter().map(|row| row.failures.len()).sum()
     }
 
+    /// The file has each back end's whole name.
+    fn failure<'f>(&self, row: &'f Row, (backend, text): &'f (usize, String)) -> Failed<'f> {
+        let name = self.backends[*backend].name.trim_end_matches(&crate::backend::Backend::tier_suffix(&row.tier));
+        let ((variant, way), decimal) = (name.split_once(' ').unwrap_or((name, "")), row.decimals.get(text));
+        Failed {
+            variant: variant.into(),
+            way: way.into(),
+            tier: row.tier.clone(),
+            text,
+            decimal: decimal.map_or("", |it| it),
+        }
+    }
+
     pub fn summary(&self) -> String {
         let row = |row: &Row| {
             [
@@ -190,11 +203,7 @@ impl ReportFile {
                 row.worst_input.clone(),
                 format!("{} {}", row.inputs, if row.is_exhaustive { "(all)" } else { "sampled" }),
                 row.reached.clone(),
-                match (row.wrong, &row.failures[..]) {
-                    (0, []) => "ok".into(),
-                    (0, _) => "TOO FEW INPUTS".into(),
-                    (wrong, _) => format!("{wrong} WRONG"),
-                },
+                verdict(row.wrong, !row.failures.is_empty()),
                 row.domain.clone(),
             ]
         };
@@ -203,15 +212,9 @@ impl ReportFile {
         lines.push(String::new());
         lines.extend(self.omissions.iter().cloned());
         for rows in self.results.chunk_by(|a, b| a.builtin == b.builtin) {
-            let failure = |row: &Row, text: &String| Failure {
-                decimal: row.decimals.get(text).cloned().unwrap_or_default(),
-                ..Failure::of(text.clone())
-            };
-            let all = Vec::from_iter(
-                rows.iter().flat_map(|row| row.failures.iter().map(move |(at, text)| (*at, failure(row, text)))),
-            );
-            let failed = all.iter().map(|(at, failure)| Failed { backend: self.backends[*at].name.clone(), failure });
-            lines.extend(describe(&rows[0].builtin, &Vec::from_iter(failed)).lines().map(String::from));
+            let failed =
+                Vec::from_iter(rows.iter().flat_map(|row| row.failures.iter().map(|it| self.failure(row, it))));
+            lines.extend(describe(&rows[0].builtin, &failed).lines().map(String::from));
         }
         lines.extend(self.skipped.iter().map(|(name, reason)| format!("skipped {name}: {reason}")));
         let (ran, failed) = (self.results.iter().map(|row| row.ran_on.len()).sum::<usize>(), self.failed());

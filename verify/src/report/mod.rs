@@ -58,6 +58,14 @@ fn omissions(not_run: &[(String, String)], choices: &[Choice]) -> Vec<String> {
     lines.map(|line| line.replace(char::is_control, " ")).collect()
 }
 
+fn verdict(wrong: usize, has_failed: bool) -> String {
+    match wrong {
+        0 if has_failed => "TOO FEW INPUTS".into(),
+        0 => "ok".into(),
+        _ => format!("{wrong} WRONG"),
+    }
+}
+
 /// The last lines of a report.
 fn totals(passed: usize, failed: usize, cached: usize, skipped: usize) -> String {
     let cached =
@@ -126,11 +134,9 @@ impl<'a> Report<'a> {
             } else {
                 "sampled"
             };
-            let (inputs, result) = match (format!("{cases} {kind}"), wrong) {
-                _ if outcomes().all(|it| it.calls == 0) => ("none".into(), "not run".into()),
-                (inputs, 0) if outcomes().any(|it| it.failure.is_some()) => (inputs, "TOO FEW INPUTS".into()),
-                (inputs, 0) => (inputs, "ok".into()),
-                (inputs, wrong) => (inputs, format!("{wrong} WRONG")),
+            let (inputs, result) = match outcomes().any(|it| it.calls > 0) {
+                true => (format!("{cases} {kind}"), verdict(wrong, outcomes().any(|it| it.failure.is_some()))),
+                false => ("none".into(), "not run".into()),
             };
             let name = if group.len() == 1 {
                 subject.instance.label()
@@ -153,20 +159,11 @@ impl<'a> Report<'a> {
             let digests =
                 BTreeSet::from_iter(outcomes().filter_map(|it| it.results.or(it.bits)).filter(|_| group.len() == 1));
             let result = digests.iter().fold(result, |text: String, digest| format!("{text}, digest {digest:016x}"));
-            [
-                name,
-                bound,
-                error,
-                worst.worst.chars().take(64).collect(),
-                inputs,
-                reached(&coverage::merged(outcomes().flat_map(|it| &it.coverage))),
-                result,
-            ]
+            let reached = reached(&coverage::merged(outcomes().flat_map(|it| &it.coverage)));
+            [name, bound, error, worst.worst.chars().take(64).collect(), inputs, reached, result]
         };
-        table(
-            [&format!("builtin ({tier})"), "bound", "worst ULP", "at", "inputs", "reached", "result"],
-            results.chunk_by(together).map(row),
-        )
+        let header = [&format!("builtin ({tier})"), "bound", "worst ULP", "at", "inputs", "reached", "result"];
+        table(header, results.chunk_by(together).map(row))
     }
 
     pub fn backends_table(&self) -> String {

@@ -1,11 +1,10 @@
 //! What a subject's outputs should hold: its reference, evaluated with growing precision until that is decided.
 
 use crate::judge::Expected;
-use crate::subject::{Column, Context, Subject, case_of, elements, is_written, value_of};
+use crate::subject::{Column, Context, Subject, case_of, elements, is_written, value, value_of};
 use lanesmith::Result;
-use lanesmith::constant::Const;
 use lanesmith::syntax::Expr;
-use lanesmith::types::{Rounding, Scalar, Tier, Type};
+use lanesmith::types::{Scalar, Tier, Type};
 use lanesmith_oracle::{Evaluator, Value, number};
 use rug::Float;
 
@@ -94,9 +93,8 @@ impl<'a> Subject<'a> {
         Ok(self.is_in_domain(case)? && !(self.may_be_unspecified() && gives_results && has_none()))
     }
 
-    pub(crate) fn evaluator_of(&self, mut case: &[u64]) -> Evaluator<'a> {
-        let arguments = self.inputs().iter().map(|&ty| case.split_off(..elements(ty)).unwrap_or_default());
-        self.evaluator(&Vec::from_iter(arguments), DOMAIN_PRECISION, &Vec::new())
+    pub(crate) fn evaluator_of(&self, case: &[u64]) -> Evaluator<'a> {
+        self.evaluator(&Vec::from_iter(self.split(case)), DOMAIN_PRECISION, &Vec::new())
     }
 
     fn arguments<'c>(&self, inputs: &'c [Column], case: usize) -> Vec<&'c [u64]> {
@@ -107,17 +105,11 @@ impl<'a> Subject<'a> {
     fn evaluator(&self, arguments: &[&[u64]], precision: u32, context: &Context) -> Evaluator<'a> {
         let names = || self.entry.signature.params.iter().map(|param| param.name.text.as_str());
         let values = arguments.iter().zip(self.inputs()).map(|(bits, &ty)| value_of(bits, ty));
-        let context = context
-            .iter()
-            .filter(|(name, _)| names().all(|param| param != *name))
-            .map(|(name, value)| (*name, value.clone()));
-        let result = self.instance.results.iter().chain(self.inputs().iter().filter(|ty| is_written(ty))).next();
-        let mut evaluator = Evaluator::new(
-            &self.instance.bindings,
-            result.map_or(Scalar::Bool, |ty| ty.scalar),
-            precision,
-            names().zip(values).chain(context).collect(),
-        );
+        let context = context.iter().filter(|it| names().all(|param| param != it.0)).cloned();
+        let written = self.inputs().iter().filter(|ty| is_written(ty));
+        let result = self.instance.results.iter().chain(written).next().map_or(Scalar::Bool, |ty| ty.scalar);
+        let variables = names().zip(values).chain(context).collect();
+        let mut evaluator = Evaluator::new(&self.instance.bindings, result, precision, variables);
         evaluator.catalog = Some(self.catalog);
         evaluator
     }
@@ -127,10 +119,9 @@ impl<'a> Subject<'a> {
     /// A formula that rounds once is decided at once. Any other is evaluated in intervals too, at twice the precision
     /// until their ends round alike, so that cancellation misleads nobody.
     fn settled(&self, case: Case, least_precision: u32) -> Result<(Vec<Expected>, u32)> {
-        let types = self.inputs().iter().chain(case.outputs).map(|ty| ty.scalar);
-        let mut precision = least_precision.max(match types.max_by_key(|ty| (ty.bits(), ty.is_integer())) {
-            Some(Scalar::I64 | Scalar::U64) => 191,
-            Some(Scalar::F16 | Scalar::F32) => 63,
+        let mut precision = least_precision.max(match self.scalars().max_by_key(|ty| (ty.bits(), ty.is_integer())) {
+            Some(ty) if ty.is_integer() && ty.bits() > 32 => 191,
+            Some(ty) if ty.is_float() && ty.bits() <= 32 => 63,
             _ => 127,
         });
         let reference = self.reference()?;
@@ -207,7 +198,6 @@ impl<'a> Subject<'a> {
 
     /// Whether a result that is a float must be given exactly, as C and OpenCL demand of cos(0), tanh(∞) and pow(1, y).
     fn is_special(&self, arguments: &[&[u64]], expected: &[Expected]) -> bool {
-        let value = |ty: Scalar, bits: u64| if ty.is_float() { ty.decode(bits) } else { bits as f64 };
         let values = || arguments.iter().zip(self.inputs()).map(|(bits, ty)| value(ty.scalar, bits[0]));
         let gives_one = || expected[0].bits.is_some_and(|bits| value(self.instance.results[0].scalar, bits) == 1.0);
         self.instance.is_lanewise()
@@ -229,18 +219,11 @@ impl<'a> Subject<'a> {
             other => other.into_number(&reference.span)?,
         };
         if ty.is_float() {
-            let rounding = if let Some(Const::Rounding(mode)) = self.instance.bindings.get("ROUNDING") {
-                mode
-            } else {
-                Rounding::Rte
-            };
-            return Ok(Expected::real(ty, &number, rounding));
+            return Ok(Expected::real(ty, &number, self.rounding()));
         }
         let out_of_range = || {
-            reference
-                .span
-                .error(format!("{} is not a value of `{ty}`", number.to_f64()))
-                .help("use `saturate(…)` or `wrap(…)`")
+            let error = reference.span.error(format!("{} is not a value of `{ty}`", number.to_f64()));
+            error.help("use `saturate(…)` or `wrap(…)`")
         };
         Ok(Expected::bits(ty, number::exactly(ty, &number).ok_or_else(out_of_range)?))
     }

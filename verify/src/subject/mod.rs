@@ -3,9 +3,10 @@
 mod expect;
 pub mod primitives;
 
+use lanesmith::constant::Const;
 use lanesmith::spec::{Catalog, Entry, Instance, InstanceId};
 use lanesmith::syntax::Expr;
-use lanesmith::types::{Scalar, Tier, Type};
+use lanesmith::types::{Rounding, Scalar, Tier, Type};
 use lanesmith::{Project, Result};
 use lanesmith_oracle::Value;
 
@@ -45,16 +46,17 @@ pub(crate) fn value(ty: Scalar, bits: u64) -> f64 {
     if ty.is_float() { ty.decode(bits) } else { ty.integer(bits) as f64 }
 }
 
-/// One case of a column, as a formula sees it.
-pub fn argument(column: &[u64], ty: Type, case: usize) -> Value {
-    value_of(case_of(column, ty, case), ty)
-}
-
+/// An argument as a formula sees it.
 pub(crate) fn value_of(elements: &[u64], ty: Type) -> Value {
     match elements {
         [one] => Value::Bits(ty.scalar, *one),
         several => Value::Parts(several.iter().map(|&bits| Value::Bits(ty.scalar, bits)).collect()),
     }
+}
+
+/// The reference, the domain and the absolute bound.
+pub(crate) fn formulas<'a>(entry: &'a Entry, instance: &Instance) -> [Option<&'a Expr>; 3] {
+    [entry.reference.as_ref(), entry.domain.as_ref(), entry.bound.absolute(&instance.bindings)]
 }
 
 impl<'a> Subject<'a> {
@@ -106,6 +108,24 @@ impl<'a> Subject<'a> {
     /// The results, then the memory behind each pointer that can be written.
     pub fn outputs(&self) -> Vec<Type> {
         self.instance.results.iter().copied().chain(self.inputs().iter().copied().filter(is_written)).collect()
+    }
+
+    /// The types in its signature.
+    pub(crate) fn scalars(&self) -> impl Iterator<Item = Scalar> {
+        self.instance.results.iter().chain(self.inputs()).map(|ty| ty.scalar)
+    }
+
+    /// How a float result is rounded.
+    pub(crate) fn rounding(&self) -> Rounding {
+        match self.instance.bindings.get("ROUNDING") {
+            Some(Const::Rounding(mode)) if mode != Rounding::Default => mode,
+            _ => Rounding::Rte,
+        }
+    }
+
+    /// The arguments among all elements of a case.
+    pub(crate) fn split<'c>(&self, mut case: &'c [u64]) -> impl Iterator<Item = &'c [u64]> {
+        self.inputs().iter().map(move |&ty| case.split_off(..elements(ty)).unwrap_or_default())
     }
 
     /// The type of each element of a case.

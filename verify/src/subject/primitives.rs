@@ -1,11 +1,11 @@
 //! Wraps each primitive in a builtin, so that a target's rows can be held to what the primitives mean.
 
+use super::formulas;
 use anyhow::{Context, Result};
 use lanesmith::spec::{Entry, Instance, InstanceId, Kind};
 use lanesmith::target::Variant;
 use lanesmith::types::{Scalar, Tier};
 use lanesmith::{Project, Sources};
-use std::path::{Path, PathBuf};
 
 const FAMILY: &str = "user/wrapped";
 
@@ -13,12 +13,7 @@ const FAMILY: &str = "user/wrapped";
 const BY_HAND: &str = include_str!("../../wrapped.toml");
 
 /// A project that also has the wrappers, and their instances.
-pub fn wrapped(root: Option<&Path>, specs: &[PathBuf]) -> Result<(Project, Vec<InstanceId>)> {
-    wrapped_in(&Sources { root: root.map(Path::to_owned), specs: specs.into(), ..Default::default() })
-}
-
-/// The same, with the user's targets and templates too.
-pub fn wrapped_in(sources: &Sources) -> Result<(Project, Vec<InstanceId>)> {
+pub fn wrapped(sources: &Sources) -> Result<(Project, Vec<InstanceId>)> {
     let plain = Project::open(sources)?;
     let mut text = BY_HAND.to_owned();
     for entry in plain.catalog.entries.iter().filter(|entry| entry.kind == Kind::Primitive && entry.body.is_some()) {
@@ -31,12 +26,8 @@ pub fn wrapped_in(sources: &Sources) -> Result<(Project, Vec<InstanceId>)> {
 
     let mut project = Project::open(&Sources { specs: specs.clone(), ..sources.clone() })?;
     project.refitter.fit = Some(crate::fit::fit_in);
-    let chosen: Vec<_> = project
-        .catalog
-        .select(&[])?
-        .into_iter()
-        .filter(|id| &*project.catalog.entries[id.entry].family == FAMILY)
-        .collect();
+    let mut chosen = project.catalog.select(&[])?;
+    chosen.retain(|id| &*project.catalog.entries[id.entry].family == FAMILY);
     for ((lock, key), request) in project.requests(&chosen)?.into_iter().filter(|((lock, _), _)| *lock == specs.len()) {
         project.catalog.locks[lock].fits.insert(key, crate::fit::fit(&request)?);
     }
@@ -70,16 +61,12 @@ fn wrapper(entry: &Entry, instance: &Instance) -> String {
         generics.join(", "),
         names.join(", "),
     );
-    if let Some(reference) = &entry.reference {
-        text += &format!(
-            "types = [\"{first}\"]\nreference = {:?}\nulp = {:?}\n",
-            source(reference),
-            entry.bound.ulp(&instance.bindings, Tier::Precise)
-        );
-        text.extend(entry.domain.iter().map(|domain| format!("domain = {:?}\n", source(domain))));
-        text.extend(
-            entry.bound.absolute(&instance.bindings).map(|absolute| format!("absolute = {:?}\n", source(absolute))),
-        );
+    if entry.reference.is_some() {
+        let ulp = entry.bound.ulp(&instance.bindings, Tier::Precise);
+        text += &format!("types = [\"{first}\"]\nulp = {ulp:?}\n");
+        for (key, formula) in ["reference", "domain", "absolute"].into_iter().zip(formulas(entry, instance)) {
+            text.extend(formula.map(|formula| format!("{key} = {:?}\n", source(formula))));
+        }
     }
     text
 }

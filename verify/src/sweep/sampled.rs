@@ -11,7 +11,8 @@ use crate::sweep::Piece;
 use crate::sweep::progress;
 use anyhow::{Result, anyhow};
 use lanesmith::types::Type;
-use std::collections::{BTreeMap, HashSet};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
 
 const CASES_PER_ROUND: usize = 1536;
 const LEAST_ROUNDS: usize = 3;
@@ -31,7 +32,7 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     outcomes.iter_mut().zip(coverage).for_each(|(outcome, coverage)| outcome.coverage = coverage);
 
     let mut rng = inputs::generator(subject, piece.number, !piece.options.seed);
-    let (mut met, mut peaks, mut highest) = (HashSet::new(), Peaks::default(), 0.0);
+    let (mut met, mut peaks, mut highest) = (FxHashSet::default(), Peaks::default(), 0.0);
     for round in 0.. {
         let inputs = inputs::columns(subject, &cases);
         let mut batch = Batch::new(subject, expected(piece, &inputs)?, inputs);

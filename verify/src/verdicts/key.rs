@@ -3,8 +3,8 @@
 use crate::Options;
 use crate::backend::{Backend, Program, function_of};
 use crate::inputs::coverage::Reached;
-use crate::record::digest::{contract, formulas};
-use crate::subject::Subject;
+use crate::record::digest::contract;
+use crate::subject::{Subject, formulas};
 use anyhow::{Context, Result};
 use lanesmith::Project;
 use lanesmith::syntax::ExprKind;
@@ -25,10 +25,10 @@ pub struct Keys<'o> {
 fn specification(subject: &Subject) -> String {
     let Subject { entry, instance, .. } = subject;
     let bounds = Vec::from_iter(Tier::VARIANTS.iter().map(|&it| (subject.tier(it), subject.bound(it))));
-    let texts = formulas(subject).map(|formula| formula.map(|it| it.span.text()));
+    let texts = formulas(entry, instance).map(|formula| formula.map(|it| it.span.text()));
     // Another entry's `formula_name` can change which function a call means.
     let mut called = Vec::new();
-    for formula in formulas(subject).into_iter().flatten() {
+    for formula in formulas(entry, instance).into_iter().flatten() {
         _ = formula.clone().visit_mut(&mut |part| {
             called.extend(if let ExprKind::Call(call) = &part.kind { Some(call.name.clone()) } else { None });
             Ok(())

@@ -10,15 +10,17 @@ use lanesmith_verify::{Options, primitives, verify};
 const BODIES: usize = 24;
 
 fn agree(seed: u64) {
-    let (mut rng, folder) = (fastrand::Rng::with_seed(seed), tempfile::tempdir().unwrap());
+    // A cached verdict names the file.
+    let (mut rng, spec) =
+        (fastrand::Rng::with_seed(seed), format!("{}/random{seed}.toml", env!("CARGO_TARGET_TMPDIR")));
     let bodies = std::iter::repeat_with(|| Body::new(&mut std::iter::repeat_with(|| rng.u8(..))));
     let bodies = Vec::from_iter(bodies.filter(|it| (60..900).contains(&it.text.len())).take(BODIES));
     let entry = |at: usize| bodies[at].entry(&format!("random{at}"));
-    std::fs::write(folder.path().join("random.toml"), String::from_iter((0..BODIES).map(entry))).unwrap();
+    std::fs::write(&spec, String::from_iter((0..BODIES).map(entry))).unwrap();
 
-    let project = Project::load(None, &[folder.path().into()]).unwrap();
+    let project = Project::load(None, &[spec.into()]).unwrap();
     let chosen = project.catalog.select(&["user/*".into()]).unwrap();
-    let options = Options { meaning: Some(primitives::arbiter(&project).unwrap()), seed, ..Default::default() };
+    let options = Options { meaning: Some(primitives::arbiter(&project).unwrap()), seed, ..crate::cached() };
     let report = verify(&project, &chosen, &options).unwrap();
     let describe = |(subject, backend, outcome): (&Subject, &Backend, &Outcome)| {
         format!("{backend}: {:?}\n{}", outcome.failure, entry(subject.id.entry - chosen[0].entry))

@@ -66,7 +66,7 @@ fn each_back_end_gets_them_right_in_each_tier() {
     cases().into_iter().for_each(|(subject, case, _)| by_subject.entry(subject.id).or_default().push(case));
     let chosen: Vec<_> = by_subject.keys().copied().collect();
     let report =
-        verify(&PROJECT, &chosen, &Options { cases: by_subject, tiers: Tier::VARIANTS.to_vec(), ..Default::default() })
+        verify(&PROJECT, &chosen, &Options { cases: by_subject, tiers: Tier::VARIANTS.to_vec(), ..crate::cached() })
             .unwrap();
     let failures: Vec<_> =
         report.failures().map(|(_, backend, outcome)| format!("{backend}: {:?}", outcome.failure)).collect();
@@ -107,7 +107,7 @@ fn lgamma_keeps_its_relative_bound_at_each_negative_zero() {
     assert!(entries.all(|(entry, instance)| entry.bound.absolute(&instance.bindings).is_none()));
     let cases: BTreeMap<_, Vec<_>> = chosen.iter().copied().map(around).collect();
     let different = Vec::from_iter(cases.values().map(|it| BTreeSet::from_iter(it).len()));
-    let report = verify(&PROJECT, &chosen, &Options { cases, tiers: Tier::VARIANTS.to_vec(), ..Default::default() });
+    let report = verify(&PROJECT, &chosen, &Options { cases, tiers: Tier::VARIANTS.to_vec(), ..crate::cached() });
     let report = report.unwrap();
     let failures = Vec::from_iter(report.failures().map(|(_, _, outcome)| &outcome.failure));
     assert!(failures.is_empty(), "{failures:#?}");
@@ -117,12 +117,8 @@ fn lgamma_keeps_its_relative_bound_at_each_negative_zero() {
 /// A short vector is padded for a table's permutation. With one way of padding, LLVM 22 gave lane 1 the entry of lane 0.
 #[test]
 fn padded_table_reads_are_right_at_each_width() {
-    let options = Options {
-        tiers: vec![Tier::Fast],
-        widths: Widths::All,
-        kinds: vec![Kind::Clc, Kind::Llvm],
-        ..Default::default()
-    };
+    let options =
+        Options { tiers: vec![Tier::Fast], widths: Widths::All, kinds: vec![Kind::Clc, Kind::Llvm], ..crate::cached() };
     let report = verify(&PROJECT, &select(&["exp2"]), &options).unwrap();
     assert_eq!(report.failures().count(), 0);
     assert!(report.results.iter().all(|(_, outcomes)| outcomes.iter().all(|outcome| outcome.calls == 6)));

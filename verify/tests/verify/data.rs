@@ -38,7 +38,8 @@ fn each_builtin_has_a_reference_or_a_probe() {
 /// `verify --primitives` runs the wrappers. The rows with effects are reached through their builtins.
 #[test]
 fn each_row_is_used_by_something_that_is_verified() {
-    let (project, mut chosen) = primitives::wrapped(None, &["std:lanes".into()]).unwrap();
+    let (project, mut chosen) =
+        primitives::wrapped(&lanesmith::Sources { specs: vec!["std:lanes".into()], ..Default::default() }).unwrap();
     chosen.extend(
         project
             .catalog

@@ -15,10 +15,16 @@ use lanesmith::Project;
 use lanesmith::overload::{Overload, overloads};
 use lanesmith::spec::InstanceId;
 use lanesmith::target::Variant;
+use lanesmith_verify::Options;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 static PROJECT: LazyLock<Project> = LazyLock::new(|| Project::load(None, &[]).unwrap());
+
+/// The default options, but that passes are cached.
+fn cached<'a>() -> Options<'a> {
+    Options { caches_verdicts: true, ..Default::default() }
+}
 
 fn in_checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)

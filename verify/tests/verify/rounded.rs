@@ -35,12 +35,11 @@ fn each_back_end_rounds_the_hard_cases_and_the_halves() {
     let tables = PROJECT.catalog.locks[0].fits.iter().filter(|(key, _)| key.contains("hard cases"));
     let hard =
         BTreeSet::from_iter(tables.flat_map(|(_, fit)| fit.values.iter().step_by(2)).flat_map(|&it| [it, it + 1]));
-    let inputs = BTreeSet::from_iter(hard.iter().copied().chain(edges::all(Scalar::F32)));
+    let inputs = BTreeSet::from_iter(hard.iter().copied().chain(edges::all(Scalar::F32, &[])));
     let (chosen, inputs) = (rounded(), Vec::from_iter(inputs.into_iter().map(|it| vec![it])));
     let of_floats = chosen.iter().filter(|&&id| Subject::new(&PROJECT, id).inputs() == [Scalar::F32.into()]);
     let cases = of_floats.map(|&id| (id, inputs.clone())).collect();
-    let report =
-        verify(&PROJECT, &chosen, &Options { cases, tiers: vec![Tier::Rounded], ..Default::default() }).unwrap();
+    let report = verify(&PROJECT, &chosen, &Options { cases, tiers: vec![Tier::Rounded], ..crate::cached() }).unwrap();
     let failures = Vec::from_iter(report.failures().map(|(_, backend, it)| format!("{backend}: {:?}", it.failure)));
     assert!(failures.is_empty(), "{failures:#?}");
     assert!(hard.len() > 1000 && report.results.iter().flat_map(|it| &it.1).all(|it| it.cases >= inputs.len()));

@@ -1,8 +1,8 @@
 //! Observes the decisions of a subject's code, by running it in the interpreter, and notes which parts of it are reached.
 
 use super::tape::Tape;
-use super::{Case, Instrumented, Observations};
-use crate::backend::interpret::{Observed, observe};
+use super::{Case, Decisions, Instrumented, Observations};
+use crate::backend::interpret::observe;
 use crate::backend::{Program, function_of};
 use crate::inputs;
 use crate::inputs::coverage::{Ownership, Reached};
@@ -13,7 +13,7 @@ use anyhow::Result;
 use lanesmith::Library;
 use lanesmith::ir::{Body, FunctionId};
 use lanesmith::types::Scalar;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 /// In operations of the interpreter on one case. An operation on few cases costs as much as one on `OVERHEAD` more.
 const BUDGET: usize = 40_000_000;
@@ -68,7 +68,7 @@ impl<'s> Code<'s> {
         judged: &[bool],
     ) -> Result<Vec<Observations>> {
         let mut tape = Tape::new(&self.library.program, self.sizes, self.root, self.ownership, homes.len());
-        let operations = observe(self.library, self.subject, inputs, Observed { place, first, homes }, &mut tape)?;
+        let operations = observe((self.library, self.subject), place, inputs, (first, homes), &mut tape)?;
         self.work += operations * (homes.len() + OVERHEAD);
         let observations = tape.finish(judged, &mut self.reached);
         self.first_hits.extend(self.reached.first_hits.drain(..).map(|case| first + case));
@@ -78,21 +78,18 @@ impl<'s> Code<'s> {
 
 impl Instrumented for Code<'_> {
     fn read(&mut self, cases: &[Case]) -> Result<Vec<Observations>> {
-        let (inputs, mut all, mut places) = (inputs::columns(self.subject, cases), Vec::new(), HashMap::new());
+        let (inputs, mut all) = (inputs::columns(self.subject, cases), Decisions::default());
         self.first_hits.clear();
         for (first, piece) in (0..).step_by(PIECE).zip(cases.chunks(PIECE)) {
             let judged = piece.iter().map(|case| self.subject.is_judged(case)).collect::<Result<Vec<_>, _>>()?;
             let homes = Vec::from_iter((first..first + piece.len()).map(Some));
             for Observations { id, decision, by_case } in self.trace(None, &inputs, first, &homes, &judged)? {
-                let known = *places.entry(id).or_insert_with(|| {
-                    all.push(Observations { id, decision, by_case: vec![None; cases.len()] });
-                    all.len() - 1
-                });
-                all[known].by_case[first..][..piece.len()].copy_from_slice(&by_case);
+                let known = all.entry(id).or_insert_with(|| Observations::none(id, decision, cases.len()));
+                known.by_case[first..][..piece.len()].copy_from_slice(&by_case);
             }
             progress::advance(piece.len());
         }
-        Ok(all)
+        Ok(all.into_values().collect())
     }
 
     fn is_spent(&self) -> bool {

@@ -1,11 +1,10 @@
 //! Observes the decisions of a subject's domain or reference.
 
-use super::{Case, Instrumented, Observations};
+use super::{Case, Decisions, Instrumented, Observations};
 use crate::subject::Subject;
 use crate::sweep::progress;
 use anyhow::Result;
 use lanesmith::syntax::Expr;
-use std::collections::HashMap;
 
 /// In steps of the evaluator, with some more for each case.
 const BUDGET: usize = 400_000;
@@ -33,7 +32,7 @@ impl<'s> Formula<'s> {
 
 impl Instrumented for Formula<'_> {
     fn read(&mut self, cases: &[Case]) -> Result<Vec<Observations>> {
-        let (subject, mut all, mut places) = (self.subject, Vec::<Observations>::new(), HashMap::new());
+        let (subject, mut all) = (self.subject, Decisions::default());
         let gives_floats = subject.instance.results.first().is_some_and(|ty| ty.scalar.is_float());
         for (at, case) in cases.iter().enumerate() {
             let counts = !self.is_reference || subject.is_in_domain(case)?;
@@ -49,19 +48,16 @@ impl Instrumented for Formula<'_> {
             self.steps += evaluator.steps + STEPS_PER_CASE;
             for (place, decision, observation) in evaluator.trace.into_iter().flatten() {
                 for id in (0..TURNS).map(|turn| place as u64 * TURNS + turn) {
-                    let known = *places.entry(id).or_insert_with(|| {
-                        all.push(Observations { id, decision, by_case: vec![None; cases.len()] });
-                        all.len() - 1
-                    });
-                    if all[known].by_case[at].is_none() {
-                        all[known].by_case[at] = Some(super::Observation { counts, ..observation });
+                    let known = all.entry(id).or_insert_with(|| Observations::none(id, decision, cases.len()));
+                    if known.by_case[at].is_none() {
+                        known.by_case[at] = Some(super::Observation { counts, ..observation });
                         break;
                     }
                 }
             }
             progress::advance(1);
         }
-        Ok(all)
+        Ok(all.into_values().collect())
     }
 
     fn is_spent(&self) -> bool {

@@ -16,8 +16,10 @@ use bisection::Bisection;
 pub use bisection::between;
 use descent::Descent;
 use fastrand::Rng;
+use indexmap::IndexMap;
 use lanesmith::types::Scalar;
 use lanesmith_oracle::formula::trace::{Decision, Observation};
+use rustc_hash::FxBuildHasher;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -33,6 +35,15 @@ pub struct Observations {
     pub id: u64,
     pub decision: Decision,
     pub by_case: Vec<Option<Observation>>,
+}
+
+/// By their ids, in the order in which they were met.
+type Decisions<T = Observations> = IndexMap<u64, T, FxBuildHasher>;
+
+impl Observations {
+    fn none(id: u64, decision: Decision, cases: usize) -> Self {
+        Self { id, decision, by_case: vec![None; cases] }
+    }
 }
 
 pub trait Instrumented {
@@ -76,21 +87,20 @@ pub struct Search<'s> {
     /// Digests of what was observed of each decision on the first seeds. One that goes as another does has the same edges.
     searched: HashSet<u64>,
     pool: Vec<Case>,
-    decisions: Vec<Known>,
-    places: HashMap<u64, usize>,
+    decisions: Decisions<Known>,
 }
 
 impl<'s> Search<'s> {
     pub fn new(types: &'s [Scalar], rng: Rng) -> Self {
-        let (found, searched, pool, decisions, places) = Default::default();
-        Self { types, rng, found, searched, pool, decisions, places }
+        let (found, searched, pool, decisions) = Default::default();
+        Self { types, rng, found, searched, pool, decisions }
     }
 
     /// Starts on a program, with these seeds and what the searches so far have found.
     pub fn start(&mut self, program: &mut dyn Instrumented, seeds: &[Case]) -> Result<()> {
-        (self.pool, self.decisions, self.places) = Default::default();
+        (self.pool, self.decisions) = Default::default();
         self.take(program, seeds, true)?;
-        for known in &mut self.decisions {
+        for known in self.decisions.values_mut() {
             let mut hasher = DefaultHasher::new();
             known.samples.iter().for_each(|(at, it)| (at, it.level, it.distance.to_bits()).hash(&mut hasher));
             known.decision.hash(&mut hasher);
@@ -130,19 +140,14 @@ impl<'s> Search<'s> {
         };
         let mut by_decision = Vec::new();
         for it in &observations {
-            if self.decisions.len() < MOST_DECISIONS && !self.places.contains_key(&it.id) {
-                self.places.insert(it.id, self.decisions.len());
+            if self.decisions.len() < MOST_DECISIONS && !self.decisions.contains_key(&it.id) {
                 let (samples, levels, bisected_at, is_descended) = Default::default();
-                self.decisions.push(Known {
-                    id: it.id,
-                    decision: it.decision,
-                    samples,
-                    levels,
-                    bisected_at,
-                    is_descended,
-                });
+                self.decisions.insert(
+                    it.id,
+                    Known { id: it.id, decision: it.decision, samples, levels, bisected_at, is_descended },
+                );
             }
-            let Some(&place) = self.places.get(&it.id) else { continue };
+            let Some(place) = self.decisions.get_index_of(&it.id) else { continue };
             let (known, counted) = (&self.decisions[place], counted(it));
             let is_new = |it: &&(usize, Observation)| !known.levels.contains_key(&it.1.level);
             if known.decision != Decision::Steps {
@@ -173,13 +178,11 @@ impl<'s> Search<'s> {
         for _ in 0..GENERATIONS {
             let (pool, types, rng) = (&self.pool, self.types, &mut self.rng);
             let bisections =
-                self.decisions.iter_mut().flat_map(|known| Bisection::all(known, pool, types, rng)).collect();
+                self.decisions.values_mut().flat_map(|known| Bisection::all(known, pool, types, rng)).collect();
             let has_bisected = self.work::<Bisection>(program, bisections)?;
-            let descents = self
-                .decisions
-                .iter_mut()
-                .flat_map(|known| Descent::all(known, &self.pool, self.types, &mut self.rng))
-                .collect();
+            let (pool, types, rng) = (&self.pool, self.types, &mut self.rng);
+            let descents =
+                self.decisions.values_mut().flat_map(|known| Descent::all(known, pool, types, rng)).collect();
             if !self.work::<Descent>(program, descents)? && !has_bisected {
                 break;
             }

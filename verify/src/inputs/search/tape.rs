@@ -7,7 +7,7 @@ use super::{Decision, Observation, Observations};
 use crate::inputs::coverage::{Ownership, Reached};
 use lanesmith::ir::{Body, Core, Function, FunctionId, Observer, Op, Program, Role, Site, SiteKind, Step};
 use lanesmith::types::Scalar;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// A call into other code is followed if that has no more operations, as `min` and `clamp` do not.
@@ -75,7 +75,7 @@ impl<'p> Tape<'p> {
     /// Marks what the `judged` cases reach, and gives the observations.
     pub fn finish(self, judged: &[bool], reached: &mut Reached) -> Vec<Observations> {
         let (judged, never): (Mask, Mask) = (judged.into(), vec![false; self.cases].into());
-        let (mut used, mut observations) = (HashMap::<*const u64, Mask>::new(), Vec::new());
+        let (mut used, mut observations) = (FxHashMap::<*const u64, Mask>::default(), Vec::new());
         let either =
             |a: Mask, b: &Mask| if Rc::ptr_eq(&a, b) { a } else { a.iter().zip(&**b).map(|(a, b)| a | b).collect() };
         for node in self.nodes.iter().rev() {
@@ -138,7 +138,7 @@ impl<'p> Tape<'p> {
 
     /// In the order of the run, with an id of its own for each turn of a loop.
     fn numbered(&self, backwards: Vec<Observations>) -> Vec<Observations> {
-        let mut turns = HashMap::new();
+        let mut turns = FxHashMap::default();
         let number = |it: Observations| {
             let turn = *turns.entry(it.id).and_modify(|turn| *turn += 1).or_insert(0);
             (turn < OBSERVED_TURNS).then(|| Observations { id: it.id.wrapping_add(turn), ..it })

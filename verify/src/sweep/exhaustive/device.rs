@@ -1,6 +1,6 @@
 //! Prefilters on the GPU that computes the results, with the doubles of NVIDIA's own library.
 
-use super::{ENOUGH_WRONG, PARTS, TRUST, arguments, audit, limit, rounding};
+use super::{ENOUGH_WRONG, PARTS, TRUST, arguments, audit, limit};
 use crate::backend::{Backend, Call, Program};
 use crate::inputs::{self, GRANULE};
 use crate::judge::batch::Batch;
@@ -16,6 +16,7 @@ use lanesmith_runner::cuda::{self, Buffer, Gpu, Launch};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, LazyLock, Mutex};
+use strum::VariantArray;
 
 /// Consecutive floats that one launch takes.
 const CHUNK: usize = 1 << 24;
@@ -27,7 +28,11 @@ const LAUNCH: Launch = Launch { groups: (2048, 1, 1), group: (256, 1, 1) };
 /// The CUDA C of the kernels in prefilter.cu, for this subject. `None` if doubles cannot do its formulas.
 pub fn cuda_prefilter(subject: &Subject) -> Option<String> {
     let (entry, instance) = (subject.entry, subject.instance);
-    instance.params.first().filter(|ty| ty.scalar.is_float())?;
+    // CUDA C has only the standard types.
+    instance
+        .params
+        .first()
+        .filter(|ty| ty.scalar.is_float() && subject.scalars().all(|ty| Scalar::VARIANTS.contains(&ty)))?;
     let mut writer = Writer::new(&instance.bindings, instance.results.first()?.scalar);
     let values: &[_] = if instance.params.len() == 1 { &["x"] } else { &["half_of(bits >> 16)", "half_of(bits)"] };
     entry.signature.params.iter().zip(values).for_each(|(param, value)| writer.define(&param.name.text, value));
@@ -36,14 +41,10 @@ pub fn cuda_prefilter(subject: &Subject) -> Option<String> {
     writer.define("ULP", "PRECISE_BOUND");
     let absolute = entry.bound.absolute(&instance.bindings).map_or(Some("0".into()), |it| writer.number(it))?;
     let results = || instance.results.iter().map(|ty| ty.scalar).enumerate();
-    let stores: String = exact
-        .iter()
-        .enumerate()
-        .map(|(at, value)| format!("exact[{at}] = {inside} ? {value} : UNSPECIFIED;\n"))
-        .collect();
-    let params: String = results()
-        .map(|(at, ty)| format!("const {} *got{at}, ", if ty == Scalar::Bool { "i32".into() } else { ty.to_string() }))
-        .collect();
+    let store = |(at, value)| format!("exact[{at}] = {inside} ? {value} : UNSPECIFIED;\n");
+    let param = |(at, ty)| format!("const {} *got{at}, ", if ty == Scalar::Bool { Scalar::I32 } else { ty });
+    let (stores, params) =
+        (String::from_iter(exact.iter().enumerate().map(store)), String::from_iter(results().map(param)));
     let error = |(at, ty): (usize, Scalar)| match ty {
         // A double does not tell the bits of a float's NaN.
         _ if entry.bound.keeps_nans => {
@@ -53,17 +54,15 @@ pub fn cuda_prefilter(subject: &Subject) -> Option<String> {
         _ => format!("error_of(exact[{at}], got{at}[i], {})", if at == 0 { "absolute" } else { "0" }),
     };
     let errors = results().map(error).reduce(|a, b| format!("fmax({a}, {b})"))?;
-    let digest = results()
-        .map(|(at, _)| format!("digest_of(floats[i], {at}, got{at}[i], one_nan)"))
-        .collect::<Vec<_>>()
-        .join(" + ");
+    let digest =
+        Vec::from_iter(results().map(|(at, _)| format!("digest_of(floats[i], {at}, got{at}[i], one_nan)"))).join(" + ");
     let bound = Some(subject.bound(Tier::Precise)).filter(|bound| bound.is_finite())?;
     Some(format!(
         "#define CHUNK {CHUNK}u\n#define CASES {CASES}u\n#define TRUST {TRUST:e}\n#define UNSPECIFIED_BITS {UNSPECIFIED}LL
 #define PRECISE_BOUND {bound:?}\n#define ROUNDING {}\n#define RESULTS {}\n#define GOT {params}\n#define ERROR {errors}
 #define STIR {STIR}ULL\n#define DIGEST {digest}
 {}__device__ double reference(u32 bits, double *exact) {{\ndouble x = __uint_as_float(bits);\n{}{stores}return {absolute};\n}}\n",
-        rounding(subject),
+        subject.rounding(),
         exact.len(),
         include_str!("prefilter.cu"),
         writer.text,

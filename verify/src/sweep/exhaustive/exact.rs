@@ -1,7 +1,7 @@
 //! The exact results of a function of one integer on one block of inputs, where its reference gives integers.
 
+use super::columns;
 use super::prefiltered::{BLOCK, prefilter};
-use super::{columns, rounding};
 use crate::subject::{Column, Subject};
 use anyhow::Result;
 use lanesmith::syntax::ExprKind;
@@ -32,7 +32,7 @@ fn rounded(ty: Scalar, value: i128, mode: Rounding) -> Option<u64> {
 
 impl Exact {
     pub fn new(subject: &Subject, inputs: &[u32]) -> Option<Self> {
-        let (entry, types, mode) = (subject.entry, &subject.instance.results, rounding(subject));
+        let (entry, types, mode) = (subject.entry, &subject.instance.results, subject.rounding());
         let mut integers =
             subject.inputs()[0].scalar.is_integer().then(|| Integers::new(&prefilter(subject, inputs)))?;
         let inside = entry.domain.as_ref().map_or(Some(vec![1; BLOCK]), |domain| integers.values(domain))?;

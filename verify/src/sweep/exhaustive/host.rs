@@ -2,7 +2,7 @@
 
 use super::exact::Exact;
 use super::prefiltered::{BLOCK, BLOCKS, Prefiltered};
-use super::{ENOUGH_WRONG, PARTS, arguments, audit, columns, is_known_stable};
+use super::{ENOUGH_WRONG, PARTS, arguments, audit, columns};
 use crate::backend::{Backend, Call, Program};
 use crate::inputs::GRANULE;
 use crate::judge::Leeway;
@@ -41,22 +41,18 @@ struct Block<'a> {
 }
 
 fn pack(inputs: &[u32], buffers: &mut [Vec<u64>]) {
-    match buffers {
-        [floats] => cast_slice_mut(floats)[..BLOCK].copy_from_slice(inputs),
-        _ => {
-            for (buffer, shift) in buffers.iter_mut().zip([16, 0]) {
-                cast_slice_mut::<_, u16>(buffer)
-                    .iter_mut()
-                    .zip(inputs)
-                    .for_each(|(half, input)| *half = (input >> shift) as u16);
-            }
-        }
+    if let [only] = buffers {
+        return cast_slice_mut(only)[..BLOCK].copy_from_slice(inputs);
+    }
+    for (buffer, shift) in buffers.iter_mut().zip([16, 0]) {
+        cast_slice_mut(buffer).iter_mut().zip(inputs).for_each(|(bits, input)| *bits = (input >> shift) as u16);
     }
 }
 
 fn digest(subject: &Subject, first: u32, results: &[Vec<u64>]) -> u64 {
-    let column = |(at, ty): (usize, Scalar)| match ty {
-        Scalar::F16 => checksum::of_run(first, at, &cast_slice::<_, u16>(&results[at])[..BLOCK]),
+    let column = |(at, ty): (usize, Scalar)| match ty.bytes() {
+        1 => checksum::of_run(first, at, &cast_slice::<_, u8>(&results[at])[..BLOCK]),
+        2 => checksum::of_run(first, at, &cast_slice::<_, u16>(&results[at])[..BLOCK]),
         _ => checksum::of_run(first, at, &cast_slice::<_, u32>(&results[at])[..BLOCK]),
     };
     subject.instance.results.iter().map(|ty| ty.scalar).enumerate().map(column).fold(0, u64::wrapping_add)
@@ -93,24 +89,17 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
                     outcome.add_bits(checksum::of_values(first, &call.outputs(subject, &buffers, BLOCK), subject));
                 }
                 let is_news = arity == 1 && bound > 0.0 && (record < 0.5 || !outcome.profile.has(block.place));
-                let is_plain = block.prefiltered.as_ref().is_some_and(|it| match is_rounded {
-                    true => it.not_rounded(results, tier).is_empty(),
-                    false => !is_news && it.are_rounded(results),
-                });
-                if is_plain {
+                // Most blocks have only tiny or huge inputs, and so only correctly rounded results.
+                let prefiltered = block.prefiltered.as_ref().filter(|_| is_rounded || !is_news);
+                if prefiltered.is_some_and(|it| it.not_rounded(results, tier, 1).is_empty()) {
                     continue;
                 }
                 let known = judged.iter().position(|it| {
                     (it.tier, it.leeway) == (tier, backend.leeway) && it.record <= record && it.results == results
                 });
                 if known.is_none() {
-                    judged.push(Judged {
-                        results: results.to_vec(),
-                        tier,
-                        leeway: backend.leeway,
-                        record,
-                        found: block.judge(call, &buffers, backend, record)?,
-                    });
+                    let found = block.judge(call, &buffers, backend, record)?;
+                    judged.push(Judged { results: results.to_vec(), tier, leeway: backend.leeway, record, found });
                 }
                 outcome.merge(judged[known.unwrap_or(judged.len() - 1)].found.as_of(call));
             }
@@ -135,7 +124,7 @@ impl<'a> Block<'a> {
         let mut prefiltered = exact.is_none().then(|| Prefiltered::new(subject, inputs)).flatten();
         if let Some(doubles) = prefiltered.as_ref().filter(|it| !it.unstable.contains(&audited)) {
             match audit(subject, inputs[audited], doubles.columns.iter().map(|column| column[audited])) {
-                Err(_) if !is_known_stable(subject) => prefiltered = None,
+                Err(_) if !subject.is_standard() => prefiltered = None,
                 verdict => verdict?,
             }
         }
@@ -152,7 +141,7 @@ impl<'a> Block<'a> {
         Ok(Self { piece, inputs, prefiltered, exact, inside, place })
     }
 
-    /// Leaves to MPFR what the doubles do not clear. Halves are so nearly always correctly rounded that it takes all others.
+    /// Leaves to MPFR what the doubles do not clear. Results of 16 bits are so nearly always correctly rounded that it takes all others.
     fn judge(&self, call: &Call, buffers: &[Vec<u64>], backend: &Backend, record: f64) -> Result<Outcome> {
         let (subject, tier, mut found) = (self.piece.subject, backend.tier, Outcome::default());
         let (bound, results) = (subject.bound(tier), &buffers[subject.inputs().len()..]);
@@ -166,7 +155,7 @@ impl<'a> Block<'a> {
             let outputs = call.outputs(subject, buffers, BLOCK);
             let doubtful = match &self.prefiltered {
                 None => self.exact.as_ref().map_or_else(|| Vec::from_iter(0..BLOCK), |it| it.doubtful(&outputs)),
-                Some(prefiltered) if seeks_rounded => prefiltered.not_rounded(results, tier),
+                Some(prefiltered) if seeks_rounded => prefiltered.not_rounded(results, tier, BLOCK),
                 Some(prefiltered) => prefiltered.doubtful(&outputs, bound, record),
             };
             let pick = |column: &Column| Column::from_iter(doubtful.iter().map(|&case| column[case]));

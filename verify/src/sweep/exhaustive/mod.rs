@@ -1,7 +1,8 @@
-//! Judges a function of one float, of one integer of 32 bits, or of two halves, on all 2³² inputs.
+//! Judges a function of one float, of one integer of 32 bits, or of two floats of 16 bits, on all 2³² inputs.
 //!
 //! The reference is evaluated in doubles, which are within 2⁻⁴⁰ of the truth. That clears nearly all
-//! results. MPFR judges the others and the worst, and audits the doubles as it goes.
+//! results. MPFR judges the others and the worst, and audits the doubles as it goes. The standard references are written
+//! not to cancel, and a sweep stops if its audit shows that one does. A user's may cancel. Where it does, MPFR judges.
 
 mod device;
 mod exact;
@@ -14,7 +15,6 @@ use crate::report::Outcome;
 use crate::subject::{Column, Subject};
 use crate::sweep::Piece;
 use anyhow::{Result, ensure};
-use lanesmith::constant::Const;
 use lanesmith::float::pow2;
 use lanesmith::types::Rounding;
 use lanesmith_oracle::prefilter::UNSPECIFIED;
@@ -32,13 +32,13 @@ const ENOUGH_WRONG: usize = 100_000;
 
 pub(crate) fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     let is_on_gpu = piece.programs.iter().all(|it| matches!(it.backend.engine, Engine::Cuda(_)));
-    match (is_on_gpu && is_known_stable(piece.subject)).then(|| cuda_prefilter(piece.subject)).flatten() {
+    match (is_on_gpu && piece.subject.is_standard()).then(|| cuda_prefilter(piece.subject)).flatten() {
         Some(source) => device::run(piece, source),
         None => host::run(piece),
     }
 }
 
-/// The arguments of the input with this number: its bits, of which the first of two halves has the upper ones.
+/// The arguments of the input with this number: its bits, of which the first of two has the upper ones.
 fn arguments(subject: &Subject, input: u32) -> Vec<u64> {
     if subject.inputs().len() == 1 { vec![input.into()] } else { vec![(input >> 16).into(), (input & 0xffff).into()] }
 }
@@ -51,23 +51,10 @@ fn columns(subject: &Subject, inputs: impl IntoIterator<Item = u32>) -> Vec<Colu
     columns
 }
 
-/// The standard references are written not to cancel, and a sweep stops if its audit shows that one does.
-/// A user's may cancel. Where it does, MPFR judges.
-fn is_known_stable(subject: &Subject) -> bool {
-    subject.is_standard()
-}
-
-fn rounding(subject: &Subject) -> Rounding {
-    match subject.instance.bindings.get("ROUNDING") {
-        Some(Const::Rounding(mode)) if mode != Rounding::Default => mode,
-        _ => Rounding::Rte,
-    }
-}
-
 /// The greatest error, as the doubles have it, that is clearly within the bound.
 fn limit(subject: &Subject, bound: f64) -> f64 {
     match bound {
-        0.0 if rounding(subject) != Rounding::Rte => 0.0,
+        0.0 if subject.rounding() != Rounding::Rte => 0.0,
         0.0 => 0.5 - MARGIN,
         _ => bound - MARGIN,
     }
@@ -82,7 +69,7 @@ fn audit(subject: &Subject, input: u32, doubles: impl Iterator<Item = f64>) -> R
         let agrees = match ty.is_float().then(|| ty.decode(bits)) {
             None => prefiltered == ty.integer(bits) as f64,
             Some(rounded) if rounded.is_nan() => prefiltered.is_nan() && prefiltered.to_bits() != UNSPECIFIED,
-            Some(rounded) if rounded.is_infinite() && rounding(subject) == Rounding::Rte => {
+            Some(rounded) if rounded.is_infinite() && subject.rounding() == Rounding::Rte => {
                 ty.encode(prefiltered) == bits
             }
             Some(rounded) if rounded.is_infinite() => {

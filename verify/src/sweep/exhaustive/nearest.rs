@@ -2,6 +2,7 @@
 
 use super::TRUST;
 use bytemuck::cast_slice;
+use lanesmith::float::pow2;
 use lanesmith::types::Scalar;
 use lanesmith_oracle::prefilter::{UNSPECIFIED, vectorized};
 
@@ -21,25 +22,29 @@ pub enum Nans {
     Canonical,
 }
 
+/// For a format that the processor cannot round to.
 #[inline(always)]
-fn nearest_half(size: f64) -> u32 {
-    const INFINITY: u64 = 0x7c00;
-    const LEAST_NORMAL: f64 = 1.0 / 16384.0;
-    let size = size.min(131072.0);
-    let binade = size.max(LEAST_NORMAL).to_bits() & f64::INFINITY.to_bits();
-    // The last place of this double is that of a half of this size, so a sum with it rounds as a half does.
-    let shift = f64::from_bits(binade.wrapping_add(42 << 52));
-    let units = (size + shift).to_bits().wrapping_sub(shift.to_bits());
-    units.wrapping_add(binade.wrapping_sub(LEAST_NORMAL.to_bits()) >> 42).min(INFINITY) as u32
+fn nearest(ty: Scalar) -> impl Fn(f64) -> u32 {
+    let (dropped, infinity) = (Scalar::F64.mantissa_bits() - ty.mantissa_bits(), ty.exponent_mask());
+    let (least_normal, huge) = (pow2(1 - ty.bias()), pow2(ty.bias() + 2));
+    move |size| {
+        let size = size.min(huge);
+        let binade = size.max(least_normal).to_bits() & f64::INFINITY.to_bits();
+        // The last place of this double is that of the format at this size, so a sum with it rounds as the format does.
+        let shift = f64::from_bits(binade.wrapping_add(u64::from(dropped) << 52));
+        let units = (size + shift).to_bits().wrapping_sub(shift.to_bits());
+        units.wrapping_add(binade.wrapping_sub(least_normal.to_bits()) >> dropped).min(infinity) as u32
+    }
 }
 
 #[inline(always)]
-fn decide<const BITS: u32>(exact: &[f64], floors: &[f64], nan: u32, round: impl Fn(f64) -> u32) -> Vec<u32> {
+fn decide(ty: Scalar, exact: &[f64], floors: &[f64], round: impl Fn(f64) -> u32) -> Vec<u32> {
+    let (nan, sign) = (ty.encode(f64::NAN) as u32, ty.bits() - 1);
     let mut all = vec![0; exact.len()];
     for ((bits, &exact), floor) in all.iter_mut().zip(exact).zip(floors) {
         let (size, slack) = (exact.abs(), floor * TRUST);
         let (least, greatest) = (round((size * (1.0 - TRUST) - slack).max(0.0)), round(size * (1.0 + TRUST) + slack));
-        let number = if least == greatest { least | u32::from(exact.is_sign_negative()) << (BITS - 1) } else { OPEN };
+        let number = if least == greatest { least | u32::from(exact.is_sign_negative()) << sign } else { OPEN };
         let known = if exact.is_nan() { nan } else { number };
         *bits = if exact.to_bits() == UNSPECIFIED { ANY } else { known };
     }
@@ -47,18 +52,19 @@ fn decide<const BITS: u32>(exact: &[f64], floors: &[f64], nan: u32, round: impl 
 }
 
 impl Nearest {
-    /// Each double is trusted relative to its own size plus its floor. `None` for a type other than half and float.
+    /// Each double is trusted relative to its own size plus its floor. `None` for all but floats of 32 bits at most.
     pub fn new(ty: Scalar, exact: &[f64], floors: &[f64]) -> Option<Self> {
-        let nan = ty.is_float().then(|| ty.encode(f64::NAN) as u32)?;
+        if !ty.is_float() || ty.bits() > 32 {
+            return None;
+        }
         let bits = vectorized(
             #[inline(always)]
             || match ty {
-                Scalar::F32 => Some(decide::<32>(exact, floors, nan, |size| (size as f32).to_bits())),
-                Scalar::F16 => Some(decide::<16>(exact, floors, nan, nearest_half)),
-                _ => None,
+                Scalar::F32 => decide(ty, exact, floors, |size| (size as f32).to_bits()),
+                _ => decide(ty, exact, floors, nearest(ty)),
             },
         );
-        Some(Self { ty, bits: bits? })
+        Some(Self { ty, bits })
     }
 
     /// The cases that are too near a tie.
@@ -73,9 +79,10 @@ impl Nearest {
         let differs = move |bits: u32, got: u32| {
             (bits == OPEN) | !((bits == got) | (bits == ANY) | is_lax & (bits == nan) & (got & size > infinity))
         };
-        match self.ty {
-            Scalar::F32 => places(&self.bits, cast_slice::<_, u32>(packed), enough, differs),
-            _ => places(&self.bits, cast_slice::<_, u16>(packed), enough, differs),
+        match self.ty.bytes() {
+            1 => places(&self.bits, cast_slice::<_, u8>(packed), enough, differs),
+            2 => places(&self.bits, cast_slice::<_, u16>(packed), enough, differs),
+            _ => places(&self.bits, cast_slice::<_, u32>(packed), enough, differs),
         }
     }
 }

@@ -1,13 +1,14 @@
 //! The reference in doubles on one block of floats, and which results it leaves for MPFR to judge.
 
 use super::nearest::{Nans, Nearest};
-use super::{MARGIN, TRUST, is_known_stable, limit, rounding};
+use super::{MARGIN, TRUST, limit};
 use crate::subject::{Column, Subject};
 use bytemuck::cast_slice;
 use lanesmith::syntax::Expr;
 use lanesmith::types::{Rounding, Scalar, Tier, Type};
 use lanesmith_oracle::prefilter::{Prefilter, UNSPECIFIED, each, each_pair, vectorized};
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 /// Consecutive floats whose columns stay in the cache.
 pub const BLOCK: usize = 1 << 13;
@@ -46,11 +47,11 @@ impl<'a> Prefiltered<'a> {
         let round = |(at, (column, ty)): (usize, (&Vec<f64>, &Type))| {
             let keeps_nans = entry.bound.keeps_nans && column.iter().any(|it| it.is_nan());
             let floors = floors.as_deref().filter(|_| at == 0).unwrap_or(&NO_FLOORS);
-            (!keeps_nans && rounding(subject) == Rounding::Rte).then(|| Nearest::new(ty.scalar, column, floors))?
+            (!keeps_nans && subject.rounding() == Rounding::Rte).then(|| Nearest::new(ty.scalar, column, floors))?
         };
         let rounded = columns.iter().zip(&subject.instance.results).enumerate().map(round).collect();
         let mut prefiltered = Self { subject, inputs, columns, rounded, scales: OnceCell::new(), unstable: Vec::new() };
-        if !is_known_stable(subject) {
+        if !subject.is_standard() {
             prefiltered.unstable = prefiltered.moved_by_noise()?;
         }
         Some(prefiltered)
@@ -60,7 +61,7 @@ impl<'a> Prefiltered<'a> {
         let noise = Some(fastrand::Rng::with_seed(self.inputs[0].into()));
         let mut noisy = Prefilter { noise, ..prefilter(self.subject, self.inputs) };
         let inside = self.subject.entry.domain.as_ref().map_or(Some(vec![1.0; BLOCK]), |it| noisy.column(it))?;
-        if !inside.contains(&1.0) && self.is_unspecified() {
+        if !inside.contains(&1.0) && !(0..BLOCK).any(|case| self.is_specified(case)) {
             return Some(Vec::new());
         }
         let disturbed = noisy.expr(self.subject.entry.reference.as_ref()?)?;
@@ -95,10 +96,6 @@ impl<'a> Prefiltered<'a> {
         self.columns.iter().map(count).max().unwrap_or(0).saturating_sub(unstable)
     }
 
-    fn is_unspecified(&self) -> bool {
-        self.columns.iter().flatten().all(|it| it.to_bits() == UNSPECIFIED)
-    }
-
     /// For each column of floats, 1 over the unit of error. Negative where an absolute bound sets that.
     fn scales(&self) -> &[Vec<f64>] {
         self.scales.get_or_init(|| {
@@ -113,32 +110,18 @@ impl<'a> Prefiltered<'a> {
         })
     }
 
-    /// Whether the packed results are the correctly rounded ones, as in most blocks, whose inputs are tiny or huge.
-    pub fn are_rounded(&self, results: &[Vec<u64>]) -> bool {
-        let mut columns = self.rounded.iter().zip(&self.columns).zip(results).zip(&self.subject.instance.results);
-        self.unstable.is_empty()
-            && columns.all(|(((rounded, exact), got), ty)| match rounded {
-                Some(rounded) => rounded.unmatched(got, Nans::Any, 1).is_empty(),
-                None => ty.scalar == Scalar::I32 && are_same_integers(exact, cast_slice(got)),
-            })
-    }
-
-    /// The cases in which the packed results are not clearly the correctly rounded ones.
-    pub fn not_rounded(&self, results: &[Vec<u64>], tier: Tier) -> Vec<usize> {
+    /// The cases in which the packed results are not clearly the correctly rounded ones, or at least `enough` of them.
+    pub fn not_rounded(&self, results: &[Vec<u64>], tier: Tier, enough: usize) -> Vec<usize> {
         let nans = if self.subject.is_rounded(tier) { Nans::Canonical } else { Nans::Any };
-        let mut cases = self.unstable.clone();
-        for (((rounded, exact), got), ty) in
-            self.rounded.iter().zip(&self.columns).zip(results).zip(&self.subject.instance.results)
-        {
-            match rounded {
-                Some(rounded) => cases.extend(rounded.unmatched(got, nans, BLOCK)),
-                None if ty.scalar == Scalar::I32 && are_same_integers(exact, cast_slice(got)) => {}
-                None => cases.extend(0..BLOCK),
+        let mut cases = BTreeSet::from_iter(self.unstable.iter().copied().take(enough));
+        for (at, ty) in self.subject.instance.results.iter().enumerate() {
+            match &self.rounded[at] {
+                Some(rounded) => cases.extend(rounded.unmatched(&results[at], nans, enough)),
+                None if ty.scalar == Scalar::I32 && are_same_integers(&self.columns[at], cast_slice(&results[at])) => {}
+                None => cases.extend(0..enough),
             }
         }
-        cases.sort();
-        cases.dedup();
-        cases
+        cases.into_iter().collect()
     }
 
     /// The cases in which a result is too near a tie for the doubles to round it.
@@ -163,45 +146,30 @@ impl<'a> Prefiltered<'a> {
 
     /// The cases that MPFR must judge: those not clearly within the bound, and the worst if it is above `record`.
     pub fn doubtful(&self, outputs: &[Column], bound: f64, record: f64) -> Vec<usize> {
-        let subject = self.subject;
-        let limit = limit(subject, bound);
-        let (mut cases, mut worst) =
-            (self.unstable.clone(), (if bound == 0.0 { limit } else { record + MARGIN }, None));
-        for (((exact, scales), got), ty) in
-            self.columns.iter().zip(self.scales()).zip(outputs).zip(&subject.instance.results)
-        {
-            // A double does not tell the bits of a float's NaN.
-            if subject.entry.bound.keeps_nans {
-                cases.extend((0..BLOCK).filter(|&case| exact[case].is_nan()));
-            }
-            let errors: Vec<_> = match ty.scalar {
-                Scalar::F32 => (0..BLOCK).map(|at| float_error(exact[at], scales[at], got[at] as u32)).collect(),
-                ty => {
-                    let is_same = |exact: f64, got| {
-                        if ty.is_float() {
-                            ty.decode(got).to_bits() == exact.to_bits()
-                        } else {
-                            ty.integer(got) as i64 as f64 == exact
-                        }
-                    };
-                    let error = |(&exact, &got): (&f64, &u64)| {
-                        if is_same(exact, got) || exact.to_bits() == UNSPECIFIED { 0.0 } else { f64::INFINITY }
-                    };
-                    exact.iter().zip(got).map(error).collect()
-                }
-            };
-            for (case, &error) in errors.iter().enumerate() {
+        let (subject, limit) = (self.subject, limit(self.subject, bound));
+        let mut cases = BTreeSet::from_iter(self.unstable.iter().copied());
+        let mut worst = (if bound == 0.0 { limit } else { record + MARGIN }, None);
+        for (at, ty) in subject.instance.results.iter().map(|ty| ty.scalar).enumerate() {
+            let column = self.columns[at].iter().zip(&self.scales()[at]).zip(&outputs[at]);
+            for (case, ((&exact, &scale), &got)) in column.enumerate() {
+                let error = match ty {
+                    // A double does not tell the bits of a float's NaN.
+                    _ if subject.entry.bound.keeps_nans && exact.is_nan() => f64::INFINITY,
+                    Scalar::F32 => float_error(exact, scale, got as u32),
+                    _ if exact.to_bits() == UNSPECIFIED => 0.0,
+                    _ if ty.is_float() && ty.decode(got).to_bits() == exact.to_bits() => 0.0,
+                    _ if !ty.is_float() && ty.integer(got) as i64 as f64 == exact => 0.0,
+                    _ => f64::INFINITY,
+                };
                 if error > limit {
-                    cases.push(case);
-                } else if error > worst.0 && self.unstable.binary_search(&case).is_err() {
+                    cases.insert(case);
+                } else if error > worst.0 && !cases.contains(&case) {
                     worst = (error, Some(case));
                 }
             }
         }
         cases.extend(worst.1);
-        cases.sort();
-        cases.dedup();
-        cases
+        cases.into_iter().collect()
     }
 }
 

@@ -14,7 +14,7 @@ use crate::judge::Leeway;
 use crate::judge::batch::{Batch, Expectation, Unflagged};
 use crate::judge::flushing::{flushed, flushes};
 use crate::report::{Failure, Outcome};
-use crate::subject::{Column, Context, MEMORY_ELEMENTS, Subject, elements};
+use crate::subject::{Column, Context, MEMORY_ELEMENTS, Subject, case_of, elements, value_of};
 use crate::sweep::Piece;
 use crate::sweep::progress;
 use anyhow::Result;
@@ -111,14 +111,8 @@ fn trials<'s>(piece: &Piece<'s, '_>, team: Team, launcher: Launcher, leeway: Lee
 /// What the first of two work-items should get, if they are a whole launch and both have these arguments.
 pub fn expected_of_a_pair(subject: &Subject, case: &[Column]) -> lanesmith::Result<Vec<Expected>> {
     let geometry = Geometry { is_stated: true, ..Geometry::plain(1, [2, 1, 1], [2, 1, 1], 32) };
-    let members = Members {
-        geometry: &geometry,
-        group: &geometry.groups()[0],
-        case: 0,
-        item: 0,
-        size: 32,
-        active: vec![true; 2],
-    };
+    let group = &geometry.groups()[0];
+    let members = Members { geometry: &geometry, group, case: 0, item: 0, size: 32, active: vec![true; 2] };
     let inputs: Vec<_> = case.iter().map(|column| column.repeat(2)).collect();
     subject.expected_of(&inputs, 0, &members.context(subject, &inputs, 0))
 }
@@ -144,14 +138,8 @@ impl<'s> Trial<'s> {
             for item in (0..group.items()).step_by(size) {
                 let count = size.min(group.items() - item);
                 let active = if team == Team::Active { draw::callers(count, rng) } else { vec![true; count] };
-                let members = Members {
-                    geometry: &geometry,
-                    group,
-                    case: round * geometry.items() + group.first + item,
-                    item,
-                    size,
-                    active,
-                };
+                let case = round * geometry.items() + group.first + item;
+                let members = Members { geometry: &geometry, group, case, item, size, active };
                 members.draw(subject, &mut inputs, leeway, rng)?;
                 let mut chosen = Vec::new();
                 for (nth, me) in members.callers().enumerate() {
@@ -213,10 +201,8 @@ fn expect(
             let mut all = all.into_iter();
             for (column, &ty) in expected.iter_mut().zip(&outputs) {
                 let case = members.case + if ty.pointer.is_some() { 0 } else { me };
-                column[case * elements(ty)..][..elements(ty)]
-                    .iter_mut()
-                    .zip(&mut all)
-                    .for_each(|(place, it)| *place = it);
+                let places = &mut column[case * elements(ty)..][..elements(ty)];
+                places.iter_mut().zip(&mut all).for_each(|(place, it)| *place = it);
             }
         }
     }
@@ -299,7 +285,7 @@ impl Members<'_> {
         let mut context = self.place(me);
         if let Some(&ty @ Type { pointer: None, .. }) = subject.inputs().first() {
             let member = |other| match self.active.get(other) {
-                Some(true) => crate::subject::argument(&inputs[0], ty, self.case + other),
+                Some(true) => value_of(case_of(&inputs[0], ty, self.case + other), ty),
                 _ => Value::Unspecified,
             };
             context.push(("all", Value::Parts((0..self.size).map(member).collect())));

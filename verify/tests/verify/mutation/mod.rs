@@ -76,7 +76,7 @@ impl Mutant {
             shard: shard.parse().unwrap(),
             effort,
             seed,
-            ..Default::default()
+            ..crate::cached()
         };
         match verify(&self.project, &[self.id], &options) {
             Err(error) if format!("{error:#}").contains("did not compile") => None,
