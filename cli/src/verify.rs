@@ -154,7 +154,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         widths: args.widths.unwrap_or(usual_widths(args, chosen.len())),
         seed: args.seed,
         store: args.save.clone().map(Store::Save).or(args.load.clone().map(Store::Load)).unwrap_or(Store::Cache),
-        meaning: args.primitives.then(|| primitives::arbiter(&project)).transpose()?,
+        arbiter: args.primitives.then(|| primitives::arbiter(&project)).transpose()?,
         ..Default::default()
     };
     if let Some(path) = &args.lacking {

@@ -4,7 +4,7 @@ use crate::backend::foreign::Foreign;
 use crate::backend::{Kind, Widths};
 use crate::inputs::coverage::Ownership;
 use crate::inputs::{Effort, batch_count};
-use crate::judge::Leeway;
+use crate::judge::FloatMode;
 use crate::subject::Subject;
 use lanesmith::spec::InstanceId;
 use lanesmith::target::Variant;
@@ -41,7 +41,7 @@ pub struct Options<'a> {
     /// The folder in which finished pieces are logged.
     pub journal: Option<PathBuf>,
     /// Where a builtin has no reference, holds it to what its body means on this variant before lowering.
-    pub meaning: Option<Variant<'a>>,
+    pub arbiter: Option<Variant<'a>>,
     /// Cases to use in place of the chosen inputs, each with all its elements.
     pub cases: BTreeMap<InstanceId, Vec<Vec<u64>>>,
     /// Judged in place of the generated code, on its own back end.
@@ -51,8 +51,8 @@ pub struct Options<'a> {
 }
 
 impl Options<'_> {
-    pub(crate) fn leeway(&self) -> Leeway {
-        Leeway::of_flags(&self.cflags).max(if self.flush { Leeway::Flushing } else { Leeway::None })
+    pub(crate) fn float_mode(&self) -> FloatMode {
+        FloatMode::of_flags(&self.cflags).max(if self.flush { FloatMode::Flushing } else { FloatMode::Strict })
     }
 
     /// Whether somebody else's library is judged.
@@ -61,7 +61,7 @@ impl Options<'_> {
     }
 
     pub(crate) fn ownership(&self) -> Ownership {
-        if self.meaning.is_some() { Ownership::Wrapper } else { Ownership::Builtin }
+        if self.arbiter.is_some() { Ownership::Wrapper } else { Ownership::Builtin }
     }
 
     /// Into how many pieces a subject's work is cut.
@@ -71,7 +71,7 @@ impl Options<'_> {
 
     /// Whether each back end runs without the flags too, and must give the same bits with them.
     pub fn compares_flags(&self) -> bool {
-        !self.cflags.is_empty() && self.leeway() == Leeway::None
+        !self.cflags.is_empty() && self.float_mode() == FloatMode::Strict
     }
 }
 

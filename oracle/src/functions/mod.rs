@@ -101,8 +101,8 @@ static FUNCTIONS: &[Function] = &[
     row("asin", rounded!(asin_round), |x, _| monotone(x, libm::asin), "asin($1)"),
     row("acos", rounded!(acos_round), |x, _| monotone(x, libm::acos), "acos($1)"),
     row("atan", rounded!(atan_round), |x, _| monotone(x, libm::atan), "atan($1)"),
-    row("sinpi", rounded!(sin_pi_round), |x, _| analytic(x, |x| sinpi(x, 0)), "turned_sine($1, 0)").oscillating(),
-    row("cospi", rounded!(cos_pi_round), |x, _| analytic(x, |x| sinpi(x, 1)), "turned_sine($1, 1)").oscillating(),
+    row("sinpi", rounded!(sin_pi_round), |x, _| analytic(x, |x| sinpi(x, 0)), "shifted_sinpi($1, 0)").oscillating(),
+    row("cospi", rounded!(cos_pi_round), |x, _| analytic(x, |x| sinpi(x, 1)), "shifted_sinpi($1, 1)").oscillating(),
     row("tanpi", rounded!(tan_pi_round), |x, _| analytic(x, doubles::tanpi), CUDA_TANPI).oscillating(),
     row("asinpi", rounded!(asin_pi_round), |x, _| monotone(x, |x| libm::asin(x) / PI), "asin($1) / PI"),
     row("acospi", rounded!(acos_pi_round), |x, _| monotone(x, |x| libm::acos(x) / PI), "acos($1) / PI"),
@@ -138,7 +138,7 @@ static FUNCTIONS: &[Function] = &[
     row("is_negative", Mpfr::Test(Float::is_sign_negative), |x, _| test(x, f64::is_sign_negative), "BITS($1) < 0"),
 ];
 
-const CUDA_TANPI: &str = "turned_sine($1, 0) / turned_sine($1, 1)";
+const CUDA_TANPI: &str = "shifted_sinpi($1, 0) / shifted_sinpi($1, 1)";
 /// A result that underflows still has a sign.
 const CUDA_GAMMA: &str = "copysign(tgamma($1), gamma_sign($1))";
 const CUDA_IS_INTEGER: &str = "fabs($1) < INFINITE && $1 == trunc($1)";

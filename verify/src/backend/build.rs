@@ -2,9 +2,9 @@
 
 use super::caller::{self, Platform};
 use super::program::{Code, Kernels, Program};
-use super::{Backend, Call, Engine, Kind, meaning, probe, rows, rust, simulator, vector_abi};
+use super::{Backend, Call, Engine, Kind, probe, rows, rust, semantics, simulator, vector_abi};
 use crate::Options;
-use crate::judge::Leeway;
+use crate::judge::FloatMode;
 use crate::subject::Subject;
 use crate::sweep::team::Launcher;
 use anyhow::Result;
@@ -83,11 +83,11 @@ impl<'a> Program<'a> {
             _ => project.library(&ids, variant, engine.language(), &[tier])?,
         };
         builder.backend.variant = library.variant;
-        let hashes = meaning::hashes(&library.program, engine.checks_rows());
-        let meanings = HashMap::from_iter(library.exports.iter().map(|it| (it.id, hashes[it.function.0])));
+        let hashes = semantics::hashes(&library.program, engine.checks_rows());
+        let semantic_hashes = HashMap::from_iter(library.exports.iter().map(|it| (it.id, hashes[it.function.0])));
         subjects.retain(|subject| {
-            let Some(meaning) = meanings.get(&subject.id) else { return false };
-            let code = (subject.id, setting(&backend, subject, options) ^ meaning);
+            let Some(hash) = semantic_hashes.get(&subject.id) else { return false };
+            let code = (subject.id, setting(&backend, subject, options) ^ hash);
             let is_new = seen.lock().expect("inserting does not panic").insert(code);
             let is_named =
                 || !variant.target.file.on_demand || crate::report::not_run::has_own_override(&library, subject.id);
@@ -97,7 +97,16 @@ impl<'a> Program<'a> {
         library.exports.retain(|export| subjects.iter().any(|it| it.id == export.id));
         let code = builder.code(&library, &subjects)?;
         let Builder { calls, digest, left_out, .. } = builder;
-        Ok(Self { backend, calls, code, sizes: meaning::sizes(&library.program), library, meanings, digest, left_out })
+        Ok(Self {
+            backend,
+            calls,
+            code,
+            sizes: semantics::sizes(&library.program),
+            library,
+            semantic_hashes,
+            digest,
+            left_out,
+        })
     }
 }
 
@@ -124,7 +133,7 @@ impl Builder<'_, '_> {
                 self.left_out = rust::left_out(library, widths);
                 recipe
             }
-            Engine::Folded(from) => self.folder(library, subjects, from)?,
+            Engine::Folded(from) => self.for_folding(library, subjects, from)?,
             Engine::Vector(from) => self.vector_library(library, subjects, from)?,
             _ => {
                 self.write_callers(library, subjects)?;
@@ -138,7 +147,7 @@ impl Builder<'_, '_> {
         Ok(recipe.map_or(Code::Absent, Code::Planned))
     }
 
-    fn folder(&mut self, library: &Library, subjects: &[&Subject], from: Language) -> Result<Option<Recipe>> {
+    fn for_folding(&mut self, library: &Library, subjects: &[&Subject], from: Language) -> Result<Option<Recipe>> {
         for subject in subjects {
             let scalar =
                 overloads(subject.entry, subject.instance, library.variant).into_iter().find(|it| it.width == 1);
@@ -209,7 +218,7 @@ impl Builder<'_, '_> {
         let (Options { widths, flush, .. }, variant, platform) =
             (self.options, self.backend.variant, self.backend.platform());
         let is_x86 = variant.target.file.triple.starts_with("x86_64");
-        let flush = *flush || is_x86 && self.backend.leeway >= Leeway::Flushing;
+        let flush = *flush || is_x86 && self.backend.float_mode >= FloatMode::Flushing;
         for (subject, export) in subjects.iter().zip(&library.exports) {
             for overload in overloads(subject.entry, subject.instance, variant) {
                 if !self.can_run(&overload) {
@@ -250,7 +259,7 @@ impl Builder<'_, '_> {
         let (Backend { variant, engine, is_flagged, .. }, platform) = (self.backend, self.backend.platform());
         let from = engine.language().unwrap_or(Language::Llvm);
         let mut flags = self.backend.flags(self.options).to_vec();
-        if platform != Platform::Host && self.options.leeway() >= Leeway::Flushing {
+        if platform != Platform::Host && self.options.float_mode() >= FloatMode::Flushing {
             flags.extend(FLUSH_ON_A_GPU.map(String::from));
         }
         let is_included = from == Language::Clc && !flags.is_empty();
@@ -282,7 +291,7 @@ impl Builder<'_, '_> {
                 match self.backend.runner() {
                     Some(runner) => object.remote_program(variant, runner, &Call::symbols(&self.calls)),
                     // Under relaxed flags, LLVM makes `fminf` of a selection between halves.
-                    None if self.backend.leeway == Leeway::Relaxed => object.shared_object(true),
+                    None if self.backend.float_mode == FloatMode::Relaxed => object.shared_object(true),
                     // What is an instruction on a GPU may be a call of libm here.
                     None => object.shared_object(matches!(engine, Engine::Rows(_))),
                 }

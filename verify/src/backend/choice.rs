@@ -3,7 +3,7 @@
 use super::{Backend, Engine, Kind};
 use crate::Options;
 use crate::inputs::Effort;
-use crate::judge::Leeway;
+use crate::judge::FloatMode;
 use anyhow::{Context, Result, bail, ensure};
 use lanesmith::Project;
 use lanesmith::target::{Device, Driver, Target, Variant};
@@ -102,7 +102,7 @@ fn engines(variant: Variant, options: &Options) -> Vec<Engine> {
     let is_remote = variant.target.file.runs_on.is_none_or(|it| it == Device::Cuda);
     if is_remote
         && options.covers_all
-        && options.meaning.is_some()
+        && options.arbiter.is_some()
         && is_plain(options)
         && options.effort != Effort::Exhaustive
     {
@@ -130,9 +130,9 @@ impl<'a> Choice<'a> {
                 return Ok(());
             }
         }
-        let leeway = options.leeway().max(backend.leeway);
+        let float_mode = options.float_mode().max(backend.float_mode);
         for &tier in &options.tiers {
-            let flagged = Backend { tier, leeway, is_flagged: !options.cflags.is_empty(), ..backend };
+            let flagged = Backend { tier, float_mode, is_flagged: !options.cflags.is_empty(), ..backend };
             self.usable.extend(options.compares_flags().then_some(Backend { is_flagged: false, ..flagged }));
             self.usable.push(flagged);
         }
@@ -171,11 +171,13 @@ impl<'a> Choice<'a> {
         let found = device_of(target, &options.store);
         let device = found.as_ref().ok().copied().flatten();
         variants.extend(variants.is_empty().then(|| suited(target, device.and_then(|it| it.chip.as_deref()))));
-        let leeway = if device.is_some_and(|it| !it.keeps_subnormals) { Leeway::Flushing } else { Leeway::None };
+        let float_mode =
+            if device.is_some_and(|it| !it.keeps_subnormals) { FloatMode::Flushing } else { FloatMode::Strict };
         for (variant, from) in
             variants.into_iter().flat_map(|it| sources(options).into_iter().map(move |from| (it, from)))
         {
-            let backend = Backend { leeway, ..Backend::new(variant, Engine::OpenCl(from, device), Tier::default()) };
+            let backend =
+                Backend { float_mode, ..Backend::new(variant, Engine::OpenCl(from, device), Tier::default()) };
             self.add(backend, found.as_ref().map(drop).map_err(|error| anyhow::anyhow!("{error:#}")), options)?;
         }
         Ok(())

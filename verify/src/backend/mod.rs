@@ -8,12 +8,12 @@ mod folding;
 pub mod foreign;
 mod hsa;
 pub(crate) mod interpret;
-mod meaning;
 mod packing;
 pub(crate) mod probe;
 mod program;
 pub(crate) mod rows;
 mod rust;
+mod semantics;
 mod simulator;
 mod vector_abi;
 
@@ -25,7 +25,7 @@ pub use packing::pack;
 pub use program::Program;
 
 use crate::Options;
-use crate::judge::Leeway;
+use crate::judge::FloatMode;
 use caller::Platform;
 use lanesmith::Library;
 use lanesmith::ir::FunctionId;
@@ -74,7 +74,7 @@ pub struct Backend<'a> {
     pub tier: Tier,
     /// It is built with the caller's flags.
     pub is_flagged: bool,
-    pub leeway: Leeway,
+    pub float_mode: FloatMode,
     /// It runs only the builtins whose code no back end of its target before it has had.
     pub is_supplement: bool,
 }
@@ -119,7 +119,7 @@ impl fmt::Display for Backend<'_> {
 
 impl<'a> Backend<'a> {
     pub fn new(variant: Variant<'a>, engine: Engine, tier: Tier) -> Self {
-        Self { variant, engine, tier, is_flagged: false, leeway: Leeway::None, is_supplement: false }
+        Self { variant, engine, tier, is_flagged: false, float_mode: FloatMode::Strict, is_supplement: false }
     }
 
     /// What ends the name of one in this tier.

@@ -54,7 +54,7 @@ pub struct Program<'a> {
     pub(super) code: Code,
     pub(crate) library: Library<'a>,
     /// For each subject that it has, a hash of what its code computes.
-    pub(crate) meanings: HashMap<InstanceId, u64>,
+    pub(crate) semantic_hashes: HashMap<InstanceId, u64>,
     /// For each function of the library, its operations once its calls are inlined.
     pub(crate) sizes: Vec<usize>,
     /// Tells the text that was compiled, and how, from any other. Empty if nothing was.
@@ -101,8 +101,8 @@ impl Program<'_> {
 
     /// Two interpreters that have the same of this give the same results outside a team.
     pub(crate) fn interpretation(&self, subject: InstanceId) -> Option<(u64, bool)> {
-        let meaning = self.meanings.get(&subject).filter(|_| matches!(self.code, Code::Interpreted))?;
-        Some((*meaning, super::simulator::perturbs(self.library.variant)))
+        let hash = self.semantic_hashes.get(&subject).filter(|_| matches!(self.code, Code::Interpreted))?;
+        Some((*hash, super::simulator::perturbs(self.library.variant)))
     }
 
     fn is_on_gpu(&self) -> bool {

@@ -5,7 +5,7 @@ use crate::backend::{Backend, Call, Engine, Program};
 use crate::inputs;
 use crate::inputs::search::Case;
 use crate::judge::Expected;
-use crate::judge::Leeway;
+use crate::judge::FloatMode;
 use crate::report::{BANDS, Failure, Outcome, UNBOUNDED, band, ulps};
 use crate::subject::{Column, Subject, case_of, elements, value};
 use crate::sweep::Piece;
@@ -22,7 +22,6 @@ const FOLDED_CASES: usize = 400;
 type Notation = fn(Scalar, u64) -> String;
 
 /// The worst case of one back end in one band of the first argument.
-#[derive(Clone)]
 pub struct Peak {
     pub backend: usize,
     pub band: usize,
@@ -130,7 +129,7 @@ impl<'s> Batch<'s> {
                 if nth == 0 && subject.is_rounded(backend.tier) && piece.meets_each_input_once() {
                     outcome.add_results(checksum::of_columns(outputs, 1 << inputs::input_bits(subject)));
                 }
-                let is_repeatable = subject.instance.is_lanewise() && backend.leeway != Leeway::Relaxed;
+                let is_repeatable = subject.instance.is_lanewise() && backend.float_mode != FloatMode::Relaxed;
                 if call.has_neighbours
                     && is_repeatable
                     && outcome.failure.is_none()
@@ -203,7 +202,7 @@ impl<'s> Batch<'s> {
                 };
                 let (error, passes) = expected.judge(ty.scalar, got, bound);
                 if passes && error == 0.0
-                    || !passes && self.allows(backend.leeway, outputs, at / elements(ty), bound)?
+                    || !passes && self.allows(backend.float_mode, outputs, at / elements(ty), bound)?
                 {
                     continue;
                 }
@@ -266,9 +265,9 @@ impl<'s> Batch<'s> {
     }
 }
 
-/// What came of some outputs, by the terms of a tier, a leeway, and a calling convention that quiets NaNs or not.
+/// What came of some outputs, by the terms of a tier, a float mode, and a calling convention that quiets NaNs or not.
 struct Judged {
-    terms: (Tier, Leeway, bool),
+    terms: (Tier, FloatMode, bool),
     outputs: Vec<Column>,
     outcome: Outcome,
     worst: Worst,
@@ -288,7 +287,7 @@ impl Known {
             Some(&at) => self.judged[at].outputs.clone(),
             None => program.run(call, batch.subject, &batch.inputs)?,
         };
-        let terms = (backend.tier, backend.leeway, call.quiets_nans);
+        let terms = (backend.tier, backend.float_mode, call.quiets_nans);
         let at =
             self.judged.iter().position(|it| it.terms == terms && it.outputs == outputs).unwrap_or(self.judged.len());
         if at == self.judged.len() {

@@ -6,13 +6,13 @@ use crate::subject::{Column, Subject};
 use lanesmith_oracle::prefilter::vectorized;
 
 /// 2⁶⁴ over the golden ratio.
-pub const STIR: u64 = 0x9e37_79b9_7f4a_7c15;
+pub const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// One to one in the input and the result, so a single wrong result always shows.
 #[inline(always)]
 fn of_one(input: u32, column: usize, result: u32) -> u64 {
-    let stirred = ((u64::from(input) << 32 | u64::from(result)) ^ column as u64).wrapping_mul(STIR);
-    (stirred ^ stirred >> 32).wrapping_mul(STIR)
+    let mixed = ((u64::from(input) << 32 | u64::from(result)) ^ column as u64).wrapping_mul(GOLDEN_RATIO);
+    (mixed ^ mixed >> 32).wrapping_mul(GOLDEN_RATIO)
 }
 
 /// For one column's results at consecutive inputs.

@@ -1,7 +1,7 @@
 //! Which results pass where subnormals are flushed, or the math is relaxed.
 
 use super::batch::{Batch, Expectation};
-use super::{Expected, Leeway};
+use super::{Expected, FloatMode};
 use crate::subject::{Column, case_of};
 use anyhow::Result;
 use lanesmith::types::{Scalar, Type};
@@ -35,11 +35,13 @@ fn passes(ty: Scalar, expected: &Expected, got: u64, bound: f64, is_relaxed: boo
 
 impl Batch<'_> {
     /// Whether a case whose results are not as they should be passes all the same.
-    pub(super) fn allows(&self, leeway: Leeway, outputs: &[Column], case: usize, bound: f64) -> Result<bool> {
-        let is_relaxed = leeway == Leeway::Relaxed;
+    pub(super) fn allows(&self, float_mode: FloatMode, outputs: &[Column], case: usize, bound: f64) -> Result<bool> {
+        let is_relaxed = float_mode == FloatMode::Relaxed;
         let are_finite =
             |(column, &ty): (&Column, &Type)| case_of(column, ty, case).iter().all(|&it| is_finite(ty.scalar, it));
-        if leeway == Leeway::None || is_relaxed && !self.inputs.iter().zip(self.subject.inputs()).all(are_finite) {
+        if float_mode == FloatMode::Strict
+            || is_relaxed && !self.inputs.iter().zip(self.subject.inputs()).all(are_finite)
+        {
             return Ok(is_relaxed);
         }
         let known = &self.flushed.get_or_init(|| vec![OnceCell::new(); self.subject.cases(&self.inputs)])[case];

@@ -3,8 +3,8 @@
 pub(crate) mod batch;
 pub(crate) mod checksum;
 mod expected;
+mod float_mode;
 pub(crate) mod flushing;
-mod leeway;
 
 pub use expected::Expected;
-pub use leeway::Leeway;
+pub use float_mode::FloatMode;

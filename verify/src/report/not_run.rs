@@ -86,7 +86,7 @@ pub fn not_run(
         list(format!("{left_out} overloads of other widths"), "`--widths all` runs them");
     }
 
-    let are_primitives = options.meaning.is_some();
+    let are_primitives = options.arbiter.is_some();
     let is_whole = are_primitives && crate::primitives::are_all(project, subjects);
     let unchecked = rows::unchecked(backends, programs, outcomes, is_whole);
     for own in unchecked.chunk_by(|a, b| a.target == b.target) {

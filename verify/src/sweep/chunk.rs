@@ -32,7 +32,7 @@ impl<'s, 'a> Chunk<'s, 'a> {
     pub(super) fn new(run: &Run<'s, 'a>, subjects: &'s [Subject<'a>], progress: &Progress) -> Result<Self> {
         let Run { project, options, keys, .. } = run;
         let mut programs = plan(run, subjects)?;
-        let arbiter = options.meaning.map(|variant| Backend::new(variant, Engine::Interpreter(None), Tier::default()));
+        let arbiter = options.arbiter.map(|variant| Backend::new(variant, Engine::Interpreter(None), Tier::default()));
         let arbiter = arbiter.map(|it| Program::new(project, it, subjects, &Options::default())).transpose()?;
 
         let all = Vec::from_iter(programs.iter().chain(&arbiter));

@@ -43,7 +43,7 @@ struct Run<'s, 'a> {
 pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options<'a>) -> Result<Report<'a>> {
     let subjects: Vec<_> = chosen.iter().map(|&id| Subject::new(project, id)).collect();
     let mut errors = Errors::default();
-    for subject in subjects.iter().filter(|_| options.meaning.is_none()) {
+    for subject in subjects.iter().filter(|_| options.arbiter.is_none()) {
         if errors.keep(probe::template(subject)).is_some_and(|probe| probe.is_none()) {
             errors.keep(subject.reference());
         }

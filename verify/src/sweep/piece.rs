@@ -48,7 +48,7 @@ impl Piece<'_, '_> {
             let runs = program.is_explored(subject.id);
             // The launches of a team differ between chips that share its code.
             let launches = subject.entry.team.map(|_| team::Launcher::of(backend, options));
-            let key = program.meanings.get(&subject.id).map(|&meaning| (meaning, launches));
+            let key = program.semantic_hashes.get(&subject.id).map(|&hash| (hash, launches));
             let Some(key) = key.filter(|&key| runs && given.insert((key, backend.tier))) else { return Ok(Vec::new()) };
             if let Entry::Vacant(new) = explored.entry(key)
                 && let Some(mut code) = Code::new(program, subject, options.ownership())

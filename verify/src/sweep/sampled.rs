@@ -58,30 +58,27 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
 
 /// For each back end and band, the worst case so far.
 #[derive(Default)]
-struct Peaks(BTreeMap<usize, BTreeMap<usize, Peak>>);
+struct Peaks(BTreeMap<(usize, usize), Peak>);
 
 impl Peaks {
     fn add(&mut self, peak: Peak) {
-        let known = self.0.entry(peak.backend).or_default().entry(peak.band).or_insert_with(|| peak.clone());
-        if peak.height > known.height {
-            *known = peak;
+        if self.0.get(&(peak.backend, peak.band)).is_none_or(|known| peak.height > known.height) {
+            self.0.insert((peak.backend, peak.band), peak);
         }
     }
 
     fn highest(&self) -> f64 {
-        self.0.values().flat_map(BTreeMap::values).map(|it| it.height).fold(0.0, f64::max)
+        self.0.values().map(|it| it.height).fold(0.0, f64::max)
     }
 
     /// The worst first.
     fn centres(&self) -> Vec<Case> {
-        let descending = |mut peaks: Vec<&'_ Peak>| {
-            peaks.sort_by(|a, b| b.height.total_cmp(&a.height).then_with(|| a.case.cmp(&b.case)));
-            peaks.dedup_by(|a, b| a.case == b.case);
-            peaks.into_iter().cloned().collect::<Vec<_>>()
-        };
-        let best =
-            Vec::from_iter(self.0.values().flat_map(|it| descending(it.values().collect()).into_iter().take(BANDS)));
-        descending(best.iter().collect()).into_iter().map(|it| it.case).collect()
+        let mut peaks = Vec::from_iter(self.0.values());
+        peaks.sort_by(|a, b| b.height.total_cmp(&a.height).then_with(|| a.case.cmp(&b.case)));
+        let mut taken = BTreeMap::<usize, usize>::new();
+        peaks.retain(|it| *taken.entry(it.backend).and_modify(|count| *count += 1).or_insert(1) <= BANDS);
+        peaks.dedup_by(|a, b| a.case == b.case);
+        peaks.into_iter().map(|it| it.case.clone()).collect()
     }
 }
 

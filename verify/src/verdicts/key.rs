@@ -45,7 +45,7 @@ fn surroundings(backend: &Backend) -> String {
     let runner = Vec::from_iter(files.filter(|it| it.is_file()).map(|it| (it.len(), it.modified().ok())));
     let target =
         (BTreeSet::from_iter(variant.capabilities()), variant.target.file.runs_on, &variant.target.source.text);
-    format!("{backend} {:?} {} {runner:?} {target:?}", (backend.leeway, backend.is_supplement), backend.how())
+    format!("{backend} {:?} {} {runner:?} {target:?}", (backend.float_mode, backend.is_supplement), backend.how())
 }
 
 impl<'o> Keys<'o> {
@@ -79,7 +79,7 @@ impl<'o> Keys<'o> {
 
     /// One for each of a subject's pieces. Outcomes name the lines of the branches that were not reached, so those count too.
     pub fn of_pieces(&self, subject: &Subject, programs: &[&Program], of_programs: &str) -> Vec<String> {
-        let codes = Vec::from_iter(programs.iter().map(|it| it.meanings.get(&subject.id)));
+        let codes = Vec::from_iter(programs.iter().map(|it| it.semantic_hashes.get(&subject.id)));
         let distinct =
             BTreeMap::from_iter(codes.iter().zip(programs).rev().filter(|(_, it)| it.is_explored(subject.id)));
         let roots =

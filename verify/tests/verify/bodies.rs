@@ -20,7 +20,7 @@ fn agree(seed: u64) {
 
     let project = Project::load(None, &[spec.into()]).unwrap();
     let chosen = project.catalog.select(&["user/*".into()]).unwrap();
-    let options = Options { meaning: Some(primitives::arbiter(&project).unwrap()), seed, ..crate::cached() };
+    let options = Options { arbiter: Some(primitives::arbiter(&project).unwrap()), seed, ..crate::cached() };
     let report = verify(&project, &chosen, &options).unwrap();
     let describe = |(subject, backend, outcome): (&Subject, &Backend, &Outcome)| {
         format!("{backend}: {:?}\n{}", outcome.failure, entry(subject.id.entry - chosen[0].entry))

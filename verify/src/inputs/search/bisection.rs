@@ -1,6 +1,6 @@
 //! Finds two neighbouring cases between which a decision changes.
 
-use super::{Case, Decision, Job, Known, Observation, ordinal};
+use super::{Case, Decision, DecisionState, Job, Observation, ordinal};
 use fastrand::Rng;
 use lanesmith::types::Scalar;
 
@@ -39,7 +39,7 @@ pub fn between(types: &[Scalar], [low, high]: &[Case; 2]) -> Option<(Case, usize
 }
 
 impl Bisection {
-    pub(super) fn all(known: &mut Known, pool: &[Case], types: &[Scalar], rng: &mut Rng) -> Vec<Self> {
+    pub(super) fn all(known: &mut DecisionState, pool: &[Case], types: &[Scalar], rng: &mut Rng) -> Vec<Self> {
         let (levels, before) = (known.levels.len(), known.bisected_at);
         if levels < 2 || levels <= before {
             return Vec::new();
@@ -68,7 +68,13 @@ impl Bisection {
 
 /// Samples that decide differently, each with its level: neighbours in the order of the cases, and in several dimensions
 /// any two as well. Half are of everyday sizes.
-fn pairs(known: &Known, pool: &[Case], types: &[Scalar], count: usize, rng: &mut Rng) -> Vec<[(usize, i64); 2]> {
+fn pairs(
+    known: &DecisionState,
+    pool: &[Case],
+    types: &[Scalar],
+    count: usize,
+    rng: &mut Rng,
+) -> Vec<[(usize, i64); 2]> {
     let mut samples = Vec::from_iter(known.samples.iter().map(|(at, observation)| (*at, observation.level)));
     let ranks = |at: usize| types.iter().zip(&pool[at]).map(|(&ty, &bits)| ordinal::rank(ty, bits));
     let changes = |samples: &[(usize, i64)]| {

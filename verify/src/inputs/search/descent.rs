@@ -2,7 +2,7 @@
 //!
 //! This is Korel's alternating variable method, with a ladder of steps in each round.
 
-use super::{Case, Decision, Job, Known, Observation, ordinal};
+use super::{Case, Decision, DecisionState, Job, Observation, ordinal};
 use crate::subject::value;
 use fastrand::Rng;
 use lanesmith::types::Scalar;
@@ -61,7 +61,7 @@ impl Descent {
         Self { decision, entry, best, stride, proposed, blocked, rounds, patience, seeks_tie }
     }
 
-    pub(super) fn all(known: &mut Known, pool: &[Case], types: &[Scalar], rng: &mut Rng) -> Vec<Self> {
+    pub(super) fn all(known: &mut DecisionState, pool: &[Case], types: &[Scalar], rng: &mut Rng) -> Vec<Self> {
         if known.decision == Decision::Comparison
             && known.levels.keys().eq(&[-1, 1])
             && types.len() > 1
@@ -88,7 +88,7 @@ impl Descent {
         goals.into_iter().filter_map(job).collect()
     }
 
-    fn restarts(known: &Known, pool: &[Case], types: &[Scalar], rng: &mut Rng) -> Vec<Self> {
+    fn restarts(known: &DecisionState, pool: &[Case], types: &[Scalar], rng: &mut Rng) -> Vec<Self> {
         let mut nearest = known.samples.clone();
         nearest.sort_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
         let job = |&(at, observation): &(usize, Observation)| {

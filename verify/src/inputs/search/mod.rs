@@ -58,7 +58,7 @@ pub trait Instrumented {
 }
 
 /// What is known of one decision.
-struct Known {
+struct DecisionState {
     id: u64,
     decision: Decision,
     /// Cases that count, by their place in the pool.
@@ -87,7 +87,7 @@ pub struct Search<'s> {
     /// Digests of what was observed of each decision on the first seeds. One that goes as another does has the same edges.
     searched: HashSet<u64>,
     pool: Vec<Case>,
-    decisions: Decisions<Known>,
+    decisions: Decisions<DecisionState>,
 }
 
 impl<'s> Search<'s> {
@@ -144,7 +144,7 @@ impl<'s> Search<'s> {
                 let (samples, levels, bisected_at, is_descended) = Default::default();
                 self.decisions.insert(
                     it.id,
-                    Known { id: it.id, decision: it.decision, samples, levels, bisected_at, is_descended },
+                    DecisionState { id: it.id, decision: it.decision, samples, levels, bisected_at, is_descended },
                 );
             }
             let Some(place) = self.decisions.get_index_of(&it.id) else { continue };

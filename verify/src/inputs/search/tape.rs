@@ -54,7 +54,7 @@ pub struct Tape<'p> {
 }
 
 fn extended(path: u64, place: usize) -> u64 {
-    (path ^ place as u64).wrapping_mul(crate::judge::checksum::STIR).rotate_left(29)
+    (path ^ place as u64).wrapping_mul(crate::judge::checksum::GOLDEN_RATIO).rotate_left(29)
 }
 
 impl<'p> Tape<'p> {

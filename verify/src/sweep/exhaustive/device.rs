@@ -4,7 +4,7 @@ use super::{ENOUGH_WRONG, PARTS, TRUST, arguments, audit, limit};
 use crate::backend::{Backend, Call, Program};
 use crate::inputs::{self, GRANULE};
 use crate::judge::batch::Batch;
-use crate::judge::checksum::STIR;
+use crate::judge::checksum::GOLDEN_RATIO;
 use crate::report::Outcome;
 use crate::subject::Subject;
 use crate::sweep::Piece;
@@ -60,7 +60,7 @@ pub fn cuda_prefilter(subject: &Subject) -> Option<String> {
     Some(format!(
         "#define CHUNK {CHUNK}u\n#define CASES {CASES}u\n#define TRUST {TRUST:e}\n#define UNSPECIFIED_BITS {UNSPECIFIED}LL
 #define PRECISE_BOUND {bound:?}\n#define ROUNDING {}\n#define RESULTS {}\n#define GOT {params}\n#define ERROR {errors}
-#define STIR {STIR}ULL\n#define DIGEST {digest}
+#define GOLDEN_RATIO {GOLDEN_RATIO}ULL\n#define DIGEST {digest}
 {}__device__ double reference(u32 bits, double *exact) {{\ndouble x = __uint_as_float(bits);\n{}{stores}return {absolute};\n}}\n",
         subject.rounding(),
         exact.len(),

@@ -5,7 +5,7 @@ use super::prefiltered::{BLOCK, BLOCKS, Prefiltered};
 use super::{ENOUGH_WRONG, PARTS, arguments, audit, columns};
 use crate::backend::{Backend, Call, Program};
 use crate::inputs::GRANULE;
-use crate::judge::Leeway;
+use crate::judge::FloatMode;
 use crate::judge::batch::Batch;
 use crate::judge::checksum;
 use crate::report::Outcome;
@@ -22,7 +22,7 @@ const CASES: usize = BLOCK.next_multiple_of(GRANULE);
 struct Judged {
     results: Vec<Vec<u64>>,
     tier: Tier,
-    leeway: Leeway,
+    float_mode: FloatMode,
     record: f64,
     found: Outcome,
 }
@@ -95,11 +95,19 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
                     continue;
                 }
                 let known = judged.iter().position(|it| {
-                    (it.tier, it.leeway) == (tier, backend.leeway) && it.record <= record && it.results == results
+                    (it.tier, it.float_mode) == (tier, backend.float_mode)
+                        && it.record <= record
+                        && it.results == results
                 });
                 if known.is_none() {
                     let found = block.judge(call, &buffers, backend, record)?;
-                    judged.push(Judged { results: results.to_vec(), tier, leeway: backend.leeway, record, found });
+                    judged.push(Judged {
+                        results: results.to_vec(),
+                        tier,
+                        float_mode: backend.float_mode,
+                        record,
+                        found,
+                    });
                 }
                 outcome.merge(judged[known.unwrap_or(judged.len() - 1)].found.as_of(call));
             }

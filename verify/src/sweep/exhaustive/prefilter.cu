@@ -23,7 +23,7 @@ enum Rounding { rte, rtz, rtp, rtn };
 __device__ double reference(u32 bits, double *exact);
 
 // x as k/2 + r with |r| ≤ 1/4, and from that sin(π·(x + quarter/2)). The reduction is exact.
-__device__ double turned_sine(double x, int quarter) {
+__device__ double shifted_sinpi(double x, int quarter) {
   double even = x - 2 * trunc(x / 2), k = round(2 * even), angle = PI * (even - k / 2);
   int turn = (int)k + quarter;
   double size = turn & 1 ? cos(angle) : sin(angle);
@@ -92,8 +92,8 @@ template <typename Narrow> __device__ u32 word_of(Narrow got, bool) { return got
 
 // As in checksum.rs.
 template <typename T> __device__ u64 digest_of(u32 input, u64 column, T got, bool one_nan) {
-  u64 stirred = (((u64)input << 32 | word_of(got, one_nan)) ^ column) * STIR;
-  return (stirred ^ stirred >> 32) * STIR;
+  u64 mixed = (((u64)input << 32 | word_of(got, one_nan)) ^ column) * GOLDEN_RATIO;
+  return (mixed ^ mixed >> 32) * GOLDEN_RATIO;
 }
 
 // Adds the digest of the results to `sums`, and then the one in which all NaNs are alike.

@@ -1,7 +1,7 @@
 //! Chooses who calls, and with which arguments.
 
 use crate::inputs::edges;
-use crate::judge::Leeway;
+use crate::judge::FloatMode;
 use fastrand::Rng;
 use lanesmith::declarator::Alias;
 use lanesmith::types::Scalar;
@@ -13,7 +13,7 @@ pub fn callers(count: usize, rng: &mut Rng) -> Vec<bool> {
 }
 
 /// One element of the first argument, for each member of a team.
-pub fn values(ty: Scalar, count: usize, leeway: Leeway, rng: &mut Rng) -> Vec<u64> {
+pub fn values(ty: Scalar, count: usize, float_mode: FloatMode, rng: &mut Rng) -> Vec<u64> {
     let few = edges::few(ty);
     let edge = |rng: &mut Rng| few[rng.usize(..few.len())];
     let number = |value: f64| if ty.is_float() { ty.encode(value) } else { ty.wrap(value as i128) };
@@ -32,7 +32,7 @@ pub fn values(ty: Scalar, count: usize, leeway: Leeway, rng: &mut Rng) -> Vec<u6
         _ => number(if rng.u8(..8) == 0 { spice } else { 1.0 } * if rng.bool() { 1.0 } else { -1.0 }),
     };
     // Under relaxed flags, one member's infinity or NaN leaves the results of the whole team unspecified.
-    let is_open = |bits| leeway == Leeway::Relaxed && ty.is_float() && !ty.decode(bits).is_finite();
+    let is_open = |bits| float_mode == FloatMode::Relaxed && ty.is_float() && !ty.decode(bits).is_finite();
     (0..count).map(value).map(|bits| if is_open(bits) { number(1.0) } else { bits }).collect()
 }
 

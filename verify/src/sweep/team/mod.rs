@@ -10,7 +10,7 @@ use crate::backend::{Program, caller::ROUNDS};
 use crate::inputs::search::code::Code;
 use crate::inputs::{ENOUGH, Effort};
 use crate::judge::Expected;
-use crate::judge::Leeway;
+use crate::judge::FloatMode;
 use crate::judge::batch::{Batch, Expectation, Unflagged};
 use crate::judge::flushing::{flushed, flushes};
 use crate::report::{Failure, Outcome};
@@ -60,9 +60,9 @@ pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
         for (nth, call) in program.calls_of(subject.id).enumerate() {
             let launcher = Launcher::of(backend, piece.options);
             progress::stage(backend, 0);
-            let trials = match by_shape.entry((launcher, backend.leeway)) {
+            let trials = match by_shape.entry((launcher, backend.float_mode)) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(trials(piece, team, launcher, backend.leeway)?),
+                Entry::Vacant(new) => new.insert(trials(piece, team, launcher, backend.float_mode)?),
             };
             (outcome.calls, outcome.cases) = (outcome.calls + 1, trials.iter().map(|trial| trial.judged).sum());
             for (run, Trial { geometry, homes, batch, .. }) in (nth * trials.len()..).zip(&*trials) {
@@ -85,7 +85,7 @@ pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
     }
     if piece.number == 0 {
         let coverage = piece.for_each_code(|backend, code| {
-            let trials = by_shape.get(&(Launcher::of(backend, piece.options), backend.leeway));
+            let trials = by_shape.get(&(Launcher::of(backend, piece.options), backend.float_mode));
             trials.into_iter().flatten().try_for_each(|trial| trial.trace(code))
         });
         outcomes.iter_mut().zip(coverage?).for_each(|(outcome, coverage)| outcome.coverage = coverage);
@@ -93,13 +93,13 @@ pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
     Ok(outcomes)
 }
 
-fn trials<'s>(piece: &Piece<'s, '_>, team: Team, launcher: Launcher, leeway: Leeway) -> Result<Vec<Trial<'s>>> {
+fn trials<'s>(piece: &Piece<'s, '_>, team: Team, launcher: Launcher, float_mode: FloatMode) -> Result<Vec<Trial<'s>>> {
     let (subject, is_quick) = (piece.subject, piece.options.effort == Effort::Quick);
     let mut rng = crate::inputs::generator(subject, piece.number, piece.options.seed);
     let mut trials = Vec::new();
     for _ in 0..MOST_DRAWS {
         for geometry in Geometry::all(team, launcher) {
-            trials.push(Trial::new(subject, team, geometry, leeway, is_quick, &mut rng)?);
+            trials.push(Trial::new(subject, team, geometry, float_mode, is_quick, &mut rng)?);
         }
         if trials.iter().map(|trial| trial.judged).sum::<usize>() >= ENOUGH {
             break;
@@ -122,7 +122,7 @@ impl<'s> Trial<'s> {
         subject: &'s Subject,
         team: Team,
         geometry: Geometry,
-        leeway: Leeway,
+        float_mode: FloatMode,
         is_quick: bool,
         rng: &mut Rng,
     ) -> Result<Self> {
@@ -140,7 +140,7 @@ impl<'s> Trial<'s> {
                 let active = if team == Team::Active { draw::callers(count, rng) } else { vec![true; count] };
                 let case = round * geometry.items() + group.first + item;
                 let members = Members { geometry: &geometry, group, case, item, size, active };
-                members.draw(subject, &mut inputs, leeway, rng)?;
+                members.draw(subject, &mut inputs, float_mode, rng)?;
                 let mut chosen = Vec::new();
                 for (nth, me) in members.callers().enumerate() {
                     homes[members.case + me] = Some(members.case);
@@ -155,7 +155,7 @@ impl<'s> Trial<'s> {
         // Only the members' own values may be flushed, and all alike. Memory keeps its bits.
         let mut ways = Vec::new();
         if let Some(&Type { scalar, pointer: None, .. }) = subject.inputs().first()
-            && leeway != Leeway::None
+            && float_mode != FloatMode::Strict
             && flushes(scalar)
         {
             ways.push(expected.clone());
@@ -215,7 +215,7 @@ impl Members<'_> {
     }
 
     /// The first argument differs from member to member. The first caller chooses the uniform ones, and the memory.
-    fn draw(&self, subject: &Subject, inputs: &mut [Column], leeway: Leeway, rng: &mut Rng) -> Result<()> {
+    fn draw(&self, subject: &Subject, inputs: &mut [Column], float_mode: FloatMode, rng: &mut Rng) -> Result<()> {
         let (count, types) = (self.active.len(), subject.inputs());
         let is_shared = |at: usize| subject.entry.uniform.contains(&at) || types[at].pointer.is_some();
         let set = |inputs: &mut [Column], at: usize, me: usize, value: &mut dyn FnMut() -> u64| {
@@ -228,7 +228,7 @@ impl Members<'_> {
             if ty.pointer.is_some() {
                 set(inputs, at, 0, &mut || rng.u64(..) & ty.scalar.mask());
             } else if at == 0 && !is_shared(at) {
-                let lanes: Vec<_> = (0..ty.lanes).map(|_| draw::values(ty.scalar, count, leeway, rng)).collect();
+                let lanes: Vec<_> = (0..ty.lanes).map(|_| draw::values(ty.scalar, count, float_mode, rng)).collect();
                 let values = (0..count).flat_map(|me| lanes.iter().map(move |lane| lane[me]));
                 inputs[0][self.case * lanes.len()..].iter_mut().zip(values).for_each(|(place, bits)| *place = bits);
             } else {
@@ -308,24 +308,24 @@ mod tests {
         let subject = Subject::new(&project, project.catalog.select(&["sub_group_reduce_add(f32)".into()]).unwrap()[0]);
         let backend = Backend::new(project.variant("nvptx").unwrap(), Engine::Interpreter(None), Tier::Precise);
         let program = Program::new(&project, backend, &[subject], &Options::default()).unwrap();
-        let wrong = |leeway, sum: &dyn Fn(f32, f32) -> f32| {
+        let wrong = |float_mode, sum: &dyn Fn(f32, f32) -> f32| {
             let pairs = Geometry::plain(1, [4096, 1, 1], [2, 1, 1], 32);
             let Trial { batch, .. } =
-                Trial::new(&subject, Team::SubGroup, pairs, leeway, false, &mut Rng::with_seed(1)).unwrap();
+                Trial::new(&subject, Team::SubGroup, pairs, float_mode, false, &mut Rng::with_seed(1)).unwrap();
             let float = |bits: u64| f32::from_bits(bits as u32);
             let sums =
                 batch.inputs[0].chunks(2).flat_map(|it| [u64::from(sum(float(it[0]), float(it[1])).to_bits()); 2]);
             let (call, mut outcome) = (program.calls_of(subject.id).next().unwrap(), Outcome::default());
-            batch.judge(call, &[sums.collect()], &Backend { leeway, ..backend }, &mut outcome).unwrap();
+            batch.judge(call, &[sums.collect()], &Backend { float_mode, ..backend }, &mut outcome).unwrap();
             outcome.wrong
         };
         let with = |size: f32| {
             let flush = move |x: f32| if x.is_subnormal() { size.copysign(x) } else { x };
             move |a, b| flush(flush(a) + flush(b))
         };
-        assert_eq!(wrong(Leeway::Flushing, &|a, b| a + b), 0);
-        assert_eq!(wrong(Leeway::Flushing, &with(0.0)), 0);
-        assert!(wrong(Leeway::None, &with(0.0)) > 0);
-        assert!(wrong(Leeway::Flushing, &with(f32::MIN_POSITIVE)) > 0);
+        assert_eq!(wrong(FloatMode::Flushing, &|a, b| a + b), 0);
+        assert_eq!(wrong(FloatMode::Flushing, &with(0.0)), 0);
+        assert!(wrong(FloatMode::Strict, &with(0.0)) > 0);
+        assert!(wrong(FloatMode::Flushing, &with(f32::MIN_POSITIVE)) > 0);
     }
 }

@@ -2,9 +2,9 @@
 
 /// Each allows what those before it do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Leeway {
+pub enum FloatMode {
     /// The results have the bits that they have without the flags.
-    None,
+    Strict,
     /// Any subnormal argument may count as a zero, and a subnormal result may be a zero.
     Flushing,
     /// Only finite results of finite arguments are specified. A zero has either sign, and a subnormal counts as one.
@@ -32,13 +32,13 @@ const RELAXED: [&str; 16] = [
     "-Ofast",
 ];
 
-impl Leeway {
+impl FloatMode {
     pub fn of_flags(flags: &[String]) -> Self {
         let of_flag = |flag: &String| match flag {
             _ if RELAXED.contains(&flag.as_str()) => Self::Relaxed,
             _ if FLUSHING.iter().any(|start| flag.starts_with(start)) && !flag.ends_with("=ieee") => Self::Flushing,
-            _ => Self::None,
+            _ => Self::Strict,
         };
-        flags.iter().map(of_flag).max().unwrap_or(Self::None)
+        flags.iter().map(of_flag).max().unwrap_or(Self::Strict)
     }
 }
