@@ -54,7 +54,7 @@ pub fn evaluate<'a>(project: &'a Project, call: &str, options: &Options<'a>) -> 
     let (expected, exact) = match subject.entry.reference {
         None => (vec![Expected::ANY; types.len()], Vec::new()),
         Some(_) => {
-            let expected = subject.expected_of(&inputs, 0, &Vec::new())?;
+            let expected = subject.expected_of(&inputs, 0, &outputs, &Vec::new())?;
             let values = match subject.is_specified(&inputs, 0, &Vec::new())? {
                 true => subject.exact(&inputs, 0)?,
                 false => vec![Value::Unspecified; types.len()],

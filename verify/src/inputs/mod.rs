@@ -178,32 +178,38 @@ pub(crate) fn batch(piece: &Piece) -> Result<Drawn> {
     Ok(drawn)
 }
 
-/// With its enumerations and its places in memory in range.
+/// Brings elements of an argument into range, if it is an enumeration or a place in memory.
+fn constrain(subject: &Subject, argument: usize, elements: &mut [u64]) {
+    // Just before a pointer, a `size_t` counts vectors, of which the memory has four.
+    let is_offset =
+        matches!(subject.inputs()[argument..], [own, next, ..] if own == Scalar::U64.into() && next.pointer.is_some());
+    if let Some(values) = enumerators(subject.instance.declarators[argument].alias) {
+        let others = elements.iter_mut().filter(|bits| !values.contains(bits));
+        others.for_each(|bits| *bits = values[(*bits % values.len() as u64) as usize]);
+    } else if subject.entry.gang.is_some_and(|gang| gang.index == Some(argument)) {
+        elements.iter_mut().for_each(|bits| *bits %= MEMORY_ELEMENTS as u64);
+    } else if is_offset {
+        elements.iter_mut().for_each(|bits| *bits %= 4);
+    }
+}
+
+/// With all its arguments in range.
 fn valid(subject: &Subject, mut case: Case) -> Case {
     let mut rest = &mut case[..];
     for (at, &ty) in subject.inputs().iter().enumerate() {
-        // Just before a pointer, a `size_t` counts vectors, of which the memory has four.
-        let is_offset =
-            ty == Scalar::U64.into() && subject.inputs().get(at + 1).is_some_and(|next| next.pointer.is_some());
-        for bits in rest.split_off_mut(..elements(ty)).unwrap_or_default() {
-            *bits = match enumerators(subject.instance.declarators[at].alias) {
-                Some(values) if !values.contains(bits) => values[(*bits % values.len() as u64) as usize],
-                None if subject.entry.gang.is_some_and(|gang| gang.index == Some(at)) => *bits % MEMORY_ELEMENTS as u64,
-                None if is_offset => *bits % 4,
-                _ => *bits,
-            };
-        }
+        constrain(subject, at, rest.split_off_mut(..elements(ty)).unwrap_or_default());
     }
     case
 }
 
 /// Lays out cases, each with all its elements, as columns. The last is repeated up to a whole granule.
 pub fn columns(subject: &Subject, cases: &[Vec<u64>]) -> Vec<Column> {
-    let mut columns = vec![Column::new(); subject.inputs().len()];
-    for case in (0..cases.len().next_multiple_of(GRANULE)).map(|at| &cases[at.min(cases.len() - 1)]) {
-        let case = valid(subject, case.clone());
-        columns.iter_mut().zip(subject.split(&case)).for_each(|(column, argument)| column.extend(argument));
+    let count = cases.len().next_multiple_of(GRANULE);
+    let mut columns = Vec::from_iter(subject.inputs().iter().map(|&ty| Column::with_capacity(count * elements(ty))));
+    for case in (0..count).map(|at| &cases[at.min(cases.len() - 1)]) {
+        columns.iter_mut().zip(subject.split(case)).for_each(|(column, argument)| column.extend(argument));
     }
+    columns.iter_mut().enumerate().for_each(|(at, column)| constrain(subject, at, column));
     columns
 }
 

@@ -47,22 +47,28 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn expected_with(&self, inputs: &[Column], on_each: impl Fn()) -> Result<Vec<Vec<Expected>>> {
-        let outputs = self.outputs();
-        let mut columns = vec![Vec::new(); outputs.len()];
-        for case in 0..self.cases(inputs) {
+        let (outputs, cases) = (self.outputs(), self.cases(inputs));
+        let mut columns = Vec::from_iter(outputs.iter().map(|&ty| Vec::with_capacity(cases * elements(ty))));
+        for case in 0..cases {
             on_each();
-            let mut all = self.expected_of(inputs, case, &Vec::new())?.into_iter();
+            let mut all = self.expected_of(inputs, case, &outputs, &Vec::new())?.into_iter();
             columns.iter_mut().zip(&outputs).for_each(|(column, &ty)| column.extend(all.by_ref().take(elements(ty))));
         }
         Ok(columns)
     }
 
-    /// All elements of all outputs of one case.
-    pub(crate) fn expected_of(&self, inputs: &[Column], case: usize, context: &Context) -> Result<Vec<Expected>> {
+    /// All elements of all `outputs` of one case.
+    pub(crate) fn expected_of(
+        &self,
+        inputs: &[Column],
+        case: usize,
+        outputs: &[Type],
+        context: &Context,
+    ) -> Result<Vec<Expected>> {
         if !self.is_specified(inputs, case, context)? {
-            return Ok(vec![Expected::ANY; self.outputs().into_iter().map(elements).sum()]);
+            return Ok(vec![Expected::ANY; outputs.iter().copied().map(elements).sum()]);
         }
-        let own = Case { arguments: &self.arguments(inputs, case), outputs: &self.outputs(), context };
+        let own = Case { arguments: &self.arguments(inputs, case), outputs, context };
         let settled = self.settled(own, 0).and_then(|(all, precision)| self.bounded(own, all, precision));
         settled.map_err(|error| error.note(|| format!("in {} at {}", self.instance.label(), self.show(inputs, case))))
     }
@@ -164,6 +170,9 @@ impl<'a> Subject<'a> {
         let (reference, mut evaluator) = (self.reference()?, self.evaluator(case.arguments, precision, case.context));
         evaluator.uses_intervals = uses_intervals;
         let result = evaluator.expr(reference)?;
+        if matches!(case.outputs, [only] if only.is_scalar()) && !matches!(result, Value::Parts(_)) {
+            return Ok((vec![result], evaluator.compounded));
+        }
         let results = if self.instance.results.len() == 1 { vec![result] } else { result.into_parts() };
         let written = evaluator.variables.into_iter().zip(self.inputs()).filter(|(_, ty)| is_written(ty));
         let lanes =

@@ -36,6 +36,7 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     for round in 0.. {
         let inputs = inputs::columns(subject, &cases);
         let mut batch = Batch::new(subject, expected(piece, &inputs)?, inputs);
+        met.reserve(cases.len());
         batch.is_new =
             (0..subject.cases(&batch.inputs)).map(|case| met.insert(subject.case(&batch.inputs, case))).collect();
         batch.run(piece, &mut outcomes)?.into_iter().for_each(|peak| peaks.add(peak));

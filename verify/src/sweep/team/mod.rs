@@ -114,7 +114,7 @@ pub fn expected_of_a_pair(subject: &Subject, case: &[Column]) -> lanesmith::Resu
     let group = &geometry.groups()[0];
     let members = Members { geometry: &geometry, group, case: 0, item: 0, size: 32, active: vec![true; 2] };
     let inputs: Vec<_> = case.iter().map(|column| column.repeat(2)).collect();
-    subject.expected_of(&inputs, 0, &members.context(subject, &inputs, 0))
+    subject.expected_of(&inputs, 0, &subject.outputs(), &members.context(subject, &inputs, 0))
 }
 
 impl<'s> Trial<'s> {
@@ -196,7 +196,8 @@ fn expect(
     let mut expected: Vec<_> = outputs.iter().map(|&ty| vec![Expected::ANY; cases * elements(ty)]).collect();
     for (members, chosen) in teams {
         for &me in chosen {
-            let all = subject.expected_of(inputs, members.case + me, &members.context(subject, inputs, me))?;
+            let all =
+                subject.expected_of(inputs, members.case + me, &outputs, &members.context(subject, inputs, me))?;
             judged += usize::from(all.iter().any(|it| it.bits.is_some()));
             let mut all = all.into_iter();
             for (column, &ty) in expected.iter_mut().zip(&outputs) {
