@@ -86,7 +86,8 @@ fn sources(options: &Options) -> Vec<Language> {
 
 /// Those of a variant that are wanted, but for OpenCL's.
 fn engines(variant: Variant, options: &Options) -> Vec<Engine> {
-    let mut engines = vec![Engine::Interpreter(Some(options.from.unwrap_or(Language::Llvm)))];
+    let from = options.from.unwrap_or(Language::Llvm);
+    let mut engines = vec![Engine::Interpreter(Some(from))];
     engines.extend(options.kinds.contains(&Kind::Interp).then_some(Engine::Interpreter(None)));
     match variant.target.file.runs_on {
         Some(Device::Host) => {
@@ -94,7 +95,7 @@ fn engines(variant: Variant, options: &Options) -> Vec<Engine> {
                 Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some());
             engines.extend(languages.copied().map(Engine::Host));
             let has_library = !variant.target.file.abi.vector.is_empty();
-            engines.extend(has_library.then_some(Engine::Vector(options.from.unwrap_or(Language::Llvm))));
+            engines.extend(has_library.then_some(Engine::Vector(from)));
         }
         Some(Device::Cuda) => engines.extend(sources(options).into_iter().map(Engine::Cuda)),
         None => {}
@@ -212,8 +213,8 @@ fn check(backend: &Backend, Options { store, flush, .. }: &Options) -> Result<()
         Engine::Cuda(_) if runs => drop(Gpu::find()?),
         _ => {}
     }
-    match backend.engine {
-        Engine::Host(Language::Rust) if compiles => Rustc::find().map(drop),
+    match backend.engine.kind() {
+        Kind::Rust if compiles => Rustc::find().map(drop),
         _ if compiles => Llvm::find().map(drop),
         _ => Ok(()),
     }

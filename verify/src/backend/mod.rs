@@ -87,10 +87,13 @@ impl Engine {
     pub fn kind(self) -> Kind {
         match self {
             Self::Interpreter(_) => Kind::Interp,
-            Self::Host(Language::Clc) | Self::Rows(Language::Clc) | Self::Folded(Language::Clc) => Kind::Clc,
-            Self::Host(Language::Llvm) | Self::Retargeted | Self::Rows(_) | Self::Folded(_) => Kind::Llvm,
+            Self::Host(language) | Self::Rows(language) | Self::Folded(language) => match language {
+                Language::Clc => Kind::Clc,
+                Language::Llvm => Kind::Llvm,
+                Language::Rust => Kind::Rust,
+            },
+            Self::Retargeted => Kind::Llvm,
             Self::Vector(_) => Kind::Vector,
-            Self::Host(Language::Rust) => Kind::Rust,
             Self::Cuda(_) => Kind::Cuda,
             Self::OpenCl(..) => Kind::Opencl,
         }
@@ -173,6 +176,7 @@ impl<'a> Backend<'a> {
 
     /// What runs its code, if that is for another processor.
     pub(crate) fn runner(&self) -> Option<&Runner> {
-        remote::runner(self.variant).filter(|_| matches!(self.engine, Engine::Host(Language::Clc | Language::Llvm)))
+        remote::runner(self.variant)
+            .filter(|_| matches!(self.engine, Engine::Host(_)) && self.engine.kind() != Kind::Rust)
     }
 }

@@ -248,18 +248,15 @@ impl Program<'_> {
             Code::Host(program) => unsafe { program.call(&call.symbol, buffers, cases) },
             Code::Remote(program) => program.call(&call.symbol, buffers, cases),
             // SAFETY: the code calls nothing outside itself but exact functions of libm.
-            Code::Untrusted(program) => {
-                unsafe { program.call_in_subprocess(&call.symbol, buffers, cases) }.map_err(|error| {
-                    if !error.is::<Crash>() {
-                        return error;
-                    }
-                    let arguments =
-                        call.unfinished_case(subject, buffers, cases).map(|case| subject.show(&columns(buffers), case));
-                    let (arguments, width) =
-                        (arguments.unwrap_or("…".into()), call.overload.as_ref().map_or(1, |it| it.width));
-                    error.context(format!("the call at width {width} that starts with ({arguments})"))
-                })
-            }
+            Code::Untrusted(program) => match unsafe { program.call_in_subprocess(&call.symbol, buffers, cases) } {
+                Err(crash) if crash.is::<Crash>() => {
+                    let case = call.unfinished_case(subject, buffers, cases);
+                    let arguments = case.map_or("…".into(), |case| subject.show(&columns(buffers), case));
+                    let width = call.overload.as_ref().map_or(1, |it| it.width);
+                    Err(crash.context(format!("the call at width {width} that starts with ({arguments})")))
+                }
+                result => result,
+            },
             Code::Cuda(_) | Code::OpenCl(..) => {
                 self.launch(call, &call.launch(subject, cases), buffers, first_output, cases)
             }

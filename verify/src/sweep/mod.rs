@@ -50,9 +50,8 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
     }
     errors.finish(())?;
     let mut choice = backend::choose(project, options)?;
-    choice
-        .usable
-        .retain(|it| it.tier == options.tiers[0] || subjects.iter().any(|own| own.runs_in(it.tier, &options.tiers)));
+    let has_code = |tier| tier == options.tiers[0] || subjects.iter().any(|it| it.runs_in(tier, &options.tiers));
+    choice.usable.retain(|it| has_code(it.tier));
     if !subjects.iter().any(|it| it.entry.libm) {
         choice.forget(Kind::Vector);
     }

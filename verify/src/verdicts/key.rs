@@ -58,13 +58,9 @@ impl<'o> Keys<'o> {
         // NVIDIA's driver compiles the PTX.
         let machine = (host::model(), std::fs::read_to_string("/proc/driver/nvidia/version").ok());
         let Options { tiers, effort, widths, flush, cflags, seed, .. } = options;
-        let (asked, backends) =
-            ((tiers, effort, widths, flush, cflags, seed), Vec::from_iter(backends.iter().map(surroundings)));
-        Ok(Self {
-            options,
-            run: digest([format!("{verifier} {compilers:?} {machine:?} {asked:?} {backends:?}")]),
-            verifier,
-        })
+        let asked = (tiers, effort, widths, flush, cflags, seed);
+        let run = format!("{verifier} {compilers:?} {machine:?} {asked:?}");
+        Ok(Self { options, run: digest(backends.iter().map(surroundings).chain([run])), verifier })
     }
 
     /// For subjects that are compiled together: all of that text, and the errors that the interpreter gives instructions.
@@ -72,20 +68,18 @@ impl<'o> Keys<'o> {
         let functions = programs.iter().flat_map(|it| &it.library.program.functions);
         let instructions = BTreeSet::from_iter(functions.filter(|it| !it.forms.is_empty()).filter_map(|it| it.origin));
         let instructions = instructions.into_iter().map(|id| Subject::new(project, id));
-        let approximate =
-            Vec::from_iter(instructions.filter(|it| it.entry.reference.is_some()).map(|it| specification(&it)));
-        digest([format!("{} {:?} {approximate:?}", self.run, Vec::from_iter(programs.iter().map(|it| &it.digest)))])
+        let approximate = instructions.filter(|it| it.entry.reference.is_some()).map(|it| specification(&it));
+        digest(programs.iter().map(|it| it.digest.clone()).chain(approximate).chain([self.run.clone()]))
     }
 
     /// One for each of a subject's pieces. Outcomes name the lines of the branches that were not reached, so those count too.
     pub fn of_pieces(&self, subject: &Subject, programs: &[&Program], of_programs: &str) -> Vec<String> {
         let codes = Vec::from_iter(programs.iter().map(|it| it.semantic_hashes.get(&subject.id)));
-        let distinct =
-            BTreeMap::from_iter(codes.iter().zip(programs).rev().filter(|(_, it)| it.is_explored(subject.id)));
-        let roots =
-            distinct.values().filter_map(|it| Some((&it.library.program, function_of(&it.library, subject.id)?)));
-        let choices =
-            Vec::from_iter(roots.map(|(code, root)| Reached::new(code, root, self.options.ownership()).choices()));
+        let mut choices = BTreeMap::new();
+        for (code, Program { library, .. }) in codes.iter().zip(programs).filter(|it| it.1.is_explored(subject.id)) {
+            let of_root = |root| Reached::new(&library.program, root, self.options.ownership()).choices();
+            choices.entry(code).or_insert_with(|| function_of(library, subject.id).map(of_root));
+        }
         let (given, count) = (self.options.cases.get(&subject.id), self.options.pieces(subject));
         let whole = digest([format!("{of_programs} {} {codes:?} {choices:?} {given:?}", specification(subject))]);
         (0..count).map(|number| digest([format!("{whole} {number}/{count}")])).collect()
