@@ -1,8 +1,9 @@
 //! The command line.
 
-use crate::{build::Build, generate::Generate, init::Init, libclc::Libclc, run::Run, schema::Schema};
+use crate::{build::Build, generate::Generate, init::Init, libclc::Libclc, run::Run};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
+use lanesmith::schema::FileKind;
 use lanesmith::target::Variant;
 use lanesmith::types::Tier;
 use lanesmith::{Config, Project, Sources};
@@ -123,8 +124,9 @@ pub enum Command {
     /// Print the JSON Schema of a kind of file, for an editor
     #[command(after_help = "Example: lanesmith schema spec > spec.schema.json")]
     Schema {
-        #[arg(value_enum)]
-        file: Schema,
+        /// A file of builtins, a target.toml, any other .toml file of a target, or lanesmith.toml
+        #[arg(value_parser = one_of(FileKind::VARIANTS))]
+        file: FileKind,
     },
     /// Print a shell's completions
     #[command(

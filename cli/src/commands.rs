@@ -41,7 +41,7 @@ pub fn list(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
             words.dedup();
             words.join(" ")
         };
-        let types = distinct(instances.iter().filter_map(|it| Some(it.bindings.scalar("T")?.to_string())).collect());
+        let types = distinct(instances.iter().filter_map(|it| Some(it.bindings.ty()?.to_string())).collect());
         let bound = instances.iter().map(|it| entry.bound.ulp(&it.bindings, tier)).fold(0.0, f64::max);
         let name = &instances[0].name;
         let name =

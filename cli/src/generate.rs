@@ -41,18 +41,19 @@ struct Change {
 pub fn run(common: &Common, args: &Generate, out: &mut dyn Write) -> Result<Verdict> {
     let project = common.project()?;
     let variants = common.variants(&project)?;
-    ensure!(variants.len() < 2, "`generate` takes one --target at most");
     let variant = variants.first().copied();
-    let has = |language: &Language| *language != Language::Rust || variant.is_none_or(|it| it.table.rust.is_some());
-    ensure!(args.emit.iter().all(has), "{} has no Rust output", common.target.concat());
+    let has =
+        |language: &Language| variants.is_empty() || variants.iter().any(|it| it.languages().any(|it| it == *language));
+    ensure!(args.emit.iter().all(has), "{} has no Rust output", common.target.join(", "));
     let languages: Vec<_> = Language::VARIANTS
         .iter()
         .copied()
         .filter(|it| has(it) && (args.emit.is_empty() || args.emit.contains(it)))
         .collect();
-    let mut folders = tree::folders(
+    let mut folders = tree::folders_with(
         &project,
         &Selection { languages: &languages, only: &common.only, variant, tier: common.one_tier()? },
+        variants.get(1..).unwrap_or_default(),
     )?;
 
     let root = args.out.clone().or(common.configured_out.clone()).unwrap_or_else(|| {

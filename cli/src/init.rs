@@ -2,10 +2,10 @@
 
 use crate::Verdict;
 use crate::args::Common;
-use crate::schema::Schema;
 use anyhow::{Result, ensure};
 use clap::Args;
 use lanesmith::Config;
+use lanesmith::schema::FileKind;
 use lanesmith_runner::Staged;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -47,8 +47,8 @@ pub fn run(common: &Common, Init { folder }: &Init, out: &mut dyn Write) -> Resu
         ("build.rs", include_str!("../starter/build.rs")),
         ("src/main.rs", include_str!("../starter/main.rs")),
         (".gitignore", "/target\n"),
-        ("schemas/spec.json", Schema::Spec.text()),
-        ("schemas/config.json", Schema::Config.text()),
+        ("schemas/spec.json", &FileKind::Spec.schema()),
+        ("schemas/config.json", &FileKind::Config.schema()),
     ];
     let files = files.map(|(name, text)| (folder.join(name), text));
     let taken =

@@ -17,7 +17,6 @@ mod reference;
 #[cfg(feature = "verify")]
 mod report;
 mod run;
-mod schema;
 #[cfg(feature = "verify")]
 mod show;
 #[cfg(feature = "verify")]
@@ -67,7 +66,11 @@ fn run(Cli { command, mut common }: Cli, out: &mut dyn Write) -> anyhow::Result<
         #[cfg(feature = "verify")]
         Command::Eval(args) => eval::run(&common, args, out),
         Command::Run(args) => run::run(&common, args, out),
-        Command::Schema { file } => Ok(out.write_all(file.text().as_bytes()).map(|()| Verdict::Fine)?),
+        Command::Schema { file } => {
+            // The formats that `--spec` adds are types too.
+            (!common.spec.is_empty()).then(|| common.project()).transpose()?;
+            Ok(out.write_all(file.schema().as_bytes()).map(|()| Verdict::Fine)?)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "lanesmith", &mut script);

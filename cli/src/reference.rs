@@ -45,8 +45,7 @@ fn row(entry: &Entry) -> String {
         format!(" -> {}", source(&entry.signature.result))
     };
     let types = |keep: &dyn Fn(&Instance) -> bool| {
-        distinct(instances.iter().filter(|it| keep(it)).filter_map(|it| Some(it.bindings.scalar("T")?.to_string())))
-            .join(" ")
+        distinct(instances.iter().filter(|it| keep(it)).filter_map(|it| Some(it.bindings.ty()?.to_string()))).join(" ")
     };
     let ulp = |tier| match instances.iter().map(|it| bound.ulp(&it.bindings, tier)).fold(0.0, f64::max) {
         f64::INFINITY => "open".into(),

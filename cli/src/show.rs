@@ -47,7 +47,7 @@ fn choose<'a>(project: &'a Project, args: &Show) -> Result<Subject<'a>> {
         "`{0}` is not the name of one builtin; `lanesmith list --only '{0}'` shows what it matches",
         args.name
     );
-    let first = |it: &Subject| it.instance.bindings.scalar("T").or(it.inputs().first().map(|ty| ty.scalar));
+    let first = |it: &Subject| it.instance.bindings.ty().or(it.inputs().first().map(|ty| ty.scalar));
     let of = |ty| forms.iter().copied().find(|it| first(it) == Some(ty));
     let Some(name) = &args.ty else { return Ok(of(Scalar::F32).or(of(Scalar::I32)).unwrap_or(forms[0])) };
     name.parse().ok().and_then(of).with_context(|| {

@@ -13,12 +13,8 @@
 //! # Ok::<(), lanesmith::Error>(())
 //! ```
 //!
-//! | phase | module | from | to |
-//! |---|---|---|---|
-//! | load | `spec`, `target`, `syntax` | TOML and `.lane` files | [`Project`] |
-//! | check and specialise | `check` | a body, its types, a tier, capabilities | `ir::Function` |
-//! | lower | `lower` | an operation, a target's rows | an instruction or an expansion |
-//! | emit | [`emit`] | [`Library`] | text |
+//! Each folder of the source is a phase, and uses only those before it: `base`, `syntax`, `model`, `ir`, `check`,
+//! `passes`, `emit` and `driver`. [`Project::library`] runs them up to the [`Library`], and [`emit`] writes that as text.
 //!
 //! What is documented here stays from release to release. The hidden modules serve lanesmith's other crates, which are
 //! released together with this one, and may change.
@@ -44,7 +40,7 @@ pub use ir::{Export, Library};
 pub use model::config::Config;
 pub use model::project::{Project, Sources, provides};
 #[doc(hidden)]
-pub use model::{constant, declarator, kernel, overload, spec, target};
+pub use model::{constant, declarator, kernel, overload, schema, spec, target};
 
 /// Writes a library as text, or a whole tree of files from a project.
 pub mod emit {
@@ -52,7 +48,8 @@ pub mod emit {
 
     /// What `generate` writes: a folder for each language and target.
     pub mod tree {
-        pub use crate::driver::tree::{Folder, Selection, folders};
+        pub use crate::driver::tree::{folders, folders_with};
+        pub use crate::emitters::{Folder, Selection};
     }
 
     /// Rust: a module for each instruction set, and safe functions that pick one at run time.

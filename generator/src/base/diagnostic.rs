@@ -190,6 +190,17 @@ impl Errors {
         self.0.len() > MOST_MISTAKES || self.0.iter().any(|it| it.ends_the_run)
     }
 
+    /// All the values, or else the mistakes of as many steps as are worth taking.
+    pub fn collect<T>(mut steps: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
+        let (mut errors, mut values) = (Self::default(), Vec::new());
+        while !errors.are_enough()
+            && let Some(step) = steps.next()
+        {
+            values.extend(errors.keep(step));
+        }
+        errors.finish(values)
+    }
+
     pub fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.push(error)).ok()
     }

@@ -4,11 +4,12 @@ use crate::base::types::Scalar;
 
 impl Scalar {
     /// The stored bits of the significand, one less than the precision.
+    #[inline]
     pub fn mantissa_bits(self) -> u32 {
         match self {
-            Self::F16 => 10,
-            Self::F32 => 23,
-            _ => 52,
+            Self::F32 => f32::MANTISSA_DIGITS - 1,
+            Self::F64 => f64::MANTISSA_DIGITS - 1,
+            _ => self.format().mantissa_bits,
         }
     }
 
@@ -36,24 +37,27 @@ impl Scalar {
         match self {
             Self::F64 => f64::from_bits(bits),
             Self::F32 => f32::from_bits(bits as u32).into(),
-            _ => {
-                let (field, fraction) = ((bits >> 10 & 31) as i32, (bits & 1023) as f64);
-                let size = match field {
-                    0 => fraction * pow2(-24),
-                    31 if fraction == 0.0 => f64::INFINITY,
-                    31 => f64::NAN,
-                    _ => (1024.0 + fraction) * pow2(field - 25),
-                };
-                if bits & 0x8000 == 0 { size } else { -size }
-            }
+            _ => self.decode_narrow(bits),
         }
     }
 
-    /// The shortest decimal that tells a number from its neighbours. A half is shown as the float that it is.
+    fn decode_narrow(self, bits: u64) -> f64 {
+        let (mantissa, bias) = (self.mantissa_bits() as i32, self.bias());
+        let (size, fraction) = (bits & (self.sign_mask() - 1), bits & ((1 << mantissa) - 1));
+        let size = match (size >> mantissa) as i32 {
+            0 => fraction as f64 * pow2(1 - bias - mantissa),
+            field if field <= 2 * bias => (fraction | 1 << mantissa) as f64 * pow2(field - bias - mantissa),
+            _ if fraction == 0 => f64::INFINITY,
+            _ => f64::NAN,
+        };
+        if bits & self.sign_mask() == 0 { size } else { -size }
+    }
+
+    /// The shortest decimal that tells a number from its neighbours. A narrow float is shown as the float that it is.
     pub fn decimal(self, bits: u64) -> String {
         match self {
-            Self::F16 | Self::F32 => format!("{:?}", self.decode(bits) as f32),
             Self::F64 => format!("{:?}", self.decode(bits)),
+            _ if self.is_float() => format!("{:?}", self.decode(bits) as f32),
             _ => self.show(bits),
         }
     }
@@ -64,15 +68,20 @@ impl Scalar {
         match self {
             Self::F64 => value.to_bits(),
             Self::F32 => (value as f32).to_bits().into(),
-            _ if value.is_nan() => 0x7e00,
-            _ => {
-                let exponent = ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).clamp(-14, 16);
-                let ulps = (value.abs().min(65536.0) * pow2(10 - exponent)).round_ties_even();
-                // The leading bit of `ulps` carries into the exponent field.
-                let size = (((exponent + 14) as u64) << 10) + ulps as u64;
-                size | u64::from(value.is_sign_negative()) << 15
-            }
+            _ => self.encode_narrow(value),
         }
+    }
+
+    fn encode_narrow(self, value: f64) -> u64 {
+        let (mantissa, bias) = (self.mantissa_bits() as i32, self.bias());
+        if value.is_nan() {
+            return self.exponent_mask() | 1 << (mantissa - 1);
+        }
+        let exponent = ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).clamp(1 - bias, bias + 1);
+        let ulps = (value.abs().min(pow2(bias + 1)) * pow2(mantissa - exponent)).round_ties_even();
+        // The leading bit of `ulps` carries into the exponent field.
+        let size = (((exponent + bias - 1) as u64) << mantissa) + ulps as u64;
+        if value.is_sign_negative() { size | self.sign_mask() } else { size }
     }
 }
 

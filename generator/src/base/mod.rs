@@ -4,8 +4,10 @@ pub mod diagnostic;
 pub mod files;
 #[doc(hidden)]
 pub mod float;
+mod format;
 pub mod limits;
 pub mod names;
+mod scalar;
 pub mod threads;
 pub mod toml_file;
 pub mod types;

@@ -6,6 +6,32 @@ use std::ops::Range;
 use std::sync::Arc;
 use toml::de::{DeTable, DeValue, Deserializer};
 
+/// A value with its place in the file. It is toml's, with the schema of the value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline)]
+pub struct Spanned<T>(#[schemars(with = "T")] toml::Spanned<T>);
+
+impl<T> Spanned<T> {
+    pub fn new(span: Range<usize>, value: T) -> Self {
+        Self(toml::Spanned::new(span, value))
+    }
+}
+
+impl<T> std::ops::Deref for Spanned<T> {
+    type Target = toml::Spanned<T>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<T: std::fmt::Display> std::fmt::Display for Spanned<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
 /// The newest version of the spec, target and lock formats. A file that names none is version 1.
 pub const FORMAT_VERSION: u32 = 1;
 /// Each costs another reading of the file.

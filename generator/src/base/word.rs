@@ -1,31 +1,30 @@
-//! A choice among names, such as which operation an atomic does.
+//! An interned name, such as the choice of which operation an atomic does.
 
-use crate::base::names::is_identifier;
+use internment::Intern;
 use std::fmt;
 
-const LONGEST: usize = 24;
-
-/// An identifier that is short enough to copy. Code writes it as `word::add`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Word([u8; LONGEST]);
+/// Code writes one as `word::add`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Word(Intern<String>);
 
 impl Word {
-    pub(crate) fn new(text: &str, at: &crate::Span) -> crate::Result<Self> {
-        if !is_identifier(text) || text.len() > LONGEST {
-            return Err(at.error(format!("a word is an identifier of {LONGEST} characters at most")));
-        }
-        let mut bytes = [0; LONGEST];
-        bytes[..text.len()].copy_from_slice(text.as_bytes());
-        Ok(Self(bytes))
+    pub fn new(text: &str) -> Self {
+        Self(Intern::from_ref(text))
     }
 
-    pub fn as_str(&self) -> &str {
-        std::str::from_utf8(&self.0).unwrap_or_default().trim_end_matches('\0')
+    pub fn as_str(self) -> &'static str {
+        self.0.as_ref()
     }
 }
 
 impl fmt::Display for Word {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.as_str())
+    }
+}
+
+impl fmt::Debug for Word {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.as_str().fmt(f)
     }
 }

@@ -1,12 +1,12 @@
 //! Checks the statements and expressions of one function.
 
 use super::value::Val;
-use super::{Header, Source, Specialiser, too_deep, too_large};
+use super::{Header, Specialiser, too_deep, too_large};
 use crate::base::diagnostic::{Result, Span};
 use crate::base::limits;
-use crate::ir::{self, Builder, Code, Role, Traits};
+use crate::ir::{self, Builder, Function, Role, Traits};
 use crate::model::constant::{Bindings, Const, NamedNumber};
-use crate::model::spec::{InstanceId, Unit};
+use crate::model::spec::Unit;
 use crate::syntax::{Expr, ExprKind, Pattern, Stmt};
 use std::rc::Rc;
 
@@ -29,7 +29,8 @@ pub struct Scope<'a> {
     pub variables: Vec<Variable>,
     pub bindings: Bindings,
     pub unit: &'a Unit,
-    pub in_primitive: bool,
+    /// It is the body of a primitive, or a row's expansion.
+    pub may_use_core: bool,
     pub inline_depth: usize,
 }
 
@@ -59,61 +60,24 @@ impl<'s, 'a> Checker<'s, 'a> {
             variables,
             bindings: header.bindings.clone(),
             unit: header.unit,
-            in_primitive: header.role == Role::Operation,
+            may_use_core: header.role == Role::Operation,
             inline_depth: 0,
         };
         let (traits, tables, has_truncated) = Default::default();
         Self { specialiser, header, builder, scope, traits, tables, is_loose: header.is_loose, has_truncated }
     }
 
-    pub fn function(
-        specialiser: &'s mut Specialiser<'a>,
-        header: &'s Header<'a>,
-        source: Source,
-    ) -> Result<(Code, Traits)> {
-        let mut this = Self::new(specialiser, header);
-        let (val, at) = this.source(source)?;
-        let values = this.conform(&val, &header.result, at)?;
-        let yields = values
-            .into_iter()
-            .zip(header.result.flatten())
-            .map(|(value, ty)| this.convert(&Val::Ir(value), ty, at))
-            .collect::<Result<_>>()?;
-        this.traits.whole |= this.builder.values.iter().any(|it| !it.ty.is_scalar());
-        Ok((this.builder.finish(yields, &this.specialiser.program), this.traits))
+    /// The value of a function's body, and the place to blame for it.
+    pub fn body(&mut self, body: &Expr) -> Result<(Val, Span)> {
+        Ok((self.expr(body)?, result_span(body).clone()))
     }
 
-    /// Its value, and the place to blame for that.
-    fn source<'e>(&mut self, source: Source<'e>) -> Result<(Val, &'e Span)> {
-        Ok(match source {
-            Source::Body(body) => (self.expr(body)?, result_span(body)),
-            Source::Promoted(wide, at) => (self.promoted(wide, at)?, at),
-            Source::Rounded(own, wide, at) => (self.rounded(own, wide, at)?, at),
-            Source::WithOneNan(exact) => {
-                let (val, at) = self.source(*exact)?;
-                (self.with_one_nan(&val, at)?, at)
-            }
-            Source::Parts(name, form, parts) => {
-                (self.in_parts(name, form.lanes.unwrap_or(1), parts, &form.row)?, &form.row)
-            }
-        })
-    }
-
-    /// The arguments, as another instance of the same entry takes them.
-    pub fn widened(&mut self, wide: InstanceId, at: &Span) -> Result<Vec<Val>> {
-        let params = &self.specialiser.project.catalog.get(wide).1.params;
-        self.scope.variables.clone().into_iter().zip(params).map(|(it, ty)| self.cast(it.val, ty.scalar, at)).collect()
-    }
-
-    fn promoted(&mut self, wide: InstanceId, at: &Span) -> Result<Val> {
-        let args = self.widened(wide, at)?;
-        let result = self.call_entry(wide, self.header.tier, args, at)?;
-        let narrow = result
-            .leaves()
-            .into_iter()
-            .zip(self.header.result.flatten())
-            .map(|(val, ty)| self.cast(val, ty.scalar, at));
-        Ok(result.with_leaves(&mut narrow.collect::<Result<Vec<_>>>()?.into_iter()))
+    /// The function that gives this value.
+    pub(super) fn finish(mut self, val: &Val, at: &Span) -> Result<Function> {
+        let values = self.conform(val, &self.header.result, at)?.into_iter().zip(self.header.result.flatten());
+        let yields = values.map(|(value, ty)| self.convert(&Val::Ir(value), ty, at)).collect::<Result<_>>()?;
+        self.traits.whole |= self.builder.values.iter().any(|it| !it.ty.is_scalar());
+        Ok(self.header.function(ir::Body::Code(self.builder.finish(yields, &self.specialiser.program)), self.traits))
     }
 
     pub fn spend(&mut self, steps: usize, at: &Span) -> Result<()> {

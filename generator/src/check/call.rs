@@ -6,7 +6,7 @@ use crate::base::diagnostic::{Error, Result, Span};
 use crate::base::float::pow2;
 use crate::base::limits;
 use crate::base::types::{Scalar, Tier, Type};
-use crate::ir::{Body, Core, FunctionId, Inst, Op, Role, Stmt, Value};
+use crate::ir::{Core, FunctionId, Hint, Inst, Op};
 use crate::model::constant::{Bindings, Const, Declared};
 use crate::model::spec::{Callee, Effect, HelperId, InstanceId, Unit};
 use crate::syntax::{Call, Expr, ExprKind, Inlining, Signature};
@@ -26,6 +26,10 @@ fn instead_of_formula_function(name: &str) -> Option<&'static str> {
         "digamma" | "gamma_sign" | "lgamma_zero" | "either" => "only formulas have it, as in `real!(…)` and `poly!(…)`",
         _ => return None,
     })
+}
+
+pub fn core_named(name: &str, at: &Span) -> Result<Core> {
+    name.parse().map_err(|_| at.error(format!("unknown core operation `{name}`")))
 }
 
 impl<'a> Checker<'_, 'a> {
@@ -79,12 +83,15 @@ impl<'a> Checker<'_, 'a> {
     fn word(&mut self, call: &Call) -> Option<Result<Val>> {
         let answer = |value| Val::Const(Const::Bool(value));
         Some(match (call.name.as_str(), &call.args[..]) {
-            ("has", [capability]) => {
-                let name = capability.as_name().unwrap_or_default();
-                self.specialiser
-                    .project
-                    .capability(name, &capability.span)
-                    .map(|()| answer(self.specialiser.variant.has(name)))
+            ("has", [wanted]) => {
+                let (name, variant) = (wanted.as_name().unwrap_or_default(), self.specialiser.variant);
+                match self.specialiser.project.capability(name, &wanted.span) {
+                    Ok(()) => Ok(answer(variant.has(name))),
+                    Err(unknown) => {
+                        let ty = self.scope.bindings.element(wanted).map_err(|_| unknown);
+                        ty.map(|ty| answer(variant.has_arithmetic(ty)))
+                    }
+                }
             }
             ("tier", [tier]) => {
                 self.traits.reads_tier = true;
@@ -130,7 +137,7 @@ impl<'a> Checker<'_, 'a> {
             Some(body) if entry.inline => {
                 let outside = std::mem::replace(&mut self.builder.in_primitive, true);
                 let values = self
-                    .inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, true, args, at)
+                    .inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, args, at)
                     .and_then(|val| self.conform(&val, &result, result_span(body)));
                 self.builder.in_primitive = outside;
                 Ok(Val::from_flat(&result, &mut values?.into_iter()))
@@ -165,7 +172,7 @@ impl<'a> Checker<'_, 'a> {
                 at.error(format!("cannot tell what `{name}` is"))
                     .help(format!("say it: `{}::<…>(…)`", function.name.text))
             };
-            bindings.0.push((name.clone(), value.ok_or_else(unknown)?));
+            bindings.0.push((name.as_str().into(), value.ok_or_else(unknown)?));
         }
         if given.next().is_some() {
             return Err(at.error(format!("too many generic arguments for `{}`", function.name.text)));
@@ -173,7 +180,11 @@ impl<'a> Checker<'_, 'a> {
         let result = bindings.declared(&function.signature.result)?;
         let args = self.arguments(&function.signature, &bindings, &args, at)?;
         if function.inlining == Inlining::Expand || args.is_empty() {
-            let val = self.inline(&function.signature, &function.body, bindings, &helper.unit, false, args, at)?;
+            for (param, arg) in function.signature.params.iter().zip(&args) {
+                self.hint(arg, Hint::Argument(param.name.text.clone()));
+            }
+            let val = self.inline(&function.signature, &function.body, bindings, &helper.unit, args, at)?;
+            self.hint(&val, Hint::Result(function.name.text.clone()));
             let values = self.conform(&val, &result, result_span(&function.body))?;
             // A constant stays one, so that a helper can give a degree or a count.
             return Ok(
@@ -220,17 +231,13 @@ impl<'a> Checker<'_, 'a> {
         signature.params.iter().zip(args).map(typed).collect()
     }
 
-    #[expect(
-        clippy::too_many_arguments,
-        reason = "they are the parts of a definition, which entries and helpers keep differently"
-    )]
+    /// Checks a body in place, with these arguments for its parameters.
     pub fn inline(
         &mut self,
         signature: &Signature,
         body: &Expr,
         bindings: Bindings,
         unit: &'a Unit,
-        in_primitive: bool,
         args: Vec<Val>,
         at: &Span,
     ) -> Result<Val> {
@@ -242,20 +249,20 @@ impl<'a> Checker<'_, 'a> {
         }
         let variables =
             signature.params.iter().zip(args).map(|(param, val)| Variable::new(&param.name.text, val)).collect();
-        let outer = std::mem::replace(&mut self.scope, Scope { variables, bindings, unit, in_primitive, inline_depth });
+        let may_use_core = self.builder.in_primitive;
+        let outer = std::mem::replace(&mut self.scope, Scope { variables, bindings, unit, may_use_core, inline_depth });
         let val = self.expr(body);
         self.scope = outer;
         val
     }
 
     fn core(&mut self, call: &Call, generics: &[Const], args: Vec<Val>, at: &Span) -> Result<Val> {
-        if !self.scope.in_primitive {
+        if !self.scope.may_use_core {
             return Err(call
                 .name_span
                 .error("only primitives may use `core::`, since some of it is not defined for all inputs"));
         }
-        let op: Core =
-            call.name.parse().map_err(|_| call.name_span.error(format!("unknown core operation `{}`", call.name)))?;
+        let op = core_named(&call.name, &call.name_span)?;
         let operands = args.get(usize::from(op == Core::Select)..).unwrap_or_default();
         let types = operands.iter().find_map(|arg| self.type_of(arg)).map(|ty| match generics {
             [Const::Type(to)] if matches!(op, Core::Cast | Core::Bitcast) => (ty.scalar, *to),
@@ -284,42 +291,13 @@ impl<'a> Checker<'_, 'a> {
             .zip(params)
             .map(|(arg, ty)| self.convert(arg, ty.widen(width), at))
             .collect::<Result<Vec<_>>>()?;
-        self.traits.effect = self.traits.effect.max(traits.effect);
-        self.traits.whole |= traits.whole;
-        self.traits.branches |= traits.branches;
-        self.traits.reads_tier |= traits.reads_tier;
+        self.traits.include(traits);
 
-        let id = self.forwarded(id);
         let results: Vec<_> = results.iter().map(|ty| ty.widen(width)).collect();
-        let values = match self.folded(id, &args, &results) {
+        let values = match self.builder.folded(&self.specialiser.program[id], &args, &results) {
             Some(value) => vec![value],
             None => self.builder.emit(Inst { op: Op::Call(id), args }, &results, traits.effect >= Effect::Ordered),
         };
         Ok(Val::from_flat(result, &mut values.into_iter()))
-    }
-
-    /// A builtin that only passes its arguments to an operation is that operation.
-    fn forwarded(&self, id: FunctionId) -> FunctionId {
-        let program = &self.specialiser.program;
-        match program[id].code().map(|code| (&code.block.stmts[..], &code.block.yields)) {
-            Some(([Stmt::Let(results, Inst { op: Op::Call(inner), args })], yields))
-                if results == yields
-                    && program[*inner].role == Role::Operation
-                    && args.iter().copied().eq((0..program[id].params.len()).map(Value)) =>
-            {
-                *inner
-            }
-            _ => id,
-        }
-    }
-
-    fn folded(&mut self, id: FunctionId, args: &[Value], results: &[Type]) -> Option<Value> {
-        let Body::Core(op) = self.specialiser.program[id].body else { return None };
-        let constant = |at: usize| self.builder.values[args[at.min(args.len() - 1)].0].constant;
-        if op == Core::Select {
-            return constant(0).map(|condition| args[if condition == 0 { 2 } else { 1 }]);
-        }
-        let bits = op.apply(self.ty(args[0]).scalar, results[0].scalar, [constant(0)?, constant(1)?, constant(2)?]);
-        Some(self.builder.constant(results[0], bits, None))
     }
 }

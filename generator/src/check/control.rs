@@ -61,7 +61,6 @@ impl Checker<'_, '_> {
             }
             then_block = self.builder.leave();
             let results: Vec<_> = types.iter().map(|&ty| self.builder.value(ty, None)).collect();
-            self.traits.branches = true;
             let (then, otherwise) = (then_block.finish(yields), else_block.finish(usual));
             let site = self.builder.site(SiteKind::If, test, at);
             self.builder.push(ir::Stmt::If { results: results.clone(), condition: test, cold, then, otherwise, site });
@@ -175,7 +174,6 @@ impl Checker<'_, '_> {
         let step = self.builder.leave().finish(next);
         let test = self.builder.leave().finish(vec![go_on]);
 
-        self.traits.branches = true;
         self.builder.push(ir::Stmt::Loop { state, start, bound, test, step });
         self.scope.variables =
             inside.into_iter().zip(before).map(|(now, old)| Variable { val: now.val, ..old }).collect();

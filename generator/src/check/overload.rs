@@ -73,8 +73,8 @@ impl Checker<'_, '_> {
             (_, Val::Const(Const::Float(_))) => param.scalar.is_float(),
             _ => arg.is_untyped_number() && param.scalar != Scalar::Bool,
         };
-        let mut own = instance.bindings.0.iter().filter(|(name, _)| name != "T").map(|(_, value)| value);
-        generics.iter().all(|given| own.next() == Some(given))
+        let mut own = instance.bindings.others().map(|(_, value)| value);
+        generics.iter().all(|&given| own.next() == Some(given))
             && instance.params.len() == args.len()
             && instance.params.iter().zip(args).all(fits)
     }

@@ -6,7 +6,7 @@ use super::value::Val;
 use crate::base::diagnostic::{Result, Span};
 use crate::base::limits;
 use crate::base::types::Scalar;
-use crate::ir::{Body, FunctionId, SiteKind, Value};
+use crate::ir::{Body, Coefficient, FunctionId, SiteKind, Value};
 use crate::model::constant::{Const, Declared};
 use crate::model::spec::{Decimals, Fit, Polynomial, Request, Shape};
 use crate::model::target::Scheme;
@@ -21,9 +21,6 @@ const MACROS: [(&str, &[&str]); 5] = [
     ("poly", &["degree", "error", "weight", "scheme"]),
     ("coefficients", &["degree", "weight", "wide"]),
 ];
-
-/// A target with this capability reads a double from constant memory in fewer instructions than it takes to spell one.
-const POOLS_DOUBLES: &str = "pooled_doubles";
 
 impl<'a> Checker<'_, 'a> {
     pub fn request(&mut self, call: &Macro, at: &Span) -> Result<Val> {
@@ -204,31 +201,21 @@ impl<'a> Checker<'_, 'a> {
             Some(fit) => fit.values.iter().copied().skip(column).step_by(request.columns()).collect(),
             None => vec![0; request.rows()],
         };
-        // One whose low word is zero fits in the instruction.
-        let is_pooled = self.specialiser.variant.has(POOLS_DOUBLES)
-            && (ty == Scalar::F64 && entries[0] as u32 != 0)
-            && matches!(request.shape, Shape::Polynomial(_));
-        let is_table = index.is_some();
-        let (label, entries, index) = match (index, fit) {
-            (Some(index), _) => (name.clone(), entries, index),
-            (None, Some(fit)) if is_pooled => {
-                let mut pool = fit.values.clone();
-                pool.resize(pool.len().next_power_of_two().max(2), 0);
-                let column = Val::Ir(self.builder.constant(Scalar::I64.into(), column as u64, None));
-                let index = self.primitive("unfolded", &[], vec![column], at)?;
-                (Some("coefficients".into()), pool, self.typed(&index, at)?)
-            }
-            _ => return Ok(self.builder.constant(ty.into(), entries[0], name)),
+        let Some(index) = index else {
+            let all = fit.filter(|_| matches!(request.shape, Shape::Polynomial(_))).map(|fit| fit.values[..].into());
+            return Ok(self.builder.coefficient(
+                ty.into(),
+                entries[0],
+                name,
+                all.map(|all| Coefficient { all, column }),
+            ));
         };
-        let label = label.unwrap_or_else(|| {
+        let label = name.clone().unwrap_or_else(|| {
             self.tables += 1;
             format!("table{}", self.tables)
         });
-        let table = self.specialiser.table(self.header, format!("{}_{label}", self.header.name), ty, entries, at)?;
-        let entry = match is_table {
-            true => self.look_up(table, Val::Ir(index), at)?,
-            false => self.call_function(table, &[Val::Ir(index)], &Declared::One(ty.into()), at)?,
-        };
+        let table = self.specialiser.table(self.header, &label, ty, entries, at)?;
+        let entry = self.look_up(table, Val::Ir(index), at)?;
         let entry = name.into_iter().fold(entry, |entry, name| self.name(entry, &name));
         self.typed(&entry, at)
     }

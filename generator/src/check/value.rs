@@ -4,7 +4,7 @@ use super::body::Checker;
 use super::untyped::Untyped;
 use crate::base::diagnostic::{Error, Result, Span};
 use crate::base::types::{Scalar, Type};
-use crate::ir::{FunctionId, Value};
+use crate::ir::{FunctionId, Hint, Value};
 use crate::model::constant::{Const, Declared};
 use std::rc::Rc;
 
@@ -166,6 +166,16 @@ impl Checker<'_, '_> {
                 .collect::<Result<Vec<_>>>()?
                 .concat()),
             _ => Err(self.mismatch(format!("`{declared}`"), val, at)),
+        }
+    }
+
+    /// Suggests a name for a value that no variable holds. The first parameter that takes it counts before all else.
+    pub fn hint(&mut self, val: &Val, hint: Hint) {
+        if let Val::Ir(value) = val
+            && !self.builder.in_primitive
+            && let old @ (None | Some(Hint::Result(_))) = &mut self.builder.values[value.0].hint
+        {
+            *old = Some(hint);
         }
     }
 

@@ -1,9 +1,9 @@
 //! Generates code from a build script.
 
-use super::tree::{self, Selection};
+use super::tree::folders_in;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::types::{Language, Tier};
-use crate::emit::{File, rust};
+use crate::emit::{File, Selection, rust};
 use crate::model::project::{Project, Sources};
 use crate::model::spec::InstanceId;
 use crate::model::target::Variant;
@@ -143,7 +143,7 @@ impl Builder {
         for (language, target) in &self.sources {
             let variant = project.variant(target)?;
             let selection = Selection { languages: &[], only: &[], variant: Some(variant), tier: Some(tiers[0]) };
-            let folder = tree::target_folder(project, &selection, &chosen, variant, *language)?;
+            let folder = folders_in(*language, project, &selection, &chosen, &[variant])?.remove(0);
             if folders.contains(&folder.path) {
                 return Err(Error::new(format!("two variants would be written to {}", folder.path))
                     .help("give each a `Builder` and an `out_dir` of its own"));

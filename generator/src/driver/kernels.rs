@@ -1,6 +1,6 @@
 //! Adds a kernel to a project: its body as a helper, the loops around that, and an entry for each way to start them.
 
-use crate::base::diagnostic::{Error, Result, Source};
+use crate::base::diagnostic::{Error, Errors, Result, Source};
 use crate::base::threads::with_deep_stack;
 use crate::base::types::Scalar;
 use crate::check::Specialiser;
@@ -91,8 +91,12 @@ impl Project {
         Ok(())
     }
 
-    /// Adds a kernel of a spec.
-    pub(crate) fn add_spec_kernel(&mut self, mut source: KernelSource, bindings: &Bindings) -> Result<Kernel> {
+    pub(super) fn add_spec_kernels(&mut self) -> Result<Vec<Kernel>> {
+        let kernels = std::mem::take(&mut self.catalog.unchecked_kernels).into_iter();
+        Errors::collect(kernels.map(|(source, bindings)| self.add_spec_kernel(source, &bindings)))
+    }
+
+    fn add_spec_kernel(&mut self, mut source: KernelSource, bindings: &Bindings) -> Result<Kernel> {
         self.take_reduction(&mut source, bindings)?;
         match &source.axis {
             Some((_, at)) if source.reduction.is_none() => {
@@ -104,7 +108,7 @@ impl Project {
 
     fn value_type(&self, source: &KernelSource, bindings: &Bindings) -> Result<Scalar> {
         let variant = self.variants().next().ok_or_else(|| Error::new("there is no target"))?;
-        let mut specialiser = Specialiser::new(self, variant, None);
+        let mut specialiser = Specialiser::new(self, variant);
         specialiser.tolerate_missing_fits = true;
         specialiser
             .element_type(source, bindings)
@@ -192,7 +196,7 @@ fn context(kernel: &Kernel, source: &KernelSource, bindings: &Bindings) -> Conte
     let (stage_param, stage_arg) = if total.is_some() { (", stage: i32", ", stage") } else { ("", "") };
     Context {
         name: kernel.name.clone(),
-        generics: bindings.scalar("T").map_or(String::new(), |ty| format!("::<{ty}>")),
+        generics: bindings.ty().map_or(String::new(), |ty| format!("::<{ty}>")),
         args: Vec::from_iter(params.iter().map(|(name, _)| name.as_str())).join(", "),
         params: Vec::from_iter(params.iter().map(|(name, ty)| format!("{name}: {ty}"))).join(", "),
         stage_param,

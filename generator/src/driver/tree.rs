@@ -1,83 +1,53 @@
-//! Lays out what `generate` writes: a folder for each language and target.
+//! Takes each language through the pipeline, for the tree that `generate` writes.
 
 use crate::base::diagnostic::{Errors, Result};
 use crate::base::threads::in_parallel;
 use crate::base::types::{Language, Tier};
-use crate::emit::{File, clc, llvm, rust};
+use crate::emit::{File, Folder, Selection, emitter, rust};
+use crate::ir::Library;
 use crate::model::project::Project;
 use crate::model::spec::InstanceId;
-use crate::model::target::{Target, Variant};
-use strum::VariantArray;
-
-/// A folder that holds generated files only.
-#[derive(Debug)]
-pub struct Folder {
-    pub path: String,
-    pub files: Vec<File>,
-}
-
-/// What to generate. Where nothing is chosen, it is the checked-in set.
-pub struct Selection<'a> {
-    pub languages: &'a [Language],
-    pub only: &'a [String],
-    pub variant: Option<Variant<'a>>,
-    pub tier: Option<Tier>,
-}
+use crate::model::target::Variant;
 
 pub fn folders(project: &Project, selection: &Selection) -> Result<Vec<Folder>> {
+    folders_with(project, selection, &[])
+}
+
+/// The same for more variants besides that of the selection. Their OpenCL C shares what it can.
+pub fn folders_with(project: &Project, selection: &Selection, more: &[Variant]) -> Result<Vec<Folder>> {
     let chosen = project.catalog.select_with_kernels(selection.only)?;
-    let made = in_parallel(selection.languages, |&language| match language {
-        Language::Rust => vec![rust_folder(project, selection, &chosen)],
-        _ => {
-            let usual = project.targets.iter().filter(|it| !it.file.on_demand).map(Target::default_variant);
-            let variants = selection.variant.map_or_else(|| usual.collect(), |it| vec![it]);
-            let mut folders = Vec::new();
-            for variant in variants {
-                folders.push(target_folder(project, selection, &chosen, variant, language));
-                if matches!(folders.last(), Some(Err(error)) if error.ends_the_run()) {
-                    break;
-                }
-            }
-            folders
-        }
-    })?;
-    let mut errors = Errors::default();
-    let folders = made.into_iter().flatten().filter_map(|folder| errors.keep(folder)).collect();
-    errors.finish(folders)
+    let variants = [selection.variant.as_slice(), more].concat();
+    let made =
+        in_parallel(selection.languages, |&language| folders_in(language, project, selection, &chosen, &variants))?;
+    Ok(Errors::collect(made.into_iter())?.into_iter().flatten().collect())
 }
 
-fn rust_folder(project: &Project, selection: &Selection, chosen: &[InstanceId]) -> Result<Folder> {
-    let tiers = selection.tier.map_or(Tier::VARIANTS.to_vec(), |tier| vec![tier]);
-    // Portable code is the fallback of any instruction set.
-    let wanted = |it: &Variant| {
-        selection.variant.is_none_or(|chosen| chosen.to_string() == it.to_string() || rust::is_portable(*it))
-    };
-    let variants: Vec<_> = project.variants().filter(wanted).collect();
-    let options = rust::Options { layout: rust::Layout::Crate, tiers: &tiers, registers: None };
-    Ok(Folder { path: Language::Rust.to_string(), files: rust::files(project, chosen, &variants, &options)? })
-}
-
-pub(crate) fn target_folder(
+pub(super) fn folders_in(
+    language: Language,
     project: &Project,
     selection: &Selection,
     chosen: &[InstanceId],
-    variant: Variant,
+    variants: &[Variant],
+) -> Result<Vec<Folder>> {
+    let emitter = emitter(language);
+    let is_shown = |id: &&InstanceId| !selection.is_overview() || emitter.is_in_overview(project.catalog.get(**id));
+    let chosen = Vec::from_iter(chosen.iter().filter(is_shown).copied());
+    let tiers = selection.tier.as_ref().map_or(emitter.tiers(), std::slice::from_ref);
+    emitter.folders(&libraries(language, project, &chosen, &emitter.variants(project, variants), tiers)?, selection)
+}
+
+fn libraries<'a>(
     language: Language,
-) -> Result<Folder> {
-    let is_checked_in = selection.variant.is_none() && selection.only.is_empty();
-    // The IR that is for reading has each builtin at one width, and one on whole vectors has a body for each size.
-    let is_shown = |id: &InstanceId| {
-        let (entry, instance) = project.catalog.get(*id);
-        !entry.on_demand && (language == Language::Clc || instance.bindings.get("N").is_none())
-    };
-    let chosen = Vec::from_iter(chosen.iter().copied().filter(|id| !is_checked_in || is_shown(id)));
-    let library = project.library(&chosen, variant, Some(language), &[selection.tier.unwrap_or_default()])?;
-    let files = match language {
-        Language::Clc => clc::files(&library)?,
-        _ if is_checked_in => llvm::kernels(&library)?,
-        _ => llvm::files(&library, &|_, _| true)?,
-    };
-    Ok(Folder { path: format!("{language}/{}", variant.target.name), files })
+    project: &'a Project,
+    chosen: &[InstanceId],
+    variants: &[Variant<'a>],
+    tiers: &[Tier],
+) -> Result<Vec<Library<'a>>> {
+    let chosen =
+        Vec::from_iter(chosen.iter().copied().filter(|&id| emitter(language).has_form(project.catalog.get(id))));
+    Errors::collect(
+        in_parallel(variants, |&variant| project.library(&chosen, variant, Some(language), tiers))?.into_iter(),
+    )
 }
 
 /// The files of a layout of Rust. Of `variants`, those that have no Rust are passed over.
@@ -87,9 +57,6 @@ pub fn rust_files(
     variants: &[Variant],
     options: &rust::Options,
 ) -> Result<Vec<File>> {
-    let mut variants: Vec<_> = variants.iter().copied().filter(|it| it.table.rust.is_some()).collect();
-    variants.sort_by_key(|&it| (rust::is_portable(it), std::cmp::Reverse(it.register_bits())));
-    let chosen: Vec<_> = chosen.iter().copied().filter(|&id| rust::has_form(project.catalog.get(id))).collect();
-    let lowered = |&variant: &_| project.library(&chosen, variant, Some(Language::Rust), options.tiers);
-    rust::write(&in_parallel(&variants, lowered)?.into_iter().collect::<Result<Vec<_>>>()?, options)
+    let variants = rust::in_order_of_preference(variants.iter().copied());
+    rust::write(&libraries(Language::Rust, project, chosen, &variants, options.tiers)?, options)
 }

@@ -1,12 +1,13 @@
 //! Names the values of a function, and decides which are written inside the expression that uses them.
 
 use crate::base::names::is_reserved;
-use crate::ir::{Block, Code, Function, Inst, Op, Program, Stmt, Value};
+use crate::base::types::Scalar;
+use crate::ir::{Block, Body, Code, Core, Function, Hint, Inst, Op, Program, Stmt, Value};
 use crate::model::spec::Effect;
 use std::collections::HashSet;
 
 /// The operations in one expression, at most.
-const EXPRESSION_SIZE: usize = 6;
+const EXPRESSION_SIZE: usize = 7;
 
 pub struct Names<'a> {
     names: Vec<String>,
@@ -24,8 +25,8 @@ fn escaped(name: &str) -> String {
     if is_ours || is_reserved(&name) || name.starts_with("cl_") { format!("{name}_") } else { name }
 }
 
-fn unique(name: Option<&str>, taken: &mut HashSet<String>) -> String {
-    let base = name.map_or("t".into(), escaped);
+fn unique(name: &str, taken: &mut HashSet<String>) -> String {
+    let base = escaped(name);
     let mut numbered = (1..).map(|n| if n == 1 { base.clone() } else { format!("{}_{n}", base.trim_end_matches('_')) });
     numbered.find(|name| taken.insert(name.clone())).expect("the numbers do not end")
 }
@@ -33,7 +34,7 @@ fn unique(name: Option<&str>, taken: &mut HashSet<String>) -> String {
 /// The same names that [`Names`] gives the parameters.
 pub fn param_names(function: &Function) -> Vec<String> {
     let mut taken = HashSet::new();
-    function.params.iter().map(|(name, _)| unique(Some(name), &mut taken)).collect()
+    function.params.iter().map(|(name, _)| unique(name, &mut taken)).collect()
 }
 
 impl<'a> Names<'a> {
@@ -44,7 +45,7 @@ impl<'a> Names<'a> {
         let mut count_uses = |values: &[Value]| values.iter().for_each(|value| this.uses[value.0] += 1);
         count_uses(&code.block.yields);
         code.block.walk(&mut |stmt| {
-            count_uses(&direct_uses(stmt));
+            count_uses(stmt.operands());
             if let Stmt::If { then: first, otherwise: second, .. } | Stmt::Loop { test: first, step: second, .. } = stmt
             {
                 count_uses(&first.yields);
@@ -59,15 +60,18 @@ impl<'a> Names<'a> {
         }
 
         let params = function.params.len();
-        let mut taken = HashSet::new();
-        for (index, info) in code.values.iter().enumerate() {
+        let (mut taken, descriptions) = (HashSet::new(), descriptions(code, program));
+        // The body's own names come first, so that they get no number.
+        let (named, others): (Vec<_>, Vec<_>) =
+            code.values.iter().enumerate().partition(|(_, info)| info.name.is_some());
+        for (index, info) in named.into_iter().chain(others) {
             let is_variable = if info.constant.is_some() {
                 nest && info.name.is_some() && this.uses[index] > 0
             } else {
                 defined[index] || index < params
             };
             if is_variable && this.nested[index].is_none() {
-                this.names[index] = unique(info.name.as_deref(), &mut taken);
+                this.names[index] = unique(descriptions[index].as_deref().unwrap_or("value"), &mut taken);
             }
         }
         this
@@ -75,7 +79,7 @@ impl<'a> Names<'a> {
 
     fn nest(&mut self, block: &'a Block, into_yields: bool, code: &Code, program: &Program, sizes: &mut [usize]) {
         let yields = block.yields.iter().copied().filter(|_| into_yields);
-        let used_here: HashSet<_> = block.stmts.iter().flat_map(direct_uses).chain(yields).collect();
+        let used_here: HashSet<_> = block.stmts.iter().flat_map(Stmt::operands).copied().chain(yields).collect();
         for stmt in &block.stmts {
             match stmt {
                 Stmt::Let(results, inst) if results.len() == 1 => {
@@ -84,7 +88,8 @@ impl<'a> Names<'a> {
                         Op::Call(id) => program[id].traits.effect < Effect::Ordered,
                         op => op != Op::Load,
                     };
-                    let size = 1 + inst.args.iter().map(|arg| sizes[arg.0]).sum::<usize>();
+                    let size =
+                        usize::from(!inst.op.is_identity()) + inst.args.iter().map(|arg| sizes[arg.0]).sum::<usize>();
                     if pure
                         && code[value].name.is_none()
                         && self.uses[value.0] == 1
@@ -128,11 +133,48 @@ impl<'a> Names<'a> {
     }
 }
 
-fn direct_uses(stmt: &Stmt) -> Vec<Value> {
-    match stmt {
-        Stmt::Comment(_) => Vec::new(),
-        Stmt::Let(_, inst) => inst.args.clone(),
-        Stmt::If { condition, .. } => vec![*condition],
-        Stmt::Loop { start, .. } => start.clone(),
-    }
+/// What to call the values that the body does not name, after what they are.
+fn descriptions(code: &Code, program: &Program) -> Vec<Option<String>> {
+    let mut names = Vec::from_iter(code.values.iter().map(|info| match (&info.name, &info.hint) {
+        (Some(name), _) | (_, Some(Hint::Argument(name) | Hint::Result(name))) => Some(name.clone()),
+        _ => None,
+    }));
+    let mut call =
+        |values: &[Value], name: &str| values.iter().for_each(|it| _ = names[it.0].get_or_insert_with(|| name.into()));
+    code.block.walk(&mut |stmt| {
+        if let Stmt::If { results, condition, cold, otherwise, .. } = stmt {
+            call(&[*condition], if *cold { "is_rare" } else { "is_taken" });
+            call(&otherwise.yields, if *cold { "usual" } else { "otherwise" });
+            call(results, "value");
+        }
+    });
+    code.block.walk(&mut |stmt| {
+        let Stmt::Let(results, Inst { op, .. }) = stmt else { return };
+        let Some(&first) = results.first() else { return };
+        let name = match op {
+            _ if code[first].ty.scalar == Scalar::Bool => "holds",
+            &Op::Call(id) => match program[id].emulates.map(Body::Core).as_ref().unwrap_or(&program[id].body) {
+                Body::Core(Core::Add | Core::Fma) => "sum",
+                Body::Core(Core::Sub) => "difference",
+                Body::Core(Core::Mul) => "product",
+                Body::Core(Core::Div) => "quotient",
+                Body::Core(Core::Rem) => "remainder",
+                Body::Core(Core::Neg) => "negated",
+                Body::Core(Core::Sqrt) => "root",
+                Body::Core(Core::Select) => "chosen",
+                Body::Core(Core::Cast) => "converted",
+                Body::Core(_) if code[first].ty.scalar.is_float() => "number",
+                Body::Core(_) => "bits",
+                Body::Table(_) => "entry",
+                _ if program[id].forwards_to().is_some_and(|it| program[it].emulates.is_some()) => "sum",
+                _ => &program[id].name,
+            },
+            Op::Build | Op::Splat(_) | Op::Reload => "lanes",
+            Op::Extract | Op::Load => "element",
+            Op::Offset | Op::Store => "address",
+            Op::Fence => "rounded",
+        };
+        call(results, name);
+    });
+    names
 }

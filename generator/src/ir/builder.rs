@@ -1,6 +1,6 @@
 //! Assembles the code of one function, and computes each pure value once.
 
-use super::{Block, Code, Inst, Program, Site, SiteKind, Stmt, Value, ValueInfo, prune};
+use super::{Block, Code, Coefficient, Function, Inst, Program, Site, SiteKind, Stmt, Value, Values, prune};
 use crate::base::diagnostic::Span;
 use crate::base::types::Type;
 use std::collections::HashMap;
@@ -22,24 +22,41 @@ impl Open {
 
 #[derive(Default)]
 pub struct Builder {
-    pub values: Vec<ValueInfo>,
+    pub values: Values,
     /// A primitive is being expanded in place.
     pub in_primitive: bool,
-    constants: HashMap<(Type, u64, Option<String>), Value>,
+    constants: HashMap<(Type, u64, Option<String>, Option<Coefficient>), Value>,
     current: Open,
     outer: Vec<Open>,
 }
 
 impl Builder {
     pub fn value(&mut self, ty: Type, name: Option<String>) -> Value {
-        self.values.push(ValueInfo { ty, name, constant: None, site: None, in_primitive: self.in_primitive });
-        Value(self.values.len() - 1)
+        let value = self.values.add(ty);
+        (self.values[value.0].name, self.values[value.0].in_primitive) = (name, self.in_primitive);
+        value
     }
 
     pub fn constant(&mut self, ty: Type, bits: u64, name: Option<String>) -> Value {
-        *self.constants.entry((ty, bits, name.clone())).or_insert_with(|| {
-            self.values.push(ValueInfo { ty, name, constant: Some(bits), site: None, in_primitive: false });
-            Value(self.values.len() - 1)
+        self.coefficient(ty, bits, name, None)
+    }
+
+    /// A constant that may be of a polynomial.
+    pub fn coefficient(&mut self, ty: Type, bits: u64, name: Option<String>, place: Option<Coefficient>) -> Value {
+        *self.constants.entry((ty, bits, name, place)).or_insert_with_key(|(.., name, place)| {
+            let value = self.values.add_constant(ty, bits);
+            (self.values[value.0].name, self.values[value.0].coefficient) = (name.clone(), place.clone());
+            value
+        })
+    }
+
+    /// See [`Function::folded`].
+    pub fn folded(&mut self, callee: &Function, args: &[Value], results: &[Type]) -> Option<Value> {
+        callee.folded(args, &mut self.values, |values, bits| {
+            *self
+                .constants
+                .entry((results[0], bits, None, None))
+                .or_insert_with(|| values.add_constant(results[0], bits))
         })
     }
 

@@ -55,6 +55,8 @@ impl Core {
     /// Whether it exists for operands of type `ty` and a result of type `to`.
     pub fn accepts(self, ty: Scalar, to: Scalar) -> bool {
         match self {
+            // No language computes in a format that is stored as an integer.
+            _ if (ty.stored() != ty || to.stored() != to) && !matches!(self, Self::Select | Self::Bitcast) => false,
             Self::Fma | Self::Sqrt => ty.is_float(),
             Self::Rem | Self::Shl | Self::Shr => ty.is_integer(),
             Self::And | Self::Or | Self::Xor | Self::Not => !ty.is_float(),
@@ -184,8 +186,14 @@ fn cast(from: Scalar, to: Scalar, bits: u64) -> Option<u64> {
             (!value.is_nan() && (min..=max).contains(&(value as i128))).then(|| to.wrap(value as i128))
         }
         (_, Scalar::F32) => Some((from.integer(bits) as f32).to_bits().into()),
-        // An integer that a double must round is far past the greatest half.
-        (_, Scalar::F16 | Scalar::F64) => Some(to.encode(from.integer(bits) as f64)),
+        (_, Scalar::F64) => Some((from.integer(bits) as f64).to_bits()),
+        _ if to.is_float() => {
+            // The last 11 bits of a long integer are rounded to odd, so that a double holds it and one rounding remains.
+            let value = from.integer(bits);
+            let odd =
+                if value.unsigned_abs() >> 53 == 0 { value } else { (value | ((value & 0x7ff) + 0x7ff)) & !0x7ff };
+            Some(to.encode(odd as f64))
+        }
         _ => Some(to.wrap(from.integer(bits))),
     }
 }

@@ -24,7 +24,7 @@ impl Program {
         match (function.code(), &function.body) {
             (Some(code), _) => self.add_block(&code.block, is_cold, cost),
             (_, super::Body::Core(super::Core::Bitcast)) => {}
-            (_, super::Body::Table(_)) => cost.count(crate::passes::lower::LOOKUP, is_cold),
+            (_, super::Body::Table(_)) => cost.count(super::LOOKUP, is_cold),
             _ => cost.count(&function.name, is_cold),
         }
     }
@@ -37,7 +37,7 @@ impl Program {
                     Op::Call(callee) => self.add_call(callee, is_cold, cost),
                     Op::Load => cost.count("load", is_cold),
                     Op::Store => cost.count("store", is_cold),
-                    Op::Build | Op::Splat(_) | Op::Extract | Op::Offset => {}
+                    Op::Build | Op::Splat(_) | Op::Extract | Op::Offset | Op::Fence | Op::Reload => {}
                 },
                 Stmt::If { cold, then, otherwise, .. } => {
                     self.add_block(then, is_cold || *cold, cost);

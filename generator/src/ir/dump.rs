@@ -15,7 +15,7 @@ impl Program {
             text += &format!("fn {}({}) -> ({})", function.full_name(), params.join(", "), results.join(", "));
             match (function.code(), &function.body, function.forms.last()) {
                 (Some(code), ..) => text += &self.dump_block(code, &code.block, 0),
-                (_, _, Some(form)) => text += &format!(" = {}", form.spelling),
+                (_, _, Some(form)) => text += &format!(" = {}", &*form.spelling),
                 (_, Body::Table(entries), _) => text += &format!(" = table of {}", entries.len()),
                 _ => {}
             }

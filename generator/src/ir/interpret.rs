@@ -91,7 +91,7 @@ impl<'a> Interpreter<'a> {
             Body::Table(entries) => {
                 Ok(vec![args[0].iter().map(|&index| entries[index as usize % entries.len()]).collect()])
             }
-            Body::Opaque => {
+            Body::Opaque | Body::Declared => {
                 let machine = self.machine.as_mut();
                 machine.and_then(|it| it.perform(function, &args, &active)).ok_or_else(|| Opaque(function.name.clone()))
             }
@@ -111,6 +111,10 @@ impl<'a> Interpreter<'a> {
         for stmt in &block.stmts {
             match stmt {
                 Stmt::Comment(_) => {}
+                Stmt::Let(results, inst) if inst.op.is_identity() => {
+                    let columns = frame.all(&inst.args);
+                    frame.set(results, columns);
+                }
                 Stmt::Let(results, inst) => {
                     self.operations += 1;
                     let columns = match self.observer {
@@ -212,6 +216,7 @@ impl<'a> Interpreter<'a> {
                 };
                 return self.call(id, args, active);
             }
+            Op::Fence | Op::Reload => return Ok(args),
             Op::Build => cases.flat_map(|case| args.iter().map(move |arg| arg[case])).collect(),
             Op::Splat(lanes) => args[0].iter().flat_map(|&bits| std::iter::repeat_n(bits, lanes as usize)).collect(),
             Op::Extract => args[0]

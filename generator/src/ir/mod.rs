@@ -10,7 +10,8 @@ mod dump;
 mod interpret;
 mod library;
 mod observe;
-mod prune;
+pub(crate) mod prune;
+mod rewrite;
 
 pub use self::core::Core;
 pub(crate) use builder::Builder;
@@ -22,12 +23,16 @@ pub use observe::{Observer, Site, SiteKind, Step};
 use crate::base::diagnostic::Span;
 use crate::base::types::{Scalar, Type};
 use crate::model::spec::{Effect, InstanceId, Unit};
-use crate::syntax::Inlining;
+use crate::syntax::{Inlining, Spelling};
 use std::collections::BTreeSet;
 use std::ops::Index;
+use std::sync::Arc;
+
+/// The name that rows and costs use for reading a table.
+pub const LOOKUP: &str = "lookup";
 
 /// Functions in an order that puts each callee before its callers.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Program {
     pub functions: Vec<Function>,
 }
@@ -35,7 +40,7 @@ pub struct Program {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(pub usize);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function {
     /// Tells it from all others, together with the types of the parameters.
     pub name: String,
@@ -54,6 +59,14 @@ pub struct Function {
     /// The target's instruction for it, narrowest first.
     pub forms: Vec<Form>,
     pub traits: Traits,
+    /// The core operation that it computes in software.
+    pub emulates: Option<Core>,
+    /// For each parameter, whether a public overload passes its argument through a fence. Empty in a language without fences.
+    pub fenced_params: Vec<bool>,
+    /// Its vector forms call the scalar one for each lane.
+    pub goes_by_lane: bool,
+    /// Its operations, once all calls are inlined.
+    pub size: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +87,7 @@ pub struct Traits {
     pub reads_tier: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Body {
     Core(Core),
     /// Gives the entry at the index modulo the length, which is a power of two.
@@ -82,6 +95,8 @@ pub enum Body {
     Code(Code),
     /// An effect that only hardware has.
     Opaque,
+    /// A form that a pass is yet to derive from another.
+    Declared,
 }
 
 /// An instruction at one number of lanes, spelt in the language that the program is lowered for.
@@ -89,7 +104,7 @@ pub enum Body {
 pub struct Form {
     /// `None` takes any width.
     pub lanes: Option<u32>,
-    pub spelling: String,
+    pub spelling: Spelling,
     /// What the file must declare for it.
     pub preamble: Option<String>,
     pub returns: Option<Scalar>,
@@ -99,35 +114,56 @@ pub struct Form {
 }
 
 /// The first values are the parameters.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Code {
-    pub values: Vec<ValueInfo>,
+    pub values: Values,
     pub block: Block,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Value(pub usize);
 
+#[derive(Clone, Debug, Default)]
+pub struct Values(pub Vec<ValueInfo>);
+
 #[derive(Clone, Debug)]
 pub struct ValueInfo {
     pub ty: Type,
     /// The name that it had in the body.
     pub name: Option<String>,
+    pub hint: Option<Hint>,
     /// The bits of each lane of a constant. No statement defines a constant.
     pub constant: Option<u64>,
+    pub coefficient: Option<Coefficient>,
     /// The choice in the source that gives it.
     pub site: Option<Box<Site>>,
     /// It comes from a primitive that is expanded in place.
     pub in_primitive: bool,
 }
 
-#[derive(Debug, Default)]
+/// What to call a value that had no name in the body, if it needs one.
+#[derive(Clone, Debug)]
+pub enum Hint {
+    /// The parameter of the inlined helper that takes it.
+    Argument(String),
+    /// The inlined helper that gives it.
+    Result(String),
+}
+
+/// Where a constant stands among the coefficients of its polynomial.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Coefficient {
+    pub all: Arc<[u64]>,
+    pub column: usize,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Block {
     pub stmts: Vec<Stmt>,
     pub yields: Vec<Value>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Stmt {
     Comment(String),
     Let(Vec<Value>, Inst),
@@ -173,6 +209,27 @@ pub enum Op {
     Load,
     /// `pointer, index, value`.
     Store,
+    /// Its operand, which a compiler must not see through.
+    Fence,
+    /// Its operand, which is a constant, read from memory as a whole vector.
+    Reload,
+}
+
+impl Op {
+    /// Whether it only steers a compiler, and gives its operand.
+    pub fn is_identity(self) -> bool {
+        matches!(self, Self::Fence | Self::Reload)
+    }
+}
+
+impl Traits {
+    /// Takes on those of a callee.
+    pub fn include(&mut self, callee: Self) {
+        self.effect = self.effect.max(callee.effect);
+        self.whole |= callee.whole;
+        self.branches |= callee.branches;
+        self.reads_tier |= callee.reads_tier;
+    }
 }
 
 impl Index<FunctionId> for Program {
@@ -220,6 +277,33 @@ impl Function {
             Body::Core(op) if self.forms.is_empty() => Some(op),
             _ => None,
         }
+    }
+
+    /// The function that its code only passes its arguments to.
+    pub fn forwards_to(&self) -> Option<FunctionId> {
+        let Block { stmts, yields } = &self.code()?.block;
+        let [Stmt::Let(results, Inst { op: Op::Call(inner), args })] = &stmts[..] else { return None };
+        (results == yields && args.iter().copied().eq((0..self.params.len()).map(Value))).then_some(*inner)
+    }
+
+    /// What a call gives, if it is of a core operation on constants. `constant` makes the value that has some bits.
+    pub(crate) fn folded(
+        &self,
+        args: &[Value],
+        values: &mut Values,
+        constant: impl FnOnce(&mut Values, u64) -> Value,
+    ) -> Option<Value> {
+        let Body::Core(op) = self.body else { return None };
+        let bits = |at: usize| values[args[at.min(args.len() - 1)].0].constant;
+        if op == Core::Select {
+            return bits(0).map(|condition| args[if condition == 0 { 2 } else { 1 }]);
+        }
+        let bits = op.apply(values[args[0].0].ty.scalar, self.results[0].scalar, [bits(0)?, bits(1)?, bits(2)?]);
+        Some(constant(values, bits))
+    }
+
+    pub fn param_names(&self) -> Vec<&str> {
+        self.params.iter().map(|(name, _)| name.as_str()).collect()
     }
 
     /// `exp_f32`.

@@ -2,27 +2,41 @@
 
 use crate::base::diagnostic::Result;
 use crate::base::files::Folder;
+use crate::base::toml_file::FORMAT_VERSION;
 use crate::base::toml_file::parse_toml;
 use crate::base::types::Tier;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
 /// Each key stands for the command's option of that name.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Config {
+    /// The version of the format.
     #[serde(rename = "version")]
+    #[schemars(range(max = FORMAT_VERSION))]
     _version: Option<u32>,
+    /// Spec files, or folders of them.
     pub spec: Vec<PathBuf>,
+    /// Globs of the builtins to work on. `user/*` is those of your specs.
     pub only: Vec<String>,
+    /// NAME or NAME:VARIANT.
     pub target: Vec<String>,
+    /// The accuracy tiers.
     pub tier: Vec<Tier>,
+    /// A folder that has the standard specs/ and targets/.
     pub root: Option<PathBuf>,
+    /// Folders of more targets.
     pub target_dir: Vec<PathBuf>,
+    /// A folder of tera templates.
     pub templates: Option<PathBuf>,
+    /// Goes before the name of each builtin.
     pub prefix: Option<String>,
+    /// The command that runs code for another processor.
     pub runner: Option<String>,
+    /// Where generate writes.
     pub out: Option<PathBuf>,
 }
 

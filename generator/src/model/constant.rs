@@ -1,11 +1,13 @@
 //! Values known while generating: the parameters of an entry, and what derives from them.
 
+pub use super::bindings::{Bindings, Param};
+
 use crate::base::diagnostic::{Error, Result, Span};
 use crate::base::float::pow2;
-use crate::base::types::{Class, Pointer, Rounding, Scalar, Space, Type, WIDTHS};
+use crate::base::types::{Class, Rounding, Scalar, Space, Type};
 use crate::base::word::Word;
 use crate::model::declarator::Alias;
-use crate::syntax::{BinaryOp, Expr, ExprKind};
+use crate::syntax::BinaryOp;
 use std::fmt;
 use strum::VariantArray;
 
@@ -144,7 +146,7 @@ impl NamedNumber {
 /// What `T::NAME` can name.
 #[derive(Clone, Copy, strum::Display, strum::EnumString, VariantArray)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
-enum Member {
+pub(super) enum Member {
     #[strum(to_string = "Bits")]
     UnsignedType,
     #[strum(to_string = "Int")]
@@ -169,12 +171,13 @@ enum Member {
     Nan,
 }
 
-fn member(ty: Scalar, member: Member) -> Option<Const> {
+pub(super) fn member(ty: Scalar, member: Member) -> Option<Const> {
     use Member::*;
     Some(match member {
         UnsignedType => Const::Type(Scalar::of(Class::Unsigned, ty.bits())?),
         SignedType => Const::Type(Scalar::of(Class::Signed, ty.bits())?),
         FloatType => Const::Type(Scalar::of(Class::Float, ty.bits())?),
+        WideType if ty.is_narrow() => Const::Type(ty.promoted()),
         WideType => Const::Type(Scalar::of(ty.class(), 2 * ty.bits())?),
         Bits => Const::Int(ty.bits().into()),
         IsFloat => Const::Bool(ty.is_float()),
@@ -218,120 +221,5 @@ impl fmt::Display for Declared {
             Self::One(ty) => ty.fmt(f),
             Self::Tuple(parts) => write!(f, "({})", parts.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
         }
-    }
-}
-
-/// The values of an entry's or a helper's generic parameters, in the order declared.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Bindings(pub Vec<(String, Const)>);
-
-impl Bindings {
-    pub fn get(&self, name: &str) -> Option<Const> {
-        self.0.iter().rev().find(|(known, _)| known == name).map(|(_, value)| *value)
-    }
-
-    pub fn scalar(&self, name: &str) -> Option<Scalar> {
-        match self.get(name)? {
-            Const::Type(ty) => Some(ty),
-            _ => None,
-        }
-    }
-
-    /// The value of `N`, `f32`, `T::Bits::MAX` or `word::add`.
-    pub fn path(&self, path: &[String], span: &Span) -> Result<Const> {
-        if let [namespace, word] = path
-            && namespace == "word"
-        {
-            return Word::new(word, span).map(Const::Word);
-        }
-        let mut value = self.get(&path[0]).or_else(|| Const::named(&path[0])).ok_or_else(|| {
-            let types = Scalar::VARIANTS.iter().map(Scalar::to_string);
-            let known = self.0.iter().map(|(name, _)| name.clone()).chain(types);
-            span.error(format!("unknown name `{}`", path[0])).suggest(&path[0], known)
-        })?;
-        for name in &path[1..] {
-            let found = match (value, name.parse()) {
-                (Const::Type(ty), Ok(name)) => member(ty, name),
-                _ => None,
-            };
-            let others = Member::VARIANTS.iter().map(Member::to_string).filter(|known| known != name);
-            value = found.ok_or_else(|| span.error(format!("`{value}` has no `{name}`")).suggest(name, others))?;
-        }
-        Ok(value)
-    }
-
-    /// Evaluates an expression of these parameters alone.
-    pub fn evaluate(&self, expr: &Expr) -> Result<Const> {
-        let span = &expr.span;
-        match &expr.kind {
-            ExprKind::Int(value) => Ok(Const::Int(*value)),
-            ExprKind::Float(value) => Ok(Const::Float(*value)),
-            ExprKind::Decimal(value) => Ok(Const::Float(value.nearest)),
-            ExprKind::Bool(value) => Ok(Const::Bool(*value)),
-            ExprKind::Path(path) => self.path(path, span),
-            ExprKind::Neg(inner) => self.evaluate(inner)?.negate(span),
-            ExprKind::Not(inner) => self.evaluate(inner)?.invert(span),
-            ExprKind::Binary(op, left, right) => match (op, self.evaluate(left)?) {
-                (BinaryOp::And, decided @ Const::Bool(false)) | (BinaryOp::Or, decided @ Const::Bool(true)) => {
-                    Ok(decided)
-                }
-                (_, left) => left.binary(*op, self.evaluate(right)?, span),
-            },
-            ExprKind::If(condition, then, Some(otherwise)) => {
-                self.evaluate(if self.holds(condition)? { then } else { otherwise })
-            }
-            _ => Err(span.error("this must be a constant")),
-        }
-    }
-
-    pub fn holds(&self, condition: &Expr) -> Result<bool> {
-        match self.evaluate(condition)? {
-            Const::Bool(value) => Ok(value),
-            other => Err(expected("true or false", other, condition)),
-        }
-    }
-
-    pub fn element(&self, expr: &Expr) -> Result<Scalar> {
-        match self.evaluate(expr)? {
-            Const::Type(ty) => Ok(ty),
-            other => Err(expected("a type", other, expr)),
-        }
-    }
-
-    pub fn declared(&self, expr: &Expr) -> Result<Declared> {
-        Ok(Declared::One(match &expr.kind {
-            ExprKind::Tuple(parts) => {
-                return parts.iter().map(|it| self.declared(it)).collect::<Result<_>>().map(Declared::Tuple);
-            }
-            ExprKind::VectorType(element, lanes) => match self.evaluate(lanes)? {
-                Const::Int(lanes) if WIDTHS.map(i128::from).contains(&lanes) => {
-                    Type::vector(self.element(element)?, lanes as u32)
-                }
-                other => return Err(expected("1, 2, 3, 4, 8 or 16 lanes", other, lanes)),
-            },
-            ExprKind::PointerType { mutable, space, element, .. } => {
-                match (self.evaluate(space)?, self.declared(element)?) {
-                    (Const::Space(space), Declared::One(Type { scalar, pointer: None, .. })) => {
-                        Type { pointer: Some(Pointer { space, mutable: *mutable }), ..scalar.into() }
-                    }
-                    (Const::Space(_), _) => {
-                        return Err(element.span.error("a pointer points to numbers or to vectors"));
-                    }
-                    (other, _) => return Err(expected("an address space", other, space)),
-                }
-            }
-            _ => self.element(expr)?.into(),
-        }))
-    }
-}
-
-fn expected(what: &str, found: Const, expr: &Expr) -> Error {
-    expr.span.error(format!("expected {what}, found `{found}`"))
-}
-
-impl fmt::Display for Bindings {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let pairs: Vec<_> = self.0.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-        f.write_str(&pairs.join(", "))
     }
 }

@@ -49,6 +49,25 @@ impl Declarator {
         Self { alias: alias(element), qualifier: *qualifier, lanes }
     }
 
+    /// The type as OpenCL C has it: `volatile global atomic_int *`.
+    pub fn opencl(self, ty: Type) -> String {
+        let value = match (self.alias, self.lanes.unwrap_or(ty.lanes)) {
+            (None, 1) => ty.scalar.opencl().into(),
+            (None, lanes) => format!("{}{lanes}", ty.scalar.opencl()),
+            (Some(Alias::CBool), _) => "bool".into(),
+            (Some(name @ (Alias::MemoryOrder | Alias::MemoryScope)), _) => format!("enum {name}"),
+            (Some(name), _) => name.to_string(),
+        };
+        match (ty.pointer, self.qualifier) {
+            (None, _) => value,
+            (Some(pointer), Some(Qualifier::Atomic)) => format!("volatile {} atomic_{value} *", pointer.space),
+            (Some(pointer), Some(Qualifier::Volatile)) => format!("volatile {} {value} *", pointer.space),
+            (Some(pointer), None) => {
+                format!("{}{} {value} *", if pointer.mutable { "" } else { "const " }, pointer.space)
+            }
+        }
+    }
+
     /// The type as a signature has it.
     pub fn show(self, ty: Type) -> String {
         let value = Type::vector(ty.scalar, self.lanes.unwrap_or(ty.lanes));

@@ -1,5 +1,6 @@
 //! What was loaded: formats, entries, kernels, targets, lock files and templates. It knows no IR.
 
+mod bindings;
 pub mod config;
 pub mod constant;
 pub mod declarator;
@@ -7,6 +8,7 @@ pub mod kernel;
 pub mod overload;
 pub mod project;
 pub mod refit;
+pub mod schema;
 pub mod spec;
 pub mod target;
 pub mod templates;

@@ -50,6 +50,16 @@ pub fn overloads(entry: &Entry, instance: &Instance, variant: Variant) -> Vec<Ov
 }
 
 impl Overload {
+    /// A function of OpenCL C's internal layer, which stores its further results through private pointers.
+    pub(crate) fn internal(name: String, params: &[(String, Type)], results: &[Type], width: u32) -> Self {
+        let pointer = Some(Pointer { space: Space::Private, mutable: true });
+        let types = params.iter().map(|it| it.1).chain(results.iter().skip(1).map(|&ty| Type { pointer, ..ty }));
+        let held = |ty: Type| if ty.scalar == Scalar::Bool { Type { scalar: Scalar::I32, ..ty } } else { ty };
+        let params = Vec::from_iter(types.map(|ty| held(ty).widen(width)));
+        let (declarators, form) = (vec![Declarator::default(); params.len()], OverloadForm { scalars: 0, space: None });
+        Self { name, width, params, declarators, result: None, result_alias: None, link_name: None, form }
+    }
+
     pub fn is_event(&self, param: usize) -> bool {
         self.declarators[param].alias == Some(Alias::EventT) && self.params[param].is_scalar()
     }
@@ -70,9 +80,9 @@ impl Overload {
             Type { scalar: Scalar::Bool, lanes, .. } => {
                 Type::vector(instance.params.first().map_or(Scalar::I32, |it| it.scalar.signed()), lanes)
             }
-            other => other,
+            other => other.stored(),
         });
-        let params: Vec<_> = inputs.chain(outputs).collect();
+        let params: Vec<_> = inputs.chain(outputs).map(Type::stored).collect();
         let mut declarators = instance.declarators.clone();
         declarators.resize(params.len(), Declarator::default());
         let (name, link_name) = (instance.name.at(width), instance.link_name.clone());
@@ -82,6 +92,19 @@ impl Overload {
     /// Whether it takes a scalar for some parameter of a vector form.
     pub fn has_scalars(&self) -> bool {
         self.params.iter().any(|ty| ty.lanes < self.width)
+    }
+
+    /// Its declaration in OpenCL C, on one line.
+    pub fn prototype(&self) -> String {
+        let params = Vec::from_iter(self.params.iter().zip(&self.declarators).map(|(&ty, it)| it.opencl(ty)));
+        let result = self.result.map(|ty| Declarator { alias: self.result_alias, ..Declarator::default() }.opencl(ty));
+        format!(
+            "__attribute__((overloadable)) {} {}({}){};",
+            result.as_deref().unwrap_or("void"),
+            self.name,
+            if params.is_empty() { "void".into() } else { params.join(", ") },
+            self.link_name.iter().map(|name| format!(" __asm__(\"{name}\")")).collect::<String>(),
+        )
     }
 
     /// The name that clang gives it, by the Itanium ABI.
@@ -112,7 +135,7 @@ impl Overload {
                     .map(|lanes| format!("Dv{lanes}_")),
             );
             let (named, innermost) = match declarator.alias {
-                None | Some(Alias::CBool) => ("", code(ty.scalar)),
+                None | Some(Alias::CBool) => ("", ty.scalar.mangled()),
                 Some(Alias::Void) => ("", "v"),
                 Some(Alias::EventT) => ("9ocl_event", ""),
                 Some(Alias::MemoryOrder) => ("12memory_order", ""),
@@ -136,23 +159,5 @@ fn substitute(layers: &[String], scalar: &str, seen: &mut Vec<String>) -> String
             seen.push(whole);
             text
         }
-    }
-}
-
-fn code(scalar: Scalar) -> &'static str {
-    use Scalar::*;
-    match scalar {
-        Bool => "b",
-        I8 => "c",
-        U8 => "h",
-        I16 => "s",
-        U16 => "t",
-        I32 => "i",
-        U32 => "j",
-        I64 => "l",
-        U64 => "m",
-        F16 => "Dh",
-        F32 => "f",
-        F64 => "d",
     }
 }

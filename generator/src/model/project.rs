@@ -1,21 +1,16 @@
-//! The specs and targets of one run, and the phases that turn them into a library.
+//! The specs, targets and templates of one run.
 
+use super::kernel::Start;
+use super::refit::Refitter;
+use super::spec::{Catalog, Entry, Instance, InstanceId, Kind, Unit};
+use super::target::{self, Target, Variant};
+use super::templates::Templates;
 use crate::base::diagnostic::{Error, Errors, Result, Span};
 use crate::base::files::Folder;
 use crate::base::names::is_identifier;
-use crate::base::threads::{side_by_side, with_deep_stack};
-use crate::base::types::{Language, Scalar, Tier};
-use crate::check::Specialiser;
-use crate::ir::{Core, Form};
-use crate::ir::{Export, Library};
-use crate::model::kernel::Start;
-use crate::model::refit::Refitter;
-use crate::model::spec::{Catalog, Effect, Entry, Instance, InstanceId, Kind, Request, Unit};
-use crate::model::target::{self, Target, Variant};
-use crate::model::templates::Templates;
+use crate::base::types::Language;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use strum::VariantArray;
+use std::path::PathBuf;
 
 /// Where a project's files are. The default is the embedded specs, targets and templates alone.
 #[derive(Clone, Debug, Default)]
@@ -43,48 +38,28 @@ pub struct Project {
 }
 
 impl Project {
-    /// Loads the standard specs and targets, from `root` if given, and then the user's `specs`.
-    pub fn load(root: Option<&Path>, specs: &[PathBuf]) -> Result<Self> {
-        Self::open(&Sources { root: root.map(Path::to_owned), specs: specs.into(), ..Default::default() })
+    /// Reads the files. The kernels of the specs are not added yet.
+    pub(crate) fn read(sources: &Sources) -> Result<Self> {
+        let [standard_specs, standard_targets] = Folder::standard(sources.root.as_deref());
+        // A target may name the formats of the specs.
+        let catalog = Catalog::load(&standard_specs, &sources.specs);
+        let targets = target::load_all(&standard_targets, &sources.targets);
+        let mut errors = Errors::default();
+        let (catalog, targets) = (errors.keep(catalog).unwrap_or_default(), errors.keep(targets).unwrap_or_default());
+        let templates = sources.templates.as_ref().and_then(|it| errors.keep(Templates::load(it))).unwrap_or_default();
+        let core_unit = Unit { stem: "primitives".into(), file: "primitives.toml".into(), lock: 0 };
+        errors.finish(Self { catalog, targets, core_unit, templates, standard_specs, refitter: Refitter::default() })
     }
 
-    /// Loads everything that `sources` names.
-    pub fn open(sources: &Sources) -> Result<Self> {
-        with_deep_stack(|| {
-            let [spec_folder, target_folder] = Folder::standard(sources.root.as_deref());
-            let mut errors = Errors::default();
-            let (catalog, targets) = side_by_side(
-                || Catalog::load(&spec_folder, &sources.specs),
-                || target::load_all(&target_folder, &sources.targets),
-            );
-            let (catalog, targets) =
-                (errors.keep(catalog).unwrap_or_default(), errors.keep(targets).unwrap_or_default());
-            let templates =
-                sources.templates.as_ref().and_then(|it| errors.keep(Templates::load(it))).unwrap_or_default();
-            let core_unit = Unit { stem: "primitives".into(), file: "primitives.toml".into(), lock: 0 };
-            let (standard_specs, refitter) = (spec_folder, Refitter::default());
-            let mut project =
-                errors.finish(Self { catalog, targets, core_unit, templates, standard_specs, refitter })?;
-
-            let mut errors = Errors::default();
-            errors.keep(crate::passes::lower::check_names(&project.targets, &project.catalog));
-            errors.keep(project.catalog.check_overrides(&project.targets));
-            for name in project.targets.iter().flat_map(|it| &it.rows).flat_map(|row| &row.capabilities) {
-                errors.keep(project.capability(&name.text, &name.span));
-            }
-            for entry in &project.catalog.entries {
-                errors.keep(project.check_needs(entry));
-            }
-            errors.finish(())?;
-
-            let mut errors = Errors::default();
-            for (source, bindings) in std::mem::take(&mut project.catalog.unchecked_kernels) {
-                if !errors.are_enough() {
-                    errors.keep(project.add_spec_kernel(source, &bindings));
-                }
-            }
-            errors.finish(project)
-        })
+    /// Refuses a capability, a target or a builtin that is named and does not exist.
+    pub(crate) fn check_names(&self, errors: &mut Errors) {
+        errors.keep(self.catalog.check_overrides(&self.targets));
+        for name in self.targets.iter().flat_map(|it| &it.rows).flat_map(|row| &row.capabilities) {
+            errors.keep(self.capability(&name.text, &name.span));
+        }
+        for entry in &self.catalog.entries {
+            errors.keep(self.check_needs(entry));
+        }
     }
 
     /// After this, `provides` cannot fail.
@@ -127,6 +102,18 @@ impl Project {
         target::find(&self.targets, name)
     }
 
+    /// Those of `chosen` that a variant defines in a language.
+    pub(crate) fn defined_on(
+        &self,
+        variant: Variant,
+        language: Option<Language>,
+        chosen: &[InstanceId],
+    ) -> Vec<InstanceId> {
+        let start = Start::of(variant, language);
+        let is_defined = |it: (&Entry, &Instance)| it.0.start.is_none_or(|own| own == start) && provides(variant, it);
+        chosen.iter().copied().filter(|&id| is_defined(self.catalog.get(id))).collect()
+    }
+
     /// Refuses a capability that no target has, since it is probably misspelt.
     pub(crate) fn capability(&self, name: &str, at: &Span) -> Result<()> {
         let known = || self.variants().flat_map(Variant::capabilities);
@@ -135,114 +122,6 @@ impl Project {
         } else {
             Err(at.error(format!("no target has the capability `{name}`")).suggest(name, known()))
         }
-    }
-
-    /// Checks, specialises and lowers the chosen builtins in each of `tiers`.
-    /// Without a language nothing is lowered, and the result is what the bodies mean.
-    pub fn library<'a>(
-        &'a self,
-        chosen: &[InstanceId],
-        variant: Variant<'a>,
-        language: Option<Language>,
-        tiers: &[Tier],
-    ) -> Result<Library<'a>> {
-        self.library_of_some_rows(chosen, variant, language, tiers, |_| true)
-    }
-
-    /// The same without the rows whose forms are not accepted. Their operations keep their generic bodies.
-    #[doc(hidden)]
-    pub fn library_of_some_rows<'a>(
-        &'a self,
-        chosen: &[InstanceId],
-        variant: Variant<'a>,
-        language: Option<Language>,
-        tiers: &[Tier],
-        accepts: fn(&Form) -> bool,
-    ) -> Result<Library<'a>> {
-        with_deep_stack(|| {
-            let mut specialiser = Specialiser::new(self, variant, language);
-            specialiser.accepts = accepts;
-            let exports = self.specialise(&mut specialiser, chosen, variant, tiers)?;
-            let any = specialiser.core(Core::Any, Scalar::Bool, Scalar::Bool, &self.catalog.entries[0].key.span)?;
-            Ok(Library::new(self, variant, specialiser.program, exports, any, specialiser.rows_used))
-        })
-    }
-
-    fn specialise(
-        &self,
-        specialiser: &mut Specialiser,
-        chosen: &[InstanceId],
-        variant: Variant,
-        tiers: &[Tier],
-    ) -> Result<Vec<Export>> {
-        let (mut errors, mut exports) = (Errors::default(), Vec::new());
-        for &tier in tiers {
-            let start = Start::of(variant, specialiser.language());
-            let is_for_it = |(entry, instance): (&Entry, &Instance)| {
-                entry.start.is_none_or(|it| it == start) && provides(variant, (entry, instance))
-            };
-            for &id in chosen.iter().filter(|&&id| is_for_it(self.catalog.get(id))) {
-                if errors.are_enough() {
-                    break;
-                }
-                let entry = &self.catalog.entries[id.entry];
-                let Some(function) = errors.keep(specialiser.entry(id, tier, &entry.key.span)) else { continue };
-                if specialiser.program[function].traits.whole && entry.widths != [1] && entry.kind == Kind::Builtin {
-                    errors.push(
-                        entry
-                            .key
-                            .span
-                            .error("this body has effects or vectors, so it does not describe one lane")
-                            .help("set `widths = [1]`"),
-                    );
-                }
-                exports.push(Export { id, tier, function });
-            }
-        }
-        errors.finish(exports)
-    }
-
-    /// Checks the chosen builtins and all primitives on these variants, in each tier and language.
-    pub fn check(&self, chosen: &[InstanceId], variants: &[Variant]) -> Result<()> {
-        self.check_with(chosen, variants, false).map(drop)
-    }
-
-    /// What the chosen builtins request on any target, by lock file and key. Missing digits are no error here.
-    pub fn requests(&self, chosen: &[InstanceId]) -> Result<BTreeMap<(usize, String), Request>> {
-        let requests = self.check_with(chosen, &self.variants().collect::<Vec<_>>(), true)?;
-        Ok(requests.into_iter().map(|request| ((request.lock, request.to_string()), request)).collect())
-    }
-
-    fn check_with(
-        &self,
-        chosen: &[InstanceId],
-        variants: &[Variant],
-        tolerate_missing_fits: bool,
-    ) -> Result<Vec<Request>> {
-        let primitives = self
-            .catalog
-            .primitives
-            .values()
-            .flatten()
-            .filter(|id| self.catalog.entries[id.entry].effect == Effect::None);
-        let chosen: Vec<_> = primitives.chain(chosen).copied().collect();
-        with_deep_stack(|| {
-            let (mut errors, mut requests) = (Errors::default(), Vec::new());
-            for &variant in variants {
-                for &language in
-                    Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some())
-                {
-                    if errors.are_enough() {
-                        break;
-                    }
-                    let mut specialiser = Specialiser::new(self, variant, Some(language));
-                    specialiser.tolerate_missing_fits = tolerate_missing_fits;
-                    errors.keep(self.specialise(&mut specialiser, &chosen, variant, Tier::VARIANTS));
-                    requests.append(&mut specialiser.requests);
-                }
-            }
-            errors.finish(requests)
-        })
     }
 }
 

@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 use tera::Tera;
 
 /// Each is named for its file, without `.tera`.
-const EMBEDDED: [(&str, &str); 8] = [
+const EMBEDDED: [(&str, &str); 9] = [
+    ("CMakeLists.txt", include_str!("../../templates/CMakeLists.txt.tera")),
     ("clc.h", include_str!("../../templates/clc.h.tera")),
     ("dispatch.c", include_str!("../../templates/dispatch.c.tera")),
     ("gentype.inc", include_str!("../../templates/gentype.inc.tera")),

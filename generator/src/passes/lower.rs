@@ -1,38 +1,84 @@
-//! Chooses a target's row for an operation, and spells its instruction for each number of lanes.
+//! Binds each operation to the target's row for it: an instruction, spelt for each number of lanes, or an expansion.
+//!
+//! An instruction keeps the generic body as its meaning, which is what the interpreter runs.
 
+use super::parts::in_parts;
+use super::{Context, widen};
 use crate::base::diagnostic::{Errors, Result};
-use crate::base::types::{Language, Scalar, Type};
-use crate::ir::{Core, Form};
+use crate::base::types::{Language, Scalar};
+use crate::check::Subject;
+use crate::ir::{Core, Form, Function, LOOKUP, Role};
 use crate::model::constant::Bindings;
-use crate::model::spec::{Catalog, Kind};
-use crate::model::target::{Case, Lanes, Row, Target, Variant};
-use crate::syntax::Expr;
+use crate::model::spec::{Catalog, Effect, Kind};
+use crate::model::target::{Case, Lanes, RegisterBits, Row, Target, Variant};
+use crate::syntax::{Expr, Spelling};
 use strum::VariantArray;
 
-/// The name that rows use for reading a table.
-pub const LOOKUP: &str = "lookup";
-
-pub struct Operation<'a> {
-    pub name: &'a str,
-    pub bindings: &'a Bindings,
+struct Operation<'a> {
+    name: &'a str,
+    bindings: &'a Bindings,
     /// The length of the table, for a lookup.
-    pub entries: usize,
-    pub params: &'a [(String, Type)],
-    pub results: &'a [Type],
+    entries: usize,
+    function: &'a Function,
 }
 
-pub enum Lowered<'a> {
+enum Lowered<'a> {
     /// No row: the operation keeps its generic body.
     Generic,
     Expansion(&'a Row, &'a Expr),
     Instruction(Vec<Form>),
 }
 
-pub fn lower<'a>(operation: &Operation, variant: Variant<'a>, language: Language) -> Result<Lowered<'a>> {
-    let allows = |listed: &Option<Vec<Scalar>>, ty: Option<Scalar>| {
-        listed.as_ref().is_none_or(|it| ty.is_some_and(|ty| it.contains(&ty)))
+pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
+    let (declaration, variant) = (context.declaration, context.specialiser.variant);
+    let (Some(language), Role::Operation) = (context.lowering.language, function.role) else { return Ok(()) };
+    let (name, entries, effect) = match &declaration.subject {
+        &Subject::Entry(id) => match context.specialiser.project.catalog.get(id) {
+            (entry, _) if entry.inline => return Ok(()),
+            (entry, instance) => (instance.name.at(1), 0, entry.effect),
+        },
+        Subject::Core(op, ..) => (op.to_string(), 0, Effect::None),
+        Subject::Table(.., entries) => (LOOKUP.into(), entries.len(), Effect::None),
+        Subject::Rounded(_) | Subject::Helper(..) => return Ok(()),
     };
-    let (ty, to) = (operation.bindings.scalar("T"), operation.bindings.scalar("D"));
+    let bindings = &declaration.header.bindings;
+    let mut forms = match choose(&Operation { name: &name, bindings, entries, function }, variant, language)? {
+        // The body of an effect only tells the interpreter what it means.
+        Lowered::Generic if effect != Effect::None && language.is_for_kernels() => {
+            let error = declaration.at.error(format!("{variant} has no row for `{name}`, which has no generic body"));
+            return Err(error.help(format!("add `[[op.{name}]]` to a file in the target's folder")));
+        }
+        Lowered::Generic => return Ok(()),
+        Lowered::Expansion(row, body) => {
+            context.rows_used.push(row.span.clone());
+            return context.redefine(function, |checker| checker.body(body));
+        }
+        Lowered::Instruction(forms) => forms,
+    };
+    if forms.iter().all(context.lowering.accepts) {
+        if let Some(width) = bindings.lanes() {
+            let (form, parts) = widen::split(&forms, width);
+            if let Some(lanes) = form.lanes.filter(|&lanes| lanes != width) {
+                let at = &form.row;
+                return context
+                    .redefine(function, |checker| Ok((in_parts(checker, &name, lanes, &parts, at)?, at.clone())));
+            }
+            forms = vec![Form { lanes: None, ..form.clone() }];
+        }
+        context.rows_used.extend(forms.iter().map(|form| form.row.clone()));
+        function.forms = forms;
+    }
+    context.lowering.language = None;
+    Ok(())
+}
+
+fn choose<'a>(operation: &Operation, variant: Variant<'a>, language: Language) -> Result<Lowered<'a>> {
+    // An instruction that takes any type does not know a format that is stored as an integer.
+    let allows = |listed: &Option<Vec<Scalar>>, ty: Option<Scalar>| match listed {
+        Some(listed) => ty.is_some_and(|ty| listed.contains(&ty)),
+        None => ty.is_none_or(|ty| ty.stored() == ty),
+    };
+    let (ty, to) = (operation.bindings.ty(), operation.bindings.to());
     let candidates = variant
         .rows()
         .filter(|row| row.op.text == operation.name && allows(&row.types, ty) && allows(&row.to, to))
@@ -82,14 +128,13 @@ pub fn lower<'a>(operation: &Operation, variant: Variant<'a>, language: Language
 
 fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language) -> Result<Vec<Form>> {
     let Some(spelling) = row.spelling(language) else { return Ok(Vec::new()) };
-    let types = operation.params.iter().map(|(_, ty)| ty).chain(operation.results);
-    let is_whole = operation.params.is_empty() || types.clone().any(|ty| !ty.is_scalar());
+    let Function { params, results, .. } = operation.function;
+    let types = params.iter().map(|(_, ty)| ty).chain(results);
+    let is_whole = params.is_empty() || types.clone().any(|ty| !ty.is_scalar());
     // The registers of an operation on whole vectors are those of its `T`, whatever its indices take.
-    let own = operation.bindings.scalar("T").filter(|_| is_whole).map(Scalar::bits);
+    let own = operation.bindings.ty().filter(|_| is_whole).map(Scalar::bits);
     let widest = own.or(types.map(|ty| ty.scalar.bits()).max()).unwrap_or(1);
-    let registers = |sizes: &[crate::model::target::RegisterBits]| {
-        sizes.iter().map(|bits| (Some(bits.0), Some(bits.0 / widest))).collect()
-    };
+    let registers = |sizes: &[RegisterBits]| sizes.iter().map(|bits| (Some(bits.0), Some(bits.0 / widest))).collect();
     let cases: Vec<_> = match &row.lanes {
         Lanes::Any if is_whole => vec![(None, None)],
         // A mask is one register, whatever the number of its lanes.
@@ -99,15 +144,17 @@ fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language)
         Lanes::One => vec![(None, Some(1))],
         Lanes::Registers(sizes) => registers(sizes),
     };
-    let kept: Vec<_> = operation.params.iter().map(|(name, _)| name.as_str()).chain(["type", "t0", "t1"]).collect();
+    let names = operation.function.param_names();
+    let kept = [&names[..], &["type", "t0", "t1"]].concat();
     let form = |(bits, lanes)| {
         let text = Case { variant, language, bindings: operation.bindings, bits, lanes }.fill_in(spelling, &kept)?;
         if language == Language::Rust {
             syn::parse_str::<syn::Expr>(&text)
-                .map_err(|error| spelling.span.error(format!("`{text}` is not Rust: {error}")))?;
+                .map_err(|error| spelling.source.span.error(format!("`{text}` is not Rust: {error}")))?;
         }
         let preamble = row.preambles.iter().find(|it| it.0 == language).map(|it| it.1.clone());
-        Ok(Form { lanes, spelling: text, preamble, returns: row.returns, ulp: row.ulp, row: row.span.clone() })
+        let spelling = Spelling::new(text, language, &names, operation.entries > 0);
+        Ok(Form { lanes, spelling, preamble, returns: row.returns, ulp: row.ulp, row: row.span.clone() })
     };
     cases.into_iter().map(form).collect()
 }

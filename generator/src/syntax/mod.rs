@@ -5,11 +5,13 @@
 mod decimal;
 mod parse;
 mod print;
+mod spelling;
 mod tokens;
 mod visit;
 
 pub use decimal::Decimal;
 pub use parse::{parse_body, parse_functions, parse_signature};
+pub use spelling::{Argument, Line, Piece, Spelling, Template, Token};
 pub use tokens::Text;
 
 use crate::base::diagnostic::Span;
@@ -199,6 +201,8 @@ pub struct Function {
     pub name: Name,
     pub doc: Vec<String>,
     pub inlining: Inlining,
+    /// `#[emulates(fma)]`: the core operation that it computes in software.
+    pub emulates: Option<Name>,
     pub generics: Vec<String>,
     pub signature: Signature,
     pub body: Expr,

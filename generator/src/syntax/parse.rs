@@ -56,8 +56,12 @@ impl Reader<'_> {
     }
 
     fn function(&mut self, function: &syn::ItemFn) -> Result<Function> {
-        let mut inlining = Inlining::Always;
+        let (mut inlining, mut emulates) = (Inlining::Always, None);
         for attribute in function.attrs.iter().filter(|it| !it.path().is_ident("doc")) {
+            if attribute.path().is_ident("emulates") {
+                emulates = Some(self.name(&attribute.parse_args().map_err(|error| self.text.error(error))?)?);
+                continue;
+            }
             inlining = match quote!(#attribute).to_string().replace(' ', "").as_str() {
                 "#[inline]" => Inlining::Expand,
                 "#[inline(never)]" => Inlining::Never,
@@ -78,6 +82,7 @@ impl Reader<'_> {
             name: self.name(&function.sig.ident)?,
             doc: comments(&function.attrs),
             inlining,
+            emulates,
             generics: function.sig.generics.params.iter().map(generic).collect::<Result<_>>()?,
             signature: self.signature(&function.sig)?,
             body: self.braces(&function.block)?,

@@ -18,7 +18,7 @@ impl Text {
         Self { code: source.text.clone(), span: Span::new(source, 0..0), offset: Some(0) }
     }
 
-    pub fn string(source: &Arc<Source>, string: &toml::Spanned<String>) -> Self {
+    pub fn string(source: &Arc<Source>, string: &crate::base::toml_file::Spanned<String>) -> Self {
         let span = Span::new(source, string.span());
         let offset = span.text().find(string.get_ref().as_str()).map(|at| span.range.start + at);
         Self { code: string.get_ref().clone(), span, offset }
@@ -42,6 +42,8 @@ impl Text {
 
     /// `items` says that each top-level `{…}` ends a body of its own.
     pub(super) fn tokens(&self, items: bool) -> Result<TokenStream> {
+        // A thread keeps the text of all that it has parsed, until it is told that the tokens are of no more use.
+        proc_macro2::extra::invalidate_current_thread_spans();
         let tokens: TokenStream = self.code.parse().map_err(|error: proc_macro2::LexError| {
             let at = error.span().byte_range().start;
             let width = self.code.get(at..).and_then(|rest| rest.chars().next()).map_or(0, char::len_utf8);

@@ -7,7 +7,7 @@ mod lgamma_zero;
 
 use columns::{analytic, each, each_pair, monotone, periodic};
 use doubles::{acosh, atanh, gamma, gamma_sign, hypot, is_integer, lgamma, remainder, sinpi};
-use lanesmith::constant::{Bindings, Const, NamedNumber};
+use lanesmith::constant::{Bindings, NamedNumber};
 use lanesmith::syntax::{Call, Expr};
 use lanesmith::types::Rounding;
 use rug::Float;
@@ -163,10 +163,10 @@ impl Function {
     /// The one that a call means, if it has as many arguments. `round_integer` is that of the entry's rounding mode.
     pub fn of(call: &Call, bindings: &Bindings) -> Option<&'static Self> {
         let name = match call.name.as_str() {
-            "round_integer" => match bindings.get("ROUNDING") {
-                Some(Const::Rounding(Rounding::Rte)) => "rint",
-                Some(Const::Rounding(Rounding::Rtp)) => "ceil",
-                Some(Const::Rounding(Rounding::Rtn)) => "floor",
+            "round_integer" => match bindings.rounding() {
+                Some(Rounding::Rte) => "rint",
+                Some(Rounding::Rtp) => "ceil",
+                Some(Rounding::Rtn) => "floor",
                 _ => "trunc",
             },
             name => name,

@@ -1,10 +1,11 @@
 //! Builds a library's generated text into bitcode, machine code or PTX.
 
+use super::toolchain::Llvm;
 use super::{Binary, Format, Machine, Recipe, Step};
 use anyhow::{Context, Result, ensure};
-use lanesmith::emit::{File, clc, llvm};
+use lanesmith::emit::{self, File, clc, llvm};
 use lanesmith::overload::{Overload, overloads};
-use lanesmith::target::Variant;
+use lanesmith::target::{NeverFlushed, Variant};
 use lanesmith::types::Language;
 use lanesmith::{Export, Library};
 
@@ -28,13 +29,24 @@ pub(super) fn symbols(library: &Library, wanted: Wanted) -> Vec<String> {
 impl Recipe {
     /// Optimised bitcode that exports the overloads that `wanted` accepts, and nothing else.
     pub fn bitcode(library: &Library, from: Language, wanted: Wanted) -> Result<Self> {
-        let unflushed = &library.variant.target.never_flushed;
-        let is_unflushed = |export: &Export, overload: &Overload| {
-            unflushed.builtins.iter().any(|it| it.text == library.describe(export).0.key.text)
-                && wanted(export, overload)
-        };
         let bitcode = Self::linked(library, from, wanted)?.optimised(library.variant, &symbols(library, wanted));
-        Ok(bitcode.keeping_subnormals(symbols(library, &is_unflushed), unflushed.types.clone()))
+        Ok(bitcode.keeping_subnormals(library, from))
+    }
+
+    /// A function takes the mode of the program that it is linked into unless it states its own, and LLVM inlines only
+    /// where the two agree.
+    fn keeping_subnormals(self, library: &Library, from: Language) -> Self {
+        let NeverFlushed { builtins, types } = &library.variant.target.never_flushed;
+        if builtins.is_empty() && types.is_empty() {
+            return self;
+        }
+        let public = symbols(library, &|export, overload| {
+            builtins.iter().any(|it| it.text == library.describe(export).0.key.text)
+                || overload.params.iter().chain(&overload.result).any(|ty| types.contains(&ty.scalar))
+        });
+        let symbols = public.into_iter().chain(emit::internal_symbols(library, from, types));
+        let table = String::from_iter(symbols.map(|symbol| format!("{symbol},denormal-fp-math-f32=ieee\n")));
+        Self::of(Step::ForceAttributes, [self, Self::source("attributes.csv", table)])
     }
 
     /// Bitcode as the sources have it, with at least the overloads that `wanted` accepts.
@@ -50,7 +62,7 @@ impl Recipe {
         }
         // The IR names no data layout, since that differs between versions of LLVM. An empty module brings it.
         let empty = Self::source("layout.ll", format!("target triple = {:?}\n", variant.target.file.triple));
-        let modules = llvm::files(library, wanted)?.into_iter().map(Self::module);
+        let modules = Self::modules(library, wanted)?;
         Ok(Self::of(Step::LinkModules, [empty.then(Step::Convert(Format::Bitcode))].into_iter().chain(modules)))
     }
 
@@ -61,9 +73,17 @@ impl Recipe {
         Ok(Self::Source { main: headers.remove(main), headers })
     }
 
-    /// One file of generated IR.
-    pub(crate) fn module(file: File) -> Self {
-        Self::source(&file.path, file.text).then(Step::Dialect)
+    /// The modules of the library's IR.
+    pub(crate) fn modules(library: &Library, wanted: Wanted) -> Result<Vec<Self>> {
+        let source = |file: File| Self::source(&file.path, file.text);
+        let newest = llvm::files(library, wanted)?.into_iter().map(source);
+        let Some(old) = Llvm::find().ok().filter(|it| it.major < llvm::NEWEST_DIALECT) else {
+            return Ok(newest.collect());
+        };
+        let both = newest.zip(llvm::files_for_version(library, wanted, old.major)?.into_iter().map(source));
+        Ok(both
+            .map(|(newest, installed)| Self::Dialects { newest: newest.into(), installed: installed.into() })
+            .collect())
     }
 
     /// Keeps these functions of a module and what they call, and runs the passes on them.

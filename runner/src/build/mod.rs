@@ -1,13 +1,11 @@
 //! Compiles text. A [`Recipe`] is a tree of [`Step`]s, and the other modules each make the recipes of one kind of product.
 
-mod constants;
 pub mod foreign;
 mod library;
 mod program;
 mod spirv;
 mod step;
 mod store;
-mod subnormals;
 mod toolchain;
 mod vector_abi;
 
@@ -28,11 +26,9 @@ use std::{fmt, fs};
 /// Changes with the code that runs the steps, and with that which chooses the steps of a library.
 pub(crate) static FINGERPRINT: LazyLock<String> = LazyLock::new(|| {
     cache::digest([
-        include_str!("constants.rs"),
         include_str!("library.rs"),
         include_str!("spirv.rs"),
         include_str!("step.rs"),
-        include_str!("subnormals.rs"),
         include_str!("toolchain.rs"),
     ])
 });
@@ -41,6 +37,9 @@ pub(crate) static FINGERPRINT: LazyLock<String> = LazyLock::new(|| {
 pub enum Recipe {
     /// A text, and others that it may include.
     Source { main: File, headers: Vec<File> },
+    /// IR for the newest LLVM, and the same for the older one that is installed. The first names it, since saved code is
+    /// loaded on machines that have no LLVM.
+    Dialects { newest: Box<Recipe>, installed: Box<Recipe> },
     /// The inputs are made side by side.
     Step { step: Step, inputs: Vec<Recipe> },
 }
@@ -73,6 +72,7 @@ impl Recipe {
             Self::Source { main, headers } => {
                 cache::digest(headers.iter().chain([main]).flat_map(|file| [&file.path, &file.text]))
             }
+            Self::Dialects { newest, .. } => newest.digest(),
             Self::Step { step, inputs } => {
                 cache::digest([format!("{step:?}{}", *FINGERPRINT)].into_iter().chain(inputs.iter().map(Self::digest)))
             }
@@ -82,6 +82,7 @@ impl Recipe {
     fn extension(&self) -> &str {
         match self {
             Self::Source { main, .. } => main.path.rsplit('.').next().unwrap_or_default(),
+            Self::Dialects { newest, .. } => newest.extension(),
             Self::Step { step, .. } => step.format().into(),
         }
     }
@@ -114,6 +115,7 @@ impl Recipe {
                 }
                 Ok(format!("{name}/{}", main.path))
             }
+            Self::Dialects { installed, .. } => installed.make(folder, name),
             Self::Step { step, inputs } => {
                 let inputs = inputs.par_iter().enumerate().map(|(at, it)| it.make(folder, &format!("{name}-{at}")));
                 let (inputs, output) = (inputs.collect::<Result<Vec<_>>>()?, format!("{name}.{}", self.extension()));

@@ -2,10 +2,9 @@
 
 use super::spirv::{self, Exactness, Tables};
 use super::toolchain::{Llvm, Rustc, run};
-use super::{constants, subnormals};
 use anyhow::Result;
 use lanesmith::target::{Target, Variant};
-use lanesmith::types::{Scalar, Space};
+use lanesmith::types::Space;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -36,12 +35,8 @@ pub enum Step {
     Archive,
     /// See [`spirv::finish`].
     FinishSpirv { tables: Tables, exactness: Exactness },
-    /// See [`Llvm::dialect`].
-    Dialect,
-    /// See [`constants`].
-    WholeConstants,
-    /// See [`subnormals`].
-    KeepSubnormals { symbols: Vec<String>, types: Vec<Scalar> },
+    /// Gives functions the attributes that the second input lists, as `symbol,attribute` on each line.
+    ForceAttributes,
 }
 
 /// What a step makes. As text it is the extension of the file.
@@ -113,10 +108,8 @@ impl Step {
     pub(super) fn format(&self) -> Format {
         match self {
             Self::CompileOpenCl { to, .. } | Self::Convert(to) | Self::Codegen { to, .. } => *to,
-            Self::StripMetadata | Self::Dialect | Self::WholeConstants => Format::Ir,
-            Self::LinkModules | Self::Optimise { .. } | Self::DeclareGlobals | Self::KeepSubnormals { .. } => {
-                Format::Bitcode
-            }
+            Self::StripMetadata => Format::Ir,
+            Self::LinkModules | Self::Optimise { .. } | Self::DeclareGlobals | Self::ForceAttributes => Format::Bitcode,
             Self::FinishSpirv { .. } => Format::Spirv,
             Self::CompileC { .. } | Self::Link(Binary::Relocatable) => Format::Object,
             Self::Archive => Format::Archive,
@@ -127,7 +120,6 @@ impl Step {
 
     /// The paths are relative to the folder.
     pub(super) fn run(&self, folder: &Path, inputs: &[String], output: &str) -> Result<()> {
-        let read = || fs::read_to_string(folder.join(&inputs[0]));
         let write = |bytes: &[u8]| Ok(fs::write(folder.join(output), bytes)?);
         let (mut command, inputs) = match self {
             Self::CompileOpenCl { machine, flags, to } => (clang(machine, inputs.get(1), flags, *to)?, &inputs[..1]),
@@ -148,11 +140,8 @@ impl Step {
             Self::FinishSpirv { tables, exactness } => {
                 return write(&spirv::finish(&fs::read(folder.join(&inputs[0]))?, tables, *exactness)?);
             }
-            Self::Dialect => return write(Llvm::find()?.dialect(&read()?).as_bytes()),
-            Self::WholeConstants => return write(constants::as_whole_vectors(&read()?).as_bytes()),
-            Self::KeepSubnormals { symbols, types } => {
-                fs::write(folder.join(format!("{output}.csv")), subnormals::attributes(&read()?, symbols, types)?)?;
-                (tool("opt", &format!("-passes=forceattrs -forceattrs-csv-path={output}.csv"))?, inputs)
+            Self::ForceAttributes => {
+                (tool("opt", &format!("-passes=forceattrs -forceattrs-csv-path={}", inputs[1]))?, &inputs[..1])
             }
         };
         run(command.args(inputs).args(["-o", output]), folder).map(drop)

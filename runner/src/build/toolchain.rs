@@ -11,6 +11,7 @@ const LLVM_TOOLS: [&str; 5] = ["clang", "llvm-link", "opt", "llc", "ld.lld"];
 /// clang, LLVM's tools and lld, all of one installation.
 pub struct Llvm {
     folder: PathBuf,
+    pub(crate) major: u32,
     pub version: String,
 }
 
@@ -62,17 +63,9 @@ impl Llvm {
         }
         let folder = std::path::absolute(folder)?;
         let version = run(Command::new(folder.join("clang")).arg("-dumpversion"), &folder)?;
-        let major = version.split('.').next().and_then(|major| major.parse::<u32>().ok());
-        ensure!(major >= Some(OLDEST_LLVM), "{} has LLVM {version}, which is too old", folder.display());
-        Ok(Self { folder, version })
-    }
-
-    /// IR in this version's words. Until LLVM 20, `minnum` ignored a signalling NaN, as `minimumnum` does since.
-    pub(crate) fn dialect(&self, ir: &str) -> String {
-        match self.version.starts_with("19.") {
-            true => ir.replace("@llvm.minimumnum.", "@llvm.minnum.").replace("@llvm.maximumnum.", "@llvm.maxnum."),
-            false => ir.into(),
-        }
+        let major = version.split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0);
+        ensure!(major >= OLDEST_LLVM, "{} has LLVM {version}, which is too old", folder.display());
+        Ok(Self { folder, major, version })
     }
 
     pub fn tool(&self, name: &str) -> Command {

@@ -1,6 +1,6 @@
 //! Builds a library of the vector function ABI: an object file for each variant, and the code that chooses among them.
 
-use super::{Binary, Format, Recipe, Step, flags};
+use super::{Binary, Recipe, Step, flags};
 use anyhow::Result;
 use lanesmith::emit::vector_abi::{self, Symbol, private_name};
 use lanesmith::overload::Overload;
@@ -41,11 +41,9 @@ impl Recipe {
         let mut symbols = symbols.to_vec();
         symbols.iter_mut().for_each(|it| it.name = private_name(place, &it.name));
         let wrappers = Self::source("vector-abi.ll", vector_abi::module(library, &symbols));
-        let mut module = Self::of(Step::LinkModules, [Self::linked(library, from, &is_called)?, wrappers])
-            .optimised(library.variant, &Vec::from_iter(symbols.into_iter().map(|it| it.name)));
-        if library.variant.table.whole_constants {
-            module = module.then(Step::Convert(Format::Ir)).then(Step::WholeConstants);
-        }
-        Ok(module.object_file(library.variant))
+        let module =
+            Self::of(Step::LinkModules, [Self::linked(&library.for_vector_abi(), from, &is_called)?, wrappers]);
+        let exports = Vec::from_iter(symbols.into_iter().map(|it| it.name));
+        Ok(module.optimised(library.variant, &exports).object_file(library.variant))
     }
 }

@@ -4,7 +4,6 @@ use super::Request;
 use crate::build::{self, Recipe, Step};
 use crate::{Compiled, Store, cache, host};
 use anyhow::{Context, Result, bail, ensure};
-use lanesmith::emit::llvm;
 use lanesmith::kernel::{self, Expression, Reduction};
 use lanesmith::target::{Device, Variant};
 use lanesmith::types::{Language, Scalar, Tier, Type};
@@ -140,7 +139,7 @@ impl Compiler {
         };
         let variant = self.variant(project)?;
         let library = project.library(&kernel.entries, variant, Some(Language::Llvm), &[self.tier])?;
-        let modules = llvm::files(&library, &|_, _| true)?.into_iter().map(Recipe::module);
+        let modules = Recipe::modules(&library, &|_, _| true)?.into_iter();
         let path = Store::Cache.get(&match self.device {
             Device::Host => {
                 let entry = entry(&kernel.name, &project.catalog.get(kernel.entries[0]).1.params);

@@ -64,6 +64,7 @@ impl Array {
             Scalar::U32 => Self::to_npy::<u32>,
             Scalar::I64 => Self::to_npy::<i64>,
             Scalar::U64 => Self::to_npy::<u64>,
+            Scalar::Custom(format) => anyhow::bail!("NumPy has no type for `{}`", format.name),
             Scalar::F16 => Self::to_npy::<half::f16>,
             Scalar::F32 => Self::to_npy::<f32>,
             Scalar::F64 => Self::to_npy::<f64>,

@@ -4,7 +4,7 @@
 
 use crate::subject::{MEMORY_ELEMENTS, Subject, elements, is_written};
 use lanesmith::declarator::{Alias, Declarator};
-use lanesmith::emit::clc::{declared_type, prototype, type_name};
+use lanesmith::emit::clc::{prototype, type_name};
 use lanesmith::overload::Overload;
 use lanesmith::spec::Team;
 use lanesmith::target::Driver;
@@ -204,7 +204,7 @@ local {element} *shared{at} = all{at}[ITEM(x) % {copies}];\n"
     }
 
     fn argument(&self, at: usize, ty: Type, declarator: Declarator, home: &str) -> String {
-        let (own, inputs, width) = (declared_type(ty, declarator), self.subject.inputs().len(), self.overload.width);
+        let (own, inputs, width) = (declarator.opencl(ty), self.subject.inputs().len(), self.overload.width);
         let (name, scratch) = (format!("{own} a{at}"), scratch_bytes(self.subject, self.overload));
         match (ty.pointer.map(|pointer| pointer.space), self.platform) {
             (None, MESA) if declarator.alias == Some(Alias::EventT) => format!("{name} = 0;\n"),

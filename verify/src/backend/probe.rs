@@ -1,7 +1,7 @@
 //! Checks what a reference cannot say, with kernels whose result is wrong if the builtin is.
 
 use crate::subject::Subject;
-use lanesmith::emit::clc::{declared_type, prototype};
+use lanesmith::emit::clc::prototype;
 use lanesmith::overload::Overload;
 use lanesmith::types::Scalar;
 use std::collections::BTreeMap;
@@ -32,7 +32,7 @@ pub fn template(subject: &Subject) -> lanesmith::Result<Option<&'static str>> {
 
 /// The kernel of this name, between the macros that probes/common.h describes.
 pub fn source(name: &str, template: &str, subject: &Subject, overload: &Overload) -> String {
-    let ty = subject.instance.bindings.scalar("T").unwrap_or(Scalar::U32);
+    let ty = subject.instance.bindings.ty().unwrap_or(Scalar::U32);
     let named = [
         ("NAME", name.into()),
         ("BUILTIN", overload.name.clone()),
@@ -45,7 +45,7 @@ pub fn source(name: &str, template: &str, subject: &Subject, overload: &Overload
         .iter()
         .zip(&overload.declarators)
         .enumerate()
-        .map(|(at, (&ty, &declarator))| (format!("P{at}"), declared_type(ty, declarator)));
+        .map(|(at, (&ty, &declarator))| (format!("P{at}"), declarator.opencl(ty)));
     let spaces =
         overload.params.iter().zip(["", "second_"]).filter_map(|(ty, nth)| Some(format!("{nth}{}", ty.pointer?.space)));
     let words = overload.name.split('_').map(String::from).chain(spaces).map(|word| (format!("IS_{word}"), "1".into()));

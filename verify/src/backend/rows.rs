@@ -38,7 +38,7 @@ fn is_portable(form: &Form) -> bool {
     });
     static CALLED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?m)^\s*([\w.]+)(\(|\{type|$)").expect("the pattern is valid"));
-    let text = format!("{}\n{}", form.spelling, form.preamble.as_deref().unwrap_or_default());
+    let text = format!("{}\n{}", &*form.spelling, form.preamble.as_deref().unwrap_or_default());
     let is_generic = |name: &str| ["llvm.", "__builtin_", "CLC_"].iter().any(|start| name.starts_with(start));
     let is_named_well =
         |name: &str| is_generic(name) || form.preamble.as_ref().is_some_and(|it| it.contains("(\"llvm."));

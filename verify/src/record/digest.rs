@@ -89,11 +89,11 @@ pub(crate) fn body(function: &Function, callees: &[u64]) -> String {
     match &function.body {
         Body::Code(code) => {
             let numbers = (0..function.params.len()).map(|at| (Value(at), at)).collect();
-            Numbering { code, callees, numbers }.block(&code.block)
+            Numbering { code, callees, numbers, same: HashMap::new() }.block(&code.block)
         }
         Body::Core(op) => op.to_string(),
         Body::Table(entries) => format!("{entries:?}"),
-        Body::Opaque => String::new(),
+        Body::Opaque | Body::Declared => String::new(),
     }
 }
 
@@ -102,6 +102,8 @@ struct Numbering<'a> {
     code: &'a Code,
     callees: &'a [u64],
     numbers: HashMap<Value, usize>,
+    /// The operand of each fence, which changes nothing that is computed.
+    same: HashMap<Value, Value>,
 }
 
 impl Numbering<'_> {
@@ -114,12 +116,16 @@ impl Numbering<'_> {
                 "new,".into()
             }
         };
-        values.iter().map(one).collect()
+        values.iter().map(|it| self.same.get(it).unwrap_or(it)).map(one).collect()
     }
 
     fn block(&mut self, block: &Block) -> String {
         let one = |stmt: &Stmt| match stmt {
             Stmt::Comment(_) => String::new(),
+            Stmt::Let(results, inst) if inst.op.is_identity() => {
+                self.same.insert(results[0], *self.same.get(&inst.args[0]).unwrap_or(&inst.args[0]));
+                String::new()
+            }
             Stmt::Let(results, inst) => {
                 let op = match inst.op {
                     Op::Call(id) => format!("{:012x}", self.callees[id.0]),

@@ -50,8 +50,7 @@ fn wrapper(entry: &Entry, instance: &Instance) -> String {
     let names: Vec<_> = entry.signature.params.iter().map(|param| param.name.text.as_str()).collect();
     let params: Vec<_> = names.iter().zip(&instance.params).map(|(name, ty)| format!("{name}: {ty}")).collect();
     let results: Vec<_> = instance.results.iter().map(ToString::to_string).collect();
-    let generics: Vec<_> =
-        instance.bindings.0.iter().filter(|(name, _)| name != "T").map(|(_, value)| value.to_string()).collect();
+    let generics: Vec<_> = instance.bindings.others().map(|(_, value)| value.to_string()).collect();
     let (name, first) = (instance.name.at(1), instance.params[0]);
     let public = generics.iter().fold(format!("prim_{}", entry.key.text), |name, generic| format!("{name}_{generic}"));
     let mut text = format!(

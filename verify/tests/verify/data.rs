@@ -1,7 +1,7 @@
 //! The checked-in data agree with the specs.
 
 use crate::{PROJECT, in_checkout, rows, select};
-use lanesmith::constant::{Bindings, Const};
+use lanesmith::constant::Bindings;
 use lanesmith::types::{Language, Scalar, Tier};
 use lanesmith_verify::inputs::{Effort, sweeps_32_bits};
 use lanesmith_verify::record::{Record, page};
@@ -78,7 +78,7 @@ fn each_row_is_used_by_something_that_is_verified() {
 
 /// `a + bn`, `a + n`, `bn` or a number, as the specification writes its bounds.
 fn opencl_bound(text: &str, bindings: &Bindings) -> Option<f64> {
-    let lanes = bindings.get("N").and_then(Const::as_float).unwrap_or(1.0);
+    let lanes = bindings.lanes().map_or(1.0, f64::from);
     let term = |term: &str| match term.strip_suffix('n') {
         _ if term == "rounded" => Some(0.0),
         Some("") => Some(lanes),

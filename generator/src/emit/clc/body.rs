@@ -1,9 +1,9 @@
 //! Writes the code of a function as OpenCL C statements.
 
-use super::symbol;
+use super::definition::{callee, is_defined, symbol};
 use super::syntax::{Style, literal};
 use crate::base::types::{Class, Scalar, Type};
-use crate::emit::{comment, fences, names::Names};
+use crate::emit::{comment, names::Names};
 use crate::ir::Library;
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
 use std::collections::HashMap;
@@ -31,10 +31,6 @@ struct Expr {
 impl Expr {
     fn at(&self, rank: Rank) -> String {
         if self.rank < rank { format!("({})", self.text) } else { self.text.clone() }
-    }
-
-    fn fenced(self) -> Self {
-        Self { text: format!("CLC_FENCE({})", self.text), rank: Rank::Atom, ..self }
     }
 }
 
@@ -205,20 +201,34 @@ impl Writer<'_> {
         let lane = |&arg: &Value| if is_bool { format!("-({})", self.plain(arg)) } else { self.plain(arg) };
         let element = || {
             let (base, index, of) = (self.expr(args[0]).at(Rank::Atom), self.plain(args[1]), self.code[args[0]].ty);
-            match of.pointer.filter(|_| of.scalar == Scalar::F16) {
+            match of.pointer.filter(|_| of.scalar.is_narrow()) {
                 Some(pointer) => format!("(({} clc_stored_half *){base})[{index}]", pointer.space),
                 None => format!("{base}[{index}]"),
             }
         };
         let (text, rank) = match inst.op {
-            Op::Call(id) => match self.library.program[id].native() {
-                Some(op) => return self.core(op, args, ty),
-                None => {
-                    let outputs = results.iter().skip(1).map(|&value| format!("&{}", self.names.of(value)));
-                    let args: Vec<_> = args.iter().map(|&arg| self.plain(arg)).chain(outputs).collect();
-                    (format!("{}({})", symbol(&self.library.program[id]), args.join(", ")), Rank::Atom)
+            Op::Fence => {
+                let operand = self.expr(args[0]);
+                return Expr { text: format!("CLC_FENCE({})", operand.text), rank: Rank::Atom, ..operand };
+            }
+            Op::Reload => return self.expr(args[0]),
+            Op::Call(id) => {
+                match self.library.program[id].native().filter(|_| !is_defined(&self.library.program[id])) {
+                    Some(op) => return self.core(op, args, ty),
+                    None => {
+                        let outputs = results.iter().skip(1).map(|&value| format!("&{}", self.names.of(value)));
+                        let args: Vec<_> = args.iter().map(|&arg| self.plain(arg)).chain(outputs).collect();
+                        (
+                            format!(
+                                "{}({})",
+                                symbol(&self.library.program[callee(&self.library.program, id)]),
+                                args.join(", ")
+                            ),
+                            Rank::Atom,
+                        )
+                    }
                 }
-            },
+            }
             Op::Build | Op::Splat(_) => (
                 format!("({})({})", self.style.ty(ty), args.iter().map(lane).collect::<Vec<_>>().join(", ")),
                 Rank::Unary,
@@ -244,7 +254,6 @@ impl Writer<'_> {
 
         let (text, rank) = match op {
             Core::Add | Core::Sub | Core::Mul | Core::Neg if may_overflow => return self.wrapping(symbol, args, ty),
-            Core::Fma => (call("__builtin_elementwise_fma"), Rank::Atom),
             Core::Sqrt => (call("__builtin_elementwise_sqrt"), Rank::Atom),
             Core::Cast => {
                 return Expr { text: self.style.convert(&self.plain(args[0]), result), rank: Rank::Atom, held_as };
@@ -267,8 +276,6 @@ impl Writer<'_> {
             Core::Select => {
                 let (mask, then, otherwise) =
                     (self.held_as(args[0], ty.scalar.signed()), self.expr(args[1]), self.expr(args[2]));
-                let otherwise =
-                    if fences::in_selection(self.library, ty.scalar) { otherwise.fenced() } else { otherwise };
                 (format!("{} ? {} : {}", mask.at(Rank::Sum), then.at(Rank::Sum), otherwise.at(Rank::Sum)), Rank::Loose)
             }
             _ => {
@@ -288,8 +295,7 @@ impl Writer<'_> {
         if result.scalar.is_integer() && result.scalar.bits() < 32 {
             return Expr { text: format!("({})({text})", self.style.ty(result)), rank: Rank::Unary, held_as };
         }
-        let expr = Expr { text, rank, held_as };
-        if fences::follows(op, self.code, args) { expr.fenced() } else { expr }
+        Expr { text, rank, held_as }
     }
 
     fn wrapping(&self, symbol: &str, args: &[Value], ty: Type) -> Expr {

@@ -1,20 +1,21 @@
 //! Defines an operation by the target's instruction, at each width.
 
-use super::by_lane;
+use super::definition::by_lane;
 use super::syntax::{Style, literal, type_name};
 use crate::base::types::{Type, WIDTHS};
-use crate::emit::{as_call, names::param_names, padded, split, table_operand, table_register};
+use crate::emit::{names::param_names, padded, split, table_register};
 use crate::ir::{Body, Form, Function};
+use crate::syntax::Token;
 use std::collections::BTreeSet;
 
 pub fn lines(function: &Function) -> Vec<String> {
     let direct = |form| {
-        let call = spelt(function, form, 1, &param_names(function));
+        let call = spelt(form, 1, &param_names(function));
         vec![if function.results.is_empty() { format!("  {call};") } else { format!("  return {call};") }]
     };
     match &function.forms[..] {
         [form @ Form { lanes: None, .. }] => return direct(form),
-        [form @ Form { lanes: Some(1), .. }] => return by_lane(function, direct(form)),
+        [form @ Form { lanes: Some(1), .. }] => return by_lane(function, "", direct(form)),
         _ => {}
     }
     let mut lines = table_registers(function);
@@ -32,7 +33,7 @@ fn table_registers(function: &Function) -> Vec<String> {
     let mut lines = Vec::new();
     for form in &function.forms {
         let lanes = form.lanes.unwrap_or(1);
-        for register in BTreeSet::from_iter(form.spelling.split(is_break).filter_map(table_operand)) {
+        for register in BTreeSet::from_iter(form.spelling.registers()) {
             let entries: Vec<_> =
                 table_register(entries, register, lanes).map(|bits| literal(ty.scalar, bits)).collect();
             lines.push(format!("  const {} t{register}x{lanes} = {{", type_name(ty.widen(lanes))));
@@ -41,10 +42,6 @@ fn table_registers(function: &Function) -> Vec<String> {
         }
     }
     lines
-}
-
-fn is_break(c: char) -> bool {
-    !c.is_ascii_alphanumeric() && c != '_'
 }
 
 fn swizzle(lanes: impl IntoIterator<Item = u32>) -> String {
@@ -62,7 +59,7 @@ fn at_width(function: &Function, width: u32) -> String {
         };
         let operands: Vec<_> = param_names(function).into_iter().zip(&function.params).map(operand).collect();
         let given = Type::vector(form.returns.unwrap_or(result.scalar), lanes);
-        let mut value = format!("CLC_AS({}, {})", spelt(function, form, lanes, &operands), type_name(given));
+        let mut value = format!("CLC_AS({}, {})", spelt(form, lanes, &operands), type_name(given));
         if form.returns.is_some() {
             value = Style::Fixed.convert(&value, result.widen(lanes));
         }
@@ -75,20 +72,12 @@ fn at_width(function: &Function, width: u32) -> String {
 }
 
 /// The spelling, with these operands for the parameters.
-fn spelt(function: &Function, form: &Form, lanes: u32, operands: &[String]) -> String {
-    let replace = |word: &str| match (
-        function.params.iter().position(|(name, _)| name == word),
-        table_operand(word),
-        &function.body,
-    ) {
-        (Some(index), ..) => operands[index].clone(),
-        (_, Some(_), Body::Table(_)) => format!("{word}x{lanes}"),
-        _ => word.into(),
+fn spelt(form: &Form, lanes: u32, operands: &[String]) -> String {
+    let text = |token: &Token| match token {
+        Token::Param(at) => operands[*at].clone(),
+        Token::Register(at) => format!("t{at}x{lanes}"),
+        Token::Text(text) | Token::Local(text) => text.clone(),
+        Token::Type => String::new(),
     };
-
-    let piece = |piece: &str| {
-        let word = piece.trim_end_matches(is_break);
-        replace(word) + &piece[word.len()..]
-    };
-    as_call(form, function).split_inclusive(is_break).map(piece).collect()
+    form.spelling.tokens().iter().map(text).collect()
 }

@@ -1,23 +1,19 @@
 //! The public overloads, which call the internal layer.
 
-use super::declare::{declared_type, prototype};
+use super::definition::{Definition, GENERIC_GUARD, symbol};
 use super::syntax::Style;
-use super::{Definition, GENERIC_GUARD, symbol};
 use crate::base::types::{Scalar, Space, Type, WIDTHS};
-use crate::emit::{fences, names::param_names};
+use crate::emit::names::param_names;
 use crate::ir::{Export, Library};
 use crate::model::declarator::{Alias, Declarator, Qualifier};
 use crate::model::overload::{Overload, overloads};
-use std::collections::BTreeSet;
 
-pub fn definitions(library: &Library, export: &Export, preambles: &mut BTreeSet<String>) -> Vec<Definition> {
+/// Each comes with the declarations that it needs.
+pub fn definitions(library: &Library, export: &Export) -> Vec<(Definition, Vec<String>)> {
     let (entry, instance) = library.describe(export);
     let all = overloads(entry, instance, library.variant);
     let mut forms: Vec<(&Overload, Vec<u32>)> = Vec::new();
     for overload in &all {
-        // Only a declaration can give a function another symbol.
-        preambles.extend((overload.link_name.is_some() && entry.start.is_none()).then(|| prototype(overload)));
-
         match forms.iter_mut().find(|(known, _)| known.form == overload.form) {
             Some((widest, widths)) => {
                 *widest = overload;
@@ -26,7 +22,13 @@ pub fn definitions(library: &Library, export: &Export, preambles: &mut BTreeSet<
             None => forms.push((overload, vec![overload.width])),
         }
     }
-    forms.into_iter().map(|(widest, widths)| definition(library, export, widest, &widths)).collect()
+    // Only a declaration can give a function another symbol.
+    let declarations =
+        |it: &Overload| Vec::from_iter((it.link_name.is_some() && entry.start.is_none()).then(|| it.prototype()));
+    forms
+        .into_iter()
+        .map(|(widest, widths)| (definition(library, export, widest, &widths), declarations(widest)))
+        .collect()
 }
 
 /// One definition for all `widths` of a form.
@@ -42,9 +44,7 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
     let has_opaque_events = library.variant.target.file.abi.event.is_some();
     let has_declarator = |index: usize| overload.declarators[index] != Declarator::default();
     let declare = |(index, (ty, name)): (usize, (&Type, &String))| match () {
-        () if has_declarator(index) => {
-            format!("{} {name}", declared_type(*ty, overload.declarators[index])).replace("* ", "*")
-        }
+        () if has_declarator(index) => format!("{} {name}", overload.declarators[index].opencl(*ty)).replace("* ", "*"),
         () if stays_scalar(ty) => Style::Fixed.declare(*ty, name),
         () => style.declare(*ty, name),
     };
@@ -54,7 +54,7 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
         None if overload.is_event(index) && has_opaque_events => "0UL".into(),
         None if overload.is_event(index) => format!("CLC_COPY_AS({name}, ulong)"),
         None => {
-            let is_fenced = fences::on_argument(library, export.function, *ty);
+            let is_fenced = function.fenced_params[index];
             let value = if is_fenced { format!("CLC_FENCE({name})") } else { name.clone() };
             if stays_scalar(ty) || has_declarator(index) { format!("({})({value})", style.ty(*ty)) } else { value }
         }
@@ -72,7 +72,7 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
         None => {}
     }
     if let Some((ty, alias)) = overload.result.zip(overload.result_alias) {
-        result = declared_type(ty, Declarator { alias: Some(alias), ..Declarator::default() });
+        result = Declarator { alias: Some(alias), ..Declarator::default() }.opencl(ty);
         call = match alias {
             Alias::EventT if has_opaque_events => {
                 format!("({call}, {})", overload.first_event().map_or("(event_t)0", |index| &names[index]))

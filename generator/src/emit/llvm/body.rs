@@ -3,7 +3,7 @@
 use super::instruction;
 use super::syntax::{Operand, Writer, suffix};
 use crate::base::types::{Class, Scalar, Type};
-use crate::emit::{Comments, comment, fences, names::Names};
+use crate::emit::{Comments, comment, names::Names};
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
 
 struct Body<'w, 'a> {
@@ -123,14 +123,13 @@ impl Body<'_, '_> {
             (Op::Call(id), _) => {
                 let (callee, width) = (&program[id], self.width * program.call_width(self.code, id, &inst.args));
                 return match callee.native().zip(ty) {
-                    Some((op, ty)) => {
-                        let value = core(out, op, &args, ty);
-                        vec![if fences::follows(op, self.code, &inst.args) { out.fence(&value) } else { value }]
-                    }
+                    Some((op, ty)) => vec![core(out, op, &args, ty)],
                     None if callee.forms.is_empty() => out.call(callee, width, &args),
                     None => instruction::apply(out, callee, width, &args).into_iter().collect(),
                 };
             }
+            (Op::Fence, _) => return vec![out.fence(&args[0])],
+            (Op::Reload, _) => return vec![out.reload(&args[0], self.code[inst.args[0]].constant.unwrap_or(0))],
             (Op::Build, _) => return vec![out.join(&args, args.len() as u32)],
             (Op::Splat(lanes), _) => return vec![out.lanes(&args[0], &vec![0; lanes as usize])],
             (Op::Extract, _) => format!("extractelement {}", out.list(&args)),
@@ -160,10 +159,6 @@ fn core(out: &mut Writer, op: Core, args: &[Operand], result: Type) -> Operand {
         Core::Neg if to.is_float() => return out.emit(result, format!("fneg {}", out.typed(&args[0]))),
         Core::Neg => return core(out, Core::Sub, &[Operand::constant(ty, 0), args[0].clone()], result),
         Core::Not => return core(out, Core::Xor, &[args[0].clone(), Operand::constant(ty, to.mask())], result),
-        Core::Select if fences::in_selection(out.library, to) => {
-            let args = [args[0].clone(), args[1].clone(), out.fence(&args[2])];
-            return out.emit(result, format!("select {}", out.list(&args)));
-        }
         Core::Select => return out.emit(result, format!("select {}", out.list(args))),
         Core::Fma | Core::Sqrt => {
             let args: Vec<_> = args.iter().map(|arg| (out.ty(arg.ty), arg.text.clone())).collect();

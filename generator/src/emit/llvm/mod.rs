@@ -5,23 +5,30 @@ mod instruction;
 mod public;
 mod syntax;
 
-use super::{Docs, File, at_widths, comment, goes_by_lane, header, internal_prefix, names::param_names, stable_order};
+use super::{
+    Docs, Emitter, File, Folder, LICENCE, Selection, at_widths, comment, header, internal_prefix, names::param_names,
+    stable_order,
+};
 use crate::base::diagnostic::Result;
 use crate::base::threads::in_parallel;
 use crate::base::types::{Language, Scalar, Space, WIDTHS};
 use crate::ir::{Body, Function, FunctionId};
 use crate::ir::{Export, Library};
 use crate::model::overload::{Overload, overloads};
-use crate::model::spec::Effect;
+use crate::model::spec::{Effect, Entry, Instance};
 use crate::model::target::Variant;
 use crate::syntax::Inlining;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use syntax::{Operand, Writer};
 
+/// From this version of LLVM on, the IR is the same.
+pub const NEWEST_DIALECT: u32 = 20;
+
 #[derive(Default, Serialize)]
 struct Module {
     header: String,
+    licence: Option<&'static str>,
     triple: Option<String>,
     attributes: String,
     tables: BTreeSet<String>,
@@ -38,8 +45,38 @@ struct Definition {
 
 /// The public overloads that `wanted` accepts, and all that they call.
 pub fn files(library: &Library, wanted: &dyn Fn(&Export, &Overload) -> bool) -> Result<Vec<File>> {
+    files_for_version(library, wanted, NEWEST_DIALECT)
+}
+
+/// The same in the words of one major version of LLVM, from 19 on.
+pub fn files_for_version(
+    library: &Library,
+    wanted: &dyn Fn(&Export, &Overload) -> bool,
+    version: u32,
+) -> Result<Vec<File>> {
     let public = public_overloads(library, wanted);
-    modules(library, public.iter().map(|(export, overload)| (export.function, overload.width)), &public)
+    modules(library, public.iter().map(|(export, overload)| (export.function, overload.width)), &public, version)
+}
+
+pub(crate) struct LlvmIr;
+
+impl Emitter for LlvmIr {
+    /// It shows a builtin of one lane for one type: `f32` or `i32` if it has that, and else the first.
+    fn is_in_overview(&self, (entry, instance): (&Entry, &Instance)) -> bool {
+        let types = Vec::from_iter(entry.instances.iter().map(|it| it.bindings.ty()));
+        let shown = [Scalar::F32, Scalar::I32].map(Some).into_iter().find(|ty| types.contains(ty)).unwrap_or(types[0]);
+        !entry.on_demand && instance.bindings.lanes().is_none() && instance.bindings.ty() == shown
+    }
+
+    fn folders(&self, libraries: &[Library], selection: &Selection) -> Result<Vec<Folder>> {
+        let write = |library| if selection.is_overview() { kernels(library) } else { files(library, &|_, _| true) };
+        let paths = super::folder_paths(Language::Llvm, libraries);
+        paths.into_iter().zip(libraries).map(|(path, library)| Ok(Folder { path, files: write(library)? })).collect()
+    }
+
+    fn symbol(&self, _: &Library, function: &Function, width: u32) -> String {
+        symbol(function, width)[1..].into()
+    }
 }
 
 fn public_overloads<'l>(
@@ -57,7 +94,12 @@ fn public_overloads<'l>(
 pub fn kernels(library: &Library) -> Result<Vec<File>> {
     let widest = WIDTHS[WIDTHS.len() - 1];
     let roots = library.exports.iter().map(|export| (export.function, library.native_width(export).min(widest)));
-    modules(library, roots, &public_overloads(library, &|export, _| library.describe(export).0.start.is_some()))
+    modules(
+        library,
+        roots,
+        &public_overloads(library, &|export, _| library.describe(export).0.start.is_some()),
+        NEWEST_DIALECT,
+    )
 }
 
 /// Those of every function.
@@ -75,6 +117,7 @@ fn modules(
     library: &Library,
     roots: impl Iterator<Item = (FunctionId, u32)>,
     public: &[(&Export, Overload)],
+    version: u32,
 ) -> Result<Vec<File>> {
     let (program, table) = (&library.program, library.variant.table);
     let mut needed: Vec<_> =
@@ -90,6 +133,7 @@ fn modules(
     let files = in_parallel(&Vec::from_iter(units), |(stem, (own, public))| {
         let mut module = Module {
             header: header(library, &program[own[0].0].unit.file),
+            licence: program[own[0].0].unit.is_standard().then_some(LICENCE),
             triple: triple.clone(),
             attributes: attributes(library.variant),
             declarations: library.variant.preamble(Language::Llvm).into_iter().collect(),
@@ -97,11 +141,11 @@ fn modules(
         };
         let mut docs = Docs::default();
         for &(id, width) in own {
-            let writer = Writer::new(library, stem, &mut module.declarations);
+            let writer = Writer::new(library, stem, version, &mut module.declarations);
             module.functions.push(define(writer, &program[id], width, &mut docs, &mut module.tables));
         }
         for (export, overload) in public {
-            let writer = Writer::new(library, stem, &mut module.declarations);
+            let writer = Writer::new(library, stem, version, &mut module.declarations);
             module.functions.push(public::define(writer, export.function, overload));
         }
         Ok(File { path: format!("{stem}.ll"), text: library.project.templates.render("unit.ll", &module)? })
@@ -134,7 +178,7 @@ fn define<'a>(
     };
     let params: Vec<_> = param_names(function).into_iter().zip(&function.params).map(param).collect();
     let results = match (&function.body, function.code()) {
-        (_, Some(_)) if width > 1 && goes_by_lane(writer.library, function) => {
+        (_, Some(_)) if width > 1 && function.goes_by_lane => {
             writer.by_lane(&params, |writer, lane| writer.call(function, 1, lane))
         }
         (_, Some(code)) => body::write(&mut writer, function, code, width, docs.comments_of_next(code)),

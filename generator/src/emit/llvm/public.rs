@@ -3,7 +3,7 @@
 use super::syntax::{Operand, Writer};
 use super::{Definition, effect_attribute};
 use crate::base::types::{Scalar, Type};
-use crate::emit::{fences, names::param_names};
+use crate::emit::names::param_names;
 use crate::ir::FunctionId;
 use crate::model::declarator::Alias;
 use crate::model::kernel::Start;
@@ -68,7 +68,7 @@ pub fn define(mut out: Writer, id: FunctionId, overload: &Overload) -> Definitio
             }
         };
         params.push(format!("{param}%{name}"));
-        let arg = if fences::on_argument(out.library, id, ty) { out.fence(&arg) } else { arg };
+        let arg = if function.fenced_params.get(index) == Some(&true) { out.fence(&arg) } else { arg };
         args.push(if ty.lanes < overload.width { out.lanes(&arg, &vec![0; overload.width as usize]) } else { arg });
     }
 

@@ -8,6 +8,10 @@ use crate::ir::Library;
 use crate::model::target::Fence;
 use std::collections::BTreeSet;
 
+/// The version that brought an intrinsic, and the one that meant the same before. Until then `minnum` ignored a signalling NaN.
+const RENAMED: [(u32, &str, &str); 2] =
+    [(20, "llvm.minimumnum.", "llvm.minnum."), (20, "llvm.maximumnum.", "llvm.maxnum.")];
+
 #[derive(Clone)]
 pub struct Operand {
     pub ty: Type,
@@ -36,7 +40,7 @@ fn literal(ty: Scalar, bits: u64) -> String {
     match (ty.class(), ty) {
         (Class::Bool, _) => ty.show(bits),
         (Class::Signed | Class::Unsigned, _) => ty.signed().show(bits),
-        (_, Scalar::F16) => format!("0xH{bits:04X}"),
+        _ if ty.is_narrow() => format!("0xH{bits:04X}"),
         _ if ty.decode(bits).abs() < 65536.0 && (ty.decode(bits) * 256.0).fract() == 0.0 => {
             format!("{:?}", ty.decode(bits))
         }
@@ -58,6 +62,8 @@ pub fn suffix(ty: Type) -> String {
 pub struct Writer<'a> {
     pub library: &'a Library<'a>,
     unit: &'a str,
+    /// The major version of the LLVM that is to read the IR.
+    version: u32,
     pub declarations: &'a mut BTreeSet<String>,
     pub lines: Vec<String>,
     /// The label of the block being written.
@@ -66,8 +72,16 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(library: &'a Library<'a>, unit: &'a str, declarations: &'a mut BTreeSet<String>) -> Self {
-        Self { library, unit, declarations, lines: vec![".entry:".into()], block: ".entry".into(), temporaries: 0 }
+    pub fn new(library: &'a Library<'a>, unit: &'a str, version: u32, declarations: &'a mut BTreeSet<String>) -> Self {
+        Self {
+            library,
+            unit,
+            version,
+            declarations,
+            lines: vec![".entry:".into()],
+            block: ".entry".into(),
+            temporaries: 0,
+        }
     }
 
     pub fn address_space(&self, space: Space) -> String {
@@ -144,6 +158,10 @@ impl<'a> Writer<'a> {
     /// Calls something that is not of this library. Each argument is its type and its value.
     pub fn call_external(&mut self, result: Option<Type>, name: &str, args: &[(String, String)]) -> Option<Operand> {
         let returns = self.aggregate(result.into_iter());
+        let mut renamings = RENAMED.iter().filter(|(since, ..)| self.version < *since);
+        let name = renamings
+            .find_map(|(_, new, old)| Some(format!("{old}{}", name.strip_prefix(new)?)))
+            .unwrap_or(name.into());
         let (types, args): (Vec<_>, Vec<_>) =
             args.iter().map(|(ty, value)| (ty.as_str(), format!("{ty} {value}"))).unzip();
         self.declarations.insert(format!("declare {returns} @{name}({})", types.join(", ")));
@@ -168,6 +186,16 @@ impl<'a> Writer<'a> {
         };
         let parts = Vec::from_iter((0..width).step_by(lanes as usize).map(register));
         self.join(&parts, width)
+    }
+
+    /// A constant vector, loaded from a variable whose value the optimiser may not assume.
+    pub fn reload(&mut self, constant: &Operand, bits: u64) -> Operand {
+        if constant.ty.lanes == 1 {
+            return constant.clone();
+        }
+        let (name, value) = (format!("@__clc_whole_{}_{bits:x}", suffix(constant.ty)), self.typed(constant));
+        self.declarations.insert(format!("{name} = linkonce_odr hidden externally_initialized constant {value}"));
+        self.emit(constant.ty, format!("load {}, ptr {name}", self.ty(constant.ty)))
     }
 
     pub fn perform(&mut self, result: Option<Type>, instruction: String) -> Option<Operand> {

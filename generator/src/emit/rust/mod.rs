@@ -75,6 +75,13 @@ pub(crate) fn is_portable(variant: Variant) -> bool {
     variant.table.rust.as_ref().is_some_and(|rust| rust.arch.is_none())
 }
 
+/// Those that have Rust, from the widest registers to the portable code.
+pub(crate) fn in_order_of_preference<'a>(variants: impl Iterator<Item = Variant<'a>>) -> Vec<Variant<'a>> {
+    let mut variants = Vec::from_iter(variants.filter(|it| it.table.rust.is_some()));
+    variants.sort_by_key(|&it| (is_portable(it), std::cmp::Reverse(it.register_bits())));
+    variants
+}
+
 /// Whether a builtin's signature has a form in Rust.
 pub fn has_form((entry, instance): (&Entry, &Instance)) -> bool {
     instance.is_lanewise() || entry.gang.is_some()

@@ -119,7 +119,7 @@ impl Overload<'_> {
     /// What it computes, in Markdown.
     pub fn description(&self) -> String {
         let modes = self.instance.bindings.0.iter().filter_map(|(name, value)| match value {
-            Const::Bool(true) => Some(format!("With {}.", escaped(&name.to_lowercase()))),
+            Const::Bool(true) => Some(format!("With {}.", escaped(&name.as_str().to_lowercase()))),
             Const::Rounding(mode) => mode.direction().map(|direction| format!("Rounds {direction}.")),
             _ => None,
         });

@@ -5,27 +5,35 @@ use super::plan::{INPUTS, RANK};
 use crate::base::diagnostic::{Error, Result, Source, Span};
 use crate::base::names::is_identifier;
 use crate::base::names::is_reserved;
+use crate::base::toml_file::Spanned;
 use crate::base::types::Scalar;
-use crate::model::constant::{Bindings, Const};
+use crate::model::constant::{Bindings, Const, Param};
 use crate::model::spec::{Unit, types_named};
 use crate::syntax::{self, Expr, ExprKind, Name, Pattern, Stmt};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use toml::Spanned;
 
 type Text = Spanned<String>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct KernelTable {
+    /// Goes into the generated code as a comment.
     #[serde(default)]
     doc: String,
+    /// The type of an element of each input, such as (c: bool, a: T).
     signature: Text,
+    /// The values of T.
     #[serde(default)]
+    #[schemars(with = "Vec<Scalar>")]
     types: Vec<Text>,
+    /// The value of one element. index(AXIS) is its position.
     body: Text,
+    /// Combines the elements.
     reduce: Option<Reduction>,
+    /// The one axis to reduce. A negative one counts from the end.
     axis: Option<Spanned<isize>>,
 }
 
@@ -118,7 +126,7 @@ impl KernelSource {
         let types = BTreeSet::from_iter(types.collect::<Result<Vec<_>>>()?.concat());
 
         let one = |ty: Option<Scalar>| {
-            let bindings = Bindings(ty.map(|ty| ("T".into(), Const::Type(ty))).into_iter().collect());
+            let bindings = Bindings(ty.map(|ty| (Param::T, Const::Type(ty))).into_iter().collect());
             let inputs = signature.params.iter().map(|it| Ok((it.name.text.clone(), bindings.element(&it.ty)?)));
             let is_declared = !matches!(&signature.result.kind, ExprKind::Tuple(parts) if parts.is_empty());
             let kernel = Self {
@@ -189,8 +197,9 @@ impl KernelSource {
         syntax::Function {
             name: name(format!("{}_element", self.name)),
             doc: Vec::new(),
+            emulates: None,
             inlining: syntax::Inlining::Always,
-            generics: bindings.0.iter().map(|(name, _)| name.clone()).collect(),
+            generics: bindings.0.iter().map(|(name, _)| name.to_string()).collect(),
             signature: syntax::Signature {
                 params: self.params().into_iter().map(param).collect(),
                 result: path(value, span),

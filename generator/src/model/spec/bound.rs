@@ -3,11 +3,12 @@
 use super::entry::{Instance, types_named};
 use super::file::EntryTable;
 use crate::base::diagnostic::{Result, Source, Span};
+use crate::base::toml_file::Spanned;
 use crate::base::types::{Scalar, Tier};
 use crate::model::constant::Bindings;
 use crate::syntax::{self, Expr, ExprKind};
 use std::sync::Arc;
-use toml::{Spanned, Value};
+use toml::Value;
 
 /// The formulas of a key that is one value, or a table of values by `T`.
 #[derive(Debug, Default)]
@@ -63,7 +64,7 @@ impl Bound {
 
     /// Whether these types have code of their own in the `rounded` tier.
     pub fn is_rounded(&self, bindings: &Bindings) -> bool {
-        bindings.scalar("T").is_some_and(|ty| self.rounded.contains(&ty))
+        bindings.ty().is_some_and(|ty| self.rounded.contains(&ty))
     }
 
     /// Whether any of its types can have other code in one of these tiers than in the other.
@@ -105,7 +106,7 @@ fn rounded_types(table: &EntryTable, source: &Arc<Source>, instances: &[Instance
     for name in &table.rounded {
         let at = Span::new(source, name.span());
         for ty in types_named(name.get_ref(), &at)? {
-            let own = Vec::from_iter(instances.iter().filter(|it| it.bindings.scalar("T") == Some(ty)));
+            let own = Vec::from_iter(instances.iter().filter(|it| it.bindings.ty() == Some(ty)));
             let is_small = |it: &&Instance| {
                 let is_own = it.is_lanewise() && it.params.iter().all(|param| param.scalar == ty);
                 is_own && ty.is_float() && it.params.len() * ty.bits() as usize <= 32
@@ -165,6 +166,6 @@ impl ByType {
     }
 
     fn get(&self, bindings: &Bindings) -> Option<&Expr> {
-        self.0.iter().find(|(ty, _)| ty.is_none() || *ty == bindings.scalar("T")).map(|(_, formula)| formula)
+        self.0.iter().find(|(ty, _)| ty.is_none() || *ty == bindings.ty()).map(|(_, formula)| formula)
     }
 }

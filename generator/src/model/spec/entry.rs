@@ -6,9 +6,10 @@ use super::names::{PublicName, link_name};
 use super::needs::Needs;
 use crate::base::diagnostic::{Result, Source, Span};
 use crate::base::limits;
+use crate::base::names::is_identifier;
 use crate::base::types::{Scalar, Type, WIDTHS};
 use crate::base::word::Word;
-use crate::model::constant::{Bindings, Const, Declared};
+use crate::model::constant::{Bindings, Const, Declared, Param};
 use crate::model::declarator::{Alias, Declarator};
 use crate::model::kernel::{KernelSource, Start};
 use crate::syntax::{self, Expr, ExprKind, Name, Signature};
@@ -117,7 +118,7 @@ impl Instance {
     /// Whether the signature describes one lane.
     pub fn is_lanewise(&self) -> bool {
         !self.params.is_empty()
-            && self.bindings.get("N").is_none()
+            && self.bindings.lanes().is_none()
             && self.result_alias.is_none()
             && self.declarators.iter().all(|it| *it == Declarator::default())
             && self.params.iter().chain(&self.results).all(|it| it.is_scalar())
@@ -125,9 +126,7 @@ impl Instance {
 
     /// The place among an entry's instances of the one that differs only in having this `T`.
     pub fn retyped(&self, ty: Scalar, instances: &[Self]) -> Option<usize> {
-        let retype =
-            |(name, value): &(String, Const)| (name.clone(), if name == "T" { Const::Type(ty) } else { *value });
-        let bindings = Bindings(self.bindings.0.iter().map(retype).collect());
+        let bindings = self.bindings.with(Param::T, Const::Type(ty));
         instances.iter().position(|it| it.bindings == bindings)
     }
 
@@ -139,18 +138,25 @@ impl Instance {
     }
 }
 
-type Axis = (String, Vec<Const>);
+type Axis = (Param, Vec<Const>);
 
 impl Entry {
     /// The body of an entry with a `source` is filled in by the catalogue.
-    pub(super) fn new(kind: Kind, key: &Text, table: &EntryTable, source: &Arc<Source>, unit: &Unit) -> Result<Self> {
+    pub(super) fn new(
+        kind: Kind,
+        key: &Text,
+        table: &EntryTable,
+        source: &Arc<Source>,
+        unit: &Unit,
+        formats: &[Scalar],
+    ) -> Result<Self> {
         let span = |range| Span::new(source, range);
         let name = |text: &Text| Name { text: text.get_ref().clone(), span: span(text.span()) };
         let code = |text: &Option<Text>| {
             text.as_ref().map(|it| syntax::parse_body(&syntax::Text::string(source, it))).transpose()
         };
         let key = name(key);
-        if !crate::base::names::is_identifier(&key.text) {
+        if !is_identifier(&key.text) {
             return Err(key.span.error(format!("`{}` is not an identifier", key.text.escape_debug())));
         }
         if kind == Kind::Builtin && (table.inline || table.effect.is_some()) {
@@ -165,9 +171,9 @@ impl Entry {
                 return Err(span(listed.span()).error("widths are one or more of 1, 2, 3, 4, 8 and 16, each once"));
             }
         }
-        let mut axes = axes(table, source)?;
+        let mut axes = axes(table, source, formats)?;
         if signature.params.iter().map(|it| &it.ty).chain([&signature.result]).any(has_n_lanes) {
-            axes.push(("N".into(), widths.iter().map(|&width| Const::Int(width.into())).collect()));
+            axes.push((Param::N, widths.iter().map(|&width| Const::Int(width.into())).collect()));
         }
 
         let pattern = table.name.as_ref().map_or(key.clone(), name);
@@ -295,7 +301,7 @@ fn has_n_lanes(ty: &Expr) -> bool {
     }
 }
 
-/// A type, or a group of types, by name.
+/// A type, or a group of OpenCL's types, by name.
 pub(crate) fn types_named(name: &str, span: &Span) -> Result<Vec<Scalar>> {
     let group = |member: fn(Scalar) -> bool| Ok(Scalar::VARIANTS.iter().copied().filter(|&it| member(it)).collect());
     match name {
@@ -314,21 +320,28 @@ pub(crate) fn types_named(name: &str, span: &Span) -> Result<Vec<Scalar>> {
     }
 }
 
-fn axes(table: &EntryTable, source: &Arc<Source>) -> Result<Vec<Axis>> {
+/// The group `formats` has these: the floats, with those that the project adds.
+fn axes(table: &EntryTable, source: &Arc<Source>, formats: &[Scalar]) -> Result<Vec<Axis>> {
     let span = |range| Span::new(source, range);
-    let types = |name: &str, at| Ok(types_named(name, &span(at))?.into_iter().map(Const::Type).collect::<Vec<_>>());
+    let types = |name: &str, at| {
+        let types = if name == "formats" { formats.into() } else { types_named(name, &span(at))? };
+        Ok(Vec::from_iter(types.into_iter().map(Const::Type)))
+    };
+    let param = |name: &Text| match name.get_ref().as_str().into() {
+        param @ (Param::D | Param::Other(_)) => Ok(param),
+        _ => Err(span(name.span()).error(format!("`{name}` is set by a key of its own"))),
+    };
+    let word = |word: &Text| match is_identifier(word.get_ref()) {
+        true => Ok(Const::Word(Word::new(word.get_ref()))),
+        false => Err(span(word.span()).error("a word is an identifier")),
+    };
     let mut axes = Vec::new();
     if let Some(listed) = &table.types {
         let groups = listed.get_ref().iter().map(|it| types(it.get_ref(), it.span()));
-        axes.push(("T".into(), groups.collect::<Result<Vec<_>>>()?.concat()));
-    }
-    let mut names = table.choices.keys().chain(table.with.keys());
-    if let Some(name) = names.find(|name| ["T", "N", "SATURATION", "ROUNDING"].contains(&name.get_ref().as_str())) {
-        return Err(span(name.span()).error(format!("`{name}` is set by a key of its own")));
+        axes.push((Param::T, groups.collect::<Result<Vec<_>>>()?.concat()));
     }
     for (name, listed) in &table.choices {
-        let words = listed.iter().map(|word| Word::new(word.get_ref(), &span(word.span())).map(Const::Word));
-        axes.push((name.get_ref().clone(), words.collect::<Result<_>>()?));
+        axes.push((param(name)?, listed.iter().map(word).collect::<Result<_>>()?));
     }
     for (name, listed) in &table.with {
         let groups = listed.get_ref().iter().map(|value| match value.get_ref() {
@@ -338,10 +351,10 @@ fn axes(table: &EntryTable, source: &Arc<Source>) -> Result<Vec<Axis>> {
             }
             _ => Err(span(value.span()).error("expected a type, an address space or a count")),
         });
-        axes.push((name.get_ref().clone(), groups.collect::<Result<Vec<_>>>()?.concat()));
+        axes.push((param(name)?, groups.collect::<Result<Vec<_>>>()?.concat()));
     }
-    axes.extend(table.saturation.iter().map(|it| ("SATURATION".into(), it.iter().copied().map(Const::Bool).collect())));
-    axes.extend(table.rounding.iter().map(|it| ("ROUNDING".into(), it.iter().copied().map(Const::Rounding).collect())));
+    axes.extend(table.saturation.iter().map(|it| (Param::Saturation, it.iter().copied().map(Const::Bool).collect())));
+    axes.extend(table.rounding.iter().map(|it| (Param::Rounding, it.iter().copied().map(Const::Rounding).collect())));
     Ok(axes)
 }
 
@@ -353,7 +366,7 @@ fn combinations(axes: &[Axis], span: &Span) -> Result<Vec<Bindings>> {
                 span.error(format!("an entry may expand to {} combinations at most", limits::INSTANCES_PER_ENTRY))
             );
         }
-        let extend = |known: &Bindings, value: &Const| Bindings([&known.0[..], &[(name.clone(), *value)]].concat());
+        let extend = |known: &Bindings, value: &Const| Bindings([&known.0[..], &[(*name, *value)]].concat());
         all = all.iter().flat_map(|known| values.iter().map(move |value| extend(known, value))).collect();
     }
     Ok(all)

@@ -17,7 +17,7 @@ pub struct PublicName {
 fn fill_in(pattern: &Name, bindings: &Bindings) -> String {
     bindings.0.iter().fold(pattern.text.clone(), |text, (name, value)| {
         let word = match value {
-            Const::Type(ty) => ty.opencl().into(),
+            Const::Type(ty) if ty.stored() == *ty => ty.opencl().into(),
             Const::Bool(true) => "_sat".into(),
             Const::Bool(false) | Const::Rounding(Rounding::Default) | Const::Int(1) => String::new(),
             Const::Rounding(mode) => format!("_{mode}"),

@@ -29,7 +29,8 @@ impl Needs {
     }
 
     pub(crate) fn are_met(&self, bindings: &Bindings, has: impl Fn(&str) -> bool) -> Result<bool> {
-        let capabilities = self.capabilities.iter().map(|name| (name.text.clone(), Const::Bool(has(&name.text))));
+        let capabilities =
+            self.capabilities.iter().map(|name| (name.text.as_str().into(), Const::Bool(has(&name.text))));
         Bindings(bindings.0.iter().cloned().chain(capabilities).collect()).holds(&self.condition)
     }
 }

@@ -1,22 +1,29 @@
 //! `[[override.NAME]]`: another body for a builtin, on some types or targets. Its signature, reference and bound stay.
 
 use super::file::Text;
-use super::{Catalog, InstanceId, Unit, agree, types_named};
+use super::load::agree;
+use super::{Catalog, InstanceId, Unit, types_named};
 use crate::base::diagnostic::{Errors, Result, Source, Span};
+use crate::base::toml_file::Spanned;
 use crate::base::types::Scalar;
 use crate::model::target::{Target, Variant};
 use crate::syntax::{self, Expr, Function, Name};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::sync::Arc;
-use toml::Spanned;
 use wildmatch::WildMatch;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OverrideTable {
+    /// The default is all.
+    #[schemars(with = "Option<Vec<Scalar>>")]
     types: Option<Vec<Text>>,
+    /// Globs of NAME or NAME:VARIANT. The default is all.
     targets: Option<Vec<Text>>,
+    /// The code.
     body: Option<Text>,
+    /// A .lane file that has the function of the builtin's name.
     pub(super) source: Option<Text>,
 }
 
@@ -78,7 +85,7 @@ impl Override {
         let all = catalog.builtins.get(name).ok_or_else(|| unknown().suggest(name, catalog.builtins.keys()))?;
         let is_among = |id: &InstanceId, types: &[Scalar]| {
             let instance = catalog.get(*id).1;
-            let own = instance.bindings.scalar("T").or(instance.params.first().map(|ty| ty.scalar));
+            let own = instance.bindings.ty().or(instance.params.first().map(|ty| ty.scalar));
             own.is_some_and(|ty| types.contains(&ty))
         };
         self.instances = all.clone();

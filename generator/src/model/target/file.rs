@@ -1,22 +1,30 @@
 //! A target's `target.toml` as TOML has it.
 
+use crate::base::toml_file::FORMAT_VERSION;
+use crate::base::toml_file::Spanned;
 use crate::base::types::{Scalar, Space};
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeMap;
-use toml::Spanned;
+
+const REGISTER_BITS: [u32; 5] = [32, 64, 128, 256, 512];
 
 type Text = Spanned<String>;
 
 /// `target.toml`.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TargetFile {
+    /// The version of the format.
     #[serde(rename = "version")]
+    #[schemars(range(max = FORMAT_VERSION))]
     _version: Option<u32>,
+    /// What it is.
     pub doc: String,
     /// The variant that the bare name means, and that is checked in.
     pub default: Text,
+    /// LLVM's target triple.
     pub triple: String,
     /// Each lane is a thread that branches on its own.
     #[serde(default)]
@@ -24,6 +32,7 @@ pub struct TargetFile {
     /// What `scheme = native` means.
     #[serde(default)]
     pub scheme: Scheme,
+    /// What can execute its code.
     pub runs_on: Option<Device>,
     pub runner: Option<Runner>,
     pub opencl: Option<OpenCl>,
@@ -33,8 +42,10 @@ pub struct TargetFile {
     /// Left out of the checked-in set.
     #[serde(default)]
     pub on_demand: bool,
+    /// What has(…) and needs test.
     #[serde(default)]
     pub capabilities: Vec<String>,
+    /// More options for clang.
     #[serde(default)]
     pub clang_flags: Vec<String>,
     /// For the bitcode's optimiser.
@@ -45,6 +56,7 @@ pub struct TargetFile {
     pub kernel_flags: Vec<String>,
     /// What each file of the library has, with `{variant}` and `{fits}` filled in.
     pub(super) llvm_preamble: Option<String>,
+    /// What each OpenCL C file of the library has. {variant} and {fits} are filled in.
     pub(super) clc_preamble: Option<String>,
     /// Files of rows in other targets' folders that hold for this one too.
     #[serde(default)]
@@ -53,19 +65,23 @@ pub struct TargetFile {
     pub(super) never_flushed: NeverFlushedTable,
     #[serde(default)]
     pub abi: Abi,
+    /// The address spaces.
     pub spaces: BTreeMap<Space, AddressSpace>,
+    /// Its variants, by name.
     pub variant: IndexMap<Text, VariantTable>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct NeverFlushedTable {
+    /// Those that take or give a value of one of these types.
     pub types: Vec<Scalar>,
+    /// Those of these entries.
     pub builtins: Vec<Text>,
 }
 
 /// The order in which a polynomial is evaluated.
-#[derive(Clone, Copy, Debug, Default, Deserialize, strum::EnumString)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, strum::EnumString)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Scheme {
@@ -77,7 +93,7 @@ pub enum Scheme {
 }
 
 /// What can execute a target's code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Device {
     Host,
@@ -85,7 +101,7 @@ pub enum Device {
 }
 
 /// How to run the code of a `host` target where this processor cannot.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Runner {
     /// A program and its arguments, to which the path of a static executable is added.
@@ -95,24 +111,26 @@ pub struct Runner {
 }
 
 /// Empty assembly that stands for `llvm.arithmetic.fence`, where that does not serve.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Fence {
     /// The letter of the registers that hold floats, and their size.
     pub constraint: char,
+    /// Their size.
     pub bits: RegisterBits,
 }
 
 /// How an installed OpenCL driver runs the target's code.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OpenCl {
+    /// Whose driver it is.
     pub driver: Driver,
     /// The builtins that the driver takes from the library, if it has the others itself.
     pub builtins: Option<Vec<String>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Driver {
     /// It takes PTX.
@@ -124,9 +142,10 @@ pub enum Driver {
 }
 
 /// Where clang departs from passing an OpenCL vector as an LLVM vector.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Abi {
+    /// The vectors that travel as another type.
     #[serde(default)]
     pub coerce: Vec<Coercion>,
     /// Results keep their own types, whatever `coerce` says.
@@ -150,11 +169,12 @@ pub struct Abi {
     /// The classes of the vector function ABI, by their letters.
     #[serde(default)]
     pub vector: BTreeMap<char, VectorClass>,
+    /// How a library of the vector function ABI chooses its code.
     pub dispatch: Option<Dispatch>,
 }
 
 /// How a library of the vector function ABI chooses its code.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Dispatch {
     /// The target or variant whose code runs where no variant's `runs_if` holds.
@@ -164,11 +184,12 @@ pub struct Dispatch {
     pub preamble: String,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct VectorClass {
     /// The size of the registers that hold floats, and of those that hold pointers.
     pub bits: RegisterBits,
+    /// The size of those that hold pointers.
     pub pointer_bits: RegisterBits,
     /// The macro that a C compiler defines when it has those registers.
     pub defined: String,
@@ -179,20 +200,22 @@ pub struct VectorClass {
 }
 
 /// Vectors of this size travel as another LLVM type.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Coercion {
+    /// Their size.
     pub bytes: usize,
     /// Only those of so many lanes.
     pub lanes: Option<u32>,
     /// The other type has twice the bytes, and the vector is its low half.
     #[serde(default)]
     pub widened: bool,
+    /// The LLVM type.
     #[serde(rename = "as")]
     pub llvm: String,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AddressSpace {
     /// LLVM's number for it.
@@ -201,19 +224,22 @@ pub struct AddressSpace {
     pub mangled: String,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct VariantTable {
     /// A variant above it in the file, whose keys it takes unless it has its own. Their capabilities add up.
     pub extends: Option<String>,
+    /// LLVM's name for it.
     pub cpu: Option<String>,
     /// The library's functions do not name the processor, so that the program's own decides what depends on it.
     #[serde(default)]
     pub late_cpu: bool,
     /// For the target's preambles: the condition under which a processor can run this code.
     pub(super) fits: Option<String>,
+    /// Such as +ptx78.
     #[serde(default)]
     pub llvm_features: Vec<String>,
+    /// More capabilities than the target's.
     #[serde(default)]
     pub capabilities: Vec<String>,
     /// The sizes of the vector registers, in bits.
@@ -239,25 +265,24 @@ impl VariantTable {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(try_from = "u32")]
+#[schemars(extend("enum" = REGISTER_BITS))]
 pub struct RegisterBits(pub u32);
 
 impl TryFrom<u32> for RegisterBits {
     type Error = &'static str;
 
     fn try_from(bits: u32) -> Result<Self, Self::Error> {
-        [32, 64, 128, 256, 512]
-            .contains(&bits)
-            .then_some(Self(bits))
-            .ok_or("a register has 32, 64, 128, 256 or 512 bits")
+        REGISTER_BITS.contains(&bits).then_some(Self(bits)).ok_or("a register has 32, 64, 128, 256 or 512 bits")
     }
 }
 
 /// How a variant appears in Rust. One without this table has no Rust output.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RustIsa {
+    /// The name of its module.
     pub module: Text,
     /// The value of `target_arch`, and the module of `core::arch`. Portable code has none.
     pub arch: Option<Text>,
@@ -265,8 +290,10 @@ pub struct RustIsa {
     pub baseline: Option<String>,
     /// The macro of `std::arch` that tests for a feature.
     pub detect: Option<Text>,
+    /// Its target features.
     #[serde(default)]
     pub features: Vec<String>,
+    /// How a vector of bool is held.
     #[serde(default)]
     pub masks: Masks,
     /// The type of a register of `{bits}`, by the type of its lanes or `default`.
@@ -292,7 +319,7 @@ impl RustIsa {
 }
 
 /// How the processor holds a vector of `bool`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Masks {
     /// An integer lane of all ones or all zeros.

@@ -11,6 +11,7 @@ pub use file::{
     VariantTable, VectorClass,
 };
 pub use row::{Lanes, Row};
+pub(super) use row_file::RowFile;
 pub(crate) use words::Case;
 
 use crate::base::diagnostic::{Error, Errors, Result, Source, Span};
@@ -19,8 +20,9 @@ use crate::base::names::is_identifier;
 use crate::base::toml_file::{parse_toml, parse_toml_after};
 use crate::base::types::{Language, Scalar, Space};
 use crate::syntax::Name;
-use row_file::{RowFile, Words};
+use row_file::Words;
 use std::{fmt, path::PathBuf, sync::Arc};
+use strum::VariantArray;
 
 const MAIN_FILE: &str = "target.toml";
 
@@ -159,6 +161,16 @@ impl<'a> Variant<'a> {
 
     pub fn has(self, capability: &str) -> bool {
         self.capabilities().any(|it| it == capability)
+    }
+
+    /// Whether it computes in a type, and does not only store it.
+    pub fn has_arithmetic(self, ty: Scalar) -> bool {
+        !ty.is_narrow() || ty.format().capability.as_ref().is_some_and(|it| self.has(it))
+    }
+
+    /// The languages that it has output in.
+    pub fn languages(self) -> impl Iterator<Item = Language> {
+        Language::VARIANTS.iter().copied().filter(move |it| it.is_for_kernels() || self.table.rust.is_some())
     }
 
     /// A target without a generic address space of its own has it in the private one.

@@ -3,12 +3,12 @@
 use super::row_file::RowTable;
 use super::{RegisterBits, TargetFile};
 use crate::base::diagnostic::{Result, Source, Span};
+use crate::base::toml_file::Spanned;
 use crate::base::types::{Language, Scalar};
 use crate::model::constant::Bindings;
 use crate::model::spec::{Needs, types_named};
-use crate::syntax::{self, Expr, Name};
+use crate::syntax::{self, Expr, Name, Template};
 use std::sync::Arc;
-use toml::Spanned;
 use wildmatch::WildMatch;
 
 #[derive(Debug)]
@@ -29,7 +29,7 @@ pub struct Row {
     pub lanes: Lanes,
     /// The integer type that the instruction gives, where that is not the operation's.
     pub returns: Option<Scalar>,
-    pub spellings: Vec<(Language, Name)>,
+    pub spellings: Vec<(Language, Template)>,
     pub expand: Option<Expr>,
     /// What a file that has the spelling must declare.
     pub preambles: Vec<(Language, String)>,
@@ -67,8 +67,10 @@ impl Row {
         };
         let (span, table) = (Span::new(source, table.span()), table.get_ref());
         let spellings = [(Language::Clc, &table.clc), (Language::Llvm, &table.llvm), (Language::Rust, &table.rust)];
-        let spellings: Vec<_> =
-            spellings.into_iter().filter_map(|(language, text)| Some((language, name(text.as_ref()?)))).collect();
+        let spellings: Vec<_> = spellings
+            .into_iter()
+            .filter_map(|(language, text)| Some((language, Template::new(name(text.as_ref()?)))))
+            .collect();
         let preambles = [(Language::Clc, &table.clc_preamble), (Language::Llvm, &table.llvm_preamble)];
         let preambles = preambles
             .into_iter()
@@ -113,7 +115,7 @@ impl Row {
         })
     }
 
-    pub fn spelling(&self, language: Language) -> Option<&Name> {
+    pub fn spelling(&self, language: Language) -> Option<&Template> {
         self.spellings.iter().find(|(known, _)| *known == language).map(|(_, spelling)| spelling)
     }
 }

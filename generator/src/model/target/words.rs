@@ -1,11 +1,10 @@
 //! Fills in the `{words}` of a spelling.
 
 use super::Variant;
-use crate::base::diagnostic::Result;
-use crate::base::names::is_identifier;
+use crate::base::diagnostic::{Result, Span};
 use crate::base::types::{Language, Scalar};
 use crate::model::constant::{Bindings, Const};
-use crate::syntax::Name;
+use crate::syntax::{Piece, Template};
 
 /// The case that a spelling is filled in for.
 pub(crate) struct Case<'a> {
@@ -18,33 +17,26 @@ pub(crate) struct Case<'a> {
 
 impl Case<'_> {
     /// Replaces each `{word}`, `{word:PARAMETER}` and `{PARAMETER}`. Those in `kept` are left to the emitter.
-    pub fn fill_in(&self, spelling: &Name, kept: &[&str]) -> Result<String> {
-        let (mut filled, mut rest) = (String::new(), spelling.text.trim());
-        while let Some((inside, after)) = rest.split_once('}') {
-            rest = after;
-            // Braces around anything but a word belong to the language, as do those of LLVM's `~{memory}`.
-            let is_word = |&(before, word): &(&str, &str)| {
-                word.splitn(2, ':').all(is_identifier) && !kept.contains(&word) && !before.ends_with('~')
-            };
-            filled += &match inside.rsplit_once('{').filter(is_word) {
-                Some((before, word)) => format!("{before}{}", self.word(word, spelling)?),
-                None => format!("{inside}}}"),
-            };
-        }
-        Ok(filled + rest)
+    pub fn fill_in(&self, template: &Template, kept: &[&str]) -> Result<String> {
+        let filled = template.pieces.iter().map(|piece| match piece {
+            Piece::Text(text) => Ok(text.clone()),
+            Piece::Word(name, None) if kept.contains(&name.as_str()) => Ok(format!("{{{name}}}")),
+            Piece::Word(name, parameter) => self.word(name, parameter.as_deref(), &template.source.span),
+        });
+        filled.collect()
     }
 
-    fn word(&self, word: &str, spelling: &Name) -> Result<String> {
-        let (name, parameter) = word.split_once(':').map_or((word, None), |(name, parameter)| (name, Some(parameter)));
+    fn word(&self, name: &str, parameter: Option<&str>, at: &Span) -> Result<String> {
         let (words, keys) = (&self.variant.target.words, self.keys(parameter));
-        let text = match (name, self.bindings.get(word)) {
+        let text = match (name, self.bindings.get(name).filter(|_| parameter.is_none())) {
             ("bits", _) => self.bits.map(|it| it.to_string()),
             ("lanes", _) => self.lanes.map(|it| it.to_string()),
             (_, Some(value)) => Some(self.spelt(value)),
             _ => words.get(name).and_then(|table| keys.iter().find_map(|key| table.get(key)).cloned()),
         };
         text.ok_or_else(|| {
-            let error = spelling.span.error(format!("`{{{word}}}` has no value for {}", keys.join(" or ")));
+            let word = parameter.map_or(name.into(), |parameter| format!("{name}:{parameter}"));
+            let error = at.error(format!("`{{{word}}}` has no value for {}", keys.join(" or ")));
             if words.contains_key(name) { error } else { error.suggest(name, words.keys()) }
         })
     }
@@ -59,10 +51,10 @@ impl Case<'_> {
                 if parameter.is_none() { self.bits } else { own_bits }.map(|bits| bits.to_string()),
             ]
         };
-        let keys = match self.bindings.get(parameter.unwrap_or("T")) {
+        let keys = match parameter.map_or(self.bindings.ty().map(Const::Type), |name| self.bindings.get(name)) {
             Some(Const::Type(ty)) => by_type(Some(ty)),
             None => by_type(None),
-            Some(value) => vec![self.bindings.scalar("T").map(|ty| format!("{value}_{ty}")), Some(value.to_string())],
+            Some(value) => vec![self.bindings.ty().map(|ty| format!("{value}_{ty}")), Some(value.to_string())],
         };
         keys.into_iter().flatten().chain(["default".into()]).collect()
     }

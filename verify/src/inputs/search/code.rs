@@ -47,7 +47,7 @@ impl<'s> Code<'s> {
     pub fn constants(&self, ty: Scalar) -> BTreeSet<u64> {
         let (program, mut constants) = (&self.library.program, BTreeSet::new());
         for id in self.reached.functions() {
-            let values = program[id].code().into_iter().flat_map(|code| &code.values);
+            let values = program[id].code().into_iter().flat_map(|code| code.values.iter());
             constants.extend(values.filter(|it| it.ty.scalar.bits() == ty.bits()).filter_map(|it| it.constant));
             for table in program.calls(id).into_iter().map(|(callee, _)| &program[callee]) {
                 if let (Body::Table(entries), true) = (&table.body, table.results == [ty.into()]) {

@@ -11,6 +11,7 @@ use lanesmith_runner::host;
 use model::{Case, Model};
 use rayon::prelude::*;
 use rug::Float;
+use strum::VariantArray;
 
 const CASES: usize = 60;
 
@@ -79,7 +80,9 @@ fn request<'a>(model: &Model, case: &'a Case) -> Request<'a> {
 }
 
 fn cases(model: &Model) -> Vec<Case> {
-    let mut rng = fastrand::Rng::with_seed(model.body.len() as u64 + model.value as u64 * 100);
+    let mut rng = fastrand::Rng::with_seed(
+        model.body.len() as u64 + Scalar::VARIANTS.iter().take_while(|&&it| it != model.value).count() as u64 * 100,
+    );
     (0..CASES).map(|number| model.case(number, &mut rng)).collect()
 }
 

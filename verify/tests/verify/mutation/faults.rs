@@ -191,11 +191,13 @@ fn in_row(project: &mut Project, program: &Program, place: &Span, rng: &mut Rng)
     let swap = |found: &regex::Captures| {
         format!("{}{}{}", &found[1], if found[2] == *first { second } else { first }, &found[3])
     };
-    spelling.text = if spelling.text.contains(['(', ' ']) {
-        words.replace_all(&spelling.text, swap).into()
+    let mut source = spelling.source.clone();
+    source.text = if source.text.contains(['(', ' ']) {
+        words.replace_all(&source.text, swap).into()
     } else {
         names.swap(function.params.len() - 2, function.params.len() - 1);
-        format!("{}({})", spelling.text, names.join(", "))
+        format!("{}({})", source.text, names.join(", "))
     };
+    *spelling = lanesmith::syntax::Template::new(source);
     Some(format!("`{first}` and `{second}` swapped in the row at {place:?}"))
 }

@@ -1,0 +1,101 @@
+//! A function's signature, for one set of types, and the name that follows from it.
+
+use crate::base::diagnostic::Result;
+use crate::base::types::{Rounding, Scalar, Tier, Type};
+use crate::ir::{Body, Function, Role, Traits};
+use crate::model::constant::{Bindings, Const, Declared};
+use crate::model::spec::Unit;
+use crate::syntax::{Inlining, Signature};
+
+/// What the body of a function is checked against.
+pub struct Header<'a> {
+    pub name: String,
+    pub bindings: Bindings,
+    pub params: Vec<(String, Declared)>,
+    pub result: Declared,
+    pub unit: &'a Unit,
+    pub tier: Tier,
+    pub role: Role,
+    /// It is called inside `loose(…)`.
+    pub is_loose: bool,
+}
+
+impl<'a> Header<'a> {
+    pub fn new(
+        name: &str,
+        signature: &Signature,
+        bindings: Bindings,
+        unit: &'a Unit,
+        tier: Tier,
+        role: Role,
+    ) -> Result<Self> {
+        let params = signature
+            .params
+            .iter()
+            .map(|it| Ok((it.name.text.clone(), bindings.declared(&it.ty)?)))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            name: name.into(),
+            params,
+            result: bindings.declared(&signature.result)?,
+            bindings,
+            unit,
+            tier,
+            role,
+            is_loose: false,
+        })
+    }
+
+    pub fn flat_params(&self) -> Vec<(String, Type)> {
+        let flatten = |(name, declared): &(String, Declared)| match declared {
+            Declared::One(ty) => vec![(name.clone(), *ty)],
+            tuple => tuple.flatten().into_iter().enumerate().map(|(at, ty)| (format!("{name}{at}"), ty)).collect(),
+        };
+        self.params.iter().flat_map(flatten).collect()
+    }
+
+    pub fn function(&self, body: Body, mut traits: Traits) -> Function {
+        let (params, results) = (self.flat_params(), self.result.flatten());
+        traits.whole |= params.is_empty() || params.iter().map(|(_, ty)| ty).chain(&results).any(|ty| !ty.is_scalar());
+
+        // The first type goes last, and only where overloading cannot stand in for it.
+        let first = self.bindings.0.iter().position(|(_, value)| matches!(value, Const::Type(ty) if *ty != Scalar::Bool && params.iter().any(|it| it.1.scalar == *ty)));
+        let (mut name, mut type_suffix) = (self.name.clone(), Vec::new());
+        if traits.reads_tier && self.tier != Tier::Precise {
+            name += &format!("_{}", self.tier);
+        }
+        if self.is_loose {
+            name += "_loose";
+        }
+        for (at, (generic, value)) in self.bindings.0.iter().enumerate() {
+            match value {
+                Const::Type(ty) if Some(at) == first => type_suffix.push(*ty),
+                Const::Bool(false) | Const::Rounding(Rounding::Default) => {}
+                Const::Bool(true) => name += &format!("_{}", generic.as_str().to_lowercase()),
+                Const::Int(_) | Const::Float(_) => {
+                    name += &format!("_{}{value}", generic.as_str().to_lowercase()).replace(['-', '.'], "_")
+                }
+                _ => name += &format!("_{value}"),
+            }
+        }
+        let inlining = if self.role == Role::Builtin { Inlining::Free } else { Inlining::Always };
+        Function {
+            name,
+            type_suffix,
+            role: self.role,
+            origin: None,
+            unit: self.unit.clone(),
+            doc: Vec::new(),
+            inlining,
+            params,
+            results,
+            body,
+            forms: Vec::new(),
+            emulates: None,
+            fenced_params: Vec::new(),
+            goes_by_lane: false,
+            size: 1,
+            traits,
+        }
+    }
+}

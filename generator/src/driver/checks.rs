@@ -1,0 +1,76 @@
+//! The runs of the pipeline that verifying and fitting need.
+
+use super::compile;
+use crate::base::diagnostic::{Errors, Result};
+use crate::base::threads::{in_parallel, with_deep_stack};
+use crate::base::types::{Language, Tier};
+use crate::check::Specialiser;
+use crate::ir::{Form, Library};
+use crate::model::project::Project;
+use crate::model::spec::{Effect, InstanceId, Request};
+use crate::model::target::Variant;
+use crate::passes::{Lowering, whole_constants};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use strum::VariantArray;
+
+impl Project {
+    /// A library without the rows whose forms are not accepted. Their operations keep their generic bodies.
+    #[doc(hidden)]
+    pub fn library_of_some_rows<'a>(
+        &'a self,
+        chosen: &[InstanceId],
+        variant: Variant<'a>,
+        language: Option<Language>,
+        tiers: &[Tier],
+        accepts: fn(&Form) -> bool,
+    ) -> Result<Library<'a>> {
+        with_deep_stack(|| compile(&mut Specialiser::new(self, variant), chosen, tiers, Lowering { language, accepts }))
+    }
+
+    /// Checks the chosen builtins and all primitives on these variants, in each tier and language.
+    pub fn check(&self, chosen: &[InstanceId], variants: &[Variant]) -> Result<()> {
+        self.check_with(chosen, variants, false).map(drop)
+    }
+
+    /// What the chosen builtins request on any target, by lock file and key. Missing digits are no error here.
+    pub fn requests(&self, chosen: &[InstanceId]) -> Result<BTreeMap<(usize, String), Request>> {
+        let requests = self.check_with(chosen, &self.variants().collect::<Vec<_>>(), true)?;
+        Ok(requests.into_iter().map(|request| ((request.lock, request.to_string()), request)).collect())
+    }
+
+    fn check_with(
+        &self,
+        chosen: &[InstanceId],
+        variants: &[Variant],
+        tolerate_missing_fits: bool,
+    ) -> Result<Vec<Request>> {
+        let primitives = self.catalog.primitives.values().flatten();
+        let pure = primitives.filter(|id| self.catalog.entries[id.entry].effect == Effect::None);
+        let (chosen, has_ended) = (Vec::from_iter(pure.chain(chosen).copied()), AtomicBool::new(false));
+        let requests = in_parallel(variants, |&variant| {
+            let mut checker = Specialiser::new(self, variant);
+            checker.tolerate_missing_fits = tolerate_missing_fits;
+            let languages = variant.languages().take_while(|_| !has_ended.load(Ordering::Relaxed));
+            let lowerings = languages.map(|language| Lowering { language: Some(language), accepts: |_| true });
+            Errors::collect(
+                lowerings.map(|lowering| compile(&mut checker, &chosen, Tier::VARIANTS, lowering).map(drop)),
+            )
+            .inspect_err(|error| _ = has_ended.fetch_or(error.ends_the_run(), Ordering::Relaxed))?;
+            Ok(checker.requests)
+        });
+        Ok(Errors::collect(requests?.into_iter())?.concat())
+    }
+}
+
+impl Library<'_> {
+    /// The library that the symbols of the vector function ABI call, which are not inlined into a loop.
+    #[doc(hidden)]
+    pub fn for_vector_abi(&self) -> Self {
+        let mut library = self.clone();
+        if self.variant.table.whole_constants {
+            whole_constants::run(&mut library);
+        }
+        library
+    }
+}

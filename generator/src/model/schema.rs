@@ -1,0 +1,32 @@
+//! The JSON Schemas of the files that users write, which follow from the types that load them.
+
+use super::config::Config;
+use super::spec::SpecFile;
+use super::target::{RowFile, TargetFile};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+
+#[derive(Clone, Copy, Debug, strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum FileKind {
+    Spec,
+    Target,
+    Rows,
+    Config,
+}
+
+impl FileKind {
+    /// It knows the formats of the projects that are loaded.
+    pub fn schema(self) -> String {
+        fn of<T: JsonSchema>() -> Schema {
+            SchemaSettings::draft07().into_generator().into_root_schema_for::<T>()
+        }
+        let schema = match self {
+            Self::Spec => of::<SpecFile>(),
+            Self::Target => of::<TargetFile>(),
+            Self::Rows => of::<RowFile>(),
+            Self::Config => of::<Config>(),
+        };
+        format!("{:#}\n", schema.as_value())
+    }
+}

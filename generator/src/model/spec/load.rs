@@ -1,0 +1,273 @@
+//! Loads spec files into a catalogue.
+
+use super::file::{EntryTable, SpecFile, Text};
+use super::{Catalog, Effect, Entry, Helper, Instance, InstanceId, Kind, Lock, Override, Unit};
+use crate::base::diagnostic::{Error, Errors, Result, Source, Span};
+use crate::base::files::Folder;
+use crate::base::limits;
+use crate::base::names::{is_identifier, is_reserved};
+use crate::base::toml_file::parse_toml;
+use crate::base::types::{Format, Scalar};
+use crate::model::constant::Const;
+use crate::model::kernel::KernelSource;
+use crate::syntax::{self, Function, Name};
+use indexmap::IndexMap;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use strum::VariantArray;
+
+/// The lock file of a folder of specs.
+const FOLDER_LOCK: &str = "fits.lock";
+/// The folder of the standard specs that are loaded only when asked for.
+const OPTIONAL: &str = "optional";
+
+/// Spec files that share a lock file.
+struct SpecSet {
+    folder: Folder,
+    names: Vec<String>,
+    lock: String,
+    /// The option of the command that loads them.
+    option: String,
+}
+
+impl SpecSet {
+    fn of_folder(folder: Folder, option: String) -> Result<Self> {
+        let mut names = folder.list("")?;
+        names.retain(|name| name.ends_with(".toml"));
+        if names.is_empty() {
+            return Err(Error::new(format!("no .toml file in the folder of specs of `{option}`")));
+        }
+        Ok(Self { folder, names, lock: FOLDER_LOCK.into(), option })
+    }
+
+    /// A file, a folder, or `std:NAME` for an optional standard spec.
+    fn at(path: &Path, standard: &Folder) -> Result<Self> {
+        let option = format!("--spec {}", path.display());
+        let (folder, file) = match path.file_name().filter(|_| !path.is_dir()) {
+            _ if let Some(name) = path.to_str().and_then(|it| it.strip_prefix("std:")) => {
+                let files = standard.list(OPTIONAL)?;
+                let known = Vec::from_iter(files.iter().filter_map(|file| file.strip_suffix(".toml")));
+                if !known.contains(&name) {
+                    let error = Error::new(format!("there is no optional spec `{name}`"));
+                    return Err(error.help(format!("there are: {}", known.join(", "))));
+                }
+                (standard.clone(), format!("{OPTIONAL}/{name}.toml"))
+            }
+            None => return Self::of_folder(Folder::on_disk(path), option),
+            Some(name) => (Folder::on_disk(path.with_file_name("")), name.to_string_lossy().into()),
+        };
+        let lock = Path::new(&file).with_extension("lock").to_string_lossy().into();
+        Ok(Self { folder, names: vec![file], lock, option })
+    }
+}
+
+impl Catalog {
+    /// Loads the standard specs, then each of `extra`.
+    pub(crate) fn load(standard: &Folder, extra: &[PathBuf]) -> Result<Self> {
+        let own = extra.iter().map(|path| SpecSet::at(path, standard));
+        let sets = [SpecSet::of_folder(standard.clone(), "--root .".into())].into_iter().chain(own);
+        let mut loader = Loader::default();
+        loader.catalog.formats.extend(Scalar::VARIANTS.iter().filter(|ty| ty.is_float()));
+        // The formats come first, since the standard primitives exist for those of the user too.
+        let sets = sets.map(|set| set.map(|set| (loader.read(&set), set))).collect::<Result<Vec<_>>>()?;
+        for (files, SpecSet { folder, lock, option, .. }) in sets {
+            loader.catalog.locks.push(Lock::load(&folder, &lock, option)?);
+            for (name, source, file) in files {
+                let loaded = loader.spec(&folder, &name, source, file);
+                loader.errors.keep(loaded);
+            }
+        }
+        loader.finish()
+    }
+}
+
+#[derive(Default)]
+struct Loader {
+    catalog: Catalog,
+    /// The functions of each `.lane` file that no entry has claimed as its body.
+    files: IndexMap<Unit, Vec<Function>>,
+    errors: Errors,
+    instances: usize,
+}
+
+impl Loader {
+    /// Parses the files, and defines their formats.
+    fn read(&mut self, SpecSet { folder, names, lock, .. }: &SpecSet) -> Vec<(String, Arc<Source>, SpecFile)> {
+        self.catalog.files_read.extend(names.iter().chain([lock]).filter_map(|name| folder.existing(name)));
+        let mut files = Vec::new();
+        for name in names {
+            let read = folder.read(name, None).and_then(|source| Ok((parse_toml::<SpecFile>(&source)?, source)));
+            let Some((file, source)) = self.errors.keep(read) else { continue };
+            for (key, format) in &file.format {
+                let ty = self.errors.keep(define_format(key, format, &source));
+                self.catalog.formats.extend(ty.filter(|ty| !self.catalog.formats.contains(ty)));
+            }
+            files.push((name.clone(), source, file));
+        }
+        files
+    }
+
+    /// Only identifiers make up an output path, so no name can leave the output folder.
+    fn unit(&self, file: &str) -> Unit {
+        let identifier = |part: &str| part.replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_lowercase();
+        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+        let parts: Vec<_> = stem.split('/').filter(|it| !matches!(*it, "" | "." | "..")).map(identifier).collect();
+        let lock = self.catalog.locks.len() - 1;
+        let prefix = if lock == 0 { "" } else { "user/" };
+        Unit { stem: format!("{prefix}{}", parts.join("/")).into(), file: file.into(), lock }
+    }
+
+    fn spec(&mut self, folder: &Folder, name: &str, source: Arc<Source>, file: SpecFile) -> Result<()> {
+        for path in &file.helpers {
+            for file in folder.files_below(path.get_ref(), ".lane")? {
+                let loaded = self.lane_file(folder, &Text::new(path.span(), file), Span::new(&source, path.span()));
+                self.errors.keep(loaded);
+            }
+        }
+        for (kind, tables) in [(Kind::Primitive, &file.primitive), (Kind::Builtin, &file.builtin)] {
+            for (key, table) in tables {
+                let entry = Entry::new(kind, key, table, &source, &self.unit(name), &self.catalog.formats)
+                    .and_then(|it| self.attach_body(it, table, folder));
+                self.instances += entry.as_ref().map_or(0, |it| it.instances.len());
+                if self.instances > limits::INSTANCES {
+                    let message =
+                        format!("all entries together may expand to {} combinations at most", limits::INSTANCES);
+                    return Err(Span::new(&source, key.span()).error(message).ending_the_run());
+                }
+                self.catalog.entries.extend(self.errors.keep(entry));
+                if self.errors.are_enough() {
+                    return Ok(());
+                }
+            }
+        }
+        for (key, table) in &file.kernel {
+            let kernels = KernelSource::of_table(key, table, &source, &self.unit(name));
+            self.catalog.unchecked_kernels.extend(self.errors.keep(kernels).into_iter().flatten());
+        }
+        for (key, table) in file.overrides.iter().flat_map(|(key, tables)| tables.iter().map(move |it| (key, it))) {
+            let unit = match &table.get_ref().source {
+                Some(path) => self.lane_file(folder, path, Span::new(&source, path.span())),
+                None => Ok(self.unit(name)),
+            };
+            let family = self.unit(name).stem;
+            let read = unit
+                .and_then(|unit| Override::new(key, table, &source, family, unit.clone(), self.files.get_mut(&unit)));
+            self.catalog.overrides.extend(self.errors.keep(read));
+        }
+        Ok(())
+    }
+
+    fn lane_file(&mut self, folder: &Folder, path: &Text, span: Span) -> Result<Unit> {
+        let unit = self.unit(path.get_ref());
+        if !self.files.contains_key(&unit) {
+            let source = folder.read(path.get_ref(), Some(&span))?;
+            self.catalog.files_read.extend(folder.existing(path.get_ref()));
+            self.files.insert(unit.clone(), syntax::parse_functions(&syntax::Text::file(&source))?);
+        }
+        Ok(unit)
+    }
+
+    /// An entry with a `source` and no `body` takes the function of that file that has its key for a name.
+    fn attach_body(&mut self, mut entry: Entry, table: &EntryTable, folder: &Folder) -> Result<Entry> {
+        let key = &entry.key;
+        let Some(path) = &table.source else {
+            if entry.body.is_none() && entry.effect == Effect::None {
+                let error = key.span.error(format!("`{}` has neither a `body` nor a `source`", key.text));
+                return Err(error.help("give its code in `body`, or name the .lane file that has it in `source`"));
+            }
+            return Ok(entry);
+        };
+        let span = Span::new(&key.span.source, path.span());
+        entry.unit = self.lane_file(folder, path, span.clone())?;
+        if entry.body.is_none() {
+            let functions = &mut self.files[&entry.unit];
+            let Some(at) = functions.iter().position(|it| it.name.text == key.text) else {
+                let error = span.error(format!("{path} has no function `{}`", key.text));
+                return Err(error.suggest(&key.text, functions.iter().map(|it| &it.name.text)));
+            };
+            let function = functions.remove(at);
+            entry.instances.iter().try_for_each(|instance| agree(&entry, instance, &function))?;
+            entry.body = Some(function.body);
+        }
+        Ok(entry)
+    }
+
+    fn finish(self) -> Result<Catalog> {
+        let Self { mut catalog, files, mut errors, .. } = self;
+        if errors.are_enough() {
+            return errors.finish(catalog);
+        }
+        let mut keys = HashMap::new();
+        let mut overloads = HashMap::new();
+        let mut link_names = HashMap::new();
+        for (index, entry) in catalog.entries.iter().enumerate() {
+            let is_builtin = entry.kind == Kind::Builtin;
+            if let Some(first) = keys.insert((is_builtin, &entry.key.text), &entry.key) {
+                errors.push(twice(&entry.key.text, &entry.key, first));
+            }
+            for (instance, it) in entry.instances.iter().enumerate() {
+                let names = if is_builtin { &mut catalog.builtins } else { &mut catalog.primitives };
+                names.entry(it.name.at(1)).or_default().push(InstanceId { entry: index, instance });
+                for &width in entry.widths.iter().filter(|_| is_builtin) {
+                    if let Some(name) = &it.link_name
+                        && let Some(first) = link_names.insert(name, &entry.key)
+                    {
+                        errors.push(
+                            twice(name, &entry.key, first)
+                                .help("a `link_name` is for one overload: one set of types, and `widths = [1]`"),
+                        );
+                    }
+                    let params: Vec<_> =
+                        it.params.iter().map(|ty| ty.widen(width).stored()).zip(&it.declarators).collect();
+                    if let Some(first) = overloads.insert((it.name.at(width), params), &entry.key) {
+                        errors.push(twice(&it.label(), &entry.key, first));
+                    }
+                }
+            }
+        }
+        for (unit, functions) in files {
+            for function in functions {
+                let name = &function.name;
+                if let Some((_, first)) = catalog.helpers_named(&name.text).find(|(_, it)| it.unit == unit) {
+                    errors.push(twice(&name.text, name, &first.function.name));
+                }
+                catalog.add_helper(Helper { function, unit: unit.clone() });
+            }
+        }
+        catalog.share_formula_names()?;
+        let overrides = std::mem::take(&mut catalog.overrides);
+        catalog.overrides = overrides.into_iter().filter_map(|it| errors.keep(it.resolve(&catalog))).collect();
+        errors.finish(catalog)
+    }
+}
+
+fn define_format(key: &Text, format: &Format, source: &Arc<Source>) -> Result<Scalar> {
+    let (name, at) = (key.get_ref(), Span::new(source, key.span()));
+    let is_free = is_identifier(name) && !is_reserved(name) && Const::named(name).is_none();
+    if name.parse::<Scalar>().is_err() && (!is_free || name.contains(char::is_uppercase)) {
+        let error = at.error(format!("`{}` cannot name a format", name.escape_debug()));
+        return Err(error.help("a name is an identifier in lower case that has no meaning yet"));
+    }
+    Format { name: name.clone(), ..format.clone() }.define().map_err(|why| at.error(why))
+}
+
+fn twice(what: &str, second: &Name, first: &Name) -> Error {
+    let error = second.span.error(format!("`{what}` is defined twice"));
+    error
+        .note(|| format!("the other definition is at {:?}", first.span))
+        .help("rename one. To give a builtin another body, write `[[override.NAME]]`")
+}
+
+/// The spec is the contract, so the function in the source file must repeat its signature.
+pub(super) fn agree(entry: &Entry, Instance { bindings, .. }: &Instance, function: &Function) -> Result<()> {
+    let resolve = |signature: &syntax::Signature| -> Result<_> {
+        let params = signature.params.iter().map(|it| Ok((it.name.text.clone(), bindings.declared(&it.ty)?)));
+        Ok((params.collect::<Result<Vec<_>>>()?, bindings.declared(&signature.result)?))
+    };
+    if resolve(&entry.signature)? != resolve(&function.signature)? {
+        let error = function.name.span.error("the names and types here differ from the entry's `signature`");
+        return Err(error.note(|| format!("the entry is at {:?}", entry.key.span)));
+    }
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! Calls an operation in place of a function that only passes its arguments to it, as many builtins and expansions do.
+//! Then folds the constants, and merges the repeated values, that this brings to light.
+
+use crate::base::types::Type;
+use crate::ir::{Block, Code, Inst, Op, Program, Role, Stmt, Value, Values, prune};
+use crate::model::spec::Effect;
+use std::collections::HashMap;
+
+struct Simplifier<'a> {
+    program: &'a Program,
+    values: &'a mut Values,
+    /// What stands for each value that is gone.
+    replacements: HashMap<Value, Value>,
+    constants: HashMap<(Type, u64), Value>,
+}
+
+type Known = HashMap<Inst, Vec<Value>>;
+
+pub fn run(code: &mut Code, program: &Program) {
+    let plain = code.values.iter().enumerate().filter(|(_, it)| it.name.is_none());
+    let constants = plain.filter_map(|(at, it)| Some(((it.ty, it.constant?), Value(at)))).collect();
+    let mut simplifier = Simplifier { program, values: &mut code.values, replacements: HashMap::new(), constants };
+    simplifier.block(&mut code.block, &mut Known::new());
+    prune::unused(code, program);
+}
+
+impl Simplifier<'_> {
+    fn replace(&self, values: &mut [Value]) {
+        values.iter_mut().for_each(|value| *value = *self.replacements.get(value).unwrap_or(value));
+    }
+
+    fn block(&mut self, block: &mut Block, known: &mut Known) {
+        block.stmts.retain_mut(|stmt| {
+            match stmt {
+                Stmt::Comment(_) => {}
+                Stmt::Let(results, inst) => return self.is_needed(results, inst, known),
+                Stmt::If { condition, then, otherwise, site, .. } => {
+                    [condition, &mut site.chooser].into_iter().for_each(|it| self.replace(std::slice::from_mut(it)));
+                    [then, otherwise].into_iter().for_each(|arm| self.block(arm, &mut known.clone()));
+                }
+                Stmt::Loop { start, test, step, .. } => {
+                    self.replace(start);
+                    let mut inside = known.clone();
+                    [test, step].into_iter().for_each(|part| self.block(part, &mut inside));
+                }
+            }
+            true
+        });
+        self.replace(&mut block.yields);
+    }
+
+    fn is_needed(&mut self, results: &[Value], inst: &mut Inst, known: &mut Known) -> bool {
+        self.replace(&mut inst.args);
+        if let Some(site) = results.first().and_then(|it| self.values[it.0].site.as_mut()) {
+            site.chooser = *self.replacements.get(&site.chooser).unwrap_or(&site.chooser);
+        }
+        let (program, mut same) = (self.program, None);
+        let is_ordered = match &mut inst.op {
+            Op::Call(id) => {
+                *id = program[*id].forwards_to().filter(|&it| program[it].role == Role::Operation).unwrap_or(*id);
+                let folded = program[*id].folded(&inst.args, self.values, |values, bits| {
+                    let ty = values[results[0].0].ty;
+                    *self.constants.entry((ty, bits)).or_insert_with(|| values.add_constant(ty, bits))
+                });
+                same = folded.map(|value| vec![value]);
+                program[*id].traits.effect >= Effect::Ordered
+            }
+            op => matches!(op, Op::Load | Op::Store),
+        };
+        let Some(same) = same.or_else(|| known.get(inst).cloned()) else {
+            known.extend((!is_ordered).then(|| (inst.clone(), results.to_vec())));
+            return true;
+        };
+        for (&gone, kept) in results.iter().zip(same) {
+            if self.values[kept.0].constant.is_none() && self.values[kept.0].name.is_none() {
+                self.values[kept.0].name = self.values[gone.0].name.take();
+            }
+            self.replacements.insert(gone, kept);
+        }
+        false
+    }
+}
