@@ -202,13 +202,15 @@ impl<'a> Checker<'_, 'a> {
             None => vec![0; request.rows()],
         };
         let Some(index) = index else {
-            let all = fit.filter(|_| matches!(request.shape, Shape::Polynomial(_))).map(|fit| fit.values[..].into());
-            return Ok(self.builder.coefficient(
-                ty.into(),
-                entries[0],
-                name,
-                all.map(|all| Coefficient { all, column }),
-            ));
+            return Ok(match fit.filter(|_| matches!(request.shape, Shape::Polynomial(_))) {
+                Some(fit) => self.builder.coefficient(
+                    ty.into(),
+                    entries[0],
+                    name,
+                    Coefficient { all: fit.values[..].into(), column },
+                ),
+                None => self.builder.constant(ty.into(), entries[0], name),
+            });
         };
         let label = name.clone().unwrap_or_else(|| {
             self.tables += 1;

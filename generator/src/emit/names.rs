@@ -172,7 +172,7 @@ fn descriptions(code: &Code, program: &Program) -> Vec<Option<String>> {
             Op::Build | Op::Splat(_) | Op::Reload => "lanes",
             Op::Extract | Op::Load => "element",
             Op::Offset | Op::Store => "address",
-            Op::Fence => "rounded",
+            Op::Fence | Op::Coefficient => "rounded",
         };
         call(results, name);
     });

@@ -1,6 +1,6 @@
 //! Assembles the code of one function, and computes each pure value once.
 
-use super::{Block, Code, Coefficient, Function, Inst, Program, Site, SiteKind, Stmt, Value, Values, prune};
+use super::{Block, Code, Coefficient, Function, Inst, Op, Program, Site, SiteKind, Stmt, Value, Values, prune};
 use crate::base::diagnostic::Span;
 use crate::base::types::Type;
 use std::collections::HashMap;
@@ -38,11 +38,16 @@ impl Builder {
     }
 
     pub fn constant(&mut self, ty: Type, bits: u64, name: Option<String>) -> Value {
-        self.coefficient(ty, bits, name, None)
+        self.interned(ty, bits, name, None)
     }
 
-    /// A constant that may be of a polynomial.
-    pub fn coefficient(&mut self, ty: Type, bits: u64, name: Option<String>, place: Option<Coefficient>) -> Value {
+    /// A constant of a polynomial, which a pass may choose to read from memory here.
+    pub fn coefficient(&mut self, ty: Type, bits: u64, name: Option<String>, place: Coefficient) -> Value {
+        let args = vec![self.interned(ty, bits, name, Some(place))];
+        self.emit(Inst { op: Op::Coefficient, args }, &[ty], false)[0]
+    }
+
+    fn interned(&mut self, ty: Type, bits: u64, name: Option<String>, place: Option<Coefficient>) -> Value {
         *self.constants.entry((ty, bits, name, place)).or_insert_with_key(|(.., name, place)| {
             let value = self.values.add_constant(ty, bits);
             (self.values[value.0].name, self.values[value.0].coefficient) = (name.clone(), place.clone());

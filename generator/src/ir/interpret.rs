@@ -216,7 +216,7 @@ impl<'a> Interpreter<'a> {
                 };
                 return self.call(id, args, active);
             }
-            Op::Fence | Op::Reload => return Ok(args),
+            Op::Fence | Op::Reload | Op::Coefficient => return Ok(args),
             Op::Build => cases.flat_map(|case| args.iter().map(move |arg| arg[case])).collect(),
             Op::Splat(lanes) => args[0].iter().flat_map(|&bits| std::iter::repeat_n(bits, lanes as usize)).collect(),
             Op::Extract => args[0]

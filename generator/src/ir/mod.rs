@@ -213,12 +213,14 @@ pub enum Op {
     Fence,
     /// Its operand, which is a constant, read from memory as a whole vector.
     Reload,
+    /// Its operand, which is a coefficient of a polynomial. It marks where that is first needed, until the passes are done.
+    Coefficient,
 }
 
 impl Op {
     /// Whether it only steers a compiler, and gives its operand.
     pub fn is_identity(self) -> bool {
-        matches!(self, Self::Fence | Self::Reload)
+        matches!(self, Self::Fence | Self::Reload | Self::Coefficient)
     }
 }
 

@@ -1,9 +1,8 @@
 //! How passes add values and statements to code.
 
-use super::{Block, Body, Code, Function, Program, Stmt, Value, ValueInfo, Values};
+use super::{Block, Body, Function, Program, Stmt, Value, ValueInfo, Values};
 use crate::base::diagnostic::Result;
 use crate::base::types::Type;
-use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 
 impl Deref for Values {
@@ -57,9 +56,6 @@ impl Stmt {
     }
 }
 
-/// The value that stands for a constant, and the statements that compute it. `None` leaves the constant.
-type Replacement = Option<(Value, Vec<Stmt>)>;
-
 impl Block {
     pub fn try_walk_mut(&mut self, visit: &mut impl FnMut(&mut Stmt) -> Result<()>) -> Result<()> {
         self.stmts.iter_mut().try_for_each(|stmt| {
@@ -68,51 +64,17 @@ impl Block {
         })
     }
 
-    fn rewrite(&mut self, rewrite: &mut impl FnMut(Stmt, &mut Vec<Stmt>)) {
+    /// Replaces each statement by those that `rewrite` pushes.
+    pub fn rewrite(&mut self, rewrite: &mut impl FnMut(Stmt, &mut Vec<Stmt>)) {
         for mut stmt in std::mem::take(&mut self.stmts) {
             stmt.blocks_mut().for_each(|block| block.rewrite(rewrite));
             rewrite(stmt, &mut self.stmts);
         }
     }
-
-    fn materialise(&mut self, mut known: HashMap<Value, Value>, compute: &mut impl FnMut(Value) -> Replacement) {
-        for mut stmt in std::mem::take(&mut self.stmts) {
-            if let Stmt::Let(_, super::Inst { args, .. }) | Stmt::Loop { start: args, .. } = &mut stmt {
-                replace(args, &mut known, &mut self.stmts, compute);
-            }
-            stmt.blocks_mut().for_each(|block| block.materialise(known.clone(), compute));
-            self.stmts.push(stmt);
-        }
-        replace(&mut self.yields, &mut known, &mut self.stmts, compute);
-    }
-}
-
-fn replace(
-    operands: &mut [Value],
-    known: &mut HashMap<Value, Value>,
-    stmts: &mut Vec<Stmt>,
-    compute: &mut impl FnMut(Value) -> Replacement,
-) {
-    for operand in operands {
-        if !known.contains_key(operand)
-            && let Some((value, more)) = compute(*operand)
-        {
-            stmts.extend(more);
-            known.insert(*operand, value);
-        }
-        *operand = *known.get(operand).unwrap_or(operand);
-    }
-}
-
-impl Code {
-    /// Computes some constants, each before its first use in a block.
-    pub fn materialise(&mut self, mut compute: impl FnMut(&mut Values, Value) -> Replacement) {
-        self.block.materialise(HashMap::new(), &mut |constant| compute(&mut self.values, constant));
-    }
 }
 
 impl Program {
-    /// Replaces each statement of the emitted code by those that `rewrite` pushes. It sees the functions that can be called.
+    /// The same for all the code that is emitted. `rewrite` sees the functions that can be called.
     pub fn rewrite(&mut self, mut rewrite: impl FnMut(&[Function], &mut Values, Stmt, &mut Vec<Stmt>)) {
         for at in 0..self.functions.len() {
             if let (callees, [Function { body: Body::Code(code), forms, .. }, ..]) = self.functions.split_at_mut(at)

@@ -126,7 +126,7 @@ impl<'a> Runner<'_, 'a> {
             Context { specialiser: self.specialiser, declaration, lowering, rows_used: &mut self.rows_used };
         self.passes.iter().try_for_each(|pass| pass(&mut context, function))?;
         let (lowering, Body::Code(code)) = (context.lowering, &mut function.body) else { return Ok(()) };
-        let mut may_simplify = false;
+        let mut may_simplify = code.values.iter().any(|it| it.coefficient.is_some());
         code.block.try_walk_mut(&mut |stmt| {
             match stmt {
                 Stmt::Let(_, Inst { op: Op::Call(callee), args }) => {

@@ -27,13 +27,19 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
         let table = specialiser.table(&declaration.header, "coefficients", Scalar::F64, pool, at)?;
         reads.push((value, coefficient.column, hidden, table));
     }
-    code.materialise(|values, constant| {
-        let &(_, column, hidden, table) = reads.iter().find(|it| it.0 == constant.0)?;
-        let column = values.add_constant(Scalar::I64.into(), column as u64);
-        let (index, read) = (values.add(Scalar::I64.into()), values.add(Scalar::F64.into()));
-        values[read.0].name = values[constant.0].name.clone();
-        let call = |result, callee, arg| Stmt::Let(vec![result], Inst { op: Op::Call(callee), args: vec![arg] });
-        Some((read, vec![call(index, hidden, column), call(read, table, index)]))
+    let values = &mut code.values;
+    code.block.rewrite(&mut |stmt, stmts| {
+        if let Stmt::Let(results, Inst { op: Op::Coefficient, args }) = &stmt
+            && let Some(&(constant, column, hidden, table)) = reads.iter().find(|it| it.0 == args[0].0)
+        {
+            let (column, index) =
+                (values.add_constant(Scalar::I64.into(), column as u64), values.add(Scalar::I64.into()));
+            values[results[0].0].name = values[constant].name.clone();
+            let call = |result, callee, arg| Stmt::Let(vec![result], Inst { op: Op::Call(callee), args: vec![arg] });
+            stmts.extend([call(index, hidden, column), call(results[0], table, index)]);
+        } else {
+            stmts.push(stmt);
+        }
     });
     Ok(())
 }

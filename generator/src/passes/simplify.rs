@@ -2,7 +2,7 @@
 //! Then folds the constants, and merges the repeated values, that this brings to light.
 
 use crate::base::types::Type;
-use crate::ir::{Block, Code, Inst, Op, Program, Role, Stmt, Value, Values, prune};
+use crate::ir::{Block, Code, Inst, Op, Program, Role, Stmt, Value, ValueInfo, Values, prune};
 use crate::model::spec::Effect;
 use std::collections::HashMap;
 
@@ -11,15 +11,15 @@ struct Simplifier<'a> {
     values: &'a mut Values,
     /// What stands for each value that is gone.
     replacements: HashMap<Value, Value>,
+    /// The one value of each constant that has no name.
     constants: HashMap<(Type, u64), Value>,
 }
 
 type Known = HashMap<Inst, Vec<Value>>;
 
 pub fn run(code: &mut Code, program: &Program) {
-    let plain = code.values.iter().enumerate().filter(|(_, it)| it.name.is_none());
-    let constants = plain.filter_map(|(at, it)| Some(((it.ty, it.constant?), Value(at)))).collect();
-    let mut simplifier = Simplifier { program, values: &mut code.values, replacements: HashMap::new(), constants };
+    let (replacements, constants) = Default::default();
+    let mut simplifier = Simplifier { program, values: &mut code.values, replacements, constants };
     simplifier.block(&mut code.block, &mut Known::new());
     prune::unused(code, program);
 }
@@ -51,6 +51,11 @@ impl Simplifier<'_> {
 
     fn is_needed(&mut self, results: &[Value], inst: &mut Inst, known: &mut Known) -> bool {
         self.replace(&mut inst.args);
+        for arg in &mut inst.args {
+            if let ValueInfo { ty, constant: Some(bits), name: None, .. } = self.values[arg.0] {
+                *arg = *self.constants.entry((ty, bits)).or_insert(*arg);
+            }
+        }
         if let Some(site) = results.first().and_then(|it| self.values[it.0].site.as_mut()) {
             site.chooser = *self.replacements.get(&site.chooser).unwrap_or(&site.chooser);
         }
@@ -64,6 +69,10 @@ impl Simplifier<'_> {
                 });
                 same = folded.map(|value| vec![value]);
                 program[*id].traits.effect >= Effect::Ordered
+            }
+            Op::Coefficient => {
+                same = Some(inst.args.clone());
+                false
             }
             op => matches!(op, Op::Load | Op::Store),
         };

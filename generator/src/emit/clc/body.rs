@@ -211,7 +211,7 @@ impl Writer<'_> {
                 let operand = self.expr(args[0]);
                 return Expr { text: format!("CLC_FENCE({})", operand.text), rank: Rank::Atom, ..operand };
             }
-            Op::Reload => return self.expr(args[0]),
+            Op::Reload | Op::Coefficient => return self.expr(args[0]),
             Op::Call(id) => {
                 match self.library.program[id].native().filter(|_| !is_defined(&self.library.program[id])) {
                     Some(op) => return self.core(op, args, ty),

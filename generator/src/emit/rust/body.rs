@@ -218,7 +218,7 @@ impl Writer<'_> {
             Op::Offset => on_pointer("offset", None),
             Op::Load => splat(ty, 1, on_pointer("read", None)),
             Op::Store => on_pointer("write", Some(scalar(2))),
-            Op::Fence | Op::Reload => self.expr(args[0]).0,
+            Op::Fence | Op::Reload | Op::Coefficient => self.expr(args[0]).0,
             Op::Call(_) => unreachable!("`inst` writes calls"),
         }
     }
