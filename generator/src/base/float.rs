@@ -35,9 +35,9 @@ impl Scalar {
     #[inline]
     pub fn decode(self, bits: u64) -> f64 {
         match self {
-            Self::F64 => f64::from_bits(bits),
             Self::F32 => f32::from_bits(bits as u32).into(),
-            _ => self.decode_narrow(bits),
+            _ if self.is_narrow() => self.decode_narrow(bits),
+            _ => f64::from_bits(bits),
         }
     }
 
@@ -66,9 +66,9 @@ impl Scalar {
     #[inline]
     pub fn encode(self, value: f64) -> u64 {
         match self {
-            Self::F64 => value.to_bits(),
             Self::F32 => (value as f32).to_bits().into(),
-            _ => self.encode_narrow(value),
+            _ if self.is_narrow() => self.encode_narrow(value),
+            _ => value.to_bits(),
         }
     }
 

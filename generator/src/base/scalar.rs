@@ -145,6 +145,7 @@ impl Scalar {
         Self::VARIANTS.iter().copied().find(|it| it.class() == class && it.bits() == bits)
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         self.class() == Class::Float
     }
@@ -195,6 +196,7 @@ impl Scalar {
     }
 
     /// Whether it is a float that a target may have no arithmetic for.
+    #[inline]
     pub fn is_narrow(self) -> bool {
         self.is_float() && self.bits() < 32
     }

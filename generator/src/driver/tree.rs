@@ -30,7 +30,7 @@ pub(super) fn folders_in(
     variants: &[Variant],
 ) -> Result<Vec<Folder>> {
     let emitter = emitter(language);
-    let is_shown = |id: &&InstanceId| !selection.is_overview() || emitter.is_in_overview(project.catalog.get(**id));
+    let is_shown = |id: &&InstanceId| !selection.is_overview() || emitter.is_in_overview(&project.catalog, **id);
     let chosen = Vec::from_iter(chosen.iter().filter(is_shown).copied());
     let tiers = selection.tier.as_ref().map_or(emitter.tiers(), std::slice::from_ref);
     emitter.folders(&libraries(language, project, &chosen, &emitter.variants(project, variants), tiers)?, selection)

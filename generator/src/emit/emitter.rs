@@ -5,7 +5,7 @@ use crate::base::diagnostic::Result;
 use crate::base::types::{Language, Tier};
 use crate::ir::{Function, Library};
 use crate::model::project::Project;
-use crate::model::spec::{Entry, Instance};
+use crate::model::spec::{Catalog, Entry, Instance, InstanceId};
 use crate::model::target::{Target, Variant};
 use strum::VariantArray;
 
@@ -48,7 +48,7 @@ pub trait Emitter: Sync {
         true
     }
 
-    fn is_in_overview(&self, _: (&Entry, &Instance)) -> bool {
+    fn is_in_overview(&self, _: &Catalog, _: InstanceId) -> bool {
         true
     }
 

@@ -149,7 +149,7 @@ fn descriptions(code: &Code, program: &Program) -> Vec<Option<String>> {
         }
     });
     code.block.walk(&mut |stmt| {
-        let Stmt::Let(results, Inst { op, .. }) = stmt else { return };
+        let Stmt::Let(results, Inst { op, args }) = stmt else { return };
         let Some(&first) = results.first() else { return };
         let name = match op {
             _ if code[first].ty.scalar == Scalar::Bool => "holds",
@@ -167,7 +167,10 @@ fn descriptions(code: &Code, program: &Program) -> Vec<Option<String>> {
                 Body::Core(_) => "bits",
                 Body::Table(_) => "entry",
                 _ if program[id].forwards_to().is_some_and(|it| program[it].emulates.is_some()) => "sum",
-                _ => &program[id].name,
+                _ => &args
+                    .first()
+                    .and_then(|it| code[*it].name.as_ref())
+                    .map_or_else(|| program[id].name.clone(), |arg| format!("{}_{arg}", program[id].name)),
             },
             Op::Build | Op::Splat(_) | Op::Reload => "lanes",
             Op::Extract | Op::Load => "element",

@@ -5,16 +5,21 @@
 
 use crate::base::types::Language;
 use crate::ir::{Core, FunctionId, Inst, Library, Op, Stmt};
+use crate::model::target::Variant;
 
-/// A compiler for a target with this capability makes a minimum or a maximum of a comparison and a selection, and
-/// that instruction gives a NaN for a signalling one.
-const QUIETING_MIN_MAX: &str = "quieting_min_max";
+/// Whether the second arm of a selection between floats is fenced. A compiler for such a target makes a minimum or a
+/// maximum of a comparison and a selection, and that instruction gives a NaN for a signalling one.
+pub fn in_selections(variant: Variant) -> bool {
+    variant.has("quieting_min_max")
+}
 
 pub fn run(library: &mut Library) {
     if !library.language.is_some_and(Language::is_for_kernels) {
         return;
     }
     let (variant, program) = (library.variant, &mut library.program);
+    // In OpenCL C a macro has that fence, so that a body reads the same for all targets.
+    let fences_arms = in_selections(variant) && library.language != Some(Language::Clc);
     program.rewrite(|callees, values, mut stmt, stmts| {
         let fence = |from, to| Stmt::Let(vec![to], Inst { op: Op::Fence, args: vec![from] });
         let mut after = None;
@@ -27,7 +32,7 @@ pub fn run(library: &mut Library) {
             if matches!(op, Core::Mul | Core::Div) || op == Core::Add && args[0] == args[1] {
                 let product = values.add(ty);
                 after = Some(fence(product, std::mem::replace(&mut results[0], product)));
-            } else if op == Core::Select && variant.has(QUIETING_MIN_MAX) && variant.has_arithmetic(ty.scalar) {
+            } else if op == Core::Select && fences_arms && variant.has_arithmetic(ty.scalar) {
                 let arm = values.add(ty);
                 stmts.push(fence(std::mem::replace(&mut args[2], arm), arm));
             }

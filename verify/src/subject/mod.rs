@@ -117,8 +117,8 @@ impl<'a> Subject<'a> {
 
     /// How a float result is rounded.
     pub(crate) fn rounding(&self) -> Rounding {
-        match self.instance.bindings.get("ROUNDING") {
-            Some(Const::Rounding(mode)) if mode != Rounding::Default => mode,
+        match self.instance.bindings.rounding() {
+            Some(mode) if mode != Rounding::Default => mode,
             _ => Rounding::Rte,
         }
     }

@@ -276,6 +276,10 @@ impl Writer<'_> {
             Core::Select => {
                 let (mask, then, otherwise) =
                     (self.held_as(args[0], ty.scalar.signed()), self.expr(args[1]), self.expr(args[2]));
+                if ty.scalar.is_float() && self.library.variant.has_arithmetic(ty.scalar) {
+                    let text = format!("CLC_SELECT({}, {}, {})", mask.text, then.text, otherwise.text);
+                    return Expr { text, rank: Rank::Atom, held_as };
+                }
                 (format!("{} ? {} : {}", mask.at(Rank::Sum), then.at(Rank::Sum), otherwise.at(Rank::Sum)), Rank::Loose)
             }
             _ => {

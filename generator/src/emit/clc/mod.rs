@@ -18,7 +18,8 @@ use crate::base::diagnostic::Result;
 use crate::base::types::{Language, Scalar, Space, WIDTHS};
 use crate::ir::{Function, Library};
 use crate::model::overload::Overload;
-use crate::model::spec::{Entry, Instance};
+use crate::model::spec::{Catalog, InstanceId};
+use crate::passes::fences;
 use overrides::Base;
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -59,8 +60,8 @@ pub fn files(library: &Library) -> Result<Vec<File>> {
 }
 
 impl Emitter for OpenClC {
-    fn is_in_overview(&self, (entry, _): (&Entry, &Instance)) -> bool {
-        !entry.on_demand
+    fn is_in_overview(&self, catalog: &Catalog, id: InstanceId) -> bool {
+        !catalog.entries[id.entry].on_demand
     }
 
     /// Where there are several libraries, one is the base, and the others have only their overrides of it.
@@ -83,12 +84,22 @@ impl Emitter for OpenClC {
     }
 }
 
-/// What holds the target's preamble, if it needs one.
+/// What sets a target apart from the generic one, with its preamble.
 fn target_header(library: &Library) -> Option<String> {
-    let simt = library.variant.target.file.simt.then(|| {
-        "// Each lane is a thread, so a vector goes lane by lane through a function that branches.\n#define CLC_SIMT 1".into()
-    });
-    let parts = Vec::from_iter(simt.into_iter().chain(library.variant.preamble(Language::Clc)));
+    let facts = [
+        (
+            library.variant.target.file.simt,
+            "CLC_SIMT",
+            "Each lane is a thread, so a vector goes lane by lane through a function that branches.",
+        ),
+        (
+            !fences::in_selections(library.variant),
+            "CLC_PLAIN_SELECT",
+            "No instruction that the compiler makes of a selection quiets a NaN.",
+        ),
+    ];
+    let facts = facts.into_iter().filter(|it| it.0).map(|(_, name, meaning)| format!("// {meaning}\n#define {name} 1"));
+    let parts = Vec::from_iter(facts.chain(library.variant.preamble(Language::Clc)));
     let (header, text) = (header(library, "target.toml"), parts.join("\n\n"));
     (!parts.is_empty()).then(|| {
         format!(

@@ -101,8 +101,8 @@ impl UnitFile<'_> {
             Some(Base { base, own, .. }) => (format!("{up}{base}"), format!("{own}{}", self.path())),
             None => (up.clone(), self.path()),
         };
-        let mut includes = format!("#include \"{root}{ROUNDING_HEADER}\"");
-        includes.extend(has_target_header.then(|| format!("\n#include \"{up}{TARGET_HEADER}\"")));
+        let target = if has_target_header { format!("#include \"{up}{TARGET_HEADER}\"\n") } else { String::new() };
+        let includes = format!("{target}#include \"{root}{ROUNDING_HEADER}\"");
         let inherited = self.overridden.as_ref().map(|switches| {
             let defines = String::from_iter(switches.iter().map(|it| format!("#define {it}\n")));
             format!("{defines}#include \"{root}{}\"", self.path())

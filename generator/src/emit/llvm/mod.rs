@@ -15,7 +15,7 @@ use crate::base::types::{Language, Scalar, Space, WIDTHS};
 use crate::ir::{Body, Function, FunctionId};
 use crate::ir::{Export, Library};
 use crate::model::overload::{Overload, overloads};
-use crate::model::spec::{Effect, Entry, Instance};
+use crate::model::spec::{Catalog, Effect, Entry, InstanceId};
 use crate::model::target::Variant;
 use crate::syntax::Inlining;
 use serde::Serialize;
@@ -61,8 +61,14 @@ pub fn files_for_version(
 pub(crate) struct LlvmIr;
 
 impl Emitter for LlvmIr {
-    /// It shows a builtin of one lane for one type: `f32` or `i32` if it has that, and else the first.
-    fn is_in_overview(&self, (entry, instance): (&Entry, &Instance)) -> bool {
+    /// It shows a builtin of one lane for one type: `f32` or `i32` if it has that, and else the first. Of the `tiered`
+    /// builtins, whose bodies are long, it shows the first of each folder.
+    fn is_in_overview(&self, catalog: &Catalog, id: InstanceId) -> bool {
+        let (entry, instance) = catalog.get(id);
+        let is_alike = |other: &Entry| other.bound.tiered && other.unit.folder() == entry.unit.folder();
+        if entry.unit.is_standard() && entry.bound.tiered && catalog.entries[..id.entry].iter().any(is_alike) {
+            return false;
+        }
         let types = Vec::from_iter(entry.instances.iter().map(|it| it.bindings.ty()));
         let shown = [Scalar::F32, Scalar::I32].map(Some).into_iter().find(|ty| types.contains(ty)).unwrap_or(types[0]);
         !entry.on_demand && instance.bindings.lanes().is_none() && instance.bindings.ty() == shown

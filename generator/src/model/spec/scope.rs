@@ -38,7 +38,7 @@ enum Distance {
 }
 
 impl Unit {
-    fn folder(&self) -> &str {
+    pub(crate) fn folder(&self) -> &str {
         self.stem.rsplit_once('/').map_or("", |(folder, _)| folder)
     }
 
