@@ -5,8 +5,8 @@
 
 #include "../generic/clc.h"
 
-#include "../generic/rounding.h"
 #include "target.h"
+#include "../generic/rounding.h"
 
 #define CLC_OVERRIDE_op_max_number_f16
 #define CLC_OVERRIDE_op_max_number_f32
@@ -17,11 +17,7 @@
 #define CLC_OVERRIDE_degrees_f16
 #define CLC_OVERRIDE_radians_f16
 #define CLC_OVERRIDE_sign_f16
-#define CLC_OVERRIDE_sign_f32
-#define CLC_OVERRIDE_sign_f64
 #define CLC_OVERRIDE_step_f16
-#define CLC_OVERRIDE_step_f32
-#define CLC_OVERRIDE_step_f64
 #include "../generic/common.cl"
 
 #define CLC_BODY "../amdgcn/common.cl"
@@ -30,12 +26,8 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_degrees(floatN x);
 CLC_INTERNAL floatN __clc_radians(floatN x);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-#endif
 
 // The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {
@@ -79,32 +71,12 @@ CLC_INTERNAL halfN __clc_radians(halfN x) {
 
 // 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 CLC_INTERNAL halfN __clc_sign(halfN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0h) ? (halfN)(0.0h) : (halfN)(1.0h), x) : (halfN)(0.0h);
+  return CLC_SELECT(x == x, __clc_op_copysign(CLC_SELECT(x == 0.0h, (halfN)(0.0h), (halfN)(1.0h)), x), (halfN)(0.0h));
 }
-
-CLC_INTERNAL floatN __clc_sign(floatN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0f) ? (floatN)(0.0f) : (floatN)(1.0f), x) : (floatN)(0.0f);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_sign(doubleN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0) ? (doubleN)(0.0) : (doubleN)(1.0), x) : (doubleN)(0.0);
-}
-#endif
 
 // 0 if x < edge, or else 1.
 CLC_INTERNAL halfN __clc_step(halfN edge, halfN x) {
-  return (x < edge) ? (halfN)(0.0h) : (halfN)(1.0h);
+  return CLC_SELECT(x < edge, (halfN)(0.0h), (halfN)(1.0h));
 }
-
-CLC_INTERNAL floatN __clc_step(floatN edge, floatN x) {
-  return (x < edge) ? (floatN)(0.0f) : (floatN)(1.0f);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_step(doubleN edge, doubleN x) {
-  return (x < edge) ? (doubleN)(0.0) : (doubleN)(1.0);
-}
-#endif
 
 #endif

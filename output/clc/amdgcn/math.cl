@@ -5,15 +5,13 @@
 
 #include "../generic/clc.h"
 
-#include "../generic/rounding.h"
 #include "target.h"
+#include "../generic/rounding.h"
 
 #define CLC_OVERRIDE_ceil_f32_PUBLIC0
 #define CLC_OVERRIDE_ceil_f64_PUBLIC0
 #define CLC_OVERRIDE_fdim_f16
 #define CLC_OVERRIDE_fdim_f16_PUBLIC0
-#define CLC_OVERRIDE_fdim_f32
-#define CLC_OVERRIDE_fdim_f64
 #define CLC_OVERRIDE_floor_f32_PUBLIC0
 #define CLC_OVERRIDE_floor_f64_PUBLIC0
 #define CLC_OVERRIDE_fma_f16
@@ -45,11 +43,7 @@
 #define CLC_OVERRIDE_mad_f64
 #define CLC_OVERRIDE_mad_f64_PUBLIC0
 #define CLC_OVERRIDE_maxmag_f16
-#define CLC_OVERRIDE_maxmag_f32
-#define CLC_OVERRIDE_maxmag_f64
 #define CLC_OVERRIDE_minmag_f16
-#define CLC_OVERRIDE_minmag_f32
-#define CLC_OVERRIDE_minmag_f64
 #define CLC_OVERRIDE_native_cos_f32
 #define CLC_OVERRIDE_native_cos_f32_PUBLIC0
 #define CLC_OVERRIDE_native_exp_f32
@@ -93,13 +87,10 @@ CLC_INTERNAL floatN __clc_op_approx_sqrt(floatN x);
 CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL intN __clc_op_exponent(halfN x);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_max_number(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_max_number(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_min_number(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_min_number(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL floatN __clc_ceil(floatN x);
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x);
@@ -111,10 +102,7 @@ CLC_INTERNAL halfN __clc_logb(halfN x);
 CLC_INTERNAL floatN __clc_rint(floatN x);
 CLC_INTERNAL floatN __clc_trunc(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max_number(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min_number(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_ceil(doubleN x);
 CLC_INTERNAL doubleN __clc_floor(doubleN x);
 CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c);
@@ -136,22 +124,12 @@ CLC_PUBLIC doubleN ceil(doubleN x) {
 
 // x - y if that is positive, or else +0. NaN if either is.
 CLC_INTERNAL halfN __clc_fdim(halfN x, halfN y) {
-  return (x <= y) ? (halfN)(0.0h) : x - y;
+  return CLC_SELECT(x <= y, (halfN)(0.0h), x - y);
 }
 
 CLC_PUBLIC halfN fdim(halfN x, halfN y) {
   return __clc_fdim(CLC_FENCE(x), CLC_FENCE(y));
 }
-
-CLC_INTERNAL floatN __clc_fdim(floatN x, floatN y) {
-  return (x <= y) ? (floatN)(0.0f) : x - y;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y) {
-  return (x <= y) ? (doubleN)(0.0) : x - y;
-}
-#endif
 
 CLC_PUBLIC floatN floor(floatN x) {
   return __clc_floor(x);
@@ -328,43 +306,15 @@ CLC_PUBLIC doubleN mad(doubleN a, doubleN b, doubleN c) {
 CLC_INTERNAL halfN __clc_maxmag(halfN x, halfN y) {
   halfN a = __clc_op_fabs(x);
   halfN b = __clc_op_fabs(y);
-  return (a > b) ? x : ((b > a) ? y : __clc_op_max_number(x, y));
+  return CLC_SELECT(a > b, x, CLC_SELECT(b > a, y, __clc_op_max_number(x, y)));
 }
-
-CLC_INTERNAL floatN __clc_maxmag(floatN x, floatN y) {
-  floatN a = __clc_op_fabs(x);
-  floatN b = __clc_op_fabs(y);
-  return (a > b) ? x : ((b > a) ? y : __clc_op_max_number(x, y));
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_maxmag(doubleN x, doubleN y) {
-  doubleN a = __clc_op_fabs(x);
-  doubleN b = __clc_op_fabs(y);
-  return (a > b) ? x : ((b > a) ? y : __clc_op_max_number(x, y));
-}
-#endif
 
 // Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 CLC_INTERNAL halfN __clc_minmag(halfN x, halfN y) {
   halfN a = __clc_op_fabs(x);
   halfN b = __clc_op_fabs(y);
-  return (a < b) ? x : ((b < a) ? y : __clc_op_min_number(x, y));
+  return CLC_SELECT(a < b, x, CLC_SELECT(b < a, y, __clc_op_min_number(x, y)));
 }
-
-CLC_INTERNAL floatN __clc_minmag(floatN x, floatN y) {
-  floatN a = __clc_op_fabs(x);
-  floatN b = __clc_op_fabs(y);
-  return (a < b) ? x : ((b < a) ? y : __clc_op_min_number(x, y));
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_minmag(doubleN x, doubleN y) {
-  doubleN a = __clc_op_fabs(x);
-  doubleN b = __clc_op_fabs(y);
-  return (a < b) ? x : ((b < a) ? y : __clc_op_min_number(x, y));
-}
-#endif
 
 // The cosine of x radians, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_cos(floatN x) {

@@ -5,10 +5,54 @@
 
 #include "../generic/clc.h"
 
-#include "../generic/rounding.h"
 #include "target.h"
+#include "../generic/rounding.h"
 
 __attribute__((const)) float __clc_rounded_root(float) __asm__("llvm.sqrt.f32");
+
+#define CLC_OVERRIDE_op_abs_i8
+#define CLC_OVERRIDE_op_abs_i16
+#define CLC_OVERRIDE_op_abs_i32
+#define CLC_OVERRIDE_op_abs_i64
+#define CLC_OVERRIDE_op_ceil_f16
+#define CLC_OVERRIDE_op_ceil_f32
+#define CLC_OVERRIDE_op_ceil_f64
+#define CLC_OVERRIDE_op_copysign_f16
+#define CLC_OVERRIDE_op_copysign_f32
+#define CLC_OVERRIDE_op_copysign_f64
+#define CLC_OVERRIDE_op_fabs_f16
+#define CLC_OVERRIDE_op_fabs_f32
+#define CLC_OVERRIDE_op_fabs_f64
+#define CLC_OVERRIDE_op_floor_f16
+#define CLC_OVERRIDE_op_floor_f32
+#define CLC_OVERRIDE_op_floor_f64
+#define CLC_OVERRIDE_op_flushed_f32
+#define CLC_OVERRIDE_op_flushed_f64
+#define CLC_OVERRIDE_op_max_i8
+#define CLC_OVERRIDE_op_max_u8
+#define CLC_OVERRIDE_op_max_i16
+#define CLC_OVERRIDE_op_max_u16
+#define CLC_OVERRIDE_op_max_i32
+#define CLC_OVERRIDE_op_max_u32
+#define CLC_OVERRIDE_op_max_i64
+#define CLC_OVERRIDE_op_max_u64
+#define CLC_OVERRIDE_op_max_f16
+#define CLC_OVERRIDE_op_min_i8
+#define CLC_OVERRIDE_op_min_u8
+#define CLC_OVERRIDE_op_min_i16
+#define CLC_OVERRIDE_op_min_u16
+#define CLC_OVERRIDE_op_min_i32
+#define CLC_OVERRIDE_op_min_u32
+#define CLC_OVERRIDE_op_min_i64
+#define CLC_OVERRIDE_op_min_u64
+#define CLC_OVERRIDE_op_min_f16
+#define CLC_OVERRIDE_op_rint_f16
+#define CLC_OVERRIDE_op_rint_f32
+#define CLC_OVERRIDE_op_rint_f64
+#define CLC_OVERRIDE_op_trunc_f16
+#define CLC_OVERRIDE_op_trunc_f32
+#define CLC_OVERRIDE_op_trunc_f64
+#include "../generic/primitives.cl"
 
 #define CLC_BODY "../amdgcn/primitives.cl"
 #include "../generic/gentype.inc"
@@ -178,18 +222,8 @@ CLC_INLINE ulongN __clc_op_max(ulongN a, ulongN b) {
 }
 
 CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
-  return (a > b) ? a : b;
+  return CLC_SELECT(a > b, a, b);
 }
-
-CLC_INLINE floatN __clc_op_max(floatN a, floatN b) {
-  return (a > b) ? a : b;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_max(doubleN a, doubleN b) {
-  return (a > b) ? a : b;
-}
-#endif
 
 // a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE charN __clc_op_min(charN a, charN b) {
@@ -225,18 +259,8 @@ CLC_INLINE ulongN __clc_op_min(ulongN a, ulongN b) {
 }
 
 CLC_INLINE halfN __clc_op_min(halfN a, halfN b) {
-  return (a < b) ? a : b;
+  return CLC_SELECT(a < b, a, b);
 }
-
-CLC_INLINE floatN __clc_op_min(floatN a, floatN b) {
-  return (a < b) ? a : b;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_min(doubleN a, doubleN b) {
-  return (a < b) ? a : b;
-}
-#endif
 
 // The product of the low 24 bits of a and of b, which have a sign if the type has. It wraps.
 CLC_INLINE intN __clc_op_mul24(intN a, intN b) {

@@ -5,8 +5,8 @@
 
 #include "../generic/clc.h"
 
-#include "../generic/rounding.h"
 #include "target.h"
+#include "../generic/rounding.h"
 
 #define CLC_OVERRIDE_isequal_f16
 #define CLC_OVERRIDE_isgreater_f16
@@ -16,14 +16,10 @@
 #define CLC_OVERRIDE_islessgreater_f16
 #define CLC_OVERRIDE_isnan_f16
 #define CLC_OVERRIDE_isnotequal_f16
-#define CLC_OVERRIDE_select_i32_f32
-#define CLC_OVERRIDE_select_i64_f64
-#define CLC_OVERRIDE_select_scalar_i32_f32
-#define CLC_OVERRIDE_select_scalar_i64_f64
-#define CLC_OVERRIDE_select_scalar_u32_f32
-#define CLC_OVERRIDE_select_scalar_u64_f64
-#define CLC_OVERRIDE_select_u32_f32
-#define CLC_OVERRIDE_select_u64_f64
+#define CLC_OVERRIDE_select_i16_f16
+#define CLC_OVERRIDE_select_scalar_i16_f16
+#define CLC_OVERRIDE_select_scalar_u16_f16
+#define CLC_OVERRIDE_select_u16_f16
 #include "../generic/relational.cl"
 
 #define CLC_BODY "../amdgcn/relational.cl"
@@ -72,46 +68,22 @@ CLC_INTERNAL intN __clc_isnotequal(halfN a, halfN b) {
 }
 
 // b in the lanes where the top bit of c is set, and a in the others.
-CLC_INTERNAL floatN __clc_select_i32(floatN a, floatN b, intN c) {
-  return (c < 0) ? b : a;
+CLC_INTERNAL halfN __clc_select_i16(halfN a, halfN b, shortN c) {
+  return CLC_SELECT(c < (short)0, b, a);
 }
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_select_i64(doubleN a, doubleN b, longN c) {
-  return (c < 0L) ? b : a;
-}
-#endif
 
 // b if c is not zero, and else a.
-CLC_INTERNAL floatN __clc_select_scalar_i32(floatN a, floatN b, intN c) {
-  return (c != 0) ? b : a;
+CLC_INTERNAL halfN __clc_select_scalar_i16(halfN a, halfN b, shortN c) {
+  return CLC_SELECT(c != (short)0, b, a);
 }
 
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_select_scalar_i64(doubleN a, doubleN b, longN c) {
-  return (c != 0L) ? b : a;
+CLC_INTERNAL halfN __clc_select_scalar_u16(halfN a, halfN b, ushortN c) {
+  return CLC_SELECT(c != (ushort)0, b, a);
 }
-#endif
-
-CLC_INTERNAL floatN __clc_select_scalar_u32(floatN a, floatN b, uintN c) {
-  return (c != 0u) ? b : a;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_select_scalar_u64(doubleN a, doubleN b, ulongN c) {
-  return (c != 0UL) ? b : a;
-}
-#endif
 
 // b in the lanes where the top bit of c is set, and a in the others.
-CLC_INTERNAL floatN __clc_select_u32(floatN a, floatN b, uintN c) {
-  return (CLC_AS(c, intN) < 0) ? b : a;
+CLC_INTERNAL halfN __clc_select_u16(halfN a, halfN b, ushortN c) {
+  return CLC_SELECT(CLC_AS(c, shortN) < (short)0, b, a);
 }
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_select_u64(doubleN a, doubleN b, ulongN c) {
-  return (CLC_AS(c, longN) < 0L) ? b : a;
-}
-#endif
 
 #endif

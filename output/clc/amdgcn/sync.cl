@@ -5,8 +5,8 @@
 
 #include "../generic/clc.h"
 
-#include "../generic/rounding.h"
 #include "target.h"
+#include "../generic/rounding.h"
 
 #define CLC_OVERRIDE_op_fence_acq_rel_all
 #define CLC_OVERRIDE_op_fence_acq_rel_device

@@ -7,6 +7,9 @@
 // Each lane is a thread, so a vector goes lane by lane through a function that branches.
 #define CLC_SIMT 1
 
+// No instruction that the compiler makes of a selection quiets a NaN.
+#define CLC_PLAIN_SELECT 1
+
 __asm__(".ifdef .amdgcn.gfx_generation_number\n"
         ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping\n"
         ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0\n"

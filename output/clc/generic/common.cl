@@ -32,9 +32,7 @@ CLC_INTERNAL floatN __clc_float_min(floatN x, floatN y);
 CLC_INTERNAL halfN __clc_radians(halfN x);
 CLC_INTERNAL floatN __clc_radians(floatN x);
 CLC_INTERNAL halfN __clc_sign(halfN x);
-CLC_INTERNAL floatN __clc_sign(floatN x);
 CLC_INTERNAL halfN __clc_step(halfN edge, halfN x);
-CLC_INTERNAL floatN __clc_step(floatN edge, floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_flushed(doubleN x);
@@ -46,47 +44,45 @@ CLC_INTERNAL doubleN __clc_degrees(doubleN x);
 CLC_INTERNAL doubleN __clc_float_max(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_float_min(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_radians(doubleN x);
-CLC_INTERNAL doubleN __clc_sign(doubleN x);
-CLC_INTERNAL doubleN __clc_step(doubleN edge, doubleN x);
 #endif
 
 #if !defined(CLC_OVERRIDE_op_max_number_f16)
 // The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {
-  floatN widen_half = __clc_op_widen_half(a);
-  return CLC_CONVERT(widen_half == widen_half, shortN) ? __clc_op_max(b, a) : b;
+  floatN widen_half_a = __clc_op_widen_half(a);
+  return CLC_CONVERT(widen_half_a == widen_half_a, shortN) ? __clc_op_max(b, a) : b;
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_op_max_number_f32)
 CLC_INLINE floatN __clc_op_max_number(floatN a, floatN b) {
-  return (a == a) ? __clc_op_flushed(__clc_op_max(b, a)) : CLC_FENCE(b);
+  return CLC_SELECT(a == a, __clc_op_flushed(__clc_op_max(b, a)), b);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_max_number_f64)
 CLC_INLINE doubleN __clc_op_max_number(doubleN a, doubleN b) {
-  return (a == a) ? __clc_op_flushed(__clc_op_max(b, a)) : CLC_FENCE(b);
+  return CLC_SELECT(a == a, __clc_op_flushed(__clc_op_max(b, a)), b);
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_op_min_number_f16)
 // The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE halfN __clc_op_min_number(halfN a, halfN b) {
-  floatN widen_half = __clc_op_widen_half(a);
-  return CLC_CONVERT(widen_half == widen_half, shortN) ? __clc_op_min(b, a) : b;
+  floatN widen_half_a = __clc_op_widen_half(a);
+  return CLC_CONVERT(widen_half_a == widen_half_a, shortN) ? __clc_op_min(b, a) : b;
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_op_min_number_f32)
 CLC_INLINE floatN __clc_op_min_number(floatN a, floatN b) {
-  return (a == a) ? __clc_op_flushed(__clc_op_min(b, a)) : CLC_FENCE(b);
+  return CLC_SELECT(a == a, __clc_op_flushed(__clc_op_min(b, a)), b);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_min_number_f64)
 CLC_INLINE doubleN __clc_op_min_number(doubleN a, doubleN b) {
-  return (a == a) ? __clc_op_flushed(__clc_op_min(b, a)) : CLC_FENCE(b);
+  return CLC_SELECT(a == a, __clc_op_flushed(__clc_op_min(b, a)), b);
 }
 #endif
 
@@ -302,8 +298,8 @@ CLC_PUBLIC doubleN radians(doubleN x) {
 #if !defined(CLC_OVERRIDE_sign_f16)
 // 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 CLC_INTERNAL halfN __clc_sign(halfN x) {
-  floatN widen_half = __clc_op_widen_half(x);
-  return CLC_CONVERT(widen_half == widen_half, shortN) ? __clc_op_copysign(CLC_CONVERT(widen_half == __clc_op_widen_half((halfN)(0.0h)), shortN) ? (halfN)(0.0h) : (halfN)(1.0h), x) : (halfN)(0.0h);
+  floatN widen_half_x = __clc_op_widen_half(x);
+  return CLC_CONVERT(widen_half_x == widen_half_x, shortN) ? __clc_op_copysign(CLC_CONVERT(widen_half_x == __clc_op_widen_half((halfN)(0.0h)), shortN) ? (halfN)(0.0h) : (halfN)(1.0h), x) : (halfN)(0.0h);
 }
 #endif
 
@@ -311,23 +307,19 @@ CLC_PUBLIC halfN sign(halfN x) {
   return __clc_sign(x);
 }
 
-#if !defined(CLC_OVERRIDE_sign_f32)
 CLC_INTERNAL floatN __clc_sign(floatN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0f) ? (floatN)(0.0f) : CLC_FENCE((floatN)(1.0f)), x) : CLC_FENCE((floatN)(0.0f));
+  return CLC_SELECT(x == x, __clc_op_copysign(CLC_SELECT(x == 0.0f, (floatN)(0.0f), (floatN)(1.0f)), x), (floatN)(0.0f));
 }
-#endif
 
 CLC_PUBLIC floatN sign(floatN x) {
   return __clc_sign(x);
 }
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sign_f64)
-CLC_INTERNAL doubleN __clc_sign(doubleN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0) ? (doubleN)(0.0) : CLC_FENCE((doubleN)(1.0)), x) : CLC_FENCE((doubleN)(0.0));
-}
-#endif
-
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_sign(doubleN x) {
+  return CLC_SELECT(x == x, __clc_op_copysign(CLC_SELECT(x == 0.0, (doubleN)(0.0), (doubleN)(1.0)), x), (doubleN)(0.0));
+}
+
 CLC_PUBLIC doubleN sign(doubleN x) {
   return __clc_sign(x);
 }
@@ -350,11 +342,9 @@ CLC_PUBLIC halfN step(half edge, halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_step_f32)
 CLC_INTERNAL floatN __clc_step(floatN edge, floatN x) {
-  return (x < edge) ? (floatN)(0.0f) : CLC_FENCE((floatN)(1.0f));
+  return CLC_SELECT(x < edge, (floatN)(0.0f), (floatN)(1.0f));
 }
-#endif
 
 CLC_PUBLIC floatN step(floatN edge, floatN x) {
   return __clc_step(edge, x);
@@ -366,13 +356,11 @@ CLC_PUBLIC floatN step(float edge, floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_step_f64)
-CLC_INTERNAL doubleN __clc_step(doubleN edge, doubleN x) {
-  return (x < edge) ? (doubleN)(0.0) : CLC_FENCE((doubleN)(1.0));
-}
-#endif
-
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_step(doubleN edge, doubleN x) {
+  return CLC_SELECT(x < edge, (doubleN)(0.0), (doubleN)(1.0));
+}
+
 CLC_PUBLIC doubleN step(doubleN edge, doubleN x) {
   return __clc_step(edge, x);
 }

@@ -214,9 +214,9 @@ CLC_PUBLIC doubleN fabs(doubleN x) {
 #if !defined(CLC_OVERRIDE_fdim_f16)
 // x - y if that is positive, or else +0. NaN if either is.
 CLC_INTERNAL halfN __clc_fdim(halfN x, halfN y) {
-  floatN widen_half = __clc_op_widen_half(x);
-  floatN widen_half_2 = __clc_op_widen_half(y);
-  return CLC_CONVERT(widen_half <= widen_half_2, shortN) ? (halfN)(0.0h) : __clc_op_narrow_half_f16(widen_half - widen_half_2);
+  floatN widen_half_x = __clc_op_widen_half(x);
+  floatN widen_half_y = __clc_op_widen_half(y);
+  return CLC_CONVERT(widen_half_x <= widen_half_y, shortN) ? (halfN)(0.0h) : __clc_op_narrow_half_f16(widen_half_x - widen_half_y);
 }
 #endif
 
@@ -228,7 +228,7 @@ CLC_PUBLIC halfN fdim(halfN x, halfN y) {
 
 #if !defined(CLC_OVERRIDE_fdim_f32)
 CLC_INTERNAL floatN __clc_fdim(floatN x, floatN y) {
-  return (x <= y) ? (floatN)(0.0f) : CLC_FENCE(x - y);
+  return CLC_SELECT(x <= y, (floatN)(0.0f), x - y);
 }
 #endif
 
@@ -240,7 +240,7 @@ CLC_PUBLIC floatN fdim(floatN x, floatN y) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fdim_f64)
 CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y) {
-  return (x <= y) ? (doubleN)(0.0) : CLC_FENCE(x - y);
+  return CLC_SELECT(x <= y, (doubleN)(0.0), x - y);
 }
 #endif
 
@@ -770,8 +770,8 @@ CLC_PUBLIC floatN half_tan(floatN x) {
 // The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(halfN x) {
   halfN size = __clc_op_fabs(x);
-  floatN widen_half = __clc_op_widen_half(size);
-  intN chosen = (__clc_op_widen_half(__clc_op_narrow_half_f16(CLC_FENCE(widen_half + widen_half))) > widen_half) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((__clc_op_widen_half(x) == __clc_op_widen_half((halfN)(0.0h))) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  floatN widen_half_size = __clc_op_widen_half(size);
+  intN chosen = (__clc_op_widen_half(__clc_op_narrow_half_f16(CLC_FENCE(widen_half_size + widen_half_size))) > widen_half_size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : ((__clc_op_widen_half(x) == __clc_op_widen_half((halfN)(0.0h))) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
   return chosen;
 }
 #endif
@@ -933,9 +933,9 @@ CLC_PUBLIC doubleN mad(doubleN a, doubleN b, doubleN c) {
 CLC_INTERNAL halfN __clc_maxmag(halfN x, halfN y) {
   halfN a = __clc_op_fabs(x);
   halfN b = __clc_op_fabs(y);
-  floatN widen_half = __clc_op_widen_half(a);
-  floatN widen_half_2 = __clc_op_widen_half(b);
-  return CLC_CONVERT(widen_half > widen_half_2, shortN) ? x : (CLC_CONVERT(widen_half_2 > widen_half, shortN) ? y : __clc_op_max_number(x, y));
+  floatN widen_half_a = __clc_op_widen_half(a);
+  floatN widen_half_b = __clc_op_widen_half(b);
+  return CLC_CONVERT(widen_half_a > widen_half_b, shortN) ? x : (CLC_CONVERT(widen_half_b > widen_half_a, shortN) ? y : __clc_op_max_number(x, y));
 }
 #endif
 
@@ -947,7 +947,7 @@ CLC_PUBLIC halfN maxmag(halfN x, halfN y) {
 CLC_INTERNAL floatN __clc_maxmag(floatN x, floatN y) {
   floatN a = __clc_op_fabs(x);
   floatN b = __clc_op_fabs(y);
-  return (a > b) ? x : CLC_FENCE((b > a) ? y : CLC_FENCE(__clc_op_max_number(x, y)));
+  return CLC_SELECT(a > b, x, CLC_SELECT(b > a, y, __clc_op_max_number(x, y)));
 }
 #endif
 
@@ -959,7 +959,7 @@ CLC_PUBLIC floatN maxmag(floatN x, floatN y) {
 CLC_INTERNAL doubleN __clc_maxmag(doubleN x, doubleN y) {
   doubleN a = __clc_op_fabs(x);
   doubleN b = __clc_op_fabs(y);
-  return (a > b) ? x : CLC_FENCE((b > a) ? y : CLC_FENCE(__clc_op_max_number(x, y)));
+  return CLC_SELECT(a > b, x, CLC_SELECT(b > a, y, __clc_op_max_number(x, y)));
 }
 #endif
 
@@ -974,9 +974,9 @@ CLC_PUBLIC doubleN maxmag(doubleN x, doubleN y) {
 CLC_INTERNAL halfN __clc_minmag(halfN x, halfN y) {
   halfN a = __clc_op_fabs(x);
   halfN b = __clc_op_fabs(y);
-  floatN widen_half = __clc_op_widen_half(a);
-  floatN widen_half_2 = __clc_op_widen_half(b);
-  return CLC_CONVERT(widen_half < widen_half_2, shortN) ? x : (CLC_CONVERT(widen_half_2 < widen_half, shortN) ? y : __clc_op_min_number(x, y));
+  floatN widen_half_a = __clc_op_widen_half(a);
+  floatN widen_half_b = __clc_op_widen_half(b);
+  return CLC_CONVERT(widen_half_a < widen_half_b, shortN) ? x : (CLC_CONVERT(widen_half_b < widen_half_a, shortN) ? y : __clc_op_min_number(x, y));
 }
 #endif
 
@@ -988,7 +988,7 @@ CLC_PUBLIC halfN minmag(halfN x, halfN y) {
 CLC_INTERNAL floatN __clc_minmag(floatN x, floatN y) {
   floatN a = __clc_op_fabs(x);
   floatN b = __clc_op_fabs(y);
-  return (a < b) ? x : CLC_FENCE((b < a) ? y : CLC_FENCE(__clc_op_min_number(x, y)));
+  return CLC_SELECT(a < b, x, CLC_SELECT(b < a, y, __clc_op_min_number(x, y)));
 }
 #endif
 
@@ -1000,7 +1000,7 @@ CLC_PUBLIC floatN minmag(floatN x, floatN y) {
 CLC_INTERNAL doubleN __clc_minmag(doubleN x, doubleN y) {
   doubleN a = __clc_op_fabs(x);
   doubleN b = __clc_op_fabs(y);
-  return (a < b) ? x : CLC_FENCE((b < a) ? y : CLC_FENCE(__clc_op_min_number(x, y)));
+  return CLC_SELECT(a < b, x, CLC_SELECT(b < a, y, __clc_op_min_number(x, y)));
 }
 #endif
 

@@ -12,7 +12,9 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL halfN __clc_op_floor(halfN x);
 CLC_INTERNAL floatN __clc_op_floor(floatN x);
@@ -76,10 +78,12 @@ CLC_INLINE doubleN __clc_op_ceil(doubleN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_op_copysign_f16)
 // x with the sign of y.
 CLC_INLINE halfN __clc_op_copysign(halfN x, halfN y) {
   return CLC_AS((ushortN)((ushortN)(CLC_AS(x, ushortN) & (ushort)32767) | (ushortN)(CLC_AS(y, ushortN) & (ushort)32768)), halfN);
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_op_copysign_f32)
 CLC_INLINE floatN __clc_op_copysign(floatN x, floatN y) {
@@ -93,10 +97,12 @@ CLC_INLINE doubleN __clc_op_copysign(doubleN x, doubleN y) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_op_fabs_f16)
 // x without its sign.
 CLC_INLINE halfN __clc_op_fabs(halfN x) {
   return CLC_AS((ushortN)(CLC_AS(x, ushortN) & (ushort)32767), halfN);
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_op_fabs_f32)
 CLC_INLINE floatN __clc_op_fabs(floatN x) {
@@ -114,22 +120,22 @@ CLC_INLINE doubleN __clc_op_fabs(doubleN x) {
 // The greatest integer that is not above x.
 CLC_INLINE halfN __clc_op_floor(halfN x) {
   halfN n = __clc_op_rint(x);
-  floatN widen_half = __clc_op_widen_half(n);
-  return CLC_CONVERT(widen_half > __clc_op_widen_half(x), shortN) ? __clc_op_narrow_half_f16(widen_half - __clc_op_widen_half((halfN)(1.0h))) : n;
+  floatN widen_half_n = __clc_op_widen_half(n);
+  return CLC_CONVERT(widen_half_n > __clc_op_widen_half(x), shortN) ? __clc_op_narrow_half_f16(widen_half_n - __clc_op_widen_half((halfN)(1.0h))) : n;
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_op_floor_f32)
 CLC_INLINE floatN __clc_op_floor(floatN x) {
   floatN n = __clc_op_rint(x);
-  return (n > x) ? n - 1.0f : CLC_FENCE(n);
+  return CLC_SELECT(n > x, n - 1.0f, n);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_floor_f64)
 CLC_INLINE doubleN __clc_op_floor(doubleN x) {
   doubleN n = __clc_op_rint(x);
-  return (n > x) ? n - 1.0 : CLC_FENCE(n);
+  return CLC_SELECT(n > x, n - 1.0, n);
 }
 #endif
 
@@ -137,14 +143,14 @@ CLC_INLINE doubleN __clc_op_floor(doubleN x) {
 // x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
 CLC_INLINE floatN __clc_op_flushed(floatN x) {
   // A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
-  return (__clc_op_fabs(x) < 1.0f) ? CLC_FENCE(CLC_FENCE(x * 2.0f) * 0.5f) : CLC_FENCE(x);
+  return CLC_SELECT(__clc_op_fabs(x) < 1.0f, CLC_FENCE(CLC_FENCE(x * 2.0f) * 0.5f), x);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_flushed_f64)
 CLC_INLINE doubleN __clc_op_flushed(doubleN x) {
   // A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
-  return (__clc_op_fabs(x) < 1.0) ? CLC_FENCE(CLC_FENCE(x * 2.0) * 0.5) : CLC_FENCE(x);
+  return CLC_SELECT(__clc_op_fabs(x) < 1.0, CLC_FENCE(CLC_FENCE(x * 2.0) * 0.5), x);
 }
 #endif
 
@@ -203,15 +209,13 @@ CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_op_max_f32)
 CLC_INLINE floatN __clc_op_max(floatN a, floatN b) {
-  return (a > b) ? a : CLC_FENCE(b);
+  return CLC_SELECT(a > b, a, b);
 }
-#endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_max_f64)
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_max(doubleN a, doubleN b) {
-  return (a > b) ? a : CLC_FENCE(b);
+  return CLC_SELECT(a > b, a, b);
 }
 #endif
 
@@ -270,15 +274,13 @@ CLC_INLINE halfN __clc_op_min(halfN a, halfN b) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_op_min_f32)
 CLC_INLINE floatN __clc_op_min(floatN a, floatN b) {
-  return (a < b) ? a : CLC_FENCE(b);
+  return CLC_SELECT(a < b, a, b);
 }
-#endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_min_f64)
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_min(doubleN a, doubleN b) {
-  return (a < b) ? a : CLC_FENCE(b);
+  return CLC_SELECT(a < b, a, b);
 }
 #endif
 
@@ -287,9 +289,9 @@ CLC_INLINE doubleN __clc_op_min(doubleN a, doubleN b) {
 CLC_INLINE halfN __clc_op_rint(halfN x) {
   // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
   halfN size = __clc_op_fabs(x);
-  floatN widen_half = __clc_op_widen_half(size);
-  floatN widen_half_2 = __clc_op_widen_half((halfN)(1024.0h));
-  halfN chosen = CLC_CONVERT(widen_half < widen_half_2, shortN) ? __clc_op_copysign(__clc_op_narrow_half_f16(__clc_op_widen_half(__clc_op_narrow_half_f16(widen_half + widen_half_2)) - widen_half_2), x) : x;
+  floatN widen_half_size = __clc_op_widen_half(size);
+  floatN widen_half = __clc_op_widen_half((halfN)(1024.0h));
+  halfN chosen = CLC_CONVERT(widen_half_size < widen_half, shortN) ? __clc_op_copysign(__clc_op_narrow_half_f16(__clc_op_widen_half(__clc_op_narrow_half_f16(widen_half_size + widen_half)) - widen_half), x) : x;
   return chosen;
 }
 #endif
@@ -298,7 +300,7 @@ CLC_INLINE halfN __clc_op_rint(halfN x) {
 CLC_INLINE floatN __clc_op_rint(floatN x) {
   // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
   floatN size = __clc_op_fabs(x);
-  return (size < 0x1p+23f) ? __clc_op_copysign(size + 0x1p+23f - 0x1p+23f, x) : CLC_FENCE(x);
+  return CLC_SELECT(size < 0x1p+23f, __clc_op_copysign(size + 0x1p+23f - 0x1p+23f, x), x);
 }
 #endif
 
@@ -306,7 +308,7 @@ CLC_INLINE floatN __clc_op_rint(floatN x) {
 CLC_INLINE doubleN __clc_op_rint(doubleN x) {
   // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
   doubleN size = __clc_op_fabs(x);
-  return (size < (double)0x1p+52L) ? __clc_op_copysign(size + (double)0x1p+52L - (double)0x1p+52L, x) : CLC_FENCE(x);
+  return CLC_SELECT(size < (double)0x1p+52L, __clc_op_copysign(size + (double)0x1p+52L - (double)0x1p+52L, x), x);
 }
 #endif
 

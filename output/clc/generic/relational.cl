@@ -526,17 +526,13 @@ CLC_INTERNAL intN __clc_isnormal(halfN x);
 CLC_INTERNAL intN __clc_isnotequal(halfN a, halfN b);
 CLC_INTERNAL intN __clc_isunordered(halfN a, halfN b);
 CLC_INTERNAL intN __clc_isunordered(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_select_i32(floatN a, floatN b, intN c);
-CLC_INTERNAL floatN __clc_select_scalar_i32(floatN a, floatN b, intN c);
-CLC_INTERNAL floatN __clc_select_scalar_u32(floatN a, floatN b, uintN c);
-CLC_INTERNAL floatN __clc_select_u32(floatN a, floatN b, uintN c);
+CLC_INTERNAL halfN __clc_select_i16(halfN a, halfN b, shortN c);
+CLC_INTERNAL halfN __clc_select_scalar_i16(halfN a, halfN b, shortN c);
+CLC_INTERNAL halfN __clc_select_scalar_u16(halfN a, halfN b, ushortN c);
+CLC_INTERNAL halfN __clc_select_u16(halfN a, halfN b, ushortN c);
 CLC_INTERNAL intN __clc_signbit(halfN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL intN __clc_isunordered(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_select_i64(doubleN a, doubleN b, longN c);
-CLC_INTERNAL doubleN __clc_select_scalar_i64(doubleN a, doubleN b, longN c);
-CLC_INTERNAL doubleN __clc_select_scalar_u64(doubleN a, doubleN b, ulongN c);
-CLC_INTERNAL doubleN __clc_select_u64(doubleN a, doubleN b, ulongN c);
 #endif
 
 // Whether the top bit of each lane is set.
@@ -931,9 +927,9 @@ CLC_PUBLIC CLC_TRUTH(longN) islessequal(doubleN a, doubleN b) {
 #if !defined(CLC_OVERRIDE_islessgreater_f16)
 // a < b or a > b.
 CLC_INTERNAL intN __clc_islessgreater(halfN a, halfN b) {
-  floatN widen_half = __clc_op_widen_half(a);
-  floatN widen_half_2 = __clc_op_widen_half(b);
-  return (widen_half < widen_half_2) | (widen_half > widen_half_2);
+  floatN widen_half_a = __clc_op_widen_half(a);
+  floatN widen_half_b = __clc_op_widen_half(b);
+  return (widen_half_a < widen_half_b) | (widen_half_a > widen_half_b);
 }
 #endif
 
@@ -1124,9 +1120,11 @@ CLC_PUBLIC ushortN select(ushortN a, ushortN b, shortN c) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_select_i16_f16)
 CLC_INTERNAL halfN __clc_select_i16(halfN a, halfN b, shortN c) {
   return (c < (short)0) ? b : a;
 }
+#endif
 
 #if CLC_WIDTH > 1
 CLC_PUBLIC halfN select(halfN a, halfN b, shortN c) {
@@ -1154,11 +1152,9 @@ CLC_PUBLIC uintN select(uintN a, uintN b, intN c) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_select_i32_f32)
 CLC_INTERNAL floatN __clc_select_i32(floatN a, floatN b, intN c) {
-  return (c < 0) ? b : CLC_FENCE(a);
+  return CLC_SELECT(c < 0, b, a);
 }
-#endif
 
 #if CLC_WIDTH > 1
 CLC_PUBLIC floatN select(floatN a, floatN b, intN c) {
@@ -1186,9 +1182,9 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, longN c) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_select_i64_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_select_i64(doubleN a, doubleN b, longN c) {
-  return (c < 0L) ? b : CLC_FENCE(a);
+  return CLC_SELECT(c < 0L, b, a);
 }
 #endif
 
@@ -1239,9 +1235,11 @@ CLC_PUBLIC ushortN select(ushortN a, ushortN b, shortN c) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_select_scalar_i16_f16)
 CLC_INTERNAL halfN __clc_select_scalar_i16(halfN a, halfN b, shortN c) {
   return (c != (short)0) ? b : a;
 }
+#endif
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC halfN select(halfN a, halfN b, shortN c) {
@@ -1269,11 +1267,9 @@ CLC_PUBLIC uintN select(uintN a, uintN b, intN c) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_select_scalar_i32_f32)
 CLC_INTERNAL floatN __clc_select_scalar_i32(floatN a, floatN b, intN c) {
-  return (c != 0) ? b : CLC_FENCE(a);
+  return CLC_SELECT(c != 0, b, a);
 }
-#endif
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC floatN select(floatN a, floatN b, intN c) {
@@ -1301,9 +1297,9 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, longN c) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_select_scalar_i64_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_select_scalar_i64(doubleN a, doubleN b, longN c) {
-  return (c != 0L) ? b : CLC_FENCE(a);
+  return CLC_SELECT(c != 0L, b, a);
 }
 #endif
 
@@ -1353,9 +1349,11 @@ CLC_PUBLIC ushortN select(ushortN a, ushortN b, ushortN c) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_select_scalar_u16_f16)
 CLC_INTERNAL halfN __clc_select_scalar_u16(halfN a, halfN b, ushortN c) {
   return (c != (ushort)0) ? b : a;
 }
+#endif
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC halfN select(halfN a, halfN b, ushortN c) {
@@ -1383,11 +1381,9 @@ CLC_PUBLIC uintN select(uintN a, uintN b, uintN c) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_select_scalar_u32_f32)
 CLC_INTERNAL floatN __clc_select_scalar_u32(floatN a, floatN b, uintN c) {
-  return (c != 0u) ? b : CLC_FENCE(a);
+  return CLC_SELECT(c != 0u, b, a);
 }
-#endif
 
 #if (CLC_WIDTH == 1)
 CLC_PUBLIC floatN select(floatN a, floatN b, uintN c) {
@@ -1415,9 +1411,9 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, ulongN c) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_select_scalar_u64_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_select_scalar_u64(doubleN a, doubleN b, ulongN c) {
-  return (c != 0UL) ? b : CLC_FENCE(a);
+  return CLC_SELECT(c != 0UL, b, a);
 }
 #endif
 
@@ -1468,9 +1464,11 @@ CLC_PUBLIC ushortN select(ushortN a, ushortN b, ushortN c) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_select_u16_f16)
 CLC_INTERNAL halfN __clc_select_u16(halfN a, halfN b, ushortN c) {
   return (CLC_AS(c, shortN) < (short)0) ? b : a;
 }
+#endif
 
 #if CLC_WIDTH > 1
 CLC_PUBLIC halfN select(halfN a, halfN b, ushortN c) {
@@ -1498,11 +1496,9 @@ CLC_PUBLIC uintN select(uintN a, uintN b, uintN c) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_select_u32_f32)
 CLC_INTERNAL floatN __clc_select_u32(floatN a, floatN b, uintN c) {
-  return (CLC_AS(c, intN) < 0) ? b : CLC_FENCE(a);
+  return CLC_SELECT(CLC_AS(c, intN) < 0, b, a);
 }
-#endif
 
 #if CLC_WIDTH > 1
 CLC_PUBLIC floatN select(floatN a, floatN b, uintN c) {
@@ -1530,9 +1526,9 @@ CLC_PUBLIC ulongN select(ulongN a, ulongN b, ulongN c) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_select_u64_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_select_u64(doubleN a, doubleN b, ulongN c) {
-  return (CLC_AS(c, longN) < 0L) ? b : CLC_FENCE(a);
+  return CLC_SELECT(CLC_AS(c, longN) < 0L, b, a);
 }
 #endif
 

@@ -20,6 +20,13 @@
 #define CLC_FENCE(x) __clc_fence(x)
 #define CLC_FENCE_INLINE static inline __attribute__((overloadable, always_inline, unused))
 
+// A compiler may make a minimum of a comparison and a selection, with an instruction that quiets a signalling NaN.
+#ifdef CLC_PLAIN_SELECT
+#define CLC_SELECT(mask, a, b) ((mask) ? (a) : (b))
+#else
+#define CLC_SELECT(mask, a, b) ((mask) ? (a) : CLC_FENCE(b))
+#endif
+
 #if defined(__x86_64__) || defined(__i386__)
 
 // clang has a builtin for it here, and drops that unless reassociation is on.

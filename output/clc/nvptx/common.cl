@@ -5,8 +5,8 @@
 
 #include "../generic/clc.h"
 
-#include "../generic/rounding.h"
 #include "target.h"
+#include "../generic/rounding.h"
 
 #define CLC_OVERRIDE_op_max_number_f16
 #define CLC_OVERRIDE_op_max_number_f32
@@ -21,11 +21,7 @@
 #define CLC_OVERRIDE_radians_f32
 #define CLC_OVERRIDE_radians_f64
 #define CLC_OVERRIDE_sign_f16
-#define CLC_OVERRIDE_sign_f32
-#define CLC_OVERRIDE_sign_f64
 #define CLC_OVERRIDE_step_f16
-#define CLC_OVERRIDE_step_f32
-#define CLC_OVERRIDE_step_f64
 #include "../generic/common.cl"
 
 #define CLC_BODY "../nvptx/common.cl"
@@ -36,7 +32,6 @@
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL intN __clc_op_eq(halfN a, halfN b);
 CLC_INTERNAL intN __clc_op_lt(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_max_number(floatN a, floatN b);
@@ -45,7 +40,6 @@ CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_degrees(floatN x);
 CLC_INTERNAL floatN __clc_radians(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 #endif
 
@@ -111,32 +105,12 @@ CLC_INTERNAL doubleN __clc_radians(doubleN x) {
 
 // 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 CLC_INTERNAL halfN __clc_sign(halfN x) {
-  return CLC_CONVERT(__clc_op_eq(x, x), shortN) ? __clc_op_copysign(CLC_CONVERT(__clc_op_eq(x, (halfN)(0.0h)), shortN) ? (halfN)(0.0h) : (halfN)(1.0h), x) : (halfN)(0.0h);
+  return CLC_SELECT(CLC_CONVERT(__clc_op_eq(x, x), shortN), __clc_op_copysign(CLC_SELECT(CLC_CONVERT(__clc_op_eq(x, (halfN)(0.0h)), shortN), (halfN)(0.0h), (halfN)(1.0h)), x), (halfN)(0.0h));
 }
-
-CLC_INTERNAL floatN __clc_sign(floatN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0f) ? (floatN)(0.0f) : (floatN)(1.0f), x) : (floatN)(0.0f);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_sign(doubleN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0) ? (doubleN)(0.0) : (doubleN)(1.0), x) : (doubleN)(0.0);
-}
-#endif
 
 // 0 if x < edge, or else 1.
 CLC_INTERNAL halfN __clc_step(halfN edge, halfN x) {
-  return CLC_CONVERT(__clc_op_lt(x, edge), shortN) ? (halfN)(0.0h) : (halfN)(1.0h);
+  return CLC_SELECT(CLC_CONVERT(__clc_op_lt(x, edge), shortN), (halfN)(0.0h), (halfN)(1.0h));
 }
-
-CLC_INTERNAL floatN __clc_step(floatN edge, floatN x) {
-  return (x < edge) ? (floatN)(0.0f) : (floatN)(1.0f);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_step(doubleN edge, doubleN x) {
-  return (x < edge) ? (doubleN)(0.0) : (doubleN)(1.0);
-}
-#endif
 
 #endif

@@ -5,8 +5,8 @@
 
 #include "../generic/clc.h"
 
-#include "../generic/rounding.h"
 #include "target.h"
+#include "../generic/rounding.h"
 
 #define CLC_OVERRIDE_ceil_f32_PUBLIC0
 #define CLC_OVERRIDE_ceil_f64_PUBLIC0
@@ -211,11 +211,11 @@ CLC_INTERNAL doubleN __clc_fabs(doubleN x) {
 
 // x - y if that is positive, or else +0. NaN if either is.
 CLC_INTERNAL halfN __clc_fdim(halfN x, halfN y) {
-  return CLC_CONVERT(__clc_op_le(x, y), shortN) ? (halfN)(0.0h) : __clc_op_sub(x, y);
+  return CLC_SELECT(CLC_CONVERT(__clc_op_le(x, y), shortN), (halfN)(0.0h), __clc_op_sub(x, y));
 }
 
 CLC_INTERNAL floatN __clc_fdim(floatN x, floatN y) {
-  return (x <= y) ? (floatN)(0.0f) : __clc_op_sub(x, y);
+  return CLC_SELECT(x <= y, (floatN)(0.0f), __clc_op_sub(x, y));
 }
 
 CLC_PUBLIC floatN fdim(floatN x, floatN y) {
@@ -224,7 +224,7 @@ CLC_PUBLIC floatN fdim(floatN x, floatN y) {
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y) {
-  return (x <= y) ? (doubleN)(0.0) : __clc_op_sub(x, y);
+  return CLC_SELECT(x <= y, (doubleN)(0.0), __clc_op_sub(x, y));
 }
 
 CLC_PUBLIC doubleN fdim(doubleN x, doubleN y) {
@@ -467,20 +467,20 @@ CLC_PUBLIC doubleN mad(doubleN a, doubleN b, doubleN c) {
 CLC_INTERNAL halfN __clc_maxmag(halfN x, halfN y) {
   halfN a = __clc_fabs(x);
   halfN b = __clc_fabs(y);
-  return CLC_CONVERT(__clc_op_gt(a, b), shortN) ? x : (CLC_CONVERT(__clc_op_gt(b, a), shortN) ? y : __clc_op_max_number(x, y));
+  return CLC_SELECT(CLC_CONVERT(__clc_op_gt(a, b), shortN), x, CLC_SELECT(CLC_CONVERT(__clc_op_gt(b, a), shortN), y, __clc_op_max_number(x, y)));
 }
 
 CLC_INTERNAL floatN __clc_maxmag(floatN x, floatN y) {
   floatN a = __clc_fabs(x);
   floatN b = __clc_fabs(y);
-  return (a > b) ? x : ((b > a) ? y : __clc_op_max_number(x, y));
+  return CLC_SELECT(a > b, x, CLC_SELECT(b > a, y, __clc_op_max_number(x, y)));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_maxmag(doubleN x, doubleN y) {
   doubleN a = __clc_fabs(x);
   doubleN b = __clc_fabs(y);
-  return (a > b) ? x : ((b > a) ? y : __clc_op_max_number(x, y));
+  return CLC_SELECT(a > b, x, CLC_SELECT(b > a, y, __clc_op_max_number(x, y)));
 }
 #endif
 
@@ -488,20 +488,20 @@ CLC_INTERNAL doubleN __clc_maxmag(doubleN x, doubleN y) {
 CLC_INTERNAL halfN __clc_minmag(halfN x, halfN y) {
   halfN a = __clc_fabs(x);
   halfN b = __clc_fabs(y);
-  return CLC_CONVERT(__clc_op_lt(a, b), shortN) ? x : (CLC_CONVERT(__clc_op_lt(b, a), shortN) ? y : __clc_op_min_number(x, y));
+  return CLC_SELECT(CLC_CONVERT(__clc_op_lt(a, b), shortN), x, CLC_SELECT(CLC_CONVERT(__clc_op_lt(b, a), shortN), y, __clc_op_min_number(x, y)));
 }
 
 CLC_INTERNAL floatN __clc_minmag(floatN x, floatN y) {
   floatN a = __clc_fabs(x);
   floatN b = __clc_fabs(y);
-  return (a < b) ? x : ((b < a) ? y : __clc_op_min_number(x, y));
+  return CLC_SELECT(a < b, x, CLC_SELECT(b < a, y, __clc_op_min_number(x, y)));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_minmag(doubleN x, doubleN y) {
   doubleN a = __clc_fabs(x);
   doubleN b = __clc_fabs(y);
-  return (a < b) ? x : ((b < a) ? y : __clc_op_min_number(x, y));
+  return CLC_SELECT(a < b, x, CLC_SELECT(b < a, y, __clc_op_min_number(x, y)));
 }
 #endif
 

@@ -5,8 +5,52 @@
 
 #include "../generic/clc.h"
 
-#include "../generic/rounding.h"
 #include "target.h"
+#include "../generic/rounding.h"
+
+#define CLC_OVERRIDE_op_abs_i8
+#define CLC_OVERRIDE_op_abs_i16
+#define CLC_OVERRIDE_op_abs_i32
+#define CLC_OVERRIDE_op_abs_i64
+#define CLC_OVERRIDE_op_ceil_f16
+#define CLC_OVERRIDE_op_ceil_f32
+#define CLC_OVERRIDE_op_ceil_f64
+#define CLC_OVERRIDE_op_copysign_f16
+#define CLC_OVERRIDE_op_copysign_f32
+#define CLC_OVERRIDE_op_copysign_f64
+#define CLC_OVERRIDE_op_fabs_f16
+#define CLC_OVERRIDE_op_fabs_f32
+#define CLC_OVERRIDE_op_fabs_f64
+#define CLC_OVERRIDE_op_floor_f16
+#define CLC_OVERRIDE_op_floor_f32
+#define CLC_OVERRIDE_op_floor_f64
+#define CLC_OVERRIDE_op_flushed_f32
+#define CLC_OVERRIDE_op_flushed_f64
+#define CLC_OVERRIDE_op_max_i8
+#define CLC_OVERRIDE_op_max_u8
+#define CLC_OVERRIDE_op_max_i16
+#define CLC_OVERRIDE_op_max_u16
+#define CLC_OVERRIDE_op_max_i32
+#define CLC_OVERRIDE_op_max_u32
+#define CLC_OVERRIDE_op_max_i64
+#define CLC_OVERRIDE_op_max_u64
+#define CLC_OVERRIDE_op_max_f16
+#define CLC_OVERRIDE_op_min_i8
+#define CLC_OVERRIDE_op_min_u8
+#define CLC_OVERRIDE_op_min_i16
+#define CLC_OVERRIDE_op_min_u16
+#define CLC_OVERRIDE_op_min_i32
+#define CLC_OVERRIDE_op_min_u32
+#define CLC_OVERRIDE_op_min_i64
+#define CLC_OVERRIDE_op_min_u64
+#define CLC_OVERRIDE_op_min_f16
+#define CLC_OVERRIDE_op_rint_f16
+#define CLC_OVERRIDE_op_rint_f32
+#define CLC_OVERRIDE_op_rint_f64
+#define CLC_OVERRIDE_op_trunc_f16
+#define CLC_OVERRIDE_op_trunc_f32
+#define CLC_OVERRIDE_op_trunc_f64
+#include "../generic/primitives.cl"
 
 #define CLC_BODY "../nvptx/primitives.cl"
 #include "../generic/gentype.inc"
@@ -340,18 +384,8 @@ CLC_INLINE ulongN __clc_op_max(ulongN a, ulongN b) {
 }
 
 CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
-  return CLC_CONVERT(__clc_op_gt(a, b), shortN) ? a : b;
+  return CLC_SELECT(CLC_CONVERT(__clc_op_gt(a, b), shortN), a, b);
 }
-
-CLC_INLINE floatN __clc_op_max(floatN a, floatN b) {
-  return (a > b) ? a : b;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_max(doubleN a, doubleN b) {
-  return (a > b) ? a : b;
-}
-#endif
 
 // a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE charN __clc_op_min(charN a, charN b) {
@@ -387,18 +421,8 @@ CLC_INLINE ulongN __clc_op_min(ulongN a, ulongN b) {
 }
 
 CLC_INLINE halfN __clc_op_min(halfN a, halfN b) {
-  return CLC_CONVERT(__clc_op_lt(a, b), shortN) ? a : b;
+  return CLC_SELECT(CLC_CONVERT(__clc_op_lt(a, b), shortN), a, b);
 }
-
-CLC_INLINE floatN __clc_op_min(floatN a, floatN b) {
-  return (a < b) ? a : b;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_min(doubleN a, doubleN b) {
-  return (a < b) ? a : b;
-}
-#endif
 
 CLC_INLINE halfN __clc_op_mul(halfN a, halfN b) {
 #if CLC_WIDTH == 1

@@ -7,6 +7,9 @@
 // Each lane is a thread, so a vector goes lane by lane through a function that branches.
 #define CLC_SIMT 1
 
+// No instruction that the compiler makes of a selection quiets a NaN.
+#define CLC_PLAIN_SELECT 1
+
 __attribute__((const)) int __clc_reflect(const private char *) __asm__("llvm.nvvm.reflect");
 
 static __attribute__((noinline, unused, error("the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70")))

@@ -5,8 +5,8 @@
 
 #include "../generic/clc.h"
 
-#include "../generic/rounding.h"
 #include "target.h"
+#include "../generic/rounding.h"
 
 __attribute__((weak, used)) volatile constant ulong __clc_launch[4] = {0};
 

@@ -5,6 +5,7 @@
 
 #include "../generic/clc.h"
 
+#include "target.h"
 #include "../generic/rounding.h"
 
 #define CLC_OVERRIDE_op_approx_exp2_f32

@@ -5,6 +5,7 @@
 
 #include "../generic/clc.h"
 
+#include "target.h"
 #include "../generic/rounding.h"
 
 #define CLC_OVERRIDE_op_max_number_f16
@@ -20,11 +21,7 @@
 #define CLC_OVERRIDE_float_min_f64
 #define CLC_OVERRIDE_radians_f16
 #define CLC_OVERRIDE_sign_f16
-#define CLC_OVERRIDE_sign_f32
-#define CLC_OVERRIDE_sign_f64
 #define CLC_OVERRIDE_step_f16
-#define CLC_OVERRIDE_step_f32
-#define CLC_OVERRIDE_step_f64
 #include "../generic/common.cl"
 
 #define CLC_BODY "../x86-simd/common.cl"
@@ -33,7 +30,6 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL halfN __clc_op_max(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
@@ -41,7 +37,6 @@ CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_degrees(floatN x);
 CLC_INTERNAL floatN __clc_radians(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 #endif
@@ -53,12 +48,12 @@ CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {
 }
 
 CLC_INLINE floatN __clc_op_max_number(floatN a, floatN b) {
-  return (a == a) ? __clc_op_max(b, a) : b;
+  return CLC_SELECT(a == a, __clc_op_max(b, a), b);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_max_number(doubleN a, doubleN b) {
-  return (a == a) ? __clc_op_max(b, a) : b;
+  return CLC_SELECT(a == a, __clc_op_max(b, a), b);
 }
 #endif
 
@@ -69,12 +64,12 @@ CLC_INLINE halfN __clc_op_min_number(halfN a, halfN b) {
 }
 
 CLC_INLINE floatN __clc_op_min_number(floatN a, floatN b) {
-  return (a == a) ? __clc_op_min(b, a) : b;
+  return CLC_SELECT(a == a, __clc_op_min(b, a), b);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_min_number(doubleN a, doubleN b) {
-  return (a == a) ? __clc_op_min(b, a) : b;
+  return CLC_SELECT(a == a, __clc_op_min(b, a), b);
 }
 #endif
 
@@ -116,29 +111,9 @@ CLC_INTERNAL halfN __clc_sign(halfN x) {
   return CLC_CONVERT(converted == converted, shortN) ? __clc_op_copysign(CLC_CONVERT(converted == 0.0f, shortN) ? (halfN)(0.0h) : (halfN)(1.0h), x) : (halfN)(0.0h);
 }
 
-CLC_INTERNAL floatN __clc_sign(floatN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0f) ? (floatN)(0.0f) : (floatN)(1.0f), x) : (floatN)(0.0f);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_sign(doubleN x) {
-  return (x == x) ? __clc_op_copysign((x == 0.0) ? (doubleN)(0.0) : (doubleN)(1.0), x) : (doubleN)(0.0);
-}
-#endif
-
 // 0 if x < edge, or else 1.
 CLC_INTERNAL halfN __clc_step(halfN edge, halfN x) {
   return CLC_CONVERT(CLC_CONVERT(x, floatN) < CLC_CONVERT(edge, floatN), shortN) ? (halfN)(0.0h) : (halfN)(1.0h);
 }
-
-CLC_INTERNAL floatN __clc_step(floatN edge, floatN x) {
-  return (x < edge) ? (floatN)(0.0f) : (floatN)(1.0f);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_step(doubleN edge, doubleN x) {
-  return (x < edge) ? (doubleN)(0.0) : (doubleN)(1.0);
-}
-#endif
 
 #endif

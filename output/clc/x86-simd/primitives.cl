@@ -5,6 +5,7 @@
 
 #include "../generic/clc.h"
 
+#include "target.h"
 #include "../generic/rounding.h"
 
 #define CLC_OVERRIDE_op_abs_i8
@@ -32,8 +33,6 @@
 #define CLC_OVERRIDE_op_max_i64
 #define CLC_OVERRIDE_op_max_u64
 #define CLC_OVERRIDE_op_max_f16
-#define CLC_OVERRIDE_op_max_f32
-#define CLC_OVERRIDE_op_max_f64
 #define CLC_OVERRIDE_op_min_i8
 #define CLC_OVERRIDE_op_min_u8
 #define CLC_OVERRIDE_op_min_i16
@@ -43,8 +42,6 @@
 #define CLC_OVERRIDE_op_min_i64
 #define CLC_OVERRIDE_op_min_u64
 #define CLC_OVERRIDE_op_min_f16
-#define CLC_OVERRIDE_op_min_f32
-#define CLC_OVERRIDE_op_min_f64
 #define CLC_OVERRIDE_op_rint_f16
 #define CLC_OVERRIDE_op_rint_f32
 #define CLC_OVERRIDE_op_rint_f64
@@ -179,16 +176,6 @@ CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
   return CLC_CONVERT(CLC_CONVERT(a, floatN) > CLC_CONVERT(b, floatN), shortN) ? a : b;
 }
 
-CLC_INLINE floatN __clc_op_max(floatN a, floatN b) {
-  return (a > b) ? a : b;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_max(doubleN a, doubleN b) {
-  return (a > b) ? a : b;
-}
-#endif
-
 // a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE charN __clc_op_min(charN a, charN b) {
   return __builtin_elementwise_min(a, b);
@@ -225,16 +212,6 @@ CLC_INLINE ulongN __clc_op_min(ulongN a, ulongN b) {
 CLC_INLINE halfN __clc_op_min(halfN a, halfN b) {
   return CLC_CONVERT(CLC_CONVERT(a, floatN) < CLC_CONVERT(b, floatN), shortN) ? a : b;
 }
-
-CLC_INLINE floatN __clc_op_min(floatN a, floatN b) {
-  return (a < b) ? a : b;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_min(doubleN a, doubleN b) {
-  return (a < b) ? a : b;
-}
-#endif
 
 // The nearest integer, ties to even, with the sign of x.
 CLC_INLINE halfN __clc_op_rint(halfN x) {

@@ -5,6 +5,7 @@
 
 #include "../generic/clc.h"
 
+#include "target.h"
 #include "../generic/rounding.h"
 
 #define CLC_OVERRIDE_isequal_f16
@@ -14,14 +15,6 @@
 #define CLC_OVERRIDE_islessequal_f16
 #define CLC_OVERRIDE_islessgreater_f16
 #define CLC_OVERRIDE_isnotequal_f16
-#define CLC_OVERRIDE_select_i32_f32
-#define CLC_OVERRIDE_select_i64_f64
-#define CLC_OVERRIDE_select_scalar_i32_f32
-#define CLC_OVERRIDE_select_scalar_i64_f64
-#define CLC_OVERRIDE_select_scalar_u32_f32
-#define CLC_OVERRIDE_select_scalar_u64_f64
-#define CLC_OVERRIDE_select_u32_f32
-#define CLC_OVERRIDE_select_u64_f64
 #include "../generic/relational.cl"
 
 #define CLC_BODY "../x86-simd/relational.cl"
@@ -65,48 +58,5 @@ CLC_INTERNAL intN __clc_islessgreater(halfN a, halfN b) {
 CLC_INTERNAL intN __clc_isnotequal(halfN a, halfN b) {
   return CLC_CONVERT(a, floatN) != CLC_CONVERT(b, floatN);
 }
-
-// b in the lanes where the top bit of c is set, and a in the others.
-CLC_INTERNAL floatN __clc_select_i32(floatN a, floatN b, intN c) {
-  return (c < 0) ? b : a;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_select_i64(doubleN a, doubleN b, longN c) {
-  return (c < 0L) ? b : a;
-}
-#endif
-
-// b if c is not zero, and else a.
-CLC_INTERNAL floatN __clc_select_scalar_i32(floatN a, floatN b, intN c) {
-  return (c != 0) ? b : a;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_select_scalar_i64(doubleN a, doubleN b, longN c) {
-  return (c != 0L) ? b : a;
-}
-#endif
-
-CLC_INTERNAL floatN __clc_select_scalar_u32(floatN a, floatN b, uintN c) {
-  return (c != 0u) ? b : a;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_select_scalar_u64(doubleN a, doubleN b, ulongN c) {
-  return (c != 0UL) ? b : a;
-}
-#endif
-
-// b in the lanes where the top bit of c is set, and a in the others.
-CLC_INTERNAL floatN __clc_select_u32(floatN a, floatN b, uintN c) {
-  return (CLC_AS(c, intN) < 0) ? b : a;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_select_u64(doubleN a, doubleN b, ulongN c) {
-  return (CLC_AS(c, longN) < 0L) ? b : a;
-}
-#endif
 
 #endif

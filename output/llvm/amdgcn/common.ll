@@ -14,8 +14,8 @@ define hidden float @__clc_degrees_f32x1(float %x) #0 {
 ; fmin(fmax(x, low), high). Undefined if low > high.
 define hidden float @__clc_float_clamp_f32x1(float %x, float %low, float %high) #0 {
 .entry:
-  %max_number = call float @llvm.maximumnum.f32(float %x, float %low)
-  %min_number = call float @llvm.minimumnum.f32(float %max_number, float %high)
+  %max_number_x = call float @llvm.maximumnum.f32(float %x, float %low)
+  %min_number = call float @llvm.minimumnum.f32(float %max_number_x, float %high)
   ret float %min_number
 }
 
@@ -33,14 +33,6 @@ define hidden float @__clc_float_min_f32x1(float %x, float %y) #0 {
   %x_2 = call float @__clc_op_min_f32x1(float %y, float %x)
   %as_extreme = call float @llvm.canonicalize.f32(float %x_2)
   ret float %as_extreme
-}
-
-; x degrees in radians.
-define hidden float @__clc_radians_f32x1(float %x) #0 {
-.entry:
-  %product = fmul float %x, 0x3F91DF46A0000000
-  %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  ret float %rounded
 }
 
 ; 1 above zero and -1 below. A zero gives itself, and NaN gives +0.

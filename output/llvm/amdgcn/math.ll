@@ -6,22 +6,22 @@ target triple = "amdgcn-amd-amdhsa"
 ; The least integer that is not below x.
 define hidden float @__clc_ceil_f32x1(float %x) #0 {
 .entry:
-  %ceil = call float @llvm.ceil.f32(float %x)
-  ret float %ceil
+  %ceil_x = call float @llvm.ceil.f32(float %x)
+  ret float %ceil_x
 }
 
 ; x with the sign of y, even if y is a NaN.
 define hidden float @__clc_copysign_f32x1(float %x, float %y) #0 {
 .entry:
-  %copysign = call float @llvm.copysign.f32(float %x, float %y)
-  ret float %copysign
+  %copysign_x = call float @llvm.copysign.f32(float %x, float %y)
+  ret float %copysign_x
 }
 
 ; x without its sign.
 define hidden float @__clc_fabs_f32x1(float %x) #0 {
 .entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  ret float %fabs
+  %fabs_x = call float @llvm.fabs.f32(float %x)
+  ret float %fabs_x
 }
 
 ; x - y if that is positive, or else +0. NaN if either is.
@@ -36,8 +36,8 @@ define hidden float @__clc_fdim_f32x1(float %x, float %y) #0 {
 ; The greatest integer that is not above x.
 define hidden float @__clc_floor_f32x1(float %x) #0 {
 .entry:
-  %floor = call float @llvm.floor.f32(float %x)
-  ret float %floor
+  %floor_x = call float @llvm.floor.f32(float %x)
+  ret float %floor_x
 }
 
 ; a * b + c, rounded once.
@@ -50,39 +50,39 @@ define hidden float @__clc_fma_f32x1(float %a, float %b, float %c) #0 {
 ; The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden float @__clc_fmax_f32x1(float %x, float %y) #0 {
 .entry:
-  %max_number = call float @llvm.maximumnum.f32(float %x, float %y)
-  ret float %max_number
+  %max_number_x = call float @llvm.maximumnum.f32(float %x, float %y)
+  ret float %max_number_x
 }
 
 ; The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden float @__clc_fmin_f32x1(float %x, float %y) #0 {
 .entry:
-  %min_number = call float @llvm.minimumnum.f32(float %x, float %y)
-  ret float %min_number
+  %min_number_x = call float @llvm.minimumnum.f32(float %x, float %y)
+  ret float %min_number_x
 }
 
 ; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { float, i32 } @__clc_frexp_f32x1(float %x) #0 {
 .entry:
   ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
-  %fraction_2 = call float @llvm.amdgcn.frexp.mant.f32(float %x)
-  %fraction = bitcast float %fraction_2 to i32
+  %fraction_x = call float @llvm.amdgcn.frexp.mant.f32(float %x)
+  %fraction = bitcast float %fraction_x to i32
   %bits = and i32 %fraction, 2139095040
   %holds = icmp eq i32 %bits, 0
   %bits_2 = and i32 %fraction, -2147483648
   %chosen = select i1 %holds, i32 %bits_2, i32 %fraction
   %number = bitcast i32 %chosen to float
-  %exponent = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
+  %exponent_x = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
   %.9 = insertvalue { float, i32 } poison, float %number, 0
-  %.10 = insertvalue { float, i32 } %.9, i32 %exponent, 1
+  %.10 = insertvalue { float, i32 } %.9, i32 %exponent_x, 1
   ret { float, i32 } %.10
 }
 
 ; The cosine of x radians, to at least 10 bits.
 define hidden float @__clc_half_cos_f32x1(float %x) #0 {
 .entry:
-  %cos_fast = call float @__clc_cos_fast_f32x1(float %x)
-  ret float %cos_fast
+  %cos_fast_x = call float @__clc_cos_fast_f32x1(float %x)
+  ret float %cos_fast_x
 }
 
 ; x / y, to at least 10 bits.
@@ -96,50 +96,50 @@ define hidden float @__clc_half_divide_f32x1(float %x, float %y) #0 {
 ; e to the power x, to at least 10 bits.
 define hidden float @__clc_half_exp_f32x1(float %x) #0 {
 .entry:
-  %exp_fast = call float @__clc_exp_fast_f32x1(float %x)
-  ret float %exp_fast
+  %exp_fast_x = call float @__clc_exp_fast_f32x1(float %x)
+  ret float %exp_fast_x
 }
 
 ; 10 to the power x, to at least 10 bits.
 define hidden float @__clc_half_exp10_f32x1(float %x) #0 {
 .entry:
-  %exp10_fast = call float @__clc_exp10_fast_f32x1(float %x)
-  ret float %exp10_fast
+  %exp10_fast_x = call float @__clc_exp10_fast_f32x1(float %x)
+  ret float %exp10_fast_x
 }
 
 ; 2 to the power x, to at least 10 bits.
 define hidden float @__clc_half_exp2_f32x1(float %x) #0 {
 .entry:
-  %exp2_fast = call float @__clc_exp2_fast_f32x1(float %x)
-  ret float %exp2_fast
+  %exp2_fast_x = call float @__clc_exp2_fast_f32x1(float %x)
+  ret float %exp2_fast_x
 }
 
 ; The natural logarithm, to at least 10 bits.
 define hidden float @__clc_half_log_f32x1(float %x) #0 {
 .entry:
-  %log_fast = call float @__clc_log_fast_f32x1(float %x)
-  ret float %log_fast
+  %log_fast_x = call float @__clc_log_fast_f32x1(float %x)
+  ret float %log_fast_x
 }
 
 ; The logarithm to base 10, to at least 10 bits.
 define hidden float @__clc_half_log10_f32x1(float %x) #0 {
 .entry:
-  %log10_fast = call float @__clc_log10_fast_f32x1(float %x)
-  ret float %log10_fast
+  %log10_fast_x = call float @__clc_log10_fast_f32x1(float %x)
+  ret float %log10_fast_x
 }
 
 ; The logarithm to base 2, to at least 10 bits.
 define hidden float @__clc_half_log2_f32x1(float %x) #0 {
 .entry:
-  %log2_fast = call float @__clc_log2_fast_f32x1(float %x)
-  ret float %log2_fast
+  %log2_fast_x = call float @__clc_log2_fast_f32x1(float %x)
+  ret float %log2_fast_x
 }
 
 ; x to the power y, for an x that is not negative, to at least 10 bits.
 define hidden float @__clc_half_powr_f32x1(float %x, float %y) #0 {
 .entry:
-  %powr_fast = call float @__clc_powr_fast_f32x1(float %x, float %y)
-  ret float %powr_fast
+  %powr_fast_x = call float @__clc_powr_fast_f32x1(float %x, float %y)
+  ret float %powr_fast_x
 }
 
 ; 1 / x, to at least 10 bits.
@@ -153,15 +153,15 @@ define hidden float @__clc_half_recip_f32x1(float %x) #0 {
 ; 1 / sqrt(x), to at least 10 bits.
 define hidden float @__clc_half_rsqrt_f32x1(float %x) #0 {
 .entry:
-  %rsqrt_fast = call float @__clc_rsqrt_fast_f32x1(float %x)
-  ret float %rsqrt_fast
+  %rsqrt_fast_x = call float @__clc_rsqrt_fast_f32x1(float %x)
+  ret float %rsqrt_fast_x
 }
 
 ; The sine of x radians, to at least 10 bits.
 define hidden float @__clc_half_sin_f32x1(float %x) #0 {
 .entry:
-  %sin_fast = call float @__clc_sin_fast_f32x1(float %x)
-  ret float %sin_fast
+  %sin_fast_x = call float @__clc_sin_fast_f32x1(float %x)
+  ret float %sin_fast_x
 }
 
 ; The square root, to at least 10 bits.
@@ -174,8 +174,8 @@ define hidden float @__clc_half_sqrt_f32x1(float %x) #0 {
 ; The tangent of x radians, to at least 10 bits.
 define hidden float @__clc_half_tan_f32x1(float %x) #0 {
 .entry:
-  %tan_fast = call float @__clc_tan_fast_f32x1(float %x)
-  ret float %tan_fast
+  %tan_fast_x = call float @__clc_tan_fast_f32x1(float %x)
+  ret float %tan_fast_x
 }
 
 ; The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
@@ -185,8 +185,8 @@ define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
   %sum = fadd float %size, %size
   %rounded = call float asm "", "=v,0"(float %sum) nounwind willreturn memory(none)
   %is_regular = fcmp ogt float %rounded, %size
-  %exponent = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
-  %difference = sub i32 %exponent, 1
+  %exponent_x = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
+  %difference = sub i32 %exponent_x, 1
   %holds = fcmp oeq float %x, 0.0
   %chosen = select i1 %holds, i32 -2147483648, i32 2147483647
   %chosen_2 = select i1 %is_regular, i32 %difference, i32 %chosen
@@ -196,15 +196,15 @@ define hidden i32 @__clc_ilogb_f32x1(float %x) #0 {
 ; x * 2^n, rounded once.
 define hidden float @__clc_ldexp_f32x1(float %x, i32 %n) #0 {
 .entry:
-  %ldexp = call float @llvm.ldexp.f32.i32(float %x, i32 %n)
-  ret float %ldexp
+  %ldexp_x = call float @llvm.ldexp.f32.i32(float %x, i32 %n)
+  ret float %ldexp_x
 }
 
 ; The exponent of x, as a float: floor(log2(|x|)).
 define hidden float @__clc_logb_f32x1(float %x) #0 {
 .entry:
-  %logb = call float @__clc_op_logb_f32x1(float %x)
-  ret float %logb
+  %logb_x = call float @__clc_op_logb_f32x1(float %x)
+  ret float %logb_x
 }
 
 ; a * b + c, fused where that is an instruction.
@@ -221,8 +221,8 @@ define hidden float @__clc_maxmag_f32x1(float %x, float %y) #0 {
   %b = call float @llvm.fabs.f32(float %y)
   %holds = fcmp ogt float %a, %b
   %holds_2 = fcmp ogt float %b, %a
-  %max_number = call float @llvm.maximumnum.f32(float %x, float %y)
-  %chosen = select i1 %holds_2, float %y, float %max_number
+  %max_number_x = call float @llvm.maximumnum.f32(float %x, float %y)
+  %chosen = select i1 %holds_2, float %y, float %max_number_x
   %chosen_2 = select i1 %holds, float %x, float %chosen
   ret float %chosen_2
 }
@@ -234,8 +234,8 @@ define hidden float @__clc_minmag_f32x1(float %x, float %y) #0 {
   %b = call float @llvm.fabs.f32(float %y)
   %holds = fcmp olt float %a, %b
   %holds_2 = fcmp olt float %b, %a
-  %min_number = call float @llvm.minimumnum.f32(float %x, float %y)
-  %chosen = select i1 %holds_2, float %y, float %min_number
+  %min_number_x = call float @llvm.minimumnum.f32(float %x, float %y)
+  %chosen = select i1 %holds_2, float %y, float %min_number_x
   %chosen_2 = select i1 %holds, float %x, float %chosen
   ret float %chosen_2
 }
@@ -243,15 +243,15 @@ define hidden float @__clc_minmag_f32x1(float %x, float %y) #0 {
 ; The cosine of x radians, as the hardware approximates it.
 define hidden float @__clc_native_cos_f32x1(float %x) #0 {
 .entry:
-  %approx_cos = call float @llvm.cos.f32(float %x)
-  ret float %approx_cos
+  %approx_cos_x = call float @llvm.cos.f32(float %x)
+  ret float %approx_cos_x
 }
 
 ; x / y, as the hardware approximates it.
 define hidden float @__clc_native_divide_f32x1(float %x, float %y) #0 {
 .entry:
-  %approx_recip = call float @llvm.amdgcn.rcp.f32(float %y)
-  %product = fmul float %x, %approx_recip
+  %approx_recip_y = call float @llvm.amdgcn.rcp.f32(float %y)
+  %product = fmul float %x, %approx_recip_y
   %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
   ret float %rounded
 }
@@ -277,15 +277,15 @@ define hidden float @__clc_native_exp10_f32x1(float %x) #0 {
 ; 2 to the power x, as the hardware approximates it.
 define hidden float @__clc_native_exp2_f32x1(float %x) #0 {
 .entry:
-  %approx_exp2 = call float @llvm.amdgcn.exp2.f32(float %x)
-  ret float %approx_exp2
+  %approx_exp2_x = call float @llvm.amdgcn.exp2.f32(float %x)
+  ret float %approx_exp2_x
 }
 
 ; The natural logarithm, as the hardware approximates it.
 define hidden float @__clc_native_log_f32x1(float %x) #0 {
 .entry:
-  %approx_log2 = call float @llvm.amdgcn.log.f32(float %x)
-  %product = fmul float %approx_log2, 0x3FE62E4300000000
+  %approx_log2_x = call float @llvm.amdgcn.log.f32(float %x)
+  %product = fmul float %approx_log2_x, 0x3FE62E4300000000
   %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
   ret float %rounded
 }
@@ -293,8 +293,8 @@ define hidden float @__clc_native_log_f32x1(float %x) #0 {
 ; The logarithm to base 10, as the hardware approximates it.
 define hidden float @__clc_native_log10_f32x1(float %x) #0 {
 .entry:
-  %approx_log2 = call float @llvm.amdgcn.log.f32(float %x)
-  %product = fmul float %approx_log2, 0x3FD3441360000000
+  %approx_log2_x = call float @llvm.amdgcn.log.f32(float %x)
+  %product = fmul float %approx_log2_x, 0x3FD3441360000000
   %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
   ret float %rounded
 }
@@ -302,15 +302,15 @@ define hidden float @__clc_native_log10_f32x1(float %x) #0 {
 ; The logarithm to base 2, as the hardware approximates it.
 define hidden float @__clc_native_log2_f32x1(float %x) #0 {
 .entry:
-  %approx_log2 = call float @llvm.amdgcn.log.f32(float %x)
-  ret float %approx_log2
+  %approx_log2_x = call float @llvm.amdgcn.log.f32(float %x)
+  ret float %approx_log2_x
 }
 
 ; x to the power y, for an x that is not negative, as the hardware approximates it.
 define hidden float @__clc_native_powr_f32x1(float %x, float %y) #0 {
 .entry:
-  %approx_log2 = call float @llvm.amdgcn.log.f32(float %x)
-  %product = fmul float %y, %approx_log2
+  %approx_log2_x = call float @llvm.amdgcn.log.f32(float %x)
+  %product = fmul float %y, %approx_log2_x
   %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
   %approx_exp2 = call float @llvm.amdgcn.exp2.f32(float %rounded)
   ret float %approx_exp2
@@ -319,38 +319,38 @@ define hidden float @__clc_native_powr_f32x1(float %x, float %y) #0 {
 ; 1 / x, as the hardware approximates it.
 define hidden float @__clc_native_recip_f32x1(float %x) #0 {
 .entry:
-  %approx_recip = call float @llvm.amdgcn.rcp.f32(float %x)
-  ret float %approx_recip
+  %approx_recip_x = call float @llvm.amdgcn.rcp.f32(float %x)
+  ret float %approx_recip_x
 }
 
 ; 1 / sqrt(x), as the hardware approximates it.
 define hidden float @__clc_native_rsqrt_f32x1(float %x) #0 {
 .entry:
-  %approx_rsqrt = call float @llvm.amdgcn.rsq.f32(float %x)
-  ret float %approx_rsqrt
+  %approx_rsqrt_x = call float @llvm.amdgcn.rsq.f32(float %x)
+  ret float %approx_rsqrt_x
 }
 
 ; The sine of x radians, as the hardware approximates it.
 define hidden float @__clc_native_sin_f32x1(float %x) #0 {
 .entry:
-  %approx_sin = call float @llvm.sin.f32(float %x)
-  ret float %approx_sin
+  %approx_sin_x = call float @llvm.sin.f32(float %x)
+  ret float %approx_sin_x
 }
 
 ; The square root, as the hardware approximates it.
 define hidden float @__clc_native_sqrt_f32x1(float %x) #0 {
 .entry:
-  %approx_sqrt = call float @llvm.amdgcn.sqrt.f32(float %x)
-  ret float %approx_sqrt
+  %approx_sqrt_x = call float @llvm.amdgcn.sqrt.f32(float %x)
+  ret float %approx_sqrt_x
 }
 
 ; The tangent of x radians, as the hardware approximates it.
 define hidden float @__clc_native_tan_f32x1(float %x) #0 {
 .entry:
-  %approx_sin = call float @llvm.sin.f32(float %x)
-  %approx_cos = call float @llvm.cos.f32(float %x)
-  %approx_recip = call float @llvm.amdgcn.rcp.f32(float %approx_cos)
-  %product = fmul float %approx_sin, %approx_recip
+  %approx_sin_x = call float @llvm.sin.f32(float %x)
+  %approx_cos_x = call float @llvm.cos.f32(float %x)
+  %approx_recip = call float @llvm.amdgcn.rcp.f32(float %approx_cos_x)
+  %product = fmul float %approx_sin_x, %approx_recip
   %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
   ret float %rounded
 }
@@ -358,8 +358,8 @@ define hidden float @__clc_native_tan_f32x1(float %x) #0 {
 ; The nearest integer, ties to even.
 define hidden float @__clc_rint_f32x1(float %x) #0 {
 .entry:
-  %rint = call float @llvm.roundeven.f32(float %x)
-  ret float %rint
+  %rint_x = call float @llvm.roundeven.f32(float %x)
+  ret float %rint_x
 }
 
 ; The square root, correctly rounded.
@@ -372,8 +372,8 @@ define hidden float @__clc_sqrt_f32x1(float %x) #0 {
 ; x without its fraction.
 define hidden float @__clc_trunc_f32x1(float %x) #0 {
 .entry:
-  %trunc = call float @llvm.trunc.f32(float %x)
-  ret float %trunc
+  %trunc_x = call float @llvm.trunc.f32(float %x)
+  ret float %trunc_x
 }
 
 declare float @llvm.amdgcn.exp2.f32(float)

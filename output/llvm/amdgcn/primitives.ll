@@ -44,15 +44,6 @@ define hidden i32 @__clc_op_mul24_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %product
 }
 
-; x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-define hidden i32 @__clc_op_rounding_cast_i32_rtz_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %integral_in_mode = call double @llvm.trunc.f64(double %x)
-  %word_cast_i32 = call i32 asm "v_cvt_i32_f64 $0, $1", "=v,v"(double %integral_in_mode) nounwind memory(none)
-  ret i32 %word_cast_i32
-}
-
-declare double @llvm.trunc.f64(double)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"
 module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"

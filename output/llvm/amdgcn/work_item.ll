@@ -364,8 +364,8 @@ define hidden i64 @__clc_get_global_id_x1(i32 %d) #0 {
   %chosen = select i1 %holds_3, i64 %z, i64 0
   %chosen_2 = select i1 %holds_2, i64 %y, i64 %chosen
   %along = select i1 %holds, i64 %x, i64 %chosen_2
-  %get_global_offset = call i64 @__clc_get_global_offset_x1(i32 %d)
-  %sum = add i64 %along, %get_global_offset
+  %get_global_offset_d = call i64 @__clc_get_global_offset_x1(i32 %d)
+  %sum = add i64 %along, %get_global_offset_d
   ret i64 %sum
 }
 

@@ -4,22 +4,22 @@
 ; Nearly the cosine of x radians. The error is absolute, and grows with x.
 define hidden float @__clc_op_approx_cos_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %cos_fast = call float @__clc_cos_fast_f32x1(float %x)
-  ret float %cos_fast
+  %cos_fast_x = call float @__clc_cos_fast_f32x1(float %x)
+  ret float %cos_fast_x
 }
 
 ; Nearly 2 to the power x.
 define hidden float @__clc_op_approx_exp2_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %exp2_fast = call float @__clc_exp2_fast_f32x1(float %x)
-  ret float %exp2_fast
+  %exp2_fast_x = call float @__clc_exp2_fast_f32x1(float %x)
+  ret float %exp2_fast_x
 }
 
 ; Nearly the logarithm to base 2. Next to 1 the error is absolute.
 define hidden float @__clc_op_approx_log2_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %log2_fast = call float @__clc_log2_fast_f32x1(float %x)
-  ret float %log2_fast
+  %log2_fast_x = call float @__clc_log2_fast_f32x1(float %x)
+  ret float %log2_fast_x
 }
 
 ; Nearly 1 / x.
@@ -42,8 +42,8 @@ define hidden float @__clc_op_approx_rsqrt_f32x1(float %x) alwaysinline #0 {
 ; Nearly the sine of x radians. The error is absolute, and grows with x.
 define hidden float @__clc_op_approx_sin_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %sin_fast = call float @__clc_sin_fast_f32x1(float %x)
-  ret float %sin_fast
+  %sin_fast_x = call float @__clc_sin_fast_f32x1(float %x)
+  ret float %sin_fast_x
 }
 
 declare float @llvm.arithmetic.fence.f32(float)

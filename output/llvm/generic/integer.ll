@@ -4,53 +4,53 @@
 ; |x|, which always fits in the unsigned type.
 define hidden i32 @__clc_abs_i32x1(i32 %x) #0 {
 .entry:
-  %abs = call i32 @__clc_op_abs_i32x1(i32 %x)
-  ret i32 %abs
+  %abs_x = call i32 @__clc_op_abs_i32x1(i32 %x)
+  ret i32 %abs_x
 }
 
 ; |a - b|, which always fits in the unsigned type.
 define hidden i32 @__clc_abs_diff_i32x1(i32 %a, i32 %b) #0 {
 .entry:
-  %max = call i32 @__clc_op_max_i32x1(i32 %a, i32 %b)
-  %min = call i32 @__clc_op_min_i32x1(i32 %a, i32 %b)
-  %difference = sub i32 %max, %min
+  %max_a = call i32 @__clc_op_max_i32x1(i32 %a, i32 %b)
+  %min_a = call i32 @__clc_op_min_i32x1(i32 %a, i32 %b)
+  %difference = sub i32 %max_a, %min_a
   ret i32 %difference
 }
 
 ; a + b, clamped to the range of the type.
 define hidden i32 @__clc_add_sat_i32x1(i32 %a, i32 %b) #0 {
 .entry:
-  %add_sat = call i32 @__clc_op_add_sat_i32x1(i32 %a, i32 %b)
-  ret i32 %add_sat
+  %add_sat_a = call i32 @__clc_op_add_sat_i32x1(i32 %a, i32 %b)
+  ret i32 %add_sat_a
 }
 
 ; The bits of x in the opposite order.
 define hidden i32 @__clc_bit_reverse_i32x1(i32 %x) #0 {
 .entry:
-  %bit_reverse = call i32 @__clc_op_bit_reverse_i32x1(i32 %x)
-  ret i32 %bit_reverse
+  %bit_reverse_x = call i32 @__clc_op_bit_reverse_i32x1(i32 %x)
+  ret i32 %bit_reverse_x
 }
 
 ; min(max(x, low), high).
 define hidden i32 @__clc_clamp_i32x1(i32 %x, i32 %low, i32 %high) #0 {
 .entry:
-  %max = call i32 @__clc_op_max_i32x1(i32 %x, i32 %low)
-  %min = call i32 @__clc_op_min_i32x1(i32 %max, i32 %high)
+  %max_x = call i32 @__clc_op_max_i32x1(i32 %x, i32 %low)
+  %min = call i32 @__clc_op_min_i32x1(i32 %max_x, i32 %high)
   ret i32 %min
 }
 
 ; The number of leading zero bits, which is the size of the type for 0.
 define hidden i32 @__clc_clz_i32x1(i32 %x) #0 {
 .entry:
-  %clz = call i32 @__clc_op_clz_i32x1(i32 %x)
-  ret i32 %clz
+  %clz_x = call i32 @__clc_op_clz_i32x1(i32 %x)
+  ret i32 %clz_x
 }
 
 ; The number of trailing zero bits, which is the size of the type for 0.
 define hidden i32 @__clc_ctz_i32x1(i32 %x) #0 {
 .entry:
-  %ctz = call i32 @__clc_op_ctz_i32x1(i32 %x)
-  ret i32 %ctz
+  %ctz_x = call i32 @__clc_op_ctz_i32x1(i32 %x)
+  ret i32 %ctz_x
 }
 
 ; The dot product of the signed bytes of a and the signed bytes of b.
@@ -70,61 +70,61 @@ define hidden i32 @__clc_dot_4x8packed_su_int_x1(i32 %a, i32 %b) #0 {
 ; The dot product of the unsigned bytes of a and the signed bytes of b.
 define hidden i32 @__clc_dot_4x8packed_us_int_x1(i32 %a, i32 %b) #0 {
 .entry:
-  %dot4_i32 = call i32 @__clc_op_dot4_i32_u32x1(i32 %a, i32 %b)
-  ret i32 %dot4_i32
+  %dot4_i32_a = call i32 @__clc_op_dot4_i32_u32x1(i32 %a, i32 %b)
+  ret i32 %dot4_i32_a
 }
 
 ; The dot product of the unsigned bytes of a and the unsigned bytes of b.
 define hidden i32 @__clc_dot_4x8packed_uu_uint_x1(i32 %a, i32 %b) #0 {
 .entry:
-  %dot4_u32 = call i32 @__clc_op_dot4_u32_u32x1(i32 %a, i32 %b)
-  ret i32 %dot4_u32
+  %dot4_u32_a = call i32 @__clc_op_dot4_u32_u32x1(i32 %a, i32 %b)
+  ret i32 %dot4_u32_a
 }
 
 ; dot_4x8packed_ss_int(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_4x8packed_ss_int_x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
-  %dot_4x8packed_ss_int = call i32 @__clc_dot_4x8packed_ss_int_x1(i32 %a, i32 %b)
-  %add_sat = call i32 @__clc_op_add_sat_i32x1(i32 %dot_4x8packed_ss_int, i32 %c)
+  %dot_4x8packed_ss_int_a = call i32 @__clc_dot_4x8packed_ss_int_x1(i32 %a, i32 %b)
+  %add_sat = call i32 @__clc_op_add_sat_i32x1(i32 %dot_4x8packed_ss_int_a, i32 %c)
   ret i32 %add_sat
 }
 
 ; dot_4x8packed_su_int(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_4x8packed_su_int_x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
-  %dot_4x8packed_su_int = call i32 @__clc_dot_4x8packed_su_int_x1(i32 %a, i32 %b)
-  %add_sat = call i32 @__clc_op_add_sat_i32x1(i32 %dot_4x8packed_su_int, i32 %c)
+  %dot_4x8packed_su_int_a = call i32 @__clc_dot_4x8packed_su_int_x1(i32 %a, i32 %b)
+  %add_sat = call i32 @__clc_op_add_sat_i32x1(i32 %dot_4x8packed_su_int_a, i32 %c)
   ret i32 %add_sat
 }
 
 ; dot_4x8packed_us_int(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_4x8packed_us_int_x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
-  %dot_4x8packed_us_int = call i32 @__clc_dot_4x8packed_us_int_x1(i32 %a, i32 %b)
-  %add_sat = call i32 @__clc_op_add_sat_i32x1(i32 %dot_4x8packed_us_int, i32 %c)
+  %dot_4x8packed_us_int_a = call i32 @__clc_dot_4x8packed_us_int_x1(i32 %a, i32 %b)
+  %add_sat = call i32 @__clc_op_add_sat_i32x1(i32 %dot_4x8packed_us_int_a, i32 %c)
   ret i32 %add_sat
 }
 
 ; dot_4x8packed_uu_uint(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_4x8packed_uu_uint_x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
-  %dot_4x8packed_uu_uint = call i32 @__clc_dot_4x8packed_uu_uint_x1(i32 %a, i32 %b)
-  %add_sat = call i32 @__clc_op_add_sat_u32x1(i32 %dot_4x8packed_uu_uint, i32 %c)
+  %dot_4x8packed_uu_uint_a = call i32 @__clc_dot_4x8packed_uu_uint_x1(i32 %a, i32 %b)
+  %add_sat = call i32 @__clc_op_add_sat_u32x1(i32 %dot_4x8packed_uu_uint_a, i32 %c)
   ret i32 %add_sat
 }
 
 ; dot(a, b) + c, clamped to the range of the result.
 define hidden i32 @__clc_dot_acc_sat_i8_i32_i8x1(<4 x i8> %a, <4 x i8> %b, i32 %c) #0 {
 .entry:
-  %dot_of_bytes_i8_i32 = call i32 @__clc_dot_of_bytes_i8_i32_i8x1(<4 x i8> %a, <4 x i8> %b)
-  %add_sat = call i32 @__clc_op_add_sat_i32x1(i32 %dot_of_bytes_i8_i32, i32 %c)
+  %dot_of_bytes_i8_i32_a = call i32 @__clc_dot_of_bytes_i8_i32_i8x1(<4 x i8> %a, <4 x i8> %b)
+  %add_sat = call i32 @__clc_op_add_sat_i32x1(i32 %dot_of_bytes_i8_i32_a, i32 %c)
   ret i32 %add_sat
 }
 
 define hidden i32 @__clc_dot_acc_sat_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b, i32 %c) #0 {
 .entry:
-  %dot_of_bytes_u8_i32 = call i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b)
-  %add_sat = call i32 @__clc_op_add_sat_i32x1(i32 %dot_of_bytes_u8_i32, i32 %c)
+  %dot_of_bytes_u8_i32_a = call i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8> %a, <4 x i8> %b)
+  %add_sat = call i32 @__clc_op_add_sat_i32x1(i32 %dot_of_bytes_u8_i32_a, i32 %c)
   ret i32 %add_sat
 }
 
@@ -150,23 +150,23 @@ define hidden i32 @__clc_mad24_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 ; mul_hi(a, b) + c. The sum wraps.
 define hidden i32 @__clc_mad_hi_i32x1(i32 %a, i32 %b, i32 %c) #0 {
 .entry:
-  %mul_hi = call i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b)
-  %sum = add i32 %mul_hi, %c
+  %mul_hi_a = call i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b)
+  %sum = add i32 %mul_hi_a, %c
   ret i32 %sum
 }
 
 ; The greater of a and b.
 define hidden i32 @__clc_max_i32x1(i32 %a, i32 %b) #0 {
 .entry:
-  %max = call i32 @__clc_op_max_i32x1(i32 %a, i32 %b)
-  ret i32 %max
+  %max_a = call i32 @__clc_op_max_i32x1(i32 %a, i32 %b)
+  ret i32 %max_a
 }
 
 ; The lesser of a and b.
 define hidden i32 @__clc_min_i32x1(i32 %a, i32 %b) #0 {
 .entry:
-  %min = call i32 @__clc_op_min_i32x1(i32 %a, i32 %b)
-  ret i32 %min
+  %min_a = call i32 @__clc_op_min_i32x1(i32 %a, i32 %b)
+  ret i32 %min_a
 }
 
 ; The low 32 bits of a * b, for factors that fit in 24 bits. With others the result depends on the target.
@@ -179,36 +179,36 @@ define hidden i32 @__clc_mul24_i32x1(i32 %a, i32 %b) #0 {
 ; The upper half of the full product.
 define hidden i32 @__clc_mul_hi_i32x1(i32 %a, i32 %b) #0 {
 .entry:
-  %mul_hi = call i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b)
-  ret i32 %mul_hi
+  %mul_hi_a = call i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b)
+  ret i32 %mul_hi_a
 }
 
 ; The number of bits that are set.
 define hidden i32 @__clc_popcount_i32x1(i32 %x) #0 {
 .entry:
-  %popcount = call i32 @__clc_op_popcount_i32x1(i32 %x)
-  ret i32 %popcount
+  %popcount_x = call i32 @__clc_op_popcount_i32x1(i32 %x)
+  ret i32 %popcount_x
 }
 
 ; The mean of a and b, rounded up.
 define hidden i32 @__clc_rhadd_i32x1(i32 %a, i32 %b) #0 {
 .entry:
-  %rhadd = call i32 @__clc_op_rhadd_i32x1(i32 %a, i32 %b)
-  ret i32 %rhadd
+  %rhadd_a = call i32 @__clc_op_rhadd_i32x1(i32 %a, i32 %b)
+  ret i32 %rhadd_a
 }
 
 ; x rotated left by n bits, with n modulo the size.
 define hidden i32 @__clc_rotate_i32x1(i32 %x, i32 %n) #0 {
 .entry:
-  %rotate = call i32 @__clc_op_rotate_i32x1(i32 %x, i32 %n)
-  ret i32 %rotate
+  %rotate_x = call i32 @__clc_op_rotate_i32x1(i32 %x, i32 %n)
+  ret i32 %rotate_x
 }
 
 ; a - b, clamped to the range of the type.
 define hidden i32 @__clc_sub_sat_i32x1(i32 %a, i32 %b) #0 {
 .entry:
-  %sub_sat = call i32 @__clc_op_sub_sat_i32x1(i32 %a, i32 %b)
-  ret i32 %sub_sat
+  %sub_sat_a = call i32 @__clc_op_sub_sat_i32x1(i32 %a, i32 %b)
+  ret i32 %sub_sat_a
 }
 
 ; The integer of twice the size that has these halves.

@@ -5,8 +5,8 @@
 define hidden i32 @__clc_op_abs_i32x1(i32 %x) alwaysinline #0 {
 .entry:
   %negated = sub i32 0, %x
-  %max = call i32 @__clc_op_max_i32x1(i32 %x, i32 %negated)
-  ret i32 %max
+  %max_x = call i32 @__clc_op_max_i32x1(i32 %x, i32 %negated)
+  ret i32 %max_x
 }
 
 ; The least integer that is not below x, with the sign of x.
@@ -73,8 +73,8 @@ define hidden float @__clc_op_floor_f32x1(float %x) alwaysinline #0 {
 define hidden float @__clc_op_flushed_f32x1(float %x) alwaysinline #0 {
 .entry:
   ; A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
-  %fabs = call float @__clc_op_fabs_f32x1(float %x)
-  %holds = fcmp olt float %fabs, 1.0
+  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
+  %holds = fcmp olt float %fabs_x, 1.0
   %product = fmul float %x, 2.0
   %rounded = call float @llvm.arithmetic.fence.f32(float %product)
   %product_2 = fmul float %rounded, 0.5
@@ -182,8 +182,8 @@ define hidden double @__clc_op_rint_f64x1(double %x) alwaysinline #0 {
 ; x without its fraction.
 define hidden float @__clc_op_trunc_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %fabs = call float @__clc_op_fabs_f32x1(float %x)
-  %floor = call float @__clc_op_floor_f32x1(float %fabs)
+  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
+  %floor = call float @__clc_op_floor_f32x1(float %fabs_x)
   %copysign = call float @__clc_op_copysign_f32x1(float %floor, float %x)
   ret float %copysign
 }

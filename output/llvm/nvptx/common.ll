@@ -13,8 +13,8 @@ define hidden float @__clc_degrees_f32x1(float %x) #0 {
 ; fmin(fmax(x, low), high). Undefined if low > high.
 define hidden float @__clc_float_clamp_f32x1(float %x, float %low, float %high) #0 {
 .entry:
-  %max_number = call float @llvm.maximumnum.f32(float %x, float %low)
-  %min_number = call float @llvm.minimumnum.f32(float %max_number, float %high)
+  %max_number_x = call float @llvm.maximumnum.f32(float %x, float %low)
+  %min_number = call float @llvm.minimumnum.f32(float %max_number_x, float %high)
   ret float %min_number
 }
 
@@ -34,13 +34,6 @@ define hidden float @__clc_float_min_f32x1(float %x, float %y) #0 {
   %same.2 = call float @llvm.arithmetic.fence.f32(float %x_2)
   %as_extreme = call float @llvm.maximumnum.f32(float %x_2, float %same.2)
   ret float %as_extreme
-}
-
-; x degrees in radians.
-define hidden float @__clc_radians_f32x1(float %x) #0 {
-.entry:
-  %product = call float @llvm.nvvm.mul.rn.f(float %x, float 0x3F91DF46A0000000)
-  ret float %product
 }
 
 ; 1 above zero and -1 below. A zero gives itself, and NaN gives +0.

@@ -33,15 +33,6 @@ define hidden double @__clc_op_min_f64x1(double %a, double %b) alwaysinline #0 {
   ret double %chosen
 }
 
-; x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-define hidden i32 @__clc_op_rounding_cast_i32_rtz_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %n = call i32 @llvm.nvvm.d2i.rz(double %x)
-  %holds = fcmp oeq double %x, %x
-  %chosen = select i1 %holds, i32 %n, i32 0
-  ret i32 %chosen
-}
-
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
 define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
@@ -61,7 +52,6 @@ refuse:
 fine:
   ret void
 }
-declare i32 @llvm.nvvm.d2i.rz(double)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

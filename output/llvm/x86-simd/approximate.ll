@@ -6,29 +6,29 @@ target triple = "x86_64-unknown-linux-gnu"
 ; Nearly the cosine of x radians. The error is absolute, and grows with x.
 define hidden <16 x float> @__clc_op_approx_cos_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
-  %cos_fast = call <16 x float> @__clc_cos_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %cos_fast
+  %cos_fast_x = call <16 x float> @__clc_cos_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %cos_fast_x
 }
 
 ; Nearly 2 to the power x.
 define hidden <16 x float> @__clc_op_approx_exp2_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
-  %exp2_fast = call <16 x float> @__clc_exp2_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %exp2_fast
+  %exp2_fast_x = call <16 x float> @__clc_exp2_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %exp2_fast_x
 }
 
 ; Nearly the logarithm to base 2. Next to 1 the error is absolute.
 define hidden <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
-  %log2_fast = call <16 x float> @__clc_log2_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %log2_fast
+  %log2_fast_x = call <16 x float> @__clc_log2_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %log2_fast_x
 }
 
 ; Nearly the sine of x radians. The error is absolute, and grows with x.
 define hidden <16 x float> @__clc_op_approx_sin_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
-  %sin_fast = call <16 x float> @__clc_sin_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %sin_fast
+  %sin_fast_x = call <16 x float> @__clc_sin_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %sin_fast_x
 }
 
 declare hidden <16 x float> @__clc_cos_fast_f32x16(<16 x float>)

@@ -32,8 +32,8 @@ define hidden <16 x float> @__clc_degrees_f32x16(<16 x float> %x) #0 {
 ; fmin(fmax(x, low), high). Undefined if low > high.
 define hidden <16 x float> @__clc_float_clamp_f32x16(<16 x float> %x, <16 x float> %low, <16 x float> %high) #0 {
 .entry:
-  %max_number = call <16 x float> @__clc_op_max_number_f32x16(<16 x float> %x, <16 x float> %low)
-  %min_number = call <16 x float> @__clc_op_min_number_f32x16(<16 x float> %max_number, <16 x float> %high)
+  %max_number_x = call <16 x float> @__clc_op_max_number_f32x16(<16 x float> %x, <16 x float> %low)
+  %min_number = call <16 x float> @__clc_op_min_number_f32x16(<16 x float> %max_number_x, <16 x float> %high)
   ret <16 x float> %min_number
 }
 
@@ -49,14 +49,6 @@ define hidden <16 x float> @__clc_float_min_f32x16(<16 x float> %x, <16 x float>
 .entry:
   %x_2 = call <16 x float> @__clc_op_min_f32x16(<16 x float> %y, <16 x float> %x)
   ret <16 x float> %x_2
-}
-
-; x degrees in radians.
-define hidden <16 x float> @__clc_radians_f32x16(<16 x float> %x) #0 {
-.entry:
-  %product = fmul <16 x float> %x, splat (float 0x3F91DF46A0000000)
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  ret <16 x float> %rounded
 }
 
 ; 1 above zero and -1 below. A zero gives itself, and NaN gives +0.

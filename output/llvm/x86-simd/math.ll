@@ -6,22 +6,22 @@ target triple = "x86_64-unknown-linux-gnu"
 ; The least integer that is not below x.
 define hidden <16 x float> @__clc_ceil_f32x16(<16 x float> %x) #0 {
 .entry:
-  %ceil = call <16 x float> @llvm.ceil.v16f32(<16 x float> %x)
-  ret <16 x float> %ceil
+  %ceil_x = call <16 x float> @llvm.ceil.v16f32(<16 x float> %x)
+  ret <16 x float> %ceil_x
 }
 
 ; x with the sign of y, even if y is a NaN.
 define hidden <16 x float> @__clc_copysign_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %copysign = call <16 x float> @llvm.copysign.v16f32(<16 x float> %x, <16 x float> %y)
-  ret <16 x float> %copysign
+  %copysign_x = call <16 x float> @llvm.copysign.v16f32(<16 x float> %x, <16 x float> %y)
+  ret <16 x float> %copysign_x
 }
 
 ; x without its sign.
 define hidden <16 x float> @__clc_fabs_f32x16(<16 x float> %x) #0 {
 .entry:
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  ret <16 x float> %fabs
+  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  ret <16 x float> %fabs_x
 }
 
 ; x - y if that is positive, or else +0. NaN if either is.
@@ -36,8 +36,8 @@ define hidden <16 x float> @__clc_fdim_f32x16(<16 x float> %x, <16 x float> %y) 
 ; The greatest integer that is not above x.
 define hidden <16 x float> @__clc_floor_f32x16(<16 x float> %x) #0 {
 .entry:
-  %floor = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
-  ret <16 x float> %floor
+  %floor_x = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
+  ret <16 x float> %floor_x
 }
 
 ; a * b + c, rounded once.
@@ -50,39 +50,39 @@ define hidden <16 x float> @__clc_fma_f32x16(<16 x float> %a, <16 x float> %b, <
 ; The greater of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden <16 x float> @__clc_fmax_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %max_number = call <16 x float> @__clc_op_max_number_f32x16(<16 x float> %x, <16 x float> %y)
-  ret <16 x float> %max_number
+  %max_number_x = call <16 x float> @__clc_op_max_number_f32x16(<16 x float> %x, <16 x float> %y)
+  ret <16 x float> %max_number_x
 }
 
 ; The lesser of x and y. A NaN is ignored, and of two zeros either is the result.
 define hidden <16 x float> @__clc_fmin_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %min_number = call <16 x float> @__clc_op_min_number_f32x16(<16 x float> %x, <16 x float> %y)
-  ret <16 x float> %min_number
+  %min_number_x = call <16 x float> @__clc_op_min_number_f32x16(<16 x float> %x, <16 x float> %y)
+  ret <16 x float> %min_number_x
 }
 
 ; The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 define hidden { <16 x float>, <16 x i32> } @__clc_frexp_f32x16(<16 x float> %x) #0 {
 .entry:
   ; Where subnormals are flushed, one counts as a zero here, and may come back as it is.
-  %fraction_2 = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %x)
-  %fraction = bitcast <16 x float> %fraction_2 to <16 x i32>
+  %fraction_x = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %x)
+  %fraction = bitcast <16 x float> %fraction_x to <16 x i32>
   %bits = and <16 x i32> %fraction, splat (i32 2139095040)
   %holds = icmp eq <16 x i32> %bits, splat (i32 0)
   %bits_2 = and <16 x i32> %fraction, splat (i32 -2147483648)
   %chosen = select <16 x i1> %holds, <16 x i32> %bits_2, <16 x i32> %fraction
   %number = bitcast <16 x i32> %chosen to <16 x float>
-  %exponent = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %x)
+  %exponent_x = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %x)
   %.9 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %number, 0
-  %.10 = insertvalue { <16 x float>, <16 x i32> } %.9, <16 x i32> %exponent, 1
+  %.10 = insertvalue { <16 x float>, <16 x i32> } %.9, <16 x i32> %exponent_x, 1
   ret { <16 x float>, <16 x i32> } %.10
 }
 
 ; The cosine of x radians, to at least 10 bits.
 define hidden <16 x float> @__clc_half_cos_f32x16(<16 x float> %x) #0 {
 .entry:
-  %cos_fast = call <16 x float> @__clc_cos_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %cos_fast
+  %cos_fast_x = call <16 x float> @__clc_cos_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %cos_fast_x
 }
 
 ; x / y, to at least 10 bits.
@@ -96,50 +96,50 @@ define hidden <16 x float> @__clc_half_divide_f32x16(<16 x float> %x, <16 x floa
 ; e to the power x, to at least 10 bits.
 define hidden <16 x float> @__clc_half_exp_f32x16(<16 x float> %x) #0 {
 .entry:
-  %exp_fast = call <16 x float> @__clc_exp_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %exp_fast
+  %exp_fast_x = call <16 x float> @__clc_exp_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %exp_fast_x
 }
 
 ; 10 to the power x, to at least 10 bits.
 define hidden <16 x float> @__clc_half_exp10_f32x16(<16 x float> %x) #0 {
 .entry:
-  %exp10_fast = call <16 x float> @__clc_exp10_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %exp10_fast
+  %exp10_fast_x = call <16 x float> @__clc_exp10_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %exp10_fast_x
 }
 
 ; 2 to the power x, to at least 10 bits.
 define hidden <16 x float> @__clc_half_exp2_f32x16(<16 x float> %x) #0 {
 .entry:
-  %exp2_fast = call <16 x float> @__clc_exp2_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %exp2_fast
+  %exp2_fast_x = call <16 x float> @__clc_exp2_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %exp2_fast_x
 }
 
 ; The natural logarithm, to at least 10 bits.
 define hidden <16 x float> @__clc_half_log_f32x16(<16 x float> %x) #0 {
 .entry:
-  %log_fast = call <16 x float> @__clc_log_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %log_fast
+  %log_fast_x = call <16 x float> @__clc_log_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %log_fast_x
 }
 
 ; The logarithm to base 10, to at least 10 bits.
 define hidden <16 x float> @__clc_half_log10_f32x16(<16 x float> %x) #0 {
 .entry:
-  %log10_fast = call <16 x float> @__clc_log10_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %log10_fast
+  %log10_fast_x = call <16 x float> @__clc_log10_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %log10_fast_x
 }
 
 ; The logarithm to base 2, to at least 10 bits.
 define hidden <16 x float> @__clc_half_log2_f32x16(<16 x float> %x) #0 {
 .entry:
-  %log2_fast = call <16 x float> @__clc_log2_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %log2_fast
+  %log2_fast_x = call <16 x float> @__clc_log2_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %log2_fast_x
 }
 
 ; x to the power y, for an x that is not negative, to at least 10 bits.
 define hidden <16 x float> @__clc_half_powr_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %powr_fast = call <16 x float> @__clc_powr_fast_f32x16(<16 x float> %x, <16 x float> %y)
-  ret <16 x float> %powr_fast
+  %powr_fast_x = call <16 x float> @__clc_powr_fast_f32x16(<16 x float> %x, <16 x float> %y)
+  ret <16 x float> %powr_fast_x
 }
 
 ; 1 / x, to at least 10 bits.
@@ -153,15 +153,15 @@ define hidden <16 x float> @__clc_half_recip_f32x16(<16 x float> %x) #0 {
 ; 1 / sqrt(x), to at least 10 bits.
 define hidden <16 x float> @__clc_half_rsqrt_f32x16(<16 x float> %x) #0 {
 .entry:
-  %rsqrt_fast = call <16 x float> @__clc_rsqrt_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %rsqrt_fast
+  %rsqrt_fast_x = call <16 x float> @__clc_rsqrt_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %rsqrt_fast_x
 }
 
 ; The sine of x radians, to at least 10 bits.
 define hidden <16 x float> @__clc_half_sin_f32x16(<16 x float> %x) #0 {
 .entry:
-  %sin_fast = call <16 x float> @__clc_sin_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %sin_fast
+  %sin_fast_x = call <16 x float> @__clc_sin_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %sin_fast_x
 }
 
 ; The square root, to at least 10 bits.
@@ -174,8 +174,8 @@ define hidden <16 x float> @__clc_half_sqrt_f32x16(<16 x float> %x) #0 {
 ; The tangent of x radians, to at least 10 bits.
 define hidden <16 x float> @__clc_half_tan_f32x16(<16 x float> %x) #0 {
 .entry:
-  %tan_fast = call <16 x float> @__clc_tan_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %tan_fast
+  %tan_fast_x = call <16 x float> @__clc_tan_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %tan_fast_x
 }
 
 ; The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
@@ -185,8 +185,8 @@ define hidden <16 x i32> @__clc_ilogb_f32x16(<16 x float> %x) #0 {
   %sum = fadd <16 x float> %size, %size
   %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %sum)
   %is_regular = fcmp ogt <16 x float> %rounded, %size
-  %exponent = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %x)
-  %difference = sub <16 x i32> %exponent, splat (i32 1)
+  %exponent_x = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %x)
+  %difference = sub <16 x i32> %exponent_x, splat (i32 1)
   %holds = fcmp oeq <16 x float> %x, splat (float 0.0)
   %chosen = select <16 x i1> %holds, <16 x i32> splat (i32 -2147483648), <16 x i32> splat (i32 2147483647)
   %chosen_2 = select <16 x i1> %is_regular, <16 x i32> %difference, <16 x i32> %chosen
@@ -196,15 +196,15 @@ define hidden <16 x i32> @__clc_ilogb_f32x16(<16 x float> %x) #0 {
 ; x * 2^n, rounded once.
 define hidden <16 x float> @__clc_ldexp_f32x16(<16 x float> %x, <16 x i32> %n) #0 {
 .entry:
-  %ldexp = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %x, <16 x i32> %n)
-  ret <16 x float> %ldexp
+  %ldexp_x = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %x, <16 x i32> %n)
+  ret <16 x float> %ldexp_x
 }
 
 ; The exponent of x, as a float: floor(log2(|x|)).
 define hidden <16 x float> @__clc_logb_f32x16(<16 x float> %x) #0 {
 .entry:
-  %logb = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
-  ret <16 x float> %logb
+  %logb_x = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
+  ret <16 x float> %logb_x
 }
 
 ; a * b + c, fused where that is an instruction.
@@ -221,8 +221,8 @@ define hidden <16 x float> @__clc_maxmag_f32x16(<16 x float> %x, <16 x float> %y
   %b = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
   %holds = fcmp ogt <16 x float> %a, %b
   %holds_2 = fcmp ogt <16 x float> %b, %a
-  %max_number = call <16 x float> @__clc_op_max_number_f32x16(<16 x float> %x, <16 x float> %y)
-  %chosen = select <16 x i1> %holds_2, <16 x float> %y, <16 x float> %max_number
+  %max_number_x = call <16 x float> @__clc_op_max_number_f32x16(<16 x float> %x, <16 x float> %y)
+  %chosen = select <16 x i1> %holds_2, <16 x float> %y, <16 x float> %max_number_x
   %chosen_2 = select <16 x i1> %holds, <16 x float> %x, <16 x float> %chosen
   ret <16 x float> %chosen_2
 }
@@ -234,8 +234,8 @@ define hidden <16 x float> @__clc_minmag_f32x16(<16 x float> %x, <16 x float> %y
   %b = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
   %holds = fcmp olt <16 x float> %a, %b
   %holds_2 = fcmp olt <16 x float> %b, %a
-  %min_number = call <16 x float> @__clc_op_min_number_f32x16(<16 x float> %x, <16 x float> %y)
-  %chosen = select <16 x i1> %holds_2, <16 x float> %y, <16 x float> %min_number
+  %min_number_x = call <16 x float> @__clc_op_min_number_f32x16(<16 x float> %x, <16 x float> %y)
+  %chosen = select <16 x i1> %holds_2, <16 x float> %y, <16 x float> %min_number_x
   %chosen_2 = select <16 x i1> %holds, <16 x float> %x, <16 x float> %chosen
   ret <16 x float> %chosen_2
 }
@@ -243,15 +243,15 @@ define hidden <16 x float> @__clc_minmag_f32x16(<16 x float> %x, <16 x float> %y
 ; The cosine of x radians, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_cos_f32x16(<16 x float> %x) #0 {
 .entry:
-  %approx_cos = call <16 x float> @__clc_op_approx_cos_f32x16(<16 x float> %x)
-  ret <16 x float> %approx_cos
+  %approx_cos_x = call <16 x float> @__clc_op_approx_cos_f32x16(<16 x float> %x)
+  ret <16 x float> %approx_cos_x
 }
 
 ; x / y, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_divide_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %approx_recip = call <16 x float> @llvm.x86.avx512.rcp14.ps.512(<16 x float> %y, <16 x float> %y, i16 -1)
-  %product = fmul <16 x float> %x, %approx_recip
+  %approx_recip_y = call <16 x float> @llvm.x86.avx512.rcp14.ps.512(<16 x float> %y, <16 x float> %y, i16 -1)
+  %product = fmul <16 x float> %x, %approx_recip_y
   %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
   ret <16 x float> %rounded
 }
@@ -277,15 +277,15 @@ define hidden <16 x float> @__clc_native_exp10_f32x16(<16 x float> %x) #0 {
 ; 2 to the power x, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_exp2_f32x16(<16 x float> %x) #0 {
 .entry:
-  %approx_exp2 = call <16 x float> @__clc_op_approx_exp2_f32x16(<16 x float> %x)
-  ret <16 x float> %approx_exp2
+  %approx_exp2_x = call <16 x float> @__clc_op_approx_exp2_f32x16(<16 x float> %x)
+  ret <16 x float> %approx_exp2_x
 }
 
 ; The natural logarithm, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_log_f32x16(<16 x float> %x) #0 {
 .entry:
-  %approx_log2 = call <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x)
-  %product = fmul <16 x float> %approx_log2, splat (float 0x3FE62E4300000000)
+  %approx_log2_x = call <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x)
+  %product = fmul <16 x float> %approx_log2_x, splat (float 0x3FE62E4300000000)
   %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
   ret <16 x float> %rounded
 }
@@ -293,8 +293,8 @@ define hidden <16 x float> @__clc_native_log_f32x16(<16 x float> %x) #0 {
 ; The logarithm to base 10, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_log10_f32x16(<16 x float> %x) #0 {
 .entry:
-  %approx_log2 = call <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x)
-  %product = fmul <16 x float> %approx_log2, splat (float 0x3FD3441360000000)
+  %approx_log2_x = call <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x)
+  %product = fmul <16 x float> %approx_log2_x, splat (float 0x3FD3441360000000)
   %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
   ret <16 x float> %rounded
 }
@@ -302,15 +302,15 @@ define hidden <16 x float> @__clc_native_log10_f32x16(<16 x float> %x) #0 {
 ; The logarithm to base 2, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_log2_f32x16(<16 x float> %x) #0 {
 .entry:
-  %approx_log2 = call <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x)
-  ret <16 x float> %approx_log2
+  %approx_log2_x = call <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x)
+  ret <16 x float> %approx_log2_x
 }
 
 ; x to the power y, for an x that is not negative, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_powr_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %approx_log2 = call <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x)
-  %product = fmul <16 x float> %y, %approx_log2
+  %approx_log2_x = call <16 x float> @__clc_op_approx_log2_f32x16(<16 x float> %x)
+  %product = fmul <16 x float> %y, %approx_log2_x
   %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
   %approx_exp2 = call <16 x float> @__clc_op_approx_exp2_f32x16(<16 x float> %rounded)
   ret <16 x float> %approx_exp2
@@ -319,22 +319,22 @@ define hidden <16 x float> @__clc_native_powr_f32x16(<16 x float> %x, <16 x floa
 ; 1 / x, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_recip_f32x16(<16 x float> %x) #0 {
 .entry:
-  %approx_recip = call <16 x float> @llvm.x86.avx512.rcp14.ps.512(<16 x float> %x, <16 x float> %x, i16 -1)
-  ret <16 x float> %approx_recip
+  %approx_recip_x = call <16 x float> @llvm.x86.avx512.rcp14.ps.512(<16 x float> %x, <16 x float> %x, i16 -1)
+  ret <16 x float> %approx_recip_x
 }
 
 ; 1 / sqrt(x), as the hardware approximates it.
 define hidden <16 x float> @__clc_native_rsqrt_f32x16(<16 x float> %x) #0 {
 .entry:
-  %approx_rsqrt = call <16 x float> @llvm.x86.avx512.rsqrt14.ps.512(<16 x float> %x, <16 x float> %x, i16 -1)
-  ret <16 x float> %approx_rsqrt
+  %approx_rsqrt_x = call <16 x float> @llvm.x86.avx512.rsqrt14.ps.512(<16 x float> %x, <16 x float> %x, i16 -1)
+  ret <16 x float> %approx_rsqrt_x
 }
 
 ; The sine of x radians, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_sin_f32x16(<16 x float> %x) #0 {
 .entry:
-  %approx_sin = call <16 x float> @__clc_op_approx_sin_f32x16(<16 x float> %x)
-  ret <16 x float> %approx_sin
+  %approx_sin_x = call <16 x float> @__clc_op_approx_sin_f32x16(<16 x float> %x)
+  ret <16 x float> %approx_sin_x
 }
 
 ; The square root, as the hardware approximates it.
@@ -347,10 +347,10 @@ define hidden <16 x float> @__clc_native_sqrt_f32x16(<16 x float> %x) #0 {
 ; The tangent of x radians, as the hardware approximates it.
 define hidden <16 x float> @__clc_native_tan_f32x16(<16 x float> %x) #0 {
 .entry:
-  %approx_sin = call <16 x float> @__clc_op_approx_sin_f32x16(<16 x float> %x)
-  %approx_cos = call <16 x float> @__clc_op_approx_cos_f32x16(<16 x float> %x)
-  %approx_recip = call <16 x float> @llvm.x86.avx512.rcp14.ps.512(<16 x float> %approx_cos, <16 x float> %approx_cos, i16 -1)
-  %product = fmul <16 x float> %approx_sin, %approx_recip
+  %approx_sin_x = call <16 x float> @__clc_op_approx_sin_f32x16(<16 x float> %x)
+  %approx_cos_x = call <16 x float> @__clc_op_approx_cos_f32x16(<16 x float> %x)
+  %approx_recip = call <16 x float> @llvm.x86.avx512.rcp14.ps.512(<16 x float> %approx_cos_x, <16 x float> %approx_cos_x, i16 -1)
+  %product = fmul <16 x float> %approx_sin_x, %approx_recip
   %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
   ret <16 x float> %rounded
 }
@@ -358,8 +358,8 @@ define hidden <16 x float> @__clc_native_tan_f32x16(<16 x float> %x) #0 {
 ; The nearest integer, ties to even.
 define hidden <16 x float> @__clc_rint_f32x16(<16 x float> %x) #0 {
 .entry:
-  %rint = call <16 x float> @llvm.roundeven.v16f32(<16 x float> %x)
-  ret <16 x float> %rint
+  %rint_x = call <16 x float> @llvm.roundeven.v16f32(<16 x float> %x)
+  ret <16 x float> %rint_x
 }
 
 ; The square root, correctly rounded.
@@ -372,8 +372,8 @@ define hidden <16 x float> @__clc_sqrt_f32x16(<16 x float> %x) #0 {
 ; x without its fraction.
 define hidden <16 x float> @__clc_trunc_f32x16(<16 x float> %x) #0 {
 .entry:
-  %trunc = call <16 x float> @llvm.trunc.v16f32(<16 x float> %x)
-  ret <16 x float> %trunc
+  %trunc_x = call <16 x float> @llvm.trunc.v16f32(<16 x float> %x)
+  ret <16 x float> %trunc_x
 }
 
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)

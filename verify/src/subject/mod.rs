@@ -3,7 +3,6 @@
 mod expect;
 pub mod primitives;
 
-use lanesmith::constant::Const;
 use lanesmith::spec::{Catalog, Entry, Instance, InstanceId};
 use lanesmith::syntax::Expr;
 use lanesmith::types::{Rounding, Scalar, Tier, Type};

@@ -5,253 +5,24 @@
 
 #include "../../generic/clc.h"
 
-#include "../../generic/rounding.h"
 #include "../target.h"
+#include "../../generic/rounding.h"
 
-#define CLC_OVERRIDE_products_dot_rescaled_n2_f32
-#define CLC_OVERRIDE_products_dot_rescaled_n2_f64
-#define CLC_OVERRIDE_products_dot_rescaled_n3_f32
-#define CLC_OVERRIDE_products_dot_rescaled_n3_f64
-#define CLC_OVERRIDE_products_dot_rescaled_n4_f32
-#define CLC_OVERRIDE_products_dot_rescaled_n4_f64
 #define CLC_OVERRIDE_cross_n3_f16
 #define CLC_OVERRIDE_cross_n3_f16_PUBLIC0
-#define CLC_OVERRIDE_cross_n3_f32
-#define CLC_OVERRIDE_cross_n3_f64
 #define CLC_OVERRIDE_cross_n4_f16
 #define CLC_OVERRIDE_cross_n4_f16_PUBLIC0
-#define CLC_OVERRIDE_cross_n4_f32
-#define CLC_OVERRIDE_cross_n4_f64
 #define CLC_OVERRIDE_float_dot_n1_f16
 #define CLC_OVERRIDE_float_dot_n2_f16
 #define CLC_OVERRIDE_float_dot_n2_f16_PUBLIC0
-#define CLC_OVERRIDE_float_dot_n2_f32
-#define CLC_OVERRIDE_float_dot_n2_f64
 #define CLC_OVERRIDE_float_dot_n3_f16
 #define CLC_OVERRIDE_float_dot_n3_f16_PUBLIC0
-#define CLC_OVERRIDE_float_dot_n3_f32
-#define CLC_OVERRIDE_float_dot_n3_f64
 #define CLC_OVERRIDE_float_dot_n4_f16
 #define CLC_OVERRIDE_float_dot_n4_f16_PUBLIC0
-#define CLC_OVERRIDE_float_dot_n4_f32
-#define CLC_OVERRIDE_float_dot_n4_f64
 #include "../../generic/geometric/products.cl"
 
 #define CLC_BODY "../amdgcn/geometric/products.cl"
 #include "../../generic/gentype.inc"
-
-// The dot product in double words, on a scale where the largest product is in range.
-CLC_COLD float __clc_products_dot_rescaled_n2(float2 a, float2 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
-  int2 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  float2 large = holds ? b : a;
-  float2 small = holds ? a : b;
-  float2 v = __clc_op_fabs(CLC_FENCE(a * b));
-  float size = v[0u] + v[1u];
-  int holds_2 = size < 1.0f;
-  float up = holds_2 ? 0x1p+125f : 1.0f;
-  float back_down = holds_2 ? 0x1p-125f : 1.0f;
-  int holds_3 = size < 0x1p+125f;
-  float down = holds_3 ? 1.0f : 0x1p-67f;
-  float back_up = holds_3 ? 1.0f : 0x1p+67f;
-  float2 lanes = (float2)(down);
-  float2 errors;
-  float2 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (float2)(up)), &errors);
-  float sum0 = products[0u];
-  float sum1 = errors[0u];
-  float sum1_2;
-  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_2) > 0.0f) ? sum0_2 + sum1_2 : sum0_2;
-  float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
-  float2 v_2 = __clc_op_fabs(products);
-  float noise = CLC_FENCE((v_2[0u] + v_2[1u]) * 0x1p-42f);
-  float fabs = __clc_op_fabs(sum);
-  int is_noise = fabs < noise;
-  int overflows = fabs > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
-  return (is_noise & overflows) ? 0.0f : result_;
-}
-
-#if defined(cl_khr_fp64)
-CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
-  long2 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double2 large = holds ? b : a;
-  double2 small = holds ? a : b;
-  double2 v = __clc_op_fabs(CLC_FENCE(a * b));
-  double size = v[0u] + v[1u];
-  long holds_2 = size < 1.0;
-  double up = holds_2 ? (double)((double)0x1p+1021L) : (double)(1.0);
-  double back_down = holds_2 ? (double)((double)0x1p-1021L) : (double)(1.0);
-  long holds_3 = size < (double)0x1p+1021L;
-  double down = holds_3 ? (double)(1.0) : (double)((double)0x1p-515L);
-  double back_up = holds_3 ? (double)(1.0) : (double)((double)0x1p+515L);
-  double2 lanes = (double2)(down);
-  double2 errors;
-  double2 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (double2)(up)), &errors);
-  double sum0 = products[0u];
-  double sum1 = errors[0u];
-  double sum1_2;
-  double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_2) > 0.0) ? sum0_2 + sum1_2 : sum0_2;
-  double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
-  double2 v_2 = __clc_op_fabs(products);
-  double noise = CLC_FENCE((v_2[0u] + v_2[1u]) * (double)0x1p-100L);
-  double fabs = __clc_op_fabs(sum);
-  long is_noise = fabs < noise;
-  long overflows = fabs > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
-  return (is_noise & overflows) ? (double)(0.0) : result_;
-}
-#endif
-
-CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
-  int3 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  float3 large = holds ? b : a;
-  float3 small = holds ? a : b;
-  float3 v = __clc_op_fabs(CLC_FENCE(a * b));
-  float size = v[0u] + v[2u] + v[1u];
-  int holds_2 = size < 1.0f;
-  float up = holds_2 ? 0x1p+125f : 1.0f;
-  float back_down = holds_2 ? 0x1p-125f : 1.0f;
-  int holds_3 = size < 0x1p+125f;
-  float down = holds_3 ? 1.0f : 0x1p-67f;
-  float back_up = holds_3 ? 1.0f : 0x1p+67f;
-  float3 lanes = (float3)(down);
-  float3 errors;
-  float3 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (float3)(up)), &errors);
-  float sum0 = products[0u];
-  float sum1 = errors[0u];
-  float sum1_2;
-  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
-  float sum1_3;
-  float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_3) > 0.0f) ? sum0_3 + sum1_3 : sum0_3;
-  float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
-  float3 v_2 = __clc_op_fabs(products);
-  float noise = CLC_FENCE((v_2[0u] + v_2[2u] + v_2[1u]) * 0x1p-42f);
-  float fabs = __clc_op_fabs(sum);
-  int is_noise = fabs < noise;
-  int overflows = fabs > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
-  return (is_noise & overflows) ? 0.0f : result_;
-}
-
-#if defined(cl_khr_fp64)
-CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
-  long3 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double3 large = holds ? b : a;
-  double3 small = holds ? a : b;
-  double3 v = __clc_op_fabs(CLC_FENCE(a * b));
-  double size = v[0u] + v[2u] + v[1u];
-  long holds_2 = size < 1.0;
-  double up = holds_2 ? (double)((double)0x1p+1021L) : (double)(1.0);
-  double back_down = holds_2 ? (double)((double)0x1p-1021L) : (double)(1.0);
-  long holds_3 = size < (double)0x1p+1021L;
-  double down = holds_3 ? (double)(1.0) : (double)((double)0x1p-515L);
-  double back_up = holds_3 ? (double)(1.0) : (double)((double)0x1p+515L);
-  double3 lanes = (double3)(down);
-  double3 errors;
-  double3 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (double3)(up)), &errors);
-  double sum0 = products[0u];
-  double sum1 = errors[0u];
-  double sum1_2;
-  double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
-  double sum1_3;
-  double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_3) > 0.0) ? sum0_3 + sum1_3 : sum0_3;
-  double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
-  double3 v_2 = __clc_op_fabs(products);
-  double noise = CLC_FENCE((v_2[0u] + v_2[2u] + v_2[1u]) * (double)0x1p-100L);
-  double fabs = __clc_op_fabs(sum);
-  long is_noise = fabs < noise;
-  long overflows = fabs > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
-  return (is_noise & overflows) ? (double)(0.0) : result_;
-}
-#endif
-
-CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
-  int4 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  float4 large = holds ? b : a;
-  float4 small = holds ? a : b;
-  float4 v = __clc_op_fabs(CLC_FENCE(a * b));
-  float size = v[0u] + v[2u] + (v[1u] + v[3u]);
-  int holds_2 = size < 1.0f;
-  float up = holds_2 ? 0x1p+125f : 1.0f;
-  float back_down = holds_2 ? 0x1p-125f : 1.0f;
-  int holds_3 = size < 0x1p+125f;
-  float down = holds_3 ? 1.0f : 0x1p-67f;
-  float back_up = holds_3 ? 1.0f : 0x1p+67f;
-  float4 lanes = (float4)(down);
-  float4 errors;
-  float4 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (float4)(up)), &errors);
-  float sum0 = products[0u];
-  float sum1 = errors[0u];
-  float sum1_2;
-  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
-  float sum1_3;
-  float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
-  float sum1_4;
-  float sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_4) > 0.0f) ? sum0_4 + sum1_4 : sum0_4;
-  float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
-  float4 v_2 = __clc_op_fabs(products);
-  float lane_sum = v_2[0u] + v_2[2u] + (v_2[1u] + v_2[3u]);
-  float noise = CLC_FENCE(lane_sum * 0x1p-42f);
-  float fabs = __clc_op_fabs(sum);
-  int is_noise = fabs < noise;
-  int overflows = fabs > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
-  return (is_noise & overflows) ? 0.0f : result_;
-}
-
-#if defined(cl_khr_fp64)
-CLC_COLD double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
-  long4 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double4 large = holds ? b : a;
-  double4 small = holds ? a : b;
-  double4 v = __clc_op_fabs(CLC_FENCE(a * b));
-  double size = v[0u] + v[2u] + (v[1u] + v[3u]);
-  long holds_2 = size < 1.0;
-  double up = holds_2 ? (double)((double)0x1p+1021L) : (double)(1.0);
-  double back_down = holds_2 ? (double)((double)0x1p-1021L) : (double)(1.0);
-  long holds_3 = size < (double)0x1p+1021L;
-  double down = holds_3 ? (double)(1.0) : (double)((double)0x1p-515L);
-  double back_up = holds_3 ? (double)(1.0) : (double)((double)0x1p+515L);
-  double4 lanes = (double4)(down);
-  double4 errors;
-  double4 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (double4)(up)), &errors);
-  double sum0 = products[0u];
-  double sum1 = errors[0u];
-  double sum1_2;
-  double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
-  double sum1_3;
-  double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
-  double sum1_4;
-  double sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_4) > 0.0) ? sum0_4 + sum1_4 : sum0_4;
-  double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
-  double4 v_2 = __clc_op_fabs(products);
-  double lane_sum = v_2[0u] + v_2[2u] + (v_2[1u] + v_2[3u]);
-  double noise = CLC_FENCE(lane_sum * (double)0x1p-100L);
-  double fabs = __clc_op_fabs(sum);
-  long is_noise = fabs < noise;
-  long overflows = fabs > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
-  return (is_noise & overflows) ? (double)(0.0) : result_;
-}
-#endif
 
 // The cross product of the first three lanes. A fourth lane is 0.
 CLC_INTERNAL half3 __clc_cross_n3(half3 a, half3 b) {
@@ -271,48 +42,6 @@ CLC_PUBLIC half3 cross(half3 a, half3 b) {
   return __clc_cross_n3(CLC_FENCE(a), CLC_FENCE(b));
 }
 
-CLC_INTERNAL float3 __clc_cross_n3(float3 a, float3 b) {
-  float element = a[1u];
-  float element_2 = a[2u];
-  float element_3 = a[0u];
-  float element_4 = b[2u];
-  float element_5 = b[0u];
-  float element_6 = b[1u];
-  float3 c = CLC_FENCE((float3)(element, element_2, element_3) * (float3)(element_4, element_5, element_6)) - CLC_FENCE((float3)(element_2, element_3, element) * (float3)(element_6, element_4, element_5));
-  float3 size = __clc_op_fabs(c);
-  // The error is measured against the largest operand, so one large lane vouches for all.
-  float size_2 = size[0u] + size[1u] + size[2u];
-  int is_rare = !((size_2 >= 0x1p-80f) & (size_2 <= 0x1.fffffep+127f));
-  float3 value = c;
-  if (CLC_UNLIKELY(is_rare)) {
-    float3 lanes = (float3)(__clc_products_dot_rescaled_n2((float2)(element, -element_2), (float2)(element_4, element_6)), __clc_products_dot_rescaled_n2((float2)(element_2, -element_3), (float2)(element_5, element_4)), __clc_products_dot_rescaled_n2((float2)(element_3, -element), (float2)(element_6, element_5)));
-    value = (int3)(-(is_rare)) ? lanes : c;
-  }
-  return value;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL double3 __clc_cross_n3(double3 a, double3 b) {
-  double element = a[1u];
-  double element_2 = a[2u];
-  double element_3 = a[0u];
-  double element_4 = b[2u];
-  double element_5 = b[0u];
-  double element_6 = b[1u];
-  double3 c = CLC_FENCE((double3)(element, element_2, element_3) * (double3)(element_4, element_5, element_6)) - CLC_FENCE((double3)(element_2, element_3, element) * (double3)(element_6, element_4, element_5));
-  double3 size = __clc_op_fabs(c);
-  // The error is measured against the largest operand, so one large lane vouches for all.
-  double size_2 = size[0u] + size[1u] + size[2u];
-  long is_rare = !((size_2 >= (double)0x1p-918L) & (size_2 <= (double)0x1.fffffffffffffp+1023L));
-  double3 value = c;
-  if (CLC_UNLIKELY(is_rare)) {
-    double3 lanes = (double3)(__clc_products_dot_rescaled_n2((double2)(element, -element_2), (double2)(element_4, element_6)), __clc_products_dot_rescaled_n2((double2)(element_2, -element_3), (double2)(element_5, element_4)), __clc_products_dot_rescaled_n2((double2)(element_3, -element), (double2)(element_6, element_5)));
-    value = __builtin_convertvector((int3)(-(((int)(is_rare)))), long3) ? lanes : c;
-  }
-  return value;
-}
-#endif
-
 CLC_INTERNAL half4 __clc_cross_n4(half4 a, half4 b) {
   float4 a_2 = __builtin_convertvector(a, float4);
   float4 b_2 = __builtin_convertvector(b, float4);
@@ -330,48 +59,6 @@ CLC_PUBLIC half4 cross(half4 a, half4 b) {
   return __clc_cross_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
-CLC_INTERNAL float4 __clc_cross_n4(float4 a, float4 b) {
-  float element = a[1u];
-  float element_2 = a[2u];
-  float element_3 = a[0u];
-  float element_4 = b[2u];
-  float element_5 = b[0u];
-  float element_6 = b[1u];
-  float4 c = CLC_FENCE((float4)(element, element_2, element_3, 0.0f) * (float4)(element_4, element_5, element_6, 0.0f)) - CLC_FENCE((float4)(element_2, element_3, element, 0.0f) * (float4)(element_6, element_4, element_5, 0.0f));
-  float4 size = __clc_op_fabs(c);
-  // The error is measured against the largest operand, so one large lane vouches for all.
-  float size_2 = size[0u] + size[1u] + size[2u];
-  int is_rare = !((size_2 >= 0x1p-80f) & (size_2 <= 0x1.fffffep+127f));
-  float4 value = c;
-  if (CLC_UNLIKELY(is_rare)) {
-    float4 lanes = (float4)(__clc_products_dot_rescaled_n2((float2)(element, -element_2), (float2)(element_4, element_6)), __clc_products_dot_rescaled_n2((float2)(element_2, -element_3), (float2)(element_5, element_4)), __clc_products_dot_rescaled_n2((float2)(element_3, -element), (float2)(element_6, element_5)), 0.0f);
-    value = (int4)(-(is_rare)) ? lanes : c;
-  }
-  return value;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL double4 __clc_cross_n4(double4 a, double4 b) {
-  double element = a[1u];
-  double element_2 = a[2u];
-  double element_3 = a[0u];
-  double element_4 = b[2u];
-  double element_5 = b[0u];
-  double element_6 = b[1u];
-  double4 c = CLC_FENCE((double4)(element, element_2, element_3, (double)(0.0)) * (double4)(element_4, element_5, element_6, (double)(0.0))) - CLC_FENCE((double4)(element_2, element_3, element, (double)(0.0)) * (double4)(element_6, element_4, element_5, (double)(0.0)));
-  double4 size = __clc_op_fabs(c);
-  // The error is measured against the largest operand, so one large lane vouches for all.
-  double size_2 = size[0u] + size[1u] + size[2u];
-  long is_rare = !((size_2 >= (double)0x1p-918L) & (size_2 <= (double)0x1.fffffffffffffp+1023L));
-  double4 value = c;
-  if (CLC_UNLIKELY(is_rare)) {
-    double4 lanes = (double4)(__clc_products_dot_rescaled_n2((double2)(element, -element_2), (double2)(element_4, element_6)), __clc_products_dot_rescaled_n2((double2)(element_2, -element_3), (double2)(element_5, element_4)), __clc_products_dot_rescaled_n2((double2)(element_3, -element), (double2)(element_6, element_5)), (double)(0.0));
-    value = __builtin_convertvector((int4)(-(((int)(is_rare)))), long4) ? lanes : c;
-  }
-  return value;
-}
-#endif
-
 // The sum of the products of the lanes.
 CLC_INTERNAL half __clc_float_dot_n2(half2 a, half2 b) {
   float2 v = CLC_FENCE(__builtin_convertvector(a, float2) * __builtin_convertvector(b, float2));
@@ -382,32 +69,6 @@ CLC_PUBLIC half dot(half2 a, half2 b) {
   return __clc_float_dot_n2(CLC_FENCE(a), CLC_FENCE(b));
 }
 
-CLC_INTERNAL float __clc_float_dot_n2(float2 a, float2 b) {
-  float2 v = CLC_FENCE(a * b);
-  float sum = v[0u] + v[1u];
-  float size = __clc_op_fabs(sum);
-  int is_rare = !((size >= 0x1p-80f) & (size <= 0x1.fffffep+127f));
-  float value = sum;
-  if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n2(a, b) : sum;
-  }
-  return value;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL double __clc_float_dot_n2(double2 a, double2 b) {
-  double2 v = CLC_FENCE(a * b);
-  double sum = v[0u] + v[1u];
-  double size = __clc_op_fabs(sum);
-  long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
-  double value = sum;
-  if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n2(a, b) : sum;
-  }
-  return value;
-}
-#endif
-
 CLC_INTERNAL half __clc_float_dot_n3(half3 a, half3 b) {
   float3 v = CLC_FENCE(__builtin_convertvector(a, float3) * __builtin_convertvector(b, float3));
   return ((half)(v[0u] + v[2u] + v[1u]));
@@ -416,32 +77,6 @@ CLC_INTERNAL half __clc_float_dot_n3(half3 a, half3 b) {
 CLC_PUBLIC half dot(half3 a, half3 b) {
   return __clc_float_dot_n3(CLC_FENCE(a), CLC_FENCE(b));
 }
-
-CLC_INTERNAL float __clc_float_dot_n3(float3 a, float3 b) {
-  float3 v = CLC_FENCE(a * b);
-  float sum = v[0u] + v[2u] + v[1u];
-  float size = __clc_op_fabs(sum);
-  int is_rare = !((size >= 0x1p-80f) & (size <= 0x1.fffffep+127f));
-  float value = sum;
-  if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n3(a, b) : sum;
-  }
-  return value;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL double __clc_float_dot_n3(double3 a, double3 b) {
-  double3 v = CLC_FENCE(a * b);
-  double sum = v[0u] + v[2u] + v[1u];
-  double size = __clc_op_fabs(sum);
-  long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
-  double value = sum;
-  if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n3(a, b) : sum;
-  }
-  return value;
-}
-#endif
 
 CLC_INTERNAL half __clc_float_dot_n4(half4 a, half4 b) {
   float4 v = CLC_FENCE(__builtin_convertvector(a, float4) * __builtin_convertvector(b, float4));
@@ -453,42 +88,7 @@ CLC_PUBLIC half dot(half4 a, half4 b) {
   return __clc_float_dot_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
-CLC_INTERNAL float __clc_float_dot_n4(float4 a, float4 b) {
-  float4 v = CLC_FENCE(a * b);
-  float sum = v[0u] + v[2u] + (v[1u] + v[3u]);
-  float size = __clc_op_fabs(sum);
-  int is_rare = !((size >= 0x1p-80f) & (size <= 0x1.fffffep+127f));
-  float value = sum;
-  if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n4(a, b) : sum;
-  }
-  return value;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL double __clc_float_dot_n4(double4 a, double4 b) {
-  double4 v = CLC_FENCE(a * b);
-  double sum = v[0u] + v[2u] + (v[1u] + v[3u]);
-  double size = __clc_op_fabs(sum);
-  long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
-  double value = sum;
-  if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n4(a, b) : sum;
-  }
-  return value;
-}
-#endif
-
 #else // What follows is read once for each width.
-
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-#endif
 
 // The sum of the products of the lanes.
 CLC_INTERNAL halfN __clc_float_dot_n1(halfN a, halfN b) {

@@ -5,8 +5,8 @@
 
 #include "../../generic/clc.h"
 
-#include "../../generic/rounding.h"
 #include "../target.h"
+#include "../../generic/rounding.h"
 
 #define CLC_OVERRIDE_dot_of_bytes_i8_i32_i8
 #define CLC_OVERRIDE_dot_of_bytes_i8_i32_u8

@@ -5,8 +5,23 @@
 
 #include "../../generic/clc.h"
 
-#include "../../generic/rounding.h"
 #include "../target.h"
+#include "../../generic/rounding.h"
+
+#define CLC_OVERRIDE_op_exponent_f16
+#define CLC_OVERRIDE_op_exponent_f32
+#define CLC_OVERRIDE_op_exponent_f64
+#define CLC_OVERRIDE_op_fraction_f16
+#define CLC_OVERRIDE_op_fraction_f32
+#define CLC_OVERRIDE_op_fraction_f64
+#define CLC_OVERRIDE_op_ldexp_f16
+#define CLC_OVERRIDE_op_ldexp_f32
+#define CLC_OVERRIDE_op_ldexp_f64
+#define CLC_OVERRIDE_op_logb_f16
+#define CLC_OVERRIDE_exponent_normalised_f16
+#define CLC_OVERRIDE_exponent_normalised_f32
+#define CLC_OVERRIDE_exponent_normalised_loose_f64
+#include "../../generic/primitives/exponent.cl"
 
 #define CLC_BODY "../amdgcn/primitives/exponent.cl"
 #include "../../generic/gentype.inc"
@@ -14,10 +29,6 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-#endif
 
 // The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 CLC_INLINE intN __clc_op_exponent(halfN x) {
@@ -121,29 +132,8 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
 // floor(log2(|x|)), as a float.
 CLC_INLINE halfN __clc_op_logb(halfN x) {
   halfN size = __clc_op_fabs(x);
-  halfN chosen = (CLC_FENCE(size + size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN) : ((x == 0.0h) ? (halfN)((half)-CLC_INFINITY) : size);
+  halfN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN), CLC_SELECT(x == 0.0h, (halfN)((half)-CLC_INFINITY), size));
   return chosen;
 }
-
-CLC_INLINE floatN __clc_op_logb(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  floatN chosen = (CLC_FENCE(size + size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN) : ((x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : size);
-  return chosen;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_logb(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  doubleN chosen = (CLC_FENCE(size + size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN) : ((x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : size);
-  return chosen;
-}
-
-// A normal number with the significand of x, and the power of two that scaled it.
-CLC_INLINE doubleN __clc_exponent_normalised(doubleN x, private longN *out1) {
-  longN subnormal = (CLC_AS(x, ulongN) & 0x7ff0000000000000UL) == 0UL;
-  *out1 = subnormal ? (longN)(53L) : (longN)(0L);
-  return subnormal ? CLC_FENCE(x * (double)0x1p+53L) : x;
-}
-#endif
 
 #endif

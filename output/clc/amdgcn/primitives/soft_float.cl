@@ -5,8 +5,8 @@
 
 #include "../../generic/clc.h"
 
-#include "../../generic/rounding.h"
 #include "../target.h"
+#include "../../generic/rounding.h"
 
 #define CLC_OVERRIDE_op_fma
 #define CLC_OVERRIDE_op_fma_f16

@@ -103,11 +103,11 @@ CLC_PUBLIC halfN smoothstep(half edge0, half edge1, halfN x) {
 #if !defined(CLC_OVERRIDE_smoothstep_f32)
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x) {
   // On this scale the distance between the edges neither overflows nor is subnormal.
-  floatN scale = (__clc_op_max(-edge0, edge1) < 1.0f) ? (floatN)(0x1p+23f) : CLC_FENCE((floatN)(0.5f));
+  floatN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0f, (floatN)(0x1p+23f), (floatN)(0.5f));
   floatN start = CLC_FENCE(edge0 * scale);
   // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
   floatN t = __clc_op_max(CLC_FENCE((CLC_FENCE(x * scale) - start) / (CLC_FENCE(edge1 * scale) - start)), (floatN)(0.0f));
-  return (x >= edge1) ? (floatN)(1.0f) : CLC_FENCE(CLC_FENCE(CLC_FENCE(t * t) * __clc_mad(t, (floatN)(-2.0f), (floatN)(3.0f))));
+  return CLC_SELECT(x >= edge1, (floatN)(1.0f), CLC_FENCE(CLC_FENCE(t * t) * __clc_mad(t, (floatN)(-2.0f), (floatN)(3.0f))));
 }
 #endif
 
@@ -126,11 +126,11 @@ CLC_PUBLIC floatN smoothstep(float edge0, float edge1, floatN x) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_smoothstep_f64)
 CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x) {
   // On this scale the distance between the edges neither overflows nor is subnormal.
-  doubleN scale = (__clc_op_max(-edge0, edge1) < 1.0) ? (doubleN)((double)0x1p+52L) : CLC_FENCE((doubleN)(0.5));
+  doubleN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0, (doubleN)((double)0x1p+52L), (doubleN)(0.5));
   doubleN start = CLC_FENCE(edge0 * scale);
   // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
   doubleN t = __clc_op_max(CLC_FENCE((CLC_FENCE(x * scale) - start) / (CLC_FENCE(edge1 * scale) - start)), (doubleN)(0.0));
-  return (x >= edge1) ? (doubleN)(1.0) : CLC_FENCE(CLC_FENCE(CLC_FENCE(t * t) * __clc_mad(t, (doubleN)(-2.0), (doubleN)(3.0))));
+  return CLC_SELECT(x >= edge1, (doubleN)(1.0), CLC_FENCE(CLC_FENCE(t * t) * __clc_mad(t, (doubleN)(-2.0), (doubleN)(3.0))));
 }
 #endif
 

@@ -82,7 +82,7 @@ CLC_COLD float __clc_lengths_distance_extreme_n2(float2 a, float2 b) {
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), (double)(0.0), (double)(0.0));
     double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), (double)(0.0), (double)(0.0));
-    value = is_rare ? (__clc_overflow_distance_overflows(p, q, 128, 24) ? (float)CLC_INFINITY : CLC_FENCE(0x1.fffffep+127f)) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
   return value;
 }
@@ -90,22 +90,22 @@ CLC_COLD float __clc_lengths_distance_extreme_n2(float2 a, float2 b) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lengths_distance_extreme_n2_f64)
 CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
-  double2 fabs = __clc_op_fabs(a);
-  double2 fabs_2 = __clc_op_fabs(b);
-  long2 holds = fabs < fabs_2;
-  double2 large = holds ? -b : CLC_FENCE(a);
-  double2 small = holds ? a : CLC_FENCE(-b);
+  double2 fabs_a = __clc_op_fabs(a);
+  double2 fabs_b = __clc_op_fabs(b);
+  long2 holds = fabs_a < fabs_b;
+  double2 large = CLC_SELECT(holds, -b, a);
+  double2 small = CLC_SELECT(holds, a, -b);
   double2 d_error;
   double2 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double2 v = CLC_FENCE(d * d);
   long is_small = v[0u] + v[1u] < 1.0;
-  double scale = is_small ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
+  double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   // Small numbers are scaled first, since their difference could be flushed.
-  long2 holds_2 = fabs + fabs_2 < 1.0;
+  long2 holds_2 = fabs_a + fabs_b < 1.0;
   double2 lanes = (double2)(scale);
   double2 lanes_2 = (double2)(scale);
-  double2 high = holds_2 ? CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes) : CLC_FENCE(CLC_FENCE(d * lanes_2));
-  double2 low = holds_2 ? (double2)(0.0) : CLC_FENCE(CLC_FENCE(d_error * lanes_2));
+  double2 high = CLC_SELECT(holds_2, CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes), CLC_FENCE(d * lanes_2));
+  double2 low = CLC_SELECT(holds_2, (double2)(0.0), CLC_FENCE(d_error * lanes_2));
   double2 errors;
   double2 squares = __clc_double_word_two_product(high, high, &errors);
   double2 low_2 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
@@ -116,15 +116,15 @@ CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
   double correction;
   double root = __clc_double_word_dw_sqrt(sum0_2, sum1_2, &correction);
   // 0, ∞ and NaN are their own roots.
-  double length = ((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY)) ? root + correction : CLC_FENCE(sum0_2);
-  double back = (!is_small) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
+  double length = CLC_SELECT((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY), root + correction, sum0_2);
+  double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = CLC_FENCE(length * back);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], (double)(0.0), (double)(0.0));
     double4 q = (double4)(b[0u], b[1u], (double)(0.0), (double)(0.0));
-    value = is_rare ? (((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))) ? (double)((double)CLC_INFINITY) : CLC_FENCE((double)((double)0x1.fffffffffffffp+1023L))) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
   return value;
 }
@@ -158,7 +158,7 @@ CLC_COLD float __clc_lengths_distance_extreme_n3(float3 a, float3 b) {
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), (double)(0.0));
     double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), (double)(0.0));
-    value = is_rare ? (__clc_overflow_distance_overflows(p, q, 128, 24) ? (float)CLC_INFINITY : CLC_FENCE(0x1.fffffep+127f)) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
   return value;
 }
@@ -166,22 +166,22 @@ CLC_COLD float __clc_lengths_distance_extreme_n3(float3 a, float3 b) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lengths_distance_extreme_n3_f64)
 CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
-  double3 fabs = __clc_op_fabs(a);
-  double3 fabs_2 = __clc_op_fabs(b);
-  long3 holds = fabs < fabs_2;
-  double3 large = holds ? -b : CLC_FENCE(a);
-  double3 small = holds ? a : CLC_FENCE(-b);
+  double3 fabs_a = __clc_op_fabs(a);
+  double3 fabs_b = __clc_op_fabs(b);
+  long3 holds = fabs_a < fabs_b;
+  double3 large = CLC_SELECT(holds, -b, a);
+  double3 small = CLC_SELECT(holds, a, -b);
   double3 d_error;
   double3 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double3 v = CLC_FENCE(d * d);
   long is_small = v[0u] + v[2u] + v[1u] < 1.0;
-  double scale = is_small ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
+  double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   // Small numbers are scaled first, since their difference could be flushed.
-  long3 holds_2 = fabs + fabs_2 < 1.0;
+  long3 holds_2 = fabs_a + fabs_b < 1.0;
   double3 lanes = (double3)(scale);
   double3 lanes_2 = (double3)(scale);
-  double3 high = holds_2 ? CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes) : CLC_FENCE(CLC_FENCE(d * lanes_2));
-  double3 low = holds_2 ? (double3)(0.0) : CLC_FENCE(CLC_FENCE(d_error * lanes_2));
+  double3 high = CLC_SELECT(holds_2, CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes), CLC_FENCE(d * lanes_2));
+  double3 low = CLC_SELECT(holds_2, (double3)(0.0), CLC_FENCE(d_error * lanes_2));
   double3 errors;
   double3 squares = __clc_double_word_two_product(high, high, &errors);
   double3 low_2 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
@@ -194,15 +194,15 @@ CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
   double correction;
   double root = __clc_double_word_dw_sqrt(sum0_3, sum1_3, &correction);
   // 0, ∞ and NaN are their own roots.
-  double length = ((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY)) ? root + correction : CLC_FENCE(sum0_3);
-  double back = (!is_small) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
+  double length = CLC_SELECT((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY), root + correction, sum0_3);
+  double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = CLC_FENCE(length * back);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], a[2u], (double)(0.0));
     double4 q = (double4)(b[0u], b[1u], b[2u], (double)(0.0));
-    value = is_rare ? (((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))) ? (double)((double)CLC_INFINITY) : CLC_FENCE((double)((double)0x1.fffffffffffffp+1023L))) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
   return value;
 }
@@ -238,7 +238,7 @@ CLC_COLD float __clc_lengths_distance_extreme_n4(float4 a, float4 b) {
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), ((double)(a[3u])));
     double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), ((double)(b[3u])));
-    value = is_rare ? (__clc_overflow_distance_overflows(p, q, 128, 24) ? (float)CLC_INFINITY : CLC_FENCE(0x1.fffffep+127f)) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
   return value;
 }
@@ -246,23 +246,23 @@ CLC_COLD float __clc_lengths_distance_extreme_n4(float4 a, float4 b) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lengths_distance_extreme_n4_f64)
 CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
-  double4 fabs = __clc_op_fabs(a);
-  double4 fabs_2 = __clc_op_fabs(b);
-  long4 holds = fabs < fabs_2;
-  double4 large = holds ? -b : CLC_FENCE(a);
-  double4 small = holds ? a : CLC_FENCE(-b);
+  double4 fabs_a = __clc_op_fabs(a);
+  double4 fabs_b = __clc_op_fabs(b);
+  long4 holds = fabs_a < fabs_b;
+  double4 large = CLC_SELECT(holds, -b, a);
+  double4 small = CLC_SELECT(holds, a, -b);
   double4 d_error;
   double4 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double4 v = CLC_FENCE(d * d);
   double lane_sum = v[0u] + v[2u] + (v[1u] + v[3u]);
   long is_small = lane_sum < 1.0;
-  double scale = is_small ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
+  double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   // Small numbers are scaled first, since their difference could be flushed.
-  long4 holds_2 = fabs + fabs_2 < 1.0;
+  long4 holds_2 = fabs_a + fabs_b < 1.0;
   double4 lanes = (double4)(scale);
   double4 lanes_2 = (double4)(scale);
-  double4 high = holds_2 ? CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes) : CLC_FENCE(CLC_FENCE(d * lanes_2));
-  double4 low = holds_2 ? (double4)(0.0) : CLC_FENCE(CLC_FENCE(d_error * lanes_2));
+  double4 high = CLC_SELECT(holds_2, CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes), CLC_FENCE(d * lanes_2));
+  double4 low = CLC_SELECT(holds_2, (double4)(0.0), CLC_FENCE(d_error * lanes_2));
   double4 errors;
   double4 squares = __clc_double_word_two_product(high, high, &errors);
   double4 low_2 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
@@ -277,15 +277,15 @@ CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
   double correction;
   double root = __clc_double_word_dw_sqrt(sum0_4, sum1_4, &correction);
   // 0, ∞ and NaN are their own roots.
-  double length = ((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY)) ? root + correction : CLC_FENCE(sum0_4);
-  double back = (!is_small) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
+  double length = CLC_SELECT((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY), root + correction, sum0_4);
+  double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = CLC_FENCE(length * back);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], a[2u], a[3u]);
     double4 q = (double4)(b[0u], b[1u], b[2u], b[3u]);
-    value = is_rare ? (((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))) ? (double)((double)CLC_INFINITY) : CLC_FENCE((double)((double)0x1.fffffffffffffp+1023L))) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
   return value;
 }
@@ -293,111 +293,111 @@ CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
 
 #if !defined(CLC_OVERRIDE_lengths_normalize_extreme_n2_f32)
 CLC_COLD float2 __clc_lengths_normalize_extreme_n2(float2 p, int is_small) {
-  float scale = is_small ? 0x1p+95f : CLC_FENCE(0x1p-95f);
-  float2 fabs = __clc_op_fabs(p);
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  float2 fabs_p = __clc_op_fabs(p);
   float2 lanes = (float2)(scale);
-  float2 v_2 = CLC_FENCE(fabs * lanes);
+  float2 v_2 = CLC_FENCE(fabs_p * lanes);
   int has_infinity = v_2[0u] + v_2[1u] == (float)CLC_INFINITY;
-  float2 v = (fabs == (float)CLC_INFINITY) ? __clc_op_copysign((float2)(0x1p+127f), p) : CLC_FENCE((int2)(-(has_infinity)) ? CLC_FENCE(0.0f * p) : CLC_FENCE(p));
+  float2 v = CLC_SELECT(fabs_p == (float)CLC_INFINITY, __clc_op_copysign((float2)(0x1p+127f), p), CLC_SELECT((int2)(-(has_infinity)), CLC_FENCE(0.0f * p), p));
   float2 scaled = CLC_FENCE(v * lanes);
   float2 v_3 = CLC_FENCE(scaled * scaled);
   float squares = v_3[0u] + v_3[1u];
   float inverse = CLC_FENCE(1.0f / __builtin_elementwise_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  float2 chosen = (int2)(-(is_small)) ? CLC_FENCE(scaled * (float2)(inverse)) : CLC_FENCE(CLC_FENCE(CLC_FENCE(v * (float2)(inverse)) * lanes));
-  return (int2)(-(squares == 0.0f)) ? scaled : CLC_FENCE(chosen);
+  float2 chosen = CLC_SELECT((int2)(-(is_small)), CLC_FENCE(scaled * (float2)(inverse)), CLC_FENCE(CLC_FENCE(v * (float2)(inverse)) * lanes));
+  return CLC_SELECT((int2)(-(squares == 0.0f)), scaled, chosen);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lengths_normalize_extreme_n2_f64)
 CLC_COLD double2 __clc_lengths_normalize_extreme_n2(double2 p, int is_small) {
-  double scale = ((long)(is_small)) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
-  double2 fabs = __clc_op_fabs(p);
+  double scale = CLC_SELECT(((long)(is_small)), (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  double2 fabs_p = __clc_op_fabs(p);
   double2 lanes = (double2)(scale);
-  double2 v_2 = CLC_FENCE(fabs * lanes);
+  double2 v_2 = CLC_FENCE(fabs_p * lanes);
   long has_infinity = v_2[0u] + v_2[1u] == (double)CLC_INFINITY;
-  double2 v = (fabs == (double)CLC_INFINITY) ? __clc_op_copysign((double2)((double)0x1p+1023L), p) : CLC_FENCE(__builtin_convertvector((int2)(-(((int)(has_infinity)))), long2) ? CLC_FENCE(0.0 * p) : CLC_FENCE(p));
+  double2 v = CLC_SELECT(fabs_p == (double)CLC_INFINITY, __clc_op_copysign((double2)((double)0x1p+1023L), p), CLC_SELECT(__builtin_convertvector((int2)(-(((int)(has_infinity)))), long2), CLC_FENCE(0.0 * p), p));
   double2 scaled = CLC_FENCE(v * lanes);
   double2 v_3 = CLC_FENCE(scaled * scaled);
   double squares = v_3[0u] + v_3[1u];
   double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  double2 chosen = __builtin_convertvector((int2)(-(is_small)), long2) ? CLC_FENCE(scaled * (double2)(inverse)) : CLC_FENCE(CLC_FENCE(CLC_FENCE(v * (double2)(inverse)) * lanes));
-  return __builtin_convertvector((int2)(-(((int)(squares == 0.0)))), long2) ? scaled : CLC_FENCE(chosen);
+  double2 chosen = CLC_SELECT(__builtin_convertvector((int2)(-(is_small)), long2), CLC_FENCE(scaled * (double2)(inverse)), CLC_FENCE(CLC_FENCE(v * (double2)(inverse)) * lanes));
+  return CLC_SELECT(__builtin_convertvector((int2)(-(((int)(squares == 0.0)))), long2), scaled, chosen);
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_lengths_normalize_extreme_n3_f32)
 CLC_COLD float3 __clc_lengths_normalize_extreme_n3(float3 p, int is_small) {
-  float scale = is_small ? 0x1p+95f : CLC_FENCE(0x1p-95f);
-  float3 fabs = __clc_op_fabs(p);
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  float3 fabs_p = __clc_op_fabs(p);
   float3 lanes = (float3)(scale);
-  float3 v_2 = CLC_FENCE(fabs * lanes);
+  float3 v_2 = CLC_FENCE(fabs_p * lanes);
   int has_infinity = v_2[0u] + v_2[2u] + v_2[1u] == (float)CLC_INFINITY;
-  float3 v = (fabs == (float)CLC_INFINITY) ? __clc_op_copysign((float3)(0x1p+127f), p) : CLC_FENCE((int3)(-(has_infinity)) ? CLC_FENCE(0.0f * p) : CLC_FENCE(p));
+  float3 v = CLC_SELECT(fabs_p == (float)CLC_INFINITY, __clc_op_copysign((float3)(0x1p+127f), p), CLC_SELECT((int3)(-(has_infinity)), CLC_FENCE(0.0f * p), p));
   float3 scaled = CLC_FENCE(v * lanes);
   float3 v_3 = CLC_FENCE(scaled * scaled);
   float squares = v_3[0u] + v_3[2u] + v_3[1u];
   float inverse = CLC_FENCE(1.0f / __builtin_elementwise_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  float3 chosen = (int3)(-(is_small)) ? CLC_FENCE(scaled * (float3)(inverse)) : CLC_FENCE(CLC_FENCE(CLC_FENCE(v * (float3)(inverse)) * lanes));
-  return (int3)(-(squares == 0.0f)) ? scaled : CLC_FENCE(chosen);
+  float3 chosen = CLC_SELECT((int3)(-(is_small)), CLC_FENCE(scaled * (float3)(inverse)), CLC_FENCE(CLC_FENCE(v * (float3)(inverse)) * lanes));
+  return CLC_SELECT((int3)(-(squares == 0.0f)), scaled, chosen);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lengths_normalize_extreme_n3_f64)
 CLC_COLD double3 __clc_lengths_normalize_extreme_n3(double3 p, int is_small) {
-  double scale = ((long)(is_small)) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
-  double3 fabs = __clc_op_fabs(p);
+  double scale = CLC_SELECT(((long)(is_small)), (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  double3 fabs_p = __clc_op_fabs(p);
   double3 lanes = (double3)(scale);
-  double3 v_2 = CLC_FENCE(fabs * lanes);
+  double3 v_2 = CLC_FENCE(fabs_p * lanes);
   long has_infinity = v_2[0u] + v_2[2u] + v_2[1u] == (double)CLC_INFINITY;
-  double3 v = (fabs == (double)CLC_INFINITY) ? __clc_op_copysign((double3)((double)0x1p+1023L), p) : CLC_FENCE(__builtin_convertvector((int3)(-(((int)(has_infinity)))), long3) ? CLC_FENCE(0.0 * p) : CLC_FENCE(p));
+  double3 v = CLC_SELECT(fabs_p == (double)CLC_INFINITY, __clc_op_copysign((double3)((double)0x1p+1023L), p), CLC_SELECT(__builtin_convertvector((int3)(-(((int)(has_infinity)))), long3), CLC_FENCE(0.0 * p), p));
   double3 scaled = CLC_FENCE(v * lanes);
   double3 v_3 = CLC_FENCE(scaled * scaled);
   double squares = v_3[0u] + v_3[2u] + v_3[1u];
   double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  double3 chosen = __builtin_convertvector((int3)(-(is_small)), long3) ? CLC_FENCE(scaled * (double3)(inverse)) : CLC_FENCE(CLC_FENCE(CLC_FENCE(v * (double3)(inverse)) * lanes));
-  return __builtin_convertvector((int3)(-(((int)(squares == 0.0)))), long3) ? scaled : CLC_FENCE(chosen);
+  double3 chosen = CLC_SELECT(__builtin_convertvector((int3)(-(is_small)), long3), CLC_FENCE(scaled * (double3)(inverse)), CLC_FENCE(CLC_FENCE(v * (double3)(inverse)) * lanes));
+  return CLC_SELECT(__builtin_convertvector((int3)(-(((int)(squares == 0.0)))), long3), scaled, chosen);
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_lengths_normalize_extreme_n4_f32)
 CLC_COLD float4 __clc_lengths_normalize_extreme_n4(float4 p, int is_small) {
-  float scale = is_small ? 0x1p+95f : CLC_FENCE(0x1p-95f);
-  float4 fabs = __clc_op_fabs(p);
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  float4 fabs_p = __clc_op_fabs(p);
   float4 lanes = (float4)(scale);
-  float4 v_2 = CLC_FENCE(fabs * lanes);
+  float4 v_2 = CLC_FENCE(fabs_p * lanes);
   float lane_sum = v_2[0u] + v_2[2u] + (v_2[1u] + v_2[3u]);
   int has_infinity = lane_sum == (float)CLC_INFINITY;
-  float4 v = (fabs == (float)CLC_INFINITY) ? __clc_op_copysign((float4)(0x1p+127f), p) : CLC_FENCE((int4)(-(has_infinity)) ? CLC_FENCE(0.0f * p) : CLC_FENCE(p));
+  float4 v = CLC_SELECT(fabs_p == (float)CLC_INFINITY, __clc_op_copysign((float4)(0x1p+127f), p), CLC_SELECT((int4)(-(has_infinity)), CLC_FENCE(0.0f * p), p));
   float4 scaled = CLC_FENCE(v * lanes);
   float4 v_3 = CLC_FENCE(scaled * scaled);
   float squares = v_3[0u] + v_3[2u] + (v_3[1u] + v_3[3u]);
   float inverse = CLC_FENCE(1.0f / __builtin_elementwise_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  float4 chosen = (int4)(-(is_small)) ? CLC_FENCE(scaled * (float4)(inverse)) : CLC_FENCE(CLC_FENCE(CLC_FENCE(v * (float4)(inverse)) * lanes));
-  return (int4)(-(squares == 0.0f)) ? scaled : CLC_FENCE(chosen);
+  float4 chosen = CLC_SELECT((int4)(-(is_small)), CLC_FENCE(scaled * (float4)(inverse)), CLC_FENCE(CLC_FENCE(v * (float4)(inverse)) * lanes));
+  return CLC_SELECT((int4)(-(squares == 0.0f)), scaled, chosen);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lengths_normalize_extreme_n4_f64)
 CLC_COLD double4 __clc_lengths_normalize_extreme_n4(double4 p, int is_small) {
-  double scale = ((long)(is_small)) ? (double)((double)0x1p+767L) : CLC_FENCE((double)((double)0x1p-767L));
-  double4 fabs = __clc_op_fabs(p);
+  double scale = CLC_SELECT(((long)(is_small)), (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  double4 fabs_p = __clc_op_fabs(p);
   double4 lanes = (double4)(scale);
-  double4 v_2 = CLC_FENCE(fabs * lanes);
+  double4 v_2 = CLC_FENCE(fabs_p * lanes);
   double lane_sum = v_2[0u] + v_2[2u] + (v_2[1u] + v_2[3u]);
   long has_infinity = lane_sum == (double)CLC_INFINITY;
-  double4 v = (fabs == (double)CLC_INFINITY) ? __clc_op_copysign((double4)((double)0x1p+1023L), p) : CLC_FENCE(__builtin_convertvector((int4)(-(((int)(has_infinity)))), long4) ? CLC_FENCE(0.0 * p) : CLC_FENCE(p));
+  double4 v = CLC_SELECT(fabs_p == (double)CLC_INFINITY, __clc_op_copysign((double4)((double)0x1p+1023L), p), CLC_SELECT(__builtin_convertvector((int4)(-(((int)(has_infinity)))), long4), CLC_FENCE(0.0 * p), p));
   double4 scaled = CLC_FENCE(v * lanes);
   double4 v_3 = CLC_FENCE(scaled * scaled);
   double squares = v_3[0u] + v_3[2u] + (v_3[1u] + v_3[3u]);
   double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  double4 chosen = __builtin_convertvector((int4)(-(is_small)), long4) ? CLC_FENCE(scaled * (double4)(inverse)) : CLC_FENCE(CLC_FENCE(CLC_FENCE(v * (double4)(inverse)) * lanes));
-  return __builtin_convertvector((int4)(-(((int)(squares == 0.0)))), long4) ? scaled : CLC_FENCE(chosen);
+  double4 chosen = CLC_SELECT(__builtin_convertvector((int4)(-(is_small)), long4), CLC_FENCE(scaled * (double4)(inverse)), CLC_FENCE(CLC_FENCE(v * (double4)(inverse)) * lanes));
+  return CLC_SELECT(__builtin_convertvector((int4)(-(((int)(squares == 0.0)))), long4), scaled, chosen);
 }
 #endif
 
@@ -434,7 +434,7 @@ CLC_INTERNAL float __clc_distance_n2(float2 a, float2 b) {
   float usual = __builtin_elementwise_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n2(a, b) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n2(a, b), usual);
   }
   return value;
 }
@@ -456,7 +456,7 @@ CLC_INTERNAL double __clc_distance_n2(double2 a, double2 b) {
   double usual = __builtin_elementwise_sqrt(squares);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n2(a, b) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n2(a, b), usual);
   }
   return value;
 }
@@ -500,7 +500,7 @@ CLC_INTERNAL float __clc_distance_n3(float3 a, float3 b) {
   float usual = __builtin_elementwise_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n3(a, b) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n3(a, b), usual);
   }
   return value;
 }
@@ -522,7 +522,7 @@ CLC_INTERNAL double __clc_distance_n3(double3 a, double3 b) {
   double usual = __builtin_elementwise_sqrt(squares);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n3(a, b) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n3(a, b), usual);
   }
   return value;
 }
@@ -566,7 +566,7 @@ CLC_INTERNAL float __clc_distance_n4(float4 a, float4 b) {
   float usual = __builtin_elementwise_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n4(a, b) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n4(a, b), usual);
   }
   return value;
 }
@@ -588,7 +588,7 @@ CLC_INTERNAL double __clc_distance_n4(double4 a, double4 b) {
   double usual = __builtin_elementwise_sqrt(squares);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n4(a, b) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n4(a, b), usual);
   }
   return value;
 }
@@ -610,7 +610,7 @@ CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b) {
   float usual = __builtin_elementwise_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n2(a, b) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n2(a, b), usual);
   }
   return value;
 }
@@ -631,7 +631,7 @@ CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b) {
   float usual = __builtin_elementwise_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n3(a, b) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n3(a, b), usual);
   }
   return value;
 }
@@ -652,7 +652,7 @@ CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b) {
   float usual = __builtin_elementwise_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n4(a, b) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n4(a, b), usual);
   }
   return value;
 }
@@ -710,7 +710,7 @@ CLC_INTERNAL float2 __clc_fast_normalize_n2(float2 p) {
   float2 usual = CLC_FENCE(p * (float2)(__clc_half_rsqrt(squares)));
   float2 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int2)(-(is_rare)) ? __clc_lengths_normalize_extreme_n2(p, squares < 1.0f) : CLC_FENCE(usual);
+    value = CLC_SELECT((int2)(-(is_rare)), __clc_lengths_normalize_extreme_n2(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -730,7 +730,7 @@ CLC_INTERNAL float3 __clc_fast_normalize_n3(float3 p) {
   float3 usual = CLC_FENCE(p * (float3)(__clc_half_rsqrt(squares)));
   float3 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int3)(-(is_rare)) ? __clc_lengths_normalize_extreme_n3(p, squares < 1.0f) : CLC_FENCE(usual);
+    value = CLC_SELECT((int3)(-(is_rare)), __clc_lengths_normalize_extreme_n3(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -750,7 +750,7 @@ CLC_INTERNAL float4 __clc_fast_normalize_n4(float4 p) {
   float4 usual = CLC_FENCE(p * (float4)(__clc_half_rsqrt(squares)));
   float4 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int4)(-(is_rare)) ? __clc_lengths_normalize_extreme_n4(p, squares < 1.0f) : CLC_FENCE(usual);
+    value = CLC_SELECT((int4)(-(is_rare)), __clc_lengths_normalize_extreme_n4(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -892,7 +892,7 @@ CLC_INTERNAL float2 __clc_normalize_n2(float2 p) {
   float2 usual = CLC_FENCE(p * (float2)(CLC_FENCE(1.0f / __builtin_elementwise_sqrt(squares))));
   float2 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int2)(-(is_rare)) ? __clc_lengths_normalize_extreme_n2(p, squares < 1.0f) : CLC_FENCE(usual);
+    value = CLC_SELECT((int2)(-(is_rare)), __clc_lengths_normalize_extreme_n2(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -912,7 +912,7 @@ CLC_INTERNAL double2 __clc_normalize_n2(double2 p) {
   double2 usual = CLC_FENCE(p * (double2)(CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares))));
   double2 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = __builtin_convertvector((int2)(-(((int)(is_rare)))), long2) ? __clc_lengths_normalize_extreme_n2(p, ((int)(squares < 1.0))) : CLC_FENCE(usual);
+    value = CLC_SELECT(__builtin_convertvector((int2)(-(((int)(is_rare)))), long2), __clc_lengths_normalize_extreme_n2(p, ((int)(squares < 1.0))), usual);
   }
   return value;
 }
@@ -944,7 +944,7 @@ CLC_INTERNAL float3 __clc_normalize_n3(float3 p) {
   float3 usual = CLC_FENCE(p * (float3)(CLC_FENCE(1.0f / __builtin_elementwise_sqrt(squares))));
   float3 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int3)(-(is_rare)) ? __clc_lengths_normalize_extreme_n3(p, squares < 1.0f) : CLC_FENCE(usual);
+    value = CLC_SELECT((int3)(-(is_rare)), __clc_lengths_normalize_extreme_n3(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -964,7 +964,7 @@ CLC_INTERNAL double3 __clc_normalize_n3(double3 p) {
   double3 usual = CLC_FENCE(p * (double3)(CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares))));
   double3 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = __builtin_convertvector((int3)(-(((int)(is_rare)))), long3) ? __clc_lengths_normalize_extreme_n3(p, ((int)(squares < 1.0))) : CLC_FENCE(usual);
+    value = CLC_SELECT(__builtin_convertvector((int3)(-(((int)(is_rare)))), long3), __clc_lengths_normalize_extreme_n3(p, ((int)(squares < 1.0))), usual);
   }
   return value;
 }
@@ -996,7 +996,7 @@ CLC_INTERNAL float4 __clc_normalize_n4(float4 p) {
   float4 usual = CLC_FENCE(p * (float4)(CLC_FENCE(1.0f / __builtin_elementwise_sqrt(squares))));
   float4 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int4)(-(is_rare)) ? __clc_lengths_normalize_extreme_n4(p, squares < 1.0f) : CLC_FENCE(usual);
+    value = CLC_SELECT((int4)(-(is_rare)), __clc_lengths_normalize_extreme_n4(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -1016,7 +1016,7 @@ CLC_INTERNAL double4 __clc_normalize_n4(double4 p) {
   double4 usual = CLC_FENCE(p * (double4)(CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares))));
   double4 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = __builtin_convertvector((int4)(-(((int)(is_rare)))), long4) ? __clc_lengths_normalize_extreme_n4(p, ((int)(squares < 1.0))) : CLC_FENCE(usual);
+    value = CLC_SELECT(__builtin_convertvector((int4)(-(((int)(is_rare)))), long4), __clc_lengths_normalize_extreme_n4(p, ((int)(squares < 1.0))), usual);
   }
   return value;
 }
@@ -1173,7 +1173,7 @@ CLC_PUBLIC halfN normalize(halfN p) {
 
 #if !defined(CLC_OVERRIDE_normalize_n1_f32)
 CLC_INTERNAL floatN __clc_normalize_n1(floatN p) {
-  return (__clc_op_fabs(p) > 0.0f) ? __clc_op_copysign((floatN)(1.0f), p) : CLC_FENCE(CLC_FENCE(0.0f * p));
+  return CLC_SELECT(__clc_op_fabs(p) > 0.0f, __clc_op_copysign((floatN)(1.0f), p), CLC_FENCE(0.0f * p));
 }
 #endif
 
@@ -1185,7 +1185,7 @@ CLC_PUBLIC floatN normalize(floatN p) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_normalize_n1_f64)
 CLC_INTERNAL doubleN __clc_normalize_n1(doubleN p) {
-  return (__clc_op_fabs(p) > 0.0) ? __clc_op_copysign((doubleN)(1.0), p) : CLC_FENCE(CLC_FENCE(0.0 * p));
+  return CLC_SELECT(__clc_op_fabs(p) > 0.0, __clc_op_copysign((doubleN)(1.0), p), CLC_FENCE(0.0 * p));
 }
 #endif
 

@@ -10,7 +10,7 @@
 #define CLC_BODY "geometric/overflow.cl"
 #include "../gentype.inc"
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_overflow_distance_overflows)
+#if defined(cl_khr_fp64)
 // Whether the distance of finite points rounds to ∞ in a format whose numbers are below 2^limit.
 CLC_COLD int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, int precision) {
   double4 m = __clc_op_fraction(a);
@@ -54,7 +54,7 @@ CLC_COLD int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, 
     double lane_sum = v[0u] + v[2u] + (v[1u] + v[3u]);
     double sum_2 = CLC_FENCE(sum * (double)0x1p+40L) + lane_sum;
     int depth_2 = ((int)(((uint)(depth)) + ((uint)(40))));
-    double chosen = holds ? sum_2 : CLC_FENCE(sum);
+    double chosen = CLC_SELECT(holds, sum_2, sum);
     int chosen_2 = ((int)(holds)) ? depth_2 : depth;
     sum = chosen;
     depth = chosen_2;

@@ -39,16 +39,16 @@ CLC_INTERNAL double __clc_float_dot_n4(double4 a, double4 b);
 CLC_COLD float __clc_products_dot_rescaled_n2(float2 a, float2 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int2 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  float2 large = holds ? b : CLC_FENCE(a);
-  float2 small = holds ? a : CLC_FENCE(b);
+  float2 large = CLC_SELECT(holds, b, a);
+  float2 small = CLC_SELECT(holds, a, b);
   float2 v = __clc_op_fabs(CLC_FENCE(a * b));
   float size = v[0u] + v[1u];
   int holds_2 = size < 1.0f;
-  float up = holds_2 ? 0x1p+125f : CLC_FENCE(1.0f);
-  float back_down = holds_2 ? 0x1p-125f : CLC_FENCE(1.0f);
+  float up = CLC_SELECT(holds_2, 0x1p+125f, 1.0f);
+  float back_down = CLC_SELECT(holds_2, 0x1p-125f, 1.0f);
   int holds_3 = size < 0x1p+125f;
-  float down = holds_3 ? 1.0f : CLC_FENCE(0x1p-67f);
-  float back_up = holds_3 ? 1.0f : CLC_FENCE(0x1p+67f);
+  float down = CLC_SELECT(holds_3, 1.0f, 0x1p-67f);
+  float back_up = CLC_SELECT(holds_3, 1.0f, 0x1p+67f);
   float2 lanes = (float2)(down);
   float2 errors;
   float2 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (float2)(up)), &errors);
@@ -57,15 +57,15 @@ CLC_COLD float __clc_products_dot_rescaled_n2(float2 a, float2 b) {
   float sum1_2;
   float sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_2) > 0.0f) ? sum0_2 + sum1_2 : CLC_FENCE(sum0_2);
+  float sum = CLC_SELECT(__clc_op_fabs(sum1_2) > 0.0f, sum0_2 + sum1_2, sum0_2);
   float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float2 v_2 = __clc_op_fabs(products);
   float noise = CLC_FENCE((v_2[0u] + v_2[1u]) * 0x1p-42f);
-  float fabs = __clc_op_fabs(sum);
-  int is_noise = fabs < noise;
-  int overflows = fabs > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
-  return (is_noise & overflows) ? 0.0f : CLC_FENCE(result_);
+  float fabs_sum = __clc_op_fabs(sum);
+  int is_noise = fabs_sum < noise;
+  int overflows = fabs_sum > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
+  return CLC_SELECT(is_noise & overflows, 0.0f, result_);
 }
 #endif
 
@@ -73,16 +73,16 @@ CLC_COLD float __clc_products_dot_rescaled_n2(float2 a, float2 b) {
 CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long2 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double2 large = holds ? b : CLC_FENCE(a);
-  double2 small = holds ? a : CLC_FENCE(b);
+  double2 large = CLC_SELECT(holds, b, a);
+  double2 small = CLC_SELECT(holds, a, b);
   double2 v = __clc_op_fabs(CLC_FENCE(a * b));
   double size = v[0u] + v[1u];
   long holds_2 = size < 1.0;
-  double up = holds_2 ? (double)((double)0x1p+1021L) : CLC_FENCE((double)(1.0));
-  double back_down = holds_2 ? (double)((double)0x1p-1021L) : CLC_FENCE((double)(1.0));
+  double up = CLC_SELECT(holds_2, (double)((double)0x1p+1021L), (double)(1.0));
+  double back_down = CLC_SELECT(holds_2, (double)((double)0x1p-1021L), (double)(1.0));
   long holds_3 = size < (double)0x1p+1021L;
-  double down = holds_3 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p-515L));
-  double back_up = holds_3 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p+515L));
+  double down = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p-515L));
+  double back_up = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p+515L));
   double2 lanes = (double2)(down);
   double2 errors;
   double2 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (double2)(up)), &errors);
@@ -91,15 +91,15 @@ CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
   double sum1_2;
   double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_2) > 0.0) ? sum0_2 + sum1_2 : CLC_FENCE(sum0_2);
+  double sum = CLC_SELECT(__clc_op_fabs(sum1_2) > 0.0, sum0_2 + sum1_2, sum0_2);
   double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double2 v_2 = __clc_op_fabs(products);
   double noise = CLC_FENCE((v_2[0u] + v_2[1u]) * (double)0x1p-100L);
-  double fabs = __clc_op_fabs(sum);
-  long is_noise = fabs < noise;
-  long overflows = fabs > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
-  return (is_noise & overflows) ? (double)(0.0) : CLC_FENCE(result_);
+  double fabs_sum = __clc_op_fabs(sum);
+  long is_noise = fabs_sum < noise;
+  long overflows = fabs_sum > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
+  return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
 }
 #endif
 
@@ -107,16 +107,16 @@ CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
 CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int3 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  float3 large = holds ? b : CLC_FENCE(a);
-  float3 small = holds ? a : CLC_FENCE(b);
+  float3 large = CLC_SELECT(holds, b, a);
+  float3 small = CLC_SELECT(holds, a, b);
   float3 v = __clc_op_fabs(CLC_FENCE(a * b));
   float size = v[0u] + v[2u] + v[1u];
   int holds_2 = size < 1.0f;
-  float up = holds_2 ? 0x1p+125f : CLC_FENCE(1.0f);
-  float back_down = holds_2 ? 0x1p-125f : CLC_FENCE(1.0f);
+  float up = CLC_SELECT(holds_2, 0x1p+125f, 1.0f);
+  float back_down = CLC_SELECT(holds_2, 0x1p-125f, 1.0f);
   int holds_3 = size < 0x1p+125f;
-  float down = holds_3 ? 1.0f : CLC_FENCE(0x1p-67f);
-  float back_up = holds_3 ? 1.0f : CLC_FENCE(0x1p+67f);
+  float down = CLC_SELECT(holds_3, 1.0f, 0x1p-67f);
+  float back_up = CLC_SELECT(holds_3, 1.0f, 0x1p+67f);
   float3 lanes = (float3)(down);
   float3 errors;
   float3 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (float3)(up)), &errors);
@@ -127,15 +127,15 @@ CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
   float sum1_3;
   float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_3) > 0.0f) ? sum0_3 + sum1_3 : CLC_FENCE(sum0_3);
+  float sum = CLC_SELECT(__clc_op_fabs(sum1_3) > 0.0f, sum0_3 + sum1_3, sum0_3);
   float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float3 v_2 = __clc_op_fabs(products);
   float noise = CLC_FENCE((v_2[0u] + v_2[2u] + v_2[1u]) * 0x1p-42f);
-  float fabs = __clc_op_fabs(sum);
-  int is_noise = fabs < noise;
-  int overflows = fabs > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
-  return (is_noise & overflows) ? 0.0f : CLC_FENCE(result_);
+  float fabs_sum = __clc_op_fabs(sum);
+  int is_noise = fabs_sum < noise;
+  int overflows = fabs_sum > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
+  return CLC_SELECT(is_noise & overflows, 0.0f, result_);
 }
 #endif
 
@@ -143,16 +143,16 @@ CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
 CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long3 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double3 large = holds ? b : CLC_FENCE(a);
-  double3 small = holds ? a : CLC_FENCE(b);
+  double3 large = CLC_SELECT(holds, b, a);
+  double3 small = CLC_SELECT(holds, a, b);
   double3 v = __clc_op_fabs(CLC_FENCE(a * b));
   double size = v[0u] + v[2u] + v[1u];
   long holds_2 = size < 1.0;
-  double up = holds_2 ? (double)((double)0x1p+1021L) : CLC_FENCE((double)(1.0));
-  double back_down = holds_2 ? (double)((double)0x1p-1021L) : CLC_FENCE((double)(1.0));
+  double up = CLC_SELECT(holds_2, (double)((double)0x1p+1021L), (double)(1.0));
+  double back_down = CLC_SELECT(holds_2, (double)((double)0x1p-1021L), (double)(1.0));
   long holds_3 = size < (double)0x1p+1021L;
-  double down = holds_3 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p-515L));
-  double back_up = holds_3 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p+515L));
+  double down = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p-515L));
+  double back_up = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p+515L));
   double3 lanes = (double3)(down);
   double3 errors;
   double3 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (double3)(up)), &errors);
@@ -163,15 +163,15 @@ CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
   double sum1_3;
   double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_3) > 0.0) ? sum0_3 + sum1_3 : CLC_FENCE(sum0_3);
+  double sum = CLC_SELECT(__clc_op_fabs(sum1_3) > 0.0, sum0_3 + sum1_3, sum0_3);
   double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double3 v_2 = __clc_op_fabs(products);
   double noise = CLC_FENCE((v_2[0u] + v_2[2u] + v_2[1u]) * (double)0x1p-100L);
-  double fabs = __clc_op_fabs(sum);
-  long is_noise = fabs < noise;
-  long overflows = fabs > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
-  return (is_noise & overflows) ? (double)(0.0) : CLC_FENCE(result_);
+  double fabs_sum = __clc_op_fabs(sum);
+  long is_noise = fabs_sum < noise;
+  long overflows = fabs_sum > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
+  return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
 }
 #endif
 
@@ -179,16 +179,16 @@ CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
 CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int4 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  float4 large = holds ? b : CLC_FENCE(a);
-  float4 small = holds ? a : CLC_FENCE(b);
+  float4 large = CLC_SELECT(holds, b, a);
+  float4 small = CLC_SELECT(holds, a, b);
   float4 v = __clc_op_fabs(CLC_FENCE(a * b));
   float size = v[0u] + v[2u] + (v[1u] + v[3u]);
   int holds_2 = size < 1.0f;
-  float up = holds_2 ? 0x1p+125f : CLC_FENCE(1.0f);
-  float back_down = holds_2 ? 0x1p-125f : CLC_FENCE(1.0f);
+  float up = CLC_SELECT(holds_2, 0x1p+125f, 1.0f);
+  float back_down = CLC_SELECT(holds_2, 0x1p-125f, 1.0f);
   int holds_3 = size < 0x1p+125f;
-  float down = holds_3 ? 1.0f : CLC_FENCE(0x1p-67f);
-  float back_up = holds_3 ? 1.0f : CLC_FENCE(0x1p+67f);
+  float down = CLC_SELECT(holds_3, 1.0f, 0x1p-67f);
+  float back_up = CLC_SELECT(holds_3, 1.0f, 0x1p+67f);
   float4 lanes = (float4)(down);
   float4 errors;
   float4 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (float4)(up)), &errors);
@@ -201,16 +201,16 @@ CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
   float sum1_4;
   float sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_4) > 0.0f) ? sum0_4 + sum1_4 : CLC_FENCE(sum0_4);
+  float sum = CLC_SELECT(__clc_op_fabs(sum1_4) > 0.0f, sum0_4 + sum1_4, sum0_4);
   float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float4 v_2 = __clc_op_fabs(products);
   float lane_sum = v_2[0u] + v_2[2u] + (v_2[1u] + v_2[3u]);
   float noise = CLC_FENCE(lane_sum * 0x1p-42f);
-  float fabs = __clc_op_fabs(sum);
-  int is_noise = fabs < noise;
-  int overflows = fabs > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
-  return (is_noise & overflows) ? 0.0f : CLC_FENCE(result_);
+  float fabs_sum = __clc_op_fabs(sum);
+  int is_noise = fabs_sum < noise;
+  int overflows = fabs_sum > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
+  return CLC_SELECT(is_noise & overflows, 0.0f, result_);
 }
 #endif
 
@@ -218,16 +218,16 @@ CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
 CLC_COLD double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long4 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double4 large = holds ? b : CLC_FENCE(a);
-  double4 small = holds ? a : CLC_FENCE(b);
+  double4 large = CLC_SELECT(holds, b, a);
+  double4 small = CLC_SELECT(holds, a, b);
   double4 v = __clc_op_fabs(CLC_FENCE(a * b));
   double size = v[0u] + v[2u] + (v[1u] + v[3u]);
   long holds_2 = size < 1.0;
-  double up = holds_2 ? (double)((double)0x1p+1021L) : CLC_FENCE((double)(1.0));
-  double back_down = holds_2 ? (double)((double)0x1p-1021L) : CLC_FENCE((double)(1.0));
+  double up = CLC_SELECT(holds_2, (double)((double)0x1p+1021L), (double)(1.0));
+  double back_down = CLC_SELECT(holds_2, (double)((double)0x1p-1021L), (double)(1.0));
   long holds_3 = size < (double)0x1p+1021L;
-  double down = holds_3 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p-515L));
-  double back_up = holds_3 ? (double)(1.0) : CLC_FENCE((double)((double)0x1p+515L));
+  double down = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p-515L));
+  double back_up = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p+515L));
   double4 lanes = (double4)(down);
   double4 errors;
   double4 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (double4)(up)), &errors);
@@ -240,16 +240,16 @@ CLC_COLD double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
   double sum1_4;
   double sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_4) > 0.0) ? sum0_4 + sum1_4 : CLC_FENCE(sum0_4);
+  double sum = CLC_SELECT(__clc_op_fabs(sum1_4) > 0.0, sum0_4 + sum1_4, sum0_4);
   double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double4 v_2 = __clc_op_fabs(products);
   double lane_sum = v_2[0u] + v_2[2u] + (v_2[1u] + v_2[3u]);
   double noise = CLC_FENCE(lane_sum * (double)0x1p-100L);
-  double fabs = __clc_op_fabs(sum);
-  long is_noise = fabs < noise;
-  long overflows = fabs > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
-  return (is_noise & overflows) ? (double)(0.0) : CLC_FENCE(result_);
+  double fabs_sum = __clc_op_fabs(sum);
+  long is_noise = fabs_sum < noise;
+  long overflows = fabs_sum > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
+  return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
 }
 #endif
 
@@ -291,7 +291,7 @@ CLC_INTERNAL float3 __clc_cross_n3(float3 a, float3 b) {
   float3 value = c;
   if (CLC_UNLIKELY(is_rare)) {
     float3 lanes = (float3)(__clc_products_dot_rescaled_n2((float2)(element, -element_2), (float2)(element_4, element_6)), __clc_products_dot_rescaled_n2((float2)(element_2, -element_3), (float2)(element_5, element_4)), __clc_products_dot_rescaled_n2((float2)(element_3, -element), (float2)(element_6, element_5)));
-    value = (int3)(-(is_rare)) ? lanes : CLC_FENCE(c);
+    value = CLC_SELECT((int3)(-(is_rare)), lanes, c);
   }
   return value;
 }
@@ -319,7 +319,7 @@ CLC_INTERNAL double3 __clc_cross_n3(double3 a, double3 b) {
   double3 value = c;
   if (CLC_UNLIKELY(is_rare)) {
     double3 lanes = (double3)(__clc_products_dot_rescaled_n2((double2)(element, -element_2), (double2)(element_4, element_6)), __clc_products_dot_rescaled_n2((double2)(element_2, -element_3), (double2)(element_5, element_4)), __clc_products_dot_rescaled_n2((double2)(element_3, -element), (double2)(element_6, element_5)));
-    value = __builtin_convertvector((int3)(-(((int)(is_rare)))), long3) ? lanes : CLC_FENCE(c);
+    value = CLC_SELECT(__builtin_convertvector((int3)(-(((int)(is_rare)))), long3), lanes, c);
   }
   return value;
 }
@@ -368,7 +368,7 @@ CLC_INTERNAL float4 __clc_cross_n4(float4 a, float4 b) {
   float4 value = c;
   if (CLC_UNLIKELY(is_rare)) {
     float4 lanes = (float4)(__clc_products_dot_rescaled_n2((float2)(element, -element_2), (float2)(element_4, element_6)), __clc_products_dot_rescaled_n2((float2)(element_2, -element_3), (float2)(element_5, element_4)), __clc_products_dot_rescaled_n2((float2)(element_3, -element), (float2)(element_6, element_5)), 0.0f);
-    value = (int4)(-(is_rare)) ? lanes : CLC_FENCE(c);
+    value = CLC_SELECT((int4)(-(is_rare)), lanes, c);
   }
   return value;
 }
@@ -396,7 +396,7 @@ CLC_INTERNAL double4 __clc_cross_n4(double4 a, double4 b) {
   double4 value = c;
   if (CLC_UNLIKELY(is_rare)) {
     double4 lanes = (double4)(__clc_products_dot_rescaled_n2((double2)(element, -element_2), (double2)(element_4, element_6)), __clc_products_dot_rescaled_n2((double2)(element_2, -element_3), (double2)(element_5, element_4)), __clc_products_dot_rescaled_n2((double2)(element_3, -element), (double2)(element_6, element_5)), (double)(0.0));
-    value = __builtin_convertvector((int4)(-(((int)(is_rare)))), long4) ? lanes : CLC_FENCE(c);
+    value = CLC_SELECT(__builtin_convertvector((int4)(-(((int)(is_rare)))), long4), lanes, c);
   }
   return value;
 }
@@ -430,7 +430,7 @@ CLC_INTERNAL float __clc_float_dot_n2(float2 a, float2 b) {
   int is_rare = !((size >= 0x1p-80f) & (size <= 0x1.fffffep+127f));
   float value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n2(a, b) : CLC_FENCE(sum);
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n2(a, b), sum);
   }
   return value;
 }
@@ -450,7 +450,7 @@ CLC_INTERNAL double __clc_float_dot_n2(double2 a, double2 b) {
   long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
   double value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n2(a, b) : CLC_FENCE(sum);
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n2(a, b), sum);
   }
   return value;
 }
@@ -483,7 +483,7 @@ CLC_INTERNAL float __clc_float_dot_n3(float3 a, float3 b) {
   int is_rare = !((size >= 0x1p-80f) & (size <= 0x1.fffffep+127f));
   float value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n3(a, b) : CLC_FENCE(sum);
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n3(a, b), sum);
   }
   return value;
 }
@@ -503,7 +503,7 @@ CLC_INTERNAL double __clc_float_dot_n3(double3 a, double3 b) {
   long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
   double value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n3(a, b) : CLC_FENCE(sum);
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n3(a, b), sum);
   }
   return value;
 }
@@ -537,7 +537,7 @@ CLC_INTERNAL float __clc_float_dot_n4(float4 a, float4 b) {
   int is_rare = !((size >= 0x1p-80f) & (size <= 0x1.fffffep+127f));
   float value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n4(a, b) : CLC_FENCE(sum);
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n4(a, b), sum);
   }
   return value;
 }
@@ -557,7 +557,7 @@ CLC_INTERNAL double __clc_float_dot_n4(double4 a, double4 b) {
   long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
   double value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n4(a, b) : CLC_FENCE(sum);
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n4(a, b), sum);
   }
   return value;
 }

@@ -21,7 +21,7 @@ CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 // x truncated, and clamped to the range of the result. NaN gives 0.
 CLC_INLINE intN __clc_op_saturating_cast_i32(doubleN x) {
   // Both limits are floats. The greater of NaN and 0 is 0 already.
-  doubleN number = (x == x) ? x : CLC_FENCE((doubleN)(0.0));
+  doubleN number = CLC_SELECT(x == x, x, (doubleN)(0.0));
   return CLC_CONVERT(__clc_op_min(__clc_op_max(number, (doubleN)((double)-0x1p+31L)), (doubleN)((double)0x1.fffffffcp+30L)), intN);
 }
 #endif

@@ -46,10 +46,10 @@ CLC_OUTLINE doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c) {
   // Adding a zero could lose the sign of a zero sum.
   doubleN small;
   doubleN sum = __clc_soft_float_fma_parts(a, b, c, &small);
-  doubleN usual = (small == 0.0) ? sum : CLC_FENCE(sum + small);
+  doubleN usual = CLC_SELECT(small == 0.0, sum, sum + small);
   doubleN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_soft_float_scaled_fma(a, b, c) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_soft_float_scaled_fma(a, b, c), usual);
   }
   return value;
 #endif
@@ -148,12 +148,12 @@ CLC_COLD doubleN __clc_soft_float_scaled_fma(doubleN a, doubleN b, doubleN c) {
   doubleN lost = z - __clc_op_ldexp(once, CLC_WRAP32((intN)0, -, e, intN));
   longN is_tie = __clc_op_ldexp(__clc_op_fabs(lost), CLC_WRAP32(e, +, (intN)(1075), intN)) == 1.0;
   longN is_past = (error != 0.0) & (!((error < 0.0) ^ (lost < 0.0)));
-  doubleN result_ = (is_tie & is_past) ? __clc_op_copysign(__clc_op_ldexp(z + lost, e), z) : CLC_FENCE(once);
+  doubleN result_ = CLC_SELECT(is_tie & is_past, __clc_op_copysign(__clc_op_ldexp(z + lost, e), z), once);
   doubleN size = __clc_op_fabs(a);
   doubleN size_2 = __clc_op_fabs(b);
   doubleN size_3 = __clc_op_fabs(c);
-  doubleN chosen = (c == 0.0) ? CLC_FENCE(a * b) : CLC_FENCE(((!(CLC_FENCE(size_3 + size_3) > size_3)) | CLC_CONVERT(gap > 55, longN)) ? c : CLC_FENCE(result_));
-  doubleN chosen_2 = (!((CLC_FENCE(size + size) > size) & (CLC_FENCE(size_2 + size_2) > size_2))) ? CLC_FENCE(a * b) + c : CLC_FENCE(chosen);
+  doubleN chosen = CLC_SELECT(c == 0.0, CLC_FENCE(a * b), CLC_SELECT((!(CLC_FENCE(size_3 + size_3) > size_3)) | CLC_CONVERT(gap > 55, longN), c, result_));
+  doubleN chosen_2 = CLC_SELECT(!((CLC_FENCE(size + size) > size) & (CLC_FENCE(size_2 + size_2) > size_2)), CLC_FENCE(a * b) + c, chosen);
   return chosen_2;
 }
 #endif
@@ -165,7 +165,7 @@ CLC_INLINE floatN __clc_soft_float_to_odd_f64(floatN nearest, doubleN error) {
   uintN bits = CLC_AS(nearest, uintN);
   intN inward = (CLC_AS(nearest, intN) < 0) ^ CLC_CONVERT(error < 0.0, intN);
   uintN odd = (inward ? bits - 1u : bits) | 1u;
-  return CLC_CONVERT(__clc_op_fabs(error) > 0.0, intN) ? CLC_AS(odd, floatN) : CLC_FENCE(nearest);
+  return CLC_SELECT(CLC_CONVERT(__clc_op_fabs(error) > 0.0, intN), CLC_AS(odd, floatN), nearest);
 }
 #endif
 
@@ -174,7 +174,7 @@ CLC_INLINE doubleN __clc_soft_float_to_odd_f64(doubleN nearest, doubleN error) {
   ulongN bits = CLC_AS(nearest, ulongN);
   longN inward = (CLC_AS(nearest, longN) < 0L) ^ (error < 0.0);
   ulongN odd = (inward ? bits - 1UL : bits) | 1UL;
-  return (__clc_op_fabs(error) > 0.0) ? CLC_AS(odd, doubleN) : CLC_FENCE(nearest);
+  return CLC_SELECT(__clc_op_fabs(error) > 0.0, CLC_AS(odd, doubleN), nearest);
 }
 #endif
 

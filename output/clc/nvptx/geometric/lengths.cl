@@ -5,8 +5,8 @@
 
 #include "../../generic/clc.h"
 
-#include "../../generic/rounding.h"
 #include "../target.h"
+#include "../../generic/rounding.h"
 
 #define CLC_OVERRIDE_lengths_distance_extreme_n2_f16
 #define CLC_OVERRIDE_lengths_distance_extreme_n2_f32
@@ -119,7 +119,7 @@ CLC_COLD half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(__clc_op_cast_f64(a[0u]), __clc_op_cast_f64(a[1u]), (double)(0.0), (double)(0.0));
     double4 q = (double4)(__clc_op_cast_f64(b[0u]), __clc_op_cast_f64(b[1u]), (double)(0.0), (double)(0.0));
-    value = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
+    value = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
   }
   return value;
 }
@@ -134,28 +134,28 @@ CLC_COLD float __clc_lengths_distance_extreme_n2(float2 a, float2 b) {
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), (double)(0.0), (double)(0.0));
     double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), (double)(0.0), (double)(0.0));
-    value = is_rare ? (__clc_overflow_distance_overflows(p, q, 128, 24) ? (float)CLC_INFINITY : 0x1.fffffep+127f) : usual;
+    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
   return value;
 }
 
 CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
-  double2 fabs = __clc_op_fabs(a);
-  double2 fabs_2 = __clc_op_fabs(b);
-  long2 holds = fabs < fabs_2;
-  double2 large = holds ? -b : a;
-  double2 small = holds ? a : -b;
+  double2 fabs_a = __clc_op_fabs(a);
+  double2 fabs_b = __clc_op_fabs(b);
+  long2 holds = fabs_a < fabs_b;
+  double2 large = CLC_SELECT(holds, -b, a);
+  double2 small = CLC_SELECT(holds, a, -b);
   double2 d_error;
   double2 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double2 v = __clc_op_mul(d, d);
   long is_small = __clc_op_add(v[0u], v[1u]) < 1.0;
-  double scale = is_small ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
+  double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   // Small numbers are scaled first, since their difference could be flushed.
-  long2 holds_2 = __clc_op_add(fabs, fabs_2) < 1.0;
+  long2 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0;
   double2 lanes = (double2)(scale);
   double2 lanes_2 = (double2)(scale);
-  double2 high = holds_2 ? __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)) : __clc_op_mul(d, lanes_2);
-  double2 low = holds_2 ? (double2)(0.0) : __clc_op_mul(d_error, lanes_2);
+  double2 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes_2));
+  double2 low = CLC_SELECT(holds_2, (double2)(0.0), __clc_op_mul(d_error, lanes_2));
   double2 errors;
   double2 squares = __clc_double_word_two_product(high, high, &errors);
   double2 low_2 = __clc_op_add(errors, __clc_op_mul(__clc_op_add(high, high), low));
@@ -166,15 +166,15 @@ CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
   double correction;
   double root = __clc_double_word_dw_sqrt(sum0_2, sum1_2, &correction);
   // 0, ∞ and NaN are their own roots.
-  double length = ((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY)) ? __clc_op_add(root, correction) : sum0_2;
-  double back = (!is_small) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
+  double length = CLC_SELECT((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY), __clc_op_add(root, correction), sum0_2);
+  double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = __clc_op_mul(length, back);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], (double)(0.0), (double)(0.0));
     double4 q = (double4)(b[0u], b[1u], (double)(0.0), (double)(0.0));
-    value = is_rare ? (((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))) ? (double)((double)CLC_INFINITY) : (double)((double)0x1.fffffffffffffp+1023L)) : usual;
+    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
   return value;
 }
@@ -189,7 +189,7 @@ CLC_COLD half __clc_lengths_distance_extreme_n3(half3 a, half3 b) {
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(__clc_op_cast_f64(a[0u]), __clc_op_cast_f64(a[1u]), __clc_op_cast_f64(a[2u]), (double)(0.0));
     double4 q = (double4)(__clc_op_cast_f64(b[0u]), __clc_op_cast_f64(b[1u]), __clc_op_cast_f64(b[2u]), (double)(0.0));
-    value = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
+    value = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
   }
   return value;
 }
@@ -204,28 +204,28 @@ CLC_COLD float __clc_lengths_distance_extreme_n3(float3 a, float3 b) {
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), (double)(0.0));
     double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), (double)(0.0));
-    value = is_rare ? (__clc_overflow_distance_overflows(p, q, 128, 24) ? (float)CLC_INFINITY : 0x1.fffffep+127f) : usual;
+    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
   return value;
 }
 
 CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
-  double3 fabs = __clc_op_fabs(a);
-  double3 fabs_2 = __clc_op_fabs(b);
-  long3 holds = fabs < fabs_2;
-  double3 large = holds ? -b : a;
-  double3 small = holds ? a : -b;
+  double3 fabs_a = __clc_op_fabs(a);
+  double3 fabs_b = __clc_op_fabs(b);
+  long3 holds = fabs_a < fabs_b;
+  double3 large = CLC_SELECT(holds, -b, a);
+  double3 small = CLC_SELECT(holds, a, -b);
   double3 d_error;
   double3 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double3 v = __clc_op_mul(d, d);
   long is_small = __clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]) < 1.0;
-  double scale = is_small ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
+  double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   // Small numbers are scaled first, since their difference could be flushed.
-  long3 holds_2 = __clc_op_add(fabs, fabs_2) < 1.0;
+  long3 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0;
   double3 lanes = (double3)(scale);
   double3 lanes_2 = (double3)(scale);
-  double3 high = holds_2 ? __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)) : __clc_op_mul(d, lanes_2);
-  double3 low = holds_2 ? (double3)(0.0) : __clc_op_mul(d_error, lanes_2);
+  double3 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes_2));
+  double3 low = CLC_SELECT(holds_2, (double3)(0.0), __clc_op_mul(d_error, lanes_2));
   double3 errors;
   double3 squares = __clc_double_word_two_product(high, high, &errors);
   double3 low_2 = __clc_op_add(errors, __clc_op_mul(__clc_op_add(high, high), low));
@@ -238,15 +238,15 @@ CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
   double correction;
   double root = __clc_double_word_dw_sqrt(sum0_3, sum1_3, &correction);
   // 0, ∞ and NaN are their own roots.
-  double length = ((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY)) ? __clc_op_add(root, correction) : sum0_3;
-  double back = (!is_small) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
+  double length = CLC_SELECT((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY), __clc_op_add(root, correction), sum0_3);
+  double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = __clc_op_mul(length, back);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], a[2u], (double)(0.0));
     double4 q = (double4)(b[0u], b[1u], b[2u], (double)(0.0));
-    value = is_rare ? (((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))) ? (double)((double)CLC_INFINITY) : (double)((double)0x1.fffffffffffffp+1023L)) : usual;
+    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
   return value;
 }
@@ -262,7 +262,7 @@ CLC_COLD half __clc_lengths_distance_extreme_n4(half4 a, half4 b) {
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(__clc_op_cast_f64(a[0u]), __clc_op_cast_f64(a[1u]), __clc_op_cast_f64(a[2u]), __clc_op_cast_f64(a[3u]));
     double4 q = (double4)(__clc_op_cast_f64(b[0u]), __clc_op_cast_f64(b[1u]), __clc_op_cast_f64(b[2u]), __clc_op_cast_f64(b[3u]));
-    value = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
+    value = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
   }
   return value;
 }
@@ -278,29 +278,29 @@ CLC_COLD float __clc_lengths_distance_extreme_n4(float4 a, float4 b) {
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), ((double)(a[3u])));
     double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), ((double)(b[3u])));
-    value = is_rare ? (__clc_overflow_distance_overflows(p, q, 128, 24) ? (float)CLC_INFINITY : 0x1.fffffep+127f) : usual;
+    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
   return value;
 }
 
 CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
-  double4 fabs = __clc_op_fabs(a);
-  double4 fabs_2 = __clc_op_fabs(b);
-  long4 holds = fabs < fabs_2;
-  double4 large = holds ? -b : a;
-  double4 small = holds ? a : -b;
+  double4 fabs_a = __clc_op_fabs(a);
+  double4 fabs_b = __clc_op_fabs(b);
+  long4 holds = fabs_a < fabs_b;
+  double4 large = CLC_SELECT(holds, -b, a);
+  double4 small = CLC_SELECT(holds, a, -b);
   double4 d_error;
   double4 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double4 v = __clc_op_mul(d, d);
   double lane_sum = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
   long is_small = lane_sum < 1.0;
-  double scale = is_small ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
+  double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   // Small numbers are scaled first, since their difference could be flushed.
-  long4 holds_2 = __clc_op_add(fabs, fabs_2) < 1.0;
+  long4 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0;
   double4 lanes = (double4)(scale);
   double4 lanes_2 = (double4)(scale);
-  double4 high = holds_2 ? __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)) : __clc_op_mul(d, lanes_2);
-  double4 low = holds_2 ? (double4)(0.0) : __clc_op_mul(d_error, lanes_2);
+  double4 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes_2));
+  double4 low = CLC_SELECT(holds_2, (double4)(0.0), __clc_op_mul(d_error, lanes_2));
   double4 errors;
   double4 squares = __clc_double_word_two_product(high, high, &errors);
   double4 low_2 = __clc_op_add(errors, __clc_op_mul(__clc_op_add(high, high), low));
@@ -315,121 +315,121 @@ CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
   double correction;
   double root = __clc_double_word_dw_sqrt(sum0_4, sum1_4, &correction);
   // 0, ∞ and NaN are their own roots.
-  double length = ((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY)) ? __clc_op_add(root, correction) : sum0_4;
-  double back = (!is_small) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
+  double length = CLC_SELECT((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY), __clc_op_add(root, correction), sum0_4);
+  double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = __clc_op_mul(length, back);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], a[2u], a[3u]);
     double4 q = (double4)(b[0u], b[1u], b[2u], b[3u]);
-    value = is_rare ? (((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))) ? (double)((double)CLC_INFINITY) : (double)((double)0x1.fffffffffffffp+1023L)) : usual;
+    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
   return value;
 }
 #endif
 
 CLC_COLD float2 __clc_lengths_normalize_extreme_n2(float2 p, int is_small) {
-  float scale = is_small ? 0x1p+95f : 0x1p-95f;
-  float2 fabs = __clc_op_fabs(p);
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  float2 fabs_p = __clc_op_fabs(p);
   float2 lanes = (float2)(scale);
-  float2 v_2 = __clc_op_mul(fabs, lanes);
+  float2 v_2 = __clc_op_mul(fabs_p, lanes);
   int has_infinity = __clc_op_add(v_2[0u], v_2[1u]) == (float)CLC_INFINITY;
-  float2 v = (fabs == (float)CLC_INFINITY) ? __clc_op_copysign((float2)(0x1p+127f), p) : ((int2)(-(has_infinity)) ? __clc_op_mul((float2)(0.0f), p) : p);
+  float2 v = CLC_SELECT(fabs_p == (float)CLC_INFINITY, __clc_op_copysign((float2)(0x1p+127f), p), CLC_SELECT((int2)(-(has_infinity)), __clc_op_mul((float2)(0.0f), p), p));
   float2 scaled = __clc_op_mul(v, lanes);
   float2 v_3 = __clc_op_mul(scaled, scaled);
   float squares = __clc_op_add(v_3[0u], v_3[1u]);
   float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  float2 chosen = (int2)(-(is_small)) ? __clc_op_mul(scaled, (float2)(inverse)) : __clc_op_mul(__clc_op_mul(v, (float2)(inverse)), lanes);
-  return (int2)(-(squares == 0.0f)) ? scaled : chosen;
+  float2 chosen = CLC_SELECT((int2)(-(is_small)), __clc_op_mul(scaled, (float2)(inverse)), __clc_op_mul(__clc_op_mul(v, (float2)(inverse)), lanes));
+  return CLC_SELECT((int2)(-(squares == 0.0f)), scaled, chosen);
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD double2 __clc_lengths_normalize_extreme_n2(double2 p, int is_small) {
-  double scale = ((long)(is_small)) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
-  double2 fabs = __clc_op_fabs(p);
+  double scale = CLC_SELECT(((long)(is_small)), (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  double2 fabs_p = __clc_op_fabs(p);
   double2 lanes = (double2)(scale);
-  double2 v_2 = __clc_op_mul(fabs, lanes);
+  double2 v_2 = __clc_op_mul(fabs_p, lanes);
   long has_infinity = __clc_op_add(v_2[0u], v_2[1u]) == (double)CLC_INFINITY;
-  double2 v = (fabs == (double)CLC_INFINITY) ? __clc_op_copysign((double2)((double)0x1p+1023L), p) : (__builtin_convertvector((int2)(-(((int)(has_infinity)))), long2) ? __clc_op_mul((double2)(0.0), p) : p);
+  double2 v = CLC_SELECT(fabs_p == (double)CLC_INFINITY, __clc_op_copysign((double2)((double)0x1p+1023L), p), CLC_SELECT(__builtin_convertvector((int2)(-(((int)(has_infinity)))), long2), __clc_op_mul((double2)(0.0), p), p));
   double2 scaled = __clc_op_mul(v, lanes);
   double2 v_3 = __clc_op_mul(scaled, scaled);
   double squares = __clc_op_add(v_3[0u], v_3[1u]);
   double inverse = __clc_op_div((double)(1.0), __clc_op_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  double2 chosen = __builtin_convertvector((int2)(-(is_small)), long2) ? __clc_op_mul(scaled, (double2)(inverse)) : __clc_op_mul(__clc_op_mul(v, (double2)(inverse)), lanes);
-  return __builtin_convertvector((int2)(-(((int)(squares == 0.0)))), long2) ? scaled : chosen;
+  double2 chosen = CLC_SELECT(__builtin_convertvector((int2)(-(is_small)), long2), __clc_op_mul(scaled, (double2)(inverse)), __clc_op_mul(__clc_op_mul(v, (double2)(inverse)), lanes));
+  return CLC_SELECT(__builtin_convertvector((int2)(-(((int)(squares == 0.0)))), long2), scaled, chosen);
 }
 #endif
 
 CLC_COLD float3 __clc_lengths_normalize_extreme_n3(float3 p, int is_small) {
-  float scale = is_small ? 0x1p+95f : 0x1p-95f;
-  float3 fabs = __clc_op_fabs(p);
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  float3 fabs_p = __clc_op_fabs(p);
   float3 lanes = (float3)(scale);
-  float3 v_2 = __clc_op_mul(fabs, lanes);
+  float3 v_2 = __clc_op_mul(fabs_p, lanes);
   int has_infinity = __clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), v_2[1u]) == (float)CLC_INFINITY;
-  float3 v = (fabs == (float)CLC_INFINITY) ? __clc_op_copysign((float3)(0x1p+127f), p) : ((int3)(-(has_infinity)) ? __clc_op_mul((float3)(0.0f), p) : p);
+  float3 v = CLC_SELECT(fabs_p == (float)CLC_INFINITY, __clc_op_copysign((float3)(0x1p+127f), p), CLC_SELECT((int3)(-(has_infinity)), __clc_op_mul((float3)(0.0f), p), p));
   float3 scaled = __clc_op_mul(v, lanes);
   float3 v_3 = __clc_op_mul(scaled, scaled);
   float squares = __clc_op_add(__clc_op_add(v_3[0u], v_3[2u]), v_3[1u]);
   float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  float3 chosen = (int3)(-(is_small)) ? __clc_op_mul(scaled, (float3)(inverse)) : __clc_op_mul(__clc_op_mul(v, (float3)(inverse)), lanes);
-  return (int3)(-(squares == 0.0f)) ? scaled : chosen;
+  float3 chosen = CLC_SELECT((int3)(-(is_small)), __clc_op_mul(scaled, (float3)(inverse)), __clc_op_mul(__clc_op_mul(v, (float3)(inverse)), lanes));
+  return CLC_SELECT((int3)(-(squares == 0.0f)), scaled, chosen);
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD double3 __clc_lengths_normalize_extreme_n3(double3 p, int is_small) {
-  double scale = ((long)(is_small)) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
-  double3 fabs = __clc_op_fabs(p);
+  double scale = CLC_SELECT(((long)(is_small)), (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  double3 fabs_p = __clc_op_fabs(p);
   double3 lanes = (double3)(scale);
-  double3 v_2 = __clc_op_mul(fabs, lanes);
+  double3 v_2 = __clc_op_mul(fabs_p, lanes);
   long has_infinity = __clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), v_2[1u]) == (double)CLC_INFINITY;
-  double3 v = (fabs == (double)CLC_INFINITY) ? __clc_op_copysign((double3)((double)0x1p+1023L), p) : (__builtin_convertvector((int3)(-(((int)(has_infinity)))), long3) ? __clc_op_mul((double3)(0.0), p) : p);
+  double3 v = CLC_SELECT(fabs_p == (double)CLC_INFINITY, __clc_op_copysign((double3)((double)0x1p+1023L), p), CLC_SELECT(__builtin_convertvector((int3)(-(((int)(has_infinity)))), long3), __clc_op_mul((double3)(0.0), p), p));
   double3 scaled = __clc_op_mul(v, lanes);
   double3 v_3 = __clc_op_mul(scaled, scaled);
   double squares = __clc_op_add(__clc_op_add(v_3[0u], v_3[2u]), v_3[1u]);
   double inverse = __clc_op_div((double)(1.0), __clc_op_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  double3 chosen = __builtin_convertvector((int3)(-(is_small)), long3) ? __clc_op_mul(scaled, (double3)(inverse)) : __clc_op_mul(__clc_op_mul(v, (double3)(inverse)), lanes);
-  return __builtin_convertvector((int3)(-(((int)(squares == 0.0)))), long3) ? scaled : chosen;
+  double3 chosen = CLC_SELECT(__builtin_convertvector((int3)(-(is_small)), long3), __clc_op_mul(scaled, (double3)(inverse)), __clc_op_mul(__clc_op_mul(v, (double3)(inverse)), lanes));
+  return CLC_SELECT(__builtin_convertvector((int3)(-(((int)(squares == 0.0)))), long3), scaled, chosen);
 }
 #endif
 
 CLC_COLD float4 __clc_lengths_normalize_extreme_n4(float4 p, int is_small) {
-  float scale = is_small ? 0x1p+95f : 0x1p-95f;
-  float4 fabs = __clc_op_fabs(p);
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  float4 fabs_p = __clc_op_fabs(p);
   float4 lanes = (float4)(scale);
-  float4 v_2 = __clc_op_mul(fabs, lanes);
+  float4 v_2 = __clc_op_mul(fabs_p, lanes);
   float lane_sum = __clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), __clc_op_add(v_2[1u], v_2[3u]));
   int has_infinity = lane_sum == (float)CLC_INFINITY;
-  float4 v = (fabs == (float)CLC_INFINITY) ? __clc_op_copysign((float4)(0x1p+127f), p) : ((int4)(-(has_infinity)) ? __clc_op_mul((float4)(0.0f), p) : p);
+  float4 v = CLC_SELECT(fabs_p == (float)CLC_INFINITY, __clc_op_copysign((float4)(0x1p+127f), p), CLC_SELECT((int4)(-(has_infinity)), __clc_op_mul((float4)(0.0f), p), p));
   float4 scaled = __clc_op_mul(v, lanes);
   float4 v_3 = __clc_op_mul(scaled, scaled);
   float squares = __clc_op_add(__clc_op_add(v_3[0u], v_3[2u]), __clc_op_add(v_3[1u], v_3[3u]));
   float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  float4 chosen = (int4)(-(is_small)) ? __clc_op_mul(scaled, (float4)(inverse)) : __clc_op_mul(__clc_op_mul(v, (float4)(inverse)), lanes);
-  return (int4)(-(squares == 0.0f)) ? scaled : chosen;
+  float4 chosen = CLC_SELECT((int4)(-(is_small)), __clc_op_mul(scaled, (float4)(inverse)), __clc_op_mul(__clc_op_mul(v, (float4)(inverse)), lanes));
+  return CLC_SELECT((int4)(-(squares == 0.0f)), scaled, chosen);
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD double4 __clc_lengths_normalize_extreme_n4(double4 p, int is_small) {
-  double scale = ((long)(is_small)) ? (double)((double)0x1p+767L) : (double)((double)0x1p-767L);
-  double4 fabs = __clc_op_fabs(p);
+  double scale = CLC_SELECT(((long)(is_small)), (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  double4 fabs_p = __clc_op_fabs(p);
   double4 lanes = (double4)(scale);
-  double4 v_2 = __clc_op_mul(fabs, lanes);
+  double4 v_2 = __clc_op_mul(fabs_p, lanes);
   double lane_sum = __clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), __clc_op_add(v_2[1u], v_2[3u]));
   long has_infinity = lane_sum == (double)CLC_INFINITY;
-  double4 v = (fabs == (double)CLC_INFINITY) ? __clc_op_copysign((double4)((double)0x1p+1023L), p) : (__builtin_convertvector((int4)(-(((int)(has_infinity)))), long4) ? __clc_op_mul((double4)(0.0), p) : p);
+  double4 v = CLC_SELECT(fabs_p == (double)CLC_INFINITY, __clc_op_copysign((double4)((double)0x1p+1023L), p), CLC_SELECT(__builtin_convertvector((int4)(-(((int)(has_infinity)))), long4), __clc_op_mul((double4)(0.0), p), p));
   double4 scaled = __clc_op_mul(v, lanes);
   double4 v_3 = __clc_op_mul(scaled, scaled);
   double squares = __clc_op_add(__clc_op_add(v_3[0u], v_3[2u]), __clc_op_add(v_3[1u], v_3[3u]));
   double inverse = __clc_op_div((double)(1.0), __clc_op_sqrt(squares));
   // Scaling down comes last, since it may lose a small lane that still counts in the result.
-  double4 chosen = __builtin_convertvector((int4)(-(is_small)), long4) ? __clc_op_mul(scaled, (double4)(inverse)) : __clc_op_mul(__clc_op_mul(v, (double4)(inverse)), lanes);
-  return __builtin_convertvector((int4)(-(((int)(squares == 0.0)))), long4) ? scaled : chosen;
+  double4 chosen = CLC_SELECT(__builtin_convertvector((int4)(-(is_small)), long4), __clc_op_mul(scaled, (double4)(inverse)), __clc_op_mul(__clc_op_mul(v, (double4)(inverse)), lanes));
+  return CLC_SELECT(__builtin_convertvector((int4)(-(((int)(squares == 0.0)))), long4), scaled, chosen);
 }
 
 // The length of a - b.
@@ -442,7 +442,7 @@ CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b) {
   half usual = __clc_op_cast_f16(__clc_op_sqrt(squares));
   half value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = ((short)(is_rare)) ? __clc_lengths_distance_extreme_n2(a, b) : usual;
+    value = CLC_SELECT(((short)(is_rare)), __clc_lengths_distance_extreme_n2(a, b), usual);
   }
   return value;
 }
@@ -456,7 +456,7 @@ CLC_INTERNAL float __clc_distance_n2(float2 a, float2 b) {
   float usual = __clc_op_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n2(a, b) : usual;
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n2(a, b), usual);
   }
   return value;
 }
@@ -474,7 +474,7 @@ CLC_INTERNAL double __clc_distance_n2(double2 a, double2 b) {
   double usual = __clc_op_sqrt(squares);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n2(a, b) : usual;
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n2(a, b), usual);
   }
   return value;
 }
@@ -492,7 +492,7 @@ CLC_INTERNAL half __clc_distance_n3(half3 a, half3 b) {
   half usual = __clc_op_cast_f16(__clc_op_sqrt(squares));
   half value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = ((short)(is_rare)) ? __clc_lengths_distance_extreme_n3(a, b) : usual;
+    value = CLC_SELECT(((short)(is_rare)), __clc_lengths_distance_extreme_n3(a, b), usual);
   }
   return value;
 }
@@ -506,7 +506,7 @@ CLC_INTERNAL float __clc_distance_n3(float3 a, float3 b) {
   float usual = __clc_op_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n3(a, b) : usual;
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n3(a, b), usual);
   }
   return value;
 }
@@ -524,7 +524,7 @@ CLC_INTERNAL double __clc_distance_n3(double3 a, double3 b) {
   double usual = __clc_op_sqrt(squares);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n3(a, b) : usual;
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n3(a, b), usual);
   }
   return value;
 }
@@ -542,7 +542,7 @@ CLC_INTERNAL half __clc_distance_n4(half4 a, half4 b) {
   half usual = __clc_op_cast_f16(__clc_op_sqrt(squares));
   half value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = ((short)(is_rare)) ? __clc_lengths_distance_extreme_n4(a, b) : usual;
+    value = CLC_SELECT(((short)(is_rare)), __clc_lengths_distance_extreme_n4(a, b), usual);
   }
   return value;
 }
@@ -556,7 +556,7 @@ CLC_INTERNAL float __clc_distance_n4(float4 a, float4 b) {
   float usual = __clc_op_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n4(a, b) : usual;
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n4(a, b), usual);
   }
   return value;
 }
@@ -574,7 +574,7 @@ CLC_INTERNAL double __clc_distance_n4(double4 a, double4 b) {
   double usual = __clc_op_sqrt(squares);
   double value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n4(a, b) : usual;
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n4(a, b), usual);
   }
   return value;
 }
@@ -592,7 +592,7 @@ CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b) {
   float usual = __clc_op_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n2(a, b) : usual;
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n2(a, b), usual);
   }
   return value;
 }
@@ -609,7 +609,7 @@ CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b) {
   float usual = __clc_op_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n3(a, b) : usual;
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n3(a, b), usual);
   }
   return value;
 }
@@ -626,7 +626,7 @@ CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b) {
   float usual = __clc_op_sqrt(squares);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_lengths_distance_extreme_n4(a, b) : usual;
+    value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n4(a, b), usual);
   }
   return value;
 }
@@ -656,7 +656,7 @@ CLC_INTERNAL float2 __clc_fast_normalize_n2(float2 p) {
   float2 usual = __clc_op_mul(p, (float2)(__clc_half_rsqrt(squares)));
   float2 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int2)(-(is_rare)) ? __clc_lengths_normalize_extreme_n2(p, squares < 1.0f) : usual;
+    value = CLC_SELECT((int2)(-(is_rare)), __clc_lengths_normalize_extreme_n2(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -672,7 +672,7 @@ CLC_INTERNAL float3 __clc_fast_normalize_n3(float3 p) {
   float3 usual = __clc_op_mul(p, (float3)(__clc_half_rsqrt(squares)));
   float3 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int3)(-(is_rare)) ? __clc_lengths_normalize_extreme_n3(p, squares < 1.0f) : usual;
+    value = CLC_SELECT((int3)(-(is_rare)), __clc_lengths_normalize_extreme_n3(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -688,7 +688,7 @@ CLC_INTERNAL float4 __clc_fast_normalize_n4(float4 p) {
   float4 usual = __clc_op_mul(p, (float4)(__clc_half_rsqrt(squares)));
   float4 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int4)(-(is_rare)) ? __clc_lengths_normalize_extreme_n4(p, squares < 1.0f) : usual;
+    value = CLC_SELECT((int4)(-(is_rare)), __clc_lengths_normalize_extreme_n4(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -735,7 +735,7 @@ CLC_INTERNAL float2 __clc_normalize_n2(float2 p) {
   float2 usual = __clc_op_mul(p, (float2)(__clc_op_div(1.0f, __clc_op_sqrt(squares))));
   float2 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int2)(-(is_rare)) ? __clc_lengths_normalize_extreme_n2(p, squares < 1.0f) : usual;
+    value = CLC_SELECT((int2)(-(is_rare)), __clc_lengths_normalize_extreme_n2(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -752,7 +752,7 @@ CLC_INTERNAL double2 __clc_normalize_n2(double2 p) {
   double2 usual = __clc_op_mul(p, (double2)(__clc_op_div((double)(1.0), __clc_op_sqrt(squares))));
   double2 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = __builtin_convertvector((int2)(-(((int)(is_rare)))), long2) ? __clc_lengths_normalize_extreme_n2(p, ((int)(squares < 1.0))) : usual;
+    value = CLC_SELECT(__builtin_convertvector((int2)(-(((int)(is_rare)))), long2), __clc_lengths_normalize_extreme_n2(p, ((int)(squares < 1.0))), usual);
   }
   return value;
 }
@@ -773,7 +773,7 @@ CLC_INTERNAL float3 __clc_normalize_n3(float3 p) {
   float3 usual = __clc_op_mul(p, (float3)(__clc_op_div(1.0f, __clc_op_sqrt(squares))));
   float3 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int3)(-(is_rare)) ? __clc_lengths_normalize_extreme_n3(p, squares < 1.0f) : usual;
+    value = CLC_SELECT((int3)(-(is_rare)), __clc_lengths_normalize_extreme_n3(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -790,7 +790,7 @@ CLC_INTERNAL double3 __clc_normalize_n3(double3 p) {
   double3 usual = __clc_op_mul(p, (double3)(__clc_op_div((double)(1.0), __clc_op_sqrt(squares))));
   double3 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = __builtin_convertvector((int3)(-(((int)(is_rare)))), long3) ? __clc_lengths_normalize_extreme_n3(p, ((int)(squares < 1.0))) : usual;
+    value = CLC_SELECT(__builtin_convertvector((int3)(-(((int)(is_rare)))), long3), __clc_lengths_normalize_extreme_n3(p, ((int)(squares < 1.0))), usual);
   }
   return value;
 }
@@ -811,7 +811,7 @@ CLC_INTERNAL float4 __clc_normalize_n4(float4 p) {
   float4 usual = __clc_op_mul(p, (float4)(__clc_op_div(1.0f, __clc_op_sqrt(squares))));
   float4 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = (int4)(-(is_rare)) ? __clc_lengths_normalize_extreme_n4(p, squares < 1.0f) : usual;
+    value = CLC_SELECT((int4)(-(is_rare)), __clc_lengths_normalize_extreme_n4(p, squares < 1.0f), usual);
   }
   return value;
 }
@@ -828,7 +828,7 @@ CLC_INTERNAL double4 __clc_normalize_n4(double4 p) {
   double4 usual = __clc_op_mul(p, (double4)(__clc_op_div((double)(1.0), __clc_op_sqrt(squares))));
   double4 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = __builtin_convertvector((int4)(-(((int)(is_rare)))), long4) ? __clc_lengths_normalize_extreme_n4(p, ((int)(squares < 1.0))) : usual;
+    value = CLC_SELECT(__builtin_convertvector((int4)(-(((int)(is_rare)))), long4), __clc_lengths_normalize_extreme_n4(p, ((int)(squares < 1.0))), usual);
   }
   return value;
 }
@@ -924,16 +924,16 @@ CLC_PUBLIC doubleN length(doubleN p) {
 
 // p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL halfN __clc_normalize_n1(halfN p) {
-  return CLC_CONVERT(__clc_op_gt(__clc_op_fabs(p), (halfN)(0.0h)), shortN) ? __clc_op_copysign((halfN)(1.0h), p) : __clc_op_mul((halfN)(0.0h), p);
+  return CLC_SELECT(CLC_CONVERT(__clc_op_gt(__clc_op_fabs(p), (halfN)(0.0h)), shortN), __clc_op_copysign((halfN)(1.0h), p), __clc_op_mul((halfN)(0.0h), p));
 }
 
 CLC_INTERNAL floatN __clc_normalize_n1(floatN p) {
-  return (__clc_op_fabs(p) > 0.0f) ? __clc_op_copysign((floatN)(1.0f), p) : __clc_op_mul((floatN)(0.0f), p);
+  return CLC_SELECT(__clc_op_fabs(p) > 0.0f, __clc_op_copysign((floatN)(1.0f), p), __clc_op_mul((floatN)(0.0f), p));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_normalize_n1(doubleN p) {
-  return (__clc_op_fabs(p) > 0.0) ? __clc_op_copysign((doubleN)(1.0), p) : __clc_op_mul((doubleN)(0.0), p);
+  return CLC_SELECT(__clc_op_fabs(p) > 0.0, __clc_op_copysign((doubleN)(1.0), p), __clc_op_mul((doubleN)(0.0), p));
 }
 #endif
 

@@ -5,8 +5,8 @@
 
 #include "../../generic/clc.h"
 
-#include "../../generic/rounding.h"
 #include "../target.h"
+#include "../../generic/rounding.h"
 
 #define CLC_OVERRIDE_products_dot_rescaled_n2_f32
 #define CLC_OVERRIDE_products_dot_rescaled_n2_f64
@@ -53,16 +53,16 @@ CLC_COLD float __clc_products_dot_rescaled_n2(float2 a, float2 b) {
   float2 b_2 = __clc_op_flushed(b);
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int2 holds = __clc_op_fabs(a_2) < __clc_op_fabs(b_2);
-  float2 large = holds ? b_2 : a_2;
-  float2 small = holds ? a_2 : b_2;
+  float2 large = CLC_SELECT(holds, b_2, a_2);
+  float2 small = CLC_SELECT(holds, a_2, b_2);
   float2 v = __clc_op_fabs(__clc_op_mul(a_2, b_2));
   float size = __clc_op_add(v[0u], v[1u]);
   int holds_2 = size < 1.0f;
-  float up = holds_2 ? 0x1p+125f : 1.0f;
-  float back_down = holds_2 ? 0x1p-125f : 1.0f;
+  float up = CLC_SELECT(holds_2, 0x1p+125f, 1.0f);
+  float back_down = CLC_SELECT(holds_2, 0x1p-125f, 1.0f);
   int holds_3 = size < 0x1p+125f;
-  float down = holds_3 ? 1.0f : 0x1p-67f;
-  float back_up = holds_3 ? 1.0f : 0x1p+67f;
+  float down = CLC_SELECT(holds_3, 1.0f, 0x1p-67f);
+  float back_up = CLC_SELECT(holds_3, 1.0f, 0x1p+67f);
   float2 lanes = (float2)(down);
   float2 errors;
   float2 products = __clc_double_word_two_product(__clc_op_mul(__clc_op_mul(large, lanes), lanes), __clc_op_mul(small, (float2)(up)), &errors);
@@ -71,31 +71,31 @@ CLC_COLD float __clc_products_dot_rescaled_n2(float2 a, float2 b) {
   float sum1_2;
   float sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_2) > 0.0f) ? __clc_op_add(sum0_2, sum1_2) : sum0_2;
+  float sum = CLC_SELECT(__clc_op_fabs(sum1_2) > 0.0f, __clc_op_add(sum0_2, sum1_2), sum0_2);
   float result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float2 v_2 = __clc_op_fabs(products);
   float noise = __clc_op_mul(__clc_op_add(v_2[0u], v_2[1u]), 0x1p-42f);
-  float fabs = __clc_op_fabs(sum);
-  int is_noise = fabs < noise;
-  int overflows = fabs > __clc_op_mul(__clc_op_mul(0x1.fffffep+127f, down), down);
-  return (is_noise & overflows) ? 0.0f : result_;
+  float fabs_sum = __clc_op_fabs(sum);
+  int is_noise = fabs_sum < noise;
+  int overflows = fabs_sum > __clc_op_mul(__clc_op_mul(0x1.fffffep+127f, down), down);
+  return CLC_SELECT(is_noise & overflows, 0.0f, result_);
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long2 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double2 large = holds ? b : a;
-  double2 small = holds ? a : b;
+  double2 large = CLC_SELECT(holds, b, a);
+  double2 small = CLC_SELECT(holds, a, b);
   double2 v = __clc_op_fabs(__clc_op_mul(a, b));
   double size = __clc_op_add(v[0u], v[1u]);
   long holds_2 = size < 1.0;
-  double up = holds_2 ? (double)((double)0x1p+1021L) : (double)(1.0);
-  double back_down = holds_2 ? (double)((double)0x1p-1021L) : (double)(1.0);
+  double up = CLC_SELECT(holds_2, (double)((double)0x1p+1021L), (double)(1.0));
+  double back_down = CLC_SELECT(holds_2, (double)((double)0x1p-1021L), (double)(1.0));
   long holds_3 = size < (double)0x1p+1021L;
-  double down = holds_3 ? (double)(1.0) : (double)((double)0x1p-515L);
-  double back_up = holds_3 ? (double)(1.0) : (double)((double)0x1p+515L);
+  double down = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p-515L));
+  double back_up = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p+515L));
   double2 lanes = (double2)(down);
   double2 errors;
   double2 products = __clc_double_word_two_product(__clc_op_mul(__clc_op_mul(large, lanes), lanes), __clc_op_mul(small, (double2)(up)), &errors);
@@ -104,15 +104,15 @@ CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
   double sum1_2;
   double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_2) > 0.0) ? __clc_op_add(sum0_2, sum1_2) : sum0_2;
+  double sum = CLC_SELECT(__clc_op_fabs(sum1_2) > 0.0, __clc_op_add(sum0_2, sum1_2), sum0_2);
   double result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double2 v_2 = __clc_op_fabs(products);
   double noise = __clc_op_mul(__clc_op_add(v_2[0u], v_2[1u]), (double)((double)0x1p-100L));
-  double fabs = __clc_op_fabs(sum);
-  long is_noise = fabs < noise;
-  long overflows = fabs > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
-  return (is_noise & overflows) ? (double)(0.0) : result_;
+  double fabs_sum = __clc_op_fabs(sum);
+  long is_noise = fabs_sum < noise;
+  long overflows = fabs_sum > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
+  return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
 }
 #endif
 
@@ -121,16 +121,16 @@ CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
   float3 b_2 = __clc_op_flushed(b);
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int3 holds = __clc_op_fabs(a_2) < __clc_op_fabs(b_2);
-  float3 large = holds ? b_2 : a_2;
-  float3 small = holds ? a_2 : b_2;
+  float3 large = CLC_SELECT(holds, b_2, a_2);
+  float3 small = CLC_SELECT(holds, a_2, b_2);
   float3 v = __clc_op_fabs(__clc_op_mul(a_2, b_2));
   float size = __clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]);
   int holds_2 = size < 1.0f;
-  float up = holds_2 ? 0x1p+125f : 1.0f;
-  float back_down = holds_2 ? 0x1p-125f : 1.0f;
+  float up = CLC_SELECT(holds_2, 0x1p+125f, 1.0f);
+  float back_down = CLC_SELECT(holds_2, 0x1p-125f, 1.0f);
   int holds_3 = size < 0x1p+125f;
-  float down = holds_3 ? 1.0f : 0x1p-67f;
-  float back_up = holds_3 ? 1.0f : 0x1p+67f;
+  float down = CLC_SELECT(holds_3, 1.0f, 0x1p-67f);
+  float back_up = CLC_SELECT(holds_3, 1.0f, 0x1p+67f);
   float3 lanes = (float3)(down);
   float3 errors;
   float3 products = __clc_double_word_two_product(__clc_op_mul(__clc_op_mul(large, lanes), lanes), __clc_op_mul(small, (float3)(up)), &errors);
@@ -141,31 +141,31 @@ CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
   float sum1_3;
   float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_3) > 0.0f) ? __clc_op_add(sum0_3, sum1_3) : sum0_3;
+  float sum = CLC_SELECT(__clc_op_fabs(sum1_3) > 0.0f, __clc_op_add(sum0_3, sum1_3), sum0_3);
   float result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float3 v_2 = __clc_op_fabs(products);
   float noise = __clc_op_mul(__clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), v_2[1u]), 0x1p-42f);
-  float fabs = __clc_op_fabs(sum);
-  int is_noise = fabs < noise;
-  int overflows = fabs > __clc_op_mul(__clc_op_mul(0x1.fffffep+127f, down), down);
-  return (is_noise & overflows) ? 0.0f : result_;
+  float fabs_sum = __clc_op_fabs(sum);
+  int is_noise = fabs_sum < noise;
+  int overflows = fabs_sum > __clc_op_mul(__clc_op_mul(0x1.fffffep+127f, down), down);
+  return CLC_SELECT(is_noise & overflows, 0.0f, result_);
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long3 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double3 large = holds ? b : a;
-  double3 small = holds ? a : b;
+  double3 large = CLC_SELECT(holds, b, a);
+  double3 small = CLC_SELECT(holds, a, b);
   double3 v = __clc_op_fabs(__clc_op_mul(a, b));
   double size = __clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]);
   long holds_2 = size < 1.0;
-  double up = holds_2 ? (double)((double)0x1p+1021L) : (double)(1.0);
-  double back_down = holds_2 ? (double)((double)0x1p-1021L) : (double)(1.0);
+  double up = CLC_SELECT(holds_2, (double)((double)0x1p+1021L), (double)(1.0));
+  double back_down = CLC_SELECT(holds_2, (double)((double)0x1p-1021L), (double)(1.0));
   long holds_3 = size < (double)0x1p+1021L;
-  double down = holds_3 ? (double)(1.0) : (double)((double)0x1p-515L);
-  double back_up = holds_3 ? (double)(1.0) : (double)((double)0x1p+515L);
+  double down = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p-515L));
+  double back_up = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p+515L));
   double3 lanes = (double3)(down);
   double3 errors;
   double3 products = __clc_double_word_two_product(__clc_op_mul(__clc_op_mul(large, lanes), lanes), __clc_op_mul(small, (double3)(up)), &errors);
@@ -176,15 +176,15 @@ CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
   double sum1_3;
   double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_3) > 0.0) ? __clc_op_add(sum0_3, sum1_3) : sum0_3;
+  double sum = CLC_SELECT(__clc_op_fabs(sum1_3) > 0.0, __clc_op_add(sum0_3, sum1_3), sum0_3);
   double result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double3 v_2 = __clc_op_fabs(products);
   double noise = __clc_op_mul(__clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), v_2[1u]), (double)((double)0x1p-100L));
-  double fabs = __clc_op_fabs(sum);
-  long is_noise = fabs < noise;
-  long overflows = fabs > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
-  return (is_noise & overflows) ? (double)(0.0) : result_;
+  double fabs_sum = __clc_op_fabs(sum);
+  long is_noise = fabs_sum < noise;
+  long overflows = fabs_sum > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
+  return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
 }
 #endif
 
@@ -193,16 +193,16 @@ CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
   float4 b_2 = __clc_op_flushed(b);
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int4 holds = __clc_op_fabs(a_2) < __clc_op_fabs(b_2);
-  float4 large = holds ? b_2 : a_2;
-  float4 small = holds ? a_2 : b_2;
+  float4 large = CLC_SELECT(holds, b_2, a_2);
+  float4 small = CLC_SELECT(holds, a_2, b_2);
   float4 v = __clc_op_fabs(__clc_op_mul(a_2, b_2));
   float size = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
   int holds_2 = size < 1.0f;
-  float up = holds_2 ? 0x1p+125f : 1.0f;
-  float back_down = holds_2 ? 0x1p-125f : 1.0f;
+  float up = CLC_SELECT(holds_2, 0x1p+125f, 1.0f);
+  float back_down = CLC_SELECT(holds_2, 0x1p-125f, 1.0f);
   int holds_3 = size < 0x1p+125f;
-  float down = holds_3 ? 1.0f : 0x1p-67f;
-  float back_up = holds_3 ? 1.0f : 0x1p+67f;
+  float down = CLC_SELECT(holds_3, 1.0f, 0x1p-67f);
+  float back_up = CLC_SELECT(holds_3, 1.0f, 0x1p+67f);
   float4 lanes = (float4)(down);
   float4 errors;
   float4 products = __clc_double_word_two_product(__clc_op_mul(__clc_op_mul(large, lanes), lanes), __clc_op_mul(small, (float4)(up)), &errors);
@@ -215,32 +215,32 @@ CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
   float sum1_4;
   float sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  float sum = (__clc_op_fabs(sum1_4) > 0.0f) ? __clc_op_add(sum0_4, sum1_4) : sum0_4;
+  float sum = CLC_SELECT(__clc_op_fabs(sum1_4) > 0.0f, __clc_op_add(sum0_4, sum1_4), sum0_4);
   float result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float4 v_2 = __clc_op_fabs(products);
   float lane_sum = __clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), __clc_op_add(v_2[1u], v_2[3u]));
   float noise = __clc_op_mul(lane_sum, 0x1p-42f);
-  float fabs = __clc_op_fabs(sum);
-  int is_noise = fabs < noise;
-  int overflows = fabs > __clc_op_mul(__clc_op_mul(0x1.fffffep+127f, down), down);
-  return (is_noise & overflows) ? 0.0f : result_;
+  float fabs_sum = __clc_op_fabs(sum);
+  int is_noise = fabs_sum < noise;
+  int overflows = fabs_sum > __clc_op_mul(__clc_op_mul(0x1.fffffep+127f, down), down);
+  return CLC_SELECT(is_noise & overflows, 0.0f, result_);
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
   // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long4 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
-  double4 large = holds ? b : a;
-  double4 small = holds ? a : b;
+  double4 large = CLC_SELECT(holds, b, a);
+  double4 small = CLC_SELECT(holds, a, b);
   double4 v = __clc_op_fabs(__clc_op_mul(a, b));
   double size = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
   long holds_2 = size < 1.0;
-  double up = holds_2 ? (double)((double)0x1p+1021L) : (double)(1.0);
-  double back_down = holds_2 ? (double)((double)0x1p-1021L) : (double)(1.0);
+  double up = CLC_SELECT(holds_2, (double)((double)0x1p+1021L), (double)(1.0));
+  double back_down = CLC_SELECT(holds_2, (double)((double)0x1p-1021L), (double)(1.0));
   long holds_3 = size < (double)0x1p+1021L;
-  double down = holds_3 ? (double)(1.0) : (double)((double)0x1p-515L);
-  double back_up = holds_3 ? (double)(1.0) : (double)((double)0x1p+515L);
+  double down = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p-515L));
+  double back_up = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p+515L));
   double4 lanes = (double4)(down);
   double4 errors;
   double4 products = __clc_double_word_two_product(__clc_op_mul(__clc_op_mul(large, lanes), lanes), __clc_op_mul(small, (double4)(up)), &errors);
@@ -253,16 +253,16 @@ CLC_COLD double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
   double sum1_4;
   double sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
   // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
-  double sum = (__clc_op_fabs(sum1_4) > 0.0) ? __clc_op_add(sum0_4, sum1_4) : sum0_4;
+  double sum = CLC_SELECT(__clc_op_fabs(sum1_4) > 0.0, __clc_op_add(sum0_4, sum1_4), sum0_4);
   double result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
   // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double4 v_2 = __clc_op_fabs(products);
   double lane_sum = __clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), __clc_op_add(v_2[1u], v_2[3u]));
   double noise = __clc_op_mul(lane_sum, (double)((double)0x1p-100L));
-  double fabs = __clc_op_fabs(sum);
-  long is_noise = fabs < noise;
-  long overflows = fabs > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
-  return (is_noise & overflows) ? (double)(0.0) : result_;
+  double fabs_sum = __clc_op_fabs(sum);
+  long is_noise = fabs_sum < noise;
+  long overflows = fabs_sum > __clc_op_mul(__clc_op_mul((double)((double)0x1.fffffffffffffp+1023L), down), down);
+  return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
 }
 #endif
 
@@ -295,7 +295,7 @@ CLC_INTERNAL float3 __clc_cross_n3(float3 a, float3 b) {
   float3 value = c;
   if (CLC_UNLIKELY(is_rare)) {
     float3 lanes = (float3)(__clc_products_dot_rescaled_n2((float2)(element, -element_2), (float2)(element_4, element_6)), __clc_products_dot_rescaled_n2((float2)(element_2, -element_3), (float2)(element_5, element_4)), __clc_products_dot_rescaled_n2((float2)(element_3, -element), (float2)(element_6, element_5)));
-    value = (int3)(-(is_rare)) ? lanes : c;
+    value = CLC_SELECT((int3)(-(is_rare)), lanes, c);
   }
   return value;
 }
@@ -320,7 +320,7 @@ CLC_INTERNAL double3 __clc_cross_n3(double3 a, double3 b) {
   double3 value = c;
   if (CLC_UNLIKELY(is_rare)) {
     double3 lanes = (double3)(__clc_products_dot_rescaled_n2((double2)(element, -element_2), (double2)(element_4, element_6)), __clc_products_dot_rescaled_n2((double2)(element_2, -element_3), (double2)(element_5, element_4)), __clc_products_dot_rescaled_n2((double2)(element_3, -element), (double2)(element_6, element_5)));
-    value = __builtin_convertvector((int3)(-(((int)(is_rare)))), long3) ? lanes : c;
+    value = CLC_SELECT(__builtin_convertvector((int3)(-(((int)(is_rare)))), long3), lanes, c);
   }
   return value;
 }
@@ -358,7 +358,7 @@ CLC_INTERNAL float4 __clc_cross_n4(float4 a, float4 b) {
   float4 value = c;
   if (CLC_UNLIKELY(is_rare)) {
     float4 lanes = (float4)(__clc_products_dot_rescaled_n2((float2)(element, -element_2), (float2)(element_4, element_6)), __clc_products_dot_rescaled_n2((float2)(element_2, -element_3), (float2)(element_5, element_4)), __clc_products_dot_rescaled_n2((float2)(element_3, -element), (float2)(element_6, element_5)), 0.0f);
-    value = (int4)(-(is_rare)) ? lanes : c;
+    value = CLC_SELECT((int4)(-(is_rare)), lanes, c);
   }
   return value;
 }
@@ -383,7 +383,7 @@ CLC_INTERNAL double4 __clc_cross_n4(double4 a, double4 b) {
   double4 value = c;
   if (CLC_UNLIKELY(is_rare)) {
     double4 lanes = (double4)(__clc_products_dot_rescaled_n2((double2)(element, -element_2), (double2)(element_4, element_6)), __clc_products_dot_rescaled_n2((double2)(element_2, -element_3), (double2)(element_5, element_4)), __clc_products_dot_rescaled_n2((double2)(element_3, -element), (double2)(element_6, element_5)), (double)(0.0));
-    value = __builtin_convertvector((int4)(-(((int)(is_rare)))), long4) ? lanes : c;
+    value = CLC_SELECT(__builtin_convertvector((int4)(-(((int)(is_rare)))), long4), lanes, c);
   }
   return value;
 }
@@ -406,7 +406,7 @@ CLC_INTERNAL float __clc_float_dot_n2(float2 a, float2 b) {
   int is_rare = !((size >= 0x1p-80f) & (size <= 0x1.fffffep+127f));
   float value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n2(a, b) : sum;
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n2(a, b), sum);
   }
   return value;
 }
@@ -423,7 +423,7 @@ CLC_INTERNAL double __clc_float_dot_n2(double2 a, double2 b) {
   long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
   double value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n2(a, b) : sum;
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n2(a, b), sum);
   }
   return value;
 }
@@ -445,7 +445,7 @@ CLC_INTERNAL float __clc_float_dot_n3(float3 a, float3 b) {
   int is_rare = !((size >= 0x1p-80f) & (size <= 0x1.fffffep+127f));
   float value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n3(a, b) : sum;
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n3(a, b), sum);
   }
   return value;
 }
@@ -462,7 +462,7 @@ CLC_INTERNAL double __clc_float_dot_n3(double3 a, double3 b) {
   long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
   double value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n3(a, b) : sum;
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n3(a, b), sum);
   }
   return value;
 }
@@ -485,7 +485,7 @@ CLC_INTERNAL float __clc_float_dot_n4(float4 a, float4 b) {
   int is_rare = !((size >= 0x1p-80f) & (size <= 0x1.fffffep+127f));
   float value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n4(a, b) : sum;
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n4(a, b), sum);
   }
   return value;
 }
@@ -502,7 +502,7 @@ CLC_INTERNAL double __clc_float_dot_n4(double4 a, double4 b) {
   long is_rare = !((size >= (double)0x1p-918L) & (size <= (double)0x1.fffffffffffffp+1023L));
   double value = sum;
   if (CLC_UNLIKELY(is_rare)) {
-    value = is_rare ? __clc_products_dot_rescaled_n4(a, b) : sum;
+    value = CLC_SELECT(is_rare, __clc_products_dot_rescaled_n4(a, b), sum);
   }
   return value;
 }

@@ -5,8 +5,8 @@
 
 #include "../../generic/clc.h"
 
-#include "../../generic/rounding.h"
 #include "../target.h"
+#include "../../generic/rounding.h"
 
 #define CLC_BODY "../nvptx/primitives/bits.cl"
 #include "../../generic/gentype.inc"

@@ -5,8 +5,8 @@
 
 #include "../../generic/clc.h"
 
-#include "../../generic/rounding.h"
 #include "../target.h"
+#include "../../generic/rounding.h"
 
 #define CLC_BODY "../nvptx/primitives/exponent.cl"
 #include "../../generic/gentype.inc"
@@ -65,11 +65,11 @@ CLC_INLINE intN __clc_op_exponent(doubleN x) {
 
 // x / 2^exponent(x).
 CLC_INLINE halfN __clc_op_fraction(halfN x) {
-  shortN exponent_normalised;
-  halfN normal = __clc_exponent_normalised(x, &exponent_normalised);
+  shortN exponent_normalised_x;
+  halfN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
   halfN scaled = __clc_op_bitcast_f16((ushortN)((ushortN)(__clc_op_bitcast_u16(normal) & (ushort)33791) | (ushort)14336));
   halfN size = __clc_op_fabs(x);
-  return CLC_CONVERT(__clc_op_gt(__clc_op_add(size, size), size), shortN) ? scaled : normal;
+  return CLC_SELECT(CLC_CONVERT(__clc_op_gt(__clc_op_add(size, size), size), shortN), scaled, normal);
 }
 
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
@@ -77,16 +77,16 @@ CLC_INLINE floatN __clc_op_fraction(floatN x) {
   floatN normal = __clc_exponent_normalised(__clc_op_flushed(x), &exponent_normalised);
   floatN scaled = CLC_AS((CLC_AS(normal, uintN) & 0x807fffffu) | 0x3f000000u, floatN);
   floatN size = __clc_op_fabs(x);
-  return (__clc_op_add(size, size) > size) ? scaled : normal;
+  return CLC_SELECT(__clc_op_add(size, size) > size, scaled, normal);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
-  longN exponent_normalised;
-  doubleN normal = __clc_exponent_normalised(x, &exponent_normalised);
+  longN exponent_normalised_x;
+  doubleN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
   doubleN scaled = CLC_AS((CLC_AS(normal, ulongN) & 0x800fffffffffffffUL) | 0x3fe0000000000000UL, doubleN);
   doubleN size = __clc_op_fabs(x);
-  return (__clc_op_add(size, size) > size) ? scaled : normal;
+  return CLC_SELECT(__clc_op_add(size, size) > size, scaled, normal);
 }
 #endif
 
@@ -126,20 +126,20 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
 // floor(log2(|x|)), as a float.
 CLC_INLINE halfN __clc_op_logb(halfN x) {
   halfN size = __clc_op_fabs(x);
-  halfN chosen = CLC_CONVERT(__clc_op_gt(__clc_op_add(size, size), size), shortN) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN) : (CLC_CONVERT(__clc_op_eq(x, (halfN)(0.0h)), shortN) ? (halfN)((half)-CLC_INFINITY) : size);
+  halfN chosen = CLC_SELECT(CLC_CONVERT(__clc_op_gt(__clc_op_add(size, size), size), shortN), CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN), CLC_SELECT(CLC_CONVERT(__clc_op_eq(x, (halfN)(0.0h)), shortN), (halfN)((half)-CLC_INFINITY), size));
   return chosen;
 }
 
 CLC_INLINE floatN __clc_op_logb(floatN x) {
   floatN size = __clc_op_fabs(x);
-  floatN chosen = (__clc_op_add(size, size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN) : ((x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : size);
+  floatN chosen = CLC_SELECT(__clc_op_add(size, size) > size, CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN), CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), size));
   return chosen;
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_logb(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN chosen = (__clc_op_add(size, size) > size) ? CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN) : ((x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : size);
+  doubleN chosen = CLC_SELECT(__clc_op_add(size, size) > size, CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN), CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), size));
   return chosen;
 }
 #endif
@@ -148,20 +148,20 @@ CLC_INLINE doubleN __clc_op_logb(doubleN x) {
 CLC_INLINE halfN __clc_exponent_normalised(halfN x, private shortN *out1) {
   shortN subnormal = (ushortN)(__clc_op_bitcast_u16(x) & (ushort)31744) <= (ushort)1024;
   *out1 = (shortN)(subnormal ? (shortN)((short)11) : (shortN)((short)0));
-  return subnormal ? __clc_op_mul(x, (halfN)(2048.0h)) : x;
+  return CLC_SELECT(subnormal, __clc_op_mul(x, (halfN)(2048.0h)), x);
 }
 
 CLC_INLINE floatN __clc_exponent_normalised(floatN x, private intN *out1) {
   intN subnormal = (CLC_AS(x, uintN) & 0x7f800000u) == 0u;
   *out1 = subnormal ? (intN)(24) : (intN)(0);
-  return subnormal ? __clc_op_mul(x, (floatN)(0x1p+24f)) : x;
+  return CLC_SELECT(subnormal, __clc_op_mul(x, (floatN)(0x1p+24f)), x);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_exponent_normalised(doubleN x, private longN *out1) {
   longN subnormal = (CLC_AS(x, ulongN) & 0x7ff0000000000000UL) == 0UL;
   *out1 = subnormal ? (longN)(53L) : (longN)(0L);
-  return subnormal ? __clc_op_mul(x, (doubleN)((double)0x1p+53L)) : x;
+  return CLC_SELECT(subnormal, __clc_op_mul(x, (doubleN)((double)0x1p+53L)), x);
 }
 #endif
 

@@ -5,8 +5,8 @@
 
 #include "../../generic/clc.h"
 
-#include "../../generic/rounding.h"
 #include "../target.h"
+#include "../../generic/rounding.h"
 
 #define CLC_OVERRIDE_op_add_sat_i8
 #define CLC_OVERRIDE_op_add_sat_u8

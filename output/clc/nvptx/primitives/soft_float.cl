@@ -5,8 +5,8 @@
 
 #include "../../generic/clc.h"
 
-#include "../../generic/rounding.h"
 #include "../target.h"
+#include "../../generic/rounding.h"
 
 #define CLC_BODY "../nvptx/primitives/soft_float.cl"
 #include "../../generic/gentype.inc"

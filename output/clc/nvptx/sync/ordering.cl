@@ -5,8 +5,8 @@
 
 #include "../../generic/clc.h"
 
-#include "../../generic/rounding.h"
 #include "../target.h"
+#include "../../generic/rounding.h"
 
 #include "../../generic/sync/ordering.cl"
 

@@ -5,7 +5,25 @@
 
 #include "../../generic/clc.h"
 
+#include "../target.h"
 #include "../../generic/rounding.h"
+
+#define CLC_OVERRIDE_op_exponent_f16
+#define CLC_OVERRIDE_op_exponent_f32
+#define CLC_OVERRIDE_op_exponent_f64
+#define CLC_OVERRIDE_op_fraction_f16
+#define CLC_OVERRIDE_op_fraction_f32
+#define CLC_OVERRIDE_op_fraction_f64
+#define CLC_OVERRIDE_op_ldexp_f16
+#define CLC_OVERRIDE_op_ldexp_f32
+#define CLC_OVERRIDE_op_ldexp_f64
+#define CLC_OVERRIDE_op_logb_f16
+#define CLC_OVERRIDE_op_logb_f32
+#define CLC_OVERRIDE_op_logb_f64
+#define CLC_OVERRIDE_exponent_normalised_f16
+#define CLC_OVERRIDE_exponent_normalised_f32
+#define CLC_OVERRIDE_exponent_normalised_loose_f64
+#include "../../generic/primitives/exponent.cl"
 
 #define CLC_BODY "../x86-simd/primitives/exponent.cl"
 #include "../../generic/gentype.inc"
@@ -38,20 +56,20 @@ CLC_INLINE intN __clc_op_exponent(halfN x) {
 
 CLC_INLINE intN __clc_op_exponent(floatN x) {
   floatN e = __clc_op_logb(x);
-  return CLC_CONVERT((__clc_op_fabs(e) < (float)CLC_INFINITY) ? e + 1.0f : (floatN)(0.0f), intN);
+  return CLC_CONVERT(CLC_SELECT(__clc_op_fabs(e) < (float)CLC_INFINITY, e + 1.0f, (floatN)(0.0f)), intN);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE intN __clc_op_exponent(doubleN x) {
   doubleN e = __clc_op_logb(x);
-  return CLC_CONVERT((__clc_op_fabs(e) < (double)CLC_INFINITY) ? e + 1.0 : (doubleN)(0.0), intN);
+  return CLC_CONVERT(CLC_SELECT(__clc_op_fabs(e) < (double)CLC_INFINITY, e + 1.0, (doubleN)(0.0)), intN);
 }
 #endif
 
 // x / 2^exponent(x).
 CLC_INLINE halfN __clc_op_fraction(halfN x) {
-  shortN exponent_normalised;
-  halfN normal = __clc_exponent_normalised(x, &exponent_normalised);
+  shortN exponent_normalised_x;
+  halfN normal = __clc_exponent_normalised(x, &exponent_normalised_x);
   halfN scaled = CLC_AS((ushortN)((ushortN)(CLC_AS(normal, ushortN) & (ushort)33791) | (ushort)14336), halfN);
   halfN size = __clc_op_fabs(x);
   floatN converted = CLC_CONVERT(size, floatN);
@@ -60,13 +78,13 @@ CLC_INLINE halfN __clc_op_fraction(halfN x) {
 
 CLC_INLINE floatN __clc_op_fraction(floatN x) {
   floatN e = __clc_op_logb(x);
-  return __clc_op_scalef(x, (__clc_op_fabs(e) < (float)CLC_INFINITY) ? -1.0f - e : (floatN)(0.0f));
+  return __clc_op_scalef(x, CLC_SELECT(__clc_op_fabs(e) < (float)CLC_INFINITY, -1.0f - e, (floatN)(0.0f)));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_fraction(doubleN x) {
   doubleN e = __clc_op_logb(x);
-  return __clc_op_scalef(x, (__clc_op_fabs(e) < (double)CLC_INFINITY) ? -1.0 - e : (doubleN)(0.0));
+  return __clc_op_scalef(x, CLC_SELECT(__clc_op_fabs(e) < (double)CLC_INFINITY, -1.0 - e, (doubleN)(0.0)));
 }
 #endif
 
@@ -210,13 +228,5 @@ CLC_INLINE halfN __clc_exponent_normalised(halfN x, private shortN *out1) {
   *out1 = (shortN)(subnormal ? (shortN)((short)11) : (shortN)((short)0));
   return subnormal ? CLC_CONVERT(CLC_FENCE(CLC_CONVERT(x, floatN) * 2048.0f), halfN) : x;
 }
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_exponent_normalised(doubleN x, private longN *out1) {
-  longN subnormal = (CLC_AS(x, ulongN) & 0x7ff0000000000000UL) == 0UL;
-  *out1 = subnormal ? (longN)(53L) : (longN)(0L);
-  return subnormal ? CLC_FENCE(x * (double)0x1p+53L) : x;
-}
-#endif
 
 #endif

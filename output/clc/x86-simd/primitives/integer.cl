@@ -5,6 +5,7 @@
 
 #include "../../generic/clc.h"
 
+#include "../target.h"
 #include "../../generic/rounding.h"
 
 #define CLC_OVERRIDE_op_add_sat_i8

@@ -5,6 +5,7 @@
 
 #include "../../generic/clc.h"
 
+#include "../target.h"
 #include "../../generic/rounding.h"
 
 #define CLC_OVERRIDE_op_fma
@@ -15,8 +16,6 @@
 #define CLC_OVERRIDE_soft_float_fma_parts
 #define CLC_OVERRIDE_soft_float_halves
 #define CLC_OVERRIDE_soft_float_scaled_fma
-#define CLC_OVERRIDE_soft_float_to_odd_f64_f32
-#define CLC_OVERRIDE_soft_float_to_odd_f64_f64
 #define CLC_OVERRIDE_soft_float_two_sum_loose_f64
 #include "../../generic/primitives/soft_float.cl"
 
@@ -26,7 +25,6 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_soft_float_to_odd_f64(doubleN nearest, doubleN error);
 CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_soft_odd_float(doubleN x);
@@ -38,22 +36,6 @@ CLC_INLINE halfN __clc_op_fma(halfN a, halfN b, halfN c) {
   doubleN error;
   doubleN sum = __clc_soft_float_two_sum(CLC_FENCE(CLC_CONVERT(CLC_CONVERT(a, floatN), doubleN) * CLC_CONVERT(CLC_CONVERT(b, floatN), doubleN)), CLC_CONVERT(CLC_CONVERT(c, floatN), doubleN), &error);
   return CLC_CONVERT(__clc_soft_odd_float(__clc_soft_float_to_odd_f64(sum, error)), halfN);
-}
-
-// Rounds to odd: of the two floats around an inexact value, the one whose last bit is set.
-// Rounding that to at least two bits fewer is the same as rounding the value.
-CLC_INLINE floatN __clc_soft_float_to_odd_f64(floatN nearest, doubleN error) {
-  uintN bits = CLC_AS(nearest, uintN);
-  intN inward = (CLC_AS(nearest, intN) < 0) ^ CLC_CONVERT(error < 0.0, intN);
-  uintN odd = (inward ? bits - 1u : bits) | 1u;
-  return CLC_CONVERT(__clc_op_fabs(error) > 0.0, intN) ? CLC_AS(odd, floatN) : nearest;
-}
-
-CLC_INLINE doubleN __clc_soft_float_to_odd_f64(doubleN nearest, doubleN error) {
-  ulongN bits = CLC_AS(nearest, ulongN);
-  longN inward = (CLC_AS(nearest, longN) < 0L) ^ (error < 0.0);
-  ulongN odd = (inward ? bits - 1UL : bits) | 1UL;
-  return (__clc_op_fabs(error) > 0.0) ? CLC_AS(odd, doubleN) : nearest;
 }
 #endif
 

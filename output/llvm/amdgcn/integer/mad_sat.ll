@@ -11,8 +11,8 @@ define hidden i32 @__clc_mad_sat_i32x1(i32 %a, i32 %b, i32 %c) #0 {
   %product = mul i64 %converted, %converted_2
   %converted_3 = sext i32 %c to i64
   %exact = add i64 %product, %converted_3
-  %max = call i64 @llvm.smax.i64(i64 %exact, i64 -2147483648)
-  %min = call i64 @llvm.smin.i64(i64 %max, i64 2147483647)
+  %max_exact = call i64 @llvm.smax.i64(i64 %exact, i64 -2147483648)
+  %min = call i64 @llvm.smin.i64(i64 %max_exact, i64 2147483647)
   %converted_4 = trunc i64 %min to i32
   ret i32 %converted_4
 }

@@ -10,8 +10,8 @@ define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
   %sum = fadd float %size, %size
   %rounded = call float asm "", "=v,0"(float %sum) nounwind willreturn memory(none)
   %is_regular = fcmp ogt float %rounded, %size
-  %exponent = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
-  %difference = sub i32 %exponent, 1
+  %exponent_x = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
+  %difference = sub i32 %exponent_x, 1
   %converted = sitofp i32 %difference to float
   %holds = fcmp oeq float %x, 0.0
   %chosen = select i1 %holds, float 0xFFF0000000000000, float %size

@@ -35,8 +35,8 @@ define hidden float @__clc_smoothstep_f32x1(float %edge0, float %edge1, float %x
   %holds_2 = fcmp oge float %x, %edge1
   %product_4 = fmul float %t, %t
   %rounded_4 = call float @llvm.arithmetic.fence.f32(float %product_4)
-  %mad = call float @__clc_mad_f32x1(float %t, float -2.0, float 3.0)
-  %product_5 = fmul float %rounded_4, %mad
+  %mad_t = call float @__clc_mad_f32x1(float %t, float -2.0, float 3.0)
+  %product_5 = fmul float %rounded_4, %mad_t
   %rounded_5 = call float @llvm.arithmetic.fence.f32(float %product_5)
   %rounded_7 = call float @llvm.arithmetic.fence.f32(float %rounded_5)
   %chosen = select i1 %holds_2, float 1.0, float %rounded_7

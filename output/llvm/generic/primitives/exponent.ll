@@ -44,7 +44,7 @@ define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
 .entry:
   %.1 = call { float, i32 } @__clc_exponent_normalised_f32x1(float %x)
   %normal = extractvalue { float, i32 } %.1, 0
-  %exponent_normalised = extractvalue { float, i32 } %.1, 1
+  %exponent_normalised_x = extractvalue { float, i32 } %.1, 1
   %bits = bitcast float %normal to i32
   %bits_2 = and i32 %bits, -2139095041
   %bits_3 = or i32 %bits_2, 1056964608
@@ -62,7 +62,7 @@ define hidden double @__clc_op_fraction_f64x1(double %x) alwaysinline #0 {
 .entry:
   %.1 = call { double, i64 } @__clc_exponent_normalised_f64x1(double %x)
   %normal = extractvalue { double, i64 } %.1, 0
-  %exponent_normalised = extractvalue { double, i64 } %.1, 1
+  %exponent_normalised_x = extractvalue { double, i64 } %.1, 1
   %bits = bitcast double %normal to i64
   %bits_2 = and i64 %bits, -9218868437227405313
   %bits_3 = or i64 %bits_2, 4602678819172646912
@@ -80,19 +80,19 @@ define hidden double @__clc_op_fraction_f64x1(double %x) alwaysinline #0 {
 define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
 .entry:
   ; Past these exponents the result is 0 or ∞ already.
-  %max = call i32 @__clc_op_max_i32x1(i32 %n, i32 -280)
-  %n_2 = call i32 @__clc_op_min_i32x1(i32 %max, i32 280)
-  %exponent = call i32 @__clc_op_exponent_f32x1(float %x)
-  %sum = add i32 %exponent, %n_2
-  %max_2 = call i32 @__clc_op_max_i32x1(i32 %sum, i32 -151)
-  %e = call i32 @__clc_op_min_i32x1(i32 %max_2, i32 129)
+  %max_n = call i32 @__clc_op_max_i32x1(i32 %n, i32 -280)
+  %n_2 = call i32 @__clc_op_min_i32x1(i32 %max_n, i32 280)
+  %exponent_x = call i32 @__clc_op_exponent_f32x1(float %x)
+  %sum = add i32 %exponent_x, %n_2
+  %max = call i32 @__clc_op_max_i32x1(i32 %sum, i32 -151)
+  %e = call i32 @__clc_op_min_i32x1(i32 %max, i32 129)
   ; Half of e leaves the fraction normal, so only the second product rounds.
   %first = ashr i32 %e, 1
-  %fraction = call float @__clc_op_fraction_f32x1(float %x)
+  %fraction_x = call float @__clc_op_fraction_f32x1(float %x)
   %sum_2 = add i32 %first, 127
   %bits = shl i32 %sum_2, 23
   %power_of_two = bitcast i32 %bits to float
-  %product = fmul float %fraction, %power_of_two
+  %product = fmul float %fraction_x, %power_of_two
   %rounded = call float @llvm.arithmetic.fence.f32(float %product)
   %n_3 = sub i32 %e, %first
   %sum_3 = add i32 %n_3, 127
@@ -105,19 +105,19 @@ define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
 
 define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
 .entry:
-  %max = call i32 @__clc_op_max_i32x1(i32 %n, i32 -2101)
-  %n_2 = call i32 @__clc_op_min_i32x1(i32 %max, i32 2101)
-  %exponent = call i32 @__clc_op_exponent_f64x1(double %x)
-  %sum = add i32 %exponent, %n_2
-  %max_2 = call i32 @__clc_op_max_i32x1(i32 %sum, i32 -1076)
-  %min = call i32 @__clc_op_min_i32x1(i32 %max_2, i32 1025)
+  %max_n = call i32 @__clc_op_max_i32x1(i32 %n, i32 -2101)
+  %n_2 = call i32 @__clc_op_min_i32x1(i32 %max_n, i32 2101)
+  %exponent_x = call i32 @__clc_op_exponent_f64x1(double %x)
+  %sum = add i32 %exponent_x, %n_2
+  %max = call i32 @__clc_op_max_i32x1(i32 %sum, i32 -1076)
+  %min = call i32 @__clc_op_min_i32x1(i32 %max, i32 1025)
   %e = sext i32 %min to i64
   %first = ashr i64 %e, 1
-  %fraction = call double @__clc_op_fraction_f64x1(double %x)
+  %fraction_x = call double @__clc_op_fraction_f64x1(double %x)
   %sum_2 = add i64 %first, 1023
   %bits = shl i64 %sum_2, 52
   %power_of_two = bitcast i64 %bits to double
-  %product = fmul double %fraction, %power_of_two
+  %product = fmul double %fraction_x, %power_of_two
   %rounded = call double @llvm.arithmetic.fence.f64(double %product)
   %n_3 = sub i64 %e, %first
   %sum_3 = add i64 %n_3, 1023
@@ -135,8 +135,8 @@ define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
   %sum = fadd float %size, %size
   %rounded = call float @llvm.arithmetic.fence.f32(float %sum)
   %is_regular = fcmp ogt float %rounded, %size
-  %exponent = call i32 @__clc_op_exponent_f32x1(float %x)
-  %difference = sub i32 %exponent, 1
+  %exponent_x = call i32 @__clc_op_exponent_f32x1(float %x)
+  %difference = sub i32 %exponent_x, 1
   %converted = sitofp i32 %difference to float
   %holds = fcmp oeq float %x, 0.0
   %rounded_2 = call float @llvm.arithmetic.fence.f32(float %size)

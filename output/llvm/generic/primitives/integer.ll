@@ -20,8 +20,8 @@ define hidden i32 @__clc_op_add_sat_u32x1(i32 %a, i32 %b) alwaysinline #0 {
 .entry:
   ; !b is the room above b.
   %bits = xor i32 %b, -1
-  %min = call i32 @__clc_op_min_u32x1(i32 %a, i32 %bits)
-  %sum = add i32 %min, %b
+  %min_a = call i32 @__clc_op_min_u32x1(i32 %a, i32 %bits)
+  %sum = add i32 %min_a, %b
   ret i32 %sum
 }
 

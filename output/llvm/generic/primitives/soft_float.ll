@@ -16,8 +16,8 @@ define hidden double @__clc_op_fma_x1(double %a, double %b, double %c) noinline 
   %holds_8 = or i1 %holds_6, %holds_7
   %is_moderate_2 = and i1 %holds_5, %holds_8
   %holds_9 = and i1 %is_moderate, %is_moderate_2
-  %fabs = call double @__clc_op_fabs_f64x1(double %c)
-  %holds_10 = fcmp olt double %fabs, 0x7FD0000000000000
+  %fabs_c = call double @__clc_op_fabs_f64x1(double %c)
+  %holds_10 = fcmp olt double %fabs_c, 0x7FD0000000000000
   %holds_11 = and i1 %holds_9, %holds_10
   %is_rare = xor i1 %holds_11, true
   ; Adding a zero could lose the sign of a zero sum.
@@ -30,9 +30,9 @@ define hidden double @__clc_op_fma_x1(double %a, double %b, double %c) noinline 
   %usual = select i1 %holds_12, double %sum, double %rounded
   br i1 %is_rare, label %cold.25, label %else.26, !prof !0
 cold.25:
-  %soft_float_scaled_fma = call double @__clc_soft_float_scaled_fma_x1(double %a, double %b, double %c)
+  %soft_float_scaled_fma_a = call double @__clc_soft_float_scaled_fma_x1(double %a, double %b, double %c)
   %rounded_2 = call double @llvm.arithmetic.fence.f64(double %usual)
-  %chosen = select i1 %is_rare, double %soft_float_scaled_fma, double %rounded_2
+  %chosen = select i1 %is_rare, double %soft_float_scaled_fma_a, double %rounded_2
   br label %end.27
 else.26:
   br label %end.27
@@ -52,8 +52,8 @@ define hidden float @__clc_op_fma_f32x1(float %a, float %b, float %c) alwaysinli
   %.6 = call { double, double } @__clc_soft_float_two_sum_f64x1(double %rounded, double %converted_3)
   %sum = extractvalue { double, double } %.6, 0
   %error = extractvalue { double, double } %.6, 1
-  %soft_float_to_odd_f64 = call double @__clc_soft_float_to_odd_f64_f64x1(double %sum, double %error)
-  %converted_4 = fptrunc double %soft_float_to_odd_f64 to float
+  %soft_float_to_odd_f64_sum = call double @__clc_soft_float_to_odd_f64_f64x1(double %sum, double %error)
+  %converted_4 = fptrunc double %soft_float_to_odd_f64_sum to float
   ret float %converted_4
 }
 
@@ -86,9 +86,9 @@ define hidden { double, double } @__clc_soft_float_fma_parts_x1(double %a, doubl
   %.24 = call { double, double } @__clc_soft_float_two_sum_f64x1(double %sum_error, double %product_error)
   %small = extractvalue { double, double } %.24, 0
   %error = extractvalue { double, double } %.24, 1
-  %soft_float_to_odd_f64 = call double @__clc_soft_float_to_odd_f64_f64x1(double %small, double %error)
+  %soft_float_to_odd_f64_small = call double @__clc_soft_float_to_odd_f64_f64x1(double %small, double %error)
   %.28 = insertvalue { double, double } poison, double %sum, 0
-  %.29 = insertvalue { double, double } %.28, double %soft_float_to_odd_f64, 1
+  %.29 = insertvalue { double, double } %.28, double %soft_float_to_odd_f64_small, 1
   ret { double, double } %.29
 }
 
@@ -108,18 +108,18 @@ define hidden { double, double } @__clc_soft_float_halves_x1(double %x) alwaysin
 ; The fma of any doubles, computed on a scale where the product is near 1.
 define hidden double @__clc_soft_float_scaled_fma_x1(double %a, double %b, double %c) noinline cold #0 {
 .entry:
-  %exponent = call i32 @__clc_op_exponent_f64x1(double %a)
-  %exponent_2 = call i32 @__clc_op_exponent_f64x1(double %b)
-  %e = add i32 %exponent, %exponent_2
+  %exponent_a = call i32 @__clc_op_exponent_f64x1(double %a)
+  %exponent_b = call i32 @__clc_op_exponent_f64x1(double %b)
+  %e = add i32 %exponent_a, %exponent_b
   ; Far below the product, only the sign of c matters. Far above it, c is the result.
-  %exponent_3 = call i32 @__clc_op_exponent_f64x1(double %c)
-  %gap = sub i32 %exponent_3, %e
-  %fraction = call double @__clc_op_fraction_f64x1(double %c)
-  %max = call i32 @__clc_op_max_i32x1(i32 %gap, i32 -159)
-  %addend = call double @__clc_op_ldexp_f64x1(double %fraction, i32 %max)
-  %fraction_2 = call double @__clc_op_fraction_f64x1(double %a)
-  %fraction_3 = call double @__clc_op_fraction_f64x1(double %b)
-  %.11 = call { double, double } @__clc_soft_float_fma_parts_x1(double %fraction_2, double %fraction_3, double %addend)
+  %exponent_c = call i32 @__clc_op_exponent_f64x1(double %c)
+  %gap = sub i32 %exponent_c, %e
+  %fraction_c = call double @__clc_op_fraction_f64x1(double %c)
+  %max_gap = call i32 @__clc_op_max_i32x1(i32 %gap, i32 -159)
+  %addend = call double @__clc_op_ldexp_f64x1(double %fraction_c, i32 %max_gap)
+  %fraction_a = call double @__clc_op_fraction_f64x1(double %a)
+  %fraction_b = call double @__clc_op_fraction_f64x1(double %b)
+  %.11 = call { double, double } @__clc_soft_float_fma_parts_x1(double %fraction_a, double %fraction_b, double %addend)
   %sum = extractvalue { double, double } %.11, 0
   %small = extractvalue { double, double } %.11, 1
   %.14 = call { double, double } @__clc_soft_float_two_sum_f64x1(double %sum, double %small)
@@ -128,12 +128,12 @@ define hidden double @__clc_soft_float_scaled_fma_x1(double %a, double %b, doubl
   ; A subnormal result rounds again. That goes wrong only at a tie that the first rounding made.
   %once = call double @__clc_op_ldexp_f64x1(double %z, i32 %e)
   %negated = sub i32 0, %e
-  %ldexp = call double @__clc_op_ldexp_f64x1(double %once, i32 %negated)
-  %lost = fsub double %z, %ldexp
-  %fabs = call double @__clc_op_fabs_f64x1(double %lost)
+  %ldexp_once = call double @__clc_op_ldexp_f64x1(double %once, i32 %negated)
+  %lost = fsub double %z, %ldexp_once
+  %fabs_lost = call double @__clc_op_fabs_f64x1(double %lost)
   %sum_2 = add i32 %e, 1075
-  %ldexp_2 = call double @__clc_op_ldexp_f64x1(double %fabs, i32 %sum_2)
-  %is_tie = fcmp oeq double %ldexp_2, 1.0
+  %ldexp = call double @__clc_op_ldexp_f64x1(double %fabs_lost, i32 %sum_2)
+  %is_tie = fcmp oeq double %ldexp, 1.0
   %holds = fcmp une double %error, 0.0
   %holds_2 = fcmp olt double %error, 0.0
   %holds_3 = fcmp olt double %lost, 0.0
@@ -142,8 +142,8 @@ define hidden double @__clc_soft_float_scaled_fma_x1(double %a, double %b, doubl
   %is_past = and i1 %holds, %holds_5
   %holds_6 = and i1 %is_tie, %is_past
   %sum_3 = fadd double %z, %lost
-  %ldexp_3 = call double @__clc_op_ldexp_f64x1(double %sum_3, i32 %e)
-  %copysign = call double @__clc_op_copysign_f64x1(double %ldexp_3, double %z)
+  %ldexp_2 = call double @__clc_op_ldexp_f64x1(double %sum_3, i32 %e)
+  %copysign = call double @__clc_op_copysign_f64x1(double %ldexp_2, double %z)
   %rounded_6 = call double @llvm.arithmetic.fence.f64(double %once)
   %result_ = select i1 %holds_6, double %copysign, double %rounded_6
   %size = call double @__clc_op_fabs_f64x1(double %a)
@@ -190,8 +190,8 @@ define hidden double @__clc_soft_float_to_odd_f64_f64x1(double %nearest, double 
   %difference = sub i64 %bits, 1
   %chosen = select i1 %inward, i64 %difference, i64 %bits
   %odd = or i64 %chosen, 1
-  %fabs = call double @__clc_op_fabs_f64x1(double %error)
-  %holds_3 = fcmp ogt double %fabs, 0.0
+  %fabs_error = call double @__clc_op_fabs_f64x1(double %error)
+  %holds_3 = fcmp ogt double %fabs_error, 0.0
   %number = bitcast i64 %odd to double
   %rounded = call double @llvm.arithmetic.fence.f64(double %nearest)
   %chosen_2 = select i1 %holds_3, double %number, double %rounded
@@ -199,33 +199,7 @@ define hidden double @__clc_soft_float_to_odd_f64_f64x1(double %nearest, double 
 }
 
 ; The sum and its rounding error, whatever the sizes of a and b (Knuth).
-define hidden { float, float } @__clc_soft_float_two_sum_f32x1(float %a, float %b) alwaysinline #0 {
-.entry:
-  %sum = fadd float %a, %b
-  %b_part = fsub float %sum, %a
-  %difference = fsub float %sum, %b_part
-  %difference_2 = fsub float %a, %difference
-  %difference_3 = fsub float %b, %b_part
-  %sum_2 = fadd float %difference_2, %difference_3
-  %.7 = insertvalue { float, float } poison, float %sum, 0
-  %.8 = insertvalue { float, float } %.7, float %sum_2, 1
-  ret { float, float } %.8
-}
-
 define hidden { double, double } @__clc_soft_float_two_sum_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %sum = fadd double %a, %b
-  %b_part = fsub double %sum, %a
-  %difference = fsub double %sum, %b_part
-  %difference_2 = fsub double %a, %difference
-  %difference_3 = fsub double %b, %b_part
-  %sum_2 = fadd double %difference_2, %difference_3
-  %.7 = insertvalue { double, double } poison, double %sum, 0
-  %.8 = insertvalue { double, double } %.7, double %sum_2, 1
-  ret { double, double } %.8
-}
-
-define hidden { double, double } @__clc_soft_float_two_sum_loose_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
   %sum = fadd double %a, %b
   %b_part = fsub double %sum, %a

@@ -11,8 +11,8 @@ define hidden <16 x i32> @__clc_mad_sat_i32x16(<16 x i32> %a, <16 x i32> %b, <16
   %product = mul <16 x i64> %converted, %converted_2
   %converted_3 = sext <16 x i32> %c to <16 x i64>
   %exact = add <16 x i64> %product, %converted_3
-  %max = call <16 x i64> @llvm.smax.v16i64(<16 x i64> %exact, <16 x i64> splat (i64 -2147483648))
-  %min = call <16 x i64> @llvm.smin.v16i64(<16 x i64> %max, <16 x i64> splat (i64 2147483647))
+  %max_exact = call <16 x i64> @llvm.smax.v16i64(<16 x i64> %exact, <16 x i64> splat (i64 -2147483648))
+  %min = call <16 x i64> @llvm.smin.v16i64(<16 x i64> %max_exact, <16 x i64> splat (i64 2147483647))
   %converted_4 = trunc <16 x i64> %min to <16 x i32>
   ret <16 x i32> %converted_4
 }

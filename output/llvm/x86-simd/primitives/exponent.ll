@@ -7,8 +7,8 @@ target triple = "x86_64-unknown-linux-gnu"
 define hidden <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %e = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %e)
-  %holds = fcmp olt <16 x float> %fabs, splat (float 0x7FF0000000000000)
+  %fabs_e = call <16 x float> @llvm.fabs.v16f32(<16 x float> %e)
+  %holds = fcmp olt <16 x float> %fabs_e, splat (float 0x7FF0000000000000)
   %sum = fadd <16 x float> %e, splat (float 1.0)
   %chosen = select <16 x i1> %holds, <16 x float> %sum, <16 x float> splat (float 0.0)
   %converted = fptosi <16 x float> %chosen to <16 x i32>
@@ -19,20 +19,20 @@ define hidden <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %x) alwaysinline
 define hidden <16 x float> @__clc_op_fraction_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %e = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %e)
-  %holds = fcmp olt <16 x float> %fabs, splat (float 0x7FF0000000000000)
+  %fabs_e = call <16 x float> @llvm.fabs.v16f32(<16 x float> %e)
+  %holds = fcmp olt <16 x float> %fabs_e, splat (float 0x7FF0000000000000)
   %difference = fsub <16 x float> splat (float -1.0), %e
   %chosen = select <16 x i1> %holds, <16 x float> %difference, <16 x float> splat (float 0.0)
-  %scalef = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %x, <16 x float> %chosen, <16 x float> %x, i16 -1, i32 4)
-  ret <16 x float> %scalef
+  %scalef_x = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %x, <16 x float> %chosen, <16 x float> %x, i16 -1, i32 4)
+  ret <16 x float> %scalef_x
 }
 
 ; x * 2^n, rounded once.
 define hidden <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %x, <16 x i32> %n) alwaysinline #0 {
 .entry:
   %converted = sitofp <16 x i32> %n to <16 x float>
-  %scalef = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %x, <16 x float> %converted, <16 x float> %x, i16 -1, i32 4)
-  ret <16 x float> %scalef
+  %scalef_x = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %x, <16 x float> %converted, <16 x float> %x, i16 -1, i32 4)
+  ret <16 x float> %scalef_x
 }
 
 define hidden <16 x double> @__clc_op_ldexp_f64x16(<16 x double> %x, <16 x i32> %n) alwaysinline #0 {
@@ -44,8 +44,8 @@ define hidden <16 x double> @__clc_op_ldexp_f64x16(<16 x double> %x, <16 x i32> 
   %.5 = shufflevector <16 x double> %x, <16 x double> poison, <8 x i32> <i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
   %.6 = shufflevector <16 x double> %converted, <16 x double> poison, <8 x i32> <i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
   %.7 = call <8 x double> @llvm.x86.avx512.mask.scalef.pd.512(<8 x double> %.5, <8 x double> %.6, <8 x double> %.5, i8 -1, i32 4)
-  %scalef = shufflevector <8 x double> %.4, <8 x double> %.7, <16 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
-  ret <16 x double> %scalef
+  %scalef_x = shufflevector <8 x double> %.4, <8 x double> %.7, <16 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
+  ret <16 x double> %scalef_x
 }
 
 ; A normal number with the significand of x, and the power of two that scaled it.

@@ -5,15 +5,13 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_erf_from_one_f32
 #define CLC_OVERRIDE_erf_from_one_f64
 #define CLC_OVERRIDE_erf_f16
 #define CLC_OVERRIDE_erf_f16_PUBLIC0
-#define CLC_OVERRIDE_erf_f32
-#define CLC_OVERRIDE_erf_f64
 #include "../../../generic/math/error_function/erf.cl"
 
 #define CLC_BODY "../amdgcn/math/error_function/erf.cl"
@@ -22,20 +20,14 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_erf_below_one(floatN a);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_erf(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
-CLC_INTERNAL doubleN __clc_erf_below_one(doubleN a);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
 #endif
 
@@ -90,19 +82,5 @@ CLC_INTERNAL halfN __clc_erf(halfN x) {
 CLC_PUBLIC halfN erf(halfN x) {
   return __clc_erf(CLC_FENCE(x));
 }
-
-CLC_INTERNAL floatN __clc_erf(floatN x) {
-  floatN a = __clc_op_fabs(x);
-  floatN size = (a < 1.0f) ? __clc_erf_below_one(a) : __clc_erf_from_one(a);
-  return __clc_op_copysign(size, x);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_erf(doubleN x) {
-  doubleN a = __clc_op_fabs(x);
-  doubleN size = (a < 1.0) ? __clc_erf_below_one(a) : __clc_erf_from_one(a);
-  return __clc_op_copysign(size, x);
-}
-#endif
 
 #endif

@@ -5,15 +5,13 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_erfc_scaled_f32
 #define CLC_OVERRIDE_erfc_scaled_f64
 #define CLC_OVERRIDE_erfc_f16
 #define CLC_OVERRIDE_erfc_f16_PUBLIC0
-#define CLC_OVERRIDE_erfc_f32
-#define CLC_OVERRIDE_erfc_f64
 #include "../../../generic/math/error_function/erfc.cl"
 
 #define CLC_BODY "../amdgcn/math/error_function/erfc.cl"
@@ -22,17 +20,13 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
-CLC_INTERNAL floatN __clc_erfc_by_product(floatN a);
 CLC_INTERNAL floatN __clc_erfc(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_erfc_by_product(doubleN a);
 #endif
 
 // g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
@@ -185,19 +179,5 @@ CLC_INTERNAL halfN __clc_erfc(halfN x) {
 CLC_PUBLIC halfN erfc(halfN x) {
   return __clc_erfc(CLC_FENCE(x));
 }
-
-CLC_INTERNAL floatN __clc_erfc(floatN x) {
-  floatN a = __clc_op_fabs(x);
-  floatN size = __clc_erfc_by_product(a);
-  return (x < 0.0f) ? 2.0f - size : size;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
-  doubleN a = __clc_op_fabs(x);
-  doubleN size = __clc_erfc_by_product(a);
-  return (x < 0.0) ? 2.0 - size : size;
-}
-#endif
 
 #endif

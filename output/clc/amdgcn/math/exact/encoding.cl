@@ -5,12 +5,10 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_nextafter_f16
-#define CLC_OVERRIDE_nextafter_f32
-#define CLC_OVERRIDE_nextafter_f64
 #include "../../../generic/math/exact/encoding.cl"
 
 #define CLC_BODY "../amdgcn/math/exact/encoding.cl"
@@ -19,10 +17,6 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL shortN __clc_encoding_rank(halfN x);
-CLC_INTERNAL intN __clc_encoding_rank(floatN x);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL longN __clc_encoding_rank(doubleN x);
-#endif
 
 // The number next to x in the direction of y, or y if they are equal.
 CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y) {
@@ -31,30 +25,8 @@ CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y) {
   shortN next = (shortN)((here < goal) ? CLC_WRAP32(here, +, (shortN)((short)1), shortN) : CLC_WRAP32(here, -, (shortN)((short)1), shortN));
   // A step from below onto rank 0 gives -0.
   shortN bits = (shortN)(((shortN)(here | next) < (short)0) ? CLC_WRAP32((shortN)((short)-32768), -, next, shortN) : next);
-  halfN chosen = ((x != x) | (y != y)) ? (halfN)(CLC_AS((short)32256, half)) : ((here == goal) ? y : CLC_AS(bits, halfN));
+  halfN chosen = CLC_SELECT((x != x) | (y != y), (halfN)(CLC_AS((short)32256, half)), CLC_SELECT(here == goal, y, CLC_AS(bits, halfN)));
   return chosen;
 }
-
-CLC_INTERNAL floatN __clc_nextafter(floatN x, floatN y) {
-  intN here = __clc_encoding_rank(x);
-  intN goal = __clc_encoding_rank(y);
-  intN next = (here < goal) ? CLC_WRAP32(here, +, (intN)(1), intN) : CLC_WRAP32(here, -, (intN)(1), intN);
-  // A step from below onto rank 0 gives -0.
-  intN bits = ((here | next) < 0) ? CLC_WRAP32((intN)((-0x7fffffff - 1)), -, next, intN) : next;
-  floatN chosen = ((x != x) | (y != y)) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((here == goal) ? y : CLC_AS(bits, floatN));
-  return chosen;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_nextafter(doubleN x, doubleN y) {
-  longN here = __clc_encoding_rank(x);
-  longN goal = __clc_encoding_rank(y);
-  longN next = (here < goal) ? CLC_WRAP64(here, +, (longN)(1L), longN) : CLC_WRAP64(here, -, (longN)(1L), longN);
-  // A step from below onto rank 0 gives -0.
-  longN bits = ((here | next) < 0L) ? CLC_WRAP64((longN)((-0x7fffffffffffffffL - 1)), -, next, longN) : next;
-  doubleN chosen = ((x != x) | (y != y)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((here == goal) ? y : CLC_AS(bits, doubleN));
-  return chosen;
-}
-#endif
 
 #endif

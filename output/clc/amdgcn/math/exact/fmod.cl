@@ -5,21 +5,13 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_fmod_divided_f32
-#define CLC_OVERRIDE_fmod_divided_f64
-#define CLC_OVERRIDE_fmod_divided_nearest_f32
-#define CLC_OVERRIDE_fmod_divided_nearest_f64
 #define CLC_OVERRIDE_fmod_in_one_step_f32
-#define CLC_OVERRIDE_fmod_in_one_step_f64
 #define CLC_OVERRIDE_fmod_in_one_step_nearest_f32
-#define CLC_OVERRIDE_fmod_in_one_step_nearest_f64
 #define CLC_OVERRIDE_fmod_in_steps_f32
-#define CLC_OVERRIDE_fmod_in_steps_f64
 #define CLC_OVERRIDE_fmod_in_steps_nearest_f32
-#define CLC_OVERRIDE_fmod_in_steps_nearest_f64
 #define CLC_OVERRIDE_fmod_f16
 #define CLC_OVERRIDE_fmod_f16_PUBLIC0
 #define CLC_OVERRIDE_remainder_f16
@@ -42,123 +34,10 @@ CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
-CLC_INTERNAL longN __clc_op_min(longN a, longN b);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
-CLC_INTERNAL floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1);
 CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL intN __clc_op_exponent(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN *out1);
-#endif
-
-// Gives a - q·b and the last bits of q, for a and b without a sign.
-CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
-  return result;
-#else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
-  intN usual_2;
-  floatN usual = __clc_fmod_in_one_step(a, b, &usual_2);
-  floatN value = usual;
-  intN value_2 = usual_2;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    intN fmod_in_steps_2;
-    floatN fmod_in_steps = __clc_fmod_in_steps(a, b, &fmod_in_steps_2);
-    value = is_rare ? fmod_in_steps : usual;
-    value_2 = is_rare ? fmod_in_steps_2 : usual_2;
-  }
-  *out1 = value_2;
-  return value;
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
-  return result;
-#else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
-  longN usual_2;
-  doubleN usual = __clc_fmod_in_one_step(a, b, &usual_2);
-  doubleN value = usual;
-  longN value_2 = usual_2;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    longN fmod_in_steps_2;
-    doubleN fmod_in_steps = __clc_fmod_in_steps(a, b, &fmod_in_steps_2);
-    value = is_rare ? fmod_in_steps : usual;
-    value_2 = is_rare ? fmod_in_steps_2 : usual_2;
-  }
-  *out1 = value_2;
-  return value;
-#endif
-}
-#endif
-
-CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *out1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
-  return result;
-#else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
-  intN usual_2;
-  floatN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
-  floatN value = usual;
-  intN value_2 = usual_2;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    intN fmod_in_steps_nearest_2;
-    floatN fmod_in_steps_nearest = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_2);
-    value = is_rare ? fmod_in_steps_nearest : usual;
-    value_2 = is_rare ? fmod_in_steps_nearest_2 : usual_2;
-  }
-  *out1 = value_2;
-  return value;
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private longN *out1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
-  return result;
-#else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
-  longN usual_2;
-  doubleN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
-  doubleN value = usual;
-  longN value_2 = usual_2;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    longN fmod_in_steps_nearest_2;
-    doubleN fmod_in_steps_nearest = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_2);
-    value = is_rare ? fmod_in_steps_nearest : usual;
-    value_2 = is_rare ? fmod_in_steps_nearest_2 : usual_2;
-  }
-  *out1 = value_2;
-  return value;
-#endif
-}
-#endif
 
 // This takes |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1) {
@@ -169,21 +48,8 @@ CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1)
   // A quotient that was only rounded to a tie may have gone the wrong way.
   intN holds = rest < 0.0f;
   *out1 = holds ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient;
-  return holds ? rest + b : rest;
+  return CLC_SELECT(holds, rest + b, rest);
 }
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1) {
-  doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
-  // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  doubleN rest = __clc_op_fma((double)0x1.8p+52L - shifted, b, a);
-  longN quotient = CLC_AS(shifted, longN);
-  // A quotient that was only rounded to a tie may have gone the wrong way.
-  longN holds = rest < 0.0;
-  *out1 = holds ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient;
-  return holds ? rest + b : rest;
-}
-#endif
 
 CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1) {
   floatN shifted = __clc_op_div(a, b) + 0x1.8p+23f;
@@ -194,22 +60,8 @@ CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private int
   intN holds = rest > CLC_FENCE(0.5f * b);
   intN holds_2 = rest < CLC_FENCE(-0.5f * b);
   *out1 = holds ? CLC_WRAP32(quotient, +, (intN)(1), intN) : (holds_2 ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient);
-  return holds ? rest - b : (holds_2 ? rest + b : rest);
+  return CLC_SELECT(holds, rest - b, CLC_SELECT(holds_2, rest + b, rest));
 }
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1) {
-  doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
-  // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  doubleN rest = __clc_op_fma((double)0x1.8p+52L - shifted, b, a);
-  longN quotient = CLC_AS(shifted, longN);
-  // A quotient that was only rounded to a tie may have gone the wrong way.
-  longN holds = rest > CLC_FENCE(0.5 * b);
-  longN holds_2 = rest < CLC_FENCE(-0.5 * b);
-  *out1 = holds ? CLC_WRAP64(quotient, +, (longN)(1L), longN) : (holds_2 ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient);
-  return holds ? rest - b : (holds_2 ? rest + b : rest);
-}
-#endif
 
 // This takes any a and b, and divides their fractions many bits at a time.
 CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
@@ -221,8 +73,8 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
   floatN divisor = __clc_op_fraction(b);
   floatN inverse = __clc_op_div((floatN)(1.0f), divisor);
   floatN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN);
+  intN exponent_b = __clc_op_exponent(b);
+  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
   // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   // rest is a multiple of the last bit of the divisor, and therefore exact.
   // The kept bits of the quotient are all left to the last step.
@@ -236,7 +88,7 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
     floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = holds ? rest_3 : rest_2;
+    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
     intN chosen_2 = holds ? gap_3 : gap_2;
     rest_2 = chosen;
     gap_2 = chosen_2;
@@ -247,50 +99,9 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
   intN holds_3 = CLC_FENCE(a + a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
-  return holds_2 ? (floatN)(CLC_AS(0x7fc00000, float)) : (holds_3 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, exponent));
+  return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
-
-#if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_in_steps(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
-  return result;
-#else
-  doubleN divisor = __clc_op_fraction(b);
-  doubleN inverse = CLC_FENCE(1.0 / divisor);
-  doubleN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN), longN);
-  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  // rest is a multiple of the last bit of the divisor, and therefore exact.
-  // The kept bits of the quotient are all left to the last step.
-  doubleN rest_2 = rest;
-  longN gap_2 = gap;
-  #pragma nounroll
-  for (int round = 0; round < 43; ++round) {
-    longN holds = gap_2 > 49L;
-    if (!(CLC_ANY(holds))) break;
-    longN step = __clc_op_min(CLC_WRAP64(gap_2, -, (longN)(7L), longN), (longN)(49L));
-    doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
-    doubleN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
-    longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN chosen = holds ? rest_3 : rest_2;
-    longN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
-  }
-  longN quotient;
-  doubleN rest_4 = __clc_fmod_in_one_step(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
-  longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
-  longN holds_3 = CLC_FENCE(a + a) <= b;
-  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
-  *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
-  return holds_2 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : (holds_3 ? ((rest == 0.0) ? (doubleN)(0.0) : a) : __clc_op_ldexp(rest_4, exponent));
-#endif
-}
-#endif
 
 CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -301,8 +112,8 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   floatN divisor = __clc_op_fraction(b);
   floatN inverse = __clc_op_div((floatN)(1.0f), divisor);
   floatN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN);
+  intN exponent_b = __clc_op_exponent(b);
+  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
   // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   // rest is a multiple of the last bit of the divisor, and therefore exact.
   // The kept bits of the quotient are all left to the last step.
@@ -316,7 +127,7 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
     floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = holds ? rest_3 : rest_2;
+    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
     intN chosen_2 = holds ? gap_3 : gap_2;
     rest_2 = chosen;
     gap_2 = chosen_2;
@@ -327,50 +138,9 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   intN holds_3 = CLC_FENCE(a + a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
-  return holds_2 ? (floatN)(CLC_AS(0x7fc00000, float)) : (holds_3 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, exponent));
+  return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
-
-#if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN *out1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_in_steps_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
-  return result;
-#else
-  doubleN divisor = __clc_op_fraction(b);
-  doubleN inverse = CLC_FENCE(1.0 / divisor);
-  doubleN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN), longN);
-  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  // rest is a multiple of the last bit of the divisor, and therefore exact.
-  // The kept bits of the quotient are all left to the last step.
-  doubleN rest_2 = rest;
-  longN gap_2 = gap;
-  #pragma nounroll
-  for (int round = 0; round < 43; ++round) {
-    longN holds = gap_2 > 49L;
-    if (!(CLC_ANY(holds))) break;
-    longN step = __clc_op_min(CLC_WRAP64(gap_2, -, (longN)(7L), longN), (longN)(49L));
-    doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
-    doubleN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
-    longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN chosen = holds ? rest_3 : rest_2;
-    longN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
-  }
-  longN quotient;
-  doubleN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
-  longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
-  longN holds_3 = CLC_FENCE(a + a) <= b;
-  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
-  *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
-  return holds_2 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : (holds_3 ? ((rest == 0.0) ? (doubleN)(0.0) : a) : __clc_op_ldexp(rest_4, exponent));
-#endif
-}
-#endif
 
 // x - y * trunc(x / y), exactly, with the sign of x.
 CLC_INTERNAL halfN __clc_fmod(halfN x, halfN y) {

@@ -5,23 +5,19 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_fract_f16
 #define CLC_OVERRIDE_fract_f16_PUBLIC0
 #define CLC_OVERRIDE_fract_f16_PUBLIC1
 #define CLC_OVERRIDE_fract_f16_PUBLIC2
 #define CLC_OVERRIDE_fract_f16_PUBLIC3
-#define CLC_OVERRIDE_fract_f32
-#define CLC_OVERRIDE_fract_f64
 #define CLC_OVERRIDE_modf_f16
 #define CLC_OVERRIDE_modf_f16_PUBLIC0
 #define CLC_OVERRIDE_modf_f16_PUBLIC1
 #define CLC_OVERRIDE_modf_f16_PUBLIC2
 #define CLC_OVERRIDE_modf_f16_PUBLIC3
-#define CLC_OVERRIDE_modf_f32
-#define CLC_OVERRIDE_modf_f64
 #define CLC_OVERRIDE_round_f16
 #define CLC_OVERRIDE_round_f16_PUBLIC0
 #include "../../../generic/math/exact/rounding.cl"
@@ -32,30 +28,20 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL halfN __clc_op_floor(halfN x);
-CLC_INTERNAL floatN __clc_op_floor(floatN x);
 CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_trunc(halfN x);
-CLC_INTERNAL floatN __clc_op_trunc(floatN x);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
-#endif
 
 // x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
   halfN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  halfN part = (x == whole) ? (halfN)(0.0h) : __clc_op_min((halfN)(0x1.ffcp-1h), x - whole);
+  halfN part = CLC_SELECT(x == whole, (halfN)(0.0h), __clc_op_min((halfN)(0x1.ffcp-1h), x - whole));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
   shortN is_zero = whole == 0.0h;
   shortN is_infinite = whole == (half)-CLC_INFINITY;
   *out1 = whole;
-  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : part;
+  return CLC_SELECT(is_zero | is_infinite, __clc_op_copysign(part, x), part);
 }
 
 CLC_PUBLIC halfN fract(halfN x, private halfN *out1) {
@@ -88,36 +74,12 @@ CLC_PUBLIC halfN fract(halfN x, generic halfN *out1) {
 }
 #endif
 
-CLC_INTERNAL floatN __clc_fract(floatN x, private floatN *out1) {
-  floatN whole = __clc_op_floor(x);
-  // For a small negative x the difference rounds to 1. NaN stays NaN.
-  floatN part = (x == whole) ? (floatN)(0.0f) : __clc_op_min((floatN)(0x1.fffffep-1f), x - whole);
-  // Of the negative numbers, only -0 and -∞ pass their sign on.
-  intN is_zero = whole == 0.0f;
-  intN is_infinite = whole == (float)-CLC_INFINITY;
-  *out1 = whole;
-  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : part;
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
-  doubleN whole = __clc_op_floor(x);
-  // For a small negative x the difference rounds to 1. NaN stays NaN.
-  doubleN part = (x == whole) ? (doubleN)(0.0) : __clc_op_min((doubleN)((double)0x1.fffffffffffffp-1L), x - whole);
-  // Of the negative numbers, only -0 and -∞ pass their sign on.
-  longN is_zero = whole == 0.0;
-  longN is_infinite = whole == (double)-CLC_INFINITY;
-  *out1 = whole;
-  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : part;
-}
-#endif
-
 // The fraction and the integer part of x, both with its sign.
 CLC_INTERNAL halfN __clc_modf(halfN x, private halfN *out1) {
   halfN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (halfN)(0.0h) : x - whole, x);
+  return __clc_op_copysign(CLC_SELECT(x == whole, (halfN)(0.0h), x - whole), x);
 }
 
 CLC_PUBLIC halfN modf(halfN x, private halfN *out1) {
@@ -147,22 +109,6 @@ CLC_PUBLIC halfN modf(halfN x, generic halfN *out1) {
   halfN result = __clc_modf(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
-}
-#endif
-
-CLC_INTERNAL floatN __clc_modf(floatN x, private floatN *out1) {
-  floatN whole = __clc_op_trunc(x);
-  // The test keeps ∞ from being subtracted from itself.
-  *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (floatN)(0.0f) : x - whole, x);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_modf(doubleN x, private doubleN *out1) {
-  doubleN whole = __clc_op_trunc(x);
-  // The test keeps ∞ from being subtracted from itself.
-  *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (doubleN)(0.0) : x - whole, x);
 }
 #endif
 

@@ -5,16 +5,14 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_exp_reduced_f32
 #define CLC_OVERRIDE_exp_reduced_f64
 #define CLC_OVERRIDE_exp_reduced_short_f32
 #define CLC_OVERRIDE_exp_f16
 #define CLC_OVERRIDE_exp_f16_PUBLIC0
-#define CLC_OVERRIDE_exp_f32
-#define CLC_OVERRIDE_exp_f64
 #define CLC_OVERRIDE_exp_fast_f32
 #include "../../../generic/math/exponential/exp.cl"
 
@@ -29,9 +27,7 @@ CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_exp_extreme(floatN x);
 CLC_INTERNAL floatN __clc_exp(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_exp_extreme(doubleN x);
 #endif
 
 // Gives e^r, and a float whose last bits are k.
@@ -85,44 +81,6 @@ CLC_PUBLIC halfN exp(halfN x) {
   return __clc_exp(CLC_FENCE(x));
 }
 
-CLC_INTERNAL floatN __clc_exp(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp(x[lane]); }
-  return result;
-#else
-  intN is_rare = !(__clc_op_fabs(x) < 0x1.5a92d6p+6f);
-  floatN shifted;
-  floatN y = __clc_exp_reduced(x, &shifted);
-  floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN value = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) : scaled;
-  }
-  return value;
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_exp(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp(x[lane]); }
-  return result;
-#else
-  longN is_rare = !(__clc_op_fabs(x) < (double)0x1.61da04cbafe44p+9L);
-  doubleN shifted;
-  doubleN y = __clc_exp_reduced(x, &shifted);
-  doubleN scaled = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  doubleN value = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) : scaled;
-  }
-  return value;
-#endif
-}
-#endif
-
 CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -137,7 +95,7 @@ CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
   floatN by_estimate = __clc_op_fma(y, __clc_op_fma(t, ln2_low, __clc_op_fma(t, ln2_high, x)), y);
   floatN value = by_estimate;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) : by_estimate;
+    value = CLC_SELECT(is_rare, __clc_exp_extreme(x), by_estimate);
   }
   return value;
 #endif

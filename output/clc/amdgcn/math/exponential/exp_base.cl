@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_exp_base_extreme_fast_base2_f32
 #define CLC_OVERRIDE_exp_base_reduced_base10_f32
@@ -15,13 +15,8 @@
 #define CLC_OVERRIDE_exp_base_reduced_fast_base2_f32
 #define CLC_OVERRIDE_exp10_f16
 #define CLC_OVERRIDE_exp10_f16_PUBLIC0
-#define CLC_OVERRIDE_exp10_f32
-#define CLC_OVERRIDE_exp10_f64
-#define CLC_OVERRIDE_exp10_fast_f32
 #define CLC_OVERRIDE_exp2_f16
 #define CLC_OVERRIDE_exp2_f16_PUBLIC0
-#define CLC_OVERRIDE_exp2_f32
-#define CLC_OVERRIDE_exp2_f64
 #define CLC_OVERRIDE_exp2_fast_f32
 #include "../../../generic/math/exponential/exp_base.cl"
 
@@ -31,20 +26,11 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_exp_base_extreme_base10(floatN x);
-CLC_INTERNAL floatN __clc_exp_base_extreme_base2(floatN x);
-CLC_INTERNAL floatN __clc_exp_base_extreme_fast_base10(floatN x);
-CLC_INTERNAL floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp10(floatN x);
 CLC_INTERNAL floatN __clc_exp2(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_exp_base_extreme_base10(doubleN x);
-CLC_INTERNAL doubleN __clc_exp_base_extreme_base2(doubleN x);
 #endif
 
 // Gives b^r, and a float whose last bits are k. The weights count in ULPs, which are twice as large above 1.
@@ -124,62 +110,6 @@ CLC_PUBLIC halfN exp10(halfN x) {
   return __clc_exp10(CLC_FENCE(x));
 }
 
-CLC_INTERNAL floatN __clc_exp10(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp10(x[lane]); }
-  return result;
-#else
-  intN is_rare = !(__clc_op_fabs(x) < 0x1.2d07aep+5f);
-  floatN shifted;
-  floatN y = __clc_exp_base_reduced_base10(x, &shifted);
-  floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN power = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base10(x) : scaled;
-  }
-  return power;
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp10(x[lane]); }
-  return result;
-#else
-  longN is_rare = !(__clc_op_fabs(x) < (double)0x1.335a042230263p+8L);
-  doubleN shifted;
-  doubleN y = __clc_exp_base_reduced_base10(x, &shifted);
-  doubleN scaled = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  doubleN power = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base10(x) : scaled;
-  }
-  return power;
-#endif
-}
-#endif
-
-CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp10_fast(x[lane]); }
-  return result;
-#else
-  intN is_rare = !(__clc_op_fabs(x) < 0x1.2d07aep+5f);
-  floatN shifted;
-  floatN y = __clc_exp_base_reduced_fast_base10(x, &shifted);
-  floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN power = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_fast_base10(x) : scaled;
-  }
-  return power;
-#endif
-}
-
 // 2 to the power x.
 CLC_INTERNAL halfN __clc_exp2(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -195,48 +125,10 @@ CLC_PUBLIC halfN exp2(halfN x) {
   return __clc_exp2(CLC_FENCE(x));
 }
 
-CLC_INTERNAL floatN __clc_exp2(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp2(x[lane]); }
-  return result;
-#else
-  intN is_rare = !(__clc_op_fabs(x) < 125.0f);
-  floatN shifted;
-  floatN y = __clc_exp_base_reduced_base2(x, &shifted);
-  floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN power = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base2(x) : scaled;
-  }
-  return power;
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp2(x[lane]); }
-  return result;
-#else
-  longN is_rare = !(__clc_op_fabs(x) < 1021.0);
-  doubleN shifted;
-  doubleN y = __clc_exp_base_reduced_base2(x, &shifted);
-  doubleN scaled = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  doubleN power = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base2(x) : scaled;
-  }
-  return power;
-#endif
-}
-#endif
-
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {
   intN is_tiny = x < -126.0f;
-  floatN y = __clc_op_approx_exp2(is_tiny ? x + 46.0f : x);
-  return is_tiny ? CLC_FENCE(y * 0x1p-46f) : y;
+  floatN y = __clc_op_approx_exp2(CLC_SELECT(is_tiny, x + 46.0f, x));
+  return CLC_SELECT(is_tiny, CLC_FENCE(y * 0x1p-46f), y);
 }
 
 #endif

@@ -5,10 +5,9 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_wide_exp_f64
 #define CLC_OVERRIDE_wide_exp_loose_f64
 #define CLC_OVERRIDE_wide_exp_reduced_loose_f64
 #include "../../../generic/math/exponential/wide_exp.cl"
@@ -17,28 +16,5 @@
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
-#endif
-
-#if defined(cl_khr_fp64)
-// Gives e^r, normalised and in [0.7, 1.42], and k. The relative error of doubles is about 2^-59. The low part of x
-// must be at most a few last bits of its high part. An x beyond ±2·BIAS counts as that limit, and NaN gives NaN.
-CLC_INLINE doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2) {
-  doubleN clamped = __clc_op_min((doubleN)(2046.0), __clc_op_max((doubleN)(-2046.0), x0));
-  doubleN low;
-  doubleN shifted;
-  doubleN high = __clc_wide_exp_reduced(clamped, (clamped == x0) ? x1 : (doubleN)(0.0), &low, &shifted);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_2);
-  *out1 = double_word_fast_two_sum_2;
-  *out2 = CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN);
-  return double_word_fast_two_sum;
-}
-#endif
 
 #endif

@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_BODY "../amdgcn/math/gamma/gamma_plain.cl"
 #include "../../../generic/gentype.inc"
@@ -85,7 +85,7 @@ CLC_INLINE doubleN __clc_plain_log_gamma(doubleN a) {
   doubleN remainder = __clc_op_fma(p_8, z, (doubleN)((double)0x1.55554da8c7e36p-4L));
   doubleN argument;
   doubleN factor = __clc_lgamma_row(a, n, &argument);
-  doubleN rest = (n > 3.0) ? __clc_op_fma(inverse, remainder, (double)0x1.d67f1c864beb5p-1L - a) : CLC_FENCE(t * near_two);
+  doubleN rest = CLC_SELECT(n > 3.0, __clc_op_fma(inverse, remainder, (double)0x1.d67f1c864beb5p-1L - a), CLC_FENCE(t * near_two));
   return __clc_op_fma(factor, __clc_gamma_plain_logarithm(argument), rest);
 }
 #endif

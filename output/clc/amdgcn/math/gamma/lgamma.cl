@@ -5,20 +5,14 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_lgamma_extreme
-#define CLC_OVERRIDE_lgamma_or_pole_f32
-#define CLC_OVERRIDE_lgamma_or_pole_f64
 #define CLC_OVERRIDE_lgamma_reflected_f32
-#define CLC_OVERRIDE_lgamma_reflected_f64
-#define CLC_OVERRIDE_lgamma_row
 #define CLC_OVERRIDE_lgamma_row_loose
 #define CLC_OVERRIDE_lgamma_f16
 #define CLC_OVERRIDE_lgamma_f16_PUBLIC0
 #define CLC_OVERRIDE_lgamma_f32
-#define CLC_OVERRIDE_lgamma_f64
 #define CLC_OVERRIDE_lgamma_r_f16
 #define CLC_OVERRIDE_lgamma_r_f16_PUBLIC0
 #define CLC_OVERRIDE_lgamma_r_f16_PUBLIC1
@@ -32,48 +26,18 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_floor(floatN x);
+CLC_INTERNAL floatN __clc_lgamma_or_pole(floatN x, floatN value);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_gamma_plain_logarithm(doubleN x);
 CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
-CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
 CLC_INTERNAL doubleN __clc_lgamma_zeros_near(doubleN x);
 CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
-CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1);
 CLC_INTERNAL floatN __clc_lgamma(floatN x);
 CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
-// This takes an x that is tiny, or so large that it is an integer, or NaN.
-CLC_COLD doubleN __clc_lgamma_extreme(doubleN x) {
-  doubleN log_low;
-  doubleN log_x = __clc_wide_log(__clc_op_fabs(x), &log_low);
-  // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
-  doubleN scaled = CLC_FENCE(x * (double)0x1p-52L);
-  doubleN low = __clc_op_fma(scaled, log_low, __clc_op_fma(log_x, (doubleN)((double)-0x1p-53L), (doubleN)((double)0x1.d67f1c864beb5p-53L)));
-  doubleN chosen = ((x > 1.0) & (x < (double)CLC_INFINITY)) ? CLC_FENCE(__clc_op_fma(scaled, log_x - 1.0, low) * (double)0x1p+52L) : __clc_lgamma_or_pole(x, -log_x);
-  return chosen;
-}
-#endif
-
-// Gives `value`, unless x is a pole or is not finite.
-CLC_INLINE floatN __clc_lgamma_or_pole(floatN x, floatN value) {
-  return (__clc_op_floor(x) < x) ? value : ((x == x) ? (floatN)((float)CLC_INFINITY) : CLC_FENCE(x + x));
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_lgamma_or_pole(doubleN x, doubleN value) {
-  return (__clc_op_floor(x) < x) ? value : ((x == x) ? (doubleN)((double)CLC_INFINITY) : CLC_FENCE(x + x));
-}
-
 // The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
 CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -85,34 +49,10 @@ CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
   intN is_rare = (x < -2.0f) & (__clc_op_fabs(y) < 1.0f);
   floatN value_2 = y;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value_2 = is_rare ? CLC_CONVERT(__clc_lgamma_zeros_near(CLC_CONVERT(x, doubleN)), floatN) : y;
+    value_2 = CLC_SELECT(is_rare, CLC_CONVERT(__clc_lgamma_zeros_near(CLC_CONVERT(x, doubleN)), floatN), y);
   }
   return value_2;
 #endif
-}
-
-CLC_INLINE doubleN __clc_lgamma_reflected(doubleN x, doubleN value) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_lgamma_reflected(x[lane], value[lane]); }
-  return result;
-#else
-  doubleN y = __clc_lgamma_or_pole(x, value);
-  longN is_rare = (x < -2.0) & (__clc_op_fabs(y) < 1.0);
-  doubleN value_2 = y;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value_2 = is_rare ? __clc_lgamma_zeros_near(x) : y;
-  }
-  return value_2;
-#endif
-}
-
-// Gives the factor and the rounded argument of row n.
-CLC_INLINE doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1) {
-  doubleN factor = (n > 3.0) ? a - 0.5 : ((n < 2.0) ? (doubleN)(-1.0) : (doubleN)(1.0));
-  doubleN chosen = (n == 0.0) ? __clc_op_fma(a, a, a) : ((n == 2.0) ? (doubleN)(1.0) : ((n == 3.0) ? a - 1.0 : a));
-  *out1 = chosen;
-  return factor;
 }
 
 // ln|Γ(x)|.
@@ -143,41 +83,9 @@ CLC_INTERNAL floatN __clc_lgamma(floatN x) {
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN size = CLC_FENCE(a * __clc_op_fabs(__clc_gamma_plain_sine_pi(x)));
-    in_doubles = is_rare ? __clc_lgamma_reflected(x, CLC_CONVERT((double)0x1.250d048e7a1bdp+0L - __clc_gamma_plain_logarithm(size) - log_gamma, floatN)) : usual;
+    in_doubles = CLC_SELECT(is_rare, __clc_lgamma_reflected(x, CLC_CONVERT((double)0x1.250d048e7a1bdp+0L - __clc_gamma_plain_logarithm(size) - log_gamma, floatN)), usual);
   }
   return in_doubles;
-#endif
-}
-
-CLC_INTERNAL doubleN __clc_lgamma(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_lgamma(x[lane]); }
-  return result;
-#else
-  doubleN a = __clc_op_fabs(x);
-  longN is_rare = !((a >= (double)0x1p-63L) & (a < (double)0x1p+52L));
-  doubleN log_gamma1;
-  doubleN log_gamma0 = __clc_wide_log_gamma(a, &log_gamma1);
-  longN is_rare_2 = x < 0.0;
-  doubleN usual = log_gamma0 + log_gamma1;
-  doubleN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare_2))) {
-    doubleN product_low;
-    doubleN product = __clc_gamma_wide_reflector(a, x, &product_low);
-    doubleN log_low;
-    doubleN log_size = __clc_gamma_wide_logarithm(__clc_op_fabs(product), &log_low);
-    doubleN sum1;
-    doubleN sum0 = __clc_double_word_dw_add(log_size, log_low + CLC_FENCE(product_low / product), log_gamma0, log_gamma1, &sum1);
-    doubleN low;
-    doubleN high = __clc_double_word_dw_add((doubleN)((double)0x1.250d048e7a1bdp+0L), (doubleN)((double)0x1.7abf2ad8d5088p-57L), -sum0, -sum1, &low);
-    value = is_rare_2 ? __clc_lgamma_reflected(x, high + low) : usual;
-  }
-  doubleN in_double_words = value;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    in_double_words = is_rare ? __clc_lgamma_extreme(x) : value;
-  }
-  return in_double_words;
 #endif
 }
 

@@ -5,15 +5,13 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_tgamma_or_pole_f32
-#define CLC_OVERRIDE_tgamma_or_pole_f64
 #define CLC_OVERRIDE_tgamma_f16
 #define CLC_OVERRIDE_tgamma_f16_PUBLIC0
 #define CLC_OVERRIDE_tgamma_f32
-#define CLC_OVERRIDE_tgamma_f64
 #include "../../../generic/math/gamma/tgamma.cl"
 
 #define CLC_BODY "../amdgcn/math/gamma/tgamma.cl"
@@ -26,32 +24,19 @@ CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_floor(floatN x);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_gamma_plain_exponential(doubleN x);
 CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
-CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
-CLC_INTERNAL doubleN __clc_tgamma_positive(doubleN a, private doubleN *out1, private intN *out2);
 CLC_INTERNAL floatN __clc_tgamma(floatN x);
 #endif
 
 // Gives `reflected`, unless x is tiny, a negative integer or -∞.
 CLC_INLINE floatN __clc_tgamma_or_pole(floatN x, floatN reflected) {
-  floatN chosen = (__clc_op_fabs(x) < 0x1p-34f) ? __clc_op_div((floatN)(1.0f), x) : ((__clc_op_floor(x) < x) ? reflected : (floatN)(CLC_AS(0x7fc00000, float)));
+  floatN chosen = CLC_SELECT(__clc_op_fabs(x) < 0x1p-34f, __clc_op_div((floatN)(1.0f), x), CLC_SELECT(__clc_op_floor(x) < x, reflected, (floatN)(CLC_AS(0x7fc00000, float))));
   return chosen;
 }
 
 #if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected) {
-  doubleN chosen = (__clc_op_fabs(x) < (double)0x1p-63L) ? CLC_FENCE(1.0 / x) : ((__clc_op_floor(x) < x) ? reflected : (doubleN)(CLC_AS(0x7ff8000000000000L, double)));
-  return chosen;
-}
-
 // The gamma function.
 CLC_INTERNAL halfN __clc_tgamma(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -80,39 +65,10 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x) {
   floatN usual = CLC_CONVERT(gamma, floatN);
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    floatN chosen = is_rare ? __clc_tgamma_or_pole(x, CLC_CONVERT(CLC_FENCE((double)0x1.921fb54442d18p+1L / CLC_FENCE(CLC_FENCE(a * __clc_gamma_plain_sine_pi(x)) * gamma)), floatN)) : usual;
+    floatN chosen = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, CLC_CONVERT(CLC_FENCE((double)0x1.921fb54442d18p+1L / CLC_FENCE(CLC_FENCE(a * __clc_gamma_plain_sine_pi(x)) * gamma)), floatN)), usual);
     in_doubles = chosen;
   }
   return in_doubles;
-#endif
-}
-
-CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_tgamma(x[lane]); }
-  return result;
-#else
-  // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
-  doubleN a = __clc_op_min((doubleN)(200.0), __clc_op_fabs(x));
-  doubleN gamma1;
-  intN k;
-  doubleN gamma0 = __clc_tgamma_positive(a, &gamma1, &k);
-  longN is_rare = !(x >= (double)0x1p-63L);
-  doubleN usual = gamma0 + gamma1;
-  doubleN y = usual;
-  intN k_2 = k;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN factor1;
-    doubleN factor0 = __clc_gamma_wide_reflector(a, x, &factor1);
-    doubleN divisor1;
-    doubleN divisor0 = __clc_double_word_dw_mul(factor0, factor1, gamma0, gamma1, &divisor1);
-    doubleN error;
-    doubleN quotient = __clc_double_word_dw_div((doubleN)((double)0x1.921fb54442d18p+1L), (doubleN)((double)0x1.1a62633145c07p-53L), divisor0, divisor1, &error);
-    y = is_rare ? __clc_tgamma_or_pole(x, quotient + error) : usual;
-    k_2 = CLC_CONVERT(is_rare, intN) ? (CLC_CONVERT(a < (double)0x1p-63L, intN) ? (intN)(0) : CLC_WRAP32((intN)0, -, k, intN)) : k;
-  }
-  return __clc_op_ldexp(y, k_2);
 #endif
 }
 #endif

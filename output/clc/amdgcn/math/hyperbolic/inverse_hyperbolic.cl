@@ -5,23 +5,15 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_inverse_hyperbolic_log_of_twice_f32
-#define CLC_OVERRIDE_inverse_hyperbolic_log_of_twice_f64
 #define CLC_OVERRIDE_acosh_f16
 #define CLC_OVERRIDE_acosh_f16_PUBLIC0
-#define CLC_OVERRIDE_acosh_f32
-#define CLC_OVERRIDE_acosh_f64
 #define CLC_OVERRIDE_asinh_f16
 #define CLC_OVERRIDE_asinh_f16_PUBLIC0
-#define CLC_OVERRIDE_asinh_f32
-#define CLC_OVERRIDE_asinh_f64
 #define CLC_OVERRIDE_atanh_f16
 #define CLC_OVERRIDE_atanh_f16_PUBLIC0
-#define CLC_OVERRIDE_atanh_f32
-#define CLC_OVERRIDE_atanh_f64
 #include "../../../generic/math/hyperbolic/inverse_hyperbolic.cl"
 
 #define CLC_BODY "../amdgcn/math/hyperbolic/inverse_hyperbolic.cl"
@@ -29,42 +21,9 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_normal(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL floatN __clc_acosh(floatN x);
 CLC_INTERNAL floatN __clc_asinh(floatN x);
 CLC_INTERNAL floatN __clc_atanh(floatN x);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_normal(doubleN x, doubleN shift);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-#endif
-
-// Gives ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
-CLC_COLD floatN __clc_inverse_hyperbolic_log_of_twice(floatN x) {
-  return (x < (float)CLC_INFINITY) ? __clc_log_normal(x, (floatN)(-1.0f)) : CLC_FENCE(x + x);
-}
-
-#if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_inverse_hyperbolic_log_of_twice(doubleN x) {
-  return (x < (double)CLC_INFINITY) ? __clc_log_normal(x, (doubleN)(-1.0)) : CLC_FENCE(x + x);
-}
-#endif
 
 // The inverse hyperbolic cosine.
 CLC_INTERNAL halfN __clc_acosh(halfN x) {
@@ -81,82 +40,6 @@ CLC_PUBLIC halfN acosh(halfN x) {
   return __clc_acosh(CLC_FENCE(x));
 }
 
-CLC_INTERNAL floatN __clc_acosh(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_acosh(x[lane]); }
-  return result;
-#else
-  intN is_rare = !((x > 1.0f) & (x < 0x1p+63f));
-  floatN square = __clc_op_fma(x, x, (floatN)(-1.0f));
-  floatN product_error;
-  floatN product = __clc_double_word_two_product(x, x, &product_error);
-  floatN root_rest;
-  floatN root = __clc_double_word_dw_sqrt(square, product - 1.0f - square + product_error, &root_rest);
-  floatN error;
-  floatN t = __clc_double_word_fast_two_sum(root, x - 1.0f, &error);
-  floatN sum = 1.0f + t;
-  floatN log_reduced;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced);
-  uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
-  floatN scale = CLC_AS(0x7f000000u - power, floatN);
-  floatN difference = scale - 1.0f;
-  floatN f = __clc_op_fma(t, scale, difference);
-  floatN tail;
-  floatN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __clc_op_fma(error + root_rest, scale, __clc_op_fma(t, scale, difference - f));
-  floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
-  floatN error_2;
-  floatN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error_2);
-  floatN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
-  floatN value = of_sum;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? ((x == 1.0f) ? (floatN)(0.0f) : ((x < 1.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : __clc_inverse_hyperbolic_log_of_twice(x))) : of_sum;
-  }
-  return value;
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_acosh(x[lane]); }
-  return result;
-#else
-  longN is_rare = !((x > 1.0) & (x < (double)0x1p+511L));
-  doubleN square = __clc_op_fma(x, x, (doubleN)(-1.0));
-  doubleN product_error;
-  doubleN product = __clc_double_word_two_product(x, x, &product_error);
-  doubleN root_rest;
-  doubleN root = __clc_double_word_dw_sqrt(square, product - 1.0 - square + product_error, &root_rest);
-  doubleN error;
-  doubleN t = __clc_double_word_fast_two_sum(root, x - 1.0, &error);
-  doubleN sum = 1.0 + t;
-  doubleN log_reduced;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced);
-  ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
-  doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
-  doubleN difference = scale - 1.0;
-  doubleN f = __clc_op_fma(t, scale, difference);
-  doubleN tail;
-  doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  doubleN lack = __clc_op_fma(error + root_rest, scale, __clc_op_fma(t, scale, difference - f));
-  doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
-  doubleN error_2;
-  doubleN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error_2);
-  doubleN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
-  doubleN value = of_sum;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? ((x == 1.0) ? (doubleN)(0.0) : ((x < 1.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : __clc_inverse_hyperbolic_log_of_twice(x))) : of_sum;
-  }
-  return value;
-#endif
-}
-#endif
-
 // The inverse hyperbolic sine.
 CLC_INTERNAL halfN __clc_asinh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -172,80 +55,6 @@ CLC_PUBLIC halfN asinh(halfN x) {
   return __clc_asinh(CLC_FENCE(x));
 }
 
-CLC_INTERNAL floatN __clc_asinh(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_asinh(x[lane]); }
-  return result;
-#else
-  floatN a = __clc_op_fabs(x);
-  intN is_rare = !(a < 0x1p+63f);
-  floatN square = __clc_op_fma(a, a, (floatN)(1.0f));
-  floatN root_rest;
-  floatN root = __clc_double_word_dw_sqrt(square, __clc_op_fma(a, a, 1.0f - square), &root_rest);
-  floatN error;
-  floatN t = __clc_double_word_fast_two_sum(a, root - 1.0f, &error);
-  floatN sum = 1.0f + t;
-  floatN log_reduced;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced);
-  uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
-  floatN scale = CLC_AS(0x7f000000u - power, floatN);
-  floatN difference = scale - 1.0f;
-  floatN f = __clc_op_fma(t, scale, difference);
-  floatN tail;
-  floatN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __clc_op_fma(error + root_rest, scale, __clc_op_fma(t, scale, difference - f));
-  floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
-  floatN error_2;
-  floatN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error_2);
-  floatN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
-  floatN size = of_sum;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_inverse_hyperbolic_log_of_twice(a) : of_sum;
-  }
-  return __clc_op_copysign(size, x);
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_asinh(x[lane]); }
-  return result;
-#else
-  doubleN a = __clc_op_fabs(x);
-  longN is_rare = !(a < (double)0x1p+511L);
-  doubleN square = __clc_op_fma(a, a, (doubleN)(1.0));
-  doubleN root_rest;
-  doubleN root = __clc_double_word_dw_sqrt(square, __clc_op_fma(a, a, 1.0 - square), &root_rest);
-  doubleN error;
-  doubleN t = __clc_double_word_fast_two_sum(a, root - 1.0, &error);
-  doubleN sum = 1.0 + t;
-  doubleN log_reduced;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced);
-  ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
-  doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
-  doubleN difference = scale - 1.0;
-  doubleN f = __clc_op_fma(t, scale, difference);
-  doubleN tail;
-  doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  doubleN lack = __clc_op_fma(error + root_rest, scale, __clc_op_fma(t, scale, difference - f));
-  doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
-  doubleN error_2;
-  doubleN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error_2);
-  doubleN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
-  doubleN size = of_sum;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_inverse_hyperbolic_log_of_twice(a) : of_sum;
-  }
-  return __clc_op_copysign(size, x);
-#endif
-}
-#endif
-
 // The inverse hyperbolic tangent.
 CLC_INTERNAL halfN __clc_atanh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -260,77 +69,5 @@ CLC_INTERNAL halfN __clc_atanh(halfN x) {
 CLC_PUBLIC halfN atanh(halfN x) {
   return __clc_atanh(CLC_FENCE(x));
 }
-
-CLC_INTERNAL floatN __clc_atanh(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_atanh(x[lane]); }
-  return result;
-#else
-  floatN a = __clc_op_fabs(x);
-  intN is_rare = !(a < 1.0f);
-  floatN double_word_fast_two_sum_2;
-  floatN double_word_fast_two_sum = __clc_double_word_fast_two_sum((floatN)(1.0f), -a, &double_word_fast_two_sum_2);
-  floatN rest;
-  floatN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (floatN)(0.0f), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
-  floatN sum = 1.0f + t;
-  floatN log_reduced;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced);
-  uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
-  floatN scale = CLC_AS(0x7f000000u - power, floatN);
-  floatN difference = scale - 1.0f;
-  floatN f = __clc_op_fma(t, scale, difference);
-  floatN tail;
-  floatN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __clc_op_fma(rest, scale, __clc_op_fma(t, scale, difference - f));
-  floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
-  floatN error;
-  floatN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error);
-  floatN usual = CLC_FENCE(0.5f * (sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error)))));
-  floatN size = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? ((a == 1.0f) ? (floatN)((float)CLC_INFINITY) : (floatN)(CLC_AS(0x7fc00000, float))) : usual;
-  }
-  return __clc_op_copysign(size, x);
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_atanh(x[lane]); }
-  return result;
-#else
-  doubleN a = __clc_op_fabs(x);
-  longN is_rare = !(a < 1.0);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum((doubleN)(1.0), -a, &double_word_fast_two_sum_2);
-  doubleN rest;
-  doubleN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (doubleN)(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
-  doubleN sum = 1.0 + t;
-  doubleN log_reduced;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced);
-  ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
-  doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
-  doubleN difference = scale - 1.0;
-  doubleN f = __clc_op_fma(t, scale, difference);
-  doubleN tail;
-  doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  doubleN lack = __clc_op_fma(rest, scale, __clc_op_fma(t, scale, difference - f));
-  doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
-  doubleN error;
-  doubleN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error);
-  doubleN usual = CLC_FENCE(0.5 * (sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))));
-  doubleN size = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? ((a == 1.0) ? (doubleN)((double)CLC_INFINITY) : (doubleN)(CLC_AS(0x7ff8000000000000L, double))) : usual;
-  }
-  return __clc_op_copysign(size, x);
-#endif
-}
-#endif
 
 #endif

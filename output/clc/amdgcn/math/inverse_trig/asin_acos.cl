@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_asin_acos_from_row_f32
 #define CLC_OVERRIDE_asin_acos_from_row_f64
@@ -14,20 +14,12 @@
 #define CLC_OVERRIDE_asin_acos_from_row_over_pi_f64
 #define CLC_OVERRIDE_acos_f16
 #define CLC_OVERRIDE_acos_f16_PUBLIC0
-#define CLC_OVERRIDE_acos_f32
-#define CLC_OVERRIDE_acos_f64
 #define CLC_OVERRIDE_acospi_f16
 #define CLC_OVERRIDE_acospi_f16_PUBLIC0
-#define CLC_OVERRIDE_acospi_f32
-#define CLC_OVERRIDE_acospi_f64
 #define CLC_OVERRIDE_asin_f16
 #define CLC_OVERRIDE_asin_f16_PUBLIC0
-#define CLC_OVERRIDE_asin_f32
-#define CLC_OVERRIDE_asin_f64
 #define CLC_OVERRIDE_asinpi_f16
 #define CLC_OVERRIDE_asinpi_f16_PUBLIC0
-#define CLC_OVERRIDE_asinpi_f32
-#define CLC_OVERRIDE_asinpi_f64
 #include "../../../generic/math/inverse_trig/asin_acos.cl"
 
 #define CLC_BODY "../amdgcn/math/inverse_trig/asin_acos.cl"
@@ -36,7 +28,6 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
@@ -45,7 +36,6 @@ CLC_INTERNAL floatN __clc_acospi(floatN x);
 CLC_INTERNAL floatN __clc_asin(floatN x);
 CLC_INTERNAL floatN __clc_asinpi(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
 CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
@@ -55,13 +45,13 @@ CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0
 // Gives n·π/2 + m·asin s. Past 1, the root is NaN.
 CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : CLC_FENCE(size * size);
+  floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
   floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
   floatN s = CLC_FENCE(z * y);
   floatN h = CLC_FENCE(0.5f * y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
-  floatN s_2 = outer ? root : size;
+  floatN s_2 = CLC_SELECT(outer, root, size);
   floatN p = __clc_op_fma((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
   floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __clc_op_fma(p_2, z, (floatN)(0x1.33016ap-4f));
@@ -70,21 +60,21 @@ CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, fl
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = outer ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_2, s_2, z)) * inverse) : (floatN)(0.0f);
+  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_2, s_2, z)) * inverse), (floatN)(0.0f));
   return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : CLC_FENCE(size * size);
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN y = __clc_op_seed_rsqrt(z + (double)0x1p-1022L);
   doubleN s = CLC_FENCE(z * y);
   doubleN h = CLC_FENCE(0.5 * y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
   // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
-  doubleN s_3 = CLC_CONVERT(outer, longN) ? root : size;
+  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN p = __clc_op_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
   doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
   doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.e1a2289c4bd75p-9L));
@@ -101,20 +91,20 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_3, s_3, z)) * inverse) : (doubleN)(0.0);
+  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_3, s_3, z)) * inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
 }
 #endif
 
 CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : CLC_FENCE(size * size);
+  floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
   floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
   floatN s = CLC_FENCE(z * y);
   floatN h = CLC_FENCE(0.5f * y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
-  floatN s_2 = outer ? root : size;
+  floatN s_2 = CLC_SELECT(outer, root, size);
   floatN p = __clc_op_fma((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
   floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __clc_op_fma(p_2, z, (floatN)(0x1.33016ap-4f));
@@ -123,21 +113,21 @@ CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floa
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = outer ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_2, s_2, z)) * inverse) : (floatN)(0.0f);
+  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_2, s_2, z)) * inverse), (floatN)(0.0f));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : CLC_FENCE(size * size);
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN y = __clc_op_seed_rsqrt(z + (double)0x1p-1022L);
   doubleN s = CLC_FENCE(z * y);
   doubleN h = CLC_FENCE(0.5 * y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
   // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
-  doubleN s_3 = CLC_CONVERT(outer, longN) ? root : size;
+  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN p = __clc_op_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
   doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
   doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.e1a2289c4bd75p-9L));
@@ -154,7 +144,7 @@ CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, do
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_3, s_3, z)) * inverse) : (doubleN)(0.0);
+  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_3, s_3, z)) * inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
 }
 #endif
@@ -168,24 +158,6 @@ CLC_PUBLIC halfN acos(halfN x) {
   return __clc_acos(CLC_FENCE(x));
 }
 
-CLC_INTERNAL floatN __clc_acos(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = (!outer) ? (floatN)(1.0f) : ((x < 0.0f) ? (floatN)(2.0f) : (floatN)(0.0f));
-  floatN m = outer ? (floatN)(2.0f) : (floatN)(-1.0f);
-  return __clc_asin_acos_from_row(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_acos(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = (!outer) ? (doubleN)(1.0) : ((x < 0.0) ? (doubleN)(2.0) : (doubleN)(0.0));
-  doubleN m = outer ? (doubleN)(2.0) : (doubleN)(-1.0);
-  return __clc_asin_acos_from_row(size, CLC_CONVERT(outer, intN), n, CLC_AS(CLC_AS(m, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
-}
-#endif
-
 // acos(x) / π.
 CLC_INTERNAL halfN __clc_acospi(halfN x) {
   return CLC_CONVERT(__clc_acospi(CLC_CONVERT(x, floatN)), halfN);
@@ -194,24 +166,6 @@ CLC_INTERNAL halfN __clc_acospi(halfN x) {
 CLC_PUBLIC halfN acospi(halfN x) {
   return __clc_acospi(CLC_FENCE(x));
 }
-
-CLC_INTERNAL floatN __clc_acospi(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = (!outer) ? (floatN)(1.0f) : ((x < 0.0f) ? (floatN)(2.0f) : (floatN)(0.0f));
-  floatN m = outer ? (floatN)(2.0f) : (floatN)(-1.0f);
-  return __clc_asin_acos_from_row_over_pi(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_acospi(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = (!outer) ? (doubleN)(1.0) : ((x < 0.0) ? (doubleN)(2.0) : (doubleN)(0.0));
-  doubleN m = outer ? (doubleN)(2.0) : (doubleN)(-1.0);
-  return __clc_asin_acos_from_row_over_pi(size, CLC_CONVERT(outer, intN), n, CLC_AS(CLC_AS(m, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
-}
-#endif
 
 // The angle in [-π/2, π/2] whose sine is x.
 CLC_INTERNAL halfN __clc_asin(halfN x) {
@@ -222,24 +176,6 @@ CLC_PUBLIC halfN asin(halfN x) {
   return __clc_asin(CLC_FENCE(x));
 }
 
-CLC_INTERNAL floatN __clc_asin(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = outer ? (floatN)(1.0f) : (floatN)(0.0f);
-  floatN m = outer ? (floatN)(-2.0f) : (floatN)(1.0f);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row(size, outer, n, m), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_asin(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = outer ? (doubleN)(1.0) : (doubleN)(0.0);
-  doubleN m = outer ? (doubleN)(-2.0) : (doubleN)(1.0);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row(size, CLC_CONVERT(outer, intN), n, m), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
-}
-#endif
-
 // asin(x) / π.
 CLC_INTERNAL halfN __clc_asinpi(halfN x) {
   return CLC_CONVERT(__clc_asinpi(CLC_CONVERT(x, floatN)), halfN);
@@ -248,23 +184,5 @@ CLC_INTERNAL halfN __clc_asinpi(halfN x) {
 CLC_PUBLIC halfN asinpi(halfN x) {
   return __clc_asinpi(CLC_FENCE(x));
 }
-
-CLC_INTERNAL floatN __clc_asinpi(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = outer ? (floatN)(1.0f) : (floatN)(0.0f);
-  floatN m = outer ? (floatN)(-2.0f) : (floatN)(1.0f);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row_over_pi(size, outer, n, m), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_asinpi(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = outer ? (doubleN)(1.0) : (doubleN)(0.0);
-  doubleN m = outer ? (doubleN)(-2.0) : (doubleN)(1.0);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row_over_pi(size, CLC_CONVERT(outer, intN), n, m), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
-}
-#endif
 
 #endif

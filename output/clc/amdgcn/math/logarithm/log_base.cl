@@ -5,25 +5,13 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_log_base_special_base10_f32
-#define CLC_OVERRIDE_log_base_special_base10_f64
-#define CLC_OVERRIDE_log_base_special_base2_f32
-#define CLC_OVERRIDE_log_base_special_base2_f64
-#define CLC_OVERRIDE_log_base_special_fast_base10_f32
-#define CLC_OVERRIDE_log_base_special_fast_base2_f32
 #define CLC_OVERRIDE_log10_f16
 #define CLC_OVERRIDE_log10_f16_PUBLIC0
-#define CLC_OVERRIDE_log10_f32
-#define CLC_OVERRIDE_log10_f64
-#define CLC_OVERRIDE_log10_fast_f32
 #define CLC_OVERRIDE_log2_f16
 #define CLC_OVERRIDE_log2_f16_PUBLIC0
-#define CLC_OVERRIDE_log2_f32
-#define CLC_OVERRIDE_log2_f64
-#define CLC_OVERRIDE_log2_fast_f32
 #include "../../../generic/math/logarithm/log_base.cl"
 
 #define CLC_BODY "../amdgcn/math/logarithm/log_base.cl"
@@ -31,51 +19,8 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_log_base_normal_base10(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_base_normal_base2(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift);
 CLC_INTERNAL floatN __clc_log10(floatN x);
 CLC_INTERNAL floatN __clc_log2(floatN x);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift);
-CLC_INTERNAL doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift);
-#endif
-
-// This takes subnormals, zeros, negative numbers, ∞ and NaN.
-CLC_COLD floatN __clc_log_base_special_base10(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(x + x));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : chosen;
-}
-
-#if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_log_base_special_base10(doubleN x) {
-  doubleN chosen = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)0x1p-1022L) ? __clc_log_base_normal_base10(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)) : CLC_FENCE(x + x));
-  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : chosen;
-}
-#endif
-
-CLC_COLD floatN __clc_log_base_special_base2(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(x + x));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : chosen;
-}
-
-#if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_log_base_special_base2(doubleN x) {
-  doubleN chosen = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)0x1p-1022L) ? __clc_log_base_normal_base2(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)) : CLC_FENCE(x + x));
-  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : chosen;
-}
-#endif
-
-CLC_COLD floatN __clc_log_base_special_fast_base10(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(x + x));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : chosen;
-}
-
-CLC_COLD floatN __clc_log_base_special_fast_base2(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(x + x));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : chosen;
-}
 
 // The logarithm to base 10.
 CLC_INTERNAL halfN __clc_log10(halfN x) {
@@ -92,56 +37,6 @@ CLC_PUBLIC halfN log10(halfN x) {
   return __clc_log10(CLC_FENCE(x));
 }
 
-CLC_INTERNAL floatN __clc_log10(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_log10(x[lane]); }
-  return result;
-#else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
-  floatN usual = __clc_log_base_normal_base10(x, (floatN)(0.0f));
-  floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base10(x) : usual;
-  }
-  return logarithm;
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_log10(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_log10(x[lane]); }
-  return result;
-#else
-  longN is_special = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
-  doubleN usual = __clc_log_base_normal_base10(x, (doubleN)(0.0));
-  doubleN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base10(x) : usual;
-  }
-  return logarithm;
-#endif
-}
-#endif
-
-CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_log10_fast(x[lane]); }
-  return result;
-#else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
-  floatN usual = __clc_log_base_normal_fast_base10(x, (floatN)(0.0f));
-  floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_fast_base10(x) : usual;
-  }
-  return logarithm;
-#endif
-}
-
 // The logarithm to base 2.
 CLC_INTERNAL halfN __clc_log2(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -155,56 +50,6 @@ CLC_INTERNAL halfN __clc_log2(halfN x) {
 
 CLC_PUBLIC halfN log2(halfN x) {
   return __clc_log2(CLC_FENCE(x));
-}
-
-CLC_INTERNAL floatN __clc_log2(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_log2(x[lane]); }
-  return result;
-#else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
-  floatN usual = __clc_log_base_normal_base2(x, (floatN)(0.0f));
-  floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base2(x) : usual;
-  }
-  return logarithm;
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_log2(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_log2(x[lane]); }
-  return result;
-#else
-  longN is_special = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
-  doubleN usual = __clc_log_base_normal_base2(x, (doubleN)(0.0));
-  doubleN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base2(x) : usual;
-  }
-  return logarithm;
-#endif
-}
-#endif
-
-CLC_INTERNAL floatN __clc_log2_fast(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_log2_fast(x[lane]); }
-  return result;
-#else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
-  floatN usual = __clc_log_base_normal_fast_base2(x, (floatN)(0.0f));
-  floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_fast_base2(x) : usual;
-  }
-  return logarithm;
-#endif
 }
 
 #endif

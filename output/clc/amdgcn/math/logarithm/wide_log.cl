@@ -5,8 +5,14 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
+
+#define CLC_OVERRIDE_wide_log_by_atanh_f32
+#define CLC_OVERRIDE_wide_log_by_atanh_f64
+#define CLC_OVERRIDE_wide_log_by_atanh_loose_f64
+#define CLC_OVERRIDE_wide_log_loose_f64
+#include "../../../generic/math/logarithm/wide_log.cl"
 
 #define CLC_BODY "../amdgcn/math/logarithm/wide_log.cl"
 #include "../../../generic/gentype.inc"
@@ -22,28 +28,8 @@ CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floa
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_exponent_normalised(doubleN x, private longN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
-#endif
-
-#if defined(cl_khr_fp64)
-// Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
-CLC_INLINE doubleN __clc_wide_log(doubleN x, private doubleN *out1) {
-  longN shift;
-  doubleN normal = __clc_exponent_normalised(x, &shift);
-  doubleN f;
-  doubleN k = __clc_log_reduced(normal, (shift == 0L) ? (doubleN)(0.0) : (doubleN)(53.0), &f);
-  doubleN low;
-  doubleN high = __clc_wide_log_by_atanh(k, f, &low);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_2);
-  *out1 = double_word_fast_two_sum_2;
-  return double_word_fast_two_sum;
-}
 #endif
 
 // Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.

@@ -5,30 +5,22 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_pow_powr_special
 #define CLC_OVERRIDE_pow_powr_special_loose
 #define CLC_OVERRIDE_pow_powr_wide_f32
-#define CLC_OVERRIDE_pow_powr_wide_f64
 #define CLC_OVERRIDE_pow_powr_wide_fast_f32
-#define CLC_OVERRIDE_pow_special
 #define CLC_OVERRIDE_pow_special_loose
 #define CLC_OVERRIDE_pow_f16
 #define CLC_OVERRIDE_pow_f16_PUBLIC0
 #define CLC_OVERRIDE_pow_f32
-#define CLC_OVERRIDE_pow_f64
 #define CLC_OVERRIDE_pown_f16
 #define CLC_OVERRIDE_pown_f16_PUBLIC0
-#define CLC_OVERRIDE_pown_f32
-#define CLC_OVERRIDE_pown_f64
 #define CLC_OVERRIDE_powr_f16
 #define CLC_OVERRIDE_powr_f16_PUBLIC0
 #define CLC_OVERRIDE_rootn_f16
 #define CLC_OVERRIDE_rootn_f16_PUBLIC0
-#define CLC_OVERRIDE_rootn_f32
-#define CLC_OVERRIDE_rootn_f64
 #include "../../../generic/math/power/pow.cl"
 
 #define CLC_BODY "../amdgcn/math/power/pow.cl"
@@ -36,21 +28,11 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_pow_as_double_word_f32(intN n, private floatN *out1);
 CLC_INTERNAL floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1);
 CLC_INTERNAL floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, private intN *out1);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_pow_as_double_word_f64(intN n, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, private intN *out1);
-CLC_INTERNAL doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2);
-CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
+CLC_INTERNAL doubleN __clc_pow_special(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
 CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
@@ -58,19 +40,6 @@ CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
 #endif
 
 #if defined(cl_khr_fp64)
-// This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
-CLC_COLD doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1) {
-  doubleN low;
-  doubleN high = __clc_wide_log(x, &low);
-  doubleN log_x = (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : ((x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)CLC_INFINITY) ? high : x));
-  doubleN t1;
-  doubleN t0 = __clc_double_word_dw_mul(log_x, low, y0, y1, &t1);
-  doubleN wide_exp;
-  intN k;
-  doubleN fraction = __clc_wide_exp(t0, t1, &wide_exp, &k);
-  return __clc_op_ldexp(fraction, k);
-}
-
 // This is `powr` for a y that is a double word.
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -84,24 +53,7 @@ CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    value = is_rare ? CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : power;
-  }
-  return value;
-#endif
-}
-
-CLC_INLINE doubleN __clc_pow_powr_wide(doubleN x, doubleN y0, doubleN y1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_pow_powr_wide(x[lane], y0[lane], y1[lane]); }
-  return result;
-#else
-  intN is_valid;
-  doubleN power = __clc_pow_by_series(x, y0, y1, &is_valid);
-  intN is_rare = !is_valid;
-  doubleN value = power;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_CONVERT(is_rare, longN) ? __clc_pow_powr_special(x, y0, y1) : power;
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
   return value;
 #endif
@@ -119,20 +71,10 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    value = is_rare ? CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : power;
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
   return value;
 #endif
-}
-
-// This is `pow` of any arguments. An infinite y counts as an even integer.
-CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
-  doubleN base = __clc_op_fabs(x);
-  doubleN size = (base == 1.0) ? (doubleN)(1.0) : __clc_pow_powr_special(base, y, (doubleN)(0.0));
-  doubleN half_y = CLC_FENCE(0.5 * y);
-  doubleN chosen = (__clc_op_rint(half_y) != half_y) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : size;
-  doubleN chosen_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (CLC_FENCE(base + base) > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size) : chosen;
-  return (y == 0.0) ? (doubleN)(1.0) : chosen_2;
 }
 
 // x to the power y.
@@ -161,24 +103,7 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   intN is_rare = !is_valid;
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN) : power;
-  }
-  return value;
-#endif
-}
-
-CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_pow(x[lane], y[lane]); }
-  return result;
-#else
-  intN is_valid;
-  doubleN power = __clc_pow_by_series(x, y, (doubleN)(0.0), &is_valid);
-  intN is_rare = !is_valid;
-  doubleN value = power;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_CONVERT(is_rare, longN) ? __clc_pow_special(x, y) : power;
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN), power);
   }
   return value;
 #endif
@@ -197,34 +122,6 @@ CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 
 CLC_PUBLIC halfN pown(halfN x, intN n) {
   return __clc_pown(CLC_FENCE(x), n);
-}
-
-CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
-  return result;
-#else
-  floatN pow_as_double_word_f32_2;
-  floatN pow_as_double_word_f32 = __clc_pow_as_double_word_f32(n, &pow_as_double_word_f32_2);
-  floatN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f32, pow_as_double_word_f32_2);
-  floatN chosen = ((n & 1) == 0) ? size : CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-  return (n == 0) ? (floatN)(1.0f) : chosen;
-#endif
-}
-
-CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
-  return result;
-#else
-  doubleN pow_as_double_word_f64_2;
-  doubleN pow_as_double_word_f64 = __clc_pow_as_double_word_f64(n, &pow_as_double_word_f64_2);
-  doubleN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f64, pow_as_double_word_f64_2);
-  doubleN chosen = CLC_CONVERT((n & 1) == 0, longN) ? size : CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
-  return CLC_CONVERT(n == 0, longN) ? (doubleN)(1.0) : chosen;
-#endif
 }
 
 // x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
@@ -255,40 +152,6 @@ CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
 
 CLC_PUBLIC halfN rootn(halfN x, intN n) {
   return __clc_rootn(CLC_FENCE(x), n);
-}
-
-CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_rootn(x[lane], n[lane]); }
-  return result;
-#else
-  floatN a = __clc_op_fabs(x);
-  floatN count_low;
-  floatN count = __clc_pow_as_double_word_f32(n, &count_low);
-  floatN y1;
-  floatN y0 = __clc_double_word_dw_div((floatN)(1.0f), (floatN)(0.0f), count, count_low, &y1);
-  floatN size = __clc_pow_powr_wide(a, y0, y1);
-  floatN chosen = ((n & 1) != 0) ? CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN) : (((n == 0) | (x < 0.0f)) ? (floatN)(CLC_AS(0x7fc00000, float)) : size);
-  return chosen;
-#endif
-}
-
-CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_rootn(x[lane], n[lane]); }
-  return result;
-#else
-  doubleN a = __clc_op_fabs(x);
-  doubleN count_low;
-  doubleN count = __clc_pow_as_double_word_f64(n, &count_low);
-  doubleN y1;
-  doubleN y0 = __clc_double_word_dw_div((doubleN)(1.0), (doubleN)(0.0), count, count_low, &y1);
-  doubleN size = __clc_pow_powr_wide(a, y0, y1);
-  doubleN chosen = CLC_CONVERT((n & 1) != 0, longN) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : (CLC_CONVERT((n == 0) | CLC_CONVERT(x < 0.0, intN), longN) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size);
-  return chosen;
-#endif
 }
 #endif
 

@@ -5,13 +5,12 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_rsqrt_f16
 #define CLC_OVERRIDE_rsqrt_f32
 #define CLC_OVERRIDE_rsqrt_f32_PUBLIC0
-#define CLC_OVERRIDE_rsqrt_f64
 #define CLC_OVERRIDE_rsqrt_f64_PUBLIC0
 #define CLC_OVERRIDE_rsqrt_fast_f32
 #include "../../../generic/math/power/rsqrt.cl"
@@ -27,8 +26,7 @@ CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_rsqrt(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_rsqrt(doubleN x);
 #endif
 
 // 1 / sqrt(x).
@@ -42,7 +40,7 @@ CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   floatN root_error;
   floatN root = __clc_double_word_two_product(x, r, &root_error);
   floatN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (floatN)(1.0f)));
-  return (e == e) ? __clc_op_fma(CLC_FENCE(0.5f * r), e, r) : r;
+  return CLC_SELECT(e == e, __clc_op_fma(CLC_FENCE(0.5f * r), e, r), r);
 }
 
 CLC_PUBLIC floatN rsqrt(floatN x) {
@@ -50,15 +48,6 @@ CLC_PUBLIC floatN rsqrt(floatN x) {
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
-  doubleN r = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(x));
-  // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  doubleN root_error;
-  doubleN root = __clc_double_word_two_product(x, r, &root_error);
-  doubleN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (doubleN)(1.0)));
-  return (e == e) ? __clc_op_fma(CLC_FENCE(0.5 * r), e, r) : r;
-}
-
 CLC_PUBLIC doubleN rsqrt(doubleN x) {
   return __clc_rsqrt(x);
 }

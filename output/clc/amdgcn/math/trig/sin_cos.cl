@@ -5,15 +5,9 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_sin_cos_by_half_turns_phase0_f32
-#define CLC_OVERRIDE_sin_cos_by_half_turns_phase1_f32
-#define CLC_OVERRIDE_sin_cos_of_huge_phase0_f32
-#define CLC_OVERRIDE_sin_cos_of_huge_phase1_f32
-#define CLC_OVERRIDE_sin_cos_turned_f32
-#define CLC_OVERRIDE_sin_cos_turned_f64
 #define CLC_OVERRIDE_cos_f16
 #define CLC_OVERRIDE_cos_f16_PUBLIC0
 #define CLC_OVERRIDE_sin_f16
@@ -30,115 +24,13 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_sin_cos_sine_size(floatN r);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase0(floatN x);
-CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase1(floatN x);
 CLC_INTERNAL floatN __clc_cos(floatN x);
 CLC_INTERNAL floatN __clc_sin(floatN x);
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
-// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
-CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase0(x[lane]); }
-  return result;
-#else
-  const floatN first = -0x1.921fb6p+1f;
-  const floatN second = 0x1.777a5cp-24f;
-  const floatN third = 0x1.ee59dap-49f;
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_fma(k, third, __clc_op_fma(k, second, __clc_op_fma(k, first, size)));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ CLC_AS(x, uintN);
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
-  floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = is_huge ? __clc_sin_cos_of_huge_phase0(x) : times_sign_of;
-  }
-  return value;
-#endif
-}
-
-CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase1(x[lane]); }
-  return result;
-#else
-  const floatN first = -0x1.921fb6p+1f;
-  const floatN second = 0x1.777a5cp-24f;
-  const floatN third = 0x1.ee59dap-49f;
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
-  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
-  floatN start = -size;
-  floatN turns = 0x1.fffffep+22f - shifted;
-  floatN r = __clc_op_fma(turns, third, __clc_op_fma(turns, second, __clc_op_fma(turns, first, start)));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ 0u;
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
-  floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = is_huge ? __clc_sin_cos_of_huge_phase1(x) : times_sign_of;
-  }
-  return value;
-#endif
-}
-
-CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
-  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  doubleN high;
-  doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
-  ulongN k = quarters + 0UL;
-  doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r), floatN);
-  floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-}
-
-CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
-  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  doubleN high;
-  doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
-  ulongN k = quarters + 1UL;
-  doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r), floatN);
-  floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
-  return y;
-}
-#endif
-
-// Gives sin(k·π/2 + r) from the sine and the cosine of r.
-CLC_INLINE floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1) {
-  floatN sign = CLC_AS(k << 30u, floatN);
-  uintN bits = CLC_AS(((k & 1u) == 0u) ? both0 : both1, uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
-  return CLC_AS(bits, floatN);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1) {
-  doubleN sign = CLC_AS(k << 62UL, doubleN);
-  ulongN bits = CLC_AS(((k & 1UL) == 0UL) ? both0 : both1, ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
-  return CLC_AS(bits, doubleN);
-}
-
 // The cosine of x radians.
 CLC_INTERNAL halfN __clc_cos(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1

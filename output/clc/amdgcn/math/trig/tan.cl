@@ -5,19 +5,14 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_tan_of_double_word_f32
-#define CLC_OVERRIDE_tan_of_double_word_f64
 #define CLC_OVERRIDE_tan_of_single_word_f32
 #define CLC_OVERRIDE_tan_f16
 #define CLC_OVERRIDE_tan_f16_PUBLIC0
-#define CLC_OVERRIDE_tan_fast_f32
 #define CLC_OVERRIDE_tanpi_f16
 #define CLC_OVERRIDE_tanpi_f16_PUBLIC0
-#define CLC_OVERRIDE_tanpi_f32
-#define CLC_OVERRIDE_tanpi_f64
 #include "../../../generic/math/trig/tan.cl"
 
 #define CLC_BODY "../amdgcn/math/trig/tan.cl"
@@ -26,62 +21,10 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
-CLC_INTERNAL floatN __clc_tan_of_huge(floatN size);
 CLC_INTERNAL floatN __clc_tan(floatN x);
-#endif
-
-CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
-  floatN z_error;
-  floatN z = __clc_double_word_two_product(r0, r0, &z_error);
-  // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
-  floatN p = __clc_op_fma((floatN)(-0x1.ba68c6p-16f), z, (floatN)(-0x1.b3a59ap-13f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(-0x1.159442p-9f));
-  floatN p_3 = __clc_op_fma(p_2, z, (floatN)(-0x1.6c15e6p-6f));
-  floatN q = __clc_op_fma(p_3, z, (floatN)(-0x1.555556p-2f));
-  // c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
-  floatN w = __clc_op_fma(z, q, (floatN)(1.0f));
-  floatN c1 = __clc_op_fma(__clc_op_fma(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_fma(z, q, 1.0f - w));
-  intN even = (k & 1u) == 0u;
-  floatN low;
-  floatN high = __clc_double_word_dw_div(even ? r0 : w, even ? r1 : c1, even ? w : r0, even ? c1 : r1, &low);
-  floatN sign = CLC_AS(k << 31u, floatN);
-  return CLC_AS(CLC_AS(high + low, uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
-  doubleN z_error;
-  doubleN z = __clc_double_word_two_product(r0, r0, &z_error);
-  // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
-  doubleN p = __clc_op_fma((doubleN)((double)-0x1.ab3e357a89404p-29L), z, (doubleN)((double)-0x1.69000e672233ep-26L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)-0x1.d8cb38367793ap-23L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)-0x1.2272816b1cdd5p-19L));
-  doubleN p_4 = __clc_op_fma(p_3, z, (doubleN)((double)-0x1.66a96c24dc103p-16L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)-0x1.bbd776b35d54ap-13L));
-  doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)-0x1.1566abc3c94c8p-9L));
-  doubleN p_7 = __clc_op_fma(p_6, z, (doubleN)((double)-0x1.6c16c16c11577p-6L));
-  doubleN q = __clc_op_fma(p_7, z, (doubleN)((double)-0x1.555555555556bp-2L));
-  // c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
-  doubleN w = __clc_op_fma(z, q, (doubleN)(1.0));
-  doubleN c1 = __clc_op_fma(__clc_op_fma(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_fma(z, q, 1.0 - w));
-  longN even = (k & 1UL) == 0UL;
-  doubleN low;
-  doubleN high = __clc_double_word_dw_div(even ? r0 : w, even ? r1 : c1, even ? w : r0, even ? c1 : r1, &low);
-  doubleN sign = CLC_AS(k << 63UL, doubleN);
-  return CLC_AS(CLC_AS(high + low, ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
-}
 #endif
 
 CLC_INLINE floatN __clc_tan_of_single_word(uintN k, floatN r) {
@@ -91,8 +34,8 @@ CLC_INLINE floatN __clc_tan_of_single_word(uintN k, floatN r) {
   floatN q = __clc_op_fma(p_2, z, (floatN)(-0x1.555544p-2f));
   floatN c = __clc_op_fma(z, q, (floatN)(1.0f));
   intN even = (k & 1u) == 0u;
-  floatN above = even ? r : -c;
-  floatN below = even ? c : r;
+  floatN above = CLC_SELECT(even, r, -c);
+  floatN below = CLC_SELECT(even, c, r);
   floatN inverse = __clc_op_approx_recip(below);
   floatN q_2 = CLC_FENCE(above * inverse);
   return __clc_op_fma(__clc_op_fma(-q_2, below, above), inverse, q_2);
@@ -113,30 +56,6 @@ CLC_INTERNAL halfN __clc_tan(halfN x) {
 CLC_PUBLIC halfN tan(halfN x) {
   return __clc_tan(CLC_FENCE(x));
 }
-
-CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_tan_fast(x[lane]); }
-  return result;
-#else
-  const floatN first = -0x1.921fb6p+0f;
-  const floatN second = 0x1.777a5cp-25f;
-  const floatN third = 0x1.ee59dap-50f;
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_fma(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
-  uintN k_bits = CLC_AS(shifted, uintN);
-  floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_fma(k, third, __clc_op_fma(k, second, __clc_op_fma(k, first, size)));
-  floatN usual = __clc_tan_of_single_word(k_bits, r);
-  floatN y = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    y = is_huge ? __clc_tan_of_huge(size) : usual;
-  }
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-#endif
-}
 #endif
 
 // tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
@@ -153,57 +72,5 @@ CLC_INTERNAL halfN __clc_tanpi(halfN x) {
 CLC_PUBLIC halfN tanpi(halfN x) {
   return __clc_tanpi(CLC_FENCE(x));
 }
-
-CLC_INTERNAL floatN __clc_tanpi(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_tanpi(x[lane]); }
-  return result;
-#else
-  const floatN pi_low = -0x1.777a5cp-24f;
-  const floatN pi_high = 0x1.921fb6p+1f;
-  floatN r;
-  uintN k = __clc_sinpi_cospi_nearest_half(__clc_op_fabs(x), &r);
-  intN is_rare = __clc_op_fabs(r) < 0x1p-46f;
-  floatN error;
-  floatN high = __clc_double_word_two_product(r, pi_high, &error);
-  floatN usual = __clc_tan_of_double_word(k, high, __clc_op_fma(r, pi_low, error));
-  floatN y = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
-    floatN sign = CLC_AS(k << 30u, floatN);
-    uintN bits = CLC_AS(((k & 1u) == 0u) ? __clc_op_fma(r, pi_high, CLC_FENCE(r * pi_low)) : (floatN)((float)CLC_INFINITY), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
-    y = is_rare ? CLC_AS(bits, floatN) : usual;
-  }
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_tanpi(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_tanpi(x[lane]); }
-  return result;
-#else
-  const doubleN pi_low = (double)0x1.1a62633145c07p-53L;
-  const doubleN pi_high = (double)0x1.921fb54442d18p+1L;
-  doubleN r;
-  ulongN k = __clc_sinpi_cospi_nearest_half(__clc_op_fabs(x), &r);
-  longN is_rare = __clc_op_fabs(r) < (double)0x1p-104L;
-  doubleN error;
-  doubleN high = __clc_double_word_two_product(r, pi_high, &error);
-  doubleN usual = __clc_tan_of_double_word(k, high, __clc_op_fma(r, pi_low, error));
-  doubleN y = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
-    doubleN sign = CLC_AS(k << 62UL, doubleN);
-    ulongN bits = CLC_AS(((k & 1UL) == 0UL) ? __clc_op_fma(r, pi_high, CLC_FENCE(r * pi_low)) : (doubleN)((double)CLC_INFINITY), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
-    y = is_rare ? CLC_AS(bits, doubleN) : usual;
-  }
-  return CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
-#endif
-}
-#endif
 
 #endif

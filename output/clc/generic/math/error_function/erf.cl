@@ -124,7 +124,7 @@ CLC_PUBLIC halfN erf(halfN x) {
 #if !defined(CLC_OVERRIDE_erf_f32)
 CLC_INTERNAL floatN __clc_erf(floatN x) {
   floatN a = __clc_op_fabs(x);
-  floatN size = (a < 1.0f) ? __clc_erf_below_one(a) : CLC_FENCE(__clc_erf_from_one(a));
+  floatN size = CLC_SELECT(a < 1.0f, __clc_erf_below_one(a), __clc_erf_from_one(a));
   return __clc_op_copysign(size, x);
 }
 #endif
@@ -138,7 +138,7 @@ CLC_PUBLIC floatN erf(floatN x) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erf_f64)
 CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN a = __clc_op_fabs(x);
-  doubleN size = (a < 1.0) ? __clc_erf_below_one(a) : CLC_FENCE(__clc_erf_from_one(a));
+  doubleN size = CLC_SELECT(a < 1.0, __clc_erf_below_one(a), __clc_erf_from_one(a));
   return __clc_op_copysign(size, x);
 }
 #endif

@@ -81,24 +81,24 @@ CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
 CLC_INLINE floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2) {
   floatN exponent1;
   floatN exponent0 = __clc_double_word_two_product(-h, h, &exponent1);
-  floatN wide_exp_reduced_2;
-  floatN wide_exp_reduced_3;
-  floatN wide_exp_reduced = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_2, &wide_exp_reduced_3);
-  *out1 = wide_exp_reduced_2;
-  *out2 = wide_exp_reduced_3;
-  return wide_exp_reduced;
+  floatN wide_exp_reduced_exponent0_2;
+  floatN wide_exp_reduced_exponent0_3;
+  floatN wide_exp_reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_exponent0_2, &wide_exp_reduced_exponent0_3);
+  *out1 = wide_exp_reduced_exponent0_2;
+  *out2 = wide_exp_reduced_exponent0_3;
+  return wide_exp_reduced_exponent0;
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private doubleN *out2) {
   doubleN exponent1;
   doubleN exponent0 = __clc_double_word_two_product(-h, h, &exponent1);
-  doubleN wide_exp_reduced_2;
-  doubleN wide_exp_reduced_3;
-  doubleN wide_exp_reduced = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_2, &wide_exp_reduced_3);
-  *out1 = wide_exp_reduced_2;
-  *out2 = wide_exp_reduced_3;
-  return wide_exp_reduced;
+  doubleN wide_exp_reduced_exponent0_2;
+  doubleN wide_exp_reduced_exponent0_3;
+  doubleN wide_exp_reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_exponent0_2, &wide_exp_reduced_exponent0_3);
+  *out1 = wide_exp_reduced_exponent0_2;
+  *out2 = wide_exp_reduced_exponent0_3;
+  return wide_exp_reduced_exponent0;
 }
 #endif
 
@@ -268,7 +268,7 @@ CLC_PUBLIC halfN erfc(halfN x) {
 CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN a = __clc_op_fabs(x);
   floatN size = __clc_erfc_by_product(a);
-  return (x < 0.0f) ? 2.0f - size : CLC_FENCE(size);
+  return CLC_SELECT(x < 0.0f, 2.0f - size, size);
 }
 #endif
 
@@ -282,7 +282,7 @@ CLC_PUBLIC floatN erfc(floatN x) {
 CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   doubleN size = __clc_erfc_by_product(a);
-  return (x < 0.0) ? 2.0 - size : CLC_FENCE(size);
+  return CLC_SELECT(x < 0.0, 2.0 - size, size);
 }
 #endif
 

@@ -64,10 +64,10 @@ CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
   floatN value = usual;
   intN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    intN fmod_in_steps_2;
-    floatN fmod_in_steps = __clc_fmod_in_steps(a, b, &fmod_in_steps_2);
-    value = is_rare ? fmod_in_steps : CLC_FENCE(usual);
-    value_2 = is_rare ? fmod_in_steps_2 : usual_2;
+    intN fmod_in_steps_a_2;
+    floatN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
+    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -89,10 +89,10 @@ CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1)
   doubleN value = usual;
   longN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    longN fmod_in_steps_2;
-    doubleN fmod_in_steps = __clc_fmod_in_steps(a, b, &fmod_in_steps_2);
-    value = is_rare ? fmod_in_steps : CLC_FENCE(usual);
-    value_2 = is_rare ? fmod_in_steps_2 : usual_2;
+    longN fmod_in_steps_a_2;
+    doubleN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
+    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -114,10 +114,10 @@ CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *o
   floatN value = usual;
   intN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    intN fmod_in_steps_nearest_2;
-    floatN fmod_in_steps_nearest = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_2);
-    value = is_rare ? fmod_in_steps_nearest : CLC_FENCE(usual);
-    value_2 = is_rare ? fmod_in_steps_nearest_2 : usual_2;
+    intN fmod_in_steps_nearest_a_2;
+    floatN fmod_in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_nearest_a, usual);
+    value_2 = is_rare ? fmod_in_steps_nearest_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -139,10 +139,10 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
   doubleN value = usual;
   longN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    longN fmod_in_steps_nearest_2;
-    doubleN fmod_in_steps_nearest = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_2);
-    value = is_rare ? fmod_in_steps_nearest : CLC_FENCE(usual);
-    value_2 = is_rare ? fmod_in_steps_nearest_2 : usual_2;
+    longN fmod_in_steps_nearest_a_2;
+    doubleN fmod_in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_nearest_a, usual);
+    value_2 = is_rare ? fmod_in_steps_nearest_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -160,7 +160,7 @@ CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1)
   // A quotient that was only rounded to a tie may have gone the wrong way.
   intN holds = rest < 0.0f;
   *out1 = holds ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient;
-  return holds ? rest + b : CLC_FENCE(rest);
+  return CLC_SELECT(holds, rest + b, rest);
 }
 #endif
 
@@ -173,7 +173,7 @@ CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *o
   // A quotient that was only rounded to a tie may have gone the wrong way.
   longN holds = rest < 0.0;
   *out1 = holds ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient;
-  return holds ? rest + b : CLC_FENCE(rest);
+  return CLC_SELECT(holds, rest + b, rest);
 }
 #endif
 
@@ -187,7 +187,7 @@ CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private int
   intN holds = rest > CLC_FENCE(0.5f * b);
   intN holds_2 = rest < CLC_FENCE(-0.5f * b);
   *out1 = holds ? CLC_WRAP32(quotient, +, (intN)(1), intN) : (holds_2 ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient);
-  return holds ? rest - b : CLC_FENCE(holds_2 ? rest + b : CLC_FENCE(rest));
+  return CLC_SELECT(holds, rest - b, CLC_SELECT(holds_2, rest + b, rest));
 }
 #endif
 
@@ -201,7 +201,7 @@ CLC_INLINE doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private 
   longN holds = rest > CLC_FENCE(0.5 * b);
   longN holds_2 = rest < CLC_FENCE(-0.5 * b);
   *out1 = holds ? CLC_WRAP64(quotient, +, (longN)(1L), longN) : (holds_2 ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient);
-  return holds ? rest - b : CLC_FENCE(holds_2 ? rest + b : CLC_FENCE(rest));
+  return CLC_SELECT(holds, rest - b, CLC_SELECT(holds_2, rest + b, rest));
 }
 #endif
 
@@ -216,8 +216,8 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
   floatN divisor = __clc_op_fraction(b);
   floatN inverse = CLC_FENCE(1.0f / divisor);
   floatN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN);
+  intN exponent_b = __clc_op_exponent(b);
+  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
   // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   // rest is a multiple of the last bit of the divisor, and therefore exact.
   // The kept bits of the quotient are all left to the last step.
@@ -231,7 +231,7 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
     floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = holds ? rest_3 : CLC_FENCE(rest_2);
+    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
     intN chosen_2 = holds ? gap_3 : gap_2;
     rest_2 = chosen;
     gap_2 = chosen_2;
@@ -242,7 +242,7 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
   intN holds_3 = CLC_FENCE(a + a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
-  return holds_2 ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE(holds_3 ? ((rest == 0.0f) ? (floatN)(0.0f) : CLC_FENCE(a)) : CLC_FENCE(__clc_op_ldexp(rest_4, exponent)));
+  return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
 #endif
@@ -257,8 +257,8 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
   doubleN divisor = __clc_op_fraction(b);
   doubleN inverse = CLC_FENCE(1.0 / divisor);
   doubleN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN), longN);
+  intN exponent_b = __clc_op_exponent(b);
+  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
   // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   // rest is a multiple of the last bit of the divisor, and therefore exact.
   // The kept bits of the quotient are all left to the last step.
@@ -272,7 +272,7 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
     doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
     doubleN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN chosen = holds ? rest_3 : CLC_FENCE(rest_2);
+    doubleN chosen = CLC_SELECT(holds, rest_3, rest_2);
     longN chosen_2 = holds ? gap_3 : gap_2;
     rest_2 = chosen;
     gap_2 = chosen_2;
@@ -283,7 +283,7 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
   longN holds_3 = CLC_FENCE(a + a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
-  return holds_2 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE(holds_3 ? ((rest == 0.0) ? (doubleN)(0.0) : CLC_FENCE(a)) : CLC_FENCE(__clc_op_ldexp(rest_4, exponent)));
+  return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
 #endif
@@ -298,8 +298,8 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   floatN divisor = __clc_op_fraction(b);
   floatN inverse = CLC_FENCE(1.0f / divisor);
   floatN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN);
+  intN exponent_b = __clc_op_exponent(b);
+  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
   // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   // rest is a multiple of the last bit of the divisor, and therefore exact.
   // The kept bits of the quotient are all left to the last step.
@@ -313,7 +313,7 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
     floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = holds ? rest_3 : CLC_FENCE(rest_2);
+    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
     intN chosen_2 = holds ? gap_3 : gap_2;
     rest_2 = chosen;
     gap_2 = chosen_2;
@@ -324,7 +324,7 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   intN holds_3 = CLC_FENCE(a + a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
-  return holds_2 ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE(holds_3 ? ((rest == 0.0f) ? (floatN)(0.0f) : CLC_FENCE(a)) : CLC_FENCE(__clc_op_ldexp(rest_4, exponent)));
+  return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
 #endif
@@ -339,8 +339,8 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
   doubleN divisor = __clc_op_fraction(b);
   doubleN inverse = CLC_FENCE(1.0 / divisor);
   doubleN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN), longN);
+  intN exponent_b = __clc_op_exponent(b);
+  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
   // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   // rest is a multiple of the last bit of the divisor, and therefore exact.
   // The kept bits of the quotient are all left to the last step.
@@ -354,7 +354,7 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
     doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
     doubleN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN chosen = holds ? rest_3 : CLC_FENCE(rest_2);
+    doubleN chosen = CLC_SELECT(holds, rest_3, rest_2);
     longN chosen_2 = holds ? gap_3 : gap_2;
     rest_2 = chosen;
     gap_2 = chosen_2;
@@ -365,7 +365,7 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
   longN holds_3 = CLC_FENCE(a + a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
-  return holds_2 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE(holds_3 ? ((rest == 0.0) ? (doubleN)(0.0) : CLC_FENCE(a)) : CLC_FENCE(__clc_op_ldexp(rest_4, exponent)));
+  return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
 #endif

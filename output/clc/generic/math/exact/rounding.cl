@@ -43,12 +43,12 @@ CLC_INTERNAL doubleN __clc_round(doubleN x);
 CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
   halfN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  floatN widen_half = __clc_op_widen_half(x);
-  floatN widen_half_2 = __clc_op_widen_half(whole);
-  halfN part = CLC_CONVERT(widen_half == widen_half_2, shortN) ? (halfN)(0.0h) : __clc_op_min((halfN)(0x1.ffcp-1h), __clc_op_narrow_half_f16(widen_half - widen_half_2));
+  floatN widen_half_x = __clc_op_widen_half(x);
+  floatN widen_half_whole = __clc_op_widen_half(whole);
+  halfN part = CLC_CONVERT(widen_half_x == widen_half_whole, shortN) ? (halfN)(0.0h) : __clc_op_min((halfN)(0x1.ffcp-1h), __clc_op_narrow_half_f16(widen_half_x - widen_half_whole));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
-  intN is_zero = widen_half_2 == __clc_op_widen_half((halfN)(0.0h));
-  intN is_infinite = widen_half_2 == __clc_op_widen_half((halfN)((half)-CLC_INFINITY));
+  intN is_zero = widen_half_whole == __clc_op_widen_half((halfN)(0.0h));
+  intN is_infinite = widen_half_whole == __clc_op_widen_half((halfN)((half)-CLC_INFINITY));
   *out1 = whole;
   return CLC_CONVERT(is_zero | is_infinite, shortN) ? __clc_op_copysign(part, x) : part;
 }
@@ -94,12 +94,12 @@ CLC_PUBLIC halfN fract(halfN x, generic halfN *out1) {
 CLC_INTERNAL floatN __clc_fract(floatN x, private floatN *out1) {
   floatN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  floatN part = (x == whole) ? (floatN)(0.0f) : CLC_FENCE(__clc_op_min((floatN)(0x1.fffffep-1f), x - whole));
+  floatN part = CLC_SELECT(x == whole, (floatN)(0.0f), __clc_op_min((floatN)(0x1.fffffep-1f), x - whole));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
   intN is_zero = whole == 0.0f;
   intN is_infinite = whole == (float)-CLC_INFINITY;
   *out1 = whole;
-  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : CLC_FENCE(part);
+  return CLC_SELECT(is_zero | is_infinite, __clc_op_copysign(part, x), part);
 }
 #endif
 
@@ -143,12 +143,12 @@ CLC_PUBLIC floatN fract(floatN x, generic floatN *out1) {
 CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  doubleN part = (x == whole) ? (doubleN)(0.0) : CLC_FENCE(__clc_op_min((doubleN)((double)0x1.fffffffffffffp-1L), x - whole));
+  doubleN part = CLC_SELECT(x == whole, (doubleN)(0.0), __clc_op_min((doubleN)((double)0x1.fffffffffffffp-1L), x - whole));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
   longN is_zero = whole == 0.0;
   longN is_infinite = whole == (double)-CLC_INFINITY;
   *out1 = whole;
-  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : CLC_FENCE(part);
+  return CLC_SELECT(is_zero | is_infinite, __clc_op_copysign(part, x), part);
 }
 #endif
 
@@ -193,10 +193,10 @@ CLC_PUBLIC doubleN fract(doubleN x, generic doubleN *out1) {
 CLC_INTERNAL halfN __clc_modf(halfN x, private halfN *out1) {
   halfN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
-  floatN widen_half = __clc_op_widen_half(x);
-  floatN widen_half_2 = __clc_op_widen_half(whole);
+  floatN widen_half_x = __clc_op_widen_half(x);
+  floatN widen_half_whole = __clc_op_widen_half(whole);
   *out1 = whole;
-  return __clc_op_copysign(CLC_CONVERT(widen_half == widen_half_2, shortN) ? (halfN)(0.0h) : __clc_op_narrow_half_f16(widen_half - widen_half_2), x);
+  return __clc_op_copysign(CLC_CONVERT(widen_half_x == widen_half_whole, shortN) ? (halfN)(0.0h) : __clc_op_narrow_half_f16(widen_half_x - widen_half_whole), x);
 }
 #endif
 
@@ -241,7 +241,7 @@ CLC_INTERNAL floatN __clc_modf(floatN x, private floatN *out1) {
   floatN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (floatN)(0.0f) : CLC_FENCE(x - whole), x);
+  return __clc_op_copysign(CLC_SELECT(x == whole, (floatN)(0.0f), x - whole), x);
 }
 #endif
 
@@ -286,7 +286,7 @@ CLC_INTERNAL doubleN __clc_modf(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (doubleN)(0.0) : CLC_FENCE(x - whole), x);
+  return __clc_op_copysign(CLC_SELECT(x == whole, (doubleN)(0.0), x - whole), x);
 }
 #endif
 

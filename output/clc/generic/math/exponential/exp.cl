@@ -137,7 +137,7 @@ CLC_INTERNAL floatN __clc_exp(floatN x) {
   floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN value = scaled;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) : CLC_FENCE(scaled);
+    value = CLC_SELECT(is_rare, __clc_exp_extreme(x), scaled);
   }
   return value;
 #endif
@@ -163,7 +163,7 @@ CLC_INTERNAL doubleN __clc_exp(doubleN x) {
   doubleN scaled = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN value = scaled;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) : CLC_FENCE(scaled);
+    value = CLC_SELECT(is_rare, __clc_exp_extreme(x), scaled);
   }
   return value;
 #endif
@@ -189,7 +189,7 @@ CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
   floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN value = scaled;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) : CLC_FENCE(scaled);
+    value = CLC_SELECT(is_rare, __clc_exp_extreme(x), scaled);
   }
   return value;
 #endif

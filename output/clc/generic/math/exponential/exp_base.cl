@@ -246,7 +246,7 @@ CLC_INTERNAL floatN __clc_exp10(floatN x) {
   floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN power = scaled;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base10(x) : CLC_FENCE(scaled);
+    power = CLC_SELECT(is_rare, __clc_exp_base_extreme_base10(x), scaled);
   }
   return power;
 #endif
@@ -272,7 +272,7 @@ CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
   doubleN scaled = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN power = scaled;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base10(x) : CLC_FENCE(scaled);
+    power = CLC_SELECT(is_rare, __clc_exp_base_extreme_base10(x), scaled);
   }
   return power;
 #endif
@@ -298,7 +298,7 @@ CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
   floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN power = scaled;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_fast_base10(x) : CLC_FENCE(scaled);
+    power = CLC_SELECT(is_rare, __clc_exp_base_extreme_fast_base10(x), scaled);
   }
   return power;
 #endif
@@ -337,7 +337,7 @@ CLC_INTERNAL floatN __clc_exp2(floatN x) {
   floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN power = scaled;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base2(x) : CLC_FENCE(scaled);
+    power = CLC_SELECT(is_rare, __clc_exp_base_extreme_base2(x), scaled);
   }
   return power;
 #endif
@@ -363,7 +363,7 @@ CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
   doubleN scaled = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN power = scaled;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base2(x) : CLC_FENCE(scaled);
+    power = CLC_SELECT(is_rare, __clc_exp_base_extreme_base2(x), scaled);
   }
   return power;
 #endif
@@ -389,7 +389,7 @@ CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {
   floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN power = scaled;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_fast_base2(x) : CLC_FENCE(scaled);
+    power = CLC_SELECT(is_rare, __clc_exp_base_extreme_fast_base2(x), scaled);
   }
   return power;
 #endif

@@ -129,7 +129,7 @@ CLC_INTERNAL floatN __clc_expm1(floatN x) {
   floatN usual = __clc_op_copysign(y, x);
   floatN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) - 1.0f : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_exp_extreme(x) - 1.0f, usual);
   }
   return value;
 #endif
@@ -156,7 +156,7 @@ CLC_INTERNAL doubleN __clc_expm1(doubleN x) {
   doubleN usual = __clc_op_copysign(y, x);
   doubleN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) - 1.0 : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_exp_extreme(x) - 1.0, usual);
   }
   return value;
 #endif

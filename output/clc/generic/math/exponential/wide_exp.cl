@@ -26,19 +26,19 @@ CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doub
 CLC_INTERNAL doubleN __clc_wide_exp_reduced_loose(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_wide_exp_f64)
+#if defined(cl_khr_fp64)
 // Gives e^r, normalised and in [0.7, 1.42], and k. The relative error of doubles is about 2^-59. The low part of x
 // must be at most a few last bits of its high part. An x beyond ±2·BIAS counts as that limit, and NaN gives NaN.
 CLC_INLINE doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2) {
   doubleN clamped = __clc_op_min((doubleN)(2046.0), __clc_op_max((doubleN)(-2046.0), x0));
   doubleN low;
   doubleN shifted;
-  doubleN high = __clc_wide_exp_reduced(clamped, (clamped == x0) ? x1 : CLC_FENCE((doubleN)(0.0)), &low, &shifted);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_2);
-  *out1 = double_word_fast_two_sum_2;
+  doubleN high = __clc_wide_exp_reduced(clamped, CLC_SELECT(clamped == x0, x1, (doubleN)(0.0)), &low, &shifted);
+  doubleN double_word_fast_two_sum_high_2;
+  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
+  *out1 = double_word_fast_two_sum_high_2;
   *out2 = CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN);
-  return double_word_fast_two_sum;
+  return double_word_fast_two_sum_high;
 }
 #endif
 
@@ -47,15 +47,16 @@ CLC_INLINE doubleN __clc_wide_exp_loose(doubleN x0, doubleN x1, private doubleN 
   doubleN clamped = __clc_op_min((doubleN)(2046.0), __clc_op_max((doubleN)(-2046.0), x0));
   doubleN low;
   doubleN shifted;
-  doubleN high = __clc_wide_exp_reduced_loose(clamped, (clamped == x0) ? x1 : CLC_FENCE((doubleN)(0.0)), &low, &shifted);
-  doubleN double_word_fast_two_sum_loose_2;
-  doubleN double_word_fast_two_sum_loose = __clc_double_word_fast_two_sum_loose(high, low, &double_word_fast_two_sum_loose_2);
-  *out1 = double_word_fast_two_sum_loose_2;
+  doubleN high = __clc_wide_exp_reduced_loose(clamped, CLC_SELECT(clamped == x0, x1, (doubleN)(0.0)), &low, &shifted);
+  doubleN double_word_fast_two_sum_loose_high_2;
+  doubleN double_word_fast_two_sum_loose_high = __clc_double_word_fast_two_sum_loose(high, low, &double_word_fast_two_sum_loose_high_2);
+  *out1 = double_word_fast_two_sum_loose_high_2;
   *out2 = CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN);
-  return double_word_fast_two_sum_loose;
+  return double_word_fast_two_sum_loose_high;
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_wide_exp_reduced_f32)
 // Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
 CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2) {
   const floatN ln2_high = -0x1.62e43p-1f;
@@ -79,8 +80,9 @@ CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *o
   *out2 = shifted;
   return high;
 }
+#endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_wide_exp_reduced_f64)
 CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2) {
   const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
   const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;

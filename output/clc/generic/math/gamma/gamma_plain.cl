@@ -78,7 +78,7 @@ CLC_INLINE doubleN __clc_plain_log_gamma_loose(doubleN a) {
   doubleN remainder = CLC_FENCE(p_8 * z) + (double)0x1.55554da8c7e36p-4L;
   doubleN argument;
   doubleN factor = __clc_lgamma_row_loose(a, n, &argument);
-  doubleN rest = (n > 3.0) ? CLC_FENCE(inverse * remainder) + ((double)0x1.d67f1c864beb5p-1L - a) : CLC_FENCE(CLC_FENCE(t * near_two));
+  doubleN rest = CLC_SELECT(n > 3.0, CLC_FENCE(inverse * remainder) + ((double)0x1.d67f1c864beb5p-1L - a), CLC_FENCE(t * near_two));
   return CLC_FENCE(factor * __clc_gamma_plain_logarithm_loose(argument)) + rest;
 }
 #endif

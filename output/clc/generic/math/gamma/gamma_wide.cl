@@ -33,10 +33,10 @@ CLC_INTERNAL doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1);
 CLC_INLINE doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
-  doubleN wide_log_by_atanh_2;
-  doubleN wide_log_by_atanh = __clc_wide_log_by_atanh(k, f, &wide_log_by_atanh_2);
-  *out1 = wide_log_by_atanh_2;
-  return wide_log_by_atanh;
+  doubleN wide_log_by_atanh_k_2;
+  doubleN wide_log_by_atanh_k = __clc_wide_log_by_atanh(k, f, &wide_log_by_atanh_k_2);
+  *out1 = wide_log_by_atanh_k_2;
+  return wide_log_by_atanh_k;
 }
 #endif
 
@@ -120,21 +120,21 @@ CLC_INLINE doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1) {
   doubleN log_low;
   doubleN log_high = __clc_gamma_wide_logarithm(argument, &log_low);
   // Only the argument of the first row is rounded.
-  doubleN argument_low = (n == 0.0) ? __clc_op_fma(a, a, a - argument) : CLC_FENCE((doubleN)(0.0));
+  doubleN argument_low = CLC_SELECT(n == 0.0, __clc_op_fma(a, a, a - argument), (doubleN)(0.0));
   doubleN error;
   doubleN product = __clc_double_word_two_product(factor, log_high, &error);
   doubleN product_low = __clc_op_fma(factor, __clc_op_fma(argument_low, inverse, log_low), error);
   longN holds = n > 3.0;
-  doubleN gamma_wide_stirling_rest_2;
-  doubleN gamma_wide_stirling_rest = __clc_gamma_wide_stirling_rest(a, inverse, &gamma_wide_stirling_rest_2);
+  doubleN gamma_wide_stirling_rest_a_2;
+  doubleN gamma_wide_stirling_rest_a = __clc_gamma_wide_stirling_rest(a, inverse, &gamma_wide_stirling_rest_a_2);
   doubleN gamma_wide_near_two_2;
   doubleN gamma_wide_near_two = __clc_gamma_wide_near_two(a - n, &gamma_wide_near_two_2);
-  doubleN rest0 = holds ? gamma_wide_stirling_rest : CLC_FENCE(gamma_wide_near_two);
-  doubleN rest1 = holds ? gamma_wide_stirling_rest_2 : CLC_FENCE(gamma_wide_near_two_2);
-  doubleN double_word_dw_add_2;
-  doubleN double_word_dw_add = __clc_double_word_dw_add(product, product_low, rest0, rest1, &double_word_dw_add_2);
-  *out1 = double_word_dw_add_2;
-  return double_word_dw_add;
+  doubleN rest0 = CLC_SELECT(holds, gamma_wide_stirling_rest_a, gamma_wide_near_two);
+  doubleN rest1 = CLC_SELECT(holds, gamma_wide_stirling_rest_a_2, gamma_wide_near_two_2);
+  doubleN double_word_dw_add_product_2;
+  doubleN double_word_dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &double_word_dw_add_product_2);
+  *out1 = double_word_dw_add_product_2;
+  return double_word_dw_add_product;
 }
 #endif
 

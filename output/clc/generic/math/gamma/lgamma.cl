@@ -29,7 +29,6 @@ CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private do
 CLC_INTERNAL doubleN __clc_lgamma_extreme(doubleN x);
 CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
 CLC_INTERNAL floatN __clc_lgamma_reflected(floatN x, floatN value);
-CLC_INTERNAL doubleN __clc_lgamma_reflected(doubleN x, doubleN value);
 CLC_INTERNAL doubleN __clc_lgamma_zeros_near(doubleN x);
 CLC_INTERNAL doubleN __clc_lgamma_zeros_near_loose(doubleN x);
 CLC_INTERNAL doubleN __clc_plain_log_gamma_loose(doubleN a);
@@ -51,7 +50,7 @@ CLC_COLD doubleN __clc_lgamma_extreme(doubleN x) {
   // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
   doubleN scaled = CLC_FENCE(x * (double)0x1p-52L);
   doubleN low = __clc_op_fma(scaled, log_low, __clc_op_fma(log_x, (doubleN)((double)-0x1p-53L), (doubleN)((double)0x1.d67f1c864beb5p-53L)));
-  doubleN chosen = ((x > 1.0) & (x < (double)CLC_INFINITY)) ? CLC_FENCE(__clc_op_fma(scaled, log_x - 1.0, low) * (double)0x1p+52L) : CLC_FENCE(__clc_lgamma_or_pole(x, -log_x));
+  doubleN chosen = CLC_SELECT((x > 1.0) & (x < (double)CLC_INFINITY), CLC_FENCE(__clc_op_fma(scaled, log_x - 1.0, low) * (double)0x1p+52L), __clc_lgamma_or_pole(x, -log_x));
   return chosen;
 }
 #endif
@@ -59,13 +58,13 @@ CLC_COLD doubleN __clc_lgamma_extreme(doubleN x) {
 #if !defined(CLC_OVERRIDE_lgamma_or_pole_f32)
 // Gives `value`, unless x is a pole or is not finite.
 CLC_INLINE floatN __clc_lgamma_or_pole(floatN x, floatN value) {
-  return (__clc_op_floor(x) < x) ? value : CLC_FENCE((x == x) ? (floatN)((float)CLC_INFINITY) : CLC_FENCE(CLC_FENCE(x + x)));
+  return CLC_SELECT(__clc_op_floor(x) < x, value, CLC_SELECT(x == x, (floatN)((float)CLC_INFINITY), CLC_FENCE(x + x)));
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_or_pole_f64)
 CLC_INLINE doubleN __clc_lgamma_or_pole(doubleN x, doubleN value) {
-  return (__clc_op_floor(x) < x) ? value : CLC_FENCE((x == x) ? (doubleN)((double)CLC_INFINITY) : CLC_FENCE(CLC_FENCE(x + x)));
+  return CLC_SELECT(__clc_op_floor(x) < x, value, CLC_SELECT(x == x, (doubleN)((double)CLC_INFINITY), CLC_FENCE(x + x)));
 }
 #endif
 
@@ -81,14 +80,14 @@ CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
   intN is_rare = (x < -2.0f) & (__clc_op_fabs(y) < 1.0f);
   floatN value_2 = y;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value_2 = is_rare ? CLC_CONVERT(__clc_lgamma_zeros_near_loose(CLC_CONVERT(x, doubleN)), floatN) : CLC_FENCE(y);
+    value_2 = CLC_SELECT(is_rare, CLC_CONVERT(__clc_lgamma_zeros_near_loose(CLC_CONVERT(x, doubleN)), floatN), y);
   }
   return value_2;
 #endif
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_reflected_f64)
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_lgamma_reflected(doubleN x, doubleN value) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -99,7 +98,7 @@ CLC_INLINE doubleN __clc_lgamma_reflected(doubleN x, doubleN value) {
   longN is_rare = (x < -2.0) & (__clc_op_fabs(y) < 1.0);
   doubleN value_2 = y;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value_2 = is_rare ? __clc_lgamma_zeros_near(x) : CLC_FENCE(y);
+    value_2 = CLC_SELECT(is_rare, __clc_lgamma_zeros_near(x), y);
   }
   return value_2;
 #endif
@@ -109,8 +108,8 @@ CLC_INLINE doubleN __clc_lgamma_reflected(doubleN x, doubleN value) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_row)
 // Gives the factor and the rounded argument of row n.
 CLC_INLINE doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1) {
-  doubleN factor = (n > 3.0) ? a - 0.5 : CLC_FENCE((n < 2.0) ? (doubleN)(-1.0) : CLC_FENCE((doubleN)(1.0)));
-  doubleN chosen = (n == 0.0) ? __clc_op_fma(a, a, a) : CLC_FENCE((n == 2.0) ? (doubleN)(1.0) : CLC_FENCE((n == 3.0) ? a - 1.0 : CLC_FENCE(a)));
+  doubleN factor = CLC_SELECT(n > 3.0, a - 0.5, CLC_SELECT(n < 2.0, (doubleN)(-1.0), (doubleN)(1.0)));
+  doubleN chosen = CLC_SELECT(n == 0.0, __clc_op_fma(a, a, a), CLC_SELECT(n == 2.0, (doubleN)(1.0), CLC_SELECT(n == 3.0, a - 1.0, a)));
   *out1 = chosen;
   return factor;
 }
@@ -118,8 +117,8 @@ CLC_INLINE doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1)
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_row_loose)
 CLC_INLINE doubleN __clc_lgamma_row_loose(doubleN a, doubleN n, private doubleN *out1) {
-  doubleN factor = (n > 3.0) ? a - 0.5 : CLC_FENCE((n < 2.0) ? (doubleN)(-1.0) : CLC_FENCE((doubleN)(1.0)));
-  doubleN chosen = (n == 0.0) ? CLC_FENCE(a * a) + a : CLC_FENCE((n == 2.0) ? (doubleN)(1.0) : CLC_FENCE((n == 3.0) ? a - 1.0 : CLC_FENCE(a)));
+  doubleN factor = CLC_SELECT(n > 3.0, a - 0.5, CLC_SELECT(n < 2.0, (doubleN)(-1.0), (doubleN)(1.0)));
+  doubleN chosen = CLC_SELECT(n == 0.0, CLC_FENCE(a * a) + a, CLC_SELECT(n == 2.0, (doubleN)(1.0), CLC_SELECT(n == 3.0, a - 1.0, a)));
   *out1 = chosen;
   return factor;
 }
@@ -158,7 +157,7 @@ CLC_INTERNAL floatN __clc_lgamma(floatN x) {
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN size = CLC_FENCE(a * __clc_op_fabs(__clc_gamma_plain_sine_pi_loose(x)));
-    in_doubles = is_rare ? __clc_lgamma_reflected(x, CLC_CONVERT((double)0x1.250d048e7a1bdp+0L - __clc_gamma_plain_logarithm_loose(size) - log_gamma, floatN)) : CLC_FENCE(usual);
+    in_doubles = CLC_SELECT(is_rare, __clc_lgamma_reflected(x, CLC_CONVERT((double)0x1.250d048e7a1bdp+0L - __clc_gamma_plain_logarithm_loose(size) - log_gamma, floatN)), usual);
   }
   return in_doubles;
 #endif
@@ -194,11 +193,11 @@ CLC_INTERNAL doubleN __clc_lgamma(doubleN x) {
     doubleN sum0 = __clc_double_word_dw_add(log_size, log_low + CLC_FENCE(product_low / product), log_gamma0, log_gamma1, &sum1);
     doubleN low;
     doubleN high = __clc_double_word_dw_add((doubleN)((double)0x1.250d048e7a1bdp+0L), (doubleN)((double)0x1.7abf2ad8d5088p-57L), -sum0, -sum1, &low);
-    value = is_rare_2 ? __clc_lgamma_reflected(x, high + low) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare_2, __clc_lgamma_reflected(x, high + low), usual);
   }
   doubleN in_double_words = value;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    in_double_words = is_rare ? __clc_lgamma_extreme(x) : CLC_FENCE(value);
+    in_double_words = CLC_SELECT(is_rare, __clc_lgamma_extreme(x), value);
   }
   return in_double_words;
 #endif

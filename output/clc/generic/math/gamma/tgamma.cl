@@ -41,14 +41,14 @@ CLC_INTERNAL doubleN __clc_tgamma(doubleN x);
 #if !defined(CLC_OVERRIDE_tgamma_or_pole_f32)
 // Gives `reflected`, unless x is tiny, a negative integer or -∞.
 CLC_INLINE floatN __clc_tgamma_or_pole(floatN x, floatN reflected) {
-  floatN chosen = (__clc_op_fabs(x) < 0x1p-34f) ? CLC_FENCE(1.0f / x) : CLC_FENCE((__clc_op_floor(x) < x) ? reflected : CLC_FENCE((floatN)(CLC_AS(0x7fc00000, float))));
+  floatN chosen = CLC_SELECT(__clc_op_fabs(x) < 0x1p-34f, CLC_FENCE(1.0f / x), CLC_SELECT(__clc_op_floor(x) < x, reflected, (floatN)(CLC_AS(0x7fc00000, float))));
   return chosen;
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tgamma_or_pole_f64)
 CLC_INLINE doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected) {
-  doubleN chosen = (__clc_op_fabs(x) < (double)0x1p-63L) ? CLC_FENCE(1.0 / x) : CLC_FENCE((__clc_op_floor(x) < x) ? reflected : CLC_FENCE((doubleN)(CLC_AS(0x7ff8000000000000L, double))));
+  doubleN chosen = CLC_SELECT(__clc_op_fabs(x) < (double)0x1p-63L, CLC_FENCE(1.0 / x), CLC_SELECT(__clc_op_floor(x) < x, reflected, (doubleN)(CLC_AS(0x7ff8000000000000L, double))));
   return chosen;
 }
 #endif
@@ -102,7 +102,7 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x) {
   floatN usual = CLC_CONVERT(gamma, floatN);
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    floatN chosen = is_rare ? __clc_tgamma_or_pole(x, CLC_CONVERT(CLC_FENCE((double)0x1.921fb54442d18p+1L / CLC_FENCE(CLC_FENCE(a * __clc_gamma_plain_sine_pi_loose(x)) * gamma)), floatN)) : CLC_FENCE(usual);
+    floatN chosen = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, CLC_CONVERT(CLC_FENCE((double)0x1.921fb54442d18p+1L / CLC_FENCE(CLC_FENCE(a * __clc_gamma_plain_sine_pi_loose(x)) * gamma)), floatN)), usual);
     in_doubles = chosen;
   }
   return in_doubles;
@@ -139,7 +139,7 @@ CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
     doubleN divisor0 = __clc_double_word_dw_mul(factor0, factor1, gamma0, gamma1, &divisor1);
     doubleN error;
     doubleN quotient = __clc_double_word_dw_div((doubleN)((double)0x1.921fb54442d18p+1L), (doubleN)((double)0x1.1a62633145c07p-53L), divisor0, divisor1, &error);
-    y = is_rare ? __clc_tgamma_or_pole(x, quotient + error) : CLC_FENCE(usual);
+    y = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, quotient + error), usual);
     k_2 = CLC_CONVERT(is_rare, intN) ? (CLC_CONVERT(a < (double)0x1p-63L, intN) ? (intN)(0) : CLC_WRAP32((intN)0, -, k, intN)) : k;
   }
   return __clc_op_ldexp(y, k_2);

@@ -51,13 +51,13 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x);
 #if !defined(CLC_OVERRIDE_inverse_hyperbolic_log_of_twice_f32)
 // Gives ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 CLC_COLD floatN __clc_inverse_hyperbolic_log_of_twice(floatN x) {
-  return (x < (float)CLC_INFINITY) ? __clc_log_normal(x, (floatN)(-1.0f)) : CLC_FENCE(CLC_FENCE(x + x));
+  return CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_normal(x, (floatN)(-1.0f)), CLC_FENCE(x + x));
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_inverse_hyperbolic_log_of_twice_f64)
 CLC_COLD doubleN __clc_inverse_hyperbolic_log_of_twice(doubleN x) {
-  return (x < (double)CLC_INFINITY) ? __clc_log_normal(x, (doubleN)(-1.0)) : CLC_FENCE(CLC_FENCE(x + x));
+  return CLC_SELECT(x < (double)CLC_INFINITY, __clc_log_normal(x, (doubleN)(-1.0)), CLC_FENCE(x + x));
 }
 #endif
 
@@ -96,8 +96,8 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   floatN error;
   floatN t = __clc_double_word_fast_two_sum(root, x - 1.0f, &error);
   floatN sum = 1.0f + t;
-  floatN log_reduced;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced);
+  floatN log_reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = scale - 1.0f;
@@ -112,7 +112,7 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   floatN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
   floatN value = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? ((x == 1.0f) ? (floatN)(0.0f) : CLC_FENCE((x < 1.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE(__clc_inverse_hyperbolic_log_of_twice(x)))) : CLC_FENCE(of_sum);
+    value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0f, (floatN)(0.0f), CLC_SELECT(x < 1.0f, (floatN)(CLC_AS(0x7fc00000, float)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
   }
   return value;
 #endif
@@ -141,8 +141,8 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   doubleN error;
   doubleN t = __clc_double_word_fast_two_sum(root, x - 1.0, &error);
   doubleN sum = 1.0 + t;
-  doubleN log_reduced;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced);
+  doubleN log_reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = scale - 1.0;
@@ -157,7 +157,7 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   doubleN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
   doubleN value = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? ((x == 1.0) ? (doubleN)(0.0) : CLC_FENCE((x < 1.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE(__clc_inverse_hyperbolic_log_of_twice(x)))) : CLC_FENCE(of_sum);
+    value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0, (doubleN)(0.0), CLC_SELECT(x < 1.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
   }
   return value;
 #endif
@@ -204,8 +204,8 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
   floatN error;
   floatN t = __clc_double_word_fast_two_sum(a, root - 1.0f, &error);
   floatN sum = 1.0f + t;
-  floatN log_reduced;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced);
+  floatN log_reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = scale - 1.0f;
@@ -220,7 +220,7 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
   floatN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
   floatN size = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_inverse_hyperbolic_log_of_twice(a) : CLC_FENCE(of_sum);
+    size = CLC_SELECT(is_rare, __clc_inverse_hyperbolic_log_of_twice(a), of_sum);
   }
   return __clc_op_copysign(size, x);
 #endif
@@ -248,8 +248,8 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   doubleN error;
   doubleN t = __clc_double_word_fast_two_sum(a, root - 1.0, &error);
   doubleN sum = 1.0 + t;
-  doubleN log_reduced;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced);
+  doubleN log_reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = scale - 1.0;
@@ -264,7 +264,7 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   doubleN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
   doubleN size = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_inverse_hyperbolic_log_of_twice(a) : CLC_FENCE(of_sum);
+    size = CLC_SELECT(is_rare, __clc_inverse_hyperbolic_log_of_twice(a), of_sum);
   }
   return __clc_op_copysign(size, x);
 #endif
@@ -310,8 +310,8 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
   floatN rest;
   floatN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (floatN)(0.0f), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
   floatN sum = 1.0f + t;
-  floatN log_reduced;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced);
+  floatN log_reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = scale - 1.0f;
@@ -326,7 +326,7 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
   floatN usual = CLC_FENCE(0.5f * (sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error)))));
   floatN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? ((a == 1.0f) ? (floatN)((float)CLC_INFINITY) : CLC_FENCE((floatN)(CLC_AS(0x7fc00000, float)))) : CLC_FENCE(usual);
+    size = CLC_SELECT(is_rare, CLC_SELECT(a == 1.0f, (floatN)((float)CLC_INFINITY), (floatN)(CLC_AS(0x7fc00000, float))), usual);
   }
   return __clc_op_copysign(size, x);
 #endif
@@ -353,8 +353,8 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   doubleN rest;
   doubleN t = __clc_double_word_dw_div(CLC_FENCE(a + a), (doubleN)(0.0), double_word_fast_two_sum, double_word_fast_two_sum_2, &rest);
   doubleN sum = 1.0 + t;
-  doubleN log_reduced;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced);
+  doubleN log_reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = scale - 1.0;
@@ -369,7 +369,7 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   doubleN usual = CLC_FENCE(0.5 * (sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))));
   doubleN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? ((a == 1.0) ? (doubleN)((double)CLC_INFINITY) : CLC_FENCE((doubleN)(CLC_AS(0x7ff8000000000000L, double)))) : CLC_FENCE(usual);
+    size = CLC_SELECT(is_rare, CLC_SELECT(a == 1.0, (doubleN)((double)CLC_INFINITY), (doubleN)(CLC_AS(0x7ff8000000000000L, double))), usual);
   }
   return __clc_op_copysign(size, x);
 #endif

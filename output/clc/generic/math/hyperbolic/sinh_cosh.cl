@@ -108,7 +108,7 @@ CLC_INTERNAL floatN __clc_cosh(floatN x) {
   floatN compensated = head + __clc_op_fma(z, w, __clc_op_fma(rest, slope, error));
   floatN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    half_sum = is_rare ? __clc_sinh_cosh_huge(x_2) : CLC_FENCE(compensated);
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
   }
   return half_sum;
 #endif
@@ -162,7 +162,7 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   doubleN compensated = head + __clc_op_fma(z, w, __clc_op_fma(rest, slope, error));
   doubleN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    half_sum = is_rare ? __clc_sinh_cosh_huge(x_2) : CLC_FENCE(compensated);
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
   }
   return half_sum;
 #endif
@@ -231,7 +231,7 @@ CLC_INTERNAL floatN __clc_sinh(floatN x) {
   floatN compensated = head + __clc_op_fma(z, w, __clc_op_fma(rest, slope, error));
   floatN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    half_sum = is_rare ? __clc_sinh_cosh_huge(x_2) : CLC_FENCE(compensated);
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
   }
   return __clc_op_copysign(half_sum, x);
 #endif
@@ -285,7 +285,7 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   doubleN compensated = head + __clc_op_fma(z, w, __clc_op_fma(rest, slope, error));
   doubleN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    half_sum = is_rare ? __clc_sinh_cosh_huge(x_2) : CLC_FENCE(compensated);
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
   }
   return __clc_op_copysign(half_sum, x);
 #endif

@@ -35,19 +35,15 @@ CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, double
 CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m);
 CLC_INTERNAL doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m);
-CLC_INTERNAL doubleN __clc_acos(doubleN x);
-CLC_INTERNAL doubleN __clc_acospi(doubleN x);
-CLC_INTERNAL doubleN __clc_asin(doubleN x);
-CLC_INTERNAL doubleN __clc_asinpi(doubleN x);
 #endif
 
 #if !defined(CLC_OVERRIDE_asin_acos_from_row_f32)
 // Gives n·π/2 + m·asin s. Past 1, the root is NaN.
 CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : CLC_FENCE(CLC_FENCE(size * size));
+  floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
   floatN root = __builtin_elementwise_sqrt(z);
-  floatN s = outer ? root : CLC_FENCE(size);
+  floatN s = CLC_SELECT(outer, root, size);
   floatN p = __clc_op_fma((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
   floatN p_2 = __clc_op_fma((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
   floatN z2 = CLC_FENCE(z * z);
@@ -57,7 +53,7 @@ CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, fl
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
-  floatN low = outer ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse) : CLC_FENCE((floatN)(0.0f));
+  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse), (floatN)(0.0f));
   return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
 }
 #endif
@@ -65,9 +61,9 @@ CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, fl
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asin_acos_from_row_f64)
 CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : CLC_FENCE(CLC_FENCE(size * size));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN root = __builtin_elementwise_sqrt(z);
-  doubleN s = CLC_CONVERT(outer, longN) ? root : CLC_FENCE(size);
+  doubleN s = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN p = __clc_op_fma((doubleN)((double)0x1.333333332df2p-4L), z, (doubleN)((double)0x1.5555555555578p-3L));
   doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.f1c71a8bf3a29p-6L), z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
   doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.1c49dedbe75a9p-6L), z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
@@ -85,7 +81,7 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse) : CLC_FENCE((doubleN)(0.0));
+  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
 }
 #endif
@@ -93,9 +89,9 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
 #if !defined(CLC_OVERRIDE_asin_acos_from_row_over_pi_f32)
 CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : CLC_FENCE(CLC_FENCE(size * size));
+  floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
   floatN root = __builtin_elementwise_sqrt(z);
-  floatN s = outer ? root : CLC_FENCE(size);
+  floatN s = CLC_SELECT(outer, root, size);
   floatN p = __clc_op_fma((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
   floatN p_2 = __clc_op_fma((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
   floatN z2 = CLC_FENCE(z * z);
@@ -105,7 +101,7 @@ CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floa
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
-  floatN low = outer ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse) : CLC_FENCE((floatN)(0.0f));
+  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse), (floatN)(0.0f));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
 }
 #endif
@@ -113,9 +109,9 @@ CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floa
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asin_acos_from_row_over_pi_f64)
 CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : CLC_FENCE(CLC_FENCE(size * size));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN root = __builtin_elementwise_sqrt(z);
-  doubleN s = CLC_CONVERT(outer, longN) ? root : CLC_FENCE(size);
+  doubleN s = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN p = __clc_op_fma((doubleN)((double)0x1.333333332df2p-4L), z, (doubleN)((double)0x1.5555555555578p-3L));
   doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.f1c71a8bf3a29p-6L), z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
   doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.1c49dedbe75a9p-6L), z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
@@ -133,7 +129,7 @@ CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, do
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse) : CLC_FENCE((doubleN)(0.0));
+  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
 }
 #endif
@@ -151,15 +147,13 @@ CLC_PUBLIC halfN acos(halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_acos_f32)
 CLC_INTERNAL floatN __clc_acos(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
-  floatN n = (!outer) ? (floatN)(1.0f) : CLC_FENCE((x < 0.0f) ? (floatN)(2.0f) : CLC_FENCE((floatN)(0.0f)));
-  floatN m = outer ? (floatN)(2.0f) : CLC_FENCE((floatN)(-1.0f));
+  floatN n = CLC_SELECT(!outer, (floatN)(1.0f), CLC_SELECT(x < 0.0f, (floatN)(2.0f), (floatN)(0.0f)));
+  floatN m = CLC_SELECT(outer, (floatN)(2.0f), (floatN)(-1.0f));
   return __clc_asin_acos_from_row(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_acos_f32_PUBLIC0)
 CLC_PUBLIC floatN acos(floatN x) {
@@ -167,12 +161,12 @@ CLC_PUBLIC floatN acos(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_acos_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_acos(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;
-  doubleN n = (!outer) ? (doubleN)(1.0) : CLC_FENCE((x < 0.0) ? (doubleN)(2.0) : CLC_FENCE((doubleN)(0.0)));
-  doubleN m = outer ? (doubleN)(2.0) : CLC_FENCE((doubleN)(-1.0));
+  doubleN n = CLC_SELECT(!outer, (doubleN)(1.0), CLC_SELECT(x < 0.0, (doubleN)(2.0), (doubleN)(0.0)));
+  doubleN m = CLC_SELECT(outer, (doubleN)(2.0), (doubleN)(-1.0));
   return __clc_asin_acos_from_row(size, CLC_CONVERT(outer, intN), n, CLC_AS(CLC_AS(m, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
 }
 #endif
@@ -196,15 +190,13 @@ CLC_PUBLIC halfN acospi(halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_acospi_f32)
 CLC_INTERNAL floatN __clc_acospi(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
-  floatN n = (!outer) ? (floatN)(1.0f) : CLC_FENCE((x < 0.0f) ? (floatN)(2.0f) : CLC_FENCE((floatN)(0.0f)));
-  floatN m = outer ? (floatN)(2.0f) : CLC_FENCE((floatN)(-1.0f));
+  floatN n = CLC_SELECT(!outer, (floatN)(1.0f), CLC_SELECT(x < 0.0f, (floatN)(2.0f), (floatN)(0.0f)));
+  floatN m = CLC_SELECT(outer, (floatN)(2.0f), (floatN)(-1.0f));
   return __clc_asin_acos_from_row_over_pi(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_acospi_f32_PUBLIC0)
 CLC_PUBLIC floatN acospi(floatN x) {
@@ -212,12 +204,12 @@ CLC_PUBLIC floatN acospi(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_acospi_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_acospi(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;
-  doubleN n = (!outer) ? (doubleN)(1.0) : CLC_FENCE((x < 0.0) ? (doubleN)(2.0) : CLC_FENCE((doubleN)(0.0)));
-  doubleN m = outer ? (doubleN)(2.0) : CLC_FENCE((doubleN)(-1.0));
+  doubleN n = CLC_SELECT(!outer, (doubleN)(1.0), CLC_SELECT(x < 0.0, (doubleN)(2.0), (doubleN)(0.0)));
+  doubleN m = CLC_SELECT(outer, (doubleN)(2.0), (doubleN)(-1.0));
   return __clc_asin_acos_from_row_over_pi(size, CLC_CONVERT(outer, intN), n, CLC_AS(CLC_AS(m, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
 }
 #endif
@@ -241,15 +233,13 @@ CLC_PUBLIC halfN asin(halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_asin_f32)
 CLC_INTERNAL floatN __clc_asin(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
-  floatN n = outer ? (floatN)(1.0f) : CLC_FENCE((floatN)(0.0f));
-  floatN m = outer ? (floatN)(-2.0f) : CLC_FENCE((floatN)(1.0f));
+  floatN n = CLC_SELECT(outer, (floatN)(1.0f), (floatN)(0.0f));
+  floatN m = CLC_SELECT(outer, (floatN)(-2.0f), (floatN)(1.0f));
   return CLC_AS(CLC_AS(__clc_asin_acos_from_row(size, outer, n, m), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_asin_f32_PUBLIC0)
 CLC_PUBLIC floatN asin(floatN x) {
@@ -257,12 +247,12 @@ CLC_PUBLIC floatN asin(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asin_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_asin(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;
-  doubleN n = outer ? (doubleN)(1.0) : CLC_FENCE((doubleN)(0.0));
-  doubleN m = outer ? (doubleN)(-2.0) : CLC_FENCE((doubleN)(1.0));
+  doubleN n = CLC_SELECT(outer, (doubleN)(1.0), (doubleN)(0.0));
+  doubleN m = CLC_SELECT(outer, (doubleN)(-2.0), (doubleN)(1.0));
   return CLC_AS(CLC_AS(__clc_asin_acos_from_row(size, CLC_CONVERT(outer, intN), n, m), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 }
 #endif
@@ -286,15 +276,13 @@ CLC_PUBLIC halfN asinpi(halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_asinpi_f32)
 CLC_INTERNAL floatN __clc_asinpi(floatN x) {
   floatN size = __clc_op_fabs(x);
   intN outer = size > 0.5f;
-  floatN n = outer ? (floatN)(1.0f) : CLC_FENCE((floatN)(0.0f));
-  floatN m = outer ? (floatN)(-2.0f) : CLC_FENCE((floatN)(1.0f));
+  floatN n = CLC_SELECT(outer, (floatN)(1.0f), (floatN)(0.0f));
+  floatN m = CLC_SELECT(outer, (floatN)(-2.0f), (floatN)(1.0f));
   return CLC_AS(CLC_AS(__clc_asin_acos_from_row_over_pi(size, outer, n, m), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_asinpi_f32_PUBLIC0)
 CLC_PUBLIC floatN asinpi(floatN x) {
@@ -302,12 +290,12 @@ CLC_PUBLIC floatN asinpi(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asinpi_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_asinpi(doubleN x) {
   doubleN size = __clc_op_fabs(x);
   longN outer = size > 0.5;
-  doubleN n = outer ? (doubleN)(1.0) : CLC_FENCE((doubleN)(0.0));
-  doubleN m = outer ? (doubleN)(-2.0) : CLC_FENCE((doubleN)(1.0));
+  doubleN n = CLC_SELECT(outer, (doubleN)(1.0), (doubleN)(0.0));
+  doubleN m = CLC_SELECT(outer, (doubleN)(-2.0), (doubleN)(1.0));
   return CLC_AS(CLC_AS(__clc_asin_acos_from_row_over_pi(size, CLC_CONVERT(outer, intN), n, m), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 }
 #endif

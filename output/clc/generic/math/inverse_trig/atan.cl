@@ -56,8 +56,6 @@ CLC_INTERNAL doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, in
 CLC_INTERNAL doubleN __clc_atan_operand(doubleN size, intN of_zero, intN of_infinity, private intN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_atan(doubleN x);
-CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x);
-CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x);
 #endif
 
 #if !defined(CLC_OVERRIDE_atan_extreme_f32)
@@ -121,15 +119,15 @@ CLC_COLD doubleN __clc_atan_extreme_over_pi(doubleN a, doubleN b, intN left) {
 // Gives the angle of (b, a), or of (-b, a) if `left`.
 CLC_INLINE floatN __clc_atan_in_double_words(floatN a, floatN b, intN left) {
   intN steep = a > b;
-  floatN small = steep ? b : CLC_FENCE(a);
-  floatN large = steep ? a : CLC_FENCE(b);
+  floatN small = CLC_SELECT(steep, b, a);
+  floatN large = CLC_SELECT(steep, a, b);
   intN middle = CLC_FENCE(small + small) > large;
-  floatN n = middle ? (floatN)(0.5f) : CLC_FENCE(steep ? (floatN)(1.0f) : CLC_FENCE((floatN)(0.0f)));
-  floatN above = middle ? a - b : CLC_FENCE(steep ? -b : CLC_FENCE(a));
+  floatN n = CLC_SELECT(middle, (floatN)(0.5f), CLC_SELECT(steep, (floatN)(1.0f), (floatN)(0.0f)));
+  floatN above = CLC_SELECT(middle, a - b, CLC_SELECT(steep, -b, a));
   floatN sum_error;
-  floatN sum = __clc_double_word_fast_two_sum(large, middle ? small : CLC_FENCE((floatN)(0.0f)), &sum_error);
-  floatN n_2 = left ? 2.0f - n : CLC_FENCE(n);
-  floatN above_2 = left ? -above : CLC_FENCE(above);
+  floatN sum = __clc_double_word_fast_two_sum(large, CLC_SELECT(middle, small, (floatN)(0.0f)), &sum_error);
+  floatN n_2 = CLC_SELECT(left, 2.0f - n, n);
+  floatN above_2 = CLC_SELECT(left, -above, above);
   floatN inverse = CLC_FENCE(1.0f / sum);
   floatN t = CLC_FENCE(above_2 * inverse);
   floatN negated = -t;
@@ -148,15 +146,15 @@ CLC_INLINE floatN __clc_atan_in_double_words(floatN a, floatN b, intN left) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_atan_in_double_words_f64)
 CLC_INLINE doubleN __clc_atan_in_double_words(doubleN a, doubleN b, intN left) {
   longN steep = a > b;
-  doubleN small = steep ? b : CLC_FENCE(a);
-  doubleN large = steep ? a : CLC_FENCE(b);
+  doubleN small = CLC_SELECT(steep, b, a);
+  doubleN large = CLC_SELECT(steep, a, b);
   longN middle = CLC_FENCE(small + small) > large;
-  doubleN n = middle ? (doubleN)(0.5) : CLC_FENCE(steep ? (doubleN)(1.0) : CLC_FENCE((doubleN)(0.0)));
-  doubleN above = middle ? a - b : CLC_FENCE(steep ? -b : CLC_FENCE(a));
+  doubleN n = CLC_SELECT(middle, (doubleN)(0.5), CLC_SELECT(steep, (doubleN)(1.0), (doubleN)(0.0)));
+  doubleN above = CLC_SELECT(middle, a - b, CLC_SELECT(steep, -b, a));
   doubleN sum_error;
-  doubleN sum = __clc_double_word_fast_two_sum(large, middle ? small : CLC_FENCE((doubleN)(0.0)), &sum_error);
-  doubleN n_2 = CLC_CONVERT(left, longN) ? 2.0 - n : CLC_FENCE(n);
-  doubleN above_2 = CLC_CONVERT(left, longN) ? -above : CLC_FENCE(above);
+  doubleN sum = __clc_double_word_fast_two_sum(large, CLC_SELECT(middle, small, (doubleN)(0.0)), &sum_error);
+  doubleN n_2 = CLC_SELECT(CLC_CONVERT(left, longN), 2.0 - n, n);
+  doubleN above_2 = CLC_SELECT(CLC_CONVERT(left, longN), -above, above);
   doubleN inverse = CLC_FENCE(1.0 / sum);
   doubleN t = CLC_FENCE(above_2 * inverse);
   doubleN negated = -t;
@@ -182,15 +180,15 @@ CLC_INLINE doubleN __clc_atan_in_double_words(doubleN a, doubleN b, intN left) {
 #if !defined(CLC_OVERRIDE_atan_in_double_words_over_pi_f32)
 CLC_INLINE floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN left) {
   intN steep = a > b;
-  floatN small = steep ? b : CLC_FENCE(a);
-  floatN large = steep ? a : CLC_FENCE(b);
+  floatN small = CLC_SELECT(steep, b, a);
+  floatN large = CLC_SELECT(steep, a, b);
   intN middle = CLC_FENCE(small + small) > large;
-  floatN n = middle ? (floatN)(0.5f) : CLC_FENCE(steep ? (floatN)(1.0f) : CLC_FENCE((floatN)(0.0f)));
-  floatN above = middle ? a - b : CLC_FENCE(steep ? -b : CLC_FENCE(a));
+  floatN n = CLC_SELECT(middle, (floatN)(0.5f), CLC_SELECT(steep, (floatN)(1.0f), (floatN)(0.0f)));
+  floatN above = CLC_SELECT(middle, a - b, CLC_SELECT(steep, -b, a));
   floatN sum_error;
-  floatN sum = __clc_double_word_fast_two_sum(large, middle ? small : CLC_FENCE((floatN)(0.0f)), &sum_error);
-  floatN n_2 = left ? 2.0f - n : CLC_FENCE(n);
-  floatN above_2 = left ? -above : CLC_FENCE(above);
+  floatN sum = __clc_double_word_fast_two_sum(large, CLC_SELECT(middle, small, (floatN)(0.0f)), &sum_error);
+  floatN n_2 = CLC_SELECT(left, 2.0f - n, n);
+  floatN above_2 = CLC_SELECT(left, -above, above);
   floatN inverse = CLC_FENCE(1.0f / sum);
   floatN t = CLC_FENCE(above_2 * inverse);
   floatN negated = -t;
@@ -209,15 +207,15 @@ CLC_INLINE floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN le
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_atan_in_double_words_over_pi_f64)
 CLC_INLINE doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, intN left) {
   longN steep = a > b;
-  doubleN small = steep ? b : CLC_FENCE(a);
-  doubleN large = steep ? a : CLC_FENCE(b);
+  doubleN small = CLC_SELECT(steep, b, a);
+  doubleN large = CLC_SELECT(steep, a, b);
   longN middle = CLC_FENCE(small + small) > large;
-  doubleN n = middle ? (doubleN)(0.5) : CLC_FENCE(steep ? (doubleN)(1.0) : CLC_FENCE((doubleN)(0.0)));
-  doubleN above = middle ? a - b : CLC_FENCE(steep ? -b : CLC_FENCE(a));
+  doubleN n = CLC_SELECT(middle, (doubleN)(0.5), CLC_SELECT(steep, (doubleN)(1.0), (doubleN)(0.0)));
+  doubleN above = CLC_SELECT(middle, a - b, CLC_SELECT(steep, -b, a));
   doubleN sum_error;
-  doubleN sum = __clc_double_word_fast_two_sum(large, middle ? small : CLC_FENCE((doubleN)(0.0)), &sum_error);
-  doubleN n_2 = CLC_CONVERT(left, longN) ? 2.0 - n : CLC_FENCE(n);
-  doubleN above_2 = CLC_CONVERT(left, longN) ? -above : CLC_FENCE(above);
+  doubleN sum = __clc_double_word_fast_two_sum(large, CLC_SELECT(middle, small, (doubleN)(0.0)), &sum_error);
+  doubleN n_2 = CLC_SELECT(CLC_CONVERT(left, longN), 2.0 - n, n);
+  doubleN above_2 = CLC_SELECT(CLC_CONVERT(left, longN), -above, above);
   doubleN inverse = CLC_FENCE(1.0 / sum);
   doubleN t = CLC_FENCE(above_2 * inverse);
   doubleN negated = -t;
@@ -240,22 +238,20 @@ CLC_INLINE doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, intN
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_atan_operand_f32)
 // Gives the fraction and the exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
 CLC_INLINE floatN __clc_atan_operand(floatN size, intN of_zero, intN of_infinity, private intN *out1) {
   intN holds = size == 0.0f;
   intN holds_2 = size == (float)CLC_INFINITY;
   *out1 = holds ? of_zero : (holds_2 ? of_infinity : __clc_op_exponent(size));
-  return holds ? (floatN)(1.0f) : CLC_FENCE(holds_2 ? (floatN)(1.0f) : CLC_FENCE(__clc_op_fraction(size)));
+  return CLC_SELECT(holds, (floatN)(1.0f), CLC_SELECT(holds_2, (floatN)(1.0f), __clc_op_fraction(size)));
 }
-#endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_atan_operand_f64)
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_atan_operand(doubleN size, intN of_zero, intN of_infinity, private intN *out1) {
   longN holds = size == 0.0;
   longN holds_2 = size == (double)CLC_INFINITY;
   *out1 = CLC_CONVERT(holds, intN) ? of_zero : (CLC_CONVERT(holds_2, intN) ? of_infinity : __clc_op_exponent(size));
-  return holds ? (doubleN)(1.0) : CLC_FENCE(holds_2 ? (doubleN)(1.0) : CLC_FENCE(__clc_op_fraction(size)));
+  return CLC_SELECT(holds, (doubleN)(1.0), CLC_SELECT(holds_2, (doubleN)(1.0), __clc_op_fraction(size)));
 }
 #endif
 
@@ -319,7 +315,6 @@ CLC_PUBLIC halfN atan2(halfN y, halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_atan2_f32)
 CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -336,12 +331,11 @@ CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x) {
   floatN usual = __clc_atan_in_double_words(a, b, left);
   floatN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_atan_extreme(a, b, left) : CLC_FENCE(usual);
+    size = CLC_SELECT(is_rare, __clc_atan_extreme(a, b, left), usual);
   }
   return CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(y, uintN) & 0x80000000u), floatN);
 #endif
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_atan2_f32_PUBLIC0)
 CLC_PUBLIC floatN atan2(floatN y, floatN x) {
@@ -349,7 +343,7 @@ CLC_PUBLIC floatN atan2(floatN y, floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_atan2_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -366,7 +360,7 @@ CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
   doubleN usual = __clc_atan_in_double_words(a, b, CLC_CONVERT(left, intN));
   doubleN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_atan_extreme(a, b, CLC_CONVERT(left, intN)) : CLC_FENCE(usual);
+    size = CLC_SELECT(is_rare, __clc_atan_extreme(a, b, CLC_CONVERT(left, intN)), usual);
   }
   return CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(y, ulongN) & 0x8000000000000000UL), doubleN);
 #endif
@@ -398,7 +392,6 @@ CLC_PUBLIC halfN atan2pi(halfN y, halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_atan2pi_f32)
 CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -415,12 +408,11 @@ CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x) {
   floatN usual = __clc_atan_in_double_words_over_pi(a, b, left);
   floatN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_atan_extreme_over_pi(a, b, left) : CLC_FENCE(usual);
+    size = CLC_SELECT(is_rare, __clc_atan_extreme_over_pi(a, b, left), usual);
   }
   return CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(y, uintN) & 0x80000000u), floatN);
 #endif
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_atan2pi_f32_PUBLIC0)
 CLC_PUBLIC floatN atan2pi(floatN y, floatN x) {
@@ -428,7 +420,7 @@ CLC_PUBLIC floatN atan2pi(floatN y, floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_atan2pi_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -445,7 +437,7 @@ CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
   doubleN usual = __clc_atan_in_double_words_over_pi(a, b, CLC_CONVERT(left, intN));
   doubleN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_atan_extreme_over_pi(a, b, CLC_CONVERT(left, intN)) : CLC_FENCE(usual);
+    size = CLC_SELECT(is_rare, __clc_atan_extreme_over_pi(a, b, CLC_CONVERT(left, intN)), usual);
   }
   return CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(y, ulongN) & 0x8000000000000000UL), doubleN);
 #endif

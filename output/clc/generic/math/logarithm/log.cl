@@ -165,22 +165,22 @@ CLC_INLINE doubleN __clc_log_reduced_loose(doubleN x, doubleN shift, private dou
 #if !defined(CLC_OVERRIDE_log_special_f32)
 // This takes subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_special(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_normal(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(chosen);
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_normal(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_special_f64)
 CLC_COLD doubleN __clc_log_special(doubleN x) {
-  doubleN chosen = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE((x < (double)0x1p-1022L) ? __clc_log_normal(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)) : CLC_FENCE(CLC_FENCE(x + x)));
-  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : CLC_FENCE(chosen);
+  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_normal(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_log_special_fast_f32)
 CLC_COLD floatN __clc_log_special_fast(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_normal_fast(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(chosen);
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_normal_fast(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 #endif
 
@@ -214,7 +214,7 @@ CLC_INTERNAL floatN __clc_log(floatN x) {
   floatN usual = __clc_log_normal(x, (floatN)(0.0f));
   floatN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    value = is_special ? __clc_log_special(x) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_special, __clc_log_special(x), usual);
   }
   return value;
 #endif
@@ -238,7 +238,7 @@ CLC_INTERNAL doubleN __clc_log(doubleN x) {
   doubleN usual = __clc_log_normal(x, (doubleN)(0.0));
   doubleN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    value = is_special ? __clc_log_special(x) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_special, __clc_log_special(x), usual);
   }
   return value;
 #endif
@@ -262,7 +262,7 @@ CLC_INTERNAL floatN __clc_log_fast(floatN x) {
   floatN usual = __clc_log_normal_fast(x, (floatN)(0.0f));
   floatN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    value = is_special ? __clc_log_special_fast(x) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_special, __clc_log_special_fast(x), usual);
   }
   return value;
 #endif

@@ -87,8 +87,8 @@ CLC_INTERNAL floatN __clc_log1p(floatN x) {
 #else
   intN is_rare = !((x > -1.0f) & (x < 0x1p+126f));
   floatN sum = 1.0f + x;
-  floatN log_reduced;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced);
+  floatN log_reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = scale - 1.0f;
@@ -103,7 +103,7 @@ CLC_INTERNAL floatN __clc_log1p(floatN x) {
   floatN usual = __clc_op_copysign(sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error))), x);
   floatN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_log1p_special(x) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_log1p_special(x), usual);
   }
   return value;
 #endif
@@ -125,8 +125,8 @@ CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
 #else
   longN is_rare = !((x > -1.0) & (x < (double)0x1p+1022L));
   doubleN sum = 1.0 + x;
-  doubleN log_reduced;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced);
+  doubleN log_reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = scale - 1.0;
@@ -141,7 +141,7 @@ CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
   doubleN usual = __clc_op_copysign(sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error))), x);
   doubleN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_log1p_special(x) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_log1p_special(x), usual);
   }
   return value;
 #endif

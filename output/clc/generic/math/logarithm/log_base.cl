@@ -124,43 +124,43 @@ CLC_INLINE floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift) {
 #if !defined(CLC_OVERRIDE_log_base_special_base10_f32)
 // This takes subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_base_special_base10(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_base_normal_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(chosen);
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_base_special_base10_f64)
 CLC_COLD doubleN __clc_log_base_special_base10(doubleN x) {
-  doubleN chosen = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE((x < (double)0x1p-1022L) ? __clc_log_base_normal_base10(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)) : CLC_FENCE(CLC_FENCE(x + x)));
-  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : CLC_FENCE(chosen);
+  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base10(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_log_base_special_base2_f32)
 CLC_COLD floatN __clc_log_base_special_base2(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_base_normal_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(chosen);
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_base_special_base2_f64)
 CLC_COLD doubleN __clc_log_base_special_base2(doubleN x) {
-  doubleN chosen = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE((x < (double)0x1p-1022L) ? __clc_log_base_normal_base2(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)) : CLC_FENCE(CLC_FENCE(x + x)));
-  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : CLC_FENCE(chosen);
+  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base2(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_log_base_special_fast_base10_f32)
 CLC_COLD floatN __clc_log_base_special_fast_base10(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_base_normal_fast_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(chosen);
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_fast_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_log_base_special_fast_base2_f32)
 CLC_COLD floatN __clc_log_base_special_fast_base2(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE((x < 0x1p-126f) ? __clc_log_base_normal_fast_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)) : CLC_FENCE(CLC_FENCE(x + x)));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : CLC_FENCE(chosen);
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_fast_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 #endif
 
@@ -194,7 +194,7 @@ CLC_INTERNAL floatN __clc_log10(floatN x) {
   floatN usual = __clc_log_base_normal_base10(x, (floatN)(0.0f));
   floatN logarithm = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base10(x) : CLC_FENCE(usual);
+    logarithm = CLC_SELECT(is_special, __clc_log_base_special_base10(x), usual);
   }
   return logarithm;
 #endif
@@ -218,7 +218,7 @@ CLC_INTERNAL doubleN __clc_log10(doubleN x) {
   doubleN usual = __clc_log_base_normal_base10(x, (doubleN)(0.0));
   doubleN logarithm = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base10(x) : CLC_FENCE(usual);
+    logarithm = CLC_SELECT(is_special, __clc_log_base_special_base10(x), usual);
   }
   return logarithm;
 #endif
@@ -242,7 +242,7 @@ CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
   floatN usual = __clc_log_base_normal_fast_base10(x, (floatN)(0.0f));
   floatN logarithm = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_fast_base10(x) : CLC_FENCE(usual);
+    logarithm = CLC_SELECT(is_special, __clc_log_base_special_fast_base10(x), usual);
   }
   return logarithm;
 #endif
@@ -279,7 +279,7 @@ CLC_INTERNAL floatN __clc_log2(floatN x) {
   floatN usual = __clc_log_base_normal_base2(x, (floatN)(0.0f));
   floatN logarithm = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base2(x) : CLC_FENCE(usual);
+    logarithm = CLC_SELECT(is_special, __clc_log_base_special_base2(x), usual);
   }
   return logarithm;
 #endif
@@ -303,7 +303,7 @@ CLC_INTERNAL doubleN __clc_log2(doubleN x) {
   doubleN usual = __clc_log_base_normal_base2(x, (doubleN)(0.0));
   doubleN logarithm = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base2(x) : CLC_FENCE(usual);
+    logarithm = CLC_SELECT(is_special, __clc_log_base_special_base2(x), usual);
   }
   return logarithm;
 #endif
@@ -327,7 +327,7 @@ CLC_INTERNAL floatN __clc_log2_fast(floatN x) {
   floatN usual = __clc_log_base_normal_fast_base2(x, (floatN)(0.0f));
   floatN logarithm = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_fast_base2(x) : CLC_FENCE(usual);
+    logarithm = CLC_SELECT(is_special, __clc_log_base_special_fast_base2(x), usual);
   }
   return logarithm;
 #endif

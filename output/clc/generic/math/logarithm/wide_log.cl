@@ -34,22 +34,23 @@ CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubl
 CLC_INTERNAL doubleN __clc_wide_log_by_atanh_loose(doubleN k, doubleN f, private doubleN *out1);
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_wide_log_f64)
+#if defined(cl_khr_fp64)
 // Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
 CLC_INLINE doubleN __clc_wide_log(doubleN x, private doubleN *out1) {
   longN shift;
   doubleN normal = __clc_exponent_normalised(x, &shift);
   doubleN f;
-  doubleN k = __clc_log_reduced(normal, (shift == 0L) ? (doubleN)(0.0) : CLC_FENCE((doubleN)(53.0)), &f);
+  doubleN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0L, (doubleN)(0.0), (doubleN)(53.0)), &f);
   doubleN low;
   doubleN high = __clc_wide_log_by_atanh(k, f, &low);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_2);
-  *out1 = double_word_fast_two_sum_2;
-  return double_word_fast_two_sum;
+  doubleN double_word_fast_two_sum_high_2;
+  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
+  *out1 = double_word_fast_two_sum_high_2;
+  return double_word_fast_two_sum_high;
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_wide_log_by_atanh_f32)
 // Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
 CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1) {
   const floatN third_high = 0x1.555556p-1f;
@@ -78,8 +79,9 @@ CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *ou
   *out1 = double_word_dw_fast_add_2;
   return double_word_dw_fast_add;
 }
+#endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_wide_log_by_atanh_f64)
 CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1) {
   const doubleN third_high = (double)0x1.5555555555555p-1L;
   const doubleN third_low = (double)0x1.5555555555555p-55L;
@@ -158,13 +160,13 @@ CLC_INLINE doubleN __clc_wide_log_loose(doubleN x, private doubleN *out1) {
   longN shift;
   doubleN normal = __clc_exponent_normalised_loose(x, &shift);
   doubleN f;
-  doubleN k = __clc_log_reduced_loose(normal, (shift == 0L) ? (doubleN)(0.0) : CLC_FENCE((doubleN)(53.0)), &f);
+  doubleN k = __clc_log_reduced_loose(normal, CLC_SELECT(shift == 0L, (doubleN)(0.0), (doubleN)(53.0)), &f);
   doubleN low;
   doubleN high = __clc_wide_log_by_atanh_loose(k, f, &low);
-  doubleN double_word_fast_two_sum_loose_2;
-  doubleN double_word_fast_two_sum_loose = __clc_double_word_fast_two_sum_loose(high, low, &double_word_fast_two_sum_loose_2);
-  *out1 = double_word_fast_two_sum_loose_2;
-  return double_word_fast_two_sum_loose;
+  doubleN double_word_fast_two_sum_loose_high_2;
+  doubleN double_word_fast_two_sum_loose_high = __clc_double_word_fast_two_sum_loose(high, low, &double_word_fast_two_sum_loose_high_2);
+  *out1 = double_word_fast_two_sum_loose_high_2;
+  return double_word_fast_two_sum_loose_high;
 }
 #endif
 

@@ -27,7 +27,6 @@ CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_cbrt_normal(doubleN x);
 CLC_INTERNAL doubleN __clc_cbrt_special(doubleN x);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_cbrt(doubleN x);
 #endif
 
 #if !defined(CLC_OVERRIDE_cbrt_normal_f32)
@@ -77,7 +76,7 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
 // This takes tiny numbers, zeros, infinities and NaN.
 CLC_COLD floatN __clc_cbrt_special(floatN x) {
   floatN size = __clc_op_fabs(x);
-  floatN chosen = (CLC_FENCE(size + size) > size) ? CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f) : CLC_FENCE(CLC_FENCE(x + x));
+  floatN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f), CLC_FENCE(x + x));
   return chosen;
 }
 #endif
@@ -85,7 +84,7 @@ CLC_COLD floatN __clc_cbrt_special(floatN x) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_cbrt_special_f64)
 CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN chosen = (CLC_FENCE(size + size) > size) ? CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L) : CLC_FENCE(CLC_FENCE(x + x));
+  doubleN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L), CLC_FENCE(x + x));
   return chosen;
 }
 #endif
@@ -109,7 +108,6 @@ CLC_PUBLIC halfN cbrt(halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_cbrt_f32)
 CLC_INTERNAL floatN __clc_cbrt(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -122,12 +120,11 @@ CLC_INTERNAL floatN __clc_cbrt(floatN x) {
   floatN usual = __clc_cbrt_normal(x);
   floatN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_cbrt_special(x) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_cbrt_special(x), usual);
   }
   return value;
 #endif
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_cbrt_f32_PUBLIC0)
 CLC_PUBLIC floatN cbrt(floatN x) {
@@ -135,7 +132,7 @@ CLC_PUBLIC floatN cbrt(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_cbrt_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -148,7 +145,7 @@ CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
   doubleN usual = __clc_cbrt_normal(x);
   doubleN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_cbrt_special(x) : CLC_FENCE(usual);
+    value = CLC_SELECT(is_rare, __clc_cbrt_special(x), usual);
   }
   return value;
 #endif

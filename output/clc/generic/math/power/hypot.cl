@@ -88,7 +88,7 @@ CLC_COLD floatN __clc_hypot_scaled(floatN large, floatN small) {
   floatN excess1;
   floatN excess0 = __clc_double_word_dw_add(partial0, partial1, last0, last1, &excess1);
   intN overflows = (e > 127) & (excess0 + excess1 >= 0.0f);
-  return ((overflows | (large == (float)CLC_INFINITY)) | (small == (float)CLC_INFINITY)) ? (floatN)((float)CLC_INFINITY) : CLC_FENCE(__clc_op_min((floatN)(0x1.fffffep+127f), length));
+  return CLC_SELECT((overflows | (large == (float)CLC_INFINITY)) | (small == (float)CLC_INFINITY), (floatN)((float)CLC_INFINITY), __clc_op_min((floatN)(0x1.fffffep+127f), length));
 }
 #endif
 
@@ -112,7 +112,7 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN excess1;
   doubleN excess0 = __clc_double_word_dw_add(partial0, partial1, last0, last1, &excess1);
   intN overflows = (e > 1023) & CLC_CONVERT(excess0 + excess1 >= 0.0, intN);
-  return CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN) ? (doubleN)((double)CLC_INFINITY) : CLC_FENCE(__clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length));
+  return CLC_SELECT(CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN), (doubleN)((double)CLC_INFINITY), __clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length));
 }
 #endif
 
@@ -135,7 +135,6 @@ CLC_PUBLIC halfN hypot(halfN x, halfN y) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_hypot_f32)
 CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -150,12 +149,11 @@ CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
   floatN usual = __clc_hypot_moderate(large, small);
   floatN in_double_words = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    in_double_words = is_rare ? __clc_hypot_scaled(large, small) : CLC_FENCE(usual);
+    in_double_words = CLC_SELECT(is_rare, __clc_hypot_scaled(large, small), usual);
   }
   return in_double_words;
 #endif
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_hypot_f32_PUBLIC0)
 CLC_PUBLIC floatN hypot(floatN x, floatN y) {
@@ -178,7 +176,7 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   doubleN usual = __clc_hypot_moderate(large, small);
   doubleN in_double_words = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    in_double_words = is_rare ? __clc_hypot_scaled(large, small) : CLC_FENCE(usual);
+    in_double_words = CLC_SELECT(is_rare, __clc_hypot_scaled(large, small), usual);
   }
   return in_double_words;
 #endif

@@ -35,10 +35,8 @@ CLC_INTERNAL doubleN __clc_double_word_dw_mul_loose(doubleN a0, doubleN a1, doub
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, private intN *out1);
-CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
 CLC_INTERNAL doubleN __clc_pow_powr_special_loose(doubleN x, doubleN y0, doubleN y1);
 CLC_INTERNAL floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1);
-CLC_INTERNAL doubleN __clc_pow_powr_wide(doubleN x, doubleN y0, doubleN y1);
 CLC_INTERNAL floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1);
 CLC_INTERNAL doubleN __clc_pow_special(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_pow_special_loose(doubleN x, doubleN y);
@@ -53,13 +51,11 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y);
 CLC_INTERNAL halfN __clc_pown(halfN x, intN n);
 CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
-CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n);
 CLC_INTERNAL halfN __clc_powr(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y);
 CLC_INTERNAL halfN __clc_rootn(halfN x, intN n);
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
-CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n);
 #endif
 
 // Gives n exactly. A float holds its last byte, and another holds the rest.
@@ -135,17 +131,17 @@ CLC_INLINE floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, priva
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_powr_special)
+#if defined(cl_khr_fp64)
 // This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 CLC_COLD doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1) {
   doubleN low;
   doubleN high = __clc_wide_log(x, &low);
-  doubleN log_x = (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : CLC_FENCE((x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE((x < (double)CLC_INFINITY) ? high : CLC_FENCE(x)));
+  doubleN log_x = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, high, x)));
   doubleN t1;
   doubleN t0 = __clc_double_word_dw_mul(log_x, low, y0, y1, &t1);
-  doubleN wide_exp;
+  doubleN wide_exp_t0;
   intN k;
-  doubleN fraction = __clc_wide_exp(t0, t1, &wide_exp, &k);
+  doubleN fraction = __clc_wide_exp(t0, t1, &wide_exp_t0, &k);
   return __clc_op_ldexp(fraction, k);
 }
 #endif
@@ -154,12 +150,12 @@ CLC_COLD doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1) {
 CLC_COLD doubleN __clc_pow_powr_special_loose(doubleN x, doubleN y0, doubleN y1) {
   doubleN low;
   doubleN high = __clc_wide_log_loose(x, &low);
-  doubleN log_x = (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : CLC_FENCE((x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE((x < (double)CLC_INFINITY) ? high : CLC_FENCE(x)));
+  doubleN log_x = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, high, x)));
   doubleN t1;
   doubleN t0 = __clc_double_word_dw_mul_loose(log_x, low, y0, y1, &t1);
-  doubleN wide_exp_loose;
+  doubleN wide_exp_loose_t0;
   intN k;
-  doubleN fraction = __clc_wide_exp_loose(t0, t1, &wide_exp_loose, &k);
+  doubleN fraction = __clc_wide_exp_loose(t0, t1, &wide_exp_loose_t0, &k);
   return __clc_op_ldexp(fraction, k);
 }
 #endif
@@ -178,14 +174,14 @@ CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    value = is_rare ? CLC_CONVERT(__clc_pow_powr_special_loose(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : CLC_FENCE(power);
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special_loose(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
   return value;
 #endif
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_powr_wide_f64)
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_pow_powr_wide(doubleN x, doubleN y0, doubleN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -197,7 +193,7 @@ CLC_INLINE doubleN __clc_pow_powr_wide(doubleN x, doubleN y0, doubleN y1) {
   intN is_rare = !is_valid;
   doubleN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_CONVERT(is_rare, longN) ? __clc_pow_powr_special(x, y0, y1) : CLC_FENCE(power);
+    value = CLC_SELECT(CLC_CONVERT(is_rare, longN), __clc_pow_powr_special(x, y0, y1), power);
   }
   return value;
 #endif
@@ -217,7 +213,7 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    value = is_rare ? CLC_CONVERT(__clc_pow_powr_special_loose(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : CLC_FENCE(power);
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special_loose(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
   return value;
 #endif
@@ -228,22 +224,22 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
 // This is `pow` of any arguments. An infinite y counts as an even integer.
 CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN base = __clc_op_fabs(x);
-  doubleN size = (base == 1.0) ? (doubleN)(1.0) : CLC_FENCE(__clc_pow_powr_special(base, y, (doubleN)(0.0)));
+  doubleN size = CLC_SELECT(base == 1.0, (doubleN)(1.0), __clc_pow_powr_special(base, y, (doubleN)(0.0)));
   doubleN half_y = CLC_FENCE(0.5 * y);
-  doubleN chosen = (__clc_op_rint(half_y) != half_y) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : CLC_FENCE(size);
-  doubleN chosen_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (CLC_FENCE(base + base) > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE(size)) : CLC_FENCE(chosen);
-  return (y == 0.0) ? (doubleN)(1.0) : CLC_FENCE(chosen_2);
+  doubleN chosen = CLC_SELECT(__clc_op_rint(half_y) != half_y, CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN), size);
+  doubleN chosen_2 = CLC_SELECT(__clc_op_rint(y) != y, CLC_SELECT((x < 0.0) & (CLC_FENCE(base + base) > base), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), size), chosen);
+  return CLC_SELECT(y == 0.0, (doubleN)(1.0), chosen_2);
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_special_loose)
 CLC_COLD doubleN __clc_pow_special_loose(doubleN x, doubleN y) {
   doubleN base = __clc_op_fabs(x);
-  doubleN size = (base == 1.0) ? (doubleN)(1.0) : CLC_FENCE(__clc_pow_powr_special_loose(base, y, (doubleN)(0.0)));
+  doubleN size = CLC_SELECT(base == 1.0, (doubleN)(1.0), __clc_pow_powr_special_loose(base, y, (doubleN)(0.0)));
   doubleN half_y = CLC_FENCE(0.5 * y);
-  doubleN chosen = (__clc_op_rint(half_y) != half_y) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : CLC_FENCE(size);
-  doubleN chosen_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (CLC_FENCE(base + base) > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE(size)) : CLC_FENCE(chosen);
-  return (y == 0.0) ? (doubleN)(1.0) : CLC_FENCE(chosen_2);
+  doubleN chosen = CLC_SELECT(__clc_op_rint(half_y) != half_y, CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN), size);
+  doubleN chosen_2 = CLC_SELECT(__clc_op_rint(y) != y, CLC_SELECT((x < 0.0) & (CLC_FENCE(base + base) > base), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), size), chosen);
+  return CLC_SELECT(y == 0.0, (doubleN)(1.0), chosen_2);
 }
 #endif
 
@@ -278,7 +274,7 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   intN is_rare = !is_valid;
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? CLC_CONVERT(__clc_pow_special_loose(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN) : CLC_FENCE(power);
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special_loose(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN), power);
   }
   return value;
 #endif
@@ -303,7 +299,7 @@ CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
   intN is_rare = !is_valid;
   doubleN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_CONVERT(is_rare, longN) ? __clc_pow_special(x, y) : CLC_FENCE(power);
+    value = CLC_SELECT(CLC_CONVERT(is_rare, longN), __clc_pow_special(x, y), power);
   }
   return value;
 #endif
@@ -335,18 +331,18 @@ CLC_PUBLIC halfN pown(halfN x, intN n) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pown_f32)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
   CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
   return result;
 #else
-  floatN pow_as_double_word_f32_2;
-  floatN pow_as_double_word_f32 = __clc_pow_as_double_word_f32(n, &pow_as_double_word_f32_2);
-  floatN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f32, pow_as_double_word_f32_2);
-  floatN chosen = ((n & 1) == 0) ? size : CLC_FENCE(CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
-  return (n == 0) ? (floatN)(1.0f) : CLC_FENCE(chosen);
+  floatN pow_as_double_word_f32_n_2;
+  floatN pow_as_double_word_f32_n = __clc_pow_as_double_word_f32(n, &pow_as_double_word_f32_n_2);
+  floatN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f32_n, pow_as_double_word_f32_n_2);
+  floatN chosen = CLC_SELECT((n & 1) == 0, size, CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
+  return CLC_SELECT(n == 0, (floatN)(1.0f), chosen);
 #endif
 }
 #endif
@@ -357,18 +353,18 @@ CLC_PUBLIC floatN pown(floatN x, intN n) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pown_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
   return result;
 #else
-  doubleN pow_as_double_word_f64_2;
-  doubleN pow_as_double_word_f64 = __clc_pow_as_double_word_f64(n, &pow_as_double_word_f64_2);
-  doubleN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f64, pow_as_double_word_f64_2);
-  doubleN chosen = CLC_CONVERT((n & 1) == 0, longN) ? size : CLC_FENCE(CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
-  return CLC_CONVERT(n == 0, longN) ? (doubleN)(1.0) : CLC_FENCE(chosen);
+  doubleN pow_as_double_word_f64_n_2;
+  doubleN pow_as_double_word_f64_n = __clc_pow_as_double_word_f64(n, &pow_as_double_word_f64_n_2);
+  doubleN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f64_n, pow_as_double_word_f64_n_2);
+  doubleN chosen = CLC_SELECT(CLC_CONVERT((n & 1) == 0, longN), size, CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
+  return CLC_SELECT(CLC_CONVERT(n == 0, longN), (doubleN)(1.0), chosen);
 #endif
 }
 #endif
@@ -465,7 +461,7 @@ CLC_PUBLIC halfN rootn(halfN x, intN n) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_rootn_f32)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -478,7 +474,7 @@ CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
   floatN y1;
   floatN y0 = __clc_double_word_dw_div((floatN)(1.0f), (floatN)(0.0f), count, count_low, &y1);
   floatN size = __clc_pow_powr_wide(a, y0, y1);
-  floatN chosen = ((n & 1) != 0) ? CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN) : CLC_FENCE(((n == 0) | (x < 0.0f)) ? (floatN)(CLC_AS(0x7fc00000, float)) : CLC_FENCE(size));
+  floatN chosen = CLC_SELECT((n & 1) != 0, CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN), CLC_SELECT((n == 0) | (x < 0.0f), (floatN)(CLC_AS(0x7fc00000, float)), size));
   return chosen;
 #endif
 }
@@ -490,7 +486,7 @@ CLC_PUBLIC floatN rootn(floatN x, intN n) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_rootn_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -503,7 +499,7 @@ CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
   doubleN y1;
   doubleN y0 = __clc_double_word_dw_div((doubleN)(1.0), (doubleN)(0.0), count, count_low, &y1);
   doubleN size = __clc_pow_powr_wide(a, y0, y1);
-  doubleN chosen = CLC_CONVERT((n & 1) != 0, longN) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : CLC_FENCE(CLC_CONVERT((n == 0) | CLC_CONVERT(x < 0.0, intN), longN) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : CLC_FENCE(size));
+  doubleN chosen = CLC_SELECT(CLC_CONVERT((n & 1) != 0, longN), CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN), CLC_SELECT(CLC_CONVERT((n == 0) | CLC_CONVERT(x < 0.0, intN), longN), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), size));
   return chosen;
 #endif
 }

@@ -42,7 +42,7 @@ CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   floatN root_error;
   floatN root = __clc_double_word_two_product(x, r, &root_error);
   floatN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (floatN)(1.0f)));
-  return (e == e) ? __clc_op_fma(CLC_FENCE(0.5f * r), e, r) : CLC_FENCE(r);
+  return CLC_SELECT(e == e, __clc_op_fma(CLC_FENCE(0.5f * r), e, r), r);
 }
 #endif
 
@@ -59,7 +59,7 @@ CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
   doubleN root_error;
   doubleN root = __clc_double_word_two_product(x, r, &root_error);
   doubleN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (doubleN)(1.0)));
-  return (e == e) ? __clc_op_fma(CLC_FENCE(0.5 * r), e, r) : CLC_FENCE(r);
+  return CLC_SELECT(e == e, __clc_op_fma(CLC_FENCE(0.5 * r), e, r), r);
 }
 #endif
 

@@ -20,7 +20,6 @@ CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private floatN *out1);
 CLC_INTERNAL floatN __clc_sin_cos_sine_size(floatN r);
-CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
@@ -32,7 +31,6 @@ CLC_INTERNAL floatN __clc_sin_cos_by_half_turns_phase1(floatN x);
 CLC_INTERNAL doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private doubleN *out1);
 CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase0(floatN x);
 CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase1(floatN x);
-CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1);
 CLC_INTERNAL halfN __clc_cos(halfN x);
 CLC_INTERNAL floatN __clc_cos(floatN x);
 CLC_INTERNAL halfN __clc_sin(halfN x);
@@ -61,7 +59,7 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
   floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
   floatN value = times_sign_of;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = is_huge ? __clc_sin_cos_of_huge_phase0(x) : CLC_FENCE(times_sign_of);
+    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase0(x), times_sign_of);
   }
   return value;
 #endif
@@ -89,7 +87,7 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
   floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
   floatN value = times_sign_of;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = is_huge ? __clc_sin_cos_of_huge_phase1(x) : CLC_FENCE(times_sign_of);
+    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase1(x), times_sign_of);
   }
   return value;
 #endif
@@ -147,7 +145,7 @@ CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
   ulongN k = quarters + 0UL;
   doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : CLC_FENCE((double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
+  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
   floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
   uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
   floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
@@ -163,7 +161,7 @@ CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
   ulongN k = quarters + 1UL;
   doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : CLC_FENCE((double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
+  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
   floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
   uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
   floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
@@ -183,19 +181,17 @@ CLC_INLINE floatN __clc_sin_cos_sine_size(floatN r) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_sin_cos_turned_f32)
 // Gives sin(k·π/2 + r) from the sine and the cosine of r.
 CLC_INLINE floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1) {
   floatN sign = CLC_AS(k << 30u, floatN);
-  uintN bits = CLC_AS(((k & 1u) == 0u) ? both0 : CLC_FENCE(both1), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
+  uintN bits = CLC_AS(CLC_SELECT((k & 1u) == 0u, both0, both1), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
   return CLC_AS(bits, floatN);
 }
-#endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_turned_f64)
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1) {
   doubleN sign = CLC_AS(k << 62UL, doubleN);
-  ulongN bits = CLC_AS(((k & 1UL) == 0UL) ? both0 : CLC_FENCE(both1), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
+  ulongN bits = CLC_AS(CLC_SELECT((k & 1UL) == 0UL, both0, both1), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
   return CLC_AS(bits, doubleN);
 }
 #endif

@@ -44,28 +44,28 @@ CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   doubleN z0 = __clc_double_word_two_product(r, r, &z1);
   // sin(πr) = r·p(r²). The terms from z⁴ on are below 2^-12 of the sum, so one word is enough for them.
   doubleN tail = __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, c9, c8), c7), c6), c5), c4);
-  doubleN double_word_two_product_2;
-  doubleN double_word_two_product = __clc_double_word_two_product(z0, tail, &double_word_two_product_2);
+  doubleN double_word_two_product_z0_2;
+  doubleN double_word_two_product_z0 = __clc_double_word_two_product(z0, tail, &double_word_two_product_z0_2);
   doubleN p31;
-  doubleN p30 = __clc_double_word_dw_fast_add(c3, low3, double_word_two_product, double_word_two_product_2, &p31);
-  doubleN double_word_dw_mul_2;
-  doubleN double_word_dw_mul = __clc_double_word_dw_mul(z0, z1, p30, p31, &double_word_dw_mul_2);
+  doubleN p30 = __clc_double_word_dw_fast_add(c3, low3, double_word_two_product_z0, double_word_two_product_z0_2, &p31);
+  doubleN double_word_dw_mul_z0_2;
+  doubleN double_word_dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, p30, p31, &double_word_dw_mul_z0_2);
   doubleN p21;
-  doubleN p20 = __clc_double_word_dw_fast_add(c2, low2, double_word_dw_mul, double_word_dw_mul_2, &p21);
-  doubleN double_word_dw_mul_4;
-  doubleN double_word_dw_mul_3 = __clc_double_word_dw_mul(z0, z1, p20, p21, &double_word_dw_mul_4);
+  doubleN p20 = __clc_double_word_dw_fast_add(c2, low2, double_word_dw_mul_z0, double_word_dw_mul_z0_2, &p21);
+  doubleN double_word_dw_mul_z0_4;
+  doubleN double_word_dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, p20, p21, &double_word_dw_mul_z0_4);
   doubleN p11;
-  doubleN p10 = __clc_double_word_dw_fast_add(c1, low1, double_word_dw_mul_3, double_word_dw_mul_4, &p11);
-  doubleN double_word_dw_mul_6;
-  doubleN double_word_dw_mul_5 = __clc_double_word_dw_mul(z0, z1, p10, p11, &double_word_dw_mul_6);
+  doubleN p10 = __clc_double_word_dw_fast_add(c1, low1, double_word_dw_mul_z0_3, double_word_dw_mul_z0_4, &p11);
+  doubleN double_word_dw_mul_z0_6;
+  doubleN double_word_dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, p10, p11, &double_word_dw_mul_z0_6);
   doubleN p01;
-  doubleN p00 = __clc_double_word_dw_fast_add(c0, low0, double_word_dw_mul_5, double_word_dw_mul_6, &p01);
+  doubleN p00 = __clc_double_word_dw_fast_add(c0, low0, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6, &p01);
   doubleN error;
   doubleN high = __clc_double_word_two_product(r, p00, &error);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum(high, __clc_op_fma(r, p01, error), &double_word_fast_two_sum_2);
-  *out1 = double_word_fast_two_sum_2;
-  return double_word_fast_two_sum;
+  doubleN double_word_fast_two_sum_high_2;
+  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_fma(r, p01, error), &double_word_fast_two_sum_high_2);
+  *out1 = double_word_fast_two_sum_high_2;
+  return double_word_fast_two_sum_high;
 }
 #endif
 

@@ -5,16 +5,14 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_erf_below_one_f64
 #define CLC_OVERRIDE_erf_from_one_f32
 #define CLC_OVERRIDE_erf_from_one_f64
 #define CLC_OVERRIDE_erf_f16
-#define CLC_OVERRIDE_erf_f32
 #define CLC_OVERRIDE_erf_f32_PUBLIC0
-#define CLC_OVERRIDE_erf_f64
 #define CLC_OVERRIDE_erf_f64_PUBLIC0
 #include "../../../generic/math/error_function/erf.cl"
 
@@ -45,26 +43,22 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_erf_below_one(floatN a);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_erf(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_erf(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -155,23 +149,11 @@ CLC_INTERNAL halfN __clc_erf(halfN x) {
   return __clc_op_cast_f16(__clc_erf(__clc_op_cast_f32(x)));
 }
 
-CLC_INTERNAL floatN __clc_erf(floatN x) {
-  floatN a = __clc_op_fabs(x);
-  floatN size = (a < 1.0f) ? __clc_erf_below_one(a) : __clc_erf_from_one(a);
-  return __clc_op_copysign(size, x);
-}
-
 CLC_PUBLIC floatN erf(floatN x) {
   return __clc_erf(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_erf(doubleN x) {
-  doubleN a = __clc_op_fabs(x);
-  doubleN size = (a < 1.0) ? __clc_erf_below_one(a) : __clc_erf_from_one(a);
-  return __clc_op_copysign(size, x);
-}
-
 CLC_PUBLIC doubleN erf(doubleN x) {
   return __clc_erf(x);
 }

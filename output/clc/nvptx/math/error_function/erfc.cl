@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_erfc_by_product_f32
 #define CLC_OVERRIDE_erfc_by_product_f64
@@ -235,33 +235,50 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN c5 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(5L)));
   doubleN f_18 = __clc_op_fma(f_17, v, c5);
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum = __clc_op_fma(f_18, v, (doubleN)((double)0x1.4db61baa05c9bp+1L));
-  doubleN error = __clc_op_add(__clc_op_fma(f_18, v, __clc_op_sub((doubleN)((double)0x1.4db61baa05c9bp+1L), sum)), (doubleN)((double)0x1.594e61456c45ap-53L));
+  longN unfolded = __clc_op_unfolded((longN)(4L));
+  doubleN c4 = __clc_op_erfc_scaled_coefficients_f64(unfolded);
+  doubleN raised = __clc_op_add(c4, (doubleN)(3.0));
+  doubleN sum = __clc_op_fma(f_18, v, raised);
+  doubleN c28 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(28L)));
+  doubleN error = __clc_op_add(__clc_op_fma(f_18, v, __clc_op_sub(raised, sum)), __clc_op_add(__clc_op_sub(c4, __clc_op_sub(raised, (doubleN)(3.0))), c28));
   doubleN f_19 = __clc_op_sub(sum, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_2 = __clc_op_fma(f_19, v, (doubleN)((double)0x1.a96a12028e415p+1L));
-  doubleN error_2 = __clc_op_add(__clc_op_fma(f_19, v, __clc_op_sub((doubleN)((double)0x1.a96a12028e415p+1L), sum_2)), (doubleN)((double)0x1.226ed47b9d0f4p-53L));
+  longN unfolded_2 = __clc_op_unfolded((longN)(3L));
+  doubleN c3 = __clc_op_erfc_scaled_coefficients_f64(unfolded_2);
+  doubleN raised_2 = __clc_op_add(c3, (doubleN)(3.0));
+  doubleN sum_2 = __clc_op_fma(f_19, v, raised_2);
+  doubleN c27 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(27L)));
+  doubleN error_2 = __clc_op_add(__clc_op_fma(f_19, v, __clc_op_sub(raised_2, sum_2)), __clc_op_add(__clc_op_sub(c3, __clc_op_sub(raised_2, (doubleN)(3.0))), c27));
   doubleN f_low = __clc_op_fma(error, v, error_2);
   doubleN f_20 = __clc_op_sub(sum_2, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_3 = __clc_op_fma(f_20, v, (doubleN)((double)0x1.7181b0510c2bdp+1L));
-  doubleN error_3 = __clc_op_add(__clc_op_fma(f_20, v, __clc_op_sub((doubleN)((double)0x1.7181b0510c2bdp+1L), sum_3)), (doubleN)((double)0x1.cdcf9c000cdc5p-53L));
+  longN unfolded_3 = __clc_op_unfolded((longN)(2L));
+  doubleN c2 = __clc_op_erfc_scaled_coefficients_f64(unfolded_3);
+  doubleN raised_3 = __clc_op_add(c2, (doubleN)(3.0));
+  doubleN sum_3 = __clc_op_fma(f_20, v, raised_3);
+  doubleN c26 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(26L)));
+  doubleN error_3 = __clc_op_add(__clc_op_fma(f_20, v, __clc_op_sub(raised_3, sum_3)), __clc_op_add(__clc_op_sub(c2, __clc_op_sub(raised_3, (doubleN)(3.0))), c26));
   doubleN f_low_2 = __clc_op_fma(f_low, v, error_3);
   doubleN f_21 = __clc_op_sub(sum_3, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_4 = __clc_op_fma(f_21, v, (doubleN)((double)0x1.6d34bc7e78517p+1L));
-  doubleN error_4 = __clc_op_add(__clc_op_fma(f_21, v, __clc_op_sub((doubleN)((double)0x1.6d34bc7e78517p+1L), sum_4)), (doubleN)((double)-0x1.aa035c916948ep-53L));
+  longN unfolded_4 = __clc_op_unfolded((longN)(1L));
+  doubleN c1 = __clc_op_erfc_scaled_coefficients_f64(unfolded_4);
+  doubleN raised_4 = __clc_op_add(c1, (doubleN)(3.0));
+  doubleN sum_4 = __clc_op_fma(f_21, v, raised_4);
+  doubleN c25 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(25L)));
+  doubleN error_4 = __clc_op_add(__clc_op_fma(f_21, v, __clc_op_sub(raised_4, sum_4)), __clc_op_add(__clc_op_sub(c1, __clc_op_sub(raised_4, (doubleN)(3.0))), c25));
   doubleN f_low_3 = __clc_op_fma(f_low_2, v, error_4);
   doubleN f_22 = __clc_op_sub(sum_4, (doubleN)(3.0));
-  doubleN c0 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(0L)));
+  longN unfolded_5 = __clc_op_unfolded((longN)(0L));
+  doubleN c0 = __clc_op_erfc_scaled_coefficients_f64(unfolded_5);
   doubleN f_low_4;
   doubleN f_23 = __clc_double_word_wide_horner_step(v, f_22, f_low_3, c0, &f_low_4);
-  // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
-  doubleN p = __clc_op_fma(__clc_op_erfc_scaled_coefficients_f64_b(__clc_op_unfolded((longN)(4L))), v, __clc_op_erfc_scaled_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
-  doubleN p_2 = __clc_op_fma(p, v, __clc_op_erfc_scaled_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
-  doubleN p_3 = __clc_op_fma(p_2, v, __clc_op_erfc_scaled_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
-  doubleN slope = __clc_op_fma(p_3, v, __clc_op_erfc_scaled_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
   doubleN c24 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(24L)));
+  // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
+  doubleN p = __clc_op_fma(__clc_op_erfc_scaled_coefficients_f64_b(unfolded), v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_2));
+  doubleN p_2 = __clc_op_fma(p, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_3));
+  doubleN p_3 = __clc_op_fma(p_2, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_4));
+  doubleN slope = __clc_op_fma(p_3, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_5));
   doubleN correction = __clc_op_fma(__clc_op_fma(-v, b, a), slope, c24);
   doubleN divisor = __clc_op_fma(h, (doubleN)(2.0), (doubleN)(1.0));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
@@ -293,7 +310,7 @@ CLC_INTERNAL halfN __clc_erfc(halfN x) {
 CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN a = __clc_op_fabs(x);
   floatN size = __clc_erfc_by_product(a);
-  return (x < 0.0f) ? __clc_op_sub((floatN)(2.0f), size) : size;
+  return CLC_SELECT(x < 0.0f, __clc_op_sub((floatN)(2.0f), size), size);
 }
 
 CLC_PUBLIC floatN erfc(floatN x) {
@@ -304,7 +321,7 @@ CLC_PUBLIC floatN erfc(floatN x) {
 CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   doubleN size = __clc_erfc_by_product(a);
-  return (x < 0.0) ? __clc_op_sub((doubleN)(2.0), size) : size;
+  return CLC_SELECT(x < 0.0, __clc_op_sub((doubleN)(2.0), size), size);
 }
 
 CLC_PUBLIC doubleN erfc(doubleN x) {

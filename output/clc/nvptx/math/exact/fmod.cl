@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_fmod_divided_f32
 #define CLC_OVERRIDE_fmod_divided_f64
@@ -96,10 +96,10 @@ CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
   floatN value = usual;
   intN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    intN fmod_in_steps_2;
-    floatN fmod_in_steps = __clc_fmod_in_steps(a, b, &fmod_in_steps_2);
-    value = is_rare ? fmod_in_steps : usual;
-    value_2 = is_rare ? fmod_in_steps_2 : usual_2;
+    intN fmod_in_steps_a_2;
+    floatN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
+    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -120,10 +120,10 @@ CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1)
   doubleN value = usual;
   longN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    longN fmod_in_steps_2;
-    doubleN fmod_in_steps = __clc_fmod_in_steps(a, b, &fmod_in_steps_2);
-    value = is_rare ? fmod_in_steps : usual;
-    value_2 = is_rare ? fmod_in_steps_2 : usual_2;
+    longN fmod_in_steps_a_2;
+    doubleN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
+    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -144,10 +144,10 @@ CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *o
   floatN value = usual;
   intN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    intN fmod_in_steps_nearest_2;
-    floatN fmod_in_steps_nearest = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_2);
-    value = is_rare ? fmod_in_steps_nearest : usual;
-    value_2 = is_rare ? fmod_in_steps_nearest_2 : usual_2;
+    intN fmod_in_steps_nearest_a_2;
+    floatN fmod_in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_nearest_a, usual);
+    value_2 = is_rare ? fmod_in_steps_nearest_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -168,10 +168,10 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
   doubleN value = usual;
   longN value_2 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    longN fmod_in_steps_nearest_2;
-    doubleN fmod_in_steps_nearest = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_2);
-    value = is_rare ? fmod_in_steps_nearest : usual;
-    value_2 = is_rare ? fmod_in_steps_nearest_2 : usual_2;
+    longN fmod_in_steps_nearest_a_2;
+    doubleN fmod_in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_nearest_a, usual);
+    value_2 = is_rare ? fmod_in_steps_nearest_a_2 : usual_2;
   }
   *out1 = value_2;
   return value;
@@ -188,7 +188,7 @@ CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1)
   // A quotient that was only rounded to a tie may have gone the wrong way.
   intN holds = rest < 0.0f;
   *out1 = holds ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient;
-  return holds ? __clc_op_add(rest, b) : rest;
+  return CLC_SELECT(holds, __clc_op_add(rest, b), rest);
 }
 
 #if defined(cl_khr_fp64)
@@ -200,7 +200,7 @@ CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *o
   // A quotient that was only rounded to a tie may have gone the wrong way.
   longN holds = rest < 0.0;
   *out1 = holds ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient;
-  return holds ? __clc_op_add(rest, b) : rest;
+  return CLC_SELECT(holds, __clc_op_add(rest, b), rest);
 }
 #endif
 
@@ -213,7 +213,7 @@ CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private int
   intN holds = rest > __clc_op_mul((floatN)(0.5f), b);
   intN holds_2 = rest < __clc_op_mul((floatN)(-0.5f), b);
   *out1 = holds ? CLC_WRAP32(quotient, +, (intN)(1), intN) : (holds_2 ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient);
-  return holds ? __clc_op_sub(rest, b) : (holds_2 ? __clc_op_add(rest, b) : rest);
+  return CLC_SELECT(holds, __clc_op_sub(rest, b), CLC_SELECT(holds_2, __clc_op_add(rest, b), rest));
 }
 
 #if defined(cl_khr_fp64)
@@ -226,7 +226,7 @@ CLC_INLINE doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private 
   longN holds = rest > __clc_op_mul((doubleN)(0.5), b);
   longN holds_2 = rest < __clc_op_mul((doubleN)(-0.5), b);
   *out1 = holds ? CLC_WRAP64(quotient, +, (longN)(1L), longN) : (holds_2 ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient);
-  return holds ? __clc_op_sub(rest, b) : (holds_2 ? __clc_op_add(rest, b) : rest);
+  return CLC_SELECT(holds, __clc_op_sub(rest, b), CLC_SELECT(holds_2, __clc_op_add(rest, b), rest));
 }
 #endif
 
@@ -240,8 +240,8 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
   floatN divisor = __clc_op_fraction(b);
   floatN inverse = __clc_op_div((floatN)(1.0f), divisor);
   floatN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN);
+  intN exponent_b = __clc_op_exponent(b);
+  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
   // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   // rest is a multiple of the last bit of the divisor, and therefore exact.
   // The kept bits of the quotient are all left to the last step.
@@ -255,7 +255,7 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
     floatN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = holds ? rest_3 : rest_2;
+    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
     intN chosen_2 = holds ? gap_3 : gap_2;
     rest_2 = chosen;
     gap_2 = chosen_2;
@@ -266,7 +266,7 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
   intN holds_3 = __clc_op_add(a, a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
-  return holds_2 ? (floatN)(CLC_AS(0x7fc00000, float)) : (holds_3 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, exponent));
+  return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
 
@@ -280,8 +280,8 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
   doubleN divisor = __clc_op_fraction(b);
   doubleN inverse = __clc_op_div((doubleN)(1.0), divisor);
   doubleN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN), longN);
+  intN exponent_b = __clc_op_exponent(b);
+  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
   // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   // rest is a multiple of the last bit of the divisor, and therefore exact.
   // The kept bits of the quotient are all left to the last step.
@@ -295,7 +295,7 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
     doubleN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
     doubleN rest_3 = __clc_op_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN chosen = holds ? rest_3 : rest_2;
+    doubleN chosen = CLC_SELECT(holds, rest_3, rest_2);
     longN chosen_2 = holds ? gap_3 : gap_2;
     rest_2 = chosen;
     gap_2 = chosen_2;
@@ -306,7 +306,7 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
   longN holds_3 = __clc_op_add(a, a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
-  return holds_2 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : (holds_3 ? ((rest == 0.0) ? (doubleN)(0.0) : a) : __clc_op_ldexp(rest_4, exponent));
+  return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
 #endif
@@ -320,8 +320,8 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   floatN divisor = __clc_op_fraction(b);
   floatN inverse = __clc_op_div((floatN)(1.0f), divisor);
   floatN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN);
+  intN exponent_b = __clc_op_exponent(b);
+  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
   // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   // rest is a multiple of the last bit of the divisor, and therefore exact.
   // The kept bits of the quotient are all left to the last step.
@@ -335,7 +335,7 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
     floatN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = holds ? rest_3 : rest_2;
+    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
     intN chosen_2 = holds ? gap_3 : gap_2;
     rest_2 = chosen;
     gap_2 = chosen_2;
@@ -346,7 +346,7 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   intN holds_3 = __clc_op_add(a, a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
-  return holds_2 ? (floatN)(CLC_AS(0x7fc00000, float)) : (holds_3 ? ((rest == 0.0f) ? (floatN)(0.0f) : a) : __clc_op_ldexp(rest_4, exponent));
+  return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
 
@@ -360,8 +360,8 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
   doubleN divisor = __clc_op_fraction(b);
   doubleN inverse = __clc_op_div((doubleN)(1.0), divisor);
   doubleN rest = __clc_op_fraction(a);
-  intN exponent = __clc_op_exponent(b);
-  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent, intN), longN);
+  intN exponent_b = __clc_op_exponent(b);
+  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
   // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   // rest is a multiple of the last bit of the divisor, and therefore exact.
   // The kept bits of the quotient are all left to the last step.
@@ -375,7 +375,7 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
     doubleN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
     doubleN rest_3 = __clc_op_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN chosen = holds ? rest_3 : rest_2;
+    doubleN chosen = CLC_SELECT(holds, rest_3, rest_2);
     longN chosen_2 = holds ? gap_3 : gap_2;
     rest_2 = chosen;
     gap_2 = chosen_2;
@@ -386,7 +386,7 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
   longN holds_3 = __clc_op_add(a, a) <= b;
   // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
-  return holds_2 ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : (holds_3 ? ((rest == 0.0) ? (doubleN)(0.0) : a) : __clc_op_ldexp(rest_4, exponent));
+  return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
 #endif

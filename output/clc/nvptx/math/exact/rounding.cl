@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_fract_f16
 #define CLC_OVERRIDE_fract_f16_PUBLIC3
@@ -70,23 +70,23 @@ CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
 CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
   halfN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  halfN part = CLC_CONVERT(__clc_op_eq(x, whole), shortN) ? (halfN)(0.0h) : __clc_op_min((halfN)(0x1.ffcp-1h), __clc_op_sub(x, whole));
+  halfN part = CLC_SELECT(CLC_CONVERT(__clc_op_eq(x, whole), shortN), (halfN)(0.0h), __clc_op_min((halfN)(0x1.ffcp-1h), __clc_op_sub(x, whole)));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
   intN is_zero = __clc_op_eq(whole, (halfN)(0.0h));
   intN is_infinite = __clc_op_eq(whole, (halfN)((half)-CLC_INFINITY));
   *out1 = whole;
-  return CLC_CONVERT(is_zero | is_infinite, shortN) ? __clc_op_copysign(part, x) : part;
+  return CLC_SELECT(CLC_CONVERT(is_zero | is_infinite, shortN), __clc_op_copysign(part, x), part);
 }
 
 CLC_INTERNAL floatN __clc_fract(floatN x, private floatN *out1) {
   floatN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  floatN part = (x == whole) ? (floatN)(0.0f) : __clc_op_min((floatN)(0x1.fffffep-1f), __clc_op_sub(x, whole));
+  floatN part = CLC_SELECT(x == whole, (floatN)(0.0f), __clc_op_min((floatN)(0x1.fffffep-1f), __clc_op_sub(x, whole)));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
   intN is_zero = whole == 0.0f;
   intN is_infinite = whole == (float)-CLC_INFINITY;
   *out1 = whole;
-  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : part;
+  return CLC_SELECT(is_zero | is_infinite, __clc_op_copysign(part, x), part);
 }
 
 CLC_PUBLIC floatN fract(floatN x, private floatN *out1) {
@@ -114,12 +114,12 @@ CLC_PUBLIC floatN fract(floatN x, local floatN *out1) {
 CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_floor(x);
   // For a small negative x the difference rounds to 1. NaN stays NaN.
-  doubleN part = (x == whole) ? (doubleN)(0.0) : __clc_op_min((doubleN)((double)0x1.fffffffffffffp-1L), __clc_op_sub(x, whole));
+  doubleN part = CLC_SELECT(x == whole, (doubleN)(0.0), __clc_op_min((doubleN)((double)0x1.fffffffffffffp-1L), __clc_op_sub(x, whole)));
   // Of the negative numbers, only -0 and -∞ pass their sign on.
   longN is_zero = whole == 0.0;
   longN is_infinite = whole == (double)-CLC_INFINITY;
   *out1 = whole;
-  return (is_zero | is_infinite) ? __clc_op_copysign(part, x) : part;
+  return CLC_SELECT(is_zero | is_infinite, __clc_op_copysign(part, x), part);
 }
 
 CLC_PUBLIC doubleN fract(doubleN x, private doubleN *out1) {
@@ -149,14 +149,14 @@ CLC_INTERNAL halfN __clc_modf(halfN x, private halfN *out1) {
   halfN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
-  return __clc_op_copysign(CLC_CONVERT(__clc_op_eq(x, whole), shortN) ? (halfN)(0.0h) : __clc_op_sub(x, whole), x);
+  return __clc_op_copysign(CLC_SELECT(CLC_CONVERT(__clc_op_eq(x, whole), shortN), (halfN)(0.0h), __clc_op_sub(x, whole)), x);
 }
 
 CLC_INTERNAL floatN __clc_modf(floatN x, private floatN *out1) {
   floatN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (floatN)(0.0f) : __clc_op_sub(x, whole), x);
+  return __clc_op_copysign(CLC_SELECT(x == whole, (floatN)(0.0f), __clc_op_sub(x, whole)), x);
 }
 
 CLC_PUBLIC floatN modf(floatN x, private floatN *out1) {
@@ -185,7 +185,7 @@ CLC_INTERNAL doubleN __clc_modf(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_trunc(x);
   // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
-  return __clc_op_copysign((x == whole) ? (doubleN)(0.0) : __clc_op_sub(x, whole), x);
+  return __clc_op_copysign(CLC_SELECT(x == whole, (doubleN)(0.0), __clc_op_sub(x, whole)), x);
 }
 
 CLC_PUBLIC doubleN modf(doubleN x, private doubleN *out1) {

@@ -5,16 +5,14 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_exp_reduced_f32
 #define CLC_OVERRIDE_exp_reduced_f64
 #define CLC_OVERRIDE_exp_reduced_short_f32
 #define CLC_OVERRIDE_exp_f16
-#define CLC_OVERRIDE_exp_f32
 #define CLC_OVERRIDE_exp_f32_PUBLIC0
-#define CLC_OVERRIDE_exp_f64
 #define CLC_OVERRIDE_exp_f64_PUBLIC0
 #define CLC_OVERRIDE_exp_fast_f32
 #include "../../../generic/math/exponential/exp.cl"
@@ -44,10 +42,9 @@ CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_exp_extreme(floatN x);
 CLC_INTERNAL floatN __clc_exp(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_exp_extreme(doubleN x);
+CLC_INTERNAL doubleN __clc_exp(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -109,47 +106,11 @@ CLC_INTERNAL halfN __clc_exp(halfN x) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_exp(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp(x[lane]); }
-  return result;
-#else
-  intN is_rare = !(__clc_op_fabs(x) < 0x1.5a92d6p+6f);
-  floatN shifted;
-  floatN y = __clc_exp_reduced(x, &shifted);
-  floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN value = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) : scaled;
-  }
-  return value;
-#endif
-}
-
 CLC_PUBLIC floatN exp(floatN x) {
   return __clc_exp(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_exp(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp(x[lane]); }
-  return result;
-#else
-  longN is_rare = !(__clc_op_fabs(x) < (double)0x1.61da04cbafe44p+9L);
-  doubleN shifted;
-  doubleN y = __clc_exp_reduced(x, &shifted);
-  doubleN scaled = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  doubleN value = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) : scaled;
-  }
-  return value;
-#endif
-}
-
 CLC_PUBLIC doubleN exp(doubleN x) {
   return __clc_exp(x);
 }
@@ -169,7 +130,7 @@ CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
   floatN by_estimate = __clc_op_fma(y, __clc_op_fma(t, ln2_low, __clc_op_fma(t, ln2_high, x)), y);
   floatN value = by_estimate;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) : by_estimate;
+    value = CLC_SELECT(is_rare, __clc_exp_extreme(x), by_estimate);
   }
   return value;
 #endif

@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_exp_base_extreme_fast_base2_f32
 #define CLC_OVERRIDE_exp_base_reduced_base10_f32
@@ -16,15 +16,10 @@
 #define CLC_OVERRIDE_exp_base_reduced_fast_base10_f32
 #define CLC_OVERRIDE_exp_base_reduced_fast_base2_f32
 #define CLC_OVERRIDE_exp10_f16
-#define CLC_OVERRIDE_exp10_f32
 #define CLC_OVERRIDE_exp10_f32_PUBLIC0
-#define CLC_OVERRIDE_exp10_f64
 #define CLC_OVERRIDE_exp10_f64_PUBLIC0
-#define CLC_OVERRIDE_exp10_fast_f32
 #define CLC_OVERRIDE_exp2_f16
-#define CLC_OVERRIDE_exp2_f32
 #define CLC_OVERRIDE_exp2_f32_PUBLIC0
-#define CLC_OVERRIDE_exp2_f64
 #define CLC_OVERRIDE_exp2_f64_PUBLIC0
 #define CLC_OVERRIDE_exp2_fast_f32
 #include "../../../generic/math/exponential/exp_base.cl"
@@ -56,24 +51,19 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_exp_base_extreme_base10(floatN x);
-CLC_INTERNAL floatN __clc_exp_base_extreme_base2(floatN x);
-CLC_INTERNAL floatN __clc_exp_base_extreme_fast_base10(floatN x);
 CLC_INTERNAL floatN __clc_exp10(floatN x);
 CLC_INTERNAL floatN __clc_exp2(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_exp_base_extreme_base10(doubleN x);
-CLC_INTERNAL doubleN __clc_exp_base_extreme_base2(doubleN x);
+CLC_INTERNAL doubleN __clc_exp10(doubleN x);
+CLC_INTERNAL doubleN __clc_exp2(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -204,69 +194,15 @@ CLC_INTERNAL halfN __clc_exp10(halfN x) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_exp10(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp10(x[lane]); }
-  return result;
-#else
-  intN is_rare = !(__clc_op_fabs(x) < 0x1.2d07aep+5f);
-  floatN shifted;
-  floatN y = __clc_exp_base_reduced_base10(x, &shifted);
-  floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN power = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base10(x) : scaled;
-  }
-  return power;
-#endif
-}
-
 CLC_PUBLIC floatN exp10(floatN x) {
   return __clc_exp10(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_exp10(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp10(x[lane]); }
-  return result;
-#else
-  longN is_rare = !(__clc_op_fabs(x) < (double)0x1.335a042230263p+8L);
-  doubleN shifted;
-  doubleN y = __clc_exp_base_reduced_base10(x, &shifted);
-  doubleN scaled = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  doubleN power = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base10(x) : scaled;
-  }
-  return power;
-#endif
-}
-
 CLC_PUBLIC doubleN exp10(doubleN x) {
   return __clc_exp10(x);
 }
 #endif
-
-CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp10_fast(x[lane]); }
-  return result;
-#else
-  intN is_rare = !(__clc_op_fabs(x) < 0x1.2d07aep+5f);
-  floatN shifted;
-  floatN y = __clc_exp_base_reduced_fast_base10(x, &shifted);
-  floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN power = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_fast_base10(x) : scaled;
-  }
-  return power;
-#endif
-}
 
 // 2 to the power x.
 CLC_INTERNAL halfN __clc_exp2(halfN x) {
@@ -279,47 +215,11 @@ CLC_INTERNAL halfN __clc_exp2(halfN x) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_exp2(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp2(x[lane]); }
-  return result;
-#else
-  intN is_rare = !(__clc_op_fabs(x) < 125.0f);
-  floatN shifted;
-  floatN y = __clc_exp_base_reduced_base2(x, &shifted);
-  floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  floatN power = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base2(x) : scaled;
-  }
-  return power;
-#endif
-}
-
 CLC_PUBLIC floatN exp2(floatN x) {
   return __clc_exp2(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_exp2(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_exp2(x[lane]); }
-  return result;
-#else
-  longN is_rare = !(__clc_op_fabs(x) < 1021.0);
-  doubleN shifted;
-  doubleN y = __clc_exp_base_reduced_base2(x, &shifted);
-  doubleN scaled = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  doubleN power = scaled;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    power = is_rare ? __clc_exp_base_extreme_base2(x) : scaled;
-  }
-  return power;
-#endif
-}
-
 CLC_PUBLIC doubleN exp2(doubleN x) {
   return __clc_exp2(x);
 }
@@ -327,8 +227,8 @@ CLC_PUBLIC doubleN exp2(doubleN x) {
 
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x) {
   intN is_tiny = x < -126.0f;
-  floatN y = __clc_op_approx_exp2(is_tiny ? __clc_op_add(x, (floatN)(46.0f)) : x);
-  return is_tiny ? __clc_op_mul(y, (floatN)(0x1p-46f)) : y;
+  floatN y = __clc_op_approx_exp2(CLC_SELECT(is_tiny, __clc_op_add(x, (floatN)(46.0f)), x));
+  return CLC_SELECT(is_tiny, __clc_op_mul(y, (floatN)(0x1p-46f)), y);
 }
 
 #endif

@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_expm1_in_parts_f32
 #define CLC_OVERRIDE_expm1_in_parts_f64
@@ -150,7 +150,7 @@ CLC_INTERNAL floatN __clc_expm1(floatN x) {
   floatN usual = __clc_op_copysign(y, x);
   floatN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_op_sub(__clc_exp_extreme(x), (floatN)(1.0f)) : usual;
+    value = CLC_SELECT(is_rare, __clc_op_sub(__clc_exp_extreme(x), (floatN)(1.0f)), usual);
   }
   return value;
 #endif
@@ -174,7 +174,7 @@ CLC_INTERNAL doubleN __clc_expm1(doubleN x) {
   doubleN usual = __clc_op_copysign(y, x);
   doubleN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_op_sub(__clc_exp_extreme(x), (doubleN)(1.0)) : usual;
+    value = CLC_SELECT(is_rare, __clc_op_sub(__clc_exp_extreme(x), (doubleN)(1.0)), usual);
   }
   return value;
 #endif

@@ -5,8 +5,14 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
+
+#define CLC_OVERRIDE_wide_exp_loose_f64
+#define CLC_OVERRIDE_wide_exp_reduced_f32
+#define CLC_OVERRIDE_wide_exp_reduced_f64
+#define CLC_OVERRIDE_wide_exp_reduced_loose_f64
+#include "../../../generic/math/exponential/wide_exp.cl"
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_wide_exp_reduced_coefficients_f64[] = {
@@ -28,12 +34,8 @@ CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -45,20 +47,6 @@ CLC_INLINE doubleN __clc_op_wide_exp_reduced_coefficients_f64(longN i) {
 #else
   return __clc_table_wide_exp_reduced_coefficients_f64[i & 15];
 #endif
-}
-
-// Gives e^r, normalised and in [0.7, 1.42], and k. The relative error of doubles is about 2^-59. The low part of x
-// must be at most a few last bits of its high part. An x beyond ±2·BIAS counts as that limit, and NaN gives NaN.
-CLC_INLINE doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2) {
-  doubleN clamped = __clc_op_min((doubleN)(2046.0), __clc_op_max((doubleN)(-2046.0), x0));
-  doubleN low;
-  doubleN shifted;
-  doubleN high = __clc_wide_exp_reduced(clamped, (clamped == x0) ? x1 : (doubleN)(0.0), &low, &shifted);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_2);
-  *out1 = double_word_fast_two_sum_2;
-  *out2 = CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN);
-  return double_word_fast_two_sum;
 }
 #endif
 

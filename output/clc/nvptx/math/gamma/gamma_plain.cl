@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_gamma_plain_exponential_coefficients_f64[] = {
@@ -163,19 +163,22 @@ CLC_INLINE doubleN __clc_plain_log_gamma(doubleN a) {
   doubleN p_3 = __clc_op_fma(p_2, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(5L))));
   doubleN p_4 = __clc_op_fma(p_3, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(4L))));
   doubleN p_5 = __clc_op_fma(p_4, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_6 = __clc_op_fma(p_5, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_7 = __clc_op_fma(p_6, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN near_two = __clc_op_fma(p_7, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  longN unfolded = __clc_op_unfolded((longN)(2L));
+  doubleN p_6 = __clc_op_fma(p_5, t, __clc_op_plain_log_gamma_coefficients_f64(unfolded));
+  longN unfolded_2 = __clc_op_unfolded((longN)(1L));
+  doubleN p_7 = __clc_op_fma(p_6, t, __clc_op_plain_log_gamma_coefficients_f64(unfolded_2));
+  longN unfolded_3 = __clc_op_unfolded((longN)(0L));
+  doubleN near_two = __clc_op_fma(p_7, t, __clc_op_plain_log_gamma_coefficients_f64(unfolded_3));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(a);
   doubleN e = __clc_op_fma(-a, y, (doubleN)(1.0));
   doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN z = __clc_op_mul(inverse, inverse);
-  doubleN p_8 = __clc_op_fma(__clc_op_plain_log_gamma_coefficients_f64_b(__clc_op_unfolded((longN)(2L))), z, __clc_op_plain_log_gamma_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
-  doubleN remainder = __clc_op_fma(p_8, z, __clc_op_plain_log_gamma_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
+  doubleN p_8 = __clc_op_fma(__clc_op_plain_log_gamma_coefficients_f64_b(unfolded), z, __clc_op_plain_log_gamma_coefficients_f64_b(unfolded_2));
+  doubleN remainder = __clc_op_fma(p_8, z, __clc_op_plain_log_gamma_coefficients_f64_b(unfolded_3));
   doubleN argument;
   doubleN factor = __clc_lgamma_row(a, n, &argument);
-  doubleN rest = (n > 3.0) ? __clc_op_fma(inverse, remainder, __clc_op_sub((doubleN)((double)0x1.d67f1c864beb5p-1L), a)) : __clc_op_mul(t, near_two);
+  doubleN rest = CLC_SELECT(n > 3.0, __clc_op_fma(inverse, remainder, __clc_op_sub((doubleN)((double)0x1.d67f1c864beb5p-1L), a)), __clc_op_mul(t, near_two));
   return __clc_op_fma(factor, __clc_gamma_plain_logarithm(argument), rest);
 }
 #endif

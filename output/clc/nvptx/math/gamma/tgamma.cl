@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_tgamma_or_pole_f32
 #define CLC_OVERRIDE_tgamma_or_pole_f64
@@ -48,13 +48,13 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x);
 
 // Gives `reflected`, unless x is tiny, a negative integer or -∞.
 CLC_INLINE floatN __clc_tgamma_or_pole(floatN x, floatN reflected) {
-  floatN chosen = (__clc_op_fabs(x) < 0x1p-34f) ? __clc_op_div((floatN)(1.0f), x) : ((__clc_op_floor(x) < x) ? reflected : (floatN)(CLC_AS(0x7fc00000, float)));
+  floatN chosen = CLC_SELECT(__clc_op_fabs(x) < 0x1p-34f, __clc_op_div((floatN)(1.0f), x), CLC_SELECT(__clc_op_floor(x) < x, reflected, (floatN)(CLC_AS(0x7fc00000, float))));
   return chosen;
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected) {
-  doubleN chosen = (__clc_op_fabs(x) < (double)0x1p-63L) ? __clc_op_div((doubleN)(1.0), x) : ((__clc_op_floor(x) < x) ? reflected : (doubleN)(CLC_AS(0x7ff8000000000000L, double)));
+  doubleN chosen = CLC_SELECT(__clc_op_fabs(x) < (double)0x1p-63L, __clc_op_div((doubleN)(1.0), x), CLC_SELECT(__clc_op_floor(x) < x, reflected, (doubleN)(CLC_AS(0x7ff8000000000000L, double))));
   return chosen;
 }
 
@@ -82,7 +82,7 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x) {
   floatN usual = CLC_CONVERT(gamma, floatN);
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    floatN chosen = is_rare ? __clc_tgamma_or_pole(x, CLC_CONVERT(__clc_op_div((doubleN)((double)0x1.921fb54442d18p+1L), __clc_op_mul(__clc_op_mul(a, __clc_gamma_plain_sine_pi(x)), gamma)), floatN)) : usual;
+    floatN chosen = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, CLC_CONVERT(__clc_op_div((doubleN)((double)0x1.921fb54442d18p+1L), __clc_op_mul(__clc_op_mul(a, __clc_gamma_plain_sine_pi(x)), gamma)), floatN)), usual);
     in_doubles = chosen;
   }
   return in_doubles;
@@ -115,7 +115,7 @@ CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
     doubleN divisor0 = __clc_double_word_dw_mul(factor0, factor1, gamma0, gamma1, &divisor1);
     doubleN error;
     doubleN quotient = __clc_double_word_dw_div((doubleN)((double)0x1.921fb54442d18p+1L), (doubleN)((double)0x1.1a62633145c07p-53L), divisor0, divisor1, &error);
-    y = is_rare ? __clc_tgamma_or_pole(x, __clc_op_add(quotient, error)) : usual;
+    y = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, __clc_op_add(quotient, error)), usual);
     k_2 = CLC_CONVERT(is_rare, intN) ? (CLC_CONVERT(a < (double)0x1p-63L, intN) ? (intN)(0) : CLC_WRAP32((intN)0, -, k, intN)) : k;
   }
   return __clc_op_ldexp(y, k_2);

@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_cosh_f16
 #define CLC_OVERRIDE_cosh_f32
@@ -164,7 +164,7 @@ CLC_INTERNAL floatN __clc_cosh(floatN x) {
   floatN compensated = __clc_op_add(head, __clc_op_fma(z, w, __clc_op_fma(rest, slope, error)));
   floatN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    half_sum = is_rare ? __clc_sinh_cosh_huge(x_2) : compensated;
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
   }
   return half_sum;
 #endif
@@ -197,14 +197,19 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   doubleN r = __clc_op_fma(k, ln2_high, x_2);
   doubleN rest = __clc_op_mul(k, ln2_low);
   doubleN z = __clc_op_mul(r, r);
-  doubleN p = __clc_op_fma(__clc_op_cosh_coefficients_f64(__clc_op_unfolded((longN)(4L))), z, __clc_op_cosh_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_cosh_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_cosh_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN c = __clc_op_fma(p_3, z, __clc_op_cosh_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN p_4 = __clc_op_fma(__clc_op_cosh_coefficients_f64_b(__clc_op_unfolded((longN)(4L))), z, __clc_op_cosh_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
-  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_cosh_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
-  doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_cosh_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
-  doubleN s = __clc_op_fma(p_6, z, __clc_op_cosh_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
+  longN unfolded = __clc_op_unfolded((longN)(4L));
+  longN unfolded_2 = __clc_op_unfolded((longN)(3L));
+  doubleN p = __clc_op_fma(__clc_op_cosh_coefficients_f64(unfolded), z, __clc_op_cosh_coefficients_f64(unfolded_2));
+  longN unfolded_3 = __clc_op_unfolded((longN)(2L));
+  doubleN p_2 = __clc_op_fma(p, z, __clc_op_cosh_coefficients_f64(unfolded_3));
+  longN unfolded_4 = __clc_op_unfolded((longN)(1L));
+  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_cosh_coefficients_f64(unfolded_4));
+  longN unfolded_5 = __clc_op_unfolded((longN)(0L));
+  doubleN c = __clc_op_fma(p_3, z, __clc_op_cosh_coefficients_f64(unfolded_5));
+  doubleN p_4 = __clc_op_fma(__clc_op_cosh_coefficients_f64_b(unfolded), z, __clc_op_cosh_coefficients_f64_b(unfolded_2));
+  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_cosh_coefficients_f64_b(unfolded_3));
+  doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_cosh_coefficients_f64_b(unfolded_4));
+  doubleN s = __clc_op_fma(p_6, z, __clc_op_cosh_coefficients_f64_b(unfolded_5));
   doubleN w = __clc_op_fma(sum, c, __clc_op_mul(__clc_op_mul(b, r), s));
   doubleN head = __clc_op_fma(b, r, sum);
   // What was left out is multiplied by e^-r, which is nearly 1 - r.
@@ -215,7 +220,7 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   doubleN compensated = __clc_op_add(head, __clc_op_fma(z, w, __clc_op_fma(rest, slope, error)));
   doubleN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    half_sum = is_rare ? __clc_sinh_cosh_huge(x_2) : compensated;
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
   }
   return half_sum;
 #endif
@@ -273,7 +278,7 @@ CLC_INTERNAL floatN __clc_sinh(floatN x) {
   floatN compensated = __clc_op_add(head, __clc_op_fma(z, w, __clc_op_fma(rest, slope, error)));
   floatN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    half_sum = is_rare ? __clc_sinh_cosh_huge(x_2) : compensated;
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
   }
   return __clc_op_copysign(half_sum, x);
 #endif
@@ -306,14 +311,19 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   doubleN r = __clc_op_fma(k, ln2_high, x_2);
   doubleN rest = __clc_op_mul(k, ln2_low);
   doubleN z = __clc_op_mul(r, r);
-  doubleN p = __clc_op_fma(__clc_op_sinh_coefficients_f64(__clc_op_unfolded((longN)(4L))), z, __clc_op_sinh_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_sinh_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_sinh_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN c = __clc_op_fma(p_3, z, __clc_op_sinh_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN p_4 = __clc_op_fma(__clc_op_sinh_coefficients_f64_b(__clc_op_unfolded((longN)(4L))), z, __clc_op_sinh_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
-  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_sinh_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
-  doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_sinh_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
-  doubleN s = __clc_op_fma(p_6, z, __clc_op_sinh_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
+  longN unfolded = __clc_op_unfolded((longN)(4L));
+  longN unfolded_2 = __clc_op_unfolded((longN)(3L));
+  doubleN p = __clc_op_fma(__clc_op_sinh_coefficients_f64(unfolded), z, __clc_op_sinh_coefficients_f64(unfolded_2));
+  longN unfolded_3 = __clc_op_unfolded((longN)(2L));
+  doubleN p_2 = __clc_op_fma(p, z, __clc_op_sinh_coefficients_f64(unfolded_3));
+  longN unfolded_4 = __clc_op_unfolded((longN)(1L));
+  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_sinh_coefficients_f64(unfolded_4));
+  longN unfolded_5 = __clc_op_unfolded((longN)(0L));
+  doubleN c = __clc_op_fma(p_3, z, __clc_op_sinh_coefficients_f64(unfolded_5));
+  doubleN p_4 = __clc_op_fma(__clc_op_sinh_coefficients_f64_b(unfolded), z, __clc_op_sinh_coefficients_f64_b(unfolded_2));
+  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_sinh_coefficients_f64_b(unfolded_3));
+  doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_sinh_coefficients_f64_b(unfolded_4));
+  doubleN s = __clc_op_fma(p_6, z, __clc_op_sinh_coefficients_f64_b(unfolded_5));
   doubleN w = __clc_op_fma(a, c, __clc_op_mul(__clc_op_mul(sum, r), s));
   doubleN head = __clc_op_fma(sum, r, a);
   // What was left out is multiplied by e^-r, which is nearly 1 - r.
@@ -324,7 +334,7 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   doubleN compensated = __clc_op_add(head, __clc_op_fma(z, w, __clc_op_fma(rest, slope, error)));
   doubleN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    half_sum = is_rare ? __clc_sinh_cosh_huge(x_2) : compensated;
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
   }
   return __clc_op_copysign(half_sum, x);
 #endif

@@ -5,32 +5,24 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_asin_acos_from_row_f32
 #define CLC_OVERRIDE_asin_acos_from_row_f64
 #define CLC_OVERRIDE_asin_acos_from_row_over_pi_f32
 #define CLC_OVERRIDE_asin_acos_from_row_over_pi_f64
 #define CLC_OVERRIDE_acos_f16
-#define CLC_OVERRIDE_acos_f32
 #define CLC_OVERRIDE_acos_f32_PUBLIC0
-#define CLC_OVERRIDE_acos_f64
 #define CLC_OVERRIDE_acos_f64_PUBLIC0
 #define CLC_OVERRIDE_acospi_f16
-#define CLC_OVERRIDE_acospi_f32
 #define CLC_OVERRIDE_acospi_f32_PUBLIC0
-#define CLC_OVERRIDE_acospi_f64
 #define CLC_OVERRIDE_acospi_f64_PUBLIC0
 #define CLC_OVERRIDE_asin_f16
-#define CLC_OVERRIDE_asin_f32
 #define CLC_OVERRIDE_asin_f32_PUBLIC0
-#define CLC_OVERRIDE_asin_f64
 #define CLC_OVERRIDE_asin_f64_PUBLIC0
 #define CLC_OVERRIDE_asinpi_f16
-#define CLC_OVERRIDE_asinpi_f32
 #define CLC_OVERRIDE_asinpi_f32_PUBLIC0
-#define CLC_OVERRIDE_asinpi_f64
 #define CLC_OVERRIDE_asinpi_f64_PUBLIC0
 #include "../../../generic/math/inverse_trig/asin_acos.cl"
 
@@ -52,7 +44,6 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
@@ -64,12 +55,15 @@ CLC_INTERNAL floatN __clc_asin(floatN x);
 CLC_INTERNAL floatN __clc_asinpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
 CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
+CLC_INTERNAL doubleN __clc_acos(doubleN x);
+CLC_INTERNAL doubleN __clc_acospi(doubleN x);
+CLC_INTERNAL doubleN __clc_asin(doubleN x);
+CLC_INTERNAL doubleN __clc_asinpi(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -87,13 +81,13 @@ CLC_INLINE doubleN __clc_op_asin_acos_from_row_coefficients_f64(longN i) {
 // Gives n·π/2 + m·asin s. Past 1, the root is NaN.
 CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : __clc_op_mul(size, size);
+  floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), __clc_op_mul(size, size));
   floatN y = __clc_op_approx_rsqrt(__clc_op_add(z, (floatN)(0x1p-126f)));
   floatN s = __clc_op_mul(z, y);
   floatN h = __clc_op_mul((floatN)(0.5f), y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
-  floatN s_2 = outer ? root : size;
+  floatN s_2 = CLC_SELECT(outer, root, size);
   floatN p = __clc_op_fma((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
   floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __clc_op_fma(p_2, z, (floatN)(0x1.33016ap-4f));
@@ -102,21 +96,21 @@ CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, fl
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = outer ? __clc_op_mul(__clc_op_mul(m, __clc_op_fma(-s_2, s_2, z)), inverse) : (floatN)(0.0f);
+  floatN low = CLC_SELECT(outer, __clc_op_mul(__clc_op_mul(m, __clc_op_fma(-s_2, s_2, z)), inverse), (floatN)(0.0f));
   return __clc_angle_of_double_word(n, high, __clc_op_fma(__clc_op_mul(high, z), p_4, low));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : __clc_op_mul(size, size);
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), __clc_op_mul(size, size));
   doubleN y = __clc_op_seed_rsqrt(__clc_op_add(z, (doubleN)((double)0x1p-1022L)));
   doubleN s = __clc_op_mul(z, y);
   doubleN h = __clc_op_mul((doubleN)(0.5), y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
   // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
-  doubleN s_3 = CLC_CONVERT(outer, longN) ? root : size;
+  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN p = __clc_op_fma(__clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(11L))));
   doubleN p_2 = __clc_op_fma(p, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(10L))));
   doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(9L))));
@@ -133,20 +127,20 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? __clc_op_mul(__clc_op_mul(m, __clc_op_fma(-s_3, s_3, z)), inverse) : (doubleN)(0.0);
+  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mul(__clc_op_mul(m, __clc_op_fma(-s_3, s_3, z)), inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word(n, high, __clc_op_fma(__clc_op_mul(high, z), p_12, low));
 }
 #endif
 
 CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : __clc_op_mul(size, size);
+  floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), __clc_op_mul(size, size));
   floatN y = __clc_op_approx_rsqrt(__clc_op_add(z, (floatN)(0x1p-126f)));
   floatN s = __clc_op_mul(z, y);
   floatN h = __clc_op_mul((floatN)(0.5f), y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
-  floatN s_2 = outer ? root : size;
+  floatN s_2 = CLC_SELECT(outer, root, size);
   floatN p = __clc_op_fma((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
   floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.748a2ap-5f));
   floatN p_3 = __clc_op_fma(p_2, z, (floatN)(0x1.33016ap-4f));
@@ -155,21 +149,21 @@ CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floa
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = outer ? __clc_op_mul(__clc_op_mul(m, __clc_op_fma(-s_2, s_2, z)), inverse) : (floatN)(0.0f);
+  floatN low = CLC_SELECT(outer, __clc_op_mul(__clc_op_mul(m, __clc_op_fma(-s_2, s_2, z)), inverse), (floatN)(0.0f));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(__clc_op_mul(high, z), p_4, low));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : __clc_op_mul(size, size);
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), __clc_op_mul(size, size));
   doubleN y = __clc_op_seed_rsqrt(__clc_op_add(z, (doubleN)((double)0x1p-1022L)));
   doubleN s = __clc_op_mul(z, y);
   doubleN h = __clc_op_mul((doubleN)(0.5), y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
   // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
-  doubleN s_3 = CLC_CONVERT(outer, longN) ? root : size;
+  doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN p = __clc_op_fma(__clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(11L))));
   doubleN p_2 = __clc_op_fma(p, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(10L))));
   doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(9L))));
@@ -186,7 +180,7 @@ CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, do
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? __clc_op_mul(__clc_op_mul(m, __clc_op_fma(-s_3, s_3, z)), inverse) : (doubleN)(0.0);
+  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mul(__clc_op_mul(m, __clc_op_fma(-s_3, s_3, z)), inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(__clc_op_mul(high, z), p_12, low));
 }
 #endif
@@ -196,27 +190,11 @@ CLC_INTERNAL halfN __clc_acos(halfN x) {
   return __clc_op_cast_f16(__clc_acos(__clc_op_cast_f32(x)));
 }
 
-CLC_INTERNAL floatN __clc_acos(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = (!outer) ? (floatN)(1.0f) : ((x < 0.0f) ? (floatN)(2.0f) : (floatN)(0.0f));
-  floatN m = outer ? (floatN)(2.0f) : (floatN)(-1.0f);
-  return __clc_asin_acos_from_row(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
-}
-
 CLC_PUBLIC floatN acos(floatN x) {
   return __clc_acos(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_acos(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = (!outer) ? (doubleN)(1.0) : ((x < 0.0) ? (doubleN)(2.0) : (doubleN)(0.0));
-  doubleN m = outer ? (doubleN)(2.0) : (doubleN)(-1.0);
-  return __clc_asin_acos_from_row(size, CLC_CONVERT(outer, intN), n, CLC_AS(CLC_AS(m, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
-}
-
 CLC_PUBLIC doubleN acos(doubleN x) {
   return __clc_acos(x);
 }
@@ -227,27 +205,11 @@ CLC_INTERNAL halfN __clc_acospi(halfN x) {
   return __clc_op_cast_f16(__clc_acospi(__clc_op_cast_f32(x)));
 }
 
-CLC_INTERNAL floatN __clc_acospi(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = (!outer) ? (floatN)(1.0f) : ((x < 0.0f) ? (floatN)(2.0f) : (floatN)(0.0f));
-  floatN m = outer ? (floatN)(2.0f) : (floatN)(-1.0f);
-  return __clc_asin_acos_from_row_over_pi(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
-}
-
 CLC_PUBLIC floatN acospi(floatN x) {
   return __clc_acospi(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_acospi(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = (!outer) ? (doubleN)(1.0) : ((x < 0.0) ? (doubleN)(2.0) : (doubleN)(0.0));
-  doubleN m = outer ? (doubleN)(2.0) : (doubleN)(-1.0);
-  return __clc_asin_acos_from_row_over_pi(size, CLC_CONVERT(outer, intN), n, CLC_AS(CLC_AS(m, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
-}
-
 CLC_PUBLIC doubleN acospi(doubleN x) {
   return __clc_acospi(x);
 }
@@ -258,27 +220,11 @@ CLC_INTERNAL halfN __clc_asin(halfN x) {
   return __clc_op_cast_f16(__clc_asin(__clc_op_cast_f32(x)));
 }
 
-CLC_INTERNAL floatN __clc_asin(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = outer ? (floatN)(1.0f) : (floatN)(0.0f);
-  floatN m = outer ? (floatN)(-2.0f) : (floatN)(1.0f);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row(size, outer, n, m), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-}
-
 CLC_PUBLIC floatN asin(floatN x) {
   return __clc_asin(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_asin(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = outer ? (doubleN)(1.0) : (doubleN)(0.0);
-  doubleN m = outer ? (doubleN)(-2.0) : (doubleN)(1.0);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row(size, CLC_CONVERT(outer, intN), n, m), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
-}
-
 CLC_PUBLIC doubleN asin(doubleN x) {
   return __clc_asin(x);
 }
@@ -289,27 +235,11 @@ CLC_INTERNAL halfN __clc_asinpi(halfN x) {
   return __clc_op_cast_f16(__clc_asinpi(__clc_op_cast_f32(x)));
 }
 
-CLC_INTERNAL floatN __clc_asinpi(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = outer ? (floatN)(1.0f) : (floatN)(0.0f);
-  floatN m = outer ? (floatN)(-2.0f) : (floatN)(1.0f);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row_over_pi(size, outer, n, m), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-}
-
 CLC_PUBLIC floatN asinpi(floatN x) {
   return __clc_asinpi(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_asinpi(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = outer ? (doubleN)(1.0) : (doubleN)(0.0);
-  doubleN m = outer ? (doubleN)(-2.0) : (doubleN)(1.0);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row_over_pi(size, CLC_CONVERT(outer, intN), n, m), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
-}
-
 CLC_PUBLIC doubleN asinpi(doubleN x) {
   return __clc_asinpi(x);
 }

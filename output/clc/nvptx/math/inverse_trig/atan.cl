@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_atan_extreme_f32
 #define CLC_OVERRIDE_atan_extreme_f64
@@ -16,20 +16,14 @@
 #define CLC_OVERRIDE_atan_in_double_words_f64
 #define CLC_OVERRIDE_atan_in_double_words_over_pi_f32
 #define CLC_OVERRIDE_atan_in_double_words_over_pi_f64
-#define CLC_OVERRIDE_atan_operand_f32
-#define CLC_OVERRIDE_atan_operand_f64
 #define CLC_OVERRIDE_atan_f16
 #define CLC_OVERRIDE_atan_f32_PUBLIC0
 #define CLC_OVERRIDE_atan_f64_PUBLIC0
 #define CLC_OVERRIDE_atan2_f16
-#define CLC_OVERRIDE_atan2_f32
 #define CLC_OVERRIDE_atan2_f32_PUBLIC0
-#define CLC_OVERRIDE_atan2_f64
 #define CLC_OVERRIDE_atan2_f64_PUBLIC0
 #define CLC_OVERRIDE_atan2pi_f16
-#define CLC_OVERRIDE_atan2pi_f32
 #define CLC_OVERRIDE_atan2pi_f32_PUBLIC0
-#define CLC_OVERRIDE_atan2pi_f64
 #define CLC_OVERRIDE_atan2pi_f64_PUBLIC0
 #define CLC_OVERRIDE_atanpi_f16
 #define CLC_OVERRIDE_atanpi_f32_PUBLIC0
@@ -54,15 +48,10 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL intN __clc_op_exponent(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL intN __clc_op_max(intN a, intN b);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
@@ -78,13 +67,8 @@ CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x);
 CLC_INTERNAL floatN __clc_atanpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL intN __clc_op_exponent(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
@@ -95,6 +79,8 @@ CLC_INTERNAL doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, in
 CLC_INTERNAL doubleN __clc_atan_operand(doubleN size, intN of_zero, intN of_infinity, private intN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_atan(doubleN x);
+CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x);
+CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x);
 CLC_INTERNAL doubleN __clc_atanpi(doubleN x);
 #endif
 
@@ -166,15 +152,15 @@ CLC_COLD doubleN __clc_atan_extreme_over_pi(doubleN a, doubleN b, intN left) {
 // Gives the angle of (b, a), or of (-b, a) if `left`.
 CLC_INLINE floatN __clc_atan_in_double_words(floatN a, floatN b, intN left) {
   intN steep = a > b;
-  floatN small = steep ? b : a;
-  floatN large = steep ? a : b;
+  floatN small = CLC_SELECT(steep, b, a);
+  floatN large = CLC_SELECT(steep, a, b);
   intN middle = __clc_op_add(small, small) > large;
-  floatN n = middle ? (floatN)(0.5f) : (steep ? (floatN)(1.0f) : (floatN)(0.0f));
-  floatN above = middle ? __clc_op_sub(a, b) : (steep ? -b : a);
+  floatN n = CLC_SELECT(middle, (floatN)(0.5f), CLC_SELECT(steep, (floatN)(1.0f), (floatN)(0.0f)));
+  floatN above = CLC_SELECT(middle, __clc_op_sub(a, b), CLC_SELECT(steep, -b, a));
   floatN sum_error;
-  floatN sum = __clc_double_word_fast_two_sum(large, middle ? small : (floatN)(0.0f), &sum_error);
-  floatN n_2 = left ? __clc_op_sub((floatN)(2.0f), n) : n;
-  floatN above_2 = left ? -above : above;
+  floatN sum = __clc_double_word_fast_two_sum(large, CLC_SELECT(middle, small, (floatN)(0.0f)), &sum_error);
+  floatN n_2 = CLC_SELECT(left, __clc_op_sub((floatN)(2.0f), n), n);
+  floatN above_2 = CLC_SELECT(left, -above, above);
   floatN inverse = __clc_op_approx_recip(sum);
   floatN t = __clc_op_mul(above_2, inverse);
   floatN negated = -t;
@@ -192,15 +178,15 @@ CLC_INLINE floatN __clc_atan_in_double_words(floatN a, floatN b, intN left) {
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_atan_in_double_words(doubleN a, doubleN b, intN left) {
   longN steep = a > b;
-  doubleN small = steep ? b : a;
-  doubleN large = steep ? a : b;
+  doubleN small = CLC_SELECT(steep, b, a);
+  doubleN large = CLC_SELECT(steep, a, b);
   longN middle = __clc_op_add(small, small) > large;
-  doubleN n = middle ? (doubleN)(0.5) : (steep ? (doubleN)(1.0) : (doubleN)(0.0));
-  doubleN above = middle ? __clc_op_sub(a, b) : (steep ? -b : a);
+  doubleN n = CLC_SELECT(middle, (doubleN)(0.5), CLC_SELECT(steep, (doubleN)(1.0), (doubleN)(0.0)));
+  doubleN above = CLC_SELECT(middle, __clc_op_sub(a, b), CLC_SELECT(steep, -b, a));
   doubleN sum_error;
-  doubleN sum = __clc_double_word_fast_two_sum(large, middle ? small : (doubleN)(0.0), &sum_error);
-  doubleN n_2 = CLC_CONVERT(left, longN) ? __clc_op_sub((doubleN)(2.0), n) : n;
-  doubleN above_2 = CLC_CONVERT(left, longN) ? -above : above;
+  doubleN sum = __clc_double_word_fast_two_sum(large, CLC_SELECT(middle, small, (doubleN)(0.0)), &sum_error);
+  doubleN n_2 = CLC_SELECT(CLC_CONVERT(left, longN), __clc_op_sub((doubleN)(2.0), n), n);
+  doubleN above_2 = CLC_SELECT(CLC_CONVERT(left, longN), -above, above);
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(sum);
   doubleN e = __clc_op_fma(-sum, y, (doubleN)(1.0));
@@ -228,15 +214,15 @@ CLC_INLINE doubleN __clc_atan_in_double_words(doubleN a, doubleN b, intN left) {
 
 CLC_INLINE floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN left) {
   intN steep = a > b;
-  floatN small = steep ? b : a;
-  floatN large = steep ? a : b;
+  floatN small = CLC_SELECT(steep, b, a);
+  floatN large = CLC_SELECT(steep, a, b);
   intN middle = __clc_op_add(small, small) > large;
-  floatN n = middle ? (floatN)(0.5f) : (steep ? (floatN)(1.0f) : (floatN)(0.0f));
-  floatN above = middle ? __clc_op_sub(a, b) : (steep ? -b : a);
+  floatN n = CLC_SELECT(middle, (floatN)(0.5f), CLC_SELECT(steep, (floatN)(1.0f), (floatN)(0.0f)));
+  floatN above = CLC_SELECT(middle, __clc_op_sub(a, b), CLC_SELECT(steep, -b, a));
   floatN sum_error;
-  floatN sum = __clc_double_word_fast_two_sum(large, middle ? small : (floatN)(0.0f), &sum_error);
-  floatN n_2 = left ? __clc_op_sub((floatN)(2.0f), n) : n;
-  floatN above_2 = left ? -above : above;
+  floatN sum = __clc_double_word_fast_two_sum(large, CLC_SELECT(middle, small, (floatN)(0.0f)), &sum_error);
+  floatN n_2 = CLC_SELECT(left, __clc_op_sub((floatN)(2.0f), n), n);
+  floatN above_2 = CLC_SELECT(left, -above, above);
   floatN inverse = __clc_op_approx_recip(sum);
   floatN t = __clc_op_mul(above_2, inverse);
   floatN negated = -t;
@@ -254,15 +240,15 @@ CLC_INLINE floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN le
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, intN left) {
   longN steep = a > b;
-  doubleN small = steep ? b : a;
-  doubleN large = steep ? a : b;
+  doubleN small = CLC_SELECT(steep, b, a);
+  doubleN large = CLC_SELECT(steep, a, b);
   longN middle = __clc_op_add(small, small) > large;
-  doubleN n = middle ? (doubleN)(0.5) : (steep ? (doubleN)(1.0) : (doubleN)(0.0));
-  doubleN above = middle ? __clc_op_sub(a, b) : (steep ? -b : a);
+  doubleN n = CLC_SELECT(middle, (doubleN)(0.5), CLC_SELECT(steep, (doubleN)(1.0), (doubleN)(0.0)));
+  doubleN above = CLC_SELECT(middle, __clc_op_sub(a, b), CLC_SELECT(steep, -b, a));
   doubleN sum_error;
-  doubleN sum = __clc_double_word_fast_two_sum(large, middle ? small : (doubleN)(0.0), &sum_error);
-  doubleN n_2 = CLC_CONVERT(left, longN) ? __clc_op_sub((doubleN)(2.0), n) : n;
-  doubleN above_2 = CLC_CONVERT(left, longN) ? -above : above;
+  doubleN sum = __clc_double_word_fast_two_sum(large, CLC_SELECT(middle, small, (doubleN)(0.0)), &sum_error);
+  doubleN n_2 = CLC_SELECT(CLC_CONVERT(left, longN), __clc_op_sub((doubleN)(2.0), n), n);
+  doubleN above_2 = CLC_SELECT(CLC_CONVERT(left, longN), -above, above);
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(sum);
   doubleN e = __clc_op_fma(-sum, y, (doubleN)(1.0));
@@ -285,23 +271,6 @@ CLC_INLINE doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, intN
   doubleN p_11 = __clc_op_fma(p_10, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN p_12 = __clc_op_fma(p_11, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   return __clc_angle_of_double_word_over_pi(n_2, t, __clc_op_fma(z, __clc_op_fma(t, p_12, -t_low), t_low));
-}
-#endif
-
-// Gives the fraction and the exponent of a size, given the exponents that stand for 0 and ∞. NaN stays NaN.
-CLC_INLINE floatN __clc_atan_operand(floatN size, intN of_zero, intN of_infinity, private intN *out1) {
-  intN holds = size == 0.0f;
-  intN holds_2 = size == (float)CLC_INFINITY;
-  *out1 = holds ? of_zero : (holds_2 ? of_infinity : __clc_op_exponent(size));
-  return holds ? (floatN)(1.0f) : (holds_2 ? (floatN)(1.0f) : __clc_op_fraction(size));
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_atan_operand(doubleN size, intN of_zero, intN of_infinity, private intN *out1) {
-  longN holds = size == 0.0;
-  longN holds_2 = size == (double)CLC_INFINITY;
-  *out1 = CLC_CONVERT(holds, intN) ? of_zero : (CLC_CONVERT(holds_2, intN) ? of_infinity : __clc_op_exponent(size));
-  return holds ? (doubleN)(1.0) : (holds_2 ? (doubleN)(1.0) : __clc_op_fraction(size));
 }
 #endif
 
@@ -331,55 +300,11 @@ CLC_INTERNAL halfN __clc_atan2(halfN y, halfN x) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_atan2(y[lane], x[lane]); }
-  return result;
-#else
-  floatN a = __clc_op_fabs(y);
-  floatN b = __clc_op_fabs(x);
-  intN left = CLC_AS(x, intN) < 0;
-  // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
-  floatN small = __clc_op_min(a, b);
-  floatN large = __clc_op_max(a, b);
-  intN is_rare = !((small > 0x1p-42f) & (large < 0x1p+42f));
-  floatN usual = __clc_atan_in_double_words(a, b, left);
-  floatN size = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_atan_extreme(a, b, left) : usual;
-  }
-  return CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(y, uintN) & 0x80000000u), floatN);
-#endif
-}
-
 CLC_PUBLIC floatN atan2(floatN y, floatN x) {
   return __clc_atan2(y, x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_atan2(y[lane], x[lane]); }
-  return result;
-#else
-  doubleN a = __clc_op_fabs(y);
-  doubleN b = __clc_op_fabs(x);
-  longN left = CLC_AS(x, longN) < 0L;
-  // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
-  doubleN small = __clc_op_min(a, b);
-  doubleN large = __clc_op_max(a, b);
-  longN is_rare = !((small > (double)0x1p-341L) & (large < (double)0x1p+341L));
-  doubleN usual = __clc_atan_in_double_words(a, b, CLC_CONVERT(left, intN));
-  doubleN size = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_atan_extreme(a, b, CLC_CONVERT(left, intN)) : usual;
-  }
-  return CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(y, ulongN) & 0x8000000000000000UL), doubleN);
-#endif
-}
-
 CLC_PUBLIC doubleN atan2(doubleN y, doubleN x) {
   return __clc_atan2(y, x);
 }
@@ -396,55 +321,11 @@ CLC_INTERNAL halfN __clc_atan2pi(halfN y, halfN x) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_atan2pi(y[lane], x[lane]); }
-  return result;
-#else
-  floatN a = __clc_op_fabs(y);
-  floatN b = __clc_op_fabs(x);
-  intN left = CLC_AS(x, intN) < 0;
-  // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
-  floatN small = __clc_op_min(a, b);
-  floatN large = __clc_op_max(a, b);
-  intN is_rare = !((small > 0x1p-42f) & (large < 0x1p+42f));
-  floatN usual = __clc_atan_in_double_words_over_pi(a, b, left);
-  floatN size = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_atan_extreme_over_pi(a, b, left) : usual;
-  }
-  return CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(y, uintN) & 0x80000000u), floatN);
-#endif
-}
-
 CLC_PUBLIC floatN atan2pi(floatN y, floatN x) {
   return __clc_atan2pi(y, x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_atan2pi(y[lane], x[lane]); }
-  return result;
-#else
-  doubleN a = __clc_op_fabs(y);
-  doubleN b = __clc_op_fabs(x);
-  longN left = CLC_AS(x, longN) < 0L;
-  // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
-  doubleN small = __clc_op_min(a, b);
-  doubleN large = __clc_op_max(a, b);
-  longN is_rare = !((small > (double)0x1p-341L) & (large < (double)0x1p+341L));
-  doubleN usual = __clc_atan_in_double_words_over_pi(a, b, CLC_CONVERT(left, intN));
-  doubleN size = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_atan_extreme_over_pi(a, b, CLC_CONVERT(left, intN)) : usual;
-  }
-  return CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(y, ulongN) & 0x8000000000000000UL), doubleN);
-#endif
-}
-
 CLC_PUBLIC doubleN atan2pi(doubleN y, doubleN x) {
   return __clc_atan2pi(y, x);
 }

@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_log_near_one_f32
 #define CLC_OVERRIDE_log_near_one_parts_f32
@@ -20,11 +20,8 @@
 #define CLC_OVERRIDE_log_special_f64
 #define CLC_OVERRIDE_log_special_fast_f32
 #define CLC_OVERRIDE_log_f16
-#define CLC_OVERRIDE_log_f32
 #define CLC_OVERRIDE_log_f32_PUBLIC0
-#define CLC_OVERRIDE_log_f64
 #define CLC_OVERRIDE_log_f64_PUBLIC0
-#define CLC_OVERRIDE_log_fast_f32
 #include "../../../generic/math/logarithm/log.cl"
 
 #if defined(cl_khr_fp64)
@@ -63,6 +60,7 @@ CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_log(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -196,20 +194,20 @@ CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *
 
 // This takes subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_special(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : chosen;
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_normal(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD doubleN __clc_log_special(doubleN x) {
-  doubleN chosen = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)0x1p-1022L) ? __clc_log_normal(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)) : __clc_op_add(x, x));
-  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : chosen;
+  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_normal(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)), __clc_op_add(x, x)));
+  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
 }
 #endif
 
 CLC_COLD floatN __clc_log_special_fast(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_normal_fast(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : chosen;
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_normal_fast(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 
 // The natural logarithm.
@@ -223,62 +221,14 @@ CLC_INTERNAL halfN __clc_log(halfN x) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_log(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_log(x[lane]); }
-  return result;
-#else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
-  floatN usual = __clc_log_normal(x, (floatN)(0.0f));
-  floatN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    value = is_special ? __clc_log_special(x) : usual;
-  }
-  return value;
-#endif
-}
-
 CLC_PUBLIC floatN log(floatN x) {
   return __clc_log(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_log(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_log(x[lane]); }
-  return result;
-#else
-  longN is_special = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
-  doubleN usual = __clc_log_normal(x, (doubleN)(0.0));
-  doubleN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    value = is_special ? __clc_log_special(x) : usual;
-  }
-  return value;
-#endif
-}
-
 CLC_PUBLIC doubleN log(doubleN x) {
   return __clc_log(x);
 }
 #endif
-
-CLC_INTERNAL floatN __clc_log_fast(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_log_fast(x[lane]); }
-  return result;
-#else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
-  floatN usual = __clc_log_normal_fast(x, (floatN)(0.0f));
-  floatN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    value = is_special ? __clc_log_special_fast(x) : usual;
-  }
-  return value;
-#endif
-}
 
 #endif

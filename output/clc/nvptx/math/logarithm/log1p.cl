@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_log1p_special_f32
 #define CLC_OVERRIDE_log1p_special_f64
@@ -88,8 +88,8 @@ CLC_INTERNAL floatN __clc_log1p(floatN x) {
 #else
   intN is_rare = !((x > -1.0f) & (x < 0x1p+126f));
   floatN sum = __clc_op_add((floatN)(1.0f), x);
-  floatN log_reduced;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced);
+  floatN log_reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = __clc_op_sub(scale, (floatN)(1.0f));
@@ -104,7 +104,7 @@ CLC_INTERNAL floatN __clc_log1p(floatN x) {
   floatN usual = __clc_op_copysign(__clc_op_add(sum_2, __clc_op_add(tail, __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error)))), x);
   floatN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_log1p_special(x) : usual;
+    value = CLC_SELECT(is_rare, __clc_log1p_special(x), usual);
   }
   return value;
 #endif
@@ -123,8 +123,8 @@ CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
 #else
   longN is_rare = !((x > -1.0) & (x < (double)0x1p+1022L));
   doubleN sum = __clc_op_add((doubleN)(1.0), x);
-  doubleN log_reduced;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced);
+  doubleN log_reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = __clc_op_sub(scale, (doubleN)(1.0));
@@ -139,7 +139,7 @@ CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
   doubleN usual = __clc_op_copysign(__clc_op_add(sum_2, __clc_op_add(tail, __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))), x);
   doubleN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_log1p_special(x) : usual;
+    value = CLC_SELECT(is_rare, __clc_log1p_special(x), usual);
   }
   return value;
 #endif

@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_log_base_normal_base10_f32
 #define CLC_OVERRIDE_log_base_normal_base10_f64
@@ -20,17 +20,11 @@
 #define CLC_OVERRIDE_log_base_special_fast_base10_f32
 #define CLC_OVERRIDE_log_base_special_fast_base2_f32
 #define CLC_OVERRIDE_log10_f16
-#define CLC_OVERRIDE_log10_f32
 #define CLC_OVERRIDE_log10_f32_PUBLIC0
-#define CLC_OVERRIDE_log10_f64
 #define CLC_OVERRIDE_log10_f64_PUBLIC0
-#define CLC_OVERRIDE_log10_fast_f32
 #define CLC_OVERRIDE_log2_f16
-#define CLC_OVERRIDE_log2_f32
 #define CLC_OVERRIDE_log2_f32_PUBLIC0
-#define CLC_OVERRIDE_log2_f64
 #define CLC_OVERRIDE_log2_f64_PUBLIC0
-#define CLC_OVERRIDE_log2_fast_f32
 #include "../../../generic/math/logarithm/log_base.cl"
 
 #define CLC_BODY "../nvptx/math/logarithm/log_base.cl"
@@ -57,6 +51,8 @@ CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_log10(doubleN x);
+CLC_INTERNAL doubleN __clc_log2(doubleN x);
 #endif
 
 // Gives log_b(x / 2^shift) for a positive normal x.
@@ -126,37 +122,37 @@ CLC_INLINE floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift) {
 
 // This takes subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_base_special_base10(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base10(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : chosen;
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base10(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD doubleN __clc_log_base_special_base10(doubleN x) {
-  doubleN chosen = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)0x1p-1022L) ? __clc_log_base_normal_base10(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)) : __clc_op_add(x, x));
-  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : chosen;
+  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base10(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)), __clc_op_add(x, x)));
+  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
 }
 #endif
 
 CLC_COLD floatN __clc_log_base_special_base2(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_base2(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : chosen;
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base2(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD doubleN __clc_log_base_special_base2(doubleN x) {
-  doubleN chosen = (x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)0x1p-1022L) ? __clc_log_base_normal_base2(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)) : __clc_op_add(x, x));
-  return (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : chosen;
+  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base2(__clc_op_mul(x, (doubleN)((double)0x1p+53L)), (doubleN)(53.0)), __clc_op_add(x, x)));
+  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
 }
 #endif
 
 CLC_COLD floatN __clc_log_base_special_fast_base10(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base10(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : chosen;
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_fast_base10(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 
 CLC_COLD floatN __clc_log_base_special_fast_base2(floatN x) {
-  floatN chosen = (x < 0.0f) ? (floatN)(CLC_AS(0x7fc00000, float)) : ((x < 0x1p-126f) ? __clc_log_base_normal_fast_base2(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)) : __clc_op_add(x, x));
-  return (x == 0.0f) ? (floatN)((float)-CLC_INFINITY) : chosen;
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_fast_base2(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 
 // The logarithm to base 10.
@@ -170,63 +166,15 @@ CLC_INTERNAL halfN __clc_log10(halfN x) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_log10(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_log10(x[lane]); }
-  return result;
-#else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
-  floatN usual = __clc_log_base_normal_base10(x, (floatN)(0.0f));
-  floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base10(x) : usual;
-  }
-  return logarithm;
-#endif
-}
-
 CLC_PUBLIC floatN log10(floatN x) {
   return __clc_log10(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_log10(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_log10(x[lane]); }
-  return result;
-#else
-  longN is_special = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
-  doubleN usual = __clc_log_base_normal_base10(x, (doubleN)(0.0));
-  doubleN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base10(x) : usual;
-  }
-  return logarithm;
-#endif
-}
-
 CLC_PUBLIC doubleN log10(doubleN x) {
   return __clc_log10(x);
 }
 #endif
-
-CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_log10_fast(x[lane]); }
-  return result;
-#else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
-  floatN usual = __clc_log_base_normal_fast_base10(x, (floatN)(0.0f));
-  floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_fast_base10(x) : usual;
-  }
-  return logarithm;
-#endif
-}
 
 // The logarithm to base 2.
 CLC_INTERNAL halfN __clc_log2(halfN x) {
@@ -239,62 +187,14 @@ CLC_INTERNAL halfN __clc_log2(halfN x) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_log2(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_log2(x[lane]); }
-  return result;
-#else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
-  floatN usual = __clc_log_base_normal_base2(x, (floatN)(0.0f));
-  floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base2(x) : usual;
-  }
-  return logarithm;
-#endif
-}
-
 CLC_PUBLIC floatN log2(floatN x) {
   return __clc_log2(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_log2(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_log2(x[lane]); }
-  return result;
-#else
-  longN is_special = CLC_WRAP64(CLC_AS(x, longN), +, (longN)(0x10000000000000L), longN) < 0x20000000000000L;
-  doubleN usual = __clc_log_base_normal_base2(x, (doubleN)(0.0));
-  doubleN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_base2(x) : usual;
-  }
-  return logarithm;
-#endif
-}
-
 CLC_PUBLIC doubleN log2(doubleN x) {
   return __clc_log2(x);
 }
 #endif
-
-CLC_INTERNAL floatN __clc_log2_fast(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_log2_fast(x[lane]); }
-  return result;
-#else
-  intN is_special = CLC_WRAP32(CLC_AS(x, intN), +, (intN)(0x800000), intN) < 0x1000000;
-  floatN usual = __clc_log_base_normal_fast_base2(x, (floatN)(0.0f));
-  floatN logarithm = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_special))) {
-    logarithm = is_special ? __clc_log_base_special_fast_base2(x) : usual;
-  }
-  return logarithm;
-#endif
-}
 
 #endif

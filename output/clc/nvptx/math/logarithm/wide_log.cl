@@ -5,8 +5,14 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
+
+#define CLC_OVERRIDE_wide_log_by_atanh_f32
+#define CLC_OVERRIDE_wide_log_by_atanh_f64
+#define CLC_OVERRIDE_wide_log_by_atanh_loose_f64
+#define CLC_OVERRIDE_wide_log_loose_f64
+#include "../../../generic/math/logarithm/wide_log.cl"
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_wide_log_by_atanh_coefficients_f64[] = {
@@ -43,12 +49,8 @@ CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_exponent_normalised(doubleN x, private longN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -70,20 +72,6 @@ CLC_INLINE doubleN __clc_op_wide_log_by_atanh_coefficients_f64_b(longN i) {
 #else
   return __clc_table_wide_log_by_atanh_coefficients_f64_b[i & 7];
 #endif
-}
-
-// Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
-CLC_INLINE doubleN __clc_wide_log(doubleN x, private doubleN *out1) {
-  longN shift;
-  doubleN normal = __clc_exponent_normalised(x, &shift);
-  doubleN f;
-  doubleN k = __clc_log_reduced(normal, (shift == 0L) ? (doubleN)(0.0) : (doubleN)(53.0), &f);
-  doubleN low;
-  doubleN high = __clc_wide_log_by_atanh(k, f, &low);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_2);
-  *out1 = double_word_fast_two_sum_2;
-  return double_word_fast_two_sum;
 }
 #endif
 
@@ -127,9 +115,13 @@ CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN
   doubleN e = __clc_op_fma(-b_2, y, (doubleN)(1.0));
   doubleN s = __clc_op_mul(f, __clc_op_fma(y, __clc_op_fma(e, e, e), y));
   doubleN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (doubleN)(-2.0), f));
-  doubleN p = __clc_op_fma(__clc_op_wide_log_by_atanh_coefficients_f64(__clc_op_unfolded((longN)(4L))), s, __clc_op_wide_log_by_atanh_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_2 = __clc_op_fma(p, s, __clc_op_wide_log_by_atanh_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_3 = __clc_op_fma(p_2, s, __clc_op_wide_log_by_atanh_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  longN unfolded = __clc_op_unfolded((longN)(4L));
+  longN unfolded_2 = __clc_op_unfolded((longN)(3L));
+  doubleN p = __clc_op_fma(__clc_op_wide_log_by_atanh_coefficients_f64(unfolded), s, __clc_op_wide_log_by_atanh_coefficients_f64(unfolded_2));
+  longN unfolded_3 = __clc_op_unfolded((longN)(2L));
+  doubleN p_2 = __clc_op_fma(p, s, __clc_op_wide_log_by_atanh_coefficients_f64(unfolded_3));
+  longN unfolded_4 = __clc_op_unfolded((longN)(1L));
+  doubleN p_3 = __clc_op_fma(p_2, s, __clc_op_wide_log_by_atanh_coefficients_f64(unfolded_4));
   doubleN slope = __clc_op_fma(p_3, s, (doubleN)(1.0));
   // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
@@ -137,10 +129,10 @@ CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN
   doubleN z = __clc_double_word_two_product(s, s, &z_low);
   doubleN p_4 = __clc_op_fma(__clc_op_wide_log_by_atanh_coefficients_f64_b(__clc_op_unfolded((longN)(7L))), z, __clc_op_wide_log_by_atanh_coefficients_f64_b(__clc_op_unfolded((longN)(6L))));
   doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(__clc_op_unfolded((longN)(5L))));
-  doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
-  doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
-  doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
-  doubleN p_9 = __clc_op_fma(p_8, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
+  doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(unfolded));
+  doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(unfolded_2));
+  doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(unfolded_3));
+  doubleN p_9 = __clc_op_fma(p_8, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(unfolded_4));
   doubleN q = __clc_op_fma(p_9, z, __clc_op_wide_log_by_atanh_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
   doubleN b = __clc_op_fma(z, q, third_high);
   doubleN b_low = __clc_op_add(__clc_op_fma(z, q, __clc_op_sub(third_high, b)), __clc_op_fma(z_low, q, third_low));

@@ -5,17 +5,15 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_cbrt_normal_f32
 #define CLC_OVERRIDE_cbrt_normal_f64
 #define CLC_OVERRIDE_cbrt_special_f32
 #define CLC_OVERRIDE_cbrt_special_f64
 #define CLC_OVERRIDE_cbrt_f16
-#define CLC_OVERRIDE_cbrt_f32
 #define CLC_OVERRIDE_cbrt_f32_PUBLIC0
-#define CLC_OVERRIDE_cbrt_f64
 #define CLC_OVERRIDE_cbrt_f64_PUBLIC0
 #include "../../../generic/math/power/cbrt.cl"
 
@@ -49,6 +47,7 @@ CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_cbrt(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -100,14 +99,14 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
 CLC_COLD floatN __clc_cbrt_special(floatN x) {
   floatN x_2 = __clc_op_flushed(x);
   floatN size = __clc_op_fabs(x_2);
-  floatN chosen = (__clc_op_add(size, size) > size) ? __clc_op_mul(__clc_cbrt_normal(__clc_op_mul(x_2, (floatN)(0x1p+69f))), (floatN)(0x1p-23f)) : __clc_op_add(x_2, x_2);
+  floatN chosen = CLC_SELECT(__clc_op_add(size, size) > size, __clc_op_mul(__clc_cbrt_normal(__clc_op_mul(x_2, (floatN)(0x1p+69f))), (floatN)(0x1p-23f)), __clc_op_add(x_2, x_2));
   return chosen;
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN chosen = (__clc_op_add(size, size) > size) ? __clc_op_mul(__clc_cbrt_normal(__clc_op_mul(x, (doubleN)((double)0x1p+156L))), (doubleN)((double)0x1p-52L)) : __clc_op_add(x, x);
+  doubleN chosen = CLC_SELECT(__clc_op_add(size, size) > size, __clc_op_mul(__clc_cbrt_normal(__clc_op_mul(x, (doubleN)((double)0x1p+156L))), (doubleN)((double)0x1p-52L)), __clc_op_add(x, x));
   return chosen;
 }
 #endif
@@ -123,47 +122,11 @@ CLC_INTERNAL halfN __clc_cbrt(halfN x) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_cbrt(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_cbrt(x[lane]); }
-  return result;
-#else
-  // Below `least` the residual would underflow. Counted from there, ∞ and NaN come last.
-  uintN size = CLC_AS(__clc_op_fabs(x), uintN);
-  intN is_rare = size - 0xe000000u >= 0x71800000u;
-  floatN usual = __clc_cbrt_normal(x);
-  floatN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_cbrt_special(x) : usual;
-  }
-  return value;
-#endif
-}
-
 CLC_PUBLIC floatN cbrt(floatN x) {
   return __clc_cbrt(x);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_cbrt(x[lane]); }
-  return result;
-#else
-  // Below `least` the residual would underflow. Counted from there, ∞ and NaN come last.
-  ulongN size = CLC_AS(__clc_op_fabs(x), ulongN);
-  longN is_rare = size - 0x390000000000000UL >= 0x7c60000000000000UL;
-  doubleN usual = __clc_cbrt_normal(x);
-  doubleN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_cbrt_special(x) : usual;
-  }
-  return value;
-#endif
-}
-
 CLC_PUBLIC doubleN cbrt(doubleN x) {
   return __clc_cbrt(x);
 }

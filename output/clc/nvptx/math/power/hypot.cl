@@ -5,17 +5,15 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_hypot_moderate_f32
 #define CLC_OVERRIDE_hypot_moderate_f64
 #define CLC_OVERRIDE_hypot_scaled_f32
 #define CLC_OVERRIDE_hypot_scaled_f64
 #define CLC_OVERRIDE_hypot_f16
-#define CLC_OVERRIDE_hypot_f32
 #define CLC_OVERRIDE_hypot_f32_PUBLIC0
-#define CLC_OVERRIDE_hypot_f64
 #define CLC_OVERRIDE_hypot_f64_PUBLIC0
 #include "../../../generic/math/power/hypot.cl"
 
@@ -28,10 +26,8 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
@@ -43,10 +39,8 @@ CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sqrt(doubleN a);
@@ -54,6 +48,7 @@ CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y);
 #endif
 
 // The sum of the squares is rounded once, which costs its root √2/4 ULP.
@@ -99,7 +94,7 @@ CLC_COLD floatN __clc_hypot_scaled(floatN large, floatN small) {
   floatN excess1;
   floatN excess0 = __clc_double_word_dw_add(partial0, partial1, last0, last1, &excess1);
   intN overflows = (e > 127) & (__clc_op_add(excess0, excess1) >= 0.0f);
-  return ((overflows | (large == (float)CLC_INFINITY)) | (small == (float)CLC_INFINITY)) ? (floatN)((float)CLC_INFINITY) : __clc_op_min((floatN)(0x1.fffffep+127f), length);
+  return CLC_SELECT((overflows | (large == (float)CLC_INFINITY)) | (small == (float)CLC_INFINITY), (floatN)((float)CLC_INFINITY), __clc_op_min((floatN)(0x1.fffffep+127f), length));
 }
 
 #if defined(cl_khr_fp64)
@@ -122,7 +117,7 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN excess1;
   doubleN excess0 = __clc_double_word_dw_add(partial0, partial1, last0, last1, &excess1);
   intN overflows = (e > 1023) & CLC_CONVERT(__clc_op_add(excess0, excess1) >= 0.0, intN);
-  return CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN) ? (doubleN)((double)CLC_INFINITY) : __clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length);
+  return CLC_SELECT(CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN), (doubleN)((double)CLC_INFINITY), __clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length));
 }
 #endif
 
@@ -137,51 +132,11 @@ CLC_INTERNAL halfN __clc_hypot(halfN x, halfN y) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_hypot(x[lane], y[lane]); }
-  return result;
-#else
-  floatN a = __clc_op_fabs(x);
-  floatN b = __clc_op_fabs(y);
-  floatN large = __clc_op_max(a, b);
-  floatN small = __clc_op_min(b, a);
-  intN is_rare = !((large > 0x1p-40f) & (large < 0x1p+63f));
-  floatN usual = __clc_hypot_moderate(large, small);
-  floatN in_double_words = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    in_double_words = is_rare ? __clc_hypot_scaled(large, small) : usual;
-  }
-  return in_double_words;
-#endif
-}
-
 CLC_PUBLIC floatN hypot(floatN x, floatN y) {
   return __clc_hypot(x, y);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_hypot(x[lane], y[lane]); }
-  return result;
-#else
-  doubleN a = __clc_op_fabs(x);
-  doubleN b = __clc_op_fabs(y);
-  doubleN large = __clc_op_max(a, b);
-  doubleN small = __clc_op_min(b, a);
-  longN is_rare = !((large > (double)0x1p-459L) & (large < (double)0x1p+511L));
-  doubleN usual = __clc_hypot_moderate(large, small);
-  doubleN in_double_words = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    in_double_words = is_rare ? __clc_hypot_scaled(large, small) : usual;
-  }
-  return in_double_words;
-#endif
-}
-
 CLC_PUBLIC doubleN hypot(doubleN x, doubleN y) {
   return __clc_hypot(x, y);
 }

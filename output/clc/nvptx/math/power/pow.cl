@@ -5,35 +5,28 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_pow_by_series_f32
 #define CLC_OVERRIDE_pow_by_series_f64
-#define CLC_OVERRIDE_pow_powr_special
 #define CLC_OVERRIDE_pow_powr_special_loose
 #define CLC_OVERRIDE_pow_powr_wide_f32
-#define CLC_OVERRIDE_pow_powr_wide_f64
 #define CLC_OVERRIDE_pow_powr_wide_fast_f32
 #define CLC_OVERRIDE_pow_special
 #define CLC_OVERRIDE_pow_special_loose
 #define CLC_OVERRIDE_pow_f16
 #define CLC_OVERRIDE_pow_f32
 #define CLC_OVERRIDE_pow_f32_PUBLIC0
-#define CLC_OVERRIDE_pow_f64
 #define CLC_OVERRIDE_pow_f64_PUBLIC0
 #define CLC_OVERRIDE_pown_f16
-#define CLC_OVERRIDE_pown_f32
 #define CLC_OVERRIDE_pown_f32_PUBLIC0
-#define CLC_OVERRIDE_pown_f64
 #define CLC_OVERRIDE_pown_f64_PUBLIC0
 #define CLC_OVERRIDE_powr_f16
 #define CLC_OVERRIDE_powr_f32_PUBLIC0
 #define CLC_OVERRIDE_powr_f64_PUBLIC0
 #define CLC_OVERRIDE_rootn_f16
-#define CLC_OVERRIDE_rootn_f32
 #define CLC_OVERRIDE_rootn_f32_PUBLIC0
-#define CLC_OVERRIDE_rootn_f64
 #define CLC_OVERRIDE_rootn_f64_PUBLIC0
 #include "../../../generic/math/power/pow.cl"
 
@@ -46,34 +39,31 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_pow_as_double_word_f32(intN n, private floatN *out1);
 CLC_INTERNAL floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, private intN *out1);
 CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
 CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_pow_as_double_word_f64(intN n, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2);
+CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
 CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
+CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
+CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n);
 CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
+CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n);
 #endif
 
 // This is valid if x is positive and normal, and the result is well inside the normal range.
@@ -112,19 +102,6 @@ CLC_INLINE doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, privat
   return power;
 }
 
-// This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
-CLC_COLD doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1) {
-  doubleN low;
-  doubleN high = __clc_wide_log(x, &low);
-  doubleN log_x = (x == 0.0) ? (doubleN)((double)-CLC_INFINITY) : ((x < 0.0) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : ((x < (double)CLC_INFINITY) ? high : x));
-  doubleN t1;
-  doubleN t0 = __clc_double_word_dw_mul(log_x, low, y0, y1, &t1);
-  doubleN wide_exp;
-  intN k;
-  doubleN fraction = __clc_wide_exp(t0, t1, &wide_exp, &k);
-  return __clc_op_ldexp(fraction, k);
-}
-
 // This is `powr` for a y that is a double word.
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -138,24 +115,7 @@ CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN wide_y0 = __clc_op_add(CLC_CONVERT(y0, doubleN), CLC_CONVERT(y1, doubleN));
-    value = is_rare ? CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : power;
-  }
-  return value;
-#endif
-}
-
-CLC_INLINE doubleN __clc_pow_powr_wide(doubleN x, doubleN y0, doubleN y1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_pow_powr_wide(x[lane], y0[lane], y1[lane]); }
-  return result;
-#else
-  intN is_valid;
-  doubleN power = __clc_pow_by_series(x, y0, y1, &is_valid);
-  intN is_rare = !is_valid;
-  doubleN value = power;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_CONVERT(is_rare, longN) ? __clc_pow_powr_special(x, y0, y1) : power;
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
   return value;
 #endif
@@ -173,7 +133,7 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN wide_y0 = __clc_op_add(CLC_CONVERT(y0, doubleN), CLC_CONVERT(y1, doubleN));
-    value = is_rare ? CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN) : power;
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
   return value;
 #endif
@@ -182,11 +142,11 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
 // This is `pow` of any arguments. An infinite y counts as an even integer.
 CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN base = __clc_op_fabs(x);
-  doubleN size = (base == 1.0) ? (doubleN)(1.0) : __clc_pow_powr_special(base, y, (doubleN)(0.0));
+  doubleN size = CLC_SELECT(base == 1.0, (doubleN)(1.0), __clc_pow_powr_special(base, y, (doubleN)(0.0)));
   doubleN half_y = __clc_op_mul((doubleN)(0.5), y);
-  doubleN chosen = (__clc_op_rint(half_y) != half_y) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : size;
-  doubleN chosen_2 = (__clc_op_rint(y) != y) ? (((x < 0.0) & (__clc_op_add(base, base) > base)) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size) : chosen;
-  return (y == 0.0) ? (doubleN)(1.0) : chosen_2;
+  doubleN chosen = CLC_SELECT(__clc_op_rint(half_y) != half_y, CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN), size);
+  doubleN chosen_2 = CLC_SELECT(__clc_op_rint(y) != y, CLC_SELECT((x < 0.0) & (__clc_op_add(base, base) > base), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), size), chosen);
+  return CLC_SELECT(y == 0.0, (doubleN)(1.0), chosen_2);
 }
 
 // x to the power y.
@@ -211,7 +171,7 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   intN is_rare = !is_valid;
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN) : power;
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN), power);
   }
   return value;
 #endif
@@ -219,23 +179,6 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
 
 CLC_PUBLIC floatN pow(floatN x, floatN y) {
   return __clc_pow(x, y);
-}
-
-CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_pow(x[lane], y[lane]); }
-  return result;
-#else
-  intN is_valid;
-  doubleN power = __clc_pow_by_series(x, y, (doubleN)(0.0), &is_valid);
-  intN is_rare = !is_valid;
-  doubleN value = power;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_CONVERT(is_rare, longN) ? __clc_pow_special(x, y) : power;
-  }
-  return value;
-#endif
 }
 
 CLC_PUBLIC doubleN pow(doubleN x, doubleN y) {
@@ -253,36 +196,8 @@ CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
-  return result;
-#else
-  floatN pow_as_double_word_f32_2;
-  floatN pow_as_double_word_f32 = __clc_pow_as_double_word_f32(n, &pow_as_double_word_f32_2);
-  floatN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f32, pow_as_double_word_f32_2);
-  floatN chosen = ((n & 1) == 0) ? size : CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-  return (n == 0) ? (floatN)(1.0f) : chosen;
-#endif
-}
-
 CLC_PUBLIC floatN pown(floatN x, intN n) {
   return __clc_pown(x, n);
-}
-
-CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
-  return result;
-#else
-  doubleN pow_as_double_word_f64_2;
-  doubleN pow_as_double_word_f64 = __clc_pow_as_double_word_f64(n, &pow_as_double_word_f64_2);
-  doubleN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f64, pow_as_double_word_f64_2);
-  doubleN chosen = CLC_CONVERT((n & 1) == 0, longN) ? size : CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
-  return CLC_CONVERT(n == 0, longN) ? (doubleN)(1.0) : chosen;
-#endif
 }
 
 CLC_PUBLIC doubleN pown(doubleN x, intN n) {
@@ -319,42 +234,8 @@ CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_rootn(x[lane], n[lane]); }
-  return result;
-#else
-  floatN a = __clc_op_fabs(x);
-  floatN count_low;
-  floatN count = __clc_pow_as_double_word_f32(n, &count_low);
-  floatN y1;
-  floatN y0 = __clc_double_word_dw_div((floatN)(1.0f), (floatN)(0.0f), count, count_low, &y1);
-  floatN size = __clc_pow_powr_wide(a, y0, y1);
-  floatN chosen = ((n & 1) != 0) ? CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN) : (((n == 0) | (x < 0.0f)) ? (floatN)(CLC_AS(0x7fc00000, float)) : size);
-  return chosen;
-#endif
-}
-
 CLC_PUBLIC floatN rootn(floatN x, intN n) {
   return __clc_rootn(x, n);
-}
-
-CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_rootn(x[lane], n[lane]); }
-  return result;
-#else
-  doubleN a = __clc_op_fabs(x);
-  doubleN count_low;
-  doubleN count = __clc_pow_as_double_word_f64(n, &count_low);
-  doubleN y1;
-  doubleN y0 = __clc_double_word_dw_div((doubleN)(1.0), (doubleN)(0.0), count, count_low, &y1);
-  doubleN size = __clc_pow_powr_wide(a, y0, y1);
-  doubleN chosen = CLC_CONVERT((n & 1) != 0, longN) ? CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN) : (CLC_CONVERT((n == 0) | CLC_CONVERT(x < 0.0, intN), longN) ? (doubleN)(CLC_AS(0x7ff8000000000000L, double)) : size);
-  return chosen;
-#endif
 }
 
 CLC_PUBLIC doubleN rootn(doubleN x, intN n) {

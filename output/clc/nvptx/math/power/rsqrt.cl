@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_rsqrt_f16
 #define CLC_OVERRIDE_rsqrt_f32
@@ -50,7 +50,7 @@ CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   floatN root_error;
   floatN root = __clc_double_word_two_product(x_2, r, &root_error);
   floatN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (floatN)(1.0f)));
-  return (e == e) ? __clc_op_fma(__clc_op_mul((floatN)(0.5f), r), e, r) : r;
+  return CLC_SELECT(e == e, __clc_op_fma(__clc_op_mul((floatN)(0.5f), r), e, r), r);
 }
 
 CLC_PUBLIC floatN rsqrt(floatN x) {
@@ -64,7 +64,7 @@ CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
   doubleN root_error;
   doubleN root = __clc_double_word_two_product(x, r, &root_error);
   doubleN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (doubleN)(1.0)));
-  return (e == e) ? __clc_op_fma(__clc_op_mul((doubleN)(0.5), r), e, r) : r;
+  return CLC_SELECT(e == e, __clc_op_fma(__clc_op_mul((doubleN)(0.5), r), e, r), r);
 }
 
 CLC_PUBLIC doubleN rsqrt(doubleN x) {

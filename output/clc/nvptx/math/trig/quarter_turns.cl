@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_quarter_turns_huge
 #define CLC_OVERRIDE_quarter_turns_wide_f32
@@ -67,7 +67,7 @@ CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, priva
   doubleN turns = __clc_double_word_fast_two_sum(first, second, &error);
   doubleN low;
   doubleN high = __clc_double_word_dw_mul(turns, __clc_op_add(error, third), (doubleN)((double)0x1.921fb54442d18p+0L), (doubleN)((double)0x1.1a62633145c07p-54L), &low);
-  *out1 = (x < (double)CLC_INFINITY) ? high : (doubleN)(CLC_AS(0x7ff8000000000000L, double));
+  *out1 = CLC_SELECT(x < (double)CLC_INFINITY, high, (doubleN)(CLC_AS(0x7ff8000000000000L, double)));
   *out2 = low;
   return k;
 }
@@ -102,8 +102,8 @@ CLC_INLINE uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, privat
     ulongN k = __clc_quarter_turns_huge(CLC_CONVERT(x, doubleN), &high, &low);
     floatN r = CLC_CONVERT(high, floatN);
     value = is_huge ? CLC_CONVERT(k, uintN) : usual;
-    value_2 = is_huge ? r : high_2;
-    value_3 = is_huge ? CLC_CONVERT(__clc_op_add(__clc_op_sub(high, CLC_CONVERT(r, doubleN)), low), floatN) : usual_2;
+    value_2 = CLC_SELECT(is_huge, r, high_2);
+    value_3 = CLC_SELECT(is_huge, CLC_CONVERT(__clc_op_add(__clc_op_sub(high, CLC_CONVERT(r, doubleN)), low), floatN), usual_2);
   }
   *out1 = value_2;
   *out2 = value_3;
@@ -139,8 +139,8 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
     doubleN low;
     ulongN k = __clc_quarter_turns_huge(x, &high, &low);
     value = is_huge ? k : usual;
-    value_2 = is_huge ? high : high_2;
-    value_3 = is_huge ? low : usual_2;
+    value_2 = CLC_SELECT(is_huge, high, high_2);
+    value_3 = CLC_SELECT(is_huge, low, usual_2);
   }
   *out1 = value_2;
   *out2 = value_3;

@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_sin_cos_by_half_turns_phase0_f32
 #define CLC_OVERRIDE_sin_cos_by_half_turns_phase1_f32
@@ -15,8 +15,6 @@
 #define CLC_OVERRIDE_sin_cos_of_huge_phase0_f32
 #define CLC_OVERRIDE_sin_cos_of_huge_phase1_f32
 #define CLC_OVERRIDE_sin_cos_sine_size_f32
-#define CLC_OVERRIDE_sin_cos_turned_f32
-#define CLC_OVERRIDE_sin_cos_turned_f64
 #define CLC_OVERRIDE_cos_f16
 #define CLC_OVERRIDE_cos_f32_PUBLIC0
 #define CLC_OVERRIDE_cos_f64_PUBLIC0
@@ -122,7 +120,7 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
   floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
   floatN value = times_sign_of;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = is_huge ? __clc_sin_cos_of_huge_phase0(x) : times_sign_of;
+    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase0(x), times_sign_of);
   }
   return value;
 #endif
@@ -148,7 +146,7 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
   floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
   floatN value = times_sign_of;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = is_huge ? __clc_sin_cos_of_huge_phase1(x) : times_sign_of;
+    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase1(x), times_sign_of);
   }
   return value;
 #endif
@@ -175,17 +173,23 @@ CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private flo
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private doubleN *out1) {
   doubleN z = __clc_op_mul(r0, r0);
-  doubleN p = __clc_op_fma(__clc_op_sin_cos_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sin_cos_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_sin_cos_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_sin_cos_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_sin_cos_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_sin_cos_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN s = __clc_op_fma(p_5, z, __clc_op_sin_cos_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN p_6 = __clc_op_fma(__clc_op_sin_cos_of_double_word_coefficients_f64_b(__clc_op_unfolded((longN)(5L))), z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
-  doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
-  doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
-  doubleN p_9 = __clc_op_fma(p_8, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
-  doubleN c = __clc_op_fma(p_9, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
+  longN unfolded = __clc_op_unfolded((longN)(5L));
+  doubleN p = __clc_op_fma(__clc_op_sin_cos_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded));
+  longN unfolded_2 = __clc_op_unfolded((longN)(4L));
+  doubleN p_2 = __clc_op_fma(p, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_2));
+  longN unfolded_3 = __clc_op_unfolded((longN)(3L));
+  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_3));
+  longN unfolded_4 = __clc_op_unfolded((longN)(2L));
+  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_4));
+  longN unfolded_5 = __clc_op_unfolded((longN)(1L));
+  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_5));
+  longN unfolded_6 = __clc_op_unfolded((longN)(0L));
+  doubleN s = __clc_op_fma(p_5, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_6));
+  doubleN p_6 = __clc_op_fma(__clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded), z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_2));
+  doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_3));
+  doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_4));
+  doubleN p_9 = __clc_op_fma(p_8, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_5));
+  doubleN c = __clc_op_fma(p_9, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_6));
   // w + w_error = 1 - high²/2.
   doubleN minus_half = __clc_op_mul(r0, (doubleN)(-0.5));
   doubleN w = __clc_op_fma(minus_half, r0, (doubleN)(1.0));
@@ -202,7 +206,7 @@ CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
   ulongN k = quarters + 0UL;
   doubleN r = __clc_op_add(high, low);
-  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : __clc_op_sub((doubleN)((double)0x1.921fb54442d18p+0L), __clc_op_fabs(r)), floatN);
+  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, __clc_op_sub((doubleN)((double)0x1.921fb54442d18p+0L), __clc_op_fabs(r))), floatN);
   floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
   uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
   floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
@@ -216,7 +220,7 @@ CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
   ulongN k = quarters + 1UL;
   doubleN r = __clc_op_add(high, low);
-  floatN r_2 = CLC_CONVERT(((k & 1UL) == 0UL) ? r : __clc_op_sub((doubleN)((double)0x1.921fb54442d18p+0L), __clc_op_fabs(r)), floatN);
+  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, __clc_op_sub((doubleN)((double)0x1.921fb54442d18p+0L), __clc_op_fabs(r))), floatN);
   floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
   uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
   floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
@@ -234,20 +238,7 @@ CLC_INLINE floatN __clc_sin_cos_sine_size(floatN r) {
   return __clc_op_min((floatN)(1.0f), __clc_op_fma(__clc_op_mul(a, z), s, a));
 }
 
-// Gives sin(k·π/2 + r) from the sine and the cosine of r.
-CLC_INLINE floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1) {
-  floatN sign = CLC_AS(k << 30u, floatN);
-  uintN bits = CLC_AS(((k & 1u) == 0u) ? both0 : both1, uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
-  return CLC_AS(bits, floatN);
-}
-
 #if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1) {
-  doubleN sign = CLC_AS(k << 62UL, doubleN);
-  ulongN bits = CLC_AS(((k & 1UL) == 0UL) ? both0 : both1, ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
-  return CLC_AS(bits, doubleN);
-}
-
 // The cosine of x radians.
 CLC_INTERNAL halfN __clc_cos(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1

@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_sinpi_cospi_folded_f64
 #define CLC_OVERRIDE_sinpi_cospi_folded_loose_f32
@@ -150,19 +150,25 @@ CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
   const doubleN slope_low = (double)-0x1.692b71366cc04p-52L;
   doubleN z = __clc_op_mul(r, r);
   // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
-  doubleN p = __clc_op_fma(__clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN s = __clc_op_fma(p_5, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  longN unfolded = __clc_op_unfolded((longN)(5L));
+  doubleN p = __clc_op_fma(__clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded));
+  longN unfolded_2 = __clc_op_unfolded((longN)(4L));
+  doubleN p_2 = __clc_op_fma(p, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_2));
+  longN unfolded_3 = __clc_op_unfolded((longN)(3L));
+  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_3));
+  longN unfolded_4 = __clc_op_unfolded((longN)(2L));
+  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_4));
+  longN unfolded_5 = __clc_op_unfolded((longN)(1L));
+  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_5));
+  longN unfolded_6 = __clc_op_unfolded((longN)(0L));
+  doubleN s = __clc_op_fma(p_5, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_6));
   doubleN sine = __clc_op_fma(r, pi_high, __clc_op_mul(r, __clc_op_fma(z, s, pi_low)));
   // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
-  doubleN p_6 = __clc_op_fma(__clc_op_sinpi_cospi_of_halves_coefficients_f64_b(__clc_op_unfolded((longN)(5L))), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
-  doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
-  doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
-  doubleN p_9 = __clc_op_fma(p_8, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
-  doubleN c = __clc_op_fma(p_9, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
+  doubleN p_6 = __clc_op_fma(__clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_2));
+  doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_3));
+  doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_4));
+  doubleN p_9 = __clc_op_fma(p_8, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_5));
+  doubleN c = __clc_op_fma(p_9, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_6));
   doubleN w = __clc_op_fma(z, slope_high, (doubleN)(1.0));
   doubleN w_error = __clc_op_fma(z, slope_high, __clc_op_sub((doubleN)(1.0), w));
   doubleN cosine = __clc_op_add(w, __clc_op_fma(z, __clc_op_fma(z, c, slope_low), w_error));

@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_tan_of_double_word_f32
 #define CLC_OVERRIDE_tan_of_double_word_f64
@@ -90,7 +90,7 @@ CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
   floatN c1 = __clc_op_fma(__clc_op_fma(__clc_op_add(r0, r0), r1, z_error), q, __clc_op_fma(z, q, __clc_op_sub((floatN)(1.0f), w)));
   intN even = (k & 1u) == 0u;
   floatN low;
-  floatN high = __clc_double_word_dw_div(even ? r0 : w, even ? r1 : c1, even ? w : r0, even ? c1 : r1, &low);
+  floatN high = __clc_double_word_dw_div(CLC_SELECT(even, r0, w), CLC_SELECT(even, r1, c1), CLC_SELECT(even, w, r0), CLC_SELECT(even, c1, r1), &low);
   floatN sign = CLC_AS(k << 31u, floatN);
   return CLC_AS(CLC_AS(__clc_op_add(high, low), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
 }
@@ -113,7 +113,7 @@ CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
   doubleN c1 = __clc_op_fma(__clc_op_fma(__clc_op_add(r0, r0), r1, z_error), q, __clc_op_fma(z, q, __clc_op_sub((doubleN)(1.0), w)));
   longN even = (k & 1UL) == 0UL;
   doubleN low;
-  doubleN high = __clc_double_word_dw_div(even ? r0 : w, even ? r1 : c1, even ? w : r0, even ? c1 : r1, &low);
+  doubleN high = __clc_double_word_dw_div(CLC_SELECT(even, r0, w), CLC_SELECT(even, r1, c1), CLC_SELECT(even, w, r0), CLC_SELECT(even, c1, r1), &low);
   doubleN sign = CLC_AS(k << 63UL, doubleN);
   return CLC_AS(CLC_AS(__clc_op_add(high, low), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
 }
@@ -135,8 +135,8 @@ CLC_INLINE floatN __clc_tan_of_single_word(uintN k, floatN r) {
   floatN q = __clc_op_fma(p_2, z, (floatN)(-0x1.555544p-2f));
   floatN c = __clc_op_fma(z, q, (floatN)(1.0f));
   intN even = (k & 1u) == 0u;
-  floatN above = even ? r : -c;
-  floatN below = even ? c : r;
+  floatN above = CLC_SELECT(even, r, -c);
+  floatN below = CLC_SELECT(even, c, r);
   floatN inverse = __clc_op_approx_recip(below);
   floatN q_2 = __clc_op_mul(above, inverse);
   return __clc_op_fma(__clc_op_fma(-q_2, below, above), inverse, q_2);
@@ -180,7 +180,7 @@ CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
   floatN usual = __clc_tan_of_single_word(k_bits, r);
   floatN y = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    y = is_huge ? __clc_tan_of_huge(size) : usual;
+    y = CLC_SELECT(is_huge, __clc_tan_of_huge(size), usual);
   }
   return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
@@ -216,8 +216,8 @@ CLC_INTERNAL floatN __clc_tanpi(floatN x) {
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
     floatN sign = CLC_AS(k << 30u, floatN);
-    uintN bits = CLC_AS(((k & 1u) == 0u) ? __clc_op_fma(r, pi_high, __clc_op_mul(r, pi_low)) : (floatN)((float)CLC_INFINITY), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
-    y = is_rare ? CLC_AS(bits, floatN) : usual;
+    uintN bits = CLC_AS(CLC_SELECT((k & 1u) == 0u, __clc_op_fma(r, pi_high, __clc_op_mul(r, pi_low)), (floatN)((float)CLC_INFINITY)), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
+    y = CLC_SELECT(is_rare, CLC_AS(bits, floatN), usual);
   }
   return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
@@ -246,8 +246,8 @@ CLC_INTERNAL doubleN __clc_tanpi(doubleN x) {
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
     doubleN sign = CLC_AS(k << 62UL, doubleN);
-    ulongN bits = CLC_AS(((k & 1UL) == 0UL) ? __clc_op_fma(r, pi_high, __clc_op_mul(r, pi_low)) : (doubleN)((double)CLC_INFINITY), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
-    y = is_rare ? CLC_AS(bits, doubleN) : usual;
+    ulongN bits = CLC_AS(CLC_SELECT((k & 1UL) == 0UL, __clc_op_fma(r, pi_high, __clc_op_mul(r, pi_low)), (doubleN)((double)CLC_INFINITY)), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
+    y = CLC_SELECT(is_rare, CLC_AS(bits, doubleN), usual);
   }
   return CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif

@@ -5,8 +5,8 @@
 
 #include "../../../generic/clc.h"
 
-#include "../../../generic/rounding.h"
 #include "../../target.h"
+#include "../../../generic/rounding.h"
 
 #if defined(cl_khr_fp64)
 static constant double __clc_table_wide_sinpi_coefficients_f64[] = {
@@ -57,36 +57,36 @@ CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   doubleN c5 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(5L)));
   doubleN c4 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(4L)));
   doubleN tail = __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, c9, c8), c7), c6), c5), c4);
-  doubleN double_word_two_product_2;
-  doubleN double_word_two_product = __clc_double_word_two_product(z0, tail, &double_word_two_product_2);
+  doubleN double_word_two_product_z0_2;
+  doubleN double_word_two_product_z0 = __clc_double_word_two_product(z0, tail, &double_word_two_product_z0_2);
   doubleN c3 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(3L)));
   doubleN low3 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(13L)));
   doubleN p31;
-  doubleN p30 = __clc_double_word_dw_fast_add(c3, low3, double_word_two_product, double_word_two_product_2, &p31);
-  doubleN double_word_dw_mul_2;
-  doubleN double_word_dw_mul = __clc_double_word_dw_mul(z0, z1, p30, p31, &double_word_dw_mul_2);
+  doubleN p30 = __clc_double_word_dw_fast_add(c3, low3, double_word_two_product_z0, double_word_two_product_z0_2, &p31);
+  doubleN double_word_dw_mul_z0_2;
+  doubleN double_word_dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, p30, p31, &double_word_dw_mul_z0_2);
   doubleN c2 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(2L)));
   doubleN low2 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(12L)));
   doubleN p21;
-  doubleN p20 = __clc_double_word_dw_fast_add(c2, low2, double_word_dw_mul, double_word_dw_mul_2, &p21);
-  doubleN double_word_dw_mul_4;
-  doubleN double_word_dw_mul_3 = __clc_double_word_dw_mul(z0, z1, p20, p21, &double_word_dw_mul_4);
+  doubleN p20 = __clc_double_word_dw_fast_add(c2, low2, double_word_dw_mul_z0, double_word_dw_mul_z0_2, &p21);
+  doubleN double_word_dw_mul_z0_4;
+  doubleN double_word_dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, p20, p21, &double_word_dw_mul_z0_4);
   doubleN c1 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(1L)));
   doubleN low1 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(11L)));
   doubleN p11;
-  doubleN p10 = __clc_double_word_dw_fast_add(c1, low1, double_word_dw_mul_3, double_word_dw_mul_4, &p11);
-  doubleN double_word_dw_mul_6;
-  doubleN double_word_dw_mul_5 = __clc_double_word_dw_mul(z0, z1, p10, p11, &double_word_dw_mul_6);
+  doubleN p10 = __clc_double_word_dw_fast_add(c1, low1, double_word_dw_mul_z0_3, double_word_dw_mul_z0_4, &p11);
+  doubleN double_word_dw_mul_z0_6;
+  doubleN double_word_dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, p10, p11, &double_word_dw_mul_z0_6);
   doubleN c0 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(0L)));
   doubleN low0 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(10L)));
   doubleN p01;
-  doubleN p00 = __clc_double_word_dw_fast_add(c0, low0, double_word_dw_mul_5, double_word_dw_mul_6, &p01);
+  doubleN p00 = __clc_double_word_dw_fast_add(c0, low0, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6, &p01);
   doubleN error;
   doubleN high = __clc_double_word_two_product(r, p00, &error);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum(high, __clc_op_fma(r, p01, error), &double_word_fast_two_sum_2);
-  *out1 = double_word_fast_two_sum_2;
-  return double_word_fast_two_sum;
+  doubleN double_word_fast_two_sum_high_2;
+  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_fma(r, p01, error), &double_word_fast_two_sum_high_2);
+  *out1 = double_word_fast_two_sum_high_2;
+  return double_word_fast_two_sum_high;
 }
 #endif
 

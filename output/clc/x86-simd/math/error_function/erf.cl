@@ -5,6 +5,7 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_erf_below_one_f32
@@ -575,7 +576,7 @@ CLC_INTERNAL floatN __clc_erf(floatN x) {
   floatN t = a_2 - __clc_op_erf_table1_f32(bits);
   // The first piece steps from 0, not from its middle, so that its error is relative.
   intN is_first = b < 4.25f;
-  floatN step = is_first ? a_2 : t;
+  floatN step = CLC_SELECT(is_first, a_2, t);
   floatN p = __clc_op_fma(__clc_op_erf_table2_f32(bits), t, __clc_op_erf_table3_f32(bits));
   floatN p_2 = __clc_op_fma(__clc_op_erf_table4_f32(bits), t, __clc_op_erf_table5_f32(bits));
   floatN p_3 = __clc_op_fma(__clc_op_erf_table6_f32(bits), t, __clc_op_erf_table7_f32(bits));
@@ -583,9 +584,9 @@ CLC_INTERNAL floatN __clc_erf(floatN x) {
   floatN p_4 = __clc_op_fma(p_3, t2, p_2);
   floatN slope = __clc_op_fma(p_4, t2, p);
   // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
-  floatN head = (b < 5.0f) ? a_2 : (floatN)(1.0f);
+  floatN head = CLC_SELECT(b < 5.0f, a_2, (floatN)(1.0f));
   floatN q = __clc_op_erf_q_f32(bits);
-  floatN size = (is_first ? (floatN)(0.0f) : head) + __clc_op_fma(step, slope, is_first ? a_2 : q);
+  floatN size = CLC_SELECT(is_first, (floatN)(0.0f), head) + __clc_op_fma(step, slope, CLC_SELECT(is_first, a_2, q));
   return __clc_op_copysign(size, x);
 }
 
@@ -599,7 +600,7 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN t = a_2 - __clc_op_erf_table1_f64(bits);
   // The first piece steps from 0, not from its middle, so that its error is relative.
   longN is_first = b < 2.25;
-  doubleN step = is_first ? a_2 : t;
+  doubleN step = CLC_SELECT(is_first, a_2, t);
   doubleN p = __clc_op_fma(__clc_op_erf_table2_f64(bits), t, __clc_op_erf_table3_f64(bits));
   doubleN p_2 = __clc_op_fma(__clc_op_erf_table4_f64(bits), t, __clc_op_erf_table5_f64(bits));
   doubleN p_3 = __clc_op_fma(__clc_op_erf_table6_f64(bits), t, __clc_op_erf_table7_f64(bits));
@@ -613,9 +614,9 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN p_10 = __clc_op_fma(p_9, t2, p_2);
   doubleN slope = __clc_op_fma(p_10, t2, p);
   // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
-  doubleN head = (b < 3.0) ? a_2 : (doubleN)(1.0);
+  doubleN head = CLC_SELECT(b < 3.0, a_2, (doubleN)(1.0));
   doubleN q = __clc_op_erf_q_f64(bits);
-  doubleN size = (is_first ? (doubleN)(0.0) : head) + __clc_op_fma(step, slope, is_first ? a_2 : q);
+  doubleN size = CLC_SELECT(is_first, (doubleN)(0.0), head) + __clc_op_fma(step, slope, CLC_SELECT(is_first, a_2, q));
   return __clc_op_copysign(size, x);
 }
 #endif

@@ -5,6 +5,7 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_erfc_times_power_f32
@@ -771,9 +772,9 @@ CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN by_tables = __clc_op_scalef(y, k);
   floatN size = by_tables;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_erfc_far(x) : by_tables;
+    size = CLC_SELECT(is_rare, __clc_erfc_far(x), by_tables);
   }
-  return (x < 0.0f) ? 2.0f - size : size;
+  return CLC_SELECT(x < 0.0f, 2.0f - size, size);
 #endif
 }
 
@@ -822,9 +823,9 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN by_tables = __clc_op_scalef(y, k);
   doubleN size = by_tables;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = is_rare ? __clc_erfc_far(x) : by_tables;
+    size = CLC_SELECT(is_rare, __clc_erfc_far(x), by_tables);
   }
-  return (x < 0.0) ? 2.0 - size : size;
+  return CLC_SELECT(x < 0.0, 2.0 - size, size);
 #endif
 }
 #endif

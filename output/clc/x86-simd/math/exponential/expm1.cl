@@ -5,11 +5,10 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_expm1_f16
-#define CLC_OVERRIDE_expm1_f32
-#define CLC_OVERRIDE_expm1_f64
 #include "../../../generic/math/exponential/expm1.cl"
 
 #define CLC_BODY "../x86-simd/math/exponential/expm1.cl"
@@ -17,17 +16,7 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_exp_extreme(floatN x);
-CLC_INTERNAL floatN __clc_expm1_in_parts(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_expm1(floatN x);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_exp_extreme(doubleN x);
-CLC_INTERNAL doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1);
-#endif
 
 // e^x - 1, accurate near 0.
 CLC_INTERNAL halfN __clc_expm1(halfN x) {
@@ -39,45 +28,5 @@ CLC_INTERNAL halfN __clc_expm1(halfN x) {
   return CLC_CONVERT(__clc_expm1(CLC_CONVERT(x, floatN)), halfN);
 #endif
 }
-
-CLC_INTERNAL floatN __clc_expm1(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_expm1(x[lane]); }
-  return result;
-#else
-  intN is_rare = !(__clc_op_fabs(x) < 0x1.5a92d6p+6f);
-  floatN low;
-  floatN high = __clc_expm1_in_parts(x, &low);
-  floatN y = high + low;
-  floatN usual = __clc_op_copysign(y, x);
-  floatN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) - 1.0f : usual;
-  }
-  return value;
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_expm1(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_expm1(x[lane]); }
-  return result;
-#else
-  longN is_rare = !(__clc_op_fabs(x) < (double)0x1.61da04cbafe44p+9L);
-  doubleN low;
-  doubleN high = __clc_expm1_in_parts(x, &low);
-  doubleN y = high + low;
-  doubleN usual = __clc_op_copysign(y, x);
-  doubleN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_exp_extreme(x) - 1.0 : usual;
-  }
-  return value;
-#endif
-}
-#endif
 
 #endif

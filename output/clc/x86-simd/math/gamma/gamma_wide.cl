@@ -5,10 +5,10 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_gamma_wide_logarithm
-#define CLC_OVERRIDE_wide_log_gamma
 #include "../../../generic/math/gamma/gamma_wide.cl"
 
 #define CLC_BODY "../x86-simd/math/gamma/gamma_wide.cl"
@@ -17,51 +17,17 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, private intN *out2);
 #endif
 
 #if defined(cl_khr_fp64)
 // Gives ln x, not normalised, for a positive normal x.
 CLC_INLINE doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1) {
-  doubleN log_pieces_wide_2;
-  intN log_pieces_wide_3;
-  doubleN log_pieces_wide = __clc_log_pieces_wide(x, &log_pieces_wide_2, &log_pieces_wide_3);
-  *out1 = log_pieces_wide_2;
-  return log_pieces_wide;
-}
-
-// Gives ln Γ(a) for an a from `tgamma::tiny` to 2^52. The low part may reach 0.03. Up to a = 200 the error is about
-// 2^-56, which is small enough for the exponential.
-CLC_INLINE doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1) {
-  doubleN n = __clc_op_rint(a);
-  doubleN argument;
-  doubleN factor = __clc_lgamma_row(a, n, &argument);
-  doubleN inverse = CLC_FENCE(1.0 / argument);
-  doubleN log_low;
-  doubleN log_high = __clc_gamma_wide_logarithm(argument, &log_low);
-  // Only the argument of the first row is rounded.
-  doubleN argument_low = (n == 0.0) ? __clc_op_fma(a, a, a - argument) : (doubleN)(0.0);
-  doubleN error;
-  doubleN product = __clc_double_word_two_product(factor, log_high, &error);
-  doubleN product_low = __clc_op_fma(factor, __clc_op_fma(argument_low, inverse, log_low), error);
-  longN holds = n > 3.0;
-  doubleN gamma_wide_stirling_rest_2;
-  doubleN gamma_wide_stirling_rest = __clc_gamma_wide_stirling_rest(a, inverse, &gamma_wide_stirling_rest_2);
-  doubleN gamma_wide_near_two_2;
-  doubleN gamma_wide_near_two = __clc_gamma_wide_near_two(a - n, &gamma_wide_near_two_2);
-  doubleN rest0 = holds ? gamma_wide_stirling_rest : gamma_wide_near_two;
-  doubleN rest1 = holds ? gamma_wide_stirling_rest_2 : gamma_wide_near_two_2;
-  doubleN double_word_dw_add_2;
-  doubleN double_word_dw_add = __clc_double_word_dw_add(product, product_low, rest0, rest1, &double_word_dw_add_2);
-  *out1 = double_word_dw_add_2;
-  return double_word_dw_add;
+  doubleN log_pieces_wide_x_2;
+  intN log_pieces_wide_x_3;
+  doubleN log_pieces_wide_x = __clc_log_pieces_wide(x, &log_pieces_wide_x_2, &log_pieces_wide_x_3);
+  *out1 = log_pieces_wide_x_2;
+  return log_pieces_wide_x;
 }
 #endif
 

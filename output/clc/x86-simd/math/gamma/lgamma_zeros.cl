@@ -5,9 +5,9 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_lgamma_zeros_near
 #define CLC_OVERRIDE_lgamma_zeros_near_loose
 #include "../../../generic/math/gamma/lgamma_zeros.cl"
 
@@ -15,107 +15,5 @@
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c0_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c10_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c11_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c12_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c13_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c14_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c15_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c1_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c2_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c3_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c4_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c5_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c6_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c7_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c8_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c9_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_low0_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_low1_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_low2_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_low3_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_low4_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_z0_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_z1_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_z2_f64(longN i);
-CLC_INTERNAL intN __clc_op_saturating_cast_i32(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
-#endif
-
-#if defined(cl_khr_fp64)
-// Gives ln|Γ(x)| within 0.6 ULP, for an x between -18 and -2 where it is under 1 in size.
-CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
-  intN j = CLC_WRAP32(__clc_op_saturating_cast_i32(CLC_FENCE(-2.0 * x)), -, (intN)(4), intN);
-  longN converted = CLC_CONVERT(j, longN);
-  doubleN z0 = __clc_op_lgamma_zeros_near_z0_f64(converted);
-  doubleN z1 = __clc_op_lgamma_zeros_near_z1_f64(converted);
-  doubleN error;
-  doubleN d = __clc_soft_float_two_sum(x - z0, -z1, &error);
-  doubleN z2 = __clc_op_lgamma_zeros_near_z2_f64(converted);
-  doubleN distance1 = error - z2;
-  // The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
-  doubleN c15 = __clc_op_lgamma_zeros_near_c15_f64(converted);
-  doubleN c14 = __clc_op_lgamma_zeros_near_c14_f64(converted);
-  doubleN c13 = __clc_op_lgamma_zeros_near_c13_f64(converted);
-  doubleN c12 = __clc_op_lgamma_zeros_near_c12_f64(converted);
-  doubleN c11 = __clc_op_lgamma_zeros_near_c11_f64(converted);
-  doubleN c10 = __clc_op_lgamma_zeros_near_c10_f64(converted);
-  doubleN tail = __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, c15, c14), c13), c12), c11), c10);
-  doubleN c9 = __clc_op_lgamma_zeros_near_c9_f64(converted);
-  doubleN c8 = __clc_op_lgamma_zeros_near_c8_f64(converted);
-  doubleN c7 = __clc_op_lgamma_zeros_near_c7_f64(converted);
-  doubleN c6 = __clc_op_lgamma_zeros_near_c6_f64(converted);
-  doubleN c5 = __clc_op_lgamma_zeros_near_c5_f64(converted);
-  doubleN tail_2 = __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, tail, c9), c8), c7), c6), c5);
-  doubleN double_word_two_product_2;
-  doubleN double_word_two_product = __clc_double_word_two_product(d, tail_2, &double_word_two_product_2);
-  doubleN c4 = __clc_op_lgamma_zeros_near_c4_f64(converted);
-  doubleN low4 = __clc_op_lgamma_zeros_near_low4_f64(converted);
-  doubleN p1;
-  doubleN p0 = __clc_double_word_dw_add(c4, low4, double_word_two_product, double_word_two_product_2, &p1);
-  doubleN double_word_dw_mul_2;
-  doubleN double_word_dw_mul = __clc_double_word_dw_mul(d, distance1, p0, p1, &double_word_dw_mul_2);
-  doubleN c3 = __clc_op_lgamma_zeros_near_c3_f64(converted);
-  doubleN low3 = __clc_op_lgamma_zeros_near_low3_f64(converted);
-  doubleN p1_2;
-  doubleN p0_2 = __clc_double_word_dw_add(c3, low3, double_word_dw_mul, double_word_dw_mul_2, &p1_2);
-  doubleN double_word_dw_mul_4;
-  doubleN double_word_dw_mul_3 = __clc_double_word_dw_mul(d, distance1, p0_2, p1_2, &double_word_dw_mul_4);
-  doubleN c2 = __clc_op_lgamma_zeros_near_c2_f64(converted);
-  doubleN low2 = __clc_op_lgamma_zeros_near_low2_f64(converted);
-  doubleN p1_3;
-  doubleN p0_3 = __clc_double_word_dw_add(c2, low2, double_word_dw_mul_3, double_word_dw_mul_4, &p1_3);
-  doubleN double_word_dw_mul_6;
-  doubleN double_word_dw_mul_5 = __clc_double_word_dw_mul(d, distance1, p0_3, p1_3, &double_word_dw_mul_6);
-  doubleN c1 = __clc_op_lgamma_zeros_near_c1_f64(converted);
-  doubleN low1 = __clc_op_lgamma_zeros_near_low1_f64(converted);
-  doubleN p1_4;
-  doubleN p0_4 = __clc_double_word_dw_add(c1, low1, double_word_dw_mul_5, double_word_dw_mul_6, &p1_4);
-  doubleN double_word_dw_mul_8;
-  doubleN double_word_dw_mul_7 = __clc_double_word_dw_mul(d, distance1, p0_4, p1_4, &double_word_dw_mul_8);
-  doubleN c0 = __clc_op_lgamma_zeros_near_c0_f64(converted);
-  doubleN low0 = __clc_op_lgamma_zeros_near_low0_f64(converted);
-  doubleN p1_5;
-  doubleN p0_5 = __clc_double_word_dw_add(c0, low0, double_word_dw_mul_7, double_word_dw_mul_8, &p1_5);
-  doubleN w_low;
-  doubleN w = __clc_double_word_dw_mul(d, distance1, p0_5, p1_5, &w_low);
-  // The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
-  doubleN sum_error;
-  doubleN sum = __clc_soft_float_two_sum((doubleN)(1.0), w, &sum_error);
-  doubleN log_low;
-  doubleN log = __clc_wide_log(sum, &log_low);
-  doubleN chosen = (__clc_op_fabs(w) < (double)0x1p-30L) ? w + __clc_op_fma(CLC_FENCE(-0.5 * w), w, w_low) : log + (log_low + CLC_FENCE((sum_error + w_low) / sum));
-  return -chosen;
-}
-#endif
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_tanh_f16
@@ -216,7 +217,7 @@ CLC_INTERNAL floatN __clc_tanh(floatN x) {
   floatN p_4 = __clc_op_fma(p_3, t, __clc_op_tanh_table6_f32(bits));
   floatN slope = __clc_op_fma(p_4, t, __clc_op_tanh_table7_f32(bits));
   floatN q = __clc_op_tanh_q_f32(bits);
-  floatN size = ((b < 4.0f) ? a_2 : (floatN)(1.0f)) + __clc_op_fma(t, slope, q);
+  floatN size = CLC_SELECT(b < 4.0f, a_2, (floatN)(1.0f)) + __clc_op_fma(t, slope, q);
   return __clc_op_copysign(size, x);
 }
 

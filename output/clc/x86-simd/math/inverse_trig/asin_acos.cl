@@ -5,24 +5,13 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_asin_acos_from_row_f32
-#define CLC_OVERRIDE_asin_acos_from_row_f64
-#define CLC_OVERRIDE_asin_acos_from_row_over_pi_f32
-#define CLC_OVERRIDE_asin_acos_from_row_over_pi_f64
 #define CLC_OVERRIDE_acos_f16
-#define CLC_OVERRIDE_acos_f32
-#define CLC_OVERRIDE_acos_f64
 #define CLC_OVERRIDE_acospi_f16
-#define CLC_OVERRIDE_acospi_f32
-#define CLC_OVERRIDE_acospi_f64
 #define CLC_OVERRIDE_asin_f16
-#define CLC_OVERRIDE_asin_f32
-#define CLC_OVERRIDE_asin_f64
 #define CLC_OVERRIDE_asinpi_f16
-#define CLC_OVERRIDE_asinpi_f32
-#define CLC_OVERRIDE_asinpi_f64
 #include "../../../generic/math/inverse_trig/asin_acos.cl"
 
 #define CLC_BODY "../x86-simd/math/inverse_trig/asin_acos.cl"
@@ -30,204 +19,29 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1);
-CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_acos(floatN x);
 CLC_INTERNAL floatN __clc_acospi(floatN x);
 CLC_INTERNAL floatN __clc_asin(floatN x);
 CLC_INTERNAL floatN __clc_asinpi(floatN x);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
-CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
-#endif
-
-// Gives n·π/2 + m·asin s. Past 1, the root is NaN.
-CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, floatN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : CLC_FENCE(size * size);
-  floatN root = __builtin_elementwise_sqrt(z);
-  floatN s = outer ? root : size;
-  floatN p = __clc_op_fma((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
-  floatN z2 = CLC_FENCE(z * z);
-  floatN p_3 = __clc_op_fma((floatN)(0x1.59cc6p-5f), z2, p_2);
-  floatN p_4 = __clc_op_fma(p_3, z2, p);
-  floatN high = CLC_FENCE(m * s);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
-  floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
-  floatN low = outer ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse) : (floatN)(0.0f);
-  return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : CLC_FENCE(size * size);
-  doubleN root = __builtin_elementwise_sqrt(z);
-  doubleN s = CLC_CONVERT(outer, longN) ? root : size;
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.333333332df2p-4L), z, (doubleN)((double)0x1.5555555555578p-3L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.f1c71a8bf3a29p-6L), z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.1c49dedbe75a9p-6L), z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.75784e52e62fp-7L), z, (doubleN)((double)0x1.ca212e2abb053p-7L));
-  doubleN p_5 = __clc_op_fma((doubleN)((double)0x1.e1a2289c4bd75p-9L), z, (doubleN)((double)0x1.6186421c14b6dp-7L));
-  doubleN p_6 = __clc_op_fma((doubleN)((double)-0x1.59d561f504ca1p-6L), z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
-  doubleN z2 = CLC_FENCE(z * z);
-  doubleN p_7 = __clc_op_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z2, p_6);
-  doubleN p_8 = __clc_op_fma(p_7, z2, p_5);
-  doubleN p_9 = __clc_op_fma(p_8, z2, p_4);
-  doubleN p_10 = __clc_op_fma(p_9, z2, p_3);
-  doubleN p_11 = __clc_op_fma(p_10, z2, p_2);
-  doubleN p_12 = __clc_op_fma(p_11, z2, p);
-  doubleN high = CLC_FENCE(m * s);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
-  doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse) : (doubleN)(0.0);
-  return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
-}
-#endif
-
-CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = outer ? __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)) : CLC_FENCE(size * size);
-  floatN root = __builtin_elementwise_sqrt(z);
-  floatN s = outer ? root : size;
-  floatN p = __clc_op_fma((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
-  floatN z2 = CLC_FENCE(z * z);
-  floatN p_3 = __clc_op_fma((floatN)(0x1.59cc6p-5f), z2, p_2);
-  floatN p_4 = __clc_op_fma(p_3, z2, p);
-  floatN high = CLC_FENCE(m * s);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
-  floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
-  floatN low = outer ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse) : (floatN)(0.0f);
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
-}
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  doubleN z = CLC_CONVERT(outer, longN) ? __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)) : CLC_FENCE(size * size);
-  doubleN root = __builtin_elementwise_sqrt(z);
-  doubleN s = CLC_CONVERT(outer, longN) ? root : size;
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.333333332df2p-4L), z, (doubleN)((double)0x1.5555555555578p-3L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.f1c71a8bf3a29p-6L), z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.1c49dedbe75a9p-6L), z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.75784e52e62fp-7L), z, (doubleN)((double)0x1.ca212e2abb053p-7L));
-  doubleN p_5 = __clc_op_fma((doubleN)((double)0x1.e1a2289c4bd75p-9L), z, (doubleN)((double)0x1.6186421c14b6dp-7L));
-  doubleN p_6 = __clc_op_fma((doubleN)((double)-0x1.59d561f504ca1p-6L), z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
-  doubleN z2 = CLC_FENCE(z * z);
-  doubleN p_7 = __clc_op_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z2, p_6);
-  doubleN p_8 = __clc_op_fma(p_7, z2, p_5);
-  doubleN p_9 = __clc_op_fma(p_8, z2, p_4);
-  doubleN p_10 = __clc_op_fma(p_9, z2, p_3);
-  doubleN p_11 = __clc_op_fma(p_10, z2, p_2);
-  doubleN p_12 = __clc_op_fma(p_11, z2, p);
-  doubleN high = CLC_FENCE(m * s);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
-  doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
-  doubleN low = CLC_CONVERT(outer, longN) ? CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse) : (doubleN)(0.0);
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
-}
-#endif
 
 // The angle in [0, π] whose cosine is x.
 CLC_INTERNAL halfN __clc_acos(halfN x) {
   return CLC_CONVERT(__clc_acos(CLC_CONVERT(x, floatN)), halfN);
 }
 
-CLC_INTERNAL floatN __clc_acos(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = (!outer) ? (floatN)(1.0f) : ((x < 0.0f) ? (floatN)(2.0f) : (floatN)(0.0f));
-  floatN m = outer ? (floatN)(2.0f) : (floatN)(-1.0f);
-  return __clc_asin_acos_from_row(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_acos(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = (!outer) ? (doubleN)(1.0) : ((x < 0.0) ? (doubleN)(2.0) : (doubleN)(0.0));
-  doubleN m = outer ? (doubleN)(2.0) : (doubleN)(-1.0);
-  return __clc_asin_acos_from_row(size, CLC_CONVERT(outer, intN), n, CLC_AS(CLC_AS(m, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
-}
-#endif
-
 // acos(x) / π.
 CLC_INTERNAL halfN __clc_acospi(halfN x) {
   return CLC_CONVERT(__clc_acospi(CLC_CONVERT(x, floatN)), halfN);
 }
-
-CLC_INTERNAL floatN __clc_acospi(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = (!outer) ? (floatN)(1.0f) : ((x < 0.0f) ? (floatN)(2.0f) : (floatN)(0.0f));
-  floatN m = outer ? (floatN)(2.0f) : (floatN)(-1.0f);
-  return __clc_asin_acos_from_row_over_pi(size, outer, n, CLC_AS(CLC_AS(m, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_acospi(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = (!outer) ? (doubleN)(1.0) : ((x < 0.0) ? (doubleN)(2.0) : (doubleN)(0.0));
-  doubleN m = outer ? (doubleN)(2.0) : (doubleN)(-1.0);
-  return __clc_asin_acos_from_row_over_pi(size, CLC_CONVERT(outer, intN), n, CLC_AS(CLC_AS(m, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN));
-}
-#endif
 
 // The angle in [-π/2, π/2] whose sine is x.
 CLC_INTERNAL halfN __clc_asin(halfN x) {
   return CLC_CONVERT(__clc_asin(CLC_CONVERT(x, floatN)), halfN);
 }
 
-CLC_INTERNAL floatN __clc_asin(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = outer ? (floatN)(1.0f) : (floatN)(0.0f);
-  floatN m = outer ? (floatN)(-2.0f) : (floatN)(1.0f);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row(size, outer, n, m), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_asin(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = outer ? (doubleN)(1.0) : (doubleN)(0.0);
-  doubleN m = outer ? (doubleN)(-2.0) : (doubleN)(1.0);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row(size, CLC_CONVERT(outer, intN), n, m), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
-}
-#endif
-
 // asin(x) / π.
 CLC_INTERNAL halfN __clc_asinpi(halfN x) {
   return CLC_CONVERT(__clc_asinpi(CLC_CONVERT(x, floatN)), halfN);
 }
-
-CLC_INTERNAL floatN __clc_asinpi(floatN x) {
-  floatN size = __clc_op_fabs(x);
-  intN outer = size > 0.5f;
-  floatN n = outer ? (floatN)(1.0f) : (floatN)(0.0f);
-  floatN m = outer ? (floatN)(-2.0f) : (floatN)(1.0f);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row_over_pi(size, outer, n, m), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_asinpi(doubleN x) {
-  doubleN size = __clc_op_fabs(x);
-  longN outer = size > 0.5;
-  doubleN n = outer ? (doubleN)(1.0) : (doubleN)(0.0);
-  doubleN m = outer ? (doubleN)(-2.0) : (doubleN)(1.0);
-  return CLC_AS(CLC_AS(__clc_asin_acos_from_row_over_pi(size, CLC_CONVERT(outer, intN), n, m), ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
-}
-#endif
 
 #endif

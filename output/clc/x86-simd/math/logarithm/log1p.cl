@@ -5,13 +5,12 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_log1p_special_f32
 #define CLC_OVERRIDE_log1p_special_f64
 #define CLC_OVERRIDE_log1p_f16
-#define CLC_OVERRIDE_log1p_f32
-#define CLC_OVERRIDE_log1p_f64
 #include "../../../generic/math/logarithm/log1p.cl"
 
 #define CLC_BODY "../x86-simd/math/logarithm/log1p.cl"
@@ -19,19 +18,9 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL floatN __clc_log(floatN x);
 CLC_INTERNAL floatN __clc_log1p(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log(doubleN x);
 #endif
 
@@ -56,67 +45,5 @@ CLC_INTERNAL halfN __clc_log1p(halfN x) {
   return CLC_CONVERT(__clc_log1p(CLC_CONVERT(x, floatN)), halfN);
 #endif
 }
-
-CLC_INTERNAL floatN __clc_log1p(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_log1p(x[lane]); }
-  return result;
-#else
-  intN is_rare = !((x > -1.0f) & (x < 0x1p+126f));
-  floatN sum = 1.0f + x;
-  floatN log_reduced;
-  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced);
-  uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
-  floatN scale = CLC_AS(0x7f000000u - power, floatN);
-  floatN difference = scale - 1.0f;
-  floatN f = __clc_op_fma(x, scale, difference);
-  floatN tail;
-  floatN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __clc_op_fma((floatN)(-0.0f), scale, __clc_op_fma(x, scale, difference - f));
-  floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
-  floatN error;
-  floatN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error);
-  floatN usual = __clc_op_copysign(sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error))), x);
-  floatN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_log1p_special(x) : usual;
-  }
-  return value;
-#endif
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_log1p(x[lane]); }
-  return result;
-#else
-  longN is_rare = !((x > -1.0) & (x < (double)0x1p+1022L));
-  doubleN sum = 1.0 + x;
-  doubleN log_reduced;
-  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced);
-  ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
-  doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
-  doubleN difference = scale - 1.0;
-  doubleN f = __clc_op_fma(x, scale, difference);
-  doubleN tail;
-  doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  doubleN lack = __clc_op_fma((doubleN)(-0.0), scale, __clc_op_fma(x, scale, difference - f));
-  doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
-  doubleN error;
-  doubleN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error);
-  doubleN usual = __clc_op_copysign(sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error))), x);
-  doubleN value = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = is_rare ? __clc_log1p_special(x) : usual;
-  }
-  return value;
-#endif
-}
-#endif
 
 #endif

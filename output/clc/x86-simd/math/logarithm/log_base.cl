@@ -5,6 +5,7 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_log_base_normal_base10_f32

@@ -5,6 +5,7 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
 #define CLC_BODY "../x86-simd/math/logarithm/log_table.cl"
@@ -571,7 +572,7 @@ CLC_INLINE floatN __clc_log_table_in_base_fast_base10(floatN x) {
   uintN j = CLC_AS(m, uintN) >> 19u;
   intN bits = CLC_AS(j, intN);
   floatN c = __clc_op_log_table_in_base_c_f32(bits);
-  floatN k_2 = (m >= 1.5f) ? k + 1.0f : k;
+  floatN k_2 = CLC_SELECT(m >= 1.5f, k + 1.0f, k);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
   floatN entry = __clc_op_log_table_in_base_entry_f32_b(bits);
   floatN p = __clc_op_fma((floatN)(0x1.65e558p-4f), r, (floatN)(-0x1.bd1cb6p-4f));
@@ -587,7 +588,7 @@ CLC_INLINE floatN __clc_log_table_in_base_fast_base2(floatN x) {
   uintN j = CLC_AS(m, uintN) >> 19u;
   intN bits = CLC_AS(j, intN);
   floatN c = __clc_op_log_table_in_base_c_f32(bits);
-  floatN k_2 = (m >= 1.5f) ? k + 1.0f : k;
+  floatN k_2 = CLC_SELECT(m >= 1.5f, k + 1.0f, k);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
   floatN entry = __clc_op_log_table_in_base_entry_f32(bits);
   floatN p = __clc_op_fma((floatN)(0x1.0e0e4ep-2f), r, (floatN)(-0x1.71a8b2p-2f));
@@ -645,7 +646,7 @@ CLC_INLINE floatN __clc_log_table_natural_fast(floatN x) {
   uintN j = CLC_AS(m, uintN) >> 19u;
   intN bits = CLC_AS(j, intN);
   floatN c = __clc_op_log_table_natural_c_f32(bits);
-  floatN k_2 = (m >= 1.5f) ? k + 1.0f : k;
+  floatN k_2 = CLC_SELECT(m >= 1.5f, k + 1.0f, k);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
   // ln(1 + r) = r + r²·p.
   floatN p = __clc_op_fma((floatN)(0x1.55585cp-2f), r, (floatN)(-0x1.fffff6p-2f));

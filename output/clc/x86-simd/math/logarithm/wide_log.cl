@@ -5,9 +5,9 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_wide_log_f64
 #define CLC_OVERRIDE_wide_log_by_atanh_loose_f64
 #define CLC_OVERRIDE_wide_log_loose_f64
 #include "../../../generic/math/logarithm/wide_log.cl"
@@ -16,28 +16,5 @@
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_exponent_normalised(doubleN x, private longN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
-#endif
-
-#if defined(cl_khr_fp64)
-// Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
-CLC_INLINE doubleN __clc_wide_log(doubleN x, private doubleN *out1) {
-  longN shift;
-  doubleN normal = __clc_exponent_normalised(x, &shift);
-  doubleN f;
-  doubleN k = __clc_log_reduced(normal, (shift == 0L) ? (doubleN)(0.0) : (doubleN)(53.0), &f);
-  doubleN low;
-  doubleN high = __clc_wide_log_by_atanh(k, f, &low);
-  doubleN double_word_fast_two_sum_2;
-  doubleN double_word_fast_two_sum = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_2);
-  *out1 = double_word_fast_two_sum_2;
-  return double_word_fast_two_sum;
-}
-#endif
 
 #endif

@@ -5,12 +5,10 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_hypot_scaled_f32
-#define CLC_OVERRIDE_hypot_scaled_f64
 #define CLC_OVERRIDE_hypot_f16
-#define CLC_OVERRIDE_hypot_f32
 #define CLC_OVERRIDE_hypot_f64
 #include "../../../generic/math/power/hypot.cl"
 
@@ -19,76 +17,16 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL intN __clc_op_exponent(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fraction(floatN x);
-CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_hypot_moderate(floatN large, floatN small);
 CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
-CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_hypot_moderate(doubleN large, doubleN small);
-#endif
-
-// This takes arguments of any size. An infinity wins over NaN.
-CLC_COLD floatN __clc_hypot_scaled(floatN large, floatN small) {
-  intN e = __clc_op_exponent(large);
-  floatN a = __clc_op_fraction(large);
-  floatN b = __clc_op_ldexp(small, CLC_WRAP32((intN)0, -, e, intN));
-  floatN length = __clc_op_ldexp(__clc_hypot_moderate(a, b), e);
-  // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-  // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
-  floatN d = 1.0f - a - 0x1p-25f;
-  floatN square1;
-  floatN square0 = __clc_double_word_two_product(b, b, &square1);
-  floatN cross1;
-  floatN cross0 = __clc_double_word_two_product(CLC_FENCE(-2.0f * a), d, &cross1);
-  floatN partial1;
-  floatN partial0 = __clc_double_word_dw_add(square0, square1, cross0, cross1, &partial1);
-  floatN last1;
-  floatN last0 = __clc_double_word_two_product(-d, d, &last1);
-  floatN excess1;
-  floatN excess0 = __clc_double_word_dw_add(partial0, partial1, last0, last1, &excess1);
-  intN overflows = (e > 127) & (excess0 + excess1 >= 0.0f);
-  return ((overflows | (large == (float)CLC_INFINITY)) | (small == (float)CLC_INFINITY)) ? (floatN)((float)CLC_INFINITY) : __clc_op_min((floatN)(0x1.fffffep+127f), length);
-}
-
-#if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
-  intN e = __clc_op_exponent(large);
-  doubleN a = __clc_op_fraction(large);
-  doubleN b = __clc_op_ldexp(small, CLC_WRAP32((intN)0, -, e, intN));
-  doubleN length = __clc_op_ldexp(__clc_hypot_moderate(a, b), e);
-  // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-  // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
-  doubleN d = 1.0 - a - (double)0x1p-54L;
-  doubleN square1;
-  doubleN square0 = __clc_double_word_two_product(b, b, &square1);
-  doubleN cross1;
-  doubleN cross0 = __clc_double_word_two_product(CLC_FENCE(-2.0 * a), d, &cross1);
-  doubleN partial1;
-  doubleN partial0 = __clc_double_word_dw_add(square0, square1, cross0, cross1, &partial1);
-  doubleN last1;
-  doubleN last0 = __clc_double_word_two_product(-d, d, &last1);
-  doubleN excess1;
-  doubleN excess0 = __clc_double_word_dw_add(partial0, partial1, last0, last1, &excess1);
-  intN overflows = (e > 1023) & CLC_CONVERT(excess0 + excess1 >= 0.0, intN);
-  return CLC_CONVERT((overflows | CLC_CONVERT(large == (double)CLC_INFINITY, intN)) | CLC_CONVERT(small == (double)CLC_INFINITY, intN), longN) ? (doubleN)((double)CLC_INFINITY) : __clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length);
-}
+CLC_INTERNAL doubleN __clc_hypot_scaled(doubleN large, doubleN small);
 #endif
 
 // sqrt(x² + y²), without overflow or underflow on the way.
@@ -99,26 +37,6 @@ CLC_INTERNAL halfN __clc_hypot(halfN x, halfN y) {
   return result;
 #else
   return CLC_CONVERT(__clc_hypot(CLC_CONVERT(x, floatN), CLC_CONVERT(y, floatN)), halfN);
-#endif
-}
-
-CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_hypot(x[lane], y[lane]); }
-  return result;
-#else
-  floatN a = __clc_op_fabs(x);
-  floatN b = __clc_op_fabs(y);
-  floatN large = __clc_op_max(a, b);
-  floatN small = __clc_op_min(b, a);
-  intN is_rare = !((large > 0x1p-40f) & (large < 0x1p+63f));
-  floatN usual = __clc_hypot_moderate(large, small);
-  floatN in_double_words = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    in_double_words = is_rare ? __clc_hypot_scaled(large, small) : usual;
-  }
-  return in_double_words;
 #endif
 }
 
@@ -150,7 +68,7 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   doubleN usual = __clc_op_fma(sum, seed, __clc_op_fma(error, CLC_FENCE(0.5 * seed), rest));
   doubleN in_double_words = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    in_double_words = is_rare ? __clc_hypot_scaled(large, small) : usual;
+    in_double_words = CLC_SELECT(is_rare, __clc_hypot_scaled(large, small), usual);
   }
   return in_double_words;
 #endif

@@ -5,6 +5,7 @@
 
 #include "../../../generic/clc.h"
 
+#include "../../target.h"
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_sinpi_cospi_folded_loose_f32

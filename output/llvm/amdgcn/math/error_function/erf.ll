@@ -52,11 +52,11 @@ define hidden float @__clc_erf_f32x1(float %x) #0 {
 .entry:
   %a = call float @llvm.fabs.f32(float %x)
   %holds = fcmp olt float %a, 1.0
-  %erf_below_one = call float @__clc_erf_below_one_f32x1(float %a)
-  %erf_from_one = call float @__clc_erf_from_one_f32x1(float %a)
-  %size = select i1 %holds, float %erf_below_one, float %erf_from_one
-  %copysign = call float @llvm.copysign.f32(float %size, float %x)
-  ret float %copysign
+  %erf_below_one_a = call float @__clc_erf_below_one_f32x1(float %a)
+  %erf_from_one_a = call float @__clc_erf_from_one_f32x1(float %a)
+  %size = select i1 %holds, float %erf_below_one_a, float %erf_from_one_a
+  %copysign_size = call float @llvm.copysign.f32(float %size, float %x)
+  ret float %copysign_size
 }
 
 declare float @llvm.amdgcn.rcp.f32(float)

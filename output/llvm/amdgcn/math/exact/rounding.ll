@@ -16,8 +16,8 @@ define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
   %is_zero = fcmp oeq float %whole, 0.0
   %is_infinite = fcmp oeq float %whole, 0xFFF0000000000000
   %holds_2 = or i1 %is_zero, %is_infinite
-  %copysign = call float @llvm.copysign.f32(float %part, float %x)
-  %chosen = select i1 %holds_2, float %copysign, float %part
+  %copysign_part = call float @llvm.copysign.f32(float %part, float %x)
+  %chosen = select i1 %holds_2, float %copysign_part, float %part
   %.11 = insertvalue { float, float } poison, float %chosen, 0
   %.12 = insertvalue { float, float } %.11, float %whole, 1
   ret { float, float } %.12

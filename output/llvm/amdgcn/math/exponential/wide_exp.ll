@@ -16,13 +16,13 @@ define hidden { double, double, i32 } @__clc_wide_exp_f64x1(double %x0, double %
   %low = extractvalue { double, double, double } %.5, 1
   %shifted = extractvalue { double, double, double } %.5, 2
   %.9 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %high, double %low)
-  %double_word_fast_two_sum = extractvalue { double, double } %.9, 0
-  %double_word_fast_two_sum_2 = extractvalue { double, double } %.9, 1
+  %double_word_fast_two_sum_high = extractvalue { double, double } %.9, 0
+  %double_word_fast_two_sum_high_2 = extractvalue { double, double } %.9, 1
   %bits = bitcast double %shifted to i64
   %difference = sub i64 %bits, 4843621399236968448
   %unshifted = trunc i64 %difference to i32
-  %.15 = insertvalue { double, double, i32 } poison, double %double_word_fast_two_sum, 0
-  %.16 = insertvalue { double, double, i32 } %.15, double %double_word_fast_two_sum_2, 1
+  %.15 = insertvalue { double, double, i32 } poison, double %double_word_fast_two_sum_high, 0
+  %.16 = insertvalue { double, double, i32 } %.15, double %double_word_fast_two_sum_high_2, 1
   %.17 = insertvalue { double, double, i32 } %.16, i32 %unshifted, 2
   ret { double, double, i32 } %.17
 }

@@ -53,8 +53,8 @@ define hidden double @__clc_gamma_plain_logarithm_x1(double %x) alwaysinline #0 
 ; sin(πx) = r·p(r²), where r is x folded into [-1/2, 1/2].
 define hidden double @__clc_gamma_plain_sine_pi_x1(float %x) alwaysinline #0 {
 .entry:
-  %sinpi_cospi_folded = call float @__clc_sinpi_cospi_folded_f32x1(float %x)
-  %r = fpext float %sinpi_cospi_folded to double
+  %sinpi_cospi_folded_x = call float @__clc_sinpi_cospi_folded_f32x1(float %x)
+  %r = fpext float %sinpi_cospi_folded_x to double
   %product = fmul double %r, %r
   %z = call double asm "", "=v,0"(double %product) nounwind willreturn memory(none)
   %p = call double @llvm.fma.f64(double 0xBF7CC34654A1E79E, double %z, double 0x3FB500FF84A17073)
@@ -99,8 +99,8 @@ define hidden double @__clc_plain_log_gamma_x1(double %a) alwaysinline #0 {
   %product_2 = fmul double %t, %near_two
   %rounded = call double asm "", "=v,0"(double %product_2) nounwind willreturn memory(none)
   %rest = select i1 %holds, double %sum_2, double %rounded
-  %gamma_plain_logarithm = call double @__clc_gamma_plain_logarithm_x1(double %argument)
-  %sum_3 = call double @llvm.fma.f64(double %factor, double %gamma_plain_logarithm, double %rest)
+  %gamma_plain_logarithm_argument = call double @__clc_gamma_plain_logarithm_x1(double %argument)
+  %sum_3 = call double @llvm.fma.f64(double %factor, double %gamma_plain_logarithm_argument, double %rest)
   ret double %sum_3
 }
 

@@ -3,41 +3,6 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; Gives `value`, unless x is a pole or is not finite.
-define hidden float @__clc_lgamma_or_pole_f32x1(float %x, float %value) alwaysinline #0 {
-.entry:
-  %floor = call float @llvm.floor.f32(float %x)
-  %holds = fcmp olt float %floor, %x
-  %holds_2 = fcmp oeq float %x, %x
-  %sum = fadd float %x, %x
-  %rounded = call float asm "", "=v,0"(float %sum) nounwind willreturn memory(none)
-  %chosen = select i1 %holds_2, float 0x7FF0000000000000, float %rounded
-  %chosen_2 = select i1 %holds, float %value, float %chosen
-  ret float %chosen_2
-}
-
-; The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
-define hidden float @__clc_lgamma_reflected_f32x1(float %x, float %value) alwaysinline #0 {
-.entry:
-  %y = call float @__clc_lgamma_or_pole_f32x1(float %x, float %value)
-  %holds = fcmp olt float %x, -2.0
-  %fabs = call float @llvm.fabs.f32(float %y)
-  %holds_2 = fcmp olt float %fabs, 1.0
-  %is_rare = and i1 %holds, %holds_2
-  br i1 %is_rare, label %cold.6, label %else.7, !prof !0
-cold.6:
-  %converted = fpext float %x to double
-  %lgamma_zeros_near = call double @__clc_lgamma_zeros_near_x1(double %converted)
-  %converted_2 = fptrunc double %lgamma_zeros_near to float
-  %chosen = select i1 %is_rare, float %converted_2, float %y
-  br label %end.8
-else.7:
-  br label %end.8
-end.8:
-  %value_2 = phi float [ %chosen, %cold.6 ], [ %y, %else.7 ]
-  ret float %value_2
-}
-
 ; Gives the factor and the rounded argument of row n.
 define hidden { double, double } @__clc_lgamma_row_x1(double %a, double %n) alwaysinline #0 {
 .entry:
@@ -59,66 +24,7 @@ define hidden { double, double } @__clc_lgamma_row_x1(double %a, double %n) alwa
   ret { double, double } %.15
 }
 
-; ln|Γ(x)|.
-define hidden float @__clc_lgamma_f32x1(float %x) #0 {
-.entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %a = fpext float %fabs to double
-  %log_gamma = call double @__clc_plain_log_gamma_x1(double %a)
-  %holds = fcmp oge float %x, 0x3810000000000000
-  %holds_2 = fcmp olt float %x, 0x7FF0000000000000
-  %holds_3 = and i1 %holds, %holds_2
-  %is_rare = xor i1 %holds_3, true
-  %usual = fptrunc double %log_gamma to float
-  br i1 %is_rare, label %cold.9, label %else.10, !prof !0
-cold.9:
-  %gamma_plain_sine_pi = call double @__clc_gamma_plain_sine_pi_x1(float %x)
-  %fabs_2 = call double @llvm.fabs.f64(double %gamma_plain_sine_pi)
-  %product = fmul double %a, %fabs_2
-  %size = call double asm "", "=v,0"(double %product) nounwind willreturn memory(none)
-  %gamma_plain_logarithm = call double @__clc_gamma_plain_logarithm_x1(double %size)
-  %difference = fsub double 0x3FF250D048E7A1BD, %gamma_plain_logarithm
-  %difference_2 = fsub double %difference, %log_gamma
-  %converted = fptrunc double %difference_2 to float
-  %lgamma_reflected = call float @__clc_lgamma_reflected_f32x1(float %x, float %converted)
-  %chosen = select i1 %is_rare, float %lgamma_reflected, float %usual
-  br label %end.11
-else.10:
-  br label %end.11
-end.11:
-  %in_doubles = phi float [ %chosen, %cold.9 ], [ %usual, %else.10 ]
-  ret float %in_doubles
-}
-
-; lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
-define hidden { float, i32 } @__clc_lgamma_r_f32x1(float %x) #0 {
-.entry:
-  ; Below zero, Γ is negative where floor(x) is odd.
-  %whole = call float @llvm.floor.f32(float %x)
-  %product = fmul float %whole, 0.5
-  %half_ = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %holds = fcmp ogt float %x, 0.0
-  %holds_2 = fcmp olt float %whole, %x
-  %holds_3 = xor i1 %holds_2, true
-  %floor = call float @llvm.floor.f32(float %half_)
-  %holds_4 = fcmp olt float %floor, %half_
-  %lgamma = call float @__clc_lgamma_f32x1(float %x)
-  %chosen = select i1 %holds_4, i32 -1, i32 1
-  %chosen_2 = select i1 %holds_3, i32 0, i32 %chosen
-  %chosen_3 = select i1 %holds, i32 1, i32 %chosen_2
-  %.13 = insertvalue { float, i32 } poison, float %lgamma, 0
-  %.14 = insertvalue { float, i32 } %.13, i32 %chosen_3, 1
-  ret { float, i32 } %.14
-}
-
-declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
-declare float @llvm.fabs.f32(float)
-declare float @llvm.floor.f32(float)
-declare hidden double @__clc_gamma_plain_logarithm_x1(double)
-declare hidden double @__clc_gamma_plain_sine_pi_x1(float)
-declare hidden double @__clc_lgamma_zeros_near_x1(double)
-declare hidden double @__clc_plain_log_gamma_x1(double)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"
 module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"

@@ -43,85 +43,8 @@ define hidden float @__clc_asin_acos_from_row_f32x1(float %size, i1 %outer, floa
   %product_7 = fmul float %high, %z
   %rounded_4 = call float asm "", "=v,0"(float %product_7) nounwind willreturn memory(none)
   %sum_4 = call float @llvm.fma.f32(float %rounded_4, float %p_4, float %low)
-  %angle_of_double_word = call float @__clc_angle_of_double_word_f32x1(float %n, float %high, float %sum_4)
-  ret float %angle_of_double_word
-}
-
-define hidden float @__clc_asin_acos_from_row_over_pi_f32x1(float %size, i1 %outer, float %n, float %m) alwaysinline #0 {
-.entry:
-  %sum = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
-  %product = fmul float %size, %size
-  %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %z = select i1 %outer, float %sum, float %rounded
-  %near = fadd float %z, 0x3810000000000000
-  %y = call float @llvm.amdgcn.rsq.f32(float %near)
-  %product_2 = fmul float %z, %y
-  %s = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
-  %product_3 = fmul float 0.5, %y
-  %h = call float asm "", "=v,0"(float %product_3) nounwind willreturn memory(none)
-  %negated = fneg float %s
-  %sum_2 = call float @llvm.fma.f32(float %negated, float %s, float %z)
-  %root = call float @llvm.fma.f32(float %sum_2, float %h, float %s)
-  %s_2 = select i1 %outer, float %root, float %size
-  %p = call float @llvm.fma.f32(float 0x3FA59CC600000000, float %z, float 0x3F98BB55E0000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FA748A2A0000000)
-  %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FB33016A0000000)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
-  %product_4 = fmul float %m, %s_2
-  %high = call float asm "", "=v,0"(float %product_4) nounwind willreturn memory(none)
-  %bits = bitcast float %s_2 to i32
-  %difference = sub i32 2122317824, %bits
-  %inverse = bitcast i32 %difference to float
-  %negated_2 = fneg float %s_2
-  %sum_3 = call float @llvm.fma.f32(float %negated_2, float %s_2, float %z)
-  %product_5 = fmul float %m, %sum_3
-  %rounded_2 = call float asm "", "=v,0"(float %product_5) nounwind willreturn memory(none)
-  %product_6 = fmul float %rounded_2, %inverse
-  %rounded_3 = call float asm "", "=v,0"(float %product_6) nounwind willreturn memory(none)
-  %low = select i1 %outer, float %rounded_3, float 0.0
-  %product_7 = fmul float %high, %z
-  %rounded_4 = call float asm "", "=v,0"(float %product_7) nounwind willreturn memory(none)
-  %sum_4 = call float @llvm.fma.f32(float %rounded_4, float %p_4, float %low)
-  %angle_of_double_word_over_pi = call float @__clc_angle_of_double_word_over_pi_f32x1(float %n, float %high, float %sum_4)
-  ret float %angle_of_double_word_over_pi
-}
-
-; The angle in [0, π] whose cosine is x.
-define hidden float @__clc_acos_f32x1(float %x) #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %outer = fcmp ogt float %size, 0.5
-  %holds = xor i1 %outer, true
-  %holds_2 = fcmp olt float %x, 0.0
-  %chosen = select i1 %holds_2, float 2.0, float 0.0
-  %n = select i1 %holds, float 1.0, float %chosen
-  %m = select i1 %outer, float 2.0, float -1.0
-  %bits = bitcast float %m to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  %arccosine = call float @__clc_asin_acos_from_row_f32x1(float %size, i1 %outer, float %n, float %times_sign_of)
-  ret float %arccosine
-}
-
-; acos(x) / π.
-define hidden float @__clc_acospi_f32x1(float %x) #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %outer = fcmp ogt float %size, 0.5
-  %holds = xor i1 %outer, true
-  %holds_2 = fcmp olt float %x, 0.0
-  %chosen = select i1 %holds_2, float 2.0, float 0.0
-  %n = select i1 %holds, float 1.0, float %chosen
-  %m = select i1 %outer, float 2.0, float -1.0
-  %bits = bitcast float %m to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  %arccosine = call float @__clc_asin_acos_from_row_over_pi_f32x1(float %size, i1 %outer, float %n, float %times_sign_of)
-  ret float %arccosine
+  %angle_of_double_word_n = call float @__clc_angle_of_double_word_f32x1(float %n, float %high, float %sum_4)
+  ret float %angle_of_double_word_n
 }
 
 ; The angle in [-π/2, π/2] whose sine is x.
@@ -140,27 +63,10 @@ define hidden float @__clc_asin_f32x1(float %x) #0 {
   ret float %arcsine
 }
 
-; asin(x) / π.
-define hidden float @__clc_asinpi_f32x1(float %x) #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %outer = fcmp ogt float %size, 0.5
-  %n = select i1 %outer, float 1.0, float 0.0
-  %m = select i1 %outer, float -2.0, float 1.0
-  %y = call float @__clc_asin_acos_from_row_over_pi_f32x1(float %size, i1 %outer, float %n, float %m)
-  %bits = bitcast float %y to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %arcsine = bitcast i32 %bits_4 to float
-  ret float %arcsine
-}
-
 declare float @llvm.amdgcn.rsq.f32(float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare hidden float @__clc_angle_of_double_word_f32x1(float, float, float)
-declare hidden float @__clc_angle_of_double_word_over_pi_f32x1(float, float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"
 module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"

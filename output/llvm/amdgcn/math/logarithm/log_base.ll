@@ -4,53 +4,15 @@
 target triple = "amdgcn-amd-amdhsa"
 
 ; Gives log_b(x / 2^shift) for a positive normal x.
-define hidden float @__clc_log_base_normal_base10_f32x1(float %x, float %shift) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
-  %k = extractvalue { float, float } %.1, 0
-  %f = extractvalue { float, float } %.1, 1
-  %.4 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
-  %head = extractvalue { float, float } %.4, 0
-  %tail = extractvalue { float, float } %.4, 1
-  %product = fmul float %k, 0x3FD3440000000000
-  %whole = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
-  %sum = call float @llvm.fma.f32(float %head, float 0x3FDBCB7B20000000, float %whole)
-  %difference = fsub float %whole, %sum
-  %sum_2 = call float @llvm.fma.f32(float %head, float 0x3FDBCB7B20000000, float %difference)
-  %error = call float @llvm.fma.f32(float %head, float 0xBE45B235E0000000, float %sum_2)
-  %sum_3 = call float @llvm.fma.f32(float %k, float 0x3ED3509F80000000, float %error)
-  %sum_4 = call float @llvm.fma.f32(float %tail, float 0x3FDBCB7B20000000, float %sum_3)
-  %sum_5 = fadd float %sum, %sum_4
-  ret float %sum_5
-}
-
-define hidden float @__clc_log_base_normal_base2_f32x1(float %x, float %shift) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
-  %k = extractvalue { float, float } %.1, 0
-  %f = extractvalue { float, float } %.1, 1
-  %.4 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
-  %head = extractvalue { float, float } %.4, 0
-  %tail = extractvalue { float, float } %.4, 1
-  %sum = call float @llvm.fma.f32(float %head, float 0x3FF7154760000000, float %k)
-  %difference = fsub float %k, %sum
-  %sum_2 = call float @llvm.fma.f32(float %head, float 0x3FF7154760000000, float %difference)
-  %error = call float @llvm.fma.f32(float %head, float 0x3E54AE0C00000000, float %sum_2)
-  %sum_3 = call float @llvm.fma.f32(float %tail, float 0x3FF7154760000000, float %error)
-  %sum_4 = fadd float %sum, %sum_3
-  ret float %sum_4
-}
-
 define hidden float @__clc_log_base_normal_fast_base10_f32x1(float %x, float %shift) alwaysinline #0 {
 .entry:
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
-  %log_near_one = call float @__clc_log_near_one_f32x1(float %f)
+  %log_near_one_f = call float @__clc_log_near_one_f32x1(float %f)
   %product = fmul float %k, 0x3FD3441360000000
   %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %sum = call float @llvm.fma.f32(float %log_near_one, float 0x3FDBCB7B20000000, float %rounded)
+  %sum = call float @llvm.fma.f32(float %log_near_one_f, float 0x3FDBCB7B20000000, float %rounded)
   ret float %sum
 }
 
@@ -59,44 +21,12 @@ define hidden float @__clc_log_base_normal_fast_base2_f32x1(float %x, float %shi
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
-  %log_near_one = call float @__clc_log_near_one_f32x1(float %f)
-  %sum = call float @llvm.fma.f32(float %log_near_one, float 0x3FF7154760000000, float %k)
+  %log_near_one_f = call float @__clc_log_near_one_f32x1(float %f)
+  %sum = call float @llvm.fma.f32(float %log_near_one_f, float 0x3FF7154760000000, float %k)
   ret float %sum
 }
 
 ; This takes subnormals, zeros, negative numbers, ∞ and NaN.
-define hidden float @__clc_log_base_special_base10_f32x1(float %x) noinline cold #0 {
-.entry:
-  %holds = fcmp oeq float %x, 0.0
-  %holds_2 = fcmp olt float %x, 0.0
-  %holds_3 = fcmp olt float %x, 0x3810000000000000
-  %product = fmul float %x, 0x4170000000000000
-  %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %log_base_normal_base10 = call float @__clc_log_base_normal_base10_f32x1(float %rounded, float 24.0)
-  %sum = fadd float %x, %x
-  %rounded_2 = call float asm "", "=v,0"(float %sum) nounwind willreturn memory(none)
-  %chosen = select i1 %holds_3, float %log_base_normal_base10, float %rounded_2
-  %chosen_2 = select i1 %holds_2, float 0x7FF8000000000000, float %chosen
-  %chosen_3 = select i1 %holds, float 0xFFF0000000000000, float %chosen_2
-  ret float %chosen_3
-}
-
-define hidden float @__clc_log_base_special_base2_f32x1(float %x) noinline cold #0 {
-.entry:
-  %holds = fcmp oeq float %x, 0.0
-  %holds_2 = fcmp olt float %x, 0.0
-  %holds_3 = fcmp olt float %x, 0x3810000000000000
-  %product = fmul float %x, 0x4170000000000000
-  %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %log_base_normal_base2 = call float @__clc_log_base_normal_base2_f32x1(float %rounded, float 24.0)
-  %sum = fadd float %x, %x
-  %rounded_2 = call float asm "", "=v,0"(float %sum) nounwind willreturn memory(none)
-  %chosen = select i1 %holds_3, float %log_base_normal_base2, float %rounded_2
-  %chosen_2 = select i1 %holds_2, float 0x7FF8000000000000, float %chosen
-  %chosen_3 = select i1 %holds, float 0xFFF0000000000000, float %chosen_2
-  ret float %chosen_3
-}
-
 define hidden float @__clc_log_base_special_fast_base10_f32x1(float %x) noinline cold #0 {
 .entry:
   %holds = fcmp oeq float %x, 0.0
@@ -130,24 +60,6 @@ define hidden float @__clc_log_base_special_fast_base2_f32x1(float %x) noinline 
 }
 
 ; The logarithm to base 10.
-define hidden float @__clc_log10_f32x1(float %x) #0 {
-.entry:
-  %bits = bitcast float %x to i32
-  %sum = add i32 %bits, 8388608
-  %is_special = icmp slt i32 %sum, 16777216
-  %usual = call float @__clc_log_base_normal_base10_f32x1(float %x, float 0.0)
-  br i1 %is_special, label %cold.5, label %else.6, !prof !0
-cold.5:
-  %log_base_special_base10 = call float @__clc_log_base_special_base10_f32x1(float %x)
-  %chosen = select i1 %is_special, float %log_base_special_base10, float %usual
-  br label %end.7
-else.6:
-  br label %end.7
-end.7:
-  %logarithm = phi float [ %chosen, %cold.5 ], [ %usual, %else.6 ]
-  ret float %logarithm
-}
-
 define hidden float @__clc_log10_fast_f32x1(float %x) #0 {
 .entry:
   %bits = bitcast float %x to i32
@@ -156,8 +68,8 @@ define hidden float @__clc_log10_fast_f32x1(float %x) #0 {
   %usual = call float @__clc_log_base_normal_fast_base10_f32x1(float %x, float 0.0)
   br i1 %is_special, label %cold.5, label %else.6, !prof !0
 cold.5:
-  %log_base_special_fast_base10 = call float @__clc_log_base_special_fast_base10_f32x1(float %x)
-  %chosen = select i1 %is_special, float %log_base_special_fast_base10, float %usual
+  %log_base_special_fast_base10_x = call float @__clc_log_base_special_fast_base10_f32x1(float %x)
+  %chosen = select i1 %is_special, float %log_base_special_fast_base10_x, float %usual
   br label %end.7
 else.6:
   br label %end.7
@@ -167,24 +79,6 @@ end.7:
 }
 
 ; The logarithm to base 2.
-define hidden float @__clc_log2_f32x1(float %x) #0 {
-.entry:
-  %bits = bitcast float %x to i32
-  %sum = add i32 %bits, 8388608
-  %is_special = icmp slt i32 %sum, 16777216
-  %usual = call float @__clc_log_base_normal_base2_f32x1(float %x, float 0.0)
-  br i1 %is_special, label %cold.5, label %else.6, !prof !0
-cold.5:
-  %log_base_special_base2 = call float @__clc_log_base_special_base2_f32x1(float %x)
-  %chosen = select i1 %is_special, float %log_base_special_base2, float %usual
-  br label %end.7
-else.6:
-  br label %end.7
-end.7:
-  %logarithm = phi float [ %chosen, %cold.5 ], [ %usual, %else.6 ]
-  ret float %logarithm
-}
-
 define hidden float @__clc_log2_fast_f32x1(float %x) #0 {
 .entry:
   %bits = bitcast float %x to i32
@@ -193,8 +87,8 @@ define hidden float @__clc_log2_fast_f32x1(float %x) #0 {
   %usual = call float @__clc_log_base_normal_fast_base2_f32x1(float %x, float 0.0)
   br i1 %is_special, label %cold.5, label %else.6, !prof !0
 cold.5:
-  %log_base_special_fast_base2 = call float @__clc_log_base_special_fast_base2_f32x1(float %x)
-  %chosen = select i1 %is_special, float %log_base_special_fast_base2, float %usual
+  %log_base_special_fast_base2_x = call float @__clc_log_base_special_fast_base2_f32x1(float %x)
+  %chosen = select i1 %is_special, float %log_base_special_fast_base2_x, float %usual
   br label %end.7
 else.6:
   br label %end.7
@@ -205,7 +99,6 @@ end.7:
 
 declare float @llvm.fma.f32(float, float, float)
 declare hidden float @__clc_log_near_one_f32x1(float)
-declare hidden { float, float } @__clc_log_near_one_parts_f32x1(float)
 declare hidden { float, float } @__clc_log_reduced_f32x1(float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"

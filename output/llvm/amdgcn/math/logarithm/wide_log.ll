@@ -18,10 +18,10 @@ define hidden { double, double } @__clc_wide_log_f64x1(double %x) alwaysinline #
   %high = extractvalue { double, double } %.9, 0
   %low = extractvalue { double, double } %.9, 1
   %.12 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %high, double %low)
-  %double_word_fast_two_sum = extractvalue { double, double } %.12, 0
-  %double_word_fast_two_sum_2 = extractvalue { double, double } %.12, 1
-  %.15 = insertvalue { double, double } poison, double %double_word_fast_two_sum, 0
-  %.16 = insertvalue { double, double } %.15, double %double_word_fast_two_sum_2, 1
+  %double_word_fast_two_sum_high = extractvalue { double, double } %.12, 0
+  %double_word_fast_two_sum_high_2 = extractvalue { double, double } %.12, 1
+  %.15 = insertvalue { double, double } poison, double %double_word_fast_two_sum_high, 0
+  %.16 = insertvalue { double, double } %.15, double %double_word_fast_two_sum_high_2, 1
   ret { double, double } %.16
 }
 

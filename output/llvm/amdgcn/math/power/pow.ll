@@ -3,21 +3,6 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; Gives n exactly. A float holds its last byte, and another holds the rest.
-define hidden { float, float } @__clc_pow_as_double_word_f32_x1(i32 %n) alwaysinline #0 {
-.entry:
-  %last = and i32 %n, 255
-  %difference = sub i32 %n, %last
-  %converted = sitofp i32 %difference to float
-  %converted_2 = sitofp i32 %last to float
-  %.5 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %converted, float %converted_2)
-  %double_word_fast_two_sum = extractvalue { float, float } %.5, 0
-  %double_word_fast_two_sum_2 = extractvalue { float, float } %.5, 1
-  %.8 = insertvalue { float, float } poison, float %double_word_fast_two_sum, 0
-  %.9 = insertvalue { float, float } %.8, float %double_word_fast_two_sum_2, 1
-  ret { float, float } %.9
-}
-
 ; This is valid if x is positive and normal, and the result is well inside the normal range.
 define hidden { float, i1 } @__clc_pow_by_series_f32x1(float %x, float %y0, float %y1) alwaysinline #0 {
 .entry:
@@ -46,8 +31,8 @@ define hidden { float, i1 } @__clc_pow_by_series_f32x1(float %x, float %y0, floa
   %holds = fcmp oge float %x, 0x3810000000000000
   %holds_2 = fcmp olt float %x, 0x7FF0000000000000
   %holds_3 = and i1 %holds, %holds_2
-  %fabs = call float @llvm.fabs.f32(float %t0)
-  %is_normal = fcmp olt float %fabs, 0x4055A92D60000000
+  %fabs_t0 = call float @llvm.fabs.f32(float %t0)
+  %is_normal = fcmp olt float %fabs_t0, 0x4055A92D60000000
   %holds_4 = and i1 %holds_3, %is_normal
   %.29 = insertvalue { float, i1 } poison, float %power, 0
   %.30 = insertvalue { float, i1 } %.29, i1 %holds_4, 1
@@ -80,8 +65,8 @@ define hidden { float, i1 } @__clc_pow_by_series_fast_f32x1(float %x, float %y0,
   %holds = fcmp oge float %x, 0x3810000000000000
   %holds_2 = fcmp olt float %x, 0x7FF0000000000000
   %holds_3 = and i1 %holds, %holds_2
-  %fabs = call float @llvm.fabs.f32(float %t0)
-  %is_normal = fcmp olt float %fabs, 0x4055A92D60000000
+  %fabs_t0 = call float @llvm.fabs.f32(float %t0)
+  %is_normal = fcmp olt float %fabs_t0, 0x4055A92D60000000
   %holds_4 = and i1 %holds_3, %is_normal
   %.28 = insertvalue { float, i1 } poison, float %power, 0
   %.29 = insertvalue { float, i1 } %.28, i1 %holds_4, 1
@@ -105,36 +90,13 @@ define hidden double @__clc_pow_powr_special_x1(double %x, double %y0, double %y
   %t1 = extractvalue { double, double } %.10, 1
   %.13 = call { double, double, i32 } @__clc_wide_exp_f64x1(double %t0, double %t1)
   %fraction = extractvalue { double, double, i32 } %.13, 0
-  %wide_exp = extractvalue { double, double, i32 } %.13, 1
+  %wide_exp_t0 = extractvalue { double, double, i32 } %.13, 1
   %k = extractvalue { double, double, i32 } %.13, 2
-  %ldexp = call double @llvm.ldexp.f64.i32(double %fraction, i32 %k)
-  ret double %ldexp
+  %ldexp_fraction = call double @llvm.ldexp.f64.i32(double %fraction, i32 %k)
+  ret double %ldexp_fraction
 }
 
 ; This is `powr` for a y that is a double word.
-define hidden float @__clc_pow_powr_wide_f32x1(float %x, float %y0, float %y1) alwaysinline #0 {
-.entry:
-  %.1 = call { float, i1 } @__clc_pow_by_series_f32x1(float %x, float %y0, float %y1)
-  %power = extractvalue { float, i1 } %.1, 0
-  %is_valid = extractvalue { float, i1 } %.1, 1
-  %is_rare = xor i1 %is_valid, true
-  br i1 %is_rare, label %cold.5, label %else.6, !prof !0
-cold.5:
-  %converted = fpext float %y0 to double
-  %converted_2 = fpext float %y1 to double
-  %wide_y0 = fadd double %converted, %converted_2
-  %converted_3 = fpext float %x to double
-  %pow_powr_special = call double @__clc_pow_powr_special_x1(double %converted_3, double %wide_y0, double 0.0)
-  %converted_4 = fptrunc double %pow_powr_special to float
-  %chosen = select i1 %is_rare, float %converted_4, float %power
-  br label %end.7
-else.6:
-  br label %end.7
-end.7:
-  %value = phi float [ %chosen, %cold.5 ], [ %power, %else.6 ]
-  ret float %value
-}
-
 define hidden float @__clc_pow_powr_wide_fast_f32x1(float %x, float %y0, float %y1) alwaysinline #0 {
 .entry:
   %.1 = call { float, i1 } @__clc_pow_by_series_fast_f32x1(float %x, float %y0, float %y1)
@@ -163,21 +125,21 @@ define hidden double @__clc_pow_special_x1(double %x, double %y) noinline cold #
 .entry:
   %base = call double @llvm.fabs.f64(double %x)
   %holds = fcmp oeq double %base, 1.0
-  %pow_powr_special = call double @__clc_pow_powr_special_x1(double %base, double %y, double 0.0)
-  %size = select i1 %holds, double 1.0, double %pow_powr_special
+  %pow_powr_special_base = call double @__clc_pow_powr_special_x1(double %base, double %y, double 0.0)
+  %size = select i1 %holds, double 1.0, double %pow_powr_special_base
   %product = fmul double 0.5, %y
   %half_y = call double asm "", "=v,0"(double %product) nounwind willreturn memory(none)
   %holds_2 = fcmp oeq double %y, 0.0
-  %rint = call double @llvm.roundeven.f64(double %y)
-  %holds_3 = fcmp une double %rint, %y
+  %rint_y = call double @llvm.roundeven.f64(double %y)
+  %holds_3 = fcmp une double %rint_y, %y
   %holds_4 = fcmp olt double %x, 0.0
   %sum = fadd double %base, %base
   %rounded = call double asm "", "=v,0"(double %sum) nounwind willreturn memory(none)
   %is_regular = fcmp ogt double %rounded, %base
   %holds_5 = and i1 %holds_4, %is_regular
   %chosen = select i1 %holds_5, double 0x7FF8000000000000, double %size
-  %rint_2 = call double @llvm.roundeven.f64(double %half_y)
-  %holds_6 = fcmp une double %rint_2, %half_y
+  %rint_half_y = call double @llvm.roundeven.f64(double %half_y)
+  %holds_6 = fcmp une double %rint_half_y, %half_y
   %bits = bitcast double %size to i64
   %bits_2 = bitcast double %x to i64
   %bits_3 = and i64 %bits_2, -9223372036854775808
@@ -211,64 +173,11 @@ end.7:
   ret float %value
 }
 
-; x to the integer power n.
-define hidden float @__clc_pown_f32x1(float %x, i32 %n) #0 {
-.entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %.2 = call { float, float } @__clc_pow_as_double_word_f32_x1(i32 %n)
-  %pow_as_double_word_f32 = extractvalue { float, float } %.2, 0
-  %pow_as_double_word_f32_2 = extractvalue { float, float } %.2, 1
-  %size = call float @__clc_pow_powr_wide_f32x1(float %fabs, float %pow_as_double_word_f32, float %pow_as_double_word_f32_2)
-  %holds = icmp eq i32 %n, 0
-  %bits = and i32 %n, 1
-  %holds_2 = icmp eq i32 %bits, 0
-  %bits_2 = bitcast float %size to i32
-  %bits_3 = bitcast float %x to i32
-  %bits_4 = and i32 %bits_3, -2147483648
-  %bits_5 = xor i32 %bits_2, %bits_4
-  %times_sign_of = bitcast i32 %bits_5 to float
-  %chosen = select i1 %holds_2, float %size, float %times_sign_of
-  %chosen_2 = select i1 %holds, float 1.0, float %chosen
-  ret float %chosen_2
-}
-
 ; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
-define hidden float @__clc_powr_f32x1(float %x, float %y) #0 {
-.entry:
-  %pow_powr_wide = call float @__clc_pow_powr_wide_f32x1(float %x, float %y, float 0.0)
-  ret float %pow_powr_wide
-}
-
 define hidden float @__clc_powr_fast_f32x1(float %x, float %y) #0 {
 .entry:
-  %pow_powr_wide_fast = call float @__clc_pow_powr_wide_fast_f32x1(float %x, float %y, float 0.0)
-  ret float %pow_powr_wide_fast
-}
-
-; The n-th root of x. NaN if n is 0, or if n is even and x is negative.
-define hidden float @__clc_rootn_f32x1(float %x, i32 %n) #0 {
-.entry:
-  %a = call float @llvm.fabs.f32(float %x)
-  %.2 = call { float, float } @__clc_pow_as_double_word_f32_x1(i32 %n)
-  %count = extractvalue { float, float } %.2, 0
-  %count_low = extractvalue { float, float } %.2, 1
-  %.5 = call { float, float } @__clc_double_word_dw_div_f32x1(float 1.0, float 0.0, float %count, float %count_low)
-  %y0 = extractvalue { float, float } %.5, 0
-  %y1 = extractvalue { float, float } %.5, 1
-  %size = call float @__clc_pow_powr_wide_f32x1(float %a, float %y0, float %y1)
-  %bits = and i32 %n, 1
-  %holds = icmp ne i32 %bits, 0
-  %bits_2 = bitcast float %size to i32
-  %bits_3 = bitcast float %x to i32
-  %bits_4 = and i32 %bits_3, -2147483648
-  %bits_5 = xor i32 %bits_2, %bits_4
-  %times_sign_of = bitcast i32 %bits_5 to float
-  %holds_2 = icmp eq i32 %n, 0
-  %holds_3 = fcmp olt float %x, 0.0
-  %holds_4 = or i1 %holds_2, %holds_3
-  %chosen = select i1 %holds_4, float 0x7FF8000000000000, float %size
-  %chosen_2 = select i1 %holds, float %times_sign_of, float %chosen
-  ret float %chosen_2
+  %pow_powr_wide_fast_x = call float @__clc_pow_powr_wide_fast_f32x1(float %x, float %y, float 0.0)
+  ret float %pow_powr_wide_fast_x
 }
 
 declare double @llvm.fabs.f64(double)
@@ -279,7 +188,6 @@ declare float @llvm.fma.f32(float, float, float)
 declare hidden { double, double } @__clc_double_word_dw_mul_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_wide_log_f64x1(double)
 declare hidden { double, double, i32 } @__clc_wide_exp_f64x1(double, double)
-declare hidden { float, float } @__clc_double_word_dw_div_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_double_word_dw_mul_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
 declare hidden { float, float } @__clc_exp_reduced_f32x1(float)

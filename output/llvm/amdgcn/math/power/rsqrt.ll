@@ -4,27 +4,6 @@
 target triple = "amdgcn-amd-amdhsa"
 
 ; 1 / sqrt(x).
-define hidden float @__clc_rsqrt_f32x1(float %x) #0 {
-.entry:
-  %root_2 = call float @llvm.sqrt.f32(float %x)
-  %quotient = fdiv float 1.0, %root_2
-  %r = call float asm "", "=v,0"(float %quotient) nounwind willreturn memory(none)
-  ; x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  %.4 = call { float, float } @__clc_double_word_two_product_f32x1(float %x, float %r)
-  %root = extractvalue { float, float } %.4, 0
-  %root_error = extractvalue { float, float } %.4, 1
-  %negated = fneg float %root_error
-  %negated_2 = fneg float %root
-  %sum = call float @llvm.fma.f32(float %negated_2, float %r, float 1.0)
-  %e = call float @llvm.fma.f32(float %negated, float %r, float %sum)
-  %holds = fcmp oeq float %e, %e
-  %product = fmul float 0.5, %r
-  %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %sum_2 = call float @llvm.fma.f32(float %rounded, float %e, float %r)
-  %corrected = select i1 %holds, float %sum_2, float %r
-  ret float %corrected
-}
-
 define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
 .entry:
   %root = call float @llvm.sqrt.f32(float %x)
@@ -33,9 +12,7 @@ define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
   ret float %rounded
 }
 
-declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.sqrt.f32(float)
-declare hidden { float, float } @__clc_double_word_two_product_f32x1(float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"
 module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"

@@ -3,48 +3,6 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; Adds any two double words. The sum is not normalised.
-define hidden { float, float } @__clc_double_word_dw_add_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_soft_float_two_sum_f32x1(float %a0, float %b0)
-  %high = extractvalue { float, float } %.1, 0
-  %error = extractvalue { float, float } %.1, 1
-  %sum = fadd float %a1, %b1
-  %sum_2 = fadd float %error, %sum
-  %.6 = insertvalue { float, float } poison, float %high, 0
-  %.7 = insertvalue { float, float } %.6, float %sum_2, 1
-  ret { float, float } %.7
-}
-
-define hidden { double, double } @__clc_double_word_dw_add_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { double, double } @__clc_soft_float_two_sum_f64x1(double %a0, double %b0)
-  %high = extractvalue { double, double } %.1, 0
-  %error = extractvalue { double, double } %.1, 1
-  %sum = fadd double %a1, %b1
-  %sum_2 = fadd double %error, %sum
-  %.6 = insertvalue { double, double } poison, double %high, 0
-  %.7 = insertvalue { double, double } %.6, double %sum_2, 1
-  ret { double, double } %.7
-}
-
-; Divides two double words whose low parts are small, with one division.
-define hidden { float, float } @__clc_double_word_dw_div_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
-.entry:
-  %inverse = call float @llvm.amdgcn.rcp.f32(float %b0)
-  %product = fmul float %a0, %inverse
-  %high = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %negated = fneg float %high
-  %sum = call float @llvm.fma.f32(float %negated, float %b0, float %a0)
-  %sum_2 = call float @llvm.fma.f32(float %negated, float %b1, float %a1)
-  %residual = fadd float %sum, %sum_2
-  %product_2 = fmul float %residual, %inverse
-  %rounded = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
-  %.10 = insertvalue { float, float } poison, float %high, 0
-  %.11 = insertvalue { float, float } %.10, float %rounded, 1
-  ret { float, float } %.11
-}
-
 ; Adds two double words of which the first is the larger, or is 0. The sum is not normalised.
 define hidden { float, float } @__clc_double_word_dw_fast_add_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
 .entry:
@@ -93,28 +51,6 @@ define hidden { double, double } @__clc_double_word_dw_mul_f64x1(double %a0, dou
   %.6 = insertvalue { double, double } poison, double %high, 0
   %.7 = insertvalue { double, double } %.6, double %sum_2, 1
   ret { double, double } %.7
-}
-
-; Gives the square root of a double word whose high part is positive and normal: √a = s + (a - s²) / 2s.
-define hidden { float, float } @__clc_double_word_dw_sqrt_f32x1(float %a0, float %a1) alwaysinline #0 {
-.entry:
-  %y = call float @llvm.amdgcn.rsq.f32(float %a0)
-  %product = fmul float %a0, %y
-  %s = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %product_2 = fmul float 0.5, %y
-  %h = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
-  ; Each step of Newton's method multiplies the error by that of h.
-  %negated = fneg float %s
-  %sum = call float @llvm.fma.f32(float %negated, float %s, float %a0)
-  %root = call float @llvm.fma.f32(float %sum, float %h, float %s)
-  %negated_2 = fneg float %root
-  %sum_2 = call float @llvm.fma.f32(float %negated_2, float %root, float %a0)
-  %sum_3 = fadd float %sum_2, %a1
-  %product_3 = fmul float %sum_3, %h
-  %rounded = call float asm "", "=v,0"(float %product_3) nounwind willreturn memory(none)
-  %.14 = insertvalue { float, float } poison, float %root, 0
-  %.15 = insertvalue { float, float } %.14, float %rounded, 1
-  ret { float, float } %.15
 }
 
 ; Gives the sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
@@ -185,11 +121,7 @@ define hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(doubl
 }
 
 declare double @llvm.fma.f64(double, double, double)
-declare float @llvm.amdgcn.rcp.f32(float)
-declare float @llvm.amdgcn.rsq.f32(float)
 declare float @llvm.fma.f32(float, float, float)
-declare hidden { double, double } @__clc_soft_float_two_sum_f64x1(double, double)
-declare hidden { float, float } @__clc_soft_float_two_sum_f32x1(float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"
 module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"

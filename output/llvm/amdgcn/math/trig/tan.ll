@@ -3,44 +3,6 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-define hidden float @__clc_tan_of_double_word_f32x1(i32 %k, float %r0, float %r1) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_double_word_two_product_f32x1(float %r0, float %r0)
-  %z = extractvalue { float, float } %.1, 0
-  %z_error = extractvalue { float, float } %.1, 1
-  ; Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
-  %p = call float @llvm.fma.f32(float 0xBEFBA68C60000000, float %z, float 0xBF2B3A59A0000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0xBF61594420000000)
-  %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0xBF96C15E60000000)
-  %q = call float @llvm.fma.f32(float %p_3, float %z, float 0xBFD5555560000000)
-  ; c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
-  %w = call float @llvm.fma.f32(float %z, float %q, float 1.0)
-  %sum_3 = fadd float %r0, %r0
-  %rounded = call float asm "", "=v,0"(float %sum_3) nounwind willreturn memory(none)
-  %sum = call float @llvm.fma.f32(float %rounded, float %r1, float %z_error)
-  %difference = fsub float 1.0, %w
-  %sum_2 = call float @llvm.fma.f32(float %z, float %q, float %difference)
-  %c1 = call float @llvm.fma.f32(float %sum, float %q, float %sum_2)
-  %bits = and i32 %k, 1
-  %even = icmp eq i32 %bits, 0
-  %chosen = select i1 %even, float %r0, float %w
-  %chosen_2 = select i1 %even, float %r1, float %c1
-  %chosen_3 = select i1 %even, float %w, float %r0
-  %chosen_4 = select i1 %even, float %c1, float %r1
-  %.21 = call { float, float } @__clc_double_word_dw_div_f32x1(float %chosen, float %chosen_2, float %chosen_3, float %chosen_4)
-  %high = extractvalue { float, float } %.21, 0
-  %low = extractvalue { float, float } %.21, 1
-  %y = fadd float %high, %low
-  %bits_2 = shl i32 %k, 31
-  %sign = bitcast i32 %bits_2 to float
-  %bits_3 = bitcast float %y to i32
-  %bits_4 = bitcast float %sign to i32
-  %bits_5 = and i32 %bits_4, -2147483648
-  %bits_6 = xor i32 %bits_3, %bits_5
-  %negated_by_bit = bitcast i32 %bits_6 to float
-  ret float %negated_by_bit
-}
-
 define hidden float @__clc_tan_of_huge_f32x1(float %size) noinline cold #0 {
 .entry:
   %converted = fpext float %size to double
@@ -51,8 +13,8 @@ define hidden float @__clc_tan_of_huge_f32x1(float %size) noinline cold #0 {
   %k_2 = trunc i64 %k to i32
   %sum = fadd double %high, %low
   %r = fptrunc double %sum to float
-  %tan_of_single_word = call float @__clc_tan_of_single_word_f32x1(i32 %k_2, float %r)
-  ret float %tan_of_single_word
+  %tan_of_single_word_k = call float @__clc_tan_of_single_word_f32x1(i32 %k_2, float %r)
+  ret float %tan_of_single_word_k
 }
 
 define hidden float @__clc_tan_of_single_word_f32x1(i32 %k, float %r) alwaysinline #0 {
@@ -78,25 +40,6 @@ define hidden float @__clc_tan_of_single_word_f32x1(i32 %k, float %r) alwaysinli
 }
 
 ; The tangent of x radians.
-define hidden float @__clc_tan_f32x1(float %x) #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %.2 = call { i32, float, float } @__clc_quarter_turns_wide_f32x1(float %size)
-  %k = extractvalue { i32, float, float } %.2, 0
-  %high = extractvalue { i32, float, float } %.2, 1
-  %low = extractvalue { i32, float, float } %.2, 2
-  %.6 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %high, float %low)
-  %r0 = extractvalue { float, float } %.6, 0
-  %r1 = extractvalue { float, float } %.6, 1
-  %y = call float @__clc_tan_of_double_word_f32x1(i32 %k, float %r0, float %r1)
-  %bits = bitcast float %y to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  ret float %times_sign_of
-}
-
 define hidden float @__clc_tan_fast_f32x1(float %x) #0 {
 .entry:
   %size = call float @llvm.fabs.f32(float %x)
@@ -110,8 +53,8 @@ define hidden float @__clc_tan_fast_f32x1(float %x) #0 {
   %usual = call float @__clc_tan_of_single_word_f32x1(i32 %k_bits, float %r)
   br i1 %is_huge, label %cold.10, label %else.11, !prof !0
 cold.10:
-  %tan_of_huge = call float @__clc_tan_of_huge_f32x1(float %size)
-  %chosen = select i1 %is_huge, float %tan_of_huge, float %usual
+  %tan_of_huge_size = call float @__clc_tan_of_huge_f32x1(float %size)
+  %chosen = select i1 %is_huge, float %tan_of_huge_size, float %usual
   br label %end.12
 else.11:
   br label %end.12
@@ -125,58 +68,9 @@ end.12:
   ret float %times_sign_of
 }
 
-; tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
-define hidden float @__clc_tanpi_f32x1(float %x) #0 {
-.entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %.2 = call { i32, float } @__clc_sinpi_cospi_nearest_half_f32x1(float %fabs)
-  %k = extractvalue { i32, float } %.2, 0
-  %r = extractvalue { i32, float } %.2, 1
-  %fabs_2 = call float @llvm.fabs.f32(float %r)
-  %is_rare = fcmp olt float %fabs_2, 0x3D10000000000000
-  %.7 = call { float, float } @__clc_double_word_two_product_f32x1(float %r, float 0x400921FB60000000)
-  %high = extractvalue { float, float } %.7, 0
-  %error = extractvalue { float, float } %.7, 1
-  %sum_2 = call float @llvm.fma.f32(float %r, float 0xBE7777A5C0000000, float %error)
-  %usual = call float @__clc_tan_of_double_word_f32x1(i32 %k, float %high, float %sum_2)
-  br i1 %is_rare, label %cold.12, label %else.13, !prof !0
-cold.12:
-  ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
-  %bits = and i32 %k, 1
-  %holds = icmp eq i32 %bits, 0
-  %product = fmul float %r, 0xBE7777A5C0000000
-  %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %sum = call float @llvm.fma.f32(float %r, float 0x400921FB60000000, float %rounded)
-  %y_2 = select i1 %holds, float %sum, float 0x7FF0000000000000
-  %bits_2 = shl i32 %k, 30
-  %sign = bitcast i32 %bits_2 to float
-  %bits_3 = bitcast float %y_2 to i32
-  %bits_4 = bitcast float %sign to i32
-  %bits_5 = and i32 %bits_4, -2147483648
-  %bits_6 = xor i32 %bits_3, %bits_5
-  %negated_by_bit = bitcast i32 %bits_6 to float
-  %chosen = select i1 %is_rare, float %negated_by_bit, float %usual
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %y = phi float [ %chosen, %cold.12 ], [ %usual, %else.13 ]
-  %bits_7 = bitcast float %y to i32
-  %bits_8 = bitcast float %x to i32
-  %bits_9 = and i32 %bits_8, -2147483648
-  %bits_10 = xor i32 %bits_7, %bits_9
-  %times_sign_of = bitcast i32 %bits_10 to float
-  ret float %times_sign_of
-}
-
 declare float @llvm.amdgcn.rcp.f32(float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
-declare hidden { float, float } @__clc_double_word_dw_div_f32x1(float, float, float, float)
-declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
-declare hidden { float, float } @__clc_double_word_two_product_f32x1(float, float)
-declare hidden { i32, float } @__clc_sinpi_cospi_nearest_half_f32x1(float)
-declare hidden { i32, float, float } @__clc_quarter_turns_wide_f32x1(float)
 declare hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"

@@ -49,12 +49,12 @@ define hidden float @__clc_erf_f32x1(float %x) #0 {
 .entry:
   %a = call float @__clc_op_fabs_f32x1(float %x)
   %holds = fcmp olt float %a, 1.0
-  %erf_below_one = call float @__clc_erf_below_one_f32x1(float %a)
-  %erf_from_one = call float @__clc_erf_from_one_f32x1(float %a)
-  %rounded = call float @llvm.arithmetic.fence.f32(float %erf_from_one)
-  %size = select i1 %holds, float %erf_below_one, float %rounded
-  %copysign = call float @__clc_op_copysign_f32x1(float %size, float %x)
-  ret float %copysign
+  %erf_below_one_a = call float @__clc_erf_below_one_f32x1(float %a)
+  %erf_from_one_a = call float @__clc_erf_from_one_f32x1(float %a)
+  %rounded = call float @llvm.arithmetic.fence.f32(float %erf_from_one_a)
+  %size = select i1 %holds, float %erf_below_one_a, float %rounded
+  %copysign_size = call float @__clc_op_copysign_f32x1(float %size, float %x)
+  ret float %copysign_size
 }
 
 declare float @llvm.arithmetic.fence.f32(float)

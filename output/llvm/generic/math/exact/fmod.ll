@@ -19,11 +19,11 @@ define hidden { float, i32 } @__clc_fmod_divided_f32x1(float %a, float %b) alway
   br i1 %is_rare, label %cold.12, label %else.13, !prof !0
 cold.12:
   %.15 = call { float, i32 } @__clc_fmod_in_steps_f32x1(float %a, float %b)
-  %fmod_in_steps = extractvalue { float, i32 } %.15, 0
-  %fmod_in_steps_2 = extractvalue { float, i32 } %.15, 1
+  %fmod_in_steps_a = extractvalue { float, i32 } %.15, 0
+  %fmod_in_steps_a_2 = extractvalue { float, i32 } %.15, 1
   %rounded_2 = call float @llvm.arithmetic.fence.f32(float %usual)
-  %chosen = select i1 %is_rare, float %fmod_in_steps, float %rounded_2
-  %chosen_2 = select i1 %is_rare, i32 %fmod_in_steps_2, i32 %usual_2
+  %chosen = select i1 %is_rare, float %fmod_in_steps_a, float %rounded_2
+  %chosen_2 = select i1 %is_rare, i32 %fmod_in_steps_a_2, i32 %usual_2
   br label %end.14
 else.13:
   br label %end.14
@@ -51,11 +51,11 @@ define hidden { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %a, float %
   br i1 %is_rare, label %cold.12, label %else.13, !prof !0
 cold.12:
   %.15 = call { float, i32 } @__clc_fmod_in_steps_nearest_f32x1(float %a, float %b)
-  %fmod_in_steps_nearest = extractvalue { float, i32 } %.15, 0
-  %fmod_in_steps_nearest_2 = extractvalue { float, i32 } %.15, 1
+  %fmod_in_steps_nearest_a = extractvalue { float, i32 } %.15, 0
+  %fmod_in_steps_nearest_a_2 = extractvalue { float, i32 } %.15, 1
   %rounded_2 = call float @llvm.arithmetic.fence.f32(float %usual)
-  %chosen = select i1 %is_rare, float %fmod_in_steps_nearest, float %rounded_2
-  %chosen_2 = select i1 %is_rare, i32 %fmod_in_steps_nearest_2, i32 %usual_2
+  %chosen = select i1 %is_rare, float %fmod_in_steps_nearest_a, float %rounded_2
+  %chosen_2 = select i1 %is_rare, i32 %fmod_in_steps_nearest_a_2, i32 %usual_2
   br label %end.14
 else.13:
   br label %end.14
@@ -125,9 +125,9 @@ define hidden { float, i32 } @__clc_fmod_in_steps_f32x1(float %a, float %b) noin
   %quotient_2 = fdiv float 1.0, %divisor
   %inverse = call float @llvm.arithmetic.fence.f32(float %quotient_2)
   %rest = call float @__clc_op_fraction_f32x1(float %a)
-  %exponent = call i32 @__clc_op_exponent_f32x1(float %a)
-  %exponent_2 = call i32 @__clc_op_exponent_f32x1(float %b)
-  %gap = sub i32 %exponent, %exponent_2
+  %exponent_a = call i32 @__clc_op_exponent_f32x1(float %a)
+  %exponent_b = call i32 @__clc_op_exponent_f32x1(float %b)
+  %gap = sub i32 %exponent_a, %exponent_b
   ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   ; rest is a multiple of the last bit of the divisor, and therefore exact.
   ; The kept bits of the quotient are all left to the last step.
@@ -179,8 +179,8 @@ end.10:
   %holds_7 = fcmp oeq float %rest, 0.0
   %rounded_5 = call float @llvm.arithmetic.fence.f32(float %a)
   %chosen_3 = select i1 %holds_7, float 0.0, float %rounded_5
-  %ldexp = call float @__clc_op_ldexp_f32x1(float %rest_4, i32 %exponent_2)
-  %rounded_6 = call float @llvm.arithmetic.fence.f32(float %ldexp)
+  %ldexp_rest = call float @__clc_op_ldexp_f32x1(float %rest_4, i32 %exponent_b)
+  %rounded_6 = call float @llvm.arithmetic.fence.f32(float %ldexp_rest)
   %chosen_4 = select i1 %holds_6, float %chosen_3, float %rounded_6
   %chosen_5 = select i1 %holds_6, i32 0, i32 %quotient
   %rounded_7 = call float @llvm.arithmetic.fence.f32(float %chosen_4)
@@ -197,9 +197,9 @@ define hidden { float, i32 } @__clc_fmod_in_steps_nearest_f32x1(float %a, float 
   %quotient_2 = fdiv float 1.0, %divisor
   %inverse = call float @llvm.arithmetic.fence.f32(float %quotient_2)
   %rest = call float @__clc_op_fraction_f32x1(float %a)
-  %exponent = call i32 @__clc_op_exponent_f32x1(float %a)
-  %exponent_2 = call i32 @__clc_op_exponent_f32x1(float %b)
-  %gap = sub i32 %exponent, %exponent_2
+  %exponent_a = call i32 @__clc_op_exponent_f32x1(float %a)
+  %exponent_b = call i32 @__clc_op_exponent_f32x1(float %b)
+  %gap = sub i32 %exponent_a, %exponent_b
   br label %loop.8
 loop.8:
   %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
@@ -247,8 +247,8 @@ end.10:
   %holds_7 = fcmp oeq float %rest, 0.0
   %rounded_5 = call float @llvm.arithmetic.fence.f32(float %a)
   %chosen_3 = select i1 %holds_7, float 0.0, float %rounded_5
-  %ldexp = call float @__clc_op_ldexp_f32x1(float %rest_4, i32 %exponent_2)
-  %rounded_6 = call float @llvm.arithmetic.fence.f32(float %ldexp)
+  %ldexp_rest = call float @__clc_op_ldexp_f32x1(float %rest_4, i32 %exponent_b)
+  %rounded_6 = call float @llvm.arithmetic.fence.f32(float %ldexp_rest)
   %chosen_4 = select i1 %holds_6, float %chosen_3, float %rounded_6
   %chosen_5 = select i1 %holds_6, i32 0, i32 %quotient
   %rounded_7 = call float @llvm.arithmetic.fence.f32(float %chosen_4)
@@ -262,9 +262,9 @@ end.10:
 ; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
 .entry:
-  %fabs = call float @__clc_op_fabs_f32x1(float %x)
-  %fabs_2 = call float @__clc_op_fabs_f32x1(float %y)
-  %.3 = call { float, i32 } @__clc_fmod_divided_f32x1(float %fabs, float %fabs_2)
+  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
+  %fabs_y = call float @__clc_op_fabs_f32x1(float %y)
+  %.3 = call { float, i32 } @__clc_fmod_divided_f32x1(float %fabs_x, float %fabs_y)
   %rest = extractvalue { float, i32 } %.3, 0
   %fmod_divided = extractvalue { float, i32 } %.3, 1
   %bits = bitcast float %rest to i32
@@ -278,9 +278,9 @@ define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
 ; x - y * rint(x / y), exactly. A zero has the sign of x.
 define hidden float @__clc_remainder_f32x1(float %x, float %y) #0 {
 .entry:
-  %fabs = call float @__clc_op_fabs_f32x1(float %x)
-  %fabs_2 = call float @__clc_op_fabs_f32x1(float %y)
-  %.3 = call { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %fabs, float %fabs_2)
+  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
+  %fabs_y = call float @__clc_op_fabs_f32x1(float %y)
+  %.3 = call { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %fabs_x, float %fabs_y)
   %rest = extractvalue { float, i32 } %.3, 0
   %fmod_divided_nearest = extractvalue { float, i32 } %.3, 1
   %bits = bitcast float %rest to i32
@@ -294,9 +294,9 @@ define hidden float @__clc_remainder_f32x1(float %x, float %y) #0 {
 ; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 define hidden { float, i32 } @__clc_remquo_f32x1(float %x, float %y) #0 {
 .entry:
-  %fabs = call float @__clc_op_fabs_f32x1(float %x)
-  %fabs_2 = call float @__clc_op_fabs_f32x1(float %y)
-  %.3 = call { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %fabs, float %fabs_2)
+  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
+  %fabs_y = call float @__clc_op_fabs_f32x1(float %y)
+  %.3 = call { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %fabs_x, float %fabs_y)
   %rest = extractvalue { float, i32 } %.3, 0
   %quotient = extractvalue { float, i32 } %.3, 1
   %kept = and i32 %quotient, 127

@@ -15,9 +15,9 @@ define hidden { float, float } @__clc_fract_f32x1(float %x) #0 {
   %is_zero = fcmp oeq float %whole, 0.0
   %is_infinite = fcmp oeq float %whole, 0xFFF0000000000000
   %holds_2 = or i1 %is_zero, %is_infinite
-  %copysign = call float @__clc_op_copysign_f32x1(float %part, float %x)
+  %copysign_part = call float @__clc_op_copysign_f32x1(float %part, float %x)
   %rounded_2 = call float @llvm.arithmetic.fence.f32(float %part)
-  %chosen = select i1 %holds_2, float %copysign, float %rounded_2
+  %chosen = select i1 %holds_2, float %copysign_part, float %rounded_2
   %.13 = insertvalue { float, float } poison, float %chosen, 0
   %.14 = insertvalue { float, float } %.13, float %whole, 1
   ret { float, float } %.14

@@ -11,8 +11,8 @@ define hidden float @__clc_exp_extreme_f32x1(float %x) noinline cold #0 {
   %shifted = extractvalue { float, float } %.3, 1
   %bits = bitcast float %shifted to i32
   %difference = sub i32 %bits, 1262485504
-  %ldexp = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference)
-  ret float %ldexp
+  %ldexp_y = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference)
+  ret float %ldexp_y
 }
 
 ; Gives e^r, and a float whose last bits are k.
@@ -57,8 +57,8 @@ define hidden { float, float } @__clc_exp_reduced_short_f32x1(float %x) alwaysin
 ; e to the power x.
 define hidden float @__clc_exp_f32x1(float %x) #0 {
 .entry:
-  %fabs = call float @__clc_op_fabs_f32x1(float %x)
-  %is_normal = fcmp olt float %fabs, 0x4055A92D60000000
+  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
+  %is_normal = fcmp olt float %fabs_x, 0x4055A92D60000000
   %is_rare = xor i1 %is_normal, true
   %.4 = call { float, float } @__clc_exp_reduced_f32x1(float %x)
   %y = extractvalue { float, float } %.4, 0
@@ -70,9 +70,9 @@ define hidden float @__clc_exp_f32x1(float %x) #0 {
   %scaled = bitcast i32 %sum to float
   br i1 %is_rare, label %cold.12, label %else.13, !prof !0
 cold.12:
-  %exp_extreme = call float @__clc_exp_extreme_f32x1(float %x)
+  %exp_extreme_x = call float @__clc_exp_extreme_f32x1(float %x)
   %rounded = call float @llvm.arithmetic.fence.f32(float %scaled)
-  %chosen = select i1 %is_rare, float %exp_extreme, float %rounded
+  %chosen = select i1 %is_rare, float %exp_extreme_x, float %rounded
   br label %end.14
 else.13:
   br label %end.14
@@ -83,8 +83,8 @@ end.14:
 
 define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
 .entry:
-  %fabs = call float @__clc_op_fabs_f32x1(float %x)
-  %is_normal = fcmp olt float %fabs, 0x4055A92D60000000
+  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
+  %is_normal = fcmp olt float %fabs_x, 0x4055A92D60000000
   %is_rare = xor i1 %is_normal, true
   %.4 = call { float, float } @__clc_exp_reduced_short_f32x1(float %x)
   %y = extractvalue { float, float } %.4, 0
@@ -96,9 +96,9 @@ define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
   %scaled = bitcast i32 %sum to float
   br i1 %is_rare, label %cold.12, label %else.13, !prof !0
 cold.12:
-  %exp_extreme = call float @__clc_exp_extreme_f32x1(float %x)
+  %exp_extreme_x = call float @__clc_exp_extreme_f32x1(float %x)
   %rounded = call float @llvm.arithmetic.fence.f32(float %scaled)
-  %chosen = select i1 %is_rare, float %exp_extreme, float %rounded
+  %chosen = select i1 %is_rare, float %exp_extreme_x, float %rounded
   br label %end.14
 else.13:
   br label %end.14

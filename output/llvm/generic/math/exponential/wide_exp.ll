@@ -15,13 +15,13 @@ define hidden { double, double, i32 } @__clc_wide_exp_loose_f64x1(double %x0, do
   %low = extractvalue { double, double, double } %.6, 1
   %shifted = extractvalue { double, double, double } %.6, 2
   %.10 = call { double, double } @__clc_double_word_fast_two_sum_loose_f64x1(double %high, double %low)
-  %double_word_fast_two_sum_loose = extractvalue { double, double } %.10, 0
-  %double_word_fast_two_sum_loose_2 = extractvalue { double, double } %.10, 1
+  %double_word_fast_two_sum_loose_high = extractvalue { double, double } %.10, 0
+  %double_word_fast_two_sum_loose_high_2 = extractvalue { double, double } %.10, 1
   %bits = bitcast double %shifted to i64
   %difference = sub i64 %bits, 4843621399236968448
   %unshifted = trunc i64 %difference to i32
-  %.16 = insertvalue { double, double, i32 } poison, double %double_word_fast_two_sum_loose, 0
-  %.17 = insertvalue { double, double, i32 } %.16, double %double_word_fast_two_sum_loose_2, 1
+  %.16 = insertvalue { double, double, i32 } poison, double %double_word_fast_two_sum_loose_high, 0
+  %.17 = insertvalue { double, double, i32 } %.16, double %double_word_fast_two_sum_loose_high_2, 1
   %.18 = insertvalue { double, double, i32 } %.17, i32 %unshifted, 2
   ret { double, double, i32 } %.18
 }

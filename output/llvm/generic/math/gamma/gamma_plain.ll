@@ -73,8 +73,8 @@ define hidden double @__clc_gamma_plain_logarithm_loose_x1(double %x) alwaysinli
 ; sin(πx) = r·p(r²), where r is x folded into [-1/2, 1/2].
 define hidden double @__clc_gamma_plain_sine_pi_loose_x1(float %x) alwaysinline #0 {
 .entry:
-  %sinpi_cospi_folded_loose = call float @__clc_sinpi_cospi_folded_loose_f32x1(float %x)
-  %r = fpext float %sinpi_cospi_folded_loose to double
+  %sinpi_cospi_folded_loose_x = call float @__clc_sinpi_cospi_folded_loose_f32x1(float %x)
+  %r = fpext float %sinpi_cospi_folded_loose_x to double
   %product = fmul double %r, %r
   %z = call double @llvm.arithmetic.fence.f64(double %product)
   %product_2 = fmul double 0xBF7CC34654A1E79E, %z
@@ -150,8 +150,8 @@ define hidden double @__clc_plain_log_gamma_loose_x1(double %a) alwaysinline #0 
   %rounded_12 = call double @llvm.arithmetic.fence.f64(double %product_14)
   %rounded_14 = call double @llvm.arithmetic.fence.f64(double %rounded_12)
   %rest = select i1 %holds, double %sum, double %rounded_14
-  %gamma_plain_logarithm_loose = call double @__clc_gamma_plain_logarithm_loose_x1(double %argument)
-  %product_15 = fmul double %factor, %gamma_plain_logarithm_loose
+  %gamma_plain_logarithm_loose_argument = call double @__clc_gamma_plain_logarithm_loose_x1(double %argument)
+  %product_15 = fmul double %factor, %gamma_plain_logarithm_loose_argument
   %rounded_13 = call double @llvm.arithmetic.fence.f64(double %product_15)
   %sum_2 = fadd double %rounded_13, %rest
   ret double %sum_2

@@ -4,12 +4,12 @@
 ; Gives `reflected`, unless x is tiny, a negative integer or -∞.
 define hidden float @__clc_tgamma_or_pole_f32x1(float %x, float %reflected) alwaysinline #0 {
 .entry:
-  %fabs = call float @__clc_op_fabs_f32x1(float %x)
-  %holds = fcmp olt float %fabs, 0x3DD0000000000000
+  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
+  %holds = fcmp olt float %fabs_x, 0x3DD0000000000000
   %quotient = fdiv float 1.0, %x
   %rounded = call float @llvm.arithmetic.fence.f32(float %quotient)
-  %floor = call float @__clc_op_floor_f32x1(float %x)
-  %holds_2 = fcmp olt float %floor, %x
+  %floor_x = call float @__clc_op_floor_f32x1(float %x)
+  %holds_2 = fcmp olt float %floor_x, %x
   %rounded_2 = call float @llvm.arithmetic.fence.f32(float 0x7FF8000000000000)
   %chosen = select i1 %holds_2, float %reflected, float %rounded_2
   %rounded_3 = call float @llvm.arithmetic.fence.f32(float %chosen)
@@ -21,27 +21,27 @@ define hidden float @__clc_tgamma_or_pole_f32x1(float %x, float %reflected) alwa
 define hidden float @__clc_tgamma_f32x1(float %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
-  %fabs = call float @__clc_op_fabs_f32x1(float %x)
-  %min = call float @__clc_op_min_f32x1(float 50.0, float %fabs)
+  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
+  %min = call float @__clc_op_min_f32x1(float 50.0, float %fabs_x)
   %a = fpext float %min to double
-  %plain_log_gamma_loose = call double @__clc_plain_log_gamma_loose_x1(double %a)
-  %gamma = call double @__clc_gamma_plain_exponential_loose_x1(double %plain_log_gamma_loose)
+  %plain_log_gamma_loose_a = call double @__clc_plain_log_gamma_loose_x1(double %a)
+  %gamma = call double @__clc_gamma_plain_exponential_loose_x1(double %plain_log_gamma_loose_a)
   %holds = fcmp oge float %x, 0x3DD0000000000000
   %is_rare = xor i1 %holds, true
   %usual = fptrunc double %gamma to float
   br i1 %is_rare, label %cold.9, label %else.10, !prof !0
 cold.9:
-  %gamma_plain_sine_pi_loose = call double @__clc_gamma_plain_sine_pi_loose_x1(float %x)
-  %product = fmul double %a, %gamma_plain_sine_pi_loose
+  %gamma_plain_sine_pi_loose_x = call double @__clc_gamma_plain_sine_pi_loose_x1(float %x)
+  %product = fmul double %a, %gamma_plain_sine_pi_loose_x
   %rounded = call double @llvm.arithmetic.fence.f64(double %product)
   %product_2 = fmul double %rounded, %gamma
   %rounded_2 = call double @llvm.arithmetic.fence.f64(double %product_2)
   %quotient = fdiv double 0x400921FB54442D18, %rounded_2
   %rounded_3 = call double @llvm.arithmetic.fence.f64(double %quotient)
   %converted = fptrunc double %rounded_3 to float
-  %tgamma_or_pole = call float @__clc_tgamma_or_pole_f32x1(float %x, float %converted)
+  %tgamma_or_pole_x = call float @__clc_tgamma_or_pole_f32x1(float %x, float %converted)
   %rounded_4 = call float @llvm.arithmetic.fence.f32(float %usual)
-  %chosen = select i1 %is_rare, float %tgamma_or_pole, float %rounded_4
+  %chosen = select i1 %is_rare, float %tgamma_or_pole_x, float %rounded_4
   br label %end.11
 else.10:
   br label %end.11

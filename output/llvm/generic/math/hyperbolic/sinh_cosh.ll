@@ -12,68 +12,8 @@ define hidden float @__clc_sinh_cosh_huge_f32x1(float %x) noinline cold #0 {
   %bits = bitcast float %shifted to i32
   %difference = sub i32 %bits, 1262485504
   %difference_2 = sub i32 %difference, 1
-  %ldexp = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference_2)
-  ret float %ldexp
-}
-
-; The hyperbolic cosine.
-define hidden float @__clc_cosh_f32x1(float %x) #0 {
-.entry:
-  %x_2 = call float @__clc_op_fabs_f32x1(float %x)
-  %fabs = call float @__clc_op_fabs_f32x1(float %x_2)
-  %is_normal = fcmp olt float %fabs, 0x4055A92D60000000
-  %is_rare = xor i1 %is_normal, true
-  %shifted = call float @__clc_fma_f32x1(float %x_2, float 0x3FF7154760000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
-  %bits = bitcast float %shifted to i32
-  %field = shl i32 %bits, 23
-  %sum_2 = add i32 1056964608, %field
-  %large = bitcast i32 %sum_2 to float
-  %difference = sub i32 1056964608, %field
-  %small = bitcast i32 %difference to float
-  ; So that a and b are exact, the small power is left out of both if it is below the last bit of the large one.
-  %sum = fadd float %large, %small
-  %kept = fsub float %sum, %large
-  %b = fsub float %large, %kept
-  %r = call float @__clc_fma_f32x1(float %k, float 0xBFE62E4300000000, float %x_2)
-  %product = fmul float %k, 0x3E205C6100000000
-  %rest = call float @llvm.arithmetic.fence.f32(float %product)
-  %product_2 = fmul float %r, %r
-  %z = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %p = call float @__clc_op_fma_f32x1(float 0x3F56D4F100000000, float %z, float 0x3FA5554E60000000)
-  %c = call float @__clc_op_fma_f32x1(float %p, float %z, float 0.5)
-  %p_2 = call float @__clc_op_fma_f32x1(float 0x3F2A2E3280000000, float %z, float 0x3F8110FBE0000000)
-  %s = call float @__clc_op_fma_f32x1(float %p_2, float %z, float 0x3FC5555560000000)
-  %product_3 = fmul float %b, %r
-  %rounded = call float @llvm.arithmetic.fence.f32(float %product_3)
-  %product_4 = fmul float %rounded, %s
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_4)
-  %w = call float @__clc_fma_f32x1(float %sum, float %c, float %rounded_2)
-  %head = call float @__clc_fma_f32x1(float %b, float %r, float %sum)
-  ; What was left out is multiplied by e^-r, which is nearly 1 - r.
-  %lost = fsub float %small, %kept
-  %difference_2 = fsub float %sum, %head
-  %sum_3 = call float @__clc_fma_f32x1(float %b, float %r, float %difference_2)
-  %negated = fneg float %lost
-  %sum_4 = call float @__clc_fma_f32x1(float %negated, float %r, float %lost)
-  %error = fadd float %sum_3, %sum_4
-  ; The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
-  %sum_5 = call float @__clc_fma_f32x1(float %sum, float %r, float %b)
-  %slope = call float @__clc_fma_f32x1(float %z, float %w, float %sum_5)
-  %sum_6 = call float @__clc_fma_f32x1(float %rest, float %slope, float %error)
-  %sum_7 = call float @__clc_fma_f32x1(float %z, float %w, float %sum_6)
-  %compensated = fadd float %head, %sum_7
-  br i1 %is_rare, label %cold.42, label %else.43, !prof !0
-cold.42:
-  %sinh_cosh_huge = call float @__clc_sinh_cosh_huge_f32x1(float %x_2)
-  %rounded_3 = call float @llvm.arithmetic.fence.f32(float %compensated)
-  %chosen = select i1 %is_rare, float %sinh_cosh_huge, float %rounded_3
-  br label %end.44
-else.43:
-  br label %end.44
-end.44:
-  %half_sum = phi float [ %chosen, %cold.42 ], [ %compensated, %else.43 ]
-  ret float %half_sum
+  %ldexp_y = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference_2)
+  ret float %ldexp_y
 }
 
 ; The hyperbolic sine.
@@ -91,6 +31,7 @@ define hidden float @__clc_sinh_f32x1(float %x) #0 {
   %large = bitcast i32 %sum_2 to float
   %difference = sub i32 1056964608, %field
   %small = bitcast i32 %difference to float
+  ; So that a and b are exact, the small power is left out of both if it is below the last bit of the large one.
   %sum = fadd float %large, %small
   %kept = fsub float %sum, %large
   %a = fsub float %large, %kept
@@ -109,12 +50,14 @@ define hidden float @__clc_sinh_f32x1(float %x) #0 {
   %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_4)
   %w = call float @__clc_fma_f32x1(float %a, float %c, float %rounded_2)
   %head = call float @__clc_fma_f32x1(float %sum, float %r, float %a)
+  ; What was left out is multiplied by e^-r, which is nearly 1 - r.
   %lost = fsub float %kept, %small
   %difference_2 = fsub float %a, %head
   %sum_3 = call float @__clc_fma_f32x1(float %sum, float %r, float %difference_2)
   %negated = fneg float %lost
   %sum_4 = call float @__clc_fma_f32x1(float %negated, float %r, float %lost)
   %error = fadd float %sum_3, %sum_4
+  ; The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
   %sum_5 = call float @__clc_fma_f32x1(float %a, float %r, float %sum)
   %slope = call float @__clc_fma_f32x1(float %z, float %w, float %sum_5)
   %sum_6 = call float @__clc_fma_f32x1(float %rest, float %slope, float %error)

@@ -15,28 +15,7 @@ define hidden float @__clc_angle_of_double_word_f32x1(float %n, float %rest0, fl
   ret float %sum_4
 }
 
-define hidden float @__clc_angle_of_double_word_over_pi_f32x1(float %n, float %rest0, float %rest1) alwaysinline #0 {
-.entry:
-  ; On a larger scale, no low part that matters underflows.
-  %.1 = call { float, float } @__clc_double_word_dw_mul_f32x1(float %rest0, float %rest1, float 0x42B45F3060000000, float 0x412B939100000000)
-  %product = extractvalue { float, float } %.1, 0
-  %product_error = extractvalue { float, float } %.1, 1
-  %product_2 = fmul float %n, 0x42C0000000000000
-  %rounded = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %.6 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %rounded, float %product)
-  %high = extractvalue { float, float } %.6, 0
-  %error = extractvalue { float, float } %.6, 1
-  %sum = fadd float %error, %product_error
-  %sum_2 = fadd float %high, %sum
-  %product_3 = fmul float %sum_2, 0x3D10000000000000
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_3)
-  ret float %rounded_2
-}
-
-declare float @llvm.arithmetic.fence.f32(float)
 declare hidden float @__clc_fma_f32x1(float, float, float)
-declare hidden { float, float } @__clc_double_word_dw_mul_f32x1(float, float, float, float)
-declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
 
 attributes #0 = { nounwind }
 

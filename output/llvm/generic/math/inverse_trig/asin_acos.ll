@@ -37,88 +37,8 @@ define hidden float @__clc_asin_acos_from_row_f32x1(float %size, i1 %outer, floa
   %product_6 = fmul float %high, %z
   %rounded_4 = call float @llvm.arithmetic.fence.f32(float %product_6)
   %sum_3 = call float @__clc_fma_f32x1(float %rounded_4, float %p_4, float %low)
-  %angle_of_double_word = call float @__clc_angle_of_double_word_f32x1(float %n, float %high, float %sum_3)
-  ret float %angle_of_double_word
-}
-
-define hidden float @__clc_asin_acos_from_row_over_pi_f32x1(float %size, i1 %outer, float %n, float %m) alwaysinline #0 {
-.entry:
-  %sum = call float @__clc_fma_f32x1(float %size, float -0.5, float 0.5)
-  %product = fmul float %size, %size
-  %rounded = call float @llvm.arithmetic.fence.f32(float %product)
-  %rounded_5 = call float @llvm.arithmetic.fence.f32(float %rounded)
-  %z = select i1 %outer, float %sum, float %rounded_5
-  %root = call float @llvm.sqrt.f32(float %z)
-  %rounded_6 = call float @llvm.arithmetic.fence.f32(float %size)
-  %s = select i1 %outer, float %root, float %rounded_6
-  %p = call float @__clc_op_fma_f32x1(float 0x3FB33016A0000000, float %z, float 0x3FC5555CA0000000)
-  %p_2 = call float @__clc_op_fma_f32x1(float 0x3F98BB55E0000000, float %z, float 0x3FA748A2A0000000)
-  %product_2 = fmul float %z, %z
-  %z2 = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %p_3 = call float @__clc_op_fma_f32x1(float 0x3FA59CC600000000, float %z2, float %p_2)
-  %p_4 = call float @__clc_op_fma_f32x1(float %p_3, float %z2, float %p)
-  %product_3 = fmul float %m, %s
-  %high = call float @llvm.arithmetic.fence.f32(float %product_3)
-  %bits = bitcast float %s to i32
-  %difference = sub i32 2122317824, %bits
-  %inverse = bitcast i32 %difference to float
-  %negated = fneg float %s
-  %sum_2 = call float @__clc_fma_f32x1(float %negated, float %s, float %z)
-  %product_4 = fmul float %m, %sum_2
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_4)
-  %product_5 = fmul float %rounded_2, %inverse
-  %rounded_3 = call float @llvm.arithmetic.fence.f32(float %product_5)
-  %rounded_7 = call float @llvm.arithmetic.fence.f32(float 0.0)
-  %low = select i1 %outer, float %rounded_3, float %rounded_7
-  %product_6 = fmul float %high, %z
-  %rounded_4 = call float @llvm.arithmetic.fence.f32(float %product_6)
-  %sum_3 = call float @__clc_fma_f32x1(float %rounded_4, float %p_4, float %low)
-  %angle_of_double_word_over_pi = call float @__clc_angle_of_double_word_over_pi_f32x1(float %n, float %high, float %sum_3)
-  ret float %angle_of_double_word_over_pi
-}
-
-; The angle in [0, π] whose cosine is x.
-define hidden float @__clc_acos_f32x1(float %x) #0 {
-.entry:
-  %size = call float @__clc_op_fabs_f32x1(float %x)
-  %outer = fcmp ogt float %size, 0.5
-  %holds = xor i1 %outer, true
-  %holds_2 = fcmp olt float %x, 0.0
-  %rounded = call float @llvm.arithmetic.fence.f32(float 0.0)
-  %chosen = select i1 %holds_2, float 2.0, float %rounded
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %chosen)
-  %n = select i1 %holds, float 1.0, float %rounded_2
-  %rounded_3 = call float @llvm.arithmetic.fence.f32(float -1.0)
-  %m = select i1 %outer, float 2.0, float %rounded_3
-  %bits = bitcast float %m to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  %arccosine = call float @__clc_asin_acos_from_row_f32x1(float %size, i1 %outer, float %n, float %times_sign_of)
-  ret float %arccosine
-}
-
-; acos(x) / π.
-define hidden float @__clc_acospi_f32x1(float %x) #0 {
-.entry:
-  %size = call float @__clc_op_fabs_f32x1(float %x)
-  %outer = fcmp ogt float %size, 0.5
-  %holds = xor i1 %outer, true
-  %holds_2 = fcmp olt float %x, 0.0
-  %rounded = call float @llvm.arithmetic.fence.f32(float 0.0)
-  %chosen = select i1 %holds_2, float 2.0, float %rounded
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %chosen)
-  %n = select i1 %holds, float 1.0, float %rounded_2
-  %rounded_3 = call float @llvm.arithmetic.fence.f32(float -1.0)
-  %m = select i1 %outer, float 2.0, float %rounded_3
-  %bits = bitcast float %m to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  %arccosine = call float @__clc_asin_acos_from_row_over_pi_f32x1(float %size, i1 %outer, float %n, float %times_sign_of)
-  ret float %arccosine
+  %angle_of_double_word_n = call float @__clc_angle_of_double_word_f32x1(float %n, float %high, float %sum_3)
+  ret float %angle_of_double_word_n
 }
 
 ; The angle in [-π/2, π/2] whose sine is x.
@@ -139,28 +59,9 @@ define hidden float @__clc_asin_f32x1(float %x) #0 {
   ret float %arcsine
 }
 
-; asin(x) / π.
-define hidden float @__clc_asinpi_f32x1(float %x) #0 {
-.entry:
-  %size = call float @__clc_op_fabs_f32x1(float %x)
-  %outer = fcmp ogt float %size, 0.5
-  %rounded = call float @llvm.arithmetic.fence.f32(float 0.0)
-  %n = select i1 %outer, float 1.0, float %rounded
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float 1.0)
-  %m = select i1 %outer, float -2.0, float %rounded_2
-  %y = call float @__clc_asin_acos_from_row_over_pi_f32x1(float %size, i1 %outer, float %n, float %m)
-  %bits = bitcast float %y to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %arcsine = bitcast i32 %bits_4 to float
-  ret float %arcsine
-}
-
 declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare hidden float @__clc_angle_of_double_word_f32x1(float, float, float)
-declare hidden float @__clc_angle_of_double_word_over_pi_f32x1(float, float, float)
 declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden float @__clc_op_fabs_f32x1(float)
 declare hidden float @__clc_op_fma_f32x1(float, float, float)

@@ -151,10 +151,10 @@ define hidden { double, double } @__clc_wide_log_loose_f64x1(double %x) alwaysin
   %high = extractvalue { double, double } %.10, 0
   %low = extractvalue { double, double } %.10, 1
   %.13 = call { double, double } @__clc_double_word_fast_two_sum_loose_f64x1(double %high, double %low)
-  %double_word_fast_two_sum_loose = extractvalue { double, double } %.13, 0
-  %double_word_fast_two_sum_loose_2 = extractvalue { double, double } %.13, 1
-  %.16 = insertvalue { double, double } poison, double %double_word_fast_two_sum_loose, 0
-  %.17 = insertvalue { double, double } %.16, double %double_word_fast_two_sum_loose_2, 1
+  %double_word_fast_two_sum_loose_high = extractvalue { double, double } %.13, 0
+  %double_word_fast_two_sum_loose_high_2 = extractvalue { double, double } %.13, 1
+  %.16 = insertvalue { double, double } poison, double %double_word_fast_two_sum_loose_high, 0
+  %.17 = insertvalue { double, double } %.16, double %double_word_fast_two_sum_loose_high_2, 1
   ret { double, double } %.17
 }
 

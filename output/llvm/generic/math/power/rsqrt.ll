@@ -2,28 +2,6 @@
 ; SPDX-License-Identifier: MIT OR Apache-2.0
 
 ; 1 / sqrt(x).
-define hidden float @__clc_rsqrt_f32x1(float %x) #0 {
-.entry:
-  %root_2 = call float @llvm.sqrt.f32(float %x)
-  %quotient = fdiv float 1.0, %root_2
-  %r = call float @llvm.arithmetic.fence.f32(float %quotient)
-  ; x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  %.4 = call { float, float } @__clc_double_word_two_product_f32x1(float %x, float %r)
-  %root = extractvalue { float, float } %.4, 0
-  %root_error = extractvalue { float, float } %.4, 1
-  %negated = fneg float %root_error
-  %negated_2 = fneg float %root
-  %sum = call float @__clc_fma_f32x1(float %negated_2, float %r, float 1.0)
-  %e = call float @__clc_fma_f32x1(float %negated, float %r, float %sum)
-  %holds = fcmp oeq float %e, %e
-  %product = fmul float 0.5, %r
-  %rounded = call float @llvm.arithmetic.fence.f32(float %product)
-  %sum_2 = call float @__clc_fma_f32x1(float %rounded, float %e, float %r)
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %r)
-  %corrected = select i1 %holds, float %sum_2, float %rounded_2
-  ret float %corrected
-}
-
 define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
 .entry:
   %root = call float @llvm.sqrt.f32(float %x)
@@ -34,8 +12,6 @@ define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
 
 declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
-declare hidden float @__clc_fma_f32x1(float, float, float)
-declare hidden { float, float } @__clc_double_word_two_product_f32x1(float, float)
 
 attributes #0 = { nounwind }
 

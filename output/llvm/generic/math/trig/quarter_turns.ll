@@ -55,11 +55,11 @@ define hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double %x) no
   %window0 = or i64 %bits_12, %bits_14
   ; These are the top 128 bits of m·window modulo 2^192, of which two are before the point.
   %partial = mul i64 %m, %window1
-  %mul_hi = call i64 @__clc_op_mul_hi_u64x1(i64 %m, i64 %window0)
-  %middle = add i64 %partial, %mul_hi
+  %mul_hi_m = call i64 @__clc_op_mul_hi_u64x1(i64 %m, i64 %window0)
+  %middle = add i64 %partial, %mul_hi_m
   %product = mul i64 %m, %window2
-  %mul_hi_2 = call i64 @__clc_op_mul_hi_u64x1(i64 %m, i64 %window1)
-  %sum_4 = add i64 %product, %mul_hi_2
+  %mul_hi_m_2 = call i64 @__clc_op_mul_hi_u64x1(i64 %m, i64 %window1)
+  %sum_4 = add i64 %product, %mul_hi_m_2
   %holds = icmp ult i64 %middle, %partial
   %chosen = select i1 %holds, i64 1, i64 0
   %top = add i64 %sum_4, %chosen

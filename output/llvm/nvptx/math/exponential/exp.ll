@@ -13,8 +13,8 @@ define hidden float @__clc_exp_extreme_f32x1(float %x) noinline cold #0 {
   %shifted = extractvalue { float, float } %.3, 1
   %bits = bitcast float %shifted to i32
   %difference = sub i32 %bits, 1262485504
-  %ldexp = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference)
-  ret float %ldexp
+  %ldexp_y = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference)
+  ret float %ldexp_y
 }
 
 ; Gives e^r, and a float whose last bits are k.
@@ -39,8 +39,8 @@ define hidden { float, float } @__clc_exp_reduced_f32x1(float %x) alwaysinline #
 ; e to the power x.
 define hidden float @__clc_exp_f32x1(float %x) #0 {
 .entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %is_normal = fcmp olt float %fabs, 0x4055A92D60000000
+  %fabs_x = call float @llvm.fabs.f32(float %x)
+  %is_normal = fcmp olt float %fabs_x, 0x4055A92D60000000
   %is_rare = xor i1 %is_normal, true
   %.4 = call { float, float } @__clc_exp_reduced_f32x1(float %x)
   %y = extractvalue { float, float } %.4, 0
@@ -52,8 +52,8 @@ define hidden float @__clc_exp_f32x1(float %x) #0 {
   %scaled = bitcast i32 %sum to float
   br i1 %is_rare, label %cold.12, label %else.13, !prof !0
 cold.12:
-  %exp_extreme = call float @__clc_exp_extreme_f32x1(float %x)
-  %chosen = select i1 %is_rare, float %exp_extreme, float %scaled
+  %exp_extreme_x = call float @__clc_exp_extreme_f32x1(float %x)
+  %chosen = select i1 %is_rare, float %exp_extreme_x, float %scaled
   br label %end.14
 else.13:
   br label %end.14
@@ -64,8 +64,8 @@ end.14:
 
 define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
 .entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %is_normal = fcmp olt float %fabs, 0x4055A92D60000000
+  %fabs_x = call float @llvm.fabs.f32(float %x)
+  %is_normal = fcmp olt float %fabs_x, 0x4055A92D60000000
   %is_rare = xor i1 %is_normal, true
   %t = call float @llvm.nvvm.mul.rn.f(float %x, float 0x3FF7154760000000)
   %y = call float @llvm.nvvm.ex2.approx.ftz.f32(float %t)
@@ -74,8 +74,8 @@ define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
   %by_estimate = call float @llvm.fma.f32(float %y, float %minus_ln2_times, float %y)
   br i1 %is_rare, label %cold.9, label %else.10, !prof !0
 cold.9:
-  %exp_extreme = call float @__clc_exp_extreme_f32x1(float %x)
-  %chosen = select i1 %is_rare, float %exp_extreme, float %by_estimate
+  %exp_extreme_x = call float @__clc_exp_extreme_f32x1(float %x)
+  %chosen = select i1 %is_rare, float %exp_extreme_x, float %by_estimate
   br label %end.11
 else.10:
   br label %end.11

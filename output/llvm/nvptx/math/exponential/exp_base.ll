@@ -4,32 +4,6 @@
 target triple = "nvptx64-unknown-nvidiacl"
 
 ; This takes the results that overflow, are subnormal or are NaN.
-define hidden float @__clc_exp_base_extreme_base10_f32x1(float %x) noinline cold #0 {
-.entry:
-  %max = call float @__clc_op_max_f32x1(float -150.0, float %x)
-  %clamped = call float @__clc_op_min_f32x1(float 150.0, float %max)
-  %.3 = call { float, float } @__clc_exp_base_reduced_base10_f32x1(float %clamped)
-  %y = extractvalue { float, float } %.3, 0
-  %shifted = extractvalue { float, float } %.3, 1
-  %bits = bitcast float %shifted to i32
-  %difference = sub i32 %bits, 1262485504
-  %ldexp = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference)
-  ret float %ldexp
-}
-
-define hidden float @__clc_exp_base_extreme_base2_f32x1(float %x) noinline cold #0 {
-.entry:
-  %max = call float @__clc_op_max_f32x1(float -150.0, float %x)
-  %clamped = call float @__clc_op_min_f32x1(float 150.0, float %max)
-  %.3 = call { float, float } @__clc_exp_base_reduced_base2_f32x1(float %clamped)
-  %y = extractvalue { float, float } %.3, 0
-  %shifted = extractvalue { float, float } %.3, 1
-  %bits = bitcast float %shifted to i32
-  %difference = sub i32 %bits, 1262485504
-  %ldexp = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference)
-  ret float %ldexp
-}
-
 define hidden float @__clc_exp_base_extreme_fast_base10_f32x1(float %x) noinline cold #0 {
 .entry:
   %max = call float @__clc_op_max_f32x1(float -150.0, float %x)
@@ -39,51 +13,11 @@ define hidden float @__clc_exp_base_extreme_fast_base10_f32x1(float %x) noinline
   %shifted = extractvalue { float, float } %.3, 1
   %bits = bitcast float %shifted to i32
   %difference = sub i32 %bits, 1262485504
-  %ldexp = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference)
-  ret float %ldexp
+  %ldexp_y = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference)
+  ret float %ldexp_y
 }
 
 ; Gives b^r, and a float whose last bits are k. The weights count in ULPs, which are twice as large above 1.
-define hidden { float, float } @__clc_exp_base_reduced_base10_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %shifted = call float @llvm.fma.f32(float %x, float 0x400A934F00000000, float 0x4168000000000000)
-  %minus.2 = fneg float 0x4168000000000000
-  %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.2)
-  ; r·ln10 = exact·ln10 + k·rest is rounded only once, as the r of `exp` is.
-  %exact = call float @llvm.fma.f32(float %k, float 0xBFD3441360000000, float %x)
-  %product = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3E61B41720000000)
-  %sum = call float @llvm.fma.f32(float %exact, float 0xBE612AABA0000000, float %product)
-  %r = call float @llvm.fma.f32(float %exact, float 0x40026BB1C0000000, float %sum)
-  %p = call float @llvm.fma.f32(float 0x3F56A4EDA0000000, float %r, float 0x3F8123E640000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %r, float 0x3FA5558B80000000)
-  %p_3 = call float @llvm.fma.f32(float %p_2, float %r, float 0x3FC55548C0000000)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %r, float 0x3FDFFFFFC0000000)
-  %sum_2 = call float @llvm.fma.f32(float %r, float %p_4, float 1.0)
-  %y = call float @llvm.fma.f32(float %r, float %sum_2, float 1.0)
-  %.14 = insertvalue { float, float } poison, float %y, 0
-  %.15 = insertvalue { float, float } %.14, float %shifted, 1
-  ret { float, float } %.15
-}
-
-define hidden { float, float } @__clc_exp_base_reduced_base2_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %shifted = call float @llvm.nvvm.add.rn.f(float %x, float 0x4168000000000000)
-  %minus.2 = fneg float 0x4168000000000000
-  %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.2)
-  %minus.4 = fneg float %k
-  %r = call float @llvm.nvvm.add.rn.f(float %x, float %minus.4)
-  ; b^r = 1 + r·p.
-  %p = call float @llvm.fma.f32(float 0x3F240B0760000000, float %r, float 0x3F55F09640000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %r, float 0x3F83B2F1C0000000)
-  %p_3 = call float @llvm.fma.f32(float %p_2, float %r, float 0x3FAC6AF7A0000000)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %r, float 0x3FCEBFBDA0000000)
-  %p_5 = call float @llvm.fma.f32(float %p_4, float %r, float 0x3FE62E4300000000)
-  %y = call float @llvm.fma.f32(float %r, float %p_5, float 1.0)
-  %.12 = insertvalue { float, float } poison, float %y, 0
-  %.13 = insertvalue { float, float } %.12, float %shifted, 1
-  ret { float, float } %.13
-}
-
 define hidden { float, float } @__clc_exp_base_reduced_fast_base10_f32x1(float %x) alwaysinline #0 {
 .entry:
   %shifted = call float @llvm.fma.f32(float %x, float 0x400A934F00000000, float 0x4168000000000000)
@@ -91,6 +25,7 @@ define hidden { float, float } @__clc_exp_base_reduced_fast_base10_f32x1(float %
   %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.2)
   %sum = call float @llvm.fma.f32(float %k, float 0xBFD3441360000000, float %x)
   %r = call float @llvm.fma.f32(float %k, float 0x3E4EC10C00000000, float %sum)
+  ; b^r = 1 + r·p.
   %p = call float @llvm.fma.f32(float 0x3FE11EFE80000000, float %r, float 0x3FF2D83480000000)
   %p_2 = call float @llvm.fma.f32(float %p, float %r, float 0x40004761A0000000)
   %p_3 = call float @llvm.fma.f32(float %p_2, float %r, float 0x4005350CE0000000)
@@ -102,35 +37,10 @@ define hidden { float, float } @__clc_exp_base_reduced_fast_base10_f32x1(float %
 }
 
 ; 10 to the power x.
-define hidden float @__clc_exp10_f32x1(float %x) #0 {
-.entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %holds = fcmp olt float %fabs, 0x4042D07AE0000000
-  %is_rare = xor i1 %holds, true
-  %.4 = call { float, float } @__clc_exp_base_reduced_base10_f32x1(float %x)
-  %y = extractvalue { float, float } %.4, 0
-  %shifted = extractvalue { float, float } %.4, 1
-  %bits = bitcast float %y to i32
-  %bits_2 = bitcast float %shifted to i32
-  %bits_3 = shl i32 %bits_2, 23
-  %sum = add i32 %bits, %bits_3
-  %scaled = bitcast i32 %sum to float
-  br i1 %is_rare, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %exp_base_extreme_base10 = call float @__clc_exp_base_extreme_base10_f32x1(float %x)
-  %chosen = select i1 %is_rare, float %exp_base_extreme_base10, float %scaled
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %power = phi float [ %chosen, %cold.12 ], [ %scaled, %else.13 ]
-  ret float %power
-}
-
 define hidden float @__clc_exp10_fast_f32x1(float %x) #0 {
 .entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %holds = fcmp olt float %fabs, 0x4042D07AE0000000
+  %fabs_x = call float @llvm.fabs.f32(float %x)
+  %holds = fcmp olt float %fabs_x, 0x4042D07AE0000000
   %is_rare = xor i1 %holds, true
   %.4 = call { float, float } @__clc_exp_base_reduced_fast_base10_f32x1(float %x)
   %y = extractvalue { float, float } %.4, 0
@@ -142,8 +52,8 @@ define hidden float @__clc_exp10_fast_f32x1(float %x) #0 {
   %scaled = bitcast i32 %sum to float
   br i1 %is_rare, label %cold.12, label %else.13, !prof !0
 cold.12:
-  %exp_base_extreme_fast_base10 = call float @__clc_exp_base_extreme_fast_base10_f32x1(float %x)
-  %chosen = select i1 %is_rare, float %exp_base_extreme_fast_base10, float %scaled
+  %exp_base_extreme_fast_base10_x = call float @__clc_exp_base_extreme_fast_base10_f32x1(float %x)
+  %chosen = select i1 %is_rare, float %exp_base_extreme_fast_base10_x, float %scaled
   br label %end.14
 else.13:
   br label %end.14
@@ -153,31 +63,6 @@ end.14:
 }
 
 ; 2 to the power x.
-define hidden float @__clc_exp2_f32x1(float %x) #0 {
-.entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %holds = fcmp olt float %fabs, 125.0
-  %is_rare = xor i1 %holds, true
-  %.4 = call { float, float } @__clc_exp_base_reduced_base2_f32x1(float %x)
-  %y = extractvalue { float, float } %.4, 0
-  %shifted = extractvalue { float, float } %.4, 1
-  %bits = bitcast float %y to i32
-  %bits_2 = bitcast float %shifted to i32
-  %bits_3 = shl i32 %bits_2, 23
-  %sum = add i32 %bits, %bits_3
-  %scaled = bitcast i32 %sum to float
-  br i1 %is_rare, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %exp_base_extreme_base2 = call float @__clc_exp_base_extreme_base2_f32x1(float %x)
-  %chosen = select i1 %is_rare, float %exp_base_extreme_base2, float %scaled
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %power = phi float [ %chosen, %cold.12 ], [ %scaled, %else.13 ]
-  ret float %power
-}
-
 define hidden float @__clc_exp2_fast_f32x1(float %x) #0 {
 .entry:
   %is_tiny = fcmp olt float %x, -126.0

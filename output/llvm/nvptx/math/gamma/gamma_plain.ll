@@ -139,8 +139,8 @@ define hidden double @__clc_gamma_plain_logarithm_x1(double %x) alwaysinline #0 
 ; sin(πx) = r·p(r²), where r is x folded into [-1/2, 1/2].
 define hidden double @__clc_gamma_plain_sine_pi_x1(float %x) alwaysinline #0 {
 .entry:
-  %sinpi_cospi_folded = call float @__clc_sinpi_cospi_folded_f32x1(float %x)
-  %r = fpext float %sinpi_cospi_folded to double
+  %sinpi_cospi_folded_x = call float @__clc_sinpi_cospi_folded_f32x1(float %x)
+  %r = fpext float %sinpi_cospi_folded_x to double
   %z = call double @llvm.nvvm.mul.rn.d(double %r, double %r)
   %unfolded = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
   %entry = call double @__clc_op_gamma_plain_sine_pi_coefficients_f64_x1(i64 %unfolded)
@@ -202,25 +202,22 @@ define hidden double @__clc_plain_log_gamma_x1(double %a) alwaysinline #0 {
   %sum = call double @llvm.fma.f64(double %e, double %e, double %e)
   %inverse = call double @llvm.fma.f64(double %y, double %sum, double %y)
   %z = call double @llvm.nvvm.mul.rn.d(double %inverse, double %inverse)
-  %unfolded_10 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
-  %entry_10 = call double @__clc_op_plain_log_gamma_coefficients_f64_b_x1(i64 %unfolded_10)
-  %unfolded_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
-  %entry_11 = call double @__clc_op_plain_log_gamma_coefficients_f64_b_x1(i64 %unfolded_11)
+  %entry_10 = call double @__clc_op_plain_log_gamma_coefficients_f64_b_x1(i64 %unfolded_7)
+  %entry_11 = call double @__clc_op_plain_log_gamma_coefficients_f64_b_x1(i64 %unfolded_8)
   %p_8 = call double @llvm.fma.f64(double %entry_10, double %z, double %entry_11)
-  %unfolded_12 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
-  %entry_12 = call double @__clc_op_plain_log_gamma_coefficients_f64_b_x1(i64 %unfolded_12)
+  %entry_12 = call double @__clc_op_plain_log_gamma_coefficients_f64_b_x1(i64 %unfolded_9)
   %remainder = call double @llvm.fma.f64(double %p_8, double %z, double %entry_12)
-  %.44 = call { double, double } @__clc_lgamma_row_x1(double %a, double %n)
-  %factor = extractvalue { double, double } %.44, 0
-  %argument = extractvalue { double, double } %.44, 1
+  %.41 = call { double, double } @__clc_lgamma_row_x1(double %a, double %n)
+  %factor = extractvalue { double, double } %.41, 0
+  %argument = extractvalue { double, double } %.41, 1
   %holds = fcmp ogt double %n, 3.0
-  %minus.48 = fneg double %a
-  %difference = call double @llvm.nvvm.add.rn.d(double 0x3FED67F1C864BEB5, double %minus.48)
+  %minus.45 = fneg double %a
+  %difference = call double @llvm.nvvm.add.rn.d(double 0x3FED67F1C864BEB5, double %minus.45)
   %sum_2 = call double @llvm.fma.f64(double %inverse, double %remainder, double %difference)
   %product = call double @llvm.nvvm.mul.rn.d(double %t, double %near_two)
   %rest = select i1 %holds, double %sum_2, double %product
-  %gamma_plain_logarithm = call double @__clc_gamma_plain_logarithm_x1(double %argument)
-  %sum_3 = call double @llvm.fma.f64(double %factor, double %gamma_plain_logarithm, double %rest)
+  %gamma_plain_logarithm_argument = call double @__clc_gamma_plain_logarithm_x1(double %argument)
+  %sum_3 = call double @llvm.fma.f64(double %factor, double %gamma_plain_logarithm_argument, double %rest)
   ret double %sum_3
 }
 

@@ -3,40 +3,6 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
-; Gives `value`, unless x is a pole or is not finite.
-define hidden float @__clc_lgamma_or_pole_f32x1(float %x, float %value) alwaysinline #0 {
-.entry:
-  %floor = call float @llvm.floor.f32(float %x)
-  %holds = fcmp olt float %floor, %x
-  %holds_2 = fcmp oeq float %x, %x
-  %sum = call float @llvm.nvvm.add.rn.f(float %x, float %x)
-  %chosen = select i1 %holds_2, float 0x7FF0000000000000, float %sum
-  %chosen_2 = select i1 %holds, float %value, float %chosen
-  ret float %chosen_2
-}
-
-; The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
-define hidden float @__clc_lgamma_reflected_f32x1(float %x, float %value) alwaysinline #0 {
-.entry:
-  %y = call float @__clc_lgamma_or_pole_f32x1(float %x, float %value)
-  %holds = fcmp olt float %x, -2.0
-  %fabs = call float @llvm.fabs.f32(float %y)
-  %holds_2 = fcmp olt float %fabs, 1.0
-  %is_rare = and i1 %holds, %holds_2
-  br i1 %is_rare, label %cold.6, label %else.7, !prof !0
-cold.6:
-  %converted = fpext float %x to double
-  %lgamma_zeros_near = call double @__clc_lgamma_zeros_near_x1(double %converted)
-  %converted_2 = fptrunc double %lgamma_zeros_near to float
-  %chosen = select i1 %is_rare, float %converted_2, float %y
-  br label %end.8
-else.7:
-  br label %end.8
-end.8:
-  %value_2 = phi float [ %chosen, %cold.6 ], [ %y, %else.7 ]
-  ret float %value_2
-}
-
 ; Gives the factor and the rounded argument of row n.
 define hidden { double, double } @__clc_lgamma_row_x1(double %a, double %n) alwaysinline #0 {
 .entry:
@@ -60,58 +26,6 @@ define hidden { double, double } @__clc_lgamma_row_x1(double %a, double %n) alwa
   ret { double, double } %.17
 }
 
-; ln|Γ(x)|.
-define hidden float @__clc_lgamma_f32x1(float %x) #0 {
-.entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %a = fpext float %fabs to double
-  %log_gamma = call double @__clc_plain_log_gamma_x1(double %a)
-  %holds = fcmp oge float %x, 0x3810000000000000
-  %holds_2 = fcmp olt float %x, 0x7FF0000000000000
-  %holds_3 = and i1 %holds, %holds_2
-  %is_rare = xor i1 %holds_3, true
-  %usual = fptrunc double %log_gamma to float
-  br i1 %is_rare, label %cold.9, label %else.10, !prof !0
-cold.9:
-  %gamma_plain_sine_pi = call double @__clc_gamma_plain_sine_pi_x1(float %x)
-  %fabs_2 = call double @llvm.fabs.f64(double %gamma_plain_sine_pi)
-  %size = call double @llvm.nvvm.mul.rn.d(double %a, double %fabs_2)
-  %gamma_plain_logarithm = call double @__clc_gamma_plain_logarithm_x1(double %size)
-  %minus.16 = fneg double %gamma_plain_logarithm
-  %difference = call double @llvm.nvvm.add.rn.d(double 0x3FF250D048E7A1BD, double %minus.16)
-  %minus.18 = fneg double %log_gamma
-  %difference_2 = call double @llvm.nvvm.add.rn.d(double %difference, double %minus.18)
-  %converted = fptrunc double %difference_2 to float
-  %lgamma_reflected = call float @__clc_lgamma_reflected_f32x1(float %x, float %converted)
-  %chosen = select i1 %is_rare, float %lgamma_reflected, float %usual
-  br label %end.11
-else.10:
-  br label %end.11
-end.11:
-  %in_doubles = phi float [ %chosen, %cold.9 ], [ %usual, %else.10 ]
-  ret float %in_doubles
-}
-
-; lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
-define hidden { float, i32 } @__clc_lgamma_r_f32x1(float %x) #0 {
-.entry:
-  ; Below zero, Γ is negative where floor(x) is odd.
-  %whole = call float @llvm.floor.f32(float %x)
-  %half_ = call float @llvm.nvvm.mul.rn.f(float %whole, float 0.5)
-  %holds = fcmp ogt float %x, 0.0
-  %holds_2 = fcmp olt float %whole, %x
-  %holds_3 = xor i1 %holds_2, true
-  %floor = call float @llvm.floor.f32(float %half_)
-  %holds_4 = fcmp olt float %floor, %half_
-  %lgamma = call float @__clc_lgamma_f32x1(float %x)
-  %chosen = select i1 %holds_4, i32 -1, i32 1
-  %chosen_2 = select i1 %holds_3, i32 0, i32 %chosen
-  %chosen_3 = select i1 %holds, i32 1, i32 %chosen_2
-  %.12 = insertvalue { float, i32 } poison, float %lgamma, 0
-  %.13 = insertvalue { float, i32 } %.12, i32 %chosen_3, 1
-  ret { float, i32 } %.13
-}
-
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
 define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
@@ -131,18 +45,8 @@ refuse:
 fine:
   ret void
 }
-declare double @llvm.fabs.f64(double)
 declare double @llvm.fma.f64(double, double, double)
 declare double @llvm.nvvm.add.rn.d(double, double)
-declare double @llvm.nvvm.mul.rn.d(double, double)
-declare float @llvm.fabs.f32(float)
-declare float @llvm.floor.f32(float)
-declare float @llvm.nvvm.add.rn.f(float, float)
-declare float @llvm.nvvm.mul.rn.f(float, float)
-declare hidden double @__clc_gamma_plain_logarithm_x1(double)
-declare hidden double @__clc_gamma_plain_sine_pi_x1(float)
-declare hidden double @__clc_lgamma_zeros_near_x1(double)
-declare hidden double @__clc_plain_log_gamma_x1(double)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -6,11 +6,11 @@ target triple = "nvptx64-unknown-nvidiacl"
 ; Gives `reflected`, unless x is tiny, a negative integer or -∞.
 define hidden float @__clc_tgamma_or_pole_f32x1(float %x, float %reflected) alwaysinline #0 {
 .entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %holds = fcmp olt float %fabs, 0x3DD0000000000000
+  %fabs_x = call float @llvm.fabs.f32(float %x)
+  %holds = fcmp olt float %fabs_x, 0x3DD0000000000000
   %quotient = call float @llvm.nvvm.div.rn.f(float 1.0, float %x)
-  %floor = call float @llvm.floor.f32(float %x)
-  %holds_2 = fcmp olt float %floor, %x
+  %floor_x = call float @llvm.floor.f32(float %x)
+  %holds_2 = fcmp olt float %floor_x, %x
   %chosen = select i1 %holds_2, float %reflected, float 0x7FF8000000000000
   %chosen_2 = select i1 %holds, float %quotient, float %chosen
   ret float %chosen_2
@@ -20,23 +20,23 @@ define hidden float @__clc_tgamma_or_pole_f32x1(float %x, float %reflected) alwa
 define hidden float @__clc_tgamma_f32x1(float %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %min = call float @__clc_op_min_f32x1(float 50.0, float %fabs)
+  %fabs_x = call float @llvm.fabs.f32(float %x)
+  %min = call float @__clc_op_min_f32x1(float 50.0, float %fabs_x)
   %a = fpext float %min to double
-  %plain_log_gamma = call double @__clc_plain_log_gamma_x1(double %a)
-  %gamma = call double @__clc_gamma_plain_exponential_x1(double %plain_log_gamma)
+  %plain_log_gamma_a = call double @__clc_plain_log_gamma_x1(double %a)
+  %gamma = call double @__clc_gamma_plain_exponential_x1(double %plain_log_gamma_a)
   %holds = fcmp oge float %x, 0x3DD0000000000000
   %is_rare = xor i1 %holds, true
   %usual = fptrunc double %gamma to float
   br i1 %is_rare, label %cold.9, label %else.10, !prof !0
 cold.9:
-  %gamma_plain_sine_pi = call double @__clc_gamma_plain_sine_pi_x1(float %x)
-  %product = call double @llvm.nvvm.mul.rn.d(double %a, double %gamma_plain_sine_pi)
+  %gamma_plain_sine_pi_x = call double @__clc_gamma_plain_sine_pi_x1(float %x)
+  %product = call double @llvm.nvvm.mul.rn.d(double %a, double %gamma_plain_sine_pi_x)
   %product_2 = call double @llvm.nvvm.mul.rn.d(double %product, double %gamma)
   %quotient = call double @llvm.nvvm.div.rn.d(double 0x400921FB54442D18, double %product_2)
   %converted = fptrunc double %quotient to float
-  %tgamma_or_pole = call float @__clc_tgamma_or_pole_f32x1(float %x, float %converted)
-  %chosen = select i1 %is_rare, float %tgamma_or_pole, float %usual
+  %tgamma_or_pole_x = call float @__clc_tgamma_or_pole_f32x1(float %x, float %converted)
+  %chosen = select i1 %is_rare, float %tgamma_or_pole_x, float %usual
   br label %end.11
 else.10:
   br label %end.11

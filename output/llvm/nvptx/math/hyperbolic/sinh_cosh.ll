@@ -14,12 +14,12 @@ define hidden float @__clc_sinh_cosh_huge_f32x1(float %x) noinline cold #0 {
   %bits = bitcast float %shifted to i32
   %difference = sub i32 %bits, 1262485504
   %difference_2 = sub i32 %difference, 1
-  %ldexp = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference_2)
-  ret float %ldexp
+  %ldexp_y = call float @__clc_op_ldexp_f32x1(float %y, i32 %difference_2)
+  ret float %ldexp_y
 }
 
-; The hyperbolic cosine.
-define hidden float @__clc_cosh_f32x1(float %x) #0 {
+; The hyperbolic sine.
+define hidden float @__clc_sinh_f32x1(float %x) #0 {
 .entry:
   %x_2 = call float @llvm.fabs.f32(float %x)
   %fabs = call float @llvm.fabs.f32(float %x_2)
@@ -39,65 +39,6 @@ define hidden float @__clc_cosh_f32x1(float %x) #0 {
   %minus.15 = fneg float %large
   %kept = call float @llvm.nvvm.add.rn.f(float %sum, float %minus.15)
   %minus.17 = fneg float %kept
-  %b = call float @llvm.nvvm.add.rn.f(float %large, float %minus.17)
-  %r = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %x_2)
-  %rest = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3E205C6100000000)
-  %z = call float @llvm.nvvm.mul.rn.f(float %r, float %r)
-  %p = call float @llvm.fma.f32(float 0x3F56D4F100000000, float %z, float 0x3FA5554E60000000)
-  %c = call float @llvm.fma.f32(float %p, float %z, float 0.5)
-  %p_2 = call float @llvm.fma.f32(float 0x3F2A2E3280000000, float %z, float 0x3F8110FBE0000000)
-  %s = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FC5555560000000)
-  %product = call float @llvm.nvvm.mul.rn.f(float %b, float %r)
-  %product_2 = call float @llvm.nvvm.mul.rn.f(float %product, float %s)
-  %w = call float @llvm.fma.f32(float %sum, float %c, float %product_2)
-  %head = call float @llvm.fma.f32(float %b, float %r, float %sum)
-  ; What was left out is multiplied by e^-r, which is nearly 1 - r.
-  %minus.30 = fneg float %kept
-  %lost = call float @llvm.nvvm.add.rn.f(float %small, float %minus.30)
-  %minus.32 = fneg float %head
-  %difference_2 = call float @llvm.nvvm.add.rn.f(float %sum, float %minus.32)
-  %sum_3 = call float @llvm.fma.f32(float %b, float %r, float %difference_2)
-  %negated = fneg float %lost
-  %sum_4 = call float @llvm.fma.f32(float %negated, float %r, float %lost)
-  %error = call float @llvm.nvvm.add.rn.f(float %sum_3, float %sum_4)
-  ; The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
-  %sum_5 = call float @llvm.fma.f32(float %sum, float %r, float %b)
-  %slope = call float @llvm.fma.f32(float %z, float %w, float %sum_5)
-  %sum_6 = call float @llvm.fma.f32(float %rest, float %slope, float %error)
-  %sum_7 = call float @llvm.fma.f32(float %z, float %w, float %sum_6)
-  %compensated = call float @llvm.nvvm.add.rn.f(float %head, float %sum_7)
-  br i1 %is_rare, label %cold.43, label %else.44, !prof !0
-cold.43:
-  %sinh_cosh_huge = call float @__clc_sinh_cosh_huge_f32x1(float %x_2)
-  %chosen = select i1 %is_rare, float %sinh_cosh_huge, float %compensated
-  br label %end.45
-else.44:
-  br label %end.45
-end.45:
-  %half_sum = phi float [ %chosen, %cold.43 ], [ %compensated, %else.44 ]
-  ret float %half_sum
-}
-
-; The hyperbolic sine.
-define hidden float @__clc_sinh_f32x1(float %x) #0 {
-.entry:
-  %x_2 = call float @llvm.fabs.f32(float %x)
-  %fabs = call float @llvm.fabs.f32(float %x_2)
-  %is_normal = fcmp olt float %fabs, 0x4055A92D60000000
-  %is_rare = xor i1 %is_normal, true
-  %shifted = call float @llvm.fma.f32(float %x_2, float 0x3FF7154760000000, float 0x4168000000000000)
-  %minus.6 = fneg float 0x4168000000000000
-  %k = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.6)
-  %bits = bitcast float %shifted to i32
-  %field = shl i32 %bits, 23
-  %sum_2 = add i32 1056964608, %field
-  %large = bitcast i32 %sum_2 to float
-  %difference = sub i32 1056964608, %field
-  %small = bitcast i32 %difference to float
-  %sum = call float @llvm.nvvm.add.rn.f(float %large, float %small)
-  %minus.15 = fneg float %large
-  %kept = call float @llvm.nvvm.add.rn.f(float %sum, float %minus.15)
-  %minus.17 = fneg float %kept
   %a = call float @llvm.nvvm.add.rn.f(float %large, float %minus.17)
   %r = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %x_2)
   %rest = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3E205C6100000000)
@@ -110,6 +51,7 @@ define hidden float @__clc_sinh_f32x1(float %x) #0 {
   %product_2 = call float @llvm.nvvm.mul.rn.f(float %product, float %s)
   %w = call float @llvm.fma.f32(float %a, float %c, float %product_2)
   %head = call float @llvm.fma.f32(float %sum, float %r, float %a)
+  ; What was left out is multiplied by e^-r, which is nearly 1 - r.
   %minus.30 = fneg float %small
   %lost = call float @llvm.nvvm.add.rn.f(float %kept, float %minus.30)
   %minus.32 = fneg float %head
@@ -118,6 +60,7 @@ define hidden float @__clc_sinh_f32x1(float %x) #0 {
   %negated = fneg float %lost
   %sum_4 = call float @llvm.fma.f32(float %negated, float %r, float %lost)
   %error = call float @llvm.nvvm.add.rn.f(float %sum_3, float %sum_4)
+  ; The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
   %sum_5 = call float @llvm.fma.f32(float %a, float %r, float %sum)
   %slope = call float @llvm.fma.f32(float %z, float %w, float %sum_5)
   %sum_6 = call float @llvm.fma.f32(float %rest, float %slope, float %error)

@@ -17,22 +17,6 @@ define hidden float @__clc_angle_of_double_word_f32x1(float %n, float %rest0, fl
   ret float %sum_4
 }
 
-define hidden float @__clc_angle_of_double_word_over_pi_f32x1(float %n, float %rest0, float %rest1) alwaysinline #0 {
-.entry:
-  ; On a larger scale, no low part that matters underflows.
-  %.1 = call { float, float } @__clc_double_word_dw_mul_f32x1(float %rest0, float %rest1, float 0x42B45F3060000000, float 0x412B939100000000)
-  %product = extractvalue { float, float } %.1, 0
-  %product_error = extractvalue { float, float } %.1, 1
-  %product_2 = call float @llvm.nvvm.mul.rn.f(float %n, float 0x42C0000000000000)
-  %.5 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %product_2, float %product)
-  %high = extractvalue { float, float } %.5, 0
-  %error = extractvalue { float, float } %.5, 1
-  %sum = call float @llvm.nvvm.add.rn.f(float %error, float %product_error)
-  %sum_2 = call float @llvm.nvvm.add.rn.f(float %high, float %sum)
-  %product_3 = call float @llvm.nvvm.mul.rn.f(float %sum_2, float 0x3D10000000000000)
-  ret float %product_3
-}
-
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
 define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
@@ -54,9 +38,6 @@ fine:
 }
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.nvvm.add.rn.f(float, float)
-declare float @llvm.nvvm.mul.rn.f(float, float)
-declare hidden { float, float } @__clc_double_word_dw_mul_f32x1(float, float, float, float)
-declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

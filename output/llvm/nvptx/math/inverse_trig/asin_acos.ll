@@ -36,78 +36,8 @@ define hidden float @__clc_asin_acos_from_row_f32x1(float %size, i1 %outer, floa
   %low = select i1 %outer, float %product_3, float 0.0
   %product_4 = call float @llvm.nvvm.mul.rn.f(float %high, float %z)
   %sum_4 = call float @llvm.fma.f32(float %product_4, float %p_4, float %low)
-  %angle_of_double_word = call float @__clc_angle_of_double_word_f32x1(float %n, float %high, float %sum_4)
-  ret float %angle_of_double_word
-}
-
-define hidden float @__clc_asin_acos_from_row_over_pi_f32x1(float %size, i1 %outer, float %n, float %m) alwaysinline #0 {
-.entry:
-  %sum = call float @llvm.fma.f32(float %size, float -0.5, float 0.5)
-  %product = call float @llvm.nvvm.mul.rn.f(float %size, float %size)
-  %z = select i1 %outer, float %sum, float %product
-  %near = call float @llvm.nvvm.add.rn.f(float %z, float 0x3810000000000000)
-  %y = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %near)
-  %s = call float @llvm.nvvm.mul.rn.f(float %z, float %y)
-  %h = call float @llvm.nvvm.mul.rn.f(float 0.5, float %y)
-  %negated = fneg float %s
-  %sum_2 = call float @llvm.fma.f32(float %negated, float %s, float %z)
-  %root = call float @llvm.fma.f32(float %sum_2, float %h, float %s)
-  %s_2 = select i1 %outer, float %root, float %size
-  %p = call float @llvm.fma.f32(float 0x3FA59CC600000000, float %z, float 0x3F98BB55E0000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3FA748A2A0000000)
-  %p_3 = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FB33016A0000000)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %z, float 0x3FC5555CA0000000)
-  %high = call float @llvm.nvvm.mul.rn.f(float %m, float %s_2)
-  %bits = bitcast float %s_2 to i32
-  %difference = sub i32 2122317824, %bits
-  %inverse = bitcast i32 %difference to float
-  %negated_2 = fneg float %s_2
-  %sum_3 = call float @llvm.fma.f32(float %negated_2, float %s_2, float %z)
-  %product_2 = call float @llvm.nvvm.mul.rn.f(float %m, float %sum_3)
-  %product_3 = call float @llvm.nvvm.mul.rn.f(float %product_2, float %inverse)
-  %low = select i1 %outer, float %product_3, float 0.0
-  %product_4 = call float @llvm.nvvm.mul.rn.f(float %high, float %z)
-  %sum_4 = call float @llvm.fma.f32(float %product_4, float %p_4, float %low)
-  %angle_of_double_word_over_pi = call float @__clc_angle_of_double_word_over_pi_f32x1(float %n, float %high, float %sum_4)
-  ret float %angle_of_double_word_over_pi
-}
-
-; The angle in [0, π] whose cosine is x.
-define hidden float @__clc_acos_f32x1(float %x) #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %outer = fcmp ogt float %size, 0.5
-  %holds = xor i1 %outer, true
-  %holds_2 = fcmp olt float %x, 0.0
-  %chosen = select i1 %holds_2, float 2.0, float 0.0
-  %n = select i1 %holds, float 1.0, float %chosen
-  %m = select i1 %outer, float 2.0, float -1.0
-  %bits = bitcast float %m to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  %arccosine = call float @__clc_asin_acos_from_row_f32x1(float %size, i1 %outer, float %n, float %times_sign_of)
-  ret float %arccosine
-}
-
-; acos(x) / π.
-define hidden float @__clc_acospi_f32x1(float %x) #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %outer = fcmp ogt float %size, 0.5
-  %holds = xor i1 %outer, true
-  %holds_2 = fcmp olt float %x, 0.0
-  %chosen = select i1 %holds_2, float 2.0, float 0.0
-  %n = select i1 %holds, float 1.0, float %chosen
-  %m = select i1 %outer, float 2.0, float -1.0
-  %bits = bitcast float %m to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  %arccosine = call float @__clc_asin_acos_from_row_over_pi_f32x1(float %size, i1 %outer, float %n, float %times_sign_of)
-  ret float %arccosine
+  %angle_of_double_word_n = call float @__clc_angle_of_double_word_f32x1(float %n, float %high, float %sum_4)
+  ret float %angle_of_double_word_n
 }
 
 ; The angle in [-π/2, π/2] whose sine is x.
@@ -118,22 +48,6 @@ define hidden float @__clc_asin_f32x1(float %x) #0 {
   %n = select i1 %outer, float 1.0, float 0.0
   %m = select i1 %outer, float -2.0, float 1.0
   %y = call float @__clc_asin_acos_from_row_f32x1(float %size, i1 %outer, float %n, float %m)
-  %bits = bitcast float %y to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %arcsine = bitcast i32 %bits_4 to float
-  ret float %arcsine
-}
-
-; asin(x) / π.
-define hidden float @__clc_asinpi_f32x1(float %x) #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %outer = fcmp ogt float %size, 0.5
-  %n = select i1 %outer, float 1.0, float 0.0
-  %m = select i1 %outer, float -2.0, float 1.0
-  %y = call float @__clc_asin_acos_from_row_over_pi_f32x1(float %size, i1 %outer, float %n, float %m)
   %bits = bitcast float %y to i32
   %bits_2 = bitcast float %x to i32
   %bits_3 = and i32 %bits_2, -2147483648
@@ -167,7 +81,6 @@ declare float @llvm.nvvm.add.rn.f(float, float)
 declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.rsqrt.approx.ftz.f(float)
 declare hidden float @__clc_angle_of_double_word_f32x1(float, float, float)
-declare hidden float @__clc_angle_of_double_word_over_pi_f32x1(float, float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -18,30 +18,6 @@ define hidden float @__clc_log_near_one_f32x1(float %f) alwaysinline #0 {
   ret float %sum
 }
 
-; Gives ln(1 + f) as a sum whose first part is by far the larger, and is no larger than the whole.
-define hidden { float, float } @__clc_log_near_one_parts_f32x1(float %f) alwaysinline #0 {
-.entry:
-  %minus_half = call float @llvm.nvvm.mul.rn.f(float %f, float -0.5)
-  %head = call float @llvm.fma.f32(float %minus_half, float %f, float %f)
-  %product = call float @llvm.nvvm.mul.rn.f(float %f, float %f)
-  %product_2 = call float @llvm.nvvm.mul.rn.f(float %product, float %f)
-  %p = call float @llvm.fma.f32(float 0x3FB1473860000000, float %f, float 0xBFBDE02000000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %f, float 0x3FBE6C0080000000)
-  %p_3 = call float @llvm.fma.f32(float %p_2, float %f, float 0xBFBFC28C80000000)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %f, float 0x3FC233BA20000000)
-  %p_5 = call float @llvm.fma.f32(float %p_4, float %f, float 0xBFC555C440000000)
-  %p_6 = call float @llvm.fma.f32(float %p_5, float %f, float 0x3FC99A4760000000)
-  %p_7 = call float @llvm.fma.f32(float %p_6, float %f, float 0xBFD0000060000000)
-  %cubic_tail = call float @llvm.fma.f32(float %p_7, float %f, float 0x3FD5555480000000)
-  %minus.13 = fneg float %head
-  %difference = call float @llvm.nvvm.add.rn.f(float %f, float %minus.13)
-  %sum = call float @llvm.fma.f32(float %minus_half, float %f, float %difference)
-  %sum_2 = call float @llvm.fma.f32(float %product_2, float %cubic_tail, float %sum)
-  %.17 = insertvalue { float, float } poison, float %head, 0
-  %.18 = insertvalue { float, float } %.17, float %sum_2, 1
-  ret { float, float } %.18
-}
-
 ; Gives ln(x / 2^shift) for a positive normal x.
 define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline #0 {
 .entry:
@@ -71,8 +47,8 @@ define hidden float @__clc_log_normal_fast_f32x1(float %x, float %shift) alwaysi
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
-  %log_near_one = call float @__clc_log_near_one_f32x1(float %f)
-  %sum = call float @llvm.fma.f32(float %k, float 0x3FE62E4300000000, float %log_near_one)
+  %log_near_one_f = call float @__clc_log_near_one_f32x1(float %f)
+  %sum = call float @llvm.fma.f32(float %k, float 0x3FE62E4300000000, float %log_near_one_f)
   ret float %sum
 }
 
@@ -154,8 +130,8 @@ define hidden float @__clc_log_f32x1(float %x) #0 {
   %usual = call float @__clc_log_normal_f32x1(float %x, float 0.0)
   br i1 %is_special, label %cold.5, label %else.6, !prof !0
 cold.5:
-  %log_special = call float @__clc_log_special_f32x1(float %x)
-  %chosen = select i1 %is_special, float %log_special, float %usual
+  %log_special_x = call float @__clc_log_special_f32x1(float %x)
+  %chosen = select i1 %is_special, float %log_special_x, float %usual
   br label %end.7
 else.6:
   br label %end.7
@@ -172,8 +148,8 @@ define hidden float @__clc_log_fast_f32x1(float %x) #0 {
   %usual = call float @__clc_log_normal_fast_f32x1(float %x, float 0.0)
   br i1 %is_special, label %cold.5, label %else.6, !prof !0
 cold.5:
-  %log_special_fast = call float @__clc_log_special_fast_f32x1(float %x)
-  %chosen = select i1 %is_special, float %log_special_fast, float %usual
+  %log_special_fast_x = call float @__clc_log_special_fast_f32x1(float %x)
+  %chosen = select i1 %is_special, float %log_special_fast_x, float %usual
   br label %end.7
 else.6:
   br label %end.7

@@ -4,53 +4,14 @@
 target triple = "nvptx64-unknown-nvidiacl"
 
 ; Gives log_b(x / 2^shift) for a positive normal x.
-define hidden float @__clc_log_base_normal_base10_f32x1(float %x, float %shift) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
-  %k = extractvalue { float, float } %.1, 0
-  %f = extractvalue { float, float } %.1, 1
-  %.4 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
-  %head = extractvalue { float, float } %.4, 0
-  %tail = extractvalue { float, float } %.4, 1
-  %whole = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3FD3440000000000)
-  ; Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
-  %sum = call float @llvm.fma.f32(float %head, float 0x3FDBCB7B20000000, float %whole)
-  %minus.9 = fneg float %sum
-  %difference = call float @llvm.nvvm.add.rn.f(float %whole, float %minus.9)
-  %sum_2 = call float @llvm.fma.f32(float %head, float 0x3FDBCB7B20000000, float %difference)
-  %error = call float @llvm.fma.f32(float %head, float 0xBE45B235E0000000, float %sum_2)
-  %sum_3 = call float @llvm.fma.f32(float %k, float 0x3ED3509F80000000, float %error)
-  %sum_4 = call float @llvm.fma.f32(float %tail, float 0x3FDBCB7B20000000, float %sum_3)
-  %sum_5 = call float @llvm.nvvm.add.rn.f(float %sum, float %sum_4)
-  ret float %sum_5
-}
-
-define hidden float @__clc_log_base_normal_base2_f32x1(float %x, float %shift) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
-  %k = extractvalue { float, float } %.1, 0
-  %f = extractvalue { float, float } %.1, 1
-  %.4 = call { float, float } @__clc_log_near_one_parts_f32x1(float %f)
-  %head = extractvalue { float, float } %.4, 0
-  %tail = extractvalue { float, float } %.4, 1
-  %sum = call float @llvm.fma.f32(float %head, float 0x3FF7154760000000, float %k)
-  %minus.8 = fneg float %sum
-  %difference = call float @llvm.nvvm.add.rn.f(float %k, float %minus.8)
-  %sum_2 = call float @llvm.fma.f32(float %head, float 0x3FF7154760000000, float %difference)
-  %error = call float @llvm.fma.f32(float %head, float 0x3E54AE0C00000000, float %sum_2)
-  %sum_3 = call float @llvm.fma.f32(float %tail, float 0x3FF7154760000000, float %error)
-  %sum_4 = call float @llvm.nvvm.add.rn.f(float %sum, float %sum_3)
-  ret float %sum_4
-}
-
 define hidden float @__clc_log_base_normal_fast_base10_f32x1(float %x, float %shift) alwaysinline #0 {
 .entry:
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
-  %log_near_one = call float @__clc_log_near_one_f32x1(float %f)
+  %log_near_one_f = call float @__clc_log_near_one_f32x1(float %f)
   %product = call float @llvm.nvvm.mul.rn.f(float %k, float 0x3FD3441360000000)
-  %sum = call float @llvm.fma.f32(float %log_near_one, float 0x3FDBCB7B20000000, float %product)
+  %sum = call float @llvm.fma.f32(float %log_near_one_f, float 0x3FDBCB7B20000000, float %product)
   ret float %sum
 }
 
@@ -59,40 +20,12 @@ define hidden float @__clc_log_base_normal_fast_base2_f32x1(float %x, float %shi
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
-  %log_near_one = call float @__clc_log_near_one_f32x1(float %f)
-  %sum = call float @llvm.fma.f32(float %log_near_one, float 0x3FF7154760000000, float %k)
+  %log_near_one_f = call float @__clc_log_near_one_f32x1(float %f)
+  %sum = call float @llvm.fma.f32(float %log_near_one_f, float 0x3FF7154760000000, float %k)
   ret float %sum
 }
 
 ; This takes subnormals, zeros, negative numbers, ∞ and NaN.
-define hidden float @__clc_log_base_special_base10_f32x1(float %x) noinline cold #0 {
-.entry:
-  %holds = fcmp oeq float %x, 0.0
-  %holds_2 = fcmp olt float %x, 0.0
-  %holds_3 = fcmp olt float %x, 0x3810000000000000
-  %product = call float @llvm.nvvm.mul.rn.f(float %x, float 0x4170000000000000)
-  %log_base_normal_base10 = call float @__clc_log_base_normal_base10_f32x1(float %product, float 24.0)
-  %sum = call float @llvm.nvvm.add.rn.f(float %x, float %x)
-  %chosen = select i1 %holds_3, float %log_base_normal_base10, float %sum
-  %chosen_2 = select i1 %holds_2, float 0x7FF8000000000000, float %chosen
-  %chosen_3 = select i1 %holds, float 0xFFF0000000000000, float %chosen_2
-  ret float %chosen_3
-}
-
-define hidden float @__clc_log_base_special_base2_f32x1(float %x) noinline cold #0 {
-.entry:
-  %holds = fcmp oeq float %x, 0.0
-  %holds_2 = fcmp olt float %x, 0.0
-  %holds_3 = fcmp olt float %x, 0x3810000000000000
-  %product = call float @llvm.nvvm.mul.rn.f(float %x, float 0x4170000000000000)
-  %log_base_normal_base2 = call float @__clc_log_base_normal_base2_f32x1(float %product, float 24.0)
-  %sum = call float @llvm.nvvm.add.rn.f(float %x, float %x)
-  %chosen = select i1 %holds_3, float %log_base_normal_base2, float %sum
-  %chosen_2 = select i1 %holds_2, float 0x7FF8000000000000, float %chosen
-  %chosen_3 = select i1 %holds, float 0xFFF0000000000000, float %chosen_2
-  ret float %chosen_3
-}
-
 define hidden float @__clc_log_base_special_fast_base10_f32x1(float %x) noinline cold #0 {
 .entry:
   %holds = fcmp oeq float %x, 0.0
@@ -122,24 +55,6 @@ define hidden float @__clc_log_base_special_fast_base2_f32x1(float %x) noinline 
 }
 
 ; The logarithm to base 10.
-define hidden float @__clc_log10_f32x1(float %x) #0 {
-.entry:
-  %bits = bitcast float %x to i32
-  %sum = add i32 %bits, 8388608
-  %is_special = icmp slt i32 %sum, 16777216
-  %usual = call float @__clc_log_base_normal_base10_f32x1(float %x, float 0.0)
-  br i1 %is_special, label %cold.5, label %else.6, !prof !0
-cold.5:
-  %log_base_special_base10 = call float @__clc_log_base_special_base10_f32x1(float %x)
-  %chosen = select i1 %is_special, float %log_base_special_base10, float %usual
-  br label %end.7
-else.6:
-  br label %end.7
-end.7:
-  %logarithm = phi float [ %chosen, %cold.5 ], [ %usual, %else.6 ]
-  ret float %logarithm
-}
-
 define hidden float @__clc_log10_fast_f32x1(float %x) #0 {
 .entry:
   %bits = bitcast float %x to i32
@@ -148,8 +63,8 @@ define hidden float @__clc_log10_fast_f32x1(float %x) #0 {
   %usual = call float @__clc_log_base_normal_fast_base10_f32x1(float %x, float 0.0)
   br i1 %is_special, label %cold.5, label %else.6, !prof !0
 cold.5:
-  %log_base_special_fast_base10 = call float @__clc_log_base_special_fast_base10_f32x1(float %x)
-  %chosen = select i1 %is_special, float %log_base_special_fast_base10, float %usual
+  %log_base_special_fast_base10_x = call float @__clc_log_base_special_fast_base10_f32x1(float %x)
+  %chosen = select i1 %is_special, float %log_base_special_fast_base10_x, float %usual
   br label %end.7
 else.6:
   br label %end.7
@@ -159,24 +74,6 @@ end.7:
 }
 
 ; The logarithm to base 2.
-define hidden float @__clc_log2_f32x1(float %x) #0 {
-.entry:
-  %bits = bitcast float %x to i32
-  %sum = add i32 %bits, 8388608
-  %is_special = icmp slt i32 %sum, 16777216
-  %usual = call float @__clc_log_base_normal_base2_f32x1(float %x, float 0.0)
-  br i1 %is_special, label %cold.5, label %else.6, !prof !0
-cold.5:
-  %log_base_special_base2 = call float @__clc_log_base_special_base2_f32x1(float %x)
-  %chosen = select i1 %is_special, float %log_base_special_base2, float %usual
-  br label %end.7
-else.6:
-  br label %end.7
-end.7:
-  %logarithm = phi float [ %chosen, %cold.5 ], [ %usual, %else.6 ]
-  ret float %logarithm
-}
-
 define hidden float @__clc_log2_fast_f32x1(float %x) #0 {
 .entry:
   %bits = bitcast float %x to i32
@@ -185,8 +82,8 @@ define hidden float @__clc_log2_fast_f32x1(float %x) #0 {
   %usual = call float @__clc_log_base_normal_fast_base2_f32x1(float %x, float 0.0)
   br i1 %is_special, label %cold.5, label %else.6, !prof !0
 cold.5:
-  %log_base_special_fast_base2 = call float @__clc_log_base_special_fast_base2_f32x1(float %x)
-  %chosen = select i1 %is_special, float %log_base_special_fast_base2, float %usual
+  %log_base_special_fast_base2_x = call float @__clc_log_base_special_fast_base2_f32x1(float %x)
+  %chosen = select i1 %is_special, float %log_base_special_fast_base2_x, float %usual
   br label %end.7
 else.6:
   br label %end.7
@@ -218,7 +115,6 @@ declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.nvvm.add.rn.f(float, float)
 declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden float @__clc_log_near_one_f32x1(float)
-declare hidden { float, float } @__clc_log_near_one_parts_f32x1(float)
 declare hidden { float, float } @__clc_log_reduced_f32x1(float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }

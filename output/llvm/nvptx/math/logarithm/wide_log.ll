@@ -44,10 +44,10 @@ define hidden { double, double } @__clc_wide_log_f64x1(double %x) alwaysinline #
   %high = extractvalue { double, double } %.9, 0
   %low = extractvalue { double, double } %.9, 1
   %.12 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %high, double %low)
-  %double_word_fast_two_sum = extractvalue { double, double } %.12, 0
-  %double_word_fast_two_sum_2 = extractvalue { double, double } %.12, 1
-  %.15 = insertvalue { double, double } poison, double %double_word_fast_two_sum, 0
-  %.16 = insertvalue { double, double } %.15, double %double_word_fast_two_sum_2, 1
+  %double_word_fast_two_sum_high = extractvalue { double, double } %.12, 0
+  %double_word_fast_two_sum_high_2 = extractvalue { double, double } %.12, 1
+  %.15 = insertvalue { double, double } poison, double %double_word_fast_two_sum_high, 0
+  %.16 = insertvalue { double, double } %.15, double %double_word_fast_two_sum_high_2, 1
   ret { double, double } %.16
 }
 
@@ -136,45 +136,41 @@ define hidden { double, double } @__clc_wide_log_by_atanh_f64x1(double %k, doubl
   %unfolded_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
   %entry_7 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_7)
   %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %entry_7)
-  %unfolded_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
-  %entry_8 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_8)
+  %entry_8 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded)
   %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %entry_8)
-  %unfolded_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
-  %entry_9 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_9)
+  %entry_9 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_2)
   %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double %entry_9)
-  %unfolded_10 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
-  %entry_10 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_10)
+  %entry_10 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_3)
   %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double %entry_10)
-  %unfolded_11 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
-  %entry_11 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_11)
+  %entry_11 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_4)
   %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double %entry_11)
-  %unfolded_12 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
-  %entry_12 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_12)
+  %unfolded_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
+  %entry_12 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_8)
   %q = call double @llvm.fma.f64(double %p_9, double %z, double %entry_12)
   %b = call double @llvm.fma.f64(double %z, double %q, double 0x3FE5555555555555)
-  %minus.50 = fneg double %b
-  %difference = call double @llvm.nvvm.add.rn.d(double 0x3FE5555555555555, double %minus.50)
+  %minus.46 = fneg double %b
+  %difference = call double @llvm.nvvm.add.rn.d(double 0x3FE5555555555555, double %minus.46)
   %sum_3 = call double @llvm.fma.f64(double %z, double %q, double %difference)
   %sum_4 = call double @llvm.fma.f64(double %z_low, double %q, double 0x3C85555555555555)
   %b_low = call double @llvm.nvvm.add.rn.d(double %sum_3, double %sum_4)
-  %.55 = call { double, double } @__clc_double_word_two_product_f64x1(double %s, double %z)
-  %cube = extractvalue { double, double } %.55, 0
-  %cube_error = extractvalue { double, double } %.55, 1
+  %.51 = call { double, double } @__clc_double_word_two_product_f64x1(double %s, double %z)
+  %cube = extractvalue { double, double } %.51, 0
+  %cube_error = extractvalue { double, double } %.51, 1
   %sum_5 = call double @llvm.nvvm.add.rn.d(double %s, double %s)
-  %.59 = call { double, double } @__clc_double_word_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %sum_5)
-  %log_m = extractvalue { double, double } %.59, 0
-  %error = extractvalue { double, double } %.59, 1
+  %.55 = call { double, double } @__clc_double_word_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %sum_5)
+  %log_m = extractvalue { double, double } %.55, 0
+  %error = extractvalue { double, double } %.55, 1
   %sum_6 = call double @llvm.fma.f64(double %s, double %z_low, double %cube_error)
   %sum_7 = call double @llvm.fma.f64(double %residual, double %slope, double %error)
   %log_m_low = call double @llvm.fma.f64(double %sum_6, double %b, double %sum_7)
   %product = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3FE62E42FEFA3800)
   %product_2 = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3D2EF35793C76730)
-  %.67 = call { double, double } @__clc_double_word_dw_fast_add_f64x1(double %product, double %product_2, double %log_m, double %log_m_low)
-  %double_word_dw_fast_add = extractvalue { double, double } %.67, 0
-  %double_word_dw_fast_add_2 = extractvalue { double, double } %.67, 1
-  %.70 = insertvalue { double, double } poison, double %double_word_dw_fast_add, 0
-  %.71 = insertvalue { double, double } %.70, double %double_word_dw_fast_add_2, 1
-  ret { double, double } %.71
+  %.63 = call { double, double } @__clc_double_word_dw_fast_add_f64x1(double %product, double %product_2, double %log_m, double %log_m_low)
+  %double_word_dw_fast_add = extractvalue { double, double } %.63, 0
+  %double_word_dw_fast_add_2 = extractvalue { double, double } %.63, 1
+  %.66 = insertvalue { double, double } poison, double %double_word_dw_fast_add, 0
+  %.67 = insertvalue { double, double } %.66, double %double_word_dw_fast_add_2, 1
+  ret { double, double } %.67
 }
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"

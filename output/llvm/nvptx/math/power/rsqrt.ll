@@ -4,27 +4,6 @@
 target triple = "nvptx64-unknown-nvidiacl"
 
 ; 1 / sqrt(x).
-define hidden float @__clc_rsqrt_f32x1(float %x) #0 {
-.entry:
-  %same.1 = call float @llvm.arithmetic.fence.f32(float %x)
-  %x_2 = call float @llvm.maximumnum.f32(float %x, float %same.1)
-  %root_2 = call float @llvm.nvvm.sqrt.rn.f(float %x_2)
-  %r = call float @llvm.nvvm.div.rn.f(float 1.0, float %root_2)
-  ; x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  %.5 = call { float, float } @__clc_double_word_two_product_f32x1(float %x_2, float %r)
-  %root = extractvalue { float, float } %.5, 0
-  %root_error = extractvalue { float, float } %.5, 1
-  %negated = fneg float %root_error
-  %negated_2 = fneg float %root
-  %sum = call float @llvm.fma.f32(float %negated_2, float %r, float 1.0)
-  %e = call float @llvm.fma.f32(float %negated, float %r, float %sum)
-  %holds = fcmp oeq float %e, %e
-  %product = call float @llvm.nvvm.mul.rn.f(float 0.5, float %r)
-  %sum_2 = call float @llvm.fma.f32(float %product, float %e, float %r)
-  %corrected = select i1 %holds, float %sum_2, float %r
-  ret float %corrected
-}
-
 define hidden float @__clc_rsqrt_fast_f32x1(float %x) #0 {
 .entry:
   %root = call float @llvm.nvvm.sqrt.rn.f(float %x)
@@ -51,12 +30,8 @@ refuse:
 fine:
   ret void
 }
-declare float @llvm.fma.f32(float, float, float)
-declare float @llvm.maximumnum.f32(float, float)
 declare float @llvm.nvvm.div.rn.f(float, float)
-declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.sqrt.rn.f(float)
-declare hidden { float, float } @__clc_double_word_two_product_f32x1(float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -3,46 +3,6 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
-; Adds any two double words. The sum is not normalised.
-define hidden { float, float } @__clc_double_word_dw_add_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_soft_float_two_sum_f32x1(float %a0, float %b0)
-  %high = extractvalue { float, float } %.1, 0
-  %error = extractvalue { float, float } %.1, 1
-  %sum = call float @llvm.nvvm.add.rn.f(float %a1, float %b1)
-  %sum_2 = call float @llvm.nvvm.add.rn.f(float %error, float %sum)
-  %.6 = insertvalue { float, float } poison, float %high, 0
-  %.7 = insertvalue { float, float } %.6, float %sum_2, 1
-  ret { float, float } %.7
-}
-
-define hidden { double, double } @__clc_double_word_dw_add_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { double, double } @__clc_soft_float_two_sum_f64x1(double %a0, double %b0)
-  %high = extractvalue { double, double } %.1, 0
-  %error = extractvalue { double, double } %.1, 1
-  %sum = call double @llvm.nvvm.add.rn.d(double %a1, double %b1)
-  %sum_2 = call double @llvm.nvvm.add.rn.d(double %error, double %sum)
-  %.6 = insertvalue { double, double } poison, double %high, 0
-  %.7 = insertvalue { double, double } %.6, double %sum_2, 1
-  ret { double, double } %.7
-}
-
-; Divides two double words whose low parts are small, with one division.
-define hidden { float, float } @__clc_double_word_dw_div_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
-.entry:
-  %inverse = call float @llvm.nvvm.rcp.approx.ftz.f(float %b0)
-  %high = call float @llvm.nvvm.mul.rn.f(float %a0, float %inverse)
-  %negated = fneg float %high
-  %sum = call float @llvm.fma.f32(float %negated, float %b0, float %a0)
-  %sum_2 = call float @llvm.fma.f32(float %negated, float %b1, float %a1)
-  %residual = call float @llvm.nvvm.add.rn.f(float %sum, float %sum_2)
-  %product = call float @llvm.nvvm.mul.rn.f(float %residual, float %inverse)
-  %.8 = insertvalue { float, float } poison, float %high, 0
-  %.9 = insertvalue { float, float } %.8, float %product, 1
-  ret { float, float } %.9
-}
-
 ; Adds two double words of which the first is the larger, or is 0. The sum is not normalised.
 define hidden { float, float } @__clc_double_word_dw_fast_add_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
 .entry:
@@ -91,25 +51,6 @@ define hidden { double, double } @__clc_double_word_dw_mul_f64x1(double %a0, dou
   %.6 = insertvalue { double, double } poison, double %high, 0
   %.7 = insertvalue { double, double } %.6, double %sum_2, 1
   ret { double, double } %.7
-}
-
-; Gives the square root of a double word whose high part is positive and normal: √a = s + (a - s²) / 2s.
-define hidden { float, float } @__clc_double_word_dw_sqrt_f32x1(float %a0, float %a1) alwaysinline #0 {
-.entry:
-  %y = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %a0)
-  %s = call float @llvm.nvvm.mul.rn.f(float %a0, float %y)
-  %h = call float @llvm.nvvm.mul.rn.f(float 0.5, float %y)
-  ; Each step of Newton's method multiplies the error by that of h.
-  %negated = fneg float %s
-  %sum = call float @llvm.fma.f32(float %negated, float %s, float %a0)
-  %root = call float @llvm.fma.f32(float %sum, float %h, float %s)
-  %negated_2 = fneg float %root
-  %sum_2 = call float @llvm.fma.f32(float %negated_2, float %root, float %a0)
-  %sum_3 = call float @llvm.nvvm.add.rn.f(float %sum_2, float %a1)
-  %product = call float @llvm.nvvm.mul.rn.f(float %sum_3, float %h)
-  %.11 = insertvalue { float, float } poison, float %root, 0
-  %.12 = insertvalue { float, float } %.11, float %product, 1
-  ret { float, float } %.12
 }
 
 ; Gives the sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
@@ -206,10 +147,6 @@ declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.nvvm.add.rn.f(float, float)
 declare float @llvm.nvvm.mul.rn.f(float, float)
-declare float @llvm.nvvm.rcp.approx.ftz.f(float)
-declare float @llvm.nvvm.rsqrt.approx.ftz.f(float)
-declare hidden { double, double } @__clc_soft_float_two_sum_f64x1(double, double)
-declare hidden { float, float } @__clc_soft_float_two_sum_f32x1(float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -29,8 +29,8 @@ define hidden float @__clc_sin_cos_by_half_turns_phase0_f32x1(float %x) alwaysin
   %times_sign_of = bitcast i32 %bits_9 to float
   br i1 %is_huge, label %cold.22, label %else.23, !prof !0
 cold.22:
-  %sin_cos_of_huge_phase0 = call float @__clc_sin_cos_of_huge_phase0_f32x1(float %x)
-  %chosen = select i1 %is_huge, float %sin_cos_of_huge_phase0, float %times_sign_of
+  %sin_cos_of_huge_phase0_x = call float @__clc_sin_cos_of_huge_phase0_f32x1(float %x)
+  %chosen = select i1 %is_huge, float %sin_cos_of_huge_phase0_x, float %times_sign_of
   br label %end.24
 else.23:
   br label %end.24
@@ -66,8 +66,8 @@ define hidden float @__clc_sin_cos_by_half_turns_phase1_f32x1(float %x) alwaysin
   %times_sign_of = bitcast i32 %bits_8 to float
   br i1 %is_huge, label %cold.23, label %else.24, !prof !0
 cold.23:
-  %sin_cos_of_huge_phase1 = call float @__clc_sin_cos_of_huge_phase1_f32x1(float %x)
-  %chosen = select i1 %is_huge, float %sin_cos_of_huge_phase1, float %times_sign_of
+  %sin_cos_of_huge_phase1_x = call float @__clc_sin_cos_of_huge_phase1_f32x1(float %x)
+  %chosen = select i1 %is_huge, float %sin_cos_of_huge_phase1_x, float %times_sign_of
   br label %end.25
 else.24:
   br label %end.25
@@ -109,8 +109,8 @@ define hidden { float, float } @__clc_sin_cos_of_double_word_f32x1(float %r0, fl
 define hidden float @__clc_sin_cos_of_huge_phase0_f32x1(float %x) noinline cold #0 {
 .entry:
   ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %converted = fpext float %fabs to double
+  %fabs_x = call float @llvm.fabs.f32(float %x)
+  %converted = fpext float %fabs_x to double
   %.3 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %converted)
   %quarters = extractvalue { i64, double, double } %.3, 0
   %high = extractvalue { i64, double, double } %.3, 1
@@ -119,8 +119,8 @@ define hidden float @__clc_sin_cos_of_huge_phase0_f32x1(float %x) noinline cold 
   %r = call double @llvm.nvvm.add.rn.d(double %high, double %low)
   %bits = and i64 %k, 1
   %holds = icmp eq i64 %bits, 0
-  %fabs_2 = call double @llvm.fabs.f64(double %r)
-  %minus.12 = fneg double %fabs_2
+  %fabs_r = call double @llvm.fabs.f64(double %r)
+  %minus.12 = fneg double %fabs_r
   %difference = call double @llvm.nvvm.add.rn.d(double 0x3FF921FB54442D18, double %minus.12)
   %chosen = select i1 %holds, double %r, double %difference
   %r_2 = fptrunc double %chosen to float
@@ -148,8 +148,8 @@ define hidden float @__clc_sin_cos_of_huge_phase0_f32x1(float %x) noinline cold 
 
 define hidden float @__clc_sin_cos_of_huge_phase1_f32x1(float %x) noinline cold #0 {
 .entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %converted = fpext float %fabs to double
+  %fabs_x = call float @llvm.fabs.f32(float %x)
+  %converted = fpext float %fabs_x to double
   %.3 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %converted)
   %quarters = extractvalue { i64, double, double } %.3, 0
   %high = extractvalue { i64, double, double } %.3, 1
@@ -158,8 +158,8 @@ define hidden float @__clc_sin_cos_of_huge_phase1_f32x1(float %x) noinline cold 
   %r = call double @llvm.nvvm.add.rn.d(double %high, double %low)
   %bits = and i64 %k, 1
   %holds = icmp eq i64 %bits, 0
-  %fabs_2 = call double @llvm.fabs.f64(double %r)
-  %minus.12 = fneg double %fabs_2
+  %fabs_r = call double @llvm.fabs.f64(double %r)
+  %minus.12 = fneg double %fabs_r
   %difference = call double @llvm.nvvm.add.rn.d(double 0x3FF921FB54442D18, double %minus.12)
   %chosen = select i1 %holds, double %r, double %difference
   %r_2 = fptrunc double %chosen to float
@@ -211,32 +211,17 @@ define hidden float @__clc_sin_cos_turned_f32x1(i32 %k, float %both0, float %bot
 }
 
 ; The cosine of x radians.
-define hidden float @__clc_cos_f32x1(float %x) #0 {
-.entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %.2 = call { i32, float, float } @__clc_quarter_turns_wide_f32x1(float %fabs)
-  %k = extractvalue { i32, float, float } %.2, 0
-  %r0 = extractvalue { i32, float, float } %.2, 1
-  %r1 = extractvalue { i32, float, float } %.2, 2
-  %turns = add i32 %k, 1
-  %.7 = call { float, float } @__clc_sin_cos_of_double_word_f32x1(float %r0, float %r1)
-  %both0 = extractvalue { float, float } %.7, 0
-  %both1 = extractvalue { float, float } %.7, 1
-  %sin_cos_turned = call float @__clc_sin_cos_turned_f32x1(i32 %turns, float %both0, float %both1)
-  ret float %sin_cos_turned
-}
-
 define hidden float @__clc_cos_fast_f32x1(float %x) #0 {
 .entry:
-  %sin_cos_by_half_turns_phase1 = call float @__clc_sin_cos_by_half_turns_phase1_f32x1(float %x)
-  ret float %sin_cos_by_half_turns_phase1
+  %sin_cos_by_half_turns_phase1_x = call float @__clc_sin_cos_by_half_turns_phase1_f32x1(float %x)
+  ret float %sin_cos_by_half_turns_phase1_x
 }
 
 ; The sine of x radians.
 define hidden float @__clc_sin_f32x1(float %x) #0 {
 .entry:
-  %fabs = call float @llvm.fabs.f32(float %x)
-  %.2 = call { i32, float, float } @__clc_quarter_turns_wide_f32x1(float %fabs)
+  %fabs_x = call float @llvm.fabs.f32(float %x)
+  %.2 = call { i32, float, float } @__clc_quarter_turns_wide_f32x1(float %fabs_x)
   %k = extractvalue { i32, float, float } %.2, 0
   %r0 = extractvalue { i32, float, float } %.2, 1
   %r1 = extractvalue { i32, float, float } %.2, 2
@@ -254,32 +239,8 @@ define hidden float @__clc_sin_f32x1(float %x) #0 {
 
 define hidden float @__clc_sin_fast_f32x1(float %x) #0 {
 .entry:
-  %sin_cos_by_half_turns_phase0 = call float @__clc_sin_cos_by_half_turns_phase0_f32x1(float %x)
-  ret float %sin_cos_by_half_turns_phase0
-}
-
-; The sine and the cosine of x radians.
-define hidden { float, float } @__clc_sincos_f32x1(float %x) #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %.2 = call { i32, float, float } @__clc_quarter_turns_wide_f32x1(float %size)
-  %k = extractvalue { i32, float, float } %.2, 0
-  %r0 = extractvalue { i32, float, float } %.2, 1
-  %r1 = extractvalue { i32, float, float } %.2, 2
-  %.6 = call { float, float } @__clc_sin_cos_of_double_word_f32x1(float %r0, float %r1)
-  %both0 = extractvalue { float, float } %.6, 0
-  %both1 = extractvalue { float, float } %.6, 1
-  %y = call float @__clc_sin_cos_turned_f32x1(i32 %k, float %both0, float %both1)
-  %bits = bitcast float %y to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  %sum = add i32 %k, 1
-  %sin_cos_turned = call float @__clc_sin_cos_turned_f32x1(i32 %sum, float %both0, float %both1)
-  %.17 = insertvalue { float, float } poison, float %times_sign_of, 0
-  %.18 = insertvalue { float, float } %.17, float %sin_cos_turned, 1
-  ret { float, float } %.18
+  %sin_cos_by_half_turns_phase0_x = call float @__clc_sin_cos_by_half_turns_phase0_f32x1(float %x)
+  ret float %sin_cos_by_half_turns_phase0_x
 }
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"

@@ -11,82 +11,11 @@ define hidden float @__clc_sinpi_cospi_folded_f32x1(float %x) alwaysinline #0 {
   %u = call float @llvm.fma.f32(float %rint, float -2.0, float %x)
   %minus.4 = fneg float %u
   %difference = call float @llvm.nvvm.add.rn.f(float 1.0, float %minus.4)
-  %min = call float @__clc_op_min_f32x1(float %u, float %difference)
+  %min_u = call float @__clc_op_min_f32x1(float %u, float %difference)
   %minus.7 = fneg float %u
   %difference_2 = call float @llvm.nvvm.add.rn.f(float -1.0, float %minus.7)
-  %max = call float @__clc_op_max_f32x1(float %min, float %difference_2)
+  %max = call float @__clc_op_max_f32x1(float %min_u, float %difference_2)
   ret float %max
-}
-
-; Gives the last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
-define hidden { i32, float } @__clc_sinpi_cospi_nearest_half_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %product = call float @llvm.nvvm.mul.rn.f(float %x, float 0.5)
-  %rint = call float @llvm.roundeven.f32(float %product)
-  %u = call float @llvm.fma.f32(float %rint, float -2.0, float %x)
-  %shifted = call float @llvm.nvvm.add.rn.f(float %u, float 0x4158000000000000)
-  %bits = bitcast float %shifted to i32
-  %minus.6 = fneg float 0x4158000000000000
-  %difference = call float @llvm.nvvm.add.rn.f(float %shifted, float %minus.6)
-  %minus.8 = fneg float %difference
-  %difference_2 = call float @llvm.nvvm.add.rn.f(float %u, float %minus.8)
-  %.10 = insertvalue { i32, float } poison, i32 %bits, 0
-  %.11 = insertvalue { i32, float } %.10, float %difference_2, 1
-  ret { i32, float } %.11
-}
-
-; Gives sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
-define hidden float @__clc_sinpi_cospi_of_halves_f32x1(i32 %k, float %r) alwaysinline #0 {
-.entry:
-  %z = call float @llvm.nvvm.mul.rn.f(float %r, float %r)
-  ; sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
-  %p = call float @llvm.fma.f32(float 0x3FB4451160000000, float %z, float 0xBFE32ADCC0000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x400466B780000000)
-  %s = call float @llvm.fma.f32(float %p_2, float %z, float 0xC014ABBCE0000000)
-  %sum = call float @llvm.fma.f32(float %z, float %s, float 0xBE7777A5C0000000)
-  %product = call float @llvm.nvvm.mul.rn.f(float %r, float %sum)
-  %sine = call float @llvm.fma.f32(float %r, float 0x400921FB60000000, float %product)
-  ; cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
-  %p_3 = call float @llvm.fma.f32(float 0x3FCDAC7D40000000, float %z, float 0xBFF55C9DE0000000)
-  %c = call float @llvm.fma.f32(float %p_3, float %z, float 0x40103C1E80000000)
-  %w = call float @llvm.fma.f32(float %z, float 0xC013BD3CC0000000, float 1.0)
-  %minus.11 = fneg float %w
-  %difference = call float @llvm.nvvm.add.rn.f(float 1.0, float %minus.11)
-  %w_error = call float @llvm.fma.f32(float %z, float 0xC013BD3CC0000000, float %difference)
-  %sum_2 = call float @llvm.fma.f32(float %z, float %c, float 0xBE837C8BC0000000)
-  %sum_3 = call float @llvm.fma.f32(float %z, float %sum_2, float %w_error)
-  %cosine = call float @llvm.nvvm.add.rn.f(float %w, float %sum_3)
-  ; Adding +0 changes nothing but -0.
-  %y = call float @__clc_sin_cos_turned_f32x1(i32 %k, float %sine, float %cosine)
-  %sum_4 = call float @llvm.nvvm.add.rn.f(float %y, float 0.0)
-  ret float %sum_4
-}
-
-; cos(πx). Its zeros are +0.
-define hidden float @__clc_cospi_f32x1(float %x) #0 {
-.entry:
-  %.1 = call { i32, float } @__clc_sinpi_cospi_nearest_half_f32x1(float %x)
-  %k = extractvalue { i32, float } %.1, 0
-  %r = extractvalue { i32, float } %.1, 1
-  %sum = add i32 %k, 1
-  %sinpi_cospi_of_halves = call float @__clc_sinpi_cospi_of_halves_f32x1(i32 %sum, float %r)
-  ret float %sinpi_cospi_of_halves
-}
-
-; sin(πx). An integer gives a zero with the sign of x.
-define hidden float @__clc_sinpi_f32x1(float %x) #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %.2 = call { i32, float } @__clc_sinpi_cospi_nearest_half_f32x1(float %size)
-  %k = extractvalue { i32, float } %.2, 0
-  %r = extractvalue { i32, float } %.2, 1
-  %y = call float @__clc_sinpi_cospi_of_halves_f32x1(i32 %k, float %r)
-  %bits = bitcast float %y to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  ret float %times_sign_of
 }
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
@@ -108,14 +37,12 @@ refuse:
 fine:
   ret void
 }
-declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.nvvm.add.rn.f(float, float)
 declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.roundeven.f32(float)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
-declare hidden float @__clc_sin_cos_turned_f32x1(i32, float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -37,8 +37,8 @@ define hidden <16 x float> @__clc_erf_f32x16(<16 x float> %x) #0 {
   %chosen_2 = select <16 x i1> %is_first, <16 x float> %a_2, <16 x float> %q
   %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %step, <16 x float> %slope, <16 x float> %chosen_2)
   %size = fadd <16 x float> %chosen, %sum
-  %copysign = call <16 x float> @llvm.copysign.v16f32(<16 x float> %size, <16 x float> %x)
-  ret <16 x float> %copysign
+  %copysign_size = call <16 x float> @llvm.copysign.v16f32(<16 x float> %size, <16 x float> %x)
+  ret <16 x float> %copysign_size
 }
 
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)

@@ -22,10 +22,10 @@ define hidden { <16 x float>, <16 x i32> } @__clc_fmod_divided_f32x16(<16 x floa
   br i1 %.12, label %cold.13, label %else.14, !prof !0
 cold.13:
   %.16 = call { <16 x float>, <16 x i32> } @__clc_fmod_in_steps_f32x16(<16 x float> %a, <16 x float> %b)
-  %fmod_in_steps = extractvalue { <16 x float>, <16 x i32> } %.16, 0
-  %fmod_in_steps_2 = extractvalue { <16 x float>, <16 x i32> } %.16, 1
-  %chosen = select <16 x i1> %is_rare, <16 x float> %fmod_in_steps, <16 x float> %usual
-  %chosen_2 = select <16 x i1> %is_rare, <16 x i32> %fmod_in_steps_2, <16 x i32> %usual_2
+  %fmod_in_steps_a = extractvalue { <16 x float>, <16 x i32> } %.16, 0
+  %fmod_in_steps_a_2 = extractvalue { <16 x float>, <16 x i32> } %.16, 1
+  %chosen = select <16 x i1> %is_rare, <16 x float> %fmod_in_steps_a, <16 x float> %usual
+  %chosen_2 = select <16 x i1> %is_rare, <16 x i32> %fmod_in_steps_a_2, <16 x i32> %usual_2
   br label %end.15
 else.14:
   br label %end.15
@@ -54,10 +54,10 @@ define hidden { <16 x float>, <16 x i32> } @__clc_fmod_divided_nearest_f32x16(<1
   br i1 %.12, label %cold.13, label %else.14, !prof !0
 cold.13:
   %.16 = call { <16 x float>, <16 x i32> } @__clc_fmod_in_steps_nearest_f32x16(<16 x float> %a, <16 x float> %b)
-  %fmod_in_steps_nearest = extractvalue { <16 x float>, <16 x i32> } %.16, 0
-  %fmod_in_steps_nearest_2 = extractvalue { <16 x float>, <16 x i32> } %.16, 1
-  %chosen = select <16 x i1> %is_rare, <16 x float> %fmod_in_steps_nearest, <16 x float> %usual
-  %chosen_2 = select <16 x i1> %is_rare, <16 x i32> %fmod_in_steps_nearest_2, <16 x i32> %usual_2
+  %fmod_in_steps_nearest_a = extractvalue { <16 x float>, <16 x i32> } %.16, 0
+  %fmod_in_steps_nearest_a_2 = extractvalue { <16 x float>, <16 x i32> } %.16, 1
+  %chosen = select <16 x i1> %is_rare, <16 x float> %fmod_in_steps_nearest_a, <16 x float> %usual
+  %chosen_2 = select <16 x i1> %is_rare, <16 x i32> %fmod_in_steps_nearest_a_2, <16 x i32> %usual_2
   br label %end.15
 else.14:
   br label %end.15
@@ -124,9 +124,9 @@ define hidden { <16 x float>, <16 x i32> } @__clc_fmod_in_steps_f32x16(<16 x flo
   %quotient_2 = fdiv <16 x float> splat (float 1.0), %divisor
   %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %quotient_2)
   %rest = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %a)
-  %exponent = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %a)
-  %exponent_2 = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %b)
-  %gap = sub <16 x i32> %exponent, %exponent_2
+  %exponent_a = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %a)
+  %exponent_b = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %b)
+  %gap = sub <16 x i32> %exponent_a, %exponent_b
   ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   ; rest is a multiple of the last bit of the divisor, and therefore exact.
   ; The kept bits of the quotient are all left to the last step.
@@ -177,8 +177,8 @@ end.10:
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %holds_7 = fcmp oeq <16 x float> %rest, splat (float 0.0)
   %chosen_3 = select <16 x i1> %holds_7, <16 x float> splat (float 0.0), <16 x float> %a
-  %ldexp = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %rest_4, <16 x i32> %exponent_2)
-  %chosen_4 = select <16 x i1> %holds_6, <16 x float> %chosen_3, <16 x float> %ldexp
+  %ldexp_rest = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %rest_4, <16 x i32> %exponent_b)
+  %chosen_4 = select <16 x i1> %holds_6, <16 x float> %chosen_3, <16 x float> %ldexp_rest
   %chosen_5 = select <16 x i1> %holds_6, <16 x i32> splat (i32 0), <16 x i32> %quotient
   %chosen_6 = select <16 x i1> %holds_5, <16 x float> splat (float 0x7FF8000000000000), <16 x float> %chosen_4
   %chosen_7 = select <16 x i1> %holds_5, <16 x i32> splat (i32 0), <16 x i32> %chosen_5
@@ -193,9 +193,9 @@ define hidden { <16 x float>, <16 x i32> } @__clc_fmod_in_steps_nearest_f32x16(<
   %quotient_2 = fdiv <16 x float> splat (float 1.0), %divisor
   %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %quotient_2)
   %rest = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %a)
-  %exponent = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %a)
-  %exponent_2 = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %b)
-  %gap = sub <16 x i32> %exponent, %exponent_2
+  %exponent_a = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %a)
+  %exponent_b = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %b)
+  %gap = sub <16 x i32> %exponent_a, %exponent_b
   br label %loop.8
 loop.8:
   %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
@@ -242,8 +242,8 @@ end.10:
   %holds_6 = fcmp ole <16 x float> %rounded_3, %b
   %holds_7 = fcmp oeq <16 x float> %rest, splat (float 0.0)
   %chosen_3 = select <16 x i1> %holds_7, <16 x float> splat (float 0.0), <16 x float> %a
-  %ldexp = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %rest_4, <16 x i32> %exponent_2)
-  %chosen_4 = select <16 x i1> %holds_6, <16 x float> %chosen_3, <16 x float> %ldexp
+  %ldexp_rest = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %rest_4, <16 x i32> %exponent_b)
+  %chosen_4 = select <16 x i1> %holds_6, <16 x float> %chosen_3, <16 x float> %ldexp_rest
   %chosen_5 = select <16 x i1> %holds_6, <16 x i32> splat (i32 0), <16 x i32> %quotient
   %chosen_6 = select <16 x i1> %holds_5, <16 x float> splat (float 0x7FF8000000000000), <16 x float> %chosen_4
   %chosen_7 = select <16 x i1> %holds_5, <16 x i32> splat (i32 0), <16 x i32> %chosen_5
@@ -255,9 +255,9 @@ end.10:
 ; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden <16 x float> @__clc_fmod_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %fabs_2 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
-  %.3 = call { <16 x float>, <16 x i32> } @__clc_fmod_divided_f32x16(<16 x float> %fabs, <16 x float> %fabs_2)
+  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %fabs_y = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
+  %.3 = call { <16 x float>, <16 x i32> } @__clc_fmod_divided_f32x16(<16 x float> %fabs_x, <16 x float> %fabs_y)
   %rest = extractvalue { <16 x float>, <16 x i32> } %.3, 0
   %fmod_divided = extractvalue { <16 x float>, <16 x i32> } %.3, 1
   %bits = bitcast <16 x float> %rest to <16 x i32>
@@ -271,9 +271,9 @@ define hidden <16 x float> @__clc_fmod_f32x16(<16 x float> %x, <16 x float> %y) 
 ; x - y * rint(x / y), exactly. A zero has the sign of x.
 define hidden <16 x float> @__clc_remainder_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %fabs_2 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
-  %.3 = call { <16 x float>, <16 x i32> } @__clc_fmod_divided_nearest_f32x16(<16 x float> %fabs, <16 x float> %fabs_2)
+  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %fabs_y = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
+  %.3 = call { <16 x float>, <16 x i32> } @__clc_fmod_divided_nearest_f32x16(<16 x float> %fabs_x, <16 x float> %fabs_y)
   %rest = extractvalue { <16 x float>, <16 x i32> } %.3, 0
   %fmod_divided_nearest = extractvalue { <16 x float>, <16 x i32> } %.3, 1
   %bits = bitcast <16 x float> %rest to <16 x i32>
@@ -287,9 +287,9 @@ define hidden <16 x float> @__clc_remainder_f32x16(<16 x float> %x, <16 x float>
 ; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 define hidden { <16 x float>, <16 x i32> } @__clc_remquo_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %fabs_2 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
-  %.3 = call { <16 x float>, <16 x i32> } @__clc_fmod_divided_nearest_f32x16(<16 x float> %fabs, <16 x float> %fabs_2)
+  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %fabs_y = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
+  %.3 = call { <16 x float>, <16 x i32> } @__clc_fmod_divided_nearest_f32x16(<16 x float> %fabs_x, <16 x float> %fabs_y)
   %rest = extractvalue { <16 x float>, <16 x i32> } %.3, 0
   %quotient = extractvalue { <16 x float>, <16 x i32> } %.3, 1
   %kept = and <16 x i32> %quotient, splat (i32 127)

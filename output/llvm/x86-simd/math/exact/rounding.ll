@@ -16,8 +16,8 @@ define hidden { <16 x float>, <16 x float> } @__clc_fract_f32x16(<16 x float> %x
   %is_zero = fcmp oeq <16 x float> %whole, splat (float 0.0)
   %is_infinite = fcmp oeq <16 x float> %whole, splat (float 0xFFF0000000000000)
   %holds_2 = or <16 x i1> %is_zero, %is_infinite
-  %copysign = call <16 x float> @llvm.copysign.v16f32(<16 x float> %part, <16 x float> %x)
-  %chosen = select <16 x i1> %holds_2, <16 x float> %copysign, <16 x float> %part
+  %copysign_part = call <16 x float> @llvm.copysign.v16f32(<16 x float> %part, <16 x float> %x)
+  %chosen = select <16 x i1> %holds_2, <16 x float> %copysign_part, <16 x float> %part
   %.11 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %chosen, 0
   %.12 = insertvalue { <16 x float>, <16 x float> } %.11, <16 x float> %whole, 1
   ret { <16 x float>, <16 x float> } %.12

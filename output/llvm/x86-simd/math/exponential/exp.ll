@@ -3,20 +3,6 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; This takes the results that overflow, are subnormal or are NaN.
-define hidden <16 x float> @__clc_exp_extreme_f32x16(<16 x float> %x) noinline cold #0 {
-.entry:
-  %max = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)
-  %clamped = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 150.0), <16 x float> %max)
-  %.3 = call { <16 x float>, <16 x float> } @__clc_exp_reduced_f32x16(<16 x float> %clamped)
-  %y = extractvalue { <16 x float>, <16 x float> } %.3, 0
-  %shifted = extractvalue { <16 x float>, <16 x float> } %.3, 1
-  %bits = bitcast <16 x float> %shifted to <16 x i32>
-  %difference = sub <16 x i32> %bits, splat (i32 1262485504)
-  %ldexp = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %y, <16 x i32> %difference)
-  ret <16 x float> %ldexp
-}
-
 ; Gives e^r, and a float whose last bits are k.
 define hidden { <16 x float>, <16 x float> } @__clc_exp_reduced_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
@@ -58,7 +44,6 @@ declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_exp_table_power_f32x16(<16 x float>)
 declare hidden <16 x float> @__clc_exp_table_power_fast_f32x16(<16 x float>)
-declare hidden <16 x float> @__clc_op_ldexp_f32x16(<16 x float>, <16 x i32>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)
 

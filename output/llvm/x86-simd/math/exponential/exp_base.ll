@@ -4,44 +4,6 @@
 target triple = "x86_64-unknown-linux-gnu"
 
 ; Here k is a multiple of 1/16 or 1/32, so b^r - 1 = r·p is too small for its roundings to count.
-define hidden <16 x float> @__clc_exp_base_by_table_base10_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x400A934F00000000), <16 x float> splat (float 0x4128000000000000))
-  %k = fsub <16 x float> %shifted, splat (float 0x4128000000000000)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFD3441360000000), <16 x float> %x)
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E4EC10C00000000), <16 x float> %sum)
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x4000465F80000000), <16 x float> %r, <16 x float> splat (float 0x4005355240000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %r, <16 x float> splat (float 0x40026BB1C0000000))
-  %product = fmul <16 x float> %r, %p_2
-  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %j = bitcast <16 x float> %shifted to <16 x i32>
-  ; 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-  %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0x3FF0B55860000000, float 0x3FF172B840000000, float 0x3FF2387A60000000, float 0x3FF306FE00000000, float 0x3FF3DEA640000000, float 0x3FF4BFDAE0000000, float 0x3FF5AB07E0000000, float 0x3FF6A09E60000000, float 0x3FF7A11480000000, float 0x3FF8ACE540000000, float 0x3FF9C49180000000, float 0x3FFAE89FA0000000, float 0x3FFC199BE0000000, float 0x3FFD5818E0000000, float 0x3FFEA4AFA0000000>, <16 x i32> %j)
-  %low = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3E69F31220000000, float 0xBE4C157420000000, float 0x3E6CEAC480000000, float 0x3E64636E20000000, float 0x3E68246840000000, float 0xBE6593ABC0000000, float 0xBE45BD5EC0000000, float 0x3E59FCEF40000000, float 0xBE6829FD00000000, float 0x3E415506E0000000, float 0x3E451F8480000000, float 0xBE5A94B140000000, float 0xBE43D56B20000000, float 0xBE4822DBC0000000, float 0x3E452486C0000000>, <16 x i32> %j)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %high, <16 x float> %low)
-  %y = fadd <16 x float> %high, %sum_2
-  %scaled = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y, <16 x float> %k, <16 x float> %y, i16 -1, i32 4)
-  ret <16 x float> %scaled
-}
-
-define hidden <16 x float> @__clc_exp_base_by_table_base2_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %shifted = fadd <16 x float> %x, splat (float 0x4128000000000000)
-  %k = fsub <16 x float> %shifted, splat (float 0x4128000000000000)
-  %r = fsub <16 x float> %x, %k
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FAC6AF540000000), <16 x float> %r, <16 x float> splat (float 0x3FCEC00060000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %r, <16 x float> splat (float 0x3FE62E4300000000))
-  %product = fmul <16 x float> %r, %p_2
-  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %j = bitcast <16 x float> %shifted to <16 x i32>
-  %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0x3FF0B55860000000, float 0x3FF172B840000000, float 0x3FF2387A60000000, float 0x3FF306FE00000000, float 0x3FF3DEA640000000, float 0x3FF4BFDAE0000000, float 0x3FF5AB07E0000000, float 0x3FF6A09E60000000, float 0x3FF7A11480000000, float 0x3FF8ACE540000000, float 0x3FF9C49180000000, float 0x3FFAE89FA0000000, float 0x3FFC199BE0000000, float 0x3FFD5818E0000000, float 0x3FFEA4AFA0000000>, <16 x i32> %j)
-  %low = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3E69F31220000000, float 0xBE4C157420000000, float 0x3E6CEAC480000000, float 0x3E64636E20000000, float 0x3E68246840000000, float 0xBE6593ABC0000000, float 0xBE45BD5EC0000000, float 0x3E59FCEF40000000, float 0xBE6829FD00000000, float 0x3E415506E0000000, float 0x3E451F8480000000, float 0xBE5A94B140000000, float 0xBE43D56B20000000, float 0xBE4822DBC0000000, float 0x3E452486C0000000>, <16 x i32> %j)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %high, <16 x float> %low)
-  %y = fadd <16 x float> %high, %sum
-  %scaled = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y, <16 x float> %k, <16 x float> %y, i16 -1, i32 4)
-  ret <16 x float> %scaled
-}
-
 define hidden <16 x float> @__clc_exp_base_by_table_fast_base10_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x400A934F00000000), <16 x float> splat (float 0x4118000000000000))
@@ -74,14 +36,6 @@ define hidden <16 x float> @__clc_exp_base_by_table_fast_base2_f32x16(<16 x floa
 }
 
 ; 10 to the power x.
-define hidden <16 x float> @__clc_exp10_f32x16(<16 x float> %x) #0 {
-.entry:
-  %max = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)
-  %clamped = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 150.0), <16 x float> %max)
-  %power = call <16 x float> @__clc_exp_base_by_table_base10_f32x16(<16 x float> %clamped)
-  ret <16 x float> %power
-}
-
 define hidden <16 x float> @__clc_exp10_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %max = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)
@@ -91,14 +45,6 @@ define hidden <16 x float> @__clc_exp10_fast_f32x16(<16 x float> %x) #0 {
 }
 
 ; 2 to the power x.
-define hidden <16 x float> @__clc_exp2_f32x16(<16 x float> %x) #0 {
-.entry:
-  %max = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)
-  %clamped = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 150.0), <16 x float> %max)
-  %power = call <16 x float> @__clc_exp_base_by_table_base2_f32x16(<16 x float> %clamped)
-  ret <16 x float> %power
-}
-
 define hidden <16 x float> @__clc_exp2_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %max = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)
@@ -110,7 +56,6 @@ define hidden <16 x float> @__clc_exp2_fast_f32x16(<16 x float> %x) #0 {
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
-declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
 declare <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float>, <16 x i32>, <16 x float>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)

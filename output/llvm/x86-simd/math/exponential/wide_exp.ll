@@ -16,52 +16,26 @@ define hidden { <16 x double>, <16 x double>, <16 x i32> } @__clc_wide_exp_f64x1
   %low = extractvalue { <16 x double>, <16 x double>, <16 x double> } %.5, 1
   %shifted = extractvalue { <16 x double>, <16 x double>, <16 x double> } %.5, 2
   %.9 = call { <16 x double>, <16 x double> } @__clc_double_word_fast_two_sum_f64x16(<16 x double> %high, <16 x double> %low)
-  %double_word_fast_two_sum = extractvalue { <16 x double>, <16 x double> } %.9, 0
-  %double_word_fast_two_sum_2 = extractvalue { <16 x double>, <16 x double> } %.9, 1
+  %double_word_fast_two_sum_high = extractvalue { <16 x double>, <16 x double> } %.9, 0
+  %double_word_fast_two_sum_high_2 = extractvalue { <16 x double>, <16 x double> } %.9, 1
   %bits = bitcast <16 x double> %shifted to <16 x i64>
   %difference = sub <16 x i64> %bits, splat (i64 4843621399236968448)
   %unshifted = trunc <16 x i64> %difference to <16 x i32>
-  %.15 = insertvalue { <16 x double>, <16 x double>, <16 x i32> } poison, <16 x double> %double_word_fast_two_sum, 0
-  %.16 = insertvalue { <16 x double>, <16 x double>, <16 x i32> } %.15, <16 x double> %double_word_fast_two_sum_2, 1
+  %.15 = insertvalue { <16 x double>, <16 x double>, <16 x i32> } poison, <16 x double> %double_word_fast_two_sum_high, 0
+  %.16 = insertvalue { <16 x double>, <16 x double>, <16 x i32> } %.15, <16 x double> %double_word_fast_two_sum_high_2, 1
   %.17 = insertvalue { <16 x double>, <16 x double>, <16 x i32> } %.16, <16 x i32> %unshifted, 2
   ret { <16 x double>, <16 x double>, <16 x i32> } %.17
 }
 
 ; Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
-define hidden { <16 x float>, <16 x float>, <16 x float> } @__clc_wide_exp_reduced_f32x16(<16 x float> %x0, <16 x float> %x1) alwaysinline #0 {
-.entry:
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x0, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4168000000000000))
-  %k = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
-  ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %x0)
-  %r_low = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E205C6100000000), <16 x float> %x1)
-  ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F29E08F80000000), <16 x float> %r, <16 x float> splat (float 0x3F56D527A0000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %r, <16 x float> splat (float 0x3F811130C0000000))
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %r, <16 x float> splat (float 0x3FA5554E40000000))
-  %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %r, <16 x float> splat (float 0x3FC5555540000000))
-  %inner = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_4, <16 x float> splat (float 0.5))
-  %difference = fsub <16 x float> splat (float 0.5), %inner
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_4, <16 x float> %difference)
-  %.12 = call { <16 x float>, <16 x float> } @__clc_double_word_wide_horner_step_f32x16(<16 x float> %r, <16 x float> %inner, <16 x float> %sum, <16 x float> splat (float 1.0))
-  %outer0 = extractvalue { <16 x float>, <16 x float> } %.12, 0
-  %outer1 = extractvalue { <16 x float>, <16 x float> } %.12, 1
-  %.15 = call { <16 x float>, <16 x float> } @__clc_double_word_wide_horner_step_f32x16(<16 x float> %r, <16 x float> %outer0, <16 x float> %outer1, <16 x float> splat (float 1.0))
-  %high = extractvalue { <16 x float>, <16 x float> } %.15, 0
-  %low = extractvalue { <16 x float>, <16 x float> } %.15, 1
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %high, <16 x float> %r_low, <16 x float> %low)
-  %.19 = insertvalue { <16 x float>, <16 x float>, <16 x float> } poison, <16 x float> %high, 0
-  %.20 = insertvalue { <16 x float>, <16 x float>, <16 x float> } %.19, <16 x float> %sum_2, 1
-  %.21 = insertvalue { <16 x float>, <16 x float>, <16 x float> } %.20, <16 x float> %shifted, 2
-  ret { <16 x float>, <16 x float>, <16 x float> } %.21
-}
-
 define hidden { <16 x double>, <16 x double>, <16 x double> } @__clc_wide_exp_reduced_f64x16(<16 x double> %x0, <16 x double> %x1) alwaysinline #0 {
 .entry:
   %shifted = call <16 x double> @llvm.fma.v16f64(<16 x double> %x0, <16 x double> splat (double 0x3FF71547652B82FE), <16 x double> splat (double 0x4338000000000000))
   %k = fsub <16 x double> %shifted, splat (double 0x4338000000000000)
+  ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
   %r = call <16 x double> @llvm.fma.v16f64(<16 x double> %k, <16 x double> splat (double 0xBFE62E42FEFA39EF), <16 x double> %x0)
   %r_low = call <16 x double> @llvm.fma.v16f64(<16 x double> %k, <16 x double> splat (double 0xBC7ABC9E3B39803F), <16 x double> %x1)
+  ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
   %p = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3E21E67C95CD745D), <16 x double> %r, <16 x double> splat (double 0x3E5AF6D7DE0D5E5A))
   %p_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p, <16 x double> %r, <16 x double> splat (double 0x3E927E59006462C4))
   %p_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_2, <16 x double> %r, <16 x double> splat (double 0x3EC71DDEF93CFEDF))
@@ -88,12 +62,10 @@ define hidden { <16 x double>, <16 x double>, <16 x double> } @__clc_wide_exp_re
 }
 
 declare <16 x double> @llvm.fma.v16f64(<16 x double>, <16 x double>, <16 x double>)
-declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare hidden <16 x double> @__clc_op_max_f64x16(<16 x double>, <16 x double>)
 declare hidden <16 x double> @__clc_op_min_f64x16(<16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_double_word_fast_two_sum_f64x16(<16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_double_word_wide_horner_step_f64x16(<16 x double>, <16 x double>, <16 x double>, <16 x double>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_wide_horner_step_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

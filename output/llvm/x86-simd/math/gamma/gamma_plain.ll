@@ -49,8 +49,8 @@ define hidden <16 x double> @__clc_gamma_plain_logarithm_x16(<16 x double> %x) a
 ; sin(πx) = r·p(r²), where r is x folded into [-1/2, 1/2].
 define hidden <16 x double> @__clc_gamma_plain_sine_pi_x16(<16 x float> %x) alwaysinline #0 {
 .entry:
-  %sinpi_cospi_folded = call <16 x float> @__clc_sinpi_cospi_folded_f32x16(<16 x float> %x)
-  %r = fpext <16 x float> %sinpi_cospi_folded to <16 x double>
+  %sinpi_cospi_folded_x = call <16 x float> @__clc_sinpi_cospi_folded_f32x16(<16 x float> %x)
+  %r = fpext <16 x float> %sinpi_cospi_folded_x to <16 x double>
   %product = fmul <16 x double> %r, %r
   %z = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product)
   %p = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0xBF7CC34654A1E79E), <16 x double> %z, <16 x double> splat (double 0x3FB500FF84A17073))
@@ -93,8 +93,8 @@ define hidden <16 x double> @__clc_plain_log_gamma_x16(<16 x double> %a) alwaysi
   %product_3 = fmul <16 x double> %t, %near_two
   %rounded = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product_3)
   %rest = select <16 x i1> %holds, <16 x double> %sum, <16 x double> %rounded
-  %gamma_plain_logarithm = call <16 x double> @__clc_gamma_plain_logarithm_x16(<16 x double> %argument)
-  %sum_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %factor, <16 x double> %gamma_plain_logarithm, <16 x double> %rest)
+  %gamma_plain_logarithm_argument = call <16 x double> @__clc_gamma_plain_logarithm_x16(<16 x double> %argument)
+  %sum_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %factor, <16 x double> %gamma_plain_logarithm_argument, <16 x double> %rest)
   ret <16 x double> %sum_2
 }
 

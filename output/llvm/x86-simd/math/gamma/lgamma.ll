@@ -3,42 +3,6 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; Gives `value`, unless x is a pole or is not finite.
-define hidden <16 x float> @__clc_lgamma_or_pole_f32x16(<16 x float> %x, <16 x float> %value) alwaysinline #0 {
-.entry:
-  %floor = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
-  %holds = fcmp olt <16 x float> %floor, %x
-  %holds_2 = fcmp oeq <16 x float> %x, %x
-  %sum = fadd <16 x float> %x, %x
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %sum)
-  %chosen = select <16 x i1> %holds_2, <16 x float> splat (float 0x7FF0000000000000), <16 x float> %rounded
-  %chosen_2 = select <16 x i1> %holds, <16 x float> %value, <16 x float> %chosen
-  ret <16 x float> %chosen_2
-}
-
-; The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
-define hidden <16 x float> @__clc_lgamma_reflected_f32x16(<16 x float> %x, <16 x float> %value) alwaysinline #0 {
-.entry:
-  %y = call <16 x float> @__clc_lgamma_or_pole_f32x16(<16 x float> %x, <16 x float> %value)
-  %holds = fcmp olt <16 x float> %x, splat (float -2.0)
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
-  %holds_2 = fcmp olt <16 x float> %fabs, splat (float 1.0)
-  %is_rare = and <16 x i1> %holds, %holds_2
-  %.6 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_rare)
-  br i1 %.6, label %cold.7, label %else.8, !prof !0
-cold.7:
-  %converted = fpext <16 x float> %x to <16 x double>
-  %lgamma_zeros_near = call <16 x double> @__clc_lgamma_zeros_near_x16(<16 x double> %converted)
-  %converted_2 = fptrunc <16 x double> %lgamma_zeros_near to <16 x float>
-  %chosen = select <16 x i1> %is_rare, <16 x float> %converted_2, <16 x float> %y
-  br label %end.9
-else.8:
-  br label %end.9
-end.9:
-  %value_2 = phi <16 x float> [ %chosen, %cold.7 ], [ %y, %else.8 ]
-  ret <16 x float> %value_2
-}
-
 ; Gives the factor and the rounded argument of row n.
 define hidden { <16 x double>, <16 x double> } @__clc_lgamma_row_x16(<16 x double> %a, <16 x double> %n) alwaysinline #0 {
 .entry:
@@ -60,70 +24,7 @@ define hidden { <16 x double>, <16 x double> } @__clc_lgamma_row_x16(<16 x doubl
   ret { <16 x double>, <16 x double> } %.15
 }
 
-; ln|Γ(x)|.
-define hidden <16 x float> @__clc_lgamma_f32x16(<16 x float> %x) #0 {
-.entry:
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %a = fpext <16 x float> %fabs to <16 x double>
-  %log_gamma = call <16 x double> @__clc_plain_log_gamma_x16(<16 x double> %a)
-  %holds = fcmp oge <16 x float> %x, splat (float 0x3810000000000000)
-  %holds_2 = fcmp olt <16 x float> %x, splat (float 0x7FF0000000000000)
-  %holds_3 = and <16 x i1> %holds, %holds_2
-  %is_rare = xor <16 x i1> %holds_3, splat (i1 true)
-  %usual = fptrunc <16 x double> %log_gamma to <16 x float>
-  %.9 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_rare)
-  br i1 %.9, label %cold.10, label %else.11, !prof !0
-cold.10:
-  %gamma_plain_sine_pi = call <16 x double> @__clc_gamma_plain_sine_pi_x16(<16 x float> %x)
-  %fabs_2 = call <16 x double> @llvm.fabs.v16f64(<16 x double> %gamma_plain_sine_pi)
-  %product = fmul <16 x double> %a, %fabs_2
-  %size = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product)
-  %gamma_plain_logarithm = call <16 x double> @__clc_gamma_plain_logarithm_x16(<16 x double> %size)
-  %difference = fsub <16 x double> splat (double 0x3FF250D048E7A1BD), %gamma_plain_logarithm
-  %difference_2 = fsub <16 x double> %difference, %log_gamma
-  %converted = fptrunc <16 x double> %difference_2 to <16 x float>
-  %lgamma_reflected = call <16 x float> @__clc_lgamma_reflected_f32x16(<16 x float> %x, <16 x float> %converted)
-  %chosen = select <16 x i1> %is_rare, <16 x float> %lgamma_reflected, <16 x float> %usual
-  br label %end.12
-else.11:
-  br label %end.12
-end.12:
-  %in_doubles = phi <16 x float> [ %chosen, %cold.10 ], [ %usual, %else.11 ]
-  ret <16 x float> %in_doubles
-}
-
-; lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
-define hidden { <16 x float>, <16 x i32> } @__clc_lgamma_r_f32x16(<16 x float> %x) #0 {
-.entry:
-  ; Below zero, Γ is negative where floor(x) is odd.
-  %whole = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
-  %product = fmul <16 x float> %whole, splat (float 0.5)
-  %half_ = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %holds = fcmp ogt <16 x float> %x, splat (float 0.0)
-  %holds_2 = fcmp olt <16 x float> %whole, %x
-  %holds_3 = xor <16 x i1> %holds_2, splat (i1 true)
-  %floor = call <16 x float> @llvm.floor.v16f32(<16 x float> %half_)
-  %holds_4 = fcmp olt <16 x float> %floor, %half_
-  %lgamma = call <16 x float> @__clc_lgamma_f32x16(<16 x float> %x)
-  %chosen = select <16 x i1> %holds_4, <16 x i32> splat (i32 -1), <16 x i32> splat (i32 1)
-  %chosen_2 = select <16 x i1> %holds_3, <16 x i32> splat (i32 0), <16 x i32> %chosen
-  %chosen_3 = select <16 x i1> %holds, <16 x i32> splat (i32 1), <16 x i32> %chosen_2
-  %.13 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %lgamma, 0
-  %.14 = insertvalue { <16 x float>, <16 x i32> } %.13, <16 x i32> %chosen_3, 1
-  ret { <16 x float>, <16 x i32> } %.14
-}
-
-declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
-declare <16 x double> @llvm.fabs.v16f64(<16 x double>)
 declare <16 x double> @llvm.fma.v16f64(<16 x double>, <16 x double>, <16 x double>)
-declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
-declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
-declare <16 x float> @llvm.floor.v16f32(<16 x float>)
-declare hidden <16 x double> @__clc_gamma_plain_logarithm_x16(<16 x double>)
-declare hidden <16 x double> @__clc_gamma_plain_sine_pi_x16(<16 x float>)
-declare hidden <16 x double> @__clc_lgamma_zeros_near_x16(<16 x double>)
-declare hidden <16 x double> @__clc_plain_log_gamma_x16(<16 x double>)
-declare i1 @llvm.vector.reduce.or.v16i1(<16 x i1>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

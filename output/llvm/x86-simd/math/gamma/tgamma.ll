@@ -6,12 +6,12 @@ target triple = "x86_64-unknown-linux-gnu"
 ; Gives `reflected`, unless x is tiny, a negative integer or -∞.
 define hidden <16 x float> @__clc_tgamma_or_pole_f32x16(<16 x float> %x, <16 x float> %reflected) alwaysinline #0 {
 .entry:
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %holds = fcmp olt <16 x float> %fabs, splat (float 0x3DD0000000000000)
+  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %holds = fcmp olt <16 x float> %fabs_x, splat (float 0x3DD0000000000000)
   %quotient = fdiv <16 x float> splat (float 1.0), %x
   %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %quotient)
-  %floor = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
-  %holds_2 = fcmp olt <16 x float> %floor, %x
+  %floor_x = call <16 x float> @llvm.floor.v16f32(<16 x float> %x)
+  %holds_2 = fcmp olt <16 x float> %floor_x, %x
   %chosen = select <16 x i1> %holds_2, <16 x float> %reflected, <16 x float> splat (float 0x7FF8000000000000)
   %chosen_2 = select <16 x i1> %holds, <16 x float> %rounded, <16 x float> %chosen
   ret <16 x float> %chosen_2
@@ -21,27 +21,27 @@ define hidden <16 x float> @__clc_tgamma_or_pole_f32x16(<16 x float> %x, <16 x f
 define hidden <16 x float> @__clc_tgamma_f32x16(<16 x float> %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %min = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 50.0), <16 x float> %fabs)
+  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %min = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 50.0), <16 x float> %fabs_x)
   %a = fpext <16 x float> %min to <16 x double>
-  %plain_log_gamma = call <16 x double> @__clc_plain_log_gamma_x16(<16 x double> %a)
-  %gamma = call <16 x double> @__clc_gamma_plain_exponential_x16(<16 x double> %plain_log_gamma)
+  %plain_log_gamma_a = call <16 x double> @__clc_plain_log_gamma_x16(<16 x double> %a)
+  %gamma = call <16 x double> @__clc_gamma_plain_exponential_x16(<16 x double> %plain_log_gamma_a)
   %holds = fcmp oge <16 x float> %x, splat (float 0x3DD0000000000000)
   %is_rare = xor <16 x i1> %holds, splat (i1 true)
   %usual = fptrunc <16 x double> %gamma to <16 x float>
   %.9 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_rare)
   br i1 %.9, label %cold.10, label %else.11, !prof !0
 cold.10:
-  %gamma_plain_sine_pi = call <16 x double> @__clc_gamma_plain_sine_pi_x16(<16 x float> %x)
-  %product = fmul <16 x double> %a, %gamma_plain_sine_pi
+  %gamma_plain_sine_pi_x = call <16 x double> @__clc_gamma_plain_sine_pi_x16(<16 x float> %x)
+  %product = fmul <16 x double> %a, %gamma_plain_sine_pi_x
   %rounded = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product)
   %product_2 = fmul <16 x double> %rounded, %gamma
   %rounded_2 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product_2)
   %quotient = fdiv <16 x double> splat (double 0x400921FB54442D18), %rounded_2
   %rounded_3 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %quotient)
   %converted = fptrunc <16 x double> %rounded_3 to <16 x float>
-  %tgamma_or_pole = call <16 x float> @__clc_tgamma_or_pole_f32x16(<16 x float> %x, <16 x float> %converted)
-  %chosen = select <16 x i1> %is_rare, <16 x float> %tgamma_or_pole, <16 x float> %usual
+  %tgamma_or_pole_x = call <16 x float> @__clc_tgamma_or_pole_f32x16(<16 x float> %x, <16 x float> %converted)
+  %chosen = select <16 x i1> %is_rare, <16 x float> %tgamma_or_pole_x, <16 x float> %usual
   br label %end.12
 else.11:
   br label %end.12

@@ -14,68 +14,8 @@ define hidden <16 x float> @__clc_sinh_cosh_huge_f32x16(<16 x float> %x) noinlin
   %bits = bitcast <16 x float> %shifted to <16 x i32>
   %difference = sub <16 x i32> %bits, splat (i32 1262485504)
   %difference_2 = sub <16 x i32> %difference, splat (i32 1)
-  %ldexp = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %y, <16 x i32> %difference_2)
-  ret <16 x float> %ldexp
-}
-
-; The hyperbolic cosine.
-define hidden <16 x float> @__clc_cosh_f32x16(<16 x float> %x) #0 {
-.entry:
-  %x_2 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x_2)
-  %is_normal = fcmp olt <16 x float> %fabs, splat (float 0x4055A92D60000000)
-  %is_rare = xor <16 x i1> %is_normal, splat (i1 true)
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x_2, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4168000000000000))
-  %k = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
-  %bits = bitcast <16 x float> %shifted to <16 x i32>
-  %field = shl <16 x i32> %bits, splat (i32 23)
-  %sum_2 = add <16 x i32> splat (i32 1056964608), %field
-  %large = bitcast <16 x i32> %sum_2 to <16 x float>
-  %difference = sub <16 x i32> splat (i32 1056964608), %field
-  %small = bitcast <16 x i32> %difference to <16 x float>
-  ; So that a and b are exact, the small power is left out of both if it is below the last bit of the large one.
-  %sum = fadd <16 x float> %large, %small
-  %kept = fsub <16 x float> %sum, %large
-  %b = fsub <16 x float> %large, %kept
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %x_2)
-  %product = fmul <16 x float> %k, splat (float 0x3E205C6100000000)
-  %rest = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %product_2 = fmul <16 x float> %r, %r
-  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F56D4F100000000), <16 x float> %z, <16 x float> splat (float 0x3FA5554E60000000))
-  %c = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0.5))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F2A2E3280000000), <16 x float> %z, <16 x float> splat (float 0x3F8110FBE0000000))
-  %s = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0x3FC5555560000000))
-  %product_3 = fmul <16 x float> %b, %r
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_3)
-  %product_4 = fmul <16 x float> %rounded, %s
-  %rounded_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_4)
-  %w = call <16 x float> @llvm.fma.v16f32(<16 x float> %sum, <16 x float> %c, <16 x float> %rounded_2)
-  %head = call <16 x float> @llvm.fma.v16f32(<16 x float> %b, <16 x float> %r, <16 x float> %sum)
-  ; What was left out is multiplied by e^-r, which is nearly 1 - r.
-  %lost = fsub <16 x float> %small, %kept
-  %difference_2 = fsub <16 x float> %sum, %head
-  %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %b, <16 x float> %r, <16 x float> %difference_2)
-  %negated = fneg <16 x float> %lost
-  %sum_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated, <16 x float> %r, <16 x float> %lost)
-  %error = fadd <16 x float> %sum_3, %sum_4
-  ; The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
-  %sum_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %sum, <16 x float> %r, <16 x float> %b)
-  %slope = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %w, <16 x float> %sum_5)
-  %sum_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %rest, <16 x float> %slope, <16 x float> %error)
-  %sum_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %w, <16 x float> %sum_6)
-  %compensated = fadd <16 x float> %head, %sum_7
-  %.42 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_rare)
-  br i1 %.42, label %cold.43, label %else.44, !prof !0
-cold.43:
-  %sinh_cosh_huge = call <16 x float> @__clc_sinh_cosh_huge_f32x16(<16 x float> %x_2)
-  %chosen = select <16 x i1> %is_rare, <16 x float> %sinh_cosh_huge, <16 x float> %compensated
-  br label %end.45
-else.44:
-  br label %end.45
-end.45:
-  %half_sum = phi <16 x float> [ %chosen, %cold.43 ], [ %compensated, %else.44 ]
-  ret <16 x float> %half_sum
+  %ldexp_y = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %y, <16 x i32> %difference_2)
+  ret <16 x float> %ldexp_y
 }
 
 ; The hyperbolic sine.
@@ -93,6 +33,7 @@ define hidden <16 x float> @__clc_sinh_f32x16(<16 x float> %x) #0 {
   %large = bitcast <16 x i32> %sum_2 to <16 x float>
   %difference = sub <16 x i32> splat (i32 1056964608), %field
   %small = bitcast <16 x i32> %difference to <16 x float>
+  ; So that a and b are exact, the small power is left out of both if it is below the last bit of the large one.
   %sum = fadd <16 x float> %large, %small
   %kept = fsub <16 x float> %sum, %large
   %a = fsub <16 x float> %large, %kept
@@ -111,12 +52,14 @@ define hidden <16 x float> @__clc_sinh_f32x16(<16 x float> %x) #0 {
   %rounded_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_4)
   %w = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %c, <16 x float> %rounded_2)
   %head = call <16 x float> @llvm.fma.v16f32(<16 x float> %sum, <16 x float> %r, <16 x float> %a)
+  ; What was left out is multiplied by e^-r, which is nearly 1 - r.
   %lost = fsub <16 x float> %kept, %small
   %difference_2 = fsub <16 x float> %a, %head
   %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %sum, <16 x float> %r, <16 x float> %difference_2)
   %negated = fneg <16 x float> %lost
   %sum_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated, <16 x float> %r, <16 x float> %lost)
   %error = fadd <16 x float> %sum_3, %sum_4
+  ; The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
   %sum_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %r, <16 x float> %sum)
   %slope = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %w, <16 x float> %sum_5)
   %sum_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %rest, <16 x float> %slope, <16 x float> %error)

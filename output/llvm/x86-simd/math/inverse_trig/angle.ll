@@ -17,28 +17,7 @@ define hidden <16 x float> @__clc_angle_of_double_word_f32x16(<16 x float> %n, <
   ret <16 x float> %sum_4
 }
 
-define hidden <16 x float> @__clc_angle_of_double_word_over_pi_f32x16(<16 x float> %n, <16 x float> %rest0, <16 x float> %rest1) alwaysinline #0 {
-.entry:
-  ; On a larger scale, no low part that matters underflows.
-  %.1 = call { <16 x float>, <16 x float> } @__clc_double_word_dw_mul_f32x16(<16 x float> %rest0, <16 x float> %rest1, <16 x float> splat (float 0x42B45F3060000000), <16 x float> splat (float 0x412B939100000000))
-  %product = extractvalue { <16 x float>, <16 x float> } %.1, 0
-  %product_error = extractvalue { <16 x float>, <16 x float> } %.1, 1
-  %product_2 = fmul <16 x float> %n, splat (float 0x42C0000000000000)
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %.6 = call { <16 x float>, <16 x float> } @__clc_double_word_fast_two_sum_f32x16(<16 x float> %rounded, <16 x float> %product)
-  %high = extractvalue { <16 x float>, <16 x float> } %.6, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.6, 1
-  %sum = fadd <16 x float> %error, %product_error
-  %sum_2 = fadd <16 x float> %high, %sum
-  %product_3 = fmul <16 x float> %sum_2, splat (float 0x3D10000000000000)
-  %rounded_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_3)
-  ret <16 x float> %rounded_2
-}
-
-declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_dw_mul_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_fast_two_sum_f32x16(<16 x float>, <16 x float>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

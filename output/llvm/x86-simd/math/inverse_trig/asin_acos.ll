@@ -36,79 +36,8 @@ define hidden <16 x float> @__clc_asin_acos_from_row_f32x16(<16 x float> %size, 
   %product_6 = fmul <16 x float> %high, %z
   %rounded_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_6)
   %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %rounded_4, <16 x float> %p_4, <16 x float> %low)
-  %angle_of_double_word = call <16 x float> @__clc_angle_of_double_word_f32x16(<16 x float> %n, <16 x float> %high, <16 x float> %sum_3)
-  ret <16 x float> %angle_of_double_word
-}
-
-define hidden <16 x float> @__clc_asin_acos_from_row_over_pi_f32x16(<16 x float> %size, <16 x i1> %outer, <16 x float> %n, <16 x float> %m) alwaysinline #0 {
-.entry:
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %size, <16 x float> splat (float -0.5), <16 x float> splat (float 0.5))
-  %product = fmul <16 x float> %size, %size
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %z = select <16 x i1> %outer, <16 x float> %sum, <16 x float> %rounded
-  %root = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %z)
-  %s = select <16 x i1> %outer, <16 x float> %root, <16 x float> %size
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB33016A0000000), <16 x float> %z, <16 x float> splat (float 0x3FC5555CA0000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F98BB55E0000000), <16 x float> %z, <16 x float> splat (float 0x3FA748A2A0000000))
-  %product_2 = fmul <16 x float> %z, %z
-  %z2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FA59CC600000000), <16 x float> %z2, <16 x float> %p_2)
-  %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %z2, <16 x float> %p)
-  %product_3 = fmul <16 x float> %m, %s
-  %high = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_3)
-  %bits = bitcast <16 x float> %s to <16 x i32>
-  %difference = sub <16 x i32> splat (i32 2122317824), %bits
-  %inverse = bitcast <16 x i32> %difference to <16 x float>
-  %negated = fneg <16 x float> %s
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated, <16 x float> %s, <16 x float> %z)
-  %product_4 = fmul <16 x float> %m, %sum_2
-  %rounded_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_4)
-  %product_5 = fmul <16 x float> %rounded_2, %inverse
-  %rounded_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_5)
-  %low = select <16 x i1> %outer, <16 x float> %rounded_3, <16 x float> splat (float 0.0)
-  %product_6 = fmul <16 x float> %high, %z
-  %rounded_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_6)
-  %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %rounded_4, <16 x float> %p_4, <16 x float> %low)
-  %angle_of_double_word_over_pi = call <16 x float> @__clc_angle_of_double_word_over_pi_f32x16(<16 x float> %n, <16 x float> %high, <16 x float> %sum_3)
-  ret <16 x float> %angle_of_double_word_over_pi
-}
-
-; The angle in [0, π] whose cosine is x.
-define hidden <16 x float> @__clc_acos_f32x16(<16 x float> %x) #0 {
-.entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %outer = fcmp ogt <16 x float> %size, splat (float 0.5)
-  %holds = xor <16 x i1> %outer, splat (i1 true)
-  %holds_2 = fcmp olt <16 x float> %x, splat (float 0.0)
-  %chosen = select <16 x i1> %holds_2, <16 x float> splat (float 2.0), <16 x float> splat (float 0.0)
-  %n = select <16 x i1> %holds, <16 x float> splat (float 1.0), <16 x float> %chosen
-  %m = select <16 x i1> %outer, <16 x float> splat (float 2.0), <16 x float> splat (float -1.0)
-  %bits = bitcast <16 x float> %m to <16 x i32>
-  %bits_2 = bitcast <16 x float> %x to <16 x i32>
-  %bits_3 = and <16 x i32> %bits_2, splat (i32 -2147483648)
-  %bits_4 = xor <16 x i32> %bits, %bits_3
-  %times_sign_of = bitcast <16 x i32> %bits_4 to <16 x float>
-  %arccosine = call <16 x float> @__clc_asin_acos_from_row_f32x16(<16 x float> %size, <16 x i1> %outer, <16 x float> %n, <16 x float> %times_sign_of)
-  ret <16 x float> %arccosine
-}
-
-; acos(x) / π.
-define hidden <16 x float> @__clc_acospi_f32x16(<16 x float> %x) #0 {
-.entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %outer = fcmp ogt <16 x float> %size, splat (float 0.5)
-  %holds = xor <16 x i1> %outer, splat (i1 true)
-  %holds_2 = fcmp olt <16 x float> %x, splat (float 0.0)
-  %chosen = select <16 x i1> %holds_2, <16 x float> splat (float 2.0), <16 x float> splat (float 0.0)
-  %n = select <16 x i1> %holds, <16 x float> splat (float 1.0), <16 x float> %chosen
-  %m = select <16 x i1> %outer, <16 x float> splat (float 2.0), <16 x float> splat (float -1.0)
-  %bits = bitcast <16 x float> %m to <16 x i32>
-  %bits_2 = bitcast <16 x float> %x to <16 x i32>
-  %bits_3 = and <16 x i32> %bits_2, splat (i32 -2147483648)
-  %bits_4 = xor <16 x i32> %bits, %bits_3
-  %times_sign_of = bitcast <16 x i32> %bits_4 to <16 x float>
-  %arccosine = call <16 x float> @__clc_asin_acos_from_row_over_pi_f32x16(<16 x float> %size, <16 x i1> %outer, <16 x float> %n, <16 x float> %times_sign_of)
-  ret <16 x float> %arccosine
+  %angle_of_double_word_n = call <16 x float> @__clc_angle_of_double_word_f32x16(<16 x float> %n, <16 x float> %high, <16 x float> %sum_3)
+  ret <16 x float> %angle_of_double_word_n
 }
 
 ; The angle in [-π/2, π/2] whose sine is x.
@@ -127,28 +56,11 @@ define hidden <16 x float> @__clc_asin_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %arcsine
 }
 
-; asin(x) / π.
-define hidden <16 x float> @__clc_asinpi_f32x16(<16 x float> %x) #0 {
-.entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %outer = fcmp ogt <16 x float> %size, splat (float 0.5)
-  %n = select <16 x i1> %outer, <16 x float> splat (float 1.0), <16 x float> splat (float 0.0)
-  %m = select <16 x i1> %outer, <16 x float> splat (float -2.0), <16 x float> splat (float 1.0)
-  %y = call <16 x float> @__clc_asin_acos_from_row_over_pi_f32x16(<16 x float> %size, <16 x i1> %outer, <16 x float> %n, <16 x float> %m)
-  %bits = bitcast <16 x float> %y to <16 x i32>
-  %bits_2 = bitcast <16 x float> %x to <16 x i32>
-  %bits_3 = and <16 x i32> %bits_2, splat (i32 -2147483648)
-  %bits_4 = xor <16 x i32> %bits, %bits_3
-  %arcsine = bitcast <16 x i32> %bits_4 to <16 x float>
-  ret <16 x float> %arcsine
-}
-
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.sqrt.v16f32(<16 x float>)
 declare hidden <16 x float> @__clc_angle_of_double_word_f32x16(<16 x float>, <16 x float>, <16 x float>)
-declare hidden <16 x float> @__clc_angle_of_double_word_over_pi_f32x16(<16 x float>, <16 x float>, <16 x float>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

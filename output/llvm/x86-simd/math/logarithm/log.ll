@@ -3,78 +3,10 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; Gives ln(1 + f) as a sum whose first part is by far the larger, and is no larger than the whole.
-define hidden { <16 x float>, <16 x float> } @__clc_log_near_one_parts_f32x16(<16 x float> %f) alwaysinline #0 {
-.entry:
-  %product = fmul <16 x float> %f, splat (float -0.5)
-  %minus_half = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %head = call <16 x float> @llvm.fma.v16f32(<16 x float> %minus_half, <16 x float> %f, <16 x float> %f)
-  %product_2 = fmul <16 x float> %f, %f
-  %f2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %product_3 = fmul <16 x float> %f2, %f
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_3)
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFD0000060000000), <16 x float> %f, <16 x float> splat (float 0x3FD5555480000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFC555C440000000), <16 x float> %f, <16 x float> splat (float 0x3FC99A4760000000))
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFBFC28C80000000), <16 x float> %f, <16 x float> splat (float 0x3FC233BA20000000))
-  %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFBDE02000000000), <16 x float> %f, <16 x float> splat (float 0x3FBE6C0080000000))
-  %p_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB1473860000000), <16 x float> %f2, <16 x float> %p_4)
-  %p_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_5, <16 x float> %f2, <16 x float> %p_3)
-  %p_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_6, <16 x float> %f2, <16 x float> %p_2)
-  %cubic_tail = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_7, <16 x float> %f2, <16 x float> %p)
-  %difference = fsub <16 x float> %f, %head
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %minus_half, <16 x float> %f, <16 x float> %difference)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %rounded, <16 x float> %cubic_tail, <16 x float> %sum)
-  %.19 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %head, 0
-  %.20 = insertvalue { <16 x float>, <16 x float> } %.19, <16 x float> %sum_2, 1
-  ret { <16 x float>, <16 x float> } %.20
-}
-
-; Gives ln(x / 2^shift) for a positive normal x.
-define hidden <16 x float> @__clc_log_normal_f32x16(<16 x float> %x, <16 x float> %shift) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x float> %x, <16 x float> %shift)
-  %k = extractvalue { <16 x float>, <16 x float> } %.1, 0
-  %f = extractvalue { <16 x float>, <16 x float> } %.1, 1
-  %product = fmul <16 x float> %f, %f
-  %f2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFD0000060000000), <16 x float> %f, <16 x float> splat (float 0x3FD5555480000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFC555C440000000), <16 x float> %f, <16 x float> splat (float 0x3FC99A4760000000))
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFBFC28C80000000), <16 x float> %f, <16 x float> splat (float 0x3FC233BA20000000))
-  %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFBDE02000000000), <16 x float> %f, <16 x float> splat (float 0x3FBE6C0080000000))
-  %p_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB1473860000000), <16 x float> %f2, <16 x float> %p_4)
-  %p_6 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_5, <16 x float> %f2, <16 x float> %p_3)
-  %p_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_6, <16 x float> %f2, <16 x float> %p_2)
-  %cubic_tail = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_7, <16 x float> %f2, <16 x float> %p)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %f, <16 x float> %cubic_tail, <16 x float> splat (float -0.5))
-  %product_2 = fmul <16 x float> %k, splat (float 0x3EB7F7D1C0000000)
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %f2, <16 x float> %sum, <16 x float> %rounded)
-  %rest = fadd <16 x float> %f, %sum_2
-  ; The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
-  %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3FE62E4000000000), <16 x float> %rest)
-  ret <16 x float> %sum_3
-}
-
 ; Gives k - shift and f for a positive normal x. Both are exact.
-define hidden { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x float> %x, <16 x float> %shift) alwaysinline #0 {
-.entry:
-  ; Counted from √½, the bits of x carry into the exponent field where the significand passes √2.
-  %bits = bitcast <16 x float> %x to <16 x i32>
-  %moved = add <16 x i32> %bits, splat (i32 -1060439283)
-  %bits_2 = and <16 x i32> %moved, splat (i32 8388607)
-  %sum = add <16 x i32> %bits_2, splat (i32 1060439283)
-  %m = bitcast <16 x i32> %sum to <16 x float>
-  %bits_4 = ashr <16 x i32> %moved, splat (i32 23)
-  %converted = sitofp <16 x i32> %bits_4 to <16 x float>
-  %k = fsub <16 x float> %converted, %shift
-  %difference = fsub <16 x float> %m, splat (float 1.0)
-  %.10 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %k, 0
-  %.11 = insertvalue { <16 x float>, <16 x float> } %.10, <16 x float> %difference, 1
-  ret { <16 x float>, <16 x float> } %.11
-}
-
 define hidden { <16 x double>, <16 x double> } @__clc_log_reduced_f64x16(<16 x double> %x, <16 x double> %shift) alwaysinline #0 {
 .entry:
+  ; Counted from √½, the bits of x carry into the exponent field where the significand passes √2.
   %bits = bitcast <16 x double> %x to <16 x i64>
   %moved = add <16 x i64> %bits, splat (i64 2638147582215219)
   %bits_2 = and <16 x i64> %moved, splat (i64 4503599627370495)
@@ -94,18 +26,16 @@ define hidden { <16 x double>, <16 x double> } @__clc_log_reduced_f64x16(<16 x d
 ; The natural logarithm.
 define hidden <16 x float> @__clc_log_f32x16(<16 x float> %x) #0 {
 .entry:
-  %log_table_natural = call <16 x float> @__clc_log_table_natural_f32x16(<16 x float> %x)
-  ret <16 x float> %log_table_natural
+  %log_table_natural_x = call <16 x float> @__clc_log_table_natural_f32x16(<16 x float> %x)
+  ret <16 x float> %log_table_natural_x
 }
 
 define hidden <16 x float> @__clc_log_fast_f32x16(<16 x float> %x) #0 {
 .entry:
-  %log_table_natural_fast = call <16 x float> @__clc_log_table_natural_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %log_table_natural_fast
+  %log_table_natural_fast_x = call <16 x float> @__clc_log_table_natural_fast_f32x16(<16 x float> %x)
+  ret <16 x float> %log_table_natural_fast_x
 }
 
-declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
-declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_log_table_natural_f32x16(<16 x float>)
 declare hidden <16 x float> @__clc_log_table_natural_fast_f32x16(<16 x float>)
 

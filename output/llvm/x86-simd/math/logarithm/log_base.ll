@@ -4,12 +4,6 @@
 target triple = "x86_64-unknown-linux-gnu"
 
 ; The logarithm to base 10.
-define hidden <16 x float> @__clc_log10_f32x16(<16 x float> %x) #0 {
-.entry:
-  %logarithm = call <16 x float> @__clc_log_table_in_base_base10_f32x16(<16 x float> %x)
-  ret <16 x float> %logarithm
-}
-
 define hidden <16 x float> @__clc_log10_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %logarithm = call <16 x float> @__clc_log_table_in_base_fast_base10_f32x16(<16 x float> %x)
@@ -17,20 +11,12 @@ define hidden <16 x float> @__clc_log10_fast_f32x16(<16 x float> %x) #0 {
 }
 
 ; The logarithm to base 2.
-define hidden <16 x float> @__clc_log2_f32x16(<16 x float> %x) #0 {
-.entry:
-  %logarithm = call <16 x float> @__clc_log_table_in_base_base2_f32x16(<16 x float> %x)
-  ret <16 x float> %logarithm
-}
-
 define hidden <16 x float> @__clc_log2_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %logarithm = call <16 x float> @__clc_log_table_in_base_fast_base2_f32x16(<16 x float> %x)
   ret <16 x float> %logarithm
 }
 
-declare hidden <16 x float> @__clc_log_table_in_base_base10_f32x16(<16 x float>)
-declare hidden <16 x float> @__clc_log_table_in_base_base2_f32x16(<16 x float>)
 declare hidden <16 x float> @__clc_log_table_in_base_fast_base10_f32x16(<16 x float>)
 declare hidden <16 x float> @__clc_log_table_in_base_fast_base2_f32x16(<16 x float>)
 

@@ -45,8 +45,8 @@ define hidden { <16 x float>, <16 x float>, <16 x i1> } @__clc_log_pieces_wide_f
   %sum_6 = fadd <16 x float> %sum_5, %error
   %sum_7 = call <16 x float> @llvm.fma.v16f32(<16 x float> %residual, <16 x float> %inverse, <16 x float> %sum_6)
   %rest = call <16 x float> @llvm.fma.v16f32(<16 x float> %rounded, <16 x float> %p, <16 x float> %sum_7)
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %k)
-  %holds = fcmp olt <16 x float> %fabs, splat (float 100.0)
+  %fabs_k = call <16 x float> @llvm.fabs.v16f32(<16 x float> %k)
+  %holds = fcmp olt <16 x float> %fabs_k, splat (float 100.0)
   %.38 = insertvalue { <16 x float>, <16 x float>, <16 x i1> } poison, <16 x float> %sum, 0
   %.39 = insertvalue { <16 x float>, <16 x float>, <16 x i1> } %.38, <16 x float> %rest, 1
   %.40 = insertvalue { <16 x float>, <16 x float>, <16 x i1> } %.39, <16 x i1> %holds, 2

@@ -3,54 +3,6 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-define hidden <16 x float> @__clc_log_table_in_base_base10_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %k = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
-  %m = call <16 x float> @llvm.x86.avx512.mask.getmant.ps.512(<16 x float> %x, i32 12, <16 x float> %x, i16 -1, i32 4)
-  %bits = bitcast <16 x float> %m to <16 x i32>
-  %j = lshr <16 x i32> %bits, splat (i32 19)
-  %c = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0.90625, float 0.875, float 0.8125, float 0.78125, float 0.75, float 0.71875, float 0.6875, float 0.65625, float 0.625, float 0.59375, float 0.59375, float 0.5625, float 0.53125, float 0.53125, float 0.5>, <16 x i32> %j)
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %m, <16 x float> %c, <16 x float> splat (float -1.0))
-  %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3FA5E20000000000, float 0x3FADB00000000000, float 0x3FB7150000000000, float 0x3FBB720000000000, float 0x3FBFFB0000000000, float 0x3FC25B8000000000, float 0x3FC4D40000000000, float 0x3FC76A0000000000, float 0x3FCA208000000000, float 0x3FCCFA8000000000, float 0x3FCCFA8000000000, float 0x3FCFFB8000000000, float 0x3FD1948000000000, float 0x3FD1948000000000, float 0x3FD3440000000000>, <16 x i32> %j)
-  %low = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3EE966B7E0000000, float 0x3EE1ED7660000000, float 0x3EEA19C6C0000000, float 0x3EBCD17160000000, float 0x3EEF857780000000, float 0x3ED410AD80000000, float 0x3EDFC13AE0000000, float 0x3EE172EE00000000, float 0x3ECA84FBC0000000, float 0x3EBCECB980000000, float 0x3EBCECB980000000, float 0x3EEF0AEF20000000, float 0x3EE9DEF7C0000000, float 0x3EE9DEF7C0000000, float 0x3ED3509F80000000>, <16 x i32> %j)
-  %whole = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3FD3440000000000), <16 x float> %high)
-  %low_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3ED3509F80000000), <16 x float> %low)
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC287D0A0000000), <16 x float> %r, <16 x float> splat (float 0xBFCBCB7A80000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB55ED8C0000000), <16 x float> %r, <16 x float> splat (float 0xBFBBD505C0000000))
-  %product = fmul <16 x float> %r, %r
-  %r2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %r2, <16 x float> %p)
-  ; The sum is at least as large as its second term, and is exact if it is in the same binade.
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_3, <16 x float> splat (float 0xBE45B235E0000000))
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %sum, <16 x float> %low_2)
-  %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> splat (float 0x3FDBCB7B20000000), <16 x float> %sum_2)
-  %in_double_words = fadd <16 x float> %whole, %sum_3
-  ret <16 x float> %in_double_words
-}
-
-define hidden <16 x float> @__clc_log_table_in_base_base2_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %k = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
-  %m = call <16 x float> @llvm.x86.avx512.mask.getmant.ps.512(<16 x float> %x, i32 12, <16 x float> %x, i16 -1, i32 4)
-  %bits = bitcast <16 x float> %m to <16 x i32>
-  %j = lshr <16 x i32> %bits, splat (i32 19)
-  %c = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0.90625, float 0.875, float 0.8125, float 0.78125, float 0.75, float 0.71875, float 0.6875, float 0.65625, float 0.625, float 0.59375, float 0.59375, float 0.5625, float 0.53125, float 0.53125, float 0.5>, <16 x i32> %j)
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %m, <16 x float> %c, <16 x float> splat (float -1.0))
-  %high = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3FC22D8000000000, float 0x3FC8A88000000000, float 0x3FD32BC000000000, float 0x3FD6CB0000000000, float 0x3FDA8FC000000000, float 0x3FDE7DC000000000, float 0x3FE14C4000000000, float 0x3FE3722000000000, float 0x3FE5B2C000000000, float 0x3FE810E000000000, float 0x3FE810E000000000, float 0x3FEA8FE000000000, float 0x3FED338000000000, float 0x3FED338000000000, float 1.0>, <16 x i32> %j)
-  %low = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3ED6E155A0000000, float 0x3EC80ABFC0000000, float 0x3EEF71B880000000, float 0x3ECED0CBA0000000, float 0x3EECB8C080000000, float 0x3EEAFF29C0000000, float 0x3EE60FE680000000, float 0x3EB5DB83A0000000, float 0x3EBED0CBA0000000, float 0x3EEA51BF60000000, float 0x3EEA51BF60000000, float 0x3EE9718100000000, float 0x3EA20A6DE0000000, float 0x3EA20A6DE0000000, float 0.0>, <16 x i32> %j)
-  %whole = fadd <16 x float> %k, %high
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FDEC74F80000000), <16 x float> %r, <16 x float> splat (float 0xBFE7154700000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FD1BADB20000000), <16 x float> %r, <16 x float> splat (float 0xBFD71CCE00000000))
-  %product = fmul <16 x float> %r, %r
-  %r2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %r2, <16 x float> %p)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_3, <16 x float> splat (float 0x3E54AE0C00000000))
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %sum, <16 x float> %low)
-  %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> splat (float 0x3FF7154760000000), <16 x float> %sum_2)
-  %in_double_words = fadd <16 x float> %whole, %sum_3
-  ret <16 x float> %in_double_words
-}
-
 define hidden <16 x float> @__clc_log_table_in_base_fast_base10_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %k = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)

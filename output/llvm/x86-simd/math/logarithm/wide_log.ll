@@ -18,63 +18,17 @@ define hidden { <16 x double>, <16 x double> } @__clc_wide_log_f64x16(<16 x doub
   %high = extractvalue { <16 x double>, <16 x double> } %.9, 0
   %low = extractvalue { <16 x double>, <16 x double> } %.9, 1
   %.12 = call { <16 x double>, <16 x double> } @__clc_double_word_fast_two_sum_f64x16(<16 x double> %high, <16 x double> %low)
-  %double_word_fast_two_sum = extractvalue { <16 x double>, <16 x double> } %.12, 0
-  %double_word_fast_two_sum_2 = extractvalue { <16 x double>, <16 x double> } %.12, 1
-  %.15 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %double_word_fast_two_sum, 0
-  %.16 = insertvalue { <16 x double>, <16 x double> } %.15, <16 x double> %double_word_fast_two_sum_2, 1
+  %double_word_fast_two_sum_high = extractvalue { <16 x double>, <16 x double> } %.12, 0
+  %double_word_fast_two_sum_high_2 = extractvalue { <16 x double>, <16 x double> } %.12, 1
+  %.15 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %double_word_fast_two_sum_high, 0
+  %.16 = insertvalue { <16 x double>, <16 x double> } %.15, <16 x double> %double_word_fast_two_sum_high_2, 1
   ret { <16 x double>, <16 x double> } %.16
 }
 
 ; Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
-define hidden { <16 x float>, <16 x float> } @__clc_wide_log_by_atanh_f32x16(<16 x float> %k, <16 x float> %f) alwaysinline #0 {
-.entry:
-  ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  %b_2 = fadd <16 x float> %f, splat (float 2.0)
-  %quotient = fdiv <16 x float> %f, %b_2
-  %s = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %quotient)
-  %negated = fneg <16 x float> %s
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %s, <16 x float> splat (float -2.0), <16 x float> %f)
-  %residual = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated, <16 x float> %f, <16 x float> %sum)
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBFF07C4EE0000000), <16 x float> %s, <16 x float> splat (float 0x3FF07C6360000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %s, <16 x float> splat (float 0xBFEFFF1460000000))
-  %slope = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %s, <16 x float> splat (float 0x3FEFFF13A0000000))
-  ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-  ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.10 = call { <16 x float>, <16 x float> } @__clc_double_word_two_product_f32x16(<16 x float> %s, <16 x float> %s)
-  %z = extractvalue { <16 x float>, <16 x float> } %.10, 0
-  %z_low = extractvalue { <16 x float>, <16 x float> } %.10, 1
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FCDFA2540000000), <16 x float> %z, <16 x float> splat (float 0x3FD24527C0000000))
-  %q = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %z, <16 x float> splat (float 0x3FD999A000000000))
-  %b = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %q, <16 x float> splat (float 0x3FE5555560000000))
-  %difference = fsub <16 x float> splat (float 0x3FE5555560000000), %b
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %q, <16 x float> %difference)
-  %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z_low, <16 x float> %q, <16 x float> splat (float 0xBE55555560000000))
-  %b_low = fadd <16 x float> %sum_2, %sum_3
-  %.20 = call { <16 x float>, <16 x float> } @__clc_double_word_two_product_f32x16(<16 x float> %s, <16 x float> %z)
-  %cube = extractvalue { <16 x float>, <16 x float> } %.20, 0
-  %cube_error = extractvalue { <16 x float>, <16 x float> } %.20, 1
-  %sum_6 = fadd <16 x float> %s, %s
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %sum_6)
-  %.25 = call { <16 x float>, <16 x float> } @__clc_double_word_wide_horner_step_f32x16(<16 x float> %cube, <16 x float> %b, <16 x float> %b_low, <16 x float> %rounded)
-  %log_m = extractvalue { <16 x float>, <16 x float> } %.25, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.25, 1
-  %sum_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %s, <16 x float> %z_low, <16 x float> %cube_error)
-  %sum_5 = call <16 x float> @llvm.fma.v16f32(<16 x float> %residual, <16 x float> %slope, <16 x float> %error)
-  %log_m_low = call <16 x float> @llvm.fma.v16f32(<16 x float> %sum_4, <16 x float> %b, <16 x float> %sum_5)
-  %product = fmul <16 x float> %k, splat (float 0x3FE62E4000000000)
-  %rounded_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %product_2 = fmul <16 x float> %k, splat (float 0x3EB7F7D1C0000000)
-  %rounded_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %.35 = call { <16 x float>, <16 x float> } @__clc_double_word_dw_fast_add_f32x16(<16 x float> %rounded_2, <16 x float> %rounded_3, <16 x float> %log_m, <16 x float> %log_m_low)
-  %double_word_dw_fast_add = extractvalue { <16 x float>, <16 x float> } %.35, 0
-  %double_word_dw_fast_add_2 = extractvalue { <16 x float>, <16 x float> } %.35, 1
-  %.38 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %double_word_dw_fast_add, 0
-  %.39 = insertvalue { <16 x float>, <16 x float> } %.38, <16 x float> %double_word_dw_fast_add_2, 1
-  ret { <16 x float>, <16 x float> } %.39
-}
-
 define hidden { <16 x double>, <16 x double> } @__clc_wide_log_by_atanh_f64x16(<16 x double> %k, <16 x double> %f) alwaysinline #0 {
 .entry:
+  ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   %b_2 = fadd <16 x double> %f, splat (double 2.0)
   %quotient = fdiv <16 x double> %f, %b_2
   %s = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %quotient)
@@ -85,6 +39,8 @@ define hidden { <16 x double>, <16 x double> } @__clc_wide_log_by_atanh_f64x16(<
   %p_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p, <16 x double> %s, <16 x double> splat (double 0x3FEFFDAC906279A1))
   %p_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_2, <16 x double> %s, <16 x double> splat (double 0xBFEFFDAC906279A1))
   %slope = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_3, <16 x double> %s, <16 x double> splat (double 1.0))
+  ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
+  ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   %.11 = call { <16 x double>, <16 x double> } @__clc_double_word_two_product_f64x16(<16 x double> %s, <16 x double> %s)
   %z = extractvalue { <16 x double>, <16 x double> } %.11, 0
   %z_low = extractvalue { <16 x double>, <16 x double> } %.11, 1
@@ -125,17 +81,12 @@ define hidden { <16 x double>, <16 x double> } @__clc_wide_log_by_atanh_f64x16(<
 
 declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fma.v16f64(<16 x double>, <16 x double>, <16 x double>)
-declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
-declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare hidden { <16 x double>, <16 x double> } @__clc_double_word_dw_fast_add_f64x16(<16 x double>, <16 x double>, <16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_double_word_fast_two_sum_f64x16(<16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_double_word_two_product_f64x16(<16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_double_word_wide_horner_step_f64x16(<16 x double>, <16 x double>, <16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_log_reduced_f64x16(<16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x i64> } @__clc_exponent_normalised_f64x16(<16 x double>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_dw_fast_add_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_two_product_f32x16(<16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_wide_horner_step_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

@@ -3,57 +3,6 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; Gives n exactly. A float holds its last byte, and another holds the rest.
-define hidden { <16 x float>, <16 x float> } @__clc_pow_as_double_word_f32_x16(<16 x i32> %n) alwaysinline #0 {
-.entry:
-  %last = and <16 x i32> %n, splat (i32 255)
-  %difference = sub <16 x i32> %n, %last
-  %converted = sitofp <16 x i32> %difference to <16 x float>
-  %converted_2 = sitofp <16 x i32> %last to <16 x float>
-  %.5 = call { <16 x float>, <16 x float> } @__clc_double_word_fast_two_sum_f32x16(<16 x float> %converted, <16 x float> %converted_2)
-  %double_word_fast_two_sum = extractvalue { <16 x float>, <16 x float> } %.5, 0
-  %double_word_fast_two_sum_2 = extractvalue { <16 x float>, <16 x float> } %.5, 1
-  %.8 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %double_word_fast_two_sum, 0
-  %.9 = insertvalue { <16 x float>, <16 x float> } %.8, <16 x float> %double_word_fast_two_sum_2, 1
-  ret { <16 x float>, <16 x float> } %.9
-}
-
-; This is valid if x is positive and normal, and the result is well inside the normal range.
-define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_series_f32x16(<16 x float> %x, <16 x float> %y0, <16 x float> %y1) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x float> %x, <16 x float> splat (float 0.0))
-  %k = extractvalue { <16 x float>, <16 x float> } %.1, 0
-  %f = extractvalue { <16 x float>, <16 x float> } %.1, 1
-  %.4 = call { <16 x float>, <16 x float> } @__clc_wide_log_by_atanh_f32x16(<16 x float> %k, <16 x float> %f)
-  %log_high = extractvalue { <16 x float>, <16 x float> } %.4, 0
-  %log_low = extractvalue { <16 x float>, <16 x float> } %.4, 1
-  %.7 = call { <16 x float>, <16 x float> } @__clc_double_word_fast_two_sum_f32x16(<16 x float> %log_high, <16 x float> %log_low)
-  %log_x0 = extractvalue { <16 x float>, <16 x float> } %.7, 0
-  %log_x1 = extractvalue { <16 x float>, <16 x float> } %.7, 1
-  %.10 = call { <16 x float>, <16 x float> } @__clc_double_word_dw_mul_f32x16(<16 x float> %log_x0, <16 x float> %log_x1, <16 x float> %y0, <16 x float> %y1)
-  %t0 = extractvalue { <16 x float>, <16 x float> } %.10, 0
-  %t1 = extractvalue { <16 x float>, <16 x float> } %.10, 1
-  %.13 = call { <16 x float>, <16 x float>, <16 x float> } @__clc_wide_exp_reduced_f32x16(<16 x float> %t0, <16 x float> %t1)
-  %high = extractvalue { <16 x float>, <16 x float>, <16 x float> } %.13, 0
-  %low = extractvalue { <16 x float>, <16 x float>, <16 x float> } %.13, 1
-  %shifted = extractvalue { <16 x float>, <16 x float>, <16 x float> } %.13, 2
-  %y = fadd <16 x float> %high, %low
-  %bits = bitcast <16 x float> %y to <16 x i32>
-  %bits_2 = bitcast <16 x float> %shifted to <16 x i32>
-  %bits_3 = shl <16 x i32> %bits_2, splat (i32 23)
-  %sum = add <16 x i32> %bits, %bits_3
-  %power = bitcast <16 x i32> %sum to <16 x float>
-  %holds = fcmp oge <16 x float> %x, splat (float 0x3810000000000000)
-  %holds_2 = fcmp olt <16 x float> %x, splat (float 0x7FF0000000000000)
-  %holds_3 = and <16 x i1> %holds, %holds_2
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %t0)
-  %is_normal = fcmp olt <16 x float> %fabs, splat (float 0x4055A92D60000000)
-  %holds_4 = and <16 x i1> %holds_3, %is_normal
-  %.29 = insertvalue { <16 x float>, <16 x i1> } poison, <16 x float> %power, 0
-  %.30 = insertvalue { <16 x float>, <16 x i1> } %.29, <16 x i1> %holds_4, 1
-  ret { <16 x float>, <16 x i1> } %.30
-}
-
 ; This takes both the logarithm and the exponential from tables in registers. It is valid only if y is too small to
 ; magnify the error of the logarithm.
 define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x float> %x, <16 x float> %y) alwaysinline #0 {
@@ -84,11 +33,11 @@ define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x floa
   %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %high, <16 x float> %low)
   %y_2 = fadd <16 x float> %high, %sum_3
   %power = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y_2, <16 x float> %k, <16 x float> %y_2, i16 -1, i32 4)
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
-  %holds = fcmp olt <16 x float> %fabs, splat (float 2048.0)
+  %fabs_y = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
+  %holds = fcmp olt <16 x float> %fabs_y, splat (float 2048.0)
   %holds_2 = and <16 x i1> %has_log, %holds
-  %fabs_2 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %t)
-  %is_normal = fcmp olt <16 x float> %fabs_2, splat (float 0x4055A92D60000000)
+  %fabs_t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %t)
+  %is_normal = fcmp olt <16 x float> %fabs_t, splat (float 0x4055A92D60000000)
   %holds_3 = and <16 x i1> %holds_2, %is_normal
   %.31 = insertvalue { <16 x float>, <16 x i1> } poison, <16 x float> %power, 0
   %.32 = insertvalue { <16 x float>, <16 x i1> } %.31, <16 x i1> %holds_3, 1
@@ -119,11 +68,11 @@ define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_fast_f32x16(<16 x
   %power = call <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float> <float 1.0, float 0x3FF059B0E0000000, float 0x3FF0B55860000000, float 0x3FF11301E0000000, float 0x3FF172B840000000, float 0x3FF1D48740000000, float 0x3FF2387A60000000, float 0x3FF29E9E00000000, float 0x3FF306FE00000000, float 0x3FF371A740000000, float 0x3FF3DEA640000000, float 0x3FF44E0860000000, float 0x3FF4BFDAE0000000, float 0x3FF5342B60000000, float 0x3FF5AB07E0000000, float 0x3FF6247EC0000000>, <16 x i32> %j, <16 x float> <float 0x3FF6A09E60000000, float 0x3FF71F75E0000000, float 0x3FF7A11480000000, float 0x3FF82589A0000000, float 0x3FF8ACE540000000, float 0x3FF93737C0000000, float 0x3FF9C49180000000, float 0x3FFA5503C0000000, float 0x3FFAE89FA0000000, float 0x3FFB7F7700000000, float 0x3FFC199BE0000000, float 0x3FFCB720E0000000, float 0x3FFD5818E0000000, float 0x3FFDFC9740000000, float 0x3FFEA4AFA0000000, float 0x3FFF507660000000>)
   %y_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %power, <16 x float> %power)
   %power_2 = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y_2, <16 x float> %k, <16 x float> %y_2, i16 -1, i32 4)
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
-  %holds = fcmp olt <16 x float> %fabs, splat (float 16384.0)
+  %fabs_y = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
+  %holds = fcmp olt <16 x float> %fabs_y, splat (float 16384.0)
   %holds_2 = and <16 x i1> %has_log, %holds
-  %fabs_2 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %t)
-  %is_normal = fcmp olt <16 x float> %fabs_2, splat (float 0x4055A92D60000000)
+  %fabs_t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %t)
+  %is_normal = fcmp olt <16 x float> %fabs_t, splat (float 0x4055A92D60000000)
   %holds_3 = and <16 x i1> %holds_2, %is_normal
   %.28 = insertvalue { <16 x float>, <16 x i1> } poison, <16 x float> %power_2, 0
   %.29 = insertvalue { <16 x float>, <16 x i1> } %.28, <16 x i1> %holds_3, 1
@@ -147,35 +96,10 @@ define hidden <16 x double> @__clc_pow_powr_special_x16(<16 x double> %x, <16 x 
   %t1 = extractvalue { <16 x double>, <16 x double> } %.10, 1
   %.13 = call { <16 x double>, <16 x double>, <16 x i32> } @__clc_wide_exp_f64x16(<16 x double> %t0, <16 x double> %t1)
   %fraction = extractvalue { <16 x double>, <16 x double>, <16 x i32> } %.13, 0
-  %wide_exp = extractvalue { <16 x double>, <16 x double>, <16 x i32> } %.13, 1
+  %wide_exp_t0 = extractvalue { <16 x double>, <16 x double>, <16 x i32> } %.13, 1
   %k = extractvalue { <16 x double>, <16 x double>, <16 x i32> } %.13, 2
-  %ldexp = call <16 x double> @__clc_op_ldexp_f64x16(<16 x double> %fraction, <16 x i32> %k)
-  ret <16 x double> %ldexp
-}
-
-; This is `powr` for a y that is a double word.
-define hidden <16 x float> @__clc_pow_powr_wide_f32x16(<16 x float> %x, <16 x float> %y0, <16 x float> %y1) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_by_series_f32x16(<16 x float> %x, <16 x float> %y0, <16 x float> %y1)
-  %power = extractvalue { <16 x float>, <16 x i1> } %.1, 0
-  %is_valid = extractvalue { <16 x float>, <16 x i1> } %.1, 1
-  %is_rare = xor <16 x i1> %is_valid, splat (i1 true)
-  %.5 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_rare)
-  br i1 %.5, label %cold.6, label %else.7, !prof !0
-cold.6:
-  %converted = fpext <16 x float> %y0 to <16 x double>
-  %converted_2 = fpext <16 x float> %y1 to <16 x double>
-  %wide_y0 = fadd <16 x double> %converted, %converted_2
-  %converted_3 = fpext <16 x float> %x to <16 x double>
-  %pow_powr_special = call <16 x double> @__clc_pow_powr_special_x16(<16 x double> %converted_3, <16 x double> %wide_y0, <16 x double> splat (double 0.0))
-  %converted_4 = fptrunc <16 x double> %pow_powr_special to <16 x float>
-  %chosen = select <16 x i1> %is_rare, <16 x float> %converted_4, <16 x float> %power
-  br label %end.8
-else.7:
-  br label %end.8
-end.8:
-  %value = phi <16 x float> [ %chosen, %cold.6 ], [ %power, %else.7 ]
-  ret <16 x float> %value
+  %ldexp_fraction = call <16 x double> @__clc_op_ldexp_f64x16(<16 x double> %fraction, <16 x i32> %k)
+  ret <16 x double> %ldexp_fraction
 }
 
 ; This is `pow` of any arguments. An infinite y counts as an even integer.
@@ -183,21 +107,21 @@ define hidden <16 x double> @__clc_pow_special_x16(<16 x double> %x, <16 x doubl
 .entry:
   %base = call <16 x double> @llvm.fabs.v16f64(<16 x double> %x)
   %holds = fcmp oeq <16 x double> %base, splat (double 1.0)
-  %pow_powr_special = call <16 x double> @__clc_pow_powr_special_x16(<16 x double> %base, <16 x double> %y, <16 x double> splat (double 0.0))
-  %size = select <16 x i1> %holds, <16 x double> splat (double 1.0), <16 x double> %pow_powr_special
+  %pow_powr_special_base = call <16 x double> @__clc_pow_powr_special_x16(<16 x double> %base, <16 x double> %y, <16 x double> splat (double 0.0))
+  %size = select <16 x i1> %holds, <16 x double> splat (double 1.0), <16 x double> %pow_powr_special_base
   %product = fmul <16 x double> splat (double 0.5), %y
   %half_y = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product)
   %holds_2 = fcmp oeq <16 x double> %y, splat (double 0.0)
-  %rint = call <16 x double> @llvm.roundeven.v16f64(<16 x double> %y)
-  %holds_3 = fcmp une <16 x double> %rint, %y
+  %rint_y = call <16 x double> @llvm.roundeven.v16f64(<16 x double> %y)
+  %holds_3 = fcmp une <16 x double> %rint_y, %y
   %holds_4 = fcmp olt <16 x double> %x, splat (double 0.0)
   %sum = fadd <16 x double> %base, %base
   %rounded = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %sum)
   %is_regular = fcmp ogt <16 x double> %rounded, %base
   %holds_5 = and <16 x i1> %holds_4, %is_regular
   %chosen = select <16 x i1> %holds_5, <16 x double> splat (double 0x7FF8000000000000), <16 x double> %size
-  %rint_2 = call <16 x double> @llvm.roundeven.v16f64(<16 x double> %half_y)
-  %holds_6 = fcmp une <16 x double> %rint_2, %half_y
+  %rint_half_y = call <16 x double> @llvm.roundeven.v16f64(<16 x double> %half_y)
+  %holds_6 = fcmp une <16 x double> %rint_half_y, %half_y
   %bits = bitcast <16 x double> %size to <16 x i64>
   %bits_2 = bitcast <16 x double> %x to <16 x i64>
   %bits_3 = and <16 x i64> %bits_2, splat (i64 -9223372036854775808)
@@ -232,50 +156,7 @@ end.8:
   ret <16 x float> %value
 }
 
-; x to the integer power n.
-define hidden <16 x float> @__clc_pown_f32x16(<16 x float> %x, <16 x i32> %n) #0 {
-.entry:
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %.2 = call { <16 x float>, <16 x float> } @__clc_pow_as_double_word_f32_x16(<16 x i32> %n)
-  %pow_as_double_word_f32 = extractvalue { <16 x float>, <16 x float> } %.2, 0
-  %pow_as_double_word_f32_2 = extractvalue { <16 x float>, <16 x float> } %.2, 1
-  %size = call <16 x float> @__clc_pow_powr_wide_f32x16(<16 x float> %fabs, <16 x float> %pow_as_double_word_f32, <16 x float> %pow_as_double_word_f32_2)
-  %holds = icmp eq <16 x i32> %n, splat (i32 0)
-  %bits = and <16 x i32> %n, splat (i32 1)
-  %holds_2 = icmp eq <16 x i32> %bits, splat (i32 0)
-  %bits_2 = bitcast <16 x float> %size to <16 x i32>
-  %bits_3 = bitcast <16 x float> %x to <16 x i32>
-  %bits_4 = and <16 x i32> %bits_3, splat (i32 -2147483648)
-  %bits_5 = xor <16 x i32> %bits_2, %bits_4
-  %times_sign_of = bitcast <16 x i32> %bits_5 to <16 x float>
-  %chosen = select <16 x i1> %holds_2, <16 x float> %size, <16 x float> %times_sign_of
-  %chosen_2 = select <16 x i1> %holds, <16 x float> splat (float 1.0), <16 x float> %chosen
-  ret <16 x float> %chosen_2
-}
-
 ; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
-define hidden <16 x float> @__clc_powr_f32x16(<16 x float> %x, <16 x float> %y) #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x float> %x, <16 x float> %y)
-  %power = extractvalue { <16 x float>, <16 x i1> } %.1, 0
-  %is_valid = extractvalue { <16 x float>, <16 x i1> } %.1, 1
-  %is_rare = xor <16 x i1> %is_valid, splat (i1 true)
-  %.5 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_rare)
-  br i1 %.5, label %cold.6, label %else.7, !prof !0
-cold.6:
-  %converted = fpext <16 x float> %x to <16 x double>
-  %converted_2 = fpext <16 x float> %y to <16 x double>
-  %pow_powr_special = call <16 x double> @__clc_pow_powr_special_x16(<16 x double> %converted, <16 x double> %converted_2, <16 x double> splat (double 0.0))
-  %converted_3 = fptrunc <16 x double> %pow_powr_special to <16 x float>
-  %chosen = select <16 x i1> %is_rare, <16 x float> %converted_3, <16 x float> %power
-  br label %end.8
-else.7:
-  br label %end.8
-end.8:
-  %value = phi <16 x float> [ %chosen, %cold.6 ], [ %power, %else.7 ]
-  ret <16 x float> %value
-}
-
 define hidden <16 x float> @__clc_powr_fast_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
   %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_by_tables_fast_f32x16(<16 x float> %x, <16 x float> %y)
@@ -298,32 +179,6 @@ end.8:
   ret <16 x float> %value
 }
 
-; The n-th root of x. NaN if n is 0, or if n is even and x is negative.
-define hidden <16 x float> @__clc_rootn_f32x16(<16 x float> %x, <16 x i32> %n) #0 {
-.entry:
-  %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %.2 = call { <16 x float>, <16 x float> } @__clc_pow_as_double_word_f32_x16(<16 x i32> %n)
-  %count = extractvalue { <16 x float>, <16 x float> } %.2, 0
-  %count_low = extractvalue { <16 x float>, <16 x float> } %.2, 1
-  %.5 = call { <16 x float>, <16 x float> } @__clc_double_word_dw_div_f32x16(<16 x float> splat (float 1.0), <16 x float> splat (float 0.0), <16 x float> %count, <16 x float> %count_low)
-  %y0 = extractvalue { <16 x float>, <16 x float> } %.5, 0
-  %y1 = extractvalue { <16 x float>, <16 x float> } %.5, 1
-  %size = call <16 x float> @__clc_pow_powr_wide_f32x16(<16 x float> %a, <16 x float> %y0, <16 x float> %y1)
-  %bits = and <16 x i32> %n, splat (i32 1)
-  %holds = icmp ne <16 x i32> %bits, splat (i32 0)
-  %bits_2 = bitcast <16 x float> %size to <16 x i32>
-  %bits_3 = bitcast <16 x float> %x to <16 x i32>
-  %bits_4 = and <16 x i32> %bits_3, splat (i32 -2147483648)
-  %bits_5 = xor <16 x i32> %bits_2, %bits_4
-  %times_sign_of = bitcast <16 x i32> %bits_5 to <16 x float>
-  %holds_2 = icmp eq <16 x i32> %n, splat (i32 0)
-  %holds_3 = fcmp olt <16 x float> %x, splat (float 0.0)
-  %holds_4 = or <16 x i1> %holds_2, %holds_3
-  %chosen = select <16 x i1> %holds_4, <16 x float> splat (float 0x7FF8000000000000), <16 x float> %size
-  %chosen_2 = select <16 x i1> %holds, <16 x float> %times_sign_of, <16 x float> %chosen
-  ret <16 x float> %chosen_2
-}
-
 declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fabs.v16f64(<16 x double>)
 declare <16 x double> @llvm.roundeven.v16f64(<16 x double>)
@@ -337,12 +192,6 @@ declare hidden <16 x double> @__clc_op_ldexp_f64x16(<16 x double>, <16 x i32>)
 declare hidden { <16 x double>, <16 x double> } @__clc_double_word_dw_mul_f64x16(<16 x double>, <16 x double>, <16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_wide_log_f64x16(<16 x double>)
 declare hidden { <16 x double>, <16 x double>, <16 x i32> } @__clc_wide_exp_f64x16(<16 x double>, <16 x double>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_dw_div_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_dw_mul_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_fast_two_sum_f32x16(<16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_log_reduced_f32x16(<16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_wide_log_by_atanh_f32x16(<16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float>, <16 x float> } @__clc_wide_exp_reduced_f32x16(<16 x float>, <16 x float>)
 declare hidden { <16 x float>, <16 x float>, <16 x i1> } @__clc_log_pieces_wide_f32x16(<16 x float>)
 declare i1 @llvm.vector.reduce.or.v16i1(<16 x i1>)
 

@@ -4,27 +4,6 @@
 target triple = "x86_64-unknown-linux-gnu"
 
 ; 1 / sqrt(x).
-define hidden <16 x float> @__clc_rsqrt_f32x16(<16 x float> %x) #0 {
-.entry:
-  %root_2 = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %x)
-  %quotient = fdiv <16 x float> splat (float 1.0), %root_2
-  %r = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %quotient)
-  ; x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-  %.4 = call { <16 x float>, <16 x float> } @__clc_double_word_two_product_f32x16(<16 x float> %x, <16 x float> %r)
-  %root = extractvalue { <16 x float>, <16 x float> } %.4, 0
-  %root_error = extractvalue { <16 x float>, <16 x float> } %.4, 1
-  %negated = fneg <16 x float> %root_error
-  %negated_2 = fneg <16 x float> %root
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated_2, <16 x float> %r, <16 x float> splat (float 1.0))
-  %e = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated, <16 x float> %r, <16 x float> %sum)
-  %holds = fcmp oeq <16 x float> %e, %e
-  %product = fmul <16 x float> splat (float 0.5), %r
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %rounded, <16 x float> %e, <16 x float> %r)
-  %corrected = select <16 x i1> %holds, <16 x float> %sum_2, <16 x float> %r
-  ret <16 x float> %corrected
-}
-
 define hidden <16 x float> @__clc_rsqrt_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %root = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %x)
@@ -34,9 +13,7 @@ define hidden <16 x float> @__clc_rsqrt_fast_f32x16(<16 x float> %x) #0 {
 }
 
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
-declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.sqrt.v16f32(<16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_two_product_f32x16(<16 x float>, <16 x float>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

@@ -3,62 +3,7 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; Adds any two double words. The sum is not normalised.
-define hidden { <16 x float>, <16 x float> } @__clc_double_word_dw_add_f32x16(<16 x float> %a0, <16 x float> %a1, <16 x float> %b0, <16 x float> %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x float> } @__clc_soft_float_two_sum_f32x16(<16 x float> %a0, <16 x float> %b0)
-  %high = extractvalue { <16 x float>, <16 x float> } %.1, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.1, 1
-  %sum = fadd <16 x float> %a1, %b1
-  %sum_2 = fadd <16 x float> %error, %sum
-  %.6 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
-  %.7 = insertvalue { <16 x float>, <16 x float> } %.6, <16 x float> %sum_2, 1
-  ret { <16 x float>, <16 x float> } %.7
-}
-
-define hidden { <16 x double>, <16 x double> } @__clc_double_word_dw_add_f64x16(<16 x double> %a0, <16 x double> %a1, <16 x double> %b0, <16 x double> %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x double>, <16 x double> } @__clc_soft_float_two_sum_f64x16(<16 x double> %a0, <16 x double> %b0)
-  %high = extractvalue { <16 x double>, <16 x double> } %.1, 0
-  %error = extractvalue { <16 x double>, <16 x double> } %.1, 1
-  %sum = fadd <16 x double> %a1, %b1
-  %sum_2 = fadd <16 x double> %error, %sum
-  %.6 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %high, 0
-  %.7 = insertvalue { <16 x double>, <16 x double> } %.6, <16 x double> %sum_2, 1
-  ret { <16 x double>, <16 x double> } %.7
-}
-
-; Divides two double words whose low parts are small, with one division.
-define hidden { <16 x float>, <16 x float> } @__clc_double_word_dw_div_f32x16(<16 x float> %a0, <16 x float> %a1, <16 x float> %b0, <16 x float> %b1) alwaysinline #0 {
-.entry:
-  %quotient = fdiv <16 x float> splat (float 1.0), %b0
-  %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %quotient)
-  %product = fmul <16 x float> %a0, %inverse
-  %high = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %negated = fneg <16 x float> %high
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated, <16 x float> %b0, <16 x float> %a0)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated, <16 x float> %b1, <16 x float> %a1)
-  %residual = fadd <16 x float> %sum, %sum_2
-  %product_2 = fmul <16 x float> %residual, %inverse
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %.11 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
-  %.12 = insertvalue { <16 x float>, <16 x float> } %.11, <16 x float> %rounded, 1
-  ret { <16 x float>, <16 x float> } %.12
-}
-
 ; Adds two double words of which the first is the larger, or is 0. The sum is not normalised.
-define hidden { <16 x float>, <16 x float> } @__clc_double_word_dw_fast_add_f32x16(<16 x float> %a0, <16 x float> %a1, <16 x float> %b0, <16 x float> %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x float> } @__clc_double_word_fast_two_sum_f32x16(<16 x float> %a0, <16 x float> %b0)
-  %high = extractvalue { <16 x float>, <16 x float> } %.1, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.1, 1
-  %sum = fadd <16 x float> %a1, %b1
-  %sum_2 = fadd <16 x float> %error, %sum
-  %.6 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
-  %.7 = insertvalue { <16 x float>, <16 x float> } %.6, <16 x float> %sum_2, 1
-  ret { <16 x float>, <16 x float> } %.7
-}
-
 define hidden { <16 x double>, <16 x double> } @__clc_double_word_dw_fast_add_f64x16(<16 x double> %a0, <16 x double> %a1, <16 x double> %b0, <16 x double> %b1) alwaysinline #0 {
 .entry:
   %.1 = call { <16 x double>, <16 x double> } @__clc_double_word_fast_two_sum_f64x16(<16 x double> %a0, <16 x double> %b0)
@@ -72,18 +17,6 @@ define hidden { <16 x double>, <16 x double> } @__clc_double_word_dw_fast_add_f6
 }
 
 ; Multiplies two double words, and leaves out the product of their low parts.
-define hidden { <16 x float>, <16 x float> } @__clc_double_word_dw_mul_f32x16(<16 x float> %a0, <16 x float> %a1, <16 x float> %b0, <16 x float> %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x float> } @__clc_double_word_two_product_f32x16(<16 x float> %a0, <16 x float> %b0)
-  %high = extractvalue { <16 x float>, <16 x float> } %.1, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.1, 1
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %a1, <16 x float> %b0, <16 x float> %error)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %a0, <16 x float> %b1, <16 x float> %sum)
-  %.6 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
-  %.7 = insertvalue { <16 x float>, <16 x float> } %.6, <16 x float> %sum_2, 1
-  ret { <16 x float>, <16 x float> } %.7
-}
-
 define hidden { <16 x double>, <16 x double> } @__clc_double_word_dw_mul_f64x16(<16 x double> %a0, <16 x double> %a1, <16 x double> %b0, <16 x double> %b1) alwaysinline #0 {
 .entry:
   %.1 = call { <16 x double>, <16 x double> } @__clc_double_word_two_product_f64x16(<16 x double> %a0, <16 x double> %b0)
@@ -94,22 +27,6 @@ define hidden { <16 x double>, <16 x double> } @__clc_double_word_dw_mul_f64x16(
   %.6 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %high, 0
   %.7 = insertvalue { <16 x double>, <16 x double> } %.6, <16 x double> %sum_2, 1
   ret { <16 x double>, <16 x double> } %.7
-}
-
-; Gives the square root of a double word whose high part is positive and normal: √a = s + (a - s²) / 2s.
-define hidden { <16 x float>, <16 x float> } @__clc_double_word_dw_sqrt_f32x16(<16 x float> %a0, <16 x float> %a1) alwaysinline #0 {
-.entry:
-  %high = call <16 x float> @llvm.sqrt.v16f32(<16 x float> %a0)
-  %negated = fneg <16 x float> %high
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated, <16 x float> %high, <16 x float> %a0)
-  %sum_2 = fadd <16 x float> %sum, %a1
-  %sum_3 = fadd <16 x float> %high, %high
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %sum_3)
-  %quotient = fdiv <16 x float> %sum_2, %rounded
-  %rounded_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %quotient)
-  %.9 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
-  %.10 = insertvalue { <16 x float>, <16 x float> } %.9, <16 x float> %rounded_2, 1
-  ret { <16 x float>, <16 x float> } %.10
 }
 
 ; Gives the sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
@@ -157,17 +74,6 @@ define hidden { <16 x double>, <16 x double> } @__clc_double_word_two_product_f6
 }
 
 ; Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
-define hidden { <16 x float>, <16 x float> } @__clc_double_word_wide_horner_step_f32x16(<16 x float> %a, <16 x float> %b0, <16 x float> %b1, <16 x float> %c) alwaysinline #0 {
-.entry:
-  %high = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %b0, <16 x float> %c)
-  %difference = fsub <16 x float> %c, %high
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %b0, <16 x float> %difference)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %a, <16 x float> %b1, <16 x float> %sum)
-  %.5 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %high, 0
-  %.6 = insertvalue { <16 x float>, <16 x float> } %.5, <16 x float> %sum_2, 1
-  ret { <16 x float>, <16 x float> } %.6
-}
-
 define hidden { <16 x double>, <16 x double> } @__clc_double_word_wide_horner_step_f64x16(<16 x double> %a, <16 x double> %b0, <16 x double> %b1, <16 x double> %c) alwaysinline #0 {
 .entry:
   %high = call <16 x double> @llvm.fma.v16f64(<16 x double> %a, <16 x double> %b0, <16 x double> %c)
@@ -183,9 +89,6 @@ declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fma.v16f64(<16 x double>, <16 x double>, <16 x double>)
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
-declare <16 x float> @llvm.sqrt.v16f32(<16 x float>)
-declare hidden { <16 x double>, <16 x double> } @__clc_soft_float_two_sum_f64x16(<16 x double>, <16 x double>)
-declare hidden { <16 x float>, <16 x float> } @__clc_soft_float_two_sum_f32x16(<16 x float>, <16 x float>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

@@ -119,11 +119,11 @@ define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_
   %window0 = or <16 x i64> %bits_12, %bits_14
   ; These are the top 128 bits of m·window modulo 2^192, of which two are before the point.
   %partial = mul <16 x i64> %m, %window1
-  %mul_hi = call <16 x i64> @__clc_op_mul_hi_u64x16(<16 x i64> %m, <16 x i64> %window0)
-  %middle = add <16 x i64> %partial, %mul_hi
+  %mul_hi_m = call <16 x i64> @__clc_op_mul_hi_u64x16(<16 x i64> %m, <16 x i64> %window0)
+  %middle = add <16 x i64> %partial, %mul_hi_m
   %product = mul <16 x i64> %m, %window2
-  %mul_hi_2 = call <16 x i64> @__clc_op_mul_hi_u64x16(<16 x i64> %m, <16 x i64> %window1)
-  %sum_4 = add <16 x i64> %product, %mul_hi_2
+  %mul_hi_m_2 = call <16 x i64> @__clc_op_mul_hi_u64x16(<16 x i64> %m, <16 x i64> %window1)
+  %sum_4 = add <16 x i64> %product, %mul_hi_m_2
   %holds = icmp ult <16 x i64> %middle, %partial
   %chosen = select <16 x i1> %holds, <16 x i64> splat (i64 1), <16 x i64> splat (i64 0)
   %top = add <16 x i64> %sum_4, %chosen

@@ -29,8 +29,8 @@ define hidden <16 x float> @__clc_sin_cos_by_half_turns_phase0_f32x16(<16 x floa
   %.21 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_huge)
   br i1 %.21, label %cold.22, label %else.23, !prof !0
 cold.22:
-  %sin_cos_of_huge_phase0 = call <16 x float> @__clc_sin_cos_of_huge_phase0_f32x16(<16 x float> %x)
-  %chosen = select <16 x i1> %is_huge, <16 x float> %sin_cos_of_huge_phase0, <16 x float> %times_sign_of
+  %sin_cos_of_huge_phase0_x = call <16 x float> @__clc_sin_cos_of_huge_phase0_f32x16(<16 x float> %x)
+  %chosen = select <16 x i1> %is_huge, <16 x float> %sin_cos_of_huge_phase0_x, <16 x float> %times_sign_of
   br label %end.24
 else.23:
   br label %end.24
@@ -66,8 +66,8 @@ define hidden <16 x float> @__clc_sin_cos_by_half_turns_phase1_f32x16(<16 x floa
   %.22 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_huge)
   br i1 %.22, label %cold.23, label %else.24, !prof !0
 cold.23:
-  %sin_cos_of_huge_phase1 = call <16 x float> @__clc_sin_cos_of_huge_phase1_f32x16(<16 x float> %x)
-  %chosen = select <16 x i1> %is_huge, <16 x float> %sin_cos_of_huge_phase1, <16 x float> %times_sign_of
+  %sin_cos_of_huge_phase1_x = call <16 x float> @__clc_sin_cos_of_huge_phase1_f32x16(<16 x float> %x)
+  %chosen = select <16 x i1> %is_huge, <16 x float> %sin_cos_of_huge_phase1_x, <16 x float> %times_sign_of
   br label %end.25
 else.24:
   br label %end.25
@@ -113,8 +113,8 @@ define hidden { <16 x float>, <16 x float> } @__clc_sin_cos_of_double_word_f32x1
 define hidden <16 x float> @__clc_sin_cos_of_huge_phase0_f32x16(<16 x float> %x) noinline cold #0 {
 .entry:
   ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %converted = fpext <16 x float> %fabs to <16 x double>
+  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %converted = fpext <16 x float> %fabs_x to <16 x double>
   %.3 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %converted)
   %quarters = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 0
   %high = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 1
@@ -123,8 +123,8 @@ define hidden <16 x float> @__clc_sin_cos_of_huge_phase0_f32x16(<16 x float> %x)
   %r = fadd <16 x double> %high, %low
   %bits = and <16 x i64> %k, splat (i64 1)
   %holds = icmp eq <16 x i64> %bits, splat (i64 0)
-  %fabs_2 = call <16 x double> @llvm.fabs.v16f64(<16 x double> %r)
-  %difference = fsub <16 x double> splat (double 0x3FF921FB54442D18), %fabs_2
+  %fabs_r = call <16 x double> @llvm.fabs.v16f64(<16 x double> %r)
+  %difference = fsub <16 x double> splat (double 0x3FF921FB54442D18), %fabs_r
   %chosen = select <16 x i1> %holds, <16 x double> %r, <16 x double> %difference
   %r_2 = fptrunc <16 x double> %chosen to <16 x float>
   %y_2 = call <16 x float> @__clc_sin_cos_sine_size_f32x16(<16 x float> %r_2)
@@ -151,8 +151,8 @@ define hidden <16 x float> @__clc_sin_cos_of_huge_phase0_f32x16(<16 x float> %x)
 
 define hidden <16 x float> @__clc_sin_cos_of_huge_phase1_f32x16(<16 x float> %x) noinline cold #0 {
 .entry:
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %converted = fpext <16 x float> %fabs to <16 x double>
+  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %converted = fpext <16 x float> %fabs_x to <16 x double>
   %.3 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %converted)
   %quarters = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 0
   %high = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 1
@@ -161,8 +161,8 @@ define hidden <16 x float> @__clc_sin_cos_of_huge_phase1_f32x16(<16 x float> %x)
   %r = fadd <16 x double> %high, %low
   %bits = and <16 x i64> %k, splat (i64 1)
   %holds = icmp eq <16 x i64> %bits, splat (i64 0)
-  %fabs_2 = call <16 x double> @llvm.fabs.v16f64(<16 x double> %r)
-  %difference = fsub <16 x double> splat (double 0x3FF921FB54442D18), %fabs_2
+  %fabs_r = call <16 x double> @llvm.fabs.v16f64(<16 x double> %r)
+  %difference = fsub <16 x double> splat (double 0x3FF921FB54442D18), %fabs_r
   %chosen = select <16 x i1> %holds, <16 x double> %r, <16 x double> %difference
   %r_2 = fptrunc <16 x double> %chosen to <16 x float>
   %y_2 = call <16 x float> @__clc_sin_cos_sine_size_f32x16(<16 x float> %r_2)
@@ -215,32 +215,17 @@ define hidden <16 x float> @__clc_sin_cos_turned_f32x16(<16 x i32> %k, <16 x flo
 }
 
 ; The cosine of x radians.
-define hidden <16 x float> @__clc_cos_f32x16(<16 x float> %x) #0 {
-.entry:
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %.2 = call { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_wide_f32x16(<16 x float> %fabs)
-  %k = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 0
-  %r0 = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 1
-  %r1 = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 2
-  %turns = add <16 x i32> %k, splat (i32 1)
-  %.7 = call { <16 x float>, <16 x float> } @__clc_sin_cos_of_double_word_f32x16(<16 x float> %r0, <16 x float> %r1)
-  %both0 = extractvalue { <16 x float>, <16 x float> } %.7, 0
-  %both1 = extractvalue { <16 x float>, <16 x float> } %.7, 1
-  %sin_cos_turned = call <16 x float> @__clc_sin_cos_turned_f32x16(<16 x i32> %turns, <16 x float> %both0, <16 x float> %both1)
-  ret <16 x float> %sin_cos_turned
-}
-
 define hidden <16 x float> @__clc_cos_fast_f32x16(<16 x float> %x) #0 {
 .entry:
-  %sin_cos_by_half_turns_phase1 = call <16 x float> @__clc_sin_cos_by_half_turns_phase1_f32x16(<16 x float> %x)
-  ret <16 x float> %sin_cos_by_half_turns_phase1
+  %sin_cos_by_half_turns_phase1_x = call <16 x float> @__clc_sin_cos_by_half_turns_phase1_f32x16(<16 x float> %x)
+  ret <16 x float> %sin_cos_by_half_turns_phase1_x
 }
 
 ; The sine of x radians.
 define hidden <16 x float> @__clc_sin_f32x16(<16 x float> %x) #0 {
 .entry:
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %.2 = call { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_wide_f32x16(<16 x float> %fabs)
+  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
+  %.2 = call { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_wide_f32x16(<16 x float> %fabs_x)
   %k = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 0
   %r0 = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 1
   %r1 = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 2
@@ -258,32 +243,8 @@ define hidden <16 x float> @__clc_sin_f32x16(<16 x float> %x) #0 {
 
 define hidden <16 x float> @__clc_sin_fast_f32x16(<16 x float> %x) #0 {
 .entry:
-  %sin_cos_by_half_turns_phase0 = call <16 x float> @__clc_sin_cos_by_half_turns_phase0_f32x16(<16 x float> %x)
-  ret <16 x float> %sin_cos_by_half_turns_phase0
-}
-
-; The sine and the cosine of x radians.
-define hidden { <16 x float>, <16 x float> } @__clc_sincos_f32x16(<16 x float> %x) #0 {
-.entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %.2 = call { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_wide_f32x16(<16 x float> %size)
-  %k = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 0
-  %r0 = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 1
-  %r1 = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 2
-  %.6 = call { <16 x float>, <16 x float> } @__clc_sin_cos_of_double_word_f32x16(<16 x float> %r0, <16 x float> %r1)
-  %both0 = extractvalue { <16 x float>, <16 x float> } %.6, 0
-  %both1 = extractvalue { <16 x float>, <16 x float> } %.6, 1
-  %y = call <16 x float> @__clc_sin_cos_turned_f32x16(<16 x i32> %k, <16 x float> %both0, <16 x float> %both1)
-  %bits = bitcast <16 x float> %y to <16 x i32>
-  %bits_2 = bitcast <16 x float> %x to <16 x i32>
-  %bits_3 = and <16 x i32> %bits_2, splat (i32 -2147483648)
-  %bits_4 = xor <16 x i32> %bits, %bits_3
-  %times_sign_of = bitcast <16 x i32> %bits_4 to <16 x float>
-  %sum = add <16 x i32> %k, splat (i32 1)
-  %sin_cos_turned = call <16 x float> @__clc_sin_cos_turned_f32x16(<16 x i32> %sum, <16 x float> %both0, <16 x float> %both1)
-  %.17 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %times_sign_of, 0
-  %.18 = insertvalue { <16 x float>, <16 x float> } %.17, <16 x float> %sin_cos_turned, 1
-  ret { <16 x float>, <16 x float> } %.18
+  %sin_cos_by_half_turns_phase0_x = call <16 x float> @__clc_sin_cos_by_half_turns_phase0_f32x16(<16 x float> %x)
+  ret <16 x float> %sin_cos_by_half_turns_phase0_x
 }
 
 declare <16 x double> @llvm.fabs.v16f64(<16 x double>)

@@ -11,90 +11,17 @@ define hidden <16 x float> @__clc_sinpi_cospi_folded_f32x16(<16 x float> %x) alw
   %rint = call <16 x float> @llvm.roundeven.v16f32(<16 x float> %rounded)
   %u = call <16 x float> @llvm.fma.v16f32(<16 x float> %rint, <16 x float> splat (float -2.0), <16 x float> %x)
   %difference = fsub <16 x float> splat (float 1.0), %u
-  %min = call <16 x float> @__clc_op_min_f32x16(<16 x float> %u, <16 x float> %difference)
+  %min_u = call <16 x float> @__clc_op_min_f32x16(<16 x float> %u, <16 x float> %difference)
   %difference_2 = fsub <16 x float> splat (float -1.0), %u
-  %max = call <16 x float> @__clc_op_max_f32x16(<16 x float> %min, <16 x float> %difference_2)
+  %max = call <16 x float> @__clc_op_max_f32x16(<16 x float> %min_u, <16 x float> %difference_2)
   ret <16 x float> %max
 }
 
-; Gives the last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
-define hidden { <16 x i32>, <16 x float> } @__clc_sinpi_cospi_nearest_half_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %product = fmul <16 x float> %x, splat (float 0.5)
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %rint = call <16 x float> @llvm.roundeven.v16f32(<16 x float> %rounded)
-  %u = call <16 x float> @llvm.fma.v16f32(<16 x float> %rint, <16 x float> splat (float -2.0), <16 x float> %x)
-  %shifted = fadd <16 x float> %u, splat (float 0x4158000000000000)
-  %bits = bitcast <16 x float> %shifted to <16 x i32>
-  %difference = fsub <16 x float> %shifted, splat (float 0x4158000000000000)
-  %difference_2 = fsub <16 x float> %u, %difference
-  %.9 = insertvalue { <16 x i32>, <16 x float> } poison, <16 x i32> %bits, 0
-  %.10 = insertvalue { <16 x i32>, <16 x float> } %.9, <16 x float> %difference_2, 1
-  ret { <16 x i32>, <16 x float> } %.10
-}
-
-; Gives sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
-define hidden <16 x float> @__clc_sinpi_cospi_of_halves_f32x16(<16 x i32> %k, <16 x float> %r) alwaysinline #0 {
-.entry:
-  %product = fmul <16 x float> %r, %r
-  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  ; sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB4451160000000), <16 x float> %z, <16 x float> splat (float 0xBFE32ADCC0000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0x400466B780000000))
-  %s = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xC014ABBCE0000000))
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %s, <16 x float> splat (float 0xBE7777A5C0000000))
-  %product_2 = fmul <16 x float> %r, %sum
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %sine = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> splat (float 0x400921FB60000000), <16 x float> %rounded)
-  ; cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FCDAC7D40000000), <16 x float> %z, <16 x float> splat (float 0xBFF55C9DE0000000))
-  %c = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %z, <16 x float> splat (float 0x40103C1E80000000))
-  %w = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> splat (float 0xC013BD3CC0000000), <16 x float> splat (float 1.0))
-  %difference = fsub <16 x float> splat (float 1.0), %w
-  %w_error = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> splat (float 0xC013BD3CC0000000), <16 x float> %difference)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %c, <16 x float> splat (float 0xBE837C8BC0000000))
-  %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %sum_2, <16 x float> %w_error)
-  %cosine = fadd <16 x float> %w, %sum_3
-  ; Adding +0 changes nothing but -0.
-  %y = call <16 x float> @__clc_sin_cos_turned_f32x16(<16 x i32> %k, <16 x float> %sine, <16 x float> %cosine)
-  %sum_4 = fadd <16 x float> %y, splat (float 0.0)
-  ret <16 x float> %sum_4
-}
-
-; cos(πx). Its zeros are +0.
-define hidden <16 x float> @__clc_cospi_f32x16(<16 x float> %x) #0 {
-.entry:
-  %.1 = call { <16 x i32>, <16 x float> } @__clc_sinpi_cospi_nearest_half_f32x16(<16 x float> %x)
-  %k = extractvalue { <16 x i32>, <16 x float> } %.1, 0
-  %r = extractvalue { <16 x i32>, <16 x float> } %.1, 1
-  %sum = add <16 x i32> %k, splat (i32 1)
-  %sinpi_cospi_of_halves = call <16 x float> @__clc_sinpi_cospi_of_halves_f32x16(<16 x i32> %sum, <16 x float> %r)
-  ret <16 x float> %sinpi_cospi_of_halves
-}
-
-; sin(πx). An integer gives a zero with the sign of x.
-define hidden <16 x float> @__clc_sinpi_f32x16(<16 x float> %x) #0 {
-.entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %.2 = call { <16 x i32>, <16 x float> } @__clc_sinpi_cospi_nearest_half_f32x16(<16 x float> %size)
-  %k = extractvalue { <16 x i32>, <16 x float> } %.2, 0
-  %r = extractvalue { <16 x i32>, <16 x float> } %.2, 1
-  %y = call <16 x float> @__clc_sinpi_cospi_of_halves_f32x16(<16 x i32> %k, <16 x float> %r)
-  %bits = bitcast <16 x float> %y to <16 x i32>
-  %bits_2 = bitcast <16 x float> %x to <16 x i32>
-  %bits_3 = and <16 x i32> %bits_2, splat (i32 -2147483648)
-  %bits_4 = xor <16 x i32> %bits, %bits_3
-  %times_sign_of = bitcast <16 x i32> %bits_4 to <16 x float>
-  ret <16 x float> %times_sign_of
-}
-
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
-declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.roundeven.v16f32(<16 x float>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)
-declare hidden <16 x float> @__clc_sin_cos_turned_f32x16(<16 x i32>, <16 x float>, <16 x float>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

@@ -3,44 +3,6 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-define hidden <16 x float> @__clc_tan_of_double_word_f32x16(<16 x i32> %k, <16 x float> %r0, <16 x float> %r1) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x float> } @__clc_double_word_two_product_f32x16(<16 x float> %r0, <16 x float> %r0)
-  %z = extractvalue { <16 x float>, <16 x float> } %.1, 0
-  %z_error = extractvalue { <16 x float>, <16 x float> } %.1, 1
-  ; Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0xBEFBA68C60000000), <16 x float> %z, <16 x float> splat (float 0xBF2B3A59A0000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0xBF61594420000000))
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xBF96C15E60000000))
-  %q = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %z, <16 x float> splat (float 0xBFD5555560000000))
-  ; c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
-  %w = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %q, <16 x float> splat (float 1.0))
-  %sum_3 = fadd <16 x float> %r0, %r0
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %sum_3)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %rounded, <16 x float> %r1, <16 x float> %z_error)
-  %difference = fsub <16 x float> splat (float 1.0), %w
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %z, <16 x float> %q, <16 x float> %difference)
-  %c1 = call <16 x float> @llvm.fma.v16f32(<16 x float> %sum, <16 x float> %q, <16 x float> %sum_2)
-  %bits = and <16 x i32> %k, splat (i32 1)
-  %even = icmp eq <16 x i32> %bits, splat (i32 0)
-  %chosen = select <16 x i1> %even, <16 x float> %r0, <16 x float> %w
-  %chosen_2 = select <16 x i1> %even, <16 x float> %r1, <16 x float> %c1
-  %chosen_3 = select <16 x i1> %even, <16 x float> %w, <16 x float> %r0
-  %chosen_4 = select <16 x i1> %even, <16 x float> %c1, <16 x float> %r1
-  %.21 = call { <16 x float>, <16 x float> } @__clc_double_word_dw_div_f32x16(<16 x float> %chosen, <16 x float> %chosen_2, <16 x float> %chosen_3, <16 x float> %chosen_4)
-  %high = extractvalue { <16 x float>, <16 x float> } %.21, 0
-  %low = extractvalue { <16 x float>, <16 x float> } %.21, 1
-  %y = fadd <16 x float> %high, %low
-  %bits_2 = shl <16 x i32> %k, splat (i32 31)
-  %sign = bitcast <16 x i32> %bits_2 to <16 x float>
-  %bits_3 = bitcast <16 x float> %y to <16 x i32>
-  %bits_4 = bitcast <16 x float> %sign to <16 x i32>
-  %bits_5 = and <16 x i32> %bits_4, splat (i32 -2147483648)
-  %bits_6 = xor <16 x i32> %bits_3, %bits_5
-  %negated_by_bit = bitcast <16 x i32> %bits_6 to <16 x float>
-  ret <16 x float> %negated_by_bit
-}
-
 define hidden <16 x float> @__clc_tan_of_huge_f32x16(<16 x float> %size) noinline cold #0 {
 .entry:
   %converted = fpext <16 x float> %size to <16 x double>
@@ -51,8 +13,8 @@ define hidden <16 x float> @__clc_tan_of_huge_f32x16(<16 x float> %size) noinlin
   %k_2 = trunc <16 x i64> %k to <16 x i32>
   %sum = fadd <16 x double> %high, %low
   %r = fptrunc <16 x double> %sum to <16 x float>
-  %tan_of_single_word = call <16 x float> @__clc_tan_of_single_word_f32x16(<16 x i32> %k_2, <16 x float> %r)
-  ret <16 x float> %tan_of_single_word
+  %tan_of_single_word_k = call <16 x float> @__clc_tan_of_single_word_f32x16(<16 x i32> %k_2, <16 x float> %r)
+  ret <16 x float> %tan_of_single_word_k
 }
 
 define hidden <16 x float> @__clc_tan_of_single_word_f32x16(<16 x i32> %k, <16 x float> %r) alwaysinline #0 {
@@ -76,25 +38,6 @@ define hidden <16 x float> @__clc_tan_of_single_word_f32x16(<16 x i32> %k, <16 x
 }
 
 ; The tangent of x radians.
-define hidden <16 x float> @__clc_tan_f32x16(<16 x float> %x) #0 {
-.entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %.2 = call { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_wide_f32x16(<16 x float> %size)
-  %k = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 0
-  %high = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 1
-  %low = extractvalue { <16 x i32>, <16 x float>, <16 x float> } %.2, 2
-  %.6 = call { <16 x float>, <16 x float> } @__clc_double_word_fast_two_sum_f32x16(<16 x float> %high, <16 x float> %low)
-  %r0 = extractvalue { <16 x float>, <16 x float> } %.6, 0
-  %r1 = extractvalue { <16 x float>, <16 x float> } %.6, 1
-  %y = call <16 x float> @__clc_tan_of_double_word_f32x16(<16 x i32> %k, <16 x float> %r0, <16 x float> %r1)
-  %bits = bitcast <16 x float> %y to <16 x i32>
-  %bits_2 = bitcast <16 x float> %x to <16 x i32>
-  %bits_3 = and <16 x i32> %bits_2, splat (i32 -2147483648)
-  %bits_4 = xor <16 x i32> %bits, %bits_3
-  %times_sign_of = bitcast <16 x i32> %bits_4 to <16 x float>
-  ret <16 x float> %times_sign_of
-}
-
 define hidden <16 x float> @__clc_tan_fast_f32x16(<16 x float> %x) #0 {
 .entry:
   %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
@@ -109,8 +52,8 @@ define hidden <16 x float> @__clc_tan_fast_f32x16(<16 x float> %x) #0 {
   %.10 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_huge)
   br i1 %.10, label %cold.11, label %else.12, !prof !0
 cold.11:
-  %tan_of_huge = call <16 x float> @__clc_tan_of_huge_f32x16(<16 x float> %size)
-  %chosen = select <16 x i1> %is_huge, <16 x float> %tan_of_huge, <16 x float> %usual
+  %tan_of_huge_size = call <16 x float> @__clc_tan_of_huge_f32x16(<16 x float> %size)
+  %chosen = select <16 x i1> %is_huge, <16 x float> %tan_of_huge_size, <16 x float> %usual
   br label %end.13
 else.12:
   br label %end.13
@@ -124,59 +67,9 @@ end.13:
   ret <16 x float> %times_sign_of
 }
 
-; tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
-define hidden <16 x float> @__clc_tanpi_f32x16(<16 x float> %x) #0 {
-.entry:
-  %fabs = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %.2 = call { <16 x i32>, <16 x float> } @__clc_sinpi_cospi_nearest_half_f32x16(<16 x float> %fabs)
-  %k = extractvalue { <16 x i32>, <16 x float> } %.2, 0
-  %r = extractvalue { <16 x i32>, <16 x float> } %.2, 1
-  %fabs_2 = call <16 x float> @llvm.fabs.v16f32(<16 x float> %r)
-  %is_rare = fcmp olt <16 x float> %fabs_2, splat (float 0x3D10000000000000)
-  %.7 = call { <16 x float>, <16 x float> } @__clc_double_word_two_product_f32x16(<16 x float> %r, <16 x float> splat (float 0x400921FB60000000))
-  %high = extractvalue { <16 x float>, <16 x float> } %.7, 0
-  %error = extractvalue { <16 x float>, <16 x float> } %.7, 1
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> splat (float 0xBE7777A5C0000000), <16 x float> %error)
-  %usual = call <16 x float> @__clc_tan_of_double_word_f32x16(<16 x i32> %k, <16 x float> %high, <16 x float> %sum_2)
-  %.12 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_rare)
-  br i1 %.12, label %cold.13, label %else.14, !prof !0
-cold.13:
-  ; Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
-  %bits = and <16 x i32> %k, splat (i32 1)
-  %holds = icmp eq <16 x i32> %bits, splat (i32 0)
-  %product = fmul <16 x float> %r, splat (float 0xBE7777A5C0000000)
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> splat (float 0x400921FB60000000), <16 x float> %rounded)
-  %y_2 = select <16 x i1> %holds, <16 x float> %sum, <16 x float> splat (float 0x7FF0000000000000)
-  %bits_2 = shl <16 x i32> %k, splat (i32 30)
-  %sign = bitcast <16 x i32> %bits_2 to <16 x float>
-  %bits_3 = bitcast <16 x float> %y_2 to <16 x i32>
-  %bits_4 = bitcast <16 x float> %sign to <16 x i32>
-  %bits_5 = and <16 x i32> %bits_4, splat (i32 -2147483648)
-  %bits_6 = xor <16 x i32> %bits_3, %bits_5
-  %negated_by_bit = bitcast <16 x i32> %bits_6 to <16 x float>
-  %chosen = select <16 x i1> %is_rare, <16 x float> %negated_by_bit, <16 x float> %usual
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %y = phi <16 x float> [ %chosen, %cold.13 ], [ %usual, %else.14 ]
-  %bits_7 = bitcast <16 x float> %y to <16 x i32>
-  %bits_8 = bitcast <16 x float> %x to <16 x i32>
-  %bits_9 = and <16 x i32> %bits_8, splat (i32 -2147483648)
-  %bits_10 = xor <16 x i32> %bits_7, %bits_9
-  %times_sign_of = bitcast <16 x i32> %bits_10 to <16 x float>
-  ret <16 x float> %times_sign_of
-}
-
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_dw_div_f32x16(<16 x float>, <16 x float>, <16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_fast_two_sum_f32x16(<16 x float>, <16 x float>)
-declare hidden { <16 x float>, <16 x float> } @__clc_double_word_two_product_f32x16(<16 x float>, <16 x float>)
-declare hidden { <16 x i32>, <16 x float> } @__clc_sinpi_cospi_nearest_half_f32x16(<16 x float>)
-declare hidden { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_wide_f32x16(<16 x float>)
 declare hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double>)
 declare i1 @llvm.vector.reduce.or.v16i1(<16 x i1>)
 
