@@ -85,7 +85,7 @@ pub fn opencl_library(
         Some("ptx") if variant.target.file.runs_on != Some(Device::Cuda) => {
             bail!("the assembly of {variant} is not PTX: name it .s")
         }
-        Some("ptx" | "s") => Recipe::bitcode(&library(from)?, from, &|_, _| true)?.assembly(variant).compile(),
+        Some("ptx" | "s") => Recipe::optimised(&library(from)?, from, &|_, _| true)?.assembly(variant).compile(),
         Some("spv") => {
             let is_mesas = variant.target.file.libclc_file.as_ref().is_some_and(|name| file.ends_with(name.get_ref()));
             Recipe::spirv(&library(from)?, from, if is_mesas { Exactness::ForMesa } else { Exactness::Standard })?

@@ -1,7 +1,7 @@
 //! Builds a library's generated text into bitcode, machine code or PTX.
 
 use super::toolchain::Llvm;
-use super::{Binary, Format, Machine, Recipe, Step};
+use super::{Binary, Format, Machine, Passes, Recipe, Step};
 use anyhow::{Context, Result, ensure};
 use lanesmith::emit::{self, File, clc, llvm};
 use lanesmith::overload::{Overload, overloads};
@@ -27,9 +27,22 @@ pub(super) fn symbols(library: &Library, wanted: Wanted) -> Vec<String> {
 }
 
 impl Recipe {
-    /// Optimised bitcode that exports the overloads that `wanted` accepts, and nothing else.
+    /// The bitcode that programs link. It exports the overloads that `wanted` accepts, and nothing else.
     pub fn bitcode(library: &Library, from: Language, wanted: Wanted) -> Result<Self> {
-        let bitcode = Self::linked(library, from, wanted)?.optimised(library.variant, &symbols(library, wanted));
+        // A builtin keeps subnormals only in the code that is inlined into it by now.
+        if !library.variant.target.never_flushed.builtins.is_empty() {
+            return Self::optimised(library, from, wanted);
+        }
+        Self::exporting(library, from, wanted, Passes::Library)
+    }
+
+    /// The same, fully optimised and so ready for the code generator.
+    pub fn optimised(library: &Library, from: Language, wanted: Wanted) -> Result<Self> {
+        Self::exporting(library, from, wanted, Passes::Full)
+    }
+
+    fn exporting(library: &Library, from: Language, wanted: Wanted, passes: Passes) -> Result<Self> {
+        let bitcode = Self::linked(library, from, wanted)?.after(passes, library.variant, &symbols(library, wanted));
         Ok(bitcode.keeping_subnormals(library, from))
     }
 
@@ -87,13 +100,9 @@ impl Recipe {
     }
 
     /// Keeps these functions of a module and what they call, and runs the passes on them.
-    pub(super) fn after_passes(self, variant: Variant, exports: &[String], passes: &'static str) -> Self {
+    pub(crate) fn after(self, passes: Passes, variant: Variant, exports: &[String]) -> Self {
         let exports = Self::source("symbols", exports.join("\n"));
         Self::of(Step::Optimise { machine: variant.into(), passes }, [self, exports])
-    }
-
-    pub(crate) fn optimised(self, variant: Variant, exports: &[String]) -> Self {
-        self.after_passes(variant, exports, "default<O2>")
     }
 
     /// The module as assembly text.

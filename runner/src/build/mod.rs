@@ -11,7 +11,7 @@ mod vector_abi;
 
 pub(crate) use library::flags;
 pub use spirv::{Exactness, SPIRV_MAGIC};
-pub(crate) use step::{Binary, Format, Machine, Step};
+pub(crate) use step::{Binary, Format, Machine, Passes, Step};
 pub use store::{Compiled, Store};
 pub use toolchain::{Llvm, Rustc};
 
@@ -19,9 +19,9 @@ use crate::cache;
 use anyhow::Result;
 use lanesmith::emit::File;
 use rayon::prelude::*;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{fmt, fs};
 
 /// Changes with the code that runs the steps, and with that which chooses the steps of a library.
 pub(crate) static FINGERPRINT: LazyLock<String> = LazyLock::new(|| {
@@ -45,14 +45,9 @@ pub enum Recipe {
 }
 
 /// The folder that is kept after a step has failed in it.
-#[derive(Debug)]
-struct Rejected(Box<Path>);
-
-impl fmt::Display for Rejected {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "the generated code did not compile; it is kept in {}", self.0.display())
-    }
-}
+#[derive(Debug, thiserror::Error)]
+#[error("the generated code did not compile; it is kept in {0}")]
+struct Rejected(PathBuf);
 
 impl Recipe {
     pub(crate) fn source(path: &str, text: impl Into<String>) -> Self {

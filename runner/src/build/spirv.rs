@@ -1,7 +1,7 @@
 //! Builds a library in SPIR-V, and adds to LLVM's module what its back end cannot write.
 
 use super::library::symbols;
-use super::{Format, Recipe, Step};
+use super::{Format, Passes, Recipe, Step};
 use anyhow::{Context, Result, ensure};
 use lanesmith::Library;
 use lanesmith::emit::clc;
@@ -36,7 +36,7 @@ impl Recipe {
         // llc copies each initialiser into each function, which for the whole library takes over 20 GB.
         let linked = if tables.is_empty() { linked } else { linked.then(Step::DeclareGlobals) };
         Ok(linked
-            .after_passes(variant, &symbols(library, &|_, _| true), "function(mem2reg)")
+            .after(Passes::Mem2Reg, variant, &symbols(library, &|_, _| true))
             .then(Step::Codegen { machine: variant.target.into(), to: Format::Spirv })
             .then(Step::FinishSpirv { tables, exactness }))
     }

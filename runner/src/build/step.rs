@@ -20,7 +20,7 @@ pub enum Step {
     /// Joins modules of IR or bitcode.
     LinkModules,
     /// Keeps the functions that the second input lists and what they call, and runs these passes on them.
-    Optimise { machine: Machine, passes: &'static str },
+    Optimise { machine: Machine, passes: Passes },
     /// Writes a module as IR or as bitcode, with its target's data layout if it had none.
     Convert(Format),
     /// To IR without the metadata that could name a function.
@@ -58,6 +58,17 @@ pub enum Format {
     SharedObject,
     #[strum(to_string = "elf")]
     Executable,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Passes {
+    /// `-O2`, for a module that goes straight to the code generator.
+    Full,
+    /// For a library that a program links and optimises again. Each function is simplified once, and a call is inlined only
+    /// where the code does not grow. `-O2` would take five times as long, over overloads that the program never calls.
+    Library,
+    /// Variables become values, and nothing else changes.
+    Mem2Reg,
 }
 
 #[derive(Debug)]
@@ -130,7 +141,7 @@ impl Step {
                 (with(Rustc::find()?.command(), flags.split(' ')), inputs)
             }
             Self::LinkModules => (tool("llvm-link", "")?, inputs),
-            Self::Optimise { machine, passes } => (opt(machine, passes, &inputs[1])?, &inputs[..1]),
+            Self::Optimise { machine, passes } => (opt(machine, *passes, &inputs[1])?, &inputs[..1]),
             Self::Convert(to) => (tool("opt", if let Format::Ir = to { "-S" } else { "" })?, inputs),
             Self::StripMetadata => (tool("opt", "-S -strip-debug -strip-named-metadata")?, inputs),
             Self::DeclareGlobals => (tool("llvm-extract", "--delete --rglob=.")?, inputs),
@@ -184,11 +195,19 @@ fn clang(machine: &Machine, library: Option<&String>, flags: &[String], to: Form
     Ok(clang)
 }
 
-fn opt(machine: &Machine, passes: &str, symbols: &str) -> Result<Command> {
+fn opt(machine: &Machine, passes: Passes, symbols: &str) -> Result<Command> {
+    let (passes, flags) = match passes {
+        Passes::Full => ("default<O2>", "-discard-value-names"),
+        Passes::Library => (
+            "forceattrs,cgscc(inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),function-attrs),globaldce",
+            "-discard-value-names -inline-threshold=0",
+        ),
+        Passes::Mem2Reg => ("function(mem2reg)", ""),
+    };
     // Otherwise it turns loops into calls of these, and the code must need no libc.
     let mut opt = tool("opt", "-disable-builtin=memset -disable-builtin=memcpy -disable-builtin=memmove")?;
     opt.args(["-mtriple", &machine.triple, "-internalize-public-api-file", symbols]);
-    opt.arg(format!("-passes=internalize,globaldce,{passes}")).args(&machine.opt_flags);
+    opt.arg(format!("-passes=internalize,globaldce,{passes}")).args(flags.split_whitespace()).args(&machine.opt_flags);
     Ok(opt)
 }
 

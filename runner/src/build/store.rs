@@ -45,6 +45,15 @@ impl Compiled {
         let path = folder.join(format!("{digest}-{}.{extension}", cache::digest([bytes])));
         write_atomically(&path, bytes).map(|()| Self::at(path))
     }
+
+    /// In the cache's folder if it can be written, or else in a temporary one.
+    fn keep(folder: Option<PathBuf>, digest: &str, extension: &str, bytes: &[u8]) -> Result<Self> {
+        if let Some(Ok(cached)) = folder.map(|folder| Self::write(&folder, digest, extension, bytes)) {
+            return Ok(cached);
+        }
+        let folder = Arc::new(tempfile::Builder::new().prefix("lanesmith-").tempdir()?);
+        Ok(Self { path: Self::write(folder.path(), digest, extension, bytes)?.path, _temporary: Some(folder) })
+    }
 }
 
 impl std::ops::Deref for Compiled {
@@ -61,14 +70,6 @@ impl AsRef<Path> for Compiled {
     }
 }
 
-impl PartialEq for Compiled {
-    fn eq(&self, other: &Self) -> bool {
-        self.path == other.path
-    }
-}
-
-impl Eq for Compiled {}
-
 impl Store {
     pub fn get(&self, recipe: &Recipe) -> Result<Compiled> {
         let (digest, extension) = (recipe.digest(), recipe.extension());
@@ -81,20 +82,8 @@ impl Store {
 
         let compiler = recipe.compiler()?.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
         let folder = cache::folder(&compiler, &digest);
-        let compiled = match folder.as_deref().and_then(|folder| Compiled::find(folder, &digest)) {
-            Some(known) => known,
-            None => {
-                let bytes = recipe.compile()?;
-                match folder.and_then(|folder| Compiled::write(&folder, &digest, extension, &bytes).ok()) {
-                    Some(cached) => cached,
-                    None => {
-                        let folder = tempfile::Builder::new().prefix("lanesmith-").tempdir()?;
-                        let path = Compiled::write(folder.path(), &digest, extension, &bytes)?.path;
-                        Compiled { path, _temporary: Some(folder.into()) }
-                    }
-                }
-            }
-        };
+        let known = folder.as_deref().and_then(|folder| Compiled::find(folder, &digest));
+        let compiled = known.map_or_else(|| Compiled::keep(folder, &digest, extension, &recipe.compile()?), Ok)?;
         if let Self::Save(folder) = self {
             Compiled::write(folder, &digest, extension, &std::fs::read(&compiled)?)?;
         }

@@ -1,6 +1,6 @@
 //! Builds a library of the vector function ABI: an object file for each variant, and the code that chooses among them.
 
-use super::{Binary, Recipe, Step, flags};
+use super::{Binary, Passes, Recipe, Step, flags};
 use anyhow::Result;
 use lanesmith::emit::vector_abi::{self, Symbol, private_name};
 use lanesmith::overload::Overload;
@@ -44,6 +44,6 @@ impl Recipe {
         let module =
             Self::of(Step::LinkModules, [Self::linked(&library.for_vector_abi(), from, &is_called)?, wrappers]);
         let exports = Vec::from_iter(symbols.into_iter().map(|it| it.name));
-        Ok(module.optimised(library.variant, &exports).object_file(library.variant))
+        Ok(module.after(Passes::Full, library.variant, &exports).object_file(library.variant))
     }
 }

@@ -1,7 +1,7 @@
 //! From a request to the machine code or the PTX of its kernel.
 
 use super::Request;
-use crate::build::{self, Recipe, Step};
+use crate::build::{self, Passes, Recipe, Step};
 use crate::{Compiled, Store, cache, host};
 use anyhow::{Context, Result, bail, ensure};
 use lanesmith::kernel::{self, Expression, Reduction};
@@ -144,10 +144,12 @@ impl Compiler {
             Device::Host => {
                 let entry = entry(&kernel.name, &project.catalog.get(kernel.entries[0]).1.params);
                 let modules = modules.chain([Recipe::source("entry.ll", entry)]);
-                Recipe::of(Step::LinkModules, modules).optimised(variant, &[ENTRY.into()]).machine_code(variant)
+                Recipe::of(Step::LinkModules, modules)
+                    .after(Passes::Full, variant, &[ENTRY.into()])
+                    .machine_code(variant)
             }
             Device::Cuda => Recipe::of(Step::LinkModules, modules)
-                .optimised(variant, std::slice::from_ref(&kernel.name))
+                .after(Passes::Full, variant, std::slice::from_ref(&kernel.name))
                 .assembly(variant),
         })?;
         let lanes = kernel.loops(variant).lanes;

@@ -5,6 +5,7 @@ use crate::build::{Binary, Recipe, Step, flags};
 use anyhow::{Context, Result, bail};
 use bytemuck::{cast_slice, cast_slice_mut};
 use lanesmith::target::{Runner, Variant};
+use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
@@ -40,14 +41,14 @@ impl Recipe {
 }
 
 /// Such an executable, and the command that starts it.
-#[derive(Clone, PartialEq, Eq)]
 pub struct Program {
     command: Vec<String>,
     path: Compiled,
     functions: Vec<String>,
 }
 
-struct Server(Program, Child);
+/// A process, with the command line that started it.
+struct Server(Vec<OsString>, Child);
 
 impl Drop for Server {
     fn drop(&mut self) {
@@ -68,16 +69,14 @@ impl Program {
     }
 
     fn server(&self) -> Result<Server> {
+        let line = Vec::from_iter(self.command.iter().map(OsString::from).chain([self.path.as_os_str().into()]));
         let mut idle = IDLE.lock().expect("nothing panics with the lock");
-        if let Some(at) = idle.iter().position(|server| server.0 == *self) {
+        if let Some(at) = idle.iter().position(|server| server.0 == line) {
             return Ok(idle.remove(at));
         }
-        let (program, arguments) = self.command.split_first().context("the runner's command is empty")?;
-        let child =
-            Command::new(program).args(arguments).arg(&*self.path).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        // An idle server outlives its program, and must not keep a temporary file from being removed.
-        let identity = Self { path: Compiled::at(self.path.to_path_buf()), ..self.clone() };
-        Ok(Server(identity, child.with_context(|| format!("cannot run {program}"))?))
+        let program = self.command.first().context("the runner's command is empty")?;
+        let child = Command::new(program).args(&line[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        Ok(Server(line, child.with_context(|| format!("cannot run {program}"))?))
     }
 
     pub fn call(&self, name: &str, buffers: &mut [Vec<u64>], count: usize) -> Result<()> {

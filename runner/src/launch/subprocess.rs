@@ -3,13 +3,14 @@
 use anyhow::Result;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
-use std::{fmt, io, ptr, slice};
+use std::{io, ptr, slice};
 
 /// Processor time for one call, which is of a hundred thousand cases at most.
 const PATIENCE_SECONDS: libc::rlim_t = 10;
 
 /// How the code that was run failed to give a result.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Crash(pub(crate) String);
 
 impl From<ExitStatus> for Crash {
@@ -20,14 +21,6 @@ impl From<ExitStatus> for Crash {
         })
     }
 }
-
-impl fmt::Display for Crash {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Crash {}
 
 /// Words that a child shares with its parent.
 struct Shared(*mut u64, usize);

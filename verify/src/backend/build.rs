@@ -13,7 +13,7 @@ use lanesmith::overload::{Overload, overloads};
 use lanesmith::spec::InstanceId;
 use lanesmith::target::Driver;
 use lanesmith::types::{Language, Scalar, Type};
-use lanesmith::{Library, Project, provides};
+use lanesmith::{Export, Library, Project, provides};
 use lanesmith_runner::opencl::{self, Queue, Replacement};
 use lanesmith_runner::{Compiled, Exactness, Recipe, Store};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -158,7 +158,7 @@ impl Builder<'_, '_> {
             self.calls.clear();
             return Ok(None);
         }
-        Ok(Some(Recipe::bitcode(library, from, &|_, it| it.width == 1)?.disassembled()))
+        Ok(Some(Recipe::optimised(library, from, &|_, it| it.width == 1)?.disassembled()))
     }
 
     fn vector_library(&mut self, library: &Library, subjects: &[&Subject], from: Language) -> Result<Option<Recipe>> {
@@ -267,10 +267,13 @@ impl Builder<'_, '_> {
         let text = self.calls.iter().fold(prelude, |text, call| text + &call.text);
         let called =
             BTreeSet::from_iter(self.calls.iter().filter_map(|it| Some(it.overload.as_ref()?.symbol(variant))));
+        let is_called = |_: &Export, overload: &Overload| called.contains(&overload.symbol(variant));
+        let is_beside = platform == Platform::Host && !is_flagged;
         let code = match self.options.library {
             Some(foreign) => return foreign.program(&called, text, &self.options.store),
             None if is_included => Recipe::opencl(library)?,
-            None => Recipe::bitcode(library, from, &|_, overload| called.contains(&overload.symbol(variant)))?,
+            None if is_beside => Recipe::optimised(library, from, &is_called)?,
+            None => Recipe::bitcode(library, from, &is_called)?,
         };
         Ok(match platform {
             Platform::Gpu(Driver::Amd) => {
@@ -287,7 +290,7 @@ impl Builder<'_, '_> {
             Platform::Gpu(_) => code.device_program(variant, text, &flags),
             Platform::Host => {
                 let object =
-                    if is_flagged { code.object(variant, text, &flags) } else { code.object_beside(variant, text) };
+                    if is_beside { code.object_beside(variant, text) } else { code.object(variant, text, &flags) };
                 match self.backend.runner() {
                     Some(runner) => object.remote_program(variant, runner, &Call::symbols(&self.calls)),
                     // Under relaxed flags, LLVM makes `fminf` of a selection between halves.

@@ -11,7 +11,7 @@ fn assembly(target: &str, builtin: &str, types: &str, from: Language) -> String 
     let (id, overload) = find_overload(variant, builtin, types);
     let library = PROJECT.library(&[id], variant, Some(from), &[Tier::Precise]).unwrap();
     let recipe =
-        Recipe::bitcode(&library, from, &|_, other| other.symbol(variant) == overload.symbol(variant)).unwrap();
+        Recipe::optimised(&library, from, &|_, other| other.symbol(variant) == overload.symbol(variant)).unwrap();
     let text = std::fs::read_to_string(Store::Cache.get(&recipe.assembly(variant)).unwrap()).unwrap();
     let is_instruction = |line: &&str| line.starts_with('\t') && !line.trim_start().starts_with(['.', ';', '#', '/']);
     text.lines().filter(is_instruction).map(|line| line.replace('\t', " ") + "\n").collect()

@@ -52,7 +52,7 @@ fn three_lanes_touch_three_elements() {
             + &overloads.iter().enumerate().map(|(index, overload)| call(index, overload)).collect::<String>();
         for from in [Language::Llvm, Language::Clc] {
             let library = PROJECT.library(&chosen, variant, Some(from), &[Tier::Precise]).unwrap();
-            let recipe = Recipe::bitcode(&library, from, &|_, overload| is_global(overload))
+            let recipe = Recipe::optimised(&library, from, &|_, overload| is_global(overload))
                 .unwrap()
                 .object_beside(variant, text.clone())
                 .shared_object(false);

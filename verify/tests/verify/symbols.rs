@@ -125,7 +125,8 @@ fn compile(targets: &[&str], languages: &[Language], tiers: &[Tier], widths: &[u
             };
             parts.par_iter().filter(is_new).for_each(|part| {
                 let library = PROJECT.library(part, variant, Some(from), &[tier]).unwrap();
-                let bitcode = Recipe::bitcode(&library, from, &|_, overload| widths.contains(&overload.width)).unwrap();
+                let bitcode =
+                    Recipe::optimised(&library, from, &|_, overload| widths.contains(&overload.width)).unwrap();
                 let recipe = if variant.target.name == "nvptx" {
                     bitcode.assembly(variant)
                 } else {

@@ -62,7 +62,7 @@ fn the_opencl_kernel_agrees_with_the_model() {
         let variant = project.variant("generic").unwrap();
         let library = project.library(&kernel.entries, variant, Some(Language::Clc), &[Tier::Precise]).unwrap();
         let caller = caller(kernel.inputs.len() + 2 + usize::from(reduction.is_some()), reduction.is_some());
-        let recipe = Recipe::bitcode(&library, Language::Clc, &|_, _| true)
+        let recipe = Recipe::optimised(&library, Language::Clc, &|_, _| true)
             .unwrap()
             .object_beside(variant, caller)
             .shared_object(false);
