@@ -1,9 +1,12 @@
 LANESMITH := target/release/lanesmith --root .
-CARGO_TEST := cargo test --release --locked -p lanesmith -p lanesmith-runner -p lanesmith-verify -p lanesmith-cli -p lanesmith-bench
-ON_HOST := --target generic,x86-simd:avx2,x86-simd:avx512
+CARGO_TEST := cargo test --release --locked -p lanesmith -p lanesmith-oracle -p lanesmith-runner -p lanesmith-verify -p lanesmith-cli -p lanesmith-bench
 ON_ARM := --target aarch64-neon --backend clc,llvm
 FLOATS := --only math,common,geometric
 HARMLESS := -ffp-contract=fast -cl-single-precision-constant
+has = $(shell grep -qw $1 /proc/cpuinfo && echo yes)
+# The best that this processor runs.
+TARGET := $(if $(call has,avx512vl),x86-simd:avx512,$(if $(call has,avx2),x86-simd:avx2,$(if $(call has,asimd),aarch64-neon,generic)))
+LIBRARY := target/lanesmith.bc
 PEERS := target/peers
 BENCH := cargo run --release --locked -p lanesmith-bench --
 
@@ -11,7 +14,16 @@ BENCH := cargo run --release --locked -p lanesmith-bench --
 .NOTPARALLEL:
 
 all: generate
-	$(LANESMITH) verify
+	$(LANESMITH) build --target $(TARGET) -o $(LIBRARY)
+	$(LANESMITH) verify --target $(TARGET) --backend llvm --tier precise
+	@echo
+	@echo "$(LIBRARY) has OpenCL's builtins for $(TARGET), and their code has passed a sampled check against MPFR."
+	@echo "output/ has the generated OpenCL C, LLVM IR and Rust. With target/release on your PATH, try:"
+	@echo "  lanesmith show exp                          how a builtin is written, and what it becomes"
+	@echo "  lanesmith build --target nvptx -o lib.bc    the library for a GPU"
+	@echo "  lanesmith verify --only exp                 one builtin in every language and tier"
+	@echo "  lanesmith init mine                         builtins of your own, as in docs/tutorial.md"
+	@echo "  make test                                   every test"
 
 setup:
 	@scripts/setup.sh
@@ -22,28 +34,14 @@ build: setup
 generate: build
 	$(LANESMITH) generate
 
-# Every body in every language and tier, at a sample of the widths. The primitives run among the tests, which hold the
-# manual to the number of rows that they cannot check. The lane library has one scope, so two standard atomics reach the
-# other arms of the helpers that they share.
-test: build
-	cargo fmt --all --check
-	$(LANESMITH) generate --check
-	cargo clippy --workspace --all-targets --locked -- -D warnings
-	$(CARGO_TEST)
-	cargo check --locked -p lanesmith-simd --no-default-features
-	cargo test --locked -p lanesmith-simd -p lanesmith-simd-tests -p lanesmith-example-activation
-	$(LANESMITH) verify --require-reached
-	$(LANESMITH) verify --tier precise,fast --only math,common --flush --target x86-simd:avx2,x86-simd:avx512
-	$(LANESMITH) verify --only common,fmin,fmax,minmag,maxmag --flush --target generic
-	$(LANESMITH) verify --spec std:lanes --only 'lane_*,atomic_exchange*,atomic_compare_exchange_weak*' $(ON_HOST) --require-reached
-	$(LANESMITH) verify $(ON_ARM) --primitives
-	$(LANESMITH) verify $(ON_ARM) --only math,relational --tier precise
+test: setup
+	@scripts/test.sh
 
 # The rest: all widths, all chips, older compilers, flushed subnormals, every mask, and the packages.
 test-full: test
 	@scripts/setup.sh clang-15 clang-19 llvm-19 lld-19 libclc-22
 	cargo clippy --locked -p lanesmith-bench-crates --features core-math -- -D warnings
-	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p lanesmith -p lanesmith-runner -p lanesmith-verify -p lanesmith-simd
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p lanesmith -p lanesmith-oracle -p lanesmith-runner -p lanesmith-verify -p lanesmith-simd
 	$(CARGO_TEST) -- --ignored --skip conformance --skip on_a_gpu
 	$(LANESMITH) verify --target amdgcn:gfx90a
 	$(LANESMITH) verify --primitives --widths all

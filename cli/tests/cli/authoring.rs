@@ -10,7 +10,8 @@ fn a_new_project_builds_and_runs() {
     // The same versions as this checkout's, which cargo has already fetched.
     std::fs::copy(checkout().join("Cargo.lock"), sandbox.path("déjà vu/Cargo.lock")).unwrap();
     let mut cargo = sandbox.command(env!("CARGO"));
-    cargo.env("CARGO_TARGET_DIR", std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("starter"));
+    // And the same folder, where a debug build has compiled the generator's dependencies.
+    cargo.env("CARGO_TARGET_DIR", std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(".."));
     let text = sandbox.tool(cargo, "run --quiet --offline --manifest-path 'déjà vu/Cargo.toml'");
     assert_eq!(text, "softsign([-3.0, 0.0, 1.0]) = [-0.75, 0.0, 0.5]\n");
 }

@@ -1,0 +1,98 @@
+#!/usr/bin/env bash
+# The steps of `make test`. Two run at a time, so that no core waits. Each prints its time, and its log if it fails.
+#
+# A step that has passed is not run again while the checkout, the environment, the tools and the processor are the same.
+# After a change, cargo and lanesmith's cache redo only what depends on it. FORCE=1 forgets the passes and that cache.
+set -uo pipefail
+cd "$(dirname "$0")/.."
+logs=target/test
+export LANESMITH_CACHE=$PWD/target/tmp/cache
+[ -z "${FORCE:-}" ] || rm -rf "$logs" "$LANESMITH_CACHE"
+unset FORCE MAKEFLAGS MAKEOVERRIDES
+mkdir -p "$logs"
+
+# The generated crate and its users are tested as a debug build, and all else in the profile of `make build`.
+users=(lanesmith-simd lanesmith-simd-tests lanesmith-example-activation)
+untested=(lanesmith-bench-crates lanesmith-bench-fused lanesmith-fuzz)
+debug=(--locked "${users[@]/#/--package=}")
+release=(--locked --release --workspace "${users[@]/#/--exclude=}")
+tested=("${release[@]}" "${untested[@]/#/--exclude=}")
+verify=(target/release/lanesmith --root . verify)
+
+inputs() {
+  tar --create --dereference --sort=name --mtime=@0 --exclude=./target --exclude=./.git .
+  env | sort
+  id
+  rustc -vV
+  grep -E '^(model|flags|Features|CPU part)' /proc/cpuinfo
+  local folders
+  IFS=: read -ra folders <<<"$PATH:${LANESMITH_LLVM:-}"
+  ls -lLn --full-time "${folders[@]}" /etc/ld.so.cache /var/lib/dpkg/status "${CARGO_HOME:-$HOME/.cargo}"/config* /dev/nvidia*
+}
+digest() { inputs 2>&1 | sha256sum; }
+before=$(digest)
+
+run() {
+  local name=$1 times status TIMEFORMAT='%0R %0U %0S'
+  shift
+  times=$({ time "$@" </dev/null &>"$logs/$name.log"; } 2>&1)
+  status=$?
+  [ $status = 0 ] || cat "$logs/$name.log"
+  read -r wall user system <<<"$times"
+  printf '%-22s %-6s %4d s, %4d s of processor time\n' "$name" "$([ $status = 0 ] && echo ok || echo FAILED)" "$wall" $((user + system))
+  return $status
+}
+
+step() {
+  local passed=$logs/$1.passed
+  if [ "$(cat "$passed" 2>/dev/null)" = "$before" ]; then
+    printf '%-22s ok, and nothing has changed since\n' "$1"
+  elif rm -f "$passed" && run "$@"; then
+    [ "$(digest)" != "$before" ] || echo "$before" >"$passed"
+  else
+    failed=1
+  fi
+}
+
+build_tools() {
+  run build cargo test "${tested[@]}" --no-run || failed=1
+}
+
+test_users() {
+  step format cargo fmt --all --check
+  step simd-without-std cargo check --locked -p lanesmith-simd --no-default-features
+  step simd-clippy cargo clippy "${debug[@]}" --all-targets -- -D warnings
+  step simd-tests cargo test "${debug[@]}" --no-fail-fast
+}
+
+test_tools() {
+  step tests cargo test "${tested[@]}" --no-fail-fast
+}
+
+# Every body in every language and tier, at a sample of the widths. The primitives run among the tests, which hold the
+# manual to the number of rows that they cannot check. The lane library has one scope, so two standard atomics reach the
+# other arms of the helpers that they share.
+verify_library() {
+  local on_arm=(--target aarch64-neon --backend clc,llvm) on_x86=x86-simd:avx2,x86-simd:avx512
+  step output target/release/lanesmith --root . generate --check
+  step verify "${verify[@]}" --require-reached
+  step verify-flushed "${verify[@]}" --tier precise,fast --only math,common --flush --target $on_x86
+  step verify-flushed-generic "${verify[@]}" --only common,fmin,fmax,minmag,maxmag --flush --target generic
+  step verify-lanes "${verify[@]}" --spec std:lanes --only 'lane_*,atomic_exchange*,atomic_compare_exchange_weak*' \
+    --target generic,$on_x86 --require-reached
+  step verify-arm-primitives "${verify[@]}" "${on_arm[@]}" --primitives
+  step verify-arm "${verify[@]}" "${on_arm[@]}" --only math,relational --tier precise
+  # Nothing is linked, so libFuzzer's C++ need not be compiled.
+  step clippy env CUSTOM_LIBFUZZER_PATH="$PWD/verify/fuzz/Cargo.toml" cargo clippy "${release[@]}" --all-targets -- -D warnings
+}
+
+# As a pipeline, both stay in the foreground, where an interrupt reaches them.
+side_by_side() {
+  { failed=0; $1 >&3; exit $failed; } | { failed=0; $2; exit $failed; }
+} 3>&1
+
+echo "The steps log to $logs/."
+side_by_side build_tools test_users && side_by_side test_tools verify_library
+status=$?
+echo "$([ $status = 0 ] && echo passed || echo FAILED) in $((SECONDS / 60)) min $((SECONDS % 60)) s"
+exit $status
