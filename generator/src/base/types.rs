@@ -3,6 +3,8 @@
 pub use super::format::{Format, FormatSpelling};
 pub use super::scalar::{Class, Scalar};
 
+use schemars::JsonSchema;
+use serde::Deserialize;
 use std::fmt;
 use strum::{Display, EnumString, VariantArray};
 
@@ -74,19 +76,7 @@ impl fmt::Display for Type {
 }
 
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Display,
-    EnumString,
-    VariantArray,
-    serde::Deserialize,
-    schemars::JsonSchema,
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, VariantArray, Deserialize, JsonSchema,
 )]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
@@ -98,9 +88,7 @@ pub enum Space {
     Generic,
 }
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, serde::Deserialize, schemars::JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, Deserialize, JsonSchema)]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub enum Rounding {
@@ -139,8 +127,8 @@ impl Rounding {
     Display,
     EnumString,
     VariantArray,
-    serde::Deserialize,
-    schemars::JsonSchema,
+    Deserialize,
+    JsonSchema,
 )]
 #[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]

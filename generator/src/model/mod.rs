@@ -4,6 +4,7 @@ mod bindings;
 pub mod config;
 pub mod constant;
 pub mod declarator;
+mod inheritance;
 pub mod kernel;
 pub mod overload;
 pub mod project;

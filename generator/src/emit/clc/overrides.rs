@@ -3,7 +3,7 @@
 //! An override file defines a macro for each function that it does not take from the base, and includes the base's file.
 //! So the preprocessor reads the very functions that the library would have if it stood alone.
 
-use super::unit::{Item, Units};
+use super::unit::{Item, Units, is_comment};
 use crate::ir::Library;
 
 /// Where a library finds its base.
@@ -46,6 +46,11 @@ fn subtract(base: &mut Units, own: &mut Units) -> Vec<String> {
             switches.push(item.switch.clone());
         }
         file.items.retain(|item| !is_among(item, &base.items));
+        for item in &mut file.items {
+            let comments =
+                |it: &Item| Vec::from_iter(it.definition.lines.iter().filter(|line| is_comment(line)).cloned());
+            item.is_explained = base.items.iter().any(|it| it.switch == item.switch && comments(it) == comments(item));
+        }
         let is_same = switches.is_empty() && file.items.is_empty();
         inherited.extend(is_same.then(|| file.path()));
         file.overridden = Some(switches);

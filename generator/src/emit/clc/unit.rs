@@ -3,7 +3,7 @@
 use super::definition::{self, Definition, FP64_GUARD, Table};
 use super::overrides::Base;
 use super::{ROUNDING_HEADER, TARGET_HEADER, public};
-use crate::emit::{Docs, LICENCE, comment, header, stable_order};
+use crate::emit::{Comments, Docs, LICENCE, comment, header, stable_order};
 use crate::ir::{Export, FunctionId, Library};
 use crate::model::spec::Unit;
 use serde::Serialize;
@@ -28,6 +28,8 @@ pub struct Item {
     /// The macro with which an override switches it off, and whether any does.
     pub switch: String,
     pub is_overridden: bool,
+    /// It overrides a function that has the same comments.
+    pub is_explained: bool,
     pub definition: Definition,
     pub table: Option<Table>,
     /// What rows and link names need declared.
@@ -54,6 +56,10 @@ struct Section {
     functions: Vec<Definition>,
 }
 
+pub fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with("//")
+}
+
 pub fn units<'a>(library: &'a Library) -> Units<'a> {
     let (program, doubles) = (&library.program, definition::needing_doubles(&library.program));
     let mut exports = BTreeMap::<_, Vec<&Export>>::new();
@@ -74,6 +80,7 @@ pub fn units<'a>(library: &'a Library) -> Units<'a> {
             is_public,
             switch,
             is_overridden: false,
+            is_explained: false,
             definition,
             table,
             preambles,
@@ -124,8 +131,15 @@ impl UnitFile<'_> {
             } else {
                 undeclared.extend(definition::callees(program, item.function).filter(|id| !defined.contains(id)));
                 defined.extend((!item.is_overridden).then_some(item.function));
-                definition.doc =
-                    docs[usize::from(function.traits.whole)].of_next(function).iter().map(|it| comment(it)).collect();
+                let docs = &mut docs[usize::from(function.traits.whole)];
+                definition.doc = docs.of_next(function).iter().map(|it| comment(it)).collect();
+                // The comments stand once: in the base, and there in the first of the forms that share them.
+                if function.code().is_some_and(|code| docs.comments_of_next(code) == Comments::Repeated)
+                    || item.is_explained
+                {
+                    definition.lines.retain(|line| !is_comment(line));
+                    definition.doc.retain(|_| !item.is_explained);
+                }
             }
             definition.guard_by(item.is_overridden.then_some(&switch));
             context.tables.extend(item.table.clone().map(|table| Table { guard: definition.guard.clone(), ..table }));

@@ -61,12 +61,14 @@ pub fn files_for_version(
 pub(crate) struct LlvmIr;
 
 impl Emitter for LlvmIr {
-    /// It shows a builtin of one lane for one type: `f32` or `i32` if it has that, and else the first. Of the `tiered`
-    /// builtins, whose bodies are long, it shows the first of each folder.
+    /// It shows a builtin of one lane for one type: `f32` or `i32` if it has that, and else the first. Of a standard
+    /// family with `tiered` builtins, whose bodies are long, it shows the first builtin of each folder.
     fn is_in_overview(&self, catalog: &Catalog, id: InstanceId) -> bool {
         let (entry, instance) = catalog.get(id);
-        let is_alike = |other: &Entry| other.bound.tiered && other.unit.folder() == entry.unit.folder();
-        if entry.unit.is_standard() && entry.bound.tiered && catalog.entries[..id.entry].iter().any(is_alike) {
+        let is_long =
+            entry.unit.is_standard() && catalog.entries.iter().any(|it| it.family == entry.family && it.bound.tiered);
+        let is_alike = |other: &Entry| other.family == entry.family && other.unit.folder() == entry.unit.folder();
+        if is_long && catalog.entries[..id.entry].iter().any(is_alike) {
             return false;
         }
         let types = Vec::from_iter(entry.instances.iter().map(|it| it.bindings.ty()));

@@ -22,6 +22,10 @@ pub struct SpecFile {
     /// Float formats, by name.
     #[serde(default)]
     pub format: IndexMap<Text, Format>,
+    /// Keys that several entries share, by a name that each of them `extends`.
+    #[serde(default, rename = "preset")]
+    #[schemars(with = "IndexMap<String, EntryTable>")]
+    _presets: IndexMap<String, toml::Table>,
     /// The builtins, by key.
     #[serde(default)]
     pub builtin: IndexMap<Text, EntryTable>,
@@ -39,6 +43,9 @@ pub struct SpecFile {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EntryTable {
+    /// A preset, whose keys it takes unless it has its own.
+    #[serde(rename = "extends")]
+    _extends: Option<String>,
     /// The public name, if it is not the key. {D}, {N}, {SATURATION} and {ROUNDING} are filled in.
     pub name: Option<Text>,
     /// The symbol, in place of the mangled name.
@@ -47,6 +54,7 @@ pub struct EntryTable {
     #[serde(default)]
     pub doc: String,
     /// Such as (x: T, n: i32) -> (T, i32).
+    #[schemars(with = "Option<String>", default)]
     pub signature: Text,
     /// The values of T.
     #[schemars(with = "Option<Vec<Scalar>>")]

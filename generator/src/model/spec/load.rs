@@ -6,9 +6,10 @@ use crate::base::diagnostic::{Error, Errors, Result, Source, Span};
 use crate::base::files::Folder;
 use crate::base::limits;
 use crate::base::names::{is_identifier, is_reserved};
-use crate::base::toml_file::parse_toml;
+use crate::base::toml_file::parse_toml_after;
 use crate::base::types::{Format, Scalar};
 use crate::model::constant::Const;
+use crate::model::inheritance;
 use crate::model::kernel::KernelSource;
 use crate::syntax::{self, Function, Name};
 use indexmap::IndexMap;
@@ -97,7 +98,9 @@ impl Loader {
         self.catalog.files_read.extend(names.iter().chain([lock]).filter_map(|name| folder.existing(name)));
         let mut files = Vec::new();
         for name in names {
-            let read = folder.read(name, None).and_then(|source| Ok((parse_toml::<SpecFile>(&source)?, source)));
+            let read = folder
+                .read(name, None)
+                .and_then(|source| Ok((parse_toml_after::<SpecFile>(&source, inheritance::in_spec)?, source)));
             let Some((file, source)) = self.errors.keep(read) else { continue };
             for (key, format) in &file.format {
                 let ty = self.errors.keep(define_format(key, format, &source));

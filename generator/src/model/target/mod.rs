@@ -1,7 +1,6 @@
 //! Loads targets: what is special about each chip, as data.
 
 mod file;
-mod inheritance;
 mod row;
 mod row_file;
 mod words;
@@ -88,7 +87,7 @@ pub(crate) fn load_all(standard: &Folder, extra: &[PathBuf]) -> Result<Vec<Targe
 impl Target {
     fn load(folder: &Folder, standard: &Folder, name: String) -> Result<Self> {
         let source = folder.read(&format!("{name}/{MAIN_FILE}"), None)?;
-        let file: TargetFile = parse_toml_after(&source, inheritance::fill_in)?;
+        let file: TargetFile = parse_toml_after(&source, super::inheritance::in_target)?;
         let mut errors = Errors::default();
         let variants: Vec<_> = file.variant.keys().map(|it| it.get_ref().as_str()).collect();
         if !variants.contains(&file.default.get_ref().as_str()) {

@@ -1,0 +1,47 @@
+//! Gives a table the keys of the one that it `extends`: a variant those of another, and an entry those of a preset.
+
+use crate::base::diagnostic::{Result, Source, Span};
+use std::sync::Arc;
+use toml::de::{DeTable, DeValue};
+
+/// Each variant needs a Rust module of its own.
+const NOT_INHERITED: &str = "rust";
+const ADDED_UP: &str = "capabilities";
+
+pub fn in_target(file: &mut DeTable, source: &Arc<Source>) -> Result<()> {
+    fill_in(file, &["variant"], "variant above this one", source)
+}
+
+pub fn in_spec(file: &mut DeTable, source: &Arc<Source>) -> Result<()> {
+    fill_in(file, &["preset", "primitive", "builtin"], "preset of this file", source)
+}
+
+/// The tables of the first group are those that can be extended.
+fn fill_in(file: &mut DeTable, groups: &[&str], what: &str, source: &Arc<Source>) -> Result<()> {
+    let mut bases: Vec<(String, DeTable)> = Vec::new();
+    for &group in groups {
+        let Some(DeValue::Table(tables)) = file.get_mut(group).map(|it| it.get_mut()) else { continue };
+        for (name, table) in tables.iter_mut() {
+            let DeValue::Table(own) = table.get_mut() else { continue };
+            if let Some((base, at)) = own.get("extends").and_then(|it| Some((it.get_ref().as_str()?, it.span()))) {
+                let unknown = || Span::new(source, at).error(format!("no {what} is named `{base}`"));
+                let found = bases.iter().find(|it| it.0 == base);
+                inherit(own, &found.ok_or_else(|| unknown().suggest(base, bases.iter().map(|it| &it.0)))?.1);
+            }
+            bases.extend((group == groups[0]).then(|| (name.get_ref().to_string(), own.clone())));
+        }
+    }
+    Ok(())
+}
+
+fn inherit<'t>(own: &mut DeTable<'t>, base: &DeTable<'t>) {
+    for (key, inherited) in base.iter().filter(|(key, _)| key.get_ref() != NOT_INHERITED) {
+        match (own.get_mut(key).map(|it| it.get_mut()), inherited.get_ref()) {
+            (Some(DeValue::Array(list)), DeValue::Array(more)) if key.get_ref() == ADDED_UP => {
+                more.iter().for_each(|it| list.push(it.clone()))
+            }
+            (Some(_), _) => {}
+            (None, _) => drop(own.insert(key.clone(), inherited.clone())),
+        }
+    }
+}
