@@ -63,10 +63,10 @@ const VERIFY: &str = "verify --spec mine.toml --target generic,x86-simd:avx2,nvp
 fn its_arithmetic_and_its_conversions_are_verified_in_each_language() {
     let text = spec().run(0, &format!("{VERIFY} 'user/*' --tier precise,rounded"));
     for builtin in ["plus", "fused", "change", "growth"] {
-        assert!(!lines(&text, builtin).is_empty(), "{text}");
+        assert!(lines(&text, &format!(" {builtin}")).iter().any(|line| line.ends_with("ok")), "{text}");
     }
-    for backend in ["generic:x86-64 clc", "generic:x86-64 llvm", "generic:x86-64 rust"] {
-        assert_has(&text, backend);
+    for language in ["clc", "llvm", "rust"] {
+        assert_has(lines(&text, &format!(" generic:x86-64 {language}"))[0], "ok, executed");
     }
 }
 

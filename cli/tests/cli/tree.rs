@@ -32,7 +32,7 @@ fn a_target_in_the_shared_tree_has_the_functions_that_it_has_alone() {
         sandbox.run(0, &format!("{only} --target {target} --out alone"));
         let [shared, alone] =
             ["shared", "alone"].map(|tree| definitions(&sandbox, &format!("{tree}/clc/{target}"), flags));
-        assert!(alone.len() > 500);
+        assert!(alone.iter().any(|it| it.contains("pow(double16 x")));
         assert_eq!(shared.symmetric_difference(&alone).next(), None, "{target}");
     }
     assert!(!sandbox.path("shared/clc/nvptx/clc.h").exists());

@@ -146,6 +146,9 @@ fn descriptions(code: &Code, program: &Program) -> Vec<Option<String>> {
             call(&[*condition], if *cold { "is_rare" } else { "is_taken" });
             call(&otherwise.yields, if *cold { "usual" } else { "otherwise" });
             call(results, "value");
+        } else if let Stmt::Loop { state, step, .. } = stmt {
+            let names = state.iter().map(|&it| format!("next_{}", code[it].name.as_deref().unwrap_or_default()));
+            step.yields.iter().zip(names).for_each(|(&next, name)| call(&[next], &name));
         }
     });
     code.block.walk(&mut |stmt| {

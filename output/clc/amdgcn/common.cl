@@ -29,7 +29,6 @@ CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_degrees(floatN x);
 CLC_INTERNAL floatN __clc_radians(floatN x);
 
-// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {
   return __builtin_elementwise_maximumnum(a, b);
 }
@@ -44,7 +43,6 @@ CLC_INLINE doubleN __clc_op_max_number(doubleN a, doubleN b) {
 }
 #endif
 
-// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE halfN __clc_op_min_number(halfN a, halfN b) {
   return __builtin_elementwise_minimumnum(a, b);
 }
@@ -59,22 +57,18 @@ CLC_INLINE doubleN __clc_op_min_number(doubleN a, doubleN b) {
 }
 #endif
 
-// x radians in degrees.
 CLC_INTERNAL halfN __clc_degrees(halfN x) {
   return CLC_CONVERT(__clc_degrees(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// x degrees in radians.
 CLC_INTERNAL halfN __clc_radians(halfN x) {
   return CLC_CONVERT(__clc_radians(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 CLC_INTERNAL halfN __clc_sign(halfN x) {
   return CLC_SELECT(x == x, __clc_op_copysign(CLC_SELECT(x == 0.0h, (halfN)(0.0h), (halfN)(1.0h)), x), (halfN)(0.0h));
 }
 
-// 0 if x < edge, or else 1.
 CLC_INTERNAL halfN __clc_step(halfN edge, halfN x) {
   return CLC_SELECT(x < edge, (halfN)(0.0h), (halfN)(1.0h));
 }

@@ -22,7 +22,6 @@
 CLC_INTERNAL intN __clc_op_mul24(intN a, intN b);
 CLC_INTERNAL uintN __clc_op_mul24(uintN a, uintN b);
 
-// mul24(a, b) + c. The sum wraps.
 CLC_INTERNAL intN __clc_mad24(intN a, intN b, intN c) {
   return CLC_WRAP32(__clc_op_mul24(a, b), +, c, intN);
 }
@@ -31,7 +30,6 @@ CLC_INTERNAL uintN __clc_mad24(uintN a, uintN b, uintN c) {
   return __clc_op_mul24(a, b) + c;
 }
 
-// The low 32 bits of a * b, for factors that fit in 24 bits. With others the result depends on the target.
 CLC_INTERNAL intN __clc_mul24(intN a, intN b) {
   return __clc_op_mul24(a, b);
 }

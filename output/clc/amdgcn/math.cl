@@ -122,7 +122,6 @@ CLC_PUBLIC doubleN ceil(doubleN x) {
 }
 #endif
 
-// x - y if that is positive, or else +0. NaN if either is.
 CLC_INTERNAL halfN __clc_fdim(halfN x, halfN y) {
   return CLC_SELECT(x <= y, (halfN)(0.0h), x - y);
 }
@@ -141,7 +140,6 @@ CLC_PUBLIC doubleN floor(doubleN x) {
 }
 #endif
 
-// a * b + c, rounded once.
 CLC_INTERNAL halfN __clc_fma(halfN a, halfN b, halfN c) {
   return __clc_op_fma(a, b, c);
 }
@@ -222,27 +220,22 @@ CLC_PUBLIC doubleN frexp(doubleN x, generic intN *out1) {
 }
 #endif
 
-// x / y, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
   return __clc_op_div(x, y);
 }
 
-// 2 to the power x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_exp2(floatN x) {
   return __clc_exp2_fast(x);
 }
 
-// 1 / x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_recip(floatN x) {
   return __clc_op_div((floatN)(1.0f), x);
 }
 
-// The square root, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_sqrt(floatN x) {
   return __clc_op_sqrt(x);
 }
 
-// The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(halfN x) {
   halfN size = __clc_op_fabs(x);
   intN chosen = CLC_CONVERT(CLC_FENCE(size + size) > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0h, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
@@ -279,7 +272,6 @@ CLC_PUBLIC halfN logb(halfN x) {
   return __clc_logb(CLC_FENCE(x));
 }
 
-// a * b + c, fused where that is an instruction.
 CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c) {
   return __clc_op_fma(a, b, c);
 }
@@ -302,21 +294,18 @@ CLC_PUBLIC doubleN mad(doubleN a, doubleN b, doubleN c) {
 }
 #endif
 
-// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 CLC_INTERNAL halfN __clc_maxmag(halfN x, halfN y) {
   halfN a = __clc_op_fabs(x);
   halfN b = __clc_op_fabs(y);
   return CLC_SELECT(a > b, x, CLC_SELECT(b > a, y, __clc_op_max_number(x, y)));
 }
 
-// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 CLC_INTERNAL halfN __clc_minmag(halfN x, halfN y) {
   halfN a = __clc_op_fabs(x);
   halfN b = __clc_op_fabs(y);
   return CLC_SELECT(a < b, x, CLC_SELECT(b < a, y, __clc_op_min_number(x, y)));
 }
 
-// The cosine of x radians, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_cos(floatN x) {
   return __clc_op_approx_cos(x);
 }
@@ -325,7 +314,6 @@ CLC_PUBLIC floatN native_cos(floatN x) {
   return __clc_native_cos(x);
 }
 
-// e to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp(floatN x) {
   return __clc_op_approx_exp2(CLC_FENCE(x * 0x1.715476p+0f));
 }
@@ -334,7 +322,6 @@ CLC_PUBLIC floatN native_exp(floatN x) {
   return __clc_native_exp(x);
 }
 
-// 10 to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp10(floatN x) {
   return __clc_op_approx_exp2(CLC_FENCE(x * 0x1.a934fp+1f));
 }
@@ -343,7 +330,6 @@ CLC_PUBLIC floatN native_exp10(floatN x) {
   return __clc_native_exp10(x);
 }
 
-// 2 to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp2(floatN x) {
   return __clc_op_approx_exp2(x);
 }
@@ -352,7 +338,6 @@ CLC_PUBLIC floatN native_exp2(floatN x) {
   return __clc_native_exp2(x);
 }
 
-// The natural logarithm, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log(floatN x) {
   return CLC_FENCE(__clc_op_approx_log2(x) * 0x1.62e43p-1f);
 }
@@ -361,7 +346,6 @@ CLC_PUBLIC floatN native_log(floatN x) {
   return __clc_native_log(x);
 }
 
-// The logarithm to base 10, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log10(floatN x) {
   return CLC_FENCE(__clc_op_approx_log2(x) * 0x1.344136p-2f);
 }
@@ -370,7 +354,6 @@ CLC_PUBLIC floatN native_log10(floatN x) {
   return __clc_native_log10(x);
 }
 
-// The logarithm to base 2, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log2(floatN x) {
   return __clc_op_approx_log2(x);
 }
@@ -379,7 +362,6 @@ CLC_PUBLIC floatN native_log2(floatN x) {
   return __clc_native_log2(x);
 }
 
-// x to the power y, for an x that is not negative, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_powr(floatN x, floatN y) {
   return __clc_op_approx_exp2(CLC_FENCE(y * __clc_op_approx_log2(x)));
 }
@@ -388,7 +370,6 @@ CLC_PUBLIC floatN native_powr(floatN x, floatN y) {
   return __clc_native_powr(x, y);
 }
 
-// The sine of x radians, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_sin(floatN x) {
   return __clc_op_approx_sin(x);
 }
@@ -397,12 +378,10 @@ CLC_PUBLIC floatN native_sin(floatN x) {
   return __clc_native_sin(x);
 }
 
-// The square root, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_sqrt(floatN x) {
   return __clc_op_approx_sqrt(x);
 }
 
-// The tangent of x radians, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_tan(floatN x) {
   return CLC_FENCE(__clc_op_approx_sin(x) * __clc_op_approx_recip(__clc_op_approx_cos(x)));
 }
@@ -421,7 +400,6 @@ CLC_PUBLIC doubleN rint(doubleN x) {
 }
 #endif
 
-// The square root, correctly rounded.
 CLC_INTERNAL halfN __clc_sqrt(halfN x) {
   return __builtin_elementwise_sqrt(x);
 }

@@ -64,7 +64,6 @@ CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
 CLC_INTERNAL intN __clc_op_word_cast_i32(doubleN x);
 #endif
 
-// |x|. The least value stays as it is.
 CLC_INLINE charN __clc_op_abs(charN x) {
   return __builtin_elementwise_abs(x);
 }
@@ -81,7 +80,6 @@ CLC_INLINE longN __clc_op_abs(longN x) {
   return __builtin_elementwise_abs(x);
 }
 
-// The least integer that is not below x, with the sign of x.
 CLC_INLINE halfN __clc_op_ceil(halfN x) {
   return __builtin_elementwise_ceil(x);
 }
@@ -96,7 +94,6 @@ CLC_INLINE doubleN __clc_op_ceil(doubleN x) {
 }
 #endif
 
-// x with the sign of y.
 CLC_INLINE halfN __clc_op_copysign(halfN x, halfN y) {
   return __builtin_elementwise_copysign(x, y);
 }
@@ -121,7 +118,6 @@ CLC_INLINE floatN __clc_op_div(floatN a, floatN b) {
 #endif
 }
 
-// x without its sign.
 CLC_INLINE halfN __clc_op_fabs(halfN x) {
   return __builtin_elementwise_abs(x);
 }
@@ -136,7 +132,6 @@ CLC_INLINE doubleN __clc_op_fabs(doubleN x) {
 }
 #endif
 
-// The greatest integer that is not above x.
 CLC_INLINE halfN __clc_op_floor(halfN x) {
   return __builtin_elementwise_floor(x);
 }
@@ -188,7 +183,6 @@ CLC_INLINE doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c) {
 }
 #endif
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE charN __clc_op_max(charN a, charN b) {
   return __builtin_elementwise_max(a, b);
 }
@@ -225,7 +219,6 @@ CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
   return CLC_SELECT(a > b, a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE charN __clc_op_min(charN a, charN b) {
   return __builtin_elementwise_min(a, b);
 }
@@ -301,7 +294,6 @@ CLC_INLINE floatN __clc_op_sqrt(floatN a) {
 #endif
 }
 
-// x without its fraction.
 CLC_INLINE halfN __clc_op_trunc(halfN x) {
   return __builtin_elementwise_trunc(x);
 }

@@ -27,52 +27,42 @@
 
 #else // What follows is read once for each width.
 
-// a == b.
 CLC_INTERNAL intN __clc_isequal(halfN a, halfN b) {
   return CLC_CONVERT(a == b, intN);
 }
 
-// a > b.
 CLC_INTERNAL intN __clc_isgreater(halfN a, halfN b) {
   return CLC_CONVERT(a > b, intN);
 }
 
-// a >= b.
 CLC_INTERNAL intN __clc_isgreaterequal(halfN a, halfN b) {
   return CLC_CONVERT(a >= b, intN);
 }
 
-// a < b.
 CLC_INTERNAL intN __clc_isless(halfN a, halfN b) {
   return CLC_CONVERT(a < b, intN);
 }
 
-// a <= b.
 CLC_INTERNAL intN __clc_islessequal(halfN a, halfN b) {
   return CLC_CONVERT(a <= b, intN);
 }
 
-// a < b or a > b.
 CLC_INTERNAL intN __clc_islessgreater(halfN a, halfN b) {
   return CLC_CONVERT((a < b) | (a > b), intN);
 }
 
-// Whether x is a NaN.
 CLC_INTERNAL intN __clc_isnan(halfN x) {
   return CLC_CONVERT(x != x, intN);
 }
 
-// a != b.
 CLC_INTERNAL intN __clc_isnotequal(halfN a, halfN b) {
   return CLC_CONVERT(a != b, intN);
 }
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL halfN __clc_select_i16(halfN a, halfN b, shortN c) {
   return CLC_SELECT(c < (short)0, b, a);
 }
 
-// b if c is not zero, and else a.
 CLC_INTERNAL halfN __clc_select_scalar_i16(halfN a, halfN b, shortN c) {
   return CLC_SELECT(c != (short)0, b, a);
 }
@@ -81,7 +71,6 @@ CLC_INTERNAL halfN __clc_select_scalar_u16(halfN a, halfN b, ushortN c) {
   return CLC_SELECT(c != (ushort)0, b, a);
 }
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL halfN __clc_select_u16(halfN a, halfN b, ushortN c) {
   return CLC_SELECT(CLC_AS(c, shortN) < (short)0, b, a);
 }

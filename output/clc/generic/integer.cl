@@ -753,7 +753,6 @@ CLC_PUBLIC charN hadd(charN a, charN b) {
 }
 
 CLC_INTERNAL ucharN __clc_hadd(ucharN a, ucharN b) {
-  // a + b = 2 (a & b) + (a ^ b).
   return (ucharN)((ucharN)(a & b) + (ucharN)((ucharN)(a ^ b) >> (uchar)1));
 }
 
@@ -762,7 +761,6 @@ CLC_PUBLIC ucharN hadd(ucharN a, ucharN b) {
 }
 
 CLC_INTERNAL shortN __clc_hadd(shortN a, shortN b) {
-  // a + b = 2 (a & b) + (a ^ b).
   return CLC_WRAP32((shortN)(a & b), +, (shortN)((shortN)(a ^ b) >> (short)1), shortN);
 }
 
@@ -771,7 +769,6 @@ CLC_PUBLIC shortN hadd(shortN a, shortN b) {
 }
 
 CLC_INTERNAL ushortN __clc_hadd(ushortN a, ushortN b) {
-  // a + b = 2 (a & b) + (a ^ b).
   return (ushortN)((ushortN)(a & b) + (ushortN)((ushortN)(a ^ b) >> (ushort)1));
 }
 
@@ -780,7 +777,6 @@ CLC_PUBLIC ushortN hadd(ushortN a, ushortN b) {
 }
 
 CLC_INTERNAL intN __clc_hadd(intN a, intN b) {
-  // a + b = 2 (a & b) + (a ^ b).
   return CLC_WRAP32(a & b, +, (a ^ b) >> 1, intN);
 }
 
@@ -789,7 +785,6 @@ CLC_PUBLIC intN hadd(intN a, intN b) {
 }
 
 CLC_INTERNAL uintN __clc_hadd(uintN a, uintN b) {
-  // a + b = 2 (a & b) + (a ^ b).
   return (a & b) + ((a ^ b) >> 1u);
 }
 
@@ -798,7 +793,6 @@ CLC_PUBLIC uintN hadd(uintN a, uintN b) {
 }
 
 CLC_INTERNAL longN __clc_hadd(longN a, longN b) {
-  // a + b = 2 (a & b) + (a ^ b).
   return CLC_WRAP64(a & b, +, (a ^ b) >> 1L, longN);
 }
 
@@ -807,7 +801,6 @@ CLC_PUBLIC longN hadd(longN a, longN b) {
 }
 
 CLC_INTERNAL ulongN __clc_hadd(ulongN a, ulongN b) {
-  // a + b = 2 (a & b) + (a ^ b).
   return (a & b) + ((a ^ b) >> 1UL);
 }
 

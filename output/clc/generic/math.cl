@@ -447,7 +447,6 @@ CLC_PUBLIC halfN frexp(halfN x, generic intN *out1) {
 #endif
 
 CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1) {
-  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   uintN fraction = CLC_AS(__clc_op_fraction(x), uintN);
   *out1 = __clc_op_exponent(x);
   return CLC_AS(((fraction & 0x7f800000u) == 0u) ? (fraction & 0x80000000u) : fraction, floatN);
@@ -491,7 +490,6 @@ CLC_PUBLIC floatN frexp(floatN x, generic intN *out1) {
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1) {
-  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   ulongN fraction = CLC_AS(__clc_op_fraction(x), ulongN);
   *out1 = __clc_op_exponent(x);
   return CLC_AS(((fraction & 0x7ff0000000000000UL) == 0UL) ? (fraction & 0x8000000000000000UL) : fraction, doubleN);

@@ -149,7 +149,6 @@ CLC_INLINE floatN __clc_op_flushed(floatN x) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_flushed_f64)
 CLC_INLINE doubleN __clc_op_flushed(doubleN x) {
-  // A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
   return CLC_SELECT(__clc_op_fabs(x) < 1.0, CLC_FENCE(CLC_FENCE(x * 2.0) * 0.5), x);
 }
 #endif
@@ -298,7 +297,6 @@ CLC_INLINE halfN __clc_op_rint(halfN x) {
 
 #if !defined(CLC_OVERRIDE_op_rint_f32)
 CLC_INLINE floatN __clc_op_rint(floatN x) {
-  // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
   floatN size = __clc_op_fabs(x);
   return CLC_SELECT(size < 0x1p+23f, __clc_op_copysign(size + 0x1p+23f - 0x1p+23f, x), x);
 }
@@ -306,7 +304,6 @@ CLC_INLINE floatN __clc_op_rint(floatN x) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_rint_f64)
 CLC_INLINE doubleN __clc_op_rint(doubleN x) {
-  // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
   doubleN size = __clc_op_fabs(x);
   return CLC_SELECT(size < (double)0x1p+52L, __clc_op_copysign(size + (double)0x1p+52L - (double)0x1p+52L, x), x);
 }

@@ -997,7 +997,6 @@ CLC_PUBLIC CLC_TRUTH(shortN) isnormal(halfN x) {
 }
 
 CLC_INTERNAL intN __clc_isnormal(floatN x) {
-  // Below the least normal number, the difference wraps.
   return CLC_AS(CLC_WRAP32(CLC_AS(x, intN) & 0x7fffffff, -, (intN)(0x800000), intN), uintN) < 0x7f000000u;
 }
 
@@ -1007,7 +1006,6 @@ CLC_PUBLIC intN isnormal(floatN x) {
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL intN __clc_isnormal(doubleN x) {
-  // Below the least normal number, the difference wraps.
   return CLC_CONVERT(CLC_AS(CLC_WRAP64(CLC_AS(x, longN) & 0x7fffffffffffffffL, -, (longN)(0x10000000000000L), longN), ulongN) < 0x7fe0000000000000UL, intN);
 }
 

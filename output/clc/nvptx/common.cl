@@ -43,7 +43,6 @@ CLC_INTERNAL floatN __clc_radians(floatN x);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 #endif
 
-// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {
   return __clc_op_cast_f16(__clc_op_max_number(__clc_op_cast_f32(a), __clc_op_cast_f32(b)));
 }
@@ -58,7 +57,6 @@ CLC_INLINE doubleN __clc_op_max_number(doubleN a, doubleN b) {
 }
 #endif
 
-// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE halfN __clc_op_min_number(halfN a, halfN b) {
   return __clc_op_cast_f16(__clc_op_min_number(__clc_op_cast_f32(a), __clc_op_cast_f32(b)));
 }
@@ -73,7 +71,6 @@ CLC_INLINE doubleN __clc_op_min_number(doubleN a, doubleN b) {
 }
 #endif
 
-// x radians in degrees.
 CLC_INTERNAL halfN __clc_degrees(halfN x) {
   return __clc_op_cast_f16(__clc_degrees(__clc_op_cast_f32(x)));
 }
@@ -88,7 +85,6 @@ CLC_INTERNAL doubleN __clc_degrees(doubleN x) {
 }
 #endif
 
-// x degrees in radians.
 CLC_INTERNAL halfN __clc_radians(halfN x) {
   return __clc_op_cast_f16(__clc_radians(__clc_op_cast_f32(x)));
 }
@@ -103,12 +99,10 @@ CLC_INTERNAL doubleN __clc_radians(doubleN x) {
 }
 #endif
 
-// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 CLC_INTERNAL halfN __clc_sign(halfN x) {
   return CLC_SELECT(CLC_CONVERT(__clc_op_eq(x, x), shortN), __clc_op_copysign(CLC_SELECT(CLC_CONVERT(__clc_op_eq(x, (halfN)(0.0h)), shortN), (halfN)(0.0h), (halfN)(1.0h)), x), (halfN)(0.0h));
 }
 
-// 0 if x < edge, or else 1.
 CLC_INTERNAL halfN __clc_step(halfN edge, halfN x) {
   return CLC_SELECT(CLC_CONVERT(__clc_op_lt(x, edge), shortN), (halfN)(0.0h), (halfN)(1.0h));
 }

@@ -189,12 +189,10 @@ CLC_PUBLIC doubleN ceil(doubleN x) {
 }
 #endif
 
-// x with the sign of y, even if y is a NaN.
 CLC_INTERNAL halfN __clc_copysign(halfN x, halfN y) {
   return __clc_op_bitcast_f16((ushortN)(__clc_op_bitcast_u16(__clc_fabs(x)) | (ushortN)(__clc_op_bitcast_u16(y) & (ushort)32768)));
 }
 
-// x without its sign.
 CLC_INTERNAL halfN __clc_fabs(halfN x) {
   return __clc_op_bitcast_f16((ushortN)(__clc_op_bitcast_u16(x) & __clc_op_opaque((ushortN)((ushort)32767))));
 }
@@ -209,7 +207,6 @@ CLC_INTERNAL doubleN __clc_fabs(doubleN x) {
 }
 #endif
 
-// x - y if that is positive, or else +0. NaN if either is.
 CLC_INTERNAL halfN __clc_fdim(halfN x, halfN y) {
   return CLC_SELECT(CLC_CONVERT(__clc_op_le(x, y), shortN), (halfN)(0.0h), __clc_op_sub(x, y));
 }
@@ -242,7 +239,6 @@ CLC_PUBLIC doubleN floor(doubleN x) {
 }
 #endif
 
-// a * b + c, rounded once.
 CLC_INTERNAL halfN __clc_fma(halfN a, halfN b, halfN c) {
   return __clc_op_fma(a, b, c);
 }
@@ -261,9 +257,7 @@ CLC_PUBLIC doubleN fma(doubleN a, doubleN b, doubleN c) {
 }
 #endif
 
-// The fraction in [1/2, 1) and the power of two whose product is x. Zeros, infinities and NaN give themselves and 0.
 CLC_INTERNAL halfN __clc_frexp(halfN x, private intN *out1) {
-  // Where subnormals are flushed, one counts as a zero here, and may come back as it is.
   ushortN fraction = __clc_op_bitcast_u16(__clc_op_fraction(x));
   *out1 = __clc_op_exponent(x);
   return __clc_op_bitcast_f16((ushortN)(((ushortN)(fraction & (ushort)31744) == (ushort)0) ? (ushortN)(fraction & (ushort)32768) : fraction));
@@ -317,7 +311,6 @@ CLC_PUBLIC floatN half_cos(floatN x) {
 }
 #endif
 
-// x / y, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
   return __clc_op_div(x, y);
 }
@@ -330,7 +323,6 @@ CLC_PUBLIC floatN half_exp10(floatN x) {
   return __clc_half_exp10(x);
 }
 
-// 2 to the power x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_exp2(floatN x) {
   return __clc_exp2_fast(x);
 }
@@ -357,7 +349,6 @@ CLC_PUBLIC floatN half_powr(floatN x, floatN y) {
 }
 #endif
 
-// 1 / x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_recip(floatN x) {
   return __clc_op_div((floatN)(1.0f), x);
 }
@@ -368,7 +359,6 @@ CLC_PUBLIC floatN half_sin(floatN x) {
 }
 #endif
 
-// The square root, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_sqrt(floatN x) {
   return __clc_op_sqrt(x);
 }
@@ -379,7 +369,6 @@ CLC_PUBLIC floatN half_tan(floatN x) {
 }
 #endif
 
-// The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(halfN x) {
   halfN size = __clc_op_fabs(x);
   intN chosen = __clc_op_gt(__clc_op_add(size, size), size) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (__clc_op_eq(x, (halfN)(0.0h)) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
@@ -440,7 +429,6 @@ CLC_PUBLIC doubleN logb(doubleN x) {
 }
 #endif
 
-// a * b + c, fused where that is an instruction.
 CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c) {
   return __clc_op_fma(a, b, c);
 }
@@ -463,7 +451,6 @@ CLC_PUBLIC doubleN mad(doubleN a, doubleN b, doubleN c) {
 }
 #endif
 
-// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 CLC_INTERNAL halfN __clc_maxmag(halfN x, halfN y) {
   halfN a = __clc_fabs(x);
   halfN b = __clc_fabs(y);
@@ -484,7 +471,6 @@ CLC_INTERNAL doubleN __clc_maxmag(doubleN x, doubleN y) {
 }
 #endif
 
-// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 CLC_INTERNAL halfN __clc_minmag(halfN x, halfN y) {
   halfN a = __clc_fabs(x);
   halfN b = __clc_fabs(y);
@@ -505,7 +491,6 @@ CLC_INTERNAL doubleN __clc_minmag(doubleN x, doubleN y) {
 }
 #endif
 
-// The cosine of x radians, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_cos(floatN x) {
   return __clc_op_approx_cos(x);
 }
@@ -514,12 +499,10 @@ CLC_PUBLIC floatN native_cos(floatN x) {
   return __clc_native_cos(x);
 }
 
-// x / y, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_divide(floatN x, floatN y) {
   return __clc_op_mul(x, __clc_op_approx_recip(y));
 }
 
-// e to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp(floatN x) {
   return __clc_op_approx_exp2(__clc_op_mul(x, (floatN)(0x1.715476p+0f)));
 }
@@ -528,7 +511,6 @@ CLC_PUBLIC floatN native_exp(floatN x) {
   return __clc_native_exp(x);
 }
 
-// 10 to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp10(floatN x) {
   return __clc_op_approx_exp2(__clc_op_mul(x, (floatN)(0x1.a934fp+1f)));
 }
@@ -537,7 +519,6 @@ CLC_PUBLIC floatN native_exp10(floatN x) {
   return __clc_native_exp10(x);
 }
 
-// 2 to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp2(floatN x) {
   return __clc_op_approx_exp2(x);
 }
@@ -546,7 +527,6 @@ CLC_PUBLIC floatN native_exp2(floatN x) {
   return __clc_native_exp2(x);
 }
 
-// The natural logarithm, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log(floatN x) {
   return __clc_op_mul(__clc_op_approx_log2(x), (floatN)(0x1.62e43p-1f));
 }
@@ -555,7 +535,6 @@ CLC_PUBLIC floatN native_log(floatN x) {
   return __clc_native_log(x);
 }
 
-// The logarithm to base 10, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log10(floatN x) {
   return __clc_op_mul(__clc_op_approx_log2(x), (floatN)(0x1.344136p-2f));
 }
@@ -564,7 +543,6 @@ CLC_PUBLIC floatN native_log10(floatN x) {
   return __clc_native_log10(x);
 }
 
-// The logarithm to base 2, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log2(floatN x) {
   return __clc_op_approx_log2(x);
 }
@@ -573,7 +551,6 @@ CLC_PUBLIC floatN native_log2(floatN x) {
   return __clc_native_log2(x);
 }
 
-// x to the power y, for an x that is not negative, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_powr(floatN x, floatN y) {
   return __clc_op_approx_exp2(__clc_op_mul(y, __clc_op_approx_log2(x)));
 }
@@ -582,7 +559,6 @@ CLC_PUBLIC floatN native_powr(floatN x, floatN y) {
   return __clc_native_powr(x, y);
 }
 
-// The sine of x radians, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_sin(floatN x) {
   return __clc_op_approx_sin(x);
 }
@@ -591,12 +567,10 @@ CLC_PUBLIC floatN native_sin(floatN x) {
   return __clc_native_sin(x);
 }
 
-// The square root, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_sqrt(floatN x) {
   return __clc_op_approx_sqrt(x);
 }
 
-// The tangent of x radians, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_tan(floatN x) {
   return __clc_op_mul(__clc_op_approx_sin(x), __clc_op_approx_recip(__clc_op_approx_cos(x)));
 }
@@ -615,7 +589,6 @@ CLC_PUBLIC doubleN rint(doubleN x) {
 }
 #endif
 
-// The square root, correctly rounded.
 CLC_INTERNAL halfN __clc_sqrt(halfN x) {
   return __clc_op_sqrt(x);
 }

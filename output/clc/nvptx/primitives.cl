@@ -59,7 +59,6 @@
 
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 
-// |x|. The least value stays as it is.
 CLC_INLINE charN __clc_op_abs(charN x) {
   return __builtin_elementwise_abs(x);
 }
@@ -192,7 +191,6 @@ CLC_INLINE doubleN __clc_op_cast_f64(halfN a) {
 }
 #endif
 
-// The least integer that is not below x, with the sign of x.
 CLC_INLINE halfN __clc_op_ceil(halfN x) {
   return __builtin_elementwise_ceil(x);
 }
@@ -207,7 +205,6 @@ CLC_INLINE doubleN __clc_op_ceil(doubleN x) {
 }
 #endif
 
-// x with the sign of y.
 CLC_INLINE halfN __clc_op_copysign(halfN x, halfN y) {
   return __clc_op_bitcast_f16((ushortN)((ushortN)(__clc_op_bitcast_u16(x) & (ushort)32767) | (ushortN)(__clc_op_bitcast_u16(y) & (ushort)32768)));
 }
@@ -248,7 +245,6 @@ CLC_INLINE intN __clc_op_eq(halfN a, halfN b) {
   return __clc_op_cast_f32(a) == __clc_op_cast_f32(b);
 }
 
-// x without its sign.
 CLC_INLINE halfN __clc_op_fabs(halfN x) {
   return __clc_op_bitcast_f16((ushortN)(__clc_op_bitcast_u16(x) & (ushort)32767));
 }
@@ -263,7 +259,6 @@ CLC_INLINE doubleN __clc_op_fabs(doubleN x) {
 }
 #endif
 
-// The greatest integer that is not above x.
 CLC_INLINE halfN __clc_op_floor(halfN x) {
   return __builtin_elementwise_floor(x);
 }
@@ -350,7 +345,6 @@ CLC_INLINE intN __clc_op_marking_cast_i32_rtz(doubleN x) {
 }
 #endif
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE charN __clc_op_max(charN a, charN b) {
   return __builtin_elementwise_max(a, b);
 }
@@ -387,7 +381,6 @@ CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
   return CLC_SELECT(CLC_CONVERT(__clc_op_gt(a, b), shortN), a, b);
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE charN __clc_op_min(charN a, charN b) {
   return __builtin_elementwise_min(a, b);
 }
@@ -607,7 +600,6 @@ CLC_INLINE doubleN __clc_op_sub(doubleN a, doubleN b) {
 }
 #endif
 
-// x without its fraction.
 CLC_INLINE halfN __clc_op_trunc(halfN x) {
   return __builtin_elementwise_trunc(x);
 }

@@ -42,74 +42,59 @@ CLC_INTERNAL intN __clc_op_le(halfN a, halfN b);
 CLC_INTERNAL intN __clc_op_lt(halfN a, halfN b);
 CLC_INTERNAL intN __clc_op_ne(halfN a, halfN b);
 
-// Each bit from b where that of c is set, and else from a.
 CLC_INTERNAL halfN __clc_bitselect(halfN a, halfN b, halfN c) {
   ushortN bits = __clc_op_bitcast_u16(a);
   return __clc_op_bitcast_f16((ushortN)(bits ^ (ushortN)((ushortN)(bits ^ __clc_op_bitcast_u16(b)) & __clc_op_bitcast_u16(c))));
 }
 
-// a == b.
 CLC_INTERNAL intN __clc_isequal(halfN a, halfN b) {
   return __clc_op_eq(a, b);
 }
 
-// Whether x is neither infinite nor a NaN.
 CLC_INTERNAL intN __clc_isfinite(halfN x) {
   return CLC_CONVERT((shortN)(__clc_op_bitcast_i16(x) & (short)32767) < (short)31744, intN);
 }
 
-// a > b.
 CLC_INTERNAL intN __clc_isgreater(halfN a, halfN b) {
   return __clc_op_gt(a, b);
 }
 
-// a >= b.
 CLC_INTERNAL intN __clc_isgreaterequal(halfN a, halfN b) {
   return __clc_op_ge(a, b);
 }
 
-// Whether x is infinite.
 CLC_INTERNAL intN __clc_isinf(halfN x) {
   return CLC_CONVERT((shortN)(__clc_op_bitcast_i16(x) & (short)32767) == (short)31744, intN);
 }
 
-// a < b.
 CLC_INTERNAL intN __clc_isless(halfN a, halfN b) {
   return __clc_op_lt(a, b);
 }
 
-// a <= b.
 CLC_INTERNAL intN __clc_islessequal(halfN a, halfN b) {
   return __clc_op_le(a, b);
 }
 
-// a < b or a > b.
 CLC_INTERNAL intN __clc_islessgreater(halfN a, halfN b) {
   return __clc_op_lt(a, b) | __clc_op_gt(a, b);
 }
 
-// Whether x is a NaN.
 CLC_INTERNAL intN __clc_isnan(halfN x) {
   return __clc_op_ne(x, x);
 }
 
-// Whether x is finite, and neither zero nor subnormal.
 CLC_INTERNAL intN __clc_isnormal(halfN x) {
-  // Below the least normal number, the difference wraps.
   return CLC_CONVERT(CLC_AS(CLC_WRAP32((shortN)(__clc_op_bitcast_i16(x) & (short)32767), -, (shortN)((short)1024), shortN), ushortN) < (ushort)30720, intN);
 }
 
-// a != b.
 CLC_INTERNAL intN __clc_isnotequal(halfN a, halfN b) {
   return __clc_op_ne(a, b);
 }
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL halfN __clc_select_i16(halfN a, halfN b, shortN c) {
   return CLC_SELECT(c < (short)0, b, a);
 }
 
-// b if c is not zero, and else a.
 CLC_INTERNAL halfN __clc_select_scalar_i16(halfN a, halfN b, shortN c) {
   return CLC_SELECT(c != (short)0, b, a);
 }
@@ -118,12 +103,10 @@ CLC_INTERNAL halfN __clc_select_scalar_u16(halfN a, halfN b, ushortN c) {
   return CLC_SELECT(c != (ushort)0, b, a);
 }
 
-// b in the lanes where the top bit of c is set, and a in the others.
 CLC_INTERNAL halfN __clc_select_u16(halfN a, halfN b, ushortN c) {
   return CLC_SELECT(CLC_AS(c, shortN) < (short)0, b, a);
 }
 
-// Whether the sign bit is set, also in a zero or a NaN.
 CLC_INTERNAL intN __clc_signbit(halfN x) {
   return CLC_CONVERT(__clc_op_bitcast_i16(x) < (short)0, intN);
 }

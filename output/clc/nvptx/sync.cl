@@ -32,7 +32,6 @@
 CLC_INTERNAL void __clc_ordering_meet_group(uint flags, uint scope);
 CLC_INTERNAL void __clc_ordering_meet_wave(uint flags, uint scope);
 
-// A fence of C's memory model, for all address spaces.
 CLC_INLINE void __clc_op_fence_acq_rel_all(void) {
   CLC_REQUIRE(700); __asm__ volatile("fence.acq_rel.sys;" ::: "memory");
 }

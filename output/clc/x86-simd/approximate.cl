@@ -22,17 +22,14 @@
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x);
 CLC_INTERNAL floatN __clc_log2_fast(floatN x);
 
-// Nearly 2 to the power x.
 CLC_INLINE floatN __clc_op_approx_exp2(floatN x) {
   return __clc_exp2_fast(x);
 }
 
-// Nearly the logarithm to base 2. Next to 1 the error is absolute.
 CLC_INLINE floatN __clc_op_approx_log2(floatN x) {
   return __clc_log2_fast(x);
 }
 
-// Nearly 1 / x.
 CLC_INLINE floatN __clc_op_approx_recip(floatN x) {
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_rcp14ps128_mask((float4)(x), (float4)(x), -1), float4).s0;
@@ -49,7 +46,6 @@ CLC_INLINE floatN __clc_op_approx_recip(floatN x) {
 #endif
 }
 
-// Nearly 1 / sqrt(x).
 CLC_INLINE floatN __clc_op_approx_rsqrt(floatN x) {
 #if CLC_WIDTH == 1
   return CLC_AS(__builtin_ia32_rsqrt14ps128_mask((float4)(x), (float4)(x), -1), float4).s0;

@@ -41,7 +41,6 @@ CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 #endif
 
-// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE halfN __clc_op_max_number(halfN a, halfN b) {
   floatN converted = CLC_CONVERT(a, floatN);
   return CLC_CONVERT(converted == converted, shortN) ? __clc_op_max(b, a) : b;
@@ -57,7 +56,6 @@ CLC_INLINE doubleN __clc_op_max_number(doubleN a, doubleN b) {
 }
 #endif
 
-// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 CLC_INLINE halfN __clc_op_min_number(halfN a, halfN b) {
   floatN converted = CLC_CONVERT(a, floatN);
   return CLC_CONVERT(converted == converted, shortN) ? __clc_op_min(b, a) : b;
@@ -73,12 +71,10 @@ CLC_INLINE doubleN __clc_op_min_number(doubleN a, doubleN b) {
 }
 #endif
 
-// x radians in degrees.
 CLC_INTERNAL halfN __clc_degrees(halfN x) {
   return CLC_CONVERT(__clc_degrees(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// y if it is greater than x, or else x.
 CLC_INTERNAL floatN __clc_float_max(floatN x, floatN y) {
   return __clc_op_max(y, x);
 }
@@ -89,7 +85,6 @@ CLC_INTERNAL doubleN __clc_float_max(doubleN x, doubleN y) {
 }
 #endif
 
-// y if it is less than x, or else x.
 CLC_INTERNAL floatN __clc_float_min(floatN x, floatN y) {
   return __clc_op_min(y, x);
 }
@@ -100,18 +95,15 @@ CLC_INTERNAL doubleN __clc_float_min(doubleN x, doubleN y) {
 }
 #endif
 
-// x degrees in radians.
 CLC_INTERNAL halfN __clc_radians(halfN x) {
   return CLC_CONVERT(__clc_radians(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 CLC_INTERNAL halfN __clc_sign(halfN x) {
   floatN converted = CLC_CONVERT(x, floatN);
   return CLC_CONVERT(converted == converted, shortN) ? __clc_op_copysign(CLC_CONVERT(converted == 0.0f, shortN) ? (halfN)(0.0h) : (halfN)(1.0h), x) : (halfN)(0.0h);
 }
 
-// 0 if x < edge, or else 1.
 CLC_INTERNAL halfN __clc_step(halfN edge, halfN x) {
   return CLC_CONVERT(CLC_CONVERT(x, floatN) < CLC_CONVERT(edge, floatN), shortN) ? (halfN)(0.0h) : (halfN)(1.0h);
 }

@@ -95,7 +95,6 @@ CLC_PUBLIC doubleN ceil(doubleN x) {
 }
 #endif
 
-// x - y if that is positive, or else +0. NaN if either is.
 CLC_INTERNAL halfN __clc_fdim(halfN x, halfN y) {
   floatN converted = CLC_CONVERT(x, floatN);
   floatN converted_2 = CLC_CONVERT(y, floatN);
@@ -122,37 +121,30 @@ CLC_PUBLIC doubleN fma(doubleN a, doubleN b, doubleN c) {
 }
 #endif
 
-// e to the power x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_exp(floatN x) {
   return __clc_exp_fast(x);
 }
 
-// 10 to the power x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_exp10(floatN x) {
   return __clc_exp10_fast(x);
 }
 
-// 2 to the power x, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_exp2(floatN x) {
   return __clc_exp2_fast(x);
 }
 
-// The natural logarithm, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_log(floatN x) {
   return __clc_log_fast(x);
 }
 
-// The logarithm to base 10, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_log10(floatN x) {
   return __clc_log10_fast(x);
 }
 
-// The logarithm to base 2, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_log2(floatN x) {
   return __clc_log2_fast(x);
 }
 
-// The exponent of x, as an integer. Zero gives INT_MIN; infinities and NaN give INT_MAX.
 CLC_INTERNAL intN __clc_ilogb(halfN x) {
   halfN size = __clc_op_fabs(x);
   floatN converted = CLC_CONVERT(size, floatN);
@@ -192,7 +184,6 @@ CLC_PUBLIC doubleN logb(doubleN x) {
 }
 #endif
 
-// a * b + c, fused where that is an instruction.
 CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c) {
   floatN sum = CLC_CONVERT(CLC_CONVERT(CLC_FENCE(CLC_CONVERT(a, floatN) * CLC_CONVERT(b, floatN)), halfN), floatN) + CLC_CONVERT(c, floatN);
   return CLC_CONVERT(sum, halfN);
@@ -216,7 +207,6 @@ CLC_PUBLIC doubleN mad(doubleN a, doubleN b, doubleN c) {
 }
 #endif
 
-// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 CLC_INTERNAL halfN __clc_maxmag(halfN x, halfN y) {
   halfN a = __clc_op_fabs(x);
   halfN b = __clc_op_fabs(y);
@@ -225,7 +215,6 @@ CLC_INTERNAL halfN __clc_maxmag(halfN x, halfN y) {
   return CLC_CONVERT(converted > converted_2, shortN) ? x : (CLC_CONVERT(converted_2 > converted, shortN) ? y : __clc_op_max_number(x, y));
 }
 
-// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 CLC_INTERNAL halfN __clc_minmag(halfN x, halfN y) {
   halfN a = __clc_op_fabs(x);
   halfN b = __clc_op_fabs(y);
@@ -234,37 +223,30 @@ CLC_INTERNAL halfN __clc_minmag(halfN x, halfN y) {
   return CLC_CONVERT(converted < converted_2, shortN) ? x : (CLC_CONVERT(converted_2 < converted, shortN) ? y : __clc_op_min_number(x, y));
 }
 
-// e to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp(floatN x) {
   return __clc_op_approx_exp2(CLC_FENCE(x * 0x1.715476p+0f));
 }
 
-// 10 to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp10(floatN x) {
   return __clc_op_approx_exp2(CLC_FENCE(x * 0x1.a934fp+1f));
 }
 
-// 2 to the power x, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_exp2(floatN x) {
   return __clc_op_approx_exp2(x);
 }
 
-// The natural logarithm, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log(floatN x) {
   return CLC_FENCE(__clc_op_approx_log2(x) * 0x1.62e43p-1f);
 }
 
-// The logarithm to base 10, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log10(floatN x) {
   return CLC_FENCE(__clc_op_approx_log2(x) * 0x1.344136p-2f);
 }
 
-// The logarithm to base 2, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_log2(floatN x) {
   return __clc_op_approx_log2(x);
 }
 
-// x to the power y, for an x that is not negative, as the hardware approximates it.
 CLC_INTERNAL floatN __clc_native_powr(floatN x, floatN y) {
   return __clc_op_approx_exp2(CLC_FENCE(y * __clc_op_approx_log2(x)));
 }
@@ -279,7 +261,6 @@ CLC_PUBLIC doubleN rint(doubleN x) {
 }
 #endif
 
-// The square root, correctly rounded.
 CLC_INTERNAL halfN __clc_sqrt(halfN x) {
   return CLC_CONVERT(__builtin_elementwise_sqrt(CLC_CONVERT(x, floatN)), halfN);
 }

@@ -60,7 +60,6 @@ CLC_INTERNAL floatN __clc_op_floor(floatN x);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 CLC_INTERNAL floatN __clc_op_trunc(floatN x);
 
-// |x|. The least value stays as it is.
 CLC_INLINE charN __clc_op_abs(charN x) {
   return __builtin_elementwise_abs(x);
 }
@@ -77,7 +76,6 @@ CLC_INLINE longN __clc_op_abs(longN x) {
   return __builtin_elementwise_abs(x);
 }
 
-// The least integer that is not below x, with the sign of x.
 CLC_INLINE halfN __clc_op_ceil(halfN x) {
   return CLC_CONVERT(__clc_op_ceil(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -92,7 +90,6 @@ CLC_INLINE doubleN __clc_op_ceil(doubleN x) {
 }
 #endif
 
-// x with the sign of y.
 CLC_INLINE floatN __clc_op_copysign(floatN x, floatN y) {
   return __builtin_elementwise_copysign(x, y);
 }
@@ -103,7 +100,6 @@ CLC_INLINE doubleN __clc_op_copysign(doubleN x, doubleN y) {
 }
 #endif
 
-// x without its sign.
 CLC_INLINE floatN __clc_op_fabs(floatN x) {
   return __builtin_elementwise_abs(x);
 }
@@ -114,7 +110,6 @@ CLC_INLINE doubleN __clc_op_fabs(doubleN x) {
 }
 #endif
 
-// The greatest integer that is not above x.
 CLC_INLINE halfN __clc_op_floor(halfN x) {
   return CLC_CONVERT(__clc_op_floor(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -139,7 +134,6 @@ CLC_INLINE doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c) {
 }
 #endif
 
-// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE charN __clc_op_max(charN a, charN b) {
   return __builtin_elementwise_max(a, b);
 }
@@ -176,7 +170,6 @@ CLC_INLINE halfN __clc_op_max(halfN a, halfN b) {
   return CLC_CONVERT(CLC_CONVERT(a, floatN) > CLC_CONVERT(b, floatN), shortN) ? a : b;
 }
 
-// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 CLC_INLINE charN __clc_op_min(charN a, charN b) {
   return __builtin_elementwise_min(a, b);
 }
@@ -228,7 +221,6 @@ CLC_INLINE doubleN __clc_op_rint(doubleN x) {
 }
 #endif
 
-// x without its fraction.
 CLC_INLINE halfN __clc_op_trunc(halfN x) {
   return CLC_CONVERT(__clc_op_trunc(CLC_CONVERT(x, floatN)), halfN);
 }

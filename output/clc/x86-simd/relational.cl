@@ -22,39 +22,32 @@
 
 #else // What follows is read once for each width.
 
-// a == b.
 CLC_INTERNAL intN __clc_isequal(halfN a, halfN b) {
   return CLC_CONVERT(a, floatN) == CLC_CONVERT(b, floatN);
 }
 
-// a > b.
 CLC_INTERNAL intN __clc_isgreater(halfN a, halfN b) {
   return CLC_CONVERT(a, floatN) > CLC_CONVERT(b, floatN);
 }
 
-// a >= b.
 CLC_INTERNAL intN __clc_isgreaterequal(halfN a, halfN b) {
   return CLC_CONVERT(a, floatN) >= CLC_CONVERT(b, floatN);
 }
 
-// a < b.
 CLC_INTERNAL intN __clc_isless(halfN a, halfN b) {
   return CLC_CONVERT(a, floatN) < CLC_CONVERT(b, floatN);
 }
 
-// a <= b.
 CLC_INTERNAL intN __clc_islessequal(halfN a, halfN b) {
   return CLC_CONVERT(a, floatN) <= CLC_CONVERT(b, floatN);
 }
 
-// a < b or a > b.
 CLC_INTERNAL intN __clc_islessgreater(halfN a, halfN b) {
   floatN converted = CLC_CONVERT(a, floatN);
   floatN converted_2 = CLC_CONVERT(b, floatN);
   return (converted < converted_2) | (converted > converted_2);
 }
 
-// a != b.
 CLC_INTERNAL intN __clc_isnotequal(halfN a, halfN b) {
   return CLC_CONVERT(a, floatN) != CLC_CONVERT(b, floatN);
 }

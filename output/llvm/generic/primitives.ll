@@ -9,15 +9,6 @@ define hidden i32 @__clc_op_abs_i32x1(i32 %x) alwaysinline #0 {
   ret i32 %max_x
 }
 
-; The least integer that is not below x, with the sign of x.
-define hidden float @__clc_op_ceil_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %negated = fneg float %x
-  %floor = call float @__clc_op_floor_f32x1(float %negated)
-  %negated_2 = fneg float %floor
-  ret float %negated_2
-}
-
 ; x with the sign of y.
 define hidden float @__clc_op_copysign_f32x1(float %x, float %y) alwaysinline #0 {
 .entry:
@@ -66,21 +57,6 @@ define hidden float @__clc_op_floor_f32x1(float %x) alwaysinline #0 {
   %difference = fsub float %n, 1.0
   %rounded = call float @llvm.arithmetic.fence.f32(float %n)
   %chosen = select i1 %holds, float %difference, float %rounded
-  ret float %chosen
-}
-
-; x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
-define hidden float @__clc_op_flushed_f32x1(float %x) alwaysinline #0 {
-.entry:
-  ; A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
-  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
-  %holds = fcmp olt float %fabs_x, 1.0
-  %product = fmul float %x, 2.0
-  %rounded = call float @llvm.arithmetic.fence.f32(float %product)
-  %product_2 = fmul float %rounded, 0.5
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %rounded_3 = call float @llvm.arithmetic.fence.f32(float %x)
-  %chosen = select i1 %holds, float %rounded_2, float %rounded_3
   ret float %chosen
 }
 
@@ -177,15 +153,6 @@ define hidden double @__clc_op_rint_f64x1(double %x) alwaysinline #0 {
   %rounded = call double @llvm.arithmetic.fence.f64(double %x)
   %chosen = select i1 %holds, double %copysign, double %rounded
   ret double %chosen
-}
-
-; x without its fraction.
-define hidden float @__clc_op_trunc_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
-  %floor = call float @__clc_op_floor_f32x1(float %fabs_x)
-  %copysign = call float @__clc_op_copysign_f32x1(float %floor, float %x)
-  ret float %copysign
 }
 
 declare double @llvm.arithmetic.fence.f64(double)

@@ -250,8 +250,7 @@ rotate = fn rotate_i8(x: I8s<S>, n: I8s<S>) -> I8s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = x.bitcast_u8();
     let n_2 = n.bitcast_u8();
-    let t = (x_2 << (n_2 & S::u8(7))) | (x_2 >> (-n_2 & S::u8(7)));
-    t.bitcast_i8()
+    ((x_2 << (n_2 & S::u8(7))) | (x_2 >> (-n_2 & S::u8(7)))).bitcast_i8()
 }
 
 #[cfg(feature = "integer")]
@@ -567,8 +566,9 @@ clz = fn clz_i16(x: I16s<S>) -> I16s<S> {
     }
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
     let x_2 = x.bitcast_u16().cast_u32();
-    let t = (x_2 & !(x_2 >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32();
-    let field = (t >> S::u32(23)).bitcast_i32();
+    let bits = (x_2 & !(x_2 >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32()
+        >> S::u32(23);
+    let field = bits.bitcast_i32();
     (S::i32(142) - field).max(S::i32(0)).min(S::i32(16)).cast_i16()
 }
 
@@ -679,8 +679,7 @@ rotate = fn rotate_i16(x: I16s<S>, n: I16s<S>) -> I16s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = x.bitcast_u16();
     let n_2 = n.bitcast_u16();
-    let t = (x_2 << (n_2 & S::u16(15))) | (x_2 >> (-n_2 & S::u16(15)));
-    t.bitcast_i16()
+    ((x_2 << (n_2 & S::u16(15))) | (x_2 >> (-n_2 & S::u16(15)))).bitcast_i16()
 }
 
 #[cfg(feature = "convert")]
@@ -812,8 +811,9 @@ clz = fn clz_u16(x: U16s<S>) -> U16s<S> {
     }
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
     let x_2 = x.cast_u32();
-    let t = (x_2 & !(x_2 >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32();
-    let field = (t >> S::u32(23)).bitcast_i32();
+    let bits = (x_2 & !(x_2 >> S::u32(8))).bitcast_i32().cast_f32().bitcast_u32()
+        >> S::u32(23);
+    let field = bits.bitcast_i32();
     (S::i32(142) - field).max(S::i32(0)).min(S::i32(16)).cast_u16()
 }
 
@@ -1153,18 +1153,18 @@ dot4_i32 = fn dot4_i32_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 dot4_u32 = fn dot4_u32_i32(a: I32s<S>, b: U32s<S>) -> I32s<S> {
-    let t = ((a << S::i32(24)) >> S::i32(24))
-        * ((b << S::u32(24)) >> S::u32(24)).bitcast_i32();
-    let sum = S::i32(0) + t;
-    let t_2 = ((a << S::i32(16)) >> S::i32(24))
-        * ((b << S::u32(16)) >> S::u32(24)).bitcast_i32();
-    let sum_2 = sum + t_2;
-    let t_3 = ((a << S::i32(8)) >> S::i32(24))
-        * ((b << S::u32(8)) >> S::u32(24)).bitcast_i32();
-    let sum_3 = sum_2 + t_3;
-    let t_4 = ((a << S::i32(0)) >> S::i32(24))
-        * ((b << S::u32(0)) >> S::u32(24)).bitcast_i32();
-    sum_3 + t_4
+    let sum = S::i32(0)
+        + ((a << S::i32(24)) >> S::i32(24))
+            * ((b << S::u32(24)) >> S::u32(24)).bitcast_i32();
+    let sum_2 = sum
+        + ((a << S::i32(16)) >> S::i32(24))
+            * ((b << S::u32(16)) >> S::u32(24)).bitcast_i32();
+    let sum_3 = sum_2
+        + ((a << S::i32(8)) >> S::i32(24))
+            * ((b << S::u32(8)) >> S::u32(24)).bitcast_i32();
+    sum_3
+        + ((a << S::i32(0)) >> S::i32(24))
+            * ((b << S::u32(0)) >> S::u32(24)).bitcast_i32()
 }
 
 eq = fn eq_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
@@ -1265,8 +1265,7 @@ rotate = fn rotate_i32(x: I32s<S>, n: I32s<S>) -> I32s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = x.bitcast_u32();
     let n_2 = n.bitcast_u32();
-    let t = (x_2 << (n_2 & S::u32(31))) | (x_2 >> (-n_2 & S::u32(31)));
-    t.bitcast_i32()
+    ((x_2 << (n_2 & S::u32(31))) | (x_2 >> (-n_2 & S::u32(31)))).bitcast_i32()
 }
 
 lookup_128_f32 = fn lookup_128_f32(i: I32s<S>, table: &[f32; 128]) -> F32s<S> {
@@ -1487,35 +1486,35 @@ directed_cast_f32_rtz = fn directed_cast_f32_rtz_u32(x: U32s<S>) -> F32s<S> {
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 dot4_i32 = fn dot4_i32_u32(a: U32s<S>, b: I32s<S>) -> I32s<S> {
-    let t = ((a << S::u32(24)) >> S::u32(24)).bitcast_i32()
-        * ((b << S::i32(24)) >> S::i32(24));
-    let sum = S::i32(0) + t;
-    let t_2 = ((a << S::u32(16)) >> S::u32(24)).bitcast_i32()
-        * ((b << S::i32(16)) >> S::i32(24));
-    let sum_2 = sum + t_2;
-    let t_3 = ((a << S::u32(8)) >> S::u32(24)).bitcast_i32()
-        * ((b << S::i32(8)) >> S::i32(24));
-    let sum_3 = sum_2 + t_3;
-    let t_4 = ((a << S::u32(0)) >> S::u32(24)).bitcast_i32()
-        * ((b << S::i32(0)) >> S::i32(24));
-    sum_3 + t_4
+    let sum = S::i32(0)
+        + ((a << S::u32(24)) >> S::u32(24)).bitcast_i32()
+            * ((b << S::i32(24)) >> S::i32(24));
+    let sum_2 = sum
+        + ((a << S::u32(16)) >> S::u32(24)).bitcast_i32()
+            * ((b << S::i32(16)) >> S::i32(24));
+    let sum_3 = sum_2
+        + ((a << S::u32(8)) >> S::u32(24)).bitcast_i32()
+            * ((b << S::i32(8)) >> S::i32(24));
+    sum_3
+        + ((a << S::u32(0)) >> S::u32(24)).bitcast_i32()
+            * ((b << S::i32(0)) >> S::i32(24))
 }
 
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 dot4_u32 = fn dot4_u32_u32(a: U32s<S>, b: U32s<S>) -> I32s<S> {
-    let t = ((a << S::u32(24)) >> S::u32(24)).bitcast_i32()
+    let product = ((a << S::u32(24)) >> S::u32(24)).bitcast_i32()
         * ((b << S::u32(24)) >> S::u32(24)).bitcast_i32();
-    let sum = S::i32(0) + t;
-    let t_2 = ((a << S::u32(16)) >> S::u32(24)).bitcast_i32()
+    let sum = S::i32(0) + product;
+    let product_2 = ((a << S::u32(16)) >> S::u32(24)).bitcast_i32()
         * ((b << S::u32(16)) >> S::u32(24)).bitcast_i32();
-    let sum_2 = sum + t_2;
-    let t_3 = ((a << S::u32(8)) >> S::u32(24)).bitcast_i32()
+    let sum_2 = sum + product_2;
+    let product_3 = ((a << S::u32(8)) >> S::u32(24)).bitcast_i32()
         * ((b << S::u32(8)) >> S::u32(24)).bitcast_i32();
-    let sum_3 = sum_2 + t_3;
-    let t_4 = ((a << S::u32(0)) >> S::u32(24)).bitcast_i32()
+    let sum_3 = sum_2 + product_3;
+    let product_4 = ((a << S::u32(0)) >> S::u32(24)).bitcast_i32()
         * ((b << S::u32(0)) >> S::u32(24)).bitcast_i32();
-    sum_3 + t_4
+    sum_3 + product_4
 }
 
 eq = fn eq_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
@@ -1796,16 +1795,16 @@ directed_cast_f32_rtn = fn directed_cast_f32_rtn_i64(x: I64s<S>) -> F32s<S> {
     // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
     let upward = (x >> S::i64(63)).bitcast_u64() | S::u64(1);
-    let t = error.lt(S::f64(0.0)).select_u64(bits - upward, bits).bitcast_f64();
+    let x_2 = error.lt(S::f64(0.0)).select_u64(bits - upward, bits).bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (t.bitcast_u64() & S::u64(0x7ff0000000000000))
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
         .bitcast_f64()
         .max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
-    let rounded = (t * per_unit).floor() * unit.bitcast_f64();
+    let rounded = (x_2 * per_unit).floor() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = t
+    let capped = x_2
         .lt(S::f64(f64::INFINITY))
         .select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
     capped.cast_f32()
@@ -1822,16 +1821,16 @@ directed_cast_f32_rtp = fn directed_cast_f32_rtp_i64(x: I64s<S>) -> F32s<S> {
     // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
     let upward = (x >> S::i64(63)).bitcast_u64() | S::u64(1);
-    let t = error.gt(S::f64(0.0)).select_u64(bits + upward, bits).bitcast_f64();
+    let x_2 = error.gt(S::f64(0.0)).select_u64(bits + upward, bits).bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (t.bitcast_u64() & S::u64(0x7ff0000000000000))
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
         .bitcast_f64()
         .max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
-    let rounded = (t * per_unit).ceil() * unit.bitcast_f64();
+    let rounded = (x_2 * per_unit).ceil() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    t.gt(S::f64(f64::NEG_INFINITY))
+    x_2.gt(S::f64(f64::NEG_INFINITY))
         .select_f64(rounded.max(S::f64(-3.4028234663852886e38)), rounded)
         .cast_f32()
 }
@@ -1846,22 +1845,22 @@ directed_cast_f32_rtz = fn directed_cast_f32_rtz_i64(x: I64s<S>) -> F32s<S> {
     let error = low - (nearest - high);
     // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
-    let t = (error * nearest)
+    let x_2 = (error * nearest)
         .lt(S::f64(0.0))
         .select_u64(bits - S::u64(1), bits)
         .bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (t.bitcast_u64() & S::u64(0x7ff0000000000000))
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
         .bitcast_f64()
         .max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
-    let rounded = (t * per_unit).trunc() * unit.bitcast_f64();
+    let rounded = (x_2 * per_unit).trunc() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = t
+    let capped = x_2
         .lt(S::f64(f64::INFINITY))
         .select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
-    t.gt(S::f64(f64::NEG_INFINITY))
+    x_2.gt(S::f64(f64::NEG_INFINITY))
         .select_f64(capped.max(S::f64(-3.4028234663852886e38)), capped)
         .cast_f32()
 }
@@ -2002,8 +2001,7 @@ rotate = fn rotate_i64(x: I64s<S>, n: I64s<S>) -> I64s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = x.bitcast_u64();
     let n_2 = n.bitcast_u64();
-    let t = (x_2 << (n_2 & S::u64(63))) | (x_2 >> (-n_2 & S::u64(63)));
-    t.bitcast_i64()
+    ((x_2 << (n_2 & S::u64(63))) | (x_2 >> (-n_2 & S::u64(63)))).bitcast_i64()
 }
 
 #[cfg(feature = "convert")]
@@ -2207,16 +2205,16 @@ directed_cast_f32_rtn = fn directed_cast_f32_rtn_u64(x: U64s<S>) -> F32s<S> {
     let error = low - (nearest - high);
     // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
-    let t = error.lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64();
+    let x_2 = error.lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (t.bitcast_u64() & S::u64(0x7ff0000000000000))
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
         .bitcast_f64()
         .max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
-    let rounded = (t * per_unit).floor() * unit.bitcast_f64();
+    let rounded = (x_2 * per_unit).floor() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = t
+    let capped = x_2
         .lt(S::f64(f64::INFINITY))
         .select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
     capped.cast_f32()
@@ -2232,16 +2230,16 @@ directed_cast_f32_rtp = fn directed_cast_f32_rtp_u64(x: U64s<S>) -> F32s<S> {
     let error = low - (nearest - high);
     // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
-    let t = error.gt(S::f64(0.0)).select_u64(bits + S::u64(1), bits).bitcast_f64();
+    let x_2 = error.gt(S::f64(0.0)).select_u64(bits + S::u64(1), bits).bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (t.bitcast_u64() & S::u64(0x7ff0000000000000))
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
         .bitcast_f64()
         .max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
-    let rounded = (t * per_unit).ceil() * unit.bitcast_f64();
+    let rounded = (x_2 * per_unit).ceil() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    t.gt(S::f64(f64::NEG_INFINITY))
+    x_2.gt(S::f64(f64::NEG_INFINITY))
         .select_f64(rounded.max(S::f64(-3.4028234663852886e38)), rounded)
         .cast_f32()
 }
@@ -2256,22 +2254,22 @@ directed_cast_f32_rtz = fn directed_cast_f32_rtz_u64(x: U64s<S>) -> F32s<S> {
     let error = low - (nearest - high);
     // If that is on the wrong side of x, its neighbour is the result. The bits of a float count its size.
     let bits = nearest.bitcast_u64();
-    let t = (error * nearest)
+    let x_2 = (error * nearest)
         .lt(S::f64(0.0))
         .select_u64(bits - S::u64(1), bits)
         .bitcast_f64();
     // Around x, the values of D are the multiples of this power of two.
-    let binade = (t.bitcast_u64() & S::u64(0x7ff0000000000000))
+    let binade = (x_2.bitcast_u64() & S::u64(0x7ff0000000000000))
         .bitcast_f64()
         .max(S::f64(1.1754943508222875e-38));
     let unit = binade.bitcast_u64() - S::u64(0x170000000000000);
     let per_unit = (S::u64(0x7fe0000000000000) - unit).bitcast_f64();
-    let rounded = (t * per_unit).trunc() * unit.bitcast_f64();
+    let rounded = (x_2 * per_unit).trunc() * unit.bitcast_f64();
     // A finite number reaches ∞ only by rounding away from zero.
-    let capped = t
+    let capped = x_2
         .lt(S::f64(f64::INFINITY))
         .select_f64(rounded.min(S::f64(3.4028234663852886e38)), rounded);
-    t.gt(S::f64(f64::NEG_INFINITY))
+    x_2.gt(S::f64(f64::NEG_INFINITY))
         .select_f64(capped.max(S::f64(-3.4028234663852886e38)), capped)
         .cast_f32()
 }
@@ -2485,16 +2483,19 @@ copysign = fn copysign_f16(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 exponent = fn exponent_f16(x: F16s<S>) -> I32s<S> {
+    if S::IS_PORTABLE {
+        return op_exponent_f16_portable(x);
+    }
     let (normal, shift) = exponent_normalised_f16(x);
     let field = ((normal.bitcast_u16() & S::u16(31744)) >> S::u16(10)).bitcast_i16();
     let size = x.fabs();
-    let t = size.cast_f32();
-    let t_2 = (t + t)
+    let converted = size.cast_f32();
+    let chosen = (converted + converted)
         .cast_f16()
         .cast_f32()
-        .gt(t)
+        .gt(converted)
         .select_i16(field - S::i16(14) - shift, S::i16(0));
-    t_2.cast_i32()
+    chosen.cast_i32()
 }
 
 #[cfg(feature = "half")]
@@ -2515,11 +2516,18 @@ floor = fn floor_f16(x: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// x / 2^exponent(x).
 fraction = fn fraction_f16(x: F16s<S>) -> F16s<S> {
+    if S::IS_PORTABLE {
+        return op_fraction_f16_portable(x);
+    }
     let (normal, _) = exponent_normalised_f16(x);
     let scaled = ((normal.bitcast_u16() & S::u16(33791)) | S::u16(14336)).bitcast_f16();
     let size = x.fabs();
-    let t_2 = size.cast_f32();
-    (t_2 + t_2).cast_f16().cast_f32().gt(t_2).select_f16(scaled, normal)
+    let converted = size.cast_f32();
+    (converted + converted)
+        .cast_f16()
+        .cast_f32()
+        .gt(converted)
+        .select_f16(scaled, normal)
 }
 
 #[cfg(feature = "half")]
@@ -2530,11 +2538,11 @@ ldexp = fn ldexp_f16(x: F16s<S>, n: I32s<S>) -> F16s<S> {
     let e = (x.exponent() + n_2).max(S::i32(-26)).min(S::i32(17)).cast_i16();
     // Half of e leaves the fraction normal, so only the second product rounds.
     let first = e >> S::i16(1);
-    let t = x.fraction().cast_f32()
+    let product = x.fraction().cast_f32()
         * ((first + S::i16(15)) << S::i16(10)).bitcast_f16().cast_f32();
-    let t_2 = t.cast_f16().cast_f32()
+    let product_2 = product.cast_f16().cast_f32()
         * ((e - first + S::i16(15)) << S::i16(10)).bitcast_f16().cast_f32();
-    t_2.cast_f16()
+    product_2.cast_f16()
 }
 
 #[cfg(feature = "half")]
@@ -2544,11 +2552,11 @@ logb = fn logb_f16(x: F16s<S>) -> F16s<S> {
         return op_logb_f16_portable(x);
     }
     let size = x.fabs();
-    let t = size.cast_f32();
-    (t + t)
+    let converted = size.cast_f32();
+    (converted + converted)
         .cast_f16()
         .cast_f32()
-        .gt(t)
+        .gt(converted)
         .select_f16(
             (x.exponent() - S::i32(1)).cast_f32().cast_f16(),
             x.cast_f32().eq(S::f32(0.0)).select_f16(S::f16(F16::from_bits(0xfc00)), size),
@@ -2564,8 +2572,11 @@ max = fn max_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 max_number = fn max_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
-    let t = a.cast_f32();
-    t.eq(t).select_f16(b.max(a), b)
+    if S::IS_PORTABLE {
+        return op_max_number_f16_portable(a, b);
+    }
+    let converted = a.cast_f32();
+    converted.eq(converted).select_f16(b.max(a), b)
 }
 
 #[cfg(feature = "half")]
@@ -2577,8 +2588,11 @@ min = fn min_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 min_number = fn min_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
-    let t = a.cast_f32();
-    t.eq(t).select_f16(b.min(a), b)
+    if S::IS_PORTABLE {
+        return op_min_number_f16_portable(a, b);
+    }
+    let converted = a.cast_f32();
+    converted.eq(converted).select_f16(b.min(a), b)
 }
 
 #[cfg(feature = "half")]
@@ -2798,18 +2812,18 @@ trunc = fn trunc_f16(x: F16s<S>) -> F16s<S> {
 }
 
 #[cfg(feature = "half")]
-/// A half as a float.
+/// A half, or another narrow float, as a float.
 widen_half = fn widen_half_f16(x: F16s<S>) -> F32s<S> {
     let bits = x.bitcast_u16().cast_u32();
     let size = bits & S::u32(32767);
     let moved = size << S::u32(13);
-    let t = size
+    let chosen = size
         .gt(S::u32(1023))
         .select_u32(
             moved + S::u32(0x38000000),
             (size.bitcast_i32().cast_f32() * S::f32(5.9604645e-8)).bitcast_u32(),
         );
-    let wide = size.ge(S::u32(31744)).select_u32(moved | S::u32(0x7f800000), t);
+    let wide = size.ge(S::u32(31744)).select_u32(moved | S::u32(0x7f800000), chosen);
     (wide | ((bits & S::u32(32768)) << S::u32(16))).bitcast_f32()
 }
 }
@@ -2851,7 +2865,7 @@ approx_sin = fn approx_sin_f32(x: F32s<S>) -> F32s<S> {
 
 #[cfg(feature = "half")]
 cast_f16 = fn cast_f16_f32(a: F32s<S>) -> F16s<S> {
-    a.narrow_half()
+    a.narrow_half_f16()
 }
 
 cast_f64 = fn cast_f64_f32(a: F32s<S>) -> F64s<S> {
@@ -3096,15 +3110,15 @@ mul = fn mul_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
 }
 
 #[cfg(feature = "half")]
-/// The half nearest to a float, ties to even.
-narrow_half = fn narrow_half_f32(x: F32s<S>) -> F16s<S> {
+/// The half, or other narrow float, that is nearest to a float, ties to even.
+narrow_half_f16 = fn narrow_half_f16_f32(x: F32s<S>) -> F16s<S> {
     let size = x.fabs();
     let bits = size.bitcast_u32();
     // Adding just under half a unit, and the last kept bit, rounds ties to even. A carry may reach ∞.
     let rebiased = bits - S::u32(0x38000000);
     let normal = (rebiased + S::u32(4095) + ((bits >> S::u32(13)) & S::u32(1)))
         >> S::u32(13);
-    // The last bit of this float is worth the least subnormal half, so the sum rounds as a half would.
+    // The last bit of this float is worth the least subnormal of the result, so the sum rounds as that would.
     let subnormal = (size + S::f32(0.5)).bitcast_u32() - S::u32(0x3f000000);
     let narrow = size
         .lt(S::f32(6.1035156e-5))

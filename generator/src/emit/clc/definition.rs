@@ -79,8 +79,11 @@ pub fn needing_doubles(program: &Program) -> Vec<bool> {
         if let Some(code) = function.code() {
             code.block.walk(&mut |stmt: &Stmt| types.extend(stmt.operands().iter().map(|&it| code[it].ty)));
         }
+        let is_spelt = function.forms.iter().any(|form| form.spelling.contains(Scalar::F64.opencl()));
         let calls_any = program.calls(FunctionId(at)).iter().any(|(callee, _)| needs[callee.0]);
-        needs.push(fallback(function).is_none() && (calls_any || types.iter().any(|ty| ty.scalar == Scalar::F64)));
+        needs.push(
+            fallback(function).is_none() && (is_spelt || calls_any || types.iter().any(|ty| ty.scalar == Scalar::F64)),
+        );
     }
     needs
 }

@@ -54,7 +54,7 @@ pub struct EntryTable {
     #[serde(default)]
     pub doc: String,
     /// Such as (x: T, n: i32) -> (T, i32).
-    #[schemars(with = "Option<String>", default)]
+    #[schemars(with = "Option<String>")]
     pub signature: Text,
     /// The values of T.
     #[schemars(with = "Option<Vec<Scalar>>")]
@@ -174,6 +174,7 @@ pub enum Half {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Effect {
+    /// It only computes.
     #[default]
     #[serde(skip)]
     None,

@@ -65,7 +65,6 @@ CLC_PUBLIC doubleN mix(doubleN x, doubleN y, double a) {
 }
 #endif
 
-// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
 CLC_INTERNAL halfN __clc_smoothstep(halfN edge0, halfN edge1, halfN x) {
   return CLC_CONVERT(__clc_smoothstep(CLC_CONVERT(edge0, floatN), CLC_CONVERT(edge1, floatN), CLC_CONVERT(x, floatN)), halfN);
 }
@@ -81,20 +80,16 @@ CLC_PUBLIC halfN smoothstep(half edge0, half edge1, halfN x) {
 #endif
 
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x) {
-  // On this scale the distance between the edges neither overflows nor is subnormal.
   floatN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0f, (floatN)(0x1p+23f), (floatN)(0.5f));
   floatN start = CLC_FENCE(edge0 * scale);
-  // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
   floatN t = __clc_op_max(__clc_op_div(CLC_FENCE(x * scale) - start, CLC_FENCE(edge1 * scale) - start), (floatN)(0.0f));
   return CLC_SELECT(x >= edge1, (floatN)(1.0f), CLC_FENCE(CLC_FENCE(t * t) * __clc_op_fma(t, (floatN)(-2.0f), (floatN)(3.0f))));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x) {
-  // On this scale the distance between the edges neither overflows nor is subnormal.
   doubleN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0, (doubleN)((double)0x1p+52L), (doubleN)(0.5));
   doubleN start = CLC_FENCE(edge0 * scale);
-  // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
   doubleN t = __clc_op_max(CLC_FENCE((CLC_FENCE(x * scale) - start) / (CLC_FENCE(edge1 * scale) - start)), (doubleN)(0.0));
   return CLC_SELECT(x >= edge1, (doubleN)(1.0), CLC_FENCE(CLC_FENCE(t * t) * __clc_op_fma(t, (doubleN)(-2.0), (doubleN)(3.0))));
 }

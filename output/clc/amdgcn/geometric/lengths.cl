@@ -61,7 +61,6 @@ CLC_INTERNAL half __clc_length_n4(half4 p);
 #endif
 
 #if defined(cl_khr_fp64)
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
   double2 d = __builtin_convertvector(a, double2) - __builtin_convertvector(b, double2);
   double2 v = CLC_FENCE(d * d);
@@ -120,7 +119,6 @@ CLC_COLD float2 __clc_lengths_normalize_extreme_n2(float2 p, int is_small) {
   float2 v_3 = CLC_FENCE(scaled * scaled);
   float squares = v_3[0u] + v_3[1u];
   float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   float2 chosen = CLC_SELECT((int2)(-(is_small)), CLC_FENCE(scaled * (float2)(inverse)), CLC_FENCE(CLC_FENCE(v * (float2)(inverse)) * lanes));
   return CLC_SELECT((int2)(-(squares == 0.0f)), scaled, chosen);
 }
@@ -136,7 +134,6 @@ CLC_COLD float3 __clc_lengths_normalize_extreme_n3(float3 p, int is_small) {
   float3 v_3 = CLC_FENCE(scaled * scaled);
   float squares = v_3[0u] + v_3[2u] + v_3[1u];
   float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   float3 chosen = CLC_SELECT((int3)(-(is_small)), CLC_FENCE(scaled * (float3)(inverse)), CLC_FENCE(CLC_FENCE(v * (float3)(inverse)) * lanes));
   return CLC_SELECT((int3)(-(squares == 0.0f)), scaled, chosen);
 }
@@ -153,13 +150,11 @@ CLC_COLD float4 __clc_lengths_normalize_extreme_n4(float4 p, int is_small) {
   float4 v_3 = CLC_FENCE(scaled * scaled);
   float squares = v_3[0u] + v_3[2u] + (v_3[1u] + v_3[3u]);
   float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   float4 chosen = CLC_SELECT((int4)(-(is_small)), CLC_FENCE(scaled * (float4)(inverse)), CLC_FENCE(CLC_FENCE(v * (float4)(inverse)) * lanes));
   return CLC_SELECT((int4)(-(squares == 0.0f)), scaled, chosen);
 }
 
 #if defined(cl_khr_fp64)
-// The length of a - b.
 CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b) {
   float2 d = __builtin_convertvector(a, float2) - __builtin_convertvector(b, float2);
   float2 v = CLC_FENCE(d * d);
@@ -256,7 +251,6 @@ CLC_INTERNAL float __clc_distance_n4(float4 a, float4 b) {
   return value;
 }
 
-// distance(a, b), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b) {
   float2 d = a - b;
   float2 v = CLC_FENCE(d * d);
@@ -309,7 +303,6 @@ CLC_PUBLIC half length(half4 p) {
 }
 #endif
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL half2 __clc_normalize_n2(half2 p) {
   return __builtin_convertvector(__clc_normalize_n2(__builtin_convertvector(p, float2)), half2);
 }
@@ -380,7 +373,6 @@ CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL halfN __clc_length_n1(halfN p);
 
-// The length of a - b.
 CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b) {
   return __clc_op_fabs(a - b);
 }
@@ -395,7 +387,6 @@ CLC_PUBLIC halfN length(halfN p) {
 }
 #endif
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL halfN __clc_normalize_n1(halfN p) {
   return CLC_SELECT(__clc_op_fabs(p) > 0.0h, __clc_op_copysign((halfN)(1.0h), p), CLC_FENCE(0.0h * p));
 }

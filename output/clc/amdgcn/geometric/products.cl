@@ -24,7 +24,6 @@
 #define CLC_BODY "../amdgcn/geometric/products.cl"
 #include "../../generic/gentype.inc"
 
-// The cross product of the first three lanes. A fourth lane is 0.
 CLC_INTERNAL half3 __clc_cross_n3(half3 a, half3 b) {
   float3 a_2 = __builtin_convertvector(a, float3);
   float3 b_2 = __builtin_convertvector(b, float3);
@@ -59,7 +58,6 @@ CLC_PUBLIC half4 cross(half4 a, half4 b) {
   return __clc_cross_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
-// The sum of the products of the lanes.
 CLC_INTERNAL half __clc_float_dot_n2(half2 a, half2 b) {
   float2 v = CLC_FENCE(__builtin_convertvector(a, float2) * __builtin_convertvector(b, float2));
   return ((half)(v[0u] + v[1u]));
@@ -90,7 +88,6 @@ CLC_PUBLIC half dot(half4 a, half4 b) {
 
 #else // What follows is read once for each width.
 
-// The sum of the products of the lanes.
 CLC_INTERNAL halfN __clc_float_dot_n1(halfN a, halfN b) {
   return CLC_FENCE(a * b);
 }

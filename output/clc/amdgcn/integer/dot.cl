@@ -30,7 +30,6 @@ CLC_INLINE uint __clc_dot_packed_bytes(uchar4 bytes) {
   return bits | (wide[3u] << 24u);
 }
 
-// The sum of the four products, which always fits.
 CLC_INTERNAL int __clc_dot_of_bytes_i8_i32(char4 a, char4 b) {
   uint a_2 = __clc_dot_packed_bytes(a);
   uint b_2 = __clc_dot_packed_bytes(b);

@@ -30,7 +30,6 @@
 
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 
-// The e for which |x| / 2^e is in [1/2, 1). 0 for zeros, infinities and NaN.
 CLC_INLINE intN __clc_op_exponent(halfN x) {
 #if CLC_WIDTH > 1
   intN result;
@@ -63,7 +62,6 @@ CLC_INLINE intN __clc_op_exponent(doubleN x) {
 }
 #endif
 
-// x / 2^exponent(x).
 CLC_INLINE halfN __clc_op_fraction(halfN x) {
 #if CLC_WIDTH > 1
   halfN result;
@@ -129,7 +127,6 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
 }
 #endif
 
-// floor(log2(|x|)), as a float.
 CLC_INLINE halfN __clc_op_logb(halfN x) {
   halfN size = __clc_op_fabs(x);
   halfN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN), CLC_SELECT(x == 0.0h, (halfN)((half)-CLC_INFINITY), size));

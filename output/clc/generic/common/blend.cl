@@ -64,7 +64,6 @@ CLC_PUBLIC floatN mix(floatN x, floatN y, float a) {
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_mix(doubleN x, doubleN y, doubleN a) {
-  // y·a + x·(1 - a). Unlike y - x, neither term can overflow.
   return __clc_op_fma(y, a, __clc_op_fma(-x, a, x));
 }
 #endif
@@ -125,10 +124,8 @@ CLC_PUBLIC floatN smoothstep(float edge0, float edge1, floatN x) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_smoothstep_f64)
 CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x) {
-  // On this scale the distance between the edges neither overflows nor is subnormal.
   doubleN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0, (doubleN)((double)0x1p+52L), (doubleN)(0.5));
   doubleN start = CLC_FENCE(edge0 * scale);
-  // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
   doubleN t = __clc_op_max(CLC_FENCE((CLC_FENCE(x * scale) - start) / (CLC_FENCE(edge1 * scale) - start)), (doubleN)(0.0));
   return CLC_SELECT(x >= edge1, (doubleN)(1.0), CLC_FENCE(CLC_FENCE(t * t) * __clc_mad(t, (doubleN)(-2.0), (doubleN)(3.0))));
 }

@@ -321,7 +321,6 @@ CLC_COLD double2 __clc_lengths_normalize_extreme_n2(double2 p, int is_small) {
   double2 v_3 = CLC_FENCE(scaled * scaled);
   double squares = v_3[0u] + v_3[1u];
   double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   double2 chosen = CLC_SELECT(__builtin_convertvector((int2)(-(is_small)), long2), CLC_FENCE(scaled * (double2)(inverse)), CLC_FENCE(CLC_FENCE(v * (double2)(inverse)) * lanes));
   return CLC_SELECT(__builtin_convertvector((int2)(-(((int)(squares == 0.0)))), long2), scaled, chosen);
 }
@@ -339,7 +338,6 @@ CLC_COLD float3 __clc_lengths_normalize_extreme_n3(float3 p, int is_small) {
   float3 v_3 = CLC_FENCE(scaled * scaled);
   float squares = v_3[0u] + v_3[2u] + v_3[1u];
   float inverse = CLC_FENCE(1.0f / __builtin_elementwise_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   float3 chosen = CLC_SELECT((int3)(-(is_small)), CLC_FENCE(scaled * (float3)(inverse)), CLC_FENCE(CLC_FENCE(v * (float3)(inverse)) * lanes));
   return CLC_SELECT((int3)(-(squares == 0.0f)), scaled, chosen);
 }
@@ -357,7 +355,6 @@ CLC_COLD double3 __clc_lengths_normalize_extreme_n3(double3 p, int is_small) {
   double3 v_3 = CLC_FENCE(scaled * scaled);
   double squares = v_3[0u] + v_3[2u] + v_3[1u];
   double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   double3 chosen = CLC_SELECT(__builtin_convertvector((int3)(-(is_small)), long3), CLC_FENCE(scaled * (double3)(inverse)), CLC_FENCE(CLC_FENCE(v * (double3)(inverse)) * lanes));
   return CLC_SELECT(__builtin_convertvector((int3)(-(((int)(squares == 0.0)))), long3), scaled, chosen);
 }
@@ -376,7 +373,6 @@ CLC_COLD float4 __clc_lengths_normalize_extreme_n4(float4 p, int is_small) {
   float4 v_3 = CLC_FENCE(scaled * scaled);
   float squares = v_3[0u] + v_3[2u] + (v_3[1u] + v_3[3u]);
   float inverse = CLC_FENCE(1.0f / __builtin_elementwise_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   float4 chosen = CLC_SELECT((int4)(-(is_small)), CLC_FENCE(scaled * (float4)(inverse)), CLC_FENCE(CLC_FENCE(v * (float4)(inverse)) * lanes));
   return CLC_SELECT((int4)(-(squares == 0.0f)), scaled, chosen);
 }
@@ -395,7 +391,6 @@ CLC_COLD double4 __clc_lengths_normalize_extreme_n4(double4 p, int is_small) {
   double4 v_3 = CLC_FENCE(scaled * scaled);
   double squares = v_3[0u] + v_3[2u] + (v_3[1u] + v_3[3u]);
   double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   double4 chosen = CLC_SELECT(__builtin_convertvector((int4)(-(is_small)), long4), CLC_FENCE(scaled * (double4)(inverse)), CLC_FENCE(CLC_FENCE(v * (double4)(inverse)) * lanes));
   return CLC_SELECT(__builtin_convertvector((int4)(-(((int)(squares == 0.0)))), long4), scaled, chosen);
 }

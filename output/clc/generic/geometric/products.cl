@@ -71,7 +71,6 @@ CLC_COLD float __clc_products_dot_rescaled_n2(float2 a, float2 b) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_products_dot_rescaled_n2_f64)
 CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long2 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
   double2 large = CLC_SELECT(holds, b, a);
   double2 small = CLC_SELECT(holds, a, b);
@@ -90,10 +89,8 @@ CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
   double sum1 = errors[0u];
   double sum1_2;
   double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   double sum = CLC_SELECT(__clc_op_fabs(sum1_2) > 0.0, sum0_2 + sum1_2, sum0_2);
   double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double2 v_2 = __clc_op_fabs(products);
   double noise = CLC_FENCE((v_2[0u] + v_2[1u]) * (double)0x1p-100L);
   double fabs_sum = __clc_op_fabs(sum);
@@ -105,7 +102,6 @@ CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
 
 #if !defined(CLC_OVERRIDE_products_dot_rescaled_n3_f32)
 CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int3 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
   float3 large = CLC_SELECT(holds, b, a);
   float3 small = CLC_SELECT(holds, a, b);
@@ -126,10 +122,8 @@ CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
   float sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
   float sum1_3;
   float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   float sum = CLC_SELECT(__clc_op_fabs(sum1_3) > 0.0f, sum0_3 + sum1_3, sum0_3);
   float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float3 v_2 = __clc_op_fabs(products);
   float noise = CLC_FENCE((v_2[0u] + v_2[2u] + v_2[1u]) * 0x1p-42f);
   float fabs_sum = __clc_op_fabs(sum);
@@ -141,7 +135,6 @@ CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_products_dot_rescaled_n3_f64)
 CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long3 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
   double3 large = CLC_SELECT(holds, b, a);
   double3 small = CLC_SELECT(holds, a, b);
@@ -162,10 +155,8 @@ CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
   double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
   double sum1_3;
   double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   double sum = CLC_SELECT(__clc_op_fabs(sum1_3) > 0.0, sum0_3 + sum1_3, sum0_3);
   double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double3 v_2 = __clc_op_fabs(products);
   double noise = CLC_FENCE((v_2[0u] + v_2[2u] + v_2[1u]) * (double)0x1p-100L);
   double fabs_sum = __clc_op_fabs(sum);
@@ -177,7 +168,6 @@ CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
 
 #if !defined(CLC_OVERRIDE_products_dot_rescaled_n4_f32)
 CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int4 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
   float4 large = CLC_SELECT(holds, b, a);
   float4 small = CLC_SELECT(holds, a, b);
@@ -200,10 +190,8 @@ CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
   float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
   float sum1_4;
   float sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   float sum = CLC_SELECT(__clc_op_fabs(sum1_4) > 0.0f, sum0_4 + sum1_4, sum0_4);
   float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float4 v_2 = __clc_op_fabs(products);
   float lane_sum = v_2[0u] + v_2[2u] + (v_2[1u] + v_2[3u]);
   float noise = CLC_FENCE(lane_sum * 0x1p-42f);
@@ -216,7 +204,6 @@ CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_products_dot_rescaled_n4_f64)
 CLC_COLD double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long4 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
   double4 large = CLC_SELECT(holds, b, a);
   double4 small = CLC_SELECT(holds, a, b);
@@ -239,10 +226,8 @@ CLC_COLD double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
   double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
   double sum1_4;
   double sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   double sum = CLC_SELECT(__clc_op_fabs(sum1_4) > 0.0, sum0_4 + sum1_4, sum0_4);
   double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double4 v_2 = __clc_op_fabs(products);
   double lane_sum = v_2[0u] + v_2[2u] + (v_2[1u] + v_2[3u]);
   double noise = CLC_FENCE(lane_sum * (double)0x1p-100L);
@@ -313,7 +298,6 @@ CLC_INTERNAL double3 __clc_cross_n3(double3 a, double3 b) {
   double element_6 = b[1u];
   double3 c = CLC_FENCE((double3)(element, element_2, element_3) * (double3)(element_4, element_5, element_6)) - CLC_FENCE((double3)(element_2, element_3, element) * (double3)(element_6, element_4, element_5));
   double3 size = __clc_op_fabs(c);
-  // The error is measured against the largest operand, so one large lane vouches for all.
   double size_2 = size[0u] + size[1u] + size[2u];
   long is_rare = !((size_2 >= (double)0x1p-918L) & (size_2 <= (double)0x1.fffffffffffffp+1023L));
   double3 value = c;
@@ -390,7 +374,6 @@ CLC_INTERNAL double4 __clc_cross_n4(double4 a, double4 b) {
   double element_6 = b[1u];
   double4 c = CLC_FENCE((double4)(element, element_2, element_3, (double)(0.0)) * (double4)(element_4, element_5, element_6, (double)(0.0))) - CLC_FENCE((double4)(element_2, element_3, element, (double)(0.0)) * (double4)(element_6, element_4, element_5, (double)(0.0)));
   double4 size = __clc_op_fabs(c);
-  // The error is measured against the largest operand, so one large lane vouches for all.
   double size_2 = size[0u] + size[1u] + size[2u];
   long is_rare = !((size_2 >= (double)0x1p-918L) & (size_2 <= (double)0x1.fffffffffffffp+1023L));
   double4 value = c;

@@ -70,7 +70,6 @@ CLC_PUBLIC charN bitfield_extract_signed(charN base, uint offset, uint count) {
 }
 
 CLC_INTERNAL charN __clc_bitfield_extract_signed(ucharN base, uintN offset, uintN count) {
-  // Move the field to the top of the word, and bring it down with its sign.
   charN spare = CLC_CONVERT(8u - count, charN);
   charN bits = (charN)((charN)(CLC_AS(base, charN) << (charN)(CLC_WRAP32(spare, -, CLC_CONVERT(offset, charN), charN) & (char)7)) >> (charN)(spare & (char)7));
   return (charN)(CLC_CONVERT(count == 0u, charN) ? (charN)((char)0) : bits);
@@ -81,7 +80,6 @@ CLC_PUBLIC charN bitfield_extract_signed(ucharN base, uint offset, uint count) {
 }
 
 CLC_INTERNAL shortN __clc_bitfield_extract_signed(shortN base, uintN offset, uintN count) {
-  // Move the field to the top of the word, and bring it down with its sign.
   shortN spare = CLC_CONVERT(16u - count, shortN);
   shortN chosen = (shortN)(CLC_CONVERT(count == 0u, shortN) ? (shortN)((short)0) : (shortN)((shortN)(base << (shortN)(CLC_WRAP32(spare, -, CLC_CONVERT(offset, shortN), shortN) & (short)15)) >> (shortN)(spare & (short)15)));
   return chosen;
@@ -92,7 +90,6 @@ CLC_PUBLIC shortN bitfield_extract_signed(shortN base, uint offset, uint count) 
 }
 
 CLC_INTERNAL shortN __clc_bitfield_extract_signed(ushortN base, uintN offset, uintN count) {
-  // Move the field to the top of the word, and bring it down with its sign.
   shortN spare = CLC_CONVERT(16u - count, shortN);
   shortN bits = (shortN)((shortN)(CLC_AS(base, shortN) << (shortN)(CLC_WRAP32(spare, -, CLC_CONVERT(offset, shortN), shortN) & (short)15)) >> (shortN)(spare & (short)15));
   return (shortN)(CLC_CONVERT(count == 0u, shortN) ? (shortN)((short)0) : bits);
@@ -103,7 +100,6 @@ CLC_PUBLIC shortN bitfield_extract_signed(ushortN base, uint offset, uint count)
 }
 
 CLC_INTERNAL intN __clc_bitfield_extract_signed(intN base, uintN offset, uintN count) {
-  // Move the field to the top of the word, and bring it down with its sign.
   intN spare = CLC_AS(32u - count, intN);
   intN chosen = (count == 0u) ? (intN)(0) : ((base << (CLC_WRAP32(spare, -, CLC_AS(offset, intN), intN) & 31)) >> (spare & 31));
   return chosen;
@@ -114,7 +110,6 @@ CLC_PUBLIC intN bitfield_extract_signed(intN base, uint offset, uint count) {
 }
 
 CLC_INTERNAL intN __clc_bitfield_extract_signed(uintN base, uintN offset, uintN count) {
-  // Move the field to the top of the word, and bring it down with its sign.
   intN spare = CLC_AS(32u - count, intN);
   intN bits = (CLC_AS(base, intN) << (CLC_WRAP32(spare, -, CLC_AS(offset, intN), intN) & 31)) >> (spare & 31);
   return (count == 0u) ? (intN)(0) : bits;
@@ -125,7 +120,6 @@ CLC_PUBLIC intN bitfield_extract_signed(uintN base, uint offset, uint count) {
 }
 
 CLC_INTERNAL longN __clc_bitfield_extract_signed(longN base, uintN offset, uintN count) {
-  // Move the field to the top of the word, and bring it down with its sign.
   longN spare = CLC_CONVERT(64u - count, longN);
   longN chosen = CLC_CONVERT(count == 0u, longN) ? (longN)(0L) : ((base << (CLC_WRAP64(spare, -, CLC_CONVERT(offset, longN), longN) & 63L)) >> (spare & 63L));
   return chosen;
@@ -136,7 +130,6 @@ CLC_PUBLIC longN bitfield_extract_signed(longN base, uint offset, uint count) {
 }
 
 CLC_INTERNAL longN __clc_bitfield_extract_signed(ulongN base, uintN offset, uintN count) {
-  // Move the field to the top of the word, and bring it down with its sign.
   longN spare = CLC_CONVERT(64u - count, longN);
   longN bits = (CLC_AS(base, longN) << (CLC_WRAP64(spare, -, CLC_CONVERT(offset, longN), longN) & 63L)) >> (spare & 63L);
   return CLC_CONVERT(count == 0u, longN) ? (longN)(0L) : bits;

@@ -32,7 +32,6 @@ CLC_INLINE charN __clc_op_bit_reverse(charN x) {
 }
 
 CLC_INLINE ucharN __clc_op_bit_reverse(ucharN x) {
-  // Swap neighbouring bits, then pairs, and so on up to halves.
   ucharN bits = (ucharN)((ucharN)((ucharN)(x & (uchar)85) << (uchar)1) | (ucharN)((ucharN)(x >> (uchar)1) & (uchar)85));
   ucharN bits_2 = (ucharN)((ucharN)((ucharN)(bits & (uchar)51) << (uchar)2) | (ucharN)((ucharN)(bits >> (uchar)2) & (uchar)51));
   ucharN bits_3 = (ucharN)((ucharN)((ucharN)(bits_2 & (uchar)15) << (uchar)4) | (ucharN)((ucharN)(bits_2 >> (uchar)4) & (uchar)15));
@@ -40,7 +39,6 @@ CLC_INLINE ucharN __clc_op_bit_reverse(ucharN x) {
 }
 
 CLC_INLINE shortN __clc_op_bit_reverse(shortN x) {
-  // Swap neighbouring bits, then pairs, and so on up to halves.
   ushortN bits = CLC_AS(x, ushortN);
   ushortN bits_2 = (ushortN)((ushortN)((ushortN)(bits & (ushort)21845) << (ushort)1) | (ushortN)((ushortN)(bits >> (ushort)1) & (ushort)21845));
   ushortN bits_3 = (ushortN)((ushortN)((ushortN)(bits_2 & (ushort)13107) << (ushort)2) | (ushortN)((ushortN)(bits_2 >> (ushort)2) & (ushort)13107));
@@ -50,7 +48,6 @@ CLC_INLINE shortN __clc_op_bit_reverse(shortN x) {
 }
 
 CLC_INLINE ushortN __clc_op_bit_reverse(ushortN x) {
-  // Swap neighbouring bits, then pairs, and so on up to halves.
   ushortN bits = (ushortN)((ushortN)((ushortN)(x & (ushort)21845) << (ushort)1) | (ushortN)((ushortN)(x >> (ushort)1) & (ushort)21845));
   ushortN bits_2 = (ushortN)((ushortN)((ushortN)(bits & (ushort)13107) << (ushort)2) | (ushortN)((ushortN)(bits >> (ushort)2) & (ushort)13107));
   ushortN bits_3 = (ushortN)((ushortN)((ushortN)(bits_2 & (ushort)3855) << (ushort)4) | (ushortN)((ushortN)(bits_2 >> (ushort)4) & (ushort)3855));
@@ -59,7 +56,6 @@ CLC_INLINE ushortN __clc_op_bit_reverse(ushortN x) {
 }
 
 CLC_INLINE intN __clc_op_bit_reverse(intN x) {
-  // Swap neighbouring bits, then pairs, and so on up to halves.
   uintN bits = CLC_AS(x, uintN);
   uintN bits_2 = ((bits & 0x55555555u) << 1u) | ((bits >> 1u) & 0x55555555u);
   uintN bits_3 = ((bits_2 & 0x33333333u) << 2u) | ((bits_2 >> 2u) & 0x33333333u);
@@ -70,7 +66,6 @@ CLC_INLINE intN __clc_op_bit_reverse(intN x) {
 }
 
 CLC_INLINE uintN __clc_op_bit_reverse(uintN x) {
-  // Swap neighbouring bits, then pairs, and so on up to halves.
   uintN bits = ((x & 0x55555555u) << 1u) | ((x >> 1u) & 0x55555555u);
   uintN bits_2 = ((bits & 0x33333333u) << 2u) | ((bits >> 2u) & 0x33333333u);
   uintN bits_3 = ((bits_2 & 0xf0f0f0fu) << 4u) | ((bits_2 >> 4u) & 0xf0f0f0fu);
@@ -80,7 +75,6 @@ CLC_INLINE uintN __clc_op_bit_reverse(uintN x) {
 }
 
 CLC_INLINE longN __clc_op_bit_reverse(longN x) {
-  // Swap neighbouring bits, then pairs, and so on up to halves.
   ulongN bits = CLC_AS(x, ulongN);
   ulongN bits_2 = ((bits & 0x5555555555555555UL) << 1UL) | ((bits >> 1UL) & 0x5555555555555555UL);
   ulongN bits_3 = ((bits_2 & 0x3333333333333333UL) << 2UL) | ((bits_2 >> 2UL) & 0x3333333333333333UL);
@@ -92,7 +86,6 @@ CLC_INLINE longN __clc_op_bit_reverse(longN x) {
 }
 
 CLC_INLINE ulongN __clc_op_bit_reverse(ulongN x) {
-  // Swap neighbouring bits, then pairs, and so on up to halves.
   ulongN bits = ((x & 0x5555555555555555UL) << 1UL) | ((x >> 1UL) & 0x5555555555555555UL);
   ulongN bits_2 = ((bits & 0x3333333333333333UL) << 2UL) | ((bits >> 2UL) & 0x3333333333333333UL);
   ulongN bits_3 = ((bits_2 & 0xf0f0f0f0f0f0f0fUL) << 4UL) | ((bits_2 >> 4UL) & 0xf0f0f0f0f0f0f0fUL);
@@ -113,7 +106,6 @@ CLC_INLINE charN __clc_op_clz(charN x) {
 }
 
 CLC_INLINE ucharN __clc_op_clz(ucharN x) {
-  // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   ucharN filled = (ucharN)(x | (ucharN)(x >> (uchar)1));
   ucharN filled_2 = (ucharN)(filled | (ucharN)(filled >> (uchar)2));
   ucharN filled_3 = (ucharN)(filled_2 | (ucharN)(filled_2 >> (uchar)4));
@@ -121,7 +113,6 @@ CLC_INLINE ucharN __clc_op_clz(ucharN x) {
 }
 
 CLC_INLINE shortN __clc_op_clz(shortN x) {
-  // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   ushortN filled = CLC_AS(x, ushortN);
   ushortN filled_2 = (ushortN)(filled | (ushortN)(filled >> (ushort)1));
   ushortN filled_3 = (ushortN)(filled_2 | (ushortN)(filled_2 >> (ushort)2));
@@ -131,7 +122,6 @@ CLC_INLINE shortN __clc_op_clz(shortN x) {
 }
 
 CLC_INLINE ushortN __clc_op_clz(ushortN x) {
-  // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   ushortN filled = (ushortN)(x | (ushortN)(x >> (ushort)1));
   ushortN filled_2 = (ushortN)(filled | (ushortN)(filled >> (ushort)2));
   ushortN filled_3 = (ushortN)(filled_2 | (ushortN)(filled_2 >> (ushort)4));
@@ -140,7 +130,6 @@ CLC_INLINE ushortN __clc_op_clz(ushortN x) {
 }
 
 CLC_INLINE intN __clc_op_clz(intN x) {
-  // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   uintN filled = CLC_AS(x, uintN);
   uintN filled_2 = filled | (filled >> 1u);
   uintN filled_3 = filled_2 | (filled_2 >> 2u);
@@ -151,7 +140,6 @@ CLC_INLINE intN __clc_op_clz(intN x) {
 }
 
 CLC_INLINE uintN __clc_op_clz(uintN x) {
-  // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   uintN filled = x | (x >> 1u);
   uintN filled_2 = filled | (filled >> 2u);
   uintN filled_3 = filled_2 | (filled_2 >> 4u);
@@ -161,7 +149,6 @@ CLC_INLINE uintN __clc_op_clz(uintN x) {
 }
 
 CLC_INLINE longN __clc_op_clz(longN x) {
-  // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   ulongN filled = CLC_AS(x, ulongN);
   ulongN filled_2 = filled | (filled >> 1UL);
   ulongN filled_3 = filled_2 | (filled_2 >> 2UL);
@@ -173,7 +160,6 @@ CLC_INLINE longN __clc_op_clz(longN x) {
 }
 
 CLC_INLINE ulongN __clc_op_clz(ulongN x) {
-  // Copy the leading one into every bit below it. Only the leading zeros stay clear.
   ulongN filled = x | (x >> 1UL);
   ulongN filled_2 = filled | (filled >> 2UL);
   ulongN filled_3 = filled_2 | (filled_2 >> 4UL);
@@ -190,37 +176,30 @@ CLC_INLINE charN __clc_op_ctz(charN x) {
 }
 
 CLC_INLINE ucharN __clc_op_ctz(ucharN x) {
-  // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((ucharN)((ucharN)(x - (uchar)1) & (ucharN)(~x)));
 }
 
 CLC_INLINE shortN __clc_op_ctz(shortN x) {
-  // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((shortN)(CLC_WRAP32(x, -, (shortN)((short)1), shortN) & (shortN)(~x)));
 }
 
 CLC_INLINE ushortN __clc_op_ctz(ushortN x) {
-  // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((ushortN)((ushortN)(x - (ushort)1) & (ushortN)(~x)));
 }
 
 CLC_INLINE intN __clc_op_ctz(intN x) {
-  // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount(CLC_WRAP32(x, -, (intN)(1), intN) & ~x);
 }
 
 CLC_INLINE uintN __clc_op_ctz(uintN x) {
-  // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((x - 1u) & ~x);
 }
 
 CLC_INLINE longN __clc_op_ctz(longN x) {
-  // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount(CLC_WRAP64(x, -, (longN)(1L), longN) & ~x);
 }
 
 CLC_INLINE ulongN __clc_op_ctz(ulongN x) {
-  // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((x - 1UL) & ~x);
 }
 
@@ -236,53 +215,43 @@ CLC_INLINE charN __clc_op_popcount(charN x) {
 }
 
 CLC_INLINE ucharN __clc_op_popcount(ucharN x) {
-  // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   ucharN pairs = (ucharN)(x - (ucharN)((ucharN)(x >> (uchar)1) & (uchar)85));
   ucharN nibbles = (ucharN)((ucharN)(pairs & (uchar)51) + (ucharN)((ucharN)(pairs >> (uchar)2) & (uchar)51));
   ucharN count = (ucharN)((ucharN)(nibbles + (ucharN)(nibbles >> (uchar)4)) & (uchar)15);
-  // The total fits in a byte, so sums of bytes never carry.
   return (ucharN)(count & (uchar)255);
 }
 
 CLC_INLINE shortN __clc_op_popcount(shortN x) {
   ushortN x_2 = CLC_AS(x, ushortN);
-  // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   ushortN pairs = (ushortN)(x_2 - (ushortN)((ushortN)(x_2 >> (ushort)1) & (ushort)21845));
   ushortN nibbles = (ushortN)((ushortN)(pairs & (ushort)13107) + (ushortN)((ushortN)(pairs >> (ushort)2) & (ushort)13107));
   ushortN count = (ushortN)((ushortN)(nibbles + (ushortN)(nibbles >> (ushort)4)) & (ushort)3855);
-  // The total fits in a byte, so sums of bytes never carry.
   ushortN count_2 = (ushortN)(count + (ushortN)(count >> (ushort)8));
   return CLC_AS((ushortN)(count_2 & (ushort)255), shortN);
 }
 
 CLC_INLINE ushortN __clc_op_popcount(ushortN x) {
-  // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   ushortN pairs = (ushortN)(x - (ushortN)((ushortN)(x >> (ushort)1) & (ushort)21845));
   ushortN nibbles = (ushortN)((ushortN)(pairs & (ushort)13107) + (ushortN)((ushortN)(pairs >> (ushort)2) & (ushort)13107));
   ushortN count = (ushortN)((ushortN)(nibbles + (ushortN)(nibbles >> (ushort)4)) & (ushort)3855);
-  // The total fits in a byte, so sums of bytes never carry.
   ushortN count_2 = (ushortN)(count + (ushortN)(count >> (ushort)8));
   return (ushortN)(count_2 & (ushort)255);
 }
 
 CLC_INLINE intN __clc_op_popcount(intN x) {
   uintN x_2 = CLC_AS(x, uintN);
-  // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   uintN pairs = x_2 - ((x_2 >> 1u) & 0x55555555u);
   uintN nibbles = (pairs & 0x33333333u) + ((pairs >> 2u) & 0x33333333u);
   uintN count = (nibbles + (nibbles >> 4u)) & 0xf0f0f0fu;
-  // The total fits in a byte, so sums of bytes never carry.
   uintN count_2 = count + (count >> 8u);
   uintN count_3 = count_2 + (count_2 >> 16u);
   return CLC_AS(count_3 & 255u, intN);
 }
 
 CLC_INLINE uintN __clc_op_popcount(uintN x) {
-  // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   uintN pairs = x - ((x >> 1u) & 0x55555555u);
   uintN nibbles = (pairs & 0x33333333u) + ((pairs >> 2u) & 0x33333333u);
   uintN count = (nibbles + (nibbles >> 4u)) & 0xf0f0f0fu;
-  // The total fits in a byte, so sums of bytes never carry.
   uintN count_2 = count + (count >> 8u);
   uintN count_3 = count_2 + (count_2 >> 16u);
   return count_3 & 255u;
@@ -290,11 +259,9 @@ CLC_INLINE uintN __clc_op_popcount(uintN x) {
 
 CLC_INLINE longN __clc_op_popcount(longN x) {
   ulongN x_2 = CLC_AS(x, ulongN);
-  // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   ulongN pairs = x_2 - ((x_2 >> 1UL) & 0x5555555555555555UL);
   ulongN nibbles = (pairs & 0x3333333333333333UL) + ((pairs >> 2UL) & 0x3333333333333333UL);
   ulongN count = (nibbles + (nibbles >> 4UL)) & 0xf0f0f0f0f0f0f0fUL;
-  // The total fits in a byte, so sums of bytes never carry.
   ulongN count_2 = count + (count >> 8UL);
   ulongN count_3 = count_2 + (count_2 >> 16UL);
   ulongN count_4 = count_3 + (count_3 >> 32UL);
@@ -302,11 +269,9 @@ CLC_INLINE longN __clc_op_popcount(longN x) {
 }
 
 CLC_INLINE ulongN __clc_op_popcount(ulongN x) {
-  // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
   ulongN pairs = x - ((x >> 1UL) & 0x5555555555555555UL);
   ulongN nibbles = (pairs & 0x3333333333333333UL) + ((pairs >> 2UL) & 0x3333333333333333UL);
   ulongN count = (nibbles + (nibbles >> 4UL)) & 0xf0f0f0f0f0f0f0fUL;
-  // The total fits in a byte, so sums of bytes never carry.
   ulongN count_2 = count + (count >> 8UL);
   ulongN count_3 = count_2 + (count_2 >> 16UL);
   ulongN count_4 = count_3 + (count_3 >> 32UL);
@@ -323,12 +288,10 @@ CLC_INLINE charN __clc_op_rotate(charN x, charN n) {
 }
 
 CLC_INLINE ucharN __clc_op_rotate(ucharN x, ucharN n) {
-  // Counts are modulo the size, so -n is the rest of the turn.
   return (ucharN)((ucharN)(x << (ucharN)(n & (uchar)7)) | (ucharN)(x >> (ucharN)((ucharN)(-n) & (uchar)7)));
 }
 
 CLC_INLINE shortN __clc_op_rotate(shortN x, shortN n) {
-  // Counts are modulo the size, so -n is the rest of the turn.
   ushortN x_2 = CLC_AS(x, ushortN);
   ushortN n_2 = CLC_AS(n, ushortN);
   shortN bits = CLC_AS((ushortN)((ushortN)(x_2 << (ushortN)(n_2 & (ushort)15)) | (ushortN)(x_2 >> (ushortN)((ushortN)(-n_2) & (ushort)15))), shortN);
@@ -336,12 +299,10 @@ CLC_INLINE shortN __clc_op_rotate(shortN x, shortN n) {
 }
 
 CLC_INLINE ushortN __clc_op_rotate(ushortN x, ushortN n) {
-  // Counts are modulo the size, so -n is the rest of the turn.
   return (ushortN)((ushortN)(x << (ushortN)(n & (ushort)15)) | (ushortN)(x >> (ushortN)((ushortN)(-n) & (ushort)15)));
 }
 
 CLC_INLINE intN __clc_op_rotate(intN x, intN n) {
-  // Counts are modulo the size, so -n is the rest of the turn.
   uintN x_2 = CLC_AS(x, uintN);
   uintN n_2 = CLC_AS(n, uintN);
   intN bits = CLC_AS((x_2 << (n_2 & 31u)) | (x_2 >> (-n_2 & 31u)), intN);
@@ -349,12 +310,10 @@ CLC_INLINE intN __clc_op_rotate(intN x, intN n) {
 }
 
 CLC_INLINE uintN __clc_op_rotate(uintN x, uintN n) {
-  // Counts are modulo the size, so -n is the rest of the turn.
   return (x << (n & 31u)) | (x >> (-n & 31u));
 }
 
 CLC_INLINE longN __clc_op_rotate(longN x, longN n) {
-  // Counts are modulo the size, so -n is the rest of the turn.
   ulongN x_2 = CLC_AS(x, ulongN);
   ulongN n_2 = CLC_AS(n, ulongN);
   longN bits = CLC_AS((x_2 << (n_2 & 63UL)) | (x_2 >> (-n_2 & 63UL)), longN);
@@ -362,7 +321,6 @@ CLC_INLINE longN __clc_op_rotate(longN x, longN n) {
 }
 
 CLC_INLINE ulongN __clc_op_rotate(ulongN x, ulongN n) {
-  // Counts are modulo the size, so -n is the rest of the turn.
   return (x << (n & 63UL)) | (x >> (-n & 63UL));
 }
 

@@ -189,37 +189,30 @@ CLC_INLINE charN __clc_op_rhadd(charN a, charN b) {
 }
 
 CLC_INLINE ucharN __clc_op_rhadd(ucharN a, ucharN b) {
-  // a + b = 2 (a | b) - (a ^ b).
   return (ucharN)((ucharN)(a | b) - (ucharN)((ucharN)(a ^ b) >> (uchar)1));
 }
 
 CLC_INLINE shortN __clc_op_rhadd(shortN a, shortN b) {
-  // a + b = 2 (a | b) - (a ^ b).
   return CLC_WRAP32((shortN)(a | b), -, (shortN)((shortN)(a ^ b) >> (short)1), shortN);
 }
 
 CLC_INLINE ushortN __clc_op_rhadd(ushortN a, ushortN b) {
-  // a + b = 2 (a | b) - (a ^ b).
   return (ushortN)((ushortN)(a | b) - (ushortN)((ushortN)(a ^ b) >> (ushort)1));
 }
 
 CLC_INLINE intN __clc_op_rhadd(intN a, intN b) {
-  // a + b = 2 (a | b) - (a ^ b).
   return CLC_WRAP32(a | b, -, (a ^ b) >> 1, intN);
 }
 
 CLC_INLINE uintN __clc_op_rhadd(uintN a, uintN b) {
-  // a + b = 2 (a | b) - (a ^ b).
   return (a | b) - ((a ^ b) >> 1u);
 }
 
 CLC_INLINE longN __clc_op_rhadd(longN a, longN b) {
-  // a + b = 2 (a | b) - (a ^ b).
   return CLC_WRAP64(a | b, -, (a ^ b) >> 1L, longN);
 }
 
 CLC_INLINE ulongN __clc_op_rhadd(ulongN a, ulongN b) {
-  // a + b = 2 (a | b) - (a ^ b).
   return (a | b) - ((a ^ b) >> 1UL);
 }
 

@@ -75,16 +75,13 @@ CLC_PUBLIC doubleN mix(doubleN x, doubleN y, double a) {
 }
 #endif
 
-// 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
 CLC_INTERNAL halfN __clc_smoothstep(halfN edge0, halfN edge1, halfN x) {
   return __clc_op_cast_f16(__clc_smoothstep(__clc_op_cast_f32(edge0), __clc_op_cast_f32(edge1), __clc_op_cast_f32(x)));
 }
 
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x) {
-  // On this scale the distance between the edges neither overflows nor is subnormal.
   floatN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0f, (floatN)(0x1p+23f), (floatN)(0.5f));
   floatN start = __clc_op_mul(edge0, scale);
-  // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
   floatN t = __clc_op_max(__clc_op_div(__clc_op_sub(__clc_op_mul(x, scale), start), __clc_op_sub(__clc_op_mul(edge1, scale), start)), (floatN)(0.0f));
   return CLC_SELECT(x >= edge1, (floatN)(1.0f), __clc_op_mul(__clc_op_mul(t, t), __clc_op_fma(t, (floatN)(-2.0f), (floatN)(3.0f))));
 }
@@ -101,10 +98,8 @@ CLC_PUBLIC floatN smoothstep(float edge0, float edge1, floatN x) {
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x) {
-  // On this scale the distance between the edges neither overflows nor is subnormal.
   doubleN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0, (doubleN)((double)0x1p+52L), (doubleN)(0.5));
   doubleN start = __clc_op_mul(edge0, scale);
-  // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
   doubleN t = __clc_op_max(__clc_op_div(__clc_op_sub(__clc_op_mul(x, scale), start), __clc_op_sub(__clc_op_mul(edge1, scale), start)), (doubleN)(0.0));
   return CLC_SELECT(x >= edge1, (doubleN)(1.0), __clc_op_mul(__clc_op_mul(t, t), __clc_op_fma(t, (doubleN)(-2.0), (doubleN)(3.0))));
 }

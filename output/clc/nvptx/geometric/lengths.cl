@@ -108,7 +108,6 @@ CLC_INTERNAL double __clc_length_n4(double4 p);
 #endif
 
 #if defined(cl_khr_fp64)
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
   double2 d = __clc_op_sub(__clc_op_cast_f64(a), __clc_op_cast_f64(b));
   double2 v = __clc_op_mul(d, d);
@@ -150,7 +149,6 @@ CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
   double2 v = __clc_op_mul(d, d);
   long is_small = __clc_op_add(v[0u], v[1u]) < 1.0;
   double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
-  // Small numbers are scaled first, since their difference could be flushed.
   long2 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0;
   double2 lanes = (double2)(scale);
   double2 lanes_2 = (double2)(scale);
@@ -165,7 +163,6 @@ CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
   double sum0_2 = __clc_double_word_dw_add(sum0, sum1, squares[1u], low_2[1u], &sum1_2);
   double correction;
   double root = __clc_double_word_dw_sqrt(sum0_2, sum1_2, &correction);
-  // 0, ∞ and NaN are their own roots.
   double length = CLC_SELECT((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY), __clc_op_add(root, correction), sum0_2);
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
@@ -220,7 +217,6 @@ CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
   double3 v = __clc_op_mul(d, d);
   long is_small = __clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]) < 1.0;
   double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
-  // Small numbers are scaled first, since their difference could be flushed.
   long3 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0;
   double3 lanes = (double3)(scale);
   double3 lanes_2 = (double3)(scale);
@@ -237,7 +233,6 @@ CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
   double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, squares[2u], low_2[2u], &sum1_3);
   double correction;
   double root = __clc_double_word_dw_sqrt(sum0_3, sum1_3, &correction);
-  // 0, ∞ and NaN are their own roots.
   double length = CLC_SELECT((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY), __clc_op_add(root, correction), sum0_3);
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
@@ -295,7 +290,6 @@ CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
   double lane_sum = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
   long is_small = lane_sum < 1.0;
   double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
-  // Small numbers are scaled first, since their difference could be flushed.
   long4 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0;
   double4 lanes = (double4)(scale);
   double4 lanes_2 = (double4)(scale);
@@ -314,7 +308,6 @@ CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
   double sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, squares[3u], low_2[3u], &sum1_4);
   double correction;
   double root = __clc_double_word_dw_sqrt(sum0_4, sum1_4, &correction);
-  // 0, ∞ and NaN are their own roots.
   double length = CLC_SELECT((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY), __clc_op_add(root, correction), sum0_4);
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
@@ -340,7 +333,6 @@ CLC_COLD float2 __clc_lengths_normalize_extreme_n2(float2 p, int is_small) {
   float2 v_3 = __clc_op_mul(scaled, scaled);
   float squares = __clc_op_add(v_3[0u], v_3[1u]);
   float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   float2 chosen = CLC_SELECT((int2)(-(is_small)), __clc_op_mul(scaled, (float2)(inverse)), __clc_op_mul(__clc_op_mul(v, (float2)(inverse)), lanes));
   return CLC_SELECT((int2)(-(squares == 0.0f)), scaled, chosen);
 }
@@ -357,7 +349,6 @@ CLC_COLD double2 __clc_lengths_normalize_extreme_n2(double2 p, int is_small) {
   double2 v_3 = __clc_op_mul(scaled, scaled);
   double squares = __clc_op_add(v_3[0u], v_3[1u]);
   double inverse = __clc_op_div((double)(1.0), __clc_op_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   double2 chosen = CLC_SELECT(__builtin_convertvector((int2)(-(is_small)), long2), __clc_op_mul(scaled, (double2)(inverse)), __clc_op_mul(__clc_op_mul(v, (double2)(inverse)), lanes));
   return CLC_SELECT(__builtin_convertvector((int2)(-(((int)(squares == 0.0)))), long2), scaled, chosen);
 }
@@ -374,7 +365,6 @@ CLC_COLD float3 __clc_lengths_normalize_extreme_n3(float3 p, int is_small) {
   float3 v_3 = __clc_op_mul(scaled, scaled);
   float squares = __clc_op_add(__clc_op_add(v_3[0u], v_3[2u]), v_3[1u]);
   float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   float3 chosen = CLC_SELECT((int3)(-(is_small)), __clc_op_mul(scaled, (float3)(inverse)), __clc_op_mul(__clc_op_mul(v, (float3)(inverse)), lanes));
   return CLC_SELECT((int3)(-(squares == 0.0f)), scaled, chosen);
 }
@@ -391,7 +381,6 @@ CLC_COLD double3 __clc_lengths_normalize_extreme_n3(double3 p, int is_small) {
   double3 v_3 = __clc_op_mul(scaled, scaled);
   double squares = __clc_op_add(__clc_op_add(v_3[0u], v_3[2u]), v_3[1u]);
   double inverse = __clc_op_div((double)(1.0), __clc_op_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   double3 chosen = CLC_SELECT(__builtin_convertvector((int3)(-(is_small)), long3), __clc_op_mul(scaled, (double3)(inverse)), __clc_op_mul(__clc_op_mul(v, (double3)(inverse)), lanes));
   return CLC_SELECT(__builtin_convertvector((int3)(-(((int)(squares == 0.0)))), long3), scaled, chosen);
 }
@@ -409,7 +398,6 @@ CLC_COLD float4 __clc_lengths_normalize_extreme_n4(float4 p, int is_small) {
   float4 v_3 = __clc_op_mul(scaled, scaled);
   float squares = __clc_op_add(__clc_op_add(v_3[0u], v_3[2u]), __clc_op_add(v_3[1u], v_3[3u]));
   float inverse = __clc_op_div(1.0f, __clc_op_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   float4 chosen = CLC_SELECT((int4)(-(is_small)), __clc_op_mul(scaled, (float4)(inverse)), __clc_op_mul(__clc_op_mul(v, (float4)(inverse)), lanes));
   return CLC_SELECT((int4)(-(squares == 0.0f)), scaled, chosen);
 }
@@ -427,12 +415,10 @@ CLC_COLD double4 __clc_lengths_normalize_extreme_n4(double4 p, int is_small) {
   double4 v_3 = __clc_op_mul(scaled, scaled);
   double squares = __clc_op_add(__clc_op_add(v_3[0u], v_3[2u]), __clc_op_add(v_3[1u], v_3[3u]));
   double inverse = __clc_op_div((double)(1.0), __clc_op_sqrt(squares));
-  // Scaling down comes last, since it may lose a small lane that still counts in the result.
   double4 chosen = CLC_SELECT(__builtin_convertvector((int4)(-(is_small)), long4), __clc_op_mul(scaled, (double4)(inverse)), __clc_op_mul(__clc_op_mul(v, (double4)(inverse)), lanes));
   return CLC_SELECT(__builtin_convertvector((int4)(-(((int)(squares == 0.0)))), long4), scaled, chosen);
 }
 
-// The length of a - b.
 CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b) {
   float2 d = __clc_op_sub(__clc_op_cast_f32(a), __clc_op_cast_f32(b));
   float2 v = __clc_op_mul(d, d);
@@ -583,7 +569,6 @@ CLC_PUBLIC double distance(double4 a, double4 b) {
   return __clc_distance_n4(a, b);
 }
 
-// distance(a, b), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b) {
   float2 d = __clc_op_sub(a, b);
   float2 v = __clc_op_mul(d, d);
@@ -648,7 +633,6 @@ CLC_PUBLIC float fast_length(float4 p) {
 }
 #endif
 
-// normalize(p), by a root of reduced accuracy.
 CLC_INTERNAL float2 __clc_fast_normalize_n2(float2 p) {
   float2 v = __clc_op_mul(p, p);
   float squares = __clc_op_add(v[0u], v[1u]);
@@ -723,7 +707,6 @@ CLC_PUBLIC double length(double4 p) {
 }
 #endif
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL half2 __clc_normalize_n2(half2 p) {
   return __clc_op_cast_f16(__clc_normalize_n2(__clc_op_cast_f32(p)));
 }
@@ -875,7 +858,6 @@ CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private
 CLC_INTERNAL doubleN __clc_length_n1(doubleN p);
 #endif
 
-// The length of a - b.
 CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b) {
   return __clc_op_fabs(__clc_op_sub(a, b));
 }
@@ -922,7 +904,6 @@ CLC_PUBLIC doubleN length(doubleN p) {
 }
 #endif
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL halfN __clc_normalize_n1(halfN p) {
   return CLC_SELECT(CLC_CONVERT(__clc_op_gt(__clc_op_fabs(p), (halfN)(0.0h)), shortN), __clc_op_copysign((halfN)(1.0h), p), __clc_op_mul((halfN)(0.0h), p));
 }

@@ -47,11 +47,9 @@
 #define CLC_BODY "../nvptx/geometric/products.cl"
 #include "../../generic/gentype.inc"
 
-// The dot product in double words, on a scale where the largest product is in range.
 CLC_COLD float __clc_products_dot_rescaled_n2(float2 a, float2 b) {
   float2 a_2 = __clc_op_flushed(a);
   float2 b_2 = __clc_op_flushed(b);
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int2 holds = __clc_op_fabs(a_2) < __clc_op_fabs(b_2);
   float2 large = CLC_SELECT(holds, b_2, a_2);
   float2 small = CLC_SELECT(holds, a_2, b_2);
@@ -70,10 +68,8 @@ CLC_COLD float __clc_products_dot_rescaled_n2(float2 a, float2 b) {
   float sum1 = errors[0u];
   float sum1_2;
   float sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   float sum = CLC_SELECT(__clc_op_fabs(sum1_2) > 0.0f, __clc_op_add(sum0_2, sum1_2), sum0_2);
   float result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float2 v_2 = __clc_op_fabs(products);
   float noise = __clc_op_mul(__clc_op_add(v_2[0u], v_2[1u]), 0x1p-42f);
   float fabs_sum = __clc_op_fabs(sum);
@@ -84,7 +80,6 @@ CLC_COLD float __clc_products_dot_rescaled_n2(float2 a, float2 b) {
 
 #if defined(cl_khr_fp64)
 CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long2 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
   double2 large = CLC_SELECT(holds, b, a);
   double2 small = CLC_SELECT(holds, a, b);
@@ -103,10 +98,8 @@ CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
   double sum1 = errors[0u];
   double sum1_2;
   double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   double sum = CLC_SELECT(__clc_op_fabs(sum1_2) > 0.0, __clc_op_add(sum0_2, sum1_2), sum0_2);
   double result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double2 v_2 = __clc_op_fabs(products);
   double noise = __clc_op_mul(__clc_op_add(v_2[0u], v_2[1u]), (double)((double)0x1p-100L));
   double fabs_sum = __clc_op_fabs(sum);
@@ -119,7 +112,6 @@ CLC_COLD double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
 CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
   float3 a_2 = __clc_op_flushed(a);
   float3 b_2 = __clc_op_flushed(b);
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int3 holds = __clc_op_fabs(a_2) < __clc_op_fabs(b_2);
   float3 large = CLC_SELECT(holds, b_2, a_2);
   float3 small = CLC_SELECT(holds, a_2, b_2);
@@ -140,10 +132,8 @@ CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
   float sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
   float sum1_3;
   float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   float sum = CLC_SELECT(__clc_op_fabs(sum1_3) > 0.0f, __clc_op_add(sum0_3, sum1_3), sum0_3);
   float result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float3 v_2 = __clc_op_fabs(products);
   float noise = __clc_op_mul(__clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), v_2[1u]), 0x1p-42f);
   float fabs_sum = __clc_op_fabs(sum);
@@ -154,7 +144,6 @@ CLC_COLD float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
 
 #if defined(cl_khr_fp64)
 CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long3 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
   double3 large = CLC_SELECT(holds, b, a);
   double3 small = CLC_SELECT(holds, a, b);
@@ -175,10 +164,8 @@ CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
   double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
   double sum1_3;
   double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   double sum = CLC_SELECT(__clc_op_fabs(sum1_3) > 0.0, __clc_op_add(sum0_3, sum1_3), sum0_3);
   double result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double3 v_2 = __clc_op_fabs(products);
   double noise = __clc_op_mul(__clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), v_2[1u]), (double)((double)0x1p-100L));
   double fabs_sum = __clc_op_fabs(sum);
@@ -191,7 +178,6 @@ CLC_COLD double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
 CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
   float4 a_2 = __clc_op_flushed(a);
   float4 b_2 = __clc_op_flushed(b);
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   int4 holds = __clc_op_fabs(a_2) < __clc_op_fabs(b_2);
   float4 large = CLC_SELECT(holds, b_2, a_2);
   float4 small = CLC_SELECT(holds, a_2, b_2);
@@ -214,10 +200,8 @@ CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
   float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
   float sum1_4;
   float sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   float sum = CLC_SELECT(__clc_op_fabs(sum1_4) > 0.0f, __clc_op_add(sum0_4, sum1_4), sum0_4);
   float result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   float4 v_2 = __clc_op_fabs(products);
   float lane_sum = __clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), __clc_op_add(v_2[1u], v_2[3u]));
   float noise = __clc_op_mul(lane_sum, 0x1p-42f);
@@ -229,7 +213,6 @@ CLC_COLD float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
 
 #if defined(cl_khr_fp64)
 CLC_COLD double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
-  // Of each pair the larger factor is scaled down, or the smaller one up. So no factor becomes ∞, nor 0 beside an ∞.
   long4 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
   double4 large = CLC_SELECT(holds, b, a);
   double4 small = CLC_SELECT(holds, a, b);
@@ -252,10 +235,8 @@ CLC_COLD double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
   double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
   double sum1_4;
   double sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
-  // The low part is NaN beside an ∞, and a zero could change the sign of a zero.
   double sum = CLC_SELECT(__clc_op_fabs(sum1_4) > 0.0, __clc_op_add(sum0_4, sum1_4), sum0_4);
   double result_ = __clc_op_mul(__clc_op_mul(__clc_op_mul(sum, back_up), back_up), back_down);
-  // If huge products cancel, rounding errors may be all that is left. They must not overflow.
   double4 v_2 = __clc_op_fabs(products);
   double lane_sum = __clc_op_add(__clc_op_add(v_2[0u], v_2[2u]), __clc_op_add(v_2[1u], v_2[3u]));
   double noise = __clc_op_mul(lane_sum, (double)((double)0x1p-100L));
@@ -266,7 +247,6 @@ CLC_COLD double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
 }
 #endif
 
-// The cross product of the first three lanes. A fourth lane is 0.
 CLC_INTERNAL half3 __clc_cross_n3(half3 a, half3 b) {
   float3 a_2 = __clc_op_cast_f32(a);
   float3 b_2 = __clc_op_cast_f32(b);
@@ -289,7 +269,6 @@ CLC_INTERNAL float3 __clc_cross_n3(float3 a, float3 b) {
   float element_6 = b[1u];
   float3 c = __clc_op_sub(__clc_op_mul((float3)(element, element_2, element_3), (float3)(element_4, element_5, element_6)), __clc_op_mul((float3)(element_2, element_3, element), (float3)(element_6, element_4, element_5)));
   float3 size = __clc_op_fabs(c);
-  // The error is measured against the largest operand, so one large lane vouches for all.
   float size_2 = __clc_op_add(__clc_op_add(size[0u], size[1u]), size[2u]);
   int is_rare = !((size_2 >= 0x1p-80f) & (size_2 <= 0x1.fffffep+127f));
   float3 value = c;
@@ -314,7 +293,6 @@ CLC_INTERNAL double3 __clc_cross_n3(double3 a, double3 b) {
   double element_6 = b[1u];
   double3 c = __clc_op_sub(__clc_op_mul((double3)(element, element_2, element_3), (double3)(element_4, element_5, element_6)), __clc_op_mul((double3)(element_2, element_3, element), (double3)(element_6, element_4, element_5)));
   double3 size = __clc_op_fabs(c);
-  // The error is measured against the largest operand, so one large lane vouches for all.
   double size_2 = __clc_op_add(__clc_op_add(size[0u], size[1u]), size[2u]);
   long is_rare = !((size_2 >= (double)0x1p-918L) & (size_2 <= (double)0x1.fffffffffffffp+1023L));
   double3 value = c;
@@ -352,7 +330,6 @@ CLC_INTERNAL float4 __clc_cross_n4(float4 a, float4 b) {
   float element_6 = b[1u];
   float4 c = __clc_op_sub(__clc_op_mul((float4)(element, element_2, element_3, 0.0f), (float4)(element_4, element_5, element_6, 0.0f)), __clc_op_mul((float4)(element_2, element_3, element, 0.0f), (float4)(element_6, element_4, element_5, 0.0f)));
   float4 size = __clc_op_fabs(c);
-  // The error is measured against the largest operand, so one large lane vouches for all.
   float size_2 = __clc_op_add(__clc_op_add(size[0u], size[1u]), size[2u]);
   int is_rare = !((size_2 >= 0x1p-80f) & (size_2 <= 0x1.fffffep+127f));
   float4 value = c;
@@ -377,7 +354,6 @@ CLC_INTERNAL double4 __clc_cross_n4(double4 a, double4 b) {
   double element_6 = b[1u];
   double4 c = __clc_op_sub(__clc_op_mul((double4)(element, element_2, element_3, (double)(0.0)), (double4)(element_4, element_5, element_6, (double)(0.0))), __clc_op_mul((double4)(element_2, element_3, element, (double)(0.0)), (double4)(element_6, element_4, element_5, (double)(0.0))));
   double4 size = __clc_op_fabs(c);
-  // The error is measured against the largest operand, so one large lane vouches for all.
   double size_2 = __clc_op_add(__clc_op_add(size[0u], size[1u]), size[2u]);
   long is_rare = !((size_2 >= (double)0x1p-918L) & (size_2 <= (double)0x1.fffffffffffffp+1023L));
   double4 value = c;
@@ -393,7 +369,6 @@ CLC_PUBLIC double4 cross(double4 a, double4 b) {
 }
 #endif
 
-// The sum of the products of the lanes.
 CLC_INTERNAL half __clc_float_dot_n2(half2 a, half2 b) {
   float2 v = __clc_op_mul(__clc_op_cast_f32(a), __clc_op_cast_f32(b));
   return __clc_op_cast_f16(__clc_op_add(v[0u], v[1u]));
@@ -533,7 +508,6 @@ CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
-// The sum of the products of the lanes.
 CLC_INTERNAL halfN __clc_float_dot_n1(halfN a, halfN b) {
   return __clc_op_mul(a, b);
 }

@@ -102,10 +102,8 @@ CLC_INLINE halfN __clc_op_ldexp(halfN x, intN n) {
 }
 
 CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
-  // Past these exponents the result is 0 or ∞ already.
   intN n_2 = __clc_op_min(__clc_op_max(n, (intN)(-280)), (intN)(280));
   intN e = __clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-151)), (intN)(129));
-  // Half of e leaves the fraction normal, so only the second product rounds.
   intN first = e >> 1;
   floatN product = __clc_op_mul(__clc_op_mul(__clc_op_fraction(x), CLC_AS(CLC_WRAP32(first, +, (intN)(127), intN) << 23, floatN)), CLC_AS(CLC_WRAP32(CLC_WRAP32(e, -, first, intN), +, (intN)(127), intN) << 23, floatN));
   return product;
@@ -113,10 +111,8 @@ CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
-  // Past these exponents the result is 0 or ∞ already.
   intN n_2 = __clc_op_min(__clc_op_max(n, (intN)(-2101)), (intN)(2101));
   longN e = CLC_CONVERT(__clc_op_min(__clc_op_max(CLC_WRAP32(__clc_op_exponent(x), +, n_2, intN), (intN)(-1076)), (intN)(1025)), longN);
-  // Half of e leaves the fraction normal, so only the second product rounds.
   longN first = e >> 1L;
   doubleN product = __clc_op_mul(__clc_op_mul(__clc_op_fraction(x), CLC_AS(CLC_WRAP64(first, +, (longN)(1023L), longN) << 52L, doubleN)), CLC_AS(CLC_WRAP64(CLC_WRAP64(e, -, first, longN), +, (longN)(1023L), longN) << 52L, doubleN));
   return product;

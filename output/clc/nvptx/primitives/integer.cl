@@ -72,7 +72,6 @@ CLC_INLINE ulongN __clc_op_add_sat(ulongN a, ulongN b) {
   return __builtin_elementwise_add_sat(a, b);
 }
 
-// The sum of the products of the bytes of a and b. A signed word has signed bytes.
 CLC_INLINE intN __clc_op_dot4_i32(intN a, intN b) {
 #if CLC_WIDTH > 1
   intN result;
@@ -113,7 +112,6 @@ CLC_INLINE intN __clc_op_dot4_u32(uintN a, uintN b) {
 #endif
 }
 
-// The upper half of the full product.
 CLC_INLINE intN __clc_op_mul_hi(intN a, intN b) {
 #if CLC_WIDTH > 1
   intN result;

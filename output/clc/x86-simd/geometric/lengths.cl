@@ -32,7 +32,6 @@ CLC_INTERNAL int __clc_overflow_distance_overflows(double4 a, double4 b, int lim
 #endif
 
 #if defined(cl_khr_fp64)
-// The distance in at least twice the precision, so that it overflows only if it must.
 CLC_COLD half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
   double2 d = __builtin_convertvector(__builtin_convertvector(a, float2), double2) - __builtin_convertvector(__builtin_convertvector(b, float2), double2);
   double2 v = CLC_FENCE(d * d);
@@ -79,7 +78,6 @@ CLC_COLD half __clc_lengths_distance_extreme_n4(half4 a, half4 b) {
   return value;
 }
 
-// The length of a - b.
 CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b) {
   float2 d = __builtin_convertvector(a, float2) - __builtin_convertvector(b, float2);
   float2 v = CLC_FENCE(d * d);
@@ -123,7 +121,6 @@ CLC_INTERNAL half __clc_distance_n4(half4 a, half4 b) {
 }
 #endif
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL half2 __clc_normalize_n2(half2 p) {
   return __builtin_convertvector(__clc_normalize_n2(__builtin_convertvector(p, float2)), half2);
 }
@@ -144,12 +141,10 @@ CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL floatN __clc_soft_odd_float(doubleN x);
 #endif
 
-// The length of a - b.
 CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b) {
   return __clc_op_fabs(CLC_CONVERT(CLC_CONVERT(a, floatN) - CLC_CONVERT(b, floatN), halfN));
 }
 
-// p / length(p). Zeros stay as they are, a NaN fills every lane, and beside an infinity the finite lanes count as zeros.
 CLC_INTERNAL halfN __clc_normalize_n1(halfN p) {
   halfN chosen = CLC_CONVERT(CLC_CONVERT(__clc_op_fabs(p), floatN) > 0.0f, shortN) ? __clc_op_copysign((halfN)(1.0h), p) : CLC_CONVERT(CLC_FENCE(0.0f * CLC_CONVERT(p, floatN)), halfN);
   return chosen;

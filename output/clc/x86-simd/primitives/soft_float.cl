@@ -31,7 +31,6 @@ CLC_INTERNAL floatN __clc_soft_odd_float(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
-// The fma of floats, and of narrow ones: their product is exact in a double.
 CLC_INLINE halfN __clc_op_fma(halfN a, halfN b, halfN c) {
   doubleN error;
   doubleN sum = __clc_soft_float_two_sum(CLC_FENCE(CLC_CONVERT(CLC_CONVERT(a, floatN), doubleN) * CLC_CONVERT(CLC_CONVERT(b, floatN), doubleN)), CLC_CONVERT(CLC_CONVERT(c, floatN), doubleN), &error);

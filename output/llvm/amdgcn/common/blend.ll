@@ -13,38 +13,7 @@ define hidden float @__clc_mix_f32x1(float %x, float %y, float %a) #0 {
   ret float %sum_2
 }
 
-; 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
-define hidden float @__clc_smoothstep_f32x1(float %edge0, float %edge1, float %x) #0 {
-.entry:
-  ; On this scale the distance between the edges neither overflows nor is subnormal.
-  %negated = fneg float %edge0
-  %max = call float @__clc_op_max_f32x1(float %negated, float %edge1)
-  %holds = fcmp olt float %max, 1.0
-  %scale = select i1 %holds, float 0x4160000000000000, float 0.5
-  %product = fmul float %edge0, %scale
-  %start = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %product_2 = fmul float %x, %scale
-  %rounded = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
-  %difference = fsub float %rounded, %start
-  %product_3 = fmul float %edge1, %scale
-  %rounded_2 = call float asm "", "=v,0"(float %product_3) nounwind willreturn memory(none)
-  %difference_2 = fsub float %rounded_2, %start
-  %quotient = fdiv float %difference, %difference_2
-  %rounded_3 = call float asm "", "=v,0"(float %quotient) nounwind willreturn memory(none)
-  %t = call float @__clc_op_max_f32x1(float %rounded_3, float 0.0)
-  %holds_2 = fcmp oge float %x, %edge1
-  %product_4 = fmul float %t, %t
-  %rounded_4 = call float asm "", "=v,0"(float %product_4) nounwind willreturn memory(none)
-  %sum = call float @llvm.fma.f32(float %t, float -2.0, float 3.0)
-  %product_5 = fmul float %rounded_4, %sum
-  %rounded_5 = call float asm "", "=v,0"(float %product_5) nounwind willreturn memory(none)
-  %chosen = select i1 %holds_2, float 1.0, float %rounded_5
-  ret float %chosen
-}
-
 declare float @llvm.fma.f32(float, float, float)
-declare hidden float @__clc_op_max_f32x1(float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"
 module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"

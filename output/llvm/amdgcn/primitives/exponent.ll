@@ -3,22 +3,6 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; floor(log2(|x|)), as a float.
-define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %sum = fadd float %size, %size
-  %rounded = call float asm "", "=v,0"(float %sum) nounwind willreturn memory(none)
-  %is_regular = fcmp ogt float %rounded, %size
-  %exponent_x = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
-  %difference = sub i32 %exponent_x, 1
-  %converted = sitofp i32 %difference to float
-  %holds = fcmp oeq float %x, 0.0
-  %chosen = select i1 %holds, float 0xFFF0000000000000, float %size
-  %chosen_2 = select i1 %is_regular, float %converted, float %chosen
-  ret float %chosen_2
-}
-
 ; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { double, i64 } @__clc_exponent_normalised_f64x1(double %x) alwaysinline #0 {
 .entry:
@@ -34,8 +18,6 @@ define hidden { double, i64 } @__clc_exponent_normalised_f64x1(double %x) always
   ret { double, i64 } %.9
 }
 
-declare float @llvm.fabs.f32(float)
-declare i32 @llvm.amdgcn.frexp.exp.i32.f32(float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"
 module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"

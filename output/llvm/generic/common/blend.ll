@@ -11,42 +11,7 @@ define hidden float @__clc_mix_f32x1(float %x, float %y, float %a) #0 {
   ret float %sum_2
 }
 
-; 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
-define hidden float @__clc_smoothstep_f32x1(float %edge0, float %edge1, float %x) #0 {
-.entry:
-  ; On this scale the distance between the edges neither overflows nor is subnormal.
-  %negated = fneg float %edge0
-  %max = call float @__clc_op_max_f32x1(float %negated, float %edge1)
-  %holds = fcmp olt float %max, 1.0
-  %rounded_6 = call float @llvm.arithmetic.fence.f32(float 0.5)
-  %scale = select i1 %holds, float 0x4160000000000000, float %rounded_6
-  %product = fmul float %edge0, %scale
-  %start = call float @llvm.arithmetic.fence.f32(float %product)
-  ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %product_2 = fmul float %x, %scale
-  %rounded = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %difference = fsub float %rounded, %start
-  %product_3 = fmul float %edge1, %scale
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_3)
-  %difference_2 = fsub float %rounded_2, %start
-  %quotient = fdiv float %difference, %difference_2
-  %rounded_3 = call float @llvm.arithmetic.fence.f32(float %quotient)
-  %t = call float @__clc_op_max_f32x1(float %rounded_3, float 0.0)
-  %holds_2 = fcmp oge float %x, %edge1
-  %product_4 = fmul float %t, %t
-  %rounded_4 = call float @llvm.arithmetic.fence.f32(float %product_4)
-  %mad_t = call float @__clc_mad_f32x1(float %t, float -2.0, float 3.0)
-  %product_5 = fmul float %rounded_4, %mad_t
-  %rounded_5 = call float @llvm.arithmetic.fence.f32(float %product_5)
-  %rounded_7 = call float @llvm.arithmetic.fence.f32(float %rounded_5)
-  %chosen = select i1 %holds_2, float 1.0, float %rounded_7
-  ret float %chosen
-}
-
-declare float @llvm.arithmetic.fence.f32(float)
 declare hidden float @__clc_fma_f32x1(float, float, float)
-declare hidden float @__clc_mad_f32x1(float, float, float)
-declare hidden float @__clc_op_max_f32x1(float, float)
 
 attributes #0 = { nounwind }
 

@@ -128,24 +128,6 @@ define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
   ret double %rounded_2
 }
 
-; floor(log2(|x|)), as a float.
-define hidden float @__clc_op_logb_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %size = call float @__clc_op_fabs_f32x1(float %x)
-  %sum = fadd float %size, %size
-  %rounded = call float @llvm.arithmetic.fence.f32(float %sum)
-  %is_regular = fcmp ogt float %rounded, %size
-  %exponent_x = call i32 @__clc_op_exponent_f32x1(float %x)
-  %difference = sub i32 %exponent_x, 1
-  %converted = sitofp i32 %difference to float
-  %holds = fcmp oeq float %x, 0.0
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %size)
-  %chosen = select i1 %holds, float 0xFFF0000000000000, float %rounded_2
-  %rounded_3 = call float @llvm.arithmetic.fence.f32(float %chosen)
-  %chosen_2 = select i1 %is_regular, float %converted, float %rounded_3
-  ret float %chosen_2
-}
-
 ; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { float, i32 } @__clc_exponent_normalised_f32x1(float %x) alwaysinline #0 {
 .entry:

@@ -13,32 +13,6 @@ define hidden float @__clc_mix_f32x1(float %x, float %y, float %a) #0 {
   ret float %sum_2
 }
 
-; 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
-define hidden float @__clc_smoothstep_f32x1(float %edge0, float %edge1, float %x) #0 {
-.entry:
-  ; On this scale the distance between the edges neither overflows nor is subnormal.
-  %negated = fneg float %edge0
-  %max = call float @__clc_op_max_f32x1(float %negated, float %edge1)
-  %holds = fcmp olt float %max, 1.0
-  %scale = select i1 %holds, float 0x4160000000000000, float 0.5
-  %start = call float @llvm.nvvm.mul.rn.f(float %edge0, float %scale)
-  ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %product = call float @llvm.nvvm.mul.rn.f(float %x, float %scale)
-  %minus.7 = fneg float %start
-  %difference = call float @llvm.nvvm.add.rn.f(float %product, float %minus.7)
-  %product_2 = call float @llvm.nvvm.mul.rn.f(float %edge1, float %scale)
-  %minus.10 = fneg float %start
-  %difference_2 = call float @llvm.nvvm.add.rn.f(float %product_2, float %minus.10)
-  %quotient = call float @llvm.nvvm.div.rn.f(float %difference, float %difference_2)
-  %t = call float @__clc_op_max_f32x1(float %quotient, float 0.0)
-  %holds_2 = fcmp oge float %x, %edge1
-  %product_3 = call float @llvm.nvvm.mul.rn.f(float %t, float %t)
-  %sum = call float @llvm.fma.f32(float %t, float -2.0, float 3.0)
-  %product_4 = call float @llvm.nvvm.mul.rn.f(float %product_3, float %sum)
-  %chosen = select i1 %holds_2, float 1.0, float %product_4
-  ret float %chosen
-}
-
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
 define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
@@ -59,10 +33,6 @@ fine:
   ret void
 }
 declare float @llvm.fma.f32(float, float, float)
-declare float @llvm.nvvm.add.rn.f(float, float)
-declare float @llvm.nvvm.div.rn.f(float, float)
-declare float @llvm.nvvm.mul.rn.f(float, float)
-declare hidden float @__clc_op_max_f32x1(float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -13,39 +13,7 @@ define hidden <16 x float> @__clc_mix_f32x16(<16 x float> %x, <16 x float> %y, <
   ret <16 x float> %sum_2
 }
 
-; 0 up to edge0, 1 from edge1 on, and a cubic that is level at both between them. Undefined unless edge0 < edge1, or for NaN.
-define hidden <16 x float> @__clc_smoothstep_f32x16(<16 x float> %edge0, <16 x float> %edge1, <16 x float> %x) #0 {
-.entry:
-  ; On this scale the distance between the edges neither overflows nor is subnormal.
-  %negated = fneg <16 x float> %edge0
-  %max = call <16 x float> @__clc_op_max_f32x16(<16 x float> %negated, <16 x float> %edge1)
-  %holds = fcmp olt <16 x float> %max, splat (float 1.0)
-  %scale = select <16 x i1> %holds, <16 x float> splat (float 0x4160000000000000), <16 x float> splat (float 0.5)
-  %product = fmul <16 x float> %edge0, %scale
-  %start = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  ; Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
-  %product_2 = fmul <16 x float> %x, %scale
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %difference = fsub <16 x float> %rounded, %start
-  %product_3 = fmul <16 x float> %edge1, %scale
-  %rounded_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_3)
-  %difference_2 = fsub <16 x float> %rounded_2, %start
-  %quotient = fdiv <16 x float> %difference, %difference_2
-  %rounded_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %quotient)
-  %t = call <16 x float> @__clc_op_max_f32x16(<16 x float> %rounded_3, <16 x float> splat (float 0.0))
-  %holds_2 = fcmp oge <16 x float> %x, %edge1
-  %product_4 = fmul <16 x float> %t, %t
-  %rounded_4 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_4)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> splat (float -2.0), <16 x float> splat (float 3.0))
-  %product_5 = fmul <16 x float> %rounded_4, %sum
-  %rounded_5 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_5)
-  %chosen = select <16 x i1> %holds_2, <16 x float> splat (float 1.0), <16 x float> %rounded_5
-  ret <16 x float> %chosen
-}
-
-declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
-declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

@@ -4,7 +4,13 @@
 use super::*;
 
 inlined_functions! {
+#[cfg(feature = "half")]
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
+pub fn op_max_number_f16_portable<S: Simd>(a: F16s<S>, b: F16s<S>) -> F16s<S> {
+    let widen_half_a = a.cast_f32();
+    widen_half_a.eq(widen_half_a).select_f16(b.max(a), b)
+}
+
 pub fn op_max_number_f32_portable<S: Simd>(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     a.eq(a).select_f32(b.max(a).flushed(), b)
 }
@@ -13,7 +19,13 @@ pub fn op_max_number_f64_portable<S: Simd>(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     a.eq(a).select_f64(b.max(a).flushed(), b)
 }
 
+#[cfg(feature = "half")]
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
+pub fn op_min_number_f16_portable<S: Simd>(a: F16s<S>, b: F16s<S>) -> F16s<S> {
+    let widen_half_a = a.cast_f32();
+    widen_half_a.eq(widen_half_a).select_f16(b.min(a), b)
+}
+
 pub fn op_min_number_f32_portable<S: Simd>(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     a.eq(a).select_f32(b.min(a).flushed(), b)
 }
@@ -140,10 +152,11 @@ pub fn sign_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return sign_f16_portable(x);
     }
-    let t = x.cast_f32();
-    t.eq(t)
+    let converted = x.cast_f32();
+    converted
+        .eq(converted)
         .select_f16(
-            t
+            converted
                 .eq(S::f32(0.0))
                 .select_f16(
                     S::f16(F16::from_bits(0x0000)),
@@ -156,10 +169,11 @@ pub fn sign_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 
 #[cfg(all(feature = "common", feature = "half"))]
 pub fn sign_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
-    let t = x.cast_f32();
-    t.eq(t)
+    let widen_half_x = x.cast_f32();
+    widen_half_x
+        .eq(widen_half_x)
         .select_f16(
-            t
+            widen_half_x
                 .eq(S::f16(F16::from_bits(0x0000)).cast_f32())
                 .select_f16(
                     S::f16(F16::from_bits(0x0000)),

@@ -82,8 +82,12 @@ pub fn bitfield_extract_signed_i8<S: Simd>(
 ) -> I8s<S> {
     // Move the field to the top of the word, and bring it down with its sign.
     let spare = (S::u32(8) - count).cast_i8();
-    let t = (base << ((spare - offset.cast_i8()) & S::i8(7))) >> (spare & S::i8(7));
-    count.eq(S::u32(0)).select_i8(S::i8(0), t)
+    count
+        .eq(S::u32(0))
+        .select_i8(
+            S::i8(0),
+            (base << ((spare - offset.cast_i8()) & S::i8(7))) >> (spare & S::i8(7)),
+        )
 }
 
 pub fn bitfield_extract_signed_u8<S: Simd>(
@@ -92,9 +96,9 @@ pub fn bitfield_extract_signed_u8<S: Simd>(
     count: U32s<S>,
 ) -> I8s<S> {
     let spare = (S::u32(8) - count).cast_i8();
-    let t = (base.bitcast_i8() << ((spare - offset.cast_i8()) & S::i8(7)))
+    let bits = (base.bitcast_i8() << ((spare - offset.cast_i8()) & S::i8(7)))
         >> (spare & S::i8(7));
-    count.eq(S::u32(0)).select_i8(S::i8(0), t)
+    count.eq(S::u32(0)).select_i8(S::i8(0), bits)
 }
 
 pub fn bitfield_extract_signed_i16<S: Simd>(
@@ -103,8 +107,12 @@ pub fn bitfield_extract_signed_i16<S: Simd>(
     count: U32s<S>,
 ) -> I16s<S> {
     let spare = (S::u32(16) - count).cast_i16();
-    let t = (base << ((spare - offset.cast_i16()) & S::i16(15))) >> (spare & S::i16(15));
-    count.eq(S::u32(0)).select_i16(S::i16(0), t)
+    count
+        .eq(S::u32(0))
+        .select_i16(
+            S::i16(0),
+            (base << ((spare - offset.cast_i16()) & S::i16(15))) >> (spare & S::i16(15)),
+        )
 }
 
 pub fn bitfield_extract_signed_u16<S: Simd>(
@@ -113,9 +121,9 @@ pub fn bitfield_extract_signed_u16<S: Simd>(
     count: U32s<S>,
 ) -> I16s<S> {
     let spare = (S::u32(16) - count).cast_i16();
-    let t = (base.bitcast_i16() << ((spare - offset.cast_i16()) & S::i16(15)))
+    let bits = (base.bitcast_i16() << ((spare - offset.cast_i16()) & S::i16(15)))
         >> (spare & S::i16(15));
-    count.eq(S::u32(0)).select_i16(S::i16(0), t)
+    count.eq(S::u32(0)).select_i16(S::i16(0), bits)
 }
 
 pub fn bitfield_extract_signed_i32<S: Simd>(
@@ -124,9 +132,13 @@ pub fn bitfield_extract_signed_i32<S: Simd>(
     count: U32s<S>,
 ) -> I32s<S> {
     let spare = (S::u32(32) - count).bitcast_i32();
-    let t = (base << ((spare - offset.bitcast_i32()) & S::i32(31)))
-        >> (spare & S::i32(31));
-    count.eq(S::u32(0)).select_i32(S::i32(0), t)
+    count
+        .eq(S::u32(0))
+        .select_i32(
+            S::i32(0),
+            (base << ((spare - offset.bitcast_i32()) & S::i32(31)))
+                >> (spare & S::i32(31)),
+        )
 }
 
 pub fn bitfield_extract_signed_u32<S: Simd>(
@@ -135,9 +147,9 @@ pub fn bitfield_extract_signed_u32<S: Simd>(
     count: U32s<S>,
 ) -> I32s<S> {
     let spare = (S::u32(32) - count).bitcast_i32();
-    let t = (base.bitcast_i32() << ((spare - offset.bitcast_i32()) & S::i32(31)))
+    let bits = (base.bitcast_i32() << ((spare - offset.bitcast_i32()) & S::i32(31)))
         >> (spare & S::i32(31));
-    count.eq(S::u32(0)).select_i32(S::i32(0), t)
+    count.eq(S::u32(0)).select_i32(S::i32(0), bits)
 }
 
 pub fn bitfield_extract_signed_i64<S: Simd>(
@@ -146,8 +158,12 @@ pub fn bitfield_extract_signed_i64<S: Simd>(
     count: U32s<S>,
 ) -> I64s<S> {
     let spare = (S::u32(64) - count).cast_i64();
-    let t = (base << ((spare - offset.cast_i64()) & S::i64(63))) >> (spare & S::i64(63));
-    count.eq(S::u32(0)).select_i64(S::i64(0), t)
+    count
+        .eq(S::u32(0))
+        .select_i64(
+            S::i64(0),
+            (base << ((spare - offset.cast_i64()) & S::i64(63))) >> (spare & S::i64(63)),
+        )
 }
 
 pub fn bitfield_extract_signed_u64<S: Simd>(
@@ -156,9 +172,9 @@ pub fn bitfield_extract_signed_u64<S: Simd>(
     count: U32s<S>,
 ) -> I64s<S> {
     let spare = (S::u32(64) - count).cast_i64();
-    let t = (base.bitcast_i64() << ((spare - offset.cast_i64()) & S::i64(63)))
+    let bits = (base.bitcast_i64() << ((spare - offset.cast_i64()) & S::i64(63)))
         >> (spare & S::i64(63));
-    count.eq(S::u32(0)).select_i64(S::i64(0), t)
+    count.eq(S::u32(0)).select_i64(S::i64(0), bits)
 }
 
 /// The field, as an unsigned number. An empty field gives 0.
@@ -236,8 +252,8 @@ pub fn bitfield_insert_i8<S: Simd>(
     count: U32s<S>,
 ) -> I8s<S> {
     let offset_2 = offset.cast_i8();
-    let t = offset_2 & S::i8(7);
-    bitselect_i8(base, insert << t, bitfield_ones_i8_u32(count) << t)
+    let bits = offset_2 & S::i8(7);
+    bitselect_i8(base, insert << bits, bitfield_ones_i8_u32(count) << bits)
 }
 
 pub fn bitfield_insert_u8<S: Simd>(
@@ -247,8 +263,8 @@ pub fn bitfield_insert_u8<S: Simd>(
     count: U32s<S>,
 ) -> U8s<S> {
     let offset_2 = offset.cast_u8();
-    let t = offset_2 & S::u8(7);
-    bitselect_u8(base, insert << t, bitfield_ones_u8_u32(count) << t)
+    let bits = offset_2 & S::u8(7);
+    bitselect_u8(base, insert << bits, bitfield_ones_u8_u32(count) << bits)
 }
 
 pub fn bitfield_insert_i16<S: Simd>(
@@ -258,8 +274,8 @@ pub fn bitfield_insert_i16<S: Simd>(
     count: U32s<S>,
 ) -> I16s<S> {
     let offset_2 = offset.cast_i16();
-    let t = offset_2 & S::i16(15);
-    bitselect_i16(base, insert << t, bitfield_ones_i16_u32(count) << t)
+    let bits = offset_2 & S::i16(15);
+    bitselect_i16(base, insert << bits, bitfield_ones_i16_u32(count) << bits)
 }
 
 pub fn bitfield_insert_u16<S: Simd>(
@@ -269,8 +285,8 @@ pub fn bitfield_insert_u16<S: Simd>(
     count: U32s<S>,
 ) -> U16s<S> {
     let offset_2 = offset.cast_u16();
-    let t = offset_2 & S::u16(15);
-    bitselect_u16(base, insert << t, bitfield_ones_u16_u32(count) << t)
+    let bits = offset_2 & S::u16(15);
+    bitselect_u16(base, insert << bits, bitfield_ones_u16_u32(count) << bits)
 }
 
 pub fn bitfield_insert_i32<S: Simd>(
@@ -280,8 +296,8 @@ pub fn bitfield_insert_i32<S: Simd>(
     count: U32s<S>,
 ) -> I32s<S> {
     let offset_2 = offset.bitcast_i32();
-    let t = offset_2 & S::i32(31);
-    bitselect_i32(base, insert << t, bitfield_ones_i32_u32(count) << t)
+    let bits = offset_2 & S::i32(31);
+    bitselect_i32(base, insert << bits, bitfield_ones_i32_u32(count) << bits)
 }
 
 pub fn bitfield_insert_u32<S: Simd>(
@@ -290,8 +306,8 @@ pub fn bitfield_insert_u32<S: Simd>(
     offset: U32s<S>,
     count: U32s<S>,
 ) -> U32s<S> {
-    let t = offset & S::u32(31);
-    bitselect_u32(base, insert << t, bitfield_ones_u32(count) << t)
+    let bits = offset & S::u32(31);
+    bitselect_u32(base, insert << bits, bitfield_ones_u32(count) << bits)
 }
 
 pub fn bitfield_insert_i64<S: Simd>(
@@ -301,8 +317,8 @@ pub fn bitfield_insert_i64<S: Simd>(
     count: U32s<S>,
 ) -> I64s<S> {
     let offset_2 = offset.cast_i64();
-    let t = offset_2 & S::i64(63);
-    bitselect_i64(base, insert << t, bitfield_ones_i64_u32(count) << t)
+    let bits = offset_2 & S::i64(63);
+    bitselect_i64(base, insert << bits, bitfield_ones_i64_u32(count) << bits)
 }
 
 pub fn bitfield_insert_u64<S: Simd>(
@@ -312,7 +328,7 @@ pub fn bitfield_insert_u64<S: Simd>(
     count: U32s<S>,
 ) -> U64s<S> {
     let offset_2 = offset.cast_u64();
-    let t = offset_2 & S::u64(63);
-    bitselect_u64(base, insert << t, bitfield_ones_u64_u32(count) << t)
+    let bits = offset_2 & S::u64(63);
+    bitselect_u64(base, insert << bits, bitfield_ones_u64_u32(count) << bits)
 }
 }

@@ -60,9 +60,26 @@ pub fn fabs_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 #[cfg(feature = "half")]
 /// x - y if that is positive, or else +0. NaN if either is.
 pub fn fdim_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    let t = x.cast_f32();
-    let t_2 = y.cast_f32();
-    t.le(t_2).select_f16(S::f16(F16::from_bits(0x0000)), (t - t_2).cast_f16())
+    if S::IS_PORTABLE {
+        return fdim_f16_portable(x, y);
+    }
+    let converted = x.cast_f32();
+    let converted_2 = y.cast_f32();
+    converted
+        .le(converted_2)
+        .select_f16(S::f16(F16::from_bits(0x0000)), (converted - converted_2).cast_f16())
+}
+
+#[cfg(feature = "half")]
+pub fn fdim_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let widen_half_x = x.cast_f32();
+    let widen_half_y = y.cast_f32();
+    widen_half_x
+        .le(widen_half_y)
+        .select_f16(
+            S::f16(F16::from_bits(0x0000)),
+            (widen_half_x - widen_half_y).cast_f16(),
+        )
 }
 
 pub fn fdim_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
@@ -75,9 +92,30 @@ pub fn fdim_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn fdim_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    let t = x.cast_f32();
-    let t_2 = y.cast_f32();
-    let y_2 = t.le(t_2).select_f16(S::f16(F16::from_bits(0x0000)), (t - t_2).cast_f16());
+    if S::IS_PORTABLE {
+        return fdim_rounded_f16_portable(x, y);
+    }
+    let converted = x.cast_f32();
+    let converted_2 = y.cast_f32();
+    let y_2 = converted
+        .le(converted_2)
+        .select_f16(
+            S::f16(F16::from_bits(0x0000)),
+            (converted - converted_2).cast_f16(),
+        );
+    rounded_nan_f16(y_2)
+}
+
+#[cfg(feature = "half")]
+pub fn fdim_rounded_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let widen_half_x = x.cast_f32();
+    let widen_half_y = y.cast_f32();
+    let y_2 = widen_half_x
+        .le(widen_half_y)
+        .select_f16(
+            S::f16(F16::from_bits(0x0000)),
+            (widen_half_x - widen_half_y).cast_f16(),
+        );
     rounded_nan_f16(y_2)
 }
 
@@ -308,11 +346,11 @@ pub fn ilogb_f16<S: Simd>(x: F16s<S>) -> I32s<S> {
         return ilogb_f16_portable(x);
     }
     let size = x.fabs();
-    let t = size.cast_f32();
-    (t + t)
+    let converted = size.cast_f32();
+    (converted + converted)
         .cast_f16()
         .cast_f32()
-        .gt(t)
+        .gt(converted)
         .select_i32(
             x.exponent() - S::i32(1),
             x
@@ -325,11 +363,11 @@ pub fn ilogb_f16<S: Simd>(x: F16s<S>) -> I32s<S> {
 #[cfg(feature = "half")]
 pub fn ilogb_f16_portable<S: Simd>(x: F16s<S>) -> I32s<S> {
     let size = x.fabs();
-    let t = size.cast_f32();
-    (t + t)
+    let widen_half_size = size.cast_f32();
+    (widen_half_size + widen_half_size)
         .cast_f16()
         .cast_f32()
-        .gt(t)
+        .gt(widen_half_size)
         .select_i32(
             x.exponent() - S::i32(1),
             x
@@ -401,8 +439,8 @@ pub fn logb_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 #[cfg(feature = "half")]
 /// a \* b + c, fused where that is an instruction.
 pub fn mad_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
-    let t = (a.cast_f32() * b.cast_f32()).cast_f16().cast_f32() + c.cast_f32();
-    t.cast_f16()
+    let sum = (a.cast_f32() * b.cast_f32()).cast_f16().cast_f32() + c.cast_f32();
+    sum.cast_f16()
 }
 
 pub fn mad_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
@@ -430,11 +468,27 @@ pub fn mad_f64_portable<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> 
 #[cfg(feature = "half")]
 /// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 pub fn maxmag_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    if S::IS_PORTABLE {
+        return maxmag_f16_portable(x, y);
+    }
     let a = x.fabs();
     let b = y.fabs();
-    let t = a.cast_f32();
-    let t_2 = b.cast_f32();
-    t.gt(t_2).select_f16(x, t_2.gt(t).select_f16(y, x.max_number(y)))
+    let converted = a.cast_f32();
+    let converted_2 = b.cast_f32();
+    converted
+        .gt(converted_2)
+        .select_f16(x, converted_2.gt(converted).select_f16(y, x.max_number(y)))
+}
+
+#[cfg(feature = "half")]
+pub fn maxmag_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let widen_half_a = a.cast_f32();
+    let widen_half_b = b.cast_f32();
+    widen_half_a
+        .gt(widen_half_b)
+        .select_f16(x, widen_half_b.gt(widen_half_a).select_f16(y, x.max_number(y)))
 }
 
 pub fn maxmag_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
@@ -451,22 +505,58 @@ pub fn maxmag_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn maxmag_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    if S::IS_PORTABLE {
+        return maxmag_rounded_f16_portable(x, y);
+    }
     let a = x.fabs();
     let b = y.fabs();
-    let t = a.cast_f32();
-    let t_2 = b.cast_f32();
-    let y_2 = t.gt(t_2).select_f16(x, t_2.gt(t).select_f16(y, fmax_rounded_f16(x, y)));
+    let converted = a.cast_f32();
+    let converted_2 = b.cast_f32();
+    let y_2 = converted
+        .gt(converted_2)
+        .select_f16(x, converted_2.gt(converted).select_f16(y, fmax_rounded_f16(x, y)));
+    rounded_nan_f16(y_2)
+}
+
+#[cfg(feature = "half")]
+pub fn maxmag_rounded_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let widen_half_a = a.cast_f32();
+    let widen_half_b = b.cast_f32();
+    let y_2 = widen_half_a
+        .gt(widen_half_b)
+        .select_f16(
+            x,
+            widen_half_b.gt(widen_half_a).select_f16(y, fmax_rounded_f16(x, y)),
+        );
     rounded_nan_f16(y_2)
 }
 
 #[cfg(feature = "half")]
 /// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
 pub fn minmag_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    if S::IS_PORTABLE {
+        return minmag_f16_portable(x, y);
+    }
     let a = x.fabs();
     let b = y.fabs();
-    let t = a.cast_f32();
-    let t_2 = b.cast_f32();
-    t.lt(t_2).select_f16(x, t_2.lt(t).select_f16(y, x.min_number(y)))
+    let converted = a.cast_f32();
+    let converted_2 = b.cast_f32();
+    converted
+        .lt(converted_2)
+        .select_f16(x, converted_2.lt(converted).select_f16(y, x.min_number(y)))
+}
+
+#[cfg(feature = "half")]
+pub fn minmag_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let widen_half_a = a.cast_f32();
+    let widen_half_b = b.cast_f32();
+    widen_half_a
+        .lt(widen_half_b)
+        .select_f16(x, widen_half_b.lt(widen_half_a).select_f16(y, x.min_number(y)))
 }
 
 pub fn minmag_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
@@ -483,11 +573,31 @@ pub fn minmag_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn minmag_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    if S::IS_PORTABLE {
+        return minmag_rounded_f16_portable(x, y);
+    }
     let a = x.fabs();
     let b = y.fabs();
-    let t = a.cast_f32();
-    let t_2 = b.cast_f32();
-    let y_2 = t.lt(t_2).select_f16(x, t_2.lt(t).select_f16(y, fmin_rounded_f16(x, y)));
+    let converted = a.cast_f32();
+    let converted_2 = b.cast_f32();
+    let y_2 = converted
+        .lt(converted_2)
+        .select_f16(x, converted_2.lt(converted).select_f16(y, fmin_rounded_f16(x, y)));
+    rounded_nan_f16(y_2)
+}
+
+#[cfg(feature = "half")]
+pub fn minmag_rounded_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let widen_half_a = a.cast_f32();
+    let widen_half_b = b.cast_f32();
+    let y_2 = widen_half_a
+        .lt(widen_half_b)
+        .select_f16(
+            x,
+            widen_half_b.lt(widen_half_a).select_f16(y, fmin_rounded_f16(x, y)),
+        );
     rounded_nan_f16(y_2)
 }
 

@@ -147,21 +147,27 @@ pub fn erf_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a_2 = S::f32(3.9375).min(a);
     let b = a_2 + S::f32(4.0);
     let j = b.bitcast_u32() >> S::u32(20);
-    let t = j.bitcast_i32();
-    let t_2 = a_2 - t.lookup_8_f32(&ERF_TABLE1_F32);
+    let bits = j.bitcast_i32();
+    let t = a_2 - bits.lookup_8_f32(&ERF_TABLE1_F32);
     // The first piece steps from 0, not from its middle, so that its error is relative.
     let is_first = b.lt(S::f32(4.5));
-    let step = is_first.select_f32(a_2, t_2);
-    let p = t.lookup_8_f32(&ERF_TABLE2_F32).fma(t_2, t.lookup_8_f32(&ERF_TABLE3_F32));
-    let p_2 = t.lookup_8_f32(&ERF_TABLE4_F32).fma(t_2, t.lookup_8_f32(&ERF_TABLE5_F32));
-    let p_3 = t.lookup_8_f32(&ERF_TABLE6_F32).fma(t_2, t.lookup_8_f32(&ERF_TABLE7_F32));
-    let t2 = t_2 * t_2;
-    let p_4 = t.lookup_8_f32(&ERF_TABLE8_F32).fma(t2, p_3);
+    let step = is_first.select_f32(a_2, t);
+    let p = bits
+        .lookup_8_f32(&ERF_TABLE2_F32)
+        .fma(t, bits.lookup_8_f32(&ERF_TABLE3_F32));
+    let p_2 = bits
+        .lookup_8_f32(&ERF_TABLE4_F32)
+        .fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32));
+    let p_3 = bits
+        .lookup_8_f32(&ERF_TABLE6_F32)
+        .fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32));
+    let t2 = t * t;
+    let p_4 = bits.lookup_8_f32(&ERF_TABLE8_F32).fma(t2, p_3);
     let p_5 = p_4.fma(t2, p_2);
     let slope = p_5.fma(t2, p);
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
-    let q = t.lookup_8_f32(&ERF_Q_F32);
+    let q = bits.lookup_8_f32(&ERF_Q_F32);
     let size = is_first.select_f32(S::f32(0.0), head)
         + step.fma(slope, is_first.select_f32(a_2, q));
     size.copysign(x)
@@ -172,24 +178,24 @@ pub fn erf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a_2 = S::f32(3.9375).min(a);
     let b = a_2 + S::f32(4.0);
     let j = b.bitcast_u32() >> S::u32(19);
-    let t = j.bitcast_i32();
-    let t_2 = a_2 - t.lookup_16_f32(&ERF_TABLE1_F32_2);
+    let bits = j.bitcast_i32();
+    let t = a_2 - bits.lookup_16_f32(&ERF_TABLE1_F32_2);
     let is_first = b.lt(S::f32(4.25));
-    let step = is_first.select_f32(a_2, t_2);
-    let p = t
+    let step = is_first.select_f32(a_2, t);
+    let p = bits
         .lookup_16_f32(&ERF_TABLE2_F32_2)
-        .fma(t_2, t.lookup_16_f32(&ERF_TABLE3_F32_2));
-    let p_2 = t
+        .fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_2));
+    let p_2 = bits
         .lookup_16_f32(&ERF_TABLE4_F32_2)
-        .fma(t_2, t.lookup_16_f32(&ERF_TABLE5_F32_2));
-    let p_3 = t
+        .fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_2));
+    let p_3 = bits
         .lookup_16_f32(&ERF_TABLE6_F32_2)
-        .fma(t_2, t.lookup_16_f32(&ERF_TABLE7_F32_2));
-    let t2 = t_2 * t_2;
+        .fma(t, bits.lookup_16_f32(&ERF_TABLE7_F32_2));
+    let t2 = t * t;
     let p_4 = p_3.fma(t2, p_2);
     let slope = p_4.fma(t2, p);
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
-    let q = t.lookup_16_f32(&ERF_Q_F32_2);
+    let q = bits.lookup_16_f32(&ERF_Q_F32_2);
     let size = is_first.select_f32(S::f32(0.0), head)
         + step.fma(slope, is_first.select_f32(a_2, q));
     size.copysign(x)
@@ -210,10 +216,10 @@ pub fn erf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 pub fn erf_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let fourth = S::f64(-0.023809523809523808);
     let a = x.fabs();
-    let t = S::f64(6.0).min(a);
-    let shifted = t + S::f64(105553116266496.0);
+    let a_2 = S::f64(6.0).min(a);
+    let shifted = a_2 + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
-    let d = t - c;
+    let d = a_2 - c;
     let v = (c + c) * d;
     let z = d * d;
     let p = S::f64(0.16666666666666666).fma(v, S::f64(-0.5000000000000002));
@@ -232,12 +238,12 @@ pub fn erf_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let j = shifted.bitcast_u64();
     let q = z.fma(z.fma(z.fma(fourth, third), second), v * first);
     // Near 0 the terms cancel, and the rounding of the slope would count. Its excess over 1 is three bits smaller.
-    let t_2 = j.bitcast_i64();
-    let excess = t_2.lookup_512_f64(&ERF_EXCESS_F64);
+    let bits = j.bitcast_i64();
+    let excess = bits.lookup_512_f64(&ERF_EXCESS_F64);
     let factor = (excess + S::f64(1.0)).fma(q, excess);
     // At 0 the product alone may be subnormal, and flushed.
-    let high = t_2.lookup_512_f64(&ERF_HIGH_F64);
-    let low = t_2.lookup_512_f64(&ERF_LOW_F64);
+    let high = bits.lookup_512_f64(&ERF_HIGH_F64);
+    let low = bits.lookup_512_f64(&ERF_LOW_F64);
     let size = high
         .eq(S::f64(0.0))
         .select_f64(d.fma(factor, d), high + (d + d.fma(factor, low)));
@@ -249,28 +255,30 @@ pub fn erf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a_2 = S::f64(5.9375).min(a);
     let b = a_2 + S::f64(2.0);
     let j = b.bitcast_u64() >> S::u64(49);
-    let t = j.bitcast_i64();
-    let t_2 = a_2 - t.lookup_16_f64(&ERF_TABLE1_F64);
+    let bits = j.bitcast_i64();
+    let t = a_2 - bits.lookup_16_f64(&ERF_TABLE1_F64);
     // The first piece steps from 0, not from its middle, so that its error is relative.
     let is_first = b.lt(S::f64(2.25));
-    let step = is_first.select_f64(a_2, t_2);
-    let p = t.lookup_16_f64(&ERF_TABLE2_F64).fma(t_2, t.lookup_16_f64(&ERF_TABLE3_F64));
-    let p_2 = t
+    let step = is_first.select_f64(a_2, t);
+    let p = bits
+        .lookup_16_f64(&ERF_TABLE2_F64)
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE3_F64));
+    let p_2 = bits
         .lookup_16_f64(&ERF_TABLE4_F64)
-        .fma(t_2, t.lookup_16_f64(&ERF_TABLE5_F64));
-    let p_3 = t
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64));
+    let p_3 = bits
         .lookup_16_f64(&ERF_TABLE6_F64)
-        .fma(t_2, t.lookup_16_f64(&ERF_TABLE7_F64));
-    let p_4 = t
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64));
+    let p_4 = bits
         .lookup_16_f64(&ERF_TABLE8_F64)
-        .fma(t_2, t.lookup_16_f64(&ERF_TABLE9_F64));
-    let p_5 = t
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64));
+    let p_5 = bits
         .lookup_16_f64(&ERF_TABLE10_F64)
-        .fma(t_2, t.lookup_16_f64(&ERF_TABLE11_F64));
-    let p_6 = t
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64));
+    let p_6 = bits
         .lookup_16_f64(&ERF_TABLE12_F64)
-        .fma(t_2, t.lookup_16_f64(&ERF_TABLE13_F64));
-    let t2 = t_2 * t_2;
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64));
+    let t2 = t * t;
     let p_7 = p_6.fma(t2, p_5);
     let p_8 = p_7.fma(t2, p_4);
     let p_9 = p_8.fma(t2, p_3);
@@ -278,7 +286,7 @@ pub fn erf_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let slope = p_10.fma(t2, p);
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f64(3.0)).select_f64(a_2, S::f64(1.0));
-    let q = t.lookup_16_f64(&ERF_Q_F64);
+    let q = bits.lookup_16_f64(&ERF_Q_F64);
     let size = is_first.select_f64(S::f64(0.0), head)
         + step.fma(slope, is_first.select_f64(a_2, q));
     size.copysign(x)
@@ -308,26 +316,26 @@ pub fn erf_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a_2 = S::f32(3.9375).min(a);
     let b = a_2 + S::f32(4.0);
     let j = b.bitcast_u32() >> S::u32(20);
-    let t = j.bitcast_i32();
-    let t_2 = a_2 - t.lookup_8_f32(&ERF_TABLE1_F32);
+    let bits = j.bitcast_i32();
+    let t = a_2 - bits.lookup_8_f32(&ERF_TABLE1_F32);
     // The first piece steps from 0, not from its middle, so that its error is relative.
     let is_first = b.lt(S::f32(4.5));
-    let step = is_first.select_f32(a_2, t_2);
-    let p = t
+    let step = is_first.select_f32(a_2, t);
+    let p = bits
         .lookup_8_f32(&ERF_TABLE2_F32_B)
-        .fma(t_2, t.lookup_8_f32(&ERF_TABLE3_F32_B));
-    let p_2 = t
+        .fma(t, bits.lookup_8_f32(&ERF_TABLE3_F32_B));
+    let p_2 = bits
         .lookup_8_f32(&ERF_TABLE4_F32_B)
-        .fma(t_2, t.lookup_8_f32(&ERF_TABLE5_F32_B));
-    let p_3 = t
+        .fma(t, bits.lookup_8_f32(&ERF_TABLE5_F32_B));
+    let p_3 = bits
         .lookup_8_f32(&ERF_TABLE6_F32_B)
-        .fma(t_2, t.lookup_8_f32(&ERF_TABLE7_F32_B));
-    let t2 = t_2 * t_2;
+        .fma(t, bits.lookup_8_f32(&ERF_TABLE7_F32_B));
+    let t2 = t * t;
     let p_4 = p_3.fma(t2, p_2);
     let slope = p_4.fma(t2, p);
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
-    let q = t.lookup_8_f32(&ERF_Q_F32);
+    let q = bits.lookup_8_f32(&ERF_Q_F32);
     let size = is_first.select_f32(S::f32(0.0), head)
         + step.fma(slope, is_first.select_f32(a_2, q));
     size.copysign(x)
@@ -338,21 +346,21 @@ pub fn erf_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a_2 = S::f32(3.9375).min(a);
     let b = a_2 + S::f32(4.0);
     let j = b.bitcast_u32() >> S::u32(19);
-    let t = j.bitcast_i32();
-    let t_2 = a_2 - t.lookup_16_f32(&ERF_TABLE1_F32_2);
+    let bits = j.bitcast_i32();
+    let t = a_2 - bits.lookup_16_f32(&ERF_TABLE1_F32_2);
     let is_first = b.lt(S::f32(4.25));
-    let step = is_first.select_f32(a_2, t_2);
-    let p = t
+    let step = is_first.select_f32(a_2, t);
+    let p = bits
         .lookup_16_f32(&ERF_TABLE2_F32_B_2)
-        .fma(t_2, t.lookup_16_f32(&ERF_TABLE3_F32_B_2));
-    let p_2 = t
+        .fma(t, bits.lookup_16_f32(&ERF_TABLE3_F32_B_2));
+    let p_2 = bits
         .lookup_16_f32(&ERF_TABLE4_F32_B_2)
-        .fma(t_2, t.lookup_16_f32(&ERF_TABLE5_F32_B_2));
-    let t2 = t_2 * t_2;
-    let p_3 = t.lookup_16_f32(&ERF_TABLE6_F32_B_2).fma(t2, p_2);
+        .fma(t, bits.lookup_16_f32(&ERF_TABLE5_F32_B_2));
+    let t2 = t * t;
+    let p_3 = bits.lookup_16_f32(&ERF_TABLE6_F32_B_2).fma(t2, p_2);
     let slope = p_3.fma(t2, p);
     let head = b.lt(S::f32(5.0)).select_f32(a_2, S::f32(1.0));
-    let q = t.lookup_16_f32(&ERF_Q_F32_2);
+    let q = bits.lookup_16_f32(&ERF_Q_F32_2);
     let size = is_first.select_f32(S::f32(0.0), head)
         + step.fma(slope, is_first.select_f32(a_2, q));
     size.copysign(x)
@@ -375,10 +383,10 @@ pub fn erf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 pub fn erf_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let fourth = S::f64(-0.023809523809523808);
     let a = x.fabs();
-    let t = S::f64(6.0).min(a);
-    let shifted = t + S::f64(105553116266496.0);
+    let a_2 = S::f64(6.0).min(a);
+    let shifted = a_2 + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
-    let d = t - c;
+    let d = a_2 - c;
     let v = (c + c) * d;
     let z = d * d;
     let p = S::f64(0.166666666647227).fma(v, S::f64(-0.5000000000000003));
@@ -405,28 +413,30 @@ pub fn erf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a_2 = S::f64(5.9375).min(a);
     let b = a_2 + S::f64(2.0);
     let j = b.bitcast_u64() >> S::u64(49);
-    let t = j.bitcast_i64();
-    let t_2 = a_2 - t.lookup_16_f64(&ERF_TABLE1_F64);
+    let bits = j.bitcast_i64();
+    let t = a_2 - bits.lookup_16_f64(&ERF_TABLE1_F64);
     // The first piece steps from 0, not from its middle, so that its error is relative.
     let is_first = b.lt(S::f64(2.25));
-    let step = is_first.select_f64(a_2, t_2);
-    let p = t.lookup_16_f64(&ERF_TABLE2_F64).fma(t_2, t.lookup_16_f64(&ERF_TABLE3_F64));
-    let p_2 = t
+    let step = is_first.select_f64(a_2, t);
+    let p = bits
+        .lookup_16_f64(&ERF_TABLE2_F64)
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE3_F64));
+    let p_2 = bits
         .lookup_16_f64(&ERF_TABLE4_F64)
-        .fma(t_2, t.lookup_16_f64(&ERF_TABLE5_F64));
-    let p_3 = t
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE5_F64));
+    let p_3 = bits
         .lookup_16_f64(&ERF_TABLE6_F64)
-        .fma(t_2, t.lookup_16_f64(&ERF_TABLE7_F64));
-    let p_4 = t
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE7_F64));
+    let p_4 = bits
         .lookup_16_f64(&ERF_TABLE8_F64)
-        .fma(t_2, t.lookup_16_f64(&ERF_TABLE9_F64));
-    let p_5 = t
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE9_F64));
+    let p_5 = bits
         .lookup_16_f64(&ERF_TABLE10_F64)
-        .fma(t_2, t.lookup_16_f64(&ERF_TABLE11_F64));
-    let p_6 = t
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE11_F64));
+    let p_6 = bits
         .lookup_16_f64(&ERF_TABLE12_F64)
-        .fma(t_2, t.lookup_16_f64(&ERF_TABLE13_F64));
-    let t2 = t_2 * t_2;
+        .fma(t, bits.lookup_16_f64(&ERF_TABLE13_F64));
+    let t2 = t * t;
     let p_7 = p_6.fma(t2, p_5);
     let p_8 = p_7.fma(t2, p_4);
     let p_9 = p_8.fma(t2, p_3);
@@ -434,7 +444,7 @@ pub fn erf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let slope = p_10.fma(t2, p);
     // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
     let head = b.lt(S::f64(3.0)).select_f64(a_2, S::f64(1.0));
-    let q = t.lookup_16_f64(&ERF_Q_F64);
+    let q = bits.lookup_16_f64(&ERF_Q_F64);
     let size = is_first.select_f64(S::f64(0.0), head)
         + step.fma(slope, is_first.select_f64(a_2, q));
     size.copysign(x)
@@ -442,47 +452,48 @@ pub fn erf_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn erf_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(erf_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(erf_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn erf_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = erf_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(2);
             for _ in 0..4 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_4_f32(&ERF_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_4_f32(&ERF_HARD_INPUTS_F32);
             let result_ = j.lookup_4_f32(&ERF_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }

@@ -100,9 +100,9 @@ pub fn erfc_scaled_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
     let c5 = S::f32(0.32201985);
     let c0 = S::f32(1.2648382);
     let c11 = S::f32(-3.0504786e-8);
-    let t = h - S::f32(2.5);
-    let t_2 = h + S::f32(3.5);
-    let v = t / t_2;
+    let a = h - S::f32(2.5);
+    let b = h + S::f32(3.5);
+    let v = a / b;
     // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
     let f = c10.fma(v, c9);
     let f_2 = f.fma(v, c8);
@@ -134,7 +134,7 @@ pub fn erfc_scaled_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
     let p_2 = p.fma(v, S::f32(0.09368278));
     let p_3 = p_2.fma(v, S::f32(0.0078114583));
     let slope = p_3.fma(v, S::f32(-0.0209966));
-    let correction = (-v).fma(t_2, t).fma(slope, c11);
+    let correction = (-v).fma(b, a).fma(slope, c11);
     let divisor = h.fma(S::f32(2.0), S::f32(1.0));
     let inverse = S::f32(1.0) / divisor;
     let g = f_10 * inverse;
@@ -163,9 +163,9 @@ pub fn erfc_scaled_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
     let c5 = S::f64(0.32202998167592983);
     let c0 = S::f64(1.2648381843668615);
     let c24 = S::f64(2.2129783907320947e-17);
-    let t = h - S::f64(2.5);
-    let t_2 = h + S::f64(3.5);
-    let v = t / t_2;
+    let a = h - S::f64(2.5);
+    let b = h + S::f64(3.5);
+    let v = a / b;
     let f = c23.fma(v, c22);
     let f_2 = f.fma(v, c21);
     let f_3 = f_2.fma(v, c20);
@@ -208,7 +208,7 @@ pub fn erfc_scaled_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_2 = p.fma(v, S::f64(0.17827115938574475));
     let p_3 = p_2.fma(v, S::f64(0.03772557893573036));
     let slope = p_3.fma(v, S::f64(-0.023720465010613336));
-    let correction = (-v).fma(t_2, t).fma(slope, c24);
+    let correction = (-v).fma(b, a).fma(slope, c24);
     let divisor = h.fma(S::f64(2.0), S::f64(1.0));
     let inverse = S::f64(1.0) / divisor;
     let g = f_23 * inverse;
@@ -341,99 +341,100 @@ pub fn erfc_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn erfc_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
-    let t = !x.lt(S::f32(9.0));
-    let t_2 = a.min(S::f32(9.0));
-    let j = t_2.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(22);
-    let t_3 = j.bitcast_i32();
-    let t_4 = t_2 - t_3.lookup_8_f32(&ERFC_TABLE1_F32);
-    let base = t_3.lookup_8_f32(&ERFC_BASE_F32);
-    let p = t_3
+    let is_rare = !x.lt(S::f32(9.0));
+    let a_2 = a.min(S::f32(9.0));
+    let j = a_2.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(22);
+    let bits = j.bitcast_i32();
+    let t = a_2 - bits.lookup_8_f32(&ERFC_TABLE1_F32);
+    let base = bits.lookup_8_f32(&ERFC_BASE_F32);
+    let p = bits
         .lookup_8_f32(&ERFC_TABLE2_F32)
-        .fma(t_4, t_3.lookup_8_f32(&ERFC_TABLE3_F32));
-    let p_2 = t_3
+        .fma(t, bits.lookup_8_f32(&ERFC_TABLE3_F32));
+    let p_2 = bits
         .lookup_8_f32(&ERFC_TABLE4_F32)
-        .fma(t_4, t_3.lookup_8_f32(&ERFC_TABLE5_F32));
-    let p_3 = t_3
+        .fma(t, bits.lookup_8_f32(&ERFC_TABLE5_F32));
+    let p_3 = bits
         .lookup_8_f32(&ERFC_TABLE6_F32)
-        .fma(t_4, t_3.lookup_8_f32(&ERFC_TABLE7_F32));
-    let p_4 = t_3
+        .fma(t, bits.lookup_8_f32(&ERFC_TABLE7_F32));
+    let p_4 = bits
         .lookup_8_f32(&ERFC_TABLE8_F32)
-        .fma(t_4, t_3.lookup_8_f32(&ERFC_TABLE9_F32));
-    let t2 = t_4 * t_4;
+        .fma(t, bits.lookup_8_f32(&ERFC_TABLE9_F32));
+    let t2 = t * t;
     let p_5 = p_4.fma(t2, p_3);
     let p_6 = p_5.fma(t2, p_2);
     let rest = p_6.fma(t2, p);
-    let slope = t_3.lookup_8_f32(&ERFC_SLOPE_F32);
-    let factor = t_2 - slope;
-    let t_5 = -t_2;
-    let rest_2 = t_5.fma(t_2 - (factor + slope), rest);
+    let slope = bits.lookup_8_f32(&ERFC_SLOPE_F32);
+    let factor = a_2 - slope;
+    let negated = -a_2;
+    let rest_2 = negated.fma(a_2 - (factor + slope), rest);
     // The rest is from -0.002 to 0.031, so k need not wait for it.
-    let shifted = t_5.fma(factor, base).fma(S::f32(1.442695), S::f32(1572864.0));
+    let shifted = negated.fma(factor, base).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
     let r = k
-        .fma(S::f32(2.9088971e-5), t_5.fma(factor, k.fma(S::f32(-0.69317627), base)))
+        .fma(S::f32(2.9088971e-5), negated.fma(factor, k.fma(S::f32(-0.69317627), base)))
         + rest_2;
     let p_7 = S::f32(0.16668254).fma(r, S::f32(0.49999872));
     let r2 = r * r;
     let p_8 = S::f32(0.04232263).fma(r2, p_7);
     let j_2 = shifted.bitcast_u32();
     // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-    let t_6 = j_2.bitcast_i32();
-    let high = t_6.lookup_8_f32(&ERFC_HIGH_F32);
-    let low = t_6.lookup_8_f32(&ERFC_LOW_F32);
+    let bits_2 = j_2.bitcast_i32();
+    let high = bits_2.lookup_8_f32(&ERFC_HIGH_F32);
+    let low = bits_2.lookup_8_f32(&ERFC_LOW_F32);
     let y = high + r2.fma(p_8, r).fma(high, low);
-    let t_7 = (y.bitcast_u32() + ((j_2 >> S::u32(3)) << S::u32(23))).bitcast_f32();
-    let size = if t.any() {
+    let by_tables = (y.bitcast_u32() + ((j_2 >> S::u32(3)) << S::u32(23))).bitcast_f32();
+    let size = if is_rare.any() {
         cold();
-        t.select_f32(erfc_far_f32(x), t_7)
+        is_rare.select_f32(erfc_far_f32(x), by_tables)
     } else {
-        t_7
+        by_tables
     };
     x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size)
 }
 
 pub fn erfc_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
-    let t = !x.lt(S::f32(9.0));
-    let t_2 = a.min(S::f32(9.0));
-    let j = t_2.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(21);
-    let t_3 = j.bitcast_i32();
-    let t_4 = t_2 - t_3.lookup_16_f32(&ERFC_TABLE1_F32_2);
-    let base = t_3.lookup_16_f32(&ERFC_BASE_F32_2);
-    let p = t_3
+    let is_rare = !x.lt(S::f32(9.0));
+    let a_2 = a.min(S::f32(9.0));
+    let j = a_2.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(21);
+    let bits = j.bitcast_i32();
+    let t = a_2 - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
+    let base = bits.lookup_16_f32(&ERFC_BASE_F32_2);
+    let p = bits
         .lookup_16_f32(&ERFC_TABLE2_F32_2)
-        .fma(t_4, t_3.lookup_16_f32(&ERFC_TABLE3_F32_2));
-    let p_2 = t_3
+        .fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
+    let p_2 = bits
         .lookup_16_f32(&ERFC_TABLE4_F32_2)
-        .fma(t_4, t_3.lookup_16_f32(&ERFC_TABLE5_F32_2));
-    let p_3 = t_3
+        .fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
+    let p_3 = bits
         .lookup_16_f32(&ERFC_TABLE6_F32_2)
-        .fma(t_4, t_3.lookup_16_f32(&ERFC_TABLE7_F32_2));
-    let t2 = t_4 * t_4;
-    let p_4 = t_3.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
+        .fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
+    let t2 = t * t;
+    let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
     let p_5 = p_4.fma(t2, p_2);
     let rest = p_5.fma(t2, p);
-    let t_5 = -t_2;
-    let shifted = (t_5.fma(t_2, base) + rest).fma(S::f32(1.442695), S::f32(786432.0));
+    let negated = -a_2;
+    let shifted = (negated.fma(a_2, base) + rest)
+        .fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
     let r = k
         .fma(
             S::f32(-3.1946183e-5),
-            t_5.fma(t_2, k.fma(S::f32(-0.69311523), base)) + rest,
+            negated.fma(a_2, k.fma(S::f32(-0.69311523), base)) + rest,
         );
     let p_6 = S::f32(0.1666707).fma(r, S::f32(0.5000167));
     let j_2 = shifted.bitcast_u32();
     // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-    let t_6 = j_2.bitcast_i32();
-    let high = t_6.lookup_16_f32(&ERFC_HIGH_F32_2);
-    let low = t_6.lookup_16_f32(&ERFC_LOW_F32_2);
+    let bits_2 = j_2.bitcast_i32();
+    let high = bits_2.lookup_16_f32(&ERFC_HIGH_F32_2);
+    let low = bits_2.lookup_16_f32(&ERFC_LOW_F32_2);
     let y = high + (r * r).fma(p_6, r).fma(high, low);
-    let t_7 = y.scalef(k);
-    let size = if t.any() {
+    let by_tables = y.scalef(k);
+    let size = if is_rare.any() {
         cold();
-        t.select_f32(erfc_far_f32(x), t_7)
+        is_rare.select_f32(erfc_far_f32(x), by_tables)
     } else {
-        t_7
+        by_tables
     };
     x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size)
 }
@@ -452,11 +453,11 @@ pub fn erfc_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 pub fn erfc_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let t = !x.lt(S::f64(7.984375));
-    let t_2 = a.min(S::f64(7.984375));
-    let shifted = t_2 + S::f64(105553116266496.0);
+    let is_rare = !x.lt(S::f64(7.984375));
+    let a_2 = a.min(S::f64(7.984375));
+    let shifted = a_2 + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
-    let d = t_2 - c;
+    let d = a_2 - c;
     let v = (c + c) * d;
     let z = d * d;
     let p = S::f64(0.1666666666666665).fma(v, S::f64(-0.49999999999999944));
@@ -483,60 +484,60 @@ pub fn erfc_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     // The second term is at most 0.13 of the first.
     let slope = erf_table_slope_at_u64(j);
     let step = d.fma(q, d);
-    let t_3 = j.bitcast_i64();
-    let low = t_3.lookup_512_f64(&ERFC_LOW_F64);
-    let high = t_3.lookup_512_f64(&ERFC_HIGH_F64);
-    let t_4 = high + (-slope).fma(step, low);
-    let size = if t.any() {
+    let bits = j.bitcast_i64();
+    let low = bits.lookup_512_f64(&ERFC_LOW_F64);
+    let high = bits.lookup_512_f64(&ERFC_HIGH_F64);
+    let by_tables = high + (-slope).fma(step, low);
+    let size = if is_rare.any() {
         cold();
-        t.select_f64(erfc_far_f64(x), t_4)
+        is_rare.select_f64(erfc_far_f64(x), by_tables)
     } else {
-        t_4
+        by_tables
     };
     x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
 
 pub fn erfc_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let t = !x.lt(S::f64(14.9375));
-    let t_2 = a.min(S::f64(14.9375));
-    let j = t_2.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
-    let t_3 = j.bitcast_i64();
-    let t_4 = t_2 - t_3.lookup_16_f64(&ERFC_TABLE1_F64);
-    let base = t_3.lookup_16_f64(&ERFC_BASE_F64);
-    let p = t_3
+    let is_rare = !x.lt(S::f64(14.9375));
+    let a_2 = a.min(S::f64(14.9375));
+    let j = a_2.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
+    let bits = j.bitcast_i64();
+    let t = a_2 - bits.lookup_16_f64(&ERFC_TABLE1_F64);
+    let base = bits.lookup_16_f64(&ERFC_BASE_F64);
+    let p = bits
         .lookup_16_f64(&ERFC_TABLE2_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE3_F64));
-    let p_2 = t_3
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64));
+    let p_2 = bits
         .lookup_16_f64(&ERFC_TABLE4_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE5_F64));
-    let p_3 = t_3
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64));
+    let p_3 = bits
         .lookup_16_f64(&ERFC_TABLE6_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE7_F64));
-    let p_4 = t_3
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64));
+    let p_4 = bits
         .lookup_16_f64(&ERFC_TABLE8_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE9_F64));
-    let p_5 = t_3
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64));
+    let p_5 = bits
         .lookup_16_f64(&ERFC_TABLE10_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE11_F64));
-    let p_6 = t_3
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64));
+    let p_6 = bits
         .lookup_16_f64(&ERFC_TABLE12_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE13_F64));
-    let t2 = t_4 * t_4;
-    let p_7 = t_3.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6);
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64));
+    let t2 = t * t;
+    let p_7 = bits.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6);
     let p_8 = p_7.fma(t2, p_5);
     let p_9 = p_8.fma(t2, p_4);
     let p_10 = p_9.fma(t2, p_3);
     let p_11 = p_10.fma(t2, p_2);
     let rest = p_11.fma(t2, p);
-    let t_5 = -t_2;
-    let shifted = (t_5.fma(t_2, base) + rest)
+    let negated = -a_2;
+    let shifted = (negated.fma(a_2, base) + rest)
         .fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k
         .fma(
             S::f64(1.7239444525614835e-13),
-            t_5.fma(t_2, k.fma(S::f64(-0.6931471805601177), base)) + rest,
+            negated.fma(a_2, k.fma(S::f64(-0.6931471805601177), base)) + rest,
         );
     let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
     let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
@@ -545,16 +546,16 @@ pub fn erfc_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_15 = p_14.fma(r2, p_12);
     let j_2 = shifted.bitcast_u64();
     // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-    let t_6 = j_2.bitcast_i64();
-    let high = t_6.lookup_16_f64(&ERFC_HIGH_F64_2);
-    let low = t_6.lookup_16_f64(&ERFC_LOW_F64_2);
+    let bits_2 = j_2.bitcast_i64();
+    let high = bits_2.lookup_16_f64(&ERFC_HIGH_F64_2);
+    let low = bits_2.lookup_16_f64(&ERFC_LOW_F64_2);
     let y = high + r2.fma(p_15, r).fma(high, low);
-    let t_7 = y.scalef(k);
-    let size = if t.any() {
+    let by_tables = y.scalef(k);
+    let size = if is_rare.any() {
         cold();
-        t.select_f64(erfc_far_f64(x), t_7)
+        is_rare.select_f64(erfc_far_f64(x), by_tables)
     } else {
-        t_7
+        by_tables
     };
     x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
@@ -579,9 +580,9 @@ pub fn erfc_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn erfc_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
-    let t = !x.lt(S::f32(9.0));
-    let t_2 = a.min(S::f32(9.0));
-    let v = t_2 / (t_2 + S::f32(2.25));
+    let is_rare = !x.lt(S::f32(9.0));
+    let a_2 = a.min(S::f32(9.0));
+    let v = a_2 / (a_2 + S::f32(2.25));
     let p = S::f32(-0.065974884).fma(v, S::f32(-1.449182));
     let p_2 = S::f32(0.3641182).fma(v, S::f32(0.54541254));
     let p_3 = S::f32(0.02028227).fma(v, S::f32(-0.1964146));
@@ -591,63 +592,64 @@ pub fn erfc_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_6 = p_5.fma(v2, p_3);
     let p_7 = p_6.fma(v2, p_2);
     let p_8 = p_7.fma(v2, p);
-    let t_3 = -t_2;
-    let shifted = (t_3 * t_2).fma(S::f32(1.442695), S::f32(1572864.0));
+    let negated = -a_2;
+    let shifted = (negated * a_2).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
-    let r = k.fma(S::f32(2.9088971e-5), t_3.fma(t_2, k * S::f32(-0.69317627)));
+    let r = k.fma(S::f32(2.9088971e-5), negated.fma(a_2, k * S::f32(-0.69317627)));
     let p_9 = S::f32(0.16668242).fma(r, S::f32(0.50006676));
     let j = shifted.bitcast_u32();
     let power = j.bitcast_i32().lookup_8_f32(&ERFC_POWER_F32);
     let y = (r * r).fma(p_9, r).fma(power, power);
     let decay = (y.bitcast_u32() + ((j >> S::u32(3)) << S::u32(23))).bitcast_f32();
-    let t_4 = decay / t_2.fma(S::f32(1.7724609), v.fma(p_8, S::f32(1.0)));
-    let size = if t.any() {
+    let by_tables = decay / a_2.fma(S::f32(1.7724609), v.fma(p_8, S::f32(1.0)));
+    let size = if is_rare.any() {
         cold();
-        t.select_f32(erfc_far_fast_f32(x), t_4)
+        is_rare.select_f32(erfc_far_fast_f32(x), by_tables)
     } else {
-        t_4
+        by_tables
     };
     x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size)
 }
 
 pub fn erfc_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
-    let t = !x.lt(S::f32(9.0));
-    let t_2 = a.min(S::f32(9.0));
-    let j = t_2.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(21);
-    let t_3 = j.bitcast_i32();
-    let t_4 = t_2 - t_3.lookup_16_f32(&ERFC_TABLE1_F32_2);
-    let base = t_3.lookup_16_f32(&ERFC_BASE_F32_2);
-    let p = t_3
+    let is_rare = !x.lt(S::f32(9.0));
+    let a_2 = a.min(S::f32(9.0));
+    let j = a_2.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(21);
+    let bits = j.bitcast_i32();
+    let t = a_2 - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
+    let base = bits.lookup_16_f32(&ERFC_BASE_F32_2);
+    let p = bits
         .lookup_16_f32(&ERFC_TABLE2_F32_2)
-        .fma(t_4, t_3.lookup_16_f32(&ERFC_TABLE3_F32_2));
-    let p_2 = t_3
+        .fma(t, bits.lookup_16_f32(&ERFC_TABLE3_F32_2));
+    let p_2 = bits
         .lookup_16_f32(&ERFC_TABLE4_F32_2)
-        .fma(t_4, t_3.lookup_16_f32(&ERFC_TABLE5_F32_2));
-    let p_3 = t_3
+        .fma(t, bits.lookup_16_f32(&ERFC_TABLE5_F32_2));
+    let p_3 = bits
         .lookup_16_f32(&ERFC_TABLE6_F32_2)
-        .fma(t_4, t_3.lookup_16_f32(&ERFC_TABLE7_F32_2));
-    let t2 = t_4 * t_4;
-    let p_4 = t_3.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
+        .fma(t, bits.lookup_16_f32(&ERFC_TABLE7_F32_2));
+    let t2 = t * t;
+    let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
     let p_5 = p_4.fma(t2, p_2);
     let rest = p_5.fma(t2, p);
-    let t_5 = -t_2;
-    let shifted = (t_5.fma(t_2, base) + rest).fma(S::f32(1.442695), S::f32(393216.0));
+    let negated = -a_2;
+    let shifted = (negated.fma(a_2, base) + rest)
+        .fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
     let r = k
         .fma(
             S::f32(-3.1946183e-5),
-            t_5.fma(t_2, k.fma(S::f32(-0.69311523), base)) + rest,
+            negated.fma(a_2, k.fma(S::f32(-0.69311523), base)) + rest,
         );
     let j_2 = shifted.bitcast_u32();
     let power = j_2.bitcast_i32().lookup_32_f32(&ERFC_POWER_F32_2);
     let y = (r * S::f32(0.5000027).fma(r, S::f32(1.0000151))).fma(power, power);
-    let t_6 = y.scalef(k);
-    let size = if t.any() {
+    let by_tables = y.scalef(k);
+    let size = if is_rare.any() {
         cold();
-        t.select_f32(erfc_far_fast_f32(x), t_6)
+        is_rare.select_f32(erfc_far_fast_f32(x), by_tables)
     } else {
-        t_6
+        by_tables
     };
     x.lt(S::f32(0.0))
         .select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size))
@@ -668,11 +670,11 @@ pub fn erfc_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 pub fn erfc_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let t = !x.lt(S::f64(7.984375));
-    let t_2 = a.min(S::f64(7.984375));
-    let shifted = t_2 + S::f64(105553116266496.0);
+    let is_rare = !x.lt(S::f64(7.984375));
+    let a_2 = a.min(S::f64(7.984375));
+    let shifted = a_2 + S::f64(105553116266496.0);
     let c = shifted - S::f64(105553116266496.0);
-    let d = t_2 - c;
+    let d = a_2 - c;
     let v = (c + c) * d;
     let z = d * d;
     let p = S::f64(0.1666666666666665).fma(v, S::f64(-0.49999999999999944));
@@ -700,57 +702,57 @@ pub fn erfc_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let slope = erf_table_slope_at_u64(j);
     let step = d.fma(q, d);
     let high = j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64);
-    let t_3 = (-slope).fma(step, high);
-    let size = if t.any() {
+    let by_tables = (-slope).fma(step, high);
+    let size = if is_rare.any() {
         cold();
-        t.select_f64(erfc_far_fast_f64(x), t_3)
+        is_rare.select_f64(erfc_far_fast_f64(x), by_tables)
     } else {
-        t_3
+        by_tables
     };
     x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
 
 pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let t = !x.lt(S::f64(14.9375));
-    let t_2 = a.min(S::f64(14.9375));
-    let j = t_2.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
-    let t_3 = j.bitcast_i64();
-    let t_4 = t_2 - t_3.lookup_16_f64(&ERFC_TABLE1_F64);
-    let base = t_3.lookup_16_f64(&ERFC_BASE_F64);
-    let p = t_3
+    let is_rare = !x.lt(S::f64(14.9375));
+    let a_2 = a.min(S::f64(14.9375));
+    let j = a_2.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
+    let bits = j.bitcast_i64();
+    let t = a_2 - bits.lookup_16_f64(&ERFC_TABLE1_F64);
+    let base = bits.lookup_16_f64(&ERFC_BASE_F64);
+    let p = bits
         .lookup_16_f64(&ERFC_TABLE2_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE3_F64));
-    let p_2 = t_3
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE3_F64));
+    let p_2 = bits
         .lookup_16_f64(&ERFC_TABLE4_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE5_F64));
-    let p_3 = t_3
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE5_F64));
+    let p_3 = bits
         .lookup_16_f64(&ERFC_TABLE6_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE7_F64));
-    let p_4 = t_3
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE7_F64));
+    let p_4 = bits
         .lookup_16_f64(&ERFC_TABLE8_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE9_F64));
-    let p_5 = t_3
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE9_F64));
+    let p_5 = bits
         .lookup_16_f64(&ERFC_TABLE10_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE11_F64));
-    let p_6 = t_3
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE11_F64));
+    let p_6 = bits
         .lookup_16_f64(&ERFC_TABLE12_F64)
-        .fma(t_4, t_3.lookup_16_f64(&ERFC_TABLE13_F64));
-    let t2 = t_4 * t_4;
-    let p_7 = t_3.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6);
+        .fma(t, bits.lookup_16_f64(&ERFC_TABLE13_F64));
+    let t2 = t * t;
+    let p_7 = bits.lookup_16_f64(&ERFC_TABLE14_F64).fma(t2, p_6);
     let p_8 = p_7.fma(t2, p_5);
     let p_9 = p_8.fma(t2, p_4);
     let p_10 = p_9.fma(t2, p_3);
     let p_11 = p_10.fma(t2, p_2);
     let rest = p_11.fma(t2, p);
-    let t_5 = -t_2;
-    let shifted = (t_5.fma(t_2, base) + rest)
+    let negated = -a_2;
+    let shifted = (negated.fma(a_2, base) + rest)
         .fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k
         .fma(
             S::f64(1.7239444525614835e-13),
-            t_5.fma(t_2, k.fma(S::f64(-0.6931471805601177), base)) + rest,
+            negated.fma(a_2, k.fma(S::f64(-0.6931471805601177), base)) + rest,
         );
     let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
     let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
@@ -760,12 +762,12 @@ pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let j_2 = shifted.bitcast_u64();
     let power = j_2.bitcast_i64().lookup_16_f64(&ERFC_POWER_F64);
     let y = r2.fma(p_15, r).fma(power, power);
-    let t_6 = y.scalef(k);
-    let size = if t.any() {
+    let by_tables = y.scalef(k);
+    let size = if is_rare.any() {
         cold();
-        t.select_f64(erfc_far_fast_f64(x), t_6)
+        is_rare.select_f64(erfc_far_fast_f64(x), by_tables)
     } else {
-        t_6
+        by_tables
     };
     x.lt(S::f64(0.0))
         .select_f64(S::f64(2.0) - size, x.eq(S::f64(0.0)).select_f64(S::f64(1.0), size))
@@ -773,47 +775,48 @@ pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn erfc_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(erfc_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(erfc_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn erfc_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = erfc_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(4);
             for _ in 0..8 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_8_f32(&ERFC_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_8_f32(&ERFC_HARD_INPUTS_F32);
             let result_ = j.lookup_8_f32(&ERFC_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }

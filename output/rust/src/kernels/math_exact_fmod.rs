@@ -7,58 +7,72 @@ inlined_functions! {
 /// Gives a - q·b and the last bits of q, for a and b without a sign.
 pub fn fmod_divided_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-    let t = (a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
-        & b.lt(S::f32(f32::INFINITY));
-    let t_2 = !t;
-    let (t_5, t_6) = fmod_in_one_step_f32(a, b);
-    if t_2.any() {
+    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
+        & b.lt(S::f32(f32::INFINITY)));
+    let (usual, usual_2) = fmod_in_one_step_f32(a, b);
+    if is_rare.any() {
         cold();
-        let (t_3, t_4) = fmod_in_steps_f32(a, b);
-        (t_2.select_f32(t_3, t_5), t_2.select_i32(t_4, t_6))
+        let (fmod_in_steps_a, fmod_in_steps_a_2) = fmod_in_steps_f32(a, b);
+        (
+            is_rare.select_f32(fmod_in_steps_a, usual),
+            is_rare.select_i32(fmod_in_steps_a_2, usual_2),
+        )
     } else {
-        (t_5, t_6)
+        (usual, usual_2)
     }
 }
 
 pub fn fmod_divided_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
-    let t = (a.lt(b * S::f64(562949953421312.0)) & b.ge(S::f64(4.008336720017946e-292)))
-        & b.lt(S::f64(f64::INFINITY));
-    let t_2 = !t;
-    let (t_5, t_6) = fmod_in_one_step_f64(a, b);
-    if t_2.any() {
+    let is_rare = !((a.lt(b * S::f64(562949953421312.0))
+        & b.ge(S::f64(4.008336720017946e-292))) & b.lt(S::f64(f64::INFINITY)));
+    let (usual, usual_2) = fmod_in_one_step_f64(a, b);
+    if is_rare.any() {
         cold();
-        let (t_3, t_4) = fmod_in_steps_f64(a, b);
-        (t_2.select_f64(t_3, t_5), t_2.select_i64(t_4, t_6))
+        let (fmod_in_steps_a, fmod_in_steps_a_2) = fmod_in_steps_f64(a, b);
+        (
+            is_rare.select_f64(fmod_in_steps_a, usual),
+            is_rare.select_i64(fmod_in_steps_a_2, usual_2),
+        )
     } else {
-        (t_5, t_6)
+        (usual, usual_2)
     }
 }
 
 pub fn fmod_divided_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
-    let t = (a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
-        & b.lt(S::f32(f32::INFINITY));
-    let t_2 = !t;
-    let (t_5, t_6) = fmod_in_one_step_nearest_f32(a, b);
-    if t_2.any() {
+    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
+        & b.lt(S::f32(f32::INFINITY)));
+    let (usual, usual_2) = fmod_in_one_step_nearest_f32(a, b);
+    if is_rare.any() {
         cold();
-        let (t_3, t_4) = fmod_in_steps_nearest_f32(a, b);
-        (t_2.select_f32(t_3, t_5), t_2.select_i32(t_4, t_6))
+        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f32(
+            a,
+            b,
+        );
+        (
+            is_rare.select_f32(fmod_in_steps_nearest_a, usual),
+            is_rare.select_i32(fmod_in_steps_nearest_a_2, usual_2),
+        )
     } else {
-        (t_5, t_6)
+        (usual, usual_2)
     }
 }
 
 pub fn fmod_divided_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
-    let t = (a.lt(b * S::f64(562949953421312.0)) & b.ge(S::f64(4.008336720017946e-292)))
-        & b.lt(S::f64(f64::INFINITY));
-    let t_2 = !t;
-    let (t_5, t_6) = fmod_in_one_step_nearest_f64(a, b);
-    if t_2.any() {
+    let is_rare = !((a.lt(b * S::f64(562949953421312.0))
+        & b.ge(S::f64(4.008336720017946e-292))) & b.lt(S::f64(f64::INFINITY)));
+    let (usual, usual_2) = fmod_in_one_step_nearest_f64(a, b);
+    if is_rare.any() {
         cold();
-        let (t_3, t_4) = fmod_in_steps_nearest_f64(a, b);
-        (t_2.select_f64(t_3, t_5), t_2.select_i64(t_4, t_6))
+        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f64(
+            a,
+            b,
+        );
+        (
+            is_rare.select_f64(fmod_in_steps_nearest_a, usual),
+            is_rare.select_i64(fmod_in_steps_nearest_a_2, usual_2),
+        )
     } else {
-        (t_5, t_6)
+        (usual, usual_2)
     }
 }
 
@@ -69,16 +83,16 @@ pub fn fmod_in_one_step_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S
     let rest = (S::f32(12582912.0) - shifted).fma(b, a);
     let quotient = shifted.bitcast_i32();
     // A quotient that was only rounded to a tie may have gone the wrong way.
-    let t = rest.lt(S::f32(0.0));
-    (t.select_f32(rest + b, rest), t.select_i32(quotient - S::i32(1), quotient))
+    let holds = rest.lt(S::f32(0.0));
+    (holds.select_f32(rest + b, rest), holds.select_i32(quotient - S::i32(1), quotient))
 }
 
 pub fn fmod_in_one_step_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
     let shifted = a / b + S::f64(6755399441055744.0);
     let rest = (S::f64(6755399441055744.0) - shifted).fma(b, a);
     let quotient = shifted.bitcast_i64();
-    let t = rest.lt(S::f64(0.0));
-    (t.select_f64(rest + b, rest), t.select_i64(quotient - S::i64(1), quotient))
+    let holds = rest.lt(S::f64(0.0));
+    (holds.select_f64(rest + b, rest), holds.select_i64(quotient - S::i64(1), quotient))
 }
 
 pub fn fmod_in_one_step_nearest_f32<S: Simd>(
@@ -88,14 +102,14 @@ pub fn fmod_in_one_step_nearest_f32<S: Simd>(
     let shifted = a / b + S::f32(12582912.0);
     let rest = (S::f32(12582912.0) - shifted).fma(b, a);
     let quotient = shifted.bitcast_i32();
-    let t = rest.gt(S::f32(0.5) * b);
-    let t_2 = rest.lt(S::f32(-0.5) * b);
+    let holds = rest.gt(S::f32(0.5) * b);
+    let holds_2 = rest.lt(S::f32(-0.5) * b);
     (
-        t.select_f32(rest - b, t_2.select_f32(rest + b, rest)),
-        t
+        holds.select_f32(rest - b, holds_2.select_f32(rest + b, rest)),
+        holds
             .select_i32(
                 quotient + S::i32(1),
-                t_2.select_i32(quotient - S::i32(1), quotient),
+                holds_2.select_i32(quotient - S::i32(1), quotient),
             ),
     )
 }
@@ -107,14 +121,14 @@ pub fn fmod_in_one_step_nearest_f64<S: Simd>(
     let shifted = a / b + S::f64(6755399441055744.0);
     let rest = (S::f64(6755399441055744.0) - shifted).fma(b, a);
     let quotient = shifted.bitcast_i64();
-    let t = rest.gt(S::f64(0.5) * b);
-    let t_2 = rest.lt(S::f64(-0.5) * b);
+    let holds = rest.gt(S::f64(0.5) * b);
+    let holds_2 = rest.lt(S::f64(-0.5) * b);
     (
-        t.select_f64(rest - b, t_2.select_f64(rest + b, rest)),
-        t
+        holds.select_f64(rest - b, holds_2.select_f64(rest + b, rest)),
+        holds
             .select_i64(
                 quotient + S::i64(1),
-                t_2.select_i64(quotient - S::i64(1), quotient),
+                holds_2.select_i64(quotient - S::i64(1), quotient),
             ),
     )
 }
@@ -166,8 +180,8 @@ pub fn remainder_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// remainder(x, y), and the last 7 bits of \|rint(x / y)\| with the sign of x / y. A NaN comes with 0.
 pub fn remquo_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> (F16s<S>, I32s<S>) {
-    let (t, t_2) = remquo_f32(x.cast_f32(), y.cast_f32());
-    (t.cast_f16(), t_2)
+    let (remquo, remquo_2) = remquo_f32(x.cast_f32(), y.cast_f32());
+    (remquo.cast_f16(), remquo_2)
 }
 
 pub fn remquo_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, I32s<S>) {
@@ -193,8 +207,8 @@ pub fn remquo_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, I32s<S>) {
 
 #[cfg(feature = "half")]
 pub fn remquo_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> (F16s<S>, I32s<S>) {
-    let (t, y_2) = remquo_f32(x.cast_f32(), y.cast_f32());
-    let y_3 = t.cast_f16();
+    let (remquo, y_2) = remquo_f32(x.cast_f32(), y.cast_f32());
+    let y_3 = remquo.cast_f16();
     (rounded_nan_f16(y_3), y_2)
 }
 }
@@ -205,45 +219,45 @@ pub fn fmod_in_steps_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) 
     let divisor = b.fraction();
     let inverse = S::f32(1.0) / divisor;
     let rest = a.fraction();
-    let t = b.exponent();
-    let gap = a.exponent() - t;
+    let exponent_b = b.exponent();
+    let gap = a.exponent() - exponent_b;
     // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
     // rest is a multiple of the last bit of the divisor, and therefore exact.
     // The kept bits of the quotient are all left to the last step.
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..14 {
-        let t_2 = gap_2.gt(S::i32(20));
-        if !t_2.any() {
+        let holds = gap_2.gt(S::i32(20));
+        if !holds.any() {
             break;
         }
         let step = (gap_2 - S::i32(7)).min(S::i32(20));
         let scaled = rest_2 * ((step + S::i32(127)) << S::i32(23)).bitcast_f32();
         let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
         let gap_3 = gap_2 - step;
-        let t_3 = t_2.select_f32(rest_3, rest_2);
-        let t_4 = t_2.select_i32(gap_3, gap_2);
-        rest_2 = t_3;
-        gap_2 = t_4;
+        let chosen = holds.select_f32(rest_3, rest_2);
+        let chosen_2 = holds.select_i32(gap_3, gap_2);
+        rest_2 = chosen;
+        gap_2 = chosen_2;
     }
     let (rest_4, quotient) = fmod_in_one_step_f32(
         rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(),
         divisor,
     );
-    let t_5 = !(a.lt(S::f32(f32::INFINITY)) & b.gt(S::f32(0.0)));
-    let t_6 = (a + a).le(b);
+    let holds_2 = !(a.lt(S::f32(f32::INFINITY)) & b.gt(S::f32(0.0)));
+    let holds_3 = (a + a).le(b);
     // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
     (
-        t_5
+        holds_2
             .select_f32(
                 S::f32(f32::from_bits(0x7fc00000)),
-                t_6
+                holds_3
                     .select_f32(
                         rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a),
-                        rest_4.ldexp(t),
+                        rest_4.ldexp(exponent_b),
                     ),
             ),
-        t_5.select_i32(S::i32(0), t_6.select_i32(S::i32(0), quotient)),
+        holds_2.select_i32(S::i32(0), holds_3.select_i32(S::i32(0), quotient)),
     )
 }
 
@@ -251,41 +265,41 @@ pub fn fmod_in_steps_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) 
     let divisor = b.fraction();
     let inverse = S::f64(1.0) / divisor;
     let rest = a.fraction();
-    let t = b.exponent();
-    let gap = (a.exponent() - t).cast_i64();
+    let exponent_b = b.exponent();
+    let gap = (a.exponent() - exponent_b).cast_i64();
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..43 {
-        let t_2 = gap_2.gt(S::i64(49));
-        if !t_2.any() {
+        let holds = gap_2.gt(S::i64(49));
+        if !holds.any() {
             break;
         }
         let step = (gap_2 - S::i64(7)).min(S::i64(49));
         let scaled = rest_2 * ((step + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
         let gap_3 = gap_2 - step;
-        let t_3 = t_2.select_f64(rest_3, rest_2);
-        let t_4 = t_2.select_i64(gap_3, gap_2);
-        rest_2 = t_3;
-        gap_2 = t_4;
+        let chosen = holds.select_f64(rest_3, rest_2);
+        let chosen_2 = holds.select_i64(gap_3, gap_2);
+        rest_2 = chosen;
+        gap_2 = chosen_2;
     }
     let (rest_4, quotient) = fmod_in_one_step_f64(
         rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(),
         divisor,
     );
-    let t_5 = !(a.lt(S::f64(f64::INFINITY)) & b.gt(S::f64(0.0)));
-    let t_6 = (a + a).le(b);
+    let holds_2 = !(a.lt(S::f64(f64::INFINITY)) & b.gt(S::f64(0.0)));
+    let holds_3 = (a + a).le(b);
     (
-        t_5
+        holds_2
             .select_f64(
                 S::f64(f64::from_bits(0x7ff8000000000000)),
-                t_6
+                holds_3
                     .select_f64(
                         rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a),
-                        rest_4.ldexp(t),
+                        rest_4.ldexp(exponent_b),
                     ),
             ),
-        t_5.select_i64(S::i64(0), t_6.select_i64(S::i64(0), quotient)),
+        holds_2.select_i64(S::i64(0), holds_3.select_i64(S::i64(0), quotient)),
     )
 }
 
@@ -293,41 +307,41 @@ pub fn fmod_in_steps_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I
     let divisor = b.fraction();
     let inverse = S::f32(1.0) / divisor;
     let rest = a.fraction();
-    let t = b.exponent();
-    let gap = a.exponent() - t;
+    let exponent_b = b.exponent();
+    let gap = a.exponent() - exponent_b;
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..14 {
-        let t_2 = gap_2.gt(S::i32(20));
-        if !t_2.any() {
+        let holds = gap_2.gt(S::i32(20));
+        if !holds.any() {
             break;
         }
         let step = (gap_2 - S::i32(7)).min(S::i32(20));
         let scaled = rest_2 * ((step + S::i32(127)) << S::i32(23)).bitcast_f32();
         let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
         let gap_3 = gap_2 - step;
-        let t_3 = t_2.select_f32(rest_3, rest_2);
-        let t_4 = t_2.select_i32(gap_3, gap_2);
-        rest_2 = t_3;
-        gap_2 = t_4;
+        let chosen = holds.select_f32(rest_3, rest_2);
+        let chosen_2 = holds.select_i32(gap_3, gap_2);
+        rest_2 = chosen;
+        gap_2 = chosen_2;
     }
     let (rest_4, quotient) = fmod_in_one_step_nearest_f32(
         rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(),
         divisor,
     );
-    let t_5 = !(a.lt(S::f32(f32::INFINITY)) & b.gt(S::f32(0.0)));
-    let t_6 = (a + a).le(b);
+    let holds_2 = !(a.lt(S::f32(f32::INFINITY)) & b.gt(S::f32(0.0)));
+    let holds_3 = (a + a).le(b);
     (
-        t_5
+        holds_2
             .select_f32(
                 S::f32(f32::from_bits(0x7fc00000)),
-                t_6
+                holds_3
                     .select_f32(
                         rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a),
-                        rest_4.ldexp(t),
+                        rest_4.ldexp(exponent_b),
                     ),
             ),
-        t_5.select_i32(S::i32(0), t_6.select_i32(S::i32(0), quotient)),
+        holds_2.select_i32(S::i32(0), holds_3.select_i32(S::i32(0), quotient)),
     )
 }
 
@@ -335,41 +349,41 @@ pub fn fmod_in_steps_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I
     let divisor = b.fraction();
     let inverse = S::f64(1.0) / divisor;
     let rest = a.fraction();
-    let t = b.exponent();
-    let gap = (a.exponent() - t).cast_i64();
+    let exponent_b = b.exponent();
+    let gap = (a.exponent() - exponent_b).cast_i64();
     let mut rest_2 = rest;
     let mut gap_2 = gap;
     for _ in 0..43 {
-        let t_2 = gap_2.gt(S::i64(49));
-        if !t_2.any() {
+        let holds = gap_2.gt(S::i64(49));
+        if !holds.any() {
             break;
         }
         let step = (gap_2 - S::i64(7)).min(S::i64(49));
         let scaled = rest_2 * ((step + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
         let gap_3 = gap_2 - step;
-        let t_3 = t_2.select_f64(rest_3, rest_2);
-        let t_4 = t_2.select_i64(gap_3, gap_2);
-        rest_2 = t_3;
-        gap_2 = t_4;
+        let chosen = holds.select_f64(rest_3, rest_2);
+        let chosen_2 = holds.select_i64(gap_3, gap_2);
+        rest_2 = chosen;
+        gap_2 = chosen_2;
     }
     let (rest_4, quotient) = fmod_in_one_step_nearest_f64(
         rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(),
         divisor,
     );
-    let t_5 = !(a.lt(S::f64(f64::INFINITY)) & b.gt(S::f64(0.0)));
-    let t_6 = (a + a).le(b);
+    let holds_2 = !(a.lt(S::f64(f64::INFINITY)) & b.gt(S::f64(0.0)));
+    let holds_3 = (a + a).le(b);
     (
-        t_5
+        holds_2
             .select_f64(
                 S::f64(f64::from_bits(0x7ff8000000000000)),
-                t_6
+                holds_3
                     .select_f64(
                         rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a),
-                        rest_4.ldexp(t),
+                        rest_4.ldexp(exponent_b),
                     ),
             ),
-        t_5.select_i64(S::i64(0), t_6.select_i64(S::i64(0), quotient)),
+        holds_2.select_i64(S::i64(0), holds_3.select_i64(S::i64(0), quotient)),
     )
 }
 }

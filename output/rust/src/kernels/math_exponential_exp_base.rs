@@ -15,9 +15,9 @@ pub fn exp_base_by_table_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_2 = p.fma(r, S::f32(2.3025851));
     let j = shifted.bitcast_u32();
     // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-    let t = j.bitcast_i32();
-    let high_2 = t.lookup_16_f32(&EXP_BASE_BY_TABLE_HIGH_F32);
-    let low_2 = t.lookup_16_f32(&EXP_BASE_BY_TABLE_LOW_F32);
+    let bits = j.bitcast_i32();
+    let high_2 = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_HIGH_F32);
+    let low_2 = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_LOW_F32);
     let y = high_2 + (r * p_2).fma(high_2, low_2);
     y.scalef(k)
 }
@@ -34,9 +34,9 @@ pub fn exp_base_by_table_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_4 = p_3.fma(r, S::f64(2.650949055239199));
     let p_5 = p_4.fma(r, S::f64(2.3025850929940512));
     let j = shifted.bitcast_u64();
-    let t = j.bitcast_i64();
-    let high_2 = t.lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
-    let low_2 = t.lookup_16_f64(&EXP_BASE_BY_TABLE_LOW_F64);
+    let bits = j.bitcast_i64();
+    let high_2 = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
+    let low_2 = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_LOW_F64);
     let y = high_2 + (r * p_5).fma(high_2, low_2);
     y.scalef(k)
 }
@@ -48,9 +48,9 @@ pub fn exp_base_by_table_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = S::f32(0.055503525).fma(r, S::f32(0.24023442));
     let p_2 = p.fma(r, S::f32(0.6931472));
     let j = shifted.bitcast_u32();
-    let t = j.bitcast_i32();
-    let high = t.lookup_16_f32(&EXP_BASE_BY_TABLE_HIGH_F32);
-    let low = t.lookup_16_f32(&EXP_BASE_BY_TABLE_LOW_F32);
+    let bits = j.bitcast_i32();
+    let high = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_HIGH_F32);
+    let low = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_LOW_F32);
     let y = high + (r * p_2).fma(high, low);
     y.scalef(k)
 }
@@ -65,9 +65,9 @@ pub fn exp_base_by_table_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_4 = p_3.fma(r, S::f64(0.2402265069591011));
     let p_5 = p_4.fma(r, S::f64(0.693147180559947));
     let j = shifted.bitcast_u64();
-    let t = j.bitcast_i64();
-    let high = t.lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
-    let low = t.lookup_16_f64(&EXP_BASE_BY_TABLE_LOW_F64);
+    let bits = j.bitcast_i64();
+    let high = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
+    let low = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_LOW_F64);
     let y = high + (r * p_5).fma(high, low);
     y.scalef(k)
 }
@@ -274,14 +274,14 @@ pub fn exp10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return exp10_f32_avx512(x);
     }
-    let t = !x.fabs().lt(S::f32(37.62875));
+    let is_rare = !x.fabs().lt(S::f32(37.62875));
     let (y, shifted) = exp_base_reduced_base10_f32(x);
-    let t_2 = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
-    if t.any() {
+    let scaled = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
+    if is_rare.any() {
         cold();
-        t.select_f32(exp_base_extreme_base10_f32(x), t_2)
+        is_rare.select_f32(exp_base_extreme_base10_f32(x), scaled)
     } else {
-        t_2
+        scaled
     }
 }
 
@@ -293,14 +293,14 @@ pub fn exp10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return exp10_f64_avx512(x);
     }
-    let t = !x.fabs().lt(S::f64(307.3516255729248));
+    let is_rare = !x.fabs().lt(S::f64(307.3516255729248));
     let (y, shifted) = exp_base_reduced_base10_f64(x);
-    let t_2 = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
-    if t.any() {
+    let scaled = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
+    if is_rare.any() {
         cold();
-        t.select_f64(exp_base_extreme_base10_f64(x), t_2)
+        is_rare.select_f64(exp_base_extreme_base10_f64(x), scaled)
     } else {
-        t_2
+        scaled
     }
 }
 
@@ -317,14 +317,14 @@ pub fn exp10_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return exp10_fast_f32_avx512(x);
     }
-    let t = !x.fabs().lt(S::f32(37.62875));
+    let is_rare = !x.fabs().lt(S::f32(37.62875));
     let (y, shifted) = exp_base_reduced_fast_base10_f32(x);
-    let t_2 = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
-    if t.any() {
+    let scaled = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
+    if is_rare.any() {
         cold();
-        t.select_f32(exp_base_extreme_fast_base10_f32(x), t_2)
+        is_rare.select_f32(exp_base_extreme_fast_base10_f32(x), scaled)
     } else {
-        t_2
+        scaled
     }
 }
 
@@ -336,14 +336,14 @@ pub fn exp10_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return exp10_fast_f64_avx512(x);
     }
-    let t = !x.fabs().lt(S::f64(307.3516255729248));
+    let is_rare = !x.fabs().lt(S::f64(307.3516255729248));
     let (y, shifted) = exp_base_reduced_fast_base10_f64(x);
-    let t_2 = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
-    if t.any() {
+    let scaled = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
+    if is_rare.any() {
         cold();
-        t.select_f64(exp_base_extreme_fast_base10_f64(x), t_2)
+        is_rare.select_f64(exp_base_extreme_fast_base10_f64(x), scaled)
     } else {
-        t_2
+        scaled
     }
 }
 
@@ -353,47 +353,48 @@ pub fn exp10_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn exp10_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(exp10_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(exp10_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn exp10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = exp10_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(4);
             for _ in 0..8 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_8_f32(&EXP10_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_8_f32(&EXP10_HARD_INPUTS_F32);
             let result_ = j.lookup_8_f32(&EXP10_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }
@@ -409,14 +410,14 @@ pub fn exp2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return exp2_f32_avx512(x);
     }
-    let t = !x.fabs().lt(S::f32(125.0));
+    let is_rare = !x.fabs().lt(S::f32(125.0));
     let (y, shifted) = exp_base_reduced_base2_f32(x);
-    let t_2 = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
-    if t.any() {
+    let scaled = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
+    if is_rare.any() {
         cold();
-        t.select_f32(exp_base_extreme_base2_f32(x), t_2)
+        is_rare.select_f32(exp_base_extreme_base2_f32(x), scaled)
     } else {
-        t_2
+        scaled
     }
 }
 
@@ -428,14 +429,14 @@ pub fn exp2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return exp2_f64_avx512(x);
     }
-    let t = !x.fabs().lt(S::f64(1021.0));
+    let is_rare = !x.fabs().lt(S::f64(1021.0));
     let (y, shifted) = exp_base_reduced_base2_f64(x);
-    let t_2 = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
-    if t.any() {
+    let scaled = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
+    if is_rare.any() {
         cold();
-        t.select_f64(exp_base_extreme_base2_f64(x), t_2)
+        is_rare.select_f64(exp_base_extreme_base2_f64(x), scaled)
     } else {
-        t_2
+        scaled
     }
 }
 
@@ -452,14 +453,14 @@ pub fn exp2_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return exp2_fast_f32_avx512(x);
     }
-    let t = !x.fabs().lt(S::f32(125.0));
+    let is_rare = !x.fabs().lt(S::f32(125.0));
     let (y, shifted) = exp_base_reduced_fast_base2_f32(x);
-    let t_2 = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
-    if t.any() {
+    let scaled = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
+    if is_rare.any() {
         cold();
-        t.select_f32(exp_base_extreme_fast_base2_f32(x), t_2)
+        is_rare.select_f32(exp_base_extreme_fast_base2_f32(x), scaled)
     } else {
-        t_2
+        scaled
     }
 }
 
@@ -471,14 +472,14 @@ pub fn exp2_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return exp2_fast_f64_avx512(x);
     }
-    let t = !x.fabs().lt(S::f64(1021.0));
+    let is_rare = !x.fabs().lt(S::f64(1021.0));
     let (y, shifted) = exp_base_reduced_fast_base2_f64(x);
-    let t_2 = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
-    if t.any() {
+    let scaled = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
+    if is_rare.any() {
         cold();
-        t.select_f64(exp_base_extreme_fast_base2_f64(x), t_2)
+        is_rare.select_f64(exp_base_extreme_fast_base2_f64(x), scaled)
     } else {
-        t_2
+        scaled
     }
 }
 
@@ -488,47 +489,48 @@ pub fn exp2_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn exp2_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(exp2_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(exp2_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn exp2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = exp2_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(8);
             for _ in 0..16 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_16_f32(&EXP2_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_16_f32(&EXP2_HARD_INPUTS_F32);
             let result_ = j.lookup_16_f32(&EXP2_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }

@@ -13,9 +13,9 @@ pub fn exp_table_power_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p = S::f32(0.1666707).fma(r, S::f32(0.5000167));
     let j = shifted.bitcast_u32();
     // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-    let t = j.bitcast_i32();
-    let high = t.lookup_16_f32(&EXP_TABLE_POWER_HIGH_F32);
-    let low = t.lookup_16_f32(&EXP_TABLE_POWER_LOW_F32);
+    let bits = j.bitcast_i32();
+    let high = bits.lookup_16_f32(&EXP_TABLE_POWER_HIGH_F32);
+    let low = bits.lookup_16_f32(&EXP_TABLE_POWER_LOW_F32);
     let y = high + (r * r).fma(p, r).fma(high, low);
     y.scalef(k)
 }
@@ -32,9 +32,9 @@ pub fn exp_table_power_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_3 = S::f64(0.0013889132839727183).fma(r2, p_2);
     let p_4 = p_3.fma(r2, p);
     let j = shifted.bitcast_u64();
-    let t = j.bitcast_i64();
-    let high = t.lookup_16_f64(&EXP_TABLE_POWER_HIGH_F64);
-    let low = t.lookup_16_f64(&EXP_TABLE_POWER_LOW_F64);
+    let bits = j.bitcast_i64();
+    let high = bits.lookup_16_f64(&EXP_TABLE_POWER_HIGH_F64);
+    let low = bits.lookup_16_f64(&EXP_TABLE_POWER_LOW_F64);
     let y = high + r2.fma(p_4, r).fma(high, low);
     y.scalef(k)
 }

@@ -104,28 +104,28 @@ pub fn expm1_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn expm1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = !x.fabs().lt(S::f32(86.643394));
+    let is_rare = !x.fabs().lt(S::f32(86.643394));
     let (high, low) = expm1_in_parts_f32(x);
     let y = high + low;
-    let t_2 = y.copysign(x);
-    if t.any() {
+    let usual = y.copysign(x);
+    if is_rare.any() {
         cold();
-        t.select_f32(exp_extreme_f32(x) - S::f32(1.0), t_2)
+        is_rare.select_f32(exp_extreme_f32(x) - S::f32(1.0), usual)
     } else {
-        t_2
+        usual
     }
 }
 
 pub fn expm1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = !x.fabs().lt(S::f64(707.7032713517042));
+    let is_rare = !x.fabs().lt(S::f64(707.7032713517042));
     let (high, low) = expm1_in_parts_f64(x);
     let y = high + low;
-    let t_2 = y.copysign(x);
-    if t.any() {
+    let usual = y.copysign(x);
+    if is_rare.any() {
         cold();
-        t.select_f64(exp_extreme_f64(x) - S::f64(1.0), t_2)
+        is_rare.select_f64(exp_extreme_f64(x) - S::f64(1.0), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -135,72 +135,73 @@ pub fn expm1_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn expm1_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = !x.fabs().lt(S::f32(86.643394));
+    let is_rare = !x.fabs().lt(S::f32(86.643394));
     let y = expm1_in_single_words_f32(x);
-    let t_2 = y.copysign(x);
-    if t.any() {
+    let usual = y.copysign(x);
+    if is_rare.any() {
         cold();
-        t.select_f32(exp_extreme_f32(x) - S::f32(1.0), t_2)
+        is_rare.select_f32(exp_extreme_f32(x) - S::f32(1.0), usual)
     } else {
-        t_2
+        usual
     }
 }
 
 pub fn expm1_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = !x.fabs().lt(S::f64(707.7032713517042));
+    let is_rare = !x.fabs().lt(S::f64(707.7032713517042));
     let y = expm1_in_single_words_f64(x);
-    let t_2 = y.copysign(x);
-    if t.any() {
+    let usual = y.copysign(x);
+    if is_rare.any() {
         cold();
-        t.select_f64(exp_extreme_f64(x) - S::f64(1.0), t_2)
+        is_rare.select_f64(exp_extreme_f64(x) - S::f64(1.0), usual)
     } else {
-        t_2
+        usual
     }
 }
 
 #[cfg(feature = "half")]
 pub fn expm1_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(expm1_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(expm1_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn expm1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = expm1_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(4);
             for _ in 0..8 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_8_f32(&EXPM1_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_8_f32(&EXPM1_HARD_INPUTS_F32);
             let result_ = j.lookup_8_f32(&EXPM1_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }

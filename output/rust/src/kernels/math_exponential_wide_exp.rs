@@ -12,8 +12,15 @@ pub fn wide_exp_f64<S: Simd>(x0: F64s<S>, x1: F64s<S>) -> (F64s<S>, F64s<S>, I32
         clamped,
         clamped.eq(x0).select_f64(x1, S::f64(0.0)),
     );
-    let (t, t_2) = double_word_fast_two_sum_f64(high, low);
-    (t, t_2, (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
+    let (double_word_fast_two_sum_high, double_word_fast_two_sum_high_2) = double_word_fast_two_sum_f64(
+        high,
+        low,
+    );
+    (
+        double_word_fast_two_sum_high,
+        double_word_fast_two_sum_high_2,
+        (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32(),
+    )
 }
 
 pub fn wide_exp_loose_f64<S: Simd>(
@@ -25,8 +32,15 @@ pub fn wide_exp_loose_f64<S: Simd>(
         clamped,
         clamped.eq(x0).select_f64(x1, S::f64(0.0)),
     );
-    let (t, t_2) = double_word_fast_two_sum_loose_f64(high, low);
-    (t, t_2, (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32())
+    let (double_word_fast_two_sum_loose_high, double_word_fast_two_sum_loose_high_2) = double_word_fast_two_sum_loose_f64(
+        high,
+        low,
+    );
+    (
+        double_word_fast_two_sum_loose_high,
+        double_word_fast_two_sum_loose_high_2,
+        (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32(),
+    )
 }
 
 /// Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
@@ -106,12 +120,12 @@ pub fn wide_exp_reduced_loose_f64<S: Simd>(
     let p_7 = p_6 * r + S::f64(0.00833333333331732);
     let p_8 = p_7 * r + S::f64(0.041666666666666394);
     let p_9 = p_8 * r + S::f64(0.16666666666666682);
-    let t = r * p_9;
-    let inner = t + S::f64(0.5);
+    let product = r * p_9;
+    let inner = product + S::f64(0.5);
     let (outer0, outer1) = double_word_wide_horner_step_loose_f64(
         r,
         inner,
-        t + (S::f64(0.5) - inner),
+        product + (S::f64(0.5) - inner),
         S::f64(1.0),
     );
     let (high, low) = double_word_wide_horner_step_loose_f64(

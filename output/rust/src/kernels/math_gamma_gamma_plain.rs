@@ -41,9 +41,8 @@ pub fn gamma_plain_exponential_fast_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let r2 = r * r;
     let p_3 = S::f64(0.008289467522958453) * r2 + p_2;
     let p_4 = p_3 * r2 + p;
-    let t = (r * p_4 + S::f64(1.0)).bitcast_u64()
-        + (shifted.bitcast_u64() << S::u64(52));
-    t.bitcast_f64()
+    ((r * p_4 + S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
+        .bitcast_f64()
 }
 
 pub fn gamma_plain_exponential_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -56,9 +55,8 @@ pub fn gamma_plain_exponential_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let r2 = r * r;
     let p_4 = p_3 * r2 + p_2;
     let p_5 = p_4 * r2 + p;
-    let t = (r * p_5 + S::f64(1.0)).bitcast_u64()
-        + (shifted.bitcast_u64() << S::u64(52));
-    t.bitcast_f64()
+    ((r * p_5 + S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
+        .bitcast_f64()
 }
 
 /// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.

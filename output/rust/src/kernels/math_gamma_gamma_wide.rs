@@ -9,8 +9,8 @@ pub fn gamma_wide_logarithm_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     if S::IS_PORTABLE {
         return gamma_wide_logarithm_f64_portable(x);
     }
-    let (t, t_2, _) = log_pieces_wide_f64(x);
-    (t, t_2)
+    let (log_pieces_wide_x, log_pieces_wide_x_2, _) = log_pieces_wide_f64(x);
+    (log_pieces_wide_x, log_pieces_wide_x_2)
 }
 
 pub fn gamma_wide_logarithm_f64_portable<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
@@ -132,11 +132,14 @@ pub fn wide_log_gamma_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>) {
     let argument_low = n.eq(S::f64(0.0)).select_f64(a.fma(a, a - argument), S::f64(0.0));
     let (product, error) = double_word_two_product_f64(factor, log_high);
     let product_low = factor.fma(argument_low.fma(inverse, log_low), error);
-    let t = n.gt(S::f64(3.0));
-    let (t_2, t_3) = gamma_wide_stirling_rest_f64(a, inverse);
-    let (t_4, t_5) = gamma_wide_near_two_f64(a - n);
-    let rest0 = t.select_f64(t_2, t_4);
-    let rest1 = t.select_f64(t_3, t_5);
+    let holds = n.gt(S::f64(3.0));
+    let (gamma_wide_stirling_rest_a, gamma_wide_stirling_rest_a_2) = gamma_wide_stirling_rest_f64(
+        a,
+        inverse,
+    );
+    let (gamma_wide_near_two, gamma_wide_near_two_2) = gamma_wide_near_two_f64(a - n);
+    let rest0 = holds.select_f64(gamma_wide_stirling_rest_a, gamma_wide_near_two);
+    let rest1 = holds.select_f64(gamma_wide_stirling_rest_a_2, gamma_wide_near_two_2);
     double_word_dw_add_f64(product, product_low, rest0, rest1)
 }
 
@@ -148,11 +151,18 @@ pub fn wide_log_gamma_fast_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>) {
     let argument_low = n.eq(S::f64(0.0)).select_f64(a.fma(a, a - argument), S::f64(0.0));
     let (product, error) = double_word_two_product_f64(factor, log_high);
     let product_low = factor.fma(argument_low.fma(inverse, log_low), error);
-    let t = n.gt(S::f64(3.0));
-    let (t_2, t_3) = gamma_wide_stirling_rest_fast_f64(a, inverse);
-    let (t_4, t_5) = gamma_wide_near_two_fast_f64(a - n);
-    let rest0 = t.select_f64(t_2, t_4);
-    let rest1 = t.select_f64(t_3, t_5);
+    let holds = n.gt(S::f64(3.0));
+    let (gamma_wide_stirling_rest_fast_a, gamma_wide_stirling_rest_fast_a_2) = gamma_wide_stirling_rest_fast_f64(
+        a,
+        inverse,
+    );
+    let (gamma_wide_near_two_fast, gamma_wide_near_two_fast_2) = gamma_wide_near_two_fast_f64(
+        a - n,
+    );
+    let rest0 = holds
+        .select_f64(gamma_wide_stirling_rest_fast_a, gamma_wide_near_two_fast);
+    let rest1 = holds
+        .select_f64(gamma_wide_stirling_rest_fast_a_2, gamma_wide_near_two_fast_2);
     double_word_dw_add_f64(product, product_low, rest0, rest1)
 }
 }

@@ -19,10 +19,10 @@ pub fn lgamma_reflected_f32<S: Simd>(x: F32s<S>, value: F32s<S>) -> F32s<S> {
         return lgamma_reflected_f32_portable(x, value);
     }
     let y = lgamma_or_pole_f32(x, value);
-    let t = x.lt(S::f32(-2.0)) & y.fabs().lt(S::f32(1.0));
-    if t.any() {
+    let is_rare = x.lt(S::f32(-2.0)) & y.fabs().lt(S::f32(1.0));
+    if is_rare.any() {
         cold();
-        t.select_f32(lgamma_zeros_near_f64(x.cast_f64()).cast_f32(), y)
+        is_rare.select_f32(lgamma_zeros_near_f64(x.cast_f64()).cast_f32(), y)
     } else {
         y
     }
@@ -30,10 +30,10 @@ pub fn lgamma_reflected_f32<S: Simd>(x: F32s<S>, value: F32s<S>) -> F32s<S> {
 
 pub fn lgamma_reflected_f32_portable<S: Simd>(x: F32s<S>, value: F32s<S>) -> F32s<S> {
     let y = lgamma_or_pole_f32(x, value);
-    let t = x.lt(S::f32(-2.0)) & y.fabs().lt(S::f32(1.0));
-    if t.any() {
+    let is_rare = x.lt(S::f32(-2.0)) & y.fabs().lt(S::f32(1.0));
+    if is_rare.any() {
         cold();
-        t.select_f32(lgamma_zeros_near_loose_f64(x.cast_f64()).cast_f32(), y)
+        is_rare.select_f32(lgamma_zeros_near_loose_f64(x.cast_f64()).cast_f32(), y)
     } else {
         y
     }
@@ -41,10 +41,10 @@ pub fn lgamma_reflected_f32_portable<S: Simd>(x: F32s<S>, value: F32s<S>) -> F32
 
 pub fn lgamma_reflected_f64<S: Simd>(x: F64s<S>, value: F64s<S>) -> F64s<S> {
     let y = lgamma_or_pole_f64(x, value);
-    let t = x.lt(S::f64(-2.0)) & y.fabs().lt(S::f64(1.0));
-    if t.any() {
+    let is_rare = x.lt(S::f64(-2.0)) & y.fabs().lt(S::f64(1.0));
+    if is_rare.any() {
         cold();
-        t.select_f64(lgamma_zeros_near_f64(x), y)
+        is_rare.select_f64(lgamma_zeros_near_f64(x), y)
     } else {
         y
     }
@@ -58,7 +58,7 @@ pub fn lgamma_row_f64<S: Simd>(a: F64s<S>, n: F64s<S>) -> (F64s<S>, F64s<S>) {
             a - S::f64(0.5),
             n.lt(S::f64(2.0)).select_f64(S::f64(-1.0), S::f64(1.0)),
         );
-    let t = n
+    let chosen = n
         .eq(S::f64(0.0))
         .select_f64(
             a.fma(a, a),
@@ -69,7 +69,7 @@ pub fn lgamma_row_f64<S: Simd>(a: F64s<S>, n: F64s<S>) -> (F64s<S>, F64s<S>) {
                     n.eq(S::f64(3.0)).select_f64(a - S::f64(1.0), a),
                 ),
         );
-    (factor, t)
+    (factor, chosen)
 }
 
 pub fn lgamma_row_loose_f64<S: Simd>(a: F64s<S>, n: F64s<S>) -> (F64s<S>, F64s<S>) {
@@ -79,7 +79,7 @@ pub fn lgamma_row_loose_f64<S: Simd>(a: F64s<S>, n: F64s<S>) -> (F64s<S>, F64s<S
             a - S::f64(0.5),
             n.lt(S::f64(2.0)).select_f64(S::f64(-1.0), S::f64(1.0)),
         );
-    let t = n
+    let chosen = n
         .eq(S::f64(0.0))
         .select_f64(
             a * a + a,
@@ -90,7 +90,7 @@ pub fn lgamma_row_loose_f64<S: Simd>(a: F64s<S>, n: F64s<S>) -> (F64s<S>, F64s<S
                     n.eq(S::f64(3.0)).select_f64(a - S::f64(1.0), a),
                 ),
         );
-    (factor, t)
+    (factor, chosen)
 }
 
 #[cfg(feature = "half")]
@@ -105,54 +105,57 @@ pub fn lgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
     let a = x.fabs().cast_f64();
     let log_gamma = plain_log_gamma_f64(a);
-    let t = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
-    let t_2 = log_gamma.cast_f32();
-    if t.any() {
+    let is_rare = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
+    let usual = log_gamma.cast_f32();
+    if is_rare.any() {
         cold();
         let size = a * gamma_plain_sine_pi_f32(x).fabs();
-        t.select_f32(
-            lgamma_reflected_f32(
-                x,
-                (S::f64(1.1447298858494002) - gamma_plain_logarithm_f64(size)
-                    - log_gamma)
-                    .cast_f32(),
-            ),
-            t_2,
-        )
+        is_rare
+            .select_f32(
+                lgamma_reflected_f32(
+                    x,
+                    (S::f64(1.1447298858494002) - gamma_plain_logarithm_f64(size)
+                        - log_gamma)
+                        .cast_f32(),
+                ),
+                usual,
+            )
     } else {
-        t_2
+        usual
     }
 }
 
 pub fn lgamma_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs().cast_f64();
     let log_gamma = plain_log_gamma_loose_f64(a);
-    let t = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
-    let t_2 = log_gamma.cast_f32();
-    if t.any() {
+    let is_rare = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
+    let usual = log_gamma.cast_f32();
+    if is_rare.any() {
         cold();
         let size = a * gamma_plain_sine_pi_loose_f32(x).fabs();
-        t.select_f32(
-            lgamma_reflected_f32(
-                x,
-                (S::f64(1.1447298858494002) - gamma_plain_logarithm_loose_f64(size)
-                    - log_gamma)
-                    .cast_f32(),
-            ),
-            t_2,
-        )
+        is_rare
+            .select_f32(
+                lgamma_reflected_f32(
+                    x,
+                    (S::f64(1.1447298858494002) - gamma_plain_logarithm_loose_f64(size)
+                        - log_gamma)
+                        .cast_f32(),
+                ),
+                usual,
+            )
     } else {
-        t_2
+        usual
     }
 }
 
 pub fn lgamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let t = !(a.ge(S::f64(1.0842021724855044e-19)) & a.lt(S::f64(4503599627370496.0)));
+    let is_rare = !(a.ge(S::f64(1.0842021724855044e-19))
+        & a.lt(S::f64(4503599627370496.0)));
     let (log_gamma0, log_gamma1) = wide_log_gamma_f64(a);
-    let t_2 = x.lt(S::f64(0.0));
-    let t_3 = log_gamma0 + log_gamma1;
-    let t_4 = if t_2.any() {
+    let is_rare_2 = x.lt(S::f64(0.0));
+    let usual = log_gamma0 + log_gamma1;
+    let value = if is_rare_2.any() {
         cold();
         let (product, product_low) = gamma_wide_reflector_f64(a, x);
         let (log_size, log_low) = gamma_wide_logarithm_f64(product.fabs());
@@ -168,15 +171,15 @@ pub fn lgamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             -sum0,
             -sum1,
         );
-        t_2.select_f64(lgamma_reflected_f64(x, high + low), t_3)
+        is_rare_2.select_f64(lgamma_reflected_f64(x, high + low), usual)
     } else {
-        t_3
+        usual
     };
-    if t.any() {
+    if is_rare.any() {
         cold();
-        t.select_f64(lgamma_extreme_f64(x), t_4)
+        is_rare.select_f64(lgamma_extreme_f64(x), value)
     } else {
-        t_4
+        value
     }
 }
 
@@ -191,54 +194,57 @@ pub fn lgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     }
     let a = x.fabs().cast_f64();
     let log_gamma = plain_log_gamma_fast_f64(a);
-    let t = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
-    let t_2 = log_gamma.cast_f32();
-    if t.any() {
+    let is_rare = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
+    let usual = log_gamma.cast_f32();
+    if is_rare.any() {
         cold();
         let size = a * gamma_plain_sine_pi_fast_f32(x).fabs();
-        t.select_f32(
-            lgamma_reflected_f32(
-                x,
-                (S::f64(1.1447298858494002) - gamma_plain_logarithm_fast_f64(size)
-                    - log_gamma)
-                    .cast_f32(),
-            ),
-            t_2,
-        )
+        is_rare
+            .select_f32(
+                lgamma_reflected_f32(
+                    x,
+                    (S::f64(1.1447298858494002) - gamma_plain_logarithm_fast_f64(size)
+                        - log_gamma)
+                        .cast_f32(),
+                ),
+                usual,
+            )
     } else {
-        t_2
+        usual
     }
 }
 
 pub fn lgamma_fast_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs().cast_f64();
     let log_gamma = plain_log_gamma_fast_loose_f64(a);
-    let t = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
-    let t_2 = log_gamma.cast_f32();
-    if t.any() {
+    let is_rare = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
+    let usual = log_gamma.cast_f32();
+    if is_rare.any() {
         cold();
         let size = a * gamma_plain_sine_pi_fast_loose_f32(x).fabs();
-        t.select_f32(
-            lgamma_reflected_f32(
-                x,
-                (S::f64(1.1447298858494002) - gamma_plain_logarithm_fast_loose_f64(size)
-                    - log_gamma)
-                    .cast_f32(),
-            ),
-            t_2,
-        )
+        is_rare
+            .select_f32(
+                lgamma_reflected_f32(
+                    x,
+                    (S::f64(1.1447298858494002)
+                        - gamma_plain_logarithm_fast_loose_f64(size) - log_gamma)
+                        .cast_f32(),
+                ),
+                usual,
+            )
     } else {
-        t_2
+        usual
     }
 }
 
 pub fn lgamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let t = !(a.ge(S::f64(1.0842021724855044e-19)) & a.lt(S::f64(4503599627370496.0)));
+    let is_rare = !(a.ge(S::f64(1.0842021724855044e-19))
+        & a.lt(S::f64(4503599627370496.0)));
     let (log_gamma0, log_gamma1) = wide_log_gamma_fast_f64(a);
-    let t_2 = x.lt(S::f64(0.0));
-    let t_3 = log_gamma0 + log_gamma1;
-    let t_4 = if t_2.any() {
+    let is_rare_2 = x.lt(S::f64(0.0));
+    let usual = log_gamma0 + log_gamma1;
+    let value = if is_rare_2.any() {
         cold();
         let (product, product_low) = gamma_wide_reflector_f64(a, x);
         let (log_size, log_low) = gamma_wide_logarithm_f64(product.fabs());
@@ -254,171 +260,193 @@ pub fn lgamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             -sum0,
             -sum1,
         );
-        t_2.select_f64(lgamma_reflected_f64(x, high + low), t_3)
+        is_rare_2.select_f64(lgamma_reflected_f64(x, high + low), usual)
     } else {
-        t_3
+        usual
     };
-    if t.any() {
+    if is_rare.any() {
         cold();
-        t.select_f64(lgamma_extreme_f64(x), t_4)
+        is_rare.select_f64(lgamma_extreme_f64(x), value)
     } else {
-        t_4
+        value
     }
 }
 
 #[cfg(feature = "half")]
 /// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 pub fn lgamma_r_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I32s<S>) {
-    let (t, t_2) = lgamma_r_f32(x.cast_f32());
-    (t.cast_f16(), t_2)
+    let (lgamma_r, lgamma_r_2) = lgamma_r_f32(x.cast_f32());
+    (lgamma_r.cast_f16(), lgamma_r_2)
 }
 
 pub fn lgamma_r_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
     // Below zero, Γ is negative where floor(x) is odd.
     let whole = x.floor();
     let half_ = whole * S::f32(0.5);
-    let t = (!whole.lt(x))
+    let chosen = x
+        .gt(S::f32(0.0))
         .select_i32(
-            S::i32(0),
-            half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
+            S::i32(1),
+            (!whole.lt(x))
+                .select_i32(
+                    S::i32(0),
+                    half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
+                ),
         );
-    (lgamma_f32(x), x.gt(S::f32(0.0)).select_i32(S::i32(1), t))
+    (lgamma_f32(x), chosen)
 }
 
 pub fn lgamma_r_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
     let whole = x.floor();
     let half_ = whole * S::f64(0.5);
-    let t = (!whole.lt(x))
+    let chosen = x
+        .gt(S::f64(0.0))
         .select_i32(
-            S::i32(0),
-            half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
+            S::i32(1),
+            (!whole.lt(x))
+                .select_i32(
+                    S::i32(0),
+                    half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
+                ),
         );
-    (lgamma_f64(x), x.gt(S::f64(0.0)).select_i32(S::i32(1), t))
+    (lgamma_f64(x), chosen)
 }
 
 #[cfg(feature = "half")]
 pub fn lgamma_r_fast_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I32s<S>) {
-    let (t, t_2) = lgamma_r_fast_f32(x.cast_f32());
-    (t.cast_f16(), t_2)
+    let (lgamma_r_fast, lgamma_r_fast_2) = lgamma_r_fast_f32(x.cast_f32());
+    (lgamma_r_fast.cast_f16(), lgamma_r_fast_2)
 }
 
 pub fn lgamma_r_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
     // Below zero, Γ is negative where floor(x) is odd.
     let whole = x.floor();
     let half_ = whole * S::f32(0.5);
-    let t = (!whole.lt(x))
+    let chosen = x
+        .gt(S::f32(0.0))
         .select_i32(
-            S::i32(0),
-            half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
+            S::i32(1),
+            (!whole.lt(x))
+                .select_i32(
+                    S::i32(0),
+                    half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
+                ),
         );
-    (lgamma_fast_f32(x), x.gt(S::f32(0.0)).select_i32(S::i32(1), t))
+    (lgamma_fast_f32(x), chosen)
 }
 
 pub fn lgamma_r_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I32s<S>) {
     let whole = x.floor();
     let half_ = whole * S::f64(0.5);
-    let t = (!whole.lt(x))
+    let chosen = x
+        .gt(S::f64(0.0))
         .select_i32(
-            S::i32(0),
-            half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
+            S::i32(1),
+            (!whole.lt(x))
+                .select_i32(
+                    S::i32(0),
+                    half_.floor().lt(half_).select_i32(S::i32(-1), S::i32(1)),
+                ),
         );
-    (lgamma_fast_f64(x), x.gt(S::f64(0.0)).select_i32(S::i32(1), t))
+    (lgamma_fast_f64(x), chosen)
 }
 
 #[cfg(feature = "half")]
 pub fn lgamma_r_rounded_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I32s<S>) {
-    let (t, t_2) = lgamma_r_f64(x.cast_f32().cast_f64());
-    (rounded_half_f64(t), t_2)
+    let (lgamma_r, lgamma_r_2) = lgamma_r_f64(x.cast_f32().cast_f64());
+    (rounded_half_f16_f64(lgamma_r), lgamma_r_2)
 }
 
 pub fn lgamma_r_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
-    let (y, t) = lgamma_r_fast_f64(x.cast_f64());
+    let (y, lgamma_r_fast) = lgamma_r_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t_2 = inner.ne(outer);
-    let t_9 = if t_2.any() {
+    let is_rare = inner.ne(outer);
+    let value_2 = if is_rare.any() {
         cold();
-        let t_3 = y.eq(y);
-        let t_8 = if t_3.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(32);
             for _ in 0..64 {
-                let t_4 = step.gt(S::i32(0));
-                if !t_4.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_64_f32(&LGAMMA_R_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_5 = t_4.select_i32(j_2, j);
-                let t_6 = t_4.select_i32(step_2, step);
-                j = t_5;
-                step = t_6;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_64_f32(&LGAMMA_R_HARD_INPUTS_F32);
             let result_ = j.lookup_64_f32(&LGAMMA_R_HARD_RESULTS_F32);
-            t_3.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t_2.select_f32(t_8, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     };
-    (t_9, t)
+    (value_2, lgamma_r_fast)
 }
 
 #[cfg(feature = "half")]
 /// ln\|Γ(x)\|.
 pub fn lgamma_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(lgamma_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(lgamma_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn lgamma_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = lgamma_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(32);
             for _ in 0..64 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_64_f32(&LGAMMA_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_64_f32(&LGAMMA_HARD_INPUTS_F32);
             let result_ = j.lookup_64_f32(&LGAMMA_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }

@@ -7,114 +7,210 @@ cold_functions! {
 /// Gives ln\|Γ(x)\| within 0.6 ULP, for an x between -18 and -2 where it is under 1 in size.
 pub fn lgamma_zeros_near_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let j = (S::f64(-2.0) * x).saturating_cast_i32() - S::i32(4);
-    let t = j.cast_i64();
-    let z0 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z0_F64);
-    let z1 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z1_F64);
+    let converted = j.cast_i64();
+    let z0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z0_F64);
+    let z1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z1_F64);
     let (d, error) = soft_float_two_sum_f64(x - z0, -z1);
-    let z2 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z2_F64);
+    let z2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z2_F64);
     let distance1 = error - z2;
     // The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
-    let c15 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C15_F64);
-    let c14 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C14_F64);
-    let c13 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C13_F64);
-    let c12 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C12_F64);
-    let c11 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C11_F64);
-    let c10 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C10_F64);
+    let c15 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C15_F64);
+    let c14 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C14_F64);
+    let c13 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C13_F64);
+    let c12 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C12_F64);
+    let c11 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C11_F64);
+    let c10 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C10_F64);
     let tail = d.fma(d.fma(d.fma(d.fma(d.fma(c15, c14), c13), c12), c11), c10);
-    let c9 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C9_F64);
-    let c8 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C8_F64);
-    let c7 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C7_F64);
-    let c6 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C6_F64);
-    let c5 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C5_F64);
+    let c9 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C9_F64);
+    let c8 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C8_F64);
+    let c7 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C7_F64);
+    let c6 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C6_F64);
+    let c5 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C5_F64);
     let tail_2 = d.fma(d.fma(d.fma(d.fma(d.fma(tail, c9), c8), c7), c6), c5);
-    let (t_2, t_3) = double_word_two_product_f64(d, tail_2);
-    let c4 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C4_F64);
-    let low4 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW4_F64);
-    let (p0, p1) = double_word_dw_add_f64(c4, low4, t_2, t_3);
-    let (t_4, t_5) = double_word_dw_mul_f64(d, distance1, p0, p1);
-    let c3 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C3_F64);
-    let low3 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW3_F64);
-    let (p0_2, p1_2) = double_word_dw_add_f64(c3, low3, t_4, t_5);
-    let (t_6, t_7) = double_word_dw_mul_f64(d, distance1, p0_2, p1_2);
-    let c2 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C2_F64);
-    let low2 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW2_F64);
-    let (p0_3, p1_3) = double_word_dw_add_f64(c2, low2, t_6, t_7);
-    let (t_8, t_9) = double_word_dw_mul_f64(d, distance1, p0_3, p1_3);
-    let c1 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C1_F64);
-    let low1 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW1_F64);
-    let (p0_4, p1_4) = double_word_dw_add_f64(c1, low1, t_8, t_9);
-    let (t_10, t_11) = double_word_dw_mul_f64(d, distance1, p0_4, p1_4);
-    let c0 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C0_F64);
-    let low0 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW0_F64);
-    let (p0_5, p1_5) = double_word_dw_add_f64(c0, low0, t_10, t_11);
+    let (double_word_two_product_d, double_word_two_product_d_2) = double_word_two_product_f64(
+        d,
+        tail_2,
+    );
+    let c4 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C4_F64);
+    let low4 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW4_F64);
+    let (p0, p1) = double_word_dw_add_f64(
+        c4,
+        low4,
+        double_word_two_product_d,
+        double_word_two_product_d_2,
+    );
+    let (double_word_dw_mul_d, double_word_dw_mul_d_2) = double_word_dw_mul_f64(
+        d,
+        distance1,
+        p0,
+        p1,
+    );
+    let c3 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C3_F64);
+    let low3 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW3_F64);
+    let (p0_2, p1_2) = double_word_dw_add_f64(
+        c3,
+        low3,
+        double_word_dw_mul_d,
+        double_word_dw_mul_d_2,
+    );
+    let (double_word_dw_mul_d_3, double_word_dw_mul_d_4) = double_word_dw_mul_f64(
+        d,
+        distance1,
+        p0_2,
+        p1_2,
+    );
+    let c2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C2_F64);
+    let low2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW2_F64);
+    let (p0_3, p1_3) = double_word_dw_add_f64(
+        c2,
+        low2,
+        double_word_dw_mul_d_3,
+        double_word_dw_mul_d_4,
+    );
+    let (double_word_dw_mul_d_5, double_word_dw_mul_d_6) = double_word_dw_mul_f64(
+        d,
+        distance1,
+        p0_3,
+        p1_3,
+    );
+    let c1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C1_F64);
+    let low1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW1_F64);
+    let (p0_4, p1_4) = double_word_dw_add_f64(
+        c1,
+        low1,
+        double_word_dw_mul_d_5,
+        double_word_dw_mul_d_6,
+    );
+    let (double_word_dw_mul_d_7, double_word_dw_mul_d_8) = double_word_dw_mul_f64(
+        d,
+        distance1,
+        p0_4,
+        p1_4,
+    );
+    let c0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C0_F64);
+    let low0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW0_F64);
+    let (p0_5, p1_5) = double_word_dw_add_f64(
+        c0,
+        low0,
+        double_word_dw_mul_d_7,
+        double_word_dw_mul_d_8,
+    );
     let (w, w_low) = double_word_dw_mul_f64(d, distance1, p0_5, p1_5);
     // The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
     let (sum, sum_error) = soft_float_two_sum_f64(S::f64(1.0), w);
     let (log, log_low) = wide_log_f64(sum);
-    let t_12 = w
+    let chosen = w
         .fabs()
         .lt(S::f64(9.313225746154785e-10))
         .select_f64(
             w + (S::f64(-0.5) * w).fma(w, w_low),
             log + (log_low + (sum_error + w_low) / sum),
         );
-    -t_12
+    -chosen
 }
 
 pub fn lgamma_zeros_near_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let j = (S::f64(-2.0) * x).saturating_cast_i32() - S::i32(4);
-    let t = j.cast_i64();
-    let z0 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z0_F64);
-    let z1 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z1_F64);
+    let converted = j.cast_i64();
+    let z0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z0_F64);
+    let z1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z1_F64);
     let (d, error) = soft_float_two_sum_loose_f64(x - z0, -z1);
-    let z2 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z2_F64);
+    let z2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z2_F64);
     let distance1 = error - z2;
-    let c15 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C15_F64);
-    let c14 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C14_F64);
-    let c13 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C13_F64);
-    let c12 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C12_F64);
-    let t_2 = d * (d * (d * c15 + c14) + c13) + c12;
-    let c11 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C11_F64);
-    let c10 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C10_F64);
-    let tail = d * (d * t_2 + c11) + c10;
-    let c9 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C9_F64);
-    let c8 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C8_F64);
-    let c7 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C7_F64);
-    let t_3 = d * (d * (d * tail + c9) + c8) + c7;
-    let c6 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C6_F64);
-    let c5 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C5_F64);
-    let tail_2 = d * (d * t_3 + c6) + c5;
-    let (t_4, t_5) = double_word_two_product_loose_f64(d, tail_2);
-    let c4 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C4_F64);
-    let low4 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW4_F64);
-    let (p0, p1) = double_word_dw_add_loose_f64(c4, low4, t_4, t_5);
-    let (t_6, t_7) = double_word_dw_mul_loose_f64(d, distance1, p0, p1);
-    let c3 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C3_F64);
-    let low3 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW3_F64);
-    let (p0_2, p1_2) = double_word_dw_add_loose_f64(c3, low3, t_6, t_7);
-    let (t_8, t_9) = double_word_dw_mul_loose_f64(d, distance1, p0_2, p1_2);
-    let c2 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C2_F64);
-    let low2 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW2_F64);
-    let (p0_3, p1_3) = double_word_dw_add_loose_f64(c2, low2, t_8, t_9);
-    let (t_10, t_11) = double_word_dw_mul_loose_f64(d, distance1, p0_3, p1_3);
-    let c1 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C1_F64);
-    let low1 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW1_F64);
-    let (p0_4, p1_4) = double_word_dw_add_loose_f64(c1, low1, t_10, t_11);
-    let (t_12, t_13) = double_word_dw_mul_loose_f64(d, distance1, p0_4, p1_4);
-    let c0 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C0_F64);
-    let low0 = t.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW0_F64);
-    let (p0_5, p1_5) = double_word_dw_add_loose_f64(c0, low0, t_12, t_13);
+    let c15 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C15_F64);
+    let c14 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C14_F64);
+    let c13 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C13_F64);
+    let c12 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C12_F64);
+    let c11 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C11_F64);
+    let product = d * (d * (d * (d * c15 + c14) + c13) + c12);
+    let c10 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C10_F64);
+    let tail = d * (product + c11) + c10;
+    let c9 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C9_F64);
+    let c8 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C8_F64);
+    let c7 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C7_F64);
+    let c6 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C6_F64);
+    let product_2 = d * (d * (d * (d * tail + c9) + c8) + c7);
+    let c5 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C5_F64);
+    let tail_2 = d * (product_2 + c6) + c5;
+    let (double_word_two_product_loose_d, double_word_two_product_loose_d_2) = double_word_two_product_loose_f64(
+        d,
+        tail_2,
+    );
+    let c4 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C4_F64);
+    let low4 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW4_F64);
+    let (p0, p1) = double_word_dw_add_loose_f64(
+        c4,
+        low4,
+        double_word_two_product_loose_d,
+        double_word_two_product_loose_d_2,
+    );
+    let (double_word_dw_mul_loose_d, double_word_dw_mul_loose_d_2) = double_word_dw_mul_loose_f64(
+        d,
+        distance1,
+        p0,
+        p1,
+    );
+    let c3 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C3_F64);
+    let low3 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW3_F64);
+    let (p0_2, p1_2) = double_word_dw_add_loose_f64(
+        c3,
+        low3,
+        double_word_dw_mul_loose_d,
+        double_word_dw_mul_loose_d_2,
+    );
+    let (double_word_dw_mul_loose_d_3, double_word_dw_mul_loose_d_4) = double_word_dw_mul_loose_f64(
+        d,
+        distance1,
+        p0_2,
+        p1_2,
+    );
+    let c2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C2_F64);
+    let low2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW2_F64);
+    let (p0_3, p1_3) = double_word_dw_add_loose_f64(
+        c2,
+        low2,
+        double_word_dw_mul_loose_d_3,
+        double_word_dw_mul_loose_d_4,
+    );
+    let (double_word_dw_mul_loose_d_5, double_word_dw_mul_loose_d_6) = double_word_dw_mul_loose_f64(
+        d,
+        distance1,
+        p0_3,
+        p1_3,
+    );
+    let c1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C1_F64);
+    let low1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW1_F64);
+    let (p0_4, p1_4) = double_word_dw_add_loose_f64(
+        c1,
+        low1,
+        double_word_dw_mul_loose_d_5,
+        double_word_dw_mul_loose_d_6,
+    );
+    let (double_word_dw_mul_loose_d_7, double_word_dw_mul_loose_d_8) = double_word_dw_mul_loose_f64(
+        d,
+        distance1,
+        p0_4,
+        p1_4,
+    );
+    let c0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C0_F64);
+    let low0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW0_F64);
+    let (p0_5, p1_5) = double_word_dw_add_loose_f64(
+        c0,
+        low0,
+        double_word_dw_mul_loose_d_7,
+        double_word_dw_mul_loose_d_8,
+    );
     let (w, w_low) = double_word_dw_mul_loose_f64(d, distance1, p0_5, p1_5);
     let (sum, sum_error) = soft_float_two_sum_loose_f64(S::f64(1.0), w);
     let (log, log_low) = wide_log_loose_f64(sum);
-    let t_14 = w
+    let chosen = w
         .fabs()
         .lt(S::f64(9.313225746154785e-10))
         .select_f64(
             w + ((S::f64(-0.5) * w) * w + w_low),
             log + (log_low + (sum_error + w_low) / sum),
         );
-    -t_14
+    -chosen
 }
 }
 

@@ -55,46 +55,53 @@ pub fn tgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = S::f32(50.0).min(x.fabs()).cast_f64();
     let gamma = gamma_plain_exponential_f64(plain_log_gamma_f64(a));
-    let t = !x.ge(S::f32(5.820766e-11));
-    let t_3 = gamma.cast_f32();
-    if t.any() {
+    let is_rare = !x.ge(S::f32(5.820766e-11));
+    let usual = gamma.cast_f32();
+    if is_rare.any() {
         cold();
-        let t_2 = tgamma_or_pole_f32(
-            x,
-            (S::f64(3.141592653589793) / ((a * gamma_plain_sine_pi_f32(x)) * gamma))
-                .cast_f32(),
-        );
-        t.select_f32(t_2, t_3)
+        is_rare
+            .select_f32(
+                tgamma_or_pole_f32(
+                    x,
+                    (S::f64(3.141592653589793)
+                        / ((a * gamma_plain_sine_pi_f32(x)) * gamma))
+                        .cast_f32(),
+                ),
+                usual,
+            )
     } else {
-        t_3
+        usual
     }
 }
 
 pub fn tgamma_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = S::f32(50.0).min(x.fabs()).cast_f64();
     let gamma = gamma_plain_exponential_loose_f64(plain_log_gamma_loose_f64(a));
-    let t = !x.ge(S::f32(5.820766e-11));
-    let t_3 = gamma.cast_f32();
-    if t.any() {
+    let is_rare = !x.ge(S::f32(5.820766e-11));
+    let usual = gamma.cast_f32();
+    if is_rare.any() {
         cold();
-        let t_2 = tgamma_or_pole_f32(
-            x,
-            (S::f64(3.141592653589793)
-                / ((a * gamma_plain_sine_pi_loose_f32(x)) * gamma))
-                .cast_f32(),
-        );
-        t.select_f32(t_2, t_3)
+        is_rare
+            .select_f32(
+                tgamma_or_pole_f32(
+                    x,
+                    (S::f64(3.141592653589793)
+                        / ((a * gamma_plain_sine_pi_loose_f32(x)) * gamma))
+                        .cast_f32(),
+                ),
+                usual,
+            )
     } else {
-        t_3
+        usual
     }
 }
 
 pub fn tgamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = S::f64(200.0).min(x.fabs());
     let (gamma0, gamma1, k) = tgamma_positive_f64(a);
-    let t = !x.ge(S::f64(1.0842021724855044e-19));
-    let t_2 = gamma0 + gamma1;
-    let (y, k_2) = if t.any() {
+    let is_rare = !x.ge(S::f64(1.0842021724855044e-19));
+    let usual = gamma0 + gamma1;
+    let (y, k_2) = if is_rare.any() {
         cold();
         let (factor0, factor1) = gamma_wide_reflector_f64(a, x);
         let (divisor0, divisor1) = double_word_dw_mul_f64(
@@ -110,15 +117,15 @@ pub fn tgamma_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             divisor1,
         );
         (
-            t.select_f64(tgamma_or_pole_f64(x, quotient + error), t_2),
-            t
+            is_rare.select_f64(tgamma_or_pole_f64(x, quotient + error), usual),
+            is_rare
                 .select_i32(
                     a.lt(S::f64(1.0842021724855044e-19)).select_i32(S::i32(0), -k),
                     k,
                 ),
         )
     } else {
-        (t_2, k)
+        (usual, k)
     };
     y.ldexp(k_2)
 }
@@ -135,18 +142,22 @@ pub fn tgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = S::f32(50.0).min(x.fabs()).cast_f64();
     let gamma = gamma_plain_exponential_fast_f64(plain_log_gamma_fast_f64(a));
-    let t = !x.ge(S::f32(5.820766e-11));
-    let t_3 = gamma.cast_f32();
-    if t.any() {
+    let is_rare = !x.ge(S::f32(5.820766e-11));
+    let usual = gamma.cast_f32();
+    if is_rare.any() {
         cold();
-        let t_2 = tgamma_or_pole_f32(
-            x,
-            (S::f64(3.141592653589793) / ((a * gamma_plain_sine_pi_fast_f32(x)) * gamma))
-                .cast_f32(),
-        );
-        t.select_f32(t_2, t_3)
+        is_rare
+            .select_f32(
+                tgamma_or_pole_f32(
+                    x,
+                    (S::f64(3.141592653589793)
+                        / ((a * gamma_plain_sine_pi_fast_f32(x)) * gamma))
+                        .cast_f32(),
+                ),
+                usual,
+            )
     } else {
-        t_3
+        usual
     }
 }
 
@@ -155,28 +166,31 @@ pub fn tgamma_fast_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
     let gamma = gamma_plain_exponential_fast_loose_f64(
         plain_log_gamma_fast_loose_f64(a),
     );
-    let t = !x.ge(S::f32(5.820766e-11));
-    let t_3 = gamma.cast_f32();
-    if t.any() {
+    let is_rare = !x.ge(S::f32(5.820766e-11));
+    let usual = gamma.cast_f32();
+    if is_rare.any() {
         cold();
-        let t_2 = tgamma_or_pole_f32(
-            x,
-            (S::f64(3.141592653589793)
-                / ((a * gamma_plain_sine_pi_fast_loose_f32(x)) * gamma))
-                .cast_f32(),
-        );
-        t.select_f32(t_2, t_3)
+        is_rare
+            .select_f32(
+                tgamma_or_pole_f32(
+                    x,
+                    (S::f64(3.141592653589793)
+                        / ((a * gamma_plain_sine_pi_fast_loose_f32(x)) * gamma))
+                        .cast_f32(),
+                ),
+                usual,
+            )
     } else {
-        t_3
+        usual
     }
 }
 
 pub fn tgamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = S::f64(200.0).min(x.fabs());
     let (gamma0, gamma1, k) = tgamma_positive_fast_f64(a);
-    let t = !x.ge(S::f64(1.0842021724855044e-19));
-    let t_2 = gamma0 + gamma1;
-    let (y, k_2) = if t.any() {
+    let is_rare = !x.ge(S::f64(1.0842021724855044e-19));
+    let usual = gamma0 + gamma1;
+    let (y, k_2) = if is_rare.any() {
         cold();
         let (factor0, factor1) = gamma_wide_reflector_f64(a, x);
         let (divisor0, divisor1) = double_word_dw_mul_f64(
@@ -192,62 +206,63 @@ pub fn tgamma_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             divisor1,
         );
         (
-            t.select_f64(tgamma_or_pole_f64(x, quotient + error), t_2),
-            t
+            is_rare.select_f64(tgamma_or_pole_f64(x, quotient + error), usual),
+            is_rare
                 .select_i32(
                     a.lt(S::f64(1.0842021724855044e-19)).select_i32(S::i32(0), -k),
                     k,
                 ),
         )
     } else {
-        (t_2, k)
+        (usual, k)
     };
     y.ldexp(k_2)
 }
 
 #[cfg(feature = "half")]
 pub fn tgamma_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(tgamma_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(tgamma_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn tgamma_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = tgamma_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(32);
             for _ in 0..64 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_64_f32(&TGAMMA_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_64_f32(&TGAMMA_HARD_INPUTS_F32);
             let result_ = j.lookup_64_f32(&TGAMMA_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }

@@ -11,90 +11,92 @@ pub fn acosh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn acosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
+    let is_rare = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
     let square = x.fma(x, S::f32(-1.0));
     let (product, product_error) = double_word_two_product_f32(x, x);
     let (root, root_rest) = double_word_dw_sqrt_f32(
         square,
         product - S::f32(1.0) - square + product_error,
     );
-    let (t_2, error) = double_word_fast_two_sum_f32(root, x - S::f32(1.0));
-    let sum = S::f32(1.0) + t_2;
+    let (t, error) = double_word_fast_two_sum_f32(root, x - S::f32(1.0));
+    let sum = S::f32(1.0) + t;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
     let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
     let scale = (S::u32(0x7f000000) - power).bitcast_f32();
-    let t_4 = scale - S::f32(1.0);
-    let f = t_2.fma(scale, t_4);
+    let difference = scale - S::f32(1.0);
+    let f = t.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f32(f);
     // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-    let lack = (error + root_rest).fma(scale, t_2.fma(scale, t_4 - f));
+    let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
     let (sum_2, error_2) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
-    let t_5 = sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error_2)));
-    if t.any() {
+    let of_sum = sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error_2)));
+    if is_rare.any() {
         cold();
-        t.select_f32(
-            x
-                .eq(S::f32(1.0))
-                .select_f32(
-                    S::f32(0.0),
-                    x
-                        .lt(S::f32(1.0))
-                        .select_f32(
-                            S::f32(f32::from_bits(0x7fc00000)),
-                            inverse_hyperbolic_log_of_twice_f32(x),
-                        ),
-                ),
-            t_5,
-        )
+        is_rare
+            .select_f32(
+                x
+                    .eq(S::f32(1.0))
+                    .select_f32(
+                        S::f32(0.0),
+                        x
+                            .lt(S::f32(1.0))
+                            .select_f32(
+                                S::f32(f32::from_bits(0x7fc00000)),
+                                inverse_hyperbolic_log_of_twice_f32(x),
+                            ),
+                    ),
+                of_sum,
+            )
     } else {
-        t_5
+        of_sum
     }
 }
 
 pub fn acosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
+    let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
     let square = x.fma(x, S::f64(-1.0));
     let (product, product_error) = double_word_two_product_f64(x, x);
     let (root, root_rest) = double_word_dw_sqrt_f64(
         square,
         product - S::f64(1.0) - square + product_error,
     );
-    let (t_2, error) = double_word_fast_two_sum_f64(root, x - S::f64(1.0));
-    let sum = S::f64(1.0) + t_2;
+    let (t, error) = double_word_fast_two_sum_f64(root, x - S::f64(1.0));
+    let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
     let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
         & S::u64(0x7ff0000000000000);
     let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
-    let t_4 = scale - S::f64(1.0);
-    let f = t_2.fma(scale, t_4);
+    let difference = scale - S::f64(1.0);
+    let f = t.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f64(f);
-    let lack = (error + root_rest).fma(scale, t_2.fma(scale, t_4 - f));
+    let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
     let (sum_2, error_2) = double_word_fast_two_sum_f64(
         k * S::f64(0.6931471805598903),
         head,
     );
-    let t_5 = sum_2
+    let of_sum = sum_2
         + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error_2)));
-    if t.any() {
+    if is_rare.any() {
         cold();
-        t.select_f64(
-            x
-                .eq(S::f64(1.0))
-                .select_f64(
-                    S::f64(0.0),
-                    x
-                        .lt(S::f64(1.0))
-                        .select_f64(
-                            S::f64(f64::from_bits(0x7ff8000000000000)),
-                            inverse_hyperbolic_log_of_twice_f64(x),
-                        ),
-                ),
-            t_5,
-        )
+        is_rare
+            .select_f64(
+                x
+                    .eq(S::f64(1.0))
+                    .select_f64(
+                        S::f64(0.0),
+                        x
+                            .lt(S::f64(1.0))
+                            .select_f64(
+                                S::f64(f64::from_bits(0x7ff8000000000000)),
+                                inverse_hyperbolic_log_of_twice_f64(x),
+                            ),
+                    ),
+                of_sum,
+            )
     } else {
-        t_5
+        of_sum
     }
 }
 
@@ -104,98 +106,101 @@ pub fn acosh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn acosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
+    let is_rare = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
     let square = x.fma(x, S::f32(-1.0));
-    let t_2 = log1p_in_single_words_f32(square.sqrt() + (x - S::f32(1.0)));
-    if t.any() {
+    let usual = log1p_in_single_words_f32(square.sqrt() + (x - S::f32(1.0)));
+    if is_rare.any() {
         cold();
-        t.select_f32(
-            x
-                .eq(S::f32(1.0))
-                .select_f32(
-                    S::f32(0.0),
-                    x
-                        .lt(S::f32(1.0))
-                        .select_f32(
-                            S::f32(f32::from_bits(0x7fc00000)),
-                            inverse_hyperbolic_log_of_twice_fast_f32(x),
-                        ),
-                ),
-            t_2,
-        )
+        is_rare
+            .select_f32(
+                x
+                    .eq(S::f32(1.0))
+                    .select_f32(
+                        S::f32(0.0),
+                        x
+                            .lt(S::f32(1.0))
+                            .select_f32(
+                                S::f32(f32::from_bits(0x7fc00000)),
+                                inverse_hyperbolic_log_of_twice_fast_f32(x),
+                            ),
+                    ),
+                usual,
+            )
     } else {
-        t_2
+        usual
     }
 }
 
 pub fn acosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
+    let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
     let square = x.fma(x, S::f64(-1.0));
-    let t_2 = log1p_in_single_words_f64(square.sqrt() + (x - S::f64(1.0)));
-    if t.any() {
+    let usual = log1p_in_single_words_f64(square.sqrt() + (x - S::f64(1.0)));
+    if is_rare.any() {
         cold();
-        t.select_f64(
-            x
-                .eq(S::f64(1.0))
-                .select_f64(
-                    S::f64(0.0),
-                    x
-                        .lt(S::f64(1.0))
-                        .select_f64(
-                            S::f64(f64::from_bits(0x7ff8000000000000)),
-                            inverse_hyperbolic_log_of_twice_fast_f64(x),
-                        ),
-                ),
-            t_2,
-        )
+        is_rare
+            .select_f64(
+                x
+                    .eq(S::f64(1.0))
+                    .select_f64(
+                        S::f64(0.0),
+                        x
+                            .lt(S::f64(1.0))
+                            .select_f64(
+                                S::f64(f64::from_bits(0x7ff8000000000000)),
+                                inverse_hyperbolic_log_of_twice_fast_f64(x),
+                            ),
+                    ),
+                usual,
+            )
     } else {
-        t_2
+        usual
     }
 }
 
 #[cfg(feature = "half")]
 pub fn acosh_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(acosh_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(acosh_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn acosh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = acosh_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(16);
             for _ in 0..32 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_32_f32(&ACOSH_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_32_f32(&ACOSH_HARD_INPUTS_F32);
             let result_ = j.lookup_32_f32(&ACOSH_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }
@@ -209,64 +214,64 @@ pub fn asinh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 
 pub fn asinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
-    let t = !a.lt(S::f32(9.223372e18));
+    let is_rare = !a.lt(S::f32(9.223372e18));
     let square = a.fma(a, S::f32(1.0));
     let (root, root_rest) = double_word_dw_sqrt_f32(
         square,
         a.fma(a, S::f32(1.0) - square),
     );
-    let (t_2, error) = double_word_fast_two_sum_f32(a, root - S::f32(1.0));
-    let sum = S::f32(1.0) + t_2;
+    let (t, error) = double_word_fast_two_sum_f32(a, root - S::f32(1.0));
+    let sum = S::f32(1.0) + t;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
     let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
     let scale = (S::u32(0x7f000000) - power).bitcast_f32();
-    let t_4 = scale - S::f32(1.0);
-    let f = t_2.fma(scale, t_4);
+    let difference = scale - S::f32(1.0);
+    let f = t.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f32(f);
     // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-    let lack = (error + root_rest).fma(scale, t_2.fma(scale, t_4 - f));
+    let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
     let (sum_2, error_2) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
-    let t_5 = sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error_2)));
-    let size = if t.any() {
+    let of_sum = sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error_2)));
+    let size = if is_rare.any() {
         cold();
-        t.select_f32(inverse_hyperbolic_log_of_twice_f32(a), t_5)
+        is_rare.select_f32(inverse_hyperbolic_log_of_twice_f32(a), of_sum)
     } else {
-        t_5
+        of_sum
     };
     size.copysign(x)
 }
 
 pub fn asinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let t = !a.lt(S::f64(6.703903964971299e153));
+    let is_rare = !a.lt(S::f64(6.703903964971299e153));
     let square = a.fma(a, S::f64(1.0));
     let (root, root_rest) = double_word_dw_sqrt_f64(
         square,
         a.fma(a, S::f64(1.0) - square),
     );
-    let (t_2, error) = double_word_fast_two_sum_f64(a, root - S::f64(1.0));
-    let sum = S::f64(1.0) + t_2;
+    let (t, error) = double_word_fast_two_sum_f64(a, root - S::f64(1.0));
+    let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
     let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
         & S::u64(0x7ff0000000000000);
     let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
-    let t_4 = scale - S::f64(1.0);
-    let f = t_2.fma(scale, t_4);
+    let difference = scale - S::f64(1.0);
+    let f = t.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f64(f);
-    let lack = (error + root_rest).fma(scale, t_2.fma(scale, t_4 - f));
+    let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
     let (sum_2, error_2) = double_word_fast_two_sum_f64(
         k * S::f64(0.6931471805598903),
         head,
     );
-    let t_5 = sum_2
+    let of_sum = sum_2
         + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error_2)));
-    let size = if t.any() {
+    let size = if is_rare.any() {
         cold();
-        t.select_f64(inverse_hyperbolic_log_of_twice_f64(a), t_5)
+        is_rare.select_f64(inverse_hyperbolic_log_of_twice_f64(a), of_sum)
     } else {
-        t_5
+        of_sum
     };
     size.copysign(x)
 }
@@ -278,78 +283,79 @@ pub fn asinh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 
 pub fn asinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
-    let t = !a.lt(S::f32(9.223372e18));
+    let is_rare = !a.lt(S::f32(9.223372e18));
     let square = a.fma(a, S::f32(1.0));
     // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
     let divisor = square.sqrt() + S::f32(1.0);
-    let t_2 = log1p_in_single_words_f32(a.fma(a / divisor, a));
-    let size = if t.any() {
+    let usual = log1p_in_single_words_f32(a.fma(a / divisor, a));
+    let size = if is_rare.any() {
         cold();
-        t.select_f32(inverse_hyperbolic_log_of_twice_fast_f32(a), t_2)
+        is_rare.select_f32(inverse_hyperbolic_log_of_twice_fast_f32(a), usual)
     } else {
-        t_2
+        usual
     };
     size.copysign(x)
 }
 
 pub fn asinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let t = !a.lt(S::f64(6.703903964971299e153));
+    let is_rare = !a.lt(S::f64(6.703903964971299e153));
     let square = a.fma(a, S::f64(1.0));
     let divisor = square.sqrt() + S::f64(1.0);
-    let t_2 = log1p_in_single_words_f64(a.fma(a / divisor, a));
-    let size = if t.any() {
+    let usual = log1p_in_single_words_f64(a.fma(a / divisor, a));
+    let size = if is_rare.any() {
         cold();
-        t.select_f64(inverse_hyperbolic_log_of_twice_fast_f64(a), t_2)
+        is_rare.select_f64(inverse_hyperbolic_log_of_twice_fast_f64(a), usual)
     } else {
-        t_2
+        usual
     };
     size.copysign(x)
 }
 
 #[cfg(feature = "half")]
 pub fn asinh_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(asinh_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(asinh_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn asinh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = asinh_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(32);
             for _ in 0..64 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_64_f32(&ASINH_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_64_f32(&ASINH_HARD_INPUTS_F32);
             let result_ = j.lookup_64_f32(&ASINH_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }
@@ -363,71 +369,92 @@ pub fn atanh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 
 pub fn atanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
-    let t = !a.lt(S::f32(1.0));
-    let (t_2, t_3) = double_word_fast_two_sum_f32(S::f32(1.0), -a);
-    let (t_4, rest) = double_word_dw_div_f32(a + a, S::f32(0.0), t_2, t_3);
-    let sum = S::f32(1.0) + t_4;
+    let is_rare = !a.lt(S::f32(1.0));
+    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f32(
+        S::f32(1.0),
+        -a,
+    );
+    let (t, rest) = double_word_dw_div_f32(
+        a + a,
+        S::f32(0.0),
+        double_word_fast_two_sum,
+        double_word_fast_two_sum_2,
+    );
+    let sum = S::f32(1.0) + t;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
     let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
     let scale = (S::u32(0x7f000000) - power).bitcast_f32();
-    let t_6 = scale - S::f32(1.0);
-    let f = t_4.fma(scale, t_6);
+    let difference = scale - S::f32(1.0);
+    let f = t.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f32(f);
     // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-    let lack = rest.fma(scale, t_4.fma(scale, t_6 - f));
+    let lack = rest.fma(scale, t.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
     let (sum_2, error) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
-    let t_7 = S::f32(0.5)
+    let usual = S::f32(0.5)
         * (sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error))));
-    let size = if t.any() {
+    let size = if is_rare.any() {
         cold();
-        t.select_f32(
-            a
-                .eq(S::f32(1.0))
-                .select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))),
-            t_7,
-        )
+        is_rare
+            .select_f32(
+                a
+                    .eq(S::f32(1.0))
+                    .select_f32(
+                        S::f32(f32::INFINITY),
+                        S::f32(f32::from_bits(0x7fc00000)),
+                    ),
+                usual,
+            )
     } else {
-        t_7
+        usual
     };
     size.copysign(x)
 }
 
 pub fn atanh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let t = !a.lt(S::f64(1.0));
-    let (t_2, t_3) = double_word_fast_two_sum_f64(S::f64(1.0), -a);
-    let (t_4, rest) = double_word_dw_div_f64(a + a, S::f64(0.0), t_2, t_3);
-    let sum = S::f64(1.0) + t_4;
+    let is_rare = !a.lt(S::f64(1.0));
+    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(
+        S::f64(1.0),
+        -a,
+    );
+    let (t, rest) = double_word_dw_div_f64(
+        a + a,
+        S::f64(0.0),
+        double_word_fast_two_sum,
+        double_word_fast_two_sum_2,
+    );
+    let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
     let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
         & S::u64(0x7ff0000000000000);
     let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
-    let t_6 = scale - S::f64(1.0);
-    let f = t_4.fma(scale, t_6);
+    let difference = scale - S::f64(1.0);
+    let f = t.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f64(f);
-    let lack = rest.fma(scale, t_4.fma(scale, t_6 - f));
+    let lack = rest.fma(scale, t.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
     let (sum_2, error) = double_word_fast_two_sum_f64(
         k * S::f64(0.6931471805598903),
         head,
     );
-    let t_7 = S::f64(0.5)
+    let usual = S::f64(0.5)
         * (sum_2
             + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error))));
-    let size = if t.any() {
+    let size = if is_rare.any() {
         cold();
-        t.select_f64(
-            a
-                .eq(S::f64(1.0))
-                .select_f64(
-                    S::f64(f64::INFINITY),
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                ),
-            t_7,
-        )
+        is_rare
+            .select_f64(
+                a
+                    .eq(S::f64(1.0))
+                    .select_f64(
+                        S::f64(f64::INFINITY),
+                        S::f64(f64::from_bits(0x7ff8000000000000)),
+                    ),
+                usual,
+            )
     } else {
-        t_7
+        usual
     };
     size.copysign(x)
 }
@@ -439,86 +466,92 @@ pub fn atanh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 
 pub fn atanh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
-    let t = !a.lt(S::f32(1.0));
-    let t_2 = S::f32(0.5) * log1p_in_single_words_f32((a + a) / (S::f32(1.0) - a));
-    let size = if t.any() {
+    let is_rare = !a.lt(S::f32(1.0));
+    let usual = S::f32(0.5) * log1p_in_single_words_f32((a + a) / (S::f32(1.0) - a));
+    let size = if is_rare.any() {
         cold();
-        t.select_f32(
-            a
-                .eq(S::f32(1.0))
-                .select_f32(S::f32(f32::INFINITY), S::f32(f32::from_bits(0x7fc00000))),
-            t_2,
-        )
+        is_rare
+            .select_f32(
+                a
+                    .eq(S::f32(1.0))
+                    .select_f32(
+                        S::f32(f32::INFINITY),
+                        S::f32(f32::from_bits(0x7fc00000)),
+                    ),
+                usual,
+            )
     } else {
-        t_2
+        usual
     };
     size.copysign(x)
 }
 
 pub fn atanh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
-    let t = !a.lt(S::f64(1.0));
-    let t_2 = S::f64(0.5) * log1p_in_single_words_f64((a + a) / (S::f64(1.0) - a));
-    let size = if t.any() {
+    let is_rare = !a.lt(S::f64(1.0));
+    let usual = S::f64(0.5) * log1p_in_single_words_f64((a + a) / (S::f64(1.0) - a));
+    let size = if is_rare.any() {
         cold();
-        t.select_f64(
-            a
-                .eq(S::f64(1.0))
-                .select_f64(
-                    S::f64(f64::INFINITY),
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                ),
-            t_2,
-        )
+        is_rare
+            .select_f64(
+                a
+                    .eq(S::f64(1.0))
+                    .select_f64(
+                        S::f64(f64::INFINITY),
+                        S::f64(f64::from_bits(0x7ff8000000000000)),
+                    ),
+                usual,
+            )
     } else {
-        t_2
+        usual
     };
     size.copysign(x)
 }
 
 #[cfg(feature = "half")]
 pub fn atanh_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(atanh_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(atanh_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn atanh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = atanh_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(4);
             for _ in 0..8 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_8_f32(&ATANH_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_8_f32(&ATANH_HARD_INPUTS_F32);
             let result_ = j.lookup_8_f32(&ATANH_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }

@@ -13,9 +13,9 @@ pub fn cosh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn cosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let ln2_high = S::f32(-0.6931472);
     let ln2_low = S::f32(1.9046542e-9);
-    let t = x.fabs();
-    let t_2 = !t.fabs().lt(S::f32(86.643394));
-    let shifted = t.fma(S::f32(1.442695), S::f32(12582912.0));
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
+    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let field = shifted.bitcast_u32() << S::u32(23);
     let large = (S::u32(0x3f000000) + field).bitcast_f32();
@@ -24,7 +24,7 @@ pub fn cosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let sum = large + small;
     let kept = sum - large;
     let b = large - kept;
-    let r = k.fma(ln2_high, t);
+    let r = k.fma(ln2_high, x_2);
     let rest = k * ln2_low;
     let z = r * r;
     let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
@@ -38,21 +38,21 @@ pub fn cosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let error = b.fma(r, sum - head) + (-lost).fma(r, lost);
     // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
     let slope = z.fma(w, sum.fma(r, b));
-    let t_3 = head + z.fma(w, rest.fma(slope, error));
-    if t_2.any() {
+    let compensated = head + z.fma(w, rest.fma(slope, error));
+    if is_rare.any() {
         cold();
-        t_2.select_f32(sinh_cosh_huge_f32(t), t_3)
+        is_rare.select_f32(sinh_cosh_huge_f32(x_2), compensated)
     } else {
-        t_3
+        compensated
     }
 }
 
 pub fn cosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let ln2_high = S::f64(-0.6931471805599453);
     let ln2_low = S::f64(-2.3190468138462996e-17);
-    let t = x.fabs();
-    let t_2 = !t.fabs().lt(S::f64(707.7032713517042));
-    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
+    let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let field = shifted.bitcast_u64() << S::u64(52);
     let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
@@ -60,7 +60,7 @@ pub fn cosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let sum = large + small;
     let kept = sum - large;
     let b = large - kept;
-    let r = k.fma(ln2_high, t);
+    let r = k.fma(ln2_high, x_2);
     let rest = k * ln2_low;
     let z = r * r;
     let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
@@ -76,12 +76,12 @@ pub fn cosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let lost = small - kept;
     let error = b.fma(r, sum - head) + (-lost).fma(r, lost);
     let slope = z.fma(w, sum.fma(r, b));
-    let t_3 = head + z.fma(w, rest.fma(slope, error));
-    if t_2.any() {
+    let compensated = head + z.fma(w, rest.fma(slope, error));
+    if is_rare.any() {
         cold();
-        t_2.select_f64(sinh_cosh_huge_f64(t), t_3)
+        is_rare.select_f64(sinh_cosh_huge_f64(x_2), compensated)
     } else {
-        t_3
+        compensated
     }
 }
 
@@ -93,42 +93,42 @@ pub fn cosh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn cosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let ln2_high = S::f32(-0.6931472);
     let ln2_low = S::f32(1.9046542e-9);
-    let t = x.fabs();
-    let t_2 = !t.fabs().lt(S::f32(86.643394));
-    let shifted = t.fma(S::f32(1.442695), S::f32(12582912.0));
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
+    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let field = shifted.bitcast_u32() << S::u32(23);
     let large = (S::u32(0x3f000000) + field).bitcast_f32();
     let small = (S::u32(0x3f000000) - field).bitcast_f32();
     let sum = large + small;
     let difference = large - small;
-    let r = k.fma(ln2_low, k.fma(ln2_high, t));
+    let r = k.fma(ln2_low, k.fma(ln2_high, x_2));
     let z = r * r;
     let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
     let c = p.fma(z, S::f32(0.5));
     let s = S::f32(0.008366543).fma(z, S::f32(0.16666543));
-    let t_3 = z.fma(sum.fma(c, (difference * r) * s), difference.fma(r, sum));
-    if t_2.any() {
+    let plain = z.fma(sum.fma(c, (difference * r) * s), difference.fma(r, sum));
+    if is_rare.any() {
         cold();
-        t_2.select_f32(sinh_cosh_huge_f32(t), t_3)
+        is_rare.select_f32(sinh_cosh_huge_f32(x_2), plain)
     } else {
-        t_3
+        plain
     }
 }
 
 pub fn cosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let ln2_high = S::f64(-0.6931471805599453);
     let ln2_low = S::f64(-2.3190468138462996e-17);
-    let t = x.fabs();
-    let t_2 = !t.fabs().lt(S::f64(707.7032713517042));
-    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
+    let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let field = shifted.bitcast_u64() << S::u64(52);
     let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
     let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
     let sum = large + small;
     let difference = large - small;
-    let r = k.fma(ln2_low, k.fma(ln2_high, t));
+    let r = k.fma(ln2_low, k.fma(ln2_high, x_2));
     let z = r * r;
     let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
     let p_2 = p.fma(z, S::f64(0.0013888888948354657));
@@ -138,58 +138,59 @@ pub fn cosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
     let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
     let s = p_6.fma(z, S::f64(0.16666666666666677));
-    let t_3 = z.fma(sum.fma(c, (difference * r) * s), difference.fma(r, sum));
-    if t_2.any() {
+    let plain = z.fma(sum.fma(c, (difference * r) * s), difference.fma(r, sum));
+    if is_rare.any() {
         cold();
-        t_2.select_f64(sinh_cosh_huge_f64(t), t_3)
+        is_rare.select_f64(sinh_cosh_huge_f64(x_2), plain)
     } else {
-        t_3
+        plain
     }
 }
 
 #[cfg(feature = "half")]
 pub fn cosh_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(cosh_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(cosh_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn cosh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = cosh_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(4);
             for _ in 0..8 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_8_f32(&COSH_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_8_f32(&COSH_HARD_INPUTS_F32);
             let result_ = j.lookup_8_f32(&COSH_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }
@@ -204,9 +205,9 @@ pub fn sinh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn sinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let ln2_high = S::f32(-0.6931472);
     let ln2_low = S::f32(1.9046542e-9);
-    let t = x.fabs();
-    let t_2 = !t.fabs().lt(S::f32(86.643394));
-    let shifted = t.fma(S::f32(1.442695), S::f32(12582912.0));
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
+    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let field = shifted.bitcast_u32() << S::u32(23);
     let large = (S::u32(0x3f000000) + field).bitcast_f32();
@@ -215,7 +216,7 @@ pub fn sinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let sum = large + small;
     let kept = sum - large;
     let a = large - kept;
-    let r = k.fma(ln2_high, t);
+    let r = k.fma(ln2_high, x_2);
     let rest = k * ln2_low;
     let z = r * r;
     let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
@@ -229,22 +230,22 @@ pub fn sinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let error = sum.fma(r, a - head) + (-lost).fma(r, lost);
     // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
     let slope = z.fma(w, a.fma(r, sum));
-    let t_3 = head + z.fma(w, rest.fma(slope, error));
-    let t_4 = if t_2.any() {
+    let compensated = head + z.fma(w, rest.fma(slope, error));
+    let half_sum = if is_rare.any() {
         cold();
-        t_2.select_f32(sinh_cosh_huge_f32(t), t_3)
+        is_rare.select_f32(sinh_cosh_huge_f32(x_2), compensated)
     } else {
-        t_3
+        compensated
     };
-    t_4.copysign(x)
+    half_sum.copysign(x)
 }
 
 pub fn sinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let ln2_high = S::f64(-0.6931471805599453);
     let ln2_low = S::f64(-2.3190468138462996e-17);
-    let t = x.fabs();
-    let t_2 = !t.fabs().lt(S::f64(707.7032713517042));
-    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
+    let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let field = shifted.bitcast_u64() << S::u64(52);
     let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
@@ -252,7 +253,7 @@ pub fn sinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let sum = large + small;
     let kept = sum - large;
     let a = large - kept;
-    let r = k.fma(ln2_high, t);
+    let r = k.fma(ln2_high, x_2);
     let rest = k * ln2_low;
     let z = r * r;
     let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
@@ -268,14 +269,14 @@ pub fn sinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let lost = kept - small;
     let error = sum.fma(r, a - head) + (-lost).fma(r, lost);
     let slope = z.fma(w, a.fma(r, sum));
-    let t_3 = head + z.fma(w, rest.fma(slope, error));
-    let t_4 = if t_2.any() {
+    let compensated = head + z.fma(w, rest.fma(slope, error));
+    let half_sum = if is_rare.any() {
         cold();
-        t_2.select_f64(sinh_cosh_huge_f64(t), t_3)
+        is_rare.select_f64(sinh_cosh_huge_f64(x_2), compensated)
     } else {
-        t_3
+        compensated
     };
-    t_4.copysign(x)
+    half_sum.copysign(x)
 }
 
 #[cfg(feature = "half")]
@@ -286,43 +287,43 @@ pub fn sinh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn sinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let ln2_high = S::f32(-0.6931472);
     let ln2_low = S::f32(1.9046542e-9);
-    let t = x.fabs();
-    let t_2 = !t.fabs().lt(S::f32(86.643394));
-    let shifted = t.fma(S::f32(1.442695), S::f32(12582912.0));
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
+    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let field = shifted.bitcast_u32() << S::u32(23);
     let large = (S::u32(0x3f000000) + field).bitcast_f32();
     let small = (S::u32(0x3f000000) - field).bitcast_f32();
     let sum = large + small;
     let difference = large - small;
-    let r = k.fma(ln2_low, k.fma(ln2_high, t));
+    let r = k.fma(ln2_low, k.fma(ln2_high, x_2));
     let z = r * r;
     let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
     let c = p.fma(z, S::f32(0.5));
     let s = S::f32(0.008366543).fma(z, S::f32(0.16666543));
-    let t_3 = z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference));
-    let t_4 = if t_2.any() {
+    let plain = z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference));
+    let half_sum = if is_rare.any() {
         cold();
-        t_2.select_f32(sinh_cosh_huge_f32(t), t_3)
+        is_rare.select_f32(sinh_cosh_huge_f32(x_2), plain)
     } else {
-        t_3
+        plain
     };
-    t_4.copysign(x)
+    half_sum.copysign(x)
 }
 
 pub fn sinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let ln2_high = S::f64(-0.6931471805599453);
     let ln2_low = S::f64(-2.3190468138462996e-17);
-    let t = x.fabs();
-    let t_2 = !t.fabs().lt(S::f64(707.7032713517042));
-    let shifted = t.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
+    let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let field = shifted.bitcast_u64() << S::u64(52);
     let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
     let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
     let sum = large + small;
     let difference = large - small;
-    let r = k.fma(ln2_low, k.fma(ln2_high, t));
+    let r = k.fma(ln2_low, k.fma(ln2_high, x_2));
     let z = r * r;
     let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
     let p_2 = p.fma(z, S::f64(0.0013888888948354657));
@@ -332,59 +333,60 @@ pub fn sinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
     let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
     let s = p_6.fma(z, S::f64(0.16666666666666677));
-    let t_3 = z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference));
-    let t_4 = if t_2.any() {
+    let plain = z.fma(difference.fma(c, (sum * r) * s), sum.fma(r, difference));
+    let half_sum = if is_rare.any() {
         cold();
-        t_2.select_f64(sinh_cosh_huge_f64(t), t_3)
+        is_rare.select_f64(sinh_cosh_huge_f64(x_2), plain)
     } else {
-        t_3
+        plain
     };
-    t_4.copysign(x)
+    half_sum.copysign(x)
 }
 
 #[cfg(feature = "half")]
 pub fn sinh_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(sinh_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(sinh_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn sinh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = sinh_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(2);
             for _ in 0..4 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_4_f32(&SINH_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_4_f32(&SINH_HARD_INPUTS_F32);
             let result_ = j.lookup_4_f32(&SINH_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }

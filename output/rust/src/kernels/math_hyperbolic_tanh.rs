@@ -28,17 +28,17 @@ pub fn tanh_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a_2 = S::f32(9.357487).min(a);
     let b = a_2.fma(S::f32(2.0), S::f32(2.0));
     let j = b.bitcast_u32() >> S::u32(21);
-    let t = j.bitcast_i32();
-    let t_2 = a_2 - t.lookup_16_f32(&TANH_TABLE1_F32);
-    let p = t
+    let bits = j.bitcast_i32();
+    let t = a_2 - bits.lookup_16_f32(&TANH_TABLE1_F32);
+    let p = bits
         .lookup_16_f32(&TANH_TABLE2_F32)
-        .fma(t_2, t.lookup_16_f32(&TANH_TABLE3_F32));
-    let p_2 = p.fma(t_2, t.lookup_16_f32(&TANH_TABLE4_F32));
-    let p_3 = p_2.fma(t_2, t.lookup_16_f32(&TANH_TABLE5_F32));
-    let p_4 = p_3.fma(t_2, t.lookup_16_f32(&TANH_TABLE6_F32));
-    let slope = p_4.fma(t_2, t.lookup_16_f32(&TANH_TABLE7_F32));
-    let q = t.lookup_16_f32(&TANH_Q_F32);
-    let size = b.lt(S::f32(4.0)).select_f32(a_2, S::f32(1.0)) + t_2.fma(slope, q);
+        .fma(t, bits.lookup_16_f32(&TANH_TABLE3_F32));
+    let p_2 = p.fma(t, bits.lookup_16_f32(&TANH_TABLE4_F32));
+    let p_3 = p_2.fma(t, bits.lookup_16_f32(&TANH_TABLE5_F32));
+    let p_4 = p_3.fma(t, bits.lookup_16_f32(&TANH_TABLE6_F32));
+    let slope = p_4.fma(t, bits.lookup_16_f32(&TANH_TABLE7_F32));
+    let q = bits.lookup_16_f32(&TANH_Q_F32);
+    let size = b.lt(S::f32(4.0)).select_f32(a_2, S::f32(1.0)) + t.fma(slope, q);
     size.copysign(x)
 }
 
@@ -75,7 +75,7 @@ pub fn tanh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn tanh_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(tanh_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(tanh_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn tanh_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {

@@ -24,8 +24,8 @@ pub fn atan_in_double_words_f32<S: Simd>(
     let above_2 = left.select_f32(-above, above);
     let inverse = S::f32(1.0) / sum;
     let t = above_2 * inverse;
-    let t_2 = -t;
-    let t_low = t_2.fma(sum_error, t_2.fma(sum, above_2)) * inverse;
+    let negated = -t;
+    let t_low = negated.fma(sum_error, negated.fma(sum, above_2)) * inverse;
     // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = S::f32(0.03906766).fma(z, S::f32(-0.080108255));
@@ -55,8 +55,8 @@ pub fn atan_in_double_words_f64<S: Simd>(
     let above_2 = left.select_f64(-above, above);
     let inverse = S::f64(1.0) / sum;
     let t = above_2 * inverse;
-    let t_2 = -t;
-    let t_low = t_2.fma(sum_error, t_2.fma(sum, above_2)) * inverse;
+    let negated = -t;
+    let t_low = negated.fma(sum_error, negated.fma(sum, above_2)) * inverse;
     let z = t * t;
     let p = S::f64(-0.008381767682068072).fma(z, S::f64(0.023681100732645944));
     let p_2 = p.fma(z, S::f64(-0.03713751036005653));
@@ -92,8 +92,8 @@ pub fn atan_in_double_words_over_pi_f32<S: Simd>(
     let above_2 = left.select_f32(-above, above);
     let inverse = S::f32(1.0) / sum;
     let t = above_2 * inverse;
-    let t_2 = -t;
-    let t_low = t_2.fma(sum_error, t_2.fma(sum, above_2)) * inverse;
+    let negated = -t;
+    let t_low = negated.fma(sum_error, negated.fma(sum, above_2)) * inverse;
     let z = t * t;
     let p = S::f32(0.03906766).fma(z, S::f32(-0.080108255));
     let p_2 = p.fma(z, S::f32(0.109488375));
@@ -122,8 +122,8 @@ pub fn atan_in_double_words_over_pi_f64<S: Simd>(
     let above_2 = left.select_f64(-above, above);
     let inverse = S::f64(1.0) / sum;
     let t = above_2 * inverse;
-    let t_2 = -t;
-    let t_low = t_2.fma(sum_error, t_2.fma(sum, above_2)) * inverse;
+    let negated = -t;
+    let t_low = negated.fma(sum_error, negated.fma(sum, above_2)) * inverse;
     let z = t * t;
     let p = S::f64(-0.008381767682068072).fma(z, S::f64(0.023681100732645944));
     let p_2 = p.fma(z, S::f64(-0.03713751036005653));
@@ -220,11 +220,11 @@ pub fn atan_operand_f32<S: Simd>(
     of_zero: I32s<S>,
     of_infinity: I32s<S>,
 ) -> (F32s<S>, I32s<S>) {
-    let t = size.eq(S::f32(0.0));
-    let t_2 = size.eq(S::f32(f32::INFINITY));
+    let holds = size.eq(S::f32(0.0));
+    let holds_2 = size.eq(S::f32(f32::INFINITY));
     (
-        t.select_f32(S::f32(1.0), t_2.select_f32(S::f32(1.0), size.fraction())),
-        t.select_i32(of_zero, t_2.select_i32(of_infinity, size.exponent())),
+        holds.select_f32(S::f32(1.0), holds_2.select_f32(S::f32(1.0), size.fraction())),
+        holds.select_i32(of_zero, holds_2.select_i32(of_infinity, size.exponent())),
     )
 }
 
@@ -233,11 +233,11 @@ pub fn atan_operand_f64<S: Simd>(
     of_zero: I32s<S>,
     of_infinity: I32s<S>,
 ) -> (F64s<S>, I32s<S>) {
-    let t = size.eq(S::f64(0.0));
-    let t_2 = size.eq(S::f64(f64::INFINITY));
+    let holds = size.eq(S::f64(0.0));
+    let holds_2 = size.eq(S::f64(f64::INFINITY));
     (
-        t.select_f64(S::f64(1.0), t_2.select_f64(S::f64(1.0), size.fraction())),
-        t.select_i32(of_zero, t_2.select_i32(of_infinity, size.exponent())),
+        holds.select_f64(S::f64(1.0), holds_2.select_f64(S::f64(1.0), size.fraction())),
+        holds.select_i32(of_zero, holds_2.select_i32(of_infinity, size.exponent())),
     )
 }
 
@@ -251,9 +251,9 @@ pub fn atan_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE {
         return atan_f32_portable(x);
     }
-    let t = atan_pieces_of_size_f32(x.fabs()).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000));
-    t.bitcast_f32()
+    (atan_pieces_of_size_f32(x.fabs()).bitcast_u32()
+        ^ (x.bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32()
 }
 
 pub fn atan_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -270,9 +270,9 @@ pub fn atan_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_PORTABLE {
         return atan_f64_portable(x);
     }
-    let t = atan_pieces_of_size_f64(x.fabs()).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000));
-    t.bitcast_f64()
+    (atan_pieces_of_size_f64(x.fabs()).bitcast_u64()
+        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64()
 }
 
 pub fn atan_f64_portable<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -298,13 +298,13 @@ pub fn atan2_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
     let small = a.min(b);
     let large = a.max(b);
-    let t = !(small.gt(S::f32(2.2737368e-13)) & large.lt(S::f32(4398046500000.0)));
-    let t_2 = atan_in_double_words_f32(a, b, left);
-    let size = if t.any() {
+    let is_rare = !(small.gt(S::f32(2.2737368e-13)) & large.lt(S::f32(4398046500000.0)));
+    let usual = atan_in_double_words_f32(a, b, left);
+    let size = if is_rare.any() {
         cold();
-        t.select_f32(atan_extreme_f32(a, b, left), t_2)
+        is_rare.select_f32(atan_extreme_f32(a, b, left), usual)
     } else {
-        t_2
+        usual
     };
     (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -315,14 +315,14 @@ pub fn atan2_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let left = x.bitcast_i64().lt(S::i64(0));
     let small = a.min(b);
     let large = a.max(b);
-    let t = !(small.gt(S::f64(2.2323972485981933e-103))
+    let is_rare = !(small.gt(S::f64(2.2323972485981933e-103))
         & large.lt(S::f64(4.4794894843556084e102)));
-    let t_2 = atan_in_double_words_f64(a, b, left);
-    let size = if t.any() {
+    let usual = atan_in_double_words_f64(a, b, left);
+    let size = if is_rare.any() {
         cold();
-        t.select_f64(atan_extreme_f64(a, b, left), t_2)
+        is_rare.select_f64(atan_extreme_f64(a, b, left), usual)
     } else {
-        t_2
+        usual
     };
     (size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
@@ -338,18 +338,18 @@ pub fn atan2_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let left = x.bitcast_i32().lt(S::i32(0));
     // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
     // Two zeros and two infinities have no quotient.
-    let t = a.eq(b);
+    let holds = a.eq(b);
     let steep = a.gt(b);
-    let n = t
+    let n = holds
         .select_f32(
             a.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(0.5)),
             steep.select_f32(S::f32(1.0), S::f32(0.0)),
         );
-    let t_2 = t
+    let t = holds
         .select_f32(S::f32(0.0), steep.select_f32(-b, a) / steep.select_f32(a, b));
     let size = atan_in_single_words_f32(
         left.select_f32(S::f32(2.0) - n, n),
-        (t_2.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
+        (t.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
     );
     (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -358,26 +358,25 @@ pub fn atan2_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let a = y.fabs();
     let b = x.fabs();
     let left = x.bitcast_i64().lt(S::i64(0));
-    let t = a.eq(b);
+    let holds = a.eq(b);
     let steep = a.gt(b);
-    let n = t
+    let n = holds
         .select_f64(
             a.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(0.5)),
             steep.select_f64(S::f64(1.0), S::f64(0.0)),
         );
-    let t_2 = t
+    let t = holds
         .select_f64(S::f64(0.0), steep.select_f64(-b, a) / steep.select_f64(a, b));
     let size = atan_in_single_words_f64(
         left.select_f64(S::f64(2.0) - n, n),
-        (t_2.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64(),
+        (t.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
     );
     (size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
 pub fn atan2_rounded_f16<S: Simd>(y: F16s<S>, x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(atan2_f64(y.cast_f32().cast_f64(), x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(atan2_f64(y.cast_f32().cast_f64(), x.cast_f32().cast_f64()))
 }
 
 #[cfg(feature = "half")]
@@ -393,13 +392,13 @@ pub fn atan2pi_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
     let small = a.min(b);
     let large = a.max(b);
-    let t = !(small.gt(S::f32(2.2737368e-13)) & large.lt(S::f32(4398046500000.0)));
-    let t_2 = atan_in_double_words_over_pi_f32(a, b, left);
-    let size = if t.any() {
+    let is_rare = !(small.gt(S::f32(2.2737368e-13)) & large.lt(S::f32(4398046500000.0)));
+    let usual = atan_in_double_words_over_pi_f32(a, b, left);
+    let size = if is_rare.any() {
         cold();
-        t.select_f32(atan_extreme_over_pi_f32(a, b, left), t_2)
+        is_rare.select_f32(atan_extreme_over_pi_f32(a, b, left), usual)
     } else {
-        t_2
+        usual
     };
     (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -410,14 +409,14 @@ pub fn atan2pi_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let left = x.bitcast_i64().lt(S::i64(0));
     let small = a.min(b);
     let large = a.max(b);
-    let t = !(small.gt(S::f64(2.2323972485981933e-103))
+    let is_rare = !(small.gt(S::f64(2.2323972485981933e-103))
         & large.lt(S::f64(4.4794894843556084e102)));
-    let t_2 = atan_in_double_words_over_pi_f64(a, b, left);
-    let size = if t.any() {
+    let usual = atan_in_double_words_over_pi_f64(a, b, left);
+    let size = if is_rare.any() {
         cold();
-        t.select_f64(atan_extreme_over_pi_f64(a, b, left), t_2)
+        is_rare.select_f64(atan_extreme_over_pi_f64(a, b, left), usual)
     } else {
-        t_2
+        usual
     };
     (size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
@@ -433,18 +432,18 @@ pub fn atan2pi_fast_f32<S: Simd>(y: F32s<S>, x: F32s<S>) -> F32s<S> {
     let left = x.bitcast_i32().lt(S::i32(0));
     // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
     // Two zeros and two infinities have no quotient.
-    let t = a.eq(b);
+    let holds = a.eq(b);
     let steep = a.gt(b);
-    let n = t
+    let n = holds
         .select_f32(
             a.eq(S::f32(0.0)).select_f32(S::f32(0.0), S::f32(0.5)),
             steep.select_f32(S::f32(1.0), S::f32(0.0)),
         );
-    let t_2 = t
+    let t = holds
         .select_f32(S::f32(0.0), steep.select_f32(-b, a) / steep.select_f32(a, b));
     let size = atan_in_single_words_over_pi_f32(
         left.select_f32(S::f32(2.0) - n, n),
-        (t_2.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
+        (t.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
     );
     (size.bitcast_u32() ^ (y.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -453,26 +452,25 @@ pub fn atan2pi_fast_f64<S: Simd>(y: F64s<S>, x: F64s<S>) -> F64s<S> {
     let a = y.fabs();
     let b = x.fabs();
     let left = x.bitcast_i64().lt(S::i64(0));
-    let t = a.eq(b);
+    let holds = a.eq(b);
     let steep = a.gt(b);
-    let n = t
+    let n = holds
         .select_f64(
             a.eq(S::f64(0.0)).select_f64(S::f64(0.0), S::f64(0.5)),
             steep.select_f64(S::f64(1.0), S::f64(0.0)),
         );
-    let t_2 = t
+    let t = holds
         .select_f64(S::f64(0.0), steep.select_f64(-b, a) / steep.select_f64(a, b));
     let size = atan_in_single_words_over_pi_f64(
         left.select_f64(S::f64(2.0) - n, n),
-        (t_2.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64(),
+        (t.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
     );
     (size.bitcast_u64() ^ (y.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
 pub fn atan2pi_rounded_f16<S: Simd>(y: F16s<S>, x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(atan2pi_f64(y.cast_f32().cast_f64(), x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(atan2pi_f64(y.cast_f32().cast_f64(), x.cast_f32().cast_f64()))
 }
 
 #[cfg(feature = "half")]
@@ -485,9 +483,9 @@ pub fn atan_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE {
         return atan_fast_f32_portable(x);
     }
-    let t = atan_pieces_of_size_fast_f32(x.fabs()).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000));
-    t.bitcast_f32()
+    (atan_pieces_of_size_fast_f32(x.fabs()).bitcast_u32()
+        ^ (x.bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32()
 }
 
 pub fn atan_fast_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -503,9 +501,9 @@ pub fn atan_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_PORTABLE {
         return atan_fast_f64_portable(x);
     }
-    let t = atan_pieces_of_size_fast_f64(x.fabs()).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000));
-    t.bitcast_f64()
+    (atan_pieces_of_size_fast_f64(x.fabs()).bitcast_u64()
+        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64()
 }
 
 pub fn atan_fast_f64_portable<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -519,47 +517,48 @@ pub fn atan_fast_f64_portable<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn atan_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(atan_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(atan_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn atan_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = atan_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(8);
             for _ in 0..16 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_16_f32(&ATAN_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_16_f32(&ATAN_HARD_INPUTS_F32);
             let result_ = j.lookup_16_f32(&ATAN_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }
@@ -616,47 +615,48 @@ pub fn atanpi_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn atanpi_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(atanpi_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(atanpi_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn atanpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = atanpi_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(128);
             for _ in 0..256 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_256_f32(&ATANPI_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_256_f32(&ATANPI_HARD_INPUTS_F32);
             let result_ = j.lookup_256_f32(&ATANPI_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }

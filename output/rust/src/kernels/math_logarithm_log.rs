@@ -143,13 +143,13 @@ pub fn log_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return log_f32_avx512(x);
     }
-    let t = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
-    let t_2 = log_normal_f32(x, S::f32(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let usual = log_normal_f32(x, S::f32(0.0));
+    if is_special.any() {
         cold();
-        t.select_f32(log_special_f32(x), t_2)
+        is_special.select_f32(log_special_f32(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -161,13 +161,14 @@ pub fn log_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log_f64_avx512(x);
     }
-    let t = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
-    let t_2 = log_normal_f64(x, S::f64(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
+        .lt(S::i64(0x20000000000000));
+    let usual = log_normal_f64(x, S::f64(0.0));
+    if is_special.any() {
         cold();
-        t.select_f64(log_special_f64(x), t_2)
+        is_special.select_f64(log_special_f64(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -184,13 +185,13 @@ pub fn log_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return log_fast_f32_avx512(x);
     }
-    let t = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
-    let t_2 = log_normal_fast_f32(x, S::f32(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let usual = log_normal_fast_f32(x, S::f32(0.0));
+    if is_special.any() {
         cold();
-        t.select_f32(log_special_fast_f32(x), t_2)
+        is_special.select_f32(log_special_fast_f32(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -202,13 +203,14 @@ pub fn log_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log_fast_f64_avx512(x);
     }
-    let t = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
-    let t_2 = log_normal_fast_f64(x, S::f64(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
+        .lt(S::i64(0x20000000000000));
+    let usual = log_normal_fast_f64(x, S::f64(0.0));
+    if is_special.any() {
         cold();
-        t.select_f64(log_special_fast_f64(x), t_2)
+        is_special.select_f64(log_special_fast_f64(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -218,47 +220,48 @@ pub fn log_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn log_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(log_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(log_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn log_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = log_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(16);
             for _ in 0..32 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_32_f32(&LOG_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_32_f32(&LOG_HARD_INPUTS_F32);
             let result_ = j.lookup_32_f32(&LOG_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }
@@ -268,7 +271,7 @@ pub fn log_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 cold_functions! {
 /// This takes subnormals, zeros, negative numbers, ∞ and NaN.
 pub fn log_special_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
@@ -276,11 +279,11 @@ pub fn log_special_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 .lt(S::f32(1.1754944e-38))
                 .select_f32(log_normal_f32(x * S::f32(16777216.0), S::f32(24.0)), x + x),
         );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), t)
+    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_special_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
@@ -291,11 +294,11 @@ pub fn log_special_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
                     x + x,
                 ),
         );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), t)
+    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
 
 pub fn log_special_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
@@ -306,11 +309,11 @@ pub fn log_special_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                     x + x,
                 ),
         );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), t)
+    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_special_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
@@ -321,7 +324,7 @@ pub fn log_special_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
                     x + x,
                 ),
         );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), t)
+    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
 }
 

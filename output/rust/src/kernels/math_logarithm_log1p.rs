@@ -31,52 +31,52 @@ pub fn log1p_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn log1p_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = !(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)));
+    let is_rare = !(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)));
     let sum = S::f32(1.0) + x;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
     let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
     let scale = (S::u32(0x7f000000) - power).bitcast_f32();
-    let t_3 = scale - S::f32(1.0);
-    let f = x.fma(scale, t_3);
+    let difference = scale - S::f32(1.0);
+    let f = x.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f32(f);
     // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-    let lack = S::f32(-0.0).fma(scale, x.fma(scale, t_3 - f));
+    let lack = S::f32(-0.0).fma(scale, x.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
     let (sum_2, error) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
-    let t_4 = (sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error))))
+    let usual = (sum_2 + (tail + lack.fma(slope, k.fma(S::f32(1.4286068e-6), error))))
         .copysign(x);
-    if t.any() {
+    if is_rare.any() {
         cold();
-        t.select_f32(log1p_special_f32(x), t_4)
+        is_rare.select_f32(log1p_special_f32(x), usual)
     } else {
-        t_4
+        usual
     }
 }
 
 pub fn log1p_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
+    let is_rare = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
     let sum = S::f64(1.0) + x;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
     let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
         & S::u64(0x7ff0000000000000);
     let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
-    let t_3 = scale - S::f64(1.0);
-    let f = x.fma(scale, t_3);
+    let difference = scale - S::f64(1.0);
+    let f = x.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f64(f);
-    let lack = S::f64(-0.0).fma(scale, x.fma(scale, t_3 - f));
+    let lack = S::f64(-0.0).fma(scale, x.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
     let (sum_2, error) = double_word_fast_two_sum_f64(
         k * S::f64(0.6931471805598903),
         head,
     );
-    let t_4 = (sum_2
+    let usual = (sum_2
         + (tail + lack.fma(slope, k.fma(S::f64(5.497923018708371e-14), error))))
         .copysign(x);
-    if t.any() {
+    if is_rare.any() {
         cold();
-        t.select_f64(log1p_special_f64(x), t_4)
+        is_rare.select_f64(log1p_special_f64(x), usual)
     } else {
-        t_4
+        usual
     }
 }
 
@@ -86,70 +86,71 @@ pub fn log1p_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn log1p_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = !(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)));
-    let t_2 = log1p_in_single_words_f32(x).copysign(x);
-    if t.any() {
+    let is_rare = !(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)));
+    let usual = log1p_in_single_words_f32(x).copysign(x);
+    if is_rare.any() {
         cold();
-        t.select_f32(log1p_special_fast_f32(x), t_2)
+        is_rare.select_f32(log1p_special_fast_f32(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
 pub fn log1p_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
-    let t_2 = log1p_in_single_words_f64(x).copysign(x);
-    if t.any() {
+    let is_rare = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
+    let usual = log1p_in_single_words_f64(x).copysign(x);
+    if is_rare.any() {
         cold();
-        t.select_f64(log1p_special_fast_f64(x), t_2)
+        is_rare.select_f64(log1p_special_fast_f64(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
 #[cfg(feature = "half")]
 pub fn log1p_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(log1p_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(log1p_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn log1p_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = log1p_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(16);
             for _ in 0..32 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_32_f32(&LOG1P_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_32_f32(&LOG1P_HARD_INPUTS_F32);
             let result_ = j.lookup_32_f32(&LOG1P_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }

@@ -78,13 +78,13 @@ pub fn log10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return log10_f32_avx512(x);
     }
-    let t = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
-    let t_2 = log_base_normal_base10_f32(x, S::f32(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let usual = log_base_normal_base10_f32(x, S::f32(0.0));
+    if is_special.any() {
         cold();
-        t.select_f32(log_base_special_base10_f32(x), t_2)
+        is_special.select_f32(log_base_special_base10_f32(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -96,13 +96,14 @@ pub fn log10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log10_f64_avx512(x);
     }
-    let t = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
-    let t_2 = log_base_normal_base10_f64(x, S::f64(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
+        .lt(S::i64(0x20000000000000));
+    let usual = log_base_normal_base10_f64(x, S::f64(0.0));
+    if is_special.any() {
         cold();
-        t.select_f64(log_base_special_base10_f64(x), t_2)
+        is_special.select_f64(log_base_special_base10_f64(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -119,13 +120,13 @@ pub fn log10_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return log10_fast_f32_avx512(x);
     }
-    let t = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
-    let t_2 = log_base_normal_fast_base10_f32(x, S::f32(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let usual = log_base_normal_fast_base10_f32(x, S::f32(0.0));
+    if is_special.any() {
         cold();
-        t.select_f32(log_base_special_fast_base10_f32(x), t_2)
+        is_special.select_f32(log_base_special_fast_base10_f32(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -137,13 +138,14 @@ pub fn log10_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log10_fast_f64_avx512(x);
     }
-    let t = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
-    let t_2 = log_base_normal_fast_base10_f64(x, S::f64(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
+        .lt(S::i64(0x20000000000000));
+    let usual = log_base_normal_fast_base10_f64(x, S::f64(0.0));
+    if is_special.any() {
         cold();
-        t.select_f64(log_base_special_fast_base10_f64(x), t_2)
+        is_special.select_f64(log_base_special_fast_base10_f64(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -153,47 +155,48 @@ pub fn log10_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn log10_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(log10_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(log10_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn log10_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = log10_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(16);
             for _ in 0..32 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_32_f32(&LOG10_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_32_f32(&LOG10_HARD_INPUTS_F32);
             let result_ = j.lookup_32_f32(&LOG10_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }
@@ -209,13 +212,13 @@ pub fn log2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return log2_f32_avx512(x);
     }
-    let t = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
-    let t_2 = log_base_normal_base2_f32(x, S::f32(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let usual = log_base_normal_base2_f32(x, S::f32(0.0));
+    if is_special.any() {
         cold();
-        t.select_f32(log_base_special_base2_f32(x), t_2)
+        is_special.select_f32(log_base_special_base2_f32(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -227,13 +230,14 @@ pub fn log2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log2_f64_avx512(x);
     }
-    let t = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
-    let t_2 = log_base_normal_base2_f64(x, S::f64(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
+        .lt(S::i64(0x20000000000000));
+    let usual = log_base_normal_base2_f64(x, S::f64(0.0));
+    if is_special.any() {
         cold();
-        t.select_f64(log_base_special_base2_f64(x), t_2)
+        is_special.select_f64(log_base_special_base2_f64(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -250,13 +254,13 @@ pub fn log2_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return log2_fast_f32_avx512(x);
     }
-    let t = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
-    let t_2 = log_base_normal_fast_base2_f32(x, S::f32(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i32() + S::i32(0x800000)).lt(S::i32(0x1000000));
+    let usual = log_base_normal_fast_base2_f32(x, S::f32(0.0));
+    if is_special.any() {
         cold();
-        t.select_f32(log_base_special_fast_base2_f32(x), t_2)
+        is_special.select_f32(log_base_special_fast_base2_f32(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -268,13 +272,14 @@ pub fn log2_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return log2_fast_f64_avx512(x);
     }
-    let t = (x.bitcast_i64() + S::i64(0x10000000000000)).lt(S::i64(0x20000000000000));
-    let t_2 = log_base_normal_fast_base2_f64(x, S::f64(0.0));
-    if t.any() {
+    let is_special = (x.bitcast_i64() + S::i64(0x10000000000000))
+        .lt(S::i64(0x20000000000000));
+    let usual = log_base_normal_fast_base2_f64(x, S::f64(0.0));
+    if is_special.any() {
         cold();
-        t.select_f64(log_base_special_fast_base2_f64(x), t_2)
+        is_special.select_f64(log_base_special_fast_base2_f64(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -284,47 +289,48 @@ pub fn log2_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn log2_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(log2_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(log2_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn log2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = log2_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(1);
             for _ in 0..2 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_2_f32(&LOG2_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_2_f32(&LOG2_HARD_INPUTS_F32);
             let result_ = j.lookup_2_f32(&LOG2_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }
@@ -334,7 +340,7 @@ pub fn log2_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 cold_functions! {
 /// This takes subnormals, zeros, negative numbers, ∞ and NaN.
 pub fn log_base_special_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
@@ -345,11 +351,11 @@ pub fn log_base_special_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                     x + x,
                 ),
         );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), t)
+    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
@@ -363,11 +369,11 @@ pub fn log_base_special_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
                     x + x,
                 ),
         );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), t)
+    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
@@ -378,11 +384,11 @@ pub fn log_base_special_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                     x + x,
                 ),
         );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), t)
+    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
@@ -396,11 +402,11 @@ pub fn log_base_special_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
                     x + x,
                 ),
         );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), t)
+    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
@@ -414,11 +420,11 @@ pub fn log_base_special_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                     x + x,
                 ),
         );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), t)
+    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
@@ -432,11 +438,11 @@ pub fn log_base_special_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
                     x + x,
                 ),
         );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), t)
+    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f32(0.0))
         .select_f32(
             S::f32(f32::from_bits(0x7fc00000)),
@@ -447,11 +453,11 @@ pub fn log_base_special_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                     x + x,
                 ),
         );
-    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), t)
+    x.eq(S::f32(0.0)).select_f32(S::f32(f32::NEG_INFINITY), chosen)
 }
 
 pub fn log_base_special_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let t = x
+    let chosen = x
         .lt(S::f64(0.0))
         .select_f64(
             S::f64(f64::from_bits(0x7ff8000000000000)),
@@ -465,7 +471,7 @@ pub fn log_base_special_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
                     x + x,
                 ),
         );
-    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), t)
+    x.eq(S::f64(0.0)).select_f64(S::f64(f64::NEG_INFINITY), chosen)
 }
 }
 

@@ -20,15 +20,15 @@ pub fn log_pieces_wide_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mask<S>) {
     let half_ = S::f32(0.5) * f;
     let inverse = S::f32(1.0) / (c + half_);
     let w = f * inverse;
-    let t = -w;
-    let residual = t.fma(half_, t.fma(c, f));
+    let negated = -w;
+    let residual = negated.fma(half_, negated.fma(c, f));
     // 2·atanh(w / 2) = w + w·z·p. The second term is below 2^(-3·bits) / 96, so one word holds it.
     let z = w * w;
     let p = S::f32(0.012513821).fma(z, S::f32(0.08333331));
     // Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
-    let t_2 = j.bitcast_i32();
-    let high = t_2.lookup_8_f32(&LOG_PIECES_WIDE_HIGH_F32);
-    let low = t_2.lookup_8_f32(&LOG_PIECES_WIDE_LOW_F32);
+    let bits = j.bitcast_i32();
+    let high = bits.lookup_8_f32(&LOG_PIECES_WIDE_HIGH_F32);
+    let low = bits.lookup_8_f32(&LOG_PIECES_WIDE_LOW_F32);
     let (sum, error) = double_word_fast_two_sum_f32(k.fma(S::f32(0.69314575), high), w);
     let rest = (w * z)
         .fma(p, residual.fma(inverse, k.fma(S::f32(1.4286068e-6), low) + error));
@@ -45,13 +45,13 @@ pub fn log_pieces_wide_f32_avx512<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>, Mas
     let half_ = S::f32(0.5) * f;
     let inverse = S::f32(1.0) / (c + half_);
     let w = f * inverse;
-    let t = -w;
-    let residual = t.fma(half_, t.fma(c, f));
+    let negated = -w;
+    let residual = negated.fma(half_, negated.fma(c, f));
     let z = w * w;
     let p = S::f32(0.012499074).fma(z, S::f32(0.083333336));
-    let t_2 = j.bitcast_i32();
-    let high = t_2.lookup_16_f32(&LOG_PIECES_WIDE_HIGH_F32_2);
-    let low = t_2.lookup_16_f32(&LOG_PIECES_WIDE_LOW_F32_2);
+    let bits = j.bitcast_i32();
+    let high = bits.lookup_16_f32(&LOG_PIECES_WIDE_HIGH_F32_2);
+    let low = bits.lookup_16_f32(&LOG_PIECES_WIDE_LOW_F32_2);
     let (sum, error) = double_word_fast_two_sum_f32(k.fma(S::f32(0.69314575), high), w);
     let rest = (w * z)
         .fma(p, residual.fma(inverse, k.fma(S::f32(1.4286068e-6), low) + error));
@@ -71,17 +71,17 @@ pub fn log_pieces_wide_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mask<S>) {
     let half_ = S::f64(0.5) * f;
     let inverse = S::f64(1.0) / (c + half_);
     let w = f * inverse;
-    let t = -w;
-    let residual = t.fma(half_, t.fma(c, f));
+    let negated = -w;
+    let residual = negated.fma(half_, negated.fma(c, f));
     let z = w * w;
     let p = S::f64(0.012499999999437343).fma(z, S::f64(0.08333333333333409));
     let p_2 = S::f64(0.0004340108054512397).fma(z, S::f64(0.0022321430023387523));
     let z2 = z * z;
     let p_3 = S::f64(8.969903154943992e-5).fma(z2, p_2);
     let p_4 = p_3.fma(z2, p);
-    let t_2 = j.bitcast_i64();
-    let high = t_2.lookup_4_f64(&LOG_PIECES_WIDE_HIGH_F64);
-    let low = t_2.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64);
+    let bits = j.bitcast_i64();
+    let high = bits.lookup_4_f64(&LOG_PIECES_WIDE_HIGH_F64);
+    let low = bits.lookup_4_f64(&LOG_PIECES_WIDE_LOW_F64);
     let (sum, error) = double_word_fast_two_sum_f64(
         k.fma(S::f64(0.6931471805598903), high),
         w,
@@ -104,16 +104,16 @@ pub fn log_pieces_wide_f64_avx512<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>, Mas
     let half_ = S::f64(0.5) * f;
     let inverse = S::f64(1.0) / (c + half_);
     let w = f * inverse;
-    let t = -w;
-    let residual = t.fma(half_, t.fma(c, f));
+    let negated = -w;
+    let residual = negated.fma(half_, negated.fma(c, f));
     let z = w * w;
     let p = S::f64(0.012500000000053003).fma(z, S::f64(0.08333333333333333));
     let p_2 = S::f64(0.00043423861557311623).fma(z, S::f64(0.0022321426863422898));
     let z2 = z * z;
     let p_3 = p_2.fma(z2, p);
-    let t_2 = j.bitcast_i64();
-    let high = t_2.lookup_16_f64(&LOG_PIECES_WIDE_HIGH_F64_2);
-    let low = t_2.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2);
+    let bits = j.bitcast_i64();
+    let high = bits.lookup_16_f64(&LOG_PIECES_WIDE_HIGH_F64_2);
+    let low = bits.lookup_16_f64(&LOG_PIECES_WIDE_LOW_F64_2);
     let (sum, error) = double_word_fast_two_sum_f64(
         k.fma(S::f64(0.6931471805598903), high),
         w,

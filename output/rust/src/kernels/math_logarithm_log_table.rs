@@ -10,11 +10,11 @@ pub fn log_table_in_base_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
-    let t = j.bitcast_i32();
-    let c = t.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
     let r = m.fma(c, S::f32(-1.0));
-    let high = t.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32_B);
-    let low = t.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32_B);
+    let high = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32_B);
+    let low = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32_B);
     let whole = k.fma(S::f32(0.3010254), high);
     let low_2 = k.fma(S::f32(4.605039e-6), low);
     let p = S::f32(0.14476974).fma(r, S::f32(-0.21714717));
@@ -31,11 +31,11 @@ pub fn log_table_in_base_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
-    let t = j.bitcast_i64();
-    let c = t.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
     let r = m.fma(c, S::f64(-1.0));
-    let high = t.lookup_16_f64(&LOG_TABLE_IN_BASE_HIGH_F64_B);
-    let low = t.lookup_16_f64(&LOG_TABLE_IN_BASE_LOW_F64_B);
+    let high = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_HIGH_F64_B);
+    let low = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_LOW_F64_B);
     let whole = k.fma(S::f64(0.30102999566383914), high);
     let low_2 = k.fma(S::f64(1.42050232272661e-13), low);
     let p = S::f64(0.14476482730108212).fma(r, S::f64(-0.21714724095162588));
@@ -57,11 +57,11 @@ pub fn log_table_in_base_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
-    let t = j.bitcast_i32();
-    let c = t.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
     let r = m.fma(c, S::f32(-1.0));
-    let high = t.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32);
-    let low = t.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32);
+    let high = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_HIGH_F32);
+    let low = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_LOW_F32);
     let whole = k + high;
     let p = S::f32(0.48091495).fma(r, S::f32(-0.72134733));
     let p_2 = S::f32(0.27702978).fma(r, S::f32(-0.3611331));
@@ -76,11 +76,11 @@ pub fn log_table_in_base_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
-    let t = j.bitcast_i64();
-    let c = t.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
     let r = m.fma(c, S::f64(-1.0));
-    let high = t.lookup_16_f64(&LOG_TABLE_IN_BASE_HIGH_F64);
-    let low = t.lookup_16_f64(&LOG_TABLE_IN_BASE_LOW_F64);
+    let high = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_HIGH_F64);
+    let low = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_LOW_F64);
     let whole = k + high;
     let p = S::f64(0.4808983469629826).fma(r, S::f64(-0.7213475204444816));
     let p_2 = S::f64(0.28853900821358747).fma(r, S::f64(-0.36067376022306247));
@@ -99,11 +99,11 @@ pub fn log_table_in_base_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
-    let t = j.bitcast_i32();
-    let c = t.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
     let k_2 = m.ge(S::f32(1.5)).select_f32(k + S::f32(1.0), k);
     let r = m.fma(c, S::f32(-1.0));
-    let entry = t.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32_B);
+    let entry = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32_B);
     let p = S::f32(0.08737692).fma(r, S::f32(-0.10866996));
     let p_2 = p.fma(r, S::f32(0.14475206));
     let p_3 = p_2.fma(r, S::f32(-0.21714725));
@@ -115,11 +115,11 @@ pub fn log_table_in_base_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
-    let t = j.bitcast_i64();
-    let c = t.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
     let k_2 = m.ge(S::f64(1.5)).select_f64(k + S::f64(1.0), k);
     let r = m.fma(c, S::f64(-1.0));
-    let entry = t.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64_B);
+    let entry = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64_B);
     let p = S::f64(-0.03945033563986107).fma(r, S::f64(0.04828980364553351));
     let p_2 = p.fma(r, S::f64(-0.0543009772295918));
     let p_3 = p_2.fma(r, S::f64(0.06204224557427197));
@@ -136,11 +136,11 @@ pub fn log_table_in_base_fast_base2_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
-    let t = j.bitcast_i32();
-    let c = t.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_C_F32);
     let k_2 = m.ge(S::f32(1.5)).select_f32(k + S::f32(1.0), k);
     let r = m.fma(c, S::f32(-1.0));
-    let entry = t.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32);
+    let entry = bits.lookup_16_f32(&LOG_TABLE_IN_BASE_ENTRY_F32);
     let p = S::f32(0.26372644).fma(r, S::f32(-0.36099508));
     let p_2 = p.fma(r, S::f32(0.48095962));
     let p_3 = p_2.fma(r, S::f32(-0.7213475));
@@ -152,11 +152,11 @@ pub fn log_table_in_base_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
-    let t = j.bitcast_i64();
-    let c = t.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_C_F64);
     let k_2 = m.ge(S::f64(1.5)).select_f64(k + S::f64(1.0), k);
     let r = m.fma(c, S::f64(-1.0));
-    let entry = t.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64);
+    let entry = bits.lookup_16_f64(&LOG_TABLE_IN_BASE_ENTRY_F64);
     let p = S::f64(-0.13107736386147203).fma(r, S::f64(0.1604507913653493));
     let p_2 = p.fma(r, S::f64(-0.18038685820616815));
     let p_3 = p_2.fma(r, S::f64(0.20609979528924108));
@@ -173,16 +173,16 @@ pub fn log_table_natural_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
-    let t = j.bitcast_i32();
-    let c = t.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
     let r = m.fma(c, S::f32(-1.0));
     // ln(1 + r) = r + r²·p.
     let p = S::f32(0.33334488).fma(r, S::f32(-0.49999985));
     let p_2 = S::f32(0.19209008).fma(r, S::f32(-0.25032845));
     let r2 = r * r;
     let p_3 = p_2.fma(r2, p);
-    let high = t.lookup_16_f32(&LOG_TABLE_NATURAL_HIGH_F32);
-    let low = t.lookup_16_f32(&LOG_TABLE_NATURAL_LOW_F32);
+    let high = bits.lookup_16_f32(&LOG_TABLE_NATURAL_HIGH_F32);
+    let low = bits.lookup_16_f32(&LOG_TABLE_NATURAL_LOW_F32);
     k.fma(S::f32(0.69314575), high) + (r + r2.fma(p_3, k.fma(S::f32(1.4286068e-6), low)))
 }
 
@@ -190,8 +190,8 @@ pub fn log_table_natural_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
-    let t = j.bitcast_i64();
-    let c = t.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
     let r = m.fma(c, S::f64(-1.0));
     let p = S::f64(0.33333333333332754).fma(r, S::f64(-0.49999999999999994));
     let p_2 = S::f64(0.20000000002991375).fma(r, S::f64(-0.25000000000049466));
@@ -203,8 +203,8 @@ pub fn log_table_natural_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_7 = p_6.fma(r2, p_3);
     let p_8 = p_7.fma(r2, p_2);
     let p_9 = p_8.fma(r2, p);
-    let high = t.lookup_16_f64(&LOG_TABLE_NATURAL_HIGH_F64);
-    let low = t.lookup_16_f64(&LOG_TABLE_NATURAL_LOW_F64);
+    let high = bits.lookup_16_f64(&LOG_TABLE_NATURAL_HIGH_F64);
+    let low = bits.lookup_16_f64(&LOG_TABLE_NATURAL_LOW_F64);
     k.fma(S::f64(0.6931471805598903), high)
         + (r + r2.fma(p_9, k.fma(S::f64(5.497923018708371e-14), low)))
 }
@@ -213,15 +213,15 @@ pub fn log_table_natural_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u32() >> S::u32(19);
-    let t = j.bitcast_i32();
-    let c = t.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
+    let bits = j.bitcast_i32();
+    let c = bits.lookup_16_f32(&LOG_TABLE_NATURAL_C_F32);
     let k_2 = m.ge(S::f32(1.5)).select_f32(k + S::f32(1.0), k);
     let r = m.fma(c, S::f32(-1.0));
     let p = S::f32(0.33334488).fma(r, S::f32(-0.49999985));
     let p_2 = S::f32(0.19209008).fma(r, S::f32(-0.25032845));
     let r2 = r * r;
     let p_3 = p_2.fma(r2, p);
-    let entry = t.lookup_16_f32(&LOG_TABLE_NATURAL_ENTRY_F32);
+    let entry = bits.lookup_16_f32(&LOG_TABLE_NATURAL_ENTRY_F32);
     r.fma(r.fma(p_3, S::f32(1.0)), k_2.fma(S::f32(0.6931472), entry))
 }
 
@@ -229,8 +229,8 @@ pub fn log_table_natural_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let k = x.logb();
     let m = x.significand();
     let j = m.bitcast_u64() >> S::u64(48);
-    let t = j.bitcast_i64();
-    let c = t.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
+    let bits = j.bitcast_i64();
+    let c = bits.lookup_16_f64(&LOG_TABLE_NATURAL_C_F64);
     let k_2 = m.ge(S::f64(1.5)).select_f64(k + S::f64(1.0), k);
     let r = m.fma(c, S::f64(-1.0));
     let p = S::f64(0.33333333333349124).fma(r, S::f64(-0.4999999999999973));
@@ -242,7 +242,7 @@ pub fn log_table_natural_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_6 = p_5.fma(r2, p_3);
     let p_7 = p_6.fma(r2, p_2);
     let p_8 = p_7.fma(r2, p);
-    let entry = t.lookup_16_f64(&LOG_TABLE_NATURAL_ENTRY_F64);
+    let entry = bits.lookup_16_f64(&LOG_TABLE_NATURAL_ENTRY_F64);
     r.fma(r.fma(p_8, S::f64(1.0)), k_2.fma(S::f64(0.6931471805599453), entry))
 }
 }

@@ -93,9 +93,9 @@ pub fn wide_log_by_atanh_loose_f64<S: Simd>(
     let p_8 = p_7 * z + S::f64(0.22222222217789775);
     let p_9 = p_8 * z + S::f64(0.2857142857144384);
     let q = p_9 * z + S::f64(0.3999999999999998);
-    let t = z * q;
-    let b = t + third_high;
-    let b_low = t + (third_high - b) + (z_low * q + third_low);
+    let product = z * q;
+    let b = product + third_high;
+    let b_low = product + (third_high - b) + (z_low * q + third_low);
     let (cube, cube_error) = double_word_two_product_loose_f64(s, z);
     let (log_m, error) = double_word_wide_horner_step_loose_f64(cube, b, b_low, s + s);
     let log_m_low = (s * z_low + cube_error) * b + (residual * slope + error);

@@ -82,25 +82,25 @@ pub fn cbrt_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn cbrt_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     // Below `least` the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = x.fabs().bitcast_u32();
-    let t = (size - S::u32(0xe000000)).ge(S::u32(0x71800000));
-    let t_2 = cbrt_normal_f32(x);
-    if t.any() {
+    let is_rare = (size - S::u32(0xe000000)).ge(S::u32(0x71800000));
+    let usual = cbrt_normal_f32(x);
+    if is_rare.any() {
         cold();
-        t.select_f32(cbrt_special_f32(x), t_2)
+        is_rare.select_f32(cbrt_special_f32(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
 pub fn cbrt_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs().bitcast_u64();
-    let t = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c60000000000000));
-    let t_2 = cbrt_normal_f64(x);
-    if t.any() {
+    let is_rare = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c60000000000000));
+    let usual = cbrt_normal_f64(x);
+    if is_rare.any() {
         cold();
-        t.select_f64(cbrt_special_f64(x), t_2)
+        is_rare.select_f64(cbrt_special_f64(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
@@ -112,31 +112,31 @@ pub fn cbrt_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn cbrt_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     // Below `least` the residual would underflow. Counted from there, ∞ and NaN come last.
     let size = x.fabs().bitcast_u32();
-    let t = (size - S::u32(0xe000000)).ge(S::u32(0x71800000));
-    let t_2 = cbrt_normal_fast_f32(x);
-    if t.any() {
+    let is_rare = (size - S::u32(0xe000000)).ge(S::u32(0x71800000));
+    let usual = cbrt_normal_fast_f32(x);
+    if is_rare.any() {
         cold();
-        t.select_f32(cbrt_special_fast_f32(x), t_2)
+        is_rare.select_f32(cbrt_special_fast_f32(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
 pub fn cbrt_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs().bitcast_u64();
-    let t = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c60000000000000));
-    let t_2 = cbrt_normal_fast_f64(x);
-    if t.any() {
+    let is_rare = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c60000000000000));
+    let usual = cbrt_normal_fast_f64(x);
+    if is_rare.any() {
         cold();
-        t.select_f64(cbrt_special_fast_f64(x), t_2)
+        is_rare.select_f64(cbrt_special_fast_f64(x), usual)
     } else {
-        t_2
+        usual
     }
 }
 
 #[cfg(feature = "half")]
 pub fn cbrt_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(cbrt_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(cbrt_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn cbrt_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {

@@ -38,15 +38,15 @@ pub fn hypot_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 pub fn hypot_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let b = y.fabs();
-    let t = a.max(b);
-    let t_2 = b.min(a);
-    let t_3 = !(t.gt(S::f32(9.094947e-13)) & t.lt(S::f32(9.223372e18)));
-    let t_4 = hypot_moderate_f32(t, t_2);
-    if t_3.any() {
+    let large = a.max(b);
+    let small = b.min(a);
+    let is_rare = !(large.gt(S::f32(9.094947e-13)) & large.lt(S::f32(9.223372e18)));
+    let usual = hypot_moderate_f32(large, small);
+    if is_rare.any() {
         cold();
-        t_3.select_f32(hypot_scaled_f32(t, t_2), t_4)
+        is_rare.select_f32(hypot_scaled_f32(large, small), usual)
     } else {
-        t_4
+        usual
     }
 }
 
@@ -56,29 +56,29 @@ pub fn hypot_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     }
     let a = x.fabs();
     let b = y.fabs();
-    let t = a.max(b);
-    let t_2 = b.min(a);
-    let t_3 = !(t.gt(S::f64(6.717876107567089e-139))
-        & t.lt(S::f64(6.703903964971299e153)));
-    let t_4 = hypot_moderate_f64(t, t_2);
-    if t_3.any() {
+    let large = a.max(b);
+    let small = b.min(a);
+    let is_rare = !(large.gt(S::f64(6.717876107567089e-139))
+        & large.lt(S::f64(6.703903964971299e153)));
+    let usual = hypot_moderate_f64(large, small);
+    if is_rare.any() {
         cold();
-        t_3.select_f64(hypot_scaled_f64(t, t_2), t_4)
+        is_rare.select_f64(hypot_scaled_f64(large, small), usual)
     } else {
-        t_4
+        usual
     }
 }
 
 pub fn hypot_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let b = y.fabs();
-    let t = a.max(b);
-    let t_2 = b.min(a);
-    let t_3 = !(t.gt(S::f64(6.717876107567089e-139))
-        & t.lt(S::f64(3.3519519824856493e153)));
+    let large = a.max(b);
+    let small = b.min(a);
+    let is_rare = !(large.gt(S::f64(6.717876107567089e-139))
+        & large.lt(S::f64(3.3519519824856493e153)));
     // The error of the sum adds error / 2√sum.
-    let (large_square0, large_square1) = double_word_two_product_f64(t, t);
-    let (small_square0, small_square1) = double_word_two_product_f64(t_2, t_2);
+    let (large_square0, large_square1) = double_word_two_product_f64(large, large);
+    let (small_square0, small_square1) = double_word_two_product_f64(small, small);
     let (sum, error) = double_word_dw_fast_add_f64(
         large_square0,
         large_square1,
@@ -92,12 +92,12 @@ pub fn hypot_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let p = S::f64(0.3125000074551737).fma(e, S::f64(0.375000003876969));
     let p_2 = p.fma(e, S::f64(0.49999999999999994));
     let rest = ((sum * seed) * e) * p_2;
-    let t_4 = sum.fma(seed, error.fma(S::f64(0.5) * seed, rest));
-    if t_3.any() {
+    let usual = sum.fma(seed, error.fma(S::f64(0.5) * seed, rest));
+    if is_rare.any() {
         cold();
-        t_3.select_f64(hypot_scaled_f64(t, t_2), t_4)
+        is_rare.select_f64(hypot_scaled_f64(large, small), usual)
     } else {
-        t_4
+        usual
     }
 }
 
@@ -114,13 +114,13 @@ pub fn hypot_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let b = y.fabs();
     let sum = x.fma(x, y * y);
     // Counted from the least sum, ∞ and NaN come last.
-    let t = (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x68000000));
-    let t_2 = sum.sqrt();
-    if t.any() {
+    let is_rare = (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x68000000));
+    let ordinary_root = sum.sqrt();
+    if is_rare.any() {
         cold();
-        t.select_f32(hypot_scaled_f32(a.max(b), b.min(a)), t_2)
+        is_rare.select_f32(hypot_scaled_f32(a.max(b), b.min(a)), ordinary_root)
     } else {
-        t_2
+        ordinary_root
     }
 }
 
@@ -129,15 +129,15 @@ pub fn hypot_fast_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let b = y.fabs();
     let sum = x.fma(x, y * y);
     // Counted from the least sum, ∞ and NaN come last.
-    let t = (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x68000000));
+    let is_rare = (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x68000000));
     let y_2 = sum.approx_rsqrt();
     let s = sum * y_2;
     let h = S::f32(0.5) * y_2;
     // Each step of Newton's method multiplies the error by that of h.
     let root = (-s).fma(s, sum).fma(h, s);
-    if t.any() {
+    if is_rare.any() {
         cold();
-        t.select_f32(hypot_scaled_f32(a.max(b), b.min(a)), root)
+        is_rare.select_f32(hypot_scaled_f32(a.max(b), b.min(a)), root)
     } else {
         root
     }
@@ -151,14 +151,14 @@ pub fn hypot_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let b = y.fabs();
     let sum = x.fma(x, y * y);
     // Counted from the least sum, ∞ and NaN come last.
-    let t = (sum.bitcast_u64() - S::u64(0x690000000000000))
+    let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000))
         .ge(S::u64(0x7960000000000000));
-    let t_2 = sum.sqrt();
-    if t.any() {
+    let ordinary_root = sum.sqrt();
+    if is_rare.any() {
         cold();
-        t.select_f64(hypot_scaled_f64(a.max(b), b.min(a)), t_2)
+        is_rare.select_f64(hypot_scaled_f64(a.max(b), b.min(a)), ordinary_root)
     } else {
-        t_2
+        ordinary_root
     }
 }
 
@@ -167,7 +167,7 @@ pub fn hypot_fast_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let b = y.fabs();
     let sum = x.fma(x, y * y);
     // Counted from the least sum, ∞ and NaN come last.
-    let t = (sum.bitcast_u64() - S::u64(0x690000000000000))
+    let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000))
         .ge(S::u64(0x7920000000000000));
     // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
     let seed = (sum.seed_rsqrt().bitcast_u64() & S::u64(0xffffffff00000000))
@@ -176,18 +176,18 @@ pub fn hypot_fast_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let p = S::f64(0.3125000074551737).fma(e, S::f64(0.375000003876969));
     let p_2 = p.fma(e, S::f64(0.49999999999999994));
     let rest = ((sum * seed) * e) * p_2;
-    let t_2 = sum.fma(seed, rest);
-    if t.any() {
+    let usual = sum.fma(seed, rest);
+    if is_rare.any() {
         cold();
-        t.select_f64(hypot_scaled_f64(a.max(b), b.min(a)), t_2)
+        is_rare.select_f64(hypot_scaled_f64(a.max(b), b.min(a)), usual)
     } else {
-        t_2
+        usual
     }
 }
 
 #[cfg(feature = "half")]
 pub fn hypot_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    rounded_half_f64(hypot_f64(x.cast_f32().cast_f64(), y.cast_f32().cast_f64()))
+    rounded_half_f16_f64(hypot_f64(x.cast_f32().cast_f64(), y.cast_f32().cast_f64()))
 }
 }
 

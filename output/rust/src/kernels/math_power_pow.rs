@@ -27,9 +27,11 @@ pub fn pow_by_series_f32<S: Simd>(
     let (high, low, shifted) = wide_exp_reduced_f32(t0, t1);
     let power = ((high + low).bitcast_u32() + (shifted.bitcast_u32() << S::u32(23)))
         .bitcast_f32();
-    let t = (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
-        & t0.fabs().lt(S::f32(86.643394));
-    (power, t)
+    (
+        power,
+        (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
+            & t0.fabs().lt(S::f32(86.643394)),
+    )
 }
 
 pub fn pow_by_series_f64<S: Simd>(
@@ -44,9 +46,11 @@ pub fn pow_by_series_f64<S: Simd>(
     let (high, low, shifted) = wide_exp_reduced_f64(t0, t1);
     let power = ((high + low).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
         .bitcast_f64();
-    let t = (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY)))
-        & t0.fabs().lt(S::f64(707.7032713517042));
-    (power, t)
+    (
+        power,
+        (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY)))
+            & t0.fabs().lt(S::f64(707.7032713517042)),
+    )
 }
 
 pub fn pow_by_series_fast_f32<S: Simd>(
@@ -64,9 +68,11 @@ pub fn pow_by_series_fast_f32<S: Simd>(
     let (e, shifted) = exp_reduced_f32(t0);
     let power = (e.fma(t1, e).bitcast_u32() + (shifted.bitcast_u32() << S::u32(23)))
         .bitcast_f32();
-    let t = (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
-        & t0.fabs().lt(S::f32(86.643394));
-    (power, t)
+    (
+        power,
+        (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
+            & t0.fabs().lt(S::f32(86.643394)),
+    )
 }
 
 pub fn pow_by_series_fast_f32_avx512<S: Simd>(
@@ -80,9 +86,11 @@ pub fn pow_by_series_fast_f32_avx512<S: Simd>(
     let (t0, t1) = double_word_dw_mul_f32(log_x0, log_x1, y0, y1);
     let e = exp_table_power_fast_f32(t0);
     let power = e.fma(t1, e);
-    let t = (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
-        & t0.fabs().lt(S::f32(86.643394));
-    (power, t)
+    (
+        power,
+        (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
+            & t0.fabs().lt(S::f32(86.643394)),
+    )
 }
 
 pub fn pow_by_series_fast_f64<S: Simd>(
@@ -100,9 +108,11 @@ pub fn pow_by_series_fast_f64<S: Simd>(
     let (e, shifted) = exp_reduced_f64(t0);
     let power = (e.fma(t1, e).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
         .bitcast_f64();
-    let t = (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY)))
-        & t0.fabs().lt(S::f64(707.7032713517042));
-    (power, t)
+    (
+        power,
+        (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY)))
+            & t0.fabs().lt(S::f64(707.7032713517042)),
+    )
 }
 
 pub fn pow_by_series_fast_f64_avx512<S: Simd>(
@@ -116,9 +126,11 @@ pub fn pow_by_series_fast_f64_avx512<S: Simd>(
     let (t0, t1) = double_word_dw_mul_f64(log_x0, log_x1, y0, y1);
     let e = exp_table_power_fast_f64(t0);
     let power = e.fma(t1, e);
-    let t = (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY)))
-        & t0.fabs().lt(S::f64(707.7032713517042));
-    (power, t)
+    (
+        power,
+        (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY)))
+            & t0.fabs().lt(S::f64(707.7032713517042)),
+    )
 }
 
 /// This takes both the logarithm and the exponential from tables in registers. It is valid only if y is too small to
@@ -140,13 +152,12 @@ pub fn pow_by_tables_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) 
     let p_2 = S::f32(0.041669305).fma(r2, p);
     let j = shifted.bitcast_u32();
     // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
-    let t_2 = j.bitcast_i32();
-    let high = t_2.lookup_8_f32(&POW_BY_TABLES_HIGH_F32);
-    let low = t_2.lookup_8_f32(&POW_BY_TABLES_LOW_F32);
+    let bits = j.bitcast_i32();
+    let high = bits.lookup_8_f32(&POW_BY_TABLES_HIGH_F32);
+    let low = bits.lookup_8_f32(&POW_BY_TABLES_LOW_F32);
     let y_2 = high + r2.fma(p_2, r).fma(high, low);
     let power = (y_2.bitcast_u32() + ((j >> S::u32(3)) << S::u32(23))).bitcast_f32();
-    let t_3 = (has_log & y.fabs().lt(S::f32(512.0))) & t.fabs().lt(S::f32(86.643394));
-    (power, t_3)
+    (power, (has_log & y.fabs().lt(S::f32(512.0))) & t.fabs().lt(S::f32(86.643394)))
 }
 
 pub fn pow_by_tables_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) {
@@ -159,13 +170,12 @@ pub fn pow_by_tables_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Ma
         + k.fma(S::f32(-3.1946183e-5), t_low);
     let p = S::f32(0.1666707).fma(r, S::f32(0.5000167));
     let j = shifted.bitcast_u32();
-    let t_2 = j.bitcast_i32();
-    let high = t_2.lookup_16_f32(&POW_BY_TABLES_HIGH_F32_2);
-    let low = t_2.lookup_16_f32(&POW_BY_TABLES_LOW_F32_2);
+    let bits = j.bitcast_i32();
+    let high = bits.lookup_16_f32(&POW_BY_TABLES_HIGH_F32_2);
+    let low = bits.lookup_16_f32(&POW_BY_TABLES_LOW_F32_2);
     let y_2 = high + (r * r).fma(p, r).fma(high, low);
     let power = y_2.scalef(k);
-    let t_3 = (has_log & y.fabs().lt(S::f32(2048.0))) & t.fabs().lt(S::f32(86.643394));
-    (power, t_3)
+    (power, (has_log & y.fabs().lt(S::f32(2048.0))) & t.fabs().lt(S::f32(86.643394)))
 }
 
 pub fn pow_by_tables_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -187,14 +197,15 @@ pub fn pow_by_tables_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) 
     let p_5 = p_4.fma(r2, p_2);
     let p_6 = p_5.fma(r2, p);
     let j = shifted.bitcast_u64();
-    let t_2 = j.bitcast_i64();
-    let high = t_2.lookup_4_f64(&POW_BY_TABLES_HIGH_F64);
-    let low = t_2.lookup_4_f64(&POW_BY_TABLES_LOW_F64);
+    let bits = j.bitcast_i64();
+    let high = bits.lookup_4_f64(&POW_BY_TABLES_HIGH_F64);
+    let low = bits.lookup_4_f64(&POW_BY_TABLES_LOW_F64);
     let y_2 = high + r2.fma(p_6, r).fma(high, low);
     let power = (y_2.bitcast_u64() + ((j >> S::u64(2)) << S::u64(52))).bitcast_f64();
-    let t_3 = (has_log & y.fabs().lt(S::f64(128.0)))
-        & t.fabs().lt(S::f64(707.7032713517042));
-    (power, t_3)
+    (
+        power,
+        (has_log & y.fabs().lt(S::f64(128.0))) & t.fabs().lt(S::f64(707.7032713517042)),
+    )
 }
 
 pub fn pow_by_tables_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -211,14 +222,15 @@ pub fn pow_by_tables_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Ma
     let p_3 = S::f64(0.0013889132839727183).fma(r2, p_2);
     let p_4 = p_3.fma(r2, p);
     let j = shifted.bitcast_u64();
-    let t_2 = j.bitcast_i64();
-    let high = t_2.lookup_16_f64(&POW_BY_TABLES_HIGH_F64_2);
-    let low = t_2.lookup_16_f64(&POW_BY_TABLES_LOW_F64_2);
+    let bits = j.bitcast_i64();
+    let high = bits.lookup_16_f64(&POW_BY_TABLES_HIGH_F64_2);
+    let low = bits.lookup_16_f64(&POW_BY_TABLES_LOW_F64_2);
     let y_2 = high + r2.fma(p_4, r).fma(high, low);
     let power = y_2.scalef(k);
-    let t_3 = (has_log & y.fabs().lt(S::f64(2048.0)))
-        & t.fabs().lt(S::f64(707.7032713517042));
-    (power, t_3)
+    (
+        power,
+        (has_log & y.fabs().lt(S::f64(2048.0))) & t.fabs().lt(S::f64(707.7032713517042)),
+    )
 }
 
 pub fn pow_by_tables_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask<S>) {
@@ -238,8 +250,7 @@ pub fn pow_by_tables_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> (F32s<S>, Mask
     let power = j.bitcast_i32().lookup_8_f32(&POW_BY_TABLES_POWER_F32);
     let y_2 = (r * r).fma(p, r).fma(power, power);
     let power_2 = (y_2.bitcast_u32() + ((j >> S::u32(3)) << S::u32(23))).bitcast_f32();
-    let t_2 = (has_log & y.fabs().lt(S::f32(4096.0))) & t.fabs().lt(S::f32(86.643394));
-    (power_2, t_2)
+    (power_2, (has_log & y.fabs().lt(S::f32(4096.0))) & t.fabs().lt(S::f32(86.643394)))
 }
 
 pub fn pow_by_tables_fast_f32_avx512<S: Simd>(
@@ -257,8 +268,7 @@ pub fn pow_by_tables_fast_f32_avx512<S: Simd>(
     let power = j.bitcast_i32().lookup_32_f32(&POW_BY_TABLES_POWER_F32_2);
     let y_2 = (r * S::f32(0.5000027).fma(r, S::f32(1.0000151))).fma(power, power);
     let power_2 = y_2.scalef(k);
-    let t_2 = (has_log & y.fabs().lt(S::f32(16384.0))) & t.fabs().lt(S::f32(86.643394));
-    (power_2, t_2)
+    (power_2, (has_log & y.fabs().lt(S::f32(16384.0))) & t.fabs().lt(S::f32(86.643394)))
 }
 
 pub fn pow_by_tables_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask<S>) {
@@ -283,9 +293,10 @@ pub fn pow_by_tables_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> (F64s<S>, Mask
     let power = j.bitcast_i64().lookup_4_f64(&POW_BY_TABLES_POWER_F64);
     let y_2 = r2.fma(p_6, r).fma(power, power);
     let power_2 = (y_2.bitcast_u64() + ((j >> S::u64(2)) << S::u64(52))).bitcast_f64();
-    let t_2 = (has_log & y.fabs().lt(S::f64(1024.0)))
-        & t.fabs().lt(S::f64(707.7032713517042));
-    (power_2, t_2)
+    (
+        power_2,
+        (has_log & y.fabs().lt(S::f64(1024.0))) & t.fabs().lt(S::f64(707.7032713517042)),
+    )
 }
 
 pub fn pow_by_tables_fast_f64_avx512<S: Simd>(
@@ -308,9 +319,10 @@ pub fn pow_by_tables_fast_f64_avx512<S: Simd>(
     let power = j.bitcast_i64().lookup_16_f64(&POW_BY_TABLES_POWER_F64_2);
     let y_2 = r2.fma(p_4, r).fma(power, power);
     let power_2 = y_2.scalef(k);
-    let t_2 = (has_log & y.fabs().lt(S::f64(16384.0)))
-        & t.fabs().lt(S::f64(707.7032713517042));
-    (power_2, t_2)
+    (
+        power_2,
+        (has_log & y.fabs().lt(S::f64(16384.0))) & t.fabs().lt(S::f64(707.7032713517042)),
+    )
 }
 
 /// This is \`powr\` for a y that is a double word.
@@ -319,14 +331,15 @@ pub fn pow_powr_wide_f32<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> F32s<
         return pow_powr_wide_f32_portable(x, y0, y1);
     }
     let (power, is_valid) = pow_by_series_f32(x, y0, y1);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
         let wide_y0 = y0.cast_f64() + y1.cast_f64();
-        t.select_f32(
-            pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
-            power,
-        )
+        is_rare
+            .select_f32(
+                pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
+                power,
+            )
     } else {
         power
     }
@@ -338,14 +351,16 @@ pub fn pow_powr_wide_f32_portable<S: Simd>(
     y1: F32s<S>,
 ) -> F32s<S> {
     let (power, is_valid) = pow_by_series_f32(x, y0, y1);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
         let wide_y0 = y0.cast_f64() + y1.cast_f64();
-        t.select_f32(
-            pow_powr_special_loose_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
-            power,
-        )
+        is_rare
+            .select_f32(
+                pow_powr_special_loose_f64(x.cast_f64(), wide_y0, S::f64(0.0))
+                    .cast_f32(),
+                power,
+            )
     } else {
         power
     }
@@ -353,10 +368,10 @@ pub fn pow_powr_wide_f32_portable<S: Simd>(
 
 pub fn pow_powr_wide_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> F64s<S> {
     let (power, is_valid) = pow_by_series_f64(x, y0, y1);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f64(pow_powr_special_f64(x, y0, y1), power)
+        is_rare.select_f64(pow_powr_special_f64(x, y0, y1), power)
     } else {
         power
     }
@@ -367,14 +382,15 @@ pub fn pow_powr_wide_fast_f32<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> 
         return pow_powr_wide_fast_f32_portable(x, y0, y1);
     }
     let (power, is_valid) = pow_by_series_fast_f32(x, y0, y1);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
         let wide_y0 = y0.cast_f64() + y1.cast_f64();
-        t.select_f32(
-            pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
-            power,
-        )
+        is_rare
+            .select_f32(
+                pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
+                power,
+            )
     } else {
         power
     }
@@ -386,14 +402,16 @@ pub fn pow_powr_wide_fast_f32_portable<S: Simd>(
     y1: F32s<S>,
 ) -> F32s<S> {
     let (power, is_valid) = pow_by_series_fast_f32(x, y0, y1);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
         let wide_y0 = y0.cast_f64() + y1.cast_f64();
-        t.select_f32(
-            pow_powr_special_loose_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
-            power,
-        )
+        is_rare
+            .select_f32(
+                pow_powr_special_loose_f64(x.cast_f64(), wide_y0, S::f64(0.0))
+                    .cast_f32(),
+                power,
+            )
     } else {
         power
     }
@@ -401,10 +419,10 @@ pub fn pow_powr_wide_fast_f32_portable<S: Simd>(
 
 pub fn pow_powr_wide_fast_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> F64s<S> {
     let (power, is_valid) = pow_by_series_fast_f64(x, y0, y1);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f64(pow_powr_special_f64(x, y0, y1), power)
+        is_rare.select_f64(pow_powr_special_f64(x, y0, y1), power)
     } else {
         power
     }
@@ -421,10 +439,10 @@ pub fn pow_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
         return pow_f32_portable(x, y);
     }
     let (power, is_valid) = pow_by_tables_f32(x, y);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f32(pow_special_f64(x.cast_f64(), y.cast_f64()).cast_f32(), power)
+        is_rare.select_f32(pow_special_f64(x.cast_f64(), y.cast_f64()).cast_f32(), power)
     } else {
         power
     }
@@ -432,10 +450,14 @@ pub fn pow_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
 
 pub fn pow_f32_portable<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let (power, is_valid) = pow_by_series_f32(x, y, S::f32(0.0));
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f32(pow_special_loose_f64(x.cast_f64(), y.cast_f64()).cast_f32(), power)
+        is_rare
+            .select_f32(
+                pow_special_loose_f64(x.cast_f64(), y.cast_f64()).cast_f32(),
+                power,
+            )
     } else {
         power
     }
@@ -446,10 +468,10 @@ pub fn pow_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
         return pow_f64_portable(x, y);
     }
     let (power, is_valid) = pow_by_tables_f64(x, y);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f64(pow_special_f64(x, y), power)
+        is_rare.select_f64(pow_special_f64(x, y), power)
     } else {
         power
     }
@@ -457,10 +479,10 @@ pub fn pow_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 pub fn pow_f64_portable<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let (power, is_valid) = pow_by_series_f64(x, y, S::f64(0.0));
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f64(pow_special_f64(x, y), power)
+        is_rare.select_f64(pow_special_f64(x, y), power)
     } else {
         power
     }
@@ -476,10 +498,10 @@ pub fn pow_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
         return pow_fast_f32_portable(x, y);
     }
     let (power, is_valid) = pow_by_tables_fast_f32(x, y);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f32(pow_special_f64(x.cast_f64(), y.cast_f64()).cast_f32(), power)
+        is_rare.select_f32(pow_special_f64(x.cast_f64(), y.cast_f64()).cast_f32(), power)
     } else {
         power
     }
@@ -487,10 +509,14 @@ pub fn pow_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
 
 pub fn pow_fast_f32_portable<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let (power, is_valid) = pow_by_series_fast_f32(x, y, S::f32(0.0));
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f32(pow_special_loose_f64(x.cast_f64(), y.cast_f64()).cast_f32(), power)
+        is_rare
+            .select_f32(
+                pow_special_loose_f64(x.cast_f64(), y.cast_f64()).cast_f32(),
+                power,
+            )
     } else {
         power
     }
@@ -501,10 +527,10 @@ pub fn pow_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
         return pow_fast_f64_portable(x, y);
     }
     let (power, is_valid) = pow_by_tables_fast_f64(x, y);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f64(pow_special_f64(x, y), power)
+        is_rare.select_f64(pow_special_f64(x, y), power)
     } else {
         power
     }
@@ -512,10 +538,10 @@ pub fn pow_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 pub fn pow_fast_f64_portable<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let (power, is_valid) = pow_by_series_fast_f64(x, y, S::f64(0.0));
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f64(pow_special_f64(x, y), power)
+        is_rare.select_f64(pow_special_f64(x, y), power)
     } else {
         power
     }
@@ -523,7 +549,7 @@ pub fn pow_fast_f64_portable<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn pow_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    rounded_half_f64(pow_f64(x.cast_f32().cast_f64(), y.cast_f32().cast_f64()))
+    rounded_half_f16_f64(pow_f64(x.cast_f32().cast_f64(), y.cast_f32().cast_f64()))
 }
 
 #[cfg(feature = "half")]
@@ -533,28 +559,40 @@ pub fn pown_f16<S: Simd>(x: F16s<S>, n: I32s<S>) -> F16s<S> {
 }
 
 pub fn pown_f32<S: Simd>(x: F32s<S>, n: I32s<S>) -> F32s<S> {
-    let (t, t_2) = pow_as_double_word_f32_i32(n);
-    let size = pow_powr_wide_f32(x.fabs(), t, t_2);
-    let t_3 = (n & S::i32(1))
+    let (pow_as_double_word_f32_n, pow_as_double_word_f32_n_2) = pow_as_double_word_f32_i32(
+        n,
+    );
+    let size = pow_powr_wide_f32(
+        x.fabs(),
+        pow_as_double_word_f32_n,
+        pow_as_double_word_f32_n_2,
+    );
+    let chosen = (n & S::i32(1))
         .eq(S::i32(0))
         .select_f32(
             size,
             (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
         );
-    n.eq(S::i32(0)).select_f32(S::f32(1.0), t_3)
+    n.eq(S::i32(0)).select_f32(S::f32(1.0), chosen)
 }
 
 pub fn pown_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
-    let (t, t_2) = pow_as_double_word_f64_i32(n);
-    let size = pow_powr_wide_f64(x.fabs(), t, t_2);
-    let t_3 = (n & S::i32(1))
+    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(
+        n,
+    );
+    let size = pow_powr_wide_f64(
+        x.fabs(),
+        pow_as_double_word_f64_n,
+        pow_as_double_word_f64_n_2,
+    );
+    let chosen = (n & S::i32(1))
         .eq(S::i32(0))
         .select_f64(
             size,
             (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64(),
         );
-    n.eq(S::i32(0)).select_f64(S::f64(1.0), t_3)
+    n.eq(S::i32(0)).select_f64(S::f64(1.0), chosen)
 }
 
 #[cfg(feature = "half")]
@@ -563,28 +601,40 @@ pub fn pown_fast_f16<S: Simd>(x: F16s<S>, n: I32s<S>) -> F16s<S> {
 }
 
 pub fn pown_fast_f32<S: Simd>(x: F32s<S>, n: I32s<S>) -> F32s<S> {
-    let (t, t_2) = pow_as_double_word_f32_i32(n);
-    let size = pow_powr_wide_fast_f32(x.fabs(), t, t_2);
-    let t_3 = (n & S::i32(1))
+    let (pow_as_double_word_f32_n, pow_as_double_word_f32_n_2) = pow_as_double_word_f32_i32(
+        n,
+    );
+    let size = pow_powr_wide_fast_f32(
+        x.fabs(),
+        pow_as_double_word_f32_n,
+        pow_as_double_word_f32_n_2,
+    );
+    let chosen = (n & S::i32(1))
         .eq(S::i32(0))
         .select_f32(
             size,
             (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
         );
-    n.eq(S::i32(0)).select_f32(S::f32(1.0), t_3)
+    n.eq(S::i32(0)).select_f32(S::f32(1.0), chosen)
 }
 
 pub fn pown_fast_f64<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
-    let (t, t_2) = pow_as_double_word_f64_i32(n);
-    let size = pow_powr_wide_fast_f64(x.fabs(), t, t_2);
-    let t_3 = (n & S::i32(1))
+    let (pow_as_double_word_f64_n, pow_as_double_word_f64_n_2) = pow_as_double_word_f64_i32(
+        n,
+    );
+    let size = pow_powr_wide_fast_f64(
+        x.fabs(),
+        pow_as_double_word_f64_n,
+        pow_as_double_word_f64_n_2,
+    );
+    let chosen = (n & S::i32(1))
         .eq(S::i32(0))
         .select_f64(
             size,
             (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
                 .bitcast_f64(),
         );
-    n.eq(S::i32(0)).select_f64(S::f64(1.0), t_3)
+    n.eq(S::i32(0)).select_f64(S::f64(1.0), chosen)
 }
 
 #[cfg(feature = "half")]
@@ -598,13 +648,14 @@ pub fn powr_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
         return powr_f32_portable(x, y);
     }
     let (power, is_valid) = pow_by_tables_f32(x, y);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f32(
-            pow_powr_special_f64(x.cast_f64(), y.cast_f64(), S::f64(0.0)).cast_f32(),
-            power,
-        )
+        is_rare
+            .select_f32(
+                pow_powr_special_f64(x.cast_f64(), y.cast_f64(), S::f64(0.0)).cast_f32(),
+                power,
+            )
     } else {
         power
     }
@@ -619,10 +670,10 @@ pub fn powr_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
         return powr_f64_portable(x, y);
     }
     let (power, is_valid) = pow_by_tables_f64(x, y);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f64(pow_powr_special_f64(x, y, S::f64(0.0)), power)
+        is_rare.select_f64(pow_powr_special_f64(x, y, S::f64(0.0)), power)
     } else {
         power
     }
@@ -642,13 +693,14 @@ pub fn powr_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
         return powr_fast_f32_portable(x, y);
     }
     let (power, is_valid) = pow_by_tables_fast_f32(x, y);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f32(
-            pow_powr_special_f64(x.cast_f64(), y.cast_f64(), S::f64(0.0)).cast_f32(),
-            power,
-        )
+        is_rare
+            .select_f32(
+                pow_powr_special_f64(x.cast_f64(), y.cast_f64(), S::f64(0.0)).cast_f32(),
+                power,
+            )
     } else {
         power
     }
@@ -663,10 +715,10 @@ pub fn powr_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
         return powr_fast_f64_portable(x, y);
     }
     let (power, is_valid) = pow_by_tables_fast_f64(x, y);
-    let t = !is_valid;
-    if t.any() {
+    let is_rare = !is_valid;
+    if is_rare.any() {
         cold();
-        t.select_f64(pow_powr_special_f64(x, y, S::f64(0.0)), power)
+        is_rare.select_f64(pow_powr_special_f64(x, y, S::f64(0.0)), power)
     } else {
         power
     }
@@ -678,7 +730,7 @@ pub fn powr_fast_f64_portable<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn powr_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    rounded_half_f64(powr_f64(x.cast_f32().cast_f64(), y.cast_f32().cast_f64()))
+    rounded_half_f16_f64(powr_f64(x.cast_f32().cast_f64(), y.cast_f32().cast_f64()))
 }
 
 #[cfg(feature = "half")]
@@ -800,7 +852,7 @@ pub fn pow_special_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
         .eq(S::f64(1.0))
         .select_f64(S::f64(1.0), pow_powr_special_f64(base, y, S::f64(0.0)));
     let half_y = S::f64(0.5) * y;
-    let t = half_y
+    let chosen = half_y
         .rint()
         .ne(half_y)
         .select_f64(
@@ -808,15 +860,15 @@ pub fn pow_special_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
                 .bitcast_f64(),
             size,
         );
-    let t_2 = y
+    let chosen_2 = y
         .rint()
         .ne(y)
         .select_f64(
             (x.lt(S::f64(0.0)) & (base + base).gt(base))
                 .select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), size),
-            t,
+            chosen,
         );
-    y.eq(S::f64(0.0)).select_f64(S::f64(1.0), t_2)
+    y.eq(S::f64(0.0)).select_f64(S::f64(1.0), chosen_2)
 }
 
 pub fn pow_special_loose_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
@@ -825,7 +877,7 @@ pub fn pow_special_loose_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
         .eq(S::f64(1.0))
         .select_f64(S::f64(1.0), pow_powr_special_loose_f64(base, y, S::f64(0.0)));
     let half_y = S::f64(0.5) * y;
-    let t = half_y
+    let chosen = half_y
         .rint()
         .ne(half_y)
         .select_f64(
@@ -833,15 +885,15 @@ pub fn pow_special_loose_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
                 .bitcast_f64(),
             size,
         );
-    let t_2 = y
+    let chosen_2 = y
         .rint()
         .ne(y)
         .select_f64(
             (x.lt(S::f64(0.0)) & (base + base).gt(base))
                 .select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), size),
-            t,
+            chosen,
         );
-    y.eq(S::f64(0.0)).select_f64(S::f64(1.0), t_2)
+    y.eq(S::f64(0.0)).select_f64(S::f64(1.0), chosen_2)
 }
 }
 

@@ -15,15 +15,24 @@ pub fn rounded_ends_f64<S: Simd>(y: F64s<S>) -> (F32s<S>, F32s<S>) {
 #[cfg(feature = "half")]
 /// A precise double errs by under 1 ULP, so it is exact if the true value is a tie between two halves.
 /// That it has no other tie on its wrong side is for an exhaustive sweep to show.
-pub fn rounded_half_f64<S: Simd>(y: F64s<S>) -> F16s<S> {
+pub fn rounded_half_f16_f64<S: Simd>(y: F64s<S>) -> F16s<S> {
     rounded_nan_f16(soft_odd_float_f64(y).cast_f16())
 }
 
 #[cfg(feature = "half")]
 /// Processors differ in the NaN that they make.
 pub fn rounded_nan_f16<S: Simd>(y: F16s<S>) -> F16s<S> {
-    let t = y.cast_f32();
-    t.eq(t).select_f16(y, S::f16(F16::from_bits(0x7e00)))
+    if S::IS_PORTABLE {
+        return rounded_nan_f16_portable(y);
+    }
+    let converted = y.cast_f32();
+    converted.eq(converted).select_f16(y, S::f16(F16::from_bits(0x7e00)))
+}
+
+#[cfg(feature = "half")]
+pub fn rounded_nan_f16_portable<S: Simd>(y: F16s<S>) -> F16s<S> {
+    let widen_half_y = y.cast_f32();
+    widen_half_y.eq(widen_half_y).select_f16(y, S::f16(F16::from_bits(0x7e00)))
 }
 
 pub fn rounded_nan_f32<S: Simd>(y: F32s<S>) -> F32s<S> {

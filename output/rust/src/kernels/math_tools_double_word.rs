@@ -44,8 +44,8 @@ pub fn double_word_dw_div_f32<S: Simd>(
 ) -> (F32s<S>, F32s<S>) {
     let inverse = S::f32(1.0) / b0;
     let high = a0 * inverse;
-    let t = -high;
-    let residual = t.fma(b0, a0) + t.fma(b1, a1);
+    let negated = -high;
+    let residual = negated.fma(b0, a0) + negated.fma(b1, a1);
     (high, residual * inverse)
 }
 
@@ -57,8 +57,8 @@ pub fn double_word_dw_div_f64<S: Simd>(
 ) -> (F64s<S>, F64s<S>) {
     let inverse = S::f64(1.0) / b0;
     let high = a0 * inverse;
-    let t = -high;
-    let residual = t.fma(b0, a0) + t.fma(b1, a1);
+    let negated = -high;
+    let residual = negated.fma(b0, a0) + negated.fma(b1, a1);
     (high, residual * inverse)
 }
 
@@ -212,8 +212,8 @@ pub fn double_word_wide_horner_step_loose_f64<S: Simd>(
     b1: F64s<S>,
     c: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
-    let t = a * b0;
-    let high = t + c;
-    (high, a * b1 + (t + (c - high)))
+    let product = a * b0;
+    let high = product + c;
+    (high, a * b1 + (product + (c - high)))
 }
 }

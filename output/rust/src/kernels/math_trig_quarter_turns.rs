@@ -9,17 +9,20 @@ pub fn quarter_turns_short_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>) {
     let first = S::f32(-1.5707964);
     let second = S::f32(4.371139e-8);
     let third = S::f32(1.7151245e-15);
-    let t = x.gt(S::f32(65536.0));
+    let is_huge = x.gt(S::f32(65536.0));
     let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k_bits = shifted.bitcast_u32();
     let k_2 = shifted - S::f32(12582912.0);
-    let t_2 = k_2.fma(third, k_2.fma(second, k_2.fma(first, x)));
-    if t.any() {
+    let minus_pi_times = k_2.fma(third, k_2.fma(second, k_2.fma(first, x)));
+    if is_huge.any() {
         cold();
         let (k, high, low) = quarter_turns_huge_f64(x.cast_f64());
-        (t.select_u32(k.cast_u32(), k_bits), t.select_f32((high + low).cast_f32(), t_2))
+        (
+            is_huge.select_u32(k.cast_u32(), k_bits),
+            is_huge.select_f32((high + low).cast_f32(), minus_pi_times),
+        )
     } else {
-        (k_bits, t_2)
+        (k_bits, minus_pi_times)
     }
 }
 
@@ -27,17 +30,17 @@ pub fn quarter_turns_short_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>) {
     let first = S::f64(-1.5707963267948966);
     let second = S::f64(-6.123233995736766e-17);
     let third = S::f64(1.4973849048591698e-33);
-    let t = x.gt(S::f64(4294967296.0));
+    let is_huge = x.gt(S::f64(4294967296.0));
     let shifted = x.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
     let k_bits = shifted.bitcast_u64();
     let k_2 = shifted - S::f64(6755399441055744.0);
-    let t_2 = k_2.fma(third, k_2.fma(second, k_2.fma(first, x)));
-    if t.any() {
+    let minus_pi_times = k_2.fma(third, k_2.fma(second, k_2.fma(first, x)));
+    if is_huge.any() {
         cold();
         let (k, high, low) = quarter_turns_huge_f64(x);
-        (t.select_u64(k, k_bits), t.select_f64(high + low, t_2))
+        (is_huge.select_u64(k, k_bits), is_huge.select_f64(high + low, minus_pi_times))
     } else {
-        (k_bits, t_2)
+        (k_bits, minus_pi_times)
     }
 }
 
@@ -51,26 +54,26 @@ pub fn quarter_turns_wide_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>
     let second = S::f32(4.371139e-8);
     let first = S::f32(-1.5707964);
     let third = S::f32(1.7151245e-15);
-    let t = x.gt(S::f32(65536.0));
+    let is_huge = x.gt(S::f32(65536.0));
     let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k_2 = shifted - S::f32(12582912.0);
     // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
     // and leaves a multiple of the last bit of the second product.
     let (product, product_error) = double_word_two_product_f32(k_2, second);
     let (high_2, sum_error) = double_word_fast_two_sum_f32(k_2.fma(first, x), product);
-    let t_2 = shifted.bitcast_u32();
-    let t_3 = sum_error + k_2.fma(third, product_error);
-    if t.any() {
+    let usual = shifted.bitcast_u32();
+    let usual_2 = sum_error + k_2.fma(third, product_error);
+    if is_huge.any() {
         cold();
         let (k, high, low) = quarter_turns_huge_f64(x.cast_f64());
         let r = high.cast_f32();
         (
-            t.select_u32(k.cast_u32(), t_2),
-            t.select_f32(r, high_2),
-            t.select_f32((high - r.cast_f64() + low).cast_f32(), t_3),
+            is_huge.select_u32(k.cast_u32(), usual),
+            is_huge.select_f32(r, high_2),
+            is_huge.select_f32((high - r.cast_f64() + low).cast_f32(), usual_2),
         )
     } else {
-        (t_2, high_2, t_3)
+        (usual, high_2, usual_2)
     }
 }
 
@@ -78,19 +81,23 @@ pub fn quarter_turns_wide_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>
     let second = S::f64(-6.123233995736766e-17);
     let first = S::f64(-1.5707963267948966);
     let third = S::f64(1.4973849048591698e-33);
-    let t = x.gt(S::f64(4294967296.0));
+    let is_huge = x.gt(S::f64(4294967296.0));
     let shifted = x.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
     let k_2 = shifted - S::f64(6755399441055744.0);
     let (product, product_error) = double_word_two_product_f64(k_2, second);
     let (high_2, sum_error) = double_word_fast_two_sum_f64(k_2.fma(first, x), product);
-    let t_2 = shifted.bitcast_u64();
-    let t_3 = sum_error + k_2.fma(third, product_error);
-    if t.any() {
+    let usual = shifted.bitcast_u64();
+    let usual_2 = sum_error + k_2.fma(third, product_error);
+    if is_huge.any() {
         cold();
         let (k, high, low) = quarter_turns_huge_f64(x);
-        (t.select_u64(k, t_2), t.select_f64(high, high_2), t.select_f64(low, t_3))
+        (
+            is_huge.select_u64(k, usual),
+            is_huge.select_f64(high, high_2),
+            is_huge.select_f64(low, usual_2),
+        )
     } else {
-        (t_2, high_2, t_3)
+        (usual, high_2, usual_2)
     }
 }
 }
@@ -99,20 +106,20 @@ cold_functions! {
 /// This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
 /// so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
 pub fn quarter_turns_huge_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>) {
-    let t = x.bitcast_u64();
-    let m = (t & S::u64(0xfffffffffffff)) | S::u64(0x10000000000000);
-    let start = (t >> S::u64(52)) - S::u64(1013);
+    let bits = x.bitcast_u64();
+    let m = (bits & S::u64(0xfffffffffffff)) | S::u64(0x10000000000000);
+    let start = (bits >> S::u64(52)) - S::u64(1013);
     let j = start >> S::u64(6);
     let shift = start & S::u64(63);
     let words0 = quarter_turns_two_over_pi_u64(j);
     let words1 = quarter_turns_two_over_pi_u64(j + S::u64(1));
     let words2 = quarter_turns_two_over_pi_u64(j + S::u64(2));
     let words3 = quarter_turns_two_over_pi_u64(j + S::u64(3));
-    let t_2 = shift & S::u64(63);
-    let t_3 = (S::u64(63) - shift) & S::u64(63);
-    let window2 = (words0 << t_2) | ((words1 >> S::u64(1)) >> t_3);
-    let window1 = (words1 << t_2) | ((words2 >> S::u64(1)) >> t_3);
-    let window0 = (words2 << t_2) | ((words3 >> S::u64(1)) >> t_3);
+    let bits_2 = shift & S::u64(63);
+    let bits_3 = (S::u64(63) - shift) & S::u64(63);
+    let window2 = (words0 << bits_2) | ((words1 >> S::u64(1)) >> bits_3);
+    let window1 = (words1 << bits_2) | ((words2 >> S::u64(1)) >> bits_3);
+    let window0 = (words2 << bits_2) | ((words3 >> S::u64(1)) >> bits_3);
     // These are the top 128 bits of m·window modulo 2^192, of which two are before the point.
     let partial = m * window1;
     let middle = partial + m.mul_hi(window0);
@@ -123,10 +130,9 @@ pub fn quarter_turns_huge_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>
     // In three pieces of 42 bits, they convert exactly.
     let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64()
         * S::f64(2.2737367544323206e-13);
-    let t_4 = (((top << S::u64(22)) | (middle >> S::u64(42))) & S::u64(0x3ffffffffff))
+    let second = (((top << S::u64(22)) | (middle >> S::u64(42))) & S::u64(0x3ffffffffff))
         .bitcast_i64()
-        .cast_f64();
-    let second = t_4 * S::f64(5.169878828456423e-26);
+        .cast_f64() * S::f64(5.169878828456423e-26);
     let third = (middle & S::u64(0x3ffffffffff)).bitcast_i64().cast_f64()
         * S::f64(1.1754943508222875e-38);
     let (turns, error) = double_word_fast_two_sum_f64(first, second);

@@ -10,20 +10,20 @@ pub fn sin_cos_by_half_turns_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let second = S::f32(8.742278e-8);
     let third = S::f32(3.430249e-15);
     let size = x.fabs();
-    let t = size.gt(S::f32(65536.0));
+    let is_huge = size.gt(S::f32(65536.0));
     let shifted = size.fma(S::f32(0.31830987), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let r = k.fma(third, k.fma(second, k.fma(first, size)));
     let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32())
         ^ x.bitcast_u32();
-    let t_2 = sin_cos_sine_size_f32(r).bitcast_u32()
-        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000));
-    let t_3 = t_2.bitcast_f32();
-    if t.any() {
+    let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
+        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32();
+    if is_huge.any() {
         cold();
-        t.select_f32(sin_cos_of_huge_phase0_f32(x), t_3)
+        is_huge.select_f32(sin_cos_of_huge_phase0_f32(x), times_sign_of)
     } else {
-        t_3
+        times_sign_of
     }
 }
 
@@ -32,20 +32,20 @@ pub fn sin_cos_by_half_turns_phase0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let second = S::f64(-1.2246467991473532e-16);
     let third = S::f64(2.9947698097183397e-33);
     let size = x.fabs();
-    let t = size.gt(S::f64(4294967296.0));
+    let is_huge = size.gt(S::f64(4294967296.0));
     let shifted = size.fma(S::f64(0.3183098861837907), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k.fma(third, k.fma(second, k.fma(first, size)));
     let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64())
         ^ x.bitcast_u64();
-    let t_2 = sin_cos_sine_size_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000));
-    let t_3 = t_2.bitcast_f64();
-    if t.any() {
+    let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    if is_huge.any() {
         cold();
-        t.select_f64(sin_cos_of_huge_phase0_f64(x), t_3)
+        is_huge.select_f64(sin_cos_of_huge_phase0_f64(x), times_sign_of)
     } else {
-        t_3
+        times_sign_of
     }
 }
 
@@ -54,21 +54,21 @@ pub fn sin_cos_by_half_turns_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let second = S::f32(8.742278e-8);
     let third = S::f32(3.430249e-15);
     let size = x.fabs();
-    let t = size.gt(S::f32(65536.0));
+    let is_huge = size.gt(S::f32(65536.0));
     // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
     let shifted = S::f32(8388608.0).max(size.fma(S::f32(0.31830987), S::f32(8388607.5)));
     let start = -size;
     let turns = S::f32(8388607.5) - shifted;
     let r = turns.fma(third, turns.fma(second, turns.fma(first, start)));
     let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32()) ^ S::u32(0);
-    let t_2 = sin_cos_sine_size_f32(r).bitcast_u32()
-        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000));
-    let t_3 = t_2.bitcast_f32();
-    if t.any() {
+    let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
+        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32();
+    if is_huge.any() {
         cold();
-        t.select_f32(sin_cos_of_huge_phase1_f32(x), t_3)
+        is_huge.select_f32(sin_cos_of_huge_phase1_f32(x), times_sign_of)
     } else {
-        t_3
+        times_sign_of
     }
 }
 
@@ -77,21 +77,21 @@ pub fn sin_cos_by_half_turns_phase1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let second = S::f64(-1.2246467991473532e-16);
     let third = S::f64(2.9947698097183397e-33);
     let size = x.fabs();
-    let t = size.gt(S::f64(4294967296.0));
+    let is_huge = size.gt(S::f64(4294967296.0));
     let shifted = S::f64(4503599627370496.0)
         .max(size.fma(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
     let start = -size;
     let turns = S::f64(4503599627370495.5) - shifted;
     let r = turns.fma(third, turns.fma(second, turns.fma(first, start)));
     let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ S::u64(0);
-    let t_2 = sin_cos_sine_size_f64(r).bitcast_u64()
-        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000));
-    let t_3 = t_2.bitcast_f64();
-    if t.any() {
+    let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    if is_huge.any() {
         cold();
-        t.select_f64(sin_cos_of_huge_phase1_f64(x), t_3)
+        is_huge.select_f64(sin_cos_of_huge_phase1_f64(x), times_sign_of)
     } else {
-        t_3
+        times_sign_of
     }
 }
 
@@ -208,9 +208,9 @@ pub fn sin_cos_turned_f32<S: Simd>(
     both1: F32s<S>,
 ) -> F32s<S> {
     let sign = (k << S::u32(30)).bitcast_f32();
-    let t = (k & S::u32(1)).eq(S::u32(0)).select_f32(both0, both1).bitcast_u32()
+    let bits = (k & S::u32(1)).eq(S::u32(0)).select_f32(both0, both1).bitcast_u32()
         ^ (sign.bitcast_u32() & S::u32(0x80000000));
-    t.bitcast_f32()
+    bits.bitcast_f32()
 }
 
 pub fn sin_cos_turned_f64<S: Simd>(
@@ -219,9 +219,9 @@ pub fn sin_cos_turned_f64<S: Simd>(
     both1: F64s<S>,
 ) -> F64s<S> {
     let sign = (k << S::u64(62)).bitcast_f64();
-    let t = (k & S::u64(1)).eq(S::u64(0)).select_f64(both0, both1).bitcast_u64()
+    let bits = (k & S::u64(1)).eq(S::u64(0)).select_f64(both0, both1).bitcast_u64()
         ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
-    t.bitcast_f64()
+    bits.bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -259,47 +259,48 @@ pub fn cos_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn cos_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(cos_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(cos_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn cos_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = cos_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(32);
             for _ in 0..64 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_64_f32(&COS_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_64_f32(&COS_HARD_INPUTS_F32);
             let result_ = j.lookup_64_f32(&COS_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }
@@ -342,47 +343,48 @@ pub fn sin_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn sin_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(sin_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(sin_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn sin_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = sin_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(32);
             for _ in 0..64 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_64_f32(&SIN_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_64_f32(&SIN_HARD_INPUTS_F32);
             let result_ = j.lookup_64_f32(&SIN_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }
@@ -391,115 +393,124 @@ pub fn sin_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 #[cfg(feature = "half")]
 /// The sine and the cosine of x radians.
 pub fn sincos_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    let (t, t_2) = sincos_f32(x.cast_f32());
-    (t.cast_f16(), t_2.cast_f16())
+    let (sincos, sincos_2) = sincos_f32(x.cast_f32());
+    (sincos.cast_f16(), sincos_2.cast_f16())
 }
 
 pub fn sincos_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let size = x.fabs();
     let (k, r0, r1) = quarter_turns_wide_f32(size);
     let (both0, both1) = sin_cos_of_double_word_f32(r0, r1);
-    let t = (sin_cos_turned_f32(k, both0, both1).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32();
-    (t, sin_cos_turned_f32(k + S::u32(1), both0, both1))
+    (
+        (sin_cos_turned_f32(k, both0, both1).bitcast_u32()
+            ^ (x.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32(),
+        sin_cos_turned_f32(k + S::u32(1), both0, both1),
+    )
 }
 
 pub fn sincos_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let size = x.fabs();
     let (k, r0, r1) = quarter_turns_wide_f64(size);
     let (both0, both1) = sin_cos_of_double_word_f64(r0, r1);
-    let t = (sin_cos_turned_f64(k, both0, both1).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64();
-    (t, sin_cos_turned_f64(k + S::u64(1), both0, both1))
+    (
+        (sin_cos_turned_f64(k, both0, both1).bitcast_u64()
+            ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64(),
+        sin_cos_turned_f64(k + S::u64(1), both0, both1),
+    )
 }
 
 #[cfg(feature = "half")]
 pub fn sincos_fast_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    let (t, t_2) = sincos_fast_f32(x.cast_f32());
-    (t.cast_f16(), t_2.cast_f16())
+    let (sincos_fast, sincos_fast_2) = sincos_fast_f32(x.cast_f32());
+    (sincos_fast.cast_f16(), sincos_fast_2.cast_f16())
 }
 
 pub fn sincos_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let size = x.fabs();
     let (k, r) = quarter_turns_short_f32(size);
     let (both0, both1) = sin_cos_of_single_word_f32(r);
-    let t = (sin_cos_turned_f32(k, both0, both1).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32();
-    (t, sin_cos_turned_f32(k + S::u32(1), both0, both1))
+    (
+        (sin_cos_turned_f32(k, both0, both1).bitcast_u32()
+            ^ (x.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32(),
+        sin_cos_turned_f32(k + S::u32(1), both0, both1),
+    )
 }
 
 pub fn sincos_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let size = x.fabs();
     let (k, r) = quarter_turns_short_f64(size);
     let (both0, both1) = sin_cos_of_single_word_f64(r);
-    let t = (sin_cos_turned_f64(k, both0, both1).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64();
-    (t, sin_cos_turned_f64(k + S::u64(1), both0, both1))
+    (
+        (sin_cos_turned_f64(k, both0, both1).bitcast_u64()
+            ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64(),
+        sin_cos_turned_f64(k + S::u64(1), both0, both1),
+    )
 }
 
 #[cfg(feature = "half")]
 pub fn sincos_rounded_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    let (t, t_2) = sincos_f64(x.cast_f32().cast_f64());
-    (rounded_half_f64(t), rounded_half_f64(t_2))
+    let (sincos, sincos_2) = sincos_f64(x.cast_f32().cast_f64());
+    (rounded_half_f16_f64(sincos), rounded_half_f16_f64(sincos_2))
 }
 
 pub fn sincos_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let (y, y_2) = sincos_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    let t_8 = if t.any() {
+    let is_rare = inner.ne(outer);
+    let value_2 = if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(32);
             for _ in 0..64 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_64_f32(&SINCOS_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_64_f32(&SINCOS_HARD_INPUTS_F32);
             let result_ = j.lookup_64_f32(&SINCOS_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     };
     let (inner_2, outer_2) = rounded_ends_f64(y_2);
-    let t_9 = inner_2.ne(outer_2);
-    let t_16 = if t_9.any() {
+    let is_rare_3 = inner_2.ne(outer_2);
+    let value_4 = if is_rare_3.any() {
         cold();
-        let t_10 = y_2.eq(y_2);
-        let t_15 = if t_10.any() {
+        let is_rare_4 = y_2.eq(y_2);
+        let value_3 = if is_rare_4.any() {
             cold();
             let mut j_3 = S::i32(0);
             let mut step_3 = S::i32(32);
             for _ in 0..64 {
-                let t_11 = step_3.gt(S::i32(0));
-                if !t_11.any() {
+                let holds_2 = step_3.gt(S::i32(0));
+                if !holds_2.any() {
                     break;
                 }
                 let probe_2 = j_3 + step_3;
@@ -508,28 +519,29 @@ pub fn sincos_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
                     .bitcast_u32();
                 let j_4 = key_2.le(x.bitcast_u32()).select_i32(probe_2, j_3);
                 let step_4 = step_3 >> S::i32(1);
-                let t_12 = t_11.select_i32(j_4, j_3);
-                let t_13 = t_11.select_i32(step_4, step_3);
-                j_3 = t_12;
-                step_3 = t_13;
+                let chosen_3 = holds_2.select_i32(j_4, j_3);
+                let chosen_4 = holds_2.select_i32(step_4, step_3);
+                j_3 = chosen_3;
+                step_3 = chosen_4;
             }
             let input_2 = j_3.lookup_64_f32(&SINCOS_HARD_INPUTS1_F32);
             let result_2 = j_3.lookup_64_f32(&SINCOS_HARD_RESULTS1_F32);
-            t_10.select_f32(
-                input_2
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_2, y_2.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_4
+                .select_f32(
+                    input_2
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_2, y_2.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t_9.select_f32(t_15, outer_2)
+        is_rare_3.select_f32(value_3, outer_2)
     } else {
         outer_2
     };
-    (t_8, t_16)
+    (value_2, value_4)
 }
 }
 
@@ -543,11 +555,12 @@ pub fn sin_cos_of_huge_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         .eq(S::u64(0))
         .select_f64(r, S::f64(1.5707963267948966) - r.fabs())
         .cast_f32();
-    let t = (sin_cos_sine_size_f32(r_2).bitcast_u32()
-        ^ (r_2.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32();
     let sign = (k.cast_u32() << S::u32(30)).bitcast_f32();
-    let y = (t.bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
+    let bits = (sin_cos_sine_size_f32(r_2).bitcast_u32()
+        ^ (r_2.bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32()
+        .bitcast_u32();
+    let y = (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32();
     (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
@@ -558,12 +571,12 @@ pub fn sin_cos_of_huge_phase0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let r_2 = (k & S::u64(1))
         .eq(S::u64(0))
         .select_f64(r, S::f64(1.5707963267948966) - r.fabs());
-    let t = (sin_cos_sine_size_f64(r_2).bitcast_u64()
-        ^ (r_2.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64();
     let sign = (k << S::u64(62)).bitcast_f64();
-    let y = (t.bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64();
+    let bits = (sin_cos_sine_size_f64(r_2).bitcast_u64()
+        ^ (r_2.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64()
+        .bitcast_u64();
+    let y = (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64();
     (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
@@ -575,11 +588,12 @@ pub fn sin_cos_of_huge_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         .eq(S::u64(0))
         .select_f64(r, S::f64(1.5707963267948966) - r.fabs())
         .cast_f32();
-    let t = (sin_cos_sine_size_f32(r_2).bitcast_u32()
-        ^ (r_2.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32();
     let sign = (k.cast_u32() << S::u32(30)).bitcast_f32();
-    (t.bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+    let bits = (sin_cos_sine_size_f32(r_2).bitcast_u32()
+        ^ (r_2.bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32()
+        .bitcast_u32();
+    (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
 pub fn sin_cos_of_huge_phase1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -589,11 +603,12 @@ pub fn sin_cos_of_huge_phase1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let r_2 = (k & S::u64(1))
         .eq(S::u64(0))
         .select_f64(r, S::f64(1.5707963267948966) - r.fabs());
-    let t = (sin_cos_sine_size_f64(r_2).bitcast_u64()
-        ^ (r_2.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64();
     let sign = (k << S::u64(62)).bitcast_f64();
-    (t.bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+    let bits = (sin_cos_sine_size_f64(r_2).bitcast_u64()
+        ^ (r_2.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64()
+        .bitcast_u64();
+    (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 }
 

@@ -113,17 +113,17 @@ pub fn tan_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let second = S::f32(4.371139e-8);
     let third = S::f32(1.7151245e-15);
     let size = x.fabs();
-    let t = size.gt(S::f32(65536.0));
+    let is_huge = size.gt(S::f32(65536.0));
     let shifted = size.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k_bits = shifted.bitcast_u32();
     let k = shifted - S::f32(12582912.0);
     let r = k.fma(third, k.fma(second, k.fma(first, size)));
-    let t_2 = tan_of_single_word_f32(k_bits, r);
-    let y = if t.any() {
+    let usual = tan_of_single_word_f32(k_bits, r);
+    let y = if is_huge.any() {
         cold();
-        t.select_f32(tan_of_huge_f32(size), t_2)
+        is_huge.select_f32(tan_of_huge_f32(size), usual)
     } else {
-        t_2
+        usual
     };
     (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -133,64 +133,65 @@ pub fn tan_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let second = S::f64(-6.123233995736766e-17);
     let third = S::f64(1.4973849048591698e-33);
     let size = x.fabs();
-    let t = size.gt(S::f64(4294967296.0));
+    let is_huge = size.gt(S::f64(4294967296.0));
     let shifted = size.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
     let k_bits = shifted.bitcast_u64();
     let k = shifted - S::f64(6755399441055744.0);
     let r = k.fma(third, k.fma(second, k.fma(first, size)));
-    let t_2 = tan_of_single_word_f64(k_bits, r);
-    let y = if t.any() {
+    let usual = tan_of_single_word_f64(k_bits, r);
+    let y = if is_huge.any() {
         cold();
-        t.select_f64(tan_of_huge_f64(size), t_2)
+        is_huge.select_f64(tan_of_huge_f64(size), usual)
     } else {
-        t_2
+        usual
     };
     (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
 pub fn tan_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(tan_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(tan_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn tan_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = tan_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(16);
             for _ in 0..32 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_32_f32(&TAN_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_32_f32(&TAN_HARD_INPUTS_F32);
             let result_ = j.lookup_32_f32(&TAN_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }
@@ -206,23 +207,20 @@ pub fn tanpi_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let pi_low = S::f32(-8.742278e-8);
     let pi_high = S::f32(3.1415927);
     let (k, r) = sinpi_cospi_nearest_half_f32(x.fabs());
-    let t = r.fabs().lt(S::f32(1.4210855e-14));
+    let is_rare = r.fabs().lt(S::f32(1.4210855e-14));
     let (high, error) = double_word_two_product_f32(r, pi_high);
-    let t_3 = tan_of_double_word_f32(k, high, r.fma(pi_low, error));
-    let y = if t.any() {
+    let usual = tan_of_double_word_f32(k, high, r.fma(pi_low, error));
+    let y = if is_rare.any() {
         cold();
         // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let sign = (k << S::u32(30)).bitcast_f32();
-        let t_2 = (k & S::u32(1))
+        let bits = (k & S::u32(1))
             .eq(S::u32(0))
             .select_f32(r.fma(pi_high, r * pi_low), S::f32(f32::INFINITY))
-            .bitcast_u32();
-        t.select_f32(
-            (t_2 ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-            t_3,
-        )
+            .bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000));
+        is_rare.select_f32(bits.bitcast_f32(), usual)
     } else {
-        t_3
+        usual
     };
     (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -231,22 +229,19 @@ pub fn tanpi_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let pi_low = S::f64(1.2246467991473532e-16);
     let pi_high = S::f64(3.141592653589793);
     let (k, r) = sinpi_cospi_nearest_half_f64(x.fabs());
-    let t = r.fabs().lt(S::f64(4.930380657631324e-32));
+    let is_rare = r.fabs().lt(S::f64(4.930380657631324e-32));
     let (high, error) = double_word_two_product_f64(r, pi_high);
-    let t_3 = tan_of_double_word_f64(k, high, r.fma(pi_low, error));
-    let y = if t.any() {
+    let usual = tan_of_double_word_f64(k, high, r.fma(pi_low, error));
+    let y = if is_rare.any() {
         cold();
         let sign = (k << S::u64(62)).bitcast_f64();
-        let t_2 = (k & S::u64(1))
+        let bits = (k & S::u64(1))
             .eq(S::u64(0))
             .select_f64(r.fma(pi_high, r * pi_low), S::f64(f64::INFINITY))
-            .bitcast_u64();
-        t.select_f64(
-            (t_2 ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
-            t_3,
-        )
+            .bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
+        is_rare.select_f64(bits.bitcast_f64(), usual)
     } else {
-        t_3
+        usual
     };
     (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
@@ -260,22 +255,19 @@ pub fn tanpi_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let pi_low = S::f32(-8.742278e-8);
     let pi_high = S::f32(3.1415927);
     let (k, r) = sinpi_cospi_nearest_half_f32(x.fabs());
-    let t = r.fabs().lt(S::f32(1.4210855e-14));
-    let t_3 = tan_of_single_word_f32(k, r * pi_high);
-    let y = if t.any() {
+    let is_rare = r.fabs().lt(S::f32(1.4210855e-14));
+    let usual = tan_of_single_word_f32(k, r * pi_high);
+    let y = if is_rare.any() {
         cold();
         // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let sign = (k << S::u32(30)).bitcast_f32();
-        let t_2 = (k & S::u32(1))
+        let bits = (k & S::u32(1))
             .eq(S::u32(0))
             .select_f32(r.fma(pi_high, r * pi_low), S::f32(f32::INFINITY))
-            .bitcast_u32();
-        t.select_f32(
-            (t_2 ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
-            t_3,
-        )
+            .bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000));
+        is_rare.select_f32(bits.bitcast_f32(), usual)
     } else {
-        t_3
+        usual
     };
     (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
@@ -284,68 +276,66 @@ pub fn tanpi_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let pi_low = S::f64(1.2246467991473532e-16);
     let pi_high = S::f64(3.141592653589793);
     let (k, r) = sinpi_cospi_nearest_half_f64(x.fabs());
-    let t = r.fabs().lt(S::f64(4.930380657631324e-32));
-    let t_3 = tan_of_single_word_f64(k, r * pi_high);
-    let y = if t.any() {
+    let is_rare = r.fabs().lt(S::f64(4.930380657631324e-32));
+    let usual = tan_of_single_word_f64(k, r * pi_high);
+    let y = if is_rare.any() {
         cold();
         let sign = (k << S::u64(62)).bitcast_f64();
-        let t_2 = (k & S::u64(1))
+        let bits = (k & S::u64(1))
             .eq(S::u64(0))
             .select_f64(r.fma(pi_high, r * pi_low), S::f64(f64::INFINITY))
-            .bitcast_u64();
-        t.select_f64(
-            (t_2 ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
-            t_3,
-        )
+            .bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000));
+        is_rare.select_f64(bits.bitcast_f64(), usual)
     } else {
-        t_3
+        usual
     };
     (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
 }
 
 #[cfg(feature = "half")]
 pub fn tanpi_rounded_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    rounded_half_f64(tanpi_f64(x.cast_f32().cast_f64()))
+    rounded_half_f16_f64(tanpi_f64(x.cast_f32().cast_f64()))
 }
 
 pub fn tanpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let y = tanpi_fast_f64(x.cast_f64());
     let (inner, outer) = rounded_ends_f64(y);
-    let t = inner.ne(outer);
-    if t.any() {
+    let is_rare = inner.ne(outer);
+    if is_rare.any() {
         cold();
-        let t_2 = y.eq(y);
-        let t_7 = if t_2.any() {
+        let is_rare_2 = y.eq(y);
+        let value = if is_rare_2.any() {
             cold();
             let mut j = S::i32(0);
             let mut step = S::i32(2);
             for _ in 0..4 {
-                let t_3 = step.gt(S::i32(0));
-                if !t_3.any() {
+                let holds = step.gt(S::i32(0));
+                if !holds.any() {
                     break;
                 }
                 let probe = j + step;
                 let key = probe.lookup_4_f32(&TANPI_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let t_4 = t_3.select_i32(j_2, j);
-                let t_5 = t_3.select_i32(step_2, step);
-                j = t_4;
-                step = t_5;
+                let chosen = holds.select_i32(j_2, j);
+                let chosen_2 = holds.select_i32(step_2, step);
+                j = chosen;
+                step = chosen_2;
             }
             let input = j.lookup_4_f32(&TANPI_HARD_INPUTS_F32);
             let result_ = j.lookup_4_f32(&TANPI_HARD_RESULTS_F32);
-            t_2.select_f32(
-                input
-                    .bitcast_u32()
-                    .eq(x.bitcast_u32())
-                    .select_f32(result_, y.cast_f32()),
-                S::f32(f32::from_bits(0x7fc00000)),
-            )
+            is_rare_2
+                .select_f32(
+                    input
+                        .bitcast_u32()
+                        .eq(x.bitcast_u32())
+                        .select_f32(result_, y.cast_f32()),
+                    S::f32(f32::from_bits(0x7fc00000)),
+                )
         } else {
             S::f32(f32::from_bits(0x7fc00000))
         };
-        t.select_f32(t_7, outer)
+        is_rare.select_f32(value, outer)
     } else {
         outer
     }

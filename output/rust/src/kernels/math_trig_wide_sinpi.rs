@@ -25,14 +25,52 @@ pub fn wide_sinpi_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (z0, z1) = double_word_two_product_f64(r, r);
     // sin(πr) = r·p(r²). The terms from z⁴ on are below 2^-12 of the sum, so one word is enough for them.
     let tail = z0.fma(z0.fma(z0.fma(z0.fma(z0.fma(c9, c8), c7), c6), c5), c4);
-    let (t, t_2) = double_word_two_product_f64(z0, tail);
-    let (p30, p31) = double_word_dw_fast_add_f64(c3, low3, t, t_2);
-    let (t_3, t_4) = double_word_dw_mul_f64(z0, z1, p30, p31);
-    let (p20, p21) = double_word_dw_fast_add_f64(c2, low2, t_3, t_4);
-    let (t_5, t_6) = double_word_dw_mul_f64(z0, z1, p20, p21);
-    let (p10, p11) = double_word_dw_fast_add_f64(c1, low1, t_5, t_6);
-    let (t_7, t_8) = double_word_dw_mul_f64(z0, z1, p10, p11);
-    let (p00, p01) = double_word_dw_fast_add_f64(c0, low0, t_7, t_8);
+    let (double_word_two_product_z0, double_word_two_product_z0_2) = double_word_two_product_f64(
+        z0,
+        tail,
+    );
+    let (p30, p31) = double_word_dw_fast_add_f64(
+        c3,
+        low3,
+        double_word_two_product_z0,
+        double_word_two_product_z0_2,
+    );
+    let (double_word_dw_mul_z0, double_word_dw_mul_z0_2) = double_word_dw_mul_f64(
+        z0,
+        z1,
+        p30,
+        p31,
+    );
+    let (p20, p21) = double_word_dw_fast_add_f64(
+        c2,
+        low2,
+        double_word_dw_mul_z0,
+        double_word_dw_mul_z0_2,
+    );
+    let (double_word_dw_mul_z0_3, double_word_dw_mul_z0_4) = double_word_dw_mul_f64(
+        z0,
+        z1,
+        p20,
+        p21,
+    );
+    let (p10, p11) = double_word_dw_fast_add_f64(
+        c1,
+        low1,
+        double_word_dw_mul_z0_3,
+        double_word_dw_mul_z0_4,
+    );
+    let (double_word_dw_mul_z0_5, double_word_dw_mul_z0_6) = double_word_dw_mul_f64(
+        z0,
+        z1,
+        p10,
+        p11,
+    );
+    let (p00, p01) = double_word_dw_fast_add_f64(
+        c0,
+        low0,
+        double_word_dw_mul_z0_5,
+        double_word_dw_mul_z0_6,
+    );
     let (high, error) = double_word_two_product_f64(r, p00);
     double_word_fast_two_sum_f64(high, r.fma(p01, error))
 }

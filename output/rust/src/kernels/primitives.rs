@@ -151,18 +151,22 @@ pub fn op_cast_u8_f64_portable<S: Simd>(a: F64s<S>) -> U8s<S> {
 #[cfg(feature = "half")]
 /// The least integer that is not below x, with the sign of x.
 pub fn op_ceil_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
-    let t = (x.bitcast_u16() ^ S::u16(32768)).bitcast_f16().floor().bitcast_u16()
-        ^ S::u16(32768);
-    t.bitcast_f16()
+    ((x.bitcast_u16() ^ S::u16(32768)).bitcast_f16().floor().bitcast_u16()
+        ^ S::u16(32768))
+        .bitcast_f16()
 }
 
 #[cfg(feature = "half")]
 /// The greatest integer that is not above x.
 pub fn op_floor_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
     let n = x.rint();
-    let t = n.cast_f32();
-    t.gt(x.cast_f32())
-        .select_f16((t - S::f16(F16::from_bits(0x3c00)).cast_f32()).cast_f16(), n)
+    let widen_half_n = n.cast_f32();
+    widen_half_n
+        .gt(x.cast_f32())
+        .select_f16(
+            (widen_half_n - S::f16(F16::from_bits(0x3c00)).cast_f32()).cast_f16(),
+            n,
+        )
 }
 
 #[cfg(feature = "half")]
@@ -170,10 +174,16 @@ pub fn op_floor_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
 pub fn op_rint_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
     // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
     let size = x.fabs();
-    let t = size.cast_f32();
-    let t_2 = S::f16(F16::from_bits(0x6400)).cast_f32();
-    let t_3 = ((t + t_2).cast_f16().cast_f32() - t_2).cast_f16().copysign(x);
-    t.lt(t_2).select_f16(t_3, x)
+    let widen_half_size = size.cast_f32();
+    let widen_half = S::f16(F16::from_bits(0x6400)).cast_f32();
+    widen_half_size
+        .lt(widen_half)
+        .select_f16(
+            ((widen_half_size + widen_half).cast_f16().cast_f32() - widen_half)
+                .cast_f16()
+                .copysign(x),
+            x,
+        )
 }
 
 #[cfg(feature = "half")]

@@ -4,7 +4,21 @@
 use super::*;
 
 inlined_functions! {
+#[cfg(feature = "half")]
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
+pub fn op_exponent_f16_portable<S: Simd>(x: F16s<S>) -> I32s<S> {
+    let (normal, shift) = exponent_normalised_f16(x);
+    let field = ((normal.bitcast_u16() & S::u16(31744)) >> S::u16(10)).bitcast_i16();
+    let size = x.fabs();
+    let widen_half_size = size.cast_f32();
+    let chosen = (widen_half_size + widen_half_size)
+        .cast_f16()
+        .cast_f32()
+        .gt(widen_half_size)
+        .select_i16(field - S::i16(14) - shift, S::i16(0));
+    chosen.cast_i32()
+}
+
 pub fn op_exponent_f32_avx512<S: Simd>(x: F32s<S>) -> I32s<S> {
     let e = x.logb();
     e.fabs()
@@ -21,7 +35,20 @@ pub fn op_exponent_f64_avx512<S: Simd>(x: F64s<S>) -> I32s<S> {
         .cast_i32()
 }
 
+#[cfg(feature = "half")]
 /// x / 2^exponent(x).
+pub fn op_fraction_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
+    let (normal, _) = exponent_normalised_f16(x);
+    let scaled = ((normal.bitcast_u16() & S::u16(33791)) | S::u16(14336)).bitcast_f16();
+    let size = x.fabs();
+    let widen_half_size = size.cast_f32();
+    (widen_half_size + widen_half_size)
+        .cast_f16()
+        .cast_f32()
+        .gt(widen_half_size)
+        .select_f16(scaled, normal)
+}
+
 pub fn op_fraction_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let e = x.logb();
     x.scalef(
@@ -49,11 +76,11 @@ pub fn op_ldexp_f64_avx512<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
 /// floor(log2(\|x\|)), as a float.
 pub fn op_logb_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
     let size = x.fabs();
-    let t = size.cast_f32();
-    (t + t)
+    let widen_half_size = size.cast_f32();
+    (widen_half_size + widen_half_size)
         .cast_f16()
         .cast_f32()
-        .gt(t)
+        .gt(widen_half_size)
         .select_f16(
             (x.exponent() - S::i32(1)).cast_f32().cast_f16(),
             x

@@ -13,8 +13,7 @@ pub fn soft_float_fma_parts_f64<S: Simd>(
     let (a1, a0) = soft_float_halves_f64(a);
     let (b1, b0) = soft_float_halves_f64(b);
     let product = a * b;
-    let t = a1 * b1 - product + a1 * b0 + a0 * b1;
-    let product_error = t + a0 * b0;
+    let product_error = a1 * b1 - product + a1 * b0 + a0 * b1 + a0 * b0;
     let (sum, sum_error) = soft_float_two_sum_f64(product, c);
     let (small, error) = soft_float_two_sum_f64(sum_error, product_error);
     (sum, soft_float_to_odd_f64_f64(small, error))
@@ -67,7 +66,7 @@ pub fn soft_float_two_sum_loose_f64<S: Simd>(
 }
 
 #[cfg(feature = "half")]
-/// The fma of halves or floats: their product is exact in a double.
+/// The fma of floats, and of narrow ones: their product is exact in a double.
 pub fn soft_float_widened_fma_f16<S: Simd>(
     a: F16s<S>,
     b: F16s<S>,
@@ -101,19 +100,19 @@ outlined_functions! {
 pub fn float_soft_fma_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     let size = a.fabs();
     let size_2 = b.fabs();
-    let t = (size.lt(S::f64(4.4794894843556084e102))
+    let holds = (size.lt(S::f64(4.4794894843556084e102))
         & (size.gt(S::f64(2.2323972485981933e-103)) | a.eq(S::f64(0.0))))
         & (size_2.lt(S::f64(4.4794894843556084e102))
             & (size_2.gt(S::f64(2.2323972485981933e-103)) | b.eq(S::f64(0.0))));
-    let t_2 = !(t & c.fabs().lt(S::f64(4.49423283715579e307)));
+    let is_rare = !(holds & c.fabs().lt(S::f64(4.49423283715579e307)));
     // Adding a zero could lose the sign of a zero sum.
     let (sum, small) = soft_float_fma_parts_f64(a, b, c);
-    let t_3 = small.eq(S::f64(0.0)).select_f64(sum, sum + small);
-    if t_2.any() {
+    let usual = small.eq(S::f64(0.0)).select_f64(sum, sum + small);
+    if is_rare.any() {
         cold();
-        t_2.select_f64(soft_float_scaled_fma_f64(a, b, c), t_3)
+        is_rare.select_f64(soft_float_scaled_fma_f64(a, b, c), usual)
     } else {
-        t_3
+        usual
     }
 }
 }
@@ -140,10 +139,14 @@ pub fn soft_float_scaled_fma_f64<S: Simd>(
     let result_ = (is_tie & is_past).select_f64((z + lost).ldexp(e).copysign(z), once);
     let size = a.fabs();
     let size_2 = b.fabs();
-    let t = !((size + size).gt(size) & (size_2 + size_2).gt(size_2));
     let size_3 = c.fabs();
-    let t_2 = (!(size_3 + size_3).gt(size_3) | gap.gt(S::i32(55)))
-        .select_f64(c, result_);
-    t.select_f64(a * b + c, c.eq(S::f64(0.0)).select_f64(a * b, t_2))
+    let chosen = c
+        .eq(S::f64(0.0))
+        .select_f64(
+            a * b,
+            (!(size_3 + size_3).gt(size_3) | gap.gt(S::i32(55))).select_f64(c, result_),
+        );
+    (!((size + size).gt(size) & (size_2 + size_2).gt(size_2)))
+        .select_f64(a * b + c, chosen)
 }
 }

@@ -6,8 +6,8 @@ use super::*;
 inlined_functions! {
 /// Each bit from b where that of c is set, and else from a.
 pub fn bitselect_i8<S: Simd>(a: I8s<S>, b: I8s<S>, c: I8s<S>) -> I8s<S> {
-    let t = a.bitcast_u8();
-    (t ^ ((t ^ b.bitcast_u8()) & c.bitcast_u8())).bitcast_i8()
+    let bits = a.bitcast_u8();
+    (bits ^ ((bits ^ b.bitcast_u8()) & c.bitcast_u8())).bitcast_i8()
 }
 
 pub fn bitselect_u8<S: Simd>(a: U8s<S>, b: U8s<S>, c: U8s<S>) -> U8s<S> {
@@ -15,8 +15,8 @@ pub fn bitselect_u8<S: Simd>(a: U8s<S>, b: U8s<S>, c: U8s<S>) -> U8s<S> {
 }
 
 pub fn bitselect_i16<S: Simd>(a: I16s<S>, b: I16s<S>, c: I16s<S>) -> I16s<S> {
-    let t = a.bitcast_u16();
-    (t ^ ((t ^ b.bitcast_u16()) & c.bitcast_u16())).bitcast_i16()
+    let bits = a.bitcast_u16();
+    (bits ^ ((bits ^ b.bitcast_u16()) & c.bitcast_u16())).bitcast_i16()
 }
 
 pub fn bitselect_u16<S: Simd>(a: U16s<S>, b: U16s<S>, c: U16s<S>) -> U16s<S> {
@@ -24,8 +24,8 @@ pub fn bitselect_u16<S: Simd>(a: U16s<S>, b: U16s<S>, c: U16s<S>) -> U16s<S> {
 }
 
 pub fn bitselect_i32<S: Simd>(a: I32s<S>, b: I32s<S>, c: I32s<S>) -> I32s<S> {
-    let t = a.bitcast_u32();
-    (t ^ ((t ^ b.bitcast_u32()) & c.bitcast_u32())).bitcast_i32()
+    let bits = a.bitcast_u32();
+    (bits ^ ((bits ^ b.bitcast_u32()) & c.bitcast_u32())).bitcast_i32()
 }
 
 pub fn bitselect_u32<S: Simd>(a: U32s<S>, b: U32s<S>, c: U32s<S>) -> U32s<S> {
@@ -33,8 +33,8 @@ pub fn bitselect_u32<S: Simd>(a: U32s<S>, b: U32s<S>, c: U32s<S>) -> U32s<S> {
 }
 
 pub fn bitselect_i64<S: Simd>(a: I64s<S>, b: I64s<S>, c: I64s<S>) -> I64s<S> {
-    let t = a.bitcast_u64();
-    (t ^ ((t ^ b.bitcast_u64()) & c.bitcast_u64())).bitcast_i64()
+    let bits = a.bitcast_u64();
+    (bits ^ ((bits ^ b.bitcast_u64()) & c.bitcast_u64())).bitcast_i64()
 }
 
 pub fn bitselect_u64<S: Simd>(a: U64s<S>, b: U64s<S>, c: U64s<S>) -> U64s<S> {
@@ -43,20 +43,20 @@ pub fn bitselect_u64<S: Simd>(a: U64s<S>, b: U64s<S>, c: U64s<S>) -> U64s<S> {
 
 #[cfg(all(feature = "half", feature = "relational"))]
 pub fn bitselect_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
-    let t = a.bitcast_u16();
-    (t ^ ((t ^ b.bitcast_u16()) & c.bitcast_u16())).bitcast_f16()
+    let bits = a.bitcast_u16();
+    (bits ^ ((bits ^ b.bitcast_u16()) & c.bitcast_u16())).bitcast_f16()
 }
 
 #[cfg(feature = "relational")]
 pub fn bitselect_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
-    let t = a.bitcast_u32();
-    (t ^ ((t ^ b.bitcast_u32()) & c.bitcast_u32())).bitcast_f32()
+    let bits = a.bitcast_u32();
+    (bits ^ ((bits ^ b.bitcast_u32()) & c.bitcast_u32())).bitcast_f32()
 }
 
 #[cfg(feature = "relational")]
 pub fn bitselect_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
-    let t = a.bitcast_u64();
-    (t ^ ((t ^ b.bitcast_u64()) & c.bitcast_u64())).bitcast_f64()
+    let bits = a.bitcast_u64();
+    (bits ^ ((bits ^ b.bitcast_u64()) & c.bitcast_u64())).bitcast_f64()
 }
 
 #[cfg(all(feature = "half", feature = "relational"))]
@@ -174,9 +174,19 @@ pub fn islessequal_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> Mask<S> {
 #[cfg(all(feature = "half", feature = "relational"))]
 /// a \< b or a \> b.
 pub fn islessgreater_f16<S: Simd>(a: F16s<S>, b: F16s<S>) -> Mask<S> {
-    let t = a.cast_f32();
-    let t_2 = b.cast_f32();
-    t.lt(t_2) | t.gt(t_2)
+    if S::IS_PORTABLE {
+        return islessgreater_f16_portable(a, b);
+    }
+    let converted = a.cast_f32();
+    let converted_2 = b.cast_f32();
+    converted.lt(converted_2) | converted.gt(converted_2)
+}
+
+#[cfg(all(feature = "half", feature = "relational"))]
+pub fn islessgreater_f16_portable<S: Simd>(a: F16s<S>, b: F16s<S>) -> Mask<S> {
+    let widen_half_a = a.cast_f32();
+    let widen_half_b = b.cast_f32();
+    widen_half_a.lt(widen_half_b) | widen_half_a.gt(widen_half_b)
 }
 
 #[cfg(feature = "relational")]

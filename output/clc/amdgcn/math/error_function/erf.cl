@@ -31,8 +31,6 @@ CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
 #endif
 
-// From 1 on, erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-// The product is under 0.16, which damps the errors of both factors.
 CLC_INLINE floatN __clc_erf_from_one(floatN a) {
   floatN a_2 = __clc_op_min((floatN)(4.0f), a);
   floatN shifted;
@@ -74,7 +72,6 @@ CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
 }
 #endif
 
-// The error function.
 CLC_INTERNAL halfN __clc_erf(halfN x) {
   return CLC_CONVERT(__clc_erf(CLC_CONVERT(x, floatN)), halfN);
 }

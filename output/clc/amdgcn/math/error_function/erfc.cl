@@ -29,8 +29,6 @@ CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 #endif
 
-// g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   const floatN c10 = 0x1.2d2e9ep-9f;
   const floatN c9 = -0x1.69af6cp-8f;
@@ -45,34 +43,28 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   floatN inverse = __clc_op_approx_recip(b);
   floatN q = CLC_FENCE(a * inverse);
   floatN v = __clc_op_fma(__clc_op_fma(-q, b, a), inverse, q);
-  // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
   floatN f = __clc_op_fma(c10, v, c9);
   floatN f_2 = __clc_op_fma(f, v, c8);
   floatN f_3 = __clc_op_fma(f_2, v, c7);
   floatN f_4 = __clc_op_fma(f_3, v, c6);
   floatN f_5 = __clc_op_fma(f_4, v, c5);
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum = __clc_op_fma(f_5, v, (floatN)(0x1.4db694p+1f));
   floatN error = __clc_op_fma(f_5, v, 0x1.4db694p+1f - sum) + -0x1.469a24p-24f;
   floatN f_6 = sum - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum_2 = __clc_op_fma(f_6, v, (floatN)(0x1.a96a1ap+1f));
   floatN error_2 = __clc_op_fma(f_6, v, 0x1.a96a1ap+1f - sum_2) + -0x1.6a3232p-24f;
   floatN f_low = __clc_op_fma(error, v, error_2);
   floatN f_7 = sum_2 - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum_3 = __clc_op_fma(f_7, v, (floatN)(0x1.7181acp+1f));
   floatN error_3 = __clc_op_fma(f_7, v, 0x1.7181acp+1f - sum_3) + -0x1.0ed94ep-24f;
   floatN f_low_2 = __clc_op_fma(f_low, v, error_3);
   floatN f_8 = sum_3 - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum_4 = __clc_op_fma(f_8, v, (floatN)(0x1.6d34bcp+1f));
   floatN error_4 = __clc_op_fma(f_8, v, 0x1.6d34bcp+1f - sum_4) + 0x1.5e4072p-25f;
   floatN f_low_3 = __clc_op_fma(f_low_2, v, error_4);
   floatN f_9 = sum_4 - 3.0f;
   floatN f_low_4;
   floatN f_10 = __clc_double_word_wide_horner_step(v, f_9, f_low_3, c0, &f_low_4);
-  // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
   floatN p = __clc_op_fma((floatN)(0x1.eaa83ep-1f), v, (floatN)(-0x1.47de8p-1f));
   floatN p_2 = __clc_op_fma(p, v, (floatN)(0x1.7fb984p-4f));
   floatN p_3 = __clc_op_fma(p_2, v, (floatN)(0x1.ffee86p-8f));
@@ -171,7 +163,6 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
 }
 #endif
 
-// The complementary error function, 1 - erf(x).
 CLC_INTERNAL halfN __clc_erfc(halfN x) {
   return CLC_CONVERT(__clc_erfc(CLC_CONVERT(x, floatN)), halfN);
 }

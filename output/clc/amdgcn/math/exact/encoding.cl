@@ -18,12 +18,10 @@
 
 CLC_INTERNAL shortN __clc_encoding_rank(halfN x);
 
-// The number next to x in the direction of y, or y if they are equal.
 CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y) {
   shortN here = __clc_encoding_rank(x);
   shortN goal = __clc_encoding_rank(y);
   shortN next = (shortN)((here < goal) ? CLC_WRAP32(here, +, (shortN)((short)1), shortN) : CLC_WRAP32(here, -, (shortN)((short)1), shortN));
-  // A step from below onto rank 0 gives -0.
   shortN bits = (shortN)(((shortN)(here | next) < (short)0) ? CLC_WRAP32((shortN)((short)-32768), -, next, shortN) : next);
   halfN chosen = CLC_SELECT((x != x) | (y != y), (halfN)(CLC_AS((short)32256, half)), CLC_SELECT(here == goal, y, CLC_AS(bits, halfN)));
   return chosen;

@@ -39,13 +39,10 @@ CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
 
-// This takes |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1) {
   floatN shifted = __clc_op_div(a, b) + 0x1.8p+23f;
-  // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   floatN rest = __clc_op_fma(0x1.8p+23f - shifted, b, a);
   intN quotient = CLC_AS(shifted, intN);
-  // A quotient that was only rounded to a tie may have gone the wrong way.
   intN holds = rest < 0.0f;
   *out1 = holds ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient;
   return CLC_SELECT(holds, rest + b, rest);
@@ -53,17 +50,14 @@ CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1)
 
 CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1) {
   floatN shifted = __clc_op_div(a, b) + 0x1.8p+23f;
-  // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   floatN rest = __clc_op_fma(0x1.8p+23f - shifted, b, a);
   intN quotient = CLC_AS(shifted, intN);
-  // A quotient that was only rounded to a tie may have gone the wrong way.
   intN holds = rest > CLC_FENCE(0.5f * b);
   intN holds_2 = rest < CLC_FENCE(-0.5f * b);
   *out1 = holds ? CLC_WRAP32(quotient, +, (intN)(1), intN) : (holds_2 ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient);
   return CLC_SELECT(holds, rest - b, CLC_SELECT(holds_2, rest + b, rest));
 }
 
-// This takes any a and b, and divides their fractions many bits at a time.
 CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -75,9 +69,6 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
   floatN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
-  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  // rest is a multiple of the last bit of the divisor, and therefore exact.
-  // The kept bits of the quotient are all left to the last step.
   floatN rest_2 = rest;
   intN gap_2 = gap;
   #pragma nounroll
@@ -97,7 +88,6 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
   floatN rest_4 = __clc_fmod_in_one_step(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
   intN holds_2 = !((a < (float)CLC_INFINITY) & (b > 0.0f));
   intN holds_3 = CLC_FENCE(a + a) <= b;
-  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
   return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
@@ -114,9 +104,6 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   floatN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
-  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  // rest is a multiple of the last bit of the divisor, and therefore exact.
-  // The kept bits of the quotient are all left to the last step.
   floatN rest_2 = rest;
   intN gap_2 = gap;
   #pragma nounroll
@@ -136,13 +123,11 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   floatN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
   intN holds_2 = !((a < (float)CLC_INFINITY) & (b > 0.0f));
   intN holds_3 = CLC_FENCE(a + a) <= b;
-  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
   return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
 
-// x - y * trunc(x / y), exactly, with the sign of x.
 CLC_INTERNAL halfN __clc_fmod(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -157,7 +142,6 @@ CLC_PUBLIC halfN fmod(halfN x, halfN y) {
   return __clc_fmod(CLC_FENCE(x), CLC_FENCE(y));
 }
 
-// x - y * rint(x / y), exactly. A zero has the sign of x.
 CLC_INTERNAL halfN __clc_remainder(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -172,7 +156,6 @@ CLC_PUBLIC halfN remainder(halfN x, halfN y) {
   return __clc_remainder(CLC_FENCE(x), CLC_FENCE(y));
 }
 
-// remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 CLC_INTERNAL halfN __clc_remquo(halfN x, halfN y, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -32,12 +32,9 @@ CLC_INTERNAL halfN __clc_op_floor(halfN x);
 CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
 CLC_INTERNAL halfN __clc_op_trunc(halfN x);
 
-// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
   halfN whole = __clc_op_floor(x);
-  // For a small negative x the difference rounds to 1. NaN stays NaN.
   halfN part = CLC_SELECT(x == whole, (halfN)(0.0h), __clc_op_min((halfN)(0x1.ffcp-1h), x - whole));
-  // Of the negative numbers, only -0 and -∞ pass their sign on.
   shortN is_zero = whole == 0.0h;
   shortN is_infinite = whole == (half)-CLC_INFINITY;
   *out1 = whole;
@@ -74,10 +71,8 @@ CLC_PUBLIC halfN fract(halfN x, generic halfN *out1) {
 }
 #endif
 
-// The fraction and the integer part of x, both with its sign.
 CLC_INTERNAL halfN __clc_modf(halfN x, private halfN *out1) {
   halfN whole = __clc_op_trunc(x);
-  // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
   return __clc_op_copysign(CLC_SELECT(x == whole, (halfN)(0.0h), x - whole), x);
 }
@@ -112,9 +107,7 @@ CLC_PUBLIC halfN modf(halfN x, generic halfN *out1) {
 }
 #endif
 
-// The nearest integer, ties away from zero.
 CLC_INTERNAL halfN __clc_round(halfN x) {
-  // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   return __clc_op_trunc(x + __clc_op_copysign((halfN)(0x1.ffcp-2h), x));
 }
 

@@ -30,7 +30,6 @@ CLC_INTERNAL floatN __clc_exp(floatN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 #endif
 
-// Gives e^r, and a float whose last bits are k.
 CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
   const floatN ln2_high = -0x1.62e43p-1f;
   const floatN ln2_low = 0x1.05c61p-29f;
@@ -66,7 +65,6 @@ CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
 }
 #endif
 
-// e to the power x.
 CLC_INTERNAL halfN __clc_exp(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -33,14 +33,12 @@ CLC_INTERNAL floatN __clc_exp2(floatN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 #endif
 
-// Gives b^r, and a float whose last bits are k. The weights count in ULPs, which are twice as large above 1.
 CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) {
   const floatN rest = 0x1.1b4172p-25f;
   const floatN ln10_low = -0x1.12aabap-25f;
   const floatN ln10_high = 0x1.26bb1cp+1f;
   floatN shifted = __clc_op_fma(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  // r·ln10 = exact·ln10 + k·rest is rounded only once, as the r of `exp` is.
   floatN exact = __clc_op_fma(k, (floatN)(-0x1.344136p-2f), x);
   floatN r = __clc_op_fma(exact, ln10_high, __clc_op_fma(exact, ln10_low, CLC_FENCE(k * rest)));
   floatN p = __clc_op_fma((floatN)(0x1.6a4edap-10f), r, (floatN)(0x1.123e64p-7f));
@@ -59,7 +57,6 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out
   const doubleN ln10_high = (double)0x1.26bb1bbb55516p+1L;
   doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
-  // r·ln10 = exact·ln10 + k·rest is rounded only once, as the r of `exp` is.
   doubleN exact = __clc_op_fma(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x);
   doubleN r = __clc_op_fma(exact, ln10_high, __clc_op_fma(exact, ln10_low, CLC_FENCE(k * rest)));
   doubleN p = __clc_op_fma((doubleN)((double)0x1.ad99e2e31d392p-26L), r, (doubleN)((double)0x1.28b13d5457b86p-22L));
@@ -95,7 +92,6 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1
 }
 #endif
 
-// 10 to the power x.
 CLC_INTERNAL halfN __clc_exp10(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -110,7 +106,6 @@ CLC_PUBLIC halfN exp10(halfN x) {
   return __clc_exp10(CLC_FENCE(x));
 }
 
-// 2 to the power x.
 CLC_INTERNAL halfN __clc_exp2(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

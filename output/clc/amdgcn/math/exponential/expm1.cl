@@ -27,7 +27,6 @@ CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
-// Gives e^x - 1 as a sum whose second part is at most a few hundredths of the first. 2^k must be normal.
 CLC_INLINE floatN __clc_expm1_in_parts(floatN x, private floatN *out1) {
   const floatN ln2_high = -0x1.62e43p-1f;
   const floatN ln2_low = 0x1.05c61p-29f;
@@ -35,7 +34,6 @@ CLC_INLINE floatN __clc_expm1_in_parts(floatN x, private floatN *out1) {
   floatN k = shifted - 0x1.8p+23f;
   floatN r = __clc_op_fma(k, ln2_high, x);
   floatN rest = CLC_FENCE(k * ln2_low);
-  // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail is the error of that rounding plus r³·q.
   floatN half_ = CLC_FENCE(r * 0.5f);
   floatN head = __clc_op_fma(half_, r, r);
   floatN p = __clc_op_fma((floatN)(0x1.9e849ap-13f), r, (floatN)(0x1.6d405ap-10f));
@@ -43,9 +41,7 @@ CLC_INLINE floatN __clc_expm1_in_parts(floatN x, private floatN *out1) {
   floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.5554f4p-5f));
   floatN q = __clc_op_fma(p_3, r, (floatN)(0x1.555554p-3f));
   floatN tail = __clc_op_fma(CLC_FENCE(CLC_FENCE(r * r) * r), q, __clc_op_fma(half_, r, r - head));
-  // The rest of the reduction adds rest·e^r.
   floatN tail_2 = tail + __clc_op_fma(rest, head + tail, rest);
-  // 2^k - 1 is exact unless one of the two is below the last bit of the other.
   floatN scale = CLC_AS(0x3f800000u + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN base_error;
   floatN base = __clc_double_word_fast_two_sum(scale, (floatN)(-1.0f), &base_error);
@@ -62,7 +58,6 @@ CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
   doubleN k = shifted - (double)0x1.8p+52L;
   doubleN r = __clc_op_fma(k, ln2_high, x);
   doubleN rest = CLC_FENCE(k * ln2_low);
-  // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail is the error of that rounding plus r³·q.
   doubleN half_ = CLC_FENCE(r * 0.5);
   doubleN head = __clc_op_fma(half_, r, r);
   doubleN p = __clc_op_fma((doubleN)((double)0x1.1efe2610c8a34p-29L), r, (doubleN)((double)0x1.af621b638ba88p-26L));
@@ -75,9 +70,7 @@ CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
   doubleN p_8 = __clc_op_fma(p_7, r, (doubleN)((double)0x1.5555555555549p-5L));
   doubleN q = __clc_op_fma(p_8, r, (doubleN)((double)0x1.5555555555559p-3L));
   doubleN tail = __clc_op_fma(CLC_FENCE(CLC_FENCE(r * r) * r), q, __clc_op_fma(half_, r, r - head));
-  // The rest of the reduction adds rest·e^r.
   doubleN tail_2 = tail + __clc_op_fma(rest, head + tail, rest);
-  // 2^k - 1 is exact unless one of the two is below the last bit of the other.
   doubleN scale = CLC_AS(0x3ff0000000000000UL + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN base_error;
   doubleN base = __clc_double_word_fast_two_sum(scale, (doubleN)(-1.0), &base_error);
@@ -87,7 +80,6 @@ CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
 }
 #endif
 
-// e^x - 1, accurate near 0.
 CLC_INTERNAL halfN __clc_expm1(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

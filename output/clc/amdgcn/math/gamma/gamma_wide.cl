@@ -30,7 +30,6 @@ CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out
 #endif
 
 #if defined(cl_khr_fp64)
-// ln Γ(2 + t) = t·(c + t·(d + t·p)) for |t| ≤ 1/2, where c and d are Taylor's coefficients.
 CLC_INLINE doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1) {
   const doubleN d = (double)0x1.4a34cc4a60fa6p-2L;
   const doubleN d_low = (double)0x1.1873d8912200cp-56L;

@@ -38,7 +38,6 @@ CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
-// The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
 CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -55,7 +54,6 @@ CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
 #endif
 }
 
-// ln|Γ(x)|.
 CLC_INTERNAL halfN __clc_lgamma(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -89,7 +87,6 @@ CLC_INTERNAL floatN __clc_lgamma(floatN x) {
 #endif
 }
 
-// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 CLC_INTERNAL halfN __clc_lgamma_r(halfN x, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

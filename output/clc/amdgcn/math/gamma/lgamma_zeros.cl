@@ -53,7 +53,6 @@ CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
-// Gives ln|Γ(x)| within 0.6 ULP, for an x between -18 and -2 where it is under 1 in size.
 CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   intN j = CLC_WRAP32(__clc_op_rounding_cast_i32_rtz(CLC_FENCE(-2.0 * x)), -, (intN)(4), intN);
   longN converted = CLC_CONVERT(j, longN);
@@ -63,7 +62,6 @@ CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   doubleN d = __clc_soft_float_two_sum(x - z0, -z1, &error);
   doubleN z2 = __clc_op_lgamma_zeros_near_z2_f64(converted);
   doubleN distance1 = error - z2;
-  // The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
   doubleN c15 = __clc_op_lgamma_zeros_near_c15_f64(converted);
   doubleN c14 = __clc_op_lgamma_zeros_near_c14_f64(converted);
   doubleN c13 = __clc_op_lgamma_zeros_near_c13_f64(converted);
@@ -109,7 +107,6 @@ CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   doubleN p0_5 = __clc_double_word_dw_add(c0, low0, double_word_dw_mul_d_7, double_word_dw_mul_d_8, &p1_5);
   doubleN w_low;
   doubleN w = __clc_double_word_dw_mul(d, distance1, p0_5, p1_5, &w_low);
-  // The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
   doubleN sum_error;
   doubleN sum = __clc_soft_float_two_sum((doubleN)(1.0), w, &sum_error);
   doubleN log_low;

@@ -25,7 +25,6 @@ CLC_INTERNAL floatN __clc_acosh(floatN x);
 CLC_INTERNAL floatN __clc_asinh(floatN x);
 CLC_INTERNAL floatN __clc_atanh(floatN x);
 
-// The inverse hyperbolic cosine.
 CLC_INTERNAL halfN __clc_acosh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -40,7 +39,6 @@ CLC_PUBLIC halfN acosh(halfN x) {
   return __clc_acosh(CLC_FENCE(x));
 }
 
-// The inverse hyperbolic sine.
 CLC_INTERNAL halfN __clc_asinh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -55,7 +53,6 @@ CLC_PUBLIC halfN asinh(halfN x) {
   return __clc_asinh(CLC_FENCE(x));
 }
 
-// The inverse hyperbolic tangent.
 CLC_INTERNAL halfN __clc_atanh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -22,7 +22,6 @@
 CLC_INTERNAL floatN __clc_cosh(floatN x);
 CLC_INTERNAL floatN __clc_sinh(floatN x);
 
-// The hyperbolic cosine.
 CLC_INTERNAL halfN __clc_cosh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -37,7 +36,6 @@ CLC_PUBLIC halfN cosh(halfN x) {
   return __clc_cosh(CLC_FENCE(x));
 }
 
-// The hyperbolic sine.
 CLC_INTERNAL halfN __clc_sinh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

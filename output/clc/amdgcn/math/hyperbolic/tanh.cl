@@ -19,7 +19,6 @@
 
 CLC_INTERNAL floatN __clc_tanh(floatN x);
 
-// The hyperbolic tangent.
 CLC_INTERNAL halfN __clc_tanh(halfN x) {
   return CLC_CONVERT(__clc_tanh(CLC_CONVERT(x, floatN)), halfN);
 }

@@ -66,13 +66,11 @@ CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, fl
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN y = __clc_op_seed_rsqrt(z + (double)0x1p-1022L);
   doubleN s = CLC_FENCE(z * y);
   doubleN h = CLC_FENCE(0.5 * y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
-  // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
   doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN p = __clc_op_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
@@ -88,8 +86,6 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
   doubleN p_11 = __clc_op_fma(p_10, z, (doubleN)((double)0x1.333333332df2p-4L));
   doubleN p_12 = __clc_op_fma(p_11, z, (doubleN)((double)0x1.5555555555578p-3L));
   doubleN high = CLC_FENCE(m * s_3);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
   doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_3, s_3, z)) * inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
@@ -97,12 +93,10 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
 #endif
 
 CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
   floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
   floatN s = CLC_FENCE(z * y);
   floatN h = CLC_FENCE(0.5f * y);
-  // Each step of Newton's method multiplies the error by that of h.
   floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
   floatN s_2 = CLC_SELECT(outer, root, size);
   floatN p = __clc_op_fma((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
@@ -110,8 +104,6 @@ CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floa
   floatN p_3 = __clc_op_fma(p_2, z, (floatN)(0x1.33016ap-4f));
   floatN p_4 = __clc_op_fma(p_3, z, (floatN)(0x1.5555cap-3f));
   floatN high = CLC_FENCE(m * s_2);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
   floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_2, s_2, z)) * inverse), (floatN)(0.0f));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
@@ -119,13 +111,11 @@ CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floa
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN y = __clc_op_seed_rsqrt(z + (double)0x1p-1022L);
   doubleN s = CLC_FENCE(z * y);
   doubleN h = CLC_FENCE(0.5 * y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
-  // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
   doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN p = __clc_op_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
@@ -141,15 +131,12 @@ CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, do
   doubleN p_11 = __clc_op_fma(p_10, z, (doubleN)((double)0x1.333333332df2p-4L));
   doubleN p_12 = __clc_op_fma(p_11, z, (doubleN)((double)0x1.5555555555578p-3L));
   doubleN high = CLC_FENCE(m * s_3);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
   doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_3, s_3, z)) * inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
 }
 #endif
 
-// The angle in [0, π] whose cosine is x.
 CLC_INTERNAL halfN __clc_acos(halfN x) {
   return CLC_CONVERT(__clc_acos(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -158,7 +145,6 @@ CLC_PUBLIC halfN acos(halfN x) {
   return __clc_acos(CLC_FENCE(x));
 }
 
-// acos(x) / π.
 CLC_INTERNAL halfN __clc_acospi(halfN x) {
   return CLC_CONVERT(__clc_acospi(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -167,7 +153,6 @@ CLC_PUBLIC halfN acospi(halfN x) {
   return __clc_acospi(CLC_FENCE(x));
 }
 
-// The angle in [-π/2, π/2] whose sine is x.
 CLC_INTERNAL halfN __clc_asin(halfN x) {
   return CLC_CONVERT(__clc_asin(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -176,7 +161,6 @@ CLC_PUBLIC halfN asin(halfN x) {
   return __clc_asin(CLC_FENCE(x));
 }
 
-// asin(x) / π.
 CLC_INTERNAL halfN __clc_asinpi(halfN x) {
   return CLC_CONVERT(__clc_asinpi(CLC_CONVERT(x, floatN)), halfN);
 }

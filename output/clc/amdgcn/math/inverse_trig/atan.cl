@@ -44,7 +44,6 @@ CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
-// Gives the angle of (b, a), or of (-b, a) if `left`.
 CLC_INLINE floatN __clc_atan_in_double_words(floatN a, floatN b, intN left) {
   intN steep = a > b;
   floatN small = CLC_SELECT(steep, b, a);
@@ -60,7 +59,6 @@ CLC_INLINE floatN __clc_atan_in_double_words(floatN a, floatN b, intN left) {
   floatN t = CLC_FENCE(above_2 * inverse);
   floatN negated = -t;
   floatN t_low = CLC_FENCE(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)) * inverse);
-  // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
   floatN z = CLC_FENCE(t * t);
   floatN p = __clc_op_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
   floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.c076e2p-4f));
@@ -122,7 +120,6 @@ CLC_INLINE floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN le
   floatN t = CLC_FENCE(above_2 * inverse);
   floatN negated = -t;
   floatN t_low = CLC_FENCE(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)) * inverse);
-  // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
   floatN z = CLC_FENCE(t * t);
   floatN p = __clc_op_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
   floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.c076e2p-4f));
@@ -169,7 +166,6 @@ CLC_INLINE doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, intN
 }
 #endif
 
-// The angle in [-π/2, π/2] whose tangent is x.
 CLC_INTERNAL halfN __clc_atan(halfN x) {
   return CLC_CONVERT(__clc_atan(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -178,7 +174,6 @@ CLC_PUBLIC halfN atan(halfN x) {
   return __clc_atan(CLC_FENCE(x));
 }
 
-// The angle of the point (x, y), in [-π, π], with the sign of y.
 CLC_INTERNAL halfN __clc_atan2(halfN y, halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -193,7 +188,6 @@ CLC_PUBLIC halfN atan2(halfN y, halfN x) {
   return __clc_atan2(CLC_FENCE(y), CLC_FENCE(x));
 }
 
-// atan2(y, x) / π.
 CLC_INTERNAL halfN __clc_atan2pi(halfN y, halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -208,7 +202,6 @@ CLC_PUBLIC halfN atan2pi(halfN y, halfN x) {
   return __clc_atan2pi(CLC_FENCE(y), CLC_FENCE(x));
 }
 
-// atan(x) / π.
 CLC_INTERNAL halfN __clc_atanpi(halfN x) {
   return CLC_CONVERT(__clc_atanpi(CLC_CONVERT(x, floatN)), halfN);
 }

@@ -32,7 +32,6 @@ CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 #endif
 
-// Gives ln(1 + f) in one word.
 CLC_INLINE floatN __clc_log_near_one(floatN f) {
   floatN p = __clc_op_fma((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
   floatN p_2 = __clc_op_fma(p, f, (floatN)(0x1.317c98p-3f));
@@ -44,7 +43,6 @@ CLC_INLINE floatN __clc_log_near_one(floatN f) {
   return __clc_op_fma(CLC_FENCE(f * f), p_7, f);
 }
 
-// Gives ln(1 + f) as a sum whose first part is by far the larger, and is no larger than the whole.
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN minus_half = CLC_FENCE(f * -0.5f);
   floatN head = __clc_op_fma(minus_half, f, f);
@@ -79,7 +77,6 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
 }
 #endif
 
-// Gives ln(x / 2^shift) for a positive normal x.
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
@@ -91,7 +88,6 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN p_6 = __clc_op_fma(p_5, f, (floatN)(0x1.99a476p-3f));
   floatN p_7 = __clc_op_fma(p_6, f, (floatN)(-0x1.000006p-2f));
   floatN rest = f + __clc_op_fma(CLC_FENCE(f * f), __clc_op_fma(f, __clc_op_fma(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-20f));
-  // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
   return __clc_op_fma(k, (floatN)(0x1.62e4p-1f), rest);
 }
 
@@ -118,7 +114,6 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
 }
 #endif
 
-// The natural logarithm.
 CLC_INTERNAL halfN __clc_log(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

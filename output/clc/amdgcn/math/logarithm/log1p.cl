@@ -19,7 +19,6 @@
 
 CLC_INTERNAL floatN __clc_log1p(floatN x);
 
-// ln(1 + x), accurate near 0.
 CLC_INTERNAL halfN __clc_log1p(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -22,7 +22,6 @@
 CLC_INTERNAL floatN __clc_log10(floatN x);
 CLC_INTERNAL floatN __clc_log2(floatN x);
 
-// The logarithm to base 10.
 CLC_INTERNAL halfN __clc_log10(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -37,7 +36,6 @@ CLC_PUBLIC halfN log10(halfN x) {
   return __clc_log10(CLC_FENCE(x));
 }
 
-// The logarithm to base 2.
 CLC_INTERNAL halfN __clc_log2(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -32,18 +32,14 @@ CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 #endif
 
-// Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
 CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1) {
   const floatN third_high = 0x1.555556p-1f;
   const floatN third_low = -0x1.555556p-26f;
-  // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   floatN s = CLC_FENCE(f * __clc_op_approx_recip(f + 2.0f));
   floatN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (floatN)(-2.0f), f));
   floatN p = __clc_op_fma((floatN)(-0x1.07c4eep+0f), s, (floatN)(0x1.07c636p+0f));
   floatN p_2 = __clc_op_fma(p, s, (floatN)(-0x1.fff146p-1f));
   floatN slope = __clc_op_fma(p_2, s, (floatN)(0x1.fff13ap-1f));
-  // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-  // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   floatN z_low;
   floatN z = __clc_double_word_two_product(s, s, &z_low);
   floatN p_3 = __clc_op_fma((floatN)(0x1.dfa254p-3f), z, (floatN)(0x1.24527cp-2f));

@@ -34,7 +34,6 @@ CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private
 CLC_INLINE floatN __clc_cbrt_normal(floatN x) {
   floatN w = __clc_op_approx_exp2(CLC_FENCE(__clc_op_approx_log2(__clc_op_fabs(x)) * -0x1.555556p-1f));
   floatN y = CLC_FENCE(x * w);
-  // The fast tier leaves out the rounding error of the square, which costs 1/3 ULP.
   floatN square_error;
   floatN square = __clc_double_word_two_product(y, y, &square_error);
   floatN rough = __clc_op_fma(-square, y, x);
@@ -55,7 +54,6 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
   doubleN p_5 = __clc_op_fma(p_4, e, (doubleN)((double)-0x1.555559612293dp-2L));
   doubleN w = CLC_FENCE(seed * __clc_op_fma(p_5, e, (doubleN)((double)0x1.ffffffed0cf95p-1L)));
   doubleN y_2 = CLC_FENCE(x * w);
-  // The fast tier leaves out the rounding error of the square, which costs 1/3 ULP.
   doubleN square_error;
   doubleN square = __clc_double_word_two_product(y_2, y_2, &square_error);
   doubleN rough = __clc_op_fma(-square, y_2, x);
@@ -64,7 +62,6 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
 }
 #endif
 
-// The cube root.
 CLC_INTERNAL halfN __clc_cbrt(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

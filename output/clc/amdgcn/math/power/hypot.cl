@@ -23,7 +23,6 @@ CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b
 CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y);
 
-// The sum of the squares is rounded once, which costs its root √2/4 ULP.
 CLC_INLINE floatN __clc_hypot_moderate(floatN large, floatN small) {
   floatN large_square1;
   floatN large_square0 = __clc_double_word_two_product(large, large, &large_square1);
@@ -34,7 +33,6 @@ CLC_INLINE floatN __clc_hypot_moderate(floatN large, floatN small) {
   return __clc_op_sqrt(sum + error);
 }
 
-// sqrt(x² + y²), without overflow or underflow on the way.
 CLC_INTERNAL halfN __clc_hypot(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -40,7 +40,6 @@ CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
 #endif
 
 #if defined(cl_khr_fp64)
-// This is `powr` for a y that is a double word.
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -77,7 +76,6 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
 #endif
 }
 
-// x to the power y.
 CLC_INTERNAL halfN __clc_pow(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -109,7 +107,6 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
 #endif
 }
 
-// x to the integer power n.
 CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -124,7 +121,6 @@ CLC_PUBLIC halfN pown(halfN x, intN n) {
   return __clc_pown(CLC_FENCE(x), n);
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL halfN __clc_powr(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -139,7 +135,6 @@ CLC_PUBLIC halfN powr(halfN x, halfN y) {
   return __clc_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
-// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -29,14 +29,12 @@ CLC_INTERNAL floatN __clc_rsqrt(floatN x);
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x);
 #endif
 
-// 1 / sqrt(x).
 CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
   return CLC_CONVERT(__clc_rsqrt(CLC_CONVERT(x, floatN)), halfN);
 }
 
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   floatN r = __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x));
-  // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   floatN root_error;
   floatN root = __clc_double_word_two_product(x, r, &root_error);
   floatN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (floatN)(1.0f)));

@@ -34,7 +34,6 @@ CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
 #endif
 
-// Divides two double words whose low parts are small, with one division.
 CLC_INLINE floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
   floatN inverse = __clc_op_approx_recip(b0);
   floatN high = CLC_FENCE(a0 * inverse);
@@ -75,7 +74,6 @@ CLC_INLINE doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private dou
   doubleN s = CLC_FENCE(a0 * y);
   doubleN h = CLC_FENCE(0.5 * y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
-  // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, a0), h, s_2);
   doubleN slope = __clc_op_fma(h, __clc_op_fma(CLC_FENCE(-2.0 * root), h, (doubleN)(1.0)), h);
   *out1 = CLC_FENCE((__clc_op_fma(-root, root, a0) + a1) * slope);

@@ -31,7 +31,6 @@ CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
-// The cosine of x radians.
 CLC_INTERNAL halfN __clc_cos(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -46,7 +45,6 @@ CLC_PUBLIC halfN cos(halfN x) {
   return __clc_cos(CLC_FENCE(x));
 }
 
-// The sine of x radians.
 CLC_INTERNAL halfN __clc_sin(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -61,7 +59,6 @@ CLC_PUBLIC halfN sin(halfN x) {
   return __clc_sin(CLC_FENCE(x));
 }
 
-// The sine and the cosine of x radians.
 CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

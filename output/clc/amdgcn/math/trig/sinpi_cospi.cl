@@ -33,7 +33,6 @@ CLC_INLINE floatN __clc_sinpi_cospi_folded(floatN x) {
   return __clc_op_max(__clc_op_min(u, 1.0f - u), -1.0f - u);
 }
 
-// cos(πx). Its zeros are +0.
 CLC_INTERNAL halfN __clc_cospi(halfN x) {
   return CLC_CONVERT(__clc_cospi(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -42,7 +41,6 @@ CLC_PUBLIC halfN cospi(halfN x) {
   return __clc_cospi(CLC_FENCE(x));
 }
 
-// sin(πx). An integer gives a zero with the sign of x.
 CLC_INTERNAL halfN __clc_sinpi(halfN x) {
   return CLC_CONVERT(__clc_sinpi(CLC_CONVERT(x, floatN)), halfN);
 }

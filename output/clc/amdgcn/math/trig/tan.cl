@@ -42,7 +42,6 @@ CLC_INLINE floatN __clc_tan_of_single_word(uintN k, floatN r) {
 }
 
 #if defined(cl_khr_fp64)
-// The tangent of x radians.
 CLC_INTERNAL halfN __clc_tan(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -58,7 +57,6 @@ CLC_PUBLIC halfN tan(halfN x) {
 }
 #endif
 
-// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 CLC_INTERNAL halfN __clc_tanpi(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

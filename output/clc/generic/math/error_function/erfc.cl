@@ -63,7 +63,6 @@ CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_by_product_f64)
 CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
   doubleN a_2 = __clc_op_min((doubleN)(27.25), a);
-  // h has so few bits that its sums with small constants are exact.
   doubleN h = a_2 + 32.0 - 32.0;
   doubleN rest = a_2 - h;
   doubleN g_low;
@@ -184,7 +183,6 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN a = h - 2.5;
   doubleN b = h + 3.5;
   doubleN v = CLC_FENCE(a / b);
-  // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
   doubleN f = __clc_op_fma(c23, v, c22);
   doubleN f_2 = __clc_op_fma(f, v, c21);
   doubleN f_3 = __clc_op_fma(f_2, v, c20);
@@ -203,28 +201,23 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN f_16 = __clc_op_fma(f_15, v, c7);
   doubleN f_17 = __clc_op_fma(f_16, v, c6);
   doubleN f_18 = __clc_op_fma(f_17, v, c5);
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   doubleN sum = __clc_op_fma(f_18, v, (doubleN)((double)0x1.4db61baa05c9bp+1L));
   doubleN error = __clc_op_fma(f_18, v, (double)0x1.4db61baa05c9bp+1L - sum) + (double)0x1.594e61456c45ap-53L;
   doubleN f_19 = sum - 3.0;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   doubleN sum_2 = __clc_op_fma(f_19, v, (doubleN)((double)0x1.a96a12028e415p+1L));
   doubleN error_2 = __clc_op_fma(f_19, v, (double)0x1.a96a12028e415p+1L - sum_2) + (double)0x1.226ed47b9d0f4p-53L;
   doubleN f_low = __clc_op_fma(error, v, error_2);
   doubleN f_20 = sum_2 - 3.0;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   doubleN sum_3 = __clc_op_fma(f_20, v, (doubleN)((double)0x1.7181b0510c2bdp+1L));
   doubleN error_3 = __clc_op_fma(f_20, v, (double)0x1.7181b0510c2bdp+1L - sum_3) + (double)0x1.cdcf9c000cdc5p-53L;
   doubleN f_low_2 = __clc_op_fma(f_low, v, error_3);
   doubleN f_21 = sum_3 - 3.0;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   doubleN sum_4 = __clc_op_fma(f_21, v, (doubleN)((double)0x1.6d34bc7e78517p+1L));
   doubleN error_4 = __clc_op_fma(f_21, v, (double)0x1.6d34bc7e78517p+1L - sum_4) + (double)-0x1.aa035c916948ep-53L;
   doubleN f_low_3 = __clc_op_fma(f_low_2, v, error_4);
   doubleN f_22 = sum_4 - 3.0;
   doubleN f_low_4;
   doubleN f_23 = __clc_double_word_wide_horner_step(v, f_22, f_low_3, c0, &f_low_4);
-  // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
   doubleN p = __clc_op_fma((doubleN)((double)0x1.5d858280f3bc6p-1L), v, (doubleN)((double)-0x1.8d295cecb3b23p-1L));
   doubleN p_2 = __clc_op_fma(p, v, (doubleN)((double)0x1.6d196dfb0de13p-3L));
   doubleN p_3 = __clc_op_fma(p_2, v, (doubleN)((double)0x1.350c45f80d56fp-5L));

@@ -89,7 +89,6 @@ CLC_INTERNAL floatN __clc_nextafter(floatN x, floatN y) {
   intN here = __clc_encoding_rank(x);
   intN goal = __clc_encoding_rank(y);
   intN next = (here < goal) ? CLC_WRAP32(here, +, (intN)(1), intN) : CLC_WRAP32(here, -, (intN)(1), intN);
-  // A step from below onto rank 0 gives -0.
   intN bits = ((here | next) < 0) ? CLC_WRAP32((intN)((-0x7fffffff - 1)), -, next, intN) : next;
   floatN chosen = CLC_SELECT((x != x) | (y != y), (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(here == goal, y, CLC_AS(bits, floatN)));
   return chosen;
@@ -104,7 +103,6 @@ CLC_INTERNAL doubleN __clc_nextafter(doubleN x, doubleN y) {
   longN here = __clc_encoding_rank(x);
   longN goal = __clc_encoding_rank(y);
   longN next = (here < goal) ? CLC_WRAP64(here, +, (longN)(1L), longN) : CLC_WRAP64(here, -, (longN)(1L), longN);
-  // A step from below onto rank 0 gives -0.
   longN bits = ((here | next) < 0L) ? CLC_WRAP64((longN)((-0x7fffffffffffffffL - 1)), -, next, longN) : next;
   doubleN chosen = CLC_SELECT((x != x) | (y != y), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(here == goal, y, CLC_AS(bits, doubleN)));
   return chosen;

@@ -82,7 +82,6 @@ CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1)
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
   longN usual_2;
   doubleN usual = __clc_fmod_in_one_step(a, b, &usual_2);
@@ -107,7 +106,6 @@ CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *o
   CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
   intN usual_2;
   floatN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
@@ -132,7 +130,6 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
   longN usual_2;
   doubleN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
@@ -167,10 +164,8 @@ CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1)
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fmod_in_one_step_f64)
 CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
-  // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   doubleN rest = __clc_op_fma((double)0x1.8p+52L - shifted, b, a);
   longN quotient = CLC_AS(shifted, longN);
-  // A quotient that was only rounded to a tie may have gone the wrong way.
   longN holds = rest < 0.0;
   *out1 = holds ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient;
   return CLC_SELECT(holds, rest + b, rest);
@@ -180,10 +175,8 @@ CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *o
 #if !defined(CLC_OVERRIDE_fmod_in_one_step_nearest_f32)
 CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1) {
   floatN shifted = CLC_FENCE(a / b) + 0x1.8p+23f;
-  // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   floatN rest = __clc_op_fma(0x1.8p+23f - shifted, b, a);
   intN quotient = CLC_AS(shifted, intN);
-  // A quotient that was only rounded to a tie may have gone the wrong way.
   intN holds = rest > CLC_FENCE(0.5f * b);
   intN holds_2 = rest < CLC_FENCE(-0.5f * b);
   *out1 = holds ? CLC_WRAP32(quotient, +, (intN)(1), intN) : (holds_2 ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient);
@@ -194,10 +187,8 @@ CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private int
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fmod_in_one_step_nearest_f64)
 CLC_INLINE doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
-  // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   doubleN rest = __clc_op_fma((double)0x1.8p+52L - shifted, b, a);
   longN quotient = CLC_AS(shifted, longN);
-  // A quotient that was only rounded to a tie may have gone the wrong way.
   longN holds = rest > CLC_FENCE(0.5 * b);
   longN holds_2 = rest < CLC_FENCE(-0.5 * b);
   *out1 = holds ? CLC_WRAP64(quotient, +, (longN)(1L), longN) : (holds_2 ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient);
@@ -259,9 +250,6 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
   doubleN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
-  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  // rest is a multiple of the last bit of the divisor, and therefore exact.
-  // The kept bits of the quotient are all left to the last step.
   doubleN rest_2 = rest;
   longN gap_2 = gap;
   #pragma nounroll
@@ -281,7 +269,6 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
   doubleN rest_4 = __clc_fmod_in_one_step(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
   longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
   longN holds_3 = CLC_FENCE(a + a) <= b;
-  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
   return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
@@ -300,9 +287,6 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   floatN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
-  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  // rest is a multiple of the last bit of the divisor, and therefore exact.
-  // The kept bits of the quotient are all left to the last step.
   floatN rest_2 = rest;
   intN gap_2 = gap;
   #pragma nounroll
@@ -322,7 +306,6 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   floatN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
   intN holds_2 = !((a < (float)CLC_INFINITY) & (b > 0.0f));
   intN holds_3 = CLC_FENCE(a + a) <= b;
-  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
   return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
@@ -341,9 +324,6 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
   doubleN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
-  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  // rest is a multiple of the last bit of the divisor, and therefore exact.
-  // The kept bits of the quotient are all left to the last step.
   doubleN rest_2 = rest;
   longN gap_2 = gap;
   #pragma nounroll
@@ -363,7 +343,6 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
   doubleN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
   longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
   longN holds_3 = CLC_FENCE(a + a) <= b;
-  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
   return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif

@@ -93,9 +93,7 @@ CLC_PUBLIC halfN fract(halfN x, generic halfN *out1) {
 #if !defined(CLC_OVERRIDE_fract_f32)
 CLC_INTERNAL floatN __clc_fract(floatN x, private floatN *out1) {
   floatN whole = __clc_op_floor(x);
-  // For a small negative x the difference rounds to 1. NaN stays NaN.
   floatN part = CLC_SELECT(x == whole, (floatN)(0.0f), __clc_op_min((floatN)(0x1.fffffep-1f), x - whole));
-  // Of the negative numbers, only -0 and -∞ pass their sign on.
   intN is_zero = whole == 0.0f;
   intN is_infinite = whole == (float)-CLC_INFINITY;
   *out1 = whole;
@@ -142,9 +140,7 @@ CLC_PUBLIC floatN fract(floatN x, generic floatN *out1) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fract_f64)
 CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_floor(x);
-  // For a small negative x the difference rounds to 1. NaN stays NaN.
   doubleN part = CLC_SELECT(x == whole, (doubleN)(0.0), __clc_op_min((doubleN)((double)0x1.fffffffffffffp-1L), x - whole));
-  // Of the negative numbers, only -0 and -∞ pass their sign on.
   longN is_zero = whole == 0.0;
   longN is_infinite = whole == (double)-CLC_INFINITY;
   *out1 = whole;
@@ -239,7 +235,6 @@ CLC_PUBLIC halfN modf(halfN x, generic halfN *out1) {
 #if !defined(CLC_OVERRIDE_modf_f32)
 CLC_INTERNAL floatN __clc_modf(floatN x, private floatN *out1) {
   floatN whole = __clc_op_trunc(x);
-  // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
   return __clc_op_copysign(CLC_SELECT(x == whole, (floatN)(0.0f), x - whole), x);
 }
@@ -284,7 +279,6 @@ CLC_PUBLIC floatN modf(floatN x, generic floatN *out1) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_modf_f64)
 CLC_INTERNAL doubleN __clc_modf(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_trunc(x);
-  // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
   return __clc_op_copysign(CLC_SELECT(x == whole, (doubleN)(0.0), x - whole), x);
 }
@@ -342,7 +336,6 @@ CLC_PUBLIC halfN round(halfN x) {
 
 #if !defined(CLC_OVERRIDE_round_f32)
 CLC_INTERNAL floatN __clc_round(floatN x) {
-  // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   return __clc_op_trunc(x + __clc_op_copysign((floatN)(0x1.fffffep-2f), x));
 }
 #endif
@@ -355,7 +348,6 @@ CLC_PUBLIC floatN round(floatN x) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_round_f64)
 CLC_INTERNAL doubleN __clc_round(doubleN x) {
-  // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   return __clc_op_trunc(x + __clc_op_copysign((doubleN)((double)0x1.fffffffffffffp-2L), x));
 }
 #endif

@@ -123,7 +123,6 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out
   const doubleN ln10_high = (double)0x1.26bb1bbb55516p+1L;
   doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
-  // r·ln10 = exact·ln10 + k·rest is rounded only once, as the r of `exp` is.
   doubleN exact = __clc_op_fma(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x);
   doubleN r = __clc_op_fma(exact, ln10_high, __clc_op_fma(exact, ln10_low, CLC_FENCE(k * rest)));
   doubleN p = __clc_op_fma((doubleN)((double)0x1.5555555555505p-3L), r, (doubleN)((double)0x1.000000000000bp-1L));
@@ -203,7 +202,6 @@ CLC_INLINE floatN __clc_exp_base_reduced_fast_base2(floatN x, private floatN *ou
   floatN shifted = x + 0x1.8p+23f;
   floatN k = shifted - 0x1.8p+23f;
   floatN r = x - k;
-  // b^r = 1 + r·p.
   floatN p = __clc_op_fma((floatN)(0x1.5aaba2p-10f), r, (floatN)(0x1.3cec56p-7f));
   floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.c6babcp-5f));
   floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.ebf9b6p-3f));

@@ -70,7 +70,6 @@ CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
   doubleN k = shifted - (double)0x1.8p+52L;
   doubleN r = __clc_op_fma(k, ln2_high, x);
   doubleN rest = CLC_FENCE(k * ln2_low);
-  // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail is the error of that rounding plus r³·q.
   doubleN half_ = CLC_FENCE(r * 0.5);
   doubleN head = __clc_op_fma(half_, r, r);
   doubleN p = __clc_op_fma((doubleN)((double)0x1.5555555555549p-5L), r, (doubleN)((double)0x1.5555555555559p-3L));
@@ -84,9 +83,7 @@ CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
   doubleN p_8 = __clc_op_fma(p_7, r2, p_2);
   doubleN q = __clc_op_fma(p_8, r2, p);
   doubleN tail = __clc_op_fma(CLC_FENCE(r2 * r), q, __clc_op_fma(half_, r, r - head));
-  // The rest of the reduction adds rest·e^r.
   doubleN tail_2 = tail + __clc_op_fma(rest, head + tail, rest);
-  // 2^k - 1 is exact unless one of the two is below the last bit of the other.
   doubleN scale = CLC_AS(0x3ff0000000000000UL + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN base_error;
   doubleN base = __clc_double_word_fast_two_sum(scale, (doubleN)(-1.0), &base_error);

@@ -88,10 +88,8 @@ CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private double
   const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
   doubleN shifted = __clc_op_fma(x0, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
-  // r is exact: it is small, and a multiple of the last bit of x or of k·high.
   doubleN r = __clc_op_fma(k, ln2_high, x0);
   doubleN r_low = __clc_op_fma(k, ln2_low, x1);
-  // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
   doubleN p = __clc_op_fma((doubleN)((double)0x1.1e67c95cd745dp-29L), r, (doubleN)((double)0x1.af6d7de0d5e5ap-26L));
   doubleN p_2 = __clc_op_fma(p, r, (doubleN)((double)0x1.27e59006462c4p-22L));
   doubleN p_3 = __clc_op_fma(p_2, r, (doubleN)((double)0x1.71ddef93cfedfp-19L));
@@ -118,10 +116,8 @@ CLC_INLINE doubleN __clc_wide_exp_reduced_loose(doubleN x0, doubleN x1, private 
   const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
   doubleN shifted = CLC_FENCE(x0 * (double)0x1.71547652b82fep+0L) + (double)0x1.8p+52L;
   doubleN k = shifted - (double)0x1.8p+52L;
-  // r is exact: it is small, and a multiple of the last bit of x or of k·high.
   doubleN r = CLC_FENCE(k * ln2_high) + x0;
   doubleN r_low = CLC_FENCE(k * ln2_low) + x1;
-  // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
   doubleN p = CLC_FENCE((double)0x1.1e67c95cd745dp-29L * r) + (double)0x1.af6d7de0d5e5ap-26L;
   doubleN p_2 = CLC_FENCE(p * r) + (double)0x1.27e59006462c4p-22L;
   doubleN p_3 = CLC_FENCE(p_2 * r) + (double)0x1.71ddef93cfedfp-19L;

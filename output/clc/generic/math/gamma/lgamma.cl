@@ -322,7 +322,6 @@ CLC_INTERNAL doubleN __clc_lgamma_r(doubleN x, private intN *out1) {
   CLC_EACH_LANE { int lane1; result[lane] = __clc_lgamma_r(x[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  // Below zero, Γ is negative where floor(x) is odd.
   doubleN whole = __clc_op_floor(x);
   doubleN half_ = CLC_FENCE(whole * 0.5);
   intN chosen = CLC_CONVERT(x > 0.0, intN) ? (intN)(1) : (CLC_CONVERT(!(whole < x), intN) ? (intN)(0) : (CLC_CONVERT(__clc_op_floor(half_) < half_, intN) ? (intN)(-1) : (intN)(1)));

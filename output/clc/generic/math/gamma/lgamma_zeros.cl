@@ -659,7 +659,6 @@ CLC_COLD doubleN __clc_lgamma_zeros_near_loose(doubleN x) {
   doubleN d = __clc_soft_float_two_sum_loose(x - z0, -z1, &error);
   doubleN z2 = __clc_op_lgamma_zeros_near_z2_f64(converted);
   doubleN distance1 = error - z2;
-  // The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
   doubleN c15 = __clc_op_lgamma_zeros_near_c15_f64(converted);
   doubleN c14 = __clc_op_lgamma_zeros_near_c14_f64(converted);
   doubleN c13 = __clc_op_lgamma_zeros_near_c13_f64(converted);
@@ -707,7 +706,6 @@ CLC_COLD doubleN __clc_lgamma_zeros_near_loose(doubleN x) {
   doubleN p0_5 = __clc_double_word_dw_add_loose(c0, low0, double_word_dw_mul_loose_d_7, double_word_dw_mul_loose_d_8, &p1_5);
   doubleN w_low;
   doubleN w = __clc_double_word_dw_mul_loose(d, distance1, p0_5, p1_5, &w_low);
-  // The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
   doubleN sum_error;
   doubleN sum = __clc_soft_float_two_sum_loose((doubleN)(1.0), w, &sum_error);
   doubleN log_low;

@@ -123,7 +123,6 @@ CLC_INTERNAL doubleN __clc_tgamma(doubleN x) {
   CLC_EACH_LANE { result[lane] = __clc_tgamma(x[lane]); }
   return result;
 #else
-  // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   doubleN a = __clc_op_min((doubleN)(200.0), __clc_op_fabs(x));
   doubleN gamma1;
   intN k;

@@ -149,7 +149,6 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   doubleN f = __clc_op_fma(t, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   doubleN lack = __clc_op_fma(error + root_rest, scale, __clc_op_fma(t, scale, difference - f));
   doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
@@ -256,7 +255,6 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   doubleN f = __clc_op_fma(t, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   doubleN lack = __clc_op_fma(error + root_rest, scale, __clc_op_fma(t, scale, difference - f));
   doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
@@ -361,7 +359,6 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   doubleN f = __clc_op_fma(t, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   doubleN lack = __clc_op_fma(rest, scale, __clc_op_fma(t, scale, difference - f));
   doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;

@@ -137,7 +137,6 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
   doubleN small = CLC_AS(0x3fe0000000000000UL - field, doubleN);
-  // So that a and b are exact, the small power is left out of both if it is below the last bit of the large one.
   doubleN sum = large + small;
   doubleN kept = sum - large;
   doubleN b = large - kept;
@@ -154,10 +153,8 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   doubleN s = __clc_op_fma(p_6, z, (doubleN)((double)0x1.5555555555559p-3L));
   doubleN w = __clc_op_fma(sum, c, CLC_FENCE(CLC_FENCE(b * r) * s));
   doubleN head = __clc_op_fma(b, r, sum);
-  // What was left out is multiplied by e^-r, which is nearly 1 - r.
   doubleN lost = small - kept;
   doubleN error = __clc_op_fma(b, r, sum - head) + __clc_op_fma(-lost, r, lost);
-  // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
   doubleN slope = __clc_op_fma(z, w, __clc_op_fma(sum, r, b));
   doubleN compensated = head + __clc_op_fma(z, w, __clc_op_fma(rest, slope, error));
   doubleN half_sum = compensated;
@@ -260,7 +257,6 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
   doubleN small = CLC_AS(0x3fe0000000000000UL - field, doubleN);
-  // So that a and b are exact, the small power is left out of both if it is below the last bit of the large one.
   doubleN sum = large + small;
   doubleN kept = sum - large;
   doubleN a = large - kept;
@@ -277,10 +273,8 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   doubleN s = __clc_op_fma(p_6, z, (doubleN)((double)0x1.5555555555559p-3L));
   doubleN w = __clc_op_fma(a, c, CLC_FENCE(CLC_FENCE(sum * r) * s));
   doubleN head = __clc_op_fma(sum, r, a);
-  // What was left out is multiplied by e^-r, which is nearly 1 - r.
   doubleN lost = kept - small;
   doubleN error = __clc_op_fma(sum, r, a - head) + __clc_op_fma(-lost, r, lost);
-  // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
   doubleN slope = __clc_op_fma(z, w, __clc_op_fma(a, r, sum));
   doubleN compensated = head + __clc_op_fma(z, w, __clc_op_fma(rest, slope, error));
   doubleN half_sum = compensated;

@@ -60,7 +60,6 @@ CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, fl
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asin_acos_from_row_f64)
 CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN root = __builtin_elementwise_sqrt(z);
   doubleN s = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
@@ -78,8 +77,6 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
   doubleN p_11 = __clc_op_fma(p_10, z2, p_2);
   doubleN p_12 = __clc_op_fma(p_11, z2, p);
   doubleN high = CLC_FENCE(m * s);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
   doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
@@ -88,7 +85,6 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
 
 #if !defined(CLC_OVERRIDE_asin_acos_from_row_over_pi_f32)
 CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
   floatN root = __builtin_elementwise_sqrt(z);
   floatN s = CLC_SELECT(outer, root, size);
@@ -98,8 +94,6 @@ CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floa
   floatN p_3 = __clc_op_fma((floatN)(0x1.59cc6p-5f), z2, p_2);
   floatN p_4 = __clc_op_fma(p_3, z2, p);
   floatN high = CLC_FENCE(m * s);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
   floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse), (floatN)(0.0f));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
@@ -108,7 +102,6 @@ CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floa
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asin_acos_from_row_over_pi_f64)
 CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN root = __builtin_elementwise_sqrt(z);
   doubleN s = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
@@ -126,8 +119,6 @@ CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, do
   doubleN p_11 = __clc_op_fma(p_10, z2, p_2);
   doubleN p_12 = __clc_op_fma(p_11, z2, p);
   doubleN high = CLC_FENCE(m * s);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
   doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));

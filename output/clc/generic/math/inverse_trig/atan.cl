@@ -75,7 +75,6 @@ CLC_COLD floatN __clc_atan_extreme(floatN a, floatN b, intN left) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_atan_extreme_f64)
 CLC_COLD doubleN __clc_atan_extreme(doubleN a, doubleN b, intN left) {
-  // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
   doubleN a_fraction = __clc_atan_operand(a, (intN)(-8184), (intN)(4092), &a_exponent);
   intN b_exponent;
@@ -89,7 +88,6 @@ CLC_COLD doubleN __clc_atan_extreme(doubleN a, doubleN b, intN left) {
 
 #if !defined(CLC_OVERRIDE_atan_extreme_over_pi_f32)
 CLC_COLD floatN __clc_atan_extreme_over_pi(floatN a, floatN b, intN left) {
-  // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
   floatN a_fraction = __clc_atan_operand(a, (intN)(-1016), (intN)(508), &a_exponent);
   intN b_exponent;
@@ -103,7 +101,6 @@ CLC_COLD floatN __clc_atan_extreme_over_pi(floatN a, floatN b, intN left) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_atan_extreme_over_pi_f64)
 CLC_COLD doubleN __clc_atan_extreme_over_pi(doubleN a, doubleN b, intN left) {
-  // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
   doubleN a_fraction = __clc_atan_operand(a, (intN)(-8184), (intN)(4092), &a_exponent);
   intN b_exponent;
@@ -159,7 +156,6 @@ CLC_INLINE doubleN __clc_atan_in_double_words(doubleN a, doubleN b, intN left) {
   doubleN t = CLC_FENCE(above_2 * inverse);
   doubleN negated = -t;
   doubleN t_low = CLC_FENCE(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)) * inverse);
-  // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
   doubleN z = CLC_FENCE(t * t);
   doubleN p = __clc_op_fma((doubleN)((double)-0x1.12a75d09e01ebp-7L), z, (doubleN)((double)0x1.83fdbc4b850ddp-6L));
   doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)-0x1.303b010e71151p-5L));
@@ -193,7 +189,6 @@ CLC_INLINE floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN le
   floatN t = CLC_FENCE(above_2 * inverse);
   floatN negated = -t;
   floatN t_low = CLC_FENCE(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)) * inverse);
-  // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
   floatN z = CLC_FENCE(t * t);
   floatN p = __clc_op_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
   floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.c076e2p-4f));
@@ -220,7 +215,6 @@ CLC_INLINE doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, intN
   doubleN t = CLC_FENCE(above_2 * inverse);
   doubleN negated = -t;
   doubleN t_low = CLC_FENCE(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)) * inverse);
-  // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
   doubleN z = CLC_FENCE(t * t);
   doubleN p = __clc_op_fma((doubleN)((double)-0x1.12a75d09e01ebp-7L), z, (doubleN)((double)0x1.83fdbc4b850ddp-6L));
   doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)-0x1.303b010e71151p-5L));
@@ -353,7 +347,6 @@ CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
   doubleN a = __clc_op_fabs(y);
   doubleN b = __clc_op_fabs(x);
   longN left = CLC_AS(x, longN) < 0L;
-  // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
   doubleN small = __clc_op_min(a, b);
   doubleN large = __clc_op_max(a, b);
   longN is_rare = !((small > (double)0x1p-341L) & (large < (double)0x1p+341L));
@@ -430,7 +423,6 @@ CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
   doubleN a = __clc_op_fabs(y);
   doubleN b = __clc_op_fabs(x);
   longN left = CLC_AS(x, longN) < 0L;
-  // Between 1/limit and limit, no quotient, residual or low part overflows or underflows.
   doubleN small = __clc_op_min(a, b);
   doubleN large = __clc_op_max(a, b);
   longN is_rare = !((small > (double)0x1p-341L) & (large < (double)0x1p+341L));

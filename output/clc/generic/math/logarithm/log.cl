@@ -115,7 +115,6 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN p_6 = __clc_op_fma(p_5, z2, p);
   doubleN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (doubleN)(-2.0), f));
   doubleN rest = __clc_op_fma(s, (doubleN)(2.0), __clc_op_fma(s, __clc_op_fma(z, p_6, -residual), __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
-  // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
   return __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), rest);
 }
 #endif
@@ -142,7 +141,6 @@ CLC_INLINE floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_reduced_f64)
 CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1) {
-  // Counted from √½, the bits of x carry into the exponent field where the significand passes √2.
   ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
   doubleN m = CLC_AS((moved & 0xfffffffffffffUL) + 0x3fe6a09e667f3bcdUL, doubleN);
   doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - ((double)0x1.00000000003ffp+52L + shift);
@@ -153,7 +151,6 @@ CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_reduced_loose_f64)
 CLC_INLINE doubleN __clc_log_reduced_loose(doubleN x, doubleN shift, private doubleN *out1) {
-  // Counted from √½, the bits of x carry into the exponent field where the significand passes √2.
   ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
   doubleN m = CLC_AS((moved & 0xfffffffffffffUL) + 0x3fe6a09e667f3bcdUL, doubleN);
   doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - ((double)0x1.00000000003ffp+52L + shift);

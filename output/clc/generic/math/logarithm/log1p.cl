@@ -133,7 +133,6 @@ CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
   doubleN f = __clc_op_fma(x, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   doubleN lack = __clc_op_fma((doubleN)(-0.0), scale, __clc_op_fma(x, scale, difference - f));
   doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;

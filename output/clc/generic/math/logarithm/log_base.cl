@@ -68,7 +68,6 @@ CLC_INLINE doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift) {
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
   doubleN whole = CLC_FENCE(k * (double)0x1.34413509f7p-2L);
-  // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   doubleN sum = __clc_op_fma(head, scale_high, whole);
   doubleN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, whole - sum));
   return sum + __clc_op_fma(tail, scale_high, __clc_op_fma(k, (doubleN)((double)0x1.3fde623e2566bp-43L), error));
@@ -83,7 +82,6 @@ CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
   floatN k = __clc_log_reduced(x, shift, &f);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   floatN sum = __clc_op_fma(head, scale_high, k);
   floatN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, k - sum));
   return sum + __clc_op_fma(tail, scale_high, error);
@@ -98,7 +96,6 @@ CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   doubleN sum = __clc_op_fma(head, scale_high, k);
   doubleN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, k - sum));
   return sum + __clc_op_fma(tail, scale_high, error);

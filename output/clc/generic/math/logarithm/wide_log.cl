@@ -85,15 +85,12 @@ CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *ou
 CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1) {
   const doubleN third_high = (double)0x1.5555555555555p-1L;
   const doubleN third_low = (double)0x1.5555555555555p-55L;
-  // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   doubleN s = CLC_FENCE(f / (f + 2.0));
   doubleN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (doubleN)(-2.0), f));
   doubleN p = __clc_op_fma((doubleN)((double)0x1.09c1433eed753p+0L), s, (doubleN)((double)-0x1.09c1433eed78bp+0L));
   doubleN p_2 = __clc_op_fma(p, s, (doubleN)((double)0x1.ffdac906279a1p-1L));
   doubleN p_3 = __clc_op_fma(p_2, s, (doubleN)((double)-0x1.ffdac906279a1p-1L));
   doubleN slope = __clc_op_fma(p_3, s, (doubleN)(1.0));
-  // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-  // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   doubleN z_low;
   doubleN z = __clc_double_word_two_product(s, s, &z_low);
   doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.eac5a7e15549ap-4L), z, (doubleN)((double)0x1.de3d72ce4fdaep-4L));
@@ -121,15 +118,12 @@ CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN
 CLC_INLINE doubleN __clc_wide_log_by_atanh_loose(doubleN k, doubleN f, private doubleN *out1) {
   const doubleN third_high = (double)0x1.5555555555555p-1L;
   const doubleN third_low = (double)0x1.5555555555555p-55L;
-  // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   doubleN s = CLC_FENCE(f / (f + 2.0));
   doubleN residual = CLC_FENCE(-s * f) + (CLC_FENCE(s * -2.0) + f);
   doubleN p = CLC_FENCE((double)0x1.09c1433eed753p+0L * s) + (double)-0x1.09c1433eed78bp+0L;
   doubleN p_2 = CLC_FENCE(p * s) + (double)0x1.ffdac906279a1p-1L;
   doubleN p_3 = CLC_FENCE(p_2 * s) + (double)-0x1.ffdac906279a1p-1L;
   doubleN slope = CLC_FENCE(p_3 * s) + 1.0;
-  // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-  // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   doubleN z_low;
   doubleN z = __clc_double_word_two_product_loose(s, s, &z_low);
   doubleN p_4 = CLC_FENCE((double)0x1.eac5a7e15549ap-4L * z) + (double)0x1.de3d72ce4fdaep-4L;

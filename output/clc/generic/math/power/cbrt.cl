@@ -63,7 +63,6 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
   doubleN p_5 = __clc_op_fma(p_4, e2, p_2);
   doubleN w = CLC_FENCE(seed * __clc_op_fma(p_5, e2, p));
   doubleN y_2 = CLC_FENCE(x * w);
-  // The fast tier leaves out the rounding error of the square, which costs 1/3 ULP.
   doubleN square_error;
   doubleN square = __clc_double_word_two_product(y_2, y_2, &square_error);
   doubleN rough = __clc_op_fma(-square, y_2, x);
@@ -139,7 +138,6 @@ CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
   CLC_EACH_LANE { result[lane] = __clc_cbrt(x[lane]); }
   return result;
 #else
-  // Below `least` the residual would underflow. Counted from there, ∞ and NaN come last.
   ulongN size = CLC_AS(__clc_op_fabs(x), ulongN);
   longN is_rare = size - 0x390000000000000UL >= 0x7c60000000000000UL;
   doubleN usual = __clc_cbrt_normal(x);

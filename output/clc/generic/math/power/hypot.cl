@@ -98,8 +98,6 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN a = __clc_op_fraction(large);
   doubleN b = __clc_op_ldexp(small, CLC_WRAP32((intN)0, -, e, intN));
   doubleN length = __clc_op_ldexp(__clc_hypot_moderate(a, b), e);
-  // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-  // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
   doubleN d = 1.0 - a - (double)0x1p-54L;
   doubleN square1;
   doubleN square0 = __clc_double_word_two_product(b, b, &square1);

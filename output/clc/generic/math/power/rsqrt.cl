@@ -55,7 +55,6 @@ CLC_PUBLIC floatN rsqrt(floatN x) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_rsqrt_f64)
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
   doubleN r = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(x));
-  // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   doubleN root_error;
   doubleN root = __clc_double_word_two_product(x, r, &root_error);
   doubleN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (doubleN)(1.0)));

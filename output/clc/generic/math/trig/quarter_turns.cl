@@ -144,8 +144,6 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
   longN is_huge = x > (double)0x1p+32L;
   doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
   doubleN k_2 = shifted - (double)0x1.8p+52L;
-  // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  // and leaves a multiple of the last bit of the second product.
   doubleN product_error;
   doubleN product = __clc_double_word_two_product(k_2, second, &product_error);
   doubleN sum_error;

@@ -127,11 +127,9 @@ CLC_INLINE doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private 
   doubleN p_8 = __clc_op_fma(p_7, z, (doubleN)((double)0x1.a01a019c88583p-16L));
   doubleN p_9 = __clc_op_fma(p_8, z, (doubleN)((double)-0x1.6c16c16c14ff2p-10L));
   doubleN c = __clc_op_fma(p_9, z, (doubleN)((double)0x1.555555555554bp-5L));
-  // w + w_error = 1 - high²/2.
   doubleN minus_half = CLC_FENCE(r0 * -0.5);
   doubleN w = __clc_op_fma(minus_half, r0, (doubleN)(1.0));
   doubleN w_error = __clc_op_fma(minus_half, r0, 1.0 - w);
-  // The low part of r is multiplied by the derivatives, which are nearly w and -high.
   *out1 = w + __clc_op_fma(CLC_FENCE(z * z), c, __clc_op_fma(-r0, r1, w_error));
   return r0 + __clc_op_fma(CLC_FENCE(r0 * z), s, CLC_FENCE(r1 * w));
 }
@@ -155,7 +153,6 @@ CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_of_huge_phase1_f32)
 CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
-  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   doubleN high;
   doubleN low;
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);

@@ -103,7 +103,6 @@ CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
   const doubleN slope_high = (double)-0x1.3bd3cc9be45dep+2L;
   const doubleN slope_low = (double)-0x1.692b71366cc04p-52L;
   doubleN z = CLC_FENCE(r * r);
-  // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
   doubleN p = __clc_op_fma((doubleN)((double)-0x1.7434deae60e5cp-16L), z, (doubleN)((double)0x1.e909ffabdbe5ep-12L));
   doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)-0x1.e30770227fe31p-8L));
   doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.5078349e59ab8p-4L));
@@ -111,7 +110,6 @@ CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
   doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)0x1.466bc6775ab7ep+1L));
   doubleN s = __clc_op_fma(p_5, z, (doubleN)((double)-0x1.4abbce625be53p+2L));
   doubleN sine = __clc_op_fma(r, pi_high, CLC_FENCE(r * __clc_op_fma(z, s, pi_low)));
-  // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
   doubleN p_6 = __clc_op_fma((doubleN)((double)-0x1.b29a18b9e41edp-14L), z, (doubleN)((double)0x1.f9cd0878b8554p-10L));
   doubleN p_7 = __clc_op_fma(p_6, z, (doubleN)((double)-0x1.a6d1ed9ffb892p-6L));
   doubleN p_8 = __clc_op_fma(p_7, z, (doubleN)((double)0x1.e1f506850b31bp-3L));
@@ -120,7 +118,6 @@ CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
   doubleN w = __clc_op_fma(z, slope_high, (doubleN)(1.0));
   doubleN w_error = __clc_op_fma(z, slope_high, 1.0 - w);
   doubleN cosine = w + __clc_op_fma(z, __clc_op_fma(z, c, slope_low), w_error);
-  // Adding +0 changes nothing but -0.
   doubleN y = __clc_sin_cos_turned(k, sine, cosine);
   return y + 0.0;
 }

@@ -65,7 +65,6 @@ CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
 CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
   doubleN z_error;
   doubleN z = __clc_double_word_two_product(r0, r0, &z_error);
-  // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
   doubleN p = __clc_op_fma((doubleN)((double)-0x1.ab3e357a89404p-29L), z, (doubleN)((double)-0x1.69000e672233ep-26L));
   doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)-0x1.d8cb38367793ap-23L));
   doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)-0x1.2272816b1cdd5p-19L));
@@ -74,7 +73,6 @@ CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
   doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)-0x1.1566abc3c94c8p-9L));
   doubleN p_7 = __clc_op_fma(p_6, z, (doubleN)((double)-0x1.6c16c16c11577p-6L));
   doubleN q = __clc_op_fma(p_7, z, (doubleN)((double)-0x1.555555555556bp-2L));
-  // c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
   doubleN w = __clc_op_fma(z, q, (doubleN)(1.0));
   doubleN c1 = __clc_op_fma(__clc_op_fma(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_fma(z, q, 1.0 - w));
   longN even = (k & 1UL) == 0UL;
@@ -275,7 +273,6 @@ CLC_INTERNAL doubleN __clc_tanpi(doubleN x) {
   doubleN usual = __clc_tan_of_double_word(k, high, __clc_op_fma(r, pi_low, error));
   doubleN y = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
     doubleN sign = CLC_AS(k << 62UL, doubleN);
     ulongN bits = CLC_AS(CLC_SELECT((k & 1UL) == 0UL, __clc_op_fma(r, pi_high, CLC_FENCE(r * pi_low)), (doubleN)((double)CLC_INFINITY)), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
     y = CLC_SELECT(is_rare, CLC_AS(bits, doubleN), usual);

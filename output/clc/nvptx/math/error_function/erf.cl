@@ -82,7 +82,6 @@ CLC_INLINE doubleN __clc_op_erf_from_one_coefficients_f64(longN i) {
 #endif
 }
 
-// erf a = a + a·p, with |p| < 0.16. Since p is centred on a² = 1/2, each of its steps rounds by at most u/4.
 CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
   doubleN w = __clc_op_fma(a, a, (doubleN)(-0.5));
   doubleN p = __clc_op_fma(__clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(12L))), w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(11L))));
@@ -101,8 +100,6 @@ CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
 }
 #endif
 
-// From 1 on, erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
-// The product is under 0.16, which damps the errors of both factors.
 CLC_INLINE floatN __clc_erf_from_one(floatN a) {
   floatN a_2 = __clc_op_min((floatN)(4.0f), a);
   floatN shifted;
@@ -144,7 +141,6 @@ CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
 }
 #endif
 
-// The error function.
 CLC_INTERNAL halfN __clc_erf(halfN x) {
   return __clc_op_cast_f16(__clc_erf(__clc_op_cast_f32(x)));
 }

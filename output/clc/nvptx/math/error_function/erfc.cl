@@ -99,10 +99,8 @@ CLC_INLINE doubleN __clc_op_erfc_scaled_coefficients_f64_b(longN i) {
 }
 #endif
 
-// With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
 CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
   floatN a_2 = __clc_op_min((floatN)(10.125f), a);
-  // h has so few bits that its sums with small constants are exact.
   floatN h = __clc_op_sub(__clc_op_add(a_2, (floatN)(16.0f)), (floatN)(16.0f));
   floatN rest = __clc_op_sub(a_2, h);
   floatN g_low;
@@ -118,7 +116,6 @@ CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
   doubleN a_2 = __clc_op_min((doubleN)(27.25), a);
-  // h has so few bits that its sums with small constants are exact.
   doubleN h = __clc_op_sub(__clc_op_add(a_2, (doubleN)(32.0)), (doubleN)(32.0));
   doubleN rest = __clc_op_sub(a_2, h);
   doubleN g_low;
@@ -132,8 +129,6 @@ CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
 }
 #endif
 
-// g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
-// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   const floatN c10 = 0x1.2d2e9ep-9f;
   const floatN c9 = -0x1.69af6cp-8f;
@@ -148,34 +143,28 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   floatN inverse = __clc_op_approx_recip(b);
   floatN q = __clc_op_mul(a, inverse);
   floatN v = __clc_op_fma(__clc_op_fma(-q, b, a), inverse, q);
-  // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
   floatN f = __clc_op_fma(c10, v, c9);
   floatN f_2 = __clc_op_fma(f, v, c8);
   floatN f_3 = __clc_op_fma(f_2, v, c7);
   floatN f_4 = __clc_op_fma(f_3, v, c6);
   floatN f_5 = __clc_op_fma(f_4, v, c5);
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum = __clc_op_fma(f_5, v, (floatN)(0x1.4db694p+1f));
   floatN error = __clc_op_add(__clc_op_fma(f_5, v, __clc_op_sub((floatN)(0x1.4db694p+1f), sum)), (floatN)(-0x1.469a24p-24f));
   floatN f_6 = __clc_op_sub(sum, (floatN)(3.0f));
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum_2 = __clc_op_fma(f_6, v, (floatN)(0x1.a96a1ap+1f));
   floatN error_2 = __clc_op_add(__clc_op_fma(f_6, v, __clc_op_sub((floatN)(0x1.a96a1ap+1f), sum_2)), (floatN)(-0x1.6a3232p-24f));
   floatN f_low = __clc_op_fma(error, v, error_2);
   floatN f_7 = __clc_op_sub(sum_2, (floatN)(3.0f));
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum_3 = __clc_op_fma(f_7, v, (floatN)(0x1.7181acp+1f));
   floatN error_3 = __clc_op_add(__clc_op_fma(f_7, v, __clc_op_sub((floatN)(0x1.7181acp+1f), sum_3)), (floatN)(-0x1.0ed94ep-24f));
   floatN f_low_2 = __clc_op_fma(f_low, v, error_3);
   floatN f_8 = __clc_op_sub(sum_3, (floatN)(3.0f));
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   floatN sum_4 = __clc_op_fma(f_8, v, (floatN)(0x1.6d34bcp+1f));
   floatN error_4 = __clc_op_add(__clc_op_fma(f_8, v, __clc_op_sub((floatN)(0x1.6d34bcp+1f), sum_4)), (floatN)(0x1.5e4072p-25f));
   floatN f_low_3 = __clc_op_fma(f_low_2, v, error_4);
   floatN f_9 = __clc_op_sub(sum_4, (floatN)(3.0f));
   floatN f_low_4;
   floatN f_10 = __clc_double_word_wide_horner_step(v, f_9, f_low_3, c0, &f_low_4);
-  // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
   floatN p = __clc_op_fma((floatN)(0x1.eaa83ep-1f), v, (floatN)(-0x1.47de8p-1f));
   floatN p_2 = __clc_op_fma(p, v, (floatN)(0x1.7fb984p-4f));
   floatN p_3 = __clc_op_fma(p_2, v, (floatN)(0x1.ffee86p-8f));
@@ -291,7 +280,6 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
 }
 #endif
 
-// Gives y·2^k, rounded once, where k is in the last bits of `shifted`. 2^k may be below the normal numbers.
 CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
   return __clc_op_mul(__clc_op_mul(y, CLC_AS((CLC_AS(shifted, uintN) + 173u) << 23u, floatN)), (floatN)(0x1p-46f));
 }
@@ -302,7 +290,6 @@ CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
 }
 #endif
 
-// The complementary error function, 1 - erf(x).
 CLC_INTERNAL halfN __clc_erfc(halfN x) {
   return __clc_op_cast_f16(__clc_erfc(__clc_op_cast_f32(x)));
 }

@@ -23,23 +23,19 @@ CLC_INTERNAL halfN __clc_op_bitcast_f16(ushortN a);
 CLC_INTERNAL shortN __clc_op_bitcast_i16(halfN a);
 CLC_INTERNAL intN __clc_op_ne(halfN a, halfN b);
 
-// Counts how many floats x is above zero. Both zeros have rank 0.
 CLC_INLINE shortN __clc_encoding_rank(halfN x) {
   shortN bits = __clc_op_bitcast_i16(x);
   return (shortN)((bits < (short)0) ? CLC_WRAP32((shortN)((short)-32768), -, bits, shortN) : bits);
 }
 
-// A quiet NaN whose payload is the last bits of nancode.
 CLC_INTERNAL halfN __clc_nan_f16(ushortN nancode) {
   return __clc_op_bitcast_f16((ushortN)((ushortN)(nancode & (ushort)1023) | (ushort)32256));
 }
 
-// The number next to x in the direction of y, or y if they are equal.
 CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y) {
   shortN here = __clc_encoding_rank(x);
   shortN goal = __clc_encoding_rank(y);
   shortN next = (shortN)((here < goal) ? CLC_WRAP32(here, +, (shortN)((short)1), shortN) : CLC_WRAP32(here, -, (shortN)((short)1), shortN));
-  // A step from below onto rank 0 gives -0.
   shortN bits = (shortN)(((shortN)(here | next) < (short)0) ? CLC_WRAP32((shortN)((short)-32768), -, next, shortN) : next);
   halfN chosen = CLC_SELECT(CLC_CONVERT(__clc_op_ne(x, x) | __clc_op_ne(y, y), shortN), (halfN)(CLC_AS((short)32256, half)), CLC_SELECT(here == goal, y, __clc_op_bitcast_f16(bits)));
   return chosen;

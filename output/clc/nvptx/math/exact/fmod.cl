@@ -82,14 +82,12 @@ CLC_INTERNAL doubleN __clc_remainder(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_remquo(doubleN x, doubleN y, private intN *out1);
 #endif
 
-// Gives a - q·b and the last bits of q, for a and b without a sign.
 CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
   CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   intN is_rare = !(((a < __clc_op_mul(b, (floatN)(0x1p+20f))) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
   intN usual_2;
   floatN usual = __clc_fmod_in_one_step(a, b, &usual_2);
@@ -113,7 +111,6 @@ CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1)
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   longN is_rare = !(((a < __clc_op_mul(b, (doubleN)((double)0x1p+49L))) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
   longN usual_2;
   doubleN usual = __clc_fmod_in_one_step(a, b, &usual_2);
@@ -137,7 +134,6 @@ CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *o
   CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   intN is_rare = !(((a < __clc_op_mul(b, (floatN)(0x1p+20f))) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
   intN usual_2;
   floatN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
@@ -161,7 +157,6 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  // From here on, a rest that still needs correcting is normal, and so safe from flushing.
   longN is_rare = !(((a < __clc_op_mul(b, (doubleN)((double)0x1p+49L))) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
   longN usual_2;
   doubleN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
@@ -179,13 +174,10 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
 }
 #endif
 
-// This takes |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1) {
   floatN shifted = __clc_op_add(__clc_op_div(a, b), (floatN)(0x1.8p+23f));
-  // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   floatN rest = __clc_op_fma(__clc_op_sub((floatN)(0x1.8p+23f), shifted), b, a);
   intN quotient = CLC_AS(shifted, intN);
-  // A quotient that was only rounded to a tie may have gone the wrong way.
   intN holds = rest < 0.0f;
   *out1 = holds ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient;
   return CLC_SELECT(holds, __clc_op_add(rest, b), rest);
@@ -194,10 +186,8 @@ CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1)
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = __clc_op_add(__clc_op_div(a, b), (doubleN)((double)0x1.8p+52L));
-  // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   doubleN rest = __clc_op_fma(__clc_op_sub((doubleN)((double)0x1.8p+52L), shifted), b, a);
   longN quotient = CLC_AS(shifted, longN);
-  // A quotient that was only rounded to a tie may have gone the wrong way.
   longN holds = rest < 0.0;
   *out1 = holds ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient;
   return CLC_SELECT(holds, __clc_op_add(rest, b), rest);
@@ -206,10 +196,8 @@ CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *o
 
 CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1) {
   floatN shifted = __clc_op_add(__clc_op_div(a, b), (floatN)(0x1.8p+23f));
-  // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   floatN rest = __clc_op_fma(__clc_op_sub((floatN)(0x1.8p+23f), shifted), b, a);
   intN quotient = CLC_AS(shifted, intN);
-  // A quotient that was only rounded to a tie may have gone the wrong way.
   intN holds = rest > __clc_op_mul((floatN)(0.5f), b);
   intN holds_2 = rest < __clc_op_mul((floatN)(-0.5f), b);
   *out1 = holds ? CLC_WRAP32(quotient, +, (intN)(1), intN) : (holds_2 ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient);
@@ -219,10 +207,8 @@ CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private int
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = __clc_op_add(__clc_op_div(a, b), (doubleN)((double)0x1.8p+52L));
-  // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   doubleN rest = __clc_op_fma(__clc_op_sub((doubleN)((double)0x1.8p+52L), shifted), b, a);
   longN quotient = CLC_AS(shifted, longN);
-  // A quotient that was only rounded to a tie may have gone the wrong way.
   longN holds = rest > __clc_op_mul((doubleN)(0.5), b);
   longN holds_2 = rest < __clc_op_mul((doubleN)(-0.5), b);
   *out1 = holds ? CLC_WRAP64(quotient, +, (longN)(1L), longN) : (holds_2 ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient);
@@ -230,7 +216,6 @@ CLC_INLINE doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private 
 }
 #endif
 
-// This takes any a and b, and divides their fractions many bits at a time.
 CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -242,9 +227,6 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
   floatN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
-  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  // rest is a multiple of the last bit of the divisor, and therefore exact.
-  // The kept bits of the quotient are all left to the last step.
   floatN rest_2 = rest;
   intN gap_2 = gap;
   #pragma nounroll
@@ -264,7 +246,6 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
   floatN rest_4 = __clc_fmod_in_one_step(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
   intN holds_2 = !((a < (float)CLC_INFINITY) & (b > 0.0f));
   intN holds_3 = __clc_op_add(a, a) <= b;
-  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
   return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
@@ -282,9 +263,6 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
   doubleN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
-  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  // rest is a multiple of the last bit of the divisor, and therefore exact.
-  // The kept bits of the quotient are all left to the last step.
   doubleN rest_2 = rest;
   longN gap_2 = gap;
   #pragma nounroll
@@ -304,7 +282,6 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
   doubleN rest_4 = __clc_fmod_in_one_step(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
   longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
   longN holds_3 = __clc_op_add(a, a) <= b;
-  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
   return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
@@ -322,9 +299,6 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   floatN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
-  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  // rest is a multiple of the last bit of the divisor, and therefore exact.
-  // The kept bits of the quotient are all left to the last step.
   floatN rest_2 = rest;
   intN gap_2 = gap;
   #pragma nounroll
@@ -344,7 +318,6 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   floatN rest_4 = __clc_fmod_in_one_step_nearest(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
   intN holds_2 = !((a < (float)CLC_INFINITY) & (b > 0.0f));
   intN holds_3 = __clc_op_add(a, a) <= b;
-  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
   return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
@@ -362,9 +335,6 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
   doubleN rest = __clc_op_fraction(a);
   intN exponent_b = __clc_op_exponent(b);
   longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
-  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
-  // rest is a multiple of the last bit of the divisor, and therefore exact.
-  // The kept bits of the quotient are all left to the last step.
   doubleN rest_2 = rest;
   longN gap_2 = gap;
   #pragma nounroll
@@ -384,14 +354,12 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
   doubleN rest_4 = __clc_fmod_in_one_step_nearest(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
   longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
   longN holds_3 = __clc_op_add(a, a) <= b;
-  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
   return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
 #endif
 
-// x - y * trunc(x / y), exactly, with the sign of x.
 CLC_INTERNAL halfN __clc_fmod(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -412,7 +380,6 @@ CLC_PUBLIC doubleN fmod(doubleN x, doubleN y) {
 }
 #endif
 
-// x - y * rint(x / y), exactly. A zero has the sign of x.
 CLC_INTERNAL halfN __clc_remainder(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -433,7 +400,6 @@ CLC_PUBLIC doubleN remainder(doubleN x, doubleN y) {
 }
 #endif
 
-// remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 CLC_INTERNAL halfN __clc_remquo(halfN x, halfN y, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

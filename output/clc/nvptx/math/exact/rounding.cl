@@ -66,12 +66,9 @@ CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
 #endif
 
-// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
   halfN whole = __clc_op_floor(x);
-  // For a small negative x the difference rounds to 1. NaN stays NaN.
   halfN part = CLC_SELECT(CLC_CONVERT(__clc_op_eq(x, whole), shortN), (halfN)(0.0h), __clc_op_min((halfN)(0x1.ffcp-1h), __clc_op_sub(x, whole)));
-  // Of the negative numbers, only -0 and -∞ pass their sign on.
   intN is_zero = __clc_op_eq(whole, (halfN)(0.0h));
   intN is_infinite = __clc_op_eq(whole, (halfN)((half)-CLC_INFINITY));
   *out1 = whole;
@@ -80,9 +77,7 @@ CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
 
 CLC_INTERNAL floatN __clc_fract(floatN x, private floatN *out1) {
   floatN whole = __clc_op_floor(x);
-  // For a small negative x the difference rounds to 1. NaN stays NaN.
   floatN part = CLC_SELECT(x == whole, (floatN)(0.0f), __clc_op_min((floatN)(0x1.fffffep-1f), __clc_op_sub(x, whole)));
-  // Of the negative numbers, only -0 and -∞ pass their sign on.
   intN is_zero = whole == 0.0f;
   intN is_infinite = whole == (float)-CLC_INFINITY;
   *out1 = whole;
@@ -113,9 +108,7 @@ CLC_PUBLIC floatN fract(floatN x, local floatN *out1) {
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_floor(x);
-  // For a small negative x the difference rounds to 1. NaN stays NaN.
   doubleN part = CLC_SELECT(x == whole, (doubleN)(0.0), __clc_op_min((doubleN)((double)0x1.fffffffffffffp-1L), __clc_op_sub(x, whole)));
-  // Of the negative numbers, only -0 and -∞ pass their sign on.
   longN is_zero = whole == 0.0;
   longN is_infinite = whole == (double)-CLC_INFINITY;
   *out1 = whole;
@@ -144,17 +137,14 @@ CLC_PUBLIC doubleN fract(doubleN x, local doubleN *out1) {
 }
 #endif
 
-// The fraction and the integer part of x, both with its sign.
 CLC_INTERNAL halfN __clc_modf(halfN x, private halfN *out1) {
   halfN whole = __clc_op_trunc(x);
-  // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
   return __clc_op_copysign(CLC_SELECT(CLC_CONVERT(__clc_op_eq(x, whole), shortN), (halfN)(0.0h), __clc_op_sub(x, whole)), x);
 }
 
 CLC_INTERNAL floatN __clc_modf(floatN x, private floatN *out1) {
   floatN whole = __clc_op_trunc(x);
-  // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
   return __clc_op_copysign(CLC_SELECT(x == whole, (floatN)(0.0f), __clc_op_sub(x, whole)), x);
 }
@@ -183,7 +173,6 @@ CLC_PUBLIC floatN modf(floatN x, local floatN *out1) {
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_modf(doubleN x, private doubleN *out1) {
   doubleN whole = __clc_op_trunc(x);
-  // The test keeps ∞ from being subtracted from itself.
   *out1 = whole;
   return __clc_op_copysign(CLC_SELECT(x == whole, (doubleN)(0.0), __clc_op_sub(x, whole)), x);
 }
@@ -210,14 +199,11 @@ CLC_PUBLIC doubleN modf(doubleN x, local doubleN *out1) {
 }
 #endif
 
-// The nearest integer, ties away from zero.
 CLC_INTERNAL halfN __clc_round(halfN x) {
-  // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   return __clc_op_trunc(__clc_op_add(x, __clc_op_copysign((halfN)(0x1.ffcp-2h), x)));
 }
 
 CLC_INTERNAL floatN __clc_round(floatN x) {
-  // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   return __clc_op_trunc(__clc_op_add(x, __clc_op_copysign((floatN)(0x1.fffffep-2f), x)));
 }
 
@@ -227,7 +213,6 @@ CLC_PUBLIC floatN round(floatN x) {
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_round(doubleN x) {
-  // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   return __clc_op_trunc(__clc_op_add(x, __clc_op_copysign((doubleN)((double)0x1.fffffffffffffp-2L), x)));
 }
 

@@ -88,14 +88,12 @@ CLC_INLINE doubleN __clc_op_exp_base_reduced_coefficients_f64_b(longN i) {
 }
 #endif
 
-// Gives b^r, and a float whose last bits are k. The weights count in ULPs, which are twice as large above 1.
 CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) {
   const floatN rest = 0x1.1b4172p-25f;
   const floatN ln10_low = -0x1.12aabap-25f;
   const floatN ln10_high = 0x1.26bb1cp+1f;
   floatN shifted = __clc_op_fma(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
   floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
-  // r·ln10 = exact·ln10 + k·rest is rounded only once, as the r of `exp` is.
   floatN exact = __clc_op_fma(k, (floatN)(-0x1.344136p-2f), x);
   floatN r = __clc_op_fma(exact, ln10_high, __clc_op_fma(exact, ln10_low, __clc_op_mul(k, rest)));
   floatN p = __clc_op_fma((floatN)(0x1.6a4edap-10f), r, (floatN)(0x1.123e64p-7f));
@@ -114,7 +112,6 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out
   const doubleN ln10_high = (double)0x1.26bb1bbb55516p+1L;
   doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
-  // r·ln10 = exact·ln10 + k·rest is rounded only once, as the r of `exp` is.
   doubleN exact = __clc_op_fma(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x);
   doubleN r = __clc_op_fma(exact, ln10_high, __clc_op_fma(exact, ln10_low, __clc_op_mul(k, rest)));
   doubleN p = __clc_op_fma(__clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(8L))));
@@ -136,7 +133,6 @@ CLC_INLINE floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1) {
   floatN shifted = __clc_op_add(x, (floatN)(0x1.8p+23f));
   floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   floatN r = __clc_op_sub(x, k);
-  // b^r = 1 + r·p.
   floatN p = __clc_op_fma((floatN)(0x1.40b076p-13f), r, (floatN)(0x1.5f0964p-10f));
   floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.3b2f1cp-7f));
   floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.c6af7ap-5f));
@@ -173,7 +169,6 @@ CLC_INLINE floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *o
   floatN shifted = __clc_op_fma(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
   floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   floatN r = __clc_op_fma(k, low, __clc_op_fma(k, high, x));
-  // b^r = 1 + r·p.
   floatN p = __clc_op_fma((floatN)(0x1.11efe8p-1f), r, (floatN)(0x1.2d8348p+0f));
   floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.04761ap+1f));
   floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.5350cep+1f));
@@ -183,7 +178,6 @@ CLC_INLINE floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *o
   return y;
 }
 
-// 10 to the power x.
 CLC_INTERNAL halfN __clc_exp10(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -204,7 +198,6 @@ CLC_PUBLIC doubleN exp10(doubleN x) {
 }
 #endif
 
-// 2 to the power x.
 CLC_INTERNAL halfN __clc_exp2(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

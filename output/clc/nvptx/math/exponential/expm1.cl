@@ -66,7 +66,6 @@ CLC_INLINE doubleN __clc_op_expm1_in_parts_coefficients_f64(longN i) {
 }
 #endif
 
-// Gives e^x - 1 as a sum whose second part is at most a few hundredths of the first. 2^k must be normal.
 CLC_INLINE floatN __clc_expm1_in_parts(floatN x, private floatN *out1) {
   const floatN ln2_high = -0x1.62e43p-1f;
   const floatN ln2_low = 0x1.05c61p-29f;
@@ -74,7 +73,6 @@ CLC_INLINE floatN __clc_expm1_in_parts(floatN x, private floatN *out1) {
   floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   floatN r = __clc_op_fma(k, ln2_high, x);
   floatN rest = __clc_op_mul(k, ln2_low);
-  // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail is the error of that rounding plus r³·q.
   floatN half_ = __clc_op_mul(r, (floatN)(0.5f));
   floatN head = __clc_op_fma(half_, r, r);
   floatN p = __clc_op_fma((floatN)(0x1.9e849ap-13f), r, (floatN)(0x1.6d405ap-10f));
@@ -82,9 +80,7 @@ CLC_INLINE floatN __clc_expm1_in_parts(floatN x, private floatN *out1) {
   floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.5554f4p-5f));
   floatN q = __clc_op_fma(p_3, r, (floatN)(0x1.555554p-3f));
   floatN tail = __clc_op_fma(__clc_op_mul(__clc_op_mul(r, r), r), q, __clc_op_fma(half_, r, __clc_op_sub(r, head)));
-  // The rest of the reduction adds rest·e^r.
   floatN tail_2 = __clc_op_add(tail, __clc_op_fma(rest, __clc_op_add(head, tail), rest));
-  // 2^k - 1 is exact unless one of the two is below the last bit of the other.
   floatN scale = CLC_AS(0x3f800000u + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN base_error;
   floatN base = __clc_double_word_fast_two_sum(scale, (floatN)(-1.0f), &base_error);
@@ -101,7 +97,6 @@ CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   doubleN r = __clc_op_fma(k, ln2_high, x);
   doubleN rest = __clc_op_mul(k, ln2_low);
-  // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail is the error of that rounding plus r³·q.
   doubleN half_ = __clc_op_mul(r, (doubleN)(0.5));
   doubleN head = __clc_op_fma(half_, r, r);
   doubleN p = __clc_op_fma(__clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(8L))));
@@ -114,9 +109,7 @@ CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
   doubleN p_8 = __clc_op_fma(p_7, r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN q = __clc_op_fma(p_8, r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN tail = __clc_op_fma(__clc_op_mul(__clc_op_mul(r, r), r), q, __clc_op_fma(half_, r, __clc_op_sub(r, head)));
-  // The rest of the reduction adds rest·e^r.
   doubleN tail_2 = __clc_op_add(tail, __clc_op_fma(rest, __clc_op_add(head, tail), rest));
-  // 2^k - 1 is exact unless one of the two is below the last bit of the other.
   doubleN scale = CLC_AS(0x3ff0000000000000UL + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN base_error;
   doubleN base = __clc_double_word_fast_two_sum(scale, (doubleN)(-1.0), &base_error);
@@ -126,7 +119,6 @@ CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
 }
 #endif
 
-// e^x - 1, accurate near 0.
 CLC_INTERNAL halfN __clc_expm1(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -50,16 +50,13 @@ CLC_INLINE doubleN __clc_op_wide_exp_reduced_coefficients_f64(longN i) {
 }
 #endif
 
-// Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
 CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2) {
   const floatN ln2_high = -0x1.62e43p-1f;
   const floatN ln2_low = 0x1.05c61p-29f;
   floatN shifted = __clc_op_fma(x0, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
-  // r is exact: it is small, and a multiple of the last bit of x or of k·high.
   floatN r = __clc_op_fma(k, ln2_high, x0);
   floatN r_low = __clc_op_fma(k, ln2_low, x1);
-  // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
   floatN p = __clc_op_fma((floatN)(0x1.9e08f8p-13f), r, (floatN)(0x1.6d527ap-10f));
   floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.11130cp-7f));
   floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.5554e4p-5f));
@@ -80,10 +77,8 @@ CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private double
   const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
   doubleN shifted = __clc_op_fma(x0, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
-  // r is exact: it is small, and a multiple of the last bit of x or of k·high.
   doubleN r = __clc_op_fma(k, ln2_high, x0);
   doubleN r_low = __clc_op_fma(k, ln2_low, x1);
-  // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
   doubleN p = __clc_op_fma(__clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(8L))));
   doubleN p_2 = __clc_op_fma(p, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(7L))));
   doubleN p_3 = __clc_op_fma(p_2, r, __clc_op_wide_exp_reduced_coefficients_f64(__clc_op_unfolded((longN)(6L))));

@@ -77,7 +77,6 @@ CLC_INLINE doubleN __clc_op_gamma_wide_stirling_rest_coefficients_f64(longN i) {
 #endif
 }
 
-// ln Γ(2 + t) = t·(c + t·(d + t·p)) for |t| ≤ 1/2, where c and d are Taylor's coefficients.
 CLC_INLINE doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1) {
   const doubleN d = (double)0x1.4a34cc4a60fa6p-2L;
   const doubleN d_low = (double)0x1.1873d8912200cp-56L;
@@ -109,7 +108,6 @@ CLC_INLINE doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1) {
   return high;
 }
 
-// Gives ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), so one word holds it.
 CLC_INLINE doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, private doubleN *out1) {
   const doubleN constant_ = (double)0x1.d67f1c864beb5p-1L;
   const doubleN constant_low = (double)-0x1.65b5a1b7ff5dfp-55L;

@@ -68,11 +68,9 @@ CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
-// This takes an x that is tiny, or so large that it is an integer, or NaN.
 CLC_COLD doubleN __clc_lgamma_extreme(doubleN x) {
   doubleN log_low;
   doubleN log_x = __clc_wide_log(__clc_op_fabs(x), &log_low);
-  // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
   doubleN scaled = __clc_op_mul(x, (doubleN)((double)0x1p-52L));
   doubleN low = __clc_op_fma(scaled, log_low, __clc_op_fma(log_x, (doubleN)((double)-0x1p-53L), (doubleN)((double)0x1.d67f1c864beb5p-53L)));
   doubleN chosen = CLC_SELECT((x > 1.0) & (x < (double)CLC_INFINITY), __clc_op_mul(__clc_op_fma(scaled, __clc_op_sub(log_x, (doubleN)(1.0)), low), (doubleN)((double)0x1p+52L)), __clc_lgamma_or_pole(x, -log_x));
@@ -80,7 +78,6 @@ CLC_COLD doubleN __clc_lgamma_extreme(doubleN x) {
 }
 #endif
 
-// Gives `value`, unless x is a pole or is not finite.
 CLC_INLINE floatN __clc_lgamma_or_pole(floatN x, floatN value) {
   return CLC_SELECT(__clc_op_floor(x) < x, value, CLC_SELECT(x == x, (floatN)((float)CLC_INFINITY), __clc_op_add(x, x)));
 }
@@ -90,7 +87,6 @@ CLC_INLINE doubleN __clc_lgamma_or_pole(doubleN x, doubleN value) {
   return CLC_SELECT(__clc_op_floor(x) < x, value, CLC_SELECT(x == x, (doubleN)((double)CLC_INFINITY), __clc_op_add(x, x)));
 }
 
-// The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
 CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -107,7 +103,6 @@ CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
 #endif
 }
 
-// Gives the factor and the rounded argument of row n.
 CLC_INLINE doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1) {
   doubleN factor = CLC_SELECT(n > 3.0, __clc_op_sub(a, (doubleN)(0.5)), CLC_SELECT(n < 2.0, (doubleN)(-1.0), (doubleN)(1.0)));
   doubleN chosen = CLC_SELECT(n == 0.0, __clc_op_fma(a, a, a), CLC_SELECT(n == 2.0, (doubleN)(1.0), CLC_SELECT(n == 3.0, __clc_op_sub(a, (doubleN)(1.0)), a)));
@@ -115,7 +110,6 @@ CLC_INLINE doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1)
   return factor;
 }
 
-// ln|Γ(x)|.
 CLC_INTERNAL halfN __clc_lgamma(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -185,7 +179,6 @@ CLC_PUBLIC doubleN lgamma(doubleN x) {
   return __clc_lgamma(x);
 }
 
-// lgamma(x), and the sign of Γ(x). The sign is 0 for zeros, negative integers, -∞ and NaN.
 CLC_INTERNAL halfN __clc_lgamma_r(halfN x, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -205,7 +198,6 @@ CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1) {
   CLC_EACH_LANE { int lane1; result[lane] = __clc_lgamma_r(x[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  // Below zero, Γ is negative where floor(x) is odd.
   floatN whole = __clc_op_floor(x);
   floatN half_ = __clc_op_mul(whole, (floatN)(0.5f));
   intN chosen = (x > 0.0f) ? (intN)(1) : ((!(whole < x)) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1)));
@@ -241,7 +233,6 @@ CLC_INTERNAL doubleN __clc_lgamma_r(doubleN x, private intN *out1) {
   CLC_EACH_LANE { int lane1; result[lane] = __clc_lgamma_r(x[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  // Below zero, Γ is negative where floor(x) is odd.
   doubleN whole = __clc_op_floor(x);
   doubleN half_ = __clc_op_mul(whole, (doubleN)(0.5));
   intN chosen = CLC_CONVERT(x > 0.0, intN) ? (intN)(1) : (CLC_CONVERT(!(whole < x), intN) ? (intN)(0) : (CLC_CONVERT(__clc_op_floor(half_) < half_, intN) ? (intN)(-1) : (intN)(1)));

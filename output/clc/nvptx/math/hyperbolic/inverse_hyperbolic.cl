@@ -66,7 +66,6 @@ CLC_INTERNAL doubleN __clc_log_normal(doubleN x, doubleN shift);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 #endif
 
-// Gives ln 2x, which is asinh x and acosh x for a huge x. ∞ and NaN give themselves.
 CLC_COLD floatN __clc_inverse_hyperbolic_log_of_twice(floatN x) {
   return CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_normal(x, (floatN)(-1.0f)), __clc_op_add(x, x));
 }
@@ -77,7 +76,6 @@ CLC_COLD doubleN __clc_inverse_hyperbolic_log_of_twice(doubleN x) {
 }
 #endif
 
-// The inverse hyperbolic cosine.
 CLC_INTERNAL halfN __clc_acosh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -111,7 +109,6 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   floatN f = __clc_op_fma(t, scale, difference);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   floatN lack = __clc_op_fma(__clc_op_add(error, root_rest), scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
   floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error_2;
@@ -153,7 +150,6 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   doubleN f = __clc_op_fma(t, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   doubleN lack = __clc_op_fma(__clc_op_add(error, root_rest), scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
   doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
@@ -172,7 +168,6 @@ CLC_PUBLIC doubleN acosh(doubleN x) {
 }
 #endif
 
-// The inverse hyperbolic sine.
 CLC_INTERNAL halfN __clc_asinh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -205,7 +200,6 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
   floatN f = __clc_op_fma(t, scale, difference);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   floatN lack = __clc_op_fma(__clc_op_add(error, root_rest), scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
   floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error_2;
@@ -246,7 +240,6 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   doubleN f = __clc_op_fma(t, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   doubleN lack = __clc_op_fma(__clc_op_add(error, root_rest), scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
   doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
@@ -265,7 +258,6 @@ CLC_PUBLIC doubleN asinh(doubleN x) {
 }
 #endif
 
-// The inverse hyperbolic tangent.
 CLC_INTERNAL halfN __clc_atanh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -297,7 +289,6 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
   floatN f = __clc_op_fma(t, scale, difference);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   floatN lack = __clc_op_fma(rest, scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
   floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error;
@@ -337,7 +328,6 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   doubleN f = __clc_op_fma(t, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   doubleN lack = __clc_op_fma(rest, scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
   doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;

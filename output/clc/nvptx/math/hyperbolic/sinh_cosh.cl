@@ -117,7 +117,6 @@ CLC_INLINE doubleN __clc_op_sinh_coefficients_f64_b(longN i) {
 }
 #endif
 
-// The hyperbolic cosine.
 CLC_INTERNAL halfN __clc_cosh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -143,7 +142,6 @@ CLC_INTERNAL floatN __clc_cosh(floatN x) {
   uintN field = CLC_AS(shifted, uintN) << 23u;
   floatN large = CLC_AS(0x3f000000u + field, floatN);
   floatN small = CLC_AS(0x3f000000u - field, floatN);
-  // So that a and b are exact, the small power is left out of both if it is below the last bit of the large one.
   floatN sum = __clc_op_add(large, small);
   floatN kept = __clc_op_sub(sum, large);
   floatN b = __clc_op_sub(large, kept);
@@ -156,10 +154,8 @@ CLC_INTERNAL floatN __clc_cosh(floatN x) {
   floatN s = __clc_op_fma(p_2, z, (floatN)(0x1.555556p-3f));
   floatN w = __clc_op_fma(sum, c, __clc_op_mul(__clc_op_mul(b, r), s));
   floatN head = __clc_op_fma(b, r, sum);
-  // What was left out is multiplied by e^-r, which is nearly 1 - r.
   floatN lost = __clc_op_sub(small, kept);
   floatN error = __clc_op_add(__clc_op_fma(b, r, __clc_op_sub(sum, head)), __clc_op_fma(-lost, r, lost));
-  // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
   floatN slope = __clc_op_fma(z, w, __clc_op_fma(sum, r, b));
   floatN compensated = __clc_op_add(head, __clc_op_fma(z, w, __clc_op_fma(rest, slope, error)));
   floatN half_sum = compensated;
@@ -190,7 +186,6 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
   doubleN small = CLC_AS(0x3fe0000000000000UL - field, doubleN);
-  // So that a and b are exact, the small power is left out of both if it is below the last bit of the large one.
   doubleN sum = __clc_op_add(large, small);
   doubleN kept = __clc_op_sub(sum, large);
   doubleN b = __clc_op_sub(large, kept);
@@ -212,10 +207,8 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   doubleN s = __clc_op_fma(p_6, z, __clc_op_cosh_coefficients_f64_b(unfolded_5));
   doubleN w = __clc_op_fma(sum, c, __clc_op_mul(__clc_op_mul(b, r), s));
   doubleN head = __clc_op_fma(b, r, sum);
-  // What was left out is multiplied by e^-r, which is nearly 1 - r.
   doubleN lost = __clc_op_sub(small, kept);
   doubleN error = __clc_op_add(__clc_op_fma(b, r, __clc_op_sub(sum, head)), __clc_op_fma(-lost, r, lost));
-  // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
   doubleN slope = __clc_op_fma(z, w, __clc_op_fma(sum, r, b));
   doubleN compensated = __clc_op_add(head, __clc_op_fma(z, w, __clc_op_fma(rest, slope, error)));
   doubleN half_sum = compensated;
@@ -231,7 +224,6 @@ CLC_PUBLIC doubleN cosh(doubleN x) {
 }
 #endif
 
-// The hyperbolic sine.
 CLC_INTERNAL halfN __clc_sinh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -257,7 +249,6 @@ CLC_INTERNAL floatN __clc_sinh(floatN x) {
   uintN field = CLC_AS(shifted, uintN) << 23u;
   floatN large = CLC_AS(0x3f000000u + field, floatN);
   floatN small = CLC_AS(0x3f000000u - field, floatN);
-  // So that a and b are exact, the small power is left out of both if it is below the last bit of the large one.
   floatN sum = __clc_op_add(large, small);
   floatN kept = __clc_op_sub(sum, large);
   floatN a = __clc_op_sub(large, kept);
@@ -270,10 +261,8 @@ CLC_INTERNAL floatN __clc_sinh(floatN x) {
   floatN s = __clc_op_fma(p_2, z, (floatN)(0x1.555556p-3f));
   floatN w = __clc_op_fma(a, c, __clc_op_mul(__clc_op_mul(sum, r), s));
   floatN head = __clc_op_fma(sum, r, a);
-  // What was left out is multiplied by e^-r, which is nearly 1 - r.
   floatN lost = __clc_op_sub(kept, small);
   floatN error = __clc_op_add(__clc_op_fma(sum, r, __clc_op_sub(a, head)), __clc_op_fma(-lost, r, lost));
-  // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
   floatN slope = __clc_op_fma(z, w, __clc_op_fma(a, r, sum));
   floatN compensated = __clc_op_add(head, __clc_op_fma(z, w, __clc_op_fma(rest, slope, error)));
   floatN half_sum = compensated;
@@ -304,7 +293,6 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
   doubleN small = CLC_AS(0x3fe0000000000000UL - field, doubleN);
-  // So that a and b are exact, the small power is left out of both if it is below the last bit of the large one.
   doubleN sum = __clc_op_add(large, small);
   doubleN kept = __clc_op_sub(sum, large);
   doubleN a = __clc_op_sub(large, kept);
@@ -326,10 +314,8 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   doubleN s = __clc_op_fma(p_6, z, __clc_op_sinh_coefficients_f64_b(unfolded_5));
   doubleN w = __clc_op_fma(a, c, __clc_op_mul(__clc_op_mul(sum, r), s));
   doubleN head = __clc_op_fma(sum, r, a);
-  // What was left out is multiplied by e^-r, which is nearly 1 - r.
   doubleN lost = __clc_op_sub(kept, small);
   doubleN error = __clc_op_add(__clc_op_fma(sum, r, __clc_op_sub(a, head)), __clc_op_fma(-lost, r, lost));
-  // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
   doubleN slope = __clc_op_fma(z, w, __clc_op_fma(a, r, sum));
   doubleN compensated = __clc_op_add(head, __clc_op_fma(z, w, __clc_op_fma(rest, slope, error)));
   doubleN half_sum = compensated;

@@ -44,7 +44,6 @@ CLC_INTERNAL doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
-// The hyperbolic tangent.
 CLC_INTERNAL halfN __clc_tanh(halfN x) {
   return __clc_op_cast_f16(__clc_tanh(__clc_op_cast_f32(x)));
 }

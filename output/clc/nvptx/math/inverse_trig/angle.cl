@@ -40,7 +40,6 @@ CLC_INLINE floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest
 CLC_INLINE doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1) {
   const doubleN right_high = (double)0x1.921fb54442d18p+0L;
   const doubleN right_low = (double)0x1.1a62633145c07p-54L;
-  // This is Dekker's sum, with n·right_high left unrounded.
   doubleN high = __clc_op_fma(n, right_high, rest0);
   doubleN error = __clc_op_add(__clc_op_fma(n, right_high, -high), rest0);
   return __clc_op_add(high, __clc_op_add(__clc_op_fma(n, right_low, error), rest1));
@@ -58,7 +57,6 @@ CLC_INLINE floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, flo
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1) {
-  // On a larger scale, no low part that matters underflows.
   doubleN product_error;
   doubleN product = __clc_double_word_dw_mul(rest0, rest1, (doubleN)((double)0x1.45f306dc9c883p+102L), (doubleN)((double)-0x1.6b01ec5417056p+48L), &product_error);
   doubleN error;

@@ -102,13 +102,11 @@ CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, fl
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), __clc_op_mul(size, size));
   doubleN y = __clc_op_seed_rsqrt(__clc_op_add(z, (doubleN)((double)0x1p-1022L)));
   doubleN s = __clc_op_mul(z, y);
   doubleN h = __clc_op_mul((doubleN)(0.5), y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
-  // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
   doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN p = __clc_op_fma(__clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(11L))));
@@ -124,8 +122,6 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
   doubleN p_11 = __clc_op_fma(p_10, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN p_12 = __clc_op_fma(p_11, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN high = __clc_op_mul(m, s_3);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
   doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mul(__clc_op_mul(m, __clc_op_fma(-s_3, s_3, z)), inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word(n, high, __clc_op_fma(__clc_op_mul(high, z), p_12, low));
@@ -133,12 +129,10 @@ CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n,
 #endif
 
 CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), __clc_op_mul(size, size));
   floatN y = __clc_op_approx_rsqrt(__clc_op_add(z, (floatN)(0x1p-126f)));
   floatN s = __clc_op_mul(z, y);
   floatN h = __clc_op_mul((floatN)(0.5f), y);
-  // Each step of Newton's method multiplies the error by that of h.
   floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
   floatN s_2 = CLC_SELECT(outer, root, size);
   floatN p = __clc_op_fma((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
@@ -146,8 +140,6 @@ CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floa
   floatN p_3 = __clc_op_fma(p_2, z, (floatN)(0x1.33016ap-4f));
   floatN p_4 = __clc_op_fma(p_3, z, (floatN)(0x1.5555cap-3f));
   floatN high = __clc_op_mul(m, s_2);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
   floatN low = CLC_SELECT(outer, __clc_op_mul(__clc_op_mul(m, __clc_op_fma(-s_2, s_2, z)), inverse), (floatN)(0.0f));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(__clc_op_mul(high, z), p_4, low));
@@ -155,13 +147,11 @@ CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floa
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
-  // asin s = s + s·z·p(z), with z = s². The outer z is exact.
   doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), __clc_op_mul(size, size));
   doubleN y = __clc_op_seed_rsqrt(__clc_op_add(z, (doubleN)((double)0x1p-1022L)));
   doubleN s = __clc_op_mul(z, y);
   doubleN h = __clc_op_mul((doubleN)(0.5), y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
-  // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
   doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
   doubleN p = __clc_op_fma(__clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(11L))));
@@ -177,15 +167,12 @@ CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, do
   doubleN p_11 = __clc_op_fma(p_10, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN p_12 = __clc_op_fma(p_11, z, __clc_op_asin_acos_from_row_coefficients_f64(__clc_op_unfolded((longN)(0L))));
   doubleN high = __clc_op_mul(m, s_3);
-  // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-  // gives 1/2s or at most an eighth more, and a finite number for 0.
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
   doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mul(__clc_op_mul(m, __clc_op_fma(-s_3, s_3, z)), inverse), (doubleN)(0.0));
   return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(__clc_op_mul(high, z), p_12, low));
 }
 #endif
 
-// The angle in [0, π] whose cosine is x.
 CLC_INTERNAL halfN __clc_acos(halfN x) {
   return __clc_op_cast_f16(__clc_acos(__clc_op_cast_f32(x)));
 }
@@ -200,7 +187,6 @@ CLC_PUBLIC doubleN acos(doubleN x) {
 }
 #endif
 
-// acos(x) / π.
 CLC_INTERNAL halfN __clc_acospi(halfN x) {
   return __clc_op_cast_f16(__clc_acospi(__clc_op_cast_f32(x)));
 }
@@ -215,7 +201,6 @@ CLC_PUBLIC doubleN acospi(doubleN x) {
 }
 #endif
 
-// The angle in [-π/2, π/2] whose sine is x.
 CLC_INTERNAL halfN __clc_asin(halfN x) {
   return __clc_op_cast_f16(__clc_asin(__clc_op_cast_f32(x)));
 }
@@ -230,7 +215,6 @@ CLC_PUBLIC doubleN asin(doubleN x) {
 }
 #endif
 
-// asin(x) / π.
 CLC_INTERNAL halfN __clc_asinpi(halfN x) {
   return __clc_op_cast_f16(__clc_asinpi(__clc_op_cast_f32(x)));
 }

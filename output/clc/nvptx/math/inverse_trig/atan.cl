@@ -96,9 +96,7 @@ CLC_INLINE doubleN __clc_op_atan_in_double_words_coefficients_f64(longN i) {
 }
 #endif
 
-// This takes any a and b, and brings them near 1. Only a flat angle on the right depends on how flat it is.
 CLC_COLD floatN __clc_atan_extreme(floatN a, floatN b, intN left) {
-  // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
   floatN a_fraction = __clc_atan_operand(a, (intN)(-1016), (intN)(508), &a_exponent);
   intN b_exponent;
@@ -111,7 +109,6 @@ CLC_COLD floatN __clc_atan_extreme(floatN a, floatN b, intN left) {
 
 #if defined(cl_khr_fp64)
 CLC_COLD doubleN __clc_atan_extreme(doubleN a, doubleN b, intN left) {
-  // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
   doubleN a_fraction = __clc_atan_operand(a, (intN)(-8184), (intN)(4092), &a_exponent);
   intN b_exponent;
@@ -124,7 +121,6 @@ CLC_COLD doubleN __clc_atan_extreme(doubleN a, doubleN b, intN left) {
 #endif
 
 CLC_COLD floatN __clc_atan_extreme_over_pi(floatN a, floatN b, intN left) {
-  // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
   floatN a_fraction = __clc_atan_operand(a, (intN)(-1016), (intN)(508), &a_exponent);
   intN b_exponent;
@@ -137,7 +133,6 @@ CLC_COLD floatN __clc_atan_extreme_over_pi(floatN a, floatN b, intN left) {
 
 #if defined(cl_khr_fp64)
 CLC_COLD doubleN __clc_atan_extreme_over_pi(doubleN a, doubleN b, intN left) {
-  // Zeros and infinities count as powers of two far out of range. Of two zeros, a is much the smaller.
   intN a_exponent;
   doubleN a_fraction = __clc_atan_operand(a, (intN)(-8184), (intN)(4092), &a_exponent);
   intN b_exponent;
@@ -149,7 +144,6 @@ CLC_COLD doubleN __clc_atan_extreme_over_pi(doubleN a, doubleN b, intN left) {
 }
 #endif
 
-// Gives the angle of (b, a), or of (-b, a) if `left`.
 CLC_INLINE floatN __clc_atan_in_double_words(floatN a, floatN b, intN left) {
   intN steep = a > b;
   floatN small = CLC_SELECT(steep, b, a);
@@ -165,7 +159,6 @@ CLC_INLINE floatN __clc_atan_in_double_words(floatN a, floatN b, intN left) {
   floatN t = __clc_op_mul(above_2, inverse);
   floatN negated = -t;
   floatN t_low = __clc_op_mul(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)), inverse);
-  // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
   floatN z = __clc_op_mul(t, t);
   floatN p = __clc_op_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
   floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.c076e2p-4f));
@@ -227,7 +220,6 @@ CLC_INLINE floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN le
   floatN t = __clc_op_mul(above_2, inverse);
   floatN negated = -t;
   floatN t_low = __clc_op_mul(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)), inverse);
-  // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
   floatN z = __clc_op_mul(t, t);
   floatN p = __clc_op_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
   floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.c076e2p-4f));
@@ -274,7 +266,6 @@ CLC_INLINE doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, intN
 }
 #endif
 
-// The angle in [-π/2, π/2] whose tangent is x.
 CLC_INTERNAL halfN __clc_atan(halfN x) {
   return __clc_op_cast_f16(__clc_atan(__clc_op_cast_f32(x)));
 }
@@ -289,7 +280,6 @@ CLC_PUBLIC doubleN atan(doubleN x) {
 }
 #endif
 
-// The angle of the point (x, y), in [-π, π], with the sign of y.
 CLC_INTERNAL halfN __clc_atan2(halfN y, halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -310,7 +300,6 @@ CLC_PUBLIC doubleN atan2(doubleN y, doubleN x) {
 }
 #endif
 
-// atan2(y, x) / π.
 CLC_INTERNAL halfN __clc_atan2pi(halfN y, halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -331,7 +320,6 @@ CLC_PUBLIC doubleN atan2pi(doubleN y, doubleN x) {
 }
 #endif
 
-// atan(x) / π.
 CLC_INTERNAL halfN __clc_atanpi(halfN x) {
   return __clc_op_cast_f16(__clc_atanpi(__clc_op_cast_f32(x)));
 }

@@ -85,7 +85,6 @@ CLC_INLINE doubleN __clc_op_log_normal_coefficients_f64(longN i) {
 }
 #endif
 
-// Gives ln(1 + f) in one word.
 CLC_INLINE floatN __clc_log_near_one(floatN f) {
   floatN p = __clc_op_fma((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
   floatN p_2 = __clc_op_fma(p, f, (floatN)(0x1.317c98p-3f));
@@ -97,7 +96,6 @@ CLC_INLINE floatN __clc_log_near_one(floatN f) {
   return __clc_op_fma(__clc_op_mul(f, f), p_7, f);
 }
 
-// Gives ln(1 + f) as a sum whose first part is by far the larger, and is no larger than the whole.
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN minus_half = __clc_op_mul(f, (floatN)(-0.5f));
   floatN head = __clc_op_fma(minus_half, f, f);
@@ -132,7 +130,6 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
 }
 #endif
 
-// Gives ln(x / 2^shift) for a positive normal x.
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
@@ -144,7 +141,6 @@ CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN p_6 = __clc_op_fma(p_5, f, (floatN)(0x1.99a476p-3f));
   floatN p_7 = __clc_op_fma(p_6, f, (floatN)(-0x1.000006p-2f));
   floatN rest = __clc_op_add(f, __clc_op_fma(__clc_op_mul(f, f), __clc_op_fma(f, __clc_op_fma(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), __clc_op_mul(k, (floatN)(0x1.7f7d1cp-20f))));
-  // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
   return __clc_op_fma(k, (floatN)(0x1.62e4p-1f), rest);
 }
 
@@ -171,9 +167,7 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
 }
 #endif
 
-// Gives k - shift and f for a positive normal x. Both are exact.
 CLC_INLINE floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1) {
-  // Counted from √½, the bits of x carry into the exponent field where the significand passes √2.
   uintN moved = CLC_AS(x, uintN) + 0xc0cafb0du;
   floatN m = CLC_AS((moved & 0x7fffffu) + 0x3f3504f3u, floatN);
   floatN k = __clc_op_sub(CLC_CONVERT(CLC_AS(moved, intN) >> 23, floatN), shift);
@@ -183,7 +177,6 @@ CLC_INLINE floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1) {
-  // Counted from √½, the bits of x carry into the exponent field where the significand passes √2.
   ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
   doubleN m = CLC_AS((moved & 0xfffffffffffffUL) + 0x3fe6a09e667f3bcdUL, doubleN);
   doubleN k = __clc_op_sub(CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN), __clc_op_add((doubleN)((double)0x1.00000000003ffp+52L), shift));
@@ -192,7 +185,6 @@ CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *
 }
 #endif
 
-// This takes subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_special(floatN x) {
   floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_normal(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
   return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
@@ -210,7 +202,6 @@ CLC_COLD floatN __clc_log_special_fast(floatN x) {
   return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 
-// The natural logarithm.
 CLC_INTERNAL halfN __clc_log(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

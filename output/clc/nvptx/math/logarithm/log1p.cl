@@ -46,7 +46,6 @@ CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN
 CLC_INTERNAL doubleN __clc_log(doubleN x);
 #endif
 
-// The rounding of 1 + x does not matter from -1 down, for NaN, and where 2^-k is not normal.
 CLC_COLD floatN __clc_log1p_special(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -69,7 +68,6 @@ CLC_COLD doubleN __clc_log1p_special(doubleN x) {
 }
 #endif
 
-// ln(1 + x), accurate near 0.
 CLC_INTERNAL halfN __clc_log1p(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -96,7 +94,6 @@ CLC_INTERNAL floatN __clc_log1p(floatN x) {
   floatN f = __clc_op_fma(x, scale, difference);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   floatN lack = __clc_op_fma((floatN)(-0.0f), scale, __clc_op_fma(x, scale, __clc_op_sub(difference, f)));
   floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error;
@@ -131,7 +128,6 @@ CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
   doubleN f = __clc_op_fma(x, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
   doubleN lack = __clc_op_fma((doubleN)(-0.0), scale, __clc_op_fma(x, scale, __clc_op_sub(difference, f)));
   doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;

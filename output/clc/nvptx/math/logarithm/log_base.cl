@@ -55,7 +55,6 @@ CLC_INTERNAL doubleN __clc_log10(doubleN x);
 CLC_INTERNAL doubleN __clc_log2(doubleN x);
 #endif
 
-// Gives log_b(x / 2^shift) for a positive normal x.
 CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
   const floatN scale_high = 0x1.bcb7b2p-2f;
   const floatN scale_low = -0x1.5b235ep-27f;
@@ -64,7 +63,6 @@ CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
   floatN whole = __clc_op_mul(k, (floatN)(0x1.344p-2f));
-  // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   floatN sum = __clc_op_fma(head, scale_high, whole);
   floatN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, __clc_op_sub(whole, sum)));
   return __clc_op_add(sum, __clc_op_fma(tail, scale_high, __clc_op_fma(k, (floatN)(0x1.3509f8p-18f), error)));
@@ -79,7 +77,6 @@ CLC_INLINE doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift) {
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
   doubleN whole = __clc_op_mul(k, (doubleN)((double)0x1.34413509f7p-2L));
-  // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   doubleN sum = __clc_op_fma(head, scale_high, whole);
   doubleN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, __clc_op_sub(whole, sum)));
   return __clc_op_add(sum, __clc_op_fma(tail, scale_high, __clc_op_fma(k, (doubleN)((double)0x1.3fde623e2566bp-43L), error)));
@@ -93,7 +90,6 @@ CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
   floatN k = __clc_log_reduced(x, shift, &f);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   floatN sum = __clc_op_fma(head, scale_high, k);
   floatN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, __clc_op_sub(k, sum)));
   return __clc_op_add(sum, __clc_op_fma(tail, scale_high, error));
@@ -107,7 +103,6 @@ CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
   doubleN sum = __clc_op_fma(head, scale_high, k);
   doubleN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, __clc_op_sub(k, sum)));
   return __clc_op_add(sum, __clc_op_fma(tail, scale_high, error));
@@ -120,7 +115,6 @@ CLC_INLINE floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift) {
   return __clc_op_fma(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), __clc_op_mul(k, (floatN)(0x1.344136p-2f)));
 }
 
-// This takes subnormals, zeros, negative numbers, ∞ and NaN.
 CLC_COLD floatN __clc_log_base_special_base10(floatN x) {
   floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base10(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
   return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
@@ -155,7 +149,6 @@ CLC_COLD floatN __clc_log_base_special_fast_base2(floatN x) {
   return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
 }
 
-// The logarithm to base 10.
 CLC_INTERNAL halfN __clc_log10(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -176,7 +169,6 @@ CLC_PUBLIC doubleN log10(doubleN x) {
 }
 #endif
 
-// The logarithm to base 2.
 CLC_INTERNAL halfN __clc_log2(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -75,18 +75,14 @@ CLC_INLINE doubleN __clc_op_wide_log_by_atanh_coefficients_f64_b(longN i) {
 }
 #endif
 
-// Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
 CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1) {
   const floatN third_high = 0x1.555556p-1f;
   const floatN third_low = -0x1.555556p-26f;
-  // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   floatN s = __clc_op_mul(f, __clc_op_approx_recip(__clc_op_add(f, (floatN)(2.0f))));
   floatN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (floatN)(-2.0f), f));
   floatN p = __clc_op_fma((floatN)(-0x1.07c4eep+0f), s, (floatN)(0x1.07c636p+0f));
   floatN p_2 = __clc_op_fma(p, s, (floatN)(-0x1.fff146p-1f));
   floatN slope = __clc_op_fma(p_2, s, (floatN)(0x1.fff13ap-1f));
-  // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-  // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   floatN z_low;
   floatN z = __clc_double_word_two_product(s, s, &z_low);
   floatN p_3 = __clc_op_fma((floatN)(0x1.dfa254p-3f), z, (floatN)(0x1.24527cp-2f));

@@ -65,7 +65,6 @@ CLC_INLINE doubleN __clc_op_cbrt_normal_coefficients_f64(longN i) {
 CLC_INLINE floatN __clc_cbrt_normal(floatN x) {
   floatN w = __clc_op_approx_exp2(__clc_op_mul(__clc_op_approx_log2(__clc_op_fabs(x)), (floatN)(-0x1.555556p-1f)));
   floatN y = __clc_op_mul(x, w);
-  // The fast tier leaves out the rounding error of the square, which costs 1/3 ULP.
   floatN square_error;
   floatN square = __clc_double_word_two_product(y, y, &square_error);
   floatN rough = __clc_op_fma(-square, y, x);
@@ -86,7 +85,6 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
   doubleN p_5 = __clc_op_fma(p_4, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN w = __clc_op_mul(seed, __clc_op_fma(p_5, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(0L)))));
   doubleN y_2 = __clc_op_mul(x, w);
-  // The fast tier leaves out the rounding error of the square, which costs 1/3 ULP.
   doubleN square_error;
   doubleN square = __clc_double_word_two_product(y_2, y_2, &square_error);
   doubleN rough = __clc_op_fma(-square, y_2, x);
@@ -95,7 +93,6 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
 }
 #endif
 
-// This takes tiny numbers, zeros, infinities and NaN.
 CLC_COLD floatN __clc_cbrt_special(floatN x) {
   floatN x_2 = __clc_op_flushed(x);
   floatN size = __clc_op_fabs(x_2);
@@ -111,7 +108,6 @@ CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
 }
 #endif
 
-// The cube root.
 CLC_INTERNAL halfN __clc_cbrt(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

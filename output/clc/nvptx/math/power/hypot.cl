@@ -51,7 +51,6 @@ CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private
 CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y);
 #endif
 
-// The sum of the squares is rounded once, which costs its root √2/4 ULP.
 CLC_INLINE floatN __clc_hypot_moderate(floatN large, floatN small) {
   floatN large_square1;
   floatN large_square0 = __clc_double_word_two_product(large, large, &large_square1);
@@ -74,14 +73,11 @@ CLC_INLINE doubleN __clc_hypot_moderate(doubleN large, doubleN small) {
 }
 #endif
 
-// This takes arguments of any size. An infinity wins over NaN.
 CLC_COLD floatN __clc_hypot_scaled(floatN large, floatN small) {
   intN e = __clc_op_exponent(large);
   floatN a = __clc_op_fraction(large);
   floatN b = __clc_op_ldexp(small, CLC_WRAP32((intN)0, -, e, intN));
   floatN length = __clc_op_ldexp(__clc_hypot_moderate(a, b), e);
-  // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-  // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
   floatN d = __clc_op_sub(__clc_op_sub((floatN)(1.0f), a), (floatN)(0x1p-25f));
   floatN square1;
   floatN square0 = __clc_double_word_two_product(b, b, &square1);
@@ -103,8 +99,6 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
   doubleN a = __clc_op_fraction(large);
   doubleN b = __clc_op_ldexp(small, CLC_WRAP32((intN)0, -, e, intN));
   doubleN length = __clc_op_ldexp(__clc_hypot_moderate(a, b), e);
-  // In the last binade, overflow starts at a + d, half a last bit below 1. The rounded root cannot tell
-  // which side it is on, but the sign of a² + b² - (a + d)² = b² - 2ad - d² can.
   doubleN d = __clc_op_sub(__clc_op_sub((doubleN)(1.0), a), (doubleN)((double)0x1p-54L));
   doubleN square1;
   doubleN square0 = __clc_double_word_two_product(b, b, &square1);
@@ -121,7 +115,6 @@ CLC_COLD doubleN __clc_hypot_scaled(doubleN large, doubleN small) {
 }
 #endif
 
-// sqrt(x² + y²), without overflow or underflow on the way.
 CLC_INTERNAL halfN __clc_hypot(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

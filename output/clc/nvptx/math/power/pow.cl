@@ -66,7 +66,6 @@ CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
 CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n);
 #endif
 
-// This is valid if x is positive and normal, and the result is well inside the normal range.
 CLC_INLINE floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1) {
   floatN f;
   floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
@@ -102,7 +101,6 @@ CLC_INLINE doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, privat
   return power;
 }
 
-// This is `powr` for a y that is a double word.
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -139,7 +137,6 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
 #endif
 }
 
-// This is `pow` of any arguments. An infinite y counts as an even integer.
 CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN base = __clc_op_fabs(x);
   doubleN size = CLC_SELECT(base == 1.0, (doubleN)(1.0), __clc_pow_powr_special(base, y, (doubleN)(0.0)));
@@ -149,7 +146,6 @@ CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   return CLC_SELECT(y == 0.0, (doubleN)(1.0), chosen_2);
 }
 
-// x to the power y.
 CLC_INTERNAL halfN __clc_pow(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -185,7 +181,6 @@ CLC_PUBLIC doubleN pow(doubleN x, doubleN y) {
   return __clc_pow(x, y);
 }
 
-// x to the integer power n.
 CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -204,7 +199,6 @@ CLC_PUBLIC doubleN pown(doubleN x, intN n) {
   return __clc_pown(x, n);
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL halfN __clc_powr(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -223,7 +217,6 @@ CLC_PUBLIC doubleN powr(doubleN x, doubleN y) {
   return __clc_powr(x, y);
 }
 
-// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -38,7 +38,6 @@ CLC_INTERNAL doubleN __clc_op_sqrt(doubleN a);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
-// 1 / sqrt(x).
 CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
   return __clc_op_cast_f16(__clc_rsqrt(__clc_op_cast_f32(x)));
 }
@@ -46,7 +45,6 @@ CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   floatN x_2 = __clc_op_flushed(x);
   floatN r = __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x_2));
-  // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   floatN root_error;
   floatN root = __clc_double_word_two_product(x_2, r, &root_error);
   floatN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (floatN)(1.0f)));
@@ -60,7 +58,6 @@ CLC_PUBLIC floatN rsqrt(floatN x) {
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
   doubleN r = __clc_op_div((doubleN)(1.0), __clc_op_sqrt(x));
-  // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   doubleN root_error;
   doubleN root = __clc_double_word_two_product(x, r, &root_error);
   doubleN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (doubleN)(1.0)));

@@ -54,7 +54,6 @@ CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, privat
 CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
-// Adds any two double words. The sum is not normalised.
 CLC_INLINE floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
   floatN error;
   floatN high = __clc_soft_float_two_sum(a0, b0, &error);
@@ -71,7 +70,6 @@ CLC_INLINE doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, 
 }
 #endif
 
-// Divides two double words whose low parts are small, with one division.
 CLC_INLINE floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
   floatN inverse = __clc_op_approx_recip(b0);
   floatN high = __clc_op_mul(a0, inverse);
@@ -95,7 +93,6 @@ CLC_INLINE doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, 
 }
 #endif
 
-// Adds two double words of which the first is the larger, or is 0. The sum is not normalised.
 CLC_INLINE floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
   floatN error;
   floatN high = __clc_double_word_fast_two_sum(a0, b0, &error);
@@ -129,7 +126,6 @@ CLC_INLINE doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private dou
   doubleN s = __clc_op_mul(a0, y);
   doubleN h = __clc_op_mul((doubleN)(0.5), y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
-  // Each step of Newton's method multiplies the error by that of h.
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, a0), h, s_2);
   doubleN slope = __clc_op_fma(h, __clc_op_fma(__clc_op_mul((doubleN)(-2.0), root), h, (doubleN)(1.0)), h);
   *out1 = __clc_op_mul(__clc_op_add(__clc_op_fma(-root, root, a0), a1), slope);
@@ -137,7 +133,6 @@ CLC_INLINE doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private dou
 }
 #endif
 
-// Gives the sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
 CLC_INLINE floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1) {
   floatN sum = __clc_op_add(a, b);
   *out1 = __clc_op_add(__clc_op_sub(a, sum), b);
@@ -152,7 +147,6 @@ CLC_INLINE doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private 
 }
 #endif
 
-// Gives the product and its rounding error, which is exact unless it underflows.
 CLC_INLINE floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1) {
   floatN product = __clc_op_mul(a, b);
   *out1 = __clc_op_fma(a, b, -product);
@@ -167,7 +161,6 @@ CLC_INLINE doubleN __clc_double_word_two_product(doubleN a, doubleN b, private d
 }
 #endif
 
-// Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
 CLC_INLINE floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1) {
   floatN high = __clc_op_fma(a, b0, c);
   *out1 = __clc_op_fma(a, b1, __clc_op_fma(a, b0, __clc_op_sub(c, high)));

@@ -36,8 +36,6 @@ CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private
 #endif
 
 #if defined(cl_khr_fp64)
-// This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-// so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
 CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2) {
   ulongN bits = CLC_AS(x, ulongN);
   ulongN m = (bits & 0xfffffffffffffUL) | 0x10000000000000UL;
@@ -53,13 +51,10 @@ CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, priva
   ulongN window2 = (words0 << bits_2) | ((words1 >> 1UL) >> bits_3);
   ulongN window1 = (words1 << bits_2) | ((words2 >> 1UL) >> bits_3);
   ulongN window0 = (words2 << bits_2) | ((words3 >> 1UL) >> bits_3);
-  // These are the top 128 bits of m·window modulo 2^192, of which two are before the point.
   ulongN partial = m * window1;
   ulongN middle = partial + __clc_op_mul_hi(m, window0);
   ulongN top = m * window2 + __clc_op_mul_hi(m, window1) + ((middle < partial) ? (ulongN)(1UL) : (ulongN)(0UL));
   ulongN k = (top + 0x2000000000000000UL) >> 62UL;
-  // Read as a signed number, the bits after the point are what is left after rounding to k.
-  // In three pieces of 42 bits, they convert exactly.
   doubleN first = __clc_op_mul(CLC_CONVERT(CLC_AS(top << 2UL, longN) >> 22L, doubleN), (doubleN)((double)0x1p-42L));
   doubleN second = __clc_op_mul(CLC_CONVERT(CLC_AS(((top << 22UL) | (middle >> 42UL)) & 0x3ffffffffffUL, longN), doubleN), (doubleN)((double)0x1p-84L));
   doubleN third = __clc_op_mul(CLC_CONVERT(CLC_AS(middle & 0x3ffffffffffUL, longN), doubleN), (doubleN)((double)0x1p-126L));
@@ -72,7 +67,6 @@ CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, priva
   return k;
 }
 
-// Gives k, and r as a double word, which is not normalised next to a multiple of π/2.
 CLC_INLINE uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2) {
 #if CLC_SIMT && CLC_WIDTH > 1
   uintN result;
@@ -85,8 +79,6 @@ CLC_INLINE uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, privat
   intN is_huge = x > 0x1p+16f;
   floatN shifted = __clc_op_fma(x, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
   floatN k_2 = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
-  // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  // and leaves a multiple of the last bit of the second product.
   floatN product_error;
   floatN product = __clc_double_word_two_product(k_2, second, &product_error);
   floatN sum_error;
@@ -123,8 +115,6 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
   longN is_huge = x > (double)0x1p+32L;
   doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
   doubleN k_2 = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
-  // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  // and leaves a multiple of the last bit of the second product.
   doubleN product_error;
   doubleN product = __clc_double_word_two_product(k_2, second, &product_error);
   doubleN sum_error;

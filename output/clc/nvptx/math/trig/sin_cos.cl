@@ -101,7 +101,6 @@ CLC_INLINE doubleN __clc_op_sin_cos_of_double_word_coefficients_f64_b(longN i) {
 #endif
 }
 
-// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
 CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -137,7 +136,6 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
   const floatN third = 0x1.ee59dap-49f;
   floatN size = __clc_op_fabs(x);
   intN is_huge = size > 0x1p+16f;
-  // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
   floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
   floatN start = -size;
   floatN turns = __clc_op_sub((floatN)(0x1.fffffep+22f), shifted);
@@ -153,7 +151,6 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
 }
 #endif
 
-// sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
 CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private floatN *out1) {
   floatN z = __clc_op_mul(r0, r0);
   floatN p = __clc_op_fma((floatN)(0x1.7c00b2p-19f), z, (floatN)(-0x1.a05902p-13f));
@@ -161,11 +158,9 @@ CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private flo
   floatN s = __clc_op_fma(p_2, z, (floatN)(-0x1.555556p-3f));
   floatN p_3 = __clc_op_fma((floatN)(0x1.99e0eep-16f), z, (floatN)(-0x1.6c0c1ap-10f));
   floatN c = __clc_op_fma(p_3, z, (floatN)(0x1.55554ap-5f));
-  // w + w_error = 1 - high²/2.
   floatN minus_half = __clc_op_mul(r0, (floatN)(-0.5f));
   floatN w = __clc_op_fma(minus_half, r0, (floatN)(1.0f));
   floatN w_error = __clc_op_fma(minus_half, r0, __clc_op_sub((floatN)(1.0f), w));
-  // The low part of r is multiplied by the derivatives, which are nearly w and -high.
   *out1 = __clc_op_add(w, __clc_op_fma(__clc_op_mul(z, z), c, __clc_op_fma(-r0, r1, w_error)));
   return __clc_op_add(r0, __clc_op_fma(__clc_op_mul(r0, z), s, __clc_op_mul(r1, w)));
 }
@@ -190,17 +185,14 @@ CLC_INLINE doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private 
   doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_4));
   doubleN p_9 = __clc_op_fma(p_8, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_5));
   doubleN c = __clc_op_fma(p_9, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_6));
-  // w + w_error = 1 - high²/2.
   doubleN minus_half = __clc_op_mul(r0, (doubleN)(-0.5));
   doubleN w = __clc_op_fma(minus_half, r0, (doubleN)(1.0));
   doubleN w_error = __clc_op_fma(minus_half, r0, __clc_op_sub((doubleN)(1.0), w));
-  // The low part of r is multiplied by the derivatives, which are nearly w and -high.
   *out1 = __clc_op_add(w, __clc_op_fma(__clc_op_mul(z, z), c, __clc_op_fma(-r0, r1, w_error)));
   return __clc_op_add(r0, __clc_op_fma(__clc_op_mul(r0, z), s, __clc_op_mul(r1, w)));
 }
 
 CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
-  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   doubleN high;
   doubleN low;
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
@@ -214,7 +206,6 @@ CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
 }
 
 CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
-  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   doubleN high;
   doubleN low;
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
@@ -228,7 +219,6 @@ CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
 }
 #endif
 
-// Gives |sin r|, where |r| is at most about π/2. Rounding must not carry the result past 1.
 CLC_INLINE floatN __clc_sin_cos_sine_size(floatN r) {
   floatN a = __clc_op_fabs(r);
   floatN z = __clc_op_mul(r, r);
@@ -239,7 +229,6 @@ CLC_INLINE floatN __clc_sin_cos_sine_size(floatN r) {
 }
 
 #if defined(cl_khr_fp64)
-// The cosine of x radians.
 CLC_INTERNAL halfN __clc_cos(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -258,7 +247,6 @@ CLC_PUBLIC doubleN cos(doubleN x) {
   return __clc_cos(x);
 }
 
-// The sine of x radians.
 CLC_INTERNAL halfN __clc_sin(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -277,7 +265,6 @@ CLC_PUBLIC doubleN sin(doubleN x) {
   return __clc_sin(x);
 }
 
-// The sine and the cosine of x radians.
 CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -102,7 +102,6 @@ CLC_INLINE doubleN __clc_sinpi_cospi_folded(doubleN x) {
 }
 #endif
 
-// Gives the last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 CLC_INLINE uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1) {
   floatN u = __clc_op_fma(__clc_op_rint(__clc_op_mul(x, (floatN)(0.5f))), (floatN)(-2.0f), x);
   floatN shifted = __clc_op_add(u, (floatN)(0x1.8p+22f));
@@ -119,25 +118,21 @@ CLC_INLINE ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out
 }
 #endif
 
-// Gives sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
 CLC_INLINE floatN __clc_sinpi_cospi_of_halves(uintN k, floatN r) {
   const floatN pi_low = -0x1.777a5cp-24f;
   const floatN pi_high = 0x1.921fb6p+1f;
   const floatN slope_high = -0x1.3bd3ccp+2f;
   const floatN slope_low = -0x1.37c8bcp-23f;
   floatN z = __clc_op_mul(r, r);
-  // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
   floatN p = __clc_op_fma((floatN)(0x1.445116p-4f), z, (floatN)(-0x1.32adccp-1f));
   floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.466b78p+1f));
   floatN s = __clc_op_fma(p_2, z, (floatN)(-0x1.4abbcep+2f));
   floatN sine = __clc_op_fma(r, pi_high, __clc_op_mul(r, __clc_op_fma(z, s, pi_low)));
-  // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
   floatN p_3 = __clc_op_fma((floatN)(0x1.dac7d4p-3f), z, (floatN)(-0x1.55c9dep+0f));
   floatN c = __clc_op_fma(p_3, z, (floatN)(0x1.03c1e8p+2f));
   floatN w = __clc_op_fma(z, slope_high, (floatN)(1.0f));
   floatN w_error = __clc_op_fma(z, slope_high, __clc_op_sub((floatN)(1.0f), w));
   floatN cosine = __clc_op_add(w, __clc_op_fma(z, __clc_op_fma(z, c, slope_low), w_error));
-  // Adding +0 changes nothing but -0.
   floatN y = __clc_sin_cos_turned(k, sine, cosine);
   return __clc_op_add(y, (floatN)(0.0f));
 }
@@ -149,7 +144,6 @@ CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
   const doubleN slope_high = (double)-0x1.3bd3cc9be45dep+2L;
   const doubleN slope_low = (double)-0x1.692b71366cc04p-52L;
   doubleN z = __clc_op_mul(r, r);
-  // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
   longN unfolded = __clc_op_unfolded((longN)(5L));
   doubleN p = __clc_op_fma(__clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded));
   longN unfolded_2 = __clc_op_unfolded((longN)(4L));
@@ -163,7 +157,6 @@ CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
   longN unfolded_6 = __clc_op_unfolded((longN)(0L));
   doubleN s = __clc_op_fma(p_5, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_6));
   doubleN sine = __clc_op_fma(r, pi_high, __clc_op_mul(r, __clc_op_fma(z, s, pi_low)));
-  // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
   doubleN p_6 = __clc_op_fma(__clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_2));
   doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_3));
   doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_4));
@@ -172,13 +165,11 @@ CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
   doubleN w = __clc_op_fma(z, slope_high, (doubleN)(1.0));
   doubleN w_error = __clc_op_fma(z, slope_high, __clc_op_sub((doubleN)(1.0), w));
   doubleN cosine = __clc_op_add(w, __clc_op_fma(z, __clc_op_fma(z, c, slope_low), w_error));
-  // Adding +0 changes nothing but -0.
   doubleN y = __clc_sin_cos_turned(k, sine, cosine);
   return __clc_op_add(y, (doubleN)(0.0));
 }
 #endif
 
-// cos(πx). Its zeros are +0.
 CLC_INTERNAL halfN __clc_cospi(halfN x) {
   return __clc_op_cast_f16(__clc_cospi(__clc_op_cast_f32(x)));
 }
@@ -193,7 +184,6 @@ CLC_PUBLIC doubleN cospi(doubleN x) {
 }
 #endif
 
-// sin(πx). An integer gives a zero with the sign of x.
 CLC_INTERNAL halfN __clc_sinpi(halfN x) {
   return __clc_op_cast_f16(__clc_sinpi(__clc_op_cast_f32(x)));
 }

@@ -80,12 +80,10 @@ CLC_INLINE doubleN __clc_op_tan_of_double_word_coefficients_f64(longN i) {
 CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
   floatN z_error;
   floatN z = __clc_double_word_two_product(r0, r0, &z_error);
-  // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
   floatN p = __clc_op_fma((floatN)(-0x1.ba68c6p-16f), z, (floatN)(-0x1.b3a59ap-13f));
   floatN p_2 = __clc_op_fma(p, z, (floatN)(-0x1.159442p-9f));
   floatN p_3 = __clc_op_fma(p_2, z, (floatN)(-0x1.6c15e6p-6f));
   floatN q = __clc_op_fma(p_3, z, (floatN)(-0x1.555556p-2f));
-  // c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
   floatN w = __clc_op_fma(z, q, (floatN)(1.0f));
   floatN c1 = __clc_op_fma(__clc_op_fma(__clc_op_add(r0, r0), r1, z_error), q, __clc_op_fma(z, q, __clc_op_sub((floatN)(1.0f), w)));
   intN even = (k & 1u) == 0u;
@@ -99,7 +97,6 @@ CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
 CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
   doubleN z_error;
   doubleN z = __clc_double_word_two_product(r0, r0, &z_error);
-  // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
   doubleN p = __clc_op_fma(__clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(8L))), z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(7L))));
   doubleN p_2 = __clc_op_fma(p, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(6L))));
   doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(5L))));
@@ -108,7 +105,6 @@ CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
   doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN q = __clc_op_fma(p_7, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  // c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
   doubleN w = __clc_op_fma(z, q, (doubleN)(1.0));
   doubleN c1 = __clc_op_fma(__clc_op_fma(__clc_op_add(r0, r0), r1, z_error), q, __clc_op_fma(z, q, __clc_op_sub((doubleN)(1.0), w)));
   longN even = (k & 1UL) == 0UL;
@@ -143,7 +139,6 @@ CLC_INLINE floatN __clc_tan_of_single_word(uintN k, floatN r) {
 }
 
 #if defined(cl_khr_fp64)
-// The tangent of x radians.
 CLC_INTERNAL halfN __clc_tan(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -187,7 +182,6 @@ CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
 }
 #endif
 
-// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 CLC_INTERNAL halfN __clc_tanpi(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -214,7 +208,6 @@ CLC_INTERNAL floatN __clc_tanpi(floatN x) {
   floatN usual = __clc_tan_of_double_word(k, high, __clc_op_fma(r, pi_low, error));
   floatN y = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
     floatN sign = CLC_AS(k << 30u, floatN);
     uintN bits = CLC_AS(CLC_SELECT((k & 1u) == 0u, __clc_op_fma(r, pi_high, __clc_op_mul(r, pi_low)), (floatN)((float)CLC_INFINITY)), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
     y = CLC_SELECT(is_rare, CLC_AS(bits, floatN), usual);
@@ -244,7 +237,6 @@ CLC_INTERNAL doubleN __clc_tanpi(doubleN x) {
   doubleN usual = __clc_tan_of_double_word(k, high, __clc_op_fma(r, pi_low, error));
   doubleN y = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
     doubleN sign = CLC_AS(k << 62UL, doubleN);
     ulongN bits = CLC_AS(CLC_SELECT((k & 1UL) == 0UL, __clc_op_fma(r, pi_high, __clc_op_mul(r, pi_low)), (doubleN)((double)CLC_INFINITY)), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
     y = CLC_SELECT(is_rare, CLC_AS(bits, doubleN), usual);

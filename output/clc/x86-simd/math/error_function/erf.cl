@@ -562,7 +562,6 @@ CLC_INLINE doubleN __clc_op_erf_table9_f64(longN i) {
 }
 #endif
 
-// The error function.
 CLC_INTERNAL halfN __clc_erf(halfN x) {
   return CLC_CONVERT(__clc_erf(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -598,7 +597,6 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   ulongN j = CLC_AS(b, ulongN) >> 49UL;
   longN bits = CLC_AS(j, longN);
   doubleN t = a_2 - __clc_op_erf_table1_f64(bits);
-  // The first piece steps from 0, not from its middle, so that its error is relative.
   longN is_first = b < 2.25;
   doubleN step = CLC_SELECT(is_first, a_2, t);
   doubleN p = __clc_op_fma(__clc_op_erf_table2_f64(bits), t, __clc_op_erf_table3_f64(bits));
@@ -613,7 +611,6 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN p_9 = __clc_op_fma(p_8, t2, p_3);
   doubleN p_10 = __clc_op_fma(p_9, t2, p_2);
   doubleN slope = __clc_op_fma(p_10, t2, p);
-  // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
   doubleN head = CLC_SELECT(b < 3.0, a_2, (doubleN)(1.0));
   doubleN q = __clc_op_erf_q_f64(bits);
   doubleN size = CLC_SELECT(is_first, (doubleN)(0.0), head) + __clc_op_fma(step, slope, CLC_SELECT(is_first, a_2, q));

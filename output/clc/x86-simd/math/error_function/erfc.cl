@@ -716,7 +716,6 @@ CLC_COLD doubleN __clc_erfc_far(doubleN a) {
 }
 #endif
 
-// Gives y·2^k, rounded once, where k is in the last bits of `shifted`. 2^k may be below the normal numbers.
 CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
   return __clc_op_scalef(y, shifted - 0x1.8p+23f);
 }
@@ -727,7 +726,6 @@ CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
 }
 #endif
 
-// The complementary error function, 1 - erf(x).
 CLC_INTERNAL halfN __clc_erfc(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -815,7 +813,6 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN p_14 = __clc_op_fma((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_13);
   doubleN p_15 = __clc_op_fma(p_14, r2, p_12);
   ulongN j_2 = CLC_AS(shifted, ulongN);
-  // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   longN bits_2 = CLC_AS(j_2, longN);
   doubleN high = __clc_op_erfc_high_f64(bits_2);
   doubleN low = __clc_op_erfc_low_f64(bits_2);

@@ -22,7 +22,6 @@ CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
 
-// x - y * trunc(x / y), exactly, with the sign of x.
 CLC_INTERNAL halfN __clc_fmod(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -33,7 +32,6 @@ CLC_INTERNAL halfN __clc_fmod(halfN x, halfN y) {
 #endif
 }
 
-// x - y * rint(x / y), exactly. A zero has the sign of x.
 CLC_INTERNAL halfN __clc_remainder(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -44,7 +42,6 @@ CLC_INTERNAL halfN __clc_remainder(halfN x, halfN y) {
 #endif
 }
 
-// remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
 CLC_INTERNAL halfN __clc_remquo(halfN x, halfN y, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

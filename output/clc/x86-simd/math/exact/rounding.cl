@@ -23,33 +23,26 @@ CLC_INTERNAL halfN __clc_op_floor(halfN x);
 CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
 CLC_INTERNAL halfN __clc_op_trunc(halfN x);
 
-// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
   halfN whole = __clc_op_floor(x);
-  // For a small negative x the difference rounds to 1. NaN stays NaN.
   floatN converted = CLC_CONVERT(x, floatN);
   floatN converted_2 = CLC_CONVERT(whole, floatN);
   halfN part = CLC_CONVERT(converted == converted_2, shortN) ? (halfN)(0.0h) : __clc_op_min((halfN)(0x1.ffcp-1h), CLC_CONVERT(converted - converted_2, halfN));
-  // Of the negative numbers, only -0 and -∞ pass their sign on.
   intN is_zero = converted_2 == 0.0f;
   intN is_infinite = converted_2 == (float)-CLC_INFINITY;
   *out1 = whole;
   return CLC_CONVERT(is_zero | is_infinite, shortN) ? __clc_op_copysign(part, x) : part;
 }
 
-// The fraction and the integer part of x, both with its sign.
 CLC_INTERNAL halfN __clc_modf(halfN x, private halfN *out1) {
   halfN whole = __clc_op_trunc(x);
-  // The test keeps ∞ from being subtracted from itself.
   floatN converted = CLC_CONVERT(x, floatN);
   floatN converted_2 = CLC_CONVERT(whole, floatN);
   *out1 = whole;
   return __clc_op_copysign(CLC_CONVERT(converted == converted_2, shortN) ? (halfN)(0.0h) : CLC_CONVERT(converted - converted_2, halfN), x);
 }
 
-// The nearest integer, ties away from zero.
 CLC_INTERNAL halfN __clc_round(halfN x) {
-  // Adding 1/2 would carry the float below 1/2 up to 1. Adding that float still rounds each tie up.
   return __clc_op_trunc(CLC_CONVERT(CLC_CONVERT(x, floatN) + CLC_CONVERT(__clc_op_copysign((halfN)(0x1.ffcp-2h), x), floatN), halfN));
 }
 

@@ -31,7 +31,6 @@ CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_exp_table_power(doubleN x);
 #endif
 
-// e to the power x.
 CLC_INTERNAL halfN __clc_exp(halfN x) {
   return CLC_CONVERT(__clc_exp(CLC_CONVERT(x, floatN)), halfN);
 }

@@ -203,7 +203,6 @@ CLC_INLINE doubleN __clc_exp_base_by_table_base10(doubleN x) {
   doubleN p_4 = __clc_op_fma(p_3, r, (doubleN)((double)0x1.53524c73cea69p+1L));
   doubleN p_5 = __clc_op_fma(p_4, r, (doubleN)((double)0x1.26bb1bbb55522p+1L));
   ulongN j = CLC_AS(shifted, ulongN);
-  // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   longN bits = CLC_AS(j, longN);
   doubleN high_2 = __clc_op_exp_base_by_table_high_f64(bits);
   doubleN low_2 = __clc_op_exp_base_by_table_low_f64(bits);
@@ -219,7 +218,6 @@ CLC_INLINE floatN __clc_exp_base_by_table_base2(floatN x) {
   floatN p = __clc_op_fma((floatN)(0x1.c6af54p-5f), r, (floatN)(0x1.ec0006p-3f));
   floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.62e43p-1f));
   uintN j = CLC_AS(shifted, uintN);
-  // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   intN bits = CLC_AS(j, intN);
   floatN high = __clc_op_exp_base_by_table_high_f32(bits);
   floatN low = __clc_op_exp_base_by_table_low_f32(bits);
@@ -238,7 +236,6 @@ CLC_INLINE doubleN __clc_exp_base_by_table_base2(doubleN x) {
   doubleN p_4 = __clc_op_fma(p_3, r, (doubleN)((double)0x1.ebfbdff82c59dp-3L));
   doubleN p_5 = __clc_op_fma(p_4, r, (doubleN)((double)0x1.62e42fefa39fep-1L));
   ulongN j = CLC_AS(shifted, ulongN);
-  // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   longN bits = CLC_AS(j, longN);
   doubleN high = __clc_op_exp_base_by_table_high_f64(bits);
   doubleN low = __clc_op_exp_base_by_table_low_f64(bits);
@@ -271,7 +268,6 @@ CLC_INLINE floatN __clc_exp_base_by_table_fast_base2(floatN x) {
   return __clc_op_scalef(y, k);
 }
 
-// 10 to the power x.
 CLC_INTERNAL halfN __clc_exp10(halfN x) {
   return CLC_CONVERT(__clc_exp10(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -290,7 +286,6 @@ CLC_INTERNAL floatN __clc_exp10_fast(floatN x) {
   return __clc_exp_base_by_table_fast_base10(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)));
 }
 
-// 2 to the power x.
 CLC_INTERNAL halfN __clc_exp2(halfN x) {
   return CLC_CONVERT(__clc_exp2(CLC_CONVERT(x, floatN)), halfN);
 }

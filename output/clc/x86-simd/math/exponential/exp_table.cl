@@ -173,7 +173,6 @@ CLC_INLINE doubleN __clc_exp_table_power(doubleN x) {
   doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_2);
   doubleN p_4 = __clc_op_fma(p_3, r2, p);
   ulongN j = CLC_AS(shifted, ulongN);
-  // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   longN bits = CLC_AS(j, longN);
   doubleN high = __clc_op_exp_table_power_high_f64(bits);
   doubleN low = __clc_op_exp_table_power_low_f64(bits);

@@ -18,7 +18,6 @@
 
 CLC_INTERNAL floatN __clc_expm1(floatN x);
 
-// e^x - 1, accurate near 0.
 CLC_INTERNAL halfN __clc_expm1(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

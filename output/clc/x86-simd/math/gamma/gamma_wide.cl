@@ -21,7 +21,6 @@ CLC_INTERNAL doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, pri
 #endif
 
 #if defined(cl_khr_fp64)
-// Gives ln x, not normalised, for a positive normal x.
 CLC_INLINE doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1) {
   doubleN log_pieces_wide_x_2;
   intN log_pieces_wide_x_3;

@@ -28,7 +28,6 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x);
 #endif
 
 #if defined(cl_khr_fp64)
-// The gamma function.
 CLC_INTERNAL halfN __clc_tgamma(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -45,7 +44,6 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_tgamma(x[lane]); }
   return result;
 #else
-  // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   doubleN a = CLC_CONVERT(__clc_op_min((floatN)(50.0f), __clc_op_fabs(x)), doubleN);
   doubleN gamma = __clc_gamma_plain_exponential(__clc_plain_log_gamma(a));
   intN is_rare = !(x >= 0x1p-34f);

@@ -22,7 +22,6 @@ CLC_INTERNAL floatN __clc_acosh(floatN x);
 CLC_INTERNAL floatN __clc_asinh(floatN x);
 CLC_INTERNAL floatN __clc_atanh(floatN x);
 
-// The inverse hyperbolic cosine.
 CLC_INTERNAL halfN __clc_acosh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -33,7 +32,6 @@ CLC_INTERNAL halfN __clc_acosh(halfN x) {
 #endif
 }
 
-// The inverse hyperbolic sine.
 CLC_INTERNAL halfN __clc_asinh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -44,7 +42,6 @@ CLC_INTERNAL halfN __clc_asinh(halfN x) {
 #endif
 }
 
-// The inverse hyperbolic tangent.
 CLC_INTERNAL halfN __clc_atanh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

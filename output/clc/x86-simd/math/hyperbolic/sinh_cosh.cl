@@ -20,7 +20,6 @@
 CLC_INTERNAL floatN __clc_cosh(floatN x);
 CLC_INTERNAL floatN __clc_sinh(floatN x);
 
-// The hyperbolic cosine.
 CLC_INTERNAL halfN __clc_cosh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -31,7 +30,6 @@ CLC_INTERNAL halfN __clc_cosh(halfN x) {
 #endif
 }
 
-// The hyperbolic sine.
 CLC_INTERNAL halfN __clc_sinh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -199,7 +199,6 @@ CLC_INLINE floatN __clc_op_tanh_table7_f32(intN i) {
 #endif
 }
 
-// The hyperbolic tangent.
 CLC_INTERNAL halfN __clc_tanh(halfN x) {
   return CLC_CONVERT(__clc_tanh(CLC_CONVERT(x, floatN)), halfN);
 }

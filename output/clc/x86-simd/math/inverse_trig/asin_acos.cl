@@ -24,22 +24,18 @@ CLC_INTERNAL floatN __clc_acospi(floatN x);
 CLC_INTERNAL floatN __clc_asin(floatN x);
 CLC_INTERNAL floatN __clc_asinpi(floatN x);
 
-// The angle in [0, π] whose cosine is x.
 CLC_INTERNAL halfN __clc_acos(halfN x) {
   return CLC_CONVERT(__clc_acos(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// acos(x) / π.
 CLC_INTERNAL halfN __clc_acospi(halfN x) {
   return CLC_CONVERT(__clc_acospi(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// The angle in [-π/2, π/2] whose sine is x.
 CLC_INTERNAL halfN __clc_asin(halfN x) {
   return CLC_CONVERT(__clc_asin(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// asin(x) / π.
 CLC_INTERNAL halfN __clc_asinpi(halfN x) {
   return CLC_CONVERT(__clc_asinpi(CLC_CONVERT(x, floatN)), halfN);
 }

@@ -32,7 +32,6 @@ CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_atan_pieces_of_size(doubleN a);
 #endif
 
-// The angle in [-π/2, π/2] whose tangent is x.
 CLC_INTERNAL halfN __clc_atan(halfN x) {
   return CLC_CONVERT(__clc_atan(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -49,7 +48,6 @@ CLC_INTERNAL doubleN __clc_atan(doubleN x) {
 }
 #endif
 
-// The angle of the point (x, y), in [-π, π], with the sign of y.
 CLC_INTERNAL halfN __clc_atan2(halfN y, halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -60,7 +58,6 @@ CLC_INTERNAL halfN __clc_atan2(halfN y, halfN x) {
 #endif
 }
 
-// atan2(y, x) / π.
 CLC_INTERNAL halfN __clc_atan2pi(halfN y, halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -71,7 +68,6 @@ CLC_INTERNAL halfN __clc_atan2pi(halfN y, halfN x) {
 #endif
 }
 
-// atan(x) / π.
 CLC_INTERNAL halfN __clc_atanpi(halfN x) {
   return CLC_CONVERT(__clc_atanpi(CLC_CONVERT(x, floatN)), halfN);
 }

@@ -188,7 +188,6 @@ CLC_INLINE floatN __clc_atan_pieces_of_size(floatN a) {
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_atan_pieces_of_size(doubleN a) {
-  // Past this limit, the result rounds to a right angle anyway. NaN stays NaN.
   doubleN a_2 = __clc_op_min((doubleN)((double)0x1p+56L), a);
   ulongN j = CLC_AS(__clc_op_min((doubleN)(31.0), __clc_op_fma(a_2, (doubleN)(4.0), (doubleN)(2.125))), ulongN) >> 50UL;
   longN bits = CLC_AS(j, longN);
@@ -204,7 +203,6 @@ CLC_INLINE doubleN __clc_atan_pieces_of_size(doubleN a) {
   doubleN z2 = CLC_FENCE(z * z);
   doubleN p_4 = __clc_op_fma(p_3, z2, p_2);
   doubleN p_5 = __clc_op_fma(p_4, z2, p);
-  // Either the angle of c is 0, or the result is in a higher binade than t.
   doubleN negated = -t;
   doubleN residual = __clc_op_fma(negated, __clc_op_fma(a_2, c, 1.0 - below), __clc_op_fma(negated, below, above));
   doubleN low = __clc_op_atan_pieces_of_size_low_f64(bits);

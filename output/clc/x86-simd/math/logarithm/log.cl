@@ -32,7 +32,6 @@ CLC_INTERNAL floatN __clc_log(floatN x);
 CLC_INTERNAL doubleN __clc_log_table_natural(doubleN x);
 #endif
 
-// The natural logarithm.
 CLC_INTERNAL halfN __clc_log(halfN x) {
   return CLC_CONVERT(__clc_log(CLC_CONVERT(x, floatN)), halfN);
 }

@@ -24,7 +24,6 @@ CLC_INTERNAL floatN __clc_log1p(floatN x);
 CLC_INTERNAL doubleN __clc_log(doubleN x);
 #endif
 
-// The rounding of 1 + x does not matter from -1 down, for NaN, and where 2^-k is not normal.
 CLC_COLD floatN __clc_log1p_special(floatN x) {
   return __clc_log(1.0f + x);
 }
@@ -35,7 +34,6 @@ CLC_COLD doubleN __clc_log1p_special(doubleN x) {
 }
 #endif
 
-// ln(1 + x), accurate near 0.
 CLC_INTERNAL halfN __clc_log1p(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

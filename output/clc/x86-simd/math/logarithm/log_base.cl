@@ -46,7 +46,6 @@ CLC_INTERNAL doubleN __clc_log_table_in_base_base10(doubleN x);
 CLC_INTERNAL doubleN __clc_log_table_in_base_base2(doubleN x);
 #endif
 
-// The logarithm to base 10.
 CLC_INTERNAL halfN __clc_log10(halfN x) {
   return CLC_CONVERT(__clc_log10(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -65,7 +64,6 @@ CLC_INTERNAL floatN __clc_log10_fast(floatN x) {
   return __clc_log_table_in_base_fast_base10(x);
 }
 
-// The logarithm to base 2.
 CLC_INTERNAL halfN __clc_log2(halfN x) {
   return CLC_CONVERT(__clc_log2(CLC_CONVERT(x, floatN)), halfN);
 }

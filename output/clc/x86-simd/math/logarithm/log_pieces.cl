@@ -153,20 +153,17 @@ CLC_INLINE doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, priva
   ulongN j = raised >> 48UL;
   doubleN c = CLC_AS(j << 48UL, doubleN);
   doubleN k = CLC_AS((raised >> 52UL) | 0x4330000000000000UL, doubleN) - (double)0x1.00000000003ffp+52L;
-  // c has so few bits that the first step of the division's residual is exact.
   doubleN f = x - c;
   doubleN half_ = CLC_FENCE(0.5 * f);
   doubleN inverse = CLC_FENCE(1.0 / (c + half_));
   doubleN w = CLC_FENCE(f * inverse);
   doubleN negated = -w;
   doubleN residual = __clc_op_fma(negated, half_, __clc_op_fma(negated, c, f));
-  // 2·atanh(w / 2) = w + w·z·p. The second term is below 2^(-3·bits) / 96, so one word holds it.
   doubleN z = CLC_FENCE(w * w);
   doubleN p = __clc_op_fma((doubleN)((double)0x1.99999999a10f4p-7L), z, (doubleN)((double)0x1.5555555555555p-4L));
   doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.c7550a70d4f76p-12L), z, (doubleN)((double)0x1.249247acfa1d4p-9L));
   doubleN z2 = CLC_FENCE(z * z);
   doubleN p_3 = __clc_op_fma(p_2, z2, p);
-  // Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
   longN bits = CLC_AS(j, longN);
   doubleN high = __clc_op_log_pieces_wide_high_f64(bits);
   doubleN low = __clc_op_log_pieces_wide_low_f64(bits);

@@ -513,7 +513,6 @@ CLC_INLINE doubleN __clc_log_table_in_base_base10(doubleN x) {
   doubleN p_7 = __clc_op_fma(p_6, r2, p_3);
   doubleN p_8 = __clc_op_fma(p_7, r2, p_2);
   doubleN p_9 = __clc_op_fma(p_8, r2, p);
-  // The sum is at least as large as its second term, and is exact if it is in the same binade.
   return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_9, scale_low), low_2));
 }
 #endif
@@ -534,7 +533,6 @@ CLC_INLINE floatN __clc_log_table_in_base_base2(floatN x) {
   floatN p_2 = __clc_op_fma((floatN)(0x1.1badb2p-2f), r, (floatN)(-0x1.71ccep-2f));
   floatN r2 = CLC_FENCE(r * r);
   floatN p_3 = __clc_op_fma(p_2, r2, p);
-  // The sum is at least as large as its second term, and is exact if it is in the same binade.
   return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_3, scale_low), low));
 }
 
@@ -561,7 +559,6 @@ CLC_INLINE doubleN __clc_log_table_in_base_base2(doubleN x) {
   doubleN p_7 = __clc_op_fma(p_6, r2, p_3);
   doubleN p_8 = __clc_op_fma(p_7, r2, p_2);
   doubleN p_9 = __clc_op_fma(p_8, r2, p);
-  // The sum is at least as large as its second term, and is exact if it is in the same binade.
   return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_9, scale_low), low));
 }
 #endif
@@ -623,7 +620,6 @@ CLC_INLINE doubleN __clc_log_table_natural(doubleN x) {
   longN bits = CLC_AS(j, longN);
   doubleN c = __clc_op_log_table_natural_c_f64(bits);
   doubleN r = __clc_op_fma(m, c, (doubleN)(-1.0));
-  // ln(1 + r) = r + r²·p.
   doubleN p = __clc_op_fma((doubleN)((double)0x1.55555555554edp-2L), r, (doubleN)((double)-0x1.fffffffffffffp-2L));
   doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.9999999aa0b96p-3L), r, (doubleN)((double)-0x1.00000000022cfp-2L));
   doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.24924236872f5p-3L), r, (doubleN)((double)-0x1.555555339f89ep-3L));
@@ -648,7 +644,6 @@ CLC_INLINE floatN __clc_log_table_natural_fast(floatN x) {
   floatN c = __clc_op_log_table_natural_c_f32(bits);
   floatN k_2 = CLC_SELECT(m >= 1.5f, k + 1.0f, k);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
-  // ln(1 + r) = r + r²·p.
   floatN p = __clc_op_fma((floatN)(0x1.55585cp-2f), r, (floatN)(-0x1.fffff6p-2f));
   floatN p_2 = __clc_op_fma((floatN)(0x1.896686p-3f), r, (floatN)(-0x1.00561ap-2f));
   floatN r2 = CLC_FENCE(r * r);

@@ -18,7 +18,6 @@
 
 CLC_INTERNAL floatN __clc_cbrt(floatN x);
 
-// The cube root.
 CLC_INTERNAL halfN __clc_cbrt(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

@@ -29,7 +29,6 @@ CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private
 CLC_INTERNAL doubleN __clc_hypot_scaled(doubleN large, doubleN small);
 #endif
 
-// sqrt(x² + y²), without overflow or underflow on the way.
 CLC_INTERNAL halfN __clc_hypot(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

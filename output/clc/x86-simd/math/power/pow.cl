@@ -204,7 +204,6 @@ CLC_INLINE doubleN __clc_pow_by_tables(doubleN x, doubleN y, private intN *out1)
   doubleN t = __clc_op_fma(y, log_high, t_low);
   doubleN shifted = __clc_op_fma(t, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
   doubleN k = shifted - (double)0x1.8p+48L;
-  // The two large products cancel before either is rounded.
   doubleN r = __clc_op_fma(y, log_high, CLC_FENCE(k * (double)-0x1.62e42fefa4p-1L)) + __clc_op_fma(k, (doubleN)((double)0x1.8432a1b0e2634p-43L), t_low);
   doubleN p = __clc_op_fma((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
   doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
@@ -212,7 +211,6 @@ CLC_INLINE doubleN __clc_pow_by_tables(doubleN x, doubleN y, private intN *out1)
   doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_2);
   doubleN p_4 = __clc_op_fma(p_3, r2, p);
   ulongN j = CLC_AS(shifted, ulongN);
-  // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   longN bits = CLC_AS(j, longN);
   doubleN high = __clc_op_pow_by_tables_high_f64(bits);
   doubleN low = __clc_op_pow_by_tables_low_f64(bits);
@@ -242,7 +240,6 @@ CLC_INLINE floatN __clc_pow_by_tables_fast(floatN x, floatN y, private intN *out
 }
 
 #if defined(cl_khr_fp64)
-// This is `powr` for a y that is a double word.
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -261,7 +258,6 @@ CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
 #endif
 }
 
-// x to the power y.
 CLC_INTERNAL halfN __clc_pow(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -306,7 +302,6 @@ CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
 #endif
 }
 
-// x to the integer power n.
 CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -317,7 +312,6 @@ CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 #endif
 }
 
-// x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
 CLC_INTERNAL halfN __clc_powr(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -379,7 +373,6 @@ CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
 #endif
 }
 
-// The n-th root of x. NaN if n is 0, or if n is even and x is negative.
 CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

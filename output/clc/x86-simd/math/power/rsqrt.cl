@@ -23,7 +23,6 @@ CLC_INTERNAL floatN __clc_rsqrt(floatN x);
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x);
 #endif
 
-// 1 / sqrt(x).
 CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
   return CLC_CONVERT(__clc_rsqrt(CLC_CONVERT(x, floatN)), halfN);
 }

@@ -25,7 +25,6 @@ CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
-// The cosine of x radians.
 CLC_INTERNAL halfN __clc_cos(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -36,7 +35,6 @@ CLC_INTERNAL halfN __clc_cos(halfN x) {
 #endif
 }
 
-// The sine of x radians.
 CLC_INTERNAL halfN __clc_sin(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -47,7 +45,6 @@ CLC_INTERNAL halfN __clc_sin(halfN x) {
 #endif
 }
 
-// The sine and the cosine of x radians.
 CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

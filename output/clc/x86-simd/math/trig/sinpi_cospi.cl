@@ -31,12 +31,10 @@ CLC_INLINE floatN __clc_sinpi_cospi_folded(floatN x) {
   return __clc_op_max(__clc_op_min(u, 1.0f - u), -1.0f - u);
 }
 
-// cos(πx). Its zeros are +0.
 CLC_INTERNAL halfN __clc_cospi(halfN x) {
   return CLC_CONVERT(__clc_cospi(CLC_CONVERT(x, floatN)), halfN);
 }
 
-// sin(πx). An integer gives a zero with the sign of x.
 CLC_INTERNAL halfN __clc_sinpi(halfN x) {
   return CLC_CONVERT(__clc_sinpi(CLC_CONVERT(x, floatN)), halfN);
 }

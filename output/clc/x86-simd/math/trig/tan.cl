@@ -23,7 +23,6 @@ CLC_INTERNAL floatN __clc_tan(floatN x);
 #endif
 
 #if defined(cl_khr_fp64)
-// The tangent of x radians.
 CLC_INTERNAL halfN __clc_tan(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -35,7 +34,6 @@ CLC_INTERNAL halfN __clc_tan(halfN x) {
 }
 #endif
 
-// tan(πx). Its zeros and poles have the sign of sinpi(x) / cospi(x).
 CLC_INTERNAL halfN __clc_tanpi(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

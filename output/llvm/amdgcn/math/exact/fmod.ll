@@ -36,37 +36,6 @@ end.14:
   ret { float, i32 } %.21
 }
 
-define hidden { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %a, float %b) alwaysinline #0 {
-.entry:
-  %product = fmul float %b, 0x4130000000000000
-  %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %holds = fcmp olt float %a, %rounded
-  %holds_2 = fcmp oge float %b, 0x39A0000000000000
-  %holds_3 = and i1 %holds, %holds_2
-  %holds_4 = fcmp olt float %b, 0x7FF0000000000000
-  %holds_5 = and i1 %holds_3, %holds_4
-  %is_rare = xor i1 %holds_5, true
-  %.9 = call { float, i32 } @__clc_fmod_in_one_step_nearest_f32x1(float %a, float %b)
-  %usual = extractvalue { float, i32 } %.9, 0
-  %usual_2 = extractvalue { float, i32 } %.9, 1
-  br i1 %is_rare, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %.15 = call { float, i32 } @__clc_fmod_in_steps_nearest_f32x1(float %a, float %b)
-  %fmod_in_steps_nearest_a = extractvalue { float, i32 } %.15, 0
-  %fmod_in_steps_nearest_a_2 = extractvalue { float, i32 } %.15, 1
-  %chosen = select i1 %is_rare, float %fmod_in_steps_nearest_a, float %usual
-  %chosen_2 = select i1 %is_rare, i32 %fmod_in_steps_nearest_a_2, i32 %usual_2
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %value = phi float [ %chosen, %cold.12 ], [ %usual, %else.13 ]
-  %value_2 = phi i32 [ %chosen_2, %cold.12 ], [ %usual_2, %else.13 ]
-  %.20 = insertvalue { float, i32 } poison, float %value, 0
-  %.21 = insertvalue { float, i32 } %.20, i32 %value_2, 1
-  ret { float, i32 } %.21
-}
-
 ; This takes |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
@@ -86,33 +55,6 @@ define hidden { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b) a
   %.12 = insertvalue { float, i32 } poison, float %chosen, 0
   %.13 = insertvalue { float, i32 } %.12, i32 %chosen_2, 1
   ret { float, i32 } %.13
-}
-
-define hidden { float, i32 } @__clc_fmod_in_one_step_nearest_f32x1(float %a, float %b) alwaysinline #0 {
-.entry:
-  %quotient_2 = fdiv float %a, %b
-  %rounded = call float asm "", "=v,0"(float %quotient_2) nounwind willreturn memory(none)
-  %shifted = fadd float %rounded, 0x4168000000000000
-  %difference = fsub float 0x4168000000000000, %shifted
-  %rest = call float @llvm.fma.f32(float %difference, float %b, float %a)
-  %quotient = bitcast float %shifted to i32
-  %product = fmul float 0.5, %b
-  %rounded_2 = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %holds = fcmp ogt float %rest, %rounded_2
-  %difference_2 = fsub float %rest, %b
-  %sum = add i32 %quotient, 1
-  %product_2 = fmul float -0.5, %b
-  %rounded_3 = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
-  %holds_2 = fcmp olt float %rest, %rounded_3
-  %sum_2 = fadd float %rest, %b
-  %difference_3 = sub i32 %quotient, 1
-  %chosen = select i1 %holds_2, float %sum_2, float %rest
-  %chosen_2 = select i1 %holds_2, i32 %difference_3, i32 %quotient
-  %chosen_3 = select i1 %holds, float %difference_2, float %chosen
-  %chosen_4 = select i1 %holds, i32 %sum, i32 %chosen_2
-  %.21 = insertvalue { float, i32 } poison, float %chosen_3, 0
-  %.22 = insertvalue { float, i32 } %.21, i32 %chosen_4, 1
-  ret { float, i32 } %.22
 }
 
 ; This takes any a and b, and divides their fractions many bits at a time.
@@ -184,70 +126,6 @@ end.10:
   ret { float, i32 } %.54
 }
 
-define hidden { float, i32 } @__clc_fmod_in_steps_nearest_f32x1(float %a, float %b) noinline cold #0 {
-.entry:
-  %divisor = call float @llvm.amdgcn.frexp.mant.f32(float %b)
-  %quotient_2 = fdiv float 1.0, %divisor
-  %inverse = call float asm "", "=v,0"(float %quotient_2) nounwind willreturn memory(none)
-  %rest = call float @llvm.amdgcn.frexp.mant.f32(float %a)
-  %exponent_a = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %a)
-  %exponent_b = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %b)
-  %gap = sub i32 %exponent_a, %exponent_b
-  br label %loop.8
-loop.8:
-  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
-  %rest_2 = phi float [ %rest, %.entry ], [ %chosen, %step.9 ]
-  %gap_2 = phi i32 [ %gap, %.entry ], [ %chosen_2, %step.9 ]
-  %holds = icmp sgt i32 %gap_2, 20
-  %.14 = icmp ult i32 %round.11, 14
-  %.15 = and i1 %holds, %.14
-  br i1 %.15, label %step.9, label %end.10
-step.9:
-  %difference = sub i32 %gap_2, 7
-  %step = call i32 @llvm.smin.i32(i32 %difference, i32 20)
-  %sum = add i32 %step, 127
-  %bits = shl i32 %sum, 23
-  %power_of_two = bitcast i32 %bits to float
-  %product = fmul float %rest_2, %power_of_two
-  %scaled = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %product_2 = fmul float %scaled, %inverse
-  %rounded = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
-  %rint = call float @llvm.roundeven.f32(float %rounded)
-  %negated = fneg float %rint
-  %rest_3 = call float @llvm.fma.f32(float %negated, float %divisor, float %scaled)
-  %gap_3 = sub i32 %gap_2, %step
-  %chosen = select i1 %holds, float %rest_3, float %rest_2
-  %chosen_2 = select i1 %holds, i32 %gap_3, i32 %gap_2
-  %round.12 = add i32 %round.11, 1
-  br label %loop.8
-end.10:
-  %sum_2 = add i32 %gap_2, 127
-  %bits_2 = shl i32 %sum_2, 23
-  %power_of_two_2 = bitcast i32 %bits_2 to float
-  %product_3 = fmul float %rest_2, %power_of_two_2
-  %rounded_2 = call float asm "", "=v,0"(float %product_3) nounwind willreturn memory(none)
-  %.36 = call { float, i32 } @__clc_fmod_in_one_step_nearest_f32x1(float %rounded_2, float %divisor)
-  %rest_4 = extractvalue { float, i32 } %.36, 0
-  %quotient = extractvalue { float, i32 } %.36, 1
-  %holds_2 = fcmp olt float %a, 0x7FF0000000000000
-  %holds_3 = fcmp ogt float %b, 0.0
-  %holds_4 = and i1 %holds_2, %holds_3
-  %holds_5 = xor i1 %holds_4, true
-  %sum_3 = fadd float %a, %a
-  %rounded_3 = call float asm "", "=v,0"(float %sum_3) nounwind willreturn memory(none)
-  %holds_6 = fcmp ole float %rounded_3, %b
-  %holds_7 = fcmp oeq float %rest, 0.0
-  %chosen_3 = select i1 %holds_7, float 0.0, float %a
-  %ldexp_rest = call float @llvm.ldexp.f32.i32(float %rest_4, i32 %exponent_b)
-  %chosen_4 = select i1 %holds_6, float %chosen_3, float %ldexp_rest
-  %chosen_5 = select i1 %holds_6, i32 0, i32 %quotient
-  %chosen_6 = select i1 %holds_5, float 0x7FF8000000000000, float %chosen_4
-  %chosen_7 = select i1 %holds_5, i32 0, i32 %chosen_5
-  %.53 = insertvalue { float, i32 } poison, float %chosen_6, 0
-  %.54 = insertvalue { float, i32 } %.53, i32 %chosen_7, 1
-  ret { float, i32 } %.54
-}
-
 ; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
 .entry:
@@ -262,47 +140,6 @@ define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
   %bits_4 = xor i32 %bits, %bits_3
   %times_sign_of = bitcast i32 %bits_4 to float
   ret float %times_sign_of
-}
-
-; x - y * rint(x / y), exactly. A zero has the sign of x.
-define hidden float @__clc_remainder_f32x1(float %x, float %y) #0 {
-.entry:
-  %fabs_x = call float @llvm.fabs.f32(float %x)
-  %fabs_y = call float @llvm.fabs.f32(float %y)
-  %.3 = call { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %fabs_x, float %fabs_y)
-  %rest = extractvalue { float, i32 } %.3, 0
-  %fmod_divided_nearest = extractvalue { float, i32 } %.3, 1
-  %bits = bitcast float %rest to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  ret float %times_sign_of
-}
-
-; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
-define hidden { float, i32 } @__clc_remquo_f32x1(float %x, float %y) #0 {
-.entry:
-  %fabs_x = call float @llvm.fabs.f32(float %x)
-  %fabs_y = call float @llvm.fabs.f32(float %y)
-  %.3 = call { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %fabs_x, float %fabs_y)
-  %rest = extractvalue { float, i32 } %.3, 0
-  %quotient = extractvalue { float, i32 } %.3, 1
-  %kept = and i32 %quotient, 127
-  %bits = bitcast float %x to i32
-  %bits_2 = bitcast float %y to i32
-  %bits_3 = xor i32 %bits, %bits_2
-  %is_negative = icmp slt i32 %bits_3, 0
-  %bits_4 = bitcast float %rest to i32
-  %bits_5 = bitcast float %x to i32
-  %bits_6 = and i32 %bits_5, -2147483648
-  %bits_7 = xor i32 %bits_4, %bits_6
-  %times_sign_of = bitcast i32 %bits_7 to float
-  %negated = sub i32 0, %kept
-  %chosen = select i1 %is_negative, i32 %negated, i32 %kept
-  %.18 = insertvalue { float, i32 } poison, float %times_sign_of, 0
-  %.19 = insertvalue { float, i32 } %.18, i32 %chosen, 1
-  ret { float, i32 } %.19
 }
 
 declare float @llvm.amdgcn.frexp.mant.f32(float)

@@ -61,30 +61,6 @@ end.14:
   ret float %value
 }
 
-define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
-.entry:
-  %fabs_x = call float @llvm.fabs.f32(float %x)
-  %is_normal = fcmp olt float %fabs_x, 0x4055A92D60000000
-  %is_rare = xor i1 %is_normal, true
-  %product = fmul float %x, 0x3FF7154760000000
-  %t = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %y = call float @llvm.amdgcn.exp2.f32(float %t)
-  %sum = call float @llvm.fma.f32(float %t, float 0xBFE62E4300000000, float %x)
-  %minus_ln2_times = call float @llvm.fma.f32(float %t, float 0x3E205C6100000000, float %sum)
-  %by_estimate = call float @llvm.fma.f32(float %y, float %minus_ln2_times, float %y)
-  br i1 %is_rare, label %cold.10, label %else.11, !prof !0
-cold.10:
-  %exp_extreme_x = call float @__clc_exp_extreme_f32x1(float %x)
-  %chosen = select i1 %is_rare, float %exp_extreme_x, float %by_estimate
-  br label %end.12
-else.11:
-  br label %end.12
-end.12:
-  %value = phi float [ %chosen, %cold.10 ], [ %by_estimate, %else.11 ]
-  ret float %value
-}
-
-declare float @llvm.amdgcn.exp2.f32(float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.ldexp.f32.i32(float, i32)

@@ -3,77 +3,6 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
-define hidden float @__clc_sin_cos_by_half_turns_phase0_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %is_huge = fcmp ogt float %size, 0x40F0000000000000
-  %shifted = call float @llvm.fma.f32(float %size, float 0x3FD45F3060000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
-  %sum = call float @llvm.fma.f32(float %k, float 0xC00921FB60000000, float %size)
-  %sum_2 = call float @llvm.fma.f32(float %k, float 0x3E7777A5C0000000, float %sum)
-  %r = call float @llvm.fma.f32(float %k, float 0x3CEEE59DA0000000, float %sum_2)
-  %bits = bitcast float %shifted to i32
-  %bits_2 = shl i32 %bits, 31
-  %bits_3 = bitcast float %r to i32
-  %bits_4 = xor i32 %bits_2, %bits_3
-  %bits_5 = bitcast float %x to i32
-  %signs = xor i32 %bits_4, %bits_5
-  %y = call float @__clc_sin_cos_sine_size_f32x1(float %r)
-  %x_2 = bitcast i32 %signs to float
-  %bits_6 = bitcast float %y to i32
-  %bits_7 = bitcast float %x_2 to i32
-  %bits_8 = and i32 %bits_7, -2147483648
-  %bits_9 = xor i32 %bits_6, %bits_8
-  %times_sign_of = bitcast i32 %bits_9 to float
-  br i1 %is_huge, label %cold.21, label %else.22, !prof !0
-cold.21:
-  %sin_cos_of_huge_phase0_x = call float @__clc_sin_cos_of_huge_phase0_f32x1(float %x)
-  %chosen = select i1 %is_huge, float %sin_cos_of_huge_phase0_x, float %times_sign_of
-  br label %end.23
-else.22:
-  br label %end.23
-end.23:
-  %value = phi float [ %chosen, %cold.21 ], [ %times_sign_of, %else.22 ]
-  ret float %value
-}
-
-define hidden float @__clc_sin_cos_by_half_turns_phase1_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %size = call float @llvm.fabs.f32(float %x)
-  %is_huge = fcmp ogt float %size, 0x40F0000000000000
-  ; cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
-  %sum = call float @llvm.fma.f32(float %size, float 0x3FD45F3060000000, float 0x415FFFFFE0000000)
-  %shifted = call float @__clc_op_max_f32x1(float 0x4160000000000000, float %sum)
-  %start = fneg float %size
-  %turns = fsub float 0x415FFFFFE0000000, %shifted
-  %sum_2 = call float @llvm.fma.f32(float %turns, float 0xC00921FB60000000, float %start)
-  %sum_3 = call float @llvm.fma.f32(float %turns, float 0x3E7777A5C0000000, float %sum_2)
-  %r = call float @llvm.fma.f32(float %turns, float 0x3CEEE59DA0000000, float %sum_3)
-  %bits = bitcast float %shifted to i32
-  %bits_2 = shl i32 %bits, 31
-  %bits_3 = bitcast float %r to i32
-  %bits_4 = xor i32 %bits_2, %bits_3
-  %signs = xor i32 %bits_4, 0
-  %y = call float @__clc_sin_cos_sine_size_f32x1(float %r)
-  %x_2 = bitcast i32 %signs to float
-  %bits_5 = bitcast float %y to i32
-  %bits_6 = bitcast float %x_2 to i32
-  %bits_7 = and i32 %bits_6, -2147483648
-  %bits_8 = xor i32 %bits_5, %bits_7
-  %times_sign_of = bitcast i32 %bits_8 to float
-  br i1 %is_huge, label %cold.22, label %else.23, !prof !0
-cold.22:
-  %sin_cos_of_huge_phase1_x = call float @__clc_sin_cos_of_huge_phase1_f32x1(float %x)
-  %chosen = select i1 %is_huge, float %sin_cos_of_huge_phase1_x, float %times_sign_of
-  br label %end.24
-else.23:
-  br label %end.24
-end.24:
-  %value = phi float [ %chosen, %cold.22 ], [ %times_sign_of, %else.23 ]
-  ret float %value
-}
-
 ; sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
 define hidden { float, float } @__clc_sin_cos_of_double_word_f32x1(float %r0, float %r1) alwaysinline #0 {
 .entry:
@@ -108,94 +37,6 @@ define hidden { float, float } @__clc_sin_cos_of_double_word_f32x1(float %r0, fl
   ret { float, float } %.26
 }
 
-define hidden float @__clc_sin_cos_of_huge_phase0_f32x1(float %x) noinline cold #0 {
-.entry:
-  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  %fabs_x = call float @llvm.fabs.f32(float %x)
-  %converted = fpext float %fabs_x to double
-  %.3 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %converted)
-  %quarters = extractvalue { i64, double, double } %.3, 0
-  %high = extractvalue { i64, double, double } %.3, 1
-  %low = extractvalue { i64, double, double } %.3, 2
-  %k = add i64 %quarters, 0
-  %r = fadd double %high, %low
-  %bits = and i64 %k, 1
-  %holds = icmp eq i64 %bits, 0
-  %fabs_r = call double @llvm.fabs.f64(double %r)
-  %difference = fsub double 0x3FF921FB54442D18, %fabs_r
-  %chosen = select i1 %holds, double %r, double %difference
-  %r_2 = fptrunc double %chosen to float
-  %y_2 = call float @__clc_sin_cos_sine_size_f32x1(float %r_2)
-  %bits_2 = bitcast float %y_2 to i32
-  %bits_3 = bitcast float %r_2 to i32
-  %bits_4 = and i32 %bits_3, -2147483648
-  %bits_5 = xor i32 %bits_2, %bits_4
-  %y_3 = bitcast i32 %bits_5 to float
-  %k_2 = trunc i64 %k to i32
-  %bits_6 = shl i32 %k_2, 30
-  %sign = bitcast i32 %bits_6 to float
-  %bits_7 = bitcast float %y_3 to i32
-  %bits_8 = bitcast float %sign to i32
-  %bits_9 = and i32 %bits_8, -2147483648
-  %bits_10 = xor i32 %bits_7, %bits_9
-  %y = bitcast i32 %bits_10 to float
-  %bits_11 = bitcast float %y to i32
-  %bits_12 = bitcast float %x to i32
-  %bits_13 = and i32 %bits_12, -2147483648
-  %bits_14 = xor i32 %bits_11, %bits_13
-  %times_sign_of = bitcast i32 %bits_14 to float
-  ret float %times_sign_of
-}
-
-define hidden float @__clc_sin_cos_of_huge_phase1_f32x1(float %x) noinline cold #0 {
-.entry:
-  %fabs_x = call float @llvm.fabs.f32(float %x)
-  %converted = fpext float %fabs_x to double
-  %.3 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %converted)
-  %quarters = extractvalue { i64, double, double } %.3, 0
-  %high = extractvalue { i64, double, double } %.3, 1
-  %low = extractvalue { i64, double, double } %.3, 2
-  %k = add i64 %quarters, 1
-  %r = fadd double %high, %low
-  %bits = and i64 %k, 1
-  %holds = icmp eq i64 %bits, 0
-  %fabs_r = call double @llvm.fabs.f64(double %r)
-  %difference = fsub double 0x3FF921FB54442D18, %fabs_r
-  %chosen = select i1 %holds, double %r, double %difference
-  %r_2 = fptrunc double %chosen to float
-  %y_2 = call float @__clc_sin_cos_sine_size_f32x1(float %r_2)
-  %bits_2 = bitcast float %y_2 to i32
-  %bits_3 = bitcast float %r_2 to i32
-  %bits_4 = and i32 %bits_3, -2147483648
-  %bits_5 = xor i32 %bits_2, %bits_4
-  %y_3 = bitcast i32 %bits_5 to float
-  %k_2 = trunc i64 %k to i32
-  %bits_6 = shl i32 %k_2, 30
-  %sign = bitcast i32 %bits_6 to float
-  %bits_7 = bitcast float %y_3 to i32
-  %bits_8 = bitcast float %sign to i32
-  %bits_9 = and i32 %bits_8, -2147483648
-  %bits_10 = xor i32 %bits_7, %bits_9
-  %y = bitcast i32 %bits_10 to float
-  ret float %y
-}
-
-; Gives |sin r|, where |r| is at most about π/2. Rounding must not carry the result past 1.
-define hidden float @__clc_sin_cos_sine_size_f32x1(float %r) alwaysinline #0 {
-.entry:
-  %a = call float @llvm.fabs.f32(float %r)
-  %product = fmul float %r, %r
-  %z = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %p = call float @llvm.fma.f32(float 0x3EC5DA6860000000, float %z, float 0xBF29F6F140000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %z, float 0x3F8110ED40000000)
-  %s = call float @llvm.fma.f32(float %p_2, float %z, float 0xBFC55554C0000000)
-  %product_2 = fmul float %a, %z
-  %rounded = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
-  %sum = call float @llvm.fma.f32(float %rounded, float %s, float %a)
-  %min = call float @__clc_op_min_f32x1(float 1.0, float %sum)
-  ret float %min
-}
-
 ; Gives sin(k·π/2 + r) from the sine and the cosine of r.
 define hidden float @__clc_sin_cos_turned_f32x1(i32 %k, float %both0, float %both1) alwaysinline #0 {
 .entry:
@@ -210,13 +51,6 @@ define hidden float @__clc_sin_cos_turned_f32x1(i32 %k, float %both0, float %bot
   %bits_6 = xor i32 %bits_3, %bits_5
   %negated_by_bit = bitcast i32 %bits_6 to float
   ret float %negated_by_bit
-}
-
-; The cosine of x radians.
-define hidden float @__clc_cos_fast_f32x1(float %x) #0 {
-.entry:
-  %sin_cos_by_half_turns_phase1_x = call float @__clc_sin_cos_by_half_turns_phase1_f32x1(float %x)
-  ret float %sin_cos_by_half_turns_phase1_x
 }
 
 ; The sine of x radians.
@@ -239,19 +73,9 @@ define hidden float @__clc_sin_f32x1(float %x) #0 {
   ret float %times_sign_of
 }
 
-define hidden float @__clc_sin_fast_f32x1(float %x) #0 {
-.entry:
-  %sin_cos_by_half_turns_phase0_x = call float @__clc_sin_cos_by_half_turns_phase0_f32x1(float %x)
-  ret float %sin_cos_by_half_turns_phase0_x
-}
-
-declare double @llvm.fabs.f64(double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
-declare hidden float @__clc_op_max_f32x1(float, float)
-declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden { i32, float, float } @__clc_quarter_turns_wide_f32x1(float)
-declare hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"
 module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"

@@ -35,38 +35,6 @@ end.14:
   ret { float, i32 } %.22
 }
 
-define hidden { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %a, float %b) alwaysinline #0 {
-.entry:
-  %product = fmul float %b, 0x4130000000000000
-  %rounded = call float @llvm.arithmetic.fence.f32(float %product)
-  %holds = fcmp olt float %a, %rounded
-  %holds_2 = fcmp oge float %b, 0x39A0000000000000
-  %holds_3 = and i1 %holds, %holds_2
-  %holds_4 = fcmp olt float %b, 0x7FF0000000000000
-  %holds_5 = and i1 %holds_3, %holds_4
-  %is_rare = xor i1 %holds_5, true
-  %.9 = call { float, i32 } @__clc_fmod_in_one_step_nearest_f32x1(float %a, float %b)
-  %usual = extractvalue { float, i32 } %.9, 0
-  %usual_2 = extractvalue { float, i32 } %.9, 1
-  br i1 %is_rare, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %.15 = call { float, i32 } @__clc_fmod_in_steps_nearest_f32x1(float %a, float %b)
-  %fmod_in_steps_nearest_a = extractvalue { float, i32 } %.15, 0
-  %fmod_in_steps_nearest_a_2 = extractvalue { float, i32 } %.15, 1
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %usual)
-  %chosen = select i1 %is_rare, float %fmod_in_steps_nearest_a, float %rounded_2
-  %chosen_2 = select i1 %is_rare, i32 %fmod_in_steps_nearest_a_2, i32 %usual_2
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %value = phi float [ %chosen, %cold.12 ], [ %usual, %else.13 ]
-  %value_2 = phi i32 [ %chosen_2, %cold.12 ], [ %usual_2, %else.13 ]
-  %.21 = insertvalue { float, i32 } poison, float %value, 0
-  %.22 = insertvalue { float, i32 } %.21, i32 %value_2, 1
-  ret { float, i32 } %.22
-}
-
 ; This takes |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
@@ -87,35 +55,6 @@ define hidden { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b) a
   %.13 = insertvalue { float, i32 } poison, float %chosen, 0
   %.14 = insertvalue { float, i32 } %.13, i32 %chosen_2, 1
   ret { float, i32 } %.14
-}
-
-define hidden { float, i32 } @__clc_fmod_in_one_step_nearest_f32x1(float %a, float %b) alwaysinline #0 {
-.entry:
-  %quotient_2 = fdiv float %a, %b
-  %rounded = call float @llvm.arithmetic.fence.f32(float %quotient_2)
-  %shifted = fadd float %rounded, 0x4168000000000000
-  %difference = fsub float 0x4168000000000000, %shifted
-  %rest = call float @__clc_fma_f32x1(float %difference, float %b, float %a)
-  %quotient = bitcast float %shifted to i32
-  %product = fmul float 0.5, %b
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product)
-  %holds = fcmp ogt float %rest, %rounded_2
-  %difference_2 = fsub float %rest, %b
-  %sum = add i32 %quotient, 1
-  %product_2 = fmul float -0.5, %b
-  %rounded_3 = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %holds_2 = fcmp olt float %rest, %rounded_3
-  %sum_2 = fadd float %rest, %b
-  %difference_3 = sub i32 %quotient, 1
-  %rounded_4 = call float @llvm.arithmetic.fence.f32(float %rest)
-  %chosen = select i1 %holds_2, float %sum_2, float %rounded_4
-  %chosen_2 = select i1 %holds_2, i32 %difference_3, i32 %quotient
-  %rounded_5 = call float @llvm.arithmetic.fence.f32(float %chosen)
-  %chosen_3 = select i1 %holds, float %difference_2, float %rounded_5
-  %chosen_4 = select i1 %holds, i32 %sum, i32 %chosen_2
-  %.23 = insertvalue { float, i32 } poison, float %chosen_3, 0
-  %.24 = insertvalue { float, i32 } %.23, i32 %chosen_4, 1
-  ret { float, i32 } %.24
 }
 
 ; This takes any a and b, and divides their fractions many bits at a time.
@@ -191,74 +130,6 @@ end.10:
   ret { float, i32 } %.58
 }
 
-define hidden { float, i32 } @__clc_fmod_in_steps_nearest_f32x1(float %a, float %b) noinline cold #0 {
-.entry:
-  %divisor = call float @__clc_op_fraction_f32x1(float %b)
-  %quotient_2 = fdiv float 1.0, %divisor
-  %inverse = call float @llvm.arithmetic.fence.f32(float %quotient_2)
-  %rest = call float @__clc_op_fraction_f32x1(float %a)
-  %exponent_a = call i32 @__clc_op_exponent_f32x1(float %a)
-  %exponent_b = call i32 @__clc_op_exponent_f32x1(float %b)
-  %gap = sub i32 %exponent_a, %exponent_b
-  br label %loop.8
-loop.8:
-  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
-  %rest_2 = phi float [ %rest, %.entry ], [ %chosen, %step.9 ]
-  %gap_2 = phi i32 [ %gap, %.entry ], [ %chosen_2, %step.9 ]
-  %holds = icmp sgt i32 %gap_2, 20
-  %.14 = icmp ult i32 %round.11, 14
-  %.15 = and i1 %holds, %.14
-  br i1 %.15, label %step.9, label %end.10
-step.9:
-  %difference = sub i32 %gap_2, 7
-  %step = call i32 @__clc_op_min_i32x1(i32 %difference, i32 20)
-  %sum = add i32 %step, 127
-  %bits = shl i32 %sum, 23
-  %power_of_two = bitcast i32 %bits to float
-  %product = fmul float %rest_2, %power_of_two
-  %scaled = call float @llvm.arithmetic.fence.f32(float %product)
-  %product_2 = fmul float %scaled, %inverse
-  %rounded = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %rint = call float @__clc_op_rint_f32x1(float %rounded)
-  %negated = fneg float %rint
-  %rest_3 = call float @__clc_fma_f32x1(float %negated, float %divisor, float %scaled)
-  %gap_3 = sub i32 %gap_2, %step
-  %rounded_4 = call float @llvm.arithmetic.fence.f32(float %rest_2)
-  %chosen = select i1 %holds, float %rest_3, float %rounded_4
-  %chosen_2 = select i1 %holds, i32 %gap_3, i32 %gap_2
-  %round.12 = add i32 %round.11, 1
-  br label %loop.8
-end.10:
-  %sum_2 = add i32 %gap_2, 127
-  %bits_2 = shl i32 %sum_2, 23
-  %power_of_two_2 = bitcast i32 %bits_2 to float
-  %product_3 = fmul float %rest_2, %power_of_two_2
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_3)
-  %.37 = call { float, i32 } @__clc_fmod_in_one_step_nearest_f32x1(float %rounded_2, float %divisor)
-  %rest_4 = extractvalue { float, i32 } %.37, 0
-  %quotient = extractvalue { float, i32 } %.37, 1
-  %holds_2 = fcmp olt float %a, 0x7FF0000000000000
-  %holds_3 = fcmp ogt float %b, 0.0
-  %holds_4 = and i1 %holds_2, %holds_3
-  %holds_5 = xor i1 %holds_4, true
-  %sum_3 = fadd float %a, %a
-  %rounded_3 = call float @llvm.arithmetic.fence.f32(float %sum_3)
-  %holds_6 = fcmp ole float %rounded_3, %b
-  %holds_7 = fcmp oeq float %rest, 0.0
-  %rounded_5 = call float @llvm.arithmetic.fence.f32(float %a)
-  %chosen_3 = select i1 %holds_7, float 0.0, float %rounded_5
-  %ldexp_rest = call float @__clc_op_ldexp_f32x1(float %rest_4, i32 %exponent_b)
-  %rounded_6 = call float @llvm.arithmetic.fence.f32(float %ldexp_rest)
-  %chosen_4 = select i1 %holds_6, float %chosen_3, float %rounded_6
-  %chosen_5 = select i1 %holds_6, i32 0, i32 %quotient
-  %rounded_7 = call float @llvm.arithmetic.fence.f32(float %chosen_4)
-  %chosen_6 = select i1 %holds_5, float 0x7FF8000000000000, float %rounded_7
-  %chosen_7 = select i1 %holds_5, i32 0, i32 %chosen_5
-  %.57 = insertvalue { float, i32 } poison, float %chosen_6, 0
-  %.58 = insertvalue { float, i32 } %.57, i32 %chosen_7, 1
-  ret { float, i32 } %.58
-}
-
 ; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
 .entry:
@@ -273,47 +144,6 @@ define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
   %bits_4 = xor i32 %bits, %bits_3
   %times_sign_of = bitcast i32 %bits_4 to float
   ret float %times_sign_of
-}
-
-; x - y * rint(x / y), exactly. A zero has the sign of x.
-define hidden float @__clc_remainder_f32x1(float %x, float %y) #0 {
-.entry:
-  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
-  %fabs_y = call float @__clc_op_fabs_f32x1(float %y)
-  %.3 = call { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %fabs_x, float %fabs_y)
-  %rest = extractvalue { float, i32 } %.3, 0
-  %fmod_divided_nearest = extractvalue { float, i32 } %.3, 1
-  %bits = bitcast float %rest to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  ret float %times_sign_of
-}
-
-; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
-define hidden { float, i32 } @__clc_remquo_f32x1(float %x, float %y) #0 {
-.entry:
-  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
-  %fabs_y = call float @__clc_op_fabs_f32x1(float %y)
-  %.3 = call { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %fabs_x, float %fabs_y)
-  %rest = extractvalue { float, i32 } %.3, 0
-  %quotient = extractvalue { float, i32 } %.3, 1
-  %kept = and i32 %quotient, 127
-  %bits = bitcast float %x to i32
-  %bits_2 = bitcast float %y to i32
-  %bits_3 = xor i32 %bits, %bits_2
-  %is_negative = icmp slt i32 %bits_3, 0
-  %bits_4 = bitcast float %rest to i32
-  %bits_5 = bitcast float %x to i32
-  %bits_6 = and i32 %bits_5, -2147483648
-  %bits_7 = xor i32 %bits_4, %bits_6
-  %times_sign_of = bitcast i32 %bits_7 to float
-  %negated = sub i32 0, %kept
-  %chosen = select i1 %is_negative, i32 %negated, i32 %kept
-  %.18 = insertvalue { float, i32 } poison, float %times_sign_of, 0
-  %.19 = insertvalue { float, i32 } %.18, i32 %chosen, 1
-  ret { float, i32 } %.19
 }
 
 declare float @llvm.arithmetic.fence.f32(float)

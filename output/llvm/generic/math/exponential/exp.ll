@@ -35,25 +35,6 @@ define hidden { float, float } @__clc_exp_reduced_f32x1(float %x) alwaysinline #
   ret { float, float } %.14
 }
 
-; This is `reduced` with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
-define hidden { float, float } @__clc_exp_reduced_short_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %shifted = call float @__clc_fma_f32x1(float %x, float 0x3FF7154760000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
-  %sum = call float @__clc_fma_f32x1(float %k, float 0xBFE62E4300000000, float %x)
-  %r = call float @__clc_fma_f32x1(float %k, float 0x3E205C6100000000, float %sum)
-  %p = call float @__clc_op_fma_f32x1(float 0x3FC5558600000000, float %r, float 0x3FDFFFE2A0000000)
-  %p_2 = call float @__clc_op_fma_f32x1(float 0x3F81000D80000000, float %r, float 0x3FA571CCA0000000)
-  %product = fmul float %r, %r
-  %r2 = call float @llvm.arithmetic.fence.f32(float %product)
-  %p_3 = call float @__clc_op_fma_f32x1(float %p_2, float %r2, float %p)
-  %sum_2 = call float @__clc_fma_f32x1(float %r, float %p_3, float 1.0)
-  %sum_3 = call float @__clc_fma_f32x1(float %r, float %sum_2, float 1.0)
-  %.12 = insertvalue { float, float } poison, float %sum_3, 0
-  %.13 = insertvalue { float, float } %.12, float %shifted, 1
-  ret { float, float } %.13
-}
-
 ; e to the power x.
 define hidden float @__clc_exp_f32x1(float %x) #0 {
 .entry:
@@ -61,32 +42,6 @@ define hidden float @__clc_exp_f32x1(float %x) #0 {
   %is_normal = fcmp olt float %fabs_x, 0x4055A92D60000000
   %is_rare = xor i1 %is_normal, true
   %.4 = call { float, float } @__clc_exp_reduced_f32x1(float %x)
-  %y = extractvalue { float, float } %.4, 0
-  %shifted = extractvalue { float, float } %.4, 1
-  %bits = bitcast float %y to i32
-  %bits_2 = bitcast float %shifted to i32
-  %bits_3 = shl i32 %bits_2, 23
-  %sum = add i32 %bits, %bits_3
-  %scaled = bitcast i32 %sum to float
-  br i1 %is_rare, label %cold.12, label %else.13, !prof !0
-cold.12:
-  %exp_extreme_x = call float @__clc_exp_extreme_f32x1(float %x)
-  %rounded = call float @llvm.arithmetic.fence.f32(float %scaled)
-  %chosen = select i1 %is_rare, float %exp_extreme_x, float %rounded
-  br label %end.14
-else.13:
-  br label %end.14
-end.14:
-  %value = phi float [ %chosen, %cold.12 ], [ %scaled, %else.13 ]
-  ret float %value
-}
-
-define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
-.entry:
-  %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
-  %is_normal = fcmp olt float %fabs_x, 0x4055A92D60000000
-  %is_rare = xor i1 %is_normal, true
-  %.4 = call { float, float } @__clc_exp_reduced_short_f32x1(float %x)
   %y = extractvalue { float, float } %.4, 0
   %shifted = extractvalue { float, float } %.4, 1
   %bits = bitcast float %y to i32

@@ -35,36 +35,6 @@ end.13:
   ret { float, i32 } %.20
 }
 
-define hidden { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %a, float %b) alwaysinline #0 {
-.entry:
-  %product = call float @llvm.nvvm.mul.rn.f(float %b, float 0x4130000000000000)
-  %holds = fcmp olt float %a, %product
-  %holds_2 = fcmp oge float %b, 0x39A0000000000000
-  %holds_3 = and i1 %holds, %holds_2
-  %holds_4 = fcmp olt float %b, 0x7FF0000000000000
-  %holds_5 = and i1 %holds_3, %holds_4
-  %is_rare = xor i1 %holds_5, true
-  %.8 = call { float, i32 } @__clc_fmod_in_one_step_nearest_f32x1(float %a, float %b)
-  %usual = extractvalue { float, i32 } %.8, 0
-  %usual_2 = extractvalue { float, i32 } %.8, 1
-  br i1 %is_rare, label %cold.11, label %else.12, !prof !0
-cold.11:
-  %.14 = call { float, i32 } @__clc_fmod_in_steps_nearest_f32x1(float %a, float %b)
-  %fmod_in_steps_nearest_a = extractvalue { float, i32 } %.14, 0
-  %fmod_in_steps_nearest_a_2 = extractvalue { float, i32 } %.14, 1
-  %chosen = select i1 %is_rare, float %fmod_in_steps_nearest_a, float %usual
-  %chosen_2 = select i1 %is_rare, i32 %fmod_in_steps_nearest_a_2, i32 %usual_2
-  br label %end.13
-else.12:
-  br label %end.13
-end.13:
-  %value = phi float [ %chosen, %cold.11 ], [ %usual, %else.12 ]
-  %value_2 = phi i32 [ %chosen_2, %cold.11 ], [ %usual_2, %else.12 ]
-  %.19 = insertvalue { float, i32 } poison, float %value, 0
-  %.20 = insertvalue { float, i32 } %.19, i32 %value_2, 1
-  ret { float, i32 } %.20
-}
-
 ; This takes |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
@@ -84,32 +54,6 @@ define hidden { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b) a
   %.12 = insertvalue { float, i32 } poison, float %chosen, 0
   %.13 = insertvalue { float, i32 } %.12, i32 %chosen_2, 1
   ret { float, i32 } %.13
-}
-
-define hidden { float, i32 } @__clc_fmod_in_one_step_nearest_f32x1(float %a, float %b) alwaysinline #0 {
-.entry:
-  %quotient_2 = call float @llvm.nvvm.div.rn.f(float %a, float %b)
-  %shifted = call float @llvm.nvvm.add.rn.f(float %quotient_2, float 0x4168000000000000)
-  %minus.3 = fneg float %shifted
-  %difference = call float @llvm.nvvm.add.rn.f(float 0x4168000000000000, float %minus.3)
-  %rest = call float @llvm.fma.f32(float %difference, float %b, float %a)
-  %quotient = bitcast float %shifted to i32
-  %product = call float @llvm.nvvm.mul.rn.f(float 0.5, float %b)
-  %holds = fcmp ogt float %rest, %product
-  %minus.9 = fneg float %b
-  %difference_2 = call float @llvm.nvvm.add.rn.f(float %rest, float %minus.9)
-  %sum = add i32 %quotient, 1
-  %product_2 = call float @llvm.nvvm.mul.rn.f(float -0.5, float %b)
-  %holds_2 = fcmp olt float %rest, %product_2
-  %sum_2 = call float @llvm.nvvm.add.rn.f(float %rest, float %b)
-  %difference_3 = sub i32 %quotient, 1
-  %chosen = select i1 %holds_2, float %sum_2, float %rest
-  %chosen_2 = select i1 %holds_2, i32 %difference_3, i32 %quotient
-  %chosen_3 = select i1 %holds, float %difference_2, float %chosen
-  %chosen_4 = select i1 %holds, i32 %sum, i32 %chosen_2
-  %.20 = insertvalue { float, i32 } poison, float %chosen_3, 0
-  %.21 = insertvalue { float, i32 } %.20, i32 %chosen_4, 1
-  ret { float, i32 } %.21
 }
 
 ; This takes any a and b, and divides their fractions many bits at a time.
@@ -176,65 +120,6 @@ end.9:
   ret { float, i32 } %.49
 }
 
-define hidden { float, i32 } @__clc_fmod_in_steps_nearest_f32x1(float %a, float %b) noinline cold #0 {
-.entry:
-  %divisor = call float @__clc_op_fraction_f32x1(float %b)
-  %inverse = call float @llvm.nvvm.div.rn.f(float 1.0, float %divisor)
-  %rest = call float @__clc_op_fraction_f32x1(float %a)
-  %exponent_a = call i32 @__clc_op_exponent_f32x1(float %a)
-  %exponent_b = call i32 @__clc_op_exponent_f32x1(float %b)
-  %gap = sub i32 %exponent_a, %exponent_b
-  br label %loop.7
-loop.7:
-  %round.10 = phi i32 [ 0, %.entry ], [ %round.11, %step.8 ]
-  %rest_2 = phi float [ %rest, %.entry ], [ %chosen, %step.8 ]
-  %gap_2 = phi i32 [ %gap, %.entry ], [ %chosen_2, %step.8 ]
-  %holds = icmp sgt i32 %gap_2, 20
-  %.13 = icmp ult i32 %round.10, 14
-  %.14 = and i1 %holds, %.13
-  br i1 %.14, label %step.8, label %end.9
-step.8:
-  %difference = sub i32 %gap_2, 7
-  %step = call i32 @llvm.smin.i32(i32 %difference, i32 20)
-  %sum = add i32 %step, 127
-  %bits = shl i32 %sum, 23
-  %power_of_two = bitcast i32 %bits to float
-  %scaled = call float @llvm.nvvm.mul.rn.f(float %rest_2, float %power_of_two)
-  %product = call float @llvm.nvvm.mul.rn.f(float %scaled, float %inverse)
-  %rint = call float @llvm.roundeven.f32(float %product)
-  %negated = fneg float %rint
-  %rest_3 = call float @llvm.fma.f32(float %negated, float %divisor, float %scaled)
-  %gap_3 = sub i32 %gap_2, %step
-  %chosen = select i1 %holds, float %rest_3, float %rest_2
-  %chosen_2 = select i1 %holds, i32 %gap_3, i32 %gap_2
-  %round.11 = add i32 %round.10, 1
-  br label %loop.7
-end.9:
-  %sum_2 = add i32 %gap_2, 127
-  %bits_2 = shl i32 %sum_2, 23
-  %power_of_two_2 = bitcast i32 %bits_2 to float
-  %product_2 = call float @llvm.nvvm.mul.rn.f(float %rest_2, float %power_of_two_2)
-  %.32 = call { float, i32 } @__clc_fmod_in_one_step_nearest_f32x1(float %product_2, float %divisor)
-  %rest_4 = extractvalue { float, i32 } %.32, 0
-  %quotient = extractvalue { float, i32 } %.32, 1
-  %holds_2 = fcmp olt float %a, 0x7FF0000000000000
-  %holds_3 = fcmp ogt float %b, 0.0
-  %holds_4 = and i1 %holds_2, %holds_3
-  %holds_5 = xor i1 %holds_4, true
-  %sum_3 = call float @llvm.nvvm.add.rn.f(float %a, float %a)
-  %holds_6 = fcmp ole float %sum_3, %b
-  %holds_7 = fcmp oeq float %rest, 0.0
-  %chosen_3 = select i1 %holds_7, float 0.0, float %a
-  %ldexp_rest = call float @__clc_op_ldexp_f32x1(float %rest_4, i32 %exponent_b)
-  %chosen_4 = select i1 %holds_6, float %chosen_3, float %ldexp_rest
-  %chosen_5 = select i1 %holds_6, i32 0, i32 %quotient
-  %chosen_6 = select i1 %holds_5, float 0x7FF8000000000000, float %chosen_4
-  %chosen_7 = select i1 %holds_5, i32 0, i32 %chosen_5
-  %.48 = insertvalue { float, i32 } poison, float %chosen_6, 0
-  %.49 = insertvalue { float, i32 } %.48, i32 %chosen_7, 1
-  ret { float, i32 } %.49
-}
-
 ; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
 .entry:
@@ -249,47 +134,6 @@ define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
   %bits_4 = xor i32 %bits, %bits_3
   %times_sign_of = bitcast i32 %bits_4 to float
   ret float %times_sign_of
-}
-
-; x - y * rint(x / y), exactly. A zero has the sign of x.
-define hidden float @__clc_remainder_f32x1(float %x, float %y) #0 {
-.entry:
-  %fabs_x = call float @llvm.fabs.f32(float %x)
-  %fabs_y = call float @llvm.fabs.f32(float %y)
-  %.3 = call { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %fabs_x, float %fabs_y)
-  %rest = extractvalue { float, i32 } %.3, 0
-  %fmod_divided_nearest = extractvalue { float, i32 } %.3, 1
-  %bits = bitcast float %rest to i32
-  %bits_2 = bitcast float %x to i32
-  %bits_3 = and i32 %bits_2, -2147483648
-  %bits_4 = xor i32 %bits, %bits_3
-  %times_sign_of = bitcast i32 %bits_4 to float
-  ret float %times_sign_of
-}
-
-; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
-define hidden { float, i32 } @__clc_remquo_f32x1(float %x, float %y) #0 {
-.entry:
-  %fabs_x = call float @llvm.fabs.f32(float %x)
-  %fabs_y = call float @llvm.fabs.f32(float %y)
-  %.3 = call { float, i32 } @__clc_fmod_divided_nearest_f32x1(float %fabs_x, float %fabs_y)
-  %rest = extractvalue { float, i32 } %.3, 0
-  %quotient = extractvalue { float, i32 } %.3, 1
-  %kept = and i32 %quotient, 127
-  %bits = bitcast float %x to i32
-  %bits_2 = bitcast float %y to i32
-  %bits_3 = xor i32 %bits, %bits_2
-  %is_negative = icmp slt i32 %bits_3, 0
-  %bits_4 = bitcast float %rest to i32
-  %bits_5 = bitcast float %x to i32
-  %bits_6 = and i32 %bits_5, -2147483648
-  %bits_7 = xor i32 %bits_4, %bits_6
-  %times_sign_of = bitcast i32 %bits_7 to float
-  %negated = sub i32 0, %kept
-  %chosen = select i1 %is_negative, i32 %negated, i32 %kept
-  %.18 = insertvalue { float, i32 } poison, float %times_sign_of, 0
-  %.19 = insertvalue { float, i32 } %.18, i32 %chosen, 1
-  ret { float, i32 } %.19
 }
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"

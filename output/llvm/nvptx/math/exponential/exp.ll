@@ -62,28 +62,6 @@ end.14:
   ret float %value
 }
 
-define hidden float @__clc_exp_fast_f32x1(float %x) #0 {
-.entry:
-  %fabs_x = call float @llvm.fabs.f32(float %x)
-  %is_normal = fcmp olt float %fabs_x, 0x4055A92D60000000
-  %is_rare = xor i1 %is_normal, true
-  %t = call float @llvm.nvvm.mul.rn.f(float %x, float 0x3FF7154760000000)
-  %y = call float @llvm.nvvm.ex2.approx.ftz.f32(float %t)
-  %sum = call float @llvm.fma.f32(float %t, float 0xBFE62E4300000000, float %x)
-  %minus_ln2_times = call float @llvm.fma.f32(float %t, float 0x3E205C6100000000, float %sum)
-  %by_estimate = call float @llvm.fma.f32(float %y, float %minus_ln2_times, float %y)
-  br i1 %is_rare, label %cold.9, label %else.10, !prof !0
-cold.9:
-  %exp_extreme_x = call float @__clc_exp_extreme_f32x1(float %x)
-  %chosen = select i1 %is_rare, float %exp_extreme_x, float %by_estimate
-  br label %end.11
-else.10:
-  br label %end.11
-end.11:
-  %value = phi float [ %chosen, %cold.9 ], [ %by_estimate, %else.10 ]
-  ret float %value
-}
-
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
 define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
@@ -106,8 +84,6 @@ fine:
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.nvvm.add.rn.f(float, float)
-declare float @llvm.nvvm.ex2.approx.ftz.f32(float)
-declare float @llvm.nvvm.mul.rn.f(float, float)
 declare hidden float @__clc_op_ldexp_f32x1(float, i32)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)

@@ -3,21 +3,6 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
-; Gives ln(1 + f) in one word.
-define hidden float @__clc_log_near_one_f32x1(float %f) alwaysinline #0 {
-.entry:
-  %p = call float @llvm.fma.f32(float 0x3FB65F0260000000, float %f, float 0xBFC25054A0000000)
-  %p_2 = call float @llvm.fma.f32(float %p, float %f, float 0x3FC317C980000000)
-  %p_3 = call float @llvm.fma.f32(float %p_2, float %f, float 0xBFC535C320000000)
-  %p_4 = call float @llvm.fma.f32(float %p_3, float %f, float 0x3FC98D3A20000000)
-  %p_5 = call float @llvm.fma.f32(float %p_4, float %f, float 0xBFD0004A80000000)
-  %p_6 = call float @llvm.fma.f32(float %p_5, float %f, float 0x3FD5556F00000000)
-  %p_7 = call float @llvm.fma.f32(float %p_6, float %f, float 0xBFDFFFFFA0000000)
-  %product = call float @llvm.nvvm.mul.rn.f(float %f, float %f)
-  %sum = call float @llvm.fma.f32(float %product, float %p_7, float %f)
-  ret float %sum
-}
-
 ; Gives ln(x / 2^shift) for a positive normal x.
 define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline #0 {
 .entry:
@@ -40,16 +25,6 @@ define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline
   ; The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
   %sum_3 = call float @llvm.fma.f32(float %k, float 0x3FE62E4000000000, float %rest)
   ret float %sum_3
-}
-
-define hidden float @__clc_log_normal_fast_f32x1(float %x, float %shift) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
-  %k = extractvalue { float, float } %.1, 0
-  %f = extractvalue { float, float } %.1, 1
-  %log_near_one_f = call float @__clc_log_near_one_f32x1(float %f)
-  %sum = call float @llvm.fma.f32(float %k, float 0x3FE62E4300000000, float %log_near_one_f)
-  ret float %sum
 }
 
 ; Gives k - shift and f for a positive normal x. Both are exact.
@@ -107,20 +82,6 @@ define hidden float @__clc_log_special_f32x1(float %x) noinline cold #0 {
   ret float %chosen_3
 }
 
-define hidden float @__clc_log_special_fast_f32x1(float %x) noinline cold #0 {
-.entry:
-  %holds = fcmp oeq float %x, 0.0
-  %holds_2 = fcmp olt float %x, 0.0
-  %holds_3 = fcmp olt float %x, 0x3810000000000000
-  %product = call float @llvm.nvvm.mul.rn.f(float %x, float 0x4170000000000000)
-  %log_normal_fast = call float @__clc_log_normal_fast_f32x1(float %product, float 24.0)
-  %sum = call float @llvm.nvvm.add.rn.f(float %x, float %x)
-  %chosen = select i1 %holds_3, float %log_normal_fast, float %sum
-  %chosen_2 = select i1 %holds_2, float 0x7FF8000000000000, float %chosen
-  %chosen_3 = select i1 %holds, float 0xFFF0000000000000, float %chosen_2
-  ret float %chosen_3
-}
-
 ; The natural logarithm.
 define hidden float @__clc_log_f32x1(float %x) #0 {
 .entry:
@@ -132,24 +93,6 @@ define hidden float @__clc_log_f32x1(float %x) #0 {
 cold.5:
   %log_special_x = call float @__clc_log_special_f32x1(float %x)
   %chosen = select i1 %is_special, float %log_special_x, float %usual
-  br label %end.7
-else.6:
-  br label %end.7
-end.7:
-  %value = phi float [ %chosen, %cold.5 ], [ %usual, %else.6 ]
-  ret float %value
-}
-
-define hidden float @__clc_log_fast_f32x1(float %x) #0 {
-.entry:
-  %bits = bitcast float %x to i32
-  %sum = add i32 %bits, 8388608
-  %is_special = icmp slt i32 %sum, 16777216
-  %usual = call float @__clc_log_normal_fast_f32x1(float %x, float 0.0)
-  br i1 %is_special, label %cold.5, label %else.6, !prof !0
-cold.5:
-  %log_special_fast_x = call float @__clc_log_special_fast_f32x1(float %x)
-  %chosen = select i1 %is_special, float %log_special_fast_x, float %usual
   br label %end.7
 else.6:
   br label %end.7

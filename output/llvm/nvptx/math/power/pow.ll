@@ -39,40 +39,6 @@ define hidden { float, i1 } @__clc_pow_by_series_f32x1(float %x, float %y0, floa
   ret { float, i1 } %.30
 }
 
-define hidden { float, i1 } @__clc_pow_by_series_fast_f32x1(float %x, float %y0, float %y1) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float 0.0)
-  %k = extractvalue { float, float } %.1, 0
-  %f = extractvalue { float, float } %.1, 1
-  %.4 = call { float, float } @__clc_wide_log_by_atanh_f32x1(float %k, float %f)
-  %log_high = extractvalue { float, float } %.4, 0
-  %log_low = extractvalue { float, float } %.4, 1
-  %.7 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %log_high, float %log_low)
-  %log_x0 = extractvalue { float, float } %.7, 0
-  %log_x1 = extractvalue { float, float } %.7, 1
-  %.10 = call { float, float } @__clc_double_word_dw_mul_f32x1(float %log_x0, float %log_x1, float %y0, float %y1)
-  %t0 = extractvalue { float, float } %.10, 0
-  %t1 = extractvalue { float, float } %.10, 1
-  %.13 = call { float, float } @__clc_exp_reduced_f32x1(float %t0)
-  %e = extractvalue { float, float } %.13, 0
-  %shifted = extractvalue { float, float } %.13, 1
-  %y = call float @llvm.fma.f32(float %e, float %t1, float %e)
-  %bits = bitcast float %y to i32
-  %bits_2 = bitcast float %shifted to i32
-  %bits_3 = shl i32 %bits_2, 23
-  %sum = add i32 %bits, %bits_3
-  %power = bitcast i32 %sum to float
-  %holds = fcmp oge float %x, 0x3810000000000000
-  %holds_2 = fcmp olt float %x, 0x7FF0000000000000
-  %holds_3 = and i1 %holds, %holds_2
-  %fabs_t0 = call float @llvm.fabs.f32(float %t0)
-  %is_normal = fcmp olt float %fabs_t0, 0x4055A92D60000000
-  %holds_4 = and i1 %holds_3, %is_normal
-  %.28 = insertvalue { float, i1 } poison, float %power, 0
-  %.29 = insertvalue { float, i1 } %.28, i1 %holds_4, 1
-  ret { float, i1 } %.29
-}
-
 ; This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 define hidden double @__clc_pow_powr_special_x1(double %x, double %y0, double %y1) noinline cold #0 {
 .entry:
@@ -94,30 +60,6 @@ define hidden double @__clc_pow_powr_special_x1(double %x, double %y0, double %y
   %k = extractvalue { double, double, i32 } %.13, 2
   %ldexp_fraction = call double @__clc_op_ldexp_f64x1(double %fraction, i32 %k)
   ret double %ldexp_fraction
-}
-
-; This is `powr` for a y that is a double word.
-define hidden float @__clc_pow_powr_wide_fast_f32x1(float %x, float %y0, float %y1) alwaysinline #0 {
-.entry:
-  %.1 = call { float, i1 } @__clc_pow_by_series_fast_f32x1(float %x, float %y0, float %y1)
-  %power = extractvalue { float, i1 } %.1, 0
-  %is_valid = extractvalue { float, i1 } %.1, 1
-  %is_rare = xor i1 %is_valid, true
-  br i1 %is_rare, label %cold.5, label %else.6, !prof !0
-cold.5:
-  %converted = fpext float %y0 to double
-  %converted_2 = fpext float %y1 to double
-  %wide_y0 = call double @llvm.nvvm.add.rn.d(double %converted, double %converted_2)
-  %converted_3 = fpext float %x to double
-  %pow_powr_special = call double @__clc_pow_powr_special_x1(double %converted_3, double %wide_y0, double 0.0)
-  %converted_4 = fptrunc double %pow_powr_special to float
-  %chosen = select i1 %is_rare, float %converted_4, float %power
-  br label %end.7
-else.6:
-  br label %end.7
-end.7:
-  %value = phi float [ %chosen, %cold.5 ], [ %power, %else.6 ]
-  ret float %value
 }
 
 ; This is `pow` of any arguments. An infinite y counts as an even integer.
@@ -171,13 +113,6 @@ end.7:
   ret float %value
 }
 
-; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
-define hidden float @__clc_powr_fast_f32x1(float %x, float %y) #0 {
-.entry:
-  %pow_powr_wide_fast_x = call float @__clc_pow_powr_wide_fast_f32x1(float %x, float %y, float 0.0)
-  ret float %pow_powr_wide_fast_x
-}
-
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
 define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
@@ -202,7 +137,6 @@ declare double @llvm.nvvm.add.rn.d(double, double)
 declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.roundeven.f64(double)
 declare float @llvm.fabs.f32(float)
-declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.nvvm.add.rn.f(float, float)
 declare hidden double @__clc_op_ldexp_f64x1(double, i32)
 declare hidden { double, double } @__clc_double_word_dw_mul_f64x1(double, double, double, double)
@@ -210,7 +144,6 @@ declare hidden { double, double } @__clc_wide_log_f64x1(double)
 declare hidden { double, double, i32 } @__clc_wide_exp_f64x1(double, double)
 declare hidden { float, float } @__clc_double_word_dw_mul_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
-declare hidden { float, float } @__clc_exp_reduced_f32x1(float)
 declare hidden { float, float } @__clc_log_reduced_f32x1(float, float)
 declare hidden { float, float } @__clc_wide_log_by_atanh_f32x1(float, float)
 declare hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float, float)

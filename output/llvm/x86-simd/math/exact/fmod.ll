@@ -37,38 +37,6 @@ end.15:
   ret { <16 x float>, <16 x i32> } %.22
 }
 
-define hidden { <16 x float>, <16 x i32> } @__clc_fmod_divided_nearest_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
-.entry:
-  %product = fmul <16 x float> %b, splat (float 0x4130000000000000)
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %holds = fcmp olt <16 x float> %a, %rounded
-  %holds_2 = fcmp oge <16 x float> %b, splat (float 0x39A0000000000000)
-  %holds_3 = and <16 x i1> %holds, %holds_2
-  %holds_4 = fcmp olt <16 x float> %b, splat (float 0x7FF0000000000000)
-  %holds_5 = and <16 x i1> %holds_3, %holds_4
-  %is_rare = xor <16 x i1> %holds_5, splat (i1 true)
-  %.9 = call { <16 x float>, <16 x i32> } @__clc_fmod_in_one_step_nearest_f32x16(<16 x float> %a, <16 x float> %b)
-  %usual = extractvalue { <16 x float>, <16 x i32> } %.9, 0
-  %usual_2 = extractvalue { <16 x float>, <16 x i32> } %.9, 1
-  %.12 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_rare)
-  br i1 %.12, label %cold.13, label %else.14, !prof !0
-cold.13:
-  %.16 = call { <16 x float>, <16 x i32> } @__clc_fmod_in_steps_nearest_f32x16(<16 x float> %a, <16 x float> %b)
-  %fmod_in_steps_nearest_a = extractvalue { <16 x float>, <16 x i32> } %.16, 0
-  %fmod_in_steps_nearest_a_2 = extractvalue { <16 x float>, <16 x i32> } %.16, 1
-  %chosen = select <16 x i1> %is_rare, <16 x float> %fmod_in_steps_nearest_a, <16 x float> %usual
-  %chosen_2 = select <16 x i1> %is_rare, <16 x i32> %fmod_in_steps_nearest_a_2, <16 x i32> %usual_2
-  br label %end.15
-else.14:
-  br label %end.15
-end.15:
-  %value = phi <16 x float> [ %chosen, %cold.13 ], [ %usual, %else.14 ]
-  %value_2 = phi <16 x i32> [ %chosen_2, %cold.13 ], [ %usual_2, %else.14 ]
-  %.21 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %value, 0
-  %.22 = insertvalue { <16 x float>, <16 x i32> } %.21, <16 x i32> %value_2, 1
-  ret { <16 x float>, <16 x i32> } %.22
-}
-
 ; This takes |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { <16 x float>, <16 x i32> } @__clc_fmod_in_one_step_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
@@ -88,33 +56,6 @@ define hidden { <16 x float>, <16 x i32> } @__clc_fmod_in_one_step_f32x16(<16 x 
   %.12 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %chosen, 0
   %.13 = insertvalue { <16 x float>, <16 x i32> } %.12, <16 x i32> %chosen_2, 1
   ret { <16 x float>, <16 x i32> } %.13
-}
-
-define hidden { <16 x float>, <16 x i32> } @__clc_fmod_in_one_step_nearest_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
-.entry:
-  %quotient_2 = fdiv <16 x float> %a, %b
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %quotient_2)
-  %shifted = fadd <16 x float> %rounded, splat (float 0x4168000000000000)
-  %difference = fsub <16 x float> splat (float 0x4168000000000000), %shifted
-  %rest = call <16 x float> @llvm.fma.v16f32(<16 x float> %difference, <16 x float> %b, <16 x float> %a)
-  %quotient = bitcast <16 x float> %shifted to <16 x i32>
-  %product = fmul <16 x float> splat (float 0.5), %b
-  %rounded_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %holds = fcmp ogt <16 x float> %rest, %rounded_2
-  %difference_2 = fsub <16 x float> %rest, %b
-  %sum = add <16 x i32> %quotient, splat (i32 1)
-  %product_2 = fmul <16 x float> splat (float -0.5), %b
-  %rounded_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %holds_2 = fcmp olt <16 x float> %rest, %rounded_3
-  %sum_2 = fadd <16 x float> %rest, %b
-  %difference_3 = sub <16 x i32> %quotient, splat (i32 1)
-  %chosen = select <16 x i1> %holds_2, <16 x float> %sum_2, <16 x float> %rest
-  %chosen_2 = select <16 x i1> %holds_2, <16 x i32> %difference_3, <16 x i32> %quotient
-  %chosen_3 = select <16 x i1> %holds, <16 x float> %difference_2, <16 x float> %chosen
-  %chosen_4 = select <16 x i1> %holds, <16 x i32> %sum, <16 x i32> %chosen_2
-  %.21 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %chosen_3, 0
-  %.22 = insertvalue { <16 x float>, <16 x i32> } %.21, <16 x i32> %chosen_4, 1
-  ret { <16 x float>, <16 x i32> } %.22
 }
 
 ; This takes any a and b, and divides their fractions many bits at a time.
@@ -187,71 +128,6 @@ end.10:
   ret { <16 x float>, <16 x i32> } %.55
 }
 
-define hidden { <16 x float>, <16 x i32> } @__clc_fmod_in_steps_nearest_f32x16(<16 x float> %a, <16 x float> %b) noinline cold #0 {
-.entry:
-  %divisor = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %b)
-  %quotient_2 = fdiv <16 x float> splat (float 1.0), %divisor
-  %inverse = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %quotient_2)
-  %rest = call <16 x float> @__clc_op_fraction_f32x16(<16 x float> %a)
-  %exponent_a = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %a)
-  %exponent_b = call <16 x i32> @__clc_op_exponent_f32x16(<16 x float> %b)
-  %gap = sub <16 x i32> %exponent_a, %exponent_b
-  br label %loop.8
-loop.8:
-  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
-  %rest_2 = phi <16 x float> [ %rest, %.entry ], [ %chosen, %step.9 ]
-  %gap_2 = phi <16 x i32> [ %gap, %.entry ], [ %chosen_2, %step.9 ]
-  %holds = icmp sgt <16 x i32> %gap_2, splat (i32 20)
-  %.14 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %holds)
-  %.15 = icmp ult i32 %round.11, 14
-  %.16 = and i1 %.14, %.15
-  br i1 %.16, label %step.9, label %end.10
-step.9:
-  %difference = sub <16 x i32> %gap_2, splat (i32 7)
-  %step = call <16 x i32> @llvm.smin.v16i32(<16 x i32> %difference, <16 x i32> splat (i32 20))
-  %sum = add <16 x i32> %step, splat (i32 127)
-  %bits = shl <16 x i32> %sum, splat (i32 23)
-  %power_of_two = bitcast <16 x i32> %bits to <16 x float>
-  %product = fmul <16 x float> %rest_2, %power_of_two
-  %scaled = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %product_2 = fmul <16 x float> %scaled, %inverse
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %rint = call <16 x float> @llvm.roundeven.v16f32(<16 x float> %rounded)
-  %negated = fneg <16 x float> %rint
-  %rest_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated, <16 x float> %divisor, <16 x float> %scaled)
-  %gap_3 = sub <16 x i32> %gap_2, %step
-  %chosen = select <16 x i1> %holds, <16 x float> %rest_3, <16 x float> %rest_2
-  %chosen_2 = select <16 x i1> %holds, <16 x i32> %gap_3, <16 x i32> %gap_2
-  %round.12 = add i32 %round.11, 1
-  br label %loop.8
-end.10:
-  %sum_2 = add <16 x i32> %gap_2, splat (i32 127)
-  %bits_2 = shl <16 x i32> %sum_2, splat (i32 23)
-  %power_of_two_2 = bitcast <16 x i32> %bits_2 to <16 x float>
-  %product_3 = fmul <16 x float> %rest_2, %power_of_two_2
-  %rounded_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_3)
-  %.37 = call { <16 x float>, <16 x i32> } @__clc_fmod_in_one_step_nearest_f32x16(<16 x float> %rounded_2, <16 x float> %divisor)
-  %rest_4 = extractvalue { <16 x float>, <16 x i32> } %.37, 0
-  %quotient = extractvalue { <16 x float>, <16 x i32> } %.37, 1
-  %holds_2 = fcmp olt <16 x float> %a, splat (float 0x7FF0000000000000)
-  %holds_3 = fcmp ogt <16 x float> %b, splat (float 0.0)
-  %holds_4 = and <16 x i1> %holds_2, %holds_3
-  %holds_5 = xor <16 x i1> %holds_4, splat (i1 true)
-  %sum_3 = fadd <16 x float> %a, %a
-  %rounded_3 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %sum_3)
-  %holds_6 = fcmp ole <16 x float> %rounded_3, %b
-  %holds_7 = fcmp oeq <16 x float> %rest, splat (float 0.0)
-  %chosen_3 = select <16 x i1> %holds_7, <16 x float> splat (float 0.0), <16 x float> %a
-  %ldexp_rest = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %rest_4, <16 x i32> %exponent_b)
-  %chosen_4 = select <16 x i1> %holds_6, <16 x float> %chosen_3, <16 x float> %ldexp_rest
-  %chosen_5 = select <16 x i1> %holds_6, <16 x i32> splat (i32 0), <16 x i32> %quotient
-  %chosen_6 = select <16 x i1> %holds_5, <16 x float> splat (float 0x7FF8000000000000), <16 x float> %chosen_4
-  %chosen_7 = select <16 x i1> %holds_5, <16 x i32> splat (i32 0), <16 x i32> %chosen_5
-  %.54 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %chosen_6, 0
-  %.55 = insertvalue { <16 x float>, <16 x i32> } %.54, <16 x i32> %chosen_7, 1
-  ret { <16 x float>, <16 x i32> } %.55
-}
-
 ; x - y * trunc(x / y), exactly, with the sign of x.
 define hidden <16 x float> @__clc_fmod_f32x16(<16 x float> %x, <16 x float> %y) #0 {
 .entry:
@@ -266,47 +142,6 @@ define hidden <16 x float> @__clc_fmod_f32x16(<16 x float> %x, <16 x float> %y) 
   %bits_4 = xor <16 x i32> %bits, %bits_3
   %times_sign_of = bitcast <16 x i32> %bits_4 to <16 x float>
   ret <16 x float> %times_sign_of
-}
-
-; x - y * rint(x / y), exactly. A zero has the sign of x.
-define hidden <16 x float> @__clc_remainder_f32x16(<16 x float> %x, <16 x float> %y) #0 {
-.entry:
-  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %fabs_y = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
-  %.3 = call { <16 x float>, <16 x i32> } @__clc_fmod_divided_nearest_f32x16(<16 x float> %fabs_x, <16 x float> %fabs_y)
-  %rest = extractvalue { <16 x float>, <16 x i32> } %.3, 0
-  %fmod_divided_nearest = extractvalue { <16 x float>, <16 x i32> } %.3, 1
-  %bits = bitcast <16 x float> %rest to <16 x i32>
-  %bits_2 = bitcast <16 x float> %x to <16 x i32>
-  %bits_3 = and <16 x i32> %bits_2, splat (i32 -2147483648)
-  %bits_4 = xor <16 x i32> %bits, %bits_3
-  %times_sign_of = bitcast <16 x i32> %bits_4 to <16 x float>
-  ret <16 x float> %times_sign_of
-}
-
-; remainder(x, y), and the last 7 bits of |rint(x / y)| with the sign of x / y. A NaN comes with 0.
-define hidden { <16 x float>, <16 x i32> } @__clc_remquo_f32x16(<16 x float> %x, <16 x float> %y) #0 {
-.entry:
-  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %fabs_y = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
-  %.3 = call { <16 x float>, <16 x i32> } @__clc_fmod_divided_nearest_f32x16(<16 x float> %fabs_x, <16 x float> %fabs_y)
-  %rest = extractvalue { <16 x float>, <16 x i32> } %.3, 0
-  %quotient = extractvalue { <16 x float>, <16 x i32> } %.3, 1
-  %kept = and <16 x i32> %quotient, splat (i32 127)
-  %bits = bitcast <16 x float> %x to <16 x i32>
-  %bits_2 = bitcast <16 x float> %y to <16 x i32>
-  %bits_3 = xor <16 x i32> %bits, %bits_2
-  %is_negative = icmp slt <16 x i32> %bits_3, splat (i32 0)
-  %bits_4 = bitcast <16 x float> %rest to <16 x i32>
-  %bits_5 = bitcast <16 x float> %x to <16 x i32>
-  %bits_6 = and <16 x i32> %bits_5, splat (i32 -2147483648)
-  %bits_7 = xor <16 x i32> %bits_4, %bits_6
-  %times_sign_of = bitcast <16 x i32> %bits_7 to <16 x float>
-  %negated = sub <16 x i32> splat (i32 0), %kept
-  %chosen = select <16 x i1> %is_negative, <16 x i32> %negated, <16 x i32> %kept
-  %.18 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %times_sign_of, 0
-  %.19 = insertvalue { <16 x float>, <16 x i32> } %.18, <16 x i32> %chosen, 1
-  ret { <16 x float>, <16 x i32> } %.19
 }
 
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)

@@ -32,18 +32,9 @@ define hidden <16 x float> @__clc_exp_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %exp_table_power
 }
 
-define hidden <16 x float> @__clc_exp_fast_f32x16(<16 x float> %x) #0 {
-.entry:
-  %max = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float -150.0), <16 x float> %x)
-  %clamped = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 150.0), <16 x float> %max)
-  %exp_table_power_fast = call <16 x float> @__clc_exp_table_power_fast_f32x16(<16 x float> %clamped)
-  ret <16 x float> %exp_table_power_fast
-}
-
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_exp_table_power_f32x16(<16 x float>)
-declare hidden <16 x float> @__clc_exp_table_power_fast_f32x16(<16 x float>)
 declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)
 

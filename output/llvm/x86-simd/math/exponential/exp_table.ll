@@ -23,27 +23,10 @@ define hidden <16 x float> @__clc_exp_table_power_f32x16(<16 x float> %x) always
   ret <16 x float> %scaled
 }
 
-define hidden <16 x float> @__clc_exp_table_power_fast_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %x, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4118000000000000))
-  %k = fsub <16 x float> %shifted, splat (float 0x4118000000000000)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBFE62E4300000000), <16 x float> %x)
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E205C6100000000), <16 x float> %sum)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FE00005A0000000), <16 x float> %r, <16 x float> splat (float 0x3FF0000FE0000000))
-  %product = fmul <16 x float> %r, %sum_2
-  %t = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %j = bitcast <16 x float> %shifted to <16 x i32>
-  %power = call <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float> <float 1.0, float 0x3FF059B0E0000000, float 0x3FF0B55860000000, float 0x3FF11301E0000000, float 0x3FF172B840000000, float 0x3FF1D48740000000, float 0x3FF2387A60000000, float 0x3FF29E9E00000000, float 0x3FF306FE00000000, float 0x3FF371A740000000, float 0x3FF3DEA640000000, float 0x3FF44E0860000000, float 0x3FF4BFDAE0000000, float 0x3FF5342B60000000, float 0x3FF5AB07E0000000, float 0x3FF6247EC0000000>, <16 x i32> %j, <16 x float> <float 0x3FF6A09E60000000, float 0x3FF71F75E0000000, float 0x3FF7A11480000000, float 0x3FF82589A0000000, float 0x3FF8ACE540000000, float 0x3FF93737C0000000, float 0x3FF9C49180000000, float 0x3FFA5503C0000000, float 0x3FFAE89FA0000000, float 0x3FFB7F7700000000, float 0x3FFC199BE0000000, float 0x3FFCB720E0000000, float 0x3FFD5818E0000000, float 0x3FFDFC9740000000, float 0x3FFEA4AFA0000000, float 0x3FFF507660000000>)
-  %y = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> %power, <16 x float> %power)
-  %scaled = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y, <16 x float> %k, <16 x float> %y, i16 -1, i32 4)
-  ret <16 x float> %scaled
-}
-
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
-declare <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float>, <16 x i32>, <16 x float>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

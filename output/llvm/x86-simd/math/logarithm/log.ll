@@ -30,14 +30,7 @@ define hidden <16 x float> @__clc_log_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %log_table_natural_x
 }
 
-define hidden <16 x float> @__clc_log_fast_f32x16(<16 x float> %x) #0 {
-.entry:
-  %log_table_natural_fast_x = call <16 x float> @__clc_log_table_natural_fast_f32x16(<16 x float> %x)
-  ret <16 x float> %log_table_natural_fast_x
-}
-
 declare hidden <16 x float> @__clc_log_table_natural_f32x16(<16 x float>)
-declare hidden <16 x float> @__clc_log_table_natural_fast_f32x16(<16 x float>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

@@ -3,48 +3,6 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-define hidden <16 x float> @__clc_log_table_in_base_fast_base10_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %k = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
-  %m = call <16 x float> @llvm.x86.avx512.mask.getmant.ps.512(<16 x float> %x, i32 12, <16 x float> %x, i16 -1, i32 4)
-  %bits = bitcast <16 x float> %m to <16 x i32>
-  %j = lshr <16 x i32> %bits, splat (i32 19)
-  %c = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0.90625, float 0.875, float 0.8125, float 0.78125, float 0.75, float 0.71875, float 0.6875, float 0.65625, float 0.625, float 0.59375, float 0.59375, float 0.5625, float 0.53125, float 0.53125, float 0.5>, <16 x i32> %j)
-  %holds = fcmp oge <16 x float> %m, splat (float 1.5)
-  %sum = fadd <16 x float> %k, splat (float 1.0)
-  %k_2 = select <16 x i1> %holds, <16 x float> %sum, <16 x float> %k
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %m, <16 x float> %c, <16 x float> splat (float -1.0))
-  %entry = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3FA5E39660000000, float 0x3FADB11EE0000000, float 0x3FB715D0C0000000, float 0x3FBB721CE0000000, float 0x3FBFFBFC20000000, float 0x3FC25BA820000000, float 0x3FC4D43F80000000, float 0xBFBE3BC1A0000000, float 0xBFB8CF1840000000, float 0xBFB31B3060000000, float 0xBFB31B3060000000, float 0xBFAA30A9E0000000, float 0xBF9AF5F920000000, float 0xBF9AF5F920000000, float 0.0>, <16 x i32> %j)
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FB65E5580000000), <16 x float> %r, <16 x float> splat (float 0xBFBBD1CB60000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %r, <16 x float> splat (float 0x3FC2873C40000000))
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %r, <16 x float> splat (float 0xBFCBCB7B20000000))
-  %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %r, <16 x float> splat (float 0x3FDBCB7B20000000))
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k_2, <16 x float> splat (float 0x3FD3441360000000), <16 x float> %entry)
-  %in_single_words = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_4, <16 x float> %sum_2)
-  ret <16 x float> %in_single_words
-}
-
-define hidden <16 x float> @__clc_log_table_in_base_fast_base2_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %k = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
-  %m = call <16 x float> @llvm.x86.avx512.mask.getmant.ps.512(<16 x float> %x, i32 12, <16 x float> %x, i16 -1, i32 4)
-  %bits = bitcast <16 x float> %m to <16 x i32>
-  %j = lshr <16 x i32> %bits, splat (i32 19)
-  %c = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0.90625, float 0.875, float 0.8125, float 0.78125, float 0.75, float 0.71875, float 0.6875, float 0.65625, float 0.625, float 0.59375, float 0.59375, float 0.5625, float 0.53125, float 0.53125, float 0.5>, <16 x i32> %j)
-  %holds = fcmp oge <16 x float> %m, splat (float 1.5)
-  %sum = fadd <16 x float> %k, splat (float 1.0)
-  %k_2 = select <16 x i1> %holds, <16 x float> %sum, <16 x float> %k
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %m, <16 x float> %c, <16 x float> splat (float -1.0))
-  %entry = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3FC22DADC0000000, float 0x3FC8A89800000000, float 0x3FD32BFEE0000000, float 0x3FD6CB0F60000000, float 0x3FDA8FF980000000, float 0x3FDE7DF600000000, float 0x3FE14C5600000000, float 0xBFD91BBA80000000, float 0xBFD49A7840000000, float 0xBFCFBC16C0000000, float 0xBFCFBC16C0000000, float 0xBFC5C01A40000000, float 0xBFB663F700000000, float 0xBFB663F700000000, float 0.0>, <16 x i32> %j)
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FD0E0E4E0000000), <16 x float> %r, <16 x float> splat (float 0xBFD71A8B20000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %r, <16 x float> splat (float 0x3FDEC80AE0000000))
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %r, <16 x float> splat (float 0xBFE7154760000000))
-  %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %r, <16 x float> splat (float 0x3FF7154760000000))
-  %sum_2 = fadd <16 x float> %k_2, %entry
-  %in_single_words = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_4, <16 x float> %sum_2)
-  ret <16 x float> %in_single_words
-}
-
 define hidden <16 x float> @__clc_log_table_natural_f32x16(<16 x float> %x) alwaysinline #0 {
 .entry:
   %k = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
@@ -67,29 +25,6 @@ define hidden <16 x float> @__clc_log_table_natural_f32x16(<16 x float> %x) alwa
   %sum_4 = fadd <16 x float> %r, %sum_3
   %sum_5 = fadd <16 x float> %sum, %sum_4
   ret <16 x float> %sum_5
-}
-
-define hidden <16 x float> @__clc_log_table_natural_fast_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %k = call <16 x float> @llvm.x86.avx512.mask.getexp.ps.512(<16 x float> %x, <16 x float> %x, i16 -1, i32 4)
-  %m = call <16 x float> @llvm.x86.avx512.mask.getmant.ps.512(<16 x float> %x, i32 12, <16 x float> %x, i16 -1, i32 4)
-  %bits = bitcast <16 x float> %m to <16 x i32>
-  %j = lshr <16 x i32> %bits, splat (i32 19)
-  %c = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 1.0, float 0.90625, float 0.875, float 0.8125, float 0.78125, float 0.75, float 0.71875, float 0.6875, float 0.65625, float 0.625, float 0.59375, float 0.59375, float 0.5625, float 0.53125, float 0.53125, float 0.5>, <16 x i32> %j)
-  %holds = fcmp oge <16 x float> %m, splat (float 1.5)
-  %sum = fadd <16 x float> %k, splat (float 1.0)
-  %k_2 = select <16 x i1> %holds, <16 x float> %sum, <16 x float> %k
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %m, <16 x float> %c, <16 x float> splat (float -1.0))
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FD55585C0000000), <16 x float> %r, <16 x float> splat (float 0xBFDFFFFF60000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FC8966860000000), <16 x float> %r, <16 x float> splat (float 0xBFD00561A0000000))
-  %product = fmul <16 x float> %r, %r
-  %r2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %r2, <16 x float> %p)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_3, <16 x float> splat (float 1.0))
-  %entry = call <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float> <float 0.0, float 0x3FB9335E60000000, float 0x3FC1178E80000000, float 0x3FCA93ED40000000, float 0x3FCF991C60000000, float 0x3FD2696220000000, float 0x3FD522AE00000000, float 0x3FD7FAFA40000000, float 0xBFD1675CA0000000, float 0xBFCC8FF7C0000000, float 0xBFC5FF3080000000, float 0xBFC5FF3080000000, float 0xBFBE270760000000, float 0xBFAF0A30C0000000, float 0xBFAF0A30C0000000, float 0.0>, <16 x i32> %j)
-  %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k_2, <16 x float> splat (float 0x3FE62E4300000000), <16 x float> %entry)
-  %sum_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %sum_2, <16 x float> %sum_3)
-  ret <16 x float> %sum_4
 }
 
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)

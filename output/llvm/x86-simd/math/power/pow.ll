@@ -44,41 +44,6 @@ define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x floa
   ret { <16 x float>, <16 x i1> } %.32
 }
 
-define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_fast_f32x16(<16 x float> %x, <16 x float> %y) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x float>, <16 x i1> } @__clc_log_pieces_wide_f32x16(<16 x float> %x)
-  %log_high = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 0
-  %log_low = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 1
-  %has_log = extractvalue { <16 x float>, <16 x float>, <16 x i1> } %.1, 2
-  %product = fmul <16 x float> %y, %log_low
-  %t_low = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %t = call <16 x float> @llvm.fma.v16f32(<16 x float> %y, <16 x float> %log_high, <16 x float> %t_low)
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %t, <16 x float> splat (float 0x3FF7154760000000), <16 x float> splat (float 0x4118000000000000))
-  %k = fsub <16 x float> %shifted, splat (float 0x4118000000000000)
-  ; The two large products cancel before either is rounded.
-  %product_2 = fmul <16 x float> %k, splat (float 0xBFE62E0000000000)
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %y, <16 x float> %log_high, <16 x float> %rounded)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xBF00BFBE80000000), <16 x float> %t_low)
-  %r = fadd <16 x float> %sum, %sum_2
-  %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3FE00005A0000000), <16 x float> %r, <16 x float> splat (float 0x3FF0000FE0000000))
-  %product_3 = fmul <16 x float> %r, %sum_3
-  %t_2 = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_3)
-  %j = bitcast <16 x float> %shifted to <16 x i32>
-  %power = call <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float> <float 1.0, float 0x3FF059B0E0000000, float 0x3FF0B55860000000, float 0x3FF11301E0000000, float 0x3FF172B840000000, float 0x3FF1D48740000000, float 0x3FF2387A60000000, float 0x3FF29E9E00000000, float 0x3FF306FE00000000, float 0x3FF371A740000000, float 0x3FF3DEA640000000, float 0x3FF44E0860000000, float 0x3FF4BFDAE0000000, float 0x3FF5342B60000000, float 0x3FF5AB07E0000000, float 0x3FF6247EC0000000>, <16 x i32> %j, <16 x float> <float 0x3FF6A09E60000000, float 0x3FF71F75E0000000, float 0x3FF7A11480000000, float 0x3FF82589A0000000, float 0x3FF8ACE540000000, float 0x3FF93737C0000000, float 0x3FF9C49180000000, float 0x3FFA5503C0000000, float 0x3FFAE89FA0000000, float 0x3FFB7F7700000000, float 0x3FFC199BE0000000, float 0x3FFCB720E0000000, float 0x3FFD5818E0000000, float 0x3FFDFC9740000000, float 0x3FFEA4AFA0000000, float 0x3FFF507660000000>)
-  %y_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %t_2, <16 x float> %power, <16 x float> %power)
-  %power_2 = call <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float> %y_2, <16 x float> %k, <16 x float> %y_2, i16 -1, i32 4)
-  %fabs_y = call <16 x float> @llvm.fabs.v16f32(<16 x float> %y)
-  %holds = fcmp olt <16 x float> %fabs_y, splat (float 16384.0)
-  %holds_2 = and <16 x i1> %has_log, %holds
-  %fabs_t = call <16 x float> @llvm.fabs.v16f32(<16 x float> %t)
-  %is_normal = fcmp olt <16 x float> %fabs_t, splat (float 0x4055A92D60000000)
-  %holds_3 = and <16 x i1> %holds_2, %is_normal
-  %.28 = insertvalue { <16 x float>, <16 x i1> } poison, <16 x float> %power_2, 0
-  %.29 = insertvalue { <16 x float>, <16 x i1> } %.28, <16 x i1> %holds_3, 1
-  ret { <16 x float>, <16 x i1> } %.29
-}
-
 ; This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 define hidden <16 x double> @__clc_pow_powr_special_x16(<16 x double> %x, <16 x double> %y0, <16 x double> %y1) noinline cold #0 {
 .entry:
@@ -156,29 +121,6 @@ end.8:
   ret <16 x float> %value
 }
 
-; x to the power y, as exp(y * log(x)): NaN for a negative x, and for 0^0, ∞^0 and 1^∞.
-define hidden <16 x float> @__clc_powr_fast_f32x16(<16 x float> %x, <16 x float> %y) #0 {
-.entry:
-  %.1 = call { <16 x float>, <16 x i1> } @__clc_pow_by_tables_fast_f32x16(<16 x float> %x, <16 x float> %y)
-  %power = extractvalue { <16 x float>, <16 x i1> } %.1, 0
-  %is_valid = extractvalue { <16 x float>, <16 x i1> } %.1, 1
-  %is_rare = xor <16 x i1> %is_valid, splat (i1 true)
-  %.5 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_rare)
-  br i1 %.5, label %cold.6, label %else.7, !prof !0
-cold.6:
-  %converted = fpext <16 x float> %x to <16 x double>
-  %converted_2 = fpext <16 x float> %y to <16 x double>
-  %pow_powr_special = call <16 x double> @__clc_pow_powr_special_x16(<16 x double> %converted, <16 x double> %converted_2, <16 x double> splat (double 0.0))
-  %converted_3 = fptrunc <16 x double> %pow_powr_special to <16 x float>
-  %chosen = select <16 x i1> %is_rare, <16 x float> %converted_3, <16 x float> %power
-  br label %end.8
-else.7:
-  br label %end.8
-end.8:
-  %value = phi <16 x float> [ %chosen, %cold.6 ], [ %power, %else.7 ]
-  ret <16 x float> %value
-}
-
 declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fabs.v16f64(<16 x double>)
 declare <16 x double> @llvm.roundeven.v16f64(<16 x double>)
@@ -187,7 +129,6 @@ declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
 declare <16 x float> @llvm.x86.avx512.mask.scalef.ps.512(<16 x float>, <16 x float>, <16 x float>, i16, i32)
 declare <16 x float> @llvm.x86.avx512.permvar.sf.512(<16 x float>, <16 x i32>)
-declare <16 x float> @llvm.x86.avx512.vpermi2var.ps.512(<16 x float>, <16 x i32>, <16 x float>)
 declare hidden <16 x double> @__clc_op_ldexp_f64x16(<16 x double>, <16 x i32>)
 declare hidden { <16 x double>, <16 x double> } @__clc_double_word_dw_mul_f64x16(<16 x double>, <16 x double>, <16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_wide_log_f64x16(<16 x double>)

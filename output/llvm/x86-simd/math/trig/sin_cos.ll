@@ -3,79 +3,6 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and |r| ≤ π/2.
-define hidden <16 x float> @__clc_sin_cos_by_half_turns_phase0_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %is_huge = fcmp ogt <16 x float> %size, splat (float 0x40F0000000000000)
-  %shifted = call <16 x float> @llvm.fma.v16f32(<16 x float> %size, <16 x float> splat (float 0x3FD45F3060000000), <16 x float> splat (float 0x4168000000000000))
-  %k = fsub <16 x float> %shifted, splat (float 0x4168000000000000)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0xC00921FB60000000), <16 x float> %size)
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3E7777A5C0000000), <16 x float> %sum)
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %k, <16 x float> splat (float 0x3CEEE59DA0000000), <16 x float> %sum_2)
-  %bits = bitcast <16 x float> %shifted to <16 x i32>
-  %bits_2 = shl <16 x i32> %bits, splat (i32 31)
-  %bits_3 = bitcast <16 x float> %r to <16 x i32>
-  %bits_4 = xor <16 x i32> %bits_2, %bits_3
-  %bits_5 = bitcast <16 x float> %x to <16 x i32>
-  %signs = xor <16 x i32> %bits_4, %bits_5
-  %y = call <16 x float> @__clc_sin_cos_sine_size_f32x16(<16 x float> %r)
-  %x_2 = bitcast <16 x i32> %signs to <16 x float>
-  %bits_6 = bitcast <16 x float> %y to <16 x i32>
-  %bits_7 = bitcast <16 x float> %x_2 to <16 x i32>
-  %bits_8 = and <16 x i32> %bits_7, splat (i32 -2147483648)
-  %bits_9 = xor <16 x i32> %bits_6, %bits_8
-  %times_sign_of = bitcast <16 x i32> %bits_9 to <16 x float>
-  %.21 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_huge)
-  br i1 %.21, label %cold.22, label %else.23, !prof !0
-cold.22:
-  %sin_cos_of_huge_phase0_x = call <16 x float> @__clc_sin_cos_of_huge_phase0_f32x16(<16 x float> %x)
-  %chosen = select <16 x i1> %is_huge, <16 x float> %sin_cos_of_huge_phase0_x, <16 x float> %times_sign_of
-  br label %end.24
-else.23:
-  br label %end.24
-end.24:
-  %value = phi <16 x float> [ %chosen, %cold.22 ], [ %times_sign_of, %else.23 ]
-  ret <16 x float> %value
-}
-
-define hidden <16 x float> @__clc_sin_cos_by_half_turns_phase1_f32x16(<16 x float> %x) alwaysinline #0 {
-.entry:
-  %size = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %is_huge = fcmp ogt <16 x float> %size, splat (float 0x40F0000000000000)
-  ; cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %size, <16 x float> splat (float 0x3FD45F3060000000), <16 x float> splat (float 0x415FFFFFE0000000))
-  %shifted = call <16 x float> @__clc_op_max_f32x16(<16 x float> splat (float 0x4160000000000000), <16 x float> %sum)
-  %start = fneg <16 x float> %size
-  %turns = fsub <16 x float> splat (float 0x415FFFFFE0000000), %shifted
-  %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %turns, <16 x float> splat (float 0xC00921FB60000000), <16 x float> %start)
-  %sum_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %turns, <16 x float> splat (float 0x3E7777A5C0000000), <16 x float> %sum_2)
-  %r = call <16 x float> @llvm.fma.v16f32(<16 x float> %turns, <16 x float> splat (float 0x3CEEE59DA0000000), <16 x float> %sum_3)
-  %bits = bitcast <16 x float> %shifted to <16 x i32>
-  %bits_2 = shl <16 x i32> %bits, splat (i32 31)
-  %bits_3 = bitcast <16 x float> %r to <16 x i32>
-  %bits_4 = xor <16 x i32> %bits_2, %bits_3
-  %signs = xor <16 x i32> %bits_4, splat (i32 0)
-  %y = call <16 x float> @__clc_sin_cos_sine_size_f32x16(<16 x float> %r)
-  %x_2 = bitcast <16 x i32> %signs to <16 x float>
-  %bits_5 = bitcast <16 x float> %y to <16 x i32>
-  %bits_6 = bitcast <16 x float> %x_2 to <16 x i32>
-  %bits_7 = and <16 x i32> %bits_6, splat (i32 -2147483648)
-  %bits_8 = xor <16 x i32> %bits_5, %bits_7
-  %times_sign_of = bitcast <16 x i32> %bits_8 to <16 x float>
-  %.22 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %is_huge)
-  br i1 %.22, label %cold.23, label %else.24, !prof !0
-cold.23:
-  %sin_cos_of_huge_phase1_x = call <16 x float> @__clc_sin_cos_of_huge_phase1_f32x16(<16 x float> %x)
-  %chosen = select <16 x i1> %is_huge, <16 x float> %sin_cos_of_huge_phase1_x, <16 x float> %times_sign_of
-  br label %end.25
-else.24:
-  br label %end.25
-end.25:
-  %value = phi <16 x float> [ %chosen, %cold.23 ], [ %times_sign_of, %else.24 ]
-  ret <16 x float> %value
-}
-
 ; sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
 define hidden { <16 x float>, <16 x float> } @__clc_sin_cos_of_double_word_f32x16(<16 x float> %r0, <16 x float> %r1) alwaysinline #0 {
 .entry:
@@ -110,94 +37,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_sin_cos_of_double_word_f32x1
   ret { <16 x float>, <16 x float> } %.26
 }
 
-define hidden <16 x float> @__clc_sin_cos_of_huge_phase0_f32x16(<16 x float> %x) noinline cold #0 {
-.entry:
-  ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %converted = fpext <16 x float> %fabs_x to <16 x double>
-  %.3 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %converted)
-  %quarters = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 0
-  %high = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 1
-  %low = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 2
-  %k = add <16 x i64> %quarters, splat (i64 0)
-  %r = fadd <16 x double> %high, %low
-  %bits = and <16 x i64> %k, splat (i64 1)
-  %holds = icmp eq <16 x i64> %bits, splat (i64 0)
-  %fabs_r = call <16 x double> @llvm.fabs.v16f64(<16 x double> %r)
-  %difference = fsub <16 x double> splat (double 0x3FF921FB54442D18), %fabs_r
-  %chosen = select <16 x i1> %holds, <16 x double> %r, <16 x double> %difference
-  %r_2 = fptrunc <16 x double> %chosen to <16 x float>
-  %y_2 = call <16 x float> @__clc_sin_cos_sine_size_f32x16(<16 x float> %r_2)
-  %bits_2 = bitcast <16 x float> %y_2 to <16 x i32>
-  %bits_3 = bitcast <16 x float> %r_2 to <16 x i32>
-  %bits_4 = and <16 x i32> %bits_3, splat (i32 -2147483648)
-  %bits_5 = xor <16 x i32> %bits_2, %bits_4
-  %y_3 = bitcast <16 x i32> %bits_5 to <16 x float>
-  %k_2 = trunc <16 x i64> %k to <16 x i32>
-  %bits_6 = shl <16 x i32> %k_2, splat (i32 30)
-  %sign = bitcast <16 x i32> %bits_6 to <16 x float>
-  %bits_7 = bitcast <16 x float> %y_3 to <16 x i32>
-  %bits_8 = bitcast <16 x float> %sign to <16 x i32>
-  %bits_9 = and <16 x i32> %bits_8, splat (i32 -2147483648)
-  %bits_10 = xor <16 x i32> %bits_7, %bits_9
-  %y = bitcast <16 x i32> %bits_10 to <16 x float>
-  %bits_11 = bitcast <16 x float> %y to <16 x i32>
-  %bits_12 = bitcast <16 x float> %x to <16 x i32>
-  %bits_13 = and <16 x i32> %bits_12, splat (i32 -2147483648)
-  %bits_14 = xor <16 x i32> %bits_11, %bits_13
-  %times_sign_of = bitcast <16 x i32> %bits_14 to <16 x float>
-  ret <16 x float> %times_sign_of
-}
-
-define hidden <16 x float> @__clc_sin_cos_of_huge_phase1_f32x16(<16 x float> %x) noinline cold #0 {
-.entry:
-  %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %converted = fpext <16 x float> %fabs_x to <16 x double>
-  %.3 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %converted)
-  %quarters = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 0
-  %high = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 1
-  %low = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.3, 2
-  %k = add <16 x i64> %quarters, splat (i64 1)
-  %r = fadd <16 x double> %high, %low
-  %bits = and <16 x i64> %k, splat (i64 1)
-  %holds = icmp eq <16 x i64> %bits, splat (i64 0)
-  %fabs_r = call <16 x double> @llvm.fabs.v16f64(<16 x double> %r)
-  %difference = fsub <16 x double> splat (double 0x3FF921FB54442D18), %fabs_r
-  %chosen = select <16 x i1> %holds, <16 x double> %r, <16 x double> %difference
-  %r_2 = fptrunc <16 x double> %chosen to <16 x float>
-  %y_2 = call <16 x float> @__clc_sin_cos_sine_size_f32x16(<16 x float> %r_2)
-  %bits_2 = bitcast <16 x float> %y_2 to <16 x i32>
-  %bits_3 = bitcast <16 x float> %r_2 to <16 x i32>
-  %bits_4 = and <16 x i32> %bits_3, splat (i32 -2147483648)
-  %bits_5 = xor <16 x i32> %bits_2, %bits_4
-  %y_3 = bitcast <16 x i32> %bits_5 to <16 x float>
-  %k_2 = trunc <16 x i64> %k to <16 x i32>
-  %bits_6 = shl <16 x i32> %k_2, splat (i32 30)
-  %sign = bitcast <16 x i32> %bits_6 to <16 x float>
-  %bits_7 = bitcast <16 x float> %y_3 to <16 x i32>
-  %bits_8 = bitcast <16 x float> %sign to <16 x i32>
-  %bits_9 = and <16 x i32> %bits_8, splat (i32 -2147483648)
-  %bits_10 = xor <16 x i32> %bits_7, %bits_9
-  %y = bitcast <16 x i32> %bits_10 to <16 x float>
-  ret <16 x float> %y
-}
-
-; Gives |sin r|, where |r| is at most about π/2. Rounding must not carry the result past 1.
-define hidden <16 x float> @__clc_sin_cos_sine_size_f32x16(<16 x float> %r) alwaysinline #0 {
-.entry:
-  %a = call <16 x float> @llvm.fabs.v16f32(<16 x float> %r)
-  %product = fmul <16 x float> %r, %r
-  %z = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
-  %p = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3EC5DA6860000000), <16 x float> %z, <16 x float> splat (float 0xBF29F6F140000000))
-  %p_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p, <16 x float> %z, <16 x float> splat (float 0x3F8110ED40000000))
-  %s = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_2, <16 x float> %z, <16 x float> splat (float 0xBFC55554C0000000))
-  %product_2 = fmul <16 x float> %a, %z
-  %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
-  %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %rounded, <16 x float> %s, <16 x float> %a)
-  %min = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 1.0), <16 x float> %sum)
-  ret <16 x float> %min
-}
-
 ; Gives sin(k·π/2 + r) from the sine and the cosine of r.
 define hidden <16 x float> @__clc_sin_cos_turned_f32x16(<16 x i32> %k, <16 x float> %both0, <16 x float> %both1) alwaysinline #0 {
 .entry:
@@ -212,13 +51,6 @@ define hidden <16 x float> @__clc_sin_cos_turned_f32x16(<16 x i32> %k, <16 x flo
   %bits_6 = xor <16 x i32> %bits_3, %bits_5
   %negated_by_bit = bitcast <16 x i32> %bits_6 to <16 x float>
   ret <16 x float> %negated_by_bit
-}
-
-; The cosine of x radians.
-define hidden <16 x float> @__clc_cos_fast_f32x16(<16 x float> %x) #0 {
-.entry:
-  %sin_cos_by_half_turns_phase1_x = call <16 x float> @__clc_sin_cos_by_half_turns_phase1_f32x16(<16 x float> %x)
-  ret <16 x float> %sin_cos_by_half_turns_phase1_x
 }
 
 ; The sine of x radians.
@@ -241,21 +73,10 @@ define hidden <16 x float> @__clc_sin_f32x16(<16 x float> %x) #0 {
   ret <16 x float> %times_sign_of
 }
 
-define hidden <16 x float> @__clc_sin_fast_f32x16(<16 x float> %x) #0 {
-.entry:
-  %sin_cos_by_half_turns_phase0_x = call <16 x float> @__clc_sin_cos_by_half_turns_phase0_f32x16(<16 x float> %x)
-  ret <16 x float> %sin_cos_by_half_turns_phase0_x
-}
-
-declare <16 x double> @llvm.fabs.v16f64(<16 x double>)
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.fma.v16f32(<16 x float>, <16 x float>, <16 x float>)
-declare hidden <16 x float> @__clc_op_max_f32x16(<16 x float>, <16 x float>)
-declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)
 declare hidden { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_wide_f32x16(<16 x float>)
-declare hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double>)
-declare i1 @llvm.vector.reduce.or.v16i1(<16 x i1>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 
