@@ -19,7 +19,7 @@ all: generate
 	@echo
 	@echo "$(LIBRARY) has OpenCL's builtins for $(TARGET), and their code has passed a sampled check against MPFR."
 	@echo "output/ has the generated OpenCL C, LLVM IR and Rust. With target/release on your PATH, try:"
-	@echo "  lanesmith show exp                          how a builtin is written, and what it becomes"
+	@echo "  lanesmith show exp                          a builtin's contract, measured error and code"
 	@echo "  lanesmith build --target nvptx -o lib.bc    the library for a GPU"
 	@echo "  lanesmith verify --only exp                 one builtin in every language and tier"
 	@echo "  lanesmith init mine                         builtins of your own, as in docs/tutorial.md"

@@ -5,7 +5,7 @@ use anyhow::Result;
 use lanesmith::Project;
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Scalar, Tier};
-use lanesmith_runner::{Recipe, Store, foreign};
+use lanesmith_runner::{Format, Recipe, Store, foreign};
 use std::path::Path;
 
 pub fn name(function: &Function, ty: Scalar) -> String {
@@ -41,7 +41,7 @@ pub fn with_ours(
 ) -> Result<String> {
     let library = project.library(&set::instances(project, functions)?, variant, Some(Language::Llvm), &[tier])?;
     let bitcode = Recipe::bitcode(&library, Language::Llvm, &|_, overload| overload.width == 1)?;
-    assembly(&bitcode.device_program(variant, text.into(), &[]))
+    assembly(&bitcode.compiled_into(variant, text.into(), &[], Format::Assembly))
 }
 
 /// `None`, and a line that says so, if libclc is not there.
@@ -50,7 +50,8 @@ pub fn with_libclc(bitcode: &Path, variant: Variant, text: &str) -> Result<Optio
         println!("libclc is absent: there is no {}", bitcode.display());
         return Ok(None);
     }
-    assembly(&Recipe::foreign_on_device(foreign::disassemble(bitcode)?, variant, text.into())).map(Some)
+    let library = Recipe::of_ir(foreign::disassemble(bitcode)?);
+    assembly(&library.compiled_into(variant, text.into(), &[], Format::Assembly)).map(Some)
 }
 
 fn assembly(recipe: &Recipe) -> Result<String> {

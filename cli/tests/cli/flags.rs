@@ -4,7 +4,7 @@ use crate::{Sandbox, assert_has};
 use rayon::prelude::*;
 
 /// Those with exact sums and products, and some whose first step is a sum.
-const DELICATE: &str = "sin,cos,tan,acosh,exp,pow,log1p,erfc,tgamma,fdim,fract,hypot,mix,dot,frexp";
+const DELICATE: &str = "sin,cos,tan,acosh,exp,pow,log1p,erfc,tgamma,fdim,fract,hypot,mix,dot,frexp,sqrt,minmag";
 const GPUS: [(&str, &str); 3] = [
     ("nvptx:sm_90", "-target nvptx64--nvidiacl -march=sm_90 --cuda-feature=+ptx78"),
     ("amdgcn:gfx1100", "-target amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib"),
@@ -53,7 +53,7 @@ fn no_harmless_flag_changes_the_arithmetic_on_a_gpu() {
     let cases = calls.split(' ').flat_map(|call| ["half2", "float", "double"].map(|ty| (call, ty)));
     let kernels = String::from_iter(cases.enumerate().map(kernel));
     GPUS.par_iter().for_each(|(target, machine)| {
-        let sandbox = with_library(target, &format!("{DELICATE},sqrt"), &kernels);
+        let sandbox = with_library(target, DELICATE, &kernels);
         for way in WAYS {
             let strict =
                 assembly(&sandbox, &[machine, way, "-ffp-contract=off -cl-fp32-correctly-rounded-divide-sqrt"]);
@@ -99,11 +99,19 @@ fn flushing_spares_halves_on_nvptx() {
     }
 }
 
+/// Contraction and single-precision constants change no bit. Under fast math, finite results keep the bounds of the tier,
+/// which are tighter than OpenCL's relaxed ones. The runs share the code without flags, so they come one after another.
 #[test]
-fn contraction_and_single_precision_constants_change_no_bit() {
+fn the_delicate_builtins_withstand_a_callers_flags() {
     let verify = format!("verify --only {DELICATE} --cflags '-ffp-contract=fast -cl-single-precision-constant'");
     let text = Sandbox::new().run(0, &format!("{verify} --target x86-simd:avx2,aarch64-neon"));
     assert_has(&text, "aarch64-neon:armv8 clc with the flags");
+    for flags in ["-cl-fast-relaxed-math", "-ffast-math"] {
+        Sandbox::new().run(0, &format!("verify --only {DELICATE} --target x86-simd:avx2 --cflags {flags}"));
+        // Huge products that cancel must not overflow, and one arm is there for that.
+        Sandbox::new()
+            .run(0, &format!("verify --only float_dot --target x86-simd:avx2 --require-reached --cflags {flags}"));
+    }
 }
 
 #[test]
@@ -113,17 +121,6 @@ fn a_program_that_is_told_of_flushing_gets_what_opencl_allows() {
         0,
         &format!("verify --only {only} --target generic,x86-simd:avx2 --cflags -fdenormal-fp-math=preserve-sign"),
     );
-}
-
-/// The bounds of the tier are tighter than OpenCL's relaxed ones.
-#[test]
-fn finite_results_keep_their_bounds_under_fast_math() {
-    for flags in ["-cl-fast-relaxed-math", "-ffast-math"] {
-        Sandbox::new().run(0, &format!("verify --only {DELICATE},sqrt,minmag --target x86-simd:avx2 --cflags {flags}"));
-        // Huge products that cancel must not overflow, and one arm is there for that.
-        Sandbox::new()
-            .run(0, &format!("verify --only float_dot --target x86-simd:avx2 --require-reached --cflags {flags}"));
-    }
 }
 
 #[test]

@@ -44,13 +44,8 @@ pub fn rounded_arithmetic() -> impl Iterator<Item = (String, String)> {
 }
 
 impl Recipe {
-    fn of_ir(ir: String) -> Self {
+    pub fn of_ir(ir: String) -> Self {
         Self::source("library.ll", ir).then(Step::LinkModules)
-    }
-
-    /// PTX of OpenCL C kernels that call into the IR.
-    pub fn foreign_on_device(ir: String, variant: Variant, caller: String) -> Self {
-        Self::of_ir(ir).device_program(variant, caller, &[])
     }
 
     /// The optimised IR of OpenCL C that calls into the IR.

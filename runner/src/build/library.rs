@@ -76,7 +76,7 @@ impl Recipe {
         // The IR names no data layout, since that differs between versions of LLVM. An empty module brings it.
         let empty = Self::source("layout.ll", format!("target triple = {:?}\n", variant.target.file.triple));
         let modules = Self::modules(library, wanted)?;
-        Ok(Self::of(Step::LinkModules, [empty.then(Step::Convert(Format::Bitcode))].into_iter().chain(modules)))
+        Ok(Self::of(Step::LinkModules, [empty.then(Step::Assemble)].into_iter().chain(modules)))
     }
 
     /// The library's OpenCL C.

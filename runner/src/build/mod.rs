@@ -11,7 +11,8 @@ mod vector_abi;
 
 pub(crate) use library::flags;
 pub use spirv::{Exactness, SPIRV_MAGIC};
-pub(crate) use step::{Binary, Format, Machine, Passes, Step};
+pub use step::Format;
+pub(crate) use step::{Binary, Machine, Passes, Step};
 pub use store::{Compiled, Store};
 pub use toolchain::{Llvm, Rustc};
 
@@ -40,6 +41,8 @@ pub enum Recipe {
     /// IR for the newest LLVM, and the same for the older one that is installed. The first names it, since saved code is
     /// loaded on machines that have no LLVM.
     Dialects { newest: Box<Recipe>, installed: Box<Recipe> },
+    /// An input that other recipes share, and that is therefore cached by itself.
+    Cached(Box<Recipe>),
     /// The inputs are made side by side.
     Step { step: Step, inputs: Vec<Recipe> },
 }
@@ -67,7 +70,7 @@ impl Recipe {
             Self::Source { main, headers } => {
                 cache::digest(headers.iter().chain([main]).flat_map(|file| [&file.path, &file.text]))
             }
-            Self::Dialects { newest, .. } => newest.digest(),
+            Self::Dialects { newest: inner, .. } | Self::Cached(inner) => inner.digest(),
             Self::Step { step, inputs } => {
                 cache::digest([format!("{step:?}{}", *FINGERPRINT)].into_iter().chain(inputs.iter().map(Self::digest)))
             }
@@ -77,7 +80,7 @@ impl Recipe {
     fn extension(&self) -> &str {
         match self {
             Self::Source { main, .. } => main.path.rsplit('.').next().unwrap_or_default(),
-            Self::Dialects { newest, .. } => newest.extension(),
+            Self::Dialects { newest: inner, .. } | Self::Cached(inner) => inner.extension(),
             Self::Step { step, .. } => step.format().into(),
         }
     }
@@ -95,7 +98,8 @@ impl Recipe {
         self.compiler()?;
         let mut folder = tempfile::Builder::new().prefix("lanesmith-").tempdir()?;
         let product = self.make(folder.path(), "library");
-        folder.disable_cleanup(product.as_ref().is_err_and(|error| error.is::<Rejected>()));
+        let rejected = product.as_ref().err().and_then(|error| error.downcast_ref::<Rejected>());
+        folder.disable_cleanup(rejected.is_some_and(|it| it.0 == folder.path()));
         Ok(fs::read(folder.path().join(product?))?)
     }
 
@@ -111,6 +115,10 @@ impl Recipe {
                 Ok(format!("{name}/{}", main.path))
             }
             Self::Dialects { installed, .. } => installed.make(folder, name),
+            Self::Cached(inner) => {
+                let output = format!("{name}.{}", self.extension());
+                Ok(fs::copy(Store::Cache.get(inner)?, folder.join(&output)).map(|_| output)?)
+            }
             Self::Step { step, inputs } => {
                 let inputs = inputs.par_iter().enumerate().map(|(at, it)| it.make(folder, &format!("{name}-{at}")));
                 let (inputs, output) = (inputs.collect::<Result<Vec<_>>>()?, format!("{name}.{}", self.extension()));

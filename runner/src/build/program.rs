@@ -9,23 +9,14 @@ impl Recipe {
     pub fn object_beside(self, variant: Variant, caller: String) -> Self {
         let compile = Step::CompileOpenCl { machine: variant.into(), flags: flags("-O1"), to: Format::Object };
         let objects = [self.object_file(variant), Self::source("caller.cl", caller).then(compile)];
-        Self::of(Step::Link(Binary::Relocatable), objects)
+        // Both languages have the same caller, and a library has the same code whether or not its caller flushes.
+        Self::of(Step::Link(Binary::Relocatable), objects.map(|object| Self::Cached(object.into())))
     }
 
     /// clang links the bitcode into the caller, or includes the sources, so these flags reach the library's code too.
-    pub(super) fn compiled_into(self, variant: Variant, caller: String, own_flags: &[String], to: Format) -> Self {
+    pub fn compiled_into(self, variant: Variant, caller: String, own_flags: &[String], to: Format) -> Self {
         let flags = [&flags("-O2"), own_flags].concat();
         Self::of(Step::CompileOpenCl { machine: variant.into(), flags, to }, [Self::source("caller.cl", caller), self])
-    }
-
-    /// An object file of the caller, with the library compiled into it.
-    pub fn object(self, variant: Variant, caller: String, flags: &[String]) -> Self {
-        self.compiled_into(variant, caller, flags, Format::Object)
-    }
-
-    /// The same as assembly text, such as PTX.
-    pub fn device_program(self, variant: Variant, caller: String, flags: &[String]) -> Self {
-        self.compiled_into(variant, caller, flags, Format::Assembly)
     }
 
     /// The object file as a shared object for this machine.

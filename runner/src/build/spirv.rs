@@ -11,6 +11,7 @@ use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Decoration, FPFastMathMode, Op, Word};
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 pub use rspirv::spirv::MAGIC_NUMBER as SPIRV_MAGIC;
 
@@ -37,7 +38,7 @@ impl Recipe {
         let linked = if tables.is_empty() { linked } else { linked.then(Step::DeclareGlobals) };
         Ok(linked
             .after(Passes::Mem2Reg, variant, &symbols(library, &|_, _| true))
-            .then(Step::Codegen { machine: variant.target.into(), to: Format::Spirv })
+            .then(Step::Codegen { machine: variant.into(), to: Format::Spirv })
             .then(Step::FinishSpirv { tables, exactness }))
     }
 }
@@ -52,11 +53,11 @@ fn tables(library: &Library) -> Tables {
 }
 
 /// Fills the tables of llc's module, and marks its arithmetic as exact.
-pub(super) fn finish(module: &[u8], tables: &Tables, exactness: Exactness) -> Result<Vec<u8>> {
-    let mut module = rspirv::dr::load_bytes(module).context("llc wrote broken SPIR-V")?;
+pub(super) fn finish(input: &Path, output: &Path, tables: &Tables, exactness: Exactness) -> Result<()> {
+    let mut module = rspirv::dr::load_bytes(std::fs::read(input)?).context("llc wrote broken SPIR-V")?;
     fill_tables(&mut module, tables)?;
     mark_exact(&mut module, exactness);
-    Ok(bytemuck::cast_slice(&module.assemble()).into())
+    Ok(std::fs::write(output, bytemuck::cast_slice(&module.assemble()))?)
 }
 
 /// Gives each table's variable its initialiser.

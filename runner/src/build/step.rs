@@ -5,7 +5,6 @@ use super::toolchain::{Llvm, Rustc, run};
 use anyhow::Result;
 use lanesmith::target::{Target, Variant};
 use lanesmith::types::Space;
-use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -21,8 +20,8 @@ pub enum Step {
     LinkModules,
     /// Keeps the functions that the second input lists and what they call, and runs these passes on them.
     Optimise { machine: Machine, passes: Passes },
-    /// Writes a module as IR or as bitcode, with its target's data layout if it had none.
-    Convert(Format),
+    /// To bitcode, with its target's data layout if it had none.
+    Assemble,
     /// To IR without the metadata that could name a function.
     StripMetadata,
     /// Leaves a declaration in place of each global variable.
@@ -96,12 +95,12 @@ pub struct Machine {
     opt_flags: Vec<String>,
 }
 
-impl From<&Target> for Machine {
-    fn from(Target { file, .. }: &Target) -> Self {
+impl From<Variant<'_>> for Machine {
+    fn from(Variant { target: Target { file, .. }, table, .. }: Variant) -> Self {
         Self {
             triple: file.triple.clone(),
-            cpu: None,
-            features: Vec::new(),
+            cpu: table.cpu.clone(),
+            features: table.llvm_features.clone(),
             has_generic_space: file.spaces.contains_key(&Space::Generic),
             clang_flags: file.clang_flags.clone(),
             opt_flags: file.opt_flags.clone(),
@@ -109,18 +108,13 @@ impl From<&Target> for Machine {
     }
 }
 
-impl From<Variant<'_>> for Machine {
-    fn from(Variant { target, table, .. }: Variant) -> Self {
-        Self { cpu: table.cpu.clone(), features: table.llvm_features.clone(), ..target.into() }
-    }
-}
-
 impl Step {
     pub(super) fn format(&self) -> Format {
         match self {
-            Self::CompileOpenCl { to, .. } | Self::Convert(to) | Self::Codegen { to, .. } => *to,
+            Self::CompileOpenCl { to, .. } | Self::Codegen { to, .. } => *to,
             Self::StripMetadata => Format::Ir,
-            Self::LinkModules | Self::Optimise { .. } | Self::DeclareGlobals | Self::ForceAttributes => Format::Bitcode,
+            Self::Assemble | Self::LinkModules | Self::Optimise { .. } => Format::Bitcode,
+            Self::DeclareGlobals | Self::ForceAttributes => Format::Bitcode,
             Self::FinishSpirv { .. } => Format::Spirv,
             Self::CompileC { .. } | Self::Link(Binary::Relocatable) => Format::Object,
             Self::Archive => Format::Archive,
@@ -131,25 +125,24 @@ impl Step {
 
     /// The paths are relative to the folder.
     pub(super) fn run(&self, folder: &Path, inputs: &[String], output: &str) -> Result<()> {
-        let write = |bytes: &[u8]| Ok(fs::write(folder.join(output), bytes)?);
         let (mut command, inputs) = match self {
             Self::CompileOpenCl { machine, flags, to } => (clang(machine, inputs.get(1), flags, *to)?, &inputs[..1]),
             Self::CompileC { flags } => (with(tool("clang", "-c")?, flags), inputs),
             Self::CompileRust => {
                 let flags = "--edition 2024 --crate-type cdylib -D warnings \
                              -C opt-level=3 -C codegen-units=1 -C overflow-checks -C strip=symbols";
-                (with(Rustc::find()?.command(), flags.split(' ')), inputs)
+                (with(Command::new(&Rustc::find()?.path), flags.split(' ')), inputs)
             }
             Self::LinkModules => (tool("llvm-link", "")?, inputs),
             Self::Optimise { machine, passes } => (opt(machine, *passes, &inputs[1])?, &inputs[..1]),
-            Self::Convert(to) => (tool("opt", if let Format::Ir = to { "-S" } else { "" })?, inputs),
+            Self::Assemble => (tool("opt", "")?, inputs),
             Self::StripMetadata => (tool("opt", "-S -strip-debug -strip-named-metadata")?, inputs),
             Self::DeclareGlobals => (tool("llvm-extract", "--delete --rglob=.")?, inputs),
             Self::Codegen { machine, to } => (llc(machine, *to)?, inputs),
             Self::Archive => return run(tool("llvm-ar", "rcs")?.arg(output).args(inputs), folder).map(drop),
             Self::Link(binary) => (linker(binary)?, inputs),
             Self::FinishSpirv { tables, exactness } => {
-                return write(&spirv::finish(&fs::read(folder.join(&inputs[0]))?, tables, *exactness)?);
+                return spirv::finish(&folder.join(&inputs[0]), &folder.join(output), tables, *exactness);
             }
             Self::ForceAttributes => {
                 (tool("opt", &format!("-passes=forceattrs -forceattrs-csv-path={}", inputs[1]))?, &inputs[..1])

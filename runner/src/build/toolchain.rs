@@ -16,7 +16,7 @@ pub struct Llvm {
 }
 
 pub struct Rustc {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     pub version: String,
 }
 
@@ -24,13 +24,8 @@ pub struct Rustc {
 pub(crate) fn run(command: &mut Command, folder: &Path) -> Result<String> {
     let name = command.get_program().to_string_lossy().into_owned();
     let output = command.current_dir(folder).output().with_context(|| format!("cannot run {name}"))?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "{name} failed ({}):\n{}",
-        output.status,
-        complaint.lines().take(40).collect::<Vec<_>>().join("\n")
-    );
+    let complaint = Vec::from_iter(String::from_utf8_lossy(&output.stderr).lines().take(40)).join("\n");
+    ensure!(output.status.success(), "{name} failed ({}):\n{complaint}", output.status);
     Ok(String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
@@ -81,9 +76,5 @@ impl Rustc {
             Ok(Rustc { version: run(Command::new(&path).arg("--version"), &std::env::temp_dir())?, path })
         });
         FOUND.as_ref().map_err(|error| anyhow!("{error:#}"))
-    }
-
-    pub fn command(&self) -> Command {
-        Command::new(&self.path)
     }
 }

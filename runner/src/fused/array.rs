@@ -11,11 +11,20 @@ pub trait Element: NoUninit + CheckedBitPattern {
 }
 
 macro_rules! elements {
-    ($($rust:ty: $ty:ident),*) => {$(
-        impl Element for $rust {
+    ($($rust:ty: $ty:ident),*) => {
+        $(impl Element for $rust {
             const TYPE: Scalar = Scalar::$ty;
+        })*
+
+        impl Array {
+            pub(super) fn to_npy(&self) -> Result<Vec<u8>> {
+                match self.ty {
+                    $(Scalar::$ty => self.to_npy_of::<$rust>(),)*
+                    Scalar::Custom(format) => anyhow::bail!("NumPy has no type for `{}`", format.name),
+                }
+            }
         }
-    )*};
+    };
 }
 
 elements!(bool: Bool, i8: I8, u8: U8, i16: I16, u16: U16, i32: I32, u32: U32, i64: I64, u64: U64, half::f16: F16, f32: F32, f64: F64);

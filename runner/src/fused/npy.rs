@@ -54,25 +54,10 @@ impl Array {
 
     /// Replaces the file whole, or leaves it as it was.
     pub fn write_npy(&self, path: &Path) -> Result<()> {
-        let encode = match self.ty() {
-            Scalar::Bool => Self::to_npy::<bool>,
-            Scalar::I8 => Self::to_npy::<i8>,
-            Scalar::U8 => Self::to_npy::<u8>,
-            Scalar::I16 => Self::to_npy::<i16>,
-            Scalar::U16 => Self::to_npy::<u16>,
-            Scalar::I32 => Self::to_npy::<i32>,
-            Scalar::U32 => Self::to_npy::<u32>,
-            Scalar::I64 => Self::to_npy::<i64>,
-            Scalar::U64 => Self::to_npy::<u64>,
-            Scalar::Custom(format) => anyhow::bail!("NumPy has no type for `{}`", format.name),
-            Scalar::F16 => Self::to_npy::<half::f16>,
-            Scalar::F32 => Self::to_npy::<f32>,
-            Scalar::F64 => Self::to_npy::<f64>,
-        };
-        write_atomically(path, &encode(self)?)
+        write_atomically(path, &self.to_npy()?)
     }
 
-    fn to_npy<T: Element + AutoSerialize>(&self) -> Result<Vec<u8>> {
+    pub(super) fn to_npy_of<T: Element + AutoSerialize>(&self) -> Result<Vec<u8>> {
         let (shape, mut bytes) = (Vec::from_iter(self.shape().iter().map(|&extent| extent as u64)), Vec::new());
         let order = if self.order() == Order::Fortran { npyz::Order::Fortran } else { npyz::Order::C };
         let mut writer =

@@ -59,10 +59,9 @@ impl Drop for Server {
 
 impl Program {
     pub fn new(runner: &Runner, path: Compiled, functions: Vec<String>) -> Result<Self> {
-        let mut permissions = std::fs::metadata(&path)?.permissions();
-        if permissions.mode() & 0o100 == 0 {
-            permissions.set_mode(permissions.mode() | 0o111);
-            std::fs::set_permissions(&path, permissions)
+        let mode = std::fs::metadata(&path)?.permissions().mode();
+        if mode & 0o100 == 0 {
+            std::fs::set_permissions(&path, std::fs::Permissions::from_mode(mode | 0o111))
                 .with_context(|| format!("cannot make {} executable", path.display()))?;
         }
         Ok(Self { command: runner.command.clone(), path, functions })
@@ -87,12 +86,8 @@ impl Program {
         let (input, output) = server.1.stdin.as_mut().zip(server.1.stdout.as_mut()).expect("both are pipes");
         let replied = input.write_all(cast_slice(&request));
         if replied.and_then(|()| buffers.iter_mut().try_for_each(|it| output.read_exact(cast_slice_mut(it)))).is_err() {
-            bail!(
-                "`{} {}` ended without an answer ({})",
-                self.command.join(" "),
-                self.path.display(),
-                server.1.wait()?
-            );
+            let (command, status) = (self.command.join(" "), server.1.wait()?);
+            bail!("`{command} {}` ended without an answer ({status})", self.path.display());
         }
         let mut idle = IDLE.lock().expect("nothing panics with the lock");
         idle.push(server);

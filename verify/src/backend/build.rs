@@ -15,7 +15,7 @@ use lanesmith::target::Driver;
 use lanesmith::types::{Language, Scalar, Type};
 use lanesmith::{Export, Library, Project, provides};
 use lanesmith_runner::opencl::{self, Queue, Replacement};
-use lanesmith_runner::{Compiled, Exactness, Recipe, Store};
+use lanesmith_runner::{Compiled, Exactness, Format, Recipe, Store};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Mutex;
@@ -285,12 +285,15 @@ impl Builder<'_, '_> {
                 {
                     flags.extend(["-Xclang", "-target-cpu", "-Xclang", chip].map(String::from));
                 }
-                code.object(variant, text, &flags).code_object()
+                code.compiled_into(variant, text, &flags, Format::Object).code_object()
             }
-            Platform::Gpu(_) => code.device_program(variant, text, &flags),
+            Platform::Gpu(_) => code.compiled_into(variant, text, &flags, Format::Assembly),
             Platform::Host => {
-                let object =
-                    if is_beside { code.object_beside(variant, text) } else { code.object(variant, text, &flags) };
+                let object = if is_beside {
+                    code.object_beside(variant, text)
+                } else {
+                    code.compiled_into(variant, text, &flags, Format::Object)
+                };
                 match self.backend.runner() {
                     Some(runner) => object.remote_program(variant, runner, &Call::symbols(&self.calls)),
                     // Under relaxed flags, LLVM makes `fminf` of a selection between halves.

@@ -49,8 +49,9 @@ impl Replacement {
 
     /// Mesa offers no device without a library, and its own may be missing.
     pub fn empty(target: &Target, store: &Store) -> Result<Self> {
+        let machine = target.variants().next().context("the target has no variant")?.into();
         let recipe = Recipe::source("empty.ll", "define spir_func void @nothing() { ret void }\n")
-            .then(Step::Codegen { machine: target.into(), to: Format::Spirv });
+            .then(Step::Codegen { machine, to: Format::Spirv });
         Self::new(target, store.get(&recipe)?, store)
     }
 }

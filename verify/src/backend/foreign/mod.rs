@@ -10,7 +10,7 @@ use lanesmith::target::{Device, Driver, Variant};
 use lanesmith::types::{Language, Tier};
 use lanesmith::{Project, provides};
 use lanesmith_runner::cuda::Gpu;
-use lanesmith_runner::{Recipe, Store, foreign, host};
+use lanesmith_runner::{Format, Recipe, Store, foreign, host};
 pub(crate) use module::Module;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -131,7 +131,7 @@ impl<'a> Foreign<'a> {
         let (Backend { variant, engine, .. }, ir) =
             (self.backend, self.module.extract(called.iter().map(String::as_str)));
         if let Engine::Cuda(_) = engine {
-            return Ok(Recipe::foreign_on_device(ir, variant, caller));
+            return Ok(Recipe::of_ir(ir).compiled_into(variant, caller, &[], Format::Assembly));
         }
         let caller = std::fs::read_to_string(store.get(&Recipe::caller_ir(variant, caller))?)?;
         Ok(Recipe::foreign_on_host(&ir, &caller, self.host, engine == Engine::Retargeted))
