@@ -1,3 +1,4 @@
+use super::inlining::unless_optimised;
 use super::registers::{Number, reinterpret};
 use super::vectors::{Lanes, Mask, Token, Vector};
 
@@ -44,7 +45,7 @@ macro_rules! elements {
             $(
                 #[inline(always)]
                 fn $splat(value: $Element) -> $Vector<Self> {
-                    Vector::splat(value)
+                    unless_optimised::<fn(_) -> _>(Vector::splat)(value)
                 }
             )*
         }

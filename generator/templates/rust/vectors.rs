@@ -1,4 +1,3 @@
-use super::inlining::unless_optimised;
 use super::registers::{Number, reinterpret};
 
 /// A token: it stands for one instruction set, one size of register and one number of lanes.
@@ -105,11 +104,7 @@ impl<T: Number, S: Token> Vector<T, S> {
 
     #[inline(always)]
     pub fn splat(value: T) -> Self {
-        #[inline(always)]
-        fn splat<T: Copy, S: Token>(value: T) -> Vector<T, S> {
-            Vector(Lanes::splat(value))
-        }
-        unless_optimised::<fn(T) -> Self>(splat)(value)
+        Self(Lanes::splat(value))
     }
 
     #[inline(always)]

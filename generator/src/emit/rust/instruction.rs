@@ -1,7 +1,7 @@
 //! Defines an operation on vectors: by a token's instruction, or lane by lane for any token.
 
 use super::module::format;
-use super::syntax::{Token, element, ident, is_stored, number, signature, vector};
+use super::syntax::{Token, element, ident, is_stored, isa_of, number, signature, vector};
 use crate::base::diagnostic::{Error, Result};
 use crate::base::types::{Scalar, Type};
 use crate::emit::{as_call, names::param_names, split, table_operand};
@@ -47,6 +47,14 @@ pub fn definition(name: &str, function: &Function, token: Token) -> Option<(&'st
 pub fn has_loop(function: &Function, variant: Variant) -> bool {
     matches!(function.body, Body::Table(_))
         || matches!(function.body, Body::Core(op) if op != Core::Fma) && lane_by_lane(function, variant).is_ok()
+}
+
+/// Whether every token of the variant has an instruction for an operation, with no loop around it.
+pub fn is_short(function: &Function, variant: Variant) -> bool {
+    let has_masks = function.params.iter().map(|(_, ty)| ty).chain(&function.results).any(|ty| ty.scalar == Scalar::Bool);
+    !function.forms.is_empty()
+        && function.forms.iter().all(|form| form.returns.is_none())
+        && (!has_masks || isa_of(variant).masks == Masks::Bits)
 }
 
 fn substitute(tokens: TokenStream, operand: &impl Fn(&str) -> Option<TokenStream>) -> TokenStream {

@@ -127,7 +127,9 @@ pub fn simd(merged: &Merged) -> Module {
             continue;
         };
         let (receiver, name) = (generic.function.params[0].1.scalar, &generic.name);
-        *methods.entry(receiver).or_default() += &definition.replace("\npub fn ", &format!("\n{method} = fn "));
+        // What only calls an instruction is inlined for its size. Forcing that would double the code of a debug build.
+        let hint = if generic.is_short { "#[inline]" } else { "#[inline(always)]" };
+        *methods.entry(receiver).or_default() += &definition.replace("\npub fn ", &format!("\n{method} = {hint} fn "));
         if let Some((op, _)) = operator(generic) {
             let prefix = if matches!(op, Core::And | Core::Or | Core::Xor) { "Bit" } else { "" };
             let other = if generic.function.params.len() > 1 { ", b" } else { "" };
@@ -135,7 +137,7 @@ pub fn simd(merged: &Merged) -> Module {
             operators.push((
                 &generic.cfg,
                 String::new(),
-                format!("{prefix}{op:?}::{method}({vector}<S>{other}) = {name};"),
+                format!("{prefix}{op:?}::{method}({vector}<S>{other}) = {hint} {name};"),
             ));
         }
     }

@@ -2,7 +2,7 @@
 
 use super::body::Definition;
 use super::cfg::Cfg;
-use super::instruction::{has_loop, lane_by_lane};
+use super::instruction::{has_loop, is_short, lane_by_lane};
 use super::overload::Overload;
 use super::syntax::isa_of;
 use crate::base::diagnostic::Result;
@@ -40,6 +40,8 @@ pub struct Generic<'a> {
     pub versions: Vec<Version<'a>>,
     /// It never holds for a function that nothing calls.
     pub cfg: Cfg,
+    /// Wherever it needs features, it is a few instructions.
+    pub is_short: bool,
 }
 
 pub enum Kind {
@@ -98,10 +100,12 @@ impl<'a> Merged<'a> {
         }
 
         for ((isa, operation), function) in this.stand_ins(&members) {
+            this.functions[operation].is_short &= isa_of(libraries[isa].variant).features.is_empty();
             this.define(operation, isa, Definition::Forward(function));
         }
         for (&(index, isa), &function) in &members {
             let variant = libraries[isa].variant;
+            this.functions[index].is_short &= isa_of(variant).features.is_empty() || is_short(function, variant);
             let definition = match function.code() {
                 Some(code) => Definition::Code { isa, function, code },
                 None if !function.forms.is_empty() && !has_loop(function, variant) => continue,
@@ -148,7 +152,7 @@ impl<'a> Merged<'a> {
 
     fn push(&mut self, scope: Scope, name: &str, kind: Kind, function: &'a Function) -> usize {
         let name = self.unique(scope, name);
-        self.functions.push(Generic { name, kind, function, versions: Vec::new(), cfg: Cfg::default() });
+        self.functions.push(Generic { name, kind, function, versions: Vec::new(), cfg: Cfg::default(), is_short: true });
         self.functions.len() - 1
     }
 
@@ -173,8 +177,9 @@ impl<'a> Merged<'a> {
             (_, &[ty], Some(first)) if ty == first => (function.name.clone(), function.full_name()),
             _ => (function.full_name(), function.full_name()),
         };
+        let identifier = if matches!(function.body, Body::Table(_)) { name.clone() } else { function.full_name() };
         let index =
-            *known.entry(identity(&name, &[])).or_insert_with(|| match first.filter(|_| !function.traits.whole) {
+            *known.entry(identity(&identifier, &[])).or_insert_with(|| match first.filter(|_| !function.traits.whole) {
                 _ if !is_operation => self.push(Scope::Kernels, &name, Kind::Kernel, function),
                 None => self.push(
                     Scope::Kernels,
