@@ -96,9 +96,12 @@ impl<T: Copy, const N: usize> Lanes<T> for [T; N] {
 #[repr(transparent)]
 pub struct Vector<T: Copy, S: Token>(pub S::Array<T>);
 
-impl<T: Number, S: Token> Vector<T, S> {
+impl<T: Copy, S: Token> Vector<T, S> {
     #[inline]
-    pub fn new<const N: usize>(lanes: [T; N]) -> Self {
+    pub fn new<const N: usize>(lanes: [T; N]) -> Self
+    where
+        T: Number,
+    {
         reinterpret(lanes)
     }
 
@@ -117,9 +120,10 @@ impl<T: Number, S: Token> Vector<T, S> {
         self.0.lane(index)
     }
 
+    /// What goes into memory.
     #[inline(always)]
-    pub fn to_array(self) -> S::Array<T> {
-        self.0
+    pub fn stored(self) -> Self {
+        self
     }
 }
 
@@ -139,9 +143,10 @@ impl<S: Token> Mask<S> {
         self.0.lane(index)
     }
 
+    /// What goes into memory.
     #[inline(always)]
-    pub fn to_array(self) -> S::Array<bool> {
-        Lanes::from_fn(|index| self.lane(index))
+    pub fn stored(self) -> Vector<bool, S> {
+        Vector::from_fn(|index| self.lane(index))
     }
 }
 

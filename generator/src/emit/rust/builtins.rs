@@ -26,7 +26,7 @@ impl<'a> Builtins<'a> {
     ) -> Self {
         let key = |overload: &Overload| (overload.export.id, overload.export.tier);
         let bounds: HashMap<_, _> = families.flat_map(Family::bounds).map(|(it, bound)| (key(it), bound)).collect();
-        let (mut rows, mut aliases) = (Vec::new(), IndexMap::<_, String>::new());
+        let (mut rows, mut aliases, mut loops) = (Vec::new(), IndexMap::<_, String>::new(), HashMap::new());
         for overload in overloads.iter().filter(|it| !it.is_gang) {
             let exports = libraries.iter().zip(&overload.exports);
             let tokens =
@@ -40,7 +40,14 @@ impl<'a> Builtins<'a> {
             let (name, signature) =
                 (slice_function(overload.instance), overload.signature(|ty| element(ty).to_string()));
             let bound = bounds.get(&key(overload)).map(|bound| format!(", {bound}")).unwrap_or_default();
-            rows.push((overload, format!("{name}{signature} = {}::<{alias}>{bound};", overload.kernel)));
+            // Tiers, and the modes of a conversion, often have the same kernel. Its loop is compiled once.
+            let (kernel, own) =
+                (format!("{}::<{alias}>", overload.kernel), format!("{}::{name}", overload.export.tier));
+            let first = loops.entry((kernel.clone(), &overload.cfg)).or_insert(own.clone());
+            rows.push((
+                overload,
+                format!("{name}{signature} = {}{bound};", if *first == own { &kernel } else { first }),
+            ));
         }
         Self { rows, aliases }
     }
@@ -55,7 +62,8 @@ impl<'a> Builtins<'a> {
     pub fn module(&self, tiers: &[Tier]) -> Module {
         let table = |&tier: &Tier| {
             let text = format!(
-                "/// Gives a macro the rows. Each has a function on slices, its kernel and token, and the trait that it implements.\n\
+                "/// Gives a macro the rows. Each has a function on slices, then its kernel and token or else a function\n\
+                /// that is the same, and last the trait that it implements.\n\
                 macro_rules! builtins {{ ($define:ident) => {{\n{}\n}}}}\n\npub(crate) use builtins;\n",
                 invocations("$define", self.lines(tier, |it| it.is_everywhere()))
             );

@@ -44,7 +44,7 @@ pub(super) fn definition(overload: &Overload, token: Token) -> String {
     let values = results
         .iter()
         .zip(&function.results)
-        .map(|(name, ty)| if ty.lanes == 1 { quote!(#name.lane(0)) } else { quote!(#name.to_array()) });
+        .map(|(name, ty)| if ty.lanes == 1 { quote!(#name.lane(0)) } else { quote!(#name.stored().0) });
     let has_pointers = function.params.iter().any(|(_, ty)| ty.pointer.is_some());
     let safety = has_pointers.then(|| {
         quote! {

@@ -51,7 +51,8 @@ pub fn has_loop(function: &Function, variant: Variant) -> bool {
 
 /// Whether every token of the variant has an instruction for an operation, with no loop around it.
 pub fn is_short(function: &Function, variant: Variant) -> bool {
-    let has_masks = function.params.iter().map(|(_, ty)| ty).chain(&function.results).any(|ty| ty.scalar == Scalar::Bool);
+    let has_masks =
+        function.params.iter().map(|(_, ty)| ty).chain(&function.results).any(|ty| ty.scalar == Scalar::Bool);
     !function.forms.is_empty()
         && function.forms.iter().all(|form| form.returns.is_none())
         && (!has_masks || isa_of(variant).masks == Masks::Bits)

@@ -28,7 +28,7 @@ pub fn module(merged: &Merged, index: usize, overloads: &[Overload], builtins: &
                 let (slices, signature) =
                     (slice_function(overload.instance), overload.signature(|ty| token.register(ty)));
                 let is_bool = overload.instance.results[0].scalar == Scalar::Bool && registers.bits.is_none();
-                let kernel = format!("{}{}", overload.kernel, if is_bool { ".to_array()" } else { "" });
+                let kernel = format!("{}{}", overload.kernel, if is_bool { ".stored()" } else { "" });
                 let line = format!("{slices}x{}{signature} = {kernel}, {slices};", token.width);
                 roots.push((export.function, token.width));
                 on_registers.push((export.tier, (&overload.cfg, format!("super::{}:", token.path()), line)));

@@ -15,7 +15,7 @@ use indexmap::{IndexMap, IndexSet};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The functions and methods that kernels have from `support`.
-const RESERVED: [&str; 7] = ["cold", "clone", "from_fn", "lane", "new", "splat", "to_array"];
+const RESERVED: [&str; 7] = ["cold", "clone", "from_fn", "lane", "new", "splat", "stored"];
 
 /// An instruction set is the index of its library, and a merged function its index in `functions`.
 pub struct Merged<'a> {
@@ -152,7 +152,14 @@ impl<'a> Merged<'a> {
 
     fn push(&mut self, scope: Scope, name: &str, kind: Kind, function: &'a Function) -> usize {
         let name = self.unique(scope, name);
-        self.functions.push(Generic { name, kind, function, versions: Vec::new(), cfg: Cfg::default(), is_short: true });
+        self.functions.push(Generic {
+            name,
+            kind,
+            function,
+            versions: Vec::new(),
+            cfg: Cfg::default(),
+            is_short: true,
+        });
         self.functions.len() - 1
     }
 
@@ -178,8 +185,8 @@ impl<'a> Merged<'a> {
             _ => (function.full_name(), function.full_name()),
         };
         let identifier = if matches!(function.body, Body::Table(_)) { name.clone() } else { function.full_name() };
-        let index =
-            *known.entry(identity(&identifier, &[])).or_insert_with(|| match first.filter(|_| !function.traits.whole) {
+        let index = *known.entry(identity(&identifier, &[])).or_insert_with(|| {
+            match first.filter(|_| !function.traits.whole) {
                 _ if !is_operation => self.push(Scope::Kernels, &name, Kind::Kernel, function),
                 None => self.push(
                     Scope::Kernels,
@@ -191,7 +198,8 @@ impl<'a> Merged<'a> {
                     let method = Some(self.unique(Scope::Methods(receiver), &method));
                     self.push(Scope::Operations, &name, Kind::Operation { method, core: None }, function)
                 }
-            });
+            }
+        });
         match (&function.body, &mut self.functions[index].kind) {
             (Body::Core(op), Kind::Operation { core, .. }) => *core = Some(*op),
             (Body::Table(entries), _) => {
