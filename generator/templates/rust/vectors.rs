@@ -34,7 +34,7 @@ macro_rules! token {
         pub struct $Token;
 
         #[allow(unsafe_code)]
-        // SAFETY: its module is private, and is entered through the macros of `wrappers` or as they enter it.
+        // SAFETY: only the module of its instruction set can name it, and does so in functions that have the features.
         unsafe impl Token for $Token {
             const LANES: usize = $lanes;
             const HAS_FEATURES: bool = super::HAS_FEATURES;

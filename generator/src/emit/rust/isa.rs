@@ -8,9 +8,9 @@ use super::syntax::{Registers, Token, isa_of};
 use super::{Layout, Options, SPECS, gangs, instruction};
 use crate::base::types::Scalar;
 use crate::emit::at_widths;
-use crate::ir::{FunctionId, Stmt};
+use crate::ir::FunctionId;
 use crate::model::target::RustIsa;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 pub fn module(merged: &Merged, index: usize, overloads: &[Overload], builtins: &Builtins, options: &Options) -> Module {
     let library = &merged.libraries[index];
@@ -68,29 +68,22 @@ fn imports(isa: &RustIsa, from_root: &str) -> String {
 /// The tokens of one size of register. Each overrides the operations that the roots need, where it has instructions.
 fn tokens(merged: &Merged, index: usize, registers: Registers, roots: Vec<(FunctionId, u32)>) -> String {
     let library = &merged.libraries[index];
-    let mut needed: BTreeMap<_, BTreeMap<_, _>> = merged.whole_lanes.iter().map(|&it| (it, BTreeMap::new())).collect();
+    let mut needed: BTreeMap<_, _> = merged.whole_lanes.iter().map(|&lanes| (lanes, vec![library.any])).collect();
     for (id, width) in at_widths(library, roots) {
-        let mut used = BTreeSet::from([(id, width)]);
-        if let Some(code) = library.program[id].code() {
-            code.block.walk(&mut |stmt| match stmt {
-                Stmt::If { condition, .. } => _ = used.insert((library.any, width * code[*condition].ty.lanes)),
-                Stmt::Loop { test, .. } => _ = used.insert((library.any, width * code[test.yields[0]].ty.lanes)),
-                _ => {}
-            });
-        }
-        for (id, width) in used {
-            let generic = merged.callee(index, id).map(|callee| &merged.functions[merged.operation(callee)]);
-            let operation = generic.filter(|it| matches!(it.kind, Kind::Operation { .. }));
-            needed.entry(width).or_default().extend(operation.map(|it| (&it.name, (&it.cfg, &library.program[id]))));
-        }
+        needed.entry(width).or_insert(vec![library.any]).push(id);
     }
+    let operation = |id| {
+        let generic = &merged.functions[merged.operation(merged.callee(index, id)?)];
+        let is_used = matches!(generic.kind, Kind::Operation { .. }) && generic.cfg.is_possible();
+        is_used.then_some((&generic.name, (&generic.cfg, &library.program[id])))
+    };
     let mut text = imports(registers.isa, "simd::*");
     let mut members = format!("    const IS_{}: bool = true;\n", registers.isa.module.get_ref().to_uppercase());
     members.extend(merged.whole_lanes.iter().map(|lanes| format!("    type X{lanes} = X{lanes};\n")));
-    for (width, operations) in needed {
+    for (width, functions) in needed {
         let token = Token { registers, width };
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (name, (cfg, function)) in operations {
+        for (name, (cfg, function)) in BTreeMap::from_iter(functions.into_iter().filter_map(operation)) {
             if let Some((completion, definition)) = instruction::definition(name, function, token) {
                 groups.entry(completion).or_default().push((cfg, String::new(), definition));
             }

@@ -72,8 +72,8 @@ enum Scope {
     Methods(Scalar),
 }
 
-/// What makes functions of different libraries one: name, role, inlining, signature, and the entries of a table.
-type Identity<'a> = (String, bool, [bool; 2], Vec<Type>, &'a [Type], &'a [u64]);
+/// What makes functions of different libraries one: name, how it is called, signature, and the entries of a table.
+type Identity<'a> = (String, [bool; 4], Vec<Type>, &'a [Type], &'a [u64]);
 
 impl<'a> Merged<'a> {
     /// It also tells each overload its kernel.
@@ -150,62 +150,36 @@ impl<'a> Merged<'a> {
             .expect("the numbers do not end")
     }
 
-    fn push(&mut self, scope: Scope, name: &str, kind: Kind, function: &'a Function) -> usize {
-        let name = self.unique(scope, name);
-        self.functions.push(Generic {
-            name,
-            kind,
-            function,
-            versions: Vec::new(),
-            cfg: Cfg::default(),
-            is_short: true,
-        });
+    fn push(&mut self, name: &str, kind: Kind, function: &'a Function) -> usize {
+        let is_method = matches!(kind, Kind::Operation { method: Some(_), .. });
+        let name = self.unique(if is_method { Scope::Operations } else { Scope::Kernels }, name);
+        let (versions, cfg) = Default::default();
+        self.functions.push(Generic { name, kind, function, versions, cfg, is_short: true });
         self.functions.len() - 1
     }
 
     fn intern(&mut self, function: &'a Function, known: &mut HashMap<Identity<'a>, usize>) -> usize {
-        let (params, is_operation) =
-            (Vec::from_iter(function.params.iter().map(|it| it.1)), function.role == Role::Operation);
-        let first = params.first().map(|ty| ty.scalar);
-        let inlining = [Inlining::Never, Inlining::Cold].map(|it| it == function.inlining);
-        let identity = |name: &str, entries: &'a [u64]| {
-            (name.to_owned(), is_operation, inlining, params.clone(), &function.results[..], entries)
-        };
-        let (method, name) = match (&function.body, &function.type_suffix[..], first) {
-            (Body::Table(entries), ..) => {
-                let name = format!("lookup_{}_{}", entries.len(), function.results[0].scalar);
-                (name.clone(), name)
+        let Function { role, inlining, traits, .. } = *function;
+        let params = Vec::from_iter(function.params.iter().map(|it| it.1));
+        let call = [role == Role::Operation, traits.whole, inlining == Inlining::Never, inlining == Inlining::Cold];
+        let identity = |name, entries: &'a [u64]| (name, call, params.clone(), &function.results[..], entries);
+        let (method, name) = names(function);
+        let own = if matches!(function.body, Body::Table(_)) { name.clone() } else { function.full_name() };
+        let index = *known.entry(identity(own, &[])).or_insert_with(|| {
+            if role != Role::Operation {
+                return self.push(&name, Kind::Kernel, function);
             }
-            // A type in its name keeps it apart from keywords and from most variables.
-            (_, [], Some(first)) => {
-                let stem = function.name.strip_suffix(&format!("_{first}")).unwrap_or(&function.name);
-                (stem.into(), format!("{stem}_{first}"))
-            }
-            (_, &[ty], Some(first)) if ty == first => (function.name.clone(), function.full_name()),
-            _ => (function.full_name(), function.full_name()),
-        };
-        let identifier = if matches!(function.body, Body::Table(_)) { name.clone() } else { function.full_name() };
-        let index = *known.entry(identity(&identifier, &[])).or_insert_with(|| {
-            match first.filter(|_| !function.traits.whole) {
-                _ if !is_operation => self.push(Scope::Kernels, &name, Kind::Kernel, function),
-                None => self.push(
-                    Scope::Kernels,
-                    &format!("op_{name}"),
-                    Kind::Operation { method: None, core: None },
-                    function,
-                ),
-                Some(receiver) => {
-                    let method = Some(self.unique(Scope::Methods(receiver), &method));
-                    self.push(Scope::Operations, &name, Kind::Operation { method, core: None }, function)
-                }
-            }
+            let receiver = params.first().filter(|_| !traits.whole);
+            let method = receiver.map(|ty| self.unique(Scope::Methods(ty.scalar), &method));
+            let prefix = if method.is_some() { "" } else { "op_" };
+            self.push(&format!("{prefix}{name}"), Kind::Operation { method, core: None }, function)
         });
         match (&function.body, &mut self.functions[index].kind) {
             (Body::Core(op), Kind::Operation { core, .. }) => *core = Some(*op),
             (Body::Table(entries), _) => {
                 let name = function.name.to_uppercase();
-                let table = || self.push(Scope::Kernels, &name, Kind::Table { lookup: index }, function);
-                return *known.entry(identity(&name, entries)).or_insert_with(table);
+                let table = || self.push(&name, Kind::Table { lookup: index }, function);
+                return *known.entry(identity(name.clone(), entries)).or_insert_with(table);
             }
             _ => {}
         }
@@ -213,7 +187,7 @@ impl<'a> Merged<'a> {
     }
 
     /// Where one function is only an operation in one library, and only a call of some code in a library that lacks the
-    /// operation, that code becomes the operation there. So the callers of a fused multiply-add, or of a conversion of halves, read the same in both.
+    /// operation, that code becomes the operation there. So the callers of a fused multiply-add read the same in both.
     fn stand_ins(&mut self, members: &IndexMap<(usize, usize), &Function>) -> IndexMap<(usize, usize), usize> {
         let mut targets: IndexMap<String, Vec<(usize, usize)>> = IndexMap::new();
         for (isa, library) in self.libraries.iter().enumerate() {
@@ -266,7 +240,7 @@ impl<'a> Merged<'a> {
             return distinct[0];
         }
         let name = format!("{}_{}", overload.function.full_name(), overload.export.tier);
-        let index = self.push(Scope::Kernels, &name, Kind::Kernel, overload.function);
+        let index = self.push(&name, Kind::Kernel, overload.function);
         all.into_iter().for_each(|(isa, callee)| self.define(index, isa, Definition::Forward(callee)));
         index
     }
@@ -281,6 +255,19 @@ impl<'a> Merged<'a> {
             }
         }
     }
+}
+
+/// Its name as a method of its first parameter, and as a function. A type in the latter keeps it apart from keywords.
+fn names(function: &Function) -> (String, String) {
+    let first = function.params.first().map(|(_, ty)| ty.scalar);
+    let full = match (&function.body, first) {
+        (Body::Table(entries), _) => format!("lookup_{}_{}", entries.len(), function.results[0].scalar),
+        _ => function.full_name(),
+    };
+    let suffix = first.map(|ty| format!("_{ty}")).unwrap_or_default();
+    let method = full.strip_suffix(&suffix).unwrap_or(&full).to_owned();
+    let is_plain = function.type_suffix.is_empty() && !matches!(function.body, Body::Table(_));
+    (method.clone(), if is_plain { method + &suffix } else { full })
 }
 
 fn types(function: &Function) -> impl Iterator<Item = &Type> {

@@ -12,6 +12,7 @@ mod kernels;
 mod merge;
 mod module;
 mod overload;
+mod support;
 mod syntax;
 
 pub use gangs::{gang_exports, gang_function};
@@ -20,14 +21,13 @@ pub use syntax::element;
 
 use super::{File, GENERATED, comment};
 use crate::base::diagnostic::{Error, Result};
-use crate::base::types::{Scalar, Tier};
+use crate::base::types::Tier;
 use crate::ir::Library;
 use crate::model::spec::{Entry, Instance};
 use crate::model::target::Variant;
 use builtins::Builtins;
 use merge::Merged;
 use module::Module;
-use syntax::{is_stored, vector};
 
 /// The origin of the files that are about all builtins.
 const SPECS: &str = "the specs";
@@ -99,15 +99,16 @@ pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File
     let tiers = Vec::from_iter(options.tiers.iter().filter_map(families));
     let builtins = Builtins::new(libraries, &overloads, tiers.iter().flat_map(|it| &it.1));
 
-    let stored = Vec::from_iter(merged.elements.iter().copied().filter(|&ty| is_stored(ty) && ty != Scalar::F16));
-    let exported = [Scalar::F16].iter().chain(&stored).map(|&ty| format!("pub use support::types::{};\n", element(ty)));
-    let mut root = Module::new("", SPECS, exported.map(|it| format!("#[allow(unused_imports)]\n{it}")).collect());
+    let floats =
+        support::stored_floats(&merged).map(|it| format!("#[allow(unused_imports)]\npub use support::types::{it};\n"));
+    let mut root = Module::new("", SPECS, floats.collect());
+    let support = support::module(options.layout, &merged).attribute(UNUSED_LINTS);
     let mut kernels = kernels::module(&merged).attribute(NUMERIC_LINTS);
     if options.layout == Layout::Crate {
         kernels = kernels.attribute("#[forbid(unsafe_code)]");
     }
     let simd = kernels::simd(&merged).attribute(NUMERIC_LINTS).attribute(UNUSED_LINTS);
-    root.children = vec![support(options.layout, &merged, &stored), simd, kernels, builtins.module(options.tiers)];
+    root.children = vec![support, simd, kernels, builtins.module(options.tiers)];
     let isa = |index| isa::module(&merged, index, &overloads, &builtins, options).attribute(UNUSED_LINTS);
     root.children.extend((0..libraries.len()).map(isa));
     root.children.extend(fallback.and_then(arrays::support));
@@ -132,47 +133,6 @@ pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File
             vec![File { path: "lanesmith.rs".into(), text: header(SPECS) + &root.inline() }]
         }
     })
-}
-
-/// The code that is the same for all specs. `stored` are the floats besides half that Rust lacks.
-fn support(layout: Layout, merged: &Merged, stored: &[Scalar]) -> Module {
-    let own = |ty: Scalar| format!("stored_float!({}(u{}), \"{ty}\");\n", element(ty), 8 * ty.bytes());
-    let (own_half, other_half) = (own(Scalar::F16), "pub use half::f16 as F16;\n");
-    let mut elements = include_str!("../../../templates/rust/elements.rs").to_owned() + "\n";
-    elements += &match layout {
-        Layout::Crate => {
-            format!("#[cfg(feature = {0:?})]\n{other_half}#[cfg(not(feature = {0:?}))]\n{own_half}", cfg::HALF)
-        }
-        Layout::File { half_crate, .. } => {
-            if half_crate {
-                other_half.into()
-            } else {
-                own_half
-            }
-        }
-    };
-    elements.extend(stored.iter().map(|&ty| own(ty)));
-    let row = |&ty: &Scalar| format!("    {} = {}, {ty}, bitcast_{ty};\n", vector(ty), element(ty));
-    let rows: String = merged.elements.iter().filter(|&&ty| ty != Scalar::Bool).map(row).collect();
-    elements += &format!("\nelements! {{\n{rows}}}\n");
-    let parts = [
-        ("elements", &*elements),
-        ("inlining", include_str!("../../../templates/rust/inlining.rs")),
-        ("operations", include_str!("../../../templates/rust/operations.rs")),
-        ("registers", include_str!("../../../templates/rust/registers.rs")),
-        ("root", include_str!("../../../templates/rust/root.rs")),
-        ("slices", include_str!("../../../templates/rust/slices.rs")),
-        ("vectors", include_str!("../../../templates/rust/vectors.rs")),
-        ("wrappers", include_str!("../../../templates/rust/wrappers.rs")),
-    ];
-    let origin = "its support code";
-    let mut module =
-        Module::new("support", origin, parts.map(|(name, _)| format!("pub(crate) use {name}::*;\n")).concat());
-    module.children.extend(parts.map(|(name, text)| Module::new(name, origin, text.into())));
-    let floats = Vec::from_iter([Scalar::F16].iter().chain(stored).map(|&ty| format!("elements::{}", element(ty))));
-    let types = format!("pub use super::{{{}, slices::Input, slices::Output}};\n", floats.join(", "));
-    module.children.push(Module::new("types", origin, types).public("The types that public signatures have."));
-    module.attribute("#[allow(unsafe_code)]").attribute(UNUSED_LINTS)
 }
 
 fn crate_files(root: &Module, header: &dyn Fn(&str) -> String) -> Vec<File> {
