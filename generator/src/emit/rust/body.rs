@@ -218,8 +218,7 @@ impl Writer<'_> {
             Op::Offset => on_pointer("offset", None),
             Op::Load => splat(ty, 1, on_pointer("read", None)),
             Op::Store => on_pointer("write", Some(scalar(2))),
-            Op::Fence | Op::Reload | Op::Coefficient => self.expr(args[0]).0,
-            Op::Call(_) => unreachable!("`inst` writes calls"),
+            Op::Call(_) | Op::Fence | Op::Reload | Op::Coefficient => unreachable!("`inst` writes these"),
         }
     }
 
@@ -233,7 +232,9 @@ impl Writer<'_> {
     }
 
     fn inst(&self, inst: &Inst) -> (TokenStream, Option<Core>) {
-        let Op::Call(id) = inst.op else { return (self.whole(inst), None) };
+        let Op::Call(id) = inst.op else {
+            return if inst.op.is_identity() { self.expr(inst.args[0]) } else { (self.whole(inst), None) };
+        };
         let Some(callee) = self.merged.callee(self.isa, id) else {
             let to = self.merged.libraries[self.isa].program[id].results[0].scalar;
             let (value, method) = (self.receiver(inst.args[0]), format_ident!("bitcast_{}", to.to_string()));

@@ -77,7 +77,7 @@ fn tokens(merged: &Merged, index: usize, registers: Registers, roots: Vec<(Funct
         let is_used = matches!(generic.kind, Kind::Operation { .. }) && generic.cfg.is_possible();
         is_used.then_some((&generic.name, (&generic.cfg, &library.program[id])))
     };
-    let mut text = imports(registers.isa, "simd::*");
+    let mut text = imports(registers.isa, "operations::*");
     let mut members = format!("    const IS_{}: bool = true;\n", registers.isa.module.get_ref().to_uppercase());
     members.extend(merged.whole_lanes.iter().map(|lanes| format!("    type X{lanes} = X{lanes};\n")));
     for (width, functions) in needed {

@@ -53,7 +53,7 @@ pub fn module<'a>(merged: &'a Merged) -> Module {
         }
     }
     let mut module =
-        Module::new("kernels", SPECS, "#[allow(unused_imports)]\nuse super::{simd::*, support::*};\n\n".into());
+        Module::new("kernels", SPECS, "#[allow(unused_imports)]\nuse super::{operations::*, support::*};\n\n".into());
     for (name, sections) in units {
         let items = || sections.values().flatten().map(|item| item.0);
         let (cfg, mut seen, mut text) =
@@ -109,7 +109,7 @@ fn function<'a>(merged: &Merged, (generic, at): Item<'a>, seen: &mut Docs<'a>) -
 }
 
 /// The trait that kernels ask of their token, and its operations.
-pub fn simd(merged: &Merged) -> Module {
+pub fn operations(merged: &Merged) -> Module {
     let mut text = "use super::{kernels::*, support::*};\n\n/// What a kernel may ask of its token.\n".to_owned();
     text += "pub trait Simd: Splat + Operations<Self> {\n";
     for library in merged.libraries {
@@ -144,5 +144,5 @@ pub fn simd(merged: &Merged) -> Module {
     let methods: String =
         methods.into_iter().map(|(ty, all)| format!("\nimpl {}<S> {{{all}}}\n", vector(ty))).collect();
     text += &format!("}}\n\noperations! {{{methods}{on_whole_vectors}}}\n");
-    Module::new("simd", SPECS, text + &invocations("operators", operators.into_iter()))
+    Module::new("operations", SPECS, text + &invocations("operators", operators.into_iter()))
 }

@@ -19,7 +19,7 @@ pub use gangs::{gang_exports, gang_function};
 pub use overload::{exports, slice_function};
 pub use syntax::element;
 
-use super::{File, GENERATED, comment};
+use super::{File, GENERATED, LICENCE, comment};
 use crate::base::diagnostic::{Error, Result};
 use crate::base::types::Tier;
 use crate::ir::Library;
@@ -31,7 +31,6 @@ use module::Module;
 
 /// The origin of the files that are about all builtins.
 const SPECS: &str = "the specs";
-const LICENCE: &str = "// SPDX-License-Identifier: MIT OR Apache-2.0\n";
 
 /// A file for `include!` is part of someone else's crate, whose choice of lints is unknown.
 const NO_LINTS: &str = "#[allow(unused, non_camel_case_types, non_snake_case, unsafe_code, unreachable_pub)]
@@ -107,8 +106,8 @@ pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File
     if options.layout == Layout::Crate {
         kernels = kernels.attribute("#[forbid(unsafe_code)]");
     }
-    let simd = kernels::simd(&merged).attribute(NUMERIC_LINTS).attribute(UNUSED_LINTS);
-    root.children = vec![support, simd, kernels, builtins.module(options.tiers)];
+    let operations = kernels::operations(&merged).attribute(NUMERIC_LINTS).attribute(UNUSED_LINTS);
+    root.children = vec![support, operations, kernels, builtins.module(options.tiers)];
     let isa = |index| isa::module(&merged, index, &overloads, &builtins, options).attribute(UNUSED_LINTS);
     root.children.extend((0..libraries.len()).map(isa));
     root.children.extend(fallback.and_then(arrays::support));
@@ -120,11 +119,11 @@ pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File
 
     // Users' specs are under their own licence.
     let units = merged.functions.iter().map(|it| &it.function.unit);
-    let users_files = Vec::from_iter(units.filter(|unit| unit.lock != 0).map(|unit| &*unit.file));
+    let users_files = Vec::from_iter(units.filter(|unit| !unit.is_standard()).map(|unit| &*unit.file));
     let header = |origin: &str| {
         let is_users = users_files.contains(&origin) || origin == SPECS && !users_files.is_empty();
         let line = comment(&format!("{GENERATED} from {origin}. Edit the spec, not this file."));
-        format!("// {line}\n{}\n", if is_users { "" } else { LICENCE })
+        if is_users { format!("// {line}\n\n") } else { format!("// {line}\n// {LICENCE}\n\n") }
     };
     Ok(match options.layout {
         Layout::Crate => crate_files(&root, &header),
