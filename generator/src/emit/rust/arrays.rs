@@ -94,7 +94,6 @@ fn function(library: &Library, kernel: &Kernel, variants: &[Variant], tier: Tier
         ///
         /// # Errors
         /// If the shapes do not broadcast, or an array has another number of elements than its shape.
-        #[allow(unsafe_code)]
         pub fn #name<'a>(#(#arrays: impl Into<View<'a, #types>>,)* #shape_param #out_param) -> Result<#returns, ShapeError<'static>> {
             type Raw = unsafe fn(#(#raw_params),*);
             let (lanes, raw) = 'best: { #(#choices)* };

@@ -51,7 +51,6 @@ pub(super) fn definition(overload: &Overload, token: Token) -> String {
             ///
             /// # Safety
             /// Each element that an active lane reaches must be valid and aligned.
-            #[allow(unsafe_code)]
         }
     });
     let reason = has_pointers.then(|| plain_comment("SAFETY: the caller promises what each `Pointer` asks."));

@@ -32,7 +32,8 @@ use module::Module;
 /// The origin of the files that are about all builtins.
 const SPECS: &str = "the specs";
 
-/// A file for `include!` is part of someone else's crate, whose choice of lints is unknown.
+/// Only the crate of the standard lane-wise builtins is held to the lints. Other code has the shape of its user's spec
+/// or is part of their crate, whose lints are unknown, and must not fail their build.
 const NO_LINTS: &str = "#[allow(unused, non_camel_case_types, non_snake_case, unsafe_code, unreachable_pub)]
 #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]";
 /// What the crate allows where it has the code of the specs.
@@ -98,12 +99,15 @@ pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File
     let tiers = Vec::from_iter(options.tiers.iter().filter_map(families));
     let builtins = Builtins::new(libraries, &overloads, tiers.iter().flat_map(|it| &it.1));
 
+    let units = merged.functions.iter().map(|it| &it.function.unit);
+    let users_files = Vec::from_iter(units.filter(|unit| !unit.is_standard()).map(|unit| &*unit.file));
+    let is_linted = options.layout == Layout::Crate && users_files.is_empty() && !overloads.iter().any(|it| it.is_gang);
     let floats =
         support::stored_floats(&merged).map(|it| format!("#[allow(unused_imports)]\npub use support::types::{it};\n"));
     let mut root = Module::new("", SPECS, floats.collect());
     let support = support::module(options.layout, &merged).attribute(UNUSED_LINTS);
     let mut kernels = kernels::module(&merged).attribute(NUMERIC_LINTS);
-    if options.layout == Layout::Crate {
+    if is_linted {
         kernels = kernels.attribute("#[forbid(unsafe_code)]");
     }
     let operations = kernels::operations(&merged).attribute(NUMERIC_LINTS).attribute(UNUSED_LINTS);
@@ -114,12 +118,13 @@ pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File
     for (tier, families) in &tiers {
         let mut module = dispatch::module(families, &variants, *tier, options);
         module.children.extend(fallback.and_then(|library| arrays::module(library, &variants, *tier)));
-        root.children.push(module);
+        root.children.push(module.attribute(if families.is_empty() { UNUSED_LINTS } else { "" }));
+    }
+    if !is_linted {
+        root.children = root.children.into_iter().map(|module| module.attribute(NO_LINTS)).collect();
     }
 
     // Users' specs are under their own licence.
-    let units = merged.functions.iter().map(|it| &it.function.unit);
-    let users_files = Vec::from_iter(units.filter(|unit| !unit.is_standard()).map(|unit| &*unit.file));
     let header = |origin: &str| {
         let is_users = users_files.contains(&origin) || origin == SPECS && !users_files.is_empty();
         let line = comment(&format!("{GENERATED} from {origin}. Edit the spec, not this file."));
@@ -128,7 +133,6 @@ pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File
     Ok(match options.layout {
         Layout::Crate => crate_files(&root, &header),
         Layout::File { .. } => {
-            root.children = root.children.into_iter().map(|module| module.attribute(NO_LINTS)).collect();
             vec![File { path: "lanesmith.rs".into(), text: header(SPECS) + &root.inline() }]
         }
     })
