@@ -41,7 +41,7 @@ const NUMERIC_LINTS: &str = r#"#[allow(clippy::approx_constant, reason = "the di
 #[allow(unused_variables, reason = "a body need not use each parameter at every type")]"#;
 /// What it allows where the code does not depend on the choice of builtins and features.
 const UNUSED_LINTS: &str =
-    r#"#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of features uses a part")]"#;
+    r#"#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]"#;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
@@ -118,7 +118,7 @@ pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File
     for (tier, families) in &tiers {
         let mut module = dispatch::module(families, &variants, *tier, options);
         module.children.extend(fallback.and_then(|library| arrays::module(library, &variants, *tier)));
-        root.children.push(module.attribute(if families.is_empty() { UNUSED_LINTS } else { "" }));
+        root.children.push(module.attribute(UNUSED_LINTS));
     }
     if !is_linted {
         root.children = root.children.into_iter().map(|module| module.attribute(NO_LINTS)).collect();
