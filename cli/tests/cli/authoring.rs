@@ -43,7 +43,7 @@ fn show_gives_the_contract_the_measurement_and_the_code() {
     let sandbox = Sandbox::new();
     let text = sandbox.run(0, "show exp --target x86-simd:avx2 --tier fast --emit rust");
     for part in
-        ["exp(x: f32) -> f32", "bound         3 ULP", "in all 4294967296 inputs", "on cold paths", "fn exp_fast_f32x8("]
+        ["exp(x: f32) -> f32", "bound         3 ULP", "in all 4294967296 inputs", "on cold paths", "fn exp_fast_f32<"]
     {
         assert_has(&text, part);
     }
