@@ -10,12 +10,12 @@
 extern crate std;
 
 #[allow(unsafe_code)]
-#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of features uses a part")]
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 mod support;
 #[allow(clippy::approx_constant, reason = "the digits come from the fitter")]
 #[allow(unused_variables, reason = "a body need not use each parameter at every type")]
-#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of features uses a part")]
-mod simd;
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
+mod operations;
 #[allow(clippy::approx_constant, reason = "the digits come from the fitter")]
 #[allow(unused_variables, reason = "a body need not use each parameter at every type")]
 #[forbid(unsafe_code)]
@@ -23,20 +23,23 @@ mod kernels;
 mod builtins;
 /// The builtins for processors with `avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,movbe,popcnt`.
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of features uses a part")]
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 pub mod avx512;
 /// The builtins for processors with `avx2,bmi1,bmi2,f16c,fma,lzcnt,movbe,popcnt`.
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of features uses a part")]
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 pub mod avx2;
 /// The builtins for any processor.
-#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of features uses a part")]
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 pub mod portable;
 /// The `precise` tier, on slices: within 1 ULP for the elementary functions.
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 pub mod precise;
 /// The `fast` tier, on slices: within 4 ULP for the elementary functions.
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 pub mod fast;
 /// The `rounded` tier, on slices: correctly rounded where a function says so, and as in `precise` elsewhere.
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 pub mod rounded;
 
 #[allow(unused_imports)]

@@ -235,10 +235,10 @@ pub fn fmod_in_steps_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) 
         let scaled = rest_2 * ((step + S::i32(127)) << S::i32(23)).bitcast_f32();
         let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
         let gap_3 = gap_2 - step;
-        let chosen = holds.select_f32(rest_3, rest_2);
-        let chosen_2 = holds.select_i32(gap_3, gap_2);
-        rest_2 = chosen;
-        gap_2 = chosen_2;
+        let next_rest = holds.select_f32(rest_3, rest_2);
+        let next_gap = holds.select_i32(gap_3, gap_2);
+        rest_2 = next_rest;
+        gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_f32(
         rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(),
@@ -278,10 +278,10 @@ pub fn fmod_in_steps_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) 
         let scaled = rest_2 * ((step + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
         let gap_3 = gap_2 - step;
-        let chosen = holds.select_f64(rest_3, rest_2);
-        let chosen_2 = holds.select_i64(gap_3, gap_2);
-        rest_2 = chosen;
-        gap_2 = chosen_2;
+        let next_rest = holds.select_f64(rest_3, rest_2);
+        let next_gap = holds.select_i64(gap_3, gap_2);
+        rest_2 = next_rest;
+        gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_f64(
         rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(),
@@ -320,10 +320,10 @@ pub fn fmod_in_steps_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I
         let scaled = rest_2 * ((step + S::i32(127)) << S::i32(23)).bitcast_f32();
         let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
         let gap_3 = gap_2 - step;
-        let chosen = holds.select_f32(rest_3, rest_2);
-        let chosen_2 = holds.select_i32(gap_3, gap_2);
-        rest_2 = chosen;
-        gap_2 = chosen_2;
+        let next_rest = holds.select_f32(rest_3, rest_2);
+        let next_gap = holds.select_i32(gap_3, gap_2);
+        rest_2 = next_rest;
+        gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_nearest_f32(
         rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(),
@@ -362,10 +362,10 @@ pub fn fmod_in_steps_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I
         let scaled = rest_2 * ((step + S::i64(1023)) << S::i64(52)).bitcast_f64();
         let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
         let gap_3 = gap_2 - step;
-        let chosen = holds.select_f64(rest_3, rest_2);
-        let chosen_2 = holds.select_i64(gap_3, gap_2);
-        rest_2 = chosen;
-        gap_2 = chosen_2;
+        let next_rest = holds.select_f64(rest_3, rest_2);
+        let next_gap = holds.select_i64(gap_3, gap_2);
+        rest_2 = next_rest;
+        gap_2 = next_gap;
     }
     let (rest_4, quotient) = fmod_in_one_step_nearest_f64(
         rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(),

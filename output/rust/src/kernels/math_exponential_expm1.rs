@@ -183,10 +183,10 @@ pub fn expm1_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 let key = probe.lookup_8_f32(&EXPM1_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let chosen = holds.select_i32(j_2, j);
-                let chosen_2 = holds.select_i32(step_2, step);
-                j = chosen;
-                step = chosen_2;
+                let next_j = holds.select_i32(j_2, j);
+                let next_step = holds.select_i32(step_2, step);
+                j = next_j;
+                step = next_step;
             }
             let input = j.lookup_8_f32(&EXPM1_HARD_INPUTS_F32);
             let result_ = j.lookup_8_f32(&EXPM1_HARD_RESULTS_F32);

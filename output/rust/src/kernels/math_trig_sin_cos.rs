@@ -282,10 +282,10 @@ pub fn cos_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 let key = probe.lookup_64_f32(&COS_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let chosen = holds.select_i32(j_2, j);
-                let chosen_2 = holds.select_i32(step_2, step);
-                j = chosen;
-                step = chosen_2;
+                let next_j = holds.select_i32(j_2, j);
+                let next_step = holds.select_i32(step_2, step);
+                j = next_j;
+                step = next_step;
             }
             let input = j.lookup_64_f32(&COS_HARD_INPUTS_F32);
             let result_ = j.lookup_64_f32(&COS_HARD_RESULTS_F32);
@@ -366,10 +366,10 @@ pub fn sin_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 let key = probe.lookup_64_f32(&SIN_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let chosen = holds.select_i32(j_2, j);
-                let chosen_2 = holds.select_i32(step_2, step);
-                j = chosen;
-                step = chosen_2;
+                let next_j = holds.select_i32(j_2, j);
+                let next_step = holds.select_i32(step_2, step);
+                j = next_j;
+                step = next_step;
             }
             let input = j.lookup_64_f32(&SIN_HARD_INPUTS_F32);
             let result_ = j.lookup_64_f32(&SIN_HARD_RESULTS_F32);
@@ -477,10 +477,10 @@ pub fn sincos_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
                 let key = probe.lookup_64_f32(&SINCOS_HARD_INPUTS_F32).bitcast_u32();
                 let j_2 = key.le(x.bitcast_u32()).select_i32(probe, j);
                 let step_2 = step >> S::i32(1);
-                let chosen = holds.select_i32(j_2, j);
-                let chosen_2 = holds.select_i32(step_2, step);
-                j = chosen;
-                step = chosen_2;
+                let next_j = holds.select_i32(j_2, j);
+                let next_step = holds.select_i32(step_2, step);
+                j = next_j;
+                step = next_step;
             }
             let input = j.lookup_64_f32(&SINCOS_HARD_INPUTS_F32);
             let result_ = j.lookup_64_f32(&SINCOS_HARD_RESULTS_F32);
@@ -519,10 +519,10 @@ pub fn sincos_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
                     .bitcast_u32();
                 let j_4 = key_2.le(x.bitcast_u32()).select_i32(probe_2, j_3);
                 let step_4 = step_3 >> S::i32(1);
-                let chosen_3 = holds_2.select_i32(j_4, j_3);
-                let chosen_4 = holds_2.select_i32(step_4, step_3);
-                j_3 = chosen_3;
-                step_3 = chosen_4;
+                let next_j_2 = holds_2.select_i32(j_4, j_3);
+                let next_step_2 = holds_2.select_i32(step_4, step_3);
+                j_3 = next_j_2;
+                step_3 = next_step_2;
             }
             let input_2 = j_3.lookup_64_f32(&SINCOS_HARD_INPUTS1_F32);
             let result_2 = j_3.lookup_64_f32(&SINCOS_HARD_RESULTS1_F32);

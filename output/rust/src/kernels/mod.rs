@@ -64,7 +64,7 @@ mod primitives_soft_float;
 mod relational;
 
 #[allow(unused_imports)]
-use super::{simd::*, support::*};
+use super::{operations::*, support::*};
 
 pub use common::*;
 #[cfg(feature = "common")]

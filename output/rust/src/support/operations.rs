@@ -7,7 +7,8 @@ macro_rules! operations {
     (
         $(impl $Receiver:ty {$(
             $(#[$attribute:meta])*
-            $method:ident = fn $name:ident($first:ident: $First:ty $(, $arg:ident: $Arg:ty)* $(,)?) -> $Result:ty $body:block
+            $method:ident = #[$hint:meta] fn $name:ident($first:ident: $First:ty $(, $arg:ident: $Arg:ty)* $(,)?)
+                -> $Result:ty $body:block
         )*})*
         $(
             $(#[$whole_attribute:meta])*
@@ -35,7 +36,7 @@ macro_rules! operations {
 
         $(impl<S: Simd> $Receiver {$(
             $(#[$attribute])*
-            #[inline(always)]
+            #[$hint]
             pub fn $method(self $(, $arg: $Arg)*) -> $Result {
                 operation!($name(self $(, $arg)*))
             }
@@ -53,10 +54,10 @@ macro_rules! operations {
 
 /// Defines an operator by the operation of its name.
 macro_rules! operators {
-    ($($Trait:ident::$method:ident($Vector:ty $(, $other:ident)?) = $name:ident;)*) => {$(
+    ($($Trait:ident::$method:ident($Vector:ty $(, $other:ident)?) = #[$hint:meta] $name:ident;)*) => {$(
         impl<S: Simd> core::ops::$Trait for $Vector {
             type Output = Self;
-            #[inline(always)]
+            #[$hint]
             fn $method(self $(, $other: Self)?) -> Self {
                 operation!($name(self $(, $other)?))
             }

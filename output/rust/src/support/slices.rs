@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
 use super::registers::{Packed, bytes_as};
-use super::vectors::Lanes;
+use super::vectors::{Token, Vector};
 use core::marker::PhantomData;
 use core::mem::{MaybeUninit, size_of};
 use core::ptr::{slice_from_raw_parts, slice_from_raw_parts_mut};
@@ -36,41 +36,41 @@ impl<'a, T> Output<'a, T> {
     }
 }
 
-/// A slice, or a pair of such, that is taken `N` elements at a time.
-pub trait Slices<const N: usize>: Copy {
-    /// `N` elements of each.
-    type Arrays;
+/// A slice, or a pair of such, that is taken a vector of the token `S` at a time.
+pub trait Slices<S>: Copy {
+    /// A vector of each.
+    type Vectors;
 
     /// Panics if they differ in length.
     fn length(self) -> usize;
 
-    /// The arrays as slices.
+    /// The vectors as slices.
     ///
     /// # Safety
     /// The pointer must be valid for as long as they are used.
-    unsafe fn of(arrays: *mut Self::Arrays) -> Self;
+    unsafe fn of(vectors: *mut Self::Vectors) -> Self;
 }
 
-pub trait Source<const N: usize>: Slices<N> {
+pub trait Source<S>: Slices<S> {
     /// # Safety
-    /// The slices must have `N` elements from `at` on.
-    unsafe fn load(self, at: usize) -> Self::Arrays;
+    /// The slices must have a vector from `at` on.
+    unsafe fn load(self, at: usize) -> Self::Vectors;
 
     /// Reads into lanes of its own choice, which `store_rest` knows. Every lane gets one of the elements, so none starts a cold path.
     ///
     /// # Safety
-    /// The slices must have `count` elements from `at` on, at least one and less than `N`.
-    unsafe fn load_rest(self, at: usize, count: usize) -> Self::Arrays;
+    /// The slices must have `count` elements from `at` on, at least one and less than a vector.
+    unsafe fn load_rest(self, at: usize, count: usize) -> Self::Vectors;
 }
 
-pub trait Sink<const N: usize>: Slices<N> {
+pub trait Sink<S>: Slices<S> {
     /// # Safety
     /// As for [`Source::load`].
-    unsafe fn store(self, at: usize, arrays: Self::Arrays);
+    unsafe fn store(self, at: usize, vectors: Self::Vectors);
 
     /// # Safety
     /// As for [`Source::load_rest`].
-    unsafe fn store_rest(self, at: usize, count: usize, arrays: Self::Arrays);
+    unsafe fn store_rest(self, at: usize, count: usize, vectors: Self::Vectors);
 }
 
 #[cold]
@@ -79,28 +79,28 @@ fn lengths_differ(a: usize, b: usize) -> ! {
     panic!("the slices differ in length: {a} and {b}")
 }
 
-/// Calls the function with the greatest power of two that is not above `count`, which is less than `N`.
+/// Calls the function with the greatest power of two that is not above `count`, which is less than the lanes of `S`.
 macro_rules! with_run_length {
-    ($N:ident, $count:ident, $function:ident $arguments:tt) => {
-        with_run_length!($N, $count, $function $arguments, 128 64 32 16 8 4 2)
+    ($count:ident, $function:ident $arguments:tt) => {
+        with_run_length!($count, $function $arguments, 128 64 32 16 8 4 2)
     };
-    ($N:ident, $count:ident, $function:ident $arguments:tt, $($run:literal)*) => {
-        $(if const { $N > $run } && $count >= $run { $function::<_, $N, $run> $arguments } else)* {
-            $function::<_, $N, 1> $arguments
+    ($count:ident, $function:ident $arguments:tt, $($run:literal)*) => {
+        $(if const { S::LANES > $run } && $count >= $run { $function::<_, S, $run> $arguments } else)* {
+            $function::<_, S, 1> $arguments
         }
     };
 }
 
 /// The first and the last `RUN` of `count` elements, which together cover them, over and over.
 #[inline(always)]
-unsafe fn load_ends<T: Copy, const N: usize, const RUN: usize>(from: *const T, count: usize) -> [T; N] {
+unsafe fn load_ends<T: Copy, S: Token, const RUN: usize>(from: *const T, count: usize) -> Vector<T, S> {
     // SAFETY: `count` is at least `RUN`.
     let ends = unsafe { [from.cast::<[T; RUN]>().read(), from.add(count - RUN).cast::<[T; RUN]>().read()] };
-    Lanes::from_fn(|lane| ends[lane / RUN % 2][lane % RUN])
+    Vector::from_fn(|lane| ends[lane / RUN % 2][lane % RUN])
 }
 
 #[inline(always)]
-unsafe fn store_ends<T: Copy, const N: usize, const RUN: usize>(to: *mut T, count: usize, ends: [T; N]) {
+unsafe fn store_ends<T: Copy, S: Token, const RUN: usize>(to: *mut T, count: usize, ends: Vector<T, S>) {
     // SAFETY: `count` is at least `RUN`, and the vector has twice as many lanes.
     unsafe {
         to.cast::<[T; RUN]>().write(bytes_as(&ends, 0));
@@ -108,8 +108,8 @@ unsafe fn store_ends<T: Copy, const N: usize, const RUN: usize>(to: *mut T, coun
     }
 }
 
-impl<T: Copy, const N: usize> Slices<N> for Input<'_, T> {
-    type Arrays = [T; N];
+impl<T: Copy, S: Token> Slices<S> for Input<'_, T> {
+    type Vectors = Vector<T, S>;
 
     #[inline(always)]
     fn length(self) -> usize {
@@ -117,13 +117,13 @@ impl<T: Copy, const N: usize> Slices<N> for Input<'_, T> {
     }
 
     #[inline]
-    unsafe fn of(array: *mut [T; N]) -> Self {
-        Self(slice_from_raw_parts(array.cast(), N), PhantomData)
+    unsafe fn of(vector: *mut Vector<T, S>) -> Self {
+        Self(slice_from_raw_parts(vector.cast(), S::LANES), PhantomData)
     }
 }
 
-impl<T: Copy, const N: usize> Slices<N> for Output<'_, T> {
-    type Arrays = [T; N];
+impl<T: Copy, S: Token> Slices<S> for Output<'_, T> {
+    type Vectors = Vector<T, S>;
 
     #[inline(always)]
     fn length(self) -> usize {
@@ -131,72 +131,72 @@ impl<T: Copy, const N: usize> Slices<N> for Output<'_, T> {
     }
 
     #[inline]
-    unsafe fn of(array: *mut [T; N]) -> Self {
-        Self(slice_from_raw_parts_mut(array.cast(), N), PhantomData)
+    unsafe fn of(vector: *mut Vector<T, S>) -> Self {
+        Self(slice_from_raw_parts_mut(vector.cast(), S::LANES), PhantomData)
     }
 }
 
-impl<A: Slices<N>, B: Slices<N>, const N: usize> Slices<N> for (A, B) {
-    type Arrays = (A::Arrays, B::Arrays);
+impl<A: Slices<S>, B: Slices<S>, S> Slices<S> for (A, B) {
+    type Vectors = (A::Vectors, B::Vectors);
 
     #[inline(always)]
     fn length(self) -> usize {
-        let (a, b) = (self.0.length(), self.1.length());
+        let (a, b) = (A::length(self.0), B::length(self.1));
         if a == b { a } else { lengths_differ(a, b) }
     }
 
     #[inline]
-    unsafe fn of(pair: *mut Self::Arrays) -> Self {
+    unsafe fn of(pair: *mut Self::Vectors) -> Self {
         // SAFETY: both are fields of a valid pair.
         unsafe { (A::of(&raw mut (*pair).0), B::of(&raw mut (*pair).1)) }
     }
 }
 
-impl<T: Copy, const N: usize> Source<N> for Input<'_, T> {
+impl<T: Copy, S: Token> Source<S> for Input<'_, T> {
     #[inline]
-    unsafe fn load(self, at: usize) -> [T; N] {
+    unsafe fn load(self, at: usize) -> Vector<T, S> {
         // SAFETY: the caller keeps within the slice.
-        unsafe { (*((self.0 as *const T).add(at) as *const Packed<[T; N]>)).0 }
+        unsafe { (*((self.0 as *const T).add(at) as *const Packed<Vector<T, S>>)).0 }
     }
 
     #[inline]
-    unsafe fn load_rest(self, at: usize, count: usize) -> [T; N] {
+    unsafe fn load_rest(self, at: usize, count: usize) -> Vector<T, S> {
         // SAFETY: the caller keeps within the slice.
-        unsafe { with_run_length!(N, count, load_ends(self.0.cast::<T>().add(at), count)) }
-    }
-}
-
-impl<T: Copy, const N: usize> Sink<N> for Output<'_, T> {
-    #[inline]
-    unsafe fn store(self, at: usize, array: [T; N]) {
-        // SAFETY: the caller keeps within the slice.
-        unsafe { (*((self.0 as *mut T).add(at) as *mut Packed<[T; N]>)).0 = array }
-    }
-
-    #[inline]
-    unsafe fn store_rest(self, at: usize, count: usize, array: [T; N]) {
-        // SAFETY: the caller keeps within the slice.
-        unsafe { with_run_length!(N, count, store_ends(self.0.cast::<T>().add(at), count, array)) }
+        unsafe { with_run_length!(count, load_ends(self.0.cast::<T>().add(at), count)) }
     }
 }
 
-impl<A: Source<N>, B: Source<N>, const N: usize> Source<N> for (A, B) {
+impl<T: Copy, S: Token> Sink<S> for Output<'_, T> {
+    #[inline]
+    unsafe fn store(self, at: usize, vector: Vector<T, S>) {
+        // SAFETY: the caller keeps within the slice.
+        unsafe { (*((self.0 as *mut T).add(at) as *mut Packed<Vector<T, S>>)).0 = vector }
+    }
+
+    #[inline]
+    unsafe fn store_rest(self, at: usize, count: usize, vector: Vector<T, S>) {
+        // SAFETY: the caller keeps within the slice.
+        unsafe { with_run_length!(count, store_ends(self.0.cast::<T>().add(at), count, vector)) }
+    }
+}
+
+impl<A: Source<S>, B: Source<S>, S> Source<S> for (A, B) {
     #[inline(always)]
-    unsafe fn load(self, at: usize) -> Self::Arrays {
+    unsafe fn load(self, at: usize) -> Self::Vectors {
         // SAFETY: both have the pair's length.
         unsafe { (self.0.load(at), self.1.load(at)) }
     }
 
     #[inline(always)]
-    unsafe fn load_rest(self, at: usize, count: usize) -> Self::Arrays {
+    unsafe fn load_rest(self, at: usize, count: usize) -> Self::Vectors {
         // SAFETY: both have the pair's length.
         unsafe { (self.0.load_rest(at, count), self.1.load_rest(at, count)) }
     }
 }
 
-impl<A: Sink<N>, B: Sink<N>, const N: usize> Sink<N> for (A, B) {
+impl<A: Sink<S>, B: Sink<S>, S> Sink<S> for (A, B) {
     #[inline(always)]
-    unsafe fn store(self, at: usize, (first, second): Self::Arrays) {
+    unsafe fn store(self, at: usize, (first, second): Self::Vectors) {
         // SAFETY: both have the pair's length.
         unsafe {
             self.0.store(at, first);
@@ -205,7 +205,7 @@ impl<A: Sink<N>, B: Sink<N>, const N: usize> Sink<N> for (A, B) {
     }
 
     #[inline(always)]
-    unsafe fn store_rest(self, at: usize, count: usize, (first, second): Self::Arrays) {
+    unsafe fn store_rest(self, at: usize, count: usize, (first, second): Self::Vectors) {
         // SAFETY: both have the pair's length.
         unsafe {
             self.0.store_rest(at, count, first);
@@ -214,28 +214,28 @@ impl<A: Sink<N>, B: Sink<N>, const N: usize> Sink<N> for (A, B) {
     }
 }
 
-/// Applies `kernel` to all of `source`, `N` elements at a time, which are read before their results are written.
+/// Applies `kernel` to all of `source`, a vector at a time. Each is read before its results are written.
 /// `again` is the function that calls this one.
 ///
 /// # Safety
 /// `again` must fill its second slices, and must not keep any.
 #[inline(always)]
-pub unsafe fn map<const N: usize, R: Source<N>, W: Sink<N>>(
+pub unsafe fn map<S: Token, R: Source<S>, W: Sink<S>>(
     source: R,
     sink: W,
-    kernel: impl Fn(R::Arrays) -> W::Arrays,
+    kernel: impl Fn(R::Vectors) -> W::Vectors,
     again: impl Fn(R, W),
 ) {
-    let length = (source, sink).length();
-    let (whole, rest) = (length - length % N, length % N);
+    let length = Slices::<S>::length((source, sink));
+    let (whole, rest) = (length - length % S::LANES, length % S::LANES);
     let mut at = 0;
     // SAFETY: the whole vectors and the rest add up to the length of each slice.
     unsafe {
         while at < whole {
             sink.store(at, kernel(source.load(at)));
-            at += N;
+            at += S::LANES;
         }
-        if const { N > 1 } && rest > 0 {
+        if const { S::LANES > 1 } && rest > 0 {
             let mut last = source.load_rest(whole, rest);
             // A second copy of the kernel is faster on short slices, but its debug information is slow to compile.
             let result = if cfg!(debug_assertions) {

@@ -7,12 +7,11 @@ macro_rules! nested_pairs {
     ($first:tt, $($rest:tt),+) => { ($first, nested_pairs!($($rest),+)) };
 }
 
-/// Defines an instruction set's function on slices for each row of `builtins`, and on `Raw` the same one whose first
-/// input may be its first output.
+/// Defines an instruction set's function on slices for each row of `builtins`.
 macro_rules! slice_functions {
     ($doc:literal $(
         $name:ident($($input:ident: $Input:ty),*) -> ($($out:ident: $Out:ty),*)
-            = $kernel:ident::<$Token:ident> $(, $bound:path)?;
+            = $source:ident $(::<$Token:ident>)? $(::$same:ident)? $(, $bound:path)?;
     )*) => {$(
         with_features! {
             #[doc = $doc]
@@ -26,29 +25,43 @@ macro_rules! slice_functions {
         }
 
         impl Raw {
-            with_features! {
-                // It is compiled once, with the optimisation of the crate that has it, whatever its callers have.
-                #[inline(never)]
-                #[allow(unsafe_code, unused_parens)]
-                pub fn $name($($input: Input<$Input>,)* $($out: Output<$Out>),*) {
-                    // SAFETY: the second closure is this function, which fills its outputs and keeps nothing.
-                    unsafe {
-                        super::super::support::map::<{ <super::$Token as Token>::LANES }, _, _>(
-                            nested_pairs!($($input),*),
-                            nested_pairs!($($out),*),
-                            #[inline(always)]
-                            |nested_pairs!($($input),*)| {
-                                let ($($out),*) = kernels::$kernel::<super::$Token>($(Vector($input)),*);
-                                $(let $out = $out.to_array();)*
-                                nested_pairs!($($out),*)
-                            },
-                            |nested_pairs!($($input),*), nested_pairs!($($out),*)| Self::$name($($input,)* $($out),*),
-                        )
-                    }
+            raw_function!($name($($input: $Input),*) ($($out: $Out),*) $source $(<$Token>)? $($same)?);
+        }
+    )*};
+}
+
+/// Defines the form of such a function whose first input may be its first output: a loop, or a call of the same loop.
+macro_rules! raw_function {
+    ($name:ident($($input:ident: $Input:ty),*) ($($out:ident: $Out:ty),*) $kernel:ident<$Token:ident>) => {
+        with_features! {
+            // It is compiled once, with the optimisation of the crate that has it, whatever its callers have.
+            #[inline(never)]
+            #[allow(unsafe_code, unused_braces, unused_parens)]
+            pub fn $name($($input: Input<$Input>,)* $($out: Output<$Out>),*) {
+                // SAFETY: the second closure is this function, which fills its outputs and keeps nothing.
+                unsafe {
+                    super::super::support::map::<super::$Token, _, _>(
+                        nested_pairs!($($input),*),
+                        nested_pairs!($($out),*),
+                        #[inline(always)]
+                        |nested_pairs!($($input),*)| {
+                            let ($($out),*) = kernels::$kernel::<super::$Token>($($input),*);
+                            nested_pairs!($({ $out.stored() }),*)
+                        },
+                        |nested_pairs!($($input),*), nested_pairs!($($out),*)| Self::$name($($input,)* $($out),*),
+                    )
                 }
             }
         }
-    )*};
+    };
+    ($name:ident($($input:ident: $Input:ty),*) ($($out:ident: $Out:ty),*) $tier:ident $same:ident) => {
+        with_features! {
+            #[inline]
+            pub fn $name($($input: Input<$Input>,)* $($out: Output<$Out>),*) {
+                super::$tier::Raw::$same($($input,)* $($out),*)
+            }
+        }
+    };
 }
 
 /// Defines functions on the registers of one token. A row ends with the function on slices that it matches.
@@ -75,7 +88,9 @@ macro_rules! register_functions {
 
 /// Implements the trait that a row of `builtins` ends with, by the best instruction set that the processor has.
 macro_rules! implement {
-    ($doc:literal $($name:ident $inputs:tt -> $outputs:tt = $kernel:ident::<$Token:ident> $(, $bound:path)?;)*) => {
+    ($doc:literal $(
+        $name:ident $inputs:tt -> $outputs:tt = $source:ident $(::<$Token:ident>)? $(::$same:ident)? $(, $bound:path)?;
+    )*) => {
         $(implement!($name $inputs $outputs $($bound)?);)*
     };
     ($name:ident $inputs:tt $outputs:tt) => {};
@@ -91,4 +106,4 @@ macro_rules! implement {
     };
 }
 
-pub(crate) use {implement, nested_pairs, register_functions, slice_functions};
+pub(crate) use {implement, nested_pairs, raw_function, register_functions, slice_functions};

@@ -12,72 +12,72 @@ pub trait Simd: Splat + Operations<Self> {
 
 operations! {
 impl Mask<S> {
-and = fn and_bool(a: Mask<S>, b: Mask<S>) -> Mask<S> {
+and = #[inline(always)] fn and_bool(a: Mask<S>, b: Mask<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
-any = fn any_bool(a: Mask<S>) -> bool {
+any = #[inline(always)] fn any_bool(a: Mask<S>) -> bool {
     (0..S::LANES).any(|lane| a.lane(lane))
 }
 
-not = fn not_bool(a: Mask<S>) -> Mask<S> {
+not = #[inline(always)] fn not_bool(a: Mask<S>) -> Mask<S> {
     Mask::from_fn(|lane| !a.lane(lane))
 }
 
-or = fn or_bool(a: Mask<S>, b: Mask<S>) -> Mask<S> {
+or = #[inline(always)] fn or_bool(a: Mask<S>, b: Mask<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
 #[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-select_i8 = fn select_i8(m: Mask<S>, a: I8s<S>, b: I8s<S>) -> I8s<S> {
+select_i8 = #[inline(always)] fn select_i8(m: Mask<S>, a: I8s<S>, b: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
 #[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
-select_u8 = fn select_u8(m: Mask<S>, a: U8s<S>, b: U8s<S>) -> U8s<S> {
+select_u8 = #[inline(always)] fn select_u8(m: Mask<S>, a: U8s<S>, b: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
-select_i16 = fn select_i16(m: Mask<S>, a: I16s<S>, b: I16s<S>) -> I16s<S> {
+select_i16 = #[inline(always)] fn select_i16(m: Mask<S>, a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
-select_u16 = fn select_u16(m: Mask<S>, a: U16s<S>, b: U16s<S>) -> U16s<S> {
+select_u16 = #[inline(always)] fn select_u16(m: Mask<S>, a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
-select_i32 = fn select_i32(m: Mask<S>, a: I32s<S>, b: I32s<S>) -> I32s<S> {
+select_i32 = #[inline(always)] fn select_i32(m: Mask<S>, a: I32s<S>, b: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
-select_u32 = fn select_u32(m: Mask<S>, a: U32s<S>, b: U32s<S>) -> U32s<S> {
+select_u32 = #[inline(always)] fn select_u32(m: Mask<S>, a: U32s<S>, b: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
-select_i64 = fn select_i64(m: Mask<S>, a: I64s<S>, b: I64s<S>) -> I64s<S> {
+select_i64 = #[inline(always)] fn select_i64(m: Mask<S>, a: I64s<S>, b: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
-select_u64 = fn select_u64(m: Mask<S>, a: U64s<S>, b: U64s<S>) -> U64s<S> {
+select_u64 = #[inline(always)] fn select_u64(m: Mask<S>, a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
 #[cfg(feature = "half")]
-select_f16 = fn select_f16(m: Mask<S>, a: F16s<S>, b: F16s<S>) -> F16s<S> {
+select_f16 = #[inline(always)] fn select_f16(m: Mask<S>, a: F16s<S>, b: F16s<S>) -> F16s<S> {
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
-select_f32 = fn select_f32(m: Mask<S>, a: F32s<S>, b: F32s<S>) -> F32s<S> {
+select_f32 = #[inline(always)] fn select_f32(m: Mask<S>, a: F32s<S>, b: F32s<S>) -> F32s<S> {
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
-select_f64 = fn select_f64(m: Mask<S>, a: F64s<S>, b: F64s<S>) -> F64s<S> {
+select_f64 = #[inline(always)] fn select_f64(m: Mask<S>, a: F64s<S>, b: F64s<S>) -> F64s<S> {
     Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
 }
 
-xor = fn xor_bool(a: Mask<S>, b: Mask<S>) -> Mask<S> {
+xor = #[inline(always)] fn xor_bool(a: Mask<S>, b: Mask<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
@@ -85,31 +85,31 @@ xor = fn xor_bool(a: Mask<S>, b: Mask<S>) -> Mask<S> {
 impl I8s<S> {
 #[cfg(feature = "integer")]
 /// \|x\|. The least value stays as it is.
-abs = fn abs_i8(x: I8s<S>) -> I8s<S> {
+abs = #[inline] fn abs_i8(x: I8s<S>) -> I8s<S> {
     x.max(-x)
 }
 
 #[cfg(feature = "integer")]
-add = fn add_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+add = #[inline] fn add_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a + b, clamped to the range of the type.
-add_sat = fn add_sat_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+add_sat = #[inline] fn add_sat_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
     ((sum ^ a) & (sum ^ b)).lt(S::i8(0)).select_i8((a >> S::i8(7)) ^ S::i8(127), sum)
 }
 
 #[cfg(feature = "integer")]
-and = fn and_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+and = #[inline] fn and_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The bits of x in the opposite order.
-bit_reverse = fn bit_reverse_i8(x: I8s<S>) -> I8s<S> {
+bit_reverse = #[inline(always)] fn bit_reverse_i8(x: I8s<S>) -> I8s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = x.bitcast_u8();
     let bits_2 = ((bits & S::u8(85)) << S::u8(1)) | ((bits >> S::u8(1)) & S::u8(85));
@@ -119,7 +119,7 @@ bit_reverse = fn bit_reverse_i8(x: I8s<S>) -> I8s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f32 = fn cast_f32_i8(a: I8s<S>) -> F32s<S> {
+cast_f32 = #[inline(always)] fn cast_f32_i8(a: I8s<S>) -> F32s<S> {
     if S::IS_PORTABLE {
         return op_cast_f32_i8_portable(a);
     }
@@ -127,7 +127,7 @@ cast_f32 = fn cast_f32_i8(a: I8s<S>) -> F32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f64 = fn cast_f64_i8(a: I8s<S>) -> F64s<S> {
+cast_f64 = #[inline(always)] fn cast_f64_i8(a: I8s<S>) -> F64s<S> {
     if S::IS_PORTABLE {
         return op_cast_f64_i8_portable(a);
     }
@@ -135,38 +135,38 @@ cast_f64 = fn cast_f64_i8(a: I8s<S>) -> F64s<S> {
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_i16 = fn cast_i16_i8(a: I8s<S>) -> I16s<S> {
+cast_i16 = #[inline] fn cast_i16_i8(a: I8s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i16)
 }
 
 #[cfg(feature = "convert")]
-cast_i32 = fn cast_i32_i8(a: I8s<S>) -> I32s<S> {
+cast_i32 = #[inline] fn cast_i32_i8(a: I8s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i32)
 }
 
 #[cfg(feature = "convert")]
-cast_i64 = fn cast_i64_i8(a: I8s<S>) -> I64s<S> {
+cast_i64 = #[inline] fn cast_i64_i8(a: I8s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i64)
 }
 
 #[cfg(feature = "convert")]
-cast_u16 = fn cast_u16_i8(a: I8s<S>) -> U16s<S> {
+cast_u16 = #[inline] fn cast_u16_i8(a: I8s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
 #[cfg(feature = "convert")]
-cast_u32 = fn cast_u32_i8(a: I8s<S>) -> U32s<S> {
+cast_u32 = #[inline] fn cast_u32_i8(a: I8s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u32)
 }
 
 #[cfg(feature = "convert")]
-cast_u64 = fn cast_u64_i8(a: I8s<S>) -> U64s<S> {
+cast_u64 = #[inline] fn cast_u64_i8(a: I8s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u64)
 }
 
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
-clz = fn clz_i8(x: I8s<S>) -> I8s<S> {
+clz = #[inline(always)] fn clz_i8(x: I8s<S>) -> I8s<S> {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x.bitcast_u8();
     let filled_2 = filled | (filled >> S::u8(1));
@@ -177,57 +177,57 @@ clz = fn clz_i8(x: I8s<S>) -> I8s<S> {
 
 #[cfg(feature = "integer")]
 /// The number of trailing zero bits, which is the size of the type for 0.
-ctz = fn ctz_i8(x: I8s<S>) -> I8s<S> {
+ctz = #[inline(always)] fn ctz_i8(x: I8s<S>) -> I8s<S> {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::i8(1)) & !x).popcount()
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-gt = fn gt_i8(a: I8s<S>, b: I8s<S>) -> Mask<S> {
+gt = #[inline] fn gt_i8(a: I8s<S>, b: I8s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
-lt = fn lt_i8(a: I8s<S>, b: I8s<S>) -> Mask<S> {
+lt = #[inline(always)] fn lt_i8(a: I8s<S>, b: I8s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-max = fn max_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+max = #[inline] fn max_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     a.gt(b).select_i8(a, b)
 }
 
 #[cfg(feature = "integer")]
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-min = fn min_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+min = #[inline] fn min_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     a.lt(b).select_i8(a, b)
 }
 
 #[cfg(feature = "integer")]
 /// The upper half of the full product.
-mul_hi = fn mul_hi_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+mul_hi = #[inline] fn mul_hi_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     ((a.cast_i16() * b.cast_i16()) >> S::i16(8)).cast_i8()
 }
 
 #[cfg(feature = "integer")]
-neg = fn neg_i8(a: I8s<S>) -> I8s<S> {
+neg = #[inline] fn neg_i8(a: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_neg())
 }
 
 #[cfg(feature = "integer")]
-not = fn not_i8(a: I8s<S>) -> I8s<S> {
+not = #[inline] fn not_i8(a: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| !a.lane(lane))
 }
 
 #[cfg(feature = "integer")]
-or = fn or_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+or = #[inline] fn or_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The number of bits that are set.
-popcount = fn popcount_i8(x: I8s<S>) -> I8s<S> {
+popcount = #[inline(always)] fn popcount_i8(x: I8s<S>) -> I8s<S> {
     let x_2 = x.bitcast_u8();
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> S::u8(1)) & S::u8(85));
@@ -239,14 +239,14 @@ popcount = fn popcount_i8(x: I8s<S>) -> I8s<S> {
 
 #[cfg(feature = "integer")]
 /// The mean of a and b, rounded up.
-rhadd = fn rhadd_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+rhadd = #[inline(always)] fn rhadd_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::i8(1))
 }
 
 #[cfg(feature = "integer")]
 /// x rotated left by n bits, with n modulo the size.
-rotate = fn rotate_i8(x: I8s<S>, n: I8s<S>) -> I8s<S> {
+rotate = #[inline(always)] fn rotate_i8(x: I8s<S>, n: I8s<S>) -> I8s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = x.bitcast_u8();
     let n_2 = n.bitcast_u8();
@@ -254,23 +254,23 @@ rotate = fn rotate_i8(x: I8s<S>, n: I8s<S>) -> I8s<S> {
 }
 
 #[cfg(feature = "integer")]
-shl = fn shl_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+shl = #[inline] fn shl_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
 #[cfg(feature = "integer")]
-shr = fn shr_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+shr = #[inline] fn shr_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
 #[cfg(feature = "integer")]
-sub = fn sub_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+sub = #[inline] fn sub_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a - b, clamped to the range of the type.
-sub_sat = fn sub_sat_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+sub_sat = #[inline] fn sub_sat_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
     ((a ^ b) & (a ^ difference))
@@ -279,32 +279,32 @@ sub_sat = fn sub_sat_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
 }
 
 #[cfg(feature = "integer")]
-xor = fn xor_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+xor = #[inline] fn xor_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
 
 impl U8s<S> {
 #[cfg(feature = "integer")]
-add = fn add_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+add = #[inline] fn add_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a + b, clamped to the range of the type.
-add_sat = fn add_sat_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+add_sat = #[inline] fn add_sat_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     // !b is the room above b.
     a.min(!b) + b
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
-and = fn and_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+and = #[inline] fn and_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The bits of x in the opposite order.
-bit_reverse = fn bit_reverse_u8(x: U8s<S>) -> U8s<S> {
+bit_reverse = #[inline(always)] fn bit_reverse_u8(x: U8s<S>) -> U8s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & S::u8(85)) << S::u8(1)) | ((x >> S::u8(1)) & S::u8(85));
     let bits_2 = ((bits & S::u8(51)) << S::u8(2)) | ((bits >> S::u8(2)) & S::u8(51));
@@ -312,7 +312,7 @@ bit_reverse = fn bit_reverse_u8(x: U8s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f32 = fn cast_f32_u8(a: U8s<S>) -> F32s<S> {
+cast_f32 = #[inline(always)] fn cast_f32_u8(a: U8s<S>) -> F32s<S> {
     if S::IS_PORTABLE {
         return op_cast_f32_u8_portable(a);
     }
@@ -320,7 +320,7 @@ cast_f32 = fn cast_f32_u8(a: U8s<S>) -> F32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f64 = fn cast_f64_u8(a: U8s<S>) -> F64s<S> {
+cast_f64 = #[inline(always)] fn cast_f64_u8(a: U8s<S>) -> F64s<S> {
     if S::IS_PORTABLE {
         return op_cast_f64_u8_portable(a);
     }
@@ -328,38 +328,38 @@ cast_f64 = fn cast_f64_u8(a: U8s<S>) -> F64s<S> {
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_i16 = fn cast_i16_u8(a: U8s<S>) -> I16s<S> {
+cast_i16 = #[inline] fn cast_i16_u8(a: U8s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i16)
 }
 
 #[cfg(feature = "convert")]
-cast_i32 = fn cast_i32_u8(a: U8s<S>) -> I32s<S> {
+cast_i32 = #[inline] fn cast_i32_u8(a: U8s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i32)
 }
 
 #[cfg(feature = "convert")]
-cast_i64 = fn cast_i64_u8(a: U8s<S>) -> I64s<S> {
+cast_i64 = #[inline] fn cast_i64_u8(a: U8s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i64)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_u16 = fn cast_u16_u8(a: U8s<S>) -> U16s<S> {
+cast_u16 = #[inline] fn cast_u16_u8(a: U8s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
 #[cfg(feature = "convert")]
-cast_u32 = fn cast_u32_u8(a: U8s<S>) -> U32s<S> {
+cast_u32 = #[inline] fn cast_u32_u8(a: U8s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u32)
 }
 
 #[cfg(feature = "convert")]
-cast_u64 = fn cast_u64_u8(a: U8s<S>) -> U64s<S> {
+cast_u64 = #[inline] fn cast_u64_u8(a: U8s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u64)
 }
 
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
-clz = fn clz_u8(x: U8s<S>) -> U8s<S> {
+clz = #[inline(always)] fn clz_u8(x: U8s<S>) -> U8s<S> {
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> S::u8(1));
     let filled_2 = filled | (filled >> S::u8(2));
@@ -369,57 +369,57 @@ clz = fn clz_u8(x: U8s<S>) -> U8s<S> {
 
 #[cfg(feature = "integer")]
 /// The number of trailing zero bits, which is the size of the type for 0.
-ctz = fn ctz_u8(x: U8s<S>) -> U8s<S> {
+ctz = #[inline(always)] fn ctz_u8(x: U8s<S>) -> U8s<S> {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::u8(1)) & !x).popcount()
 }
 
 #[cfg(feature = "integer")]
-gt = fn gt_u8(a: U8s<S>, b: U8s<S>) -> Mask<S> {
+gt = #[inline] fn gt_u8(a: U8s<S>, b: U8s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-lt = fn lt_u8(a: U8s<S>, b: U8s<S>) -> Mask<S> {
+lt = #[inline] fn lt_u8(a: U8s<S>, b: U8s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-max = fn max_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+max = #[inline] fn max_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     a.gt(b).select_u8(a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-min = fn min_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+min = #[inline] fn min_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     a.lt(b).select_u8(a, b)
 }
 
 #[cfg(feature = "integer")]
 /// The upper half of the full product.
-mul_hi = fn mul_hi_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+mul_hi = #[inline] fn mul_hi_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     ((a.cast_u16() * b.cast_u16()) >> S::u16(8)).cast_u8()
 }
 
 #[cfg(feature = "integer")]
-neg = fn neg_u8(a: U8s<S>) -> U8s<S> {
+neg = #[inline] fn neg_u8(a: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_neg())
 }
 
 #[cfg(feature = "integer")]
-not = fn not_u8(a: U8s<S>) -> U8s<S> {
+not = #[inline] fn not_u8(a: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| !a.lane(lane))
 }
 
 #[cfg(feature = "integer")]
-or = fn or_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+or = #[inline] fn or_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The number of bits that are set.
-popcount = fn popcount_u8(x: U8s<S>) -> U8s<S> {
+popcount = #[inline(always)] fn popcount_u8(x: U8s<S>) -> U8s<S> {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> S::u8(1)) & S::u8(85));
     let nibbles = (pairs & S::u8(51)) + ((pairs >> S::u8(2)) & S::u8(51));
@@ -430,41 +430,41 @@ popcount = fn popcount_u8(x: U8s<S>) -> U8s<S> {
 
 #[cfg(feature = "integer")]
 /// The mean of a and b, rounded up.
-rhadd = fn rhadd_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+rhadd = #[inline] fn rhadd_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::u8(1))
 }
 
 #[cfg(feature = "integer")]
 /// x rotated left by n bits, with n modulo the size.
-rotate = fn rotate_u8(x: U8s<S>, n: U8s<S>) -> U8s<S> {
+rotate = #[inline(always)] fn rotate_u8(x: U8s<S>, n: U8s<S>) -> U8s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     (x << (n & S::u8(7))) | (x >> (-n & S::u8(7)))
 }
 
 #[cfg(feature = "integer")]
-shl = fn shl_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+shl = #[inline] fn shl_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
 #[cfg(feature = "integer")]
-shr = fn shr_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+shr = #[inline] fn shr_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
 #[cfg(feature = "integer")]
-sub = fn sub_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+sub = #[inline] fn sub_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a - b, clamped to the range of the type.
-sub_sat = fn sub_sat_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+sub_sat = #[inline] fn sub_sat_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     a.max(b) - b
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
-xor = fn xor_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+xor = #[inline] fn xor_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
@@ -472,18 +472,18 @@ xor = fn xor_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
 impl I16s<S> {
 #[cfg(feature = "integer")]
 /// \|x\|. The least value stays as it is.
-abs = fn abs_i16(x: I16s<S>) -> I16s<S> {
+abs = #[inline] fn abs_i16(x: I16s<S>) -> I16s<S> {
     x.max(-x)
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-add = fn add_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+add = #[inline] fn add_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a + b, clamped to the range of the type.
-add_sat = fn add_sat_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+add_sat = #[inline] fn add_sat_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
     ((sum ^ a) & (sum ^ b))
@@ -492,13 +492,13 @@ add_sat = fn add_sat_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
 }
 
 #[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-and = fn and_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+and = #[inline] fn and_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The bits of x in the opposite order.
-bit_reverse = fn bit_reverse_i16(x: I16s<S>) -> I16s<S> {
+bit_reverse = #[inline(always)] fn bit_reverse_i16(x: I16s<S>) -> I16s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = x.bitcast_u16();
     let bits_2 = ((bits & S::u16(21845)) << S::u16(1))
@@ -513,7 +513,7 @@ bit_reverse = fn bit_reverse_i16(x: I16s<S>) -> I16s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f32 = fn cast_f32_i16(a: I16s<S>) -> F32s<S> {
+cast_f32 = #[inline(always)] fn cast_f32_i16(a: I16s<S>) -> F32s<S> {
     if S::IS_PORTABLE {
         return op_cast_f32_i16_portable(a);
     }
@@ -521,7 +521,7 @@ cast_f32 = fn cast_f32_i16(a: I16s<S>) -> F32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f64 = fn cast_f64_i16(a: I16s<S>) -> F64s<S> {
+cast_f64 = #[inline(always)] fn cast_f64_i16(a: I16s<S>) -> F64s<S> {
     if S::IS_PORTABLE {
         return op_cast_f64_i16_portable(a);
     }
@@ -529,38 +529,38 @@ cast_f64 = fn cast_f64_i16(a: I16s<S>) -> F64s<S> {
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-cast_i32 = fn cast_i32_i16(a: I16s<S>) -> I32s<S> {
+cast_i32 = #[inline] fn cast_i32_i16(a: I16s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i32)
 }
 
 #[cfg(feature = "convert")]
-cast_i64 = fn cast_i64_i16(a: I16s<S>) -> I64s<S> {
+cast_i64 = #[inline] fn cast_i64_i16(a: I16s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i64)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_i8 = fn cast_i8_i16(a: I16s<S>) -> I8s<S> {
+cast_i8 = #[inline(always)] fn cast_i8_i16(a: I16s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i8)
 }
 
 #[cfg(feature = "convert")]
-cast_u32 = fn cast_u32_i16(a: I16s<S>) -> U32s<S> {
+cast_u32 = #[inline] fn cast_u32_i16(a: I16s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u32)
 }
 
 #[cfg(feature = "convert")]
-cast_u64 = fn cast_u64_i16(a: I16s<S>) -> U64s<S> {
+cast_u64 = #[inline] fn cast_u64_i16(a: I16s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u64)
 }
 
 #[cfg(feature = "convert")]
-cast_u8 = fn cast_u8_i16(a: I16s<S>) -> U8s<S> {
+cast_u8 = #[inline(always)] fn cast_u8_i16(a: I16s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
-clz = fn clz_i16(x: I16s<S>) -> I16s<S> {
+clz = #[inline(always)] fn clz_i16(x: I16s<S>) -> I16s<S> {
     if S::IS_PORTABLE {
         return op_clz_i16_portable(x);
     }
@@ -574,88 +574,88 @@ clz = fn clz_i16(x: I16s<S>) -> I16s<S> {
 
 #[cfg(feature = "integer")]
 /// The number of trailing zero bits, which is the size of the type for 0.
-ctz = fn ctz_i16(x: I16s<S>) -> I16s<S> {
+ctz = #[inline(always)] fn ctz_i16(x: I16s<S>) -> I16s<S> {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::i16(1)) & !x).popcount()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtn = fn directed_cast_f16_rtn_i16(x: I16s<S>) -> F16s<S> {
+directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_i16(x: I16s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtp = fn directed_cast_f16_rtp_i16(x: I16s<S>) -> F16s<S> {
+directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_i16(x: I16s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtz = fn directed_cast_f16_rtz_i16(x: I16s<S>) -> F16s<S> {
+directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_i16(x: I16s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtz()
 }
 
 #[cfg(feature = "half")]
-eq = fn eq_i16(a: I16s<S>, b: I16s<S>) -> Mask<S> {
+eq = #[inline(always)] fn eq_i16(a: I16s<S>, b: I16s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
 #[cfg(any(feature = "convert", all(feature = "half", feature = "relational"), feature = "integer"))]
-gt = fn gt_i16(a: I16s<S>, b: I16s<S>) -> Mask<S> {
+gt = #[inline(always)] fn gt_i16(a: I16s<S>, b: I16s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
-lt = fn lt_i16(a: I16s<S>, b: I16s<S>) -> Mask<S> {
+lt = #[inline(always)] fn lt_i16(a: I16s<S>, b: I16s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-max = fn max_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+max = #[inline] fn max_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     a.gt(b).select_i16(a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-min = fn min_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+min = #[inline] fn min_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     a.lt(b).select_i16(a, b)
 }
 
 #[cfg(feature = "integer")]
-mul = fn mul_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+mul = #[inline] fn mul_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// The upper half of the full product.
-mul_hi = fn mul_hi_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+mul_hi = #[inline] fn mul_hi_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     ((a.cast_i32() * b.cast_i32()) >> S::i32(16)).cast_i16()
 }
 
 #[cfg(feature = "integer")]
-neg = fn neg_i16(a: I16s<S>) -> I16s<S> {
+neg = #[inline] fn neg_i16(a: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_neg())
 }
 
 #[cfg(feature = "integer")]
-not = fn not_i16(a: I16s<S>) -> I16s<S> {
+not = #[inline] fn not_i16(a: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| !a.lane(lane))
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-or = fn or_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+or = #[inline] fn or_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The number of bits that are set.
-popcount = fn popcount_i16(x: I16s<S>) -> I16s<S> {
+popcount = #[inline(always)] fn popcount_i16(x: I16s<S>) -> I16s<S> {
     let x_2 = x.bitcast_u16();
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> S::u16(1)) & S::u16(21845));
@@ -668,14 +668,14 @@ popcount = fn popcount_i16(x: I16s<S>) -> I16s<S> {
 
 #[cfg(feature = "integer")]
 /// The mean of a and b, rounded up.
-rhadd = fn rhadd_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+rhadd = #[inline(always)] fn rhadd_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::i16(1))
 }
 
 #[cfg(feature = "integer")]
 /// x rotated left by n bits, with n modulo the size.
-rotate = fn rotate_i16(x: I16s<S>, n: I16s<S>) -> I16s<S> {
+rotate = #[inline(always)] fn rotate_i16(x: I16s<S>, n: I16s<S>) -> I16s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = x.bitcast_u16();
     let n_2 = n.bitcast_u16();
@@ -684,36 +684,36 @@ rotate = fn rotate_i16(x: I16s<S>, n: I16s<S>) -> I16s<S> {
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i8 = fn saturating_narrow_i8_i16(x: I16s<S>) -> I8s<S> {
+saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_i16(x: I16s<S>) -> I8s<S> {
     let raised = x.max(S::i16(-128));
     raised.min(S::i16(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u8 = fn saturating_narrow_u8_i16(x: I16s<S>) -> U8s<S> {
+saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_i16(x: I16s<S>) -> U8s<S> {
     let raised = x.max(S::i16(0));
     raised.min(S::i16(255)).cast_u8()
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-shl = fn shl_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+shl = #[inline] fn shl_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-shr = fn shr_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+shr = #[inline] fn shr_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-sub = fn sub_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+sub = #[inline] fn sub_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a - b, clamped to the range of the type.
-sub_sat = fn sub_sat_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+sub_sat = #[inline] fn sub_sat_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
     ((a ^ b) & (a ^ difference))
@@ -722,32 +722,32 @@ sub_sat = fn sub_sat_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
 }
 
 #[cfg(feature = "integer")]
-xor = fn xor_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+xor = #[inline] fn xor_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
 
 impl U16s<S> {
 #[cfg(feature = "integer")]
-add = fn add_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+add = #[inline] fn add_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a + b, clamped to the range of the type.
-add_sat = fn add_sat_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+add_sat = #[inline] fn add_sat_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     // !b is the room above b.
     a.min(!b) + b
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
-and = fn and_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+and = #[inline] fn and_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The bits of x in the opposite order.
-bit_reverse = fn bit_reverse_u16(x: U16s<S>) -> U16s<S> {
+bit_reverse = #[inline(always)] fn bit_reverse_u16(x: U16s<S>) -> U16s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & S::u16(21845)) << S::u16(1)) | ((x >> S::u16(1)) & S::u16(21845));
     let bits_2 = ((bits & S::u16(13107)) << S::u16(2))
@@ -758,7 +758,7 @@ bit_reverse = fn bit_reverse_u16(x: U16s<S>) -> U16s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f32 = fn cast_f32_u16(a: U16s<S>) -> F32s<S> {
+cast_f32 = #[inline(always)] fn cast_f32_u16(a: U16s<S>) -> F32s<S> {
     if S::IS_PORTABLE {
         return op_cast_f32_u16_portable(a);
     }
@@ -766,7 +766,7 @@ cast_f32 = fn cast_f32_u16(a: U16s<S>) -> F32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f64 = fn cast_f64_u16(a: U16s<S>) -> F64s<S> {
+cast_f64 = #[inline(always)] fn cast_f64_u16(a: U16s<S>) -> F64s<S> {
     if S::IS_PORTABLE {
         return op_cast_f64_u16_portable(a);
     }
@@ -774,38 +774,38 @@ cast_f64 = fn cast_f64_u16(a: U16s<S>) -> F64s<S> {
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_i32 = fn cast_i32_u16(a: U16s<S>) -> I32s<S> {
+cast_i32 = #[inline] fn cast_i32_u16(a: U16s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i32)
 }
 
 #[cfg(feature = "convert")]
-cast_i64 = fn cast_i64_u16(a: U16s<S>) -> I64s<S> {
+cast_i64 = #[inline] fn cast_i64_u16(a: U16s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i64)
 }
 
 #[cfg(feature = "convert")]
-cast_i8 = fn cast_i8_u16(a: U16s<S>) -> I8s<S> {
+cast_i8 = #[inline(always)] fn cast_i8_u16(a: U16s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i8)
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-cast_u32 = fn cast_u32_u16(a: U16s<S>) -> U32s<S> {
+cast_u32 = #[inline] fn cast_u32_u16(a: U16s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u32)
 }
 
 #[cfg(feature = "convert")]
-cast_u64 = fn cast_u64_u16(a: U16s<S>) -> U64s<S> {
+cast_u64 = #[inline] fn cast_u64_u16(a: U16s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u64)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_u8 = fn cast_u8_u16(a: U16s<S>) -> U8s<S> {
+cast_u8 = #[inline(always)] fn cast_u8_u16(a: U16s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
-clz = fn clz_u16(x: U16s<S>) -> U16s<S> {
+clz = #[inline(always)] fn clz_u16(x: U16s<S>) -> U16s<S> {
     if S::IS_PORTABLE {
         return op_clz_u16_portable(x);
     }
@@ -819,93 +819,93 @@ clz = fn clz_u16(x: U16s<S>) -> U16s<S> {
 
 #[cfg(feature = "integer")]
 /// The number of trailing zero bits, which is the size of the type for 0.
-ctz = fn ctz_u16(x: U16s<S>) -> U16s<S> {
+ctz = #[inline(always)] fn ctz_u16(x: U16s<S>) -> U16s<S> {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::u16(1)) & !x).popcount()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtn = fn directed_cast_f16_rtn_u16(x: U16s<S>) -> F16s<S> {
+directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_u16(x: U16s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtp = fn directed_cast_f16_rtp_u16(x: U16s<S>) -> F16s<S> {
+directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_u16(x: U16s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtz = fn directed_cast_f16_rtz_u16(x: U16s<S>) -> F16s<S> {
+directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_u16(x: U16s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtz()
 }
 
 #[cfg(feature = "half")]
-eq = fn eq_u16(a: U16s<S>, b: U16s<S>) -> Mask<S> {
+eq = #[inline(always)] fn eq_u16(a: U16s<S>, b: U16s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
-gt = fn gt_u16(a: U16s<S>, b: U16s<S>) -> Mask<S> {
+gt = #[inline] fn gt_u16(a: U16s<S>, b: U16s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
 #[cfg(feature = "half")]
-le = fn le_u16(a: U16s<S>, b: U16s<S>) -> Mask<S> {
+le = #[inline(always)] fn le_u16(a: U16s<S>, b: U16s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) <= b.lane(lane))
 }
 
 #[cfg(any(feature = "convert", all(feature = "half", feature = "relational"), feature = "integer"))]
-lt = fn lt_u16(a: U16s<S>, b: U16s<S>) -> Mask<S> {
+lt = #[inline(always)] fn lt_u16(a: U16s<S>, b: U16s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-max = fn max_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+max = #[inline] fn max_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     a.gt(b).select_u16(a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-min = fn min_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+min = #[inline] fn min_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     a.lt(b).select_u16(a, b)
 }
 
 #[cfg(feature = "integer")]
-mul = fn mul_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+mul = #[inline] fn mul_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// The upper half of the full product.
-mul_hi = fn mul_hi_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+mul_hi = #[inline] fn mul_hi_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     ((a.cast_u32() * b.cast_u32()) >> S::u32(16)).cast_u16()
 }
 
 #[cfg(feature = "integer")]
-neg = fn neg_u16(a: U16s<S>) -> U16s<S> {
+neg = #[inline] fn neg_u16(a: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_neg())
 }
 
 #[cfg(feature = "integer")]
-not = fn not_u16(a: U16s<S>) -> U16s<S> {
+not = #[inline] fn not_u16(a: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| !a.lane(lane))
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-or = fn or_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+or = #[inline] fn or_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The number of bits that are set.
-popcount = fn popcount_u16(x: U16s<S>) -> U16s<S> {
+popcount = #[inline(always)] fn popcount_u16(x: U16s<S>) -> U16s<S> {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> S::u16(1)) & S::u16(21845));
     let nibbles = (pairs & S::u16(13107)) + ((pairs >> S::u16(2)) & S::u16(13107));
@@ -917,53 +917,53 @@ popcount = fn popcount_u16(x: U16s<S>) -> U16s<S> {
 
 #[cfg(feature = "integer")]
 /// The mean of a and b, rounded up.
-rhadd = fn rhadd_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+rhadd = #[inline] fn rhadd_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::u16(1))
 }
 
 #[cfg(feature = "integer")]
 /// x rotated left by n bits, with n modulo the size.
-rotate = fn rotate_u16(x: U16s<S>, n: U16s<S>) -> U16s<S> {
+rotate = #[inline(always)] fn rotate_u16(x: U16s<S>, n: U16s<S>) -> U16s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     (x << (n & S::u16(15))) | (x >> (-n & S::u16(15)))
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i8 = fn saturating_narrow_i8_u16(x: U16s<S>) -> I8s<S> {
+saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_u16(x: U16s<S>) -> I8s<S> {
     x.min(S::u16(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u8 = fn saturating_narrow_u8_u16(x: U16s<S>) -> U8s<S> {
+saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_u16(x: U16s<S>) -> U8s<S> {
     x.min(S::u16(255)).cast_u8()
 }
 
 #[cfg(feature = "integer")]
-shl = fn shl_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+shl = #[inline] fn shl_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-shr = fn shr_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+shr = #[inline] fn shr_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
 #[cfg(feature = "integer")]
-sub = fn sub_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+sub = #[inline] fn sub_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a - b, clamped to the range of the type.
-sub_sat = fn sub_sat_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+sub_sat = #[inline] fn sub_sat_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     a.max(b) - b
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
-xor = fn xor_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+xor = #[inline] fn xor_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
@@ -971,17 +971,17 @@ xor = fn xor_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
 impl I32s<S> {
 #[cfg(feature = "integer")]
 /// \|x\|. The least value stays as it is.
-abs = fn abs_i32(x: I32s<S>) -> I32s<S> {
+abs = #[inline] fn abs_i32(x: I32s<S>) -> I32s<S> {
     x.max(-x)
 }
 
-add = fn add_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+add = #[inline] fn add_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a + b, clamped to the range of the type.
-add_sat = fn add_sat_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+add_sat = #[inline(always)] fn add_sat_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
     ((sum ^ a) & (sum ^ b))
@@ -989,21 +989,21 @@ add_sat = fn add_sat_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
         .select_i32((a >> S::i32(31)) ^ S::i32(0x7fffffff), sum)
 }
 
-and = fn and_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+and = #[inline] fn and_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
-lookup_64_f32 = fn lookup_64_f32(i: I32s<S>, table: &[f32; 64]) -> F32s<S> {
+lookup_64_f32 = #[inline(always)] fn lookup_64_f32(i: I32s<S>, table: &[f32; 64]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 63])
 }
 
-lookup_256_f32 = fn lookup_256_f32(i: I32s<S>, table: &[f32; 256]) -> F32s<S> {
+lookup_256_f32 = #[inline(always)] fn lookup_256_f32(i: I32s<S>, table: &[f32; 256]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 255])
 }
 
 #[cfg(feature = "integer")]
 /// The bits of x in the opposite order.
-bit_reverse = fn bit_reverse_i32(x: I32s<S>) -> I32s<S> {
+bit_reverse = #[inline(always)] fn bit_reverse_i32(x: I32s<S>) -> I32s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = x.bitcast_u32();
     let bits_2 = ((bits & S::u32(0x55555555)) << S::u32(1))
@@ -1019,46 +1019,46 @@ bit_reverse = fn bit_reverse_i32(x: I32s<S>) -> I32s<S> {
     bits_6.bitcast_i32()
 }
 
-cast_f32 = fn cast_f32_i32(a: I32s<S>) -> F32s<S> {
+cast_f32 = #[inline] fn cast_f32_i32(a: I32s<S>) -> F32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
-cast_f64 = fn cast_f64_i32(a: I32s<S>) -> F64s<S> {
+cast_f64 = #[inline] fn cast_f64_i32(a: I32s<S>) -> F64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as f64)
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-cast_i16 = fn cast_i16_i32(a: I32s<S>) -> I16s<S> {
+cast_i16 = #[inline] fn cast_i16_i32(a: I32s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i16)
 }
 
-cast_i64 = fn cast_i64_i32(a: I32s<S>) -> I64s<S> {
+cast_i64 = #[inline] fn cast_i64_i32(a: I32s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i64)
 }
 
 #[cfg(feature = "convert")]
-cast_i8 = fn cast_i8_i32(a: I32s<S>) -> I8s<S> {
+cast_i8 = #[inline] fn cast_i8_i32(a: I32s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i8)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_u16 = fn cast_u16_i32(a: I32s<S>) -> U16s<S> {
+cast_u16 = #[inline] fn cast_u16_i32(a: I32s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
 #[cfg(feature = "convert")]
-cast_u64 = fn cast_u64_i32(a: I32s<S>) -> U64s<S> {
+cast_u64 = #[inline] fn cast_u64_i32(a: I32s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u64)
 }
 
 #[cfg(feature = "convert")]
-cast_u8 = fn cast_u8_i32(a: I32s<S>) -> U8s<S> {
+cast_u8 = #[inline] fn cast_u8_i32(a: I32s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
-clz = fn clz_i32(x: I32s<S>) -> I32s<S> {
+clz = #[inline(always)] fn clz_i32(x: I32s<S>) -> I32s<S> {
     if S::IS_AVX2 {
         return op_clz_i32_avx2(x);
     }
@@ -1074,35 +1074,35 @@ clz = fn clz_i32(x: I32s<S>) -> I32s<S> {
 
 #[cfg(feature = "integer")]
 /// The number of trailing zero bits, which is the size of the type for 0.
-ctz = fn ctz_i32(x: I32s<S>) -> I32s<S> {
+ctz = #[inline(always)] fn ctz_i32(x: I32s<S>) -> I32s<S> {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::i32(1)) & !x).popcount()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtn = fn directed_cast_f16_rtn_i32(x: I32s<S>) -> F16s<S> {
+directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_i32(x: I32s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtp = fn directed_cast_f16_rtp_i32(x: I32s<S>) -> F16s<S> {
+directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_i32(x: I32s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtz = fn directed_cast_f16_rtz_i32(x: I32s<S>) -> F16s<S> {
+directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_i32(x: I32s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtz()
 }
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtn = fn directed_cast_f32_rtn_i32(x: I32s<S>) -> F32s<S> {
+directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_i32(x: I32s<S>) -> F32s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i32(x);
     let nearest = high + low;
@@ -1115,7 +1115,7 @@ directed_cast_f32_rtn = fn directed_cast_f32_rtn_i32(x: I32s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtp = fn directed_cast_f32_rtp_i32(x: I32s<S>) -> F32s<S> {
+directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_i32(x: I32s<S>) -> F32s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i32(x);
     let nearest = high + low;
@@ -1128,7 +1128,7 @@ directed_cast_f32_rtp = fn directed_cast_f32_rtp_i32(x: I32s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtz = fn directed_cast_f32_rtz_i32(x: I32s<S>) -> F32s<S> {
+directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_i32(x: I32s<S>) -> F32s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i32(x);
     let nearest = high + low;
@@ -1140,7 +1140,7 @@ directed_cast_f32_rtz = fn directed_cast_f32_rtz_i32(x: I32s<S>) -> F32s<S> {
 
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
-dot4_i32 = fn dot4_i32_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+dot4_i32 = #[inline(always)] fn dot4_i32_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     let sum = S::i32(0)
         + ((a << S::i32(24)) >> S::i32(24)) * ((b << S::i32(24)) >> S::i32(24));
     let sum_2 = sum
@@ -1152,7 +1152,7 @@ dot4_i32 = fn dot4_i32_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
 
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
-dot4_u32 = fn dot4_u32_i32(a: I32s<S>, b: U32s<S>) -> I32s<S> {
+dot4_u32 = #[inline(always)] fn dot4_u32_i32(a: I32s<S>, b: U32s<S>) -> I32s<S> {
     let sum = S::i32(0)
         + ((a << S::i32(24)) >> S::i32(24))
             * ((b << S::u32(24)) >> S::u32(24)).bitcast_i32();
@@ -1167,79 +1167,79 @@ dot4_u32 = fn dot4_u32_i32(a: I32s<S>, b: U32s<S>) -> I32s<S> {
             * ((b << S::u32(0)) >> S::u32(24)).bitcast_i32()
 }
 
-eq = fn eq_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
+eq = #[inline(always)] fn eq_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
-lookup_8_f32 = fn lookup_8_f32(i: I32s<S>, table: &[f32; 8]) -> F32s<S> {
+lookup_8_f32 = #[inline] fn lookup_8_f32(i: I32s<S>, table: &[f32; 8]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 7])
 }
 
-lookup_16_f32 = fn lookup_16_f32(i: I32s<S>, table: &[f32; 16]) -> F32s<S> {
+lookup_16_f32 = #[inline(always)] fn lookup_16_f32(i: I32s<S>, table: &[f32; 16]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 15])
 }
 
-lookup_4_f32 = fn lookup_4_f32(i: I32s<S>, table: &[f32; 4]) -> F32s<S> {
+lookup_4_f32 = #[inline] fn lookup_4_f32(i: I32s<S>, table: &[f32; 4]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 3])
 }
 
-gt = fn gt_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
+gt = #[inline(always)] fn gt_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
-lookup_2_f32 = fn lookup_2_f32(i: I32s<S>, table: &[f32; 2]) -> F32s<S> {
+lookup_2_f32 = #[inline] fn lookup_2_f32(i: I32s<S>, table: &[f32; 2]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 1])
 }
 
-lookup_32_f32 = fn lookup_32_f32(i: I32s<S>, table: &[f32; 32]) -> F32s<S> {
+lookup_32_f32 = #[inline(always)] fn lookup_32_f32(i: I32s<S>, table: &[f32; 32]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-lt = fn lt_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
+lt = #[inline(always)] fn lt_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-max = fn max_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+max = #[inline] fn max_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     a.gt(b).select_i32(a, b)
 }
 
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-min = fn min_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+min = #[inline] fn min_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     a.lt(b).select_i32(a, b)
 }
 
 #[cfg(feature = "integer")]
-mul = fn mul_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+mul = #[inline] fn mul_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// The upper half of the full product.
-mul_hi = fn mul_hi_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+mul_hi = #[inline(always)] fn mul_hi_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     ((a.cast_i64() * b.cast_i64()) >> S::i64(32)).cast_i32()
 }
 
-ne = fn ne_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
+ne = #[inline(always)] fn ne_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) != b.lane(lane))
 }
 
-neg = fn neg_i32(a: I32s<S>) -> I32s<S> {
+neg = #[inline] fn neg_i32(a: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_neg())
 }
 
 #[cfg(feature = "integer")]
-not = fn not_i32(a: I32s<S>) -> I32s<S> {
+not = #[inline] fn not_i32(a: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| !a.lane(lane))
 }
 
-or = fn or_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+or = #[inline] fn or_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The number of bits that are set.
-popcount = fn popcount_i32(x: I32s<S>) -> I32s<S> {
+popcount = #[inline(always)] fn popcount_i32(x: I32s<S>) -> I32s<S> {
     let x_2 = x.bitcast_u32();
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> S::u32(1)) & S::u32(0x55555555));
@@ -1254,67 +1254,67 @@ popcount = fn popcount_i32(x: I32s<S>) -> I32s<S> {
 
 #[cfg(feature = "integer")]
 /// The mean of a and b, rounded up.
-rhadd = fn rhadd_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+rhadd = #[inline(always)] fn rhadd_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::i32(1))
 }
 
 #[cfg(feature = "integer")]
 /// x rotated left by n bits, with n modulo the size.
-rotate = fn rotate_i32(x: I32s<S>, n: I32s<S>) -> I32s<S> {
+rotate = #[inline(always)] fn rotate_i32(x: I32s<S>, n: I32s<S>) -> I32s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = x.bitcast_u32();
     let n_2 = n.bitcast_u32();
     ((x_2 << (n_2 & S::u32(31))) | (x_2 >> (-n_2 & S::u32(31)))).bitcast_i32()
 }
 
-lookup_128_f32 = fn lookup_128_f32(i: I32s<S>, table: &[f32; 128]) -> F32s<S> {
+lookup_128_f32 = #[inline(always)] fn lookup_128_f32(i: I32s<S>, table: &[f32; 128]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 127])
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i16 = fn saturating_narrow_i16_i32(x: I32s<S>) -> I16s<S> {
+saturating_narrow_i16 = #[inline(always)] fn saturating_narrow_i16_i32(x: I32s<S>) -> I16s<S> {
     let raised = x.max(S::i32(-32768));
     raised.min(S::i32(32767)).cast_i16()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i8 = fn saturating_narrow_i8_i32(x: I32s<S>) -> I8s<S> {
+saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_i32(x: I32s<S>) -> I8s<S> {
     let raised = x.max(S::i32(-128));
     raised.min(S::i32(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u16 = fn saturating_narrow_u16_i32(x: I32s<S>) -> U16s<S> {
+saturating_narrow_u16 = #[inline(always)] fn saturating_narrow_u16_i32(x: I32s<S>) -> U16s<S> {
     let raised = x.max(S::i32(0));
     raised.min(S::i32(65535)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u8 = fn saturating_narrow_u8_i32(x: I32s<S>) -> U8s<S> {
+saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_i32(x: I32s<S>) -> U8s<S> {
     let raised = x.max(S::i32(0));
     raised.min(S::i32(255)).cast_u8()
 }
 
-shl = fn shl_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+shl = #[inline] fn shl_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
-shr = fn shr_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+shr = #[inline] fn shr_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
-sub = fn sub_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+sub = #[inline] fn sub_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a - b, clamped to the range of the type.
-sub_sat = fn sub_sat_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+sub_sat = #[inline(always)] fn sub_sat_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
     ((a ^ b) & (a ^ difference))
@@ -1322,30 +1322,30 @@ sub_sat = fn sub_sat_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
         .select_i32((a >> S::i32(31)) ^ S::i32(0x7fffffff), difference)
 }
 
-xor = fn xor_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
+xor = #[inline] fn xor_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
 
 impl U32s<S> {
-add = fn add_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+add = #[inline] fn add_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a + b, clamped to the range of the type.
-add_sat = fn add_sat_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+add_sat = #[inline(always)] fn add_sat_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     // !b is the room above b.
     a.min(!b) + b
 }
 
-and = fn and_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+and = #[inline] fn and_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The bits of x in the opposite order.
-bit_reverse = fn bit_reverse_u32(x: U32s<S>) -> U32s<S> {
+bit_reverse = #[inline(always)] fn bit_reverse_u32(x: U32s<S>) -> U32s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & S::u32(0x55555555)) << S::u32(1))
         | ((x >> S::u32(1)) & S::u32(0x55555555));
@@ -1359,7 +1359,7 @@ bit_reverse = fn bit_reverse_u32(x: U32s<S>) -> U32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f32 = fn cast_f32_u32(a: U32s<S>) -> F32s<S> {
+cast_f32 = #[inline(always)] fn cast_f32_u32(a: U32s<S>) -> F32s<S> {
     if S::IS_AVX2 {
         return op_cast_f32_u32_avx2(a);
     }
@@ -1367,7 +1367,7 @@ cast_f32 = fn cast_f32_u32(a: U32s<S>) -> F32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f64 = fn cast_f64_u32(a: U32s<S>) -> F64s<S> {
+cast_f64 = #[inline(always)] fn cast_f64_u32(a: U32s<S>) -> F64s<S> {
     if S::IS_AVX2 {
         return op_cast_f64_u32_avx2(a);
     }
@@ -1375,38 +1375,38 @@ cast_f64 = fn cast_f64_u32(a: U32s<S>) -> F64s<S> {
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_i16 = fn cast_i16_u32(a: U32s<S>) -> I16s<S> {
+cast_i16 = #[inline] fn cast_i16_u32(a: U32s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i16)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_i64 = fn cast_i64_u32(a: U32s<S>) -> I64s<S> {
+cast_i64 = #[inline] fn cast_i64_u32(a: U32s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i64)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_i8 = fn cast_i8_u32(a: U32s<S>) -> I8s<S> {
+cast_i8 = #[inline] fn cast_i8_u32(a: U32s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i8)
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
-cast_u16 = fn cast_u16_u32(a: U32s<S>) -> U16s<S> {
+cast_u16 = #[inline] fn cast_u16_u32(a: U32s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_u64 = fn cast_u64_u32(a: U32s<S>) -> U64s<S> {
+cast_u64 = #[inline] fn cast_u64_u32(a: U32s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u64)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
-cast_u8 = fn cast_u8_u32(a: U32s<S>) -> U8s<S> {
+cast_u8 = #[inline] fn cast_u8_u32(a: U32s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
-clz = fn clz_u32(x: U32s<S>) -> U32s<S> {
+clz = #[inline(always)] fn clz_u32(x: U32s<S>) -> U32s<S> {
     if S::IS_AVX2 {
         return op_clz_u32_avx2(x);
     }
@@ -1421,35 +1421,35 @@ clz = fn clz_u32(x: U32s<S>) -> U32s<S> {
 
 #[cfg(feature = "integer")]
 /// The number of trailing zero bits, which is the size of the type for 0.
-ctz = fn ctz_u32(x: U32s<S>) -> U32s<S> {
+ctz = #[inline(always)] fn ctz_u32(x: U32s<S>) -> U32s<S> {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::u32(1)) & !x).popcount()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtn = fn directed_cast_f16_rtn_u32(x: U32s<S>) -> F16s<S> {
+directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_u32(x: U32s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtp = fn directed_cast_f16_rtp_u32(x: U32s<S>) -> F16s<S> {
+directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_u32(x: U32s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtz = fn directed_cast_f16_rtz_u32(x: U32s<S>) -> F16s<S> {
+directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_u32(x: U32s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.cast_f32().directed_cast_f16_rtz()
 }
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtn = fn directed_cast_f32_rtn_u32(x: U32s<S>) -> F32s<S> {
+directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_u32(x: U32s<S>) -> F32s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u32(x);
     let nearest = high + low;
@@ -1461,7 +1461,7 @@ directed_cast_f32_rtn = fn directed_cast_f32_rtn_u32(x: U32s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtp = fn directed_cast_f32_rtp_u32(x: U32s<S>) -> F32s<S> {
+directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_u32(x: U32s<S>) -> F32s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u32(x);
     let nearest = high + low;
@@ -1473,7 +1473,7 @@ directed_cast_f32_rtp = fn directed_cast_f32_rtp_u32(x: U32s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtz = fn directed_cast_f32_rtz_u32(x: U32s<S>) -> F32s<S> {
+directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_u32(x: U32s<S>) -> F32s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u32(x);
     let nearest = high + low;
@@ -1485,7 +1485,7 @@ directed_cast_f32_rtz = fn directed_cast_f32_rtz_u32(x: U32s<S>) -> F32s<S> {
 
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
-dot4_i32 = fn dot4_i32_u32(a: U32s<S>, b: I32s<S>) -> I32s<S> {
+dot4_i32 = #[inline(always)] fn dot4_i32_u32(a: U32s<S>, b: I32s<S>) -> I32s<S> {
     let sum = S::i32(0)
         + ((a << S::u32(24)) >> S::u32(24)).bitcast_i32()
             * ((b << S::i32(24)) >> S::i32(24));
@@ -1502,7 +1502,7 @@ dot4_i32 = fn dot4_i32_u32(a: U32s<S>, b: I32s<S>) -> I32s<S> {
 
 #[cfg(feature = "integer")]
 /// The sum of the products of the bytes of a and b. A signed word has signed bytes.
-dot4_u32 = fn dot4_u32_u32(a: U32s<S>, b: U32s<S>) -> I32s<S> {
+dot4_u32 = #[inline(always)] fn dot4_u32_u32(a: U32s<S>, b: U32s<S>) -> I32s<S> {
     let product = ((a << S::u32(24)) >> S::u32(24)).bitcast_i32()
         * ((b << S::u32(24)) >> S::u32(24)).bitcast_i32();
     let sum = S::i32(0) + product;
@@ -1517,67 +1517,67 @@ dot4_u32 = fn dot4_u32_u32(a: U32s<S>, b: U32s<S>) -> I32s<S> {
     sum_3 + product_4
 }
 
-eq = fn eq_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
+eq = #[inline(always)] fn eq_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
-ge = fn ge_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
+ge = #[inline(always)] fn ge_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) >= b.lane(lane))
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-gt = fn gt_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
+gt = #[inline] fn gt_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
-le = fn le_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
+le = #[inline(always)] fn le_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) <= b.lane(lane))
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
-lt = fn lt_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
+lt = #[inline(always)] fn lt_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-max = fn max_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+max = #[inline] fn max_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     a.gt(b).select_u32(a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-min = fn min_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+min = #[inline] fn min_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     a.lt(b).select_u32(a, b)
 }
 
-mul = fn mul_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+mul = #[inline] fn mul_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// The upper half of the full product.
-mul_hi = fn mul_hi_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+mul_hi = #[inline(always)] fn mul_hi_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     ((a.cast_u64() * b.cast_u64()) >> S::u64(32)).cast_u32()
 }
 
 #[cfg(feature = "integer")]
-neg = fn neg_u32(a: U32s<S>) -> U32s<S> {
+neg = #[inline] fn neg_u32(a: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_neg())
 }
 
 #[cfg(feature = "integer")]
-not = fn not_u32(a: U32s<S>) -> U32s<S> {
+not = #[inline] fn not_u32(a: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| !a.lane(lane))
 }
 
-or = fn or_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+or = #[inline] fn or_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The number of bits that are set.
-popcount = fn popcount_u32(x: U32s<S>) -> U32s<S> {
+popcount = #[inline(always)] fn popcount_u32(x: U32s<S>) -> U32s<S> {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> S::u32(1)) & S::u32(0x55555555));
     let nibbles = (pairs & S::u32(0x33333333))
@@ -1591,61 +1591,61 @@ popcount = fn popcount_u32(x: U32s<S>) -> U32s<S> {
 
 #[cfg(feature = "integer")]
 /// The mean of a and b, rounded up.
-rhadd = fn rhadd_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+rhadd = #[inline(always)] fn rhadd_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::u32(1))
 }
 
 #[cfg(feature = "integer")]
 /// x rotated left by n bits, with n modulo the size.
-rotate = fn rotate_u32(x: U32s<S>, n: U32s<S>) -> U32s<S> {
+rotate = #[inline(always)] fn rotate_u32(x: U32s<S>, n: U32s<S>) -> U32s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     (x << (n & S::u32(31))) | (x >> (-n & S::u32(31)))
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i16 = fn saturating_narrow_i16_u32(x: U32s<S>) -> I16s<S> {
+saturating_narrow_i16 = #[inline(always)] fn saturating_narrow_i16_u32(x: U32s<S>) -> I16s<S> {
     x.min(S::u32(32767)).cast_i16()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i8 = fn saturating_narrow_i8_u32(x: U32s<S>) -> I8s<S> {
+saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_u32(x: U32s<S>) -> I8s<S> {
     x.min(S::u32(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u16 = fn saturating_narrow_u16_u32(x: U32s<S>) -> U16s<S> {
+saturating_narrow_u16 = #[inline(always)] fn saturating_narrow_u16_u32(x: U32s<S>) -> U16s<S> {
     x.min(S::u32(65535)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u8 = fn saturating_narrow_u8_u32(x: U32s<S>) -> U8s<S> {
+saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_u32(x: U32s<S>) -> U8s<S> {
     x.min(S::u32(255)).cast_u8()
 }
 
-shl = fn shl_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+shl = #[inline] fn shl_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane)))
 }
 
-shr = fn shr_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+shr = #[inline] fn shr_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane)))
 }
 
-sub = fn sub_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+sub = #[inline] fn sub_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a - b, clamped to the range of the type.
-sub_sat = fn sub_sat_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+sub_sat = #[inline(always)] fn sub_sat_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     a.max(b) - b
 }
 
-xor = fn xor_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
+xor = #[inline] fn xor_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
@@ -1653,17 +1653,17 @@ xor = fn xor_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
 impl I64s<S> {
 #[cfg(feature = "integer")]
 /// \|x\|. The least value stays as it is.
-abs = fn abs_i64(x: I64s<S>) -> I64s<S> {
+abs = #[inline(always)] fn abs_i64(x: I64s<S>) -> I64s<S> {
     x.max(-x)
 }
 
-add = fn add_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+add = #[inline] fn add_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a + b, clamped to the range of the type.
-add_sat = fn add_sat_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+add_sat = #[inline(always)] fn add_sat_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     // The sum has overflowed if its sign differs from that of both operands.
     let sum = a + b;
     ((sum ^ a) & (sum ^ b))
@@ -1671,13 +1671,13 @@ add_sat = fn add_sat_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
         .select_i64((a >> S::i64(63)) ^ S::i64(0x7fffffffffffffff), sum)
 }
 
-and = fn and_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+and = #[inline] fn and_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The bits of x in the opposite order.
-bit_reverse = fn bit_reverse_i64(x: I64s<S>) -> I64s<S> {
+bit_reverse = #[inline(always)] fn bit_reverse_i64(x: I64s<S>) -> I64s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = x.bitcast_u64();
     let bits_2 = ((bits & S::u64(0x5555555555555555)) << S::u64(1))
@@ -1696,14 +1696,14 @@ bit_reverse = fn bit_reverse_i64(x: I64s<S>) -> I64s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f32 = fn cast_f32_i64(a: I64s<S>) -> F32s<S> {
+cast_f32 = #[inline(always)] fn cast_f32_i64(a: I64s<S>) -> F32s<S> {
     if S::IS_AVX2 {
         return op_cast_f32_i64_avx2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
-cast_f64 = fn cast_f64_i64(a: I64s<S>) -> F64s<S> {
+cast_f64 = #[inline(always)] fn cast_f64_i64(a: I64s<S>) -> F64s<S> {
     if S::IS_AVX2 {
         return op_cast_f64_i64_avx2(a);
     }
@@ -1711,37 +1711,37 @@ cast_f64 = fn cast_f64_i64(a: I64s<S>) -> F64s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_i16 = fn cast_i16_i64(a: I64s<S>) -> I16s<S> {
+cast_i16 = #[inline] fn cast_i16_i64(a: I64s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i16)
 }
 
-cast_i32 = fn cast_i32_i64(a: I64s<S>) -> I32s<S> {
+cast_i32 = #[inline(always)] fn cast_i32_i64(a: I64s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i32)
 }
 
 #[cfg(feature = "convert")]
-cast_i8 = fn cast_i8_i64(a: I64s<S>) -> I8s<S> {
+cast_i8 = #[inline] fn cast_i8_i64(a: I64s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i8)
 }
 
 #[cfg(feature = "convert")]
-cast_u16 = fn cast_u16_i64(a: I64s<S>) -> U16s<S> {
+cast_u16 = #[inline] fn cast_u16_i64(a: I64s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
 #[cfg(feature = "convert")]
-cast_u32 = fn cast_u32_i64(a: I64s<S>) -> U32s<S> {
+cast_u32 = #[inline(always)] fn cast_u32_i64(a: I64s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u32)
 }
 
 #[cfg(feature = "convert")]
-cast_u8 = fn cast_u8_i64(a: I64s<S>) -> U8s<S> {
+cast_u8 = #[inline] fn cast_u8_i64(a: I64s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
-clz = fn clz_i64(x: I64s<S>) -> I64s<S> {
+clz = #[inline(always)] fn clz_i64(x: I64s<S>) -> I64s<S> {
     if S::IS_AVX2 {
         return op_clz_i64_avx2(x);
     }
@@ -1758,35 +1758,35 @@ clz = fn clz_i64(x: I64s<S>) -> I64s<S> {
 
 #[cfg(feature = "integer")]
 /// The number of trailing zero bits, which is the size of the type for 0.
-ctz = fn ctz_i64(x: I64s<S>) -> I64s<S> {
+ctz = #[inline(always)] fn ctz_i64(x: I64s<S>) -> I64s<S> {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::i64(1)) & !x).popcount()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtn = fn directed_cast_f16_rtn_i64(x: I64s<S>) -> F16s<S> {
+directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_i64(x: I64s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtp = fn directed_cast_f16_rtp_i64(x: I64s<S>) -> F16s<S> {
+directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_i64(x: I64s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtz = fn directed_cast_f16_rtz_i64(x: I64s<S>) -> F16s<S> {
+directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_i64(x: I64s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtz()
 }
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtn = fn directed_cast_f32_rtn_i64(x: I64s<S>) -> F32s<S> {
+directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_i64(x: I64s<S>) -> F32s<S> {
     // Likewise, each float is a double.
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i64(x);
@@ -1812,7 +1812,7 @@ directed_cast_f32_rtn = fn directed_cast_f32_rtn_i64(x: I64s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtp = fn directed_cast_f32_rtp_i64(x: I64s<S>) -> F32s<S> {
+directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_i64(x: I64s<S>) -> F32s<S> {
     // Likewise, each float is a double.
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i64(x);
@@ -1837,7 +1837,7 @@ directed_cast_f32_rtp = fn directed_cast_f32_rtp_i64(x: I64s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtz = fn directed_cast_f32_rtz_i64(x: I64s<S>) -> F32s<S> {
+directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_i64(x: I64s<S>) -> F32s<S> {
     // Likewise, each float is a double.
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i64(x);
@@ -1867,7 +1867,7 @@ directed_cast_f32_rtz = fn directed_cast_f32_rtz_i64(x: I64s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f64_rtn = fn directed_cast_f64_rtn_i64(x: I64s<S>) -> F64s<S> {
+directed_cast_f64_rtn = #[inline(always)] fn directed_cast_f64_rtn_i64(x: I64s<S>) -> F64s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i64(x);
     let nearest = high + low;
@@ -1880,7 +1880,7 @@ directed_cast_f64_rtn = fn directed_cast_f64_rtn_i64(x: I64s<S>) -> F64s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f64_rtp = fn directed_cast_f64_rtp_i64(x: I64s<S>) -> F64s<S> {
+directed_cast_f64_rtp = #[inline(always)] fn directed_cast_f64_rtp_i64(x: I64s<S>) -> F64s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i64(x);
     let nearest = high + low;
@@ -1893,7 +1893,7 @@ directed_cast_f64_rtp = fn directed_cast_f64_rtp_i64(x: I64s<S>) -> F64s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f64_rtz = fn directed_cast_f64_rtz_i64(x: I64s<S>) -> F64s<S> {
+directed_cast_f64_rtz = #[inline(always)] fn directed_cast_f64_rtz_i64(x: I64s<S>) -> F64s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_i64(x);
     let nearest = high + low;
@@ -1903,74 +1903,74 @@ directed_cast_f64_rtz = fn directed_cast_f64_rtz_i64(x: I64s<S>) -> F64s<S> {
     (error * nearest).lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64()
 }
 
-eq = fn eq_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
+eq = #[inline(always)] fn eq_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
-lookup_512_f64 = fn lookup_512_f64(i: I64s<S>, table: &[f64; 512]) -> F64s<S> {
+lookup_512_f64 = #[inline(always)] fn lookup_512_f64(i: I64s<S>, table: &[f64; 512]) -> F64s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 511])
 }
 
-lookup_16_f64 = fn lookup_16_f64(i: I64s<S>, table: &[f64; 16]) -> F64s<S> {
+lookup_16_f64 = #[inline] fn lookup_16_f64(i: I64s<S>, table: &[f64; 16]) -> F64s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 15])
 }
 
-gt = fn gt_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
+gt = #[inline(always)] fn gt_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
-lookup_32_f64 = fn lookup_32_f64(i: I64s<S>, table: &[f64; 32]) -> F64s<S> {
+lookup_32_f64 = #[inline(always)] fn lookup_32_f64(i: I64s<S>, table: &[f64; 32]) -> F64s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
-lookup_4_f64 = fn lookup_4_f64(i: I64s<S>, table: &[f64; 4]) -> F64s<S> {
+lookup_4_f64 = #[inline] fn lookup_4_f64(i: I64s<S>, table: &[f64; 4]) -> F64s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 3])
 }
 
-lt = fn lt_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
+lt = #[inline(always)] fn lt_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-max = fn max_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+max = #[inline(always)] fn max_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     a.gt(b).select_i64(a, b)
 }
 
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-min = fn min_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+min = #[inline(always)] fn min_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     a.lt(b).select_i64(a, b)
 }
 
 #[cfg(feature = "integer")]
-mul = fn mul_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+mul = #[inline(always)] fn mul_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// The upper half of the full product.
-mul_hi = fn mul_hi_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+mul_hi = #[inline(always)] fn mul_hi_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     // Read as unsigned, a negative operand is 2^BITS too large, which adds the other to the upper half.
     let high = a.bitcast_u64().mul_hi(b.bitcast_u64()).bitcast_i64();
     high - (b & (a >> S::i64(63))) - (a & (b >> S::i64(63)))
 }
 
-neg = fn neg_i64(a: I64s<S>) -> I64s<S> {
+neg = #[inline] fn neg_i64(a: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_neg())
 }
 
 #[cfg(feature = "integer")]
-not = fn not_i64(a: I64s<S>) -> I64s<S> {
+not = #[inline] fn not_i64(a: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| !a.lane(lane))
 }
 
-or = fn or_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+or = #[inline] fn or_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The number of bits that are set.
-popcount = fn popcount_i64(x: I64s<S>) -> I64s<S> {
+popcount = #[inline(always)] fn popcount_i64(x: I64s<S>) -> I64s<S> {
     let x_2 = x.bitcast_u64();
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x_2 - ((x_2 >> S::u64(1)) & S::u64(0x5555555555555555));
@@ -1984,20 +1984,20 @@ popcount = fn popcount_i64(x: I64s<S>) -> I64s<S> {
     (count_4 & S::u64(255)).bitcast_i64()
 }
 
-lookup_32_u64 = fn lookup_32_u64(i: I64s<S>, table: &[u64; 32]) -> U64s<S> {
+lookup_32_u64 = #[inline(always)] fn lookup_32_u64(i: I64s<S>, table: &[u64; 32]) -> U64s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 31])
 }
 
 #[cfg(feature = "integer")]
 /// The mean of a and b, rounded up.
-rhadd = fn rhadd_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+rhadd = #[inline(always)] fn rhadd_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::i64(1))
 }
 
 #[cfg(feature = "integer")]
 /// x rotated left by n bits, with n modulo the size.
-rotate = fn rotate_i64(x: I64s<S>, n: I64s<S>) -> I64s<S> {
+rotate = #[inline(always)] fn rotate_i64(x: I64s<S>, n: I64s<S>) -> I64s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     let x_2 = x.bitcast_u64();
     let n_2 = n.bitcast_u64();
@@ -2006,61 +2006,61 @@ rotate = fn rotate_i64(x: I64s<S>, n: I64s<S>) -> I64s<S> {
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i16 = fn saturating_narrow_i16_i64(x: I64s<S>) -> I16s<S> {
+saturating_narrow_i16 = #[inline(always)] fn saturating_narrow_i16_i64(x: I64s<S>) -> I16s<S> {
     let raised = x.max(S::i64(-32768));
     raised.min(S::i64(32767)).cast_i16()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i32 = fn saturating_narrow_i32_i64(x: I64s<S>) -> I32s<S> {
+saturating_narrow_i32 = #[inline(always)] fn saturating_narrow_i32_i64(x: I64s<S>) -> I32s<S> {
     let raised = x.max(S::i64(-2147483648));
     raised.min(S::i64(0x7fffffff)).cast_i32()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i8 = fn saturating_narrow_i8_i64(x: I64s<S>) -> I8s<S> {
+saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_i64(x: I64s<S>) -> I8s<S> {
     let raised = x.max(S::i64(-128));
     raised.min(S::i64(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u16 = fn saturating_narrow_u16_i64(x: I64s<S>) -> U16s<S> {
+saturating_narrow_u16 = #[inline(always)] fn saturating_narrow_u16_i64(x: I64s<S>) -> U16s<S> {
     let raised = x.max(S::i64(0));
     raised.min(S::i64(65535)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u32 = fn saturating_narrow_u32_i64(x: I64s<S>) -> U32s<S> {
+saturating_narrow_u32 = #[inline(always)] fn saturating_narrow_u32_i64(x: I64s<S>) -> U32s<S> {
     let raised = x.max(S::i64(0));
     raised.min(S::i64(0xffffffff)).cast_u32()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u8 = fn saturating_narrow_u8_i64(x: I64s<S>) -> U8s<S> {
+saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_i64(x: I64s<S>) -> U8s<S> {
     let raised = x.max(S::i64(0));
     raised.min(S::i64(255)).cast_u8()
 }
 
-shl = fn shl_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+shl = #[inline] fn shl_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
-shr = fn shr_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+shr = #[inline(always)] fn shr_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
-sub = fn sub_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+sub = #[inline] fn sub_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a - b, clamped to the range of the type.
-sub_sat = fn sub_sat_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+sub_sat = #[inline(always)] fn sub_sat_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     // The difference has overflowed if the sign of a differs from both its sign and that of b.
     let difference = a - b;
     ((a ^ b) & (a ^ difference))
@@ -2068,30 +2068,30 @@ sub_sat = fn sub_sat_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
         .select_i64((a >> S::i64(63)) ^ S::i64(0x7fffffffffffffff), difference)
 }
 
-xor = fn xor_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
+xor = #[inline] fn xor_i64(a: I64s<S>, b: I64s<S>) -> I64s<S> {
     Vector::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
 
 impl U64s<S> {
-add = fn add_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+add = #[inline] fn add_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_add(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a + b, clamped to the range of the type.
-add_sat = fn add_sat_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+add_sat = #[inline(always)] fn add_sat_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     // !b is the room above b.
     a.min(!b) + b
 }
 
-and = fn and_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+and = #[inline] fn and_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The bits of x in the opposite order.
-bit_reverse = fn bit_reverse_u64(x: U64s<S>) -> U64s<S> {
+bit_reverse = #[inline(always)] fn bit_reverse_u64(x: U64s<S>) -> U64s<S> {
     // Swap neighbouring bits, then pairs, and so on up to halves.
     let bits = ((x & S::u64(0x5555555555555555)) << S::u64(1))
         | ((x >> S::u64(1)) & S::u64(0x5555555555555555));
@@ -2108,7 +2108,7 @@ bit_reverse = fn bit_reverse_u64(x: U64s<S>) -> U64s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f32 = fn cast_f32_u64(a: U64s<S>) -> F32s<S> {
+cast_f32 = #[inline(always)] fn cast_f32_u64(a: U64s<S>) -> F32s<S> {
     if S::IS_AVX2 {
         return op_cast_f32_u64_avx2(a);
     }
@@ -2116,7 +2116,7 @@ cast_f32 = fn cast_f32_u64(a: U64s<S>) -> F32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_f64 = fn cast_f64_u64(a: U64s<S>) -> F64s<S> {
+cast_f64 = #[inline(always)] fn cast_f64_u64(a: U64s<S>) -> F64s<S> {
     if S::IS_AVX2 {
         return op_cast_f64_u64_avx2(a);
     }
@@ -2124,36 +2124,36 @@ cast_f64 = fn cast_f64_u64(a: U64s<S>) -> F64s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_i16 = fn cast_i16_u64(a: U64s<S>) -> I16s<S> {
+cast_i16 = #[inline] fn cast_i16_u64(a: U64s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i16)
 }
 
-cast_i32 = fn cast_i32_u64(a: U64s<S>) -> I32s<S> {
+cast_i32 = #[inline(always)] fn cast_i32_u64(a: U64s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i32)
 }
 
 #[cfg(feature = "convert")]
-cast_i8 = fn cast_i8_u64(a: U64s<S>) -> I8s<S> {
+cast_i8 = #[inline] fn cast_i8_u64(a: U64s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i8)
 }
 
 #[cfg(feature = "convert")]
-cast_u16 = fn cast_u16_u64(a: U64s<S>) -> U16s<S> {
+cast_u16 = #[inline] fn cast_u16_u64(a: U64s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
-cast_u32 = fn cast_u32_u64(a: U64s<S>) -> U32s<S> {
+cast_u32 = #[inline(always)] fn cast_u32_u64(a: U64s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u32)
 }
 
 #[cfg(feature = "convert")]
-cast_u8 = fn cast_u8_u64(a: U64s<S>) -> U8s<S> {
+cast_u8 = #[inline] fn cast_u8_u64(a: U64s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
-clz = fn clz_u64(x: U64s<S>) -> U64s<S> {
+clz = #[inline(always)] fn clz_u64(x: U64s<S>) -> U64s<S> {
     if S::IS_AVX2 {
         return op_clz_u64_avx2(x);
     }
@@ -2169,35 +2169,35 @@ clz = fn clz_u64(x: U64s<S>) -> U64s<S> {
 
 #[cfg(feature = "integer")]
 /// The number of trailing zero bits, which is the size of the type for 0.
-ctz = fn ctz_u64(x: U64s<S>) -> U64s<S> {
+ctz = #[inline(always)] fn ctz_u64(x: U64s<S>) -> U64s<S> {
     // Taking 1 away sets the trailing zeros, and no other bit that was clear.
     ((x - S::u64(1)) & !x).popcount()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtn = fn directed_cast_f16_rtn_u64(x: U64s<S>) -> F16s<S> {
+directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_u64(x: U64s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtp = fn directed_cast_f16_rtp_u64(x: U64s<S>) -> F16s<S> {
+directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_u64(x: U64s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtz = fn directed_cast_f16_rtz_u64(x: U64s<S>) -> F16s<S> {
+directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_u64(x: U64s<S>) -> F16s<S> {
     // An integer that this clamps or rounds is far past the greatest half.
     x.saturating_narrow_i32().cast_f32().directed_cast_f16_rtz()
 }
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtn = fn directed_cast_f32_rtn_u64(x: U64s<S>) -> F32s<S> {
+directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_u64(x: U64s<S>) -> F32s<S> {
     // Likewise, each float is a double.
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
@@ -2222,7 +2222,7 @@ directed_cast_f32_rtn = fn directed_cast_f32_rtn_u64(x: U64s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtp = fn directed_cast_f32_rtp_u64(x: U64s<S>) -> F32s<S> {
+directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_u64(x: U64s<S>) -> F32s<S> {
     // Likewise, each float is a double.
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
@@ -2246,7 +2246,7 @@ directed_cast_f32_rtp = fn directed_cast_f32_rtp_u64(x: U64s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtz = fn directed_cast_f32_rtz_u64(x: U64s<S>) -> F32s<S> {
+directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_u64(x: U64s<S>) -> F32s<S> {
     // Likewise, each float is a double.
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
@@ -2276,7 +2276,7 @@ directed_cast_f32_rtz = fn directed_cast_f32_rtz_u64(x: U64s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f64_rtn = fn directed_cast_f64_rtn_u64(x: U64s<S>) -> F64s<S> {
+directed_cast_f64_rtn = #[inline(always)] fn directed_cast_f64_rtn_u64(x: U64s<S>) -> F64s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
     let nearest = high + low;
@@ -2288,7 +2288,7 @@ directed_cast_f64_rtn = fn directed_cast_f64_rtn_u64(x: U64s<S>) -> F64s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f64_rtp = fn directed_cast_f64_rtp_u64(x: U64s<S>) -> F64s<S> {
+directed_cast_f64_rtp = #[inline(always)] fn directed_cast_f64_rtp_u64(x: U64s<S>) -> F64s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
     let nearest = high + low;
@@ -2300,7 +2300,7 @@ directed_cast_f64_rtp = fn directed_cast_f64_rtp_u64(x: U64s<S>) -> F64s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f64_rtz = fn directed_cast_f64_rtz_u64(x: U64s<S>) -> F64s<S> {
+directed_cast_f64_rtz = #[inline(always)] fn directed_cast_f64_rtz_u64(x: U64s<S>) -> F64s<S> {
     // The upper half is zero or the larger, so this is the exact error of the sum (Dekker).
     let (high, low) = conversion_integer_halves_u64(x);
     let nearest = high + low;
@@ -2310,41 +2310,41 @@ directed_cast_f64_rtz = fn directed_cast_f64_rtz_u64(x: U64s<S>) -> F64s<S> {
     (error * nearest).lt(S::f64(0.0)).select_u64(bits - S::u64(1), bits).bitcast_f64()
 }
 
-eq = fn eq_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+eq = #[inline(always)] fn eq_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
-ge = fn ge_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+ge = #[inline(always)] fn ge_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) >= b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
-gt = fn gt_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+gt = #[inline(always)] fn gt_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
-lt = fn lt_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+lt = #[inline(always)] fn lt_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-max = fn max_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+max = #[inline(always)] fn max_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     a.gt(b).select_u64(a, b)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-min = fn min_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+min = #[inline(always)] fn min_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     a.lt(b).select_u64(a, b)
 }
 
-mul = fn mul_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+mul = #[inline(always)] fn mul_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
 
 /// The upper half of the full product.
-mul_hi = fn mul_hi_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+mul_hi = #[inline(always)] fn mul_hi_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     if S::IS_PORTABLE {
         return op_mul_hi_u64_portable(a, b);
     }
@@ -2358,22 +2358,22 @@ mul_hi = fn mul_hi_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
 }
 
 #[cfg(feature = "integer")]
-neg = fn neg_u64(a: U64s<S>) -> U64s<S> {
+neg = #[inline] fn neg_u64(a: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_neg())
 }
 
 #[cfg(feature = "integer")]
-not = fn not_u64(a: U64s<S>) -> U64s<S> {
+not = #[inline] fn not_u64(a: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| !a.lane(lane))
 }
 
-or = fn or_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+or = #[inline] fn or_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
 }
 
 #[cfg(feature = "integer")]
 /// The number of bits that are set.
-popcount = fn popcount_u64(x: U64s<S>) -> U64s<S> {
+popcount = #[inline(always)] fn popcount_u64(x: U64s<S>) -> U64s<S> {
     // Each field of 2, then 4, then 8 bits comes to hold its own count. Two bits are worth 2h + l, and have h + l set.
     let pairs = x - ((x >> S::u64(1)) & S::u64(0x5555555555555555));
     let nibbles = (pairs & S::u64(0x3333333333333333))
@@ -2388,86 +2388,86 @@ popcount = fn popcount_u64(x: U64s<S>) -> U64s<S> {
 
 #[cfg(feature = "integer")]
 /// The mean of a and b, rounded up.
-rhadd = fn rhadd_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+rhadd = #[inline(always)] fn rhadd_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     // a + b = 2 (a | b) - (a ^ b).
     (a | b) - ((a ^ b) >> S::u64(1))
 }
 
 #[cfg(feature = "integer")]
 /// x rotated left by n bits, with n modulo the size.
-rotate = fn rotate_u64(x: U64s<S>, n: U64s<S>) -> U64s<S> {
+rotate = #[inline(always)] fn rotate_u64(x: U64s<S>, n: U64s<S>) -> U64s<S> {
     // Counts are modulo the size, so -n is the rest of the turn.
     (x << (n & S::u64(63))) | (x >> (-n & S::u64(63)))
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i16 = fn saturating_narrow_i16_u64(x: U64s<S>) -> I16s<S> {
+saturating_narrow_i16 = #[inline(always)] fn saturating_narrow_i16_u64(x: U64s<S>) -> I16s<S> {
     x.min(S::u64(32767)).cast_i16()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i32 = fn saturating_narrow_i32_u64(x: U64s<S>) -> I32s<S> {
+saturating_narrow_i32 = #[inline(always)] fn saturating_narrow_i32_u64(x: U64s<S>) -> I32s<S> {
     x.min(S::u64(0x7fffffff)).cast_i32()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_i8 = fn saturating_narrow_i8_u64(x: U64s<S>) -> I8s<S> {
+saturating_narrow_i8 = #[inline(always)] fn saturating_narrow_i8_u64(x: U64s<S>) -> I8s<S> {
     x.min(S::u64(127)).cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u16 = fn saturating_narrow_u16_u64(x: U64s<S>) -> U16s<S> {
+saturating_narrow_u16 = #[inline(always)] fn saturating_narrow_u16_u64(x: U64s<S>) -> U16s<S> {
     x.min(S::u64(65535)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u32 = fn saturating_narrow_u32_u64(x: U64s<S>) -> U32s<S> {
+saturating_narrow_u32 = #[inline(always)] fn saturating_narrow_u32_u64(x: U64s<S>) -> U32s<S> {
     x.min(S::u64(0xffffffff)).cast_u32()
 }
 
 #[cfg(feature = "convert")]
 /// An integer, clamped to the range of a shorter type.
-saturating_narrow_u8 = fn saturating_narrow_u8_u64(x: U64s<S>) -> U8s<S> {
+saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_u64(x: U64s<S>) -> U8s<S> {
     x.min(S::u64(255)).cast_u8()
 }
 
-shl = fn shl_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+shl = #[inline] fn shl_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
-shr = fn shr_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+shr = #[inline] fn shr_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
-sub = fn sub_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+sub = #[inline] fn sub_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
 
 #[cfg(feature = "integer")]
 /// a - b, clamped to the range of the type.
-sub_sat = fn sub_sat_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+sub_sat = #[inline(always)] fn sub_sat_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     a.max(b) - b
 }
 
-xor = fn xor_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
+xor = #[inline] fn xor_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) ^ b.lane(lane))
 }
 }
 
 impl F16s<S> {
 #[cfg(feature = "half")]
-cast_f32 = fn cast_f32_f16(a: F16s<S>) -> F32s<S> {
+cast_f32 = #[inline] fn cast_f32_f16(a: F16s<S>) -> F32s<S> {
     a.widen_half()
 }
 
 #[cfg(feature = "half")]
 /// The least integer that is not below x, with the sign of x.
-ceil = fn ceil_f16(x: F16s<S>) -> F16s<S> {
+ceil = #[inline(always)] fn ceil_f16(x: F16s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return op_ceil_f16_portable(x);
     }
@@ -2476,13 +2476,13 @@ ceil = fn ceil_f16(x: F16s<S>) -> F16s<S> {
 
 #[cfg(feature = "half")]
 /// x with the sign of y.
-copysign = fn copysign_f16(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+copysign = #[inline(always)] fn copysign_f16(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     ((x.bitcast_u16() & S::u16(32767)) | (y.bitcast_u16() & S::u16(32768))).bitcast_f16()
 }
 
 #[cfg(feature = "half")]
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
-exponent = fn exponent_f16(x: F16s<S>) -> I32s<S> {
+exponent = #[inline(always)] fn exponent_f16(x: F16s<S>) -> I32s<S> {
     if S::IS_PORTABLE {
         return op_exponent_f16_portable(x);
     }
@@ -2500,13 +2500,13 @@ exponent = fn exponent_f16(x: F16s<S>) -> I32s<S> {
 
 #[cfg(feature = "half")]
 /// x without its sign.
-fabs = fn fabs_f16(x: F16s<S>) -> F16s<S> {
+fabs = #[inline(always)] fn fabs_f16(x: F16s<S>) -> F16s<S> {
     (x.bitcast_u16() & S::u16(32767)).bitcast_f16()
 }
 
 #[cfg(feature = "half")]
 /// The greatest integer that is not above x.
-floor = fn floor_f16(x: F16s<S>) -> F16s<S> {
+floor = #[inline(always)] fn floor_f16(x: F16s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return op_floor_f16_portable(x);
     }
@@ -2515,7 +2515,7 @@ floor = fn floor_f16(x: F16s<S>) -> F16s<S> {
 
 #[cfg(feature = "half")]
 /// x / 2^exponent(x).
-fraction = fn fraction_f16(x: F16s<S>) -> F16s<S> {
+fraction = #[inline(always)] fn fraction_f16(x: F16s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return op_fraction_f16_portable(x);
     }
@@ -2532,7 +2532,7 @@ fraction = fn fraction_f16(x: F16s<S>) -> F16s<S> {
 
 #[cfg(feature = "half")]
 /// x \* 2^n, rounded once.
-ldexp = fn ldexp_f16(x: F16s<S>, n: I32s<S>) -> F16s<S> {
+ldexp = #[inline(always)] fn ldexp_f16(x: F16s<S>, n: I32s<S>) -> F16s<S> {
     // Past these exponents the result is 0 or ∞ already.
     let n_2 = n.max(S::i32(-43)).min(S::i32(43));
     let e = (x.exponent() + n_2).max(S::i32(-26)).min(S::i32(17)).cast_i16();
@@ -2547,7 +2547,7 @@ ldexp = fn ldexp_f16(x: F16s<S>, n: I32s<S>) -> F16s<S> {
 
 #[cfg(feature = "half")]
 /// floor(log2(\|x\|)), as a float.
-logb = fn logb_f16(x: F16s<S>) -> F16s<S> {
+logb = #[inline(always)] fn logb_f16(x: F16s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return op_logb_f16_portable(x);
     }
@@ -2565,13 +2565,13 @@ logb = fn logb_f16(x: F16s<S>) -> F16s<S> {
 
 #[cfg(feature = "half")]
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-max = fn max_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
+max = #[inline(always)] fn max_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
     a.cast_f32().gt(b.cast_f32()).select_f16(a, b)
 }
 
 #[cfg(feature = "half")]
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-max_number = fn max_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
+max_number = #[inline(always)] fn max_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return op_max_number_f16_portable(a, b);
     }
@@ -2581,13 +2581,13 @@ max_number = fn max_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
 
 #[cfg(feature = "half")]
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-min = fn min_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
+min = #[inline(always)] fn min_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
     a.cast_f32().lt(b.cast_f32()).select_f16(a, b)
 }
 
 #[cfg(feature = "half")]
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-min_number = fn min_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
+min_number = #[inline(always)] fn min_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return op_min_number_f16_portable(a, b);
     }
@@ -2597,7 +2597,7 @@ min_number = fn min_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
 
 #[cfg(feature = "half")]
 /// The nearest integer, ties to even, with the sign of x.
-rint = fn rint_f16(x: F16s<S>) -> F16s<S> {
+rint = #[inline(always)] fn rint_f16(x: F16s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return op_rint_f16_portable(x);
     }
@@ -2606,163 +2606,163 @@ rint = fn rint_f16(x: F16s<S>) -> F16s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i16_rte = fn rounding_cast_i16_rte_f16(x: F16s<S>) -> I16s<S> {
+rounding_cast_i16_rte = #[inline(always)] fn rounding_cast_i16_rte_f16(x: F16s<S>) -> I16s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i16_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i16_rtn = fn rounding_cast_i16_rtn_f16(x: F16s<S>) -> I16s<S> {
+rounding_cast_i16_rtn = #[inline(always)] fn rounding_cast_i16_rtn_f16(x: F16s<S>) -> I16s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i16_rtp = fn rounding_cast_i16_rtp_f16(x: F16s<S>) -> I16s<S> {
+rounding_cast_i16_rtp = #[inline(always)] fn rounding_cast_i16_rtp_f16(x: F16s<S>) -> I16s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i32_rte = fn rounding_cast_i32_rte_f16(x: F16s<S>) -> I32s<S> {
+rounding_cast_i32_rte = #[inline(always)] fn rounding_cast_i32_rte_f16(x: F16s<S>) -> I32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i32_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i32_rtn = fn rounding_cast_i32_rtn_f16(x: F16s<S>) -> I32s<S> {
+rounding_cast_i32_rtn = #[inline(always)] fn rounding_cast_i32_rtn_f16(x: F16s<S>) -> I32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i32_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i32_rtp = fn rounding_cast_i32_rtp_f16(x: F16s<S>) -> I32s<S> {
+rounding_cast_i32_rtp = #[inline(always)] fn rounding_cast_i32_rtp_f16(x: F16s<S>) -> I32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i32_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i64_rte = fn rounding_cast_i64_rte_f16(x: F16s<S>) -> I64s<S> {
+rounding_cast_i64_rte = #[inline(always)] fn rounding_cast_i64_rte_f16(x: F16s<S>) -> I64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i64_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i64_rtn = fn rounding_cast_i64_rtn_f16(x: F16s<S>) -> I64s<S> {
+rounding_cast_i64_rtn = #[inline(always)] fn rounding_cast_i64_rtn_f16(x: F16s<S>) -> I64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i64_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i64_rtp = fn rounding_cast_i64_rtp_f16(x: F16s<S>) -> I64s<S> {
+rounding_cast_i64_rtp = #[inline(always)] fn rounding_cast_i64_rtp_f16(x: F16s<S>) -> I64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i64_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i8_rte = fn rounding_cast_i8_rte_f16(x: F16s<S>) -> I8s<S> {
+rounding_cast_i8_rte = #[inline(always)] fn rounding_cast_i8_rte_f16(x: F16s<S>) -> I8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i8_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i8_rtn = fn rounding_cast_i8_rtn_f16(x: F16s<S>) -> I8s<S> {
+rounding_cast_i8_rtn = #[inline(always)] fn rounding_cast_i8_rtn_f16(x: F16s<S>) -> I8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i8_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i8_rtp = fn rounding_cast_i8_rtp_f16(x: F16s<S>) -> I8s<S> {
+rounding_cast_i8_rtp = #[inline(always)] fn rounding_cast_i8_rtp_f16(x: F16s<S>) -> I8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_i8_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u16_rte = fn rounding_cast_u16_rte_f16(x: F16s<S>) -> U16s<S> {
+rounding_cast_u16_rte = #[inline(always)] fn rounding_cast_u16_rte_f16(x: F16s<S>) -> U16s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u16_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u16_rtn = fn rounding_cast_u16_rtn_f16(x: F16s<S>) -> U16s<S> {
+rounding_cast_u16_rtn = #[inline(always)] fn rounding_cast_u16_rtn_f16(x: F16s<S>) -> U16s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u16_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u16_rtp = fn rounding_cast_u16_rtp_f16(x: F16s<S>) -> U16s<S> {
+rounding_cast_u16_rtp = #[inline(always)] fn rounding_cast_u16_rtp_f16(x: F16s<S>) -> U16s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u16_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u32_rte = fn rounding_cast_u32_rte_f16(x: F16s<S>) -> U32s<S> {
+rounding_cast_u32_rte = #[inline(always)] fn rounding_cast_u32_rte_f16(x: F16s<S>) -> U32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u32_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u32_rtn = fn rounding_cast_u32_rtn_f16(x: F16s<S>) -> U32s<S> {
+rounding_cast_u32_rtn = #[inline(always)] fn rounding_cast_u32_rtn_f16(x: F16s<S>) -> U32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u32_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u32_rtp = fn rounding_cast_u32_rtp_f16(x: F16s<S>) -> U32s<S> {
+rounding_cast_u32_rtp = #[inline(always)] fn rounding_cast_u32_rtp_f16(x: F16s<S>) -> U32s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u32_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u64_rte = fn rounding_cast_u64_rte_f16(x: F16s<S>) -> U64s<S> {
+rounding_cast_u64_rte = #[inline(always)] fn rounding_cast_u64_rte_f16(x: F16s<S>) -> U64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u64_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u64_rtn = fn rounding_cast_u64_rtn_f16(x: F16s<S>) -> U64s<S> {
+rounding_cast_u64_rtn = #[inline(always)] fn rounding_cast_u64_rtn_f16(x: F16s<S>) -> U64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u64_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u64_rtp = fn rounding_cast_u64_rtp_f16(x: F16s<S>) -> U64s<S> {
+rounding_cast_u64_rtp = #[inline(always)] fn rounding_cast_u64_rtp_f16(x: F16s<S>) -> U64s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u64_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u8_rte = fn rounding_cast_u8_rte_f16(x: F16s<S>) -> U8s<S> {
+rounding_cast_u8_rte = #[inline(always)] fn rounding_cast_u8_rte_f16(x: F16s<S>) -> U8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u8_rte()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u8_rtn = fn rounding_cast_u8_rtn_f16(x: F16s<S>) -> U8s<S> {
+rounding_cast_u8_rtn = #[inline(always)] fn rounding_cast_u8_rtn_f16(x: F16s<S>) -> U8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u8_rtn()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u8_rtp = fn rounding_cast_u8_rtp_f16(x: F16s<S>) -> U8s<S> {
+rounding_cast_u8_rtp = #[inline(always)] fn rounding_cast_u8_rtp_f16(x: F16s<S>) -> U8s<S> {
     (x.cast_f32() + S::f32(0.0)).rounding_cast_u8_rtp()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i16 = fn saturating_cast_i16_f16(x: F16s<S>) -> I16s<S> {
+saturating_cast_i16 = #[inline(always)] fn saturating_cast_i16_f16(x: F16s<S>) -> I16s<S> {
     x.cast_f32().saturating_cast_i16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i32 = fn saturating_cast_i32_f16(x: F16s<S>) -> I32s<S> {
+saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f16(x: F16s<S>) -> I32s<S> {
     x.cast_f32().saturating_cast_i32()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i64 = fn saturating_cast_i64_f16(x: F16s<S>) -> I64s<S> {
+saturating_cast_i64 = #[inline(always)] fn saturating_cast_i64_f16(x: F16s<S>) -> I64s<S> {
     if S::IS_AVX2 {
         return op_saturating_cast_i64_f16_avx2(x);
     }
@@ -2771,25 +2771,25 @@ saturating_cast_i64 = fn saturating_cast_i64_f16(x: F16s<S>) -> I64s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i8 = fn saturating_cast_i8_f16(x: F16s<S>) -> I8s<S> {
+saturating_cast_i8 = #[inline(always)] fn saturating_cast_i8_f16(x: F16s<S>) -> I8s<S> {
     x.cast_f32().saturating_cast_i8()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u16 = fn saturating_cast_u16_f16(x: F16s<S>) -> U16s<S> {
+saturating_cast_u16 = #[inline(always)] fn saturating_cast_u16_f16(x: F16s<S>) -> U16s<S> {
     x.cast_f32().saturating_cast_u16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u32 = fn saturating_cast_u32_f16(x: F16s<S>) -> U32s<S> {
+saturating_cast_u32 = #[inline(always)] fn saturating_cast_u32_f16(x: F16s<S>) -> U32s<S> {
     x.cast_f32().saturating_cast_u32()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u64 = fn saturating_cast_u64_f16(x: F16s<S>) -> U64s<S> {
+saturating_cast_u64 = #[inline(always)] fn saturating_cast_u64_f16(x: F16s<S>) -> U64s<S> {
     if S::IS_AVX2 {
         return op_saturating_cast_u64_f16_avx2(x);
     }
@@ -2798,13 +2798,13 @@ saturating_cast_u64 = fn saturating_cast_u64_f16(x: F16s<S>) -> U64s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u8 = fn saturating_cast_u8_f16(x: F16s<S>) -> U8s<S> {
+saturating_cast_u8 = #[inline(always)] fn saturating_cast_u8_f16(x: F16s<S>) -> U8s<S> {
     x.cast_f32().saturating_cast_u8()
 }
 
 #[cfg(feature = "half")]
 /// x without its fraction.
-trunc = fn trunc_f16(x: F16s<S>) -> F16s<S> {
+trunc = #[inline(always)] fn trunc_f16(x: F16s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return op_trunc_f16_portable(x);
     }
@@ -2813,7 +2813,7 @@ trunc = fn trunc_f16(x: F16s<S>) -> F16s<S> {
 
 #[cfg(feature = "half")]
 /// A half, or another narrow float, as a float.
-widen_half = fn widen_half_f16(x: F16s<S>) -> F32s<S> {
+widen_half = #[inline] fn widen_half_f16(x: F16s<S>) -> F32s<S> {
     let bits = x.bitcast_u16().cast_u32();
     let size = bits & S::u32(32767);
     let moved = size << S::u32(13);
@@ -2829,63 +2829,63 @@ widen_half = fn widen_half_f16(x: F16s<S>) -> F32s<S> {
 }
 
 impl F32s<S> {
-add = fn add_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+add = #[inline] fn add_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     Vector::from_fn(|lane| a.lane(lane) + b.lane(lane))
 }
 
 /// Nearly the cosine of x radians. The error is absolute, and grows with x.
-approx_cos = fn approx_cos_f32(x: F32s<S>) -> F32s<S> {
+approx_cos = #[inline(always)] fn approx_cos_f32(x: F32s<S>) -> F32s<S> {
     cos_fast_f32(x)
 }
 
 /// Nearly 2 to the power x.
-approx_exp2 = fn approx_exp2_f32(x: F32s<S>) -> F32s<S> {
+approx_exp2 = #[inline(always)] fn approx_exp2_f32(x: F32s<S>) -> F32s<S> {
     exp2_fast_f32(x)
 }
 
 /// Nearly the logarithm to base 2. Next to 1 the error is absolute.
-approx_log2 = fn approx_log2_f32(x: F32s<S>) -> F32s<S> {
+approx_log2 = #[inline(always)] fn approx_log2_f32(x: F32s<S>) -> F32s<S> {
     log2_fast_f32(x)
 }
 
 /// Nearly 1 / x.
-approx_recip = fn approx_recip_f32(x: F32s<S>) -> F32s<S> {
+approx_recip = #[inline] fn approx_recip_f32(x: F32s<S>) -> F32s<S> {
     S::f32(1.0) / x
 }
 
 /// Nearly 1 / sqrt(x).
-approx_rsqrt = fn approx_rsqrt_f32(x: F32s<S>) -> F32s<S> {
+approx_rsqrt = #[inline] fn approx_rsqrt_f32(x: F32s<S>) -> F32s<S> {
     S::f32(1.0) / x.sqrt()
 }
 
 /// Nearly the sine of x radians. The error is absolute, and grows with x.
-approx_sin = fn approx_sin_f32(x: F32s<S>) -> F32s<S> {
+approx_sin = #[inline(always)] fn approx_sin_f32(x: F32s<S>) -> F32s<S> {
     sin_fast_f32(x)
 }
 
 #[cfg(feature = "half")]
-cast_f16 = fn cast_f16_f32(a: F32s<S>) -> F16s<S> {
+cast_f16 = #[inline] fn cast_f16_f32(a: F32s<S>) -> F16s<S> {
     a.narrow_half_f16()
 }
 
-cast_f64 = fn cast_f64_f32(a: F32s<S>) -> F64s<S> {
+cast_f64 = #[inline] fn cast_f64_f32(a: F32s<S>) -> F64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as f64)
 }
 
 #[cfg(feature = "convert")]
-cast_i16 = fn cast_i16_f32(a: F32s<S>) -> I16s<S> {
+cast_i16 = #[inline(always)] fn cast_i16_f32(a: F32s<S>) -> I16s<S> {
     if S::IS_PORTABLE {
         return op_cast_i16_f32_portable(a);
     }
     a.cast_i32().cast_i16()
 }
 
-cast_i32 = fn cast_i32_f32(a: F32s<S>) -> I32s<S> {
+cast_i32 = #[inline] fn cast_i32_f32(a: F32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i32)
 }
 
 #[cfg(feature = "convert")]
-cast_i64 = fn cast_i64_f32(a: F32s<S>) -> I64s<S> {
+cast_i64 = #[inline(always)] fn cast_i64_f32(a: F32s<S>) -> I64s<S> {
     if S::IS_AVX2 {
         return op_cast_i64_f32_avx2(a);
     }
@@ -2893,7 +2893,7 @@ cast_i64 = fn cast_i64_f32(a: F32s<S>) -> I64s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_i8 = fn cast_i8_f32(a: F32s<S>) -> I8s<S> {
+cast_i8 = #[inline(always)] fn cast_i8_f32(a: F32s<S>) -> I8s<S> {
     if S::IS_PORTABLE {
         return op_cast_i8_f32_portable(a);
     }
@@ -2901,7 +2901,7 @@ cast_i8 = fn cast_i8_f32(a: F32s<S>) -> I8s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_u16 = fn cast_u16_f32(a: F32s<S>) -> U16s<S> {
+cast_u16 = #[inline(always)] fn cast_u16_f32(a: F32s<S>) -> U16s<S> {
     if S::IS_PORTABLE {
         return op_cast_u16_f32_portable(a);
     }
@@ -2909,7 +2909,7 @@ cast_u16 = fn cast_u16_f32(a: F32s<S>) -> U16s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_u32 = fn cast_u32_f32(a: F32s<S>) -> U32s<S> {
+cast_u32 = #[inline(always)] fn cast_u32_f32(a: F32s<S>) -> U32s<S> {
     if S::IS_AVX2 {
         return op_cast_u32_f32_avx2(a);
     }
@@ -2917,7 +2917,7 @@ cast_u32 = fn cast_u32_f32(a: F32s<S>) -> U32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_u64 = fn cast_u64_f32(a: F32s<S>) -> U64s<S> {
+cast_u64 = #[inline(always)] fn cast_u64_f32(a: F32s<S>) -> U64s<S> {
     if S::IS_AVX2 {
         return op_cast_u64_f32_avx2(a);
     }
@@ -2925,7 +2925,7 @@ cast_u64 = fn cast_u64_f32(a: F32s<S>) -> U64s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_u8 = fn cast_u8_f32(a: F32s<S>) -> U8s<S> {
+cast_u8 = #[inline(always)] fn cast_u8_f32(a: F32s<S>) -> U8s<S> {
     if S::IS_PORTABLE {
         return op_cast_u8_f32_portable(a);
     }
@@ -2933,19 +2933,19 @@ cast_u8 = fn cast_u8_f32(a: F32s<S>) -> U8s<S> {
 }
 
 /// The least integer that is not below x, with the sign of x.
-ceil = fn ceil_f32(x: F32s<S>) -> F32s<S> {
+ceil = #[inline] fn ceil_f32(x: F32s<S>) -> F32s<S> {
     -(-x).floor()
 }
 
 /// x with the sign of y.
-copysign = fn copysign_f32(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+copysign = #[inline(always)] fn copysign_f32(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     ((x.bitcast_u32() & S::u32(0x7fffffff)) | (y.bitcast_u32() & S::u32(0x80000000)))
         .bitcast_f32()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtn = fn directed_cast_f16_rtn_f32(x: F32s<S>) -> F16s<S> {
+directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_f32(x: F32s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return op_directed_cast_f16_rtn_f32_portable(x);
     }
@@ -2954,7 +2954,7 @@ directed_cast_f16_rtn = fn directed_cast_f16_rtn_f32(x: F32s<S>) -> F16s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtp = fn directed_cast_f16_rtp_f32(x: F32s<S>) -> F16s<S> {
+directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_f32(x: F32s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return op_directed_cast_f16_rtp_f32_portable(x);
     }
@@ -2963,23 +2963,23 @@ directed_cast_f16_rtp = fn directed_cast_f16_rtp_f32(x: F32s<S>) -> F16s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtz = fn directed_cast_f16_rtz_f32(x: F32s<S>) -> F16s<S> {
+directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_f32(x: F32s<S>) -> F16s<S> {
     if S::IS_PORTABLE {
         return op_directed_cast_f16_rtz_f32_portable(x);
     }
     x.half_bits_rtz().bitcast_f16()
 }
 
-div = fn div_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+div = #[inline] fn div_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     Vector::from_fn(|lane| a.lane(lane) / b.lane(lane))
 }
 
-eq = fn eq_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+eq = #[inline(always)] fn eq_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
-exponent = fn exponent_f32(x: F32s<S>) -> I32s<S> {
+exponent = #[inline(always)] fn exponent_f32(x: F32s<S>) -> I32s<S> {
     if S::IS_AVX512 {
         return op_exponent_f32_avx512(x);
     }
@@ -2991,28 +2991,28 @@ exponent = fn exponent_f32(x: F32s<S>) -> I32s<S> {
 }
 
 /// x without its sign.
-fabs = fn fabs_f32(x: F32s<S>) -> F32s<S> {
+fabs = #[inline(always)] fn fabs_f32(x: F32s<S>) -> F32s<S> {
     (x.bitcast_u32() & S::u32(0x7fffffff)).bitcast_f32()
 }
 
 /// The greatest integer that is not above x.
-floor = fn floor_f32(x: F32s<S>) -> F32s<S> {
+floor = #[inline] fn floor_f32(x: F32s<S>) -> F32s<S> {
     let n = x.rint();
     n.gt(x).select_f32(n - S::f32(1.0), n)
 }
 
 /// x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
-flushed = fn flushed_f32(x: F32s<S>) -> F32s<S> {
+flushed = #[inline] fn flushed_f32(x: F32s<S>) -> F32s<S> {
     // A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
     x.fabs().lt(S::f32(1.0)).select_f32((x * S::f32(2.0)) * S::f32(0.5), x)
 }
 
-fma = fn fma_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+fma = #[inline] fn fma_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
     soft_float_widened_fma_f32(a, b, c)
 }
 
 /// x / 2^exponent(x).
-fraction = fn fraction_f32(x: F32s<S>) -> F32s<S> {
+fraction = #[inline(always)] fn fraction_f32(x: F32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return op_fraction_f32_avx512(x);
     }
@@ -3023,31 +3023,31 @@ fraction = fn fraction_f32(x: F32s<S>) -> F32s<S> {
     (size + size).gt(size).select_f32(scaled, normal)
 }
 
-ge = fn ge_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+ge = #[inline(always)] fn ge_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) >= b.lane(lane))
 }
 
-gt = fn gt_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+gt = #[inline(always)] fn gt_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-half_bits_rtn = fn half_bits_rtn_f32(x: F32s<S>) -> U16s<S> {
+half_bits_rtn = #[inline] fn half_bits_rtn_f32(x: F32s<S>) -> U16s<S> {
     only_an_instruction()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-half_bits_rtp = fn half_bits_rtp_f32(x: F32s<S>) -> U16s<S> {
+half_bits_rtp = #[inline] fn half_bits_rtp_f32(x: F32s<S>) -> U16s<S> {
     only_an_instruction()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-half_bits_rtz = fn half_bits_rtz_f32(x: F32s<S>) -> U16s<S> {
+half_bits_rtz = #[inline] fn half_bits_rtz_f32(x: F32s<S>) -> U16s<S> {
     only_an_instruction()
 }
 
 /// x \* 2^n, rounded once.
-ldexp = fn ldexp_f32(x: F32s<S>, n: I32s<S>) -> F32s<S> {
+ldexp = #[inline(always)] fn ldexp_f32(x: F32s<S>, n: I32s<S>) -> F32s<S> {
     if S::IS_AVX512 {
         return op_ldexp_f32_avx512(x, n);
     }
@@ -3060,12 +3060,12 @@ ldexp = fn ldexp_f32(x: F32s<S>, n: I32s<S>) -> F32s<S> {
         * ((e - first + S::i32(127)) << S::i32(23)).bitcast_f32()
 }
 
-le = fn le_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+le = #[inline(always)] fn le_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) <= b.lane(lane))
 }
 
 /// floor(log2(\|x\|)), as a float.
-logb = fn logb_f32(x: F32s<S>) -> F32s<S> {
+logb = #[inline(always)] fn logb_f32(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     (size + size)
         .gt(size)
@@ -3075,17 +3075,17 @@ logb = fn logb_f32(x: F32s<S>) -> F32s<S> {
         )
 }
 
-lt = fn lt_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+lt = #[inline(always)] fn lt_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-max = fn max_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+max = #[inline] fn max_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     a.gt(b).select_f32(a, b)
 }
 
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-max_number = fn max_number_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+max_number = #[inline(always)] fn max_number_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE {
         return op_max_number_f32_portable(a, b);
     }
@@ -3093,25 +3093,25 @@ max_number = fn max_number_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
 }
 
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-min = fn min_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+min = #[inline] fn min_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     a.lt(b).select_f32(a, b)
 }
 
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-min_number = fn min_number_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+min_number = #[inline(always)] fn min_number_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE {
         return op_min_number_f32_portable(a, b);
     }
     a.eq(a).select_f32(b.min(a), b)
 }
 
-mul = fn mul_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+mul = #[inline] fn mul_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     Vector::from_fn(|lane| a.lane(lane) * b.lane(lane))
 }
 
 #[cfg(feature = "half")]
 /// The half, or other narrow float, that is nearest to a float, ties to even.
-narrow_half_f16 = fn narrow_half_f16_f32(x: F32s<S>) -> F16s<S> {
+narrow_half_f16 = #[inline] fn narrow_half_f16_f32(x: F32s<S>) -> F16s<S> {
     let size = x.fabs();
     let bits = size.bitcast_u32();
     // Adding just under half a unit, and the last kept bit, rounds ties to even. A carry may reach ∞.
@@ -3129,16 +3129,16 @@ narrow_half_f16 = fn narrow_half_f16_f32(x: F32s<S>) -> F16s<S> {
     (narrow | ((x.bitcast_u32() >> S::u32(16)) & S::u32(32768))).cast_u16().bitcast_f16()
 }
 
-ne = fn ne_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
+ne = #[inline(always)] fn ne_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) != b.lane(lane))
 }
 
-neg = fn neg_f32(a: F32s<S>) -> F32s<S> {
+neg = #[inline] fn neg_f32(a: F32s<S>) -> F32s<S> {
     Vector::from_fn(|lane| -a.lane(lane))
 }
 
 /// The nearest integer, ties to even, with the sign of x.
-rint = fn rint_f32(x: F32s<S>) -> F32s<S> {
+rint = #[inline] fn rint_f32(x: F32s<S>) -> F32s<S> {
     // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
     let size = x.fabs();
     size.lt(S::f32(8388608.0))
@@ -3147,151 +3147,151 @@ rint = fn rint_f32(x: F32s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i16_rte = fn rounding_cast_i16_rte_f32(x: F32s<S>) -> I16s<S> {
+rounding_cast_i16_rte = #[inline(always)] fn rounding_cast_i16_rte_f32(x: F32s<S>) -> I16s<S> {
     x.rint().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i16_rtn = fn rounding_cast_i16_rtn_f32(x: F32s<S>) -> I16s<S> {
+rounding_cast_i16_rtn = #[inline(always)] fn rounding_cast_i16_rtn_f32(x: F32s<S>) -> I16s<S> {
     x.floor().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i16_rtp = fn rounding_cast_i16_rtp_f32(x: F32s<S>) -> I16s<S> {
+rounding_cast_i16_rtp = #[inline(always)] fn rounding_cast_i16_rtp_f32(x: F32s<S>) -> I16s<S> {
     x.ceil().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i32_rte = fn rounding_cast_i32_rte_f32(x: F32s<S>) -> I32s<S> {
+rounding_cast_i32_rte = #[inline(always)] fn rounding_cast_i32_rte_f32(x: F32s<S>) -> I32s<S> {
     x.rint().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i32_rtn = fn rounding_cast_i32_rtn_f32(x: F32s<S>) -> I32s<S> {
+rounding_cast_i32_rtn = #[inline(always)] fn rounding_cast_i32_rtn_f32(x: F32s<S>) -> I32s<S> {
     x.floor().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i32_rtp = fn rounding_cast_i32_rtp_f32(x: F32s<S>) -> I32s<S> {
+rounding_cast_i32_rtp = #[inline(always)] fn rounding_cast_i32_rtp_f32(x: F32s<S>) -> I32s<S> {
     x.ceil().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i64_rte = fn rounding_cast_i64_rte_f32(x: F32s<S>) -> I64s<S> {
+rounding_cast_i64_rte = #[inline(always)] fn rounding_cast_i64_rte_f32(x: F32s<S>) -> I64s<S> {
     x.rint().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i64_rtn = fn rounding_cast_i64_rtn_f32(x: F32s<S>) -> I64s<S> {
+rounding_cast_i64_rtn = #[inline(always)] fn rounding_cast_i64_rtn_f32(x: F32s<S>) -> I64s<S> {
     x.floor().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i64_rtp = fn rounding_cast_i64_rtp_f32(x: F32s<S>) -> I64s<S> {
+rounding_cast_i64_rtp = #[inline(always)] fn rounding_cast_i64_rtp_f32(x: F32s<S>) -> I64s<S> {
     x.ceil().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i8_rte = fn rounding_cast_i8_rte_f32(x: F32s<S>) -> I8s<S> {
+rounding_cast_i8_rte = #[inline(always)] fn rounding_cast_i8_rte_f32(x: F32s<S>) -> I8s<S> {
     x.rint().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i8_rtn = fn rounding_cast_i8_rtn_f32(x: F32s<S>) -> I8s<S> {
+rounding_cast_i8_rtn = #[inline(always)] fn rounding_cast_i8_rtn_f32(x: F32s<S>) -> I8s<S> {
     x.floor().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i8_rtp = fn rounding_cast_i8_rtp_f32(x: F32s<S>) -> I8s<S> {
+rounding_cast_i8_rtp = #[inline(always)] fn rounding_cast_i8_rtp_f32(x: F32s<S>) -> I8s<S> {
     x.ceil().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u16_rte = fn rounding_cast_u16_rte_f32(x: F32s<S>) -> U16s<S> {
+rounding_cast_u16_rte = #[inline(always)] fn rounding_cast_u16_rte_f32(x: F32s<S>) -> U16s<S> {
     x.rint().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u16_rtn = fn rounding_cast_u16_rtn_f32(x: F32s<S>) -> U16s<S> {
+rounding_cast_u16_rtn = #[inline(always)] fn rounding_cast_u16_rtn_f32(x: F32s<S>) -> U16s<S> {
     x.floor().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u16_rtp = fn rounding_cast_u16_rtp_f32(x: F32s<S>) -> U16s<S> {
+rounding_cast_u16_rtp = #[inline(always)] fn rounding_cast_u16_rtp_f32(x: F32s<S>) -> U16s<S> {
     x.ceil().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u32_rte = fn rounding_cast_u32_rte_f32(x: F32s<S>) -> U32s<S> {
+rounding_cast_u32_rte = #[inline(always)] fn rounding_cast_u32_rte_f32(x: F32s<S>) -> U32s<S> {
     x.rint().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u32_rtn = fn rounding_cast_u32_rtn_f32(x: F32s<S>) -> U32s<S> {
+rounding_cast_u32_rtn = #[inline(always)] fn rounding_cast_u32_rtn_f32(x: F32s<S>) -> U32s<S> {
     x.floor().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u32_rtp = fn rounding_cast_u32_rtp_f32(x: F32s<S>) -> U32s<S> {
+rounding_cast_u32_rtp = #[inline(always)] fn rounding_cast_u32_rtp_f32(x: F32s<S>) -> U32s<S> {
     x.ceil().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u64_rte = fn rounding_cast_u64_rte_f32(x: F32s<S>) -> U64s<S> {
+rounding_cast_u64_rte = #[inline(always)] fn rounding_cast_u64_rte_f32(x: F32s<S>) -> U64s<S> {
     x.rint().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u64_rtn = fn rounding_cast_u64_rtn_f32(x: F32s<S>) -> U64s<S> {
+rounding_cast_u64_rtn = #[inline(always)] fn rounding_cast_u64_rtn_f32(x: F32s<S>) -> U64s<S> {
     x.floor().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u64_rtp = fn rounding_cast_u64_rtp_f32(x: F32s<S>) -> U64s<S> {
+rounding_cast_u64_rtp = #[inline(always)] fn rounding_cast_u64_rtp_f32(x: F32s<S>) -> U64s<S> {
     x.ceil().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u8_rte = fn rounding_cast_u8_rte_f32(x: F32s<S>) -> U8s<S> {
+rounding_cast_u8_rte = #[inline(always)] fn rounding_cast_u8_rte_f32(x: F32s<S>) -> U8s<S> {
     x.rint().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u8_rtn = fn rounding_cast_u8_rtn_f32(x: F32s<S>) -> U8s<S> {
+rounding_cast_u8_rtn = #[inline(always)] fn rounding_cast_u8_rtn_f32(x: F32s<S>) -> U8s<S> {
     x.floor().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u8_rtp = fn rounding_cast_u8_rtp_f32(x: F32s<S>) -> U8s<S> {
+rounding_cast_u8_rtp = #[inline(always)] fn rounding_cast_u8_rtp_f32(x: F32s<S>) -> U8s<S> {
     x.ceil().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i16 = fn saturating_cast_i16_f32(x: F32s<S>) -> I16s<S> {
+saturating_cast_i16 = #[inline(always)] fn saturating_cast_i16_f32(x: F32s<S>) -> I16s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = x.eq(x).select_f32(x, S::f32(0.0));
     number.max(S::f32(-32768.0)).min(S::f32(32767.0)).cast_i16()
@@ -3299,7 +3299,7 @@ saturating_cast_i16 = fn saturating_cast_i16_f32(x: F32s<S>) -> I16s<S> {
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i32 = fn saturating_cast_i32_f32(x: F32s<S>) -> I32s<S> {
+saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f32(x: F32s<S>) -> I32s<S> {
     // D::MAX is not a float, but the integer after it is.
     let n = x
         .lt(S::f32(2147483600.0))
@@ -3310,7 +3310,7 @@ saturating_cast_i32 = fn saturating_cast_i32_f32(x: F32s<S>) -> I32s<S> {
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i64 = fn saturating_cast_i64_f32(x: F32s<S>) -> I64s<S> {
+saturating_cast_i64 = #[inline(always)] fn saturating_cast_i64_f32(x: F32s<S>) -> I64s<S> {
     // D::MAX is not a float, but the integer after it is.
     let n = x
         .lt(S::f32(9.223372e18))
@@ -3321,7 +3321,7 @@ saturating_cast_i64 = fn saturating_cast_i64_f32(x: F32s<S>) -> I64s<S> {
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i8 = fn saturating_cast_i8_f32(x: F32s<S>) -> I8s<S> {
+saturating_cast_i8 = #[inline(always)] fn saturating_cast_i8_f32(x: F32s<S>) -> I8s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = x.eq(x).select_f32(x, S::f32(0.0));
     number.max(S::f32(-128.0)).min(S::f32(127.0)).cast_i8()
@@ -3329,14 +3329,14 @@ saturating_cast_i8 = fn saturating_cast_i8_f32(x: F32s<S>) -> I8s<S> {
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u16 = fn saturating_cast_u16_f32(x: F32s<S>) -> U16s<S> {
+saturating_cast_u16 = #[inline(always)] fn saturating_cast_u16_f32(x: F32s<S>) -> U16s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     x.max(S::f32(0.0)).min(S::f32(65535.0)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u32 = fn saturating_cast_u32_f32(x: F32s<S>) -> U32s<S> {
+saturating_cast_u32 = #[inline(always)] fn saturating_cast_u32_f32(x: F32s<S>) -> U32s<S> {
     // D::MAX is not a float, but the integer after it is.
     let n = x
         .lt(S::f32(4294967300.0))
@@ -3347,7 +3347,7 @@ saturating_cast_u32 = fn saturating_cast_u32_f32(x: F32s<S>) -> U32s<S> {
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u64 = fn saturating_cast_u64_f32(x: F32s<S>) -> U64s<S> {
+saturating_cast_u64 = #[inline(always)] fn saturating_cast_u64_f32(x: F32s<S>) -> U64s<S> {
     // D::MAX is not a float, but the integer after it is.
     let n = x
         .lt(S::f32(1.8446744e19))
@@ -3358,56 +3358,56 @@ saturating_cast_u64 = fn saturating_cast_u64_f32(x: F32s<S>) -> U64s<S> {
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u8 = fn saturating_cast_u8_f32(x: F32s<S>) -> U8s<S> {
+saturating_cast_u8 = #[inline(always)] fn saturating_cast_u8_f32(x: F32s<S>) -> U8s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     x.max(S::f32(0.0)).min(S::f32(255.0)).cast_u8()
 }
 
-scalef = fn scalef_f32(x: F32s<S>, k: F32s<S>) -> F32s<S> {
+scalef = #[inline] fn scalef_f32(x: F32s<S>, k: F32s<S>) -> F32s<S> {
     only_an_instruction()
 }
 
-significand = fn significand_f32(x: F32s<S>) -> F32s<S> {
+significand = #[inline] fn significand_f32(x: F32s<S>) -> F32s<S> {
     only_an_instruction()
 }
 
-sqrt = fn sqrt_f32(a: F32s<S>) -> F32s<S> {
+sqrt = #[inline] fn sqrt_f32(a: F32s<S>) -> F32s<S> {
     Vector::from_fn(|lane| a.lane(lane).sqrt())
 }
 
-sub = fn sub_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+sub = #[inline] fn sub_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     Vector::from_fn(|lane| a.lane(lane) - b.lane(lane))
 }
 
 /// x without its fraction.
-trunc = fn trunc_f32(x: F32s<S>) -> F32s<S> {
+trunc = #[inline] fn trunc_f32(x: F32s<S>) -> F32s<S> {
     x.fabs().floor().copysign(x)
 }
 }
 
 impl F64s<S> {
-add = fn add_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+add = #[inline] fn add_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     Vector::from_fn(|lane| a.lane(lane) + b.lane(lane))
 }
 
-cast_f32 = fn cast_f32_f64(a: F64s<S>) -> F32s<S> {
+cast_f32 = #[inline] fn cast_f32_f64(a: F64s<S>) -> F32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
 #[cfg(feature = "convert")]
-cast_i16 = fn cast_i16_f64(a: F64s<S>) -> I16s<S> {
+cast_i16 = #[inline(always)] fn cast_i16_f64(a: F64s<S>) -> I16s<S> {
     if S::IS_PORTABLE {
         return op_cast_i16_f64_portable(a);
     }
     a.cast_i32().cast_i16()
 }
 
-cast_i32 = fn cast_i32_f64(a: F64s<S>) -> I32s<S> {
+cast_i32 = #[inline] fn cast_i32_f64(a: F64s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i32)
 }
 
 #[cfg(feature = "convert")]
-cast_i64 = fn cast_i64_f64(a: F64s<S>) -> I64s<S> {
+cast_i64 = #[inline(always)] fn cast_i64_f64(a: F64s<S>) -> I64s<S> {
     if S::IS_AVX2 {
         return op_cast_i64_f64_avx2(a);
     }
@@ -3415,7 +3415,7 @@ cast_i64 = fn cast_i64_f64(a: F64s<S>) -> I64s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_i8 = fn cast_i8_f64(a: F64s<S>) -> I8s<S> {
+cast_i8 = #[inline(always)] fn cast_i8_f64(a: F64s<S>) -> I8s<S> {
     if S::IS_PORTABLE {
         return op_cast_i8_f64_portable(a);
     }
@@ -3423,7 +3423,7 @@ cast_i8 = fn cast_i8_f64(a: F64s<S>) -> I8s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_u16 = fn cast_u16_f64(a: F64s<S>) -> U16s<S> {
+cast_u16 = #[inline(always)] fn cast_u16_f64(a: F64s<S>) -> U16s<S> {
     if S::IS_PORTABLE {
         return op_cast_u16_f64_portable(a);
     }
@@ -3431,7 +3431,7 @@ cast_u16 = fn cast_u16_f64(a: F64s<S>) -> U16s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_u32 = fn cast_u32_f64(a: F64s<S>) -> U32s<S> {
+cast_u32 = #[inline(always)] fn cast_u32_f64(a: F64s<S>) -> U32s<S> {
     if S::IS_AVX2 {
         return op_cast_u32_f64_avx2(a);
     }
@@ -3439,7 +3439,7 @@ cast_u32 = fn cast_u32_f64(a: F64s<S>) -> U32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_u64 = fn cast_u64_f64(a: F64s<S>) -> U64s<S> {
+cast_u64 = #[inline(always)] fn cast_u64_f64(a: F64s<S>) -> U64s<S> {
     if S::IS_AVX2 {
         return op_cast_u64_f64_avx2(a);
     }
@@ -3447,7 +3447,7 @@ cast_u64 = fn cast_u64_f64(a: F64s<S>) -> U64s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_u8 = fn cast_u8_f64(a: F64s<S>) -> U8s<S> {
+cast_u8 = #[inline(always)] fn cast_u8_f64(a: F64s<S>) -> U8s<S> {
     if S::IS_PORTABLE {
         return op_cast_u8_f64_portable(a);
     }
@@ -3455,12 +3455,12 @@ cast_u8 = fn cast_u8_f64(a: F64s<S>) -> U8s<S> {
 }
 
 /// The least integer that is not below x, with the sign of x.
-ceil = fn ceil_f64(x: F64s<S>) -> F64s<S> {
+ceil = #[inline] fn ceil_f64(x: F64s<S>) -> F64s<S> {
     -(-x).floor()
 }
 
 /// x with the sign of y.
-copysign = fn copysign_f64(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+copysign = #[inline(always)] fn copysign_f64(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     ((x.bitcast_u64() & S::u64(0x7fffffffffffffff))
         | (y.bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64()
@@ -3468,7 +3468,7 @@ copysign = fn copysign_f64(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtn = fn directed_cast_f16_rtn_f64(x: F64s<S>) -> F16s<S> {
+directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_f64(x: F64s<S>) -> F16s<S> {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
     let x_2 = x.lt(S::f64(0.0)).select_f64(x.min(S::f64(-1.1754943508222875e-38)), x);
     // Each half is a float, so two roundings in one direction are the same as one.
@@ -3477,7 +3477,7 @@ directed_cast_f16_rtn = fn directed_cast_f16_rtn_f64(x: F64s<S>) -> F16s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtp = fn directed_cast_f16_rtp_f64(x: F64s<S>) -> F16s<S> {
+directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_f64(x: F64s<S>) -> F16s<S> {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
     let x_2 = x.gt(S::f64(0.0)).select_f64(x.max(S::f64(1.1754943508222875e-38)), x);
     // Each half is a float, so two roundings in one direction are the same as one.
@@ -3486,7 +3486,7 @@ directed_cast_f16_rtp = fn directed_cast_f16_rtp_f64(x: F64s<S>) -> F16s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f16_rtz = fn directed_cast_f16_rtz_f64(x: F64s<S>) -> F16s<S> {
+directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_f64(x: F64s<S>) -> F16s<S> {
     // A tiny x that rounds away from zero must not become a subnormal float, which may be flushed.
     // Each half is a float, so two roundings in one direction are the same as one.
     x.directed_cast_f32_rtz().directed_cast_f16_rtz()
@@ -3494,7 +3494,7 @@ directed_cast_f16_rtz = fn directed_cast_f16_rtz_f64(x: F64s<S>) -> F16s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtn = fn directed_cast_f32_rtn_f64(x: F64s<S>) -> F32s<S> {
+directed_cast_f32_rtn = #[inline(always)] fn directed_cast_f32_rtn_f64(x: F64s<S>) -> F32s<S> {
     // Around x, the values of D are the multiples of this power of two.
     let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000))
         .bitcast_f64()
@@ -3511,7 +3511,7 @@ directed_cast_f32_rtn = fn directed_cast_f32_rtn_f64(x: F64s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtp = fn directed_cast_f32_rtp_f64(x: F64s<S>) -> F32s<S> {
+directed_cast_f32_rtp = #[inline(always)] fn directed_cast_f32_rtp_f64(x: F64s<S>) -> F32s<S> {
     // Around x, the values of D are the multiples of this power of two.
     let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000))
         .bitcast_f64()
@@ -3527,7 +3527,7 @@ directed_cast_f32_rtp = fn directed_cast_f32_rtp_f64(x: F64s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 /// x as a float that has fewer digits, rounded in one direction.
-directed_cast_f32_rtz = fn directed_cast_f32_rtz_f64(x: F64s<S>) -> F32s<S> {
+directed_cast_f32_rtz = #[inline(always)] fn directed_cast_f32_rtz_f64(x: F64s<S>) -> F32s<S> {
     // Around x, the values of D are the multiples of this power of two.
     let binade = (x.bitcast_u64() & S::u64(0x7ff0000000000000))
         .bitcast_f64()
@@ -3544,16 +3544,16 @@ directed_cast_f32_rtz = fn directed_cast_f32_rtz_f64(x: F64s<S>) -> F32s<S> {
         .cast_f32()
 }
 
-div = fn div_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+div = #[inline] fn div_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     Vector::from_fn(|lane| a.lane(lane) / b.lane(lane))
 }
 
-eq = fn eq_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+eq = #[inline(always)] fn eq_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
-exponent = fn exponent_f64(x: F64s<S>) -> I32s<S> {
+exponent = #[inline(always)] fn exponent_f64(x: F64s<S>) -> I32s<S> {
     if S::IS_AVX512 {
         return op_exponent_f64_avx512(x);
     }
@@ -3565,28 +3565,28 @@ exponent = fn exponent_f64(x: F64s<S>) -> I32s<S> {
 }
 
 /// x without its sign.
-fabs = fn fabs_f64(x: F64s<S>) -> F64s<S> {
+fabs = #[inline(always)] fn fabs_f64(x: F64s<S>) -> F64s<S> {
     (x.bitcast_u64() & S::u64(0x7fffffffffffffff)).bitcast_f64()
 }
 
 /// The greatest integer that is not above x.
-floor = fn floor_f64(x: F64s<S>) -> F64s<S> {
+floor = #[inline] fn floor_f64(x: F64s<S>) -> F64s<S> {
     let n = x.rint();
     n.gt(x).select_f64(n - S::f64(1.0), n)
 }
 
 /// x, or a zero of its sign if x is subnormal and the program flushes those. A NaN gives any NaN.
-flushed = fn flushed_f64(x: F64s<S>) -> F64s<S> {
+flushed = #[inline] fn flushed_f64(x: F64s<S>) -> F64s<S> {
     // A compiler that is not told of the mode drops a comparison with zero, or a single product by 1.
     x.fabs().lt(S::f64(1.0)).select_f64((x * S::f64(2.0)) * S::f64(0.5), x)
 }
 
-fma = fn fma_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+fma = #[inline] fn fma_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     float_soft_fma_f64(a, b, c)
 }
 
 /// x / 2^exponent(x).
-fraction = fn fraction_f64(x: F64s<S>) -> F64s<S> {
+fraction = #[inline(always)] fn fraction_f64(x: F64s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return op_fraction_f64_avx512(x);
     }
@@ -3598,16 +3598,16 @@ fraction = fn fraction_f64(x: F64s<S>) -> F64s<S> {
     (size + size).gt(size).select_f64(scaled, normal)
 }
 
-ge = fn ge_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+ge = #[inline(always)] fn ge_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) >= b.lane(lane))
 }
 
-gt = fn gt_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+gt = #[inline(always)] fn gt_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
 /// x \* 2^n, rounded once.
-ldexp = fn ldexp_f64(x: F64s<S>, n: I32s<S>) -> F64s<S> {
+ldexp = #[inline(always)] fn ldexp_f64(x: F64s<S>, n: I32s<S>) -> F64s<S> {
     if S::IS_AVX512 {
         return op_ldexp_f64_avx512(x, n);
     }
@@ -3620,12 +3620,12 @@ ldexp = fn ldexp_f64(x: F64s<S>, n: I32s<S>) -> F64s<S> {
         * ((e - first + S::i64(1023)) << S::i64(52)).bitcast_f64()
 }
 
-le = fn le_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+le = #[inline(always)] fn le_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) <= b.lane(lane))
 }
 
 /// floor(log2(\|x\|)), as a float.
-logb = fn logb_f64(x: F64s<S>) -> F64s<S> {
+logb = #[inline(always)] fn logb_f64(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     (size + size)
         .gt(size)
@@ -3635,17 +3635,17 @@ logb = fn logb_f64(x: F64s<S>) -> F64s<S> {
         )
 }
 
-lt = fn lt_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+lt = #[inline(always)] fn lt_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
-max = fn max_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+max = #[inline] fn max_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     a.gt(b).select_f64(a, b)
 }
 
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-max_number = fn max_number_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+max_number = #[inline(always)] fn max_number_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     if S::IS_PORTABLE {
         return op_max_number_f64_portable(a, b);
     }
@@ -3653,32 +3653,32 @@ max_number = fn max_number_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
 }
 
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
-min = fn min_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+min = #[inline] fn min_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     a.lt(b).select_f64(a, b)
 }
 
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-min_number = fn min_number_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+min_number = #[inline(always)] fn min_number_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     if S::IS_PORTABLE {
         return op_min_number_f64_portable(a, b);
     }
     a.eq(a).select_f64(b.min(a), b)
 }
 
-mul = fn mul_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+mul = #[inline] fn mul_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     Vector::from_fn(|lane| a.lane(lane) * b.lane(lane))
 }
 
-ne = fn ne_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
+ne = #[inline(always)] fn ne_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) != b.lane(lane))
 }
 
-neg = fn neg_f64(a: F64s<S>) -> F64s<S> {
+neg = #[inline] fn neg_f64(a: F64s<S>) -> F64s<S> {
     Vector::from_fn(|lane| -a.lane(lane))
 }
 
 /// The nearest integer, ties to even, with the sign of x.
-rint = fn rint_f64(x: F64s<S>) -> F64s<S> {
+rint = #[inline] fn rint_f64(x: F64s<S>) -> F64s<S> {
     // From 2^MANTISSA_BITS on, floats are integers, so adding that much rounds.
     let size = x.fabs();
     size.lt(S::f64(4503599627370496.0))
@@ -3690,158 +3690,158 @@ rint = fn rint_f64(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i16_rte = fn rounding_cast_i16_rte_f64(x: F64s<S>) -> I16s<S> {
+rounding_cast_i16_rte = #[inline(always)] fn rounding_cast_i16_rte_f64(x: F64s<S>) -> I16s<S> {
     x.rint().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i16_rtn = fn rounding_cast_i16_rtn_f64(x: F64s<S>) -> I16s<S> {
+rounding_cast_i16_rtn = #[inline(always)] fn rounding_cast_i16_rtn_f64(x: F64s<S>) -> I16s<S> {
     x.floor().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i16_rtp = fn rounding_cast_i16_rtp_f64(x: F64s<S>) -> I16s<S> {
+rounding_cast_i16_rtp = #[inline(always)] fn rounding_cast_i16_rtp_f64(x: F64s<S>) -> I16s<S> {
     x.ceil().saturating_cast_i16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i32_rte = fn rounding_cast_i32_rte_f64(x: F64s<S>) -> I32s<S> {
+rounding_cast_i32_rte = #[inline(always)] fn rounding_cast_i32_rte_f64(x: F64s<S>) -> I32s<S> {
     x.rint().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i32_rtn = fn rounding_cast_i32_rtn_f64(x: F64s<S>) -> I32s<S> {
+rounding_cast_i32_rtn = #[inline(always)] fn rounding_cast_i32_rtn_f64(x: F64s<S>) -> I32s<S> {
     x.floor().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i32_rtp = fn rounding_cast_i32_rtp_f64(x: F64s<S>) -> I32s<S> {
+rounding_cast_i32_rtp = #[inline(always)] fn rounding_cast_i32_rtp_f64(x: F64s<S>) -> I32s<S> {
     x.ceil().saturating_cast_i32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i64_rte = fn rounding_cast_i64_rte_f64(x: F64s<S>) -> I64s<S> {
+rounding_cast_i64_rte = #[inline(always)] fn rounding_cast_i64_rte_f64(x: F64s<S>) -> I64s<S> {
     x.rint().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i64_rtn = fn rounding_cast_i64_rtn_f64(x: F64s<S>) -> I64s<S> {
+rounding_cast_i64_rtn = #[inline(always)] fn rounding_cast_i64_rtn_f64(x: F64s<S>) -> I64s<S> {
     x.floor().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i64_rtp = fn rounding_cast_i64_rtp_f64(x: F64s<S>) -> I64s<S> {
+rounding_cast_i64_rtp = #[inline(always)] fn rounding_cast_i64_rtp_f64(x: F64s<S>) -> I64s<S> {
     x.ceil().saturating_cast_i64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i8_rte = fn rounding_cast_i8_rte_f64(x: F64s<S>) -> I8s<S> {
+rounding_cast_i8_rte = #[inline(always)] fn rounding_cast_i8_rte_f64(x: F64s<S>) -> I8s<S> {
     x.rint().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i8_rtn = fn rounding_cast_i8_rtn_f64(x: F64s<S>) -> I8s<S> {
+rounding_cast_i8_rtn = #[inline(always)] fn rounding_cast_i8_rtn_f64(x: F64s<S>) -> I8s<S> {
     x.floor().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_i8_rtp = fn rounding_cast_i8_rtp_f64(x: F64s<S>) -> I8s<S> {
+rounding_cast_i8_rtp = #[inline(always)] fn rounding_cast_i8_rtp_f64(x: F64s<S>) -> I8s<S> {
     x.ceil().saturating_cast_i8()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u16_rte = fn rounding_cast_u16_rte_f64(x: F64s<S>) -> U16s<S> {
+rounding_cast_u16_rte = #[inline(always)] fn rounding_cast_u16_rte_f64(x: F64s<S>) -> U16s<S> {
     x.rint().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u16_rtn = fn rounding_cast_u16_rtn_f64(x: F64s<S>) -> U16s<S> {
+rounding_cast_u16_rtn = #[inline(always)] fn rounding_cast_u16_rtn_f64(x: F64s<S>) -> U16s<S> {
     x.floor().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u16_rtp = fn rounding_cast_u16_rtp_f64(x: F64s<S>) -> U16s<S> {
+rounding_cast_u16_rtp = #[inline(always)] fn rounding_cast_u16_rtp_f64(x: F64s<S>) -> U16s<S> {
     x.ceil().saturating_cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u32_rte = fn rounding_cast_u32_rte_f64(x: F64s<S>) -> U32s<S> {
+rounding_cast_u32_rte = #[inline(always)] fn rounding_cast_u32_rte_f64(x: F64s<S>) -> U32s<S> {
     x.rint().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u32_rtn = fn rounding_cast_u32_rtn_f64(x: F64s<S>) -> U32s<S> {
+rounding_cast_u32_rtn = #[inline(always)] fn rounding_cast_u32_rtn_f64(x: F64s<S>) -> U32s<S> {
     x.floor().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u32_rtp = fn rounding_cast_u32_rtp_f64(x: F64s<S>) -> U32s<S> {
+rounding_cast_u32_rtp = #[inline(always)] fn rounding_cast_u32_rtp_f64(x: F64s<S>) -> U32s<S> {
     x.ceil().saturating_cast_u32()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u64_rte = fn rounding_cast_u64_rte_f64(x: F64s<S>) -> U64s<S> {
+rounding_cast_u64_rte = #[inline(always)] fn rounding_cast_u64_rte_f64(x: F64s<S>) -> U64s<S> {
     x.rint().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u64_rtn = fn rounding_cast_u64_rtn_f64(x: F64s<S>) -> U64s<S> {
+rounding_cast_u64_rtn = #[inline(always)] fn rounding_cast_u64_rtn_f64(x: F64s<S>) -> U64s<S> {
     x.floor().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u64_rtp = fn rounding_cast_u64_rtp_f64(x: F64s<S>) -> U64s<S> {
+rounding_cast_u64_rtp = #[inline(always)] fn rounding_cast_u64_rtp_f64(x: F64s<S>) -> U64s<S> {
     x.ceil().saturating_cast_u64()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u8_rte = fn rounding_cast_u8_rte_f64(x: F64s<S>) -> U8s<S> {
+rounding_cast_u8_rte = #[inline(always)] fn rounding_cast_u8_rte_f64(x: F64s<S>) -> U8s<S> {
     x.rint().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u8_rtn = fn rounding_cast_u8_rtn_f64(x: F64s<S>) -> U8s<S> {
+rounding_cast_u8_rtn = #[inline(always)] fn rounding_cast_u8_rtn_f64(x: F64s<S>) -> U8s<S> {
     x.floor().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
 /// x rounded to an integer, and clamped to the range of the result. NaN gives 0.
-rounding_cast_u8_rtp = fn rounding_cast_u8_rtp_f64(x: F64s<S>) -> U8s<S> {
+rounding_cast_u8_rtp = #[inline(always)] fn rounding_cast_u8_rtp_f64(x: F64s<S>) -> U8s<S> {
     x.ceil().saturating_cast_u8()
 }
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i16 = fn saturating_cast_i16_f64(x: F64s<S>) -> I16s<S> {
+saturating_cast_i16 = #[inline(always)] fn saturating_cast_i16_f64(x: F64s<S>) -> I16s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = x.eq(x).select_f64(x, S::f64(0.0));
     number.max(S::f64(-32768.0)).min(S::f64(32767.0)).cast_i16()
 }
 
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i32 = fn saturating_cast_i32_f64(x: F64s<S>) -> I32s<S> {
+saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f64(x: F64s<S>) -> I32s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = x.eq(x).select_f64(x, S::f64(0.0));
     number.max(S::f64(-2147483648.0)).min(S::f64(2147483647.0)).cast_i32()
@@ -3849,7 +3849,7 @@ saturating_cast_i32 = fn saturating_cast_i32_f64(x: F64s<S>) -> I32s<S> {
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i64 = fn saturating_cast_i64_f64(x: F64s<S>) -> I64s<S> {
+saturating_cast_i64 = #[inline(always)] fn saturating_cast_i64_f64(x: F64s<S>) -> I64s<S> {
     // D::MAX is not a float, but the integer after it is.
     let n = x
         .lt(S::f64(9.223372036854776e18))
@@ -3860,7 +3860,7 @@ saturating_cast_i64 = fn saturating_cast_i64_f64(x: F64s<S>) -> I64s<S> {
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_i8 = fn saturating_cast_i8_f64(x: F64s<S>) -> I8s<S> {
+saturating_cast_i8 = #[inline(always)] fn saturating_cast_i8_f64(x: F64s<S>) -> I8s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     let number = x.eq(x).select_f64(x, S::f64(0.0));
     number.max(S::f64(-128.0)).min(S::f64(127.0)).cast_i8()
@@ -3868,21 +3868,21 @@ saturating_cast_i8 = fn saturating_cast_i8_f64(x: F64s<S>) -> I8s<S> {
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u16 = fn saturating_cast_u16_f64(x: F64s<S>) -> U16s<S> {
+saturating_cast_u16 = #[inline(always)] fn saturating_cast_u16_f64(x: F64s<S>) -> U16s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     x.max(S::f64(0.0)).min(S::f64(65535.0)).cast_u16()
 }
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u32 = fn saturating_cast_u32_f64(x: F64s<S>) -> U32s<S> {
+saturating_cast_u32 = #[inline(always)] fn saturating_cast_u32_f64(x: F64s<S>) -> U32s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     x.max(S::f64(0.0)).min(S::f64(4294967295.0)).cast_u32()
 }
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u64 = fn saturating_cast_u64_f64(x: F64s<S>) -> U64s<S> {
+saturating_cast_u64 = #[inline(always)] fn saturating_cast_u64_f64(x: F64s<S>) -> U64s<S> {
     // D::MAX is not a float, but the integer after it is.
     let n = x
         .lt(S::f64(1.8446744073709552e19))
@@ -3893,33 +3893,33 @@ saturating_cast_u64 = fn saturating_cast_u64_f64(x: F64s<S>) -> U64s<S> {
 
 #[cfg(feature = "convert")]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-saturating_cast_u8 = fn saturating_cast_u8_f64(x: F64s<S>) -> U8s<S> {
+saturating_cast_u8 = #[inline(always)] fn saturating_cast_u8_f64(x: F64s<S>) -> U8s<S> {
     // Both limits are floats. The greater of NaN and 0 is 0 already.
     x.max(S::f64(0.0)).min(S::f64(255.0)).cast_u8()
 }
 
-scalef = fn scalef_f64(x: F64s<S>, k: F64s<S>) -> F64s<S> {
+scalef = #[inline] fn scalef_f64(x: F64s<S>, k: F64s<S>) -> F64s<S> {
     only_an_instruction()
 }
 
-seed_rsqrt = fn seed_rsqrt_f64(x: F64s<S>) -> F64s<S> {
+seed_rsqrt = #[inline] fn seed_rsqrt_f64(x: F64s<S>) -> F64s<S> {
     only_an_instruction()
 }
 
-significand = fn significand_f64(x: F64s<S>) -> F64s<S> {
+significand = #[inline] fn significand_f64(x: F64s<S>) -> F64s<S> {
     only_an_instruction()
 }
 
-sqrt = fn sqrt_f64(a: F64s<S>) -> F64s<S> {
+sqrt = #[inline] fn sqrt_f64(a: F64s<S>) -> F64s<S> {
     Vector::from_fn(|lane| a.lane(lane).sqrt())
 }
 
-sub = fn sub_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+sub = #[inline] fn sub_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     Vector::from_fn(|lane| a.lane(lane) - b.lane(lane))
 }
 
 /// x without its fraction.
-trunc = fn trunc_f64(x: F64s<S>) -> F64s<S> {
+trunc = #[inline] fn trunc_f64(x: F64s<S>) -> F64s<S> {
     x.fabs().floor().copysign(x)
 }
 }
@@ -3927,115 +3927,115 @@ trunc = fn trunc_f64(x: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "integer")]
 operators! {
-    Add::add(I8s<S>, b) = add_i8;
-    Add::add(U8s<S>, b) = add_u8;
-    Add::add(U16s<S>, b) = add_u16;
-    BitAnd::bitand(I8s<S>, b) = and_i8;
-    Mul::mul(I16s<S>, b) = mul_i16;
-    Mul::mul(U16s<S>, b) = mul_u16;
-    Mul::mul(I32s<S>, b) = mul_i32;
-    Mul::mul(I64s<S>, b) = mul_i64;
-    Neg::neg(I8s<S>) = neg_i8;
-    Neg::neg(U8s<S>) = neg_u8;
-    Neg::neg(I16s<S>) = neg_i16;
-    Neg::neg(U16s<S>) = neg_u16;
-    Neg::neg(U32s<S>) = neg_u32;
-    Neg::neg(U64s<S>) = neg_u64;
-    Not::not(I8s<S>) = not_i8;
-    Not::not(U8s<S>) = not_u8;
-    Not::not(I16s<S>) = not_i16;
-    Not::not(U16s<S>) = not_u16;
-    Not::not(I32s<S>) = not_i32;
-    Not::not(U32s<S>) = not_u32;
-    Not::not(I64s<S>) = not_i64;
-    Not::not(U64s<S>) = not_u64;
-    BitOr::bitor(I8s<S>, b) = or_i8;
-    BitOr::bitor(U8s<S>, b) = or_u8;
-    Shl::shl(I8s<S>, b) = shl_i8;
-    Shl::shl(U8s<S>, b) = shl_u8;
-    Shl::shl(U16s<S>, b) = shl_u16;
-    Shr::shr(I8s<S>, b) = shr_i8;
-    Shr::shr(U8s<S>, b) = shr_u8;
-    Sub::sub(I8s<S>, b) = sub_i8;
-    Sub::sub(U8s<S>, b) = sub_u8;
-    Sub::sub(U16s<S>, b) = sub_u16;
-    BitXor::bitxor(I8s<S>, b) = xor_i8;
-    BitXor::bitxor(I16s<S>, b) = xor_i16;
+    Add::add(I8s<S>, b) = #[inline] add_i8;
+    Add::add(U8s<S>, b) = #[inline] add_u8;
+    Add::add(U16s<S>, b) = #[inline] add_u16;
+    BitAnd::bitand(I8s<S>, b) = #[inline] and_i8;
+    Mul::mul(I16s<S>, b) = #[inline] mul_i16;
+    Mul::mul(U16s<S>, b) = #[inline] mul_u16;
+    Mul::mul(I32s<S>, b) = #[inline] mul_i32;
+    Mul::mul(I64s<S>, b) = #[inline(always)] mul_i64;
+    Neg::neg(I8s<S>) = #[inline] neg_i8;
+    Neg::neg(U8s<S>) = #[inline] neg_u8;
+    Neg::neg(I16s<S>) = #[inline] neg_i16;
+    Neg::neg(U16s<S>) = #[inline] neg_u16;
+    Neg::neg(U32s<S>) = #[inline] neg_u32;
+    Neg::neg(U64s<S>) = #[inline] neg_u64;
+    Not::not(I8s<S>) = #[inline] not_i8;
+    Not::not(U8s<S>) = #[inline] not_u8;
+    Not::not(I16s<S>) = #[inline] not_i16;
+    Not::not(U16s<S>) = #[inline] not_u16;
+    Not::not(I32s<S>) = #[inline] not_i32;
+    Not::not(U32s<S>) = #[inline] not_u32;
+    Not::not(I64s<S>) = #[inline] not_i64;
+    Not::not(U64s<S>) = #[inline] not_u64;
+    BitOr::bitor(I8s<S>, b) = #[inline] or_i8;
+    BitOr::bitor(U8s<S>, b) = #[inline] or_u8;
+    Shl::shl(I8s<S>, b) = #[inline] shl_i8;
+    Shl::shl(U8s<S>, b) = #[inline] shl_u8;
+    Shl::shl(U16s<S>, b) = #[inline] shl_u16;
+    Shr::shr(I8s<S>, b) = #[inline] shr_i8;
+    Shr::shr(U8s<S>, b) = #[inline] shr_u8;
+    Sub::sub(I8s<S>, b) = #[inline] sub_i8;
+    Sub::sub(U8s<S>, b) = #[inline] sub_u8;
+    Sub::sub(U16s<S>, b) = #[inline] sub_u16;
+    BitXor::bitxor(I8s<S>, b) = #[inline] xor_i8;
+    BitXor::bitxor(I16s<S>, b) = #[inline] xor_i16;
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 operators! {
-    Add::add(I16s<S>, b) = add_i16;
-    BitOr::bitor(I16s<S>, b) = or_i16;
-    BitOr::bitor(U16s<S>, b) = or_u16;
-    Shl::shl(I16s<S>, b) = shl_i16;
-    Shr::shr(I16s<S>, b) = shr_i16;
-    Shr::shr(U16s<S>, b) = shr_u16;
-    Sub::sub(I16s<S>, b) = sub_i16;
+    Add::add(I16s<S>, b) = #[inline] add_i16;
+    BitOr::bitor(I16s<S>, b) = #[inline] or_i16;
+    BitOr::bitor(U16s<S>, b) = #[inline] or_u16;
+    Shl::shl(I16s<S>, b) = #[inline] shl_i16;
+    Shr::shr(I16s<S>, b) = #[inline] shr_i16;
+    Shr::shr(U16s<S>, b) = #[inline] shr_u16;
+    Sub::sub(I16s<S>, b) = #[inline] sub_i16;
 }
 
 operators! {
-    Add::add(I32s<S>, b) = add_i32;
-    Add::add(U32s<S>, b) = add_u32;
-    Add::add(I64s<S>, b) = add_i64;
-    Add::add(U64s<S>, b) = add_u64;
-    Add::add(F32s<S>, b) = add_f32;
-    Add::add(F64s<S>, b) = add_f64;
-    BitAnd::bitand(I32s<S>, b) = and_i32;
-    BitAnd::bitand(U32s<S>, b) = and_u32;
-    BitAnd::bitand(I64s<S>, b) = and_i64;
-    BitAnd::bitand(U64s<S>, b) = and_u64;
-    BitAnd::bitand(Mask<S>, b) = and_bool;
-    Div::div(F32s<S>, b) = div_f32;
-    Div::div(F64s<S>, b) = div_f64;
-    Mul::mul(U32s<S>, b) = mul_u32;
-    Mul::mul(U64s<S>, b) = mul_u64;
-    Mul::mul(F32s<S>, b) = mul_f32;
-    Mul::mul(F64s<S>, b) = mul_f64;
-    Neg::neg(I32s<S>) = neg_i32;
-    Neg::neg(I64s<S>) = neg_i64;
-    Neg::neg(F32s<S>) = neg_f32;
-    Neg::neg(F64s<S>) = neg_f64;
-    Not::not(Mask<S>) = not_bool;
-    BitOr::bitor(I32s<S>, b) = or_i32;
-    BitOr::bitor(U32s<S>, b) = or_u32;
-    BitOr::bitor(I64s<S>, b) = or_i64;
-    BitOr::bitor(U64s<S>, b) = or_u64;
-    BitOr::bitor(Mask<S>, b) = or_bool;
-    Shl::shl(I32s<S>, b) = shl_i32;
-    Shl::shl(U32s<S>, b) = shl_u32;
-    Shl::shl(I64s<S>, b) = shl_i64;
-    Shl::shl(U64s<S>, b) = shl_u64;
-    Shr::shr(I32s<S>, b) = shr_i32;
-    Shr::shr(U32s<S>, b) = shr_u32;
-    Shr::shr(I64s<S>, b) = shr_i64;
-    Shr::shr(U64s<S>, b) = shr_u64;
-    Sub::sub(I32s<S>, b) = sub_i32;
-    Sub::sub(U32s<S>, b) = sub_u32;
-    Sub::sub(I64s<S>, b) = sub_i64;
-    Sub::sub(U64s<S>, b) = sub_u64;
-    Sub::sub(F32s<S>, b) = sub_f32;
-    Sub::sub(F64s<S>, b) = sub_f64;
-    BitXor::bitxor(I32s<S>, b) = xor_i32;
-    BitXor::bitxor(U32s<S>, b) = xor_u32;
-    BitXor::bitxor(I64s<S>, b) = xor_i64;
-    BitXor::bitxor(U64s<S>, b) = xor_u64;
-    BitXor::bitxor(Mask<S>, b) = xor_bool;
+    Add::add(I32s<S>, b) = #[inline] add_i32;
+    Add::add(U32s<S>, b) = #[inline] add_u32;
+    Add::add(I64s<S>, b) = #[inline] add_i64;
+    Add::add(U64s<S>, b) = #[inline] add_u64;
+    Add::add(F32s<S>, b) = #[inline] add_f32;
+    Add::add(F64s<S>, b) = #[inline] add_f64;
+    BitAnd::bitand(I32s<S>, b) = #[inline] and_i32;
+    BitAnd::bitand(U32s<S>, b) = #[inline] and_u32;
+    BitAnd::bitand(I64s<S>, b) = #[inline] and_i64;
+    BitAnd::bitand(U64s<S>, b) = #[inline] and_u64;
+    BitAnd::bitand(Mask<S>, b) = #[inline(always)] and_bool;
+    Div::div(F32s<S>, b) = #[inline] div_f32;
+    Div::div(F64s<S>, b) = #[inline] div_f64;
+    Mul::mul(U32s<S>, b) = #[inline] mul_u32;
+    Mul::mul(U64s<S>, b) = #[inline(always)] mul_u64;
+    Mul::mul(F32s<S>, b) = #[inline] mul_f32;
+    Mul::mul(F64s<S>, b) = #[inline] mul_f64;
+    Neg::neg(I32s<S>) = #[inline] neg_i32;
+    Neg::neg(I64s<S>) = #[inline] neg_i64;
+    Neg::neg(F32s<S>) = #[inline] neg_f32;
+    Neg::neg(F64s<S>) = #[inline] neg_f64;
+    Not::not(Mask<S>) = #[inline(always)] not_bool;
+    BitOr::bitor(I32s<S>, b) = #[inline] or_i32;
+    BitOr::bitor(U32s<S>, b) = #[inline] or_u32;
+    BitOr::bitor(I64s<S>, b) = #[inline] or_i64;
+    BitOr::bitor(U64s<S>, b) = #[inline] or_u64;
+    BitOr::bitor(Mask<S>, b) = #[inline(always)] or_bool;
+    Shl::shl(I32s<S>, b) = #[inline] shl_i32;
+    Shl::shl(U32s<S>, b) = #[inline] shl_u32;
+    Shl::shl(I64s<S>, b) = #[inline] shl_i64;
+    Shl::shl(U64s<S>, b) = #[inline] shl_u64;
+    Shr::shr(I32s<S>, b) = #[inline] shr_i32;
+    Shr::shr(U32s<S>, b) = #[inline] shr_u32;
+    Shr::shr(I64s<S>, b) = #[inline(always)] shr_i64;
+    Shr::shr(U64s<S>, b) = #[inline] shr_u64;
+    Sub::sub(I32s<S>, b) = #[inline] sub_i32;
+    Sub::sub(U32s<S>, b) = #[inline] sub_u32;
+    Sub::sub(I64s<S>, b) = #[inline] sub_i64;
+    Sub::sub(U64s<S>, b) = #[inline] sub_u64;
+    Sub::sub(F32s<S>, b) = #[inline] sub_f32;
+    Sub::sub(F64s<S>, b) = #[inline] sub_f64;
+    BitXor::bitxor(I32s<S>, b) = #[inline] xor_i32;
+    BitXor::bitxor(U32s<S>, b) = #[inline] xor_u32;
+    BitXor::bitxor(I64s<S>, b) = #[inline] xor_i64;
+    BitXor::bitxor(U64s<S>, b) = #[inline] xor_u64;
+    BitXor::bitxor(Mask<S>, b) = #[inline(always)] xor_bool;
 }
 
 #[cfg(any(feature = "integer", feature = "relational"))]
 operators! {
-    BitAnd::bitand(U8s<S>, b) = and_u8;
-    BitXor::bitxor(U8s<S>, b) = xor_u8;
+    BitAnd::bitand(U8s<S>, b) = #[inline] and_u8;
+    BitXor::bitxor(U8s<S>, b) = #[inline] xor_u8;
 }
 
 #[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
 operators! {
-    BitAnd::bitand(I16s<S>, b) = and_i16;
+    BitAnd::bitand(I16s<S>, b) = #[inline] and_i16;
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
 operators! {
-    BitAnd::bitand(U16s<S>, b) = and_u16;
-    BitXor::bitxor(U16s<S>, b) = xor_u16;
+    BitAnd::bitand(U16s<S>, b) = #[inline] and_u16;
+    BitXor::bitxor(U16s<S>, b) = #[inline] xor_u16;
 }
