@@ -106,6 +106,16 @@ fn what_is_not_reached_stays_so_until_a_comment_explains_it() {
 }
 
 #[test]
+fn a_format_that_only_a_formula_names_counts_too() {
+    let verified = Verified::new();
+    let format = "[format.mini]\nexponent_bits = 4\nmantissa_bits = 3\n";
+    verified.0.write("mine.toml", SPEC.replacen("'popcount(x)'", "'nearest::<mini>(popcount(x))'", 1) + format);
+    verified.run(0, "");
+    verified.0.edit("mine.toml", "4\nmantissa_bits = 3", "6\nmantissa_bits = 1");
+    verified.run(1, "");
+}
+
+#[test]
 fn a_damaged_verdict_is_not_believed() {
     let verified = Verified::new();
     let whole = contents(&verified.0.path("cache/verdicts"));

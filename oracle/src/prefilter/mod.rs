@@ -186,11 +186,9 @@ impl<'a> Prefilter<'a> {
                 Some(vec![self.bits.iter().map(own).collect()])
             }
             ("from_bits", [bits]) if ty == Scalar::F32 => self.map(bits, |bits| f32::from_bits(bits as u32).into()),
-            ("from_bits", [bits]) if ty.is_float() && ty.bits() < 32 => {
-                self.map(bits, |bits| ty.decode(bits as u64 & ty.mask()))
-            }
-            ("above", [x]) if ty.is_float() && ty.bits() < 32 => self.map(x, |x| doubles::above(ty, x)),
-            ("below", [x]) if ty.is_float() && ty.bits() < 32 => self.map(x, |x| -doubles::above(ty, -x)),
+            ("from_bits", [bits]) if ty.is_narrow() => self.map(bits, |bits| ty.decode(bits as u64 & ty.mask())),
+            ("above", [x]) if ty.is_narrow() => self.map(x, |x| doubles::above(ty, x)),
+            ("below", [x]) if ty.is_narrow() => self.map(x, |x| -doubles::above(ty, -x)),
             ("either", [first, _]) => self.expr(first),
             ("nearest", [x]) if ty == Scalar::F32 => self.map(x, |x| (x as f32).into()),
             ("nearest", [x]) => self.map(x, |x| ty.decode(ty.encode(x))),

@@ -10,7 +10,6 @@ use lanesmith::target::{Device, Driver, Target, Variant};
 use lanesmith::types::{Language, Tier};
 use lanesmith_runner::opencl::{self, Replacement};
 use lanesmith_runner::{Llvm, Rustc, Store, cuda::Gpu, host, remote};
-use strum::VariantArray;
 
 /// The back ends to use, and those that cannot run here, each with the reason.
 pub struct Choice<'a> {
@@ -91,9 +90,7 @@ fn engines(variant: Variant, options: &Options) -> Vec<Engine> {
     engines.extend(options.kinds.contains(&Kind::Interp).then_some(Engine::Interpreter(None)));
     match variant.target.file.runs_on {
         Some(Device::Host) => {
-            let languages =
-                Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some());
-            engines.extend(languages.copied().map(Engine::Host));
+            engines.extend(variant.languages().map(Engine::Host));
             let has_library = !variant.target.file.abi.vector.is_empty();
             engines.extend(has_library.then_some(Engine::Vector(from)));
         }

@@ -7,9 +7,8 @@ use lanesmith::ir::{Block, Body, Code, Function, Op, Program, Stmt, Value};
 use lanesmith::spec::{Entry, InstanceId};
 use lanesmith::syntax::{Expr, ExprKind};
 use lanesmith::target::Variant;
-use lanesmith::types::{Language, Tier};
+use lanesmith::types::Tier;
 use std::collections::HashMap;
-use strum::VariantArray;
 
 /// For each builtin on one variant and in one tier: its code in all languages, its reference, its bound, and the
 /// templates that are not the standard ones.
@@ -18,7 +17,7 @@ pub struct Digests(HashMap<InstanceId, String>);
 impl Digests {
     pub fn new(project: &Project, chosen: &[InstanceId], variant: Variant, tier: Tier) -> Result<Self> {
         let mut texts: HashMap<InstanceId, String> = HashMap::new();
-        for &language in Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some()) {
+        for language in variant.languages() {
             let library = project.library(chosen, variant, Some(language), &[tier])?;
             let functions = of_functions(&library.program, describe);
             for export in &library.exports {

@@ -62,7 +62,7 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
     let pieces = subjects.iter().filter(|_| runs).flat_map(|it| (0..options.pieces(it)).map(|number| (it.id, number)));
     let wanted = pieces.skip(options.shard.number - 1).step_by(options.shard.count).collect();
     let journal = options.journal.as_deref().map(|folder| Journal::open(folder, project, &subjects, backends, options));
-    let (journal, keys) = (journal.transpose()?, Keys::new(backends, options)?);
+    let (journal, keys) = (journal.transpose()?, Keys::new(project, backends, options)?);
     let run = Run { project, options, backends, wanted, cache: Cache::new(options, &keys), keys, journal };
 
     let mut chunks = run.compile(&subjects)?;

@@ -49,7 +49,7 @@ fn surroundings(backend: &Backend) -> String {
 }
 
 impl<'o> Keys<'o> {
-    pub fn new(backends: &[Backend], options: &'o Options) -> Result<Self> {
+    pub fn new(project: &Project, backends: &[Backend], options: &'o Options) -> Result<Self> {
         let verifier = match option_env!("VERIFIER_FINGERPRINT") {
             Some(fingerprint) => fingerprint.into(),
             None => digest([std::env::current_exe().and_then(std::fs::read).context("cannot read this program")?]),
@@ -59,7 +59,9 @@ impl<'o> Keys<'o> {
         let machine = (host::model(), std::fs::read_to_string("/proc/driver/nvidia/version").ok());
         let Options { tiers, effort, widths, flush, cflags, seed, .. } = options;
         let asked = (tiers, effort, widths, flush, cflags, seed);
-        let run = format!("{verifier} {compilers:?} {machine:?} {asked:?}");
+        // A formula may name a format that is in no signature.
+        let formats = Vec::from_iter(project.catalog.formats.iter().map(|it| (it.to_string(), it.bits(), it.bias())));
+        let run = format!("{verifier} {compilers:?} {machine:?} {asked:?} {formats:?}");
         Ok(Self { options, run: digest(backends.iter().map(surroundings).chain([run])), verifier })
     }
 
