@@ -67,9 +67,6 @@ impl Row<'_> {
         }
         let coefficients =
             remez::minimax(&points, polynomial.degree as usize).ok_or_else(|| span.error("the fit has no solution"))?;
-        Ok(points
-            .iter()
-            .map(|point| point.error(&coefficients).abs().log2().to_f64())
-            .fold(f64::NEG_INFINITY, f64::max))
+        Ok(remez::log2_error(&points, &coefficients))
     }
 }

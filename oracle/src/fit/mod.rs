@@ -69,10 +69,8 @@ impl Row<'_> {
             Shape::Value if ty.is_float() => vec![self.take(&mut value()?, None)],
             Shape::Value => {
                 let value = value()?;
-                vec![
-                    number::exactly(*ty, &value)
-                        .ok_or_else(|| span.error(format!("{} is not a value of `{ty}`", value.to_f64())))?,
-                ]
+                let misfit = || span.error(format!("{} is not a value of `{ty}`", value.to_f64()));
+                vec![number::exactly(*ty, &value).ok_or_else(misfit)?]
             }
             Shape::Split { parts, bits } => {
                 let mut rest = value()?;
@@ -110,11 +108,10 @@ impl Row<'_> {
 
     /// Rounds the lowest coefficient, then fits the others to what is left, and so on up.
     fn polynomial(&self, polynomial: &Polynomial) -> Result<(Vec<u64>, Option<f64>)> {
-        let points = self.points(polynomial)?;
+        let (points, Request { ty, span, .. }) = (self.points(polynomial)?, self.request);
         let (mut left, mut rounded, mut highs, mut lows) = (points.clone(), Vec::new(), Vec::new(), Vec::new());
         for power in 0..=polynomial.degree {
-            let unsolvable =
-                || self.request.span.error("the fit has no solution").help("where the function is 0, give a `weight`");
+            let unsolvable = || span.error("the fit has no solution").help("where the function is 0, give a `weight`");
             let exact =
                 remez::minimax(&left, (polynomial.degree - power) as usize).ok_or_else(unsolvable)?.swap_remove(0);
             let mut rest = exact.clone();
@@ -122,10 +119,7 @@ impl Row<'_> {
             lows.extend((power < polynomial.wide).then(|| self.take(&mut rest, None)));
             let coefficient = exact - rest;
             if !coefficient.is_finite() {
-                return Err(self
-                    .request
-                    .span
-                    .error(format!("the coefficient of degree {power} is too large for `{}`", self.request.ty)));
+                return Err(span.error(format!("the coefficient of degree {power} is too large for `{ty}`")));
             }
             for Point { x, y, weight } in &mut left {
                 *y = (y.clone() - &coefficient) / &*x;
@@ -133,7 +127,7 @@ impl Row<'_> {
             }
             rounded.push(coefficient);
         }
-        let error = points.iter().map(|point| point.error(&rounded).abs().log2().to_f64()).reduce(f64::max);
-        Ok(([highs, lows].concat(), error))
+
+        Ok(([highs, lows].concat(), Some(remez::log2_error(&points, &rounded))))
     }
 }

@@ -15,11 +15,16 @@ pub struct Point {
 }
 
 impl Point {
-    pub fn error(&self, coefficients: &[Float]) -> Float {
+    fn error(&self, coefficients: &[Float]) -> Float {
         let value =
             coefficients.iter().rev().fold(Float::new(PRECISION), |sum, coefficient| sum * &self.x + coefficient);
         (value - &self.y) * &self.weight
     }
+}
+
+/// Of the greatest error.
+pub fn log2_error(points: &[Point], coefficients: &[Float]) -> f64 {
+    points.iter().map(|point| point.error(coefficients).abs().log2().to_f64()).fold(f64::NEG_INFINITY, f64::max)
 }
 
 /// The coefficients, lowest first. The points are in order, and far more than the degree.

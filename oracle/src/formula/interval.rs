@@ -73,6 +73,11 @@ pub fn compare(op: BinaryOp, [a, b]: [Value; 2], places: [&Span; 2]) -> Result<b
 }
 
 impl Evaluator<'_> {
+    /// A number that `assign` rounds, in place of a 1.
+    pub(super) fn constant(&mut self, at: &Span, assign: impl Fn(&mut Float) -> Ordering) -> Result<Value> {
+        self.apply_unary(Value::Bool(true), Extrema::AtEndsOrZero, at, assign)
+    }
+
     pub(super) fn apply_unary(
         &mut self,
         x: Value,

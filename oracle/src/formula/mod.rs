@@ -181,10 +181,9 @@ impl<'a> Evaluator<'a> {
     fn path(&mut self, path: &[String], at: &Span) -> Result<Value> {
         Ok(match (self.variable(&path[0]), path[0].as_str()) {
             (Some(value), _) if path.len() == 1 => value.clone(),
-            (_, name) if let (Ok(number), None, 1) = (name.parse(), self.bindings.get(name), path.len()) => self
-                .apply_unary(Value::Number(Float::with_val(2, 1)), Extrema::AtEndsOrZero, at, |x| {
-                    named_number(number, x)
-                })?,
+            (_, name) if let (Ok(number), None, 1) = (name.parse(), self.bindings.get(name), path.len()) => {
+                self.constant(at, |x| named_number(number, x))?
+            }
             (_, "unspecified") => Value::Unspecified,
             _ => match self.bindings.path(path, at).map_err(|error| {
                 NamedNumber::suggest(error.suggest(&path[0], self.variables.iter().map(|it| it.0)), &path[0])

@@ -1,7 +1,6 @@
 //! Keeps decimals exact through arithmetic, so that `floor(x / 0.1)` and `x * 0.1 <= 1` are decided at their edges too.
 
 use super::{Evaluator, Value};
-use crate::functions::Extrema;
 use crate::number;
 use lanesmith::syntax::{BinaryOp, Decimal};
 use lanesmith::{Result, Span};
@@ -59,6 +58,6 @@ pub fn binary(op: BinaryOp, a: &Value, b: &Value) -> Option<Value> {
 impl Evaluator<'_> {
     pub(super) fn without_ratio(&mut self, value: Value, at: &Span) -> Result<Value> {
         let Value::Ratio(ratio) = value else { return Ok(value) };
-        self.apply_unary(Value::Number(Float::new(2)), Extrema::AtEndsOrZero, at, |x| x.assign_round(&*ratio, Nearest))
+        self.constant(at, |x| x.assign_round(&*ratio, Nearest))
     }
 }

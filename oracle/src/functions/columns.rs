@@ -19,9 +19,20 @@ static CHEBYSHEV: LazyLock<[[f64; NODES]; NODES]> = LazyLock::new(|| {
     std::array::from_fn(|k| std::array::from_fn(|node| (PI * (k * node) as f64 / (NODES - 1) as f64).cos()))
 });
 
-/// Runs loops that are compiled for the widest vectors of this processor.
+/// Runs loops that are compiled for the widest vectors of this processor. They own what they use: what they borrowed
+/// could be part of a column, for all that the vectoriser knows.
+#[macro_export]
+macro_rules! vectorized {
+    ($loops:expr) => {
+        $crate::prefilter::with_widest_vectors(
+            #[inline(always)]
+            move || $loops,
+        )
+    };
+}
+
 #[inline(always)]
-pub fn vectorized<R>(loops: impl FnOnce() -> R) -> R {
+pub fn with_widest_vectors<R>(loops: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     {
         #[target_feature(enable = "avx512dq,avx512vl")]
@@ -43,42 +54,32 @@ pub fn vectorized<R>(loops: impl FnOnce() -> R) -> R {
     loops()
 }
 
-/// A closure should own what it uses. What it borrows could be part of the column, for all that the vectoriser knows.
 pub fn each<F: Fn(f64) -> f64>(column: &mut [f64], function: F) {
-    vectorized(
-        #[inline(always)]
-        move || {
-            for x in column {
-                *x = function(*x);
-            }
-        },
-    )
+    vectorized!({
+        for x in column {
+            *x = function(*x);
+        }
+    })
 }
 
 pub fn each_pair<F: Fn(f64, f64) -> f64>(column: &mut [f64], other: &[f64], function: F) {
-    vectorized(
-        #[inline(always)]
-        move || {
-            for (x, y) in column.iter_mut().zip(other) {
-                *x = function(*x, *y);
-            }
-        },
-    )
+    vectorized!({
+        for (x, y) in column.iter_mut().zip(other) {
+            *x = function(*x, *y);
+        }
+    })
 }
 
 /// The ends of the interval that holds the column, if that is narrow. It then has no zero and no NaN.
 fn narrow_range(column: &[f64]) -> Option<[f64; 2]> {
-    vectorized(
-        #[inline(always)]
-        || {
-            let (mut least, mut greatest) = (i64::MAX, i64::MIN);
-            for x in column {
-                (least, greatest) = (least.min(x.to_bits().cast_signed()), greatest.max(x.to_bits().cast_signed()));
-            }
-            let [near, far] = [least, greatest].map(|bits| f64::from_bits(bits.cast_unsigned()));
-            ((far - near).abs() < near.abs() * NARROW).then_some([near, far])
-        },
-    )
+    vectorized!({
+        let (mut least, mut greatest) = (i64::MAX, i64::MIN);
+        for x in column {
+            (least, greatest) = (least.min(x.to_bits().cast_signed()), greatest.max(x.to_bits().cast_signed()));
+        }
+        let [near, far] = [least, greatest].map(|bits| f64::from_bits(bits.cast_unsigned()));
+        ((far - near).abs() < near.abs() * NARROW).then_some([near, far])
+    })
 }
 
 /// For a function that is monotone on each side of 0, and so is constant between two equal values.

@@ -5,7 +5,8 @@
 use super::{constant, definitions};
 use crate::functions::Function;
 use lanesmith::constant::Bindings;
-use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind, Stmt};
+use lanesmith::syntax::BinaryOp::{BitAnd, BitOr, BitXor, Rem, Shl, Shr};
+use lanesmith::syntax::{Call, Expr, ExprKind, Stmt};
 use lanesmith::types::Scalar;
 
 pub struct Writer<'a> {
@@ -45,11 +46,8 @@ impl<'a> Writer<'a> {
         let value = match &expr.kind {
             ExprKind::Neg(x) => format!("-{}", self.number(x)?),
             ExprKind::Not(x) => format!("1 - {}", self.number(x)?),
-            ExprKind::Binary(
-                BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor | BinaryOp::Shl | BinaryOp::Shr,
-                ..,
-            ) => return None,
-            ExprKind::Binary(BinaryOp::Rem, x, y) => format!("fmod({}, {})", self.number(x)?, self.number(y)?),
+            ExprKind::Binary(BitAnd | BitOr | BitXor | Shl | Shr, ..) => return None,
+            ExprKind::Binary(Rem, x, y) => format!("fmod({}, {})", self.number(x)?, self.number(y)?),
             ExprKind::Binary(op, x, y) => format!("{} {op} {}", self.number(x)?, self.number(y)?),
             ExprKind::Call(call) => self.call(call)?,
             ExprKind::Tuple(parts) => return parts.iter().map(|part| self.number(part)).collect(),

@@ -3,10 +3,11 @@
 pub mod cuda;
 mod integers;
 
-pub use crate::functions::columns::{each, each_pair, vectorized};
+pub use crate::functions::columns::{each, each_pair, with_widest_vectors};
 pub use integers::Integers;
 
 use crate::functions::{Function, doubles};
+use crate::vectorized;
 use lanesmith::constant::{Bindings, Const};
 use lanesmith::syntax::{BinaryOp, Call, Expr, ExprKind, Pattern, Stmt};
 use lanesmith::types::Scalar;
@@ -38,10 +39,8 @@ pub struct Prefilter<'a> {
 
 /// The value of an expression that does not depend on the arguments, if it is one that needs no arithmetic.
 pub(super) fn constant(expr: &Expr, bindings: &Bindings) -> Option<f64> {
-    let is_leaf = matches!(
-        expr.kind,
-        ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Decimal(_) | ExprKind::Bool(_) | ExprKind::Path(_)
-    );
+    use ExprKind::{Bool, Decimal, Float, Int, Path};
+    let is_leaf = matches!(expr.kind, Int(_) | Float(_) | Decimal(_) | Bool(_) | Path(_));
     let compares_parameters = matches!(&expr.kind, ExprKind::Binary(_, left, _) if left.as_name().is_some_and(|name| bindings.get(name).is_some()));
     match (is_leaf || compares_parameters).then(|| bindings.evaluate(expr).ok()).flatten() {
         _ if expr.as_name() == Some("pi") => Some(PI),
@@ -108,11 +107,9 @@ impl<'a> Prefilter<'a> {
             let value = |&bits: &u32| self.argument_type.integer(bits.into()) as i64 as f64;
             return Some(vec![self.bits.iter().map(value).collect()]);
         } else if expr.as_name() == Some(self.arguments[0]) {
-            let mut x = vec![0.0; self.bits.len()];
-            vectorized(
-                #[inline(always)]
-                || x.iter_mut().zip(self.bits).for_each(|(x, &bits)| *x = f32::from_bits(bits).into()),
-            );
+            let (mut x, bits) = (vec![0.0; self.bits.len()], self.bits);
+            let column = &mut x[..];
+            vectorized!(column.iter_mut().zip(bits).for_each(|(x, &bits)| *x = f32::from_bits(bits).into()));
             return Some(vec![x]);
         }
         if let Some(value) = constant(expr, self.bindings) {

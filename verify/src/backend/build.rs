@@ -50,9 +50,10 @@ impl Widths {
 }
 
 struct Builder<'o, 'a> {
+    project: &'a Project,
     backend: Backend<'a>,
     options: &'o Options<'o>,
-    calls: Vec<Call>,
+    calls: Vec<Call<'a>>,
     digest: String,
     left_out: usize,
 }
@@ -75,7 +76,7 @@ impl<'a> Program<'a> {
         options: &Options,
     ) -> Result<Self> {
         let Backend { variant, engine, tier, .. } = backend;
-        let mut builder = Builder { backend, options, calls: Vec::new(), digest: String::new(), left_out: 0 };
+        let mut builder = Builder { project, backend, options, calls: Vec::new(), digest: String::new(), left_out: 0 };
         let mut subjects = Vec::from_iter(subjects.iter().filter(|it| builder.takes(it)));
         let ids = Vec::from_iter(subjects.iter().map(|subject| subject.id));
         let mut library = match engine {
@@ -202,7 +203,7 @@ impl Builder<'_, '_> {
         let symbol = format!("call_{}", self.calls.len());
         let returns_double3 = overload.is_some_and(|it| it.result == Some(Type::vector(Scalar::F64, 3)));
         self.calls.push(Call {
-            subject: subject.id,
+            subject: Subject::new(self.project, subject.id),
             overload: overload.cloned(),
             symbol: symbol.clone(),
             is_probe: form == PROBE,

@@ -36,12 +36,8 @@ pub fn results(library: &Module, variant: Variant, call: &Call, cases: &[Case]) 
         let call = format!("{}({})", overload.name, Vec::from_iter(args).join(", "));
         format!("ulong case_{number}(void) {{ return __builtin_astype({call}, {}); }}\n", unsigned(result.scalar))
     };
-    let text = format!(
-        "{}{}\n{}",
-        caller::prelude(),
-        prototype(overload),
-        String::from_iter(cases.iter().enumerate().map(function))
-    );
+    let functions = String::from_iter(cases.iter().enumerate().map(function));
+    let text = format!("{}{}\n{functions}", caller::prelude(), prototype(overload));
     let folded = Store::Cache.get(&Recipe::folded(library.extract([symbol.as_str()]), variant, text))?;
     for (_, [number, bits]) in RETURNED.captures_iter(&std::fs::read_to_string(folded)?).map(|found| found.extract()) {
         results[number.parse::<usize>()?] = Some(bits.parse::<i64>()?.cast_unsigned());

@@ -14,14 +14,14 @@ mod program;
 pub(crate) mod rows;
 mod rust;
 mod semantics;
-mod simulator;
+pub(crate) mod simulator;
 mod vector_abi;
 
 pub(crate) use build::Seen;
 pub use build::Widths;
 pub use call::Call;
 pub use choice::{Choice, choose};
-pub use packing::pack;
+pub use packing::{pack, unpack};
 pub use program::Program;
 
 use crate::Options;

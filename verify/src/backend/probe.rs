@@ -40,12 +40,8 @@ pub fn source(name: &str, template: &str, subject: &Subject, overload: &Overload
         ("T", ty.opencl().into()),
         ("RESULT_BITS", overload.result.map_or(0, |ty| 8 * ty.bytes()).to_string()),
     ];
-    let params = overload
-        .params
-        .iter()
-        .zip(&overload.declarators)
-        .enumerate()
-        .map(|(at, (&ty, &declarator))| (format!("P{at}"), declarator.opencl(ty)));
+    let params = overload.params.iter().zip(&overload.declarators).enumerate();
+    let params = params.map(|(at, (&ty, declarator))| (format!("P{at}"), declarator.opencl(ty)));
     let spaces =
         overload.params.iter().zip(["", "second_"]).filter_map(|(ty, nth)| Some(format!("{nth}{}", ty.pointer?.space)));
     let words = overload.name.split('_').map(String::from).chain(spaces).map(|word| (format!("IS_{word}"), "1".into()));

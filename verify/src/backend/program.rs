@@ -1,12 +1,12 @@
 //! Some subjects, made ready to run on one back end.
 
-use super::interpret::{interpret, interpret_teams};
-use super::packing::{pack, unpack};
-use super::{Backend, Call, Engine, caller, folding, probe};
+use super::interpret::{Cases, TeamRun, interpret, interpret_teams};
+use super::packing::pack;
+use super::{Backend, Call, Engine, folding, probe};
 use crate::Options;
 use crate::backend::foreign::Module;
 use crate::inputs::search::Case;
-use crate::subject::{Column, Subject, elements, is_written};
+use crate::subject::{Column, is_written};
 use crate::sweep::team::Geometry;
 use anyhow::{Result, anyhow};
 use lanesmith::Library;
@@ -50,7 +50,7 @@ pub(super) enum Kernels {
 
 pub struct Program<'a> {
     pub backend: Backend<'a>,
-    pub(super) calls: Vec<Call>,
+    pub(super) calls: Vec<Call<'a>>,
     pub(super) code: Code,
     pub(crate) library: Library<'a>,
     /// For each subject that it has, a hash of what its code computes.
@@ -63,7 +63,7 @@ pub struct Program<'a> {
     pub(crate) left_out: usize,
 }
 
-impl Program<'_> {
+impl<'a> Program<'a> {
     /// Compiles and loads the code, or else drops its text.
     pub(crate) fn load_if(&mut self, is_needed: bool, options: &Options) -> Result<()> {
         if let Code::Planned(recipe) = &self.code {
@@ -105,10 +105,6 @@ impl Program<'_> {
         Some((*hash, super::simulator::perturbs(self.library.variant)))
     }
 
-    fn is_on_gpu(&self) -> bool {
-        matches!(self.code, Code::Cuda(_) | Code::OpenCl(..))
-    }
-
     /// Runs a call's kernel on copies of the buffers that it was written for. Those from `first_output` on come back.
     fn launch(
         &self,
@@ -136,8 +132,8 @@ impl Program<'_> {
         }
     }
 
-    pub fn calls_of(&self, subject: InstanceId) -> impl Iterator<Item = &Call> {
-        self.calls.iter().filter(move |call| call.subject == subject && !call.is_probe)
+    pub fn calls_of(&self, subject: InstanceId) -> impl Iterator<Item = &Call<'a>> {
+        self.calls.iter().filter(move |call| call.subject.id == subject && !call.is_probe)
     }
 
     /// Runs a subject's probes: for each, how many work-items ran it, and how many of them saw something wrong.
@@ -150,24 +146,16 @@ impl Program<'_> {
             self.launch(call, &geometry, &mut buffers, 1, probe::WORK_ITEMS)?;
             Ok((probe::WORK_ITEMS, buffers[1].iter().filter(|&&verdict| verdict != 1).count()))
         };
-        self.calls.iter().filter(|call| call.subject == subject && call.is_probe).map(run).collect()
+        self.calls.iter().filter(|call| call.subject.id == subject && call.is_probe).map(run).collect()
     }
 
-    /// The output columns of teams that call in one launch, or the rule that the interpreter saw them break.
-    /// `homes` has, for each case that makes the call, the case whose memory it uses.
-    pub(crate) fn run_teams(
-        &self,
-        call: &Call,
-        subject: &Subject,
-        geometry: &Geometry,
-        inputs: &[Column],
-        homes: &[Option<usize>],
-    ) -> Result<Result<Vec<Column>, String>> {
+    /// Runs teams that call in one launch.
+    pub(crate) fn run_teams(&self, call: &Call, geometry: &Geometry, cases: Cases) -> TeamRun {
         if let Code::Interpreted = self.code {
-            return interpret_teams(&self.library, subject, geometry, inputs, homes);
+            return interpret_teams(&self.library, &call.subject, geometry, cases);
         }
-        let mut buffers = inputs.iter().zip(subject.inputs()).map(|(column, ty)| pack(column, ty.scalar)).collect();
-        call.add_results(subject, &mut buffers, homes.len());
+        let (mut buffers, homes) = (call.pack(cases.inputs), cases.homes);
+        call.add_results(&mut buffers, homes.len());
         buffers.push(homes.iter().map(|home| home.map_or(u64::MAX, |case| case as u64)).collect());
         let ([x, y, z], mut run) = (geometry.offset, || self.launch(call, geometry, &mut buffers, 0, geometry.items()));
         match &self.code {
@@ -176,7 +164,7 @@ impl Program<'_> {
             }
             _ => run()?,
         }
-        Ok(Ok(call.outputs(subject, &buffers, homes.len())))
+        Ok(Ok(call.outputs(&buffers, homes.len())))
     }
 
     /// The one result of each case that LLVM can compute on constants.
@@ -186,32 +174,26 @@ impl Program<'_> {
     }
 
     /// Starts a call on inputs that are on the GPU, and gives the buffers of its results.
-    pub(crate) fn start_on_gpu(
-        &self,
-        call: &Call,
-        subject: &Subject,
-        inputs: &[&Buffer],
-        cases: usize,
-    ) -> Result<Vec<Buffer>> {
+    pub(crate) fn start_on_gpu(&self, call: &Call, inputs: &[&Buffer], cases: usize) -> Result<Vec<Buffer>> {
         let Code::Cuda(program) = &self.code else { return Err(anyhow!("this back end is not a GPU")) };
-        let sizes = call.result_words(subject, cases).into_iter().chain([call.scratch_words(subject, cases)]);
+        let sizes = call.result_words(cases).into_iter().chain([call.scratch_words(cases)]);
         let mut results = sizes.map(|words| Gpu::find()?.zeros(words)).collect::<Result<Vec<_>>>()?;
         let buffers: Vec<_> = inputs.iter().copied().chain(&results).collect();
         // SAFETY: the kernel was written for these buffers.
-        unsafe { program.start(&call.symbol, call.launch(subject, cases).grid(), &buffers, cases as u64) }?;
+        unsafe { program.start(&call.symbol, call.launch(cases).grid(), &buffers, cases as u64) }?;
         results.pop();
         Ok(results)
     }
 
     /// The output columns. A `bool` is 0 or 1 if it came as OpenCL has it, and 2 otherwise.
-    pub fn run(&self, call: &Call, subject: &Subject, inputs: &[Column]) -> Result<Vec<Column>> {
-        let cases = subject.cases(inputs);
+    pub fn run(&self, call: &Call, inputs: &[Column]) -> Result<Vec<Column>> {
+        let cases = call.subject.cases(inputs);
         if let Code::Interpreted = self.code {
-            return interpret(&self.library, subject, inputs, cases);
+            return interpret(&self.library, &call.subject, inputs, cases);
         }
-        let mut buffers = inputs.iter().zip(subject.inputs()).map(|(column, ty)| pack(column, ty.scalar)).collect();
-        self.run_packed(call, subject, &mut buffers, cases)?;
-        Ok(call.outputs(subject, &buffers, cases))
+        let mut buffers = call.pack(inputs);
+        self.run_packed(call, &mut buffers, cases)?;
+        Ok(call.outputs(&buffers, cases))
     }
 
     /// Makes one call on this processor, with the inputs and then the results at these addresses.
@@ -225,24 +207,11 @@ impl Program<'_> {
     }
 
     /// `buffers` starts with the packed inputs, and ends up with the packed results after them.
-    pub(crate) fn run_packed(
-        &self,
-        call: &Call,
-        subject: &Subject,
-        buffers: &mut Vec<Vec<u64>>,
-        cases: usize,
-    ) -> Result<()> {
-        let (inputs, results) = (subject.inputs().len(), caller::result_types(subject, call.overload.as_ref()));
-        call.add_results(subject, buffers, cases);
-        buffers.push(vec![0; if self.is_on_gpu() { call.scratch_words(subject, cases) } else { 1 }]);
-
-        let first_output = subject.inputs().iter().position(is_written).unwrap_or(inputs);
-
-        let columns = |buffers: &[Vec<u64>]| {
-            Vec::from_iter(
-                buffers.iter().zip(subject.inputs()).map(|(it, &ty)| unpack(it, ty.scalar, cases * elements(ty))),
-            )
-        };
+    pub(crate) fn run_packed(&self, call: &Call, buffers: &mut Vec<Vec<u64>>, cases: usize) -> Result<()> {
+        let inputs = call.subject.inputs();
+        call.add_results(buffers, cases);
+        let is_on_gpu = matches!(self.code, Code::Cuda(_) | Code::OpenCl(..));
+        buffers.push(vec![0; if is_on_gpu { call.scratch_words(cases) } else { 1 }]);
         match &self.code {
             // SAFETY: the caller was written for these buffers, and the back end was checked against this machine.
             Code::Host(program) => unsafe { program.call(&call.symbol, buffers, cases) },
@@ -250,20 +219,22 @@ impl Program<'_> {
             // SAFETY: the code calls nothing outside itself but exact functions of libm.
             Code::Untrusted(program) => match unsafe { program.call_in_subprocess(&call.symbol, buffers, cases) } {
                 Err(crash) if crash.is::<Crash>() => {
-                    let case = call.unfinished_case(subject, buffers, cases);
-                    let arguments = case.map_or("…".into(), |case| subject.show(&columns(buffers), case));
+                    let case = call.unfinished_case(buffers, cases);
+                    let arguments =
+                        case.map_or("…".into(), |case| call.subject.show(&call.inputs(buffers, cases), case));
                     let width = call.overload.as_ref().map_or(1, |it| it.width);
                     Err(crash.context(format!("the call at width {width} that starts with ({arguments})")))
                 }
                 result => result,
             },
             Code::Cuda(_) | Code::OpenCl(..) => {
-                self.launch(call, &call.launch(subject, cases), buffers, first_output, cases)
+                let first_output = inputs.iter().position(is_written).unwrap_or(inputs.len());
+                self.launch(call, &call.launch(cases), buffers, first_output, cases)
             }
             Code::Interpreted => {
-                let outputs = interpret(&self.library, subject, &columns(buffers), cases)?;
-                for (at, (column, ty)) in outputs.iter().zip(results).enumerate() {
-                    buffers[inputs + at] = pack(column, ty.scalar);
+                let outputs = interpret(&self.library, &call.subject, &call.inputs(buffers, cases), cases)?;
+                for (at, (column, ty)) in outputs.iter().zip(call.result_types()).enumerate() {
+                    buffers[inputs.len() + at] = pack(column, ty.scalar);
                 }
                 Ok(())
             }

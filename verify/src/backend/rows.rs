@@ -103,7 +103,7 @@ pub fn unchecked<'a>(
         used.extend(library.rows_used.iter().map(|span| key(target, span)));
         let has_run = |id: &InstanceId| outcomes.get(id).is_some_and(|all| all[at].calls > 0);
         let roots =
-            program.calls.iter().map(|call| call.subject).filter(has_run).filter_map(|id| function_of(library, id));
+            program.calls.iter().map(|call| call.subject.id).filter(has_run).filter_map(|id| function_of(library, id));
         let mut functions = library.program.reachable(roots);
         if functions.iter().any(|&it| library.program[it].traits.branches) {
             functions.extend(library.program.reachable([library.any]));

@@ -18,9 +18,12 @@ const SCRATCH_WORDS: usize = 32;
 /// The capabilities that change what it does.
 pub const CAPABILITIES: [&str; 2] = ["ordering_barriers", "half_wave_permutes"];
 
+/// A launch, and one of its groups.
+pub type Place<'a> = (&'a Geometry, &'a Group);
+
 pub struct Simulator<'a> {
     pub library: &'a Library<'a>,
-    place: Option<(&'a Geometry, &'a Group)>,
+    place: Option<Place<'a>>,
     scratch: [u64; SCRATCH_WORDS],
     /// Each access since the group last synchronised: the slot, the work-item, and whether it wrote.
     accesses: Vec<(usize, usize, bool)>,
@@ -45,7 +48,7 @@ pub fn perturbs(variant: Variant) -> bool {
 }
 
 impl<'a> Simulator<'a> {
-    pub fn new(library: &'a Library<'a>, place: Option<(&'a Geometry, &'a Group)>) -> Self {
+    pub fn new(library: &'a Library<'a>, place: Option<Place<'a>>) -> Self {
         Self {
             library,
             place,

@@ -68,7 +68,7 @@ pub fn evaluate<'a>(project: &'a Project, call: &str, options: &Options<'a>) -> 
     let run = |&backend: &Backend<'a>| -> Result<Option<Run<'a>>> {
         let program = Program::new(project, backend, &[subject], options)?;
         let Some(call) = program.calls_of(subject.id).next() else { return Ok(None) };
-        let columns = program.run(call, &subject, &inputs)?;
+        let columns = program.run(call, &inputs)?;
         let results =
             Vec::from_iter(columns.iter().zip(&outputs).flat_map(|(column, &ty)| case_of(column, ty, 0)).copied());
         let demand =

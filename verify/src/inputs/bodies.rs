@@ -68,7 +68,7 @@ impl Writer<'_> {
             5 => format!("!{}", self.truth(depth - 1)),
             _ => {
                 let (ty, depth) = (self.ty(), depth.saturating_sub(1));
-                format!("({} {} {})", self.number(ty, depth), self.word("< <= > >= == !="), self.number(ty, depth))
+                self.infix("< <= > >= == !=", ty, depth)
             }
         }
     }
@@ -93,12 +93,7 @@ impl Writer<'_> {
             choice @ 7..=9 => self.block(choice - 7, ty, depth),
             10 => {
                 let (from, saturation) = (self.ty(), if ty.is_float() { "" } else { "_sat" });
-                format!(
-                    "convert_{}{saturation}_{}({})",
-                    ty.opencl(),
-                    self.word("rte rtz rtp rtn"),
-                    self.number(from, depth)
-                )
+                format!("convert_{}{saturation}_{}", ty.opencl(), self.call("rte rtz rtp rtn", 1, from, depth))
             }
             choice if ty.is_float() => self.float(choice - 11, ty, depth),
             choice => self.integer(choice - 11, ty, depth),
@@ -118,17 +113,22 @@ impl Writer<'_> {
         format!("({{ let mut {name} = {first}; {rest} }})")
     }
 
+    /// One of some operators, between two numbers.
+    fn infix(&mut self, operators: &str, ty: Scalar, depth: usize) -> String {
+        format!("({} {} {})", self.number(ty, depth), self.word(operators), self.number(ty, depth))
+    }
+
+    /// One of some functions, of so many numbers.
+    fn call(&mut self, names: &str, arity: usize, ty: Scalar, depth: usize) -> String {
+        format!("{}({})", self.word(names), Vec::from_iter((0..arity).map(|_| self.number(ty, depth))).join(", "))
+    }
+
     fn float(&mut self, choice: usize, ty: Scalar, depth: usize) -> String {
         match choice {
-            0..=2 => format!("({} {} {})", self.number(ty, depth), self.word("+ - * /"), self.number(ty, depth)),
-            3 => format!("{}({})", self.word("- fabs sqrt floor ceil trunc rint round logb"), self.number(ty, depth)),
+            0..=2 => self.infix("+ - * /", ty, depth),
+            3 => self.call("- fabs sqrt floor ceil trunc rint round logb", 1, ty, depth),
             4 => format!("fma({}, {}, {})", self.number(ty, depth), self.number(ty, depth), self.number(ty, depth)),
-            5 => format!(
-                "{}({}, {})",
-                self.word("prim::min prim::max fdim nextafter"),
-                self.number(ty, depth),
-                self.number(ty, depth)
-            ),
+            5 => self.call("prim::min prim::max fdim nextafter", 2, ty, depth),
             6 => format!("copysign({}, {})", self.number(ty, depth), self.not_nan(ty, depth)),
             7 => format!("ldexp({}, {})", self.number(ty, depth), self.number(Scalar::I32, depth)),
             _ => format!("bitcast::<{ty}>({})", self.number(ty.signed(), depth)),
@@ -137,20 +137,12 @@ impl Writer<'_> {
 
     fn integer(&mut self, choice: usize, ty: Scalar, depth: usize) -> String {
         match choice {
-            0..=3 => format!(
-                "({} {} {})",
-                self.number(ty, depth),
-                self.word("+ - * / % & | ^ << >>"),
-                self.number(ty, depth)
-            ),
-            4 => format!("{}({})", self.word("! clz ctz popcount"), self.number(ty, depth)),
+            0..=3 => self.infix("+ - * / % & | ^ << >>", ty, depth),
+            4 => self.call("! clz ctz popcount", 1, ty, depth),
             5 if let Some(float) = Scalar::of(lanesmith::types::Class::Float, ty.bits()) => {
                 format!("bitcast::<{ty}>({})", self.not_nan(float, depth))
             }
-            _ => {
-                let name = self.word("min max add_sat sub_sat mul_hi hadd rhadd rotate");
-                format!("{name}({}, {})", self.number(ty, depth), self.number(ty, depth))
-            }
+            _ => self.call("min max add_sat sub_sat mul_hi hadd rhadd rotate", 2, ty, depth),
         }
     }
 }

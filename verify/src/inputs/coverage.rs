@@ -161,15 +161,10 @@ impl Reached {
                     Stmt::If { site, .. } => Some(site),
                     Stmt::Let(results, Inst { op, .. }) => {
                         let result = results.first().map(|&value| &code[value]);
-                        if let Op::Call(callee) = *op
-                            && ownership.passes_to(
-                                &program[callee],
-                                result.is_some_and(|it| it.in_primitive),
-                                id == root,
-                            )
-                        {
-                            pending.push(callee);
-                        }
+                        let in_primitive = result.is_some_and(|it| it.in_primitive);
+                        let callee = if let Op::Call(callee) = *op { Some(callee) } else { None };
+                        pending
+                            .extend(callee.filter(|&it| ownership.passes_to(&program[it], in_primitive, id == root)));
                         result.and_then(|it| it.site.as_ref())
                     }
                     _ => None,

@@ -7,8 +7,8 @@ use rug::Float;
 use rug::float::Constant;
 use strum::VariantArray;
 
-/// The double nearest to a multiple of π/2 (Kahan and McDonald), as an integer and an exponent.
-const HARDEST_REDUCTION: (f64, i32) = (6381956970095103.0, 797);
+/// The double nearest to a multiple of π/2 (Kahan and McDonald): 6381956970095103 · 2⁷⁹⁷.
+const HARDEST_REDUCTION: f64 = 6381956970095103.0 * f64::from_bits((1023 + 797) << 52);
 
 /// Few enough to combine in every way.
 pub fn few(ty: Scalar) -> Vec<u64> {
@@ -21,10 +21,8 @@ pub fn few(ty: Scalar) -> Vec<u64> {
     let (one, infinity, normal) = (ty.encode(1.0), ty.exponent_mask(), ty.mantissa_mask() + 1);
     let plain = [0.5, 1.5, 2.0, 2.5, 3.0, pow2(ty.mantissa_bits() as i32) + 1.0].map(|value| ty.encode(value));
     let nans = [infinity + 1, infinity + normal / 2];
-    signed(
-        ty,
-        [0, 1, normal - 1, normal, one - 1, one, one + 1, infinity - 1, infinity].into_iter().chain(plain).chain(nans),
-    )
+    let ends = [0, 1, normal - 1, normal, one - 1, one, one + 1, infinity - 1, infinity];
+    signed(ty, ends.into_iter().chain(plain).chain(nans))
 }
 
 /// With those of every binade or bit position, and the ties of rounding to each standard float format and to `others`.
@@ -61,12 +59,7 @@ pub fn all(ty: Scalar, others: &[Scalar]) -> Vec<u64> {
             [value, value + unit / 2.0]
         })
     });
-    let marks = powers
-        .chain(halves)
-        .chain(limits)
-        .chain(ties)
-        .chain([HARDEST_REDUCTION.0 * pow2(HARDEST_REDUCTION.1)])
-        .map(|value| ty.encode(value));
+    let marks = powers.chain(halves).chain(limits).chain(ties).chain([HARDEST_REDUCTION]).map(|it| ty.encode(it));
     let quarter_turns = (1..64).map(quarter_turns_of(ty)).chain(nearest_to_quarter_turns(ty));
     let sizes = marks
         .chain(quarter_turns)

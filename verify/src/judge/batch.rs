@@ -124,7 +124,7 @@ impl<'s> Batch<'s> {
                     peaks.push(Peak { backend: index, band, height: error / bound, case });
                 }
                 if piece.options.compares_flags() {
-                    unflagged.hold(self, backend, nth, call, outputs, &mut outcome);
+                    outcome.merge(unflagged.hold(self, backend, nth, outputs).as_of(call));
                 }
                 if nth == 0 && subject.is_rounded(backend.tier) && piece.meets_each_input_once() {
                     outcome.add_results(checksum::of_columns(outputs, 1 << inputs::input_bits(subject)));
@@ -133,9 +133,9 @@ impl<'s> Batch<'s> {
                 if call.has_neighbours
                     && is_repeatable
                     && outcome.failure.is_none()
-                    && let Some(again) = outcome.unless_crashed(program.run(call, subject, &shuffled))?
+                    && let Some(again) = outcome.unless_crashed(program.run(call, &shuffled))?
                 {
-                    self.compare(call, outputs, (&again, "beside other lanes"), |place| order[place], &mut outcome);
+                    outcome.merge(self.compare(outputs, &again, "beside other lanes", |at| order[at]).as_of(call));
                 }
                 // The calls have the same inputs.
                 let wrong = total.wrong.max(before + outcome.wrong);
@@ -242,26 +242,25 @@ impl<'s> Batch<'s> {
     /// A call must give the same bits in another setting. `origin` gives the place in `outputs` of each element there.
     fn compare(
         &self,
-        call: &Call,
         outputs: &[Column],
-        (others, setting): (&[Column], &str),
+        others: &[Column],
+        setting: &str,
         origin: impl Fn(usize) -> usize,
-        outcome: &mut Outcome,
-    ) {
+    ) -> Outcome {
+        let mut outcome = Outcome::default();
         for (((column, other), expected), &ty) in outputs.iter().zip(others).zip(&self.expected).zip(&self.outputs) {
             let show = |bits| ty.scalar.show(bits);
-            let differs = |&(at, &bits): &(usize, &u64)| {
+            let differs = |&(at, bits): &(usize, u64)| {
                 column[at] != bits && expected[at].bits.is_some() && show(column[at]) != show(bits)
             };
-            if let Some((at, &bits)) = other.iter().enumerate().map(|(place, bits)| (origin(place), bits)).find(differs)
-            {
-                let both = |show: Notation| {
-                    format!("{}, but {} {setting}", show(ty.scalar, column[at]), show(ty.scalar, bits))
-                };
+            if let Some((at, bits)) = (0..other.len()).map(|at| (origin(at), other[at])).find(differs) {
+                let both =
+                    |it: Notation| format!("{}, but {} {setting}", it(ty.scalar, column[at]), it(ty.scalar, bits));
                 outcome.wrong += 1;
-                outcome.fail_in(call, self.failure(at / elements(ty), UNBOUNDED, both));
+                outcome.fail(self.failure(at / elements(ty), UNBOUNDED, both));
             }
         }
+        outcome
     }
 }
 
@@ -285,7 +284,7 @@ impl Known {
         let (backend, code) = (&program.backend, program.interpretation(batch.subject.id));
         let outputs = match code.and_then(|code| self.interpreted.get(&code)) {
             Some(&at) => self.judged[at].outputs.clone(),
-            None => program.run(call, batch.subject, &batch.inputs)?,
+            None => program.run(call, &batch.inputs)?,
         };
         let terms = (backend.tier, backend.float_mode, call.quiets_nans);
         let at =
@@ -306,19 +305,11 @@ pub(crate) struct Unflagged(HashMap<usize, Vec<Column>>);
 
 impl Unflagged {
     /// Keeps the outputs of a back end's `nth` run, or holds them to those that were kept.
-    pub fn hold(
-        &mut self,
-        batch: &Batch,
-        backend: &Backend,
-        nth: usize,
-        call: &Call,
-        outputs: &[Column],
-        outcome: &mut Outcome,
-    ) {
+    pub fn hold(&mut self, batch: &Batch, backend: &Backend, nth: usize, outputs: &[Column]) -> Outcome {
         if !backend.is_flagged {
             self.0.insert(nth, outputs.into());
-        } else if let Some(plain) = self.0.remove(&nth) {
-            batch.compare(call, outputs, (&plain, "without the flags"), |place| place, outcome);
         }
+        let plain = backend.is_flagged.then(|| self.0.remove(&nth)).flatten();
+        batch.compare(outputs, &plain.unwrap_or_default(), "without the flags", |place| place)
     }
 }

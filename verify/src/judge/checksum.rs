@@ -3,7 +3,8 @@
 //! It is a sum over the inputs, so the pieces of a sweep can come in any order. prefilter.cu computes the same.
 
 use crate::subject::{Column, Subject};
-use lanesmith_oracle::prefilter::vectorized;
+use lanesmith::types::Type;
+use lanesmith_oracle::vectorized;
 
 /// 2⁶⁴ over the golden ratio.
 pub const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -17,14 +18,11 @@ fn of_one(input: u32, column: usize, result: u32) -> u64 {
 
 /// For one column's results at consecutive inputs.
 pub fn of_run<T: Copy + Into<u32>>(first: u32, column: usize, results: &[T]) -> u64 {
-    vectorized(
-        #[inline(always)]
-        || {
-            let terms =
-                results.iter().enumerate().map(|(at, &it)| of_one(first.wrapping_add(at as u32), column, it.into()));
-            terms.fold(0, u64::wrapping_add)
-        },
-    )
+    vectorized!({
+        let terms =
+            results.iter().enumerate().map(|(at, &it)| of_one(first.wrapping_add(at as u32), column, it.into()));
+        terms.fold(0, u64::wrapping_add)
+    })
 }
 
 /// For the results at the inputs from 0 to `count`.
@@ -35,14 +33,11 @@ pub fn of_columns(outputs: &[Column], count: usize) -> u64 {
 
 /// For results of any type at the inputs from `first` on. Each NaN counts as the positive quiet one.
 pub fn of_values(first: u32, outputs: &[Column], subject: &Subject) -> u64 {
-    let column = |(at, (column, ty)): (usize, (&Column, lanesmith::types::Type))| {
+    let column = |(at, (column, ty)): (usize, (&Column, Type))| {
         let (ty, folded) = (ty.scalar, |bits: u64| (bits ^ bits >> 32) as u32);
         let is_nan = |bits: u64| ty.is_float() && bits & !ty.sign_mask() > ty.exponent_mask();
-        of_run(
-            first,
-            at,
-            &Vec::from_iter(column.iter().map(|&it| folded(if is_nan(it) { ty.encode(f64::NAN) } else { it }))),
-        )
+        let words = column.iter().map(|&it| folded(if is_nan(it) { ty.encode(f64::NAN) } else { it }));
+        of_run(first, at, &Vec::from_iter(words))
     };
     outputs.iter().zip(subject.outputs()).enumerate().map(column).fold(0, u64::wrapping_add)
 }

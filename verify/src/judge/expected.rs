@@ -97,13 +97,14 @@ impl Expected {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use Rounding::{Rte, Rtn, Rtp, Rtz};
+
+    fn real(exact: f64) -> Expected {
+        Expected::real(Scalar::F32, &Float::with_val(53, exact), Rte)
+    }
 
     fn judge(exact: f64, got: f32, bound: f64) -> (f64, bool) {
-        Expected::real(Scalar::F32, &Float::with_val(53, exact), Rounding::Rte).judge(
-            Scalar::F32,
-            got.to_bits().into(),
-            bound,
-        )
+        real(exact).judge(Scalar::F32, got.to_bits().into(), bound)
     }
 
     #[test]
@@ -140,8 +141,7 @@ mod tests {
 
     #[test]
     fn the_rounded_tier_has_no_absolute_bound_and_one_nan() {
-        let (ty, real) =
-            (Scalar::F32, |value: f64| Expected::real(Scalar::F32, &Float::with_val(53, value), Rounding::Rte));
+        let ty = Scalar::F32;
         let passes = |expected: Expected, got: f32| {
             [expected, expected.exactly(ty)].map(|it| it.judge(ty, got.to_bits().into(), 0.0).1)
         };
@@ -154,13 +154,7 @@ mod tests {
     #[test]
     fn directed_rounding_stops_at_the_greatest_number() {
         let half = |value: f64, mode| number::round(Scalar::F16, &Float::with_val(53, value), mode);
-        assert_eq!(
-            [half(1e9, Rounding::Rtz), half(1e9, Rounding::Rtp), half(-65505.0, Rounding::Rtn)],
-            [0x7bff, 0x7c00, 0xfc00]
-        );
-        assert_eq!(
-            [half(-1e-30, Rounding::Rtp), half(-1e-30, Rounding::Rtn), half(65520.0, Rounding::Rte)],
-            [0x8000, 0x8001, 0x7c00]
-        );
+        assert_eq!([half(1e9, Rtz), half(1e9, Rtp), half(-65505.0, Rtn)], [0x7bff, 0x7c00, 0xfc00]);
+        assert_eq!([half(-1e-30, Rtp), half(-1e-30, Rtn), half(65520.0, Rte)], [0x8000, 0x8001, 0x7c00]);
     }
 }

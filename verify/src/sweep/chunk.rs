@@ -8,7 +8,7 @@ use crate::report::Outcome;
 use crate::subject::Subject;
 use anyhow::Result;
 use lanesmith::types::Tier;
-use lanesmith_runner::Store;
+use lanesmith_runner::{Store, cache};
 use rayon::prelude::*;
 
 pub struct Chunk<'s, 'a> {
@@ -41,7 +41,8 @@ impl<'s, 'a> Chunk<'s, 'a> {
             let pieces = keys.of_pieces(subject, &all, &of_programs).into_iter().enumerate();
             for (number, key) in pieces.filter(|it| run.wanted.contains(&(subject.id, it.0))) {
                 let logged = run.journal.as_ref().and_then(|it| it.get(subject.id, &key)).cloned();
-                let cached = logged.is_none().then(|| run.cache.get(&key)).flatten();
+                let cached =
+                    keys.cache.as_ref().filter(|_| logged.is_none()).and_then(|folder| cache::get(folder, &key));
                 jobs.push(Job { subject, number, key, is_cached: cached.is_some(), outcomes: logged.or(cached) });
             }
         }

@@ -14,13 +14,13 @@ use crate::backend::{self, Backend, Kind, probe};
 use crate::report::not_run::not_run;
 use crate::report::{Outcome, Outcomes, Report};
 use crate::subject::Subject;
+use crate::verdicts::Keys;
 use crate::verdicts::journal::Journal;
-use crate::verdicts::{Cache, Keys};
 use anyhow::{Result, ensure};
 use chunk::{Chunk, Job};
 use lanesmith::spec::InstanceId;
 use lanesmith::{Errors, Project};
-use lanesmith_runner::Store;
+use lanesmith_runner::{Store, cache};
 use progress::Progress;
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -36,7 +36,6 @@ struct Run<'s, 'a> {
     /// The pieces of this shard.
     wanted: HashSet<(InstanceId, usize)>,
     keys: Keys<'s>,
-    cache: Cache,
     journal: Option<Journal>,
 }
 
@@ -63,7 +62,7 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
     let wanted = pieces.skip(options.shard.number - 1).step_by(options.shard.count).collect();
     let journal = options.journal.as_deref().map(|folder| Journal::open(folder, project, &subjects, backends, options));
     let (journal, keys) = (journal.transpose()?, Keys::new(project, backends, options)?);
-    let run = Run { project, options, backends, wanted, cache: Cache::new(options, &keys), keys, journal };
+    let run = Run { project, options, backends, wanted, keys, journal };
 
     let mut chunks = run.compile(&subjects)?;
     let (mut totals, cached) = run.judge(&mut chunks)?;
@@ -116,7 +115,8 @@ impl<'s, 'a> Run<'s, 'a> {
             Some(known) => known,
             None => {
                 let outcomes = job.outcomes.insert(piece.run()?);
-                self.cache.keep_if_passed(&job.key, outcomes);
+                let folder = self.keys.cache.iter().filter(|_| outcomes.iter().all(Outcome::is_pass));
+                folder.for_each(|folder| cache::put(folder, &job.key, outcomes));
                 outcomes
             }
         };

@@ -92,5 +92,5 @@ fn expected(piece: &Piece, inputs: &[Column]) -> Result<Expectation> {
     let lacks = || anyhow!("{} lacks {}", program.backend.variant, subject.instance.label());
     let call = program.calls_of(subject.id).next().ok_or_else(lacks)?;
     let column = |(column, ty): (&Column, Type)| column.iter().map(|&bits| Expected::bits(ty.scalar, bits)).collect();
-    Ok(program.run(call, subject, inputs)?.iter().zip(subject.outputs()).map(column).collect())
+    Ok(program.run(call, inputs)?.iter().zip(subject.outputs()).map(column).collect())
 }

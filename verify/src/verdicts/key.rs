@@ -9,14 +9,14 @@ use anyhow::{Context, Result};
 use lanesmith::Project;
 use lanesmith::syntax::ExprKind;
 use lanesmith::types::Tier;
-use lanesmith_runner::{Llvm, Rustc, cache::digest, host};
+use lanesmith_runner::{Llvm, Rustc, Store, cache::digest, host};
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
 
 pub struct Keys<'o> {
     options: &'o Options<'o>,
-    /// Tells the verifier's code from any other.
-    pub verifier: String,
+    /// The folder of the cache, if that is used. Each build of the verifier has its own.
+    pub cache: Option<String>,
     /// What all pieces of a run have in common.
     run: String,
 }
@@ -62,7 +62,10 @@ impl<'o> Keys<'o> {
         // A formula may name a format that is in no signature.
         let formats = Vec::from_iter(project.catalog.formats.iter().map(|it| (it.to_string(), it.bits(), it.bias())));
         let run = format!("{verifier} {compilers:?} {machine:?} {asked:?} {formats:?}");
-        Ok(Self { options, run: digest(backends.iter().map(surroundings).chain([run])), verifier })
+        // No key says what somebody else's library is, or what was saved.
+        let is_cached = options.caches_verdicts && !options.is_foreign() && matches!(options.store, Store::Cache);
+        let cache = is_cached.then(|| format!("verdicts/{verifier}"));
+        Ok(Self { options, run: digest(backends.iter().map(surroundings).chain([run])), cache })
     }
 
     /// For subjects that are compiled together: all of that text, and the errors that the interpreter gives instructions.

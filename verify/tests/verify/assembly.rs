@@ -5,6 +5,9 @@ use lanesmith::types::{Language, Tier};
 use lanesmith_runner::{Recipe, Store};
 use rayon::prelude::*;
 
+/// How the names of x86's instructions on one lane start.
+const ON_ONE_LANE: &str = "vpextr vpinsr vextractps vinsertps vucomis vcvtsi2 vcvttss2 vcvttsd2 lzcnt imul mulx";
+
 /// The instructions of one overload, and of all that it calls.
 fn assembly(target: &str, builtin: &str, types: &str, from: Language) -> String {
     let variant = PROJECT.variant(target).unwrap();
@@ -50,23 +53,7 @@ fn vectors_are_not_taken_apart_into_lanes() {
     Vec::from_iter(overloads.chain(others)).par_iter().for_each(|(builtin, types)| {
         for from in [Language::Llvm, Language::Clc] {
             let text = assembly("x86-simd:avx2", builtin, types, from);
-            let is_scalar = |name: &&str| {
-                [
-                    "vpextr",
-                    "vpinsr",
-                    "vextractps",
-                    "vinsertps",
-                    "vucomis",
-                    "vcvtsi2",
-                    "vcvttss2",
-                    "vcvttsd2",
-                    "lzcnt",
-                    "imul",
-                    "mulx",
-                ]
-                .iter()
-                .any(|it| name.starts_with(it))
-            };
+            let is_scalar = |name: &&str| ON_ONE_LANE.split(' ').any(|it| name.starts_with(it));
             assert_eq!(text.split_whitespace().find(is_scalar), None, "{builtin}({types}) from {from}:\n{text}");
         }
     });

@@ -1,11 +1,11 @@
 //! The inputs that other libraries have got wrong.
 
-use crate::{PROJECT, find_overload, rows, select};
+use crate::{PROJECT, cached, find_overload, passed, rows, select};
 use lanesmith::spec::InstanceId;
 use lanesmith::types::{Scalar, Tier};
 use lanesmith_verify::backend::{Kind, Widths};
 use lanesmith_verify::subject::{Subject, elements};
-use lanesmith_verify::{Options, sweep::team, verify};
+use lanesmith_verify::{Options, sweep::team};
 use rug::Float;
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
@@ -18,24 +18,14 @@ fn cases() -> Vec<(Subject<'static>, Vec<u64>, Vec<String>)> {
         let subject = Subject::new(&PROJECT, id);
         for lane in 0..overload.width as usize {
             let own = |list: &str| -> Vec<String> {
-                let pick = |value: &str| {
-                    value
-                        .split(' ')
-                        .enumerate()
-                        .filter(|(at, _)| overload.width == 1 || *at == lane)
-                        .map(|(_, text)| text.to_owned())
-                        .collect::<Vec<_>>()
-                };
-                list.split(',').flat_map(pick).collect()
+                let lanes = list.split(',').flat_map(|value| value.split(' ').enumerate());
+                lanes.filter(|it| overload.width == 1 || it.0 == lane).map(|it| it.1.into()).collect()
             };
             // What the row leaves out is an offset and memory, all zeros.
-            let (mut arguments, types) =
-                (own(&row[2]).into_iter(), subject.inputs().iter().flat_map(|&ty| vec![ty.scalar; elements(ty)]));
-            cases.push((
-                subject,
-                types.map(|ty| arguments.next().map_or(0, |text| ty.read(&text).unwrap())).collect(),
-                own(&row[3]),
-            ));
+            let mut arguments = own(&row[2]).into_iter();
+            let types = subject.inputs().iter().flat_map(|&ty| vec![ty.scalar; elements(ty)]);
+            let case = types.map(|ty| arguments.next().map_or(0, |text| ty.read(&text).unwrap())).collect();
+            cases.push((subject, case, own(&row[3])));
         }
     }
     cases
@@ -65,19 +55,10 @@ fn each_back_end_gets_them_right_in_each_tier() {
     let mut by_subject: BTreeMap<InstanceId, Vec<Vec<u64>>> = BTreeMap::new();
     cases().into_iter().for_each(|(subject, case, _)| by_subject.entry(subject.id).or_default().push(case));
     let chosen: Vec<_> = by_subject.keys().copied().collect();
-    let report =
-        verify(&PROJECT, &chosen, &Options { cases: by_subject, tiers: Tier::VARIANTS.to_vec(), ..crate::cached() })
-            .unwrap();
-    let failures: Vec<_> =
-        report.failures().map(|(_, backend, outcome)| format!("{backend}: {:?}", outcome.failure)).collect();
-    assert!(failures.is_empty(), "{failures:#?}");
-    for (subject, outcomes) in &report.results {
-        assert!(
-            outcomes.iter().filter(|outcome| outcome.cases > 0).count()
-                >= if subject.entry.team.is_some() { 2 } else { 5 },
-            "{} hardly ran",
-            subject.instance.label()
-        );
+    let options = Options { cases: by_subject, tiers: Tier::VARIANTS.to_vec(), ..cached() };
+    for (subject, outcomes) in passed(&chosen, options).results {
+        let ran = outcomes.iter().filter(|outcome| outcome.cases > 0).count();
+        assert!(ran >= if subject.entry.team.is_some() { 2 } else { 5 }, "{} hardly ran", subject.instance.label());
     }
 }
 
@@ -107,19 +88,14 @@ fn lgamma_keeps_its_relative_bound_at_each_negative_zero() {
     assert!(entries.all(|(entry, instance)| entry.bound.absolute(&instance.bindings).is_none()));
     let cases: BTreeMap<_, Vec<_>> = chosen.iter().copied().map(around).collect();
     let different = Vec::from_iter(cases.values().map(|it| BTreeSet::from_iter(it).len()));
-    let report = verify(&PROJECT, &chosen, &Options { cases, tiers: Tier::VARIANTS.to_vec(), ..crate::cached() });
-    let report = report.unwrap();
-    let failures = Vec::from_iter(report.failures().map(|(_, _, outcome)| &outcome.failure));
-    assert!(failures.is_empty(), "{failures:#?}");
+    let report = passed(&chosen, Options { cases, tiers: Tier::VARIANTS.to_vec(), ..cached() });
     assert_eq!(Vec::from_iter(report.results.iter().map(|(_, outcomes)| outcomes[0].cases)), different);
 }
 
 /// A short vector is padded for a table's permutation. With one way of padding, LLVM 22 gave lane 1 the entry of lane 0.
 #[test]
 fn padded_table_reads_are_right_at_each_width() {
-    let options =
-        Options { tiers: vec![Tier::Fast], widths: Widths::All, kinds: vec![Kind::Clc, Kind::Llvm], ..crate::cached() };
-    let report = verify(&PROJECT, &select(&["exp2"]), &options).unwrap();
-    assert_eq!(report.failures().count(), 0);
+    let (tiers, kinds) = (vec![Tier::Fast], vec![Kind::Clc, Kind::Llvm]);
+    let report = passed(&select(&["exp2"]), Options { tiers, widths: Widths::All, kinds, ..cached() });
     assert!(report.results.iter().all(|(_, outcomes)| outcomes.iter().all(|outcome| outcome.calls == 6)));
 }

@@ -1,8 +1,8 @@
 //! The checked-in data agree with the specs.
 
-use crate::{PROJECT, in_checkout, rows, select};
+use crate::{PROJECT, in_checkout, rows, select, subjects};
 use lanesmith::constant::Bindings;
-use lanesmith::types::{Language, Scalar, Tier};
+use lanesmith::types::{Scalar, Tier};
 use lanesmith_verify::inputs::{Effort, sweeps_32_bits};
 use lanesmith_verify::record::{Record, page};
 use lanesmith_verify::subject::Subject;
@@ -40,39 +40,13 @@ fn each_builtin_has_a_reference_or_a_probe() {
 fn each_row_is_used_by_something_that_is_verified() {
     let (project, mut chosen) =
         primitives::wrapped(&lanesmith::Sources { specs: vec!["std:lanes".into()], ..Default::default() }).unwrap();
-    chosen.extend(
-        project
-            .catalog
-            .select(
-                &[
-                    "vector",
-                    "work_item",
-                    "sync",
-                    "clock",
-                    "atom",
-                    "sub_group_ballot",
-                    "work_group",
-                    "atomic_load",
-                    "atomic_store",
-                    "lane_*",
-                ]
-                .map(String::from),
-            )
-            .unwrap(),
-    );
-    let mut used = Vec::new();
-    for variant in project.variants() {
-        for &language in Language::VARIANTS.iter().filter(|&&it| it != Language::Rust || variant.table.rust.is_some()) {
-            used.extend(project.library(&chosen, variant, Some(language), &[Tier::Precise]).unwrap().rows_used);
-        }
+    let with_effects = "vector work_item sync clock atom sub_group_ballot work_group atomic_load atomic_store lane_*";
+    chosen.extend(project.catalog.select(&Vec::from_iter(with_effects.split(' ').map(String::from))).unwrap());
+    let mut unused = Vec::from_iter(project.targets.iter().flat_map(|target| &target.rows).map(|row| &row.span));
+    for (variant, language) in project.variants().flat_map(|it| it.languages().map(move |language| (it, language))) {
+        let used = project.library(&chosen, variant, Some(language), &[Tier::Precise]).unwrap().rows_used;
+        unused.retain(|row| !used.contains(row));
     }
-    let unused: Vec<_> = project
-        .targets
-        .iter()
-        .flat_map(|target| &target.rows)
-        .map(|row| &row.span)
-        .filter(|row| !used.contains(row))
-        .collect();
     assert!(unused.is_empty(), "{unused:#?}");
 }
 
@@ -92,7 +66,7 @@ fn opencl_bound(text: &str, bindings: &Bindings) -> Option<f64> {
 fn no_bound_is_looser_than_opencls() {
     let mut compared = 0;
     for row in rows("opencl-ulp.tsv") {
-        for subject in select(&[&row[0]]).into_iter().map(|id| Subject::new(&PROJECT, id)) {
+        for subject in subjects(&[&row[0]]) {
             let column =
                 [Scalar::F16, Scalar::F32, Scalar::F64].iter().position(|&ty| ty == subject.instance.results[0].scalar);
             let Some(bound) = column.and_then(|at| opencl_bound(&row[at + 1], &subject.instance.bindings)) else {
@@ -107,23 +81,19 @@ fn no_bound_is_looser_than_opencls() {
 
 #[test]
 fn a_math_function_is_exact_or_held_to_the_tiers() {
-    for subject in select(&["math"]).into_iter().map(|id| Subject::new(&PROJECT, id)) {
+    for subject in subjects(&["math"]) {
         let is_approximate = ["half_", "native_"].iter().any(|prefix| subject.entry.key.text.starts_with(prefix));
         let (precise, fast) = (subject.bound(Tier::Precise), subject.bound(Tier::Fast));
-        assert!(
-            if is_approximate { precise.is_finite() } else { precise <= 1.0 && fast <= 4.0 },
-            "{}",
-            subject.instance.label()
-        );
+        let is_held = if is_approximate { precise.is_finite() } else { precise <= 1.0 && fast <= 4.0 };
+        assert!(is_held, "{}", subject.instance.label());
     }
 }
 
 /// Without one, an exhaustive sweep on a GPU would bring each result back for this processor to judge.
 #[test]
 fn each_function_of_one_float_has_a_prefilter_for_a_gpu() {
-    let subjects = select(&[]).into_iter().map(|id| Subject::new(&PROJECT, id));
     let is_wanted = |it: &Subject| it.inputs() == [Scalar::F32.into()] || it.is_rounded(Tier::Rounded);
-    let chosen: Vec<_> = subjects.filter(|it| sweeps_32_bits(it, Effort::Exhaustive) && is_wanted(it)).collect();
+    let chosen: Vec<_> = subjects(&[]).filter(|it| sweeps_32_bits(it, Effort::Exhaustive) && is_wanted(it)).collect();
     let lacking: Vec<_> =
         chosen.iter().filter(|it| cuda_prefilter(it).is_none()).map(|it| it.instance.label()).collect();
     assert!(chosen.len() > 150 && lacking.is_empty(), "{lacking:?}");

@@ -5,7 +5,7 @@ use lanesmith::Project;
 use lanesmith::types::{Language, Scalar, Tier};
 use lanesmith_runner::host;
 use lanesmith_verify::Options;
-use lanesmith_verify::backend::{Backend, Engine, Program, pack};
+use lanesmith_verify::backend::{Backend, Engine, Program, pack, unpack};
 use lanesmith_verify::subject::Subject;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -23,14 +23,13 @@ fn each(globs: &[&str], check: impl Fn(&Compiled) + Sync) {
     });
     Vec::from_iter(backends).par_iter().for_each(|&backend| {
         let program = Program::new(&LANES, backend, &subjects, &Options::default()).unwrap();
-        subjects.iter().for_each(|subject| check(&Compiled { program: &program, subject, backend }));
+        subjects.iter().for_each(|subject| check(&Compiled { program: &program, subject }));
     });
 }
 
 struct Compiled<'a> {
     program: &'a Program<'a>,
     subject: &'a Subject<'a>,
-    backend: Backend<'a>,
 }
 
 impl Compiled<'_> {
@@ -43,7 +42,7 @@ impl Compiled<'_> {
     }
 
     fn name(&self) -> String {
-        format!("{} on {}", self.subject.instance.label(), self.backend)
+        format!("{} on {}", self.subject.instance.label(), self.program.backend)
     }
 
     /// Calls it with this memory, and with lanes that `value` gives by the parameter's name. Gives the result's lanes.
@@ -53,21 +52,16 @@ impl Compiled<'_> {
     unsafe fn call(&self, memory: usize, value: impl Fn(&str, usize) -> u64) -> Vec<u64> {
         let params = self.subject.entry.signature.params.iter().zip(self.subject.inputs());
         let vector = |(param, ty): (&lanesmith::syntax::Param, &lanesmith::types::Type)| {
-            pack(
-                &Vec::from_iter((0..self.lanes()).map(|lane| value(&param.name.text, lane) & ty.scalar.mask())),
-                ty.scalar,
-            )
+            let lanes = (0..self.lanes()).map(|lane| value(&param.name.text, lane) & ty.scalar.mask());
+            pack(&Vec::from_iter(lanes), ty.scalar)
         };
         let mut buffers: Vec<_> = params.skip(1).map(vector).chain([vec![0; self.lanes()]]).collect();
         let addresses = [memory as *mut u64].into_iter().chain(buffers.iter_mut().map(|it| it.as_mut_ptr()));
         let call = self.program.calls_of(self.subject.id).next().unwrap();
         // SAFETY: passed on to the caller.
         unsafe { self.program.call_at(call, &Vec::from_iter(addresses)) }.unwrap();
-        let (result, bits) =
-            (buffers.pop().unwrap(), self.subject.instance.results.first().map_or(32, |ty| ty.scalar.bits()) as usize);
-        (0..self.lanes())
-            .map(|lane| result[lane * bits / 64] >> (lane * bits % 64) & (u64::MAX >> (64 - bits)))
-            .collect()
+        let result = self.subject.instance.results.first().map_or(Scalar::U32, |ty| ty.scalar);
+        unpack(&buffers.pop().unwrap(), result, self.lanes())
     }
 }
 
@@ -80,50 +74,36 @@ fn mask(is_active: bool) -> u64 {
 #[test]
 fn an_inactive_lane_touches_no_memory() {
     let calls = AtomicUsize::new(0);
-    each(
-        &[
-            "lane_load*",
-            "lane_store*",
-            "lane_gather",
-            "lane_scatter",
-            "lane_atomic_add",
-            "lane_atomic_swap",
-            "lane_atomic_compare_exchange",
-        ],
-        |it| {
-            let (page, size, key) = (guarded_page() as usize, it.element().bytes(), &it.subject.entry.key.text);
-            let shift = if it.subject.entry.gang.unwrap().index.is_some() { 100 } else { 0 };
-            for (place, at_end) in (0..=it.lanes()).flat_map(|place| [(place, true), (place, false)]) {
-                let is_packed = key.ends_with("packed");
-                let is_active = |lane: usize| (lane < place) == at_end;
-                let inside = (0..it.lanes()).filter(|&lane| is_active(lane)).count();
-                let base = if at_end || is_packed { page + PAGE - inside * size } else { page - place * size };
-                let value = |name: &str, lane: usize| match name {
-                    "mask" => mask(is_active(lane)),
-                    "index" => (lane as u64).wrapping_sub(shift),
-                    "expected" => 0xeeee_eeee_eeee_eeee,
-                    _ => 0x1111_1111_1111_1111,
-                };
-                // SAFETY: the elements of the active lanes are inside the page. Touching more is the fault that this test is for.
-                let (result, written) = unsafe {
-                    (page as *mut u8).write_bytes(0xee, PAGE);
-                    let result = it.call(base + shift as usize * size, value);
-                    let bytes = std::slice::from_raw_parts(page as *const u8, PAGE);
-                    (result, bytes[..256].iter().chain(&bytes[PAGE - 256..]).filter(|&&byte| byte != 0xee).count())
-                };
-                let writes = it.subject.inputs()[0].pointer.unwrap().mutable;
-                assert_eq!(written, if writes { inside * size } else { 0 }, "{}", it.name());
-                if it.subject.instance.results.iter().any(|ty| ty.lanes > 1) {
-                    assert!(
-                        (0..it.lanes()).all(|lane| (result[lane] as u8 == 0xee) == is_active(lane)),
-                        "{}",
-                        it.name()
-                    );
-                }
-                calls.fetch_add(1, Relaxed);
+    let atomics = ["lane_atomic_add", "lane_atomic_swap", "lane_atomic_compare_exchange"];
+    each(&[&["lane_load*", "lane_store*", "lane_gather", "lane_scatter"][..], &atomics].concat(), |it| {
+        let (page, size, key) = (guarded_page() as usize, it.element().bytes(), &it.subject.entry.key.text);
+        let shift = if it.subject.entry.gang.unwrap().index.is_some() { 100 } else { 0 };
+        for (place, at_end) in (0..=it.lanes()).flat_map(|place| [(place, true), (place, false)]) {
+            let is_packed = key.ends_with("packed");
+            let is_active = |lane: usize| (lane < place) == at_end;
+            let inside = (0..it.lanes()).filter(|&lane| is_active(lane)).count();
+            let base = if at_end || is_packed { page + PAGE - inside * size } else { page - place * size };
+            let value = |name: &str, lane: usize| match name {
+                "mask" => mask(is_active(lane)),
+                "index" => (lane as u64).wrapping_sub(shift),
+                "expected" => 0xeeee_eeee_eeee_eeee,
+                _ => 0x1111_1111_1111_1111,
+            };
+            // SAFETY: the elements of the active lanes are inside the page. Touching more is the fault that this test is for.
+            let (result, written) = unsafe {
+                (page as *mut u8).write_bytes(0xee, PAGE);
+                let result = it.call(base + shift as usize * size, value);
+                let bytes = std::slice::from_raw_parts(page as *const u8, PAGE);
+                (result, bytes[..256].iter().chain(&bytes[PAGE - 256..]).filter(|&&byte| byte != 0xee).count())
+            };
+            let writes = it.subject.inputs()[0].pointer.unwrap().mutable;
+            assert_eq!(written, if writes { inside * size } else { 0 }, "{}", it.name());
+            if it.subject.instance.results.iter().any(|ty| ty.lanes > 1) {
+                assert!((0..it.lanes()).all(|lane| (result[lane] as u8 == 0xee) == is_active(lane)), "{}", it.name());
             }
-        },
-    );
+            calls.fetch_add(1, Relaxed);
+        }
+    });
     assert!(calls.into_inner() > 2 * 180 * 10);
 }
 
@@ -134,16 +114,12 @@ const ROUNDS: u64 = 1500;
 fn race(it: &Compiled, start: u64, work: impl Fn(usize, u64) -> u64 + Sync) -> (u64, u64) {
     let (narrow, wide, line) = (AtomicU32::new(start as u32), AtomicU64::new(start), Barrier::new(THREADS as usize));
     let memory = if it.element().bits() == 32 { narrow.as_ptr() as usize } else { wide.as_ptr() as usize };
+    let run = |thread| {
+        line.wait();
+        work(memory, thread)
+    };
     let total = std::thread::scope(|scope| {
-        let (work, line) = (&work, &line);
-        let threads: Vec<_> = (0..THREADS)
-            .map(|thread| {
-                scope.spawn(move || {
-                    line.wait();
-                    work(memory, thread)
-                })
-            })
-            .collect();
+        let threads = Vec::from_iter((0..THREADS).map(|thread| scope.spawn(move || run(thread))));
         threads.into_iter().map(|thread| thread.join().unwrap()).sum()
     });
     (total, if it.element().bits() == 32 { narrow.into_inner().into() } else { wide.into_inner() })
@@ -169,16 +145,11 @@ fn no_thread_undoes_the_step_of_another() {
         // Each value from 1 to `steps`, rising with time.
         let rising =
             |thread: u64, round: u64, lane: usize| (round * THREADS + thread) * it.lanes() as u64 + lane as u64 + 1;
+        let by_ones = |memory, _| rounds(&|_| all_lanes(it, memory, |_, _| 1).iter().sum());
         let name = it.subject.instance.name.at(1);
         let (found, right) = match name.trim_start_matches("lane_atomic_") {
-            "add" => (
-                race(it, 0, |memory, _| rounds(&|_| all_lanes(it, memory, |_, _| 1).iter().sum())),
-                (steps * (steps - 1) / 2, steps),
-            ),
-            "sub" => (
-                race(it, steps, |memory, _| rounds(&|_| all_lanes(it, memory, |_, _| 1).iter().sum())),
-                (steps * (steps + 1) / 2, 0),
-            ),
+            "add" => (race(it, 0, by_ones), (steps * (steps - 1) / 2, steps)),
+            "sub" => (race(it, steps, by_ones), (steps * (steps + 1) / 2, 0)),
             // Each value that is stored comes out once, but for the last.
             "swap" => {
                 let (total, last) = race(it, 0, |memory, thread| {

@@ -15,7 +15,7 @@ use lanesmith::Project;
 use lanesmith::overload::{Overload, overloads};
 use lanesmith::spec::InstanceId;
 use lanesmith::target::Variant;
-use lanesmith_verify::Options;
+use lanesmith_verify::{Options, report::Report, subject::Subject, verify};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -24,6 +24,18 @@ static PROJECT: LazyLock<Project> = LazyLock::new(|| Project::load(None, &[]).un
 /// The default options, but that passes are cached.
 fn cached<'a>() -> Options<'a> {
     Options { caches_verdicts: true, ..Default::default() }
+}
+
+/// Verifies standard builtins, none of which may fail.
+fn passed(chosen: &[InstanceId], options: Options<'static>) -> Report<'static> {
+    let report = verify(&PROJECT, chosen, &options).unwrap();
+    let failures = Vec::from_iter(report.failures().map(|(_, backend, it)| format!("{backend}: {:?}", it.failure)));
+    assert!(failures.is_empty(), "{failures:#?}");
+    report
+}
+
+fn subjects(globs: &[&str]) -> impl Iterator<Item = Subject<'static>> {
+    select(globs).into_iter().map(|id| Subject::new(&PROJECT, id))
 }
 
 fn in_checkout(path: &str) -> PathBuf {

@@ -1,22 +1,22 @@
 //! The `rounded` tier: its hard cases, and the record of its sweeps.
 
-use crate::{PROJECT, in_checkout, select};
+use crate::{PROJECT, cached, in_checkout, passed, subjects};
 use lanesmith::spec::{InstanceId, Request, Shape};
 use lanesmith::types::{Scalar, Tier};
 use lanesmith_verify::inputs::edges;
 use lanesmith_verify::record::Record;
 use lanesmith_verify::subject::Subject;
-use lanesmith_verify::{Options, fit, verify};
+use lanesmith_verify::{Options, fit};
 use std::collections::{BTreeMap, BTreeSet};
 
 fn rounded() -> Vec<InstanceId> {
-    select(&["math"]).into_iter().filter(|&id| Subject::new(&PROJECT, id).is_rounded(Tier::Rounded)).collect()
+    subjects(&["math"]).filter(|it| it.is_rounded(Tier::Rounded)).map(|it| it.id).collect()
 }
 
 #[test]
 fn each_math_function_of_32_bits_at_most_has_one_right_result() {
     let mut count = 0;
-    for subject in select(&["math"]).into_iter().map(|id| Subject::new(&PROJECT, id)) {
+    for subject in subjects(&["math"]) {
         let is_approximate = ["half_", "native_"].iter().any(|prefix| subject.entry.key.text.starts_with(prefix));
         let types = Vec::from_iter(subject.inputs().iter().map(|ty| ty.scalar));
         if !is_approximate && matches!(types[..], [Scalar::F32] | [Scalar::F16] | [Scalar::F16, Scalar::F16]) {
@@ -39,9 +39,7 @@ fn each_back_end_rounds_the_hard_cases_and_the_halves() {
     let (chosen, inputs) = (rounded(), Vec::from_iter(inputs.into_iter().map(|it| vec![it])));
     let of_floats = chosen.iter().filter(|&&id| Subject::new(&PROJECT, id).inputs() == [Scalar::F32.into()]);
     let cases = of_floats.map(|&id| (id, inputs.clone())).collect();
-    let report = verify(&PROJECT, &chosen, &Options { cases, tiers: vec![Tier::Rounded], ..crate::cached() }).unwrap();
-    let failures = Vec::from_iter(report.failures().map(|(_, backend, it)| format!("{backend}: {:?}", it.failure)));
-    assert!(failures.is_empty(), "{failures:#?}");
+    let report = passed(&chosen, Options { cases, tiers: vec![Tier::Rounded], ..cached() });
     assert!(hard.len() > 1000 && report.results.iter().flat_map(|it| &it.1).all(|it| it.cases >= inputs.len()));
 }
 

@@ -41,22 +41,11 @@ fn declared(variant: Variant) -> BTreeSet<String> {
     let mut symbols = BTreeSet::new();
     for (version, generic) in [("CL1.2", ""), ("CL3.0", ""), ("CL3.0", ",+__opencl_c_generic_address_space")] {
         let mut clang = Llvm::find().unwrap().tool("clang");
-        clang.args([
-            "-cc1",
-            "-x",
-            "cl",
-            "-triple",
-            &variant.target.file.triple,
-            "-finclude-default-header",
-            "-ast-dump=json",
-            "-w",
-        ]);
-        clang.args([format!("-cl-std={version}"), format!("-cl-ext=-all{extensions}{generic}")]).args(
-            [MACROS, if version == "CL1.2" { "" } else { LATER_MACROS }]
-                .join(" ")
-                .split_whitespace()
-                .map(|name| format!("-D{name}=1")),
-        );
+        clang.args(["-cc1", "-x", "cl", "-finclude-default-header", "-ast-dump=json", "-w"]);
+        clang.args(["-triple", &variant.target.file.triple]);
+        clang.args([format!("-cl-std={version}"), format!("-cl-ext=-all{extensions}{generic}")]);
+        let macros = [MACROS, if version == "CL1.2" { "" } else { LATER_MACROS }].join(" ");
+        clang.args(macros.split_whitespace().map(|name| format!("-D{name}=1")));
         let output = clang.arg("-isystem").arg(resources()).stdin(Stdio::null()).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let tree = String::from_utf8(output.stdout).unwrap();
@@ -111,14 +100,16 @@ fn none_is_missing_on_x86() {
 }
 
 /// Compiles the overloads of these widths, a part of a family at a time.
-fn compile(targets: &[&str], languages: &[Language], tiers: &[Tier], widths: &[u32]) {
+fn compile(targets: &[&str], tiers: &[Tier], widths: &[u32]) {
     let all = select(&[]);
     let parts: Vec<_> = all
         .chunk_by(|a, b| PROJECT.catalog.entries[a.entry].family == PROJECT.catalog.entries[b.entry].family)
         .flat_map(|it| it.chunks(400))
         .collect();
     for variant in targets.iter().map(|target| PROJECT.variant(target).unwrap()) {
-        for (&from, &tier) in languages.iter().flat_map(|from| tiers.iter().map(move |tier| (from, tier))) {
+        for (&from, &tier) in
+            [Language::Llvm, Language::Clc].iter().flat_map(|from| tiers.iter().map(move |tier| (from, tier)))
+        {
             let is_new = |part: &&&[InstanceId]| {
                 tier == Tier::Precise
                     || part.iter().any(|id| PROJECT.catalog.entries[id.entry].bound.differs(Tier::Precise, tier))
@@ -144,18 +135,13 @@ fn compile(targets: &[&str], languages: &[Language], tiers: &[Tier], widths: &[u
 
 #[test]
 fn each_body_compiles_for_one_chip_of_each_vendor() {
-    compile(&["amdgcn:gfx1100", "nvptx:sm_90"], &[Language::Llvm, Language::Clc], &[Tier::Precise], &[1]);
+    compile(&["amdgcn:gfx1100", "nvptx:sm_90"], &[Tier::Precise], &[1]);
 }
 
 #[test]
 #[ignore = "takes many minutes: `make test-full` runs it"]
 fn each_overload_compiles_for_the_main_chips() {
-    compile(
-        &["amdgcn:gfx90a", "amdgcn:gfx1100", "nvptx:sm_90"],
-        &[Language::Llvm, Language::Clc],
-        &[Tier::Precise],
-        &lanesmith::types::WIDTHS,
-    );
+    compile(&["amdgcn:gfx90a", "amdgcn:gfx1100", "nvptx:sm_90"], &[Tier::Precise], &lanesmith::types::WIDTHS);
 }
 
 #[test]
@@ -163,10 +149,5 @@ fn each_overload_compiles_for_the_main_chips() {
 fn each_scalar_overload_compiles_for_each_chip() {
     let chips = PROJECT.variants().filter(|variant| variant.has("work_items")).map(|variant| variant.to_string());
     let chips: Vec<_> = chips.collect();
-    compile(
-        &Vec::from_iter(chips.iter().map(String::as_str)),
-        &[Language::Llvm, Language::Clc],
-        &[Tier::Precise, Tier::Fast],
-        &[1],
-    );
+    compile(&Vec::from_iter(chips.iter().map(String::as_str)), &[Tier::Precise, Tier::Fast], &[1]);
 }

@@ -40,17 +40,18 @@ fn architecture(triple: &str) -> &str {
     triple.split('-').next().unwrap_or_default()
 }
 
+/// The chosen variant, or else each target's default.
+fn candidates<'a>(project: &'a Project, chosen: Option<Variant<'a>>) -> impl Iterator<Item = Variant<'a>> {
+    chosen.map_or_else(|| project.targets.iter().map(|it| it.default_variant()).collect(), |it| vec![it]).into_iter()
+}
+
 /// The variant as which Mesa runs a file of SPIR-V: the chosen one, or else the default of Mesa's target.
 pub fn spirv_variant<'a>(path: &Path, project: &'a Project, chosen: Option<Variant<'a>>) -> Result<Variant<'a>> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     ensure!(bytes.starts_with(&lanesmith_runner::SPIRV_MAGIC.to_le_bytes()), "{} is not SPIR-V", path.display());
     let is_for_mesa = |it: &Variant| it.target.file.opencl.as_ref().is_some_and(|it| it.driver == Driver::Mesa);
-    let defaults = project.targets.iter().map(|it| it.default_variant()).filter(|_| chosen.is_none());
-    chosen
-        .into_iter()
-        .chain(defaults)
-        .find(is_for_mesa)
-        .context("only Mesa runs a library in SPIR-V, and no chosen target is for it")
+    let variant = candidates(project, chosen).find(is_for_mesa);
+    variant.context("only Mesa runs a library in SPIR-V, and no chosen target is for it")
 }
 
 impl<'a> Foreign<'a> {
@@ -64,11 +65,8 @@ impl<'a> Foreign<'a> {
     ) -> Result<Self> {
         let module = Module::parse(&foreign::disassemble(path)?);
         let fits = |it: &Variant| architecture(&it.target.file.triple) == architecture(&module.triple);
-        let variant = variant
-            .into_iter()
-            .chain(project.targets.iter().map(|it| it.default_variant()).filter(|_| variant.is_none()))
-            .find(fits);
-        let variant = variant
+        let variant = candidates(project, variant)
+            .find(fits)
             .with_context(|| format!("{} is for `{}`, and no chosen target is", path.display(), module.triple))?;
         let engine = match (variant.target.file.runs_on, kinds) {
             (Some(Device::Cuda), [Kind::Cuda]) => Gpu::find().map(|_| Engine::Cuda(Language::Llvm))?,

@@ -66,15 +66,12 @@ impl Bisection {
     }
 }
 
-/// Samples that decide differently, each with its level: neighbours in the order of the cases, and in several dimensions
+/// Two samples, each with its level.
+type Pair = [(usize, i64); 2];
+
+/// Those that decide differently: neighbours in the order of the cases, and in several dimensions
 /// any two as well. Half are of everyday sizes.
-fn pairs(
-    known: &DecisionState,
-    pool: &[Case],
-    types: &[Scalar],
-    count: usize,
-    rng: &mut Rng,
-) -> Vec<[(usize, i64); 2]> {
+fn pairs(known: &DecisionState, pool: &[Case], types: &[Scalar], count: usize, rng: &mut Rng) -> Vec<Pair> {
     let mut samples = Vec::from_iter(known.samples.iter().map(|(at, observation)| (*at, observation.level)));
     let ranks = |at: usize| types.iter().zip(&pool[at]).map(|(&ty, &bits)| ordinal::rank(ty, bits));
     let changes = |samples: &[(usize, i64)]| {

@@ -2,13 +2,13 @@
 
 use super::tape::Tape;
 use super::{Case, Decisions, Instrumented, Observations};
-use crate::backend::interpret::observe;
+use crate::backend::interpret::Cases;
+use crate::backend::simulator::{Place, Simulator};
 use crate::backend::{Program, function_of};
 use crate::inputs;
 use crate::inputs::coverage::{Ownership, Reached};
-use crate::subject::{Column, Subject};
+use crate::subject::Subject;
 use crate::sweep::progress;
-use crate::sweep::team::{Geometry, Group};
 use anyhow::Result;
 use lanesmith::Library;
 use lanesmith::ir::{Body, FunctionId};
@@ -33,11 +33,8 @@ pub struct Code<'s> {
 }
 
 impl<'s> Code<'s> {
-    pub fn new(
-        Program { library, sizes, .. }: &'s Program,
-        subject: &'s Subject,
-        ownership: Ownership,
-    ) -> Option<Self> {
+    pub fn new(program: &'s Program, subject: &'s Subject, ownership: Ownership) -> Option<Self> {
+        let Program { library, sizes, .. } = program;
         let root = function_of(library, subject.id)?;
         let reached = Reached::new(&library.program, root, ownership);
         Some(Self { library, subject, root, sizes, ownership, reached, first_hits: Vec::new(), work: 0 })
@@ -58,17 +55,11 @@ impl<'s> Code<'s> {
         constants
     }
 
-    /// Runs the cases from `first` on. For a team, they are one group.
-    pub fn trace(
-        &mut self,
-        place: Option<(&Geometry, &Group)>,
-        inputs: &[Column],
-        first: usize,
-        homes: &[Option<usize>],
-        judged: &[bool],
-    ) -> Result<Vec<Observations>> {
+    /// With a place, the cases are that group of a launch.
+    pub fn trace(&mut self, place: Option<Place>, cases: Cases, judged: &[bool]) -> Result<Vec<Observations>> {
+        let Cases { first, homes, .. } = cases;
         let mut tape = Tape::new(&self.library.program, self.sizes, self.root, self.ownership, homes.len());
-        let operations = observe((self.library, self.subject), place, inputs, (first, homes), &mut tape)?;
+        let operations = Simulator::new(self.library, place).run(self.subject, cases, Some(&mut tape), &mut [])?;
         self.work += operations * (homes.len() + OVERHEAD);
         let observations = tape.finish(judged, &mut self.reached);
         self.first_hits.extend(self.reached.first_hits.drain(..).map(|case| first + case));
@@ -77,19 +68,21 @@ impl<'s> Code<'s> {
 }
 
 impl Instrumented for Code<'_> {
-    fn read(&mut self, cases: &[Case]) -> Result<Vec<Observations>> {
+    fn read(&mut self, cases: &[Case]) -> Result<Decisions> {
         let (inputs, mut all) = (inputs::columns(self.subject, cases), Decisions::default());
         self.first_hits.clear();
         for (first, piece) in (0..).step_by(PIECE).zip(cases.chunks(PIECE)) {
             let judged = piece.iter().map(|case| self.subject.is_judged(case)).collect::<Result<Vec<_>, _>>()?;
-            let homes = Vec::from_iter((first..first + piece.len()).map(Some));
-            for Observations { id, decision, by_case } in self.trace(None, &inputs, first, &homes, &judged)? {
+            let homes = &Vec::from_iter((first..first + piece.len()).map(Some));
+            for Observations { id, decision, by_case } in
+                self.trace(None, Cases { inputs: &inputs, first, homes }, &judged)?
+            {
                 let known = all.entry(id).or_insert_with(|| Observations::none(id, decision, cases.len()));
                 known.by_case[first..][..piece.len()].copy_from_slice(&by_case);
             }
             progress::advance(piece.len());
         }
-        Ok(all.into_values().collect())
+        Ok(all)
     }
 
     fn is_spent(&self) -> bool {

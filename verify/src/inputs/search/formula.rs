@@ -31,7 +31,7 @@ impl<'s> Formula<'s> {
 }
 
 impl Instrumented for Formula<'_> {
-    fn read(&mut self, cases: &[Case]) -> Result<Vec<Observations>> {
+    fn read(&mut self, cases: &[Case]) -> Result<Decisions> {
         let (subject, mut all) = (self.subject, Decisions::default());
         let gives_floats = subject.instance.results.first().is_some_and(|ty| ty.scalar.is_float());
         for (at, case) in cases.iter().enumerate() {
@@ -57,7 +57,7 @@ impl Instrumented for Formula<'_> {
             }
             progress::advance(1);
         }
-        Ok(all.into_values().collect())
+        Ok(all)
     }
 
     fn is_spent(&self) -> bool {

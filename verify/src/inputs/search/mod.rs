@@ -20,7 +20,7 @@ use indexmap::IndexMap;
 use lanesmith::types::Scalar;
 use lanesmith_oracle::formula::trace::{Decision, Observation};
 use rustc_hash::FxBuildHasher;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Each reaches the decisions behind the edges that the one before has crossed.
@@ -38,7 +38,7 @@ pub struct Observations {
 }
 
 /// By their ids, in the order in which they were met.
-type Decisions<T = Observations> = IndexMap<u64, T, FxBuildHasher>;
+pub type Decisions<T = Observations> = IndexMap<u64, T, FxBuildHasher>;
 
 impl Observations {
     fn none(id: u64, decision: Decision, cases: usize) -> Self {
@@ -48,7 +48,7 @@ impl Observations {
 
 pub trait Instrumented {
     /// The decisions that any of the cases reaches, in the order of the code.
-    fn read(&mut self, cases: &[Case]) -> Result<Vec<Observations>>;
+    fn read(&mut self, cases: &[Case]) -> Result<Decisions>;
     /// Whether the search has had its share of work. That is counted, not timed, so that the inputs can be repeated.
     fn is_spent(&self) -> bool;
     /// The cases of the last `read` that reached a part of the code for the first time.
@@ -117,7 +117,7 @@ impl<'s> Search<'s> {
     }
 
     /// Keeps those of some new cases that show something new.
-    pub fn try_out(&mut self, program: &mut dyn Instrumented, cases: &[Case]) -> Result<Vec<Observations>> {
+    pub fn try_out(&mut self, program: &mut dyn Instrumented, cases: &[Case]) -> Result<Decisions> {
         let (observations, new) = self.take(program, cases, false)?;
         self.found.extend(new.into_iter().map(|at| cases[at].clone()));
         Ok(observations)
@@ -129,7 +129,7 @@ impl<'s> Search<'s> {
         program: &mut dyn Instrumented,
         cases: &[Case],
         all: bool,
-    ) -> Result<(Vec<Observations>, BTreeSet<usize>)> {
+    ) -> Result<(Decisions, BTreeSet<usize>)> {
         if cases.is_empty() {
             return Ok(Default::default());
         }
@@ -139,13 +139,12 @@ impl<'s> Search<'s> {
             Vec::from_iter(it.by_case.iter().enumerate().filter_map(|(at, it)| Some((at, it.filter(|it| it.counts)?))))
         };
         let mut by_decision = Vec::new();
-        for it in &observations {
-            if self.decisions.len() < MOST_DECISIONS && !self.decisions.contains_key(&it.id) {
-                let (samples, levels, bisected_at, is_descended) = Default::default();
-                self.decisions.insert(
-                    it.id,
-                    DecisionState { id: it.id, decision: it.decision, samples, levels, bisected_at, is_descended },
-                );
+        for it in observations.values() {
+            if self.decisions.len() < MOST_DECISIONS {
+                let (id, decision, (samples, levels, bisected_at, is_descended)) =
+                    (it.id, it.decision, Default::default());
+                let new = DecisionState { id, decision, samples, levels, bisected_at, is_descended };
+                self.decisions.entry(id).or_insert(new);
             }
             let Some(place) = self.decisions.get_index_of(&it.id) else { continue };
             let (known, counted) = (&self.decisions[place], counted(it));
@@ -199,13 +198,10 @@ impl<'s> Search<'s> {
                 break;
             }
             let observations = self.try_out(program, &cases)?;
-            let (by_id, nothing) = (
-                HashMap::<_, _>::from_iter(observations.iter().map(|it| (it.id, &it.by_case))),
-                vec![None; cases.len()],
-            );
+            let nothing = Observations::none(0, Decision::Sign, cases.len());
             let mut first = 0;
             for (job, own) in jobs.iter_mut().zip(&proposed).filter(|(_, own)| !own.is_empty()) {
-                job.learn(own, &by_id.get(&job.decision()).unwrap_or(&&nothing)[first..][..own.len()]);
+                job.learn(own, &observations.get(&job.decision()).unwrap_or(&nothing).by_case[first..][..own.len()]);
                 first += own.len();
             }
         }

@@ -1,7 +1,7 @@
 //! Prefilters on the GPU that computes the results, with the doubles of NVIDIA's own library.
 
 use super::{ENOUGH_WRONG, PARTS, TRUST, arguments, audit, limit};
-use crate::backend::{Backend, Call, Program};
+use crate::backend::{Call, Program};
 use crate::inputs::{self, GRANULE};
 use crate::judge::batch::Batch;
 use crate::judge::checksum::GOLDEN_RATIO;
@@ -29,10 +29,8 @@ const LAUNCH: Launch = Launch { groups: (2048, 1, 1), group: (256, 1, 1) };
 pub fn cuda_prefilter(subject: &Subject) -> Option<String> {
     let (entry, instance) = (subject.entry, subject.instance);
     // CUDA C has only the standard types.
-    instance
-        .params
-        .first()
-        .filter(|ty| ty.scalar.is_float() && subject.scalars().all(|ty| Scalar::VARIANTS.contains(&ty)))?;
+    let is_known = subject.scalars().all(|ty| Scalar::VARIANTS.contains(&ty));
+    instance.params.first().filter(|ty| is_known && ty.scalar.is_float())?;
     let mut writer = Writer::new(&instance.bindings, instance.results.first()?.scalar);
     let values: &[_] = if instance.params.len() == 1 { &["x"] } else { &["half_of(bits >> 16)", "half_of(bits)"] };
     entry.signature.params.iter().zip(values).for_each(|(param, value)| writer.define(&param.name.text, value));
@@ -98,7 +96,7 @@ pub fn run(piece: &Piece, source: String) -> Result<Vec<Outcome>> {
             let calls = Vec::from_iter(program.calls_of(subject.id));
             outcome.count_block(calls.len(), CHUNK, inside);
             for (nth, call) in calls.into_iter().enumerate() {
-                let (results, sums) = (program.start_on_gpu(call, subject, &inputs, CASES)?, gpu.zeros(2)?);
+                let (results, sums) = (program.start_on_gpu(call, &inputs, CASES)?, gpu.zeros(2)?);
                 let buffers = Vec::from_iter([&floats].into_iter().chain(&results));
                 // SAFETY: these are the parameters of `digest`.
                 unsafe { prefilter.start("digest", LAUNCH, &[&buffers[..], &[&sums]].concat(), 0) }?;
@@ -116,7 +114,7 @@ pub fn run(piece: &Piece, source: String) -> Result<Vec<Outcome>> {
                     Entry::Vacant(new) => {
                         let inputs =
                             doubtful_inputs(&prefilter, subject, backend.tier, is_vector, &buffers, &doubtful)?;
-                        new.insert(judge(subject, program, call, backend, &inputs)?)
+                        new.insert(judge(program, call, &inputs)?)
                     }
                 };
                 outcome.merge(found.as_of(call));
@@ -155,16 +153,16 @@ fn doubtful_inputs(
 }
 
 /// Makes these calls again, for MPFR.
-fn judge(subject: &Subject, program: &Program, call: &Call, backend: &Backend, cases: &[Vec<u64>]) -> Result<Outcome> {
-    let mut found = Outcome::default();
+fn judge(program: &Program, call: &Call, cases: &[Vec<u64>]) -> Result<Outcome> {
+    let (subject, mut found) = (&call.subject, Outcome::default());
     for cases in cases.chunks(256 * GRANULE) {
         if found.wrong > ENOUGH_WRONG {
             break;
         }
         let mut inputs = inputs::columns(subject, cases);
-        let mut outputs = program.run(call, subject, &inputs)?;
+        let mut outputs = program.run(call, &inputs)?;
         inputs.iter_mut().chain(&mut outputs).for_each(|column| column.truncate(cases.len()));
-        Batch::new(subject, subject.expected(&inputs)?, inputs).judge(call, &outputs, backend, &mut found)?;
+        Batch::new(subject, subject.expected(&inputs)?, inputs).judge(call, &outputs, &program.backend, &mut found)?;
     }
     Ok(found)
 }

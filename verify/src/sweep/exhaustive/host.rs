@@ -80,13 +80,13 @@ pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
             let (bound, is_rounded) = (subject.bound(tier), subject.is_rounded(tier));
             outcome.count_block(calls.len(), BLOCK, block.inside);
             for (nth, call) in calls.into_iter().enumerate().filter(|_| is_rounded || block.inside > 0) {
-                program.run_packed(call, subject, &mut buffers, CASES)?;
+                program.run_packed(call, &mut buffers, CASES)?;
                 let results = &buffers[arity..];
                 if is_rounded && nth == 0 {
                     outcome.add_results(digest(subject, first, results));
                 }
                 if piece.options.compares_flags() {
-                    outcome.add_bits(checksum::of_values(first, &call.outputs(subject, &buffers, BLOCK), subject));
+                    outcome.add_bits(checksum::of_values(first, &call.outputs(&buffers, BLOCK), subject));
                 }
                 let is_news = arity == 1 && bound > 0.0 && (record < 0.5 || !outcome.profile.has(block.place));
                 // Most blocks have only tiny or huge inputs, and so only correctly rounded results.
@@ -160,7 +160,7 @@ impl<'a> Block<'a> {
             found.profile.observe(self.place, cleared.unwrap_or(0.0));
         }
         if cleared.is_none() {
-            let outputs = call.outputs(subject, buffers, BLOCK);
+            let outputs = call.outputs(buffers, BLOCK);
             let doubtful = match &self.prefiltered {
                 None => self.exact.as_ref().map_or_else(|| Vec::from_iter(0..BLOCK), |it| it.doubtful(&outputs)),
                 Some(prefiltered) if seeks_rounded => prefiltered.not_rounded(results, tier, BLOCK),

@@ -4,7 +4,8 @@ use super::TRUST;
 use bytemuck::cast_slice;
 use lanesmith::float::pow2;
 use lanesmith::types::Scalar;
-use lanesmith_oracle::prefilter::{UNSPECIFIED, vectorized};
+use lanesmith_oracle::prefilter::UNSPECIFIED;
+use lanesmith_oracle::vectorized;
 
 /// In place of a result's bits: any will do, or the double is too near a tie to tell.
 const ANY: u32 = u32::MAX;
@@ -54,16 +55,11 @@ fn decide(ty: Scalar, exact: &[f64], floors: &[f64], round: impl Fn(f64) -> u32)
 impl Nearest {
     /// Each double is trusted relative to its own size plus its floor. `None` for all but floats of 32 bits at most.
     pub fn new(ty: Scalar, exact: &[f64], floors: &[f64]) -> Option<Self> {
-        if !ty.is_float() || ty.bits() > 32 {
-            return None;
-        }
-        let bits = vectorized(
-            #[inline(always)]
-            || match ty {
-                Scalar::F32 => decide(ty, exact, floors, |size| (size as f32).to_bits()),
-                _ => decide(ty, exact, floors, nearest(ty)),
-            },
-        );
+        let bits = match ty {
+            Scalar::F32 => vectorized!(decide(ty, exact, floors, |size| (size as f32).to_bits())),
+            _ if ty.is_narrow() => vectorized!(decide(ty, exact, floors, nearest(ty))),
+            _ => return None,
+        };
         Some(Self { ty, bits })
     }
 
@@ -90,23 +86,20 @@ impl Nearest {
 /// Nearly every stretch has none, which a loop in vectors can tell.
 fn places<T: Copy + Into<u32>>(bits: &[u32], got: &[T], enough: usize, holds: impl Fn(u32, u32) -> bool) -> Vec<usize> {
     const STRETCH: usize = 256;
-    vectorized(
-        #[inline(always)]
-        move || {
-            let mut places = Vec::new();
-            for (stretch, (bits, got)) in bits.chunks(STRETCH).zip(got.chunks(STRETCH)).enumerate() {
-                if bits.iter().zip(got).fold(false, |any, (&bits, &got)| any | holds(bits, got.into())) {
-                    places.extend(
-                        (0..bits.len()).filter(|&at| holds(bits[at], got[at].into())).map(|at| stretch * STRETCH + at),
-                    );
-                    if places.len() >= enough {
-                        break;
-                    }
+    vectorized!({
+        let mut places = Vec::new();
+        for (stretch, (bits, got)) in bits.chunks(STRETCH).zip(got.chunks(STRETCH)).enumerate() {
+            if bits.iter().zip(got).fold(false, |any, (&bits, &got)| any | holds(bits, got.into())) {
+                places.extend(
+                    (0..bits.len()).filter(|&at| holds(bits[at], got[at].into())).map(|at| stretch * STRETCH + at),
+                );
+                if places.len() >= enough {
+                    break;
                 }
             }
-            places
-        },
-    )
+        }
+        places
+    })
 }
 
 #[cfg(test)]

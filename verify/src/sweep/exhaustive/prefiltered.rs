@@ -6,7 +6,8 @@ use crate::subject::{Column, Subject};
 use bytemuck::cast_slice;
 use lanesmith::syntax::Expr;
 use lanesmith::types::{Rounding, Scalar, Tier, Type};
-use lanesmith_oracle::prefilter::{Prefilter, UNSPECIFIED, each, each_pair, vectorized};
+use lanesmith_oracle::prefilter::{Prefilter, UNSPECIFIED, each, each_pair};
+use lanesmith_oracle::vectorized;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
@@ -86,12 +87,7 @@ impl<'a> Prefiltered<'a> {
 
     /// How many of the stable cases are in the domain.
     pub fn decided_inside(&self) -> usize {
-        let count = |column: &Vec<f64>| {
-            vectorized(
-                #[inline(always)]
-                || column.iter().filter(|it| it.to_bits() != UNSPECIFIED).count(),
-            )
-        };
+        let count = |column: &Vec<f64>| vectorized!(column.iter().filter(|it| it.to_bits() != UNSPECIFIED).count());
         let unstable = self.unstable.iter().filter(|&&case| self.is_specified(case)).count();
         self.columns.iter().map(count).max().unwrap_or(0).saturating_sub(unstable)
     }
@@ -100,7 +96,7 @@ impl<'a> Prefiltered<'a> {
     fn scales(&self) -> &[Vec<f64>] {
         self.scales.get_or_init(|| {
             let subject = self.subject;
-            let mut scales: Vec<_> = self.columns.iter().map(|column| inverse_ulps(column)).collect();
+            let mut scales: Vec<_> = self.columns.iter().cloned().map(inverse_ulps).collect();
             if let Some(absolute) = subject.entry.bound.absolute(&subject.instance.bindings) {
                 let (bounds, unit) = (absolute_bounds(subject, self.inputs, absolute), subject.absolute_units());
                 let widen = |scale: f64, absolute| unit(absolute, 1.0 / scale).map_or(scale, |unit| -1.0 / unit);
@@ -196,39 +192,27 @@ fn absolute_bounds<'a>(subject: &Subject<'a>, inputs: &'a [u32], formula: &'a Ex
 }
 
 fn are_same_integers(exact: &[f64], got: &[i32]) -> bool {
-    vectorized(
-        #[inline(always)]
-        || exact.iter().zip(got).fold(true, |all, (&exact, &got)| all & (exact == f64::from(got))),
-    )
+    vectorized!(exact.iter().zip(got).fold(true, |all, (&exact, &got)| all & (exact == f64::from(got))))
 }
 
 /// For a value that may lie just under a power of two, the ULP is the one below it.
-fn inverse_ulps(exact: &[f64]) -> Vec<f64> {
-    vectorized(
-        #[inline(always)]
-        || {
-            let mut scales = vec![0.0; exact.len()];
-            for (scale, exact) in scales.iter_mut().zip(exact) {
-                let size = (exact.abs() * (1.0 - TRUST)).max(f32::MIN_POSITIVE.into()).min(f32::MAX.into());
-                let inverse_binade = 2 * 1f64.to_bits() - (size.to_bits() & f64::INFINITY.to_bits());
-                *scale = f64::from_bits(inverse_binade) / f64::from(f32::EPSILON);
-            }
-            scales
-        },
-    )
+fn inverse_ulps(mut exact: Vec<f64>) -> Vec<f64> {
+    each(&mut exact, |exact| {
+        let size = (exact.abs() * (1.0 - TRUST)).max(f32::MIN_POSITIVE.into()).min(f32::MAX.into());
+        let inverse_binade = 2 * 1f64.to_bits() - (size.to_bits() & f64::INFINITY.to_bits());
+        f64::from_bits(inverse_binade) / f64::from(f32::EPSILON)
+    });
+    exact
 }
 
 fn greatest_error(exact: &[f64], scales: &[f64], got: &[u32]) -> f64 {
-    vectorized(
-        #[inline(always)]
-        || {
-            let mut greatest = 0;
-            for ((&exact, &scale), &got) in exact.iter().zip(scales).zip(got) {
-                greatest = greatest.max(float_error(exact, scale, got).to_bits());
-            }
-            f64::from_bits(greatest)
-        },
-    )
+    vectorized!({
+        let mut greatest = 0;
+        for ((&exact, &scale), &got) in exact.iter().zip(scales).zip(got) {
+            greatest = greatest.max(float_error(exact, scale, got).to_bits());
+        }
+        f64::from_bits(greatest)
+    })
 }
 
 /// At least the error, and ∞ where a special value might not match. Nothing here branches, so that it runs in vectors.

@@ -6,7 +6,7 @@ mod geometry;
 pub(crate) use geometry::Launcher;
 pub use geometry::{Geometry, Group};
 
-use crate::backend::{Program, caller::ROUNDS};
+use crate::backend::{Program, caller::ROUNDS, interpret::Cases};
 use crate::inputs::search::code::Code;
 use crate::inputs::{ENOUGH, Effort};
 use crate::judge::Expected;
@@ -65,15 +65,15 @@ pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
                 Entry::Vacant(new) => new.insert(trials(piece, team, launcher, backend.float_mode)?),
             };
             (outcome.calls, outcome.cases) = (outcome.calls + 1, trials.iter().map(|trial| trial.judged).sum());
-            for (run, Trial { geometry, homes, batch, .. }) in (nth * trials.len()..).zip(&*trials) {
+            for (run, trial @ Trial { geometry, batch, .. }) in (nth * trials.len()..).zip(&*trials) {
                 let mut found = Outcome::default();
-                match outcome.unless_crashed(program.run_teams(call, subject, geometry, &batch.inputs, homes))? {
+                match outcome.unless_crashed(program.run_teams(call, geometry, trial.cases()))? {
                     None => break,
                     Some(Ok(outputs)) => {
                         batch.judge(call, &outputs, backend, &mut found)?;
                         // The flags may choose another size of wave.
                         if piece.options.compares_flags() && !backend.variant.has("either_wave") {
-                            unflagged.hold(batch, backend, run, call, &outputs, &mut found);
+                            found.merge(unflagged.hold(batch, backend, run, &outputs).as_of(call));
                         }
                     }
                     Some(Err(text)) => (found.wrong, found.failure) = (1, Some(Failure::of(text))),
@@ -170,15 +170,16 @@ impl<'s> Trial<'s> {
         Ok(Self { geometry, homes, batch: Batch::new(subject, expected, inputs).flushing_as(&ways), judged })
     }
 
+    fn cases(&self) -> Cases<'_> {
+        Cases { inputs: &self.batch.inputs, first: 0, homes: &self.homes }
+    }
+
     /// Notes what its work-items reach. In a group that has one who is judged, all count: that one may use their values.
     fn trace(&self, code: &mut Code) -> Result<()> {
-        let Self { geometry, homes, batch, .. } = self;
-        let groups = geometry.groups();
-        for (round, group) in (0..ROUNDS).flat_map(|round| groups.iter().map(move |group| (round, group))) {
-            let first = round * geometry.items() + group.first;
-            if !code.reached.is_complete() && (first..first + group.items()).any(|case| batch.is_judged(case)) {
-                let homes = &homes[first..][..group.items()];
-                code.trace(Some((geometry, group)), &batch.inputs, first, homes, &vec![true; homes.len()])?;
+        for (group, cases) in self.cases().by_group(&self.geometry.groups()) {
+            let is_judged = || (cases.first..).take(group.items()).any(|case| self.batch.is_judged(case));
+            if !code.reached.is_complete() && is_judged() {
+                code.trace(Some((&self.geometry, group)), cases, &vec![true; group.items()])?;
             }
         }
         Ok(())

@@ -129,21 +129,9 @@ fn bodies<'p>(project: &'p mut Project, program: &Program) -> Vec<&'p mut Expr> 
             }
         });
     }
-    let own = catalog
-        .entries
-        .iter_mut()
-        .enumerate()
-        .filter(|(at, _)| entries.contains(at))
-        .filter_map(|(_, it)| it.body.as_mut());
-    own.chain(
-        catalog
-            .helpers
-            .iter_mut()
-            .enumerate()
-            .filter(|(at, _)| helpers.contains(at))
-            .map(|(_, it)| &mut it.function.body),
-    )
-    .collect()
+    let own = catalog.entries.iter_mut().enumerate().filter(|it| entries.contains(&it.0));
+    let helpers = catalog.helpers.iter_mut().enumerate().filter(|it| helpers.contains(&it.0));
+    own.filter_map(|(_, it)| it.body.as_mut()).chain(helpers.map(|(_, it)| &mut it.function.body)).collect()
 }
 
 /// The entries of one of a program's tables, or else its constants.
