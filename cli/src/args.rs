@@ -198,9 +198,7 @@ impl Common {
     pub fn project(&self) -> anyhow::Result<Project> {
         let mut project = Project::open(&self.files())?;
         #[cfg(feature = "verify")]
-        {
-            project.refitter.fit = Some(lanesmith_verify::fit::fit_in);
-        }
+        project.refitter.fit.replace(lanesmith_verify::fit::fit_in);
         self.prefix.iter().try_for_each(|prefix| project.add_prefix(prefix))?;
         self.set_runner(&mut project)?;
         Ok(project)
@@ -211,11 +209,8 @@ impl Common {
         let command = shlex::split(text).filter(|words| !words.is_empty());
         let command =
             command.ok_or_else(|| anyhow::anyhow!("--runner is a program and its arguments, quoted as in a shell"))?;
-        project
-            .targets
-            .iter_mut()
-            .flat_map(|target| &mut target.file.runner)
-            .for_each(|it| it.command = command.clone());
+        let runners = project.targets.iter_mut().flat_map(|target| &mut target.file.runner);
+        runners.for_each(|it| it.command = command.clone());
         Ok(())
     }
 

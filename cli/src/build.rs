@@ -1,6 +1,5 @@
 //! `build`: compiles the library of one target.
 
-use crate::Verdict;
 use crate::args::{Common, one_of};
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
@@ -8,7 +7,7 @@ use lanesmith::Project;
 use lanesmith::emit::vector_abi;
 use lanesmith::target::{Device, Variant};
 use lanesmith::types::Language;
-use lanesmith_runner::{Exactness, Recipe, Staged, checksum, write_atomically};
+use lanesmith_runner::{Exactness, Recipe, checksum, write_atomically, write_together};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -32,7 +31,7 @@ pub enum Abi {
     Vector,
 }
 
-pub fn run(common: &Common, args: &Build, out: &mut dyn Write) -> Result<Verdict> {
+pub fn run(common: &Common, args: &Build, out: &mut dyn Write) -> Result<()> {
     let project = common.project()?;
     let [variant] = common.variants(&project)?[..] else { bail!("`build` needs one --target") };
     match args.abi {
@@ -41,8 +40,7 @@ pub fn run(common: &Common, args: &Build, out: &mut dyn Write) -> Result<Verdict
         }
         Abi::Vector => writeln!(out, "wrote {}", vector_library(common, &project, variant, args)?.display())?,
     }
-    writeln!(out, "built {} for {variant}", args.output.display())?;
-    Ok(Verdict::Fine)
+    Ok(writeln!(out, "built {} for {variant}", args.output.display())?)
 }
 
 /// Writes the library and its header, and gives the header's path.
@@ -64,9 +62,7 @@ fn vector_library(common: &Common, project: &Project, variant: Variant, args: &B
     let code = Recipe::vector_abi(&Vec::from_iter(&libraries), args.from, &|_| true, shared)?.compile()?;
     let header = vector_abi::c_header(&libraries[0], &vector_abi::symbols(&libraries[0])?)?;
     let header = checksum::between(&(header + "\n/* "), " */\n");
-    [Staged::new(&args.output, &code)?, Staged::new(&path, header.as_bytes())?]
-        .into_iter()
-        .try_for_each(Staged::commit)?;
+    write_together([(&args.output, code), (&path, header.into())])?;
     Ok(path)
 }
 

@@ -1,6 +1,5 @@
 //! The short commands: `check` and `list`.
 
-use crate::Verdict;
 use crate::args::Common;
 use anyhow::Result;
 use comfy_table::{Table, presets};
@@ -9,7 +8,7 @@ use lanesmith::spec::InstanceId;
 use lanesmith_verify::{inputs, subject::Subject, sweep::team};
 use std::io::Write;
 
-pub fn check(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
+pub fn check(common: &Common, out: &mut dyn Write) -> Result<()> {
     let project = common.project()?;
     let chosen = project.catalog.select_with_kernels(&common.only)?;
     let variants = if common.target.is_empty() { project.variants().collect() } else { common.variants(&project)? };
@@ -26,11 +25,10 @@ pub fn check(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
         });
     }
     errors.finish(())?;
-    writeln!(out, "{} signatures are fine on {} variants", chosen.len(), variants.len())?;
-    Ok(Verdict::Fine)
+    Ok(writeln!(out, "{} signatures are fine on {} variants", chosen.len(), variants.len())?)
 }
 
-pub fn list(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
+pub fn list(common: &Common, out: &mut dyn Write) -> Result<()> {
     let project = common.project()?;
     let (chosen, variants) = (project.catalog.select(&common.only)?, common.variants(&project)?);
     let tier = common.one_tier()?.unwrap_or_default();
@@ -59,8 +57,7 @@ pub fn list(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
     });
     let (header, rows) =
         (["builtin", "types", "ULP", ""], chosen.chunk_by(|a, b| a.entry == b.entry).filter_map(row).chain(kernels));
-    writeln!(out, "{}", Table::new().load_style(presets::NOTHING).set_header(header).add_rows(rows).trim_fmt())?;
-    Ok(Verdict::Fine)
+    Ok(writeln!(out, "{}", Table::new().load_style(presets::NOTHING).set_header(header).add_rows(rows).trim_fmt())?)
 }
 
 fn summary(doc: &str) -> String {

@@ -3,14 +3,14 @@
 use crate::Verdict;
 use crate::args::{Common, Record};
 use anyhow::{Context, Result, ensure};
-use lanesmith_runner::{Staged, checksum};
+use lanesmith_runner::{checksum, write_together};
 use lanesmith_verify::{fit, record};
 use std::io::Write;
 use std::path::absolute;
 
-pub fn fit(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
+pub fn fit(common: &Common, out: &mut dyn Write) -> Result<()> {
     let project = common.project()?;
-    let (mut staged, mut summary) = (Vec::new(), String::new());
+    let (mut files, mut summary) = (Vec::new(), String::new());
     for (old, new) in
         project.catalog.locks.iter().zip(fit::locks(&project, false)?).filter(|(old, new)| old.fits != new.fits)
     {
@@ -22,12 +22,11 @@ pub fn fit(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
             );
         }
         summary += &format!("wrote {}\n", path.display());
-        staged.push(Staged::new(path, new.text()?.as_bytes())?);
+        files.push((path.clone(), new.text()?));
     }
-    summary += if staged.is_empty() { "the lock files are up to date\n" } else { "" };
-    staged.into_iter().try_for_each(Staged::commit)?;
-    write!(out, "{summary}")?;
-    Ok(Verdict::Fine)
+    summary += if files.is_empty() { "the lock files are up to date\n" } else { "" };
+    write_together(files)?;
+    Ok(write!(out, "{summary}")?)
 }
 
 pub fn record(common: &Common, args: &Record, out: &mut dyn Write) -> Result<Verdict> {
@@ -47,11 +46,9 @@ pub fn record(common: &Common, args: &Record, out: &mut dyn Write) -> Result<Ver
     };
     let count = merged.measurements.len();
     record.update(merged.measurements);
-    let mut staged = vec![Staged::new(&args.record, &record.to_bytes()?)?];
-    if let Some(page) = &args.page {
-        staged.push(Staged::new(page, record::page(&project, &record)?.as_bytes())?);
-    }
-    staged.into_iter().try_for_each(Staged::commit)?;
+    let page =
+        args.page.as_ref().map(|path| record::page(&project, &record).map(|text| (path, text.into()))).transpose()?;
+    write_together([(&args.record, record.to_bytes()?)].into_iter().chain(page))?;
     if !merged.stale.is_empty() {
         writeln!(out, "left out the logs of earlier code of {}", Vec::from_iter(merged.stale).join(", "))?;
     }

@@ -76,12 +76,9 @@ pub fn run(common: &Common, args: &Generate, out: &mut dyn Write) -> Result<Verd
         let own =
             std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).filter(|arg| arg != "--check");
         let force = (!args.force && changes.iter().any(|it| it.author == Author::Both)).then(|| "--force".into());
-        let meant = if force.is_some() {
-            "these changes are meant, and the edits there may be lost"
-        } else {
-            "these changes are meant"
-        };
-        writeln!(out, "{} is out of date. If {meant}, run: {}", root.display(), command_line(own.chain(force)))?;
+        let loss = if force.is_some() { ", and the edits there may be lost" } else { "" };
+        let cure = command_line(own.chain(force));
+        writeln!(out, "{} is out of date. If these changes are meant{loss}, run: {cure}", root.display())?;
         return Ok(Verdict::Failed);
     } else if !args.check {
         refuse_losses(changes.iter().map(|it| (&*it.path, it.author)), args.force)?;
@@ -154,11 +151,10 @@ fn describe(changes: &[Change], out: &mut dyn Write) -> Result<()> {
     for Change { path, old, new, .. } in changes {
         let name = path.display().to_string();
         match (old, new) {
-            (Some(old), Some(new)) => write!(
-                out,
-                "{}",
-                similar::TextDiff::from_lines(old, new).unified_diff().header(&name, &format!("{name} (generated)"))
-            )?,
+            (Some(old), Some(new)) => {
+                let diff = similar::TextDiff::from_lines(old, new);
+                write!(out, "{}", diff.unified_diff().header(&name, &format!("{name} (generated)")))?
+            }
             (None, _) => writeln!(out, "missing: {name}")?,
             (_, None) => writeln!(out, "no longer generated: {name}")?,
         }

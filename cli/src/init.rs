@@ -1,12 +1,11 @@
 //! `init`: writes a small project that works.
 
-use crate::Verdict;
 use crate::args::Common;
 use anyhow::{Result, ensure};
 use clap::Args;
 use lanesmith::Config;
 use lanesmith::schema::FileKind;
-use lanesmith_runner::Staged;
+use lanesmith_runner::write_together;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -37,7 +36,7 @@ fn package(folder: &Path) -> Result<String> {
     Ok(if is_fine { words } else { format!("builtins-{words}").trim_end_matches('-').into() })
 }
 
-pub fn run(common: &Common, Init { folder }: &Init, out: &mut dyn Write) -> Result<Verdict> {
+pub fn run(common: &Common, Init { folder }: &Init, out: &mut dyn Write) -> Result<()> {
     let manifest = include_str!("../starter/manifest.toml").replace("PACKAGE", &package(folder)?);
     let manifest = manifest.replace("\"DEPENDENCY\"", &dependency(common));
     let files = [
@@ -58,9 +57,10 @@ pub fn run(common: &Common, Init { folder }: &Init, out: &mut dyn Write) -> Resu
         "nothing was written, because there already is {}: choose another folder",
         taken.join(", ")
     );
-    let staged = files.iter().map(|(path, text)| Staged::new(path, text.as_bytes())).collect::<Result<Vec<_>>>()?;
-    staged.into_iter().try_for_each(Staged::commit)?;
+    write_together(files)?;
     writeln!(out, "wrote a project to {}. Its builtins are in specs/mine.toml. There, try:", folder.display())?;
-    writeln!(out, "    lanesmith verify\n    lanesmith eval 'softsign(0.5f)'\n    lanesmith generate\n    cargo run")?;
-    Ok(Verdict::Fine)
+    Ok(writeln!(
+        out,
+        "    lanesmith verify\n    lanesmith eval 'softsign(0.5f)'\n    lanesmith generate\n    cargo run"
+    )?)
 }

@@ -1,6 +1,5 @@
 //! `libclc`: builds a folder for each chip that can stand where libclc's does.
 
-use crate::Verdict;
 use crate::args::{Common, one_of};
 use crate::build::opencl_library;
 use crate::manifest::{Author, Manifest, read, refuse_losses};
@@ -9,7 +8,7 @@ use clap::Args;
 use lanesmith::emit::GENERATED;
 use lanesmith::target::Variant;
 use lanesmith::types::Language;
-use lanesmith_runner::Staged;
+use lanesmith_runner::write_together;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -83,7 +82,7 @@ impl<'a> Folder<'a> {
     }
 }
 
-pub fn run(common: &Common, args: &Libclc, out: &mut dyn Write) -> Result<Verdict> {
+pub fn run(common: &Common, args: &Libclc, out: &mut dyn Write) -> Result<()> {
     let project = common.project()?;
     common.variants(&project)?;
     // Here a target's bare name means all of its chips.
@@ -97,14 +96,12 @@ pub fn run(common: &Common, args: &Libclc, out: &mut dyn Write) -> Result<Verdic
     for Folder { variant, library, texts, mut manifest } in folders {
         let path = manifest.path.with_file_name(library);
         let code = opencl_library(common, &project, variant, args.from, &path)?;
-        let mut staged = Vec::new();
-        for (name, contents) in texts.iter().map(|(name, text)| (*name, text.as_bytes())).chain([(library, &*code)]) {
-            manifest.insert(name, contents);
-            staged.push(Staged::new(&path.with_file_name(name), contents)?);
-        }
-        staged.push(Staged::new(&manifest.path, manifest.text().as_bytes())?);
-        staged.into_iter().try_for_each(Staged::commit)?;
+        let mut files =
+            Vec::from_iter(texts.into_iter().map(|(name, text)| (name, text.into())).chain([(library, code)]));
+        files.iter().for_each(|(name, contents)| manifest.insert(name, contents));
+        files.push((Manifest::FILE, manifest.text().into()));
+        write_together(files.iter().map(|(name, contents)| (path.with_file_name(name), contents)))?;
         writeln!(out, "built {} for {variant}", path.display())?;
     }
-    Ok(Verdict::Fine)
+    Ok(())
 }

@@ -60,43 +60,44 @@ fn run(Cli { command, mut common }: Cli, out: &mut dyn Write) -> anyhow::Result<
         common.configure()?;
     }
     match &command {
-        Command::Init(args) => init::run(&common, args, out),
+        Command::Init(args) => init::run(&common, args, out)?,
         #[cfg(feature = "verify")]
-        Command::Show(args) => show::run(&common, args, out),
+        Command::Show(args) => show::run(&common, args, out)?,
         #[cfg(feature = "verify")]
-        Command::Eval(args) => eval::run(&common, args, out),
-        Command::Run(args) => run::run(&common, args, out),
+        Command::Eval(args) => return eval::run(&common, args, out),
+        Command::Run(args) => run::run(&common, args, out)?,
         Command::Schema { file } => {
             // The formats that `--spec` adds are types too.
             (!common.spec.is_empty()).then(|| common.project()).transpose()?;
-            Ok(out.write_all(file.schema().as_bytes()).map(|()| Verdict::Fine)?)
+            out.write_all(file.schema().as_bytes())?
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "lanesmith", &mut script);
-            Ok(out.write_all(&script).map(|()| Verdict::Fine)?)
+            out.write_all(&script)?
         }
-        Command::Generate(args) => generate::run(&common, args, out),
-        Command::Build(args) => build::run(&common, args, out),
-        Command::Libclc(args) => libclc::run(&common, args, out),
+        Command::Generate(args) => return generate::run(&common, args, out),
+        Command::Build(args) => build::run(&common, args, out)?,
+        Command::Libclc(args) => libclc::run(&common, args, out)?,
         #[cfg(feature = "verify")]
-        Command::Verify(args) => verify::run(&common, args, out),
-        Command::Check => commands::check(&common, out),
+        Command::Verify(args) => return verify::run(&common, args, out),
+        Command::Check => commands::check(&common, out)?,
         #[cfg(feature = "verify")]
-        Command::Fit => digits::fit(&common, out),
+        Command::Fit => digits::fit(&common, out)?,
         #[cfg(feature = "verify")]
-        Command::Record(args) => digits::record(&common, args, out),
+        Command::Record(args) => return digits::record(&common, args, out),
         #[cfg(feature = "verify")]
-        Command::Report(args) => report::run(args, out),
-        Command::Reference => reference::run(&common, out),
-        Command::OpenclWorker => lanesmith_runner::opencl::serve().map(|()| Verdict::Fine),
-        Command::List => commands::list(&common, out),
+        Command::Report(args) => return report::run(args, out),
+        Command::Reference => reference::run(&common, out)?,
+        Command::OpenclWorker => lanesmith_runner::opencl::serve()?,
+        Command::List => commands::list(&common, out)?,
         #[cfg(not(feature = "verify"))]
-        Command::Other(words) => Err(anyhow::anyhow!(
+        Command::Other(words) => anyhow::bail!(
             "this lanesmith has no command `{}`: it was built without the feature `verify`, and so without those that need MPFR",
             words[0]
-        )),
+        ),
     }
+    Ok(Verdict::Fine)
 }
 
 fn main() -> ExitCode {

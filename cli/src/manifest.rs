@@ -1,6 +1,6 @@
 //! The list of the files that lanesmith wrote to a folder, by which it knows what it may replace or remove.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use lanesmith::emit::GENERATED;
 use lanesmith_runner::checksum;
 use std::collections::BTreeMap;
@@ -91,8 +91,6 @@ pub fn refuse_losses<'a>(files: impl Iterator<Item = (&'a Path, Author)>, force:
         _ => None,
     };
     let objections = Vec::from_iter(files.filter_map(objection));
-    if !objections.is_empty() {
-        bail!("nothing was written, because\n  {}", objections.join("\n  "));
-    }
+    ensure!(objections.is_empty(), "nothing was written, because\n  {}", objections.join("\n  "));
     Ok(())
 }

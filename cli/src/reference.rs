@@ -1,6 +1,5 @@
 //! `reference`: a Markdown page of the builtins and the primitives.
 
-use crate::Verdict;
 use crate::args::Common;
 use anyhow::Result;
 use lanesmith::spec::{Entry, Instance, Kind};
@@ -64,7 +63,7 @@ fn row(entry: &Entry) -> String {
     format!("| {names} | `{signature}` | {} | {bounds} | {} |\n", types(&|_| true), cell(&entry.doc))
 }
 
-pub fn run(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
+pub fn run(common: &Common, out: &mut dyn Write) -> Result<()> {
     let project = common.project()?;
     let catalog = &project.catalog;
     let chosen: BTreeSet<_> = catalog.select(&common.only)?.iter().map(|id| id.entry).collect();
@@ -80,5 +79,5 @@ pub fn run(common: &Common, out: &mut dyn Write) -> Result<Verdict> {
         let kind = if is_primitive { "Primitives" } else { "Builtins" };
         write!(out, "\n## {kind}: {family}\n\n| name | signature | T | bound | |\n|---|---|---|---|---|\n{rows}")?;
     }
-    Ok(Verdict::Fine)
+    Ok(())
 }

@@ -1,6 +1,5 @@
 //! `run`: a fused kernel on .npy files.
 
-use crate::Verdict;
 use crate::args::{Common, one_of};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
@@ -42,7 +41,7 @@ pub enum Place {
     Cuda,
 }
 
-pub fn run(common: &Common, args: &Run, out: &mut dyn Write) -> Result<Verdict> {
+pub fn run(common: &Common, args: &Run, out: &mut dyn Write) -> Result<()> {
     let (mut request, mut arrays) = (Request::new(&args.expression).shape(&args.shape), Vec::new());
     for input in &args.inputs {
         let (name, value) =
@@ -72,5 +71,5 @@ pub fn run(common: &Common, args: &Run, out: &mut dyn Write) -> Result<Verdict> 
         Some(path) if !shape.is_empty() => writeln!(out, "wrote {shape} of {ty} to {}", path.display())?,
         _ => writeln!(out, "{}", ty.decimal(result.bits_at(&[])))?,
     }
-    Ok(Verdict::Fine)
+    Ok(())
 }

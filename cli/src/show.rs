@@ -1,6 +1,5 @@
 //! `show`: what a builtin promises, what was measured, and its code.
 
-use crate::Verdict;
 use crate::args::{Common, one_of};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -126,7 +125,7 @@ fn counts(by_name: &BTreeMap<&str, usize>) -> String {
     format!("{}: {}", by_name.values().sum::<usize>(), each.join(", ")).trim_end_matches([':', ' ']).into()
 }
 
-pub fn run(common: &Common, args: &Show, out: &mut dyn Write) -> Result<Verdict> {
+pub fn run(common: &Common, args: &Show, out: &mut dyn Write) -> Result<()> {
     let (project, tier) = (common.project()?, common.one_tier()?.unwrap_or_default());
     let subject @ Subject { id, entry, instance, .. } = choose(&project, args)?;
     let variant = variant(common, &project, &subject)?;
@@ -165,6 +164,5 @@ pub fn run(common: &Common, args: &Show, out: &mut dyn Write) -> Result<Verdict>
         .iter()
         .filter_map(|(name, fact)| Some((name, fact.as_ref()?)))
         .try_for_each(|(name, fact)| writeln!(out, "{name:14}{fact}"))?;
-    files.iter().try_for_each(|file| write!(out, "\n{}", file.text))?;
-    Ok(Verdict::Fine)
+    Ok(files.iter().try_for_each(|file| write!(out, "\n{}", file.text))?)
 }

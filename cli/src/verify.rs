@@ -81,17 +81,15 @@ const FEW_SIGNATURES: usize = 100;
 /// A project's `only` says what to generate. An override is in the code of whatever calls its builtin, and so is verified too.
 fn select(common: &Common, project: &Project) -> Result<Vec<InstanceId>> {
     let specs = if common.is_only_configured { &["*".into()][..] } else { &common.only };
-    let (overridden, mut chosen) = (project.catalog.overridden_in(specs), BTreeSet::new());
+    let mut chosen = BTreeSet::from_iter(project.catalog.overridden_in(specs));
     // A spec that has nothing but overrides has no builtin to match.
-    let is_of_overrides = |glob: &&String| !project.catalog.overridden_in(std::slice::from_ref(glob)).is_empty();
-    let (lenient, strict): (Vec<_>, Vec<_>) = common.only.iter().partition(is_of_overrides);
-    chosen.extend(
-        lenient.iter().flat_map(|&glob| project.catalog.select(std::slice::from_ref(glob)).unwrap_or_default()),
-    );
+    let is_of_overrides = |glob: &String| !project.catalog.overridden_in(std::slice::from_ref(glob)).is_empty();
+    let (lenient, strict): (Vec<_>, Vec<_>) = common.only.iter().cloned().partition(is_of_overrides);
+    chosen.extend(lenient.chunks(1).flat_map(|glob| project.catalog.select(glob).unwrap_or_default()));
     if lenient.is_empty() || !strict.is_empty() {
-        chosen.extend(project.catalog.select(&Vec::from_iter(strict.into_iter().cloned()))?);
+        chosen.extend(project.catalog.select(&strict)?);
     }
-    Ok(chosen.into_iter().chain(overridden).collect::<BTreeSet<_>>().into_iter().collect())
+    Ok(Vec::from_iter(chosen))
 }
 
 fn usual_widths(args: &Verify, signatures: usize) -> Widths {

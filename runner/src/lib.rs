@@ -12,7 +12,7 @@ mod launch;
 #[doc(hidden)]
 pub use {
     build::{Compiled, Exactness, Format, Llvm, Recipe, Rustc, SPIRV_MAGIC, Store, foreign},
-    files::atomic::{Staged, exit_between_writes, write_atomically},
+    files::atomic::{Staged, exit_between_writes, write_atomically, write_together},
     files::checksum,
     launch::{cuda, host, opencl, remote, subprocess::Crash},
 };

@@ -44,8 +44,7 @@ fn a_damaged_file_that_was_saved_is_named() {
 
 #[test]
 fn without_a_cache_the_commands_work_and_leave_nothing() {
-    let sandbox = Sandbox::new();
-    sandbox.write("file", "no folder");
+    let sandbox = Sandbox::with("file", "no folder");
     std::fs::create_dir(sandbox.path("tmp")).unwrap();
     let tmp = sandbox.path("tmp");
     let environment = [("LANESMITH_CACHE", "file/cache"), ("TMPDIR", tmp.to_str().unwrap())];

@@ -174,8 +174,7 @@ fn what_is_as_deep_as_the_limits_allow_fits_the_stack() {
         let text = String::from_iter(
             (0..functions).map(|n| format!("#[inline]\nfn f{n}(x: f32) -> f32 {{ {} }}\n", nested(n))),
         );
-        let sandbox = Sandbox::new();
-        sandbox.write("mine.toml", format!("{HEAD}widths = [1]\nsource = 'mine.lane'\n"));
+        let sandbox = Sandbox::with("mine.toml", format!("{HEAD}widths = [1]\nsource = 'mine.lane'\n"));
         sandbox.write(
             "mine.lane",
             format!("{text}fn f{functions}(x: f32) -> f32 {{ x }}\nfn mine(x: f32) -> f32 {{ f0(x) }}"),
@@ -186,7 +185,6 @@ fn what_is_as_deep_as_the_limits_allow_fits_the_stack() {
 
 #[test]
 fn a_mistake_in_a_reference_is_found_by_check() {
-    let sandbox = Sandbox::new();
-    sandbox.write("mine.toml", format!("{HEAD}reference = \"sqr(x)\"\nbody = \"log(x)\"\n"));
+    let sandbox = Sandbox::with("mine.toml", format!("{HEAD}reference = \"sqr(x)\"\nbody = \"log(x)\"\n"));
     assert_snapshot!(sandbox.run(2, "check --spec mine.toml --only mine --target generic"));
 }

@@ -8,9 +8,10 @@ fn failed(text: &str) -> Vec<&str> {
 
 #[test]
 fn an_override_holds_for_its_type_and_target_and_is_held_to_the_reference() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .write("mine.toml", "[[override.hadd]]\ntypes = [\"uchar\"]\ntargets = [\"nvptx\"]\nbody = \"(a + b) >> 1\"\n");
+    let sandbox = Sandbox::with(
+        "mine.toml",
+        "[[override.hadd]]\ntypes = [\"uchar\"]\ntargets = [\"nvptx\"]\nbody = \"(a + b) >> 1\"\n",
+    );
     let verify = "verify --spec mine.toml --only hadd --target generic,nvptx";
     assert_eq!(failed(&sandbox.run(1, verify)), ["hadd(u8, u8) on nvptx:sm_90 interp"]);
     sandbox.edit("mine.toml", "(a + b) >> 1", "((a as u32 + b as u32) >> 1) as T").run(0, verify);
@@ -45,8 +46,10 @@ fn a_users_target_is_generated_and_verified() {
 
 #[test]
 fn a_users_template_replaces_the_standard_one_and_may_include_it() {
-    let sandbox = Sandbox::new();
-    sandbox.write("layout/unit.ll.tera", "{% include \"standard/unit.ll\" %}; {{ functions | length }} functions\n");
+    let sandbox = Sandbox::with(
+        "layout/unit.ll.tera",
+        "{% include \"standard/unit.ll\" %}; {{ functions | length }} functions\n",
+    );
     sandbox.run(0, "generate --templates layout --target generic --only hadd --emit llvm");
     assert_has(&sandbox.read("output/llvm/generic/integer.ll"), "\n; 96 functions\n");
     sandbox.run(0, "build --templates layout --target generic --only hadd -o lib.bc");

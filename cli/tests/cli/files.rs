@@ -66,8 +66,7 @@ fn a_report_replaces_only_a_report_that_nobody_edited() {
     for name in ["logs/report.json", "logs/report.html", "logs/shard-1-of-1.jsonl"] {
         assert_refused(Sandbox::new().write(name, "{\"mine\": 1}"), VERIFY, name);
     }
-    let sandbox = Sandbox::new();
-    sandbox.write("logs/report.json", include_str!("../formats/1/report.json"));
+    let sandbox = Sandbox::with("logs/report.json", include_str!("../formats/1/report.json"));
     for args in [VERIFY, VERIFY, "report logs/report.json --page page.html", "report logs/report.json --page page.html"]
     {
         sandbox.run(0, args);

@@ -14,10 +14,8 @@ PUBLIC uint ctz(uint a) { return somewhere_else_(a); }
 ";
 
 fn faulty(only: &str) -> String {
-    let sandbox = Sandbox::new();
-    sandbox
-        .write("lib.cl", FAULTY)
-        .llvm("clang", "-target nvptx64-- -cl-no-stdinc -Duint=unsigned -O1 -emit-llvm -c lib.cl -o lib.bc");
+    let sandbox = Sandbox::with("lib.cl", FAULTY);
+    sandbox.llvm("clang", "-target nvptx64-- -cl-no-stdinc -Duint=unsigned -O1 -emit-llvm -c lib.cl -o lib.bc");
     sandbox.run(1, &format!("verify --library lib.bc --backend llvm --widths all --only '{only}'"))
 }
 

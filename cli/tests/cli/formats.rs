@@ -1,14 +1,9 @@
 //! What a release stored opens in each later one. The samples in tests/formats never change: a new version gets a new folder.
 
-use crate::{Sandbox, assert_has, checkout};
-use std::process::Command;
+use crate::{Sandbox, assert_has};
 
 fn version_1() -> Sandbox {
-    let sandbox = Sandbox::new();
-    let mut copy = Command::new("cp");
-    copy.arg("-r").arg(checkout().join("cli/tests/formats/1/."));
-    sandbox.tool(copy, ".");
-    sandbox
+    Sandbox::copy_of(&["cli/tests/formats/1/."])
 }
 
 #[test]

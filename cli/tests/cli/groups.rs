@@ -1,6 +1,6 @@
 //! The builtins of work-items, where there is no GPU: what their code says, and what the simulated group notices.
 
-use crate::{Sandbox, assert_has};
+use crate::{Sandbox, assert_has, number_after};
 
 /// Verifies one label on the interpreter, with and without a fault in a file of the root.
 fn planted(file: &str, right: &str, wrong: &str, target: &str, only: &str) -> String {
@@ -115,10 +115,8 @@ fn the_cuda_spec_is_right_on_amdgcn_and_has_nvidias_symbols() {
 fn on_a_processor_a_call_of_a_work_item_function_is_an_import() {
     let entry = "[builtin.next]\nsignature = '() -> size_t'\nbody = 'barrier(1u32); get_global_id(0u32) + 1'\n";
     for from in ["llvm", "clc"] {
-        let sandbox = Sandbox::new();
-        sandbox
-            .write("mine.toml", entry)
-            .run(0, &format!("build --spec mine.toml --only next --target x86-simd --from {from} -o lib.bc"));
+        let sandbox = Sandbox::with("mine.toml", entry);
+        sandbox.run(0, &format!("build --spec mine.toml --only next --target x86-simd --from {from} -o lib.bc"));
         let symbols = sandbox.llvm("llvm-nm", "lib.bc");
         [" T _Z4nextv", " U _Z13get_global_idj", " U _Z7barrierj"].iter().for_each(|line| assert_has(&symbols, line));
     }
@@ -173,10 +171,6 @@ fn a_barrier_is_convergent() {
         let ir = sandbox.llvm("llvm-dis", "lib.bc -o -");
         assert_has(ir.split("\ndefine ").next().unwrap().lines().last().unwrap(), "convergent");
     }
-}
-
-fn number_after(text: &str, key: &str) -> Option<u32> {
-    text.split_once(key)?.1.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 #[test]

@@ -1,18 +1,10 @@
 //! `verify` says ok only for what it has judged: each wrong body here hides from inputs that do not look for it.
 
-use crate::{PROGRAM, Sandbox, assert_has, lines};
+use crate::{PROGRAM, assert_has, lines, spec};
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 const VERIFY: &str = "verify --spec mine.toml --only mine --target x86-simd:avx2 --backend interp";
-
-/// `rest` has more keys.
-fn spec(signature: &str, reference: &str, rest: &str, body: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    let entry = format!("signature = '{signature}'\nreference = '{reference}'\n{rest}\nbody = '''{body}'''\n");
-    sandbox.write("mine.toml", format!("[builtin.mine]\n{entry}"));
-    sandbox
-}
 
 #[track_caller]
 fn only_the_right_passes(signature: &str, reference: &str, rest: &str, [right, wrong]: [&str; 2]) -> String {

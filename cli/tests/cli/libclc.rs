@@ -14,10 +14,8 @@ const OPENCL: &str = "-x cl -cl-std=CL3.0 -cl-no-stdinc -Wall -Werror -Wno-psabi
 
 #[test]
 fn clang_takes_the_folder_of_a_chip_in_place_of_libclcs() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .write("kernel.cl", KERNEL)
-        .run(0, &format!("libclc --target nvptx:sm_80,amdgcn:gfx90a --only {CALLED} --out built"));
+    let sandbox = Sandbox::with("kernel.cl", KERNEL);
+    sandbox.run(0, &format!("libclc --target nvptx:sm_80,amdgcn:gfx90a --only {CALLED} --out built"));
     std::fs::rename(sandbox.path("built"), sandbox.path("moved")).unwrap();
     let folder = |chip: &str| {
         let mut pkg_config = Command::new("pkg-config");

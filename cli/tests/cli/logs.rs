@@ -8,9 +8,7 @@ const RECORD: &str = "record --spec mine.toml --record record.tsv logs";
 fn project() -> Sandbox {
     let entry =
         |name: &str| format!("[builtin.{name}]\nsignature = '(x: f32, y: f32) -> f32'\nreference = 'x'\nbody = 'x'\n");
-    let sandbox = Sandbox::new();
-    sandbox.write("mine.toml", entry("first") + &entry("second"));
-    sandbox
+    Sandbox::with("mine.toml", entry("first") + &entry("second"))
 }
 
 #[test]

@@ -72,14 +72,20 @@ impl Sandbox {
 
     /// With a copy of the standard specs and targets, for `--root .`.
     fn with_root() -> Self {
+        Self::copy_of(&["specs", "targets"])
+    }
+
+    /// With copies of these paths of the checkout.
+    fn copy_of(paths: &[&str]) -> Self {
+        let (sandbox, mut copy) = (Self::new(), Command::new("cp"));
+        copy.arg("-r").args(paths.iter().map(|path| checkout().join(path)));
+        sandbox.tool(copy, ".");
+        sandbox
+    }
+
+    fn with(name: &str, text: impl AsRef<[u8]>) -> Self {
         let sandbox = Self::new();
-        let copied = Command::new("cp")
-            .arg("-r")
-            .args(["specs", "targets"])
-            .arg(sandbox.path(""))
-            .current_dir(checkout())
-            .status();
-        assert!(copied.unwrap().success());
+        sandbox.write(name, text);
         sandbox
     }
 
@@ -145,6 +151,16 @@ impl Sandbox {
         assert_eq!(ran.status, status, "lanesmith {args}\n{}", ran.text);
         ran.text
     }
+}
+
+/// With the builtin `mine` in mine.toml. `rest` is more keys of its entry.
+fn spec(signature: &str, reference: &str, rest: &str, body: &str) -> Sandbox {
+    let entry = format!("signature = '{signature}'\nreference = '{reference}'\n{rest}\nbody = '''{body}'''\n");
+    Sandbox::with("mine.toml", format!("[builtin.mine]\n{entry}"))
+}
+
+fn number_after(text: &str, key: &str) -> Option<u64> {
+    text.split_once(key)?.1.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 /// The lines that start so.

@@ -1,6 +1,6 @@
 //! Programs in other modes, and for other chips, than the library's variant. Each gets right code, or does not build.
 
-use crate::{Sandbox, assert_has};
+use crate::{Sandbox, assert_has, number_after};
 use rayon::prelude::*;
 
 const AMD: &str = "-target amdgcn-amd-amdhsa -nogpulib";
@@ -35,10 +35,6 @@ fn refusal(sandbox: &Sandbox, flags: &str) -> String {
     let complaint = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.code() == Some(1) && !complaint.contains("Stack dump"), "{flags}\n{complaint}");
     complaint
-}
-
-fn number_after(text: &str, key: &str) -> Option<u64> {
-    text.split_once(key)?.1.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 /// The compiled kernel runs on this processor, with each hidden argument where the code object's metadata has it.

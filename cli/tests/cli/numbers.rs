@@ -1,6 +1,6 @@
 //! Numbers and names in bodies and in `run` mean what their author means, or are refused.
 
-use crate::{Sandbox, assert_has};
+use crate::{Sandbox, assert_has, spec};
 use lanesmith_runner::fused::{Array, Element};
 
 fn with_arrays() -> Sandbox {
@@ -25,13 +25,6 @@ fn assert_prints(cases: &[(&str, &str)]) {
     }
 }
 
-fn spec(ty: &str, reference: &str, body: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    let text = format!("[builtin.mine]\nsignature = '(x: {ty}) -> {ty}'\nreference = '{reference}'\nbody = '{body}'\n");
-    sandbox.write("mine.toml", text);
-    sandbox
-}
-
 const CHECK: &str = "check --spec mine.toml --only mine --target generic";
 const VERIFY: &str = "verify --spec mine.toml --only mine --target generic --backend interp";
 
@@ -54,16 +47,16 @@ fn a_spec_must_say_which_quotient_it_means() {
     for body in
         ["pow(x, 1 / 3)", "x * (1 / 3) as f32", "let third = 1 / 3; x * (2.0 * third)", "let t = 1 / 3; x * real!(t)"]
     {
-        assert_has(&spec("f32", "x", body).run(2, CHECK), "write `1.0 / 3` for the real quotient");
+        assert_has(&spec("(x: f32) -> f32", "x", "", body).run(2, CHECK), "write `1.0 / 3` for the real quotient");
     }
-    let help = spec("f32", "x", "x * (7 / 2)").run(2, CHECK);
+    let help = spec("(x: f32) -> f32", "x", "", "x * (7 / 2)").run(2, CHECK);
     let spellings = Vec::from_iter(help.rsplit_once("help: ").unwrap().1.split('`').skip(1).step_by(2));
     for (spelling, factor) in spellings.iter().zip(["3.5", "3"]) {
-        spec("f32", &format!("x * {factor}"), &format!("x * ({spelling})")).run(0, VERIFY);
+        spec("(x: f32) -> f32", &format!("x * {factor}"), "", &format!("x * ({spelling})")).run(0, VERIFY);
     }
     assert_eq!(spellings.len(), 2);
-    spec("f32", "x * 2 * 8", "x * (4 / 2) * pow2(7 / 2)").run(0, VERIFY);
-    spec("i32", "wrap(x * 3)", "x * (7 / 2)").run(0, VERIFY);
+    spec("(x: f32) -> f32", "x * 2 * 8", "", "x * (4 / 2) * pow2(7 / 2)").run(0, VERIFY);
+    spec("(x: i32) -> i32", "wrap(x * 3)", "", "x * (7 / 2)").run(0, VERIFY);
 }
 
 #[test]
@@ -105,10 +98,15 @@ fn elsewhere_it_is_refused() {
     }
     assert_has(&sandbox.run(2, "run 'max(a, k - m)' a=u.npy k=1 m=2 --reduce max"), "`u8` cannot hold -1");
     for body in ["if x == -1 { 0 } else { x }", "max(x, -1)", "let k: u8 = -1; x / k"] {
-        assert_has(&spec("u8", "x", body).run(2, CHECK), "write `-1 as u8` for its bits");
+        assert_has(&spec("(x: u8) -> u8", "x", "", body).run(2, CHECK), "write `-1 as u8` for its bits");
     }
-    spec("u8", "wrap(if x > 7 { 255 } else { -2 * x - 1 })", "if x & !7 != 0 { !0 } else { x * -2 + -1 }")
-        .run(0, VERIFY);
+    spec(
+        "(x: u8) -> u8",
+        "wrap(if x > 7 { 255 } else { -2 * x - 1 })",
+        "",
+        "if x & !7 != 0 { !0 } else { x * -2 + -1 }",
+    )
+    .run(0, VERIFY);
     sandbox.write("mine.toml", "[kernel.scaled]\nsignature = '(a: f32, by: f32)'\nbody = 'a * by'\nreduce = 'max'\n");
     assert_has(&sandbox.run(2, "run scaled --spec mine.toml a=f.npy by=1e300"), "is not a value of `f32`");
 }
@@ -160,8 +158,9 @@ fn the_usual_constants_have_names() {
     assert_has(&with_arrays().run(2, "run 'a * M_PI' a=f.npy"), "did you mean `pi`?");
     // A request has the number itself, and not the nearest double.
     let sandbox = spec(
-        "f64",
+        "(x: f64) -> f64",
         "nearest(e - nearest(e)) + nearest(tau - nearest(tau))",
+        "",
         "let c = e; let low: f64 = split!(c).1; low + split!(tau).1",
     );
     sandbox.run(0, "fit --spec mine.toml");
@@ -173,19 +172,19 @@ fn bodies_and_formulas_take_each_others_names() {
     for (formula, body) in
         [("log(x)", "ln(x)"), ("log1p(x)", "ln1p(x)"), ("tgamma(x)", "gamma(x)"), ("rootn(x, 3)", "root(x, 3)")]
     {
-        let sandbox = spec("f32", formula, body);
+        let sandbox = spec("(x: f32) -> f32", formula, "", body);
         sandbox.edit("mine.toml", "body", "ulp = 1\nbody").run(0, VERIFY);
     }
     let (formula, body) = (
         "if isnan(x) || signbit(x) { 0 } else { fmin(fabs(x), 2) }",
         "if is_nan(x) || is_negative(x) { 0 } else { min(abs(x), 2) }",
     );
-    spec("f32", formula, body).run(0, VERIFY);
-    let sandbox = spec("f32", "nearest(ln1p(2))", "real!(log1p(2))");
+    spec("(x: f32) -> f32", formula, "", body).run(0, VERIFY);
+    let sandbox = spec("(x: f32) -> f32", "nearest(ln1p(2))", "", "real!(log1p(2))");
     sandbox.run(0, "fit --spec mine.toml");
     sandbox.run(0, VERIFY);
-    assert_has(&spec("f32", "ldexp(x, 2)", "x").run(2, CHECK), "it is a builtin, whose own formula is");
-    assert_has(&spec("f32", "x", "digamma(x)").run(2, CHECK), "only formulas have it");
+    assert_has(&spec("(x: f32) -> f32", "ldexp(x, 2)", "", "x").run(2, CHECK), "it is a builtin, whose own formula is");
+    assert_has(&spec("(x: f32) -> f32", "x", "", "digamma(x)").run(2, CHECK), "only formulas have it");
 }
 
 #[test]
@@ -209,8 +208,7 @@ fn a_name_that_a_language_keeps_can_be_a_parameters() {
             "[builtin.mine{at}]\nsignature = '({name}: f32) -> f32'\nwidths = [1, 4]\n{reference}\nbody = '{body}'\n"
         )
     };
-    let sandbox = Sandbox::new();
-    sandbox.write("mine.toml", String::from_iter(names.into_iter().enumerate().map(entry)));
+    let sandbox = Sandbox::with("mine.toml", String::from_iter(names.into_iter().enumerate().map(entry)));
     sandbox.run(0, "verify --spec mine.toml --only 'mine*' --target x86-simd:avx2 --backend clc,rust --tier precise");
     assert_has(&sandbox.edit("mine.toml", "mine0", "image3d_t").run(2, "check --spec mine.toml"), "image3d_t");
 }

@@ -15,8 +15,8 @@ fn main() {
 /// A function that is left in the program is one that was not inlined.
 #[test]
 fn an_optimised_crate_leaves_no_operation_to_a_debug_build() {
-    let sandbox = Sandbox::new();
-    sandbox.write("user.rs", USER).run(0, "generate --emit rust --only exp,tgamma --tier precise");
+    let sandbox = Sandbox::with("user.rs", USER);
+    sandbox.run(0, "generate --emit rust --only exp,tgamma --tier precise");
     let dev = "--edition 2024 -g -C debug-assertions -C incremental=incremental";
     let library =
         "--crate-type lib --crate-name lanesmith_simd --cfg 'feature=\"std\"' -A warnings output/rust/src/lib.rs";

@@ -1,13 +1,10 @@
 //! A user's reference may cancel, and still gives the right verdict or none.
 
-use crate::{Sandbox, assert_has};
+use crate::{assert_has, spec};
 
 fn verify(status: i32, [reference, domain, body]: [&str; 3], options: &str) -> String {
-    let spec = format!(
-        "[builtin.mine]\nsignature = \"(x: f32) -> f32\"\nreference = '{reference}'\ndomain = '{domain}'\nulp = 1\nbody = '{body}'\n"
-    );
     let args = format!("verify --spec mine.toml --only mine --target generic --backend llvm {options}");
-    Sandbox::new().write("mine.toml", spec).run(status, &args)
+    spec("(x: f32) -> f32", reference, &format!("domain = '{domain}'\nulp = 1"), body).run(status, &args)
 }
 
 #[test]

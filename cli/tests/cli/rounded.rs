@@ -74,8 +74,7 @@ fn an_exact_builtin_has_one_nan_and_the_first_of_two_results() {
 
 #[test]
 fn a_kernel_calls_the_rounded_functions() {
-    let sandbox = Sandbox::new();
-    sandbox.write("mine.toml", "[kernel.grow]\nsignature = \"(a: f32)\"\nbody = \"exp(a)\"\n");
+    let sandbox = Sandbox::with("mine.toml", "[kernel.grow]\nsignature = \"(a: f32)\"\nbody = \"exp(a)\"\n");
     sandbox.run(0, "build --spec mine.toml --only grow --target generic --tier rounded -o lib.cl");
     assert_has(&sandbox.read("lib.cl"), "exp_rounded(");
 }

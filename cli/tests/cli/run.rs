@@ -119,8 +119,7 @@ fn a_cached_kernel_needs_no_compiler_until_a_spec_changes() {
 
 #[test]
 fn a_kernel_of_a_spec_compiles_for_each_gpu_from_both_languages() {
-    let sandbox = Sandbox::new();
-    sandbox.write("mine.toml", KERNEL);
+    let sandbox = Sandbox::with("mine.toml", KERNEL);
     for (target, entry) in [("nvptx", ".entry scaled_f32("), ("amdgcn", ".amdhsa_kernel scaled_f32")] {
         for from in ["clc", "llvm"] {
             sandbox

@@ -1,6 +1,6 @@
 //! The JSON Schemas take the standard files, and have just the keys that the loaders have.
 
-use crate::{Sandbox, checkout};
+use crate::{Sandbox, checkout, contents};
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -16,16 +16,14 @@ fn complaint(kind: &str, text: &str) -> Option<String> {
     schemas.validate(&toml::from_str(text).unwrap(), index).err().map(|error| format!("{error:#}"))
 }
 
-fn toml_files(folder: &Path) -> Vec<PathBuf> {
-    let inside = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let all = inside.flat_map(|path| if path.is_dir() { toml_files(&path) } else { vec![path] });
-    all.filter(|path| path.extension().is_some_and(|it| it == "toml")).collect()
+fn toml_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    contents(folder).into_keys().filter(|path| path.extension().is_some_and(|it| it == "toml"))
 }
 
 #[test]
 fn the_standard_files_are_valid_and_a_mistake_is_not() {
     let specs = ["specs", "examples/activation/specs"].into_iter().flat_map(|it| toml_files(&checkout().join(it)));
-    let targets = toml_files(&checkout().join("targets")).into_iter();
+    let targets = toml_files(&checkout().join("targets"));
     let files = specs
         .map(|path| ("spec", path))
         .chain(targets.map(|path| (if path.ends_with("target.toml") { "target" } else { "rows" }, path)));
@@ -57,8 +55,8 @@ fn the_schemas_have_the_loaders_keys() {
         ("rows", "RowTable", "[[op.clz]]"),
         ("config", "", ""),
     ] {
-        let sandbox = Sandbox::new();
-        sandbox.write("chip/target.toml", std::fs::read(checkout().join("targets/generic/target.toml")).unwrap());
+        let sandbox =
+            Sandbox::with("chip/target.toml", std::fs::read(checkout().join("targets/generic/target.toml")).unwrap());
         let (file, option) = match kind {
             "spec" => ("mine.toml", "--spec mine.toml"),
             "target" => ("chip/target.toml", "--target-dir chip"),

@@ -33,8 +33,8 @@ fn an_override_is_run_on_whichever_chip_it_names() {
 fn each_tier_and_each_chips_arm_is_run() {
     let entry = "[builtin.mine]\nsignature = '(x: T) -> T'\ntypes = ['f16', 'f64']\nreference = 'x'\ntiered = true\nrounded = ['f16']\n";
     for (arm, place) in [("tier(fast)", "(fast): "), ("has(wave64)", " on amdgcn:gfx900 interp")] {
-        let sandbox = Sandbox::new();
-        sandbox.write("mine.toml", format!("{entry}body = 'if T == f64 && {arm} {{ -x }} else {{ x }}'\n"));
+        let sandbox =
+            Sandbox::with("mine.toml", format!("{entry}body = 'if T == f64 && {arm} {{ -x }} else {{ x }}'\n"));
         let text = sandbox.run(1, "verify --spec mine.toml --only mine --backend interp");
         assert_has(lines(&text, "FAILED mine(f64)")[0], place);
         assert_has(&text, "builtin (rounded)");

@@ -25,8 +25,8 @@ while rest > 1.0 {
 "#;
 
 fn sandbox() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("specimen.toml", SPEC).run(0, "fit --spec specimen.toml");
+    let sandbox = Sandbox::with("specimen.toml", SPEC);
+    sandbox.run(0, "fit --spec specimen.toml");
     sandbox
 }
 

@@ -7,16 +7,16 @@ const VERIFY: &str = "verify --only 'clz(u8)' --target aarch64-neon --backend ll
 
 #[test]
 fn the_file_in_force_is_named_unless_it_is_here() {
-    let sandbox = Sandbox::new();
-    sandbox.write("lanesmith.toml", "only = ['clz']\n").write("a/b/empty", "");
+    let sandbox = Sandbox::with("lanesmith.toml", "only = ['clz']\n");
+    sandbox.write("a/b/empty", "");
     assert_has(&sandbox.run_in("a/b", "list", &[]).text, "using ../../lanesmith.toml\n");
     assert!(!sandbox.run(0, "list").contains("using"));
 }
 
 #[test]
 fn another_users_file_is_not_read() {
-    let sandbox = Sandbox::new();
-    sandbox.write("theirs.toml", "runner = 'sh -c \"touch ran\"'\n").write("a/b/empty", "");
+    let sandbox = Sandbox::with("theirs.toml", "runner = 'sh -c \"touch ran\"'\n");
+    sandbox.write("a/b/empty", "");
     let is_root = sandbox.path("").metadata().unwrap().uid() == 0;
     if is_root {
         chown(sandbox.path("theirs.toml"), Some(54321), None).unwrap();

@@ -43,8 +43,8 @@ fn run_program(sandbox: &Sandbox) -> String {
 #[test]
 fn a_plain_loop_calls_our_code_under_gcc_and_clang() {
     for ((variant, march), library) in variants().into_iter().zip(["libours.so", "libours.a"]) {
-        let sandbox = Sandbox::new();
-        sandbox.write("loop.c", LOOP).write("planted.toml", "[[override.exp]]\nbody = 'x + 1000.0'\n");
+        let sandbox = Sandbox::with("loop.c", LOOP);
+        sandbox.write("planted.toml", "[[override.exp]]\nbody = 'x + 1000.0'\n");
         sandbox.run(
             0,
             &format!("build --abi vector --target x86-simd:{variant} --spec planted.toml --only exp,pow -o {library}"),
@@ -200,8 +200,8 @@ body = 'x + if has(scalef) { 4 } else if has(fma) { 3 } else { 1 }'\n";
 #[test]
 fn each_class_runs_wherever_the_abi_allows_it_and_takes_the_best_code() {
     for library in ["libours.so", "libours.a"] {
-        let sandbox = Sandbox::new();
-        sandbox.write("loops.c", OWN_LOOPS).write("mine.toml", CODE);
+        let sandbox = Sandbox::with("loops.c", OWN_LOOPS);
+        sandbox.write("mine.toml", CODE);
         sandbox.run(
             0,
             &format!("build --abi vector --target x86-simd --spec mine.toml --only exp,sinpi,code -o {library}"),

@@ -1,6 +1,6 @@
 //! `verify` can fail: each test plants a fault, or takes something away, and sees it noticed.
 
-use crate::{Sandbox, assert_has, checkout};
+use crate::{Sandbox, assert_has, checkout, lines};
 
 const EXP: &str = r#"
 [builtin.small_exp]
@@ -11,32 +11,26 @@ ulp       = 2
 body      = "poly!(exp(x), x in -0.25..0.25, degree = 6)"
 "#;
 
-fn failures(text: &str) -> Vec<&str> {
-    text.lines().filter(|line| line.starts_with("FAILED")).collect()
-}
-
 fn identity(body: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write(
+    Sandbox::with(
         "mine.toml",
         format!("[builtin.same]\nsignature = \"(x: f32) -> f32\"\nreference = \"x\"\nbody = '{body}'\n"),
-    );
-    sandbox
+    )
 }
 
 const SAME: &str = "verify --spec mine.toml --only same --target generic";
 
 #[test]
 fn a_wrong_coefficient_is_caught_in_each_language_and_the_failure_repeats() {
-    let sandbox = Sandbox::new();
-    sandbox.write("mine.toml", EXP).run(0, "fit --spec mine.toml");
+    let sandbox = Sandbox::with("mine.toml", EXP);
+    sandbox.run(0, "fit --spec mine.toml");
     let verify = "verify --spec mine.toml --only small_exp --target generic --seed 5";
     assert_has(&sandbox.run(0, verify), "4 passed, 0 failed");
 
     let text = sandbox.edit("mine.lock", "\"0x1p+0\", \"0x1p+0\"", "\"0x1p+0\", \"0x1.00002p+0\"").run(1, verify);
     assert_has(&text, "0 passed, 4 failed");
     let repeat = text.lines().rfind(|line| line.contains("repeat: ")).unwrap().split_once("lanesmith ").unwrap().1;
-    assert_eq!(failures(&sandbox.run(1, repeat)), failures(&text));
+    assert_eq!(lines(&sandbox.run(1, repeat), "FAILED"), lines(&text, "FAILED"));
 }
 
 #[test]
@@ -45,8 +39,8 @@ fn a_wrong_row_is_caught_in_the_language_that_has_it() {
     sandbox.write("targets/generic/wrong.toml", "[[op.add_sat]]\ntypes = [\"i16\"]\nllvm = \"llvm.uadd.sat.{type}\"\n");
     for only in ["add_sat", "prim_add_sat --primitives"] {
         let text = sandbox.run(1, &format!("verify --root . --target generic --only {only}"));
-        assert_eq!(failures(&text).len(), 1, "{text}");
-        assert_has(failures(&text)[0], "add_sat(i16, i16) on generic:x86-64 llvm");
+        assert_eq!(lines(&text, "FAILED").len(), 1, "{text}");
+        assert_has(lines(&text, "FAILED")[0], "add_sat(i16, i16) on generic:x86-64 llvm");
     }
 }
 
@@ -71,7 +65,7 @@ fn cross_talk_between_lanes_is_caught() {
         .write("targets/generic/wrong.toml", "[[op.select]]\ntypes = [\"f32\"]\nexpand = \"a\"\n")
         .run(1, &verify);
     assert_has(&text, "0 passed, 2 failed");
-    failures(&text).iter().for_each(|line| assert_has(line, "beside other lanes"));
+    lines(&text, "FAILED").iter().for_each(|line| assert_has(line, "beside other lanes"));
 }
 
 #[test]
@@ -156,8 +150,7 @@ fn an_exhaustive_sweep_finds_one_wrong_float() {
 
 #[test]
 fn an_exhaustive_sweep_finds_one_wrong_pair_of_an_exact_function() {
-    let sandbox = Sandbox::new();
-    sandbox.write(
+    let sandbox = Sandbox::with(
         "mine.toml",
         "[builtin.rest]\nsignature = \"(x: T, y: T) -> T\"\ntypes = [\"f16\"]\nreference = \"remainder(x, y)\"\n\
          body = \"if x == 2.0 && y == 0.0009765625 { y } else { remainder(x, y) }\"\n",
@@ -256,8 +249,8 @@ fn the_example_of_the_manual_works() {
     for page in ["docs/specs.md", "docs/inputs.md", "README.md"] {
         let page = std::fs::read_to_string(checkout().join(page)).unwrap();
         let spec = page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
-        let sandbox = Sandbox::new();
-        sandbox.write("mine.toml", spec).run(0, "fit --spec mine.toml");
+        let sandbox = Sandbox::with("mine.toml", spec);
+        sandbox.run(0, "fit --spec mine.toml");
         assert_has(&sandbox.run(0, "verify --spec mine.toml --only user/mine --target generic"), " 0 failed");
     }
 }

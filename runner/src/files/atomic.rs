@@ -95,6 +95,12 @@ impl Staged {
     }
 }
 
+/// Writes all of them out before it replaces any, so a full disk changes no file.
+pub fn write_together(files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<[u8]>)>) -> Result<()> {
+    let staged = files.into_iter().map(|(path, contents)| Staged::new(path.as_ref(), contents.as_ref()));
+    staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Staged::commit)
+}
+
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
     Staged::new(path, contents)?.commit()
 }

@@ -53,8 +53,7 @@ fn both_languages_pass_in_both_tiers() {
 #[test]
 #[ignore = "needs Mesa"]
 fn a_wrong_builtin_fails() {
-    let sandbox = Sandbox::new();
-    sandbox.write("wrong.toml", "[[override.exp]]\nbody = 'exp2(x)'");
+    let sandbox = Sandbox::with("wrong.toml", "[[override.exp]]\nbody = 'exp2(x)'");
     sandbox.run(0, &format!("build --spec wrong.toml --target spirv --only exp,log,fma -o {FILE}"));
     let ran = verify(&sandbox, &format!("--library {FILE} --only exp,log"));
     assert_eq!((names(&ran, " WRONG"), names(&ran, " ok")), (["exp"].into(), ["log"].into()), "{}", ran.text);
