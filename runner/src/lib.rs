@@ -2,17 +2,18 @@
 //!
 //! [`fused`] runs kernels on arrays, and stays from release to release. The hidden rest serves lanesmith's other crates.
 
+mod atomic;
 mod build;
 #[doc(hidden)]
 pub mod cache;
-mod files;
+#[doc(hidden)]
+pub mod checksum;
 pub mod fused;
 mod launch;
 
 #[doc(hidden)]
 pub use {
+    atomic::{Staged, exit_between_writes, write_atomically, write_together},
     build::{Compiled, Exactness, Format, Llvm, Recipe, Rustc, SPIRV_MAGIC, Store, foreign},
-    files::atomic::{Staged, exit_between_writes, write_atomically, write_together},
-    files::checksum,
     launch::{cuda, host, opencl, remote, subprocess::Crash},
 };

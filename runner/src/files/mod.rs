@@ -1,4 +1,0 @@
-//! Writes files so that nothing of the user's is lost.
-
-pub mod atomic;
-pub mod checksum;
