@@ -1,5 +1,6 @@
 //! Which arms, loops and table entries of a builtin's own code the judged inputs reach.
 
+use crate::primitives::SPEC;
 use lanesmith::Span;
 use lanesmith::ir::{Function, FunctionId, Inst, Op, Program, Role, Site, SiteKind, Stmt};
 use serde::{Deserialize, Serialize};
@@ -75,7 +76,7 @@ impl Kind {
 }
 
 impl Choice {
-    fn new(site: &Site, owner: &Function) -> Self {
+    fn new(site: &Site, owner: &Function, ownership: Ownership) -> Self {
         let (Span { source, range }, kind) = (&site.span, Kind::of(site));
         let before = source.text.get(..range.start).unwrap_or_default();
         let (above, own) = before.rsplit_once('\n').unwrap_or(("", before));
@@ -86,9 +87,10 @@ impl Choice {
             let lines = comments[..=first].iter().rev().take_while(|it| it.starts_with("// "));
             Vec::from_iter(lines.map(|it| it.trim_start_matches(REASON).trim_start_matches("//").trim())).join(" ")
         });
+        let is_wrapper = ownership == Ownership::Wrapper && source.path.ends_with(SPEC);
         let format = owner.params.iter().map(|(_, ty)| ty.scalar).find(|ty| ty.is_float());
         Self {
-            file: source.path.clone(),
+            file: if is_wrapper { SPEC } else { &source.path }.into(),
             line: before.matches('\n').count() + 1,
             column: own.chars().count() + 1,
             kind,
@@ -170,7 +172,7 @@ impl Reached {
                     _ => None,
                 };
                 if let Some(site) = site.filter(|site| ownership.has(site, id == root)) {
-                    choices.entry(key(site, id)).or_insert_with(|| Choice::new(site, &program[id]));
+                    choices.entry(key(site, id)).or_insert_with(|| Choice::new(site, &program[id], ownership));
                 }
             });
         }

@@ -8,6 +8,8 @@ use lanesmith::types::{Scalar, Tier};
 use lanesmith::{Project, Sources};
 
 const FAMILY: &str = "user/wrapped";
+/// The spec of the wrappers. It is in another temporary folder in each run, so reports and keys have only its name.
+pub(crate) const SPEC: &str = "wrapped.toml";
 
 /// For the rows that no signature of a builtin reaches: those on `bool`, and those that read tables.
 const BY_HAND: &str = include_str!("../../wrapped.toml");
@@ -21,7 +23,7 @@ pub fn wrapped(sources: &Sources) -> Result<(Project, Vec<InstanceId>)> {
         text.extend(entry.instances.iter().filter(is_wrappable).map(|instance| wrapper(entry, instance)));
     }
     let folder = tempfile::tempdir()?;
-    let specs = [&sources.specs[..], &[folder.path().join("wrapped.toml")]].concat();
+    let specs = [&sources.specs[..], &[folder.path().join(SPEC)]].concat();
     std::fs::write(&specs[specs.len() - 1], text)?;
 
     let mut project = Project::open(&Sources { specs: specs.clone(), ..sources.clone() })?;
