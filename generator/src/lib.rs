@@ -31,10 +31,10 @@ mod passes;
 #[doc(hidden)]
 pub mod syntax;
 
-pub use base::diagnostic::{Error, Errors, Result, Source, Span};
 pub use base::types;
+pub use base::{Error, Errors, Result, Source, Span};
 #[doc(hidden)]
-pub use base::{float, word::Word};
+pub use base::{Word, float};
 pub use driver::builder::Builder;
 pub use ir::{Export, Library};
 pub use model::config::Config;

@@ -1,7 +1,6 @@
 //! Reads input files, from the copy embedded in the library or from a folder.
 
-use crate::base::diagnostic::{Error, Result, Source, Span};
-use crate::base::limits;
+use crate::base::{Error, Result, Source, Span, limits};
 use include_dir::{Dir, include_dir};
 use std::{fs, io::Read, path::Path, path::PathBuf, sync::Arc};
 

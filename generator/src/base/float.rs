@@ -1,6 +1,6 @@
 //! The binary floating-point formats: their parameters, their bits, and hexadecimal notation.
 
-use crate::base::types::Scalar;
+use crate::base::Scalar;
 
 impl Scalar {
     /// The stored bits of the significand, one less than the precision.

@@ -1,14 +1,15 @@
 //! What every phase shares: diagnostics, limits, names, files and types. It knows no spec and no target.
 
-pub mod diagnostic;
-pub mod files;
-#[doc(hidden)]
+mod diagnostic;
+mod files;
 pub mod float;
 mod format;
 pub mod limits;
-pub mod names;
+mod names;
 mod scalar;
-pub mod threads;
-pub mod toml_file;
+mod threads;
+mod toml_file;
 pub mod types;
-pub mod word;
+mod word;
+
+pub use self::{diagnostic::*, files::*, names::*, threads::*, toml_file::*, types::*, word::*};

@@ -1,6 +1,6 @@
 //! The names that every output language accepts, and the words that they keep for themselves.
 
-use crate::base::types::Scalar;
+use crate::base::Scalar;
 
 const OPENCL: &str = "asm auto break case complex const constant continue default do else enum event_t extern for \
     generic global goto if imaginary inline intptr_t kernel local main pipe private ptrdiff_t quad read_only \

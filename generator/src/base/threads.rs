@@ -16,7 +16,7 @@ fn no_thread(cause: impl ToString) -> Error {
         .help("raise the limit on memory or on processes: `ulimit -a`")
 }
 
-pub(crate) fn with_deep_stack<T: Send>(phase: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+pub fn with_deep_stack<T: Send>(phase: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let pool = POOL.as_ref().map_err(no_thread)?;
     if pool.current_thread_index().is_some() {
         return phase();
@@ -28,6 +28,6 @@ pub(crate) fn with_deep_stack<T: Send>(phase: impl FnOnce() -> Result<T> + Send)
     })
 }
 
-pub(crate) fn in_parallel<I: Sync, T: Send>(items: &[I], phase: impl Fn(&I) -> T + Sync) -> Result<Vec<T>> {
+pub fn in_parallel<I: Sync, T: Send>(items: &[I], phase: impl Fn(&I) -> T + Sync) -> Result<Vec<T>> {
     with_deep_stack(|| Ok(items.par_iter().map(&phase).collect()))
 }

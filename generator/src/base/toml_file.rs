@@ -1,6 +1,6 @@
 //! Reads a TOML file into its type, and says what is wrong with it.
 
-use crate::base::diagnostic::{Error, Errors, Result, Source, Span};
+use crate::base::{Error, Errors, Result, Source, Span};
 use serde::de::DeserializeOwned;
 use std::ops::Range;
 use std::sync::Arc;

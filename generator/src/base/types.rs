@@ -160,8 +160,8 @@ pub enum Language {
 }
 
 impl Language {
-    /// Whether it is compiled together with kernels: it then has work-items, OpenCL's types and no others, and a
-    /// compiler whose flags may let it fuse a product into a sum.
+    /// Whether it is compiled together with kernels: it then has work-items, OpenCL's types and no others, vectors of
+    /// any width, and a compiler whose flags may let it fuse a product into a sum.
     pub fn is_for_kernels(self) -> bool {
         self != Self::Rust
     }

@@ -2,11 +2,9 @@
 
 use super::value::Val;
 use super::{Header, Specialiser, too_deep, too_large};
-use crate::base::diagnostic::{Result, Span};
-use crate::base::limits;
+use crate::base::{Result, Span, limits};
 use crate::ir::{self, Builder, Function, Role, Traits};
-use crate::model::constant::{Bindings, Const, NamedNumber};
-use crate::model::spec::Unit;
+use crate::model::{Bindings, Const, NamedNumber, Unit};
 use crate::syntax::{Expr, ExprKind, Pattern, Stmt};
 use std::rc::Rc;
 

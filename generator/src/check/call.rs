@@ -2,13 +2,9 @@
 
 use super::body::{Checker, Scope, Variable, result_span};
 use super::value::Val;
-use crate::base::diagnostic::{Error, Result, Span};
-use crate::base::float::pow2;
-use crate::base::limits;
-use crate::base::types::{Scalar, Tier, Type};
+use crate::base::{Error, Result, Scalar, Span, Tier, Type, float::pow2, limits};
 use crate::ir::{Core, FunctionId, Hint, Inst, Op};
-use crate::model::constant::{Bindings, Const, Declared};
-use crate::model::spec::{Callee, Effect, HelperId, InstanceId, Unit};
+use crate::model::{Bindings, Callee, Const, Declared, Effect, HelperId, InstanceId, Unit};
 use crate::syntax::{Call, Expr, ExprKind, Inlining, Signature};
 
 /// The operation, and the capability of a target that has it as an instruction.

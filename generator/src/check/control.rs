@@ -3,11 +3,9 @@
 use super::body::{Checker, Variable};
 use super::untyped::{Untyped, depth_above};
 use super::value::Val;
-use crate::base::diagnostic::{Result, Span};
-use crate::base::limits;
-use crate::base::types::{Scalar, Type};
+use crate::base::{Result, Scalar, Span, Type, limits};
 use crate::ir::{self, SiteKind, Value};
-use crate::model::constant::Const;
+use crate::model::Const;
 use crate::syntax::{Expr, ExprKind, Pattern, Range, Stmt};
 
 impl Checker<'_, '_> {

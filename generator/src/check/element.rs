@@ -2,11 +2,9 @@
 
 use super::body::{Checker, result_span};
 use super::{Header, Specialiser};
-use crate::base::diagnostic::Result;
-use crate::base::types::{Scalar, Tier};
+use crate::base::{Result, Scalar, Tier};
 use crate::ir::Role;
-use crate::model::constant::{Bindings, Declared};
-use crate::model::kernel::KernelSource;
+use crate::model::{Bindings, Declared, KernelSource};
 
 impl<'a> Specialiser<'a> {
     /// A number without a type takes that of an input that can hold it, or else one of 64 bits.

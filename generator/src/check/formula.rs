@@ -1,9 +1,8 @@
 //! Makes the formula of a request stand alone, so that its text can be the key of its digits.
 
 use super::body::Checker;
-use crate::base::diagnostic::Result;
-use crate::base::limits;
-use crate::model::constant::{Const, NamedNumber};
+use crate::base::{Result, limits};
+use crate::model::{Const, NamedNumber};
 use crate::syntax::{Call, Expr, ExprKind};
 
 /// `formula::f(a)` stands for the body of the helper `f`, read as a formula.

@@ -1,10 +1,8 @@
 //! A function's signature, for one set of types, and the name that follows from it.
 
-use crate::base::diagnostic::Result;
-use crate::base::types::{Rounding, Scalar, Tier, Type};
+use crate::base::{Result, Rounding, Scalar, Tier, Type};
 use crate::ir::{Body, Function, Role, Traits};
-use crate::model::constant::{Bindings, Const, Declared};
-use crate::model::spec::Unit;
+use crate::model::{Bindings, Const, Declared, Unit};
 use crate::syntax::{Inlining, Signature};
 
 /// What the body of a function is checked against.

@@ -22,14 +22,11 @@ pub use body::Checker;
 pub use header::Header;
 pub use value::Val;
 
-use crate::base::diagnostic::{Error, Errors, Result, Span};
-use crate::base::limits;
-use crate::base::types::{Scalar, Tier};
+use crate::base::{Error, Errors, Result, Scalar, Span, Tier, limits};
 use crate::ir::{Body, Core, Export, Function, FunctionId, Program, Role, Traits};
-use crate::model::constant::{Bindings, Const, Declared, Param};
-use crate::model::project::Project;
-use crate::model::spec::{Definition, Effect, Helper, HelperId, InstanceId, Kind, Request};
-use crate::model::target::Variant;
+use crate::model::{
+    Bindings, Const, Declared, Definition, Effect, Helper, HelperId, InstanceId, Kind, Param, Project, Request, Variant,
+};
 use std::collections::HashMap;
 use std::rc::Rc;
 

@@ -4,11 +4,12 @@ use super::body::Checker;
 use super::quotient::{Division, Quotient};
 use super::untyped::Untyped;
 use super::value::Val;
-use crate::base::diagnostic::{Result, Span};
-use crate::base::types::Scalar;
-use crate::model::constant::Const;
-use crate::syntax::BinaryOp::{self, *};
-use crate::syntax::Expr;
+use crate::base::{Result, Scalar, Span};
+use crate::model::Const;
+use crate::syntax::{
+    BinaryOp::{self, *},
+    Expr,
+};
 use std::cmp::Ordering;
 
 fn is_complement(val: &Val) -> bool {

@@ -3,10 +3,8 @@
 use super::body::Checker;
 use super::untyped::{Untyped, depth_above};
 use super::value::Val;
-use crate::base::diagnostic::{Result, Span};
-use crate::base::types::{Scalar, Tier, Type};
-use crate::model::constant::Const;
-use crate::model::spec::{Effect, InstanceId, Kind};
+use crate::base::{Result, Scalar, Span, Tier, Type};
+use crate::model::{Const, Effect, InstanceId, Kind};
 
 impl Checker<'_, '_> {
     /// Calls the builtin of this name, or else one that formulas call so.

@@ -1,7 +1,6 @@
 //! `1 / 3`, which is 0 beside an integer and a third beside a float.
 
-use crate::base::diagnostic::{Result, Span};
-use crate::base::types::Scalar;
+use crate::base::{Result, Scalar, Span};
 
 /// Arithmetic on untyped integers in which a division left a remainder, so that it has two values.
 #[derive(Clone, Debug)]

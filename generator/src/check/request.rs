@@ -3,13 +3,9 @@
 use super::body::Checker;
 use super::untyped::Untyped;
 use super::value::Val;
-use crate::base::diagnostic::{Result, Span};
-use crate::base::limits;
-use crate::base::types::Scalar;
+use crate::base::{Result, Scalar, Span, limits};
 use crate::ir::{Body, Coefficient, FunctionId, SiteKind, Value};
-use crate::model::constant::{Const, Declared};
-use crate::model::spec::{Decimals, Fit, Polynomial, Request, Shape};
-use crate::model::target::Scheme;
+use crate::model::{Const, Decimals, Declared, Fit, Polynomial, Request, Scheme, Shape};
 use crate::syntax::{Decimal, Expr, ExprKind, Macro, Range};
 use std::rc::Rc;
 

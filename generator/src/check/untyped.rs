@@ -3,12 +3,9 @@
 use super::body::Checker;
 use super::quotient::Quotient;
 use super::value::Val;
-use crate::base::diagnostic::{Result, Span};
-use crate::base::limits;
-use crate::base::types::{Scalar, Tier};
+use crate::base::{Result, Scalar, Span, Tier, limits};
 use crate::ir::Value;
-use crate::model::constant::Const;
-use crate::model::spec::{InstanceId, Request};
+use crate::model::{Const, InstanceId, Request};
 use std::rc::Rc;
 
 #[derive(Clone, Debug)]

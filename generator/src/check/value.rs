@@ -2,10 +2,9 @@
 
 use super::body::Checker;
 use super::untyped::Untyped;
-use crate::base::diagnostic::{Error, Result, Span};
-use crate::base::types::{Scalar, Type};
+use crate::base::{Error, Result, Scalar, Span, Type};
 use crate::ir::{FunctionId, Hint, Value};
-use crate::model::constant::{Const, Declared};
+use crate::model::{Const, Declared};
 use std::rc::Rc;
 
 #[derive(Clone, Debug)]

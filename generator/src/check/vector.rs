@@ -2,11 +2,9 @@
 
 use super::body::Checker;
 use super::value::Val;
-use crate::base::diagnostic::{Result, Span};
-use crate::base::types::{Scalar, Type, WIDTHS};
+use crate::base::{Result, Scalar, Span, Type, WIDTHS};
 use crate::ir::{Inst, Op, Value};
-use crate::model::constant::Const;
-use crate::model::spec::Effect;
+use crate::model::{Const, Effect};
 use crate::syntax::{Expr, Macro};
 
 impl Checker<'_, '_> {

@@ -1,12 +1,9 @@
 //! Generates code from a build script.
 
 use super::tree::folders_in;
-use crate::base::diagnostic::{Error, Result};
-use crate::base::types::{Language, Tier};
+use crate::base::{Error, Language, Result, Tier};
 use crate::emit::{File, Selection, rust};
-use crate::model::project::{Project, Sources};
-use crate::model::spec::InstanceId;
-use crate::model::target::Variant;
+use crate::model::{InstanceId, Project, Sources, Variant};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 use strum::VariantArray;

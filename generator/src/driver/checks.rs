@@ -1,14 +1,10 @@
 //! The runs of the pipeline that verifying and fitting need.
 
 use super::compile;
-use crate::base::diagnostic::{Errors, Result};
-use crate::base::threads::{in_parallel, with_deep_stack};
-use crate::base::types::{Language, Tier};
+use crate::base::{Errors, Language, Result, Tier, in_parallel, with_deep_stack};
 use crate::check::Specialiser;
 use crate::ir::{Form, Library};
-use crate::model::project::Project;
-use crate::model::spec::{Effect, InstanceId, Request};
-use crate::model::target::Variant;
+use crate::model::{Effect, InstanceId, Project, Request, Variant};
 use crate::passes::{Lowering, whole_constants};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,13 +1,11 @@
 //! Adds a kernel to a project: its body as a helper, the loops around that, and an entry for each way to start them.
 
-use crate::base::diagnostic::{Error, Errors, Result, Source};
-use crate::base::threads::with_deep_stack;
-use crate::base::types::Scalar;
+use crate::base::{Error, Errors, Result, Scalar, Source, with_deep_stack};
 use crate::check::Specialiser;
-use crate::model::constant::Bindings;
-use crate::model::kernel::{Expression, Kernel, KernelSource, Reduction, Start, plan, stored};
-use crate::model::project::Project;
-use crate::model::spec::{Entry, Helper, InstanceId, Unit};
+use crate::model::{
+    Bindings, Entry, Expression, Helper, InstanceId, Kernel, KernelSource, Project, Reduction, Start, Unit, plan,
+    stored,
+};
 use crate::syntax::{self, Expr, ExprKind, Function};
 use serde::Serialize;
 use std::collections::BTreeSet;

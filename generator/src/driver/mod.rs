@@ -5,14 +5,10 @@ mod checks;
 mod kernels;
 pub mod tree;
 
-use crate::base::diagnostic::{Errors, Result};
-use crate::base::threads::with_deep_stack;
-use crate::base::types::{Language, Tier};
+use crate::base::{Errors, Language, Result, Tier, with_deep_stack};
 use crate::check::Specialiser;
 use crate::ir::Library;
-use crate::model::project::{Project, Sources};
-use crate::model::spec::InstanceId;
-use crate::model::target::Variant;
+use crate::model::{InstanceId, Project, Sources, Variant};
 use crate::passes::{self, Lowering, fences, import, lower, names, pool, promote, round, storage, widen};
 use std::path::{Path, PathBuf};
 

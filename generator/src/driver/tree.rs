@@ -1,13 +1,9 @@
 //! Takes each language through the pipeline, for the tree that `generate` writes.
 
-use crate::base::diagnostic::{Errors, Result};
-use crate::base::threads::in_parallel;
-use crate::base::types::{Language, Tier};
+use crate::base::{Errors, Language, Result, Tier, in_parallel};
 use crate::emit::{File, Folder, Selection, emitter, rust};
 use crate::ir::Library;
-use crate::model::project::Project;
-use crate::model::spec::InstanceId;
-use crate::model::target::Variant;
+use crate::model::{InstanceId, Project, Variant};
 
 pub fn folders(project: &Project, selection: &Selection) -> Result<Vec<Folder>> {
     folders_with(project, selection, &[])

@@ -1,12 +1,9 @@
 //! What the driver asks of a language.
 
 use super::{File, clc, llvm, rust};
-use crate::base::diagnostic::Result;
-use crate::base::types::{Language, Tier};
+use crate::base::{Language, Result, Tier};
 use crate::ir::{Function, Library};
-use crate::model::project::Project;
-use crate::model::spec::{Catalog, Entry, Instance, InstanceId};
-use crate::model::target::{Target, Variant};
+use crate::model::{Catalog, Entry, Instance, InstanceId, Project, Target, Variant};
 use strum::VariantArray;
 
 /// A folder that holds generated files only.

@@ -1,9 +1,8 @@
 //! Names the values of a function, and decides which are written inside the expression that uses them.
 
-use crate::base::names::is_reserved;
-use crate::base::types::Scalar;
+use crate::base::{Scalar, is_reserved};
 use crate::ir::{Block, Body, Code, Core, Function, Hint, Inst, Op, Program, Stmt, Value};
-use crate::model::spec::Effect;
+use crate::model::Effect;
 use std::collections::HashSet;
 
 /// The operations in one expression, at most.

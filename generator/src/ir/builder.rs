@@ -1,8 +1,7 @@
 //! Assembles the code of one function, and computes each pure value once.
 
 use super::{Block, Code, Coefficient, Function, Inst, Op, Program, Site, SiteKind, Stmt, Value, Values, prune};
-use crate::base::diagnostic::Span;
-use crate::base::types::Type;
+use crate::base::{Span, Type};
 use std::collections::HashMap;
 
 /// A block under construction.

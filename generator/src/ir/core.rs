@@ -1,6 +1,6 @@
 //! The core operations, which every output language has, and what each means.
 
-use crate::base::types::{Class, Scalar};
+use crate::base::{Class, Scalar};
 use strum::{Display, EnumString, VariantArray};
 
 /// Only the bodies of primitives may use these, and they keep the partial ones within their domain.

@@ -1,11 +1,8 @@
 //! The specialised builtins of one variant, ready for an emitter or the interpreter.
 
-use crate::base::diagnostic::Span;
-use crate::base::types::{Language, Tier};
+use crate::base::{Language, Span, Tier};
 use crate::ir::{FunctionId, Program};
-use crate::model::project::Project;
-use crate::model::spec::{Entry, Instance, InstanceId};
-use crate::model::target::Variant;
+use crate::model::{Entry, Instance, InstanceId, Project, Variant};
 
 #[derive(Clone)]
 pub struct Library<'a> {

@@ -20,9 +20,8 @@ pub use interpret::{Interpreter, Machine, Opaque};
 pub use library::{Export, Library};
 pub use observe::{Observer, Site, SiteKind, Step};
 
-use crate::base::diagnostic::Span;
-use crate::base::types::{Scalar, Type};
-use crate::model::spec::{Effect, InstanceId, Unit};
+use crate::base::{Scalar, Span, Type};
+use crate::model::{Effect, InstanceId, Unit};
 use crate::syntax::{Inlining, Spelling};
 use std::collections::BTreeSet;
 use std::ops::Index;

@@ -1,7 +1,7 @@
 //! What the interpreter tells of a run, so that a verifier can see which parts of a body its inputs reach.
 
 use super::{FunctionId, Op, Value};
-use crate::base::diagnostic::Span;
+use crate::base::Span;
 use std::rc::Rc;
 
 /// A place in the source at which a value chooses between alternatives.

@@ -1,7 +1,7 @@
 //! Removes the statements whose values nothing uses.
 
 use super::{Block, Code, Op, Program, Stmt, Value};
-use crate::model::spec::Effect;
+use crate::model::Effect;
 
 pub fn unused(code: &mut Code, program: &Program) {
     sweep(&mut code.block, &mut vec![false; code.values.len()], program);

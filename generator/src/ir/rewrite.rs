@@ -1,8 +1,7 @@
 //! How passes add values and statements to code.
 
 use super::{Block, Body, Function, Program, Stmt, Value, ValueInfo, Values};
-use crate::base::diagnostic::Result;
-use crate::base::types::Type;
+use crate::base::{Result, Type};
 use std::ops::{Deref, DerefMut};
 
 impl Deref for Values {

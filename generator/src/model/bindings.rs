@@ -1,9 +1,7 @@
 //! The generic parameters of an entry or a helper, and the constants and types that follow from their values.
 
 use super::constant::{Const, Declared, Member, member};
-use crate::base::diagnostic::{Error, Result, Span};
-use crate::base::types::{Pointer, Rounding, Scalar, Type, WIDTHS};
-use crate::base::word::Word;
+use crate::base::{Error, Pointer, Result, Rounding, Scalar, Span, Type, WIDTHS, Word};
 use crate::syntax::{BinaryOp, Expr, ExprKind};
 use std::fmt;
 use strum::VariantArray;

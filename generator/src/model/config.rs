@@ -1,10 +1,6 @@
 //! A project's `lanesmith.toml`: the options that would otherwise be repeated in each command.
 
-use crate::base::diagnostic::Result;
-use crate::base::files::Folder;
-use crate::base::toml_file::FORMAT_VERSION;
-use crate::base::toml_file::parse_toml;
-use crate::base::types::Tier;
+use crate::base::{FORMAT_VERSION, Folder, Result, Tier, parse_toml};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};

@@ -2,11 +2,8 @@
 
 pub use super::bindings::{Bindings, Param};
 
-use crate::base::diagnostic::{Error, Result, Span};
-use crate::base::float::pow2;
-use crate::base::types::{Class, Rounding, Scalar, Space, Type};
-use crate::base::word::Word;
-use crate::model::declarator::Alias;
+use crate::base::{Class, Error, Result, Rounding, Scalar, Space, Span, Type, Word, float::pow2};
+use crate::model::Alias;
 use crate::syntax::BinaryOp;
 use std::fmt;
 use strum::VariantArray;

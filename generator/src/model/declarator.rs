@@ -1,7 +1,7 @@
 //! What OpenCL's declaration of a parameter says beyond its type in the IR. Only public overloads show it.
 
-use crate::base::types::{Scalar, Type};
-use crate::model::constant::Bindings;
+use crate::base::{Scalar, Type};
+use crate::model::Bindings;
 pub use crate::syntax::Qualifier;
 use crate::syntax::{Expr, ExprKind};
 use strum::{Display, EnumString};

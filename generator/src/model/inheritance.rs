@@ -1,6 +1,6 @@
 //! Gives a table the keys of the one that it `extends`: a variant those of another, and an entry those of a preset.
 
-use crate::base::diagnostic::{Result, Source, Span};
+use crate::base::{Result, Source, Span};
 use std::sync::Arc;
 use toml::de::{DeTable, DeValue};
 

@@ -13,3 +13,5 @@ pub mod schema;
 pub mod spec;
 pub mod target;
 pub mod templates;
+
+pub use self::{constant::*, declarator::*, kernel::*, overload::*, project::*, spec::*, target::*};

@@ -1,9 +1,7 @@
 //! The OpenCL overloads that a builtin stands for, and their mangled names.
 
-use crate::base::types::{Pointer, Scalar, Space, Type};
-use crate::model::declarator::{Alias, Declarator, Qualifier};
-use crate::model::spec::{Entry, Instance};
-use crate::model::target::Variant;
+use crate::base::{Pointer, Scalar, Space, Type};
+use crate::model::{Alias, Declarator, Entry, Instance, Qualifier, Variant};
 
 /// One declaration as OpenCL callers see it.
 #[derive(Clone, Debug)]

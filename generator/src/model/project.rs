@@ -5,10 +5,7 @@ use super::refit::Refitter;
 use super::spec::{Catalog, Entry, Instance, InstanceId, Kind, Unit};
 use super::target::{self, Target, Variant};
 use super::templates::Templates;
-use crate::base::diagnostic::{Error, Errors, Result, Span};
-use crate::base::files::Folder;
-use crate::base::names::is_identifier;
-use crate::base::types::Language;
+use crate::base::{Error, Errors, Folder, Language, Result, Span, is_identifier};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 

@@ -1,8 +1,7 @@
 //! Tells whether digits that were computed with doubles for decimals are still the right ones.
 
-use crate::base::diagnostic::Result;
-use crate::model::project::Project;
-use crate::model::spec::{Fit, Request};
+use crate::base::Result;
+use crate::model::{Fit, Project, Request};
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,7 +1,6 @@
 //! The tera templates that lay out OpenCL C and LLVM IR: the embedded ones, and a user's in their place.
 
-use crate::base::diagnostic::{Error, Errors, Result};
-use crate::base::files::Folder;
+use crate::base::{Error, Errors, Folder, Result};
 use std::path::Path;
 use std::sync::OnceLock;
 use tera::Tera;

@@ -3,9 +3,9 @@
 //! Told to contract, a back end fuses any product with a sum that takes it, even across inlined calls. An operation
 //! that is a target's instruction is opaque already, so only those that the language itself spells need this.
 
-use crate::base::types::Language;
+use crate::base::Language;
 use crate::ir::{Core, FunctionId, Inst, Library, Op, Stmt};
-use crate::model::target::Variant;
+use crate::model::Variant;
 
 /// Whether the second arm of a selection between floats is fenced. A compiler for such a target makes a minimum or a
 /// maximum of a comparison and a selection, and that instruction gives a NaN for a signalling one.

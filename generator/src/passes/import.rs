@@ -3,12 +3,9 @@
 //! That stands where a target's instruction would, and the body stays as its meaning.
 
 use super::Context;
-use crate::base::diagnostic::Result;
-use crate::base::types::Language;
+use crate::base::{Language, Result};
 use crate::ir::{Form, Function, Role};
-use crate::model::declarator::Alias;
-use crate::model::overload::{Overload, overloads};
-use crate::model::project::provides;
+use crate::model::{Alias, Overload, overloads, provides};
 use crate::syntax::{Inlining, Spelling};
 
 pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {

@@ -4,13 +4,10 @@
 
 use super::parts::in_parts;
 use super::{Context, widen};
-use crate::base::diagnostic::{Errors, Result};
-use crate::base::types::{Language, Scalar};
+use crate::base::{Errors, Language, Result, Scalar};
 use crate::check::Subject;
 use crate::ir::{Core, Form, Function, LOOKUP, Role};
-use crate::model::constant::Bindings;
-use crate::model::spec::{Catalog, Effect, Kind};
-use crate::model::target::{Case, Lanes, RegisterBits, Row, Target, Variant};
+use crate::model::{Bindings, Case, Catalog, Effect, Kind, Lanes, RegisterBits, Row, Target, Variant};
 use crate::syntax::{Expr, Spelling};
 use strum::VariantArray;
 
@@ -138,8 +135,8 @@ fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language)
     let cases: Vec<_> = match &row.lanes {
         Lanes::Any if is_whole => vec![(None, None)],
         // A mask is one register, whatever the number of its lanes.
-        Lanes::Any if language == Language::Rust && widest == 1 => vec![(variant.register_bits(), None)],
-        Lanes::Any if language == Language::Rust => registers(&variant.table.registers),
+        Lanes::Any if !language.is_for_kernels() && widest == 1 => vec![(variant.register_bits(), None)],
+        Lanes::Any if !language.is_for_kernels() => registers(&variant.table.registers),
         Lanes::Any => vec![(None, None)],
         Lanes::One => vec![(None, Some(1))],
         Lanes::Registers(sizes) => registers(sizes),
@@ -148,10 +145,7 @@ fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language)
     let kept = [&names[..], &["type", "t0", "t1"]].concat();
     let form = |(bits, lanes)| {
         let text = Case { variant, language, bindings: operation.bindings, bits, lanes }.fill_in(spelling, &kept)?;
-        if language == Language::Rust {
-            syn::parse_str::<syn::Expr>(&text)
-                .map_err(|error| spelling.source.span.error(format!("`{text}` is not Rust: {error}")))?;
-        }
+        spelling.check(&text, language)?;
         let preamble = row.preambles.iter().find(|it| it.0 == language).map(|it| it.1.clone());
         let spelling = Spelling::new(text, language, &names, operation.entries > 0);
         Ok(Form { lanes, spelling, preamble, returns: row.returns, ulp: row.ulp, row: row.span.clone() })

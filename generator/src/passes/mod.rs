@@ -16,12 +16,10 @@ pub mod storage;
 pub mod whole_constants;
 pub mod widen;
 
-use crate::base::diagnostic::{Errors, Result, Span};
-use crate::base::limits;
-use crate::base::types::{Language, Scalar};
+use crate::base::{Errors, Language, Result, Scalar, Span, limits};
 use crate::check::{Checker, Declaration, Specialiser, Val, check_call_depth, too_large};
 use crate::ir::{Body, Core, Export, Form, Function, FunctionId, Inst, Library, Op, Program, Stmt, Traits};
-use crate::model::spec::Kind;
+use crate::model::Kind;
 use std::collections::HashMap;
 
 pub type FunctionPass = fn(&mut Context, &mut Function) -> Result<()>;

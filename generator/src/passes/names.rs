@@ -1,6 +1,6 @@
 //! Gives each function that is emitted a name of its own. Names are made of words that users choose, so two can meet.
 
-use crate::base::types::Language;
+use crate::base::Language;
 use crate::ir::{Library, Role};
 use std::collections::HashSet;
 

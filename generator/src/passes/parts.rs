@@ -1,10 +1,9 @@
 //! Does a primitive of whole vectors with an instruction of another width.
 
-use crate::base::diagnostic::{Result, Span};
-use crate::base::types::{Scalar, Tier, Type};
+use crate::base::{Result, Scalar, Span, Tier, Type};
 use crate::check::{Checker, Val};
 use crate::ir::{Builder, Inst, Op, Value};
-use crate::model::constant::{Const, Param};
+use crate::model::{Const, Param};
 use std::ops::Range;
 
 /// Calls the primitive `name` at `lanes` for each of `parts`, in order. Scalars and pointers go to each call.

@@ -1,8 +1,7 @@
 //! Reads the coefficients of polynomials in doubles from constant memory, where that is cheaper than spelling them.
 
 use super::Context;
-use crate::base::diagnostic::Result;
-use crate::base::types::{Scalar, Tier};
+use crate::base::{Result, Scalar, Tier};
 use crate::ir::{Body, Function, Inst, Op, Stmt};
 
 /// A target with this capability reads a double from constant memory in fewer instructions than it takes to spell one.

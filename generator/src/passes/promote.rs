@@ -1,10 +1,10 @@
 //! Defines the narrow form of a `half = "promoted"` builtin: it widens its arguments, calls the float form, and rounds.
 
 use super::Context;
-use crate::base::diagnostic::{Result, Span};
+use crate::base::{Result, Span};
 use crate::check::{Checker, Subject, Val};
 use crate::ir::{Body, Function};
-use crate::model::spec::{Definition, InstanceId};
+use crate::model::{Definition, InstanceId};
 
 pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
     match (&context.declaration.subject, &function.body) {

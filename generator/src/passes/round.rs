@@ -5,12 +5,10 @@
 
 use super::Context;
 use super::promote::{own_value, widened_arguments};
-use crate::base::diagnostic::{Result, Span};
-use crate::base::types::{Scalar, Tier};
+use crate::base::{Result, Scalar, Span, Tier};
 use crate::check::{Checker, Subject, Val};
 use crate::ir::Function;
-use crate::model::constant::{Bindings, Const};
-use crate::model::spec::{HardCases, HelperId, InstanceId, Request, Shape};
+use crate::model::{Bindings, Const, HardCases, HelperId, InstanceId, Request, Shape};
 use crate::syntax::ExprKind;
 
 const TO_NARROW: &str = "rounded_half";

@@ -1,9 +1,9 @@
 //! Calls an operation in place of a function that only passes its arguments to it, as many builtins and expansions do.
 //! Then folds the constants, and merges the repeated values, that this brings to light.
 
-use crate::base::types::Type;
+use crate::base::Type;
 use crate::ir::{Block, Code, Inst, Op, Program, Role, Stmt, Value, ValueInfo, Values, prune};
-use crate::model::spec::Effect;
+use crate::model::Effect;
 use std::collections::HashMap;
 
 struct Simplifier<'a> {

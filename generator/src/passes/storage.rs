@@ -2,7 +2,7 @@
 //!
 //! Their arithmetic is done in floats already, so what is left only moves their bits.
 
-use crate::base::types::Language;
+use crate::base::Language;
 use crate::ir::{Body, Library};
 
 pub fn run(library: &mut Library) {

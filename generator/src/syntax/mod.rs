@@ -14,7 +14,7 @@ pub use parse::{parse_body, parse_functions, parse_signature};
 pub use spelling::{Argument, Line, Piece, Spelling, Template, Token};
 pub use tokens::Text;
 
-use crate::base::diagnostic::Span;
+use crate::base::Span;
 use strum::{Display, EnumString};
 
 #[derive(Clone, Debug)]

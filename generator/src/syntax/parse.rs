@@ -2,9 +2,7 @@
 
 use super::tokens::too_deep;
 use super::*;
-use crate::base::diagnostic::{Error, Result};
-use crate::base::names::is_identifier;
-use crate::base::{float, limits};
+use crate::base::{Error, Result, float, is_identifier, limits};
 use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;

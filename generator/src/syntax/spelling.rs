@@ -1,8 +1,7 @@
 //! The spellings in rows: first with their `{words}`, then filled in, with their operands picked out.
 
 use super::Name;
-use crate::base::names::is_identifier;
-use crate::base::types::Language;
+use crate::base::{Language, Result, is_identifier};
 use std::fmt;
 
 /// A spelling as a row has it.
@@ -35,6 +34,12 @@ impl Template {
             }
         }
         Self { source, pieces }
+    }
+
+    /// Refuses a text of it that an emitter would have to parse, and cannot.
+    pub fn check(&self, filled: &str, language: Language) -> Result<()> {
+        let error = (language == Language::Rust).then(|| syn::parse_str::<syn::Expr>(filled).err()).flatten();
+        error.map_or(Ok(()), |error| Err(self.source.span.error(format!("`{filled}` is not Rust: {error}"))))
     }
 }
 

@@ -1,7 +1,6 @@
 //! From text to tokens that are safe to hand to syn, and from their positions back to the file.
 
-use crate::base::diagnostic::{Error, Result, Source, Span};
-use crate::base::limits;
+use crate::base::{Error, Result, Source, Span, limits};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::sync::Arc;
 
@@ -18,7 +17,7 @@ impl Text {
         Self { code: source.text.clone(), span: Span::new(source, 0..0), offset: Some(0) }
     }
 
-    pub fn string(source: &Arc<Source>, string: &crate::base::toml_file::Spanned<String>) -> Self {
+    pub fn string(source: &Arc<Source>, string: &crate::base::Spanned<String>) -> Self {
         let span = Span::new(source, string.span());
         let offset = span.text().find(string.get_ref().as_str()).map(|at| span.range.start + at);
         Self { code: string.get_ref().clone(), span, offset }

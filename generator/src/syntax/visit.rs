@@ -1,7 +1,7 @@
 //! Goes through all parts of an expression.
 
 use super::{Expr, ExprKind, Range, Stmt};
-use crate::base::diagnostic::Result;
+use crate::base::Result;
 
 fn ends(range: &mut Range) -> [&mut Expr; 2] {
     [&mut range.start, &mut range.end]

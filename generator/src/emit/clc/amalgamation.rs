@@ -1,6 +1,6 @@
 //! Joins the files of the OpenCL C library into one that includes nothing.
 
-use crate::base::diagnostic::{Error, Result};
+use crate::base::{Error, Result};
 use crate::emit::{File, clc};
 use crate::ir::Library;
 use std::collections::{HashMap, HashSet};

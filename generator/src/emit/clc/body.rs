@@ -2,10 +2,9 @@
 
 use super::definition::{callee, is_defined, symbol};
 use super::syntax::{Style, literal};
-use crate::base::types::{Class, Scalar, Type};
+use crate::base::{Class, Scalar, Type};
 use crate::emit::{comment, names::Names};
-use crate::ir::Library;
-use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
+use crate::ir::{Block, Code, Core, Function, Inst, Library, Op, Stmt, Value};
 use std::collections::HashMap;
 
 /// How tightly an expression binds. Below sums, all operands get brackets.

@@ -2,7 +2,7 @@
 
 use super::syntax::{Style, literal};
 use super::{body, instruction};
-use crate::base::types::{Scalar, Space, Type};
+use crate::base::{Scalar, Space, Type};
 use crate::emit::{internal_prefix, names::param_names};
 use crate::ir::{Body, Core, Function, FunctionId, Library, Program, Role, Stmt};
 use crate::syntax::Inlining;

@@ -2,7 +2,7 @@
 
 use super::definition::by_lane;
 use super::syntax::{Style, literal, type_name};
-use crate::base::types::{Type, WIDTHS};
+use crate::base::{Type, WIDTHS};
 use crate::emit::{names::param_names, padded, split, table_register};
 use crate::ir::{Body, Form, Function};
 use crate::syntax::Token;

@@ -14,11 +14,9 @@ pub use definition::table_name;
 pub use syntax::type_name;
 
 use super::{Emitter, File, Folder, LICENCE, Selection, header};
-use crate::base::diagnostic::Result;
-use crate::base::types::{Language, Scalar, Space, WIDTHS};
+use crate::base::{Language, Result, Scalar, Space, WIDTHS};
 use crate::ir::{Function, Library};
-use crate::model::overload::Overload;
-use crate::model::spec::{Catalog, InstanceId};
+use crate::model::{Catalog, InstanceId, Overload};
 use crate::passes::fences;
 use overrides::Base;
 use serde::Serialize;

@@ -2,11 +2,10 @@
 
 use super::definition::{Definition, GENERIC_GUARD, symbol};
 use super::syntax::Style;
-use crate::base::types::{Scalar, Space, Type, WIDTHS};
+use crate::base::{Scalar, Space, Type, WIDTHS};
 use crate::emit::names::param_names;
 use crate::ir::{Export, Library};
-use crate::model::declarator::{Alias, Declarator, Qualifier};
-use crate::model::overload::{Overload, overloads};
+use crate::model::{Alias, Declarator, Overload, Qualifier, overloads};
 
 /// Each comes with the declarations that it needs.
 pub fn definitions(library: &Library, export: &Export) -> Vec<(Definition, Vec<String>)> {

@@ -1,7 +1,6 @@
 //! How OpenCL C spells types, numbers and conversions.
 
-use crate::base::float;
-use crate::base::types::{Class, Scalar, Type};
+use crate::base::{Class, Scalar, Type, float};
 use crate::ir::Function;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -5,7 +5,7 @@ use super::overrides::Base;
 use super::{ROUNDING_HEADER, TARGET_HEADER, public};
 use crate::emit::{Comments, Docs, LICENCE, comment, header, stable_order};
 use crate::ir::{Export, FunctionId, Library};
-use crate::model::spec::Unit;
+use crate::model::Unit;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 

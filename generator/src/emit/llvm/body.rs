@@ -2,7 +2,7 @@
 
 use super::instruction;
 use super::syntax::{Operand, Writer, suffix};
-use crate::base::types::{Class, Scalar, Type};
+use crate::base::{Class, Scalar, Type};
 use crate::emit::{Comments, comment, names::Names};
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
 

@@ -1,7 +1,7 @@
 //! Applies the target's instruction for an operation, at any width.
 
 use super::syntax::{Operand, Writer, suffix};
-use crate::base::types::Type;
+use crate::base::Type;
 use crate::emit::{padded, split, table_register};
 use crate::ir::{Body, Form, Function};
 use crate::syntax::{Argument, Line, Token};

@@ -9,14 +9,9 @@ use super::{
     Docs, Emitter, File, Folder, LICENCE, Selection, at_widths, comment, header, internal_prefix, names::param_names,
     stable_order,
 };
-use crate::base::diagnostic::Result;
-use crate::base::threads::in_parallel;
-use crate::base::types::{Language, Scalar, Space, WIDTHS};
-use crate::ir::{Body, Function, FunctionId};
-use crate::ir::{Export, Library};
-use crate::model::overload::{Overload, overloads};
-use crate::model::spec::{Catalog, Effect, Entry, InstanceId};
-use crate::model::target::Variant;
+use crate::base::{Language, Result, Scalar, Space, WIDTHS, in_parallel};
+use crate::ir::{Body, Export, Function, FunctionId, Library};
+use crate::model::{Catalog, Effect, Entry, InstanceId, Overload, Variant, overloads};
 use crate::syntax::Inlining;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -182,7 +177,7 @@ fn define<'a>(
     tables: &mut BTreeSet<String>,
 ) -> Definition {
     let param = |(name, (_, ty)): (String, &(String, _))| {
-        Operand::new(crate::base::types::Type::widen(*ty, width), format!("%{name}"))
+        Operand::new(crate::base::Type::widen(*ty, width), format!("%{name}"))
     };
     let params: Vec<_> = param_names(function).into_iter().zip(&function.params).map(param).collect();
     let results = match (&function.body, function.code()) {

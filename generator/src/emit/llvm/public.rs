@@ -2,13 +2,10 @@
 
 use super::syntax::{Operand, Writer};
 use super::{Definition, effect_attribute};
-use crate::base::types::{Scalar, Type};
+use crate::base::{Scalar, Type};
 use crate::emit::names::param_names;
 use crate::ir::FunctionId;
-use crate::model::declarator::Alias;
-use crate::model::kernel::Start;
-use crate::model::overload::Overload;
-use crate::model::target::Variant;
+use crate::model::{Alias, Overload, Start, Variant};
 
 enum Passing<'a> {
     /// As itself, with these attributes.

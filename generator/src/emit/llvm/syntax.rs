@@ -1,11 +1,10 @@
 //! Writes LLVM instructions: types, constants, calls, and moving lanes about.
 
 use super::{effect_attribute, symbol};
-use crate::base::types::{Class, Scalar, Space, Type};
+use crate::base::{Class, Scalar, Space, Type};
 use crate::emit::padded;
-use crate::ir::Function;
-use crate::ir::Library;
-use crate::model::target::Fence;
+use crate::ir::{Function, Library};
+use crate::model::Fence;
 use std::collections::BTreeSet;
 
 /// The version that brought an intrinsic, and the one that meant the same before. Until then `minnum` ignored a signalling NaN.

@@ -3,11 +3,9 @@
 use super::gangs::gang_function;
 use super::module::{Module, format, plain_comment};
 use super::syntax::{docs, element, ident, number};
-use crate::base::types::Tier;
+use crate::base::Tier;
 use crate::ir::Library;
-use crate::model::kernel::plan::Over;
-use crate::model::kernel::{Kernel, Reduction};
-use crate::model::target::Variant;
+use crate::model::{Kernel, Reduction, Variant, plan::Over};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 

@@ -3,9 +3,11 @@
 use super::merge::{Generic, Kind, Merged};
 use super::module::plain_comment;
 use super::syntax::{element, generic_token, ident, literal, number, signature, tuple};
-use crate::base::types::Scalar;
-use crate::emit::names::{Names, param_names};
-use crate::emit::{Comments, comment};
+use crate::base::Scalar;
+use crate::emit::{
+    Comments, comment,
+    names::{Names, param_names},
+};
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};

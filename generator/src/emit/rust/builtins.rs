@@ -6,7 +6,7 @@ use super::dispatch::Family;
 use super::module::{Module, invocations};
 use super::overload::{Overload, slice_function};
 use super::syntax::element;
-use crate::base::types::Tier;
+use crate::base::Tier;
 use crate::ir::Library;
 use indexmap::IndexMap;
 use proc_macro2::Literal;

@@ -1,7 +1,7 @@
 //! The cargo features that a function is compiled under.
 
-use crate::base::types::Scalar;
-use crate::model::spec::{Entry, Instance};
+use crate::base::Scalar;
+use crate::model::{Entry, Instance};
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 

@@ -3,10 +3,10 @@
 use super::module::{format, plain_comment};
 use super::overload::Overload;
 use super::syntax::{Token, docs, element, ident, number, tuple};
-use crate::base::types::Type;
+use crate::base::Type;
 use crate::emit::names::param_names;
 use crate::ir::{Export, Library};
-use crate::model::spec::Instance;
+use crate::model::Instance;
 use quote::quote;
 
 /// The builtins whose entry has the key `gang`.

@@ -2,12 +2,12 @@
 
 use super::module::format;
 use super::syntax::{Token, element, ident, is_stored, isa_of, number, signature, vector};
-use crate::base::diagnostic::{Error, Result};
-use crate::base::types::{Scalar, Type};
-use crate::emit::{as_call, names::param_names, split, table_operand};
+use crate::base::{Error, Result, Scalar, Type};
+use crate::emit::{names::param_names, split};
 use crate::ir::{Body, Core, Function};
-use crate::model::target::{Masks, Variant};
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use crate::model::{Masks, Variant};
+use crate::syntax::{Spelling, Token as Operand};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
 /// The macros of `templates/rust/operations.rs` that complete a token's own operations.
@@ -58,28 +58,26 @@ pub fn is_short(function: &Function, variant: Variant) -> bool {
         && (!has_masks || isa_of(variant).masks == Masks::Bits)
 }
 
-fn substitute(tokens: TokenStream, operand: &impl Fn(&str) -> Option<TokenStream>) -> TokenStream {
-    let replace = |token| match token {
-        TokenTree::Group(group) => {
-            TokenTree::from(Group::new(group.delimiter(), substitute(group.stream(), operand))).into()
-        }
-        TokenTree::Ident(name) => operand(&name.to_string()).unwrap_or(quote!(#name)),
-        other => other.into(),
+/// The spelling, with what `operand` gives for each parameter and each register of a table.
+fn substitute(spelling: &Spelling, operand: impl Fn(&Operand) -> Option<TokenStream>) -> TokenStream {
+    let text = |part: &Operand| match part {
+        Operand::Text(text) => text.clone(),
+        _ => operand(part).unwrap_or_default().to_string(),
     };
-    tokens.into_iter().map(replace).collect()
+    String::from_iter(spelling.tokens().iter().map(text)).parse().expect("lowering parsed it")
 }
 
 /// The instruction takes pointers and scalars as they are, and each vector as a register.
 fn on_whole_vectors(function: &Function, names: &[Ident]) -> TokenStream {
-    let operand = |word: &str| {
-        let index = function.params.iter().position(|(name, _)| name == word)?;
+    let operand = |part: &Operand| {
+        let &Operand::Param(index) = part else { return None };
         Some(match (&names[index], function.params[index].1) {
             (name, Type { pointer: Some(_), .. }) => quote!(#name.address()),
             (name, Type { lanes: 1, .. }) => quote!(#name.lane(0)),
             (name, _) => quote!(recast_(#name)),
         })
     };
-    let value = substitute(as_call(&function.forms[0], function).parse().expect("lowering parsed it"), &operand);
+    let value = substitute(&function.forms[0].spelling, operand);
     match function.results.first().map(|ty| (ty.lanes, vector(ty.scalar))) {
         None => value,
         Some((1, vector)) => quote!(#vector::splat(#value)),
@@ -96,7 +94,6 @@ fn intrinsic(function: &Function, token: Token, names: &[Ident]) -> (TokenStream
         types.filter(|&ty| ty != Scalar::Bool).max_by_key(|ty| ty.bits()).map_or(token.mask_lane(), Scalar::signed);
     let (mask, resized) =
         (element(mask_lane), token.registers.isa.masks == Masks::Lanes && mask_lane != token.mask_lane());
-    let spelling: TokenStream = as_call(form, function).parse().expect("lowering parsed it");
 
     let part = |first: u32| {
         let from = |vector: TokenStream, lane: Scalar| match number(first * lane.bits() / 8) {
@@ -104,12 +101,8 @@ fn intrinsic(function: &Function, token: Token, names: &[Ident]) -> (TokenStream
             offset => quote!(recast_(#vector, #offset)),
         };
         let (is_first, first) = (first == 0, number(first));
-        let operand = |word: &str| match (
-            function.params.iter().position(|(name, _)| name == word),
-            table_operand(word),
-            &function.body,
-        ) {
-            (Some(index), ..) => {
+        let operand = |part: &Operand| match (part, &function.body) {
+            (&Operand::Param(index), _) => {
                 Some(match (&names[index], function.params[index].1.scalar, token.registers.isa.masks) {
                     (name, Scalar::Bool, Masks::Bits) if is_first => quote!(#name.0.0 as _),
                     (name, Scalar::Bool, Masks::Bits) => quote!((#name.0.0 >> #first) as _),
@@ -117,7 +110,7 @@ fn intrinsic(function: &Function, token: Token, names: &[Ident]) -> (TokenStream
                     (name, ty, _) => from(quote!(#name), ty),
                 })
             }
-            (_, Some(register), Body::Table(entries)) => {
+            (&Operand::Register(register), Body::Table(entries)) => {
                 // The entries repeat to fill the registers.
                 let start = register as u32 * lanes;
                 let (offset, copies) =
@@ -128,7 +121,7 @@ fn intrinsic(function: &Function, token: Token, names: &[Ident]) -> (TokenStream
             }
             _ => None,
         };
-        substitute(spelling.clone(), &operand)
+        substitute(&form.spelling, operand)
     };
     let (values, width) = (Vec::from_iter(parts.iter().map(|it| part(it.start))), number(token.width));
     let join = |lane: Scalar| match (&values[..], number(lanes * lane.bits() / 8)) {

@@ -6,10 +6,10 @@ use super::module::{Module, invocations};
 use super::overload::{Overload, slice_function};
 use super::syntax::{Registers, Token, isa_of};
 use super::{Layout, Options, SPECS, gangs, instruction};
-use crate::base::types::Scalar;
+use crate::base::Scalar;
 use crate::emit::at_widths;
 use crate::ir::FunctionId;
-use crate::model::target::RustIsa;
+use crate::model::RustIsa;
 use std::collections::BTreeMap;
 
 pub fn module(merged: &Merged, index: usize, overloads: &[Overload], builtins: &Builtins, options: &Options) -> Module {

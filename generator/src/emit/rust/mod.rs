@@ -20,11 +20,9 @@ pub use overload::{exports, slice_function};
 pub use syntax::element;
 
 use super::{File, GENERATED, LICENCE, comment};
-use crate::base::diagnostic::{Error, Result};
-use crate::base::types::Tier;
+use crate::base::{Error, Result, Tier};
 use crate::ir::Library;
-use crate::model::spec::{Entry, Instance};
-use crate::model::target::Variant;
+use crate::model::{Entry, Instance, Variant};
 use builtins::Builtins;
 use merge::Merged;
 use module::Module;

@@ -4,12 +4,10 @@ use super::cfg::Cfg;
 use super::gangs::gang_exports;
 use super::syntax::{Registers, Token, escaped};
 use super::{Layout, Options};
-use crate::base::types::{Scalar, Tier};
+use crate::base::{Scalar, Tier};
 use crate::emit::names::param_names;
-use crate::ir::Function;
-use crate::ir::{Export, Library};
-use crate::model::constant::Const;
-use crate::model::spec::{Entry, Instance, InstanceId};
+use crate::ir::{Export, Function, Library};
+use crate::model::{Const, Entry, Instance, InstanceId};
 use crate::syntax::Expr;
 use indexmap::IndexMap;
 
@@ -93,7 +91,7 @@ impl Overload<'_> {
         let is_parameter = self.instance.bindings.0.iter().any(|(_, value)| *value == Const::Type(result.scalar));
         let plain = name.split('_').filter(|&part| part != word).collect::<Vec<_>>().join("_");
         let is_free = plain.starts_with(&self.entry.key.text) && !library.project.catalog.builtins.contains_key(&plain);
-        if is_parameter && is_free && !crate::base::names::is_reserved(&plain) { plain } else { name }
+        if is_parameter && is_free && !crate::base::is_reserved(&plain) { plain } else { name }
     }
 
     /// The types of the inputs, then of the outputs.

@@ -4,7 +4,7 @@ use super::merge::Merged;
 use super::module::Module;
 use super::syntax::{element, is_stored, vector};
 use super::{Layout, cfg};
-use crate::base::types::Scalar;
+use crate::base::Scalar;
 use proc_macro2::Ident;
 
 /// The floats that Rust lacks. Half is always there.

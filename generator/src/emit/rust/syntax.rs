@@ -1,9 +1,9 @@
 //! How the generated Rust spells types and numbers.
 
-use crate::base::types::{Scalar, Type};
+use crate::base::{Scalar, Type};
 use crate::emit::comment;
 use crate::ir::{Body, Core, Export, Function, Library};
-use crate::model::target::{Masks, RustIsa, Variant};
+use crate::model::{Masks, RustIsa, Variant};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
@@ -156,7 +156,7 @@ impl Token<'_> {
     /// The integer that holds a lane's condition, so that all of them fill one register.
     pub fn mask_lane(self) -> Scalar {
         let bits = self.registers.bits.map(|bits| bits / self.width);
-        bits.and_then(|bits| Scalar::of(crate::base::types::Class::Signed, bits)).unwrap_or(Scalar::I32)
+        bits.and_then(|bits| Scalar::of(crate::base::Class::Signed, bits)).unwrap_or(Scalar::I32)
     }
 
     /// The type that holds its conditions.

@@ -3,7 +3,7 @@
 use super::Symbol;
 use crate::emit::{header, llvm};
 use crate::ir::Library;
-use crate::model::target::VectorClass;
+use crate::model::VectorClass;
 use std::collections::BTreeSet;
 
 /// LLVM IR that defines the symbols by calls of their overloads.

@@ -2,11 +2,10 @@
 
 use super::Symbol;
 use super::header::Prototype;
-use crate::base::diagnostic::{Error, Result};
+use crate::base::{Error, Result};
 use crate::emit::header;
 use crate::ir::Library;
-use crate::model::project::Project;
-use crate::model::target::Variant;
+use crate::model::{Project, Variant};
 use serde::Serialize;
 
 /// The variants whose code a library for this one has, best first. The last runs wherever the others cannot.

@@ -2,10 +2,10 @@
 
 use super::Symbol;
 use super::libm::{self, Origin};
-use crate::base::diagnostic::Result;
+use crate::base::Result;
 use crate::emit::header;
 use crate::ir::Library;
-use crate::model::target::VectorClass;
+use crate::model::VectorClass;
 use serde::Serialize;
 
 #[derive(Serialize)]

@@ -10,11 +10,9 @@ pub use definitions::module;
 pub use dispatch::{dispatcher, private_name, variants};
 pub use header::c_header;
 
-use crate::base::diagnostic::{Error, Result};
-use crate::base::types::{Scalar, Space, Type};
+use crate::base::{Error, Result, Scalar, Space, Type};
 use crate::ir::{Export, Library};
-use crate::model::overload::{Overload, overloads};
-use crate::model::target::{Masks, Variant, VectorClass};
+use crate::model::{Masks, Overload, Variant, VectorClass, overloads};
 
 /// One builtin, for one type and one class of registers.
 #[derive(Clone)]

@@ -9,9 +9,8 @@ mod source;
 pub use source::Expression;
 pub(crate) use source::{KernelSource, KernelTable};
 
-use crate::base::types::{Class, Language, Scalar};
-use crate::model::spec::InstanceId;
-use crate::model::target::Variant;
+use crate::base::{Class, Language, Scalar};
+use crate::model::{InstanceId, Variant};
 use plan::{Loops, Over};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};

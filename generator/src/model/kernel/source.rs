@@ -2,13 +2,8 @@
 
 use super::Reduction;
 use super::plan::{INPUTS, RANK};
-use crate::base::diagnostic::{Error, Result, Source, Span};
-use crate::base::names::is_identifier;
-use crate::base::names::is_reserved;
-use crate::base::toml_file::Spanned;
-use crate::base::types::Scalar;
-use crate::model::constant::{Bindings, Const, Param};
-use crate::model::spec::{Unit, types_named};
+use crate::base::{Error, Result, Scalar, Source, Span, Spanned, is_identifier, is_reserved};
+use crate::model::{Bindings, Const, Param, Unit, types_named};
 use crate::syntax::{self, Expr, ExprKind, Name, Pattern, Stmt};
 use schemars::JsonSchema;
 use serde::Deserialize;

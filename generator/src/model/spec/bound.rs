@@ -2,10 +2,8 @@
 
 use super::entry::{Instance, types_named};
 use super::file::EntryTable;
-use crate::base::diagnostic::{Result, Source, Span};
-use crate::base::toml_file::Spanned;
-use crate::base::types::{Scalar, Tier};
-use crate::model::constant::Bindings;
+use crate::base::{Result, Scalar, Source, Span, Spanned, Tier};
+use crate::model::Bindings;
 use crate::syntax::{self, Expr, ExprKind};
 use std::sync::Arc;
 use toml::Value;

@@ -1,8 +1,6 @@
 //! A spec file as TOML has it.
 
-use crate::base::toml_file::FORMAT_VERSION;
-use crate::base::toml_file::Spanned;
-use crate::base::types::{Format, Rounding, Scalar};
+use crate::base::{FORMAT_VERSION, Format, Rounding, Scalar, Spanned};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -34,7 +32,7 @@ pub struct SpecFile {
     pub primitive: IndexMap<Text, EntryTable>,
     /// Fused array kernels, by name.
     #[serde(default)]
-    pub kernel: IndexMap<Text, crate::model::kernel::KernelTable>,
+    pub kernel: IndexMap<Text, crate::model::KernelTable>,
     /// Other bodies, by the name of the builtin.
     #[serde(default, rename = "override")]
     pub overrides: IndexMap<Text, Vec<Spanned<super::overrides::OverrideTable>>>,

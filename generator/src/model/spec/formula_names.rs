@@ -1,7 +1,7 @@
 //! Lets bodies and formulas use each other's names for a function, such as `log` and `ln`.
 
 use super::Catalog;
-use crate::base::diagnostic::Result;
+use crate::base::Result;
 use crate::syntax::ExprKind;
 use std::collections::HashMap;
 

@@ -2,15 +2,10 @@
 
 use super::file::{EntryTable, SpecFile, Text};
 use super::{Catalog, Effect, Entry, Helper, Instance, InstanceId, Kind, Lock, Override, Unit};
-use crate::base::diagnostic::{Error, Errors, Result, Source, Span};
-use crate::base::files::Folder;
-use crate::base::limits;
-use crate::base::names::{is_identifier, is_reserved};
-use crate::base::toml_file::parse_toml_after;
-use crate::base::types::{Format, Scalar};
-use crate::model::constant::Const;
-use crate::model::inheritance;
-use crate::model::kernel::KernelSource;
+use crate::base::{
+    Error, Errors, Folder, Format, Result, Scalar, Source, Span, is_identifier, is_reserved, limits, parse_toml_after,
+};
+use crate::model::{Const, KernelSource, inheritance};
 use crate::syntax::{self, Function, Name};
 use indexmap::IndexMap;
 use std::collections::HashMap;

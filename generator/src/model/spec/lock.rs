@@ -1,11 +1,7 @@
 //! Requests for constants, and the lock file that holds their digits.
 
 use super::InstanceId;
-use crate::base::diagnostic::{Result, Span};
-use crate::base::files::Folder;
-use crate::base::limits::LOCK_BYTES;
-use crate::base::toml_file::{FORMAT_VERSION, parse_toml};
-use crate::base::types::Scalar;
+use crate::base::{FORMAT_VERSION, Folder, Result, Scalar, Span, limits::LOCK_BYTES, parse_toml};
 use crate::syntax::{Decimal, Expr};
 use serde::Deserialize;
 use std::{collections::BTreeMap, fmt, fmt::Write, path::PathBuf};

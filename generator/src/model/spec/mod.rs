@@ -22,11 +22,8 @@ pub use needs::Needs;
 pub use overrides::Override;
 pub use scope::{Callee, Helper, HelperId};
 
-use crate::base::diagnostic::{Error, Errors, Result};
-use crate::base::types::Scalar;
-use crate::model::constant::Bindings;
-use crate::model::kernel::{Kernel, KernelSource};
-use crate::model::target::Variant;
+use crate::base::{Error, Errors, Result, Scalar};
+use crate::model::{Bindings, Kernel, KernelSource, Variant};
 use crate::syntax::Expr;
 use indexmap::IndexMap;
 use std::path::PathBuf;

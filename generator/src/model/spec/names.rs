@@ -1,10 +1,8 @@
 //! Public names: patterns such as `convert_{D}{N}{SATURATION}{ROUNDING}`, filled in.
 
 use super::Kind;
-use crate::base::diagnostic::Result;
-use crate::base::names::{is_identifier, is_reserved};
-use crate::base::types::Rounding;
-use crate::model::constant::{Bindings, Const};
+use crate::base::{Result, Rounding, is_identifier, is_reserved};
+use crate::model::{Bindings, Const};
 use crate::syntax::Name;
 
 /// A name, with a gap for the width if the name of a lane-wise builtin has one.

@@ -1,7 +1,7 @@
 //! The condition under which a target defines a builtin, rather than leaving it to its runtime.
 
-use crate::base::diagnostic::Result;
-use crate::model::constant::{Bindings, Const};
+use crate::base::Result;
+use crate::model::{Bindings, Const};
 use crate::syntax::{Expr, ExprKind, Name};
 
 #[derive(Debug)]

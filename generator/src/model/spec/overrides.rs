@@ -3,10 +3,8 @@
 use super::file::Text;
 use super::load::agree;
 use super::{Catalog, InstanceId, Unit, types_named};
-use crate::base::diagnostic::{Errors, Result, Source, Span};
-use crate::base::toml_file::Spanned;
-use crate::base::types::Scalar;
-use crate::model::target::{Target, Variant};
+use crate::base::{Errors, Result, Scalar, Source, Span, Spanned};
+use crate::model::{Target, Variant};
 use crate::syntax::{self, Expr, Function, Name};
 use schemars::JsonSchema;
 use serde::Deserialize;

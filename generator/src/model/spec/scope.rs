@@ -1,7 +1,7 @@
 //! Finds the builtin, the helper or the primitive that a name in a body means.
 
 use super::{Catalog, Unit};
-use crate::base::diagnostic::Result;
+use crate::base::Result;
 use crate::syntax::{Call, Function};
 
 /// A function of a `.lane` file that is not the body of an entry.

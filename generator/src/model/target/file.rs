@@ -1,8 +1,6 @@
 //! A target's `target.toml` as TOML has it.
 
-use crate::base::toml_file::FORMAT_VERSION;
-use crate::base::toml_file::Spanned;
-use crate::base::types::{Scalar, Space};
+use crate::base::{FORMAT_VERSION, Scalar, Space, Spanned};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;

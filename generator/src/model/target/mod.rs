@@ -13,11 +13,9 @@ pub use row::{Lanes, Row};
 pub(super) use row_file::RowFile;
 pub(crate) use words::Case;
 
-use crate::base::diagnostic::{Error, Errors, Result, Source, Span};
-use crate::base::files::Folder;
-use crate::base::names::is_identifier;
-use crate::base::toml_file::{parse_toml, parse_toml_after};
-use crate::base::types::{Language, Scalar, Space};
+use crate::base::{
+    Error, Errors, Folder, Language, Result, Scalar, Source, Space, Span, is_identifier, parse_toml, parse_toml_after,
+};
 use crate::syntax::Name;
 use row_file::Words;
 use std::{fmt, path::PathBuf, sync::Arc};
@@ -97,7 +95,7 @@ impl Target {
         }
         let rust = file.variant.values().filter_map(|it| it.rust.as_ref());
         for name in rust.flat_map(|it| [&it.module].into_iter().chain(&it.arch).chain(&it.detect)) {
-            if !is_identifier(name.get_ref()) || crate::base::names::is_reserved(name.get_ref()) {
+            if !is_identifier(name.get_ref()) || crate::base::is_reserved(name.get_ref()) {
                 errors.push(Span::new(&source, name.span()).error("this must be a Rust identifier"));
             }
         }

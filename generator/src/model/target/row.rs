@@ -2,11 +2,8 @@
 
 use super::row_file::RowTable;
 use super::{RegisterBits, TargetFile};
-use crate::base::diagnostic::{Result, Source, Span};
-use crate::base::toml_file::Spanned;
-use crate::base::types::{Language, Scalar};
-use crate::model::constant::Bindings;
-use crate::model::spec::{Needs, types_named};
+use crate::base::{Language, Result, Scalar, Source, Span, Spanned};
+use crate::model::{Bindings, Needs, types_named};
 use crate::syntax::{self, Expr, Name, Template};
 use std::sync::Arc;
 use wildmatch::WildMatch;

@@ -1,9 +1,7 @@
 //! A file of rows as TOML has it.
 
 use super::RegisterBits;
-use crate::base::toml_file::FORMAT_VERSION;
-use crate::base::toml_file::Spanned;
-use crate::base::types::Scalar;
+use crate::base::{FORMAT_VERSION, Scalar, Spanned};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;

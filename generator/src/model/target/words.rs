@@ -1,9 +1,8 @@
 //! Fills in the `{words}` of a spelling.
 
 use super::Variant;
-use crate::base::diagnostic::{Result, Span};
-use crate::base::types::{Language, Scalar};
-use crate::model::constant::{Bindings, Const};
+use crate::base::{Language, Result, Scalar, Span};
+use crate::model::{Bindings, Const};
 use crate::syntax::{Piece, Template};
 
 /// The case that a spelling is filled in for.
