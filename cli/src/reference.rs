@@ -69,7 +69,7 @@ pub fn run(common: &Common, out: &mut dyn Write) -> Result<()> {
     let chosen: BTreeSet<_> = catalog.select(&common.only)?.iter().map(|id| id.entry).collect();
     let mut sections: BTreeMap<(bool, &str), String> = BTreeMap::new();
     for (at, entry) in catalog.entries.iter().enumerate() {
-        let is_primitive = entry.kind == Kind::Primitive;
+        let is_primitive = entry.kind.is_primitive();
         if chosen.contains(&at) || is_primitive && common.only.is_empty() {
             *sections.entry((is_primitive, &entry.family)).or_default() += &row(entry);
         }

@@ -130,7 +130,7 @@ impl<'a> Checker<'_, 'a> {
                 let product = self.primitive("mul", &[], args[..2].into(), at)?;
                 self.primitive("add", &[], vec![product, args[2].clone()], at)
             }
-            Some(body) if entry.inline => {
+            Some(body) if entry.kind.is_inline() => {
                 let outside = std::mem::replace(&mut self.builder.in_primitive, true);
                 let values = self
                     .inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, args, at)
@@ -140,7 +140,7 @@ impl<'a> Checker<'_, 'a> {
             }
             _ => {
                 let function = self.specialiser.entry(id, tier, at)?;
-                self.traits.reads_tier |= entry.bound.is_rounded(&instance.bindings);
+                self.traits.reads_tier |= entry.contract.bound.is_rounded(&instance.bindings);
                 self.call_function(function, &args, &result, at)
             }
         }

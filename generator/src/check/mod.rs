@@ -25,7 +25,7 @@ pub use value::Val;
 use crate::base::{Error, Errors, Result, Scalar, Span, Tier, limits};
 use crate::ir::{Body, Core, Export, Function, FunctionId, Program, Role, Traits};
 use crate::model::{
-    Bindings, Const, Declared, Definition, Effect, Helper, HelperId, InstanceId, Kind, Param, Project, Request, Variant,
+    Bindings, Const, Declared, Definition, Effect, Helper, HelperId, InstanceId, Param, Project, Request, Variant,
 };
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -122,13 +122,13 @@ impl<'a> Specialiser<'a> {
     pub fn entry(&mut self, id: InstanceId, tier: Tier, at: &Span) -> Result<FunctionId> {
         let (catalog, variant) = (&self.project.catalog, self.variant);
         let (entry, instance) = catalog.get(id);
-        let tier = entry.bound.tier(&instance.bindings, tier);
-        let is_rounded = tier == Tier::Rounded && entry.bound.is_rounded(&instance.bindings);
+        let tier = entry.contract.bound.tier(&instance.bindings, tier);
+        let is_rounded = tier == Tier::Rounded && entry.contract.bound.is_rounded(&instance.bindings);
         let made = self.once(if is_rounded { Subject::Rounded(id) } else { Subject::Entry(id) }, tier, at, |this| {
-            let role = if entry.kind == Kind::Builtin { Role::Builtin } else { Role::Operation };
+            let role = if !entry.kind.is_primitive() { Role::Builtin } else { Role::Operation };
             let definition = catalog.definition(id, variant)?;
             let unit = match definition {
-                Definition::Body(_, unit) if !(is_rounded && entry.bound.tiered) => unit,
+                Definition::Body(_, unit) if !(is_rounded && entry.contract.bound.tiered) => unit,
                 _ => &entry.unit,
             };
             let header = Header::new(&entry.key.text, &entry.signature, instance.bindings.clone(), unit, tier, role)?;
@@ -141,9 +141,9 @@ impl<'a> Specialiser<'a> {
                 }
                 Definition::Effect => header.function(Body::Opaque, Traits::default()),
             };
-            function.traits.effect = function.traits.effect.max(entry.effect);
-            function.traits.whole |= entry.effect != Effect::None;
-            function.traits.reads_tier &= entry.bound.tiered || is_rounded;
+            function.traits.effect = function.traits.effect.max(entry.kind.effect());
+            function.traits.whole |= entry.kind.effect() != Effect::None;
+            function.traits.reads_tier &= entry.contract.bound.tiered || is_rounded;
             let doc = entry.doc.lines().map(String::from).collect();
             Ok((header, Function { origin: Some(id), doc, ..function }))
         });

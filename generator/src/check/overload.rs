@@ -4,7 +4,7 @@ use super::body::Checker;
 use super::untyped::{Untyped, depth_above};
 use super::value::Val;
 use crate::base::{Result, Scalar, Span, Tier, Type};
-use crate::model::{Const, Effect, InstanceId, Kind};
+use crate::model::{Const, Effect, InstanceId};
 
 impl Checker<'_, '_> {
     /// Calls the builtin of this name, or else one that formulas call so.
@@ -39,7 +39,7 @@ impl Checker<'_, '_> {
             [first, .., last]
                 if args.iter().all(Val::is_untyped_number)
                     && let [(entry, first), (_, last)] = [first, last].map(|id| catalog.get(id))
-                    && (entry.effect == Effect::None && first.is_lanewise())
+                    && (entry.kind.effect() == Effect::None && first.is_lanewise())
                     && (first.results.len() == 1 && first.results != last.results) =>
             {
                 let (overloads, depth) = ([own, others].concat(), depth_above(&args, at)?);
@@ -53,7 +53,7 @@ impl Checker<'_, '_> {
             [] => {
                 let example = overloads.iter().find_map(|ids| ids.last()).expect("a known name has an overload");
                 let (entry, instance) = catalog.get(*example);
-                let kind = if entry.kind == Kind::Builtin { "builtin" } else { "primitive" };
+                let kind = if !entry.kind.is_primitive() { "builtin" } else { "primitive" };
                 return Err(at
                     .error(format!("the {kind} `{name}` does not take ({})", found()))
                     .help(format!("one of its forms is `{}`", instance.label())));

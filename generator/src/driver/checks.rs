@@ -42,7 +42,7 @@ impl Project {
         tolerate_missing_fits: bool,
     ) -> Result<Vec<Request>> {
         let primitives = self.catalog.primitives.values().flatten();
-        let pure = primitives.filter(|id| self.catalog.entries[id.entry].effect == Effect::None);
+        let pure = primitives.filter(|id| self.catalog.entries[id.entry].kind.effect() == Effect::None);
         let (chosen, has_ended) = (Vec::from_iter(pure.chain(chosen).copied()), AtomicBool::new(false));
         let requests = in_parallel(variants, |&variant| {
             let mut checker = Specialiser::new(self, variant);

@@ -37,8 +37,8 @@ pub fn overloads(entry: &Entry, instance: &Instance, variant: Variant) -> Vec<Ov
         [Space::Private, Space::Global, Space::Local, Space::Generic].into_iter().filter(|&space| exists(space));
     let spaces: Vec<_> = if instance.results.len() > 1 { writable.map(Some).collect() } else { vec![None] };
     let mut all = Vec::new();
-    for &width in &entry.widths {
-        for scalars in 0..if width > 1 { entry.scalar_forms.len() } else { 1 } {
+    for &width in &entry.interface.widths {
+        for scalars in 0..if width > 1 { entry.interface.scalar_forms.len() } else { 1 } {
             all.extend(
                 spaces.iter().map(|&space| Overload::new(entry, instance, width, OverloadForm { scalars, space })),
             );
@@ -67,7 +67,7 @@ impl Overload {
     }
 
     fn new(entry: &Entry, instance: &Instance, width: u32, form: OverloadForm) -> Self {
-        let stays_scalar = |at: &usize| entry.scalar_forms[form.scalars].contains(at);
+        let stays_scalar = |at: &usize| entry.interface.scalar_forms[form.scalars].contains(at);
         let inputs =
             instance.params.iter().enumerate().map(|(at, ty)| ty.widen(if stays_scalar(&at) { 1 } else { width }));
         let pointer = form.space.map(|space| Pointer { space, mutable: true });

@@ -2,7 +2,7 @@
 
 use super::kernel::Start;
 use super::refit::Refitter;
-use super::spec::{Catalog, Entry, Instance, InstanceId, Kind, Unit};
+use super::spec::{Catalog, Entry, Instance, InstanceId, Unit};
 use super::target::{self, Target, Variant};
 use super::templates::Templates;
 use crate::base::{Error, Errors, Folder, Language, Result, Span, is_identifier};
@@ -61,7 +61,7 @@ impl Project {
 
     /// After this, `provides` cannot fail.
     fn check_needs(&self, entry: &Entry) -> Result<()> {
-        let Some(needs) = &entry.needs else { return Ok(()) };
+        let Some(needs) = &entry.interface.needs else { return Ok(()) };
         needs.capabilities.iter().try_for_each(|name| self.capability(&name.text, &name.span))?;
         // Most variants agree on the few capabilities that it names.
         let answers = |variant: Variant| Vec::from_iter(needs.capabilities.iter().map(|name| variant.has(&name.text)));
@@ -78,7 +78,7 @@ impl Project {
         } else if prefix.starts_with("__clc_") {
             return Err(Error::new("names that start with `__clc_` belong to the library's internal layer"));
         }
-        let builtins = self.catalog.entries.iter_mut().filter(|entry| entry.kind == Kind::Builtin);
+        let builtins = self.catalog.entries.iter_mut().filter(|entry| !entry.kind.is_primitive());
         builtins.flat_map(|entry| &mut entry.instances).for_each(|it| it.name.before_width.insert_str(0, prefix));
         self.catalog.prefix.insert_str(0, prefix);
         Ok(())
@@ -107,7 +107,8 @@ impl Project {
         chosen: &[InstanceId],
     ) -> Vec<InstanceId> {
         let start = Start::of(variant, language);
-        let is_defined = |it: (&Entry, &Instance)| it.0.start.is_none_or(|own| own == start) && provides(variant, it);
+        let is_defined =
+            |it: (&Entry, &Instance)| it.0.kind.start().is_none_or(|own| own == start) && provides(variant, it);
         chosen.iter().copied().filter(|&id| is_defined(self.catalog.get(id))).collect()
     }
 
@@ -125,6 +126,7 @@ impl Project {
 /// Whether a variant defines a builtin, rather than leaving it to its runtime.
 pub fn provides(variant: Variant, (entry, instance): (&Entry, &Instance)) -> bool {
     entry
+        .interface
         .needs
         .as_ref()
         .is_none_or(|needs| needs.are_met(&instance.bindings, |name| variant.has(name)).unwrap_or(false))

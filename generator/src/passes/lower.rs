@@ -7,7 +7,7 @@ use super::{Context, widen};
 use crate::base::{Errors, Language, Result, Scalar};
 use crate::check::Subject;
 use crate::ir::{Core, Form, Function, LOOKUP, Role};
-use crate::model::{Bindings, Case, Catalog, Effect, Kind, Lanes, RegisterBits, Row, Target, Variant};
+use crate::model::{Bindings, Case, Catalog, Effect, Lanes, RegisterBits, Row, Target, Variant};
 use crate::syntax::{Expr, Spelling};
 use strum::VariantArray;
 
@@ -31,8 +31,8 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
     let (Some(language), Role::Operation) = (context.lowering.language, function.role) else { return Ok(()) };
     let (name, entries, effect) = match &declaration.subject {
         &Subject::Entry(id) => match context.specialiser.project.catalog.get(id) {
-            (entry, _) if entry.inline => return Ok(()),
-            (entry, instance) => (instance.name.at(1), 0, entry.effect),
+            (entry, _) if entry.kind.is_inline() => return Ok(()),
+            (entry, instance) => (instance.name.at(1), 0, entry.kind.effect()),
         },
         Subject::Core(op, ..) => (op.to_string(), 0, Effect::None),
         Subject::Table(.., entries) => (LOOKUP.into(), entries.len(), Effect::None),
@@ -156,7 +156,7 @@ fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language)
 /// Refuses a target's names of operations and builtins that do not exist.
 pub fn check_names(targets: &[Target], catalog: &Catalog) -> Result<()> {
     let primitives =
-        catalog.primitives.iter().filter(|(_, ids)| ids.iter().any(|id| !catalog.entries[id.entry].inline));
+        catalog.primitives.iter().filter(|(_, ids)| ids.iter().any(|id| !catalog.entries[id.entry].kind.is_inline()));
     let known: Vec<_> = primitives
         .map(|(name, _)| name.clone())
         .chain(Core::VARIANTS.iter().map(Core::to_string))
@@ -170,7 +170,7 @@ pub fn check_names(targets: &[Target], catalog: &Catalog) -> Result<()> {
                 .suggest(&op.text, &known),
         );
     }
-    let builtins = || catalog.entries.iter().filter(|it| it.kind == Kind::Builtin).map(|it| &it.key.text);
+    let builtins = || catalog.entries.iter().filter(|it| !it.kind.is_primitive()).map(|it| &it.key.text);
     for name in
         targets.iter().flat_map(|it| &it.never_flushed.builtins).filter(|name| !builtins().any(|it| *it == name.text))
     {

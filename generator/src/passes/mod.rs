@@ -19,7 +19,6 @@ pub mod widen;
 use crate::base::{Errors, Language, Result, Scalar, Span, limits};
 use crate::check::{Checker, Declaration, Specialiser, Val, check_call_depth, too_large};
 use crate::ir::{Body, Core, Export, Form, Function, FunctionId, Inst, Library, Op, Program, Stmt, Traits};
-use crate::model::Kind;
 use std::collections::HashMap;
 
 pub type FunctionPass = fn(&mut Context, &mut Function) -> Result<()>;
@@ -80,7 +79,7 @@ pub fn run<'a>(
     let mut runner = Runner { specialiser, passes, program, rows_used, copies, callers };
     let exports = Errors::collect(exports.iter().map(|export| {
         let (entry, function) = (&project.catalog.entries[export.id.entry], runner.copy(export.function, lowering)?);
-        if runner.program[function].traits.whole && entry.widths != [1] && entry.kind == Kind::Builtin {
+        if runner.program[function].traits.whole && entry.interface.widths != [1] && !entry.kind.is_primitive() {
             let error = entry.key.span.error("this body has effects or vectors, so it does not describe one lane");
             return Err(error.help("set `widths = [1]`"));
         }

@@ -19,9 +19,11 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
     let Subject::Rounded(id) = context.declaration.subject else { return Ok(()) };
     let catalog = &context.specialiser.project.catalog;
     let entry = &catalog.entries[id.entry];
-    context.redefine(function, |checker| match catalog.retyped(id, Scalar::F64).filter(|_| entry.bound.tiered) {
-        Some(wide) => Ok((from_doubles(checker, id, wide, &entry.key.span)?, entry.key.span.clone())),
-        None => with_canonical_nan(checker, id),
+    context.redefine(function, |checker| {
+        match catalog.retyped(id, Scalar::F64).filter(|_| entry.contract.bound.tiered) {
+            Some(wide) => Ok((from_doubles(checker, id, wide, &entry.key.span)?, entry.key.span.clone())),
+            None => with_canonical_nan(checker, id),
+        }
     })
 }
 
@@ -77,11 +79,11 @@ fn to_float(
 ) -> Result<Val> {
     let catalog = &checker.specialiser.project.catalog;
     let (entry, wide) = catalog.get(forms[1]);
-    let absolute = entry.bound.absolute(&wide.bindings).filter(|_| result == 0);
+    let absolute = entry.contract.bound.absolute(&wide.bindings).filter(|_| result == 0);
     let slack = match absolute {
         Some(formula) => {
             let mut bindings = wide.bindings.clone();
-            bindings.0.push(("ULP".into(), Const::Float(entry.bound.ulp(&bindings, Tier::Precise))));
+            bindings.0.push(("ULP".into(), Const::Float(entry.contract.bound.ulp(&bindings, Tier::Precise))));
             checker.inline(&entry.signature, formula, bindings, &entry.unit, args.into(), at)?
         }
         None => Val::Const(Const::Float(0.0)),
@@ -107,11 +109,13 @@ fn to_float(
 
 fn hard_cases(checker: &Checker, [own, wide]: [InstanceId; 2], result: usize, at: &Span) -> Request {
     let (entry, wide) = checker.specialiser.project.catalog.get(wide);
-    let mut formula = entry.reference.as_ref().expect("a rounded entry has a reference");
-    let ulp = entry.bound.ulp(&wide.bindings, Tier::Fast);
+    let mut formula = entry.contract.reference.as_ref().expect("a rounded entry has a reference");
+    let ulp = entry.contract.bound.ulp(&wide.bindings, Tier::Fast);
     let mut terms = format!("{}, within {ulp} ULP", entry.signature.params[0].name.text);
-    terms.extend(entry.bound.absolute(&wide.bindings).filter(|_| result == 0).map(|formula| format!(" or {formula}")));
-    terms.extend(entry.domain.iter().map(|formula| format!(", where {formula}")));
+    terms.extend(
+        entry.contract.bound.absolute(&wide.bindings).filter(|_| result == 0).map(|formula| format!(" or {formula}")),
+    );
+    terms.extend(entry.contract.domain.iter().map(|formula| format!(", where {formula}")));
     terms.extend(wide.bindings.others().map(|(name, value)| format!(", {name} = {value}")));
     match &formula.kind {
         ExprKind::Tuple(parts) if result < parts.len() => formula = &parts[result],

@@ -98,7 +98,7 @@ impl<'a> Evaluator<'a> {
                 let known = Function::names().chain(OTHERS.split(' '));
                 let error = at.error(format!("formulas have no function `{name}` with this number of arguments"));
                 let builtin = self.catalog.and_then(|it| Some(it.get(*it.builtins.get(name)?.first()?).0));
-                return Err(match builtin.map(|entry| &entry.reference) {
+                return Err(match builtin.map(|entry| &entry.contract.reference) {
                     _ if known.clone().any(|it| it == name) => error,
                     Some(Some(reference)) => {
                         let text = Vec::from_iter(reference.span.text().trim_matches('"').split_whitespace()).join(" ");

@@ -39,7 +39,7 @@ pub enum Widths {
 
 impl Widths {
     fn includes(self, subject: &Subject, width: u32, native: u32) -> bool {
-        let widths = &subject.entry.widths;
+        let widths = &subject.entry.interface.widths;
         let turn = subject.id.instance + subject.entry.key.text.bytes().map(usize::from).sum::<usize>();
         match self {
             Self::All => true,
@@ -114,8 +114,11 @@ impl<'a> Program<'a> {
 /// A hash of all besides the code on which the results of a subject's interpreted or retargeted code depend.
 fn setting(backend: &Backend, subject: &Subject, options: &Options) -> u64 {
     let (variant, mut hasher) = (backend.variant, DefaultHasher::new());
-    let launches =
-        subject.entry.team.map(|_| (Launcher::of(backend, options), simulator::CAPABILITIES.map(|it| variant.has(it))));
+    let launches = subject
+        .entry
+        .contract
+        .team
+        .map(|_| (Launcher::of(backend, options), simulator::CAPABILITIES.map(|it| variant.has(it))));
     (&variant.target.name, backend.way(), subject.tier(backend.tier), launches).hash(&mut hasher);
     hasher.finish()
 }
@@ -185,7 +188,7 @@ impl Builder<'_, '_> {
             && provides(variant, (subject.entry, subject.instance))
             && (self.has_probes() || !subject.is_only_probed())
             && is_linked
-            && (subject.entry.libm || self.backend.engine.kind() != Kind::Vector)
+            && (subject.entry.interface.libm || self.backend.engine.kind() != Kind::Vector)
     }
 
     fn has_probes(&self) -> bool {
@@ -315,7 +318,7 @@ impl Builder<'_, '_> {
         let path = match &self.options.spirv_library {
             Some(path) => Compiled::at(std::path::absolute(path)?),
             // It turns one copy into another, and one element type into another.
-            None if subjects[0].entry.team.is_some() => {
+            None if subjects[0].entry.contract.team.is_some() => {
                 let family = library.project.catalog.select(&[subjects[0].entry.family.to_string()])?;
                 spirv(&library.project.library(&family, variant, engine.language(), &[tier])?)?
             }

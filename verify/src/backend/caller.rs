@@ -65,7 +65,7 @@ pub fn prelude() -> String {
 /// A GPU cannot point into constant memory by a cast, as this processor can. A team shares what it points to.
 pub(crate) fn is_callable(subject: &Subject, overload: &Overload, platform: Platform) -> bool {
     let mut spaces = overload.params.iter().filter_map(|ty| Some(ty.pointer?.space));
-    match (platform, subject.entry.team) {
+    match (platform, subject.entry.contract.team) {
         (Platform::Host, team) => team.is_none(),
         // Its kernels are OpenCL C 1.2.
         (MESA, _) => spaces.all(|space| space != Space::Constant && space != Space::Generic),
@@ -102,7 +102,7 @@ pub(crate) fn scratch_bytes(subject: &Subject, overload: &Overload) -> usize {
 pub fn opencl(name: &str, subject: &Subject, overload: &Overload, platform: Platform, flush: bool) -> String {
     let columns = subject.inputs().iter().copied().chain(result_types(subject, Some(overload))).collect();
     let caller = Caller { subject, overload, platform, columns };
-    let text = match (platform, subject.entry.team) {
+    let text = match (platform, subject.entry.contract.team) {
         (Platform::Host, _) => caller.function(name, flush),
         (Platform::Gpu(_), None) => caller.kernel(name),
         (Platform::Gpu(_), Some(team)) => caller.team_kernel(name, team),

@@ -21,7 +21,7 @@ pub const WORK_ITEMS: usize = 300 * 16 * 8 * 4;
 
 /// The text of the probe that a subject names, if it names one.
 pub fn template(subject: &Subject) -> lanesmith::Result<Option<&'static str>> {
-    let Some(name) = &subject.entry.probe else { return Ok(None) };
+    let Some(name) = &subject.entry.contract.probe else { return Ok(None) };
     let unknown = || {
         name.span
             .error(format!("there is no probe `{}`", name.text))

@@ -57,7 +57,7 @@ pub fn library<'a>(project: &'a Project, chosen: &[InstanceId], backend: &Backen
 }
 
 fn is_exact(subject: &Subject) -> bool {
-    subject.bound(Tier::Precise) == 0.0 && subject.entry.bound.absolute(&subject.instance.bindings).is_none()
+    subject.bound(Tier::Precise) == 0.0 && subject.entry.contract.bound.absolute(&subject.instance.bindings).is_none()
 }
 
 /// Whether a builtin has a row for this engine to check: a portable one, or for folding an exact one that is not.

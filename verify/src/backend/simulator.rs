@@ -178,7 +178,7 @@ impl Machine for Simulator<'_> {
     /// An approximate instruction errs as far as its row, or else its primitive, allows.
     fn perturb(&mut self, function: &Function, args: &[Rc<[u64]>], results: &mut [Rc<[u64]>]) {
         let subject = function.origin.map(|id| Subject::new(self.library.project, id));
-        let Some(subject) = subject.filter(|it| it.entry.reference.is_some() && self.perturbs) else {
+        let Some(subject) = subject.filter(|it| it.entry.contract.reference.is_some() && self.perturbs) else {
             return;
         };
         let (ty, bound) = (function.results[0].scalar, subject.bound(Tier::Precise));

@@ -112,7 +112,7 @@ pub fn resolve<'a>(project: &'a Project, call: &str) -> Result<(Subject<'a>, Vec
         "`{name}` is not the name of a builtin for scalars; `lanesmith list --only '{name}'` shows what it matches"
     );
     named.retain(|it| {
-        it.entry.team.is_none() && !it.is_only_probed() && it.inputs().iter().all(|ty| ty.pointer.is_none())
+        it.entry.contract.team.is_none() && !it.is_only_probed() && it.inputs().iter().all(|ty| ty.pointer.is_none())
     });
     ensure!(!named.is_empty(), "`{name}` needs memory or other work-items, so only `verify` can run it");
 

@@ -51,7 +51,7 @@ pub fn evaluate<'a>(project: &'a Project, call: &str, options: &Options<'a>) -> 
     let (subject, case) = literal::resolve(project, call)?;
     let (inputs, outputs) = (inputs::columns(&subject, &[case]), subject.outputs());
     let types = Vec::from_iter(outputs.iter().flat_map(|&ty| vec![ty.scalar; elements(ty)]));
-    let (expected, exact) = match subject.entry.reference {
+    let (expected, exact) = match subject.entry.contract.reference {
         None => (vec![Expected::ANY; types.len()], Vec::new()),
         Some(_) => {
             let expected = subject.expected_of(&inputs, 0, &outputs, &Vec::new())?;

@@ -27,7 +27,7 @@ fn truth<'a>(evaluator: &mut Evaluator<'a>, formula: &'a Expr) -> Option<bool> {
 
 /// `None` unless it can show that there are no others, and that they are `most` at most.
 pub fn all(subject: &Subject, types: &[Scalar], most: usize) -> Result<Option<Vec<Case>>> {
-    let Some(domain) = subject.entry.domain.as_ref().filter(|_| subject.instance.is_lanewise()) else {
+    let Some(domain) = subject.entry.contract.domain.as_ref().filter(|_| subject.instance.is_lanewise()) else {
         return Ok(None);
     };
     let extend = |boxes: Vec<Ranges>, &ty: &Scalar| {

@@ -48,7 +48,7 @@ const MASKS_PER_BATCH: usize = 4096;
 
 /// Where the lanes of a gang's mask start among the elements of a case, and how many there are.
 fn mask_of(subject: &Subject) -> Option<(usize, usize)> {
-    let at = subject.entry.gang?.mask?;
+    let at = subject.entry.interface.gang?.mask?;
     Some((subject.inputs()[..at].iter().map(|&ty| elements(ty)).sum(), elements(subject.inputs()[at])))
 }
 
@@ -82,19 +82,19 @@ pub fn sweeps_32_bits(subject: &Subject, effort: Effort) -> bool {
     effort == Effort::Exhaustive
         && subject.instance.is_lanewise()
         && (matches!(subject.inputs(), [one] if one.scalar.bits() == 32) || is_of_a_pair)
-        && subject.entry.reference.is_some()
-        && subject.entry.team.is_none()
+        && subject.entry.contract.reference.is_some()
+        && subject.entry.contract.team.is_none()
 }
 
 pub(crate) fn batch_count(subject: &Subject, effort: Effort) -> usize {
-    let is_slow = subject.entry.reference.as_ref().is_some_and(lanesmith_oracle::is_slow);
+    let is_slow = subject.entry.contract.reference.as_ref().is_some_and(lanesmith_oracle::is_slow);
     match effort {
         _ if sweeps_32_bits(subject, effort) => crate::sweep::exhaustive::PARTS,
         _ if effort == Effort::Quick || subject.is_only_probed() => 1,
         _ if let Some((_, lanes)) = mask_of(subject) => 1 + (1usize << lanes).div_ceil(MASKS_PER_BATCH),
-        _ if subject.entry.team.is_some() => 2,
+        _ if subject.entry.contract.team.is_some() => 2,
         _ if is_exhaustive(subject) => 1,
-        _ if !subject.instance.is_lanewise() || subject.entry.on_demand => 2,
+        _ if !subject.instance.is_lanewise() || subject.entry.interface.on_demand => 2,
         _ => 1 + usize::div_ceil(if is_slow { 1_000_000 } else { 10_000_000 }, RANDOM_CASES_PER_BATCH),
     }
 }
@@ -153,7 +153,7 @@ pub(crate) fn batch(piece: &Piece) -> Result<Drawn> {
         if number == 0 {
             *cases = edge_cases(subject, &types, &mut rng);
             if lanewise
-                && subject.entry.reference.is_some()
+                && subject.entry.contract.reference.is_some()
                 && subject.instance.results.first().is_some_and(|ty| ty.scalar.is_float())
             {
                 cases.extend(thresholds::find(subject)?);
@@ -186,7 +186,7 @@ fn constrain(subject: &Subject, argument: usize, elements: &mut [u64]) {
     if let Some(values) = enumerators(subject.instance.declarators[argument].alias) {
         let others = elements.iter_mut().filter(|bits| !values.contains(bits));
         others.for_each(|bits| *bits = values[(*bits % values.len() as u64) as usize]);
-    } else if subject.entry.gang.is_some_and(|gang| gang.index == Some(argument)) {
+    } else if subject.entry.interface.gang.is_some_and(|gang| gang.index == Some(argument)) {
         elements.iter_mut().for_each(|bits| *bits %= MEMORY_ELEMENTS as u64);
     } else if is_offset {
         elements.iter_mut().for_each(|bits| *bits %= 4);

@@ -4,7 +4,7 @@ use crate::subject::{Subject, formulas};
 use anyhow::Result;
 use lanesmith::Project;
 use lanesmith::ir::{Block, Body, Code, Function, Op, Program, Stmt, Value};
-use lanesmith::spec::{Entry, InstanceId};
+use lanesmith::spec::{Contract, InstanceId, Interface};
 use lanesmith::syntax::{Expr, ExprKind};
 use lanesmith::target::Variant;
 use lanesmith::types::Tier;
@@ -49,7 +49,8 @@ fn text(formula: &Expr) -> String {
 
 /// What else of an entry a verdict depends on.
 pub(crate) fn contract(Subject { entry, instance, .. }: &Subject) -> String {
-    let Entry { signature, widths, scalar_forms, team, uniform, probe, gang, libm, bound, .. } = entry;
+    let (Contract { team, uniform, probe, bound, .. }, signature) = (&entry.contract, &entry.signature);
+    let Interface { widths, scalar_forms, gang, libm, .. } = &entry.interface;
     let names = Vec::from_iter(signature.params.iter().map(|param| &param.name.text));
     let contract =
         (names, &instance.bindings, bound.tiered, bound.keeps_nans, team, uniform, probe.as_ref().map(|it| &it.text));

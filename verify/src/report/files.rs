@@ -97,7 +97,8 @@ impl Report<'_> {
         ran().for_each(|(_, outcome)| total.merge(outcome.clone()));
         let (failures, choices) =
             (ran().filter_map(|(at, it)| Some((at, it.failure.as_ref()?))), coverage::merged(&total.coverage));
-        let domain = subject.entry.domain.as_ref().map_or("", |domain| domain.span.text().trim_matches(['"', '\'']));
+        let domain =
+            subject.entry.contract.domain.as_ref().map_or("", |domain| domain.span.text().trim_matches(['"', '\'']));
         Some(Row {
             builtin: subject.instance.label(),
             doc: subject.entry.doc.clone(),

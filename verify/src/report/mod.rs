@@ -127,7 +127,7 @@ impl<'a> Report<'a> {
             let worst = outcomes().max_by(|a, b| a.error.total_cmp(&b.error)).cloned().unwrap_or_default();
             let cases: usize = group.iter().filter_map(|(_, outcomes)| outcomes.iter().map(|it| it.cases).max()).sum();
             let wrong: usize = group.iter().filter_map(|(_, outcomes)| outcomes.iter().map(|it| it.wrong).max()).sum();
-            let kind = if subject.entry.team.is_some() || subject.is_only_probed() {
+            let kind = if subject.entry.contract.team.is_some() || subject.is_only_probed() {
                 "work-items"
             } else if group.iter().all(|(_, outcomes)| outcomes.iter().any(|it| it.is_whole_domain && it.calls > 0)) {
                 "(all)"
@@ -146,8 +146,10 @@ impl<'a> Report<'a> {
             let bound = match group.iter().map(|(subject, _)| subject.bound(tier)).fold(0.0, f64::max) {
                 _ if subject.is_only_probed() => "probe".into(),
                 0.0 if subject.is_rounded(tier) => "rounded".into(),
-                bound if tier == Tier::Rounded && subject.entry.bound.tiered => format!("{bound}, as in precise"),
-                0.0 if subject.entry.bound.absolute(&subject.instance.bindings).is_some() => "absolute".into(),
+                bound if tier == Tier::Rounded && subject.entry.contract.bound.tiered => {
+                    format!("{bound}, as in precise")
+                }
+                0.0 if subject.entry.contract.bound.absolute(&subject.instance.bindings).is_some() => "absolute".into(),
                 0.0 => "exact".into(),
                 bound => bound.to_string(),
             };

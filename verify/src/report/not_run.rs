@@ -72,7 +72,7 @@ pub fn not_run(
     }
     let has_library = backends.iter().any(|it| !it.variant.target.file.abi.vector.is_empty());
     let ran_library = backends.iter().any(|it| it.engine.kind() == Kind::Vector);
-    if subjects.iter().any(|it| it.entry.libm) && has_library && !ran_library && options.kinds.is_empty() {
+    if subjects.iter().any(|it| it.entry.interface.libm) && has_library && !ran_library && options.kinds.is_empty() {
         list("the library of the vector ABI".into(), "`--backend vector` runs it, without flags or flushing");
     }
     let libraries = backends.iter().filter(|it| it.engine.kind() == Kind::Vector);

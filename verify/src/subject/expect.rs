@@ -83,12 +83,12 @@ impl<'a> Subject<'a> {
     /// Whether a case is in the domain.
     pub(crate) fn is_specified(&self, inputs: &[Column], case: usize, context: &Context) -> Result<bool> {
         let inside = |domain| self.evaluator(&self.arguments(inputs, case), DOMAIN_PRECISION, context).truth(domain);
-        self.entry.domain.as_ref().map_or(Ok(true), inside)
+        self.entry.contract.domain.as_ref().map_or(Ok(true), inside)
     }
 
     /// The same for all elements of one case, outside a team.
     pub(crate) fn is_in_domain(&self, case: &[u64]) -> Result<bool> {
-        self.entry.domain.as_ref().map_or(Ok(true), |domain| self.evaluator_of(case).truth(domain))
+        self.entry.contract.domain.as_ref().map_or(Ok(true), |domain| self.evaluator_of(case).truth(domain))
     }
 
     /// Whether such a case has any result to be judged by.
@@ -186,7 +186,7 @@ impl<'a> Subject<'a> {
     /// Says of each element how strictly it is judged, and in which unit.
     fn bounded(&self, case: Case, mut all: Vec<Expected>, precision: u32) -> Result<Vec<Expected>> {
         let (Case { arguments, outputs, context }, bound, bindings) =
-            (case, &self.entry.bound, &self.instance.bindings);
+            (case, &self.entry.contract.bound, &self.instance.bindings);
 
         if bound.tiered && self.is_special(arguments, &all) {
             for (expected, ty) in all.iter_mut().zip(outputs) {
@@ -219,7 +219,7 @@ impl<'a> Subject<'a> {
         let number = match value {
             Value::Unspecified => return Ok(Expected::ANY),
             Value::Bits(own, bits) if own == ty => {
-                return Ok(Expected { strict: self.entry.bound.keeps_nans, ..Expected::bits(ty, bits) });
+                return Ok(Expected { strict: self.entry.contract.bound.keeps_nans, ..Expected::bits(ty, bits) });
             }
             Value::Either(both) => {
                 let [first, second] = both.map(|value| self.element(value, ty, reference));

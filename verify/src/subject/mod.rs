@@ -55,7 +55,11 @@ pub(crate) fn value_of(elements: &[u64], ty: Type) -> Value {
 
 /// The reference, the domain and the absolute bound.
 pub(crate) fn formulas<'a>(entry: &'a Entry, instance: &Instance) -> [Option<&'a Expr>; 3] {
-    [entry.reference.as_ref(), entry.domain.as_ref(), entry.bound.absolute(&instance.bindings)]
+    [
+        entry.contract.reference.as_ref(),
+        entry.contract.domain.as_ref(),
+        entry.contract.bound.absolute(&instance.bindings),
+    ]
 }
 
 impl<'a> Subject<'a> {
@@ -65,7 +69,7 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn is_only_probed(&self) -> bool {
-        self.entry.reference.is_none() && self.entry.probe.is_some()
+        self.entry.contract.reference.is_none() && self.entry.contract.probe.is_some()
     }
 
     /// It is not from a user's spec.
@@ -75,17 +79,17 @@ impl<'a> Subject<'a> {
 
     /// In ULP.
     pub fn bound(&self, tier: Tier) -> f64 {
-        self.entry.bound.ulp(&self.instance.bindings, tier)
+        self.entry.contract.bound.ulp(&self.instance.bindings, tier)
     }
 
     /// The tier whose code it has in a library of `tier`.
     pub fn tier(&self, tier: Tier) -> Tier {
-        self.entry.bound.tier(&self.instance.bindings, tier)
+        self.entry.contract.bound.tier(&self.instance.bindings, tier)
     }
 
     /// Whether it must be correctly rounded there, with the same bits on every machine.
     pub fn is_rounded(&self, tier: Tier) -> bool {
-        self.tier(tier) == Tier::Rounded && !self.entry.bound.ignores_tiers
+        self.tier(tier) == Tier::Rounded && !self.entry.contract.bound.ignores_tiers
     }
 
     /// Code that several of the chosen tiers share runs in the first of them.
@@ -138,12 +142,12 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn may_be_unspecified(&self) -> bool {
-        self.entry.reference.as_ref().is_some_and(|it| it.span.text().contains("unspecified"))
+        self.entry.contract.reference.as_ref().is_some_and(|it| it.span.text().contains("unspecified"))
     }
 
     /// Whether some inputs may have no result to be judged by.
     pub(crate) fn is_restricted(&self) -> bool {
-        self.entry.domain.is_some() || self.may_be_unspecified()
+        self.entry.contract.domain.is_some() || self.may_be_unspecified()
     }
 
     pub fn cases(&self, inputs: &[Column]) -> usize {
@@ -167,6 +171,6 @@ impl<'a> Subject<'a> {
         let missing = || {
             self.entry.key.span.error(format!("`{}` has no `reference`, so it cannot be verified", self.entry.key.text))
         };
-        self.entry.reference.as_ref().ok_or_else(missing)
+        self.entry.contract.reference.as_ref().ok_or_else(missing)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::formulas;
 use anyhow::{Context, Result};
-use lanesmith::spec::{Entry, Instance, InstanceId, Kind};
+use lanesmith::spec::{Entry, Instance, InstanceId};
 use lanesmith::target::Variant;
 use lanesmith::types::{Scalar, Tier};
 use lanesmith::{Project, Sources};
@@ -18,7 +18,7 @@ const BY_HAND: &str = include_str!("../../wrapped.toml");
 pub fn wrapped(sources: &Sources) -> Result<(Project, Vec<InstanceId>)> {
     let plain = Project::open(sources)?;
     let mut text = BY_HAND.to_owned();
-    for entry in plain.catalog.entries.iter().filter(|entry| entry.kind == Kind::Primitive && entry.body.is_some()) {
+    for entry in plain.catalog.entries.iter().filter(|entry| entry.kind.is_primitive() && entry.body.is_some()) {
         let is_wrappable = |it: &&Instance| it.is_lanewise() && it.params.iter().all(|ty| ty.scalar != Scalar::Bool);
         text.extend(entry.instances.iter().filter(is_wrappable).map(|instance| wrapper(entry, instance)));
     }
@@ -62,8 +62,8 @@ fn wrapper(entry: &Entry, instance: &Instance) -> String {
         generics.join(", "),
         names.join(", "),
     );
-    if entry.reference.is_some() {
-        let ulp = entry.bound.ulp(&instance.bindings, Tier::Precise);
+    if entry.contract.reference.is_some() {
+        let ulp = entry.contract.bound.ulp(&instance.bindings, Tier::Precise);
         text += &format!("types = [\"{first}\"]\nulp = {ulp:?}\n");
         for (key, formula) in ["reference", "domain", "absolute"].into_iter().zip(formulas(entry, instance)) {
             text.extend(formula.map(|formula| format!("{key} = {:?}\n", source(formula))));

@@ -51,7 +51,7 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
     let mut choice = backend::choose(project, options)?;
     let has_code = |tier| tier == options.tiers[0] || subjects.iter().any(|it| it.runs_in(tier, &options.tiers));
     choice.usable.retain(|it| has_code(it.tier));
-    if !subjects.iter().any(|it| it.entry.libm) {
+    if !subjects.iter().any(|it| it.entry.interface.libm) {
         choice.forget(Kind::Vector);
     }
     let backends = &choice.usable[..];

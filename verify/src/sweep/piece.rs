@@ -47,7 +47,7 @@ impl Piece<'_, '_> {
         let of_program = |program @ Program { backend, .. }: &Program| {
             let runs = program.is_explored(subject.id);
             // The launches of a team differ between chips that share its code.
-            let launches = subject.entry.team.map(|_| team::Launcher::of(backend, options));
+            let launches = subject.entry.contract.team.map(|_| team::Launcher::of(backend, options));
             let key = program.semantic_hashes.get(&subject.id).map(|&hash| (hash, launches));
             let Some(key) = key.filter(|&key| runs && given.insert((key, backend.tier))) else { return Ok(Vec::new()) };
             if let Entry::Vacant(new) = explored.entry(key)
@@ -62,7 +62,7 @@ impl Piece<'_, '_> {
     }
 
     fn judge(&self) -> Result<Vec<Outcome>> {
-        match self.subject.entry.team {
+        match self.subject.entry.contract.team {
             _ if self.subject.is_only_probed() => Ok(self.empty_outcomes()),
             Some(kind) => team::run(self, kind),
             None if self.given().is_none() && sweeps_32_bits(self.subject, self.options.effort) => {

@@ -86,7 +86,7 @@ impl Peaks {
 fn expected(piece: &Piece, inputs: &[Column]) -> Result<Expectation> {
     let subject = piece.subject;
     progress::stage("its reference", subject.cases(inputs));
-    let Some(program) = piece.arbiter.filter(|_| subject.entry.reference.is_none()) else {
+    let Some(program) = piece.arbiter.filter(|_| subject.entry.contract.reference.is_none()) else {
         return Ok(subject.expected_with(inputs, || progress::advance(1))?);
     };
     let lacks = || anyhow!("{} lacks {}", program.backend.variant, subject.instance.label());

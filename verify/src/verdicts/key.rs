@@ -35,7 +35,11 @@ fn specification(subject: &Subject) -> String {
         });
     }
     let signature = (instance.label(), &instance.results, instance.result_alias, subject.is_standard());
-    format!("{signature:?} {} {texts:?} {called:?} {bounds:?} {}", contract(subject), entry.bound.ignores_tiers)
+    format!(
+        "{signature:?} {} {texts:?} {called:?} {bounds:?} {}",
+        contract(subject),
+        entry.contract.bound.ignores_tiers
+    )
 }
 
 /// Its target, and the device or the emulator that runs it.
@@ -73,7 +77,7 @@ impl<'o> Keys<'o> {
         let functions = programs.iter().flat_map(|it| &it.library.program.functions);
         let instructions = BTreeSet::from_iter(functions.filter(|it| !it.forms.is_empty()).filter_map(|it| it.origin));
         let instructions = instructions.into_iter().map(|id| Subject::new(project, id));
-        let approximate = instructions.filter(|it| it.entry.reference.is_some()).map(|it| specification(&it));
+        let approximate = instructions.filter(|it| it.entry.contract.reference.is_some()).map(|it| specification(&it));
         digest(programs.iter().map(|it| it.digest.clone()).chain(approximate).chain([self.run.clone()]))
     }
 

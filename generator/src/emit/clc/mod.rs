@@ -59,7 +59,7 @@ pub fn files(library: &Library) -> Result<Vec<File>> {
 
 impl Emitter for OpenClC {
     fn is_in_overview(&self, catalog: &Catalog, id: InstanceId) -> bool {
-        !catalog.entries[id.entry].on_demand
+        !catalog.entries[id.entry].interface.on_demand
     }
 
     /// Where there are several libraries, one is the base, and the others have only their overrides of it.
@@ -125,7 +125,7 @@ fn write(library: &Library, units: &Units, base: Option<&Base>, selection: Optio
         .catalog
         .entries
         .iter()
-        .filter(|it| it.on_demand && selection.is_some_and(Selection::is_overview));
+        .filter(|it| it.interface.on_demand && selection.is_some_and(Selection::is_overview));
     support.partial.extend(omitted.map(|it| &*it.family));
     let shared = ["clc.h", ROUNDING_HEADER, "gentype.inc"].into_iter().filter(|_| base.is_none());
     let own = shared.chain(selection.map(|_| "CMakeLists.txt")).map(|name| (name, name));

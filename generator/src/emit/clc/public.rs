@@ -22,8 +22,9 @@ pub fn definitions(library: &Library, export: &Export) -> Vec<(Definition, Vec<S
         }
     }
     // Only a declaration can give a function another symbol.
-    let declarations =
-        |it: &Overload| Vec::from_iter((it.link_name.is_some() && entry.start.is_none()).then(|| it.prototype()));
+    let declarations = |it: &Overload| {
+        Vec::from_iter((it.link_name.is_some() && entry.kind.start().is_none()).then(|| it.prototype()))
+    };
     forms
         .into_iter()
         .map(|(widest, widths)| (definition(library, export, widest, &widths), declarations(widest)))
@@ -92,7 +93,7 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
             .collect(),
     };
 
-    let is_kernel = library.describe(export).0.start.is_some();
+    let is_kernel = library.describe(export).0.kind.start().is_some();
     let name = match &name.after_width {
         _ if is_kernel => overload.symbol(library.variant),
         Some(after) if style == Style::Stamped => format!("CLC_NAME({}, {after})", name.before_width),

@@ -60,15 +60,15 @@ impl Emitter for LlvmIr {
     /// family with `tiered` builtins, whose bodies are long, it shows the first builtin of each folder.
     fn is_in_overview(&self, catalog: &Catalog, id: InstanceId) -> bool {
         let (entry, instance) = catalog.get(id);
-        let is_long =
-            entry.unit.is_standard() && catalog.entries.iter().any(|it| it.family == entry.family && it.bound.tiered);
+        let is_long = entry.unit.is_standard()
+            && catalog.entries.iter().any(|it| it.family == entry.family && it.contract.bound.tiered);
         let is_alike = |other: &Entry| other.family == entry.family && other.unit.folder() == entry.unit.folder();
         if is_long && catalog.entries[..id.entry].iter().any(is_alike) {
             return false;
         }
         let types = Vec::from_iter(entry.instances.iter().map(|it| it.bindings.ty()));
         let shown = [Scalar::F32, Scalar::I32].map(Some).into_iter().find(|ty| types.contains(ty)).unwrap_or(types[0]);
-        !entry.on_demand && instance.bindings.lanes().is_none() && instance.bindings.ty() == shown
+        !entry.interface.on_demand && instance.bindings.lanes().is_none() && instance.bindings.ty() == shown
     }
 
     fn folders(&self, libraries: &[Library], selection: &Selection) -> Result<Vec<Folder>> {
@@ -100,7 +100,7 @@ pub fn kernels(library: &Library) -> Result<Vec<File>> {
     modules(
         library,
         roots,
-        &public_overloads(library, &|export, _| library.describe(export).0.start.is_some()),
+        &public_overloads(library, &|export, _| library.describe(export).0.kind.start().is_some()),
         NEWEST_DIALECT,
     )
 }

@@ -116,7 +116,7 @@ pub fn define(mut out: Writer, id: FunctionId, overload: &Overload) -> Definitio
     };
     out.line(format!("ret {returns} {value}"));
     let is_kernel =
-        function.origin.is_some_and(|id| out.library.project.catalog.get(id).0.start == Some(Start::Launched));
+        function.origin.is_some_and(|id| out.library.project.catalog.get(id).0.kind.start() == Some(Start::Launched));
     let [of_kernels, more] =
         [&abi.kernel_convention, &abi.kernel_attributes].map(|it| it.as_ref().filter(|_| is_kernel));
     // Without `nobuiltin`, LLVM's AMDGPU back end knows OpenCL's names, and puts code of its own in their place.

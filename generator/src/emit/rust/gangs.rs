@@ -11,7 +11,7 @@ use quote::quote;
 
 /// The builtins whose entry has the key `gang`.
 pub fn gang_exports<'l>(library: &'l Library) -> impl Iterator<Item = &'l Export> {
-    library.exports.iter().filter(|export| library.describe(export).0.gang.is_some())
+    library.exports.iter().filter(|export| library.describe(export).0.interface.gang.is_some())
 }
 
 /// The name of one in the module of an instruction set: `lane_gather_f32x8`.

@@ -276,7 +276,7 @@ fn types(function: &Function) -> impl Iterator<Item = &Type> {
 fn refuse_if_absent(library: &Library, function: &Function) -> Result<()> {
     match function.origin.map(|id| library.project.catalog.get(id)) {
         Some(it @ (entry, _))
-            if !provides(library.variant, it) || entry.effect != Effect::None && function.forms.is_empty() =>
+            if !provides(library.variant, it) || entry.kind.effect() != Effect::None && function.forms.is_empty() =>
         {
             Err(entry.key.span.error(format!("{} has no `{}` in Rust", library.variant, entry.key.text)))
         }

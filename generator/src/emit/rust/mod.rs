@@ -59,7 +59,7 @@ pub struct Options<'a> {
 impl Options<'_> {
     /// Whether a tier's module has a builtin of its own.
     fn defines(&self, entry: &Entry, tier: Tier) -> bool {
-        self.inherited(tier).is_none_or(|first| entry.bound.differs(first, tier))
+        self.inherited(tier).is_none_or(|first| entry.contract.bound.differs(first, tier))
     }
 
     /// The tier that this one takes the other builtins from.
@@ -82,7 +82,7 @@ pub(crate) fn in_order_of_preference<'a>(variants: impl Iterator<Item = Variant<
 
 /// Whether a builtin's signature has a form in Rust.
 pub fn has_form((entry, instance): (&Entry, &Instance)) -> bool {
-    instance.is_lanewise() || entry.gang.is_some()
+    instance.is_lanewise() || entry.interface.gang.is_some()
 }
 
 /// The files of the layout. The libraries are in order of preference, with the portable one last.

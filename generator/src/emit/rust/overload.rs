@@ -76,7 +76,8 @@ impl Overload<'_> {
     pub fn slice_token<'l>(&self, library: &Library<'l>, export: &Export) -> Token<'l> {
         let registers =
             Registers::all(library.variant).into_iter().find(|it| it.is_widest()).expect("one is the widest");
-        let is_paired = || self.entry.bound.tiered && registers.isa.paired.contains(&self.instance.params[0].scalar);
+        let is_paired =
+            || self.entry.contract.bound.tiered && registers.isa.paired.contains(&self.instance.params[0].scalar);
         Token {
             registers,
             width: if self.is_gang { 1 } else { library.native_width(export) << u32::from(is_paired()) },
@@ -131,10 +132,10 @@ impl Overload<'_> {
         let formula = |formula: &Expr| {
             escaped(&formula.span.text().trim_matches('"').split_whitespace().collect::<Vec<_>>().join(" "))
         };
-        let Some(reference) = &entry.reference else { return "Its spec states no bound.".into() };
+        let Some(reference) = &entry.contract.reference else { return "Its spec states no bound.".into() };
         let has_floats = || entry.instances.iter().flat_map(|it| &it.results).any(|ty| ty.scalar.is_float());
-        let is_rounded = entry.bound.tier(&instance.bindings, tier) == Tier::Rounded;
-        let mut text = match entry.bound.ulp(&instance.bindings, tier) {
+        let is_rounded = entry.contract.bound.tier(&instance.bindings, tier) == Tier::Rounded;
+        let mut text = match entry.contract.bound.ulp(&instance.bindings, tier) {
             f64::INFINITY => "The error has no bound".into(),
             0.0 if !is_rounded && reference.span.text().contains("either(") => {
                 "Correctly rounded, within the freedom described".into()
@@ -143,13 +144,14 @@ impl Overload<'_> {
             0.0 => "Exact".into(),
             ulp => format!("Within {ulp} ULP"),
         };
-        if let Some(absolute) = entry.bound.absolute(&instance.bindings).filter(|_| !is_rounded) {
-            let factor = entry.bound.ulp(&instance.bindings, tier) / entry.bound.ulp(&instance.bindings, Tier::Precise);
+        if let Some(absolute) = entry.contract.bound.absolute(&instance.bindings).filter(|_| !is_rounded) {
+            let factor = entry.contract.bound.ulp(&instance.bindings, tier)
+                / entry.contract.bound.ulp(&instance.bindings, Tier::Precise);
             let factor = if factor > 1.0 { format!("{factor} times ") } else { String::new() };
-            let ulp = entry.bound.ulp(&instance.bindings, Tier::Precise).to_string();
+            let ulp = entry.contract.bound.ulp(&instance.bindings, Tier::Precise).to_string();
             text += &format!(", or within an absolute error of {factor}{}", formula(absolute).replace("ULP", &ulp));
         }
-        text.extend(entry.domain.iter().map(|domain| format!(", where {}", formula(domain))));
+        text.extend(entry.contract.domain.iter().map(|domain| format!(", where {}", formula(domain))));
         text + "."
     }
 }

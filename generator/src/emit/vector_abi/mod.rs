@@ -73,7 +73,7 @@ impl<'a> Symbol<'a> {
     /// It has the scalar's name.
     fn new(library: &Library, export: &'a Export, class: Option<(&'a VectorClass, u32)>) -> Option<Self> {
         let (entry, instance) = library.describe(export);
-        let ty = instance.params.first().map(|ty| ty.scalar).filter(|&ty| entry.libm && !ty.is_narrow())?;
+        let ty = instance.params.first().map(|ty| ty.scalar).filter(|&ty| entry.interface.libm && !ty.is_narrow())?;
         let (lanes, width) = class.map_or((1, 1), |(class, bits)| (class.bits.0 / ty.bits(), bits / ty.bits()));
         let is_plain = |it: &Overload| !it.has_scalars() && it.form.space.is_none_or(|it| it == Space::Private);
         let fitting = overloads(entry, instance, library.variant).into_iter().filter(is_plain);

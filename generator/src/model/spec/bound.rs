@@ -12,7 +12,7 @@ use toml::Value;
 #[derive(Debug, Default)]
 struct ByType(Vec<(Option<Scalar>, Expr)>);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Bound {
     ulp: ByType,
     absolute: ByType,
@@ -49,15 +49,7 @@ impl Bound {
 
     /// That of code which has no reference, and calls the functions of each tier.
     pub(super) fn of_tiers() -> Self {
-        Self {
-            ulp: ByType::default(),
-            absolute: ByType::default(),
-            tiered: true,
-            rounded: Vec::new(),
-            passes_tiers: true,
-            ignores_tiers: false,
-            keeps_nans: false,
-        }
+        Self { tiered: true, passes_tiers: true, ..Self::default() }
     }
 
     /// Whether these types have code of their own in the `rounded` tier.

@@ -42,7 +42,13 @@ impl Unit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Builtin,
-    Primitive,
+    /// An operation that a target may map, unless it is expanded in place.
+    Primitive {
+        inline: bool,
+        effect: Effect,
+    },
+    /// One way to start the loops of a kernel. No body can call it.
+    Kernel(Start),
 }
 
 #[derive(Debug)]
@@ -55,35 +61,61 @@ pub struct Entry {
     pub doc: String,
     pub signature: Signature,
     pub instances: Vec<Instance>,
+    pub body: Option<Expr>,
+    pub half: Half,
+    pub interface: Interface,
+    pub contract: Contract,
+}
+
+/// The forms in which an entry is exported, and where.
+#[derive(Debug, Default)]
+pub struct Interface {
     /// The widths at which a lane-wise builtin exists. `[1]` if the signature has vectors of its own.
     pub widths: Vec<u32>,
     /// For each form of the vector overloads, the parameters that stay scalar in it. Scalars have the first form only.
     pub scalar_forms: Vec<Vec<usize>>,
-    pub half: Half,
+    /// Gives a builtin of whole vectors a form in Rust.
+    pub gang: Option<Gang>,
+    /// It is a function of C's, and so has the symbols of the vector function ABI.
+    pub libm: bool,
     /// Unless they are met, a target leaves the builtin to its runtime.
     pub needs: Option<Needs>,
+    /// Left out of the checked-in set.
+    pub on_demand: bool,
+}
+
+/// What an entry promises, and what `verify` holds it to.
+#[derive(Debug, Default)]
+pub struct Contract {
     pub reference: Option<Expr>,
     /// The function of formulas that it computes, if that has another name.
     pub formula_name: Option<String>,
     /// The inputs for which a result is specified. All, if absent.
     pub domain: Option<Expr>,
+    pub bound: Bound,
     pub team: Option<Team>,
     /// The parameters that must be the same for the whole team.
     pub uniform: Vec<usize>,
     /// The kernel that checks on a GPU what a reference cannot say.
     pub probe: Option<Name>,
-    /// Gives a builtin of whole vectors a form in Rust.
-    pub gang: Option<Gang>,
-    /// It is a function of C's, and so has the symbols of the vector function ABI.
-    pub libm: bool,
-    pub bound: Bound,
-    pub body: Option<Expr>,
-    pub inline: bool,
-    pub effect: Effect,
-    /// Left out of the checked-in set.
-    pub on_demand: bool,
-    /// Set if it starts the loops of a kernel. No body can call such an entry.
-    pub start: Option<Start>,
+}
+
+impl Kind {
+    pub fn is_primitive(self) -> bool {
+        matches!(self, Self::Primitive { .. })
+    }
+
+    pub fn is_inline(self) -> bool {
+        matches!(self, Self::Primitive { inline: true, .. })
+    }
+
+    pub fn effect(self) -> Effect {
+        if let Self::Primitive { effect, .. } = self { effect } else { Effect::None }
+    }
+
+    pub fn start(self) -> Option<Start> {
+        if let Self::Kernel(start) = self { Some(start) } else { None }
+    }
 }
 
 /// The parameters, if there are such, whose top bits say which lanes are active, and that index memory.
@@ -223,65 +255,37 @@ impl Entry {
             return Err(span(text.span())
                 .error("several results make an overload for each address space, which cannot share a `link_name`"));
         }
-        Ok(Self {
-            kind,
-            family: unit.stem.clone(),
-            unit: unit.clone(),
-            doc: table.doc.trim().into(),
+        let contract = Contract {
+            reference: code(&table.reference)?,
+            formula_name: table.formula_name.clone(),
+            domain: code(&table.domain)?,
             bound: Bound::new(table, source, &instances)?,
-            key,
-            signature,
-            instances,
-            widths,
-            scalar_forms,
-            half: table.half,
-            needs,
             team: table.team,
-            gang,
-            libm: table.libm,
             uniform,
             probe: table.probe.as_ref().map(name),
-            formula_name: table.formula_name.clone(),
-            reference: code(&table.reference)?,
-            domain: code(&table.domain)?,
-            body: code(&table.body)?,
-            inline: table.inline,
-            effect: table.effect.unwrap_or_default(),
-            on_demand: table.on_demand,
-            start: None,
-        })
+        };
+        let interface = Interface { widths, scalar_forms, gang, libm: table.libm, needs, on_demand: table.on_demand };
+        let (family, unit, doc, body) = (unit.stem.clone(), unit.clone(), table.doc.trim().into(), code(&table.body)?);
+        Ok(Self { kind, key, family, unit, doc, signature, instances, body, half: table.half, interface, contract })
     }
 
     /// One way to start a kernel, whose code is this function.
     pub(crate) fn of_kernel(kernel: &KernelSource, function: syntax::Function, start: Start) -> Result<Self> {
         let key = Name { text: kernel.name.clone(), span: kernel.key.span.clone() };
         let instance = instance(Kind::Builtin, &key, &function.signature, Bindings::default())?;
+        let gang = Some(Gang { mask: None, index: None });
         Ok(Self {
-            kind: Kind::Builtin,
+            kind: Kind::Kernel(start),
             family: kernel.unit.stem.clone(),
             unit: kernel.unit.clone(),
             doc: kernel.doc.clone(),
             signature: function.signature,
             instances: vec![Instance { link_name: Some(key.text.clone()), ..instance }],
             key,
-            widths: vec![1],
-            scalar_forms: vec![Vec::new()],
-            half: Half::Native,
-            needs: None,
-            reference: None,
-            formula_name: None,
-            domain: None,
-            team: None,
-            uniform: Vec::new(),
-            probe: None,
-            gang: Some(Gang { mask: None, index: None }),
-            libm: false,
-            bound: Bound::of_tiers(),
             body: Some(function.body),
-            inline: false,
-            effect: Effect::None,
-            on_demand: false,
-            start: Some(start),
+            half: Half::Native,
+            interface: Interface { widths: vec![1], scalar_forms: vec![Vec::new()], gang, ..Interface::default() },
+            contract: Contract { bound: Bound::of_tiers(), ..Contract::default() },
         })
     }
 }

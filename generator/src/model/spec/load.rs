@@ -123,20 +123,20 @@ impl Loader {
                 self.errors.keep(loaded);
             }
         }
-        for (kind, tables) in [(Kind::Primitive, &file.primitive), (Kind::Builtin, &file.builtin)] {
-            for (key, table) in tables {
-                let entry = Entry::new(kind, key, table, &source, &self.unit(name), &self.catalog.formats)
-                    .and_then(|it| self.attach_body(it, table, folder));
-                self.instances += entry.as_ref().map_or(0, |it| it.instances.len());
-                if self.instances > limits::INSTANCES {
-                    let message =
-                        format!("all entries together may expand to {} combinations at most", limits::INSTANCES);
-                    return Err(Span::new(&source, key.span()).error(message).ending_the_run());
-                }
-                self.catalog.entries.extend(self.errors.keep(entry));
-                if self.errors.are_enough() {
-                    return Ok(());
-                }
+        let primitive = |it: &EntryTable| Kind::Primitive { inline: it.inline, effect: it.effect.unwrap_or_default() };
+        let primitives = file.primitive.iter().map(|(key, table)| (primitive(table), key, table));
+        for (kind, key, table) in primitives.chain(file.builtin.iter().map(|(key, table)| (Kind::Builtin, key, table)))
+        {
+            let entry = Entry::new(kind, key, table, &source, &self.unit(name), &self.catalog.formats)
+                .and_then(|it| self.attach_body(it, table, folder));
+            self.instances += entry.as_ref().map_or(0, |it| it.instances.len());
+            if self.instances > limits::INSTANCES {
+                let message = format!("all entries together may expand to {} combinations at most", limits::INSTANCES);
+                return Err(Span::new(&source, key.span()).error(message).ending_the_run());
+            }
+            self.catalog.entries.extend(self.errors.keep(entry));
+            if self.errors.are_enough() {
+                return Ok(());
             }
         }
         for (key, table) in &file.kernel {
@@ -170,7 +170,7 @@ impl Loader {
     fn attach_body(&mut self, mut entry: Entry, table: &EntryTable, folder: &Folder) -> Result<Entry> {
         let key = &entry.key;
         let Some(path) = &table.source else {
-            if entry.body.is_none() && entry.effect == Effect::None {
+            if entry.body.is_none() && entry.kind.effect() == Effect::None {
                 let error = key.span.error(format!("`{}` has neither a `body` nor a `source`", key.text));
                 return Err(error.help("give its code in `body`, or name the .lane file that has it in `source`"));
             }
@@ -200,14 +200,14 @@ impl Loader {
         let mut overloads = HashMap::new();
         let mut link_names = HashMap::new();
         for (index, entry) in catalog.entries.iter().enumerate() {
-            let is_builtin = entry.kind == Kind::Builtin;
+            let is_builtin = !entry.kind.is_primitive();
             if let Some(first) = keys.insert((is_builtin, &entry.key.text), &entry.key) {
                 errors.push(twice(&entry.key.text, &entry.key, first));
             }
             for (instance, it) in entry.instances.iter().enumerate() {
                 let names = if is_builtin { &mut catalog.builtins } else { &mut catalog.primitives };
                 names.entry(it.name.at(1)).or_default().push(InstanceId { entry: index, instance });
-                for &width in entry.widths.iter().filter(|_| is_builtin) {
+                for &width in entry.interface.widths.iter().filter(|_| is_builtin) {
                     if let Some(name) = &it.link_name
                         && let Some(first) = link_names.insert(name, &entry.key)
                     {

@@ -13,7 +13,7 @@ mod scope;
 
 pub use bound::Bound;
 pub(crate) use entry::types_named;
-pub use entry::{Entry, Gang, Instance, Kind, Unit};
+pub use entry::{Contract, Entry, Gang, Instance, Interface, Kind, Unit};
 pub(super) use file::SpecFile;
 pub use file::{Effect, Half, Team};
 pub use lock::{Decimals, Fit, HardCases, Lock, Polynomial, Request, Shape};
@@ -82,7 +82,7 @@ impl Catalog {
     /// Where the code of an instance comes from on a variant.
     pub(crate) fn definition(&self, id: InstanceId, variant: Variant) -> Result<Definition<'_>> {
         let (entry, instance) = self.get(id);
-        let narrow = instance.bindings.ty().filter(|ty| ty.is_narrow() && entry.kind == Kind::Builtin);
+        let narrow = instance.bindings.ty().filter(|ty| ty.is_narrow() && !entry.kind.is_primitive());
         Ok(match (self.override_of(id, variant), narrow.filter(|_| entry.half == Half::Promoted), &entry.body) {
             (Some(other), ..) => Definition::Body(&other.body, &other.unit),
             (_, Some(ty), _) => Definition::Promoted(self.retyped(id, ty.promoted()).ok_or_else(|| {
@@ -107,7 +107,7 @@ impl Catalog {
     /// All, if there is no glob.
     pub fn select(&self, globs: &[String]) -> Result<Vec<InstanceId>> {
         let mut chosen = self.select_with_kernels(globs)?;
-        chosen.retain(|id| self.entries[id.entry].start.is_none());
+        chosen.retain(|id| self.entries[id.entry].kind.start().is_none());
         Ok(chosen)
     }
 
@@ -127,9 +127,10 @@ impl Catalog {
             let (entry, instance) = self.get(id);
             glob.matches(&entry.key.text)
                 || glob.matches(&entry.family)
-                || entry.start.is_some() && glob.matches(entry.key.span.text())
+                || entry.kind.start().is_some() && glob.matches(entry.key.span.text())
                 || has_labels && glob.matches(&instance.label())
                 || entry
+                    .interface
                     .widths
                     .iter()
                     .chain(&[1])

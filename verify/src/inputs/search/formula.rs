@@ -22,11 +22,11 @@ pub struct Formula<'s> {
 
 impl<'s> Formula<'s> {
     pub fn domain(subject: &'s Subject) -> Option<Self> {
-        Some(Self { subject, formula: subject.entry.domain.as_ref()?, is_reference: false, steps: 0 })
+        Some(Self { subject, formula: subject.entry.contract.domain.as_ref()?, is_reference: false, steps: 0 })
     }
 
     pub fn reference(subject: &'s Subject) -> Option<Self> {
-        Some(Self { subject, formula: subject.entry.reference.as_ref()?, is_reference: true, steps: 0 })
+        Some(Self { subject, formula: subject.entry.contract.reference.as_ref()?, is_reference: true, steps: 0 })
     }
 }
 

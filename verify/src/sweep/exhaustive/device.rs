@@ -34,10 +34,12 @@ pub fn cuda_prefilter(subject: &Subject) -> Option<String> {
     let mut writer = Writer::new(&instance.bindings, instance.results.first()?.scalar);
     let values: &[_] = if instance.params.len() == 1 { &["x"] } else { &["half_of(bits >> 16)", "half_of(bits)"] };
     entry.signature.params.iter().zip(values).for_each(|(param, value)| writer.define(&param.name.text, value));
-    let exact = writer.expr(entry.reference.as_ref()?).filter(|parts| parts.len() == instance.results.len())?;
-    let inside = entry.domain.as_ref().map_or(Some("1".into()), |domain| writer.number(domain))?;
+    let exact =
+        writer.expr(entry.contract.reference.as_ref()?).filter(|parts| parts.len() == instance.results.len())?;
+    let inside = entry.contract.domain.as_ref().map_or(Some("1".into()), |domain| writer.number(domain))?;
     writer.define("ULP", "PRECISE_BOUND");
-    let absolute = entry.bound.absolute(&instance.bindings).map_or(Some("0".into()), |it| writer.number(it))?;
+    let absolute =
+        entry.contract.bound.absolute(&instance.bindings).map_or(Some("0".into()), |it| writer.number(it))?;
     let results = || instance.results.iter().map(|ty| ty.scalar).enumerate();
     let store = |(at, value)| format!("exact[{at}] = {inside} ? {value} : UNSPECIFIED;\n");
     let param = |(at, ty)| format!("const {} *got{at}, ", if ty == Scalar::Bool { Scalar::I32 } else { ty });
@@ -45,7 +47,7 @@ pub fn cuda_prefilter(subject: &Subject) -> Option<String> {
         (String::from_iter(exact.iter().enumerate().map(store)), String::from_iter(results().map(param)));
     let error = |(at, ty): (usize, Scalar)| match ty {
         // A double does not tell the bits of a float's NaN.
-        _ if entry.bound.keeps_nans => {
+        _ if entry.contract.bound.keeps_nans => {
             format!("(isnan(exact[{at}]) ? INFINITE : error_of(exact[{at}], got{at}[i], 0))")
         }
         Scalar::Bool => format!("error_of(exact[{at}] * truth, got{at}[i], 0)"),

@@ -35,12 +35,12 @@ impl Exact {
         let (entry, types, mode) = (subject.entry, &subject.instance.results, subject.rounding());
         let mut integers =
             subject.inputs()[0].scalar.is_integer().then(|| Integers::new(&prefilter(subject, inputs)))?;
-        let inside = entry.domain.as_ref().map_or(Some(vec![1; BLOCK]), |domain| integers.values(domain))?;
+        let inside = entry.contract.domain.as_ref().map_or(Some(vec![1; BLOCK]), |domain| integers.values(domain))?;
         let (mut open, inside) = (integers.open.clone(), Vec::from_iter(inside.into_iter().map(|it| it != 0)));
-        let formulas = match &entry.reference.as_ref()?.kind {
+        let formulas = match &entry.contract.reference.as_ref()?.kind {
             _ if !inside.contains(&true) => &[],
             ExprKind::Tuple(parts) => Some(&parts[..]).filter(|parts| parts.len() == types.len())?,
-            _ => Some(entry.reference.as_slice()).filter(|_| types.len() == 1)?,
+            _ => Some(entry.contract.reference.as_slice()).filter(|_| types.len() == 1)?,
         };
         let mut results = Vec::new();
         for (formula, ty) in formulas.iter().zip(types.iter().map(|ty| ty.scalar)) {

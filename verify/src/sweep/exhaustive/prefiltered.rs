@@ -30,10 +30,10 @@ impl<'a> Prefiltered<'a> {
     pub fn new(subject: &'a Subject, inputs: &'a [u32]) -> Option<Self> {
         let (entry, mut prefilter) = (subject.entry, prefilter(subject, inputs));
         let (unspecified, results) = (f64::from_bits(UNSPECIFIED), subject.instance.results.len());
-        let domain = entry.domain.as_ref().map(|domain| prefilter.column(domain));
+        let domain = entry.contract.domain.as_ref().map(|domain| prefilter.column(domain));
         let mut columns = match &domain {
             Some(inside) if inside.as_ref()?.iter().all(|&it| it == 0.0) => vec![vec![unspecified; BLOCK]; results],
-            _ => prefilter.expr(entry.reference.as_ref()?).filter(|columns| columns.len() == results)?,
+            _ => prefilter.expr(entry.contract.reference.as_ref()?).filter(|columns| columns.len() == results)?,
         };
         if let Some(inside) = domain.flatten() {
             for column in &mut columns {
@@ -41,12 +41,13 @@ impl<'a> Prefiltered<'a> {
             }
         }
         // Where a builtin needs an absolute bound, the doubles of its reference cancel too.
-        let absolute = entry.bound.absolute(&subject.instance.bindings).filter(|_| subject.is_rounded(Tier::Rounded));
+        let absolute =
+            entry.contract.bound.absolute(&subject.instance.bindings).filter(|_| subject.is_rounded(Tier::Rounded));
         let mut floors =
             absolute.map(|formula| absolute_bounds(subject, inputs, formula).ok_or(())).transpose().ok()?;
         floors.iter_mut().for_each(|floors| each(floors, |absolute| absolute / f64::from(f32::EPSILON)));
         let round = |(at, (column, ty)): (usize, (&Vec<f64>, &Type))| {
-            let keeps_nans = entry.bound.keeps_nans && column.iter().any(|it| it.is_nan());
+            let keeps_nans = entry.contract.bound.keeps_nans && column.iter().any(|it| it.is_nan());
             let floors = floors.as_deref().filter(|_| at == 0).unwrap_or(&NO_FLOORS);
             (!keeps_nans && subject.rounding() == Rounding::Rte).then(|| Nearest::new(ty.scalar, column, floors))?
         };
@@ -61,11 +62,12 @@ impl<'a> Prefiltered<'a> {
     fn moved_by_noise(&self) -> Option<Vec<usize>> {
         let noise = Some(fastrand::Rng::with_seed(self.inputs[0].into()));
         let mut noisy = Prefilter { noise, ..prefilter(self.subject, self.inputs) };
-        let inside = self.subject.entry.domain.as_ref().map_or(Some(vec![1.0; BLOCK]), |it| noisy.column(it))?;
+        let inside =
+            self.subject.entry.contract.domain.as_ref().map_or(Some(vec![1.0; BLOCK]), |it| noisy.column(it))?;
         if !inside.contains(&1.0) && !(0..BLOCK).any(|case| self.is_specified(case)) {
             return Some(Vec::new());
         }
-        let disturbed = noisy.expr(self.subject.entry.reference.as_ref()?)?;
+        let disturbed = noisy.expr(self.subject.entry.contract.reference.as_ref()?)?;
         let is_inside = |at: usize| inside[at] != 0.0 && disturbed.iter().any(|it| it[at].to_bits() != UNSPECIFIED);
         // Far outside the range of a float, only the sign counts.
         let sized = |x: f64| x.abs().clamp(1e-60, 1e60).copysign(x);
@@ -97,7 +99,7 @@ impl<'a> Prefiltered<'a> {
         self.scales.get_or_init(|| {
             let subject = self.subject;
             let mut scales: Vec<_> = self.columns.iter().cloned().map(inverse_ulps).collect();
-            if let Some(absolute) = subject.entry.bound.absolute(&subject.instance.bindings) {
+            if let Some(absolute) = subject.entry.contract.bound.absolute(&subject.instance.bindings) {
                 let (bounds, unit) = (absolute_bounds(subject, self.inputs, absolute), subject.absolute_units());
                 let widen = |scale: f64, absolute| unit(absolute, 1.0 / scale).map_or(scale, |unit| -1.0 / unit);
                 bounds.into_iter().for_each(|absolute| each_pair(&mut scales[0], &absolute, widen));
@@ -132,7 +134,7 @@ impl<'a> Prefiltered<'a> {
         let limit = limit(subject, bound).min(if bound == 0.0 { f64::INFINITY } else { record + MARGIN });
         let columns = self.columns.iter().zip(self.scales()).zip(results).zip(&subject.instance.results);
         let errors = columns.map(|(((exact, scales), got), ty)| match ty.scalar {
-            _ if subject.entry.bound.keeps_nans && exact.iter().any(|it| it.is_nan()) => f64::INFINITY,
+            _ if subject.entry.contract.bound.keeps_nans && exact.iter().any(|it| it.is_nan()) => f64::INFINITY,
             Scalar::F32 => greatest_error(exact, scales, cast_slice(got)),
             Scalar::I32 if are_same_integers(exact, cast_slice(got)) => 0.0,
             _ => f64::INFINITY,
@@ -150,7 +152,7 @@ impl<'a> Prefiltered<'a> {
             for (case, ((&exact, &scale), &got)) in column.enumerate() {
                 let error = match ty {
                     // A double does not tell the bits of a float's NaN.
-                    _ if subject.entry.bound.keeps_nans && exact.is_nan() => f64::INFINITY,
+                    _ if subject.entry.contract.bound.keeps_nans && exact.is_nan() => f64::INFINITY,
                     Scalar::F32 => float_error(exact, scale, got as u32),
                     _ if exact.to_bits() == UNSPECIFIED => 0.0,
                     _ if ty.is_float() && ty.decode(got).to_bits() == exact.to_bits() => 0.0,

@@ -219,7 +219,7 @@ impl Members<'_> {
     /// The first argument differs from member to member. The first caller chooses the uniform ones, and the memory.
     fn draw(&self, subject: &Subject, inputs: &mut [Column], float_mode: FloatMode, rng: &mut Rng) -> Result<()> {
         let (count, types) = (self.active.len(), subject.inputs());
-        let is_shared = |at: usize| subject.entry.uniform.contains(&at) || types[at].pointer.is_some();
+        let is_shared = |at: usize| subject.entry.contract.uniform.contains(&at) || types[at].pointer.is_some();
         let set = |inputs: &mut [Column], at: usize, me: usize, value: &mut dyn FnMut() -> u64| {
             let (length, who) = (elements(types[at]), if is_shared(at) { 0..count } else { me..me + 1 });
             let argument: Vec<_> = (0..length).map(|_| value()).collect();
