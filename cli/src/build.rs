@@ -54,7 +54,7 @@ fn vector_library(common: &Common, project: &Project, variant: Variant, args: &B
     checksum::check_replaceable(&path, crate::manifest::is_generated)?;
 
     let mut chosen = project.catalog.select(&common.only)?;
-    chosen.retain(|id| project.catalog.entries[id.entry].libm);
+    chosen.retain(|id| project.catalog.entries[id.entry].interface.libm);
     let tier = common.one_tier()?.unwrap_or_default();
     let library = |variant| project.library(&chosen, variant, Some(args.from), &[tier]);
     let libraries = vector_abi::variants(project, variant)?.into_iter().map(library).collect::<Result<Vec<_>, _>>()?;

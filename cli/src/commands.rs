@@ -17,9 +17,9 @@ pub fn check(common: &Common, out: &mut dyn Write) -> Result<()> {
     // A reference is tried on one case, which finds a misspelt name without a whole verification.
     #[cfg(feature = "verify")]
     for subject in
-        chosen.iter().map(|&id| Subject::new(&project, id)).filter(|subject| subject.entry.reference.is_some())
+        chosen.iter().map(|&id| Subject::new(&project, id)).filter(|subject| subject.entry.contract.reference.is_some())
     {
-        errors.keep(match subject.entry.team {
+        errors.keep(match subject.entry.contract.team {
             Some(_) => team::expected_of_a_pair(&subject, &inputs::plain_case(&subject)).map(drop),
             None => subject.expected(&inputs::plain_case(&subject)).map(drop),
         });
@@ -40,7 +40,7 @@ pub fn list(common: &Common, out: &mut dyn Write) -> Result<()> {
             words.join(" ")
         };
         let types = distinct(instances.iter().filter_map(|it| Some(it.bindings.ty()?.to_string())).collect());
-        let bound = instances.iter().map(|it| entry.bound.ulp(&it.bindings, tier)).fold(0.0, f64::max);
+        let bound = instances.iter().map(|it| entry.contract.bound.ulp(&it.bindings, tier)).fold(0.0, f64::max);
         let name = &instances[0].name;
         let name =
             if instances.iter().all(|it| it.name == *name) { name.at(1) } else { format!("{}*", entry.key.text) };

@@ -2,7 +2,7 @@
 
 use crate::args::Common;
 use anyhow::Result;
-use lanesmith::spec::{Entry, Instance, Kind};
+use lanesmith::spec::{Entry, Instance};
 use lanesmith::syntax::Expr;
 use lanesmith::types::Tier;
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,7 +31,7 @@ fn distinct(words: impl Iterator<Item = String>) -> Vec<String> {
 }
 
 fn row(entry: &Entry) -> String {
-    let (instances, bound) = (&entry.instances, &entry.bound);
+    let (instances, bound) = (&entry.instances, &entry.contract.bound);
     let names = match distinct(instances.iter().map(|it| it.name.at(1))) {
         many if many.len() > NAMES => format!("`{}` and {} more", many[0], many.len() - 1),
         few => format!("`{}`", few.join("`, `")),
@@ -58,7 +58,7 @@ fn row(entry: &Entry) -> String {
             .filter(|it| !it.is_empty())
             .map(|it| format!("; rounded: {it}")),
     );
-    let bounds = if entry.reference.is_some() { bounds.as_str() } else { "" };
+    let bounds = if entry.contract.reference.is_some() { bounds.as_str() } else { "" };
     let signature = format!("({}){result}", Vec::from_iter(params).join(", ")).replace(['|', '`'], "");
     format!("| {names} | `{signature}` | {} | {bounds} | {} |\n", types(&|_| true), cell(&entry.doc))
 }

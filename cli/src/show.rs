@@ -38,7 +38,8 @@ pub struct Show {
 fn choose<'a>(project: &'a Project, args: &Show) -> Result<Subject<'a>> {
     let all = project.catalog.select(std::slice::from_ref(&args.name))?.into_iter().map(|id| Subject::new(project, id));
     let is_named = |it: &Subject| {
-        it.entry.widths.iter().any(|&width| it.instance.name.at(width) == args.name) || it.instance.label() == args.name
+        it.entry.interface.widths.iter().any(|&width| it.instance.name.at(width) == args.name)
+            || it.instance.label() == args.name
     };
     let forms = Vec::from_iter(all.filter(is_named));
     ensure!(
@@ -84,7 +85,7 @@ fn measured(project: &Project, subject: &Subject, variant: Variant, tier: Tier, 
             row.inputs,
             row.backends
         ));
-    } else if subject.entry.reference.is_none() {
+    } else if subject.entry.contract.reference.is_none() {
         return Ok("nothing, since it has no reference".into());
     }
     let options =
@@ -148,13 +149,16 @@ pub fn run(common: &Common, args: &Show, out: &mut dyn Write) -> Result<()> {
         f64::INFINITY => "open".into(),
         ulp => format!("{ulp} ULP"),
     };
-    let is_borrowed = tier == Tier::Rounded && entry.bound.tiered && !subject.is_rounded(tier);
+    let is_borrowed = tier == Tier::Rounded && entry.contract.bound.tiered && !subject.is_rounded(tier);
     let facts = [
         ("target", Some(format!("{variant}, {tier}{}", if is_borrowed { ", as in precise" } else { "" }))),
-        ("reference", entry.reference.as_ref().map(formula)),
-        ("domain", entry.domain.as_ref().map(formula)),
-        ("bound", entry.reference.as_ref().map(|_| bound)),
-        ("or absolute", entry.bound.absolute(&instance.bindings).filter(|_| !subject.is_rounded(tier)).map(formula)),
+        ("reference", entry.contract.reference.as_ref().map(formula)),
+        ("domain", entry.contract.domain.as_ref().map(formula)),
+        ("bound", entry.contract.reference.as_ref().map(|_| bound)),
+        (
+            "or absolute",
+            entry.contract.bound.absolute(&instance.bindings).filter(|_| !subject.is_rounded(tier)).map(formula),
+        ),
         ("measured", Some(measured(&project, &subject, variant, tier, &record)?)),
         ("operations", Some(counts(&cost.usual))),
         ("on cold paths", Some(counts(&cost.cold)).filter(|_| !cost.cold.is_empty())),

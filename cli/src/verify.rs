@@ -116,7 +116,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
     ensure!(!chosen.is_empty(), "--only matches no primitive; their names start with `prim_` here");
     if args.library.is_some() {
         let tier = common.one_tier()?;
-        project.catalog.entries.iter_mut().for_each(|entry| entry.bound.ignores_tiers = tier.is_none());
+        project.catalog.entries.iter_mut().for_each(|entry| entry.contract.bound.ignores_tiers = tier.is_none());
     }
     let (mut variants, mut kinds) = (common.variants(&project)?, args.backend.clone());
     let (mut library, mut spirv_library) = (None, None);

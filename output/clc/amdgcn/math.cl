@@ -27,8 +27,12 @@
 #define CLC_OVERRIDE_frexp_f64_PUBLIC2
 #define CLC_OVERRIDE_frexp_f64_PUBLIC3
 #define CLC_OVERRIDE_half_divide_f32
+#define CLC_OVERRIDE_half_divide_f32_PUBLIC0
 #define CLC_OVERRIDE_half_exp2_f32
 #define CLC_OVERRIDE_half_recip_f32
+#define CLC_OVERRIDE_half_recip_f32_PUBLIC0
+#define CLC_OVERRIDE_half_rsqrt_f32
+#define CLC_OVERRIDE_half_rsqrt_f32_PUBLIC0
 #define CLC_OVERRIDE_half_sqrt_f32
 #define CLC_OVERRIDE_ilogb_f16
 #define CLC_OVERRIDE_ilogb_f16_PUBLIC0
@@ -84,7 +88,6 @@ CLC_INTERNAL floatN __clc_op_approx_log2(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_sin(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_sqrt(floatN x);
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL intN __clc_op_exponent(halfN x);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
@@ -102,6 +105,7 @@ CLC_INTERNAL halfN __clc_logb(halfN x);
 CLC_INTERNAL floatN __clc_rint(floatN x);
 CLC_INTERNAL floatN __clc_trunc(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_ceil(doubleN x);
 CLC_INTERNAL doubleN __clc_floor(doubleN x);
@@ -109,6 +113,7 @@ CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1);
 CLC_INTERNAL doubleN __clc_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_rint(doubleN x);
+CLC_INTERNAL floatN __clc_rsqrt_fast(floatN x);
 CLC_INTERNAL doubleN __clc_trunc(doubleN x);
 #endif
 
@@ -220,17 +225,37 @@ CLC_PUBLIC doubleN frexp(doubleN x, generic intN *out1) {
 }
 #endif
 
+#if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
   return __clc_op_div(x, y);
 }
+
+CLC_PUBLIC floatN half_divide(floatN x, floatN y) {
+  return __clc_half_divide(x, y);
+}
+#endif
 
 CLC_INTERNAL floatN __clc_half_exp2(floatN x) {
   return __clc_exp2_fast(x);
 }
 
+#if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_half_recip(floatN x) {
   return __clc_op_div((floatN)(1.0f), x);
 }
+
+CLC_PUBLIC floatN half_recip(floatN x) {
+  return __clc_half_recip(x);
+}
+
+CLC_INTERNAL floatN __clc_half_rsqrt(floatN x) {
+  return __clc_rsqrt_fast(x);
+}
+
+CLC_PUBLIC floatN half_rsqrt(floatN x) {
+  return __clc_half_rsqrt(x);
+}
+#endif
 
 CLC_INTERNAL floatN __clc_half_sqrt(floatN x) {
   return __clc_op_sqrt(x);

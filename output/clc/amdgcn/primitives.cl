@@ -106,7 +106,6 @@ CLC_INLINE floatN __clc_op_copysign(floatN x, floatN y) {
 CLC_INLINE doubleN __clc_op_copysign(doubleN x, doubleN y) {
   return __builtin_elementwise_copysign(x, y);
 }
-#endif
 
 CLC_INLINE floatN __clc_op_div(floatN a, floatN b) {
 #if CLC_WIDTH > 1
@@ -117,6 +116,7 @@ CLC_INLINE floatN __clc_op_div(floatN a, floatN b) {
   return CLC_FENCE((float)((double)a / (double)b));
 #endif
 }
+#endif
 
 CLC_INLINE halfN __clc_op_fabs(halfN x) {
   return __builtin_elementwise_abs(x);

@@ -60,6 +60,7 @@ CLC_INTERNAL floatN __clc_half_log(floatN x);
 CLC_INTERNAL floatN __clc_half_log10(floatN x);
 CLC_INTERNAL floatN __clc_half_log2(floatN x);
 CLC_INTERNAL floatN __clc_half_recip(floatN x);
+CLC_INTERNAL floatN __clc_half_rsqrt(floatN x);
 CLC_INTERNAL floatN __clc_half_sqrt(floatN x);
 CLC_INTERNAL intN __clc_ilogb(halfN x);
 CLC_INTERNAL intN __clc_ilogb(floatN x);
@@ -558,9 +559,11 @@ CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_half_divide_f32_PUBLIC0)
 CLC_PUBLIC floatN half_divide(floatN x, floatN y) {
   return __clc_half_divide(x, y);
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_half_exp_f32)
 // e to the power x, to at least 10 bits.
@@ -702,18 +705,24 @@ CLC_INTERNAL floatN __clc_half_recip(floatN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_half_recip_f32_PUBLIC0)
 CLC_PUBLIC floatN half_recip(floatN x) {
   return __clc_half_recip(x);
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_half_rsqrt_f32)
 // 1 / sqrt(x), to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_rsqrt(floatN x) {
   return __clc_rsqrt_fast(x);
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_half_rsqrt_f32_PUBLIC0)
 CLC_PUBLIC floatN half_rsqrt(floatN x) {
   return __clc_half_rsqrt(x);
 }
+#endif
 
 #if defined(cl_khr_fp64)
 // The sine of x radians, to at least 10 bits.

@@ -35,7 +35,7 @@ fn cases() -> Vec<(Subject<'static>, Vec<u64>, Vec<String>)> {
 fn the_references_give_what_the_table_expects() {
     for (subject, case, wanted) in cases() {
         let inputs = lanesmith_verify::inputs::columns(&subject, &[case]);
-        let expected = match subject.entry.team {
+        let expected = match subject.entry.contract.team {
             Some(_) => vec![team::expected_of_a_pair(&subject, &inputs).unwrap()],
             None => subject.expected(&inputs).unwrap(),
         };
@@ -58,7 +58,11 @@ fn each_back_end_gets_them_right_in_each_tier() {
     let options = Options { cases: by_subject, tiers: Tier::VARIANTS.to_vec(), ..cached() };
     for (subject, outcomes) in passed(&chosen, options).results {
         let ran = outcomes.iter().filter(|outcome| outcome.cases > 0).count();
-        assert!(ran >= if subject.entry.team.is_some() { 2 } else { 5 }, "{} hardly ran", subject.instance.label());
+        assert!(
+            ran >= if subject.entry.contract.team.is_some() { 2 } else { 5 },
+            "{} hardly ran",
+            subject.instance.label()
+        );
     }
 }
 
@@ -85,7 +89,7 @@ fn lgamma_keeps_its_relative_bound_at_each_negative_zero() {
     };
     let chosen = select(&["lgamma(f32)", "lgamma(f64)", "lgamma_r(f32)", "lgamma_r(f64)"]);
     let mut entries = chosen.iter().map(|&id| PROJECT.catalog.get(id));
-    assert!(entries.all(|(entry, instance)| entry.bound.absolute(&instance.bindings).is_none()));
+    assert!(entries.all(|(entry, instance)| entry.contract.bound.absolute(&instance.bindings).is_none()));
     let cases: BTreeMap<_, Vec<_>> = chosen.iter().copied().map(around).collect();
     let different = Vec::from_iter(cases.values().map(|it| BTreeSet::from_iter(it).len()));
     let report = passed(&chosen, Options { cases, tiers: Tier::VARIANTS.to_vec(), ..cached() });

@@ -30,8 +30,9 @@ fn the_accuracy_page_shows_the_record() {
 #[test]
 fn each_builtin_has_a_reference_or_a_probe() {
     for entry in select(&[]).into_iter().map(|id| PROJECT.catalog.get(id).0) {
-        let has_probe = entry.probe.iter().any(|name| in_checkout(&format!("verify/probes/{}.cl", name.text)).exists());
-        assert!(entry.reference.is_some() || has_probe, "{}", entry.key.text);
+        let has_probe =
+            entry.contract.probe.iter().any(|name| in_checkout(&format!("verify/probes/{}.cl", name.text)).exists());
+        assert!(entry.contract.reference.is_some() || has_probe, "{}", entry.key.text);
     }
 }
 

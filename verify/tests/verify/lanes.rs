@@ -77,7 +77,7 @@ fn an_inactive_lane_touches_no_memory() {
     let atomics = ["lane_atomic_add", "lane_atomic_swap", "lane_atomic_compare_exchange"];
     each(&[&["lane_load*", "lane_store*", "lane_gather", "lane_scatter"][..], &atomics].concat(), |it| {
         let (page, size, key) = (guarded_page() as usize, it.element().bytes(), &it.subject.entry.key.text);
-        let shift = if it.subject.entry.gang.unwrap().index.is_some() { 100 } else { 0 };
+        let shift = if it.subject.entry.interface.gang.unwrap().index.is_some() { 100 } else { 0 };
         for (place, at_end) in (0..=it.lanes()).flat_map(|place| [(place, true), (place, false)]) {
             let is_packed = key.ends_with("packed");
             let is_active = |lane: usize| (lane < place) == at_end;

@@ -21,7 +21,7 @@ fn each_math_function_of_32_bits_at_most_has_one_right_result() {
         let types = Vec::from_iter(subject.inputs().iter().map(|ty| ty.scalar));
         if !is_approximate && matches!(types[..], [Scalar::F32] | [Scalar::F16] | [Scalar::F16, Scalar::F16]) {
             assert_eq!(subject.bound(Tier::Rounded), 0.0, "{}", subject.instance.label());
-            let has_any_nan = subject.instance.results[0].scalar.is_float() && !subject.entry.bound.keeps_nans;
+            let has_any_nan = subject.instance.results[0].scalar.is_float() && !subject.entry.contract.bound.keeps_nans;
             assert_eq!(subject.is_rounded(Tier::Rounded), has_any_nan, "{}", subject.instance.label());
             count += 1;
         }

@@ -112,7 +112,9 @@ fn compile(targets: &[&str], tiers: &[Tier], widths: &[u32]) {
         {
             let is_new = |part: &&&[InstanceId]| {
                 tier == Tier::Precise
-                    || part.iter().any(|id| PROJECT.catalog.entries[id.entry].bound.differs(Tier::Precise, tier))
+                    || part
+                        .iter()
+                        .any(|id| PROJECT.catalog.entries[id.entry].contract.bound.differs(Tier::Precise, tier))
             };
             parts.par_iter().filter(is_new).for_each(|part| {
                 let library = PROJECT.library(part, variant, Some(from), &[tier]).unwrap();

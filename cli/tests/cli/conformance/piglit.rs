@@ -23,8 +23,8 @@ const SUITES: [&str; 5] = [
 static NAMES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
     let catalog = Project::load(None, &[]).unwrap().catalog;
     let all = catalog.select(&[]).unwrap().into_iter().map(|id| catalog.get(id));
-    all.filter(|(entry, _)| entry.needs.is_none())
-        .flat_map(|(entry, instance)| entry.widths.iter().map(|&width| instance.name.at(width)))
+    all.filter(|(entry, _)| entry.interface.needs.is_none())
+        .flat_map(|(entry, instance)| entry.interface.widths.iter().map(|&width| instance.name.at(width)))
         .collect()
 });
 

@@ -28,6 +28,12 @@
 #define CLC_OVERRIDE_fast_distance_n2_f32
 #define CLC_OVERRIDE_fast_distance_n3_f32
 #define CLC_OVERRIDE_fast_distance_n4_f32
+#define CLC_OVERRIDE_fast_normalize_n2_f32
+#define CLC_OVERRIDE_fast_normalize_n2_f32_PUBLIC0
+#define CLC_OVERRIDE_fast_normalize_n3_f32
+#define CLC_OVERRIDE_fast_normalize_n3_f32_PUBLIC0
+#define CLC_OVERRIDE_fast_normalize_n4_f32
+#define CLC_OVERRIDE_fast_normalize_n4_f32_PUBLIC0
 #define CLC_OVERRIDE_length_n1_f16_PUBLIC0
 #define CLC_OVERRIDE_length_n2_f16_PUBLIC0
 #define CLC_OVERRIDE_length_n3_f16_PUBLIC0
@@ -36,20 +42,20 @@
 #define CLC_OVERRIDE_normalize_n2_f16
 #define CLC_OVERRIDE_normalize_n2_f16_PUBLIC0
 #define CLC_OVERRIDE_normalize_n2_f32
+#define CLC_OVERRIDE_normalize_n2_f32_PUBLIC0
 #define CLC_OVERRIDE_normalize_n3_f16
 #define CLC_OVERRIDE_normalize_n3_f16_PUBLIC0
 #define CLC_OVERRIDE_normalize_n3_f32
+#define CLC_OVERRIDE_normalize_n3_f32_PUBLIC0
 #define CLC_OVERRIDE_normalize_n4_f16
 #define CLC_OVERRIDE_normalize_n4_f16_PUBLIC0
 #define CLC_OVERRIDE_normalize_n4_f32
+#define CLC_OVERRIDE_normalize_n4_f32_PUBLIC0
 #include "../../generic/geometric/lengths.cl"
 
 #define CLC_BODY "../amdgcn/geometric/lengths.cl"
 #include "../../generic/gentype.inc"
 
-CLC_INTERNAL float2 __clc_normalize_n2(float2 p);
-CLC_INTERNAL float3 __clc_normalize_n3(float3 p);
-CLC_INTERNAL float4 __clc_normalize_n4(float4 p);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL float __clc_lengths_distance_extreme_n2(float2 a, float2 b);
 CLC_INTERNAL float __clc_lengths_distance_extreme_n3(float3 a, float3 b);
@@ -58,6 +64,9 @@ CLC_INTERNAL int __clc_overflow_distance_overflows(double4 a, double4 b, int lim
 CLC_INTERNAL half __clc_length_n2(half2 p);
 CLC_INTERNAL half __clc_length_n3(half3 p);
 CLC_INTERNAL half __clc_length_n4(half4 p);
+CLC_INTERNAL float2 __clc_normalize_n2(float2 p);
+CLC_INTERNAL float3 __clc_normalize_n3(float3 p);
+CLC_INTERNAL float4 __clc_normalize_n4(float4 p);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -106,7 +115,6 @@ CLC_COLD half __clc_lengths_distance_extreme_n4(half4 a, half4 b) {
   }
   return value;
 }
-#endif
 
 CLC_COLD float2 __clc_lengths_normalize_extreme_n2(float2 p, int is_small) {
   float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
@@ -154,7 +162,6 @@ CLC_COLD float4 __clc_lengths_normalize_extreme_n4(float4 p, int is_small) {
   return CLC_SELECT((int4)(-(squares == 0.0f)), scaled, chosen);
 }
 
-#if defined(cl_khr_fp64)
 CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b) {
   float2 d = __builtin_convertvector(a, float2) - __builtin_convertvector(b, float2);
   float2 v = CLC_FENCE(d * d);
@@ -290,6 +297,54 @@ CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b) {
   return value;
 }
 
+CLC_INTERNAL float2 __clc_fast_normalize_n2(float2 p) {
+  float2 v = CLC_FENCE(p * p);
+  float squares = v[0u] + v[1u];
+  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
+  float2 usual = CLC_FENCE(p * (float2)(__clc_half_rsqrt(squares)));
+  float2 value = usual;
+  if (CLC_UNLIKELY(is_rare)) {
+    value = CLC_SELECT((int2)(-(is_rare)), __clc_lengths_normalize_extreme_n2(p, squares < 1.0f), usual);
+  }
+  return value;
+}
+
+CLC_PUBLIC float2 fast_normalize(float2 p) {
+  return __clc_fast_normalize_n2(CLC_FENCE(p));
+}
+
+CLC_INTERNAL float3 __clc_fast_normalize_n3(float3 p) {
+  float3 v = CLC_FENCE(p * p);
+  float squares = v[0u] + v[2u] + v[1u];
+  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
+  float3 usual = CLC_FENCE(p * (float3)(__clc_half_rsqrt(squares)));
+  float3 value = usual;
+  if (CLC_UNLIKELY(is_rare)) {
+    value = CLC_SELECT((int3)(-(is_rare)), __clc_lengths_normalize_extreme_n3(p, squares < 1.0f), usual);
+  }
+  return value;
+}
+
+CLC_PUBLIC float3 fast_normalize(float3 p) {
+  return __clc_fast_normalize_n3(CLC_FENCE(p));
+}
+
+CLC_INTERNAL float4 __clc_fast_normalize_n4(float4 p) {
+  float4 v = CLC_FENCE(p * p);
+  float squares = v[0u] + v[2u] + (v[1u] + v[3u]);
+  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
+  float4 usual = CLC_FENCE(p * (float4)(__clc_half_rsqrt(squares)));
+  float4 value = usual;
+  if (CLC_UNLIKELY(is_rare)) {
+    value = CLC_SELECT((int4)(-(is_rare)), __clc_lengths_normalize_extreme_n4(p, squares < 1.0f), usual);
+  }
+  return value;
+}
+
+CLC_PUBLIC float4 fast_normalize(float4 p) {
+  return __clc_fast_normalize_n4(CLC_FENCE(p));
+}
+
 CLC_PUBLIC half length(half2 p) {
   return __clc_length_n2(CLC_FENCE(p));
 }
@@ -301,7 +356,6 @@ CLC_PUBLIC half length(half3 p) {
 CLC_PUBLIC half length(half4 p) {
   return __clc_length_n4(CLC_FENCE(p));
 }
-#endif
 
 CLC_INTERNAL half2 __clc_normalize_n2(half2 p) {
   return __builtin_convertvector(__clc_normalize_n2(__builtin_convertvector(p, float2)), half2);
@@ -321,6 +375,10 @@ CLC_INTERNAL float2 __clc_normalize_n2(float2 p) {
     value = CLC_SELECT((int2)(-(is_rare)), __clc_lengths_normalize_extreme_n2(p, squares < 1.0f), usual);
   }
   return value;
+}
+
+CLC_PUBLIC float2 normalize(float2 p) {
+  return __clc_normalize_n2(CLC_FENCE(p));
 }
 
 CLC_INTERNAL half3 __clc_normalize_n3(half3 p) {
@@ -343,6 +401,10 @@ CLC_INTERNAL float3 __clc_normalize_n3(float3 p) {
   return value;
 }
 
+CLC_PUBLIC float3 normalize(float3 p) {
+  return __clc_normalize_n3(CLC_FENCE(p));
+}
+
 CLC_INTERNAL half4 __clc_normalize_n4(half4 p) {
   return __builtin_convertvector(__clc_normalize_n4(__builtin_convertvector(p, float4)), half4);
 }
@@ -363,15 +425,23 @@ CLC_INTERNAL float4 __clc_normalize_n4(float4 p) {
   return value;
 }
 
+CLC_PUBLIC float4 normalize(float4 p) {
+  return __clc_normalize_n4(CLC_FENCE(p));
+}
+#endif
+
 #else // What follows is read once for each width.
 
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL halfN __clc_length_n1(halfN p);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_half_rsqrt(floatN x);
+#endif
 
 CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b) {
   return __clc_op_fabs(a - b);

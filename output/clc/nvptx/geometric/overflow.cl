@@ -55,10 +55,10 @@ CLC_COLD int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, 
     double lane_sum = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
     double sum_2 = __clc_op_add(__clc_op_mul(sum, (double)((double)0x1p+40L)), lane_sum);
     int depth_2 = ((int)(((uint)(depth)) + ((uint)(40))));
-    double chosen = CLC_SELECT(holds, sum_2, sum);
-    int chosen_2 = ((int)(holds)) ? depth_2 : depth;
-    sum = chosen;
-    depth = chosen_2;
+    double next_sum = CLC_SELECT(holds, sum_2, sum);
+    int next_depth = ((int)(holds)) ? depth_2 : depth;
+    sum = next_sum;
+    depth = next_depth;
   }
   return ((int)(sum >= 0.0));
 }

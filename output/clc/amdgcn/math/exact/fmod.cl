@@ -8,19 +8,30 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_fmod_divided_f32
+#define CLC_OVERRIDE_fmod_divided_nearest_f32
 #define CLC_OVERRIDE_fmod_in_one_step_f32
 #define CLC_OVERRIDE_fmod_in_one_step_nearest_f32
 #define CLC_OVERRIDE_fmod_in_steps_f32
 #define CLC_OVERRIDE_fmod_in_steps_nearest_f32
 #define CLC_OVERRIDE_fmod_f16
 #define CLC_OVERRIDE_fmod_f16_PUBLIC0
+#define CLC_OVERRIDE_fmod_f32
+#define CLC_OVERRIDE_fmod_f32_PUBLIC0
 #define CLC_OVERRIDE_remainder_f16
 #define CLC_OVERRIDE_remainder_f16_PUBLIC0
+#define CLC_OVERRIDE_remainder_f32
+#define CLC_OVERRIDE_remainder_f32_PUBLIC0
 #define CLC_OVERRIDE_remquo_f16
 #define CLC_OVERRIDE_remquo_f16_PUBLIC0
 #define CLC_OVERRIDE_remquo_f16_PUBLIC1
 #define CLC_OVERRIDE_remquo_f16_PUBLIC2
 #define CLC_OVERRIDE_remquo_f16_PUBLIC3
+#define CLC_OVERRIDE_remquo_f32
+#define CLC_OVERRIDE_remquo_f32_PUBLIC0
+#define CLC_OVERRIDE_remquo_f32_PUBLIC1
+#define CLC_OVERRIDE_remquo_f32_PUBLIC2
+#define CLC_OVERRIDE_remquo_f32_PUBLIC3
 #include "../../../generic/math/exact/fmod.cl"
 
 #define CLC_BODY "../amdgcn/math/exact/fmod.cl"
@@ -28,16 +39,68 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1);
 CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
+  intN usual_2;
+  floatN usual = __clc_fmod_in_one_step(a, b, &usual_2);
+  floatN value = usual;
+  intN value_2 = usual_2;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    intN fmod_in_steps_a_2;
+    floatN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
+    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
+  }
+  *out1 = value_2;
+  return value;
+#endif
+}
+
+CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
+  intN usual_2;
+  floatN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
+  floatN value = usual;
+  intN value_2 = usual_2;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    intN fmod_in_steps_nearest_a_2;
+    floatN fmod_in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_nearest_a, usual);
+    value_2 = is_rare ? fmod_in_steps_nearest_a_2 : usual_2;
+  }
+  *out1 = value_2;
+  return value;
+#endif
+}
 
 CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1) {
   floatN shifted = __clc_op_div(a, b) + 0x1.8p+23f;
@@ -79,10 +142,10 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
     floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
-    intN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
+    floatN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    intN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
   }
   intN quotient;
   floatN rest_4 = __clc_fmod_in_one_step(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
@@ -114,10 +177,10 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
     floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
-    intN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
+    floatN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    intN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
   }
   intN quotient;
   floatN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
@@ -142,6 +205,22 @@ CLC_PUBLIC halfN fmod(halfN x, halfN y) {
   return __clc_fmod(CLC_FENCE(x), CLC_FENCE(y));
 }
 
+CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_fmod(x[lane], y[lane]); }
+  return result;
+#else
+  intN fmod_divided;
+  floatN rest = __clc_fmod_divided(__clc_op_fabs(x), __clc_op_fabs(y), &fmod_divided);
+  return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
+CLC_PUBLIC floatN fmod(floatN x, floatN y) {
+  return __clc_fmod(CLC_FENCE(x), CLC_FENCE(y));
+}
+
 CLC_INTERNAL halfN __clc_remainder(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -153,6 +232,22 @@ CLC_INTERNAL halfN __clc_remainder(halfN x, halfN y) {
 }
 
 CLC_PUBLIC halfN remainder(halfN x, halfN y) {
+  return __clc_remainder(CLC_FENCE(x), CLC_FENCE(y));
+}
+
+CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_remainder(x[lane], y[lane]); }
+  return result;
+#else
+  intN fmod_divided_nearest;
+  floatN rest = __clc_fmod_divided_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &fmod_divided_nearest);
+  return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
+CLC_PUBLIC floatN remainder(floatN x, floatN y) {
   return __clc_remainder(CLC_FENCE(x), CLC_FENCE(y));
 }
 
@@ -189,11 +284,59 @@ CLC_PUBLIC halfN remquo(halfN x, halfN y, local intN *out1) {
   *out1 = result1;
   return result;
 }
+#endif
 
-#if defined(__opencl_c_generic_address_space)
+#if defined(__opencl_c_generic_address_space) && defined(cl_khr_fp64)
 CLC_PUBLIC halfN remquo(halfN x, halfN y, generic intN *out1) {
   intN result1;
   halfN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
+  *out1 = result1;
+  return result;
+}
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { int lane1; result[lane] = __clc_remquo(x[lane], y[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  intN quotient;
+  floatN rest = __clc_fmod_divided_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &quotient);
+  intN kept = quotient & 127;
+  intN is_negative = (CLC_AS(x, intN) ^ CLC_AS(y, intN)) < 0;
+  *out1 = is_negative ? CLC_WRAP32((intN)0, -, kept, intN) : kept;
+  return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
+CLC_PUBLIC floatN remquo(floatN x, floatN y, private intN *out1) {
+  intN result1;
+  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
+  *out1 = result1;
+  return result;
+}
+
+CLC_PUBLIC floatN remquo(floatN x, floatN y, global intN *out1) {
+  intN result1;
+  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
+  *out1 = result1;
+  return result;
+}
+
+CLC_PUBLIC floatN remquo(floatN x, floatN y, local intN *out1) {
+  intN result1;
+  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
+  *out1 = result1;
+  return result;
+}
+#endif
+
+#if defined(__opencl_c_generic_address_space) && defined(cl_khr_fp64)
+CLC_PUBLIC floatN remquo(floatN x, floatN y, generic intN *out1) {
+  intN result1;
+  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
   *out1 = result1;
   return result;
 }

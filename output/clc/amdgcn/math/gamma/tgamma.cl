@@ -19,23 +19,23 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_floor(floatN x);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_gamma_plain_exponential(doubleN x);
 CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
 CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
 CLC_INTERNAL floatN __clc_tgamma(floatN x);
 #endif
 
+#if defined(cl_khr_fp64)
 CLC_INLINE floatN __clc_tgamma_or_pole(floatN x, floatN reflected) {
   floatN chosen = CLC_SELECT(__clc_op_fabs(x) < 0x1p-34f, __clc_op_div((floatN)(1.0f), x), CLC_SELECT(__clc_op_floor(x) < x, reflected, (floatN)(CLC_AS(0x7fc00000, float))));
   return chosen;
 }
 
-#if defined(cl_khr_fp64)
 CLC_INTERNAL halfN __clc_tgamma(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;

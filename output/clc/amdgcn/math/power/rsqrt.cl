@@ -9,6 +9,7 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_rsqrt_f16
+#define CLC_OVERRIDE_rsqrt_f16_PUBLIC0
 #define CLC_OVERRIDE_rsqrt_f32
 #define CLC_OVERRIDE_rsqrt_f32_PUBLIC0
 #define CLC_OVERRIDE_rsqrt_f64_PUBLIC0
@@ -20,17 +21,22 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_rsqrt(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_rsqrt(floatN x);
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x);
 #endif
 
+#if defined(cl_khr_fp64)
 CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
   return CLC_CONVERT(__clc_rsqrt(CLC_CONVERT(x, floatN)), halfN);
+}
+
+CLC_PUBLIC halfN rsqrt(halfN x) {
+  return __clc_rsqrt(x);
 }
 
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
@@ -45,14 +51,13 @@ CLC_PUBLIC floatN rsqrt(floatN x) {
   return __clc_rsqrt(x);
 }
 
-#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN rsqrt(doubleN x) {
   return __clc_rsqrt(x);
 }
-#endif
 
 CLC_INTERNAL floatN __clc_rsqrt_fast(floatN x) {
   return __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x));
 }
+#endif
 
 #endif

@@ -222,10 +222,10 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
     floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
-    intN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
+    floatN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    intN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
   }
   intN quotient;
   floatN rest_4 = __clc_fmod_in_one_step(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
@@ -260,10 +260,10 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
     doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
     doubleN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN chosen = CLC_SELECT(holds, rest_3, rest_2);
-    longN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
+    doubleN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    longN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
   }
   longN quotient;
   doubleN rest_4 = __clc_fmod_in_one_step(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
@@ -297,10 +297,10 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
     floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
-    intN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
+    floatN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    intN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
   }
   intN quotient;
   floatN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
@@ -334,10 +334,10 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
     doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
     doubleN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN chosen = CLC_SELECT(holds, rest_3, rest_2);
-    longN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
+    doubleN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    longN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
   }
   longN quotient;
   doubleN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
@@ -368,6 +368,7 @@ CLC_PUBLIC halfN fmod(halfN x, halfN y) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_fmod_f32)
 CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -379,6 +380,7 @@ CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
   return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_fmod_f32_PUBLIC0)
 CLC_PUBLIC floatN fmod(floatN x, floatN y) {
@@ -425,6 +427,7 @@ CLC_PUBLIC halfN remainder(halfN x, halfN y) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_remainder_f32)
 CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -436,6 +439,7 @@ CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y) {
   return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_remainder_f32_PUBLIC0)
 CLC_PUBLIC floatN remainder(floatN x, floatN y) {
@@ -515,6 +519,7 @@ CLC_PUBLIC halfN remquo(halfN x, halfN y, generic intN *out1) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_remquo_f32)
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -529,6 +534,7 @@ CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1) {
   return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_remquo_f32_PUBLIC0)
 CLC_PUBLIC floatN remquo(floatN x, floatN y, private intN *out1) {

@@ -31,9 +31,11 @@ CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_rsqrt_f16_PUBLIC0)
 CLC_PUBLIC halfN rsqrt(halfN x) {
   return __clc_rsqrt(x);
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_rsqrt_f32)
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {

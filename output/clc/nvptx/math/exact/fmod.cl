@@ -237,10 +237,10 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
     floatN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
-    intN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
+    floatN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    intN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
   }
   intN quotient;
   floatN rest_4 = __clc_fmod_in_one_step(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
@@ -273,10 +273,10 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
     doubleN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
     doubleN rest_3 = __clc_op_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN chosen = CLC_SELECT(holds, rest_3, rest_2);
-    longN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
+    doubleN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    longN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
   }
   longN quotient;
   doubleN rest_4 = __clc_fmod_in_one_step(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
@@ -309,10 +309,10 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
     floatN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
     floatN rest_3 = __clc_op_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
-    floatN chosen = CLC_SELECT(holds, rest_3, rest_2);
-    intN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
+    floatN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    intN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
   }
   intN quotient;
   floatN rest_4 = __clc_fmod_in_one_step_nearest(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
@@ -345,10 +345,10 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
     doubleN scaled = __clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
     doubleN rest_3 = __clc_op_fma(-__clc_op_rint(__clc_op_mul(scaled, inverse)), divisor, scaled);
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
-    doubleN chosen = CLC_SELECT(holds, rest_3, rest_2);
-    longN chosen_2 = holds ? gap_3 : gap_2;
-    rest_2 = chosen;
-    gap_2 = chosen_2;
+    doubleN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    longN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
   }
   longN quotient;
   doubleN rest_4 = __clc_fmod_in_one_step_nearest(__clc_op_mul(rest_2, CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);

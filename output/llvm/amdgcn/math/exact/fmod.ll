@@ -73,8 +73,8 @@ define hidden { float, i32 } @__clc_fmod_in_steps_f32x1(float %a, float %b) noin
   br label %loop.8
 loop.8:
   %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
-  %rest_2 = phi float [ %rest, %.entry ], [ %chosen, %step.9 ]
-  %gap_2 = phi i32 [ %gap, %.entry ], [ %chosen_2, %step.9 ]
+  %rest_2 = phi float [ %rest, %.entry ], [ %next_rest, %step.9 ]
+  %gap_2 = phi i32 [ %gap, %.entry ], [ %next_gap, %step.9 ]
   %holds = icmp sgt i32 %gap_2, 20
   %.14 = icmp ult i32 %round.11, 14
   %.15 = and i1 %holds, %.14
@@ -93,8 +93,8 @@ step.9:
   %negated = fneg float %rint
   %rest_3 = call float @llvm.fma.f32(float %negated, float %divisor, float %scaled)
   %gap_3 = sub i32 %gap_2, %step
-  %chosen = select i1 %holds, float %rest_3, float %rest_2
-  %chosen_2 = select i1 %holds, i32 %gap_3, i32 %gap_2
+  %next_rest = select i1 %holds, float %rest_3, float %rest_2
+  %next_gap = select i1 %holds, i32 %gap_3, i32 %gap_2
   %round.12 = add i32 %round.11, 1
   br label %loop.8
 end.10:
@@ -115,14 +115,14 @@ end.10:
   %holds_6 = fcmp ole float %rounded_3, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %holds_7 = fcmp oeq float %rest, 0.0
-  %chosen_3 = select i1 %holds_7, float 0.0, float %a
+  %chosen = select i1 %holds_7, float 0.0, float %a
   %ldexp_rest = call float @llvm.ldexp.f32.i32(float %rest_4, i32 %exponent_b)
-  %chosen_4 = select i1 %holds_6, float %chosen_3, float %ldexp_rest
-  %chosen_5 = select i1 %holds_6, i32 0, i32 %quotient
-  %chosen_6 = select i1 %holds_5, float 0x7FF8000000000000, float %chosen_4
-  %chosen_7 = select i1 %holds_5, i32 0, i32 %chosen_5
-  %.53 = insertvalue { float, i32 } poison, float %chosen_6, 0
-  %.54 = insertvalue { float, i32 } %.53, i32 %chosen_7, 1
+  %chosen_2 = select i1 %holds_6, float %chosen, float %ldexp_rest
+  %chosen_3 = select i1 %holds_6, i32 0, i32 %quotient
+  %chosen_4 = select i1 %holds_5, float 0x7FF8000000000000, float %chosen_2
+  %chosen_5 = select i1 %holds_5, i32 0, i32 %chosen_3
+  %.53 = insertvalue { float, i32 } poison, float %chosen_4, 0
+  %.54 = insertvalue { float, i32 } %.53, i32 %chosen_5, 1
   ret { float, i32 } %.54
 }
 

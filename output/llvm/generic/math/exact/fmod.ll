@@ -73,8 +73,8 @@ define hidden { float, i32 } @__clc_fmod_in_steps_f32x1(float %a, float %b) noin
   br label %loop.8
 loop.8:
   %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
-  %rest_2 = phi float [ %rest, %.entry ], [ %chosen, %step.9 ]
-  %gap_2 = phi i32 [ %gap, %.entry ], [ %chosen_2, %step.9 ]
+  %rest_2 = phi float [ %rest, %.entry ], [ %next_rest, %step.9 ]
+  %gap_2 = phi i32 [ %gap, %.entry ], [ %next_gap, %step.9 ]
   %holds = icmp sgt i32 %gap_2, 20
   %.14 = icmp ult i32 %round.11, 14
   %.15 = and i1 %holds, %.14
@@ -94,8 +94,8 @@ step.9:
   %rest_3 = call float @__clc_fma_f32x1(float %negated, float %divisor, float %scaled)
   %gap_3 = sub i32 %gap_2, %step
   %rounded_4 = call float @llvm.arithmetic.fence.f32(float %rest_2)
-  %chosen = select i1 %holds, float %rest_3, float %rounded_4
-  %chosen_2 = select i1 %holds, i32 %gap_3, i32 %gap_2
+  %next_rest = select i1 %holds, float %rest_3, float %rounded_4
+  %next_gap = select i1 %holds, i32 %gap_3, i32 %gap_2
   %round.12 = add i32 %round.11, 1
   br label %loop.8
 end.10:
@@ -117,16 +117,16 @@ end.10:
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %holds_7 = fcmp oeq float %rest, 0.0
   %rounded_5 = call float @llvm.arithmetic.fence.f32(float %a)
-  %chosen_3 = select i1 %holds_7, float 0.0, float %rounded_5
+  %chosen = select i1 %holds_7, float 0.0, float %rounded_5
   %ldexp_rest = call float @__clc_op_ldexp_f32x1(float %rest_4, i32 %exponent_b)
   %rounded_6 = call float @llvm.arithmetic.fence.f32(float %ldexp_rest)
-  %chosen_4 = select i1 %holds_6, float %chosen_3, float %rounded_6
-  %chosen_5 = select i1 %holds_6, i32 0, i32 %quotient
-  %rounded_7 = call float @llvm.arithmetic.fence.f32(float %chosen_4)
-  %chosen_6 = select i1 %holds_5, float 0x7FF8000000000000, float %rounded_7
-  %chosen_7 = select i1 %holds_5, i32 0, i32 %chosen_5
-  %.57 = insertvalue { float, i32 } poison, float %chosen_6, 0
-  %.58 = insertvalue { float, i32 } %.57, i32 %chosen_7, 1
+  %chosen_2 = select i1 %holds_6, float %chosen, float %rounded_6
+  %chosen_3 = select i1 %holds_6, i32 0, i32 %quotient
+  %rounded_7 = call float @llvm.arithmetic.fence.f32(float %chosen_2)
+  %chosen_4 = select i1 %holds_5, float 0x7FF8000000000000, float %rounded_7
+  %chosen_5 = select i1 %holds_5, i32 0, i32 %chosen_3
+  %.57 = insertvalue { float, i32 } poison, float %chosen_4, 0
+  %.58 = insertvalue { float, i32 } %.57, i32 %chosen_5, 1
   ret { float, i32 } %.58
 }
 

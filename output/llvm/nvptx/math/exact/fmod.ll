@@ -71,8 +71,8 @@ define hidden { float, i32 } @__clc_fmod_in_steps_f32x1(float %a, float %b) noin
   br label %loop.7
 loop.7:
   %round.10 = phi i32 [ 0, %.entry ], [ %round.11, %step.8 ]
-  %rest_2 = phi float [ %rest, %.entry ], [ %chosen, %step.8 ]
-  %gap_2 = phi i32 [ %gap, %.entry ], [ %chosen_2, %step.8 ]
+  %rest_2 = phi float [ %rest, %.entry ], [ %next_rest, %step.8 ]
+  %gap_2 = phi i32 [ %gap, %.entry ], [ %next_gap, %step.8 ]
   %holds = icmp sgt i32 %gap_2, 20
   %.13 = icmp ult i32 %round.10, 14
   %.14 = and i1 %holds, %.13
@@ -89,8 +89,8 @@ step.8:
   %negated = fneg float %rint
   %rest_3 = call float @llvm.fma.f32(float %negated, float %divisor, float %scaled)
   %gap_3 = sub i32 %gap_2, %step
-  %chosen = select i1 %holds, float %rest_3, float %rest_2
-  %chosen_2 = select i1 %holds, i32 %gap_3, i32 %gap_2
+  %next_rest = select i1 %holds, float %rest_3, float %rest_2
+  %next_gap = select i1 %holds, i32 %gap_3, i32 %gap_2
   %round.11 = add i32 %round.10, 1
   br label %loop.7
 end.9:
@@ -109,14 +109,14 @@ end.9:
   %holds_6 = fcmp ole float %sum_3, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %holds_7 = fcmp oeq float %rest, 0.0
-  %chosen_3 = select i1 %holds_7, float 0.0, float %a
+  %chosen = select i1 %holds_7, float 0.0, float %a
   %ldexp_rest = call float @__clc_op_ldexp_f32x1(float %rest_4, i32 %exponent_b)
-  %chosen_4 = select i1 %holds_6, float %chosen_3, float %ldexp_rest
-  %chosen_5 = select i1 %holds_6, i32 0, i32 %quotient
-  %chosen_6 = select i1 %holds_5, float 0x7FF8000000000000, float %chosen_4
-  %chosen_7 = select i1 %holds_5, i32 0, i32 %chosen_5
-  %.48 = insertvalue { float, i32 } poison, float %chosen_6, 0
-  %.49 = insertvalue { float, i32 } %.48, i32 %chosen_7, 1
+  %chosen_2 = select i1 %holds_6, float %chosen, float %ldexp_rest
+  %chosen_3 = select i1 %holds_6, i32 0, i32 %quotient
+  %chosen_4 = select i1 %holds_5, float 0x7FF8000000000000, float %chosen_2
+  %chosen_5 = select i1 %holds_5, i32 0, i32 %chosen_3
+  %.48 = insertvalue { float, i32 } poison, float %chosen_4, 0
+  %.49 = insertvalue { float, i32 } %.48, i32 %chosen_5, 1
   ret { float, i32 } %.49
 }
 

@@ -74,8 +74,8 @@ define hidden { <16 x float>, <16 x i32> } @__clc_fmod_in_steps_f32x16(<16 x flo
   br label %loop.8
 loop.8:
   %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
-  %rest_2 = phi <16 x float> [ %rest, %.entry ], [ %chosen, %step.9 ]
-  %gap_2 = phi <16 x i32> [ %gap, %.entry ], [ %chosen_2, %step.9 ]
+  %rest_2 = phi <16 x float> [ %rest, %.entry ], [ %next_rest, %step.9 ]
+  %gap_2 = phi <16 x i32> [ %gap, %.entry ], [ %next_gap, %step.9 ]
   %holds = icmp sgt <16 x i32> %gap_2, splat (i32 20)
   %.14 = call i1 @llvm.vector.reduce.or.v16i1(<16 x i1> %holds)
   %.15 = icmp ult i32 %round.11, 14
@@ -95,8 +95,8 @@ step.9:
   %negated = fneg <16 x float> %rint
   %rest_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated, <16 x float> %divisor, <16 x float> %scaled)
   %gap_3 = sub <16 x i32> %gap_2, %step
-  %chosen = select <16 x i1> %holds, <16 x float> %rest_3, <16 x float> %rest_2
-  %chosen_2 = select <16 x i1> %holds, <16 x i32> %gap_3, <16 x i32> %gap_2
+  %next_rest = select <16 x i1> %holds, <16 x float> %rest_3, <16 x float> %rest_2
+  %next_gap = select <16 x i1> %holds, <16 x i32> %gap_3, <16 x i32> %gap_2
   %round.12 = add i32 %round.11, 1
   br label %loop.8
 end.10:
@@ -117,14 +117,14 @@ end.10:
   %holds_6 = fcmp ole <16 x float> %rounded_3, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %holds_7 = fcmp oeq <16 x float> %rest, splat (float 0.0)
-  %chosen_3 = select <16 x i1> %holds_7, <16 x float> splat (float 0.0), <16 x float> %a
+  %chosen = select <16 x i1> %holds_7, <16 x float> splat (float 0.0), <16 x float> %a
   %ldexp_rest = call <16 x float> @__clc_op_ldexp_f32x16(<16 x float> %rest_4, <16 x i32> %exponent_b)
-  %chosen_4 = select <16 x i1> %holds_6, <16 x float> %chosen_3, <16 x float> %ldexp_rest
-  %chosen_5 = select <16 x i1> %holds_6, <16 x i32> splat (i32 0), <16 x i32> %quotient
-  %chosen_6 = select <16 x i1> %holds_5, <16 x float> splat (float 0x7FF8000000000000), <16 x float> %chosen_4
-  %chosen_7 = select <16 x i1> %holds_5, <16 x i32> splat (i32 0), <16 x i32> %chosen_5
-  %.54 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %chosen_6, 0
-  %.55 = insertvalue { <16 x float>, <16 x i32> } %.54, <16 x i32> %chosen_7, 1
+  %chosen_2 = select <16 x i1> %holds_6, <16 x float> %chosen, <16 x float> %ldexp_rest
+  %chosen_3 = select <16 x i1> %holds_6, <16 x i32> splat (i32 0), <16 x i32> %quotient
+  %chosen_4 = select <16 x i1> %holds_5, <16 x float> splat (float 0x7FF8000000000000), <16 x float> %chosen_2
+  %chosen_5 = select <16 x i1> %holds_5, <16 x i32> splat (i32 0), <16 x i32> %chosen_3
+  %.54 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %chosen_4, 0
+  %.55 = insertvalue { <16 x float>, <16 x i32> } %.54, <16 x i32> %chosen_5, 1
   ret { <16 x float>, <16 x i32> } %.55
 }
 
