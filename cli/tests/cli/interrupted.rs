@@ -71,7 +71,7 @@ fn runs_at_once_agree() {
         assert!(children.map(|mut child| child.wait().unwrap().success()) == [true; 3]);
     }
     sandbox.run(0, &format!("{OLD} --check"));
-    // One program, and a verdict on each of its signatures.
-    assert_eq!(contents(&sandbox.path("cache")).len(), 1 + 8);
+    // One program with its two objects, and a verdict on each of its signatures.
+    assert_eq!(contents(&sandbox.path("cache")).len(), 3 + 8);
     assert!(start(&sandbox, VERIFY).wait().unwrap().success());
 }

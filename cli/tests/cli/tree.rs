@@ -16,7 +16,8 @@ const TARGETS: [(&str, &str); 4] = [
 fn definitions(sandbox: &Sandbox, path: &str, flags: &str) -> BTreeSet<String> {
     let text = sandbox.llvm("clang", &format!("{OPENCL} {flags} -E -P {path}/lanesmith.cl"));
     let (mut found, mut lines) = (BTreeSet::new(), text.lines());
-    while let Some(first) = lines.find(|line| !line.starts_with("  ") && line.ends_with('{')) {
+    let is_start = |line: &str| !line.starts_with("  ") && line.ends_with('{') && !line.contains("__clc_fence");
+    while let Some(first) = lines.find(|line| is_start(line)) {
         found.insert(
             lines.by_ref().take_while(|line| !line.starts_with('}')).fold(first.to_owned(), |all, it| all + it),
         );

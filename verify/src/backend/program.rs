@@ -55,8 +55,6 @@ pub struct Program<'a> {
     pub(crate) library: Library<'a>,
     /// For each subject that it has, a hash of what its code computes.
     pub(crate) semantic_hashes: HashMap<InstanceId, u64>,
-    /// For each function of the library, its operations once its calls are inlined.
-    pub(crate) sizes: Vec<usize>,
     /// Tells the text that was compiled, and how, from any other. Empty if nothing was.
     pub(crate) digest: String,
     /// The overloads and the functions on registers that `--widths` has left out.

@@ -1,7 +1,7 @@
 //! Tells whether two libraries have the same code for a builtin, so that it need not be searched or interpreted twice.
 
 use crate::record::digest::{body, of_functions};
-use lanesmith::ir::{Body, Form, FunctionId, Program};
+use lanesmith::ir::{Body, Form, Program};
 
 /// For each function, a hash of what it computes. With `spelt`, the spellings of its instructions count too.
 pub fn hashes(program: &Program, spelt: bool) -> Vec<u64> {
@@ -16,13 +16,4 @@ pub fn hashes(program: &Program, spelt: bool) -> Vec<u64> {
             (&function.params, &function.results, function.code().is_some(), is_opaque.then_some(&function.name));
         format!("{head:?} {ulps:?} {spellings:?} {}", body(function, callees))
     })
-}
-
-/// For each function, its operations once its calls are inlined.
-pub fn sizes(program: &Program) -> Vec<usize> {
-    let mut sizes = Vec::new();
-    for id in (0..program.functions.len()).map(FunctionId) {
-        sizes.push(program.calls(id).iter().map(|(callee, _)| sizes[callee.0]).sum::<usize>().max(1));
-    }
-    sizes
 }

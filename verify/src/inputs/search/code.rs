@@ -25,7 +25,6 @@ pub struct Code<'s> {
     library: &'s Library<'s>,
     subject: &'s Subject<'s>,
     root: FunctionId,
-    sizes: &'s [usize],
     ownership: Ownership,
     pub reached: Reached,
     first_hits: Vec<usize>,
@@ -34,10 +33,10 @@ pub struct Code<'s> {
 
 impl<'s> Code<'s> {
     pub fn new(program: &'s Program, subject: &'s Subject, ownership: Ownership) -> Option<Self> {
-        let Program { library, sizes, .. } = program;
+        let library = &program.library;
         let root = function_of(library, subject.id)?;
         let reached = Reached::new(&library.program, root, ownership);
-        Some(Self { library, subject, root, sizes, ownership, reached, first_hits: Vec::new(), work: 0 })
+        Some(Self { library, subject, root, ownership, reached, first_hits: Vec::new(), work: 0 })
     }
 
     /// The constants and table entries of this type in its own code: likely inputs of a function of one argument.
@@ -58,7 +57,7 @@ impl<'s> Code<'s> {
     /// With a place, the cases are that group of a launch.
     pub fn trace(&mut self, place: Option<Place>, cases: Cases, judged: &[bool]) -> Result<Vec<Observations>> {
         let Cases { first, homes, .. } = cases;
-        let mut tape = Tape::new(&self.library.program, self.sizes, self.root, self.ownership, homes.len());
+        let mut tape = Tape::new(&self.library.program, self.root, self.ownership, homes.len());
         let operations = Simulator::new(self.library, place).run(self.subject, cases, Some(&mut tape), &mut [])?;
         self.work += operations * (homes.len() + OVERHEAD);
         let observations = tape.finish(judged, &mut self.reached);

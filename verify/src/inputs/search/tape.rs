@@ -45,7 +45,6 @@ struct Node {
 
 pub struct Tape<'p> {
     program: &'p Program,
-    sizes: &'p [usize],
     ownership: Ownership,
     cases: usize,
     /// Each call in progress: its function, its path, and whether its code is the subject's own.
@@ -58,8 +57,8 @@ fn extended(path: u64, place: usize) -> u64 {
 }
 
 impl<'p> Tape<'p> {
-    pub fn new(program: &'p Program, sizes: &'p [usize], root: FunctionId, ownership: Ownership, cases: usize) -> Self {
-        Self { program, sizes, ownership, cases, stack: vec![(root, 1, true)], nodes: Vec::new() }
+    pub fn new(program: &'p Program, root: FunctionId, ownership: Ownership, cases: usize) -> Self {
+        Self { program, ownership, cases, stack: vec![(root, 1, true)], nodes: Vec::new() }
     }
 
     fn frame(&self) -> (FunctionId, u64, bool) {
@@ -154,8 +153,8 @@ impl Observer for Tape<'_> {
         // A row may expand a comparison, which then has no entry of its own.
         let is_plain = !in_primitive || callee.role == Role::Operation && callee.origin.is_none();
         let follows = is_own
-            || is_plain && (callee.role == Role::Helper || self.sizes[id.0] <= SMALL)
-            || self.sizes[caller.0].saturating_sub(self.sizes[id.0]) <= THIN;
+            || is_plain && (callee.role == Role::Helper || callee.size <= SMALL)
+            || self.program[caller].size.saturating_sub(callee.size) <= THIN;
         self.stack.extend(follows.then_some((id, extended(path, place), is_own)));
         follows
     }
