@@ -20,6 +20,17 @@ if [ ! -e "$folder/lib/libsleef.so.3" ]; then
   fi
 fi
 
+if [ ! -e "$folder/lib/aarch64/libsleef.so.3" ] && command -v apt-get >/dev/null; then
+  echo "fetching SLEEF for AArch64 from the distribution (libsleef3)"
+  mkdir -p "$folder/arm64/partial"
+  (
+    cd "$folder/arm64" || exit
+    on_arm=(-qq -oAPT::Architecture=arm64 -oAPT::Architectures=arm64 -oDir::State::Lists="$PWD" -oDir::Cache="$PWD")
+    apt-get "${on_arm[@]}" update && apt-get "${on_arm[@]}" download libsleef3 && dpkg -x libsleef3_*.deb . &&
+      install -D -t ../lib/aarch64 usr/lib/aarch64-linux-gnu/libsleef.so.3
+  )
+fi
+
 echo "building the crates wide and core-math"
 RUSTFLAGS="-C target-cpu=x86-64-v3" cargo build --quiet --release --locked --target-dir "$folder/crates" \
   -p lanesmith-bench-crates --features core-math && cp "$folder/crates/release/liblanesmith_bench_crates.so" "$folder/lib"

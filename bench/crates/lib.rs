@@ -70,6 +70,24 @@ of_std! {
     fmod: |x, y| x % y;
 }
 
+macro_rules! of_glibc {
+    ($($name:ident $float:ident;)*) => {$(
+        unsafe extern "C" {
+            safe fn $name(x: f64) -> f64;
+            safe fn $float(x: f32) -> f32;
+        }
+        export!(concat!("glibc_", stringify!($name), "_f32"), f32, |[x], _| [$float(x)]);
+        export!(concat!("glibc_", stringify!($name), "_f64"), f64, |[x], _| [$name(x)]);
+    )*};
+}
+
+of_glibc! {
+    erf erff;
+    erfc erfcf;
+    tgamma tgammaf;
+    lgamma lgammaf;
+}
+
 of_wide! {
     exp: |x, _| x.exp();
     exp2: |x, _| x.exp2();

@@ -5,10 +5,13 @@ mod chart;
 #[cfg(target_arch = "x86_64")]
 mod cpu;
 mod gpu;
+mod guest;
 mod kernels;
+mod neon;
 mod ratios;
 mod set;
 mod timing;
+mod wasm;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -44,6 +47,16 @@ enum Contest {
     /// Integer builtins and conversions on arrays that exceed the cache, beside a copy
     #[cfg(target_arch = "x86_64")]
     Copy,
+    /// Math with SSE4 and SSE2, beside SLEEF and libmvec
+    #[cfg(target_arch = "x86_64")]
+    Sse(cpu::unfused::Options),
+    /// The portable code without FMA and the functions of one value, beside `std`
+    #[cfg(target_arch = "x86_64")]
+    Scalar(cpu::unfused::Options),
+    /// Math in wasmtime, beside the crate `libm`
+    Wasm(wasm::Options),
+    /// The cycles of Neon's math in a model of the processor, beside SLEEF's
+    Neon(neon::Options),
     /// Math on an NVIDIA GPU, beside libdevice and libclc
     Gpu(gpu::Options),
     /// Instructions and registers on an AMD GPU, beside libclc's. Nothing runs
@@ -60,6 +73,12 @@ fn main() -> Result<()> {
         Contest::Rounded(options) => cpu::rounded::run(&project, &set::rounded(&args.only)?, options, args.times)?,
         #[cfg(target_arch = "x86_64")]
         Contest::Copy => cpu::copy::run(&project, &args.only, args.times)?,
+        #[cfg(target_arch = "x86_64")]
+        Contest::Sse(options) => cpu::unfused::sse(&project, &functions()?, options, args.times)?,
+        #[cfg(target_arch = "x86_64")]
+        Contest::Scalar(options) => cpu::unfused::scalar(&project, &functions()?, options, args.times)?,
+        Contest::Wasm(options) => wasm::run(&functions()?, options, args.times)?,
+        Contest::Neon(options) => neon::run(&functions()?, options, args.times)?,
         Contest::Gpu(options) => gpu::run(&project, &functions()?, options, args.times)?,
         Contest::Amdgcn(options) => amdgcn::run(&project, &functions()?, options, args.times)?,
     };

@@ -209,7 +209,10 @@ impl Common {
         let command = shlex::split(text).filter(|words| !words.is_empty());
         let command =
             command.ok_or_else(|| anyhow::anyhow!("--runner is a program and its arguments, quoted as in a shell"))?;
-        let runners = project.targets.iter_mut().flat_map(|target| &mut target.file.runner);
+        // The standard targets have runners of different kinds, so only one that is named gets this one.
+        let is_named = |target: &str| self.target.iter().any(|it| it.split(':').next() == Some(target));
+        let targets = project.targets.iter_mut().filter(|it| !it.is_standard || is_named(&it.name));
+        let runners = targets.flat_map(|target| &mut target.file.runner);
         runners.for_each(|it| it.command = command.clone());
         Ok(())
     }

@@ -72,6 +72,7 @@ macro_rules! vector_loop {
     };
 }
 
+vector_loop!(loop_128, __m128, "sse2", _mm_and_ps, _mm_or_ps, _mm_setzero_ps);
 vector_loop!(loop_256, __m256, "avx2", _mm256_and_ps, _mm256_or_ps, _mm256_setzero_ps);
 vector_loop!(loop_512, __m512, "avx512dq", _mm512_and_ps, _mm512_or_ps, _mm512_setzero_ps);
 
@@ -105,7 +106,7 @@ impl Code {
         unsafe {
             match self {
                 Self::Slices(code) => transmute::<*const (), OnSlices>(code)(work.arrays.as_ptr(), work.length),
-                Self::Vector(code, isa) => isa.pick(flavour!(loop_256), flavour!(loop_512))(
+                Self::Vector(code, isa) => isa.pick([flavour!(loop_128), flavour!(loop_128), flavour!(loop_256), flavour!(loop_512)])(
                     code,
                     &work.arrays,
                     work.length * work.element_bytes,

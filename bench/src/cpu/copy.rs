@@ -52,7 +52,7 @@ pub fn run(project: &Project, only: &[String], times: bool) -> Result<Vec<Ratios
     let mut memory: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
     let mut table =
         Ratios::new("Beyond the cache: the time of `memcpy` for as many bytes over ours, at the slowest type");
-    for (isa, variant) in Isa::available(project)? {
+    for (isa, variant) in Isa::available(project, Isa::FUSED)? {
         let library = project.library(&chosen, variant, Some(Language::Rust), &[Tier::Precise])?;
         let mut offered: Vec<_> = exports(&library).into_iter().map(|it| it.id).collect();
         offered.retain(|&id| !only.is_empty() || is_usual(&project.catalog.get(id).1.name.at(1)));

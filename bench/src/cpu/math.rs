@@ -105,7 +105,7 @@ fn contestants(kernel: Kernel, builds: &[Build], peers: &Peers) -> Result<Vec<Co
 
 pub fn run(project: &Project, functions: &[&Function], options: &Options, times: bool) -> Result<Vec<Ratios>> {
     let (chosen, peers, isas) =
-        (set::instances(project, functions)?, Peers::load(&options.peers), Isa::available(project)?);
+        (set::instances(project, functions)?, Peers::load(&options.peers), Isa::available(project, Isa::FUSED)?);
     let build = |(isa, variant, tier)| {
         let (slices, vectors) =
             (ours::slices(project, &chosen, variant, tier)?, ours::vectors(project, &chosen, variant, tier)?);

@@ -7,6 +7,7 @@ mod ours;
 mod peers;
 mod race;
 pub mod rounded;
+pub mod unfused;
 
 use anyhow::Result;
 use lanesmith::Project;
@@ -20,14 +21,20 @@ pub enum Isa {
     Avx512,
     #[strum(to_string = "AVX2")]
     Avx2,
+    #[strum(to_string = "SSE4")]
+    Sse4,
+    #[strum(to_string = "SSE2")]
+    Sse2,
 }
 
 impl Isa {
-    /// Those that this processor has. Each that it lacks is reported.
-    fn available(project: &Project) -> Result<Vec<(Self, Variant<'_>)>> {
+    const FUSED: [Self; 2] = [Self::Avx512, Self::Avx2];
+
+    /// Those of them that this processor has. Each that it lacks is reported.
+    fn available(project: &Project, wanted: [Self; 2]) -> Result<Vec<(Self, Variant<'_>)>> {
         let mut available = Vec::new();
-        for isa in [Self::Avx512, Self::Avx2] {
-            let variant = project.variant(isa.pick("x86-simd:avx2", "x86-simd:avx512"))?;
+        for isa in wanted {
+            let variant = project.variant(&format!("x86-simd:{}", isa.pick(["sse2", "sse4", "avx2", "avx512"])))?;
             match lanesmith_runner::host::check(variant) {
                 Ok(()) => available.push((isa, variant)),
                 Err(reason) => println!("{isa} is not timed: {reason}"),
@@ -36,12 +43,17 @@ impl Isa {
         Ok(available)
     }
 
-    fn pick<T>(self, avx2: T, avx512: T) -> T {
-        if self == Self::Avx2 { avx2 } else { avx512 }
+    fn pick<T>(self, [sse2, sse4, avx2, avx512]: [T; 4]) -> T {
+        match self {
+            Self::Sse2 => sse2,
+            Self::Sse4 => sse4,
+            Self::Avx2 => avx2,
+            Self::Avx512 => avx512,
+        }
     }
 
     fn bytes(self) -> usize {
-        self.pick(32, 64)
+        self.pick([16, 16, 32, 64])
     }
 }
 

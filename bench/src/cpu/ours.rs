@@ -25,9 +25,33 @@ pub fn slices(project: &Project, chosen: &[InstanceId], variant: Variant, tier: 
             }} }}\n"
         )
     };
-    let options =
-        Options { layout: Layout::File { std: true, half_crate: false }, tiers: &[tier], registers: Some(&[]) };
-    let text = files(project, chosen, &[variant], &options)?.swap_remove(0).text;
+    exported(project, chosen, &[variant], tier, export)
+}
+
+/// The same, by a loop that calls the module `scalar`.
+pub fn scalars(project: &Project, chosen: &[InstanceId], tier: Tier) -> Result<Shared> {
+    let export = |instance: &Instance| {
+        let (name, ty) = (instance.name.at(1), instance.params[0]);
+        let args = ["a", "b"][..instance.params.len()].join(", ");
+        format!(
+            "#[unsafe(no_mangle)] unsafe extern \"C\" fn {name}_{ty}(buffers: *const *mut {ty}, length: usize) {{
+                let [a, b, out] = [0, 1, 2].map(|at| unsafe {{ std::slice::from_raw_parts_mut(*buffers.add(at), length) }});
+                for ((out, &a), &b) in out.iter_mut().zip(&*a).zip(&*b) {{ *out = {tier}::scalar::{name}({args}); }}
+            }}\n"
+        )
+    };
+    exported(project, chosen, &Vec::from_iter(project.variants()), tier, export)
+}
+
+fn exported(
+    project: &Project,
+    chosen: &[InstanceId],
+    variants: &[Variant],
+    tier: Tier,
+    export: impl Fn(&Instance) -> String,
+) -> Result<Shared> {
+    let options = Options { layout: Layout::PLAIN, tiers: &[tier], registers: Some(&[]) };
+    let text = files(project, chosen, variants, &options)?.swap_remove(0).text;
     let exports: String = chosen.iter().map(|&id| export(project.catalog.get(id).1)).collect();
     Shared::open(&Store::Cache.get(&Recipe::rust_program(format!("#![allow(unused)]\n{text}{exports}")))?)
 }

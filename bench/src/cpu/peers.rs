@@ -19,17 +19,21 @@ pub enum Peer {
     Wide,
     #[strum(to_string = "std")]
     Std,
+    /// For the functions that `std` does not pass on from it.
+    #[strum(to_string = "glibc")]
+    Glibc,
     #[strum(to_string = "CORE-MATH")]
     CoreMath,
 }
 
 const CRATES: &str = "liblanesmith_bench_crates.so";
-const FILES: [(Peer, &str); 6] = [
+const FILES: [(Peer, &str); 7] = [
     (Peer::Svml, "libsvml.so"),
     (Peer::Sleef, "libsleef.so.3"),
     (Peer::Libmvec, "libmvec.so.1"),
     (Peer::Wide, CRATES),
     (Peer::Std, CRATES),
+    (Peer::Glibc, CRATES),
     (Peer::CoreMath, CRATES),
 ];
 
@@ -52,7 +56,7 @@ impl Kernel<'_> {
 
     /// Its name in the vector function ABI.
     pub fn vector_symbol(&self) -> String {
-        let (class, arguments) = (self.isa.pick("d", "e"), "v".repeat(self.function.arguments.len()));
+        let (class, arguments) = (self.isa.pick(["b", "b", "d", "e"]), "v".repeat(self.function.arguments.len()));
         format!("_ZGV{class}N{}{arguments}_{}{}", self.lanes(), self.function.name, self.letter(""))
     }
 
@@ -60,8 +64,8 @@ impl Kernel<'_> {
     fn symbols(&self, peer: Peer) -> Vec<(String, Tier)> {
         let (name, lanes, isa) = (self.function.name, self.lanes(), self.isa);
         // These are SVML's kernels themselves, without the dispatcher in front.
-        let svml = |grade| format!("__svml_{name}{}{lanes}{grade}_{}", self.letter(""), isa.pick("l9", "z0"));
-        let sleef = |grade| format!("Sleef_{name}{}{lanes}_{grade}{}", self.letter("d"), isa.pick("avx2", "avx512f"));
+        let svml = |grade| format!("__svml_{name}{}{lanes}{grade}_{}", self.letter(""), isa.pick(["ex", "h8", "l9", "z0"]));
+        let sleef = |grade| format!("Sleef_{name}{}{lanes}_{grade}{}", self.letter("d"), isa.pick(["sse2", "sse4", "avx2", "avx512f"]));
         match peer {
             Peer::Svml => vec![(svml("_ha"), Tier::Precise), (svml(""), Tier::Fast)],
             Peer::Sleef => {
@@ -69,9 +73,11 @@ impl Kernel<'_> {
                 precise.into_iter().chain(["u15", "u35"].map(|grade| (sleef(grade), Tier::Fast))).collect()
             }
             Peer::Libmvec => vec![(self.vector_symbol(), Tier::Fast)],
-            Peer::Wide | Peer::Std if isa == Isa::Avx2 => vec![(format!("{peer}_{name}_{}", self.ty), Tier::Fast)],
+            Peer::Wide | Peer::Std | Peer::Glibc if isa != Isa::Avx512 => {
+                vec![(format!("{peer}_{name}_{}", self.ty), Tier::Fast)]
+            }
             Peer::CoreMath if self.ty == Scalar::F32 => vec![(format!("core_math_{name}f"), Tier::Rounded)],
-            Peer::Wide | Peer::Std | Peer::CoreMath => Vec::new(),
+            Peer::Wide | Peer::Std | Peer::Glibc | Peer::CoreMath => Vec::new(),
         }
     }
 }
@@ -94,7 +100,7 @@ impl Peers {
         let mut found = Vec::new();
         for &(peer, ref library) in &self.0 {
             let code = |it| {
-                if let Peer::Wide | Peer::Std | Peer::CoreMath = peer {
+                if let Peer::Wide | Peer::Std | Peer::Glibc | Peer::CoreMath = peer {
                     Code::Slices(it)
                 } else {
                     Code::Vector(it, kernel.isa)

@@ -29,7 +29,7 @@ pub fn run(project: &Project, functions: &[&Function], options: &Options, times:
     let chosen = project.catalog.select(&Vec::from_iter(functions.iter().map(|it| format!("{}(f32)", it.name))))?;
     let (peers, mut table) =
         (Peers::load(&options.peers), Ratios::new("`rounded` float slices: the other's time over ours"));
-    for (isa, variant) in Isa::available(project)? {
+    for (isa, variant) in Isa::available(project, Isa::FUSED)? {
         let builds =
             TIERS.par_iter().map(|&tier| ours::slices(project, &chosen, variant, tier)).collect::<Result<Vec<_>>>()?;
         for &function in functions {

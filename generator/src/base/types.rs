@@ -165,4 +165,9 @@ impl Language {
     pub fn is_for_kernels(self) -> bool {
         self != Self::Rust
     }
+
+    /// Whether code that is the same for several targets stands once in its output.
+    pub fn is_shared(self) -> bool {
+        self != Self::Llvm
+    }
 }

@@ -16,8 +16,6 @@ pub struct Checker<'s, 'a> {
     pub traits: Traits,
     /// How many tables the function has read.
     pub tables: usize,
-    /// An `fma` is a product and a sum here: it is inside `loose(…)`, on a target without the instruction.
-    pub is_loose: bool,
     /// A quotient has met an integer type.
     pub has_truncated: bool,
 }
@@ -62,7 +60,7 @@ impl<'s, 'a> Checker<'s, 'a> {
             inline_depth: 0,
         };
         let (traits, tables, has_truncated) = Default::default();
-        Self { specialiser, header, builder, scope, traits, tables, is_loose: header.is_loose, has_truncated }
+        Self { specialiser, header, builder, scope, traits, tables, has_truncated }
     }
 
     /// The value of a function's body, and the place to blame for it.

@@ -7,9 +7,6 @@ use crate::ir::{Core, FunctionId, Hint, Inst, Op};
 use crate::model::{Bindings, Callee, Const, Declared, Effect, HelperId, InstanceId, Unit};
 use crate::syntax::{Call, Expr, ExprKind, Inlining, Signature};
 
-/// The operation, and the capability of a target that has it as an instruction.
-const FMA: &str = "fma";
-
 /// What a body writes for a function that only formulas have.
 fn instead_of_formula_function(name: &str) -> Option<&'static str> {
     Some(match name {
@@ -102,12 +99,6 @@ impl<'a> Checker<'_, 'a> {
             ("register_lanes", [bits]) if !self.specialiser.project.catalog.defines(&call.name) => self
                 .count(bits, "the size", 1..=64)
                 .map(|bits| Val::Const(Const::Int(self.specialiser.variant.loop_lanes(bits as u32).into()))),
-            ("loose", [inner]) if !self.specialiser.project.catalog.defines(&call.name) => {
-                let outside = std::mem::replace(&mut self.is_loose, !self.specialiser.variant.has(FMA));
-                let val = self.expr(inner);
-                self.is_loose = outside;
-                val
-            }
             ("store", [pointer, index, value]) => self.store(pointer, index, value),
             ("offset", [pointer, distance]) => self.moved(pointer, distance),
             ("unlikely", _) => Err(call.name_span.error("`unlikely(…)` must be the whole condition of an `if`")),
@@ -126,10 +117,6 @@ impl<'a> Checker<'_, 'a> {
         let result = instance.bindings.declared(&entry.signature.result)?;
         let args = self.arguments(&entry.signature, &instance.bindings, &args, at)?;
         match &entry.body {
-            _ if self.is_loose && entry.key.text == FMA => {
-                let product = self.primitive("mul", &[], args[..2].into(), at)?;
-                self.primitive("add", &[], vec![product, args[2].clone()], at)
-            }
             Some(body) if entry.kind.is_inline() => {
                 let outside = std::mem::replace(&mut self.builder.in_primitive, true);
                 let values = self
@@ -194,7 +181,7 @@ impl<'a> Checker<'_, 'a> {
                 },
             );
         }
-        let id = self.specialiser.helper(id, bindings, self.header.tier, self.is_loose, at)?;
+        let id = self.specialiser.helper(id, bindings, self.header.tier, at)?;
         self.call_function(id, &args, &result, at)
     }
 

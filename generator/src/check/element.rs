@@ -17,7 +17,6 @@ impl<'a> Specialiser<'a> {
             unit: &kernel.unit,
             tier: Tier::default(),
             role: Role::Helper,
-            is_loose: false,
         };
         let mut checker = Checker::new(self, &header);
         let (val, at) = (checker.expr(&kernel.body)?, result_span(&kernel.body));

@@ -14,8 +14,6 @@ pub struct Header<'a> {
     pub unit: &'a Unit,
     pub tier: Tier,
     pub role: Role,
-    /// It is called inside `loose(…)`.
-    pub is_loose: bool,
 }
 
 impl<'a> Header<'a> {
@@ -40,7 +38,6 @@ impl<'a> Header<'a> {
             unit,
             tier,
             role,
-            is_loose: false,
         })
     }
 
@@ -61,9 +58,6 @@ impl<'a> Header<'a> {
         let (mut name, mut type_suffix) = (self.name.clone(), Vec::new());
         if traits.reads_tier && self.tier != Tier::Precise {
             name += &format!("_{}", self.tier);
-        }
-        if self.is_loose {
-            name += "_loose";
         }
         for (at, (generic, value)) in self.bindings.0.iter().enumerate() {
             match value {

@@ -36,8 +36,8 @@ pub enum Subject {
     Entry(InstanceId),
     /// The form that an entry has of its own in the `rounded` tier.
     Rounded(InstanceId),
-    /// With its bindings, and whether it is called inside `loose(…)`.
-    Helper(HelperId, String, bool),
+    /// With its bindings.
+    Helper(HelperId, String),
     Core(Core, Scalar, Scalar),
     Table(String, Scalar, Vec<u64>),
 }
@@ -160,13 +160,11 @@ impl<'a> Specialiser<'a> {
         id: HelperId,
         bindings: Bindings,
         tier: Tier,
-        is_loose: bool,
         at: &Span,
     ) -> Result<FunctionId> {
         let helper @ Helper { function: syntax, unit } = &self.project.catalog.helpers[id.0];
-        self.once(Subject::Helper(id, bindings.to_string(), is_loose), tier, at, |this| {
+        self.once(Subject::Helper(id, bindings.to_string()), tier, at, |this| {
             let header = Header::new(&helper.emitted_name(), &syntax.signature, bindings, unit, tier, Role::Helper)?;
-            let header = Header { is_loose, ..header };
             let function = this.define(&header, |checker| checker.body(&syntax.body))?;
             let emulates = syntax.emulates.as_ref().map(|name| call::core_named(&name.text, &name.span)).transpose()?;
             Ok((header, Function { doc: syntax.doc.clone(), inlining: syntax.inlining, emulates, ..function }))
@@ -187,7 +185,6 @@ impl<'a> Specialiser<'a> {
                 unit: &this.project.core_unit,
                 tier: Tier::Precise,
                 role: Role::Operation,
-                is_loose: false,
             };
             let function = header.function(Body::Core(op), Traits::default());
             Ok((header, function))
@@ -211,7 +208,6 @@ impl<'a> Specialiser<'a> {
                 params: vec![("i".into(), Declared::One(ty.signed().into()))],
                 result: Declared::One(ty.into()),
                 role: Role::Operation,
-                is_loose: false,
                 ..*owner
             };
             // An index of one size can serve tables of several types.

@@ -232,13 +232,13 @@ impl<'a> Checker<'_, 'a> {
     fn polynomial(&mut self, mut terms: Vec<Val>, x: Value, scheme: Scheme, at: &Span) -> Result<Val> {
         let (ty, base) = (self.ty(x).scalar, self.builder.values[x.0].name.clone().unwrap_or("x".into()));
         let (mut power, mut exponent) = (Val::Ir(x), 1);
-        let fma = |this: &mut Self, high: Val, power: &Val, low: &Val| {
+        let mad = |this: &mut Self, high: Val, power: &Val, low: &Val| {
             let high = if let Val::Ir(_) = high { this.name(high, "p") } else { high };
-            this.primitive("fma", &[], vec![high, power.clone(), low.clone()], at)
+            this.primitive("mad", &[], vec![high, power.clone(), low.clone()], at)
         };
         while terms.len() > 2 && matches!((scheme, exponent), (Scheme::Estrin, _) | (Scheme::Pairs, 1)) {
             let pair = |pair: &[Val]| match pair {
-                [low, high] => fma(self, high.clone(), &power, low).map(|sum| self.name(sum, "p")),
+                [low, high] => mad(self, high.clone(), &power, low).map(|sum| self.name(sum, "p")),
                 _ => Ok(pair[0].clone()),
             };
             terms = terms.chunks(2).map(pair).collect::<Result<_>>()?;
@@ -247,7 +247,7 @@ impl<'a> Checker<'_, 'a> {
             power = self.name(square, &format!("{base}{exponent}"));
         }
         let highest = terms.pop().expect("a polynomial has a constant term");
-        let sum = terms.iter().rev().try_fold(highest, |sum, term| fma(self, sum, &power, term))?;
+        let sum = terms.iter().rev().try_fold(highest, |sum, term| mad(self, sum, &power, term))?;
         self.coerce(&sum, ty, at).map(Val::Ir)
     }
 }

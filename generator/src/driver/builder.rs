@@ -27,6 +27,7 @@ pub struct Builder {
     registers: Option<Vec<u32>>,
     no_std: bool,
     half_crate: bool,
+    fearless_simd: bool,
     sources: Vec<(Language, String)>,
     out_dir: Option<PathBuf>,
     arch: Option<String>,
@@ -84,6 +85,12 @@ impl Builder {
         Self { half_crate: true, ..self }
     }
 
+    /// Adds a module `simd` to each tier, for the vectors of the crate `fearless_simd`, which you must depend on.
+    pub fn fearless_simd(mut self) -> Self {
+        self.fearless_simd = true;
+        self
+    }
+
     /// Also writes OpenCL C for a target (`NAME` or `NAME:VARIANT`), to the folder `clc/NAME`.
     pub fn opencl(mut self, target: impl Into<String>) -> Self {
         self.sources.push((Language::Clc, target.into()));
@@ -132,7 +139,7 @@ impl Builder {
         let chosen = self.chosen(project)?;
         let is_wanted = |tier: &Tier| self.tiers.is_empty() || self.tiers.contains(tier);
         let tiers: Vec<_> = Tier::VARIANTS.iter().copied().filter(is_wanted).collect();
-        let layout = rust::Layout::File { std: !self.no_std, half_crate: self.half_crate };
+        let layout = rust::Layout::File { std: !self.no_std, half_crate: self.half_crate, fearless_simd: self.fearless_simd };
         let options = rust::Options { layout, tiers: &tiers, registers: self.registers.as_deref() };
         let mut files = rust::files(project, &chosen, &self.instruction_sets(project)?, &options)?;
 

@@ -80,7 +80,7 @@ fn choose<'a>(operation: &Operation, variant: Variant<'a>, language: Language) -
         .rows()
         .filter(|row| row.op.text == operation.name && allows(&row.types, ty) && allows(&row.to, to))
         .filter(|row| row.entries.is_none_or(|most| operation.entries <= most as usize))
-        .filter(|row| row.expand.is_some() || row.spelling(language).is_some());
+        .filter(|row| row.is_generic || row.expand.is_some() || row.spelling(language).is_some());
     let mut rows = Vec::new();
     for row in candidates {
         if row.condition.as_ref().map_or(Ok(true), |condition| operation.bindings.holds(condition))? {
@@ -107,10 +107,11 @@ fn choose<'a>(operation: &Operation, variant: Variant<'a>, language: Language) -
                 .note(|| format!("the other row is at {other:?}"))
                 .help("remove one, or narrow it by `variants`, `types` or `where`")
         };
-        match &row.expand {
-            Some(body) if rows.len() == 1 => return Ok(Lowered::Expansion(row, body)),
-            Some(_) => return Err(ambiguous(rows[usize::from(forms.is_empty())].span.clone())),
-            None => {}
+        if row.spellings.is_empty() {
+            if rows.len() > 1 {
+                return Err(ambiguous(rows[usize::from(forms.is_empty())].span.clone()));
+            }
+            return Ok(row.expand.as_ref().map_or(Lowered::Generic, |body| Lowered::Expansion(row, body)));
         }
         for form in spell(row, operation, variant, language)? {
             if let Some(other) = forms.iter().find(|it| it.lanes.zip(form.lanes).is_none_or(|(a, b)| a == b)) {

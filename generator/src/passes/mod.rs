@@ -147,7 +147,7 @@ impl<'a> Runner<'_, 'a> {
             Ok(())
         })?;
         if may_simplify {
-            simplify::run(code, &self.program);
+            simplify::run(code, &self.program, lowering.language);
         }
         function.traits.branches &= function.forms.is_empty();
         Ok(())

@@ -1,13 +1,16 @@
 //! Calls an operation in place of a function that only passes its arguments to it, as many builtins and expansions do.
 //! Then folds the constants, and merges the repeated values, that this brings to light.
+//!
+//! An operation such as `mad` is `fma` on some targets only. Where targets share their code, its calls stay.
 
-use crate::base::Type;
-use crate::ir::{Block, Code, Inst, Op, Program, Role, Stmt, Value, ValueInfo, Values, prune};
+use crate::base::{Language, Type};
+use crate::ir::{Block, Code, Core, FunctionId, Inst, Op, Program, Role, Stmt, Value, ValueInfo, Values, prune};
 use crate::model::Effect;
 use std::collections::HashMap;
 
 struct Simplifier<'a> {
     program: &'a Program,
+    is_shared: bool,
     values: &'a mut Values,
     /// What stands for each value that is gone.
     replacements: HashMap<Value, Value>,
@@ -17,9 +20,10 @@ struct Simplifier<'a> {
 
 type Known = HashMap<Inst, Vec<Value>>;
 
-pub fn run(code: &mut Code, program: &Program) {
+pub fn run(code: &mut Code, program: &Program, language: Option<Language>) {
     let (replacements, constants) = Default::default();
-    let mut simplifier = Simplifier { program, values: &mut code.values, replacements, constants };
+    let is_shared = language.is_some_and(Language::is_shared);
+    let mut simplifier = Simplifier { program, is_shared, values: &mut code.values, replacements, constants };
     simplifier.block(&mut code.block, &mut Known::new());
     prune::unused(code, program);
 }
@@ -27,6 +31,12 @@ pub fn run(code: &mut Code, program: &Program) {
 impl Simplifier<'_> {
     fn replace(&self, values: &mut [Value]) {
         values.iter_mut().for_each(|value| *value = *self.replacements.get(value).unwrap_or(value));
+    }
+
+    fn operation_behind(&self, id: FunctionId) -> Option<FunctionId> {
+        let is_operation = |id: FunctionId| self.program[id].role == Role::Operation;
+        let inner = self.program[id].forwards_to().filter(|&it| is_operation(it))?;
+        (!(self.is_shared && is_operation(id) && self.program[inner].native() == Some(Core::Fma))).then_some(inner)
     }
 
     fn block(&mut self, block: &mut Block, known: &mut Known) {
@@ -62,7 +72,7 @@ impl Simplifier<'_> {
         let (program, mut same) = (self.program, None);
         let is_ordered = match &mut inst.op {
             Op::Call(id) => {
-                *id = program[*id].forwards_to().filter(|&it| program[it].role == Role::Operation).unwrap_or(*id);
+                *id = self.operation_behind(*id).unwrap_or(*id);
                 let folded = program[*id].folded(&inst.args, self.values, |values, bits| {
                     let ty = values[results[0].0].ty;
                     *self.constants.entry((ty, bits)).or_insert_with(|| values.add_constant(ty, bits))

@@ -10,7 +10,7 @@ pub fn run(library: &mut Library) {
         // Comparisons, selections and shifts keep their constants, from which LLVM chooses better instructions.
         if let Stmt::Let(_, Inst { op: Op::Call(callee), args }) = &mut stmt
             && let Some(Core::Add | Core::Sub | Core::Mul | Core::Fma | Core::And | Core::Or) =
-                callees[callee.0].native()
+                callees[callees[callee.0].forwards_to().unwrap_or(*callee).0].native()
         {
             for arg in args {
                 let info = &values[arg.0];

@@ -8,7 +8,7 @@ macro_rules! nested_pairs {
 macro_rules! slice_functions {
     ($doc:literal $(
         $name:ident($($input:ident: $Input:ty),*) -> ($($out:ident: $Out:ty),*)
-            = $source:ident $(::<$Token:ident>)? $(::$same:ident)? $(, $bound:path)?;
+            = $kernel:ident $(::<$Token:ident>)? $(as $tier:ident::$same:ident)? $(, $bound:path)?;
     )*) => {$(
         with_features! {
             #[doc = $doc]
@@ -22,7 +22,7 @@ macro_rules! slice_functions {
         }
 
         impl Raw {
-            raw_function!($name($($input: $Input),*) ($($out: $Out),*) $source $(<$Token>)? $($same)?);
+            raw_function!($name($($input: $Input),*) ($($out: $Out),*) $($kernel<$Token>)? $($tier $same)?);
         }
     )*};
 }
@@ -86,18 +86,33 @@ macro_rules! register_functions {
 /// Implements the trait that a row of `builtins` ends with, by the best instruction set that the processor has.
 macro_rules! implement {
     ($doc:literal $(
-        $name:ident $inputs:tt -> $outputs:tt = $source:ident $(::<$Token:ident>)? $(::$same:ident)? $(, $bound:path)?;
+        $name:ident $inputs:tt -> $outputs:tt = $kernel:ident $(::<$Token:ident>)? $(as $tier:ident::$same:ident)? $(, $bound:path)?;
     )*) => {
-        $(implement!($name $inputs $outputs $($bound)?);)*
+        $(implement!($name $kernel $inputs $outputs $($bound)?);)*
     };
-    ($name:ident $inputs:tt $outputs:tt) => {};
-    ($name:ident($first:ident: $First:ty $(, $input:ident: $Input:ty)*) ($($out:ident: $Out:ty),*) $bound:path) => {
+    ($name:ident $kernel:ident $inputs:tt $outputs:tt) => {};
+    (
+        $name:ident $kernel:ident($first:ident: $First:ty $(, $input:ident: $Input:ty)*)
+        ($($out:ident: $Out:ty),*) $bound:path
+    ) => {
         impl $bound for $First {
             #[inline]
             #[allow(unsafe_code, unused_unsafe)]
             fn run($first: Input<$First> $(, $input: Input<$Input>)* $(, $out: Output<$Out>)*) {
                 // SAFETY: `best` calls an instruction set only where it is available.
                 unsafe { best!($name($first $(, $input)* $(, $out)*)) }
+            }
+
+            /// The processor must have the instruction set of `S`, and each slice one of its vectors.
+            #[inline(always)]
+            #[allow(unsafe_code, unused_braces, unused_parens)]
+            unsafe fn run_vector<S: Simd>($first: Input<$First> $(, $input: Input<$Input>)* $(, $out: Output<$Out>)*) {
+                // SAFETY: the caller promises both.
+                unsafe {
+                    let sink = nested_pairs!($($out),*);
+                    let ($($out),*) = kernels::$kernel::<S>($first.load(0) $(, $input.load(0))*);
+                    Sink::<S>::store(sink, 0, nested_pairs!($({ $out.stored() }),*));
+                }
             }
         }
     };

@@ -42,9 +42,7 @@
 #define CLC_OVERRIDE_ldexp_f64_PUBLIC1
 #define CLC_OVERRIDE_logb_f16_PUBLIC0
 #define CLC_OVERRIDE_mad_f16
-#define CLC_OVERRIDE_mad_f32
 #define CLC_OVERRIDE_mad_f32_PUBLIC0
-#define CLC_OVERRIDE_mad_f64
 #define CLC_OVERRIDE_mad_f64_PUBLIC0
 #define CLC_OVERRIDE_maxmag_f16
 #define CLC_OVERRIDE_minmag_f16
@@ -91,7 +89,7 @@ CLC_INTERNAL floatN __clc_op_approx_sqrt(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(halfN x);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL halfN __clc_op_mad(halfN a, halfN b, halfN c);
 CLC_INTERNAL halfN __clc_op_max_number(halfN a, halfN b);
 CLC_INTERNAL halfN __clc_op_min_number(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
@@ -102,16 +100,17 @@ CLC_INTERNAL floatN __clc_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1);
 CLC_INTERNAL floatN __clc_ldexp(floatN x, intN n);
 CLC_INTERNAL halfN __clc_logb(halfN x);
+CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_rint(floatN x);
 CLC_INTERNAL floatN __clc_trunc(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_ceil(doubleN x);
 CLC_INTERNAL doubleN __clc_floor(doubleN x);
 CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1);
 CLC_INTERNAL doubleN __clc_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_rint(doubleN x);
 CLC_INTERNAL floatN __clc_rsqrt_fast(floatN x);
 CLC_INTERNAL doubleN __clc_trunc(doubleN x);
@@ -298,11 +297,7 @@ CLC_PUBLIC halfN logb(halfN x) {
 }
 
 CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c) {
-  return __clc_op_fma(a, b, c);
-}
-
-CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c) {
-  return __clc_op_fma(a, b, c);
+  return __clc_op_mad(a, b, c);
 }
 
 CLC_PUBLIC floatN mad(floatN a, floatN b, floatN c) {
@@ -310,10 +305,6 @@ CLC_PUBLIC floatN mad(floatN a, floatN b, floatN c) {
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c) {
-  return __clc_op_fma(a, b, c);
-}
-
 CLC_PUBLIC doubleN mad(doubleN a, doubleN b, doubleN c) {
   return __clc_mad(a, b, c);
 }

@@ -33,6 +33,7 @@ CLC_INTERNAL halfN __clc_op_ldexp(halfN x, intN n);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL halfN __clc_op_logb(halfN x);
 CLC_INTERNAL floatN __clc_op_logb(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_max_number(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_max_number(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_min_number(halfN a, halfN b);
@@ -68,7 +69,6 @@ CLC_INTERNAL floatN __clc_log10_fast(floatN x);
 CLC_INTERNAL floatN __clc_log2_fast(floatN x);
 CLC_INTERNAL floatN __clc_log_fast(floatN x);
 CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c);
-CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_maxmag(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_maxmag(floatN x, floatN y);
 CLC_INTERNAL halfN __clc_minmag(halfN x, halfN y);
@@ -98,6 +98,7 @@ CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
 CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_logb(doubleN x);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max_number(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min_number(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
@@ -107,7 +108,6 @@ CLC_INTERNAL doubleN __clc_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y);
 CLC_INTERNAL halfN __clc_fma(halfN a, halfN b, halfN c);
 CLC_INTERNAL intN __clc_ilogb(doubleN x);
-CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_maxmag(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_minmag(doubleN x, doubleN y);
 CLC_INTERNAL floatN __clc_native_cos(floatN x);
@@ -911,11 +911,9 @@ CLC_PUBLIC halfN mad(halfN a, halfN b, halfN c) {
   return __clc_mad(a, b, c);
 }
 
-#if !defined(CLC_OVERRIDE_mad_f32)
 CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c) {
-  return CLC_FENCE(a * b) + c;
+  return __clc_op_mad(a, b, c);
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_mad_f32_PUBLIC0)
 CLC_PUBLIC floatN mad(floatN a, floatN b, floatN c) {
@@ -923,9 +921,9 @@ CLC_PUBLIC floatN mad(floatN a, floatN b, floatN c) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_mad_f64)
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c) {
-  return CLC_FENCE(a * b) + c;
+  return __clc_op_mad(a, b, c);
 }
 #endif
 

@@ -61,9 +61,7 @@
 #define CLC_OVERRIDE_logb_f32_PUBLIC0
 #define CLC_OVERRIDE_logb_f64_PUBLIC0
 #define CLC_OVERRIDE_mad_f16
-#define CLC_OVERRIDE_mad_f32
 #define CLC_OVERRIDE_mad_f32_PUBLIC0
-#define CLC_OVERRIDE_mad_f64
 #define CLC_OVERRIDE_mad_f64_PUBLIC0
 #define CLC_OVERRIDE_maxmag_f16
 #define CLC_OVERRIDE_maxmag_f32
@@ -124,7 +122,6 @@ CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_fraction(halfN x);
 CLC_INTERNAL intN __clc_op_gt(halfN a, halfN b);
 CLC_INTERNAL intN __clc_op_le(halfN a, halfN b);
@@ -154,13 +151,13 @@ CLC_INTERNAL floatN __clc_half_log10(floatN x);
 CLC_INTERNAL floatN __clc_half_log2(floatN x);
 CLC_INTERNAL floatN __clc_ldexp(floatN x, intN n);
 CLC_INTERNAL floatN __clc_logb(floatN x);
+CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_rint(floatN x);
 CLC_INTERNAL floatN __clc_trunc(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max_number(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min_number(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sqrt(doubleN a);
@@ -175,6 +172,7 @@ CLC_INTERNAL floatN __clc_half_sin(floatN x);
 CLC_INTERNAL floatN __clc_half_tan(floatN x);
 CLC_INTERNAL doubleN __clc_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_logb(doubleN x);
+CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_rint(doubleN x);
 CLC_INTERNAL doubleN __clc_trunc(doubleN x);
 #endif
@@ -433,19 +431,11 @@ CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c) {
   return __clc_op_fma(a, b, c);
 }
 
-CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c) {
-  return __clc_op_fma(a, b, c);
-}
-
 CLC_PUBLIC floatN mad(floatN a, floatN b, floatN c) {
   return __clc_mad(a, b, c);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c) {
-  return __clc_op_fma(a, b, c);
-}
-
 CLC_PUBLIC doubleN mad(doubleN a, doubleN b, doubleN c) {
   return __clc_mad(a, b, c);
 }

@@ -29,9 +29,7 @@
 #define CLC_OVERRIDE_logb_f32_PUBLIC0
 #define CLC_OVERRIDE_logb_f64_PUBLIC0
 #define CLC_OVERRIDE_mad_f16
-#define CLC_OVERRIDE_mad_f32
 #define CLC_OVERRIDE_mad_f32_PUBLIC0
-#define CLC_OVERRIDE_mad_f64
 #define CLC_OVERRIDE_mad_f64_PUBLIC0
 #define CLC_OVERRIDE_maxmag_f16
 #define CLC_OVERRIDE_minmag_f16
@@ -58,7 +56,6 @@ CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_log2(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(halfN x);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_max_number(halfN a, halfN b);
 CLC_INTERNAL halfN __clc_op_min_number(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_ceil(floatN x);
@@ -72,15 +69,16 @@ CLC_INTERNAL floatN __clc_log10_fast(floatN x);
 CLC_INTERNAL floatN __clc_log2_fast(floatN x);
 CLC_INTERNAL floatN __clc_log_fast(floatN x);
 CLC_INTERNAL floatN __clc_logb(floatN x);
+CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_rint(floatN x);
 CLC_INTERNAL floatN __clc_trunc(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_ceil(doubleN x);
 CLC_INTERNAL doubleN __clc_floor(doubleN x);
 CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_logb(doubleN x);
+CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_rint(doubleN x);
 CLC_INTERNAL doubleN __clc_trunc(doubleN x);
 #endif
@@ -189,19 +187,11 @@ CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c) {
   return CLC_CONVERT(sum, halfN);
 }
 
-CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c) {
-  return __clc_op_fma(a, b, c);
-}
-
 CLC_PUBLIC floatN mad(floatN a, floatN b, floatN c) {
   return __clc_mad(a, b, c);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c) {
-  return __clc_op_fma(a, b, c);
-}
-
 CLC_PUBLIC doubleN mad(doubleN a, doubleN b, doubleN c) {
   return __clc_mad(a, b, c);
 }

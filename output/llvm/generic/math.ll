@@ -8,12 +8,6 @@ define hidden float @__clc_fma_f32x1(float %a, float %b, float %c) #0 {
   ret float %sum
 }
 
-define hidden double @__clc_fma_f64x1(double %a, double %b, double %c) #0 {
-.entry:
-  %sum = call double @__clc_op_fma_x1(double %a, double %b, double %c)
-  ret double %sum
-}
-
 ; The square root, correctly rounded.
 define hidden float @__clc_sqrt_f32x1(float %x) #0 {
 .entry:
@@ -22,7 +16,6 @@ define hidden float @__clc_sqrt_f32x1(float %x) #0 {
 }
 
 declare float @llvm.sqrt.f32(float)
-declare hidden double @__clc_op_fma_x1(double, double, double)
 declare hidden float @__clc_op_fma_f32x1(float, float, float)
 
 attributes #0 = { nounwind }

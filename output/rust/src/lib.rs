@@ -29,7 +29,29 @@ pub mod avx512;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 #[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 pub mod avx2;
+/// The builtins for processors with `sse4.2,popcnt`.
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
+pub mod sse4;
+/// The builtins for processors with `neon`, which the program is compiled for.
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
+pub mod neon;
+/// The builtins for processors with `simd128`, which the program is compiled for.
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
+pub mod simd128;
+/// The builtins for processors with `sse2`, which the program is compiled for.
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
+pub mod sse2;
 /// The builtins for any processor.
+#[cfg(any(target_feature = "fma", all(target_arch = "aarch64", target_feature = "neon"), all(feature = "std", any(target_arch = "riscv64", target_arch = "powerpc64", target_arch = "s390x", target_arch = "loongarch64"))))]
+#[doc(hidden)]
+#[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
+pub mod portable_fma;
+/// The builtins for any processor.
+#[cfg(not(any(target_feature = "fma", all(target_arch = "aarch64", target_feature = "neon"), all(feature = "std", any(target_arch = "riscv64", target_arch = "powerpc64", target_arch = "s390x", target_arch = "loongarch64")))))]
 #[allow(dead_code, unused_imports, unused_macros, reason = "each choice of builtins uses a part")]
 pub mod portable;
 /// The `precise` tier, on slices: within 1 ULP for the elementary functions.
@@ -44,3 +66,7 @@ pub mod rounded;
 
 #[allow(unused_imports)]
 pub use support::types::F16;
+#[cfg(any(target_feature = "fma", all(target_arch = "aarch64", target_feature = "neon"), all(feature = "std", any(target_arch = "riscv64", target_arch = "powerpc64", target_arch = "s390x", target_arch = "loongarch64"))))]
+#[doc(inline)]
+#[allow(unused_imports)]
+pub use portable_fma as portable;

@@ -7,6 +7,11 @@ use super::{kernels::*, support::*};
 pub trait Simd: Splat + Operations<Self> {
     const IS_AVX512: bool = false;
     const IS_AVX2: bool = false;
+    const IS_SSE4: bool = false;
+    const IS_NEON: bool = false;
+    const IS_SIMD128: bool = false;
+    const IS_SSE2: bool = false;
+    const IS_PORTABLE_FMA: bool = false;
     const IS_PORTABLE: bool = false;
 }
 
@@ -70,11 +75,15 @@ select_f16 = #[inline(always)] fn select_f16(m: Mask<S>, a: F16s<S>, b: F16s<S>)
 }
 
 select_f32 = #[inline(always)] fn select_f32(m: Mask<S>, a: F32s<S>, b: F32s<S>) -> F32s<S> {
-    Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
+    Vector::from_fn(|lane| {
+        if m.lane(lane) { a.lane(lane) } else { b.lane(lane).unseen() }
+    })
 }
 
 select_f64 = #[inline(always)] fn select_f64(m: Mask<S>, a: F64s<S>, b: F64s<S>) -> F64s<S> {
-    Vector::from_fn(|lane| if m.lane(lane) { a.lane(lane) } else { b.lane(lane) })
+    Vector::from_fn(|lane| {
+        if m.lane(lane) { a.lane(lane) } else { b.lane(lane).unseen() }
+    })
 }
 
 xor = #[inline(always)] fn xor_bool(a: Mask<S>, b: Mask<S>) -> Mask<S> {
@@ -120,18 +129,18 @@ bit_reverse = #[inline(always)] fn bit_reverse_i8(x: I8s<S>) -> I8s<S> {
 
 #[cfg(feature = "convert")]
 cast_f32 = #[inline(always)] fn cast_f32_i8(a: I8s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_f32_i8_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_f32_i8_sse2(a);
     }
-    a.cast_i32().cast_f32()
+    Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
 #[cfg(feature = "convert")]
 cast_f64 = #[inline(always)] fn cast_f64_i8(a: I8s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_f64_i8_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_f64_i8_sse2(a);
     }
-    a.cast_i32().cast_f64()
+    Vector::from_fn(|lane| a.lane(lane) as f64)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
@@ -254,12 +263,12 @@ rotate = #[inline(always)] fn rotate_i8(x: I8s<S>, n: I8s<S>) -> I8s<S> {
 }
 
 #[cfg(feature = "integer")]
-shl = #[inline] fn shl_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+shl = #[inline(always)] fn shl_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
 #[cfg(feature = "integer")]
-shr = #[inline] fn shr_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
+shr = #[inline(always)] fn shr_i8(a: I8s<S>, b: I8s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
@@ -313,18 +322,18 @@ bit_reverse = #[inline(always)] fn bit_reverse_u8(x: U8s<S>) -> U8s<S> {
 
 #[cfg(feature = "convert")]
 cast_f32 = #[inline(always)] fn cast_f32_u8(a: U8s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_f32_u8_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_f32_u8_sse2(a);
     }
-    a.cast_i32().cast_f32()
+    Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
 #[cfg(feature = "convert")]
 cast_f64 = #[inline(always)] fn cast_f64_u8(a: U8s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_f64_u8_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_f64_u8_sse2(a);
     }
-    a.cast_i32().cast_f64()
+    Vector::from_fn(|lane| a.lane(lane) as f64)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
@@ -443,12 +452,12 @@ rotate = #[inline(always)] fn rotate_u8(x: U8s<S>, n: U8s<S>) -> U8s<S> {
 }
 
 #[cfg(feature = "integer")]
-shl = #[inline] fn shl_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+shl = #[inline(always)] fn shl_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
 #[cfg(feature = "integer")]
-shr = #[inline] fn shr_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+shr = #[inline(always)] fn shr_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
@@ -514,18 +523,18 @@ bit_reverse = #[inline(always)] fn bit_reverse_i16(x: I16s<S>) -> I16s<S> {
 
 #[cfg(feature = "convert")]
 cast_f32 = #[inline(always)] fn cast_f32_i16(a: I16s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_f32_i16_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_f32_i16_sse2(a);
     }
-    a.cast_i32().cast_f32()
+    Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
 #[cfg(feature = "convert")]
 cast_f64 = #[inline(always)] fn cast_f64_i16(a: I16s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_f64_i16_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_f64_i16_sse2(a);
     }
-    a.cast_i32().cast_f64()
+    Vector::from_fn(|lane| a.lane(lane) as f64)
 }
 
 #[cfg(any(feature = "convert", feature = "half", feature = "integer"))]
@@ -561,7 +570,7 @@ cast_u8 = #[inline(always)] fn cast_u8_i16(a: I16s<S>) -> U8s<S> {
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_i16(x: I16s<S>) -> I16s<S> {
-    if S::IS_PORTABLE {
+    if S::IS_PORTABLE || S::IS_PORTABLE_FMA || S::IS_SIMD128 {
         return op_clz_i16_portable(x);
     }
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
@@ -697,12 +706,12 @@ saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_i16(x: I16s<S>)
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-shl = #[inline] fn shl_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+shl = #[inline(always)] fn shl_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-shr = #[inline] fn shr_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
+shr = #[inline(always)] fn shr_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
@@ -759,18 +768,18 @@ bit_reverse = #[inline(always)] fn bit_reverse_u16(x: U16s<S>) -> U16s<S> {
 
 #[cfg(feature = "convert")]
 cast_f32 = #[inline(always)] fn cast_f32_u16(a: U16s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_f32_u16_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_f32_u16_sse2(a);
     }
-    a.cast_i32().cast_f32()
+    Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
 #[cfg(feature = "convert")]
 cast_f64 = #[inline(always)] fn cast_f64_u16(a: U16s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_f64_u16_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_f64_u16_sse2(a);
     }
-    a.cast_i32().cast_f64()
+    Vector::from_fn(|lane| a.lane(lane) as f64)
 }
 
 #[cfg(any(feature = "convert", feature = "integer"))]
@@ -806,7 +815,7 @@ cast_u8 = #[inline(always)] fn cast_u8_u16(a: U16s<S>) -> U8s<S> {
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_u16(x: U16s<S>) -> U16s<S> {
-    if S::IS_PORTABLE {
+    if S::IS_PORTABLE || S::IS_PORTABLE_FMA || S::IS_SIMD128 {
         return op_clz_u16_portable(x);
     }
     // Clearing a lower bit keeps the rounding from carrying. A sign makes the field too large, and 0 too small.
@@ -898,6 +907,12 @@ not = #[inline] fn not_u16(a: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| !a.lane(lane))
 }
 
+#[cfg(feature = "half")]
+/// x, in a way that keeps the compiler from turning a mask of it into a float instruction.
+opaque = #[inline] fn opaque_u16(x: U16s<S>) -> U16s<S> {
+    x
+}
+
 #[cfg(any(feature = "half", feature = "integer"))]
 or = #[inline] fn or_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) | b.lane(lane))
@@ -942,12 +957,12 @@ saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_u16(x: U16s<S>)
 }
 
 #[cfg(feature = "integer")]
-shl = #[inline] fn shl_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+shl = #[inline(always)] fn shl_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-shr = #[inline] fn shr_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+shr = #[inline(always)] fn shr_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
@@ -1059,8 +1074,8 @@ cast_u8 = #[inline] fn cast_u8_i32(a: I32s<S>) -> U8s<S> {
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_i32(x: I32s<S>) -> I32s<S> {
-    if S::IS_AVX2 {
-        return op_clz_i32_avx2(x);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_clz_i32_sse2(x);
     }
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x.bitcast_u32();
@@ -1171,7 +1186,7 @@ eq = #[inline(always)] fn eq_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
-lookup_8_f32 = #[inline] fn lookup_8_f32(i: I32s<S>, table: &[f32; 8]) -> F32s<S> {
+lookup_8_f32 = #[inline(always)] fn lookup_8_f32(i: I32s<S>, table: &[f32; 8]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 7])
 }
 
@@ -1179,7 +1194,7 @@ lookup_16_f32 = #[inline(always)] fn lookup_16_f32(i: I32s<S>, table: &[f32; 16]
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 15])
 }
 
-lookup_4_f32 = #[inline] fn lookup_4_f32(i: I32s<S>, table: &[f32; 4]) -> F32s<S> {
+lookup_4_f32 = #[inline(always)] fn lookup_4_f32(i: I32s<S>, table: &[f32; 4]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 3])
 }
 
@@ -1187,7 +1202,7 @@ gt = #[inline(always)] fn gt_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
-lookup_2_f32 = #[inline] fn lookup_2_f32(i: I32s<S>, table: &[f32; 2]) -> F32s<S> {
+lookup_2_f32 = #[inline(always)] fn lookup_2_f32(i: I32s<S>, table: &[f32; 2]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 1])
 }
 
@@ -1360,16 +1375,16 @@ bit_reverse = #[inline(always)] fn bit_reverse_u32(x: U32s<S>) -> U32s<S> {
 
 #[cfg(feature = "convert")]
 cast_f32 = #[inline(always)] fn cast_f32_u32(a: U32s<S>) -> F32s<S> {
-    if S::IS_AVX2 {
-        return op_cast_f32_u32_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_f32_u32_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
 #[cfg(feature = "convert")]
 cast_f64 = #[inline(always)] fn cast_f64_u32(a: U32s<S>) -> F64s<S> {
-    if S::IS_AVX2 {
-        return op_cast_f64_u32_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_f64_u32_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as f64)
 }
@@ -1407,8 +1422,8 @@ cast_u8 = #[inline] fn cast_u8_u32(a: U32s<S>) -> U8s<S> {
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_u32(x: U32s<S>) -> U32s<S> {
-    if S::IS_AVX2 {
-        return op_clz_u32_avx2(x);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_clz_u32_sse2(x);
     }
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> S::u32(1));
@@ -1526,7 +1541,7 @@ ge = #[inline(always)] fn ge_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
-gt = #[inline] fn gt_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
+gt = #[inline(always)] fn gt_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
@@ -1697,21 +1712,21 @@ bit_reverse = #[inline(always)] fn bit_reverse_i64(x: I64s<S>) -> I64s<S> {
 
 #[cfg(feature = "convert")]
 cast_f32 = #[inline(always)] fn cast_f32_i64(a: I64s<S>) -> F32s<S> {
-    if S::IS_AVX2 {
-        return op_cast_f32_i64_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_f32_i64_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
 cast_f64 = #[inline(always)] fn cast_f64_i64(a: I64s<S>) -> F64s<S> {
-    if S::IS_AVX2 {
-        return op_cast_f64_i64_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_f64_i64_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as f64)
 }
 
 #[cfg(feature = "convert")]
-cast_i16 = #[inline] fn cast_i16_i64(a: I64s<S>) -> I16s<S> {
+cast_i16 = #[inline(always)] fn cast_i16_i64(a: I64s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i16)
 }
 
@@ -1720,12 +1735,12 @@ cast_i32 = #[inline(always)] fn cast_i32_i64(a: I64s<S>) -> I32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_i8 = #[inline] fn cast_i8_i64(a: I64s<S>) -> I8s<S> {
+cast_i8 = #[inline(always)] fn cast_i8_i64(a: I64s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i8)
 }
 
 #[cfg(feature = "convert")]
-cast_u16 = #[inline] fn cast_u16_i64(a: I64s<S>) -> U16s<S> {
+cast_u16 = #[inline(always)] fn cast_u16_i64(a: I64s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
@@ -1735,15 +1750,15 @@ cast_u32 = #[inline(always)] fn cast_u32_i64(a: I64s<S>) -> U32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_u8 = #[inline] fn cast_u8_i64(a: I64s<S>) -> U8s<S> {
+cast_u8 = #[inline(always)] fn cast_u8_i64(a: I64s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_i64(x: I64s<S>) -> I64s<S> {
-    if S::IS_AVX2 {
-        return op_clz_i64_avx2(x);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_clz_i64_sse2(x);
     }
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x.bitcast_u64();
@@ -1928,6 +1943,9 @@ lookup_4_f64 = #[inline] fn lookup_4_f64(i: I64s<S>, table: &[f64; 4]) -> F64s<S
 }
 
 lt = #[inline(always)] fn lt_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
+    if S::IS_SSE2 {
+        return op_lt_i64_sse2(a, b);
+    }
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
@@ -2109,22 +2127,22 @@ bit_reverse = #[inline(always)] fn bit_reverse_u64(x: U64s<S>) -> U64s<S> {
 
 #[cfg(feature = "convert")]
 cast_f32 = #[inline(always)] fn cast_f32_u64(a: U64s<S>) -> F32s<S> {
-    if S::IS_AVX2 {
-        return op_cast_f32_u64_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_f32_u64_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as f32)
 }
 
 #[cfg(feature = "convert")]
 cast_f64 = #[inline(always)] fn cast_f64_u64(a: U64s<S>) -> F64s<S> {
-    if S::IS_AVX2 {
-        return op_cast_f64_u64_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_f64_u64_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as f64)
 }
 
 #[cfg(feature = "convert")]
-cast_i16 = #[inline] fn cast_i16_u64(a: U64s<S>) -> I16s<S> {
+cast_i16 = #[inline(always)] fn cast_i16_u64(a: U64s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i16)
 }
 
@@ -2133,12 +2151,12 @@ cast_i32 = #[inline(always)] fn cast_i32_u64(a: U64s<S>) -> I32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_i8 = #[inline] fn cast_i8_u64(a: U64s<S>) -> I8s<S> {
+cast_i8 = #[inline(always)] fn cast_i8_u64(a: U64s<S>) -> I8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as i8)
 }
 
 #[cfg(feature = "convert")]
-cast_u16 = #[inline] fn cast_u16_u64(a: U64s<S>) -> U16s<S> {
+cast_u16 = #[inline(always)] fn cast_u16_u64(a: U64s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
@@ -2147,15 +2165,15 @@ cast_u32 = #[inline(always)] fn cast_u32_u64(a: U64s<S>) -> U32s<S> {
 }
 
 #[cfg(feature = "convert")]
-cast_u8 = #[inline] fn cast_u8_u64(a: U64s<S>) -> U8s<S> {
+cast_u8 = #[inline(always)] fn cast_u8_u64(a: U64s<S>) -> U8s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
 #[cfg(feature = "integer")]
 /// The number of leading zero bits, which is the size of the type for 0.
 clz = #[inline(always)] fn clz_u64(x: U64s<S>) -> U64s<S> {
-    if S::IS_AVX2 {
-        return op_clz_u64_avx2(x);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_clz_u64_sse2(x);
     }
     // Copy the leading one into every bit below it. Only the leading zeros stay clear.
     let filled = x | (x >> S::u64(1));
@@ -2315,15 +2333,23 @@ eq = #[inline(always)] fn eq_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
 }
 
 ge = #[inline(always)] fn ge_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+    if S::IS_SSE2 {
+        return op_ge_u64_sse2(a, b);
+    }
     Mask::from_fn(|lane| a.lane(lane) >= b.lane(lane))
 }
 
-#[cfg(feature = "integer")]
 gt = #[inline(always)] fn gt_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+    if S::IS_SSE2 {
+        return op_gt_u64_sse2(a, b);
+    }
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
 lt = #[inline(always)] fn lt_u64(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+    if S::IS_SSE2 {
+        return op_lt_u64_sse2(a, b);
+    }
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
@@ -2345,16 +2371,17 @@ mul = #[inline(always)] fn mul_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
 
 /// The upper half of the full product.
 mul_hi = #[inline(always)] fn mul_hi_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
-    if S::IS_PORTABLE {
-        return op_mul_hi_u64_portable(a, b);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_mul_hi_u64_sse2(a, b);
     }
+    // Long multiplication in half words. A product and one half word always fit in a word.
     let a0 = a & S::u64(0xffffffff);
     let a1 = a >> S::u64(32);
     let b0 = b & S::u64(0xffffffff);
     let b1 = b >> S::u64(32);
     let first = a1 * b0 + ((a0 * b0) >> S::u64(32));
-    let second = a0 * b1;
-    a1 * b1 + (((first & second) + ((first ^ second) >> S::u64(1))) >> S::u64(31))
+    let second = a0 * b1 + (first & S::u64(0xffffffff));
+    a1 * b1 + (first >> S::u64(32)) + (second >> S::u64(32))
 }
 
 #[cfg(feature = "integer")]
@@ -2461,39 +2488,44 @@ xor = #[inline] fn xor_u64(a: U64s<S>, b: U64s<S>) -> U64s<S> {
 
 impl F16s<S> {
 #[cfg(feature = "half")]
-cast_f32 = #[inline] fn cast_f32_f16(a: F16s<S>) -> F32s<S> {
+cast_f32 = #[inline(always)] fn cast_f32_f16(a: F16s<S>) -> F32s<S> {
     a.widen_half()
 }
 
 #[cfg(feature = "half")]
 /// The least integer that is not below x, with the sign of x.
 ceil = #[inline(always)] fn ceil_f16(x: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return op_ceil_f16_portable(x);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_ceil_f16_sse2(x);
     }
-    x.cast_f32().ceil().cast_f16()
+    ((x.bitcast_u16() ^ S::u16(32768)).bitcast_f16().floor().bitcast_u16()
+        ^ S::u16(32768))
+        .bitcast_f16()
 }
 
 #[cfg(feature = "half")]
 /// x with the sign of y.
 copysign = #[inline(always)] fn copysign_f16(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    if S::IS_NEON {
+        return op_copysign_f16_neon(x, y);
+    }
     ((x.bitcast_u16() & S::u16(32767)) | (y.bitcast_u16() & S::u16(32768))).bitcast_f16()
 }
 
 #[cfg(feature = "half")]
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
 exponent = #[inline(always)] fn exponent_f16(x: F16s<S>) -> I32s<S> {
-    if S::IS_PORTABLE {
-        return op_exponent_f16_portable(x);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return op_exponent_f16_neon(x);
     }
     let (normal, shift) = exponent_normalised_f16(x);
     let field = ((normal.bitcast_u16() & S::u16(31744)) >> S::u16(10)).bitcast_i16();
     let size = x.fabs();
-    let converted = size.cast_f32();
-    let chosen = (converted + converted)
+    let widen_half_size = size.cast_f32();
+    let chosen = (widen_half_size + widen_half_size)
         .cast_f16()
         .cast_f32()
-        .gt(converted)
+        .gt(widen_half_size)
         .select_i16(field - S::i16(14) - shift, S::i16(0));
     chosen.cast_i32()
 }
@@ -2507,8 +2539,11 @@ fabs = #[inline(always)] fn fabs_f16(x: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// The greatest integer that is not above x.
 floor = #[inline(always)] fn floor_f16(x: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
+    if S::IS_PORTABLE || S::IS_PORTABLE_FMA || S::IS_SIMD128 {
         return op_floor_f16_portable(x);
+    }
+    if S::IS_NEON {
+        return op_floor_f16_neon(x);
     }
     x.cast_f32().floor().cast_f16()
 }
@@ -2516,17 +2551,17 @@ floor = #[inline(always)] fn floor_f16(x: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// x / 2^exponent(x).
 fraction = #[inline(always)] fn fraction_f16(x: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return op_fraction_f16_portable(x);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return op_fraction_f16_neon(x);
     }
     let (normal, _) = exponent_normalised_f16(x);
     let scaled = ((normal.bitcast_u16() & S::u16(33791)) | S::u16(14336)).bitcast_f16();
     let size = x.fabs();
-    let converted = size.cast_f32();
-    (converted + converted)
+    let widen_half_size = size.cast_f32();
+    (widen_half_size + widen_half_size)
         .cast_f16()
         .cast_f32()
-        .gt(converted)
+        .gt(widen_half_size)
         .select_f16(scaled, normal)
 }
 
@@ -2548,18 +2583,21 @@ ldexp = #[inline(always)] fn ldexp_f16(x: F16s<S>, n: I32s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// floor(log2(\|x\|)), as a float.
 logb = #[inline(always)] fn logb_f16(x: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return op_logb_f16_portable(x);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return op_logb_f16_neon(x);
     }
     let size = x.fabs();
-    let converted = size.cast_f32();
-    (converted + converted)
+    let widen_half_size = size.cast_f32();
+    (widen_half_size + widen_half_size)
         .cast_f16()
         .cast_f32()
-        .gt(converted)
+        .gt(widen_half_size)
         .select_f16(
             (x.exponent() - S::i32(1)).cast_f32().cast_f16(),
-            x.cast_f32().eq(S::f32(0.0)).select_f16(S::f16(F16::from_bits(0xfc00)), size),
+            x
+                .cast_f32()
+                .eq(S::f16(F16::from_bits(0x0000)).cast_f32())
+                .select_f16(S::f16(F16::from_bits(0xfc00)), size),
         )
 }
 
@@ -2572,11 +2610,11 @@ max = #[inline(always)] fn max_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 max_number = #[inline(always)] fn max_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return op_max_number_f16_portable(a, b);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return op_max_number_f16_neon(a, b);
     }
-    let converted = a.cast_f32();
-    converted.eq(converted).select_f16(b.max(a), b)
+    let widen_half_a = a.cast_f32();
+    widen_half_a.eq(widen_half_a).select_f16(b.max(a), b)
 }
 
 #[cfg(feature = "half")]
@@ -2588,18 +2626,21 @@ min = #[inline(always)] fn min_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 min_number = #[inline(always)] fn min_number_f16(a: F16s<S>, b: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return op_min_number_f16_portable(a, b);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return op_min_number_f16_neon(a, b);
     }
-    let converted = a.cast_f32();
-    converted.eq(converted).select_f16(b.min(a), b)
+    let widen_half_a = a.cast_f32();
+    widen_half_a.eq(widen_half_a).select_f16(b.min(a), b)
 }
 
 #[cfg(feature = "half")]
 /// The nearest integer, ties to even, with the sign of x.
 rint = #[inline(always)] fn rint_f16(x: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
+    if S::IS_PORTABLE || S::IS_PORTABLE_FMA || S::IS_SIMD128 {
         return op_rint_f16_portable(x);
+    }
+    if S::IS_NEON {
+        return op_rint_f16_neon(x);
     }
     x.cast_f32().rint().cast_f16()
 }
@@ -2763,8 +2804,8 @@ saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f16(x: F16s<S>) -
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i64 = #[inline(always)] fn saturating_cast_i64_f16(x: F16s<S>) -> I64s<S> {
-    if S::IS_AVX2 {
-        return op_saturating_cast_i64_f16_avx2(x);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_saturating_cast_i64_f16_sse2(x);
     }
     x.cast_f32().saturating_cast_i64()
 }
@@ -2790,8 +2831,8 @@ saturating_cast_u32 = #[inline(always)] fn saturating_cast_u32_f16(x: F16s<S>) -
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_u64 = #[inline(always)] fn saturating_cast_u64_f16(x: F16s<S>) -> U64s<S> {
-    if S::IS_AVX2 {
-        return op_saturating_cast_u64_f16_avx2(x);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_saturating_cast_u64_f16_sse2(x);
     }
     x.cast_f32().saturating_cast_u64()
 }
@@ -2805,15 +2846,15 @@ saturating_cast_u8 = #[inline(always)] fn saturating_cast_u8_f16(x: F16s<S>) -> 
 #[cfg(feature = "half")]
 /// x without its fraction.
 trunc = #[inline(always)] fn trunc_f16(x: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return op_trunc_f16_portable(x);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_trunc_f16_sse2(x);
     }
-    x.cast_f32().trunc().cast_f16()
+    x.fabs().floor().copysign(x)
 }
 
 #[cfg(feature = "half")]
 /// A half, or another narrow float, as a float.
-widen_half = #[inline] fn widen_half_f16(x: F16s<S>) -> F32s<S> {
+widen_half = #[inline(always)] fn widen_half_f16(x: F16s<S>) -> F32s<S> {
     let bits = x.bitcast_u16().cast_u32();
     let size = bits & S::u32(32767);
     let moved = size << S::u32(13);
@@ -2864,7 +2905,7 @@ approx_sin = #[inline(always)] fn approx_sin_f32(x: F32s<S>) -> F32s<S> {
 }
 
 #[cfg(feature = "half")]
-cast_f16 = #[inline] fn cast_f16_f32(a: F32s<S>) -> F16s<S> {
+cast_f16 = #[inline(always)] fn cast_f16_f32(a: F32s<S>) -> F16s<S> {
     a.narrow_half_f16()
 }
 
@@ -2874,10 +2915,10 @@ cast_f64 = #[inline] fn cast_f64_f32(a: F32s<S>) -> F64s<S> {
 
 #[cfg(feature = "convert")]
 cast_i16 = #[inline(always)] fn cast_i16_f32(a: F32s<S>) -> I16s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_i16_f32_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_i16_f32_sse2(a);
     }
-    a.cast_i32().cast_i16()
+    Vector::from_fn(|lane| a.lane(lane) as i16)
 }
 
 cast_i32 = #[inline] fn cast_i32_f32(a: F32s<S>) -> I32s<S> {
@@ -2886,50 +2927,50 @@ cast_i32 = #[inline] fn cast_i32_f32(a: F32s<S>) -> I32s<S> {
 
 #[cfg(feature = "convert")]
 cast_i64 = #[inline(always)] fn cast_i64_f32(a: F32s<S>) -> I64s<S> {
-    if S::IS_AVX2 {
-        return op_cast_i64_f32_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_i64_f32_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as i64)
 }
 
 #[cfg(feature = "convert")]
 cast_i8 = #[inline(always)] fn cast_i8_f32(a: F32s<S>) -> I8s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_i8_f32_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_i8_f32_sse2(a);
     }
-    a.cast_i32().cast_i8()
+    Vector::from_fn(|lane| a.lane(lane) as i8)
 }
 
 #[cfg(feature = "convert")]
 cast_u16 = #[inline(always)] fn cast_u16_f32(a: F32s<S>) -> U16s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_u16_f32_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_u16_f32_sse2(a);
     }
-    a.cast_i32().cast_u16()
+    Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
 #[cfg(feature = "convert")]
 cast_u32 = #[inline(always)] fn cast_u32_f32(a: F32s<S>) -> U32s<S> {
-    if S::IS_AVX2 {
-        return op_cast_u32_f32_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_u32_f32_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as u32)
 }
 
 #[cfg(feature = "convert")]
 cast_u64 = #[inline(always)] fn cast_u64_f32(a: F32s<S>) -> U64s<S> {
-    if S::IS_AVX2 {
-        return op_cast_u64_f32_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_u64_f32_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as u64)
 }
 
 #[cfg(feature = "convert")]
 cast_u8 = #[inline(always)] fn cast_u8_f32(a: F32s<S>) -> U8s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_u8_f32_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_u8_f32_sse2(a);
     }
-    a.cast_i32().cast_u8()
+    Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
 /// The least integer that is not below x, with the sign of x.
@@ -2946,28 +2987,62 @@ copysign = #[inline(always)] fn copysign_f32(x: F32s<S>, y: F32s<S>) -> F32s<S> 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_f32(x: F32s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return op_directed_cast_f16_rtn_f32_portable(x);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_directed_cast_f16_rtn_f32_sse2(x);
     }
-    x.half_bits_rtn().bitcast_f16()
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = (x.bitcast_u32() & S::u32(0x7f800000))
+        .bitcast_f32()
+        .max(S::f32(6.1035156e-5));
+    let unit = binade.bitcast_u32() - S::u32(0x5000000);
+    let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
+    let rounded = (x * per_unit).floor() * unit.bitcast_f32();
+    // A finite number reaches ∞ only by rounding away from zero.
+    let capped = x
+        .lt(S::f32(f32::INFINITY))
+        .select_f32(rounded.min(S::f32(65504.0)), rounded);
+    capped.cast_f16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtp = #[inline(always)] fn directed_cast_f16_rtp_f32(x: F32s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return op_directed_cast_f16_rtp_f32_portable(x);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_directed_cast_f16_rtp_f32_sse2(x);
     }
-    x.half_bits_rtp().bitcast_f16()
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = (x.bitcast_u32() & S::u32(0x7f800000))
+        .bitcast_f32()
+        .max(S::f32(6.1035156e-5));
+    let unit = binade.bitcast_u32() - S::u32(0x5000000);
+    let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
+    let rounded = (x * per_unit).ceil() * unit.bitcast_f32();
+    // A finite number reaches ∞ only by rounding away from zero.
+    x.gt(S::f32(f32::NEG_INFINITY))
+        .select_f32(rounded.max(S::f32(-65504.0)), rounded)
+        .cast_f16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtz = #[inline(always)] fn directed_cast_f16_rtz_f32(x: F32s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return op_directed_cast_f16_rtz_f32_portable(x);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_directed_cast_f16_rtz_f32_sse2(x);
     }
-    x.half_bits_rtz().bitcast_f16()
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = (x.bitcast_u32() & S::u32(0x7f800000))
+        .bitcast_f32()
+        .max(S::f32(6.1035156e-5));
+    let unit = binade.bitcast_u32() - S::u32(0x5000000);
+    let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
+    let rounded = (x * per_unit).trunc() * unit.bitcast_f32();
+    // A finite number reaches ∞ only by rounding away from zero.
+    let capped = x
+        .lt(S::f32(f32::INFINITY))
+        .select_f32(rounded.min(S::f32(65504.0)), rounded);
+    x.gt(S::f32(f32::NEG_INFINITY))
+        .select_f32(capped.max(S::f32(-65504.0)), capped)
+        .cast_f16()
 }
 
 div = #[inline] fn div_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
@@ -3007,7 +3082,7 @@ flushed = #[inline] fn flushed_f32(x: F32s<S>) -> F32s<S> {
     x.fabs().lt(S::f32(1.0)).select_f32((x * S::f32(2.0)) * S::f32(0.5), x)
 }
 
-fma = #[inline] fn fma_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+fma = #[inline(always)] fn fma_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
     soft_float_widened_fma_f32(a, b, c)
 }
 
@@ -3032,18 +3107,73 @@ gt = #[inline(always)] fn gt_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-half_bits_rtn = #[inline] fn half_bits_rtn_f32(x: F32s<S>) -> U16s<S> {
-    only_an_instruction()
+/// The bits of the half that a float rounds to in one direction. NaN becomes quiet, and keeps what fits of its bits.
+half_bits_rtn = #[inline(always)] fn half_bits_rtn_f32(x: F32s<S>) -> U16s<S> {
+    let bits = x.bitcast_u32();
+    let sign = (bits >> S::u32(16)) & S::u32(32768);
+    let payload = (bits & S::u32(0x7fffff)) >> S::u32(13);
+    let nan = ((sign | S::u32(31744)) | S::u32(512)) | payload;
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = (bits & S::u32(0x7f800000)).bitcast_f32().max(S::f32(6.1035156e-5));
+    let unit = binade.bitcast_u32() - S::u32(0x5000000);
+    let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
+    let rounded = (x * per_unit).floor() * unit.bitcast_f32();
+    // A finite number reaches ∞ only by rounding away from zero.
+    let capped = x
+        .lt(S::f32(f32::INFINITY))
+        .select_f32(rounded.min(S::f32(65504.0)), rounded);
+    x.eq(x).select_u16(capped.cast_f16().bitcast_u16(), nan.cast_u16())
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-half_bits_rtp = #[inline] fn half_bits_rtp_f32(x: F32s<S>) -> U16s<S> {
-    only_an_instruction()
+/// The bits of the half that a float rounds to in one direction. NaN becomes quiet, and keeps what fits of its bits.
+half_bits_rtp = #[inline(always)] fn half_bits_rtp_f32(x: F32s<S>) -> U16s<S> {
+    let bits = x.bitcast_u32();
+    let sign = (bits >> S::u32(16)) & S::u32(32768);
+    let payload = (bits & S::u32(0x7fffff)) >> S::u32(13);
+    let nan = ((sign | S::u32(31744)) | S::u32(512)) | payload;
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = (bits & S::u32(0x7f800000)).bitcast_f32().max(S::f32(6.1035156e-5));
+    let unit = binade.bitcast_u32() - S::u32(0x5000000);
+    let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
+    let rounded = (x * per_unit).ceil() * unit.bitcast_f32();
+    // A finite number reaches ∞ only by rounding away from zero.
+    x.eq(x)
+        .select_u16(
+            x
+                .gt(S::f32(f32::NEG_INFINITY))
+                .select_f32(rounded.max(S::f32(-65504.0)), rounded)
+                .cast_f16()
+                .bitcast_u16(),
+            nan.cast_u16(),
+        )
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-half_bits_rtz = #[inline] fn half_bits_rtz_f32(x: F32s<S>) -> U16s<S> {
-    only_an_instruction()
+/// The bits of the half that a float rounds to in one direction. NaN becomes quiet, and keeps what fits of its bits.
+half_bits_rtz = #[inline(always)] fn half_bits_rtz_f32(x: F32s<S>) -> U16s<S> {
+    let bits = x.bitcast_u32();
+    let sign = (bits >> S::u32(16)) & S::u32(32768);
+    let payload = (bits & S::u32(0x7fffff)) >> S::u32(13);
+    let nan = ((sign | S::u32(31744)) | S::u32(512)) | payload;
+    // Around x, the values of D are the multiples of this power of two.
+    let binade = (bits & S::u32(0x7f800000)).bitcast_f32().max(S::f32(6.1035156e-5));
+    let unit = binade.bitcast_u32() - S::u32(0x5000000);
+    let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
+    let rounded = (x * per_unit).trunc() * unit.bitcast_f32();
+    // A finite number reaches ∞ only by rounding away from zero.
+    let capped = x
+        .lt(S::f32(f32::INFINITY))
+        .select_f32(rounded.min(S::f32(65504.0)), rounded);
+    x.eq(x)
+        .select_u16(
+            x
+                .gt(S::f32(f32::NEG_INFINITY))
+                .select_f32(capped.max(S::f32(-65504.0)), capped)
+                .cast_f16()
+                .bitcast_u16(),
+            nan.cast_u16(),
+        )
 }
 
 /// x \* 2^n, rounded once.
@@ -3079,6 +3209,11 @@ lt = #[inline(always)] fn lt_f32(a: F32s<S>, b: F32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
+/// a \* b + c, in the fastest way: fused where that is an instruction, and else with the product rounded.
+mad = #[inline(always)] fn mad_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+    a * b + c
+}
+
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
     a.gt(b).select_f32(a, b)
@@ -3086,10 +3221,10 @@ max = #[inline] fn max_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
 
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 max_number = #[inline(always)] fn max_number_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return op_max_number_f32_portable(a, b);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_max_number_f32_sse2(a, b);
     }
-    a.eq(a).select_f32(b.max(a), b)
+    a.eq(a).select_f32(b.max(a).flushed(), b)
 }
 
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
@@ -3099,10 +3234,10 @@ min = #[inline] fn min_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
 
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 min_number = #[inline(always)] fn min_number_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return op_min_number_f32_portable(a, b);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_min_number_f32_sse2(a, b);
     }
-    a.eq(a).select_f32(b.min(a), b)
+    a.eq(a).select_f32(b.min(a).flushed(), b)
 }
 
 mul = #[inline] fn mul_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
@@ -3111,7 +3246,7 @@ mul = #[inline] fn mul_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
 
 #[cfg(feature = "half")]
 /// The half, or other narrow float, that is nearest to a float, ties to even.
-narrow_half_f16 = #[inline] fn narrow_half_f16_f32(x: F32s<S>) -> F16s<S> {
+narrow_half_f16 = #[inline(always)] fn narrow_half_f16_f32(x: F32s<S>) -> F16s<S> {
     let size = x.fabs();
     let bits = size.bitcast_u32();
     // Adding just under half a unit, and the last kept bit, rounds ties to even. A carry may reach ∞.
@@ -3383,6 +3518,15 @@ sub = #[inline] fn sub_f32(a: F32s<S>, b: F32s<S>) -> F32s<S> {
 trunc = #[inline] fn trunc_f32(x: F32s<S>) -> F32s<S> {
     x.fabs().floor().copysign(x)
 }
+
+/// a \* b + c, where c cancels the product, which therefore keeps at least one and a half words.
+wide_mad = #[inline(always)] fn wide_mad_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+    let a_high = (a.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
+    let b_high = (b.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
+    let head = a_high * b_high;
+    let tail = a_high * (b - b_high) + (a - a_high) * b;
+    c + head + tail
+}
 }
 
 impl F64s<S> {
@@ -3396,10 +3540,10 @@ cast_f32 = #[inline] fn cast_f32_f64(a: F64s<S>) -> F32s<S> {
 
 #[cfg(feature = "convert")]
 cast_i16 = #[inline(always)] fn cast_i16_f64(a: F64s<S>) -> I16s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_i16_f64_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_i16_f64_sse2(a);
     }
-    a.cast_i32().cast_i16()
+    Vector::from_fn(|lane| a.lane(lane) as i16)
 }
 
 cast_i32 = #[inline] fn cast_i32_f64(a: F64s<S>) -> I32s<S> {
@@ -3408,50 +3552,50 @@ cast_i32 = #[inline] fn cast_i32_f64(a: F64s<S>) -> I32s<S> {
 
 #[cfg(feature = "convert")]
 cast_i64 = #[inline(always)] fn cast_i64_f64(a: F64s<S>) -> I64s<S> {
-    if S::IS_AVX2 {
-        return op_cast_i64_f64_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_i64_f64_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as i64)
 }
 
 #[cfg(feature = "convert")]
 cast_i8 = #[inline(always)] fn cast_i8_f64(a: F64s<S>) -> I8s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_i8_f64_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_i8_f64_sse2(a);
     }
-    a.cast_i32().cast_i8()
+    Vector::from_fn(|lane| a.lane(lane) as i8)
 }
 
 #[cfg(feature = "convert")]
 cast_u16 = #[inline(always)] fn cast_u16_f64(a: F64s<S>) -> U16s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_u16_f64_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_u16_f64_sse2(a);
     }
-    a.cast_i32().cast_u16()
+    Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
 #[cfg(feature = "convert")]
 cast_u32 = #[inline(always)] fn cast_u32_f64(a: F64s<S>) -> U32s<S> {
-    if S::IS_AVX2 {
-        return op_cast_u32_f64_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_u32_f64_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as u32)
 }
 
 #[cfg(feature = "convert")]
 cast_u64 = #[inline(always)] fn cast_u64_f64(a: F64s<S>) -> U64s<S> {
-    if S::IS_AVX2 {
-        return op_cast_u64_f64_avx2(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 {
+        return op_cast_u64_f64_sse2(a);
     }
     Vector::from_fn(|lane| a.lane(lane) as u64)
 }
 
 #[cfg(feature = "convert")]
 cast_u8 = #[inline(always)] fn cast_u8_f64(a: F64s<S>) -> U8s<S> {
-    if S::IS_PORTABLE {
-        return op_cast_u8_f64_portable(a);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_cast_u8_f64_sse2(a);
     }
-    a.cast_i32().cast_u8()
+    Vector::from_fn(|lane| a.lane(lane) as u8)
 }
 
 /// The least integer that is not below x, with the sign of x.
@@ -3581,7 +3725,7 @@ flushed = #[inline] fn flushed_f64(x: F64s<S>) -> F64s<S> {
     x.fabs().lt(S::f64(1.0)).select_f64((x * S::f64(2.0)) * S::f64(0.5), x)
 }
 
-fma = #[inline] fn fma_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+fma = #[inline(always)] fn fma_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     float_soft_fma_f64(a, b, c)
 }
 
@@ -3639,6 +3783,11 @@ lt = #[inline(always)] fn lt_f64(a: F64s<S>, b: F64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
 
+/// a \* b + c, in the fastest way: fused where that is an instruction, and else with the product rounded.
+mad = #[inline(always)] fn mad_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+    a * b + c
+}
+
 /// a if it is greater than b, or else b: so b beside a NaN, and of two zeros.
 max = #[inline] fn max_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
     a.gt(b).select_f64(a, b)
@@ -3646,10 +3795,10 @@ max = #[inline] fn max_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
 
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 max_number = #[inline(always)] fn max_number_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return op_max_number_f64_portable(a, b);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_max_number_f64_sse2(a, b);
     }
-    a.eq(a).select_f64(b.max(a), b)
+    a.eq(a).select_f64(b.max(a).flushed(), b)
 }
 
 /// a if it is less than b, or else b: so b beside a NaN, and of two zeros.
@@ -3659,10 +3808,10 @@ min = #[inline] fn min_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
 
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
 min_number = #[inline(always)] fn min_number_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return op_min_number_f64_portable(a, b);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return op_min_number_f64_sse2(a, b);
     }
-    a.eq(a).select_f64(b.min(a), b)
+    a.eq(a).select_f64(b.min(a).flushed(), b)
 }
 
 mul = #[inline] fn mul_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
@@ -3922,6 +4071,15 @@ sub = #[inline] fn sub_f64(a: F64s<S>, b: F64s<S>) -> F64s<S> {
 trunc = #[inline] fn trunc_f64(x: F64s<S>) -> F64s<S> {
     x.fabs().floor().copysign(x)
 }
+
+/// a \* b + c, where c cancels the product, which therefore keeps at least one and a half words.
+wide_mad = #[inline(always)] fn wide_mad_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+    let a_high = (a.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
+    let b_high = (b.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
+    let head = a_high * b_high;
+    let tail = a_high * (b - b_high) + (a - a_high) * b;
+    c + head + tail
+}
 }
 }
 
@@ -3951,11 +4109,11 @@ operators! {
     Not::not(U64s<S>) = #[inline] not_u64;
     BitOr::bitor(I8s<S>, b) = #[inline] or_i8;
     BitOr::bitor(U8s<S>, b) = #[inline] or_u8;
-    Shl::shl(I8s<S>, b) = #[inline] shl_i8;
-    Shl::shl(U8s<S>, b) = #[inline] shl_u8;
-    Shl::shl(U16s<S>, b) = #[inline] shl_u16;
-    Shr::shr(I8s<S>, b) = #[inline] shr_i8;
-    Shr::shr(U8s<S>, b) = #[inline] shr_u8;
+    Shl::shl(I8s<S>, b) = #[inline(always)] shl_i8;
+    Shl::shl(U8s<S>, b) = #[inline(always)] shl_u8;
+    Shl::shl(U16s<S>, b) = #[inline(always)] shl_u16;
+    Shr::shr(I8s<S>, b) = #[inline(always)] shr_i8;
+    Shr::shr(U8s<S>, b) = #[inline(always)] shr_u8;
     Sub::sub(I8s<S>, b) = #[inline] sub_i8;
     Sub::sub(U8s<S>, b) = #[inline] sub_u8;
     Sub::sub(U16s<S>, b) = #[inline] sub_u16;
@@ -3968,9 +4126,9 @@ operators! {
     Add::add(I16s<S>, b) = #[inline] add_i16;
     BitOr::bitor(I16s<S>, b) = #[inline] or_i16;
     BitOr::bitor(U16s<S>, b) = #[inline] or_u16;
-    Shl::shl(I16s<S>, b) = #[inline] shl_i16;
-    Shr::shr(I16s<S>, b) = #[inline] shr_i16;
-    Shr::shr(U16s<S>, b) = #[inline] shr_u16;
+    Shl::shl(I16s<S>, b) = #[inline(always)] shl_i16;
+    Shr::shr(I16s<S>, b) = #[inline(always)] shr_i16;
+    Shr::shr(U16s<S>, b) = #[inline(always)] shr_u16;
     Sub::sub(I16s<S>, b) = #[inline] sub_i16;
 }
 

@@ -10,7 +10,7 @@ impl Recipe {
         let compile = Step::CompileOpenCl { machine: variant.into(), flags: flags("-O1"), to: Format::Object };
         let objects = [self.object_file(variant), Self::source("caller.cl", caller).then(compile)];
         // Both languages have the same caller, and a library has the same code whether or not its caller flushes.
-        Self::of(Step::Link(Binary::Relocatable), objects.map(|object| Self::Cached(object.into())))
+        Self::of(Step::Link(Binary::Relocatable(variant.into())), objects.map(|object| Self::Cached(object.into())))
     }
 
     /// clang links the bitcode into the caller, or includes the sources, so these flags reach the library's code too.
@@ -24,14 +24,15 @@ impl Recipe {
         self.then(Step::Link(Binary::Hosted { libm }))
     }
 
-    /// A shared object for this machine, of an archive of the vector function ABI and C that includes its header.
-    pub fn called_from_c(self, header: String, caller: &str, own_flags: Vec<String>) -> Self {
+    /// An object file of an archive of the vector function ABI, and of C that includes its header.
+    pub fn called_from_c(self, variant: Variant, header: String, caller: &str, own_flags: Vec<String>) -> Self {
         let caller = Self::Source {
             main: File { path: "caller.c".into(), text: format!("#include \"library.h\"\n{caller}") },
             headers: vec![File { path: "library.h".into(), text: header }],
         };
-        let compile = Step::CompileC { flags: [flags("-O1 -fPIC -fno-builtin"), own_flags].concat() };
-        Self::of(Step::Link(Binary::Hosted { libm: false }), [caller.then(compile), self])
+        let common = flags(&format!("-target {} -O1 -fPIC -fno-builtin", variant.target.file.triple));
+        let compile = Step::CompileC { flags: [common, own_flags].concat() };
+        Self::of(Step::Link(Binary::Relocatable(variant.into())), [caller.then(compile), self])
     }
 
     /// A shared object for this machine, of one Rust file.

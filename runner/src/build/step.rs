@@ -16,6 +16,8 @@ pub enum Step {
     CompileC { flags: Vec<String> },
     /// To a shared object for this machine.
     CompileRust,
+    /// To a static executable for another target of rustc, with this target feature.
+    CrossCompileRust { triple: String, feature: Option<String> },
     /// Joins modules of IR or bitcode.
     LinkModules,
     /// Keeps the functions that the second input lists and what they call, and runs these passes on them.
@@ -73,7 +75,7 @@ pub enum Passes {
 #[derive(Debug)]
 pub enum Binary {
     /// One object file of them all.
-    Relocatable,
+    Relocatable(Objects),
     /// A shared object that needs no other, for any target.
     Standalone { soname: Option<String> },
     /// A shared object for this machine, which may use the compiler's runtime and the C library.
@@ -81,7 +83,20 @@ pub enum Binary {
     /// A shared object that takes its undefined symbols from the process that loads it.
     Preloaded,
     /// A static executable that links no library.
-    Executable,
+    Executable(Objects),
+}
+
+/// The format of a target's object files.
+#[derive(Clone, Copy, Debug)]
+pub enum Objects {
+    Elf,
+    Wasm,
+}
+
+impl From<Variant<'_>> for Objects {
+    fn from(variant: Variant) -> Self {
+        if variant.target.file.triple.starts_with("wasm") { Self::Wasm } else { Self::Elf }
+    }
 }
 
 /// What LLVM's tools are told of a variant.
@@ -116,9 +131,9 @@ impl Step {
             Self::Assemble | Self::LinkModules | Self::Optimise { .. } => Format::Bitcode,
             Self::DeclareGlobals | Self::ForceAttributes => Format::Bitcode,
             Self::FinishSpirv { .. } => Format::Spirv,
-            Self::CompileC { .. } | Self::Link(Binary::Relocatable) => Format::Object,
+            Self::CompileC { .. } | Self::Link(Binary::Relocatable(_)) => Format::Object,
             Self::Archive => Format::Archive,
-            Self::Link(Binary::Executable) => Format::Executable,
+            Self::Link(Binary::Executable(_)) | Self::CrossCompileRust { .. } => Format::Executable,
             Self::CompileRust | Self::Link(_) => Format::SharedObject,
         }
     }
@@ -128,10 +143,10 @@ impl Step {
         let (mut command, inputs) = match self {
             Self::CompileOpenCl { machine, flags, to } => (clang(machine, inputs.get(1), flags, *to)?, &inputs[..1]),
             Self::CompileC { flags } => (with(tool("clang", "-c")?, flags), inputs),
-            Self::CompileRust => {
-                let flags = "--edition 2024 --crate-type cdylib -D warnings \
-                             -C opt-level=3 -C codegen-units=1 -C overflow-checks -C strip=symbols";
-                (with(Command::new(&Rustc::find()?.path), flags.split(' ')), inputs)
+            Self::CompileRust => (with(rustc()?, ["--crate-type", "cdylib"]), inputs),
+            Self::CrossCompileRust { triple, feature } => {
+                let features = feature.iter().map(|it| format!("-Ctarget-feature=+{it}"));
+                (with(with(rustc()?, ["--target", triple, "-Clinker=rust-lld"]), features), inputs)
             }
             Self::LinkModules => (tool("llvm-link", "")?, inputs),
             Self::Optimise { machine, passes } => (opt(machine, *passes, &inputs[1])?, &inputs[..1]),
@@ -159,6 +174,11 @@ fn with(mut command: Command, args: impl IntoIterator<Item = impl AsRef<std::ffi
 
 fn tool(name: &str, flags: &str) -> Result<Command> {
     Ok(with(Llvm::find()?.tool(name), flags.split_whitespace()))
+}
+
+fn rustc() -> Result<Command> {
+    let flags = "--edition 2024 -D warnings -C opt-level=3 -C codegen-units=1 -C overflow-checks -C strip=symbols";
+    Ok(with(Command::new(&Rustc::find()?.path), flags.split(' ')))
 }
 
 fn clang(machine: &Machine, library: Option<&String>, flags: &[String], to: Format) -> Result<Command> {
@@ -226,7 +246,9 @@ fn linker(binary: &Binary) -> Result<Command> {
             with(tool("clang", "-shared -fuse-ld=lld -Wl,--no-undefined -Wl,-Bsymbolic")?, libm.then_some("-lm"))
         }
         Binary::Preloaded => lld("-shared")?,
-        Binary::Executable => lld("-static")?,
-        Binary::Relocatable => lld("-r")?,
+        Binary::Executable(Objects::Elf) => lld("-static")?,
+        Binary::Relocatable(Objects::Elf) => lld("-r")?,
+        Binary::Executable(Objects::Wasm) => tool("wasm-ld", "")?,
+        Binary::Relocatable(Objects::Wasm) => tool("wasm-ld", "-r")?,
     })
 }

@@ -69,6 +69,14 @@ impl Llvm {
 }
 
 impl Rustc {
+    /// Says why it cannot compile for a target, if it cannot.
+    pub fn check_target(&self, triple: &str) -> Result<()> {
+        let mut command = Command::new(&self.path);
+        let folder = run(command.args(["--print", "target-libdir", "--target", triple]), &std::env::temp_dir())?;
+        ensure!(Path::new(&folder).exists(), "rustc lacks its target: run `rustup target add {triple}`");
+        Ok(())
+    }
+
     pub fn find() -> Result<&'static Self> {
         static FOUND: LazyLock<Result<Rustc>> = LazyLock::new(|| {
             let path =

@@ -2,7 +2,7 @@
 
 use super::{Binary, Passes, Recipe, Step, flags};
 use anyhow::Result;
-use lanesmith::emit::vector_abi::{self, Symbol, private_name};
+use lanesmith::emit::vector_abi::{self, Symbol, is_dispatched, private_name};
 use lanesmith::overload::Overload;
 use lanesmith::types::Language;
 use lanesmith::{Export, Library};
@@ -22,16 +22,18 @@ impl Recipe {
             objects.push(Self::vector_object(library, from, &symbols, place)?);
             candidates.push((library, symbols));
         }
-        let triple = &libraries[0].variant.target.file.triple;
-        let flags =
-            flags(&format!("-target {triple} -O2 -fPIC -ffreestanding -fno-stack-protector -ffunction-sections"));
-        objects
-            .insert(0, Self::source("dispatch.c", vector_abi::dispatcher(&candidates)?).then(Step::CompileC { flags }));
+        if is_dispatched(libraries[0].variant) {
+            let triple = &libraries[0].variant.target.file.triple;
+            let flags =
+                flags(&format!("-target {triple} -O2 -fPIC -ffreestanding -fno-stack-protector -ffunction-sections"));
+            let dispatcher = Self::source("dispatch.c", vector_abi::dispatcher(&candidates)?);
+            objects.insert(0, dispatcher.then(Step::CompileC { flags }));
+        }
         let link = shared.map_or(Step::Archive, |name| Step::Link(Binary::Standalone { soname: Some(name.into()) }));
         Ok(Self::of(link, objects))
     }
 
-    /// One variant's code, under its private names.
+    /// One variant's code, under its private names if a dispatcher has the public ones.
     fn vector_object(library: &Library, from: Language, symbols: &[Symbol], place: usize) -> Result<Self> {
         let is_called = |export: &Export, overload: &Overload| {
             symbols.iter().any(|it| {
@@ -39,7 +41,9 @@ impl Recipe {
             })
         };
         let mut symbols = symbols.to_vec();
-        symbols.iter_mut().for_each(|it| it.name = private_name(place, &it.name));
+        if is_dispatched(library.variant) {
+            symbols.iter_mut().for_each(|it| it.name = private_name(place, &it.name));
+        }
         let wrappers = Self::source("vector-abi.ll", vector_abi::module(library, &symbols));
         let module =
             Self::of(Step::LinkModules, [Self::linked(&library.for_vector_abi(), from, &is_called)?, wrappers]);

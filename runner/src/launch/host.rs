@@ -22,7 +22,8 @@ pub fn check(variant: Variant) -> Result<()> {
             None => bail!("cannot tell whether this processor has {feature}"),
         }
     }
-    Ok(())
+    let mut asked = variant.table.llvm_features.iter().filter_map(|it| it.strip_prefix('+'));
+    asked.find(|&it| features.contains(&(it, false))).map_or(Ok(()), |it| bail!("this processor lacks {it}"))
 }
 
 /// Whether this processor is known to have a feature.
@@ -42,7 +43,13 @@ pub(crate) fn features() -> Vec<(&'static str, bool)> {
         "avx512cd" "avx512dq" "avx512vl" "avx512vbmi" "avx512vbmi2" "avx512ifma" "avx512bitalg" "avx512vpopcntdq" "avx512fp16")
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "aarch64")]
+pub(crate) fn features() -> Vec<(&'static str, bool)> {
+    use std::arch::is_aarch64_feature_detected as has;
+    vec![("neon", has!("neon")), ("fullfp16", has!("fp16")), ("lse", has!("lse"))]
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub(crate) fn features() -> Vec<(&'static str, bool)> {
     Vec::new()
 }

@@ -28,6 +28,12 @@ pub fn check(runner: &Runner) -> Result<()> {
         .with_context(|| format!("its runner `{program}` is not installed; --runner names another"))
 }
 
+/// The target of rustc whose programs a variant's runner takes.
+pub fn rust_triple(variant: Variant<'_>) -> Result<&str> {
+    let triple = variant.table.rust.as_ref().and_then(|it| it.triple.as_deref());
+    triple.context("its `rust` table names no `triple` to compile for")
+}
+
 impl Recipe {
     /// The object file as an executable that serves calls of these functions. It links no library.
     pub fn remote_program(self, variant: Variant, runner: &Runner, functions: &[String]) -> Self {
@@ -36,7 +42,15 @@ impl Recipe {
             format!("{declarations}void (*const functions[])(const word *, word) = {{{}}};\n", functions.join(", "));
         let server = Self::source("remote.c", [include_str!("remote.c"), &runner.system, &table].concat());
         let flags = flags(&format!("-target {} -O1 -ffreestanding -fno-stack-protector", variant.target.file.triple));
-        Self::of(Step::Link(Binary::Executable), [server.then(Step::CompileC { flags }), self])
+        Self::of(Step::Link(Binary::Executable(variant.into())), [server.then(Step::CompileC { flags }), self])
+    }
+
+    /// The same of one Rust file.
+    pub fn remote_rust_program(text: &str, variant: Variant, functions: &[String]) -> Result<Self> {
+        let table = format!("const FUNCTIONS: &[Function] = &[{}];\n", functions.join(", "));
+        let feature = variant.table.rust.as_ref().and_then(|it| it.baseline.clone());
+        let compile = Step::CrossCompileRust { triple: rust_triple(variant)?.into(), feature };
+        Ok(Self::source("program.rs", [text, include_str!("remote_server.rs"), &table].concat()).then(compile))
     }
 }
 

@@ -124,9 +124,14 @@ impl Builder<'_, '_> {
             Engine::Host(Language::Rust) => {
                 let (tier, widths) = (self.backend.tier, self.options.widths);
                 let add = |subject: &Subject, form| self.add(subject, None, form, |_| String::new());
-                let recipe = rust::program(library, subjects, tier, widths, add)?;
+                let text = rust::program(library, subjects, tier, widths, add)?;
                 self.left_out = rust::left_out(library, widths);
-                recipe
+                match text {
+                    Some(text) if self.backend.runner().is_some() => {
+                        Some(Recipe::remote_rust_program(&text, library.variant, &Call::symbols(&self.calls))?)
+                    }
+                    text => text.map(Recipe::rust_program),
+                }
             }
             Engine::Folded(from) => self.for_folding(library, subjects, from)?,
             Engine::Vector(from) => self.vector_library(library, subjects, from)?,
@@ -165,7 +170,12 @@ impl Builder<'_, '_> {
         }
         let callers = String::from_iter(self.calls.iter().map(|call| call.text.as_str()));
         let archive = Recipe::vector_abi(&[library], from, &|_| true, None)?;
-        Ok(Some(archive.called_from_c(c_header(library, &vectors)?, &callers, vector_abi::flags(library.variant))))
+        let (variant, header) = (library.variant, c_header(library, &vectors)?);
+        let object = archive.called_from_c(variant, header, &callers, vector_abi::flags(variant));
+        Ok(Some(match self.backend.runner() {
+            Some(runner) => object.remote_program(variant, runner, &Call::symbols(&self.calls)),
+            None => object.shared_object(false),
+        }))
     }
 
     fn takes(&self, subject: &Subject) -> bool {

@@ -19,7 +19,7 @@ pub struct Choice<'a> {
 
 /// Without variants: all that this kind of processor has, and the default of each other target that is not `on_demand`.
 /// Without kinds: all that can run but `opencl`. A kind asked for by name must be able to.
-/// Unless asked for, an exhaustive sweep leaves out the interpreter and scalar code, which would take hours.
+/// Unless asked for, an exhaustive sweep leaves out the interpreter, scalar code and runners, which would take hours.
 pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<'a>> {
     let Options { variants, kinds, .. } = options;
     if let Some(library) = options.library {
@@ -31,8 +31,8 @@ pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<
     );
     let is_usual = |it: &Variant| match it.target.file.runs_on {
         _ if it.target.file.on_demand => false,
-        _ if options.effort == Effort::Exhaustive => it.register_bits().is_some(),
-        Some(Device::Host) => true,
+        _ if options.effort == Effort::Exhaustive => it.register_bits().is_some() && remote::runner(*it).is_none(),
+        Some(Device::Host) if remote::runner(*it).is_none() => true,
         _ => it.name == it.target.default_variant().name,
     };
     let mut choice = Choice { usable: Vec::new(), skipped: Vec::new() };
@@ -205,12 +205,15 @@ fn check(backend: &Backend, Options { store, flush, .. }: &Options) -> Result<()
         Engine::Host(_) if *flush && !backend.variant.target.file.triple.starts_with("x86_64") => {
             bail!("only code for x86 and for GPUs can be run with subnormals flushed")
         }
-        Engine::Host(_) if runs && let Some(runner) = backend.runner() => remote::check(runner)?,
+        Engine::Host(_) | Engine::Vector(_) if runs && let Some(runner) = backend.runner() => remote::check(runner)?,
         Engine::Host(_) | Engine::Vector(_) if runs => host::check(backend.variant)?,
         Engine::Cuda(_) if runs => drop(Gpu::find()?),
         _ => {}
     }
     match backend.engine.kind() {
+        Kind::Rust if compiles && backend.runner().is_some() => {
+            Rustc::find()?.check_target(remote::rust_triple(backend.variant)?)
+        }
         Kind::Rust if compiles => Rustc::find().map(drop),
         _ if compiles => Llvm::find().map(drop),
         _ => Ok(()),

@@ -157,11 +157,10 @@ impl<'a> Backend<'a> {
     pub fn how(&self) -> String {
         match self.engine {
             Engine::Interpreter(_) => "interpreted".into(),
-            Engine::Host(_) => match self.runner() {
+            Engine::Host(_) | Engine::Vector(_) => match self.runner() {
                 Some(runner) => format!("executed through {}", runner.command.join(" ")),
                 None => "executed".into(),
             },
-            Engine::Vector(_) => "executed".into(),
             Engine::Rows(_) => "its portable rows executed on this processor".into(),
             Engine::Folded(_) => "constant-folded by LLVM".into(),
             Engine::Retargeted => "retargeted, and executed on this processor".into(),
@@ -176,7 +175,6 @@ impl<'a> Backend<'a> {
 
     /// What runs its code, if that is for another processor.
     pub(crate) fn runner(&self) -> Option<&Runner> {
-        remote::runner(self.variant)
-            .filter(|_| matches!(self.engine, Engine::Host(_)) && self.engine.kind() != Kind::Rust)
+        remote::runner(self.variant).filter(|_| matches!(self.engine, Engine::Host(_) | Engine::Vector(_)))
     }
 }

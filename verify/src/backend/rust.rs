@@ -7,7 +7,6 @@ use lanesmith::Library;
 use lanesmith::emit::rust::{Layout, Options, element, exports, files, gang_exports, gang_function, slice_function};
 use lanesmith::target::{Masks, RegisterBits, Variant};
 use lanesmith::types::{Scalar, Tier, Type};
-use lanesmith_runner::Recipe;
 use std::collections::{HashMap, HashSet};
 
 /// Moves some lanes between a buffer and a register. The lanes that are left over hold zeros.
@@ -59,7 +58,7 @@ pub fn program(
     tier: Tier,
     widths: Widths,
     mut add: impl FnMut(&Subject, String) -> String,
-) -> Result<Option<Recipe>> {
+) -> Result<Option<String>> {
     let table = library.variant.table;
     let module = table.rust.as_ref().map_or("", |rust| rust.module.get_ref());
     let (sizes, masks) = (sizes(library.variant, widths), table.rust.as_ref().map(|rust| rust.masks));
@@ -87,10 +86,10 @@ pub fn program(
         return Ok(None);
     }
     let ids: Vec<_> = subjects.iter().map(|subject| subject.id).collect();
-    let layout = Layout::File { std: true, half_crate: false };
+    let layout = Layout::PLAIN;
     let options = Options { layout, tiers: &[tier], registers: Some(&sizes) };
     let text = files(library.project, &ids, &[library.variant], &options)?.swap_remove(0).text;
-    Ok(Some(Recipe::rust_program(format!("#![allow(unused, unused_parens)]\n{text}{REGISTERS}{callers}"))))
+    Ok(Some(format!("#![allow(unused, unused_parens)]\n{text}{REGISTERS}{callers}")))
 }
 
 fn caller(name: &str, body: &str) -> String {

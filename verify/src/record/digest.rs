@@ -3,7 +3,7 @@
 use crate::subject::{Subject, formulas};
 use anyhow::Result;
 use lanesmith::Project;
-use lanesmith::ir::{Block, Body, Code, Function, Op, Program, Stmt, Value};
+use lanesmith::ir::{Block, Body, Code, Core, Function, FunctionId, Op, Program, Role, Stmt, Value};
 use lanesmith::spec::{Contract, InstanceId, Interface};
 use lanesmith::syntax::{Expr, ExprKind};
 use lanesmith::target::Variant;
@@ -72,7 +72,11 @@ pub(crate) fn of_functions(program: &Program, describe: impl Fn(&Function, &[u64
     let mut hashes = Vec::new();
     for function in &program.functions {
         let hash = blake3::hash(describe(function, &hashes).as_bytes());
-        hashes.push(hash.as_bytes()[..6].iter().fold(0, |number, &byte| number << 8 | u64::from(byte)));
+        let own = hash.as_bytes()[..6].iter().fold(0, |number, &byte| number << 8 | u64::from(byte));
+        // Where `mad` and its kin are `fma`, they are only other names for it.
+        let is_fma = |&id: &FunctionId| function.role == Role::Operation && program[id].native() == Some(Core::Fma);
+        let callee = function.forwards_to().filter(is_fma);
+        hashes.push(callee.map_or(own, |id| hashes[id.0]));
     }
     hashes
 }

@@ -2,7 +2,7 @@
 
 use super::SPECS;
 use super::cfg::Cfg;
-use super::dispatch::Family;
+use super::family::Family;
 use super::module::{Module, invocations};
 use super::overload::{Overload, slice_function};
 use super::syntax::element;
@@ -46,7 +46,10 @@ impl<'a> Builtins<'a> {
             let first = loops.entry((kernel.clone(), &overload.cfg)).or_insert(own.clone());
             rows.push((
                 overload,
-                format!("{name}{signature} = {}{bound};", if *first == own { &kernel } else { first }),
+                match *first == own {
+                    true => format!("{name}{signature} = {kernel}{bound};"),
+                    false => format!("{name}{signature} = {} as {first}{bound};", overload.kernel),
+                },
             ));
         }
         Self { rows, aliases }
@@ -62,8 +65,8 @@ impl<'a> Builtins<'a> {
     pub fn module(&self, tiers: &[Tier]) -> Module {
         let table = |&tier: &Tier| {
             let text = format!(
-                "/// Gives a macro the rows. Each has a function on slices, then its kernel and token or else a function\n\
-                /// that is the same, and last the trait that it implements.\n\
+                "/// Gives a macro the rows. Each has a function on slices, then its kernel with a token or else with a\n\
+                /// function that is the same, and last the trait that it implements.\n\
                 macro_rules! builtins {{ ($define:ident) => {{\n{}\n}}}}\n\npub(crate) use builtins;\n",
                 invocations("$define", self.lines(tier, |it| it.is_everywhere()))
             );

@@ -28,13 +28,8 @@ pub fn definition(name: &str, function: &Function, token: Token) -> Option<(&'st
         }
         _ if function.forms.is_empty() => return None,
         _ if function.traits.whole => (on_whole_vectors(function, &names), SHORT),
-        // One lane of a core operation needs no register.
-        _ if token.width == 1
-            && matches!(function.body, Body::Core(_))
-            && has_loop(function, token.registers.variant) =>
-        {
-            return None;
-        }
+        // One lane of a core operation or a lookup needs no register.
+        _ if token.width == 1 && has_loop(function, token.registers.variant) => return None,
         _ => intrinsic(function, token, &names),
     };
     let (name, signature) = (ident(name), signature(function, &names, |lanes| token.name(lanes).into_token_stream()));
@@ -172,6 +167,7 @@ pub fn lane_by_lane(function: &Function, variant: Variant) -> Result<TokenStream
     let (wrapping, target) = (ident(&format!("wrapping_{op}")), element(to));
     let lane = match op {
         Core::Any => return Ok(quote!((0..S::LANES).any(|lane| #a))),
+        Core::Select if ty.is_float() && !is_stored(ty) => quote!(if m.lane(lane) { #a } else { #b.unseen() }),
         Core::Select => quote!(if m.lane(lane) { #a } else { #b }),
         _ if let Some(stored) = [ty, to].into_iter().find(|&it| is_stored(it)) => {
             let message =

@@ -5,23 +5,37 @@ use super::merge::{Kind, Merged};
 use super::module::{Module, invocations};
 use super::overload::{Overload, slice_function};
 use super::syntax::{Registers, Token, isa_of};
-use super::{Layout, Options, SPECS, gangs, instruction};
+use super::{Layout, Options, SPECS, gangs, instruction, is_portable};
 use crate::base::Scalar;
 use crate::emit::at_widths;
 use crate::ir::FunctionId;
-use crate::model::RustIsa;
+use crate::model::{RustIsa, Variant};
 use std::collections::BTreeMap;
 
 pub fn module(merged: &Merged, index: usize, overloads: &[Overload], builtins: &Builtins, options: &Options) -> Module {
     let library = &merged.libraries[index];
     let (isa, origin) = (isa_of(library.variant), format!("the target {}", library.variant));
     let (mut children, mut on_registers, mut on_gangs) = (Vec::new(), Vec::new(), Vec::new());
+    let own = || overloads.iter().filter_map(|it| Some((it, it.exports[index]?)));
+    let variants = Vec::from_iter(merged.libraries.iter().map(|it| it.variant));
+    // Without the portable code to fall back on, there are no functions that pick an instruction set.
+    let (is_picked, mut aliases) = (variants.iter().any(|&it| is_portable(it)), builtins.aliases(index));
+    let has_vectors = is_picked && options.layout.fearless_simd().is_some();
+    if is_picked {
+        aliases += &value_tokens(library.variant, has_vectors);
+    }
+    if is_picked && library.variant.register_bits().is_some() {
+        let (registers, roots) = (Registers::scalar(library.variant), own().filter(|it| it.0.is_everywhere()));
+        let roots = roots.map(|(_, export)| (export.function, 1)).collect();
+        children.push(Module::new(&registers.module(), &origin, tokens(merged, index, registers, roots, &[1])));
+    }
     for registers in Registers::all(library.variant) {
         let mut roots = Vec::new();
-        for (overload, export) in overloads.iter().filter_map(|it| Some((it, it.exports[index]?))) {
+        for (overload, export) in own() {
             let token = Token { registers, width: if overload.is_gang { 1 } else { registers.lanes(library, export) } };
             if registers.is_widest() {
                 roots.push((export.function, overload.slice_token(library, export).width));
+                roots.extend((has_vectors && overload.is_on_vectors()).then_some((export.function, token.width)));
                 on_gangs.extend(overload.is_gang.then(|| (export.tier, gangs::definition(overload, token))));
             }
             if registers.is_among(options.registers) && overload.cfg.is_always() && !overload.is_gang {
@@ -34,8 +48,10 @@ pub fn module(merged: &Merged, index: usize, overloads: &[Overload], builtins: &
                 on_registers.push((export.tier, (&overload.cfg, format!("super::{}:", token.path()), line)));
             }
         }
-        if !roots.is_empty() {
-            children.push(Module::new(&registers.module(), &origin, tokens(merged, index, registers, roots)));
+        let named = float_lanes(library.variant).into_iter().filter(|_| has_vectors && registers.is_widest());
+        let named = Vec::from_iter(named.chain((is_picked && registers.bits.is_none()).then_some(1)));
+        if !roots.is_empty() || !named.is_empty() {
+            children.push(Module::new(&registers.module(), &origin, tokens(merged, index, registers, roots, &named)));
         }
     }
 
@@ -51,13 +67,58 @@ pub fn module(merged: &Merged, index: usize, overloads: &[Overload], builtins: &
         text.extend(on_gangs.iter().filter(|it| it.0 == tier).map(|(_, function)| format!("\n{function}")));
         children.push(Module::new(&tier.to_string(), SPECS, text).public(&format!("The `{tier}` tier.")));
     }
-    let text = format!("{}\n{}\n{}", features(isa), builtins.aliases(index), availability(isa, options.layout));
-    let mut module = Module::new(isa.module.get_ref(), &origin, text).public(&match &isa.features[..] {
-        [] => "The builtins for any processor.".into(),
-        features => format!("The builtins for processors with `{}`.", features.join(",")),
+    let text = format!("{}\n{}\n{}", features(isa), aliases, availability(isa, options.layout));
+    let mut module = Module::new(isa.module.get_ref(), &origin, text).public(&match (&isa.features[..], &isa.baseline) {
+        ([], None) => "The builtins for any processor.".into(),
+        ([], Some(feature)) => format!("The builtins for processors with `{feature}`, which the program is compiled for."),
+        (features, _) => format!("The builtins for processors with `{}`.", features.join(",")),
     });
     module.children = children;
-    module.attribute(isa.condition().unwrap_or_default())
+    let is_replacing = |it: &&Variant| replaced_by(**it, &variants) == Some(isa.module.get_ref());
+    let replaced = variants.iter().filter(is_replacing).map(|&it| format!("#[cfg(not({}))]\n", when(it, options.layout)));
+    let replacing = replaced_by(library.variant, &variants)
+        .map(|_| format!("#[cfg({})]\n#[doc(hidden)]\n", when(library.variant, options.layout)));
+    module.attribute(String::from_iter(replaced.chain(replacing).chain(isa.condition())))
+}
+
+/// The name of the module among these that a variant's module takes the place of.
+pub fn replaced_by<'a>(variant: Variant<'a>, variants: &[Variant]) -> Option<&'a String> {
+    let name = &isa_of(variant).replaces.as_ref()?.module;
+    variants.iter().any(|&it| isa_of(it).module.get_ref() == name).then_some(name)
+}
+
+/// The predicate under which it does.
+fn when(variant: Variant, layout: Layout) -> String {
+    let has_std = match layout {
+        Layout::Crate => "feature = \"std\"",
+        Layout::File { std: true, .. } => "true",
+        Layout::File { std: false, .. } => "false",
+    };
+    let words = isa_of(variant).replaces.iter().flat_map(|it| it.when.split_whitespace());
+    Vec::from_iter(words).join(" ").replace("{std}", has_std)
+}
+
+/// Gives each module that replaces another the name of that one.
+pub fn replacements(variants: &[Variant], layout: Layout) -> impl Iterator<Item = String> {
+    variants.iter().filter_map(move |&variant| {
+        let (name, own) = (replaced_by(variant, variants)?, &isa_of(variant).module);
+        Some(format!("#[cfg({})]\n#[doc(inline)]\n#[allow(unused_imports)]\npub use {own} as {name};\n", when(variant, layout)))
+    })
+}
+
+/// The floats and the doubles in the widest register.
+fn float_lanes(variant: Variant) -> [u32; 2] {
+    [Scalar::F32, Scalar::F64].map(|ty| variant.register_bits().map_or(1, |bits| bits / ty.bits()))
+}
+
+/// Names the tokens of the modules `scalar` and `simd`.
+fn value_tokens(variant: Variant, has_vectors: bool) -> String {
+    let widest = Registers { bits: variant.register_bits(), ..Registers::scalar(variant) };
+    let vectors = ["Floats", "Doubles"].into_iter().zip(float_lanes(variant)).filter(|_| has_vectors);
+    let vectors = vectors.map(|(name, width)| (name, Token { registers: widest, width }));
+    let tokens = [("One", Token { registers: Registers::scalar(variant), width: 1 })].into_iter().chain(vectors);
+    let aliases = tokens.map(|(name, token)| format!("pub(super) type {name} = {};\n", token.path()));
+    format!("// Those that values in registers go through.\n{}", String::from_iter(aliases))
 }
 
 fn imports(isa: &RustIsa, from_root: &str) -> String {
@@ -66,9 +127,11 @@ fn imports(isa: &RustIsa, from_root: &str) -> String {
 }
 
 /// The tokens of one size of register. Each overrides the operations that the roots need, where it has instructions.
-fn tokens(merged: &Merged, index: usize, registers: Registers, roots: Vec<(FunctionId, u32)>) -> String {
+/// Those of the `named` widths exist even if no root needs them.
+fn tokens(merged: &Merged, index: usize, registers: Registers, roots: Vec<(FunctionId, u32)>, named: &[u32]) -> String {
     let library = &merged.libraries[index];
-    let mut needed: BTreeMap<_, _> = merged.whole_lanes.iter().map(|&lanes| (lanes, vec![library.any])).collect();
+    let whole_lanes = &merged.whole_lanes;
+    let mut needed: BTreeMap<_, _> = whole_lanes.iter().chain(named).map(|&lanes| (lanes, vec![library.any])).collect();
     for (id, width) in at_widths(library, roots) {
         needed.entry(width).or_insert(vec![library.any]).push(id);
     }
@@ -105,7 +168,7 @@ fn features(isa: &RustIsa) -> String {
         |line: &&str| !isa.features.is_empty() || !line.starts_with("        ///") && !line.contains("FEATURES\"");
     let text: String = template.split_inclusive('\n').filter(is_kept).collect();
     let text = text.replace("\"FEATURES\"", &format!("{:?}", isa.features.join(",")));
-    format!("const HAS_FEATURES: bool = {};\n\n{text}", !isa.features.is_empty())
+    format!("const INLINES_KERNELS: bool = {};\n\n{text}", isa.arch.is_some())
 }
 
 fn availability(isa: &RustIsa, layout: Layout) -> String {

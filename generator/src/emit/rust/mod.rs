@@ -4,7 +4,9 @@ mod arrays;
 mod body;
 mod builtins;
 mod cfg;
+mod choice;
 mod dispatch;
+mod family;
 mod gangs;
 mod instruction;
 mod isa;
@@ -45,8 +47,22 @@ const UNUSED_LINTS: &str =
 pub enum Layout {
     /// The crate `lanesmith-simd`, in which cargo features choose families, half and `std`.
     Crate,
-    /// One file for `include!`, which may use `std`, and the crate `half` in place of a type of its own.
-    File { std: bool, half_crate: bool },
+    /// One file for `include!`, which may use `std`, the crate `half` in place of a type of its own, and the crate
+    /// `fearless_simd`.
+    File { std: bool, half_crate: bool, fearless_simd: bool },
+}
+
+impl Layout {
+    /// One file that uses `std` and no other crate.
+    pub const PLAIN: Self = Self::File { std: true, half_crate: false, fearless_simd: false };
+
+    /// The attribute of what uses `fearless_simd`, if anything may.
+    fn fearless_simd(self) -> Option<&'static str> {
+        match self {
+            Self::Crate => Some("#[cfg(feature = \"fearless_simd\")]\n"),
+            Self::File { fearless_simd, .. } => fearless_simd.then_some(""),
+        }
+    }
 }
 
 pub struct Options<'a> {
@@ -76,7 +92,7 @@ pub(crate) fn is_portable(variant: Variant) -> bool {
 /// Those that have Rust, from the widest registers to the portable code.
 pub(crate) fn in_order_of_preference<'a>(variants: impl Iterator<Item = Variant<'a>>) -> Vec<Variant<'a>> {
     let mut variants = Vec::from_iter(variants.filter(|it| it.table.rust.is_some()));
-    variants.sort_by_key(|&it| (is_portable(it), std::cmp::Reverse(it.register_bits())));
+    variants.sort_by_key(|&it| (is_portable(it), std::cmp::Reverse(it.rank())));
     variants
 }
 
@@ -89,11 +105,12 @@ pub fn has_form((entry, instance): (&Entry, &Instance)) -> bool {
 pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File>> {
     let variants = Vec::from_iter(libraries.iter().map(|library| library.variant));
     let last = *variants.last().ok_or_else(|| Error::new("no chosen target has Rust output"))?;
+    let called = Vec::from_iter(variants.iter().copied().filter(|&it| isa::replaced_by(it, &variants).is_none()));
     let mut overloads = overload::overloads(libraries, options);
     let merged = Merged::new(libraries, &mut overloads)?;
     let fallback = libraries.last().filter(|_| is_portable(last));
     // Without a fallback, only the functions of each instruction set exist.
-    let families = |&tier: &Tier| fallback.map(|library| (tier, dispatch::families(library, &overloads, tier)));
+    let families = |&tier: &Tier| fallback.map(|library| (tier, family::families(library, &overloads, tier)));
     let tiers = Vec::from_iter(options.tiers.iter().filter_map(families));
     let builtins = Builtins::new(libraries, &overloads, tiers.iter().flat_map(|it| &it.1));
 
@@ -102,7 +119,7 @@ pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File
     let is_linted = options.layout == Layout::Crate && users_files.is_empty() && !overloads.iter().any(|it| it.is_gang);
     let floats =
         support::stored_floats(&merged).map(|it| format!("#[allow(unused_imports)]\npub use support::types::{it};\n"));
-    let mut root = Module::new("", SPECS, floats.collect());
+    let mut root = Module::new("", SPECS, floats.chain(isa::replacements(&variants, options.layout)).collect());
     let support = support::module(options.layout, &merged).attribute(UNUSED_LINTS);
     let mut kernels = kernels::module(&merged).attribute(NUMERIC_LINTS);
     if is_linted {
@@ -114,8 +131,8 @@ pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File
     root.children.extend((0..libraries.len()).map(isa));
     root.children.extend(fallback.and_then(arrays::support));
     for (tier, families) in &tiers {
-        let mut module = dispatch::module(families, &variants, *tier, options);
-        module.children.extend(fallback.and_then(|library| arrays::module(library, &variants, *tier)));
+        let mut module = dispatch::module(families, &called, *tier, options);
+        module.children.extend(fallback.and_then(|library| arrays::module(library, &called, *tier)));
         root.children.push(module.attribute(UNUSED_LINTS));
     }
     if !is_linted {

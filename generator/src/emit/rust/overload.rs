@@ -72,6 +72,11 @@ impl Overload<'_> {
         !self.is_gang && self.exports.iter().all(Option::is_some)
     }
 
+    /// Whether it has a function on the vectors of `fearless_simd`.
+    pub fn is_on_vectors(&self) -> bool {
+        [Scalar::F32, Scalar::F64].iter().any(|ty| self.elements().iter().all(|it| it == ty))
+    }
+
     /// The vectors that its slices go through. Some go two registers at a time, to overlap their long chains.
     pub fn slice_token<'l>(&self, library: &Library<'l>, export: &Export) -> Token<'l> {
         let registers =

@@ -31,11 +31,14 @@ pub fn module(layout: Layout, merged: &Merged) -> Module {
     let types = format!("\n{}\nelements! {{\n{rows}}}\n", String::from_iter(stored(merged).map(definition)));
     let parts = [
         ("elements", &*(include_str!("../../../templates/rust/elements.rs").to_owned() + &types)),
+        ("fused", include_str!("../../../templates/rust/fused.rs")),
         ("inlining", include_str!("../../../templates/rust/inlining.rs")),
         ("operations", include_str!("../../../templates/rust/operations.rs")),
         ("registers", include_str!("../../../templates/rust/registers.rs")),
         ("root", include_str!("../../../templates/rust/root.rs")),
         ("slices", include_str!("../../../templates/rust/slices.rs")),
+        ("unseen", include_str!("../../../templates/rust/unseen.rs")),
+        ("values", include_str!("../../../templates/rust/values.rs")),
         ("vectors", include_str!("../../../templates/rust/vectors.rs")),
         ("wrappers", include_str!("../../../templates/rust/wrappers.rs")),
     ];

@@ -29,10 +29,14 @@ pub fn isa_of(variant: Variant<'_>) -> &RustIsa {
 
 impl<'a> Registers<'a> {
     pub fn all(variant: Variant<'a>) -> Vec<Self> {
-        let isa = isa_of(variant);
-        let sizes = variant.table.registers.iter().map(|bits| Some(bits.0));
-        let scalar = variant.table.registers.is_empty().then_some(None);
-        sizes.chain(scalar).map(|bits| Self { variant, isa, bits }).collect()
+        let scalar = Self::scalar(variant);
+        let sizes = variant.table.registers.iter().map(|bits| Self { bits: Some(bits.0), ..scalar });
+        sizes.chain(variant.table.registers.is_empty().then_some(scalar)).collect()
+    }
+
+    /// Code for one lane, which an instruction set has for the functions of one value.
+    pub fn scalar(variant: Variant<'a>) -> Self {
+        Self { variant, isa: isa_of(variant), bits: None }
     }
 
     pub fn is_widest(self) -> bool {
@@ -180,7 +184,7 @@ impl Token<'_> {
             variant.table.registers.iter().map(|bits| bits.0).filter(|&bits| bits >= lane.bits() * self.width).min();
         let pattern = isa.register_types.get(&lane.to_string()).or(isa.register_types.get("default"));
         match pattern.zip(size) {
-            Some((pattern, bits)) => pattern.replace("{bits}", &bits.to_string()),
+            Some((pattern, bits)) => pattern.replace("{bits}", &bits.to_string()).replace("{lanes}", &(bits / lane.bits()).to_string()),
             None => format!("[{}; {}]", element(lane), self.width),
         }
     }

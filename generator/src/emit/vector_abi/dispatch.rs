@@ -13,10 +13,15 @@ pub fn variants<'a>(project: &'a Project, best: Variant<'a>) -> Result<Vec<Varia
     let Some(dispatch) = best.target.file.abi.dispatch.as_ref().filter(|_| best.table.runs_if.is_some()) else {
         return Ok(vec![best]);
     };
-    let is_lesser = |it: &Variant| it.table.runs_if.is_some() && it.register_bits() < best.register_bits();
+    let is_lesser = |it: &Variant| it.table.runs_if.is_some() && it.rank() < best.rank();
     let mut lesser = Vec::from_iter(best.target.variants().filter(is_lesser));
-    lesser.sort_by_key(|it| std::cmp::Reverse(it.register_bits()));
+    lesser.sort_by_key(|it| std::cmp::Reverse(it.rank()));
     Ok([vec![best], lesser, vec![project.variant(&dispatch.fallback)?]].concat())
+}
+
+/// Whether its library binds each symbol when it is loaded. Any other defines them itself.
+pub fn is_dispatched(variant: Variant) -> bool {
+    variant.target.file.abi.dispatch.is_some()
 }
 
 /// What the code of the variant at this place among them calls a symbol.

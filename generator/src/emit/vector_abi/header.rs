@@ -13,6 +13,7 @@ pub(super) struct Prototype {
     pub result: String,
     pub name: String,
     pub params: Vec<String>,
+    convention: Option<String>,
     /// Of a scalar function that libm has.
     origin: Option<Origin>,
 }
@@ -36,7 +37,7 @@ impl Symbol<'_> {
         let element = self.vector.scalar.opencl();
         let params = [vec![element.to_owned(); self.inputs], vec![format!("{element} *"); self.stored]].concat();
         let result = if self.stored == 0 { element } else { "void" }.into();
-        Prototype { result, name: self.scalar.clone(), params, origin: libm::origin(&self.scalar) }
+        Prototype { result, name: self.scalar.clone(), params, convention: None, origin: libm::origin(&self.scalar) }
     }
 
     fn prototype(&self) -> Prototype {
@@ -46,7 +47,7 @@ impl Symbol<'_> {
         let mut params = [vec![vector.clone(); self.inputs], pointers].concat();
         params.extend(self.is_masked.then(|| if self.has_mask_of_bits() { "unsigned".into() } else { vector.clone() }));
         let result = if self.stored == 0 { vector } else { "void".into() };
-        Prototype { result, name: self.name.clone(), params, origin: None }
+        Prototype { result, name: self.name.clone(), params, convention: self.convention().map(String::from), origin: None }
     }
 }
 

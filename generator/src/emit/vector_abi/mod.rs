@@ -7,7 +7,7 @@ mod libm;
 
 pub use definitions::module;
 #[doc(hidden)]
-pub use dispatch::{dispatcher, private_name, variants};
+pub use dispatch::{dispatcher, is_dispatched, private_name, variants};
 pub use header::c_header;
 
 use crate::base::{Error, Result, Scalar, Space, Type};
@@ -38,10 +38,14 @@ pub struct Symbol<'a> {
 pub fn symbols<'a>(library: &'a Library) -> Result<Vec<Symbol<'a>>> {
     let (variant, mut symbols) = (library.variant, Vec::new());
     for export in &library.exports {
-        for (letter, class) in &variant.target.file.abi.vector {
+        let classes = variant.target.file.abi.vector.iter();
+        let sizes = |(letter, class): (_, &'a VectorClass)| {
+            class.short_bits.into_iter().chain([class.bits]).map(move |bits| (letter, class, bits.0))
+        };
+        for (letter, class, bits) in classes.flat_map(sizes) {
             let symbol =
-                register_for(variant, class).and_then(|bits| Symbol::new(library, export, Some((class, bits))));
-            let Some(symbol) = symbol else { continue };
+                register_for(variant, class).and_then(|own| Symbol::new(library, export, Some((class, bits, own))));
+            let Some(symbol) = symbol.filter(|it| it.vector.lanes > 1) else { continue };
             let rest =
                 format!("{}{}_{}", symbol.vector.lanes, "v".repeat(symbol.inputs + symbol.stored), symbol.scalar);
             let form =
@@ -70,11 +74,11 @@ fn register_for(variant: Variant, class: &VectorClass) -> Option<u32> {
 }
 
 impl<'a> Symbol<'a> {
-    /// It has the scalar's name.
-    fn new(library: &Library, export: &'a Export, class: Option<(&'a VectorClass, u32)>) -> Option<Self> {
+    /// It has the scalar's name. A class comes with the bits of its vectors, and of the variant's registers for them.
+    fn new(library: &Library, export: &'a Export, class: Option<(&'a VectorClass, u32, u32)>) -> Option<Self> {
         let (entry, instance) = library.describe(export);
         let ty = instance.params.first().map(|ty| ty.scalar).filter(|&ty| entry.interface.libm && !ty.is_narrow())?;
-        let (lanes, width) = class.map_or((1, 1), |(class, bits)| (class.bits.0 / ty.bits(), bits / ty.bits()));
+        let (lanes, width) = class.map_or((1, 1), |(_, bits, own)| (bits / ty.bits(), bits.min(own) / ty.bits()));
         let is_plain = |it: &Overload| !it.has_scalars() && it.form.space.is_none_or(|it| it == Space::Private);
         let fitting = overloads(entry, instance, library.variant).into_iter().filter(is_plain);
         let overload = fitting.filter(|it| it.width == width || it.width == 1).max_by_key(|it| it.width)?;
@@ -84,7 +88,7 @@ impl<'a> Symbol<'a> {
             export,
             overload,
             scalar,
-            class: class.map(|(class, _)| class),
+            class: class.map(|(class, ..)| class),
             is_masked: false,
             vector: Type::vector(ty, lanes),
             inputs: instance.params.len(),
@@ -96,6 +100,10 @@ impl<'a> Symbol<'a> {
     pub fn pointers(&self) -> (u32, u32) {
         let each = self.class.map_or(1, |class| class.pointer_bits.0 / 64);
         (each, self.vector.lanes / each)
+    }
+
+    fn convention(&self) -> Option<&'a str> {
+        self.class?.convention.as_deref()
     }
 
     /// Whether its mask is an `unsigned` with a bit for each lane. Any other is a vector, whose active lanes are not zero.

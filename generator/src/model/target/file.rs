@@ -189,6 +189,10 @@ pub struct VectorClass {
     pub bits: RegisterBits,
     /// The size of those that hold pointers.
     pub pointer_bits: RegisterBits,
+    /// The size of a shorter register, which has functions of floats too.
+    pub short_bits: Option<RegisterBits>,
+    /// The name that LLVM and C compilers have for the calling convention, if it is not C's.
+    pub convention: Option<String>,
     /// The macro that a C compiler defines when it has those registers.
     pub defined: String,
     /// LLVM's name for the least that a processor with those registers has. With it, narrower code can serve the class.
@@ -291,10 +295,16 @@ pub struct RustIsa {
     /// Its target features.
     #[serde(default)]
     pub features: Vec<String>,
+    /// The method of `fearless_simd::Level` that proves those features.
+    pub fearless_simd: Option<Text>,
+    /// It takes the place of another module where a condition holds.
+    pub replaces: Option<Replacement>,
+    /// The target of rustc for the programs that the runner gets. It must need no C toolchain.
+    pub triple: Option<String>,
     /// How a vector of bool is held.
     #[serde(default)]
     pub masks: Masks,
-    /// The type of a register of `{bits}`, by the type of its lanes or `default`.
+    /// The type of a register of `{bits}` or `{lanes}`, by the type of its lanes or `default`.
     #[serde(default)]
     pub register_types: BTreeMap<String, String>,
     /// The registers besides the widest that have functions unasked.
@@ -305,14 +315,25 @@ pub struct RustIsa {
     pub(crate) paired: Vec<Scalar>,
 }
 
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Replacement {
+    /// The name of the other module.
+    pub module: String,
+    /// A predicate of `cfg`, in which `{std}` holds where the code may use `std`.
+    pub when: String,
+}
+
 impl RustIsa {
-    /// The attribute that keeps its code from other platforms.
-    pub(crate) fn condition(&self) -> Option<String> {
+    /// The predicate of `cfg` that keeps its code from other platforms.
+    pub(crate) fn platform(&self) -> Option<String> {
         let arch = format!("target_arch = {:?}", self.arch.as_ref()?.get_ref());
-        Some(match &self.baseline {
-            Some(feature) => format!("#[cfg(all({arch}, target_feature = {feature:?}))]"),
-            None => format!("#[cfg({arch})]"),
-        })
+        Some(self.baseline.as_ref().map_or(arch.clone(), |it| format!("all({arch}, target_feature = {it:?})")))
+    }
+
+    /// The same as an attribute.
+    pub(crate) fn condition(&self) -> Option<String> {
+        Some(format!("#[cfg({})]", self.platform()?))
     }
 }
 

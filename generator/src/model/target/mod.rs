@@ -32,6 +32,8 @@ pub struct Target {
     pub rows: Vec<Row>,
     pub(crate) words: Words,
     pub never_flushed: NeverFlushed,
+    /// It is not from a folder of the user's.
+    pub is_standard: bool,
 }
 
 /// The functions that LLVM compiles for subnormals even in a program that flushes them.
@@ -57,6 +59,7 @@ pub(crate) fn load_all(standard: &Folder, extra: &[PathBuf]) -> Result<Vec<Targe
         Ok(names.map(|name| (folder.clone(), name)).collect())
     };
     let mut found = inside(standard)?;
+    let standard_count = found.len();
     for path in extra {
         let more = match path.file_name().filter(|_| path.join(MAIN_FILE).exists()) {
             Some(name) => vec![(Folder::on_disk(path.with_file_name("")), name.to_string_lossy().into())],
@@ -69,21 +72,21 @@ pub(crate) fn load_all(standard: &Folder, extra: &[PathBuf]) -> Result<Vec<Targe
         found.extend(more);
     }
     let (mut targets, mut errors) = (Vec::<Target>::new(), Errors::default());
-    for (folder, name) in found {
+    for (place, (folder, name)) in found.into_iter().enumerate() {
         if targets.iter().any(|it| it.name == name) {
             errors.push(Error::new(format!("two targets are named `{name}`")).help("rename the folder of yours"));
         } else if !is_identifier(&name.replace('-', "_")) {
             let error = Error::new(format!("`{}` cannot name a target", name.escape_debug()));
             errors.push(error.help("a target's folder is named with ASCII letters, digits, `_` and `-`"));
         } else {
-            targets.extend(errors.keep(Target::load(&folder, standard, name)));
+            targets.extend(errors.keep(Target::load(&folder, standard, name, place < standard_count)));
         }
     }
     errors.finish(targets)
 }
 
 impl Target {
-    fn load(folder: &Folder, standard: &Folder, name: String) -> Result<Self> {
+    fn load(folder: &Folder, standard: &Folder, name: String, is_standard: bool) -> Result<Self> {
         let source = folder.read(&format!("{name}/{MAIN_FILE}"), None)?;
         let file: TargetFile = parse_toml_after(&source, super::inheritance::in_target)?;
         let mut errors = Errors::default();
@@ -94,7 +97,7 @@ impl Target {
             errors.push(error.suggest(file.default.get_ref(), &variants));
         }
         let rust = file.variant.values().filter_map(|it| it.rust.as_ref());
-        for name in rust.flat_map(|it| [&it.module].into_iter().chain(&it.arch).chain(&it.detect)) {
+        for name in rust.flat_map(|it| [&it.module].into_iter().chain(&it.arch).chain(&it.detect).chain(&it.fearless_simd)) {
             if !is_identifier(name.get_ref()) || crate::base::is_reserved(name.get_ref()) {
                 errors.push(Span::new(&source, name.span()).error("this must be a Rust identifier"));
             }
@@ -129,7 +132,7 @@ impl Target {
         let builtins =
             builtins.map(|it| Name { text: it.get_ref().clone(), span: Span::new(&source, it.span()) }).collect();
         let never_flushed = NeverFlushed { types: file.never_flushed.types.clone(), builtins };
-        errors.finish(Self { name, file, source, rows, words, never_flushed })
+        errors.finish(Self { name, file, source, rows, words, never_flushed, is_standard })
     }
 
     pub fn variants(&self) -> impl Iterator<Item = Variant<'_>> {
@@ -196,6 +199,11 @@ impl<'a> Variant<'a> {
     /// How many elements of this size a loop over arrays takes at a time: a register of them, and at least four.
     pub(crate) fn loop_lanes(self, bits: u32) -> u32 {
         (self.register_bits().unwrap_or(0) / bits.max(32)).max(4)
+    }
+
+    /// Of two variants that a processor can run, the greater is the better: its registers are wider, or it comes later.
+    pub(crate) fn rank(self) -> (Option<u32>, Option<usize>) {
+        (self.register_bits(), self.target.variants().position(|it| it.name == self.name))
     }
 
     /// The size of the widest vector register.

@@ -28,6 +28,8 @@ pub struct Row {
     pub returns: Option<Scalar>,
     pub spellings: Vec<(Language, Template)>,
     pub expand: Option<Expr>,
+    /// It keeps a less specific row from replacing the generic body.
+    pub is_generic: bool,
     /// What a file that has the spelling must declare.
     pub preambles: Vec<(Language, String)>,
     /// The documented error of an approximate instruction.
@@ -75,8 +77,8 @@ impl Row {
         let code = |text: &Option<Spanned<String>>| {
             text.as_ref().map(|it| syntax::parse_body(&syntax::Text::string(source, it))).transpose()
         };
-        if spellings.is_empty() == table.expand.is_none() {
-            return Err(span.error("a row has either `expand` or spellings (`clc`, `llvm`, `rust`)"));
+        if [!spellings.is_empty(), table.expand.is_some(), table.generic].iter().filter(|&&it| it).count() != 1 {
+            return Err(span.error("a row has either `expand`, or spellings (`clc`, `llvm`, `rust`), or `generic`"));
         }
         let lanes = match (&table.bits, table.scalar) {
             (None, false) => Lanes::Any,
@@ -106,6 +108,7 @@ impl Row {
             returns: table.returns.as_ref().map(|it| Ok(types_named(it.get_ref(), &at(it))?[0])).transpose()?,
             spellings,
             expand: code(&table.expand)?,
+            is_generic: table.generic,
             condition: code(&table.condition)?,
             preambles: preambles.collect(),
             ulp: table.ulp,

@@ -61,6 +61,9 @@ pub struct RowTable {
     pub rust: Option<Text>,
     /// A body, in place of spellings.
     pub expand: Option<Text>,
+    /// The operation keeps its generic body, although a less specific row matches.
+    #[serde(default)]
+    pub generic: bool,
     /// What a module with the spelling must declare.
     pub llvm_preamble: Option<Text>,
     /// What a file with the spelling must declare.

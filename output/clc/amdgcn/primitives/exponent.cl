@@ -20,7 +20,6 @@
 #define CLC_OVERRIDE_op_logb_f16
 #define CLC_OVERRIDE_exponent_normalised_f16
 #define CLC_OVERRIDE_exponent_normalised_f32
-#define CLC_OVERRIDE_exponent_normalised_loose_f64
 #include "../../generic/primitives/exponent.cl"
 
 #define CLC_BODY "../amdgcn/primitives/exponent.cl"

@@ -13,18 +13,18 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_mix(halfN x, halfN y, halfN a);
 CLC_INTERNAL floatN __clc_mix(floatN x, floatN y, floatN a);
 CLC_INTERNAL halfN __clc_smoothstep(halfN edge0, halfN edge1, halfN x);
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x);
 #endif
 
@@ -106,7 +106,7 @@ CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x) {
   floatN start = CLC_FENCE(edge0 * scale);
   // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
   floatN t = __clc_op_max(CLC_FENCE((CLC_FENCE(x * scale) - start) / (CLC_FENCE(edge1 * scale) - start)), (floatN)(0.0f));
-  return CLC_SELECT(x >= edge1, (floatN)(1.0f), CLC_FENCE(CLC_FENCE(t * t) * __clc_mad(t, (floatN)(-2.0f), (floatN)(3.0f))));
+  return CLC_SELECT(x >= edge1, (floatN)(1.0f), CLC_FENCE(CLC_FENCE(t * t) * __clc_op_mad(t, (floatN)(-2.0f), (floatN)(3.0f))));
 }
 #endif
 
@@ -127,7 +127,7 @@ CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x) {
   doubleN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0, (doubleN)((double)0x1p+52L), (doubleN)(0.5));
   doubleN start = CLC_FENCE(edge0 * scale);
   doubleN t = __clc_op_max(CLC_FENCE((CLC_FENCE(x * scale) - start) / (CLC_FENCE(edge1 * scale) - start)), (doubleN)(0.0));
-  return CLC_SELECT(x >= edge1, (doubleN)(1.0), CLC_FENCE(CLC_FENCE(t * t) * __clc_mad(t, (doubleN)(-2.0), (doubleN)(3.0))));
+  return CLC_SELECT(x >= edge1, (doubleN)(1.0), CLC_FENCE(CLC_FENCE(t * t) * __clc_op_mad(t, (doubleN)(-2.0), (doubleN)(3.0))));
 }
 #endif
 

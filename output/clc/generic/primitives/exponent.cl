@@ -181,12 +181,4 @@ CLC_INLINE doubleN __clc_exponent_normalised(doubleN x, private longN *out1) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_exponent_normalised_loose_f64)
-CLC_INLINE doubleN __clc_exponent_normalised_loose(doubleN x, private longN *out1) {
-  longN subnormal = (CLC_AS(x, ulongN) & 0x7ff0000000000000UL) == 0UL;
-  *out1 = subnormal ? (longN)(53L) : (longN)(0L);
-  return CLC_SELECT(subnormal, CLC_FENCE(x * (double)0x1p+53L), x);
-}
-#endif
-
 #endif

@@ -23,8 +23,9 @@ CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_soft_float_fma_parts(doubleN a, doubleN b, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_soft_float_halves(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_soft_float_scaled_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL floatN __clc_soft_float_to_odd_f64(floatN nearest, doubleN error);
 CLC_INTERNAL doubleN __clc_soft_float_to_odd_f64(doubleN nearest, doubleN error);
@@ -107,28 +108,20 @@ CLC_INLINE floatN __clc_op_widen_half(halfN x) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_soft_float_fma_parts)
 // a·b + c as a sum whose small part is rounded to odd (Boldo and Melquiond), if nothing over- or underflows.
 CLC_INLINE doubleN __clc_soft_float_fma_parts(doubleN a, doubleN b, doubleN c, private doubleN *out1) {
-  doubleN a0;
-  doubleN a1 = __clc_soft_float_halves(a, &a0);
-  doubleN b0;
-  doubleN b1 = __clc_soft_float_halves(b, &b0);
   doubleN product = CLC_FENCE(a * b);
-  doubleN product_error = CLC_FENCE(a1 * b1) - product + CLC_FENCE(a1 * b0) + CLC_FENCE(a0 * b1) + CLC_FENCE(a0 * b0);
   doubleN sum_error;
   doubleN sum = __clc_soft_float_two_sum(product, c, &sum_error);
+  // Two lower halves of 27 bits have no exact product, so one split rounds, which saves it a bit.
+  doubleN rounded = CLC_AS(CLC_AS(CLC_AS(CLC_AS(b, ulongN) + 0x4000000UL, doubleN), ulongN) & 0xfffffffff8000000UL, doubleN);
+  doubleN b_high = __clc_op_min((doubleN)((double)0x1.ffffff8p+1023L), __clc_op_max((doubleN)((double)-0x1.ffffff8p+1023L), rounded));
+  doubleN a_high = CLC_AS(CLC_AS(a, ulongN) & 0xfffffffff8000000UL, doubleN);
+  doubleN a_low = a - a_high;
+  doubleN b_low = b - b_high;
+  doubleN product_error = CLC_FENCE(a_high * b_high) - product + CLC_FENCE(a_low * b_high) + CLC_FENCE(a_high * b_low) + CLC_FENCE(a_low * b_low);
   doubleN error;
   doubleN small = __clc_soft_float_two_sum(sum_error, product_error, &error);
   *out1 = __clc_soft_float_to_odd_f64(small, error);
   return sum;
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_soft_float_halves)
-// A double as the sum of two that have 26 bits each (Veltkamp).
-CLC_INLINE doubleN __clc_soft_float_halves(doubleN x, private doubleN *out1) {
-  doubleN scaled = CLC_FENCE(x * (double)0x1.0000002p+27L);
-  doubleN high = scaled - (scaled - x);
-  *out1 = x - high;
-  return high;
 }
 #endif
 
@@ -188,15 +181,6 @@ CLC_INLINE floatN __clc_soft_float_two_sum(floatN a, floatN b, private floatN *o
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1) {
-  doubleN sum = a + b;
-  doubleN b_part = sum - a;
-  *out1 = a - (sum - b_part) + (b - b_part);
-  return sum;
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_soft_float_two_sum_loose_f64)
-CLC_INLINE doubleN __clc_soft_float_two_sum_loose(doubleN a, doubleN b, private doubleN *out1) {
   doubleN sum = a + b;
   doubleN b_part = sum - a;
   *out1 = a - (sum - b_part) + (b - b_part);

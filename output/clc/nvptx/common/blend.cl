@@ -31,7 +31,7 @@ CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_neg(halfN a);
@@ -40,7 +40,7 @@ CLC_INTERNAL floatN __clc_mix(floatN x, floatN y, floatN a);
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
@@ -83,7 +83,7 @@ CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x) {
   floatN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0f, (floatN)(0x1p+23f), (floatN)(0.5f));
   floatN start = __clc_op_mul(edge0, scale);
   floatN t = __clc_op_max(__clc_op_div(__clc_op_sub(__clc_op_mul(x, scale), start), __clc_op_sub(__clc_op_mul(edge1, scale), start)), (floatN)(0.0f));
-  return CLC_SELECT(x >= edge1, (floatN)(1.0f), __clc_op_mul(__clc_op_mul(t, t), __clc_op_fma(t, (floatN)(-2.0f), (floatN)(3.0f))));
+  return CLC_SELECT(x >= edge1, (floatN)(1.0f), __clc_op_mul(__clc_op_mul(t, t), __clc_op_mad(t, (floatN)(-2.0f), (floatN)(3.0f))));
 }
 
 CLC_PUBLIC floatN smoothstep(floatN edge0, floatN edge1, floatN x) {
@@ -101,7 +101,7 @@ CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x) {
   doubleN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0, (doubleN)((double)0x1p+52L), (doubleN)(0.5));
   doubleN start = __clc_op_mul(edge0, scale);
   doubleN t = __clc_op_max(__clc_op_div(__clc_op_sub(__clc_op_mul(x, scale), start), __clc_op_sub(__clc_op_mul(edge1, scale), start)), (doubleN)(0.0));
-  return CLC_SELECT(x >= edge1, (doubleN)(1.0), __clc_op_mul(__clc_op_mul(t, t), __clc_op_fma(t, (doubleN)(-2.0), (doubleN)(3.0))));
+  return CLC_SELECT(x >= edge1, (doubleN)(1.0), __clc_op_mul(__clc_op_mul(t, t), __clc_op_mad(t, (doubleN)(-2.0), (doubleN)(3.0))));
 }
 
 CLC_PUBLIC doubleN smoothstep(doubleN edge0, doubleN edge1, doubleN x) {

@@ -14,8 +14,6 @@
 #define CLC_OVERRIDE_mix_f64_PUBLIC0
 #define CLC_OVERRIDE_mix_f64_PUBLIC1
 #define CLC_OVERRIDE_smoothstep_f16
-#define CLC_OVERRIDE_smoothstep_f32
-#define CLC_OVERRIDE_smoothstep_f64
 #include "../../generic/common/blend.cl"
 
 #define CLC_BODY "../x86-simd/common/blend.cl"
@@ -23,13 +21,9 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_mix(floatN x, floatN y, floatN a);
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_mix(doubleN x, doubleN y, doubleN a);
 #endif
 
@@ -62,21 +56,5 @@ CLC_PUBLIC doubleN mix(doubleN x, doubleN y, double a) {
 CLC_INTERNAL halfN __clc_smoothstep(halfN edge0, halfN edge1, halfN x) {
   return CLC_CONVERT(__clc_smoothstep(CLC_CONVERT(edge0, floatN), CLC_CONVERT(edge1, floatN), CLC_CONVERT(x, floatN)), halfN);
 }
-
-CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x) {
-  floatN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0f, (floatN)(0x1p+23f), (floatN)(0.5f));
-  floatN start = CLC_FENCE(edge0 * scale);
-  floatN t = __clc_op_max(CLC_FENCE((CLC_FENCE(x * scale) - start) / (CLC_FENCE(edge1 * scale) - start)), (floatN)(0.0f));
-  return CLC_SELECT(x >= edge1, (floatN)(1.0f), CLC_FENCE(CLC_FENCE(t * t) * __clc_op_fma(t, (floatN)(-2.0f), (floatN)(3.0f))));
-}
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_smoothstep(doubleN edge0, doubleN edge1, doubleN x) {
-  doubleN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0, (doubleN)((double)0x1p+52L), (doubleN)(0.5));
-  doubleN start = CLC_FENCE(edge0 * scale);
-  doubleN t = __clc_op_max(CLC_FENCE((CLC_FENCE(x * scale) - start) / (CLC_FENCE(edge1 * scale) - start)), (doubleN)(0.0));
-  return CLC_SELECT(x >= edge1, (doubleN)(1.0), CLC_FENCE(CLC_FENCE(t * t) * __clc_op_fma(t, (doubleN)(-2.0), (doubleN)(3.0))));
-}
-#endif
 
 #endif

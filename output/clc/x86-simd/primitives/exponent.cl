@@ -22,7 +22,6 @@
 #define CLC_OVERRIDE_op_logb_f64
 #define CLC_OVERRIDE_exponent_normalised_f16
 #define CLC_OVERRIDE_exponent_normalised_f32
-#define CLC_OVERRIDE_exponent_normalised_loose_f64
 #include "../../generic/primitives/exponent.cl"
 
 #define CLC_BODY "../x86-simd/primitives/exponent.cl"

@@ -14,9 +14,7 @@
 #define CLC_OVERRIDE_op_narrow_half_f16
 #define CLC_OVERRIDE_op_widen_half_f16
 #define CLC_OVERRIDE_soft_float_fma_parts
-#define CLC_OVERRIDE_soft_float_halves
 #define CLC_OVERRIDE_soft_float_scaled_fma
-#define CLC_OVERRIDE_soft_float_two_sum_loose_f64
 #include "../../generic/primitives/soft_float.cl"
 
 #define CLC_BODY "../x86-simd/primitives/soft_float.cl"

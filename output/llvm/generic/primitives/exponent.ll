@@ -159,21 +159,6 @@ define hidden { double, i64 } @__clc_exponent_normalised_f64x1(double %x) always
   ret { double, i64 } %.10
 }
 
-define hidden { double, i64 } @__clc_exponent_normalised_loose_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %bits = bitcast double %x to i64
-  %bits_2 = and i64 %bits, 9218868437227405312
-  %subnormal = icmp eq i64 %bits_2, 0
-  %product = fmul double %x, 0x4340000000000000
-  %rounded = call double @llvm.arithmetic.fence.f64(double %product)
-  %rounded_2 = call double @llvm.arithmetic.fence.f64(double %x)
-  %chosen = select i1 %subnormal, double %rounded, double %rounded_2
-  %chosen_2 = select i1 %subnormal, i64 53, i64 0
-  %.9 = insertvalue { double, i64 } poison, double %chosen, 0
-  %.10 = insertvalue { double, i64 } %.9, i64 %chosen_2, 1
-  ret { double, i64 } %.10
-}
-
 declare double @llvm.arithmetic.fence.f64(double)
 declare float @llvm.arithmetic.fence.f32(float)
 declare hidden double @__clc_op_fabs_f64x1(double)

@@ -172,6 +172,14 @@ instructions! {
     fn gt_i64(a: I64s<X4>, b: I64s<X4>) -> Mask<X4> {
         recast!(_mm256_cmpgt_epi64(recast!(a), recast!(b)))
     }
+    fn gt_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
+        recast!(
+            _mm256_cmpgt_epi64(
+                _mm256_xor_si256(recast!(a), _mm256_set1_epi64x(i64::MIN)),
+                _mm256_xor_si256(recast!(b), _mm256_set1_epi64x(i64::MIN)),
+            ),
+        )
+    }
     fn le_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
         recast!(_mm256_cmp_pd::<_CMP_LE_OQ>(recast!(a), recast!(b)))
     }
@@ -496,27 +504,6 @@ instructions! {
     }
 }
 
-#[cfg(feature = "integer")]
-instructions! {
-    fn gt_u64(a: U64s<X4>, b: U64s<X4>) -> Mask<X4> {
-        recast!(
-            _mm256_cmpgt_epi64(
-                _mm256_xor_si256(recast!(a), _mm256_set1_epi64x(i64::MIN)),
-                _mm256_xor_si256(recast!(b), _mm256_set1_epi64x(i64::MIN)),
-            ),
-        )
-    }
-    fn neg_u64(a: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_sub_epi64(_mm256_setzero_si256(), recast!(a)))
-    }
-    fn not_i64(a: I64s<X4>) -> I64s<X4> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-    fn not_u64(a: U64s<X4>) -> U64s<X4> {
-        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
-    }
-}
-
 #[cfg(all(feature = "convert", feature = "half"))]
 instructions! {
     fn half_bits_rtn_f32(x: F32s<X4>) -> U16s<X4> {
@@ -527,6 +514,19 @@ instructions! {
     }
     fn half_bits_rtz_f32(x: F32s<X4>) -> U16s<X4> {
         recast!(_mm256_cvtps_ph::<3>(recast!(x)))
+    }
+}
+
+#[cfg(feature = "integer")]
+instructions! {
+    fn neg_u64(a: U64s<X4>) -> U64s<X4> {
+        recast!(_mm256_sub_epi64(_mm256_setzero_si256(), recast!(a)))
+    }
+    fn not_i64(a: I64s<X4>) -> I64s<X4> {
+        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
+    }
+    fn not_u64(a: U64s<X4>) -> U64s<X4> {
+        recast!(_mm256_xor_si256(recast!(a), _mm256_set1_epi8(-1)))
     }
 }
 }

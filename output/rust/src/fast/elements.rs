@@ -3,7 +3,7 @@
 
 use super::super::support::types::*;
 pub use super::super::precise::elements::*;
-use super::super::support::implement;
+use super::super::{kernels, operations::Simd, support::*};
 
 macro_rules! best {
     ($name:ident $arguments:tt) => {{
@@ -14,6 +14,22 @@ macro_rules! best {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
         if super::super::avx2::is_available() {
             return super::super::avx2::fast::Raw::$name $arguments;
+        }
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::sse4::is_available() {
+            return super::super::sse4::fast::Raw::$name $arguments;
+        }
+        #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+        if super::super::neon::is_available() {
+            return super::super::neon::fast::Raw::$name $arguments;
+        }
+        #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+        if super::super::simd128::is_available() {
+            return super::super::simd128::fast::Raw::$name $arguments;
+        }
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::sse2::is_available() {
+            return super::super::sse2::fast::Raw::$name $arguments;
         }
         super::super::portable::fast::Raw::$name $arguments
     }};
@@ -26,6 +42,8 @@ super::super::builtins::fast::builtins!(implement);
 pub trait degrees: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "common")]
@@ -33,250 +51,334 @@ pub trait degrees: Copy + Default {
 pub trait radians: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `exp` takes.
 pub trait exp: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `exp2` takes.
 pub trait exp2: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `exp10` takes.
 pub trait exp10: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `expm1` takes.
 pub trait expm1: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `log` takes.
 pub trait log: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `log2` takes.
 pub trait log2: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `log10` takes.
 pub trait log10: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `log1p` takes.
 pub trait log1p: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `sinh` takes.
 pub trait sinh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `cosh` takes.
 pub trait cosh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `tanh` takes.
 pub trait tanh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `asinh` takes.
 pub trait asinh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `acosh` takes.
 pub trait acosh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `atanh` takes.
 pub trait atanh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `pow` takes.
 pub trait pow: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `pown` takes.
 pub trait pown: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, n: Input<i32>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, n: Input<i32>, out: Output<Self>);
 }
 
 /// The types that `powr` takes.
 pub trait powr: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `rootn` takes.
 pub trait rootn: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, n: Input<i32>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, n: Input<i32>, out: Output<Self>);
 }
 
 /// The types that `cbrt` takes.
 pub trait cbrt: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `rsqrt` takes.
 pub trait rsqrt: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `hypot` takes.
 pub trait hypot: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `erf` takes.
 pub trait erf: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `erfc` takes.
 pub trait erfc: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `tgamma` takes.
 pub trait tgamma: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `lgamma` takes.
 pub trait lgamma: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `lgamma_r` takes.
 pub trait lgamma_r: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>, out1: Output<i32>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>, out1: Output<i32>);
 }
 
 /// The types that `sin` takes.
 pub trait sin: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `cos` takes.
 pub trait cos: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `sincos` takes.
 pub trait sincos: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>, out1: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>, out1: Output<Self>);
 }
 
 /// The types that `tan` takes.
 pub trait tan: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `sinpi` takes.
 pub trait sinpi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `cospi` takes.
 pub trait cospi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `tanpi` takes.
 pub trait tanpi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `asin` takes.
 pub trait asin: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `acos` takes.
 pub trait acos: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `atan` takes.
 pub trait atan: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `atan2` takes.
 pub trait atan2: Copy + Default {
     #[doc(hidden)]
     fn run(y: Input<Self>, x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(y: Input<Self>, x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `asinpi` takes.
 pub trait asinpi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `acospi` takes.
 pub trait acospi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `atanpi` takes.
 pub trait atanpi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `atan2pi` takes.
 pub trait atan2pi: Copy + Default {
     #[doc(hidden)]
     fn run(y: Input<Self>, x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(y: Input<Self>, x: Input<Self>, out: Output<Self>);
 }

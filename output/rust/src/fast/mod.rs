@@ -3,11 +3,15 @@
 
 /// For each function, a trait of the element types that it takes.
 #[allow(non_camel_case_types, reason = "a trait has the name of its function")]
+#[allow(unsafe_code, reason = "the traits declare a hidden `unsafe fn`")]
 pub mod elements;
 /// Each function writes its first result over its first input.
 pub mod in_place;
 /// Each function takes one value, and gives the bits that a slice would.
 pub mod scalar;
+/// Each function takes vectors of the crate `fearless_simd`.
+#[cfg(feature = "fearless_simd")]
+pub mod simd;
 
 use super::support::types::*;
 pub use super::precise::*;

@@ -6,32 +6,32 @@ use super::*;
 inlined_functions! {
 #[cfg(feature = "half")]
 /// The greater of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-pub fn op_max_number_f16_portable<S: Simd>(a: F16s<S>, b: F16s<S>) -> F16s<S> {
-    let widen_half_a = a.cast_f32();
-    widen_half_a.eq(widen_half_a).select_f16(b.max(a), b)
+pub fn op_max_number_f16_neon<S: Simd>(a: F16s<S>, b: F16s<S>) -> F16s<S> {
+    let converted = a.cast_f32();
+    converted.eq(converted).select_f16(b.max(a), b)
 }
 
-pub fn op_max_number_f32_portable<S: Simd>(a: F32s<S>, b: F32s<S>) -> F32s<S> {
-    a.eq(a).select_f32(b.max(a).flushed(), b)
+pub fn op_max_number_f32_sse2<S: Simd>(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+    a.eq(a).select_f32(b.max(a), b)
 }
 
-pub fn op_max_number_f64_portable<S: Simd>(a: F64s<S>, b: F64s<S>) -> F64s<S> {
-    a.eq(a).select_f64(b.max(a).flushed(), b)
+pub fn op_max_number_f64_sse2<S: Simd>(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+    a.eq(a).select_f64(b.max(a), b)
 }
 
 #[cfg(feature = "half")]
 /// The lesser of a and b. A NaN is ignored, even a signalling one, and of two zeros either is the result.
-pub fn op_min_number_f16_portable<S: Simd>(a: F16s<S>, b: F16s<S>) -> F16s<S> {
-    let widen_half_a = a.cast_f32();
-    widen_half_a.eq(widen_half_a).select_f16(b.min(a), b)
+pub fn op_min_number_f16_neon<S: Simd>(a: F16s<S>, b: F16s<S>) -> F16s<S> {
+    let converted = a.cast_f32();
+    converted.eq(converted).select_f16(b.min(a), b)
 }
 
-pub fn op_min_number_f32_portable<S: Simd>(a: F32s<S>, b: F32s<S>) -> F32s<S> {
-    a.eq(a).select_f32(b.min(a).flushed(), b)
+pub fn op_min_number_f32_sse2<S: Simd>(a: F32s<S>, b: F32s<S>) -> F32s<S> {
+    a.eq(a).select_f32(b.min(a), b)
 }
 
-pub fn op_min_number_f64_portable<S: Simd>(a: F64s<S>, b: F64s<S>) -> F64s<S> {
-    a.eq(a).select_f64(b.min(a).flushed(), b)
+pub fn op_min_number_f64_sse2<S: Simd>(a: F64s<S>, b: F64s<S>) -> F64s<S> {
+    a.eq(a).select_f64(b.min(a), b)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -74,28 +74,28 @@ pub fn float_max_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 
 #[cfg(feature = "common")]
 pub fn float_max_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return float_max_f32_portable(x, y);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return float_max_f32_sse2(x, y);
     }
-    y.max(x)
+    y.max(x).flushed()
 }
 
 #[cfg(feature = "common")]
-pub fn float_max_f32_portable<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    y.max(x).flushed()
+pub fn float_max_f32_sse2<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    y.max(x)
 }
 
 #[cfg(feature = "common")]
 pub fn float_max_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return float_max_f64_portable(x, y);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return float_max_f64_sse2(x, y);
     }
-    y.max(x)
+    y.max(x).flushed()
 }
 
 #[cfg(feature = "common")]
-pub fn float_max_f64_portable<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    y.max(x).flushed()
+pub fn float_max_f64_sse2<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    y.max(x)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -106,28 +106,28 @@ pub fn float_min_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 
 #[cfg(feature = "common")]
 pub fn float_min_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return float_min_f32_portable(x, y);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return float_min_f32_sse2(x, y);
     }
-    y.min(x)
+    y.min(x).flushed()
 }
 
 #[cfg(feature = "common")]
-pub fn float_min_f32_portable<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    y.min(x).flushed()
+pub fn float_min_f32_sse2<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    y.min(x)
 }
 
 #[cfg(feature = "common")]
 pub fn float_min_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return float_min_f64_portable(x, y);
+    if S::IS_SSE2 || S::IS_SSE4 || S::IS_AVX2 || S::IS_AVX512 {
+        return float_min_f64_sse2(x, y);
     }
-    y.min(x)
+    y.min(x).flushed()
 }
 
 #[cfg(feature = "common")]
-pub fn float_min_f64_portable<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    y.min(x).flushed()
+pub fn float_min_f64_sse2<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    y.min(x)
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
@@ -149,15 +149,15 @@ pub fn radians_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 #[cfg(all(feature = "common", feature = "half"))]
 /// 1 above zero and -1 below. A zero gives itself, and NaN gives +0.
 pub fn sign_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return sign_f16_portable(x);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sign_f16_neon(x);
     }
-    let converted = x.cast_f32();
-    converted
-        .eq(converted)
+    let widen_half_x = x.cast_f32();
+    widen_half_x
+        .eq(widen_half_x)
         .select_f16(
-            converted
-                .eq(S::f32(0.0))
+            widen_half_x
+                .eq(S::f16(F16::from_bits(0x0000)).cast_f32())
                 .select_f16(
                     S::f16(F16::from_bits(0x0000)),
                     S::f16(F16::from_bits(0x3c00)),
@@ -168,13 +168,13 @@ pub fn sign_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 #[cfg(all(feature = "common", feature = "half"))]
-pub fn sign_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
-    let widen_half_x = x.cast_f32();
-    widen_half_x
-        .eq(widen_half_x)
+pub fn sign_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
+    let converted = x.cast_f32();
+    converted
+        .eq(converted)
         .select_f16(
-            widen_half_x
-                .eq(S::f16(F16::from_bits(0x0000)).cast_f32())
+            converted
+                .eq(S::f32(0.0))
                 .select_f16(
                     S::f16(F16::from_bits(0x0000)),
                     S::f16(F16::from_bits(0x3c00)),

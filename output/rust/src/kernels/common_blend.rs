@@ -26,8 +26,8 @@ pub fn smoothstep_f16<S: Simd>(edge0: F16s<S>, edge1: F16s<S>, x: F16s<S>) -> F1
 }
 
 pub fn smoothstep_f32<S: Simd>(edge0: F32s<S>, edge1: F32s<S>, x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return smoothstep_f32_portable(edge0, edge1, x);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return smoothstep_f32_portable_fma(edge0, edge1, x);
     }
     // On this scale the distance between the edges neither overflows nor is subnormal.
     let scale = (-edge0)
@@ -37,10 +37,10 @@ pub fn smoothstep_f32<S: Simd>(edge0: F32s<S>, edge1: F32s<S>, x: F32s<S>) -> F3
     let start = edge0 * scale;
     // Below edge1 the quotient is 1 at most. The NaN of an infinite edge becomes 0.
     let t = ((x * scale - start) / (edge1 * scale - start)).max(S::f32(0.0));
-    x.ge(edge1).select_f32(S::f32(1.0), (t * t) * t.fma(S::f32(-2.0), S::f32(3.0)))
+    x.ge(edge1).select_f32(S::f32(1.0), (t * t) * t.mad(S::f32(-2.0), S::f32(3.0)))
 }
 
-pub fn smoothstep_f32_portable<S: Simd>(
+pub fn smoothstep_f32_portable_fma<S: Simd>(
     edge0: F32s<S>,
     edge1: F32s<S>,
     x: F32s<S>,
@@ -51,12 +51,12 @@ pub fn smoothstep_f32_portable<S: Simd>(
         .select_f32(S::f32(8388608.0), S::f32(0.5));
     let start = edge0 * scale;
     let t = ((x * scale - start) / (edge1 * scale - start)).max(S::f32(0.0));
-    x.ge(edge1).select_f32(S::f32(1.0), (t * t) * mad_f32(t, S::f32(-2.0), S::f32(3.0)))
+    x.ge(edge1).select_f32(S::f32(1.0), (t * t) * t.fma(S::f32(-2.0), S::f32(3.0)))
 }
 
 pub fn smoothstep_f64<S: Simd>(edge0: F64s<S>, edge1: F64s<S>, x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return smoothstep_f64_portable(edge0, edge1, x);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return smoothstep_f64_portable_fma(edge0, edge1, x);
     }
     let scale = (-edge0)
         .max(edge1)
@@ -64,10 +64,10 @@ pub fn smoothstep_f64<S: Simd>(edge0: F64s<S>, edge1: F64s<S>, x: F64s<S>) -> F6
         .select_f64(S::f64(4503599627370496.0), S::f64(0.5));
     let start = edge0 * scale;
     let t = ((x * scale - start) / (edge1 * scale - start)).max(S::f64(0.0));
-    x.ge(edge1).select_f64(S::f64(1.0), (t * t) * t.fma(S::f64(-2.0), S::f64(3.0)))
+    x.ge(edge1).select_f64(S::f64(1.0), (t * t) * t.mad(S::f64(-2.0), S::f64(3.0)))
 }
 
-pub fn smoothstep_f64_portable<S: Simd>(
+pub fn smoothstep_f64_portable_fma<S: Simd>(
     edge0: F64s<S>,
     edge1: F64s<S>,
     x: F64s<S>,
@@ -78,6 +78,6 @@ pub fn smoothstep_f64_portable<S: Simd>(
         .select_f64(S::f64(4503599627370496.0), S::f64(0.5));
     let start = edge0 * scale;
     let t = ((x * scale - start) / (edge1 * scale - start)).max(S::f64(0.0));
-    x.ge(edge1).select_f64(S::f64(1.0), (t * t) * mad_f64(t, S::f64(-2.0), S::f64(3.0)))
+    x.ge(edge1).select_f64(S::f64(1.0), (t * t) * t.fma(S::f64(-2.0), S::f64(3.0)))
 }
 }

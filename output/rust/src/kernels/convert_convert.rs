@@ -57,10 +57,10 @@ pub fn convert_f16_f32<S: Simd>(x: F32s<S>) -> F16s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 pub fn convert_f16_f32_precise<S: Simd>(x: F32s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return x.cast_f16();
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return convert_f16_f32(x);
     }
-    convert_f16_f32(x)
+    x.cast_f16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
@@ -75,10 +75,10 @@ pub fn convert_f16_rte_f32<S: Simd>(x: F32s<S>) -> F16s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 pub fn convert_f16_rte_f32_precise<S: Simd>(x: F32s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return x.cast_f16();
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return convert_f16_rte_f32(x);
     }
-    convert_f16_rte_f32(x)
+    x.cast_f16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
@@ -240,10 +240,10 @@ pub fn convert_f32_f16<S: Simd>(x: F16s<S>) -> F32s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 pub fn convert_f32_f16_precise<S: Simd>(x: F16s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return x.cast_f32();
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return convert_f32_f16(x);
     }
-    convert_f32_f16(x)
+    x.cast_f32()
 }
 
 pub fn convert_f32_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -261,10 +261,10 @@ pub fn convert_f32_rte_f16<S: Simd>(x: F16s<S>) -> F32s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 pub fn convert_f32_rte_f16_precise<S: Simd>(x: F16s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return x.cast_f32();
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return convert_f32_rte_f16(x);
     }
-    convert_f32_rte_f16(x)
+    x.cast_f32()
 }
 
 pub fn convert_f32_rtn_i32<S: Simd>(x: I32s<S>) -> F32s<S> {
@@ -290,10 +290,10 @@ pub fn convert_f32_rtn_f16<S: Simd>(x: F16s<S>) -> F32s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 pub fn convert_f32_rtn_f16_precise<S: Simd>(x: F16s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return x.cast_f32();
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return convert_f32_rtn_f16(x);
     }
-    convert_f32_rtn_f16(x)
+    x.cast_f32()
 }
 
 pub fn convert_f32_rtn_f64<S: Simd>(x: F64s<S>) -> F32s<S> {
@@ -323,10 +323,10 @@ pub fn convert_f32_rtp_f16<S: Simd>(x: F16s<S>) -> F32s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 pub fn convert_f32_rtp_f16_precise<S: Simd>(x: F16s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return x.cast_f32();
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return convert_f32_rtp_f16(x);
     }
-    convert_f32_rtp_f16(x)
+    x.cast_f32()
 }
 
 pub fn convert_f32_rtp_f64<S: Simd>(x: F64s<S>) -> F32s<S> {
@@ -356,10 +356,10 @@ pub fn convert_f32_rtz_f16<S: Simd>(x: F16s<S>) -> F32s<S> {
 
 #[cfg(all(feature = "convert", feature = "half"))]
 pub fn convert_f32_rtz_f16_precise<S: Simd>(x: F16s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return x.cast_f32();
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return convert_f32_rtz_f16(x);
     }
-    convert_f32_rtz_f16(x)
+    x.cast_f32()
 }
 
 pub fn convert_f32_rtz_f64<S: Simd>(x: F64s<S>) -> F32s<S> {

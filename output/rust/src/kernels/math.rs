@@ -60,18 +60,9 @@ pub fn fabs_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 #[cfg(feature = "half")]
 /// x - y if that is positive, or else +0. NaN if either is.
 pub fn fdim_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return fdim_f16_portable(x, y);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fdim_f16_neon(x, y);
     }
-    let converted = x.cast_f32();
-    let converted_2 = y.cast_f32();
-    converted
-        .le(converted_2)
-        .select_f16(S::f16(F16::from_bits(0x0000)), (converted - converted_2).cast_f16())
-}
-
-#[cfg(feature = "half")]
-pub fn fdim_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let widen_half_x = x.cast_f32();
     let widen_half_y = y.cast_f32();
     widen_half_x
@@ -80,6 +71,15 @@ pub fn fdim_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
             S::f16(F16::from_bits(0x0000)),
             (widen_half_x - widen_half_y).cast_f16(),
         )
+}
+
+#[cfg(feature = "half")]
+pub fn fdim_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let converted = x.cast_f32();
+    let converted_2 = y.cast_f32();
+    converted
+        .le(converted_2)
+        .select_f16(S::f16(F16::from_bits(0x0000)), (converted - converted_2).cast_f16())
 }
 
 pub fn fdim_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
@@ -92,22 +92,9 @@ pub fn fdim_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn fdim_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return fdim_rounded_f16_portable(x, y);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fdim_rounded_f16_neon(x, y);
     }
-    let converted = x.cast_f32();
-    let converted_2 = y.cast_f32();
-    let y_2 = converted
-        .le(converted_2)
-        .select_f16(
-            S::f16(F16::from_bits(0x0000)),
-            (converted - converted_2).cast_f16(),
-        );
-    rounded_nan_f16(y_2)
-}
-
-#[cfg(feature = "half")]
-pub fn fdim_rounded_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let widen_half_x = x.cast_f32();
     let widen_half_y = y.cast_f32();
     let y_2 = widen_half_x
@@ -115,6 +102,19 @@ pub fn fdim_rounded_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
         .select_f16(
             S::f16(F16::from_bits(0x0000)),
             (widen_half_x - widen_half_y).cast_f16(),
+        );
+    rounded_nan_f16(y_2)
+}
+
+#[cfg(feature = "half")]
+pub fn fdim_rounded_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let converted = x.cast_f32();
+    let converted_2 = y.cast_f32();
+    let y_2 = converted
+        .le(converted_2)
+        .select_f16(
+            S::f16(F16::from_bits(0x0000)),
+            (converted - converted_2).cast_f16(),
         );
     rounded_nan_f16(y_2)
 }
@@ -155,10 +155,10 @@ pub fn fma_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
 }
 
 pub fn fma_f32_precise<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return a.fma(b, c);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fma_f32(a, b, c);
     }
-    fma_f32(a, b, c)
+    a.fma(b, c)
 }
 
 pub fn fma_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
@@ -166,10 +166,10 @@ pub fn fma_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
 }
 
 pub fn fma_f64_precise<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return a.fma(b, c);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fma_f64(a, b, c);
     }
-    fma_f64(a, b, c)
+    a.fma(b, c)
 }
 
 #[cfg(feature = "half")]
@@ -342,26 +342,9 @@ pub fn half_tan_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 #[cfg(feature = "half")]
 /// The exponent of x, as an integer. Zero gives INT\_MIN; infinities and NaN give INT\_MAX.
 pub fn ilogb_f16<S: Simd>(x: F16s<S>) -> I32s<S> {
-    if S::IS_PORTABLE {
-        return ilogb_f16_portable(x);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return ilogb_f16_neon(x);
     }
-    let size = x.fabs();
-    let converted = size.cast_f32();
-    (converted + converted)
-        .cast_f16()
-        .cast_f32()
-        .gt(converted)
-        .select_i32(
-            x.exponent() - S::i32(1),
-            x
-                .cast_f32()
-                .eq(S::f32(0.0))
-                .select_i32(S::i32(-2147483648), S::i32(0x7fffffff)),
-        )
-}
-
-#[cfg(feature = "half")]
-pub fn ilogb_f16_portable<S: Simd>(x: F16s<S>) -> I32s<S> {
     let size = x.fabs();
     let widen_half_size = size.cast_f32();
     (widen_half_size + widen_half_size)
@@ -373,6 +356,23 @@ pub fn ilogb_f16_portable<S: Simd>(x: F16s<S>) -> I32s<S> {
             x
                 .cast_f32()
                 .eq(S::f16(F16::from_bits(0x0000)).cast_f32())
+                .select_i32(S::i32(-2147483648), S::i32(0x7fffffff)),
+        )
+}
+
+#[cfg(feature = "half")]
+pub fn ilogb_f16_neon<S: Simd>(x: F16s<S>) -> I32s<S> {
+    let size = x.fabs();
+    let converted = size.cast_f32();
+    (converted + converted)
+        .cast_f16()
+        .cast_f32()
+        .gt(converted)
+        .select_i32(
+            x.exponent() - S::i32(1),
+            x
+                .cast_f32()
+                .eq(S::f32(0.0))
                 .select_i32(S::i32(-2147483648), S::i32(0x7fffffff)),
         )
 }
@@ -444,44 +444,33 @@ pub fn mad_f16<S: Simd>(a: F16s<S>, b: F16s<S>, c: F16s<S>) -> F16s<S> {
 }
 
 pub fn mad_f32<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return mad_f32_portable(a, b, c);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return mad_f32_portable_fma(a, b, c);
     }
-    a.fma(b, c)
+    a.mad(b, c)
 }
 
-pub fn mad_f32_portable<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
-    a * b + c
+pub fn mad_f32_portable_fma<S: Simd>(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
+    a.fma(b, c)
 }
 
 pub fn mad_f64<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return mad_f64_portable(a, b, c);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return mad_f64_portable_fma(a, b, c);
     }
-    a.fma(b, c)
+    a.mad(b, c)
 }
 
-pub fn mad_f64_portable<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
-    a * b + c
+pub fn mad_f64_portable_fma<S: Simd>(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
+    a.fma(b, c)
 }
 
 #[cfg(feature = "half")]
 /// Whichever of x and y has the greater magnitude, or else fmax(x, y).
 pub fn maxmag_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return maxmag_f16_portable(x, y);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return maxmag_f16_neon(x, y);
     }
-    let a = x.fabs();
-    let b = y.fabs();
-    let converted = a.cast_f32();
-    let converted_2 = b.cast_f32();
-    converted
-        .gt(converted_2)
-        .select_f16(x, converted_2.gt(converted).select_f16(y, x.max_number(y)))
-}
-
-#[cfg(feature = "half")]
-pub fn maxmag_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let a = x.fabs();
     let b = y.fabs();
     let widen_half_a = a.cast_f32();
@@ -489,6 +478,17 @@ pub fn maxmag_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     widen_half_a
         .gt(widen_half_b)
         .select_f16(x, widen_half_b.gt(widen_half_a).select_f16(y, x.max_number(y)))
+}
+
+#[cfg(feature = "half")]
+pub fn maxmag_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let converted = a.cast_f32();
+    let converted_2 = b.cast_f32();
+    converted
+        .gt(converted_2)
+        .select_f16(x, converted_2.gt(converted).select_f16(y, x.max_number(y)))
 }
 
 pub fn maxmag_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
@@ -505,21 +505,9 @@ pub fn maxmag_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn maxmag_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return maxmag_rounded_f16_portable(x, y);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return maxmag_rounded_f16_neon(x, y);
     }
-    let a = x.fabs();
-    let b = y.fabs();
-    let converted = a.cast_f32();
-    let converted_2 = b.cast_f32();
-    let y_2 = converted
-        .gt(converted_2)
-        .select_f16(x, converted_2.gt(converted).select_f16(y, fmax_rounded_f16(x, y)));
-    rounded_nan_f16(y_2)
-}
-
-#[cfg(feature = "half")]
-pub fn maxmag_rounded_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let a = x.fabs();
     let b = y.fabs();
     let widen_half_a = a.cast_f32();
@@ -534,22 +522,23 @@ pub fn maxmag_rounded_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 #[cfg(feature = "half")]
-/// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
-pub fn minmag_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return minmag_f16_portable(x, y);
-    }
+pub fn maxmag_rounded_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let a = x.fabs();
     let b = y.fabs();
     let converted = a.cast_f32();
     let converted_2 = b.cast_f32();
-    converted
-        .lt(converted_2)
-        .select_f16(x, converted_2.lt(converted).select_f16(y, x.min_number(y)))
+    let y_2 = converted
+        .gt(converted_2)
+        .select_f16(x, converted_2.gt(converted).select_f16(y, fmax_rounded_f16(x, y)));
+    rounded_nan_f16(y_2)
 }
 
 #[cfg(feature = "half")]
-pub fn minmag_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+/// Whichever of x and y has the lesser magnitude, or else fmin(x, y).
+pub fn minmag_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return minmag_f16_neon(x, y);
+    }
     let a = x.fabs();
     let b = y.fabs();
     let widen_half_a = a.cast_f32();
@@ -557,6 +546,17 @@ pub fn minmag_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     widen_half_a
         .lt(widen_half_b)
         .select_f16(x, widen_half_b.lt(widen_half_a).select_f16(y, x.min_number(y)))
+}
+
+#[cfg(feature = "half")]
+pub fn minmag_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let converted = a.cast_f32();
+    let converted_2 = b.cast_f32();
+    converted
+        .lt(converted_2)
+        .select_f16(x, converted_2.lt(converted).select_f16(y, x.min_number(y)))
 }
 
 pub fn minmag_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
@@ -573,21 +573,9 @@ pub fn minmag_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn minmag_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return minmag_rounded_f16_portable(x, y);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return minmag_rounded_f16_neon(x, y);
     }
-    let a = x.fabs();
-    let b = y.fabs();
-    let converted = a.cast_f32();
-    let converted_2 = b.cast_f32();
-    let y_2 = converted
-        .lt(converted_2)
-        .select_f16(x, converted_2.lt(converted).select_f16(y, fmin_rounded_f16(x, y)));
-    rounded_nan_f16(y_2)
-}
-
-#[cfg(feature = "half")]
-pub fn minmag_rounded_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let a = x.fabs();
     let b = y.fabs();
     let widen_half_a = a.cast_f32();
@@ -598,6 +586,18 @@ pub fn minmag_rounded_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
             x,
             widen_half_b.lt(widen_half_a).select_f16(y, fmin_rounded_f16(x, y)),
         );
+    rounded_nan_f16(y_2)
+}
+
+#[cfg(feature = "half")]
+pub fn minmag_rounded_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let converted = a.cast_f32();
+    let converted_2 = b.cast_f32();
+    let y_2 = converted
+        .lt(converted_2)
+        .select_f16(x, converted_2.lt(converted).select_f16(y, fmin_rounded_f16(x, y)));
     rounded_nan_f16(y_2)
 }
 

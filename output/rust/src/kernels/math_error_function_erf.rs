@@ -6,6 +6,20 @@ use super::*;
 inlined_functions! {
 /// erf a = a + a·p, with \|p\| \< 0.16. Since p is centred on a² = 1/2, each of its steps rounds by at most u/4.
 pub fn erf_below_one_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return erf_below_one_f32_portable_fma(a);
+    }
+    let w = a.mad(a, S::f32(-0.5));
+    let p = S::f32(7.995993e-5).mad(w, S::f32(-0.0005657776));
+    let p_2 = p.mad(w, S::f32(0.0034797986));
+    let p_3 = p_2.mad(w, S::f32(-0.01828326));
+    let p_4 = p_3.mad(w, S::f32(0.079410024));
+    let p_5 = p_4.mad(w, S::f32(-0.2810722));
+    let p_6 = p_5.mad(w, S::f32(-0.03453126));
+    a.mad(p_6, a)
+}
+
+pub fn erf_below_one_f32_portable_fma<S: Simd>(a: F32s<S>) -> F32s<S> {
     let w = a.fma(a, S::f32(-0.5));
     let p = S::f32(7.995993e-5).fma(w, S::f32(-0.0005657776));
     let p_2 = p.fma(w, S::f32(0.0034797986));
@@ -16,24 +30,20 @@ pub fn erf_below_one_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     a.fma(p_6, a)
 }
 
-pub fn erf_below_one_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
-    let w = a.fma(a, S::f64(-0.5));
-    let p = S::f64(5.4192616097928504e-11).fma(w, S::f64(-7.822231697903681e-10));
-    let p_2 = p.fma(w, S::f64(9.391894060781274e-9));
-    let p_3 = p_2.fma(w, S::f64(-1.0420210178722904e-7));
-    let p_4 = p_3.fma(w, S::f64(1.0536436839404856e-6));
-    let p_5 = p_4.fma(w, S::f64(-9.614809074456482e-6));
-    let p_6 = p_5.fma(w, S::f64(7.829649542938328e-5));
-    let p_7 = p_6.fma(w, S::f64(-0.0005611894220749606));
-    let p_8 = p_7.fma(w, S::f64(0.00348027449665468));
-    let p_9 = p_8.fma(w, S::f64(-0.018283884489154665));
-    let p_10 = p_9.fma(w, S::f64(0.07940998675593508));
-    let p_11 = p_10.fma(w, S::f64(-0.2810721780454342));
-    let p_12 = p_11.fma(w, S::f64(-0.03453126133013269));
-    a.fma(p_12, a)
+pub fn erf_below_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return erf_below_one_fast_f32_portable_fma(a);
+    }
+    let w = a.mad(a, S::f32(-0.5));
+    let p = S::f32(-0.00056586444).mad(w, S::f32(0.0035096046));
+    let p_2 = p.mad(w, S::f32(-0.018283233));
+    let p_3 = p_2.mad(w, S::f32(0.07940726));
+    let p_4 = p_3.mad(w, S::f32(-0.2810722));
+    let p_5 = p_4.mad(w, S::f32(-0.034531225));
+    a.mad(p_5, a)
 }
 
-pub fn erf_below_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
+pub fn erf_below_one_fast_f32_portable_fma<S: Simd>(a: F32s<S>) -> F32s<S> {
     let w = a.fma(a, S::f32(-0.5));
     let p = S::f32(-0.00056586444).fma(w, S::f32(0.0035096046));
     let p_2 = p.fma(w, S::f32(-0.018283233));
@@ -43,25 +53,25 @@ pub fn erf_below_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     a.fma(p_5, a)
 }
 
-pub fn erf_below_one_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
-    let w = a.fma(a, S::f64(-0.5));
-    let p = S::f64(-7.830921237058521e-10).fma(w, S::f64(9.433047527526148e-9));
-    let p_2 = p.fma(w, S::f64(-1.0420162118793215e-7));
-    let p_3 = p_2.fma(w, S::f64(1.053631968832521e-6));
-    let p_4 = p_3.fma(w, S::f64(-9.614809165290451e-6));
-    let p_5 = p_4.fma(w, S::f64(7.8296496965719e-5));
-    let p_6 = p_5.fma(w, S::f64(-0.0005611894220682329));
-    let p_7 = p_6.fma(w, S::f64(0.0034802744965636667));
-    let p_8 = p_7.fma(w, S::f64(-0.01828388448915482));
-    let p_9 = p_8.fma(w, S::f64(0.07940998675593705));
-    let p_10 = p_9.fma(w, S::f64(-0.2810721780454342));
-    let p_11 = p_10.fma(w, S::f64(-0.0345312613301327));
-    a.fma(p_11, a)
-}
-
 /// From 1 on, erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
 /// The product is under 0.16, which damps the errors of both factors.
 pub fn erf_from_one_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return erf_from_one_f32_portable_fma(a);
+    }
+    let a_2 = S::f32(4.0).min(a);
+    let (y, shifted) = exp_reduced_f32((-a_2).mad(a_2, S::f32(1.0)));
+    let decay = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
+    let v = (a_2 - S::f32(1.0)) / (a_2 + S::f32(3.0));
+    let p = S::f32(-0.07934897).mad(v, S::f32(0.2641796));
+    let p_2 = p.mad(v, S::f32(-0.44972962));
+    let p_3 = p_2.mad(v, S::f32(0.50658256));
+    let p_4 = p_3.mad(v, S::f32(-0.40203586));
+    let q = p_4.mad(v, S::f32(0.1572992));
+    (-decay).mad(q, S::f32(1.0))
+}
+
+pub fn erf_from_one_f32_portable_fma<S: Simd>(a: F32s<S>) -> F32s<S> {
     let a_2 = S::f32(4.0).min(a);
     let (y, shifted) = exp_reduced_f32((-a_2).fma(a_2, S::f32(1.0)));
     let decay = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
@@ -74,27 +84,22 @@ pub fn erf_from_one_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     (-decay).fma(q, S::f32(1.0))
 }
 
-pub fn erf_from_one_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
-    let a_2 = S::f64(6.0).min(a);
-    let (y, shifted) = exp_reduced_f64((-a_2).fma(a_2, S::f64(1.0)));
-    let decay = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
-    let v = (a_2 - S::f64(1.0)) / (a_2 + S::f64(3.0));
-    let p = S::f64(-0.00017837354292012315).fma(v, S::f64(0.0008036981237623446));
-    let p_2 = p.fma(v, S::f64(0.0001626959212160813));
-    let p_3 = p_2.fma(v, S::f64(-0.0031348689279612416));
-    let p_4 = p_3.fma(v, S::f64(-0.0007859682462019628));
-    let p_5 = p_4.fma(v, S::f64(0.015683838981681728));
-    let p_6 = p_5.fma(v, S::f64(-0.00822965934566203));
-    let p_7 = p_6.fma(v, S::f64(-0.08238546446585054));
-    let p_8 = p_7.fma(v, S::f64(0.26631406560474025));
-    let p_9 = p_8.fma(v, S::f64(-0.45009464978474906));
-    let p_10 = p_9.fma(v, S::f64(0.5066056464046902));
-    let p_11 = p_10.fma(v, S::f64(-0.40203633328010113));
-    let q = p_11.fma(v, S::f64(0.15729920705028513));
-    (-decay).fma(q, S::f64(1.0))
+pub fn erf_from_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return erf_from_one_fast_f32_portable_fma(a);
+    }
+    let a_2 = S::f32(4.0).min(a);
+    let (y, shifted) = exp_reduced_f32((-a_2).mad(a_2, S::f32(1.0)));
+    let decay = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
+    let v = (a_2 - S::f32(1.0)) / (a_2 + S::f32(3.0));
+    let p = S::f32(0.22341095).mad(v, S::f32(-0.44278654));
+    let p_2 = p.mad(v, S::f32(0.5061297));
+    let p_3 = p_2.mad(v, S::f32(-0.40202627));
+    let q = p_3.mad(v, S::f32(0.15729918));
+    (-decay).mad(q, S::f32(1.0))
 }
 
-pub fn erf_from_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
+pub fn erf_from_one_fast_f32_portable_fma<S: Simd>(a: F32s<S>) -> F32s<S> {
     let a_2 = S::f32(4.0).min(a);
     let (y, shifted) = exp_reduced_f32((-a_2).fma(a_2, S::f32(1.0)));
     let decay = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
@@ -104,24 +109,6 @@ pub fn erf_from_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let p_3 = p_2.fma(v, S::f32(-0.40202627));
     let q = p_3.fma(v, S::f32(0.15729918));
     (-decay).fma(q, S::f32(1.0))
-}
-
-pub fn erf_from_one_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
-    let a_2 = S::f64(6.0).min(a);
-    let (y, shifted) = exp_reduced_f64((-a_2).fma(a_2, S::f64(1.0)));
-    let decay = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
-    let v = (a_2 - S::f64(1.0)) / (a_2 + S::f64(3.0));
-    let p = S::f64(0.0011779125321035114).fma(v, S::f64(-0.0037605970583936524));
-    let p_2 = p.fma(v, S::f64(-0.0005627815396056429));
-    let p_3 = p_2.fma(v, S::f64(0.015634447924034827));
-    let p_4 = p_3.fma(v, S::f64(-0.008222711970647174));
-    let p_5 = p_4.fma(v, S::f64(-0.08238608215610965));
-    let p_6 = p_5.fma(v, S::f64(0.26631409917858884));
-    let p_7 = p_6.fma(v, S::f64(-0.45009465082528605));
-    let p_8 = p_7.fma(v, S::f64(0.5066056464207932));
-    let p_9 = p_8.fma(v, S::f64(-0.40203633328019506));
-    let q = p_9.fma(v, S::f64(0.15729920705028522));
-    (-decay).fma(q, S::f64(1.0))
 }
 
 #[cfg(feature = "half")]
@@ -202,18 +189,49 @@ pub fn erf_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_AVX2 {
-        return erf_f64_avx2(x);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return erf_f64_portable_fma(x);
     }
     if S::IS_AVX512 {
         return erf_f64_avx512(x);
     }
+    let fourth = S::f64(-0.023809523809523808);
     let a = x.fabs();
-    let size = a.lt(S::f64(1.0)).select_f64(erf_below_one_f64(a), erf_from_one_f64(a));
+    let a_2 = S::f64(6.0).min(a);
+    let shifted = a_2 + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = a_2 - c;
+    let v = (c + c) * d;
+    let z = d * d;
+    let p = S::f64(0.16666666666666666).mad(v, S::f64(-0.5000000000000002));
+    let p_2 = S::f64(0.008333333333269882).mad(v, S::f64(-0.04166666665944938));
+    let p_3 = S::f64(0.00019841434125659175).mad(v, S::f64(-0.0013889182654740373));
+    let v2 = v * v;
+    let p_4 = p_2.mad(v2, p);
+    let v4 = v2 * v2;
+    let first = p_3.mad(v4, p_4);
+    let p_5 = S::f64(0.24999999997489353).mad(v, S::f64(-0.3333333333333335));
+    let p_6 = S::f64(0.02777830370826798).mad(v, S::f64(-0.09999999997447573));
+    let p_7 = p_6.mad(v2, p_5);
+    let second = S::f64(-0.00595255230191185).mad(v4, p_7);
+    let p_8 = S::f64(0.035715287365306735).mad(v, S::f64(-0.08333431154440109));
+    let third = p_8.mad(v, S::f64(0.09999999999849683));
+    let j = shifted.bitcast_u64();
+    let q = z.mad(z.mad(z.mad(fourth, third), second), v * first);
+    // Near 0 the terms cancel, and the rounding of the slope would count. Its excess over 1 is three bits smaller.
+    let bits = j.bitcast_i64();
+    let excess = bits.lookup_512_f64(&ERF_EXCESS_F64);
+    let factor = (excess + S::f64(1.0)).mad(q, excess);
+    // At 0 the product alone may be subnormal, and flushed.
+    let high = bits.lookup_512_f64(&ERF_HIGH_F64);
+    let low = bits.lookup_512_f64(&ERF_LOW_F64);
+    let size = high
+        .eq(S::f64(0.0))
+        .select_f64(d.mad(factor, d), high + (d + d.mad(factor, low)));
     size.copysign(x)
 }
 
-pub fn erf_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+pub fn erf_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let fourth = S::f64(-0.023809523809523808);
     let a = x.fabs();
     let a_2 = S::f64(6.0).min(a);
@@ -237,11 +255,9 @@ pub fn erf_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let third = p_8.fma(v, S::f64(0.09999999999849683));
     let j = shifted.bitcast_u64();
     let q = z.fma(z.fma(z.fma(fourth, third), second), v * first);
-    // Near 0 the terms cancel, and the rounding of the slope would count. Its excess over 1 is three bits smaller.
     let bits = j.bitcast_i64();
     let excess = bits.lookup_512_f64(&ERF_EXCESS_F64);
     let factor = (excess + S::f64(1.0)).fma(q, excess);
-    // At 0 the product alone may be subnormal, and flushed.
     let high = bits.lookup_512_f64(&ERF_HIGH_F64);
     let low = bits.lookup_512_f64(&ERF_LOW_F64);
     let size = high
@@ -367,20 +383,40 @@ pub fn erf_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erf_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_AVX2 {
-        return erf_fast_f64_avx2(x);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return erf_fast_f64_portable_fma(x);
     }
     if S::IS_AVX512 {
         return erf_fast_f64_avx512(x);
     }
+    let fourth = S::f64(-0.023809523809523808);
     let a = x.fabs();
-    let size = a
-        .lt(S::f64(1.0))
-        .select_f64(erf_below_one_fast_f64(a), erf_from_one_fast_f64(a));
+    let a_2 = S::f64(6.0).min(a);
+    let shifted = a_2 + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = a_2 - c;
+    let v = (c + c) * d;
+    let z = d * d;
+    let p = S::f64(0.166666666647227).mad(v, S::f64(-0.5000000000000003));
+    let p_2 = S::f64(0.00833349100380337).mad(v, S::f64(-0.04166666665584216));
+    let v2 = v * v;
+    let p_3 = p_2.mad(v2, p);
+    let v4 = v2 * v2;
+    let first = S::f64(-0.0013889257105277409).mad(v4, p_3);
+    let p_4 = S::f64(0.24999999997489353).mad(v, S::f64(-0.3333333333333335));
+    let p_5 = S::f64(0.02777830370826798).mad(v, S::f64(-0.09999999997447573));
+    let p_6 = p_5.mad(v2, p_4);
+    let second = S::f64(-0.00595255230191185).mad(v4, p_6);
+    let p_7 = S::f64(0.035715287365306735).mad(v, S::f64(-0.08333431154440109));
+    let third = p_7.mad(v, S::f64(0.09999999999849683));
+    let j = shifted.bitcast_u64();
+    let q = z.mad(z.mad(z.mad(fourth, third), second), v * first);
+    let high = j.bitcast_i64().lookup_512_f64(&ERF_HIGH_F64);
+    let size = erf_table_slope_at_u64(j).mad(d.mad(q, d), high);
     size.copysign(x)
 }
 
-pub fn erf_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+pub fn erf_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let fourth = S::f64(-0.023809523809523808);
     let a = x.fabs();
     let a_2 = S::f64(6.0).min(a);

@@ -22,6 +22,24 @@ pub fn erfc_by_product_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfc_by_product_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return erfc_by_product_f64_portable_fma(a);
+    }
+    let a_2 = S::f64(27.25).min(a);
+    let h = a_2 + S::f64(32.0) - S::f64(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_f64(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
+    let (high, low) = double_word_dw_mul_f64(
+        decay0,
+        decay1,
+        g,
+        rest.mad(S::f64(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64(high + low, shifted)
+}
+
+pub fn erfc_by_product_f64_portable_fma<S: Simd>(a: F64s<S>) -> F64s<S> {
     let a_2 = S::f64(27.25).min(a);
     let h = a_2 + S::f64(32.0) - S::f64(32.0);
     let rest = a_2 - h;
@@ -52,6 +70,24 @@ pub fn erfc_by_product_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfc_by_product_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return erfc_by_product_fast_f64_portable_fma(a);
+    }
+    let a_2 = S::f64(27.25).min(a);
+    let h = a_2 + S::f64(32.0) - S::f64(32.0);
+    let rest = a_2 - h;
+    let (g, g_low) = erfc_scaled_fast_f64(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_fast_f64(h);
+    let (high, low) = double_word_dw_mul_f64(
+        decay0,
+        decay1,
+        g,
+        rest.mad(S::f64(-1.1283791670955126), g_low),
+    );
+    erfc_times_power_f64(high + low, shifted)
+}
+
+pub fn erfc_by_product_fast_f64_portable_fma<S: Simd>(a: F64s<S>) -> F64s<S> {
     let a_2 = S::f64(27.25).min(a);
     let h = a_2 + S::f64(32.0) - S::f64(32.0);
     let rest = a_2 - h;
@@ -68,23 +104,23 @@ pub fn erfc_by_product_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
 
 /// Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
 pub fn erfc_gaussian_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>, F32s<S>) {
-    let (exponent0, exponent1) = double_word_two_product_f32(-h, h);
+    let (exponent0, exponent1) = double_word_wide_product_f32(-h, h);
     wide_exp_reduced_f32(exponent0, exponent1)
 }
 
 pub fn erfc_gaussian_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>) {
-    let (exponent0, exponent1) = double_word_two_product_f64(-h, h);
+    let (exponent0, exponent1) = double_word_wide_product_f64(-h, h);
     wide_exp_reduced_f64(exponent0, exponent1)
 }
 
 pub fn erfc_gaussian_fast_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>, F32s<S>) {
-    let (exponent0, exponent1) = double_word_two_product_f32(-h, h);
+    let (exponent0, exponent1) = double_word_wide_product_f32(-h, h);
     let (y, shifted) = exp_reduced_f32(exponent0);
     (y, y * exponent1, shifted)
 }
 
 pub fn erfc_gaussian_fast_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>) {
-    let (exponent0, exponent1) = double_word_two_product_f64(-h, h);
+    let (exponent0, exponent1) = double_word_wide_product_f64(-h, h);
     let (y, shifted) = exp_reduced_f64(exponent0);
     (y, y * exponent1, shifted)
 }
@@ -142,6 +178,83 @@ pub fn erfc_scaled_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
 }
 
 pub fn erfc_scaled_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return erfc_scaled_f64_portable_fma(h);
+    }
+    let c23 = S::f64(-1.456298288610437e-8);
+    let c22 = S::f64(9.838520415976929e-8);
+    let c21 = S::f64(6.881928578636554e-8);
+    let c20 = S::f64(-7.058320625669095e-7);
+    let c19 = S::f64(-4.508782648231301e-7);
+    let c18 = S::f64(3.4261563445638067e-6);
+    let c17 = S::f64(3.074839270359083e-6);
+    let c16 = S::f64(-1.6207536126110912e-5);
+    let c15 = S::f64(-1.6839413784797502e-5);
+    let c14 = S::f64(8.602333790770129e-5);
+    let c13 = S::f64(6.585181322876629e-5);
+    let c12 = S::f64(-0.0005211026391361229);
+    let c11 = S::f64(4.8270706878480124e-5);
+    let c10 = S::f64(0.003175874708589397);
+    let c9 = S::f64(-0.005496198575378507);
+    let c8 = S::f64(-0.010239788579280342);
+    let c7 = S::f64(0.07083444416342431);
+    let c6 = S::f64(-0.18702650156549594);
+    let c5 = S::f64(0.32202998167592983);
+    let c0 = S::f64(1.2648381843668615);
+    let c24 = S::f64(2.2129783907320947e-17);
+    let a = h - S::f64(2.5);
+    let b = h + S::f64(3.5);
+    let v = a / b;
+    let f = c23.mad(v, c22);
+    let f_2 = f.mad(v, c21);
+    let f_3 = f_2.mad(v, c20);
+    let f_4 = f_3.mad(v, c19);
+    let f_5 = f_4.mad(v, c18);
+    let f_6 = f_5.mad(v, c17);
+    let f_7 = f_6.mad(v, c16);
+    let f_8 = f_7.mad(v, c15);
+    let f_9 = f_8.mad(v, c14);
+    let f_10 = f_9.mad(v, c13);
+    let f_11 = f_10.mad(v, c12);
+    let f_12 = f_11.mad(v, c11);
+    let f_13 = f_12.mad(v, c10);
+    let f_14 = f_13.mad(v, c9);
+    let f_15 = f_14.mad(v, c8);
+    let f_16 = f_15.mad(v, c7);
+    let f_17 = f_16.mad(v, c6);
+    let f_18 = f_17.mad(v, c5);
+    let sum = f_18.mad(v, S::f64(2.6071199970425147));
+    let error = f_18.wide_mad(v, S::f64(2.6071199970425147) - sum)
+        + S::f64(1.497526806294675e-16);
+    let f_19 = sum - S::f64(3.0);
+    let sum_2 = f_19.mad(v, S::f64(3.323549510238545));
+    let error_2 = f_19.wide_mad(v, S::f64(3.323549510238545) - sum_2)
+        + S::f64(1.259552053503678e-16);
+    let f_low = error.mad(v, error_2);
+    let f_20 = sum_2 - S::f64(3.0);
+    let sum_3 = f_20.mad(v, S::f64(2.8867702861537894));
+    let error_3 = f_20.wide_mad(v, S::f64(2.8867702861537894) - sum_3)
+        + S::f64(2.0027858456919335e-16);
+    let f_low_2 = f_low.mad(v, error_3);
+    let f_21 = sum_3 - S::f64(3.0);
+    let sum_4 = f_21.mad(v, S::f64(2.853171884301115));
+    let error_4 = f_21.wide_mad(v, S::f64(2.853171884301115) - sum_4)
+        + S::f64(-1.847537449529375e-16);
+    let f_low_3 = f_low_2.mad(v, error_4);
+    let f_22 = sum_4 - S::f64(3.0);
+    let (f_23, f_low_4) = double_word_wide_horner_step_f64(v, f_22, f_low_3, c0);
+    let p = S::f64(0.6826592237865661).mad(v, S::f64(-0.7757061995451732));
+    let p_2 = p.mad(v, S::f64(0.17827115938574475));
+    let p_3 = p_2.mad(v, S::f64(0.03772557893573036));
+    let slope = p_3.mad(v, S::f64(-0.023720465010613336));
+    let correction = (-v).wide_mad(b, a).mad(slope, c24);
+    let divisor = h.mad(S::f64(2.0), S::f64(1.0));
+    let inverse = S::f64(1.0) / divisor;
+    let g = f_23 * inverse;
+    (g, ((-g).wide_mad(divisor, f_23) + (f_low_4 + correction)) * inverse)
+}
+
+pub fn erfc_scaled_f64_portable_fma<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
     let c23 = S::f64(-1.456298288610437e-8);
     let c22 = S::f64(9.838520415976929e-8);
     let c21 = S::f64(6.881928578636554e-8);
@@ -245,6 +358,61 @@ pub fn erfc_scaled_fast_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
 }
 
 pub fn erfc_scaled_fast_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return erfc_scaled_fast_f64_portable_fma(h);
+    }
+    let c21 = S::f64(1.0839256975417639e-7);
+    let c20 = S::f64(-4.346879448630065e-7);
+    let c19 = S::f64(-6.226837649922345e-7);
+    let c18 = S::f64(3.1031277698480204e-6);
+    let c17 = S::f64(3.3023161669634145e-6);
+    let c16 = S::f64(-1.598958823726463e-5);
+    let c15 = S::f64(-1.6998018633530522e-5);
+    let c14 = S::f64(8.59316947104136e-5);
+    let c13 = S::f64(6.59181888827047e-5);
+    let c12 = S::f64(-0.0005210777452815458);
+    let c11 = S::f64(4.82533344438497e-5);
+    let c10 = S::f64(0.003175870330311696);
+    let c9 = S::f64(-0.005496195739975853);
+    let c8 = S::f64(-0.010239788093823417);
+    let c7 = S::f64(0.07083444388613146);
+    let c6 = S::f64(-0.1870265015973573);
+    let c5 = S::f64(0.3220299816907992);
+    let c4 = S::f64(-0.3928800029563933);
+    let c3 = S::f64(0.32354951023818046);
+    let c2 = S::f64(-0.11322971384622531);
+    let c1 = S::f64(-0.14682811569888243);
+    let c0 = S::f64(1.2648381843668615);
+    let c22 = S::f64(5.646483299438919e-17);
+    let v = (h - S::f64(2.5)) / (h + S::f64(3.5));
+    let f = c21.mad(v, c20);
+    let f_2 = f.mad(v, c19);
+    let f_3 = f_2.mad(v, c18);
+    let f_4 = f_3.mad(v, c17);
+    let f_5 = f_4.mad(v, c16);
+    let f_6 = f_5.mad(v, c15);
+    let f_7 = f_6.mad(v, c14);
+    let f_8 = f_7.mad(v, c13);
+    let f_9 = f_8.mad(v, c12);
+    let f_10 = f_9.mad(v, c11);
+    let f_11 = f_10.mad(v, c10);
+    let f_12 = f_11.mad(v, c9);
+    let f_13 = f_12.mad(v, c8);
+    let f_14 = f_13.mad(v, c7);
+    let f_15 = f_14.mad(v, c6);
+    let f_16 = f_15.mad(v, c5);
+    let f_17 = f_16.mad(v, c4);
+    let f_18 = f_17.mad(v, c3);
+    let f_19 = f_18.mad(v, c2);
+    let f_20 = f_19.mad(v, c1);
+    let (f_21, f_low) = double_word_wide_horner_step_f64(v, f_20, S::f64(0.0), c0);
+    let divisor = h.mad(S::f64(2.0), S::f64(1.0));
+    let inverse = S::f64(1.0) / divisor;
+    let g = f_21 * inverse;
+    (g, ((-g).wide_mad(divisor, f_21) + (f_low + c22)) * inverse)
+}
+
+pub fn erfc_scaled_fast_f64_portable_fma<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
     let c21 = S::f64(1.0839256975417639e-7);
     let c20 = S::f64(-4.346879448630065e-7);
     let c19 = S::f64(-6.226837649922345e-7);
@@ -328,12 +496,33 @@ pub fn erfc_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn erfc_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return erfc_f32_portable_fma(x);
+    }
     if S::IS_AVX2 {
         return erfc_f32_avx2(x);
     }
     if S::IS_AVX512 {
         return erfc_f32_avx512(x);
     }
+    let a = x.fabs();
+    let a_2 = S::f32(10.125).min(a).cast_f64();
+    let u = S::f64(1.0) / (a_2 + S::f64(3.0));
+    let p = S::f64(1.6981074670065426).mad(u, S::f64(0.5641083242359948));
+    let p_2 = S::f64(15.538234701988223).mad(u, S::f64(4.630254524818529));
+    let p_3 = S::f64(292.9301512007658).mad(u, S::f64(-0.24566771345959246));
+    let p_4 = S::f64(3505.1102885201203).mad(u, S::f64(-960.4580943935985));
+    let p_5 = S::f64(3283.2785884980367).mad(u, S::f64(-5737.97157662808));
+    let u2 = u * u;
+    let p_6 = p_5.mad(u2, p_4);
+    let p_7 = p_6.mad(u2, p_3);
+    let p_8 = p_7.mad(u2, p_2);
+    let p_9 = p_8.mad(u2, p);
+    let size = (for_floats_exponential_f64(-a_2 * a_2) * (u * p_9)).cast_f32();
+    x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size)
+}
+
+pub fn erfc_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let size = erfc_by_product_f32(a);
     x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size)
@@ -440,18 +629,58 @@ pub fn erfc_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfc_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_AVX2 {
-        return erfc_f64_avx2(x);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return erfc_f64_portable_fma(x);
     }
     if S::IS_AVX512 {
         return erfc_f64_avx512(x);
     }
     let a = x.fabs();
-    let size = erfc_by_product_f64(a);
+    let is_rare = !x.lt(S::f64(7.984375));
+    let a_2 = a.min(S::f64(7.984375));
+    let shifted = a_2 + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = a_2 - c;
+    let v = (c + c) * d;
+    let z = d * d;
+    let p = S::f64(0.1666666666666665).mad(v, S::f64(-0.49999999999999944));
+    let p_2 = S::f64(0.008333333333425704).mad(v, S::f64(-0.041666666667151075));
+    let p_3 = S::f64(0.00019841268286767636).mad(v, S::f64(-0.0013888887762502518));
+    let p_4 = S::f64(2.7567859968008244e-6).mad(v, S::f64(-2.4811246810803047e-5));
+    let v2 = v * v;
+    let p_5 = p_2.mad(v2, p);
+    let p_6 = p_4.mad(v2, p_3);
+    let v4 = v2 * v2;
+    let first = p_6.mad(v4, p_5);
+    let p_7 = S::f64(0.2500000000082817).mad(v, S::f64(-0.33333333333333126));
+    let p_8 = S::f64(0.027777773537884798).mad(v, S::f64(-0.10000000000336456));
+    let p_9 = S::f64(0.001042209325600866).mad(v, S::f64(-0.005952380055057099));
+    let p_10 = p_8.mad(v2, p_7);
+    let p_11 = S::f64(-0.0001544004130156437).mad(v2, p_9);
+    let second = p_11.mad(v4, p_10);
+    let p_12 = S::f64(-0.010426435137503435).mad(v, S::f64(0.035750466914799876));
+    let p_13 = p_12.mad(v, S::f64(-0.08333328245463938));
+    let third = p_13.mad(v, S::f64(0.09999992933209732));
+    let fourth = S::f64(0.020813384216315386).mad(v, S::f64(-0.02388161421197282));
+    let j = shifted.bitcast_u64();
+    let q = z.mad(z.mad(z.mad(fourth, third), second), v * first);
+    // The second term is at most 0.13 of the first.
+    let slope = erf_table_slope_at_u64(j);
+    let step = d.mad(q, d);
+    let bits = j.bitcast_i64();
+    let low = bits.lookup_512_f64(&ERFC_LOW_F64);
+    let high = bits.lookup_512_f64(&ERFC_HIGH_F64);
+    let by_tables = high + (-slope).mad(step, low);
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f64(erfc_far_f64(x), by_tables)
+    } else {
+        by_tables
+    };
     x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
 
-pub fn erfc_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+pub fn erfc_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let is_rare = !x.lt(S::f64(7.984375));
     let a_2 = a.min(S::f64(7.984375));
@@ -481,7 +710,6 @@ pub fn erfc_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let fourth = S::f64(0.020813384216315386).fma(v, S::f64(-0.02388161421197282));
     let j = shifted.bitcast_u64();
     let q = z.fma(z.fma(z.fma(fourth, third), second), v * first);
-    // The second term is at most 0.13 of the first.
     let slope = erf_table_slope_at_u64(j);
     let step = d.fma(q, d);
     let bits = j.bitcast_i64();
@@ -566,12 +794,33 @@ pub fn erfc_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn erfc_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return erfc_fast_f32_portable_fma(x);
+    }
     if S::IS_AVX2 {
         return erfc_fast_f32_avx2(x);
     }
     if S::IS_AVX512 {
         return erfc_fast_f32_avx512(x);
     }
+    let a = x.fabs();
+    let a_2 = S::f32(10.125).min(a).cast_f64();
+    let u = S::f64(1.0) / (a_2 + S::f64(3.0));
+    let p = S::f64(1.6651151604753522).mad(u, S::f64(0.5646781693371872));
+    let p_2 = S::f64(4.062852687694852).mad(u, S::f64(5.4500015942592785));
+    let p_3 = S::f64(-267.25346961818826).mad(u, S::f64(99.57275285212759));
+    let p_4 = S::f64(-1092.4536022298746).mad(u, S::f64(1070.8999843301299));
+    let u2 = u * u;
+    let p_5 = S::f64(165.92520427828617).mad(u2, p_4);
+    let p_6 = p_5.mad(u2, p_3);
+    let p_7 = p_6.mad(u2, p_2);
+    let p_8 = p_7.mad(u2, p);
+    let size = (for_floats_exponential_fast_f64(-a_2 * a_2) * (u * p_8)).cast_f32();
+    x.lt(S::f32(0.0))
+        .select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size))
+}
+
+pub fn erfc_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let size = erfc_by_product_fast_f32(a);
     x.lt(S::f32(0.0))
@@ -656,19 +905,56 @@ pub fn erfc_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfc_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_AVX2 {
-        return erfc_fast_f64_avx2(x);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return erfc_fast_f64_portable_fma(x);
     }
     if S::IS_AVX512 {
         return erfc_fast_f64_avx512(x);
     }
     let a = x.fabs();
-    let size = erfc_by_product_fast_f64(a);
-    x.lt(S::f64(0.0))
-        .select_f64(S::f64(2.0) - size, x.eq(S::f64(0.0)).select_f64(S::f64(1.0), size))
+    let is_rare = !x.lt(S::f64(7.984375));
+    let a_2 = a.min(S::f64(7.984375));
+    let shifted = a_2 + S::f64(105553116266496.0);
+    let c = shifted - S::f64(105553116266496.0);
+    let d = a_2 - c;
+    let v = (c + c) * d;
+    let z = d * d;
+    let p = S::f64(0.1666666666666665).mad(v, S::f64(-0.49999999999999944));
+    let p_2 = S::f64(0.008333333333425704).mad(v, S::f64(-0.041666666667151075));
+    let p_3 = S::f64(0.00019841268286767636).mad(v, S::f64(-0.0013888887762502518));
+    let p_4 = S::f64(2.7567859968008244e-6).mad(v, S::f64(-2.4811246810803047e-5));
+    let v2 = v * v;
+    let p_5 = p_2.mad(v2, p);
+    let p_6 = p_4.mad(v2, p_3);
+    let v4 = v2 * v2;
+    let first = p_6.mad(v4, p_5);
+    let p_7 = S::f64(0.2500000000082817).mad(v, S::f64(-0.33333333333333126));
+    let p_8 = S::f64(0.027777773537884798).mad(v, S::f64(-0.10000000000336456));
+    let p_9 = S::f64(0.001042209325600866).mad(v, S::f64(-0.005952380055057099));
+    let p_10 = p_8.mad(v2, p_7);
+    let p_11 = S::f64(-0.0001544004130156437).mad(v2, p_9);
+    let second = p_11.mad(v4, p_10);
+    let p_12 = S::f64(-0.010426435137503435).mad(v, S::f64(0.035750466914799876));
+    let p_13 = p_12.mad(v, S::f64(-0.08333328245463938));
+    let third = p_13.mad(v, S::f64(0.09999992933209732));
+    let fourth = S::f64(0.020813384216315386).mad(v, S::f64(-0.02388161421197282));
+    let j = shifted.bitcast_u64();
+    let q = z.mad(z.mad(z.mad(fourth, third), second), v * first);
+    // The second term is at most 0.13 of the first.
+    let slope = erf_table_slope_at_u64(j);
+    let step = d.mad(q, d);
+    let high = j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64);
+    let by_tables = (-slope).mad(step, high);
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f64(erfc_far_fast_f64(x), by_tables)
+    } else {
+        by_tables
+    };
+    x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
 
-pub fn erfc_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+pub fn erfc_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let is_rare = !x.lt(S::f64(7.984375));
     let a_2 = a.min(S::f64(7.984375));
@@ -698,7 +984,6 @@ pub fn erfc_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
     let fourth = S::f64(0.020813384216315386).fma(v, S::f64(-0.02388161421197282));
     let j = shifted.bitcast_u64();
     let q = z.fma(z.fma(z.fma(fourth, third), second), v * first);
-    // The second term is at most 0.13 of the first.
     let slope = erf_table_slope_at_u64(j);
     let step = d.fma(q, d);
     let high = j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64);

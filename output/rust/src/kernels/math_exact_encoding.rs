@@ -38,17 +38,17 @@ pub fn nan_f64_u64<S: Simd>(nancode: U64s<S>) -> F64s<S> {
 #[cfg(feature = "half")]
 /// The number next to x in the direction of y, or y if they are equal.
 pub fn nextafter_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return nextafter_f16_portable(x, y);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return nextafter_f16_neon(x, y);
     }
     let here = encoding_rank_f16(x);
     let goal = encoding_rank_f16(y);
     let next = here.lt(goal).select_i16(here + S::i16(1), here - S::i16(1));
     // A step from below onto rank 0 gives -0.
     let bits = (here | next).lt(S::i16(0)).select_i16(S::i16(-32768) - next, next);
-    let converted = x.cast_f32();
-    let converted_2 = y.cast_f32();
-    (converted.ne(converted) | converted_2.ne(converted_2))
+    let widen_half_x = x.cast_f32();
+    let widen_half_y = y.cast_f32();
+    (widen_half_x.ne(widen_half_x) | widen_half_y.ne(widen_half_y))
         .select_f16(
             S::f16(F16::from_bits(0x7e00)),
             here.eq(goal).select_f16(y, bits.bitcast_f16()),
@@ -56,14 +56,14 @@ pub fn nextafter_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 #[cfg(feature = "half")]
-pub fn nextafter_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+pub fn nextafter_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let here = encoding_rank_f16(x);
     let goal = encoding_rank_f16(y);
     let next = here.lt(goal).select_i16(here + S::i16(1), here - S::i16(1));
     let bits = (here | next).lt(S::i16(0)).select_i16(S::i16(-32768) - next, next);
-    let widen_half_x = x.cast_f32();
-    let widen_half_y = y.cast_f32();
-    (widen_half_x.ne(widen_half_x) | widen_half_y.ne(widen_half_y))
+    let converted = x.cast_f32();
+    let converted_2 = y.cast_f32();
+    (converted.ne(converted) | converted_2.ne(converted_2))
         .select_f16(
             S::f16(F16::from_bits(0x7e00)),
             here.eq(goal).select_f16(y, bits.bitcast_f16()),
@@ -98,16 +98,16 @@ pub fn nextafter_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 pub fn nextafter_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return nextafter_rounded_f16_portable(x, y);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return nextafter_rounded_f16_neon(x, y);
     }
     let here = encoding_rank_f16(x);
     let goal = encoding_rank_f16(y);
     let next = here.lt(goal).select_i16(here + S::i16(1), here - S::i16(1));
     let bits = (here | next).lt(S::i16(0)).select_i16(S::i16(-32768) - next, next);
-    let converted = x.cast_f32();
-    let converted_2 = y.cast_f32();
-    let y_2 = (converted.ne(converted) | converted_2.ne(converted_2))
+    let widen_half_x = x.cast_f32();
+    let widen_half_y = y.cast_f32();
+    let y_2 = (widen_half_x.ne(widen_half_x) | widen_half_y.ne(widen_half_y))
         .select_f16(
             S::f16(F16::from_bits(0x7e00)),
             here.eq(goal).select_f16(y, bits.bitcast_f16()),
@@ -116,14 +116,14 @@ pub fn nextafter_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 #[cfg(feature = "half")]
-pub fn nextafter_rounded_f16_portable<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+pub fn nextafter_rounded_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     let here = encoding_rank_f16(x);
     let goal = encoding_rank_f16(y);
     let next = here.lt(goal).select_i16(here + S::i16(1), here - S::i16(1));
     let bits = (here | next).lt(S::i16(0)).select_i16(S::i16(-32768) - next, next);
-    let widen_half_x = x.cast_f32();
-    let widen_half_y = y.cast_f32();
-    let y_2 = (widen_half_x.ne(widen_half_x) | widen_half_y.ne(widen_half_y))
+    let converted = x.cast_f32();
+    let converted_2 = y.cast_f32();
+    let y_2 = (converted.ne(converted) | converted_2.ne(converted_2))
         .select_f16(
             S::f16(F16::from_bits(0x7e00)),
             here.eq(goal).select_f16(y, bits.bitcast_f16()),

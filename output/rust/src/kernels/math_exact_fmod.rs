@@ -6,7 +6,30 @@ use super::*;
 inlined_functions! {
 /// Gives a - q·b and the last bits of q, for a and b without a sign.
 pub fn fmod_divided_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_divided_f32_portable_fma(a, b);
+    }
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
+    // Below this limit, not even an unfused q·b overflows.
+    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
+        & b.lt(S::f32(1.6225928e32)));
+    let (usual, usual_2) = fmod_in_one_step_f32(a, b);
+    if is_rare.any() {
+        cold();
+        let (fmod_in_steps_a, fmod_in_steps_a_2) = fmod_in_steps_f32(a, b);
+        (
+            is_rare.select_f32(fmod_in_steps_a, usual),
+            is_rare.select_i32(fmod_in_steps_a_2, usual_2),
+        )
+    } else {
+        (usual, usual_2)
+    }
+}
+
+pub fn fmod_divided_f32_portable_fma<S: Simd>(
+    a: F32s<S>,
+    b: F32s<S>,
+) -> (F32s<S>, I32s<S>) {
     let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
         & b.lt(S::f32(f32::INFINITY)));
     let (usual, usual_2) = fmod_in_one_step_f32(a, b);
@@ -23,6 +46,28 @@ pub fn fmod_divided_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
 }
 
 pub fn fmod_divided_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_divided_f64_portable_fma(a, b);
+    }
+    let is_rare = !((a.lt(b * S::f64(562949953421312.0))
+        & b.ge(S::f64(4.008336720017946e-292))) & b.lt(S::f64(1.596672247627776e293)));
+    let (usual, usual_2) = fmod_in_one_step_f64(a, b);
+    if is_rare.any() {
+        cold();
+        let (fmod_in_steps_a, fmod_in_steps_a_2) = fmod_in_steps_f64(a, b);
+        (
+            is_rare.select_f64(fmod_in_steps_a, usual),
+            is_rare.select_i64(fmod_in_steps_a_2, usual_2),
+        )
+    } else {
+        (usual, usual_2)
+    }
+}
+
+pub fn fmod_divided_f64_portable_fma<S: Simd>(
+    a: F64s<S>,
+    b: F64s<S>,
+) -> (F64s<S>, I64s<S>) {
     let is_rare = !((a.lt(b * S::f64(562949953421312.0))
         & b.ge(S::f64(4.008336720017946e-292))) & b.lt(S::f64(f64::INFINITY)));
     let (usual, usual_2) = fmod_in_one_step_f64(a, b);
@@ -39,6 +84,31 @@ pub fn fmod_divided_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
 }
 
 pub fn fmod_divided_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_divided_nearest_f32_portable_fma(a, b);
+    }
+    let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
+        & b.lt(S::f32(1.6225928e32)));
+    let (usual, usual_2) = fmod_in_one_step_nearest_f32(a, b);
+    if is_rare.any() {
+        cold();
+        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f32(
+            a,
+            b,
+        );
+        (
+            is_rare.select_f32(fmod_in_steps_nearest_a, usual),
+            is_rare.select_i32(fmod_in_steps_nearest_a_2, usual_2),
+        )
+    } else {
+        (usual, usual_2)
+    }
+}
+
+pub fn fmod_divided_nearest_f32_portable_fma<S: Simd>(
+    a: F32s<S>,
+    b: F32s<S>,
+) -> (F32s<S>, I32s<S>) {
     let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
         & b.lt(S::f32(f32::INFINITY)));
     let (usual, usual_2) = fmod_in_one_step_nearest_f32(a, b);
@@ -58,6 +128,31 @@ pub fn fmod_divided_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I3
 }
 
 pub fn fmod_divided_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_divided_nearest_f64_portable_fma(a, b);
+    }
+    let is_rare = !((a.lt(b * S::f64(562949953421312.0))
+        & b.ge(S::f64(4.008336720017946e-292))) & b.lt(S::f64(1.596672247627776e293)));
+    let (usual, usual_2) = fmod_in_one_step_nearest_f64(a, b);
+    if is_rare.any() {
+        cold();
+        let (fmod_in_steps_nearest_a, fmod_in_steps_nearest_a_2) = fmod_in_steps_nearest_f64(
+            a,
+            b,
+        );
+        (
+            is_rare.select_f64(fmod_in_steps_nearest_a, usual),
+            is_rare.select_i64(fmod_in_steps_nearest_a_2, usual_2),
+        )
+    } else {
+        (usual, usual_2)
+    }
+}
+
+pub fn fmod_divided_nearest_f64_portable_fma<S: Simd>(
+    a: F64s<S>,
+    b: F64s<S>,
+) -> (F64s<S>, I64s<S>) {
     let is_rare = !((a.lt(b * S::f64(562949953421312.0))
         & b.ge(S::f64(4.008336720017946e-292))) & b.lt(S::f64(f64::INFINITY)));
     let (usual, usual_2) = fmod_in_one_step_nearest_f64(a, b);
@@ -78,16 +173,49 @@ pub fn fmod_divided_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I6
 
 /// This takes \|a / b\| \< 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 pub fn fmod_in_one_step_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_in_one_step_f32_portable_fma(a, b);
+    }
     let shifted = a / b + S::f32(12582912.0);
     // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-    let rest = (S::f32(12582912.0) - shifted).fma(b, a);
+    let (product, error) = double_word_two_product_f32(S::f32(12582912.0) - shifted, b);
+    let rest = a + product + error;
     let quotient = shifted.bitcast_i32();
     // A quotient that was only rounded to a tie may have gone the wrong way.
     let holds = rest.lt(S::f32(0.0));
     (holds.select_f32(rest + b, rest), holds.select_i32(quotient - S::i32(1), quotient))
 }
 
+pub fn fmod_in_one_step_f32_portable_fma<S: Simd>(
+    a: F32s<S>,
+    b: F32s<S>,
+) -> (F32s<S>, I32s<S>) {
+    let shifted = a / b + S::f32(12582912.0);
+    let rest = (S::f32(12582912.0) - shifted).fma(b, a);
+    let quotient = shifted.bitcast_i32();
+    let holds = rest.lt(S::f32(0.0));
+    (holds.select_f32(rest + b, rest), holds.select_i32(quotient - S::i32(1), quotient))
+}
+
 pub fn fmod_in_one_step_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_in_one_step_f64_portable_fma(a, b);
+    }
+    let shifted = a / b + S::f64(6755399441055744.0);
+    let (product, error) = double_word_two_product_f64(
+        S::f64(6755399441055744.0) - shifted,
+        b,
+    );
+    let rest = a + product + error;
+    let quotient = shifted.bitcast_i64();
+    let holds = rest.lt(S::f64(0.0));
+    (holds.select_f64(rest + b, rest), holds.select_i64(quotient - S::i64(1), quotient))
+}
+
+pub fn fmod_in_one_step_f64_portable_fma<S: Simd>(
+    a: F64s<S>,
+    b: F64s<S>,
+) -> (F64s<S>, I64s<S>) {
     let shifted = a / b + S::f64(6755399441055744.0);
     let rest = (S::f64(6755399441055744.0) - shifted).fma(b, a);
     let quotient = shifted.bitcast_i64();
@@ -96,6 +224,29 @@ pub fn fmod_in_one_step_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S
 }
 
 pub fn fmod_in_one_step_nearest_f32<S: Simd>(
+    a: F32s<S>,
+    b: F32s<S>,
+) -> (F32s<S>, I32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_in_one_step_nearest_f32_portable_fma(a, b);
+    }
+    let shifted = a / b + S::f32(12582912.0);
+    let (product, error) = double_word_two_product_f32(S::f32(12582912.0) - shifted, b);
+    let rest = a + product + error;
+    let quotient = shifted.bitcast_i32();
+    let holds = rest.gt(S::f32(0.5) * b);
+    let holds_2 = rest.lt(S::f32(-0.5) * b);
+    (
+        holds.select_f32(rest - b, holds_2.select_f32(rest + b, rest)),
+        holds
+            .select_i32(
+                quotient + S::i32(1),
+                holds_2.select_i32(quotient - S::i32(1), quotient),
+            ),
+    )
+}
+
+pub fn fmod_in_one_step_nearest_f32_portable_fma<S: Simd>(
     a: F32s<S>,
     b: F32s<S>,
 ) -> (F32s<S>, I32s<S>) {
@@ -118,6 +269,32 @@ pub fn fmod_in_one_step_nearest_f64<S: Simd>(
     a: F64s<S>,
     b: F64s<S>,
 ) -> (F64s<S>, I64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_in_one_step_nearest_f64_portable_fma(a, b);
+    }
+    let shifted = a / b + S::f64(6755399441055744.0);
+    let (product, error) = double_word_two_product_f64(
+        S::f64(6755399441055744.0) - shifted,
+        b,
+    );
+    let rest = a + product + error;
+    let quotient = shifted.bitcast_i64();
+    let holds = rest.gt(S::f64(0.5) * b);
+    let holds_2 = rest.lt(S::f64(-0.5) * b);
+    (
+        holds.select_f64(rest - b, holds_2.select_f64(rest + b, rest)),
+        holds
+            .select_i64(
+                quotient + S::i64(1),
+                holds_2.select_i64(quotient - S::i64(1), quotient),
+            ),
+    )
+}
+
+pub fn fmod_in_one_step_nearest_f64_portable_fma<S: Simd>(
+    a: F64s<S>,
+    b: F64s<S>,
+) -> (F64s<S>, I64s<S>) {
     let shifted = a / b + S::f64(6755399441055744.0);
     let rest = (S::f64(6755399441055744.0) - shifted).fma(b, a);
     let quotient = shifted.bitcast_i64();
@@ -130,6 +307,191 @@ pub fn fmod_in_one_step_nearest_f64<S: Simd>(
                 quotient + S::i64(1),
                 holds_2.select_i64(quotient - S::i64(1), quotient),
             ),
+    )
+}
+
+/// This takes any a and b, and divides their fractions many bits at a time.
+pub fn fmod_in_steps_f32_portable_fma<S: Simd>(
+    a: F32s<S>,
+    b: F32s<S>,
+) -> (F32s<S>, I32s<S>) {
+    let divisor = b.fraction();
+    let inverse = S::f32(1.0) / divisor;
+    let rest = a.fraction();
+    let exponent_b = b.exponent();
+    let gap = a.exponent() - exponent_b;
+    // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
+    // rest is a multiple of the last bit of the divisor, and therefore exact.
+    // The kept bits of the quotient are all left to the last step.
+    let mut rest_2 = rest;
+    let mut gap_2 = gap;
+    for _ in 0..14 {
+        let holds = gap_2.gt(S::i32(20));
+        if !holds.any() {
+            break;
+        }
+        let step = (gap_2 - S::i32(7)).min(S::i32(20));
+        let scaled = rest_2 * ((step + S::i32(127)) << S::i32(23)).bitcast_f32();
+        let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
+        let gap_3 = gap_2 - step;
+        let next_rest = holds.select_f32(rest_3, rest_2);
+        let next_gap = holds.select_i32(gap_3, gap_2);
+        rest_2 = next_rest;
+        gap_2 = next_gap;
+    }
+    let (rest_4, quotient) = fmod_in_one_step_f32(
+        rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(),
+        divisor,
+    );
+    let holds_2 = !(a.lt(S::f32(f32::INFINITY)) & b.gt(S::f32(0.0)));
+    let holds_3 = (a + a).le(b);
+    // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
+    (
+        holds_2
+            .select_f32(
+                S::f32(f32::from_bits(0x7fc00000)),
+                holds_3
+                    .select_f32(
+                        rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a),
+                        rest_4.ldexp(exponent_b),
+                    ),
+            ),
+        holds_2.select_i32(S::i32(0), holds_3.select_i32(S::i32(0), quotient)),
+    )
+}
+
+pub fn fmod_in_steps_f64_portable_fma<S: Simd>(
+    a: F64s<S>,
+    b: F64s<S>,
+) -> (F64s<S>, I64s<S>) {
+    let divisor = b.fraction();
+    let inverse = S::f64(1.0) / divisor;
+    let rest = a.fraction();
+    let exponent_b = b.exponent();
+    let gap = (a.exponent() - exponent_b).cast_i64();
+    let mut rest_2 = rest;
+    let mut gap_2 = gap;
+    for _ in 0..43 {
+        let holds = gap_2.gt(S::i64(49));
+        if !holds.any() {
+            break;
+        }
+        let step = (gap_2 - S::i64(7)).min(S::i64(49));
+        let scaled = rest_2 * ((step + S::i64(1023)) << S::i64(52)).bitcast_f64();
+        let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
+        let gap_3 = gap_2 - step;
+        let next_rest = holds.select_f64(rest_3, rest_2);
+        let next_gap = holds.select_i64(gap_3, gap_2);
+        rest_2 = next_rest;
+        gap_2 = next_gap;
+    }
+    let (rest_4, quotient) = fmod_in_one_step_f64(
+        rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(),
+        divisor,
+    );
+    let holds_2 = !(a.lt(S::f64(f64::INFINITY)) & b.gt(S::f64(0.0)));
+    let holds_3 = (a + a).le(b);
+    (
+        holds_2
+            .select_f64(
+                S::f64(f64::from_bits(0x7ff8000000000000)),
+                holds_3
+                    .select_f64(
+                        rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a),
+                        rest_4.ldexp(exponent_b),
+                    ),
+            ),
+        holds_2.select_i64(S::i64(0), holds_3.select_i64(S::i64(0), quotient)),
+    )
+}
+
+pub fn fmod_in_steps_nearest_f32_portable_fma<S: Simd>(
+    a: F32s<S>,
+    b: F32s<S>,
+) -> (F32s<S>, I32s<S>) {
+    let divisor = b.fraction();
+    let inverse = S::f32(1.0) / divisor;
+    let rest = a.fraction();
+    let exponent_b = b.exponent();
+    let gap = a.exponent() - exponent_b;
+    let mut rest_2 = rest;
+    let mut gap_2 = gap;
+    for _ in 0..14 {
+        let holds = gap_2.gt(S::i32(20));
+        if !holds.any() {
+            break;
+        }
+        let step = (gap_2 - S::i32(7)).min(S::i32(20));
+        let scaled = rest_2 * ((step + S::i32(127)) << S::i32(23)).bitcast_f32();
+        let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
+        let gap_3 = gap_2 - step;
+        let next_rest = holds.select_f32(rest_3, rest_2);
+        let next_gap = holds.select_i32(gap_3, gap_2);
+        rest_2 = next_rest;
+        gap_2 = next_gap;
+    }
+    let (rest_4, quotient) = fmod_in_one_step_nearest_f32(
+        rest_2 * ((gap_2 + S::i32(127)) << S::i32(23)).bitcast_f32(),
+        divisor,
+    );
+    let holds_2 = !(a.lt(S::f32(f32::INFINITY)) & b.gt(S::f32(0.0)));
+    let holds_3 = (a + a).le(b);
+    (
+        holds_2
+            .select_f32(
+                S::f32(f32::from_bits(0x7fc00000)),
+                holds_3
+                    .select_f32(
+                        rest.eq(S::f32(0.0)).select_f32(S::f32(0.0), a),
+                        rest_4.ldexp(exponent_b),
+                    ),
+            ),
+        holds_2.select_i32(S::i32(0), holds_3.select_i32(S::i32(0), quotient)),
+    )
+}
+
+pub fn fmod_in_steps_nearest_f64_portable_fma<S: Simd>(
+    a: F64s<S>,
+    b: F64s<S>,
+) -> (F64s<S>, I64s<S>) {
+    let divisor = b.fraction();
+    let inverse = S::f64(1.0) / divisor;
+    let rest = a.fraction();
+    let exponent_b = b.exponent();
+    let gap = (a.exponent() - exponent_b).cast_i64();
+    let mut rest_2 = rest;
+    let mut gap_2 = gap;
+    for _ in 0..43 {
+        let holds = gap_2.gt(S::i64(49));
+        if !holds.any() {
+            break;
+        }
+        let step = (gap_2 - S::i64(7)).min(S::i64(49));
+        let scaled = rest_2 * ((step + S::i64(1023)) << S::i64(52)).bitcast_f64();
+        let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
+        let gap_3 = gap_2 - step;
+        let next_rest = holds.select_f64(rest_3, rest_2);
+        let next_gap = holds.select_i64(gap_3, gap_2);
+        rest_2 = next_rest;
+        gap_2 = next_gap;
+    }
+    let (rest_4, quotient) = fmod_in_one_step_nearest_f64(
+        rest_2 * ((gap_2 + S::i64(1023)) << S::i64(52)).bitcast_f64(),
+        divisor,
+    );
+    let holds_2 = !(a.lt(S::f64(f64::INFINITY)) & b.gt(S::f64(0.0)));
+    let holds_3 = (a + a).le(b);
+    (
+        holds_2
+            .select_f64(
+                S::f64(f64::from_bits(0x7ff8000000000000)),
+                holds_3
+                    .select_f64(
+                        rest.eq(S::f64(0.0)).select_f64(S::f64(0.0), a),
+                        rest_4.ldexp(exponent_b),
+                    ),
+            ),
+        holds_2.select_i64(S::i64(0), holds_3.select_i64(S::i64(0), quotient)),
     )
 }
 
@@ -216,6 +578,9 @@ pub fn remquo_rounded_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> (F16s<S>, I32s<S>)
 cold_functions! {
 /// This takes any a and b, and divides their fractions many bits at a time.
 pub fn fmod_in_steps_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_in_steps_f32_portable_fma(a, b);
+    }
     let divisor = b.fraction();
     let inverse = S::f32(1.0) / divisor;
     let rest = a.fraction();
@@ -233,7 +598,11 @@ pub fn fmod_in_steps_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) 
         }
         let step = (gap_2 - S::i32(7)).min(S::i32(20));
         let scaled = rest_2 * ((step + S::i32(127)) << S::i32(23)).bitcast_f32();
-        let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
+        let (product, error) = double_word_two_product_f32(
+            -(scaled * inverse).rint(),
+            divisor,
+        );
+        let rest_3 = scaled + product + error;
         let gap_3 = gap_2 - step;
         let next_rest = holds.select_f32(rest_3, rest_2);
         let next_gap = holds.select_i32(gap_3, gap_2);
@@ -262,6 +631,9 @@ pub fn fmod_in_steps_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) 
 }
 
 pub fn fmod_in_steps_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_in_steps_f64_portable_fma(a, b);
+    }
     let divisor = b.fraction();
     let inverse = S::f64(1.0) / divisor;
     let rest = a.fraction();
@@ -276,7 +648,11 @@ pub fn fmod_in_steps_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) 
         }
         let step = (gap_2 - S::i64(7)).min(S::i64(49));
         let scaled = rest_2 * ((step + S::i64(1023)) << S::i64(52)).bitcast_f64();
-        let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
+        let (product, error) = double_word_two_product_f64(
+            -(scaled * inverse).rint(),
+            divisor,
+        );
+        let rest_3 = scaled + product + error;
         let gap_3 = gap_2 - step;
         let next_rest = holds.select_f64(rest_3, rest_2);
         let next_gap = holds.select_i64(gap_3, gap_2);
@@ -304,6 +680,9 @@ pub fn fmod_in_steps_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) 
 }
 
 pub fn fmod_in_steps_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_in_steps_nearest_f32_portable_fma(a, b);
+    }
     let divisor = b.fraction();
     let inverse = S::f32(1.0) / divisor;
     let rest = a.fraction();
@@ -318,7 +697,11 @@ pub fn fmod_in_steps_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I
         }
         let step = (gap_2 - S::i32(7)).min(S::i32(20));
         let scaled = rest_2 * ((step + S::i32(127)) << S::i32(23)).bitcast_f32();
-        let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
+        let (product, error) = double_word_two_product_f32(
+            -(scaled * inverse).rint(),
+            divisor,
+        );
+        let rest_3 = scaled + product + error;
         let gap_3 = gap_2 - step;
         let next_rest = holds.select_f32(rest_3, rest_2);
         let next_gap = holds.select_i32(gap_3, gap_2);
@@ -346,6 +729,9 @@ pub fn fmod_in_steps_nearest_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I
 }
 
 pub fn fmod_in_steps_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fmod_in_steps_nearest_f64_portable_fma(a, b);
+    }
     let divisor = b.fraction();
     let inverse = S::f64(1.0) / divisor;
     let rest = a.fraction();
@@ -360,7 +746,11 @@ pub fn fmod_in_steps_nearest_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, I
         }
         let step = (gap_2 - S::i64(7)).min(S::i64(49));
         let scaled = rest_2 * ((step + S::i64(1023)) << S::i64(52)).bitcast_f64();
-        let rest_3 = (-(scaled * inverse).rint()).fma(divisor, scaled);
+        let (product, error) = double_word_two_product_f64(
+            -(scaled * inverse).rint(),
+            divisor,
+        );
+        let rest_3 = scaled + product + error;
         let gap_3 = gap_2 - step;
         let next_rest = holds.select_f64(rest_3, rest_2);
         let next_gap = holds.select_i64(gap_3, gap_2);

@@ -7,28 +7,11 @@ inlined_functions! {
 #[cfg(feature = "half")]
 /// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 pub fn fract_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    if S::IS_PORTABLE {
-        return fract_f16_portable(x);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fract_f16_neon(x);
     }
     let whole = x.floor();
     // For a small negative x the difference rounds to 1. NaN stays NaN.
-    let converted = x.cast_f32();
-    let converted_2 = whole.cast_f32();
-    let part = converted
-        .eq(converted_2)
-        .select_f16(
-            S::f16(F16::from_bits(0x0000)),
-            S::f16(F16::from_bits(0x3bff)).min((converted - converted_2).cast_f16()),
-        );
-    // Of the negative numbers, only -0 and -∞ pass their sign on.
-    let is_zero = converted_2.eq(S::f32(0.0));
-    let is_infinite = converted_2.eq(S::f32(f32::NEG_INFINITY));
-    ((is_zero | is_infinite).select_f16(part.copysign(x), part), whole)
-}
-
-#[cfg(feature = "half")]
-pub fn fract_f16_portable<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    let whole = x.floor();
     let widen_half_x = x.cast_f32();
     let widen_half_whole = whole.cast_f32();
     let part = widen_half_x
@@ -38,8 +21,25 @@ pub fn fract_f16_portable<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
             S::f16(F16::from_bits(0x3bff))
                 .min((widen_half_x - widen_half_whole).cast_f16()),
         );
+    // Of the negative numbers, only -0 and -∞ pass their sign on.
     let is_zero = widen_half_whole.eq(S::f16(F16::from_bits(0x0000)).cast_f32());
     let is_infinite = widen_half_whole.eq(S::f16(F16::from_bits(0xfc00)).cast_f32());
+    ((is_zero | is_infinite).select_f16(part.copysign(x), part), whole)
+}
+
+#[cfg(feature = "half")]
+pub fn fract_f16_neon<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
+    let whole = x.floor();
+    let converted = x.cast_f32();
+    let converted_2 = whole.cast_f32();
+    let part = converted
+        .eq(converted_2)
+        .select_f16(
+            S::f16(F16::from_bits(0x0000)),
+            S::f16(F16::from_bits(0x3bff)).min((converted - converted_2).cast_f16()),
+        );
+    let is_zero = converted_2.eq(S::f32(0.0));
+    let is_infinite = converted_2.eq(S::f32(f32::NEG_INFINITY));
     ((is_zero | is_infinite).select_f16(part.copysign(x), part), whole)
 }
 
@@ -63,26 +63,9 @@ pub fn fract_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
 
 #[cfg(feature = "half")]
 pub fn fract_rounded_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    if S::IS_PORTABLE {
-        return fract_rounded_f16_portable(x);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return fract_rounded_f16_neon(x);
     }
-    let whole = x.floor();
-    let converted = x.cast_f32();
-    let converted_2 = whole.cast_f32();
-    let part = converted
-        .eq(converted_2)
-        .select_f16(
-            S::f16(F16::from_bits(0x0000)),
-            S::f16(F16::from_bits(0x3bff)).min((converted - converted_2).cast_f16()),
-        );
-    let is_zero = converted_2.eq(S::f32(0.0));
-    let is_infinite = converted_2.eq(S::f32(f32::NEG_INFINITY));
-    let y = (is_zero | is_infinite).select_f16(part.copysign(x), part);
-    (rounded_nan_f16(y), rounded_nan_f16(whole))
-}
-
-#[cfg(feature = "half")]
-pub fn fract_rounded_f16_portable<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
     let whole = x.floor();
     let widen_half_x = x.cast_f32();
     let widen_half_whole = whole.cast_f32();
@@ -99,6 +82,23 @@ pub fn fract_rounded_f16_portable<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
     (rounded_nan_f16(y), rounded_nan_f16(whole))
 }
 
+#[cfg(feature = "half")]
+pub fn fract_rounded_f16_neon<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
+    let whole = x.floor();
+    let converted = x.cast_f32();
+    let converted_2 = whole.cast_f32();
+    let part = converted
+        .eq(converted_2)
+        .select_f16(
+            S::f16(F16::from_bits(0x0000)),
+            S::f16(F16::from_bits(0x3bff)).min((converted - converted_2).cast_f16()),
+        );
+    let is_zero = converted_2.eq(S::f32(0.0));
+    let is_infinite = converted_2.eq(S::f32(f32::NEG_INFINITY));
+    let y = (is_zero | is_infinite).select_f16(part.copysign(x), part);
+    (rounded_nan_f16(y), rounded_nan_f16(whole))
+}
+
 pub fn fract_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let whole = x.floor();
     let part = x.eq(whole).select_f32(S::f32(0.0), S::f32(0.99999994).min(x - whole));
@@ -111,28 +111,11 @@ pub fn fract_rounded_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
 #[cfg(feature = "half")]
 /// The fraction and the integer part of x, both with its sign.
 pub fn modf_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    if S::IS_PORTABLE {
-        return modf_f16_portable(x);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return modf_f16_neon(x);
     }
     let whole = x.trunc();
     // The test keeps ∞ from being subtracted from itself.
-    let converted = x.cast_f32();
-    let converted_2 = whole.cast_f32();
-    (
-        converted
-            .eq(converted_2)
-            .select_f16(
-                S::f16(F16::from_bits(0x0000)),
-                (converted - converted_2).cast_f16(),
-            )
-            .copysign(x),
-        whole,
-    )
-}
-
-#[cfg(feature = "half")]
-pub fn modf_f16_portable<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    let whole = x.trunc();
     let widen_half_x = x.cast_f32();
     let widen_half_whole = whole.cast_f32();
     (
@@ -141,6 +124,23 @@ pub fn modf_f16_portable<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
             .select_f16(
                 S::f16(F16::from_bits(0x0000)),
                 (widen_half_x - widen_half_whole).cast_f16(),
+            )
+            .copysign(x),
+        whole,
+    )
+}
+
+#[cfg(feature = "half")]
+pub fn modf_f16_neon<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
+    let whole = x.trunc();
+    let converted = x.cast_f32();
+    let converted_2 = whole.cast_f32();
+    (
+        converted
+            .eq(converted_2)
+            .select_f16(
+                S::f16(F16::from_bits(0x0000)),
+                (converted - converted_2).cast_f16(),
             )
             .copysign(x),
         whole,
@@ -159,21 +159,9 @@ pub fn modf_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
 
 #[cfg(feature = "half")]
 pub fn modf_rounded_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
-    if S::IS_PORTABLE {
-        return modf_rounded_f16_portable(x);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return modf_rounded_f16_neon(x);
     }
-    let whole = x.trunc();
-    let converted = x.cast_f32();
-    let converted_2 = whole.cast_f32();
-    let y = converted
-        .eq(converted_2)
-        .select_f16(S::f16(F16::from_bits(0x0000)), (converted - converted_2).cast_f16())
-        .copysign(x);
-    (rounded_nan_f16(y), rounded_nan_f16(whole))
-}
-
-#[cfg(feature = "half")]
-pub fn modf_rounded_f16_portable<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
     let whole = x.trunc();
     let widen_half_x = x.cast_f32();
     let widen_half_whole = whole.cast_f32();
@@ -183,6 +171,18 @@ pub fn modf_rounded_f16_portable<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
             S::f16(F16::from_bits(0x0000)),
             (widen_half_x - widen_half_whole).cast_f16(),
         )
+        .copysign(x);
+    (rounded_nan_f16(y), rounded_nan_f16(whole))
+}
+
+#[cfg(feature = "half")]
+pub fn modf_rounded_f16_neon<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
+    let whole = x.trunc();
+    let converted = x.cast_f32();
+    let converted_2 = whole.cast_f32();
+    let y = converted
+        .eq(converted_2)
+        .select_f16(S::f16(F16::from_bits(0x0000)), (converted - converted_2).cast_f16())
         .copysign(x);
     (rounded_nan_f16(y), rounded_nan_f16(whole))
 }

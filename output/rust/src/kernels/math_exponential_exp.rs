@@ -6,25 +6,64 @@ use super::*;
 inlined_functions! {
 /// Gives e^r, and a float whose last bits are k.
 pub fn exp_reduced_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    let ln2_high = S::f32(-0.6931472);
-    let ln2_low = S::f32(1.9046542e-9);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return exp_reduced_f32_portable_fma(x);
+    }
+    let shifted = x.mad(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let high = k.mad(S::f32(-0.69314575), x);
+    let low = k * S::f32(-1.4286068e-6);
+    let r = high + low;
+    let (sum, error) = double_word_fast_two_sum_f32(S::f32(1.0), high);
+    let r2 = r * r;
+    let p = S::f32(0.16666517).mad(r, S::f32(0.49999994));
+    let p_2 = S::f32(0.008369254).mad(r, S::f32(0.04166828));
+    let p_3 = S::f32(0.0013820954).mad(r2, p_2);
+    let y = sum + r2.mad(p_3.mad(r2, p), low + error);
+    (y, shifted)
+}
+
+pub fn exp_reduced_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.fma(ln2_low, k.fma(ln2_high, x));
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
     let p = S::f32(0.16666517).fma(r, S::f32(0.49999994));
     let p_2 = S::f32(0.008369254).fma(r, S::f32(0.04166828));
     let r2 = r * r;
     let p_3 = S::f32(0.0013820954).fma(r2, p_2);
     let p_4 = p_3.fma(r2, p);
-    (r.fma(r.fma(p_4, S::f32(1.0)), S::f32(1.0)), shifted)
+    let y = r.fma(r.fma(p_4, S::f32(1.0)), S::f32(1.0));
+    (y, shifted)
 }
 
 pub fn exp_reduced_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return exp_reduced_f64_portable_fma(x);
+    }
+    let shifted = x.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let high = k.mad(S::f64(-0.6931471805601177), x);
+    let low = k * S::f64(1.7239444525614835e-13);
+    let r = high + low;
+    let (sum, error) = double_word_fast_two_sum_f64(S::f64(1.0), high);
+    let r2 = r * r;
+    let p = S::f64(0.16666666666666444).mad(r, S::f64(0.5000000000000012));
+    let p_2 = S::f64(0.008333333333482101).mad(r, S::f64(0.04166666666651776));
+    let p_3 = S::f64(0.00019841269527117556).mad(r, S::f64(0.001388888894697743));
+    let p_4 = S::f64(2.7557568981233446e-6).mad(r, S::f64(2.4801489442826097e-5));
+    let p_5 = S::f64(2.500607622050369e-8).mad(r, S::f64(2.763162758791325e-7));
+    let p_6 = p_5.mad(r2, p_4);
+    let p_7 = p_6.mad(r2, p_3);
+    let p_8 = p_7.mad(r2, p_2);
+    let y = sum + r2.mad(p_8.mad(r2, p), low + error);
+    (y, shifted)
+}
+
+pub fn exp_reduced_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k.fma(ln2_low, k.fma(ln2_high, x));
+    let r = k
+        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
     let p = S::f64(0.16666666666666444).fma(r, S::f64(0.5000000000000012));
     let p_2 = S::f64(0.008333333333482101).fma(r, S::f64(0.04166666666651776));
     let p_3 = S::f64(0.00019841269527117556).fma(r, S::f64(0.001388888894697743));
@@ -35,16 +74,29 @@ pub fn exp_reduced_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let p_7 = p_6.fma(r2, p_3);
     let p_8 = p_7.fma(r2, p_2);
     let p_9 = p_8.fma(r2, p);
-    (r.fma(r.fma(p_9, S::f64(1.0)), S::f64(1.0)), shifted)
+    let y = r.fma(r.fma(p_9, S::f64(1.0)), S::f64(1.0));
+    (y, shifted)
 }
 
 /// This is \`reduced\` with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
 pub fn exp_reduced_short_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    let ln2_high = S::f32(-0.6931472);
-    let ln2_low = S::f32(1.9046542e-9);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return exp_reduced_short_f32_portable_fma(x);
+    }
+    let shifted = x.mad(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let r = k.mad(S::f32(-1.4286068e-6), k.mad(S::f32(-0.69314575), x));
+    let p = S::f32(0.16667247).mad(r, S::f32(0.499993));
+    let p_2 = S::f32(0.008300882).mad(r, S::f32(0.041883845));
+    let r2 = r * r;
+    let p_3 = p_2.mad(r2, p);
+    (r.mad(r.mad(p_3, S::f32(1.0)), S::f32(1.0)), shifted)
+}
+
+pub fn exp_reduced_short_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.fma(ln2_low, k.fma(ln2_high, x));
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
     let p = S::f32(0.16667247).fma(r, S::f32(0.499993));
     let p_2 = S::f32(0.008300882).fma(r, S::f32(0.041883845));
     let r2 = r * r;
@@ -53,11 +105,29 @@ pub fn exp_reduced_short_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
 }
 
 pub fn exp_reduced_short_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return exp_reduced_short_f64_portable_fma(x);
+    }
+    let shifted = x.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k.mad(S::f64(1.7239444525614835e-13), k.mad(S::f64(-0.6931471805601177), x));
+    let p = S::f64(0.16666666666610724).mad(r, S::f64(0.4999999999999696));
+    let p_2 = S::f64(0.008333333371266545).mad(r, S::f64(0.041666666668982624));
+    let p_3 = S::f64(0.00019841184682266723).mad(r, S::f64(0.0013888888342926033));
+    let p_4 = S::f64(2.7635227974124715e-6).mad(r, S::f64(2.4802076940273923e-5));
+    let r2 = r * r;
+    let p_5 = S::f64(2.7433776818306564e-7).mad(r2, p_4);
+    let p_6 = p_5.mad(r2, p_3);
+    let p_7 = p_6.mad(r2, p_2);
+    let p_8 = p_7.mad(r2, p);
+    (r.mad(r.mad(p_8, S::f64(1.0)), S::f64(1.0)), shifted)
+}
+
+pub fn exp_reduced_short_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k.fma(ln2_low, k.fma(ln2_high, x));
+    let r = k
+        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
     let p = S::f64(0.16666666666610724).fma(r, S::f64(0.4999999999999696));
     let p_2 = S::f64(0.008333333371266545).fma(r, S::f64(0.041666666668982624));
     let p_3 = S::f64(0.00019841184682266723).fma(r, S::f64(0.0013888888342926033));

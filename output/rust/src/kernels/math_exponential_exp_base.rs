@@ -6,28 +6,24 @@ use super::*;
 inlined_functions! {
 /// Here k is a multiple of 1/16 or 1/32, so b^r - 1 = r·p is too small for its roundings to count.
 pub fn exp_base_by_table_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let high = S::f32(-0.30103);
-    let low = S::f32(1.4320989e-8);
     let shifted = x.fma(S::f32(3.321928), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
-    let r = k.fma(low, k.fma(high, x));
+    let r = k.fma(S::f32(1.4320989e-8), k.fma(S::f32(-0.30103), x));
     let p = S::f32(2.0343618).fma(r, S::f32(2.6510358));
     let p_2 = p.fma(r, S::f32(2.3025851));
     let j = shifted.bitcast_u32();
     // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
     let bits = j.bitcast_i32();
-    let high_2 = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_HIGH_F32);
-    let low_2 = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_LOW_F32);
-    let y = high_2 + (r * p_2).fma(high_2, low_2);
+    let high = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_HIGH_F32);
+    let low = bits.lookup_16_f32(&EXP_BASE_BY_TABLE_LOW_F32);
+    let y = high + (r * p_2).fma(high, low);
     y.scalef(k)
 }
 
 pub fn exp_base_by_table_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let high = S::f64(-0.3010299956639812);
-    let low = S::f64(2.8037281277851704e-18);
     let shifted = x.fma(S::f64(3.321928094887362), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
-    let r = k.fma(low, k.fma(high, x));
+    let r = k.fma(S::f64(2.8037281277851704e-18), k.fma(S::f64(-0.3010299956639812), x));
     let p = S::f64(0.20699806842211957).fma(r, S::f64(0.5393937294174219));
     let p_2 = p.fma(r, S::f64(1.1712551488525567));
     let p_3 = p_2.fma(r, S::f64(2.0346785918040013));
@@ -35,9 +31,9 @@ pub fn exp_base_by_table_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_5 = p_4.fma(r, S::f64(2.3025850929940512));
     let j = shifted.bitcast_u64();
     let bits = j.bitcast_i64();
-    let high_2 = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
-    let low_2 = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_LOW_F64);
-    let y = high_2 + (r * p_5).fma(high_2, low_2);
+    let high = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_HIGH_F64);
+    let low = bits.lookup_16_f64(&EXP_BASE_BY_TABLE_LOW_F64);
+    let y = high + (r * p_5).fma(high, low);
     y.scalef(k)
 }
 
@@ -73,11 +69,9 @@ pub fn exp_base_by_table_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn exp_base_by_table_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let high = S::f32(-0.30103);
-    let low = S::f32(1.4320989e-8);
     let shifted = x.fma(S::f32(3.321928), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
-    let r = k.fma(low, k.fma(high, x));
+    let r = k.fma(S::f32(1.4320989e-8), k.fma(S::f32(-0.30103), x));
     let p = S::f32(2.6509755).fma(r, S::f32(2.3026195));
     let j = shifted.bitcast_u32();
     let power = j.bitcast_i32().lookup_32_f32(&EXP_BASE_BY_TABLE_POWER_F32);
@@ -86,11 +80,9 @@ pub fn exp_base_by_table_fast_base10_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn exp_base_by_table_fast_base10_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let high = S::f64(-0.3010299956639812);
-    let low = S::f64(2.8037281277851704e-18);
     let shifted = x.fma(S::f64(3.321928094887362), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
-    let r = k.fma(low, k.fma(high, x));
+    let r = k.fma(S::f64(2.8037281277851704e-18), k.fma(S::f64(-0.3010299956639812), x));
     let p = S::f64(0.20699806842211957).fma(r, S::f64(0.5393937294174219));
     let p_2 = p.fma(r, S::f64(1.1712551488525567));
     let p_3 = p_2.fma(r, S::f64(2.0346785918040013));
@@ -130,6 +122,31 @@ pub fn exp_base_by_table_fast_base2_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 
 /// Gives b^r, and a float whose last bits are k. The weights count in ULPs, which are twice as large above 1.
 pub fn exp_base_reduced_base10_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return exp_base_reduced_base10_f32_portable_fma(x);
+    }
+    let ln_high = S::f32(2.3027344);
+    let ln_low = S::f32(-0.000149282);
+    let shifted = x.mad(S::f32(3.321928), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let exact = k.mad(S::f32(-0.3010254), x);
+    let top = (exact.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
+    let rest = k.mad(S::f32(-4.605039e-6), exact - top);
+    let high = top * ln_high;
+    let low = rest.mad(S::f32(2.3025851), top * ln_low);
+    let r = high + low;
+    let (sum, error) = double_word_fast_two_sum_f32(S::f32(1.0), high);
+    let r2 = r * r;
+    let p = S::f32(0.16666517).mad(r, S::f32(0.49999994));
+    let p_2 = S::f32(0.008369254).mad(r, S::f32(0.04166828));
+    let p_3 = S::f32(0.0013820954).mad(r2, p_2);
+    let y = sum + r2.mad(p_3.mad(r2, p), low + error);
+    (y, shifted)
+}
+
+pub fn exp_base_reduced_base10_f32_portable_fma<S: Simd>(
+    x: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
     let rest = S::f32(3.2975297e-8);
     let ln10_low = S::f32(-3.1975436e-8);
     let ln10_high = S::f32(2.3025851);
@@ -148,11 +165,42 @@ pub fn exp_base_reduced_base10_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
 }
 
 pub fn exp_base_reduced_base10_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return exp_base_reduced_base10_f64_portable_fma(x);
+    }
+    let ln_high = S::f64(2.30258509516716);
+    let ln_low = S::f64(-2.173114350161696e-9);
+    let shifted = x.mad(S::f64(3.321928094887362), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let exact = k.mad(S::f64(-0.3010299956640665), x);
+    let top = (exact.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
+    let rest = k.mad(S::f64(8.532344317057107e-14), exact - top);
+    let high = top * ln_high;
+    let low = rest.mad(S::f64(2.302585092994046), top * ln_low);
+    let r = high + low;
+    let (sum, error) = double_word_fast_two_sum_f64(S::f64(1.0), high);
+    let r2 = r * r;
+    let p = S::f64(0.16666666666666444).mad(r, S::f64(0.5000000000000012));
+    let p_2 = S::f64(0.008333333333482101).mad(r, S::f64(0.04166666666651776));
+    let p_3 = S::f64(0.00019841269527117556).mad(r, S::f64(0.001388888894697743));
+    let p_4 = S::f64(2.7557568981233446e-6).mad(r, S::f64(2.4801489442826097e-5));
+    let p_5 = S::f64(2.500607622050369e-8).mad(r, S::f64(2.763162758791325e-7));
+    let p_6 = p_5.mad(r2, p_4);
+    let p_7 = p_6.mad(r2, p_3);
+    let p_8 = p_7.mad(r2, p_2);
+    let y = sum + r2.mad(p_8.mad(r2, p), low + error);
+    (y, shifted)
+}
+
+pub fn exp_base_reduced_base10_f64_portable_fma<S: Simd>(
+    x: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
     let rest = S::f64(6.455822591846238e-18);
     let ln10_low = S::f64(-2.1707562233822494e-16);
     let ln10_high = S::f64(2.302585092994046);
     let shifted = x.fma(S::f64(3.321928094887362), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
+    // r·ln10 = exact·ln10 + k·rest is rounded only once, as the r of `exp` is.
     let exact = k.fma(S::f64(-0.3010299956639812), x);
     let r = exact.fma(ln10_high, exact.fma(ln10_low, k * rest));
     let p = S::f64(0.16666666666666444).fma(r, S::f64(0.5000000000000012));
@@ -170,6 +218,31 @@ pub fn exp_base_reduced_base10_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
 }
 
 pub fn exp_base_reduced_base2_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return exp_base_reduced_base2_f32_portable_fma(x);
+    }
+    let ln_high = S::f32(0.69311523);
+    let ln_low = S::f32(3.1946183e-5);
+    let shifted = x + S::f32(12582912.0);
+    let k = shifted - S::f32(12582912.0);
+    let r = x - k;
+    let top = (r.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
+    let rest = r - top;
+    let high = top * ln_high;
+    let low = rest.mad(S::f32(0.6931472), top * ln_low);
+    let r_2 = high + low;
+    let (sum, error) = double_word_fast_two_sum_f32(S::f32(1.0), high);
+    let r2 = r_2 * r_2;
+    let p = S::f32(0.16666517).mad(r_2, S::f32(0.49999994));
+    let p_2 = S::f32(0.008369254).mad(r_2, S::f32(0.04166828));
+    let p_3 = S::f32(0.0013820954).mad(r2, p_2);
+    let y = sum + r2.mad(p_3.mad(r2, p), low + error);
+    (y, shifted)
+}
+
+pub fn exp_base_reduced_base2_f32_portable_fma<S: Simd>(
+    x: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
     let shifted = x + S::f32(12582912.0);
     let k = shifted - S::f32(12582912.0);
     let r = x - k;
@@ -184,6 +257,36 @@ pub fn exp_base_reduced_base2_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
 }
 
 pub fn exp_base_reduced_base2_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return exp_base_reduced_base2_f64_portable_fma(x);
+    }
+    let ln_high = S::f64(0.6931471824645996);
+    let ln_low = S::f64(-1.904654299957768e-9);
+    let shifted = x + S::f64(6755399441055744.0);
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = x - k;
+    let top = (r.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
+    let rest = r - top;
+    let high = top * ln_high;
+    let low = rest.mad(S::f64(0.6931471805599453), top * ln_low);
+    let r_2 = high + low;
+    let (sum, error) = double_word_fast_two_sum_f64(S::f64(1.0), high);
+    let r2 = r_2 * r_2;
+    let p = S::f64(0.16666666666666444).mad(r_2, S::f64(0.5000000000000012));
+    let p_2 = S::f64(0.008333333333482101).mad(r_2, S::f64(0.04166666666651776));
+    let p_3 = S::f64(0.00019841269527117556).mad(r_2, S::f64(0.001388888894697743));
+    let p_4 = S::f64(2.7557568981233446e-6).mad(r_2, S::f64(2.4801489442826097e-5));
+    let p_5 = S::f64(2.500607622050369e-8).mad(r_2, S::f64(2.763162758791325e-7));
+    let p_6 = p_5.mad(r2, p_4);
+    let p_7 = p_6.mad(r2, p_3);
+    let p_8 = p_7.mad(r2, p_2);
+    let y = sum + r2.mad(p_8.mad(r2, p), low + error);
+    (y, shifted)
+}
+
+pub fn exp_base_reduced_base2_f64_portable_fma<S: Simd>(
+    x: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
     let shifted = x + S::f64(6755399441055744.0);
     let k = shifted - S::f64(6755399441055744.0);
     let r = x - k;
@@ -202,12 +305,27 @@ pub fn exp_base_reduced_base2_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
 }
 
 pub fn exp_base_reduced_fast_base10_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    let high = S::f32(-0.30103);
-    let low = S::f32(1.4320989e-8);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return exp_base_reduced_fast_base10_f32_portable_fma(x);
+    }
+    let shifted = x.mad(S::f32(3.321928), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let r = k.mad(S::f32(-4.605039e-6), k.mad(S::f32(-0.3010254), x));
+    // b^r = 1 + r·p.
+    let p = S::f32(0.53503346).mad(r, S::f32(1.1777844));
+    let p_2 = p.mad(r, S::f32(2.0348542));
+    let p_3 = p_2.mad(r, S::f32(2.6509035));
+    let p_4 = p_3.mad(r, S::f32(2.302584));
+    let y = r.mad(p_4, S::f32(1.0));
+    (y, shifted)
+}
+
+pub fn exp_base_reduced_fast_base10_f32_portable_fma<S: Simd>(
+    x: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
     let shifted = x.fma(S::f32(3.321928), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.fma(low, k.fma(high, x));
-    // b^r = 1 + r·p.
+    let r = k.fma(S::f32(1.4320989e-8), k.fma(S::f32(-0.30103), x));
     let p = S::f32(0.53503346).fma(r, S::f32(1.1777844));
     let p_2 = p.fma(r, S::f32(2.0348542));
     let p_3 = p_2.fma(r, S::f32(2.6509035));
@@ -217,11 +335,31 @@ pub fn exp_base_reduced_fast_base10_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S
 }
 
 pub fn exp_base_reduced_fast_base10_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let high = S::f64(-0.3010299956639812);
-    let low = S::f64(2.8037281277851704e-18);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return exp_base_reduced_fast_base10_f64_portable_fma(x);
+    }
+    let shifted = x.mad(S::f64(3.321928094887362), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k.mad(S::f64(8.532344317057107e-14), k.mad(S::f64(-0.3010299956640665), x));
+    let p = S::f64(0.0011501546671854386).mad(r, S::f64(0.005028642826395863));
+    let p_2 = p.mad(r, S::f64(0.01959804045852271));
+    let p_3 = p_2.mad(r, S::f64(0.06808904331913246));
+    let p_4 = p_3.mad(r, S::f64(0.20699584120187486));
+    let p_5 = p_4.mad(r, S::f64(0.5393829322055035));
+    let p_6 = p_5.mad(r, S::f64(1.1712551489743237));
+    let p_7 = p_6.mad(r, S::f64(2.0346785922825754));
+    let p_8 = p_7.mad(r, S::f64(2.6509490552390367));
+    let p_9 = p_8.mad(r, S::f64(2.302585092994055));
+    let y = r.mad(p_9, S::f64(1.0));
+    (y, shifted)
+}
+
+pub fn exp_base_reduced_fast_base10_f64_portable_fma<S: Simd>(
+    x: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
     let shifted = x.fma(S::f64(3.321928094887362), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k.fma(low, k.fma(high, x));
+    let r = k.fma(S::f64(2.8037281277851704e-18), k.fma(S::f64(-0.3010299956639812), x));
     let p = S::f64(0.0011501546671854386).fma(r, S::f64(0.005028642826395863));
     let p_2 = p.fma(r, S::f64(0.01959804045852271));
     let p_3 = p_2.fma(r, S::f64(0.06808904331913246));
@@ -236,6 +374,23 @@ pub fn exp_base_reduced_fast_base10_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S
 }
 
 pub fn exp_base_reduced_fast_base2_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return exp_base_reduced_fast_base2_f32_portable_fma(x);
+    }
+    let shifted = x + S::f32(12582912.0);
+    let k = shifted - S::f32(12582912.0);
+    let r = x - k;
+    let p = S::f32(0.0013224428).mad(r, S::f32(0.009671728));
+    let p_2 = p.mad(r, S::f32(0.055508964));
+    let p_3 = p_2.mad(r, S::f32(0.24022238));
+    let p_4 = p_3.mad(r, S::f32(0.6931468));
+    let y = r.mad(p_4, S::f32(1.0));
+    (y, shifted)
+}
+
+pub fn exp_base_reduced_fast_base2_f32_portable_fma<S: Simd>(
+    x: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
     let shifted = x + S::f32(12582912.0);
     let k = shifted - S::f32(12582912.0);
     let r = x - k;
@@ -248,6 +403,28 @@ pub fn exp_base_reduced_fast_base2_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
 }
 
 pub fn exp_base_reduced_fast_base2_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return exp_base_reduced_fast_base2_f64_portable_fma(x);
+    }
+    let shifted = x + S::f64(6755399441055744.0);
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = x - k;
+    let p = S::f64(0.05550410866463551).mad(r, S::f64(0.24022650695908612));
+    let p_2 = S::f64(0.001333355820706743).mad(r, S::f64(0.00961812910816238));
+    let p_3 = S::f64(1.525266837820907e-5).mad(r, S::f64(0.00015403529788462982));
+    let p_4 = S::f64(1.0206852502596181e-7).mad(r, S::f64(1.3215747526141561e-6));
+    let r2 = r * r;
+    let p_5 = S::f64(7.02329421150799e-9).mad(r2, p_4);
+    let p_6 = p_5.mad(r2, p_3);
+    let p_7 = p_6.mad(r2, p_2);
+    let p_8 = p_7.mad(r2, p);
+    let y = r.mad(r.mad(p_8, S::f64(0.6931471805599453)), S::f64(1.0));
+    (y, shifted)
+}
+
+pub fn exp_base_reduced_fast_base2_f64_portable_fma<S: Simd>(
+    x: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
     let shifted = x + S::f64(6755399441055744.0);
     let k = shifted - S::f64(6755399441055744.0);
     let r = x - k;

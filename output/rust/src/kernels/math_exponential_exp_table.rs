@@ -5,11 +5,9 @@ use super::*;
 
 inlined_functions! {
 pub fn exp_table_power_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let ln2_high = S::f32(-0.6931472);
-    let ln2_low = S::f32(1.9046542e-9);
     let shifted = x.fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
-    let r = k.fma(ln2_low, k.fma(ln2_high, x));
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
     let p = S::f32(0.1666707).fma(r, S::f32(0.5000167));
     let j = shifted.bitcast_u32();
     // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
@@ -21,11 +19,10 @@ pub fn exp_table_power_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn exp_table_power_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
-    let r = k.fma(ln2_low, k.fma(ln2_high, x));
+    let r = k
+        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
     let p = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
     let p_2 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
     let r2 = r * r;
@@ -40,11 +37,9 @@ pub fn exp_table_power_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
 }
 
 pub fn exp_table_power_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let ln2_high = S::f32(-0.6931472);
-    let ln2_low = S::f32(1.9046542e-9);
     let shifted = x.fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
-    let r = k.fma(ln2_low, k.fma(ln2_high, x));
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
     let j = shifted.bitcast_u32();
     let power = j.bitcast_i32().lookup_32_f32(&EXP_TABLE_POWER_POWER_F32);
     let y = (r * S::f32(0.5000027).fma(r, S::f32(1.0000151))).fma(power, power);
@@ -52,11 +47,10 @@ pub fn exp_table_power_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn exp_table_power_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
-    let r = k.fma(ln2_low, k.fma(ln2_high, x));
+    let r = k
+        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
     let p = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
     let p_2 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
     let r2 = r * r;

@@ -6,66 +6,132 @@ use super::*;
 inlined_functions! {
 /// Gives e^x - 1 as a sum whose second part is at most a few hundredths of the first. 2^k must be normal.
 pub fn expm1_in_parts_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
-    let ln2_high = S::f32(-0.6931472);
-    let ln2_low = S::f32(1.9046542e-9);
-    let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return expm1_in_parts_f32_portable_fma(x);
+    }
+    let shifted = x.mad(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.fma(ln2_high, x);
-    let rest = k * ln2_low;
+    let high = k.mad(S::f32(-0.69314575), x);
+    let low = k * S::f32(-1.4286068e-6);
+    let (r, rest) = double_word_fast_two_sum_f32(high, low);
     // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail is the error of that rounding plus r³·q.
     let half_ = r * S::f32(0.5);
-    let head = half_.fma(r, r);
-    let p = S::f32(0.041666485).fma(r, S::f32(0.16666666));
-    let p_2 = S::f32(0.0013933234).fma(r, S::f32(0.008333542));
+    let head = half_.mad(r, r);
+    let p = S::f32(0.041666485).mad(r, S::f32(0.16666666));
+    let p_2 = S::f32(0.0013933234).mad(r, S::f32(0.008333542));
     let r2 = r * r;
-    let p_3 = S::f32(0.00019765757).fma(r2, p_2);
-    let q = p_3.fma(r2, p);
-    let tail = (r2 * r).fma(q, half_.fma(r, r - head));
+    let p_3 = S::f32(0.00019765757).mad(r2, p_2);
+    let q = p_3.mad(r2, p);
+    let tail = (r2 * r).mad(q, half_.mad(r, r - head));
     // The rest of the reduction adds rest·e^r.
-    let tail_2 = tail + rest.fma(head + tail, rest);
+    let tail_2 = tail + rest.mad(head + tail, rest);
     // 2^k - 1 is exact unless one of the two is below the last bit of the other.
     let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23)))
         .bitcast_f32();
     let (base, base_error) = double_word_fast_two_sum_f32(scale, S::f32(-1.0));
-    let high = scale.fma(head, base);
-    (high, scale.fma(tail_2, scale.fma(head, base - high) + base_error))
+    let high_2 = scale.mad(head, base);
+    (high_2, scale.mad(tail_2, scale.mad(head, base - high_2) + base_error))
+}
+
+pub fn expm1_in_parts_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let high = k.fma(S::f32(-0.6931472), x);
+    let low = k * S::f32(1.9046542e-9);
+    let half_ = high * S::f32(0.5);
+    let head = half_.fma(high, high);
+    let p = S::f32(0.041666485).fma(high, S::f32(0.16666666));
+    let p_2 = S::f32(0.0013933234).fma(high, S::f32(0.008333542));
+    let high2 = high * high;
+    let p_3 = S::f32(0.00019765757).fma(high2, p_2);
+    let q = p_3.fma(high2, p);
+    let tail = (high2 * high).fma(q, half_.fma(high, high - head));
+    let tail_2 = tail + low.fma(head + tail, low);
+    let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23)))
+        .bitcast_f32();
+    let (base, base_error) = double_word_fast_two_sum_f32(scale, S::f32(-1.0));
+    let high_2 = scale.fma(head, base);
+    (high_2, scale.fma(tail_2, scale.fma(head, base - high_2) + base_error))
 }
 
 pub fn expm1_in_parts_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
-    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return expm1_in_parts_f64_portable_fma(x);
+    }
+    let shifted = x.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k.fma(ln2_high, x);
-    let rest = k * ln2_low;
+    let high = k.mad(S::f64(-0.6931471805601177), x);
+    let low = k * S::f64(1.7239444525614835e-13);
+    let (r, rest) = double_word_fast_two_sum_f64(high, low);
     let half_ = r * S::f64(0.5);
-    let head = half_.fma(r, r);
-    let p = S::f64(0.04166666666666658).fma(r, S::f64(0.16666666666666677));
-    let p_2 = S::f64(0.0013888888888940417).fma(r, S::f64(0.008333333333321197));
-    let p_3 = S::f64(2.4801587203991186e-5).fma(r, S::f64(0.00019841269887654837));
-    let p_4 = S::f64(2.755738059204416e-7).fma(r, S::f64(2.7557242308460294e-6));
-    let p_5 = S::f64(2.0881472179780634e-9).fma(r, S::f64(2.510980880008319e-8));
+    let head = half_.mad(r, r);
+    let p = S::f64(0.04166666666666658).mad(r, S::f64(0.16666666666666677));
+    let p_2 = S::f64(0.0013888888888940417).mad(r, S::f64(0.008333333333321197));
+    let p_3 = S::f64(2.4801587203991186e-5).mad(r, S::f64(0.00019841269887654837));
+    let p_4 = S::f64(2.755738059204416e-7).mad(r, S::f64(2.7557242308460294e-6));
+    let p_5 = S::f64(2.0881472179780634e-9).mad(r, S::f64(2.510980880008319e-8));
     let r2 = r * r;
-    let p_6 = p_5.fma(r2, p_4);
-    let p_7 = p_6.fma(r2, p_3);
-    let p_8 = p_7.fma(r2, p_2);
-    let q = p_8.fma(r2, p);
-    let tail = (r2 * r).fma(q, half_.fma(r, r - head));
-    let tail_2 = tail + rest.fma(head + tail, rest);
+    let p_6 = p_5.mad(r2, p_4);
+    let p_7 = p_6.mad(r2, p_3);
+    let p_8 = p_7.mad(r2, p_2);
+    let q = p_8.mad(r2, p);
+    let tail = (r2 * r).mad(q, half_.mad(r, r - head));
+    let tail_2 = tail + rest.mad(head + tail, rest);
     let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52)))
         .bitcast_f64();
     let (base, base_error) = double_word_fast_two_sum_f64(scale, S::f64(-1.0));
-    let high = scale.fma(head, base);
-    (high, scale.fma(tail_2, scale.fma(head, base - high) + base_error))
+    let high_2 = scale.mad(head, base);
+    (high_2, scale.mad(tail_2, scale.mad(head, base - high_2) + base_error))
+}
+
+pub fn expm1_in_parts_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let high = k.fma(S::f64(-0.6931471805599453), x);
+    let low = k * S::f64(-2.3190468138462996e-17);
+    let half_ = high * S::f64(0.5);
+    let head = half_.fma(high, high);
+    let p = S::f64(0.04166666666666658).fma(high, S::f64(0.16666666666666677));
+    let p_2 = S::f64(0.0013888888888940417).fma(high, S::f64(0.008333333333321197));
+    let p_3 = S::f64(2.4801587203991186e-5).fma(high, S::f64(0.00019841269887654837));
+    let p_4 = S::f64(2.755738059204416e-7).fma(high, S::f64(2.7557242308460294e-6));
+    let p_5 = S::f64(2.0881472179780634e-9).fma(high, S::f64(2.510980880008319e-8));
+    let high2 = high * high;
+    let p_6 = p_5.fma(high2, p_4);
+    let p_7 = p_6.fma(high2, p_3);
+    let p_8 = p_7.fma(high2, p_2);
+    let q = p_8.fma(high2, p);
+    let tail = (high2 * high).fma(q, half_.fma(high, high - head));
+    let tail_2 = tail + low.fma(head + tail, low);
+    let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52)))
+        .bitcast_f64();
+    let (base, base_error) = double_word_fast_two_sum_f64(scale, S::f64(-1.0));
+    let high_2 = scale.fma(head, base);
+    (high_2, scale.fma(tail_2, scale.fma(head, base - high_2) + base_error))
 }
 
 /// e^r - 1 = r + r²·p. 2^k must be normal.
 pub fn expm1_in_single_words_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let ln2_high = S::f32(-0.6931472);
-    let ln2_low = S::f32(1.9046542e-9);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return expm1_in_single_words_f32_portable_fma(x);
+    }
+    let shifted = x.mad(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let r = k.mad(S::f32(-1.4286068e-6), k.mad(S::f32(-0.69314575), x));
+    let p = S::f32(0.16666542).mad(r, S::f32(0.49999997));
+    let p_2 = S::f32(0.0083668735).mad(r, S::f32(0.04166743));
+    let r2 = r * r;
+    let p_3 = S::f32(0.0013871853).mad(r2, p_2);
+    let p_4 = p_3.mad(r2, p);
+    let scale = (S::u32(0x3f800000) + (shifted.bitcast_u32() << S::u32(23)))
+        .bitcast_f32();
+    scale.mad(r2.mad(p_4, r), scale - S::f32(1.0))
+}
+
+pub fn expm1_in_single_words_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.fma(ln2_low, k.fma(ln2_high, x));
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
     let p = S::f32(0.16666542).fma(r, S::f32(0.49999997));
     let p_2 = S::f32(0.0083668735).fma(r, S::f32(0.04166743));
     let r2 = r * r;
@@ -77,11 +143,32 @@ pub fn expm1_in_single_words_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn expm1_in_single_words_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return expm1_in_single_words_f64_portable_fma(x);
+    }
+    let shifted = x.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k.mad(S::f64(1.7239444525614835e-13), k.mad(S::f64(-0.6931471805601177), x));
+    let p = S::f64(0.16666666666666582).mad(r, S::f64(0.5000000000000006));
+    let p_2 = S::f64(0.008333333333393731).mad(r, S::f64(0.041666666666570706));
+    let p_3 = S::f64(0.00019841269711970468).mad(r, S::f64(0.0013888888933830765));
+    let p_4 = S::f64(2.7557411083205797e-6).mad(r, S::f64(2.480150230644499e-5));
+    let p_5 = S::f64(2.505372223074375e-8).mad(r, S::f64(2.7627292978436745e-7));
+    let r2 = r * r;
+    let p_6 = p_5.mad(r2, p_4);
+    let p_7 = p_6.mad(r2, p_3);
+    let p_8 = p_7.mad(r2, p_2);
+    let p_9 = p_8.mad(r2, p);
+    let scale = (S::u64(0x3ff0000000000000) + (shifted.bitcast_u64() << S::u64(52)))
+        .bitcast_f64();
+    scale.mad(r2.mad(p_9, r), scale - S::f64(1.0))
+}
+
+pub fn expm1_in_single_words_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k.fma(ln2_low, k.fma(ln2_high, x));
+    let r = k
+        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x));
     let p = S::f64(0.16666666666666582).fma(r, S::f64(0.5000000000000006));
     let p_2 = S::f64(0.008333333333393731).fma(r, S::f64(0.041666666666570706));
     let p_3 = S::f64(0.00019841269711970468).fma(r, S::f64(0.0013888888933830765));

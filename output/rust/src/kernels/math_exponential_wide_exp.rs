@@ -23,38 +23,16 @@ pub fn wide_exp_f64<S: Simd>(x0: F64s<S>, x1: F64s<S>) -> (F64s<S>, F64s<S>, I32
     )
 }
 
-pub fn wide_exp_loose_f64<S: Simd>(
-    x0: F64s<S>,
-    x1: F64s<S>,
-) -> (F64s<S>, F64s<S>, I32s<S>) {
-    let clamped = S::f64(2046.0).min(S::f64(-2046.0).max(x0));
-    let (high, low, shifted) = wide_exp_reduced_loose_f64(
-        clamped,
-        clamped.eq(x0).select_f64(x1, S::f64(0.0)),
-    );
-    let (double_word_fast_two_sum_loose_high, double_word_fast_two_sum_loose_high_2) = double_word_fast_two_sum_loose_f64(
-        high,
-        low,
-    );
-    (
-        double_word_fast_two_sum_loose_high,
-        double_word_fast_two_sum_loose_high_2,
-        (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32(),
-    )
-}
-
 /// Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
 pub fn wide_exp_reduced_f32<S: Simd>(
     x0: F32s<S>,
     x1: F32s<S>,
 ) -> (F32s<S>, F32s<S>, F32s<S>) {
-    let ln2_high = S::f32(-0.6931472);
-    let ln2_low = S::f32(1.9046542e-9);
     let shifted = x0.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     // r is exact: it is small, and a multiple of the last bit of x or of k·high.
-    let r = k.fma(ln2_high, x0);
-    let r_low = k.fma(ln2_low, x1);
+    let r = k.fma(S::f32(-0.6931472), x0);
+    let r_low = k.fma(S::f32(1.9046542e-9), x1);
     // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
     let p = S::f32(0.00019742729).fma(r, S::f32(0.0013935935));
     let p_2 = p.fma(r, S::f32(0.008333569));
@@ -75,12 +53,41 @@ pub fn wide_exp_reduced_f64<S: Simd>(
     x0: F64s<S>,
     x1: F64s<S>,
 ) -> (F64s<S>, F64s<S>, F64s<S>) {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return wide_exp_reduced_f64_portable_fma(x0, x1);
+    }
+    let shifted = x0.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k.mad(S::f64(-0.6931471805601177), x0);
+    let r_low = k.mad(S::f64(1.7239444525614835e-13), x1);
+    let p = S::f64(2.0838736694739125e-9).mad(r, S::f64(2.511239738668519e-8));
+    let p_2 = p.mad(r, S::f64(2.7557530336975237e-7));
+    let p_3 = p_2.mad(r, S::f64(2.75572342359186e-6));
+    let p_4 = p_3.mad(r, S::f64(2.4801587014933358e-5));
+    let p_5 = p_4.mad(r, S::f64(0.0001984126989646008));
+    let p_6 = p_5.mad(r, S::f64(0.0013888888889041124));
+    let p_7 = p_6.mad(r, S::f64(0.00833333333331732));
+    let p_8 = p_7.mad(r, S::f64(0.041666666666666394));
+    let p_9 = p_8.mad(r, S::f64(0.16666666666666682));
+    let inner = r.mad(p_9, S::f64(0.5));
+    let (outer0, outer1) = double_word_wide_horner_step_f64(
+        r,
+        inner,
+        r.mad(p_9, S::f64(0.5) - inner),
+        S::f64(1.0),
+    );
+    let (high, low) = double_word_wide_horner_step_f64(r, outer0, outer1, S::f64(1.0));
+    (high, high.mad(r_low, low), shifted)
+}
+
+pub fn wide_exp_reduced_f64_portable_fma<S: Simd>(
+    x0: F64s<S>,
+    x1: F64s<S>,
+) -> (F64s<S>, F64s<S>, F64s<S>) {
     let shifted = x0.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k.fma(ln2_high, x0);
-    let r_low = k.fma(ln2_low, x1);
+    let r = k.fma(S::f64(-0.6931471805599453), x0);
+    let r_low = k.fma(S::f64(-2.3190468138462996e-17), x1);
     let p = S::f64(2.0838736694739125e-9).fma(r, S::f64(2.511239738668519e-8));
     let p_2 = p.fma(r, S::f64(2.7557530336975237e-7));
     let p_3 = p_2.fma(r, S::f64(2.75572342359186e-6));
@@ -99,41 +106,5 @@ pub fn wide_exp_reduced_f64<S: Simd>(
     );
     let (high, low) = double_word_wide_horner_step_f64(r, outer0, outer1, S::f64(1.0));
     (high, high.fma(r_low, low), shifted)
-}
-
-pub fn wide_exp_reduced_loose_f64<S: Simd>(
-    x0: F64s<S>,
-    x1: F64s<S>,
-) -> (F64s<S>, F64s<S>, F64s<S>) {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
-    let shifted = x0 * S::f64(1.4426950408889634) + S::f64(6755399441055744.0);
-    let k = shifted - S::f64(6755399441055744.0);
-    let r = k * ln2_high + x0;
-    let r_low = k * ln2_low + x1;
-    let p = S::f64(2.0838736694739125e-9) * r + S::f64(2.511239738668519e-8);
-    let p_2 = p * r + S::f64(2.7557530336975237e-7);
-    let p_3 = p_2 * r + S::f64(2.75572342359186e-6);
-    let p_4 = p_3 * r + S::f64(2.4801587014933358e-5);
-    let p_5 = p_4 * r + S::f64(0.0001984126989646008);
-    let p_6 = p_5 * r + S::f64(0.0013888888889041124);
-    let p_7 = p_6 * r + S::f64(0.00833333333331732);
-    let p_8 = p_7 * r + S::f64(0.041666666666666394);
-    let p_9 = p_8 * r + S::f64(0.16666666666666682);
-    let product = r * p_9;
-    let inner = product + S::f64(0.5);
-    let (outer0, outer1) = double_word_wide_horner_step_loose_f64(
-        r,
-        inner,
-        product + (S::f64(0.5) - inner),
-        S::f64(1.0),
-    );
-    let (high, low) = double_word_wide_horner_step_loose_f64(
-        r,
-        outer0,
-        outer1,
-        S::f64(1.0),
-    );
-    (high, high * r_low + low, shifted)
 }
 }

@@ -4,106 +4,21 @@
 use super::*;
 
 inlined_functions! {
-/// e^x = 2^k · e^r, for an x whose result is a normal double.
-pub fn gamma_plain_exponential_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
-    let k = shifted - S::f64(6755399441055744.0);
-    let r = k.fma(S::f64(-0.6931471805599453), x);
-    let p = S::f64(0.4999999386008375).fma(r, S::f64(1.0000000340680315));
-    let p_2 = S::f64(0.041668054975638).fma(r, S::f64(0.16666421969706768));
-    let p_3 = S::f64(0.0013842784151568087).fma(r, S::f64(0.00837495731318723));
-    let r2 = r * r;
-    let p_4 = p_3.fma(r2, p_2);
-    let p_5 = p_4.fma(r2, p);
-    (r.fma(p_5, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
-        .bitcast_f64()
-}
-
-pub fn gamma_plain_exponential_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
-    let k = shifted - S::f64(6755399441055744.0);
-    let r = k.fma(S::f64(-0.6931471805599453), x);
-    let p = S::f64(0.49999115709696734).fma(r, S::f64(0.9999996894312578));
-    let p_2 = S::f64(0.04190249653111199).fma(r, S::f64(0.16667674948028668));
-    let r2 = r * r;
-    let p_3 = S::f64(0.008289467522958453).fma(r2, p_2);
-    let p_4 = p_3.fma(r2, p);
-    (r.fma(p_4, S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
-        .bitcast_f64()
-}
-
-pub fn gamma_plain_exponential_fast_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let shifted = x * S::f64(1.4426950408889634) + S::f64(6755399441055744.0);
-    let k = shifted - S::f64(6755399441055744.0);
-    let r = k * S::f64(-0.6931471805599453) + x;
-    let p = S::f64(0.49999115709696734) * r + S::f64(0.9999996894312578);
-    let p_2 = S::f64(0.04190249653111199) * r + S::f64(0.16667674948028668);
-    let r2 = r * r;
-    let p_3 = S::f64(0.008289467522958453) * r2 + p_2;
-    let p_4 = p_3 * r2 + p;
-    ((r * p_4 + S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
-        .bitcast_f64()
-}
-
-pub fn gamma_plain_exponential_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let shifted = x * S::f64(1.4426950408889634) + S::f64(6755399441055744.0);
-    let k = shifted - S::f64(6755399441055744.0);
-    let r = k * S::f64(-0.6931471805599453) + x;
-    let p = S::f64(0.4999999386008375) * r + S::f64(1.0000000340680315);
-    let p_2 = S::f64(0.041668054975638) * r + S::f64(0.16666421969706768);
-    let p_3 = S::f64(0.0013842784151568087) * r + S::f64(0.00837495731318723);
-    let r2 = r * r;
-    let p_4 = p_3 * r2 + p_2;
-    let p_5 = p_4 * r2 + p;
-    ((r * p_5 + S::f64(1.0)).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
-        .bitcast_f64()
-}
-
-/// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
-pub fn gamma_plain_logarithm_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (k, f) = log_reduced_f64(x, S::f64(0.0));
-    let s = f / (f + S::f64(2.0));
-    let z = s * s;
-    let p = S::f64(0.23617457280168272).fma(z, S::f64(0.28534986381920746));
-    let p_2 = p.fma(z, S::f64(0.40000385861512244));
-    let p_3 = p_2.fma(z, S::f64(0.6666666524049807));
-    let p_4 = p_3.fma(z, S::f64(2.000000000008423));
-    s.fma(p_4, k * S::f64(0.6931471805599453))
-}
-
-pub fn gamma_plain_logarithm_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (k, f) = log_reduced_f64(x, S::f64(0.0));
-    let s = f / (f + S::f64(2.0));
-    let z = s * s;
-    let p = S::f64(0.2992566142920865).fma(z, S::f64(0.3997479475687797));
-    let p_2 = p.fma(z, S::f64(0.6666681594723923));
-    let p_3 = p_2.fma(z, S::f64(1.9999999986214276));
-    s.fma(p_3, k * S::f64(0.6931471805599453))
-}
-
-pub fn gamma_plain_logarithm_fast_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (k, f) = log_reduced_loose_f64(x, S::f64(0.0));
-    let s = f / (f + S::f64(2.0));
-    let z = s * s;
-    let p = S::f64(0.2992566142920865) * z + S::f64(0.3997479475687797);
-    let p_2 = p * z + S::f64(0.6666681594723923);
-    let p_3 = p_2 * z + S::f64(1.9999999986214276);
-    s * p_3 + k * S::f64(0.6931471805599453)
-}
-
-pub fn gamma_plain_logarithm_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let (k, f) = log_reduced_loose_f64(x, S::f64(0.0));
-    let s = f / (f + S::f64(2.0));
-    let z = s * s;
-    let p = S::f64(0.23617457280168272) * z + S::f64(0.28534986381920746);
-    let p_2 = p * z + S::f64(0.40000385861512244);
-    let p_3 = p_2 * z + S::f64(0.6666666524049807);
-    let p_4 = p_3 * z + S::f64(2.000000000008423);
-    s * p_4 + k * S::f64(0.6931471805599453)
-}
-
 /// sin(πx) = r·p(r²), where r is x folded into \[-1/2, 1/2\].
 pub fn gamma_plain_sine_pi_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return gamma_plain_sine_pi_f32_portable_fma(x);
+    }
+    let r = sinpi_cospi_folded_f32(x).cast_f64();
+    let z = r * r;
+    let p = S::f64(-0.00702216599358421).mad(z, S::f64(0.08204648006489083));
+    let p_2 = p.mad(z, S::f64(-0.5992513302958049));
+    let p_3 = p_2.mad(z, S::f64(2.5501632403253542));
+    let p_4 = p_3.mad(z, S::f64(-5.167712762115531));
+    r * p_4.mad(z, S::f64(3.1415926535233285))
+}
+
+pub fn gamma_plain_sine_pi_f32_portable_fma<S: Simd>(x: F32s<S>) -> F64s<S> {
     let r = sinpi_cospi_folded_f32(x).cast_f64();
     let z = r * r;
     let p = S::f64(-0.00702216599358421).fma(z, S::f64(0.08204648006489083));
@@ -114,6 +29,18 @@ pub fn gamma_plain_sine_pi_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
 }
 
 pub fn gamma_plain_sine_pi_fast_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return gamma_plain_sine_pi_fast_f32_portable_fma(x);
+    }
+    let r = sinpi_cospi_folded_f32(x).cast_f64();
+    let z = r * r;
+    let p = S::f64(0.077560447644736).mad(z, S::f64(-0.5982421509802679));
+    let p_2 = p.mad(z, S::f64(2.5500697293031047));
+    let p_3 = p_2.mad(z, S::f64(-5.167709684945178));
+    r * p_3.mad(z, S::f64(3.1415926368981943))
+}
+
+pub fn gamma_plain_sine_pi_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F64s<S> {
     let r = sinpi_cospi_folded_f32(x).cast_f64();
     let z = r * r;
     let p = S::f64(0.077560447644736).fma(z, S::f64(-0.5982421509802679));
@@ -122,27 +49,37 @@ pub fn gamma_plain_sine_pi_fast_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
     r * p_3.fma(z, S::f64(3.1415926368981943))
 }
 
-pub fn gamma_plain_sine_pi_fast_loose_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
-    let r = sinpi_cospi_folded_loose_f32(x).cast_f64();
-    let z = r * r;
-    let p = S::f64(0.077560447644736) * z + S::f64(-0.5982421509802679);
-    let p_2 = p * z + S::f64(2.5500697293031047);
-    let p_3 = p_2 * z + S::f64(-5.167709684945178);
-    r * (p_3 * z + S::f64(3.1415926368981943))
-}
-
-pub fn gamma_plain_sine_pi_loose_f32<S: Simd>(x: F32s<S>) -> F64s<S> {
-    let r = sinpi_cospi_folded_loose_f32(x).cast_f64();
-    let z = r * r;
-    let p = S::f64(-0.00702216599358421) * z + S::f64(0.08204648006489083);
-    let p_2 = p * z + S::f64(-0.5992513302958049);
-    let p_3 = p_2 * z + S::f64(2.5501632403253542);
-    let p_4 = p_3 * z + S::f64(-5.167712762115531);
-    r * (p_4 * z + S::f64(3.1415926535233285))
-}
-
 /// Gives ln Γ(a) for a positive a.
 pub fn plain_log_gamma_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return plain_log_gamma_f64_portable_fma(a);
+    }
+    let n = a.rint();
+    let t = a - n;
+    let p = S::f64(0.3224670187845121).mad(t, S::f64(0.42278433451080855));
+    let p_2 = S::f64(0.020581601807776732).mad(t, S::f64(-0.06735221881698858));
+    let p_3 = S::f64(0.0028790574813581248).mad(t, S::f64(-0.007387427049621199));
+    let p_4 = S::f64(0.0005698201235328585).mad(t, S::f64(-0.001177842186601767));
+    let t2 = t * t;
+    let p_5 = S::f64(-0.00026985204677965654).mad(t2, p_4);
+    let p_6 = p_5.mad(t2, p_3);
+    let p_7 = p_6.mad(t2, p_2);
+    let near_two = p_7.mad(t2, p);
+    let inverse = S::f64(1.0) / a;
+    let z = inverse * inverse;
+    let p_8 = S::f64(0.0007193605126306543).mad(z, S::f64(-0.0027748903193107626));
+    let remainder = p_8.mad(z, S::f64(0.0833333047453316));
+    let (factor, argument) = lgamma_row_f64(a, n);
+    let rest = n
+        .gt(S::f64(3.0))
+        .select_f64(
+            inverse.mad(remainder, S::f64(0.9189385332046728) - a),
+            t * near_two,
+        );
+    factor.mad(for_floats_logarithm_f64(argument), rest)
+}
+
+pub fn plain_log_gamma_f64_portable_fma<S: Simd>(a: F64s<S>) -> F64s<S> {
     let n = a.rint();
     let t = a - n;
     let p = S::f64(0.3224670187845121).fma(t, S::f64(0.42278433451080855));
@@ -165,10 +102,38 @@ pub fn plain_log_gamma_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
             inverse.fma(remainder, S::f64(0.9189385332046728) - a),
             t * near_two,
         );
-    factor.fma(gamma_plain_logarithm_f64(argument), rest)
+    factor.fma(for_floats_logarithm_f64(argument), rest)
 }
 
 pub fn plain_log_gamma_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return plain_log_gamma_fast_f64_portable_fma(a);
+    }
+    let n = a.rint();
+    let t = a - n;
+    let p = S::f64(0.32246695771437456).mad(t, S::f64(0.42278434218316263));
+    let p_2 = S::f64(0.02058355509163747).mad(t, S::f64(-0.06735323247769287));
+    let p_3 = S::f64(0.0028634354960768143).mad(t, S::f64(-0.0073667763060484845));
+    let p_4 = S::f64(0.0006055211972600971).mad(t, S::f64(-0.0013116175617845372));
+    let t2 = t * t;
+    let p_5 = p_4.mad(t2, p_3);
+    let p_6 = p_5.mad(t2, p_2);
+    let near_two = p_6.mad(t2, p);
+    let inverse = S::f64(1.0) / a;
+    let z = inverse * inverse;
+    let p_7 = S::f64(0.0007193605126306543).mad(z, S::f64(-0.0027748903193107626));
+    let remainder = p_7.mad(z, S::f64(0.0833333047453316));
+    let (factor, argument) = lgamma_row_f64(a, n);
+    let rest = n
+        .gt(S::f64(3.0))
+        .select_f64(
+            inverse.mad(remainder, S::f64(0.9189385332046728) - a),
+            t * near_two,
+        );
+    factor.mad(for_floats_logarithm_fast_f64(argument), rest)
+}
+
+pub fn plain_log_gamma_fast_f64_portable_fma<S: Simd>(a: F64s<S>) -> F64s<S> {
     let n = a.rint();
     let t = a - n;
     let p = S::f64(0.32246695771437456).fma(t, S::f64(0.42278434218316263));
@@ -190,57 +155,6 @@ pub fn plain_log_gamma_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
             inverse.fma(remainder, S::f64(0.9189385332046728) - a),
             t * near_two,
         );
-    factor.fma(gamma_plain_logarithm_fast_f64(argument), rest)
-}
-
-pub fn plain_log_gamma_fast_loose_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
-    let n = a.rint();
-    let t = a - n;
-    let p = S::f64(0.32246695771437456) * t + S::f64(0.42278434218316263);
-    let p_2 = S::f64(0.02058355509163747) * t + S::f64(-0.06735323247769287);
-    let p_3 = S::f64(0.0028634354960768143) * t + S::f64(-0.0073667763060484845);
-    let p_4 = S::f64(0.0006055211972600971) * t + S::f64(-0.0013116175617845372);
-    let t2 = t * t;
-    let p_5 = p_4 * t2 + p_3;
-    let p_6 = p_5 * t2 + p_2;
-    let near_two = p_6 * t2 + p;
-    let inverse = S::f64(1.0) / a;
-    let z = inverse * inverse;
-    let p_7 = S::f64(0.0007193605126306543) * z + S::f64(-0.0027748903193107626);
-    let remainder = p_7 * z + S::f64(0.0833333047453316);
-    let (factor, argument) = lgamma_row_loose_f64(a, n);
-    let rest = n
-        .gt(S::f64(3.0))
-        .select_f64(
-            inverse * remainder + (S::f64(0.9189385332046728) - a),
-            t * near_two,
-        );
-    factor * gamma_plain_logarithm_fast_loose_f64(argument) + rest
-}
-
-pub fn plain_log_gamma_loose_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
-    let n = a.rint();
-    let t = a - n;
-    let p = S::f64(0.3224670187845121) * t + S::f64(0.42278433451080855);
-    let p_2 = S::f64(0.020581601807776732) * t + S::f64(-0.06735221881698858);
-    let p_3 = S::f64(0.0028790574813581248) * t + S::f64(-0.007387427049621199);
-    let p_4 = S::f64(0.0005698201235328585) * t + S::f64(-0.001177842186601767);
-    let t2 = t * t;
-    let p_5 = S::f64(-0.00026985204677965654) * t2 + p_4;
-    let p_6 = p_5 * t2 + p_3;
-    let p_7 = p_6 * t2 + p_2;
-    let near_two = p_7 * t2 + p;
-    let inverse = S::f64(1.0) / a;
-    let z = inverse * inverse;
-    let p_8 = S::f64(0.0007193605126306543) * z + S::f64(-0.0027748903193107626);
-    let remainder = p_8 * z + S::f64(0.0833333047453316);
-    let (factor, argument) = lgamma_row_loose_f64(a, n);
-    let rest = n
-        .gt(S::f64(3.0))
-        .select_f64(
-            inverse * remainder + (S::f64(0.9189385332046728) - a),
-            t * near_two,
-        );
-    factor * gamma_plain_logarithm_loose_f64(argument) + rest
+    factor.fma(for_floats_logarithm_fast_f64(argument), rest)
 }
 }

@@ -15,25 +15,11 @@ pub fn lgamma_or_pole_f64<S: Simd>(x: F64s<S>, value: F64s<S>) -> F64s<S> {
 
 /// The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
 pub fn lgamma_reflected_f32<S: Simd>(x: F32s<S>, value: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return lgamma_reflected_f32_portable(x, value);
-    }
     let y = lgamma_or_pole_f32(x, value);
     let is_rare = x.lt(S::f32(-2.0)) & y.fabs().lt(S::f32(1.0));
     if is_rare.any() {
         cold();
         is_rare.select_f32(lgamma_zeros_near_f64(x.cast_f64()).cast_f32(), y)
-    } else {
-        y
-    }
-}
-
-pub fn lgamma_reflected_f32_portable<S: Simd>(x: F32s<S>, value: F32s<S>) -> F32s<S> {
-    let y = lgamma_or_pole_f32(x, value);
-    let is_rare = x.lt(S::f32(-2.0)) & y.fabs().lt(S::f32(1.0));
-    if is_rare.any() {
-        cold();
-        is_rare.select_f32(lgamma_zeros_near_loose_f64(x.cast_f64()).cast_f32(), y)
     } else {
         y
     }
@@ -52,6 +38,33 @@ pub fn lgamma_reflected_f64<S: Simd>(x: F64s<S>, value: F64s<S>) -> F64s<S> {
 
 /// Gives the factor and the rounded argument of row n.
 pub fn lgamma_row_f64<S: Simd>(a: F64s<S>, n: F64s<S>) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return lgamma_row_f64_portable_fma(a, n);
+    }
+    let factor = n
+        .gt(S::f64(3.0))
+        .select_f64(
+            a - S::f64(0.5),
+            n.lt(S::f64(2.0)).select_f64(S::f64(-1.0), S::f64(1.0)),
+        );
+    let chosen = n
+        .eq(S::f64(0.0))
+        .select_f64(
+            a.mad(a, a),
+            n
+                .eq(S::f64(2.0))
+                .select_f64(
+                    S::f64(1.0),
+                    n.eq(S::f64(3.0)).select_f64(a - S::f64(1.0), a),
+                ),
+        );
+    (factor, chosen)
+}
+
+pub fn lgamma_row_f64_portable_fma<S: Simd>(
+    a: F64s<S>,
+    n: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
     let factor = n
         .gt(S::f64(3.0))
         .select_f64(
@@ -72,27 +85,6 @@ pub fn lgamma_row_f64<S: Simd>(a: F64s<S>, n: F64s<S>) -> (F64s<S>, F64s<S>) {
     (factor, chosen)
 }
 
-pub fn lgamma_row_loose_f64<S: Simd>(a: F64s<S>, n: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let factor = n
-        .gt(S::f64(3.0))
-        .select_f64(
-            a - S::f64(0.5),
-            n.lt(S::f64(2.0)).select_f64(S::f64(-1.0), S::f64(1.0)),
-        );
-    let chosen = n
-        .eq(S::f64(0.0))
-        .select_f64(
-            a * a + a,
-            n
-                .eq(S::f64(2.0))
-                .select_f64(
-                    S::f64(1.0),
-                    n.eq(S::f64(3.0)).select_f64(a - S::f64(1.0), a),
-                ),
-        );
-    (factor, chosen)
-}
-
 #[cfg(feature = "half")]
 /// ln\|Γ(x)\|.
 pub fn lgamma_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -100,9 +92,6 @@ pub fn lgamma_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn lgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return lgamma_f32_portable(x);
-    }
     let a = x.fabs().cast_f64();
     let log_gamma = plain_log_gamma_f64(a);
     let is_rare = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
@@ -114,30 +103,7 @@ pub fn lgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             .select_f32(
                 lgamma_reflected_f32(
                     x,
-                    (S::f64(1.1447298858494002) - gamma_plain_logarithm_f64(size)
-                        - log_gamma)
-                        .cast_f32(),
-                ),
-                usual,
-            )
-    } else {
-        usual
-    }
-}
-
-pub fn lgamma_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let a = x.fabs().cast_f64();
-    let log_gamma = plain_log_gamma_loose_f64(a);
-    let is_rare = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
-    let usual = log_gamma.cast_f32();
-    if is_rare.any() {
-        cold();
-        let size = a * gamma_plain_sine_pi_loose_f32(x).fabs();
-        is_rare
-            .select_f32(
-                lgamma_reflected_f32(
-                    x,
-                    (S::f64(1.1447298858494002) - gamma_plain_logarithm_loose_f64(size)
+                    (S::f64(1.1447298858494002) - for_floats_logarithm_f64(size)
                         - log_gamma)
                         .cast_f32(),
                 ),
@@ -189,9 +155,6 @@ pub fn lgamma_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn lgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return lgamma_fast_f32_portable(x);
-    }
     let a = x.fabs().cast_f64();
     let log_gamma = plain_log_gamma_fast_f64(a);
     let is_rare = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
@@ -203,31 +166,8 @@ pub fn lgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
             .select_f32(
                 lgamma_reflected_f32(
                     x,
-                    (S::f64(1.1447298858494002) - gamma_plain_logarithm_fast_f64(size)
+                    (S::f64(1.1447298858494002) - for_floats_logarithm_fast_f64(size)
                         - log_gamma)
-                        .cast_f32(),
-                ),
-                usual,
-            )
-    } else {
-        usual
-    }
-}
-
-pub fn lgamma_fast_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let a = x.fabs().cast_f64();
-    let log_gamma = plain_log_gamma_fast_loose_f64(a);
-    let is_rare = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
-    let usual = log_gamma.cast_f32();
-    if is_rare.any() {
-        cold();
-        let size = a * gamma_plain_sine_pi_fast_loose_f32(x).fabs();
-        is_rare
-            .select_f32(
-                lgamma_reflected_f32(
-                    x,
-                    (S::f64(1.1447298858494002)
-                        - gamma_plain_logarithm_fast_loose_f64(size) - log_gamma)
                         .cast_f32(),
                 ),
                 usual,

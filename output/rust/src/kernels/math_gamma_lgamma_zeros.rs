@@ -3,9 +3,9 @@
 
 use super::*;
 
-cold_functions! {
+inlined_functions! {
 /// Gives ln\|Γ(x)\| within 0.6 ULP, for an x between -18 and -2 where it is under 1 in size.
-pub fn lgamma_zeros_near_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+pub fn lgamma_zeros_near_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let j = (S::f64(-2.0) * x).saturating_cast_i32() - S::i32(4);
     let converted = j.cast_i64();
     let z0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z0_F64);
@@ -27,7 +27,7 @@ pub fn lgamma_zeros_near_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let c6 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C6_F64);
     let c5 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C5_F64);
     let tail_2 = d.fma(d.fma(d.fma(d.fma(d.fma(tail, c9), c8), c7), c6), c5);
-    let (double_word_two_product_d, double_word_two_product_d_2) = double_word_two_product_f64(
+    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(
         d,
         tail_2,
     );
@@ -36,8 +36,8 @@ pub fn lgamma_zeros_near_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let (p0, p1) = double_word_dw_add_f64(
         c4,
         low4,
-        double_word_two_product_d,
-        double_word_two_product_d_2,
+        double_word_wide_product_d,
+        double_word_wide_product_d_2,
     );
     let (double_word_dw_mul_d, double_word_dw_mul_d_2) = double_word_dw_mul_f64(
         d,
@@ -108,13 +108,18 @@ pub fn lgamma_zeros_near_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         );
     -chosen
 }
+}
 
-pub fn lgamma_zeros_near_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+cold_functions! {
+pub fn lgamma_zeros_near_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return lgamma_zeros_near_f64_portable_fma(x);
+    }
     let j = (S::f64(-2.0) * x).saturating_cast_i32() - S::i32(4);
     let converted = j.cast_i64();
     let z0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z0_F64);
     let z1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z1_F64);
-    let (d, error) = soft_float_two_sum_loose_f64(x - z0, -z1);
+    let (d, error) = soft_float_two_sum_f64(x - z0, -z1);
     let z2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_Z2_F64);
     let distance1 = error - z2;
     let c15 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C15_F64);
@@ -122,29 +127,27 @@ pub fn lgamma_zeros_near_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let c13 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C13_F64);
     let c12 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C12_F64);
     let c11 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C11_F64);
-    let product = d * (d * (d * (d * c15 + c14) + c13) + c12);
     let c10 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C10_F64);
-    let tail = d * (product + c11) + c10;
+    let tail = d.mad(d.mad(d.mad(d.mad(d.mad(c15, c14), c13), c12), c11), c10);
     let c9 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C9_F64);
     let c8 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C8_F64);
     let c7 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C7_F64);
     let c6 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C6_F64);
-    let product_2 = d * (d * (d * (d * tail + c9) + c8) + c7);
     let c5 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C5_F64);
-    let tail_2 = d * (product_2 + c6) + c5;
-    let (double_word_two_product_loose_d, double_word_two_product_loose_d_2) = double_word_two_product_loose_f64(
+    let tail_2 = d.mad(d.mad(d.mad(d.mad(d.mad(tail, c9), c8), c7), c6), c5);
+    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(
         d,
         tail_2,
     );
     let c4 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C4_F64);
     let low4 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW4_F64);
-    let (p0, p1) = double_word_dw_add_loose_f64(
+    let (p0, p1) = double_word_dw_add_f64(
         c4,
         low4,
-        double_word_two_product_loose_d,
-        double_word_two_product_loose_d_2,
+        double_word_wide_product_d,
+        double_word_wide_product_d_2,
     );
-    let (double_word_dw_mul_loose_d, double_word_dw_mul_loose_d_2) = double_word_dw_mul_loose_f64(
+    let (double_word_dw_mul_d, double_word_dw_mul_d_2) = double_word_dw_mul_f64(
         d,
         distance1,
         p0,
@@ -152,13 +155,13 @@ pub fn lgamma_zeros_near_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     );
     let c3 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C3_F64);
     let low3 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW3_F64);
-    let (p0_2, p1_2) = double_word_dw_add_loose_f64(
+    let (p0_2, p1_2) = double_word_dw_add_f64(
         c3,
         low3,
-        double_word_dw_mul_loose_d,
-        double_word_dw_mul_loose_d_2,
+        double_word_dw_mul_d,
+        double_word_dw_mul_d_2,
     );
-    let (double_word_dw_mul_loose_d_3, double_word_dw_mul_loose_d_4) = double_word_dw_mul_loose_f64(
+    let (double_word_dw_mul_d_3, double_word_dw_mul_d_4) = double_word_dw_mul_f64(
         d,
         distance1,
         p0_2,
@@ -166,13 +169,13 @@ pub fn lgamma_zeros_near_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     );
     let c2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C2_F64);
     let low2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW2_F64);
-    let (p0_3, p1_3) = double_word_dw_add_loose_f64(
+    let (p0_3, p1_3) = double_word_dw_add_f64(
         c2,
         low2,
-        double_word_dw_mul_loose_d_3,
-        double_word_dw_mul_loose_d_4,
+        double_word_dw_mul_d_3,
+        double_word_dw_mul_d_4,
     );
-    let (double_word_dw_mul_loose_d_5, double_word_dw_mul_loose_d_6) = double_word_dw_mul_loose_f64(
+    let (double_word_dw_mul_d_5, double_word_dw_mul_d_6) = double_word_dw_mul_f64(
         d,
         distance1,
         p0_3,
@@ -180,13 +183,13 @@ pub fn lgamma_zeros_near_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     );
     let c1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C1_F64);
     let low1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW1_F64);
-    let (p0_4, p1_4) = double_word_dw_add_loose_f64(
+    let (p0_4, p1_4) = double_word_dw_add_f64(
         c1,
         low1,
-        double_word_dw_mul_loose_d_5,
-        double_word_dw_mul_loose_d_6,
+        double_word_dw_mul_d_5,
+        double_word_dw_mul_d_6,
     );
-    let (double_word_dw_mul_loose_d_7, double_word_dw_mul_loose_d_8) = double_word_dw_mul_loose_f64(
+    let (double_word_dw_mul_d_7, double_word_dw_mul_d_8) = double_word_dw_mul_f64(
         d,
         distance1,
         p0_4,
@@ -194,20 +197,20 @@ pub fn lgamma_zeros_near_loose_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     );
     let c0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C0_F64);
     let low0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW0_F64);
-    let (p0_5, p1_5) = double_word_dw_add_loose_f64(
+    let (p0_5, p1_5) = double_word_dw_add_f64(
         c0,
         low0,
-        double_word_dw_mul_loose_d_7,
-        double_word_dw_mul_loose_d_8,
+        double_word_dw_mul_d_7,
+        double_word_dw_mul_d_8,
     );
-    let (w, w_low) = double_word_dw_mul_loose_f64(d, distance1, p0_5, p1_5);
-    let (sum, sum_error) = soft_float_two_sum_loose_f64(S::f64(1.0), w);
-    let (log, log_low) = wide_log_loose_f64(sum);
+    let (w, w_low) = double_word_dw_mul_f64(d, distance1, p0_5, p1_5);
+    let (sum, sum_error) = soft_float_two_sum_f64(S::f64(1.0), w);
+    let (log, log_low) = wide_log_f64(sum);
     let chosen = w
         .fabs()
         .lt(S::f64(9.313225746154785e-10))
         .select_f64(
-            w + ((S::f64(-0.5) * w) * w + w_low),
+            w + (S::f64(-0.5) * w).mad(w, w_low),
             log + (log_low + (sum_error + w_low) / sum),
         );
     -chosen

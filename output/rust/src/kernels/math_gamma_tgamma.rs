@@ -49,12 +49,9 @@ pub fn tgamma_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return tgamma_f32_portable(x);
-    }
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = S::f32(50.0).min(x.fabs()).cast_f64();
-    let gamma = gamma_plain_exponential_f64(plain_log_gamma_f64(a));
+    let gamma = for_floats_exponential_f64(plain_log_gamma_f64(a));
     let is_rare = !x.ge(S::f32(5.820766e-11));
     let usual = gamma.cast_f32();
     if is_rare.any() {
@@ -65,28 +62,6 @@ pub fn tgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                     x,
                     (S::f64(3.141592653589793)
                         / ((a * gamma_plain_sine_pi_f32(x)) * gamma))
-                        .cast_f32(),
-                ),
-                usual,
-            )
-    } else {
-        usual
-    }
-}
-
-pub fn tgamma_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let a = S::f32(50.0).min(x.fabs()).cast_f64();
-    let gamma = gamma_plain_exponential_loose_f64(plain_log_gamma_loose_f64(a));
-    let is_rare = !x.ge(S::f32(5.820766e-11));
-    let usual = gamma.cast_f32();
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f32(
-                tgamma_or_pole_f32(
-                    x,
-                    (S::f64(3.141592653589793)
-                        / ((a * gamma_plain_sine_pi_loose_f32(x)) * gamma))
                         .cast_f32(),
                 ),
                 usual,
@@ -136,12 +111,9 @@ pub fn tgamma_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return tgamma_fast_f32_portable(x);
-    }
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
     let a = S::f32(50.0).min(x.fabs()).cast_f64();
-    let gamma = gamma_plain_exponential_fast_f64(plain_log_gamma_fast_f64(a));
+    let gamma = for_floats_exponential_fast_f64(plain_log_gamma_fast_f64(a));
     let is_rare = !x.ge(S::f32(5.820766e-11));
     let usual = gamma.cast_f32();
     if is_rare.any() {
@@ -152,30 +124,6 @@ pub fn tgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                     x,
                     (S::f64(3.141592653589793)
                         / ((a * gamma_plain_sine_pi_fast_f32(x)) * gamma))
-                        .cast_f32(),
-                ),
-                usual,
-            )
-    } else {
-        usual
-    }
-}
-
-pub fn tgamma_fast_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let a = S::f32(50.0).min(x.fabs()).cast_f64();
-    let gamma = gamma_plain_exponential_fast_loose_f64(
-        plain_log_gamma_fast_loose_f64(a),
-    );
-    let is_rare = !x.ge(S::f32(5.820766e-11));
-    let usual = gamma.cast_f32();
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f32(
-                tgamma_or_pole_f32(
-                    x,
-                    (S::f64(3.141592653589793)
-                        / ((a * gamma_plain_sine_pi_fast_loose_f32(x)) * gamma))
                         .cast_f32(),
                 ),
                 usual,

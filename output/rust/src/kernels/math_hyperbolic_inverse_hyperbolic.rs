@@ -11,6 +11,53 @@ pub fn acosh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn acosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return acosh_f32_portable_fma(x);
+    }
+    let is_rare = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
+    let difference = x - S::f32(1.0);
+    let square = difference * (x + S::f32(1.0));
+    let (product, product_error) = double_word_two_product_f32(x, x);
+    let (root, root_rest) = double_word_dw_sqrt_f32(
+        square,
+        product - S::f32(1.0) - square + product_error,
+    );
+    let (t, error) = double_word_fast_two_sum_f32(root, difference);
+    let sum = S::f32(1.0) + t;
+    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
+    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
+    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
+    let difference_2 = scale - S::f32(1.0);
+    let f = t.mad(scale, difference_2);
+    let (head, tail) = log_near_one_parts_f32(f);
+    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
+    let lack = (error + root_rest).mad(scale, t.mad(scale, difference_2 - f));
+    let slope = head.mad(head.mad(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
+    let (sum_2, error_2) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
+    let of_sum = sum_2 + (tail + lack.mad(slope, k.mad(S::f32(1.4286068e-6), error_2)));
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f32(
+                x
+                    .eq(S::f32(1.0))
+                    .select_f32(
+                        S::f32(0.0),
+                        x
+                            .lt(S::f32(1.0))
+                            .select_f32(
+                                S::f32(f32::from_bits(0x7fc00000)),
+                                inverse_hyperbolic_log_of_twice_f32(x),
+                            ),
+                    ),
+                of_sum,
+            )
+    } else {
+        of_sum
+    }
+}
+
+pub fn acosh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_rare = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
     let square = x.fma(x, S::f32(-1.0));
     let (product, product_error) = double_word_two_product_f32(x, x);
@@ -26,7 +73,6 @@ pub fn acosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let difference = scale - S::f32(1.0);
     let f = t.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f32(f);
-    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
     let (sum_2, error_2) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
@@ -54,6 +100,57 @@ pub fn acosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn acosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return acosh_f64_portable_fma(x);
+    }
+    let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
+    let difference = x - S::f64(1.0);
+    let square = difference * (x + S::f64(1.0));
+    let (product, product_error) = double_word_two_product_f64(x, x);
+    let (root, root_rest) = double_word_dw_sqrt_f64(
+        square,
+        product - S::f64(1.0) - square + product_error,
+    );
+    let (t, error) = double_word_fast_two_sum_f64(root, difference);
+    let sum = S::f64(1.0) + t;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
+        & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let difference_2 = scale - S::f64(1.0);
+    let f = t.mad(scale, difference_2);
+    let (head, tail) = log_near_one_parts_f64(f);
+    let lack = (error + root_rest).mad(scale, t.mad(scale, difference_2 - f));
+    let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
+    let (sum_2, error_2) = double_word_fast_two_sum_f64(
+        k * S::f64(0.6931471805598903),
+        head,
+    );
+    let of_sum = sum_2
+        + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error_2)));
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                x
+                    .eq(S::f64(1.0))
+                    .select_f64(
+                        S::f64(0.0),
+                        x
+                            .lt(S::f64(1.0))
+                            .select_f64(
+                                S::f64(f64::from_bits(0x7ff8000000000000)),
+                                inverse_hyperbolic_log_of_twice_f64(x),
+                            ),
+                    ),
+                of_sum,
+            )
+    } else {
+        of_sum
+    }
+}
+
+pub fn acosh_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
     let square = x.fma(x, S::f64(-1.0));
     let (product, product_error) = double_word_two_product_f64(x, x);
@@ -106,6 +203,36 @@ pub fn acosh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn acosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return acosh_fast_f32_portable_fma(x);
+    }
+    let is_rare = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
+    let difference = x - S::f32(1.0);
+    let square = difference * (x + S::f32(1.0));
+    let usual = log1p_in_single_words_f32(square.sqrt() + difference);
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f32(
+                x
+                    .eq(S::f32(1.0))
+                    .select_f32(
+                        S::f32(0.0),
+                        x
+                            .lt(S::f32(1.0))
+                            .select_f32(
+                                S::f32(f32::from_bits(0x7fc00000)),
+                                inverse_hyperbolic_log_of_twice_fast_f32(x),
+                            ),
+                    ),
+                usual,
+            )
+    } else {
+        usual
+    }
+}
+
+pub fn acosh_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_rare = !(x.gt(S::f32(1.0)) & x.lt(S::f32(9.223372e18)));
     let square = x.fma(x, S::f32(-1.0));
     let usual = log1p_in_single_words_f32(square.sqrt() + (x - S::f32(1.0)));
@@ -132,6 +259,36 @@ pub fn acosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn acosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return acosh_fast_f64_portable_fma(x);
+    }
+    let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
+    let difference = x - S::f64(1.0);
+    let square = difference * (x + S::f64(1.0));
+    let usual = log1p_in_single_words_f64(square.sqrt() + difference);
+    if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                x
+                    .eq(S::f64(1.0))
+                    .select_f64(
+                        S::f64(0.0),
+                        x
+                            .lt(S::f64(1.0))
+                            .select_f64(
+                                S::f64(f64::from_bits(0x7ff8000000000000)),
+                                inverse_hyperbolic_log_of_twice_fast_f64(x),
+                            ),
+                    ),
+                usual,
+            )
+    } else {
+        usual
+    }
+}
+
+pub fn acosh_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_rare = !(x.gt(S::f64(1.0)) & x.lt(S::f64(6.703903964971299e153)));
     let square = x.fma(x, S::f64(-1.0));
     let usual = log1p_in_single_words_f64(square.sqrt() + (x - S::f64(1.0)));
@@ -213,6 +370,39 @@ pub fn asinh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn asinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asinh_f32_portable_fma(x);
+    }
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f32(9.223372e18));
+    let square = a.mad(a, S::f32(1.0));
+    let (root, root_rest) = double_word_dw_sqrt_f32(
+        square,
+        a.wide_mad(a, S::f32(1.0) - square),
+    );
+    let (t, error) = double_word_fast_two_sum_f32(a, root - S::f32(1.0));
+    let sum = S::f32(1.0) + t;
+    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
+    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
+    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
+    let difference = scale - S::f32(1.0);
+    let f = t.mad(scale, difference);
+    let (head, tail) = log_near_one_parts_f32(f);
+    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
+    let lack = (error + root_rest).mad(scale, t.mad(scale, difference - f));
+    let slope = head.mad(head.mad(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
+    let (sum_2, error_2) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
+    let of_sum = sum_2 + (tail + lack.mad(slope, k.mad(S::f32(1.4286068e-6), error_2)));
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f32(inverse_hyperbolic_log_of_twice_f32(a), of_sum)
+    } else {
+        of_sum
+    };
+    size.copysign(x)
+}
+
+pub fn asinh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let is_rare = !a.lt(S::f32(9.223372e18));
     let square = a.fma(a, S::f32(1.0));
@@ -228,7 +418,6 @@ pub fn asinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let difference = scale - S::f32(1.0);
     let f = t.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f32(f);
-    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = (error + root_rest).fma(scale, t.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
     let (sum_2, error_2) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
@@ -243,6 +432,43 @@ pub fn asinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn asinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asinh_f64_portable_fma(x);
+    }
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(6.703903964971299e153));
+    let square = a.mad(a, S::f64(1.0));
+    let (root, root_rest) = double_word_dw_sqrt_f64(
+        square,
+        a.wide_mad(a, S::f64(1.0) - square),
+    );
+    let (t, error) = double_word_fast_two_sum_f64(a, root - S::f64(1.0));
+    let sum = S::f64(1.0) + t;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
+        & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let difference = scale - S::f64(1.0);
+    let f = t.mad(scale, difference);
+    let (head, tail) = log_near_one_parts_f64(f);
+    let lack = (error + root_rest).mad(scale, t.mad(scale, difference - f));
+    let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
+    let (sum_2, error_2) = double_word_fast_two_sum_f64(
+        k * S::f64(0.6931471805598903),
+        head,
+    );
+    let of_sum = sum_2
+        + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error_2)));
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f64(inverse_hyperbolic_log_of_twice_f64(a), of_sum)
+    } else {
+        of_sum
+    };
+    size.copysign(x)
+}
+
+pub fn asinh_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(6.703903964971299e153));
     let square = a.fma(a, S::f64(1.0));
@@ -282,10 +508,28 @@ pub fn asinh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn asinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asinh_fast_f32_portable_fma(x);
+    }
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f32(9.223372e18));
+    let square = a.mad(a, S::f32(1.0));
+    // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
+    let divisor = square.sqrt() + S::f32(1.0);
+    let usual = log1p_in_single_words_f32(a.mad(a / divisor, a));
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f32(inverse_hyperbolic_log_of_twice_fast_f32(a), usual)
+    } else {
+        usual
+    };
+    size.copysign(x)
+}
+
+pub fn asinh_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let is_rare = !a.lt(S::f32(9.223372e18));
     let square = a.fma(a, S::f32(1.0));
-    // √(a² + 1) - 1 = a² / (√(a² + 1) + 1).
     let divisor = square.sqrt() + S::f32(1.0);
     let usual = log1p_in_single_words_f32(a.fma(a / divisor, a));
     let size = if is_rare.any() {
@@ -298,6 +542,24 @@ pub fn asinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn asinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asinh_fast_f64_portable_fma(x);
+    }
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(6.703903964971299e153));
+    let square = a.mad(a, S::f64(1.0));
+    let divisor = square.sqrt() + S::f64(1.0);
+    let usual = log1p_in_single_words_f64(a.mad(a / divisor, a));
+    let size = if is_rare.any() {
+        cold();
+        is_rare.select_f64(inverse_hyperbolic_log_of_twice_fast_f64(a), usual)
+    } else {
+        usual
+    };
+    size.copysign(x)
+}
+
+pub fn asinh_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(6.703903964971299e153));
     let square = a.fma(a, S::f64(1.0));
@@ -368,6 +630,53 @@ pub fn atanh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn atanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return atanh_f32_portable_fma(x);
+    }
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f32(1.0));
+    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f32(
+        S::f32(1.0),
+        -a,
+    );
+    let (t, rest) = double_word_dw_div_f32(
+        a + a,
+        S::f32(0.0),
+        double_word_fast_two_sum,
+        double_word_fast_two_sum_2,
+    );
+    let sum = S::f32(1.0) + t;
+    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
+    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
+    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
+    let difference = scale - S::f32(1.0);
+    let f = t.mad(scale, difference);
+    let (head, tail) = log_near_one_parts_f32(f);
+    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
+    let lack = rest.mad(scale, t.mad(scale, difference - f));
+    let slope = head.mad(head.mad(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
+    let (sum_2, error) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
+    let usual = S::f32(0.5)
+        * (sum_2 + (tail + lack.mad(slope, k.mad(S::f32(1.4286068e-6), error))));
+    let size = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f32(
+                a
+                    .eq(S::f32(1.0))
+                    .select_f32(
+                        S::f32(f32::INFINITY),
+                        S::f32(f32::from_bits(0x7fc00000)),
+                    ),
+                usual,
+            )
+    } else {
+        usual
+    };
+    size.copysign(x)
+}
+
+pub fn atanh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let is_rare = !a.lt(S::f32(1.0));
     let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f32(
@@ -387,7 +696,6 @@ pub fn atanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let difference = scale - S::f32(1.0);
     let f = t.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f32(f);
-    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = rest.fma(scale, t.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
     let (sum_2, error) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
@@ -412,6 +720,57 @@ pub fn atanh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn atanh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return atanh_f64_portable_fma(x);
+    }
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(1.0));
+    let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(
+        S::f64(1.0),
+        -a,
+    );
+    let (t, rest) = double_word_dw_div_f64(
+        a + a,
+        S::f64(0.0),
+        double_word_fast_two_sum,
+        double_word_fast_two_sum_2,
+    );
+    let sum = S::f64(1.0) + t;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
+        & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let difference = scale - S::f64(1.0);
+    let f = t.mad(scale, difference);
+    let (head, tail) = log_near_one_parts_f64(f);
+    let lack = rest.mad(scale, t.mad(scale, difference - f));
+    let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
+    let (sum_2, error) = double_word_fast_two_sum_f64(
+        k * S::f64(0.6931471805598903),
+        head,
+    );
+    let usual = S::f64(0.5)
+        * (sum_2
+            + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error))));
+    let size = if is_rare.any() {
+        cold();
+        is_rare
+            .select_f64(
+                a
+                    .eq(S::f64(1.0))
+                    .select_f64(
+                        S::f64(f64::INFINITY),
+                        S::f64(f64::from_bits(0x7ff8000000000000)),
+                    ),
+                usual,
+            )
+    } else {
+        usual
+    };
+    size.copysign(x)
+}
+
+pub fn atanh_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let is_rare = !a.lt(S::f64(1.0));
     let (double_word_fast_two_sum, double_word_fast_two_sum_2) = double_word_fast_two_sum_f64(

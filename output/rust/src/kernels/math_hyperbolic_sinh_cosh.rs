@@ -11,11 +11,12 @@ pub fn cosh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn cosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let ln2_high = S::f32(-0.6931472);
-    let ln2_low = S::f32(1.9046542e-9);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cosh_f32_portable_fma(x);
+    }
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f32(86.643394));
-    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
+    let shifted = x_2.mad(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let field = shifted.bitcast_u32() << S::u32(23);
     let large = (S::u32(0x3f000000) + field).bitcast_f32();
@@ -24,21 +25,54 @@ pub fn cosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let sum = large + small;
     let kept = sum - large;
     let b = large - kept;
-    let r = k.fma(ln2_high, x_2);
-    let rest = k * ln2_low;
+    let high = k.mad(S::f32(-0.69314575), x_2);
+    let low = k * S::f32(-1.4286068e-6);
+    let (r, rest) = double_word_fast_two_sum_f32(high, low);
     let z = r * r;
+    let p = S::f32(0.0013935426).mad(z, S::f32(0.04166646));
+    let c = p.mad(z, S::f32(0.5));
+    let p_2 = S::f32(0.00019974104).mad(z, S::f32(0.008333175));
+    let s = p_2.mad(z, S::f32(0.16666667));
+    let w = sum.mad(c, (b * r) * s);
+    let head = b.mad(r, sum);
+    // What was left out is multiplied by e^-r, which is nearly 1 - r.
+    let lost = small - kept;
+    let error = b.wide_mad(r, sum - head) + (-lost).mad(r, lost);
+    // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
+    let slope = z.mad(w, sum.mad(r, b));
+    let compensated = head + z.mad(w, rest.mad(slope, error));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(sinh_cosh_huge_f32(x_2), compensated)
+    } else {
+        compensated
+    }
+}
+
+pub fn cosh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
+    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let field = shifted.bitcast_u32() << S::u32(23);
+    let large = (S::u32(0x3f000000) + field).bitcast_f32();
+    let small = (S::u32(0x3f000000) - field).bitcast_f32();
+    let sum = large + small;
+    let kept = sum - large;
+    let b = large - kept;
+    let high = k.fma(S::f32(-0.6931472), x_2);
+    let low = k * S::f32(1.9046542e-9);
+    let z = high * high;
     let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
     let c = p.fma(z, S::f32(0.5));
     let p_2 = S::f32(0.00019974104).fma(z, S::f32(0.008333175));
     let s = p_2.fma(z, S::f32(0.16666667));
-    let w = sum.fma(c, (b * r) * s);
-    let head = b.fma(r, sum);
-    // What was left out is multiplied by e^-r, which is nearly 1 - r.
+    let w = sum.fma(c, (b * high) * s);
+    let head = b.fma(high, sum);
     let lost = small - kept;
-    let error = b.fma(r, sum - head) + (-lost).fma(r, lost);
-    // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
-    let slope = z.fma(w, sum.fma(r, b));
-    let compensated = head + z.fma(w, rest.fma(slope, error));
+    let error = b.fma(high, sum - head) + (-lost).fma(high, lost);
+    let slope = z.fma(w, sum.fma(high, b));
+    let compensated = head + z.fma(w, low.fma(slope, error));
     if is_rare.any() {
         cold();
         is_rare.select_f32(sinh_cosh_huge_f32(x_2), compensated)
@@ -48,8 +82,46 @@ pub fn cosh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn cosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cosh_f64_portable_fma(x);
+    }
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
+    let shifted = x_2.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let field = shifted.bitcast_u64() << S::u64(52);
+    let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
+    let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
+    let sum = large + small;
+    let kept = sum - large;
+    let b = large - kept;
+    let high = k.mad(S::f64(-0.6931471805601177), x_2);
+    let low = k * S::f64(1.7239444525614835e-13);
+    let (r, rest) = double_word_fast_two_sum_f64(high, low);
+    let z = r * r;
+    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5));
+    let p_2 = p.mad(z, S::f64(0.0013888888948354657));
+    let p_3 = p_2.mad(z, S::f64(0.04166666666651047));
+    let c = p_3.mad(z, S::f64(0.5000000000000013));
+    let p_4 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6));
+    let p_5 = p_4.mad(z, S::f64(0.00019841269886823547));
+    let p_6 = p_5.mad(z, S::f64(0.008333333333321384));
+    let s = p_6.mad(z, S::f64(0.16666666666666677));
+    let w = sum.mad(c, (b * r) * s);
+    let head = b.mad(r, sum);
+    let lost = small - kept;
+    let error = b.wide_mad(r, sum - head) + (-lost).mad(r, lost);
+    let slope = z.mad(w, sum.mad(r, b));
+    let compensated = head + z.mad(w, rest.mad(slope, error));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(sinh_cosh_huge_f64(x_2), compensated)
+    } else {
+        compensated
+    }
+}
+
+pub fn cosh_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
     let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
@@ -60,9 +132,9 @@ pub fn cosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let sum = large + small;
     let kept = sum - large;
     let b = large - kept;
-    let r = k.fma(ln2_high, x_2);
-    let rest = k * ln2_low;
-    let z = r * r;
+    let high = k.fma(S::f64(-0.6931471805599453), x_2);
+    let low = k * S::f64(-2.3190468138462996e-17);
+    let z = high * high;
     let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
     let p_2 = p.fma(z, S::f64(0.0013888888948354657));
     let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
@@ -71,12 +143,12 @@ pub fn cosh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
     let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
     let s = p_6.fma(z, S::f64(0.16666666666666677));
-    let w = sum.fma(c, (b * r) * s);
-    let head = b.fma(r, sum);
+    let w = sum.fma(c, (b * high) * s);
+    let head = b.fma(high, sum);
     let lost = small - kept;
-    let error = b.fma(r, sum - head) + (-lost).fma(r, lost);
-    let slope = z.fma(w, sum.fma(r, b));
-    let compensated = head + z.fma(w, rest.fma(slope, error));
+    let error = b.fma(high, sum - head) + (-lost).fma(high, lost);
+    let slope = z.fma(w, sum.fma(high, b));
+    let compensated = head + z.fma(w, low.fma(slope, error));
     if is_rare.any() {
         cold();
         is_rare.select_f64(sinh_cosh_huge_f64(x_2), compensated)
@@ -91,8 +163,33 @@ pub fn cosh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn cosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let ln2_high = S::f32(-0.6931472);
-    let ln2_low = S::f32(1.9046542e-9);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cosh_fast_f32_portable_fma(x);
+    }
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
+    let shifted = x_2.mad(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let field = shifted.bitcast_u32() << S::u32(23);
+    let large = (S::u32(0x3f000000) + field).bitcast_f32();
+    let small = (S::u32(0x3f000000) - field).bitcast_f32();
+    let sum = large + small;
+    let difference = large - small;
+    let r = k.mad(S::f32(-1.4286068e-6), k.mad(S::f32(-0.69314575), x_2));
+    let z = r * r;
+    let p = S::f32(0.0013935426).mad(z, S::f32(0.04166646));
+    let c = p.mad(z, S::f32(0.5));
+    let s = S::f32(0.008366543).mad(z, S::f32(0.16666543));
+    let plain = z.mad(sum.mad(c, (difference * r) * s), difference.mad(r, sum));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(sinh_cosh_huge_f32(x_2), plain)
+    } else {
+        plain
+    }
+}
+
+pub fn cosh_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f32(86.643394));
     let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
@@ -102,7 +199,7 @@ pub fn cosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let small = (S::u32(0x3f000000) - field).bitcast_f32();
     let sum = large + small;
     let difference = large - small;
-    let r = k.fma(ln2_low, k.fma(ln2_high, x_2));
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x_2));
     let z = r * r;
     let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
     let c = p.fma(z, S::f32(0.5));
@@ -117,8 +214,39 @@ pub fn cosh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn cosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cosh_fast_f64_portable_fma(x);
+    }
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
+    let shifted = x_2.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let field = shifted.bitcast_u64() << S::u64(52);
+    let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
+    let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
+    let sum = large + small;
+    let difference = large - small;
+    let r = k
+        .mad(S::f64(1.7239444525614835e-13), k.mad(S::f64(-0.6931471805601177), x_2));
+    let z = r * r;
+    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5));
+    let p_2 = p.mad(z, S::f64(0.0013888888948354657));
+    let p_3 = p_2.mad(z, S::f64(0.04166666666651047));
+    let c = p_3.mad(z, S::f64(0.5000000000000013));
+    let p_4 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6));
+    let p_5 = p_4.mad(z, S::f64(0.00019841269886823547));
+    let p_6 = p_5.mad(z, S::f64(0.008333333333321384));
+    let s = p_6.mad(z, S::f64(0.16666666666666677));
+    let plain = z.mad(sum.mad(c, (difference * r) * s), difference.mad(r, sum));
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(sinh_cosh_huge_f64(x_2), plain)
+    } else {
+        plain
+    }
+}
+
+pub fn cosh_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
     let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
@@ -128,7 +256,8 @@ pub fn cosh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
     let sum = large + small;
     let difference = large - small;
-    let r = k.fma(ln2_low, k.fma(ln2_high, x_2));
+    let r = k
+        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x_2));
     let z = r * r;
     let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
     let p_2 = p.fma(z, S::f64(0.0013888888948354657));
@@ -203,11 +332,12 @@ pub fn sinh_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn sinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let ln2_high = S::f32(-0.6931472);
-    let ln2_low = S::f32(1.9046542e-9);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinh_f32_portable_fma(x);
+    }
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f32(86.643394));
-    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
+    let shifted = x_2.mad(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let field = shifted.bitcast_u32() << S::u32(23);
     let large = (S::u32(0x3f000000) + field).bitcast_f32();
@@ -216,21 +346,55 @@ pub fn sinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let sum = large + small;
     let kept = sum - large;
     let a = large - kept;
-    let r = k.fma(ln2_high, x_2);
-    let rest = k * ln2_low;
+    let high = k.mad(S::f32(-0.69314575), x_2);
+    let low = k * S::f32(-1.4286068e-6);
+    let (r, rest) = double_word_fast_two_sum_f32(high, low);
     let z = r * r;
+    let p = S::f32(0.0013935426).mad(z, S::f32(0.04166646));
+    let c = p.mad(z, S::f32(0.5));
+    let p_2 = S::f32(0.00019974104).mad(z, S::f32(0.008333175));
+    let s = p_2.mad(z, S::f32(0.16666667));
+    let w = a.mad(c, (sum * r) * s);
+    let head = sum.mad(r, a);
+    // What was left out is multiplied by e^-r, which is nearly 1 - r.
+    let lost = kept - small;
+    let error = sum.wide_mad(r, a - head) + (-lost).mad(r, lost);
+    // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
+    let slope = z.mad(w, a.mad(r, sum));
+    let compensated = head + z.mad(w, rest.mad(slope, error));
+    let half_sum = if is_rare.any() {
+        cold();
+        is_rare.select_f32(sinh_cosh_huge_f32(x_2), compensated)
+    } else {
+        compensated
+    };
+    half_sum.copysign(x)
+}
+
+pub fn sinh_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
+    let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let field = shifted.bitcast_u32() << S::u32(23);
+    let large = (S::u32(0x3f000000) + field).bitcast_f32();
+    let small = (S::u32(0x3f000000) - field).bitcast_f32();
+    let sum = large + small;
+    let kept = sum - large;
+    let a = large - kept;
+    let high = k.fma(S::f32(-0.6931472), x_2);
+    let low = k * S::f32(1.9046542e-9);
+    let z = high * high;
     let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
     let c = p.fma(z, S::f32(0.5));
     let p_2 = S::f32(0.00019974104).fma(z, S::f32(0.008333175));
     let s = p_2.fma(z, S::f32(0.16666667));
-    let w = a.fma(c, (sum * r) * s);
-    let head = sum.fma(r, a);
-    // What was left out is multiplied by e^-r, which is nearly 1 - r.
+    let w = a.fma(c, (sum * high) * s);
+    let head = sum.fma(high, a);
     let lost = kept - small;
-    let error = sum.fma(r, a - head) + (-lost).fma(r, lost);
-    // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
-    let slope = z.fma(w, a.fma(r, sum));
-    let compensated = head + z.fma(w, rest.fma(slope, error));
+    let error = sum.fma(high, a - head) + (-lost).fma(high, lost);
+    let slope = z.fma(w, a.fma(high, sum));
+    let compensated = head + z.fma(w, low.fma(slope, error));
     let half_sum = if is_rare.any() {
         cold();
         is_rare.select_f32(sinh_cosh_huge_f32(x_2), compensated)
@@ -241,8 +405,47 @@ pub fn sinh_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn sinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinh_f64_portable_fma(x);
+    }
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
+    let shifted = x_2.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let field = shifted.bitcast_u64() << S::u64(52);
+    let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
+    let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
+    let sum = large + small;
+    let kept = sum - large;
+    let a = large - kept;
+    let high = k.mad(S::f64(-0.6931471805601177), x_2);
+    let low = k * S::f64(1.7239444525614835e-13);
+    let (r, rest) = double_word_fast_two_sum_f64(high, low);
+    let z = r * r;
+    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5));
+    let p_2 = p.mad(z, S::f64(0.0013888888948354657));
+    let p_3 = p_2.mad(z, S::f64(0.04166666666651047));
+    let c = p_3.mad(z, S::f64(0.5000000000000013));
+    let p_4 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6));
+    let p_5 = p_4.mad(z, S::f64(0.00019841269886823547));
+    let p_6 = p_5.mad(z, S::f64(0.008333333333321384));
+    let s = p_6.mad(z, S::f64(0.16666666666666677));
+    let w = a.mad(c, (sum * r) * s);
+    let head = sum.mad(r, a);
+    let lost = kept - small;
+    let error = sum.wide_mad(r, a - head) + (-lost).mad(r, lost);
+    let slope = z.mad(w, a.mad(r, sum));
+    let compensated = head + z.mad(w, rest.mad(slope, error));
+    let half_sum = if is_rare.any() {
+        cold();
+        is_rare.select_f64(sinh_cosh_huge_f64(x_2), compensated)
+    } else {
+        compensated
+    };
+    half_sum.copysign(x)
+}
+
+pub fn sinh_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
     let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
@@ -253,9 +456,9 @@ pub fn sinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let sum = large + small;
     let kept = sum - large;
     let a = large - kept;
-    let r = k.fma(ln2_high, x_2);
-    let rest = k * ln2_low;
-    let z = r * r;
+    let high = k.fma(S::f64(-0.6931471805599453), x_2);
+    let low = k * S::f64(-2.3190468138462996e-17);
+    let z = high * high;
     let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
     let p_2 = p.fma(z, S::f64(0.0013888888948354657));
     let p_3 = p_2.fma(z, S::f64(0.04166666666651047));
@@ -264,12 +467,12 @@ pub fn sinh_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_5 = p_4.fma(z, S::f64(0.00019841269886823547));
     let p_6 = p_5.fma(z, S::f64(0.008333333333321384));
     let s = p_6.fma(z, S::f64(0.16666666666666677));
-    let w = a.fma(c, (sum * r) * s);
-    let head = sum.fma(r, a);
+    let w = a.fma(c, (sum * high) * s);
+    let head = sum.fma(high, a);
     let lost = kept - small;
-    let error = sum.fma(r, a - head) + (-lost).fma(r, lost);
-    let slope = z.fma(w, a.fma(r, sum));
-    let compensated = head + z.fma(w, rest.fma(slope, error));
+    let error = sum.fma(high, a - head) + (-lost).fma(high, lost);
+    let slope = z.fma(w, a.fma(high, sum));
+    let compensated = head + z.fma(w, low.fma(slope, error));
     let half_sum = if is_rare.any() {
         cold();
         is_rare.select_f64(sinh_cosh_huge_f64(x_2), compensated)
@@ -285,8 +488,34 @@ pub fn sinh_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn sinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let ln2_high = S::f32(-0.6931472);
-    let ln2_low = S::f32(1.9046542e-9);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinh_fast_f32_portable_fma(x);
+    }
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f32(86.643394));
+    let shifted = x_2.mad(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let field = shifted.bitcast_u32() << S::u32(23);
+    let large = (S::u32(0x3f000000) + field).bitcast_f32();
+    let small = (S::u32(0x3f000000) - field).bitcast_f32();
+    let sum = large + small;
+    let difference = large - small;
+    let r = k.mad(S::f32(-1.4286068e-6), k.mad(S::f32(-0.69314575), x_2));
+    let z = r * r;
+    let p = S::f32(0.0013935426).mad(z, S::f32(0.04166646));
+    let c = p.mad(z, S::f32(0.5));
+    let s = S::f32(0.008366543).mad(z, S::f32(0.16666543));
+    let plain = z.mad(difference.mad(c, (sum * r) * s), sum.mad(r, difference));
+    let half_sum = if is_rare.any() {
+        cold();
+        is_rare.select_f32(sinh_cosh_huge_f32(x_2), plain)
+    } else {
+        plain
+    };
+    half_sum.copysign(x)
+}
+
+pub fn sinh_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f32(86.643394));
     let shifted = x_2.fma(S::f32(1.442695), S::f32(12582912.0));
@@ -296,7 +525,7 @@ pub fn sinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let small = (S::u32(0x3f000000) - field).bitcast_f32();
     let sum = large + small;
     let difference = large - small;
-    let r = k.fma(ln2_low, k.fma(ln2_high, x_2));
+    let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x_2));
     let z = r * r;
     let p = S::f32(0.0013935426).fma(z, S::f32(0.04166646));
     let c = p.fma(z, S::f32(0.5));
@@ -312,8 +541,40 @@ pub fn sinh_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn sinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let ln2_high = S::f64(-0.6931471805599453);
-    let ln2_low = S::f64(-2.3190468138462996e-17);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinh_fast_f64_portable_fma(x);
+    }
+    let x_2 = x.fabs();
+    let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
+    let shifted = x_2.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let field = shifted.bitcast_u64() << S::u64(52);
+    let large = (S::u64(0x3fe0000000000000) + field).bitcast_f64();
+    let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
+    let sum = large + small;
+    let difference = large - small;
+    let r = k
+        .mad(S::f64(1.7239444525614835e-13), k.mad(S::f64(-0.6931471805601177), x_2));
+    let z = r * r;
+    let p = S::f64(2.7631808448562174e-7).mad(z, S::f64(2.4801488508895735e-5));
+    let p_2 = p.mad(z, S::f64(0.0013888888948354657));
+    let p_3 = p_2.mad(z, S::f64(0.04166666666651047));
+    let c = p_3.mad(z, S::f64(0.5000000000000013));
+    let p_4 = S::f64(2.5109325583264e-8).mad(z, S::f64(2.7557243441237705e-6));
+    let p_5 = p_4.mad(z, S::f64(0.00019841269886823547));
+    let p_6 = p_5.mad(z, S::f64(0.008333333333321384));
+    let s = p_6.mad(z, S::f64(0.16666666666666677));
+    let plain = z.mad(difference.mad(c, (sum * r) * s), sum.mad(r, difference));
+    let half_sum = if is_rare.any() {
+        cold();
+        is_rare.select_f64(sinh_cosh_huge_f64(x_2), plain)
+    } else {
+        plain
+    };
+    half_sum.copysign(x)
+}
+
+pub fn sinh_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let x_2 = x.fabs();
     let is_rare = !x_2.fabs().lt(S::f64(707.7032713517042));
     let shifted = x_2.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
@@ -323,7 +584,8 @@ pub fn sinh_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let small = (S::u64(0x3fe0000000000000) - field).bitcast_f64();
     let sum = large + small;
     let difference = large - small;
-    let r = k.fma(ln2_low, k.fma(ln2_high, x_2));
+    let r = k
+        .fma(S::f64(-2.3190468138462996e-17), k.fma(S::f64(-0.6931471805599453), x_2));
     let z = r * r;
     let p = S::f64(2.7631808448562174e-7).fma(z, S::f64(2.4801488508895735e-5));
     let p_2 = p.fma(z, S::f64(0.0013888888948354657));

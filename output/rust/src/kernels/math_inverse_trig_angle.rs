@@ -10,15 +10,45 @@ pub fn angle_of_double_word_f32<S: Simd>(
     rest0: F32s<S>,
     rest1: F32s<S>,
 ) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return angle_of_double_word_f32_portable_fma(n, rest0, rest1);
+    }
+    let right_high = S::f32(1.5707965);
+    let right_low = S::f32(-1.6292068e-7);
+    // This is Dekker's sum, with n·right_high left unrounded, or else short enough to be exact.
+    let high = n.mad(right_high, rest0);
+    let error = n.mad(right_high, -high) + rest0;
+    high + (n.mad(right_low, error) + rest1)
+}
+
+pub fn angle_of_double_word_f32_portable_fma<S: Simd>(
+    n: F32s<S>,
+    rest0: F32s<S>,
+    rest1: F32s<S>,
+) -> F32s<S> {
     let right_high = S::f32(1.5707964);
     let right_low = S::f32(-4.371139e-8);
-    // This is Dekker's sum, with n·right_high left unrounded.
     let high = n.fma(right_high, rest0);
     let error = n.fma(right_high, -high) + rest0;
     high + (n.fma(right_low, error) + rest1)
 }
 
 pub fn angle_of_double_word_f64<S: Simd>(
+    n: F64s<S>,
+    rest0: F64s<S>,
+    rest1: F64s<S>,
+) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return angle_of_double_word_f64_portable_fma(n, rest0, rest1);
+    }
+    let right_high = S::f64(1.5707963267948966);
+    let right_low = S::f64(6.123233995736766e-17);
+    let high = n.mad(right_high, rest0);
+    let error = n.mad(right_high, -high) + rest0;
+    high + (n.mad(right_low, error) + rest1)
+}
+
+pub fn angle_of_double_word_f64_portable_fma<S: Simd>(
     n: F64s<S>,
     rest0: F64s<S>,
     rest1: F64s<S>,

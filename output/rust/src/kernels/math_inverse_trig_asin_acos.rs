@@ -11,7 +11,32 @@ pub fn asin_acos_from_row_f32<S: Simd>(
     n: F32s<S>,
     m: F32s<S>,
 ) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asin_acos_from_row_f32_portable_fma(size, outer, n, m);
+    }
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
+    let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
+    let root = z.sqrt();
+    let s = outer.select_f32(root, size);
+    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).mad(z2, p_2);
+    let p_4 = p_3.mad(z2, p);
+    let high = m * s;
+    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
+    // gives 1/2s or at most an eighth more, and a finite number for 0.
+    let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
+    let low = outer.select_f32((m * (-s).wide_mad(s, z)) * inverse, S::f32(0.0));
+    angle_of_double_word_f32(n, high, (high * z).mad(p_4, low))
+}
+
+pub fn asin_acos_from_row_f32_portable_fma<S: Simd>(
+    size: F32s<S>,
+    outer: Mask<S>,
+    n: F32s<S>,
+    m: F32s<S>,
+) -> F32s<S> {
     let z = outer.select_f32(size.fma(S::f32(-0.5), S::f32(0.5)), size * size);
     let root = z.sqrt();
     let s = outer.select_f32(root, size);
@@ -21,14 +46,43 @@ pub fn asin_acos_from_row_f32<S: Simd>(
     let p_3 = S::f32(0.04221171).fma(z2, p_2);
     let p_4 = p_3.fma(z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
     let low = outer.select_f32((m * (-s).fma(s, z)) * inverse, S::f32(0.0));
     angle_of_double_word_f32(n, high, (high * z).fma(p_4, low))
 }
 
 pub fn asin_acos_from_row_f64<S: Simd>(
+    size: F64s<S>,
+    outer: Mask<S>,
+    n: F64s<S>,
+    m: F64s<S>,
+) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asin_acos_from_row_f64_portable_fma(size, outer, n, m);
+    }
+    let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
+    let root = z.sqrt();
+    let s = outer.select_f64(root, size);
+    let p = S::f64(0.0749999999997013).mad(z, S::f64(0.16666666666666763));
+    let p_2 = S::f64(0.030381942677019467).mad(z, S::f64(0.04464285717525239));
+    let p_3 = S::f64(0.017351596484891072).mad(z, S::f64(0.022372215853831468));
+    let p_4 = S::f64(0.011397398227744188).mad(z, S::f64(0.013981006185950806));
+    let p_5 = S::f64(0.0036745714734462372).mad(z, S::f64(0.010788709907648653));
+    let p_6 = S::f64(-0.02110800329326124).mad(z, S::f64(0.0217846608858046));
+    let z2 = z * z;
+    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6);
+    let p_8 = p_7.mad(z2, p_5);
+    let p_9 = p_8.mad(z2, p_4);
+    let p_10 = p_9.mad(z2, p_3);
+    let p_11 = p_10.mad(z2, p_2);
+    let p_12 = p_11.mad(z2, p);
+    let high = m * s;
+    let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
+    let low = outer.select_f64((m * (-s).wide_mad(s, z)) * inverse, S::f64(0.0));
+    angle_of_double_word_f64(n, high, (high * z).mad(p_12, low))
+}
+
+pub fn asin_acos_from_row_f64_portable_fma<S: Simd>(
     size: F64s<S>,
     outer: Mask<S>,
     n: F64s<S>,
@@ -62,7 +116,28 @@ pub fn asin_acos_from_row_fast_f32<S: Simd>(
     n: F32s<S>,
     m: F32s<S>,
 ) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asin_acos_from_row_fast_f32_portable_fma(size, outer, n, m);
+    }
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
+    let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
+    let root = z.sqrt();
+    let s = outer.select_f32(root, size);
+    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).mad(z2, p_2);
+    let p_4 = p_3.mad(z2, p);
+    let high = m * s;
+    n.mad(S::f32(1.5707964), (high * z).mad(p_4, high))
+}
+
+pub fn asin_acos_from_row_fast_f32_portable_fma<S: Simd>(
+    size: F32s<S>,
+    outer: Mask<S>,
+    n: F32s<S>,
+    m: F32s<S>,
+) -> F32s<S> {
     let z = outer.select_f32(size.fma(S::f32(-0.5), S::f32(0.5)), size * size);
     let root = z.sqrt();
     let s = outer.select_f32(root, size);
@@ -76,6 +151,34 @@ pub fn asin_acos_from_row_fast_f32<S: Simd>(
 }
 
 pub fn asin_acos_from_row_fast_f64<S: Simd>(
+    size: F64s<S>,
+    outer: Mask<S>,
+    n: F64s<S>,
+    m: F64s<S>,
+) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asin_acos_from_row_fast_f64_portable_fma(size, outer, n, m);
+    }
+    let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
+    let root = z.sqrt();
+    let s = outer.select_f64(root, size);
+    let p = S::f64(0.07500000000342935).mad(z, S::f64(0.16666666666665383));
+    let p_2 = S::f64(0.03038195932851476).mad(z, S::f64(0.04464285682355785));
+    let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
+    let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
+    let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
+    let z2 = z * z;
+    let p_7 = p_6.mad(z2, p_5);
+    let p_8 = p_7.mad(z2, p_4);
+    let p_9 = p_8.mad(z2, p_3);
+    let p_10 = p_9.mad(z2, p_2);
+    let p_11 = p_10.mad(z2, p);
+    let high = m * s;
+    n.mad(S::f64(1.5707963267948966), (high * z).mad(p_11, high))
+}
+
+pub fn asin_acos_from_row_fast_f64_portable_fma<S: Simd>(
     size: F64s<S>,
     outer: Mask<S>,
     n: F64s<S>,
@@ -106,6 +209,27 @@ pub fn asin_acos_from_row_fast_over_pi_f32<S: Simd>(
     n: F32s<S>,
     m: F32s<S>,
 ) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asin_acos_from_row_fast_over_pi_f32_portable_fma(size, outer, n, m);
+    }
+    let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
+    let root = z.sqrt();
+    let s = outer.select_f32(root, size);
+    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).mad(z2, p_2);
+    let p_4 = p_3.mad(z2, p);
+    let high = m * s;
+    (high * z).mad(p_4, high).mad(S::f32(0.31830987), n * S::f32(0.5))
+}
+
+pub fn asin_acos_from_row_fast_over_pi_f32_portable_fma<S: Simd>(
+    size: F32s<S>,
+    outer: Mask<S>,
+    n: F32s<S>,
+    m: F32s<S>,
+) -> F32s<S> {
     let z = outer.select_f32(size.fma(S::f32(-0.5), S::f32(0.5)), size * size);
     let root = z.sqrt();
     let s = outer.select_f32(root, size);
@@ -119,6 +243,34 @@ pub fn asin_acos_from_row_fast_over_pi_f32<S: Simd>(
 }
 
 pub fn asin_acos_from_row_fast_over_pi_f64<S: Simd>(
+    size: F64s<S>,
+    outer: Mask<S>,
+    n: F64s<S>,
+    m: F64s<S>,
+) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asin_acos_from_row_fast_over_pi_f64_portable_fma(size, outer, n, m);
+    }
+    let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
+    let root = z.sqrt();
+    let s = outer.select_f64(root, size);
+    let p = S::f64(0.07500000000342935).mad(z, S::f64(0.16666666666665383));
+    let p_2 = S::f64(0.03038195932851476).mad(z, S::f64(0.04464285682355785));
+    let p_3 = S::f64(0.01735977027938857).mad(z, S::f64(0.022371753582877612));
+    let p_4 = S::f64(0.012173233084588059).mad(z, S::f64(0.013884606047872467));
+    let p_5 = S::f64(0.019573430919292867).mad(z, S::f64(0.006511039444815334));
+    let p_6 = S::f64(0.03195851701937584).mad(z, S::f64(-0.016293375897263283));
+    let z2 = z * z;
+    let p_7 = p_6.mad(z2, p_5);
+    let p_8 = p_7.mad(z2, p_4);
+    let p_9 = p_8.mad(z2, p_3);
+    let p_10 = p_9.mad(z2, p_2);
+    let p_11 = p_10.mad(z2, p);
+    let high = m * s;
+    (high * z).mad(p_11, high).mad(S::f64(0.3183098861837907), n * S::f64(0.5))
+}
+
+pub fn asin_acos_from_row_fast_over_pi_f64_portable_fma<S: Simd>(
     size: F64s<S>,
     outer: Mask<S>,
     n: F64s<S>,
@@ -149,7 +301,32 @@ pub fn asin_acos_from_row_over_pi_f32<S: Simd>(
     n: F32s<S>,
     m: F32s<S>,
 ) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asin_acos_from_row_over_pi_f32_portable_fma(size, outer, n, m);
+    }
     // asin s = s + s·z·p(z), with z = s². The outer z is exact.
+    let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
+    let root = z.sqrt();
+    let s = outer.select_f32(root, size);
+    let p = S::f32(0.07495252).mad(z, S::f32(0.16666754));
+    let p_2 = S::f32(0.024152128).mad(z, S::f32(0.045476038));
+    let z2 = z * z;
+    let p_3 = S::f32(0.04221171).mad(z2, p_2);
+    let p_4 = p_3.mad(z2, p);
+    let high = m * s;
+    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
+    // gives 1/2s or at most an eighth more, and a finite number for 0.
+    let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
+    let low = outer.select_f32((m * (-s).wide_mad(s, z)) * inverse, S::f32(0.0));
+    angle_of_double_word_over_pi_f32(n, high, (high * z).mad(p_4, low))
+}
+
+pub fn asin_acos_from_row_over_pi_f32_portable_fma<S: Simd>(
+    size: F32s<S>,
+    outer: Mask<S>,
+    n: F32s<S>,
+    m: F32s<S>,
+) -> F32s<S> {
     let z = outer.select_f32(size.fma(S::f32(-0.5), S::f32(0.5)), size * size);
     let root = z.sqrt();
     let s = outer.select_f32(root, size);
@@ -159,14 +336,43 @@ pub fn asin_acos_from_row_over_pi_f32<S: Simd>(
     let p_3 = S::f32(0.04221171).fma(z2, p_2);
     let p_4 = p_3.fma(z2, p);
     let high = m * s;
-    // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
-    // gives 1/2s or at most an eighth more, and a finite number for 0.
     let inverse = (S::u32(0x7e800000) - s.bitcast_u32()).bitcast_f32();
     let low = outer.select_f32((m * (-s).fma(s, z)) * inverse, S::f32(0.0));
     angle_of_double_word_over_pi_f32(n, high, (high * z).fma(p_4, low))
 }
 
 pub fn asin_acos_from_row_over_pi_f64<S: Simd>(
+    size: F64s<S>,
+    outer: Mask<S>,
+    n: F64s<S>,
+    m: F64s<S>,
+) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return asin_acos_from_row_over_pi_f64_portable_fma(size, outer, n, m);
+    }
+    let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
+    let root = z.sqrt();
+    let s = outer.select_f64(root, size);
+    let p = S::f64(0.0749999999997013).mad(z, S::f64(0.16666666666666763));
+    let p_2 = S::f64(0.030381942677019467).mad(z, S::f64(0.04464285717525239));
+    let p_3 = S::f64(0.017351596484891072).mad(z, S::f64(0.022372215853831468));
+    let p_4 = S::f64(0.011397398227744188).mad(z, S::f64(0.013981006185950806));
+    let p_5 = S::f64(0.0036745714734462372).mad(z, S::f64(0.010788709907648653));
+    let p_6 = S::f64(-0.02110800329326124).mad(z, S::f64(0.0217846608858046));
+    let z2 = z * z;
+    let p_7 = S::f64(0.03269656363824219).mad(z2, p_6);
+    let p_8 = p_7.mad(z2, p_5);
+    let p_9 = p_8.mad(z2, p_4);
+    let p_10 = p_9.mad(z2, p_3);
+    let p_11 = p_10.mad(z2, p_2);
+    let p_12 = p_11.mad(z2, p);
+    let high = m * s;
+    let inverse = (S::u64(0x7fd0000000000000) - s.bitcast_u64()).bitcast_f64();
+    let low = outer.select_f64((m * (-s).wide_mad(s, z)) * inverse, S::f64(0.0));
+    angle_of_double_word_over_pi_f64(n, high, (high * z).mad(p_12, low))
+}
+
+pub fn asin_acos_from_row_over_pi_f64_portable_fma<S: Simd>(
     size: F64s<S>,
     outer: Mask<S>,
     n: F64s<S>,

@@ -10,6 +10,40 @@ pub fn atan_in_double_words_f32<S: Simd>(
     b: F32s<S>,
     left: Mask<S>,
 ) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return atan_in_double_words_f32_portable_fma(a, b, left);
+    }
+    let steep = a.gt(b);
+    let small = steep.select_f32(b, a);
+    let large = steep.select_f32(a, b);
+    let middle = (small + small).gt(large);
+    let n = middle.select_f32(S::f32(0.5), steep.select_f32(S::f32(1.0), S::f32(0.0)));
+    let above = middle.select_f32(a - b, steep.select_f32(-b, a));
+    let (sum, sum_error) = double_word_fast_two_sum_f32(
+        large,
+        middle.select_f32(small, S::f32(0.0)),
+    );
+    let n_2 = left.select_f32(S::f32(2.0) - n, n);
+    let above_2 = left.select_f32(-above, above);
+    let inverse = S::f32(1.0) / sum;
+    let t = above_2 * inverse;
+    let negated = -t;
+    let t_low = negated.mad(sum_error, negated.wide_mad(sum, above_2)) * inverse;
+    // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
+    let z = t * t;
+    let p = S::f32(0.03906766).mad(z, S::f32(-0.080108255));
+    let p_2 = p.mad(z, S::f32(0.109488375));
+    let p_3 = p_2.mad(z, S::f32(-0.1427315));
+    let p_4 = p_3.mad(z, S::f32(0.19999556));
+    let p_5 = p_4.mad(z, S::f32(-0.33333328));
+    angle_of_double_word_f32(n_2, t, z.mad(t.mad(p_5, -t_low), t_low))
+}
+
+pub fn atan_in_double_words_f32_portable_fma<S: Simd>(
+    a: F32s<S>,
+    b: F32s<S>,
+    left: Mask<S>,
+) -> F32s<S> {
     let steep = a.gt(b);
     let small = steep.select_f32(b, a);
     let large = steep.select_f32(a, b);
@@ -26,7 +60,6 @@ pub fn atan_in_double_words_f32<S: Simd>(
     let t = above_2 * inverse;
     let negated = -t;
     let t_low = negated.fma(sum_error, negated.fma(sum, above_2)) * inverse;
-    // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
     let z = t * t;
     let p = S::f32(0.03906766).fma(z, S::f32(-0.080108255));
     let p_2 = p.fma(z, S::f32(0.109488375));
@@ -37,6 +70,46 @@ pub fn atan_in_double_words_f32<S: Simd>(
 }
 
 pub fn atan_in_double_words_f64<S: Simd>(
+    a: F64s<S>,
+    b: F64s<S>,
+    left: Mask<S>,
+) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return atan_in_double_words_f64_portable_fma(a, b, left);
+    }
+    let steep = a.gt(b);
+    let small = steep.select_f64(b, a);
+    let large = steep.select_f64(a, b);
+    let middle = (small + small).gt(large);
+    let n = middle.select_f64(S::f64(0.5), steep.select_f64(S::f64(1.0), S::f64(0.0)));
+    let above = middle.select_f64(a - b, steep.select_f64(-b, a));
+    let (sum, sum_error) = double_word_fast_two_sum_f64(
+        large,
+        middle.select_f64(small, S::f64(0.0)),
+    );
+    let n_2 = left.select_f64(S::f64(2.0) - n, n);
+    let above_2 = left.select_f64(-above, above);
+    let inverse = S::f64(1.0) / sum;
+    let t = above_2 * inverse;
+    let negated = -t;
+    let t_low = negated.mad(sum_error, negated.wide_mad(sum, above_2)) * inverse;
+    let z = t * t;
+    let p = S::f64(-0.008381767682068072).mad(z, S::f64(0.023681100732645944));
+    let p_2 = p.mad(z, S::f64(-0.03713751036005653));
+    let p_3 = p_2.mad(z, S::f64(0.045902387489000177));
+    let p_4 = p_3.mad(z, S::f64(-0.05230229160787553));
+    let p_5 = p_4.mad(z, S::f64(0.05877847471731705));
+    let p_6 = p_5.mad(z, S::f64(-0.06666228756202011));
+    let p_7 = p_6.mad(z, S::f64(0.07692277939600749));
+    let p_8 = p_7.mad(z, S::f64(-0.09090907720865642));
+    let p_9 = p_8.mad(z, S::f64(0.11111111070532032));
+    let p_10 = p_9.mad(z, S::f64(-0.14285714285006565));
+    let p_11 = p_10.mad(z, S::f64(0.19999999999993823));
+    let p_12 = p_11.mad(z, S::f64(-0.33333333333333315));
+    angle_of_double_word_f64(n_2, t, z.mad(t.mad(p_12, -t_low), t_low))
+}
+
+pub fn atan_in_double_words_f64_portable_fma<S: Simd>(
     a: F64s<S>,
     b: F64s<S>,
     left: Mask<S>,
@@ -78,6 +151,39 @@ pub fn atan_in_double_words_over_pi_f32<S: Simd>(
     b: F32s<S>,
     left: Mask<S>,
 ) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return atan_in_double_words_over_pi_f32_portable_fma(a, b, left);
+    }
+    let steep = a.gt(b);
+    let small = steep.select_f32(b, a);
+    let large = steep.select_f32(a, b);
+    let middle = (small + small).gt(large);
+    let n = middle.select_f32(S::f32(0.5), steep.select_f32(S::f32(1.0), S::f32(0.0)));
+    let above = middle.select_f32(a - b, steep.select_f32(-b, a));
+    let (sum, sum_error) = double_word_fast_two_sum_f32(
+        large,
+        middle.select_f32(small, S::f32(0.0)),
+    );
+    let n_2 = left.select_f32(S::f32(2.0) - n, n);
+    let above_2 = left.select_f32(-above, above);
+    let inverse = S::f32(1.0) / sum;
+    let t = above_2 * inverse;
+    let negated = -t;
+    let t_low = negated.mad(sum_error, negated.wide_mad(sum, above_2)) * inverse;
+    let z = t * t;
+    let p = S::f32(0.03906766).mad(z, S::f32(-0.080108255));
+    let p_2 = p.mad(z, S::f32(0.109488375));
+    let p_3 = p_2.mad(z, S::f32(-0.1427315));
+    let p_4 = p_3.mad(z, S::f32(0.19999556));
+    let p_5 = p_4.mad(z, S::f32(-0.33333328));
+    angle_of_double_word_over_pi_f32(n_2, t, z.mad(t.mad(p_5, -t_low), t_low))
+}
+
+pub fn atan_in_double_words_over_pi_f32_portable_fma<S: Simd>(
+    a: F32s<S>,
+    b: F32s<S>,
+    left: Mask<S>,
+) -> F32s<S> {
     let steep = a.gt(b);
     let small = steep.select_f32(b, a);
     let large = steep.select_f32(a, b);
@@ -104,6 +210,46 @@ pub fn atan_in_double_words_over_pi_f32<S: Simd>(
 }
 
 pub fn atan_in_double_words_over_pi_f64<S: Simd>(
+    a: F64s<S>,
+    b: F64s<S>,
+    left: Mask<S>,
+) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return atan_in_double_words_over_pi_f64_portable_fma(a, b, left);
+    }
+    let steep = a.gt(b);
+    let small = steep.select_f64(b, a);
+    let large = steep.select_f64(a, b);
+    let middle = (small + small).gt(large);
+    let n = middle.select_f64(S::f64(0.5), steep.select_f64(S::f64(1.0), S::f64(0.0)));
+    let above = middle.select_f64(a - b, steep.select_f64(-b, a));
+    let (sum, sum_error) = double_word_fast_two_sum_f64(
+        large,
+        middle.select_f64(small, S::f64(0.0)),
+    );
+    let n_2 = left.select_f64(S::f64(2.0) - n, n);
+    let above_2 = left.select_f64(-above, above);
+    let inverse = S::f64(1.0) / sum;
+    let t = above_2 * inverse;
+    let negated = -t;
+    let t_low = negated.mad(sum_error, negated.wide_mad(sum, above_2)) * inverse;
+    let z = t * t;
+    let p = S::f64(-0.008381767682068072).mad(z, S::f64(0.023681100732645944));
+    let p_2 = p.mad(z, S::f64(-0.03713751036005653));
+    let p_3 = p_2.mad(z, S::f64(0.045902387489000177));
+    let p_4 = p_3.mad(z, S::f64(-0.05230229160787553));
+    let p_5 = p_4.mad(z, S::f64(0.05877847471731705));
+    let p_6 = p_5.mad(z, S::f64(-0.06666228756202011));
+    let p_7 = p_6.mad(z, S::f64(0.07692277939600749));
+    let p_8 = p_7.mad(z, S::f64(-0.09090907720865642));
+    let p_9 = p_8.mad(z, S::f64(0.11111111070532032));
+    let p_10 = p_9.mad(z, S::f64(-0.14285714285006565));
+    let p_11 = p_10.mad(z, S::f64(0.19999999999993823));
+    let p_12 = p_11.mad(z, S::f64(-0.33333333333333315));
+    angle_of_double_word_over_pi_f64(n_2, t, z.mad(t.mad(p_12, -t_low), t_low))
+}
+
+pub fn atan_in_double_words_over_pi_f64_portable_fma<S: Simd>(
     a: F64s<S>,
     b: F64s<S>,
     left: Mask<S>,
@@ -141,6 +287,25 @@ pub fn atan_in_double_words_over_pi_f64<S: Simd>(
 }
 
 pub fn atan_in_single_words_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return atan_in_single_words_f32_portable_fma(n, t);
+    }
+    let z = t * t;
+    let p = S::f32(0.19993767).mad(z, S::f32(-0.33333153));
+    let p_2 = S::f32(0.106657684).mad(z, S::f32(-0.14211002));
+    let p_3 = S::f32(0.043204635).mad(z, S::f32(-0.07551656));
+    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101));
+    let z2 = z * z;
+    let p_5 = p_4.mad(z2, p_3);
+    let p_6 = p_5.mad(z2, p_2);
+    let p_7 = p_6.mad(z2, p);
+    n.mad(S::f32(1.5707964), (t * z).mad(p_7, t))
+}
+
+pub fn atan_in_single_words_f32_portable_fma<S: Simd>(
+    n: F32s<S>,
+    t: F32s<S>,
+) -> F32s<S> {
     let z = t * t;
     let p = S::f32(0.19993767).fma(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).fma(z, S::f32(-0.14211002));
@@ -154,6 +319,36 @@ pub fn atan_in_single_words_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
 }
 
 pub fn atan_in_single_words_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return atan_in_single_words_f64_portable_fma(n, t);
+    }
+    let z = t * t;
+    let p = S::f64(0.1999999999975519).mad(z, S::f64(-0.3333333333333186));
+    let p_2 = S::f64(0.11111110678895463).mad(z, S::f64(-0.14285714271341687));
+    let p_3 = S::f64(0.0769221294769746).mad(z, S::f64(-0.09090901237324933));
+    let p_4 = S::f64(0.05877308276149992).mad(z, S::f64(-0.06665860471560917));
+    let p_5 = S::f64(0.04673954373514216).mad(z, S::f64(-0.05239234774773993));
+    let p_6 = S::f64(0.034067969322023404).mad(z, S::f64(-0.040926481000656205));
+    let p_7 = S::f64(0.016978221300517977).mad(z, S::f64(-0.02582699281023523));
+    let p_8 = S::f64(0.003856042612952006).mad(z, S::f64(-0.009184690769270337));
+    let p_9 = S::f64(0.00022302754322467953).mad(z, S::f64(-0.001164095613189276));
+    let z2 = z * z;
+    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9);
+    let p_11 = p_10.mad(z2, p_8);
+    let p_12 = p_11.mad(z2, p_7);
+    let p_13 = p_12.mad(z2, p_6);
+    let p_14 = p_13.mad(z2, p_5);
+    let p_15 = p_14.mad(z2, p_4);
+    let p_16 = p_15.mad(z2, p_3);
+    let p_17 = p_16.mad(z2, p_2);
+    let p_18 = p_17.mad(z2, p);
+    n.mad(S::f64(1.5707963267948966), (t * z).mad(p_18, t))
+}
+
+pub fn atan_in_single_words_f64_portable_fma<S: Simd>(
+    n: F64s<S>,
+    t: F64s<S>,
+) -> F64s<S> {
     let z = t * t;
     let p = S::f64(0.1999999999975519).fma(z, S::f64(-0.3333333333333186));
     let p_2 = S::f64(0.11111110678895463).fma(z, S::f64(-0.14285714271341687));
@@ -178,6 +373,25 @@ pub fn atan_in_single_words_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
 }
 
 pub fn atan_in_single_words_over_pi_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return atan_in_single_words_over_pi_f32_portable_fma(n, t);
+    }
+    let z = t * t;
+    let p = S::f32(0.19993767).mad(z, S::f32(-0.33333153));
+    let p_2 = S::f32(0.106657684).mad(z, S::f32(-0.14211002));
+    let p_3 = S::f32(0.043204635).mad(z, S::f32(-0.07551656));
+    let p_4 = S::f32(0.002919391).mad(z, S::f32(-0.016363101));
+    let z2 = z * z;
+    let p_5 = p_4.mad(z2, p_3);
+    let p_6 = p_5.mad(z2, p_2);
+    let p_7 = p_6.mad(z2, p);
+    (t * z).mad(p_7, t).mad(S::f32(0.31830987), n * S::f32(0.5))
+}
+
+pub fn atan_in_single_words_over_pi_f32_portable_fma<S: Simd>(
+    n: F32s<S>,
+    t: F32s<S>,
+) -> F32s<S> {
     let z = t * t;
     let p = S::f32(0.19993767).fma(z, S::f32(-0.33333153));
     let p_2 = S::f32(0.106657684).fma(z, S::f32(-0.14211002));
@@ -191,6 +405,36 @@ pub fn atan_in_single_words_over_pi_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s
 }
 
 pub fn atan_in_single_words_over_pi_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return atan_in_single_words_over_pi_f64_portable_fma(n, t);
+    }
+    let z = t * t;
+    let p = S::f64(0.1999999999975519).mad(z, S::f64(-0.3333333333333186));
+    let p_2 = S::f64(0.11111110678895463).mad(z, S::f64(-0.14285714271341687));
+    let p_3 = S::f64(0.0769221294769746).mad(z, S::f64(-0.09090901237324933));
+    let p_4 = S::f64(0.05877308276149992).mad(z, S::f64(-0.06665860471560917));
+    let p_5 = S::f64(0.04673954373514216).mad(z, S::f64(-0.05239234774773993));
+    let p_6 = S::f64(0.034067969322023404).mad(z, S::f64(-0.040926481000656205));
+    let p_7 = S::f64(0.016978221300517977).mad(z, S::f64(-0.02582699281023523));
+    let p_8 = S::f64(0.003856042612952006).mad(z, S::f64(-0.009184690769270337));
+    let p_9 = S::f64(0.00022302754322467953).mad(z, S::f64(-0.001164095613189276));
+    let z2 = z * z;
+    let p_10 = S::f64(-2.0259064708048436e-5).mad(z2, p_9);
+    let p_11 = p_10.mad(z2, p_8);
+    let p_12 = p_11.mad(z2, p_7);
+    let p_13 = p_12.mad(z2, p_6);
+    let p_14 = p_13.mad(z2, p_5);
+    let p_15 = p_14.mad(z2, p_4);
+    let p_16 = p_15.mad(z2, p_3);
+    let p_17 = p_16.mad(z2, p_2);
+    let p_18 = p_17.mad(z2, p);
+    (t * z).mad(p_18, t).mad(S::f64(0.3183098861837907), n * S::f64(0.5))
+}
+
+pub fn atan_in_single_words_over_pi_f64_portable_fma<S: Simd>(
+    n: F64s<S>,
+    t: F64s<S>,
+) -> F64s<S> {
     let z = t * t;
     let p = S::f64(0.1999999999975519).fma(z, S::f64(-0.3333333333333186));
     let p_2 = S::f64(0.11111110678895463).fma(z, S::f64(-0.14285714271341687));
@@ -248,15 +492,9 @@ pub fn atan_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn atan_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return atan_f32_portable(x);
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return atan_f32_avx2(x);
     }
-    (atan_pieces_of_size_f32(x.fabs()).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
-}
-
-pub fn atan_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let size = atan_in_double_words_f32(
         S::f32(70368744000000.0).min(a),
@@ -266,16 +504,16 @@ pub fn atan_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
     (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
-pub fn atan_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return atan_f64_portable(x);
-    }
-    (atan_pieces_of_size_f64(x.fabs()).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+pub fn atan_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    (atan_pieces_of_size_f32(x.fabs()).bitcast_u32()
+        ^ (x.bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32()
 }
 
-pub fn atan_f64_portable<S: Simd>(x: F64s<S>) -> F64s<S> {
+pub fn atan_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return atan_f64_avx2(x);
+    }
     let a = x.fabs();
     let size = atan_in_double_words_f64(
         S::f64(2.028240960365167e31).min(a),
@@ -283,6 +521,12 @@ pub fn atan_f64_portable<S: Simd>(x: F64s<S>) -> F64s<S> {
         S::bool(false),
     );
     (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn atan_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    (atan_pieces_of_size_f64(x.fabs()).bitcast_u64()
+        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64()
 }
 
 #[cfg(feature = "half")]
@@ -480,15 +724,9 @@ pub fn atan_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn atan_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return atan_fast_f32_portable(x);
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return atan_fast_f32_avx2(x);
     }
-    (atan_pieces_of_size_fast_f32(x.fabs()).bitcast_u32()
-        ^ (x.bitcast_u32() & S::u32(0x80000000)))
-        .bitcast_f32()
-}
-
-pub fn atan_fast_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let steep = a.gt(S::f32(1.0));
     let t = steep.select_f32(S::f32(-1.0), a) / steep.select_f32(a, S::f32(1.0));
@@ -497,22 +735,28 @@ pub fn atan_fast_f32_portable<S: Simd>(x: F32s<S>) -> F32s<S> {
     (size.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
 }
 
-pub fn atan_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return atan_fast_f64_portable(x);
-    }
-    (atan_pieces_of_size_fast_f64(x.fabs()).bitcast_u64()
-        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-        .bitcast_f64()
+pub fn atan_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
+    (atan_pieces_of_size_fast_f32(x.fabs()).bitcast_u32()
+        ^ (x.bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32()
 }
 
-pub fn atan_fast_f64_portable<S: Simd>(x: F64s<S>) -> F64s<S> {
+pub fn atan_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return atan_fast_f64_avx2(x);
+    }
     let a = x.fabs();
     let steep = a.gt(S::f64(1.0));
     let t = steep.select_f64(S::f64(-1.0), a) / steep.select_f64(a, S::f64(1.0));
     let n = steep.select_f64(S::f64(1.0), S::f64(0.0));
     let size = atan_in_single_words_f64(n, t);
     (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn atan_fast_f64_avx2<S: Simd>(x: F64s<S>) -> F64s<S> {
+    (atan_pieces_of_size_fast_f64(x.fabs()).bitcast_u64()
+        ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64()
 }
 
 #[cfg(feature = "half")]

@@ -6,6 +6,19 @@ use super::*;
 inlined_functions! {
 /// Gives ln(1 + f) in one word.
 pub fn log_near_one_f32<S: Simd>(f: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log_near_one_f32_portable_fma(f);
+    }
+    // 2s = f - s·f, which leaves the error of s in the smaller term.
+    let s = f / (f + S::f32(2.0));
+    let z = s * s;
+    let p = S::f32(0.39977583).mad(z, S::f32(0.66666776));
+    let z2 = z * z;
+    let p_2 = S::f32(0.29870793).mad(z2, p);
+    s.mad(z.mad(p_2, -f), f)
+}
+
+pub fn log_near_one_f32_portable_fma<S: Simd>(f: F32s<S>) -> F32s<S> {
     let p = S::f32(0.33333945).fma(f, S::f32(-0.4999999));
     let p_2 = S::f32(0.19962241).fma(f, S::f32(-0.25001776));
     let p_3 = S::f32(0.14916342).fma(f, S::f32(-0.16570319));
@@ -18,7 +31,23 @@ pub fn log_near_one_f32<S: Simd>(f: F32s<S>) -> F32s<S> {
 }
 
 pub fn log_near_one_f64<S: Simd>(f: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log_near_one_f64_portable_fma(f);
+    }
     // 2s = f - s·f, which leaves the error of s in the smaller term.
+    let s = f / (f + S::f64(2.0));
+    let z = s * s;
+    let p = S::f64(0.3999999999941666).mad(z, S::f64(0.6666666666666734));
+    let p_2 = S::f64(0.22222198605782867).mad(z, S::f64(0.28571428742022414));
+    let p_3 = S::f64(0.1531408606958352).mad(z, S::f64(0.1818356280793637));
+    let z2 = z * z;
+    let p_4 = S::f64(0.14795620017572736).mad(z2, p_3);
+    let p_5 = p_4.mad(z2, p_2);
+    let p_6 = p_5.mad(z2, p);
+    s.mad(z.mad(p_6, -f), f)
+}
+
+pub fn log_near_one_f64_portable_fma<S: Simd>(f: F64s<S>) -> F64s<S> {
     let s = f / (f + S::f64(2.0));
     let z = s * s;
     let p = S::f64(0.3999999999941666).fma(z, S::f64(0.6666666666666734));
@@ -33,6 +62,19 @@ pub fn log_near_one_f64<S: Simd>(f: F64s<S>) -> F64s<S> {
 
 /// Gives ln(1 + f) as a sum whose first part is by far the larger, and is no larger than the whole.
 pub fn log_near_one_parts_f32<S: Simd>(f: F32s<S>) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log_near_one_parts_f32_portable_fma(f);
+    }
+    let s = f / (f + S::f32(2.0));
+    let z = s * s;
+    let p = S::f32(0.39977583).mad(z, S::f32(0.66666776));
+    let z2 = z * z;
+    let p_2 = S::f32(0.29870793).mad(z2, p);
+    let residual = (-s).mad(f, s.mad(S::f32(-2.0), f));
+    (s + s, s.mad(z.mad(p_2, -residual), residual))
+}
+
+pub fn log_near_one_parts_f32_portable_fma<S: Simd>(f: F32s<S>) -> (F32s<S>, F32s<S>) {
     let minus_half = f * S::f32(-0.5);
     let head = minus_half.fma(f, f);
     let f2 = f * f;
@@ -47,6 +89,23 @@ pub fn log_near_one_parts_f32<S: Simd>(f: F32s<S>) -> (F32s<S>, F32s<S>) {
 }
 
 pub fn log_near_one_parts_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log_near_one_parts_f64_portable_fma(f);
+    }
+    let s = f / (f + S::f64(2.0));
+    let z = s * s;
+    let p = S::f64(0.3999999999941666).mad(z, S::f64(0.6666666666666734));
+    let p_2 = S::f64(0.22222198605782867).mad(z, S::f64(0.28571428742022414));
+    let p_3 = S::f64(0.1531408606958352).mad(z, S::f64(0.1818356280793637));
+    let z2 = z * z;
+    let p_4 = S::f64(0.14795620017572736).mad(z2, p_3);
+    let p_5 = p_4.mad(z2, p_2);
+    let p_6 = p_5.mad(z2, p);
+    let residual = (-s).mad(f, s.mad(S::f64(-2.0), f));
+    (s + s, s.mad(z.mad(p_6, -residual), residual))
+}
+
+pub fn log_near_one_parts_f64_portable_fma<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
     let s = f / (f + S::f64(2.0));
     let z = s * s;
     let p = S::f64(0.3999999999941666).fma(z, S::f64(0.6666666666666734));
@@ -62,6 +121,26 @@ pub fn log_near_one_parts_f64<S: Simd>(f: F64s<S>) -> (F64s<S>, F64s<S>) {
 
 /// Gives ln(x / 2^shift) for a positive normal x.
 pub fn log_normal_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log_normal_f32_portable_fma(x, shift);
+    }
+    let (k, f) = log_reduced_f32(x, shift);
+    let s = f / (f + S::f32(2.0));
+    let z = s * s;
+    let p = S::f32(0.39977583).mad(z, S::f32(0.66666776));
+    let z2 = z * z;
+    let p_2 = S::f32(0.29870793).mad(z2, p);
+    let residual = (-s).mad(f, s.mad(S::f32(-2.0), f));
+    let rest = s
+        .mad(
+            S::f32(2.0),
+            s.mad(z.mad(p_2, -residual), k.mad(S::f32(1.4286068e-6), residual)),
+        );
+    // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
+    k.mad(S::f32(0.69314575), rest)
+}
+
+pub fn log_normal_f32_portable_fma<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
     let (k, f) = log_reduced_f32(x, shift);
     let f2 = f * f;
     let p = S::f32(-0.2500001).fma(f, S::f32(0.33333313));
@@ -72,11 +151,33 @@ pub fn log_normal_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
     let p_6 = p_5.fma(f2, p_3);
     let p_7 = p_6.fma(f2, p_2);
     let rest = f + f2.fma(f.fma(p_7.fma(f2, p), S::f32(-0.5)), k * S::f32(1.4286068e-6));
-    // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
     k.fma(S::f32(0.69314575), rest)
 }
 
 pub fn log_normal_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log_normal_f64_portable_fma(x, shift);
+    }
+    let (k, f) = log_reduced_f64(x, shift);
+    let s = f / (f + S::f64(2.0));
+    let z = s * s;
+    let p = S::f64(0.3999999999941666).mad(z, S::f64(0.6666666666666734));
+    let p_2 = S::f64(0.22222198605782867).mad(z, S::f64(0.28571428742022414));
+    let p_3 = S::f64(0.1531408606958352).mad(z, S::f64(0.1818356280793637));
+    let z2 = z * z;
+    let p_4 = S::f64(0.14795620017572736).mad(z2, p_3);
+    let p_5 = p_4.mad(z2, p_2);
+    let p_6 = p_5.mad(z2, p);
+    let residual = (-s).mad(f, s.mad(S::f64(-2.0), f));
+    let rest = s
+        .mad(
+            S::f64(2.0),
+            s.mad(z.mad(p_6, -residual), k.mad(S::f64(5.497923018708371e-14), residual)),
+        );
+    k.mad(S::f64(0.6931471805598903), rest)
+}
+
+pub fn log_normal_f64_portable_fma<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
     let (k, f) = log_reduced_f64(x, shift);
     let s = f / (f + S::f64(2.0));
     let z = s * s;
@@ -97,11 +198,27 @@ pub fn log_normal_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
 }
 
 pub fn log_normal_fast_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log_normal_fast_f32_portable_fma(x, shift);
+    }
+    let (k, f) = log_reduced_f32(x, shift);
+    k.mad(S::f32(0.6931472), log_near_one_f32(f))
+}
+
+pub fn log_normal_fast_f32_portable_fma<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
     let (k, f) = log_reduced_f32(x, shift);
     k.fma(S::f32(0.6931472), log_near_one_f32(f))
 }
 
 pub fn log_normal_fast_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log_normal_fast_f64_portable_fma(x, shift);
+    }
+    let (k, f) = log_reduced_f64(x, shift);
+    k.mad(S::f64(0.6931471805599453), log_near_one_f64(f))
+}
+
+pub fn log_normal_fast_f64_portable_fma<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
     let (k, f) = log_reduced_f64(x, shift);
     k.fma(S::f64(0.6931471805599453), log_near_one_f64(f))
 }
@@ -116,15 +233,6 @@ pub fn log_reduced_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> (F32s<S>, F32s<S>
 }
 
 pub fn log_reduced_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let moved = x.bitcast_u64() + S::u64(0x95f619980c433);
-    let m = ((moved & S::u64(0xfffffffffffff)) + S::u64(0x3fe6a09e667f3bcd))
-        .bitcast_f64();
-    let k = ((moved >> S::u64(52)) | S::u64(0x4330000000000000)).bitcast_f64()
-        - (S::f64(4503599627371519.0) + shift);
-    (k, m - S::f64(1.0))
-}
-
-pub fn log_reduced_loose_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> (F64s<S>, F64s<S>) {
     let moved = x.bitcast_u64() + S::u64(0x95f619980c433);
     let m = ((moved & S::u64(0xfffffffffffff)) + S::u64(0x3fe6a09e667f3bcd))
         .bitcast_f64();

@@ -6,6 +6,18 @@ use super::*;
 inlined_functions! {
 /// Gives ln(1 + t), where 2^-k is normal.
 pub fn log1p_in_single_words_f32<S: Simd>(t: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log1p_in_single_words_f32_portable_fma(t);
+    }
+    let sum = S::f32(1.0) + t;
+    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
+    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
+    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
+    let f = t.mad(scale, scale - S::f32(1.0));
+    k.mad(S::f32(0.6931472), log_near_one_f32(f))
+}
+
+pub fn log1p_in_single_words_f32_portable_fma<S: Simd>(t: F32s<S>) -> F32s<S> {
     let sum = S::f32(1.0) + t;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
     let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
@@ -15,6 +27,19 @@ pub fn log1p_in_single_words_f32<S: Simd>(t: F32s<S>) -> F32s<S> {
 }
 
 pub fn log1p_in_single_words_f64<S: Simd>(t: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log1p_in_single_words_f64_portable_fma(t);
+    }
+    let sum = S::f64(1.0) + t;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
+        & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let f = t.mad(scale, scale - S::f64(1.0));
+    k.mad(S::f64(0.6931471805599453), log_near_one_f64(f))
+}
+
+pub fn log1p_in_single_words_f64_portable_fma<S: Simd>(t: F64s<S>) -> F64s<S> {
     let sum = S::f64(1.0) + t;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));
     let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
@@ -31,6 +56,32 @@ pub fn log1p_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn log1p_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log1p_f32_portable_fma(x);
+    }
+    let is_rare = !(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)));
+    let sum = S::f32(1.0) + x;
+    let (k, _) = log_reduced_f32(sum, S::f32(0.0));
+    let power = (sum.bitcast_u32() + S::u32(0x4afb0d)) & S::u32(0x7f800000);
+    let scale = (S::u32(0x7f000000) - power).bitcast_f32();
+    let difference = scale - S::f32(1.0);
+    let f = x.mad(scale, difference);
+    let (head, tail) = log_near_one_parts_f32(f);
+    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
+    let lack = S::f32(-0.0).mad(scale, x.mad(scale, difference - f));
+    let slope = head.mad(head.mad(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
+    let (sum_2, error) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
+    let usual = (sum_2 + (tail + lack.mad(slope, k.mad(S::f32(1.4286068e-6), error))))
+        .copysign(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(log1p_special_f32(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn log1p_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_rare = !(x.gt(S::f32(-1.0)) & x.lt(S::f32(8.507059e37)));
     let sum = S::f32(1.0) + x;
     let (k, _) = log_reduced_f32(sum, S::f32(0.0));
@@ -39,7 +90,6 @@ pub fn log1p_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let difference = scale - S::f32(1.0);
     let f = x.fma(scale, difference);
     let (head, tail) = log_near_one_parts_f32(f);
-    // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
     let lack = S::f32(-0.0).fma(scale, x.fma(scale, difference - f));
     let slope = head.fma(head.fma(S::f32(0.5), S::f32(-1.0)), S::f32(1.0));
     let (sum_2, error) = double_word_fast_two_sum_f32(k * S::f32(0.69314575), head);
@@ -54,6 +104,36 @@ pub fn log1p_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn log1p_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return log1p_f64_portable_fma(x);
+    }
+    let is_rare = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
+    let sum = S::f64(1.0) + x;
+    let (k, _) = log_reduced_f64(sum, S::f64(0.0));
+    let power = (sum.bitcast_u64() + S::u64(0x95f619980c433))
+        & S::u64(0x7ff0000000000000);
+    let scale = (S::u64(0x7fe0000000000000) - power).bitcast_f64();
+    let difference = scale - S::f64(1.0);
+    let f = x.mad(scale, difference);
+    let (head, tail) = log_near_one_parts_f64(f);
+    let lack = S::f64(-0.0).mad(scale, x.mad(scale, difference - f));
+    let slope = head.mad(head.mad(S::f64(0.5), S::f64(-1.0)), S::f64(1.0));
+    let (sum_2, error) = double_word_fast_two_sum_f64(
+        k * S::f64(0.6931471805598903),
+        head,
+    );
+    let usual = (sum_2
+        + (tail + lack.mad(slope, k.mad(S::f64(5.497923018708371e-14), error))))
+        .copysign(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(log1p_special_f64(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn log1p_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_rare = !(x.gt(S::f64(-1.0)) & x.lt(S::f64(4.49423283715579e307)));
     let sum = S::f64(1.0) + x;
     let (k, _) = log_reduced_f64(sum, S::f64(0.0));

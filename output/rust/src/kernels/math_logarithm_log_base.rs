@@ -6,18 +6,52 @@ use super::*;
 inlined_functions! {
 /// Gives log\_b(x / 2^shift) for a positive normal x.
 pub fn log_base_normal_base10_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return log_base_normal_base10_f32_portable_fma(x, shift);
+    }
     let scale_high = S::f32(0.4342945);
     let scale_low = S::f32(-1.010305e-8);
     let (k, f) = log_reduced_f32(x, shift);
     let (head, tail) = log_near_one_parts_f32(f);
     let whole = k * S::f32(0.3010254);
     // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
+    let sum = head.mad(scale_high, whole);
+    let error = head.mad(scale_low, head.wide_mad(scale_high, whole - sum));
+    sum + tail.mad(scale_high, k.mad(S::f32(4.605039e-6), error))
+}
+
+pub fn log_base_normal_base10_f32_portable_fma<S: Simd>(
+    x: F32s<S>,
+    shift: F32s<S>,
+) -> F32s<S> {
+    let scale_high = S::f32(0.4342945);
+    let scale_low = S::f32(-1.010305e-8);
+    let (k, f) = log_reduced_f32(x, shift);
+    let (head, tail) = log_near_one_parts_f32(f);
+    let whole = k * S::f32(0.3010254);
     let sum = head.fma(scale_high, whole);
     let error = head.fma(scale_low, head.fma(scale_high, whole - sum));
     sum + tail.fma(scale_high, k.fma(S::f32(4.605039e-6), error))
 }
 
 pub fn log_base_normal_base10_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return log_base_normal_base10_f64_portable_fma(x, shift);
+    }
+    let scale_high = S::f64(0.4342944819032518);
+    let scale_low = S::f64(1.098319650216765e-17);
+    let (k, f) = log_reduced_f64(x, shift);
+    let (head, tail) = log_near_one_parts_f64(f);
+    let whole = k * S::f64(0.30102999566383914);
+    let sum = head.mad(scale_high, whole);
+    let error = head.mad(scale_low, head.wide_mad(scale_high, whole - sum));
+    sum + tail.mad(scale_high, k.mad(S::f64(1.42050232272661e-13), error))
+}
+
+pub fn log_base_normal_base10_f64_portable_fma<S: Simd>(
+    x: F64s<S>,
+    shift: F64s<S>,
+) -> F64s<S> {
     let scale_high = S::f64(0.4342944819032518);
     let scale_low = S::f64(1.098319650216765e-17);
     let (k, f) = log_reduced_f64(x, shift);
@@ -29,6 +63,22 @@ pub fn log_base_normal_base10_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S
 }
 
 pub fn log_base_normal_base2_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return log_base_normal_base2_f32_portable_fma(x, shift);
+    }
+    let scale_high = S::f32(1.442695);
+    let scale_low = S::f32(1.925963e-8);
+    let (k, f) = log_reduced_f32(x, shift);
+    let (head, tail) = log_near_one_parts_f32(f);
+    let sum = head.mad(scale_high, k);
+    let error = head.mad(scale_low, head.wide_mad(scale_high, k - sum));
+    sum + tail.mad(scale_high, error)
+}
+
+pub fn log_base_normal_base2_f32_portable_fma<S: Simd>(
+    x: F32s<S>,
+    shift: F32s<S>,
+) -> F32s<S> {
     let scale_high = S::f32(1.442695);
     let scale_low = S::f32(1.925963e-8);
     let (k, f) = log_reduced_f32(x, shift);
@@ -39,6 +89,22 @@ pub fn log_base_normal_base2_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S>
 }
 
 pub fn log_base_normal_base2_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return log_base_normal_base2_f64_portable_fma(x, shift);
+    }
+    let scale_high = S::f64(1.4426950408889634);
+    let scale_low = S::f64(2.0355273740931033e-17);
+    let (k, f) = log_reduced_f64(x, shift);
+    let (head, tail) = log_near_one_parts_f64(f);
+    let sum = head.mad(scale_high, k);
+    let error = head.mad(scale_low, head.wide_mad(scale_high, k - sum));
+    sum + tail.mad(scale_high, error)
+}
+
+pub fn log_base_normal_base2_f64_portable_fma<S: Simd>(
+    x: F64s<S>,
+    shift: F64s<S>,
+) -> F64s<S> {
     let scale_high = S::f64(1.4426950408889634);
     let scale_low = S::f64(2.0355273740931033e-17);
     let (k, f) = log_reduced_f64(x, shift);
@@ -49,21 +115,65 @@ pub fn log_base_normal_base2_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S>
 }
 
 pub fn log_base_normal_fast_base10_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return log_base_normal_fast_base10_f32_portable_fma(x, shift);
+    }
+    let (k, f) = log_reduced_f32(x, shift);
+    log_near_one_f32(f).mad(S::f32(0.4342945), k * S::f32(0.30103))
+}
+
+pub fn log_base_normal_fast_base10_f32_portable_fma<S: Simd>(
+    x: F32s<S>,
+    shift: F32s<S>,
+) -> F32s<S> {
     let (k, f) = log_reduced_f32(x, shift);
     log_near_one_f32(f).fma(S::f32(0.4342945), k * S::f32(0.30103))
 }
 
 pub fn log_base_normal_fast_base10_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return log_base_normal_fast_base10_f64_portable_fma(x, shift);
+    }
+    let (k, f) = log_reduced_f64(x, shift);
+    log_near_one_f64(f).mad(S::f64(0.4342944819032518), k * S::f64(0.3010299956639812))
+}
+
+pub fn log_base_normal_fast_base10_f64_portable_fma<S: Simd>(
+    x: F64s<S>,
+    shift: F64s<S>,
+) -> F64s<S> {
     let (k, f) = log_reduced_f64(x, shift);
     log_near_one_f64(f).fma(S::f64(0.4342944819032518), k * S::f64(0.3010299956639812))
 }
 
 pub fn log_base_normal_fast_base2_f32<S: Simd>(x: F32s<S>, shift: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return log_base_normal_fast_base2_f32_portable_fma(x, shift);
+    }
+    let (k, f) = log_reduced_f32(x, shift);
+    log_near_one_f32(f).mad(S::f32(1.442695), k)
+}
+
+pub fn log_base_normal_fast_base2_f32_portable_fma<S: Simd>(
+    x: F32s<S>,
+    shift: F32s<S>,
+) -> F32s<S> {
     let (k, f) = log_reduced_f32(x, shift);
     log_near_one_f32(f).fma(S::f32(1.442695), k)
 }
 
 pub fn log_base_normal_fast_base2_f64<S: Simd>(x: F64s<S>, shift: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return log_base_normal_fast_base2_f64_portable_fma(x, shift);
+    }
+    let (k, f) = log_reduced_f64(x, shift);
+    log_near_one_f64(f).mad(S::f64(1.4426950408889634), k)
+}
+
+pub fn log_base_normal_fast_base2_f64_portable_fma<S: Simd>(
+    x: F64s<S>,
+    shift: F64s<S>,
+) -> F64s<S> {
     let (k, f) = log_reduced_f64(x, shift);
     log_near_one_f64(f).fma(S::f64(1.4426950408889634), k)
 }

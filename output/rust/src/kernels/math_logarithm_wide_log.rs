@@ -27,12 +27,12 @@ pub fn wide_log_by_atanh_f32<S: Simd>(k: F32s<S>, f: F32s<S>) -> (F32s<S>, F32s<
     let slope = p_2.fma(s, S::f32(0.9998873));
     // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
     // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-    let (z, z_low) = double_word_two_product_f32(s, s);
+    let (z, z_low) = double_word_wide_product_f32(s, s);
     let p_3 = S::f32(0.23419634).fma(z, S::f32(0.2854709));
     let q = p_3.fma(z, S::f32(0.40000153));
     let b = z.fma(q, third_high);
     let b_low = z.fma(q, third_high - b) + z_low.fma(q, third_low);
-    let (cube, cube_error) = double_word_two_product_f32(s, z);
+    let (cube, cube_error) = double_word_wide_product_f32(s, z);
     let (log_m, error) = double_word_wide_horner_step_f32(cube, b, b_low, s + s);
     let log_m_low = s.fma(z_low, cube_error).fma(b, residual.fma(slope, error));
     double_word_dw_fast_add_f32(
@@ -44,6 +44,42 @@ pub fn wide_log_by_atanh_f32<S: Simd>(k: F32s<S>, f: F32s<S>) -> (F32s<S>, F32s<
 }
 
 pub fn wide_log_by_atanh_f64<S: Simd>(k: F64s<S>, f: F64s<S>) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return wide_log_by_atanh_f64_portable_fma(k, f);
+    }
+    let third_high = S::f64(0.6666666666666666);
+    let third_low = S::f64(3.700743415417188e-17);
+    let s = f / (f + S::f64(2.0));
+    let residual = (-s).wide_mad(f, s.mad(S::f64(-2.0), f));
+    let p = S::f64(1.038105204451729).mad(s, S::f64(-1.0381052044517414));
+    let p_2 = p.mad(s, S::f64(0.9997160739911132));
+    let p_3 = p_2.mad(s, S::f64(-0.9997160739911132));
+    let slope = p_3.mad(s, S::f64(1.0));
+    let (z, z_low) = double_word_wide_product_f64(s, s);
+    let p_4 = S::f64(0.11981740549284084).mad(z, S::f64(0.11675782056862857));
+    let p_5 = p_4.mad(z, S::f64(0.1333626444429065));
+    let p_6 = p_5.mad(z, S::f64(0.1538455842961477));
+    let p_7 = p_6.mad(z, S::f64(0.1818181884398279));
+    let p_8 = p_7.mad(z, S::f64(0.22222222217789775));
+    let p_9 = p_8.mad(z, S::f64(0.2857142857144384));
+    let q = p_9.mad(z, S::f64(0.3999999999999998));
+    let b = z.mad(q, third_high);
+    let b_low = z.mad(q, third_high - b) + z_low.mad(q, third_low);
+    let (cube, cube_error) = double_word_wide_product_f64(s, z);
+    let (log_m, error) = double_word_wide_horner_step_f64(cube, b, b_low, s + s);
+    let log_m_low = s.mad(z_low, cube_error).mad(b, residual.mad(slope, error));
+    double_word_dw_fast_add_f64(
+        k * S::f64(0.6931471805598903),
+        k * S::f64(5.497923018708371e-14),
+        log_m,
+        log_m_low,
+    )
+}
+
+pub fn wide_log_by_atanh_f64_portable_fma<S: Simd>(
+    k: F64s<S>,
+    f: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
     let third_high = S::f64(0.6666666666666666);
     let third_low = S::f64(3.700743415417188e-17);
     let s = f / (f + S::f64(2.0));
@@ -52,7 +88,7 @@ pub fn wide_log_by_atanh_f64<S: Simd>(k: F64s<S>, f: F64s<S>) -> (F64s<S>, F64s<
     let p_2 = p.fma(s, S::f64(0.9997160739911132));
     let p_3 = p_2.fma(s, S::f64(-0.9997160739911132));
     let slope = p_3.fma(s, S::f64(1.0));
-    let (z, z_low) = double_word_two_product_f64(s, s);
+    let (z, z_low) = double_word_wide_product_f64(s, s);
     let p_4 = S::f64(0.11981740549284084).fma(z, S::f64(0.11675782056862857));
     let p_5 = p_4.fma(z, S::f64(0.1333626444429065));
     let p_6 = p_5.fma(z, S::f64(0.1538455842961477));
@@ -62,7 +98,7 @@ pub fn wide_log_by_atanh_f64<S: Simd>(k: F64s<S>, f: F64s<S>) -> (F64s<S>, F64s<
     let q = p_9.fma(z, S::f64(0.3999999999999998));
     let b = z.fma(q, third_high);
     let b_low = z.fma(q, third_high - b) + z_low.fma(q, third_low);
-    let (cube, cube_error) = double_word_two_product_f64(s, z);
+    let (cube, cube_error) = double_word_wide_product_f64(s, z);
     let (log_m, error) = double_word_wide_horner_step_f64(cube, b, b_low, s + s);
     let log_m_low = s.fma(z_low, cube_error).fma(b, residual.fma(slope, error));
     double_word_dw_fast_add_f64(
@@ -71,50 +107,5 @@ pub fn wide_log_by_atanh_f64<S: Simd>(k: F64s<S>, f: F64s<S>) -> (F64s<S>, F64s<
         log_m,
         log_m_low,
     )
-}
-
-pub fn wide_log_by_atanh_loose_f64<S: Simd>(
-    k: F64s<S>,
-    f: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let third_high = S::f64(0.6666666666666666);
-    let third_low = S::f64(3.700743415417188e-17);
-    let s = f / (f + S::f64(2.0));
-    let residual = -s * f + (s * S::f64(-2.0) + f);
-    let p = S::f64(1.038105204451729) * s + S::f64(-1.0381052044517414);
-    let p_2 = p * s + S::f64(0.9997160739911132);
-    let p_3 = p_2 * s + S::f64(-0.9997160739911132);
-    let slope = p_3 * s + S::f64(1.0);
-    let (z, z_low) = double_word_two_product_loose_f64(s, s);
-    let p_4 = S::f64(0.11981740549284084) * z + S::f64(0.11675782056862857);
-    let p_5 = p_4 * z + S::f64(0.1333626444429065);
-    let p_6 = p_5 * z + S::f64(0.1538455842961477);
-    let p_7 = p_6 * z + S::f64(0.1818181884398279);
-    let p_8 = p_7 * z + S::f64(0.22222222217789775);
-    let p_9 = p_8 * z + S::f64(0.2857142857144384);
-    let q = p_9 * z + S::f64(0.3999999999999998);
-    let product = z * q;
-    let b = product + third_high;
-    let b_low = product + (third_high - b) + (z_low * q + third_low);
-    let (cube, cube_error) = double_word_two_product_loose_f64(s, z);
-    let (log_m, error) = double_word_wide_horner_step_loose_f64(cube, b, b_low, s + s);
-    let log_m_low = (s * z_low + cube_error) * b + (residual * slope + error);
-    double_word_dw_fast_add_loose_f64(
-        k * S::f64(0.6931471805598903),
-        k * S::f64(5.497923018708371e-14),
-        log_m,
-        log_m_low,
-    )
-}
-
-/// Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
-pub fn wide_log_loose_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let (normal, shift) = exponent_normalised_loose_f64(x);
-    let (k, f) = log_reduced_loose_f64(
-        normal,
-        shift.eq(S::i64(0)).select_f64(S::f64(0.0), S::f64(53.0)),
-    );
-    let (high, low) = wide_log_by_atanh_loose_f64(k, f);
-    double_word_fast_two_sum_loose_f64(high, low)
 }
 }

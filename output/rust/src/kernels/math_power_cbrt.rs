@@ -5,6 +5,26 @@ use super::*;
 
 inlined_functions! {
 pub fn cbrt_normal_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_normal_f32_portable_fma(x);
+    }
+    let two_thirds = (x.fabs().bitcast_u32() >> S::u32(16)) * S::u32(43691);
+    let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
+    let y = x * seed;
+    let e = (y * seed).mad(y, S::f32(-1.0));
+    let p = S::f32(-0.33318645).mad(e, S::f32(0.99999285));
+    let p_2 = S::f32(-0.18876313).mad(e, S::f32(0.22498164));
+    let e2 = e * e;
+    let w = seed * p_2.mad(e2, p);
+    let y_2 = x * w;
+    // The fast tier leaves out the rounding error of the square, which costs 1/3 ULP. An unfused cube costs as much.
+    let (square, square_error) = double_word_wide_product_f32(y_2, y_2);
+    let rough = (-square).mad(y_2, x);
+    let residual = (-square_error).mad(y_2, rough);
+    residual.mad(w * S::f32(0.33333334), y_2)
+}
+
+pub fn cbrt_normal_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let two_thirds = (x.fabs().bitcast_u32() >> S::u32(16)) * S::u32(43691);
     let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
     let y = x * seed;
@@ -14,14 +34,35 @@ pub fn cbrt_normal_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let e2 = e * e;
     let w = seed * p_2.fma(e2, p);
     let y_2 = x * w;
-    // The fast tier leaves out the rounding error of the square, which costs 1/3 ULP.
-    let (square, square_error) = double_word_two_product_f32(y_2, y_2);
+    let (square, square_error) = double_word_wide_product_f32(y_2, y_2);
     let rough = (-square).fma(y_2, x);
     let residual = (-square_error).fma(y_2, rough);
     residual.fma(w * S::f32(0.33333334), y_2)
 }
 
 pub fn cbrt_normal_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_normal_f64_portable_fma(x);
+    }
+    let two_thirds = (x.fabs().bitcast_u64() >> S::u64(32)) * S::u64(0xaaaaaaab);
+    let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
+    let y = x * seed;
+    let e = (y * seed).mad(y, S::f64(-1.0));
+    let p = S::f64(-0.3333333936249295).mad(e, S::f64(0.9999999977940087));
+    let p_2 = S::f64(-0.17281454287800485).mad(e, S::f64(0.22222482284384606));
+    let p_3 = S::f64(-0.12770168108309957).mad(e, S::f64(0.1435871842066758));
+    let e2 = e * e;
+    let p_4 = S::f64(0.13097172880832167).mad(e2, p_3);
+    let p_5 = p_4.mad(e2, p_2);
+    let w = seed * p_5.mad(e2, p);
+    let y_2 = x * w;
+    let (square, square_error) = double_word_wide_product_f64(y_2, y_2);
+    let rough = (-square).mad(y_2, x);
+    let residual = (-square_error).mad(y_2, rough);
+    residual.mad(w * S::f64(0.3333333333333333), y_2)
+}
+
+pub fn cbrt_normal_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let two_thirds = (x.fabs().bitcast_u64() >> S::u64(32)) * S::u64(0xaaaaaaab);
     let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
     let y = x * seed;
@@ -34,13 +75,31 @@ pub fn cbrt_normal_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_5 = p_4.fma(e2, p_2);
     let w = seed * p_5.fma(e2, p);
     let y_2 = x * w;
-    let (square, square_error) = double_word_two_product_f64(y_2, y_2);
+    let (square, square_error) = double_word_wide_product_f64(y_2, y_2);
     let rough = (-square).fma(y_2, x);
     let residual = (-square_error).fma(y_2, rough);
     residual.fma(w * S::f64(0.3333333333333333), y_2)
 }
 
 pub fn cbrt_normal_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_normal_fast_f32_portable_fma(x);
+    }
+    let two_thirds = (x.fabs().bitcast_u32() >> S::u32(16)) * S::u32(43691);
+    let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
+    let y = x * seed;
+    let e = (y * seed).mad(y, S::f32(-1.0));
+    let p = S::f32(-0.33318645).mad(e, S::f32(0.99999285));
+    let p_2 = S::f32(-0.18876313).mad(e, S::f32(0.22498164));
+    let e2 = e * e;
+    let w = seed * p_2.mad(e2, p);
+    let y_2 = x * w;
+    let (square, _) = double_word_wide_product_f32(y_2, y_2);
+    let rough = (-square).mad(y_2, x);
+    rough.mad(w * S::f32(0.33333334), y_2)
+}
+
+pub fn cbrt_normal_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let two_thirds = (x.fabs().bitcast_u32() >> S::u32(16)) * S::u32(43691);
     let seed = (S::u32(0x69caaaab) - two_thirds).bitcast_f32();
     let y = x * seed;
@@ -50,12 +109,33 @@ pub fn cbrt_normal_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let e2 = e * e;
     let w = seed * p_2.fma(e2, p);
     let y_2 = x * w;
-    let (square, _) = double_word_two_product_f32(y_2, y_2);
+    let (square, _) = double_word_wide_product_f32(y_2, y_2);
     let rough = (-square).fma(y_2, x);
     rough.fma(w * S::f32(0.33333334), y_2)
 }
 
 pub fn cbrt_normal_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_normal_fast_f64_portable_fma(x);
+    }
+    let two_thirds = (x.fabs().bitcast_u64() >> S::u64(32)) * S::u64(0xaaaaaaab);
+    let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
+    let y = x * seed;
+    let e = (y * seed).mad(y, S::f64(-1.0));
+    let p = S::f64(-0.3333333936249295).mad(e, S::f64(0.9999999977940087));
+    let p_2 = S::f64(-0.17281454287800485).mad(e, S::f64(0.22222482284384606));
+    let p_3 = S::f64(-0.12770168108309957).mad(e, S::f64(0.1435871842066758));
+    let e2 = e * e;
+    let p_4 = S::f64(0.13097172880832167).mad(e2, p_3);
+    let p_5 = p_4.mad(e2, p_2);
+    let w = seed * p_5.mad(e2, p);
+    let y_2 = x * w;
+    let (square, _) = double_word_wide_product_f64(y_2, y_2);
+    let rough = (-square).mad(y_2, x);
+    rough.mad(w * S::f64(0.3333333333333333), y_2)
+}
+
+pub fn cbrt_normal_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let two_thirds = (x.fabs().bitcast_u64() >> S::u64(32)) * S::u64(0xaaaaaaab);
     let seed = (S::u64(0x6a8eaaaaaaaaaaab) - two_thirds).bitcast_f64();
     let y = x * seed;
@@ -68,9 +148,52 @@ pub fn cbrt_normal_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_5 = p_4.fma(e2, p_2);
     let w = seed * p_5.fma(e2, p);
     let y_2 = x * w;
-    let (square, _) = double_word_two_product_f64(y_2, y_2);
+    let (square, _) = double_word_wide_product_f64(y_2, y_2);
     let rough = (-square).fma(y_2, x);
     rough.fma(w * S::f64(0.3333333333333333), y_2)
+}
+
+/// This takes the ends of the range, zeros, infinities and NaN.
+pub fn cbrt_special_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    (size + size)
+        .gt(size)
+        .select_f32(
+            cbrt_normal_f32(x * S::f32(5.902958e20)) * S::f32(1.1920929e-7),
+            x + x,
+        )
+}
+
+pub fn cbrt_special_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    (size + size)
+        .gt(size)
+        .select_f64(
+            cbrt_normal_f64(x * S::f64(9.134385233318143e46))
+                * S::f64(2.220446049250313e-16),
+            x + x,
+        )
+}
+
+pub fn cbrt_special_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let size = x.fabs();
+    (size + size)
+        .gt(size)
+        .select_f32(
+            cbrt_normal_fast_f32(x * S::f32(5.902958e20)) * S::f32(1.1920929e-7),
+            x + x,
+        )
+}
+
+pub fn cbrt_special_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    (size + size)
+        .gt(size)
+        .select_f64(
+            cbrt_normal_fast_f64(x * S::f64(9.134385233318143e46))
+                * S::f64(2.220446049250313e-16),
+            x + x,
+        )
 }
 
 #[cfg(feature = "half")]
@@ -80,7 +203,23 @@ pub fn cbrt_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn cbrt_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_f32_portable_fma(x);
+    }
     // Below `least` the residual would underflow. Counted from there, ∞ and NaN come last.
+    let size = x.fabs().bitcast_u32();
+    // In the last binade, an unfused y³ could overflow.
+    let is_rare = (size - S::u32(0xe000000)).ge(S::u32(0x71000000));
+    let usual = cbrt_normal_f32(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(cbrt_special_f32(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn cbrt_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs().bitcast_u32();
     let is_rare = (size - S::u32(0xe000000)).ge(S::u32(0x71800000));
     let usual = cbrt_normal_f32(x);
@@ -93,6 +232,21 @@ pub fn cbrt_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn cbrt_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_f64_portable_fma(x);
+    }
+    let size = x.fabs().bitcast_u64();
+    let is_rare = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c50000000000000));
+    let usual = cbrt_normal_f64(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(cbrt_special_f64(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn cbrt_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs().bitcast_u64();
     let is_rare = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c60000000000000));
     let usual = cbrt_normal_f64(x);
@@ -110,7 +264,23 @@ pub fn cbrt_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn cbrt_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_fast_f32_portable_fma(x);
+    }
     // Below `least` the residual would underflow. Counted from there, ∞ and NaN come last.
+    let size = x.fabs().bitcast_u32();
+    // In the last binade, an unfused y³ could overflow.
+    let is_rare = (size - S::u32(0xe000000)).ge(S::u32(0x71000000));
+    let usual = cbrt_normal_fast_f32(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(cbrt_special_fast_f32(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn cbrt_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs().bitcast_u32();
     let is_rare = (size - S::u32(0xe000000)).ge(S::u32(0x71800000));
     let usual = cbrt_normal_fast_f32(x);
@@ -123,6 +293,21 @@ pub fn cbrt_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn cbrt_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_fast_f64_portable_fma(x);
+    }
+    let size = x.fabs().bitcast_u64();
+    let is_rare = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c50000000000000));
+    let usual = cbrt_normal_fast_f64(x);
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(cbrt_special_fast_f64(x), usual)
+    } else {
+        usual
+    }
+}
+
+pub fn cbrt_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs().bitcast_u64();
     let is_rare = (size - S::u64(0x390000000000000)).ge(S::u64(0x7c60000000000000));
     let usual = cbrt_normal_fast_f64(x);
@@ -146,46 +331,48 @@ pub fn cbrt_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 cold_functions! {
-/// This takes tiny numbers, zeros, infinities and NaN.
+/// This takes the ends of the range, zeros, infinities and NaN.
 pub fn cbrt_special_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_special_f32_portable_fma(x);
+    }
     let size = x.fabs();
-    (size + size)
-        .gt(size)
-        .select_f32(
-            cbrt_normal_f32(x * S::f32(5.902958e20)) * S::f32(1.1920929e-7),
-            x + x,
-        )
+    let is_huge = size.gt(S::f32(1.0));
+    let scale = is_huge.select_f32(S::f32(0.125), S::f32(5.902958e20));
+    let back = is_huge.select_f32(S::f32(2.0), S::f32(1.1920929e-7));
+    (size + size).gt(size).select_f32(cbrt_normal_f32(x * scale) * back, x + x)
 }
 
 pub fn cbrt_special_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_special_f64_portable_fma(x);
+    }
     let size = x.fabs();
-    (size + size)
-        .gt(size)
-        .select_f64(
-            cbrt_normal_f64(x * S::f64(9.134385233318143e46))
-                * S::f64(2.220446049250313e-16),
-            x + x,
-        )
+    let is_huge = size.gt(S::f64(1.0));
+    let scale = is_huge.select_f64(S::f64(0.125), S::f64(9.134385233318143e46));
+    let back = is_huge.select_f64(S::f64(2.0), S::f64(2.220446049250313e-16));
+    (size + size).gt(size).select_f64(cbrt_normal_f64(x * scale) * back, x + x)
 }
 
 pub fn cbrt_special_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_special_fast_f32_portable_fma(x);
+    }
     let size = x.fabs();
-    (size + size)
-        .gt(size)
-        .select_f32(
-            cbrt_normal_fast_f32(x * S::f32(5.902958e20)) * S::f32(1.1920929e-7),
-            x + x,
-        )
+    let is_huge = size.gt(S::f32(1.0));
+    let scale = is_huge.select_f32(S::f32(0.125), S::f32(5.902958e20));
+    let back = is_huge.select_f32(S::f32(2.0), S::f32(1.1920929e-7));
+    (size + size).gt(size).select_f32(cbrt_normal_fast_f32(x * scale) * back, x + x)
 }
 
 pub fn cbrt_special_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cbrt_special_fast_f64_portable_fma(x);
+    }
     let size = x.fabs();
-    (size + size)
-        .gt(size)
-        .select_f64(
-            cbrt_normal_fast_f64(x * S::f64(9.134385233318143e46))
-                * S::f64(2.220446049250313e-16),
-            x + x,
-        )
+    let is_huge = size.gt(S::f64(1.0));
+    let scale = is_huge.select_f64(S::f64(0.125), S::f64(9.134385233318143e46));
+    let back = is_huge.select_f64(S::f64(2.0), S::f64(2.220446049250313e-16));
+    (size + size).gt(size).select_f64(cbrt_normal_fast_f64(x * scale) * back, x + x)
 }
 }

@@ -6,8 +6,8 @@ use super::*;
 inlined_functions! {
 /// The sum of the squares is rounded once, which costs its root √2/4 ULP.
 pub fn hypot_moderate_f32<S: Simd>(large: F32s<S>, small: F32s<S>) -> F32s<S> {
-    let (large_square0, large_square1) = double_word_two_product_f32(large, large);
-    let (small_square0, small_square1) = double_word_two_product_f32(small, small);
+    let (large_square0, large_square1) = double_word_wide_product_f32(large, large);
+    let (small_square0, small_square1) = double_word_wide_product_f32(small, small);
     let (sum, error) = double_word_dw_fast_add_f32(
         large_square0,
         large_square1,
@@ -18,8 +18,8 @@ pub fn hypot_moderate_f32<S: Simd>(large: F32s<S>, small: F32s<S>) -> F32s<S> {
 }
 
 pub fn hypot_moderate_f64<S: Simd>(large: F64s<S>, small: F64s<S>) -> F64s<S> {
-    let (large_square0, large_square1) = double_word_two_product_f64(large, large);
-    let (small_square0, small_square1) = double_word_two_product_f64(small, small);
+    let (large_square0, large_square1) = double_word_wide_product_f64(large, large);
+    let (small_square0, small_square1) = double_word_wide_product_f64(small, small);
     let (sum, error) = double_word_dw_fast_add_f64(
         large_square0,
         large_square1,
@@ -77,8 +77,8 @@ pub fn hypot_f64_avx512<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let is_rare = !(large.gt(S::f64(6.717876107567089e-139))
         & large.lt(S::f64(3.3519519824856493e153)));
     // The error of the sum adds error / 2√sum.
-    let (large_square0, large_square1) = double_word_two_product_f64(large, large);
-    let (small_square0, small_square1) = double_word_two_product_f64(small, small);
+    let (large_square0, large_square1) = double_word_wide_product_f64(large, large);
+    let (small_square0, small_square1) = double_word_wide_product_f64(small, small);
     let (sum, error) = double_word_dw_fast_add_f64(
         large_square0,
         large_square1,
@@ -107,13 +107,30 @@ pub fn hypot_fast_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 pub fn hypot_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return hypot_fast_f32_portable_fma(x, y);
+    }
     if S::IS_AVX512 {
         return hypot_fast_f32_avx512(x, y);
     }
     let a = x.fabs();
     let b = y.fabs();
-    let sum = x.fma(x, y * y);
+    let sum = x.mad(x, y * y);
     // Counted from the least sum, ∞ and NaN come last.
+    let is_rare = (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x68000000));
+    let ordinary_root = sum.sqrt();
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(hypot_scaled_f32(a.max(b), b.min(a)), ordinary_root)
+    } else {
+        ordinary_root
+    }
+}
+
+pub fn hypot_fast_f32_portable_fma<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let sum = x.fma(x, y * y);
     let is_rare = (sum.bitcast_u32() - S::u32(0x17800000)).ge(S::u32(0x68000000));
     let ordinary_root = sum.sqrt();
     if is_rare.any() {
@@ -144,13 +161,31 @@ pub fn hypot_fast_f32_avx512<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
 }
 
 pub fn hypot_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return hypot_fast_f64_portable_fma(x, y);
+    }
     if S::IS_AVX512 {
         return hypot_fast_f64_avx512(x, y);
     }
     let a = x.fabs();
     let b = y.fabs();
-    let sum = x.fma(x, y * y);
+    let sum = x.mad(x, y * y);
     // Counted from the least sum, ∞ and NaN come last.
+    let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000))
+        .ge(S::u64(0x7960000000000000));
+    let ordinary_root = sum.sqrt();
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(hypot_scaled_f64(a.max(b), b.min(a)), ordinary_root)
+    } else {
+        ordinary_root
+    }
+}
+
+pub fn hypot_fast_f64_portable_fma<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let a = x.fabs();
+    let b = y.fabs();
+    let sum = x.fma(x, y * y);
     let is_rare = (sum.bitcast_u64() - S::u64(0x690000000000000))
         .ge(S::u64(0x7960000000000000));
     let ordinary_root = sum.sqrt();

@@ -98,9 +98,31 @@ pub fn pow_by_series_fast_f64<S: Simd>(
     y0: F64s<S>,
     y1: F64s<S>,
 ) -> (F64s<S>, Mask<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return pow_by_series_fast_f64_portable_fma(x, y0, y1);
+    }
     if S::IS_AVX512 {
         return pow_by_series_fast_f64_avx512(x, y0, y1);
     }
+    let (k, f) = log_reduced_f64(x, S::f64(0.0));
+    let (log_high, log_low) = wide_log_by_atanh_f64(k, f);
+    let (log_x0, log_x1) = double_word_fast_two_sum_f64(log_high, log_low);
+    let (t0, t1) = double_word_dw_mul_f64(log_x0, log_x1, y0, y1);
+    let (e, shifted) = exp_reduced_f64(t0);
+    let power = (e.mad(t1, e).bitcast_u64() + (shifted.bitcast_u64() << S::u64(52)))
+        .bitcast_f64();
+    (
+        power,
+        (x.ge(S::f64(2.2250738585072014e-308)) & x.lt(S::f64(f64::INFINITY)))
+            & t0.fabs().lt(S::f64(707.7032713517042)),
+    )
+}
+
+pub fn pow_by_series_fast_f64_portable_fma<S: Simd>(
+    x: F64s<S>,
+    y0: F64s<S>,
+    y1: F64s<S>,
+) -> (F64s<S>, Mask<S>) {
     let (k, f) = log_reduced_f64(x, S::f64(0.0));
     let (log_high, log_low) = wide_log_by_atanh_f64(k, f);
     let (log_x0, log_x1) = double_word_fast_two_sum_f64(log_high, log_low);
@@ -325,16 +347,31 @@ pub fn pow_by_tables_fast_f64_avx512<S: Simd>(
     )
 }
 
+/// This is valid if x is positive and finite, and the result is well inside the normal range.
+pub fn pow_in_doubles_f32<S: Simd>(x: F32s<S>, y: F64s<S>) -> (F32s<S>, Mask<S>) {
+    let t = y * for_floats_logarithm_f64(x.cast_f64());
+    let holds = (x.gt(S::f32(0.0)) & x.lt(S::f32(f32::INFINITY)))
+        & t.cast_f32().fabs().lt(S::f32(86.643394));
+    (for_floats_exponential_f64(t).cast_f32(), holds)
+}
+
+pub fn pow_in_doubles_fast_f32<S: Simd>(x: F32s<S>, y: F64s<S>) -> (F32s<S>, Mask<S>) {
+    let t = y * for_floats_logarithm_fast_f64(x.cast_f64());
+    let holds = (x.gt(S::f32(0.0)) & x.lt(S::f32(f32::INFINITY)))
+        & t.cast_f32().fabs().lt(S::f32(86.643394));
+    (for_floats_exponential_fast_f64(t).cast_f32(), holds)
+}
+
 /// This is \`powr\` for a y that is a double word.
 pub fn pow_powr_wide_f32<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return pow_powr_wide_f32_portable(x, y0, y1);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return pow_powr_wide_f32_portable_fma(x, y0, y1);
     }
-    let (power, is_valid) = pow_by_series_f32(x, y0, y1);
+    let wide_y0 = y0.cast_f64() + y1.cast_f64();
+    let (power, is_valid) = pow_in_doubles_f32(x, wide_y0);
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
-        let wide_y0 = y0.cast_f64() + y1.cast_f64();
         is_rare
             .select_f32(
                 pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
@@ -345,7 +382,7 @@ pub fn pow_powr_wide_f32<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> F32s<
     }
 }
 
-pub fn pow_powr_wide_f32_portable<S: Simd>(
+pub fn pow_powr_wide_f32_portable_fma<S: Simd>(
     x: F32s<S>,
     y0: F32s<S>,
     y1: F32s<S>,
@@ -357,8 +394,7 @@ pub fn pow_powr_wide_f32_portable<S: Simd>(
         let wide_y0 = y0.cast_f64() + y1.cast_f64();
         is_rare
             .select_f32(
-                pow_powr_special_loose_f64(x.cast_f64(), wide_y0, S::f64(0.0))
-                    .cast_f32(),
+                pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
                 power,
             )
     } else {
@@ -378,14 +414,14 @@ pub fn pow_powr_wide_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> F64s<
 }
 
 pub fn pow_powr_wide_fast_f32<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return pow_powr_wide_fast_f32_portable(x, y0, y1);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return pow_powr_wide_fast_f32_portable_fma(x, y0, y1);
     }
-    let (power, is_valid) = pow_by_series_fast_f32(x, y0, y1);
+    let wide_y0 = y0.cast_f64() + y1.cast_f64();
+    let (power, is_valid) = pow_in_doubles_fast_f32(x, wide_y0);
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
-        let wide_y0 = y0.cast_f64() + y1.cast_f64();
         is_rare
             .select_f32(
                 pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
@@ -396,7 +432,7 @@ pub fn pow_powr_wide_fast_f32<S: Simd>(x: F32s<S>, y0: F32s<S>, y1: F32s<S>) -> 
     }
 }
 
-pub fn pow_powr_wide_fast_f32_portable<S: Simd>(
+pub fn pow_powr_wide_fast_f32_portable_fma<S: Simd>(
     x: F32s<S>,
     y0: F32s<S>,
     y1: F32s<S>,
@@ -408,8 +444,7 @@ pub fn pow_powr_wide_fast_f32_portable<S: Simd>(
         let wide_y0 = y0.cast_f64() + y1.cast_f64();
         is_rare
             .select_f32(
-                pow_powr_special_loose_f64(x.cast_f64(), wide_y0, S::f64(0.0))
-                    .cast_f32(),
+                pow_powr_special_f64(x.cast_f64(), wide_y0, S::f64(0.0)).cast_f32(),
                 power,
             )
     } else {
@@ -435,9 +470,35 @@ pub fn pow_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 pub fn pow_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return pow_f32_portable(x, y);
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return pow_f32_portable_fma(x, y);
     }
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return pow_f32_avx2(x, y);
+    }
+    let converted = y.cast_f64();
+    let (power, is_valid) = pow_in_doubles_f32(x, converted);
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(pow_special_f64(x.cast_f64(), converted).cast_f32(), power)
+    } else {
+        power
+    }
+}
+
+pub fn pow_f32_portable_fma<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let (power, is_valid) = pow_by_series_f32(x, y, S::f32(0.0));
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(pow_special_f64(x.cast_f64(), y.cast_f64()).cast_f32(), power)
+    } else {
+        power
+    }
+}
+
+pub fn pow_f32_avx2<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let (power, is_valid) = pow_by_tables_f32(x, y);
     let is_rare = !is_valid;
     if is_rare.any() {
@@ -448,26 +509,11 @@ pub fn pow_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     }
 }
 
-pub fn pow_f32_portable<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    let (power, is_valid) = pow_by_series_f32(x, y, S::f32(0.0));
-    let is_rare = !is_valid;
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f32(
-                pow_special_loose_f64(x.cast_f64(), y.cast_f64()).cast_f32(),
-                power,
-            )
-    } else {
-        power
-    }
-}
-
 pub fn pow_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return pow_f64_portable(x, y);
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return pow_f64_avx2(x, y);
     }
-    let (power, is_valid) = pow_by_tables_f64(x, y);
+    let (power, is_valid) = pow_by_series_f64(x, y, S::f64(0.0));
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
@@ -477,8 +523,8 @@ pub fn pow_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     }
 }
 
-pub fn pow_f64_portable<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let (power, is_valid) = pow_by_series_f64(x, y, S::f64(0.0));
+pub fn pow_f64_avx2<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let (power, is_valid) = pow_by_tables_f64(x, y);
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
@@ -494,9 +540,35 @@ pub fn pow_fast_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 pub fn pow_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return pow_fast_f32_portable(x, y);
+    if S::IS_PORTABLE_FMA || S::IS_NEON {
+        return pow_fast_f32_portable_fma(x, y);
     }
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return pow_fast_f32_avx2(x, y);
+    }
+    let converted = y.cast_f64();
+    let (power, is_valid) = pow_in_doubles_fast_f32(x, converted);
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(pow_special_f64(x.cast_f64(), converted).cast_f32(), power)
+    } else {
+        power
+    }
+}
+
+pub fn pow_fast_f32_portable_fma<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
+    let (power, is_valid) = pow_by_series_fast_f32(x, y, S::f32(0.0));
+    let is_rare = !is_valid;
+    if is_rare.any() {
+        cold();
+        is_rare.select_f32(pow_special_f64(x.cast_f64(), y.cast_f64()).cast_f32(), power)
+    } else {
+        power
+    }
+}
+
+pub fn pow_fast_f32_avx2<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let (power, is_valid) = pow_by_tables_fast_f32(x, y);
     let is_rare = !is_valid;
     if is_rare.any() {
@@ -507,26 +579,11 @@ pub fn pow_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     }
 }
 
-pub fn pow_fast_f32_portable<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    let (power, is_valid) = pow_by_series_fast_f32(x, y, S::f32(0.0));
-    let is_rare = !is_valid;
-    if is_rare.any() {
-        cold();
-        is_rare
-            .select_f32(
-                pow_special_loose_f64(x.cast_f64(), y.cast_f64()).cast_f32(),
-                power,
-            )
-    } else {
-        power
-    }
-}
-
 pub fn pow_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return pow_fast_f64_portable(x, y);
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return pow_fast_f64_avx2(x, y);
     }
-    let (power, is_valid) = pow_by_tables_fast_f64(x, y);
+    let (power, is_valid) = pow_by_series_fast_f64(x, y, S::f64(0.0));
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
@@ -536,8 +593,8 @@ pub fn pow_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     }
 }
 
-pub fn pow_fast_f64_portable<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let (power, is_valid) = pow_by_series_fast_f64(x, y, S::f64(0.0));
+pub fn pow_fast_f64_avx2<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    let (power, is_valid) = pow_by_tables_fast_f64(x, y);
     let is_rare = !is_valid;
     if is_rare.any() {
         cold();
@@ -644,9 +701,13 @@ pub fn powr_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
 }
 
 pub fn powr_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return powr_f32_portable(x, y);
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return powr_f32_avx2(x, y);
     }
+    pow_powr_wide_f32(x, y, S::f32(0.0))
+}
+
+pub fn powr_f32_avx2<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let (power, is_valid) = pow_by_tables_f32(x, y);
     let is_rare = !is_valid;
     if is_rare.any() {
@@ -661,14 +722,14 @@ pub fn powr_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     }
 }
 
-pub fn powr_f32_portable<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    pow_powr_wide_f32(x, y, S::f32(0.0))
+pub fn powr_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return powr_f64_avx2(x, y);
+    }
+    pow_powr_wide_f64(x, y, S::f64(0.0))
 }
 
-pub fn powr_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return powr_f64_portable(x, y);
-    }
+pub fn powr_f64_avx2<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let (power, is_valid) = pow_by_tables_f64(x, y);
     let is_rare = !is_valid;
     if is_rare.any() {
@@ -679,19 +740,19 @@ pub fn powr_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     }
 }
 
-pub fn powr_f64_portable<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    pow_powr_wide_f64(x, y, S::f64(0.0))
-}
-
 #[cfg(feature = "half")]
 pub fn powr_fast_f16<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
     powr_fast_f32(x.cast_f32(), y.cast_f32()).cast_f16()
 }
 
 pub fn powr_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE {
-        return powr_fast_f32_portable(x, y);
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return powr_fast_f32_avx2(x, y);
     }
+    pow_powr_wide_fast_f32(x, y, S::f32(0.0))
+}
+
+pub fn powr_fast_f32_avx2<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     let (power, is_valid) = pow_by_tables_fast_f32(x, y);
     let is_rare = !is_valid;
     if is_rare.any() {
@@ -706,14 +767,14 @@ pub fn powr_fast_f32<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
     }
 }
 
-pub fn powr_fast_f32_portable<S: Simd>(x: F32s<S>, y: F32s<S>) -> F32s<S> {
-    pow_powr_wide_fast_f32(x, y, S::f32(0.0))
+pub fn powr_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
+    if S::IS_AVX2 || S::IS_AVX512 {
+        return powr_fast_f64_avx2(x, y);
+    }
+    pow_powr_wide_fast_f64(x, y, S::f64(0.0))
 }
 
-pub fn powr_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE {
-        return powr_fast_f64_portable(x, y);
-    }
+pub fn powr_fast_f64_avx2<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let (power, is_valid) = pow_by_tables_fast_f64(x, y);
     let is_rare = !is_valid;
     if is_rare.any() {
@@ -722,10 +783,6 @@ pub fn powr_fast_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     } else {
         power
     }
-}
-
-pub fn powr_fast_f64_portable<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    pow_powr_wide_fast_f64(x, y, S::f64(0.0))
 }
 
 #[cfg(feature = "half")]
@@ -823,59 +880,12 @@ pub fn pow_powr_special_f64<S: Simd>(x: F64s<S>, y0: F64s<S>, y1: F64s<S>) -> F6
     fraction.ldexp(k)
 }
 
-pub fn pow_powr_special_loose_f64<S: Simd>(
-    x: F64s<S>,
-    y0: F64s<S>,
-    y1: F64s<S>,
-) -> F64s<S> {
-    let (high, low) = wide_log_loose_f64(x);
-    let log_x = x
-        .eq(S::f64(0.0))
-        .select_f64(
-            S::f64(f64::NEG_INFINITY),
-            x
-                .lt(S::f64(0.0))
-                .select_f64(
-                    S::f64(f64::from_bits(0x7ff8000000000000)),
-                    x.lt(S::f64(f64::INFINITY)).select_f64(high, x),
-                ),
-        );
-    let (t0, t1) = double_word_dw_mul_loose_f64(log_x, low, y0, y1);
-    let (fraction, _, k) = wide_exp_loose_f64(t0, t1);
-    fraction.ldexp(k)
-}
-
 /// This is \`pow\` of any arguments. An infinite y counts as an even integer.
 pub fn pow_special_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
     let base = x.fabs();
     let size = base
         .eq(S::f64(1.0))
         .select_f64(S::f64(1.0), pow_powr_special_f64(base, y, S::f64(0.0)));
-    let half_y = S::f64(0.5) * y;
-    let chosen = half_y
-        .rint()
-        .ne(half_y)
-        .select_f64(
-            (size.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000)))
-                .bitcast_f64(),
-            size,
-        );
-    let chosen_2 = y
-        .rint()
-        .ne(y)
-        .select_f64(
-            (x.lt(S::f64(0.0)) & (base + base).gt(base))
-                .select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), size),
-            chosen,
-        );
-    y.eq(S::f64(0.0)).select_f64(S::f64(1.0), chosen_2)
-}
-
-pub fn pow_special_loose_f64<S: Simd>(x: F64s<S>, y: F64s<S>) -> F64s<S> {
-    let base = x.fabs();
-    let size = base
-        .eq(S::f64(1.0))
-        .select_f64(S::f64(1.0), pow_powr_special_loose_f64(base, y, S::f64(0.0)));
     let half_y = S::f64(0.5) * y;
     let chosen = half_y
         .rint()

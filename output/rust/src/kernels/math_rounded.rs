@@ -22,17 +22,17 @@ pub fn rounded_half_f16_f64<S: Simd>(y: F64s<S>) -> F16s<S> {
 #[cfg(feature = "half")]
 /// Processors differ in the NaN that they make.
 pub fn rounded_nan_f16<S: Simd>(y: F16s<S>) -> F16s<S> {
-    if S::IS_PORTABLE {
-        return rounded_nan_f16_portable(y);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return rounded_nan_f16_neon(y);
     }
-    let converted = y.cast_f32();
-    converted.eq(converted).select_f16(y, S::f16(F16::from_bits(0x7e00)))
+    let widen_half_y = y.cast_f32();
+    widen_half_y.eq(widen_half_y).select_f16(y, S::f16(F16::from_bits(0x7e00)))
 }
 
 #[cfg(feature = "half")]
-pub fn rounded_nan_f16_portable<S: Simd>(y: F16s<S>) -> F16s<S> {
-    let widen_half_y = y.cast_f32();
-    widen_half_y.eq(widen_half_y).select_f16(y, S::f16(F16::from_bits(0x7e00)))
+pub fn rounded_nan_f16_neon<S: Simd>(y: F16s<S>) -> F16s<S> {
+    let converted = y.cast_f32();
+    converted.eq(converted).select_f16(y, S::f16(F16::from_bits(0x7e00)))
 }
 
 pub fn rounded_nan_f32<S: Simd>(y: F32s<S>) -> F32s<S> {

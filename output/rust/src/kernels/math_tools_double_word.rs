@@ -25,18 +25,24 @@ pub fn double_word_dw_add_f64<S: Simd>(
     (high, error + (a1 + b1))
 }
 
-pub fn double_word_dw_add_loose_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let (high, error) = soft_float_two_sum_loose_f64(a0, b0);
-    (high, error + (a1 + b1))
-}
-
 /// Divides two double words whose low parts are small, with one division.
 pub fn double_word_dw_div_f32<S: Simd>(
+    a0: F32s<S>,
+    a1: F32s<S>,
+    b0: F32s<S>,
+    b1: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_dw_div_f32_portable_fma(a0, a1, b0, b1);
+    }
+    let inverse = S::f32(1.0) / b0;
+    let high = a0 * inverse;
+    let negated = -high;
+    let residual = negated.wide_mad(b0, a0) + negated.mad(b1, a1);
+    (high, residual * inverse)
+}
+
+pub fn double_word_dw_div_f32_portable_fma<S: Simd>(
     a0: F32s<S>,
     a1: F32s<S>,
     b0: F32s<S>,
@@ -50,6 +56,22 @@ pub fn double_word_dw_div_f32<S: Simd>(
 }
 
 pub fn double_word_dw_div_f64<S: Simd>(
+    a0: F64s<S>,
+    a1: F64s<S>,
+    b0: F64s<S>,
+    b1: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_dw_div_f64_portable_fma(a0, a1, b0, b1);
+    }
+    let inverse = S::f64(1.0) / b0;
+    let high = a0 * inverse;
+    let negated = -high;
+    let residual = negated.wide_mad(b0, a0) + negated.mad(b1, a1);
+    (high, residual * inverse)
+}
+
+pub fn double_word_dw_div_f64_portable_fma<S: Simd>(
     a0: F64s<S>,
     a1: F64s<S>,
     b0: F64s<S>,
@@ -83,16 +105,6 @@ pub fn double_word_dw_fast_add_f64<S: Simd>(
     (high, error + (a1 + b1))
 }
 
-pub fn double_word_dw_fast_add_loose_f64<S: Simd>(
-    a0: F64s<S>,
-    a1: F64s<S>,
-    b0: F64s<S>,
-    b1: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let (high, error) = double_word_fast_two_sum_loose_f64(a0, b0);
-    (high, error + (a1 + b1))
-}
-
 /// Multiplies two double words, and leaves out the product of their low parts.
 pub fn double_word_dw_mul_f32<S: Simd>(
     a0: F32s<S>,
@@ -100,7 +112,20 @@ pub fn double_word_dw_mul_f32<S: Simd>(
     b0: F32s<S>,
     b1: F32s<S>,
 ) -> (F32s<S>, F32s<S>) {
-    let (high, error) = double_word_two_product_f32(a0, b0);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_dw_mul_f32_portable_fma(a0, a1, b0, b1);
+    }
+    let (high, error) = double_word_wide_product_f32(a0, b0);
+    (high, a0.mad(b1, a1.mad(b0, error)))
+}
+
+pub fn double_word_dw_mul_f32_portable_fma<S: Simd>(
+    a0: F32s<S>,
+    a1: F32s<S>,
+    b0: F32s<S>,
+    b1: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
+    let (high, error) = double_word_wide_product_f32(a0, b0);
     (high, a0.fma(b1, a1.fma(b0, error)))
 }
 
@@ -110,27 +135,52 @@ pub fn double_word_dw_mul_f64<S: Simd>(
     b0: F64s<S>,
     b1: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
-    let (high, error) = double_word_two_product_f64(a0, b0);
-    (high, a0.fma(b1, a1.fma(b0, error)))
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_dw_mul_f64_portable_fma(a0, a1, b0, b1);
+    }
+    let (high, error) = double_word_wide_product_f64(a0, b0);
+    (high, a0.mad(b1, a1.mad(b0, error)))
 }
 
-pub fn double_word_dw_mul_loose_f64<S: Simd>(
+pub fn double_word_dw_mul_f64_portable_fma<S: Simd>(
     a0: F64s<S>,
     a1: F64s<S>,
     b0: F64s<S>,
     b1: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
-    let (high, error) = double_word_two_product_loose_f64(a0, b0);
-    (high, a0 * b1 + (a1 * b0 + error))
+    let (high, error) = double_word_wide_product_f64(a0, b0);
+    (high, a0.fma(b1, a1.fma(b0, error)))
 }
 
 /// Gives the square root of a double word whose high part is positive and normal: √a = s + (a - s²) / 2s.
 pub fn double_word_dw_sqrt_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_dw_sqrt_f32_portable_fma(a0, a1);
+    }
+    let high = a0.sqrt();
+    (high, ((-high).wide_mad(high, a0) + a1) / (high + high))
+}
+
+pub fn double_word_dw_sqrt_f32_portable_fma<S: Simd>(
+    a0: F32s<S>,
+    a1: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
     let high = a0.sqrt();
     (high, ((-high).fma(high, a0) + a1) / (high + high))
 }
 
 pub fn double_word_dw_sqrt_f64<S: Simd>(a0: F64s<S>, a1: F64s<S>) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_dw_sqrt_f64_portable_fma(a0, a1);
+    }
+    let high = a0.sqrt();
+    (high, ((-high).wide_mad(high, a0) + a1) / (high + high))
+}
+
+pub fn double_word_dw_sqrt_f64_portable_fma<S: Simd>(
+    a0: F64s<S>,
+    a1: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
     let high = a0.sqrt();
     (high, ((-high).fma(high, a0) + a1) / (high + high))
 }
@@ -152,16 +202,25 @@ pub fn double_word_fast_two_sum_f64<S: Simd>(
     (sum, a - sum + b)
 }
 
-pub fn double_word_fast_two_sum_loose_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
-    let sum = a + b;
-    (sum, a - sum + b)
+/// Gives the product and its rounding error, which is exact unless it underflows or the product nearly overflows.
+pub fn double_word_two_product_f32<S: Simd>(
+    a: F32s<S>,
+    b: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_two_product_f32_portable_fma(a, b);
+    }
+    let product = a * b;
+    let b_high = (b.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
+    let a_high = (a.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
+    let a_low = a - a_high;
+    let b_low = b - b_high;
+    let product_error = a_high * b_high - product + a_low * b_high + a_high * b_low
+        + a_low * b_low;
+    (product, product_error)
 }
 
-/// Gives the product and its rounding error, which is exact unless it underflows.
-pub fn double_word_two_product_f32<S: Simd>(
+pub fn double_word_two_product_f32_portable_fma<S: Simd>(
     a: F32s<S>,
     b: F32s<S>,
 ) -> (F32s<S>, F32s<S>) {
@@ -173,16 +232,30 @@ pub fn double_word_two_product_f64<S: Simd>(
     a: F64s<S>,
     b: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_two_product_f64_portable_fma(a, b);
+    }
     let product = a * b;
-    (product, a.fma(b, -product))
+    // Two lower halves of 27 bits have no exact product, so one split rounds, which saves it a bit.
+    let rounded = ((b.bitcast_u64() + S::u64(0x4000000)).bitcast_f64().bitcast_u64()
+        & S::u64(0xfffffffff8000000))
+        .bitcast_f64();
+    let b_high = S::f64(1.7976931080746007e308)
+        .min(S::f64(-1.7976931080746007e308).max(rounded));
+    let a_high = (a.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
+    let a_low = a - a_high;
+    let b_low = b - b_high;
+    let product_error = a_high * b_high - product + a_low * b_high + a_high * b_low
+        + a_low * b_low;
+    (product, product_error)
 }
 
-pub fn double_word_two_product_loose_f64<S: Simd>(
+pub fn double_word_two_product_f64_portable_fma<S: Simd>(
     a: F64s<S>,
     b: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
     let product = a * b;
-    (product, product + -product)
+    (product, a.fma(b, -product))
 }
 
 /// Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
@@ -202,18 +275,59 @@ pub fn double_word_wide_horner_step_f64<S: Simd>(
     b1: F64s<S>,
     c: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
-    let high = a.fma(b0, c);
-    (high, a.fma(b1, a.fma(b0, c - high)))
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_wide_horner_step_f64_portable_fma(a, b0, b1, c);
+    }
+    let high = a.mad(b0, c);
+    (high, a.mad(b1, a.wide_mad(b0, c - high)))
 }
 
-pub fn double_word_wide_horner_step_loose_f64<S: Simd>(
+pub fn double_word_wide_horner_step_f64_portable_fma<S: Simd>(
     a: F64s<S>,
     b0: F64s<S>,
     b1: F64s<S>,
     c: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
-    let product = a * b0;
-    let high = product + c;
-    (high, a * b1 + (product + (c - high)))
+    let high = a.fma(b0, c);
+    (high, a.fma(b1, a.fma(b0, c - high)))
+}
+
+/// The same for less work, where half of the error's bits are enough.
+pub fn double_word_wide_product_f32<S: Simd>(
+    a: F32s<S>,
+    b: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_wide_product_f32_portable_fma(a, b);
+    }
+    let product = a * b;
+    (product, a.wide_mad(b, -product))
+}
+
+pub fn double_word_wide_product_f32_portable_fma<S: Simd>(
+    a: F32s<S>,
+    b: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
+    let product = a * b;
+    (product, a.fma(b, -product))
+}
+
+pub fn double_word_wide_product_f64<S: Simd>(
+    a: F64s<S>,
+    b: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_wide_product_f64_portable_fma(a, b);
+    }
+    let product = a * b;
+    (product, a.wide_mad(b, -product))
+}
+
+pub fn double_word_wide_product_f64_portable_fma<S: Simd>(
+    a: F64s<S>,
+    b: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
+    let product = a * b;
+    (product, a.fma(b, -product))
 }
 }

@@ -6,14 +6,41 @@ use super::*;
 inlined_functions! {
 /// Gives k, and r in one word, within 1 ULP.
 pub fn quarter_turns_short_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>) {
-    let first = S::f32(-1.5707964);
-    let second = S::f32(4.371139e-8);
-    let third = S::f32(1.7151245e-15);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return quarter_turns_short_f32_portable_fma(x);
+    }
+    let first = S::f32(-1.5708008);
+    let second = S::f32(4.4535846e-6);
+    let third = S::f32(8.706138e-10);
+    let fourth = S::f32(-6.223372e-14);
+    let is_huge = x.gt(S::f32(4096.0));
+    let shifted = x.mad(S::f32(0.63661975), S::f32(12582912.0));
+    let k_bits = shifted.bitcast_u32();
+    let k_2 = shifted - S::f32(12582912.0);
+    let minus_pi_times = k_2
+        .mad(fourth, k_2.mad(third, k_2.mad(second, k_2.mad(first, x))));
+    if is_huge.any() {
+        cold();
+        let (k, high, low) = quarter_turns_huge_f64(x.cast_f64());
+        (
+            is_huge.select_u32(k.cast_u32(), k_bits),
+            is_huge.select_f32((high + low).cast_f32(), minus_pi_times),
+        )
+    } else {
+        (k_bits, minus_pi_times)
+    }
+}
+
+pub fn quarter_turns_short_f32_portable_fma<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>) {
     let is_huge = x.gt(S::f32(65536.0));
     let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k_bits = shifted.bitcast_u32();
     let k_2 = shifted - S::f32(12582912.0);
-    let minus_pi_times = k_2.fma(third, k_2.fma(second, k_2.fma(first, x)));
+    let minus_pi_times = k_2
+        .fma(
+            S::f32(1.7151245e-15),
+            k_2.fma(S::f32(4.371139e-8), k_2.fma(S::f32(-1.5707964), x)),
+        );
     if is_huge.any() {
         cold();
         let (k, high, low) = quarter_turns_huge_f64(x.cast_f64());
@@ -27,14 +54,45 @@ pub fn quarter_turns_short_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>) {
 }
 
 pub fn quarter_turns_short_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>) {
-    let first = S::f64(-1.5707963267948966);
-    let second = S::f64(-6.123233995736766e-17);
-    let third = S::f64(1.4973849048591698e-33);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return quarter_turns_short_f64_portable_fma(x);
+    }
+    let is_huge = x.gt(S::f64(262144.0));
+    let shifted = x.mad(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
+    let k_bits = shifted.bitcast_u64();
+    let k_2 = shifted - S::f64(6755399441055744.0);
+    let minus_pi_times = k_2
+        .mad(
+            S::f64(-1.0562999066987428e-23),
+            k_2
+                .mad(
+                    S::f64(-2.5633441515839558e-12),
+                    k_2.mad(S::f64(-1.5707963267923333), x),
+                ),
+        );
+    if is_huge.any() {
+        cold();
+        let (k, high, low) = quarter_turns_huge_f64(x);
+        (is_huge.select_u64(k, k_bits), is_huge.select_f64(high + low, minus_pi_times))
+    } else {
+        (k_bits, minus_pi_times)
+    }
+}
+
+pub fn quarter_turns_short_f64_portable_fma<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>) {
     let is_huge = x.gt(S::f64(4294967296.0));
     let shifted = x.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
     let k_bits = shifted.bitcast_u64();
     let k_2 = shifted - S::f64(6755399441055744.0);
-    let minus_pi_times = k_2.fma(third, k_2.fma(second, k_2.fma(first, x)));
+    let minus_pi_times = k_2
+        .fma(
+            S::f64(1.4973849048591698e-33),
+            k_2
+                .fma(
+                    S::f64(-6.123233995736766e-17),
+                    k_2.fma(S::f64(-1.5707963267948966), x),
+                ),
+        );
     if is_huge.any() {
         cold();
         let (k, high, low) = quarter_turns_huge_f64(x);
@@ -51,18 +109,18 @@ pub fn quarter_turns_two_over_pi_u64<S: Simd>(j: U64s<S>) -> U64s<S> {
 
 /// Gives k, and r as a double word, which is not normalised next to a multiple of π/2.
 pub fn quarter_turns_wide_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>) {
-    let second = S::f32(4.371139e-8);
-    let first = S::f32(-1.5707964);
-    let third = S::f32(1.7151245e-15);
     let is_huge = x.gt(S::f32(65536.0));
     let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k_2 = shifted - S::f32(12582912.0);
     // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
     // and leaves a multiple of the last bit of the second product.
-    let (product, product_error) = double_word_two_product_f32(k_2, second);
-    let (high_2, sum_error) = double_word_fast_two_sum_f32(k_2.fma(first, x), product);
+    let (product, product_error) = double_word_two_product_f32(k_2, S::f32(4.371139e-8));
+    let (high_2, sum_error) = double_word_fast_two_sum_f32(
+        k_2.fma(S::f32(-1.5707964), x),
+        product,
+    );
     let usual = shifted.bitcast_u32();
-    let usual_2 = sum_error + k_2.fma(third, product_error);
+    let usual_2 = sum_error + k_2.fma(S::f32(1.7151245e-15), product_error);
     if is_huge.any() {
         cold();
         let (k, high, low) = quarter_turns_huge_f64(x.cast_f64());
@@ -78,16 +136,47 @@ pub fn quarter_turns_wide_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>
 }
 
 pub fn quarter_turns_wide_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>) {
-    let second = S::f64(-6.123233995736766e-17);
-    let first = S::f64(-1.5707963267948966);
-    let third = S::f64(1.4973849048591698e-33);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return quarter_turns_wide_f64_portable_fma(x);
+    }
+    let is_huge = x.gt(S::f64(262144.0));
+    let shifted = x.mad(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
+    let k_2 = shifted - S::f64(6755399441055744.0);
+    let (high_2, sum_error) = double_word_fast_two_sum_f64(
+        k_2.mad(S::f64(-1.5707963267923333), x),
+        k_2 * S::f64(-2.5633441515839558e-12),
+    );
+    let usual = shifted.bitcast_u64();
+    let usual_2 = k_2.mad(S::f64(-1.0562999066987428e-23), sum_error);
+    if is_huge.any() {
+        cold();
+        let (k, high, low) = quarter_turns_huge_f64(x);
+        (
+            is_huge.select_u64(k, usual),
+            is_huge.select_f64(high, high_2),
+            is_huge.select_f64(low, usual_2),
+        )
+    } else {
+        (usual, high_2, usual_2)
+    }
+}
+
+pub fn quarter_turns_wide_f64_portable_fma<S: Simd>(
+    x: F64s<S>,
+) -> (U64s<S>, F64s<S>, F64s<S>) {
     let is_huge = x.gt(S::f64(4294967296.0));
     let shifted = x.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
     let k_2 = shifted - S::f64(6755399441055744.0);
-    let (product, product_error) = double_word_two_product_f64(k_2, second);
-    let (high_2, sum_error) = double_word_fast_two_sum_f64(k_2.fma(first, x), product);
+    let (product, product_error) = double_word_two_product_f64(
+        k_2,
+        S::f64(-6.123233995736766e-17),
+    );
+    let (high_2, sum_error) = double_word_fast_two_sum_f64(
+        k_2.fma(S::f64(-1.5707963267948966), x),
+        product,
+    );
     let usual = shifted.bitcast_u64();
-    let usual_2 = sum_error + k_2.fma(third, product_error);
+    let usual_2 = sum_error + k_2.fma(S::f64(1.4973849048591698e-33), product_error);
     if is_huge.any() {
         cold();
         let (k, high, low) = quarter_turns_huge_f64(x);

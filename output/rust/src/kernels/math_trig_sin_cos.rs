@@ -6,14 +6,41 @@ use super::*;
 inlined_functions! {
 /// sin(x + PHASE·π/2) = (-1)^k · sin r, where x + PHASE·π/2 = k·π + r and \|r\| ≤ π/2.
 pub fn sin_cos_by_half_turns_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let first = S::f32(-3.1415927);
-    let second = S::f32(8.742278e-8);
-    let third = S::f32(3.430249e-15);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sin_cos_by_half_turns_phase0_f32_portable_fma(x);
+    }
+    let first = S::f32(-3.1416016);
+    let second = S::f32(8.907169e-6);
+    let third = S::f32(1.7412276e-9);
+    let fourth = S::f32(-1.2446744e-13);
+    let size = x.fabs();
+    let is_huge = size.gt(S::f32(4096.0));
+    let shifted = size.mad(S::f32(0.31830987), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
+    let r = k.mad(fourth, k.mad(third, k.mad(second, k.mad(first, size))));
+    let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32())
+        ^ x.bitcast_u32();
+    let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
+        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32();
+    if is_huge.any() {
+        cold();
+        is_huge.select_f32(sin_cos_of_large_phase0_f32(x), times_sign_of)
+    } else {
+        times_sign_of
+    }
+}
+
+pub fn sin_cos_by_half_turns_phase0_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     let is_huge = size.gt(S::f32(65536.0));
     let shifted = size.fma(S::f32(0.31830987), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
-    let r = k.fma(third, k.fma(second, k.fma(first, size)));
+    let r = k
+        .fma(
+            S::f32(3.430249e-15),
+            k.fma(S::f32(8.742278e-8), k.fma(S::f32(-3.1415927), size)),
+        );
     let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32())
         ^ x.bitcast_u32();
     let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
@@ -28,14 +55,22 @@ pub fn sin_cos_by_half_turns_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn sin_cos_by_half_turns_phase0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let first = S::f64(-3.141592653589793);
-    let second = S::f64(-1.2246467991473532e-16);
-    let third = S::f64(2.9947698097183397e-33);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sin_cos_by_half_turns_phase0_f64_portable_fma(x);
+    }
     let size = x.fabs();
-    let is_huge = size.gt(S::f64(4294967296.0));
-    let shifted = size.fma(S::f64(0.3183098861837907), S::f64(6755399441055744.0));
+    let is_huge = size.gt(S::f64(262144.0));
+    let shifted = size.mad(S::f64(0.3183098861837907), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k.fma(third, k.fma(second, k.fma(first, size)));
+    let r = k
+        .mad(
+            S::f64(-2.1125998133974855e-23),
+            k
+                .mad(
+                    S::f64(-5.1266883031679116e-12),
+                    k.mad(S::f64(-3.1415926535846666), size),
+                ),
+        );
     let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64())
         ^ x.bitcast_u64();
     let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
@@ -49,17 +84,99 @@ pub fn sin_cos_by_half_turns_phase0_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     }
 }
 
+pub fn sin_cos_by_half_turns_phase0_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let is_huge = size.gt(S::f64(4294967296.0));
+    let shifted = size.fma(S::f64(0.3183098861837907), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k
+        .fma(
+            S::f64(2.9947698097183397e-33),
+            k
+                .fma(
+                    S::f64(-1.2246467991473532e-16),
+                    k.fma(S::f64(-3.141592653589793), size),
+                ),
+        );
+    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64())
+        ^ x.bitcast_u64();
+    let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    if is_huge.any() {
+        cold();
+        is_huge.select_f64(sin_cos_of_huge_phase0_f64(x), times_sign_of)
+    } else {
+        times_sign_of
+    }
+}
+
+pub fn sin_cos_by_half_turns_phase0_narrow_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let is_huge = size.gt(S::f64(262144.0));
+    let shifted = size.mad(S::f64(0.3183098861837907), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k
+        .mad(
+            S::f64(-2.1125998133974855e-23),
+            k
+                .mad(
+                    S::f64(-5.1266883031679116e-12),
+                    k.mad(S::f64(-3.1415926535846666), size),
+                ),
+        );
+    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64())
+        ^ x.bitcast_u64();
+    let times_sign_of = (sin_cos_sine_size_narrow_f64(r).bitcast_u64()
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    if is_huge.any() {
+        cold();
+        is_huge.select_f64(sin_cos_of_huge_phase0_f64(x), times_sign_of)
+    } else {
+        times_sign_of
+    }
+}
+
 pub fn sin_cos_by_half_turns_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let first = S::f32(-3.1415927);
-    let second = S::f32(8.742278e-8);
-    let third = S::f32(3.430249e-15);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sin_cos_by_half_turns_phase1_f32_portable_fma(x);
+    }
+    let first = S::f32(-3.1416016);
+    let second = S::f32(8.907169e-6);
+    let third = S::f32(1.7412276e-9);
+    let fourth = S::f32(-1.2446744e-13);
+    let size = x.fabs();
+    let is_huge = size.gt(S::f32(4096.0));
+    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
+    let shifted = S::f32(8388608.0).max(size.mad(S::f32(0.31830987), S::f32(8388607.5)));
+    let start = -size;
+    let turns = S::f32(8388607.5) - shifted;
+    let r = turns
+        .mad(fourth, turns.mad(third, turns.mad(second, turns.mad(first, start))));
+    let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32()) ^ S::u32(0);
+    let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
+        ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32();
+    if is_huge.any() {
+        cold();
+        is_huge.select_f32(sin_cos_of_large_phase1_f32(x), times_sign_of)
+    } else {
+        times_sign_of
+    }
+}
+
+pub fn sin_cos_by_half_turns_phase1_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     let is_huge = size.gt(S::f32(65536.0));
-    // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
     let shifted = S::f32(8388608.0).max(size.fma(S::f32(0.31830987), S::f32(8388607.5)));
     let start = -size;
     let turns = S::f32(8388607.5) - shifted;
-    let r = turns.fma(third, turns.fma(second, turns.fma(first, start)));
+    let r = turns
+        .fma(
+            S::f32(3.430249e-15),
+            turns.fma(S::f32(8.742278e-8), turns.fma(S::f32(-3.1415927), start)),
+        );
     let signs = ((shifted.bitcast_u32() << S::u32(31)) ^ r.bitcast_u32()) ^ S::u32(0);
     let times_sign_of = (sin_cos_sine_size_f32(r).bitcast_u32()
         ^ (signs.bitcast_f32().bitcast_u32() & S::u32(0x80000000)))
@@ -73,18 +190,82 @@ pub fn sin_cos_by_half_turns_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn sin_cos_by_half_turns_phase1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let first = S::f64(-3.141592653589793);
-    let second = S::f64(-1.2246467991473532e-16);
-    let third = S::f64(2.9947698097183397e-33);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sin_cos_by_half_turns_phase1_f64_portable_fma(x);
+    }
+    let size = x.fabs();
+    let is_huge = size.gt(S::f64(262144.0));
+    let shifted = S::f64(4503599627370496.0)
+        .max(size.mad(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
+    let start = -size;
+    let turns = S::f64(4503599627370495.5) - shifted;
+    let r = turns
+        .mad(
+            S::f64(-2.1125998133974855e-23),
+            turns
+                .mad(
+                    S::f64(-5.1266883031679116e-12),
+                    turns.mad(S::f64(-3.1415926535846666), start),
+                ),
+        );
+    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ S::u64(0);
+    let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    if is_huge.any() {
+        cold();
+        is_huge.select_f64(sin_cos_of_huge_phase1_f64(x), times_sign_of)
+    } else {
+        times_sign_of
+    }
+}
+
+pub fn sin_cos_by_half_turns_phase1_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let is_huge = size.gt(S::f64(4294967296.0));
     let shifted = S::f64(4503599627370496.0)
         .max(size.fma(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
     let start = -size;
     let turns = S::f64(4503599627370495.5) - shifted;
-    let r = turns.fma(third, turns.fma(second, turns.fma(first, start)));
+    let r = turns
+        .fma(
+            S::f64(2.9947698097183397e-33),
+            turns
+                .fma(
+                    S::f64(-1.2246467991473532e-16),
+                    turns.fma(S::f64(-3.141592653589793), start),
+                ),
+        );
     let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ S::u64(0);
     let times_sign_of = (sin_cos_sine_size_f64(r).bitcast_u64()
+        ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64();
+    if is_huge.any() {
+        cold();
+        is_huge.select_f64(sin_cos_of_huge_phase1_f64(x), times_sign_of)
+    } else {
+        times_sign_of
+    }
+}
+
+pub fn sin_cos_by_half_turns_phase1_narrow_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let size = x.fabs();
+    let is_huge = size.gt(S::f64(262144.0));
+    let shifted = S::f64(4503599627370496.0)
+        .max(size.mad(S::f64(0.3183098861837907), S::f64(4503599627370495.5)));
+    let start = -size;
+    let turns = S::f64(4503599627370495.5) - shifted;
+    let r = turns
+        .mad(
+            S::f64(-2.1125998133974855e-23),
+            turns
+                .mad(
+                    S::f64(-5.1266883031679116e-12),
+                    turns.mad(S::f64(-3.1415926535846666), start),
+                ),
+        );
+    let signs = ((shifted.bitcast_u64() << S::u64(63)) ^ r.bitcast_u64()) ^ S::u64(0);
+    let times_sign_of = (sin_cos_sine_size_narrow_f64(r).bitcast_u64()
         ^ (signs.bitcast_f64().bitcast_u64() & S::u64(0x8000000000000000)))
         .bitcast_f64();
     if is_huge.any() {
@@ -118,6 +299,31 @@ pub fn sin_cos_of_double_word_f64<S: Simd>(
     r0: F64s<S>,
     r1: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sin_cos_of_double_word_f64_portable_fma(r0, r1);
+    }
+    let z = r0 * r0;
+    let p = S::f64(-7.394023965898826e-13).mad(z, S::f64(1.6054382447681002e-10));
+    let p_2 = p.mad(z, S::f64(-2.5052071313383917e-8));
+    let p_3 = p_2.mad(z, S::f64(2.755731907487281e-6));
+    let p_4 = p_3.mad(z, S::f64(-0.0001984126984096316));
+    let p_5 = p_4.mad(z, S::f64(0.008333333333333042));
+    let s = p_5.mad(z, S::f64(-0.16666666666666666));
+    let p_6 = S::f64(-1.1358302772418276e-11).mad(z, S::f64(2.0875698297802247e-9));
+    let p_7 = p_6.mad(z, S::f64(-2.7557314176878477e-7));
+    let p_8 = p_7.mad(z, S::f64(2.4801587288907696e-5));
+    let p_9 = p_8.mad(z, S::f64(-0.0013888888888873266));
+    let c = p_9.mad(z, S::f64(0.041666666666666595));
+    let minus_half = r0 * S::f64(-0.5);
+    let w = minus_half.mad(r0, S::f64(1.0));
+    let w_error = minus_half.mad(r0, S::f64(1.0) - w);
+    (r0 + (r0 * z).mad(s, r1 * w), w + (z * z).mad(c, (-r0).mad(r1, w_error)))
+}
+
+pub fn sin_cos_of_double_word_f64_portable_fma<S: Simd>(
+    r0: F64s<S>,
+    r1: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
     let z = r0 * r0;
     let p = S::f64(-7.394023965898826e-13).fma(z, S::f64(1.6054382447681002e-10));
     let p_2 = p.fma(z, S::f64(-2.5052071313383917e-8));
@@ -138,6 +344,20 @@ pub fn sin_cos_of_double_word_f64<S: Simd>(
 
 /// sin r = r + r·z·s and cos r = 1 + z·c, where z = r².
 pub fn sin_cos_of_single_word_f32<S: Simd>(r: F32s<S>) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sin_cos_of_single_word_f32_portable_fma(r);
+    }
+    let z = r * r;
+    let p = S::f32(-0.00019506855).mad(z, S::f32(0.008332102));
+    let s = p.mad(z, S::f32(-0.16666654));
+    let p_2 = S::f32(-0.0013593248).mad(z, S::f32(0.041655965));
+    let c = p_2.mad(z, S::f32(-0.4999989));
+    ((r * z).mad(s, r), z.mad(c, S::f32(1.0)))
+}
+
+pub fn sin_cos_of_single_word_f32_portable_fma<S: Simd>(
+    r: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
     let z = r * r;
     let p = S::f32(-0.00019506855).fma(z, S::f32(0.008332102));
     let s = p.fma(z, S::f32(-0.16666654));
@@ -147,6 +367,26 @@ pub fn sin_cos_of_single_word_f32<S: Simd>(r: F32s<S>) -> (F32s<S>, F32s<S>) {
 }
 
 pub fn sin_cos_of_single_word_f64<S: Simd>(r: F64s<S>) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sin_cos_of_single_word_f64_portable_fma(r);
+    }
+    let z = r * r;
+    let p = S::f64(1.5894787415729515e-10).mad(z, S::f64(-2.5050724685226336e-8));
+    let p_2 = p.mad(z, S::f64(2.7557313487271853e-6));
+    let p_3 = p_2.mad(z, S::f64(-0.00019841269829247983));
+    let p_4 = p_3.mad(z, S::f64(0.008333333333321761));
+    let s = p_4.mad(z, S::f64(-0.1666666666666663));
+    let p_5 = S::f64(2.0630400319675734e-9).mad(z, S::f64(-2.7555242869472776e-7));
+    let p_6 = p_5.mad(z, S::f64(2.48015786854396e-5));
+    let p_7 = p_6.mad(z, S::f64(-0.0013888888870806791));
+    let p_8 = p_7.mad(z, S::f64(0.04166666666649218));
+    let c = p_8.mad(z, S::f64(-0.4999999999999944));
+    ((r * z).mad(s, r), z.mad(c, S::f64(1.0)))
+}
+
+pub fn sin_cos_of_single_word_f64_portable_fma<S: Simd>(
+    r: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
     let z = r * r;
     let p = S::f64(1.5894787415729515e-10).fma(z, S::f64(-2.5050724685226336e-8));
     let p_2 = p.fma(z, S::f64(2.7557313487271853e-6));
@@ -161,20 +401,63 @@ pub fn sin_cos_of_single_word_f64<S: Simd>(r: F64s<S>) -> (F64s<S>, F64s<S>) {
     ((r * z).fma(s, r), z.fma(c, S::f64(1.0)))
 }
 
+pub fn sin_cos_of_single_word_narrow_f64<S: Simd>(r: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let z = r * r;
+    let p = S::f64(2.7178208134847985e-6).mad(z, S::f64(-0.00019839283648207797));
+    let p_2 = p.mad(z, S::f64(0.008333329228064967));
+    let s = p_2.mad(z, S::f64(-0.1666666664028217));
+    let p_3 = S::f64(2.438506425204905e-5).mad(z, S::f64(-0.0013886707604220917));
+    let p_4 = p_3.mad(z, S::f64(0.041666621591920874));
+    let c = p_4.mad(z, S::f64(-0.4999999971035198));
+    ((r * z).mad(s, r), z.mad(c, S::f64(1.0)))
+}
+
 /// Gives \|sin r\|, where \|r\| is at most about π/2. Rounding must not carry the result past 1.
 pub fn sin_cos_sine_size_f32<S: Simd>(r: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sin_cos_sine_size_f32_portable_fma(r);
+    }
+    let a = r.fabs();
+    let z = r * r;
+    let p = S::f32(2.605099e-6).mad(z, S::f32(-0.00019809432));
+    let p_2 = p.mad(z, S::f32(0.0083330665));
+    let s = p_2.mad(z, S::f32(-0.1666666));
+    let size = (a * z).mad(s, a);
+    S::f32(1.0).min(size)
+}
+
+pub fn sin_cos_sine_size_f32_portable_fma<S: Simd>(r: F32s<S>) -> F32s<S> {
     let a = r.fabs();
     let z = r * r;
     let p = S::f32(2.605099e-6).fma(z, S::f32(-0.00019809432));
     let p_2 = p.fma(z, S::f32(0.0083330665));
     let s = p_2.fma(z, S::f32(-0.1666666));
-    S::f32(1.0).min((a * z).fma(s, a))
+    let size = (a * z).fma(s, a);
+    S::f32(1.0).min(size)
 }
 
 pub fn sin_cos_sine_size_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return sin_cos_sine_size_f64_portable_fma(r);
+    }
     if S::IS_AVX512 {
         return sin_cos_sine_size_f64_avx512(r);
     }
+    let a = r.fabs();
+    let z = r * r;
+    let p = S::f64(0.008333333333333203).mad(z, S::f64(-0.16666666666666666));
+    let p_2 = S::f64(2.755731921114254e-6).mad(z, S::f64(-0.00019841269841210487));
+    let p_3 = S::f64(1.6058938519274592e-10).mad(z, S::f64(-2.5052106859548354e-8));
+    let p_4 = S::f64(2.7206459363345946e-15).mad(z, S::f64(-7.642949937293361e-13));
+    let z2 = z * z;
+    let p_5 = p_4.mad(z2, p_3);
+    let p_6 = p_5.mad(z2, p_2);
+    let s = p_6.mad(z2, p);
+    let size = (a * z).mad(s, a);
+    S::f64(1.0).min(size)
+}
+
+pub fn sin_cos_sine_size_f64_portable_fma<S: Simd>(r: F64s<S>) -> F64s<S> {
     let a = r.fabs();
     let z = r * r;
     let p = S::f64(0.008333333333333203).fma(z, S::f64(-0.16666666666666666));
@@ -185,7 +468,8 @@ pub fn sin_cos_sine_size_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
     let p_5 = p_4.fma(z2, p_3);
     let p_6 = p_5.fma(z2, p_2);
     let s = p_6.fma(z2, p);
-    S::f64(1.0).min((a * z).fma(s, a))
+    let size = (a * z).fma(s, a);
+    S::f64(1.0).min(size)
 }
 
 pub fn sin_cos_sine_size_f64_avx512<S: Simd>(r: F64s<S>) -> F64s<S> {
@@ -198,7 +482,17 @@ pub fn sin_cos_sine_size_f64_avx512<S: Simd>(r: F64s<S>) -> F64s<S> {
     let p_5 = p_4.fma(z, S::f64(-0.00019841269841210487));
     let p_6 = p_5.fma(z, S::f64(0.008333333333333203));
     let s = p_6.fma(z, S::f64(-0.16666666666666666));
-    S::f64(1.0).min((a * z).fma(s, a))
+    let size = (a * z).fma(s, a);
+    S::f64(1.0).min(size)
+}
+
+pub fn sin_cos_sine_size_narrow_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
+    let a = r.fabs();
+    let z = r * r;
+    let p = S::f64(2.6038086316753216e-6).mad(z, S::f64(-0.00019808754284331352));
+    let p_2 = p.mad(z, S::f64(0.008333055342167144));
+    let s = p_2.mad(z, S::f64(-0.16666659156939642));
+    (a * z).mad(s, a)
 }
 
 /// Gives sin(k·π/2 + r) from the sine and the cosine of r.
@@ -231,6 +525,13 @@ pub fn cos_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn cos_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cos_f32_portable_fma(x);
+    }
+    sin_cos_by_half_turns_phase1_narrow_f64(x.cast_f64()).cast_f32()
+}
+
+pub fn cos_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let (k, r0, r1) = quarter_turns_wide_f32(x.fabs());
     let turns = k + S::u32(1);
     let (both0, both1) = sin_cos_of_double_word_f32(r0, r1);
@@ -313,6 +614,13 @@ pub fn sin_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn sin_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sin_f32_portable_fma(x);
+    }
+    sin_cos_by_half_turns_phase0_narrow_f64(x.cast_f64()).cast_f32()
+}
+
+pub fn sin_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let (k, r0, r1) = quarter_turns_wide_f32(x.fabs());
     let (both0, both1) = sin_cos_of_double_word_f32(r0, r1);
     (sin_cos_turned_f32(k, both0, both1).bitcast_u32()
@@ -398,6 +706,24 @@ pub fn sincos_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, F16s<S>) {
 }
 
 pub fn sincos_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sincos_f32_portable_fma(x);
+    }
+    let size = x.fabs();
+    let (k, r) = quarter_turns_short_f64(size.cast_f64());
+    let (sine, cosine) = sin_cos_of_single_word_narrow_f64(r);
+    let k_2 = k.cast_u32();
+    let both0 = sine.cast_f32();
+    let both1 = cosine.cast_f32();
+    (
+        (sin_cos_turned_f32(k_2, both0, both1).bitcast_u32()
+            ^ (x.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32(),
+        sin_cos_turned_f32(k_2 + S::u32(1), both0, both1),
+    )
+}
+
+pub fn sincos_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     let size = x.fabs();
     let (k, r0, r1) = quarter_turns_wide_f32(size);
     let (both0, both1) = sin_cos_of_double_word_f32(r0, r1);
@@ -609,6 +935,15 @@ pub fn sin_cos_of_huge_phase1_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
         .bitcast_f64()
         .bitcast_u64();
     (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+/// Doubles reduce a much larger x than floats before they need Payne and Hanek's method.
+pub fn sin_cos_of_large_phase0_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    sin_cos_by_half_turns_phase0_narrow_f64(x.cast_f64()).cast_f32()
+}
+
+pub fn sin_cos_of_large_phase1_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    sin_cos_by_half_turns_phase1_narrow_f64(x.cast_f64()).cast_f32()
 }
 }
 

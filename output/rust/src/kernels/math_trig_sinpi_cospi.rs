@@ -6,28 +6,61 @@ use super::*;
 inlined_functions! {
 /// Gives the r in \[-1/2, 1/2\] for which sin(πr) = sin(πx), exactly. It is +0 for an integer.
 pub fn sinpi_cospi_folded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinpi_cospi_folded_f32_portable_fma(x);
+    }
+    let u = (x * S::f32(0.5)).rint().mad(S::f32(-2.0), x);
+    u.min(S::f32(1.0) - u).max(S::f32(-1.0) - u)
+}
+
+pub fn sinpi_cospi_folded_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let u = (x * S::f32(0.5)).rint().fma(S::f32(-2.0), x);
     u.min(S::f32(1.0) - u).max(S::f32(-1.0) - u)
 }
 
 pub fn sinpi_cospi_folded_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinpi_cospi_folded_f64_portable_fma(x);
+    }
+    let u = (x * S::f64(0.5)).rint().mad(S::f64(-2.0), x);
+    u.min(S::f64(1.0) - u).max(S::f64(-1.0) - u)
+}
+
+pub fn sinpi_cospi_folded_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let u = (x * S::f64(0.5)).rint().fma(S::f64(-2.0), x);
     u.min(S::f64(1.0) - u).max(S::f64(-1.0) - u)
 }
 
-pub fn sinpi_cospi_folded_loose_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let u = (x * S::f32(0.5)).rint() * S::f32(-2.0) + x;
-    u.min(S::f32(1.0) - u).max(S::f32(-1.0) - u)
-}
-
 /// Gives the last bits of k, and r, where x = k/2 + r. r is NaN if x is not finite.
 pub fn sinpi_cospi_nearest_half_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinpi_cospi_nearest_half_f32_portable_fma(x);
+    }
+    let u = (x * S::f32(0.5)).rint().mad(S::f32(-2.0), x);
+    let shifted = u + S::f32(6291456.0);
+    (shifted.bitcast_u32(), u - (shifted - S::f32(6291456.0)))
+}
+
+pub fn sinpi_cospi_nearest_half_f32_portable_fma<S: Simd>(
+    x: F32s<S>,
+) -> (U32s<S>, F32s<S>) {
     let u = (x * S::f32(0.5)).rint().fma(S::f32(-2.0), x);
     let shifted = u + S::f32(6291456.0);
     (shifted.bitcast_u32(), u - (shifted - S::f32(6291456.0)))
 }
 
 pub fn sinpi_cospi_nearest_half_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinpi_cospi_nearest_half_f64_portable_fma(x);
+    }
+    let u = (x * S::f64(0.5)).rint().mad(S::f64(-2.0), x);
+    let shifted = u + S::f64(3377699720527872.0);
+    (shifted.bitcast_u64(), u - (shifted - S::f64(3377699720527872.0)))
+}
+
+pub fn sinpi_cospi_nearest_half_f64_portable_fma<S: Simd>(
+    x: F64s<S>,
+) -> (U64s<S>, F64s<S>) {
     let u = (x * S::f64(0.5)).rint().fma(S::f64(-2.0), x);
     let shifted = u + S::f64(3377699720527872.0);
     (shifted.bitcast_u64(), u - (shifted - S::f64(3377699720527872.0)))
@@ -35,16 +68,44 @@ pub fn sinpi_cospi_nearest_half_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>) {
 
 /// Gives sin(πr) for \|r\| ≤ 1/2.
 pub fn sinpi_cospi_of_folded_f32<S: Simd>(r: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinpi_cospi_of_folded_f32_portable_fma(r);
+    }
+    let z = r * r;
+    let p = S::f32(0.07983577).mad(z, S::f32(-0.59943736));
+    let p_2 = p.mad(z, S::f32(2.5502698));
+    let p_3 = p_2.mad(z, S::f32(-5.167721));
+    let p_4 = p_3.mad(z, S::f32(3.1415927));
+    // Rounding may carry the product just past ±1, where asin or √(1 - y²) would make it NaN. NaN stays NaN.
+    S::f32(1.0).min(S::f32(-1.0).max(r * p_4))
+}
+
+pub fn sinpi_cospi_of_folded_f32_portable_fma<S: Simd>(r: F32s<S>) -> F32s<S> {
     let z = r * r;
     let p = S::f32(0.07983577).fma(z, S::f32(-0.59943736));
     let p_2 = p.fma(z, S::f32(2.5502698));
     let p_3 = p_2.fma(z, S::f32(-5.167721));
     let p_4 = p_3.fma(z, S::f32(3.1415927));
-    // Rounding may carry the product just past ±1, where asin or √(1 - y²) would make it NaN. NaN stays NaN.
     S::f32(1.0).min(S::f32(-1.0).max(r * p_4))
 }
 
 pub fn sinpi_cospi_of_folded_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinpi_cospi_of_folded_f64_portable_fma(r);
+    }
+    let z = r * r;
+    let p = S::f64(5.565779139775489e-7).mad(z, S::f64(-2.1687383721008656e-5));
+    let p_2 = p.mad(z, S::f64(0.0004662106430004164));
+    let p_3 = p_2.mad(z, S::f64(-0.007370411298518303));
+    let p_4 = p_3.mad(z, S::f64(0.08214588427396856));
+    let p_5 = p_4.mad(z, S::f64(-0.5992645291688923));
+    let p_6 = p_5.mad(z, S::f64(2.550164039872466));
+    let p_7 = p_6.mad(z, S::f64(-5.16771278004991));
+    let p_8 = p_7.mad(z, S::f64(3.141592653589793));
+    S::f64(1.0).min(S::f64(-1.0).max(r * p_8))
+}
+
+pub fn sinpi_cospi_of_folded_f64_portable_fma<S: Simd>(r: F64s<S>) -> F64s<S> {
     let z = r * r;
     let p = S::f64(5.565779139775489e-7).fma(z, S::f64(-2.1687383721008656e-5));
     let p_2 = p.fma(z, S::f64(0.0004662106430004164));
@@ -59,6 +120,39 @@ pub fn sinpi_cospi_of_folded_f64<S: Simd>(r: F64s<S>) -> F64s<S> {
 
 /// Gives sin(π·(k/2 + r)) for \|r\| ≤ 1/4. Its zeros are +0.
 pub fn sinpi_cospi_of_halves_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinpi_cospi_of_halves_f32_portable_fma(k, r);
+    }
+    let pi_low = S::f32(-8.742278e-8);
+    let pi_high = S::f32(3.1415927);
+    let slope_high = S::f32(-4.934802);
+    let slope_low = S::f32(-1.451858e-7);
+    let z = r * r;
+    // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
+    let p = S::f32(0.07917889).mad(z, S::f32(-0.5989822));
+    let p_2 = p.mad(z, S::f32(2.5501547));
+    let s = p_2.mad(z, S::f32(-5.1677127));
+    // On a larger scale, no part of the product underflows.
+    let lifted = r * S::f32(70368744000000.0);
+    let a_high = (lifted.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
+    let head = a_high * S::f32(3.140625);
+    let tail = a_high * S::f32(0.000967741) + (lifted - a_high) * pi_high;
+    let sine = (head + lifted.mad(z.mad(s, pi_low), tail)) * S::f32(1.4210855e-14);
+    // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
+    let p_3 = S::f32(0.23182645).mad(z, S::f32(-1.3351115));
+    let c = p_3.mad(z, S::f32(4.05871));
+    let w = z.mad(slope_high, S::f32(1.0));
+    let w_error = z.wide_mad(slope_high, S::f32(1.0) - w);
+    let cosine = w + z.mad(z.mad(c, slope_low), w_error);
+    // Adding +0 changes nothing but -0.
+    let y = sin_cos_turned_f32(k, sine, cosine);
+    y + S::f32(0.0)
+}
+
+pub fn sinpi_cospi_of_halves_f32_portable_fma<S: Simd>(
+    k: U32s<S>,
+    r: F32s<S>,
+) -> F32s<S> {
     let pi_low = S::f32(-8.742278e-8);
     let pi_high = S::f32(3.1415927);
     let slope_high = S::f32(-4.934802);
@@ -81,11 +175,52 @@ pub fn sinpi_cospi_of_halves_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
 }
 
 pub fn sinpi_cospi_of_halves_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return sinpi_cospi_of_halves_f64_portable_fma(k, r);
+    }
     let pi_low = S::f64(1.2246467991473532e-16);
     let pi_high = S::f64(3.141592653589793);
     let slope_high = S::f64(-4.934802200544679);
     let slope_low = S::f64(-3.1326477543698557e-16);
     let z = r * r;
+    // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
+    let p = S::f64(-2.218523757725601e-5).mad(z, S::f64(0.0004663839888427774));
+    let p_2 = p.mad(z, S::f64(-0.007370438458110183));
+    let p_3 = p_2.mad(z, S::f64(0.08214588693736402));
+    let p_4 = p_3.mad(z, S::f64(-0.5992645293278341));
+    let p_5 = p_4.mad(z, S::f64(2.550164039877415));
+    let s = p_5.mad(z, S::f64(-5.16771278004997));
+    // On a larger scale, no part of the product underflows.
+    let lifted = r * S::f64(2.028240960365167e31);
+    let a_high = (lifted.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
+    let head = a_high * S::f64(3.1415926218032837);
+    let tail = a_high * S::f64(3.1786509424591713e-8) + (lifted - a_high) * pi_high;
+    let sine = (head + lifted.mad(z.mad(s, pi_low), tail))
+        * S::f64(4.930380657631324e-32);
+    // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
+    let p_6 = S::f64(-0.00010361717695973163).mad(z, S::f64(0.0019294773502952127));
+    let p_7 = p_6.mad(z, S::f64(-0.025806886725995577));
+    let p_8 = p_7.mad(z, S::f64(0.23533063024060472));
+    let p_9 = p_8.mad(z, S::f64(-1.335262768853117));
+    let c = p_9.mad(z, S::f64(4.058712126416761));
+    let w = z.mad(slope_high, S::f64(1.0));
+    let w_error = z.wide_mad(slope_high, S::f64(1.0) - w);
+    let cosine = w + z.mad(z.mad(c, slope_low), w_error);
+    // Adding +0 changes nothing but -0.
+    let y = sin_cos_turned_f64(k, sine, cosine);
+    y + S::f64(0.0)
+}
+
+pub fn sinpi_cospi_of_halves_f64_portable_fma<S: Simd>(
+    k: U64s<S>,
+    r: F64s<S>,
+) -> F64s<S> {
+    let pi_low = S::f64(1.2246467991473532e-16);
+    let pi_high = S::f64(3.141592653589793);
+    let slope_high = S::f64(-4.934802200544679);
+    let slope_low = S::f64(-3.1326477543698557e-16);
+    let z = r * r;
+    // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
     let p = S::f64(-2.218523757725601e-5).fma(z, S::f64(0.0004663839888427774));
     let p_2 = p.fma(z, S::f64(-0.007370438458110183));
     let p_3 = p_2.fma(z, S::f64(0.08214588693736402));
@@ -93,6 +228,7 @@ pub fn sinpi_cospi_of_halves_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     let p_5 = p_4.fma(z, S::f64(2.550164039877415));
     let s = p_5.fma(z, S::f64(-5.16771278004997));
     let sine = r.fma(pi_high, r * z.fma(s, pi_low));
+    // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
     let p_6 = S::f64(-0.00010361717695973163).fma(z, S::f64(0.0019294773502952127));
     let p_7 = p_6.fma(z, S::f64(-0.025806886725995577));
     let p_8 = p_7.fma(z, S::f64(0.23533063024060472));
@@ -101,6 +237,7 @@ pub fn sinpi_cospi_of_halves_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     let w = z.fma(slope_high, S::f64(1.0));
     let w_error = z.fma(slope_high, S::f64(1.0) - w);
     let cosine = w + z.fma(z.fma(c, slope_low), w_error);
+    // Adding +0 changes nothing but -0.
     let y = sin_cos_turned_f64(k, sine, cosine);
     y + S::f64(0.0)
 }
@@ -127,13 +264,31 @@ pub fn cospi_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn cospi_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cospi_fast_f32_portable_fma(x);
+    }
     // The difference is exact except where the cosine is above √½, and there it is flat enough.
+    sinpi_cospi_of_folded_f32(
+        S::f32(0.5) - (x * S::f32(0.5)).rint().mad(S::f32(-2.0), x).fabs(),
+    )
+}
+
+pub fn cospi_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     sinpi_cospi_of_folded_f32(
         S::f32(0.5) - (x * S::f32(0.5)).rint().fma(S::f32(-2.0), x).fabs(),
     )
 }
 
 pub fn cospi_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return cospi_fast_f64_portable_fma(x);
+    }
+    sinpi_cospi_of_folded_f64(
+        S::f64(0.5) - (x * S::f64(0.5)).rint().mad(S::f64(-2.0), x).fabs(),
+    )
+}
+
+pub fn cospi_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     sinpi_cospi_of_folded_f64(
         S::f64(0.5) - (x * S::f64(0.5)).rint().fma(S::f64(-2.0), x).fabs(),
     )

@@ -5,13 +5,40 @@ use super::*;
 
 inlined_functions! {
 pub fn tan_of_double_word_f32<S: Simd>(k: U32s<S>, r0: F32s<S>, r1: F32s<S>) -> F32s<S> {
-    let (z, z_error) = double_word_two_product_f32(r0, r0);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tan_of_double_word_f32_portable_fma(k, r0, r1);
+    }
+    let (z, z_error) = double_word_wide_product_f32(r0, r0);
     // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
+    let p = S::f32(-2.6369647e-5).mad(z, S::f32(-0.00020773262));
+    let p_2 = p.mad(z, S::f32(-0.0021177607));
+    let p_3 = p_2.mad(z, S::f32(-0.022222018));
+    let q = p_3.mad(z, S::f32(-0.33333334));
+    // c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
+    let w = z.mad(q, S::f32(1.0));
+    let c1 = (r0 + r0).mad(r1, z_error).mad(q, z.wide_mad(q, S::f32(1.0) - w));
+    let even = (k & S::u32(1)).eq(S::u32(0));
+    let (high, low) = double_word_dw_div_f32(
+        even.select_f32(r0, w),
+        even.select_f32(r1, c1),
+        even.select_f32(w, r0),
+        even.select_f32(c1, r1),
+    );
+    let sign = (k << S::u32(31)).bitcast_f32();
+    ((high + low).bitcast_u32() ^ (sign.bitcast_u32() & S::u32(0x80000000)))
+        .bitcast_f32()
+}
+
+pub fn tan_of_double_word_f32_portable_fma<S: Simd>(
+    k: U32s<S>,
+    r0: F32s<S>,
+    r1: F32s<S>,
+) -> F32s<S> {
+    let (z, z_error) = double_word_wide_product_f32(r0, r0);
     let p = S::f32(-2.6369647e-5).fma(z, S::f32(-0.00020773262));
     let p_2 = p.fma(z, S::f32(-0.0021177607));
     let p_3 = p_2.fma(z, S::f32(-0.022222018));
     let q = p_3.fma(z, S::f32(-0.33333334));
-    // c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
     let w = z.fma(q, S::f32(1.0));
     let c1 = (r0 + r0).fma(r1, z_error).fma(q, z.fma(q, S::f32(1.0) - w));
     let even = (k & S::u32(1)).eq(S::u32(0));
@@ -27,7 +54,38 @@ pub fn tan_of_double_word_f32<S: Simd>(k: U32s<S>, r0: F32s<S>, r1: F32s<S>) -> 
 }
 
 pub fn tan_of_double_word_f64<S: Simd>(k: U64s<S>, r0: F64s<S>, r1: F64s<S>) -> F64s<S> {
-    let (z, z_error) = double_word_two_product_f64(r0, r0);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tan_of_double_word_f64_portable_fma(k, r0, r1);
+    }
+    let (z, z_error) = double_word_wide_product_f64(r0, r0);
+    let p = S::f64(-3.1086019845646166e-9).mad(z, S::f64(-2.1012978382076178e-8));
+    let p_2 = p.mad(z, S::f64(-2.2016178187387037e-7));
+    let p_3 = p_2.mad(z, S::f64(-2.1640009229496613e-6));
+    let p_4 = p_3.mad(z, S::f64(-2.1377909564746822e-5));
+    let p_5 = p_4.mad(z, S::f64(-0.00021164019345191527));
+    let p_6 = p_5.mad(z, S::f64(-0.0021164021180931393));
+    let p_7 = p_6.mad(z, S::f64(-0.022222222222145285));
+    let q = p_7.mad(z, S::f64(-0.33333333333333454));
+    let w = z.mad(q, S::f64(1.0));
+    let c1 = (r0 + r0).mad(r1, z_error).mad(q, z.wide_mad(q, S::f64(1.0) - w));
+    let even = (k & S::u64(1)).eq(S::u64(0));
+    let (high, low) = double_word_dw_div_f64(
+        even.select_f64(r0, w),
+        even.select_f64(r1, c1),
+        even.select_f64(w, r0),
+        even.select_f64(c1, r1),
+    );
+    let sign = (k << S::u64(63)).bitcast_f64();
+    ((high + low).bitcast_u64() ^ (sign.bitcast_u64() & S::u64(0x8000000000000000)))
+        .bitcast_f64()
+}
+
+pub fn tan_of_double_word_f64_portable_fma<S: Simd>(
+    k: U64s<S>,
+    r0: F64s<S>,
+    r1: F64s<S>,
+) -> F64s<S> {
+    let (z, z_error) = double_word_wide_product_f64(r0, r0);
     let p = S::f64(-3.1086019845646166e-9).fma(z, S::f64(-2.1012978382076178e-8));
     let p_2 = p.fma(z, S::f64(-2.2016178187387037e-7));
     let p_3 = p_2.fma(z, S::f64(-2.1640009229496613e-6));
@@ -50,7 +108,30 @@ pub fn tan_of_double_word_f64<S: Simd>(k: U64s<S>, r0: F64s<S>, r1: F64s<S>) -> 
         .bitcast_f64()
 }
 
+pub fn tan_of_huge_f32_portable_fma<S: Simd>(size: F32s<S>) -> F32s<S> {
+    let (k, high, low) = quarter_turns_huge_f64(size.cast_f64());
+    let k_2 = k.cast_u32();
+    let r = (high + low).cast_f32();
+    tan_of_single_word_f32(k_2, r)
+}
+
 pub fn tan_of_single_word_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tan_of_single_word_f32_portable_fma(k, r);
+    }
+    let z = r * r;
+    let p = S::f32(-0.022226283).mad(z, S::f32(-0.33333308));
+    let p_2 = S::f32(-0.00024771373).mad(z, S::f32(-0.0020969114));
+    let z2 = z * z;
+    let q = p_2.mad(z2, p);
+    let c = z.mad(q, S::f32(1.0));
+    let even = (k & S::u32(1)).eq(S::u32(0));
+    let above = even.select_f32(r, -c);
+    let below = even.select_f32(c, r);
+    above / below
+}
+
+pub fn tan_of_single_word_f32_portable_fma<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
     let z = r * r;
     let p = S::f32(-0.022226283).fma(z, S::f32(-0.33333308));
     let p_2 = S::f32(-0.00024771373).fma(z, S::f32(-0.0020969114));
@@ -64,6 +145,27 @@ pub fn tan_of_single_word_f32<S: Simd>(k: U32s<S>, r: F32s<S>) -> F32s<S> {
 }
 
 pub fn tan_of_single_word_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tan_of_single_word_f64_portable_fma(k, r);
+    }
+    let z = r * r;
+    let p = S::f64(-0.022222222222145285).mad(z, S::f64(-0.33333333333333454));
+    let p_2 = S::f64(-0.00021164019345191527).mad(z, S::f64(-0.0021164021180931393));
+    let p_3 = S::f64(-2.1640009229496613e-6).mad(z, S::f64(-2.1377909564746822e-5));
+    let p_4 = S::f64(-2.1012978382076178e-8).mad(z, S::f64(-2.2016178187387037e-7));
+    let z2 = z * z;
+    let p_5 = S::f64(-3.1086019845646166e-9).mad(z2, p_4);
+    let p_6 = p_5.mad(z2, p_3);
+    let p_7 = p_6.mad(z2, p_2);
+    let q = p_7.mad(z2, p);
+    let c = z.mad(q, S::f64(1.0));
+    let even = (k & S::u64(1)).eq(S::u64(0));
+    let above = even.select_f64(r, -c);
+    let below = even.select_f64(c, r);
+    above / below
+}
+
+pub fn tan_of_single_word_f64_portable_fma<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     let z = r * r;
     let p = S::f64(-0.022222222222145285).fma(z, S::f64(-0.33333333333333454));
     let p_2 = S::f64(-0.00021164019345191527).fma(z, S::f64(-0.0021164021180931393));
@@ -81,6 +183,20 @@ pub fn tan_of_single_word_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
     above / below
 }
 
+pub fn tan_of_single_word_narrow_f64<S: Simd>(k: U64s<S>, r: F64s<S>) -> F64s<S> {
+    let z = r * r;
+    let p = S::f64(-0.022222080814575804).mad(z, S::f64(-0.3333333396409293));
+    let p_2 = S::f64(-0.0002084131626896768).mad(z, S::f64(-0.002117428437508629));
+    let z2 = z * z;
+    let p_3 = S::f64(-2.5894837576358676e-5).mad(z2, p_2);
+    let q = p_3.mad(z2, p);
+    let c = z.mad(q, S::f64(1.0));
+    let even = (k & S::u64(1)).eq(S::u64(0));
+    let above = even.select_f64(r, -c);
+    let below = even.select_f64(c, r);
+    above / below
+}
+
 #[cfg(feature = "half")]
 /// The tangent of x radians.
 pub fn tan_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
@@ -88,6 +204,16 @@ pub fn tan_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tan_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tan_f32_portable_fma(x);
+    }
+    let size = x.fabs();
+    let (k, r) = quarter_turns_short_f64(size.cast_f64());
+    let y = tan_of_single_word_narrow_f64(k, r).cast_f32();
+    (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn tan_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     let (k, high, low) = quarter_turns_wide_f32(size);
     let (r0, r1) = double_word_fast_two_sum_f32(high, low);
@@ -109,15 +235,40 @@ pub fn tan_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tan_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let first = S::f32(-1.5707964);
-    let second = S::f32(4.371139e-8);
-    let third = S::f32(1.7151245e-15);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tan_fast_f32_portable_fma(x);
+    }
+    let first = S::f32(-1.5708008);
+    let second = S::f32(4.4535846e-6);
+    let third = S::f32(8.706138e-10);
+    let fourth = S::f32(-6.223372e-14);
+    let size = x.fabs();
+    let is_huge = size.gt(S::f32(4096.0));
+    let shifted = size.mad(S::f32(0.63661975), S::f32(12582912.0));
+    let k_bits = shifted.bitcast_u32();
+    let k = shifted - S::f32(12582912.0);
+    let r = k.mad(fourth, k.mad(third, k.mad(second, k.mad(first, size))));
+    let usual = tan_of_single_word_f32(k_bits, r);
+    let y = if is_huge.any() {
+        cold();
+        is_huge.select_f32(tan_of_huge_f32(size), usual)
+    } else {
+        usual
+    };
+    (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn tan_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
     let is_huge = size.gt(S::f32(65536.0));
     let shifted = size.fma(S::f32(0.63661975), S::f32(12582912.0));
     let k_bits = shifted.bitcast_u32();
     let k = shifted - S::f32(12582912.0);
-    let r = k.fma(third, k.fma(second, k.fma(first, size)));
+    let r = k
+        .fma(
+            S::f32(1.7151245e-15),
+            k.fma(S::f32(4.371139e-8), k.fma(S::f32(-1.5707964), size)),
+        );
     let usual = tan_of_single_word_f32(k_bits, r);
     let y = if is_huge.any() {
         cold();
@@ -129,15 +280,48 @@ pub fn tan_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn tan_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    let first = S::f64(-1.5707963267948966);
-    let second = S::f64(-6.123233995736766e-17);
-    let third = S::f64(1.4973849048591698e-33);
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tan_fast_f64_portable_fma(x);
+    }
+    let size = x.fabs();
+    let is_huge = size.gt(S::f64(262144.0));
+    let shifted = size.mad(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
+    let k_bits = shifted.bitcast_u64();
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k
+        .mad(
+            S::f64(-1.0562999066987428e-23),
+            k
+                .mad(
+                    S::f64(-2.5633441515839558e-12),
+                    k.mad(S::f64(-1.5707963267923333), size),
+                ),
+        );
+    let usual = tan_of_single_word_f64(k_bits, r);
+    let y = if is_huge.any() {
+        cold();
+        is_huge.select_f64(tan_of_huge_f64(size), usual)
+    } else {
+        usual
+    };
+    (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn tan_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
     let is_huge = size.gt(S::f64(4294967296.0));
     let shifted = size.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
     let k_bits = shifted.bitcast_u64();
     let k = shifted - S::f64(6755399441055744.0);
-    let r = k.fma(third, k.fma(second, k.fma(first, size)));
+    let r = k
+        .fma(
+            S::f64(1.4973849048591698e-33),
+            k
+                .fma(
+                    S::f64(-6.123233995736766e-17),
+                    k.fma(S::f64(-1.5707963267948966), size),
+                ),
+        );
     let usual = tan_of_single_word_f64(k_bits, r);
     let y = if is_huge.any() {
         cold();
@@ -204,11 +388,48 @@ pub fn tanpi_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tanpi_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tanpi_f32_portable_fma(x);
+    }
     let pi_low = S::f32(-8.742278e-8);
     let pi_high = S::f32(3.1415927);
     let (k, r) = sinpi_cospi_nearest_half_f32(x.fabs());
     let is_rare = r.fabs().lt(S::f32(1.4210855e-14));
-    let (high, error) = double_word_two_product_f32(r, pi_high);
+    let (high, error) = double_word_wide_product_f32(r, pi_high);
+    let usual = tan_of_double_word_f32(k, high, r.mad(pi_low, error));
+    let y = if is_rare.any() {
+        cold();
+        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
+        // On a larger scale, no part of the product underflows.
+        let lifted = r * S::f32(70368744000000.0);
+        let a_high = (lifted.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
+        let head = a_high * S::f32(3.140625);
+        let tail = a_high * S::f32(0.000967741) + (lifted - a_high) * pi_high;
+        let sign = (k << S::u32(30)).bitcast_f32();
+        let bits = (k & S::u32(1))
+            .eq(S::u32(0))
+            .select_f32(
+                (head + lifted.mad(pi_low, tail)) * S::f32(1.4210855e-14),
+                S::f32(f32::INFINITY),
+            )
+            .bitcast_u32();
+        is_rare
+            .select_f32(
+                (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
+                usual,
+            )
+    } else {
+        usual
+    };
+    (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn tanpi_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let pi_low = S::f32(-8.742278e-8);
+    let pi_high = S::f32(3.1415927);
+    let (k, r) = sinpi_cospi_nearest_half_f32(x.fabs());
+    let is_rare = r.fabs().lt(S::f32(1.4210855e-14));
+    let (high, error) = double_word_wide_product_f32(r, pi_high);
     let usual = tan_of_double_word_f32(k, high, r.fma(pi_low, error));
     let y = if is_rare.any() {
         cold();
@@ -226,14 +447,52 @@ pub fn tanpi_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn tanpi_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tanpi_f64_portable_fma(x);
+    }
     let pi_low = S::f64(1.2246467991473532e-16);
     let pi_high = S::f64(3.141592653589793);
     let (k, r) = sinpi_cospi_nearest_half_f64(x.fabs());
     let is_rare = r.fabs().lt(S::f64(4.930380657631324e-32));
-    let (high, error) = double_word_two_product_f64(r, pi_high);
+    let (high, error) = double_word_wide_product_f64(r, pi_high);
+    let usual = tan_of_double_word_f64(k, high, r.mad(pi_low, error));
+    let y = if is_rare.any() {
+        cold();
+        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
+        // On a larger scale, no part of the product underflows.
+        let lifted = r * S::f64(2.028240960365167e31);
+        let a_high = (lifted.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
+        let head = a_high * S::f64(3.1415926218032837);
+        let tail = a_high * S::f64(3.1786509424591713e-8) + (lifted - a_high) * pi_high;
+        let sign = (k << S::u64(62)).bitcast_f64();
+        let bits = (k & S::u64(1))
+            .eq(S::u64(0))
+            .select_f64(
+                (head + lifted.mad(pi_low, tail)) * S::f64(4.930380657631324e-32),
+                S::f64(f64::INFINITY),
+            )
+            .bitcast_u64();
+        is_rare
+            .select_f64(
+                (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+                usual,
+            )
+    } else {
+        usual
+    };
+    (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn tanpi_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let pi_low = S::f64(1.2246467991473532e-16);
+    let pi_high = S::f64(3.141592653589793);
+    let (k, r) = sinpi_cospi_nearest_half_f64(x.fabs());
+    let is_rare = r.fabs().lt(S::f64(4.930380657631324e-32));
+    let (high, error) = double_word_wide_product_f64(r, pi_high);
     let usual = tan_of_double_word_f64(k, high, r.fma(pi_low, error));
     let y = if is_rare.any() {
         cold();
+        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let sign = (k << S::u64(62)).bitcast_f64();
         let bits = (k & S::u64(1))
             .eq(S::u64(0))
@@ -252,6 +511,42 @@ pub fn tanpi_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn tanpi_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tanpi_fast_f32_portable_fma(x);
+    }
+    let pi_low = S::f32(-8.742278e-8);
+    let pi_high = S::f32(3.1415927);
+    let (k, r) = sinpi_cospi_nearest_half_f32(x.fabs());
+    let is_rare = r.fabs().lt(S::f32(1.4210855e-14));
+    let usual = tan_of_single_word_f32(k, r * pi_high);
+    let y = if is_rare.any() {
+        cold();
+        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
+        // On a larger scale, no part of the product underflows.
+        let lifted = r * S::f32(70368744000000.0);
+        let a_high = (lifted.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
+        let head = a_high * S::f32(3.140625);
+        let tail = a_high * S::f32(0.000967741) + (lifted - a_high) * pi_high;
+        let sign = (k << S::u32(30)).bitcast_f32();
+        let bits = (k & S::u32(1))
+            .eq(S::u32(0))
+            .select_f32(
+                (head + lifted.mad(pi_low, tail)) * S::f32(1.4210855e-14),
+                S::f32(f32::INFINITY),
+            )
+            .bitcast_u32();
+        is_rare
+            .select_f32(
+                (bits ^ (sign.bitcast_u32() & S::u32(0x80000000))).bitcast_f32(),
+                usual,
+            )
+    } else {
+        usual
+    };
+    (y.bitcast_u32() ^ (x.bitcast_u32() & S::u32(0x80000000))).bitcast_f32()
+}
+
+pub fn tanpi_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let pi_low = S::f32(-8.742278e-8);
     let pi_high = S::f32(3.1415927);
     let (k, r) = sinpi_cospi_nearest_half_f32(x.fabs());
@@ -273,6 +568,9 @@ pub fn tanpi_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn tanpi_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tanpi_fast_f64_portable_fma(x);
+    }
     let pi_low = S::f64(1.2246467991473532e-16);
     let pi_high = S::f64(3.141592653589793);
     let (k, r) = sinpi_cospi_nearest_half_f64(x.fabs());
@@ -280,6 +578,40 @@ pub fn tanpi_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let usual = tan_of_single_word_f64(k, r * pi_high);
     let y = if is_rare.any() {
         cold();
+        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
+        // On a larger scale, no part of the product underflows.
+        let lifted = r * S::f64(2.028240960365167e31);
+        let a_high = (lifted.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
+        let head = a_high * S::f64(3.1415926218032837);
+        let tail = a_high * S::f64(3.1786509424591713e-8) + (lifted - a_high) * pi_high;
+        let sign = (k << S::u64(62)).bitcast_f64();
+        let bits = (k & S::u64(1))
+            .eq(S::u64(0))
+            .select_f64(
+                (head + lifted.mad(pi_low, tail)) * S::f64(4.930380657631324e-32),
+                S::f64(f64::INFINITY),
+            )
+            .bitcast_u64();
+        is_rare
+            .select_f64(
+                (bits ^ (sign.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64(),
+                usual,
+            )
+    } else {
+        usual
+    };
+    (y.bitcast_u64() ^ (x.bitcast_u64() & S::u64(0x8000000000000000))).bitcast_f64()
+}
+
+pub fn tanpi_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let pi_low = S::f64(1.2246467991473532e-16);
+    let pi_high = S::f64(3.141592653589793);
+    let (k, r) = sinpi_cospi_nearest_half_f64(x.fabs());
+    let is_rare = r.fabs().lt(S::f64(4.930380657631324e-32));
+    let usual = tan_of_single_word_f64(k, r * pi_high);
+    let y = if is_rare.any() {
+        cold();
+        // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
         let sign = (k << S::u64(62)).bitcast_f64();
         let bits = (k & S::u64(1))
             .eq(S::u64(0))
@@ -344,10 +676,11 @@ pub fn tanpi_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 cold_functions! {
 pub fn tan_of_huge_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
-    let (k, high, low) = quarter_turns_huge_f64(size.cast_f64());
-    let k_2 = k.cast_u32();
-    let r = (high + low).cast_f32();
-    tan_of_single_word_f32(k_2, r)
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return tan_of_huge_f32_portable_fma(size);
+    }
+    let (k, r) = quarter_turns_short_f64(size.cast_f64());
+    tan_of_single_word_narrow_f64(k, r).cast_f32()
 }
 
 pub fn tan_of_huge_f64<S: Simd>(size: F64s<S>) -> F64s<S> {

@@ -5,155 +5,160 @@ use super::*;
 
 inlined_functions! {
 #[cfg(feature = "convert")]
-pub fn op_cast_f32_i8_portable<S: Simd>(a: I8s<S>) -> F32s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as f32)
+pub fn op_cast_f32_i8_sse2<S: Simd>(a: I8s<S>) -> F32s<S> {
+    a.cast_i32().cast_f32()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f32_u8_portable<S: Simd>(a: U8s<S>) -> F32s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as f32)
+pub fn op_cast_f32_u8_sse2<S: Simd>(a: U8s<S>) -> F32s<S> {
+    a.cast_i32().cast_f32()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f32_i16_portable<S: Simd>(a: I16s<S>) -> F32s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as f32)
+pub fn op_cast_f32_i16_sse2<S: Simd>(a: I16s<S>) -> F32s<S> {
+    a.cast_i32().cast_f32()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f32_u16_portable<S: Simd>(a: U16s<S>) -> F32s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as f32)
+pub fn op_cast_f32_u16_sse2<S: Simd>(a: U16s<S>) -> F32s<S> {
+    a.cast_i32().cast_f32()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f32_u32_avx2<S: Simd>(a: U32s<S>) -> F32s<S> {
+pub fn op_cast_f32_u32_sse2<S: Simd>(a: U32s<S>) -> F32s<S> {
     let (high, low) = conversion_integer_halves_u32(a);
     high + low
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f32_i64_avx2<S: Simd>(a: I64s<S>) -> F32s<S> {
+pub fn op_cast_f32_i64_sse2<S: Simd>(a: I64s<S>) -> F32s<S> {
     conversion_sticky_double_i64(a).cast_f32()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f32_u64_avx2<S: Simd>(a: U64s<S>) -> F32s<S> {
+pub fn op_cast_f32_u64_sse2<S: Simd>(a: U64s<S>) -> F32s<S> {
     conversion_sticky_double_u64(a).cast_f32()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f64_i8_portable<S: Simd>(a: I8s<S>) -> F64s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as f64)
+pub fn op_cast_f64_i8_sse2<S: Simd>(a: I8s<S>) -> F64s<S> {
+    a.cast_i32().cast_f64()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f64_u8_portable<S: Simd>(a: U8s<S>) -> F64s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as f64)
+pub fn op_cast_f64_u8_sse2<S: Simd>(a: U8s<S>) -> F64s<S> {
+    a.cast_i32().cast_f64()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f64_i16_portable<S: Simd>(a: I16s<S>) -> F64s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as f64)
+pub fn op_cast_f64_i16_sse2<S: Simd>(a: I16s<S>) -> F64s<S> {
+    a.cast_i32().cast_f64()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f64_u16_portable<S: Simd>(a: U16s<S>) -> F64s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as f64)
+pub fn op_cast_f64_u16_sse2<S: Simd>(a: U16s<S>) -> F64s<S> {
+    a.cast_i32().cast_f64()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f64_u32_avx2<S: Simd>(a: U32s<S>) -> F64s<S> {
+pub fn op_cast_f64_u32_sse2<S: Simd>(a: U32s<S>) -> F64s<S> {
     (a ^ S::u32(0x80000000)).bitcast_i32().cast_f64() + S::f64(2147483648.0)
 }
 
-pub fn op_cast_f64_i64_avx2<S: Simd>(a: I64s<S>) -> F64s<S> {
+pub fn op_cast_f64_i64_sse2<S: Simd>(a: I64s<S>) -> F64s<S> {
     let (high, low) = conversion_integer_halves_i64(a);
     high + low
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_f64_u64_avx2<S: Simd>(a: U64s<S>) -> F64s<S> {
+pub fn op_cast_f64_u64_sse2<S: Simd>(a: U64s<S>) -> F64s<S> {
     let (high, low) = conversion_integer_halves_u64(a);
     high + low
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_i16_f32_portable<S: Simd>(a: F32s<S>) -> I16s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as i16)
+pub fn op_cast_i16_f32_sse2<S: Simd>(a: F32s<S>) -> I16s<S> {
+    a.cast_i32().cast_i16()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_i16_f64_portable<S: Simd>(a: F64s<S>) -> I16s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as i16)
+pub fn op_cast_i16_f64_sse2<S: Simd>(a: F64s<S>) -> I16s<S> {
+    a.cast_i32().cast_i16()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_i64_f32_avx2<S: Simd>(a: F32s<S>) -> I64s<S> {
+pub fn op_cast_i64_f32_sse2<S: Simd>(a: F32s<S>) -> I64s<S> {
     conversion_truncated_by_halves_f64(a.cast_f64()).bitcast_i64()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_i64_f64_avx2<S: Simd>(a: F64s<S>) -> I64s<S> {
+pub fn op_cast_i64_f64_sse2<S: Simd>(a: F64s<S>) -> I64s<S> {
     conversion_truncated_by_halves_f64(a).bitcast_i64()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_i8_f32_portable<S: Simd>(a: F32s<S>) -> I8s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as i8)
+pub fn op_cast_i8_f32_sse2<S: Simd>(a: F32s<S>) -> I8s<S> {
+    a.cast_i32().cast_i8()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_i8_f64_portable<S: Simd>(a: F64s<S>) -> I8s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as i8)
+pub fn op_cast_i8_f64_sse2<S: Simd>(a: F64s<S>) -> I8s<S> {
+    a.cast_i32().cast_i8()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_u16_f32_portable<S: Simd>(a: F32s<S>) -> U16s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as u16)
+pub fn op_cast_u16_f32_sse2<S: Simd>(a: F32s<S>) -> U16s<S> {
+    a.cast_i32().cast_u16()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_u16_f64_portable<S: Simd>(a: F64s<S>) -> U16s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as u16)
+pub fn op_cast_u16_f64_sse2<S: Simd>(a: F64s<S>) -> U16s<S> {
+    a.cast_i32().cast_u16()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_u32_f32_avx2<S: Simd>(a: F32s<S>) -> U32s<S> {
+pub fn op_cast_u32_f32_sse2<S: Simd>(a: F32s<S>) -> U32s<S> {
     let top = a.lt(S::f32(2147483600.0)).select_f32(S::f32(0.0), S::f32(4294967300.0));
     (a - top).cast_i32().bitcast_u32()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_u32_f64_avx2<S: Simd>(a: F64s<S>) -> U32s<S> {
+pub fn op_cast_u32_f64_sse2<S: Simd>(a: F64s<S>) -> U32s<S> {
     let top = a.lt(S::f64(2147483648.0)).select_f64(S::f64(0.0), S::f64(4294967296.0));
     (a.trunc() - top).cast_i32().bitcast_u32()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_u64_f32_avx2<S: Simd>(a: F32s<S>) -> U64s<S> {
+pub fn op_cast_u64_f32_sse2<S: Simd>(a: F32s<S>) -> U64s<S> {
     conversion_truncated_by_halves_f64(a.cast_f64())
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_u64_f64_avx2<S: Simd>(a: F64s<S>) -> U64s<S> {
+pub fn op_cast_u64_f64_sse2<S: Simd>(a: F64s<S>) -> U64s<S> {
     conversion_truncated_by_halves_f64(a)
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_u8_f32_portable<S: Simd>(a: F32s<S>) -> U8s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as u8)
+pub fn op_cast_u8_f32_sse2<S: Simd>(a: F32s<S>) -> U8s<S> {
+    a.cast_i32().cast_u8()
 }
 
 #[cfg(feature = "convert")]
-pub fn op_cast_u8_f64_portable<S: Simd>(a: F64s<S>) -> U8s<S> {
-    Vector::from_fn(|lane| a.lane(lane) as u8)
+pub fn op_cast_u8_f64_sse2<S: Simd>(a: F64s<S>) -> U8s<S> {
+    a.cast_i32().cast_u8()
 }
 
 #[cfg(feature = "half")]
 /// The least integer that is not below x, with the sign of x.
-pub fn op_ceil_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
-    ((x.bitcast_u16() ^ S::u16(32768)).bitcast_f16().floor().bitcast_u16()
-        ^ S::u16(32768))
-        .bitcast_f16()
+pub fn op_ceil_f16_sse2<S: Simd>(x: F16s<S>) -> F16s<S> {
+    x.cast_f32().ceil().cast_f16()
+}
+
+#[cfg(feature = "half")]
+/// x with the sign of y.
+pub fn op_copysign_f16_neon<S: Simd>(x: F16s<S>, y: F16s<S>) -> F16s<S> {
+    let bits = x.bitcast_u16();
+    (bits ^ ((bits ^ y.bitcast_u16()) & S::u16(32768).opaque())).bitcast_f16()
 }
 
 #[cfg(feature = "half")]
@@ -167,6 +172,31 @@ pub fn op_floor_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
             (widen_half_n - S::f16(F16::from_bits(0x3c00)).cast_f32()).cast_f16(),
             n,
         )
+}
+
+#[cfg(feature = "half")]
+pub fn op_floor_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
+    let n = x.rint();
+    let converted = n.cast_f32();
+    converted.gt(x.cast_f32()).select_f16((converted - S::f32(1.0)).cast_f16(), n)
+}
+
+pub fn op_ge_u64_sse2<S: Simd>(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+    !b.gt(a)
+}
+
+pub fn op_gt_u64_sse2<S: Simd>(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+    (a ^ S::u64(0x8000000000000000))
+        .bitcast_i64()
+        .gt((b ^ S::u64(0x8000000000000000)).bitcast_i64())
+}
+
+pub fn op_lt_i64_sse2<S: Simd>(a: I64s<S>, b: I64s<S>) -> Mask<S> {
+    b.gt(a)
+}
+
+pub fn op_lt_u64_sse2<S: Simd>(a: U64s<S>, b: U64s<S>) -> Mask<S> {
+    b.gt(a)
 }
 
 #[cfg(feature = "half")]
@@ -187,8 +217,22 @@ pub fn op_rint_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 #[cfg(feature = "half")]
+pub fn op_rint_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
+    let size = x.fabs();
+    let converted = size.cast_f32();
+    converted
+        .lt(S::f32(1024.0))
+        .select_f16(
+            ((converted + S::f32(1024.0)).cast_f16().cast_f32() - S::f32(1024.0))
+                .cast_f16()
+                .copysign(x),
+            x,
+        )
+}
+
+#[cfg(feature = "half")]
 /// x without its fraction.
-pub fn op_trunc_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
-    x.fabs().floor().copysign(x)
+pub fn op_trunc_f16_sse2<S: Simd>(x: F16s<S>) -> F16s<S> {
+    x.cast_f32().trunc().cast_f16()
 }
 }

@@ -6,53 +6,23 @@ use super::*;
 inlined_functions! {
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
-pub fn op_directed_cast_f16_rtn_f32_portable<S: Simd>(x: F32s<S>) -> F16s<S> {
-    // Around x, the values of D are the multiples of this power of two.
-    let binade = (x.bitcast_u32() & S::u32(0x7f800000))
-        .bitcast_f32()
-        .max(S::f32(6.1035156e-5));
-    let unit = binade.bitcast_u32() - S::u32(0x5000000);
-    let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
-    let rounded = (x * per_unit).floor() * unit.bitcast_f32();
-    // A finite number reaches ∞ only by rounding away from zero.
-    let capped = x
-        .lt(S::f32(f32::INFINITY))
-        .select_f32(rounded.min(S::f32(65504.0)), rounded);
-    capped.cast_f16()
+pub fn op_directed_cast_f16_rtn_f32_sse2<S: Simd>(x: F32s<S>) -> F16s<S> {
+    x.half_bits_rtn().bitcast_f16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-pub fn op_directed_cast_f16_rtp_f32_portable<S: Simd>(x: F32s<S>) -> F16s<S> {
-    let binade = (x.bitcast_u32() & S::u32(0x7f800000))
-        .bitcast_f32()
-        .max(S::f32(6.1035156e-5));
-    let unit = binade.bitcast_u32() - S::u32(0x5000000);
-    let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
-    let rounded = (x * per_unit).ceil() * unit.bitcast_f32();
-    x.gt(S::f32(f32::NEG_INFINITY))
-        .select_f32(rounded.max(S::f32(-65504.0)), rounded)
-        .cast_f16()
+pub fn op_directed_cast_f16_rtp_f32_sse2<S: Simd>(x: F32s<S>) -> F16s<S> {
+    x.half_bits_rtp().bitcast_f16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-pub fn op_directed_cast_f16_rtz_f32_portable<S: Simd>(x: F32s<S>) -> F16s<S> {
-    let binade = (x.bitcast_u32() & S::u32(0x7f800000))
-        .bitcast_f32()
-        .max(S::f32(6.1035156e-5));
-    let unit = binade.bitcast_u32() - S::u32(0x5000000);
-    let per_unit = (S::u32(0x7f000000) - unit).bitcast_f32();
-    let rounded = (x * per_unit).trunc() * unit.bitcast_f32();
-    let capped = x
-        .lt(S::f32(f32::INFINITY))
-        .select_f32(rounded.min(S::f32(65504.0)), rounded);
-    x.gt(S::f32(f32::NEG_INFINITY))
-        .select_f32(capped.max(S::f32(-65504.0)), capped)
-        .cast_f16()
+pub fn op_directed_cast_f16_rtz_f32_sse2<S: Simd>(x: F32s<S>) -> F16s<S> {
+    x.half_bits_rtz().bitcast_f16()
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
-pub fn op_saturating_cast_i64_f16_avx2<S: Simd>(x: F16s<S>) -> I64s<S> {
+pub fn op_saturating_cast_i64_f16_sse2<S: Simd>(x: F16s<S>) -> I64s<S> {
     let wide = x.cast_f32();
     let n = wide.max(S::f32(-65536.0)).min(S::f32(65536.0)).cast_i32().cast_i64();
     let capped = n.eq(S::i64(0x10000)).select_i64(S::i64(0x7fffffffffffffff), n);
@@ -65,7 +35,7 @@ pub fn op_saturating_cast_i64_f16_avx2<S: Simd>(x: F16s<S>) -> I64s<S> {
 }
 
 #[cfg(all(feature = "convert", feature = "half"))]
-pub fn op_saturating_cast_u64_f16_avx2<S: Simd>(x: F16s<S>) -> U64s<S> {
+pub fn op_saturating_cast_u64_f16_sse2<S: Simd>(x: F16s<S>) -> U64s<S> {
     let wide = x.cast_f32();
     let n = wide.max(S::f32(0.0)).min(S::f32(65536.0)).cast_i32().cast_u64();
     n.eq(S::u64(0x10000)).select_u64(S::u64(0xffffffffffffffff), n)
@@ -130,10 +100,22 @@ pub fn conversion_sticky_double_u64<S: Simd>(x: U64s<S>) -> F64s<S> {
 #[cfg(feature = "convert")]
 /// A double truncated to a 64-bit integer, modulo 2^64, for \|x\| \< 2^64.
 pub fn conversion_truncated_by_halves_f64<S: Simd>(x: F64s<S>) -> U64s<S> {
+    if S::IS_AVX2 {
+        return conversion_truncated_by_halves_f64_avx2(x);
+    }
+    let whole = x.trunc();
+    let high = (whole * S::f64(2.3283064365386963e-10)).floor();
+    let low = high.mad(S::f64(-4294967296.0), whole);
+    // Added to this, a small integer of either sign is the last bits of the sum.
+    ((high + S::f64(6755399441055744.0)).bitcast_u64() << S::u64(32))
+        | ((low + S::f64(6755399441055744.0)).bitcast_u64() & S::u64(0xffffffff))
+}
+
+#[cfg(feature = "convert")]
+pub fn conversion_truncated_by_halves_f64_avx2<S: Simd>(x: F64s<S>) -> U64s<S> {
     let whole = x.trunc();
     let high = (whole * S::f64(2.3283064365386963e-10)).floor();
     let low = high.fma(S::f64(-4294967296.0), whole);
-    // Added to this, a small integer of either sign is the last bits of the sum.
     ((high + S::f64(6755399441055744.0)).bitcast_u64() << S::u64(32))
         | ((low + S::f64(6755399441055744.0)).bitcast_u64() & S::u64(0xffffffff))
 }

@@ -6,15 +6,15 @@ use super::*;
 inlined_functions! {
 #[cfg(feature = "half")]
 /// The e for which \|x\| / 2^e is in \[1/2, 1). 0 for zeros, infinities and NaN.
-pub fn op_exponent_f16_portable<S: Simd>(x: F16s<S>) -> I32s<S> {
+pub fn op_exponent_f16_neon<S: Simd>(x: F16s<S>) -> I32s<S> {
     let (normal, shift) = exponent_normalised_f16(x);
     let field = ((normal.bitcast_u16() & S::u16(31744)) >> S::u16(10)).bitcast_i16();
     let size = x.fabs();
-    let widen_half_size = size.cast_f32();
-    let chosen = (widen_half_size + widen_half_size)
+    let converted = size.cast_f32();
+    let chosen = (converted + converted)
         .cast_f16()
         .cast_f32()
-        .gt(widen_half_size)
+        .gt(converted)
         .select_i16(field - S::i16(14) - shift, S::i16(0));
     chosen.cast_i32()
 }
@@ -37,15 +37,15 @@ pub fn op_exponent_f64_avx512<S: Simd>(x: F64s<S>) -> I32s<S> {
 
 #[cfg(feature = "half")]
 /// x / 2^exponent(x).
-pub fn op_fraction_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
+pub fn op_fraction_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
     let (normal, _) = exponent_normalised_f16(x);
     let scaled = ((normal.bitcast_u16() & S::u16(33791)) | S::u16(14336)).bitcast_f16();
     let size = x.fabs();
-    let widen_half_size = size.cast_f32();
-    (widen_half_size + widen_half_size)
+    let converted = size.cast_f32();
+    (converted + converted)
         .cast_f16()
         .cast_f32()
-        .gt(widen_half_size)
+        .gt(converted)
         .select_f16(scaled, normal)
 }
 
@@ -74,37 +74,25 @@ pub fn op_ldexp_f64_avx512<S: Simd>(x: F64s<S>, n: I32s<S>) -> F64s<S> {
 
 #[cfg(feature = "half")]
 /// floor(log2(\|x\|)), as a float.
-pub fn op_logb_f16_portable<S: Simd>(x: F16s<S>) -> F16s<S> {
+pub fn op_logb_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
     let size = x.fabs();
-    let widen_half_size = size.cast_f32();
-    (widen_half_size + widen_half_size)
+    let converted = size.cast_f32();
+    (converted + converted)
         .cast_f16()
         .cast_f32()
-        .gt(widen_half_size)
+        .gt(converted)
         .select_f16(
             (x.exponent() - S::i32(1)).cast_f32().cast_f16(),
-            x
-                .cast_f32()
-                .eq(S::f16(F16::from_bits(0x0000)).cast_f32())
-                .select_f16(S::f16(F16::from_bits(0xfc00)), size),
+            x.cast_f32().eq(S::f32(0.0)).select_f16(S::f16(F16::from_bits(0xfc00)), size),
         )
 }
 
 #[cfg(feature = "half")]
 /// A normal number with the significand of x, and the power of two that scaled it.
 pub fn exponent_normalised_f16<S: Simd>(x: F16s<S>) -> (F16s<S>, I16s<S>) {
-    if S::IS_PORTABLE {
-        return exponent_normalised_f16_portable(x);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return exponent_normalised_f16_neon(x);
     }
-    let subnormal = (x.bitcast_u16() & S::u16(31744)).le(S::u16(1024));
-    (
-        subnormal.select_f16((x.cast_f32() * S::f32(2048.0)).cast_f16(), x),
-        subnormal.select_i16(S::i16(11), S::i16(0)),
-    )
-}
-
-#[cfg(feature = "half")]
-pub fn exponent_normalised_f16_portable<S: Simd>(x: F16s<S>) -> (F16s<S>, I16s<S>) {
     let subnormal = (x.bitcast_u16() & S::u16(31744)).le(S::u16(1024));
     (
         subnormal
@@ -112,6 +100,15 @@ pub fn exponent_normalised_f16_portable<S: Simd>(x: F16s<S>) -> (F16s<S>, I16s<S
                 (x.cast_f32() * S::f16(F16::from_bits(0x6800)).cast_f32()).cast_f16(),
                 x,
             ),
+        subnormal.select_i16(S::i16(11), S::i16(0)),
+    )
+}
+
+#[cfg(feature = "half")]
+pub fn exponent_normalised_f16_neon<S: Simd>(x: F16s<S>) -> (F16s<S>, I16s<S>) {
+    let subnormal = (x.bitcast_u16() & S::u16(31744)).le(S::u16(1024));
+    (
+        subnormal.select_f16((x.cast_f32() * S::f32(2048.0)).cast_f16(), x),
         subnormal.select_i16(S::i16(11), S::i16(0)),
     )
 }
@@ -125,14 +122,6 @@ pub fn exponent_normalised_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, I32s<S>) {
 }
 
 pub fn exponent_normalised_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I64s<S>) {
-    let subnormal = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).eq(S::u64(0));
-    (
-        subnormal.select_f64(x * S::f64(9007199254740992.0), x),
-        subnormal.select_i64(S::i64(53), S::i64(0)),
-    )
-}
-
-pub fn exponent_normalised_loose_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, I64s<S>) {
     let subnormal = (x.bitcast_u64() & S::u64(0x7ff0000000000000)).eq(S::u64(0));
     (
         subnormal.select_f64(x * S::f64(9007199254740992.0), x),

@@ -5,14 +5,13 @@ use super::*;
 
 inlined_functions! {
 /// The upper half of the full product.
-pub fn op_mul_hi_u64_portable<S: Simd>(a: U64s<S>, b: U64s<S>) -> U64s<S> {
-    // Long multiplication in half words. A product and one half word always fit in a word.
+pub fn op_mul_hi_u64_sse2<S: Simd>(a: U64s<S>, b: U64s<S>) -> U64s<S> {
     let a0 = a & S::u64(0xffffffff);
     let a1 = a >> S::u64(32);
     let b0 = b & S::u64(0xffffffff);
     let b1 = b >> S::u64(32);
     let first = a1 * b0 + ((a0 * b0) >> S::u64(32));
-    let second = a0 * b1 + (first & S::u64(0xffffffff));
-    a1 * b1 + (first >> S::u64(32)) + (second >> S::u64(32))
+    let second = a0 * b1;
+    a1 * b1 + (((first & second) + ((first ^ second) >> S::u64(1))) >> S::u64(31))
 }
 }

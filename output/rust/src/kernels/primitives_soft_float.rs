@@ -10,20 +10,21 @@ pub fn soft_float_fma_parts_f64<S: Simd>(
     b: F64s<S>,
     c: F64s<S>,
 ) -> (F64s<S>, F64s<S>) {
-    let (a1, a0) = soft_float_halves_f64(a);
-    let (b1, b0) = soft_float_halves_f64(b);
     let product = a * b;
-    let product_error = a1 * b1 - product + a1 * b0 + a0 * b1 + a0 * b0;
     let (sum, sum_error) = soft_float_two_sum_f64(product, c);
+    // Two lower halves of 27 bits have no exact product, so one split rounds, which saves it a bit.
+    let rounded = ((b.bitcast_u64() + S::u64(0x4000000)).bitcast_f64().bitcast_u64()
+        & S::u64(0xfffffffff8000000))
+        .bitcast_f64();
+    let b_high = S::f64(1.7976931080746007e308)
+        .min(S::f64(-1.7976931080746007e308).max(rounded));
+    let a_high = (a.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
+    let a_low = a - a_high;
+    let b_low = b - b_high;
+    let product_error = a_high * b_high - product + a_low * b_high + a_high * b_low
+        + a_low * b_low;
     let (small, error) = soft_float_two_sum_f64(sum_error, product_error);
     (sum, soft_float_to_odd_f64_f64(small, error))
-}
-
-/// A double as the sum of two that have 26 bits each (Veltkamp).
-pub fn soft_float_halves_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let scaled = x * S::f64(134217729.0);
-    let high = scaled - (scaled - x);
-    (high, x - high)
 }
 
 #[cfg(feature = "half")]
@@ -51,15 +52,6 @@ pub fn soft_float_two_sum_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, F32s
 }
 
 pub fn soft_float_two_sum_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> (F64s<S>, F64s<S>) {
-    let sum = a + b;
-    let b_part = sum - a;
-    (sum, a - (sum - b_part) + (b - b_part))
-}
-
-pub fn soft_float_two_sum_loose_f64<S: Simd>(
-    a: F64s<S>,
-    b: F64s<S>,
-) -> (F64s<S>, F64s<S>) {
     let sum = a + b;
     let b_part = sum - a;
     (sum, a - (sum - b_part) + (b - b_part))

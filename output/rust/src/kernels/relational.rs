@@ -174,19 +174,19 @@ pub fn islessequal_f64<S: Simd>(a: F64s<S>, b: F64s<S>) -> Mask<S> {
 #[cfg(all(feature = "half", feature = "relational"))]
 /// a \< b or a \> b.
 pub fn islessgreater_f16<S: Simd>(a: F16s<S>, b: F16s<S>) -> Mask<S> {
-    if S::IS_PORTABLE {
-        return islessgreater_f16_portable(a, b);
+    if S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return islessgreater_f16_neon(a, b);
     }
-    let converted = a.cast_f32();
-    let converted_2 = b.cast_f32();
-    converted.lt(converted_2) | converted.gt(converted_2)
-}
-
-#[cfg(all(feature = "half", feature = "relational"))]
-pub fn islessgreater_f16_portable<S: Simd>(a: F16s<S>, b: F16s<S>) -> Mask<S> {
     let widen_half_a = a.cast_f32();
     let widen_half_b = b.cast_f32();
     widen_half_a.lt(widen_half_b) | widen_half_a.gt(widen_half_b)
+}
+
+#[cfg(all(feature = "half", feature = "relational"))]
+pub fn islessgreater_f16_neon<S: Simd>(a: F16s<S>, b: F16s<S>) -> Mask<S> {
+    let converted = a.cast_f32();
+    let converted_2 = b.cast_f32();
+    converted.lt(converted_2) | converted.gt(converted_2)
 }
 
 #[cfg(feature = "relational")]

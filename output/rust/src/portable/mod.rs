@@ -9,7 +9,7 @@ pub mod fast;
 /// The `rounded` tier.
 pub mod rounded;
 
-const HAS_FEATURES: bool = false;
+const INLINES_KERNELS: bool = false;
 
 /// Lets a function use the instruction set.
 macro_rules! with_features {
@@ -24,8 +24,13 @@ use with_features;
 // The tokens that slices go through. `FillN` has a lane for each N bits of the widest register.
 type Fill32 = scalar::X1;
 type Fill64 = scalar::X1;
+type Fill32B = scalar::X1;
 type Fill8 = scalar::X1;
 type Fill16 = scalar::X1;
+// Those that values in registers go through.
+pub(super) type One = scalar::X1;
+pub(super) type Floats = scalar::X1;
+pub(super) type Doubles = scalar::X1;
 
 /// Whether this processor can run the module. Without `std`, whether the compiler was told that it can.
 #[inline]

@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
 use super::super::support::types::*;
-use super::super::support::implement;
+use super::super::{kernels, operations::Simd, support::*};
 
 macro_rules! best {
     ($name:ident $arguments:tt) => {{
@@ -13,6 +13,22 @@ macro_rules! best {
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
         if super::super::avx2::is_available() {
             return super::super::avx2::precise::Raw::$name $arguments;
+        }
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::sse4::is_available() {
+            return super::super::sse4::precise::Raw::$name $arguments;
+        }
+        #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+        if super::super::neon::is_available() {
+            return super::super::neon::precise::Raw::$name $arguments;
+        }
+        #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+        if super::super::simd128::is_available() {
+            return super::super::simd128::precise::Raw::$name $arguments;
+        }
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::sse2::is_available() {
+            return super::super::sse2::precise::Raw::$name $arguments;
         }
         super::super::portable::precise::Raw::$name $arguments
     }};
@@ -25,6 +41,8 @@ super::super::builtins::precise::builtins!(implement);
 pub trait min: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(any(feature = "common", feature = "integer"))]
@@ -32,6 +50,8 @@ pub trait min: Copy + Default {
 pub trait max: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(any(feature = "common", feature = "integer"))]
@@ -39,6 +59,13 @@ pub trait max: Copy + Default {
 pub trait clamp: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, low: Input<Self>, high: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        x: Input<Self>,
+        low: Input<Self>,
+        high: Input<Self>,
+        out: Output<Self>,
+    );
 }
 
 #[cfg(feature = "common")]
@@ -46,6 +73,8 @@ pub trait clamp: Copy + Default {
 pub trait step: Copy + Default {
     #[doc(hidden)]
     fn run(edge: Input<Self>, x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(edge: Input<Self>, x: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "common")]
@@ -53,6 +82,8 @@ pub trait step: Copy + Default {
 pub trait sign: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "common")]
@@ -60,6 +91,13 @@ pub trait sign: Copy + Default {
 pub trait mix: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, a: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        x: Input<Self>,
+        y: Input<Self>,
+        a: Input<Self>,
+        out: Output<Self>,
+    );
 }
 
 #[cfg(feature = "common")]
@@ -67,6 +105,13 @@ pub trait mix: Copy + Default {
 pub trait smoothstep: Copy + Default {
     #[doc(hidden)]
     fn run(edge0: Input<Self>, edge1: Input<Self>, x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        edge0: Input<Self>,
+        edge1: Input<Self>,
+        x: Input<Self>,
+        out: Output<Self>,
+    );
 }
 
 #[cfg(feature = "common")]
@@ -74,6 +119,8 @@ pub trait smoothstep: Copy + Default {
 pub trait degrees: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "common")]
@@ -81,6 +128,8 @@ pub trait degrees: Copy + Default {
 pub trait radians: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "convert")]
@@ -88,6 +137,8 @@ pub trait radians: Copy + Default {
 pub trait convert<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "convert")]
@@ -95,6 +146,8 @@ pub trait convert<Out>: Copy + Default {
 pub trait convert_rte<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "convert")]
@@ -102,6 +155,8 @@ pub trait convert_rte<Out>: Copy + Default {
 pub trait convert_rtz<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "convert")]
@@ -109,6 +164,8 @@ pub trait convert_rtz<Out>: Copy + Default {
 pub trait convert_rtp<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "convert")]
@@ -116,6 +173,8 @@ pub trait convert_rtp<Out>: Copy + Default {
 pub trait convert_rtn<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "convert")]
@@ -123,6 +182,8 @@ pub trait convert_rtn<Out>: Copy + Default {
 pub trait convert_sat<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "convert")]
@@ -130,6 +191,8 @@ pub trait convert_sat<Out>: Copy + Default {
 pub trait convert_sat_rte<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "convert")]
@@ -137,6 +200,8 @@ pub trait convert_sat_rte<Out>: Copy + Default {
 pub trait convert_sat_rtz<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "convert")]
@@ -144,6 +209,8 @@ pub trait convert_sat_rtz<Out>: Copy + Default {
 pub trait convert_sat_rtp<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "convert")]
@@ -151,6 +218,8 @@ pub trait convert_sat_rtp<Out>: Copy + Default {
 pub trait convert_sat_rtn<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "integer")]
@@ -158,6 +227,8 @@ pub trait convert_sat_rtn<Out>: Copy + Default {
 pub trait abs<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "integer")]
@@ -165,6 +236,8 @@ pub trait abs<Out>: Copy + Default {
 pub trait abs_diff<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<Out>);
 }
 
 #[cfg(feature = "integer")]
@@ -172,6 +245,8 @@ pub trait abs_diff<Out>: Copy + Default {
 pub trait add_sat: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -179,6 +254,8 @@ pub trait add_sat: Copy + Default {
 pub trait sub_sat: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -186,6 +263,8 @@ pub trait sub_sat: Copy + Default {
 pub trait hadd: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -193,6 +272,8 @@ pub trait hadd: Copy + Default {
 pub trait rhadd: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -200,6 +281,8 @@ pub trait rhadd: Copy + Default {
 pub trait mul_hi: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -207,6 +290,13 @@ pub trait mul_hi: Copy + Default {
 pub trait mad_hi: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        out: Output<Self>,
+    );
 }
 
 #[cfg(feature = "integer")]
@@ -214,6 +304,13 @@ pub trait mad_hi: Copy + Default {
 pub trait mad_sat: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        out: Output<Self>,
+    );
 }
 
 #[cfg(feature = "integer")]
@@ -221,6 +318,8 @@ pub trait mad_sat: Copy + Default {
 pub trait mul24: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -228,6 +327,13 @@ pub trait mul24: Copy + Default {
 pub trait mad24: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        out: Output<Self>,
+    );
 }
 
 #[cfg(feature = "integer")]
@@ -235,6 +341,8 @@ pub trait mad24: Copy + Default {
 pub trait clz: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -242,6 +350,8 @@ pub trait clz: Copy + Default {
 pub trait ctz: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -249,6 +359,8 @@ pub trait ctz: Copy + Default {
 pub trait popcount: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -256,6 +368,8 @@ pub trait popcount: Copy + Default {
 pub trait rotate: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, n: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, n: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -263,6 +377,8 @@ pub trait rotate: Copy + Default {
 pub trait bit_reverse: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -270,6 +386,8 @@ pub trait bit_reverse: Copy + Default {
 pub trait upsample<T1, Out>: Copy + Default {
     #[doc(hidden)]
     fn run(high: Input<Self>, low: Input<T1>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(high: Input<Self>, low: Input<T1>, out: Output<Out>);
 }
 
 #[cfg(feature = "integer")]
@@ -283,6 +401,14 @@ pub trait bitfield_insert: Copy + Default {
         count: Input<u32>,
         out: Output<Self>,
     );
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        base: Input<Self>,
+        insert: Input<Self>,
+        offset: Input<u32>,
+        count: Input<u32>,
+        out: Output<Self>,
+    );
 }
 
 #[cfg(feature = "integer")]
@@ -290,6 +416,13 @@ pub trait bitfield_insert: Copy + Default {
 pub trait bitfield_extract_unsigned<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(base: Input<Self>, offset: Input<u32>, count: Input<u32>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        base: Input<Self>,
+        offset: Input<u32>,
+        count: Input<u32>,
+        out: Output<Out>,
+    );
 }
 
 #[cfg(feature = "integer")]
@@ -297,6 +430,13 @@ pub trait bitfield_extract_unsigned<Out>: Copy + Default {
 pub trait bitfield_extract_signed<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(base: Input<Self>, offset: Input<u32>, count: Input<u32>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        base: Input<Self>,
+        offset: Input<u32>,
+        count: Input<u32>,
+        out: Output<Out>,
+    );
 }
 
 #[cfg(feature = "integer")]
@@ -304,6 +444,8 @@ pub trait bitfield_extract_signed<Out>: Copy + Default {
 pub trait dot_4x8packed_uu_uint: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<Self>);
 }
 
 #[cfg(feature = "integer")]
@@ -311,6 +453,13 @@ pub trait dot_4x8packed_uu_uint: Copy + Default {
 pub trait dot_acc_sat_4x8packed_uu_uint: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        out: Output<Self>,
+    );
 }
 
 #[cfg(feature = "integer")]
@@ -318,6 +467,8 @@ pub trait dot_acc_sat_4x8packed_uu_uint: Copy + Default {
 pub trait dot_4x8packed_ss_int: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<i32>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<i32>);
 }
 
 #[cfg(feature = "integer")]
@@ -325,6 +476,13 @@ pub trait dot_4x8packed_ss_int: Copy + Default {
 pub trait dot_acc_sat_4x8packed_ss_int: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<i32>, out: Output<i32>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<i32>,
+        out: Output<i32>,
+    );
 }
 
 #[cfg(feature = "integer")]
@@ -332,6 +490,8 @@ pub trait dot_acc_sat_4x8packed_ss_int: Copy + Default {
 pub trait dot_4x8packed_us_int: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<i32>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<i32>);
 }
 
 #[cfg(feature = "integer")]
@@ -339,6 +499,13 @@ pub trait dot_4x8packed_us_int: Copy + Default {
 pub trait dot_acc_sat_4x8packed_us_int: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<i32>, out: Output<i32>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<i32>,
+        out: Output<i32>,
+    );
 }
 
 #[cfg(feature = "integer")]
@@ -346,6 +513,8 @@ pub trait dot_acc_sat_4x8packed_us_int: Copy + Default {
 pub trait dot_4x8packed_su_int: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<i32>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<i32>);
 }
 
 #[cfg(feature = "integer")]
@@ -353,576 +522,788 @@ pub trait dot_4x8packed_su_int: Copy + Default {
 pub trait dot_acc_sat_4x8packed_su_int: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<i32>, out: Output<i32>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<i32>,
+        out: Output<i32>,
+    );
 }
 
 /// The types that `exp` takes.
 pub trait exp: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `exp2` takes.
 pub trait exp2: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `exp10` takes.
 pub trait exp10: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `expm1` takes.
 pub trait expm1: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `log` takes.
 pub trait log: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `log2` takes.
 pub trait log2: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `log10` takes.
 pub trait log10: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `log1p` takes.
 pub trait log1p: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `sinh` takes.
 pub trait sinh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `cosh` takes.
 pub trait cosh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `tanh` takes.
 pub trait tanh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `asinh` takes.
 pub trait asinh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `acosh` takes.
 pub trait acosh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `atanh` takes.
 pub trait atanh: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `pow` takes.
 pub trait pow: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `pown` takes.
 pub trait pown: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, n: Input<i32>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, n: Input<i32>, out: Output<Self>);
 }
 
 /// The types that `powr` takes.
 pub trait powr: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `rootn` takes.
 pub trait rootn: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, n: Input<i32>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, n: Input<i32>, out: Output<Self>);
 }
 
 /// The types that `cbrt` takes.
 pub trait cbrt: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `rsqrt` takes.
 pub trait rsqrt: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `hypot` takes.
 pub trait hypot: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `sqrt` takes.
 pub trait sqrt: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `erf` takes.
 pub trait erf: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `erfc` takes.
 pub trait erfc: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `tgamma` takes.
 pub trait tgamma: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `lgamma` takes.
 pub trait lgamma: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `lgamma_r` takes.
 pub trait lgamma_r: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>, out1: Output<i32>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>, out1: Output<i32>);
 }
 
 /// The types that `sin` takes.
 pub trait sin: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `cos` takes.
 pub trait cos: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `sincos` takes.
 pub trait sincos: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>, out1: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>, out1: Output<Self>);
 }
 
 /// The types that `tan` takes.
 pub trait tan: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `sinpi` takes.
 pub trait sinpi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `cospi` takes.
 pub trait cospi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `tanpi` takes.
 pub trait tanpi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `asin` takes.
 pub trait asin: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `acos` takes.
 pub trait acos: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `atan` takes.
 pub trait atan: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `atan2` takes.
 pub trait atan2: Copy + Default {
     #[doc(hidden)]
     fn run(y: Input<Self>, x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(y: Input<Self>, x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `asinpi` takes.
 pub trait asinpi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `acospi` takes.
 pub trait acospi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `atanpi` takes.
 pub trait atanpi: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `atan2pi` takes.
 pub trait atan2pi: Copy + Default {
     #[doc(hidden)]
     fn run(y: Input<Self>, x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(y: Input<Self>, x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_cos` takes.
 pub trait half_cos: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_divide` takes.
 pub trait half_divide: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_exp` takes.
 pub trait half_exp: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_exp2` takes.
 pub trait half_exp2: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_exp10` takes.
 pub trait half_exp10: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_log` takes.
 pub trait half_log: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_log2` takes.
 pub trait half_log2: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_log10` takes.
 pub trait half_log10: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_powr` takes.
 pub trait half_powr: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_recip` takes.
 pub trait half_recip: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_rsqrt` takes.
 pub trait half_rsqrt: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_sin` takes.
 pub trait half_sin: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_sqrt` takes.
 pub trait half_sqrt: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `half_tan` takes.
 pub trait half_tan: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_cos` takes.
 pub trait native_cos: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_divide` takes.
 pub trait native_divide: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_exp` takes.
 pub trait native_exp: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_exp2` takes.
 pub trait native_exp2: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_exp10` takes.
 pub trait native_exp10: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_log` takes.
 pub trait native_log: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_log2` takes.
 pub trait native_log2: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_log10` takes.
 pub trait native_log10: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_powr` takes.
 pub trait native_powr: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_recip` takes.
 pub trait native_recip: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_rsqrt` takes.
 pub trait native_rsqrt: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_sin` takes.
 pub trait native_sin: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_sqrt` takes.
 pub trait native_sqrt: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `native_tan` takes.
 pub trait native_tan: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `logb` takes.
 pub trait logb: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `ilogb` takes.
 pub trait ilogb: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<i32>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<i32>);
 }
 
 /// The types that `frexp` takes.
 pub trait frexp: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>, out1: Output<i32>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>, out1: Output<i32>);
 }
 
 /// The types that `fmod` takes.
 pub trait fmod: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `remainder` takes.
 pub trait remainder: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `remquo` takes.
 pub trait remquo: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>, out1: Output<i32>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        x: Input<Self>,
+        y: Input<Self>,
+        out: Output<Self>,
+        out1: Output<i32>,
+    );
 }
 
 /// The types that `ldexp` takes.
 pub trait ldexp: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, n: Input<i32>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, n: Input<i32>, out: Output<Self>);
 }
 
 /// The types that `fabs` takes.
 pub trait fabs: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `copysign` takes.
 pub trait copysign: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `nan` takes.
 pub trait nan<Out>: Copy + Default {
     #[doc(hidden)]
     fn run(nancode: Input<Self>, out: Output<Out>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(nancode: Input<Self>, out: Output<Out>);
 }
 
 /// The types that `nextafter` takes.
 pub trait nextafter: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `ceil` takes.
 pub trait ceil: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `floor` takes.
 pub trait floor: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `trunc` takes.
 pub trait trunc: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `rint` takes.
 pub trait rint: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `round` takes.
 pub trait round: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `fract` takes.
 pub trait fract: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>, out1: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>, out1: Output<Self>);
 }
 
 /// The types that `modf` takes.
 pub trait modf: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<Self>, out1: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>, out1: Output<Self>);
 }
 
 /// The types that `fdim` takes.
 pub trait fdim: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `fmax` takes.
 pub trait fmax: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `fmin` takes.
 pub trait fmin: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `maxmag` takes.
 pub trait maxmag: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `minmag` takes.
 pub trait minmag: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
 }
 
 /// The types that `fma` takes.
 pub trait fma: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        out: Output<Self>,
+    );
 }
 
 /// The types that `mad` takes.
 pub trait mad: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        out: Output<Self>,
+    );
 }
 
 #[cfg(feature = "relational")]
@@ -930,6 +1311,8 @@ pub trait mad: Copy + Default {
 pub trait isequal: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -937,6 +1320,8 @@ pub trait isequal: Copy + Default {
 pub trait isnotequal: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -944,6 +1329,8 @@ pub trait isnotequal: Copy + Default {
 pub trait isgreater: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -951,6 +1338,8 @@ pub trait isgreater: Copy + Default {
 pub trait isgreaterequal: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -958,6 +1347,8 @@ pub trait isgreaterequal: Copy + Default {
 pub trait isless: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -965,6 +1356,8 @@ pub trait isless: Copy + Default {
 pub trait islessequal: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -972,6 +1365,8 @@ pub trait islessequal: Copy + Default {
 pub trait islessgreater: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -979,6 +1374,8 @@ pub trait islessgreater: Copy + Default {
 pub trait isordered: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -986,6 +1383,8 @@ pub trait isordered: Copy + Default {
 pub trait isunordered: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(a: Input<Self>, b: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -993,6 +1392,8 @@ pub trait isunordered: Copy + Default {
 pub trait isfinite: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -1000,6 +1401,8 @@ pub trait isfinite: Copy + Default {
 pub trait isinf: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -1007,6 +1410,8 @@ pub trait isinf: Copy + Default {
 pub trait isnan: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -1014,6 +1419,8 @@ pub trait isnan: Copy + Default {
 pub trait isnormal: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -1021,6 +1428,8 @@ pub trait isnormal: Copy + Default {
 pub trait signbit: Copy + Default {
     #[doc(hidden)]
     fn run(x: Input<Self>, out: Output<bool>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<bool>);
 }
 
 #[cfg(feature = "relational")]
@@ -1028,6 +1437,13 @@ pub trait signbit: Copy + Default {
 pub trait bitselect: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        out: Output<Self>,
+    );
 }
 
 #[cfg(feature = "relational")]
@@ -1035,4 +1451,11 @@ pub trait bitselect: Copy + Default {
 pub trait select<T2>: Copy + Default {
     #[doc(hidden)]
     fn run(a: Input<Self>, b: Input<Self>, c: Input<T2>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<T2>,
+        out: Output<Self>,
+    );
 }

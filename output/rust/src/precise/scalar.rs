@@ -2,151 +2,142 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
 use super::super::support::types::*;
+use super::super::support::{Token, on_one_value};
 use super::elements;
+
+macro_rules! best {
+    ($($operands:tt)*) => {{
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::avx512::is_available() {
+            return on_one_value!(super::super::avx512::One, $($operands)*);
+        }
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::avx2::is_available() {
+            return on_one_value!(super::super::avx2::One, $($operands)*);
+        }
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::sse4::is_available() {
+            return on_one_value!(super::super::sse4::One, $($operands)*);
+        }
+        #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+        if super::super::neon::is_available() {
+            return on_one_value!(super::super::neon::One, $($operands)*);
+        }
+        #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+        if super::super::simd128::is_available() {
+            return on_one_value!(super::super::simd128::One, $($operands)*);
+        }
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::sse2::is_available() {
+            return on_one_value!(super::super::sse2::One, $($operands)*);
+        }
+        on_one_value!(super::super::portable::One, $($operands)*)
+    }};
+}
 
 #[cfg(any(feature = "common", feature = "integer"))]
 /// [`min`](super::min) of one value.
 #[inline]
 pub fn min<T: elements::min>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 #[cfg(any(feature = "common", feature = "integer"))]
 /// [`max`](super::max) of one value.
 #[inline]
 pub fn max<T: elements::max>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 #[cfg(any(feature = "common", feature = "integer"))]
 /// [`clamp`](super::clamp) of one value.
 #[inline]
 pub fn clamp<T: elements::clamp>(x: T, low: T, high: T) -> T {
-    let mut out = [T::default()];
-    T::run(
-        Input::new(&[x]),
-        Input::new(&[low]),
-        Input::new(&[high]),
-        Output::new(&mut out),
-    );
-    out[0]
+    best!(T, [x, low, high], [out])
 }
 
 #[cfg(feature = "common")]
 /// [`step`](super::step) of one value.
 #[inline]
 pub fn step<T: elements::step>(edge: T, x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[edge]), Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [edge, x], [out])
 }
 
 #[cfg(feature = "common")]
 /// [`sign`](super::sign) of one value.
 #[inline]
 pub fn sign<T: elements::sign>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "common")]
 /// [`mix`](super::mix) of one value.
 #[inline]
 pub fn mix<T: elements::mix>(x: T, y: T, a: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Input::new(&[a]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y, a], [out])
 }
 
 #[cfg(feature = "common")]
 /// [`smoothstep`](super::smoothstep) of one value.
 #[inline]
 pub fn smoothstep<T: elements::smoothstep>(edge0: T, edge1: T, x: T) -> T {
-    let mut out = [T::default()];
-    T::run(
-        Input::new(&[edge0]),
-        Input::new(&[edge1]),
-        Input::new(&[x]),
-        Output::new(&mut out),
-    );
-    out[0]
+    best!(T, [edge0, edge1, x], [out])
 }
 
 #[cfg(feature = "common")]
 /// [`degrees`](super::degrees) of one value.
 #[inline]
 pub fn degrees<T: elements::degrees>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "common")]
 /// [`radians`](super::radians) of one value.
 #[inline]
 pub fn radians<T: elements::radians>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
 /// [`convert`](super::convert) of one value.
 #[inline]
 pub fn convert<T: elements::convert<Out>, Out: Copy + Default>(x: T) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
 /// [`convert_rte`](super::convert_rte) of one value.
 #[inline]
 pub fn convert_rte<T: elements::convert_rte<Out>, Out: Copy + Default>(x: T) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
 /// [`convert_rtz`](super::convert_rtz) of one value.
 #[inline]
 pub fn convert_rtz<T: elements::convert_rtz<Out>, Out: Copy + Default>(x: T) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
 /// [`convert_rtp`](super::convert_rtp) of one value.
 #[inline]
 pub fn convert_rtp<T: elements::convert_rtp<Out>, Out: Copy + Default>(x: T) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
 /// [`convert_rtn`](super::convert_rtn) of one value.
 #[inline]
 pub fn convert_rtn<T: elements::convert_rtn<Out>, Out: Copy + Default>(x: T) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
 /// [`convert_sat`](super::convert_sat) of one value.
 #[inline]
 pub fn convert_sat<T: elements::convert_sat<Out>, Out: Copy + Default>(x: T) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
@@ -155,9 +146,7 @@ pub fn convert_sat<T: elements::convert_sat<Out>, Out: Copy + Default>(x: T) -> 
 pub fn convert_sat_rte<T: elements::convert_sat_rte<Out>, Out: Copy + Default>(
     x: T,
 ) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
@@ -166,9 +155,7 @@ pub fn convert_sat_rte<T: elements::convert_sat_rte<Out>, Out: Copy + Default>(
 pub fn convert_sat_rtz<T: elements::convert_sat_rtz<Out>, Out: Copy + Default>(
     x: T,
 ) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
@@ -177,9 +164,7 @@ pub fn convert_sat_rtz<T: elements::convert_sat_rtz<Out>, Out: Copy + Default>(
 pub fn convert_sat_rtp<T: elements::convert_sat_rtp<Out>, Out: Copy + Default>(
     x: T,
 ) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "convert")]
@@ -188,153 +173,119 @@ pub fn convert_sat_rtp<T: elements::convert_sat_rtp<Out>, Out: Copy + Default>(
 pub fn convert_sat_rtn<T: elements::convert_sat_rtn<Out>, Out: Copy + Default>(
     x: T,
 ) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`abs`](super::abs) of one value.
 #[inline]
 pub fn abs<T: elements::abs<Out>, Out: Copy + Default>(x: T) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`abs_diff`](super::abs_diff) of one value.
 #[inline]
 pub fn abs_diff<T: elements::abs_diff<Out>, Out: Copy + Default>(a: T, b: T) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`add_sat`](super::add_sat) of one value.
 #[inline]
 pub fn add_sat<T: elements::add_sat>(a: T, b: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`sub_sat`](super::sub_sat) of one value.
 #[inline]
 pub fn sub_sat<T: elements::sub_sat>(a: T, b: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`hadd`](super::hadd) of one value.
 #[inline]
 pub fn hadd<T: elements::hadd>(a: T, b: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`rhadd`](super::rhadd) of one value.
 #[inline]
 pub fn rhadd<T: elements::rhadd>(a: T, b: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`mul_hi`](super::mul_hi) of one value.
 #[inline]
 pub fn mul_hi<T: elements::mul_hi>(a: T, b: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`mad_hi`](super::mad_hi) of one value.
 #[inline]
 pub fn mad_hi<T: elements::mad_hi>(a: T, b: T, c: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Input::new(&[c]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b, c], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`mad_sat`](super::mad_sat) of one value.
 #[inline]
 pub fn mad_sat<T: elements::mad_sat>(a: T, b: T, c: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Input::new(&[c]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b, c], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`mul24`](super::mul24) of one value.
 #[inline]
 pub fn mul24<T: elements::mul24>(a: T, b: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`mad24`](super::mad24) of one value.
 #[inline]
 pub fn mad24<T: elements::mad24>(a: T, b: T, c: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Input::new(&[c]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b, c], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`clz`](super::clz) of one value.
 #[inline]
 pub fn clz<T: elements::clz>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`ctz`](super::ctz) of one value.
 #[inline]
 pub fn ctz<T: elements::ctz>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`popcount`](super::popcount) of one value.
 #[inline]
 pub fn popcount<T: elements::popcount>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`rotate`](super::rotate) of one value.
 #[inline]
 pub fn rotate<T: elements::rotate>(x: T, n: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[n]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, n], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`bit_reverse`](super::bit_reverse) of one value.
 #[inline]
 pub fn bit_reverse<T: elements::bit_reverse>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "integer")]
@@ -344,9 +295,7 @@ pub fn upsample<T: elements::upsample<T1, Out>, T1: Copy + Default, Out: Copy + 
     high: T,
     low: T1,
 ) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[high]), Input::new(&[low]), Output::new(&mut out));
-    out[0]
+    best!(T, [high, low], [out])
 }
 
 #[cfg(feature = "integer")]
@@ -358,15 +307,7 @@ pub fn bitfield_insert<T: elements::bitfield_insert>(
     offset: u32,
     count: u32,
 ) -> T {
-    let mut out = [T::default()];
-    T::run(
-        Input::new(&[base]),
-        Input::new(&[insert]),
-        Input::new(&[offset]),
-        Input::new(&[count]),
-        Output::new(&mut out),
-    );
-    out[0]
+    best!(T, [base, insert, offset, count], [out])
 }
 
 #[cfg(feature = "integer")]
@@ -376,14 +317,7 @@ pub fn bitfield_extract_unsigned<
     T: elements::bitfield_extract_unsigned<Out>,
     Out: Copy + Default,
 >(base: T, offset: u32, count: u32) -> Out {
-    let mut out = [Out::default()];
-    T::run(
-        Input::new(&[base]),
-        Input::new(&[offset]),
-        Input::new(&[count]),
-        Output::new(&mut out),
-    );
-    out[0]
+    best!(T, [base, offset, count], [out])
 }
 
 #[cfg(feature = "integer")]
@@ -393,23 +327,14 @@ pub fn bitfield_extract_signed<
     T: elements::bitfield_extract_signed<Out>,
     Out: Copy + Default,
 >(base: T, offset: u32, count: u32) -> Out {
-    let mut out = [Out::default()];
-    T::run(
-        Input::new(&[base]),
-        Input::new(&[offset]),
-        Input::new(&[count]),
-        Output::new(&mut out),
-    );
-    out[0]
+    best!(T, [base, offset, count], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`dot_4x8packed_uu_uint`](super::dot_4x8packed_uu_uint) of one value.
 #[inline]
 pub fn dot_4x8packed_uu_uint<T: elements::dot_4x8packed_uu_uint>(a: T, b: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "integer")]
@@ -420,18 +345,14 @@ pub fn dot_acc_sat_4x8packed_uu_uint<T: elements::dot_acc_sat_4x8packed_uu_uint>
     b: T,
     c: T,
 ) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Input::new(&[c]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b, c], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`dot_4x8packed_ss_int`](super::dot_4x8packed_ss_int) of one value.
 #[inline]
 pub fn dot_4x8packed_ss_int<T: elements::dot_4x8packed_ss_int>(a: T, b: T) -> i32 {
-    let mut out = [i32::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "integer")]
@@ -442,18 +363,14 @@ pub fn dot_acc_sat_4x8packed_ss_int<T: elements::dot_acc_sat_4x8packed_ss_int>(
     b: T,
     c: i32,
 ) -> i32 {
-    let mut out = [i32::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Input::new(&[c]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b, c], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`dot_4x8packed_us_int`](super::dot_4x8packed_us_int) of one value.
 #[inline]
 pub fn dot_4x8packed_us_int<T: elements::dot_4x8packed_us_int>(a: T, b: T) -> i32 {
-    let mut out = [i32::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "integer")]
@@ -464,18 +381,14 @@ pub fn dot_acc_sat_4x8packed_us_int<T: elements::dot_acc_sat_4x8packed_us_int>(
     b: T,
     c: i32,
 ) -> i32 {
-    let mut out = [i32::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Input::new(&[c]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b, c], [out])
 }
 
 #[cfg(feature = "integer")]
 /// [`dot_4x8packed_su_int`](super::dot_4x8packed_su_int) of one value.
 #[inline]
 pub fn dot_4x8packed_su_int<T: elements::dot_4x8packed_su_int>(a: T, b: T) -> i32 {
-    let mut out = [i32::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "integer")]
@@ -486,922 +399,687 @@ pub fn dot_acc_sat_4x8packed_su_int<T: elements::dot_acc_sat_4x8packed_su_int>(
     b: T,
     c: i32,
 ) -> i32 {
-    let mut out = [i32::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Input::new(&[c]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b, c], [out])
 }
 
 /// [`exp`](super::exp) of one value.
 #[inline]
 pub fn exp<T: elements::exp>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`exp2`](super::exp2) of one value.
 #[inline]
 pub fn exp2<T: elements::exp2>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`exp10`](super::exp10) of one value.
 #[inline]
 pub fn exp10<T: elements::exp10>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`expm1`](super::expm1) of one value.
 #[inline]
 pub fn expm1<T: elements::expm1>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`log`](super::log) of one value.
 #[inline]
 pub fn log<T: elements::log>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`log2`](super::log2) of one value.
 #[inline]
 pub fn log2<T: elements::log2>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`log10`](super::log10) of one value.
 #[inline]
 pub fn log10<T: elements::log10>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`log1p`](super::log1p) of one value.
 #[inline]
 pub fn log1p<T: elements::log1p>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`sinh`](super::sinh) of one value.
 #[inline]
 pub fn sinh<T: elements::sinh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`cosh`](super::cosh) of one value.
 #[inline]
 pub fn cosh<T: elements::cosh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`tanh`](super::tanh) of one value.
 #[inline]
 pub fn tanh<T: elements::tanh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`asinh`](super::asinh) of one value.
 #[inline]
 pub fn asinh<T: elements::asinh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`acosh`](super::acosh) of one value.
 #[inline]
 pub fn acosh<T: elements::acosh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`atanh`](super::atanh) of one value.
 #[inline]
 pub fn atanh<T: elements::atanh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`pow`](super::pow) of one value.
 #[inline]
 pub fn pow<T: elements::pow>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`pown`](super::pown) of one value.
 #[inline]
 pub fn pown<T: elements::pown>(x: T, n: i32) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[n]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, n], [out])
 }
 
 /// [`powr`](super::powr) of one value.
 #[inline]
 pub fn powr<T: elements::powr>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`rootn`](super::rootn) of one value.
 #[inline]
 pub fn rootn<T: elements::rootn>(x: T, n: i32) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[n]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, n], [out])
 }
 
 /// [`cbrt`](super::cbrt) of one value.
 #[inline]
 pub fn cbrt<T: elements::cbrt>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`rsqrt`](super::rsqrt) of one value.
 #[inline]
 pub fn rsqrt<T: elements::rsqrt>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`hypot`](super::hypot) of one value.
 #[inline]
 pub fn hypot<T: elements::hypot>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`sqrt`](super::sqrt) of one value.
 #[inline]
 pub fn sqrt<T: elements::sqrt>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`erf`](super::erf) of one value.
 #[inline]
 pub fn erf<T: elements::erf>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`erfc`](super::erfc) of one value.
 #[inline]
 pub fn erfc<T: elements::erfc>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`tgamma`](super::tgamma) of one value.
 #[inline]
 pub fn tgamma<T: elements::tgamma>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`lgamma`](super::lgamma) of one value.
 #[inline]
 pub fn lgamma<T: elements::lgamma>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`lgamma_r`](super::lgamma_r) of one value.
 #[inline]
 pub fn lgamma_r<T: elements::lgamma_r>(x: T) -> (T, i32) {
-    let mut out = [T::default()];
-    let mut out1 = [i32::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out), Output::new(&mut out1));
-    (out[0], out1[0])
+    best!(T, [x], [out, out1])
 }
 
 /// [`sin`](super::sin) of one value.
 #[inline]
 pub fn sin<T: elements::sin>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`cos`](super::cos) of one value.
 #[inline]
 pub fn cos<T: elements::cos>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`sincos`](super::sincos) of one value.
 #[inline]
 pub fn sincos<T: elements::sincos>(x: T) -> (T, T) {
-    let mut out = [T::default()];
-    let mut out1 = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out), Output::new(&mut out1));
-    (out[0], out1[0])
+    best!(T, [x], [out, out1])
 }
 
 /// [`tan`](super::tan) of one value.
 #[inline]
 pub fn tan<T: elements::tan>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`sinpi`](super::sinpi) of one value.
 #[inline]
 pub fn sinpi<T: elements::sinpi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`cospi`](super::cospi) of one value.
 #[inline]
 pub fn cospi<T: elements::cospi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`tanpi`](super::tanpi) of one value.
 #[inline]
 pub fn tanpi<T: elements::tanpi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`asin`](super::asin) of one value.
 #[inline]
 pub fn asin<T: elements::asin>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`acos`](super::acos) of one value.
 #[inline]
 pub fn acos<T: elements::acos>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`atan`](super::atan) of one value.
 #[inline]
 pub fn atan<T: elements::atan>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`atan2`](super::atan2) of one value.
 #[inline]
 pub fn atan2<T: elements::atan2>(y: T, x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[y]), Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [y, x], [out])
 }
 
 /// [`asinpi`](super::asinpi) of one value.
 #[inline]
 pub fn asinpi<T: elements::asinpi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`acospi`](super::acospi) of one value.
 #[inline]
 pub fn acospi<T: elements::acospi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`atanpi`](super::atanpi) of one value.
 #[inline]
 pub fn atanpi<T: elements::atanpi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`atan2pi`](super::atan2pi) of one value.
 #[inline]
 pub fn atan2pi<T: elements::atan2pi>(y: T, x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[y]), Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [y, x], [out])
 }
 
 /// [`half_cos`](super::half_cos) of one value.
 #[inline]
 pub fn half_cos<T: elements::half_cos>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`half_divide`](super::half_divide) of one value.
 #[inline]
 pub fn half_divide<T: elements::half_divide>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`half_exp`](super::half_exp) of one value.
 #[inline]
 pub fn half_exp<T: elements::half_exp>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`half_exp2`](super::half_exp2) of one value.
 #[inline]
 pub fn half_exp2<T: elements::half_exp2>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`half_exp10`](super::half_exp10) of one value.
 #[inline]
 pub fn half_exp10<T: elements::half_exp10>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`half_log`](super::half_log) of one value.
 #[inline]
 pub fn half_log<T: elements::half_log>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`half_log2`](super::half_log2) of one value.
 #[inline]
 pub fn half_log2<T: elements::half_log2>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`half_log10`](super::half_log10) of one value.
 #[inline]
 pub fn half_log10<T: elements::half_log10>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`half_powr`](super::half_powr) of one value.
 #[inline]
 pub fn half_powr<T: elements::half_powr>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`half_recip`](super::half_recip) of one value.
 #[inline]
 pub fn half_recip<T: elements::half_recip>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`half_rsqrt`](super::half_rsqrt) of one value.
 #[inline]
 pub fn half_rsqrt<T: elements::half_rsqrt>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`half_sin`](super::half_sin) of one value.
 #[inline]
 pub fn half_sin<T: elements::half_sin>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`half_sqrt`](super::half_sqrt) of one value.
 #[inline]
 pub fn half_sqrt<T: elements::half_sqrt>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`half_tan`](super::half_tan) of one value.
 #[inline]
 pub fn half_tan<T: elements::half_tan>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_cos`](super::native_cos) of one value.
 #[inline]
 pub fn native_cos<T: elements::native_cos>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_divide`](super::native_divide) of one value.
 #[inline]
 pub fn native_divide<T: elements::native_divide>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`native_exp`](super::native_exp) of one value.
 #[inline]
 pub fn native_exp<T: elements::native_exp>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_exp2`](super::native_exp2) of one value.
 #[inline]
 pub fn native_exp2<T: elements::native_exp2>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_exp10`](super::native_exp10) of one value.
 #[inline]
 pub fn native_exp10<T: elements::native_exp10>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_log`](super::native_log) of one value.
 #[inline]
 pub fn native_log<T: elements::native_log>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_log2`](super::native_log2) of one value.
 #[inline]
 pub fn native_log2<T: elements::native_log2>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_log10`](super::native_log10) of one value.
 #[inline]
 pub fn native_log10<T: elements::native_log10>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_powr`](super::native_powr) of one value.
 #[inline]
 pub fn native_powr<T: elements::native_powr>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`native_recip`](super::native_recip) of one value.
 #[inline]
 pub fn native_recip<T: elements::native_recip>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_rsqrt`](super::native_rsqrt) of one value.
 #[inline]
 pub fn native_rsqrt<T: elements::native_rsqrt>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_sin`](super::native_sin) of one value.
 #[inline]
 pub fn native_sin<T: elements::native_sin>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_sqrt`](super::native_sqrt) of one value.
 #[inline]
 pub fn native_sqrt<T: elements::native_sqrt>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`native_tan`](super::native_tan) of one value.
 #[inline]
 pub fn native_tan<T: elements::native_tan>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`logb`](super::logb) of one value.
 #[inline]
 pub fn logb<T: elements::logb>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`ilogb`](super::ilogb) of one value.
 #[inline]
 pub fn ilogb<T: elements::ilogb>(x: T) -> i32 {
-    let mut out = [i32::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`frexp`](super::frexp) of one value.
 #[inline]
 pub fn frexp<T: elements::frexp>(x: T) -> (T, i32) {
-    let mut out = [T::default()];
-    let mut out1 = [i32::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out), Output::new(&mut out1));
-    (out[0], out1[0])
+    best!(T, [x], [out, out1])
 }
 
 /// [`fmod`](super::fmod) of one value.
 #[inline]
 pub fn fmod<T: elements::fmod>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`remainder`](super::remainder) of one value.
 #[inline]
 pub fn remainder<T: elements::remainder>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`remquo`](super::remquo) of one value.
 #[inline]
 pub fn remquo<T: elements::remquo>(x: T, y: T) -> (T, i32) {
-    let mut out = [T::default()];
-    let mut out1 = [i32::default()];
-    T::run(
-        Input::new(&[x]),
-        Input::new(&[y]),
-        Output::new(&mut out),
-        Output::new(&mut out1),
-    );
-    (out[0], out1[0])
+    best!(T, [x, y], [out, out1])
 }
 
 /// [`ldexp`](super::ldexp) of one value.
 #[inline]
 pub fn ldexp<T: elements::ldexp>(x: T, n: i32) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[n]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, n], [out])
 }
 
 /// [`fabs`](super::fabs) of one value.
 #[inline]
 pub fn fabs<T: elements::fabs>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`copysign`](super::copysign) of one value.
 #[inline]
 pub fn copysign<T: elements::copysign>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`nan`](super::nan) of one value.
 #[inline]
 pub fn nan<T: elements::nan<Out>, Out: Copy + Default>(nancode: T) -> Out {
-    let mut out = [Out::default()];
-    T::run(Input::new(&[nancode]), Output::new(&mut out));
-    out[0]
+    best!(T, [nancode], [out])
 }
 
 /// [`nextafter`](super::nextafter) of one value.
 #[inline]
 pub fn nextafter<T: elements::nextafter>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`ceil`](super::ceil) of one value.
 #[inline]
 pub fn ceil<T: elements::ceil>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`floor`](super::floor) of one value.
 #[inline]
 pub fn floor<T: elements::floor>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`trunc`](super::trunc) of one value.
 #[inline]
 pub fn trunc<T: elements::trunc>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`rint`](super::rint) of one value.
 #[inline]
 pub fn rint<T: elements::rint>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`round`](super::round) of one value.
 #[inline]
 pub fn round<T: elements::round>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`fract`](super::fract) of one value.
 #[inline]
 pub fn fract<T: elements::fract>(x: T) -> (T, T) {
-    let mut out = [T::default()];
-    let mut out1 = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out), Output::new(&mut out1));
-    (out[0], out1[0])
+    best!(T, [x], [out, out1])
 }
 
 /// [`modf`](super::modf) of one value.
 #[inline]
 pub fn modf<T: elements::modf>(x: T) -> (T, T) {
-    let mut out = [T::default()];
-    let mut out1 = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out), Output::new(&mut out1));
-    (out[0], out1[0])
+    best!(T, [x], [out, out1])
 }
 
 /// [`fdim`](super::fdim) of one value.
 #[inline]
 pub fn fdim<T: elements::fdim>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`fmax`](super::fmax) of one value.
 #[inline]
 pub fn fmax<T: elements::fmax>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`fmin`](super::fmin) of one value.
 #[inline]
 pub fn fmin<T: elements::fmin>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`maxmag`](super::maxmag) of one value.
 #[inline]
 pub fn maxmag<T: elements::maxmag>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`minmag`](super::minmag) of one value.
 #[inline]
 pub fn minmag<T: elements::minmag>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`fma`](super::fma) of one value.
 #[inline]
 pub fn fma<T: elements::fma>(a: T, b: T, c: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Input::new(&[c]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b, c], [out])
 }
 
 /// [`mad`](super::mad) of one value.
 #[inline]
 pub fn mad<T: elements::mad>(a: T, b: T, c: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Input::new(&[c]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b, c], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`isequal`](super::isequal) of one value.
 #[inline]
 pub fn isequal<T: elements::isequal>(a: T, b: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`isnotequal`](super::isnotequal) of one value.
 #[inline]
 pub fn isnotequal<T: elements::isnotequal>(a: T, b: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`isgreater`](super::isgreater) of one value.
 #[inline]
 pub fn isgreater<T: elements::isgreater>(a: T, b: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`isgreaterequal`](super::isgreaterequal) of one value.
 #[inline]
 pub fn isgreaterequal<T: elements::isgreaterequal>(a: T, b: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`isless`](super::isless) of one value.
 #[inline]
 pub fn isless<T: elements::isless>(a: T, b: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`islessequal`](super::islessequal) of one value.
 #[inline]
 pub fn islessequal<T: elements::islessequal>(a: T, b: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`islessgreater`](super::islessgreater) of one value.
 #[inline]
 pub fn islessgreater<T: elements::islessgreater>(a: T, b: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`isordered`](super::isordered) of one value.
 #[inline]
 pub fn isordered<T: elements::isordered>(a: T, b: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`isunordered`](super::isunordered) of one value.
 #[inline]
 pub fn isunordered<T: elements::isunordered>(a: T, b: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`isfinite`](super::isfinite) of one value.
 #[inline]
 pub fn isfinite<T: elements::isfinite>(x: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`isinf`](super::isinf) of one value.
 #[inline]
 pub fn isinf<T: elements::isinf>(x: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`isnan`](super::isnan) of one value.
 #[inline]
 pub fn isnan<T: elements::isnan>(x: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`isnormal`](super::isnormal) of one value.
 #[inline]
 pub fn isnormal<T: elements::isnormal>(x: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`signbit`](super::signbit) of one value.
 #[inline]
 pub fn signbit<T: elements::signbit>(x: T) -> bool {
-    let mut out = [bool::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`bitselect`](super::bitselect) of one value.
 #[inline]
 pub fn bitselect<T: elements::bitselect>(a: T, b: T, c: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Input::new(&[c]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b, c], [out])
 }
 
 #[cfg(feature = "relational")]
 /// [`select`](super::select) of one value.
 #[inline]
 pub fn select<T: elements::select<T2>, T2: Copy + Default>(a: T, b: T, c: T2) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[a]), Input::new(&[b]), Input::new(&[c]), Output::new(&mut out));
-    out[0]
+    best!(T, [a, b, c], [out])
 }

@@ -3,513 +3,409 @@
 
 use super::super::support::types::*;
 pub use super::super::precise::scalar::*;
+use super::super::support::{Token, on_one_value};
 use super::elements;
+
+macro_rules! best {
+    ($($operands:tt)*) => {{
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::avx512::is_available() {
+            return on_one_value!(super::super::avx512::One, $($operands)*);
+        }
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::avx2::is_available() {
+            return on_one_value!(super::super::avx2::One, $($operands)*);
+        }
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::sse4::is_available() {
+            return on_one_value!(super::super::sse4::One, $($operands)*);
+        }
+        #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+        if super::super::neon::is_available() {
+            return on_one_value!(super::super::neon::One, $($operands)*);
+        }
+        #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+        if super::super::simd128::is_available() {
+            return on_one_value!(super::super::simd128::One, $($operands)*);
+        }
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if super::super::sse2::is_available() {
+            return on_one_value!(super::super::sse2::One, $($operands)*);
+        }
+        on_one_value!(super::super::portable::One, $($operands)*)
+    }};
+}
 
 #[cfg(feature = "common")]
 /// [`degrees`](super::degrees) of one value.
 #[inline]
 pub fn degrees<T: elements::degrees>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 #[cfg(feature = "common")]
 /// [`radians`](super::radians) of one value.
 #[inline]
 pub fn radians<T: elements::radians>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`exp`](super::exp) of one value.
 #[inline]
 pub fn exp<T: elements::exp>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`exp2`](super::exp2) of one value.
 #[inline]
 pub fn exp2<T: elements::exp2>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`exp10`](super::exp10) of one value.
 #[inline]
 pub fn exp10<T: elements::exp10>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`expm1`](super::expm1) of one value.
 #[inline]
 pub fn expm1<T: elements::expm1>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`log`](super::log) of one value.
 #[inline]
 pub fn log<T: elements::log>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`log2`](super::log2) of one value.
 #[inline]
 pub fn log2<T: elements::log2>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`log10`](super::log10) of one value.
 #[inline]
 pub fn log10<T: elements::log10>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`log1p`](super::log1p) of one value.
 #[inline]
 pub fn log1p<T: elements::log1p>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`sinh`](super::sinh) of one value.
 #[inline]
 pub fn sinh<T: elements::sinh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`cosh`](super::cosh) of one value.
 #[inline]
 pub fn cosh<T: elements::cosh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`tanh`](super::tanh) of one value.
 #[inline]
 pub fn tanh<T: elements::tanh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`asinh`](super::asinh) of one value.
 #[inline]
 pub fn asinh<T: elements::asinh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`acosh`](super::acosh) of one value.
 #[inline]
 pub fn acosh<T: elements::acosh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`atanh`](super::atanh) of one value.
 #[inline]
 pub fn atanh<T: elements::atanh>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`pow`](super::pow) of one value.
 #[inline]
 pub fn pow<T: elements::pow>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`pown`](super::pown) of one value.
 #[inline]
 pub fn pown<T: elements::pown>(x: T, n: i32) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[n]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, n], [out])
 }
 
 /// [`powr`](super::powr) of one value.
 #[inline]
 pub fn powr<T: elements::powr>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`rootn`](super::rootn) of one value.
 #[inline]
 pub fn rootn<T: elements::rootn>(x: T, n: i32) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[n]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, n], [out])
 }
 
 /// [`cbrt`](super::cbrt) of one value.
 #[inline]
 pub fn cbrt<T: elements::cbrt>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`rsqrt`](super::rsqrt) of one value.
 #[inline]
 pub fn rsqrt<T: elements::rsqrt>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`hypot`](super::hypot) of one value.
 #[inline]
 pub fn hypot<T: elements::hypot>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`sqrt`](super::sqrt) of one value.
 #[inline]
 pub fn sqrt<T: elements::sqrt>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`erf`](super::erf) of one value.
 #[inline]
 pub fn erf<T: elements::erf>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`erfc`](super::erfc) of one value.
 #[inline]
 pub fn erfc<T: elements::erfc>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`tgamma`](super::tgamma) of one value.
 #[inline]
 pub fn tgamma<T: elements::tgamma>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`lgamma`](super::lgamma) of one value.
 #[inline]
 pub fn lgamma<T: elements::lgamma>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`lgamma_r`](super::lgamma_r) of one value.
 #[inline]
 pub fn lgamma_r<T: elements::lgamma_r>(x: T) -> (T, i32) {
-    let mut out = [T::default()];
-    let mut out1 = [i32::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out), Output::new(&mut out1));
-    (out[0], out1[0])
+    best!(T, [x], [out, out1])
 }
 
 /// [`sin`](super::sin) of one value.
 #[inline]
 pub fn sin<T: elements::sin>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`cos`](super::cos) of one value.
 #[inline]
 pub fn cos<T: elements::cos>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`sincos`](super::sincos) of one value.
 #[inline]
 pub fn sincos<T: elements::sincos>(x: T) -> (T, T) {
-    let mut out = [T::default()];
-    let mut out1 = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out), Output::new(&mut out1));
-    (out[0], out1[0])
+    best!(T, [x], [out, out1])
 }
 
 /// [`tan`](super::tan) of one value.
 #[inline]
 pub fn tan<T: elements::tan>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`sinpi`](super::sinpi) of one value.
 #[inline]
 pub fn sinpi<T: elements::sinpi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`cospi`](super::cospi) of one value.
 #[inline]
 pub fn cospi<T: elements::cospi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`tanpi`](super::tanpi) of one value.
 #[inline]
 pub fn tanpi<T: elements::tanpi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`asin`](super::asin) of one value.
 #[inline]
 pub fn asin<T: elements::asin>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`acos`](super::acos) of one value.
 #[inline]
 pub fn acos<T: elements::acos>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`atan`](super::atan) of one value.
 #[inline]
 pub fn atan<T: elements::atan>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`atan2`](super::atan2) of one value.
 #[inline]
 pub fn atan2<T: elements::atan2>(y: T, x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[y]), Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [y, x], [out])
 }
 
 /// [`asinpi`](super::asinpi) of one value.
 #[inline]
 pub fn asinpi<T: elements::asinpi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`acospi`](super::acospi) of one value.
 #[inline]
 pub fn acospi<T: elements::acospi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`atanpi`](super::atanpi) of one value.
 #[inline]
 pub fn atanpi<T: elements::atanpi>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`atan2pi`](super::atan2pi) of one value.
 #[inline]
 pub fn atan2pi<T: elements::atan2pi>(y: T, x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[y]), Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [y, x], [out])
 }
 
 /// [`logb`](super::logb) of one value.
 #[inline]
 pub fn logb<T: elements::logb>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`frexp`](super::frexp) of one value.
 #[inline]
 pub fn frexp<T: elements::frexp>(x: T) -> (T, i32) {
-    let mut out = [T::default()];
-    let mut out1 = [i32::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out), Output::new(&mut out1));
-    (out[0], out1[0])
+    best!(T, [x], [out, out1])
 }
 
 /// [`fmod`](super::fmod) of one value.
 #[inline]
 pub fn fmod<T: elements::fmod>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`remainder`](super::remainder) of one value.
 #[inline]
 pub fn remainder<T: elements::remainder>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`remquo`](super::remquo) of one value.
 #[inline]
 pub fn remquo<T: elements::remquo>(x: T, y: T) -> (T, i32) {
-    let mut out = [T::default()];
-    let mut out1 = [i32::default()];
-    T::run(
-        Input::new(&[x]),
-        Input::new(&[y]),
-        Output::new(&mut out),
-        Output::new(&mut out1),
-    );
-    (out[0], out1[0])
+    best!(T, [x, y], [out, out1])
 }
 
 /// [`nextafter`](super::nextafter) of one value.
 #[inline]
 pub fn nextafter<T: elements::nextafter>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`ceil`](super::ceil) of one value.
 #[inline]
 pub fn ceil<T: elements::ceil>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`floor`](super::floor) of one value.
 #[inline]
 pub fn floor<T: elements::floor>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`trunc`](super::trunc) of one value.
 #[inline]
 pub fn trunc<T: elements::trunc>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`rint`](super::rint) of one value.
 #[inline]
 pub fn rint<T: elements::rint>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`round`](super::round) of one value.
 #[inline]
 pub fn round<T: elements::round>(x: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out));
-    out[0]
+    best!(T, [x], [out])
 }
 
 /// [`fract`](super::fract) of one value.
 #[inline]
 pub fn fract<T: elements::fract>(x: T) -> (T, T) {
-    let mut out = [T::default()];
-    let mut out1 = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out), Output::new(&mut out1));
-    (out[0], out1[0])
+    best!(T, [x], [out, out1])
 }
 
 /// [`modf`](super::modf) of one value.
 #[inline]
 pub fn modf<T: elements::modf>(x: T) -> (T, T) {
-    let mut out = [T::default()];
-    let mut out1 = [T::default()];
-    T::run(Input::new(&[x]), Output::new(&mut out), Output::new(&mut out1));
-    (out[0], out1[0])
+    best!(T, [x], [out, out1])
 }
 
 /// [`fdim`](super::fdim) of one value.
 #[inline]
 pub fn fdim<T: elements::fdim>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`fmax`](super::fmax) of one value.
 #[inline]
 pub fn fmax<T: elements::fmax>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`fmin`](super::fmin) of one value.
 #[inline]
 pub fn fmin<T: elements::fmin>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`maxmag`](super::maxmag) of one value.
 #[inline]
 pub fn maxmag<T: elements::maxmag>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }
 
 /// [`minmag`](super::minmag) of one value.
 #[inline]
 pub fn minmag<T: elements::minmag>(x: T, y: T) -> T {
-    let mut out = [T::default()];
-    T::run(Input::new(&[x]), Input::new(&[y]), Output::new(&mut out));
-    out[0]
+    best!(T, [x, y], [out])
 }

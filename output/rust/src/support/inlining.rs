@@ -14,19 +14,19 @@ pub fn cold() {}
 
 /// The body of a function that an optimised build always inlines, as it must for it to get its caller's features.
 /// Any other build calls it: it gives each temporary a place of its own, so one frame for all would take megabytes.
-/// Where no feature is needed, the compiler chooses.
+/// In portable code, the compiler chooses.
 macro_rules! inlined_body {
     (($($arg:ident: $Arg:ty),*) -> $Result:ty $body:block) => {{
         #[inline(always)]
         fn _body<S: Simd>($($arg: $Arg),*) -> $Result $body
         #[inline]
-        fn _without_features<S: Simd>($($arg: $Arg),*) -> $Result {
+        fn _portable<S: Simd>($($arg: $Arg),*) -> $Result {
             _body::<S>($($arg),*)
         }
-        if S::HAS_FEATURES {
+        if S::INLINES_KERNELS {
             unless_optimised::<fn($($Arg),*) -> $Result>(_body::<S>)($($arg),*)
         } else {
-            S::once_known::<fn($($Arg),*) -> $Result>(_without_features::<S>)($($arg),*)
+            S::once_known::<fn($($Arg),*) -> $Result>(_portable::<S>)($($arg),*)
         }
     }};
 }
@@ -59,15 +59,15 @@ macro_rules! outlined_functions {
             fn _body<S: Simd>($($arg: $Arg),*) -> $Result $body
             #[inline(never)]
             #[cfg_attr($is_cold, cold)]
-            fn _without_features<S: Simd>($($arg: $Arg),*) -> $Result {
+            fn _portable<S: Simd>($($arg: $Arg),*) -> $Result {
                 _body::<S>($($arg),*)
             }
-            if S::HAS_FEATURES {
+            if S::INLINES_KERNELS {
                 // Vectors are passed in memory. An opaque copy keeps the original in its register on the hot path.
                 $(let $arg = core::hint::black_box($arg);)*
                 S::$call(#[inline(always)] || _body::<S>($($arg),*))
             } else {
-                _without_features::<S>($($arg),*)
+                _portable::<S>($($arg),*)
             }
         }
     )*};

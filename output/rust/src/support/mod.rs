@@ -2,21 +2,27 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 
 mod elements;
+mod fused;
 mod inlining;
 mod operations;
 mod registers;
 mod root;
 mod slices;
+mod unseen;
+mod values;
 mod vectors;
 mod wrappers;
 /// The types that public signatures have.
 pub mod types;
 
 pub(crate) use elements::*;
+pub(crate) use fused::*;
 pub(crate) use inlining::*;
 pub(crate) use operations::*;
 pub(crate) use registers::*;
 pub(crate) use root::*;
 pub(crate) use slices::*;
+pub(crate) use unseen::*;
+pub(crate) use values::*;
 pub(crate) use vectors::*;
 pub(crate) use wrappers::*;

@@ -6,12 +6,12 @@ use super::registers::{Number, reinterpret};
 /// A token: it stands for one instruction set, one size of register and one number of lanes.
 ///
 /// # Safety
-/// The type is the proof that the processor has the instruction set. So it is private to the module of that
-/// instruction set, whose functions name it only where they have its features.
+/// The type is the proof that the processor has the instruction set. So it is private to the generated code, which
+/// names it only in functions that have its features, or after a test for them.
 pub unsafe trait Token: Copy {
     const LANES: usize;
-    /// Whether its instructions need a `#[target_feature]`.
-    const HAS_FEATURES: bool;
+    /// Whether kernels must be part of their callers, to get their features and keep their vectors in registers.
+    const INLINES_KERNELS: bool;
     type Array<T: Copy>: Lanes<T>;
     /// How the instruction set holds a condition for each lane.
     type Conditions: Lanes<bool>;
@@ -37,10 +37,10 @@ macro_rules! token {
         pub struct $Token;
 
         #[allow(unsafe_code)]
-        // SAFETY: only the module of its instruction set can name it, and does so in functions that have the features.
+        // SAFETY: only the generated code can name it, and does so where the processor has the features.
         unsafe impl Token for $Token {
             const LANES: usize = $lanes;
-            const HAS_FEATURES: bool = super::HAS_FEATURES;
+            const INLINES_KERNELS: bool = super::INLINES_KERNELS;
             type Array<T: Copy> = [T; $lanes];
             type Conditions = $Conditions;
 

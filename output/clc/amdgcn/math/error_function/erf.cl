@@ -8,10 +8,13 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_op_erf_excess_f64
+#define CLC_OVERRIDE_op_erf_high_f64
+#define CLC_OVERRIDE_op_erf_low_f64
 #define CLC_OVERRIDE_erf_from_one_f32
-#define CLC_OVERRIDE_erf_from_one_f64
 #define CLC_OVERRIDE_erf_f16
 #define CLC_OVERRIDE_erf_f16_PUBLIC0
+#define CLC_OVERRIDE_erf_f64
 #include "../../../generic/math/error_function/erf.cl"
 
 #define CLC_BODY "../amdgcn/math/error_function/erf.cl"
@@ -20,55 +23,78 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_erf(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
 #endif
 
+#if defined(cl_khr_fp64)
+// erf a = a + a·p, with |p| < 0.16. Since p is centred on a² = 1/2, each of its steps rounds by at most u/4.
+CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
+  doubleN w = __clc_op_mad(a, a, (doubleN)(-0.5));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.dcaeec3ebf095p-35L), w, (doubleN)((double)-0x1.ae081fced30bp-31L));
+  doubleN p_2 = __clc_op_mad(p, w, (doubleN)((double)0x1.42b3f94bd4ffdp-27L));
+  doubleN p_3 = __clc_op_mad(p_2, w, (doubleN)((double)-0x1.bf8b6c2c7ba59p-24L));
+  doubleN p_4 = __clc_op_mad(p_3, w, (doubleN)((double)0x1.1ad5d7b6602a7p-20L));
+  doubleN p_5 = __clc_op_mad(p_4, w, (doubleN)((double)-0x1.429e94c09ebdep-17L));
+  doubleN p_6 = __clc_op_mad(p_5, w, (doubleN)((double)0x1.486638c8e0becp-14L));
+  doubleN p_7 = __clc_op_mad(p_6, w, (doubleN)((double)-0x1.263991b7a6874p-11L));
+  doubleN p_8 = __clc_op_mad(p_7, w, (doubleN)((double)0x1.c82aa249d921dp-9L));
+  doubleN p_9 = __clc_op_mad(p_8, w, (doubleN)((double)-0x1.2b902b7b2f489p-6L));
+  doubleN p_10 = __clc_op_mad(p_9, w, (doubleN)((double)0x1.454368017b054p-4L));
+  doubleN p_11 = __clc_op_mad(p_10, w, (doubleN)((double)-0x1.1fd16292151fdp-2L));
+  doubleN p_12 = __clc_op_mad(p_11, w, (doubleN)((double)-0x1.1ae14dc34815ap-5L));
+  return __clc_op_mad(a, p_12, a);
+}
+#endif
+
 CLC_INLINE floatN __clc_erf_from_one(floatN a) {
   floatN a_2 = __clc_op_min((floatN)(4.0f), a);
   floatN shifted;
-  floatN y = __clc_exp_reduced(__clc_op_fma(-a_2, a_2, (floatN)(1.0f)), &shifted);
+  floatN y = __clc_exp_reduced(__clc_op_mad(-a_2, a_2, (floatN)(1.0f)), &shifted);
   floatN decay = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN v = CLC_FENCE((a_2 - 1.0f) * __clc_op_approx_recip(a_2 + 3.0f));
-  floatN p = __clc_op_fma((floatN)(-0x1.45036cp-4f), v, (floatN)(0x1.0e8518p-2f));
-  floatN p_2 = __clc_op_fma(p, v, (floatN)(-0x1.cc85ecp-2f));
-  floatN p_3 = __clc_op_fma(p_2, v, (floatN)(0x1.035ecap-1f));
-  floatN p_4 = __clc_op_fma(p_3, v, (floatN)(-0x1.9baf4ap-2f));
-  floatN q = __clc_op_fma(p_4, v, (floatN)(0x1.422616p-3f));
-  return __clc_op_fma(-decay, q, (floatN)(1.0f));
+  floatN p = __clc_op_mad((floatN)(-0x1.45036cp-4f), v, (floatN)(0x1.0e8518p-2f));
+  floatN p_2 = __clc_op_mad(p, v, (floatN)(-0x1.cc85ecp-2f));
+  floatN p_3 = __clc_op_mad(p_2, v, (floatN)(0x1.035ecap-1f));
+  floatN p_4 = __clc_op_mad(p_3, v, (floatN)(-0x1.9baf4ap-2f));
+  floatN q = __clc_op_mad(p_4, v, (floatN)(0x1.422616p-3f));
+  return __clc_op_mad(-decay, q, (floatN)(1.0f));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
   doubleN a_2 = __clc_op_min((doubleN)(6.0), a);
   doubleN shifted;
-  doubleN y = __clc_exp_reduced(__clc_op_fma(-a_2, a_2, (doubleN)(1.0)), &shifted);
+  doubleN y = __clc_exp_reduced(__clc_op_mad(-a_2, a_2, (doubleN)(1.0)), &shifted);
   doubleN decay = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN b = a_2 + 3.0;
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y_2 = __clc_op_seed_recip(b);
   doubleN e = __clc_op_fma(-b, y_2, (doubleN)(1.0));
   doubleN v = CLC_FENCE((a_2 - 1.0) * __clc_op_fma(y_2, __clc_op_fma(e, e, e), y_2));
-  doubleN p = __clc_op_fma((doubleN)((double)-0x1.76139110e7a4cp-13L), v, (doubleN)((double)0x1.a55e8942633b2p-11L));
-  doubleN p_2 = __clc_op_fma(p, v, (doubleN)((double)0x1.5532b52566e3p-13L));
-  doubleN p_3 = __clc_op_fma(p_2, v, (doubleN)((double)-0x1.9ae4bf0bb1b3p-9L));
-  doubleN p_4 = __clc_op_fma(p_3, v, (doubleN)((double)-0x1.9c12df4e1819ep-11L));
-  doubleN p_5 = __clc_op_fma(p_4, v, (doubleN)((double)0x1.00f6c9e021a2cp-6L));
-  doubleN p_6 = __clc_op_fma(p_5, v, (doubleN)((double)-0x1.0dab62df986d2p-7L));
-  doubleN p_7 = __clc_op_fma(p_6, v, (doubleN)((double)-0x1.51736bb8beddcp-4L));
-  doubleN p_8 = __clc_op_fma(p_7, v, (doubleN)((double)0x1.10b4a268f2d98p-2L));
-  doubleN p_9 = __clc_op_fma(p_8, v, (doubleN)((double)-0x1.cce59ca3b8647p-2L));
-  doubleN p_10 = __clc_op_fma(p_9, v, (doubleN)((double)0x1.0361d0b68ddep-1L));
-  doubleN p_11 = __clc_op_fma(p_10, v, (doubleN)((double)-0x1.9baf699cf798p-2L));
-  doubleN q = __clc_op_fma(p_11, v, (doubleN)((double)0x1.4226162fbddd5p-3L));
-  return __clc_op_fma(-decay, q, (doubleN)(1.0));
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.76139110e7a4cp-13L), v, (doubleN)((double)0x1.a55e8942633b2p-11L));
+  doubleN p_2 = __clc_op_mad(p, v, (doubleN)((double)0x1.5532b52566e3p-13L));
+  doubleN p_3 = __clc_op_mad(p_2, v, (doubleN)((double)-0x1.9ae4bf0bb1b3p-9L));
+  doubleN p_4 = __clc_op_mad(p_3, v, (doubleN)((double)-0x1.9c12df4e1819ep-11L));
+  doubleN p_5 = __clc_op_mad(p_4, v, (doubleN)((double)0x1.00f6c9e021a2cp-6L));
+  doubleN p_6 = __clc_op_mad(p_5, v, (doubleN)((double)-0x1.0dab62df986d2p-7L));
+  doubleN p_7 = __clc_op_mad(p_6, v, (doubleN)((double)-0x1.51736bb8beddcp-4L));
+  doubleN p_8 = __clc_op_mad(p_7, v, (doubleN)((double)0x1.10b4a268f2d98p-2L));
+  doubleN p_9 = __clc_op_mad(p_8, v, (doubleN)((double)-0x1.cce59ca3b8647p-2L));
+  doubleN p_10 = __clc_op_mad(p_9, v, (doubleN)((double)0x1.0361d0b68ddep-1L));
+  doubleN p_11 = __clc_op_mad(p_10, v, (doubleN)((double)-0x1.9baf699cf798p-2L));
+  doubleN q = __clc_op_mad(p_11, v, (doubleN)((double)0x1.4226162fbddd5p-3L));
+  return __clc_op_mad(-decay, q, (doubleN)(1.0));
 }
 #endif
 
@@ -79,5 +105,13 @@ CLC_INTERNAL halfN __clc_erf(halfN x) {
 CLC_PUBLIC halfN erf(halfN x) {
   return __clc_erf(CLC_FENCE(x));
 }
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_erf(doubleN x) {
+  doubleN a = __clc_op_fabs(x);
+  doubleN size = CLC_SELECT(a < 1.0, __clc_erf_below_one(a), __clc_erf_from_one(a));
+  return __clc_op_copysign(size, x);
+}
+#endif
 
 #endif

@@ -8,10 +8,15 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_erfc_scaled_f32
+#define CLC_OVERRIDE_op_erfc_high_f64
+#define CLC_OVERRIDE_op_erfc_low_f64
+#define CLC_OVERRIDE_erfc_far_f64
 #define CLC_OVERRIDE_erfc_scaled_f64
 #define CLC_OVERRIDE_erfc_f16
 #define CLC_OVERRIDE_erfc_f16_PUBLIC0
+#define CLC_OVERRIDE_erfc_f32
+#define CLC_OVERRIDE_erfc_f32_PUBLIC0
+#define CLC_OVERRIDE_erfc_f64
 #include "../../../generic/math/error_function/erfc.cl"
 
 #define CLC_BODY "../amdgcn/math/error_function/erfc.cl"
@@ -20,15 +25,59 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2);
+CLC_INTERNAL floatN __clc_erfc_scaled(floatN h, private floatN *out1);
+CLC_INTERNAL floatN __clc_erfc_times_power(floatN y, floatN shifted);
+CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
 CLC_INTERNAL floatN __clc_erfc(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_erfc_by_product(doubleN a);
 #endif
 
+// With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
+CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
+  floatN a_2 = __clc_op_min((floatN)(10.125f), a);
+  // h has so few bits that its sums with small constants are exact.
+  floatN h = a_2 + 16.0f - 16.0f;
+  floatN rest = a_2 - h;
+  floatN g_low;
+  floatN g = __clc_erfc_scaled(h, &g_low);
+  floatN decay1;
+  floatN shifted;
+  floatN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
+  floatN low;
+  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_mad(rest, (floatN)(-0x1.20dd76p+0f), g_low), &low);
+  return __clc_erfc_times_power(high + low, shifted);
+}
+
+// Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
+CLC_INLINE floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2) {
+  floatN exponent1;
+  floatN exponent0 = __clc_double_word_wide_product(-h, h, &exponent1);
+  floatN wide_exp_reduced_exponent0_2;
+  floatN wide_exp_reduced_exponent0_3;
+  floatN wide_exp_reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_exponent0_2, &wide_exp_reduced_exponent0_3);
+  *out1 = wide_exp_reduced_exponent0_2;
+  *out2 = wide_exp_reduced_exponent0_3;
+  return wide_exp_reduced_exponent0;
+}
+
+// g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
+// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   const floatN c10 = 0x1.2d2e9ep-9f;
   const floatN c9 = -0x1.69af6cp-8f;
@@ -43,37 +92,43 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   floatN inverse = __clc_op_approx_recip(b);
   floatN q = CLC_FENCE(a * inverse);
   floatN v = __clc_op_fma(__clc_op_fma(-q, b, a), inverse, q);
-  floatN f = __clc_op_fma(c10, v, c9);
-  floatN f_2 = __clc_op_fma(f, v, c8);
-  floatN f_3 = __clc_op_fma(f_2, v, c7);
-  floatN f_4 = __clc_op_fma(f_3, v, c6);
-  floatN f_5 = __clc_op_fma(f_4, v, c5);
-  floatN sum = __clc_op_fma(f_5, v, (floatN)(0x1.4db694p+1f));
-  floatN error = __clc_op_fma(f_5, v, 0x1.4db694p+1f - sum) + -0x1.469a24p-24f;
+  // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
+  floatN f = __clc_op_mad(c10, v, c9);
+  floatN f_2 = __clc_op_mad(f, v, c8);
+  floatN f_3 = __clc_op_mad(f_2, v, c7);
+  floatN f_4 = __clc_op_mad(f_3, v, c6);
+  floatN f_5 = __clc_op_mad(f_4, v, c5);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum = __clc_op_mad(f_5, v, (floatN)(0x1.4db694p+1f));
+  floatN error = __clc_op_wide_mad(f_5, v, 0x1.4db694p+1f - sum) + -0x1.469a24p-24f;
   floatN f_6 = sum - 3.0f;
-  floatN sum_2 = __clc_op_fma(f_6, v, (floatN)(0x1.a96a1ap+1f));
-  floatN error_2 = __clc_op_fma(f_6, v, 0x1.a96a1ap+1f - sum_2) + -0x1.6a3232p-24f;
-  floatN f_low = __clc_op_fma(error, v, error_2);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum_2 = __clc_op_mad(f_6, v, (floatN)(0x1.a96a1ap+1f));
+  floatN error_2 = __clc_op_wide_mad(f_6, v, 0x1.a96a1ap+1f - sum_2) + -0x1.6a3232p-24f;
+  floatN f_low = __clc_op_mad(error, v, error_2);
   floatN f_7 = sum_2 - 3.0f;
-  floatN sum_3 = __clc_op_fma(f_7, v, (floatN)(0x1.7181acp+1f));
-  floatN error_3 = __clc_op_fma(f_7, v, 0x1.7181acp+1f - sum_3) + -0x1.0ed94ep-24f;
-  floatN f_low_2 = __clc_op_fma(f_low, v, error_3);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum_3 = __clc_op_mad(f_7, v, (floatN)(0x1.7181acp+1f));
+  floatN error_3 = __clc_op_wide_mad(f_7, v, 0x1.7181acp+1f - sum_3) + -0x1.0ed94ep-24f;
+  floatN f_low_2 = __clc_op_mad(f_low, v, error_3);
   floatN f_8 = sum_3 - 3.0f;
-  floatN sum_4 = __clc_op_fma(f_8, v, (floatN)(0x1.6d34bcp+1f));
-  floatN error_4 = __clc_op_fma(f_8, v, 0x1.6d34bcp+1f - sum_4) + 0x1.5e4072p-25f;
-  floatN f_low_3 = __clc_op_fma(f_low_2, v, error_4);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum_4 = __clc_op_mad(f_8, v, (floatN)(0x1.6d34bcp+1f));
+  floatN error_4 = __clc_op_wide_mad(f_8, v, 0x1.6d34bcp+1f - sum_4) + 0x1.5e4072p-25f;
+  floatN f_low_3 = __clc_op_mad(f_low_2, v, error_4);
   floatN f_9 = sum_4 - 3.0f;
   floatN f_low_4;
   floatN f_10 = __clc_double_word_wide_horner_step(v, f_9, f_low_3, c0, &f_low_4);
-  floatN p = __clc_op_fma((floatN)(0x1.eaa83ep-1f), v, (floatN)(-0x1.47de8p-1f));
-  floatN p_2 = __clc_op_fma(p, v, (floatN)(0x1.7fb984p-4f));
-  floatN p_3 = __clc_op_fma(p_2, v, (floatN)(0x1.ffee86p-8f));
-  floatN slope = __clc_op_fma(p_3, v, (floatN)(-0x1.58022p-6f));
-  floatN correction = __clc_op_fma(__clc_op_fma(-v, b, a), slope, c11);
-  floatN divisor = __clc_op_fma(h, (floatN)(2.0f), (floatN)(1.0f));
+  // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
+  floatN p = __clc_op_mad((floatN)(0x1.eaa83ep-1f), v, (floatN)(-0x1.47de8p-1f));
+  floatN p_2 = __clc_op_mad(p, v, (floatN)(0x1.7fb984p-4f));
+  floatN p_3 = __clc_op_mad(p_2, v, (floatN)(0x1.ffee86p-8f));
+  floatN slope = __clc_op_mad(p_3, v, (floatN)(-0x1.58022p-6f));
+  floatN correction = __clc_op_mad(__clc_op_wide_mad(-v, b, a), slope, c11);
+  floatN divisor = __clc_op_mad(h, (floatN)(2.0f), (floatN)(1.0f));
   floatN inverse_2 = __clc_op_approx_recip(divisor);
   floatN g = CLC_FENCE(f_10 * inverse_2);
-  *out1 = CLC_FENCE((__clc_op_fma(-g, divisor, f_10) + (f_low_4 + correction)) * inverse_2);
+  *out1 = CLC_FENCE((__clc_op_wide_mad(-g, divisor, f_10) + (f_low_4 + correction)) * inverse_2);
   return g;
 }
 
@@ -107,61 +162,66 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN q = CLC_FENCE(a * inverse);
   doubleN v = __clc_op_fma(__clc_op_fma(-q, b, a), inverse, q);
   // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
-  doubleN f = __clc_op_fma(c23, v, c22);
-  doubleN f_2 = __clc_op_fma(f, v, c21);
-  doubleN f_3 = __clc_op_fma(f_2, v, c20);
-  doubleN f_4 = __clc_op_fma(f_3, v, c19);
-  doubleN f_5 = __clc_op_fma(f_4, v, c18);
-  doubleN f_6 = __clc_op_fma(f_5, v, c17);
-  doubleN f_7 = __clc_op_fma(f_6, v, c16);
-  doubleN f_8 = __clc_op_fma(f_7, v, c15);
-  doubleN f_9 = __clc_op_fma(f_8, v, c14);
-  doubleN f_10 = __clc_op_fma(f_9, v, c13);
-  doubleN f_11 = __clc_op_fma(f_10, v, c12);
-  doubleN f_12 = __clc_op_fma(f_11, v, c11);
-  doubleN f_13 = __clc_op_fma(f_12, v, c10);
-  doubleN f_14 = __clc_op_fma(f_13, v, c9);
-  doubleN f_15 = __clc_op_fma(f_14, v, c8);
-  doubleN f_16 = __clc_op_fma(f_15, v, c7);
-  doubleN f_17 = __clc_op_fma(f_16, v, c6);
-  doubleN f_18 = __clc_op_fma(f_17, v, c5);
+  doubleN f = __clc_op_mad(c23, v, c22);
+  doubleN f_2 = __clc_op_mad(f, v, c21);
+  doubleN f_3 = __clc_op_mad(f_2, v, c20);
+  doubleN f_4 = __clc_op_mad(f_3, v, c19);
+  doubleN f_5 = __clc_op_mad(f_4, v, c18);
+  doubleN f_6 = __clc_op_mad(f_5, v, c17);
+  doubleN f_7 = __clc_op_mad(f_6, v, c16);
+  doubleN f_8 = __clc_op_mad(f_7, v, c15);
+  doubleN f_9 = __clc_op_mad(f_8, v, c14);
+  doubleN f_10 = __clc_op_mad(f_9, v, c13);
+  doubleN f_11 = __clc_op_mad(f_10, v, c12);
+  doubleN f_12 = __clc_op_mad(f_11, v, c11);
+  doubleN f_13 = __clc_op_mad(f_12, v, c10);
+  doubleN f_14 = __clc_op_mad(f_13, v, c9);
+  doubleN f_15 = __clc_op_mad(f_14, v, c8);
+  doubleN f_16 = __clc_op_mad(f_15, v, c7);
+  doubleN f_17 = __clc_op_mad(f_16, v, c6);
+  doubleN f_18 = __clc_op_mad(f_17, v, c5);
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum = __clc_op_fma(f_18, v, (doubleN)((double)0x1.4db61baa05c9bp+1L));
-  doubleN error = __clc_op_fma(f_18, v, (double)0x1.4db61baa05c9bp+1L - sum) + (double)0x1.594e61456c45ap-53L;
+  doubleN sum = __clc_op_mad(f_18, v, (doubleN)((double)0x1.4db61baa05c9bp+1L));
+  doubleN error = __clc_op_wide_mad(f_18, v, (double)0x1.4db61baa05c9bp+1L - sum) + (double)0x1.594e61456c45ap-53L;
   doubleN f_19 = sum - 3.0;
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_2 = __clc_op_fma(f_19, v, (doubleN)((double)0x1.a96a12028e415p+1L));
-  doubleN error_2 = __clc_op_fma(f_19, v, (double)0x1.a96a12028e415p+1L - sum_2) + (double)0x1.226ed47b9d0f4p-53L;
-  doubleN f_low = __clc_op_fma(error, v, error_2);
+  doubleN sum_2 = __clc_op_mad(f_19, v, (doubleN)((double)0x1.a96a12028e415p+1L));
+  doubleN error_2 = __clc_op_wide_mad(f_19, v, (double)0x1.a96a12028e415p+1L - sum_2) + (double)0x1.226ed47b9d0f4p-53L;
+  doubleN f_low = __clc_op_mad(error, v, error_2);
   doubleN f_20 = sum_2 - 3.0;
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_3 = __clc_op_fma(f_20, v, (doubleN)((double)0x1.7181b0510c2bdp+1L));
-  doubleN error_3 = __clc_op_fma(f_20, v, (double)0x1.7181b0510c2bdp+1L - sum_3) + (double)0x1.cdcf9c000cdc5p-53L;
-  doubleN f_low_2 = __clc_op_fma(f_low, v, error_3);
+  doubleN sum_3 = __clc_op_mad(f_20, v, (doubleN)((double)0x1.7181b0510c2bdp+1L));
+  doubleN error_3 = __clc_op_wide_mad(f_20, v, (double)0x1.7181b0510c2bdp+1L - sum_3) + (double)0x1.cdcf9c000cdc5p-53L;
+  doubleN f_low_2 = __clc_op_mad(f_low, v, error_3);
   doubleN f_21 = sum_3 - 3.0;
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  doubleN sum_4 = __clc_op_fma(f_21, v, (doubleN)((double)0x1.6d34bc7e78517p+1L));
-  doubleN error_4 = __clc_op_fma(f_21, v, (double)0x1.6d34bc7e78517p+1L - sum_4) + (double)-0x1.aa035c916948ep-53L;
-  doubleN f_low_3 = __clc_op_fma(f_low_2, v, error_4);
+  doubleN sum_4 = __clc_op_mad(f_21, v, (doubleN)((double)0x1.6d34bc7e78517p+1L));
+  doubleN error_4 = __clc_op_wide_mad(f_21, v, (double)0x1.6d34bc7e78517p+1L - sum_4) + (double)-0x1.aa035c916948ep-53L;
+  doubleN f_low_3 = __clc_op_mad(f_low_2, v, error_4);
   doubleN f_22 = sum_4 - 3.0;
   doubleN f_low_4;
   doubleN f_23 = __clc_double_word_wide_horner_step(v, f_22, f_low_3, c0, &f_low_4);
   // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.5d858280f3bc6p-1L), v, (doubleN)((double)-0x1.8d295cecb3b23p-1L));
-  doubleN p_2 = __clc_op_fma(p, v, (doubleN)((double)0x1.6d196dfb0de13p-3L));
-  doubleN p_3 = __clc_op_fma(p_2, v, (doubleN)((double)0x1.350c45f80d56fp-5L));
-  doubleN slope = __clc_op_fma(p_3, v, (doubleN)((double)-0x1.84a2d75ddb147p-6L));
-  doubleN correction = __clc_op_fma(__clc_op_fma(-v, b, a), slope, c24);
-  doubleN divisor = __clc_op_fma(h, (doubleN)(2.0), (doubleN)(1.0));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5d858280f3bc6p-1L), v, (doubleN)((double)-0x1.8d295cecb3b23p-1L));
+  doubleN p_2 = __clc_op_mad(p, v, (doubleN)((double)0x1.6d196dfb0de13p-3L));
+  doubleN p_3 = __clc_op_mad(p_2, v, (doubleN)((double)0x1.350c45f80d56fp-5L));
+  doubleN slope = __clc_op_mad(p_3, v, (doubleN)((double)-0x1.84a2d75ddb147p-6L));
+  doubleN correction = __clc_op_mad(__clc_op_wide_mad(-v, b, a), slope, c24);
+  doubleN divisor = __clc_op_mad(h, (doubleN)(2.0), (doubleN)(1.0));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(divisor);
   doubleN e = __clc_op_fma(-divisor, y, (doubleN)(1.0));
   doubleN inverse_2 = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN g = CLC_FENCE(f_23 * inverse_2);
-  *out1 = CLC_FENCE((__clc_op_fma(-g, divisor, f_23) + (f_low_4 + correction)) * inverse_2);
+  *out1 = CLC_FENCE((__clc_op_wide_mad(-g, divisor, f_23) + (f_low_4 + correction)) * inverse_2);
   return g;
 }
 #endif
+
+// Gives y·2^k, rounded once, where k is in the last bits of `shifted`. 2^k may be below the normal numbers.
+CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
+  return CLC_FENCE(CLC_FENCE(y * CLC_AS((CLC_AS(shifted, uintN) + 173u) << 23u, floatN)) * 0x1p-46f);
+}
 
 CLC_INTERNAL halfN __clc_erfc(halfN x) {
   return CLC_CONVERT(__clc_erfc(CLC_CONVERT(x, floatN)), halfN);
@@ -170,5 +230,23 @@ CLC_INTERNAL halfN __clc_erfc(halfN x) {
 CLC_PUBLIC halfN erfc(halfN x) {
   return __clc_erfc(CLC_FENCE(x));
 }
+
+CLC_INTERNAL floatN __clc_erfc(floatN x) {
+  floatN a = __clc_op_fabs(x);
+  floatN size = __clc_erfc_by_product(a);
+  return CLC_SELECT(x < 0.0f, 2.0f - size, size);
+}
+
+CLC_PUBLIC floatN erfc(floatN x) {
+  return __clc_erfc(CLC_FENCE(x));
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
+  doubleN a = __clc_op_fabs(x);
+  doubleN size = __clc_erfc_by_product(a);
+  return CLC_SELECT(x < 0.0, 2.0 - size, size);
+}
+#endif
 
 #endif

@@ -9,11 +9,17 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_fmod_divided_f32
+#define CLC_OVERRIDE_fmod_divided_f64
 #define CLC_OVERRIDE_fmod_divided_nearest_f32
+#define CLC_OVERRIDE_fmod_divided_nearest_f64
 #define CLC_OVERRIDE_fmod_in_one_step_f32
+#define CLC_OVERRIDE_fmod_in_one_step_f64
 #define CLC_OVERRIDE_fmod_in_one_step_nearest_f32
+#define CLC_OVERRIDE_fmod_in_one_step_nearest_f64
 #define CLC_OVERRIDE_fmod_in_steps_f32
+#define CLC_OVERRIDE_fmod_in_steps_f64
 #define CLC_OVERRIDE_fmod_in_steps_nearest_f32
+#define CLC_OVERRIDE_fmod_in_steps_nearest_f64
 #define CLC_OVERRIDE_fmod_f16
 #define CLC_OVERRIDE_fmod_f16_PUBLIC0
 #define CLC_OVERRIDE_fmod_f32
@@ -45,13 +51,23 @@ CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
+CLC_INTERNAL longN __clc_op_min(longN a, longN b);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL intN __clc_op_exponent(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
 CLC_INTERNAL floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1);
 CLC_INTERNAL floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1);
 CLC_INTERNAL floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1);
 CLC_INTERNAL floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN *out1);
 CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
@@ -72,6 +88,28 @@ CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     intN fmod_in_steps_a_2;
     floatN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
+    value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
+  }
+  *out1 = value_2;
+  return value;
+#endif
+}
+
+CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
+  longN usual_2;
+  doubleN usual = __clc_fmod_in_one_step(a, b, &usual_2);
+  doubleN value = usual;
+  longN value_2 = usual_2;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    longN fmod_in_steps_a_2;
+    doubleN fmod_in_steps_a = __clc_fmod_in_steps(a, b, &fmod_in_steps_a_2);
     value = CLC_SELECT(is_rare, fmod_in_steps_a, usual);
     value_2 = is_rare ? fmod_in_steps_a_2 : usual_2;
   }
@@ -102,12 +140,43 @@ CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *o
 #endif
 }
 
+CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private longN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
+  longN usual_2;
+  doubleN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
+  doubleN value = usual;
+  longN value_2 = usual_2;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    longN fmod_in_steps_nearest_a_2;
+    doubleN fmod_in_steps_nearest_a = __clc_fmod_in_steps_nearest(a, b, &fmod_in_steps_nearest_a_2);
+    value = CLC_SELECT(is_rare, fmod_in_steps_nearest_a, usual);
+    value_2 = is_rare ? fmod_in_steps_nearest_a_2 : usual_2;
+  }
+  *out1 = value_2;
+  return value;
+#endif
+}
+
 CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1) {
   floatN shifted = __clc_op_div(a, b) + 0x1.8p+23f;
   floatN rest = __clc_op_fma(0x1.8p+23f - shifted, b, a);
   intN quotient = CLC_AS(shifted, intN);
   intN holds = rest < 0.0f;
   *out1 = holds ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient;
+  return CLC_SELECT(holds, rest + b, rest);
+}
+
+CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1) {
+  doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
+  doubleN rest = __clc_op_fma((double)0x1.8p+52L - shifted, b, a);
+  longN quotient = CLC_AS(shifted, longN);
+  longN holds = rest < 0.0;
+  *out1 = holds ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient;
   return CLC_SELECT(holds, rest + b, rest);
 }
 
@@ -118,6 +187,16 @@ CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private int
   intN holds = rest > CLC_FENCE(0.5f * b);
   intN holds_2 = rest < CLC_FENCE(-0.5f * b);
   *out1 = holds ? CLC_WRAP32(quotient, +, (intN)(1), intN) : (holds_2 ? CLC_WRAP32(quotient, -, (intN)(1), intN) : quotient);
+  return CLC_SELECT(holds, rest - b, CLC_SELECT(holds_2, rest + b, rest));
+}
+
+CLC_INLINE doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1) {
+  doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
+  doubleN rest = __clc_op_fma((double)0x1.8p+52L - shifted, b, a);
+  longN quotient = CLC_AS(shifted, longN);
+  longN holds = rest > CLC_FENCE(0.5 * b);
+  longN holds_2 = rest < CLC_FENCE(-0.5 * b);
+  *out1 = holds ? CLC_WRAP64(quotient, +, (longN)(1L), longN) : (holds_2 ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient);
   return CLC_SELECT(holds, rest - b, CLC_SELECT(holds_2, rest + b, rest));
 }
 
@@ -156,6 +235,41 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
 #endif
 }
 
+CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_in_steps(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  doubleN divisor = __clc_op_fraction(b);
+  doubleN inverse = CLC_FENCE(1.0 / divisor);
+  doubleN rest = __clc_op_fraction(a);
+  intN exponent_b = __clc_op_exponent(b);
+  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
+  doubleN rest_2 = rest;
+  longN gap_2 = gap;
+  #pragma nounroll
+  for (int round = 0; round < 43; ++round) {
+    longN holds = gap_2 > 49L;
+    if (!(CLC_ANY(holds))) break;
+    longN step = __clc_op_min(CLC_WRAP64(gap_2, -, (longN)(7L), longN), (longN)(49L));
+    doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
+    doubleN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
+    longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
+    doubleN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    longN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
+  }
+  longN quotient;
+  doubleN rest_4 = __clc_fmod_in_one_step(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
+  longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
+  longN holds_3 = CLC_FENCE(a + a) <= b;
+  *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
+  return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
+#endif
+}
+
 CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -188,6 +302,41 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
   intN holds_3 = CLC_FENCE(a + a) <= b;
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
   return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
+#endif
+}
+
+CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_in_steps_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  doubleN divisor = __clc_op_fraction(b);
+  doubleN inverse = CLC_FENCE(1.0 / divisor);
+  doubleN rest = __clc_op_fraction(a);
+  intN exponent_b = __clc_op_exponent(b);
+  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
+  doubleN rest_2 = rest;
+  longN gap_2 = gap;
+  #pragma nounroll
+  for (int round = 0; round < 43; ++round) {
+    longN holds = gap_2 > 49L;
+    if (!(CLC_ANY(holds))) break;
+    longN step = __clc_op_min(CLC_WRAP64(gap_2, -, (longN)(7L), longN), (longN)(49L));
+    doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
+    doubleN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
+    longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
+    doubleN next_rest = CLC_SELECT(holds, rest_3, rest_2);
+    longN next_gap = holds ? gap_3 : gap_2;
+    rest_2 = next_rest;
+    gap_2 = next_gap;
+  }
+  longN quotient;
+  doubleN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
+  longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
+  longN holds_3 = CLC_FENCE(a + a) <= b;
+  *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
+  return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
 #endif
 }
 

@@ -24,44 +24,44 @@
 CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_exp_extreme(floatN x);
 CLC_INTERNAL floatN __clc_exp(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 #endif
 
 CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_fma(k, ln2_low, __clc_op_fma(k, ln2_high, x));
-  floatN p = __clc_op_fma((floatN)(0x1.6a4edap-10f), r, (floatN)(0x1.123e64p-7f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.5558b8p-5f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.55548cp-3f));
-  floatN p_4 = __clc_op_fma(p_3, r, (floatN)(0x1.fffffcp-2f));
+  floatN r = __clc_op_mad(k, (floatN)(0x1.05c61p-29f), __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x));
+  floatN p = __clc_op_mad((floatN)(0x1.6a4edap-10f), r, (floatN)(0x1.123e64p-7f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.5558b8p-5f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.55548cp-3f));
+  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.fffffcp-2f));
+  floatN y = __clc_op_fma(r, __clc_op_fma(r, p_4, (floatN)(1.0f)), (floatN)(1.0f));
   *out1 = shifted;
-  return __clc_op_fma(r, __clc_op_fma(r, p_4, (floatN)(1.0f)), (floatN)(1.0f));
+  return y;
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
-  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
-  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
-  doubleN r = __clc_op_fma(k, ln2_low, __clc_op_fma(k, ln2_high, x));
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.ad99e2e31d392p-26L), r, (doubleN)((double)0x1.28b13d5457b86p-22L));
-  doubleN p_2 = __clc_op_fma(p, r, (doubleN)((double)0x1.71df1605c1883p-19L));
-  doubleN p_3 = __clc_op_fma(p_2, r, (doubleN)((double)0x1.a01996074f1e5p-16L));
-  doubleN p_4 = __clc_op_fma(p_3, r, (doubleN)((double)0x1.a01a013191af2p-13L));
-  doubleN p_5 = __clc_op_fma(p_4, r, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
-  doubleN p_6 = __clc_op_fma(p_5, r, (doubleN)((double)0x1.111111112601p-7L));
-  doubleN p_7 = __clc_op_fma(p_6, r, (doubleN)((double)0x1.5555555550182p-5L));
-  doubleN p_8 = __clc_op_fma(p_7, r, (doubleN)((double)0x1.5555555555505p-3L));
-  doubleN p_9 = __clc_op_fma(p_8, r, (doubleN)((double)0x1.000000000000bp-1L));
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L), __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.ad99e2e31d392p-26L), r, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.71df1605c1883p-19L));
+  doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.a01996074f1e5p-16L));
+  doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.a01a013191af2p-13L));
+  doubleN p_5 = __clc_op_mad(p_4, r, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
+  doubleN p_6 = __clc_op_mad(p_5, r, (doubleN)((double)0x1.111111112601p-7L));
+  doubleN p_7 = __clc_op_mad(p_6, r, (doubleN)((double)0x1.5555555550182p-5L));
+  doubleN p_8 = __clc_op_mad(p_7, r, (doubleN)((double)0x1.5555555555505p-3L));
+  doubleN p_9 = __clc_op_mad(p_8, r, (doubleN)((double)0x1.000000000000bp-1L));
+  doubleN y = __clc_op_fma(r, __clc_op_fma(r, p_9, (doubleN)(1.0)), (doubleN)(1.0));
   *out1 = shifted;
-  return __clc_op_fma(r, __clc_op_fma(r, p_9, (doubleN)(1.0)), (doubleN)(1.0));
+  return y;
 }
 #endif
 
@@ -85,12 +85,10 @@ CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_exp_fast(x[lane]); }
   return result;
 #else
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
   intN is_rare = !(__clc_op_fabs(x) < 0x1.5a92d6p+6f);
   floatN t = CLC_FENCE(x * 0x1.715476p+0f);
   floatN y = __clc_op_approx_exp2(t);
-  floatN by_estimate = __clc_op_fma(y, __clc_op_fma(t, ln2_low, __clc_op_fma(t, ln2_high, x)), y);
+  floatN by_estimate = __clc_op_fma(y, __clc_op_mad(t, (floatN)(0x1.05c61p-29f), __clc_op_mad(t, (floatN)(-0x1.62e43p-1f), x)), y);
   floatN value = by_estimate;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, __clc_exp_extreme(x), by_estimate);

@@ -19,64 +19,60 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_expm1(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
 CLC_INLINE floatN __clc_expm1_in_parts(floatN x, private floatN *out1) {
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_fma(k, ln2_high, x);
-  floatN rest = CLC_FENCE(k * ln2_low);
-  floatN half_ = CLC_FENCE(r * 0.5f);
-  floatN head = __clc_op_fma(half_, r, r);
-  floatN p = __clc_op_fma((floatN)(0x1.9e849ap-13f), r, (floatN)(0x1.6d405ap-10f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.1112d2p-7f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.5554f4p-5f));
-  floatN q = __clc_op_fma(p_3, r, (floatN)(0x1.555554p-3f));
-  floatN tail = __clc_op_fma(CLC_FENCE(CLC_FENCE(r * r) * r), q, __clc_op_fma(half_, r, r - head));
-  floatN tail_2 = tail + __clc_op_fma(rest, head + tail, rest);
+  floatN high = __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x);
+  floatN low = CLC_FENCE(k * 0x1.05c61p-29f);
+  floatN half_ = CLC_FENCE(high * 0.5f);
+  floatN head = __clc_op_mad(half_, high, high);
+  floatN p = __clc_op_mad((floatN)(0x1.9e849ap-13f), high, (floatN)(0x1.6d405ap-10f));
+  floatN p_2 = __clc_op_mad(p, high, (floatN)(0x1.1112d2p-7f));
+  floatN p_3 = __clc_op_mad(p_2, high, (floatN)(0x1.5554f4p-5f));
+  floatN q = __clc_op_mad(p_3, high, (floatN)(0x1.555554p-3f));
+  floatN tail = __clc_op_mad(CLC_FENCE(CLC_FENCE(high * high) * high), q, __clc_op_mad(half_, high, high - head));
+  floatN tail_2 = tail + __clc_op_mad(low, head + tail, low);
   floatN scale = CLC_AS(0x3f800000u + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN base_error;
   floatN base = __clc_double_word_fast_two_sum(scale, (floatN)(-1.0f), &base_error);
-  floatN high = __clc_op_fma(scale, head, base);
-  *out1 = __clc_op_fma(scale, tail_2, __clc_op_fma(scale, head, base - high) + base_error);
-  return high;
+  floatN high_2 = __clc_op_mad(scale, head, base);
+  *out1 = __clc_op_mad(scale, tail_2, __clc_op_mad(scale, head, base - high_2) + base_error);
+  return high_2;
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
-  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
-  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
-  doubleN r = __clc_op_fma(k, ln2_high, x);
-  doubleN rest = CLC_FENCE(k * ln2_low);
-  doubleN half_ = CLC_FENCE(r * 0.5);
-  doubleN head = __clc_op_fma(half_, r, r);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.1efe2610c8a34p-29L), r, (doubleN)((double)0x1.af621b638ba88p-26L));
-  doubleN p_2 = __clc_op_fma(p, r, (doubleN)((double)0x1.27e526a6a01f8p-22L));
-  doubleN p_3 = __clc_op_fma(p_2, r, (doubleN)((double)0x1.71ddf6ad96467p-19L));
-  doubleN p_4 = __clc_op_fma(p_3, r, (doubleN)((double)0x1.a01a0184a1771p-16L));
-  doubleN p_5 = __clc_op_fma(p_4, r, (doubleN)((double)0x1.a01a01b06bfedp-13L));
-  doubleN p_6 = __clc_op_fma(p_5, r, (doubleN)((double)0x1.6c16c16c1c8eap-10L));
-  doubleN p_7 = __clc_op_fma(p_6, r, (doubleN)((double)0x1.111111110f5bdp-7L));
-  doubleN p_8 = __clc_op_fma(p_7, r, (doubleN)((double)0x1.5555555555549p-5L));
-  doubleN q = __clc_op_fma(p_8, r, (doubleN)((double)0x1.5555555555559p-3L));
-  doubleN tail = __clc_op_fma(CLC_FENCE(CLC_FENCE(r * r) * r), q, __clc_op_fma(half_, r, r - head));
-  doubleN tail_2 = tail + __clc_op_fma(rest, head + tail, rest);
+  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x);
+  doubleN low = CLC_FENCE(k * (double)-0x1.abc9e3b39803fp-56L);
+  doubleN half_ = CLC_FENCE(high * 0.5);
+  doubleN head = __clc_op_mad(half_, high, high);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.1efe2610c8a34p-29L), high, (doubleN)((double)0x1.af621b638ba88p-26L));
+  doubleN p_2 = __clc_op_mad(p, high, (doubleN)((double)0x1.27e526a6a01f8p-22L));
+  doubleN p_3 = __clc_op_mad(p_2, high, (doubleN)((double)0x1.71ddf6ad96467p-19L));
+  doubleN p_4 = __clc_op_mad(p_3, high, (doubleN)((double)0x1.a01a0184a1771p-16L));
+  doubleN p_5 = __clc_op_mad(p_4, high, (doubleN)((double)0x1.a01a01b06bfedp-13L));
+  doubleN p_6 = __clc_op_mad(p_5, high, (doubleN)((double)0x1.6c16c16c1c8eap-10L));
+  doubleN p_7 = __clc_op_mad(p_6, high, (doubleN)((double)0x1.111111110f5bdp-7L));
+  doubleN p_8 = __clc_op_mad(p_7, high, (doubleN)((double)0x1.5555555555549p-5L));
+  doubleN q = __clc_op_mad(p_8, high, (doubleN)((double)0x1.5555555555559p-3L));
+  doubleN tail = __clc_op_mad(CLC_FENCE(CLC_FENCE(high * high) * high), q, __clc_op_mad(half_, high, high - head));
+  doubleN tail_2 = tail + __clc_op_mad(low, head + tail, low);
   doubleN scale = CLC_AS(0x3ff0000000000000UL + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN base_error;
   doubleN base = __clc_double_word_fast_two_sum(scale, (doubleN)(-1.0), &base_error);
-  doubleN high = __clc_op_fma(scale, head, base);
-  *out1 = __clc_op_fma(scale, tail_2, __clc_op_fma(scale, head, base - high) + base_error);
-  return high;
+  doubleN high_2 = __clc_op_mad(scale, head, base);
+  *out1 = __clc_op_mad(scale, tail_2, __clc_op_mad(scale, head, base - high_2) + base_error);
+  return high_2;
 }
 #endif
 

@@ -8,85 +8,47 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_plain_log_gamma
+#include "../../../generic/math/gamma/gamma_plain.cl"
+
 #define CLC_BODY "../amdgcn/math/gamma/gamma_plain.cl"
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_sinpi_cospi_folded(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
 CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
-// e^x = 2^k · e^r, for an x whose result is a normal double.
-CLC_INLINE doubleN __clc_gamma_plain_exponential(doubleN x) {
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
-  doubleN k = shifted - (double)0x1.8p+52L;
-  doubleN r = __clc_op_fma(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.6ae15a162d4e6p-10L), r, (doubleN)((double)0x1.126e3be1fd0e9p-7L));
-  doubleN p_2 = __clc_op_fma(p, r, (doubleN)((double)0x1.55583ead10c14p-5L));
-  doubleN p_3 = __clc_op_fma(p_2, r, (doubleN)((double)0x1.55540ce8191e4p-3L));
-  doubleN p_4 = __clc_op_fma(p_3, r, (doubleN)((double)0x1.fffffbe12ba0bp-2L));
-  doubleN p_5 = __clc_op_fma(p_4, r, (doubleN)((double)0x1.0000009252326p+0L));
-  return CLC_AS(CLC_AS(__clc_op_fma(r, p_5, (doubleN)(1.0)), ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-}
-
-// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
-CLC_INLINE doubleN __clc_gamma_plain_logarithm(doubleN x) {
-  doubleN f;
-  doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
-  doubleN b = f + 2.0;
-  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
-  doubleN y = __clc_op_seed_recip(b);
-  doubleN e = __clc_op_fma(-b, y, (doubleN)(1.0));
-  doubleN s = CLC_FENCE(f * __clc_op_fma(y, __clc_op_fma(e, e, e), y));
-  doubleN z = CLC_FENCE(s * s);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.e3af7e92a3d63p-3L), z, (doubleN)((double)0x1.2432c13416112p-2L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)0x1.999a9c8c1a608p-2L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.555554dad38dep-1L));
-  doubleN p_4 = __clc_op_fma(p_3, z, (doubleN)((double)0x1.0000000004a17p+1L));
-  return __clc_op_fma(s, p_4, CLC_FENCE(k * (double)0x1.62e42fefa39efp-1L));
-}
-
-// sin(πx) = r·p(r²), where r is x folded into [-1/2, 1/2].
-CLC_INLINE doubleN __clc_gamma_plain_sine_pi(floatN x) {
-  doubleN r = CLC_CONVERT(__clc_sinpi_cospi_folded(x), doubleN);
-  doubleN z = CLC_FENCE(r * r);
-  doubleN p = __clc_op_fma((doubleN)((double)-0x1.cc34654a1e79ep-8L), z, (doubleN)((double)0x1.500ff84a17073p-4L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)-0x1.32d1120368f2ap-1L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.466bbfc254531p+1L));
-  doubleN p_4 = __clc_op_fma(p_3, z, (doubleN)((double)-0x1.4abbce4f1a1d4p+2L));
-  return CLC_FENCE(r * __clc_op_fma(p_4, z, (doubleN)((double)0x1.921fb5441e477p+1L)));
-}
-
 // Gives ln Γ(a) for a positive a.
 CLC_INLINE doubleN __clc_plain_log_gamma(doubleN a) {
   doubleN n = __clc_op_rint(a);
   doubleN t = a - n;
-  doubleN p = __clc_op_fma((doubleN)((double)-0x1.1af5db736a06ep-12L), t, (doubleN)((double)0x1.2abff65c85655p-11L));
-  doubleN p_2 = __clc_op_fma(p, t, (doubleN)((double)-0x1.34c3a6af6a3dfp-10L));
-  doubleN p_3 = __clc_op_fma(p_2, t, (doubleN)((double)0x1.795d237393d61p-9L));
-  doubleN p_4 = __clc_op_fma(p_3, t, (doubleN)((double)-0x1.e424759467cc1p-8L));
-  doubleN p_5 = __clc_op_fma(p_4, t, (doubleN)((double)0x1.51357eaa79fcep-6L));
-  doubleN p_6 = __clc_op_fma(p_5, t, (doubleN)((double)-0x1.13dfeb921cadep-4L));
-  doubleN p_7 = __clc_op_fma(p_6, t, (doubleN)((double)0x1.4a34cb4edf54ep-2L));
-  doubleN near_two = __clc_op_fma(p_7, t, (doubleN)((double)0x1.b0ee6067f0b02p-2L));
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.1af5db736a06ep-12L), t, (doubleN)((double)0x1.2abff65c85655p-11L));
+  doubleN p_2 = __clc_op_mad(p, t, (doubleN)((double)-0x1.34c3a6af6a3dfp-10L));
+  doubleN p_3 = __clc_op_mad(p_2, t, (doubleN)((double)0x1.795d237393d61p-9L));
+  doubleN p_4 = __clc_op_mad(p_3, t, (doubleN)((double)-0x1.e424759467cc1p-8L));
+  doubleN p_5 = __clc_op_mad(p_4, t, (doubleN)((double)0x1.51357eaa79fcep-6L));
+  doubleN p_6 = __clc_op_mad(p_5, t, (doubleN)((double)-0x1.13dfeb921cadep-4L));
+  doubleN p_7 = __clc_op_mad(p_6, t, (doubleN)((double)0x1.4a34cb4edf54ep-2L));
+  doubleN near_two = __clc_op_mad(p_7, t, (doubleN)((double)0x1.b0ee6067f0b02p-2L));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(a);
   doubleN e = __clc_op_fma(-a, y, (doubleN)(1.0));
   doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN z = CLC_FENCE(inverse * inverse);
-  doubleN p_8 = __clc_op_fma((doubleN)((double)0x1.7926ef019a3b6p-11L), z, (doubleN)((double)-0x1.6bb5de57c53e5p-9L));
-  doubleN remainder = __clc_op_fma(p_8, z, (doubleN)((double)0x1.55554da8c7e36p-4L));
+  doubleN p_8 = __clc_op_mad((doubleN)((double)0x1.7926ef019a3b6p-11L), z, (doubleN)((double)-0x1.6bb5de57c53e5p-9L));
+  doubleN remainder = __clc_op_mad(p_8, z, (doubleN)((double)0x1.55554da8c7e36p-4L));
   doubleN argument;
   doubleN factor = __clc_lgamma_row(a, n, &argument);
-  doubleN rest = CLC_SELECT(n > 3.0, __clc_op_fma(inverse, remainder, (double)0x1.d67f1c864beb5p-1L - a), CLC_FENCE(t * near_two));
-  return __clc_op_fma(factor, __clc_gamma_plain_logarithm(argument), rest);
+  doubleN rest = CLC_SELECT(n > 3.0, __clc_op_mad(inverse, remainder, (double)0x1.d67f1c864beb5p-1L - a), CLC_FENCE(t * near_two));
+  return __clc_op_mad(factor, __clc_for_floats_logarithm(argument), rest);
 }
 #endif
 

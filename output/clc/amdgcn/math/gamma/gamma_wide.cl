@@ -19,11 +19,13 @@
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
@@ -35,29 +37,29 @@ CLC_INLINE doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1) {
   const doubleN d_low = (double)0x1.1873d8912200cp-56L;
   const doubleN c = (double)0x1.b0ee6072093cep-2L;
   const doubleN c_low = (double)0x1.6cb90701fbfabp-58L;
-  doubleN p = __clc_op_fma((doubleN)((double)-0x1.22f198c19f322p-23L), t, (doubleN)((double)0x1.29c44e34e721bp-22L));
-  doubleN p_2 = __clc_op_fma(p, t, (doubleN)((double)-0x1.cc88c9867dec7p-22L));
-  doubleN p_3 = __clc_op_fma(p_2, t, (doubleN)((double)0x1.eecd7cd1f0354p-21L));
-  doubleN p_4 = __clc_op_fma(p_3, t, (doubleN)((double)-0x1.128cd6da56a07p-19L));
-  doubleN p_5 = __clc_op_fma(p_4, t, (doubleN)((double)0x1.2633fbde15333p-18L));
-  doubleN p_6 = __clc_op_fma(p_5, t, (doubleN)((double)-0x1.3cb278e0d6754p-17L));
-  doubleN p_7 = __clc_op_fma(p_6, t, (doubleN)((double)0x1.5807a183b8705p-16L));
-  doubleN p_8 = __clc_op_fma(p_7, t, (doubleN)((double)-0x1.78dea54c2b51bp-15L));
-  doubleN p_9 = __clc_op_fma(p_8, t, (doubleN)((double)0x1.a127d5d6e8e49p-14L));
-  doubleN p_10 = __clc_op_fma(p_9, t, (doubleN)((double)-0x1.d3fd4b3780ee3p-13L));
-  doubleN p_11 = __clc_op_fma(p_10, t, (doubleN)((double)0x1.0b36af47c6c84p-11L));
-  doubleN p_12 = __clc_op_fma(p_11, t, (doubleN)((double)-0x1.38ac5c2d7b9fep-10L));
-  doubleN p_13 = __clc_op_fma(p_12, t, (doubleN)((double)0x1.7add6eae21465p-9L));
-  doubleN p_14 = __clc_op_fma(p_13, t, (doubleN)((double)-0x1.e404fc218da2dp-8L));
-  doubleN p_15 = __clc_op_fma(p_14, t, (doubleN)((double)0x1.51322ac7d826cp-6L));
-  doubleN p_16 = __clc_op_fma(p_15, t, (doubleN)((double)-0x1.13e001a557609p-4L));
-  doubleN inner = __clc_op_fma(t, p_16, d);
-  doubleN inner_low = __clc_op_fma(t, p_16, d - inner) + d_low;
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.22f198c19f322p-23L), t, (doubleN)((double)0x1.29c44e34e721bp-22L));
+  doubleN p_2 = __clc_op_mad(p, t, (doubleN)((double)-0x1.cc88c9867dec7p-22L));
+  doubleN p_3 = __clc_op_mad(p_2, t, (doubleN)((double)0x1.eecd7cd1f0354p-21L));
+  doubleN p_4 = __clc_op_mad(p_3, t, (doubleN)((double)-0x1.128cd6da56a07p-19L));
+  doubleN p_5 = __clc_op_mad(p_4, t, (doubleN)((double)0x1.2633fbde15333p-18L));
+  doubleN p_6 = __clc_op_mad(p_5, t, (doubleN)((double)-0x1.3cb278e0d6754p-17L));
+  doubleN p_7 = __clc_op_mad(p_6, t, (doubleN)((double)0x1.5807a183b8705p-16L));
+  doubleN p_8 = __clc_op_mad(p_7, t, (doubleN)((double)-0x1.78dea54c2b51bp-15L));
+  doubleN p_9 = __clc_op_mad(p_8, t, (doubleN)((double)0x1.a127d5d6e8e49p-14L));
+  doubleN p_10 = __clc_op_mad(p_9, t, (doubleN)((double)-0x1.d3fd4b3780ee3p-13L));
+  doubleN p_11 = __clc_op_mad(p_10, t, (doubleN)((double)0x1.0b36af47c6c84p-11L));
+  doubleN p_12 = __clc_op_mad(p_11, t, (doubleN)((double)-0x1.38ac5c2d7b9fep-10L));
+  doubleN p_13 = __clc_op_mad(p_12, t, (doubleN)((double)0x1.7add6eae21465p-9L));
+  doubleN p_14 = __clc_op_mad(p_13, t, (doubleN)((double)-0x1.e404fc218da2dp-8L));
+  doubleN p_15 = __clc_op_mad(p_14, t, (doubleN)((double)0x1.51322ac7d826cp-6L));
+  doubleN p_16 = __clc_op_mad(p_15, t, (doubleN)((double)-0x1.13e001a557609p-4L));
+  doubleN inner = __clc_op_mad(t, p_16, d);
+  doubleN inner_low = __clc_op_mad(t, p_16, d - inner) + d_low;
   doubleN outer_low;
   doubleN outer = __clc_double_word_wide_horner_step(t, inner, inner_low, c, &outer_low);
   doubleN error;
-  doubleN high = __clc_double_word_two_product(t, outer, &error);
-  *out1 = __clc_op_fma(t, outer_low + c_low, error);
+  doubleN high = __clc_double_word_wide_product(t, outer, &error);
+  *out1 = __clc_op_mad(t, outer_low + c_low, error);
   return high;
 }
 
@@ -74,10 +76,10 @@ CLC_INLINE doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1) {
   doubleN log_low;
   doubleN log_high = __clc_gamma_wide_logarithm(argument, &log_low);
   // Only the argument of the first row is rounded.
-  doubleN argument_low = CLC_SELECT(n == 0.0, __clc_op_fma(a, a, a - argument), (doubleN)(0.0));
+  doubleN argument_low = CLC_SELECT(n == 0.0, __clc_op_wide_mad(a, a, a - argument), (doubleN)(0.0));
   doubleN error;
-  doubleN product = __clc_double_word_two_product(factor, log_high, &error);
-  doubleN product_low = __clc_op_fma(factor, __clc_op_fma(argument_low, inverse, log_low), error);
+  doubleN product = __clc_double_word_wide_product(factor, log_high, &error);
+  doubleN product_low = __clc_op_mad(factor, __clc_op_mad(argument_low, inverse, log_low), error);
   longN holds = n > 3.0;
   doubleN gamma_wide_stirling_rest_a_2;
   doubleN gamma_wide_stirling_rest_a = __clc_gamma_wide_stirling_rest(a, inverse, &gamma_wide_stirling_rest_a_2);

@@ -9,7 +9,6 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_lgamma_zeros_near
-#define CLC_OVERRIDE_lgamma_zeros_near_loose
 #include "../../../generic/math/gamma/lgamma_zeros.cl"
 
 #define CLC_BODY "../amdgcn/math/gamma/lgamma_zeros.cl"
@@ -19,7 +18,6 @@
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c0_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c10_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c11_f64(longN i);
@@ -44,10 +42,11 @@ CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_low4_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_z0_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_z1_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_z2_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL intN __clc_op_rounding_cast_i32_rtz(doubleN x);
 CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
 #endif
@@ -68,19 +67,19 @@ CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   doubleN c12 = __clc_op_lgamma_zeros_near_c12_f64(converted);
   doubleN c11 = __clc_op_lgamma_zeros_near_c11_f64(converted);
   doubleN c10 = __clc_op_lgamma_zeros_near_c10_f64(converted);
-  doubleN tail = __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, c15, c14), c13), c12), c11), c10);
+  doubleN tail = __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, c15, c14), c13), c12), c11), c10);
   doubleN c9 = __clc_op_lgamma_zeros_near_c9_f64(converted);
   doubleN c8 = __clc_op_lgamma_zeros_near_c8_f64(converted);
   doubleN c7 = __clc_op_lgamma_zeros_near_c7_f64(converted);
   doubleN c6 = __clc_op_lgamma_zeros_near_c6_f64(converted);
   doubleN c5 = __clc_op_lgamma_zeros_near_c5_f64(converted);
-  doubleN tail_2 = __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, tail, c9), c8), c7), c6), c5);
-  doubleN double_word_two_product_d_2;
-  doubleN double_word_two_product_d = __clc_double_word_two_product(d, tail_2, &double_word_two_product_d_2);
+  doubleN tail_2 = __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, tail, c9), c8), c7), c6), c5);
+  doubleN double_word_wide_product_d_2;
+  doubleN double_word_wide_product_d = __clc_double_word_wide_product(d, tail_2, &double_word_wide_product_d_2);
   doubleN c4 = __clc_op_lgamma_zeros_near_c4_f64(converted);
   doubleN low4 = __clc_op_lgamma_zeros_near_low4_f64(converted);
   doubleN p1;
-  doubleN p0 = __clc_double_word_dw_add(c4, low4, double_word_two_product_d, double_word_two_product_d_2, &p1);
+  doubleN p0 = __clc_double_word_dw_add(c4, low4, double_word_wide_product_d, double_word_wide_product_d_2, &p1);
   doubleN double_word_dw_mul_d_2;
   doubleN double_word_dw_mul_d = __clc_double_word_dw_mul(d, distance1, p0, p1, &double_word_dw_mul_d_2);
   doubleN c3 = __clc_op_lgamma_zeros_near_c3_f64(converted);
@@ -111,7 +110,7 @@ CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   doubleN sum = __clc_soft_float_two_sum((doubleN)(1.0), w, &sum_error);
   doubleN log_low;
   doubleN log = __clc_wide_log(sum, &log_low);
-  doubleN chosen = CLC_SELECT(__clc_op_fabs(w) < (double)0x1p-30L, w + __clc_op_fma(CLC_FENCE(-0.5 * w), w, w_low), log + (log_low + CLC_FENCE((sum_error + w_low) / sum)));
+  doubleN chosen = CLC_SELECT(__clc_op_fabs(w) < (double)0x1p-30L, w + __clc_op_mad(CLC_FENCE(-0.5 * w), w, w_low), log + (log_low + CLC_FENCE((sum_error + w_low) / sum)));
   return -chosen;
 }
 #endif

@@ -11,7 +11,6 @@
 #define CLC_OVERRIDE_tgamma_or_pole_f32
 #define CLC_OVERRIDE_tgamma_f16
 #define CLC_OVERRIDE_tgamma_f16_PUBLIC0
-#define CLC_OVERRIDE_tgamma_f32
 #include "../../../generic/math/gamma/tgamma.cl"
 
 #define CLC_BODY "../amdgcn/math/gamma/tgamma.cl"
@@ -21,12 +20,8 @@
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_floor(floatN x);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
-CLC_INTERNAL doubleN __clc_gamma_plain_exponential(doubleN x);
-CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
-CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
 CLC_INTERNAL floatN __clc_tgamma(floatN x);
 #endif
 
@@ -48,25 +43,6 @@ CLC_INTERNAL halfN __clc_tgamma(halfN x) {
 
 CLC_PUBLIC halfN tgamma(halfN x) {
   return __clc_tgamma(CLC_FENCE(x));
-}
-
-CLC_INTERNAL floatN __clc_tgamma(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_tgamma(x[lane]); }
-  return result;
-#else
-  doubleN a = CLC_CONVERT(__clc_op_min((floatN)(50.0f), __clc_op_fabs(x)), doubleN);
-  doubleN gamma = __clc_gamma_plain_exponential(__clc_plain_log_gamma(a));
-  intN is_rare = !(x >= 0x1p-34f);
-  floatN usual = CLC_CONVERT(gamma, floatN);
-  floatN in_doubles = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    floatN chosen = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, CLC_CONVERT(CLC_FENCE((double)0x1.921fb54442d18p+1L / CLC_FENCE(CLC_FENCE(a * __clc_gamma_plain_sine_pi(x)) * gamma)), floatN)), usual);
-    in_doubles = chosen;
-  }
-  return in_doubles;
-#endif
 }
 #endif
 

@@ -10,6 +10,8 @@
 
 #define CLC_OVERRIDE_acosh_f16
 #define CLC_OVERRIDE_acosh_f16_PUBLIC0
+#define CLC_OVERRIDE_acosh_f32
+#define CLC_OVERRIDE_acosh_f64
 #define CLC_OVERRIDE_asinh_f16
 #define CLC_OVERRIDE_asinh_f16_PUBLIC0
 #define CLC_OVERRIDE_atanh_f16
@@ -21,9 +23,27 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_inverse_hyperbolic_log_of_twice(floatN x);
+CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
+CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL floatN __clc_acosh(floatN x);
 CLC_INTERNAL floatN __clc_asinh(floatN x);
 CLC_INTERNAL floatN __clc_atanh(floatN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_inverse_hyperbolic_log_of_twice(doubleN x);
+CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
+#endif
 
 CLC_INTERNAL halfN __clc_acosh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -38,6 +58,80 @@ CLC_INTERNAL halfN __clc_acosh(halfN x) {
 CLC_PUBLIC halfN acosh(halfN x) {
   return __clc_acosh(CLC_FENCE(x));
 }
+
+CLC_INTERNAL floatN __clc_acosh(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_acosh(x[lane]); }
+  return result;
+#else
+  intN is_rare = !((x > 1.0f) & (x < 0x1p+63f));
+  floatN square = __clc_op_fma(x, x, (floatN)(-1.0f));
+  floatN product_error;
+  floatN product = __clc_double_word_two_product(x, x, &product_error);
+  floatN root_rest;
+  floatN root = __clc_double_word_dw_sqrt(square, product - 1.0f - square + product_error, &root_rest);
+  floatN error;
+  floatN t = __clc_double_word_fast_two_sum(root, x - 1.0f, &error);
+  floatN sum = 1.0f + t;
+  floatN log_reduced_sum;
+  floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
+  uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
+  floatN scale = CLC_AS(0x7f000000u - power, floatN);
+  floatN difference = scale - 1.0f;
+  floatN f = __clc_op_mad(t, scale, difference);
+  floatN tail;
+  floatN head = __clc_log_near_one_parts(f, &tail);
+  floatN lack = __clc_op_mad(error + root_rest, scale, __clc_op_mad(t, scale, difference - f));
+  floatN slope = __clc_op_mad(head, __clc_op_mad(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
+  floatN error_2;
+  floatN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error_2);
+  floatN of_sum = sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
+  floatN value = of_sum;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0f, (floatN)(0.0f), CLC_SELECT(x < 1.0f, (floatN)(CLC_AS(0x7fc00000, float)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
+  }
+  return value;
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_acosh(x[lane]); }
+  return result;
+#else
+  longN is_rare = !((x > 1.0) & (x < (double)0x1p+511L));
+  doubleN square = __clc_op_fma(x, x, (doubleN)(-1.0));
+  doubleN product_error;
+  doubleN product = __clc_double_word_two_product(x, x, &product_error);
+  doubleN root_rest;
+  doubleN root = __clc_double_word_dw_sqrt(square, product - 1.0 - square + product_error, &root_rest);
+  doubleN error;
+  doubleN t = __clc_double_word_fast_two_sum(root, x - 1.0, &error);
+  doubleN sum = 1.0 + t;
+  doubleN log_reduced_sum;
+  doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
+  ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
+  doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
+  doubleN difference = scale - 1.0;
+  doubleN f = __clc_op_mad(t, scale, difference);
+  doubleN tail;
+  doubleN head = __clc_log_near_one_parts(f, &tail);
+  doubleN lack = __clc_op_mad(error + root_rest, scale, __clc_op_mad(t, scale, difference - f));
+  doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
+  doubleN error_2;
+  doubleN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error_2);
+  doubleN of_sum = sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
+  doubleN value = of_sum;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0, (doubleN)(0.0), CLC_SELECT(x < 1.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
+  }
+  return value;
+#endif
+}
+#endif
 
 CLC_INTERNAL halfN __clc_asinh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1

@@ -10,8 +10,12 @@
 
 #define CLC_OVERRIDE_cosh_f16
 #define CLC_OVERRIDE_cosh_f16_PUBLIC0
+#define CLC_OVERRIDE_cosh_f32
+#define CLC_OVERRIDE_cosh_f64
 #define CLC_OVERRIDE_sinh_f16
 #define CLC_OVERRIDE_sinh_f16_PUBLIC0
+#define CLC_OVERRIDE_sinh_f32
+#define CLC_OVERRIDE_sinh_f64
 #include "../../../generic/math/hyperbolic/sinh_cosh.cl"
 
 #define CLC_BODY "../amdgcn/math/hyperbolic/sinh_cosh.cl"
@@ -19,8 +23,20 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_sinh_cosh_huge(floatN x);
 CLC_INTERNAL floatN __clc_cosh(floatN x);
 CLC_INTERNAL floatN __clc_sinh(floatN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_sinh_cosh_huge(doubleN x);
+#endif
 
 CLC_INTERNAL halfN __clc_cosh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -36,6 +52,86 @@ CLC_PUBLIC halfN cosh(halfN x) {
   return __clc_cosh(CLC_FENCE(x));
 }
 
+CLC_INTERNAL floatN __clc_cosh(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_cosh(x[lane]); }
+  return result;
+#else
+  floatN x_2 = __clc_op_fabs(x);
+  intN is_rare = !(__clc_op_fabs(x_2) < 0x1.5a92d6p+6f);
+  floatN shifted = __clc_op_mad(x_2, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN k = shifted - 0x1.8p+23f;
+  uintN field = CLC_AS(shifted, uintN) << 23u;
+  floatN large = CLC_AS(0x3f000000u + field, floatN);
+  floatN small = CLC_AS(0x3f000000u - field, floatN);
+  floatN sum = large + small;
+  floatN kept = sum - large;
+  floatN b = large - kept;
+  floatN high = __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x_2);
+  floatN low = CLC_FENCE(k * 0x1.05c61p-29f);
+  floatN z = CLC_FENCE(high * high);
+  floatN p = __clc_op_mad((floatN)(0x1.6d4f1p-10f), z, (floatN)(0x1.5554e6p-5f));
+  floatN c = __clc_op_mad(p, z, (floatN)(0.5f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.a2e328p-13f), z, (floatN)(0x1.110fbep-7f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(0x1.555556p-3f));
+  floatN w = __clc_op_mad(sum, c, CLC_FENCE(CLC_FENCE(b * high) * s));
+  floatN head = __clc_op_mad(b, high, sum);
+  floatN lost = small - kept;
+  floatN error = __clc_op_wide_mad(b, high, sum - head) + __clc_op_mad(-lost, high, lost);
+  floatN slope = __clc_op_mad(z, w, __clc_op_mad(sum, high, b));
+  floatN compensated = head + __clc_op_mad(z, w, __clc_op_mad(low, slope, error));
+  floatN half_sum = compensated;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
+  }
+  return half_sum;
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_cosh(x[lane]); }
+  return result;
+#else
+  doubleN x_2 = __clc_op_fabs(x);
+  longN is_rare = !(__clc_op_fabs(x_2) < (double)0x1.61da04cbafe44p+9L);
+  doubleN shifted = __clc_op_mad(x_2, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
+  ulongN field = CLC_AS(shifted, ulongN) << 52UL;
+  doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
+  doubleN small = CLC_AS(0x3fe0000000000000UL - field, doubleN);
+  doubleN sum = large + small;
+  doubleN kept = sum - large;
+  doubleN b = large - kept;
+  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x_2);
+  doubleN low = CLC_FENCE(k * (double)-0x1.abc9e3b39803fp-56L);
+  doubleN z = CLC_FENCE(high * high);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.28b1bc994cfacp-22L), z, (doubleN)((double)0x1.a01995006e57fp-16L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.6c16c1863e018p-10L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.555555554fd67p-5L));
+  doubleN c = __clc_op_mad(p_3, z, (doubleN)((double)0x1.000000000000cp-1L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.af5ffb55c7acep-26L), z, (doubleN)((double)0x1.71ddf7acaa727p-19L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.a01a01b0211e9p-13L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)0x1.111111110f629p-7L));
+  doubleN s = __clc_op_mad(p_6, z, (doubleN)((double)0x1.5555555555559p-3L));
+  doubleN w = __clc_op_mad(sum, c, CLC_FENCE(CLC_FENCE(b * high) * s));
+  doubleN head = __clc_op_mad(b, high, sum);
+  doubleN lost = small - kept;
+  doubleN error = __clc_op_wide_mad(b, high, sum - head) + __clc_op_mad(-lost, high, lost);
+  doubleN slope = __clc_op_mad(z, w, __clc_op_mad(sum, high, b));
+  doubleN compensated = head + __clc_op_mad(z, w, __clc_op_mad(low, slope, error));
+  doubleN half_sum = compensated;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
+  }
+  return half_sum;
+#endif
+}
+#endif
+
 CLC_INTERNAL halfN __clc_sinh(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -49,5 +145,85 @@ CLC_INTERNAL halfN __clc_sinh(halfN x) {
 CLC_PUBLIC halfN sinh(halfN x) {
   return __clc_sinh(CLC_FENCE(x));
 }
+
+CLC_INTERNAL floatN __clc_sinh(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_sinh(x[lane]); }
+  return result;
+#else
+  floatN x_2 = __clc_op_fabs(x);
+  intN is_rare = !(__clc_op_fabs(x_2) < 0x1.5a92d6p+6f);
+  floatN shifted = __clc_op_mad(x_2, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN k = shifted - 0x1.8p+23f;
+  uintN field = CLC_AS(shifted, uintN) << 23u;
+  floatN large = CLC_AS(0x3f000000u + field, floatN);
+  floatN small = CLC_AS(0x3f000000u - field, floatN);
+  floatN sum = large + small;
+  floatN kept = sum - large;
+  floatN a = large - kept;
+  floatN high = __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x_2);
+  floatN low = CLC_FENCE(k * 0x1.05c61p-29f);
+  floatN z = CLC_FENCE(high * high);
+  floatN p = __clc_op_mad((floatN)(0x1.6d4f1p-10f), z, (floatN)(0x1.5554e6p-5f));
+  floatN c = __clc_op_mad(p, z, (floatN)(0.5f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.a2e328p-13f), z, (floatN)(0x1.110fbep-7f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(0x1.555556p-3f));
+  floatN w = __clc_op_mad(a, c, CLC_FENCE(CLC_FENCE(sum * high) * s));
+  floatN head = __clc_op_mad(sum, high, a);
+  floatN lost = kept - small;
+  floatN error = __clc_op_wide_mad(sum, high, a - head) + __clc_op_mad(-lost, high, lost);
+  floatN slope = __clc_op_mad(z, w, __clc_op_mad(a, high, sum));
+  floatN compensated = head + __clc_op_mad(z, w, __clc_op_mad(low, slope, error));
+  floatN half_sum = compensated;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
+  }
+  return __clc_op_copysign(half_sum, x);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sinh(x[lane]); }
+  return result;
+#else
+  doubleN x_2 = __clc_op_fabs(x);
+  longN is_rare = !(__clc_op_fabs(x_2) < (double)0x1.61da04cbafe44p+9L);
+  doubleN shifted = __clc_op_mad(x_2, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
+  ulongN field = CLC_AS(shifted, ulongN) << 52UL;
+  doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
+  doubleN small = CLC_AS(0x3fe0000000000000UL - field, doubleN);
+  doubleN sum = large + small;
+  doubleN kept = sum - large;
+  doubleN a = large - kept;
+  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x_2);
+  doubleN low = CLC_FENCE(k * (double)-0x1.abc9e3b39803fp-56L);
+  doubleN z = CLC_FENCE(high * high);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.28b1bc994cfacp-22L), z, (doubleN)((double)0x1.a01995006e57fp-16L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.6c16c1863e018p-10L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.555555554fd67p-5L));
+  doubleN c = __clc_op_mad(p_3, z, (doubleN)((double)0x1.000000000000cp-1L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.af5ffb55c7acep-26L), z, (doubleN)((double)0x1.71ddf7acaa727p-19L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.a01a01b0211e9p-13L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)0x1.111111110f629p-7L));
+  doubleN s = __clc_op_mad(p_6, z, (doubleN)((double)0x1.5555555555559p-3L));
+  doubleN w = __clc_op_mad(a, c, CLC_FENCE(CLC_FENCE(sum * high) * s));
+  doubleN head = __clc_op_mad(sum, high, a);
+  doubleN lost = kept - small;
+  doubleN error = __clc_op_wide_mad(sum, high, a - head) + __clc_op_mad(-lost, high, lost);
+  doubleN slope = __clc_op_mad(z, w, __clc_op_mad(a, high, sum));
+  doubleN compensated = head + __clc_op_mad(z, w, __clc_op_mad(low, slope, error));
+  doubleN half_sum = compensated;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
+  }
+  return __clc_op_copysign(half_sum, x);
+#endif
+}
+#endif
 
 #endif

@@ -29,6 +29,8 @@
 
 CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_acos(floatN x);
@@ -37,7 +39,9 @@ CLC_INTERNAL floatN __clc_asin(floatN x);
 CLC_INTERNAL floatN __clc_asinpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
 #endif
@@ -45,95 +49,95 @@ CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0
 // Gives n·π/2 + m·asin s. Past 1, the root is NaN.
 CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
+  floatN z = CLC_SELECT(outer, __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
   floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
   floatN s = CLC_FENCE(z * y);
   floatN h = CLC_FENCE(0.5f * y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
   floatN s_2 = CLC_SELECT(outer, root, size);
-  floatN p = __clc_op_fma((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.748a2ap-5f));
-  floatN p_3 = __clc_op_fma(p_2, z, (floatN)(0x1.33016ap-4f));
-  floatN p_4 = __clc_op_fma(p_3, z, (floatN)(0x1.5555cap-3f));
+  floatN p = __clc_op_mad((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.748a2ap-5f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(0x1.33016ap-4f));
+  floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.5555cap-3f));
   floatN high = CLC_FENCE(m * s_2);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_2, s_2, z)) * inverse), (floatN)(0.0f));
-  return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
+  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s_2, s_2, z)) * inverse), (floatN)(0.0f));
+  return __clc_angle_of_double_word(n, high, __clc_op_mad(CLC_FENCE(high * z), p_4, low));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
-  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN y = __clc_op_seed_rsqrt(z + (double)0x1p-1022L);
   doubleN s = CLC_FENCE(z * y);
   doubleN h = CLC_FENCE(0.5 * y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
   doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.e1a2289c4bd75p-9L));
-  doubleN p_4 = __clc_op_fma(p_3, z, (doubleN)((double)0x1.6186421c14b6dp-7L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)0x1.75784e52e62fp-7L));
-  doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)0x1.ca212e2abb053p-7L));
-  doubleN p_7 = __clc_op_fma(p_6, z, (doubleN)((double)0x1.1c49dedbe75a9p-6L));
-  doubleN p_8 = __clc_op_fma(p_7, z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
-  doubleN p_9 = __clc_op_fma(p_8, z, (doubleN)((double)0x1.f1c71a8bf3a29p-6L));
-  doubleN p_10 = __clc_op_fma(p_9, z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
-  doubleN p_11 = __clc_op_fma(p_10, z, (doubleN)((double)0x1.333333332df2p-4L));
-  doubleN p_12 = __clc_op_fma(p_11, z, (doubleN)((double)0x1.5555555555578p-3L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.e1a2289c4bd75p-9L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)0x1.6186421c14b6dp-7L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.75784e52e62fp-7L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)0x1.ca212e2abb053p-7L));
+  doubleN p_7 = __clc_op_mad(p_6, z, (doubleN)((double)0x1.1c49dedbe75a9p-6L));
+  doubleN p_8 = __clc_op_mad(p_7, z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
+  doubleN p_9 = __clc_op_mad(p_8, z, (doubleN)((double)0x1.f1c71a8bf3a29p-6L));
+  doubleN p_10 = __clc_op_mad(p_9, z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
+  doubleN p_11 = __clc_op_mad(p_10, z, (doubleN)((double)0x1.333333332df2p-4L));
+  doubleN p_12 = __clc_op_mad(p_11, z, (doubleN)((double)0x1.5555555555578p-3L));
   doubleN high = CLC_FENCE(m * s_3);
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_3, s_3, z)) * inverse), (doubleN)(0.0));
-  return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
+  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s_3, s_3, z)) * inverse), (doubleN)(0.0));
+  return __clc_angle_of_double_word(n, high, __clc_op_mad(CLC_FENCE(high * z), p_12, low));
 }
 #endif
 
 CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
-  floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
+  floatN z = CLC_SELECT(outer, __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
   floatN y = __clc_op_approx_rsqrt(z + 0x1p-126f);
   floatN s = CLC_FENCE(z * y);
   floatN h = CLC_FENCE(0.5f * y);
   floatN root = __clc_op_fma(__clc_op_fma(-s, s, z), h, s);
   floatN s_2 = CLC_SELECT(outer, root, size);
-  floatN p = __clc_op_fma((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.748a2ap-5f));
-  floatN p_3 = __clc_op_fma(p_2, z, (floatN)(0x1.33016ap-4f));
-  floatN p_4 = __clc_op_fma(p_3, z, (floatN)(0x1.5555cap-3f));
+  floatN p = __clc_op_mad((floatN)(0x1.59cc6p-5f), z, (floatN)(0x1.8bb55ep-6f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.748a2ap-5f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(0x1.33016ap-4f));
+  floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.5555cap-3f));
   floatN high = CLC_FENCE(m * s_2);
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s_2, uintN), floatN);
-  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_2, s_2, z)) * inverse), (floatN)(0.0f));
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
+  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s_2, s_2, z)) * inverse), (floatN)(0.0f));
+  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_mad(CLC_FENCE(high * z), p_4, low));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
-  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN y = __clc_op_seed_rsqrt(z + (double)0x1p-1022L);
   doubleN s = CLC_FENCE(z * y);
   doubleN h = CLC_FENCE(0.5 * y);
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, z), h, s_2);
   doubleN s_3 = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.e1a2289c4bd75p-9L));
-  doubleN p_4 = __clc_op_fma(p_3, z, (doubleN)((double)0x1.6186421c14b6dp-7L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)0x1.75784e52e62fp-7L));
-  doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)0x1.ca212e2abb053p-7L));
-  doubleN p_7 = __clc_op_fma(p_6, z, (doubleN)((double)0x1.1c49dedbe75a9p-6L));
-  doubleN p_8 = __clc_op_fma(p_7, z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
-  doubleN p_9 = __clc_op_fma(p_8, z, (doubleN)((double)0x1.f1c71a8bf3a29p-6L));
-  doubleN p_10 = __clc_op_fma(p_9, z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
-  doubleN p_11 = __clc_op_fma(p_10, z, (doubleN)((double)0x1.333333332df2p-4L));
-  doubleN p_12 = __clc_op_fma(p_11, z, (doubleN)((double)0x1.5555555555578p-3L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.0bd9a9f092168p-5L), z, (doubleN)((double)-0x1.59d561f504ca1p-6L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.e1a2289c4bd75p-9L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)0x1.6186421c14b6dp-7L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.75784e52e62fp-7L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)0x1.ca212e2abb053p-7L));
+  doubleN p_7 = __clc_op_mad(p_6, z, (doubleN)((double)0x1.1c49dedbe75a9p-6L));
+  doubleN p_8 = __clc_op_mad(p_7, z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
+  doubleN p_9 = __clc_op_mad(p_8, z, (doubleN)((double)0x1.f1c71a8bf3a29p-6L));
+  doubleN p_10 = __clc_op_mad(p_9, z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
+  doubleN p_11 = __clc_op_mad(p_10, z, (doubleN)((double)0x1.333333332df2p-4L));
+  doubleN p_12 = __clc_op_mad(p_11, z, (doubleN)((double)0x1.5555555555578p-3L));
   doubleN high = CLC_FENCE(m * s_3);
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s_3, ulongN), doubleN);
-  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s_3, s_3, z)) * inverse), (doubleN)(0.0));
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
+  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s_3, s_3, z)) * inverse), (doubleN)(0.0));
+  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_mad(CLC_FENCE(high * z), p_12, low));
 }
 #endif
 

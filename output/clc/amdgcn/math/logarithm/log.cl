@@ -13,7 +13,6 @@
 #define CLC_OVERRIDE_log_near_one_parts_f64
 #define CLC_OVERRIDE_log_normal_f32
 #define CLC_OVERRIDE_log_normal_f64
-#define CLC_OVERRIDE_log_reduced_loose_f64
 #define CLC_OVERRIDE_log_f16
 #define CLC_OVERRIDE_log_f16_PUBLIC0
 #include "../../../generic/math/logarithm/log.cl"
@@ -24,36 +23,39 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL floatN __clc_log(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 #endif
 
+// Gives ln(1 + f) in one word.
 CLC_INLINE floatN __clc_log_near_one(floatN f) {
-  floatN p = __clc_op_fma((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
-  floatN p_2 = __clc_op_fma(p, f, (floatN)(0x1.317c98p-3f));
-  floatN p_3 = __clc_op_fma(p_2, f, (floatN)(-0x1.535c32p-3f));
-  floatN p_4 = __clc_op_fma(p_3, f, (floatN)(0x1.98d3a2p-3f));
-  floatN p_5 = __clc_op_fma(p_4, f, (floatN)(-0x1.0004a8p-2f));
-  floatN p_6 = __clc_op_fma(p_5, f, (floatN)(0x1.5556fp-2f));
-  floatN p_7 = __clc_op_fma(p_6, f, (floatN)(-0x1.fffffap-2f));
-  return __clc_op_fma(CLC_FENCE(f * f), p_7, f);
+  floatN p = __clc_op_mad((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.317c98p-3f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.535c32p-3f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.98d3a2p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.0004a8p-2f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.5556fp-2f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.fffffap-2f));
+  return __clc_op_mad(CLC_FENCE(f * f), p_7, f);
 }
 
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN minus_half = CLC_FENCE(f * -0.5f);
   floatN head = __clc_op_fma(minus_half, f, f);
-  floatN p = __clc_op_fma((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
-  floatN p_2 = __clc_op_fma(p, f, (floatN)(0x1.e6c008p-4f));
-  floatN p_3 = __clc_op_fma(p_2, f, (floatN)(-0x1.fc28c8p-4f));
-  floatN p_4 = __clc_op_fma(p_3, f, (floatN)(0x1.233ba2p-3f));
-  floatN p_5 = __clc_op_fma(p_4, f, (floatN)(-0x1.555c44p-3f));
-  floatN p_6 = __clc_op_fma(p_5, f, (floatN)(0x1.99a476p-3f));
-  floatN p_7 = __clc_op_fma(p_6, f, (floatN)(-0x1.000006p-2f));
-  *out1 = __clc_op_fma(CLC_FENCE(CLC_FENCE(f * f) * f), __clc_op_fma(p_7, f, (floatN)(0x1.555548p-2f)), __clc_op_fma(minus_half, f, f - head));
+  floatN p = __clc_op_mad((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.e6c008p-4f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.fc28c8p-4f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.233ba2p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.555c44p-3f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.99a476p-3f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.000006p-2f));
+  *out1 = __clc_op_fma(CLC_FENCE(CLC_FENCE(f * f) * f), __clc_op_mad(p_7, f, (floatN)(0x1.555548p-2f)), __clc_op_fma(minus_half, f, f - head));
   return head;
 }
 
@@ -65,14 +67,14 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
   doubleN e = __clc_op_fma(-b, y, (doubleN)(1.0));
   doubleN s = CLC_FENCE(f * __clc_op_fma(y, __clc_op_fma(e, e, e), y));
   doubleN z = CLC_FENCE(s * s);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.2f03a907f6202p-3L), z, (doubleN)((double)0x1.39a1ea62f5904p-3L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)0x1.74663cdec9b34p-3L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.c71c521490786p-3L));
-  doubleN p_4 = __clc_op_fma(p_3, z, (doubleN)((double)0x1.24924941e1151p-2L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)0x1.999999997ff1cp-2L));
-  doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)0x1.5555555555592p-1L));
-  doubleN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (doubleN)(-2.0), f));
-  *out1 = __clc_op_fma(s, __clc_op_fma(z, p_6, -residual), residual);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.2f03a907f6202p-3L), z, (doubleN)((double)0x1.39a1ea62f5904p-3L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.74663cdec9b34p-3L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.c71c521490786p-3L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)0x1.24924941e1151p-2L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.999999997ff1cp-2L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)0x1.5555555555592p-1L));
+  doubleN residual = __clc_op_mad(-s, f, __clc_op_mad(s, (doubleN)(-2.0), f));
+  *out1 = __clc_op_mad(s, __clc_op_mad(z, p_6, -residual), residual);
   return CLC_FENCE(s + s);
 }
 #endif
@@ -80,15 +82,15 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  floatN p = __clc_op_fma((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
-  floatN p_2 = __clc_op_fma(p, f, (floatN)(0x1.e6c008p-4f));
-  floatN p_3 = __clc_op_fma(p_2, f, (floatN)(-0x1.fc28c8p-4f));
-  floatN p_4 = __clc_op_fma(p_3, f, (floatN)(0x1.233ba2p-3f));
-  floatN p_5 = __clc_op_fma(p_4, f, (floatN)(-0x1.555c44p-3f));
-  floatN p_6 = __clc_op_fma(p_5, f, (floatN)(0x1.99a476p-3f));
-  floatN p_7 = __clc_op_fma(p_6, f, (floatN)(-0x1.000006p-2f));
-  floatN rest = f + __clc_op_fma(CLC_FENCE(f * f), __clc_op_fma(f, __clc_op_fma(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-20f));
-  return __clc_op_fma(k, (floatN)(0x1.62e4p-1f), rest);
+  floatN p = __clc_op_mad((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.e6c008p-4f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.fc28c8p-4f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.233ba2p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.555c44p-3f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.99a476p-3f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.000006p-2f));
+  floatN rest = f + __clc_op_fma(CLC_FENCE(f * f), __clc_op_fma(f, __clc_op_mad(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-20f));
+  return __clc_op_mad(k, (floatN)(0x1.62e4p-1f), rest);
 }
 
 #if defined(cl_khr_fp64)
@@ -101,16 +103,16 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN e = __clc_op_fma(-b, y, (doubleN)(1.0));
   doubleN s = CLC_FENCE(f * __clc_op_fma(y, __clc_op_fma(e, e, e), y));
   doubleN z = CLC_FENCE(s * s);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.2f03a907f6202p-3L), z, (doubleN)((double)0x1.39a1ea62f5904p-3L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)0x1.74663cdec9b34p-3L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.c71c521490786p-3L));
-  doubleN p_4 = __clc_op_fma(p_3, z, (doubleN)((double)0x1.24924941e1151p-2L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)0x1.999999997ff1cp-2L));
-  doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)0x1.5555555555592p-1L));
-  doubleN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (doubleN)(-2.0), f));
-  doubleN rest = __clc_op_fma(s, (doubleN)(2.0), __clc_op_fma(s, __clc_op_fma(z, p_6, -residual), __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.2f03a907f6202p-3L), z, (doubleN)((double)0x1.39a1ea62f5904p-3L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.74663cdec9b34p-3L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.c71c521490786p-3L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)0x1.24924941e1151p-2L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.999999997ff1cp-2L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)0x1.5555555555592p-1L));
+  doubleN residual = __clc_op_mad(-s, f, __clc_op_mad(s, (doubleN)(-2.0), f));
+  doubleN rest = __clc_op_mad(s, (doubleN)(2.0), __clc_op_mad(s, __clc_op_mad(z, p_6, -residual), __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
   // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
-  return __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), rest);
+  return __clc_op_mad(k, (doubleN)((double)0x1.62e42fefa38p-1L), rest);
 }
 #endif
 

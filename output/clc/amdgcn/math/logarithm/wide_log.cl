@@ -8,10 +8,7 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_wide_log_by_atanh_f32
 #define CLC_OVERRIDE_wide_log_by_atanh_f64
-#define CLC_OVERRIDE_wide_log_by_atanh_loose_f64
-#define CLC_OVERRIDE_wide_log_loose_f64
 #include "../../../generic/math/logarithm/wide_log.cl"
 
 #define CLC_BODY "../amdgcn/math/logarithm/wide_log.cl"
@@ -20,37 +17,44 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
+// Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
 CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1) {
   const floatN third_high = 0x1.555556p-1f;
   const floatN third_low = -0x1.555556p-26f;
+  // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
   floatN s = CLC_FENCE(f * __clc_op_approx_recip(f + 2.0f));
-  floatN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (floatN)(-2.0f), f));
-  floatN p = __clc_op_fma((floatN)(-0x1.07c4eep+0f), s, (floatN)(0x1.07c636p+0f));
-  floatN p_2 = __clc_op_fma(p, s, (floatN)(-0x1.fff146p-1f));
-  floatN slope = __clc_op_fma(p_2, s, (floatN)(0x1.fff13ap-1f));
+  floatN residual = __clc_op_wide_mad(-s, f, __clc_op_mad(s, (floatN)(-2.0f), f));
+  floatN p = __clc_op_mad((floatN)(-0x1.07c4eep+0f), s, (floatN)(0x1.07c636p+0f));
+  floatN p_2 = __clc_op_mad(p, s, (floatN)(-0x1.fff146p-1f));
+  floatN slope = __clc_op_mad(p_2, s, (floatN)(0x1.fff13ap-1f));
+  // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
+  // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   floatN z_low;
-  floatN z = __clc_double_word_two_product(s, s, &z_low);
-  floatN p_3 = __clc_op_fma((floatN)(0x1.dfa254p-3f), z, (floatN)(0x1.24527cp-2f));
-  floatN q = __clc_op_fma(p_3, z, (floatN)(0x1.999ap-2f));
-  floatN b = __clc_op_fma(z, q, third_high);
-  floatN b_low = __clc_op_fma(z, q, third_high - b) + __clc_op_fma(z_low, q, third_low);
+  floatN z = __clc_double_word_wide_product(s, s, &z_low);
+  floatN p_3 = __clc_op_mad((floatN)(0x1.dfa254p-3f), z, (floatN)(0x1.24527cp-2f));
+  floatN q = __clc_op_mad(p_3, z, (floatN)(0x1.999ap-2f));
+  floatN b = __clc_op_mad(z, q, third_high);
+  floatN b_low = __clc_op_mad(z, q, third_high - b) + __clc_op_mad(z_low, q, third_low);
   floatN cube_error;
-  floatN cube = __clc_double_word_two_product(s, z, &cube_error);
+  floatN cube = __clc_double_word_wide_product(s, z, &cube_error);
   floatN error;
   floatN log_m = __clc_double_word_wide_horner_step(cube, b, b_low, CLC_FENCE(s + s), &error);
-  floatN log_m_low = __clc_op_fma(__clc_op_fma(s, z_low, cube_error), b, __clc_op_fma(residual, slope, error));
+  floatN log_m_low = __clc_op_mad(__clc_op_mad(s, z_low, cube_error), b, __clc_op_mad(residual, slope, error));
   floatN double_word_dw_fast_add_2;
   floatN double_word_dw_fast_add = __clc_double_word_dw_fast_add(CLC_FENCE(k * 0x1.62e4p-1f), CLC_FENCE(k * 0x1.7f7d1cp-20f), log_m, log_m_low, &double_word_dw_fast_add_2);
   *out1 = double_word_dw_fast_add_2;
@@ -67,29 +71,29 @@ CLC_INLINE doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN
   doubleN y = __clc_op_seed_recip(b_2);
   doubleN e = __clc_op_fma(-b_2, y, (doubleN)(1.0));
   doubleN s = CLC_FENCE(f * __clc_op_fma(y, __clc_op_fma(e, e, e), y));
-  doubleN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (doubleN)(-2.0), f));
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.09c1433eed753p+0L), s, (doubleN)((double)-0x1.09c1433eed78bp+0L));
-  doubleN p_2 = __clc_op_fma(p, s, (doubleN)((double)0x1.ffdac906279a1p-1L));
-  doubleN p_3 = __clc_op_fma(p_2, s, (doubleN)((double)-0x1.ffdac906279a1p-1L));
-  doubleN slope = __clc_op_fma(p_3, s, (doubleN)(1.0));
+  doubleN residual = __clc_op_wide_mad(-s, f, __clc_op_mad(s, (doubleN)(-2.0), f));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.09c1433eed753p+0L), s, (doubleN)((double)-0x1.09c1433eed78bp+0L));
+  doubleN p_2 = __clc_op_mad(p, s, (doubleN)((double)0x1.ffdac906279a1p-1L));
+  doubleN p_3 = __clc_op_mad(p_2, s, (doubleN)((double)-0x1.ffdac906279a1p-1L));
+  doubleN slope = __clc_op_mad(p_3, s, (doubleN)(1.0));
   // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
   doubleN z_low;
-  doubleN z = __clc_double_word_two_product(s, s, &z_low);
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.eac5a7e15549ap-4L), z, (doubleN)((double)0x1.de3d72ce4fdaep-4L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)0x1.11206f231f74dp-3L));
-  doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)0x1.3b1364c97cdb8p-3L));
-  doubleN p_7 = __clc_op_fma(p_6, z, (doubleN)((double)0x1.745d18295611cp-3L));
-  doubleN p_8 = __clc_op_fma(p_7, z, (doubleN)((double)0x1.c71c71c5968ffp-3L));
-  doubleN p_9 = __clc_op_fma(p_8, z, (doubleN)((double)0x1.2492492492f51p-2L));
-  doubleN q = __clc_op_fma(p_9, z, (doubleN)((double)0x1.9999999999996p-2L));
-  doubleN b = __clc_op_fma(z, q, third_high);
-  doubleN b_low = __clc_op_fma(z, q, third_high - b) + __clc_op_fma(z_low, q, third_low);
+  doubleN z = __clc_double_word_wide_product(s, s, &z_low);
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.eac5a7e15549ap-4L), z, (doubleN)((double)0x1.de3d72ce4fdaep-4L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.11206f231f74dp-3L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)0x1.3b1364c97cdb8p-3L));
+  doubleN p_7 = __clc_op_mad(p_6, z, (doubleN)((double)0x1.745d18295611cp-3L));
+  doubleN p_8 = __clc_op_mad(p_7, z, (doubleN)((double)0x1.c71c71c5968ffp-3L));
+  doubleN p_9 = __clc_op_mad(p_8, z, (doubleN)((double)0x1.2492492492f51p-2L));
+  doubleN q = __clc_op_mad(p_9, z, (doubleN)((double)0x1.9999999999996p-2L));
+  doubleN b = __clc_op_mad(z, q, third_high);
+  doubleN b_low = __clc_op_mad(z, q, third_high - b) + __clc_op_mad(z_low, q, third_low);
   doubleN cube_error;
-  doubleN cube = __clc_double_word_two_product(s, z, &cube_error);
+  doubleN cube = __clc_double_word_wide_product(s, z, &cube_error);
   doubleN error;
   doubleN log_m = __clc_double_word_wide_horner_step(cube, b, b_low, CLC_FENCE(s + s), &error);
-  doubleN log_m_low = __clc_op_fma(__clc_op_fma(s, z_low, cube_error), b, __clc_op_fma(residual, slope, error));
+  doubleN log_m_low = __clc_op_mad(__clc_op_mad(s, z_low, cube_error), b, __clc_op_mad(residual, slope, error));
   doubleN double_word_dw_fast_add_2;
   doubleN double_word_dw_fast_add = __clc_double_word_dw_fast_add(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), CLC_FENCE(k * (double)0x1.ef35793c7673p-45L), log_m, log_m_low, &double_word_dw_fast_add_2);
   *out1 = double_word_dw_fast_add_2;

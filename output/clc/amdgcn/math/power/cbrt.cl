@@ -10,8 +10,12 @@
 
 #define CLC_OVERRIDE_cbrt_normal_f32
 #define CLC_OVERRIDE_cbrt_normal_f64
+#define CLC_OVERRIDE_cbrt_special_f32
+#define CLC_OVERRIDE_cbrt_special_f64
 #define CLC_OVERRIDE_cbrt_f16
 #define CLC_OVERRIDE_cbrt_f16_PUBLIC0
+#define CLC_OVERRIDE_cbrt_f32
+#define CLC_OVERRIDE_cbrt_f64
 #include "../../../generic/math/power/cbrt.cl"
 
 #define CLC_BODY "../amdgcn/math/power/cbrt.cl"
@@ -22,23 +26,23 @@
 CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_log2(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_cbrt(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
 CLC_INLINE floatN __clc_cbrt_normal(floatN x) {
   floatN w = __clc_op_approx_exp2(CLC_FENCE(__clc_op_approx_log2(__clc_op_fabs(x)) * -0x1.555556p-1f));
   floatN y = CLC_FENCE(x * w);
   floatN square_error;
-  floatN square = __clc_double_word_two_product(y, y, &square_error);
-  floatN rough = __clc_op_fma(-square, y, x);
-  floatN residual = __clc_op_fma(-square_error, y, rough);
-  return __clc_op_fma(residual, CLC_FENCE(w * 0x1.555556p-2f), y);
+  floatN square = __clc_double_word_wide_product(y, y, &square_error);
+  floatN rough = __clc_op_mad(-square, y, x);
+  floatN residual = __clc_op_mad(-square_error, y, rough);
+  return __clc_op_mad(residual, CLC_FENCE(w * 0x1.555556p-2f), y);
 }
 
 #if defined(cl_khr_fp64)
@@ -46,19 +50,33 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
   ulongN two_thirds = (CLC_AS(__clc_op_fabs(x), ulongN) >> 32UL) * 0xaaaaaaabUL;
   doubleN seed = CLC_AS(0x6a8eaaaaaaaaaaabUL - two_thirds, doubleN);
   doubleN y = CLC_FENCE(x * seed);
-  doubleN e = __clc_op_fma(CLC_FENCE(y * seed), y, (doubleN)(-1.0));
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.0c3ae7df75659p-3L), e, (doubleN)((double)-0x1.0588757f2b489p-3L));
-  doubleN p_2 = __clc_op_fma(p, e, (doubleN)((double)0x1.261109a256d5fp-3L));
-  doubleN p_3 = __clc_op_fma(p_2, e, (doubleN)((double)-0x1.61ec974f7948ap-3L));
-  doubleN p_4 = __clc_op_fma(p_3, e, (doubleN)((double)0x1.c71dced3ca29dp-3L));
-  doubleN p_5 = __clc_op_fma(p_4, e, (doubleN)((double)-0x1.555559612293dp-2L));
-  doubleN w = CLC_FENCE(seed * __clc_op_fma(p_5, e, (doubleN)((double)0x1.ffffffed0cf95p-1L)));
+  doubleN e = __clc_op_mad(CLC_FENCE(y * seed), y, (doubleN)(-1.0));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.0c3ae7df75659p-3L), e, (doubleN)((double)-0x1.0588757f2b489p-3L));
+  doubleN p_2 = __clc_op_mad(p, e, (doubleN)((double)0x1.261109a256d5fp-3L));
+  doubleN p_3 = __clc_op_mad(p_2, e, (doubleN)((double)-0x1.61ec974f7948ap-3L));
+  doubleN p_4 = __clc_op_mad(p_3, e, (doubleN)((double)0x1.c71dced3ca29dp-3L));
+  doubleN p_5 = __clc_op_mad(p_4, e, (doubleN)((double)-0x1.555559612293dp-2L));
+  doubleN w = CLC_FENCE(seed * __clc_op_mad(p_5, e, (doubleN)((double)0x1.ffffffed0cf95p-1L)));
   doubleN y_2 = CLC_FENCE(x * w);
   doubleN square_error;
-  doubleN square = __clc_double_word_two_product(y_2, y_2, &square_error);
-  doubleN rough = __clc_op_fma(-square, y_2, x);
-  doubleN residual = __clc_op_fma(-square_error, y_2, rough);
-  return __clc_op_fma(residual, CLC_FENCE(w * (double)0x1.5555555555555p-2L), y_2);
+  doubleN square = __clc_double_word_wide_product(y_2, y_2, &square_error);
+  doubleN rough = __clc_op_mad(-square, y_2, x);
+  doubleN residual = __clc_op_mad(-square_error, y_2, rough);
+  return __clc_op_mad(residual, CLC_FENCE(w * (double)0x1.5555555555555p-2L), y_2);
+}
+#endif
+
+CLC_COLD floatN __clc_cbrt_special(floatN x) {
+  floatN size = __clc_op_fabs(x);
+  floatN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f), CLC_FENCE(x + x));
+  return chosen;
+}
+
+#if defined(cl_khr_fp64)
+CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
+  doubleN size = __clc_op_fabs(x);
+  doubleN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L), CLC_FENCE(x + x));
+  return chosen;
 }
 #endif
 
@@ -75,5 +93,41 @@ CLC_INTERNAL halfN __clc_cbrt(halfN x) {
 CLC_PUBLIC halfN cbrt(halfN x) {
   return __clc_cbrt(CLC_FENCE(x));
 }
+
+CLC_INTERNAL floatN __clc_cbrt(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_cbrt(x[lane]); }
+  return result;
+#else
+  uintN size = CLC_AS(__clc_op_fabs(x), uintN);
+  intN is_rare = size - 0xe000000u >= 0x71800000u;
+  floatN usual = __clc_cbrt_normal(x);
+  floatN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_cbrt_special(x), usual);
+  }
+  return value;
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_cbrt(x[lane]); }
+  return result;
+#else
+  ulongN size = CLC_AS(__clc_op_fabs(x), ulongN);
+  longN is_rare = size - 0x390000000000000UL >= 0x7c60000000000000UL;
+  doubleN usual = __clc_cbrt_normal(x);
+  doubleN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_cbrt_special(x), usual);
+  }
+  return value;
+#endif
+}
+#endif
 
 #endif

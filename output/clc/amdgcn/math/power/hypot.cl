@@ -20,14 +20,14 @@
 
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y);
 
 CLC_INLINE floatN __clc_hypot_moderate(floatN large, floatN small) {
   floatN large_square1;
-  floatN large_square0 = __clc_double_word_two_product(large, large, &large_square1);
+  floatN large_square0 = __clc_double_word_wide_product(large, large, &large_square1);
   floatN small_square1;
-  floatN small_square0 = __clc_double_word_two_product(small, small, &small_square1);
+  floatN small_square0 = __clc_double_word_wide_product(small, small, &small_square1);
   floatN error;
   floatN sum = __clc_double_word_dw_fast_add(large_square0, large_square1, small_square0, small_square1, &error);
   return __clc_op_sqrt(sum + error);

@@ -8,10 +8,10 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_pow_powr_special_loose
+#define CLC_OVERRIDE_pow_in_doubles
+#define CLC_OVERRIDE_pow_in_doubles_fast
 #define CLC_OVERRIDE_pow_powr_wide_f32
 #define CLC_OVERRIDE_pow_powr_wide_fast_f32
-#define CLC_OVERRIDE_pow_special_loose
 #define CLC_OVERRIDE_pow_f16
 #define CLC_OVERRIDE_pow_f16_PUBLIC0
 #define CLC_OVERRIDE_pow_f32
@@ -28,8 +28,14 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1);
-CLC_INTERNAL floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, private intN *out1);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
+CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
+CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
 CLC_INTERNAL doubleN __clc_pow_special(doubleN x, doubleN y);
@@ -38,6 +44,40 @@ CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
 CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
 #endif
+
+// This is valid if x is positive and normal, and the result is well inside the normal range.
+CLC_INLINE floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1) {
+  floatN f;
+  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
+  floatN log_low;
+  floatN log_high = __clc_wide_log_by_atanh(k, f, &log_low);
+  floatN log_x1;
+  floatN log_x0 = __clc_double_word_fast_two_sum(log_high, log_low, &log_x1);
+  floatN t1;
+  floatN t0 = __clc_double_word_dw_mul(log_x0, log_x1, y0, y1, &t1);
+  floatN low;
+  floatN shifted;
+  floatN high = __clc_wide_exp_reduced(t0, t1, &low, &shifted);
+  floatN power = CLC_AS(CLC_AS(high + low, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
+  *out1 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
+  return power;
+}
+
+CLC_INLINE floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, private intN *out1) {
+  floatN f;
+  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
+  floatN log_low;
+  floatN log_high = __clc_wide_log_by_atanh(k, f, &log_low);
+  floatN log_x1;
+  floatN log_x0 = __clc_double_word_fast_two_sum(log_high, log_low, &log_x1);
+  floatN t1;
+  floatN t0 = __clc_double_word_dw_mul(log_x0, log_x1, y0, y1, &t1);
+  floatN shifted;
+  floatN e = __clc_exp_reduced(t0, &shifted);
+  floatN power = CLC_AS(CLC_AS(__clc_op_mad(e, t1, e), uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
+  *out1 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
+  return power;
+}
 
 #if defined(cl_khr_fp64)
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {

@@ -21,9 +21,10 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_rsqrt(floatN x);
@@ -42,9 +43,9 @@ CLC_PUBLIC halfN rsqrt(halfN x) {
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   floatN r = __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x));
   floatN root_error;
-  floatN root = __clc_double_word_two_product(x, r, &root_error);
-  floatN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (floatN)(1.0f)));
-  return CLC_SELECT(e == e, __clc_op_fma(CLC_FENCE(0.5f * r), e, r), r);
+  floatN root = __clc_double_word_wide_product(x, r, &root_error);
+  floatN e = __clc_op_mad(-root_error, r, __clc_op_wide_mad(-root, r, (floatN)(1.0f)));
+  return CLC_SELECT(e == e, __clc_op_mad(CLC_FENCE(0.5f * r), e, r), r);
 }
 
 CLC_PUBLIC floatN rsqrt(floatN x) {

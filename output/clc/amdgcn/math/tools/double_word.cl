@@ -8,16 +8,12 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_double_word_dw_add_loose_f64
 #define CLC_OVERRIDE_double_word_dw_div_f32
 #define CLC_OVERRIDE_double_word_dw_div_f64
-#define CLC_OVERRIDE_double_word_dw_fast_add_loose_f64
-#define CLC_OVERRIDE_double_word_dw_mul_loose_f64
 #define CLC_OVERRIDE_double_word_dw_sqrt_f32
 #define CLC_OVERRIDE_double_word_dw_sqrt_f64
-#define CLC_OVERRIDE_double_word_fast_two_sum_loose_f64
-#define CLC_OVERRIDE_double_word_two_product_loose_f64
-#define CLC_OVERRIDE_double_word_wide_horner_step_loose_f64
+#define CLC_OVERRIDE_double_word_two_product_f32
+#define CLC_OVERRIDE_double_word_two_product_f64
 #include "../../../generic/math/tools/double_word.cl"
 
 #define CLC_BODY "../amdgcn/math/tools/double_word.cl"
@@ -28,17 +24,21 @@
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 #endif
 
 CLC_INLINE floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
   floatN inverse = __clc_op_approx_recip(b0);
   floatN high = CLC_FENCE(a0 * inverse);
   floatN negated = -high;
-  floatN residual = __clc_op_fma(negated, b0, a0) + __clc_op_fma(negated, b1, a1);
+  floatN residual = __clc_op_wide_mad(negated, b0, a0) + __clc_op_mad(negated, b1, a1);
   *out1 = CLC_FENCE(residual * inverse);
   return high;
 }
@@ -51,7 +51,7 @@ CLC_INLINE doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, 
   doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN high = CLC_FENCE(a0 * inverse);
   doubleN negated = -high;
-  doubleN residual = __clc_op_fma(negated, b0, a0) + __clc_op_fma(negated, b1, a1);
+  doubleN residual = __clc_op_wide_mad(negated, b0, a0) + __clc_op_mad(negated, b1, a1);
   *out1 = CLC_FENCE(residual * inverse);
   return high;
 }
@@ -64,7 +64,7 @@ CLC_INLINE floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN
   floatN h = CLC_FENCE(0.5f * y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN root = __clc_op_fma(__clc_op_fma(-s, s, a0), h, s);
-  *out1 = CLC_FENCE((__clc_op_fma(-root, root, a0) + a1) * h);
+  *out1 = CLC_FENCE((__clc_op_wide_mad(-root, root, a0) + a1) * h);
   return root;
 }
 
@@ -76,9 +76,30 @@ CLC_INLINE doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private dou
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, a0), h, s_2);
   doubleN slope = __clc_op_fma(h, __clc_op_fma(CLC_FENCE(-2.0 * root), h, (doubleN)(1.0)), h);
-  *out1 = CLC_FENCE((__clc_op_fma(-root, root, a0) + a1) * slope);
+  *out1 = CLC_FENCE((__clc_op_wide_mad(-root, root, a0) + a1) * slope);
   return root;
 }
 #endif
+
+CLC_INLINE floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1) {
+  floatN product = CLC_FENCE(a * b);
+  *out1 = __clc_op_fma(a, b, -product);
+  return product;
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1) {
+  doubleN product = CLC_FENCE(a * b);
+  *out1 = __clc_op_fma(a, b, -product);
+  return product;
+}
+#endif
+
+// Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
+CLC_INLINE floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1) {
+  floatN high = __clc_op_mad(a, b0, c);
+  *out1 = __clc_op_mad(a, b1, __clc_op_wide_mad(a, b0, c - high));
+  return high;
+}
 
 #endif

@@ -8,7 +8,8 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_sinpi_cospi_folded_loose_f32
+#define CLC_OVERRIDE_sinpi_cospi_of_halves_f32
+#define CLC_OVERRIDE_sinpi_cospi_of_halves_f64
 #define CLC_OVERRIDE_cospi_f16
 #define CLC_OVERRIDE_cospi_f16_PUBLIC0
 #define CLC_OVERRIDE_sinpi_f16
@@ -21,17 +22,67 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_rint(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
 CLC_INTERNAL floatN __clc_cospi(floatN x);
 CLC_INTERNAL floatN __clc_sinpi(floatN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1);
+#endif
 
-// Gives the r in [-1/2, 1/2] for which sin(πr) = sin(πx), exactly. It is +0 for an integer.
-CLC_INLINE floatN __clc_sinpi_cospi_folded(floatN x) {
-  floatN u = __clc_op_fma(__clc_op_rint(CLC_FENCE(x * 0.5f)), (floatN)(-2.0f), x);
-  return __clc_op_max(__clc_op_min(u, 1.0f - u), -1.0f - u);
+// Gives sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
+CLC_INLINE floatN __clc_sinpi_cospi_of_halves(uintN k, floatN r) {
+  const floatN pi_low = -0x1.777a5cp-24f;
+  const floatN pi_high = 0x1.921fb6p+1f;
+  const floatN slope_high = -0x1.3bd3ccp+2f;
+  const floatN slope_low = -0x1.37c8bcp-23f;
+  floatN z = CLC_FENCE(r * r);
+  // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
+  floatN p = __clc_op_mad((floatN)(0x1.445116p-4f), z, (floatN)(-0x1.32adccp-1f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.466b78p+1f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(-0x1.4abbcep+2f));
+  floatN sine = __clc_op_fma(r, pi_high, CLC_FENCE(r * __clc_op_mad(z, s, pi_low)));
+  // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
+  floatN p_3 = __clc_op_mad((floatN)(0x1.dac7d4p-3f), z, (floatN)(-0x1.55c9dep+0f));
+  floatN c = __clc_op_mad(p_3, z, (floatN)(0x1.03c1e8p+2f));
+  floatN w = __clc_op_mad(z, slope_high, (floatN)(1.0f));
+  floatN w_error = __clc_op_wide_mad(z, slope_high, 1.0f - w);
+  floatN cosine = w + __clc_op_mad(z, __clc_op_mad(z, c, slope_low), w_error);
+  // Adding +0 changes nothing but -0.
+  floatN y = __clc_sin_cos_turned(k, sine, cosine);
+  return y + 0.0f;
 }
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
+  const doubleN pi_low = (double)0x1.1a62633145c07p-53L;
+  const doubleN pi_high = (double)0x1.921fb54442d18p+1L;
+  const doubleN slope_high = (double)-0x1.3bd3cc9be45dep+2L;
+  const doubleN slope_low = (double)-0x1.692b71366cc04p-52L;
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.7434deae60e5cp-16L), z, (doubleN)((double)0x1.e909ffabdbe5ep-12L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)-0x1.e30770227fe31p-8L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.5078349e59ab8p-4L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)-0x1.32d2cce63b54bp-1L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.466bc6775ab7ep+1L));
+  doubleN s = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.4abbce625be53p+2L));
+  doubleN sine = __clc_op_fma(r, pi_high, CLC_FENCE(r * __clc_op_mad(z, s, pi_low)));
+  doubleN p_6 = __clc_op_mad((doubleN)((double)-0x1.b29a18b9e41edp-14L), z, (doubleN)((double)0x1.f9cd0878b8554p-10L));
+  doubleN p_7 = __clc_op_mad(p_6, z, (doubleN)((double)-0x1.a6d1ed9ffb892p-6L));
+  doubleN p_8 = __clc_op_mad(p_7, z, (doubleN)((double)0x1.e1f506850b31bp-3L));
+  doubleN p_9 = __clc_op_mad(p_8, z, (doubleN)((double)-0x1.55d3c7e3ca612p+0L));
+  doubleN c = __clc_op_mad(p_9, z, (doubleN)((double)0x1.03c1f081b5abcp+2L));
+  doubleN w = __clc_op_mad(z, slope_high, (doubleN)(1.0));
+  doubleN w_error = __clc_op_wide_mad(z, slope_high, 1.0 - w);
+  doubleN cosine = w + __clc_op_mad(z, __clc_op_mad(z, c, slope_low), w_error);
+  doubleN y = __clc_sin_cos_turned(k, sine, cosine);
+  return y + 0.0;
+}
+#endif
 
 CLC_INTERNAL halfN __clc_cospi(halfN x) {
   return CLC_CONVERT(__clc_cospi(CLC_CONVERT(x, floatN)), halfN);

@@ -7,6 +7,405 @@
 
 #include "../../rounding.h"
 
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erf_excess_f64)
+static constant double __clc_table_erf_excess_f64[] = {
+  (double)0x1.06eba8214db69p-3L, (double)0x1.065b3dea2963bp-3L, (double)0x1.04aa35689e675p-3L, (double)0x1.01d930e680294p-3L,
+  (double)0x1.fbd27cdc72d2bp-4L, (double)0x1.f1b7ae44867ecp-4L, (double)0x1.e565bca400d3ap-4L, (double)0x1.d6e14099944a6p-4L,
+  (double)0x1.c62fa1e869b64p-4L, (double)0x1.b357141d95d4cp-4L, (double)0x1.9e5e92b964ab1p-4L, (double)0x1.874ddcdfce246p-4L,
+  (double)0x1.6e2d7093cd8c6p-4L, (double)0x1.53068581b780dp-4L, (double)0x1.35e3075d076afp-4L, (double)0x1.16cd8fd67618p-4L,
+  (double)0x1.eba2c05efc81bp-5L, (double)0x1.a5f4b4e182d0dp-5L, (double)0x1.5ca9f4920e451p-5L, (double)0x1.0fdc9b35a48ebp-5L,
+  (double)0x1.7f4fb2fb0a5e1p-6L, (double)0x1.b09f94096d7bcp-7L, (double)0x1.579e7c30f5256p-9L, (double)-0x1.1110432d2d37fp-7L,
+  (double)-0x1.41e64a1d59dap-6L, (double)-0x1.0073b4ec8a24fp-5L, (double)-0x1.62a571b36cb23p-5L, (double)-0x1.c767703b918e1p-5L,
+  (double)-0x1.174c1d98316adp-4L, (double)-0x1.4c0af2ba564bfp-4L, (double)-0x1.81df0e49c103ap-4L, (double)-0x1.b8b71d97f64bfp-4L,
+  (double)-0x1.f081adb2d7f75p-4L, (double)-0x1.14969a436af28p-3L, (double)-0x1.31540cf62bf49p-3L, (double)-0x1.4e70604cfafbcp-3L,
+  (double)-0x1.6be2c77aa277fp-3L, (double)-0x1.89a27bde1a6f8p-3L, (double)-0x1.a7a6c1409c873p-3L, (double)-0x1.c5e6e9fa5941fp-3L,
+  (double)-0x1.e45a5afb2d189p-3L, (double)-0x1.017c47da6c2eep-2L, (double)-0x1.10dc8ef2317fap-2L, (double)-0x1.2049dc9c3e798p-2L,
+  (double)-0x1.2fc01b696a9f8p-2L, (double)-0x1.3f3b485145f0ap-2L, (double)-0x1.4eb7744b07167p-2L, (double)-0x1.5e30c5d16ca6ep-2L,
+  (double)-0x1.6da37a50e5a77p-2L, (double)-0x1.7d0be77f6c05fp-2L, (double)-0x1.8c667c9d9254cp-2L, (double)-0x1.9bafc3a05caddp-2L,
+  (double)-0x1.aae462439318ap-2L, (double)-0x1.ba011b045210ap-2L, (double)-0x1.c902ce03b3bd2p-2L, (double)-0x1.d7e679d181ff1p-2L,
+  (double)-0x1.e6a93c1ef68dap-2L, (double)-0x1.f5485259a2e51p-2L, (double)-0x1.01e08d1756da8p-1L, (double)-0x1.090888fb53574p-1L,
+  (double)-0x1.101aec852203cp-1L, (double)-0x1.1716980037536p-1L, (double)-0x1.1dfa7c6b0955cp-1L, (double)-0x1.24c59b801cebfp-1L,
+  (double)-0x1.2b7707b4821edp-1L, (double)-0x1.320de42c10b5dp-1L, (double)-0x1.388964a3bc936p-1L, (double)-0x1.3ee8cd525f40dp-1L,
+  (double)-0x1.452b72c059689p-1L, (double)-0x1.4b50b99673cc1p-1L, (double)-0x1.515816646b7f6p-1L, (double)-0x1.57410d5f98eaep-1L,
+  (double)-0x1.5d0b321a24375p-1L, (double)-0x1.62b627333c64ap-1L, (double)-0x1.68419e00c85eep-1L, (double)-0x1.6dad56330aee3p-1L,
+  (double)-0x1.72f91d72b365ap-1L, (double)-0x1.7824cef9d57a9p-1L, (double)-0x1.7d30532842b7dp-1L, (double)-0x1.821b9f13bf8e9p-1L,
+  (double)-0x1.86e6b4148d254p-1L, (double)-0x1.8b919f4ebfb24p-1L, (double)-0x1.901c7938d7762p-1L, (double)-0x1.948765201049bp-1L,
+  (double)-0x1.98d290aad93bcp-1L, (double)-0x1.9cfe3359e2e6bp-1L, (double)-0x1.a10a8e0830059p-1L, (double)-0x1.a4f7ea6a90638p-1L,
+  (double)-0x1.a8c69a8eea93dp-1L, (double)-0x1.ac76f85bb4f3fp-1L, (double)-0x1.b009650ffa59bp-1L, (double)-0x1.b37e48c44281ep-1L,
+  (double)-0x1.b6d611ecb1da4p-1L, (double)-0x1.ba1134dcafab3p-1L, (double)-0x1.bd302b4c5cf1fp-1L, (double)-0x1.c03373e02173p-1L,
+  (double)-0x1.c31b91b28fb6bp-1L, (double)-0x1.c5e90be0dbc3p-1L, (double)-0x1.c89c6d1a1b836p-1L, (double)-0x1.cb36433182ef9p-1L,
+  (double)-0x1.cdb71eb3c92d3p-1L, (double)-0x1.d01f927fdf1adp-1L, (double)-0x1.d27033631afc7p-1L, (double)-0x1.d4a997b8f85d1p-1L,
+  (double)-0x1.d6cc570e86b19p-1L, (double)-0x1.d8d909c99cdb5p-1L, (double)-0x1.dad048d3e3614p-1L, (double)-0x1.dcb2ad49c30f2p-1L,
+  (double)-0x1.de80d02d41ab4p-1L, (double)-0x1.e03b4a1cd29dap-1L, (double)-0x1.e1e2b30e1dbafp-1L, (double)-0x1.e377a20cbae6p-1L,
+  (double)-0x1.e4faacfcddeffp-1L, (double)-0x1.e66c6861ebp-1L, (double)-0x1.e7cd6728e8defp-1L, (double)-0x1.e91e3a76c3c7fp-1L,
+  (double)-0x1.ea5f717a50d82p-1L, (double)-0x1.eb919941ffddcp-1L, (double)-0x1.ecb53c952725p-1L, (double)-0x1.edcae3d0d2ebbp-1L,
+  (double)-0x1.eed314c800644p-1L, (double)-0x1.efce52a72a9d8p-1L, (double)-0x1.f0bd1ddb0e44p-1L, (double)-0x1.f19ff3fa87facp-1L,
+  (double)-0x1.f2774fb370046p-1L, (double)-0x1.f343a8ba5518fp-1L, (double)-0x1.f40573bcf7912p-1L, (double)-0x1.f4bd225765887p-1L,
+  (double)-0x1.f56b230b9832fp-1L, (double)-0x1.f60fe13b72641p-1L, (double)-0x1.f6abc525002a5p-1L, (double)-0x1.f73f33e0d7661p-1L,
+  (double)-0x1.f7ca8f627966dp-1L, (double)-0x1.f84e367a95dadp-1L, (double)-0x1.f8ca84db0fb6fp-1L, (double)-0x1.f93fd31ca532ap-1L,
+  (double)-0x1.f9ae76c61c7c1p-1L, (double)-0x1.fa16c254d76a5p-1L, (double)-0x1.fa790546b1235p-1L, (double)-0x1.fad58c2509703p-1L,
+  (double)-0x1.fb2ca090e24ap-1L, (double)-0x1.fb7e894ff50a5p-1L, (double)-0x1.fbcb8a5aa591fp-1L, (double)-0x1.fc13e4eabaaeep-1L,
+  (double)-0x1.fc57d78ac402dp-1L, (double)-0x1.fc979e2616af9p-1L, (double)-0x1.fcd372194b134p-1L, (double)-0x1.fd0b8a4326e98p-1L,
+  (double)-0x1.fd401b15e031p-1L, (double)-0x1.fd7156a8a641cp-1L, (double)-0x1.fd9f6cc95f8d5p-1L, (double)-0x1.fdca8b0e8b8a1p-1L,
+  (double)-0x1.fdf2dce939554p-1L, (double)-0x1.fe188bb704994p-1L, (double)-0x1.fe3bbed40b471p-1L, (double)-0x1.fe5c9baccfaafp-1L,
+  (double)-0x1.fe7b45cffb5afp-1L, (double)-0x1.fe97defff86a6p-1L, (double)-0x1.feb287445735ap-1L, (double)-0x1.fecb5cfaf7f98p-1L,
+  (double)-0x1.fee27ce8f0409p-1L, (double)-0x1.fef8024b25016p-1L, (double)-0x1.ff0c06e6930edp-1L, (double)-0x1.ff1ea318403b6p-1L,
+  (double)-0x1.ff2fede4d0447p-1L, (double)-0x1.ff3ffd07b9487p-1L, (double)-0x1.ff4ee502142dep-1L, (double)-0x1.ff5cb92905fcp-1L,
+  (double)-0x1.ff698bb3bfb6ep-1L, (double)-0x1.ff756dc912db1p-1L, (double)-0x1.ff806f8c9912cp-1L, (double)-0x1.ff8aa02b6e372p-1L,
+  (double)-0x1.ff940de87c1f4p-1L, (double)-0x1.ff9cc62858242p-1L, (double)-0x1.ffa4d57cb29f4p-1L, (double)-0x1.ffac47af59021p-1L,
+  (double)-0x1.ffb327cccb709p-1L, (double)-0x1.ffb9802e67146p-1L, (double)-0x1.ffbf5a84269bap-1L, (double)-0x1.ffc4bfddfa941p-1L,
+  (double)-0x1.ffc9b8b4bb838p-1L, (double)-0x1.ffce4cf2b7cf2p-1L, (double)-0x1.ffd283fbdfa99p-1L, (double)-0x1.ffd664b59162cp-1L,
+  (double)-0x1.ffd9f58e0891p-1L, (double)-0x1.ffdd3c8372a59p-1L, (double)-0x1.ffe03f2aab8f3p-1L, (double)-0x1.ffe302b5a5214p-1L,
+  (double)-0x1.ffe58bf97bfdap-1L, (double)-0x1.ffe7df743ccb6p-1L, (double)-0x1.ffea01525c862p-1L, (double)-0x1.ffebf573e6b61p-1L,
+  (double)-0x1.ffedbf71645cdp-1L, (double)-0x1.ffef62a07e636p-1L, (double)-0x1.fff0e2185e4afp-1L, (double)-0x1.fff240b5cfddcp-1L,
+  (double)-0x1.fff3811f26918p-1L, (double)-0x1.fff4a5c7e9415p-1L, (double)-0x1.fff5b0f446d86p-1L, (double)-0x1.fff6a4bc56778p-1L,
+  (double)-0x1.fff7830f25916p-1L, (double)-0x1.fff84db596669p-1L, (double)-0x1.fff90655113bdp-1L, (double)-0x1.fff9ae720a915p-1L,
+  (double)-0x1.fffa4772608f6p-1L, (double)-0x1.fffad29f91cbap-1L, (double)-0x1.fffb5128cf747p-1L, (double)-0x1.fffbc424ecdedp-1L,
+  (double)-0x1.fffc2c942e5fep-1L, (double)-0x1.fffc8b61f9454p-1L, (double)-0x1.fffce16666bp-1L, (double)-0x1.fffd2f67bb007p-1L,
+  (double)-0x1.fffd761bc36dfp-1L, (double)-0x1.fffdb6291b566p-1L, (double)-0x1.fffdf0285aba6p-1L, (double)-0x1.fffe24a52f4d8p-1L,
+  (double)-0x1.fffe541f616ecp-1L, (double)-0x1.fffe7f0bc64b1p-1L, (double)-0x1.fffea5d5205f5p-1L, (double)-0x1.fffec8dcef7a4p-1L,
+  (double)-0x1.fffee87c3153dp-1L, (double)-0x1.ffff050413bdcp-1L, (double)-0x1.ffff1ebe99635p-1L, (double)-0x1.ffff35ef3201ap-1L,
+  (double)-0x1.ffff4ad346f33p-1L, (double)-0x1.ffff5da2bcdccp-1L, (double)-0x1.ffff6e906b3efp-1L, (double)-0x1.ffff7dca8aa18p-1L,
+  (double)-0x1.ffff8b7b1a055p-1L, (double)-0x1.ffff97c83c3cep-1L, (double)-0x1.ffffa2d48dc3p-1L, (double)-0x1.ffffacbf739b6p-1L,
+  (double)-0x1.ffffb5a563c3p-1L, (double)-0x1.ffffbda027aa4p-1L, (double)-0x1.ffffc4c7192cep-1L, (double)-0x1.ffffcb2f5a729p-1L,
+  (double)-0x1.ffffd0ec091d5p-1L, (double)-0x1.ffffd60e6d21bp-1L, (double)-0x1.ffffdaa623a14p-1L, (double)-0x1.ffffdec146164p-1L,
+  (double)-0x1.ffffe26c8e1dp-1L, (double)-0x1.ffffe5b3761f7p-1L, (double)-0x1.ffffe8a057243p-1L, (double)-0x1.ffffeb3c83fc7p-1L,
+  (double)-0x1.ffffed906207bp-1L, (double)-0x1.ffffefa37fc1bp-1L, (double)-0x1.fffff17ca948ap-1L, (double)-0x1.fffff321fb077p-1L,
+  (double)-0x1.fffff498f2aep-1L, (double)-0x1.fffff5e67e99ep-1L, (double)-0x1.fffff70f0bd43p-1L, (double)-0x1.fffff81692c2ep-1L,
+  (double)-0x1.fffff900a2aa9p-1L, (double)-0x1.fffff9d06c1c2p-1L, (double)-0x1.fffffa88ca658p-1L, (double)-0x1.fffffb2c4c1d7p-1L,
+  (double)-0x1.fffffbbd3adddp-1L, (double)-0x1.fffffc3da23ffp-1L, (double)-0x1.fffffcaf562bdp-1L, (double)-0x1.fffffd13f88a8p-1L,
+  (double)-0x1.fffffd6cfe698p-1L, (double)-0x1.fffffdbbb49dbp-1L, (double)-0x1.fffffe0143ef8p-1L, (double)-0x1.fffffe3eb4de7p-1L,
+  (double)-0x1.fffffe74f3032p-1L, (double)-0x1.fffffea4d01acp-1L, (double)-0x1.fffffecf06c3dp-1L, (double)-0x1.fffffef43cf3ap-1L,
+  (double)-0x1.ffffff15062b9p-1L, (double)-0x1.ffffff31e5741p-1L, (double)-0x1.ffffff4b4f239p-1L, (double)-0x1.ffffff61aa766p-1L,
+  (double)-0x1.ffffff7552fb8p-1L, (double)-0x1.ffffff8699dbdp-1L, (double)-0x1.ffffff95c6fe8p-1L, (double)-0x1.ffffffa31a0e9p-1L,
+  (double)-0x1.ffffffaecb648p-1L, (double)-0x1.ffffffb90cd72p-1L, (double)-0x1.ffffffc20a75dp-1L, (double)-0x1.ffffffc9eb2ecp-1L,
+  (double)-0x1.ffffffd0d1631p-1L, (double)-0x1.ffffffd6db6b1p-1L, (double)-0x1.ffffffdc240b8p-1L, (double)-0x1.ffffffe0c2de8p-1L,
+  (double)-0x1.ffffffe4ccb05p-1L, (double)-0x1.ffffffe853d29p-1L, (double)-0x1.ffffffeb68653p-1L, (double)-0x1.ffffffee18984p-1L,
+  (double)-0x1.fffffff070e57p-1L, (double)-0x1.fffffff27c43ap-1L, (double)-0x1.fffffff444549p-1L, (double)-0x1.fffffff5d18cdp-1L,
+  (double)-0x1.fffffff72b58p-1L, (double)-0x1.fffffff85838p-1L, (double)-0x1.fffffff95de11p-1L, (double)-0x1.fffffffa41527p-1L,
+  (double)-0x1.fffffffb06ec7p-1L, (double)-0x1.fffffffbb2836p-1L, (double)-0x1.fffffffc4770cp-1L, (double)-0x1.fffffffcc8a26p-1L,
+  (double)-0x1.fffffffd38a73p-1L, (double)-0x1.fffffffd99bb5p-1L, (double)-0x1.fffffffdedd22p-1L, (double)-0x1.fffffffe369f4p-1L,
+  (double)-0x1.fffffffe759e9p-1L, (double)-0x1.fffffffeac1b1p-1L, (double)-0x1.fffffffedb351p-1L, (double)-0x1.ffffffff03e7ap-1L,
+  (double)-0x1.ffffffff270d3p-1L, (double)-0x1.ffffffff4563ap-1L, (double)-0x1.ffffffff5f901p-1L, (double)-0x1.ffffffff7622p-1L,
+  (double)-0x1.ffffffff8995ep-1L, (double)-0x1.ffffffff9a57dp-1L, (double)-0x1.ffffffffa8c59p-1L, (double)-0x1.ffffffffb5307p-1L,
+  (double)-0x1.ffffffffbfdecp-1L, (double)-0x1.ffffffffc90d9p-1L, (double)-0x1.ffffffffd0f1ap-1L, (double)-0x1.ffffffffd7b8ap-1L,
+  (double)-0x1.ffffffffdd8a1p-1L, (double)-0x1.ffffffffe2881p-1L, (double)-0x1.ffffffffe6d01p-1L, (double)-0x1.ffffffffea7b8p-1L,
+  (double)-0x1.ffffffffeda06p-1L, (double)-0x1.fffffffff051ap-1L, (double)-0x1.fffffffff29f8p-1L, (double)-0x1.fffffffff4983p-1L,
+  (double)-0x1.fffffffff647bp-1L, (double)-0x1.fffffffff7b87p-1L, (double)-0x1.fffffffff8f37p-1L, (double)-0x1.fffffffffa006p-1L,
+  (double)-0x1.fffffffffae5ep-1L, (double)-0x1.fffffffffba99p-1L, (double)-0x1.fffffffffc507p-1L, (double)-0x1.fffffffffcdeap-1L,
+  (double)-0x1.fffffffffd57cp-1L, (double)-0x1.fffffffffdbedp-1L, (double)-0x1.fffffffffe168p-1L, (double)-0x1.fffffffffe611p-1L,
+  (double)-0x1.fffffffffea07p-1L, (double)-0x1.fffffffffed65p-1L, (double)-0x1.ffffffffff04p-1L, (double)-0x1.ffffffffff2adp-1L,
+  (double)-0x1.ffffffffff4bcp-1L, (double)-0x1.ffffffffff67ap-1L, (double)-0x1.ffffffffff7f5p-1L, (double)-0x1.ffffffffff935p-1L,
+  (double)-0x1.ffffffffffa45p-1L, (double)-0x1.ffffffffffb2ap-1L, (double)-0x1.ffffffffffbecp-1L, (double)-0x1.ffffffffffc91p-1L,
+  (double)-0x1.ffffffffffd1bp-1L, (double)-0x1.ffffffffffd9p-1L, (double)-0x1.ffffffffffdf3p-1L, (double)-0x1.ffffffffffe47p-1L,
+  (double)-0x1.ffffffffffe8dp-1L, (double)-0x1.ffffffffffec8p-1L, (double)-0x1.ffffffffffefap-1L, (double)-0x1.fffffffffff24p-1L,
+  (double)-0x1.fffffffffff48p-1L, (double)-0x1.fffffffffff65p-1L, (double)-0x1.fffffffffff7ep-1L, (double)-0x1.fffffffffff93p-1L,
+  (double)-0x1.fffffffffffa5p-1L, (double)-0x1.fffffffffffb4p-1L, (double)-0x1.fffffffffffcp-1L, (double)-0x1.fffffffffffcbp-1L,
+  (double)-0x1.fffffffffffd4p-1L, (double)-0x1.fffffffffffdbp-1L, (double)-0x1.fffffffffffe1p-1L, (double)-0x1.fffffffffffe6p-1L,
+  (double)-0x1.fffffffffffeap-1L, (double)-0x1.fffffffffffeep-1L, (double)-0x1.ffffffffffff1p-1L, (double)-0x1.ffffffffffff4p-1L,
+  (double)-0x1.ffffffffffff6p-1L, (double)-0x1.ffffffffffff7p-1L, (double)-0x1.ffffffffffff9p-1L, (double)-0x1.ffffffffffffap-1L,
+  (double)-0x1.ffffffffffffbp-1L, (double)-0x1.ffffffffffffcp-1L, (double)-0x1.ffffffffffffdp-1L, (double)-0x1.ffffffffffffdp-1L,
+  (double)-0x1.ffffffffffffep-1L, (double)-0x1.ffffffffffffep-1L, (double)-0x1.ffffffffffffep-1L, (double)-0x1.fffffffffffffp-1L,
+  (double)-0x1.fffffffffffffp-1L, (double)-0x1.fffffffffffffp-1L, (double)-0x1.fffffffffffffp-1L, (double)-0x1.fffffffffffffp-1L,
+  (double)-0x1.fffffffffffffp-1L, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+  -1.0, -1.0, -1.0, -1.0,
+};
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erf_high_f64)
+static constant double __clc_table_erf_high_f64[] = {
+  0.0, (double)0x1.20d77083f17ap-6L, (double)0x1.20c5645dd2538p-5L, (double)0x1.b0fafef135745p-5L,
+  (double)0x1.207d480e90658p-4L, (double)0x1.68591a1e83b5dp-4L, (double)0x1.b0081148a873ap-4L, (double)0x1.f78159ec8bb5p-4L,
+  (double)0x1.1f5e1a35c3b89p-3L, (double)0x1.42d7fc2f64959p-3L, (double)0x1.662a0bdf7a89fp-3L, (double)0x1.895010fdbdbfdp-3L,
+  (double)0x1.ac45e37fe2526p-3L, (double)0x1.cf076d1233237p-3L, (double)0x1.f190aa85540e2p-3L, (double)0x1.09eed6982b948p-2L,
+  (double)0x1.1af54e232d609p-2L, (double)0x1.2bd9db0f7827fp-2L, (double)0x1.3c9aa8b84bedap-2L, (double)0x1.4d35ef3e5372ep-2L,
+  (double)0x1.5da9f415ff23fp-2L, (double)0x1.6df50a8dff772p-2L, (double)0x1.7e15944d9d3e4p-2L, (double)0x1.8e0a01cab516bp-2L,
+  (double)0x1.9dd0d2b721f39p-2L, (double)0x1.ad68966569a87p-2L, (double)0x1.bccfec24855b8p-2L, (double)0x1.cc058392a6d2dp-2L,
+  (double)0x1.db081ce6e2a48p-2L, (double)0x1.e9d68931ae65p-2L, (double)0x1.f86faa9428f9dp-2L, (double)0x1.03693a371519cp-1L,
+  (double)0x1.0a7ef5c18edd2p-1L, (double)0x1.1178930ada115p-1L, (double)0x1.1855a5fd3dd5p-1L, (double)0x1.1f15cb50bc4dep-1L,
+  (double)0x1.25b8a88b6dd7fp-1L, (double)0x1.2c3debfd7d6c1p-1L, (double)0x1.32a54cb8db67bp-1L, (double)0x1.38ee8a84beb71p-1L,
+  (double)0x1.3f196dcd0f135p-1L, (double)0x1.4525c78dd5966p-1L, (double)0x1.4b13713ad3513p-1L, (double)0x1.50e24ca35fd2cp-1L,
+  (double)0x1.569243d2b3a9bp-1L, (double)0x1.5c2348ecc4dc3p-1L, (double)0x1.61955607dd15dp-1L, (double)0x1.66e86d0312e82p-1L,
+  (double)0x1.6c1c9759d0e5fp-1L, (double)0x1.7131e5f496a5ap-1L, (double)0x1.762870f720c6fp-1L, (double)0x1.7b00578c26037p-1L,
+  (double)0x1.7fb9bfaed8078p-1L, (double)0x1.8454d5f25760dp-1L, (double)0x1.88d1cd474a2ep-1L, (double)0x1.8d30debfc572ep-1L,
+  (double)0x1.91724951b8fc6p-1L, (double)0x1.959651980da31p-1L, (double)0x1.999d4192a5715p-1L, (double)0x1.9d8768656cc42p-1L,
+  (double)0x1.a1551a16aaeafp-1L, (double)0x1.a506af4cc00f4p-1L, (double)0x1.a89c850b7d54dp-1L, (double)0x1.ac16fc7143263p-1L,
+  (double)0x1.af767a741088bp-1L, (double)0x1.b2bb679ead19cp-1L, (double)0x1.b5e62fce16095p-1L, (double)0x1.b8f741ef54f83p-1L,
+  (double)0x1.bbef0fbde6221p-1L, (double)0x1.bece0d82d1a5cp-1L, (double)0x1.c194b1d49a184p-1L, (double)0x1.c443755820d64p-1L,
+  (double)0x1.c6dad2829ec62p-1L, (double)0x1.c95b455cce69dp-1L, (double)0x1.cbc54b476248dp-1L, (double)0x1.ce1962c0e0d8bp-1L,
+  (double)0x1.d0580b2cfd249p-1L, (double)0x1.d281c49d818dp-1L, (double)0x1.d4970f9ce00d9p-1L, (double)0x1.d6986cfa798e7p-1L,
+  (double)0x1.d8865d98abe01p-1L, (double)0x1.da61623cb41ep-1L, (double)0x1.dc29fb60715afp-1L, (double)0x1.dde0a90611a0dp-1L,
+  (double)0x1.df85ea8db188ep-1L, (double)0x1.e11a3e8cf4eb8p-1L, (double)0x1.e29e22a89d766p-1L, (double)0x1.e4121370224ccp-1L,
+  (double)0x1.e5768c3b4a3fcp-1L, (double)0x1.e6cc0709c8a0dp-1L, (double)0x1.e812fc64db369p-1L, (double)0x1.e94be342e6743p-1L,
+  (double)0x1.ea7730ed0bbb9p-1L, (double)0x1.eb9558e6b42cep-1L, (double)0x1.eca6ccd709544p-1L, (double)0x1.edabfc7453e63p-1L,
+  (double)0x1.eea5557137aep-1L, (double)0x1.ef93436bc2daap-1L, (double)0x1.f0762fde45ee6p-1L, (double)0x1.f14e8211e8c55p-1L,
+  (double)0x1.f21c9f12f0677p-1L, (double)0x1.f2e0e9a6a8b09p-1L, (double)0x1.f39bc242e43e6p-1L, (double)0x1.f44d870704911p-1L,
+  (double)0x1.f4f693b67bd77p-1L, (double)0x1.f59741b4b97cfp-1L, (double)0x1.f62fe80272419p-1L, (double)0x1.f6c0db3c34641p-1L,
+  (double)0x1.f74a6d9a38383p-1L, (double)0x1.f7cceef15d631p-1L, (double)0x1.f848acb544e95p-1L, (double)0x1.f8bdf1fb7837p-1L,
+  (double)0x1.f92d077f8d56dp-1L, (double)0x1.f99633a838a57p-1L, (double)0x1.f9f9ba8d3c733p-1L, (double)0x1.fa57ddfe27376p-1L,
+  (double)0x1.fab0dd89d1309p-1L, (double)0x1.fb04f6868a944p-1L, (double)0x1.fb54641aebbc9p-1L, (double)0x1.fb9f5f473917p-1L,
+  (double)0x1.fbe61eef4cf6ap-1L, (double)0x1.fc28d7e4f9cdp-1L, (double)0x1.fc67bcf2d7b8fp-1L, (double)0x1.fca2fee770c79p-1L,
+  (double)0x1.fcdacca0bfb73p-1L, (double)0x1.fd0f5317f582fp-1L, (double)0x1.fd40bd6d7a785p-1L, (double)0x1.fd6f34f52013ap-1L,
+  (double)0x1.fd9ae142795e3p-1L, (double)0x1.fdc3e835500b3p-1L, (double)0x1.fdea6e062d0c9p-1L, (double)0x1.fe0e9552ebdd6p-1L,
+  (double)0x1.fe307f2b503dp-1L, (double)0x1.fe504b1d9696cp-1L, (double)0x1.fe6e1742f7cf6p-1L, (double)0x1.fe8a004c19ae6p-1L,
+  (double)0x1.fea4218d6594ap-1L, (double)0x1.febc950b3fa75p-1L, (double)0x1.fed37386190fbp-1L, (double)0x1.fee8d486585eep-1L,
+  (double)0x1.fefcce6813974p-1L, (double)0x1.ff0f766697c76p-1L, (double)0x1.ff20e0a7ba8c2p-1L, (double)0x1.ff312046f2339p-1L,
+  (double)0x1.ff404760319b4p-1L, (double)0x1.ff4e671a85425p-1L, (double)0x1.ff5b8fb26f5f6p-1L, (double)0x1.ff67d08401202p-1L,
+  (double)0x1.ff733814af88cp-1L, (double)0x1.ff7dd41ce2b4dp-1L, (double)0x1.ff87b1913e853p-1L, (double)0x1.ff90dcaba4096p-1L,
+  (double)0x1.ff9960f3eb327p-1L, (double)0x1.ffa14948549a7p-1L, (double)0x1.ffa89fe5b3625p-1L, (double)0x1.ffaf6e6f4f5cp-1L,
+  (double)0x1.ffb5bdf67fe6fp-1L, (double)0x1.ffbb97020011p-1L, (double)0x1.ffc10194fcb64p-1L, (double)0x1.ffc60535dd7f5p-1L,
+  (double)0x1.ffcaa8f4c9beap-1L, (double)0x1.ffcef371ea4d7p-1L, (double)0x1.ffd2eae369a07p-1L, (double)0x1.ffd6951b33686p-1L,
+  (double)0x1.ffd9f78c7524ap-1L, (double)0x1.ffdd1750e122p-1L, (double)0x1.ffdff92db56e5p-1L, (double)0x1.ffe2a1988857cp-1L,
+  (double)0x1.ffe514bbdc197p-1L, (double)0x1.ffe7567b7b5e1p-1L, (double)0x1.ffe96a78a04a9p-1L, (double)0x1.ffeb5415e7c44p-1L,
+  (double)0x1.ffed167b12ac2p-1L, (double)0x1.ffeeb49896c6dp-1L, (double)0x1.fff0312b010b5p-1L, (double)0x1.fff18ebe2b0e1p-1L,
+  (double)0x1.fff2cfb0453d9p-1L, (double)0x1.fff3f634b79f9p-1L, (double)0x1.fff50456dab8cp-1L, (double)0x1.fff5fbfc8a439p-1L,
+  (double)0x1.fff6dee89352ep-1L, (double)0x1.fff7aebcff755p-1L, (double)0x1.fff86cfd3e657p-1L, (double)0x1.fff91b102fca8p-1L,
+  (double)0x1.fff9ba420e834p-1L, (double)0x1.fffa4bc63ee9ap-1L, (double)0x1.fffad0b901755p-1L, (double)0x1.fffb4a210b172p-1L,
+  (double)0x1.fffbb8f1049c6p-1L, (double)0x1.fffc1e08f25f5p-1L, (double)0x1.fffc7a37857d2p-1L, (double)0x1.fffcce3b57bffp-1L,
+  (double)0x1.fffd1ac4135f9p-1L, (double)0x1.fffd607387b07p-1L, (double)0x1.fffd9fdeabccep-1L, (double)0x1.fffdd98e903b2p-1L,
+  (double)0x1.fffe0e0140857p-1L, (double)0x1.fffe3daa95b18p-1L, (double)0x1.fffe68f4fa777p-1L, (double)0x1.fffe904222101p-1L,
+  (double)0x1.fffeb3ebb267bp-1L, (double)0x1.fffed443e2787p-1L, (double)0x1.fffef1960d85dp-1L, (double)0x1.ffff0c273bea2p-1L,
+  (double)0x1.ffff2436a21dcp-1L, (double)0x1.ffff39fe16963p-1L, (double)0x1.ffff4db27f146p-1L, (double)0x1.ffff5f8435efcp-1L,
+  (double)0x1.ffff6f9f67e55p-1L, (double)0x1.ffff7e2c6aea2p-1L, (double)0x1.ffff8b500e77cp-1L, (double)0x1.ffff972be5c59p-1L,
+  (double)0x1.ffffa1de8c582p-1L, (double)0x1.ffffab83e54b8p-1L, (double)0x1.ffffb43555b5fp-1L, (double)0x1.ffffbc09fa7cdp-1L,
+  (double)0x1.ffffc316d9edp-1L, (double)0x1.ffffc96f1165ep-1L, (double)0x1.ffffcf23ff5fcp-1L, (double)0x1.ffffd4456a10dp-1L,
+  (double)0x1.ffffd8e1a2f22p-1L, (double)0x1.ffffdd05a75eap-1L, (double)0x1.ffffe0bd3e852p-1L, (double)0x1.ffffe41314e06p-1L,
+  (double)0x1.ffffe710d565ep-1L, (double)0x1.ffffe9bf4098cp-1L, (double)0x1.ffffec2641a9ep-1L, (double)0x1.ffffee4d01cd6p-1L,
+  (double)0x1.fffff039f9e8fp-1L, (double)0x1.fffff1f302bc1p-1L, (double)0x1.fffff37d63a36p-1L, (double)0x1.fffff4dde0118p-1L,
+  (double)0x1.fffff618c3da6p-1L, (double)0x1.fffff731ee681p-1L, (double)0x1.fffff82cdcf1bp-1L, (double)0x1.fffff90cb3c81p-1L,
+  (double)0x1.fffff9d446cccp-1L, (double)0x1.fffffa8621251p-1L, (double)0x1.fffffb248c39dp-1L, (double)0x1.fffffbb196132p-1L,
+  (double)0x1.fffffc2f171e3p-1L, (double)0x1.fffffc9eb76acp-1L, (double)0x1.fffffd01f36afp-1L, (double)0x1.fffffd5a2041fp-1L,
+  (double)0x1.fffffda86faa9p-1L, (double)0x1.fffffdedf37edp-1L, (double)0x1.fffffe2ba0ea5p-1L, (double)0x1.fffffe62534d4p-1L,
+  (double)0x1.fffffe92ced93p-1L, (double)0x1.fffffebdc2ec6p-1L, (double)0x1.fffffee3cc32cp-1L, (double)0x1.ffffff0576917p-1L,
+  (double)0x1.ffffff233ee1dp-1L, (double)0x1.ffffff3d9480fp-1L, (double)0x1.ffffff54dab72p-1L, (double)0x1.ffffff6969fb8p-1L,
+  (double)0x1.ffffff7b91176p-1L, (double)0x1.ffffff8b962bep-1L, (double)0x1.ffffff99b79d2p-1L, (double)0x1.ffffffa62ce54p-1L,
+  (double)0x1.ffffffb127525p-1L, (double)0x1.ffffffbad2affp-1L, (double)0x1.ffffffc355dfdp-1L, (double)0x1.ffffffcad3626p-1L,
+  (double)0x1.ffffffd169d0cp-1L, (double)0x1.ffffffd7344aap-1L, (double)0x1.ffffffdc4ad7ap-1L, (double)0x1.ffffffe0c2bfp-1L,
+  (double)0x1.ffffffe4aed5ep-1L, (double)0x1.ffffffe81fc4ep-1L, (double)0x1.ffffffeb24467p-1L, (double)0x1.ffffffedc95e7p-1L,
+  (double)0x1.fffffff01a8b6p-1L, (double)0x1.fffffff221f3p-1L, (double)0x1.fffffff3e8892p-1L, (double)0x1.fffffff57632dp-1L,
+  (double)0x1.fffffff6d1e56p-1L, (double)0x1.fffffff801c1fp-1L, (double)0x1.fffffff90b2e3p-1L, (double)0x1.fffffff9f2e9fp-1L,
+  (double)0x1.fffffffabd229p-1L, (double)0x1.fffffffb6d844p-1L, (double)0x1.fffffffc0748fp-1L, (double)0x1.fffffffc8d462p-1L,
+  (double)0x1.fffffffd01f89p-1L, (double)0x1.fffffffd678edp-1L, (double)0x1.fffffffdbff2ap-1L, (double)0x1.fffffffe0cd16p-1L,
+  (double)0x1.fffffffe4fa3p-1L, (double)0x1.fffffffe89b0cp-1L, (double)0x1.fffffffebc1a9p-1L, (double)0x1.fffffffee7dc8p-1L,
+  (double)0x1.ffffffff0dd2bp-1L, (double)0x1.ffffffff2ebdap-1L, (double)0x1.ffffffff4b453p-1L, (double)0x1.ffffffff63fc3p-1L,
+  (double)0x1.ffffffff79626p-1L, (double)0x1.ffffffff8be77p-1L, (double)0x1.ffffffff9bec8p-1L, (double)0x1.ffffffffa9c63p-1L,
+  (double)0x1.ffffffffb5be5p-1L, (double)0x1.ffffffffc014ep-1L, (double)0x1.ffffffffc901cp-1L, (double)0x1.ffffffffd0b56p-1L,
+  (double)0x1.ffffffffd759dp-1L, (double)0x1.ffffffffdd13cp-1L, (double)0x1.ffffffffe202dp-1L, (double)0x1.ffffffffe642ap-1L,
+  (double)0x1.ffffffffe9ebp-1L, (double)0x1.ffffffffed10ap-1L, (double)0x1.ffffffffefc57p-1L, (double)0x1.fffffffff218fp-1L,
+  (double)0x1.fffffffff4188p-1L, (double)0x1.fffffffff5cfdp-1L, (double)0x1.fffffffff748ep-1L, (double)0x1.fffffffff88c5p-1L,
+  (double)0x1.fffffffff9a1bp-1L, (double)0x1.fffffffffa8f6p-1L, (double)0x1.fffffffffb5bp-1L, (double)0x1.fffffffffc095p-1L,
+  (double)0x1.fffffffffc9e8p-1L, (double)0x1.fffffffffd1e1p-1L, (double)0x1.fffffffffd8b3p-1L, (double)0x1.fffffffffde86p-1L,
+  (double)0x1.fffffffffe38p-1L, (double)0x1.fffffffffe7cp-1L, (double)0x1.fffffffffeb6p-1L, (double)0x1.fffffffffee77p-1L,
+  (double)0x1.ffffffffff11ap-1L, (double)0x1.ffffffffff359p-1L, (double)0x1.ffffffffff542p-1L, (double)0x1.ffffffffff6e3p-1L,
+  (double)0x1.ffffffffff845p-1L, (double)0x1.ffffffffff973p-1L, (double)0x1.ffffffffffa73p-1L, (double)0x1.ffffffffffb4cp-1L,
+  (double)0x1.ffffffffffc05p-1L, (double)0x1.ffffffffffca2p-1L, (double)0x1.ffffffffffd27p-1L, (double)0x1.ffffffffffd98p-1L,
+  (double)0x1.ffffffffffdf8p-1L, (double)0x1.ffffffffffe49p-1L, (double)0x1.ffffffffffe8dp-1L, (double)0x1.ffffffffffec7p-1L,
+  (double)0x1.ffffffffffef8p-1L, (double)0x1.fffffffffff22p-1L, (double)0x1.fffffffffff45p-1L, (double)0x1.fffffffffff62p-1L,
+  (double)0x1.fffffffffff7bp-1L, (double)0x1.fffffffffff9p-1L, (double)0x1.fffffffffffa2p-1L, (double)0x1.fffffffffffb1p-1L,
+  (double)0x1.fffffffffffbep-1L, (double)0x1.fffffffffffc8p-1L, (double)0x1.fffffffffffd1p-1L, (double)0x1.fffffffffffd9p-1L,
+  (double)0x1.fffffffffffdfp-1L, (double)0x1.fffffffffffe4p-1L, (double)0x1.fffffffffffe9p-1L, (double)0x1.fffffffffffedp-1L,
+  (double)0x1.ffffffffffffp-1L, (double)0x1.ffffffffffff3p-1L, (double)0x1.ffffffffffff5p-1L, (double)0x1.ffffffffffff7p-1L,
+  (double)0x1.ffffffffffff8p-1L, (double)0x1.ffffffffffff9p-1L, (double)0x1.ffffffffffffbp-1L, (double)0x1.ffffffffffffbp-1L,
+  (double)0x1.ffffffffffffcp-1L, (double)0x1.ffffffffffffdp-1L, (double)0x1.ffffffffffffdp-1L, (double)0x1.ffffffffffffep-1L,
+  (double)0x1.ffffffffffffep-1L, (double)0x1.ffffffffffffep-1L, (double)0x1.fffffffffffffp-1L, (double)0x1.fffffffffffffp-1L,
+  (double)0x1.fffffffffffffp-1L, (double)0x1.fffffffffffffp-1L, (double)0x1.fffffffffffffp-1L, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+  1.0, 1.0, 1.0, 1.0,
+};
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erf_low_f64)
+static constant double __clc_table_erf_low_f64[] = {
+  0.0, (double)0x1.617952f7d6535p-61L, (double)-0x1.b1f39547818dcp-63L, (double)-0x1.8a402bf20f6bap-60L,
+  (double)0x1.4c35c43362a08p-58L, (double)0x1.41788d0c51d27p-58L, (double)-0x1.f00e81462af98p-61L, (double)0x1.dbe83edfdef42p-59L,
+  (double)0x1.d0b6d6493e0f4p-57L, (double)-0x1.86fe607dab55fp-59L, (double)-0x1.ef80fee2b133cp-59L, (double)0x1.1ca1f789ebd0cp-57L,
+  (double)0x1.48d48536c61e3p-57L, (double)-0x1.bedc0f6f5e5e9p-59L, (double)-0x1.e521a09cb1b7dp-57L, (double)-0x1.530740ab874dfp-56L,
+  (double)-0x1.bee921fa4172bp-56L, (double)-0x1.8efaa1b53616fp-60L, (double)0x1.38e845397242dp-58L, (double)0x1.7de8a637a1e48p-59L,
+  (double)-0x1.a72e51e19194bp-59L, (double)-0x1.7db7addcf3bf3p-57L, (double)-0x1.95fdc3865d9b7p-57L, (double)0x1.365c01309e3eep-59L,
+  (double)-0x1.1671c021d14c4p-56L, (double)-0x1.be29b0c63c263p-56L, (double)-0x1.47292aeeaa2fap-56L, (double)-0x1.6b16ede97cbecp-56L,
+  (double)-0x1.7ff0a3296d9ccp-56L, (double)0x1.d9e2ba90cddd7p-57L, (double)0x1.99988b110a612p-56L, (double)0x1.193943b0da1c7p-55L,
+  (double)0x1.5e809f1a31a28p-56L, (double)-0x1.91f8f313b2165p-56L, (double)0x1.8f68268624501p-55L, (double)-0x1.2a28c09752a57p-57L,
+  (double)0x1.9534a3b5bd215p-55L, (double)-0x1.ce9e980b5af65p-57L, (double)-0x1.96263537d4d65p-57L, (double)0x1.7a10cef07bb68p-56L,
+  (double)-0x1.f25f4f6fdf70bp-56L, (double)-0x1.5a1cdfbe73cccp-55L, (double)0x1.e941d89557082p-57L, (double)-0x1.1a33759930cefp-55L,
+  (double)0x1.8eef7012e8df5p-56L, (double)-0x1.48c279c52cf77p-59L, (double)0x1.98fddd4f54897p-55L, (double)-0x1.4dc066acffa37p-55L,
+  (double)0x1.b1432f2cbc455p-55L, (double)0x1.a197c13b2f9cp-55L, (double)0x1.118a1b821cf7cp-55L, (double)-0x1.31713adf981d5p-55L,
+  (double)0x1.66cf14bcad032p-56L, (double)-0x1.a8630743d331dp-58L, (double)0x1.6f57a1a45df78p-55L, (double)-0x1.9011b5cd475adp-56L,
+  (double)-0x1.27912dd352f8bp-55L, (double)0x1.5dcf3f34ee34bp-55L, (double)-0x1.c8871576d5306p-55L, (double)-0x1.a5c2a77eca9cp-56L,
+  (double)0x1.a558a46df5f67p-57L, (double)0x1.4cd4280552cd1p-56L, (double)-0x1.e274069b9af78p-55L, (double)0x1.9bb8daed1b36cp-57L,
+  (double)-0x1.c97f778122797p-56L, (double)-0x1.236af48ab9811p-55L, (double)0x1.bc3da0f1d0e78p-56L, (double)0x1.ff2766ba0e81ap-55L,
+  (double)-0x1.322c1148e0d48p-55L, (double)0x1.6a183d67ebde4p-60L, (double)-0x1.6776b69476ba6p-57L, (double)0x1.3a868ef1aa2eap-55L,
+  (double)-0x1.ab76d4cba3d05p-57L, (double)-0x1.c218e987d92b3p-55L, (double)0x1.1a504adde06a6p-55L, (double)0x1.18d61bf7e554bp-55L,
+  (double)0x1.4fca6318dfee9p-55L, (double)-0x1.67986e824be2cp-55L, (double)-0x1.56704fcbdd47dp-56L, (double)0x1.ce8e720d2a441p-57L,
+  (double)-0x1.fcec4afb974d9p-55L, (double)0x1.d6be15480707ep-55L, (double)0x1.ab00e1d243bb7p-55L, (double)0x1.d44db43b4817ap-55L,
+  (double)-0x1.f71e8254d11a9p-55L, (double)0x1.12c03539ceb97p-55L, (double)0x1.bcc9ef4df6e3fp-55L, (double)0x1.27fbb2c560af3p-59L,
+  (double)0x1.8b62674f8989p-57L, (double)0x1.fd5651d20014ep-56L, (double)0x1.3c65eda8c4505p-55L, (double)0x1.fdefd8ddf3918p-55L,
+  (double)0x1.2c5bd7ce1388bp-55L, (double)-0x1.d683f37eb7246p-56L, (double)0x1.f3df164d9badap-57L, (double)-0x1.8e05e56f8be29p-55L,
+  (double)-0x1.385e445f2c96dp-55L, (double)0x1.835a8cdbebd68p-55L, (double)0x1.9c3551b59fc73p-55L, (double)-0x1.59c8248a0d9a7p-55L,
+  (double)-0x1.7efe429672266p-58L, (double)0x1.4ef7dec7df292p-56L, (double)-0x1.dbade2f2295e3p-55L, (double)-0x1.32b632e1fa469p-55L,
+  (double)-0x1.3a1ee1406c356p-56L, (double)-0x1.6d774967aac4cp-55L, (double)-0x1.b7c25ec8b416fp-55L, (double)0x1.a58188f60dc79p-55L,
+  (double)0x1.c33a329423946p-55L, (double)0x1.04499553ea611p-55L, (double)-0x1.b27a62d67b274p-55L, (double)-0x1.8370b75253118p-55L,
+  (double)0x1.8b55ef493fce7p-56L, (double)-0x1.4ba6bcb2552ap-55L, (double)0x1.cd57612f5f4f7p-55L, (double)0x1.e636769e90312p-55L,
+  (double)-0x1.ae61bd9db1babp-55L, (double)-0x1.1ae77bb6d5c3bp-55L, (double)-0x1.79972bf893ddbp-55L, (double)0x1.831847ec30c2bp-55L,
+  (double)0x1.15ded88667618p-55L, (double)-0x1.8608aa10e3372p-55L, (double)-0x1.0d273418771a5p-55L, (double)0x1.ecfc67e413f67p-57L,
+  (double)-0x1.2c33d88729e43p-55L, (double)-0x1.c8821e4d91d38p-55L, (double)0x1.60d428f21fbb8p-55L, (double)-0x1.4fcb2d64cb27ep-55L,
+  (double)0x1.972801904b9a3p-56L, (double)0x1.973a36fce663cp-57L, (double)-0x1.64c6b684260bcp-56L, (double)-0x1.5572f5ba5393dp-55L,
+  (double)-0x1.8a555000387f8p-57L, (double)0x1.0b21e001c985fp-56L, (double)-0x1.cebcf3e303f16p-55L, (double)0x1.7fbc7d60c30a3p-55L,
+  (double)-0x1.e3333d8f7d98cp-58L, (double)0x1.a558a6a465ea4p-56L, (double)0x1.72b16817d4f0fp-55L, (double)0x1.fbded6f2791afp-55L,
+  (double)-0x1.b27cf5025d1c8p-58L, (double)-0x1.8a47b23bc89dcp-55L, (double)-0x1.03f8b2fd7d512p-57L, (double)0x1.8350a6e2d9893p-60L,
+  (double)0x1.f142071432025p-56L, (double)0x1.2bdbbace8536ap-57L, (double)-0x1.7e918d19780fdp-55L, (double)0x1.ad3a5de487c3p-56L,
+  (double)0x1.0a87238cea4f9p-56L, (double)-0x1.204535296dacap-55L, (double)-0x1.3ca99c8d2cea5p-56L, (double)-0x1.733363896eefdp-56L,
+  (double)-0x1.08b1ca6e97f8p-56L, (double)0x1.12e9bdff1682bp-55L, (double)0x1.934b204fa7706p-55L, (double)0x1.16e1b500fbf89p-56L,
+  (double)0x1.4e830346f6e7fp-62L, (double)0x1.5cfd6e7817468p-59L, (double)0x1.ea147ac20184fp-55L, (double)-0x1.9641a1eaa3051p-55L,
+  (double)0x1.b0cee160116f9p-55L, (double)0x1.58d3c923481d6p-56L, (double)-0x1.83b0b306f73d7p-57L, (double)-0x1.6df23234dae46p-55L,
+  (double)0x1.04ed6ff98e45dp-55L, (double)0x1.51aaf6f217e39p-55L, (double)-0x1.8aeef06f8b149p-56L, (double)0x1.ead0b1c1f0b33p-56L,
+  (double)-0x1.cd963345b5c6dp-58L, (double)0x1.cb29afe2aa55fp-55L, (double)-0x1.2816fccca0095p-55L, (double)-0x1.1c1629e52734cp-55L,
+  (double)-0x1.ddc0ce3ed8fcbp-55L, (double)0x1.cc5947f9700a7p-55L, (double)0x1.155deb2d93f68p-55L, (double)-0x1.9834155e7a96bp-57L,
+  (double)0x1.9a913686042a3p-55L, (double)0x1.cf2d34d60f22dp-55L, (double)-0x1.a197ab9f52a4fp-58L, (double)-0x1.a9a615103f56bp-57L,
+  (double)0x1.b96c0ba13851dp-55L, (double)0x1.2c7935d06e174p-55L, (double)-0x1.2e06af13b7209p-56L, (double)0x1.334d3011b602ep-55L,
+  (double)0x1.1379ec5aa630ep-56L, (double)-0x1.195a8f635e90bp-56L, (double)0x1.70d5c6bd7b275p-57L, (double)-0x1.5de9acaf58efdp-58L,
+  (double)0x1.d2c6266b51f27p-56L, (double)0x1.8bac3f38a8547p-56L, (double)-0x1.97b31125dd25ap-56L, (double)-0x1.2da4411e7392dp-56L,
+  (double)0x1.eeafa1ecd6cefp-55L, (double)0x1.ca4422c00e56bp-57L, (double)0x1.0c43c38b1d741p-55L, (double)-0x1.8ca3bc9cb7d36p-55L,
+  (double)-0x1.6aa36f86c14ddp-57L, (double)0x1.5bc316b6f0891p-55L, (double)0x1.2f2176070778ep-60L, (double)-0x1.84764877d169bp-56L,
+  (double)0x1.e47f697047cbap-57L, (double)0x1.6c733ffc63d62p-56L, (double)-0x1.f7cc780a237bap-55L, (double)-0x1.958a61ba7f1c7p-55L,
+  (double)-0x1.3607959a29d36p-55L, (double)0x1.dcc9930c544a9p-55L, (double)0x1.ddecdd6d729f6p-55L, (double)-0x1.0f8e142196474p-55L,
+  (double)0x1.e1e4483ba034bp-55L, (double)0x1.1fce987763fffp-57L, (double)-0x1.1014e1f7cc69bp-56L, (double)-0x1.139d1094c43c2p-56L,
+  (double)0x1.832540129302ap-55L, (double)-0x1.c98680d91063cp-56L, (double)0x1.c17f83c5c2d0ap-55L, (double)0x1.6b5ff6f51f4dap-55L,
+  (double)-0x1.8b32f44f46b3bp-55L, (double)0x1.c6ea98bc57de1p-58L, (double)-0x1.b18a8b1c01178p-55L, (double)-0x1.06a8bce07afa3p-56L,
+  (double)-0x1.c10adf6b19989p-55L, (double)-0x1.5fd7804d1e0b6p-55L, (double)-0x1.d7ece48eb2a5p-58L, (double)0x1.4986c4af81b1ap-58L,
+  (double)0x1.c9ea52d76dc04p-55L, (double)-0x1.4c976a857e98dp-55L, (double)-0x1.e7ba4fdd8fb93p-55L, (double)0x1.b8a91e1c9bdd6p-55L,
+  (double)-0x1.9d1bcd6174e99p-55L, (double)0x1.c80524fbfc18ep-58L, (double)-0x1.753e324286e6bp-57L, (double)0x1.e79b243dc294ap-55L,
+  (double)-0x1.19309ce23aa3ep-58L, (double)0x1.5e8f005916c79p-55L, (double)0x1.046bbe9a11838p-55L, (double)0x1.4f72693547781p-58L,
+  (double)-0x1.bb06bab98bc7ep-57L, (double)0x1.6f6c856a87204p-58L, (double)0x1.9b9a417112087p-55L, (double)0x1.ee2aa361e7befp-61L,
+  (double)0x1.85edd0395f475p-55L, (double)-0x1.7833edaf09bb3p-55L, (double)-0x1.d41915db16d51p-55L, (double)0x1.f32dfc3e826fep-56L,
+  (double)-0x1.d230252d68f25p-56L, (double)0x1.c96955451d4a7p-55L, (double)-0x1.26cd790893493p-55L, (double)-0x1.0cbbd08333ea2p-55L,
+  (double)-0x1.d2db2ecfe14aep-55L, (double)-0x1.db9f07a079e23p-56L, (double)0x1.e429188c25b27p-56L, (double)0x1.491891c99267p-55L,
+  (double)0x1.db123ed17221dp-55L, (double)0x1.4928d98b29f3dp-55L, (double)-0x1.a443df641c094p-55L, (double)-0x1.3d7d7104233p-55L,
+  (double)0x1.0b2865615db4p-56L, (double)0x1.a5738c0ebfeb2p-55L, (double)-0x1.58ff1c4273d76p-56L, (double)0x1.9f27ae54af29bp-55L,
+  (double)0x1.504f382db4102p-55L, (double)-0x1.7a22d4f92b23ap-58L, (double)0x1.88cb60fd8541cp-57L, (double)-0x1.aa7cc1ccf12bfp-55L,
+  (double)0x1.70a2bfb068e6fp-55L, (double)0x1.aba71432b166dp-59L, (double)-0x1.d75de78779663p-55L, (double)-0x1.9e22663454f4dp-56L,
+  (double)0x1.389c0f32ad0f4p-59L, (double)0x1.9c9463f1358d1p-56L, (double)0x1.bff89ef337f19p-55L, (double)-0x1.efc2e68b9218dp-55L,
+  (double)0x1.23370eca5ca6ap-60L, (double)-0x1.160a69e4b8d11p-57L, (double)0x1.befbf8d26e5c1p-58L, (double)0x1.933c09746690ep-59L,
+  (double)-0x1.64d969b4be4c4p-55L, (double)-0x1.0635441b427abp-57L, (double)-0x1.d82d94a90edd4p-56L, (double)-0x1.8c4438d4ec525p-55L,
+  (double)-0x1.4dbe49bec3ef2p-57L, (double)-0x1.c3be81714336cp-55L, (double)0x1.6ef7a9caf1ec9p-57L, (double)0x1.0c956dab6393bp-55L,
+  (double)-0x1.35e8e39884f62p-56L, (double)-0x1.f4d65c15aa10cp-55L, (double)0x1.49438981074bfp-56L, (double)-0x1.5aae916adb216p-60L,
+  (double)0x1.d166bcb681c7bp-57L, (double)-0x1.b3c67e6ecd407p-55L, (double)0x1.e0e5facabea72p-56L, (double)-0x1.7a5e9272ba8a9p-58L,
+  (double)0x1.0df73e7d2fc98p-55L, (double)-0x1.7058639b1a62cp-55L, (double)0x1.59b25048a5adap-55L, (double)-0x1.6a286d4ff402p-55L,
+  (double)0x1.5fbc52d650a89p-55L, (double)0x1.616bae25c2bcdp-60L, (double)-0x1.6755054655a1bp-56L, (double)0x1.67507826b9369p-55L,
+  (double)-0x1.729d6819c7f34p-56L, (double)0x1.2a586ac34794fp-55L, (double)0x1.9c951c943881dp-57L, (double)-0x1.e07628b697d2dp-57L,
+  (double)0x1.f7bee7eb2342p-55L, (double)0x1.e1648f0df215ap-58L, (double)0x1.a54841f5667f2p-55L, (double)0x1.02d3f0eaa59dfp-57L,
+  (double)-0x1.ea527e0bef1ecp-58L, (double)0x1.f9b89afb31a32p-62L, (double)-0x1.8225a9658f48dp-57L, (double)-0x1.a8bedc5d782a6p-56L,
+  (double)0x1.7a2cb3d056eacp-55L, (double)0x1.3e2f7c50e0e06p-55L, (double)0x1.ae15e3604479fp-57L, (double)0x1.98f6f87e6cbfp-55L,
+  (double)-0x1.6a87270d2450ep-57L, (double)-0x1.3e4c35b0f6472p-58L, (double)-0x1.50fb1911906e4p-55L, (double)-0x1.f4521a86cdbabp-57L,
+  (double)-0x1.a759f7738935fp-56L, (double)0x1.c5dc651ea7d57p-55L, (double)-0x1.5182469c21372p-57L, (double)0x1.d0167871192ep-55L,
+  (double)0x1.7ce07114e4fep-55L, (double)-0x1.b5336a8a00d3cp-57L, (double)-0x1.4d3f53e684c68p-56L, (double)0x1.dd4e791d69b94p-56L,
+  (double)-0x1.3eafccbc6e8b7p-56L, (double)-0x1.80d81fe53da06p-55L, (double)0x1.b57ed63ed8087p-57L, (double)-0x1.032fa4c0fcc6p-55L,
+  (double)0x1.b0edc5a89ab8fp-56L, (double)-0x1.7936adf17a8ccp-55L, (double)-0x1.6fead614b795fp-56L, (double)0x1.d5c96fa89483dp-55L,
+  (double)0x1.07ba96a6b2e1ap-55L, (double)0x1.863ea455102bbp-57L, (double)0x1.19e1a84064c3cp-56L, (double)-0x1.ed675ca96bb83p-58L,
+  (double)-0x1.dcf8b10ff973bp-55L, (double)-0x1.f972f57451ddbp-55L, (double)0x1.e766e2c80135cp-58L, (double)0x1.1e84eafe7e3a3p-57L,
+  (double)0x1.14be6226402c7p-56L, (double)-0x1.8b1db5aaab19dp-55L, (double)-0x1.5948eec884dfap-55L, (double)0x1.0ddce7ed0bd09p-55L,
+  (double)0x1.00fa07f7fb612p-55L, (double)0x1.55c293eaafbfap-55L, (double)0x1.d07509a1a9433p-57L, (double)0x1.99f34d0408a44p-57L,
+  (double)-0x1.182b326b228dcp-55L, (double)0x1.6f819e244948bp-55L, (double)0x1.3b6fc0b729758p-55L, (double)-0x1.4e7a2ac9fc6c2p-56L,
+  (double)0x1.5669e670f914bp-56L, (double)0x1.f35c4733d45ap-55L, (double)-0x1.5fe91226dd51ap-58L, (double)-0x1.294f382eedbdcp-55L,
+  (double)-0x1.20ef3618f2d54p-56L, (double)-0x1.ff720da15c121p-55L, (double)-0x1.238f8ed17d9b4p-55L, (double)-0x1.b71952012122fp-55L,
+  (double)0x1.0160ef15c497dp-56L, (double)0x1.b549b8f3e3a41p-55L, (double)-0x1.efa4d64f59f62p-55L, (double)0x1.b4f28c97f891bp-55L,
+  (double)0x1.8115fd1b12786p-56L, (double)-0x1.6826d9e903415p-56L, (double)0x1.6be96953fe014p-55L, (double)-0x1.9c050c56d0d6fp-56L,
+  (double)0x1.59ab24e589a3p-56L, (double)0x1.e8c14d22e2039p-55L, (double)-0x1.0fecc5ed770dep-55L, (double)-0x1.a4702e8f38ceap-58L,
+  (double)0x1.0439397b5f70ap-56L, (double)0x1.1a2438902abb6p-55L, (double)0x1.989c6c5d51227p-55L, (double)-0x1.fe3bcf4629feap-55L,
+  (double)-0x1.a6d7d18831888p-55L, (double)-0x1.5e4062d5b6a4ep-55L, (double)-0x1.21fb7a81c5444p-55L, (double)-0x1.dfefbdb19ac7ep-56L,
+  (double)-0x1.8cf81557d20b6p-56L, (double)-0x1.482fa78c40635p-56L, (double)-0x1.0f30c4d0be5cp-56L, (double)-0x1.bff86d9ec8499p-57L,
+  (double)-0x1.71d0b55b79b86p-57L, (double)-0x1.3125f6a3d257p-57L, (double)-0x1.f755ea760487dp-58L, (double)-0x1.9eebaa0589b4ep-58L,
+  (double)-0x1.55df1790f2f61p-58L, (double)-0x1.198c18435598dp-58L, (double)-0x1.cf82e0eb6196bp-59L, (double)-0x1.7d5af6513e2bep-59L,
+  (double)-0x1.399c279e4699ap-59L, (double)-0x1.01c659160612dp-59L, (double)-0x1.a78e8252c204dp-60L, (double)-0x1.5bcf92cc55d86p-60L,
+  (double)-0x1.1d791bb1324a1p-60L, (double)-0x1.d463db5fa3c13p-61L, (double)-0x1.8011fb05fe09p-61L, (double)-0x1.3ac71ce35c1d3p-61L,
+  (double)-0x1.01dcc2acf7755p-61L, (double)-0x1.a6459c5b11342p-62L, (double)-0x1.59962aef547b3p-62L, (double)-0x1.1ab0e4d284f44p-62L,
+  (double)-0x1.ce42dd8e4fa23p-63L, (double)-0x1.79c430435a7fcp-63L, (double)-0x1.349127b59b217p-63L, (double)-0x1.f7d80dc993f2fp-64L,
+  (double)-0x1.9b270c24cc8fap-64L, (double)-0x1.4f59f9910367ep-64L, (double)-0x1.1164ab45aa235p-64L, (double)-0x1.bd8c96533b39bp-65L,
+  (double)-0x1.6ae172414cebap-65L, (double)-0x1.276873924f0b4p-65L, (double)-0x1.e0bad18c4e37dp-66L, (double)-0x1.86f7884e1caadp-66L,
+  (double)-0x1.3dcfaee52a8f5p-66L, (double)-0x1.023827dc88ed9p-66L, (double)-0x1.a3666de0788bp-67L, (double)-0x1.546e385224d1p-67L,
+  (double)-0x1.1432649c86c4dp-67L, (double)-0x1.bff3166bc36eep-68L, (double)-0x1.6b13ebb9a5ad4p-68L, (double)-0x1.2624f3a0a887p-68L,
+  (double)-0x1.dc5de496b181p-69L, (double)-0x1.818d3a356669ep-69L, (double)-0x1.37e61fd4c0fep-69L, (double)-0x1.f8637ea4e52acp-70L,
+  (double)-0x1.97a3dc62119c8p-70L, (double)-0x1.494a3f6a9a70ep-70L, (double)-0x1.09dee32687729p-70L, (double)-0x1.ad1f9fba4b2abp-71L,
+  (double)-0x1.5a245d5e5289cp-71L, (double)-0x1.171277cbbce9cp-71L, (double)-0x1.c1c74b30d0bbp-72L, (double)-0x1.6a46f43f3118cp-72L,
+  (double)-0x1.23a85891dc72bp-72L, (double)-0x1.d561964307dc4p-73L, (double)-0x1.7984b636ad1bep-73L, (double)-0x1.2f7cc38bc628dp-73L,
+  (double)-0x1.e7b62ce66acdep-74L, (double)-0x1.87b15da6677afp-74L, (double)-0x1.3a6d00852a688p-74L, (double)-0x1.f88eba04114cbp-75L,
+  (double)-0x1.94a28136fa731p-75L, (double)-0x1.44580945b8452p-75L, (double)-0x1.03dbf8db89298p-75L, (double)-0x1.a03065db54a4bp-76L,
+  (double)-0x1.4d1f2eb8531p-76L, (double)-0x1.0a814a1dfc5edp-76L, (double)-0x1.aa36c9242f8bcp-77L, (double)-0x1.54a6b679dd96fp-77L,
+  (double)-0x1.1022313b11381p-77L, (double)-0x1.b2959e487c93fp-78L, (double)-0x1.5ad66c67f3f63p-78L, (double)-0x1.14ac7e9322a1ap-78L,
+  (double)-0x1.b931b883c77f2p-79L, (double)-0x1.5f9a24050e89fp-79L, (double)-0x1.18115431b6c4ap-79L, (double)-0x1.bdf55dd9bdcep-80L,
+  (double)-0x1.62e225ebca19p-80L, (double)-0x1.1a4576cd5cddcp-80L, (double)-0x1.c0d0bdeb46ae2p-81L, (double)-0x1.64a386137b955p-81L,
+  (double)-0x1.1b418ba2217c6p-81L, (double)-0x1.c1ba4950b8f4fp-82L, (double)-0x1.64d860502b279p-82L, (double)-0x1.1b02414a73357p-82L,
+  (double)-0x1.c0aee6d6b1406p-83L, (double)-0x1.637ff9397e989p-83L, (double)-0x1.1988625955723p-83L, (double)-0x1.bdb204ff1cda3p-84L,
+  (double)-0x1.609ec277b8703p-84L, (double)-0x1.16d8d1241b86bp-84L, (double)-0x1.b8cd873c4de72p-85L, (double)-0x1.5c3e42539c769p-85L,
+  (double)-0x1.12fc6cdafd10dp-85L, (double)-0x1.b2118f75a4eb7p-86L, (double)-0x1.566cdf4525ebp-86L, (double)-0x1.0dffe0bfc0c74p-86L,
+  (double)-0x1.a9942579915cdp-87L, (double)-0x1.4f3d9114d799bp-87L, (double)-0x1.07f35ef1a4fcp-87L, (double)-0x1.9f70bf04a77cep-88L,
+  (double)-0x1.46c779ebb14aep-88L, (double)-0x1.00ea48df1e7fbp-88L, (double)-0x1.93c7abef59a2cp-89L, (double)-0x1.3d256a5ee461dp-89L,
+  (double)-0x1.f1f58fe66e142p-90L, (double)-0x1.86bd6adace04ep-90L, (double)-0x1.32755417b50ddp-90L, (double)-0x1.e07ab300dc4b9p-91L,
+  (double)-0x1.7879eb52380edp-91L, (double)-0x1.26d7af2869fc5p-91L, (double)-0x1.cd98a274acae3p-92L, (double)-0x1.6927c2c3e497p-92L,
+  (double)-0x1.1a6ed66936eeap-92L, (double)-0x1.b986ab7ebdd54p-93L, (double)-0x1.58f359f0c4e8fp-93L, (double)-0x1.0d5e5f59de7c1p-93L,
+  (double)-0x1.a47db588b15cfp-94L, (double)-0x1.480a1879e8f57p-94L, (double)-0x1.ff94e3fca1752p-95L, (double)-0x1.8eb738c76b2f2p-95L,
+  (double)-0x1.3699940a6a811p-95L, (double)-0x1.e3ae49fef5535p-96L, (double)-0x1.786c3dca158c4p-96L, (double)-0x1.24cec8453db03p-96L,
+};
+#endif
+
 #define CLC_BODY "math/error_function/erf.cl"
 #include "../../gentype.inc"
 
@@ -14,7 +413,7 @@
 
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
@@ -25,45 +424,62 @@ CLC_INTERNAL halfN __clc_erf(halfN x);
 CLC_INTERNAL floatN __clc_erf(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_erf_excess_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_erf_high_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_erf_low_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_erf_below_one(doubleN a);
-CLC_INTERNAL doubleN __clc_erf_from_one(doubleN a);
-CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_erf(doubleN x);
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erf_excess_f64)
+CLC_INLINE doubleN __clc_op_erf_excess_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_erf_excess_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_erf_excess_f64[i & 511];
+#endif
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erf_high_f64)
+CLC_INLINE doubleN __clc_op_erf_high_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_erf_high_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_erf_high_f64[i & 511];
+#endif
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erf_low_f64)
+CLC_INLINE doubleN __clc_op_erf_low_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_erf_low_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_erf_low_f64[i & 511];
+#endif
+}
 #endif
 
 #if !defined(CLC_OVERRIDE_erf_below_one_f32)
 // erf a = a + a·p, with |p| < 0.16. Since p is centred on a² = 1/2, each of its steps rounds by at most u/4.
 CLC_INLINE floatN __clc_erf_below_one(floatN a) {
-  floatN w = __clc_op_fma(a, a, (floatN)(-0.5f));
-  floatN p = __clc_op_fma((floatN)(0x1.4f6052p-14f), w, (floatN)(-0x1.28a162p-11f));
-  floatN p_2 = __clc_op_fma(p, w, (floatN)(0x1.c81aaap-9f));
-  floatN p_3 = __clc_op_fma(p_2, w, (floatN)(-0x1.2b8d8cp-6f));
-  floatN p_4 = __clc_op_fma(p_3, w, (floatN)(0x1.454372p-4f));
-  floatN p_5 = __clc_op_fma(p_4, w, (floatN)(-0x1.1fd164p-2f));
-  floatN p_6 = __clc_op_fma(p_5, w, (floatN)(-0x1.1ae14ep-5f));
-  return __clc_op_fma(a, p_6, a);
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erf_below_one_f64)
-CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
-  doubleN w = __clc_op_fma(a, a, (doubleN)(-0.5));
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.dcaeec3ebf095p-35L), w, (doubleN)((double)-0x1.ae081fced30bp-31L));
-  doubleN p_2 = __clc_op_fma(p, w, (doubleN)((double)0x1.42b3f94bd4ffdp-27L));
-  doubleN p_3 = __clc_op_fma(p_2, w, (doubleN)((double)-0x1.bf8b6c2c7ba59p-24L));
-  doubleN p_4 = __clc_op_fma(p_3, w, (doubleN)((double)0x1.1ad5d7b6602a7p-20L));
-  doubleN p_5 = __clc_op_fma(p_4, w, (doubleN)((double)-0x1.429e94c09ebdep-17L));
-  doubleN p_6 = __clc_op_fma(p_5, w, (doubleN)((double)0x1.486638c8e0becp-14L));
-  doubleN p_7 = __clc_op_fma(p_6, w, (doubleN)((double)-0x1.263991b7a6874p-11L));
-  doubleN p_8 = __clc_op_fma(p_7, w, (doubleN)((double)0x1.c82aa249d921dp-9L));
-  doubleN p_9 = __clc_op_fma(p_8, w, (doubleN)((double)-0x1.2b902b7b2f489p-6L));
-  doubleN p_10 = __clc_op_fma(p_9, w, (doubleN)((double)0x1.454368017b054p-4L));
-  doubleN p_11 = __clc_op_fma(p_10, w, (doubleN)((double)-0x1.1fd16292151fdp-2L));
-  doubleN p_12 = __clc_op_fma(p_11, w, (doubleN)((double)-0x1.1ae14dc34815ap-5L));
-  return __clc_op_fma(a, p_12, a);
+  floatN w = __clc_op_mad(a, a, (floatN)(-0.5f));
+  floatN p = __clc_op_mad((floatN)(0x1.4f6052p-14f), w, (floatN)(-0x1.28a162p-11f));
+  floatN p_2 = __clc_op_mad(p, w, (floatN)(0x1.c81aaap-9f));
+  floatN p_3 = __clc_op_mad(p_2, w, (floatN)(-0x1.2b8d8cp-6f));
+  floatN p_4 = __clc_op_mad(p_3, w, (floatN)(0x1.454372p-4f));
+  floatN p_5 = __clc_op_mad(p_4, w, (floatN)(-0x1.1fd164p-2f));
+  floatN p_6 = __clc_op_mad(p_5, w, (floatN)(-0x1.1ae14ep-5f));
+  return __clc_op_mad(a, p_6, a);
 }
 #endif
 
@@ -73,38 +489,15 @@ CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
 CLC_INLINE floatN __clc_erf_from_one(floatN a) {
   floatN a_2 = __clc_op_min((floatN)(4.0f), a);
   floatN shifted;
-  floatN y = __clc_exp_reduced(__clc_op_fma(-a_2, a_2, (floatN)(1.0f)), &shifted);
+  floatN y = __clc_exp_reduced(__clc_op_mad(-a_2, a_2, (floatN)(1.0f)), &shifted);
   floatN decay = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN v = CLC_FENCE((a_2 - 1.0f) / (a_2 + 3.0f));
-  floatN p = __clc_op_fma((floatN)(-0x1.45036cp-4f), v, (floatN)(0x1.0e8518p-2f));
-  floatN p_2 = __clc_op_fma(p, v, (floatN)(-0x1.cc85ecp-2f));
-  floatN p_3 = __clc_op_fma(p_2, v, (floatN)(0x1.035ecap-1f));
-  floatN p_4 = __clc_op_fma(p_3, v, (floatN)(-0x1.9baf4ap-2f));
-  floatN q = __clc_op_fma(p_4, v, (floatN)(0x1.422616p-3f));
-  return __clc_op_fma(-decay, q, (floatN)(1.0f));
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erf_from_one_f64)
-CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
-  doubleN a_2 = __clc_op_min((doubleN)(6.0), a);
-  doubleN shifted;
-  doubleN y = __clc_exp_reduced(__clc_op_fma(-a_2, a_2, (doubleN)(1.0)), &shifted);
-  doubleN decay = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  doubleN v = CLC_FENCE((a_2 - 1.0) / (a_2 + 3.0));
-  doubleN p = __clc_op_fma((doubleN)((double)-0x1.76139110e7a4cp-13L), v, (doubleN)((double)0x1.a55e8942633b2p-11L));
-  doubleN p_2 = __clc_op_fma(p, v, (doubleN)((double)0x1.5532b52566e3p-13L));
-  doubleN p_3 = __clc_op_fma(p_2, v, (doubleN)((double)-0x1.9ae4bf0bb1b3p-9L));
-  doubleN p_4 = __clc_op_fma(p_3, v, (doubleN)((double)-0x1.9c12df4e1819ep-11L));
-  doubleN p_5 = __clc_op_fma(p_4, v, (doubleN)((double)0x1.00f6c9e021a2cp-6L));
-  doubleN p_6 = __clc_op_fma(p_5, v, (doubleN)((double)-0x1.0dab62df986d2p-7L));
-  doubleN p_7 = __clc_op_fma(p_6, v, (doubleN)((double)-0x1.51736bb8beddcp-4L));
-  doubleN p_8 = __clc_op_fma(p_7, v, (doubleN)((double)0x1.10b4a268f2d98p-2L));
-  doubleN p_9 = __clc_op_fma(p_8, v, (doubleN)((double)-0x1.cce59ca3b8647p-2L));
-  doubleN p_10 = __clc_op_fma(p_9, v, (doubleN)((double)0x1.0361d0b68ddep-1L));
-  doubleN p_11 = __clc_op_fma(p_10, v, (doubleN)((double)-0x1.9baf699cf798p-2L));
-  doubleN q = __clc_op_fma(p_11, v, (doubleN)((double)0x1.4226162fbddd5p-3L));
-  return __clc_op_fma(-decay, q, (doubleN)(1.0));
+  floatN p = __clc_op_mad((floatN)(-0x1.45036cp-4f), v, (floatN)(0x1.0e8518p-2f));
+  floatN p_2 = __clc_op_mad(p, v, (floatN)(-0x1.cc85ecp-2f));
+  floatN p_3 = __clc_op_mad(p_2, v, (floatN)(0x1.035ecap-1f));
+  floatN p_4 = __clc_op_mad(p_3, v, (floatN)(-0x1.9baf4ap-2f));
+  floatN q = __clc_op_mad(p_4, v, (floatN)(0x1.422616p-3f));
+  return __clc_op_mad(-decay, q, (floatN)(1.0f));
 }
 #endif
 
@@ -137,8 +530,37 @@ CLC_PUBLIC floatN erf(floatN x) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erf_f64)
 CLC_INTERNAL doubleN __clc_erf(doubleN x) {
+  const doubleN fourth = (double)-0x1.8618618618618p-6L;
   doubleN a = __clc_op_fabs(x);
-  doubleN size = CLC_SELECT(a < 1.0, __clc_erf_below_one(a), __clc_erf_from_one(a));
+  doubleN a_2 = __clc_op_min((doubleN)(6.0), a);
+  doubleN shifted = a_2 + (double)0x1.8p+46L;
+  doubleN c = shifted - (double)0x1.8p+46L;
+  doubleN d = a_2 - c;
+  doubleN v = CLC_FENCE(CLC_FENCE(c + c) * d);
+  doubleN z = CLC_FENCE(d * d);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555555555p-3L), v, (doubleN)((double)-0x1.0000000000002p-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.111111110823p-7L), v, (doubleN)((double)-0x1.555555545765dp-5L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a01ae36a884c5p-13L), v, (doubleN)((double)-0x1.6c18ba1bad3cdp-10L));
+  doubleN v2 = CLC_FENCE(v * v);
+  doubleN p_4 = __clc_op_mad(p_2, v2, p);
+  doubleN v4 = CLC_FENCE(v2 * v2);
+  doubleN first = __clc_op_mad(p_3, v4, p_4);
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.ffffffff23294p-3L), v, (doubleN)((double)-0x1.5555555555558p-2L));
+  doubleN p_6 = __clc_op_mad((doubleN)((double)0x1.c71ea67dc8909p-6L), v, (doubleN)((double)-0x1.99999997d8928p-4L));
+  doubleN p_7 = __clc_op_mad(p_6, v2, p_5);
+  doubleN second = __clc_op_mad((doubleN)((double)-0x1.861b4176e5999p-8L), v4, p_7);
+  doubleN p_8 = __clc_op_mad((doubleN)((double)0x1.249462e670833p-5L), v, (doubleN)((double)-0x1.55565beb7c6d9p-4L));
+  doubleN third = __clc_op_mad(p_8, v, (doubleN)((double)0x1.999999997f27fp-4L));
+  ulongN j = CLC_AS(shifted, ulongN);
+  doubleN q = __clc_op_mad(z, __clc_op_mad(z, __clc_op_mad(z, fourth, third), second), CLC_FENCE(v * first));
+  // Near 0 the terms cancel, and the rounding of the slope would count. Its excess over 1 is three bits smaller.
+  longN bits = CLC_AS(j, longN);
+  doubleN excess = __clc_op_erf_excess_f64(bits);
+  doubleN factor = __clc_op_mad(excess + 1.0, q, excess);
+  // At 0 the product alone may be subnormal, and flushed.
+  doubleN high = __clc_op_erf_high_f64(bits);
+  doubleN low = __clc_op_erf_low_f64(bits);
+  doubleN size = CLC_SELECT(high == 0.0, __clc_op_mad(d, factor, d), high + (d + __clc_op_mad(d, factor, low)));
   return __clc_op_copysign(size, x);
 }
 #endif

@@ -7,62 +7,333 @@
 
 #include "../../rounding.h"
 
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erfc_high_f64)
+static constant double __clc_table_erfc_high_f64[] = {
+  1.0, (double)0x1.f6f9447be0743p-1L, (double)0x1.edf3a9ba22dadp-1L, (double)0x1.e4f05010eca8cp-1L,
+  (double)0x1.dbf056fe2df35p-1L, (double)0x1.d2f4dcbc2f894p-1L, (double)0x1.c9fefdd6eaf19p-1L, (double)0x1.c10fd4c26e896p-1L,
+  (double)0x1.b82879728f11ep-1L, (double)0x1.af4a00f426daap-1L, (double)0x1.a6757d08215d8p-1L, (double)0x1.9dabfbc090901p-1L,
+  (double)0x1.94ee8720076b6p-1L, (double)0x1.8c3e24bb73372p-1L, (double)0x1.839bd55eaafc8p-1L, (double)0x1.7b0894b3ea35cp-1L,
+  (double)0x1.728558ee694fcp-1L, (double)0x1.6a13127843ec1p-1L, (double)0x1.61b2aba3da093p-1L, (double)0x1.59650860d6469p-1L,
+  (double)0x1.512b05f5006e1p-1L, (double)0x1.49057ab900447p-1L, (double)0x1.40f535d93160ep-1L, (double)0x1.38faff1aa574ap-1L,
+  (double)0x1.311796a46f064p-1L, (double)0x1.294bb4cd4b2bdp-1L, (double)0x1.219809edbd524p-1L, (double)0x1.19fd3e36ac96ap-1L,
+  (double)0x1.127bf18c8eadcp-1L, (double)0x1.0b14bb6728cd8p-1L, (double)0x1.03c82ab5eb831p-1L, (double)0x1.f92d8b91d5cc7p-2L,
+  (double)0x1.eb02147ce245cp-2L, (double)0x1.dd0ed9ea4bdd6p-2L, (double)0x1.cf54b4058455fp-2L, (double)0x1.c1d4695e87644p-2L,
+  (double)0x1.b48eaee924501p-2L, (double)0x1.a78428050527ep-2L, (double)0x1.9ab5668e4930ap-2L, (double)0x1.8e22eaf68291ep-2L,
+  (double)0x1.81cd2465e1d96p-2L, (double)0x1.75b470e454d35p-2L, (double)0x1.69d91d8a595dap-2L, (double)0x1.5e3b66b9405a9p-2L,
+  (double)0x1.52db785a98acap-2L, (double)0x1.47b96e267647ap-2L, (double)0x1.3cd553f045d45p-2L, (double)0x1.322f25f9da2fdp-2L,
+  (double)0x1.27c6d14c5e341p-2L, (double)0x1.1d9c3416d2b4bp-2L, (double)0x1.13af1e11be721p-2L, (double)0x1.09ff50e7b3f93p-2L,
+  (double)0x1.008c80a24ff1p-2L, (double)0x1.eeaca836a27ccp-3L, (double)0x1.dcb8cae2d747fp-3L, (double)0x1.cb3c8500ea349p-3L,
+  (double)0x1.ba36dab91c0e9p-3L, (double)0x1.a9a6b99fc973bp-3L, (double)0x1.998af9b56a3aep-3L, (double)0x1.89e25e6a4cef9p-3L,
+  (double)0x1.7aab97a554544p-3L, (double)0x1.6be542ccffc2fp-3L, (double)0x1.5d8debd20aacep-3L, (double)0x1.4fa40e3af3674p-3L,
+  (double)0x1.4226162fbddd5p-3L, (double)0x1.351261854b991p-3L, (double)0x1.286740c7a7dabp-3L, (double)0x1.1c22f842ac1f2p-3L,
+  (double)0x1.1043c1086777dp-3L, (double)0x1.04c7c9f4b969p-3L, (double)0x1.f35a715b2f3e1p-4L, (double)0x1.dde4553ef94dep-4L,
+  (double)0x1.c9296beb09cf1p-4L, (double)0x1.b525d5198cb1cp-4L, (double)0x1.a1d5a5c4edb96p-4L, (double)0x1.8f34e9f8f93a6p-4L,
+  (double)0x1.7d3fa69816db5p-4L, (double)0x1.6bf1db13f3983p-4L, (double)0x1.5b478318ff939p-4L, (double)0x1.4b3c982c338c7p-4L,
+  (double)0x1.3bcd133aa0ffcp-4L, (double)0x1.2cf4ee1a5f0fcp-4L, (double)0x1.1eb024fc75285p-4L, (double)0x1.10fab7cf72f94p-4L,
+  (double)0x1.03d0ab9273b94p-4L, (double)0x1.ee5c1730b147cp-5L, (double)0x1.d61dd57628999p-5L, (double)0x1.bedec8fddb34p-5L,
+  (double)0x1.a8973c4b5c03ep-5L, (double)0x1.933f8f6375f2cp-5L, (double)0x1.7ed039b24c96bp-5L, (double)0x1.6b41cbd198bc8p-5L,
+  (double)0x1.588cf12f4446bp-5L, (double)0x1.46aa7194bd324p-5L, (double)0x1.3593328f6abbep-5L, (double)0x1.254038bac19d6p-5L,
+  (double)0x1.15aaa8ec85205p-5L, (double)0x1.06cbc943d255ap-5L, (double)0x1.f13a043742333p-6L, (double)0x1.d62fbdc2e756bp-6L,
+  (double)0x1.bc6c1da1f3121p-6L, (double)0x1.a3e2cb2ae9edbp-6L, (double)0x1.8c87b7a37834fp-6L, (double)0x1.764f1f1f6ddeap-6L,
+  (double)0x1.612d893085125p-6L, (double)0x1.4d17c968d062bp-6L, (double)0x1.3a02ffb1b7ceep-6L, (double)0x1.27e49879737d3p-6L,
+  (double)0x1.16b24cb8f8f92p-6L, (double)0x1.066221d4539d8p-6L, (double)0x1.edd4d2aec5adbp-7L, (double)0x1.d0838121f2418p-7L,
+  (double)0x1.b4be201caa4b4p-7L, (double)0x1.9a7315f1d6a55p-7L, (double)0x1.81915cb0e3323p-7L, (double)0x1.6a08807632262p-7L,
+  (double)0x1.53c89d8bb3ddbp-7L, (double)0x1.3ec25e5d5af12p-7L, (double)0x1.2ae6f94510dd8p-7L, (double)0x1.18282e31ba3e8p-7L,
+  (double)0x1.0678442cc256fp-7L, (double)0x1.eb940d8319831p-8L, (double)0x1.cc218694238a2p-8L, (double)0x1.ae808c479c371p-8L,
+  (double)0x1.9299afa0246a6p-8L, (double)0x1.785674053e8b9p-8L, (double)0x1.5fa14942c3d54p-8L, (double)0x1.4865856ff632ap-8L,
+  (double)0x1.328f5ec350e67p-8L, (double)0x1.1e0be557fa673p-8L, (double)0x1.0ac8fce979b96p-8L, (double)0x1.f16aad1422a55p-9L,
+  (double)0x1.cf80d4afc3019p-9L, (double)0x1.afb4e269693dfp-9L, (double)0x1.91e8bd0830a74p-9L, (double)0x1.75ffb3e6519ap-9L,
+  (double)0x1.5bde729a6b60fp-9L, (double)0x1.436af4c058acbp-9L, (double)0x1.2c8c79e6f04a3p-9L, (double)0x1.172b79a7a1181p-9L,
+  (double)0x1.033197ec68c0ep-9L, (double)0x1.e11332d0714c5p-10L, (double)0x1.be3eb08ae7c2p-10L, (double)0x1.9dbf721b98dfap-10L,
+  (double)0x1.7f713f9cc9784p-10L, (double)0x1.6331caf57b5dbp-10L, (double)0x1.48e09b21414bfp-10L, (double)0x1.305ef7fdbfb95p-10L,
+  (double)0x1.198fd6a0ee7bdp-10L, (double)0x1.0457c63a9669p-10L, (double)0x1.e139bb05eb49ep-11L, (double)0x1.bc8d516fda8bap-11L,
+  (double)0x1.9a7c305336484p-11L, (double)0x1.7adadead962edp-11L, (double)0x1.5d80693276a6dp-11L, (double)0x1.424642c28ff75p-11L,
+  (double)0x1.29082600643fdp-11L, (double)0x1.11a3f7ffbbfeap-11L, (double)0x1.f7f3581a4dc2cp-12L, (double)0x1.cfd6511405b2dp-12L,
+  (double)0x1.aab859b20ac9ep-12L, (double)0x1.886470ad946a7p-12L, (double)0x1.68a8e4b2fc8c2p-12L, (double)0x1.4b572664bd2dcp-12L,
+  (double)0x1.30439c56dadf6p-12L, (double)0x1.174578f6efd5dp-12L, (double)0x1.003692548d98bp-12L, (double)0x1.d5e6777a83c2ap-13L,
+  (double)0x1.aeb4423e690e7p-13L, (double)0x1.8a98484a1e8d3p-13L, (double)0x1.695875fb574ap-13L, (double)0x1.4abea183bc47p-13L,
+  (double)0x1.2e984ed53e777p-13L, (double)0x1.14b67693928cfp-13L, (double)0x1.f9da9fde95755p-14L, (double)0x1.ce283a9e3e33p-14L,
+  (double)0x1.a609f7584d32bp-14L, (double)0x1.8139690c0d187p-14L, (double)0x1.5f7524a8e81a2p-14L, (double)0x1.40806eb78e353p-14L,
+  (double)0x1.2422ed95a3235p-14L, (double)0x1.0a2860115569cp-14L, (double)0x1.e4c0b066a497p-15L, (double)0x1.b93bf40d5eccbp-15L,
+  (double)0x1.916f7c5f2f764p-15L, (double)0x1.6d0e7045988cbp-15L, (double)0x1.4bd1bfa2aba3dp-15L, (double)0x1.2d77bd3a382bcp-15L,
+  (double)0x1.11c3bed8e716ap-15L, (double)0x1.f0fb86d056745p-16L, (double)0x1.c2e43d417197bp-16L, (double)0x1.98e25420092dap-16L,
+  (double)0x1.729df6503422ap-16L, (double)0x1.4fc63c27c71aep-16L, (double)0x1.3010aa198de78p-16L, (double)0x1.1338b7e273194p-16L,
+  (double)0x1.f1febf7a916aap-17L, (double)0x1.c2556a4e7a90fp-17L, (double)0x1.970b05888fda2p-17L, (double)0x1.6fbdddeff308fp-17L,
+  (double)0x1.4c144d984e1b8p-17L, (double)0x1.2bbc1d878d272p-17L, (double)0x1.0e69f27a37df3p-17L, (double)0x1.e7b1882bccac5p-18L,
+  (double)0x1.b792bbc489b04p-18L, (double)0x1.8c03d2d39119bp-18L, (double)0x1.649b01d73110ap-18L, (double)0x1.40f79420887c7p-18L,
+  (double)0x1.20c1303550f0ep-18L, (double)0x1.03a72a2bbdc06p-18L, (double)0x1.d2bfc6210880ap-19L, (double)0x1.a35068e9c89cfp-19L,
+  (double)0x1.7885ce9f67cdbp-19L, (double)0x1.51f06ad20e4c3p-19L, (double)0x1.2f2aa92823e8p-19L, (double)0x1.0fd8160ca94ap-19L,
+  (double)0x1.e749309831666p-20L, (double)0x1.b48774d0f8e45p-20L, (double)0x1.86e0050236315p-20L, (double)0x1.5dd4af79906a9p-20L,
+  (double)0x1.38f2e86f38216p-20L, (double)0x1.17d2c50b2bfafp-20L, (double)0x1.f42c17ae0ebf6p-21L, (double)0x1.beceb1f9f5b3dp-21L,
+  (double)0x1.8ef2a9a18d857p-21L, (double)0x1.640bf6745325ep-21L, (double)0x1.3d9be56279ee9p-21L, (double)0x1.1b2fe32991d5cp-21L,
+  (double)0x1.f8c0c2e2ce8dep-22L, (double)0x1.c19fa87de37fbp-22L, (double)0x1.90538b942ea7cp-22L, (double)0x1.6443fdcf0c327p-22L,
+  (double)0x1.3ce784b411931p-22L, (double)0x1.19c232fd50b88p-22L, (double)0x1.f4c8c392fb944p-23L, (double)0x1.bcd30dfbd611bp-23L,
+  (double)0x1.8aee4cd06ec1bp-23L, (double)0x1.5e77b6bbd2127p-23L, (double)0x1.36dcf18a6465cp-23L, (double)0x1.139a7b37f8475p-23L,
+  (double)0x1.e87470e4f4246p-24L, (double)0x1.b0a44aa2f067ep-24L, (double)0x1.7f064a8ba8323p-24L, (double)0x1.52efdf060cd2p-24L,
+  (double)0x1.2bc82ab9d2302p-24L, (double)0x1.090640946d2d5p-24L, (double)0x1.d45f15b49b35ep-25L, (double)0x1.9dacb2c432ef4p-25L,
+  (double)0x1.6d3126d74b6ccp-25L, (double)0x1.423d13a3b73e1p-25L, (double)0x1.1c33cd3c37addp-25L, (double)0x1.f512dd15b73b7p-26L,
+  (double)0x1.b9823c51276e1p-26L, (double)0x1.84d6fe15b6b93p-26L, (double)0x1.564a91cd221fp-26L, (double)0x1.2d2c0909ebeb9p-26L,
+  (double)0x1.08ddd13bd35e7p-26L, (double)0x1.d1a75065a8c74p-27L, (double)0x1.99218b8ac7f8ep-27L, (double)0x1.674c6ae60d852p-27L,
+  (double)0x1.3b62b6aafb0c8p-27L, (double)0x1.14b54042f445bp-27L, (double)0x1.e5510173b9a5p-28L, (double)0x1.a964ed354f984p-28L,
+  (double)0x1.74b179d1eba81p-28L, (double)0x1.465daafca8b1dp-28L, (double)0x1.1da9433aebbcfp-28L, (double)0x1.f3d41033c44ccp-29L,
+  (double)0x1.b512a1fb1d8fcp-29L, (double)0x1.7e03b1cc6d738p-29L, (double)0x1.4dbb989001d84p-29L, (double)0x1.236a197bf0b9ap-29L,
+  (double)0x1.fcae93fb7323cp-30L, (double)0x1.bbc1a022c14d4p-30L, (double)0x1.82eedbe410407p-30L, (double)0x1.5139a5f3661fbp-30L,
+  (double)0x1.25c354b26cb4ep-30L, (double)0x1.ff8f84418d51p-31L, (double)0x1.bd3474ec16ca5p-31L, (double)0x1.8345858c4438dp-31L,
+  (double)0x1.50b75c536f927p-31L, (double)0x1.249ef1c3be817p-31L, (double)0x1.fc5b8748842b2p-32L, (double)0x1.b95cede6d524bp-32L,
+  (double)0x1.7f03b935e8e3ap-32L, (double)0x1.4c389be9acb83p-32L, (double)0x1.2006aeb6bc768p-32L, (double)0x1.f32ea02b55d23p-33L,
+  (double)0x1.b05cfe2e99435p-33L, (double)0x1.764f46cf19f9cp-33L, (double)0x1.43e56c3e340a7p-33L, (double)0x1.182380bd2f494p-33L,
+  (double)0x1.e45a9790460c1p-34L, (double)0x1.a284cb82c31cep-34L, (double)0x1.697595326d7dcp-34L, (double)0x1.3807ab51436a8p-34L,
+  (double)0x1.0d3b35021d695p-34L, (double)0x1.d0623f4f4a28fp-35L, (double)0x1.904e0b3aa82a3p-35L, (double)0x1.58e7298af87d9p-35L,
+  (double)0x1.2906cb94eb40dp-35L, (double)0x1.ff58dab4f2a79p-36L, (double)0x1.b7f1f31b571b6p-36L, (double)0x1.7a550f03b145bp-36L,
+  (double)0x1.453141082302ap-36L, (double)0x1.1761f87a6dc3dp-36L, (double)0x1.dfd296adef82ap-37L, (double)0x1.9bd5efd2c0f15p-37L,
+  (double)0x1.61500f5293f06p-37L, (double)0x1.2ef5ff0323b28p-37L, (double)0x1.03a918225a966p-37L, (double)0x1.bce26a2fb7176p-38L,
+  (double)0x1.7cef42e9a617dp-38L, (double)0x1.460560e841d79p-38L, (double)0x1.16e3ca3d4393fp-38L, (double)0x1.dcea670907819p-39L,
+  (double)0x1.97945aa1c9c35p-39L, (double)0x1.5c2827c986b62p-39L, (double)0x1.294150fb19119p-39L, (double)0x1.fb58fa290d436p-40L,
+  (double)0x1.b0c1a759f7739p-40L, (double)0x1.70f4744735c2bp-40L, (double)0x1.3a68a8c1234e1p-40L, (double)0x1.0bcc5fd30f1ddp-40L,
+  (double)0x1.c7fa0c7e3bac7p-41L, (double)0x1.8401b5336a8ap-41L, (double)0x1.4a029a7ea7cd1p-41L, (double)0x1.188c45630dc53p-41L,
+  (double)0x1.dcc4fabf32f1cp-42L, (double)0x1.94ec06c0ff29fp-42L, (double)0x1.57bc950253825p-42L, (double)0x1.23a8197d2607ep-42L,
+  (double)0x1.eeb27891d2bb3p-43L, (double)0x1.a357936adf17bp-43L, (double)0x1.634b7f56b0a5cp-43L, (double)0x1.2ce2a3690576bp-43L,
+  (double)0x1.fd5f08ad2b29ap-44L, (double)0x1.aef3ce0add578p-44L, (double)0x1.6c6e61e57bf9bp-44L, (double)0x1.3407b59d72a5bp-44L,
+  (double)0x1.043b9f1621ff3p-44L, (double)0x1.b77e5cbd5d147p-45L, (double)0x1.72f0c4c8e9bffp-45L, (double)0x1.38ee17b150182p-45L,
+  (double)0x1.07dd6833bb38p-45L, (double)0x1.bcc58edad5559p-46L, (double)0x1.76aca47764427p-46L, (double)0x1.3b79118c097a1p-46L,
+  (double)0x1.097f82fc04025p-46L, (double)0x1.beaa3d6c15504p-47L, (double)0x1.778be2bd9795bp-47L, (double)0x1.3b99832cbefddp-47L,
+  (double)0x1.09182b326b229p-47L, (double)0x1.bd20fcc3b76d7p-48L, (double)0x1.7589207e91ad1p-48L, (double)0x1.394e7a2ac9fc7p-48L,
+  (double)0x1.06a996198f06fp-48L, (double)0x1.b8328ee330ae9p-49L, (double)0x1.70aff489136ebp-49L, (double)0x1.34a53ce0bbb6fp-49L,
+  (double)0x1.0241de6c31e5bp-49L, (double)0x1.affb906d0ae09p-50L, (double)0x1.691c7c768becep-50L, (double)0x1.2db8ca9009091p-50L,
+  (double)0x1.f7f4f88751db4p-51L, (double)0x1.a4ab6470c1c5cp-51L, (double)0x1.5efa4d64f59f6p-51L, (double)0x1.24b0d7368076ep-51L,
+  (double)0x1.e7eea02e4ed88p-52L, (double)0x1.96826d9e90341p-52L, (double)0x1.5282d2d5803fep-52L, (double)0x1.19c050c56d0d7p-52L,
+  (double)0x1.d4ca9b634ecbap-53L, (double)0x1.85cfacb7477f2p-53L, (double)0x1.43fb317b5dc37p-53L, (double)0x1.0d23817479c67p-53L,
+  (double)0x1.bef1b1a12823ep-54L, (double)0x1.72ede3b7eaa25p-54L, (double)0x1.33b1c9d1576ecp-54L, (double)0x1.fe3bcf4629feap-55L,
+  (double)0x1.a6d7d18831888p-55L, (double)0x1.5e4062d5b6a4ep-55L, (double)0x1.21fb7a81c5444p-55L, (double)0x1.dfefbdb19ac7ep-56L,
+  (double)0x1.8cf81557d20b6p-56L, (double)0x1.482fa78c40635p-56L, (double)0x1.0f30c4d0be5cp-56L, (double)0x1.bff86d9ec8499p-57L,
+  (double)0x1.71d0b55b79b86p-57L, (double)0x1.3125f6a3d257p-57L, (double)0x1.f755ea760487dp-58L, (double)0x1.9eebaa0589b4ep-58L,
+  (double)0x1.55df1790f2f61p-58L, (double)0x1.198c18435598dp-58L, (double)0x1.cf82e0eb6196bp-59L, (double)0x1.7d5af6513e2bep-59L,
+  (double)0x1.399c279e4699ap-59L, (double)0x1.01c659160612dp-59L, (double)0x1.a78e8252c204dp-60L, (double)0x1.5bcf92cc55d86p-60L,
+  (double)0x1.1d791bb1324a1p-60L, (double)0x1.d463db5fa3c13p-61L, (double)0x1.8011fb05fe09p-61L, (double)0x1.3ac71ce35c1d3p-61L,
+  (double)0x1.01dcc2acf7755p-61L, (double)0x1.a6459c5b11342p-62L, (double)0x1.59962aef547b3p-62L, (double)0x1.1ab0e4d284f44p-62L,
+  (double)0x1.ce42dd8e4fa23p-63L, (double)0x1.79c430435a7fcp-63L, (double)0x1.349127b59b217p-63L, (double)0x1.f7d80dc993f2fp-64L,
+  (double)0x1.9b270c24cc8fap-64L, (double)0x1.4f59f9910367ep-64L, (double)0x1.1164ab45aa235p-64L, (double)0x1.bd8c96533b39bp-65L,
+  (double)0x1.6ae172414cebap-65L, (double)0x1.276873924f0b4p-65L, (double)0x1.e0bad18c4e37dp-66L, (double)0x1.86f7884e1caadp-66L,
+  (double)0x1.3dcfaee52a8f5p-66L, (double)0x1.023827dc88ed9p-66L, (double)0x1.a3666de0788bp-67L, (double)0x1.546e385224d1p-67L,
+  (double)0x1.1432649c86c4dp-67L, (double)0x1.bff3166bc36eep-68L, (double)0x1.6b13ebb9a5ad4p-68L, (double)0x1.2624f3a0a887p-68L,
+  (double)0x1.dc5de496b181p-69L, (double)0x1.818d3a356669ep-69L, (double)0x1.37e61fd4c0fep-69L, (double)0x1.f8637ea4e52acp-70L,
+  (double)0x1.97a3dc62119c8p-70L, (double)0x1.494a3f6a9a70ep-70L, (double)0x1.09dee32687729p-70L, (double)0x1.ad1f9fba4b2abp-71L,
+  (double)0x1.5a245d5e5289cp-71L, (double)0x1.171277cbbce9cp-71L, (double)0x1.c1c74b30d0bbp-72L, (double)0x1.6a46f43f3118cp-72L,
+  (double)0x1.23a85891dc72bp-72L, (double)0x1.d561964307dc4p-73L, (double)0x1.7984b636ad1bep-73L, (double)0x1.2f7cc38bc628dp-73L,
+  (double)0x1.e7b62ce66acdep-74L, (double)0x1.87b15da6677afp-74L, (double)0x1.3a6d00852a688p-74L, (double)0x1.f88eba04114cbp-75L,
+  (double)0x1.94a28136fa731p-75L, (double)0x1.44580945b8452p-75L, (double)0x1.03dbf8db89298p-75L, (double)0x1.a03065db54a4bp-76L,
+  (double)0x1.4d1f2eb8531p-76L, (double)0x1.0a814a1dfc5edp-76L, (double)0x1.aa36c9242f8bcp-77L, (double)0x1.54a6b679dd96fp-77L,
+  (double)0x1.1022313b11381p-77L, (double)0x1.b2959e487c93fp-78L, (double)0x1.5ad66c67f3f63p-78L, (double)0x1.14ac7e9322a1ap-78L,
+  (double)0x1.b931b883c77f2p-79L, (double)0x1.5f9a24050e89fp-79L, (double)0x1.18115431b6c4ap-79L, (double)0x1.bdf55dd9bdcep-80L,
+  (double)0x1.62e225ebca19p-80L, (double)0x1.1a4576cd5cddcp-80L, (double)0x1.c0d0bdeb46ae2p-81L, (double)0x1.64a386137b955p-81L,
+  (double)0x1.1b418ba2217c6p-81L, (double)0x1.c1ba4950b8f4fp-82L, (double)0x1.64d860502b279p-82L, (double)0x1.1b02414a73357p-82L,
+  (double)0x1.c0aee6d6b1406p-83L, (double)0x1.637ff9397e989p-83L, (double)0x1.1988625955723p-83L, (double)0x1.bdb204ff1cda3p-84L,
+  (double)0x1.609ec277b8703p-84L, (double)0x1.16d8d1241b86bp-84L, (double)0x1.b8cd873c4de72p-85L, (double)0x1.5c3e42539c769p-85L,
+  (double)0x1.12fc6cdafd10dp-85L, (double)0x1.b2118f75a4eb7p-86L, (double)0x1.566cdf4525ebp-86L, (double)0x1.0dffe0bfc0c74p-86L,
+  (double)0x1.a9942579915cdp-87L, (double)0x1.4f3d9114d799bp-87L, (double)0x1.07f35ef1a4fcp-87L, (double)0x1.9f70bf04a77cep-88L,
+  (double)0x1.46c779ebb14aep-88L, (double)0x1.00ea48df1e7fbp-88L, (double)0x1.93c7abef59a2cp-89L, (double)0x1.3d256a5ee461dp-89L,
+  (double)0x1.f1f58fe66e142p-90L, (double)0x1.86bd6adace04ep-90L, (double)0x1.32755417b50ddp-90L, (double)0x1.e07ab300dc4b9p-91L,
+  (double)0x1.7879eb52380edp-91L, (double)0x1.26d7af2869fc5p-91L, (double)0x1.cd98a274acae3p-92L, (double)0x1.6927c2c3e497p-92L,
+  (double)0x1.1a6ed66936eeap-92L, (double)0x1.b986ab7ebdd54p-93L, (double)0x1.58f359f0c4e8fp-93L, (double)0x1.0d5e5f59de7c1p-93L,
+  (double)0x1.a47db588b15cfp-94L, (double)0x1.480a1879e8f57p-94L, (double)0x1.ff94e3fca1752p-95L, (double)0x1.8eb738c76b2f2p-95L,
+  (double)0x1.3699940a6a811p-95L, (double)0x1.e3ae49fef5535p-96L, (double)0x1.786c3dca158c4p-96L, (double)0x1.24cec8453db03p-96L,
+};
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erfc_low_f64)
+static constant double __clc_table_erfc_low_f64[] = {
+  0.0, (double)-0x1.617952f7d6535p-61L, (double)-0x1.fe4e0c6ab87e7p-55L, (double)-0x1.33adfea06f84ap-55L,
+  (double)-0x1.4c35c43362a08p-58L, (double)0x1.57d0ee5e75c5bp-55L, (double)-0x1.f07f8bf5cea83p-56L, (double)-0x1.dbe83edfdef42p-59L,
+  (double)-0x1.742db5924f83dp-55L, (double)-0x1.cf2033f04a954p-56L, (double)0x1.1ef80fee2b134p-55L, (double)-0x1.47287de27af43p-55L,
+  (double)0x1.adcadeb24e787p-55L, (double)0x1.1bedc0f6f5e5fp-55L, (double)-0x1.86b797d8d3921p-55L, (double)0x1.530740ab874dfp-56L,
+  (double)-0x1.208b6f02df46ap-55L, (double)-0x1.f3882af2564f5p-55L, (double)-0x1.38e845397242dp-58L, (double)-0x1.7de8a637a1e48p-59L,
+  (double)-0x1.e58d1ae1e6e6bp-55L, (double)0x1.7db7addcf3bf3p-57L, (double)0x1.95fdc3865d9b7p-57L, (double)0x1.ec9a3fecf61c1p-55L,
+  (double)-0x1.74c71fef1759ep-55L, (double)-0x1.20eb279ce1ecfp-55L, (double)0x1.47292aeeaa2fap-56L, (double)-0x1.4a74890b41a0ap-55L,
+  (double)0x1.7ff0a3296d9ccp-56L, (double)-0x1.d9e2ba90cddd7p-57L, (double)0x1.3333ba777acf7p-55L, (double)0x1.cd8d789e4bc72p-56L,
+  (double)-0x1.5e809f1a31a28p-56L, (double)0x1.91f8f313b2165p-56L, (double)0x1.c25f65e76ebfbp-57L, (double)0x1.2a28c09752a57p-57L,
+  (double)0x1.ab2d71290b7aap-57L, (double)0x1.ce9e980b5af65p-57L, (double)0x1.96263537d4d65p-57L, (double)-0x1.7a10cef07bb68p-56L,
+  (double)0x1.f25f4f6fdf70bp-56L, (double)-0x1.4bc6408318668p-56L, (double)-0x1.e941d89557082p-57L, (double)-0x1.cb9914cd9e621p-56L,
+  (double)-0x1.8eef7012e8df5p-56L, (double)0x1.48c279c52cf77p-59L, (double)0x1.9c088ac2adda2p-57L, (double)-0x1.647f32a600b92p-56L,
+  (double)0x1.3af3434d0eeabp-57L, (double)0x1.79a0fb13418ffp-57L, (double)0x1.dcebc8fbc6108p-56L, (double)-0x1.9d1d8a40cfc56p-56L,
+  (double)-0x1.66cf14bcad032p-56L, (double)0x1.a8630743d331dp-58L, (double)-0x1.bd5e869177de1p-57L, (double)-0x1.bfb928cae294cp-58L,
+  (double)0x1.3c896e9a97c59p-58L, (double)-0x1.773cfcd3b8d2ap-57L, (double)-0x1.bbc75449567d2p-58L, (double)-0x1.68f56204d58fep-58L,
+  (double)-0x1.a558a46df5f67p-57L, (double)0x1.6657aff55a65ep-57L, (double)-0x1.d8bf964650884p-59L, (double)-0x1.9bb8daed1b36cp-57L,
+  (double)-0x1.b40443f6ec34ap-59L, (double)0x1.1b57a455cc08bp-58L, (double)0x1.0f097c38bc621p-58L, (double)0x1.b1328be2fcbc8p-64L,
+  (double)0x1.91608a4706a42p-58L, (double)-0x1.6a183d67ebde4p-60L, (double)-0x1.311292d7128b5p-58L, (double)-0x1.d434778d5174fp-58L,
+  (double)-0x1.5224acd170beep-59L, (double)-0x1.ef38b3c136a69p-58L, (double)-0x1.a504adde06a59p-59L, (double)-0x1.8d61bf7e554b7p-59L,
+  (double)0x1.81ace739008b7p-58L, (double)-0x1.867917db41d4p-59L, (double)0x1.59c13f2f751f5p-58L, (double)0x1.8b8c6f96addf6p-60L,
+  (double)-0x1.89da82345938bp-62L, (double)0x1.4a0f55bfc7c13p-58L, (double)-0x1.58070e921ddb8p-58L, (double)0x1.5d925e25bf433p-58L,
+  (double)-0x1.1c2fb565dcadep-60L, (double)-0x1.2c03539ceb96bp-59L, (double)0x1.9b0859048e098p-62L, (double)-0x1.27fbb2c560af3p-59L,
+  (double)0x1.d27662c1d9dc2p-59L, (double)0x1.54d716fff58e8p-63L, (double)0x1.cd092b9dd7d57p-62L, (double)0x1.081391063740ep-62L,
+  (double)0x1.3a42831ec7755p-59L, (double)-0x1.4be0640a46dd2p-59L, (double)0x1.841d364c8a4cp-62L, (double)0x1.c0bcadf17c52ap-60L,
+  (double)-0x1.e86ee834da4cep-61L, (double)-0x1.ad466df5eb412p-62L, (double)0x1.e55725301c668p-62L, (double)-0x1.8df6dd7c99654p-61L,
+  (double)0x1.fbf90a59c8999p-60L, (double)-0x1.defbd8fbe5247p-61L, (double)-0x1.14874375a8755p-61L, (double)-0x1.a939a3c0b72e1p-60L,
+  (double)-0x1.7847afe4f2a7bp-62L, (double)0x1.aee92cf55898fp-60L, (double)-0x1.07b426e97d22dp-60L, (double)-0x1.60623d8371e46p-61L,
+  (double)-0x1.9d194a11ca30dp-62L, (double)-0x1.126554fa98448p-61L, (double)0x1.3d316b3d93a11p-62L, (double)0x1.b85ba92988bfcp-62L,
+  (double)-0x1.6abde927f9cddp-61L, (double)-0x1.1650d36ab5816p-61L, (double)0x1.544f685058488p-62L, (double)-0x1.8d9da7a40c491p-61L,
+  (double)-0x1.9e42624e454bfp-63L, (double)-0x1.4621124a8f137p-61L, (double)-0x1.9a3501db08955p-61L, (double)-0x1.8c23f6186159bp-62L,
+  (double)-0x1.77b62199d8601p-61L, (double)-0x1.f755ef1cc8dep-63L, (double)-0x1.6c65f3c472d8bp-62L, (double)-0x1.9f8cfc827ecep-62L,
+  (double)-0x1.e613bc6b0debdp-62L, (double)0x1.043c9b23a70dp-64L, (double)-0x1.a851e43f76f3ap-64L, (double)-0x1.a694d9a6c10dcp-66L,
+  (double)-0x1.ca006412e68dp-62L, (double)0x1.18b9206333885p-62L, (double)0x1.31ada10982f1cp-62L, (double)0x1.72f5ba5393d72p-63L,
+  (double)-0x1.6aabfff1e020bp-63L, (double)-0x1.90f000e4c2f97p-63L, (double)-0x1.430c1cfc0e9b8p-63L, (double)0x1.0e0a7cf3d745fp-65L,
+  (double)0x1.999ec7becc5c7p-65L, (double)0x1.53acadcd0ae1ap-63L, (double)0x1.4e97e82b0f0d5p-63L, (double)0x1.09486c372870ep-66L,
+  (double)-0x1.b0615fb45c6ffp-63L, (double)0x1.1ec8ef227712bp-65L, (double)0x1.fc597ebea88fep-64L, (double)-0x1.a853716cc4953p-67L,
+  (double)-0x1.4207143202515p-64L, (double)-0x1.eddd67429b4ebp-64L, (double)0x1.231a32f01fabap-64L, (double)-0x1.3a5de487c2ff8p-64L,
+  (double)0x1.78dc7315b06e8p-64L, (double)0x1.14d4a5b6b2991p-65L, (double)0x1.53391a59d4a3dp-65L, (double)-0x1.9938ed2220694p-65L,
+  (double)0x1.6394dd2ff0093p-65L, (double)0x1.64200e97d4e81p-67L, (double)-0x1.2c813e9dc17a8p-65L, (double)-0x1.c36a01f7f1131p-65L,
+  (double)0x1.8be7e5c848c07p-65L, (double)0x1.8148c3f45cc38p-66L, (double)-0x1.47ac20184eb1p-67L, (double)-0x1.f2f0aae7d74aap-66L,
+  (double)0x1.88f4ff748376bp-66L, (double)0x1.61b6e5bf14c94p-67L, (double)-0x1.3d33e4230a349p-67L, (double)-0x1.b9b964a37310ap-68L,
+  (double)0x1.2900671ba2e85p-67L, (double)-0x1.57b790bf1c482p-66L, (double)-0x1.10f9074eb74c4p-68L, (double)0x1.7a71f07a6653p-67L,
+  (double)-0x1.a732e928e4c5dp-68L, (double)0x1.6501d55aa0df7p-67L, (double)0x1.6fccca0094919p-67L, (double)0x1.629e52734c6d3p-67L,
+  (double)0x1.9c7db1f96e779p-72L, (double)-0x1.947f9700a71aap-67L, (double)0x1.0a693604c077ep-70L, (double)0x1.a0aaf3d4b5612p-68L,
+  (double)0x1.d92f3f7ab9ef5p-68L, (double)-0x1.a69ac1e45ad76p-68L, (double)-0x1.a15182b56c404p-68L, (double)0x1.30a881fab597cp-68L,
+  (double)-0x1.8174270a3a7eap-68L, (double)0x1.b28be47a30a5ep-69L, (double)0x1.abc4edc822f8ep-70L, (double)0x1.67f724fe903c8p-70L,
+  (double)0x1.84e95673c70a1p-70L, (double)-0x1.5c27285bd38a8p-70L, (double)-0x1.5c6bd7b275634p-69L, (double)-0x1.65350a7102e0dp-70L,
+  (double)-0x1.899ad47c9a36bp-70L, (double)0x1.e063abd5c4815p-71L, (double)0x1.8892ee92cd786p-71L, (double)0x1.10479ce4b530dp-70L,
+  (double)0x1.784ca4c429a15p-73L, (double)-0x1.08b00395ab0a7p-71L, (double)-0x1.e1c58eba0962ap-70L, (double)0x1.de4e5be9ac9a9p-70L,
+  (double)0x1.b7c360a6e4aeap-72L, (double)0x1.d2921eede641dp-72L, (double)-0x1.0bb0383bc7248p-71L, (double)-0x1.b7882e964fff7p-72L,
+  (double)0x1.2d1f7068bf3fbp-74L, (double)-0x1.9ffe31eb1121ep-71L, (double)0x1.e0288dee8a607p-73L, (double)0x1.86e9fc71d42e6p-73L,
+  (double)-0x1.a99758b268f91p-73L, (double)0x1.b3ceaed5d9eb6p-73L, (double)-0x1.badae53ec94c7p-72L, (double)0x1.42196473e70a1p-75L,
+  (double)-0x1.20ee80d2c8d09p-73L, (double)0x1.67889c001099dp-73L, (double)0x1.c3ef98d35f75p-73L, (double)-0x1.ded67787cbb5fp-73L,
+  (double)-0x1.004a4c0a6b8a9p-73L, (double)0x1.01b220c7853c4p-73L, (double)0x1.f0e8f4bd6aaccp-73L, (double)0x1.215c164cd1559p-76L,
+  (double)-0x1.76172989e68aep-76L, (double)0x1.6743a821eb4b6p-74L, (double)0x1.638022f0323e1p-76L, (double)-0x1.0c7e14175ab8fp-74L,
+  (double)-0x1.04a7333baf0fdp-74L, (double)0x1.34782d8f6a5e2p-81L, (double)0x1.c91d6549fc9c1p-75L, (double)-0x1.895f03633c7fep-75L,
+  (double)-0x1.2d76dc03e80a5p-75L, (double)-0x1.57a816734d396p-75L, (double)0x1.fbb1f7268ed5p-76L, (double)-0x1.e1c9bdd66b561p-75L,
+  (double)0x1.ac2e9d31bb2d7p-76L, (double)-0x1.27dfe0c6c030dp-77L, (double)0x1.9214373548f31p-76L, (double)-0x1.0f70a529cb003p-77L,
+  (double)-0x1.8c77157062626p-76L, (double)-0x1.645b1e41d9ffbp-81L, (double)0x1.65ee7c861c072p-79L, (double)0x1.6cab887efcaap-78L,
+  (double)-0x1.519d0e06052c4p-79L, (double)-0x1.5aa1c8107ff52p-80L, (double)-0x1.711208717ecc9p-79L, (double)0x1.5c9e184110e24p-77L,
+  (double)-0x1.cafa3aa5b4314p-82L, (double)-0x1.287b2264ec746p-78L, (double)-0x1.12749576b6062p-78L, (double)0x1.e0bec81328bd5p-79L,
+  (double)0x1.4b5a3c94128b3p-78L, (double)0x1.5d715ac7eebcbp-78L, (double)0x1.0893492a3a02p-79L, (double)0x1.0667d44ef5199p-80L,
+  (double)-0x1.301eb5249fe1dp-79L, (double)-0x1.7e18773aeb49dp-82L, (double)-0x1.184b64e23521dp-81L, (double)0x1.b36cc838eb258p-82L,
+  (double)-0x1.a2e44396d39b5p-80L, (double)0x1.d35830d8fad4bp-81L, (double)-0x1.37c7ed71d413ap-80L, (double)-0x1.f7b99ff6f3384p-80L,
+  (double)-0x1.615db40319381p-80L, (double)-0x1.d7fd63105cde6p-84L, (double)0x1.09cf5d7c44beap-82L, (double)-0x1.52bca6ba9539dp-81L,
+  (double)-0x1.6da080c6bf63dp-82L, (double)-0x1.836a6e2efc78dp-81L, (double)-0x1.fb0a838c616fap-82L, (double)-0x1.9876a052a1188p-82L,
+  (double)-0x1.83473776fe2fcp-82L, (double)0x1.e6a74c99e34dcp-82L, (double)0x1.de598d0fefd21p-85L, (double)0x1.a2a7a6b123655p-83L,
+  (double)0x1.9aa5e17595859p-84L, (double)0x1.d94e5d62567d6p-85L, (double)0x1.9901cd5402c73p-84L, (double)0x1.724319d75b769p-84L,
+  (double)0x1.35a3596692c9cp-84L, (double)-0x1.b472ef58730aep-85L, (double)0x1.6c8d1f533d9f4p-85L, (double)0x1.1732de371aed9p-84L,
+  (double)-0x1.683677f351cc5p-84L, (double)0x1.b427ab2ecd911p-85L, (double)0x1.21dba8491370cp-85L, (double)0x1.3b1493c696a8ap-85L,
+  (double)-0x1.3c10e160b737ep-89L, (double)0x1.4336c54fd10fap-87L, (double)-0x1.5e3d920bea296p-86L, (double)-0x1.b1c9d6ff34e22p-86L,
+  (double)-0x1.dec27620c6d2dp-86L, (double)-0x1.2af7a09051f5bp-86L, (double)-0x1.074bf475e6a5fp-88L, (double)-0x1.524de9a208b9fp-88L,
+  (double)-0x1.a071ed80552c6p-87L, (double)-0x1.32bf952cc245fp-87L, (double)-0x1.5f538f1e78031p-87L, (double)-0x1.a8aeae77b0794p-87L,
+  (double)0x1.a06cff54da2eap-88L, (double)-0x1.cb3a8262fe10ap-88L, (double)-0x1.4b5b3173f334bp-88L, (double)-0x1.7fc0f9cea6dc7p-92L,
+  (double)-0x1.42a25e7a42894p-89L, (double)-0x1.70af323ec0decp-90L, (double)0x1.5686bc2895053p-90L, (double)0x1.1b25a8d43d442p-89L,
+  (double)-0x1.c0660ecf7e5b9p-91L, (double)0x1.c358bb1f4df7ap-90L, (double)-0x1.c40e495eaaa89p-92L, (double)0x1.2fa59f78d0e12p-90L,
+  (double)-0x1.1a101007d8742p-90L, (double)-0x1.f215a1a426047p-90L, (double)0x1.980e4c28b8064p-91L, (double)0x1.698823822eaefp-91L,
+  (double)-0x1.0e1405b5fdf78p-94L, (double)0x1.3397361176935p-92L, (double)-0x1.c2dcdc5c54b57p-91L, (double)-0x1.f568f4a63d5dfp-94L,
+  (double)0x1.22a7daf8a3e2fp-92L, (double)-0x1.c0b2bcacb2ba2p-96L, (double)0x1.dc30a4012562bp-92L, (double)0x1.a080708d81d45p-94L,
+  (double)-0x1.baf2404348f92p-93L, (double)-0x1.371cdba89be69p-95L, (double)0x1.b9120a646eb4p-97L, (double)0x1.b7561b2879b8fp-94L,
+  (double)-0x1.b28568855c7a1p-94L, (double)0x1.54438134af97dp-98L, (double)0x1.3722232860d74p-97L, (double)-0x1.2e05cbf95250cp-95L,
+  (double)-0x1.fbfe69f39a91ap-96L, (double)0x1.a772b343dba82p-98L, (double)-0x1.9cc3eb4650127p-95L, (double)-0x1.b93ebf5b60a6ap-96L,
+  (double)-0x1.748a050f39acfp-96L, (double)-0x1.7e82a692a4db4p-97L, (double)-0x1.0dc3ea25d92dbp-102L, (double)0x1.8bf61ee62786ap-96L,
+  (double)-0x1.71d1156d4afcep-97L, (double)-0x1.ccf777b5d4a72p-97L, (double)-0x1.a84a0a0c63abfp-98L, (double)0x1.f0c8018e05911p-97L,
+  (double)0x1.e5b1d0c5bf934p-99L, (double)-0x1.5d86f19b75ef9p-100L, (double)0x1.e1df1302dc821p-99L, (double)-0x1.1f3ed5c445b0fp-100L,
+  (double)-0x1.8a2177f602255p-100L, (double)0x1.db45eac269ebap-99L, (double)0x1.9482c82b6836p-99L, (double)-0x1.d16dea682a129p-100L,
+  (double)-0x1.63b11e0c47d2ap-99L, (double)-0x1.8ba9b75596989p-101L, (double)-0x1.7d962bd3e16a6p-105L, (double)0x1.edd8848c46797p-100L,
+  (double)-0x1.22acca5ce58afp-103L, (double)0x1.917b12d31aebdp-105L, (double)-0x1.99ad8d52288c8p-104L, (double)0x1.bc2cecd1bf5f7p-101L,
+  (double)-0x1.22e85b13a8e1dp-102L, (double)-0x1.5a1b907c317dcp-104L, (double)0x1.43f24ff89337cp-102L, (double)-0x1.ed65d535696aap-103L,
+  (double)-0x1.2c3e9e8be3eb3p-102L, (double)0x1.f8db97bcde356p-103L, (double)-0x1.cb61943bbe2dep-103L, (double)0x1.c5b80595fec37p-103L,
+  (double)-0x1.636c6dd3916bp-103L, (double)0x1.5231c8aac29f1p-107L, (double)-0x1.83dd18d7e87f6p-104L, (double)0x1.dadadd91975a6p-104L,
+  (double)0x1.4d9ca78674d69p-107L, (double)-0x1.5587bfa148eb4p-107L, (double)0x1.1a35cd984cafp-106L, (double)0x1.47020abb50c61p-105L,
+  (double)-0x1.824cc1e2339a2p-106L, (double)0x1.449f5969bad73p-106L, (double)-0x1.d1031c67e6ddfp-106L, (double)-0x1.1fbcac78fb86cp-108L,
+  (double)0x1.7013429c9e27ap-110L, (double)-0x1.a6291dfbb8c2fp-108L, (double)0x1.ed67d2a18b2dfp-107L, (double)0x1.32d3544631536p-107L,
+  (double)-0x1.b1807c3b357d3p-108L, (double)-0x1.5d991b9bbdc3cp-109L, (double)0x1.620b3994c55f6p-108L, (double)0x1.924b985d402e3p-111L,
+  (double)-0x1.69240b604f20ep-111L, (double)-0x1.d5e6ab7d58414p-113L, (double)0x1.da0773f13afc9p-112L, (double)0x1.4f9340a7eea8bp-110L,
+  (double)0x1.a7fff0cc732cp-112L, (double)0x1.fe0e2169b4196p-111L, (double)-0x1.2b7346accade7p-110L, (double)0x1.8912ad2f791a5p-113L,
+  (double)0x1.703cbce8413efp-113L, (double)0x1.e01314480b3p-111L, (double)-0x1.94bd522c3b82ap-112L, (double)0x1.e6e097c215f3ap-113L,
+  (double)0x1.ec3d39d9bc1d6p-113L, (double)0x1.1211ed251344ep-112L, (double)-0x1.baad258044bdcp-113L, (double)0x1.e4b4deb71b7ddp-115L,
+  (double)0x1.c144a82136e39p-113L, (double)0x1.52738f6e15c33p-113L, (double)-0x1.4a9cb461634f8p-114L, (double)-0x1.f2c219df9fb29p-114L,
+  (double)0x1.4c1d1176d0d26p-114L, (double)0x1.7c8efd6a2e964p-116L, (double)-0x1.99951609f1493p-115L, (double)-0x1.51260ed39b997p-116L,
+  (double)-0x1.9fe50981dbfc2p-116L, (double)0x1.d7ae97badb14dp-117L, (double)-0x1.5e6327f4771e5p-116L, (double)0x1.3b0ffad783a15p-118L,
+  (double)0x1.8bad2d1795b81p-117L, (double)0x1.5d7393604d08ap-117L, (double)-0x1.700019814057bp-117L, (double)0x1.07e99b635ed65p-118L,
+  (double)-0x1.9d2f83e4ab1fap-120L, (double)-0x1.63434142c7adbp-119L, (double)-0x1.0adc0d971883ap-118L, (double)-0x1.59fe7501c8ec7p-120L,
+  (double)-0x1.4ce015960b1e5p-122L, (double)-0x1.951f36e20a635p-119L, (double)0x1.1258df6899b8bp-121L, (double)-0x1.208ea9a9787bp-120L,
+  (double)-0x1.a73b957aaa25cp-120L, (double)-0x1.ee57b5df44d3ep-122L, (double)0x1.8ecc29c323e34p-125L, (double)0x1.93139ab5b19c5p-124L,
+  (double)-0x1.76681db3323e7p-121L, (double)0x1.364554c675669p-122L, (double)0x1.801dd89a46256p-122L, (double)-0x1.e69feb899801ep-122L,
+  (double)0x1.74366e31a34a7p-125L, (double)-0x1.817fbd60f98b4p-123L, (double)0x1.6cddd5aca0fcep-130L, (double)-0x1.11e39fbe234b6p-126L,
+  (double)0x1.bb8349c77f884p-125L, (double)-0x1.84a97da52a60bp-125L, (double)0x1.a9078999676b2p-124L, (double)0x1.a9b5c5a3f50c5p-127L,
+  (double)0x1.fb9188d1b862dp-126L, (double)0x1.6ec1e84a8fdcbp-129L, (double)0x1.45529ff924c7cp-126L, (double)0x1.4b987cad1d084p-126L,
+  (double)0x1.fe4810babd776p-127L, (double)-0x1.8b3a7e7afed76p-127L, (double)0x1.111edb1a9ca46p-127L, (double)0x1.588288aad1cfcp-127L,
+  (double)0x1.b156cd12a020fp-128L, (double)-0x1.4c38141300091p-129L, (double)0x1.668d4e2a7feabp-128L, (double)0x1.5d6f1a62b4a1ap-129L,
+  (double)0x1.491f9e70583ap-129L, (double)-0x1.c30682c165331p-130L, (double)0x1.6f2897c8ff14dp-129L, (double)0x1.a92c7ac2a43ffp-130L,
+  (double)0x1.9f09c3950e637p-131L, (double)0x1.6b6c315c421ddp-131L, (double)0x1.e40d4de4d17b2p-132L, (double)-0x1.785bcbbd62663p-134L,
+  (double)0x1.e521cbf9cf10ep-131L, (double)0x1.cd36443476d35p-133L, (double)0x1.56149a6ae2641p-132L, (double)-0x1.41d3cfba49a1cp-135L,
+  (double)0x1.80b9df05c5108p-133L, (double)0x1.ddfaa0ffa046p-133L, (double)-0x1.6e670c32cee4bp-133L, (double)0x1.8904032f3a83ep-134L,
+  (double)0x1.24abc2451f08ep-137L, (double)0x1.3867127825312p-134L, (double)0x1.45dfcb0dc40e9p-135L, (double)0x1.80ccac9976105p-136L,
+  (double)-0x1.dc9c6f18dcc42p-135L, (double)0x1.0449af2bc87e4p-137L, (double)-0x1.e46255cbada84p-136L, (double)0x1.3f0fdd3b78992p-136L,
+  (double)0x1.01c2b84c30198p-139L, (double)-0x1.3ab3f7ff07271p-139L, (double)0x1.ad33071d3c55ep-137L, (double)-0x1.2ddf60b939aefp-139L,
+  (double)0x1.4fa0669bf6c67p-139L, (double)-0x1.a51a40375221fp-138L, (double)-0x1.3c2a1b0d3a1ap-141L, (double)-0x1.0b542890d68a4p-144L,
+  (double)0x1.add6ff295f6bap-139L, (double)-0x1.e591a79d55bc8p-141L, (double)0x1.8254243acd19ap-141L, (double)0x1.725023079839bp-140L,
+  (double)0x1.1efc280661798p-142L, (double)-0x1.cd4107d229c0cp-141L, (double)-0x1.85779092014e9p-141L, (double)0x1.29247a900202fp-144L,
+  (double)0x1.61c0b9f885047p-144L, (double)-0x1.b189bec6da821p-143L, (double)0x1.4fad02e29a3cbp-144L, (double)0x1.249f81bcbaae5p-143L,
+  (double)0x1.e15c07071d4e2p-144L, (double)0x1.5ed0a0c2ff0bcp-145L, (double)-0x1.ae10d8999bde1p-144L, (double)0x1.0bd1cd2699002p-145L,
+  (double)0x1.e4289f32a4bep-146L, (double)-0x1.18fdb68886467p-145L, (double)-0x1.a5b2b623bbcf7p-147L, (double)-0x1.8b738b116bc1fp-146L,
+  (double)-0x1.58b5aa508dceep-146L, (double)-0x1.b6f867ffac477p-151L, (double)-0x1.cfa389e9a1d02p-150L, (double)0x1.59a105033dcebp-149L,
+  (double)0x1.6268156643083p-148L, (double)-0x1.7059835cc5df1p-155L, (double)0x1.3ae5121374a3dp-149L, (double)-0x1.008b031ced1bdp-149L,
+  (double)-0x1.ffc80b8f9cd9bp-150L, (double)-0x1.7857197e92e6dp-151L, (double)0x1.be1a84eb59e7ap-150L, (double)0x1.0a29657303c73p-152L,
+};
+#endif
+
 #define CLC_BODY "math/error_function/erfc.cl"
 #include "../../gentype.inc"
 
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
-CLC_INTERNAL floatN __clc_erfc_by_product(floatN a);
-CLC_INTERNAL floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_erfc_scaled(floatN h, private floatN *out1);
-CLC_INTERNAL floatN __clc_erfc_times_power(floatN y, floatN shifted);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
-CLC_INTERNAL halfN __clc_erfc(halfN x);
-CLC_INTERNAL floatN __clc_erfc(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_erfc_high_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_erfc_low_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_erf_table_slope_at(ulongN j);
 CLC_INTERNAL doubleN __clc_erfc_by_product(doubleN a);
+CLC_INTERNAL doubleN __clc_erfc_far(doubleN a);
 CLC_INTERNAL doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_erfc_times_power(doubleN y, doubleN shifted);
+CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN x);
 CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL halfN __clc_erfc(halfN x);
+CLC_INTERNAL floatN __clc_erfc(floatN x);
 CLC_INTERNAL doubleN __clc_erfc(doubleN x);
 #endif
 
-#if !defined(CLC_OVERRIDE_erfc_by_product_f32)
-// With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
-CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
-  floatN a_2 = __clc_op_min((floatN)(10.125f), a);
-  // h has so few bits that its sums with small constants are exact.
-  floatN h = a_2 + 16.0f - 16.0f;
-  floatN rest = a_2 - h;
-  floatN g_low;
-  floatN g = __clc_erfc_scaled(h, &g_low);
-  floatN decay1;
-  floatN shifted;
-  floatN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
-  floatN low;
-  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_fma(rest, (floatN)(-0x1.20dd76p+0f), g_low), &low);
-  return __clc_erfc_times_power(high + low, shifted);
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erfc_high_f64)
+CLC_INLINE doubleN __clc_op_erfc_high_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_erfc_high_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_erfc_high_f64[i & 511];
+#endif
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_op_erfc_low_f64)
+CLC_INLINE doubleN __clc_op_erfc_low_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_erfc_low_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_erfc_low_f64[i & 511];
+#endif
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_by_product_f64)
+// With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
 CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
   doubleN a_2 = __clc_op_min((doubleN)(27.25), a);
+  // h has so few bits that its sums with small constants are exact.
   doubleN h = a_2 + 32.0 - 32.0;
   doubleN rest = a_2 - h;
   doubleN g_low;
@@ -71,27 +342,22 @@ CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
   doubleN shifted;
   doubleN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
   doubleN low;
-  doubleN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_fma(rest, (doubleN)((double)-0x1.20dd750429b6dp+0L), g_low), &low);
+  doubleN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_mad(rest, (doubleN)((double)-0x1.20dd750429b6dp+0L), g_low), &low);
   return __clc_erfc_times_power(high + low, shifted);
 }
 #endif
 
-// Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
-CLC_INLINE floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2) {
-  floatN exponent1;
-  floatN exponent0 = __clc_double_word_two_product(-h, h, &exponent1);
-  floatN wide_exp_reduced_exponent0_2;
-  floatN wide_exp_reduced_exponent0_3;
-  floatN wide_exp_reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_exponent0_2, &wide_exp_reduced_exponent0_3);
-  *out1 = wide_exp_reduced_exponent0_2;
-  *out2 = wide_exp_reduced_exponent0_3;
-  return wide_exp_reduced_exponent0;
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_far_f64)
+CLC_COLD doubleN __clc_erfc_far(doubleN a) {
+  return __clc_erfc_by_product(a);
 }
+#endif
 
 #if defined(cl_khr_fp64)
+// Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
 CLC_INLINE doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private doubleN *out2) {
   doubleN exponent1;
-  doubleN exponent0 = __clc_double_word_two_product(-h, h, &exponent1);
+  doubleN exponent0 = __clc_double_word_wide_product(-h, h, &exponent1);
   doubleN wide_exp_reduced_exponent0_2;
   doubleN wide_exp_reduced_exponent0_3;
   doubleN wide_exp_reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_exponent0_2, &wide_exp_reduced_exponent0_3);
@@ -101,63 +367,9 @@ CLC_INLINE doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_erfc_scaled_f32)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_scaled_f64)
 // g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
 // The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
-CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
-  const floatN c10 = 0x1.2d2e9ep-9f;
-  const floatN c9 = -0x1.69af6cp-8f;
-  const floatN c8 = -0x1.3edeb4p-7f;
-  const floatN c7 = 0x1.224aep-4f;
-  const floatN c6 = -0x1.7f4b02p-3f;
-  const floatN c5 = 0x1.49bf92p-2f;
-  const floatN c0 = 0x1.43cc7p+0f;
-  const floatN c11 = -0x1.0608bcp-25f;
-  floatN a = h - 2.5f;
-  floatN b = h + 3.5f;
-  floatN v = CLC_FENCE(a / b);
-  // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
-  floatN f = __clc_op_fma(c10, v, c9);
-  floatN f_2 = __clc_op_fma(f, v, c8);
-  floatN f_3 = __clc_op_fma(f_2, v, c7);
-  floatN f_4 = __clc_op_fma(f_3, v, c6);
-  floatN f_5 = __clc_op_fma(f_4, v, c5);
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum = __clc_op_fma(f_5, v, (floatN)(0x1.4db694p+1f));
-  floatN error = __clc_op_fma(f_5, v, 0x1.4db694p+1f - sum) + -0x1.469a24p-24f;
-  floatN f_6 = sum - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_2 = __clc_op_fma(f_6, v, (floatN)(0x1.a96a1ap+1f));
-  floatN error_2 = __clc_op_fma(f_6, v, 0x1.a96a1ap+1f - sum_2) + -0x1.6a3232p-24f;
-  floatN f_low = __clc_op_fma(error, v, error_2);
-  floatN f_7 = sum_2 - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_3 = __clc_op_fma(f_7, v, (floatN)(0x1.7181acp+1f));
-  floatN error_3 = __clc_op_fma(f_7, v, 0x1.7181acp+1f - sum_3) + -0x1.0ed94ep-24f;
-  floatN f_low_2 = __clc_op_fma(f_low, v, error_3);
-  floatN f_8 = sum_3 - 3.0f;
-  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
-  floatN sum_4 = __clc_op_fma(f_8, v, (floatN)(0x1.6d34bcp+1f));
-  floatN error_4 = __clc_op_fma(f_8, v, 0x1.6d34bcp+1f - sum_4) + 0x1.5e4072p-25f;
-  floatN f_low_3 = __clc_op_fma(f_low_2, v, error_4);
-  floatN f_9 = sum_4 - 3.0f;
-  floatN f_low_4;
-  floatN f_10 = __clc_double_word_wide_horner_step(v, f_9, f_low_3, c0, &f_low_4);
-  // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
-  floatN p = __clc_op_fma((floatN)(0x1.eaa83ep-1f), v, (floatN)(-0x1.47de8p-1f));
-  floatN p_2 = __clc_op_fma(p, v, (floatN)(0x1.7fb984p-4f));
-  floatN p_3 = __clc_op_fma(p_2, v, (floatN)(0x1.ffee86p-8f));
-  floatN slope = __clc_op_fma(p_3, v, (floatN)(-0x1.58022p-6f));
-  floatN correction = __clc_op_fma(__clc_op_fma(-v, b, a), slope, c11);
-  floatN divisor = __clc_op_fma(h, (floatN)(2.0f), (floatN)(1.0f));
-  floatN inverse = CLC_FENCE(1.0f / divisor);
-  floatN g = CLC_FENCE(f_10 * inverse);
-  *out1 = CLC_FENCE((__clc_op_fma(-g, divisor, f_10) + (f_low_4 + correction)) * inverse);
-  return g;
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_scaled_f64)
 CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   const doubleN c23 = (double)-0x1.f4615a264e3c4p-27L;
   const doubleN c22 = (double)0x1.a68fad0caeedbp-24L;
@@ -183,89 +395,101 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN a = h - 2.5;
   doubleN b = h + 3.5;
   doubleN v = CLC_FENCE(a / b);
-  doubleN f = __clc_op_fma(c23, v, c22);
-  doubleN f_2 = __clc_op_fma(f, v, c21);
-  doubleN f_3 = __clc_op_fma(f_2, v, c20);
-  doubleN f_4 = __clc_op_fma(f_3, v, c19);
-  doubleN f_5 = __clc_op_fma(f_4, v, c18);
-  doubleN f_6 = __clc_op_fma(f_5, v, c17);
-  doubleN f_7 = __clc_op_fma(f_6, v, c16);
-  doubleN f_8 = __clc_op_fma(f_7, v, c15);
-  doubleN f_9 = __clc_op_fma(f_8, v, c14);
-  doubleN f_10 = __clc_op_fma(f_9, v, c13);
-  doubleN f_11 = __clc_op_fma(f_10, v, c12);
-  doubleN f_12 = __clc_op_fma(f_11, v, c11);
-  doubleN f_13 = __clc_op_fma(f_12, v, c10);
-  doubleN f_14 = __clc_op_fma(f_13, v, c9);
-  doubleN f_15 = __clc_op_fma(f_14, v, c8);
-  doubleN f_16 = __clc_op_fma(f_15, v, c7);
-  doubleN f_17 = __clc_op_fma(f_16, v, c6);
-  doubleN f_18 = __clc_op_fma(f_17, v, c5);
-  doubleN sum = __clc_op_fma(f_18, v, (doubleN)((double)0x1.4db61baa05c9bp+1L));
-  doubleN error = __clc_op_fma(f_18, v, (double)0x1.4db61baa05c9bp+1L - sum) + (double)0x1.594e61456c45ap-53L;
+  // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
+  doubleN f = __clc_op_mad(c23, v, c22);
+  doubleN f_2 = __clc_op_mad(f, v, c21);
+  doubleN f_3 = __clc_op_mad(f_2, v, c20);
+  doubleN f_4 = __clc_op_mad(f_3, v, c19);
+  doubleN f_5 = __clc_op_mad(f_4, v, c18);
+  doubleN f_6 = __clc_op_mad(f_5, v, c17);
+  doubleN f_7 = __clc_op_mad(f_6, v, c16);
+  doubleN f_8 = __clc_op_mad(f_7, v, c15);
+  doubleN f_9 = __clc_op_mad(f_8, v, c14);
+  doubleN f_10 = __clc_op_mad(f_9, v, c13);
+  doubleN f_11 = __clc_op_mad(f_10, v, c12);
+  doubleN f_12 = __clc_op_mad(f_11, v, c11);
+  doubleN f_13 = __clc_op_mad(f_12, v, c10);
+  doubleN f_14 = __clc_op_mad(f_13, v, c9);
+  doubleN f_15 = __clc_op_mad(f_14, v, c8);
+  doubleN f_16 = __clc_op_mad(f_15, v, c7);
+  doubleN f_17 = __clc_op_mad(f_16, v, c6);
+  doubleN f_18 = __clc_op_mad(f_17, v, c5);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  doubleN sum = __clc_op_mad(f_18, v, (doubleN)((double)0x1.4db61baa05c9bp+1L));
+  doubleN error = __clc_op_wide_mad(f_18, v, (double)0x1.4db61baa05c9bp+1L - sum) + (double)0x1.594e61456c45ap-53L;
   doubleN f_19 = sum - 3.0;
-  doubleN sum_2 = __clc_op_fma(f_19, v, (doubleN)((double)0x1.a96a12028e415p+1L));
-  doubleN error_2 = __clc_op_fma(f_19, v, (double)0x1.a96a12028e415p+1L - sum_2) + (double)0x1.226ed47b9d0f4p-53L;
-  doubleN f_low = __clc_op_fma(error, v, error_2);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  doubleN sum_2 = __clc_op_mad(f_19, v, (doubleN)((double)0x1.a96a12028e415p+1L));
+  doubleN error_2 = __clc_op_wide_mad(f_19, v, (double)0x1.a96a12028e415p+1L - sum_2) + (double)0x1.226ed47b9d0f4p-53L;
+  doubleN f_low = __clc_op_mad(error, v, error_2);
   doubleN f_20 = sum_2 - 3.0;
-  doubleN sum_3 = __clc_op_fma(f_20, v, (doubleN)((double)0x1.7181b0510c2bdp+1L));
-  doubleN error_3 = __clc_op_fma(f_20, v, (double)0x1.7181b0510c2bdp+1L - sum_3) + (double)0x1.cdcf9c000cdc5p-53L;
-  doubleN f_low_2 = __clc_op_fma(f_low, v, error_3);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  doubleN sum_3 = __clc_op_mad(f_20, v, (doubleN)((double)0x1.7181b0510c2bdp+1L));
+  doubleN error_3 = __clc_op_wide_mad(f_20, v, (double)0x1.7181b0510c2bdp+1L - sum_3) + (double)0x1.cdcf9c000cdc5p-53L;
+  doubleN f_low_2 = __clc_op_mad(f_low, v, error_3);
   doubleN f_21 = sum_3 - 3.0;
-  doubleN sum_4 = __clc_op_fma(f_21, v, (doubleN)((double)0x1.6d34bc7e78517p+1L));
-  doubleN error_4 = __clc_op_fma(f_21, v, (double)0x1.6d34bc7e78517p+1L - sum_4) + (double)-0x1.aa035c916948ep-53L;
-  doubleN f_low_3 = __clc_op_fma(f_low_2, v, error_4);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  doubleN sum_4 = __clc_op_mad(f_21, v, (doubleN)((double)0x1.6d34bc7e78517p+1L));
+  doubleN error_4 = __clc_op_wide_mad(f_21, v, (double)0x1.6d34bc7e78517p+1L - sum_4) + (double)-0x1.aa035c916948ep-53L;
+  doubleN f_low_3 = __clc_op_mad(f_low_2, v, error_4);
   doubleN f_22 = sum_4 - 3.0;
   doubleN f_low_4;
   doubleN f_23 = __clc_double_word_wide_horner_step(v, f_22, f_low_3, c0, &f_low_4);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.5d858280f3bc6p-1L), v, (doubleN)((double)-0x1.8d295cecb3b23p-1L));
-  doubleN p_2 = __clc_op_fma(p, v, (doubleN)((double)0x1.6d196dfb0de13p-3L));
-  doubleN p_3 = __clc_op_fma(p_2, v, (doubleN)((double)0x1.350c45f80d56fp-5L));
-  doubleN slope = __clc_op_fma(p_3, v, (doubleN)((double)-0x1.84a2d75ddb147p-6L));
-  doubleN correction = __clc_op_fma(__clc_op_fma(-v, b, a), slope, c24);
-  doubleN divisor = __clc_op_fma(h, (doubleN)(2.0), (doubleN)(1.0));
+  // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5d858280f3bc6p-1L), v, (doubleN)((double)-0x1.8d295cecb3b23p-1L));
+  doubleN p_2 = __clc_op_mad(p, v, (doubleN)((double)0x1.6d196dfb0de13p-3L));
+  doubleN p_3 = __clc_op_mad(p_2, v, (doubleN)((double)0x1.350c45f80d56fp-5L));
+  doubleN slope = __clc_op_mad(p_3, v, (doubleN)((double)-0x1.84a2d75ddb147p-6L));
+  doubleN correction = __clc_op_mad(__clc_op_wide_mad(-v, b, a), slope, c24);
+  doubleN divisor = __clc_op_mad(h, (doubleN)(2.0), (doubleN)(1.0));
   doubleN inverse = CLC_FENCE(1.0 / divisor);
   doubleN g = CLC_FENCE(f_23 * inverse);
-  *out1 = CLC_FENCE((__clc_op_fma(-g, divisor, f_23) + (f_low_4 + correction)) * inverse);
+  *out1 = CLC_FENCE((__clc_op_wide_mad(-g, divisor, f_23) + (f_low_4 + correction)) * inverse);
   return g;
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_erfc_times_power_f32)
-// Gives y·2^k, rounded once, where k is in the last bits of `shifted`. 2^k may be below the normal numbers.
-CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
-  return CLC_FENCE(CLC_FENCE(y * CLC_AS((CLC_AS(shifted, uintN) + 173u) << 23u, floatN)) * 0x1p-46f);
-}
-#endif
-
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_times_power_f64)
+// Gives y·2^k, rounded once, where k is in the last bits of `shifted`. 2^k may be below the normal numbers.
 CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
   return CLC_FENCE(CLC_FENCE(y * CLC_AS((CLC_AS(shifted, ulongN) + 1127UL) << 52UL, doubleN)) * (double)0x1p-104L);
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_erfc_f16)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_f16)
 // The complementary error function, 1 - erf(x).
 CLC_INTERNAL halfN __clc_erfc(halfN x) {
   return __clc_op_narrow_half_f16(__clc_erfc(__clc_op_widen_half(x)));
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_erfc_f16_PUBLIC0)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_f16_PUBLIC0)
 CLC_PUBLIC halfN erfc(halfN x) {
   return __clc_erfc(x);
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_erfc_f32)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_f32)
 CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN a = __clc_op_fabs(x);
-  floatN size = __clc_erfc_by_product(a);
+  doubleN a_2 = CLC_CONVERT(__clc_op_min((floatN)(10.125f), a), doubleN);
+  doubleN u = CLC_FENCE(1.0 / (a_2 + 3.0));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.b2b72bc3e2f1ap+0L), u, (doubleN)((double)0x1.20d2ce67fd6bap-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.f13937fb53934p+3L), u, (doubleN)((double)0x1.28561713101a4p+2L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.24ee1e639b9fdp+8L), u, (doubleN)((double)-0x1.f720a257efb73p-3L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.b623877bca615p+11L), u, (doubleN)((double)-0x1.e03aa2d64b7e4p+9L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.9a68ea326d038p+11L), u, (doubleN)((double)-0x1.669f8b93ef329p+12L));
+  doubleN u2 = CLC_FENCE(u * u);
+  doubleN p_6 = __clc_op_mad(p_5, u2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, u2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, u2, p_2);
+  doubleN p_9 = __clc_op_mad(p_8, u2, p);
+  floatN size = CLC_CONVERT(CLC_FENCE(__clc_for_floats_exponential(CLC_FENCE(-a_2 * a_2)) * CLC_FENCE(u * p_9)), floatN);
   return CLC_SELECT(x < 0.0f, 2.0f - size, size);
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_erfc_f32_PUBLIC0)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_f32_PUBLIC0)
 CLC_PUBLIC floatN erfc(floatN x) {
   return __clc_erfc(CLC_FENCE(x));
 }
@@ -273,9 +497,53 @@ CLC_PUBLIC floatN erfc(floatN x) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_f64)
 CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_erfc(x[lane]); }
+  return result;
+#else
   doubleN a = __clc_op_fabs(x);
-  doubleN size = __clc_erfc_by_product(a);
+  longN is_rare = !(x < 7.984375);
+  doubleN a_2 = __clc_op_min(a, (doubleN)(7.984375));
+  doubleN shifted = a_2 + (double)0x1.8p+46L;
+  doubleN c = shifted - (double)0x1.8p+46L;
+  doubleN d = a_2 - c;
+  doubleN v = CLC_FENCE(CLC_FENCE(c + c) * d);
+  doubleN z = CLC_FENCE(d * d);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.555555555554fp-3L), v, (doubleN)((double)-0x1.ffffffffffff6p-2L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.111111111e111p-7L), v, (doubleN)((double)-0x1.5555555566608p-5L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a019ff7d28e53p-13L), v, (doubleN)((double)-0x1.6c16bf7cb2ecbp-10L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.72027211f758bp-19L), v, (doubleN)((double)-0x1.a0437e5e3bae2p-16L));
+  doubleN v2 = CLC_FENCE(v * v);
+  doubleN p_5 = __clc_op_mad(p_2, v2, p);
+  doubleN p_6 = __clc_op_mad(p_4, v2, p_3);
+  doubleN v4 = CLC_FENCE(v2 * v2);
+  doubleN first = __clc_op_mad(p_6, v4, p_5);
+  doubleN p_7 = __clc_op_mad((doubleN)((double)0x1.00000000246c6p-2L), v, (doubleN)((double)-0x1.555555555553p-2L));
+  doubleN p_8 = __clc_op_mad((doubleN)((double)0x1.c71c6d39a88p-6L), v, (doubleN)((double)-0x1.99999999d4ca4p-4L));
+  doubleN p_9 = __clc_op_mad((doubleN)((double)0x1.11357be04c877p-10L), v, (doubleN)((double)-0x1.86185dab7a2b9p-8L));
+  doubleN p_10 = __clc_op_mad(p_8, v2, p_7);
+  doubleN p_11 = __clc_op_mad((doubleN)((double)-0x1.43cd172e36351p-13L), v2, p_9);
+  doubleN second = __clc_op_mad(p_11, v4, p_10);
+  doubleN p_12 = __clc_op_mad((doubleN)((double)-0x1.55a746f6f7f8fp-7L), v, (doubleN)((double)0x1.24de29c6e7cbfp-5L));
+  doubleN p_13 = __clc_op_mad(p_12, v, (doubleN)((double)-0x1.555547acf9e23p-4L));
+  doubleN third = __clc_op_mad(p_13, v, (doubleN)((double)0x1.999986a156b57p-4L));
+  doubleN fourth = __clc_op_mad((doubleN)((double)0x1.5501a921cd53cp-6L), v, (doubleN)((double)-0x1.8746c00107fafp-6L));
+  ulongN j = CLC_AS(shifted, ulongN);
+  doubleN q = __clc_op_mad(z, __clc_op_mad(z, __clc_op_mad(z, fourth, third), second), CLC_FENCE(v * first));
+  // The second term is at most 0.13 of the first.
+  doubleN slope = __clc_erf_table_slope_at(j);
+  doubleN step = __clc_op_mad(d, q, d);
+  longN bits = CLC_AS(j, longN);
+  doubleN low = __clc_op_erfc_low_f64(bits);
+  doubleN high = __clc_op_erfc_high_f64(bits);
+  doubleN by_tables = high + __clc_op_mad(-slope, step, low);
+  doubleN size = by_tables;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    size = CLC_SELECT(is_rare, __clc_erfc_far(x), by_tables);
+  }
   return CLC_SELECT(x < 0.0, 2.0 - size, size);
+#endif
 }
 #endif
 

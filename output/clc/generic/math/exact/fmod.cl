@@ -14,7 +14,6 @@
 
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
@@ -22,6 +21,7 @@ CLC_INTERNAL longN __clc_op_min(longN a, longN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1);
 CLC_INTERNAL floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *out1);
 CLC_INTERNAL floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1);
@@ -37,10 +37,10 @@ CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1);
 CLC_INTERNAL doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private longN *out1);
 CLC_INTERNAL doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1);
@@ -58,7 +58,8 @@ CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
   return result;
 #else
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
+  // Below this limit, not even an unfused q·b overflows.
+  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < 0x1p+107f));
   intN usual_2;
   floatN usual = __clc_fmod_in_one_step(a, b, &usual_2);
   floatN value = usual;
@@ -82,7 +83,7 @@ CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1)
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
+  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)0x1p+974L));
   longN usual_2;
   doubleN usual = __clc_fmod_in_one_step(a, b, &usual_2);
   doubleN value = usual;
@@ -106,7 +107,7 @@ CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *o
   CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
+  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < 0x1p+107f));
   intN usual_2;
   floatN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
   floatN value = usual;
@@ -130,7 +131,7 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
+  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)0x1p+974L));
   longN usual_2;
   doubleN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
   doubleN value = usual;
@@ -152,7 +153,9 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
 CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1) {
   floatN shifted = CLC_FENCE(a / b) + 0x1.8p+23f;
   // The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  floatN rest = __clc_op_fma(0x1.8p+23f - shifted, b, a);
+  floatN error;
+  floatN product = __clc_double_word_two_product(0x1.8p+23f - shifted, b, &error);
+  floatN rest = a + product + error;
   intN quotient = CLC_AS(shifted, intN);
   // A quotient that was only rounded to a tie may have gone the wrong way.
   intN holds = rest < 0.0f;
@@ -164,7 +167,9 @@ CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1)
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fmod_in_one_step_f64)
 CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
-  doubleN rest = __clc_op_fma((double)0x1.8p+52L - shifted, b, a);
+  doubleN error;
+  doubleN product = __clc_double_word_two_product((double)0x1.8p+52L - shifted, b, &error);
+  doubleN rest = a + product + error;
   longN quotient = CLC_AS(shifted, longN);
   longN holds = rest < 0.0;
   *out1 = holds ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient;
@@ -175,7 +180,9 @@ CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *o
 #if !defined(CLC_OVERRIDE_fmod_in_one_step_nearest_f32)
 CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1) {
   floatN shifted = CLC_FENCE(a / b) + 0x1.8p+23f;
-  floatN rest = __clc_op_fma(0x1.8p+23f - shifted, b, a);
+  floatN error;
+  floatN product = __clc_double_word_two_product(0x1.8p+23f - shifted, b, &error);
+  floatN rest = a + product + error;
   intN quotient = CLC_AS(shifted, intN);
   intN holds = rest > CLC_FENCE(0.5f * b);
   intN holds_2 = rest < CLC_FENCE(-0.5f * b);
@@ -187,7 +194,9 @@ CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private int
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fmod_in_one_step_nearest_f64)
 CLC_INLINE doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1) {
   doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
-  doubleN rest = __clc_op_fma((double)0x1.8p+52L - shifted, b, a);
+  doubleN error;
+  doubleN product = __clc_double_word_two_product((double)0x1.8p+52L - shifted, b, &error);
+  doubleN rest = a + product + error;
   longN quotient = CLC_AS(shifted, longN);
   longN holds = rest > CLC_FENCE(0.5 * b);
   longN holds_2 = rest < CLC_FENCE(-0.5 * b);
@@ -220,7 +229,9 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
     if (!(CLC_ANY(holds))) break;
     intN step = __clc_op_min(CLC_WRAP32(gap_2, -, (intN)(7), intN), (intN)(20));
     floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
-    floatN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
+    floatN error;
+    floatN product = __clc_double_word_two_product(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, &error);
+    floatN rest_3 = scaled + product + error;
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
     floatN next_rest = CLC_SELECT(holds, rest_3, rest_2);
     intN next_gap = holds ? gap_3 : gap_2;
@@ -258,7 +269,9 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
     if (!(CLC_ANY(holds))) break;
     longN step = __clc_op_min(CLC_WRAP64(gap_2, -, (longN)(7L), longN), (longN)(49L));
     doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
-    doubleN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
+    doubleN error;
+    doubleN product = __clc_double_word_two_product(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, &error);
+    doubleN rest_3 = scaled + product + error;
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
     doubleN next_rest = CLC_SELECT(holds, rest_3, rest_2);
     longN next_gap = holds ? gap_3 : gap_2;
@@ -295,7 +308,9 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
     if (!(CLC_ANY(holds))) break;
     intN step = __clc_op_min(CLC_WRAP32(gap_2, -, (intN)(7), intN), (intN)(20));
     floatN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(step, +, (intN)(127), intN) << 23, floatN));
-    floatN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
+    floatN error;
+    floatN product = __clc_double_word_two_product(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, &error);
+    floatN rest_3 = scaled + product + error;
     intN gap_3 = CLC_WRAP32(gap_2, -, step, intN);
     floatN next_rest = CLC_SELECT(holds, rest_3, rest_2);
     intN next_gap = holds ? gap_3 : gap_2;
@@ -332,7 +347,9 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
     if (!(CLC_ANY(holds))) break;
     longN step = __clc_op_min(CLC_WRAP64(gap_2, -, (longN)(7L), longN), (longN)(49L));
     doubleN scaled = CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(step, +, (longN)(1023L), longN) << 52L, doubleN));
-    doubleN rest_3 = __clc_op_fma(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, scaled);
+    doubleN error;
+    doubleN product = __clc_double_word_two_product(-__clc_op_rint(CLC_FENCE(scaled * inverse)), divisor, &error);
+    doubleN rest_3 = scaled + product + error;
     longN gap_3 = CLC_WRAP64(gap_2, -, step, longN);
     doubleN next_rest = CLC_SELECT(holds, rest_3, rest_2);
     longN next_gap = holds ? gap_3 : gap_2;

@@ -13,22 +13,24 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp_reduced_short(floatN x, private floatN *out1);
 CLC_INTERNAL halfN __clc_exp(halfN x);
 CLC_INTERNAL floatN __clc_exp(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_exp(doubleN x);
 #endif
@@ -51,57 +53,59 @@ CLC_COLD doubleN __clc_exp_extreme(doubleN x) {
 #if !defined(CLC_OVERRIDE_exp_reduced_f32)
 // Gives e^r, and a float whose last bits are k.
 CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_fma(k, ln2_low, __clc_op_fma(k, ln2_high, x));
-  floatN p = __clc_op_fma((floatN)(0x1.55548cp-3f), r, (floatN)(0x1.fffffcp-2f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.123e64p-7f), r, (floatN)(0x1.5558b8p-5f));
+  floatN high = __clc_op_mad(k, (floatN)(-0x1.62e4p-1f), x);
+  floatN low = CLC_FENCE(k * -0x1.7f7d1cp-20f);
+  floatN r = high + low;
+  floatN error;
+  floatN sum = __clc_double_word_fast_two_sum((floatN)(1.0f), high, &error);
   floatN r2 = CLC_FENCE(r * r);
-  floatN p_3 = __clc_op_fma((floatN)(0x1.6a4edap-10f), r2, p_2);
-  floatN p_4 = __clc_op_fma(p_3, r2, p);
+  floatN p = __clc_op_mad((floatN)(0x1.55548cp-3f), r, (floatN)(0x1.fffffcp-2f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.123e64p-7f), r, (floatN)(0x1.5558b8p-5f));
+  floatN p_3 = __clc_op_mad((floatN)(0x1.6a4edap-10f), r2, p_2);
+  floatN y = sum + __clc_op_mad(r2, __clc_op_mad(p_3, r2, p), low + error);
   *out1 = shifted;
-  return __clc_op_fma(r, __clc_op_fma(r, p_4, (floatN)(1.0f)), (floatN)(1.0f));
+  return y;
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_exp_reduced_f64)
 CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
-  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
-  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
-  doubleN r = __clc_op_fma(k, ln2_low, __clc_op_fma(k, ln2_high, x));
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.5555555555505p-3L), r, (doubleN)((double)0x1.000000000000bp-1L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.111111112601p-7L), r, (doubleN)((double)0x1.5555555550182p-5L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.a01a013191af2p-13L), r, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.71df1605c1883p-19L), r, (doubleN)((double)0x1.a01996074f1e5p-16L));
-  doubleN p_5 = __clc_op_fma((doubleN)((double)0x1.ad99e2e31d392p-26L), r, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa4p-1L), x);
+  doubleN low = CLC_FENCE(k * (double)0x1.8432a1b0e2634p-43L);
+  doubleN r = high + low;
+  doubleN error;
+  doubleN sum = __clc_double_word_fast_two_sum((doubleN)(1.0), high, &error);
   doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_6 = __clc_op_fma(p_5, r2, p_4);
-  doubleN p_7 = __clc_op_fma(p_6, r2, p_3);
-  doubleN p_8 = __clc_op_fma(p_7, r2, p_2);
-  doubleN p_9 = __clc_op_fma(p_8, r2, p);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555555505p-3L), r, (doubleN)((double)0x1.000000000000bp-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.111111112601p-7L), r, (doubleN)((double)0x1.5555555550182p-5L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a01a013191af2p-13L), r, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.71df1605c1883p-19L), r, (doubleN)((double)0x1.a01996074f1e5p-16L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.ad99e2e31d392p-26L), r, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN p_6 = __clc_op_mad(p_5, r2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
+  doubleN y = sum + __clc_op_mad(r2, __clc_op_mad(p_8, r2, p), low + error);
   *out1 = shifted;
-  return __clc_op_fma(r, __clc_op_fma(r, p_9, (doubleN)(1.0)), (doubleN)(1.0));
+  return y;
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_exp_reduced_short_f32)
 // This is `reduced` with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
 CLC_INLINE floatN __clc_exp_reduced_short(floatN x, private floatN *out1) {
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_fma(k, ln2_low, __clc_op_fma(k, ln2_high, x));
-  floatN p = __clc_op_fma((floatN)(0x1.55586p-3f), r, (floatN)(0x1.fffe2ap-2f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.1000d8p-7f), r, (floatN)(0x1.571ccap-5f));
+  floatN r = __clc_op_mad(k, (floatN)(-0x1.7f7d1cp-20f), __clc_op_mad(k, (floatN)(-0x1.62e4p-1f), x));
+  floatN p = __clc_op_mad((floatN)(0x1.55586p-3f), r, (floatN)(0x1.fffe2ap-2f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.1000d8p-7f), r, (floatN)(0x1.571ccap-5f));
   floatN r2 = CLC_FENCE(r * r);
-  floatN p_3 = __clc_op_fma(p_2, r2, p);
+  floatN p_3 = __clc_op_mad(p_2, r2, p);
   *out1 = shifted;
-  return __clc_op_fma(r, __clc_op_fma(r, p_3, (floatN)(1.0f)), (floatN)(1.0f));
+  return __clc_op_mad(r, __clc_op_mad(r, p_3, (floatN)(1.0f)), (floatN)(1.0f));
 }
 #endif
 

@@ -13,12 +13,13 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp_base_extreme_base10(floatN x);
 CLC_INTERNAL floatN __clc_exp_base_extreme_base2(floatN x);
 CLC_INTERNAL floatN __clc_exp_base_extreme_fast_base10(floatN x);
@@ -33,10 +34,11 @@ CLC_INTERNAL halfN __clc_exp2(halfN x);
 CLC_INTERNAL floatN __clc_exp2(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_exp_base_extreme_base10(doubleN x);
 CLC_INTERNAL doubleN __clc_exp_base_extreme_base2(doubleN x);
 CLC_INTERNAL doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1);
@@ -97,20 +99,23 @@ CLC_COLD floatN __clc_exp_base_extreme_fast_base2(floatN x) {
 #if !defined(CLC_OVERRIDE_exp_base_reduced_base10_f32)
 // Gives b^r, and a float whose last bits are k. The weights count in ULPs, which are twice as large above 1.
 CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) {
-  const floatN rest = 0x1.1b4172p-25f;
-  const floatN ln10_low = -0x1.12aabap-25f;
-  const floatN ln10_high = 0x1.26bb1cp+1f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
+  const floatN ln_high = 0x1.26cp+1f;
+  const floatN ln_low = -0x1.39112ap-13f;
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  // r·ln10 = exact·ln10 + k·rest is rounded only once, as the r of `exp` is.
-  floatN exact = __clc_op_fma(k, (floatN)(-0x1.344136p-2f), x);
-  floatN r = __clc_op_fma(exact, ln10_high, __clc_op_fma(exact, ln10_low, CLC_FENCE(k * rest)));
-  floatN p = __clc_op_fma((floatN)(0x1.55548cp-3f), r, (floatN)(0x1.fffffcp-2f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.123e64p-7f), r, (floatN)(0x1.5558b8p-5f));
+  floatN exact = __clc_op_mad(k, (floatN)(-0x1.344p-2f), x);
+  floatN top = CLC_AS(CLC_AS(exact, uintN) & 0xfffff000u, floatN);
+  floatN rest = __clc_op_mad(k, (floatN)(-0x1.3509f8p-18f), exact - top);
+  floatN high = CLC_FENCE(top * ln_high);
+  floatN low = __clc_op_mad(rest, (floatN)(0x1.26bb1cp+1f), CLC_FENCE(top * ln_low));
+  floatN r = high + low;
+  floatN error;
+  floatN sum = __clc_double_word_fast_two_sum((floatN)(1.0f), high, &error);
   floatN r2 = CLC_FENCE(r * r);
-  floatN p_3 = __clc_op_fma((floatN)(0x1.6a4edap-10f), r2, p_2);
-  floatN p_4 = __clc_op_fma(p_3, r2, p);
-  floatN y = __clc_op_fma(r, __clc_op_fma(r, p_4, (floatN)(1.0f)), (floatN)(1.0f));
+  floatN p = __clc_op_mad((floatN)(0x1.55548cp-3f), r, (floatN)(0x1.fffffcp-2f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.123e64p-7f), r, (floatN)(0x1.5558b8p-5f));
+  floatN p_3 = __clc_op_mad((floatN)(0x1.6a4edap-10f), r2, p_2);
+  floatN y = sum + __clc_op_mad(r2, __clc_op_mad(p_3, r2, p), low + error);
   *out1 = shifted;
   return y;
 }
@@ -118,24 +123,28 @@ CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) 
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_exp_base_reduced_base10_f64)
 CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1) {
-  const doubleN rest = (double)0x1.dc5b0a78f8364p-58L;
-  const doubleN ln10_low = (double)-0x1.f48ad494ea3e9p-53L;
-  const doubleN ln10_high = (double)0x1.26bb1bbb55516p+1L;
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+52L));
+  const doubleN ln_high = (double)0x1.26bb1bcp+1L;
+  const doubleN ln_low = (double)-0x1.2aaba9f48ad49p-29L;
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
-  doubleN exact = __clc_op_fma(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x);
-  doubleN r = __clc_op_fma(exact, ln10_high, __clc_op_fma(exact, ln10_low, CLC_FENCE(k * rest)));
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.5555555555505p-3L), r, (doubleN)((double)0x1.000000000000bp-1L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.111111112601p-7L), r, (doubleN)((double)0x1.5555555550182p-5L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.a01a013191af2p-13L), r, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.71df1605c1883p-19L), r, (doubleN)((double)0x1.a01996074f1e5p-16L));
-  doubleN p_5 = __clc_op_fma((doubleN)((double)0x1.ad99e2e31d392p-26L), r, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN exact = __clc_op_mad(k, (doubleN)((double)-0x1.34413509f8p-2L), x);
+  doubleN top = CLC_AS(CLC_AS(exact, ulongN) & 0xfffffffff8000000UL, doubleN);
+  doubleN rest = __clc_op_mad(k, (doubleN)((double)0x1.80433b83b532ap-44L), exact - top);
+  doubleN high = CLC_FENCE(top * ln_high);
+  doubleN low = __clc_op_mad(rest, (doubleN)((double)0x1.26bb1bbb55516p+1L), CLC_FENCE(top * ln_low));
+  doubleN r = high + low;
+  doubleN error;
+  doubleN sum = __clc_double_word_fast_two_sum((doubleN)(1.0), high, &error);
   doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_6 = __clc_op_fma(p_5, r2, p_4);
-  doubleN p_7 = __clc_op_fma(p_6, r2, p_3);
-  doubleN p_8 = __clc_op_fma(p_7, r2, p_2);
-  doubleN p_9 = __clc_op_fma(p_8, r2, p);
-  doubleN y = __clc_op_fma(r, __clc_op_fma(r, p_9, (doubleN)(1.0)), (doubleN)(1.0));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555555505p-3L), r, (doubleN)((double)0x1.000000000000bp-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.111111112601p-7L), r, (doubleN)((double)0x1.5555555550182p-5L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a01a013191af2p-13L), r, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.71df1605c1883p-19L), r, (doubleN)((double)0x1.a01996074f1e5p-16L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.ad99e2e31d392p-26L), r, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN p_6 = __clc_op_mad(p_5, r2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
+  doubleN y = sum + __clc_op_mad(r2, __clc_op_mad(p_8, r2, p), low + error);
   *out1 = shifted;
   return y;
 }
@@ -143,16 +152,23 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out
 
 #if !defined(CLC_OVERRIDE_exp_base_reduced_base2_f32)
 CLC_INLINE floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1) {
+  const floatN ln_high = 0x1.62ep-1f;
+  const floatN ln_low = 0x1.0bfbe8p-15f;
   floatN shifted = x + 0x1.8p+23f;
   floatN k = shifted - 0x1.8p+23f;
   floatN r = x - k;
-  // b^r = 1 + r·p.
-  floatN p = __clc_op_fma((floatN)(0x1.40b076p-13f), r, (floatN)(0x1.5f0964p-10f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.3b2f1cp-7f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.c6af7ap-5f));
-  floatN p_4 = __clc_op_fma(p_3, r, (floatN)(0x1.ebfbdap-3f));
-  floatN p_5 = __clc_op_fma(p_4, r, (floatN)(0x1.62e43p-1f));
-  floatN y = __clc_op_fma(r, p_5, (floatN)(1.0f));
+  floatN top = CLC_AS(CLC_AS(r, uintN) & 0xfffff000u, floatN);
+  floatN rest = r - top;
+  floatN high = CLC_FENCE(top * ln_high);
+  floatN low = __clc_op_mad(rest, (floatN)(0x1.62e43p-1f), CLC_FENCE(top * ln_low));
+  floatN r_2 = high + low;
+  floatN error;
+  floatN sum = __clc_double_word_fast_two_sum((floatN)(1.0f), high, &error);
+  floatN r2 = CLC_FENCE(r_2 * r_2);
+  floatN p = __clc_op_mad((floatN)(0x1.55548cp-3f), r_2, (floatN)(0x1.fffffcp-2f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.123e64p-7f), r_2, (floatN)(0x1.5558b8p-5f));
+  floatN p_3 = __clc_op_mad((floatN)(0x1.6a4edap-10f), r2, p_2);
+  floatN y = sum + __clc_op_mad(r2, __clc_op_mad(p_3, r2, p), low + error);
   *out1 = shifted;
   return y;
 }
@@ -160,20 +176,28 @@ CLC_INLINE floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_exp_base_reduced_base2_f64)
 CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1) {
+  const doubleN ln_high = (double)0x1.62e43p-1L;
+  const doubleN ln_low = (double)-0x1.05c610ca86c39p-29L;
   doubleN shifted = x + (double)0x1.8p+52L;
   doubleN k = shifted - (double)0x1.8p+52L;
   doubleN r = x - k;
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.c6b08d704a014p-5L), r, (doubleN)((double)0x1.ebfbdff82c59dp-3L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.5d87fe78ce22ep-10L), r, (doubleN)((double)0x1.3b2ab6fba0f82p-7L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.ffcbfb9523d4fp-17L), r, (doubleN)((double)0x1.4309130c7880dp-13L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.b526b74352627p-24L), r, (doubleN)((double)0x1.62bfccbfbfc3fp-20L));
-  doubleN p_5 = __clc_op_fma((doubleN)((double)0x1.e73843169907ep-32L), r, (doubleN)((double)0x1.e6137b26eb198p-28L));
-  doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_6 = __clc_op_fma(p_5, r2, p_4);
-  doubleN p_7 = __clc_op_fma(p_6, r2, p_3);
-  doubleN p_8 = __clc_op_fma(p_7, r2, p_2);
-  doubleN p_9 = __clc_op_fma(p_8, r2, p);
-  doubleN y = __clc_op_fma(r, __clc_op_fma(r, p_9, (doubleN)((double)0x1.62e42fefa39efp-1L)), (doubleN)(1.0));
+  doubleN top = CLC_AS(CLC_AS(r, ulongN) & 0xfffffffff8000000UL, doubleN);
+  doubleN rest = r - top;
+  doubleN high = CLC_FENCE(top * ln_high);
+  doubleN low = __clc_op_mad(rest, (doubleN)((double)0x1.62e42fefa39efp-1L), CLC_FENCE(top * ln_low));
+  doubleN r_2 = high + low;
+  doubleN error;
+  doubleN sum = __clc_double_word_fast_two_sum((doubleN)(1.0), high, &error);
+  doubleN r2 = CLC_FENCE(r_2 * r_2);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555555505p-3L), r_2, (doubleN)((double)0x1.000000000000bp-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.111111112601p-7L), r_2, (doubleN)((double)0x1.5555555550182p-5L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a01a013191af2p-13L), r_2, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.71df1605c1883p-19L), r_2, (doubleN)((double)0x1.a01996074f1e5p-16L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.ad99e2e31d392p-26L), r_2, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN p_6 = __clc_op_mad(p_5, r2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
+  doubleN y = sum + __clc_op_mad(r2, __clc_op_mad(p_8, r2, p), low + error);
   *out1 = shifted;
   return y;
 }
@@ -181,17 +205,15 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1
 
 #if !defined(CLC_OVERRIDE_exp_base_reduced_fast_base10_f32)
 CLC_INLINE floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *out1) {
-  const floatN high = -0x1.344136p-2f;
-  const floatN low = 0x1.ec10cp-27f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_fma(k, low, __clc_op_fma(k, high, x));
+  floatN r = __clc_op_mad(k, (floatN)(-0x1.3509f8p-18f), __clc_op_mad(k, (floatN)(-0x1.344p-2f), x));
   // b^r = 1 + r·p.
-  floatN p = __clc_op_fma((floatN)(0x1.11efe8p-1f), r, (floatN)(0x1.2d8348p+0f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.04761ap+1f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.5350cep+1f));
-  floatN p_4 = __clc_op_fma(p_3, r, (floatN)(0x1.26bb12p+1f));
-  floatN y = __clc_op_fma(r, p_4, (floatN)(1.0f));
+  floatN p = __clc_op_mad((floatN)(0x1.11efe8p-1f), r, (floatN)(0x1.2d8348p+0f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.04761ap+1f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.5350cep+1f));
+  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.26bb12p+1f));
+  floatN y = __clc_op_mad(r, p_4, (floatN)(1.0f));
   *out1 = shifted;
   return y;
 }
@@ -202,11 +224,11 @@ CLC_INLINE floatN __clc_exp_base_reduced_fast_base2(floatN x, private floatN *ou
   floatN shifted = x + 0x1.8p+23f;
   floatN k = shifted - 0x1.8p+23f;
   floatN r = x - k;
-  floatN p = __clc_op_fma((floatN)(0x1.5aaba2p-10f), r, (floatN)(0x1.3cec56p-7f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.c6babcp-5f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.ebf9b6p-3f));
-  floatN p_4 = __clc_op_fma(p_3, r, (floatN)(0x1.62e424p-1f));
-  floatN y = __clc_op_fma(r, p_4, (floatN)(1.0f));
+  floatN p = __clc_op_mad((floatN)(0x1.5aaba2p-10f), r, (floatN)(0x1.3cec56p-7f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.c6babcp-5f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.ebf9b6p-3f));
+  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.62e424p-1f));
+  floatN y = __clc_op_mad(r, p_4, (floatN)(1.0f));
   *out1 = shifted;
   return y;
 }

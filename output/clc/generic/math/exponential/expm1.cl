@@ -14,7 +14,7 @@
 
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
@@ -25,7 +25,7 @@ CLC_INTERNAL floatN __clc_expm1(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_exp_extreme(doubleN x);
 CLC_INTERNAL doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1);
@@ -35,61 +35,61 @@ CLC_INTERNAL doubleN __clc_expm1(doubleN x);
 #if !defined(CLC_OVERRIDE_expm1_in_parts_f32)
 // Gives e^x - 1 as a sum whose second part is at most a few hundredths of the first. 2^k must be normal.
 CLC_INLINE floatN __clc_expm1_in_parts(floatN x, private floatN *out1) {
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_fma(k, ln2_high, x);
-  floatN rest = CLC_FENCE(k * ln2_low);
+  floatN high = __clc_op_mad(k, (floatN)(-0x1.62e4p-1f), x);
+  floatN low = CLC_FENCE(k * -0x1.7f7d1cp-20f);
+  floatN rest;
+  floatN r = __clc_double_word_fast_two_sum(high, low, &rest);
   // e^r - 1 = head + tail, where head is r + r²/2 rounded, and tail is the error of that rounding plus r³·q.
   floatN half_ = CLC_FENCE(r * 0.5f);
-  floatN head = __clc_op_fma(half_, r, r);
-  floatN p = __clc_op_fma((floatN)(0x1.5554f4p-5f), r, (floatN)(0x1.555554p-3f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.6d405ap-10f), r, (floatN)(0x1.1112d2p-7f));
+  floatN head = __clc_op_mad(half_, r, r);
+  floatN p = __clc_op_mad((floatN)(0x1.5554f4p-5f), r, (floatN)(0x1.555554p-3f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.6d405ap-10f), r, (floatN)(0x1.1112d2p-7f));
   floatN r2 = CLC_FENCE(r * r);
-  floatN p_3 = __clc_op_fma((floatN)(0x1.9e849ap-13f), r2, p_2);
-  floatN q = __clc_op_fma(p_3, r2, p);
-  floatN tail = __clc_op_fma(CLC_FENCE(r2 * r), q, __clc_op_fma(half_, r, r - head));
+  floatN p_3 = __clc_op_mad((floatN)(0x1.9e849ap-13f), r2, p_2);
+  floatN q = __clc_op_mad(p_3, r2, p);
+  floatN tail = __clc_op_mad(CLC_FENCE(r2 * r), q, __clc_op_mad(half_, r, r - head));
   // The rest of the reduction adds rest·e^r.
-  floatN tail_2 = tail + __clc_op_fma(rest, head + tail, rest);
+  floatN tail_2 = tail + __clc_op_mad(rest, head + tail, rest);
   // 2^k - 1 is exact unless one of the two is below the last bit of the other.
   floatN scale = CLC_AS(0x3f800000u + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN base_error;
   floatN base = __clc_double_word_fast_two_sum(scale, (floatN)(-1.0f), &base_error);
-  floatN high = __clc_op_fma(scale, head, base);
-  *out1 = __clc_op_fma(scale, tail_2, __clc_op_fma(scale, head, base - high) + base_error);
-  return high;
+  floatN high_2 = __clc_op_mad(scale, head, base);
+  *out1 = __clc_op_mad(scale, tail_2, __clc_op_mad(scale, head, base - high_2) + base_error);
+  return high_2;
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_expm1_in_parts_f64)
 CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
-  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
-  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
-  doubleN r = __clc_op_fma(k, ln2_high, x);
-  doubleN rest = CLC_FENCE(k * ln2_low);
+  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa4p-1L), x);
+  doubleN low = CLC_FENCE(k * (double)0x1.8432a1b0e2634p-43L);
+  doubleN rest;
+  doubleN r = __clc_double_word_fast_two_sum(high, low, &rest);
   doubleN half_ = CLC_FENCE(r * 0.5);
-  doubleN head = __clc_op_fma(half_, r, r);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.5555555555549p-5L), r, (doubleN)((double)0x1.5555555555559p-3L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.6c16c16c1c8eap-10L), r, (doubleN)((double)0x1.111111110f5bdp-7L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.a01a0184a1771p-16L), r, (doubleN)((double)0x1.a01a01b06bfedp-13L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.27e526a6a01f8p-22L), r, (doubleN)((double)0x1.71ddf6ad96467p-19L));
-  doubleN p_5 = __clc_op_fma((doubleN)((double)0x1.1efe2610c8a34p-29L), r, (doubleN)((double)0x1.af621b638ba88p-26L));
+  doubleN head = __clc_op_mad(half_, r, r);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555555549p-5L), r, (doubleN)((double)0x1.5555555555559p-3L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.6c16c16c1c8eap-10L), r, (doubleN)((double)0x1.111111110f5bdp-7L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a01a0184a1771p-16L), r, (doubleN)((double)0x1.a01a01b06bfedp-13L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.27e526a6a01f8p-22L), r, (doubleN)((double)0x1.71ddf6ad96467p-19L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.1efe2610c8a34p-29L), r, (doubleN)((double)0x1.af621b638ba88p-26L));
   doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_6 = __clc_op_fma(p_5, r2, p_4);
-  doubleN p_7 = __clc_op_fma(p_6, r2, p_3);
-  doubleN p_8 = __clc_op_fma(p_7, r2, p_2);
-  doubleN q = __clc_op_fma(p_8, r2, p);
-  doubleN tail = __clc_op_fma(CLC_FENCE(r2 * r), q, __clc_op_fma(half_, r, r - head));
-  doubleN tail_2 = tail + __clc_op_fma(rest, head + tail, rest);
+  doubleN p_6 = __clc_op_mad(p_5, r2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
+  doubleN q = __clc_op_mad(p_8, r2, p);
+  doubleN tail = __clc_op_mad(CLC_FENCE(r2 * r), q, __clc_op_mad(half_, r, r - head));
+  doubleN tail_2 = tail + __clc_op_mad(rest, head + tail, rest);
   doubleN scale = CLC_AS(0x3ff0000000000000UL + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN base_error;
   doubleN base = __clc_double_word_fast_two_sum(scale, (doubleN)(-1.0), &base_error);
-  doubleN high = __clc_op_fma(scale, head, base);
-  *out1 = __clc_op_fma(scale, tail_2, __clc_op_fma(scale, head, base - high) + base_error);
-  return high;
+  doubleN high_2 = __clc_op_mad(scale, head, base);
+  *out1 = __clc_op_mad(scale, tail_2, __clc_op_mad(scale, head, base - high_2) + base_error);
+  return high_2;
 }
 #endif
 

@@ -12,18 +12,13 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum_loose(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_wide_horner_step_loose(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL doubleN __clc_wide_exp_reduced_loose(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -42,98 +37,30 @@ CLC_INLINE doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1,
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_wide_exp_loose_f64)
-CLC_INLINE doubleN __clc_wide_exp_loose(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2) {
-  doubleN clamped = __clc_op_min((doubleN)(2046.0), __clc_op_max((doubleN)(-2046.0), x0));
-  doubleN low;
-  doubleN shifted;
-  doubleN high = __clc_wide_exp_reduced_loose(clamped, CLC_SELECT(clamped == x0, x1, (doubleN)(0.0)), &low, &shifted);
-  doubleN double_word_fast_two_sum_loose_high_2;
-  doubleN double_word_fast_two_sum_loose_high = __clc_double_word_fast_two_sum_loose(high, low, &double_word_fast_two_sum_loose_high_2);
-  *out1 = double_word_fast_two_sum_loose_high_2;
-  *out2 = CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN);
-  return double_word_fast_two_sum_loose_high;
-}
-#endif
-
-#if !defined(CLC_OVERRIDE_wide_exp_reduced_f32)
-// Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
-CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2) {
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
-  floatN shifted = __clc_op_fma(x0, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
-  // r is exact: it is small, and a multiple of the last bit of x or of k·high.
-  floatN r = __clc_op_fma(k, ln2_high, x0);
-  floatN r_low = __clc_op_fma(k, ln2_low, x1);
-  // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
-  floatN p = __clc_op_fma((floatN)(0x1.9e08f8p-13f), r, (floatN)(0x1.6d527ap-10f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.11130cp-7f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.5554e4p-5f));
-  floatN p_4 = __clc_op_fma(p_3, r, (floatN)(0x1.555554p-3f));
-  floatN inner = __clc_op_fma(r, p_4, (floatN)(0.5f));
-  floatN outer1;
-  floatN outer0 = __clc_double_word_wide_horner_step(r, inner, __clc_op_fma(r, p_4, 0.5f - inner), (floatN)(1.0f), &outer1);
-  floatN low;
-  floatN high = __clc_double_word_wide_horner_step(r, outer0, outer1, (floatN)(1.0f), &low);
-  *out1 = __clc_op_fma(high, r_low, low);
-  *out2 = shifted;
-  return high;
-}
-#endif
-
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_wide_exp_reduced_f64)
+// Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
 CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2) {
-  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
-  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
-  doubleN shifted = __clc_op_fma(x0, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN shifted = __clc_op_mad(x0, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
-  doubleN r = __clc_op_fma(k, ln2_high, x0);
-  doubleN r_low = __clc_op_fma(k, ln2_low, x1);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.1e67c95cd745dp-29L), r, (doubleN)((double)0x1.af6d7de0d5e5ap-26L));
-  doubleN p_2 = __clc_op_fma(p, r, (doubleN)((double)0x1.27e59006462c4p-22L));
-  doubleN p_3 = __clc_op_fma(p_2, r, (doubleN)((double)0x1.71ddef93cfedfp-19L));
-  doubleN p_4 = __clc_op_fma(p_3, r, (doubleN)((double)0x1.a01a014f6a69bp-16L));
-  doubleN p_5 = __clc_op_fma(p_4, r, (doubleN)((double)0x1.a01a01b38519ep-13L));
-  doubleN p_6 = __clc_op_fma(p_5, r, (doubleN)((double)0x1.6c16c16c27e55p-10L));
-  doubleN p_7 = __clc_op_fma(p_6, r, (doubleN)((double)0x1.111111110ed02p-7L));
-  doubleN p_8 = __clc_op_fma(p_7, r, (doubleN)((double)0x1.555555555552ep-5L));
-  doubleN p_9 = __clc_op_fma(p_8, r, (doubleN)((double)0x1.555555555555bp-3L));
-  doubleN inner = __clc_op_fma(r, p_9, (doubleN)(0.5));
+  // r is exact: it is small, and a multiple of the last bit of x or of k·high.
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa4p-1L), x0);
+  doubleN r_low = __clc_op_mad(k, (doubleN)((double)0x1.8432a1b0e2634p-43L), x1);
+  // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.1e67c95cd745dp-29L), r, (doubleN)((double)0x1.af6d7de0d5e5ap-26L));
+  doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.27e59006462c4p-22L));
+  doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.71ddef93cfedfp-19L));
+  doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.a01a014f6a69bp-16L));
+  doubleN p_5 = __clc_op_mad(p_4, r, (doubleN)((double)0x1.a01a01b38519ep-13L));
+  doubleN p_6 = __clc_op_mad(p_5, r, (doubleN)((double)0x1.6c16c16c27e55p-10L));
+  doubleN p_7 = __clc_op_mad(p_6, r, (doubleN)((double)0x1.111111110ed02p-7L));
+  doubleN p_8 = __clc_op_mad(p_7, r, (doubleN)((double)0x1.555555555552ep-5L));
+  doubleN p_9 = __clc_op_mad(p_8, r, (doubleN)((double)0x1.555555555555bp-3L));
+  doubleN inner = __clc_op_mad(r, p_9, (doubleN)(0.5));
   doubleN outer1;
-  doubleN outer0 = __clc_double_word_wide_horner_step(r, inner, __clc_op_fma(r, p_9, 0.5 - inner), (doubleN)(1.0), &outer1);
+  doubleN outer0 = __clc_double_word_wide_horner_step(r, inner, __clc_op_mad(r, p_9, 0.5 - inner), (doubleN)(1.0), &outer1);
   doubleN low;
   doubleN high = __clc_double_word_wide_horner_step(r, outer0, outer1, (doubleN)(1.0), &low);
-  *out1 = __clc_op_fma(high, r_low, low);
-  *out2 = shifted;
-  return high;
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_wide_exp_reduced_loose_f64)
-CLC_INLINE doubleN __clc_wide_exp_reduced_loose(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2) {
-  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
-  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
-  doubleN shifted = CLC_FENCE(x0 * (double)0x1.71547652b82fep+0L) + (double)0x1.8p+52L;
-  doubleN k = shifted - (double)0x1.8p+52L;
-  doubleN r = CLC_FENCE(k * ln2_high) + x0;
-  doubleN r_low = CLC_FENCE(k * ln2_low) + x1;
-  doubleN p = CLC_FENCE((double)0x1.1e67c95cd745dp-29L * r) + (double)0x1.af6d7de0d5e5ap-26L;
-  doubleN p_2 = CLC_FENCE(p * r) + (double)0x1.27e59006462c4p-22L;
-  doubleN p_3 = CLC_FENCE(p_2 * r) + (double)0x1.71ddef93cfedfp-19L;
-  doubleN p_4 = CLC_FENCE(p_3 * r) + (double)0x1.a01a014f6a69bp-16L;
-  doubleN p_5 = CLC_FENCE(p_4 * r) + (double)0x1.a01a01b38519ep-13L;
-  doubleN p_6 = CLC_FENCE(p_5 * r) + (double)0x1.6c16c16c27e55p-10L;
-  doubleN p_7 = CLC_FENCE(p_6 * r) + (double)0x1.111111110ed02p-7L;
-  doubleN p_8 = CLC_FENCE(p_7 * r) + (double)0x1.555555555552ep-5L;
-  doubleN p_9 = CLC_FENCE(p_8 * r) + (double)0x1.555555555555bp-3L;
-  doubleN rounded = CLC_FENCE(r * p_9);
-  doubleN inner = rounded + 0.5;
-  doubleN outer1;
-  doubleN outer0 = __clc_double_word_wide_horner_step_loose(r, inner, rounded + (0.5 - inner), (doubleN)(1.0), &outer1);
-  doubleN low;
-  doubleN high = __clc_double_word_wide_horner_step_loose(r, outer0, outer1, (doubleN)(1.0), &low);
-  *out1 = CLC_FENCE(high * r_low) + low;
+  *out1 = __clc_op_mad(high, r_low, low);
   *out2 = shifted;
   return high;
 }

@@ -12,74 +12,49 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_sinpi_cospi_folded_loose(floatN x);
+CLC_INTERNAL floatN __clc_sinpi_cospi_folded(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL doubleN __clc_lgamma_row_loose(doubleN a, doubleN n, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced_loose(doubleN x, doubleN shift, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
+CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
-// e^x = 2^k · e^r, for an x whose result is a normal double.
-CLC_INLINE doubleN __clc_gamma_plain_exponential_loose(doubleN x) {
-  doubleN shifted = CLC_FENCE(x * (double)0x1.71547652b82fep+0L) + (double)0x1.8p+52L;
-  doubleN k = shifted - (double)0x1.8p+52L;
-  doubleN r = CLC_FENCE(k * (double)-0x1.62e42fefa39efp-1L) + x;
-  doubleN p = CLC_FENCE((double)0x1.fffffbe12ba0bp-2L * r) + (double)0x1.0000009252326p+0L;
-  doubleN p_2 = CLC_FENCE((double)0x1.55583ead10c14p-5L * r) + (double)0x1.55540ce8191e4p-3L;
-  doubleN p_3 = CLC_FENCE((double)0x1.6ae15a162d4e6p-10L * r) + (double)0x1.126e3be1fd0e9p-7L;
-  doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_4 = CLC_FENCE(p_3 * r2) + p_2;
-  doubleN p_5 = CLC_FENCE(p_4 * r2) + p;
-  doubleN scaled = CLC_AS(CLC_AS(CLC_FENCE(r * p_5) + 1.0, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-  return scaled;
-}
-
-// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
-CLC_INLINE doubleN __clc_gamma_plain_logarithm_loose(doubleN x) {
-  doubleN f;
-  doubleN k = __clc_log_reduced_loose(x, (doubleN)(0.0), &f);
-  doubleN s = CLC_FENCE(f / (f + 2.0));
-  doubleN z = CLC_FENCE(s * s);
-  doubleN p = CLC_FENCE((double)0x1.e3af7e92a3d63p-3L * z) + (double)0x1.2432c13416112p-2L;
-  doubleN p_2 = CLC_FENCE(p * z) + (double)0x1.999a9c8c1a608p-2L;
-  doubleN p_3 = CLC_FENCE(p_2 * z) + (double)0x1.555554dad38dep-1L;
-  doubleN p_4 = CLC_FENCE(p_3 * z) + (double)0x1.0000000004a17p+1L;
-  return CLC_FENCE(s * p_4) + CLC_FENCE(k * (double)0x1.62e42fefa39efp-1L);
-}
-
 // sin(πx) = r·p(r²), where r is x folded into [-1/2, 1/2].
-CLC_INLINE doubleN __clc_gamma_plain_sine_pi_loose(floatN x) {
-  doubleN r = CLC_CONVERT(__clc_sinpi_cospi_folded_loose(x), doubleN);
+CLC_INLINE doubleN __clc_gamma_plain_sine_pi(floatN x) {
+  doubleN r = CLC_CONVERT(__clc_sinpi_cospi_folded(x), doubleN);
   doubleN z = CLC_FENCE(r * r);
-  doubleN p = CLC_FENCE((double)-0x1.cc34654a1e79ep-8L * z) + (double)0x1.500ff84a17073p-4L;
-  doubleN p_2 = CLC_FENCE(p * z) + (double)-0x1.32d1120368f2ap-1L;
-  doubleN p_3 = CLC_FENCE(p_2 * z) + (double)0x1.466bbfc254531p+1L;
-  doubleN p_4 = CLC_FENCE(p_3 * z) + (double)-0x1.4abbce4f1a1d4p+2L;
-  return CLC_FENCE(r * (CLC_FENCE(p_4 * z) + (double)0x1.921fb5441e477p+1L));
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.cc34654a1e79ep-8L), z, (doubleN)((double)0x1.500ff84a17073p-4L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)-0x1.32d1120368f2ap-1L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.466bbfc254531p+1L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)-0x1.4abbce4f1a1d4p+2L));
+  return CLC_FENCE(r * __clc_op_mad(p_4, z, (doubleN)((double)0x1.921fb5441e477p+1L)));
 }
+#endif
 
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_plain_log_gamma)
 // Gives ln Γ(a) for a positive a.
-CLC_INLINE doubleN __clc_plain_log_gamma_loose(doubleN a) {
+CLC_INLINE doubleN __clc_plain_log_gamma(doubleN a) {
   doubleN n = __clc_op_rint(a);
   doubleN t = a - n;
-  doubleN p = CLC_FENCE((double)0x1.4a34cb4edf54ep-2L * t) + (double)0x1.b0ee6067f0b02p-2L;
-  doubleN p_2 = CLC_FENCE((double)0x1.51357eaa79fcep-6L * t) + (double)-0x1.13dfeb921cadep-4L;
-  doubleN p_3 = CLC_FENCE((double)0x1.795d237393d61p-9L * t) + (double)-0x1.e424759467cc1p-8L;
-  doubleN p_4 = CLC_FENCE((double)0x1.2abff65c85655p-11L * t) + (double)-0x1.34c3a6af6a3dfp-10L;
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.4a34cb4edf54ep-2L), t, (doubleN)((double)0x1.b0ee6067f0b02p-2L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.51357eaa79fcep-6L), t, (doubleN)((double)-0x1.13dfeb921cadep-4L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.795d237393d61p-9L), t, (doubleN)((double)-0x1.e424759467cc1p-8L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.2abff65c85655p-11L), t, (doubleN)((double)-0x1.34c3a6af6a3dfp-10L));
   doubleN t2 = CLC_FENCE(t * t);
-  doubleN p_5 = CLC_FENCE((double)-0x1.1af5db736a06ep-12L * t2) + p_4;
-  doubleN p_6 = CLC_FENCE(p_5 * t2) + p_3;
-  doubleN p_7 = CLC_FENCE(p_6 * t2) + p_2;
-  doubleN near_two = CLC_FENCE(p_7 * t2) + p;
+  doubleN p_5 = __clc_op_mad((doubleN)((double)-0x1.1af5db736a06ep-12L), t2, p_4);
+  doubleN p_6 = __clc_op_mad(p_5, t2, p_3);
+  doubleN p_7 = __clc_op_mad(p_6, t2, p_2);
+  doubleN near_two = __clc_op_mad(p_7, t2, p);
   doubleN inverse = CLC_FENCE(1.0 / a);
   doubleN z = CLC_FENCE(inverse * inverse);
-  doubleN p_8 = CLC_FENCE((double)0x1.7926ef019a3b6p-11L * z) + (double)-0x1.6bb5de57c53e5p-9L;
-  doubleN remainder = CLC_FENCE(p_8 * z) + (double)0x1.55554da8c7e36p-4L;
+  doubleN p_8 = __clc_op_mad((doubleN)((double)0x1.7926ef019a3b6p-11L), z, (doubleN)((double)-0x1.6bb5de57c53e5p-9L));
+  doubleN remainder = __clc_op_mad(p_8, z, (doubleN)((double)0x1.55554da8c7e36p-4L));
   doubleN argument;
-  doubleN factor = __clc_lgamma_row_loose(a, n, &argument);
-  doubleN rest = CLC_SELECT(n > 3.0, CLC_FENCE(inverse * remainder) + ((double)0x1.d67f1c864beb5p-1L - a), CLC_FENCE(t * near_two));
-  return CLC_FENCE(factor * __clc_gamma_plain_logarithm_loose(argument)) + rest;
+  doubleN factor = __clc_lgamma_row(a, n, &argument);
+  doubleN rest = CLC_SELECT(n > 3.0, __clc_op_mad(inverse, remainder, (double)0x1.d67f1c864beb5p-1L - a), CLC_FENCE(t * near_two));
+  return __clc_op_mad(factor, __clc_for_floats_logarithm(argument), rest);
 }
 #endif
 

@@ -21,17 +21,16 @@ CLC_INTERNAL floatN __clc_lgamma_or_pole(floatN x, floatN value);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_plain_logarithm_loose(doubleN x);
-CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi_loose(floatN x);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
+CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
 CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_lgamma_extreme(doubleN x);
 CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
-CLC_INTERNAL floatN __clc_lgamma_reflected(floatN x, floatN value);
 CLC_INTERNAL doubleN __clc_lgamma_zeros_near(doubleN x);
-CLC_INTERNAL doubleN __clc_lgamma_zeros_near_loose(doubleN x);
-CLC_INTERNAL doubleN __clc_plain_log_gamma_loose(doubleN a);
+CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
 CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1);
 CLC_INTERNAL halfN __clc_lgamma(halfN x);
@@ -68,7 +67,7 @@ CLC_INLINE doubleN __clc_lgamma_or_pole(doubleN x, doubleN value) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_reflected_f32)
+#if defined(cl_khr_fp64)
 // The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
 CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -80,14 +79,12 @@ CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
   intN is_rare = (x < -2.0f) & (__clc_op_fabs(y) < 1.0f);
   floatN value_2 = y;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value_2 = CLC_SELECT(is_rare, CLC_CONVERT(__clc_lgamma_zeros_near_loose(CLC_CONVERT(x, doubleN)), floatN), y);
+    value_2 = CLC_SELECT(is_rare, CLC_CONVERT(__clc_lgamma_zeros_near(CLC_CONVERT(x, doubleN)), floatN), y);
   }
   return value_2;
 #endif
 }
-#endif
 
-#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_lgamma_reflected(doubleN x, doubleN value) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -109,16 +106,7 @@ CLC_INLINE doubleN __clc_lgamma_reflected(doubleN x, doubleN value) {
 // Gives the factor and the rounded argument of row n.
 CLC_INLINE doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1) {
   doubleN factor = CLC_SELECT(n > 3.0, a - 0.5, CLC_SELECT(n < 2.0, (doubleN)(-1.0), (doubleN)(1.0)));
-  doubleN chosen = CLC_SELECT(n == 0.0, __clc_op_fma(a, a, a), CLC_SELECT(n == 2.0, (doubleN)(1.0), CLC_SELECT(n == 3.0, a - 1.0, a)));
-  *out1 = chosen;
-  return factor;
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_row_loose)
-CLC_INLINE doubleN __clc_lgamma_row_loose(doubleN a, doubleN n, private doubleN *out1) {
-  doubleN factor = CLC_SELECT(n > 3.0, a - 0.5, CLC_SELECT(n < 2.0, (doubleN)(-1.0), (doubleN)(1.0)));
-  doubleN chosen = CLC_SELECT(n == 0.0, CLC_FENCE(a * a) + a, CLC_SELECT(n == 2.0, (doubleN)(1.0), CLC_SELECT(n == 3.0, a - 1.0, a)));
+  doubleN chosen = CLC_SELECT(n == 0.0, __clc_op_mad(a, a, a), CLC_SELECT(n == 2.0, (doubleN)(1.0), CLC_SELECT(n == 3.0, a - 1.0, a)));
   *out1 = chosen;
   return factor;
 }
@@ -151,13 +139,13 @@ CLC_INTERNAL floatN __clc_lgamma(floatN x) {
   return result;
 #else
   doubleN a = CLC_CONVERT(__clc_op_fabs(x), doubleN);
-  doubleN log_gamma = __clc_plain_log_gamma_loose(a);
+  doubleN log_gamma = __clc_plain_log_gamma(a);
   intN is_rare = !((x >= 0x1p-126f) & (x < (float)CLC_INFINITY));
   floatN usual = CLC_CONVERT(log_gamma, floatN);
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN size = CLC_FENCE(a * __clc_op_fabs(__clc_gamma_plain_sine_pi_loose(x)));
-    in_doubles = CLC_SELECT(is_rare, __clc_lgamma_reflected(x, CLC_CONVERT((double)0x1.250d048e7a1bdp+0L - __clc_gamma_plain_logarithm_loose(size) - log_gamma, floatN)), usual);
+    doubleN size = CLC_FENCE(a * __clc_op_fabs(__clc_gamma_plain_sine_pi(x)));
+    in_doubles = CLC_SELECT(is_rare, __clc_lgamma_reflected(x, CLC_CONVERT((double)0x1.250d048e7a1bdp+0L - __clc_for_floats_logarithm(size) - log_gamma, floatN)), usual);
   }
   return in_doubles;
 #endif

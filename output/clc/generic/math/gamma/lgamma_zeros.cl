@@ -326,18 +326,13 @@ static constant double __clc_table_lgamma_zeros_near_z2_f64[] = {
 
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL intN __clc_op_saturating_cast_i32(doubleN x);
 CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_add_loose(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul_loose(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product_loose(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_soft_float_two_sum_loose(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_loose(doubleN x, private doubleN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -600,19 +595,19 @@ CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   doubleN c12 = __clc_op_lgamma_zeros_near_c12_f64(converted);
   doubleN c11 = __clc_op_lgamma_zeros_near_c11_f64(converted);
   doubleN c10 = __clc_op_lgamma_zeros_near_c10_f64(converted);
-  doubleN tail = __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, c15, c14), c13), c12), c11), c10);
+  doubleN tail = __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, c15, c14), c13), c12), c11), c10);
   doubleN c9 = __clc_op_lgamma_zeros_near_c9_f64(converted);
   doubleN c8 = __clc_op_lgamma_zeros_near_c8_f64(converted);
   doubleN c7 = __clc_op_lgamma_zeros_near_c7_f64(converted);
   doubleN c6 = __clc_op_lgamma_zeros_near_c6_f64(converted);
   doubleN c5 = __clc_op_lgamma_zeros_near_c5_f64(converted);
-  doubleN tail_2 = __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, __clc_op_fma(d, tail, c9), c8), c7), c6), c5);
-  doubleN double_word_two_product_d_2;
-  doubleN double_word_two_product_d = __clc_double_word_two_product(d, tail_2, &double_word_two_product_d_2);
+  doubleN tail_2 = __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, tail, c9), c8), c7), c6), c5);
+  doubleN double_word_wide_product_d_2;
+  doubleN double_word_wide_product_d = __clc_double_word_wide_product(d, tail_2, &double_word_wide_product_d_2);
   doubleN c4 = __clc_op_lgamma_zeros_near_c4_f64(converted);
   doubleN low4 = __clc_op_lgamma_zeros_near_low4_f64(converted);
   doubleN p1;
-  doubleN p0 = __clc_double_word_dw_add(c4, low4, double_word_two_product_d, double_word_two_product_d_2, &p1);
+  doubleN p0 = __clc_double_word_dw_add(c4, low4, double_word_wide_product_d, double_word_wide_product_d_2, &p1);
   doubleN double_word_dw_mul_d_2;
   doubleN double_word_dw_mul_d = __clc_double_word_dw_mul(d, distance1, p0, p1, &double_word_dw_mul_d_2);
   doubleN c3 = __clc_op_lgamma_zeros_near_c3_f64(converted);
@@ -644,73 +639,7 @@ CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   doubleN sum = __clc_soft_float_two_sum((doubleN)(1.0), w, &sum_error);
   doubleN log_low;
   doubleN log = __clc_wide_log(sum, &log_low);
-  doubleN chosen = CLC_SELECT(__clc_op_fabs(w) < (double)0x1p-30L, w + __clc_op_fma(CLC_FENCE(-0.5 * w), w, w_low), log + (log_low + CLC_FENCE((sum_error + w_low) / sum)));
-  return -chosen;
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_zeros_near_loose)
-CLC_COLD doubleN __clc_lgamma_zeros_near_loose(doubleN x) {
-  intN j = CLC_WRAP32(__clc_op_saturating_cast_i32(CLC_FENCE(-2.0 * x)), -, (intN)(4), intN);
-  longN converted = CLC_CONVERT(j, longN);
-  doubleN z0 = __clc_op_lgamma_zeros_near_z0_f64(converted);
-  doubleN z1 = __clc_op_lgamma_zeros_near_z1_f64(converted);
-  doubleN error;
-  doubleN d = __clc_soft_float_two_sum_loose(x - z0, -z1, &error);
-  doubleN z2 = __clc_op_lgamma_zeros_near_z2_f64(converted);
-  doubleN distance1 = error - z2;
-  doubleN c15 = __clc_op_lgamma_zeros_near_c15_f64(converted);
-  doubleN c14 = __clc_op_lgamma_zeros_near_c14_f64(converted);
-  doubleN c13 = __clc_op_lgamma_zeros_near_c13_f64(converted);
-  doubleN c12 = __clc_op_lgamma_zeros_near_c12_f64(converted);
-  doubleN c11 = __clc_op_lgamma_zeros_near_c11_f64(converted);
-  doubleN product = d * (CLC_FENCE(d * (CLC_FENCE(d * (CLC_FENCE(d * c15) + c14)) + c13)) + c12);
-  doubleN c10 = __clc_op_lgamma_zeros_near_c10_f64(converted);
-  doubleN tail = CLC_FENCE(d * (CLC_FENCE(product) + c11)) + c10;
-  doubleN c9 = __clc_op_lgamma_zeros_near_c9_f64(converted);
-  doubleN c8 = __clc_op_lgamma_zeros_near_c8_f64(converted);
-  doubleN c7 = __clc_op_lgamma_zeros_near_c7_f64(converted);
-  doubleN c6 = __clc_op_lgamma_zeros_near_c6_f64(converted);
-  doubleN product_2 = d * (CLC_FENCE(d * (CLC_FENCE(d * (CLC_FENCE(d * tail) + c9)) + c8)) + c7);
-  doubleN c5 = __clc_op_lgamma_zeros_near_c5_f64(converted);
-  doubleN tail_2 = CLC_FENCE(d * (CLC_FENCE(product_2) + c6)) + c5;
-  doubleN double_word_two_product_loose_d_2;
-  doubleN double_word_two_product_loose_d = __clc_double_word_two_product_loose(d, tail_2, &double_word_two_product_loose_d_2);
-  doubleN c4 = __clc_op_lgamma_zeros_near_c4_f64(converted);
-  doubleN low4 = __clc_op_lgamma_zeros_near_low4_f64(converted);
-  doubleN p1;
-  doubleN p0 = __clc_double_word_dw_add_loose(c4, low4, double_word_two_product_loose_d, double_word_two_product_loose_d_2, &p1);
-  doubleN double_word_dw_mul_loose_d_2;
-  doubleN double_word_dw_mul_loose_d = __clc_double_word_dw_mul_loose(d, distance1, p0, p1, &double_word_dw_mul_loose_d_2);
-  doubleN c3 = __clc_op_lgamma_zeros_near_c3_f64(converted);
-  doubleN low3 = __clc_op_lgamma_zeros_near_low3_f64(converted);
-  doubleN p1_2;
-  doubleN p0_2 = __clc_double_word_dw_add_loose(c3, low3, double_word_dw_mul_loose_d, double_word_dw_mul_loose_d_2, &p1_2);
-  doubleN double_word_dw_mul_loose_d_4;
-  doubleN double_word_dw_mul_loose_d_3 = __clc_double_word_dw_mul_loose(d, distance1, p0_2, p1_2, &double_word_dw_mul_loose_d_4);
-  doubleN c2 = __clc_op_lgamma_zeros_near_c2_f64(converted);
-  doubleN low2 = __clc_op_lgamma_zeros_near_low2_f64(converted);
-  doubleN p1_3;
-  doubleN p0_3 = __clc_double_word_dw_add_loose(c2, low2, double_word_dw_mul_loose_d_3, double_word_dw_mul_loose_d_4, &p1_3);
-  doubleN double_word_dw_mul_loose_d_6;
-  doubleN double_word_dw_mul_loose_d_5 = __clc_double_word_dw_mul_loose(d, distance1, p0_3, p1_3, &double_word_dw_mul_loose_d_6);
-  doubleN c1 = __clc_op_lgamma_zeros_near_c1_f64(converted);
-  doubleN low1 = __clc_op_lgamma_zeros_near_low1_f64(converted);
-  doubleN p1_4;
-  doubleN p0_4 = __clc_double_word_dw_add_loose(c1, low1, double_word_dw_mul_loose_d_5, double_word_dw_mul_loose_d_6, &p1_4);
-  doubleN double_word_dw_mul_loose_d_8;
-  doubleN double_word_dw_mul_loose_d_7 = __clc_double_word_dw_mul_loose(d, distance1, p0_4, p1_4, &double_word_dw_mul_loose_d_8);
-  doubleN c0 = __clc_op_lgamma_zeros_near_c0_f64(converted);
-  doubleN low0 = __clc_op_lgamma_zeros_near_low0_f64(converted);
-  doubleN p1_5;
-  doubleN p0_5 = __clc_double_word_dw_add_loose(c0, low0, double_word_dw_mul_loose_d_7, double_word_dw_mul_loose_d_8, &p1_5);
-  doubleN w_low;
-  doubleN w = __clc_double_word_dw_mul_loose(d, distance1, p0_5, p1_5, &w_low);
-  doubleN sum_error;
-  doubleN sum = __clc_soft_float_two_sum_loose((doubleN)(1.0), w, &sum_error);
-  doubleN log_low;
-  doubleN log = __clc_wide_log_loose(sum, &log_low);
-  doubleN chosen = CLC_SELECT(__clc_op_fabs(w) < (double)0x1p-30L, w + (CLC_FENCE(CLC_FENCE(-0.5 * w) * w) + w_low), log + (log_low + CLC_FENCE((sum_error + w_low) / sum)));
+  doubleN chosen = CLC_SELECT(__clc_op_fabs(w) < (double)0x1p-30L, w + __clc_op_mad(CLC_FENCE(-0.5 * w), w, w_low), log + (log_low + CLC_FENCE((sum_error + w_low) / sum)));
   return -chosen;
 }
 #endif

@@ -26,10 +26,10 @@ CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_plain_exponential_loose(doubleN x);
-CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi_loose(floatN x);
+CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN x);
+CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
 CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_plain_log_gamma_loose(doubleN a);
+CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
 CLC_INTERNAL doubleN __clc_tgamma_or_pole(doubleN x, doubleN reflected);
 CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1);
@@ -97,12 +97,12 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x) {
 #else
   // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   doubleN a = CLC_CONVERT(__clc_op_min((floatN)(50.0f), __clc_op_fabs(x)), doubleN);
-  doubleN gamma = __clc_gamma_plain_exponential_loose(__clc_plain_log_gamma_loose(a));
+  doubleN gamma = __clc_for_floats_exponential(__clc_plain_log_gamma(a));
   intN is_rare = !(x >= 0x1p-34f);
   floatN usual = CLC_CONVERT(gamma, floatN);
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    floatN chosen = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, CLC_CONVERT(CLC_FENCE((double)0x1.921fb54442d18p+1L / CLC_FENCE(CLC_FENCE(a * __clc_gamma_plain_sine_pi_loose(x)) * gamma)), floatN)), usual);
+    floatN chosen = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, CLC_CONVERT(CLC_FENCE((double)0x1.921fb54442d18p+1L / CLC_FENCE(CLC_FENCE(a * __clc_gamma_plain_sine_pi(x)) * gamma)), floatN)), usual);
     in_doubles = chosen;
   }
   return in_doubles;

@@ -14,8 +14,9 @@
 
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
@@ -34,7 +35,8 @@ CLC_INTERNAL floatN __clc_atanh(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
@@ -88,28 +90,29 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   return result;
 #else
   intN is_rare = !((x > 1.0f) & (x < 0x1p+63f));
-  floatN square = __clc_op_fma(x, x, (floatN)(-1.0f));
+  floatN difference = x - 1.0f;
+  floatN square = CLC_FENCE(difference * (x + 1.0f));
   floatN product_error;
   floatN product = __clc_double_word_two_product(x, x, &product_error);
   floatN root_rest;
   floatN root = __clc_double_word_dw_sqrt(square, product - 1.0f - square + product_error, &root_rest);
   floatN error;
-  floatN t = __clc_double_word_fast_two_sum(root, x - 1.0f, &error);
+  floatN t = __clc_double_word_fast_two_sum(root, difference, &error);
   floatN sum = 1.0f + t;
   floatN log_reduced_sum;
   floatN k = __clc_log_reduced(sum, (floatN)(0.0f), &log_reduced_sum);
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
-  floatN difference = scale - 1.0f;
-  floatN f = __clc_op_fma(t, scale, difference);
+  floatN difference_2 = scale - 1.0f;
+  floatN f = __clc_op_mad(t, scale, difference_2);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __clc_op_fma(error + root_rest, scale, __clc_op_fma(t, scale, difference - f));
-  floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
+  floatN lack = __clc_op_mad(error + root_rest, scale, __clc_op_mad(t, scale, difference_2 - f));
+  floatN slope = __clc_op_mad(head, __clc_op_mad(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error_2;
   floatN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error_2);
-  floatN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
+  floatN of_sum = sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
   floatN value = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0f, (floatN)(0.0f), CLC_SELECT(x < 1.0f, (floatN)(CLC_AS(0x7fc00000, float)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
@@ -133,27 +136,28 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   return result;
 #else
   longN is_rare = !((x > 1.0) & (x < (double)0x1p+511L));
-  doubleN square = __clc_op_fma(x, x, (doubleN)(-1.0));
+  doubleN difference = x - 1.0;
+  doubleN square = CLC_FENCE(difference * (x + 1.0));
   doubleN product_error;
   doubleN product = __clc_double_word_two_product(x, x, &product_error);
   doubleN root_rest;
   doubleN root = __clc_double_word_dw_sqrt(square, product - 1.0 - square + product_error, &root_rest);
   doubleN error;
-  doubleN t = __clc_double_word_fast_two_sum(root, x - 1.0, &error);
+  doubleN t = __clc_double_word_fast_two_sum(root, difference, &error);
   doubleN sum = 1.0 + t;
   doubleN log_reduced_sum;
   doubleN k = __clc_log_reduced(sum, (doubleN)(0.0), &log_reduced_sum);
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
-  doubleN difference = scale - 1.0;
-  doubleN f = __clc_op_fma(t, scale, difference);
+  doubleN difference_2 = scale - 1.0;
+  doubleN f = __clc_op_mad(t, scale, difference_2);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN lack = __clc_op_fma(error + root_rest, scale, __clc_op_fma(t, scale, difference - f));
-  doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
+  doubleN lack = __clc_op_mad(error + root_rest, scale, __clc_op_mad(t, scale, difference_2 - f));
+  doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
   doubleN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error_2);
-  doubleN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
+  doubleN of_sum = sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
   doubleN value = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0, (doubleN)(0.0), CLC_SELECT(x < 1.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
@@ -197,9 +201,9 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
 #else
   floatN a = __clc_op_fabs(x);
   intN is_rare = !(a < 0x1p+63f);
-  floatN square = __clc_op_fma(a, a, (floatN)(1.0f));
+  floatN square = __clc_op_mad(a, a, (floatN)(1.0f));
   floatN root_rest;
-  floatN root = __clc_double_word_dw_sqrt(square, __clc_op_fma(a, a, 1.0f - square), &root_rest);
+  floatN root = __clc_double_word_dw_sqrt(square, __clc_op_wide_mad(a, a, 1.0f - square), &root_rest);
   floatN error;
   floatN t = __clc_double_word_fast_two_sum(a, root - 1.0f, &error);
   floatN sum = 1.0f + t;
@@ -208,15 +212,15 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = scale - 1.0f;
-  floatN f = __clc_op_fma(t, scale, difference);
+  floatN f = __clc_op_mad(t, scale, difference);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __clc_op_fma(error + root_rest, scale, __clc_op_fma(t, scale, difference - f));
-  floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
+  floatN lack = __clc_op_mad(error + root_rest, scale, __clc_op_mad(t, scale, difference - f));
+  floatN slope = __clc_op_mad(head, __clc_op_mad(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error_2;
   floatN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error_2);
-  floatN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
+  floatN of_sum = sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), error_2)));
   floatN size = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, __clc_inverse_hyperbolic_log_of_twice(a), of_sum);
@@ -241,9 +245,9 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
 #else
   doubleN a = __clc_op_fabs(x);
   longN is_rare = !(a < (double)0x1p+511L);
-  doubleN square = __clc_op_fma(a, a, (doubleN)(1.0));
+  doubleN square = __clc_op_mad(a, a, (doubleN)(1.0));
   doubleN root_rest;
-  doubleN root = __clc_double_word_dw_sqrt(square, __clc_op_fma(a, a, 1.0 - square), &root_rest);
+  doubleN root = __clc_double_word_dw_sqrt(square, __clc_op_wide_mad(a, a, 1.0 - square), &root_rest);
   doubleN error;
   doubleN t = __clc_double_word_fast_two_sum(a, root - 1.0, &error);
   doubleN sum = 1.0 + t;
@@ -252,14 +256,14 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = scale - 1.0;
-  doubleN f = __clc_op_fma(t, scale, difference);
+  doubleN f = __clc_op_mad(t, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN lack = __clc_op_fma(error + root_rest, scale, __clc_op_fma(t, scale, difference - f));
-  doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
+  doubleN lack = __clc_op_mad(error + root_rest, scale, __clc_op_mad(t, scale, difference - f));
+  doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
   doubleN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error_2);
-  doubleN of_sum = sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
+  doubleN of_sum = sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2)));
   doubleN size = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, __clc_inverse_hyperbolic_log_of_twice(a), of_sum);
@@ -313,15 +317,15 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = scale - 1.0f;
-  floatN f = __clc_op_fma(t, scale, difference);
+  floatN f = __clc_op_mad(t, scale, difference);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __clc_op_fma(rest, scale, __clc_op_fma(t, scale, difference - f));
-  floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
+  floatN lack = __clc_op_mad(rest, scale, __clc_op_mad(t, scale, difference - f));
+  floatN slope = __clc_op_mad(head, __clc_op_mad(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error;
   floatN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error);
-  floatN usual = CLC_FENCE(0.5f * (sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error)))));
+  floatN usual = CLC_FENCE(0.5f * (sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), error)))));
   floatN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, CLC_SELECT(a == 1.0f, (floatN)((float)CLC_INFINITY), (floatN)(CLC_AS(0x7fc00000, float))), usual);
@@ -356,14 +360,14 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = scale - 1.0;
-  doubleN f = __clc_op_fma(t, scale, difference);
+  doubleN f = __clc_op_mad(t, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN lack = __clc_op_fma(rest, scale, __clc_op_fma(t, scale, difference - f));
-  doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
+  doubleN lack = __clc_op_mad(rest, scale, __clc_op_mad(t, scale, difference - f));
+  doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;
   doubleN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error);
-  doubleN usual = CLC_FENCE(0.5 * (sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))));
+  doubleN usual = CLC_FENCE(0.5 * (sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))));
   doubleN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, CLC_SELECT(a == 1.0, (doubleN)((double)CLC_INFINITY), (doubleN)(CLC_AS(0x7ff8000000000000L, double))), usual);

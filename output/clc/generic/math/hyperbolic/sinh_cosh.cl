@@ -14,12 +14,14 @@
 
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL halfN __clc_cosh(halfN x);
 CLC_INTERNAL floatN __clc_cosh(floatN x);
@@ -28,10 +30,12 @@ CLC_INTERNAL floatN __clc_sinh(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_cosh(doubleN x);
 CLC_INTERNAL doubleN __clc_sinh(doubleN x);
@@ -78,11 +82,9 @@ CLC_INTERNAL floatN __clc_cosh(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_cosh(x[lane]); }
   return result;
 #else
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
   floatN x_2 = __clc_op_fabs(x);
   intN is_rare = !(__clc_op_fabs(x_2) < 0x1.5a92d6p+6f);
-  floatN shifted = __clc_op_fma(x_2, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x_2, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
   uintN field = CLC_AS(shifted, uintN) << 23u;
   floatN large = CLC_AS(0x3f000000u + field, floatN);
@@ -91,21 +93,23 @@ CLC_INTERNAL floatN __clc_cosh(floatN x) {
   floatN sum = large + small;
   floatN kept = sum - large;
   floatN b = large - kept;
-  floatN r = __clc_op_fma(k, ln2_high, x_2);
-  floatN rest = CLC_FENCE(k * ln2_low);
+  floatN high = __clc_op_mad(k, (floatN)(-0x1.62e4p-1f), x_2);
+  floatN low = CLC_FENCE(k * -0x1.7f7d1cp-20f);
+  floatN rest;
+  floatN r = __clc_double_word_fast_two_sum(high, low, &rest);
   floatN z = CLC_FENCE(r * r);
-  floatN p = __clc_op_fma((floatN)(0x1.6d4f1p-10f), z, (floatN)(0x1.5554e6p-5f));
-  floatN c = __clc_op_fma(p, z, (floatN)(0.5f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.a2e328p-13f), z, (floatN)(0x1.110fbep-7f));
-  floatN s = __clc_op_fma(p_2, z, (floatN)(0x1.555556p-3f));
-  floatN w = __clc_op_fma(sum, c, CLC_FENCE(CLC_FENCE(b * r) * s));
-  floatN head = __clc_op_fma(b, r, sum);
+  floatN p = __clc_op_mad((floatN)(0x1.6d4f1p-10f), z, (floatN)(0x1.5554e6p-5f));
+  floatN c = __clc_op_mad(p, z, (floatN)(0.5f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.a2e328p-13f), z, (floatN)(0x1.110fbep-7f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(0x1.555556p-3f));
+  floatN w = __clc_op_mad(sum, c, CLC_FENCE(CLC_FENCE(b * r) * s));
+  floatN head = __clc_op_mad(b, r, sum);
   // What was left out is multiplied by e^-r, which is nearly 1 - r.
   floatN lost = small - kept;
-  floatN error = __clc_op_fma(b, r, sum - head) + __clc_op_fma(-lost, r, lost);
+  floatN error = __clc_op_wide_mad(b, r, sum - head) + __clc_op_mad(-lost, r, lost);
   // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
-  floatN slope = __clc_op_fma(z, w, __clc_op_fma(sum, r, b));
-  floatN compensated = head + __clc_op_fma(z, w, __clc_op_fma(rest, slope, error));
+  floatN slope = __clc_op_mad(z, w, __clc_op_mad(sum, r, b));
+  floatN compensated = head + __clc_op_mad(z, w, __clc_op_mad(rest, slope, error));
   floatN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
@@ -128,11 +132,9 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   CLC_EACH_LANE { result[lane] = __clc_cosh(x[lane]); }
   return result;
 #else
-  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
-  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
   doubleN x_2 = __clc_op_fabs(x);
   longN is_rare = !(__clc_op_fabs(x_2) < (double)0x1.61da04cbafe44p+9L);
-  doubleN shifted = __clc_op_fma(x_2, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN shifted = __clc_op_mad(x_2, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
@@ -140,23 +142,25 @@ CLC_INTERNAL doubleN __clc_cosh(doubleN x) {
   doubleN sum = large + small;
   doubleN kept = sum - large;
   doubleN b = large - kept;
-  doubleN r = __clc_op_fma(k, ln2_high, x_2);
-  doubleN rest = CLC_FENCE(k * ln2_low);
+  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa4p-1L), x_2);
+  doubleN low = CLC_FENCE(k * (double)0x1.8432a1b0e2634p-43L);
+  doubleN rest;
+  doubleN r = __clc_double_word_fast_two_sum(high, low, &rest);
   doubleN z = CLC_FENCE(r * r);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.28b1bc994cfacp-22L), z, (doubleN)((double)0x1.a01995006e57fp-16L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)0x1.6c16c1863e018p-10L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.555555554fd67p-5L));
-  doubleN c = __clc_op_fma(p_3, z, (doubleN)((double)0x1.000000000000cp-1L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.af5ffb55c7acep-26L), z, (doubleN)((double)0x1.71ddf7acaa727p-19L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)0x1.a01a01b0211e9p-13L));
-  doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)0x1.111111110f629p-7L));
-  doubleN s = __clc_op_fma(p_6, z, (doubleN)((double)0x1.5555555555559p-3L));
-  doubleN w = __clc_op_fma(sum, c, CLC_FENCE(CLC_FENCE(b * r) * s));
-  doubleN head = __clc_op_fma(b, r, sum);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.28b1bc994cfacp-22L), z, (doubleN)((double)0x1.a01995006e57fp-16L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.6c16c1863e018p-10L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.555555554fd67p-5L));
+  doubleN c = __clc_op_mad(p_3, z, (doubleN)((double)0x1.000000000000cp-1L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.af5ffb55c7acep-26L), z, (doubleN)((double)0x1.71ddf7acaa727p-19L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.a01a01b0211e9p-13L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)0x1.111111110f629p-7L));
+  doubleN s = __clc_op_mad(p_6, z, (doubleN)((double)0x1.5555555555559p-3L));
+  doubleN w = __clc_op_mad(sum, c, CLC_FENCE(CLC_FENCE(b * r) * s));
+  doubleN head = __clc_op_mad(b, r, sum);
   doubleN lost = small - kept;
-  doubleN error = __clc_op_fma(b, r, sum - head) + __clc_op_fma(-lost, r, lost);
-  doubleN slope = __clc_op_fma(z, w, __clc_op_fma(sum, r, b));
-  doubleN compensated = head + __clc_op_fma(z, w, __clc_op_fma(rest, slope, error));
+  doubleN error = __clc_op_wide_mad(b, r, sum - head) + __clc_op_mad(-lost, r, lost);
+  doubleN slope = __clc_op_mad(z, w, __clc_op_mad(sum, r, b));
+  doubleN compensated = head + __clc_op_mad(z, w, __clc_op_mad(rest, slope, error));
   doubleN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
@@ -198,11 +202,9 @@ CLC_INTERNAL floatN __clc_sinh(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sinh(x[lane]); }
   return result;
 #else
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
   floatN x_2 = __clc_op_fabs(x);
   intN is_rare = !(__clc_op_fabs(x_2) < 0x1.5a92d6p+6f);
-  floatN shifted = __clc_op_fma(x_2, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x_2, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
   uintN field = CLC_AS(shifted, uintN) << 23u;
   floatN large = CLC_AS(0x3f000000u + field, floatN);
@@ -211,21 +213,23 @@ CLC_INTERNAL floatN __clc_sinh(floatN x) {
   floatN sum = large + small;
   floatN kept = sum - large;
   floatN a = large - kept;
-  floatN r = __clc_op_fma(k, ln2_high, x_2);
-  floatN rest = CLC_FENCE(k * ln2_low);
+  floatN high = __clc_op_mad(k, (floatN)(-0x1.62e4p-1f), x_2);
+  floatN low = CLC_FENCE(k * -0x1.7f7d1cp-20f);
+  floatN rest;
+  floatN r = __clc_double_word_fast_two_sum(high, low, &rest);
   floatN z = CLC_FENCE(r * r);
-  floatN p = __clc_op_fma((floatN)(0x1.6d4f1p-10f), z, (floatN)(0x1.5554e6p-5f));
-  floatN c = __clc_op_fma(p, z, (floatN)(0.5f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.a2e328p-13f), z, (floatN)(0x1.110fbep-7f));
-  floatN s = __clc_op_fma(p_2, z, (floatN)(0x1.555556p-3f));
-  floatN w = __clc_op_fma(a, c, CLC_FENCE(CLC_FENCE(sum * r) * s));
-  floatN head = __clc_op_fma(sum, r, a);
+  floatN p = __clc_op_mad((floatN)(0x1.6d4f1p-10f), z, (floatN)(0x1.5554e6p-5f));
+  floatN c = __clc_op_mad(p, z, (floatN)(0.5f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.a2e328p-13f), z, (floatN)(0x1.110fbep-7f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(0x1.555556p-3f));
+  floatN w = __clc_op_mad(a, c, CLC_FENCE(CLC_FENCE(sum * r) * s));
+  floatN head = __clc_op_mad(sum, r, a);
   // What was left out is multiplied by e^-r, which is nearly 1 - r.
   floatN lost = kept - small;
-  floatN error = __clc_op_fma(sum, r, a - head) + __clc_op_fma(-lost, r, lost);
+  floatN error = __clc_op_wide_mad(sum, r, a - head) + __clc_op_mad(-lost, r, lost);
   // The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
-  floatN slope = __clc_op_fma(z, w, __clc_op_fma(a, r, sum));
-  floatN compensated = head + __clc_op_fma(z, w, __clc_op_fma(rest, slope, error));
+  floatN slope = __clc_op_mad(z, w, __clc_op_mad(a, r, sum));
+  floatN compensated = head + __clc_op_mad(z, w, __clc_op_mad(rest, slope, error));
   floatN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);
@@ -248,11 +252,9 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   CLC_EACH_LANE { result[lane] = __clc_sinh(x[lane]); }
   return result;
 #else
-  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
-  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
   doubleN x_2 = __clc_op_fabs(x);
   longN is_rare = !(__clc_op_fabs(x_2) < (double)0x1.61da04cbafe44p+9L);
-  doubleN shifted = __clc_op_fma(x_2, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN shifted = __clc_op_mad(x_2, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
   doubleN k = shifted - (double)0x1.8p+52L;
   ulongN field = CLC_AS(shifted, ulongN) << 52UL;
   doubleN large = CLC_AS(0x3fe0000000000000UL + field, doubleN);
@@ -260,23 +262,25 @@ CLC_INTERNAL doubleN __clc_sinh(doubleN x) {
   doubleN sum = large + small;
   doubleN kept = sum - large;
   doubleN a = large - kept;
-  doubleN r = __clc_op_fma(k, ln2_high, x_2);
-  doubleN rest = CLC_FENCE(k * ln2_low);
+  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa4p-1L), x_2);
+  doubleN low = CLC_FENCE(k * (double)0x1.8432a1b0e2634p-43L);
+  doubleN rest;
+  doubleN r = __clc_double_word_fast_two_sum(high, low, &rest);
   doubleN z = CLC_FENCE(r * r);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.28b1bc994cfacp-22L), z, (doubleN)((double)0x1.a01995006e57fp-16L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)0x1.6c16c1863e018p-10L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.555555554fd67p-5L));
-  doubleN c = __clc_op_fma(p_3, z, (doubleN)((double)0x1.000000000000cp-1L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.af5ffb55c7acep-26L), z, (doubleN)((double)0x1.71ddf7acaa727p-19L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)0x1.a01a01b0211e9p-13L));
-  doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)0x1.111111110f629p-7L));
-  doubleN s = __clc_op_fma(p_6, z, (doubleN)((double)0x1.5555555555559p-3L));
-  doubleN w = __clc_op_fma(a, c, CLC_FENCE(CLC_FENCE(sum * r) * s));
-  doubleN head = __clc_op_fma(sum, r, a);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.28b1bc994cfacp-22L), z, (doubleN)((double)0x1.a01995006e57fp-16L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.6c16c1863e018p-10L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.555555554fd67p-5L));
+  doubleN c = __clc_op_mad(p_3, z, (doubleN)((double)0x1.000000000000cp-1L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.af5ffb55c7acep-26L), z, (doubleN)((double)0x1.71ddf7acaa727p-19L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.a01a01b0211e9p-13L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)0x1.111111110f629p-7L));
+  doubleN s = __clc_op_mad(p_6, z, (doubleN)((double)0x1.5555555555559p-3L));
+  doubleN w = __clc_op_mad(a, c, CLC_FENCE(CLC_FENCE(sum * r) * s));
+  doubleN head = __clc_op_mad(sum, r, a);
   doubleN lost = kept - small;
-  doubleN error = __clc_op_fma(sum, r, a - head) + __clc_op_fma(-lost, r, lost);
-  doubleN slope = __clc_op_fma(z, w, __clc_op_fma(a, r, sum));
-  doubleN compensated = head + __clc_op_fma(z, w, __clc_op_fma(rest, slope, error));
+  doubleN error = __clc_op_wide_mad(sum, r, a - head) + __clc_op_mad(-lost, r, lost);
+  doubleN slope = __clc_op_mad(z, w, __clc_op_mad(a, r, sum));
+  doubleN compensated = head + __clc_op_mad(z, w, __clc_op_mad(rest, slope, error));
   doubleN half_sum = compensated;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     half_sum = CLC_SELECT(is_rare, __clc_sinh_cosh_huge(x_2), compensated);

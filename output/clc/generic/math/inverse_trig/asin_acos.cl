@@ -13,8 +13,9 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
@@ -30,7 +31,8 @@ CLC_INTERNAL halfN __clc_asinpi(halfN x);
 CLC_INTERNAL floatN __clc_asinpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m);
@@ -41,87 +43,87 @@ CLC_INTERNAL doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, 
 // Gives n·π/2 + m·asin s. Past 1, the root is NaN.
 CLC_INLINE floatN __clc_asin_acos_from_row(floatN size, intN outer, floatN n, floatN m) {
   // asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
+  floatN z = CLC_SELECT(outer, __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
   floatN root = __builtin_elementwise_sqrt(z);
   floatN s = CLC_SELECT(outer, root, size);
-  floatN p = __clc_op_fma((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
+  floatN p = __clc_op_mad((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
   floatN z2 = CLC_FENCE(z * z);
-  floatN p_3 = __clc_op_fma((floatN)(0x1.59cc6p-5f), z2, p_2);
-  floatN p_4 = __clc_op_fma(p_3, z2, p);
+  floatN p_3 = __clc_op_mad((floatN)(0x1.59cc6p-5f), z2, p_2);
+  floatN p_4 = __clc_op_mad(p_3, z2, p);
   floatN high = CLC_FENCE(m * s);
   // The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
   // gives 1/2s or at most an eighth more, and a finite number for 0.
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
-  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse), (floatN)(0.0f));
-  return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
+  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s, s, z)) * inverse), (floatN)(0.0f));
+  return __clc_angle_of_double_word(n, high, __clc_op_mad(CLC_FENCE(high * z), p_4, low));
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asin_acos_from_row_f64)
 CLC_INLINE doubleN __clc_asin_acos_from_row(doubleN size, intN outer, doubleN n, doubleN m) {
-  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN root = __builtin_elementwise_sqrt(z);
   doubleN s = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.333333332df2p-4L), z, (doubleN)((double)0x1.5555555555578p-3L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.f1c71a8bf3a29p-6L), z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.1c49dedbe75a9p-6L), z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.75784e52e62fp-7L), z, (doubleN)((double)0x1.ca212e2abb053p-7L));
-  doubleN p_5 = __clc_op_fma((doubleN)((double)0x1.e1a2289c4bd75p-9L), z, (doubleN)((double)0x1.6186421c14b6dp-7L));
-  doubleN p_6 = __clc_op_fma((doubleN)((double)-0x1.59d561f504ca1p-6L), z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.333333332df2p-4L), z, (doubleN)((double)0x1.5555555555578p-3L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.f1c71a8bf3a29p-6L), z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.1c49dedbe75a9p-6L), z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.75784e52e62fp-7L), z, (doubleN)((double)0x1.ca212e2abb053p-7L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.e1a2289c4bd75p-9L), z, (doubleN)((double)0x1.6186421c14b6dp-7L));
+  doubleN p_6 = __clc_op_mad((doubleN)((double)-0x1.59d561f504ca1p-6L), z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
   doubleN z2 = CLC_FENCE(z * z);
-  doubleN p_7 = __clc_op_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z2, p_6);
-  doubleN p_8 = __clc_op_fma(p_7, z2, p_5);
-  doubleN p_9 = __clc_op_fma(p_8, z2, p_4);
-  doubleN p_10 = __clc_op_fma(p_9, z2, p_3);
-  doubleN p_11 = __clc_op_fma(p_10, z2, p_2);
-  doubleN p_12 = __clc_op_fma(p_11, z2, p);
+  doubleN p_7 = __clc_op_mad((doubleN)((double)0x1.0bd9a9f092168p-5L), z2, p_6);
+  doubleN p_8 = __clc_op_mad(p_7, z2, p_5);
+  doubleN p_9 = __clc_op_mad(p_8, z2, p_4);
+  doubleN p_10 = __clc_op_mad(p_9, z2, p_3);
+  doubleN p_11 = __clc_op_mad(p_10, z2, p_2);
+  doubleN p_12 = __clc_op_mad(p_11, z2, p);
   doubleN high = CLC_FENCE(m * s);
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
-  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse), (doubleN)(0.0));
-  return __clc_angle_of_double_word(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
+  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s, s, z)) * inverse), (doubleN)(0.0));
+  return __clc_angle_of_double_word(n, high, __clc_op_mad(CLC_FENCE(high * z), p_12, low));
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_asin_acos_from_row_over_pi_f32)
 CLC_INLINE floatN __clc_asin_acos_from_row_over_pi(floatN size, intN outer, floatN n, floatN m) {
-  floatN z = CLC_SELECT(outer, __clc_op_fma(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
+  floatN z = CLC_SELECT(outer, __clc_op_mad(size, (floatN)(-0.5f), (floatN)(0.5f)), CLC_FENCE(size * size));
   floatN root = __builtin_elementwise_sqrt(z);
   floatN s = CLC_SELECT(outer, root, size);
-  floatN p = __clc_op_fma((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
+  floatN p = __clc_op_mad((floatN)(0x1.33016ap-4f), z, (floatN)(0x1.5555cap-3f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.8bb55ep-6f), z, (floatN)(0x1.748a2ap-5f));
   floatN z2 = CLC_FENCE(z * z);
-  floatN p_3 = __clc_op_fma((floatN)(0x1.59cc6p-5f), z2, p_2);
-  floatN p_4 = __clc_op_fma(p_3, z2, p);
+  floatN p_3 = __clc_op_mad((floatN)(0x1.59cc6p-5f), z2, p_2);
+  floatN p_4 = __clc_op_mad(p_3, z2, p);
   floatN high = CLC_FENCE(m * s);
   floatN inverse = CLC_AS(0x7e800000u - CLC_AS(s, uintN), floatN);
-  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse), (floatN)(0.0f));
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_4, low));
+  floatN low = CLC_SELECT(outer, CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s, s, z)) * inverse), (floatN)(0.0f));
+  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_mad(CLC_FENCE(high * z), p_4, low));
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_asin_acos_from_row_over_pi_f64)
 CLC_INLINE doubleN __clc_asin_acos_from_row_over_pi(doubleN size, intN outer, doubleN n, doubleN m) {
-  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_fma(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
+  doubleN z = CLC_SELECT(CLC_CONVERT(outer, longN), __clc_op_mad(size, (doubleN)(-0.5), (doubleN)(0.5)), CLC_FENCE(size * size));
   doubleN root = __builtin_elementwise_sqrt(z);
   doubleN s = CLC_SELECT(CLC_CONVERT(outer, longN), root, size);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.333333332df2p-4L), z, (doubleN)((double)0x1.5555555555578p-3L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.f1c71a8bf3a29p-6L), z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.1c49dedbe75a9p-6L), z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.75784e52e62fp-7L), z, (doubleN)((double)0x1.ca212e2abb053p-7L));
-  doubleN p_5 = __clc_op_fma((doubleN)((double)0x1.e1a2289c4bd75p-9L), z, (doubleN)((double)0x1.6186421c14b6dp-7L));
-  doubleN p_6 = __clc_op_fma((doubleN)((double)-0x1.59d561f504ca1p-6L), z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.333333332df2p-4L), z, (doubleN)((double)0x1.5555555555578p-3L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.f1c71a8bf3a29p-6L), z, (doubleN)((double)0x1.6db6db722aa9ep-5L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.1c49dedbe75a9p-6L), z, (doubleN)((double)0x1.6e8bdfdb99bedp-6L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.75784e52e62fp-7L), z, (doubleN)((double)0x1.ca212e2abb053p-7L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.e1a2289c4bd75p-9L), z, (doubleN)((double)0x1.6186421c14b6dp-7L));
+  doubleN p_6 = __clc_op_mad((doubleN)((double)-0x1.59d561f504ca1p-6L), z, (doubleN)((double)0x1.64eb7d83c658ep-6L));
   doubleN z2 = CLC_FENCE(z * z);
-  doubleN p_7 = __clc_op_fma((doubleN)((double)0x1.0bd9a9f092168p-5L), z2, p_6);
-  doubleN p_8 = __clc_op_fma(p_7, z2, p_5);
-  doubleN p_9 = __clc_op_fma(p_8, z2, p_4);
-  doubleN p_10 = __clc_op_fma(p_9, z2, p_3);
-  doubleN p_11 = __clc_op_fma(p_10, z2, p_2);
-  doubleN p_12 = __clc_op_fma(p_11, z2, p);
+  doubleN p_7 = __clc_op_mad((doubleN)((double)0x1.0bd9a9f092168p-5L), z2, p_6);
+  doubleN p_8 = __clc_op_mad(p_7, z2, p_5);
+  doubleN p_9 = __clc_op_mad(p_8, z2, p_4);
+  doubleN p_10 = __clc_op_mad(p_9, z2, p_3);
+  doubleN p_11 = __clc_op_mad(p_10, z2, p_2);
+  doubleN p_12 = __clc_op_mad(p_11, z2, p);
   doubleN high = CLC_FENCE(m * s);
   doubleN inverse = CLC_AS(0x7fd0000000000000UL - CLC_AS(s, ulongN), doubleN);
-  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_fma(-s, s, z)) * inverse), (doubleN)(0.0));
-  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_fma(CLC_FENCE(high * z), p_12, low));
+  doubleN low = CLC_SELECT(CLC_CONVERT(outer, longN), CLC_FENCE(CLC_FENCE(m * __clc_op_wide_mad(-s, s, z)) * inverse), (doubleN)(0.0));
+  return __clc_angle_of_double_word_over_pi(n, high, __clc_op_mad(CLC_FENCE(high * z), p_12, low));
 }
 #endif
 

@@ -14,14 +14,15 @@
 
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL intN __clc_op_max(intN a, intN b);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
@@ -42,11 +43,12 @@ CLC_INTERNAL floatN __clc_atanpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_atan_extreme(doubleN a, doubleN b, intN left);
@@ -128,15 +130,15 @@ CLC_INLINE floatN __clc_atan_in_double_words(floatN a, floatN b, intN left) {
   floatN inverse = CLC_FENCE(1.0f / sum);
   floatN t = CLC_FENCE(above_2 * inverse);
   floatN negated = -t;
-  floatN t_low = CLC_FENCE(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)) * inverse);
+  floatN t_low = CLC_FENCE(__clc_op_mad(negated, sum_error, __clc_op_wide_mad(negated, sum, above_2)) * inverse);
   // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
   floatN z = CLC_FENCE(t * t);
-  floatN p = __clc_op_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.c076e2p-4f));
-  floatN p_3 = __clc_op_fma(p_2, z, (floatN)(-0x1.24506ap-3f));
-  floatN p_4 = __clc_op_fma(p_3, z, (floatN)(0x1.999746p-3f));
-  floatN p_5 = __clc_op_fma(p_4, z, (floatN)(-0x1.555552p-2f));
-  return __clc_angle_of_double_word(n_2, t, __clc_op_fma(z, __clc_op_fma(t, p_5, -t_low), t_low));
+  floatN p = __clc_op_mad((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.c076e2p-4f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(-0x1.24506ap-3f));
+  floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.999746p-3f));
+  floatN p_5 = __clc_op_mad(p_4, z, (floatN)(-0x1.555552p-2f));
+  return __clc_angle_of_double_word(n_2, t, __clc_op_mad(z, __clc_op_mad(t, p_5, -t_low), t_low));
 }
 #endif
 
@@ -155,21 +157,21 @@ CLC_INLINE doubleN __clc_atan_in_double_words(doubleN a, doubleN b, intN left) {
   doubleN inverse = CLC_FENCE(1.0 / sum);
   doubleN t = CLC_FENCE(above_2 * inverse);
   doubleN negated = -t;
-  doubleN t_low = CLC_FENCE(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)) * inverse);
+  doubleN t_low = CLC_FENCE(__clc_op_mad(negated, sum_error, __clc_op_wide_mad(negated, sum, above_2)) * inverse);
   doubleN z = CLC_FENCE(t * t);
-  doubleN p = __clc_op_fma((doubleN)((double)-0x1.12a75d09e01ebp-7L), z, (doubleN)((double)0x1.83fdbc4b850ddp-6L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)-0x1.303b010e71151p-5L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.780848a25abaap-5L));
-  doubleN p_4 = __clc_op_fma(p_3, z, (doubleN)((double)-0x1.ac75dafec6168p-5L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)0x1.e1836553d4166p-5L));
-  doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)-0x1.110c798f496aap-4L));
-  doubleN p_7 = __clc_op_fma(p_6, z, (doubleN)((double)0x1.3b13615d2c223p-4L));
-  doubleN p_8 = __clc_op_fma(p_7, z, (doubleN)((double)-0x1.745d139854dcbp-4L));
-  doubleN p_9 = __clc_op_fma(p_8, z, (doubleN)((double)0x1.c71c71ab39b28p-4L));
-  doubleN p_10 = __clc_op_fma(p_9, z, (doubleN)((double)-0x1.249249245408bp-3L));
-  doubleN p_11 = __clc_op_fma(p_10, z, (doubleN)((double)0x1.99999999990e8p-3L));
-  doubleN p_12 = __clc_op_fma(p_11, z, (doubleN)((double)-0x1.5555555555552p-2L));
-  return __clc_angle_of_double_word(n_2, t, __clc_op_fma(z, __clc_op_fma(t, p_12, -t_low), t_low));
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.12a75d09e01ebp-7L), z, (doubleN)((double)0x1.83fdbc4b850ddp-6L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)-0x1.303b010e71151p-5L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.780848a25abaap-5L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)-0x1.ac75dafec6168p-5L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.e1836553d4166p-5L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.110c798f496aap-4L));
+  doubleN p_7 = __clc_op_mad(p_6, z, (doubleN)((double)0x1.3b13615d2c223p-4L));
+  doubleN p_8 = __clc_op_mad(p_7, z, (doubleN)((double)-0x1.745d139854dcbp-4L));
+  doubleN p_9 = __clc_op_mad(p_8, z, (doubleN)((double)0x1.c71c71ab39b28p-4L));
+  doubleN p_10 = __clc_op_mad(p_9, z, (doubleN)((double)-0x1.249249245408bp-3L));
+  doubleN p_11 = __clc_op_mad(p_10, z, (doubleN)((double)0x1.99999999990e8p-3L));
+  doubleN p_12 = __clc_op_mad(p_11, z, (doubleN)((double)-0x1.5555555555552p-2L));
+  return __clc_angle_of_double_word(n_2, t, __clc_op_mad(z, __clc_op_mad(t, p_12, -t_low), t_low));
 }
 #endif
 
@@ -188,14 +190,14 @@ CLC_INLINE floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN le
   floatN inverse = CLC_FENCE(1.0f / sum);
   floatN t = CLC_FENCE(above_2 * inverse);
   floatN negated = -t;
-  floatN t_low = CLC_FENCE(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)) * inverse);
+  floatN t_low = CLC_FENCE(__clc_op_mad(negated, sum_error, __clc_op_wide_mad(negated, sum, above_2)) * inverse);
   floatN z = CLC_FENCE(t * t);
-  floatN p = __clc_op_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.c076e2p-4f));
-  floatN p_3 = __clc_op_fma(p_2, z, (floatN)(-0x1.24506ap-3f));
-  floatN p_4 = __clc_op_fma(p_3, z, (floatN)(0x1.999746p-3f));
-  floatN p_5 = __clc_op_fma(p_4, z, (floatN)(-0x1.555552p-2f));
-  return __clc_angle_of_double_word_over_pi(n_2, t, __clc_op_fma(z, __clc_op_fma(t, p_5, -t_low), t_low));
+  floatN p = __clc_op_mad((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.c076e2p-4f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(-0x1.24506ap-3f));
+  floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.999746p-3f));
+  floatN p_5 = __clc_op_mad(p_4, z, (floatN)(-0x1.555552p-2f));
+  return __clc_angle_of_double_word_over_pi(n_2, t, __clc_op_mad(z, __clc_op_mad(t, p_5, -t_low), t_low));
 }
 #endif
 
@@ -214,21 +216,21 @@ CLC_INLINE doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, intN
   doubleN inverse = CLC_FENCE(1.0 / sum);
   doubleN t = CLC_FENCE(above_2 * inverse);
   doubleN negated = -t;
-  doubleN t_low = CLC_FENCE(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)) * inverse);
+  doubleN t_low = CLC_FENCE(__clc_op_mad(negated, sum_error, __clc_op_wide_mad(negated, sum, above_2)) * inverse);
   doubleN z = CLC_FENCE(t * t);
-  doubleN p = __clc_op_fma((doubleN)((double)-0x1.12a75d09e01ebp-7L), z, (doubleN)((double)0x1.83fdbc4b850ddp-6L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)-0x1.303b010e71151p-5L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.780848a25abaap-5L));
-  doubleN p_4 = __clc_op_fma(p_3, z, (doubleN)((double)-0x1.ac75dafec6168p-5L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)0x1.e1836553d4166p-5L));
-  doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)-0x1.110c798f496aap-4L));
-  doubleN p_7 = __clc_op_fma(p_6, z, (doubleN)((double)0x1.3b13615d2c223p-4L));
-  doubleN p_8 = __clc_op_fma(p_7, z, (doubleN)((double)-0x1.745d139854dcbp-4L));
-  doubleN p_9 = __clc_op_fma(p_8, z, (doubleN)((double)0x1.c71c71ab39b28p-4L));
-  doubleN p_10 = __clc_op_fma(p_9, z, (doubleN)((double)-0x1.249249245408bp-3L));
-  doubleN p_11 = __clc_op_fma(p_10, z, (doubleN)((double)0x1.99999999990e8p-3L));
-  doubleN p_12 = __clc_op_fma(p_11, z, (doubleN)((double)-0x1.5555555555552p-2L));
-  return __clc_angle_of_double_word_over_pi(n_2, t, __clc_op_fma(z, __clc_op_fma(t, p_12, -t_low), t_low));
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.12a75d09e01ebp-7L), z, (doubleN)((double)0x1.83fdbc4b850ddp-6L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)-0x1.303b010e71151p-5L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.780848a25abaap-5L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)-0x1.ac75dafec6168p-5L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.e1836553d4166p-5L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.110c798f496aap-4L));
+  doubleN p_7 = __clc_op_mad(p_6, z, (doubleN)((double)0x1.3b13615d2c223p-4L));
+  doubleN p_8 = __clc_op_mad(p_7, z, (doubleN)((double)-0x1.745d139854dcbp-4L));
+  doubleN p_9 = __clc_op_mad(p_8, z, (doubleN)((double)0x1.c71c71ab39b28p-4L));
+  doubleN p_10 = __clc_op_mad(p_9, z, (doubleN)((double)-0x1.249249245408bp-3L));
+  doubleN p_11 = __clc_op_mad(p_10, z, (doubleN)((double)0x1.99999999990e8p-3L));
+  doubleN p_12 = __clc_op_mad(p_11, z, (doubleN)((double)-0x1.5555555555552p-2L));
+  return __clc_angle_of_double_word_over_pi(n_2, t, __clc_op_mad(z, __clc_op_mad(t, p_12, -t_low), t_low));
 }
 #endif
 

@@ -12,7 +12,7 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_log_near_one(floatN f);
@@ -24,7 +24,7 @@ CLC_INTERNAL floatN __clc_log_special_fast(floatN x);
 CLC_INTERNAL halfN __clc_log(halfN x);
 CLC_INTERNAL floatN __clc_log(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_log_normal(doubleN x, doubleN shift);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_special(doubleN x);
@@ -34,33 +34,27 @@ CLC_INTERNAL doubleN __clc_log(doubleN x);
 #if !defined(CLC_OVERRIDE_log_near_one_f32)
 // Gives ln(1 + f) in one word.
 CLC_INLINE floatN __clc_log_near_one(floatN f) {
-  floatN p = __clc_op_fma((floatN)(0x1.5556fp-2f), f, (floatN)(-0x1.fffffap-2f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.98d3a2p-3f), f, (floatN)(-0x1.0004a8p-2f));
-  floatN p_3 = __clc_op_fma((floatN)(0x1.317c98p-3f), f, (floatN)(-0x1.535c32p-3f));
-  floatN p_4 = __clc_op_fma((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
-  floatN f2 = CLC_FENCE(f * f);
-  floatN p_5 = __clc_op_fma(p_4, f2, p_3);
-  floatN p_6 = __clc_op_fma(p_5, f2, p_2);
-  floatN p_7 = __clc_op_fma(p_6, f2, p);
-  return __clc_op_fma(f2, p_7, f);
+  // 2s = f - s·f, which leaves the error of s in the smaller term.
+  floatN s = CLC_FENCE(f / (f + 2.0f));
+  floatN z = CLC_FENCE(s * s);
+  floatN p = __clc_op_mad((floatN)(0x1.995ed6p-2f), z, (floatN)(0x1.55557ap-1f));
+  floatN z2 = CLC_FENCE(z * z);
+  floatN p_2 = __clc_op_mad((floatN)(0x1.31e07ep-2f), z2, p);
+  return __clc_op_mad(s, __clc_op_mad(z, p_2, -f), f);
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_log_near_one_parts_f32)
 // Gives ln(1 + f) as a sum whose first part is by far the larger, and is no larger than the whole.
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
-  floatN minus_half = CLC_FENCE(f * -0.5f);
-  floatN head = __clc_op_fma(minus_half, f, f);
-  floatN f2 = CLC_FENCE(f * f);
-  floatN p = __clc_op_fma((floatN)(-0x1.000006p-2f), f, (floatN)(0x1.555548p-2f));
-  floatN p_2 = __clc_op_fma((floatN)(-0x1.555c44p-3f), f, (floatN)(0x1.99a476p-3f));
-  floatN p_3 = __clc_op_fma((floatN)(-0x1.fc28c8p-4f), f, (floatN)(0x1.233ba2p-3f));
-  floatN p_4 = __clc_op_fma((floatN)(-0x1.de02p-4f), f, (floatN)(0x1.e6c008p-4f));
-  floatN p_5 = __clc_op_fma((floatN)(0x1.147386p-4f), f2, p_4);
-  floatN p_6 = __clc_op_fma(p_5, f2, p_3);
-  floatN p_7 = __clc_op_fma(p_6, f2, p_2);
-  *out1 = __clc_op_fma(CLC_FENCE(f2 * f), __clc_op_fma(p_7, f2, p), __clc_op_fma(minus_half, f, f - head));
-  return head;
+  floatN s = CLC_FENCE(f / (f + 2.0f));
+  floatN z = CLC_FENCE(s * s);
+  floatN p = __clc_op_mad((floatN)(0x1.995ed6p-2f), z, (floatN)(0x1.55557ap-1f));
+  floatN z2 = CLC_FENCE(z * z);
+  floatN p_2 = __clc_op_mad((floatN)(0x1.31e07ep-2f), z2, p);
+  floatN residual = __clc_op_mad(-s, f, __clc_op_mad(s, (floatN)(-2.0f), f));
+  *out1 = __clc_op_mad(s, __clc_op_mad(z, p_2, -residual), residual);
+  return CLC_FENCE(s + s);
 }
 #endif
 
@@ -68,15 +62,15 @@ CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
 CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
   doubleN s = CLC_FENCE(f / (f + 2.0));
   doubleN z = CLC_FENCE(s * s);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.999999997ff1cp-2L), z, (doubleN)((double)0x1.5555555555592p-1L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.c71c521490786p-3L), z, (doubleN)((double)0x1.24924941e1151p-2L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.39a1ea62f5904p-3L), z, (doubleN)((double)0x1.74663cdec9b34p-3L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.999999997ff1cp-2L), z, (doubleN)((double)0x1.5555555555592p-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.c71c521490786p-3L), z, (doubleN)((double)0x1.24924941e1151p-2L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.39a1ea62f5904p-3L), z, (doubleN)((double)0x1.74663cdec9b34p-3L));
   doubleN z2 = CLC_FENCE(z * z);
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.2f03a907f6202p-3L), z2, p_3);
-  doubleN p_5 = __clc_op_fma(p_4, z2, p_2);
-  doubleN p_6 = __clc_op_fma(p_5, z2, p);
-  doubleN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (doubleN)(-2.0), f));
-  *out1 = __clc_op_fma(s, __clc_op_fma(z, p_6, -residual), residual);
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.2f03a907f6202p-3L), z2, p_3);
+  doubleN p_5 = __clc_op_mad(p_4, z2, p_2);
+  doubleN p_6 = __clc_op_mad(p_5, z2, p);
+  doubleN residual = __clc_op_mad(-s, f, __clc_op_mad(s, (doubleN)(-2.0), f));
+  *out1 = __clc_op_mad(s, __clc_op_mad(z, p_6, -residual), residual);
   return CLC_FENCE(s + s);
 }
 #endif
@@ -86,17 +80,15 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  floatN f2 = CLC_FENCE(f * f);
-  floatN p = __clc_op_fma((floatN)(-0x1.000006p-2f), f, (floatN)(0x1.555548p-2f));
-  floatN p_2 = __clc_op_fma((floatN)(-0x1.555c44p-3f), f, (floatN)(0x1.99a476p-3f));
-  floatN p_3 = __clc_op_fma((floatN)(-0x1.fc28c8p-4f), f, (floatN)(0x1.233ba2p-3f));
-  floatN p_4 = __clc_op_fma((floatN)(-0x1.de02p-4f), f, (floatN)(0x1.e6c008p-4f));
-  floatN p_5 = __clc_op_fma((floatN)(0x1.147386p-4f), f2, p_4);
-  floatN p_6 = __clc_op_fma(p_5, f2, p_3);
-  floatN p_7 = __clc_op_fma(p_6, f2, p_2);
-  floatN rest = f + __clc_op_fma(f2, __clc_op_fma(f, __clc_op_fma(p_7, f2, p), (floatN)(-0.5f)), CLC_FENCE(k * 0x1.7f7d1cp-20f));
+  floatN s = CLC_FENCE(f / (f + 2.0f));
+  floatN z = CLC_FENCE(s * s);
+  floatN p = __clc_op_mad((floatN)(0x1.995ed6p-2f), z, (floatN)(0x1.55557ap-1f));
+  floatN z2 = CLC_FENCE(z * z);
+  floatN p_2 = __clc_op_mad((floatN)(0x1.31e07ep-2f), z2, p);
+  floatN residual = __clc_op_mad(-s, f, __clc_op_mad(s, (floatN)(-2.0f), f));
+  floatN rest = __clc_op_mad(s, (floatN)(2.0f), __clc_op_mad(s, __clc_op_mad(z, p_2, -residual), __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), residual)));
   // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
-  return __clc_op_fma(k, (floatN)(0x1.62e4p-1f), rest);
+  return __clc_op_mad(k, (floatN)(0x1.62e4p-1f), rest);
 }
 #endif
 
@@ -106,16 +98,16 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN s = CLC_FENCE(f / (f + 2.0));
   doubleN z = CLC_FENCE(s * s);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.999999997ff1cp-2L), z, (doubleN)((double)0x1.5555555555592p-1L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.c71c521490786p-3L), z, (doubleN)((double)0x1.24924941e1151p-2L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.39a1ea62f5904p-3L), z, (doubleN)((double)0x1.74663cdec9b34p-3L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.999999997ff1cp-2L), z, (doubleN)((double)0x1.5555555555592p-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.c71c521490786p-3L), z, (doubleN)((double)0x1.24924941e1151p-2L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.39a1ea62f5904p-3L), z, (doubleN)((double)0x1.74663cdec9b34p-3L));
   doubleN z2 = CLC_FENCE(z * z);
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.2f03a907f6202p-3L), z2, p_3);
-  doubleN p_5 = __clc_op_fma(p_4, z2, p_2);
-  doubleN p_6 = __clc_op_fma(p_5, z2, p);
-  doubleN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (doubleN)(-2.0), f));
-  doubleN rest = __clc_op_fma(s, (doubleN)(2.0), __clc_op_fma(s, __clc_op_fma(z, p_6, -residual), __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
-  return __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), rest);
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.2f03a907f6202p-3L), z2, p_3);
+  doubleN p_5 = __clc_op_mad(p_4, z2, p_2);
+  doubleN p_6 = __clc_op_mad(p_5, z2, p);
+  doubleN residual = __clc_op_mad(-s, f, __clc_op_mad(s, (doubleN)(-2.0), f));
+  doubleN rest = __clc_op_mad(s, (doubleN)(2.0), __clc_op_mad(s, __clc_op_mad(z, p_6, -residual), __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
+  return __clc_op_mad(k, (doubleN)((double)0x1.62e42fefa38p-1L), rest);
 }
 #endif
 
@@ -123,7 +115,7 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
 CLC_INLINE floatN __clc_log_normal_fast(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  return __clc_op_fma(k, (floatN)(0x1.62e43p-1f), __clc_log_near_one(f));
+  return __clc_op_mad(k, (floatN)(0x1.62e43p-1f), __clc_log_near_one(f));
 }
 #endif
 
@@ -141,16 +133,6 @@ CLC_INLINE floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_reduced_f64)
 CLC_INLINE doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1) {
-  ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
-  doubleN m = CLC_AS((moved & 0xfffffffffffffUL) + 0x3fe6a09e667f3bcdUL, doubleN);
-  doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - ((double)0x1.00000000003ffp+52L + shift);
-  *out1 = m - 1.0;
-  return k;
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_log_reduced_loose_f64)
-CLC_INLINE doubleN __clc_log_reduced_loose(doubleN x, doubleN shift, private doubleN *out1) {
   ulongN moved = CLC_AS(x, ulongN) + 0x95f619980c433UL;
   doubleN m = CLC_AS((moved & 0xfffffffffffffUL) + 0x3fe6a09e667f3bcdUL, doubleN);
   doubleN k = CLC_AS((moved >> 52UL) | 0x4330000000000000UL, doubleN) - ((double)0x1.00000000003ffp+52L + shift);

@@ -13,7 +13,7 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
@@ -25,7 +25,7 @@ CLC_INTERNAL halfN __clc_log1p(halfN x);
 CLC_INTERNAL floatN __clc_log1p(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log1p_special(doubleN x);
 CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
@@ -92,15 +92,15 @@ CLC_INTERNAL floatN __clc_log1p(floatN x) {
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = scale - 1.0f;
-  floatN f = __clc_op_fma(x, scale, difference);
+  floatN f = __clc_op_mad(x, scale, difference);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
   // What f lacks is multiplied by the derivative, 1 / (1 + f), which is nearly 1 - head + head²/2.
-  floatN lack = __clc_op_fma((floatN)(-0.0f), scale, __clc_op_fma(x, scale, difference - f));
-  floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
+  floatN lack = __clc_op_mad((floatN)(-0.0f), scale, __clc_op_mad(x, scale, difference - f));
+  floatN slope = __clc_op_mad(head, __clc_op_mad(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error;
   floatN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * 0x1.62e4p-1f), head, &error);
-  floatN usual = __clc_op_copysign(sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error))), x);
+  floatN usual = __clc_op_copysign(sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), error))), x);
   floatN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, __clc_log1p_special(x), usual);
@@ -130,14 +130,14 @@ CLC_INTERNAL doubleN __clc_log1p(doubleN x) {
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = scale - 1.0;
-  doubleN f = __clc_op_fma(x, scale, difference);
+  doubleN f = __clc_op_mad(x, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN lack = __clc_op_fma((doubleN)(-0.0), scale, __clc_op_fma(x, scale, difference - f));
-  doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
+  doubleN lack = __clc_op_mad((doubleN)(-0.0), scale, __clc_op_mad(x, scale, difference - f));
+  doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;
   doubleN sum_2 = __clc_double_word_fast_two_sum(CLC_FENCE(k * (double)0x1.62e42fefa38p-1L), head, &error);
-  doubleN usual = __clc_op_copysign(sum_2 + (tail + __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error))), x);
+  doubleN usual = __clc_op_copysign(sum_2 + (tail + __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error))), x);
   doubleN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, __clc_log1p_special(x), usual);

@@ -12,8 +12,9 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_log_base_normal_base10(floatN x, floatN shift);
 CLC_INTERNAL floatN __clc_log_base_normal_base2(floatN x, floatN shift);
@@ -31,7 +32,8 @@ CLC_INTERNAL floatN __clc_log10(floatN x);
 CLC_INTERNAL halfN __clc_log2(halfN x);
 CLC_INTERNAL floatN __clc_log2(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift);
 CLC_INTERNAL doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift);
 CLC_INTERNAL doubleN __clc_log_base_special_base10(doubleN x);
@@ -53,9 +55,9 @@ CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
   floatN head = __clc_log_near_one_parts(f, &tail);
   floatN whole = CLC_FENCE(k * 0x1.344p-2f);
   // Unless k is 0, the sum is within a factor of 2 of `whole`, so their difference is exact.
-  floatN sum = __clc_op_fma(head, scale_high, whole);
-  floatN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, whole - sum));
-  return sum + __clc_op_fma(tail, scale_high, __clc_op_fma(k, (floatN)(0x1.3509f8p-18f), error));
+  floatN sum = __clc_op_mad(head, scale_high, whole);
+  floatN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, whole - sum));
+  return sum + __clc_op_mad(tail, scale_high, __clc_op_mad(k, (floatN)(0x1.3509f8p-18f), error));
 }
 #endif
 
@@ -68,9 +70,9 @@ CLC_INLINE doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift) {
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
   doubleN whole = CLC_FENCE(k * (double)0x1.34413509f7p-2L);
-  doubleN sum = __clc_op_fma(head, scale_high, whole);
-  doubleN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, whole - sum));
-  return sum + __clc_op_fma(tail, scale_high, __clc_op_fma(k, (doubleN)((double)0x1.3fde623e2566bp-43L), error));
+  doubleN sum = __clc_op_mad(head, scale_high, whole);
+  doubleN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, whole - sum));
+  return sum + __clc_op_mad(tail, scale_high, __clc_op_mad(k, (doubleN)((double)0x1.3fde623e2566bp-43L), error));
 }
 #endif
 
@@ -82,9 +84,9 @@ CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
   floatN k = __clc_log_reduced(x, shift, &f);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  floatN sum = __clc_op_fma(head, scale_high, k);
-  floatN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, k - sum));
-  return sum + __clc_op_fma(tail, scale_high, error);
+  floatN sum = __clc_op_mad(head, scale_high, k);
+  floatN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, k - sum));
+  return sum + __clc_op_mad(tail, scale_high, error);
 }
 #endif
 
@@ -96,9 +98,9 @@ CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN sum = __clc_op_fma(head, scale_high, k);
-  doubleN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, k - sum));
-  return sum + __clc_op_fma(tail, scale_high, error);
+  doubleN sum = __clc_op_mad(head, scale_high, k);
+  doubleN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, k - sum));
+  return sum + __clc_op_mad(tail, scale_high, error);
 }
 #endif
 
@@ -106,7 +108,7 @@ CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
 CLC_INLINE floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  return __clc_op_fma(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), CLC_FENCE(k * 0x1.344136p-2f));
+  return __clc_op_mad(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), CLC_FENCE(k * 0x1.344136p-2f));
 }
 #endif
 
@@ -114,7 +116,7 @@ CLC_INLINE floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift) {
 CLC_INLINE floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  return __clc_op_fma(__clc_log_near_one(f), (floatN)(0x1.715476p+0f), k);
+  return __clc_op_mad(__clc_log_near_one(f), (floatN)(0x1.715476p+0f), k);
 }
 #endif
 

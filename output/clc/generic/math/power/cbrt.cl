@@ -13,20 +13,21 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_cbrt_normal(floatN x);
 CLC_INTERNAL floatN __clc_cbrt_special(floatN x);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL halfN __clc_cbrt(halfN x);
 CLC_INTERNAL floatN __clc_cbrt(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_cbrt_normal(doubleN x);
 CLC_INTERNAL doubleN __clc_cbrt_special(doubleN x);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_cbrt(doubleN x);
 #endif
 
 #if !defined(CLC_OVERRIDE_cbrt_normal_f32)
@@ -34,18 +35,18 @@ CLC_INLINE floatN __clc_cbrt_normal(floatN x) {
   uintN two_thirds = (CLC_AS(__clc_op_fabs(x), uintN) >> 16u) * 43691u;
   floatN seed = CLC_AS(0x69caaaabu - two_thirds, floatN);
   floatN y = CLC_FENCE(x * seed);
-  floatN e = __clc_op_fma(CLC_FENCE(y * seed), y, (floatN)(-1.0f));
-  floatN p = __clc_op_fma((floatN)(-0x1.552ed4p-2f), e, (floatN)(0x1.ffff1p-1f));
-  floatN p_2 = __clc_op_fma((floatN)(-0x1.82963ep-3f), e, (floatN)(0x1.ccc32cp-3f));
+  floatN e = __clc_op_mad(CLC_FENCE(y * seed), y, (floatN)(-1.0f));
+  floatN p = __clc_op_mad((floatN)(-0x1.552ed4p-2f), e, (floatN)(0x1.ffff1p-1f));
+  floatN p_2 = __clc_op_mad((floatN)(-0x1.82963ep-3f), e, (floatN)(0x1.ccc32cp-3f));
   floatN e2 = CLC_FENCE(e * e);
-  floatN w = CLC_FENCE(seed * __clc_op_fma(p_2, e2, p));
+  floatN w = CLC_FENCE(seed * __clc_op_mad(p_2, e2, p));
   floatN y_2 = CLC_FENCE(x * w);
-  // The fast tier leaves out the rounding error of the square, which costs 1/3 ULP.
+  // The fast tier leaves out the rounding error of the square, which costs 1/3 ULP. An unfused cube costs as much.
   floatN square_error;
-  floatN square = __clc_double_word_two_product(y_2, y_2, &square_error);
-  floatN rough = __clc_op_fma(-square, y_2, x);
-  floatN residual = __clc_op_fma(-square_error, y_2, rough);
-  return __clc_op_fma(residual, CLC_FENCE(w * 0x1.555556p-2f), y_2);
+  floatN square = __clc_double_word_wide_product(y_2, y_2, &square_error);
+  floatN rough = __clc_op_mad(-square, y_2, x);
+  floatN residual = __clc_op_mad(-square_error, y_2, rough);
+  return __clc_op_mad(residual, CLC_FENCE(w * 0x1.555556p-2f), y_2);
 }
 #endif
 
@@ -54,28 +55,31 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
   ulongN two_thirds = (CLC_AS(__clc_op_fabs(x), ulongN) >> 32UL) * 0xaaaaaaabUL;
   doubleN seed = CLC_AS(0x6a8eaaaaaaaaaaabUL - two_thirds, doubleN);
   doubleN y = CLC_FENCE(x * seed);
-  doubleN e = __clc_op_fma(CLC_FENCE(y * seed), y, (doubleN)(-1.0));
-  doubleN p = __clc_op_fma((doubleN)((double)-0x1.555559612293dp-2L), e, (doubleN)((double)0x1.ffffffed0cf95p-1L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)-0x1.61ec974f7948ap-3L), e, (doubleN)((double)0x1.c71dced3ca29dp-3L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)-0x1.0588757f2b489p-3L), e, (doubleN)((double)0x1.261109a256d5fp-3L));
+  doubleN e = __clc_op_mad(CLC_FENCE(y * seed), y, (doubleN)(-1.0));
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.555559612293dp-2L), e, (doubleN)((double)0x1.ffffffed0cf95p-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)-0x1.61ec974f7948ap-3L), e, (doubleN)((double)0x1.c71dced3ca29dp-3L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)-0x1.0588757f2b489p-3L), e, (doubleN)((double)0x1.261109a256d5fp-3L));
   doubleN e2 = CLC_FENCE(e * e);
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.0c3ae7df75659p-3L), e2, p_3);
-  doubleN p_5 = __clc_op_fma(p_4, e2, p_2);
-  doubleN w = CLC_FENCE(seed * __clc_op_fma(p_5, e2, p));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.0c3ae7df75659p-3L), e2, p_3);
+  doubleN p_5 = __clc_op_mad(p_4, e2, p_2);
+  doubleN w = CLC_FENCE(seed * __clc_op_mad(p_5, e2, p));
   doubleN y_2 = CLC_FENCE(x * w);
   doubleN square_error;
-  doubleN square = __clc_double_word_two_product(y_2, y_2, &square_error);
-  doubleN rough = __clc_op_fma(-square, y_2, x);
-  doubleN residual = __clc_op_fma(-square_error, y_2, rough);
-  return __clc_op_fma(residual, CLC_FENCE(w * (double)0x1.5555555555555p-2L), y_2);
+  doubleN square = __clc_double_word_wide_product(y_2, y_2, &square_error);
+  doubleN rough = __clc_op_mad(-square, y_2, x);
+  doubleN residual = __clc_op_mad(-square_error, y_2, rough);
+  return __clc_op_mad(residual, CLC_FENCE(w * (double)0x1.5555555555555p-2L), y_2);
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_cbrt_special_f32)
-// This takes tiny numbers, zeros, infinities and NaN.
+// This takes the ends of the range, zeros, infinities and NaN.
 CLC_COLD floatN __clc_cbrt_special(floatN x) {
   floatN size = __clc_op_fabs(x);
-  floatN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f), CLC_FENCE(x + x));
+  intN is_huge = size > 1.0f;
+  floatN scale = CLC_SELECT(is_huge, (floatN)(0.125f), (floatN)(0x1p+69f));
+  floatN back = CLC_SELECT(is_huge, (floatN)(2.0f), (floatN)(0x1p-23f));
+  floatN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * scale)) * back), CLC_FENCE(x + x));
   return chosen;
 }
 #endif
@@ -83,7 +87,10 @@ CLC_COLD floatN __clc_cbrt_special(floatN x) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_cbrt_special_f64)
 CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L), CLC_FENCE(x + x));
+  longN is_huge = size > 1.0;
+  doubleN scale = CLC_SELECT(is_huge, (doubleN)(0.125), (doubleN)((double)0x1p+156L));
+  doubleN back = CLC_SELECT(is_huge, (doubleN)(2.0), (doubleN)((double)0x1p-52L));
+  doubleN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * scale)) * back), CLC_FENCE(x + x));
   return chosen;
 }
 #endif
@@ -107,6 +114,7 @@ CLC_PUBLIC halfN cbrt(halfN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_cbrt_f32)
 CLC_INTERNAL floatN __clc_cbrt(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -115,7 +123,8 @@ CLC_INTERNAL floatN __clc_cbrt(floatN x) {
 #else
   // Below `least` the residual would underflow. Counted from there, ∞ and NaN come last.
   uintN size = CLC_AS(__clc_op_fabs(x), uintN);
-  intN is_rare = size - 0xe000000u >= 0x71800000u;
+  // In the last binade, an unfused y³ could overflow.
+  intN is_rare = size - 0xe000000u >= 0x71000000u;
   floatN usual = __clc_cbrt_normal(x);
   floatN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
@@ -124,6 +133,7 @@ CLC_INTERNAL floatN __clc_cbrt(floatN x) {
   return value;
 #endif
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_cbrt_f32_PUBLIC0)
 CLC_PUBLIC floatN cbrt(floatN x) {
@@ -131,7 +141,7 @@ CLC_PUBLIC floatN cbrt(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_cbrt_f64)
 CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -139,7 +149,7 @@ CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
   return result;
 #else
   ulongN size = CLC_AS(__clc_op_fabs(x), ulongN);
-  longN is_rare = size - 0x390000000000000UL >= 0x7c60000000000000UL;
+  longN is_rare = size - 0x390000000000000UL >= 0x7c50000000000000UL;
   doubleN usual = __clc_cbrt_normal(x);
   doubleN value = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {

@@ -23,6 +23,7 @@ CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_hypot_moderate(floatN large, floatN small);
 CLC_INTERNAL floatN __clc_hypot_scaled(floatN large, floatN small);
 CLC_INTERNAL halfN __clc_hypot(halfN x, halfN y);
@@ -37,6 +38,7 @@ CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_hypot_moderate(doubleN large, doubleN small);
 CLC_INTERNAL doubleN __clc_hypot_scaled(doubleN large, doubleN small);
 CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y);
@@ -46,9 +48,9 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y);
 // The sum of the squares is rounded once, which costs its root √2/4 ULP.
 CLC_INLINE floatN __clc_hypot_moderate(floatN large, floatN small) {
   floatN large_square1;
-  floatN large_square0 = __clc_double_word_two_product(large, large, &large_square1);
+  floatN large_square0 = __clc_double_word_wide_product(large, large, &large_square1);
   floatN small_square1;
-  floatN small_square0 = __clc_double_word_two_product(small, small, &small_square1);
+  floatN small_square0 = __clc_double_word_wide_product(small, small, &small_square1);
   floatN error;
   floatN sum = __clc_double_word_dw_fast_add(large_square0, large_square1, small_square0, small_square1, &error);
   return __builtin_elementwise_sqrt(sum + error);
@@ -58,9 +60,9 @@ CLC_INLINE floatN __clc_hypot_moderate(floatN large, floatN small) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_hypot_moderate_f64)
 CLC_INLINE doubleN __clc_hypot_moderate(doubleN large, doubleN small) {
   doubleN large_square1;
-  doubleN large_square0 = __clc_double_word_two_product(large, large, &large_square1);
+  doubleN large_square0 = __clc_double_word_wide_product(large, large, &large_square1);
   doubleN small_square1;
-  doubleN small_square0 = __clc_double_word_two_product(small, small, &small_square1);
+  doubleN small_square0 = __clc_double_word_wide_product(small, small, &small_square1);
   doubleN error;
   doubleN sum = __clc_double_word_dw_fast_add(large_square0, large_square1, small_square0, small_square1, &error);
   return __builtin_elementwise_sqrt(sum + error);

@@ -13,39 +13,32 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1);
-CLC_INTERNAL floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, private intN *out1);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
 CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_dw_mul_loose(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN x);
+CLC_INTERNAL doubleN __clc_for_floats_exponential_fast(doubleN x);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm_fast(doubleN x);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, private intN *out1);
-CLC_INTERNAL doubleN __clc_pow_powr_special_loose(doubleN x, doubleN y0, doubleN y1);
+CLC_INTERNAL floatN __clc_pow_in_doubles(floatN x, doubleN y, private intN *out1);
+CLC_INTERNAL floatN __clc_pow_in_doubles_fast(floatN x, doubleN y, private intN *out1);
 CLC_INTERNAL floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1);
 CLC_INTERNAL floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1);
 CLC_INTERNAL doubleN __clc_pow_special(doubleN x, doubleN y);
-CLC_INTERNAL doubleN __clc_pow_special_loose(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2);
-CLC_INTERNAL doubleN __clc_wide_exp_loose(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2);
 CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_wide_log_loose(doubleN x, private doubleN *out1);
 CLC_INTERNAL halfN __clc_pow(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y);
@@ -74,27 +67,8 @@ CLC_INLINE doubleN __clc_pow_as_double_word_f64(intN n, private doubleN *out1) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_pow_by_series_f32)
-// This is valid if x is positive and normal, and the result is well inside the normal range.
-CLC_INLINE floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
-  floatN log_low;
-  floatN log_high = __clc_wide_log_by_atanh(k, f, &log_low);
-  floatN log_x1;
-  floatN log_x0 = __clc_double_word_fast_two_sum(log_high, log_low, &log_x1);
-  floatN t1;
-  floatN t0 = __clc_double_word_dw_mul(log_x0, log_x1, y0, y1, &t1);
-  floatN low;
-  floatN shifted;
-  floatN high = __clc_wide_exp_reduced(t0, t1, &low, &shifted);
-  floatN power = CLC_AS(CLC_AS(high + low, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  *out1 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
-  return power;
-}
-#endif
-
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_by_series_f64)
+// This is valid if x is positive and normal, and the result is well inside the normal range.
 CLC_INLINE doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, private intN *out1) {
   doubleN f;
   doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
@@ -113,21 +87,22 @@ CLC_INLINE doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, privat
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_pow_by_series_fast_f32)
-CLC_INLINE floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, private intN *out1) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
-  floatN log_low;
-  floatN log_high = __clc_wide_log_by_atanh(k, f, &log_low);
-  floatN log_x1;
-  floatN log_x0 = __clc_double_word_fast_two_sum(log_high, log_low, &log_x1);
-  floatN t1;
-  floatN t0 = __clc_double_word_dw_mul(log_x0, log_x1, y0, y1, &t1);
-  floatN shifted;
-  floatN e = __clc_exp_reduced(t0, &shifted);
-  floatN power = CLC_AS(CLC_AS(__clc_op_fma(e, t1, e), uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  *out1 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
-  return power;
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_in_doubles)
+// This is valid if x is positive and finite, and the result is well inside the normal range.
+CLC_INLINE floatN __clc_pow_in_doubles(floatN x, doubleN y, private intN *out1) {
+  doubleN t = CLC_FENCE(y * __clc_for_floats_logarithm(CLC_CONVERT(x, doubleN)));
+  intN holds = ((x > 0.0f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(CLC_CONVERT(t, floatN)) < 0x1.5a92d6p+6f);
+  *out1 = holds;
+  return CLC_CONVERT(__clc_for_floats_exponential(t), floatN);
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_in_doubles_fast)
+CLC_INLINE floatN __clc_pow_in_doubles_fast(floatN x, doubleN y, private intN *out1) {
+  doubleN t = CLC_FENCE(y * __clc_for_floats_logarithm_fast(CLC_CONVERT(x, doubleN)));
+  intN holds = ((x > 0.0f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(CLC_CONVERT(t, floatN)) < 0x1.5a92d6p+6f);
+  *out1 = holds;
+  return CLC_CONVERT(__clc_for_floats_exponential_fast(t), floatN);
 }
 #endif
 
@@ -146,20 +121,6 @@ CLC_COLD doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_powr_special_loose)
-CLC_COLD doubleN __clc_pow_powr_special_loose(doubleN x, doubleN y0, doubleN y1) {
-  doubleN low;
-  doubleN high = __clc_wide_log_loose(x, &low);
-  doubleN log_x = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)CLC_INFINITY, high, x)));
-  doubleN t1;
-  doubleN t0 = __clc_double_word_dw_mul_loose(log_x, low, y0, y1, &t1);
-  doubleN wide_exp_loose_t0;
-  intN k;
-  doubleN fraction = __clc_wide_exp_loose(t0, t1, &wide_exp_loose_t0, &k);
-  return __clc_op_ldexp(fraction, k);
-}
-#endif
-
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_powr_wide_f32)
 // This is `powr` for a y that is a double word.
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
@@ -168,13 +129,13 @@ CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
   CLC_EACH_LANE { result[lane] = __clc_pow_powr_wide(x[lane], y0[lane], y1[lane]); }
   return result;
 #else
+  doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
   intN is_valid;
-  floatN power = __clc_pow_by_series(x, y0, y1, &is_valid);
+  floatN power = __clc_pow_in_doubles(x, wide_y0, &is_valid);
   intN is_rare = !is_valid;
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special_loose(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
   return value;
 #endif
@@ -207,13 +168,13 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   CLC_EACH_LANE { result[lane] = __clc_pow_powr_wide_fast(x[lane], y0[lane], y1[lane]); }
   return result;
 #else
+  doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
   intN is_valid;
-  floatN power = __clc_pow_by_series_fast(x, y0, y1, &is_valid);
+  floatN power = __clc_pow_in_doubles_fast(x, wide_y0, &is_valid);
   intN is_rare = !is_valid;
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special_loose(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
   return value;
 #endif
@@ -225,17 +186,6 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
 CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN base = __clc_op_fabs(x);
   doubleN size = CLC_SELECT(base == 1.0, (doubleN)(1.0), __clc_pow_powr_special(base, y, (doubleN)(0.0)));
-  doubleN half_y = CLC_FENCE(0.5 * y);
-  doubleN chosen = CLC_SELECT(__clc_op_rint(half_y) != half_y, CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN), size);
-  doubleN chosen_2 = CLC_SELECT(__clc_op_rint(y) != y, CLC_SELECT((x < 0.0) & (CLC_FENCE(base + base) > base), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), size), chosen);
-  return CLC_SELECT(y == 0.0, (doubleN)(1.0), chosen_2);
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_special_loose)
-CLC_COLD doubleN __clc_pow_special_loose(doubleN x, doubleN y) {
-  doubleN base = __clc_op_fabs(x);
-  doubleN size = CLC_SELECT(base == 1.0, (doubleN)(1.0), __clc_pow_powr_special_loose(base, y, (doubleN)(0.0)));
   doubleN half_y = CLC_FENCE(0.5 * y);
   doubleN chosen = CLC_SELECT(__clc_op_rint(half_y) != half_y, CLC_AS(CLC_AS(size, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN), size);
   doubleN chosen_2 = CLC_SELECT(__clc_op_rint(y) != y, CLC_SELECT((x < 0.0) & (CLC_FENCE(base + base) > base), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), size), chosen);
@@ -269,12 +219,13 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   CLC_EACH_LANE { result[lane] = __clc_pow(x[lane], y[lane]); }
   return result;
 #else
+  doubleN converted = CLC_CONVERT(y, doubleN);
   intN is_valid;
-  floatN power = __clc_pow_by_series(x, y, (floatN)(0.0f), &is_valid);
+  floatN power = __clc_pow_in_doubles(x, converted, &is_valid);
   intN is_rare = !is_valid;
   floatN value = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special_loose(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN), power);
+    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), converted), floatN), power);
   }
   return value;
 #endif

@@ -12,15 +12,17 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL halfN __clc_rsqrt(halfN x);
 CLC_INTERNAL floatN __clc_rsqrt(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x);
 #endif
 
@@ -42,9 +44,9 @@ CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   floatN r = CLC_FENCE(1.0f / __builtin_elementwise_sqrt(x));
   // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   floatN root_error;
-  floatN root = __clc_double_word_two_product(x, r, &root_error);
-  floatN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (floatN)(1.0f)));
-  return CLC_SELECT(e == e, __clc_op_fma(CLC_FENCE(0.5f * r), e, r), r);
+  floatN root = __clc_double_word_wide_product(x, r, &root_error);
+  floatN e = __clc_op_mad(-root_error, r, __clc_op_wide_mad(-root, r, (floatN)(1.0f)));
+  return CLC_SELECT(e == e, __clc_op_mad(CLC_FENCE(0.5f * r), e, r), r);
 }
 #endif
 
@@ -58,9 +60,9 @@ CLC_PUBLIC floatN rsqrt(floatN x) {
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
   doubleN r = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(x));
   doubleN root_error;
-  doubleN root = __clc_double_word_two_product(x, r, &root_error);
-  doubleN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (doubleN)(1.0)));
-  return CLC_SELECT(e == e, __clc_op_fma(CLC_FENCE(0.5 * r), e, r), r);
+  doubleN root = __clc_double_word_wide_product(x, r, &root_error);
+  doubleN e = __clc_op_mad(-root_error, r, __clc_op_wide_mad(-root, r, (doubleN)(1.0)));
+  return CLC_SELECT(e == e, __clc_op_mad(CLC_FENCE(0.5 * r), e, r), r);
 }
 #endif
 

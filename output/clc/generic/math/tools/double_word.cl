@@ -12,18 +12,19 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_soft_float_two_sum(floatN a, floatN b, private floatN *out1);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_fast_two_sum_loose(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product_loose(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_soft_float_two_sum_loose(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
 #if !defined(CLC_OVERRIDE_double_word_dw_add_f32)
@@ -45,22 +46,13 @@ CLC_INLINE doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, 
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_double_word_dw_add_loose_f64)
-CLC_INLINE doubleN __clc_double_word_dw_add_loose(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
-  doubleN error;
-  doubleN high = __clc_soft_float_two_sum_loose(a0, b0, &error);
-  *out1 = error + (a1 + b1);
-  return high;
-}
-#endif
-
 #if !defined(CLC_OVERRIDE_double_word_dw_div_f32)
 // Divides two double words whose low parts are small, with one division.
 CLC_INLINE floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
   floatN inverse = CLC_FENCE(1.0f / b0);
   floatN high = CLC_FENCE(a0 * inverse);
   floatN negated = -high;
-  floatN residual = __clc_op_fma(negated, b0, a0) + __clc_op_fma(negated, b1, a1);
+  floatN residual = __clc_op_wide_mad(negated, b0, a0) + __clc_op_mad(negated, b1, a1);
   *out1 = CLC_FENCE(residual * inverse);
   return high;
 }
@@ -71,7 +63,7 @@ CLC_INLINE doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, 
   doubleN inverse = CLC_FENCE(1.0 / b0);
   doubleN high = CLC_FENCE(a0 * inverse);
   doubleN negated = -high;
-  doubleN residual = __clc_op_fma(negated, b0, a0) + __clc_op_fma(negated, b1, a1);
+  doubleN residual = __clc_op_wide_mad(negated, b0, a0) + __clc_op_mad(negated, b1, a1);
   *out1 = CLC_FENCE(residual * inverse);
   return high;
 }
@@ -96,37 +88,19 @@ CLC_INLINE doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_double_word_dw_fast_add_loose_f64)
-CLC_INLINE doubleN __clc_double_word_dw_fast_add_loose(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
-  doubleN error;
-  doubleN high = __clc_double_word_fast_two_sum_loose(a0, b0, &error);
-  *out1 = error + (a1 + b1);
-  return high;
-}
-#endif
-
 // Multiplies two double words, and leaves out the product of their low parts.
 CLC_INLINE floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1) {
   floatN error;
-  floatN high = __clc_double_word_two_product(a0, b0, &error);
-  *out1 = __clc_op_fma(a0, b1, __clc_op_fma(a1, b0, error));
+  floatN high = __clc_double_word_wide_product(a0, b0, &error);
+  *out1 = __clc_op_mad(a0, b1, __clc_op_mad(a1, b0, error));
   return high;
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
   doubleN error;
-  doubleN high = __clc_double_word_two_product(a0, b0, &error);
-  *out1 = __clc_op_fma(a0, b1, __clc_op_fma(a1, b0, error));
-  return high;
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_double_word_dw_mul_loose_f64)
-CLC_INLINE doubleN __clc_double_word_dw_mul_loose(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1) {
-  doubleN error;
-  doubleN high = __clc_double_word_two_product_loose(a0, b0, &error);
-  *out1 = CLC_FENCE(a0 * b1) + (CLC_FENCE(a1 * b0) + error);
+  doubleN high = __clc_double_word_wide_product(a0, b0, &error);
+  *out1 = __clc_op_mad(a0, b1, __clc_op_mad(a1, b0, error));
   return high;
 }
 #endif
@@ -135,7 +109,7 @@ CLC_INLINE doubleN __clc_double_word_dw_mul_loose(doubleN a0, doubleN a1, double
 // Gives the square root of a double word whose high part is positive and normal: √a = s + (a - s²) / 2s.
 CLC_INLINE floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1) {
   floatN high = __builtin_elementwise_sqrt(a0);
-  *out1 = CLC_FENCE((__clc_op_fma(-high, high, a0) + a1) / CLC_FENCE(high + high));
+  *out1 = CLC_FENCE((__clc_op_wide_mad(-high, high, a0) + a1) / CLC_FENCE(high + high));
   return high;
 }
 #endif
@@ -143,7 +117,7 @@ CLC_INLINE floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_double_word_dw_sqrt_f64)
 CLC_INLINE doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1) {
   doubleN high = __builtin_elementwise_sqrt(a0);
-  *out1 = CLC_FENCE((__clc_op_fma(-high, high, a0) + a1) / CLC_FENCE(high + high));
+  *out1 = CLC_FENCE((__clc_op_wide_mad(-high, high, a0) + a1) / CLC_FENCE(high + high));
   return high;
 }
 #endif
@@ -165,19 +139,16 @@ CLC_INLINE doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private 
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_double_word_fast_two_sum_loose_f64)
-CLC_INLINE doubleN __clc_double_word_fast_two_sum_loose(doubleN a, doubleN b, private doubleN *out1) {
-  doubleN sum = a + b;
-  *out1 = a - sum + b;
-  return sum;
-}
-#endif
-
 #if !defined(CLC_OVERRIDE_double_word_two_product_f32)
-// Gives the product and its rounding error, which is exact unless it underflows.
+// Gives the product and its rounding error, which is exact unless it underflows or the product nearly overflows.
 CLC_INLINE floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1) {
   floatN product = CLC_FENCE(a * b);
-  *out1 = __clc_op_fma(a, b, -product);
+  floatN b_high = CLC_AS(CLC_AS(b, uintN) & 0xfffff000u, floatN);
+  floatN a_high = CLC_AS(CLC_AS(a, uintN) & 0xfffff000u, floatN);
+  floatN a_low = a - a_high;
+  floatN b_low = b - b_high;
+  floatN product_error = CLC_FENCE(a_high * b_high) - product + CLC_FENCE(a_low * b_high) + CLC_FENCE(a_high * b_low) + CLC_FENCE(a_low * b_low);
+  *out1 = product_error;
   return product;
 }
 #endif
@@ -185,42 +156,41 @@ CLC_INLINE floatN __clc_double_word_two_product(floatN a, floatN b, private floa
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_double_word_two_product_f64)
 CLC_INLINE doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1) {
   doubleN product = CLC_FENCE(a * b);
-  *out1 = __clc_op_fma(a, b, -product);
+  // Two lower halves of 27 bits have no exact product, so one split rounds, which saves it a bit.
+  doubleN rounded = CLC_AS(CLC_AS(CLC_AS(CLC_AS(b, ulongN) + 0x4000000UL, doubleN), ulongN) & 0xfffffffff8000000UL, doubleN);
+  doubleN b_high = __clc_op_min((doubleN)((double)0x1.ffffff8p+1023L), __clc_op_max((doubleN)((double)-0x1.ffffff8p+1023L), rounded));
+  doubleN a_high = CLC_AS(CLC_AS(a, ulongN) & 0xfffffffff8000000UL, doubleN);
+  doubleN a_low = a - a_high;
+  doubleN b_low = b - b_high;
+  doubleN product_error = CLC_FENCE(a_high * b_high) - product + CLC_FENCE(a_low * b_high) + CLC_FENCE(a_high * b_low) + CLC_FENCE(a_low * b_low);
+  *out1 = product_error;
   return product;
-}
-#endif
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_double_word_two_product_loose_f64)
-CLC_INLINE doubleN __clc_double_word_two_product_loose(doubleN a, doubleN b, private doubleN *out1) {
-  doubleN product = CLC_FENCE(a * b);
-  *out1 = product + -product;
-  return product;
-}
-#endif
-
-#if !defined(CLC_OVERRIDE_double_word_wide_horner_step_f32)
-// Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
-CLC_INLINE floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1) {
-  floatN high = __clc_op_fma(a, b0, c);
-  *out1 = __clc_op_fma(a, b1, __clc_op_fma(a, b0, c - high));
-  return high;
 }
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_double_word_wide_horner_step_f64)
+// Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
 CLC_INLINE doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1) {
-  doubleN high = __clc_op_fma(a, b0, c);
-  *out1 = __clc_op_fma(a, b1, __clc_op_fma(a, b0, c - high));
+  doubleN high = __clc_op_mad(a, b0, c);
+  *out1 = __clc_op_mad(a, b1, __clc_op_wide_mad(a, b0, c - high));
   return high;
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_double_word_wide_horner_step_loose_f64)
-CLC_INLINE doubleN __clc_double_word_wide_horner_step_loose(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1) {
-  doubleN rounded = CLC_FENCE(a * b0);
-  doubleN high = rounded + c;
-  *out1 = CLC_FENCE(a * b1) + (rounded + (c - high));
-  return high;
+#if !defined(CLC_OVERRIDE_double_word_wide_product_f32)
+// The same for less work, where half of the error's bits are enough.
+CLC_INLINE floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1) {
+  floatN product = CLC_FENCE(a * b);
+  *out1 = __clc_op_wide_mad(a, b, -product);
+  return product;
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_double_word_wide_product_f64)
+CLC_INLINE doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1) {
+  doubleN product = CLC_FENCE(a * b);
+  *out1 = __clc_op_wide_mad(a, b, -product);
+  return product;
 }
 #endif
 

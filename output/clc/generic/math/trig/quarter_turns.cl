@@ -23,16 +23,12 @@ static constant ulong __clc_table_quarter_turns_two_over_pi_table1_u64[] = {
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL ulongN __clc_quarter_turns_two_over_pi(ulongN j);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
 #endif
 
@@ -85,71 +81,56 @@ CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, priva
 }
 #endif
 
-// Gives the j-th 64 bits of 2/π, where word 0 is its integer part.
-CLC_INLINE ulongN __clc_quarter_turns_two_over_pi(ulongN j) {
-  return __clc_op_quarter_turns_two_over_pi_table1_u64(CLC_AS(j, longN));
-}
-
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_quarter_turns_wide_f32)
-// Gives k, and r as a double word, which is not normalised next to a multiple of π/2.
-CLC_INLINE uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2) {
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_quarter_turns_short_f64)
+// Gives k, and r in one word, within 1 ULP.
+CLC_INLINE ulongN __clc_quarter_turns_short(doubleN x, private doubleN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
-  uintN result;
-  CLC_EACH_LANE { float lane1; float lane2; result[lane] = __clc_quarter_turns_wide(x[lane], &lane1, &lane2); (*out1)[lane] = lane1; (*out2)[lane] = lane2; }
+  ulongN result;
+  CLC_EACH_LANE { double lane1; result[lane] = __clc_quarter_turns_short(x[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  const floatN second = 0x1.777a5cp-25f;
-  const floatN first = -0x1.921fb6p+0f;
-  const floatN third = 0x1.ee59dap-50f;
-  intN is_huge = x > 0x1p+16f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
-  floatN k_2 = shifted - 0x1.8p+23f;
-  // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  // and leaves a multiple of the last bit of the second product.
-  floatN product_error;
-  floatN product = __clc_double_word_two_product(k_2, second, &product_error);
-  floatN sum_error;
-  floatN high_2 = __clc_double_word_fast_two_sum(__clc_op_fma(k_2, first, x), product, &sum_error);
-  uintN usual = CLC_AS(shifted, uintN);
-  floatN usual_2 = sum_error + __clc_op_fma(k_2, third, product_error);
-  uintN value = usual;
-  floatN value_2 = high_2;
-  floatN value_3 = usual_2;
+  longN is_huge = x > (double)0x1p+18L;
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
+  ulongN k_bits = CLC_AS(shifted, ulongN);
+  doubleN k_2 = shifted - (double)0x1.8p+52L;
+  doubleN minus_pi_times = __clc_op_mad(k_2, (doubleN)((double)-0x1.98a2e03707345p-77L), __clc_op_mad(k_2, (doubleN)((double)-0x1.68c234c4cp-39L), __clc_op_mad(k_2, (doubleN)((double)-0x1.921fb5444p+0L), x)));
+  ulongN value = k_bits;
+  doubleN value_2 = minus_pi_times;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
     doubleN high;
     doubleN low;
-    ulongN k = __clc_quarter_turns_huge(CLC_CONVERT(x, doubleN), &high, &low);
-    floatN r = CLC_CONVERT(high, floatN);
-    value = is_huge ? CLC_CONVERT(k, uintN) : usual;
-    value_2 = CLC_SELECT(is_huge, r, high_2);
-    value_3 = CLC_SELECT(is_huge, CLC_CONVERT(high - CLC_CONVERT(r, doubleN) + low, floatN), usual_2);
+    ulongN k = __clc_quarter_turns_huge(x, &high, &low);
+    value = is_huge ? k : k_bits;
+    value_2 = CLC_SELECT(is_huge, high + low, minus_pi_times);
   }
   *out1 = value_2;
-  *out2 = value_3;
   return value;
 #endif
 }
 #endif
 
+// Gives the j-th 64 bits of 2/π, where word 0 is its integer part.
+CLC_INLINE ulongN __clc_quarter_turns_two_over_pi(ulongN j) {
+  return __clc_op_quarter_turns_two_over_pi_table1_u64(CLC_AS(j, longN));
+}
+
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_quarter_turns_wide_f64)
+// Gives k, and r as a double word, which is not normalised next to a multiple of π/2.
 CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2) {
 #if CLC_SIMT && CLC_WIDTH > 1
   ulongN result;
   CLC_EACH_LANE { double lane1; double lane2; result[lane] = __clc_quarter_turns_wide(x[lane], &lane1, &lane2); (*out1)[lane] = lane1; (*out2)[lane] = lane2; }
   return result;
 #else
-  const doubleN second = (double)-0x1.1a62633145c07p-54L;
-  const doubleN first = (double)-0x1.921fb54442d18p+0L;
-  const doubleN third = (double)0x1.f1976b7ed8fbcp-110L;
-  longN is_huge = x > (double)0x1p+32L;
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
+  longN is_huge = x > (double)0x1p+18L;
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
   doubleN k_2 = shifted - (double)0x1.8p+52L;
-  doubleN product_error;
-  doubleN product = __clc_double_word_two_product(k_2, second, &product_error);
+  // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
+  // and leaves a multiple of the last bit of the second product.
   doubleN sum_error;
-  doubleN high_2 = __clc_double_word_fast_two_sum(__clc_op_fma(k_2, first, x), product, &sum_error);
+  doubleN high_2 = __clc_double_word_fast_two_sum(__clc_op_mad(k_2, (doubleN)((double)-0x1.921fb5444p+0L), x), CLC_FENCE(k_2 * (double)-0x1.68c234c4cp-39L), &sum_error);
   ulongN usual = CLC_AS(shifted, ulongN);
-  doubleN usual_2 = sum_error + __clc_op_fma(k_2, third, product_error);
+  doubleN usual_2 = __clc_op_mad(k_2, (doubleN)((double)-0x1.98a2e03707345p-77L), sum_error);
   ulongN value = usual;
   doubleN value_2 = high_2;
   doubleN value_3 = usual_2;

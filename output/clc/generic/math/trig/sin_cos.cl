@@ -13,24 +13,32 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
-CLC_INTERNAL floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private floatN *out1);
 CLC_INTERNAL floatN __clc_sin_cos_sine_size(floatN r);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
+CLC_INTERNAL ulongN __clc_quarter_turns_short(doubleN x, private doubleN *out1);
 CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL floatN __clc_sin_cos_by_half_turns_phase0(floatN x);
+CLC_INTERNAL doubleN __clc_sin_cos_by_half_turns_phase0_narrow(doubleN x);
 CLC_INTERNAL floatN __clc_sin_cos_by_half_turns_phase1(floatN x);
+CLC_INTERNAL doubleN __clc_sin_cos_by_half_turns_phase1_narrow(doubleN x);
 CLC_INTERNAL doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private doubleN *out1);
-CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase0(floatN x);
-CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase1(floatN x);
+CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase0(doubleN x);
+CLC_INTERNAL doubleN __clc_sin_cos_of_huge_phase1(doubleN x);
+CLC_INTERNAL floatN __clc_sin_cos_of_large_phase0(floatN x);
+CLC_INTERNAL floatN __clc_sin_cos_of_large_phase1(floatN x);
+CLC_INTERNAL doubleN __clc_sin_cos_of_single_word_narrow(doubleN r, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_sin_cos_sine_size(doubleN r);
+CLC_INTERNAL doubleN __clc_sin_cos_sine_size_narrow(doubleN r);
 CLC_INTERNAL halfN __clc_cos(halfN x);
 CLC_INTERNAL floatN __clc_cos(floatN x);
 CLC_INTERNAL halfN __clc_sin(halfN x);
@@ -47,17 +55,41 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase0(x[lane]); }
   return result;
 #else
-  const floatN first = -0x1.921fb6p+1f;
-  const floatN second = 0x1.777a5cp-24f;
-  const floatN third = 0x1.ee59dap-49f;
+  const floatN first = -0x1.922p+1f;
+  const floatN second = 0x1.2aep-17f;
+  const floatN third = 0x1.deap-30f;
+  const floatN fourth = -0x1.184698p-43f;
   floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
+  intN is_huge = size > 4096.0f;
+  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_fma(k, third, __clc_op_fma(k, second, __clc_op_fma(k, first, size)));
+  floatN r = __clc_op_mad(k, fourth, __clc_op_mad(k, third, __clc_op_mad(k, second, __clc_op_mad(k, first, size))));
   uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ CLC_AS(x, uintN);
   floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
   floatN value = times_sign_of;
+  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
+    value = CLC_SELECT(is_huge, __clc_sin_cos_of_large_phase0(x), times_sign_of);
+  }
+  return value;
+#endif
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_by_half_turns_phase0_narrow_f64)
+CLC_INLINE doubleN __clc_sin_cos_by_half_turns_phase0_narrow(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase0_narrow(x[lane]); }
+  return result;
+#else
+  doubleN size = __clc_op_fabs(x);
+  longN is_huge = size > (double)0x1p+18L;
+  doubleN shifted = __clc_op_mad(size, (doubleN)((double)0x1.45f306dc9c883p-2L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.98a2e03707345p-76L), __clc_op_mad(k, (doubleN)((double)-0x1.68c234c4cp-38L), __clc_op_mad(k, (doubleN)((double)-0x1.921fb5444p+1L), size)));
+  ulongN signs = ((CLC_AS(shifted, ulongN) << 63UL) ^ CLC_AS(r, ulongN)) ^ CLC_AS(x, ulongN);
+  doubleN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size_narrow(r), ulongN) ^ (CLC_AS(CLC_AS(signs, doubleN), ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN value = times_sign_of;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
     value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase0(x), times_sign_of);
   }
@@ -73,19 +105,44 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase1(x[lane]); }
   return result;
 #else
-  const floatN first = -0x1.921fb6p+1f;
-  const floatN second = 0x1.777a5cp-24f;
-  const floatN third = 0x1.ee59dap-49f;
+  const floatN first = -0x1.922p+1f;
+  const floatN second = 0x1.2aep-17f;
+  const floatN third = 0x1.deap-30f;
+  const floatN fourth = -0x1.184698p-43f;
   floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
+  intN is_huge = size > 4096.0f;
   // cos x = (-1)^k · sin((k + 1/2)·π - x), with k = floor(x/π). Below `whole`, floats have halves.
-  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
+  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
   floatN start = -size;
   floatN turns = 0x1.fffffep+22f - shifted;
-  floatN r = __clc_op_fma(turns, third, __clc_op_fma(turns, second, __clc_op_fma(turns, first, start)));
+  floatN r = __clc_op_mad(turns, fourth, __clc_op_mad(turns, third, __clc_op_mad(turns, second, __clc_op_mad(turns, first, start))));
   uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ 0u;
   floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
   floatN value = times_sign_of;
+  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
+    value = CLC_SELECT(is_huge, __clc_sin_cos_of_large_phase1(x), times_sign_of);
+  }
+  return value;
+#endif
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_by_half_turns_phase1_narrow_f64)
+CLC_INLINE doubleN __clc_sin_cos_by_half_turns_phase1_narrow(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase1_narrow(x[lane]); }
+  return result;
+#else
+  doubleN size = __clc_op_fabs(x);
+  longN is_huge = size > (double)0x1p+18L;
+  doubleN shifted = __clc_op_max((doubleN)((double)0x1p+52L), __clc_op_mad(size, (doubleN)((double)0x1.45f306dc9c883p-2L), (doubleN)((double)0x1.fffffffffffffp+51L)));
+  doubleN start = -size;
+  doubleN turns = (double)0x1.fffffffffffffp+51L - shifted;
+  doubleN r = __clc_op_mad(turns, (doubleN)((double)-0x1.98a2e03707345p-76L), __clc_op_mad(turns, (doubleN)((double)-0x1.68c234c4cp-38L), __clc_op_mad(turns, (doubleN)((double)-0x1.921fb5444p+1L), start)));
+  ulongN signs = ((CLC_AS(shifted, ulongN) << 63UL) ^ CLC_AS(r, ulongN)) ^ 0UL;
+  doubleN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size_narrow(r), ulongN) ^ (CLC_AS(CLC_AS(signs, doubleN), ulongN) & 0x8000000000000000UL), doubleN);
+  doubleN value = times_sign_of;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
     value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase1(x), times_sign_of);
   }
@@ -94,75 +151,99 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_sin_cos_of_double_word_f32)
-// sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
-CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private floatN *out1) {
-  floatN z = CLC_FENCE(r0 * r0);
-  floatN p = __clc_op_fma((floatN)(0x1.7c00b2p-19f), z, (floatN)(-0x1.a05902p-13f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.111174p-7f));
-  floatN s = __clc_op_fma(p_2, z, (floatN)(-0x1.555556p-3f));
-  floatN p_3 = __clc_op_fma((floatN)(0x1.99e0eep-16f), z, (floatN)(-0x1.6c0c1ap-10f));
-  floatN c = __clc_op_fma(p_3, z, (floatN)(0x1.55554ap-5f));
-  // w + w_error = 1 - high²/2.
-  floatN minus_half = CLC_FENCE(r0 * -0.5f);
-  floatN w = __clc_op_fma(minus_half, r0, (floatN)(1.0f));
-  floatN w_error = __clc_op_fma(minus_half, r0, 1.0f - w);
-  // The low part of r is multiplied by the derivatives, which are nearly w and -high.
-  *out1 = w + __clc_op_fma(CLC_FENCE(z * z), c, __clc_op_fma(-r0, r1, w_error));
-  return r0 + __clc_op_fma(CLC_FENCE(r0 * z), s, CLC_FENCE(r1 * w));
-}
-#endif
-
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_of_double_word_f64)
+// sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
 CLC_INLINE doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private doubleN *out1) {
   doubleN z = CLC_FENCE(r0 * r0);
-  doubleN p = __clc_op_fma((doubleN)((double)-0x1.a03f1d8e04e3dp-41L), z, (doubleN)((double)0x1.610a237579fd7p-33L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)-0x1.ae642cc209416p-26L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)0x1.71de3a33d8aa9p-19L));
-  doubleN p_4 = __clc_op_fma(p_3, z, (doubleN)((double)-0x1.a01a019ffe621p-13L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)0x1.1111111111069p-7L));
-  doubleN s = __clc_op_fma(p_5, z, (doubleN)((double)-0x1.5555555555555p-3L));
-  doubleN p_6 = __clc_op_fma((doubleN)((double)-0x1.8fa27f0b581c2p-37L), z, (doubleN)((double)0x1.1ee9d56a3e80cp-29L));
-  doubleN p_7 = __clc_op_fma(p_6, z, (doubleN)((double)-0x1.27e4f7ea55369p-22L));
-  doubleN p_8 = __clc_op_fma(p_7, z, (doubleN)((double)0x1.a01a019c88583p-16L));
-  doubleN p_9 = __clc_op_fma(p_8, z, (doubleN)((double)-0x1.6c16c16c14ff2p-10L));
-  doubleN c = __clc_op_fma(p_9, z, (doubleN)((double)0x1.555555555554bp-5L));
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.a03f1d8e04e3dp-41L), z, (doubleN)((double)0x1.610a237579fd7p-33L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)-0x1.ae642cc209416p-26L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)0x1.71de3a33d8aa9p-19L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)-0x1.a01a019ffe621p-13L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)0x1.1111111111069p-7L));
+  doubleN s = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.5555555555555p-3L));
+  doubleN p_6 = __clc_op_mad((doubleN)((double)-0x1.8fa27f0b581c2p-37L), z, (doubleN)((double)0x1.1ee9d56a3e80cp-29L));
+  doubleN p_7 = __clc_op_mad(p_6, z, (doubleN)((double)-0x1.27e4f7ea55369p-22L));
+  doubleN p_8 = __clc_op_mad(p_7, z, (doubleN)((double)0x1.a01a019c88583p-16L));
+  doubleN p_9 = __clc_op_mad(p_8, z, (doubleN)((double)-0x1.6c16c16c14ff2p-10L));
+  doubleN c = __clc_op_mad(p_9, z, (doubleN)((double)0x1.555555555554bp-5L));
+  // w + w_error = 1 - high²/2.
   doubleN minus_half = CLC_FENCE(r0 * -0.5);
-  doubleN w = __clc_op_fma(minus_half, r0, (doubleN)(1.0));
-  doubleN w_error = __clc_op_fma(minus_half, r0, 1.0 - w);
-  *out1 = w + __clc_op_fma(CLC_FENCE(z * z), c, __clc_op_fma(-r0, r1, w_error));
-  return r0 + __clc_op_fma(CLC_FENCE(r0 * z), s, CLC_FENCE(r1 * w));
+  doubleN w = __clc_op_mad(minus_half, r0, (doubleN)(1.0));
+  doubleN w_error = __clc_op_mad(minus_half, r0, 1.0 - w);
+  // The low part of r is multiplied by the derivatives, which are nearly w and -high.
+  *out1 = w + __clc_op_mad(CLC_FENCE(z * z), c, __clc_op_mad(-r0, r1, w_error));
+  return r0 + __clc_op_mad(CLC_FENCE(r0 * z), s, CLC_FENCE(r1 * w));
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_of_huge_phase0_f32)
-CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_of_huge_phase0_f64)
+CLC_COLD doubleN __clc_sin_cos_of_huge_phase0(doubleN x) {
   // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   doubleN high;
   doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
+  ulongN quarters = __clc_quarter_turns_huge(__clc_op_fabs(x), &high, &low);
   ulongN k = quarters + 0UL;
   doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
-  floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  doubleN r_2 = CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r));
+  doubleN sign = CLC_AS(k << 62UL, doubleN);
+  ulongN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), ulongN) ^ (CLC_AS(r_2, ulongN) & 0x8000000000000000UL), doubleN), ulongN);
+  doubleN y = CLC_AS(bits ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
+  return CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_of_huge_phase1_f32)
-CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_of_huge_phase1_f64)
+CLC_COLD doubleN __clc_sin_cos_of_huge_phase1(doubleN x) {
   doubleN high;
   doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
+  ulongN quarters = __clc_quarter_turns_huge(__clc_op_fabs(x), &high, &low);
   ulongN k = quarters + 1UL;
   doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
-  floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  doubleN r_2 = CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r));
+  doubleN sign = CLC_AS(k << 62UL, doubleN);
+  ulongN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), ulongN) ^ (CLC_AS(r_2, ulongN) & 0x8000000000000000UL), doubleN), ulongN);
+  doubleN y = CLC_AS(bits ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
   return y;
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_of_large_phase0)
+// Doubles reduce a much larger x than floats before they need Payne and Hanek's method.
+CLC_COLD floatN __clc_sin_cos_of_large_phase0(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_of_large_phase0(x[lane]); }
+  return result;
+#else
+  return CLC_CONVERT(__clc_sin_cos_by_half_turns_phase0_narrow(CLC_CONVERT(x, doubleN)), floatN);
+#endif
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_of_large_phase1)
+CLC_COLD floatN __clc_sin_cos_of_large_phase1(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_of_large_phase1(x[lane]); }
+  return result;
+#else
+  return CLC_CONVERT(__clc_sin_cos_by_half_turns_phase1_narrow(CLC_CONVERT(x, doubleN)), floatN);
+#endif
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_of_single_word_narrow_f64)
+// sin r = r + r·z·s and cos r = 1 + z·c, where z = r².
+CLC_INLINE doubleN __clc_sin_cos_of_single_word_narrow(doubleN r, private doubleN *out1) {
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.6cc79cb16f597p-19L), z, (doubleN)((double)-0x1.a00f57d28b53p-13L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.111108402be86p-7L));
+  doubleN s = __clc_op_mad(p_2, z, (doubleN)((double)-0x1.5555554c44875p-3L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.991d0db06ef07p-16L), z, (doubleN)((double)-0x1.6c081e00f24f1p-10L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)0x1.55553d224eb4ap-5L));
+  doubleN c = __clc_op_mad(p_4, z, (doubleN)((double)-0x1.ffffffce3d253p-2L));
+  *out1 = __clc_op_mad(z, c, (doubleN)(1.0));
+  return __clc_op_mad(CLC_FENCE(r * z), s, r);
 }
 #endif
 
@@ -171,10 +252,40 @@ CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
 CLC_INLINE floatN __clc_sin_cos_sine_size(floatN r) {
   floatN a = __clc_op_fabs(r);
   floatN z = CLC_FENCE(r * r);
-  floatN p = __clc_op_fma((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.110ed4p-7f));
-  floatN s = __clc_op_fma(p_2, z, (floatN)(-0x1.55554cp-3f));
-  return __clc_op_min((floatN)(1.0f), __clc_op_fma(CLC_FENCE(a * z), s, a));
+  floatN p = __clc_op_mad((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.110ed4p-7f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(-0x1.55554cp-3f));
+  floatN size = __clc_op_mad(CLC_FENCE(a * z), s, a);
+  return __clc_op_min((floatN)(1.0f), size);
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_sine_size_f64)
+CLC_INLINE doubleN __clc_sin_cos_sine_size(doubleN r) {
+  doubleN a = __clc_op_fabs(r);
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.11111111110c6p-7L), z, (doubleN)((double)-0x1.5555555555555p-3L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.71de3a528814dp-19L), z, (doubleN)((double)-0x1.a01a01a014a9p-13L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.6123c97335bb8p-33L), z, (doubleN)((double)-0x1.ae6454c7853f8p-26L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.88161e5cedd44p-49L), z, (doubleN)((double)-0x1.ae42844ad330ep-41L));
+  doubleN z2 = CLC_FENCE(z * z);
+  doubleN p_5 = __clc_op_mad(p_4, z2, p_3);
+  doubleN p_6 = __clc_op_mad(p_5, z2, p_2);
+  doubleN s = __clc_op_mad(p_6, z2, p);
+  doubleN size = __clc_op_mad(CLC_FENCE(a * z), s, a);
+  return __clc_op_min((doubleN)(1.0), size);
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_cos_sine_size_narrow_f64)
+CLC_INLINE doubleN __clc_sin_cos_sine_size_narrow(doubleN r) {
+  doubleN a = __clc_op_fabs(r);
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5d7a2eefadb42p-19L), z, (doubleN)((double)-0x1.9f6b70958fc49p-13L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)0x1.110ebc15ce8d6p-7L));
+  doubleN s = __clc_op_mad(p_2, z, (doubleN)((double)-0x1.55554b4102c23p-3L));
+  doubleN size = __clc_op_mad(CLC_FENCE(a * z), s, a);
+  return size;
 }
 #endif
 
@@ -212,20 +323,14 @@ CLC_PUBLIC halfN cos(halfN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_cos_f32)
 CLC_INTERNAL floatN __clc_cos(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
   CLC_EACH_LANE { result[lane] = __clc_cos(x[lane]); }
   return result;
 #else
-  floatN r0;
-  floatN r1;
-  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
-  uintN turns = k + 1u;
-  floatN both1;
-  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  return __clc_sin_cos_turned(turns, both0, both1);
+  return CLC_CONVERT(__clc_sin_cos_by_half_turns_phase1_narrow(CLC_CONVERT(x, doubleN)), floatN);
 #endif
 }
 #endif
@@ -291,19 +396,14 @@ CLC_PUBLIC halfN sin(halfN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_f32)
 CLC_INTERNAL floatN __clc_sin(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
   CLC_EACH_LANE { result[lane] = __clc_sin(x[lane]); }
   return result;
 #else
-  floatN r0;
-  floatN r1;
-  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
-  floatN both1;
-  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  return CLC_CONVERT(__clc_sin_cos_by_half_turns_phase0_narrow(CLC_CONVERT(x, doubleN)), floatN);
 #endif
 }
 #endif
@@ -401,7 +501,7 @@ CLC_PUBLIC halfN sincos(halfN x, generic halfN *out1) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sincos_f32)
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -409,13 +509,15 @@ CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
   return result;
 #else
   floatN size = __clc_op_fabs(x);
-  floatN r0;
-  floatN r1;
-  uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
-  floatN both1;
-  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
-  *out1 = __clc_sin_cos_turned(k + 1u, both0, both1);
-  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  doubleN r;
+  ulongN k = __clc_quarter_turns_short(CLC_CONVERT(size, doubleN), &r);
+  doubleN cosine;
+  doubleN sine = __clc_sin_cos_of_single_word_narrow(r, &cosine);
+  uintN k_2 = CLC_CONVERT(k, uintN);
+  floatN both0 = CLC_CONVERT(sine, floatN);
+  floatN both1 = CLC_CONVERT(cosine, floatN);
+  *out1 = __clc_sin_cos_turned(k_2 + 1u, both0, both1);
+  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k_2, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
 #endif

@@ -13,12 +13,12 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1);
 CLC_INTERNAL floatN __clc_tan_of_single_word(uintN k, floatN r);
@@ -26,16 +26,17 @@ CLC_INTERNAL halfN __clc_tanpi(halfN x);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL ulongN __clc_quarter_turns_short(doubleN x, private doubleN *out1);
 CLC_INTERNAL ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1);
 CLC_INTERNAL floatN __clc_tan_of_huge(floatN size);
+CLC_INTERNAL doubleN __clc_tan_of_single_word_narrow(ulongN k, doubleN r);
 CLC_INTERNAL halfN __clc_tan(halfN x);
 CLC_INTERNAL floatN __clc_tan(floatN x);
 CLC_INTERNAL doubleN __clc_tanpi(doubleN x);
@@ -44,15 +45,15 @@ CLC_INTERNAL doubleN __clc_tanpi(doubleN x);
 #if !defined(CLC_OVERRIDE_tan_of_double_word_f32)
 CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
   floatN z_error;
-  floatN z = __clc_double_word_two_product(r0, r0, &z_error);
+  floatN z = __clc_double_word_wide_product(r0, r0, &z_error);
   // Only Horner's rule rounds q but once at its full size. Besides the last rounding, that one costs 0.2 ULP.
-  floatN p = __clc_op_fma((floatN)(-0x1.ba68c6p-16f), z, (floatN)(-0x1.b3a59ap-13f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(-0x1.159442p-9f));
-  floatN p_3 = __clc_op_fma(p_2, z, (floatN)(-0x1.6c15e6p-6f));
-  floatN q = __clc_op_fma(p_3, z, (floatN)(-0x1.555556p-2f));
+  floatN p = __clc_op_mad((floatN)(-0x1.ba68c6p-16f), z, (floatN)(-0x1.b3a59ap-13f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(-0x1.159442p-9f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(-0x1.6c15e6p-6f));
+  floatN q = __clc_op_mad(p_3, z, (floatN)(-0x1.555556p-2f));
   // c = 1 + z·q. The low part of r² is multiplied by the derivative, which is nearly q.
-  floatN w = __clc_op_fma(z, q, (floatN)(1.0f));
-  floatN c1 = __clc_op_fma(__clc_op_fma(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_fma(z, q, 1.0f - w));
+  floatN w = __clc_op_mad(z, q, (floatN)(1.0f));
+  floatN c1 = __clc_op_mad(__clc_op_mad(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_wide_mad(z, q, 1.0f - w));
   intN even = (k & 1u) == 0u;
   floatN low;
   floatN high = __clc_double_word_dw_div(CLC_SELECT(even, r0, w), CLC_SELECT(even, r1, c1), CLC_SELECT(even, w, r0), CLC_SELECT(even, c1, r1), &low);
@@ -64,17 +65,17 @@ CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tan_of_double_word_f64)
 CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
   doubleN z_error;
-  doubleN z = __clc_double_word_two_product(r0, r0, &z_error);
-  doubleN p = __clc_op_fma((doubleN)((double)-0x1.ab3e357a89404p-29L), z, (doubleN)((double)-0x1.69000e672233ep-26L));
-  doubleN p_2 = __clc_op_fma(p, z, (doubleN)((double)-0x1.d8cb38367793ap-23L));
-  doubleN p_3 = __clc_op_fma(p_2, z, (doubleN)((double)-0x1.2272816b1cdd5p-19L));
-  doubleN p_4 = __clc_op_fma(p_3, z, (doubleN)((double)-0x1.66a96c24dc103p-16L));
-  doubleN p_5 = __clc_op_fma(p_4, z, (doubleN)((double)-0x1.bbd776b35d54ap-13L));
-  doubleN p_6 = __clc_op_fma(p_5, z, (doubleN)((double)-0x1.1566abc3c94c8p-9L));
-  doubleN p_7 = __clc_op_fma(p_6, z, (doubleN)((double)-0x1.6c16c16c11577p-6L));
-  doubleN q = __clc_op_fma(p_7, z, (doubleN)((double)-0x1.555555555556bp-2L));
-  doubleN w = __clc_op_fma(z, q, (doubleN)(1.0));
-  doubleN c1 = __clc_op_fma(__clc_op_fma(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_fma(z, q, 1.0 - w));
+  doubleN z = __clc_double_word_wide_product(r0, r0, &z_error);
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.ab3e357a89404p-29L), z, (doubleN)((double)-0x1.69000e672233ep-26L));
+  doubleN p_2 = __clc_op_mad(p, z, (doubleN)((double)-0x1.d8cb38367793ap-23L));
+  doubleN p_3 = __clc_op_mad(p_2, z, (doubleN)((double)-0x1.2272816b1cdd5p-19L));
+  doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)-0x1.66a96c24dc103p-16L));
+  doubleN p_5 = __clc_op_mad(p_4, z, (doubleN)((double)-0x1.bbd776b35d54ap-13L));
+  doubleN p_6 = __clc_op_mad(p_5, z, (doubleN)((double)-0x1.1566abc3c94c8p-9L));
+  doubleN p_7 = __clc_op_mad(p_6, z, (doubleN)((double)-0x1.6c16c16c11577p-6L));
+  doubleN q = __clc_op_mad(p_7, z, (doubleN)((double)-0x1.555555555556bp-2L));
+  doubleN w = __clc_op_mad(z, q, (doubleN)(1.0));
+  doubleN c1 = __clc_op_mad(__clc_op_mad(CLC_FENCE(r0 + r0), r1, z_error), q, __clc_op_wide_mad(z, q, 1.0 - w));
   longN even = (k & 1UL) == 0UL;
   doubleN low;
   doubleN high = __clc_double_word_dw_div(CLC_SELECT(even, r0, w), CLC_SELECT(even, r1, c1), CLC_SELECT(even, w, r0), CLC_SELECT(even, c1, r1), &low);
@@ -85,26 +86,45 @@ CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tan_of_huge_f32)
 CLC_COLD floatN __clc_tan_of_huge(floatN size) {
-  doubleN high;
-  doubleN low;
-  ulongN k = __clc_quarter_turns_huge(CLC_CONVERT(size, doubleN), &high, &low);
-  uintN k_2 = CLC_CONVERT(k, uintN);
-  floatN r = CLC_CONVERT(high + low, floatN);
-  return __clc_tan_of_single_word(k_2, r);
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_tan_of_huge(size[lane]); }
+  return result;
+#else
+  doubleN r;
+  ulongN k = __clc_quarter_turns_short(CLC_CONVERT(size, doubleN), &r);
+  return CLC_CONVERT(__clc_tan_of_single_word_narrow(k, r), floatN);
+#endif
 }
 #endif
 
 #if !defined(CLC_OVERRIDE_tan_of_single_word_f32)
 CLC_INLINE floatN __clc_tan_of_single_word(uintN k, floatN r) {
   floatN z = CLC_FENCE(r * r);
-  floatN p = __clc_op_fma((floatN)(-0x1.6c27cap-6f), z, (floatN)(-0x1.555544p-2f));
-  floatN p_2 = __clc_op_fma((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
+  floatN p = __clc_op_mad((floatN)(-0x1.6c27cap-6f), z, (floatN)(-0x1.555544p-2f));
+  floatN p_2 = __clc_op_mad((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
   floatN z2 = CLC_FENCE(z * z);
-  floatN q = __clc_op_fma(p_2, z2, p);
-  floatN c = __clc_op_fma(z, q, (floatN)(1.0f));
+  floatN q = __clc_op_mad(p_2, z2, p);
+  floatN c = __clc_op_mad(z, q, (floatN)(1.0f));
   intN even = (k & 1u) == 0u;
   floatN above = CLC_SELECT(even, r, -c);
   floatN below = CLC_SELECT(even, c, r);
+  return CLC_FENCE(above / below);
+}
+#endif
+
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tan_of_single_word_narrow_f64)
+CLC_INLINE doubleN __clc_tan_of_single_word_narrow(ulongN k, doubleN r) {
+  doubleN z = CLC_FENCE(r * r);
+  doubleN p = __clc_op_mad((doubleN)((double)-0x1.6c16299640429p-6L), z, (doubleN)((double)-0x1.555555c1b26f1p-2L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)-0x1.b512f6f848ab8p-13L), z, (doubleN)((double)-0x1.15891bc80c71bp-9L));
+  doubleN z2 = CLC_FENCE(z * z);
+  doubleN p_3 = __clc_op_mad((doubleN)((double)-0x1.b2717b03bb55dp-16L), z2, p_2);
+  doubleN q = __clc_op_mad(p_3, z2, p);
+  doubleN c = __clc_op_mad(z, q, (doubleN)(1.0));
+  longN even = (k & 1UL) == 0UL;
+  doubleN above = CLC_SELECT(even, r, -c);
+  doubleN below = CLC_SELECT(even, c, r);
   return CLC_FENCE(above / below);
 }
 #endif
@@ -128,7 +148,7 @@ CLC_PUBLIC halfN tan(halfN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_tan_f32)
 CLC_INTERNAL floatN __clc_tan(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -136,12 +156,9 @@ CLC_INTERNAL floatN __clc_tan(floatN x) {
   return result;
 #else
   floatN size = __clc_op_fabs(x);
-  floatN high;
-  floatN low;
-  uintN k = __clc_quarter_turns_wide(size, &high, &low);
-  floatN r1;
-  floatN r0 = __clc_double_word_fast_two_sum(high, low, &r1);
-  floatN y = __clc_tan_of_double_word(k, r0, r1);
+  doubleN r;
+  ulongN k = __clc_quarter_turns_short(CLC_CONVERT(size, doubleN), &r);
+  floatN y = CLC_CONVERT(__clc_tan_of_single_word_narrow(k, r), floatN);
   return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
@@ -185,15 +202,16 @@ CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_tan_fast(x[lane]); }
   return result;
 #else
-  const floatN first = -0x1.921fb6p+0f;
-  const floatN second = 0x1.777a5cp-25f;
-  const floatN third = 0x1.ee59dap-50f;
+  const floatN first = -0x1.922p+0f;
+  const floatN second = 0x1.2aep-18f;
+  const floatN third = 0x1.deap-31f;
+  const floatN fourth = -0x1.184698p-44f;
   floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_fma(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
+  intN is_huge = size > 4096.0f;
+  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
   uintN k_bits = CLC_AS(shifted, uintN);
   floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_fma(k, third, __clc_op_fma(k, second, __clc_op_fma(k, first, size)));
+  floatN r = __clc_op_mad(k, fourth, __clc_op_mad(k, third, __clc_op_mad(k, second, __clc_op_mad(k, first, size))));
   floatN usual = __clc_tan_of_single_word(k_bits, r);
   floatN y = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
@@ -236,14 +254,19 @@ CLC_INTERNAL floatN __clc_tanpi(floatN x) {
   uintN k = __clc_sinpi_cospi_nearest_half(__clc_op_fabs(x), &r);
   intN is_rare = __clc_op_fabs(r) < 0x1p-46f;
   floatN error;
-  floatN high = __clc_double_word_two_product(r, pi_high, &error);
-  floatN usual = __clc_tan_of_double_word(k, high, __clc_op_fma(r, pi_low, error));
+  floatN high = __clc_double_word_wide_product(r, pi_high, &error);
+  floatN usual = __clc_tan_of_double_word(k, high, __clc_op_mad(r, pi_low, error));
   floatN y = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
+    // On a larger scale, no part of the product underflows.
+    floatN lifted = CLC_FENCE(r * 0x1p+46f);
+    floatN a_high = CLC_AS(CLC_AS(lifted, uintN) & 0xfffff000u, floatN);
+    floatN head = CLC_FENCE(a_high * 3.140625f);
+    floatN tail = CLC_FENCE(a_high * 0x1.fb6p-11f) + CLC_FENCE((lifted - a_high) * pi_high);
     floatN sign = CLC_AS(k << 30u, floatN);
-    uintN bits = CLC_AS(CLC_SELECT((k & 1u) == 0u, __clc_op_fma(r, pi_high, CLC_FENCE(r * pi_low)), (floatN)((float)CLC_INFINITY)), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
-    y = CLC_SELECT(is_rare, CLC_AS(bits, floatN), usual);
+    uintN bits = CLC_AS(CLC_SELECT((k & 1u) == 0u, CLC_FENCE((head + __clc_op_mad(lifted, pi_low, tail)) * 0x1p-46f), (floatN)((float)CLC_INFINITY)), uintN);
+    y = CLC_SELECT(is_rare, CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN), usual);
   }
   return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
@@ -269,13 +292,17 @@ CLC_INTERNAL doubleN __clc_tanpi(doubleN x) {
   ulongN k = __clc_sinpi_cospi_nearest_half(__clc_op_fabs(x), &r);
   longN is_rare = __clc_op_fabs(r) < (double)0x1p-104L;
   doubleN error;
-  doubleN high = __clc_double_word_two_product(r, pi_high, &error);
-  doubleN usual = __clc_tan_of_double_word(k, high, __clc_op_fma(r, pi_low, error));
+  doubleN high = __clc_double_word_wide_product(r, pi_high, &error);
+  doubleN usual = __clc_tan_of_double_word(k, high, __clc_op_mad(r, pi_low, error));
   doubleN y = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    doubleN lifted = CLC_FENCE(r * (double)0x1p+104L);
+    doubleN a_high = CLC_AS(CLC_AS(lifted, ulongN) & 0xfffffffff8000000UL, doubleN);
+    doubleN head = CLC_FENCE(a_high * (double)0x1.921fb5p+1L);
+    doubleN tail = CLC_FENCE(a_high * (double)0x1.110b46p-25L) + CLC_FENCE((lifted - a_high) * pi_high);
     doubleN sign = CLC_AS(k << 62UL, doubleN);
-    ulongN bits = CLC_AS(CLC_SELECT((k & 1UL) == 0UL, __clc_op_fma(r, pi_high, CLC_FENCE(r * pi_low)), (doubleN)((double)CLC_INFINITY)), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
-    y = CLC_SELECT(is_rare, CLC_AS(bits, doubleN), usual);
+    ulongN bits = CLC_AS(CLC_SELECT((k & 1UL) == 0UL, CLC_FENCE((head + __clc_op_mad(lifted, pi_low, tail)) * (double)0x1p-104L), (doubleN)((double)CLC_INFINITY)), ulongN);
+    y = CLC_SELECT(is_rare, CLC_AS(bits ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN), usual);
   }
   return CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
 #endif

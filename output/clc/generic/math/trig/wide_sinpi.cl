@@ -13,11 +13,11 @@
 #else // What follows is read once for each width.
 
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_sinpi_cospi_folded(doubleN x);
 #endif
 
@@ -41,13 +41,13 @@ CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   const doubleN low0 = (double)0x1.1a61af580a49ap-53L;
   doubleN r = __clc_sinpi_cospi_folded(x);
   doubleN z1;
-  doubleN z0 = __clc_double_word_two_product(r, r, &z1);
+  doubleN z0 = __clc_double_word_wide_product(r, r, &z1);
   // sin(πr) = r·p(r²). The terms from z⁴ on are below 2^-12 of the sum, so one word is enough for them.
-  doubleN tail = __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, c9, c8), c7), c6), c5), c4);
-  doubleN double_word_two_product_z0_2;
-  doubleN double_word_two_product_z0 = __clc_double_word_two_product(z0, tail, &double_word_two_product_z0_2);
+  doubleN tail = __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, c9, c8), c7), c6), c5), c4);
+  doubleN double_word_wide_product_z0_2;
+  doubleN double_word_wide_product_z0 = __clc_double_word_wide_product(z0, tail, &double_word_wide_product_z0_2);
   doubleN p31;
-  doubleN p30 = __clc_double_word_dw_fast_add(c3, low3, double_word_two_product_z0, double_word_two_product_z0_2, &p31);
+  doubleN p30 = __clc_double_word_dw_fast_add(c3, low3, double_word_wide_product_z0, double_word_wide_product_z0_2, &p31);
   doubleN double_word_dw_mul_z0_2;
   doubleN double_word_dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, p30, p31, &double_word_dw_mul_z0_2);
   doubleN p21;
@@ -61,9 +61,9 @@ CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   doubleN p01;
   doubleN p00 = __clc_double_word_dw_fast_add(c0, low0, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6, &p01);
   doubleN error;
-  doubleN high = __clc_double_word_two_product(r, p00, &error);
+  doubleN high = __clc_double_word_wide_product(r, p00, &error);
   doubleN double_word_fast_two_sum_high_2;
-  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_fma(r, p01, error), &double_word_fast_two_sum_high_2);
+  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p01, error), &double_word_fast_two_sum_high_2);
   *out1 = double_word_fast_two_sum_high_2;
   return double_word_fast_two_sum_high;
 }

@@ -8,11 +8,13 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_erf_below_one_f64
+#define CLC_OVERRIDE_op_erf_excess_f64
+#define CLC_OVERRIDE_op_erf_high_f64
+#define CLC_OVERRIDE_op_erf_low_f64
 #define CLC_OVERRIDE_erf_from_one_f32
-#define CLC_OVERRIDE_erf_from_one_f64
 #define CLC_OVERRIDE_erf_f16
 #define CLC_OVERRIDE_erf_f32_PUBLIC0
+#define CLC_OVERRIDE_erf_f64
 #define CLC_OVERRIDE_erf_f64_PUBLIC0
 #include "../../../generic/math/error_function/erf.cl"
 
@@ -43,7 +45,7 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
@@ -52,13 +54,15 @@ CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_erf(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_erf(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -82,62 +86,63 @@ CLC_INLINE doubleN __clc_op_erf_from_one_coefficients_f64(longN i) {
 #endif
 }
 
+// erf a = a + a·p, with |p| < 0.16. Since p is centred on a² = 1/2, each of its steps rounds by at most u/4.
 CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
-  doubleN w = __clc_op_fma(a, a, (doubleN)(-0.5));
-  doubleN p = __clc_op_fma(__clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(12L))), w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(11L))));
-  doubleN p_2 = __clc_op_fma(p, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(10L))));
-  doubleN p_3 = __clc_op_fma(p_2, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(9L))));
-  doubleN p_4 = __clc_op_fma(p_3, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(8L))));
-  doubleN p_5 = __clc_op_fma(p_4, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(7L))));
-  doubleN p_6 = __clc_op_fma(p_5, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(6L))));
-  doubleN p_7 = __clc_op_fma(p_6, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_8 = __clc_op_fma(p_7, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_9 = __clc_op_fma(p_8, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_10 = __clc_op_fma(p_9, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_11 = __clc_op_fma(p_10, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_12 = __clc_op_fma(p_11, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  return __clc_op_fma(a, p_12, a);
+  doubleN w = __clc_op_mad(a, a, (doubleN)(-0.5));
+  doubleN p = __clc_op_mad(__clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(12L))), w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(11L))));
+  doubleN p_2 = __clc_op_mad(p, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(10L))));
+  doubleN p_3 = __clc_op_mad(p_2, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(9L))));
+  doubleN p_4 = __clc_op_mad(p_3, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_5 = __clc_op_mad(p_4, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_6 = __clc_op_mad(p_5, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_7 = __clc_op_mad(p_6, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_8 = __clc_op_mad(p_7, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_9 = __clc_op_mad(p_8, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_10 = __clc_op_mad(p_9, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_11 = __clc_op_mad(p_10, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_12 = __clc_op_mad(p_11, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  return __clc_op_mad(a, p_12, a);
 }
 #endif
 
 CLC_INLINE floatN __clc_erf_from_one(floatN a) {
   floatN a_2 = __clc_op_min((floatN)(4.0f), a);
   floatN shifted;
-  floatN y = __clc_exp_reduced(__clc_op_fma(-a_2, a_2, (floatN)(1.0f)), &shifted);
+  floatN y = __clc_exp_reduced(__clc_op_mad(-a_2, a_2, (floatN)(1.0f)), &shifted);
   floatN decay = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN v = __clc_op_mul(__clc_op_sub(a_2, (floatN)(1.0f)), __clc_op_approx_recip(__clc_op_add(a_2, (floatN)(3.0f))));
-  floatN p = __clc_op_fma((floatN)(-0x1.45036cp-4f), v, (floatN)(0x1.0e8518p-2f));
-  floatN p_2 = __clc_op_fma(p, v, (floatN)(-0x1.cc85ecp-2f));
-  floatN p_3 = __clc_op_fma(p_2, v, (floatN)(0x1.035ecap-1f));
-  floatN p_4 = __clc_op_fma(p_3, v, (floatN)(-0x1.9baf4ap-2f));
-  floatN q = __clc_op_fma(p_4, v, (floatN)(0x1.422616p-3f));
-  return __clc_op_fma(-decay, q, (floatN)(1.0f));
+  floatN p = __clc_op_mad((floatN)(-0x1.45036cp-4f), v, (floatN)(0x1.0e8518p-2f));
+  floatN p_2 = __clc_op_mad(p, v, (floatN)(-0x1.cc85ecp-2f));
+  floatN p_3 = __clc_op_mad(p_2, v, (floatN)(0x1.035ecap-1f));
+  floatN p_4 = __clc_op_mad(p_3, v, (floatN)(-0x1.9baf4ap-2f));
+  floatN q = __clc_op_mad(p_4, v, (floatN)(0x1.422616p-3f));
+  return __clc_op_mad(-decay, q, (floatN)(1.0f));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_erf_from_one(doubleN a) {
   doubleN a_2 = __clc_op_min((doubleN)(6.0), a);
   doubleN shifted;
-  doubleN y = __clc_exp_reduced(__clc_op_fma(-a_2, a_2, (doubleN)(1.0)), &shifted);
+  doubleN y = __clc_exp_reduced(__clc_op_mad(-a_2, a_2, (doubleN)(1.0)), &shifted);
   doubleN decay = CLC_AS(CLC_AS(y, ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN b = __clc_op_add(a_2, (doubleN)(3.0));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y_2 = __clc_op_seed_recip(b);
   doubleN e = __clc_op_fma(-b, y_2, (doubleN)(1.0));
   doubleN v = __clc_op_mul(__clc_op_sub(a_2, (doubleN)(1.0)), __clc_op_fma(y_2, __clc_op_fma(e, e, e), y_2));
-  doubleN p = __clc_op_fma(__clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(12L))), v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(11L))));
-  doubleN p_2 = __clc_op_fma(p, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(10L))));
-  doubleN p_3 = __clc_op_fma(p_2, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(9L))));
-  doubleN p_4 = __clc_op_fma(p_3, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(8L))));
-  doubleN p_5 = __clc_op_fma(p_4, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(7L))));
-  doubleN p_6 = __clc_op_fma(p_5, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(6L))));
-  doubleN p_7 = __clc_op_fma(p_6, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_8 = __clc_op_fma(p_7, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_9 = __clc_op_fma(p_8, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_10 = __clc_op_fma(p_9, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_11 = __clc_op_fma(p_10, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN q = __clc_op_fma(p_11, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  return __clc_op_fma(-decay, q, (doubleN)(1.0));
+  doubleN p = __clc_op_mad(__clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(12L))), v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(11L))));
+  doubleN p_2 = __clc_op_mad(p, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(10L))));
+  doubleN p_3 = __clc_op_mad(p_2, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(9L))));
+  doubleN p_4 = __clc_op_mad(p_3, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_5 = __clc_op_mad(p_4, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_6 = __clc_op_mad(p_5, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_7 = __clc_op_mad(p_6, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_8 = __clc_op_mad(p_7, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_9 = __clc_op_mad(p_8, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_10 = __clc_op_mad(p_9, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_11 = __clc_op_mad(p_10, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN q = __clc_op_mad(p_11, v, __clc_op_erf_from_one_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  return __clc_op_mad(-decay, q, (doubleN)(1.0));
 }
 #endif
 
@@ -150,6 +155,12 @@ CLC_PUBLIC floatN erf(floatN x) {
 }
 
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_erf(doubleN x) {
+  doubleN a = __clc_op_fabs(x);
+  doubleN size = CLC_SELECT(a < 1.0, __clc_erf_below_one(a), __clc_erf_from_one(a));
+  return __clc_op_copysign(size, x);
+}
+
 CLC_PUBLIC doubleN erf(doubleN x) {
   return __clc_erf(x);
 }

@@ -8,13 +8,14 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_erfc_by_product_f32
+#define CLC_OVERRIDE_op_erfc_high_f64
+#define CLC_OVERRIDE_op_erfc_low_f64
 #define CLC_OVERRIDE_erfc_by_product_f64
-#define CLC_OVERRIDE_erfc_scaled_f32
+#define CLC_OVERRIDE_erfc_far_f64
 #define CLC_OVERRIDE_erfc_scaled_f64
-#define CLC_OVERRIDE_erfc_times_power_f32
 #define CLC_OVERRIDE_erfc_times_power_f64
 #define CLC_OVERRIDE_erfc_f16
+#define CLC_OVERRIDE_erfc_f16_PUBLIC0
 #define CLC_OVERRIDE_erfc_f32
 #define CLC_OVERRIDE_erfc_f32_PUBLIC0
 #define CLC_OVERRIDE_erfc_f64
@@ -52,24 +53,30 @@ CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2);
 CLC_INTERNAL floatN __clc_erfc_scaled(floatN h, private floatN *out1);
 CLC_INTERNAL floatN __clc_erfc_times_power(floatN y, floatN shifted);
+CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
 CLC_INTERNAL floatN __clc_erfc(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private doubleN *out2);
@@ -99,8 +106,10 @@ CLC_INLINE doubleN __clc_op_erfc_scaled_coefficients_f64_b(longN i) {
 }
 #endif
 
+// With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
 CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
   floatN a_2 = __clc_op_min((floatN)(10.125f), a);
+  // h has so few bits that its sums with small constants are exact.
   floatN h = __clc_op_sub(__clc_op_add(a_2, (floatN)(16.0f)), (floatN)(16.0f));
   floatN rest = __clc_op_sub(a_2, h);
   floatN g_low;
@@ -109,7 +118,7 @@ CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
   floatN shifted;
   floatN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
   floatN low;
-  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_fma(rest, (floatN)(-0x1.20dd76p+0f), g_low), &low);
+  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_mad(rest, (floatN)(-0x1.20dd76p+0f), g_low), &low);
   return __clc_erfc_times_power(__clc_op_add(high, low), shifted);
 }
 
@@ -124,11 +133,25 @@ CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
   doubleN shifted;
   doubleN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
   doubleN low;
-  doubleN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_fma(rest, (doubleN)((double)-0x1.20dd750429b6dp+0L), g_low), &low);
+  doubleN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_mad(rest, (doubleN)((double)-0x1.20dd750429b6dp+0L), g_low), &low);
   return __clc_erfc_times_power(__clc_op_add(high, low), shifted);
 }
 #endif
 
+// Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
+CLC_INLINE floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2) {
+  floatN exponent1;
+  floatN exponent0 = __clc_double_word_wide_product(-h, h, &exponent1);
+  floatN wide_exp_reduced_exponent0_2;
+  floatN wide_exp_reduced_exponent0_3;
+  floatN wide_exp_reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_exponent0_2, &wide_exp_reduced_exponent0_3);
+  *out1 = wide_exp_reduced_exponent0_2;
+  *out2 = wide_exp_reduced_exponent0_3;
+  return wide_exp_reduced_exponent0;
+}
+
+// g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
+// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   const floatN c10 = 0x1.2d2e9ep-9f;
   const floatN c9 = -0x1.69af6cp-8f;
@@ -143,37 +166,43 @@ CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
   floatN inverse = __clc_op_approx_recip(b);
   floatN q = __clc_op_mul(a, inverse);
   floatN v = __clc_op_fma(__clc_op_fma(-q, b, a), inverse, q);
-  floatN f = __clc_op_fma(c10, v, c9);
-  floatN f_2 = __clc_op_fma(f, v, c8);
-  floatN f_3 = __clc_op_fma(f_2, v, c7);
-  floatN f_4 = __clc_op_fma(f_3, v, c6);
-  floatN f_5 = __clc_op_fma(f_4, v, c5);
-  floatN sum = __clc_op_fma(f_5, v, (floatN)(0x1.4db694p+1f));
-  floatN error = __clc_op_add(__clc_op_fma(f_5, v, __clc_op_sub((floatN)(0x1.4db694p+1f), sum)), (floatN)(-0x1.469a24p-24f));
+  // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
+  floatN f = __clc_op_mad(c10, v, c9);
+  floatN f_2 = __clc_op_mad(f, v, c8);
+  floatN f_3 = __clc_op_mad(f_2, v, c7);
+  floatN f_4 = __clc_op_mad(f_3, v, c6);
+  floatN f_5 = __clc_op_mad(f_4, v, c5);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum = __clc_op_mad(f_5, v, (floatN)(0x1.4db694p+1f));
+  floatN error = __clc_op_add(__clc_op_wide_mad(f_5, v, __clc_op_sub((floatN)(0x1.4db694p+1f), sum)), (floatN)(-0x1.469a24p-24f));
   floatN f_6 = __clc_op_sub(sum, (floatN)(3.0f));
-  floatN sum_2 = __clc_op_fma(f_6, v, (floatN)(0x1.a96a1ap+1f));
-  floatN error_2 = __clc_op_add(__clc_op_fma(f_6, v, __clc_op_sub((floatN)(0x1.a96a1ap+1f), sum_2)), (floatN)(-0x1.6a3232p-24f));
-  floatN f_low = __clc_op_fma(error, v, error_2);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum_2 = __clc_op_mad(f_6, v, (floatN)(0x1.a96a1ap+1f));
+  floatN error_2 = __clc_op_add(__clc_op_wide_mad(f_6, v, __clc_op_sub((floatN)(0x1.a96a1ap+1f), sum_2)), (floatN)(-0x1.6a3232p-24f));
+  floatN f_low = __clc_op_mad(error, v, error_2);
   floatN f_7 = __clc_op_sub(sum_2, (floatN)(3.0f));
-  floatN sum_3 = __clc_op_fma(f_7, v, (floatN)(0x1.7181acp+1f));
-  floatN error_3 = __clc_op_add(__clc_op_fma(f_7, v, __clc_op_sub((floatN)(0x1.7181acp+1f), sum_3)), (floatN)(-0x1.0ed94ep-24f));
-  floatN f_low_2 = __clc_op_fma(f_low, v, error_3);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum_3 = __clc_op_mad(f_7, v, (floatN)(0x1.7181acp+1f));
+  floatN error_3 = __clc_op_add(__clc_op_wide_mad(f_7, v, __clc_op_sub((floatN)(0x1.7181acp+1f), sum_3)), (floatN)(-0x1.0ed94ep-24f));
+  floatN f_low_2 = __clc_op_mad(f_low, v, error_3);
   floatN f_8 = __clc_op_sub(sum_3, (floatN)(3.0f));
-  floatN sum_4 = __clc_op_fma(f_8, v, (floatN)(0x1.6d34bcp+1f));
-  floatN error_4 = __clc_op_add(__clc_op_fma(f_8, v, __clc_op_sub((floatN)(0x1.6d34bcp+1f), sum_4)), (floatN)(0x1.5e4072p-25f));
-  floatN f_low_3 = __clc_op_fma(f_low_2, v, error_4);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum_4 = __clc_op_mad(f_8, v, (floatN)(0x1.6d34bcp+1f));
+  floatN error_4 = __clc_op_add(__clc_op_wide_mad(f_8, v, __clc_op_sub((floatN)(0x1.6d34bcp+1f), sum_4)), (floatN)(0x1.5e4072p-25f));
+  floatN f_low_3 = __clc_op_mad(f_low_2, v, error_4);
   floatN f_9 = __clc_op_sub(sum_4, (floatN)(3.0f));
   floatN f_low_4;
   floatN f_10 = __clc_double_word_wide_horner_step(v, f_9, f_low_3, c0, &f_low_4);
-  floatN p = __clc_op_fma((floatN)(0x1.eaa83ep-1f), v, (floatN)(-0x1.47de8p-1f));
-  floatN p_2 = __clc_op_fma(p, v, (floatN)(0x1.7fb984p-4f));
-  floatN p_3 = __clc_op_fma(p_2, v, (floatN)(0x1.ffee86p-8f));
-  floatN slope = __clc_op_fma(p_3, v, (floatN)(-0x1.58022p-6f));
-  floatN correction = __clc_op_fma(__clc_op_fma(-v, b, a), slope, c11);
-  floatN divisor = __clc_op_fma(h, (floatN)(2.0f), (floatN)(1.0f));
+  // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
+  floatN p = __clc_op_mad((floatN)(0x1.eaa83ep-1f), v, (floatN)(-0x1.47de8p-1f));
+  floatN p_2 = __clc_op_mad(p, v, (floatN)(0x1.7fb984p-4f));
+  floatN p_3 = __clc_op_mad(p_2, v, (floatN)(0x1.ffee86p-8f));
+  floatN slope = __clc_op_mad(p_3, v, (floatN)(-0x1.58022p-6f));
+  floatN correction = __clc_op_mad(__clc_op_wide_mad(-v, b, a), slope, c11);
+  floatN divisor = __clc_op_mad(h, (floatN)(2.0f), (floatN)(1.0f));
   floatN inverse_2 = __clc_op_approx_recip(divisor);
   floatN g = __clc_op_mul(f_10, inverse_2);
-  *out1 = __clc_op_mul(__clc_op_add(__clc_op_fma(-g, divisor, f_10), __clc_op_add(f_low_4, correction)), inverse_2);
+  *out1 = __clc_op_mul(__clc_op_add(__clc_op_wide_mad(-g, divisor, f_10), __clc_op_add(f_low_4, correction)), inverse_2);
   return g;
 }
 
@@ -188,75 +217,75 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
   doubleN c23 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(23L)));
   doubleN c22 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(22L)));
-  doubleN f = __clc_op_fma(c23, v, c22);
+  doubleN f = __clc_op_mad(c23, v, c22);
   doubleN c21 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(21L)));
-  doubleN f_2 = __clc_op_fma(f, v, c21);
+  doubleN f_2 = __clc_op_mad(f, v, c21);
   doubleN c20 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(20L)));
-  doubleN f_3 = __clc_op_fma(f_2, v, c20);
+  doubleN f_3 = __clc_op_mad(f_2, v, c20);
   doubleN c19 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(19L)));
-  doubleN f_4 = __clc_op_fma(f_3, v, c19);
+  doubleN f_4 = __clc_op_mad(f_3, v, c19);
   doubleN c18 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(18L)));
-  doubleN f_5 = __clc_op_fma(f_4, v, c18);
+  doubleN f_5 = __clc_op_mad(f_4, v, c18);
   doubleN c17 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(17L)));
-  doubleN f_6 = __clc_op_fma(f_5, v, c17);
+  doubleN f_6 = __clc_op_mad(f_5, v, c17);
   doubleN c16 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(16L)));
-  doubleN f_7 = __clc_op_fma(f_6, v, c16);
+  doubleN f_7 = __clc_op_mad(f_6, v, c16);
   doubleN c15 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(15L)));
-  doubleN f_8 = __clc_op_fma(f_7, v, c15);
+  doubleN f_8 = __clc_op_mad(f_7, v, c15);
   doubleN c14 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(14L)));
-  doubleN f_9 = __clc_op_fma(f_8, v, c14);
+  doubleN f_9 = __clc_op_mad(f_8, v, c14);
   doubleN c13 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(13L)));
-  doubleN f_10 = __clc_op_fma(f_9, v, c13);
+  doubleN f_10 = __clc_op_mad(f_9, v, c13);
   doubleN c12 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(12L)));
-  doubleN f_11 = __clc_op_fma(f_10, v, c12);
+  doubleN f_11 = __clc_op_mad(f_10, v, c12);
   doubleN c11 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(11L)));
-  doubleN f_12 = __clc_op_fma(f_11, v, c11);
+  doubleN f_12 = __clc_op_mad(f_11, v, c11);
   doubleN c10 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(10L)));
-  doubleN f_13 = __clc_op_fma(f_12, v, c10);
+  doubleN f_13 = __clc_op_mad(f_12, v, c10);
   doubleN c9 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(9L)));
-  doubleN f_14 = __clc_op_fma(f_13, v, c9);
+  doubleN f_14 = __clc_op_mad(f_13, v, c9);
   doubleN c8 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(8L)));
-  doubleN f_15 = __clc_op_fma(f_14, v, c8);
+  doubleN f_15 = __clc_op_mad(f_14, v, c8);
   doubleN c7 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(7L)));
-  doubleN f_16 = __clc_op_fma(f_15, v, c7);
+  doubleN f_16 = __clc_op_mad(f_15, v, c7);
   doubleN c6 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(6L)));
-  doubleN f_17 = __clc_op_fma(f_16, v, c6);
+  doubleN f_17 = __clc_op_mad(f_16, v, c6);
   doubleN c5 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(5L)));
-  doubleN f_18 = __clc_op_fma(f_17, v, c5);
+  doubleN f_18 = __clc_op_mad(f_17, v, c5);
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   longN unfolded = __clc_op_unfolded((longN)(4L));
   doubleN c4 = __clc_op_erfc_scaled_coefficients_f64(unfolded);
   doubleN raised = __clc_op_add(c4, (doubleN)(3.0));
-  doubleN sum = __clc_op_fma(f_18, v, raised);
+  doubleN sum = __clc_op_mad(f_18, v, raised);
   doubleN c28 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(28L)));
-  doubleN error = __clc_op_add(__clc_op_fma(f_18, v, __clc_op_sub(raised, sum)), __clc_op_add(__clc_op_sub(c4, __clc_op_sub(raised, (doubleN)(3.0))), c28));
+  doubleN error = __clc_op_add(__clc_op_wide_mad(f_18, v, __clc_op_sub(raised, sum)), __clc_op_add(__clc_op_sub(c4, __clc_op_sub(raised, (doubleN)(3.0))), c28));
   doubleN f_19 = __clc_op_sub(sum, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   longN unfolded_2 = __clc_op_unfolded((longN)(3L));
   doubleN c3 = __clc_op_erfc_scaled_coefficients_f64(unfolded_2);
   doubleN raised_2 = __clc_op_add(c3, (doubleN)(3.0));
-  doubleN sum_2 = __clc_op_fma(f_19, v, raised_2);
+  doubleN sum_2 = __clc_op_mad(f_19, v, raised_2);
   doubleN c27 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(27L)));
-  doubleN error_2 = __clc_op_add(__clc_op_fma(f_19, v, __clc_op_sub(raised_2, sum_2)), __clc_op_add(__clc_op_sub(c3, __clc_op_sub(raised_2, (doubleN)(3.0))), c27));
-  doubleN f_low = __clc_op_fma(error, v, error_2);
+  doubleN error_2 = __clc_op_add(__clc_op_wide_mad(f_19, v, __clc_op_sub(raised_2, sum_2)), __clc_op_add(__clc_op_sub(c3, __clc_op_sub(raised_2, (doubleN)(3.0))), c27));
+  doubleN f_low = __clc_op_mad(error, v, error_2);
   doubleN f_20 = __clc_op_sub(sum_2, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   longN unfolded_3 = __clc_op_unfolded((longN)(2L));
   doubleN c2 = __clc_op_erfc_scaled_coefficients_f64(unfolded_3);
   doubleN raised_3 = __clc_op_add(c2, (doubleN)(3.0));
-  doubleN sum_3 = __clc_op_fma(f_20, v, raised_3);
+  doubleN sum_3 = __clc_op_mad(f_20, v, raised_3);
   doubleN c26 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(26L)));
-  doubleN error_3 = __clc_op_add(__clc_op_fma(f_20, v, __clc_op_sub(raised_3, sum_3)), __clc_op_add(__clc_op_sub(c2, __clc_op_sub(raised_3, (doubleN)(3.0))), c26));
-  doubleN f_low_2 = __clc_op_fma(f_low, v, error_3);
+  doubleN error_3 = __clc_op_add(__clc_op_wide_mad(f_20, v, __clc_op_sub(raised_3, sum_3)), __clc_op_add(__clc_op_sub(c2, __clc_op_sub(raised_3, (doubleN)(3.0))), c26));
+  doubleN f_low_2 = __clc_op_mad(f_low, v, error_3);
   doubleN f_21 = __clc_op_sub(sum_3, (doubleN)(3.0));
   // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
   longN unfolded_4 = __clc_op_unfolded((longN)(1L));
   doubleN c1 = __clc_op_erfc_scaled_coefficients_f64(unfolded_4);
   doubleN raised_4 = __clc_op_add(c1, (doubleN)(3.0));
-  doubleN sum_4 = __clc_op_fma(f_21, v, raised_4);
+  doubleN sum_4 = __clc_op_mad(f_21, v, raised_4);
   doubleN c25 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(25L)));
-  doubleN error_4 = __clc_op_add(__clc_op_fma(f_21, v, __clc_op_sub(raised_4, sum_4)), __clc_op_add(__clc_op_sub(c1, __clc_op_sub(raised_4, (doubleN)(3.0))), c25));
-  doubleN f_low_3 = __clc_op_fma(f_low_2, v, error_4);
+  doubleN error_4 = __clc_op_add(__clc_op_wide_mad(f_21, v, __clc_op_sub(raised_4, sum_4)), __clc_op_add(__clc_op_sub(c1, __clc_op_sub(raised_4, (doubleN)(3.0))), c25));
+  doubleN f_low_3 = __clc_op_mad(f_low_2, v, error_4);
   doubleN f_22 = __clc_op_sub(sum_4, (doubleN)(3.0));
   longN unfolded_5 = __clc_op_unfolded((longN)(0L));
   doubleN c0 = __clc_op_erfc_scaled_coefficients_f64(unfolded_5);
@@ -264,22 +293,23 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
   doubleN f_23 = __clc_double_word_wide_horner_step(v, f_22, f_low_3, c0, &f_low_4);
   doubleN c24 = __clc_op_erfc_scaled_coefficients_f64(__clc_op_unfolded((longN)(24L)));
   // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
-  doubleN p = __clc_op_fma(__clc_op_erfc_scaled_coefficients_f64_b(unfolded), v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_2));
-  doubleN p_2 = __clc_op_fma(p, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_3));
-  doubleN p_3 = __clc_op_fma(p_2, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_4));
-  doubleN slope = __clc_op_fma(p_3, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_5));
-  doubleN correction = __clc_op_fma(__clc_op_fma(-v, b, a), slope, c24);
-  doubleN divisor = __clc_op_fma(h, (doubleN)(2.0), (doubleN)(1.0));
+  doubleN p = __clc_op_mad(__clc_op_erfc_scaled_coefficients_f64_b(unfolded), v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_2));
+  doubleN p_2 = __clc_op_mad(p, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_3));
+  doubleN p_3 = __clc_op_mad(p_2, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_4));
+  doubleN slope = __clc_op_mad(p_3, v, __clc_op_erfc_scaled_coefficients_f64_b(unfolded_5));
+  doubleN correction = __clc_op_mad(__clc_op_wide_mad(-v, b, a), slope, c24);
+  doubleN divisor = __clc_op_mad(h, (doubleN)(2.0), (doubleN)(1.0));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(divisor);
   doubleN e = __clc_op_fma(-divisor, y, (doubleN)(1.0));
   doubleN inverse_2 = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN g = __clc_op_mul(f_23, inverse_2);
-  *out1 = __clc_op_mul(__clc_op_add(__clc_op_fma(-g, divisor, f_23), __clc_op_add(f_low_4, correction)), inverse_2);
+  *out1 = __clc_op_mul(__clc_op_add(__clc_op_wide_mad(-g, divisor, f_23), __clc_op_add(f_low_4, correction)), inverse_2);
   return g;
 }
 #endif
 
+// Gives y·2^k, rounded once, where k is in the last bits of `shifted`. 2^k may be below the normal numbers.
 CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
   return __clc_op_mul(__clc_op_mul(y, CLC_AS((CLC_AS(shifted, uintN) + 173u) << 23u, floatN)), (floatN)(0x1p-46f));
 }
@@ -292,6 +322,10 @@ CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
 
 CLC_INTERNAL halfN __clc_erfc(halfN x) {
   return __clc_op_cast_f16(__clc_erfc(__clc_op_cast_f32(x)));
+}
+
+CLC_PUBLIC halfN erfc(halfN x) {
+  return __clc_erfc(x);
 }
 
 CLC_INTERNAL floatN __clc_erfc(floatN x) {

@@ -52,6 +52,7 @@ CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
@@ -60,6 +61,7 @@ CLC_INTERNAL floatN __clc_exp2(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_exp10(doubleN x);
@@ -88,18 +90,20 @@ CLC_INLINE doubleN __clc_op_exp_base_reduced_coefficients_f64_b(longN i) {
 }
 #endif
 
+// Gives b^r, and a float whose last bits are k. The weights count in ULPs, which are twice as large above 1.
 CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) {
   const floatN rest = 0x1.1b4172p-25f;
   const floatN ln10_low = -0x1.12aabap-25f;
   const floatN ln10_high = 0x1.26bb1cp+1f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
   floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
+  // r·ln10 = exact·ln10 + k·rest is rounded only once, as the r of `exp` is.
   floatN exact = __clc_op_fma(k, (floatN)(-0x1.344136p-2f), x);
   floatN r = __clc_op_fma(exact, ln10_high, __clc_op_fma(exact, ln10_low, __clc_op_mul(k, rest)));
-  floatN p = __clc_op_fma((floatN)(0x1.6a4edap-10f), r, (floatN)(0x1.123e64p-7f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.5558b8p-5f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.55548cp-3f));
-  floatN p_4 = __clc_op_fma(p_3, r, (floatN)(0x1.fffffcp-2f));
+  floatN p = __clc_op_mad((floatN)(0x1.6a4edap-10f), r, (floatN)(0x1.123e64p-7f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.5558b8p-5f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.55548cp-3f));
+  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.fffffcp-2f));
   floatN y = __clc_op_fma(r, __clc_op_fma(r, p_4, (floatN)(1.0f)), (floatN)(1.0f));
   *out1 = shifted;
   return y;
@@ -110,19 +114,19 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out
   const doubleN rest = (double)0x1.dc5b0a78f8364p-58L;
   const doubleN ln10_low = (double)-0x1.f48ad494ea3e9p-53L;
   const doubleN ln10_high = (double)0x1.26bb1bbb55516p+1L;
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+52L));
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   doubleN exact = __clc_op_fma(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x);
   doubleN r = __clc_op_fma(exact, ln10_high, __clc_op_fma(exact, ln10_low, __clc_op_mul(k, rest)));
-  doubleN p = __clc_op_fma(__clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(8L))));
-  doubleN p_2 = __clc_op_fma(p, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(7L))));
-  doubleN p_3 = __clc_op_fma(p_2, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(6L))));
-  doubleN p_4 = __clc_op_fma(p_3, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(5L))));
-  doubleN p_5 = __clc_op_fma(p_4, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
-  doubleN p_6 = __clc_op_fma(p_5, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
-  doubleN p_7 = __clc_op_fma(p_6, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
-  doubleN p_8 = __clc_op_fma(p_7, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
-  doubleN p_9 = __clc_op_fma(p_8, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
+  doubleN p = __clc_op_mad(__clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __clc_op_mad(p, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __clc_op_mad(p_3, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __clc_op_mad(p_4, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __clc_op_mad(p_5, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __clc_op_mad(p_6, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(2L))));
+  doubleN p_8 = __clc_op_mad(p_7, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(1L))));
+  doubleN p_9 = __clc_op_mad(p_8, r, __clc_op_exp_base_reduced_coefficients_f64_b(__clc_op_unfolded((longN)(0L))));
   doubleN y = __clc_op_fma(r, __clc_op_fma(r, p_9, (doubleN)(1.0)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
@@ -133,12 +137,13 @@ CLC_INLINE floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1) {
   floatN shifted = __clc_op_add(x, (floatN)(0x1.8p+23f));
   floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
   floatN r = __clc_op_sub(x, k);
-  floatN p = __clc_op_fma((floatN)(0x1.40b076p-13f), r, (floatN)(0x1.5f0964p-10f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.3b2f1cp-7f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.c6af7ap-5f));
-  floatN p_4 = __clc_op_fma(p_3, r, (floatN)(0x1.ebfbdap-3f));
-  floatN p_5 = __clc_op_fma(p_4, r, (floatN)(0x1.62e43p-1f));
-  floatN y = __clc_op_fma(r, p_5, (floatN)(1.0f));
+  // b^r = 1 + r·p.
+  floatN p = __clc_op_mad((floatN)(0x1.40b076p-13f), r, (floatN)(0x1.5f0964p-10f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.3b2f1cp-7f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.c6af7ap-5f));
+  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.ebfbdap-3f));
+  floatN p_5 = __clc_op_mad(p_4, r, (floatN)(0x1.62e43p-1f));
+  floatN y = __clc_op_mad(r, p_5, (floatN)(1.0f));
   *out1 = shifted;
   return y;
 }
@@ -148,32 +153,30 @@ CLC_INLINE doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1
   doubleN shifted = __clc_op_add(x, (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   doubleN r = __clc_op_sub(x, k);
-  doubleN p = __clc_op_fma(__clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(8L))));
-  doubleN p_2 = __clc_op_fma(p, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(7L))));
-  doubleN p_3 = __clc_op_fma(p_2, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(6L))));
-  doubleN p_4 = __clc_op_fma(p_3, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_5 = __clc_op_fma(p_4, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_6 = __clc_op_fma(p_5, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_7 = __clc_op_fma(p_6, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_8 = __clc_op_fma(p_7, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_9 = __clc_op_fma(p_8, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN y = __clc_op_fma(r, __clc_op_fma(r, p_9, (doubleN)((double)0x1.62e42fefa39efp-1L)), (doubleN)(1.0));
+  doubleN p = __clc_op_mad(__clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __clc_op_mad(p, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __clc_op_mad(p_2, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __clc_op_mad(p_3, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __clc_op_mad(p_4, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __clc_op_mad(p_5, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __clc_op_mad(p_6, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_8 = __clc_op_mad(p_7, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_9 = __clc_op_mad(p_8, r, __clc_op_exp_base_reduced_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN y = __clc_op_mad(r, __clc_op_mad(r, p_9, (doubleN)((double)0x1.62e42fefa39efp-1L)), (doubleN)(1.0));
   *out1 = shifted;
   return y;
 }
 #endif
 
 CLC_INLINE floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *out1) {
-  const floatN high = -0x1.344136p-2f;
-  const floatN low = 0x1.ec10cp-27f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+23f));
   floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
-  floatN r = __clc_op_fma(k, low, __clc_op_fma(k, high, x));
-  floatN p = __clc_op_fma((floatN)(0x1.11efe8p-1f), r, (floatN)(0x1.2d8348p+0f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.04761ap+1f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.5350cep+1f));
-  floatN p_4 = __clc_op_fma(p_3, r, (floatN)(0x1.26bb12p+1f));
-  floatN y = __clc_op_fma(r, p_4, (floatN)(1.0f));
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ec10cp-27f), __clc_op_mad(k, (floatN)(-0x1.344136p-2f), x));
+  floatN p = __clc_op_mad((floatN)(0x1.11efe8p-1f), r, (floatN)(0x1.2d8348p+0f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.04761ap+1f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.5350cep+1f));
+  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.26bb12p+1f));
+  floatN y = __clc_op_mad(r, p_4, (floatN)(1.0f));
   *out1 = shifted;
   return y;
 }

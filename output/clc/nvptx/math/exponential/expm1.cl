@@ -36,7 +36,7 @@ CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
@@ -47,7 +47,7 @@ CLC_INTERNAL floatN __clc_expm1(floatN x);
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
@@ -67,55 +67,51 @@ CLC_INLINE doubleN __clc_op_expm1_in_parts_coefficients_f64(longN i) {
 #endif
 
 CLC_INLINE floatN __clc_expm1_in_parts(floatN x, private floatN *out1) {
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
-  floatN r = __clc_op_fma(k, ln2_high, x);
-  floatN rest = __clc_op_mul(k, ln2_low);
-  floatN half_ = __clc_op_mul(r, (floatN)(0.5f));
-  floatN head = __clc_op_fma(half_, r, r);
-  floatN p = __clc_op_fma((floatN)(0x1.9e849ap-13f), r, (floatN)(0x1.6d405ap-10f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.1112d2p-7f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(0x1.5554f4p-5f));
-  floatN q = __clc_op_fma(p_3, r, (floatN)(0x1.555554p-3f));
-  floatN tail = __clc_op_fma(__clc_op_mul(__clc_op_mul(r, r), r), q, __clc_op_fma(half_, r, __clc_op_sub(r, head)));
-  floatN tail_2 = __clc_op_add(tail, __clc_op_fma(rest, __clc_op_add(head, tail), rest));
+  floatN high = __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x);
+  floatN low = __clc_op_mul(k, (floatN)(0x1.05c61p-29f));
+  floatN half_ = __clc_op_mul(high, (floatN)(0.5f));
+  floatN head = __clc_op_mad(half_, high, high);
+  floatN p = __clc_op_mad((floatN)(0x1.9e849ap-13f), high, (floatN)(0x1.6d405ap-10f));
+  floatN p_2 = __clc_op_mad(p, high, (floatN)(0x1.1112d2p-7f));
+  floatN p_3 = __clc_op_mad(p_2, high, (floatN)(0x1.5554f4p-5f));
+  floatN q = __clc_op_mad(p_3, high, (floatN)(0x1.555554p-3f));
+  floatN tail = __clc_op_mad(__clc_op_mul(__clc_op_mul(high, high), high), q, __clc_op_mad(half_, high, __clc_op_sub(high, head)));
+  floatN tail_2 = __clc_op_add(tail, __clc_op_mad(low, __clc_op_add(head, tail), low));
   floatN scale = CLC_AS(0x3f800000u + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN base_error;
   floatN base = __clc_double_word_fast_two_sum(scale, (floatN)(-1.0f), &base_error);
-  floatN high = __clc_op_fma(scale, head, base);
-  *out1 = __clc_op_fma(scale, tail_2, __clc_op_add(__clc_op_fma(scale, head, __clc_op_sub(base, high)), base_error));
-  return high;
+  floatN high_2 = __clc_op_mad(scale, head, base);
+  *out1 = __clc_op_mad(scale, tail_2, __clc_op_add(__clc_op_mad(scale, head, __clc_op_sub(base, high_2)), base_error));
+  return high_2;
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_expm1_in_parts(doubleN x, private doubleN *out1) {
-  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
-  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
   doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
-  doubleN r = __clc_op_fma(k, ln2_high, x);
-  doubleN rest = __clc_op_mul(k, ln2_low);
-  doubleN half_ = __clc_op_mul(r, (doubleN)(0.5));
-  doubleN head = __clc_op_fma(half_, r, r);
-  doubleN p = __clc_op_fma(__clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(9L))), r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(8L))));
-  doubleN p_2 = __clc_op_fma(p, r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(7L))));
-  doubleN p_3 = __clc_op_fma(p_2, r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(6L))));
-  doubleN p_4 = __clc_op_fma(p_3, r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_5 = __clc_op_fma(p_4, r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_6 = __clc_op_fma(p_5, r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_7 = __clc_op_fma(p_6, r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_8 = __clc_op_fma(p_7, r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN q = __clc_op_fma(p_8, r, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN tail = __clc_op_fma(__clc_op_mul(__clc_op_mul(r, r), r), q, __clc_op_fma(half_, r, __clc_op_sub(r, head)));
-  doubleN tail_2 = __clc_op_add(tail, __clc_op_fma(rest, __clc_op_add(head, tail), rest));
+  doubleN high = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x);
+  doubleN low = __clc_op_mul(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L));
+  doubleN half_ = __clc_op_mul(high, (doubleN)(0.5));
+  doubleN head = __clc_op_mad(half_, high, high);
+  doubleN p = __clc_op_mad(__clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(9L))), high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_2 = __clc_op_mad(p, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_3 = __clc_op_mad(p_2, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_4 = __clc_op_mad(p_3, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_5 = __clc_op_mad(p_4, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_6 = __clc_op_mad(p_5, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_7 = __clc_op_mad(p_6, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_8 = __clc_op_mad(p_7, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN q = __clc_op_mad(p_8, high, __clc_op_expm1_in_parts_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN tail = __clc_op_mad(__clc_op_mul(__clc_op_mul(high, high), high), q, __clc_op_mad(half_, high, __clc_op_sub(high, head)));
+  doubleN tail_2 = __clc_op_add(tail, __clc_op_mad(low, __clc_op_add(head, tail), low));
   doubleN scale = CLC_AS(0x3ff0000000000000UL + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
   doubleN base_error;
   doubleN base = __clc_double_word_fast_two_sum(scale, (doubleN)(-1.0), &base_error);
-  doubleN high = __clc_op_fma(scale, head, base);
-  *out1 = __clc_op_fma(scale, tail_2, __clc_op_add(__clc_op_fma(scale, head, __clc_op_sub(base, high)), base_error));
-  return high;
+  doubleN high_2 = __clc_op_mad(scale, head, base);
+  *out1 = __clc_op_mad(scale, tail_2, __clc_op_add(__clc_op_mad(scale, head, __clc_op_sub(base, high_2)), base_error));
+  return high_2;
 }
 #endif
 

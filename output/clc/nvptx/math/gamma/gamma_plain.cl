@@ -9,20 +9,6 @@
 #include "../../../generic/rounding.h"
 
 #if defined(cl_khr_fp64)
-static constant double __clc_table_gamma_plain_exponential_coefficients_f64[] = {
-  (double)0x1.0000009252326p+0L, (double)0x1.fffffbe12ba0bp-2L, (double)0x1.55540ce8191e4p-3L, (double)0x1.55583ead10c14p-5L,
-  (double)0x1.126e3be1fd0e9p-7L, (double)0x1.6ae15a162d4e6p-10L, 0.0, 0.0,
-};
-#endif
-
-#if defined(cl_khr_fp64)
-static constant double __clc_table_gamma_plain_logarithm_coefficients_f64[] = {
-  (double)0x1.0000000004a17p+1L, (double)0x1.555554dad38dep-1L, (double)0x1.999a9c8c1a608p-2L, (double)0x1.2432c13416112p-2L,
-  (double)0x1.e3af7e92a3d63p-3L, 0.0, 0.0, 0.0,
-};
-#endif
-
-#if defined(cl_khr_fp64)
 static constant double __clc_table_gamma_plain_sine_pi_coefficients_f64[] = {
   (double)0x1.921fb5441e477p+1L, (double)-0x1.4abbce4f1a1d4p+2L, (double)0x1.466bbfc254531p+1L, (double)-0x1.32d1120368f2ap-1L,
   (double)0x1.500ff84a17073p-4L, (double)-0x1.cc34654a1e79ep-8L, 0.0, 0.0,
@@ -52,37 +38,17 @@ static constant double __clc_table_plain_log_gamma_coefficients_f64_b[] = {
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_sinpi_cospi_folded(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
 CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_gamma_plain_exponential_coefficients_f64(longN i) {
-#if CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_op_gamma_plain_exponential_coefficients_f64(i[lane]); }
-  return result;
-#else
-  return __clc_table_gamma_plain_exponential_coefficients_f64[i & 7];
-#endif
-}
-
-CLC_INLINE doubleN __clc_op_gamma_plain_logarithm_coefficients_f64(longN i) {
-#if CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_op_gamma_plain_logarithm_coefficients_f64(i[lane]); }
-  return result;
-#else
-  return __clc_table_gamma_plain_logarithm_coefficients_f64[i & 7];
-#endif
-}
-
 CLC_INLINE doubleN __clc_op_gamma_plain_sine_pi_coefficients_f64(longN i) {
 #if CLC_WIDTH > 1
   doubleN result;
@@ -113,73 +79,43 @@ CLC_INLINE doubleN __clc_op_plain_log_gamma_coefficients_f64_b(longN i) {
 #endif
 }
 
-// e^x = 2^k · e^r, for an x whose result is a normal double.
-CLC_INLINE doubleN __clc_gamma_plain_exponential(doubleN x) {
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
-  doubleN k = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
-  doubleN r = __clc_op_fma(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x);
-  doubleN p = __clc_op_fma(__clc_op_gamma_plain_exponential_coefficients_f64(__clc_op_unfolded((longN)(5L))), r, __clc_op_gamma_plain_exponential_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_2 = __clc_op_fma(p, r, __clc_op_gamma_plain_exponential_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_3 = __clc_op_fma(p_2, r, __clc_op_gamma_plain_exponential_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_4 = __clc_op_fma(p_3, r, __clc_op_gamma_plain_exponential_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_5 = __clc_op_fma(p_4, r, __clc_op_gamma_plain_exponential_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  return CLC_AS(CLC_AS(__clc_op_fma(r, p_5, (doubleN)(1.0)), ulongN) + (CLC_AS(shifted, ulongN) << 52UL), doubleN);
-}
-
-// ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
-CLC_INLINE doubleN __clc_gamma_plain_logarithm(doubleN x) {
-  doubleN f;
-  doubleN k = __clc_log_reduced(x, (doubleN)(0.0), &f);
-  doubleN b = __clc_op_add(f, (doubleN)(2.0));
-  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
-  doubleN y = __clc_op_seed_recip(b);
-  doubleN e = __clc_op_fma(-b, y, (doubleN)(1.0));
-  doubleN s = __clc_op_mul(f, __clc_op_fma(y, __clc_op_fma(e, e, e), y));
-  doubleN z = __clc_op_mul(s, s);
-  doubleN p = __clc_op_fma(__clc_op_gamma_plain_logarithm_coefficients_f64(__clc_op_unfolded((longN)(4L))), z, __clc_op_gamma_plain_logarithm_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_gamma_plain_logarithm_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_gamma_plain_logarithm_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_gamma_plain_logarithm_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  return __clc_op_fma(s, p_4, __clc_op_mul(k, (doubleN)((double)0x1.62e42fefa39efp-1L)));
-}
-
 // sin(πx) = r·p(r²), where r is x folded into [-1/2, 1/2].
 CLC_INLINE doubleN __clc_gamma_plain_sine_pi(floatN x) {
   doubleN r = CLC_CONVERT(__clc_sinpi_cospi_folded(x), doubleN);
   doubleN z = __clc_op_mul(r, r);
-  doubleN p = __clc_op_fma(__clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(5L))), z, __clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  return __clc_op_mul(r, __clc_op_fma(p_4, z, __clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(0L)))));
+  doubleN p = __clc_op_mad(__clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(5L))), z, __clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  return __clc_op_mul(r, __clc_op_mad(p_4, z, __clc_op_gamma_plain_sine_pi_coefficients_f64(__clc_op_unfolded((longN)(0L)))));
 }
 
 // Gives ln Γ(a) for a positive a.
 CLC_INLINE doubleN __clc_plain_log_gamma(doubleN a) {
   doubleN n = __clc_op_rint(a);
   doubleN t = __clc_op_sub(a, n);
-  doubleN p = __clc_op_fma(__clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(8L))), t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(7L))));
-  doubleN p_2 = __clc_op_fma(p, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(6L))));
-  doubleN p_3 = __clc_op_fma(p_2, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_4 = __clc_op_fma(p_3, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_5 = __clc_op_fma(p_4, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p = __clc_op_mad(__clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(8L))), t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_2 = __clc_op_mad(p, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_3 = __clc_op_mad(p_2, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_4 = __clc_op_mad(p_3, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_5 = __clc_op_mad(p_4, t, __clc_op_plain_log_gamma_coefficients_f64(__clc_op_unfolded((longN)(3L))));
   longN unfolded = __clc_op_unfolded((longN)(2L));
-  doubleN p_6 = __clc_op_fma(p_5, t, __clc_op_plain_log_gamma_coefficients_f64(unfolded));
+  doubleN p_6 = __clc_op_mad(p_5, t, __clc_op_plain_log_gamma_coefficients_f64(unfolded));
   longN unfolded_2 = __clc_op_unfolded((longN)(1L));
-  doubleN p_7 = __clc_op_fma(p_6, t, __clc_op_plain_log_gamma_coefficients_f64(unfolded_2));
+  doubleN p_7 = __clc_op_mad(p_6, t, __clc_op_plain_log_gamma_coefficients_f64(unfolded_2));
   longN unfolded_3 = __clc_op_unfolded((longN)(0L));
-  doubleN near_two = __clc_op_fma(p_7, t, __clc_op_plain_log_gamma_coefficients_f64(unfolded_3));
+  doubleN near_two = __clc_op_mad(p_7, t, __clc_op_plain_log_gamma_coefficients_f64(unfolded_3));
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
   doubleN y = __clc_op_seed_recip(a);
   doubleN e = __clc_op_fma(-a, y, (doubleN)(1.0));
   doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN z = __clc_op_mul(inverse, inverse);
-  doubleN p_8 = __clc_op_fma(__clc_op_plain_log_gamma_coefficients_f64_b(unfolded), z, __clc_op_plain_log_gamma_coefficients_f64_b(unfolded_2));
-  doubleN remainder = __clc_op_fma(p_8, z, __clc_op_plain_log_gamma_coefficients_f64_b(unfolded_3));
+  doubleN p_8 = __clc_op_mad(__clc_op_plain_log_gamma_coefficients_f64_b(unfolded), z, __clc_op_plain_log_gamma_coefficients_f64_b(unfolded_2));
+  doubleN remainder = __clc_op_mad(p_8, z, __clc_op_plain_log_gamma_coefficients_f64_b(unfolded_3));
   doubleN argument;
   doubleN factor = __clc_lgamma_row(a, n, &argument);
-  doubleN rest = CLC_SELECT(n > 3.0, __clc_op_fma(inverse, remainder, __clc_op_sub((doubleN)((double)0x1.d67f1c864beb5p-1L), a)), __clc_op_mul(t, near_two));
-  return __clc_op_fma(factor, __clc_gamma_plain_logarithm(argument), rest);
+  doubleN rest = CLC_SELECT(n > 3.0, __clc_op_mad(inverse, remainder, __clc_op_sub((doubleN)((double)0x1.d67f1c864beb5p-1L), a)), __clc_op_mul(t, near_two));
+  return __clc_op_mad(factor, __clc_for_floats_logarithm(argument), rest);
 }
 #endif
 

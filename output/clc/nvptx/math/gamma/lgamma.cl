@@ -11,9 +11,7 @@
 #define CLC_OVERRIDE_lgamma_extreme
 #define CLC_OVERRIDE_lgamma_or_pole_f32
 #define CLC_OVERRIDE_lgamma_or_pole_f64
-#define CLC_OVERRIDE_lgamma_reflected_f32
 #define CLC_OVERRIDE_lgamma_row
-#define CLC_OVERRIDE_lgamma_row_loose
 #define CLC_OVERRIDE_lgamma_f16
 #define CLC_OVERRIDE_lgamma_f32
 #define CLC_OVERRIDE_lgamma_f32_PUBLIC0
@@ -50,16 +48,17 @@ CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_plain_logarithm(doubleN x);
+CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
 CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
 CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
+CLC_INTERNAL floatN __clc_lgamma_reflected(floatN x, floatN value);
 CLC_INTERNAL doubleN __clc_lgamma_reflected(doubleN x, doubleN value);
-CLC_INTERNAL doubleN __clc_lgamma_zeros_near(doubleN x);
 CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
 CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1);
@@ -87,25 +86,9 @@ CLC_INLINE doubleN __clc_lgamma_or_pole(doubleN x, doubleN value) {
   return CLC_SELECT(__clc_op_floor(x) < x, value, CLC_SELECT(x == x, (doubleN)((double)CLC_INFINITY), __clc_op_add(x, x)));
 }
 
-CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_lgamma_reflected(x[lane], value[lane]); }
-  return result;
-#else
-  floatN y = __clc_lgamma_or_pole(x, value);
-  intN is_rare = (x < -2.0f) & (__clc_op_fabs(y) < 1.0f);
-  floatN value_2 = y;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value_2 = CLC_SELECT(is_rare, CLC_CONVERT(__clc_lgamma_zeros_near(CLC_CONVERT(x, doubleN)), floatN), y);
-  }
-  return value_2;
-#endif
-}
-
 CLC_INLINE doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1) {
   doubleN factor = CLC_SELECT(n > 3.0, __clc_op_sub(a, (doubleN)(0.5)), CLC_SELECT(n < 2.0, (doubleN)(-1.0), (doubleN)(1.0)));
-  doubleN chosen = CLC_SELECT(n == 0.0, __clc_op_fma(a, a, a), CLC_SELECT(n == 2.0, (doubleN)(1.0), CLC_SELECT(n == 3.0, __clc_op_sub(a, (doubleN)(1.0)), a)));
+  doubleN chosen = CLC_SELECT(n == 0.0, __clc_op_mad(a, a, a), CLC_SELECT(n == 2.0, (doubleN)(1.0), CLC_SELECT(n == 3.0, __clc_op_sub(a, (doubleN)(1.0)), a)));
   *out1 = chosen;
   return factor;
 }
@@ -133,7 +116,7 @@ CLC_INTERNAL floatN __clc_lgamma(floatN x) {
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN size = __clc_op_mul(a, __clc_op_fabs(__clc_gamma_plain_sine_pi(x)));
-    in_doubles = CLC_SELECT(is_rare, __clc_lgamma_reflected(x, CLC_CONVERT(__clc_op_sub(__clc_op_sub((doubleN)((double)0x1.250d048e7a1bdp+0L), __clc_gamma_plain_logarithm(size)), log_gamma), floatN)), usual);
+    in_doubles = CLC_SELECT(is_rare, __clc_lgamma_reflected(x, CLC_CONVERT(__clc_op_sub(__clc_op_sub((doubleN)((double)0x1.250d048e7a1bdp+0L), __clc_for_floats_logarithm(size)), log_gamma), floatN)), usual);
   }
   return in_doubles;
 #endif

@@ -38,7 +38,7 @@ CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_gamma_plain_exponential(doubleN x);
+CLC_INTERNAL doubleN __clc_for_floats_exponential(doubleN x);
 CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
 CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
@@ -74,7 +74,7 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x) {
   return result;
 #else
   doubleN a = CLC_CONVERT(__clc_op_min((floatN)(50.0f), __clc_op_fabs(x)), doubleN);
-  doubleN gamma = __clc_gamma_plain_exponential(__clc_plain_log_gamma(a));
+  doubleN gamma = __clc_for_floats_exponential(__clc_plain_log_gamma(a));
   intN is_rare = !(x >= 0x1p-34f);
   floatN usual = CLC_CONVERT(gamma, floatN);
   floatN in_doubles = usual;

@@ -38,8 +38,10 @@ CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
@@ -55,8 +57,10 @@ CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
@@ -106,14 +110,14 @@ CLC_INTERNAL floatN __clc_acosh(floatN x) {
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = __clc_op_sub(scale, (floatN)(1.0f));
-  floatN f = __clc_op_fma(t, scale, difference);
+  floatN f = __clc_op_mad(t, scale, difference);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  floatN lack = __clc_op_fma(__clc_op_add(error, root_rest), scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
-  floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
+  floatN lack = __clc_op_mad(__clc_op_add(error, root_rest), scale, __clc_op_mad(t, scale, __clc_op_sub(difference, f)));
+  floatN slope = __clc_op_mad(head, __clc_op_mad(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error_2;
   floatN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, (floatN)(0x1.62e4p-1f)), head, &error_2);
-  floatN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2))));
+  floatN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), error_2))));
   floatN value = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0f, (floatN)(0.0f), CLC_SELECT(x < 1.0f, (floatN)(CLC_AS(0x7fc00000, float)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
@@ -147,14 +151,14 @@ CLC_INTERNAL doubleN __clc_acosh(doubleN x) {
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = __clc_op_sub(scale, (doubleN)(1.0));
-  doubleN f = __clc_op_fma(t, scale, difference);
+  doubleN f = __clc_op_mad(t, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN lack = __clc_op_fma(__clc_op_add(error, root_rest), scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
-  doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
+  doubleN lack = __clc_op_mad(__clc_op_add(error, root_rest), scale, __clc_op_mad(t, scale, __clc_op_sub(difference, f)));
+  doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
   doubleN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), head, &error_2);
-  doubleN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2))));
+  doubleN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2))));
   doubleN value = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     value = CLC_SELECT(is_rare, CLC_SELECT(x == 1.0, (doubleN)(0.0), CLC_SELECT(x < 1.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), __clc_inverse_hyperbolic_log_of_twice(x))), of_sum);
@@ -186,9 +190,9 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
 #else
   floatN a = __clc_op_fabs(x);
   intN is_rare = !(a < 0x1p+63f);
-  floatN square = __clc_op_fma(a, a, (floatN)(1.0f));
+  floatN square = __clc_op_mad(a, a, (floatN)(1.0f));
   floatN root_rest;
-  floatN root = __clc_double_word_dw_sqrt(square, __clc_op_fma(a, a, __clc_op_sub((floatN)(1.0f), square)), &root_rest);
+  floatN root = __clc_double_word_dw_sqrt(square, __clc_op_wide_mad(a, a, __clc_op_sub((floatN)(1.0f), square)), &root_rest);
   floatN error;
   floatN t = __clc_double_word_fast_two_sum(a, __clc_op_sub(root, (floatN)(1.0f)), &error);
   floatN sum = __clc_op_add((floatN)(1.0f), t);
@@ -197,14 +201,14 @@ CLC_INTERNAL floatN __clc_asinh(floatN x) {
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = __clc_op_sub(scale, (floatN)(1.0f));
-  floatN f = __clc_op_fma(t, scale, difference);
+  floatN f = __clc_op_mad(t, scale, difference);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  floatN lack = __clc_op_fma(__clc_op_add(error, root_rest), scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
-  floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
+  floatN lack = __clc_op_mad(__clc_op_add(error, root_rest), scale, __clc_op_mad(t, scale, __clc_op_sub(difference, f)));
+  floatN slope = __clc_op_mad(head, __clc_op_mad(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error_2;
   floatN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, (floatN)(0x1.62e4p-1f)), head, &error_2);
-  floatN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error_2))));
+  floatN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), error_2))));
   floatN size = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, __clc_inverse_hyperbolic_log_of_twice(a), of_sum);
@@ -226,9 +230,9 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
 #else
   doubleN a = __clc_op_fabs(x);
   longN is_rare = !(a < (double)0x1p+511L);
-  doubleN square = __clc_op_fma(a, a, (doubleN)(1.0));
+  doubleN square = __clc_op_mad(a, a, (doubleN)(1.0));
   doubleN root_rest;
-  doubleN root = __clc_double_word_dw_sqrt(square, __clc_op_fma(a, a, __clc_op_sub((doubleN)(1.0), square)), &root_rest);
+  doubleN root = __clc_double_word_dw_sqrt(square, __clc_op_wide_mad(a, a, __clc_op_sub((doubleN)(1.0), square)), &root_rest);
   doubleN error;
   doubleN t = __clc_double_word_fast_two_sum(a, __clc_op_sub(root, (doubleN)(1.0)), &error);
   doubleN sum = __clc_op_add((doubleN)(1.0), t);
@@ -237,14 +241,14 @@ CLC_INTERNAL doubleN __clc_asinh(doubleN x) {
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = __clc_op_sub(scale, (doubleN)(1.0));
-  doubleN f = __clc_op_fma(t, scale, difference);
+  doubleN f = __clc_op_mad(t, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN lack = __clc_op_fma(__clc_op_add(error, root_rest), scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
-  doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
+  doubleN lack = __clc_op_mad(__clc_op_add(error, root_rest), scale, __clc_op_mad(t, scale, __clc_op_sub(difference, f)));
+  doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error_2;
   doubleN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), head, &error_2);
-  doubleN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2))));
+  doubleN of_sum = __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error_2))));
   doubleN size = of_sum;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, __clc_inverse_hyperbolic_log_of_twice(a), of_sum);
@@ -286,14 +290,14 @@ CLC_INTERNAL floatN __clc_atanh(floatN x) {
   uintN power = (CLC_AS(sum, uintN) + 0x4afb0du) & 0x7f800000u;
   floatN scale = CLC_AS(0x7f000000u - power, floatN);
   floatN difference = __clc_op_sub(scale, (floatN)(1.0f));
-  floatN f = __clc_op_fma(t, scale, difference);
+  floatN f = __clc_op_mad(t, scale, difference);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  floatN lack = __clc_op_fma(rest, scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
-  floatN slope = __clc_op_fma(head, __clc_op_fma(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
+  floatN lack = __clc_op_mad(rest, scale, __clc_op_mad(t, scale, __clc_op_sub(difference, f)));
+  floatN slope = __clc_op_mad(head, __clc_op_mad(head, (floatN)(0.5f), (floatN)(-1.0f)), (floatN)(1.0f));
   floatN error;
   floatN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, (floatN)(0x1.62e4p-1f)), head, &error);
-  floatN usual = __clc_op_mul((floatN)(0.5f), __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_fma(lack, slope, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), error)))));
+  floatN usual = __clc_op_mul((floatN)(0.5f), __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, (floatN)(0x1.7f7d1cp-20f), error)))));
   floatN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, CLC_SELECT(a == 1.0f, (floatN)((float)CLC_INFINITY), (floatN)(CLC_AS(0x7fc00000, float))), usual);
@@ -325,14 +329,14 @@ CLC_INTERNAL doubleN __clc_atanh(doubleN x) {
   ulongN power = (CLC_AS(sum, ulongN) + 0x95f619980c433UL) & 0x7ff0000000000000UL;
   doubleN scale = CLC_AS(0x7fe0000000000000UL - power, doubleN);
   doubleN difference = __clc_op_sub(scale, (doubleN)(1.0));
-  doubleN f = __clc_op_fma(t, scale, difference);
+  doubleN f = __clc_op_mad(t, scale, difference);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN lack = __clc_op_fma(rest, scale, __clc_op_fma(t, scale, __clc_op_sub(difference, f)));
-  doubleN slope = __clc_op_fma(head, __clc_op_fma(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
+  doubleN lack = __clc_op_mad(rest, scale, __clc_op_mad(t, scale, __clc_op_sub(difference, f)));
+  doubleN slope = __clc_op_mad(head, __clc_op_mad(head, (doubleN)(0.5), (doubleN)(-1.0)), (doubleN)(1.0));
   doubleN error;
   doubleN sum_2 = __clc_double_word_fast_two_sum(__clc_op_mul(k, (doubleN)((double)0x1.62e42fefa38p-1L)), head, &error);
-  doubleN usual = __clc_op_mul((doubleN)(0.5), __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_fma(lack, slope, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))));
+  doubleN usual = __clc_op_mul((doubleN)(0.5), __clc_op_add(sum_2, __clc_op_add(tail, __clc_op_mad(lack, slope, __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), error)))));
   doubleN size = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     size = CLC_SELECT(is_rare, CLC_SELECT(a == 1.0, (doubleN)((double)CLC_INFINITY), (doubleN)(CLC_AS(0x7ff8000000000000L, double))), usual);

@@ -14,13 +14,13 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
@@ -30,19 +30,19 @@ CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, privat
 CLC_INLINE floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1) {
   const floatN right_high = 0x1.921fb6p+0f;
   const floatN right_low = -0x1.777a5cp-25f;
-  // This is Dekker's sum, with n·right_high left unrounded.
-  floatN high = __clc_op_fma(n, right_high, rest0);
-  floatN error = __clc_op_add(__clc_op_fma(n, right_high, -high), rest0);
-  return __clc_op_add(high, __clc_op_add(__clc_op_fma(n, right_low, error), rest1));
+  // This is Dekker's sum, with n·right_high left unrounded, or else short enough to be exact.
+  floatN high = __clc_op_mad(n, right_high, rest0);
+  floatN error = __clc_op_add(__clc_op_mad(n, right_high, -high), rest0);
+  return __clc_op_add(high, __clc_op_add(__clc_op_mad(n, right_low, error), rest1));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1) {
   const doubleN right_high = (double)0x1.921fb54442d18p+0L;
   const doubleN right_low = (double)0x1.1a62633145c07p-54L;
-  doubleN high = __clc_op_fma(n, right_high, rest0);
-  doubleN error = __clc_op_add(__clc_op_fma(n, right_high, -high), rest0);
-  return __clc_op_add(high, __clc_op_add(__clc_op_fma(n, right_low, error), rest1));
+  doubleN high = __clc_op_mad(n, right_high, rest0);
+  doubleN error = __clc_op_add(__clc_op_mad(n, right_high, -high), rest0);
+  return __clc_op_add(high, __clc_op_add(__clc_op_mad(n, right_low, error), rest1));
 }
 #endif
 

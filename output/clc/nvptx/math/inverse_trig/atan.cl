@@ -48,13 +48,14 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL intN __clc_op_max(intN a, intN b);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_atan_in_double_words(floatN a, floatN b, intN left);
@@ -69,9 +70,11 @@ CLC_INTERNAL floatN __clc_atanpi(floatN x);
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_atan_in_double_words(doubleN a, doubleN b, intN left);
@@ -158,14 +161,14 @@ CLC_INLINE floatN __clc_atan_in_double_words(floatN a, floatN b, intN left) {
   floatN inverse = __clc_op_approx_recip(sum);
   floatN t = __clc_op_mul(above_2, inverse);
   floatN negated = -t;
-  floatN t_low = __clc_op_mul(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)), inverse);
+  floatN t_low = __clc_op_mul(__clc_op_mad(negated, sum_error, __clc_op_wide_mad(negated, sum, above_2)), inverse);
   floatN z = __clc_op_mul(t, t);
-  floatN p = __clc_op_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.c076e2p-4f));
-  floatN p_3 = __clc_op_fma(p_2, z, (floatN)(-0x1.24506ap-3f));
-  floatN p_4 = __clc_op_fma(p_3, z, (floatN)(0x1.999746p-3f));
-  floatN p_5 = __clc_op_fma(p_4, z, (floatN)(-0x1.555552p-2f));
-  return __clc_angle_of_double_word(n_2, t, __clc_op_fma(z, __clc_op_fma(t, p_5, -t_low), t_low));
+  floatN p = __clc_op_mad((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.c076e2p-4f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(-0x1.24506ap-3f));
+  floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.999746p-3f));
+  floatN p_5 = __clc_op_mad(p_4, z, (floatN)(-0x1.555552p-2f));
+  return __clc_angle_of_double_word(n_2, t, __clc_op_mad(z, __clc_op_mad(t, p_5, -t_low), t_low));
 }
 
 #if defined(cl_khr_fp64)
@@ -186,22 +189,22 @@ CLC_INLINE doubleN __clc_atan_in_double_words(doubleN a, doubleN b, intN left) {
   doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN t = __clc_op_mul(above_2, inverse);
   doubleN negated = -t;
-  doubleN t_low = __clc_op_mul(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)), inverse);
+  doubleN t_low = __clc_op_mul(__clc_op_mad(negated, sum_error, __clc_op_wide_mad(negated, sum, above_2)), inverse);
   // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
   doubleN z = __clc_op_mul(t, t);
-  doubleN p = __clc_op_fma(__clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(11L))));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(10L))));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(9L))));
-  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(8L))));
-  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(7L))));
-  doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(6L))));
-  doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_9 = __clc_op_fma(p_8, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_10 = __clc_op_fma(p_9, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_11 = __clc_op_fma(p_10, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_12 = __clc_op_fma(p_11, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  return __clc_angle_of_double_word(n_2, t, __clc_op_fma(z, __clc_op_fma(t, p_12, -t_low), t_low));
+  doubleN p = __clc_op_mad(__clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(11L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(10L))));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(9L))));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_9 = __clc_op_mad(p_8, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_10 = __clc_op_mad(p_9, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_11 = __clc_op_mad(p_10, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_12 = __clc_op_mad(p_11, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  return __clc_angle_of_double_word(n_2, t, __clc_op_mad(z, __clc_op_mad(t, p_12, -t_low), t_low));
 }
 #endif
 
@@ -219,14 +222,14 @@ CLC_INLINE floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN le
   floatN inverse = __clc_op_approx_recip(sum);
   floatN t = __clc_op_mul(above_2, inverse);
   floatN negated = -t;
-  floatN t_low = __clc_op_mul(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)), inverse);
+  floatN t_low = __clc_op_mul(__clc_op_mad(negated, sum_error, __clc_op_wide_mad(negated, sum, above_2)), inverse);
   floatN z = __clc_op_mul(t, t);
-  floatN p = __clc_op_fma((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.c076e2p-4f));
-  floatN p_3 = __clc_op_fma(p_2, z, (floatN)(-0x1.24506ap-3f));
-  floatN p_4 = __clc_op_fma(p_3, z, (floatN)(0x1.999746p-3f));
-  floatN p_5 = __clc_op_fma(p_4, z, (floatN)(-0x1.555552p-2f));
-  return __clc_angle_of_double_word_over_pi(n_2, t, __clc_op_fma(z, __clc_op_fma(t, p_5, -t_low), t_low));
+  floatN p = __clc_op_mad((floatN)(0x1.400ad2p-5f), z, (floatN)(-0x1.481f98p-4f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.c076e2p-4f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(-0x1.24506ap-3f));
+  floatN p_4 = __clc_op_mad(p_3, z, (floatN)(0x1.999746p-3f));
+  floatN p_5 = __clc_op_mad(p_4, z, (floatN)(-0x1.555552p-2f));
+  return __clc_angle_of_double_word_over_pi(n_2, t, __clc_op_mad(z, __clc_op_mad(t, p_5, -t_low), t_low));
 }
 
 #if defined(cl_khr_fp64)
@@ -247,22 +250,22 @@ CLC_INLINE doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, intN
   doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN t = __clc_op_mul(above_2, inverse);
   doubleN negated = -t;
-  doubleN t_low = __clc_op_mul(__clc_op_fma(negated, sum_error, __clc_op_fma(negated, sum, above_2)), inverse);
+  doubleN t_low = __clc_op_mul(__clc_op_mad(negated, sum_error, __clc_op_wide_mad(negated, sum, above_2)), inverse);
   // atan t = t + t·z·p(z), with z = t². The low part of t is multiplied by the derivative, which is nearly 1 - z.
   doubleN z = __clc_op_mul(t, t);
-  doubleN p = __clc_op_fma(__clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(11L))));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(10L))));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(9L))));
-  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(8L))));
-  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(7L))));
-  doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(6L))));
-  doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_9 = __clc_op_fma(p_8, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_10 = __clc_op_fma(p_9, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_11 = __clc_op_fma(p_10, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_12 = __clc_op_fma(p_11, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  return __clc_angle_of_double_word_over_pi(n_2, t, __clc_op_fma(z, __clc_op_fma(t, p_12, -t_low), t_low));
+  doubleN p = __clc_op_mad(__clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(12L))), z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(11L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(10L))));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(9L))));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(8L))));
+  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_9 = __clc_op_mad(p_8, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_10 = __clc_op_mad(p_9, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_11 = __clc_op_mad(p_10, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_12 = __clc_op_mad(p_11, z, __clc_op_atan_in_double_words_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  return __clc_angle_of_double_word_over_pi(n_2, t, __clc_op_mad(z, __clc_op_mad(t, p_12, -t_low), t_low));
 }
 #endif
 

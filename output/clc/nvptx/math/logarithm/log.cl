@@ -15,7 +15,6 @@
 #define CLC_OVERRIDE_log_normal_f64
 #define CLC_OVERRIDE_log_reduced_f32
 #define CLC_OVERRIDE_log_reduced_f64
-#define CLC_OVERRIDE_log_reduced_loose_f64
 #define CLC_OVERRIDE_log_special_f32
 #define CLC_OVERRIDE_log_special_f64
 #define CLC_OVERRIDE_log_special_fast_f32
@@ -47,6 +46,7 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
@@ -56,6 +56,7 @@ CLC_INTERNAL floatN __clc_log(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
@@ -85,28 +86,29 @@ CLC_INLINE doubleN __clc_op_log_normal_coefficients_f64(longN i) {
 }
 #endif
 
+// Gives ln(1 + f) in one word.
 CLC_INLINE floatN __clc_log_near_one(floatN f) {
-  floatN p = __clc_op_fma((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
-  floatN p_2 = __clc_op_fma(p, f, (floatN)(0x1.317c98p-3f));
-  floatN p_3 = __clc_op_fma(p_2, f, (floatN)(-0x1.535c32p-3f));
-  floatN p_4 = __clc_op_fma(p_3, f, (floatN)(0x1.98d3a2p-3f));
-  floatN p_5 = __clc_op_fma(p_4, f, (floatN)(-0x1.0004a8p-2f));
-  floatN p_6 = __clc_op_fma(p_5, f, (floatN)(0x1.5556fp-2f));
-  floatN p_7 = __clc_op_fma(p_6, f, (floatN)(-0x1.fffffap-2f));
-  return __clc_op_fma(__clc_op_mul(f, f), p_7, f);
+  floatN p = __clc_op_mad((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.317c98p-3f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.535c32p-3f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.98d3a2p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.0004a8p-2f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.5556fp-2f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.fffffap-2f));
+  return __clc_op_mad(__clc_op_mul(f, f), p_7, f);
 }
 
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN minus_half = __clc_op_mul(f, (floatN)(-0.5f));
   floatN head = __clc_op_fma(minus_half, f, f);
-  floatN p = __clc_op_fma((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
-  floatN p_2 = __clc_op_fma(p, f, (floatN)(0x1.e6c008p-4f));
-  floatN p_3 = __clc_op_fma(p_2, f, (floatN)(-0x1.fc28c8p-4f));
-  floatN p_4 = __clc_op_fma(p_3, f, (floatN)(0x1.233ba2p-3f));
-  floatN p_5 = __clc_op_fma(p_4, f, (floatN)(-0x1.555c44p-3f));
-  floatN p_6 = __clc_op_fma(p_5, f, (floatN)(0x1.99a476p-3f));
-  floatN p_7 = __clc_op_fma(p_6, f, (floatN)(-0x1.000006p-2f));
-  *out1 = __clc_op_fma(__clc_op_mul(__clc_op_mul(f, f), f), __clc_op_fma(p_7, f, (floatN)(0x1.555548p-2f)), __clc_op_fma(minus_half, f, __clc_op_sub(f, head)));
+  floatN p = __clc_op_mad((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.e6c008p-4f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.fc28c8p-4f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.233ba2p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.555c44p-3f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.99a476p-3f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.000006p-2f));
+  *out1 = __clc_op_fma(__clc_op_mul(__clc_op_mul(f, f), f), __clc_op_mad(p_7, f, (floatN)(0x1.555548p-2f)), __clc_op_fma(minus_half, f, __clc_op_sub(f, head)));
   return head;
 }
 
@@ -118,14 +120,14 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
   doubleN e = __clc_op_fma(-b, y, (doubleN)(1.0));
   doubleN s = __clc_op_mul(f, __clc_op_fma(y, __clc_op_fma(e, e, e), y));
   doubleN z = __clc_op_mul(s, s);
-  doubleN p = __clc_op_fma(__clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (doubleN)(-2.0), f));
-  *out1 = __clc_op_fma(s, __clc_op_fma(z, p_6, -residual), residual);
+  doubleN p = __clc_op_mad(__clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_log_near_one_parts_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN residual = __clc_op_mad(-s, f, __clc_op_mad(s, (doubleN)(-2.0), f));
+  *out1 = __clc_op_mad(s, __clc_op_mad(z, p_6, -residual), residual);
   return __clc_op_add(s, s);
 }
 #endif
@@ -133,15 +135,15 @@ CLC_INLINE doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1) {
 CLC_INLINE floatN __clc_log_normal(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  floatN p = __clc_op_fma((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
-  floatN p_2 = __clc_op_fma(p, f, (floatN)(0x1.e6c008p-4f));
-  floatN p_3 = __clc_op_fma(p_2, f, (floatN)(-0x1.fc28c8p-4f));
-  floatN p_4 = __clc_op_fma(p_3, f, (floatN)(0x1.233ba2p-3f));
-  floatN p_5 = __clc_op_fma(p_4, f, (floatN)(-0x1.555c44p-3f));
-  floatN p_6 = __clc_op_fma(p_5, f, (floatN)(0x1.99a476p-3f));
-  floatN p_7 = __clc_op_fma(p_6, f, (floatN)(-0x1.000006p-2f));
-  floatN rest = __clc_op_add(f, __clc_op_fma(__clc_op_mul(f, f), __clc_op_fma(f, __clc_op_fma(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), __clc_op_mul(k, (floatN)(0x1.7f7d1cp-20f))));
-  return __clc_op_fma(k, (floatN)(0x1.62e4p-1f), rest);
+  floatN p = __clc_op_mad((floatN)(0x1.147386p-4f), f, (floatN)(-0x1.de02p-4f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.e6c008p-4f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.fc28c8p-4f));
+  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.233ba2p-3f));
+  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.555c44p-3f));
+  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.99a476p-3f));
+  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.000006p-2f));
+  floatN rest = __clc_op_add(f, __clc_op_fma(__clc_op_mul(f, f), __clc_op_fma(f, __clc_op_mad(p_7, f, (floatN)(0x1.555548p-2f)), (floatN)(-0.5f)), __clc_op_mul(k, (floatN)(0x1.7f7d1cp-20f))));
+  return __clc_op_mad(k, (floatN)(0x1.62e4p-1f), rest);
 }
 
 #if defined(cl_khr_fp64)
@@ -154,16 +156,16 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN e = __clc_op_fma(-b, y, (doubleN)(1.0));
   doubleN s = __clc_op_mul(f, __clc_op_fma(y, __clc_op_fma(e, e, e), y));
   doubleN z = __clc_op_mul(s, s);
-  doubleN p = __clc_op_fma(__clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN residual = __clc_op_fma(-s, f, __clc_op_fma(s, (doubleN)(-2.0), f));
-  doubleN rest = __clc_op_fma(s, (doubleN)(2.0), __clc_op_fma(s, __clc_op_fma(z, p_6, -residual), __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
+  doubleN p = __clc_op_mad(__clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_log_normal_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN residual = __clc_op_mad(-s, f, __clc_op_mad(s, (doubleN)(-2.0), f));
+  doubleN rest = __clc_op_mad(s, (doubleN)(2.0), __clc_op_mad(s, __clc_op_mad(z, p_6, -residual), __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
   // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
-  return __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), rest);
+  return __clc_op_mad(k, (doubleN)((double)0x1.62e42fefa38p-1L), rest);
 }
 #endif
 

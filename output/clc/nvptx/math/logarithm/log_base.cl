@@ -35,9 +35,10 @@
 CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift);
 CLC_INTERNAL floatN __clc_log_near_one(floatN f);
 CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
@@ -46,9 +47,10 @@ CLC_INTERNAL floatN __clc_log10(floatN x);
 CLC_INTERNAL floatN __clc_log2(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_log10(doubleN x);
@@ -63,9 +65,9 @@ CLC_INLINE floatN __clc_log_base_normal_base10(floatN x, floatN shift) {
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
   floatN whole = __clc_op_mul(k, (floatN)(0x1.344p-2f));
-  floatN sum = __clc_op_fma(head, scale_high, whole);
-  floatN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, __clc_op_sub(whole, sum)));
-  return __clc_op_add(sum, __clc_op_fma(tail, scale_high, __clc_op_fma(k, (floatN)(0x1.3509f8p-18f), error)));
+  floatN sum = __clc_op_mad(head, scale_high, whole);
+  floatN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, __clc_op_sub(whole, sum)));
+  return __clc_op_add(sum, __clc_op_mad(tail, scale_high, __clc_op_mad(k, (floatN)(0x1.3509f8p-18f), error)));
 }
 
 #if defined(cl_khr_fp64)
@@ -77,9 +79,9 @@ CLC_INLINE doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift) {
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
   doubleN whole = __clc_op_mul(k, (doubleN)((double)0x1.34413509f7p-2L));
-  doubleN sum = __clc_op_fma(head, scale_high, whole);
-  doubleN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, __clc_op_sub(whole, sum)));
-  return __clc_op_add(sum, __clc_op_fma(tail, scale_high, __clc_op_fma(k, (doubleN)((double)0x1.3fde623e2566bp-43L), error)));
+  doubleN sum = __clc_op_mad(head, scale_high, whole);
+  doubleN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, __clc_op_sub(whole, sum)));
+  return __clc_op_add(sum, __clc_op_mad(tail, scale_high, __clc_op_mad(k, (doubleN)((double)0x1.3fde623e2566bp-43L), error)));
 }
 #endif
 
@@ -90,9 +92,9 @@ CLC_INLINE floatN __clc_log_base_normal_base2(floatN x, floatN shift) {
   floatN k = __clc_log_reduced(x, shift, &f);
   floatN tail;
   floatN head = __clc_log_near_one_parts(f, &tail);
-  floatN sum = __clc_op_fma(head, scale_high, k);
-  floatN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, __clc_op_sub(k, sum)));
-  return __clc_op_add(sum, __clc_op_fma(tail, scale_high, error));
+  floatN sum = __clc_op_mad(head, scale_high, k);
+  floatN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, __clc_op_sub(k, sum)));
+  return __clc_op_add(sum, __clc_op_mad(tail, scale_high, error));
 }
 
 #if defined(cl_khr_fp64)
@@ -103,16 +105,16 @@ CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
   doubleN k = __clc_log_reduced(x, shift, &f);
   doubleN tail;
   doubleN head = __clc_log_near_one_parts(f, &tail);
-  doubleN sum = __clc_op_fma(head, scale_high, k);
-  doubleN error = __clc_op_fma(head, scale_low, __clc_op_fma(head, scale_high, __clc_op_sub(k, sum)));
-  return __clc_op_add(sum, __clc_op_fma(tail, scale_high, error));
+  doubleN sum = __clc_op_mad(head, scale_high, k);
+  doubleN error = __clc_op_mad(head, scale_low, __clc_op_wide_mad(head, scale_high, __clc_op_sub(k, sum)));
+  return __clc_op_add(sum, __clc_op_mad(tail, scale_high, error));
 }
 #endif
 
 CLC_INLINE floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift) {
   floatN f;
   floatN k = __clc_log_reduced(x, shift, &f);
-  return __clc_op_fma(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), __clc_op_mul(k, (floatN)(0x1.344136p-2f)));
+  return __clc_op_mad(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), __clc_op_mul(k, (floatN)(0x1.344136p-2f)));
 }
 
 CLC_COLD floatN __clc_log_base_special_base10(floatN x) {

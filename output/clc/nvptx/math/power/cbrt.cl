@@ -13,7 +13,9 @@
 #define CLC_OVERRIDE_cbrt_special_f32
 #define CLC_OVERRIDE_cbrt_special_f64
 #define CLC_OVERRIDE_cbrt_f16
+#define CLC_OVERRIDE_cbrt_f32
 #define CLC_OVERRIDE_cbrt_f32_PUBLIC0
+#define CLC_OVERRIDE_cbrt_f64
 #define CLC_OVERRIDE_cbrt_f64_PUBLIC0
 #include "../../../generic/math/power/cbrt.cl"
 
@@ -36,18 +38,17 @@ CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_flushed(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_cbrt(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_cbrt(doubleN x);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
@@ -66,10 +67,10 @@ CLC_INLINE floatN __clc_cbrt_normal(floatN x) {
   floatN w = __clc_op_approx_exp2(__clc_op_mul(__clc_op_approx_log2(__clc_op_fabs(x)), (floatN)(-0x1.555556p-1f)));
   floatN y = __clc_op_mul(x, w);
   floatN square_error;
-  floatN square = __clc_double_word_two_product(y, y, &square_error);
-  floatN rough = __clc_op_fma(-square, y, x);
-  floatN residual = __clc_op_fma(-square_error, y, rough);
-  return __clc_op_fma(residual, __clc_op_mul(w, (floatN)(0x1.555556p-2f)), y);
+  floatN square = __clc_double_word_wide_product(y, y, &square_error);
+  floatN rough = __clc_op_mad(-square, y, x);
+  floatN residual = __clc_op_mad(-square_error, y, rough);
+  return __clc_op_mad(residual, __clc_op_mul(w, (floatN)(0x1.555556p-2f)), y);
 }
 
 #if defined(cl_khr_fp64)
@@ -77,19 +78,19 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
   ulongN two_thirds = (CLC_AS(__clc_op_fabs(x), ulongN) >> 32UL) * 0xaaaaaaabUL;
   doubleN seed = CLC_AS(0x6a8eaaaaaaaaaaabUL - two_thirds, doubleN);
   doubleN y = __clc_op_mul(x, seed);
-  doubleN e = __clc_op_fma(__clc_op_mul(y, seed), y, (doubleN)(-1.0));
-  doubleN p = __clc_op_fma(__clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(6L))), e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_2 = __clc_op_fma(p, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_3 = __clc_op_fma(p_2, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_4 = __clc_op_fma(p_3, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_5 = __clc_op_fma(p_4, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN w = __clc_op_mul(seed, __clc_op_fma(p_5, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(0L)))));
+  doubleN e = __clc_op_mad(__clc_op_mul(y, seed), y, (doubleN)(-1.0));
+  doubleN p = __clc_op_mad(__clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(6L))), e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_2 = __clc_op_mad(p, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_3 = __clc_op_mad(p_2, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_4 = __clc_op_mad(p_3, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_5 = __clc_op_mad(p_4, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN w = __clc_op_mul(seed, __clc_op_mad(p_5, e, __clc_op_cbrt_normal_coefficients_f64(__clc_op_unfolded((longN)(0L)))));
   doubleN y_2 = __clc_op_mul(x, w);
   doubleN square_error;
-  doubleN square = __clc_double_word_two_product(y_2, y_2, &square_error);
-  doubleN rough = __clc_op_fma(-square, y_2, x);
-  doubleN residual = __clc_op_fma(-square_error, y_2, rough);
-  return __clc_op_fma(residual, __clc_op_mul(w, (doubleN)((double)0x1.5555555555555p-2L)), y_2);
+  doubleN square = __clc_double_word_wide_product(y_2, y_2, &square_error);
+  doubleN rough = __clc_op_mad(-square, y_2, x);
+  doubleN residual = __clc_op_mad(-square_error, y_2, rough);
+  return __clc_op_mad(residual, __clc_op_mul(w, (doubleN)((double)0x1.5555555555555p-2L)), y_2);
 }
 #endif
 
@@ -118,11 +119,45 @@ CLC_INTERNAL halfN __clc_cbrt(halfN x) {
 #endif
 }
 
+CLC_INTERNAL floatN __clc_cbrt(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_cbrt(x[lane]); }
+  return result;
+#else
+  uintN size = CLC_AS(__clc_op_fabs(x), uintN);
+  intN is_rare = size - 0xe000000u >= 0x71800000u;
+  floatN usual = __clc_cbrt_normal(x);
+  floatN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_cbrt_special(x), usual);
+  }
+  return value;
+#endif
+}
+
 CLC_PUBLIC floatN cbrt(floatN x) {
   return __clc_cbrt(x);
 }
 
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_cbrt(x[lane]); }
+  return result;
+#else
+  ulongN size = CLC_AS(__clc_op_fabs(x), ulongN);
+  longN is_rare = size - 0x390000000000000UL >= 0x7c60000000000000UL;
+  doubleN usual = __clc_cbrt_normal(x);
+  doubleN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_cbrt_special(x), usual);
+  }
+  return value;
+#endif
+}
+
 CLC_PUBLIC doubleN cbrt(doubleN x) {
   return __clc_cbrt(x);
 }

@@ -8,13 +8,12 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_pow_by_series_f32
 #define CLC_OVERRIDE_pow_by_series_f64
-#define CLC_OVERRIDE_pow_powr_special_loose
+#define CLC_OVERRIDE_pow_in_doubles
+#define CLC_OVERRIDE_pow_in_doubles_fast
 #define CLC_OVERRIDE_pow_powr_wide_f32
 #define CLC_OVERRIDE_pow_powr_wide_fast_f32
 #define CLC_OVERRIDE_pow_special
-#define CLC_OVERRIDE_pow_special_loose
 #define CLC_OVERRIDE_pow_f16
 #define CLC_OVERRIDE_pow_f32
 #define CLC_OVERRIDE_pow_f32_PUBLIC0
@@ -39,10 +38,11 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, private intN *out1);
 CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
 CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
 #if defined(cl_khr_fp64)
@@ -66,6 +66,7 @@ CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
 CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n);
 #endif
 
+// This is valid if x is positive and normal, and the result is well inside the normal range.
 CLC_INLINE floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1) {
   floatN f;
   floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
@@ -100,7 +101,25 @@ CLC_INLINE doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, privat
   *out1 = CLC_CONVERT(((x >= (double)0x1p-1022L) & (x < (double)CLC_INFINITY)) & (__clc_op_fabs(t0) < (double)0x1.61da04cbafe44p+9L), intN);
   return power;
 }
+#endif
 
+CLC_INLINE floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, private intN *out1) {
+  floatN f;
+  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
+  floatN log_low;
+  floatN log_high = __clc_wide_log_by_atanh(k, f, &log_low);
+  floatN log_x1;
+  floatN log_x0 = __clc_double_word_fast_two_sum(log_high, log_low, &log_x1);
+  floatN t1;
+  floatN t0 = __clc_double_word_dw_mul(log_x0, log_x1, y0, y1, &t1);
+  floatN shifted;
+  floatN e = __clc_exp_reduced(t0, &shifted);
+  floatN power = CLC_AS(CLC_AS(__clc_op_mad(e, t1, e), uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
+  *out1 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
+  return power;
+}
+
+#if defined(cl_khr_fp64)
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;

@@ -25,17 +25,19 @@ CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_flushed(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_rsqrt(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sqrt(doubleN a);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
 CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
@@ -46,9 +48,9 @@ CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   floatN x_2 = __clc_op_flushed(x);
   floatN r = __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x_2));
   floatN root_error;
-  floatN root = __clc_double_word_two_product(x_2, r, &root_error);
-  floatN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (floatN)(1.0f)));
-  return CLC_SELECT(e == e, __clc_op_fma(__clc_op_mul((floatN)(0.5f), r), e, r), r);
+  floatN root = __clc_double_word_wide_product(x_2, r, &root_error);
+  floatN e = __clc_op_mad(-root_error, r, __clc_op_wide_mad(-root, r, (floatN)(1.0f)));
+  return CLC_SELECT(e == e, __clc_op_mad(__clc_op_mul((floatN)(0.5f), r), e, r), r);
 }
 
 CLC_PUBLIC floatN rsqrt(floatN x) {
@@ -59,9 +61,9 @@ CLC_PUBLIC floatN rsqrt(floatN x) {
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
   doubleN r = __clc_op_div((doubleN)(1.0), __clc_op_sqrt(x));
   doubleN root_error;
-  doubleN root = __clc_double_word_two_product(x, r, &root_error);
-  doubleN e = __clc_op_fma(-root_error, r, __clc_op_fma(-root, r, (doubleN)(1.0)));
-  return CLC_SELECT(e == e, __clc_op_fma(__clc_op_mul((doubleN)(0.5), r), e, r), r);
+  doubleN root = __clc_double_word_wide_product(x, r, &root_error);
+  doubleN e = __clc_op_mad(-root_error, r, __clc_op_wide_mad(-root, r, (doubleN)(1.0)));
+  return CLC_SELECT(e == e, __clc_op_mad(__clc_op_mul((doubleN)(0.5), r), e, r), r);
 }
 
 CLC_PUBLIC doubleN rsqrt(doubleN x) {

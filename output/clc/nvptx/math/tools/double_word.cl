@@ -10,24 +10,19 @@
 
 #define CLC_OVERRIDE_double_word_dw_add_f32
 #define CLC_OVERRIDE_double_word_dw_add_f64
-#define CLC_OVERRIDE_double_word_dw_add_loose_f64
 #define CLC_OVERRIDE_double_word_dw_div_f32
 #define CLC_OVERRIDE_double_word_dw_div_f64
 #define CLC_OVERRIDE_double_word_dw_fast_add_f32
 #define CLC_OVERRIDE_double_word_dw_fast_add_f64
-#define CLC_OVERRIDE_double_word_dw_fast_add_loose_f64
-#define CLC_OVERRIDE_double_word_dw_mul_loose_f64
 #define CLC_OVERRIDE_double_word_dw_sqrt_f32
 #define CLC_OVERRIDE_double_word_dw_sqrt_f64
 #define CLC_OVERRIDE_double_word_fast_two_sum_f32
 #define CLC_OVERRIDE_double_word_fast_two_sum_f64
-#define CLC_OVERRIDE_double_word_fast_two_sum_loose_f64
 #define CLC_OVERRIDE_double_word_two_product_f32
 #define CLC_OVERRIDE_double_word_two_product_f64
-#define CLC_OVERRIDE_double_word_two_product_loose_f64
-#define CLC_OVERRIDE_double_word_wide_horner_step_f32
 #define CLC_OVERRIDE_double_word_wide_horner_step_f64
-#define CLC_OVERRIDE_double_word_wide_horner_step_loose_f64
+#define CLC_OVERRIDE_double_word_wide_product_f32
+#define CLC_OVERRIDE_double_word_wide_product_f64
 #include "../../../generic/math/tools/double_word.cl"
 
 #define CLC_BODY "../nvptx/math/tools/double_word.cl"
@@ -39,17 +34,21 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_soft_float_two_sum(floatN a, floatN b, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doubleN *out1);
 #endif
@@ -74,7 +73,7 @@ CLC_INLINE floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floa
   floatN inverse = __clc_op_approx_recip(b0);
   floatN high = __clc_op_mul(a0, inverse);
   floatN negated = -high;
-  floatN residual = __clc_op_add(__clc_op_fma(negated, b0, a0), __clc_op_fma(negated, b1, a1));
+  floatN residual = __clc_op_add(__clc_op_wide_mad(negated, b0, a0), __clc_op_mad(negated, b1, a1));
   *out1 = __clc_op_mul(residual, inverse);
   return high;
 }
@@ -87,7 +86,7 @@ CLC_INLINE doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, 
   doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN high = __clc_op_mul(a0, inverse);
   doubleN negated = -high;
-  doubleN residual = __clc_op_add(__clc_op_fma(negated, b0, a0), __clc_op_fma(negated, b1, a1));
+  doubleN residual = __clc_op_add(__clc_op_wide_mad(negated, b0, a0), __clc_op_mad(negated, b1, a1));
   *out1 = __clc_op_mul(residual, inverse);
   return high;
 }
@@ -116,7 +115,7 @@ CLC_INLINE floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN
   floatN h = __clc_op_mul((floatN)(0.5f), y);
   // Each step of Newton's method multiplies the error by that of h.
   floatN root = __clc_op_fma(__clc_op_fma(-s, s, a0), h, s);
-  *out1 = __clc_op_mul(__clc_op_add(__clc_op_fma(-root, root, a0), a1), h);
+  *out1 = __clc_op_mul(__clc_op_add(__clc_op_wide_mad(-root, root, a0), a1), h);
   return root;
 }
 
@@ -128,7 +127,7 @@ CLC_INLINE doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private dou
   doubleN s_2 = __clc_op_fma(s, __clc_op_fma(-s, h, (doubleN)(0.5)), s);
   doubleN root = __clc_op_fma(__clc_op_fma(-s_2, s_2, a0), h, s_2);
   doubleN slope = __clc_op_fma(h, __clc_op_fma(__clc_op_mul((doubleN)(-2.0), root), h, (doubleN)(1.0)), h);
-  *out1 = __clc_op_mul(__clc_op_add(__clc_op_fma(-root, root, a0), a1), slope);
+  *out1 = __clc_op_mul(__clc_op_add(__clc_op_wide_mad(-root, root, a0), a1), slope);
   return root;
 }
 #endif
@@ -161,17 +160,32 @@ CLC_INLINE doubleN __clc_double_word_two_product(doubleN a, doubleN b, private d
 }
 #endif
 
+// Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
 CLC_INLINE floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1) {
-  floatN high = __clc_op_fma(a, b0, c);
-  *out1 = __clc_op_fma(a, b1, __clc_op_fma(a, b0, __clc_op_sub(c, high)));
+  floatN high = __clc_op_mad(a, b0, c);
+  *out1 = __clc_op_mad(a, b1, __clc_op_wide_mad(a, b0, __clc_op_sub(c, high)));
   return high;
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1) {
-  doubleN high = __clc_op_fma(a, b0, c);
-  *out1 = __clc_op_fma(a, b1, __clc_op_fma(a, b0, __clc_op_sub(c, high)));
+  doubleN high = __clc_op_mad(a, b0, c);
+  *out1 = __clc_op_mad(a, b1, __clc_op_wide_mad(a, b0, __clc_op_sub(c, high)));
   return high;
+}
+#endif
+
+CLC_INLINE floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1) {
+  floatN product = __clc_op_mul(a, b);
+  *out1 = __clc_op_wide_mad(a, b, -product);
+  return product;
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1) {
+  doubleN product = __clc_op_mul(a, b);
+  *out1 = __clc_op_wide_mad(a, b, -product);
+  return product;
 }
 #endif
 

@@ -9,7 +9,7 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_quarter_turns_huge
-#define CLC_OVERRIDE_quarter_turns_wide_f32
+#define CLC_OVERRIDE_quarter_turns_short_f64
 #define CLC_OVERRIDE_quarter_turns_wide_f64
 #include "../../../generic/math/trig/quarter_turns.cl"
 
@@ -20,6 +20,7 @@
 
 CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
@@ -28,6 +29,7 @@ CLC_INTERNAL ulongN __clc_quarter_turns_two_over_pi(ulongN j);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
@@ -67,24 +69,24 @@ CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, priva
   return k;
 }
 
+// Gives k, and r as a double word, which is not normalised next to a multiple of π/2.
 CLC_INLINE uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2) {
 #if CLC_SIMT && CLC_WIDTH > 1
   uintN result;
   CLC_EACH_LANE { float lane1; float lane2; result[lane] = __clc_quarter_turns_wide(x[lane], &lane1, &lane2); (*out1)[lane] = lane1; (*out2)[lane] = lane2; }
   return result;
 #else
-  const floatN second = 0x1.777a5cp-25f;
-  const floatN first = -0x1.921fb6p+0f;
-  const floatN third = 0x1.ee59dap-50f;
   intN is_huge = x > 0x1p+16f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
   floatN k_2 = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
+  // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
+  // and leaves a multiple of the last bit of the second product.
   floatN product_error;
-  floatN product = __clc_double_word_two_product(k_2, second, &product_error);
+  floatN product = __clc_double_word_two_product(k_2, (floatN)(0x1.777a5cp-25f), &product_error);
   floatN sum_error;
-  floatN high_2 = __clc_double_word_fast_two_sum(__clc_op_fma(k_2, first, x), product, &sum_error);
+  floatN high_2 = __clc_double_word_fast_two_sum(__clc_op_fma(k_2, (floatN)(-0x1.921fb6p+0f), x), product, &sum_error);
   uintN usual = CLC_AS(shifted, uintN);
-  floatN usual_2 = __clc_op_add(sum_error, __clc_op_fma(k_2, third, product_error));
+  floatN usual_2 = __clc_op_add(sum_error, __clc_op_fma(k_2, (floatN)(0x1.ee59dap-50f), product_error));
   uintN value = usual;
   floatN value_2 = high_2;
   floatN value_3 = usual_2;
@@ -109,18 +111,15 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
   CLC_EACH_LANE { double lane1; double lane2; result[lane] = __clc_quarter_turns_wide(x[lane], &lane1, &lane2); (*out1)[lane] = lane1; (*out2)[lane] = lane2; }
   return result;
 #else
-  const doubleN second = (double)-0x1.1a62633145c07p-54L;
-  const doubleN first = (double)-0x1.921fb54442d18p+0L;
-  const doubleN third = (double)0x1.f1976b7ed8fbcp-110L;
   longN is_huge = x > (double)0x1p+32L;
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
   doubleN k_2 = __clc_op_sub(shifted, (doubleN)((double)0x1.8p+52L));
   doubleN product_error;
-  doubleN product = __clc_double_word_two_product(k_2, second, &product_error);
+  doubleN product = __clc_double_word_two_product(k_2, (doubleN)((double)-0x1.1a62633145c07p-54L), &product_error);
   doubleN sum_error;
-  doubleN high_2 = __clc_double_word_fast_two_sum(__clc_op_fma(k_2, first, x), product, &sum_error);
+  doubleN high_2 = __clc_double_word_fast_two_sum(__clc_op_fma(k_2, (doubleN)((double)-0x1.921fb54442d18p+0L), x), product, &sum_error);
   ulongN usual = CLC_AS(shifted, ulongN);
-  doubleN usual_2 = __clc_op_add(sum_error, __clc_op_fma(k_2, third, product_error));
+  doubleN usual_2 = __clc_op_add(sum_error, __clc_op_fma(k_2, (doubleN)((double)0x1.f1976b7ed8fbcp-110L), product_error));
   ulongN value = usual;
   doubleN value_2 = high_2;
   doubleN value_3 = usual_2;

@@ -9,20 +9,29 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_sin_cos_by_half_turns_phase0_f32
+#define CLC_OVERRIDE_sin_cos_by_half_turns_phase0_narrow_f64
 #define CLC_OVERRIDE_sin_cos_by_half_turns_phase1_f32
-#define CLC_OVERRIDE_sin_cos_of_double_word_f32
+#define CLC_OVERRIDE_sin_cos_by_half_turns_phase1_narrow_f64
 #define CLC_OVERRIDE_sin_cos_of_double_word_f64
-#define CLC_OVERRIDE_sin_cos_of_huge_phase0_f32
-#define CLC_OVERRIDE_sin_cos_of_huge_phase1_f32
+#define CLC_OVERRIDE_sin_cos_of_huge_phase0_f64
+#define CLC_OVERRIDE_sin_cos_of_huge_phase1_f64
+#define CLC_OVERRIDE_sin_cos_of_large_phase0
+#define CLC_OVERRIDE_sin_cos_of_large_phase1
+#define CLC_OVERRIDE_sin_cos_of_single_word_narrow_f64
 #define CLC_OVERRIDE_sin_cos_sine_size_f32
+#define CLC_OVERRIDE_sin_cos_sine_size_f64
+#define CLC_OVERRIDE_sin_cos_sine_size_narrow_f64
 #define CLC_OVERRIDE_cos_f16
+#define CLC_OVERRIDE_cos_f32
 #define CLC_OVERRIDE_cos_f32_PUBLIC0
 #define CLC_OVERRIDE_cos_f64_PUBLIC0
 #define CLC_OVERRIDE_sin_f16
+#define CLC_OVERRIDE_sin_f32
 #define CLC_OVERRIDE_sin_f32_PUBLIC0
 #define CLC_OVERRIDE_sin_f64_PUBLIC0
 #define CLC_OVERRIDE_sincos_f16
 #define CLC_OVERRIDE_sincos_f16_PUBLIC3
+#define CLC_OVERRIDE_sincos_f32
 #define CLC_OVERRIDE_sincos_f32_PUBLIC0
 #define CLC_OVERRIDE_sincos_f32_PUBLIC1
 #define CLC_OVERRIDE_sincos_f32_PUBLIC2
@@ -56,20 +65,22 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 CLC_INTERNAL floatN __clc_sin_cos_sine_size(floatN r);
+CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase0(floatN x);
 CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase1(floatN x);
 CLC_INTERNAL floatN __clc_cos(floatN x);
@@ -107,14 +118,11 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase0(x[lane]); }
   return result;
 #else
-  const floatN first = -0x1.921fb6p+1f;
-  const floatN second = 0x1.777a5cp-24f;
-  const floatN third = 0x1.ee59dap-49f;
   floatN size = __clc_op_fabs(x);
   intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
   floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
-  floatN r = __clc_op_fma(k, third, __clc_op_fma(k, second, __clc_op_fma(k, first, size)));
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-49f), __clc_op_mad(k, (floatN)(0x1.777a5cp-24f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+1f), size)));
   uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ CLC_AS(x, uintN);
   floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
   floatN value = times_sign_of;
@@ -131,15 +139,12 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase1(x[lane]); }
   return result;
 #else
-  const floatN first = -0x1.921fb6p+1f;
-  const floatN second = 0x1.777a5cp-24f;
-  const floatN third = 0x1.ee59dap-49f;
   floatN size = __clc_op_fabs(x);
   intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
+  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
   floatN start = -size;
   floatN turns = __clc_op_sub((floatN)(0x1.fffffep+22f), shifted);
-  floatN r = __clc_op_fma(turns, third, __clc_op_fma(turns, second, __clc_op_fma(turns, first, start)));
+  floatN r = __clc_op_mad(turns, (floatN)(0x1.ee59dap-49f), __clc_op_mad(turns, (floatN)(0x1.777a5cp-24f), __clc_op_mad(turns, (floatN)(-0x1.921fb6p+1f), start)));
   uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ 0u;
   floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
   floatN value = times_sign_of;
@@ -151,48 +156,52 @@ CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
 }
 #endif
 
+// sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
 CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private floatN *out1) {
   floatN z = __clc_op_mul(r0, r0);
-  floatN p = __clc_op_fma((floatN)(0x1.7c00b2p-19f), z, (floatN)(-0x1.a05902p-13f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.111174p-7f));
-  floatN s = __clc_op_fma(p_2, z, (floatN)(-0x1.555556p-3f));
-  floatN p_3 = __clc_op_fma((floatN)(0x1.99e0eep-16f), z, (floatN)(-0x1.6c0c1ap-10f));
-  floatN c = __clc_op_fma(p_3, z, (floatN)(0x1.55554ap-5f));
+  floatN p = __clc_op_mad((floatN)(0x1.7c00b2p-19f), z, (floatN)(-0x1.a05902p-13f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.111174p-7f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(-0x1.555556p-3f));
+  floatN p_3 = __clc_op_mad((floatN)(0x1.99e0eep-16f), z, (floatN)(-0x1.6c0c1ap-10f));
+  floatN c = __clc_op_mad(p_3, z, (floatN)(0x1.55554ap-5f));
+  // w + w_error = 1 - high²/2.
   floatN minus_half = __clc_op_mul(r0, (floatN)(-0.5f));
-  floatN w = __clc_op_fma(minus_half, r0, (floatN)(1.0f));
-  floatN w_error = __clc_op_fma(minus_half, r0, __clc_op_sub((floatN)(1.0f), w));
-  *out1 = __clc_op_add(w, __clc_op_fma(__clc_op_mul(z, z), c, __clc_op_fma(-r0, r1, w_error)));
-  return __clc_op_add(r0, __clc_op_fma(__clc_op_mul(r0, z), s, __clc_op_mul(r1, w)));
+  floatN w = __clc_op_mad(minus_half, r0, (floatN)(1.0f));
+  floatN w_error = __clc_op_mad(minus_half, r0, __clc_op_sub((floatN)(1.0f), w));
+  // The low part of r is multiplied by the derivatives, which are nearly w and -high.
+  *out1 = __clc_op_add(w, __clc_op_mad(__clc_op_mul(z, z), c, __clc_op_mad(-r0, r1, w_error)));
+  return __clc_op_add(r0, __clc_op_mad(__clc_op_mul(r0, z), s, __clc_op_mul(r1, w)));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private doubleN *out1) {
   doubleN z = __clc_op_mul(r0, r0);
   longN unfolded = __clc_op_unfolded((longN)(5L));
-  doubleN p = __clc_op_fma(__clc_op_sin_cos_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded));
+  doubleN p = __clc_op_mad(__clc_op_sin_cos_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded));
   longN unfolded_2 = __clc_op_unfolded((longN)(4L));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_2));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_2));
   longN unfolded_3 = __clc_op_unfolded((longN)(3L));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_3));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_3));
   longN unfolded_4 = __clc_op_unfolded((longN)(2L));
-  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_4));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_4));
   longN unfolded_5 = __clc_op_unfolded((longN)(1L));
-  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_5));
+  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_5));
   longN unfolded_6 = __clc_op_unfolded((longN)(0L));
-  doubleN s = __clc_op_fma(p_5, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_6));
-  doubleN p_6 = __clc_op_fma(__clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded), z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_2));
-  doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_3));
-  doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_4));
-  doubleN p_9 = __clc_op_fma(p_8, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_5));
-  doubleN c = __clc_op_fma(p_9, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_6));
+  doubleN s = __clc_op_mad(p_5, z, __clc_op_sin_cos_of_double_word_coefficients_f64(unfolded_6));
+  doubleN p_6 = __clc_op_mad(__clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded), z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_2));
+  doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_3));
+  doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_4));
+  doubleN p_9 = __clc_op_mad(p_8, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_5));
+  doubleN c = __clc_op_mad(p_9, z, __clc_op_sin_cos_of_double_word_coefficients_f64_b(unfolded_6));
   doubleN minus_half = __clc_op_mul(r0, (doubleN)(-0.5));
-  doubleN w = __clc_op_fma(minus_half, r0, (doubleN)(1.0));
-  doubleN w_error = __clc_op_fma(minus_half, r0, __clc_op_sub((doubleN)(1.0), w));
-  *out1 = __clc_op_add(w, __clc_op_fma(__clc_op_mul(z, z), c, __clc_op_fma(-r0, r1, w_error)));
-  return __clc_op_add(r0, __clc_op_fma(__clc_op_mul(r0, z), s, __clc_op_mul(r1, w)));
+  doubleN w = __clc_op_mad(minus_half, r0, (doubleN)(1.0));
+  doubleN w_error = __clc_op_mad(minus_half, r0, __clc_op_sub((doubleN)(1.0), w));
+  *out1 = __clc_op_add(w, __clc_op_mad(__clc_op_mul(z, z), c, __clc_op_mad(-r0, r1, w_error)));
+  return __clc_op_add(r0, __clc_op_mad(__clc_op_mul(r0, z), s, __clc_op_mul(r1, w)));
 }
 
 CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
+  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   doubleN high;
   doubleN low;
   ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
@@ -222,10 +231,11 @@ CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
 CLC_INLINE floatN __clc_sin_cos_sine_size(floatN r) {
   floatN a = __clc_op_fabs(r);
   floatN z = __clc_op_mul(r, r);
-  floatN p = __clc_op_fma((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.110ed4p-7f));
-  floatN s = __clc_op_fma(p_2, z, (floatN)(-0x1.55554cp-3f));
-  return __clc_op_min((floatN)(1.0f), __clc_op_fma(__clc_op_mul(a, z), s, a));
+  floatN p = __clc_op_mad((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.110ed4p-7f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(-0x1.55554cp-3f));
+  floatN size = __clc_op_mad(__clc_op_mul(a, z), s, a);
+  return __clc_op_min((floatN)(1.0f), size);
 }
 
 #if defined(cl_khr_fp64)
@@ -236,6 +246,22 @@ CLC_INTERNAL halfN __clc_cos(halfN x) {
   return result;
 #else
   return __clc_op_cast_f16(__clc_cos(__clc_op_cast_f32(x)));
+#endif
+}
+
+CLC_INTERNAL floatN __clc_cos(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_cos(x[lane]); }
+  return result;
+#else
+  floatN r0;
+  floatN r1;
+  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
+  uintN turns = k + 1u;
+  floatN both1;
+  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return __clc_sin_cos_turned(turns, both0, both1);
 #endif
 }
 
@@ -257,6 +283,21 @@ CLC_INTERNAL halfN __clc_sin(halfN x) {
 #endif
 }
 
+CLC_INTERNAL floatN __clc_sin(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin(x[lane]); }
+  return result;
+#else
+  floatN r0;
+  floatN r1;
+  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
+  floatN both1;
+  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
 CLC_PUBLIC floatN sin(floatN x) {
   return __clc_sin(x);
 }
@@ -275,6 +316,23 @@ CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
   floatN sincos = __clc_sincos(__clc_op_cast_f32(x), &sincos_2);
   *out1 = __clc_op_cast_f16(sincos_2);
   return __clc_op_cast_f16(sincos);
+#endif
+}
+
+CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { float lane1; result[lane] = __clc_sincos(x[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  floatN size = __clc_op_fabs(x);
+  floatN r0;
+  floatN r1;
+  uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
+  floatN both1;
+  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  *out1 = __clc_sin_cos_turned(k + 1u, both0, both1);
+  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
 

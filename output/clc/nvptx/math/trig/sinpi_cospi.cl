@@ -8,8 +8,8 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_sinpi_cospi_folded_f32
 #define CLC_OVERRIDE_sinpi_cospi_folded_f64
-#define CLC_OVERRIDE_sinpi_cospi_folded_loose_f32
 #define CLC_OVERRIDE_sinpi_cospi_nearest_half_f32
 #define CLC_OVERRIDE_sinpi_cospi_nearest_half_f64
 #define CLC_OVERRIDE_sinpi_cospi_of_halves_f32
@@ -45,23 +45,27 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
 CLC_INTERNAL floatN __clc_cospi(floatN x);
 CLC_INTERNAL floatN __clc_sinpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_sin_cos_turned(ulongN k, doubleN both0, doubleN both1);
 CLC_INTERNAL doubleN __clc_cospi(doubleN x);
 CLC_INTERNAL doubleN __clc_sinpi(doubleN x);
@@ -89,21 +93,20 @@ CLC_INLINE doubleN __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(longN i) {
 }
 #endif
 
-// Gives the r in [-1/2, 1/2] for which sin(πr) = sin(πx), exactly. It is +0 for an integer.
 CLC_INLINE floatN __clc_sinpi_cospi_folded(floatN x) {
-  floatN u = __clc_op_fma(__clc_op_rint(__clc_op_mul(x, (floatN)(0.5f))), (floatN)(-2.0f), x);
+  floatN u = __clc_op_mad(__clc_op_rint(__clc_op_mul(x, (floatN)(0.5f))), (floatN)(-2.0f), x);
   return __clc_op_max(__clc_op_min(u, __clc_op_sub((floatN)(1.0f), u)), __clc_op_sub((floatN)(-1.0f), u));
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_sinpi_cospi_folded(doubleN x) {
-  doubleN u = __clc_op_fma(__clc_op_rint(__clc_op_mul(x, (doubleN)(0.5))), (doubleN)(-2.0), x);
+  doubleN u = __clc_op_mad(__clc_op_rint(__clc_op_mul(x, (doubleN)(0.5))), (doubleN)(-2.0), x);
   return __clc_op_max(__clc_op_min(u, __clc_op_sub((doubleN)(1.0), u)), __clc_op_sub((doubleN)(-1.0), u));
 }
 #endif
 
 CLC_INLINE uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1) {
-  floatN u = __clc_op_fma(__clc_op_rint(__clc_op_mul(x, (floatN)(0.5f))), (floatN)(-2.0f), x);
+  floatN u = __clc_op_mad(__clc_op_rint(__clc_op_mul(x, (floatN)(0.5f))), (floatN)(-2.0f), x);
   floatN shifted = __clc_op_add(u, (floatN)(0x1.8p+22f));
   *out1 = __clc_op_sub(u, __clc_op_sub(shifted, (floatN)(0x1.8p+22f)));
   return CLC_AS(shifted, uintN);
@@ -111,28 +114,32 @@ CLC_INLINE uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1) 
 
 #if defined(cl_khr_fp64)
 CLC_INLINE ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1) {
-  doubleN u = __clc_op_fma(__clc_op_rint(__clc_op_mul(x, (doubleN)(0.5))), (doubleN)(-2.0), x);
+  doubleN u = __clc_op_mad(__clc_op_rint(__clc_op_mul(x, (doubleN)(0.5))), (doubleN)(-2.0), x);
   doubleN shifted = __clc_op_add(u, (doubleN)((double)0x1.8p+51L));
   *out1 = __clc_op_sub(u, __clc_op_sub(shifted, (doubleN)((double)0x1.8p+51L)));
   return CLC_AS(shifted, ulongN);
 }
 #endif
 
+// Gives sin(π·(k/2 + r)) for |r| ≤ 1/4. Its zeros are +0.
 CLC_INLINE floatN __clc_sinpi_cospi_of_halves(uintN k, floatN r) {
   const floatN pi_low = -0x1.777a5cp-24f;
   const floatN pi_high = 0x1.921fb6p+1f;
   const floatN slope_high = -0x1.3bd3ccp+2f;
   const floatN slope_low = -0x1.37c8bcp-23f;
   floatN z = __clc_op_mul(r, r);
-  floatN p = __clc_op_fma((floatN)(0x1.445116p-4f), z, (floatN)(-0x1.32adccp-1f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(0x1.466b78p+1f));
-  floatN s = __clc_op_fma(p_2, z, (floatN)(-0x1.4abbcep+2f));
-  floatN sine = __clc_op_fma(r, pi_high, __clc_op_mul(r, __clc_op_fma(z, s, pi_low)));
-  floatN p_3 = __clc_op_fma((floatN)(0x1.dac7d4p-3f), z, (floatN)(-0x1.55c9dep+0f));
-  floatN c = __clc_op_fma(p_3, z, (floatN)(0x1.03c1e8p+2f));
-  floatN w = __clc_op_fma(z, slope_high, (floatN)(1.0f));
-  floatN w_error = __clc_op_fma(z, slope_high, __clc_op_sub((floatN)(1.0f), w));
-  floatN cosine = __clc_op_add(w, __clc_op_fma(z, __clc_op_fma(z, c, slope_low), w_error));
+  // sin πr = πr + r·z·s. Where the second term underflows, it was less than half a unit of the result.
+  floatN p = __clc_op_mad((floatN)(0x1.445116p-4f), z, (floatN)(-0x1.32adccp-1f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.466b78p+1f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(-0x1.4abbcep+2f));
+  floatN sine = __clc_op_fma(r, pi_high, __clc_op_mul(r, __clc_op_mad(z, s, pi_low)));
+  // cos πr = 1 + z·slope + z²·c, and w + w_error = 1 + z·slope_high.
+  floatN p_3 = __clc_op_mad((floatN)(0x1.dac7d4p-3f), z, (floatN)(-0x1.55c9dep+0f));
+  floatN c = __clc_op_mad(p_3, z, (floatN)(0x1.03c1e8p+2f));
+  floatN w = __clc_op_mad(z, slope_high, (floatN)(1.0f));
+  floatN w_error = __clc_op_wide_mad(z, slope_high, __clc_op_sub((floatN)(1.0f), w));
+  floatN cosine = __clc_op_add(w, __clc_op_mad(z, __clc_op_mad(z, c, slope_low), w_error));
+  // Adding +0 changes nothing but -0.
   floatN y = __clc_sin_cos_turned(k, sine, cosine);
   return __clc_op_add(y, (floatN)(0.0f));
 }
@@ -145,26 +152,26 @@ CLC_INLINE doubleN __clc_sinpi_cospi_of_halves(ulongN k, doubleN r) {
   const doubleN slope_low = (double)-0x1.692b71366cc04p-52L;
   doubleN z = __clc_op_mul(r, r);
   longN unfolded = __clc_op_unfolded((longN)(5L));
-  doubleN p = __clc_op_fma(__clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded));
+  doubleN p = __clc_op_mad(__clc_op_sinpi_cospi_of_halves_coefficients_f64(__clc_op_unfolded((longN)(6L))), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded));
   longN unfolded_2 = __clc_op_unfolded((longN)(4L));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_2));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_2));
   longN unfolded_3 = __clc_op_unfolded((longN)(3L));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_3));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_3));
   longN unfolded_4 = __clc_op_unfolded((longN)(2L));
-  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_4));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_4));
   longN unfolded_5 = __clc_op_unfolded((longN)(1L));
-  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_5));
+  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_5));
   longN unfolded_6 = __clc_op_unfolded((longN)(0L));
-  doubleN s = __clc_op_fma(p_5, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_6));
-  doubleN sine = __clc_op_fma(r, pi_high, __clc_op_mul(r, __clc_op_fma(z, s, pi_low)));
-  doubleN p_6 = __clc_op_fma(__clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_2));
-  doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_3));
-  doubleN p_8 = __clc_op_fma(p_7, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_4));
-  doubleN p_9 = __clc_op_fma(p_8, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_5));
-  doubleN c = __clc_op_fma(p_9, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_6));
-  doubleN w = __clc_op_fma(z, slope_high, (doubleN)(1.0));
-  doubleN w_error = __clc_op_fma(z, slope_high, __clc_op_sub((doubleN)(1.0), w));
-  doubleN cosine = __clc_op_add(w, __clc_op_fma(z, __clc_op_fma(z, c, slope_low), w_error));
+  doubleN s = __clc_op_mad(p_5, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64(unfolded_6));
+  doubleN sine = __clc_op_fma(r, pi_high, __clc_op_mul(r, __clc_op_mad(z, s, pi_low)));
+  doubleN p_6 = __clc_op_mad(__clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded), z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_2));
+  doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_3));
+  doubleN p_8 = __clc_op_mad(p_7, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_4));
+  doubleN p_9 = __clc_op_mad(p_8, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_5));
+  doubleN c = __clc_op_mad(p_9, z, __clc_op_sinpi_cospi_of_halves_coefficients_f64_b(unfolded_6));
+  doubleN w = __clc_op_mad(z, slope_high, (doubleN)(1.0));
+  doubleN w_error = __clc_op_wide_mad(z, slope_high, __clc_op_sub((doubleN)(1.0), w));
+  doubleN cosine = __clc_op_add(w, __clc_op_mad(z, __clc_op_mad(z, c, slope_low), w_error));
   doubleN y = __clc_sin_cos_turned(k, sine, cosine);
   return __clc_op_add(y, (doubleN)(0.0));
 }

@@ -12,7 +12,9 @@
 #define CLC_OVERRIDE_tan_of_double_word_f64
 #define CLC_OVERRIDE_tan_of_huge_f32
 #define CLC_OVERRIDE_tan_of_single_word_f32
+#define CLC_OVERRIDE_tan_of_single_word_narrow_f64
 #define CLC_OVERRIDE_tan_f16
+#define CLC_OVERRIDE_tan_f32
 #define CLC_OVERRIDE_tan_f32_PUBLIC0
 #define CLC_OVERRIDE_tan_f64_PUBLIC0
 #define CLC_OVERRIDE_tan_fast_f32
@@ -43,11 +45,14 @@ CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_tan_of_single_word(uintN k, floatN r);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
@@ -55,11 +60,14 @@ CLC_INTERNAL floatN __clc_tanpi(floatN x);
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
 CLC_INTERNAL floatN __clc_tan(floatN x);
 CLC_INTERNAL doubleN __clc_tan(doubleN x);
@@ -79,13 +87,13 @@ CLC_INLINE doubleN __clc_op_tan_of_double_word_coefficients_f64(longN i) {
 
 CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
   floatN z_error;
-  floatN z = __clc_double_word_two_product(r0, r0, &z_error);
-  floatN p = __clc_op_fma((floatN)(-0x1.ba68c6p-16f), z, (floatN)(-0x1.b3a59ap-13f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(-0x1.159442p-9f));
-  floatN p_3 = __clc_op_fma(p_2, z, (floatN)(-0x1.6c15e6p-6f));
-  floatN q = __clc_op_fma(p_3, z, (floatN)(-0x1.555556p-2f));
-  floatN w = __clc_op_fma(z, q, (floatN)(1.0f));
-  floatN c1 = __clc_op_fma(__clc_op_fma(__clc_op_add(r0, r0), r1, z_error), q, __clc_op_fma(z, q, __clc_op_sub((floatN)(1.0f), w)));
+  floatN z = __clc_double_word_wide_product(r0, r0, &z_error);
+  floatN p = __clc_op_mad((floatN)(-0x1.ba68c6p-16f), z, (floatN)(-0x1.b3a59ap-13f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(-0x1.159442p-9f));
+  floatN p_3 = __clc_op_mad(p_2, z, (floatN)(-0x1.6c15e6p-6f));
+  floatN q = __clc_op_mad(p_3, z, (floatN)(-0x1.555556p-2f));
+  floatN w = __clc_op_mad(z, q, (floatN)(1.0f));
+  floatN c1 = __clc_op_mad(__clc_op_mad(__clc_op_add(r0, r0), r1, z_error), q, __clc_op_wide_mad(z, q, __clc_op_sub((floatN)(1.0f), w)));
   intN even = (k & 1u) == 0u;
   floatN low;
   floatN high = __clc_double_word_dw_div(CLC_SELECT(even, r0, w), CLC_SELECT(even, r1, c1), CLC_SELECT(even, w, r0), CLC_SELECT(even, c1, r1), &low);
@@ -96,17 +104,17 @@ CLC_INLINE floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1) {
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
   doubleN z_error;
-  doubleN z = __clc_double_word_two_product(r0, r0, &z_error);
-  doubleN p = __clc_op_fma(__clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(8L))), z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(7L))));
-  doubleN p_2 = __clc_op_fma(p, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(6L))));
-  doubleN p_3 = __clc_op_fma(p_2, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(5L))));
-  doubleN p_4 = __clc_op_fma(p_3, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(4L))));
-  doubleN p_5 = __clc_op_fma(p_4, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(3L))));
-  doubleN p_6 = __clc_op_fma(p_5, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(2L))));
-  doubleN p_7 = __clc_op_fma(p_6, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(1L))));
-  doubleN q = __clc_op_fma(p_7, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  doubleN w = __clc_op_fma(z, q, (doubleN)(1.0));
-  doubleN c1 = __clc_op_fma(__clc_op_fma(__clc_op_add(r0, r0), r1, z_error), q, __clc_op_fma(z, q, __clc_op_sub((doubleN)(1.0), w)));
+  doubleN z = __clc_double_word_wide_product(r0, r0, &z_error);
+  doubleN p = __clc_op_mad(__clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(8L))), z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(7L))));
+  doubleN p_2 = __clc_op_mad(p, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(6L))));
+  doubleN p_3 = __clc_op_mad(p_2, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(5L))));
+  doubleN p_4 = __clc_op_mad(p_3, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(4L))));
+  doubleN p_5 = __clc_op_mad(p_4, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(3L))));
+  doubleN p_6 = __clc_op_mad(p_5, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(2L))));
+  doubleN p_7 = __clc_op_mad(p_6, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(1L))));
+  doubleN q = __clc_op_mad(p_7, z, __clc_op_tan_of_double_word_coefficients_f64(__clc_op_unfolded((longN)(0L))));
+  doubleN w = __clc_op_mad(z, q, (doubleN)(1.0));
+  doubleN c1 = __clc_op_mad(__clc_op_mad(__clc_op_add(r0, r0), r1, z_error), q, __clc_op_wide_mad(z, q, __clc_op_sub((doubleN)(1.0), w)));
   longN even = (k & 1UL) == 0UL;
   doubleN low;
   doubleN high = __clc_double_word_dw_div(CLC_SELECT(even, r0, w), CLC_SELECT(even, r1, c1), CLC_SELECT(even, w, r0), CLC_SELECT(even, c1, r1), &low);
@@ -126,10 +134,10 @@ CLC_COLD floatN __clc_tan_of_huge(floatN size) {
 
 CLC_INLINE floatN __clc_tan_of_single_word(uintN k, floatN r) {
   floatN z = __clc_op_mul(r, r);
-  floatN p = __clc_op_fma((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
-  floatN p_2 = __clc_op_fma(p, z, (floatN)(-0x1.6c27cap-6f));
-  floatN q = __clc_op_fma(p_2, z, (floatN)(-0x1.555544p-2f));
-  floatN c = __clc_op_fma(z, q, (floatN)(1.0f));
+  floatN p = __clc_op_mad((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(-0x1.6c27cap-6f));
+  floatN q = __clc_op_mad(p_2, z, (floatN)(-0x1.555544p-2f));
+  floatN c = __clc_op_mad(z, q, (floatN)(1.0f));
   intN even = (k & 1u) == 0u;
   floatN above = CLC_SELECT(even, r, -c);
   floatN below = CLC_SELECT(even, c, r);
@@ -149,6 +157,23 @@ CLC_INTERNAL halfN __clc_tan(halfN x) {
 #endif
 }
 
+CLC_INTERNAL floatN __clc_tan(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_tan(x[lane]); }
+  return result;
+#else
+  floatN size = __clc_op_fabs(x);
+  floatN high;
+  floatN low;
+  uintN k = __clc_quarter_turns_wide(size, &high, &low);
+  floatN r1;
+  floatN r0 = __clc_double_word_fast_two_sum(high, low, &r1);
+  floatN y = __clc_tan_of_double_word(k, r0, r1);
+  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
 CLC_PUBLIC floatN tan(floatN x) {
   return __clc_tan(x);
 }
@@ -163,15 +188,12 @@ CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_tan_fast(x[lane]); }
   return result;
 #else
-  const floatN first = -0x1.921fb6p+0f;
-  const floatN second = 0x1.777a5cp-25f;
-  const floatN third = 0x1.ee59dap-50f;
   floatN size = __clc_op_fabs(x);
   intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_fma(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
+  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
   uintN k_bits = CLC_AS(shifted, uintN);
   floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
-  floatN r = __clc_op_fma(k, third, __clc_op_fma(k, second, __clc_op_fma(k, first, size)));
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-50f), __clc_op_mad(k, (floatN)(0x1.777a5cp-25f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+0f), size)));
   floatN usual = __clc_tan_of_single_word(k_bits, r);
   floatN y = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
@@ -204,10 +226,11 @@ CLC_INTERNAL floatN __clc_tanpi(floatN x) {
   uintN k = __clc_sinpi_cospi_nearest_half(__clc_op_fabs(x), &r);
   intN is_rare = __clc_op_fabs(r) < 0x1p-46f;
   floatN error;
-  floatN high = __clc_double_word_two_product(r, pi_high, &error);
-  floatN usual = __clc_tan_of_double_word(k, high, __clc_op_fma(r, pi_low, error));
+  floatN high = __clc_double_word_wide_product(r, pi_high, &error);
+  floatN usual = __clc_tan_of_double_word(k, high, __clc_op_mad(r, pi_low, error));
   floatN y = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
     floatN sign = CLC_AS(k << 30u, floatN);
     uintN bits = CLC_AS(CLC_SELECT((k & 1u) == 0u, __clc_op_fma(r, pi_high, __clc_op_mul(r, pi_low)), (floatN)((float)CLC_INFINITY)), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
     y = CLC_SELECT(is_rare, CLC_AS(bits, floatN), usual);
@@ -233,8 +256,8 @@ CLC_INTERNAL doubleN __clc_tanpi(doubleN x) {
   ulongN k = __clc_sinpi_cospi_nearest_half(__clc_op_fabs(x), &r);
   longN is_rare = __clc_op_fabs(r) < (double)0x1p-104L;
   doubleN error;
-  doubleN high = __clc_double_word_two_product(r, pi_high, &error);
-  doubleN usual = __clc_tan_of_double_word(k, high, __clc_op_fma(r, pi_low, error));
+  doubleN high = __clc_double_word_wide_product(r, pi_high, &error);
+  doubleN usual = __clc_tan_of_double_word(k, high, __clc_op_mad(r, pi_low, error));
   doubleN y = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN sign = CLC_AS(k << 62UL, doubleN);

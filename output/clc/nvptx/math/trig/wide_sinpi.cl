@@ -24,11 +24,11 @@ static constant double __clc_table_wide_sinpi_coefficients_f64[] = {
 
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_sinpi_cospi_folded(doubleN x);
 #endif
 
@@ -48,7 +48,7 @@ CLC_INLINE doubleN __clc_op_wide_sinpi_coefficients_f64(longN i) {
 CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   doubleN r = __clc_sinpi_cospi_folded(x);
   doubleN z1;
-  doubleN z0 = __clc_double_word_two_product(r, r, &z1);
+  doubleN z0 = __clc_double_word_wide_product(r, r, &z1);
   // sin(πr) = r·p(r²). The terms from z⁴ on are below 2^-12 of the sum, so one word is enough for them.
   doubleN c9 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(9L)));
   doubleN c8 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(8L)));
@@ -56,13 +56,13 @@ CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   doubleN c6 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(6L)));
   doubleN c5 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(5L)));
   doubleN c4 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(4L)));
-  doubleN tail = __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, __clc_op_fma(z0, c9, c8), c7), c6), c5), c4);
-  doubleN double_word_two_product_z0_2;
-  doubleN double_word_two_product_z0 = __clc_double_word_two_product(z0, tail, &double_word_two_product_z0_2);
+  doubleN tail = __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, c9, c8), c7), c6), c5), c4);
+  doubleN double_word_wide_product_z0_2;
+  doubleN double_word_wide_product_z0 = __clc_double_word_wide_product(z0, tail, &double_word_wide_product_z0_2);
   doubleN c3 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(3L)));
   doubleN low3 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(13L)));
   doubleN p31;
-  doubleN p30 = __clc_double_word_dw_fast_add(c3, low3, double_word_two_product_z0, double_word_two_product_z0_2, &p31);
+  doubleN p30 = __clc_double_word_dw_fast_add(c3, low3, double_word_wide_product_z0, double_word_wide_product_z0_2, &p31);
   doubleN double_word_dw_mul_z0_2;
   doubleN double_word_dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, p30, p31, &double_word_dw_mul_z0_2);
   doubleN c2 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(2L)));
@@ -82,9 +82,9 @@ CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   doubleN p01;
   doubleN p00 = __clc_double_word_dw_fast_add(c0, low0, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6, &p01);
   doubleN error;
-  doubleN high = __clc_double_word_two_product(r, p00, &error);
+  doubleN high = __clc_double_word_wide_product(r, p00, &error);
   doubleN double_word_fast_two_sum_high_2;
-  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_fma(r, p01, error), &double_word_fast_two_sum_high_2);
+  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p01, error), &double_word_fast_two_sum_high_2);
   *out1 = double_word_fast_two_sum_high_2;
   return double_word_fast_two_sum_high;
 }

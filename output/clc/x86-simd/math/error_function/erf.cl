@@ -8,10 +8,11 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_op_erf_excess_f64
+#define CLC_OVERRIDE_op_erf_high_f64
+#define CLC_OVERRIDE_op_erf_low_f64
 #define CLC_OVERRIDE_erf_below_one_f32
-#define CLC_OVERRIDE_erf_below_one_f64
 #define CLC_OVERRIDE_erf_from_one_f32
-#define CLC_OVERRIDE_erf_from_one_f64
 #define CLC_OVERRIDE_erf_f16
 #define CLC_OVERRIDE_erf_f32
 #define CLC_OVERRIDE_erf_f64
@@ -25,12 +26,14 @@
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_erf(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 #endif
 
@@ -576,12 +579,12 @@ CLC_INTERNAL floatN __clc_erf(floatN x) {
   // The first piece steps from 0, not from its middle, so that its error is relative.
   intN is_first = b < 4.25f;
   floatN step = CLC_SELECT(is_first, a_2, t);
-  floatN p = __clc_op_fma(__clc_op_erf_table2_f32(bits), t, __clc_op_erf_table3_f32(bits));
-  floatN p_2 = __clc_op_fma(__clc_op_erf_table4_f32(bits), t, __clc_op_erf_table5_f32(bits));
-  floatN p_3 = __clc_op_fma(__clc_op_erf_table6_f32(bits), t, __clc_op_erf_table7_f32(bits));
+  floatN p = __clc_op_mad(__clc_op_erf_table2_f32(bits), t, __clc_op_erf_table3_f32(bits));
+  floatN p_2 = __clc_op_mad(__clc_op_erf_table4_f32(bits), t, __clc_op_erf_table5_f32(bits));
+  floatN p_3 = __clc_op_mad(__clc_op_erf_table6_f32(bits), t, __clc_op_erf_table7_f32(bits));
   floatN t2 = CLC_FENCE(t * t);
-  floatN p_4 = __clc_op_fma(p_3, t2, p_2);
-  floatN slope = __clc_op_fma(p_4, t2, p);
+  floatN p_4 = __clc_op_mad(p_3, t2, p_2);
+  floatN slope = __clc_op_mad(p_4, t2, p);
   // In the first piece the product alone may be subnormal and flushed, so a is added to it before it is rounded.
   floatN head = CLC_SELECT(b < 5.0f, a_2, (floatN)(1.0f));
   floatN q = __clc_op_erf_q_f32(bits);
@@ -599,18 +602,18 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN t = a_2 - __clc_op_erf_table1_f64(bits);
   longN is_first = b < 2.25;
   doubleN step = CLC_SELECT(is_first, a_2, t);
-  doubleN p = __clc_op_fma(__clc_op_erf_table2_f64(bits), t, __clc_op_erf_table3_f64(bits));
-  doubleN p_2 = __clc_op_fma(__clc_op_erf_table4_f64(bits), t, __clc_op_erf_table5_f64(bits));
-  doubleN p_3 = __clc_op_fma(__clc_op_erf_table6_f64(bits), t, __clc_op_erf_table7_f64(bits));
-  doubleN p_4 = __clc_op_fma(__clc_op_erf_table8_f64(bits), t, __clc_op_erf_table9_f64(bits));
-  doubleN p_5 = __clc_op_fma(__clc_op_erf_table10_f64(bits), t, __clc_op_erf_table11_f64(bits));
-  doubleN p_6 = __clc_op_fma(__clc_op_erf_table12_f64(bits), t, __clc_op_erf_table13_f64(bits));
+  doubleN p = __clc_op_mad(__clc_op_erf_table2_f64(bits), t, __clc_op_erf_table3_f64(bits));
+  doubleN p_2 = __clc_op_mad(__clc_op_erf_table4_f64(bits), t, __clc_op_erf_table5_f64(bits));
+  doubleN p_3 = __clc_op_mad(__clc_op_erf_table6_f64(bits), t, __clc_op_erf_table7_f64(bits));
+  doubleN p_4 = __clc_op_mad(__clc_op_erf_table8_f64(bits), t, __clc_op_erf_table9_f64(bits));
+  doubleN p_5 = __clc_op_mad(__clc_op_erf_table10_f64(bits), t, __clc_op_erf_table11_f64(bits));
+  doubleN p_6 = __clc_op_mad(__clc_op_erf_table12_f64(bits), t, __clc_op_erf_table13_f64(bits));
   doubleN t2 = CLC_FENCE(t * t);
-  doubleN p_7 = __clc_op_fma(p_6, t2, p_5);
-  doubleN p_8 = __clc_op_fma(p_7, t2, p_4);
-  doubleN p_9 = __clc_op_fma(p_8, t2, p_3);
-  doubleN p_10 = __clc_op_fma(p_9, t2, p_2);
-  doubleN slope = __clc_op_fma(p_10, t2, p);
+  doubleN p_7 = __clc_op_mad(p_6, t2, p_5);
+  doubleN p_8 = __clc_op_mad(p_7, t2, p_4);
+  doubleN p_9 = __clc_op_mad(p_8, t2, p_3);
+  doubleN p_10 = __clc_op_mad(p_9, t2, p_2);
+  doubleN slope = __clc_op_mad(p_10, t2, p);
   doubleN head = CLC_SELECT(b < 3.0, a_2, (doubleN)(1.0));
   doubleN q = __clc_op_erf_q_f64(bits);
   doubleN size = CLC_SELECT(is_first, (doubleN)(0.0), head) + __clc_op_fma(step, slope, CLC_SELECT(is_first, a_2, q));

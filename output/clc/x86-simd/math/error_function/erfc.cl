@@ -8,10 +8,13 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_erfc_times_power_f32
+#define CLC_OVERRIDE_op_erfc_high_f64
+#define CLC_OVERRIDE_op_erfc_low_f64
 #define CLC_OVERRIDE_erfc_times_power_f64
 #define CLC_OVERRIDE_erfc_f16
+#define CLC_OVERRIDE_erfc_f16_PUBLIC0
 #define CLC_OVERRIDE_erfc_f32
+#define CLC_OVERRIDE_erfc_f32_PUBLIC0
 #define CLC_OVERRIDE_erfc_f64
 #include "../../../generic/math/error_function/erfc.cl"
 
@@ -22,16 +25,25 @@
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
-CLC_INTERNAL floatN __clc_erfc_by_product(floatN a);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2);
+CLC_INTERNAL floatN __clc_erfc_scaled(floatN h, private floatN *out1);
+CLC_INTERNAL floatN __clc_erfc_times_power(floatN y, floatN shifted);
+CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
 CLC_INTERNAL floatN __clc_erfc(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
-CLC_INTERNAL doubleN __clc_erfc_by_product(doubleN a);
+CLC_INTERNAL doubleN __clc_erfc_far(doubleN a);
 #endif
 
 CLC_INLINE floatN __clc_op_erfc_base_f32(intN i) {
@@ -706,16 +718,93 @@ CLC_INLINE doubleN __clc_op_erfc_table9_f64(longN i) {
 }
 #endif
 
+// With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
+CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
+  floatN a_2 = __clc_op_min((floatN)(10.125f), a);
+  // h has so few bits that its sums with small constants are exact.
+  floatN h = a_2 + 16.0f - 16.0f;
+  floatN rest = a_2 - h;
+  floatN g_low;
+  floatN g = __clc_erfc_scaled(h, &g_low);
+  floatN decay1;
+  floatN shifted;
+  floatN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
+  floatN low;
+  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_mad(rest, (floatN)(-0x1.20dd76p+0f), g_low), &low);
+  return __clc_erfc_times_power(high + low, shifted);
+}
+
 CLC_COLD floatN __clc_erfc_far(floatN a) {
   return __clc_erfc_by_product(a);
 }
 
-#if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_erfc_far(doubleN a) {
-  return __clc_erfc_by_product(a);
+// Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
+CLC_INLINE floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2) {
+  floatN exponent1;
+  floatN exponent0 = __clc_double_word_wide_product(-h, h, &exponent1);
+  floatN wide_exp_reduced_exponent0_2;
+  floatN wide_exp_reduced_exponent0_3;
+  floatN wide_exp_reduced_exponent0 = __clc_wide_exp_reduced(exponent0, exponent1, &wide_exp_reduced_exponent0_2, &wide_exp_reduced_exponent0_3);
+  *out1 = wide_exp_reduced_exponent0_2;
+  *out2 = wide_exp_reduced_exponent0_3;
+  return wide_exp_reduced_exponent0;
 }
-#endif
 
+// g(h) = f / (1 + 2h), where f stays in [1, 1.3] and is a polynomial in v = (h - 5/2) / (h + 7/2).
+// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
+CLC_INLINE floatN __clc_erfc_scaled(floatN h, private floatN *out1) {
+  const floatN c10 = 0x1.2d2e9ep-9f;
+  const floatN c9 = -0x1.69af6cp-8f;
+  const floatN c8 = -0x1.3edeb4p-7f;
+  const floatN c7 = 0x1.224aep-4f;
+  const floatN c6 = -0x1.7f4b02p-3f;
+  const floatN c5 = 0x1.49bf92p-2f;
+  const floatN c0 = 0x1.43cc7p+0f;
+  const floatN c11 = -0x1.0608bcp-25f;
+  floatN a = h - 2.5f;
+  floatN b = h + 3.5f;
+  floatN v = CLC_FENCE(a / b);
+  // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
+  floatN f = __clc_op_mad(c10, v, c9);
+  floatN f_2 = __clc_op_mad(f, v, c8);
+  floatN f_3 = __clc_op_mad(f_2, v, c7);
+  floatN f_4 = __clc_op_mad(f_3, v, c6);
+  floatN f_5 = __clc_op_mad(f_4, v, c5);
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum = __clc_op_mad(f_5, v, (floatN)(0x1.4db694p+1f));
+  floatN error = __clc_op_wide_mad(f_5, v, 0x1.4db694p+1f - sum) + -0x1.469a24p-24f;
+  floatN f_6 = sum - 3.0f;
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum_2 = __clc_op_mad(f_6, v, (floatN)(0x1.a96a1ap+1f));
+  floatN error_2 = __clc_op_wide_mad(f_6, v, 0x1.a96a1ap+1f - sum_2) + -0x1.6a3232p-24f;
+  floatN f_low = __clc_op_mad(error, v, error_2);
+  floatN f_7 = sum_2 - 3.0f;
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum_3 = __clc_op_mad(f_7, v, (floatN)(0x1.7181acp+1f));
+  floatN error_3 = __clc_op_wide_mad(f_7, v, 0x1.7181acp+1f - sum_3) + -0x1.0ed94ep-24f;
+  floatN f_low_2 = __clc_op_mad(f_low, v, error_3);
+  floatN f_8 = sum_3 - 3.0f;
+  // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+  floatN sum_4 = __clc_op_mad(f_8, v, (floatN)(0x1.6d34bcp+1f));
+  floatN error_4 = __clc_op_wide_mad(f_8, v, 0x1.6d34bcp+1f - sum_4) + 0x1.5e4072p-25f;
+  floatN f_low_3 = __clc_op_mad(f_low_2, v, error_4);
+  floatN f_9 = sum_4 - 3.0f;
+  floatN f_low_4;
+  floatN f_10 = __clc_double_word_wide_horner_step(v, f_9, f_low_3, c0, &f_low_4);
+  // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
+  floatN p = __clc_op_mad((floatN)(0x1.eaa83ep-1f), v, (floatN)(-0x1.47de8p-1f));
+  floatN p_2 = __clc_op_mad(p, v, (floatN)(0x1.7fb984p-4f));
+  floatN p_3 = __clc_op_mad(p_2, v, (floatN)(0x1.ffee86p-8f));
+  floatN slope = __clc_op_mad(p_3, v, (floatN)(-0x1.58022p-6f));
+  floatN correction = __clc_op_mad(__clc_op_wide_mad(-v, b, a), slope, c11);
+  floatN divisor = __clc_op_mad(h, (floatN)(2.0f), (floatN)(1.0f));
+  floatN inverse = CLC_FENCE(1.0f / divisor);
+  floatN g = CLC_FENCE(f_10 * inverse);
+  *out1 = CLC_FENCE((__clc_op_wide_mad(-g, divisor, f_10) + (f_low_4 + correction)) * inverse);
+  return g;
+}
+
+// Gives y·2^k, rounded once, where k is in the last bits of `shifted`. 2^k may be below the normal numbers.
 CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
   return __clc_op_scalef(y, shifted - 0x1.8p+23f);
 }
@@ -736,6 +825,10 @@ CLC_INTERNAL halfN __clc_erfc(halfN x) {
 #endif
 }
 
+CLC_PUBLIC halfN erfc(halfN x) {
+  return __clc_erfc(x);
+}
+
 CLC_INTERNAL floatN __clc_erfc(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -749,18 +842,18 @@ CLC_INTERNAL floatN __clc_erfc(floatN x) {
   intN bits = CLC_AS(j, intN);
   floatN t = a_2 - __clc_op_erfc_table1_f32(bits);
   floatN base = __clc_op_erfc_base_f32(bits);
-  floatN p = __clc_op_fma(__clc_op_erfc_table2_f32(bits), t, __clc_op_erfc_table3_f32(bits));
-  floatN p_2 = __clc_op_fma(__clc_op_erfc_table4_f32(bits), t, __clc_op_erfc_table5_f32(bits));
-  floatN p_3 = __clc_op_fma(__clc_op_erfc_table6_f32(bits), t, __clc_op_erfc_table7_f32(bits));
+  floatN p = __clc_op_mad(__clc_op_erfc_table2_f32(bits), t, __clc_op_erfc_table3_f32(bits));
+  floatN p_2 = __clc_op_mad(__clc_op_erfc_table4_f32(bits), t, __clc_op_erfc_table5_f32(bits));
+  floatN p_3 = __clc_op_mad(__clc_op_erfc_table6_f32(bits), t, __clc_op_erfc_table7_f32(bits));
   floatN t2 = CLC_FENCE(t * t);
-  floatN p_4 = __clc_op_fma(__clc_op_erfc_table8_f32(bits), t2, p_3);
-  floatN p_5 = __clc_op_fma(p_4, t2, p_2);
-  floatN rest = __clc_op_fma(p_5, t2, p);
+  floatN p_4 = __clc_op_mad(__clc_op_erfc_table8_f32(bits), t2, p_3);
+  floatN p_5 = __clc_op_mad(p_4, t2, p_2);
+  floatN rest = __clc_op_mad(p_5, t2, p);
   floatN negated = -a_2;
-  floatN shifted = __clc_op_fma(__clc_op_fma(negated, a_2, base) + rest, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
+  floatN shifted = __clc_op_mad(__clc_op_fma(negated, a_2, base) + rest, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
   floatN k = shifted - 0x1.8p+19f;
   floatN r = __clc_op_fma(k, (floatN)(-0x1.0bfbe8p-15f), __clc_op_fma(negated, a_2, __clc_op_fma(k, (floatN)(-0x1.62ep-1f), base)) + rest);
-  floatN p_6 = __clc_op_fma((floatN)(0x1.555772p-3f), r, (floatN)(0x1.00023p-1f));
+  floatN p_6 = __clc_op_mad((floatN)(0x1.555772p-3f), r, (floatN)(0x1.00023p-1f));
   uintN j_2 = CLC_AS(shifted, uintN);
   // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   intN bits_2 = CLC_AS(j_2, intN);
@@ -774,6 +867,10 @@ CLC_INTERNAL floatN __clc_erfc(floatN x) {
   }
   return CLC_SELECT(x < 0.0f, 2.0f - size, size);
 #endif
+}
+
+CLC_PUBLIC floatN erfc(floatN x) {
+  return __clc_erfc(CLC_FENCE(x));
 }
 
 #if defined(cl_khr_fp64)
@@ -790,28 +887,28 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   longN bits = CLC_AS(j, longN);
   doubleN t = a_2 - __clc_op_erfc_table1_f64(bits);
   doubleN base = __clc_op_erfc_base_f64(bits);
-  doubleN p = __clc_op_fma(__clc_op_erfc_table2_f64(bits), t, __clc_op_erfc_table3_f64(bits));
-  doubleN p_2 = __clc_op_fma(__clc_op_erfc_table4_f64(bits), t, __clc_op_erfc_table5_f64(bits));
-  doubleN p_3 = __clc_op_fma(__clc_op_erfc_table6_f64(bits), t, __clc_op_erfc_table7_f64(bits));
-  doubleN p_4 = __clc_op_fma(__clc_op_erfc_table8_f64(bits), t, __clc_op_erfc_table9_f64(bits));
-  doubleN p_5 = __clc_op_fma(__clc_op_erfc_table10_f64(bits), t, __clc_op_erfc_table11_f64(bits));
-  doubleN p_6 = __clc_op_fma(__clc_op_erfc_table12_f64(bits), t, __clc_op_erfc_table13_f64(bits));
+  doubleN p = __clc_op_mad(__clc_op_erfc_table2_f64(bits), t, __clc_op_erfc_table3_f64(bits));
+  doubleN p_2 = __clc_op_mad(__clc_op_erfc_table4_f64(bits), t, __clc_op_erfc_table5_f64(bits));
+  doubleN p_3 = __clc_op_mad(__clc_op_erfc_table6_f64(bits), t, __clc_op_erfc_table7_f64(bits));
+  doubleN p_4 = __clc_op_mad(__clc_op_erfc_table8_f64(bits), t, __clc_op_erfc_table9_f64(bits));
+  doubleN p_5 = __clc_op_mad(__clc_op_erfc_table10_f64(bits), t, __clc_op_erfc_table11_f64(bits));
+  doubleN p_6 = __clc_op_mad(__clc_op_erfc_table12_f64(bits), t, __clc_op_erfc_table13_f64(bits));
   doubleN t2 = CLC_FENCE(t * t);
-  doubleN p_7 = __clc_op_fma(__clc_op_erfc_table14_f64(bits), t2, p_6);
-  doubleN p_8 = __clc_op_fma(p_7, t2, p_5);
-  doubleN p_9 = __clc_op_fma(p_8, t2, p_4);
-  doubleN p_10 = __clc_op_fma(p_9, t2, p_3);
-  doubleN p_11 = __clc_op_fma(p_10, t2, p_2);
-  doubleN rest = __clc_op_fma(p_11, t2, p);
+  doubleN p_7 = __clc_op_mad(__clc_op_erfc_table14_f64(bits), t2, p_6);
+  doubleN p_8 = __clc_op_mad(p_7, t2, p_5);
+  doubleN p_9 = __clc_op_mad(p_8, t2, p_4);
+  doubleN p_10 = __clc_op_mad(p_9, t2, p_3);
+  doubleN p_11 = __clc_op_mad(p_10, t2, p_2);
+  doubleN rest = __clc_op_mad(p_11, t2, p);
   doubleN negated = -a_2;
-  doubleN shifted = __clc_op_fma(__clc_op_fma(negated, a_2, base) + rest, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
+  doubleN shifted = __clc_op_mad(__clc_op_fma(negated, a_2, base) + rest, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
   doubleN k = shifted - (double)0x1.8p+48L;
   doubleN r = __clc_op_fma(k, (doubleN)((double)0x1.8432a1b0e2634p-43L), __clc_op_fma(negated, a_2, __clc_op_fma(k, (doubleN)((double)-0x1.62e42fefa4p-1L), base)) + rest);
-  doubleN p_12 = __clc_op_fma((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
-  doubleN p_13 = __clc_op_fma((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
+  doubleN p_12 = __clc_op_mad((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
+  doubleN p_13 = __clc_op_mad((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
   doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_14 = __clc_op_fma((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_13);
-  doubleN p_15 = __clc_op_fma(p_14, r2, p_12);
+  doubleN p_14 = __clc_op_mad((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_13);
+  doubleN p_15 = __clc_op_mad(p_14, r2, p_12);
   ulongN j_2 = CLC_AS(shifted, ulongN);
   longN bits_2 = CLC_AS(j_2, longN);
   doubleN high = __clc_op_erfc_high_f64(bits_2);

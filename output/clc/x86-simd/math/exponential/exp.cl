@@ -8,6 +8,8 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_exp_reduced_f32
+#define CLC_OVERRIDE_exp_reduced_f64
 #define CLC_OVERRIDE_exp_reduced_short_f32
 #define CLC_OVERRIDE_exp_f16
 #define CLC_OVERRIDE_exp_f32
@@ -20,15 +22,54 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_exp_table_power(floatN x);
 CLC_INTERNAL floatN __clc_exp_table_power_fast(floatN x);
 CLC_INTERNAL floatN __clc_exp(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_exp_table_power(doubleN x);
+#endif
+
+CLC_INLINE floatN __clc_exp_reduced(floatN x, private floatN *out1) {
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN k = shifted - 0x1.8p+23f;
+  floatN r = __clc_op_mad(k, (floatN)(0x1.05c61p-29f), __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x));
+  floatN p = __clc_op_mad((floatN)(0x1.55548cp-3f), r, (floatN)(0x1.fffffcp-2f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.123e64p-7f), r, (floatN)(0x1.5558b8p-5f));
+  floatN r2 = CLC_FENCE(r * r);
+  floatN p_3 = __clc_op_mad((floatN)(0x1.6a4edap-10f), r2, p_2);
+  floatN p_4 = __clc_op_mad(p_3, r2, p);
+  floatN y = __clc_op_fma(r, __clc_op_fma(r, p_4, (floatN)(1.0f)), (floatN)(1.0f));
+  *out1 = shifted;
+  return y;
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L), __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555555505p-3L), r, (doubleN)((double)0x1.000000000000bp-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.111111112601p-7L), r, (doubleN)((double)0x1.5555555550182p-5L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a01a013191af2p-13L), r, (doubleN)((double)0x1.6c16c185a2f1ap-10L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.71df1605c1883p-19L), r, (doubleN)((double)0x1.a01996074f1e5p-16L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.ad99e2e31d392p-26L), r, (doubleN)((double)0x1.28b13d5457b86p-22L));
+  doubleN r2 = CLC_FENCE(r * r);
+  doubleN p_6 = __clc_op_mad(p_5, r2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
+  doubleN p_9 = __clc_op_mad(p_8, r2, p);
+  doubleN y = __clc_op_fma(r, __clc_op_fma(r, p_9, (doubleN)(1.0)), (doubleN)(1.0));
+  *out1 = shifted;
+  return y;
+}
 #endif
 
 CLC_INTERNAL halfN __clc_exp(halfN x) {

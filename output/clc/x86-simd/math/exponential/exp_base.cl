@@ -36,6 +36,7 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
@@ -43,6 +44,7 @@ CLC_INTERNAL floatN __clc_exp10(floatN x);
 CLC_INTERNAL floatN __clc_exp2(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
@@ -174,39 +176,35 @@ CLC_INLINE floatN __clc_op_exp_base_by_table_power_f32(intN i) {
 
 // Here k is a multiple of 1/16 or 1/32, so b^r - 1 = r·p is too small for its roundings to count.
 CLC_INLINE floatN __clc_exp_base_by_table_base10(floatN x) {
-  const floatN high = -0x1.344136p-2f;
-  const floatN low = 0x1.ec10cp-27f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+19f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+19f));
   floatN k = shifted - 0x1.8p+19f;
-  floatN r = __clc_op_fma(k, low, __clc_op_fma(k, high, x));
-  floatN p = __clc_op_fma((floatN)(0x1.0465f8p+1f), r, (floatN)(0x1.535524p+1f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.26bb1cp+1f));
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ec10cp-27f), __clc_op_mad(k, (floatN)(-0x1.344136p-2f), x));
+  floatN p = __clc_op_mad((floatN)(0x1.0465f8p+1f), r, (floatN)(0x1.535524p+1f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.26bb1cp+1f));
   uintN j = CLC_AS(shifted, uintN);
   // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   intN bits = CLC_AS(j, intN);
-  floatN high_2 = __clc_op_exp_base_by_table_high_f32(bits);
-  floatN low_2 = __clc_op_exp_base_by_table_low_f32(bits);
-  floatN y = high_2 + __clc_op_fma(CLC_FENCE(r * p_2), high_2, low_2);
+  floatN high = __clc_op_exp_base_by_table_high_f32(bits);
+  floatN low = __clc_op_exp_base_by_table_low_f32(bits);
+  floatN y = high + __clc_op_fma(CLC_FENCE(r * p_2), high, low);
   return __clc_op_scalef(y, k);
 }
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_exp_base_by_table_base10(doubleN x) {
-  const doubleN high = (double)-0x1.34413509f79ffp-2L;
-  const doubleN low = (double)0x1.9dc1da994fd21p-59L;
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+48L));
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.a934f0979a371p+1L), (doubleN)((double)0x1.8p+48L));
   doubleN k = shifted - (double)0x1.8p+48L;
-  doubleN r = __clc_op_fma(k, low, __clc_op_fma(k, high, x));
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.a7ee9a71aa571p-3L), r, (doubleN)((double)0x1.142b6a3707d57p-1L));
-  doubleN p_2 = __clc_op_fma(p, r, (doubleN)((double)0x1.2bd7609f97e55p+0L));
-  doubleN p_3 = __clc_op_fma(p_2, r, (doubleN)((double)0x1.0470591cd5b2dp+1L));
-  doubleN p_4 = __clc_op_fma(p_3, r, (doubleN)((double)0x1.53524c73cea69p+1L));
-  doubleN p_5 = __clc_op_fma(p_4, r, (doubleN)((double)0x1.26bb1bbb55522p+1L));
+  doubleN r = __clc_op_mad(k, (doubleN)((double)0x1.9dc1da994fd21p-59L), __clc_op_mad(k, (doubleN)((double)-0x1.34413509f79ffp-2L), x));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.a7ee9a71aa571p-3L), r, (doubleN)((double)0x1.142b6a3707d57p-1L));
+  doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.2bd7609f97e55p+0L));
+  doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.0470591cd5b2dp+1L));
+  doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.53524c73cea69p+1L));
+  doubleN p_5 = __clc_op_mad(p_4, r, (doubleN)((double)0x1.26bb1bbb55522p+1L));
   ulongN j = CLC_AS(shifted, ulongN);
   longN bits = CLC_AS(j, longN);
-  doubleN high_2 = __clc_op_exp_base_by_table_high_f64(bits);
-  doubleN low_2 = __clc_op_exp_base_by_table_low_f64(bits);
-  doubleN y = high_2 + __clc_op_fma(CLC_FENCE(r * p_5), high_2, low_2);
+  doubleN high = __clc_op_exp_base_by_table_high_f64(bits);
+  doubleN low = __clc_op_exp_base_by_table_low_f64(bits);
+  doubleN y = high + __clc_op_fma(CLC_FENCE(r * p_5), high, low);
   return __clc_op_scalef(y, k);
 }
 #endif
@@ -215,8 +213,8 @@ CLC_INLINE floatN __clc_exp_base_by_table_base2(floatN x) {
   floatN shifted = x + 0x1.8p+19f;
   floatN k = shifted - 0x1.8p+19f;
   floatN r = x - k;
-  floatN p = __clc_op_fma((floatN)(0x1.c6af54p-5f), r, (floatN)(0x1.ec0006p-3f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.62e43p-1f));
+  floatN p = __clc_op_mad((floatN)(0x1.c6af54p-5f), r, (floatN)(0x1.ec0006p-3f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.62e43p-1f));
   uintN j = CLC_AS(shifted, uintN);
   intN bits = CLC_AS(j, intN);
   floatN high = __clc_op_exp_base_by_table_high_f32(bits);
@@ -230,11 +228,11 @@ CLC_INLINE doubleN __clc_exp_base_by_table_base2(doubleN x) {
   doubleN shifted = x + (double)0x1.8p+48L;
   doubleN k = shifted - (double)0x1.8p+48L;
   doubleN r = x - k;
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.430a9f1e345bbp-13L), r, (doubleN)((double)0x1.5d89c706af4b3p-10L));
-  doubleN p_2 = __clc_op_fma(p, r, (doubleN)((double)0x1.3b2ab6fa91288p-7L));
-  doubleN p_3 = __clc_op_fma(p_2, r, (doubleN)((double)0x1.c6b08d6e78d39p-5L));
-  doubleN p_4 = __clc_op_fma(p_3, r, (doubleN)((double)0x1.ebfbdff82c59dp-3L));
-  doubleN p_5 = __clc_op_fma(p_4, r, (doubleN)((double)0x1.62e42fefa39fep-1L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.430a9f1e345bbp-13L), r, (doubleN)((double)0x1.5d89c706af4b3p-10L));
+  doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.3b2ab6fa91288p-7L));
+  doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.c6b08d6e78d39p-5L));
+  doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.ebfbdff82c59dp-3L));
+  doubleN p_5 = __clc_op_mad(p_4, r, (doubleN)((double)0x1.62e42fefa39fep-1L));
   ulongN j = CLC_AS(shifted, ulongN);
   longN bits = CLC_AS(j, longN);
   doubleN high = __clc_op_exp_base_by_table_high_f64(bits);
@@ -245,12 +243,10 @@ CLC_INLINE doubleN __clc_exp_base_by_table_base2(doubleN x) {
 #endif
 
 CLC_INLINE floatN __clc_exp_base_by_table_fast_base10(floatN x) {
-  const floatN high = -0x1.344136p-2f;
-  const floatN low = 0x1.ec10cp-27f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+18f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.a934fp+1f), (floatN)(0x1.8p+18f));
   floatN k = shifted - 0x1.8p+18f;
-  floatN r = __clc_op_fma(k, low, __clc_op_fma(k, high, x));
-  floatN p = __clc_op_fma((floatN)(0x1.53532ap+1f), r, (floatN)(0x1.26bc3cp+1f));
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ec10cp-27f), __clc_op_mad(k, (floatN)(-0x1.344136p-2f), x));
+  floatN p = __clc_op_mad((floatN)(0x1.53532ap+1f), r, (floatN)(0x1.26bc3cp+1f));
   uintN j = CLC_AS(shifted, uintN);
   floatN power = __clc_op_exp_base_by_table_power_f32(CLC_AS(j, intN));
   floatN y = __clc_op_fma(CLC_FENCE(r * p), power, power);
@@ -261,7 +257,7 @@ CLC_INLINE floatN __clc_exp_base_by_table_fast_base2(floatN x) {
   floatN shifted = x + 0x1.8p+18f;
   floatN k = shifted - 0x1.8p+18f;
   floatN r = x - k;
-  floatN p = __clc_op_fma((floatN)(0x1.ebfcb8p-3f), r, (floatN)(0x1.62e58cp-1f));
+  floatN p = __clc_op_mad((floatN)(0x1.ebfcb8p-3f), r, (floatN)(0x1.62e58cp-1f));
   uintN j = CLC_AS(shifted, uintN);
   floatN power = __clc_op_exp_base_by_table_power_f32(CLC_AS(j, intN));
   floatN y = __clc_op_fma(CLC_FENCE(r * p), power, power);

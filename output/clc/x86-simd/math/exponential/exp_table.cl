@@ -14,9 +14,11 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
 #endif
 
@@ -145,12 +147,10 @@ CLC_INLINE floatN __clc_op_exp_table_power_power_f32(intN i) {
 }
 
 CLC_INLINE floatN __clc_exp_table_power(floatN x) {
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
   floatN k = shifted - 0x1.8p+19f;
-  floatN r = __clc_op_fma(k, ln2_low, __clc_op_fma(k, ln2_high, x));
-  floatN p = __clc_op_fma((floatN)(0x1.555772p-3f), r, (floatN)(0x1.00023p-1f));
+  floatN r = __clc_op_mad(k, (floatN)(0x1.05c61p-29f), __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x));
+  floatN p = __clc_op_mad((floatN)(0x1.555772p-3f), r, (floatN)(0x1.00023p-1f));
   uintN j = CLC_AS(shifted, uintN);
   // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   intN bits = CLC_AS(j, intN);
@@ -162,16 +162,14 @@ CLC_INLINE floatN __clc_exp_table_power(floatN x) {
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_exp_table_power(doubleN x) {
-  const doubleN ln2_high = (double)-0x1.62e42fefa39efp-1L;
-  const doubleN ln2_low = (double)-0x1.abc9e3b39803fp-56L;
-  doubleN shifted = __clc_op_fma(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
+  doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
   doubleN k = shifted - (double)0x1.8p+48L;
-  doubleN r = __clc_op_fma(k, ln2_low, __clc_op_fma(k, ln2_high, x));
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L), __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
   doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_2);
-  doubleN p_4 = __clc_op_fma(p_3, r2, p);
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_2);
+  doubleN p_4 = __clc_op_mad(p_3, r2, p);
   ulongN j = CLC_AS(shifted, ulongN);
   longN bits = CLC_AS(j, longN);
   doubleN high = __clc_op_exp_table_power_high_f64(bits);
@@ -182,14 +180,12 @@ CLC_INLINE doubleN __clc_exp_table_power(doubleN x) {
 #endif
 
 CLC_INLINE floatN __clc_exp_table_power_fast(floatN x) {
-  const floatN ln2_high = -0x1.62e43p-1f;
-  const floatN ln2_low = 0x1.05c61p-29f;
-  floatN shifted = __clc_op_fma(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+18f));
+  floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+18f));
   floatN k = shifted - 0x1.8p+18f;
-  floatN r = __clc_op_fma(k, ln2_low, __clc_op_fma(k, ln2_high, x));
+  floatN r = __clc_op_mad(k, (floatN)(0x1.05c61p-29f), __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x));
   uintN j = CLC_AS(shifted, uintN);
   floatN power = __clc_op_exp_table_power_power_f32(CLC_AS(j, intN));
-  floatN y = __clc_op_fma(CLC_FENCE(r * __clc_op_fma((floatN)(0x1.00005ap-1f), r, (floatN)(0x1.0000fep+0f))), power, power);
+  floatN y = __clc_op_fma(CLC_FENCE(r * __clc_op_mad((floatN)(0x1.00005ap-1f), r, (floatN)(0x1.0000fep+0f))), power, power);
   return __clc_op_scalef(y, k);
 }
 

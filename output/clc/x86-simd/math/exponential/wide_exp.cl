@@ -8,13 +8,67 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_wide_exp_loose_f64
-#define CLC_OVERRIDE_wide_exp_reduced_loose_f64
+#define CLC_OVERRIDE_wide_exp_reduced_f64
 #include "../../../generic/math/exponential/wide_exp.cl"
 
 #define CLC_BODY "../x86-simd/math/exponential/wide_exp.cl"
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
+
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
+#endif
+
+// Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
+CLC_INLINE floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2) {
+  floatN shifted = __clc_op_mad(x0, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
+  floatN k = shifted - 0x1.8p+23f;
+  // r is exact: it is small, and a multiple of the last bit of x or of k·high.
+  floatN r = __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x0);
+  floatN r_low = __clc_op_mad(k, (floatN)(0x1.05c61p-29f), x1);
+  // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
+  floatN p = __clc_op_mad((floatN)(0x1.9e08f8p-13f), r, (floatN)(0x1.6d527ap-10f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.11130cp-7f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(0x1.5554e4p-5f));
+  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.555554p-3f));
+  floatN inner = __clc_op_mad(r, p_4, (floatN)(0.5f));
+  floatN outer1;
+  floatN outer0 = __clc_double_word_wide_horner_step(r, inner, __clc_op_mad(r, p_4, 0.5f - inner), (floatN)(1.0f), &outer1);
+  floatN low;
+  floatN high = __clc_double_word_wide_horner_step(r, outer0, outer1, (floatN)(1.0f), &low);
+  *out1 = __clc_op_mad(high, r_low, low);
+  *out2 = shifted;
+  return high;
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2) {
+  doubleN shifted = __clc_op_mad(x0, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+52L));
+  doubleN k = shifted - (double)0x1.8p+52L;
+  doubleN r = __clc_op_mad(k, (doubleN)((double)-0x1.62e42fefa39efp-1L), x0);
+  doubleN r_low = __clc_op_mad(k, (doubleN)((double)-0x1.abc9e3b39803fp-56L), x1);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.1e67c95cd745dp-29L), r, (doubleN)((double)0x1.af6d7de0d5e5ap-26L));
+  doubleN p_2 = __clc_op_mad(p, r, (doubleN)((double)0x1.27e59006462c4p-22L));
+  doubleN p_3 = __clc_op_mad(p_2, r, (doubleN)((double)0x1.71ddef93cfedfp-19L));
+  doubleN p_4 = __clc_op_mad(p_3, r, (doubleN)((double)0x1.a01a014f6a69bp-16L));
+  doubleN p_5 = __clc_op_mad(p_4, r, (doubleN)((double)0x1.a01a01b38519ep-13L));
+  doubleN p_6 = __clc_op_mad(p_5, r, (doubleN)((double)0x1.6c16c16c27e55p-10L));
+  doubleN p_7 = __clc_op_mad(p_6, r, (doubleN)((double)0x1.111111110ed02p-7L));
+  doubleN p_8 = __clc_op_mad(p_7, r, (doubleN)((double)0x1.555555555552ep-5L));
+  doubleN p_9 = __clc_op_mad(p_8, r, (doubleN)((double)0x1.555555555555bp-3L));
+  doubleN inner = __clc_op_mad(r, p_9, (doubleN)(0.5));
+  doubleN outer1;
+  doubleN outer0 = __clc_double_word_wide_horner_step(r, inner, __clc_op_mad(r, p_9, 0.5 - inner), (doubleN)(1.0), &outer1);
+  doubleN low;
+  doubleN high = __clc_double_word_wide_horner_step(r, outer0, outer1, (doubleN)(1.0), &low);
+  *out1 = __clc_op_mad(high, r_low, low);
+  *out2 = shifted;
+  return high;
+}
+#endif
 
 #endif

@@ -8,10 +8,7 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_lgamma_reflected_f32
-#define CLC_OVERRIDE_lgamma_row_loose
 #define CLC_OVERRIDE_lgamma_f16
-#define CLC_OVERRIDE_lgamma_f32
 #define CLC_OVERRIDE_lgamma_r_f16
 #include "../../../generic/math/gamma/lgamma.cl"
 
@@ -20,35 +17,12 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_lgamma_or_pole(floatN x, floatN value);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL doubleN __clc_gamma_plain_logarithm(doubleN x);
-CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
-CLC_INTERNAL doubleN __clc_lgamma_zeros_near(doubleN x);
-CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
 CLC_INTERNAL floatN __clc_lgamma(floatN x);
 CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
-CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_lgamma_reflected(x[lane], value[lane]); }
-  return result;
-#else
-  floatN y = __clc_lgamma_or_pole(x, value);
-  intN is_rare = (x < -2.0f) & (__clc_op_fabs(y) < 1.0f);
-  floatN value_2 = y;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value_2 = CLC_SELECT(is_rare, CLC_CONVERT(__clc_lgamma_zeros_near(CLC_CONVERT(x, doubleN)), floatN), y);
-  }
-  return value_2;
-#endif
-}
-
 CLC_INTERNAL halfN __clc_lgamma(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -56,25 +30,6 @@ CLC_INTERNAL halfN __clc_lgamma(halfN x) {
   return result;
 #else
   return CLC_CONVERT(__clc_lgamma(CLC_CONVERT(x, floatN)), halfN);
-#endif
-}
-
-CLC_INTERNAL floatN __clc_lgamma(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_lgamma(x[lane]); }
-  return result;
-#else
-  doubleN a = CLC_CONVERT(__clc_op_fabs(x), doubleN);
-  doubleN log_gamma = __clc_plain_log_gamma(a);
-  intN is_rare = !((x >= 0x1p-126f) & (x < (float)CLC_INFINITY));
-  floatN usual = CLC_CONVERT(log_gamma, floatN);
-  floatN in_doubles = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN size = CLC_FENCE(a * __clc_op_fabs(__clc_gamma_plain_sine_pi(x)));
-    in_doubles = CLC_SELECT(is_rare, __clc_lgamma_reflected(x, CLC_CONVERT((double)0x1.250d048e7a1bdp+0L - __clc_gamma_plain_logarithm(size) - log_gamma, floatN)), usual);
-  }
-  return in_doubles;
 #endif
 }
 

@@ -20,6 +20,7 @@
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_tanh(floatN x);
 
@@ -210,11 +211,11 @@ CLC_INTERNAL floatN __clc_tanh(floatN x) {
   uintN j = CLC_AS(b, uintN) >> 21u;
   intN bits = CLC_AS(j, intN);
   floatN t = a_2 - __clc_op_tanh_table1_f32(bits);
-  floatN p = __clc_op_fma(__clc_op_tanh_table2_f32(bits), t, __clc_op_tanh_table3_f32(bits));
-  floatN p_2 = __clc_op_fma(p, t, __clc_op_tanh_table4_f32(bits));
-  floatN p_3 = __clc_op_fma(p_2, t, __clc_op_tanh_table5_f32(bits));
-  floatN p_4 = __clc_op_fma(p_3, t, __clc_op_tanh_table6_f32(bits));
-  floatN slope = __clc_op_fma(p_4, t, __clc_op_tanh_table7_f32(bits));
+  floatN p = __clc_op_mad(__clc_op_tanh_table2_f32(bits), t, __clc_op_tanh_table3_f32(bits));
+  floatN p_2 = __clc_op_mad(p, t, __clc_op_tanh_table4_f32(bits));
+  floatN p_3 = __clc_op_mad(p_2, t, __clc_op_tanh_table5_f32(bits));
+  floatN p_4 = __clc_op_mad(p_3, t, __clc_op_tanh_table6_f32(bits));
+  floatN slope = __clc_op_mad(p_4, t, __clc_op_tanh_table7_f32(bits));
   floatN q = __clc_op_tanh_q_f32(bits);
   floatN size = CLC_SELECT(b < 4.0f, a_2, (floatN)(1.0f)) + __clc_op_fma(t, slope, q);
   return __clc_op_copysign(size, x);

@@ -14,9 +14,11 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 #endif
 
@@ -175,9 +177,9 @@ CLC_INLINE floatN __clc_atan_pieces_of_size(floatN a) {
   floatN inverse = CLC_FENCE(1.0f / below);
   floatN t = CLC_FENCE(above * inverse);
   floatN z = CLC_FENCE(t * t);
-  floatN p = __clc_op_fma((floatN)(0x1.998deap-3f), z, (floatN)(-0x1.555552p-2f));
+  floatN p = __clc_op_mad((floatN)(0x1.998deap-3f), z, (floatN)(-0x1.555552p-2f));
   floatN z2 = CLC_FENCE(z * z);
-  floatN p_2 = __clc_op_fma((floatN)(-0x1.1ebbfcp-3f), z2, p);
+  floatN p_2 = __clc_op_mad((floatN)(-0x1.1ebbfcp-3f), z2, p);
   // Either the angle of c is 0, or the result is in a higher binade than t.
   floatN negated = -t;
   floatN residual = __clc_op_fma(negated, __clc_op_fma(a_2, c, 1.0f - below), __clc_op_fma(negated, below, above));
@@ -197,12 +199,12 @@ CLC_INLINE doubleN __clc_atan_pieces_of_size(doubleN a) {
   doubleN inverse = CLC_FENCE(1.0 / below);
   doubleN t = CLC_FENCE(above * inverse);
   doubleN z = CLC_FENCE(t * t);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.9999999974bcap-3L), z, (doubleN)((double)-0x1.5555555555522p-2L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.c71bf59533034p-4L), z, (doubleN)((double)-0x1.249248de08d3p-3L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.2ee3182f26d79p-4L), z, (doubleN)((double)-0x1.7425ba2ea416ep-4L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.9999999974bcap-3L), z, (doubleN)((double)-0x1.5555555555522p-2L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.c71bf59533034p-4L), z, (doubleN)((double)-0x1.249248de08d3p-3L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.2ee3182f26d79p-4L), z, (doubleN)((double)-0x1.7425ba2ea416ep-4L));
   doubleN z2 = CLC_FENCE(z * z);
-  doubleN p_4 = __clc_op_fma(p_3, z2, p_2);
-  doubleN p_5 = __clc_op_fma(p_4, z2, p);
+  doubleN p_4 = __clc_op_mad(p_3, z2, p_2);
+  doubleN p_5 = __clc_op_mad(p_4, z2, p);
   doubleN negated = -t;
   doubleN residual = __clc_op_fma(negated, __clc_op_fma(a_2, c, 1.0 - below), __clc_op_fma(negated, below, above));
   doubleN low = __clc_op_atan_pieces_of_size_low_f64(bits);

@@ -15,10 +15,12 @@
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
@@ -134,7 +136,7 @@ CLC_INLINE floatN __clc_log_pieces_wide(floatN x, private floatN *out1, private 
   floatN residual = __clc_op_fma(negated, half_, __clc_op_fma(negated, c, f));
   // 2·atanh(w / 2) = w + w·z·p. The second term is below 2^(-3·bits) / 96, so one word holds it.
   floatN z = CLC_FENCE(w * w);
-  floatN p = __clc_op_fma((floatN)(0x1.9991d6p-7f), z, (floatN)(0x1.555556p-4f));
+  floatN p = __clc_op_mad((floatN)(0x1.9991d6p-7f), z, (floatN)(0x1.555556p-4f));
   // Just below x = 1, the entry cancels k·ln2 exactly because both are split at the same bit.
   intN bits = CLC_AS(j, intN);
   floatN high = __clc_op_log_pieces_wide_high_f32(bits);
@@ -160,10 +162,10 @@ CLC_INLINE doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, priva
   doubleN negated = -w;
   doubleN residual = __clc_op_fma(negated, half_, __clc_op_fma(negated, c, f));
   doubleN z = CLC_FENCE(w * w);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.99999999a10f4p-7L), z, (doubleN)((double)0x1.5555555555555p-4L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.c7550a70d4f76p-12L), z, (doubleN)((double)0x1.249247acfa1d4p-9L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.99999999a10f4p-7L), z, (doubleN)((double)0x1.5555555555555p-4L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.c7550a70d4f76p-12L), z, (doubleN)((double)0x1.249247acfa1d4p-9L));
   doubleN z2 = CLC_FENCE(z * z);
-  doubleN p_3 = __clc_op_fma(p_2, z2, p);
+  doubleN p_3 = __clc_op_mad(p_2, z2, p);
   longN bits = CLC_AS(j, longN);
   doubleN high = __clc_op_log_pieces_wide_high_f64(bits);
   doubleN low = __clc_op_log_pieces_wide_low_f64(bits);

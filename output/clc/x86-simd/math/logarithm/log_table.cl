@@ -15,10 +15,12 @@
 
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_logb(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_significand(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_logb(doubleN x);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_significand(doubleN x);
 #endif
 
@@ -481,10 +483,10 @@ CLC_INLINE floatN __clc_log_table_in_base_base10(floatN x) {
   floatN low = __clc_op_log_table_in_base_low_f32_b(bits);
   floatN whole = __clc_op_fma(k, (floatN)(0x1.344p-2f), high);
   floatN low_2 = __clc_op_fma(k, (floatN)(0x1.3509f8p-18f), low);
-  floatN p = __clc_op_fma((floatN)(0x1.287d0ap-3f), r, (floatN)(-0x1.bcb7a8p-3f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.55ed8cp-4f), r, (floatN)(-0x1.bd505cp-4f));
+  floatN p = __clc_op_mad((floatN)(0x1.287d0ap-3f), r, (floatN)(-0x1.bcb7a8p-3f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.55ed8cp-4f), r, (floatN)(-0x1.bd505cp-4f));
   floatN r2 = CLC_FENCE(r * r);
-  floatN p_3 = __clc_op_fma(p_2, r2, p);
+  floatN p_3 = __clc_op_mad(p_2, r2, p);
   // The sum is at least as large as its second term, and is exact if it is in the same binade.
   return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_3, scale_low), low_2));
 }
@@ -503,16 +505,16 @@ CLC_INLINE doubleN __clc_log_table_in_base_base10(doubleN x) {
   doubleN low = __clc_op_log_table_in_base_low_f64_b(bits);
   doubleN whole = __clc_op_fma(k, (doubleN)((double)0x1.34413509f7p-2L), high);
   doubleN low_2 = __clc_op_fma(k, (doubleN)((double)0x1.3fde623e2566bp-43L), low);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.287a7636f431dp-3L), r, (doubleN)((double)-0x1.bcb7b1526e50dp-3L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.63c62775edabfp-4L), r, (doubleN)((double)-0x1.bcb7b15272842p-4L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.fc3f9aa87503ep-5L), r, (doubleN)((double)-0x1.287a76177a0dbp-4L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.8b6ee212c7bc4p-5L), r, (doubleN)((double)-0x1.bcb83d833bf32p-5L));
-  doubleN p_5 = __clc_op_fma((doubleN)((double)0x1.22e46ccf5e9adp-5L), r, (doubleN)((double)-0x1.63f0aec02fc07p-5L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.287a7636f431dp-3L), r, (doubleN)((double)-0x1.bcb7b1526e50dp-3L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.63c62775edabfp-4L), r, (doubleN)((double)-0x1.bcb7b15272842p-4L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.fc3f9aa87503ep-5L), r, (doubleN)((double)-0x1.287a76177a0dbp-4L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.8b6ee212c7bc4p-5L), r, (doubleN)((double)-0x1.bcb83d833bf32p-5L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.22e46ccf5e9adp-5L), r, (doubleN)((double)-0x1.63f0aec02fc07p-5L));
   doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_6 = __clc_op_fma(p_5, r2, p_4);
-  doubleN p_7 = __clc_op_fma(p_6, r2, p_3);
-  doubleN p_8 = __clc_op_fma(p_7, r2, p_2);
-  doubleN p_9 = __clc_op_fma(p_8, r2, p);
+  doubleN p_6 = __clc_op_mad(p_5, r2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
+  doubleN p_9 = __clc_op_mad(p_8, r2, p);
   return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_9, scale_low), low_2));
 }
 #endif
@@ -529,10 +531,10 @@ CLC_INLINE floatN __clc_log_table_in_base_base2(floatN x) {
   floatN high = __clc_op_log_table_in_base_high_f32(bits);
   floatN low = __clc_op_log_table_in_base_low_f32(bits);
   floatN whole = k + high;
-  floatN p = __clc_op_fma((floatN)(0x1.ec74f8p-2f), r, (floatN)(-0x1.71547p-1f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.1badb2p-2f), r, (floatN)(-0x1.71ccep-2f));
+  floatN p = __clc_op_mad((floatN)(0x1.ec74f8p-2f), r, (floatN)(-0x1.71547p-1f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.1badb2p-2f), r, (floatN)(-0x1.71ccep-2f));
   floatN r2 = CLC_FENCE(r * r);
-  floatN p_3 = __clc_op_fma(p_2, r2, p);
+  floatN p_3 = __clc_op_mad(p_2, r2, p);
   return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_3, scale_low), low));
 }
 
@@ -549,16 +551,16 @@ CLC_INLINE doubleN __clc_log_table_in_base_base2(doubleN x) {
   doubleN high = __clc_op_log_table_in_base_high_f64(bits);
   doubleN low = __clc_op_log_table_in_base_low_f64(bits);
   doubleN whole = k + high;
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.ec709dc3a03ap-2L), r, (doubleN)((double)-0x1.71547652b82fdp-1L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.2776c50f972d4p-2L), r, (doubleN)((double)-0x1.71547652bbccfp-2L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.a617595fe25acp-3L), r, (doubleN)((double)-0x1.ec709d8dfe13dp-3L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.486644921c5a9p-3L), r, (doubleN)((double)-0x1.7154eeba667cbp-3L));
-  doubleN p_5 = __clc_op_fma((doubleN)((double)0x1.e30050c50d2cfp-4L), r, (doubleN)((double)-0x1.2795ab0603618p-3L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.ec709dc3a03ap-2L), r, (doubleN)((double)-0x1.71547652b82fdp-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.2776c50f972d4p-2L), r, (doubleN)((double)-0x1.71547652bbccfp-2L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a617595fe25acp-3L), r, (doubleN)((double)-0x1.ec709d8dfe13dp-3L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.486644921c5a9p-3L), r, (doubleN)((double)-0x1.7154eeba667cbp-3L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.e30050c50d2cfp-4L), r, (doubleN)((double)-0x1.2795ab0603618p-3L));
   doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_6 = __clc_op_fma(p_5, r2, p_4);
-  doubleN p_7 = __clc_op_fma(p_6, r2, p_3);
-  doubleN p_8 = __clc_op_fma(p_7, r2, p_2);
-  doubleN p_9 = __clc_op_fma(p_8, r2, p);
+  doubleN p_6 = __clc_op_mad(p_5, r2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
+  doubleN p_9 = __clc_op_mad(p_8, r2, p);
   return whole + __clc_op_fma(r, scale_high, __clc_op_fma(r, __clc_op_fma(r, p_9, scale_low), low));
 }
 #endif
@@ -572,10 +574,10 @@ CLC_INLINE floatN __clc_log_table_in_base_fast_base10(floatN x) {
   floatN k_2 = CLC_SELECT(m >= 1.5f, k + 1.0f, k);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
   floatN entry = __clc_op_log_table_in_base_entry_f32_b(bits);
-  floatN p = __clc_op_fma((floatN)(0x1.65e558p-4f), r, (floatN)(-0x1.bd1cb6p-4f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.2873c4p-3f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(-0x1.bcb7b2p-3f));
-  floatN p_4 = __clc_op_fma(p_3, r, (floatN)(0x1.bcb7b2p-2f));
+  floatN p = __clc_op_mad((floatN)(0x1.65e558p-4f), r, (floatN)(-0x1.bd1cb6p-4f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.2873c4p-3f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(-0x1.bcb7b2p-3f));
+  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.bcb7b2p-2f));
   return __clc_op_fma(r, p_4, __clc_op_fma(k_2, (floatN)(0x1.344136p-2f), entry));
 }
 
@@ -588,10 +590,10 @@ CLC_INLINE floatN __clc_log_table_in_base_fast_base2(floatN x) {
   floatN k_2 = CLC_SELECT(m >= 1.5f, k + 1.0f, k);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
   floatN entry = __clc_op_log_table_in_base_entry_f32(bits);
-  floatN p = __clc_op_fma((floatN)(0x1.0e0e4ep-2f), r, (floatN)(-0x1.71a8b2p-2f));
-  floatN p_2 = __clc_op_fma(p, r, (floatN)(0x1.ec80aep-2f));
-  floatN p_3 = __clc_op_fma(p_2, r, (floatN)(-0x1.715476p-1f));
-  floatN p_4 = __clc_op_fma(p_3, r, (floatN)(0x1.715476p+0f));
+  floatN p = __clc_op_mad((floatN)(0x1.0e0e4ep-2f), r, (floatN)(-0x1.71a8b2p-2f));
+  floatN p_2 = __clc_op_mad(p, r, (floatN)(0x1.ec80aep-2f));
+  floatN p_3 = __clc_op_mad(p_2, r, (floatN)(-0x1.715476p-1f));
+  floatN p_4 = __clc_op_mad(p_3, r, (floatN)(0x1.715476p+0f));
   return __clc_op_fma(r, p_4, k_2 + entry);
 }
 
@@ -603,10 +605,10 @@ CLC_INLINE floatN __clc_log_table_natural(floatN x) {
   floatN c = __clc_op_log_table_natural_c_f32(bits);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
   // ln(1 + r) = r + r²·p.
-  floatN p = __clc_op_fma((floatN)(0x1.55585cp-2f), r, (floatN)(-0x1.fffff6p-2f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.896686p-3f), r, (floatN)(-0x1.00561ap-2f));
+  floatN p = __clc_op_mad((floatN)(0x1.55585cp-2f), r, (floatN)(-0x1.fffff6p-2f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.896686p-3f), r, (floatN)(-0x1.00561ap-2f));
   floatN r2 = CLC_FENCE(r * r);
-  floatN p_3 = __clc_op_fma(p_2, r2, p);
+  floatN p_3 = __clc_op_mad(p_2, r2, p);
   floatN high = __clc_op_log_table_natural_high_f32(bits);
   floatN low = __clc_op_log_table_natural_low_f32(bits);
   return __clc_op_fma(k, (floatN)(0x1.62e4p-1f), high) + (r + __clc_op_fma(r2, p_3, __clc_op_fma(k, (floatN)(0x1.7f7d1cp-20f), low)));
@@ -620,16 +622,16 @@ CLC_INLINE doubleN __clc_log_table_natural(doubleN x) {
   longN bits = CLC_AS(j, longN);
   doubleN c = __clc_op_log_table_natural_c_f64(bits);
   doubleN r = __clc_op_fma(m, c, (doubleN)(-1.0));
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.55555555554edp-2L), r, (doubleN)((double)-0x1.fffffffffffffp-2L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.9999999aa0b96p-3L), r, (doubleN)((double)-0x1.00000000022cfp-2L));
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.24924236872f5p-3L), r, (doubleN)((double)-0x1.555555339f89ep-3L));
-  doubleN p_4 = __clc_op_fma((doubleN)((double)0x1.c742e2f4f144bp-4L), r, (doubleN)((double)-0x1.000049886f423p-3L));
-  doubleN p_5 = __clc_op_fma((doubleN)((double)0x1.4f319a1bd8dfap-4L), r, (doubleN)((double)-0x1.99da0c0d599b9p-4L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.55555555554edp-2L), r, (doubleN)((double)-0x1.fffffffffffffp-2L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.9999999aa0b96p-3L), r, (doubleN)((double)-0x1.00000000022cfp-2L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.24924236872f5p-3L), r, (doubleN)((double)-0x1.555555339f89ep-3L));
+  doubleN p_4 = __clc_op_mad((doubleN)((double)0x1.c742e2f4f144bp-4L), r, (doubleN)((double)-0x1.000049886f423p-3L));
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.4f319a1bd8dfap-4L), r, (doubleN)((double)-0x1.99da0c0d599b9p-4L));
   doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_6 = __clc_op_fma(p_5, r2, p_4);
-  doubleN p_7 = __clc_op_fma(p_6, r2, p_3);
-  doubleN p_8 = __clc_op_fma(p_7, r2, p_2);
-  doubleN p_9 = __clc_op_fma(p_8, r2, p);
+  doubleN p_6 = __clc_op_mad(p_5, r2, p_4);
+  doubleN p_7 = __clc_op_mad(p_6, r2, p_3);
+  doubleN p_8 = __clc_op_mad(p_7, r2, p_2);
+  doubleN p_9 = __clc_op_mad(p_8, r2, p);
   doubleN high = __clc_op_log_table_natural_high_f64(bits);
   doubleN low = __clc_op_log_table_natural_low_f64(bits);
   return __clc_op_fma(k, (doubleN)((double)0x1.62e42fefa38p-1L), high) + (r + __clc_op_fma(r2, p_9, __clc_op_fma(k, (doubleN)((double)0x1.ef35793c7673p-45L), low)));
@@ -644,10 +646,10 @@ CLC_INLINE floatN __clc_log_table_natural_fast(floatN x) {
   floatN c = __clc_op_log_table_natural_c_f32(bits);
   floatN k_2 = CLC_SELECT(m >= 1.5f, k + 1.0f, k);
   floatN r = __clc_op_fma(m, c, (floatN)(-1.0f));
-  floatN p = __clc_op_fma((floatN)(0x1.55585cp-2f), r, (floatN)(-0x1.fffff6p-2f));
-  floatN p_2 = __clc_op_fma((floatN)(0x1.896686p-3f), r, (floatN)(-0x1.00561ap-2f));
+  floatN p = __clc_op_mad((floatN)(0x1.55585cp-2f), r, (floatN)(-0x1.fffff6p-2f));
+  floatN p_2 = __clc_op_mad((floatN)(0x1.896686p-3f), r, (floatN)(-0x1.00561ap-2f));
   floatN r2 = CLC_FENCE(r * r);
-  floatN p_3 = __clc_op_fma(p_2, r2, p);
+  floatN p_3 = __clc_op_mad(p_2, r2, p);
   floatN entry = __clc_op_log_table_natural_entry_f32(bits);
   return __clc_op_fma(r, __clc_op_fma(r, p_3, (floatN)(1.0f)), __clc_op_fma(k_2, (floatN)(0x1.62e43p-1f), entry));
 }

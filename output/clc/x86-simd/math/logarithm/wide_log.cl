@@ -8,13 +8,46 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_wide_log_by_atanh_loose_f64
-#define CLC_OVERRIDE_wide_log_loose_f64
 #include "../../../generic/math/logarithm/wide_log.cl"
 
 #define CLC_BODY "../x86-simd/math/logarithm/wide_log.cl"
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
+
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+
+// Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
+CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1) {
+  const floatN third_high = 0x1.555556p-1f;
+  const floatN third_low = -0x1.555556p-26f;
+  // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
+  floatN s = CLC_FENCE(f / (f + 2.0f));
+  floatN residual = __clc_op_wide_mad(-s, f, __clc_op_mad(s, (floatN)(-2.0f), f));
+  floatN p = __clc_op_mad((floatN)(-0x1.07c4eep+0f), s, (floatN)(0x1.07c636p+0f));
+  floatN p_2 = __clc_op_mad(p, s, (floatN)(-0x1.fff146p-1f));
+  floatN slope = __clc_op_mad(p_2, s, (floatN)(0x1.fff13ap-1f));
+  // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
+  // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
+  floatN z_low;
+  floatN z = __clc_double_word_wide_product(s, s, &z_low);
+  floatN p_3 = __clc_op_mad((floatN)(0x1.dfa254p-3f), z, (floatN)(0x1.24527cp-2f));
+  floatN q = __clc_op_mad(p_3, z, (floatN)(0x1.999ap-2f));
+  floatN b = __clc_op_mad(z, q, third_high);
+  floatN b_low = __clc_op_mad(z, q, third_high - b) + __clc_op_mad(z_low, q, third_low);
+  floatN cube_error;
+  floatN cube = __clc_double_word_wide_product(s, z, &cube_error);
+  floatN error;
+  floatN log_m = __clc_double_word_wide_horner_step(cube, b, b_low, CLC_FENCE(s + s), &error);
+  floatN log_m_low = __clc_op_mad(__clc_op_mad(s, z_low, cube_error), b, __clc_op_mad(residual, slope, error));
+  floatN double_word_dw_fast_add_2;
+  floatN double_word_dw_fast_add = __clc_double_word_dw_fast_add(CLC_FENCE(k * 0x1.62e4p-1f), CLC_FENCE(k * 0x1.7f7d1cp-20f), log_m, log_m_low, &double_word_dw_fast_add_2);
+  *out1 = double_word_dw_fast_add_2;
+  return double_word_dw_fast_add;
+}
 
 #endif

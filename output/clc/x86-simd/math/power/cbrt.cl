@@ -8,7 +8,11 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_cbrt_special_f32
+#define CLC_OVERRIDE_cbrt_special_f64
 #define CLC_OVERRIDE_cbrt_f16
+#define CLC_OVERRIDE_cbrt_f32
+#define CLC_OVERRIDE_cbrt_f64
 #include "../../../generic/math/power/cbrt.cl"
 
 #define CLC_BODY "../x86-simd/math/power/cbrt.cl"
@@ -16,7 +20,27 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_cbrt_normal(floatN x);
 CLC_INTERNAL floatN __clc_cbrt(floatN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_cbrt_normal(doubleN x);
+#endif
+
+CLC_COLD floatN __clc_cbrt_special(floatN x) {
+  floatN size = __clc_op_fabs(x);
+  floatN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f), CLC_FENCE(x + x));
+  return chosen;
+}
+
+#if defined(cl_khr_fp64)
+CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
+  doubleN size = __clc_op_fabs(x);
+  doubleN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L), CLC_FENCE(x + x));
+  return chosen;
+}
+#endif
 
 CLC_INTERNAL halfN __clc_cbrt(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -27,5 +51,41 @@ CLC_INTERNAL halfN __clc_cbrt(halfN x) {
   return CLC_CONVERT(__clc_cbrt(CLC_CONVERT(x, floatN)), halfN);
 #endif
 }
+
+CLC_INTERNAL floatN __clc_cbrt(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_cbrt(x[lane]); }
+  return result;
+#else
+  uintN size = CLC_AS(__clc_op_fabs(x), uintN);
+  intN is_rare = size - 0xe000000u >= 0x71800000u;
+  floatN usual = __clc_cbrt_normal(x);
+  floatN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_cbrt_special(x), usual);
+  }
+  return value;
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_cbrt(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_cbrt(x[lane]); }
+  return result;
+#else
+  ulongN size = CLC_AS(__clc_op_fabs(x), ulongN);
+  longN is_rare = size - 0x390000000000000UL >= 0x7c60000000000000UL;
+  doubleN usual = __clc_cbrt_normal(x);
+  doubleN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value = CLC_SELECT(is_rare, __clc_cbrt_special(x), usual);
+  }
+  return value;
+#endif
+}
+#endif
 
 #endif

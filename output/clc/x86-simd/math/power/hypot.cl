@@ -21,11 +21,12 @@ CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_rsqrt(doubleN x);
 CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_hypot_scaled(doubleN large, doubleN small);
 #endif
 
@@ -53,16 +54,16 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   longN is_rare = !((large > (double)0x1p-459L) & (large < (double)0x1p+510L));
   // The error of the sum adds error / 2√sum.
   doubleN large_square1;
-  doubleN large_square0 = __clc_double_word_two_product(large, large, &large_square1);
+  doubleN large_square0 = __clc_double_word_wide_product(large, large, &large_square1);
   doubleN small_square1;
-  doubleN small_square0 = __clc_double_word_two_product(small, small, &small_square1);
+  doubleN small_square0 = __clc_double_word_wide_product(small, small, &small_square1);
   doubleN error;
   doubleN sum = __clc_double_word_dw_fast_add(large_square0, large_square1, small_square0, small_square1, &error);
   // √sum = sum·seed / √(1 - e), with e = 1 - sum·seed². The seed is cut so that its square is exact.
   doubleN seed = CLC_AS(CLC_AS(__clc_op_seed_rsqrt(sum), ulongN) & 0xffffffff00000000UL, doubleN);
   doubleN e = __clc_op_fma(-sum, CLC_FENCE(seed * seed), (doubleN)(1.0));
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.4000008014336p-2L), e, (doubleN)((double)0x1.800000429b171p-2L));
-  doubleN p_2 = __clc_op_fma(p, e, (doubleN)((double)0x1.fffffffffffffp-2L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.4000008014336p-2L), e, (doubleN)((double)0x1.800000429b171p-2L));
+  doubleN p_2 = __clc_op_mad(p, e, (doubleN)((double)0x1.fffffffffffffp-2L));
   doubleN rest = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * seed) * e) * p_2);
   doubleN usual = __clc_op_fma(sum, seed, __clc_op_fma(error, CLC_FENCE(0.5 * seed), rest));
   doubleN in_double_words = usual;

@@ -8,11 +8,10 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_pow_by_series_fast_f32
-#define CLC_OVERRIDE_pow_powr_special_loose
+#define CLC_OVERRIDE_pow_in_doubles
+#define CLC_OVERRIDE_pow_in_doubles_fast
 #define CLC_OVERRIDE_pow_powr_wide_f32
 #define CLC_OVERRIDE_pow_powr_wide_fast_f32
-#define CLC_OVERRIDE_pow_special_loose
 #define CLC_OVERRIDE_pow_f16
 #define CLC_OVERRIDE_pow_f32
 #define CLC_OVERRIDE_pow_f64
@@ -31,12 +30,18 @@
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_scalef(floatN x, floatN k);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_log_pieces_wide(floatN x, private floatN *out1, private intN *out2);
-CLC_INTERNAL floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1);
+CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
+CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
+CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
 CLC_INTERNAL doubleN __clc_log_pieces_wide(doubleN x, private doubleN *out1, private intN *out2);
 CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
@@ -171,6 +176,24 @@ CLC_INLINE floatN __clc_op_pow_by_tables_power_f32(intN i) {
 #endif
 }
 
+// This is valid if x is positive and normal, and the result is well inside the normal range.
+CLC_INLINE floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1) {
+  floatN f;
+  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
+  floatN log_low;
+  floatN log_high = __clc_wide_log_by_atanh(k, f, &log_low);
+  floatN log_x1;
+  floatN log_x0 = __clc_double_word_fast_two_sum(log_high, log_low, &log_x1);
+  floatN t1;
+  floatN t0 = __clc_double_word_dw_mul(log_x0, log_x1, y0, y1, &t1);
+  floatN low;
+  floatN shifted;
+  floatN high = __clc_wide_exp_reduced(t0, t1, &low, &shifted);
+  floatN power = CLC_AS(CLC_AS(high + low, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
+  *out1 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
+  return power;
+}
+
 // This takes both the logarithm and the exponential from tables in registers. It is valid only if y is too small to
 // magnify the error of the logarithm.
 CLC_INLINE floatN __clc_pow_by_tables(floatN x, floatN y, private intN *out1) {
@@ -179,11 +202,11 @@ CLC_INLINE floatN __clc_pow_by_tables(floatN x, floatN y, private intN *out1) {
   floatN log_high = __clc_log_pieces_wide(x, &log_low, &has_log);
   floatN t_low = CLC_FENCE(y * log_low);
   floatN t = __clc_op_fma(y, log_high, t_low);
-  floatN shifted = __clc_op_fma(t, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
+  floatN shifted = __clc_op_mad(t, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
   floatN k = shifted - 0x1.8p+19f;
   // The two large products cancel before either is rounded.
   floatN r = __clc_op_fma(y, log_high, CLC_FENCE(k * -0x1.62ep-1f)) + __clc_op_fma(k, (floatN)(-0x1.0bfbe8p-15f), t_low);
-  floatN p = __clc_op_fma((floatN)(0x1.555772p-3f), r, (floatN)(0x1.00023p-1f));
+  floatN p = __clc_op_mad((floatN)(0x1.555772p-3f), r, (floatN)(0x1.00023p-1f));
   uintN j = CLC_AS(shifted, uintN);
   // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
   intN bits = CLC_AS(j, intN);
@@ -202,14 +225,14 @@ CLC_INLINE doubleN __clc_pow_by_tables(doubleN x, doubleN y, private intN *out1)
   doubleN log_high = __clc_log_pieces_wide(x, &log_low, &has_log);
   doubleN t_low = CLC_FENCE(y * log_low);
   doubleN t = __clc_op_fma(y, log_high, t_low);
-  doubleN shifted = __clc_op_fma(t, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
+  doubleN shifted = __clc_op_mad(t, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
   doubleN k = shifted - (double)0x1.8p+48L;
   doubleN r = __clc_op_fma(y, log_high, CLC_FENCE(k * (double)-0x1.62e42fefa4p-1L)) + __clc_op_fma(k, (doubleN)((double)0x1.8432a1b0e2634p-43L), t_low);
-  doubleN p = __clc_op_fma((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
-  doubleN p_2 = __clc_op_fma((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
   doubleN r2 = CLC_FENCE(r * r);
-  doubleN p_3 = __clc_op_fma((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_2);
-  doubleN p_4 = __clc_op_fma(p_3, r2, p);
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.6c186486cd5ddp-10L), r2, p_2);
+  doubleN p_4 = __clc_op_mad(p_3, r2, p);
   ulongN j = CLC_AS(shifted, ulongN);
   longN bits = CLC_AS(j, longN);
   doubleN high = __clc_op_pow_by_tables_high_f64(bits);
@@ -227,13 +250,13 @@ CLC_INLINE floatN __clc_pow_by_tables_fast(floatN x, floatN y, private intN *out
   floatN log_high = __clc_log_pieces_wide(x, &log_low, &has_log);
   floatN t_low = CLC_FENCE(y * log_low);
   floatN t = __clc_op_fma(y, log_high, t_low);
-  floatN shifted = __clc_op_fma(t, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+18f));
+  floatN shifted = __clc_op_mad(t, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+18f));
   floatN k = shifted - 0x1.8p+18f;
   // The two large products cancel before either is rounded.
   floatN r = __clc_op_fma(y, log_high, CLC_FENCE(k * -0x1.62ep-1f)) + __clc_op_fma(k, (floatN)(-0x1.0bfbe8p-15f), t_low);
   uintN j = CLC_AS(shifted, uintN);
   floatN power = __clc_op_pow_by_tables_power_f32(CLC_AS(j, intN));
-  floatN y_2 = __clc_op_fma(CLC_FENCE(r * __clc_op_fma((floatN)(0x1.00005ap-1f), r, (floatN)(0x1.0000fep+0f))), power, power);
+  floatN y_2 = __clc_op_fma(CLC_FENCE(r * __clc_op_mad((floatN)(0x1.00005ap-1f), r, (floatN)(0x1.0000fep+0f))), power, power);
   floatN power_2 = __clc_op_scalef(y_2, k);
   *out1 = (has_log & (__clc_op_fabs(y) < 16384.0f)) & (__clc_op_fabs(t) < 0x1.5a92d6p+6f);
   return power_2;

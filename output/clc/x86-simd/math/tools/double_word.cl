@@ -8,17 +8,41 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_double_word_dw_add_loose_f64
-#define CLC_OVERRIDE_double_word_dw_fast_add_loose_f64
-#define CLC_OVERRIDE_double_word_dw_mul_loose_f64
-#define CLC_OVERRIDE_double_word_fast_two_sum_loose_f64
-#define CLC_OVERRIDE_double_word_two_product_loose_f64
-#define CLC_OVERRIDE_double_word_wide_horner_step_loose_f64
+#define CLC_OVERRIDE_double_word_two_product_f32
+#define CLC_OVERRIDE_double_word_two_product_f64
 #include "../../../generic/math/tools/double_word.cl"
 
 #define CLC_BODY "../x86-simd/math/tools/double_word.cl"
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
+
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+#endif
+
+CLC_INLINE floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1) {
+  floatN product = CLC_FENCE(a * b);
+  *out1 = __clc_op_fma(a, b, -product);
+  return product;
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1) {
+  doubleN product = CLC_FENCE(a * b);
+  *out1 = __clc_op_fma(a, b, -product);
+  return product;
+}
+#endif
+
+// Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
+CLC_INLINE floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1) {
+  floatN high = __clc_op_mad(a, b0, c);
+  *out1 = __clc_op_mad(a, b1, __clc_op_wide_mad(a, b0, c - high));
+  return high;
+}
 
 #endif

@@ -8,9 +8,23 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_sin_cos_by_half_turns_phase0_f32
+#define CLC_OVERRIDE_sin_cos_by_half_turns_phase0_narrow_f64
+#define CLC_OVERRIDE_sin_cos_by_half_turns_phase1_f32
+#define CLC_OVERRIDE_sin_cos_by_half_turns_phase1_narrow_f64
+#define CLC_OVERRIDE_sin_cos_of_huge_phase0_f64
+#define CLC_OVERRIDE_sin_cos_of_huge_phase1_f64
+#define CLC_OVERRIDE_sin_cos_of_large_phase0
+#define CLC_OVERRIDE_sin_cos_of_large_phase1
+#define CLC_OVERRIDE_sin_cos_of_single_word_narrow_f64
+#define CLC_OVERRIDE_sin_cos_sine_size_f64
+#define CLC_OVERRIDE_sin_cos_sine_size_narrow_f64
 #define CLC_OVERRIDE_cos_f16
+#define CLC_OVERRIDE_cos_f32
 #define CLC_OVERRIDE_sin_f16
+#define CLC_OVERRIDE_sin_f32
 #define CLC_OVERRIDE_sincos_f16
+#define CLC_OVERRIDE_sincos_f32
 #include "../../../generic/math/trig/sin_cos.cl"
 
 #define CLC_BODY "../x86-simd/math/trig/sin_cos.cl"
@@ -18,13 +32,112 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_sin_cos_sine_size(floatN r);
+CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
+CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase0(floatN x);
+CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase1(floatN x);
 CLC_INTERNAL floatN __clc_cos(floatN x);
 CLC_INTERNAL floatN __clc_sin(floatN x);
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
 #endif
 
 #if defined(cl_khr_fp64)
+CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase0(x[lane]); }
+  return result;
+#else
+  floatN size = __clc_op_fabs(x);
+  intN is_huge = size > 0x1p+16f;
+  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
+  floatN k = shifted - 0x1.8p+23f;
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-49f), __clc_op_mad(k, (floatN)(0x1.777a5cp-24f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+1f), size)));
+  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ CLC_AS(x, uintN);
+  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
+  floatN value = times_sign_of;
+  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
+    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase0(x), times_sign_of);
+  }
+  return value;
+#endif
+}
+
+CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase1(x[lane]); }
+  return result;
+#else
+  floatN size = __clc_op_fabs(x);
+  intN is_huge = size > 0x1p+16f;
+  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
+  floatN start = -size;
+  floatN turns = 0x1.fffffep+22f - shifted;
+  floatN r = __clc_op_mad(turns, (floatN)(0x1.ee59dap-49f), __clc_op_mad(turns, (floatN)(0x1.777a5cp-24f), __clc_op_mad(turns, (floatN)(-0x1.921fb6p+1f), start)));
+  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ 0u;
+  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
+  floatN value = times_sign_of;
+  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
+    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase1(x), times_sign_of);
+  }
+  return value;
+#endif
+}
+#endif
+
+// sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
+CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private floatN *out1) {
+  floatN z = CLC_FENCE(r0 * r0);
+  floatN p = __clc_op_mad((floatN)(0x1.7c00b2p-19f), z, (floatN)(-0x1.a05902p-13f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.111174p-7f));
+  floatN s = __clc_op_mad(p_2, z, (floatN)(-0x1.555556p-3f));
+  floatN p_3 = __clc_op_mad((floatN)(0x1.99e0eep-16f), z, (floatN)(-0x1.6c0c1ap-10f));
+  floatN c = __clc_op_mad(p_3, z, (floatN)(0x1.55554ap-5f));
+  // w + w_error = 1 - high²/2.
+  floatN minus_half = CLC_FENCE(r0 * -0.5f);
+  floatN w = __clc_op_mad(minus_half, r0, (floatN)(1.0f));
+  floatN w_error = __clc_op_mad(minus_half, r0, 1.0f - w);
+  // The low part of r is multiplied by the derivatives, which are nearly w and -high.
+  *out1 = w + __clc_op_mad(CLC_FENCE(z * z), c, __clc_op_mad(-r0, r1, w_error));
+  return r0 + __clc_op_mad(CLC_FENCE(r0 * z), s, CLC_FENCE(r1 * w));
+}
+
+#if defined(cl_khr_fp64)
+CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
+  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
+  doubleN high;
+  doubleN low;
+  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
+  ulongN k = quarters + 0UL;
+  doubleN r = high + low;
+  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
+  floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
+  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
+  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+}
+
+CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
+  doubleN high;
+  doubleN low;
+  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
+  ulongN k = quarters + 1UL;
+  doubleN r = high + low;
+  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
+  floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
+  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
+  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  return y;
+}
+
 CLC_INTERNAL halfN __clc_cos(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -32,6 +145,22 @@ CLC_INTERNAL halfN __clc_cos(halfN x) {
   return result;
 #else
   return CLC_CONVERT(__clc_cos(CLC_CONVERT(x, floatN)), halfN);
+#endif
+}
+
+CLC_INTERNAL floatN __clc_cos(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_cos(x[lane]); }
+  return result;
+#else
+  floatN r0;
+  floatN r1;
+  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
+  uintN turns = k + 1u;
+  floatN both1;
+  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return __clc_sin_cos_turned(turns, both0, both1);
 #endif
 }
 
@@ -45,6 +174,21 @@ CLC_INTERNAL halfN __clc_sin(halfN x) {
 #endif
 }
 
+CLC_INTERNAL floatN __clc_sin(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_sin(x[lane]); }
+  return result;
+#else
+  floatN r0;
+  floatN r1;
+  uintN k = __clc_quarter_turns_wide(__clc_op_fabs(x), &r0, &r1);
+  floatN both1;
+  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
 CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -55,6 +199,23 @@ CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
   floatN sincos = __clc_sincos(CLC_CONVERT(x, floatN), &sincos_2);
   *out1 = CLC_CONVERT(sincos_2, halfN);
   return CLC_CONVERT(sincos, halfN);
+#endif
+}
+
+CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { float lane1; result[lane] = __clc_sincos(x[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  floatN size = __clc_op_fabs(x);
+  floatN r0;
+  floatN r1;
+  uintN k = __clc_quarter_turns_wide(size, &r0, &r1);
+  floatN both1;
+  floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
+  *out1 = __clc_sin_cos_turned(k + 1u, both0, both1);
+  return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
 #endif

@@ -8,8 +8,14 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_tan_of_huge_f32
+#define CLC_OVERRIDE_tan_of_single_word_narrow_f64
 #define CLC_OVERRIDE_tan_f16
+#define CLC_OVERRIDE_tan_f32
+#define CLC_OVERRIDE_tan_fast_f32
 #define CLC_OVERRIDE_tanpi_f16
+#define CLC_OVERRIDE_tanpi_f32
+#define CLC_OVERRIDE_tanpi_f64
 #include "../../../generic/math/trig/tan.cl"
 
 #define CLC_BODY "../x86-simd/math/trig/tan.cl"
@@ -17,12 +23,37 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1);
+CLC_INTERNAL floatN __clc_tan_of_single_word(uintN k, floatN r);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
+CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1);
 CLC_INTERNAL floatN __clc_tan(floatN x);
 #endif
 
 #if defined(cl_khr_fp64)
+CLC_COLD floatN __clc_tan_of_huge(floatN size) {
+  doubleN high;
+  doubleN low;
+  ulongN k = __clc_quarter_turns_huge(CLC_CONVERT(size, doubleN), &high, &low);
+  uintN k_2 = CLC_CONVERT(k, uintN);
+  floatN r = CLC_CONVERT(high + low, floatN);
+  return __clc_tan_of_single_word(k_2, r);
+}
+
 CLC_INTERNAL halfN __clc_tan(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -30,6 +61,44 @@ CLC_INTERNAL halfN __clc_tan(halfN x) {
   return result;
 #else
   return CLC_CONVERT(__clc_tan(CLC_CONVERT(x, floatN)), halfN);
+#endif
+}
+
+CLC_INTERNAL floatN __clc_tan(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_tan(x[lane]); }
+  return result;
+#else
+  floatN size = __clc_op_fabs(x);
+  floatN high;
+  floatN low;
+  uintN k = __clc_quarter_turns_wide(size, &high, &low);
+  floatN r1;
+  floatN r0 = __clc_double_word_fast_two_sum(high, low, &r1);
+  floatN y = __clc_tan_of_double_word(k, r0, r1);
+  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
+CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_tan_fast(x[lane]); }
+  return result;
+#else
+  floatN size = __clc_op_fabs(x);
+  intN is_huge = size > 0x1p+16f;
+  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
+  uintN k_bits = CLC_AS(shifted, uintN);
+  floatN k = shifted - 0x1.8p+23f;
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-50f), __clc_op_mad(k, (floatN)(0x1.777a5cp-25f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+0f), size)));
+  floatN usual = __clc_tan_of_single_word(k_bits, r);
+  floatN y = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
+    y = CLC_SELECT(is_huge, __clc_tan_of_huge(size), usual);
+  }
+  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
 #endif
@@ -43,5 +112,56 @@ CLC_INTERNAL halfN __clc_tanpi(halfN x) {
   return CLC_CONVERT(__clc_tanpi(CLC_CONVERT(x, floatN)), halfN);
 #endif
 }
+
+CLC_INTERNAL floatN __clc_tanpi(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_tanpi(x[lane]); }
+  return result;
+#else
+  const floatN pi_low = -0x1.777a5cp-24f;
+  const floatN pi_high = 0x1.921fb6p+1f;
+  floatN r;
+  uintN k = __clc_sinpi_cospi_nearest_half(__clc_op_fabs(x), &r);
+  intN is_rare = __clc_op_fabs(r) < 0x1p-46f;
+  floatN error;
+  floatN high = __clc_double_word_wide_product(r, pi_high, &error);
+  floatN usual = __clc_tan_of_double_word(k, high, __clc_op_mad(r, pi_low, error));
+  floatN y = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    // Either r is 0, or k is 0 and the tangent is πr. Where r·pi_low underflows, it was less than half a unit.
+    floatN sign = CLC_AS(k << 30u, floatN);
+    uintN bits = CLC_AS(CLC_SELECT((k & 1u) == 0u, __clc_op_fma(r, pi_high, CLC_FENCE(r * pi_low)), (floatN)((float)CLC_INFINITY)), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u);
+    y = CLC_SELECT(is_rare, CLC_AS(bits, floatN), usual);
+  }
+  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_tanpi(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_tanpi(x[lane]); }
+  return result;
+#else
+  const doubleN pi_low = (double)0x1.1a62633145c07p-53L;
+  const doubleN pi_high = (double)0x1.921fb54442d18p+1L;
+  doubleN r;
+  ulongN k = __clc_sinpi_cospi_nearest_half(__clc_op_fabs(x), &r);
+  longN is_rare = __clc_op_fabs(r) < (double)0x1p-104L;
+  doubleN error;
+  doubleN high = __clc_double_word_wide_product(r, pi_high, &error);
+  doubleN usual = __clc_tan_of_double_word(k, high, __clc_op_mad(r, pi_low, error));
+  doubleN y = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    doubleN sign = CLC_AS(k << 62UL, doubleN);
+    ulongN bits = CLC_AS(CLC_SELECT((k & 1UL) == 0UL, __clc_op_fma(r, pi_high, CLC_FENCE(r * pi_low)), (doubleN)((double)CLC_INFINITY)), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL);
+    y = CLC_SELECT(is_rare, CLC_AS(bits, doubleN), usual);
+  }
+  return CLC_AS(CLC_AS(y, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN);
+#endif
+}
+#endif
 
 #endif

@@ -7,6 +7,7 @@ target triple = "amdgcn-amd-amdhsa"
 define hidden { float, i32 } @__clc_fmod_divided_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
+  ; Below this limit, not even an unfused q·b overflows.
   %product = fmul float %b, 0x4130000000000000
   %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
   %holds = fcmp olt float %a, %rounded
@@ -43,15 +44,15 @@ define hidden { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b) a
   %rounded = call float asm "", "=v,0"(float %quotient_2) nounwind willreturn memory(none)
   %shifted = fadd float %rounded, 0x4168000000000000
   ; The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  %difference = fsub float 0x4168000000000000, %shifted
-  %rest = call float @llvm.fma.f32(float %difference, float %b, float %a)
+  %n = fsub float 0x4168000000000000, %shifted
+  %rest = call float @llvm.fma.f32(float %n, float %b, float %a)
   %quotient = bitcast float %shifted to i32
   ; A quotient that was only rounded to a tie may have gone the wrong way.
   %holds = fcmp olt float %rest, 0.0
   %sum = fadd float %rest, %b
-  %difference_2 = sub i32 %quotient, 1
+  %difference = sub i32 %quotient, 1
   %chosen = select i1 %holds, float %sum, float %rest
-  %chosen_2 = select i1 %holds, i32 %difference_2, i32 %quotient
+  %chosen_2 = select i1 %holds, i32 %difference, i32 %quotient
   %.12 = insertvalue { float, i32 } poison, float %chosen, 0
   %.13 = insertvalue { float, i32 } %.12, i32 %chosen_2, 1
   ret { float, i32 } %.13
@@ -90,8 +91,8 @@ step.9:
   %product_2 = fmul float %scaled, %inverse
   %rounded = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
   %rint = call float @llvm.roundeven.f32(float %rounded)
-  %negated = fneg float %rint
-  %rest_3 = call float @llvm.fma.f32(float %negated, float %divisor, float %scaled)
+  %n = fneg float %rint
+  %rest_3 = call float @llvm.fma.f32(float %n, float %divisor, float %scaled)
   %gap_3 = sub i32 %gap_2, %step
   %next_rest = select i1 %holds, float %rest_3, float %rest_2
   %next_gap = select i1 %holds, i32 %gap_3, i32 %gap_2

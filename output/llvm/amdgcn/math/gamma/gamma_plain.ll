@@ -3,53 +3,6 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; e^x = 2^k · e^r, for an x whose result is a normal double.
-define hidden double @__clc_gamma_plain_exponential_x1(double %x) alwaysinline #0 {
-.entry:
-  %shifted = call double @llvm.fma.f64(double %x, double 0x3FF71547652B82FE, double 0x4338000000000000)
-  %k = fsub double %shifted, 0x4338000000000000
-  %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x)
-  %p = call double @llvm.fma.f64(double 0x3F56AE15A162D4E6, double %r, double 0x3F8126E3BE1FD0E9)
-  %p_2 = call double @llvm.fma.f64(double %p, double %r, double 0x3FA55583EAD10C14)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %r, double 0x3FC55540CE8191E4)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %r, double 0x3FDFFFFFBE12BA0B)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %r, double 0x3FF0000009252326)
-  %y = call double @llvm.fma.f64(double %r, double %p_5, double 1.0)
-  %bits = bitcast double %y to i64
-  %bits_2 = bitcast double %shifted to i64
-  %bits_3 = shl i64 %bits_2, 52
-  %sum = add i64 %bits, %bits_3
-  %scaled = bitcast i64 %sum to double
-  ret double %scaled
-}
-
-; ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
-define hidden double @__clc_gamma_plain_logarithm_x1(double %x) alwaysinline #0 {
-.entry:
-  %.1 = call { double, double } @__clc_log_reduced_f64x1(double %x, double 0.0)
-  %k = extractvalue { double, double } %.1, 0
-  %f = extractvalue { double, double } %.1, 1
-  %b = fadd double %f, 2.0
-  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
-  %y = call double @llvm.amdgcn.rcp.f64(double %b)
-  %negated = fneg double %b
-  %e = call double @llvm.fma.f64(double %negated, double %y, double 1.0)
-  %sum = call double @llvm.fma.f64(double %e, double %e, double %e)
-  %ordinary_inverse = call double @llvm.fma.f64(double %y, double %sum, double %y)
-  %product = fmul double %f, %ordinary_inverse
-  %s = call double asm "", "=v,0"(double %product) nounwind willreturn memory(none)
-  %product_2 = fmul double %s, %s
-  %z = call double asm "", "=v,0"(double %product_2) nounwind willreturn memory(none)
-  %p = call double @llvm.fma.f64(double 0x3FCE3AF7E92A3D63, double %z, double 0x3FD2432C13416112)
-  %p_2 = call double @llvm.fma.f64(double %p, double %z, double 0x3FD999A9C8C1A608)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double 0x3FE555554DAD38DE)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double 0x4000000000004A17)
-  %product_3 = fmul double %k, 0x3FE62E42FEFA39EF
-  %rounded = call double asm "", "=v,0"(double %product_3) nounwind willreturn memory(none)
-  %sum_2 = call double @llvm.fma.f64(double %s, double %p_4, double %rounded)
-  ret double %sum_2
-}
-
 ; sin(πx) = r·p(r²), where r is x folded into [-1/2, 1/2].
 define hidden double @__clc_gamma_plain_sine_pi_x1(float %x) alwaysinline #0 {
 .entry:
@@ -99,17 +52,17 @@ define hidden double @__clc_plain_log_gamma_x1(double %a) alwaysinline #0 {
   %product_2 = fmul double %t, %near_two
   %rounded = call double asm "", "=v,0"(double %product_2) nounwind willreturn memory(none)
   %rest = select i1 %holds, double %sum_2, double %rounded
-  %gamma_plain_logarithm_argument = call double @__clc_gamma_plain_logarithm_x1(double %argument)
-  %sum_3 = call double @llvm.fma.f64(double %factor, double %gamma_plain_logarithm_argument, double %rest)
+  %for_floats_logarithm_argument = call double @__clc_for_floats_logarithm_x1(double %argument)
+  %sum_3 = call double @llvm.fma.f64(double %factor, double %for_floats_logarithm_argument, double %rest)
   ret double %sum_3
 }
 
 declare double @llvm.amdgcn.rcp.f64(double)
 declare double @llvm.fma.f64(double, double, double)
 declare double @llvm.roundeven.f64(double)
+declare hidden double @__clc_for_floats_logarithm_x1(double)
 declare hidden float @__clc_sinpi_cospi_folded_f32x1(float)
 declare hidden { double, double } @__clc_lgamma_row_x1(double, double)
-declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"
 module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"

@@ -25,7 +25,7 @@ define hidden float @__clc_tgamma_f32x1(float %x) #0 {
   %min = call float @__clc_op_min_f32x1(float 50.0, float %fabs_x)
   %a = fpext float %min to double
   %plain_log_gamma_a = call double @__clc_plain_log_gamma_x1(double %a)
-  %gamma = call double @__clc_gamma_plain_exponential_x1(double %plain_log_gamma_a)
+  %gamma = call double @__clc_for_floats_exponential_x1(double %plain_log_gamma_a)
   %holds = fcmp oge float %x, 0x3DD0000000000000
   %is_rare = xor i1 %holds, true
   %usual = fptrunc double %gamma to float
@@ -51,7 +51,7 @@ end.11:
 
 declare float @llvm.fabs.f32(float)
 declare float @llvm.floor.f32(float)
-declare hidden double @__clc_gamma_plain_exponential_x1(double)
+declare hidden double @__clc_for_floats_exponential_x1(double)
 declare hidden double @__clc_gamma_plain_sine_pi_x1(float)
 declare hidden double @__clc_plain_log_gamma_x1(double)
 declare hidden float @__clc_op_min_f32x1(float, float)

@@ -37,32 +37,32 @@ define hidden float @__clc_sinh_f32x1(float %x) #0 {
   %sum = fadd float %large, %small
   %kept = fsub float %sum, %large
   %a = fsub float %large, %kept
-  %r = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %x_2)
+  %high = call float @llvm.fma.f32(float %k, float 0xBFE62E4300000000, float %x_2)
   %product = fmul float %k, 0x3E205C6100000000
-  %rest = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
-  %product_2 = fmul float %r, %r
+  %low = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
+  %product_2 = fmul float %high, %high
   %z = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
   %p = call float @llvm.fma.f32(float 0x3F56D4F100000000, float %z, float 0x3FA5554E60000000)
   %c = call float @llvm.fma.f32(float %p, float %z, float 0.5)
   %p_2 = call float @llvm.fma.f32(float 0x3F2A2E3280000000, float %z, float 0x3F8110FBE0000000)
   %s = call float @llvm.fma.f32(float %p_2, float %z, float 0x3FC5555560000000)
-  %product_3 = fmul float %sum, %r
+  %product_3 = fmul float %sum, %high
   %rounded = call float asm "", "=v,0"(float %product_3) nounwind willreturn memory(none)
   %product_4 = fmul float %rounded, %s
   %rounded_2 = call float asm "", "=v,0"(float %product_4) nounwind willreturn memory(none)
   %w = call float @llvm.fma.f32(float %a, float %c, float %rounded_2)
-  %head = call float @llvm.fma.f32(float %sum, float %r, float %a)
+  %head = call float @llvm.fma.f32(float %sum, float %high, float %a)
   ; What was left out is multiplied by e^-r, which is nearly 1 - r.
   %lost = fsub float %kept, %small
   %difference_2 = fsub float %a, %head
-  %sum_3 = call float @llvm.fma.f32(float %sum, float %r, float %difference_2)
+  %sum_3 = call float @llvm.fma.f32(float %sum, float %high, float %difference_2)
   %negated = fneg float %lost
-  %sum_4 = call float @llvm.fma.f32(float %negated, float %r, float %lost)
+  %sum_4 = call float @llvm.fma.f32(float %negated, float %high, float %lost)
   %error = fadd float %sum_3, %sum_4
   ; The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
-  %sum_5 = call float @llvm.fma.f32(float %a, float %r, float %sum)
+  %sum_5 = call float @llvm.fma.f32(float %a, float %high, float %sum)
   %slope = call float @llvm.fma.f32(float %z, float %w, float %sum_5)
-  %sum_6 = call float @llvm.fma.f32(float %rest, float %slope, float %error)
+  %sum_6 = call float @llvm.fma.f32(float %low, float %slope, float %error)
   %sum_7 = call float @llvm.fma.f32(float %z, float %w, float %sum_6)
   %compensated = fadd float %head, %sum_7
   br i1 %is_rare, label %cold.42, label %else.43, !prof !0

@@ -6,7 +6,7 @@ target triple = "amdgcn-amd-amdhsa"
 ; This takes a rest that is a double word, which need not be normalised.
 define hidden float @__clc_angle_of_double_word_f32x1(float %n, float %rest0, float %rest1) alwaysinline #0 {
 .entry:
-  ; This is Dekker's sum, with n·right_high left unrounded.
+  ; This is Dekker's sum, with n·right_high left unrounded, or else short enough to be exact.
   %high = call float @llvm.fma.f32(float %n, float 0x3FF921FB60000000, float %rest0)
   %negated = fneg float %high
   %sum = call float @llvm.fma.f32(float %n, float 0x3FF921FB60000000, float %negated)

@@ -41,7 +41,7 @@ define hidden { float, float } @__clc_wide_log_by_atanh_f32x1(float %k, float %f
   %slope = call float @llvm.fma.f32(float %p_2, float %s, float 0x3FEFFF13A0000000)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.11 = call { float, float } @__clc_double_word_two_product_f32x1(float %s, float %s)
+  %.11 = call { float, float } @__clc_double_word_wide_product_f32x1(float %s, float %s)
   %z = extractvalue { float, float } %.11, 0
   %z_low = extractvalue { float, float } %.11, 1
   %p_3 = call float @llvm.fma.f32(float 0x3FCDFA2540000000, float %z, float 0x3FD24527C0000000)
@@ -51,7 +51,7 @@ define hidden { float, float } @__clc_wide_log_by_atanh_f32x1(float %k, float %f
   %sum_2 = call float @llvm.fma.f32(float %z, float %q, float %difference)
   %sum_3 = call float @llvm.fma.f32(float %z_low, float %q, float 0xBE55555560000000)
   %b_low = fadd float %sum_2, %sum_3
-  %.21 = call { float, float } @__clc_double_word_two_product_f32x1(float %s, float %z)
+  %.21 = call { float, float } @__clc_double_word_wide_product_f32x1(float %s, float %z)
   %cube = extractvalue { float, float } %.21, 0
   %cube_error = extractvalue { float, float } %.21, 1
   %sum_6 = fadd float %s, %s
@@ -95,7 +95,7 @@ define hidden { double, double } @__clc_wide_log_by_atanh_f64x1(double %k, doubl
   %slope = call double @llvm.fma.f64(double %p_3, double %s, double 1.0)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.16 = call { double, double } @__clc_double_word_two_product_f64x1(double %s, double %s)
+  %.16 = call { double, double } @__clc_double_word_wide_product_f64x1(double %s, double %s)
   %z = extractvalue { double, double } %.16, 0
   %z_low = extractvalue { double, double } %.16, 1
   %p_4 = call double @llvm.fma.f64(double 0x3FBEAC5A7E15549A, double %z, double 0x3FBDE3D72CE4FDAE)
@@ -110,7 +110,7 @@ define hidden { double, double } @__clc_wide_log_by_atanh_f64x1(double %k, doubl
   %sum_3 = call double @llvm.fma.f64(double %z, double %q, double %difference)
   %sum_4 = call double @llvm.fma.f64(double %z_low, double %q, double 0x3C85555555555555)
   %b_low = fadd double %sum_3, %sum_4
-  %.31 = call { double, double } @__clc_double_word_two_product_f64x1(double %s, double %z)
+  %.31 = call { double, double } @__clc_double_word_wide_product_f64x1(double %s, double %z)
   %cube = extractvalue { double, double } %.31, 0
   %cube_error = extractvalue { double, double } %.31, 1
   %sum_7 = fadd double %s, %s
@@ -139,13 +139,13 @@ declare float @llvm.amdgcn.rcp.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare hidden { double, double } @__clc_double_word_dw_fast_add_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double, double)
-declare hidden { double, double } @__clc_double_word_two_product_f64x1(double, double)
 declare hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(double, double, double, double)
+declare hidden { double, double } @__clc_double_word_wide_product_f64x1(double, double)
 declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)
 declare hidden { double, i64 } @__clc_exponent_normalised_f64x1(double)
 declare hidden { float, float } @__clc_double_word_dw_fast_add_f32x1(float, float, float, float)
-declare hidden { float, float } @__clc_double_word_two_product_f32x1(float, float)
 declare hidden { float, float } @__clc_double_word_wide_horner_step_f32x1(float, float, float, float)
+declare hidden { float, float } @__clc_double_word_wide_product_f32x1(float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
 module asm ".ifndef .Lclc_gfx1100"
 module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"

@@ -31,7 +31,7 @@ define hidden { double, double } @__clc_double_word_dw_fast_add_f64x1(double %a0
 ; Multiplies two double words, and leaves out the product of their low parts.
 define hidden { float, float } @__clc_double_word_dw_mul_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
 .entry:
-  %.1 = call { float, float } @__clc_double_word_two_product_f32x1(float %a0, float %b0)
+  %.1 = call { float, float } @__clc_double_word_wide_product_f32x1(float %a0, float %b0)
   %high = extractvalue { float, float } %.1, 0
   %error = extractvalue { float, float } %.1, 1
   %sum = call float @llvm.fma.f32(float %a1, float %b0, float %error)
@@ -43,7 +43,7 @@ define hidden { float, float } @__clc_double_word_dw_mul_f32x1(float %a0, float 
 
 define hidden { double, double } @__clc_double_word_dw_mul_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
-  %.1 = call { double, double } @__clc_double_word_two_product_f64x1(double %a0, double %b0)
+  %.1 = call { double, double } @__clc_double_word_wide_product_f64x1(double %a0, double %b0)
   %high = extractvalue { double, double } %.1, 0
   %error = extractvalue { double, double } %.1, 1
   %sum = call double @llvm.fma.f64(double %a1, double %b0, double %error)
@@ -74,7 +74,7 @@ define hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double %a
   ret { double, double } %.5
 }
 
-; Gives the product and its rounding error, which is exact unless it underflows.
+; Gives the product and its rounding error, which is exact unless it underflows or the product nearly overflows.
 define hidden { float, float } @__clc_double_word_two_product_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %product_2 = fmul float %a, %b
@@ -84,17 +84,6 @@ define hidden { float, float } @__clc_double_word_two_product_f32x1(float %a, fl
   %.5 = insertvalue { float, float } poison, float %product, 0
   %.6 = insertvalue { float, float } %.5, float %sum, 1
   ret { float, float } %.6
-}
-
-define hidden { double, double } @__clc_double_word_two_product_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %product_2 = fmul double %a, %b
-  %product = call double asm "", "=v,0"(double %product_2) nounwind willreturn memory(none)
-  %negated = fneg double %product
-  %sum = call double @llvm.fma.f64(double %a, double %b, double %negated)
-  %.5 = insertvalue { double, double } poison, double %product, 0
-  %.6 = insertvalue { double, double } %.5, double %sum, 1
-  ret { double, double } %.6
 }
 
 ; Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
@@ -117,6 +106,29 @@ define hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(doubl
   %sum_2 = call double @llvm.fma.f64(double %a, double %b1, double %sum)
   %.5 = insertvalue { double, double } poison, double %high, 0
   %.6 = insertvalue { double, double } %.5, double %sum_2, 1
+  ret { double, double } %.6
+}
+
+; The same for less work, where half of the error's bits are enough.
+define hidden { float, float } @__clc_double_word_wide_product_f32x1(float %a, float %b) alwaysinline #0 {
+.entry:
+  %product_2 = fmul float %a, %b
+  %product = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
+  %negated = fneg float %product
+  %sum = call float @llvm.fma.f32(float %a, float %b, float %negated)
+  %.5 = insertvalue { float, float } poison, float %product, 0
+  %.6 = insertvalue { float, float } %.5, float %sum, 1
+  ret { float, float } %.6
+}
+
+define hidden { double, double } @__clc_double_word_wide_product_f64x1(double %a, double %b) alwaysinline #0 {
+.entry:
+  %product_2 = fmul double %a, %b
+  %product = call double asm "", "=v,0"(double %product_2) nounwind willreturn memory(none)
+  %negated = fneg double %product
+  %sum = call double @llvm.fma.f64(double %a, double %b, double %negated)
+  %.5 = insertvalue { double, double } poison, double %product, 0
+  %.6 = insertvalue { double, double } %.5, double %sum, 1
   ret { double, double } %.6
 }
 

@@ -4,15 +4,15 @@
 ; erf a = a + a·p, with |p| < 0.16. Since p is centred on a² = 1/2, each of its steps rounds by at most u/4.
 define hidden float @__clc_erf_below_one_f32x1(float %a) alwaysinline #0 {
 .entry:
-  %w = call float @__clc_fma_f32x1(float %a, float %a, float -0.5)
-  %p = call float @__clc_op_fma_f32x1(float 0x3F14F60520000000, float %w, float 0xBF428A1620000000)
-  %p_2 = call float @__clc_op_fma_f32x1(float %p, float %w, float 0x3F6C81AAA0000000)
-  %p_3 = call float @__clc_op_fma_f32x1(float %p_2, float %w, float 0xBF92B8D8C0000000)
-  %p_4 = call float @__clc_op_fma_f32x1(float %p_3, float %w, float 0x3FB4543720000000)
-  %p_5 = call float @__clc_op_fma_f32x1(float %p_4, float %w, float 0xBFD1FD1640000000)
-  %p_6 = call float @__clc_op_fma_f32x1(float %p_5, float %w, float 0xBFA1AE14E0000000)
-  %sum = call float @__clc_fma_f32x1(float %a, float %p_6, float %a)
-  ret float %sum
+  %w = call float @__clc_op_mad_f32x1(float %a, float %a, float -0.5)
+  %p = call float @__clc_op_mad_f32x1(float 0x3F14F60520000000, float %w, float 0xBF428A1620000000)
+  %p_2 = call float @__clc_op_mad_f32x1(float %p, float %w, float 0x3F6C81AAA0000000)
+  %p_3 = call float @__clc_op_mad_f32x1(float %p_2, float %w, float 0xBF92B8D8C0000000)
+  %p_4 = call float @__clc_op_mad_f32x1(float %p_3, float %w, float 0x3FB4543720000000)
+  %p_5 = call float @__clc_op_mad_f32x1(float %p_4, float %w, float 0xBFD1FD1640000000)
+  %p_6 = call float @__clc_op_mad_f32x1(float %p_5, float %w, float 0xBFA1AE14E0000000)
+  %mad_a = call float @__clc_op_mad_f32x1(float %a, float %p_6, float %a)
+  ret float %mad_a
 }
 
 ; From 1 on, erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).
@@ -21,27 +21,27 @@ define hidden float @__clc_erf_from_one_f32x1(float %a) alwaysinline #0 {
 .entry:
   %a_2 = call float @__clc_op_min_f32x1(float 4.0, float %a)
   %negated = fneg float %a_2
-  %sum = call float @__clc_fma_f32x1(float %negated, float %a_2, float 1.0)
-  %.4 = call { float, float } @__clc_exp_reduced_f32x1(float %sum)
+  %mad = call float @__clc_op_mad_f32x1(float %negated, float %a_2, float 1.0)
+  %.4 = call { float, float } @__clc_exp_reduced_f32x1(float %mad)
   %y = extractvalue { float, float } %.4, 0
   %shifted = extractvalue { float, float } %.4, 1
   %bits = bitcast float %y to i32
   %bits_2 = bitcast float %shifted to i32
   %bits_3 = shl i32 %bits_2, 23
-  %sum_2 = add i32 %bits, %bits_3
-  %decay = bitcast i32 %sum_2 to float
+  %sum = add i32 %bits, %bits_3
+  %decay = bitcast i32 %sum to float
   %a_3 = fsub float %a_2, 1.0
   %b = fadd float %a_2, 3.0
   %quotient = fdiv float %a_3, %b
   %v = call float @llvm.arithmetic.fence.f32(float %quotient)
-  %p = call float @__clc_op_fma_f32x1(float 0xBFB45036C0000000, float %v, float 0x3FD0E85180000000)
-  %p_2 = call float @__clc_op_fma_f32x1(float %p, float %v, float 0xBFDCC85EC0000000)
-  %p_3 = call float @__clc_op_fma_f32x1(float %p_2, float %v, float 0x3FE035ECA0000000)
-  %p_4 = call float @__clc_op_fma_f32x1(float %p_3, float %v, float 0xBFD9BAF4A0000000)
-  %q = call float @__clc_op_fma_f32x1(float %p_4, float %v, float 0x3FC4226160000000)
+  %p = call float @__clc_op_mad_f32x1(float 0xBFB45036C0000000, float %v, float 0x3FD0E85180000000)
+  %p_2 = call float @__clc_op_mad_f32x1(float %p, float %v, float 0xBFDCC85EC0000000)
+  %p_3 = call float @__clc_op_mad_f32x1(float %p_2, float %v, float 0x3FE035ECA0000000)
+  %p_4 = call float @__clc_op_mad_f32x1(float %p_3, float %v, float 0xBFD9BAF4A0000000)
+  %q = call float @__clc_op_mad_f32x1(float %p_4, float %v, float 0x3FC4226160000000)
   %negated_2 = fneg float %decay
-  %sum_3 = call float @__clc_fma_f32x1(float %negated_2, float %q, float 1.0)
-  ret float %sum_3
+  %mad_2 = call float @__clc_op_mad_f32x1(float %negated_2, float %q, float 1.0)
+  ret float %mad_2
 }
 
 ; The error function.
@@ -58,10 +58,9 @@ define hidden float @__clc_erf_f32x1(float %x) #0 {
 }
 
 declare float @llvm.arithmetic.fence.f32(float)
-declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden float @__clc_op_copysign_f32x1(float, float)
 declare hidden float @__clc_op_fabs_f32x1(float)
-declare hidden float @__clc_op_fma_f32x1(float, float, float)
+declare hidden float @__clc_op_mad_f32x1(float, float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden { float, float } @__clc_exp_reduced_f32x1(float)
 

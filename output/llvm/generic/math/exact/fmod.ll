@@ -5,12 +5,13 @@
 define hidden { float, i32 } @__clc_fmod_divided_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
+  ; Below this limit, not even an unfused q·b overflows.
   %product = fmul float %b, 0x4130000000000000
   %rounded = call float @llvm.arithmetic.fence.f32(float %product)
   %holds = fcmp olt float %a, %rounded
   %holds_2 = fcmp oge float %b, 0x39A0000000000000
   %holds_3 = and i1 %holds, %holds_2
-  %holds_4 = fcmp olt float %b, 0x7FF0000000000000
+  %holds_4 = fcmp olt float %b, 0x46A0000000000000
   %holds_5 = and i1 %holds_3, %holds_4
   %is_rare = xor i1 %holds_5, true
   %.9 = call { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b)
@@ -42,19 +43,23 @@ define hidden { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b) a
   %rounded = call float @llvm.arithmetic.fence.f32(float %quotient_2)
   %shifted = fadd float %rounded, 0x4168000000000000
   ; The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  %difference = fsub float 0x4168000000000000, %shifted
-  %rest = call float @__clc_fma_f32x1(float %difference, float %b, float %a)
+  %n = fsub float 0x4168000000000000, %shifted
+  %.5 = call { float, float } @__clc_double_word_two_product_f32x1(float %n, float %b)
+  %product = extractvalue { float, float } %.5, 0
+  %error = extractvalue { float, float } %.5, 1
+  %sum = fadd float %a, %product
+  %rest = fadd float %sum, %error
   %quotient = bitcast float %shifted to i32
   ; A quotient that was only rounded to a tie may have gone the wrong way.
   %holds = fcmp olt float %rest, 0.0
-  %sum = fadd float %rest, %b
-  %difference_2 = sub i32 %quotient, 1
+  %sum_2 = fadd float %rest, %b
+  %difference = sub i32 %quotient, 1
   %rounded_2 = call float @llvm.arithmetic.fence.f32(float %rest)
-  %chosen = select i1 %holds, float %sum, float %rounded_2
-  %chosen_2 = select i1 %holds, i32 %difference_2, i32 %quotient
-  %.13 = insertvalue { float, i32 } poison, float %chosen, 0
-  %.14 = insertvalue { float, i32 } %.13, i32 %chosen_2, 1
-  ret { float, i32 } %.14
+  %chosen = select i1 %holds, float %sum_2, float %rounded_2
+  %chosen_2 = select i1 %holds, i32 %difference, i32 %quotient
+  %.17 = insertvalue { float, i32 } poison, float %chosen, 0
+  %.18 = insertvalue { float, i32 } %.17, i32 %chosen_2, 1
+  ret { float, i32 } %.18
 }
 
 ; This takes any a and b, and divides their fractions many bits at a time.
@@ -85,13 +90,17 @@ step.9:
   %sum = add i32 %step, 127
   %bits = shl i32 %sum, 23
   %power_of_two = bitcast i32 %bits to float
-  %product = fmul float %rest_2, %power_of_two
-  %scaled = call float @llvm.arithmetic.fence.f32(float %product)
-  %product_2 = fmul float %scaled, %inverse
-  %rounded = call float @llvm.arithmetic.fence.f32(float %product_2)
+  %product_2 = fmul float %rest_2, %power_of_two
+  %scaled = call float @llvm.arithmetic.fence.f32(float %product_2)
+  %product_3 = fmul float %scaled, %inverse
+  %rounded = call float @llvm.arithmetic.fence.f32(float %product_3)
   %rint = call float @__clc_op_rint_f32x1(float %rounded)
-  %negated = fneg float %rint
-  %rest_3 = call float @__clc_fma_f32x1(float %negated, float %divisor, float %scaled)
+  %n = fneg float %rint
+  %.27 = call { float, float } @__clc_double_word_two_product_f32x1(float %n, float %divisor)
+  %product = extractvalue { float, float } %.27, 0
+  %error = extractvalue { float, float } %.27, 1
+  %sum_2 = fadd float %scaled, %product
+  %rest_3 = fadd float %sum_2, %error
   %gap_3 = sub i32 %gap_2, %step
   %rounded_4 = call float @llvm.arithmetic.fence.f32(float %rest_2)
   %next_rest = select i1 %holds, float %rest_3, float %rounded_4
@@ -99,20 +108,20 @@ step.9:
   %round.12 = add i32 %round.11, 1
   br label %loop.8
 end.10:
-  %sum_2 = add i32 %gap_2, 127
-  %bits_2 = shl i32 %sum_2, 23
+  %sum_3 = add i32 %gap_2, 127
+  %bits_2 = shl i32 %sum_3, 23
   %power_of_two_2 = bitcast i32 %bits_2 to float
-  %product_3 = fmul float %rest_2, %power_of_two_2
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_3)
-  %.37 = call { float, i32 } @__clc_fmod_in_one_step_f32x1(float %rounded_2, float %divisor)
-  %rest_4 = extractvalue { float, i32 } %.37, 0
-  %quotient = extractvalue { float, i32 } %.37, 1
+  %product_4 = fmul float %rest_2, %power_of_two_2
+  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_4)
+  %.41 = call { float, i32 } @__clc_fmod_in_one_step_f32x1(float %rounded_2, float %divisor)
+  %rest_4 = extractvalue { float, i32 } %.41, 0
+  %quotient = extractvalue { float, i32 } %.41, 1
   %holds_2 = fcmp olt float %a, 0x7FF0000000000000
   %holds_3 = fcmp ogt float %b, 0.0
   %holds_4 = and i1 %holds_2, %holds_3
   %holds_5 = xor i1 %holds_4, true
-  %sum_3 = fadd float %a, %a
-  %rounded_3 = call float @llvm.arithmetic.fence.f32(float %sum_3)
+  %sum_4 = fadd float %a, %a
+  %rounded_3 = call float @llvm.arithmetic.fence.f32(float %sum_4)
   %holds_6 = fcmp ole float %rounded_3, %b
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
   %holds_7 = fcmp oeq float %rest, 0.0
@@ -125,9 +134,9 @@ end.10:
   %rounded_7 = call float @llvm.arithmetic.fence.f32(float %chosen_2)
   %chosen_4 = select i1 %holds_5, float 0x7FF8000000000000, float %rounded_7
   %chosen_5 = select i1 %holds_5, i32 0, i32 %chosen_3
-  %.57 = insertvalue { float, i32 } poison, float %chosen_4, 0
-  %.58 = insertvalue { float, i32 } %.57, i32 %chosen_5, 1
-  ret { float, i32 } %.58
+  %.61 = insertvalue { float, i32 } poison, float %chosen_4, 0
+  %.62 = insertvalue { float, i32 } %.61, i32 %chosen_5, 1
+  ret { float, i32 } %.62
 }
 
 ; x - y * trunc(x / y), exactly, with the sign of x.
@@ -147,13 +156,13 @@ define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
 }
 
 declare float @llvm.arithmetic.fence.f32(float)
-declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden float @__clc_op_fabs_f32x1(float)
 declare hidden float @__clc_op_fraction_f32x1(float)
 declare hidden float @__clc_op_ldexp_f32x1(float, i32)
 declare hidden float @__clc_op_rint_f32x1(float)
 declare hidden i32 @__clc_op_exponent_f32x1(float)
 declare hidden i32 @__clc_op_min_i32x1(i32, i32)
+declare hidden { float, float } @__clc_double_word_two_product_f32x1(float, float)
 
 attributes #0 = { nounwind }
 

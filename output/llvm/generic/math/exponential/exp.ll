@@ -18,21 +18,27 @@ define hidden float @__clc_exp_extreme_f32x1(float %x) noinline cold #0 {
 ; Gives e^r, and a float whose last bits are k.
 define hidden { float, float } @__clc_exp_reduced_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %shifted = call float @__clc_fma_f32x1(float %x, float 0x3FF7154760000000, float 0x4168000000000000)
+  %shifted = call float @__clc_op_mad_f32x1(float %x, float 0x3FF7154760000000, float 0x4168000000000000)
   %k = fsub float %shifted, 0x4168000000000000
-  %sum = call float @__clc_fma_f32x1(float %k, float 0xBFE62E4300000000, float %x)
-  %r = call float @__clc_fma_f32x1(float %k, float 0x3E205C6100000000, float %sum)
-  %p = call float @__clc_op_fma_f32x1(float 0x3FC55548C0000000, float %r, float 0x3FDFFFFFC0000000)
-  %p_2 = call float @__clc_op_fma_f32x1(float 0x3F8123E640000000, float %r, float 0x3FA5558B80000000)
-  %product = fmul float %r, %r
-  %r2 = call float @llvm.arithmetic.fence.f32(float %product)
-  %p_3 = call float @__clc_op_fma_f32x1(float 0x3F56A4EDA0000000, float %r2, float %p_2)
-  %p_4 = call float @__clc_op_fma_f32x1(float %p_3, float %r2, float %p)
-  %sum_2 = call float @__clc_fma_f32x1(float %r, float %p_4, float 1.0)
-  %near_zero = call float @__clc_fma_f32x1(float %r, float %sum_2, float 1.0)
-  %.13 = insertvalue { float, float } poison, float %near_zero, 0
-  %.14 = insertvalue { float, float } %.13, float %shifted, 1
-  ret { float, float } %.14
+  %high = call float @__clc_op_mad_f32x1(float %k, float 0xBFE62E4000000000, float %x)
+  %product = fmul float %k, 0xBEB7F7D1C0000000
+  %low = call float @llvm.arithmetic.fence.f32(float %product)
+  %r = fadd float %high, %low
+  %.7 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float 1.0, float %high)
+  %sum = extractvalue { float, float } %.7, 0
+  %error = extractvalue { float, float } %.7, 1
+  %product_2 = fmul float %r, %r
+  %r2 = call float @llvm.arithmetic.fence.f32(float %product_2)
+  %p = call float @__clc_op_mad_f32x1(float 0x3FC55548C0000000, float %r, float 0x3FDFFFFFC0000000)
+  %p_2 = call float @__clc_op_mad_f32x1(float 0x3F8123E640000000, float %r, float 0x3FA5558B80000000)
+  %p_3 = call float @__clc_op_mad_f32x1(float 0x3F56A4EDA0000000, float %r2, float %p_2)
+  %curvature = call float @__clc_op_mad_f32x1(float %p_3, float %r2, float %p)
+  %sum_2 = fadd float %low, %error
+  %mad_r2 = call float @__clc_op_mad_f32x1(float %r2, float %curvature, float %sum_2)
+  %y = fadd float %sum, %mad_r2
+  %.19 = insertvalue { float, float } poison, float %y, 0
+  %.20 = insertvalue { float, float } %.19, float %shifted, 1
+  ret { float, float } %.20
 }
 
 ; e to the power x.
@@ -63,12 +69,12 @@ end.14:
 }
 
 declare float @llvm.arithmetic.fence.f32(float)
-declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden float @__clc_op_fabs_f32x1(float)
-declare hidden float @__clc_op_fma_f32x1(float, float, float)
 declare hidden float @__clc_op_ldexp_f32x1(float, i32)
+declare hidden float @__clc_op_mad_f32x1(float, float, float)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
+declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
 
 attributes #0 = { nounwind }
 

@@ -3,125 +3,69 @@
 
 ; Gives e^r, normalised and in [0.7, 1.42], and k. The relative error of doubles is about 2^-59. The low part of x
 ; must be at most a few last bits of its high part. An x beyond ±2·BIAS counts as that limit, and NaN gives NaN.
-define hidden { double, double, i32 } @__clc_wide_exp_loose_f64x1(double %x0, double %x1) alwaysinline #0 {
+define hidden { double, double, i32 } @__clc_wide_exp_f64x1(double %x0, double %x1) alwaysinline #0 {
 .entry:
   %max = call double @__clc_op_max_f64x1(double -2046.0, double %x0)
   %clamped = call double @__clc_op_min_f64x1(double 2046.0, double %max)
   %holds = fcmp oeq double %clamped, %x0
   %rounded = call double @llvm.arithmetic.fence.f64(double 0.0)
   %chosen = select i1 %holds, double %x1, double %rounded
-  %.6 = call { double, double, double } @__clc_wide_exp_reduced_loose_f64x1(double %clamped, double %chosen)
+  %.6 = call { double, double, double } @__clc_wide_exp_reduced_f64x1(double %clamped, double %chosen)
   %high = extractvalue { double, double, double } %.6, 0
   %low = extractvalue { double, double, double } %.6, 1
   %shifted = extractvalue { double, double, double } %.6, 2
-  %.10 = call { double, double } @__clc_double_word_fast_two_sum_loose_f64x1(double %high, double %low)
-  %double_word_fast_two_sum_loose_high = extractvalue { double, double } %.10, 0
-  %double_word_fast_two_sum_loose_high_2 = extractvalue { double, double } %.10, 1
+  %.10 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %high, double %low)
+  %double_word_fast_two_sum_high = extractvalue { double, double } %.10, 0
+  %double_word_fast_two_sum_high_2 = extractvalue { double, double } %.10, 1
   %bits = bitcast double %shifted to i64
   %difference = sub i64 %bits, 4843621399236968448
   %unshifted = trunc i64 %difference to i32
-  %.16 = insertvalue { double, double, i32 } poison, double %double_word_fast_two_sum_loose_high, 0
-  %.17 = insertvalue { double, double, i32 } %.16, double %double_word_fast_two_sum_loose_high_2, 1
+  %.16 = insertvalue { double, double, i32 } poison, double %double_word_fast_two_sum_high, 0
+  %.17 = insertvalue { double, double, i32 } %.16, double %double_word_fast_two_sum_high_2, 1
   %.18 = insertvalue { double, double, i32 } %.17, i32 %unshifted, 2
   ret { double, double, i32 } %.18
 }
 
 ; Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
-define hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float %x0, float %x1) alwaysinline #0 {
+define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x0, double %x1) alwaysinline #0 {
 .entry:
-  %shifted = call float @__clc_fma_f32x1(float %x0, float 0x3FF7154760000000, float 0x4168000000000000)
-  %k = fsub float %shifted, 0x4168000000000000
-  ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
-  %r = call float @__clc_fma_f32x1(float %k, float 0xBFE62E4300000000, float %x0)
-  %r_low = call float @__clc_fma_f32x1(float %k, float 0x3E205C6100000000, float %x1)
-  ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
-  %p = call float @__clc_op_fma_f32x1(float 0x3F29E08F80000000, float %r, float 0x3F56D527A0000000)
-  %p_2 = call float @__clc_op_fma_f32x1(float %p, float %r, float 0x3F811130C0000000)
-  %p_3 = call float @__clc_op_fma_f32x1(float %p_2, float %r, float 0x3FA5554E40000000)
-  %p_4 = call float @__clc_op_fma_f32x1(float %p_3, float %r, float 0x3FC5555540000000)
-  %inner = call float @__clc_fma_f32x1(float %r, float %p_4, float 0.5)
-  %difference = fsub float 0.5, %inner
-  %sum = call float @__clc_fma_f32x1(float %r, float %p_4, float %difference)
-  %.12 = call { float, float } @__clc_double_word_wide_horner_step_f32x1(float %r, float %inner, float %sum, float 1.0)
-  %outer0 = extractvalue { float, float } %.12, 0
-  %outer1 = extractvalue { float, float } %.12, 1
-  %.15 = call { float, float } @__clc_double_word_wide_horner_step_f32x1(float %r, float %outer0, float %outer1, float 1.0)
-  %high = extractvalue { float, float } %.15, 0
-  %low = extractvalue { float, float } %.15, 1
-  %sum_2 = call float @__clc_fma_f32x1(float %high, float %r_low, float %low)
-  %.19 = insertvalue { float, float, float } poison, float %high, 0
-  %.20 = insertvalue { float, float, float } %.19, float %sum_2, 1
-  %.21 = insertvalue { float, float, float } %.20, float %shifted, 2
-  ret { float, float, float } %.21
-}
-
-define hidden { double, double, double } @__clc_wide_exp_reduced_loose_f64x1(double %x0, double %x1) alwaysinline #0 {
-.entry:
-  %product = fmul double %x0, 0x3FF71547652B82FE
-  %rounded = call double @llvm.arithmetic.fence.f64(double %product)
-  %shifted = fadd double %rounded, 0x4338000000000000
+  %shifted = call double @__clc_op_mad_f64x1(double %x0, double 0x3FF71547652B82FE, double 0x4338000000000000)
   %k = fsub double %shifted, 0x4338000000000000
-  %product_2 = fmul double %k, 0xBFE62E42FEFA39EF
-  %rounded_2 = call double @llvm.arithmetic.fence.f64(double %product_2)
-  %r = fadd double %rounded_2, %x0
-  %product_3 = fmul double %k, 0xBC7ABC9E3B39803F
-  %rounded_3 = call double @llvm.arithmetic.fence.f64(double %product_3)
-  %r_low = fadd double %rounded_3, %x1
-  %product_4 = fmul double 0x3E21E67C95CD745D, %r
-  %rounded_4 = call double @llvm.arithmetic.fence.f64(double %product_4)
-  %p = fadd double %rounded_4, 0x3E5AF6D7DE0D5E5A
-  %product_5 = fmul double %p, %r
-  %rounded_5 = call double @llvm.arithmetic.fence.f64(double %product_5)
-  %p_2 = fadd double %rounded_5, 0x3E927E59006462C4
-  %product_6 = fmul double %p_2, %r
-  %rounded_6 = call double @llvm.arithmetic.fence.f64(double %product_6)
-  %p_3 = fadd double %rounded_6, 0x3EC71DDEF93CFEDF
-  %product_7 = fmul double %p_3, %r
-  %rounded_7 = call double @llvm.arithmetic.fence.f64(double %product_7)
-  %p_4 = fadd double %rounded_7, 0x3EFA01A014F6A69B
-  %product_8 = fmul double %p_4, %r
-  %rounded_8 = call double @llvm.arithmetic.fence.f64(double %product_8)
-  %p_5 = fadd double %rounded_8, 0x3F2A01A01B38519E
-  %product_9 = fmul double %p_5, %r
-  %rounded_9 = call double @llvm.arithmetic.fence.f64(double %product_9)
-  %p_6 = fadd double %rounded_9, 0x3F56C16C16C27E55
-  %product_10 = fmul double %p_6, %r
-  %rounded_10 = call double @llvm.arithmetic.fence.f64(double %product_10)
-  %p_7 = fadd double %rounded_10, 0x3F8111111110ED02
-  %product_11 = fmul double %p_7, %r
-  %rounded_11 = call double @llvm.arithmetic.fence.f64(double %product_11)
-  %p_8 = fadd double %rounded_11, 0x3FA555555555552E
-  %product_12 = fmul double %p_8, %r
-  %rounded_12 = call double @llvm.arithmetic.fence.f64(double %product_12)
-  %p_9 = fadd double %rounded_12, 0x3FC555555555555B
-  %product_13 = fmul double %r, %p_9
-  %rounded_13 = call double @llvm.arithmetic.fence.f64(double %product_13)
-  %inner = fadd double %rounded_13, 0.5
+  ; r is exact: it is small, and a multiple of the last bit of x or of k·high.
+  %r = call double @__clc_op_mad_f64x1(double %k, double 0xBFE62E42FEFA4000, double %x0)
+  %r_low = call double @__clc_op_mad_f64x1(double %k, double 0x3D48432A1B0E2634, double %x1)
+  ; e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
+  %p = call double @__clc_op_mad_f64x1(double 0x3E21E67C95CD745D, double %r, double 0x3E5AF6D7DE0D5E5A)
+  %p_2 = call double @__clc_op_mad_f64x1(double %p, double %r, double 0x3E927E59006462C4)
+  %p_3 = call double @__clc_op_mad_f64x1(double %p_2, double %r, double 0x3EC71DDEF93CFEDF)
+  %p_4 = call double @__clc_op_mad_f64x1(double %p_3, double %r, double 0x3EFA01A014F6A69B)
+  %p_5 = call double @__clc_op_mad_f64x1(double %p_4, double %r, double 0x3F2A01A01B38519E)
+  %p_6 = call double @__clc_op_mad_f64x1(double %p_5, double %r, double 0x3F56C16C16C27E55)
+  %p_7 = call double @__clc_op_mad_f64x1(double %p_6, double %r, double 0x3F8111111110ED02)
+  %p_8 = call double @__clc_op_mad_f64x1(double %p_7, double %r, double 0x3FA555555555552E)
+  %p_9 = call double @__clc_op_mad_f64x1(double %p_8, double %r, double 0x3FC555555555555B)
+  %inner = call double @__clc_op_mad_f64x1(double %r, double %p_9, double 0.5)
   %difference = fsub double 0.5, %inner
-  %sum = fadd double %rounded_13, %difference
-  %.43 = call { double, double } @__clc_double_word_wide_horner_step_loose_f64x1(double %r, double %inner, double %sum, double 1.0)
-  %outer0 = extractvalue { double, double } %.43, 0
-  %outer1 = extractvalue { double, double } %.43, 1
-  %.46 = call { double, double } @__clc_double_word_wide_horner_step_loose_f64x1(double %r, double %outer0, double %outer1, double 1.0)
-  %high = extractvalue { double, double } %.46, 0
-  %low = extractvalue { double, double } %.46, 1
-  %product_14 = fmul double %high, %r_low
-  %rounded_14 = call double @llvm.arithmetic.fence.f64(double %product_14)
-  %sum_2 = fadd double %rounded_14, %low
-  %.52 = insertvalue { double, double, double } poison, double %high, 0
-  %.53 = insertvalue { double, double, double } %.52, double %sum_2, 1
-  %.54 = insertvalue { double, double, double } %.53, double %shifted, 2
-  ret { double, double, double } %.54
+  %mad_r = call double @__clc_op_mad_f64x1(double %r, double %p_9, double %difference)
+  %.17 = call { double, double } @__clc_double_word_wide_horner_step_f64x1(double %r, double %inner, double %mad_r, double 1.0)
+  %outer0 = extractvalue { double, double } %.17, 0
+  %outer1 = extractvalue { double, double } %.17, 1
+  %.20 = call { double, double } @__clc_double_word_wide_horner_step_f64x1(double %r, double %outer0, double %outer1, double 1.0)
+  %high = extractvalue { double, double } %.20, 0
+  %low = extractvalue { double, double } %.20, 1
+  %mad_high = call double @__clc_op_mad_f64x1(double %high, double %r_low, double %low)
+  %.24 = insertvalue { double, double, double } poison, double %high, 0
+  %.25 = insertvalue { double, double, double } %.24, double %mad_high, 1
+  %.26 = insertvalue { double, double, double } %.25, double %shifted, 2
+  ret { double, double, double } %.26
 }
 
 declare double @llvm.arithmetic.fence.f64(double)
+declare hidden double @__clc_op_mad_f64x1(double, double, double)
 declare hidden double @__clc_op_max_f64x1(double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)
-declare hidden float @__clc_fma_f32x1(float, float, float)
-declare hidden float @__clc_op_fma_f32x1(float, float, float)
-declare hidden { double, double } @__clc_double_word_fast_two_sum_loose_f64x1(double, double)
-declare hidden { double, double } @__clc_double_word_wide_horner_step_loose_f64x1(double, double, double, double)
-declare hidden { float, float } @__clc_double_word_wide_horner_step_f32x1(float, float, float, float)
+declare hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double, double)
+declare hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(double, double, double, double)
 
 attributes #0 = { nounwind }
 

@@ -2,34 +2,33 @@
 ; SPDX-License-Identifier: MIT OR Apache-2.0
 
 ; Gives the factor and the rounded argument of row n.
-define hidden { double, double } @__clc_lgamma_row_loose_x1(double %a, double %n) alwaysinline #0 {
+define hidden { double, double } @__clc_lgamma_row_x1(double %a, double %n) alwaysinline #0 {
 .entry:
   %holds = fcmp ogt double %n, 3.0
   %difference = fsub double %a, 0.5
   %holds_2 = fcmp olt double %n, 2.0
-  %rounded_2 = call double @llvm.arithmetic.fence.f64(double 1.0)
-  %chosen = select i1 %holds_2, double -1.0, double %rounded_2
-  %rounded_3 = call double @llvm.arithmetic.fence.f64(double %chosen)
-  %factor = select i1 %holds, double %difference, double %rounded_3
+  %rounded = call double @llvm.arithmetic.fence.f64(double 1.0)
+  %chosen = select i1 %holds_2, double -1.0, double %rounded
+  %rounded_2 = call double @llvm.arithmetic.fence.f64(double %chosen)
+  %factor = select i1 %holds, double %difference, double %rounded_2
   %holds_3 = fcmp oeq double %n, 0.0
-  %product = fmul double %a, %a
-  %rounded = call double @llvm.arithmetic.fence.f64(double %product)
-  %sum = fadd double %rounded, %a
+  %mad_a = call double @__clc_op_mad_f64x1(double %a, double %a, double %a)
   %holds_4 = fcmp oeq double %n, 2.0
   %holds_5 = fcmp oeq double %n, 3.0
   %difference_2 = fsub double %a, 1.0
-  %rounded_4 = call double @llvm.arithmetic.fence.f64(double %a)
-  %chosen_2 = select i1 %holds_5, double %difference_2, double %rounded_4
-  %rounded_5 = call double @llvm.arithmetic.fence.f64(double %chosen_2)
-  %chosen_3 = select i1 %holds_4, double 1.0, double %rounded_5
-  %rounded_6 = call double @llvm.arithmetic.fence.f64(double %chosen_3)
-  %chosen_4 = select i1 %holds_3, double %sum, double %rounded_6
-  %.21 = insertvalue { double, double } poison, double %factor, 0
-  %.22 = insertvalue { double, double } %.21, double %chosen_4, 1
-  ret { double, double } %.22
+  %rounded_3 = call double @llvm.arithmetic.fence.f64(double %a)
+  %chosen_2 = select i1 %holds_5, double %difference_2, double %rounded_3
+  %rounded_4 = call double @llvm.arithmetic.fence.f64(double %chosen_2)
+  %chosen_3 = select i1 %holds_4, double 1.0, double %rounded_4
+  %rounded_5 = call double @llvm.arithmetic.fence.f64(double %chosen_3)
+  %chosen_4 = select i1 %holds_3, double %mad_a, double %rounded_5
+  %.19 = insertvalue { double, double } poison, double %factor, 0
+  %.20 = insertvalue { double, double } %.19, double %chosen_4, 1
+  ret { double, double } %.20
 }
 
 declare double @llvm.arithmetic.fence.f64(double)
+declare hidden double @__clc_op_mad_f64x1(double, double, double)
 
 attributes #0 = { nounwind }
 

@@ -24,15 +24,15 @@ define hidden float @__clc_tgamma_f32x1(float %x) #0 {
   %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
   %min = call float @__clc_op_min_f32x1(float 50.0, float %fabs_x)
   %a = fpext float %min to double
-  %plain_log_gamma_loose_a = call double @__clc_plain_log_gamma_loose_x1(double %a)
-  %gamma = call double @__clc_gamma_plain_exponential_loose_x1(double %plain_log_gamma_loose_a)
+  %plain_log_gamma_a = call double @__clc_plain_log_gamma_x1(double %a)
+  %gamma = call double @__clc_for_floats_exponential_x1(double %plain_log_gamma_a)
   %holds = fcmp oge float %x, 0x3DD0000000000000
   %is_rare = xor i1 %holds, true
   %usual = fptrunc double %gamma to float
   br i1 %is_rare, label %cold.9, label %else.10, !prof !0
 cold.9:
-  %gamma_plain_sine_pi_loose_x = call double @__clc_gamma_plain_sine_pi_loose_x1(float %x)
-  %product = fmul double %a, %gamma_plain_sine_pi_loose_x
+  %gamma_plain_sine_pi_x = call double @__clc_gamma_plain_sine_pi_x1(float %x)
+  %product = fmul double %a, %gamma_plain_sine_pi_x
   %rounded = call double @llvm.arithmetic.fence.f64(double %product)
   %product_2 = fmul double %rounded, %gamma
   %rounded_2 = call double @llvm.arithmetic.fence.f64(double %product_2)
@@ -52,9 +52,9 @@ end.11:
 
 declare double @llvm.arithmetic.fence.f64(double)
 declare float @llvm.arithmetic.fence.f32(float)
-declare hidden double @__clc_gamma_plain_exponential_loose_x1(double)
-declare hidden double @__clc_gamma_plain_sine_pi_loose_x1(float)
-declare hidden double @__clc_plain_log_gamma_loose_x1(double)
+declare hidden double @__clc_for_floats_exponential_x1(double)
+declare hidden double @__clc_gamma_plain_sine_pi_x1(float)
+declare hidden double @__clc_plain_log_gamma_x1(double)
 declare hidden float @__clc_op_fabs_f32x1(float)
 declare hidden float @__clc_op_floor_f32x1(float)
 declare hidden float @__clc_op_min_f32x1(float, float)

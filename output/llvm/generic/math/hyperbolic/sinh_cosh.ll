@@ -23,7 +23,7 @@ define hidden float @__clc_sinh_f32x1(float %x) #0 {
   %fabs = call float @__clc_op_fabs_f32x1(float %x_2)
   %is_normal = fcmp olt float %fabs, 0x4055A92D60000000
   %is_rare = xor i1 %is_normal, true
-  %shifted = call float @__clc_fma_f32x1(float %x_2, float 0x3FF7154760000000, float 0x4168000000000000)
+  %shifted = call float @__clc_op_mad_f32x1(float %x_2, float 0x3FF7154760000000, float 0x4168000000000000)
   %k = fsub float %shifted, 0x4168000000000000
   %bits = bitcast float %shifted to i32
   %field = shl i32 %bits, 23
@@ -35,56 +35,60 @@ define hidden float @__clc_sinh_f32x1(float %x) #0 {
   %sum = fadd float %large, %small
   %kept = fsub float %sum, %large
   %a = fsub float %large, %kept
-  %r = call float @__clc_fma_f32x1(float %k, float 0xBFE62E4300000000, float %x_2)
-  %product = fmul float %k, 0x3E205C6100000000
-  %rest = call float @llvm.arithmetic.fence.f32(float %product)
+  %high = call float @__clc_op_mad_f32x1(float %k, float 0xBFE62E4000000000, float %x_2)
+  %product = fmul float %k, 0xBEB7F7D1C0000000
+  %low = call float @llvm.arithmetic.fence.f32(float %product)
+  %.19 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %high, float %low)
+  %r = extractvalue { float, float } %.19, 0
+  %rest = extractvalue { float, float } %.19, 1
   %product_2 = fmul float %r, %r
   %z = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %p = call float @__clc_op_fma_f32x1(float 0x3F56D4F100000000, float %z, float 0x3FA5554E60000000)
-  %c = call float @__clc_op_fma_f32x1(float %p, float %z, float 0.5)
-  %p_2 = call float @__clc_op_fma_f32x1(float 0x3F2A2E3280000000, float %z, float 0x3F8110FBE0000000)
-  %s = call float @__clc_op_fma_f32x1(float %p_2, float %z, float 0x3FC5555560000000)
+  %p = call float @__clc_op_mad_f32x1(float 0x3F56D4F100000000, float %z, float 0x3FA5554E60000000)
+  %c = call float @__clc_op_mad_f32x1(float %p, float %z, float 0.5)
+  %p_2 = call float @__clc_op_mad_f32x1(float 0x3F2A2E3280000000, float %z, float 0x3F8110FBE0000000)
+  %s = call float @__clc_op_mad_f32x1(float %p_2, float %z, float 0x3FC5555560000000)
   %product_3 = fmul float %sum, %r
   %rounded = call float @llvm.arithmetic.fence.f32(float %product_3)
   %product_4 = fmul float %rounded, %s
   %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_4)
-  %w = call float @__clc_fma_f32x1(float %a, float %c, float %rounded_2)
-  %head = call float @__clc_fma_f32x1(float %sum, float %r, float %a)
+  %w = call float @__clc_op_mad_f32x1(float %a, float %c, float %rounded_2)
+  %head = call float @__clc_op_mad_f32x1(float %sum, float %r, float %a)
   ; What was left out is multiplied by e^-r, which is nearly 1 - r.
   %lost = fsub float %kept, %small
   %difference_2 = fsub float %a, %head
-  %sum_3 = call float @__clc_fma_f32x1(float %sum, float %r, float %difference_2)
+  %wide_mad_sum = call float @__clc_op_wide_mad_f32x1(float %sum, float %r, float %difference_2)
   %negated = fneg float %lost
-  %sum_4 = call float @__clc_fma_f32x1(float %negated, float %r, float %lost)
-  %error = fadd float %sum_3, %sum_4
+  %mad = call float @__clc_op_mad_f32x1(float %negated, float %r, float %lost)
+  %error = fadd float %wide_mad_sum, %mad
   ; The rest of the reduction is multiplied by the derivative. It is large only if k is, and then a = b.
-  %sum_5 = call float @__clc_fma_f32x1(float %a, float %r, float %sum)
-  %slope = call float @__clc_fma_f32x1(float %z, float %w, float %sum_5)
-  %sum_6 = call float @__clc_fma_f32x1(float %rest, float %slope, float %error)
-  %sum_7 = call float @__clc_fma_f32x1(float %z, float %w, float %sum_6)
-  %compensated = fadd float %head, %sum_7
-  br i1 %is_rare, label %cold.42, label %else.43, !prof !0
-cold.42:
+  %mad_a = call float @__clc_op_mad_f32x1(float %a, float %r, float %sum)
+  %slope = call float @__clc_op_mad_f32x1(float %z, float %w, float %mad_a)
+  %mad_rest = call float @__clc_op_mad_f32x1(float %rest, float %slope, float %error)
+  %mad_z = call float @__clc_op_mad_f32x1(float %z, float %w, float %mad_rest)
+  %compensated = fadd float %head, %mad_z
+  br i1 %is_rare, label %cold.45, label %else.46, !prof !0
+cold.45:
   %sinh_cosh_huge = call float @__clc_sinh_cosh_huge_f32x1(float %x_2)
   %rounded_3 = call float @llvm.arithmetic.fence.f32(float %compensated)
   %chosen = select i1 %is_rare, float %sinh_cosh_huge, float %rounded_3
-  br label %end.44
-else.43:
-  br label %end.44
-end.44:
-  %half_sum = phi float [ %chosen, %cold.42 ], [ %compensated, %else.43 ]
+  br label %end.47
+else.46:
+  br label %end.47
+end.47:
+  %half_sum = phi float [ %chosen, %cold.45 ], [ %compensated, %else.46 ]
   %copysign = call float @__clc_op_copysign_f32x1(float %half_sum, float %x)
   ret float %copysign
 }
 
 declare float @llvm.arithmetic.fence.f32(float)
-declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden float @__clc_op_copysign_f32x1(float, float)
 declare hidden float @__clc_op_fabs_f32x1(float)
-declare hidden float @__clc_op_fma_f32x1(float, float, float)
 declare hidden float @__clc_op_ldexp_f32x1(float, i32)
+declare hidden float @__clc_op_mad_f32x1(float, float, float)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
+declare hidden float @__clc_op_wide_mad_f32x1(float, float, float)
+declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
 declare hidden { float, float } @__clc_exp_reduced_f32x1(float)
 
 attributes #0 = { nounwind }

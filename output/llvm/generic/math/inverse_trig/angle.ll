@@ -4,18 +4,18 @@
 ; This takes a rest that is a double word, which need not be normalised.
 define hidden float @__clc_angle_of_double_word_f32x1(float %n, float %rest0, float %rest1) alwaysinline #0 {
 .entry:
-  ; This is Dekker's sum, with n·right_high left unrounded.
-  %high = call float @__clc_fma_f32x1(float %n, float 0x3FF921FB60000000, float %rest0)
+  ; This is Dekker's sum, with n·right_high left unrounded, or else short enough to be exact.
+  %high = call float @__clc_op_mad_f32x1(float %n, float 0x3FF921FB80000000, float %rest0)
   %negated = fneg float %high
-  %sum = call float @__clc_fma_f32x1(float %n, float 0x3FF921FB60000000, float %negated)
-  %error = fadd float %sum, %rest0
-  %sum_2 = call float @__clc_fma_f32x1(float %n, float 0xBE6777A5C0000000, float %error)
-  %sum_3 = fadd float %sum_2, %rest1
-  %sum_4 = fadd float %high, %sum_3
-  ret float %sum_4
+  %mad_n = call float @__clc_op_mad_f32x1(float %n, float 0x3FF921FB80000000, float %negated)
+  %error = fadd float %mad_n, %rest0
+  %mad_n_2 = call float @__clc_op_mad_f32x1(float %n, float 0xBE85DDE980000000, float %error)
+  %sum = fadd float %mad_n_2, %rest1
+  %sum_2 = fadd float %high, %sum
+  ret float %sum_2
 }
 
-declare hidden float @__clc_fma_f32x1(float, float, float)
+declare hidden float @__clc_op_mad_f32x1(float, float, float)
 
 attributes #0 = { nounwind }
 

@@ -5,20 +5,20 @@
 define hidden float @__clc_asin_acos_from_row_f32x1(float %size, i1 %outer, float %n, float %m) alwaysinline #0 {
 .entry:
   ; asin s = s + s·z·p(z), with z = s². The outer z is exact.
-  %sum = call float @__clc_fma_f32x1(float %size, float -0.5, float 0.5)
+  %mad_size = call float @__clc_op_mad_f32x1(float %size, float -0.5, float 0.5)
   %product = fmul float %size, %size
   %rounded = call float @llvm.arithmetic.fence.f32(float %product)
   %rounded_5 = call float @llvm.arithmetic.fence.f32(float %rounded)
-  %z = select i1 %outer, float %sum, float %rounded_5
+  %z = select i1 %outer, float %mad_size, float %rounded_5
   %root = call float @llvm.sqrt.f32(float %z)
   %rounded_6 = call float @llvm.arithmetic.fence.f32(float %size)
   %s = select i1 %outer, float %root, float %rounded_6
-  %p = call float @__clc_op_fma_f32x1(float 0x3FB33016A0000000, float %z, float 0x3FC5555CA0000000)
-  %p_2 = call float @__clc_op_fma_f32x1(float 0x3F98BB55E0000000, float %z, float 0x3FA748A2A0000000)
+  %p = call float @__clc_op_mad_f32x1(float 0x3FB33016A0000000, float %z, float 0x3FC5555CA0000000)
+  %p_2 = call float @__clc_op_mad_f32x1(float 0x3F98BB55E0000000, float %z, float 0x3FA748A2A0000000)
   %product_2 = fmul float %z, %z
   %z2 = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %p_3 = call float @__clc_op_fma_f32x1(float 0x3FA59CC600000000, float %z2, float %p_2)
-  %p_4 = call float @__clc_op_fma_f32x1(float %p_3, float %z2, float %p)
+  %p_3 = call float @__clc_op_mad_f32x1(float 0x3FA59CC600000000, float %z2, float %p_2)
+  %p_4 = call float @__clc_op_mad_f32x1(float %p_3, float %z2, float %p)
   %product_3 = fmul float %m, %s
   %high = call float @llvm.arithmetic.fence.f32(float %product_3)
   ; The root lacks (z - s²) / 2s. Negating the bits of s, as if they were its logarithm,
@@ -27,8 +27,8 @@ define hidden float @__clc_asin_acos_from_row_f32x1(float %size, i1 %outer, floa
   %difference = sub i32 2122317824, %bits
   %inverse = bitcast i32 %difference to float
   %negated = fneg float %s
-  %sum_2 = call float @__clc_fma_f32x1(float %negated, float %s, float %z)
-  %product_4 = fmul float %m, %sum_2
+  %wide_mad = call float @__clc_op_wide_mad_f32x1(float %negated, float %s, float %z)
+  %product_4 = fmul float %m, %wide_mad
   %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_4)
   %product_5 = fmul float %rounded_2, %inverse
   %rounded_3 = call float @llvm.arithmetic.fence.f32(float %product_5)
@@ -36,8 +36,8 @@ define hidden float @__clc_asin_acos_from_row_f32x1(float %size, i1 %outer, floa
   %low = select i1 %outer, float %rounded_3, float %rounded_7
   %product_6 = fmul float %high, %z
   %rounded_4 = call float @llvm.arithmetic.fence.f32(float %product_6)
-  %sum_3 = call float @__clc_fma_f32x1(float %rounded_4, float %p_4, float %low)
-  %angle_of_double_word_n = call float @__clc_angle_of_double_word_f32x1(float %n, float %high, float %sum_3)
+  %mad = call float @__clc_op_mad_f32x1(float %rounded_4, float %p_4, float %low)
+  %angle_of_double_word_n = call float @__clc_angle_of_double_word_f32x1(float %n, float %high, float %mad)
   ret float %angle_of_double_word_n
 }
 
@@ -62,9 +62,9 @@ define hidden float @__clc_asin_f32x1(float %x) #0 {
 declare float @llvm.arithmetic.fence.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare hidden float @__clc_angle_of_double_word_f32x1(float, float, float)
-declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden float @__clc_op_fabs_f32x1(float)
-declare hidden float @__clc_op_fma_f32x1(float, float, float)
+declare hidden float @__clc_op_mad_f32x1(float, float, float)
+declare hidden float @__clc_op_wide_mad_f32x1(float, float, float)
 
 attributes #0 = { nounwind }
 

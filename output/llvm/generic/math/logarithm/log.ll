@@ -7,24 +7,26 @@ define hidden float @__clc_log_normal_f32x1(float %x, float %shift) alwaysinline
   %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float %shift)
   %k = extractvalue { float, float } %.1, 0
   %f = extractvalue { float, float } %.1, 1
-  %product = fmul float %f, %f
-  %f2 = call float @llvm.arithmetic.fence.f32(float %product)
-  %p = call float @__clc_op_fma_f32x1(float 0xBFD0000060000000, float %f, float 0x3FD5555480000000)
-  %p_2 = call float @__clc_op_fma_f32x1(float 0xBFC555C440000000, float %f, float 0x3FC99A4760000000)
-  %p_3 = call float @__clc_op_fma_f32x1(float 0xBFBFC28C80000000, float %f, float 0x3FC233BA20000000)
-  %p_4 = call float @__clc_op_fma_f32x1(float 0xBFBDE02000000000, float %f, float 0x3FBE6C0080000000)
-  %p_5 = call float @__clc_op_fma_f32x1(float 0x3FB1473860000000, float %f2, float %p_4)
-  %p_6 = call float @__clc_op_fma_f32x1(float %p_5, float %f2, float %p_3)
-  %p_7 = call float @__clc_op_fma_f32x1(float %p_6, float %f2, float %p_2)
-  %cubic_tail = call float @__clc_op_fma_f32x1(float %p_7, float %f2, float %p)
-  %sum = call float @__clc_fma_f32x1(float %f, float %cubic_tail, float -0.5)
-  %product_2 = fmul float %k, 0x3EB7F7D1C0000000
-  %rounded = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %sum_2 = call float @__clc_fma_f32x1(float %f2, float %sum, float %rounded)
-  %rest = fadd float %f, %sum_2
+  %b = fadd float %f, 2.0
+  %quotient = fdiv float %f, %b
+  %s = call float @llvm.arithmetic.fence.f32(float %quotient)
+  %product = fmul float %s, %s
+  %z = call float @llvm.arithmetic.fence.f32(float %product)
+  %p = call float @__clc_op_mad_f32x1(float 0x3FD995ED60000000, float %z, float 0x3FE55557A0000000)
+  %product_2 = fmul float %z, %z
+  %z2 = call float @llvm.arithmetic.fence.f32(float %product_2)
+  %p_2 = call float @__clc_op_mad_f32x1(float 0x3FD31E07E0000000, float %z2, float %p)
+  %negated = fneg float %s
+  %mad_s = call float @__clc_op_mad_f32x1(float %s, float -2.0, float %f)
+  %residual = call float @__clc_op_mad_f32x1(float %negated, float %f, float %mad_s)
+  %negated_2 = fneg float %residual
+  %mad_z = call float @__clc_op_mad_f32x1(float %z, float %p_2, float %negated_2)
+  %mad_k = call float @__clc_op_mad_f32x1(float %k, float 0x3EB7F7D1C0000000, float %residual)
+  %mad_s_2 = call float @__clc_op_mad_f32x1(float %s, float %mad_z, float %mad_k)
+  %rest = call float @__clc_op_mad_f32x1(float %s, float 2.0, float %mad_s_2)
   ; The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
-  %sum_3 = call float @__clc_fma_f32x1(float %k, float 0x3FE62E4000000000, float %rest)
-  ret float %sum_3
+  %mad_k_2 = call float @__clc_op_mad_f32x1(float %k, float 0x3FE62E4000000000, float %rest)
+  ret float %mad_k_2
 }
 
 ; Gives k - shift and f for a positive normal x. Both are exact.
@@ -45,7 +47,7 @@ define hidden { float, float } @__clc_log_reduced_f32x1(float %x, float %shift) 
   ret { float, float } %.11
 }
 
-define hidden { double, double } @__clc_log_reduced_loose_f64x1(double %x, double %shift) alwaysinline #0 {
+define hidden { double, double } @__clc_log_reduced_f64x1(double %x, double %shift) alwaysinline #0 {
 .entry:
   %bits = bitcast double %x to i64
   %moved = add i64 %bits, 2638147582215219
@@ -104,8 +106,7 @@ end.7:
 }
 
 declare float @llvm.arithmetic.fence.f32(float)
-declare hidden float @__clc_fma_f32x1(float, float, float)
-declare hidden float @__clc_op_fma_f32x1(float, float, float)
+declare hidden float @__clc_op_mad_f32x1(float, float, float)
 
 attributes #0 = { nounwind }
 

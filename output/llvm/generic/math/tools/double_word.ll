@@ -2,21 +2,9 @@
 ; SPDX-License-Identifier: MIT OR Apache-2.0
 
 ; Adds two double words of which the first is the larger, or is 0. The sum is not normalised.
-define hidden { float, float } @__clc_double_word_dw_fast_add_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
+define hidden { double, double } @__clc_double_word_dw_fast_add_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
-  %.1 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %a0, float %b0)
-  %high = extractvalue { float, float } %.1, 0
-  %error = extractvalue { float, float } %.1, 1
-  %sum = fadd float %a1, %b1
-  %sum_2 = fadd float %error, %sum
-  %.6 = insertvalue { float, float } poison, float %high, 0
-  %.7 = insertvalue { float, float } %.6, float %sum_2, 1
-  ret { float, float } %.7
-}
-
-define hidden { double, double } @__clc_double_word_dw_fast_add_loose_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { double, double } @__clc_double_word_fast_two_sum_loose_f64x1(double %a0, double %b0)
+  %.1 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %a0, double %b0)
   %high = extractvalue { double, double } %.1, 0
   %error = extractvalue { double, double } %.1, 1
   %sum = fadd double %a1, %b1
@@ -27,44 +15,16 @@ define hidden { double, double } @__clc_double_word_dw_fast_add_loose_f64x1(doub
 }
 
 ; Multiplies two double words, and leaves out the product of their low parts.
-define hidden { float, float } @__clc_double_word_dw_mul_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_double_word_two_product_f32x1(float %a0, float %b0)
-  %high = extractvalue { float, float } %.1, 0
-  %error = extractvalue { float, float } %.1, 1
-  %sum = call float @__clc_fma_f32x1(float %a1, float %b0, float %error)
-  %sum_2 = call float @__clc_fma_f32x1(float %a0, float %b1, float %sum)
-  %.6 = insertvalue { float, float } poison, float %high, 0
-  %.7 = insertvalue { float, float } %.6, float %sum_2, 1
-  ret { float, float } %.7
-}
-
 define hidden { double, double } @__clc_double_word_dw_mul_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
-  %.1 = call { double, double } @__clc_double_word_two_product_f64x1(double %a0, double %b0)
+  %.1 = call { double, double } @__clc_double_word_wide_product_f64x1(double %a0, double %b0)
   %high = extractvalue { double, double } %.1, 0
   %error = extractvalue { double, double } %.1, 1
-  %sum = call double @__clc_fma_f64x1(double %a1, double %b0, double %error)
-  %sum_2 = call double @__clc_fma_f64x1(double %a0, double %b1, double %sum)
+  %mad_a1 = call double @__clc_op_mad_f64x1(double %a1, double %b0, double %error)
+  %mad_a0 = call double @__clc_op_mad_f64x1(double %a0, double %b1, double %mad_a1)
   %.6 = insertvalue { double, double } poison, double %high, 0
-  %.7 = insertvalue { double, double } %.6, double %sum_2, 1
+  %.7 = insertvalue { double, double } %.6, double %mad_a0, 1
   ret { double, double } %.7
-}
-
-define hidden { double, double } @__clc_double_word_dw_mul_loose_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { double, double } @__clc_double_word_two_product_loose_f64x1(double %a0, double %b0)
-  %high = extractvalue { double, double } %.1, 0
-  %error = extractvalue { double, double } %.1, 1
-  %product = fmul double %a1, %b0
-  %rounded = call double @llvm.arithmetic.fence.f64(double %product)
-  %sum = fadd double %rounded, %error
-  %product_2 = fmul double %a0, %b1
-  %rounded_2 = call double @llvm.arithmetic.fence.f64(double %product_2)
-  %sum_2 = fadd double %rounded_2, %sum
-  %.10 = insertvalue { double, double } poison, double %high, 0
-  %.11 = insertvalue { double, double } %.10, double %sum_2, 1
-  ret { double, double } %.11
 }
 
 ; Gives the sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
@@ -88,81 +48,64 @@ define hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double %a
   ret { double, double } %.5
 }
 
-define hidden { double, double } @__clc_double_word_fast_two_sum_loose_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %sum = fadd double %a, %b
-  %difference = fsub double %a, %sum
-  %sum_2 = fadd double %difference, %b
-  %.4 = insertvalue { double, double } poison, double %sum, 0
-  %.5 = insertvalue { double, double } %.4, double %sum_2, 1
-  ret { double, double } %.5
-}
-
-; Gives the product and its rounding error, which is exact unless it underflows.
+; Gives the product and its rounding error, which is exact unless it underflows or the product nearly overflows.
 define hidden { float, float } @__clc_double_word_two_product_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %product_2 = fmul float %a, %b
   %product = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %negated = fneg float %product
-  %sum = call float @__clc_fma_f32x1(float %a, float %b, float %negated)
-  %.5 = insertvalue { float, float } poison, float %product, 0
-  %.6 = insertvalue { float, float } %.5, float %sum, 1
-  ret { float, float } %.6
-}
-
-define hidden { double, double } @__clc_double_word_two_product_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %product_2 = fmul double %a, %b
-  %product = call double @llvm.arithmetic.fence.f64(double %product_2)
-  %negated = fneg double %product
-  %sum = call double @__clc_fma_f64x1(double %a, double %b, double %negated)
-  %.5 = insertvalue { double, double } poison, double %product, 0
-  %.6 = insertvalue { double, double } %.5, double %sum, 1
-  ret { double, double } %.6
-}
-
-define hidden { double, double } @__clc_double_word_two_product_loose_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %product_2 = fmul double %a, %b
-  %product = call double @llvm.arithmetic.fence.f64(double %product_2)
-  %negated = fneg double %product
-  %sum = fadd double %product, %negated
-  %.5 = insertvalue { double, double } poison, double %product, 0
-  %.6 = insertvalue { double, double } %.5, double %sum, 1
-  ret { double, double } %.6
+  %bits = bitcast float %b to i32
+  %bits_2 = and i32 %bits, -4096
+  %b_high = bitcast i32 %bits_2 to float
+  %bits_3 = bitcast float %a to i32
+  %bits_4 = and i32 %bits_3, -4096
+  %a_high = bitcast i32 %bits_4 to float
+  %a_low = fsub float %a, %a_high
+  %b_low = fsub float %b, %b_high
+  %product_3 = fmul float %a_high, %b_high
+  %rounded = call float @llvm.arithmetic.fence.f32(float %product_3)
+  %difference = fsub float %rounded, %product
+  %product_4 = fmul float %a_low, %b_high
+  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_4)
+  %sum = fadd float %difference, %rounded_2
+  %product_5 = fmul float %a_high, %b_low
+  %rounded_3 = call float @llvm.arithmetic.fence.f32(float %product_5)
+  %sum_2 = fadd float %sum, %rounded_3
+  %product_6 = fmul float %a_low, %b_low
+  %rounded_4 = call float @llvm.arithmetic.fence.f32(float %product_6)
+  %product_error = fadd float %sum_2, %rounded_4
+  %.23 = insertvalue { float, float } poison, float %product, 0
+  %.24 = insertvalue { float, float } %.23, float %product_error, 1
+  ret { float, float } %.24
 }
 
 ; Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
-define hidden { float, float } @__clc_double_word_wide_horner_step_f32x1(float %a, float %b0, float %b1, float %c) alwaysinline #0 {
+define hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(double %a, double %b0, double %b1, double %c) alwaysinline #0 {
 .entry:
-  %high = call float @__clc_fma_f32x1(float %a, float %b0, float %c)
-  %difference = fsub float %c, %high
-  %sum = call float @__clc_fma_f32x1(float %a, float %b0, float %difference)
-  %sum_2 = call float @__clc_fma_f32x1(float %a, float %b1, float %sum)
-  %.5 = insertvalue { float, float } poison, float %high, 0
-  %.6 = insertvalue { float, float } %.5, float %sum_2, 1
-  ret { float, float } %.6
+  %high = call double @__clc_op_mad_f64x1(double %a, double %b0, double %c)
+  %difference = fsub double %c, %high
+  %wide_mad_a = call double @__clc_op_wide_mad_f64x1(double %a, double %b0, double %difference)
+  %mad_a = call double @__clc_op_mad_f64x1(double %a, double %b1, double %wide_mad_a)
+  %.5 = insertvalue { double, double } poison, double %high, 0
+  %.6 = insertvalue { double, double } %.5, double %mad_a, 1
+  ret { double, double } %.6
 }
 
-define hidden { double, double } @__clc_double_word_wide_horner_step_loose_f64x1(double %a, double %b0, double %b1, double %c) alwaysinline #0 {
+; The same for less work, where half of the error's bits are enough.
+define hidden { double, double } @__clc_double_word_wide_product_f64x1(double %a, double %b) alwaysinline #0 {
 .entry:
-  %product = fmul double %a, %b0
-  %rounded = call double @llvm.arithmetic.fence.f64(double %product)
-  %high = fadd double %rounded, %c
-  %difference = fsub double %c, %high
-  %sum = fadd double %rounded, %difference
-  %product_2 = fmul double %a, %b1
-  %rounded_2 = call double @llvm.arithmetic.fence.f64(double %product_2)
-  %sum_2 = fadd double %rounded_2, %sum
-  %.9 = insertvalue { double, double } poison, double %high, 0
-  %.10 = insertvalue { double, double } %.9, double %sum_2, 1
-  ret { double, double } %.10
+  %product_2 = fmul double %a, %b
+  %product = call double @llvm.arithmetic.fence.f64(double %product_2)
+  %negated = fneg double %product
+  %wide_mad_a = call double @__clc_op_wide_mad_f64x1(double %a, double %b, double %negated)
+  %.5 = insertvalue { double, double } poison, double %product, 0
+  %.6 = insertvalue { double, double } %.5, double %wide_mad_a, 1
+  ret { double, double } %.6
 }
 
 declare double @llvm.arithmetic.fence.f64(double)
 declare float @llvm.arithmetic.fence.f32(float)
-declare hidden double @__clc_fma_f64x1(double, double, double)
-declare hidden float @__clc_fma_f32x1(float, float, float)
+declare hidden double @__clc_op_mad_f64x1(double, double, double)
+declare hidden double @__clc_op_wide_mad_f64x1(double, double, double)
 
 attributes #0 = { nounwind }
 

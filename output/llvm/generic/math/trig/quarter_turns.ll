@@ -106,63 +106,10 @@ define hidden i64 @__clc_quarter_turns_two_over_pi_x1(i64 %j) alwaysinline #0 {
   ret i64 %entry
 }
 
-; Gives k, and r as a double word, which is not normalised next to a multiple of π/2.
-define hidden { i32, float, float } @__clc_quarter_turns_wide_f32x1(float %x) alwaysinline #0 {
-.entry:
-  %is_huge = fcmp ogt float %x, 0x40F0000000000000
-  %shifted = call float @__clc_fma_f32x1(float %x, float 0x3FE45F3060000000, float 0x4168000000000000)
-  %k_2 = fsub float %shifted, 0x4168000000000000
-  ; This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
-  ; and leaves a multiple of the last bit of the second product.
-  %.4 = call { float, float } @__clc_double_word_two_product_f32x1(float %k_2, float 0x3E6777A5C0000000)
-  %product = extractvalue { float, float } %.4, 0
-  %product_error = extractvalue { float, float } %.4, 1
-  %sum_2 = call float @__clc_fma_f32x1(float %k_2, float 0xBFF921FB60000000, float %x)
-  %.8 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %sum_2, float %product)
-  %high_2 = extractvalue { float, float } %.8, 0
-  %sum_error = extractvalue { float, float } %.8, 1
-  %usual = bitcast float %shifted to i32
-  %sum_3 = call float @__clc_fma_f32x1(float %k_2, float 0x3CDEE59DA0000000, float %product_error)
-  %usual_2 = fadd float %sum_error, %sum_3
-  br i1 %is_huge, label %cold.14, label %else.15, !prof !0
-cold.14:
-  %converted = fpext float %x to double
-  %.18 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %converted)
-  %k = extractvalue { i64, double, double } %.18, 0
-  %high = extractvalue { i64, double, double } %.18, 1
-  %low = extractvalue { i64, double, double } %.18, 2
-  %r = fptrunc double %high to float
-  %converted_2 = trunc i64 %k to i32
-  %converted_3 = fpext float %r to double
-  %difference = fsub double %high, %converted_3
-  %sum = fadd double %difference, %low
-  %converted_4 = fptrunc double %sum to float
-  %chosen = select i1 %is_huge, i32 %converted_2, i32 %usual
-  %rounded = call float @llvm.arithmetic.fence.f32(float %high_2)
-  %chosen_2 = select i1 %is_huge, float %r, float %rounded
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %usual_2)
-  %chosen_3 = select i1 %is_huge, float %converted_4, float %rounded_2
-  br label %end.16
-else.15:
-  br label %end.16
-end.16:
-  %value = phi i32 [ %chosen, %cold.14 ], [ %usual, %else.15 ]
-  %value_2 = phi float [ %chosen_2, %cold.14 ], [ %high_2, %else.15 ]
-  %value_3 = phi float [ %chosen_3, %cold.14 ], [ %usual_2, %else.15 ]
-  %.33 = insertvalue { i32, float, float } poison, i32 %value, 0
-  %.34 = insertvalue { i32, float, float } %.33, float %value_2, 1
-  %.35 = insertvalue { i32, float, float } %.34, float %value_3, 2
-  ret { i32, float, float } %.35
-}
-
 declare double @llvm.arithmetic.fence.f64(double)
-declare float @llvm.arithmetic.fence.f32(float)
-declare hidden float @__clc_fma_f32x1(float, float, float)
 declare hidden i64 @__clc_op_mul_hi_u64x1(i64, i64)
 declare hidden { double, double } @__clc_double_word_dw_mul_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double, double)
-declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
-declare hidden { float, float } @__clc_double_word_two_product_f32x1(float, float)
 
 attributes #0 = { nounwind }
 

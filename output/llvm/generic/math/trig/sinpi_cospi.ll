@@ -2,14 +2,12 @@
 ; SPDX-License-Identifier: MIT OR Apache-2.0
 
 ; Gives the r in [-1/2, 1/2] for which sin(πr) = sin(πx), exactly. It is +0 for an integer.
-define hidden float @__clc_sinpi_cospi_folded_loose_f32x1(float %x) alwaysinline #0 {
+define hidden float @__clc_sinpi_cospi_folded_f32x1(float %x) alwaysinline #0 {
 .entry:
   %product = fmul float %x, 0.5
   %rounded = call float @llvm.arithmetic.fence.f32(float %product)
   %rint = call float @__clc_op_rint_f32x1(float %rounded)
-  %product_2 = fmul float %rint, -2.0
-  %rounded_2 = call float @llvm.arithmetic.fence.f32(float %product_2)
-  %u = fadd float %rounded_2, %x
+  %u = call float @__clc_op_mad_f32x1(float %rint, float -2.0, float %x)
   %difference = fsub float 1.0, %u
   %min_u = call float @__clc_op_min_f32x1(float %u, float %difference)
   %difference_2 = fsub float -1.0, %u
@@ -18,6 +16,7 @@ define hidden float @__clc_sinpi_cospi_folded_loose_f32x1(float %x) alwaysinline
 }
 
 declare float @llvm.arithmetic.fence.f32(float)
+declare hidden float @__clc_op_mad_f32x1(float, float, float)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden float @__clc_op_rint_f32x1(float)

@@ -7,6 +7,7 @@ target triple = "nvptx64-unknown-nvidiacl"
 define hidden { float, i32 } @__clc_fmod_divided_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
+  ; Below this limit, not even an unfused q·b overflows.
   %product = call float @llvm.nvvm.mul.rn.f(float %b, float 0x4130000000000000)
   %holds = fcmp olt float %a, %product
   %holds_2 = fcmp oge float %b, 0x39A0000000000000
@@ -42,15 +43,15 @@ define hidden { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b) a
   %shifted = call float @llvm.nvvm.add.rn.f(float %quotient_2, float 0x4168000000000000)
   ; The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %minus.3 = fneg float %shifted
-  %difference = call float @llvm.nvvm.add.rn.f(float 0x4168000000000000, float %minus.3)
-  %rest = call float @llvm.fma.f32(float %difference, float %b, float %a)
+  %n = call float @llvm.nvvm.add.rn.f(float 0x4168000000000000, float %minus.3)
+  %rest = call float @llvm.fma.f32(float %n, float %b, float %a)
   %quotient = bitcast float %shifted to i32
   ; A quotient that was only rounded to a tie may have gone the wrong way.
   %holds = fcmp olt float %rest, 0.0
   %sum = call float @llvm.nvvm.add.rn.f(float %rest, float %b)
-  %difference_2 = sub i32 %quotient, 1
+  %difference = sub i32 %quotient, 1
   %chosen = select i1 %holds, float %sum, float %rest
-  %chosen_2 = select i1 %holds, i32 %difference_2, i32 %quotient
+  %chosen_2 = select i1 %holds, i32 %difference, i32 %quotient
   %.12 = insertvalue { float, i32 } poison, float %chosen, 0
   %.13 = insertvalue { float, i32 } %.12, i32 %chosen_2, 1
   ret { float, i32 } %.13
@@ -86,8 +87,8 @@ step.8:
   %scaled = call float @llvm.nvvm.mul.rn.f(float %rest_2, float %power_of_two)
   %product = call float @llvm.nvvm.mul.rn.f(float %scaled, float %inverse)
   %rint = call float @llvm.roundeven.f32(float %product)
-  %negated = fneg float %rint
-  %rest_3 = call float @llvm.fma.f32(float %negated, float %divisor, float %scaled)
+  %n = fneg float %rint
+  %rest_3 = call float @llvm.fma.f32(float %n, float %divisor, float %scaled)
   %gap_3 = sub i32 %gap_2, %step
   %next_rest = select i1 %holds, float %rest_3, float %rest_2
   %next_gap = select i1 %holds, i32 %gap_3, i32 %gap_2

@@ -30,8 +30,8 @@ define hidden { float, float } @__clc_exp_reduced_f32x1(float %x) alwaysinline #
   %p_3 = call float @llvm.fma.f32(float %p_2, float %r, float 0x3FC55548C0000000)
   %p_4 = call float @llvm.fma.f32(float %p_3, float %r, float 0x3FDFFFFFC0000000)
   %sum_2 = call float @llvm.fma.f32(float %r, float %p_4, float 1.0)
-  %near_zero = call float @llvm.fma.f32(float %r, float %sum_2, float 1.0)
-  %.12 = insertvalue { float, float } poison, float %near_zero, 0
+  %y = call float @llvm.fma.f32(float %r, float %sum_2, float 1.0)
+  %.12 = insertvalue { float, float } poison, float %y, 0
   %.13 = insertvalue { float, float } %.12, float %shifted, 1
   ret { float, float } %.13
 }

@@ -3,16 +3,6 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
-@__clc_table_gamma_plain_exponential_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
-  double 0x3FF0000009252326, double 0x3FDFFFFFBE12BA0B, double 0x3FC55540CE8191E4, double 0x3FA55583EAD10C14,
-  double 0x3F8126E3BE1FD0E9, double 0x3F56AE15A162D4E6, double 0.0, double 0.0
-]
-
-@__clc_table_gamma_plain_logarithm_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
-  double 0x4000000000004A17, double 0x3FE555554DAD38DE, double 0x3FD999A9C8C1A608, double 0x3FD2432C13416112,
-  double 0x3FCE3AF7E92A3D63, double 0.0, double 0.0, double 0.0
-]
-
 @__clc_table_gamma_plain_sine_pi_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
   double 0x400921FB5441E477, double 0xC014ABBCE4F1A1D4, double 0x400466BBFC254531, double 0xBFE32D1120368F2A,
   double 0x3FB500FF84A17073, double 0xBF7CC34654A1E79E, double 0.0, double 0.0
@@ -28,22 +18,6 @@ target triple = "nvptx64-unknown-nvidiacl"
 @__clc_table_plain_log_gamma_coefficients_f64_b = internal unnamed_addr addrspace(4) constant [4 x double] [
   double 0x3FB55554DA8C7E36, double 0xBF66BB5DE57C53E5, double 0x3F47926EF019A3B6, double 0.0
 ]
-
-define hidden double @__clc_op_gamma_plain_exponential_coefficients_f64_x1(i64 %i) alwaysinline #0 {
-.entry:
-  %.1 = and i64 %i, 7
-  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_gamma_plain_exponential_coefficients_f64, i64 %.1
-  %.3 = load double, ptr addrspace(4) %.2
-  ret double %.3
-}
-
-define hidden double @__clc_op_gamma_plain_logarithm_coefficients_f64_x1(i64 %i) alwaysinline #0 {
-.entry:
-  %.1 = and i64 %i, 7
-  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_gamma_plain_logarithm_coefficients_f64, i64 %.1
-  %.3 = load double, ptr addrspace(4) %.2
-  ret double %.3
-}
 
 define hidden double @__clc_op_gamma_plain_sine_pi_coefficients_f64_x1(i64 %i) alwaysinline #0 {
 .entry:
@@ -67,73 +41,6 @@ define hidden double @__clc_op_plain_log_gamma_coefficients_f64_b_x1(i64 %i) alw
   %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_plain_log_gamma_coefficients_f64_b, i64 %.1
   %.3 = load double, ptr addrspace(4) %.2
   ret double %.3
-}
-
-; e^x = 2^k · e^r, for an x whose result is a normal double.
-define hidden double @__clc_gamma_plain_exponential_x1(double %x) alwaysinline #0 {
-.entry:
-  %shifted = call double @llvm.fma.f64(double %x, double 0x3FF71547652B82FE, double 0x4338000000000000)
-  %minus.2 = fneg double 0x4338000000000000
-  %k = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.2)
-  %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x)
-  %unfolded = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
-  %entry = call double @__clc_op_gamma_plain_exponential_coefficients_f64_x1(i64 %unfolded)
-  %unfolded_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
-  %entry_2 = call double @__clc_op_gamma_plain_exponential_coefficients_f64_x1(i64 %unfolded_2)
-  %p = call double @llvm.fma.f64(double %entry, double %r, double %entry_2)
-  %unfolded_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
-  %entry_3 = call double @__clc_op_gamma_plain_exponential_coefficients_f64_x1(i64 %unfolded_3)
-  %p_2 = call double @llvm.fma.f64(double %p, double %r, double %entry_3)
-  %unfolded_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
-  %entry_4 = call double @__clc_op_gamma_plain_exponential_coefficients_f64_x1(i64 %unfolded_4)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %r, double %entry_4)
-  %unfolded_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
-  %entry_5 = call double @__clc_op_gamma_plain_exponential_coefficients_f64_x1(i64 %unfolded_5)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %r, double %entry_5)
-  %unfolded_6 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
-  %entry_6 = call double @__clc_op_gamma_plain_exponential_coefficients_f64_x1(i64 %unfolded_6)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %r, double %entry_6)
-  %y = call double @llvm.fma.f64(double %r, double %p_5, double 1.0)
-  %bits = bitcast double %y to i64
-  %bits_2 = bitcast double %shifted to i64
-  %bits_3 = shl i64 %bits_2, 52
-  %sum = add i64 %bits, %bits_3
-  %scaled = bitcast i64 %sum to double
-  ret double %scaled
-}
-
-; ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
-define hidden double @__clc_gamma_plain_logarithm_x1(double %x) alwaysinline #0 {
-.entry:
-  %.1 = call { double, double } @__clc_log_reduced_f64x1(double %x, double 0.0)
-  %k = extractvalue { double, double } %.1, 0
-  %f = extractvalue { double, double } %.1, 1
-  %b = call double @llvm.nvvm.add.rn.d(double %f, double 2.0)
-  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
-  %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %b)
-  %negated = fneg double %b
-  %e = call double @llvm.fma.f64(double %negated, double %y, double 1.0)
-  %sum = call double @llvm.fma.f64(double %e, double %e, double %e)
-  %ordinary_inverse = call double @llvm.fma.f64(double %y, double %sum, double %y)
-  %s = call double @llvm.nvvm.mul.rn.d(double %f, double %ordinary_inverse)
-  %z = call double @llvm.nvvm.mul.rn.d(double %s, double %s)
-  %unfolded = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
-  %entry = call double @__clc_op_gamma_plain_logarithm_coefficients_f64_x1(i64 %unfolded)
-  %unfolded_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
-  %entry_2 = call double @__clc_op_gamma_plain_logarithm_coefficients_f64_x1(i64 %unfolded_2)
-  %p = call double @llvm.fma.f64(double %entry, double %z, double %entry_2)
-  %unfolded_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
-  %entry_3 = call double @__clc_op_gamma_plain_logarithm_coefficients_f64_x1(i64 %unfolded_3)
-  %p_2 = call double @llvm.fma.f64(double %p, double %z, double %entry_3)
-  %unfolded_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
-  %entry_4 = call double @__clc_op_gamma_plain_logarithm_coefficients_f64_x1(i64 %unfolded_4)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %z, double %entry_4)
-  %unfolded_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
-  %entry_5 = call double @__clc_op_gamma_plain_logarithm_coefficients_f64_x1(i64 %unfolded_5)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %z, double %entry_5)
-  %product = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3FE62E42FEFA39EF)
-  %sum_2 = call double @llvm.fma.f64(double %s, double %p_4, double %product)
-  ret double %sum_2
 }
 
 ; sin(πx) = r·p(r²), where r is x folded into [-1/2, 1/2].
@@ -216,8 +123,8 @@ define hidden double @__clc_plain_log_gamma_x1(double %a) alwaysinline #0 {
   %sum_2 = call double @llvm.fma.f64(double %inverse, double %remainder, double %difference)
   %product = call double @llvm.nvvm.mul.rn.d(double %t, double %near_two)
   %rest = select i1 %holds, double %sum_2, double %product
-  %gamma_plain_logarithm_argument = call double @__clc_gamma_plain_logarithm_x1(double %argument)
-  %sum_3 = call double @llvm.fma.f64(double %factor, double %gamma_plain_logarithm_argument, double %rest)
+  %for_floats_logarithm_argument = call double @__clc_for_floats_logarithm_x1(double %argument)
+  %sum_3 = call double @llvm.fma.f64(double %factor, double %for_floats_logarithm_argument, double %rest)
   ret double %sum_3
 }
 
@@ -245,9 +152,9 @@ declare double @llvm.nvvm.add.rn.d(double, double)
 declare double @llvm.nvvm.mul.rn.d(double, double)
 declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare double @llvm.roundeven.f64(double)
+declare hidden double @__clc_for_floats_logarithm_x1(double)
 declare hidden float @__clc_sinpi_cospi_folded_f32x1(float)
 declare hidden { double, double } @__clc_lgamma_row_x1(double, double)
-declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -66,7 +66,7 @@ define hidden { float, float } @__clc_wide_log_by_atanh_f32x1(float %k, float %f
   %slope = call float @llvm.fma.f32(float %p_2, float %s, float 0x3FEFFF13A0000000)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.10 = call { float, float } @__clc_double_word_two_product_f32x1(float %s, float %s)
+  %.10 = call { float, float } @__clc_double_word_wide_product_f32x1(float %s, float %s)
   %z = extractvalue { float, float } %.10, 0
   %z_low = extractvalue { float, float } %.10, 1
   %p_3 = call float @llvm.fma.f32(float 0x3FCDFA2540000000, float %z, float 0x3FD24527C0000000)
@@ -77,7 +77,7 @@ define hidden { float, float } @__clc_wide_log_by_atanh_f32x1(float %k, float %f
   %sum_2 = call float @llvm.fma.f32(float %z, float %q, float %difference)
   %sum_3 = call float @llvm.fma.f32(float %z_low, float %q, float 0xBE55555560000000)
   %b_low = call float @llvm.nvvm.add.rn.f(float %sum_2, float %sum_3)
-  %.21 = call { float, float } @__clc_double_word_two_product_f32x1(float %s, float %z)
+  %.21 = call { float, float } @__clc_double_word_wide_product_f32x1(float %s, float %z)
   %cube = extractvalue { float, float } %.21, 0
   %cube_error = extractvalue { float, float } %.21, 1
   %sum_4 = call float @llvm.nvvm.add.rn.f(float %s, float %s)
@@ -125,7 +125,7 @@ define hidden { double, double } @__clc_wide_log_by_atanh_f64x1(double %k, doubl
   %slope = call double @llvm.fma.f64(double %p_3, double %s, double 1.0)
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.23 = call { double, double } @__clc_double_word_two_product_f64x1(double %s, double %s)
+  %.23 = call { double, double } @__clc_double_word_wide_product_f64x1(double %s, double %s)
   %z = extractvalue { double, double } %.23, 0
   %z_low = extractvalue { double, double } %.23, 1
   %unfolded_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
@@ -153,7 +153,7 @@ define hidden { double, double } @__clc_wide_log_by_atanh_f64x1(double %k, doubl
   %sum_3 = call double @llvm.fma.f64(double %z, double %q, double %difference)
   %sum_4 = call double @llvm.fma.f64(double %z_low, double %q, double 0x3C85555555555555)
   %b_low = call double @llvm.nvvm.add.rn.d(double %sum_3, double %sum_4)
-  %.51 = call { double, double } @__clc_double_word_two_product_f64x1(double %s, double %z)
+  %.51 = call { double, double } @__clc_double_word_wide_product_f64x1(double %s, double %z)
   %cube = extractvalue { double, double } %.51, 0
   %cube_error = extractvalue { double, double } %.51, 1
   %sum_5 = call double @llvm.nvvm.add.rn.d(double %s, double %s)
@@ -202,13 +202,13 @@ declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.rcp.approx.ftz.f(float)
 declare hidden { double, double } @__clc_double_word_dw_fast_add_f64x1(double, double, double, double)
 declare hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double, double)
-declare hidden { double, double } @__clc_double_word_two_product_f64x1(double, double)
 declare hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(double, double, double, double)
+declare hidden { double, double } @__clc_double_word_wide_product_f64x1(double, double)
 declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)
 declare hidden { double, i64 } @__clc_exponent_normalised_f64x1(double)
 declare hidden { float, float } @__clc_double_word_dw_fast_add_f32x1(float, float, float, float)
-declare hidden { float, float } @__clc_double_word_two_product_f32x1(float, float)
 declare hidden { float, float } @__clc_double_word_wide_horner_step_f32x1(float, float, float, float)
+declare hidden { float, float } @__clc_double_word_wide_product_f32x1(float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -31,7 +31,7 @@ define hidden { double, double } @__clc_double_word_dw_fast_add_f64x1(double %a0
 ; Multiplies two double words, and leaves out the product of their low parts.
 define hidden { float, float } @__clc_double_word_dw_mul_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
 .entry:
-  %.1 = call { float, float } @__clc_double_word_two_product_f32x1(float %a0, float %b0)
+  %.1 = call { float, float } @__clc_double_word_wide_product_f32x1(float %a0, float %b0)
   %high = extractvalue { float, float } %.1, 0
   %error = extractvalue { float, float } %.1, 1
   %sum = call float @llvm.fma.f32(float %a1, float %b0, float %error)
@@ -43,7 +43,7 @@ define hidden { float, float } @__clc_double_word_dw_mul_f32x1(float %a0, float 
 
 define hidden { double, double } @__clc_double_word_dw_mul_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
 .entry:
-  %.1 = call { double, double } @__clc_double_word_two_product_f64x1(double %a0, double %b0)
+  %.1 = call { double, double } @__clc_double_word_wide_product_f64x1(double %a0, double %b0)
   %high = extractvalue { double, double } %.1, 0
   %error = extractvalue { double, double } %.1, 1
   %sum = call double @llvm.fma.f64(double %a1, double %b0, double %error)
@@ -76,7 +76,7 @@ define hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double %a
   ret { double, double } %.6
 }
 
-; Gives the product and its rounding error, which is exact unless it underflows.
+; Gives the product and its rounding error, which is exact unless it underflows or the product nearly overflows.
 define hidden { float, float } @__clc_double_word_two_product_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %product = call float @llvm.nvvm.mul.rn.f(float %a, float %b)
@@ -85,16 +85,6 @@ define hidden { float, float } @__clc_double_word_two_product_f32x1(float %a, fl
   %.4 = insertvalue { float, float } poison, float %product, 0
   %.5 = insertvalue { float, float } %.4, float %sum, 1
   ret { float, float } %.5
-}
-
-define hidden { double, double } @__clc_double_word_two_product_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %product = call double @llvm.nvvm.mul.rn.d(double %a, double %b)
-  %negated = fneg double %product
-  %sum = call double @llvm.fma.f64(double %a, double %b, double %negated)
-  %.4 = insertvalue { double, double } poison, double %product, 0
-  %.5 = insertvalue { double, double } %.4, double %sum, 1
-  ret { double, double } %.5
 }
 
 ; Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
@@ -120,6 +110,27 @@ define hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(doubl
   %.6 = insertvalue { double, double } poison, double %high, 0
   %.7 = insertvalue { double, double } %.6, double %sum_2, 1
   ret { double, double } %.7
+}
+
+; The same for less work, where half of the error's bits are enough.
+define hidden { float, float } @__clc_double_word_wide_product_f32x1(float %a, float %b) alwaysinline #0 {
+.entry:
+  %product = call float @llvm.nvvm.mul.rn.f(float %a, float %b)
+  %negated = fneg float %product
+  %sum = call float @llvm.fma.f32(float %a, float %b, float %negated)
+  %.4 = insertvalue { float, float } poison, float %product, 0
+  %.5 = insertvalue { float, float } %.4, float %sum, 1
+  ret { float, float } %.5
+}
+
+define hidden { double, double } @__clc_double_word_wide_product_f64x1(double %a, double %b) alwaysinline #0 {
+.entry:
+  %product = call double @llvm.nvvm.mul.rn.d(double %a, double %b)
+  %negated = fneg double %product
+  %sum = call double @llvm.fma.f64(double %a, double %b, double %negated)
+  %.4 = insertvalue { double, double } poison, double %product, 0
+  %.5 = insertvalue { double, double } %.4, double %sum, 1
+  ret { double, double } %.5
 }
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"

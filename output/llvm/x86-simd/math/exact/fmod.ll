@@ -7,6 +7,7 @@ target triple = "x86_64-unknown-linux-gnu"
 define hidden { <16 x float>, <16 x i32> } @__clc_fmod_divided_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
+  ; Below this limit, not even an unfused q·b overflows.
   %product = fmul <16 x float> %b, splat (float 0x4130000000000000)
   %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
   %holds = fcmp olt <16 x float> %a, %rounded
@@ -44,15 +45,15 @@ define hidden { <16 x float>, <16 x i32> } @__clc_fmod_in_one_step_f32x16(<16 x 
   %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %quotient_2)
   %shifted = fadd <16 x float> %rounded, splat (float 0x4168000000000000)
   ; The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
-  %difference = fsub <16 x float> splat (float 0x4168000000000000), %shifted
-  %rest = call <16 x float> @llvm.fma.v16f32(<16 x float> %difference, <16 x float> %b, <16 x float> %a)
+  %n = fsub <16 x float> splat (float 0x4168000000000000), %shifted
+  %rest = call <16 x float> @llvm.fma.v16f32(<16 x float> %n, <16 x float> %b, <16 x float> %a)
   %quotient = bitcast <16 x float> %shifted to <16 x i32>
   ; A quotient that was only rounded to a tie may have gone the wrong way.
   %holds = fcmp olt <16 x float> %rest, splat (float 0.0)
   %sum = fadd <16 x float> %rest, %b
-  %difference_2 = sub <16 x i32> %quotient, splat (i32 1)
+  %difference = sub <16 x i32> %quotient, splat (i32 1)
   %chosen = select <16 x i1> %holds, <16 x float> %sum, <16 x float> %rest
-  %chosen_2 = select <16 x i1> %holds, <16 x i32> %difference_2, <16 x i32> %quotient
+  %chosen_2 = select <16 x i1> %holds, <16 x i32> %difference, <16 x i32> %quotient
   %.12 = insertvalue { <16 x float>, <16 x i32> } poison, <16 x float> %chosen, 0
   %.13 = insertvalue { <16 x float>, <16 x i32> } %.12, <16 x i32> %chosen_2, 1
   ret { <16 x float>, <16 x i32> } %.13
@@ -92,8 +93,8 @@ step.9:
   %product_2 = fmul <16 x float> %scaled, %inverse
   %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product_2)
   %rint = call <16 x float> @llvm.roundeven.v16f32(<16 x float> %rounded)
-  %negated = fneg <16 x float> %rint
-  %rest_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %negated, <16 x float> %divisor, <16 x float> %scaled)
+  %n = fneg <16 x float> %rint
+  %rest_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> %n, <16 x float> %divisor, <16 x float> %scaled)
   %gap_3 = sub <16 x i32> %gap_2, %step
   %next_rest = select <16 x i1> %holds, <16 x float> %rest_3, <16 x float> %rest_2
   %next_gap = select <16 x i1> %holds, <16 x i32> %gap_3, <16 x i32> %gap_2

@@ -17,8 +17,8 @@ define hidden { <16 x float>, <16 x float> } @__clc_exp_reduced_f32x16(<16 x flo
   %p_3 = call <16 x float> @llvm.fma.v16f32(<16 x float> splat (float 0x3F56A4EDA0000000), <16 x float> %r2, <16 x float> %p_2)
   %p_4 = call <16 x float> @llvm.fma.v16f32(<16 x float> %p_3, <16 x float> %r2, <16 x float> %p)
   %sum_2 = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %p_4, <16 x float> splat (float 1.0))
-  %near_zero = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %sum_2, <16 x float> splat (float 1.0))
-  %.13 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %near_zero, 0
+  %y = call <16 x float> @llvm.fma.v16f32(<16 x float> %r, <16 x float> %sum_2, <16 x float> splat (float 1.0))
+  %.13 = insertvalue { <16 x float>, <16 x float> } poison, <16 x float> %y, 0
   %.14 = insertvalue { <16 x float>, <16 x float> } %.13, <16 x float> %shifted, 1
   ret { <16 x float>, <16 x float> } %.14
 }

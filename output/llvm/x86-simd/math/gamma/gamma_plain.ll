@@ -3,49 +3,6 @@
 
 target triple = "x86_64-unknown-linux-gnu"
 
-; e^x = 2^k · e^r, for an x whose result is a normal double.
-define hidden <16 x double> @__clc_gamma_plain_exponential_x16(<16 x double> %x) alwaysinline #0 {
-.entry:
-  %shifted = call <16 x double> @llvm.fma.v16f64(<16 x double> %x, <16 x double> splat (double 0x3FF71547652B82FE), <16 x double> splat (double 0x4338000000000000))
-  %k = fsub <16 x double> %shifted, splat (double 0x4338000000000000)
-  %r = call <16 x double> @llvm.fma.v16f64(<16 x double> %k, <16 x double> splat (double 0xBFE62E42FEFA39EF), <16 x double> %x)
-  %p = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3FDFFFFFBE12BA0B), <16 x double> %r, <16 x double> splat (double 0x3FF0000009252326))
-  %p_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3FA55583EAD10C14), <16 x double> %r, <16 x double> splat (double 0x3FC55540CE8191E4))
-  %p_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3F56AE15A162D4E6), <16 x double> %r, <16 x double> splat (double 0x3F8126E3BE1FD0E9))
-  %product = fmul <16 x double> %r, %r
-  %r2 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product)
-  %p_4 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_3, <16 x double> %r2, <16 x double> %p_2)
-  %p_5 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_4, <16 x double> %r2, <16 x double> %p)
-  %y = call <16 x double> @llvm.fma.v16f64(<16 x double> %r, <16 x double> %p_5, <16 x double> splat (double 1.0))
-  %bits = bitcast <16 x double> %y to <16 x i64>
-  %bits_2 = bitcast <16 x double> %shifted to <16 x i64>
-  %bits_3 = shl <16 x i64> %bits_2, splat (i64 52)
-  %sum = add <16 x i64> %bits, %bits_3
-  %scaled = bitcast <16 x i64> %sum to <16 x double>
-  ret <16 x double> %scaled
-}
-
-; ln x = k·ln2 + 2·atanh(s), with s = f / (2 + f), for a positive normal x.
-define hidden <16 x double> @__clc_gamma_plain_logarithm_x16(<16 x double> %x) alwaysinline #0 {
-.entry:
-  %.1 = call { <16 x double>, <16 x double> } @__clc_log_reduced_f64x16(<16 x double> %x, <16 x double> splat (double 0.0))
-  %k = extractvalue { <16 x double>, <16 x double> } %.1, 0
-  %f = extractvalue { <16 x double>, <16 x double> } %.1, 1
-  %b = fadd <16 x double> %f, splat (double 2.0)
-  %quotient = fdiv <16 x double> %f, %b
-  %s = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %quotient)
-  %product = fmul <16 x double> %s, %s
-  %z = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product)
-  %p = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3FCE3AF7E92A3D63), <16 x double> %z, <16 x double> splat (double 0x3FD2432C13416112))
-  %p_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p, <16 x double> %z, <16 x double> splat (double 0x3FD999A9C8C1A608))
-  %p_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_2, <16 x double> %z, <16 x double> splat (double 0x3FE555554DAD38DE))
-  %p_4 = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_3, <16 x double> %z, <16 x double> splat (double 0x4000000000004A17))
-  %product_2 = fmul <16 x double> %k, splat (double 0x3FE62E42FEFA39EF)
-  %rounded = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product_2)
-  %sum = call <16 x double> @llvm.fma.v16f64(<16 x double> %s, <16 x double> %p_4, <16 x double> %rounded)
-  ret <16 x double> %sum
-}
-
 ; sin(πx) = r·p(r²), where r is x folded into [-1/2, 1/2].
 define hidden <16 x double> @__clc_gamma_plain_sine_pi_x16(<16 x float> %x) alwaysinline #0 {
 .entry:
@@ -93,17 +50,17 @@ define hidden <16 x double> @__clc_plain_log_gamma_x16(<16 x double> %a) alwaysi
   %product_3 = fmul <16 x double> %t, %near_two
   %rounded = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product_3)
   %rest = select <16 x i1> %holds, <16 x double> %sum, <16 x double> %rounded
-  %gamma_plain_logarithm_argument = call <16 x double> @__clc_gamma_plain_logarithm_x16(<16 x double> %argument)
-  %sum_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %factor, <16 x double> %gamma_plain_logarithm_argument, <16 x double> %rest)
+  %for_floats_logarithm_argument = call <16 x double> @__clc_for_floats_logarithm_x16(<16 x double> %argument)
+  %sum_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %factor, <16 x double> %for_floats_logarithm_argument, <16 x double> %rest)
   ret <16 x double> %sum_2
 }
 
 declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fma.v16f64(<16 x double>, <16 x double>, <16 x double>)
 declare <16 x double> @llvm.roundeven.v16f64(<16 x double>)
+declare hidden <16 x double> @__clc_for_floats_logarithm_x16(<16 x double>)
 declare hidden <16 x float> @__clc_sinpi_cospi_folded_f32x16(<16 x float>)
 declare hidden { <16 x double>, <16 x double> } @__clc_lgamma_row_x16(<16 x double>, <16 x double>)
-declare hidden { <16 x double>, <16 x double> } @__clc_log_reduced_f64x16(<16 x double>, <16 x double>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

@@ -25,7 +25,7 @@ define hidden <16 x float> @__clc_tgamma_f32x16(<16 x float> %x) #0 {
   %min = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 50.0), <16 x float> %fabs_x)
   %a = fpext <16 x float> %min to <16 x double>
   %plain_log_gamma_a = call <16 x double> @__clc_plain_log_gamma_x16(<16 x double> %a)
-  %gamma = call <16 x double> @__clc_gamma_plain_exponential_x16(<16 x double> %plain_log_gamma_a)
+  %gamma = call <16 x double> @__clc_for_floats_exponential_x16(<16 x double> %plain_log_gamma_a)
   %holds = fcmp oge <16 x float> %x, splat (float 0x3DD0000000000000)
   %is_rare = xor <16 x i1> %holds, splat (i1 true)
   %usual = fptrunc <16 x double> %gamma to <16 x float>
@@ -54,7 +54,7 @@ declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float>)
 declare <16 x float> @llvm.fabs.v16f32(<16 x float>)
 declare <16 x float> @llvm.floor.v16f32(<16 x float>)
-declare hidden <16 x double> @__clc_gamma_plain_exponential_x16(<16 x double>)
+declare hidden <16 x double> @__clc_for_floats_exponential_x16(<16 x double>)
 declare hidden <16 x double> @__clc_gamma_plain_sine_pi_x16(<16 x float>)
 declare hidden <16 x double> @__clc_plain_log_gamma_x16(<16 x double>)
 declare hidden <16 x float> @__clc_op_min_f32x16(<16 x float>, <16 x float>)

@@ -6,7 +6,7 @@ target triple = "x86_64-unknown-linux-gnu"
 ; This takes a rest that is a double word, which need not be normalised.
 define hidden <16 x float> @__clc_angle_of_double_word_f32x16(<16 x float> %n, <16 x float> %rest0, <16 x float> %rest1) alwaysinline #0 {
 .entry:
-  ; This is Dekker's sum, with n·right_high left unrounded.
+  ; This is Dekker's sum, with n·right_high left unrounded, or else short enough to be exact.
   %high = call <16 x float> @llvm.fma.v16f32(<16 x float> %n, <16 x float> splat (float 0x3FF921FB60000000), <16 x float> %rest0)
   %negated = fneg <16 x float> %high
   %sum = call <16 x float> @llvm.fma.v16f32(<16 x float> %n, <16 x float> splat (float 0x3FF921FB60000000), <16 x float> %negated)

@@ -41,7 +41,7 @@ define hidden { <16 x double>, <16 x double> } @__clc_wide_log_by_atanh_f64x16(<
   %slope = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_3, <16 x double> %s, <16 x double> splat (double 1.0))
   ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
   ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.11 = call { <16 x double>, <16 x double> } @__clc_double_word_two_product_f64x16(<16 x double> %s, <16 x double> %s)
+  %.11 = call { <16 x double>, <16 x double> } @__clc_double_word_wide_product_f64x16(<16 x double> %s, <16 x double> %s)
   %z = extractvalue { <16 x double>, <16 x double> } %.11, 0
   %z_low = extractvalue { <16 x double>, <16 x double> } %.11, 1
   %p_4 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3FBEAC5A7E15549A), <16 x double> %z, <16 x double> splat (double 0x3FBDE3D72CE4FDAE))
@@ -56,7 +56,7 @@ define hidden { <16 x double>, <16 x double> } @__clc_wide_log_by_atanh_f64x16(<
   %sum_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %z, <16 x double> %q, <16 x double> %difference)
   %sum_3 = call <16 x double> @llvm.fma.v16f64(<16 x double> %z_low, <16 x double> %q, <16 x double> splat (double 0x3C85555555555555))
   %b_low = fadd <16 x double> %sum_2, %sum_3
-  %.26 = call { <16 x double>, <16 x double> } @__clc_double_word_two_product_f64x16(<16 x double> %s, <16 x double> %z)
+  %.26 = call { <16 x double>, <16 x double> } @__clc_double_word_wide_product_f64x16(<16 x double> %s, <16 x double> %z)
   %cube = extractvalue { <16 x double>, <16 x double> } %.26, 0
   %cube_error = extractvalue { <16 x double>, <16 x double> } %.26, 1
   %sum_6 = fadd <16 x double> %s, %s
@@ -83,8 +83,8 @@ declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)
 declare <16 x double> @llvm.fma.v16f64(<16 x double>, <16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_double_word_dw_fast_add_f64x16(<16 x double>, <16 x double>, <16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_double_word_fast_two_sum_f64x16(<16 x double>, <16 x double>)
-declare hidden { <16 x double>, <16 x double> } @__clc_double_word_two_product_f64x16(<16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_double_word_wide_horner_step_f64x16(<16 x double>, <16 x double>, <16 x double>, <16 x double>)
+declare hidden { <16 x double>, <16 x double> } @__clc_double_word_wide_product_f64x16(<16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x double> } @__clc_log_reduced_f64x16(<16 x double>, <16 x double>)
 declare hidden { <16 x double>, <16 x i64> } @__clc_exponent_normalised_f64x16(<16 x double>)
 

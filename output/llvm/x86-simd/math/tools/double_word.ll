@@ -19,7 +19,7 @@ define hidden { <16 x double>, <16 x double> } @__clc_double_word_dw_fast_add_f6
 ; Multiplies two double words, and leaves out the product of their low parts.
 define hidden { <16 x double>, <16 x double> } @__clc_double_word_dw_mul_f64x16(<16 x double> %a0, <16 x double> %a1, <16 x double> %b0, <16 x double> %b1) alwaysinline #0 {
 .entry:
-  %.1 = call { <16 x double>, <16 x double> } @__clc_double_word_two_product_f64x16(<16 x double> %a0, <16 x double> %b0)
+  %.1 = call { <16 x double>, <16 x double> } @__clc_double_word_wide_product_f64x16(<16 x double> %a0, <16 x double> %b0)
   %high = extractvalue { <16 x double>, <16 x double> } %.1, 0
   %error = extractvalue { <16 x double>, <16 x double> } %.1, 1
   %sum = call <16 x double> @llvm.fma.v16f64(<16 x double> %a1, <16 x double> %b0, <16 x double> %error)
@@ -50,7 +50,7 @@ define hidden { <16 x double>, <16 x double> } @__clc_double_word_fast_two_sum_f
   ret { <16 x double>, <16 x double> } %.5
 }
 
-; Gives the product and its rounding error, which is exact unless it underflows.
+; Gives the product and its rounding error, which is exact unless it underflows or the product nearly overflows.
 define hidden { <16 x float>, <16 x float> } @__clc_double_word_two_product_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   %product_2 = fmul <16 x float> %a, %b
@@ -62,17 +62,6 @@ define hidden { <16 x float>, <16 x float> } @__clc_double_word_two_product_f32x
   ret { <16 x float>, <16 x float> } %.6
 }
 
-define hidden { <16 x double>, <16 x double> } @__clc_double_word_two_product_f64x16(<16 x double> %a, <16 x double> %b) alwaysinline #0 {
-.entry:
-  %product_2 = fmul <16 x double> %a, %b
-  %product = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product_2)
-  %negated = fneg <16 x double> %product
-  %sum = call <16 x double> @llvm.fma.v16f64(<16 x double> %a, <16 x double> %b, <16 x double> %negated)
-  %.5 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %product, 0
-  %.6 = insertvalue { <16 x double>, <16 x double> } %.5, <16 x double> %sum, 1
-  ret { <16 x double>, <16 x double> } %.6
-}
-
 ; Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
 define hidden { <16 x double>, <16 x double> } @__clc_double_word_wide_horner_step_f64x16(<16 x double> %a, <16 x double> %b0, <16 x double> %b1, <16 x double> %c) alwaysinline #0 {
 .entry:
@@ -82,6 +71,18 @@ define hidden { <16 x double>, <16 x double> } @__clc_double_word_wide_horner_st
   %sum_2 = call <16 x double> @llvm.fma.v16f64(<16 x double> %a, <16 x double> %b1, <16 x double> %sum)
   %.5 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %high, 0
   %.6 = insertvalue { <16 x double>, <16 x double> } %.5, <16 x double> %sum_2, 1
+  ret { <16 x double>, <16 x double> } %.6
+}
+
+; The same for less work, where half of the error's bits are enough.
+define hidden { <16 x double>, <16 x double> } @__clc_double_word_wide_product_f64x16(<16 x double> %a, <16 x double> %b) alwaysinline #0 {
+.entry:
+  %product_2 = fmul <16 x double> %a, %b
+  %product = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product_2)
+  %negated = fneg <16 x double> %product
+  %sum = call <16 x double> @llvm.fma.v16f64(<16 x double> %a, <16 x double> %b, <16 x double> %negated)
+  %.5 = insertvalue { <16 x double>, <16 x double> } poison, <16 x double> %product, 0
+  %.6 = insertvalue { <16 x double>, <16 x double> } %.5, <16 x double> %sum, 1
   ret { <16 x double>, <16 x double> } %.6
 }
 
