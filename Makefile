@@ -1,6 +1,5 @@
 LANESMITH := target/release/lanesmith --root .
 CARGO_TEST := cargo test --release --locked -p lanesmith -p lanesmith-oracle -p lanesmith-runner -p lanesmith-verify -p lanesmith-cli -p lanesmith-bench
-ON_ARM := --target aarch64-neon --backend clc,llvm
 FLOATS := --only math,common,geometric
 HARMLESS := -ffp-contract=fast -cl-single-precision-constant
 has = $(shell grep -qw $1 /proc/cpuinfo && echo yes)
@@ -8,7 +7,9 @@ has = $(shell grep -qw $1 /proc/cpuinfo && echo yes)
 TARGET := $(if $(call has,avx512vl),x86-simd:avx512,$(if $(call has,avx2),x86-simd:avx2,$(if $(call has,asimd),aarch64-neon,generic)))
 LIBRARY := target/lanesmith.bc
 PEERS := target/peers
+export PATH := $(PATH):$(CURDIR)/target/tools/bin
 BENCH := cargo run --release --locked -p lanesmith-bench --
+WITH_THE_CRATE := --release --locked -p lanesmith-bench-simd
 
 .PHONY: all setup build generate test test-full test-gpu fuzz conformance accuracy bench bench-gpu
 .NOTPARALLEL:
@@ -35,11 +36,12 @@ generate: build
 	$(LANESMITH) generate
 
 test: setup
+	@scripts/runners.sh
 	@scripts/test.sh
 
-# The rest: all widths, all chips, older compilers, flushed subnormals, every mask, and the packages.
+# The rest: all widths, all chips, other processors, older compilers, flushed subnormals, every mask, and the packages.
 test-full: test
-	@scripts/setup.sh clang-15 clang-19 llvm-19 lld-19 libclc-22
+	@scripts/setup.sh clang-15 clang-19 llvm-19 lld-19 libclc-22 gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 	cargo clippy --locked -p lanesmith-bench-crates --features core-math -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p lanesmith -p lanesmith-oracle -p lanesmith-runner -p lanesmith-verify -p lanesmith-simd
 	$(CARGO_TEST) -- --ignored --skip conformance --skip on_a_gpu
@@ -50,7 +52,8 @@ test-full: test
 	$(LANESMITH) verify $(FLOATS) --cflags '$(HARMLESS)'
 	$(LANESMITH) verify --tier precise,fast $(FLOATS) --cflags -cl-fast-relaxed-math
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' --effort thorough --backend llvm,rust
-	$(LANESMITH) verify $(ON_ARM) --target aarch64-neon:armv8-fp16 --tier precise,fast
+	$(LANESMITH) verify --target aarch64-neon:armv8-fp16 --tier precise,fast
+	scripts/test-processors.sh
 	scripts/test-packages.sh
 
 # What needs an NVIDIA GPU, with its CUDA and OpenCL drivers.
@@ -80,11 +83,19 @@ accuracy: build
 
 # Run these with nothing else on the machine. They draw their charts into target/.
 bench: build
-	@scripts/setup.sh libclc-22
+	@scripts/setup.sh libclc-22 gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	@scripts/runners.sh aarch64-unknown-linux-gnu
 	@scripts/peers.sh $(PEERS)
 	$(BENCH) math --chart target/cpu.svg
 	$(BENCH) rounded
 	$(BENCH) copy
+	$(BENCH) sse
+	$(BENCH) scalar
+	cargo run $(WITH_THE_CRATE) --bin pricer
+	RUSTFLAGS=-Ctarget-feature=+simd128 cargo build $(WITH_THE_CRATE) --bin timed --target wasm32-wasip1
+	$(BENCH) wasm
+	RUSTFLAGS=-Clinker=aarch64-linux-gnu-gcc cargo build $(WITH_THE_CRATE) --bin traced --target aarch64-unknown-linux-gnu
+	$(BENCH) neon
 	$(BENCH) amdgcn
 	scripts/profiles.sh
 	PYTHONPATH=$(abspath $(PEERS))/python cargo run --release --locked -p lanesmith-bench-fused -- target/release/lanesmith

@@ -12,7 +12,7 @@ unset FORCE MAKEFLAGS MAKEOVERRIDES
 mkdir -p "$logs"
 
 # The generated crate and its users are tested as a debug build, and all else in the profile of `make build`.
-users=(lanesmith-simd lanesmith-simd-tests lanesmith-example-activation)
+users=(lanesmith-simd lanesmith-simd-tests lanesmith-example-activation lanesmith-example-black-scholes lanesmith-bench-simd)
 untested=(lanesmith-bench-crates lanesmith-bench-fused lanesmith-fuzz)
 debug=(--locked "${users[@]/#/--package=}")
 release=(--locked --release --workspace "${users[@]/#/--exclude=}")
@@ -58,8 +58,16 @@ build_tools() {
   run build cargo test "${tested[@]}" --no-run || failed=1
 }
 
+check_python() (
+  export PYTHONPATH=target/tools/python PYTHONDONTWRITEBYTECODE=1
+  target/tools/python/bin/ruff check --no-cache scripts &&
+    target/tools/python/bin/ruff format --no-cache --check --line-length 120 scripts &&
+    python3 -m mypy --strict --cache-dir target/tmp/mypy scripts
+)
+
 test_users() {
   step format cargo fmt --all --check
+  step python check_python
   step simd-without-std cargo check --locked -p lanesmith-simd --no-default-features
   step simd-clippy cargo clippy "${debug[@]}" --all-targets -- -D warnings
   step simd-tests cargo test "${debug[@]}" --no-fail-fast
@@ -71,17 +79,18 @@ test_tools() {
 
 # Every body in every language and tier, at a sample of the widths. The primitives run among the tests, which hold the
 # manual to the number of rows that they cannot check. The lane library has one scope, so two standard atomics reach the
-# other arms of the helpers that they share.
+# other arms of the helpers that they share. The secondary variants have the algorithms of the others, so only some of
+# their builtins run here, and `make test-full` runs the rest.
 verify_library() {
-  local on_arm=(--target aarch64-neon --backend clc,llvm) on_x86=x86-simd:avx2,x86-simd:avx512
+  local on_x86=x86-simd:avx2,x86-simd:avx512 secondary=aarch64-neon,generic:x86-64-fma,wasm32,x86-simd:sse2,x86-simd:sse4
   step output target/release/lanesmith --root . generate --check
-  step verify "${verify[@]}" --require-reached
+  step verify "${verify[@]}" --except $secondary --require-reached
   step verify-flushed "${verify[@]}" --tier precise,fast --only math,common --flush --target $on_x86
   step verify-flushed-generic "${verify[@]}" --only common,fmin,fmax,minmag,maxmag --flush --target generic
   step verify-lanes "${verify[@]}" --spec std:lanes --only 'lane_*,atomic_exchange*,atomic_compare_exchange_weak*' \
     --target generic,$on_x86 --require-reached
-  step verify-arm-primitives "${verify[@]}" "${on_arm[@]}" --primitives
-  step verify-arm "${verify[@]}" "${on_arm[@]}" --only math,relational --tier precise
+  step verify-arm "${verify[@]}" --target aarch64-neon --backend clc,llvm,rust,vector --only math,relational --tier precise
+  step verify-unfused "${verify[@]}" --target x86-simd:sse2,wasm32 --backend rust --only math --widths native
   # Nothing is linked, so libFuzzer's C++ need not be compiled.
   step clippy env CUSTOM_LIBFUZZER_PATH="$PWD/verify/fuzz/Cargo.toml" cargo clippy "${release[@]}" --all-targets -- -D warnings
 }

@@ -37,7 +37,13 @@ macro_rules! in_intrinsics {
             }
         }
         // SAFETY: the level has the features.
-        $level.map(|level| (stringify!($isa), level, Box::new(|calls: Calls<$T>, prices: &mut [$T]| unsafe { price(calls, prices) }) as Pricer<$T>))
+        $level.map(|level| {
+            (
+                stringify!($isa),
+                level,
+                Box::new(|calls: Calls<$T>, prices: &mut [$T]| unsafe { price(calls, prices) }) as Pricer<$T>,
+            )
+        })
     }};
 }
 
@@ -87,7 +93,9 @@ unsafe extern "C" {
 
 fn race<T: Copy + From<f32> + Into<f64>>(title: &str, pricers: [Pricer<T>; 2]) {
     let column = |least: f32, most: f32, stride: usize| {
-        Vec::from_iter((0..OPTIONS).map(|at| T::from(least + (most - least) * (at * stride % OPTIONS) as f32 / OPTIONS as f32)))
+        Vec::from_iter(
+            (0..OPTIONS).map(|at| T::from(least + (most - least) * (at * stride % OPTIONS) as f32 / OPTIONS as f32)),
+        )
     };
     let (strikes, years, volatilities) = (&column(70.0, 130.0, 389), &column(0.25, 2.0, 631), &column(0.15, 0.5, 173));
     let calls = Calls { spot: T::from(100.0), rate: T::from(0.03), strikes, years, volatilities };
@@ -115,10 +123,16 @@ fn main() {
         [_mm512_loadu_pd _mm512_storeu_pd _mm512_set1_pd _mm512_add_pd _mm512_sub_pd _mm512_mul_pd _mm512_div_pd _mm512_sqrt_pd]
     );
     for (isa, level, intrinsics) in floats.into_iter().flatten() {
-        race(&format!("the safe loop beside intrinsics, {isa}"), [Box::new(move |calls, out| price_floats(level, calls, out)), intrinsics]);
+        race(
+            &format!("the safe loop beside intrinsics, {isa}"),
+            [Box::new(move |calls, out| price_floats(level, calls, out)), intrinsics],
+        );
     }
     for (isa, level, intrinsics) in doubles.into_iter().flatten() {
-        race(&format!("the safe loop beside intrinsics, {isa}"), [Box::new(move |calls, out| price_doubles(level, calls, out)), intrinsics]);
+        race(
+            &format!("the safe loop beside intrinsics, {isa}"),
+            [Box::new(move |calls, out| price_doubles(level, calls, out)), intrinsics],
+        );
     }
     let title = "`scalar` beside `std`";
     race(title, [one_by_one!(f32, scalar::erfc, scalar::exp, scalar::log), one_by_one!(f32, erfcf, f32::exp, f32::ln)]);

@@ -45,7 +45,9 @@ mod neon {
         let expected = case.out.clone();
         for (grade, tier) in GRADES {
             // SAFETY: that is the type of SLEEF's functions.
-            if let Ok(function) = unsafe { sleef.get::<OnVector>(&format!("Sleef_{}{suffix}_{grade}advsimd", case.name)) } {
+            if let Ok(function) =
+                unsafe { sleef.get::<OnVector>(&format!("Sleef_{}{suffix}_{grade}advsimd", case.name)) }
+            {
                 marked(|| apply(*function, &mut case));
                 case.check(&expected);
                 println!("{} {ty} SLEEF {tier}", case.name);

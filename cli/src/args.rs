@@ -52,7 +52,7 @@ pub struct Common {
     /// Put this before the name of each builtin
     #[arg(long, global = true)]
     pub prefix: Option<String>,
-    /// The command that runs a target's code where this processor cannot [default: the target's own]
+    /// The command that runs a named target's code where this processor cannot [default: the target's own]
     #[arg(long, global = true, value_name = "COMMAND")]
     pub runner: Option<String>,
     /// Take the options that are not given from this file [default: lanesmith.toml, here or in a folder above]

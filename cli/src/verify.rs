@@ -25,6 +25,9 @@ pub struct Verify {
     /// The back ends to use [default: all that can run here, but opencl]
     #[arg(long, value_delimiter = ',', value_parser = one_of(Kind::VARIANTS))]
     pub backend: Vec<Kind>,
+    /// Leave these targets, or these variants, out of the default ones
+    #[arg(long, value_name = "NAME[:VARIANT]", value_delimiter = ',', conflicts_with = "target")]
+    pub except: Vec<String>,
     /// How many inputs to try
     #[arg(long, default_value_t, value_parser = one_of(Effort::VARIANTS))]
     pub effort: Effort,
@@ -139,6 +142,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         library: library.as_ref(),
         spirv_library,
         variants,
+        except: args.except.clone(),
         kinds,
         cflags: cflags.context("--cflags is a list of flags, quoted as in a shell")?,
         from: args.from,
@@ -236,6 +240,7 @@ fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject) 
     let pairs = [
         ("--only", list(&only)),
         ("--target", list(&common.target)),
+        ("--except", list(&args.except)),
         ("--backend", list(&args.backend)),
         ("--from", args.from.map(|from| from.to_string())),
         ("--library", args.library.as_ref().map(|path| path.display().to_string())),

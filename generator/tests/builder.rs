@@ -51,9 +51,21 @@ fn registers_of_any_size_can_be_asked_for() {
 
 #[test]
 fn another_architecture_gets_portable_code_that_needs_no_std() {
-    let text = rust_of(Builder::new().only(["hypot", "sin", "isnan"]).arch("aarch64").no_std());
-    assert!(!text.contains("x86") && !text.contains("core::arch"));
+    let text = rust_of(Builder::new().only(["hypot", "sin", "isnan"]).arch("riscv64").no_std());
+    assert!(
+        text.contains("pub mod portable")
+            && ["avx2", "sse2", "neon"].iter().all(|it| !text.contains(&format!("mod {it}")))
+    );
     assert_clean(&format!("//! A library.\n#![no_std]\n{text}\nconst _: fn(f32) -> f32 = precise::scalar::sin;"));
+}
+
+#[test]
+fn arm_gets_neon_and_the_vectors_of_fearless_simd_are_on_request() {
+    let builder = || Builder::new().only(["exp", "clz"]).arch("aarch64");
+    let (plain, with_vectors) = (rust_of(builder()), rust_of(builder().fearless_simd()));
+    assert!(plain.contains("exp_f32x4(x: float32x4_t)") && plain.contains("clz_u8x16(x: uint8x16_t)"));
+    assert!(!plain.contains("mod avx2") && !plain.contains("fearless_simd::"));
+    assert!(with_vectors.contains("pub mod simd") && with_vectors.contains("pub fn exp<S: Simd, V: SimdFloat<"));
 }
 
 /// The threads of a test meet too seldom to show that an instruction is missing, so this looks for them.

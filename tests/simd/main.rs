@@ -1,13 +1,18 @@
 //! What `lanesmith-simd` promises besides accuracy, which is for `lanesmith verify` to check.
 
+mod baseline;
+mod elements;
 mod families;
 #[cfg(target_arch = "x86_64")]
 mod registers;
 #[path = "../../generator/templates/rust/root.rs"]
 mod root;
+mod scalars;
 mod slices;
+#[cfg(unix)]
 mod stack;
 mod values;
+mod vectors;
 
 /// The bits of each value, with all NaNs alike.
 fn bits<T: Copy + Into<f64>>(values: &[T]) -> Vec<Option<u64>> {

@@ -1,7 +1,7 @@
 //! The functions on registers, called from code that has the instruction set.
 
 use crate::bits;
-use lanesmith_simd::{avx2, avx512};
+use lanesmith_simd::{avx2, avx512, sse4};
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
@@ -51,5 +51,6 @@ fn registers_give_the_bits_of_slices() {
 #[test]
 fn an_instruction_set_is_available_if_the_processor_has_it() {
     assert_eq!(avx2::is_available(), is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"));
+    assert_eq!(sse4::is_available(), is_x86_feature_detected!("sse4.2"));
     assert_eq!(avx512::is_available(), is_x86_feature_detected!("avx512vl"));
 }

@@ -1,11 +1,13 @@
 //! Slices of any length and place, and what lies beyond their ends.
 
 use crate::bits;
-use lanesmith_simd::{fast, portable, precise};
+use lanesmith_simd::{fast, precise};
 
+#[cfg(unix)]
 const PAGE: usize = 1 << 16;
 
 /// Elements at the start or the end of a page whose neighbours cannot be touched. It is never unmapped.
+#[cfg(unix)]
 fn guarded<T: Copy>(values: &[T], at_end: bool) -> &'static mut [T] {
     // SAFETY: this maps new memory, and fills a part of it.
     unsafe {
@@ -19,19 +21,28 @@ fn guarded<T: Copy>(values: &[T], at_end: bool) -> &'static mut [T] {
     }
 }
 
+#[cfg(unix)]
 type Ldexp = unsafe fn(&[f64], &[i32], &mut [f64]);
 
+#[cfg(unix)]
 fn each_ldexp() -> Vec<Ldexp> {
-    let mut all: Vec<Ldexp> = vec![precise::ldexp, portable::precise::ldexp_f64_i32];
-    #[cfg(target_arch = "x86_64")]
-    {
-        use lanesmith_simd::{avx2, avx512};
-        all.extend(avx2::is_available().then_some(avx2::precise::ldexp_f64_i32 as Ldexp));
-        all.extend(avx512::is_available().then_some(avx512::precise::ldexp_f64_i32 as Ldexp));
-    }
-    all
+    use lanesmith_simd::*;
+    let all: &[(bool, Ldexp)] = &[
+        (true, precise::ldexp),
+        (true, portable::precise::ldexp_f64_i32),
+        #[cfg(target_arch = "x86_64")]
+        (true, sse2::precise::ldexp_f64_i32),
+        #[cfg(target_arch = "x86_64")]
+        (sse4::is_available(), sse4::precise::ldexp_f64_i32),
+        #[cfg(target_arch = "x86_64")]
+        (avx2::is_available(), avx2::precise::ldexp_f64_i32),
+        #[cfg(target_arch = "x86_64")]
+        (avx512::is_available(), avx512::precise::ldexp_f64_i32),
+    ];
+    all.iter().filter(|it| it.0).map(|it| it.1).collect()
 }
 
+#[cfg(unix)]
 #[test]
 fn nothing_past_either_end_is_touched() {
     for (length, at_end) in (0..40).flat_map(|length| [(length, false), (length, true)]) {

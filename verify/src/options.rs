@@ -18,6 +18,8 @@ use std::{fmt, path::PathBuf, str::FromStr};
 pub struct Options<'a> {
     /// Empty for the usual ones.
     pub variants: Vec<Variant<'a>>,
+    /// Left out of the usual ones, by the name of the variant or of its target.
+    pub except: Vec<String>,
     /// Empty for all that can run.
     pub kinds: Vec<Kind>,
     /// Unless the variants or kinds say otherwise, it also runs the other chips of each target, their rows, and the vector library.

@@ -106,11 +106,13 @@ impl Code {
         unsafe {
             match self {
                 Self::Slices(code) => transmute::<*const (), OnSlices>(code)(work.arrays.as_ptr(), work.length),
-                Self::Vector(code, isa) => isa.pick([flavour!(loop_128), flavour!(loop_128), flavour!(loop_256), flavour!(loop_512)])(
-                    code,
-                    &work.arrays,
-                    work.length * work.element_bytes,
-                ),
+                Self::Vector(code, isa) => {
+                    isa.pick([flavour!(loop_128), flavour!(loop_128), flavour!(loop_256), flavour!(loop_512)])(
+                        code,
+                        &work.arrays,
+                        work.length * work.element_bytes,
+                    )
+                }
             }
         }
     }

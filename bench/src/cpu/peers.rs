@@ -64,8 +64,11 @@ impl Kernel<'_> {
     fn symbols(&self, peer: Peer) -> Vec<(String, Tier)> {
         let (name, lanes, isa) = (self.function.name, self.lanes(), self.isa);
         // These are SVML's kernels themselves, without the dispatcher in front.
-        let svml = |grade| format!("__svml_{name}{}{lanes}{grade}_{}", self.letter(""), isa.pick(["ex", "h8", "l9", "z0"]));
-        let sleef = |grade| format!("Sleef_{name}{}{lanes}_{grade}{}", self.letter("d"), isa.pick(["sse2", "sse4", "avx2", "avx512f"]));
+        let svml =
+            |grade| format!("__svml_{name}{}{lanes}{grade}_{}", self.letter(""), isa.pick(["ex", "h8", "l9", "z0"]));
+        let sleef = |grade| {
+            format!("Sleef_{name}{}{lanes}_{grade}{}", self.letter("d"), isa.pick(["sse2", "sse4", "avx2", "avx512f"]))
+        };
         match peer {
             Peer::Svml => vec![(svml("_ha"), Tier::Precise), (svml(""), Tier::Fast)],
             Peer::Sleef => {

@@ -61,11 +61,18 @@ pub fn scalar(project: &Project, functions: &[&Function], options: &Options, tim
     table("One value at a time: the time of a loop of `std` over ours", &entrants, functions, options, times)
 }
 
-fn table(title: &str, entrants: &[Entrant], functions: &[&Function], options: &Options, times: bool) -> Result<Vec<Ratios>> {
+fn table(
+    title: &str,
+    entrants: &[Entrant],
+    functions: &[&Function],
+    options: &Options,
+    times: bool,
+) -> Result<Vec<Ratios>> {
     let (peers, mut table) = (Peers::load(&options.peers), Ratios::new(title));
     for (&function, entrant) in functions.iter().flat_map(|function| entrants.iter().map(move |it| (function, it))) {
         for ty in TYPES {
-            let (kernel, name, mut contestants) = (Kernel { function, ty, isa: entrant.isa }, function.name, Vec::new());
+            let (kernel, name, mut contestants) =
+                (Kernel { function, ty, isa: entrant.isa }, function.name, Vec::new());
             for (build, tier) in entrant.builds.iter().zip(TIERS) {
                 let address = build.address(&format!("{name}_{ty}")).with_context(|| format!("we lack {name}"))?;
                 contestants.push(Contestant { side: Side::Slices, tier, code: Code::Slices(address) });
@@ -74,7 +81,8 @@ fn table(title: &str, entrants: &[Entrant], functions: &[&Function], options: &O
             contestants.extend(rivals.map(|(peer, tier, code)| Contestant { side: Side::Other(peer), tier, code }));
             let found = race(kernel, &contestants, Inputs::Ordinary, options.turns)?;
             if times {
-                let each = contestants.iter().zip(&found).map(|(it, time)| format!("{} {} {time:.2}", it.side, it.tier));
+                let each =
+                    contestants.iter().zip(&found).map(|(it, time)| format!("{} {} {time:.2}", it.side, it.tier));
                 println!("{name} {ty} {}, ns: {}", entrant.name, Vec::from_iter(each).join(", "));
             }
             for (tier, ours) in TIERS.into_iter().zip(&found) {

@@ -32,7 +32,7 @@ fn callers_get_the_override_and_its_constants_go_to_the_users_lock_file() {
 fn a_users_target_is_generated_and_verified() {
     let sandbox = Sandbox::new();
     let generic = std::fs::read_to_string(checkout().join("targets/generic/target.toml")).unwrap();
-    sandbox.write("chips/my-chip/target.toml", generic.replace("rust ", "# rust "));
+    sandbox.write("chips/my-chip/target.toml", generic.split_once("rust ").unwrap().0);
     sandbox.write("chips/my-chip/rows.toml", "[[op.popcount]]\nllvm = \"llvm.ctpop.{type}\"\n");
     for folder in ["chips", "chips/my-chip", "chips/my-chip/"] {
         sandbox.run(0, &format!("generate --target-dir {folder} --target my-chip --only popcount"));
@@ -42,6 +42,18 @@ fn a_users_target_is_generated_and_verified() {
     assert_has(&sandbox.run(0, verify), "8 passed, 0 failed");
     let text = sandbox.edit("chips/my-chip/rows.toml", "ctpop", "bitreverse").run(1, verify);
     assert_has(&text, "repeat: lanesmith verify --target-dir chips --only popcount");
+}
+
+#[test]
+fn a_users_target_and_module_keep_their_names_when_a_standard_one_takes_them() {
+    let generic = std::fs::read_to_string(checkout().join("targets/generic/target.toml")).unwrap();
+    let own = format!("{}rust = {{ module = 'sse4', arch = 'x86_64' }}\n", generic.split_once("rust ").unwrap().0);
+    let sandbox = Sandbox::with("wasm32/target.toml", own);
+    sandbox.write("wasm32/operators.toml", "[[op.popcount]]\nllvm = 'llvm.bitreverse.{type}'\n");
+    sandbox.run(0, "generate --target-dir wasm32 --only popcount");
+    assert_has(&sandbox.read("output/llvm/wasm32/integer.ll"), "@llvm.bitreverse.v16i32");
+    assert_has(&sandbox.read("output/rust/src/sse4/mod.rs"), "from the target wasm32:x86-64");
+    assert_eq!(sandbox.read("output/rust/src/lib.rs").matches("pub mod sse4;").count(), 1);
 }
 
 #[test]

@@ -30,6 +30,17 @@ fn an_override_is_run_on_whichever_chip_it_names() {
 }
 
 #[test]
+fn other_processors_are_run_unless_they_are_left_out() {
+    let verify = "verify --only 'clz(u8)' --backend rust";
+    let text =
+        Sandbox::new().run(0, &format!("{verify} --except x86-simd,generic:x86-64-fma --runner absent-emulator"));
+    assert_has(lines(&text, " aarch64-neon:armv8 rust")[0], "ok, executed through qemu-aarch64");
+    assert_has(lines(&text, " wasm32:simd128 rust")[0], "ok, executed through wasmtime");
+    assert!(lines(&text, " x86-simd").is_empty() && lines(&text, " generic:x86-64-fma").is_empty(), "{text}");
+    assert_has(&Sandbox::new().run(2, &format!("{verify} --except wasm")), "unknown target `wasm`");
+}
+
+#[test]
 fn each_tier_and_each_chips_arm_is_run() {
     let entry = "[builtin.mine]\nsignature = '(x: T) -> T'\ntypes = ['f16', 'f64']\nreference = 'x'\ntiered = true\nrounded = ['f16']\n";
     for (arm, place) in [("tier(fast)", "(fast): "), ("has(wave64)", " on amdgcn:gfx900 interp")] {

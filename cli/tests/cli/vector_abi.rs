@@ -195,7 +195,7 @@ int main(int count, char **words) {
 
 /// Its result says which variant computed it.
 const CODE: &str = "[builtin.code]\nsignature = '(x: T) -> T'\ntypes = ['f32', 'f64']\nlibm = true
-body = 'x + if has(scalef) { 4 } else if has(fma) { 3 } else { 1 }'\n";
+body = 'x + if has(scalef) { 4 } else if has(fma) { 3 } else if has(sse2_only) { 1 } else { 2 }'\n";
 
 #[test]
 fn each_class_runs_wherever_the_abi_allows_it_and_takes_the_best_code() {
@@ -208,9 +208,13 @@ fn each_class_runs_wherever_the_abi_allows_it_and_takes_the_best_code() {
         );
         let best = if is_x86_feature_detected!("avx512vl") { 4 } else { 3 };
         for (flag, class, processors) in [
-            ("-msse2", 'b', &[("Opteron_G1", 1), ("Nehalem", 1), ("Haswell", 3), ("Haswell,-xsave", 1)][..]),
-            ("-mavx", 'c', &[("SandyBridge", 1), ("Haswell", 3)]),
-            ("-mavx2", 'd', &[("Haswell,-fma", 1), ("Haswell,-bmi2", 1), ("Haswell", 3)]),
+            (
+                "-msse2",
+                'b',
+                &[("Opteron_G1", 1), ("Penryn", 1), ("Nehalem", 2), ("Haswell", 3), ("Haswell,-xsave", 2)][..],
+            ),
+            ("-mavx", 'c', &[("SandyBridge", 2), ("Haswell", 3)]),
+            ("-mavx2", 'd', &[("Haswell,-fma", 2), ("Haswell,-bmi2", 2), ("Haswell", 3)]),
         ] {
             let flags = format!("-O3 {flag} -Wall -fno-math-errno -include ours.h loops.c");
             let assembly = sandbox.tool(Command::new("gcc"), &format!("{flags} -S -o -"));
@@ -233,6 +237,31 @@ fn each_class_runs_wherever_the_abi_allows_it_and_takes_the_best_code() {
         sandbox.write("own.c", "float sinpif(float x) { return x; }\n");
         sandbox.tool(Command::new("gcc"), "-O3 -fno-math-errno -include ours.h loops.c own.c -L. -lours -lm");
     }
+}
+
+#[test]
+#[ignore = "needs a compiler for AArch64: `make test-full` runs it"]
+fn a_plain_loop_on_arm_calls_our_code_under_gcc_and_clang() {
+    let sandbox = Sandbox::with("loop.c", LOOP);
+    sandbox.write("planted.toml", "[[override.exp]]\nbody = 'x + 1000.0'\n");
+    sandbox.run(0, "build --abi vector --target aarch64-neon --spec planted.toml --only exp,pow -o libours.so");
+    let rest = "-O3 -Wall -fno-math-errno -include ours.h loop.c -L. -lours -lm";
+    let run = || sandbox.tool(Command::new("qemu-aarch64"), "-L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=. a.out");
+    sandbox.tool(Command::new("aarch64-linux-gnu-gcc"), rest);
+    assert_eq!(run(), "1024 planted, 1024 right\n", "gcc");
+    sandbox.llvm("clang", &format!("-target aarch64-linux-gnu -fuse-ld=lld -fveclib=libmvec {rest}"));
+    assert_eq!(run(), "1024 planted, 1024 right\n", "clang");
+}
+
+#[test]
+fn the_symbols_for_arm_have_its_vector_calling_convention() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "build --abi vector --target aarch64-neon --only exp -o libours.so");
+    let listing = sandbox.llvm("llvm-readelf", "--dyn-syms libours.so");
+    let marked = listing.lines().filter(|it| it.contains("VARIANT_PCS")).filter_map(|it| it.split(' ').next_back());
+    let expected =
+        ["M2v_exp", "M2v_expf", "M4v_expf", "N2v_exp", "N2v_expf", "N4v_expf"].map(|it| format!("_ZGVn{it}"));
+    assert_eq!(std::collections::BTreeSet::from_iter(marked.map(String::from)), expected.into());
 }
 
 /// GCC's own masked forms of `mine` are called as ours are, so the two agree on how a mask is passed.

@@ -155,13 +155,7 @@ impl<'a> Specialiser<'a> {
         error.note(|| format!("in `{}` for {}", self.project.catalog.get(id).1.label(), self.variant))
     }
 
-    fn helper(
-        &mut self,
-        id: HelperId,
-        bindings: Bindings,
-        tier: Tier,
-        at: &Span,
-    ) -> Result<FunctionId> {
+    fn helper(&mut self, id: HelperId, bindings: Bindings, tier: Tier, at: &Span) -> Result<FunctionId> {
         let helper @ Helper { function: syntax, unit } = &self.project.catalog.helpers[id.0];
         self.once(Subject::Helper(id, bindings.to_string()), tier, at, |this| {
             let header = Header::new(&helper.emitted_name(), &syntax.signature, bindings, unit, tier, Role::Helper)?;

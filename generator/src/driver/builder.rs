@@ -139,7 +139,8 @@ impl Builder {
         let chosen = self.chosen(project)?;
         let is_wanted = |tier: &Tier| self.tiers.is_empty() || self.tiers.contains(tier);
         let tiers: Vec<_> = Tier::VARIANTS.iter().copied().filter(is_wanted).collect();
-        let layout = rust::Layout::File { std: !self.no_std, half_crate: self.half_crate, fearless_simd: self.fearless_simd };
+        let layout =
+            rust::Layout::File { std: !self.no_std, half_crate: self.half_crate, fearless_simd: self.fearless_simd };
         let options = rust::Options { layout, tiers: &tiers, registers: self.registers.as_deref() };
         let mut files = rust::files(project, &chosen, &self.instruction_sets(project)?, &options)?;
 

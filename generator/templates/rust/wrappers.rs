@@ -30,9 +30,7 @@ macro_rules! slice_functions {
 /// Defines the form of such a function whose first input may be its first output: a loop, or a call of the same loop.
 macro_rules! raw_function {
     ($name:ident($($input:ident: $Input:ty),*) ($($out:ident: $Out:ty),*) $kernel:ident<$Token:ident>) => {
-        with_features! {
-            // It is compiled once, with the optimisation of the crate that has it, whatever its callers have.
-            #[inline(never)]
+        slice_loop! {
             #[allow(unsafe_code, unused_braces, unused_parens)]
             pub fn $name($($input: Input<$Input>,)* $($out: Output<$Out>),*) {
                 // SAFETY: the second closure is this function, which fills its outputs and keeps nothing.

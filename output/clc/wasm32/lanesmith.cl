@@ -56,6 +56,8 @@
 #include "../generic/primitives/exponent.cl"
 #include "../generic/primitives/soft_float.cl"
 #include "../generic/relational.cl"
+#include "../generic/sync.cl"
+#include "../generic/sync/ordering.cl"
 #include "math.cl"
 #include "primitives.cl"
 #include "primitives/bits.cl"

@@ -88,7 +88,9 @@ impl Recipe {
     /// The name and version of the compiler, or why there is none.
     fn compiler(&self) -> Result<String> {
         Ok(match self {
-            Self::Step { step: Step::CompileRust | Step::CrossCompileRust { .. }, .. } => Rustc::find()?.version.clone(),
+            Self::Step { step: Step::CompileRust | Step::CrossCompileRust { .. }, .. } => {
+                Rustc::find()?.version.clone()
+            }
             _ => format!("llvm {}", Llvm::find()?.version),
         })
     }

@@ -15,14 +15,15 @@ impl Recipe {
         wanted: &dyn Fn(&Symbol) -> bool,
         shared: Option<&str>,
     ) -> Result<Self> {
-        let (mut candidates, mut objects) = (Vec::new(), Vec::new());
+        let (mut candidates, mut objects, has_dispatcher) =
+            (Vec::new(), Vec::new(), is_dispatched(libraries[0].variant));
         for (place, &library) in libraries.iter().enumerate() {
             let mut symbols = [vector_abi::symbols(library)?, vector_abi::scalars(library)].concat();
             symbols.retain(wanted);
-            objects.push(Self::vector_object(library, from, &symbols, place)?);
+            objects.push(Self::vector_object(library, from, &symbols, has_dispatcher.then_some(place))?);
             candidates.push((library, symbols));
         }
-        if is_dispatched(libraries[0].variant) {
+        if has_dispatcher {
             let triple = &libraries[0].variant.target.file.triple;
             let flags =
                 flags(&format!("-target {triple} -O2 -fPIC -ffreestanding -fno-stack-protector -ffunction-sections"));
@@ -33,15 +34,15 @@ impl Recipe {
         Ok(Self::of(link, objects))
     }
 
-    /// One variant's code, under its private names if a dispatcher has the public ones.
-    fn vector_object(library: &Library, from: Language, symbols: &[Symbol], place: usize) -> Result<Self> {
+    /// One variant's code, under its private names if it has a place among those of a dispatcher.
+    fn vector_object(library: &Library, from: Language, symbols: &[Symbol], place: Option<usize>) -> Result<Self> {
         let is_called = |export: &Export, overload: &Overload| {
             symbols.iter().any(|it| {
                 it.export.id == export.id && it.overload.width == overload.width && it.overload.form == overload.form
             })
         };
         let mut symbols = symbols.to_vec();
-        if is_dispatched(library.variant) {
+        if let Some(place) = place {
             symbols.iter_mut().for_each(|it| it.name = private_name(place, &it.name));
         }
         let wrappers = Self::source("vector-abi.ll", vector_abi::module(library, &symbols));

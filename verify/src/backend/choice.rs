@@ -30,11 +30,12 @@ pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<
         "only clc, llvm, cuda and opencl can flush subnormals or take a caller's flags"
     );
     let is_usual = |it: &Variant| match it.target.file.runs_on {
-        _ if it.target.file.on_demand => false,
+        _ if it.target.file.on_demand || is_excepted(*it, options) => false,
         _ if options.effort == Effort::Exhaustive => it.register_bits().is_some() && remote::runner(*it).is_none(),
         Some(Device::Host) if remote::runner(*it).is_none() => true,
         _ => it.name == it.target.default_variant().name,
     };
+    options.except.iter().try_for_each(|name| project.variant(name).map(drop))?;
     let mut choice = Choice { usable: Vec::new(), skipped: Vec::new() };
     for variant in if variants.is_empty() { project.variants().filter(is_usual).collect() } else { variants.to_vec() } {
         if variant.target.file.runs_on.is_none() && kinds.is_empty() {
@@ -67,6 +68,10 @@ pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<
         );
     }
     Ok(choice)
+}
+
+fn is_excepted(variant: Variant, options: &Options) -> bool {
+    options.except.iter().any(|name| *name == variant.target.name || *name == variant.to_string())
 }
 
 fn can_stand_in(project: &Project, engine: Engine) -> Result<()> {
@@ -145,11 +150,13 @@ impl<'a> Choice<'a> {
 
     /// The other chips of each target, and those that an override names, as far as this processor can stand in for them.
     fn add_supplements(&mut self, project: &'a Project, options: &Options) -> Result<()> {
+        let is_overridden = |it: &Variant| project.catalog.overrides.iter().any(|own| own.names(*it));
         let is_wanted = |it: &Variant| match it.target.file.on_demand {
-            true => project.catalog.overrides.iter().any(|own| own.names(*it)),
-            false => it.target.file.runs_on != Some(Device::Host) && it.name != it.target.default_variant().name,
+            true => is_overridden(it),
+            false if it.name == it.target.default_variant().name => false,
+            false => it.target.file.runs_on != Some(Device::Host) || remote::runner(*it).is_some() && is_overridden(it),
         };
-        for variant in project.variants().filter(is_wanted) {
+        for variant in project.variants().filter(is_wanted).filter(|&it| !is_excepted(it, options)) {
             for engine in engines(variant, options) {
                 if engine.kind() == Kind::Interp || engine.checks_rows() {
                     let backend = Backend { is_supplement: true, ..Backend::new(variant, engine, Tier::default()) };

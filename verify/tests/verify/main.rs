@@ -21,9 +21,12 @@ use std::sync::LazyLock;
 
 static PROJECT: LazyLock<Project> = LazyLock::new(|| Project::load(None, &[]).unwrap());
 
-/// The default options, but that passes are cached.
+/// They have the algorithms of the others, and scripts/test.sh and `make test-full` verify them.
+const SECONDARY: [&str; 5] = ["aarch64-neon", "generic:x86-64-fma", "wasm32", "x86-simd:sse2", "x86-simd:sse4"];
+
+/// The default options without those variants, and with passes cached.
 fn cached<'a>() -> Options<'a> {
-    Options { caches_verdicts: true, ..Default::default() }
+    Options { caches_verdicts: true, except: SECONDARY.map(String::from).into(), ..Default::default() }
 }
 
 /// Verifies standard builtins, none of which may fail.

@@ -34,16 +34,25 @@ pub fn on_one_value(variants: &[Variant]) -> String {
 
 /// The size of the level's registers is known early, and keeps the compiler from the code of the other sizes.
 pub fn on_vectors(variants: &[Variant]) -> String {
-    let best = best(variants, "$Trait:path, $S:ident, $V:ident, [$first:ident $($more:tt)*], $outputs:tt", |variant, module| {
-        let test = match (&isa_of(variant).fearless_simd, &isa_of(variant).features[..]) {
-            (Some(proof), _) => format!(
-                "const {{ size_of::<$S::f32s>() == {} }} && $first.token().level().{proof}().is_some()",
-                variant.register_bits()? / 8
-            ),
-            (None, []) => format!("{module}::is_available()"),
-            (None, _) => return None,
-        };
-        Some((test, format!("on_vectors!({module}::Floats, {module}::Doubles, $Trait, $V, [$first $($more)*], $outputs)")))
-    });
-    format!("use super::super::support::{{Copies, Token, on_vectors}};\nuse super::elements;\nuse fearless_simd::prelude::*;\n\n{best}")
+    let best = best(
+        variants,
+        "$Trait:path, $S:ident, $V:ident, [$first:ident $($more:tt)*], $outputs:tt",
+        |variant, module| {
+            let test = match (&isa_of(variant).fearless_simd, &isa_of(variant).features[..]) {
+                (Some(proof), _) => format!(
+                    "const {{ size_of::<$S::f32s>() == {} }} && $first.token().level().{proof}().is_some()",
+                    variant.register_bits()? / 8
+                ),
+                (None, []) => format!("{module}::is_available()"),
+                (None, _) => return None,
+            };
+            Some((
+                test,
+                format!("on_vectors!({module}::Floats, {module}::Doubles, $Trait, $V, [$first $($more)*], $outputs)"),
+            ))
+        },
+    );
+    format!(
+        "use super::super::support::{{Copies, Token, on_vectors}};\nuse super::elements;\nuse fearless_simd::prelude::*;\n\n{best}"
+    )
 }

@@ -157,7 +157,8 @@ impl<'a> Family<'a> {
         let has_one_type = self.columns.iter().all(|column| *column == self.columns[0]);
         self.overloads.iter().find(|it| has_one_type && it.is_on_vectors())?;
         let (name, names) = (&self.name, self.names());
-        let (doc, (inputs, outputs)) = (format!(" [`{name}`](super::{name}) of each lane."), names.split_at(self.inputs));
+        let (doc, (inputs, outputs)) =
+            (format!(" [`{name}`](super::{name}) of each lane."), names.split_at(self.inputs));
         let result = tuple(vec![quote!(V); outputs.len()]);
         Some(quote! {
             #[doc = #doc]

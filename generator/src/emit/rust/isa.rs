@@ -5,7 +5,7 @@ use super::merge::{Kind, Merged};
 use super::module::{Module, invocations};
 use super::overload::{Overload, slice_function};
 use super::syntax::{Registers, Token, isa_of};
-use super::{Layout, Options, SPECS, gangs, instruction, is_portable};
+use super::{Options, SPECS, gangs, instruction, is_portable, platform};
 use crate::base::Scalar;
 use crate::emit::at_widths;
 use crate::ir::FunctionId;
@@ -56,7 +56,7 @@ pub fn module(merged: &Merged, index: usize, overloads: &[Overload], builtins: &
     }
 
     for &tier in options.tiers {
-        let mut text = imports(isa, "kernels");
+        let mut text = imports(isa, "kernels") + "use super::slice_loop;\n";
         text.extend(options.inherited(tier).map(|first| format!("pub use super::{first}::*;\n")));
         text += &format!(
             "\npub(in super::super) struct Raw;\n\nsuper::super::builtins::{tier}::builtins!(slice_functions);\n"
@@ -67,43 +67,22 @@ pub fn module(merged: &Merged, index: usize, overloads: &[Overload], builtins: &
         text.extend(on_gangs.iter().filter(|it| it.0 == tier).map(|(_, function)| format!("\n{function}")));
         children.push(Module::new(&tier.to_string(), SPECS, text).public(&format!("The `{tier}` tier.")));
     }
-    let text = format!("{}\n{}\n{}", features(isa), aliases, availability(isa, options.layout));
-    let mut module = Module::new(isa.module.get_ref(), &origin, text).public(&match (&isa.features[..], &isa.baseline) {
-        ([], None) => "The builtins for any processor.".into(),
-        ([], Some(feature)) => format!("The builtins for processors with `{feature}`, which the program is compiled for."),
-        (features, _) => format!("The builtins for processors with `{}`.", features.join(",")),
-    });
+    let text = format!(
+        "{}\n{}\n{}",
+        platform::features(isa, &variants, options.layout),
+        aliases,
+        platform::availability(isa, options.layout)
+    );
+    let mut module =
+        Module::new(isa.module.get_ref(), &origin, text).public(&match (&isa.features[..], &isa.baseline) {
+            ([], None) => "The builtins for any processor.".into(),
+            ([], Some(feature)) => {
+                format!("The builtins for processors with `{feature}`, which the program is compiled for.")
+            }
+            (features, _) => format!("The builtins for processors with `{}`.", features.join(",")),
+        });
     module.children = children;
-    let is_replacing = |it: &&Variant| replaced_by(**it, &variants) == Some(isa.module.get_ref());
-    let replaced = variants.iter().filter(is_replacing).map(|&it| format!("#[cfg(not({}))]\n", when(it, options.layout)));
-    let replacing = replaced_by(library.variant, &variants)
-        .map(|_| format!("#[cfg({})]\n#[doc(hidden)]\n", when(library.variant, options.layout)));
-    module.attribute(String::from_iter(replaced.chain(replacing).chain(isa.condition())))
-}
-
-/// The name of the module among these that a variant's module takes the place of.
-pub fn replaced_by<'a>(variant: Variant<'a>, variants: &[Variant]) -> Option<&'a String> {
-    let name = &isa_of(variant).replaces.as_ref()?.module;
-    variants.iter().any(|&it| isa_of(it).module.get_ref() == name).then_some(name)
-}
-
-/// The predicate under which it does.
-fn when(variant: Variant, layout: Layout) -> String {
-    let has_std = match layout {
-        Layout::Crate => "feature = \"std\"",
-        Layout::File { std: true, .. } => "true",
-        Layout::File { std: false, .. } => "false",
-    };
-    let words = isa_of(variant).replaces.iter().flat_map(|it| it.when.split_whitespace());
-    Vec::from_iter(words).join(" ").replace("{std}", has_std)
-}
-
-/// Gives each module that replaces another the name of that one.
-pub fn replacements(variants: &[Variant], layout: Layout) -> impl Iterator<Item = String> {
-    variants.iter().filter_map(move |&variant| {
-        let (name, own) = (replaced_by(variant, variants)?, &isa_of(variant).module);
-        Some(format!("#[cfg({})]\n#[doc(inline)]\n#[allow(unused_imports)]\npub use {own} as {name};\n", when(variant, layout)))
-    })
+    module.attribute(platform::conditions(library.variant, &variants, options.layout))
 }
 
 /// The floats and the doubles in the widest register.
@@ -159,34 +138,4 @@ fn tokens(merged: &Merged, index: usize, registers: Registers, roots: Vec<(Funct
         text += &format!("\nimpl Operations<Self> for X{width} {{{own}}}\n");
     }
     text
-}
-
-/// What the macros of `support` ask of the module.
-fn features(isa: &RustIsa) -> String {
-    let template = include_str!("../../../templates/rust/features.rs");
-    let is_kept =
-        |line: &&str| !isa.features.is_empty() || !line.starts_with("        ///") && !line.contains("FEATURES\"");
-    let text: String = template.split_inclusive('\n').filter(is_kept).collect();
-    let text = text.replace("\"FEATURES\"", &format!("{:?}", isa.features.join(",")));
-    format!("const INLINES_KERNELS: bool = {};\n\n{text}", isa.arch.is_some())
-}
-
-fn availability(isa: &RustIsa, layout: Layout) -> String {
-    let each =
-        |test: &dyn Fn(&String) -> String, between: &str| Vec::from_iter(isa.features.iter().map(test)).join(between);
-    let promised = format!("cfg!(all({}))", each(&|feature| format!("target_feature = {feature:?}"), ", "));
-    let mut body = format!("    {promised}\n");
-    if let Some(detect) = isa.detect.as_ref().filter(|_| !matches!(layout, Layout::File { std: false, .. })) {
-        let tests = each(&|feature| format!("std::arch::{detect}!({feature:?})"), "\n            && ");
-        let cfg = if layout == Layout::Crate { "    #[cfg(feature = \"std\")]\n" } else { "" };
-        body = format!(
-            "{cfg}    static DETECTED: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {{\n        {tests}\n    }});\n\
-            {cfg}    if *DETECTED {{\n        return true;\n    }}\n{body}"
-        );
-    }
-    format!(
-        "/// Whether this processor can run the module. Without `std`, whether the compiler was told that it can.\n\
-        #[inline]\npub fn is_available() -> bool {{\n{}}}\n",
-        if isa.features.is_empty() { "    true\n" } else { &body }
-    )
 }

@@ -14,6 +14,7 @@ mod kernels;
 mod merge;
 mod module;
 mod overload;
+mod platform;
 mod support;
 mod syntax;
 
@@ -105,7 +106,7 @@ pub fn has_form((entry, instance): (&Entry, &Instance)) -> bool {
 pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File>> {
     let variants = Vec::from_iter(libraries.iter().map(|library| library.variant));
     let last = *variants.last().ok_or_else(|| Error::new("no chosen target has Rust output"))?;
-    let called = Vec::from_iter(variants.iter().copied().filter(|&it| isa::replaced_by(it, &variants).is_none()));
+    let called = Vec::from_iter(variants.iter().copied().filter(|&it| platform::replaced_by(it, &variants).is_none()));
     let mut overloads = overload::overloads(libraries, options);
     let merged = Merged::new(libraries, &mut overloads)?;
     let fallback = libraries.last().filter(|_| is_portable(last));
@@ -119,7 +120,7 @@ pub(crate) fn write(libraries: &[Library], options: &Options) -> Result<Vec<File
     let is_linted = options.layout == Layout::Crate && users_files.is_empty() && !overloads.iter().any(|it| it.is_gang);
     let floats =
         support::stored_floats(&merged).map(|it| format!("#[allow(unused_imports)]\npub use support::types::{it};\n"));
-    let mut root = Module::new("", SPECS, floats.chain(isa::replacements(&variants, options.layout)).collect());
+    let mut root = Module::new("", SPECS, floats.chain(platform::replacements(&variants, options.layout)).collect());
     let support = support::module(options.layout, &merged).attribute(UNUSED_LINTS);
     let mut kernels = kernels::module(&merged).attribute(NUMERIC_LINTS);
     if is_linted {

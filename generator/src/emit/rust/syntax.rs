@@ -184,7 +184,9 @@ impl Token<'_> {
             variant.table.registers.iter().map(|bits| bits.0).filter(|&bits| bits >= lane.bits() * self.width).min();
         let pattern = isa.register_types.get(&lane.to_string()).or(isa.register_types.get("default"));
         match pattern.zip(size) {
-            Some((pattern, bits)) => pattern.replace("{bits}", &bits.to_string()).replace("{lanes}", &(bits / lane.bits()).to_string()),
+            Some((pattern, bits)) => {
+                pattern.replace("{bits}", &bits.to_string()).replace("{lanes}", &(bits / lane.bits()).to_string())
+            }
             None => format!("[{}; {}]", element(lane), self.width),
         }
     }

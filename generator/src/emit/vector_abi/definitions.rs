@@ -1,6 +1,6 @@
 //! Defines the symbols in LLVM IR, by calls of their overloads.
 
-use super::{Symbol, is_dispatched};
+use super::Symbol;
 use crate::emit::{header, llvm};
 use crate::ir::Library;
 use crate::model::VectorClass;
@@ -81,8 +81,9 @@ impl Writer<'_> {
         let (params, lines) = (params.join(", "), self.lines.join("\n  "));
         let convention = self.symbol.convention().map(|it| format!("{it} ")).unwrap_or_default();
         // A program may define a scalar itself, and GCC then makes its vector forms too.
-        let linkage = if is_dispatched(self.library.variant) { "" } else { "weak " };
-        format!("\ndefine {linkage}{convention}{returns} @{name}({params}) {attributes} {{\n  {lines}\n  ret {returns} {value}\n}}\n")
+        format!(
+            "\ndefine weak {convention}{returns} @{name}({params}) {attributes} {{\n  {lines}\n  ret {returns} {value}\n}}\n"
+        )
     }
 
     fn active_lanes(&mut self) -> String {

@@ -47,7 +47,13 @@ impl Symbol<'_> {
         let mut params = [vec![vector.clone(); self.inputs], pointers].concat();
         params.extend(self.is_masked.then(|| if self.has_mask_of_bits() { "unsigned".into() } else { vector.clone() }));
         let result = if self.stored == 0 { vector } else { "void".into() };
-        Prototype { result, name: self.name.clone(), params, convention: self.convention().map(String::from), origin: None }
+        Prototype {
+            result,
+            name: self.name.clone(),
+            params,
+            convention: self.convention().map(String::from),
+            origin: None,
+        }
     }
 }
 

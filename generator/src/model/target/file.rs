@@ -299,6 +299,9 @@ pub struct RustIsa {
     pub fearless_simd: Option<Text>,
     /// It takes the place of another module where a condition holds.
     pub replaces: Option<Replacement>,
+    /// Few processors get this code, so only a crate that calls a loop of it compiles that.
+    #[serde(default)]
+    pub rare: bool,
     /// The target of rustc for the programs that the runner gets. It must need no C toolchain.
     pub triple: Option<String>,
     /// How a vector of bool is held.

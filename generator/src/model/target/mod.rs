@@ -73,6 +73,8 @@ pub(crate) fn load_all(standard: &Folder, extra: &[PathBuf]) -> Result<Vec<Targe
     }
     let (mut targets, mut errors) = (Vec::<Target>::new(), Errors::default());
     for (place, (folder, name)) in found.into_iter().enumerate() {
+        // The user's keeps its meaning when a later release has a standard one of its name.
+        targets.retain(|it| !(it.is_standard && it.name == name));
         if targets.iter().any(|it| it.name == name) {
             errors.push(Error::new(format!("two targets are named `{name}`")).help("rename the folder of yours"));
         } else if !is_identifier(&name.replace('-', "_")) {
@@ -82,7 +84,18 @@ pub(crate) fn load_all(standard: &Folder, extra: &[PathBuf]) -> Result<Vec<Targe
             targets.extend(errors.keep(Target::load(&folder, standard, name, place < standard_count)));
         }
     }
+    yield_modules(&mut targets);
     errors.finish(targets)
+}
+
+/// Takes the Rust from each standard variant whose module has the name of one of the user's.
+fn yield_modules(targets: &mut [Target]) {
+    let module = |table: &VariantTable| Some(table.rust.as_ref()?.module.get_ref().clone());
+    let own = targets.iter().filter(|it| !it.is_standard).flat_map(|it| it.file.variant.values());
+    let taken = Vec::from_iter(own.filter_map(module));
+    for table in targets.iter_mut().filter(|it| it.is_standard).flat_map(|it| it.file.variant.values_mut()) {
+        table.rust.take_if(|it| taken.contains(it.module.get_ref()));
+    }
 }
 
 impl Target {
@@ -97,7 +110,9 @@ impl Target {
             errors.push(error.suggest(file.default.get_ref(), &variants));
         }
         let rust = file.variant.values().filter_map(|it| it.rust.as_ref());
-        for name in rust.flat_map(|it| [&it.module].into_iter().chain(&it.arch).chain(&it.detect).chain(&it.fearless_simd)) {
+        for name in
+            rust.flat_map(|it| [&it.module].into_iter().chain(&it.arch).chain(&it.detect).chain(&it.fearless_simd))
+        {
             if !is_identifier(name.get_ref()) || crate::base::is_reserved(name.get_ref()) {
                 errors.push(Span::new(&source, name.span()).error("this must be a Rust identifier"));
             }
@@ -121,7 +136,8 @@ impl Target {
         let own = folder.list(&name)?.into_iter().filter(|it| it.ends_with(".toml") && *it != MAIN_FILE);
         let shared = file.rows_from.iter().map(|it| (it.get_ref().clone(), Some(Span::new(&source, it.span()))));
         for (path, asked_at) in shared.chain(own.map(|other| (format!("{name}/{other}"), None))) {
-            let source = if standard.has(&path) { standard } else { folder }.read(&path, asked_at.as_ref())?;
+            let home = if asked_at.is_some() && standard.has(&path) { standard } else { folder };
+            let source = home.read(&path, asked_at.as_ref())?;
             let Some(more) = errors.keep(parse_toml::<RowFile>(&source)) else { continue };
             words.extend(more.words);
             for (op, tables) in &more.op {

@@ -16,7 +16,8 @@ pub fn erf_below_one_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let p_4 = p_3.mad(w, S::f32(0.079410024));
     let p_5 = p_4.mad(w, S::f32(-0.2810722));
     let p_6 = p_5.mad(w, S::f32(-0.03453126));
-    a.mad(p_6, a)
+    let lifted = a * S::f32(16.0);
+    lifted.mad(p_6, lifted) * S::f32(0.0625)
 }
 
 pub fn erf_below_one_f32_portable_fma<S: Simd>(a: F32s<S>) -> F32s<S> {
@@ -40,7 +41,8 @@ pub fn erf_below_one_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let p_3 = p_2.mad(w, S::f32(0.07940726));
     let p_4 = p_3.mad(w, S::f32(-0.2810722));
     let p_5 = p_4.mad(w, S::f32(-0.034531225));
-    a.mad(p_5, a)
+    let lifted = a * S::f32(16.0);
+    lifted.mad(p_5, lifted) * S::f32(0.0625)
 }
 
 pub fn erf_below_one_fast_f32_portable_fma<S: Simd>(a: F32s<S>) -> F32s<S> {
@@ -224,10 +226,14 @@ pub fn erf_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let factor = (excess + S::f64(1.0)).mad(q, excess);
     // At 0 the product alone may be subnormal, and flushed.
     let high = bits.lookup_512_f64(&ERF_HIGH_F64);
+    let lifted = d * S::f64(16.0);
     let low = bits.lookup_512_f64(&ERF_LOW_F64);
     let size = high
         .eq(S::f64(0.0))
-        .select_f64(d.mad(factor, d), high + (d + d.mad(factor, low)));
+        .select_f64(
+            lifted.mad(factor, lifted) * S::f64(0.0625),
+            high + (d + d.mad(factor, low)),
+        );
     size.copysign(x)
 }
 

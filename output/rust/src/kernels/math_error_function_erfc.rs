@@ -806,16 +806,17 @@ pub fn erfc_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let a_2 = S::f32(10.125).min(a).cast_f64();
     let u = S::f64(1.0) / (a_2 + S::f64(3.0));
-    let p = S::f64(1.6651151604753522).mad(u, S::f64(0.5646781693371872));
-    let p_2 = S::f64(4.062852687694852).mad(u, S::f64(5.4500015942592785));
-    let p_3 = S::f64(-267.25346961818826).mad(u, S::f64(99.57275285212759));
-    let p_4 = S::f64(-1092.4536022298746).mad(u, S::f64(1070.8999843301299));
+    let p = S::f64(1.6981074670065426).mad(u, S::f64(0.5641083242359948));
+    let p_2 = S::f64(15.538234701988223).mad(u, S::f64(4.630254524818529));
+    let p_3 = S::f64(292.9301512007658).mad(u, S::f64(-0.24566771345959246));
+    let p_4 = S::f64(3505.1102885201203).mad(u, S::f64(-960.4580943935985));
+    let p_5 = S::f64(3283.2785884980367).mad(u, S::f64(-5737.97157662808));
     let u2 = u * u;
-    let p_5 = S::f64(165.92520427828617).mad(u2, p_4);
-    let p_6 = p_5.mad(u2, p_3);
-    let p_7 = p_6.mad(u2, p_2);
-    let p_8 = p_7.mad(u2, p);
-    let size = (for_floats_exponential_fast_f64(-a_2 * a_2) * (u * p_8)).cast_f32();
+    let p_6 = p_5.mad(u2, p_4);
+    let p_7 = p_6.mad(u2, p_3);
+    let p_8 = p_7.mad(u2, p_2);
+    let p_9 = p_8.mad(u2, p);
+    let size = (for_floats_exponential_fast_f64(-a_2 * a_2) * (u * p_9)).cast_f32();
     x.lt(S::f32(0.0))
         .select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size))
 }

@@ -78,10 +78,27 @@ pub fn exp_reduced_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     (y, shifted)
 }
 
-/// This is \`reduced\` with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
-pub fn exp_reduced_short_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+/// This is \`reduced\` for the fast tier. The weight counts in ULPs, which are twice as large above 1.
+pub fn exp_reduced_short_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+    let shifted = x.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
+    let k = shifted - S::f64(6755399441055744.0);
+    let r = k.mad(S::f64(1.7239444525614835e-13), k.mad(S::f64(-0.6931471805601177), x));
+    let p = S::f64(0.16666666666666302).mad(r, S::f64(0.5000000000000008));
+    let p_2 = S::f64(0.008333333333558018).mad(r, S::f64(0.04166666666654876));
+    let p_3 = S::f64(0.00019841269380674786).mad(r, S::f64(0.0013888888939588117));
+    let p_4 = S::f64(2.755769059859831e-6).mad(r, S::f64(2.480149669814834e-5));
+    let p_5 = S::f64(2.4969177234995213e-8).mad(r, S::f64(2.76291165950752e-7));
+    let r2 = r * r;
+    let p_6 = p_5.mad(r2, p_4);
+    let p_7 = p_6.mad(r2, p_3);
+    let p_8 = p_7.mad(r2, p_2);
+    let p_9 = p_8.mad(r2, p);
+    (r.mad(r.mad(p_9, S::f64(1.0)), S::f64(1.0)), shifted)
+}
+
+pub fn exp_reduced_short_fast_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return exp_reduced_short_f32_portable_fma(x);
+        return exp_reduced_short_fast_f32_portable_fma(x);
     }
     let shifted = x.mad(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
@@ -93,7 +110,9 @@ pub fn exp_reduced_short_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
     (r.mad(r.mad(p_3, S::f32(1.0)), S::f32(1.0)), shifted)
 }
 
-pub fn exp_reduced_short_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+pub fn exp_reduced_short_fast_f32_portable_fma<S: Simd>(
+    x: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
     let shifted = x.fma(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     let r = k.fma(S::f32(1.9046542e-9), k.fma(S::f32(-0.6931472), x));
@@ -104,26 +123,7 @@ pub fn exp_reduced_short_f32_portable_fma<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s
     (r.fma(r.fma(p_3, S::f32(1.0)), S::f32(1.0)), shifted)
 }
 
-pub fn exp_reduced_short_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
-        return exp_reduced_short_f64_portable_fma(x);
-    }
-    let shifted = x.mad(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
-    let k = shifted - S::f64(6755399441055744.0);
-    let r = k.mad(S::f64(1.7239444525614835e-13), k.mad(S::f64(-0.6931471805601177), x));
-    let p = S::f64(0.16666666666610724).mad(r, S::f64(0.4999999999999696));
-    let p_2 = S::f64(0.008333333371266545).mad(r, S::f64(0.041666666668982624));
-    let p_3 = S::f64(0.00019841184682266723).mad(r, S::f64(0.0013888888342926033));
-    let p_4 = S::f64(2.7635227974124715e-6).mad(r, S::f64(2.4802076940273923e-5));
-    let r2 = r * r;
-    let p_5 = S::f64(2.7433776818306564e-7).mad(r2, p_4);
-    let p_6 = p_5.mad(r2, p_3);
-    let p_7 = p_6.mad(r2, p_2);
-    let p_8 = p_7.mad(r2, p);
-    (r.mad(r.mad(p_8, S::f64(1.0)), S::f64(1.0)), shifted)
-}
-
-pub fn exp_reduced_short_f64_portable_fma<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
+pub fn exp_reduced_short_fast_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let shifted = x.fma(S::f64(1.4426950408889634), S::f64(6755399441055744.0));
     let k = shifted - S::f64(6755399441055744.0);
     let r = k
@@ -194,7 +194,7 @@ pub fn exp_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         return exp_fast_f32_avx512(x);
     }
     let is_rare = !x.fabs().lt(S::f32(86.643394));
-    let (y, shifted) = exp_reduced_short_f32(x);
+    let (y, shifted) = exp_reduced_short_fast_f32(x);
     let scaled = (y.bitcast_u32() + (shifted.bitcast_u32() << S::u32(23))).bitcast_f32();
     if is_rare.any() {
         cold();
@@ -209,11 +209,26 @@ pub fn exp_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn exp_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
+        return exp_fast_f64_portable_fma(x);
+    }
     if S::IS_AVX512 {
         return exp_fast_f64_avx512(x);
     }
     let is_rare = !x.fabs().lt(S::f64(707.7032713517042));
     let (y, shifted) = exp_reduced_short_f64(x);
+    let scaled = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
+    if is_rare.any() {
+        cold();
+        is_rare.select_f64(exp_extreme_f64(x), scaled)
+    } else {
+        scaled
+    }
+}
+
+pub fn exp_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let is_rare = !x.fabs().lt(S::f64(707.7032713517042));
+    let (y, shifted) = exp_reduced_short_fast_f64(x);
     let scaled = (y.bitcast_u64() + (shifted.bitcast_u64() << S::u64(52))).bitcast_f64();
     if is_rare.any() {
         cold();

@@ -212,6 +212,7 @@ pub fn asin_acos_from_row_fast_over_pi_f32<S: Simd>(
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return asin_acos_from_row_fast_over_pi_f32_portable_fma(size, outer, n, m);
     }
+    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = outer.select_f32(size.mad(S::f32(-0.5), S::f32(0.5)), size * size);
     let root = z.sqrt();
     let s = outer.select_f32(root, size);
@@ -221,7 +222,13 @@ pub fn asin_acos_from_row_fast_over_pi_f32<S: Simd>(
     let p_3 = S::f32(0.04221171).mad(z2, p_2);
     let p_4 = p_3.mad(z2, p);
     let high = m * s;
-    (high * z).mad(p_4, high).mad(S::f32(0.31830987), n * S::f32(0.5))
+    let rest = (high * z).mad(p_4, high);
+    // Nothing cancels here, and the parts of a wide product could underflow.
+    n.eq(S::f32(0.0))
+        .select_f32(
+            rest * S::f32(0.31830987),
+            rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)),
+        )
 }
 
 pub fn asin_acos_from_row_fast_over_pi_f32_portable_fma<S: Simd>(
@@ -230,6 +237,7 @@ pub fn asin_acos_from_row_fast_over_pi_f32_portable_fma<S: Simd>(
     n: F32s<S>,
     m: F32s<S>,
 ) -> F32s<S> {
+    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = outer.select_f32(size.fma(S::f32(-0.5), S::f32(0.5)), size * size);
     let root = z.sqrt();
     let s = outer.select_f32(root, size);
@@ -251,6 +259,7 @@ pub fn asin_acos_from_row_fast_over_pi_f64<S: Simd>(
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return asin_acos_from_row_fast_over_pi_f64_portable_fma(size, outer, n, m);
     }
+    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = outer.select_f64(size.mad(S::f64(-0.5), S::f64(0.5)), size * size);
     let root = z.sqrt();
     let s = outer.select_f64(root, size);
@@ -267,7 +276,13 @@ pub fn asin_acos_from_row_fast_over_pi_f64<S: Simd>(
     let p_10 = p_9.mad(z2, p_2);
     let p_11 = p_10.mad(z2, p);
     let high = m * s;
-    (high * z).mad(p_11, high).mad(S::f64(0.3183098861837907), n * S::f64(0.5))
+    let rest = (high * z).mad(p_11, high);
+    // Nothing cancels here, and the parts of a wide product could underflow.
+    n.eq(S::f64(0.0))
+        .select_f64(
+            rest * S::f64(0.3183098861837907),
+            rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)),
+        )
 }
 
 pub fn asin_acos_from_row_fast_over_pi_f64_portable_fma<S: Simd>(
@@ -276,6 +291,7 @@ pub fn asin_acos_from_row_fast_over_pi_f64_portable_fma<S: Simd>(
     n: F64s<S>,
     m: F64s<S>,
 ) -> F64s<S> {
+    // asin s = s + s·z·p(z), with z = s². The outer z is exact.
     let z = outer.select_f64(size.fma(S::f64(-0.5), S::f64(0.5)), size * size);
     let root = z.sqrt();
     let s = outer.select_f64(root, size);

@@ -385,7 +385,13 @@ pub fn atan_in_single_words_over_pi_f32<S: Simd>(n: F32s<S>, t: F32s<S>) -> F32s
     let p_5 = p_4.mad(z2, p_3);
     let p_6 = p_5.mad(z2, p_2);
     let p_7 = p_6.mad(z2, p);
-    (t * z).mad(p_7, t).mad(S::f32(0.31830987), n * S::f32(0.5))
+    let rest = (t * z).mad(p_7, t);
+    // Nothing cancels here, and the parts of a wide product could underflow.
+    n.eq(S::f32(0.0))
+        .select_f32(
+            rest * S::f32(0.31830987),
+            rest.wide_mad(S::f32(0.31830987), n * S::f32(0.5)),
+        )
 }
 
 pub fn atan_in_single_words_over_pi_f32_portable_fma<S: Simd>(
@@ -428,7 +434,13 @@ pub fn atan_in_single_words_over_pi_f64<S: Simd>(n: F64s<S>, t: F64s<S>) -> F64s
     let p_16 = p_15.mad(z2, p_3);
     let p_17 = p_16.mad(z2, p_2);
     let p_18 = p_17.mad(z2, p);
-    (t * z).mad(p_18, t).mad(S::f64(0.3183098861837907), n * S::f64(0.5))
+    let rest = (t * z).mad(p_18, t);
+    // Nothing cancels here, and the parts of a wide product could underflow.
+    n.eq(S::f64(0.0))
+        .select_f64(
+            rest * S::f64(0.3183098861837907),
+            rest.wide_mad(S::f64(0.3183098861837907), n * S::f64(0.5)),
+        )
 }
 
 pub fn atan_in_single_words_over_pi_f64_portable_fma<S: Simd>(

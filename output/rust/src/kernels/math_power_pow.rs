@@ -347,17 +347,17 @@ pub fn pow_by_tables_fast_f64_avx512<S: Simd>(
     )
 }
 
-/// This is valid if x is positive and finite, and the result is well inside the normal range.
+/// This is valid if x is positive and normal, and the result is well inside the normal range.
 pub fn pow_in_doubles_f32<S: Simd>(x: F32s<S>, y: F64s<S>) -> (F32s<S>, Mask<S>) {
     let t = y * for_floats_logarithm_f64(x.cast_f64());
-    let holds = (x.gt(S::f32(0.0)) & x.lt(S::f32(f32::INFINITY)))
+    let holds = (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
         & t.cast_f32().fabs().lt(S::f32(86.643394));
     (for_floats_exponential_f64(t).cast_f32(), holds)
 }
 
 pub fn pow_in_doubles_fast_f32<S: Simd>(x: F32s<S>, y: F64s<S>) -> (F32s<S>, Mask<S>) {
     let t = y * for_floats_logarithm_fast_f64(x.cast_f64());
-    let holds = (x.gt(S::f32(0.0)) & x.lt(S::f32(f32::INFINITY)))
+    let holds = (x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)))
         & t.cast_f32().fabs().lt(S::f32(86.643394));
     (for_floats_exponential_fast_f64(t).cast_f32(), holds)
 }

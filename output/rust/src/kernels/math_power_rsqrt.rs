@@ -14,15 +14,19 @@ pub fn rsqrt_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return rsqrt_f32_portable_fma(x);
     }
-    let r = S::f32(1.0) / x.sqrt();
+    // The lower half of a tiny x could be flushed.
+    let scale = x.lt(S::f32(1.0)).select_f32(S::f32(8388608.0), S::f32(1.0));
+    let x_2 = x * (scale * scale);
+    let r = S::f32(1.0) / x_2.sqrt();
     // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
-    let (root, root_error) = double_word_wide_product_f32(x, r);
+    let (root, root_error) = double_word_wide_product_f32(x_2, r);
     let e = (-root_error).mad(r, (-root).wide_mad(r, S::f32(1.0)));
-    e.eq(e).select_f32((S::f32(0.5) * r).mad(e, r), r)
+    e.eq(e).select_f32((S::f32(0.5) * r).mad(e, r), r) * scale
 }
 
 pub fn rsqrt_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let r = S::f32(1.0) / x.sqrt();
+    // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
     let (root, root_error) = double_word_wide_product_f32(x, r);
     let e = (-root_error).fma(r, (-root).fma(r, S::f32(1.0)));
     e.eq(e).select_f32((S::f32(0.5) * r).fma(e, r), r)
@@ -32,14 +36,19 @@ pub fn rsqrt_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return rsqrt_f64_portable_fma(x);
     }
-    let r = S::f64(1.0) / x.sqrt();
-    let (root, root_error) = double_word_wide_product_f64(x, r);
+    // The lower half of a tiny x could be flushed.
+    let scale = x.lt(S::f64(1.0)).select_f64(S::f64(4503599627370496.0), S::f64(1.0));
+    let x_2 = x * (scale * scale);
+    let r = S::f64(1.0) / x_2.sqrt();
+    // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
+    let (root, root_error) = double_word_wide_product_f64(x_2, r);
     let e = (-root_error).mad(r, (-root).wide_mad(r, S::f64(1.0)));
-    e.eq(e).select_f64((S::f64(0.5) * r).mad(e, r), r)
+    e.eq(e).select_f64((S::f64(0.5) * r).mad(e, r), r) * scale
 }
 
 pub fn rsqrt_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let r = S::f64(1.0) / x.sqrt();
+    // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
     let (root, root_error) = double_word_wide_product_f64(x, r);
     let e = (-root_error).fma(r, (-root).fma(r, S::f64(1.0)));
     e.eq(e).select_f64((S::f64(0.5) * r).fma(e, r), r)

@@ -19,7 +19,19 @@ macro_rules! with_features {
     };
 }
 
-use with_features;
+/// Defines a loop over slices. It is compiled here only for a debug build, which can then optimise this crate alone.
+/// Any other build compiles just the loops that it calls.
+macro_rules! slice_loop {
+    ($($function:tt)*) => {
+        with_features! {
+            #[cfg_attr(all(debug_assertions, not(any(all(target_arch = "aarch64", target_feature = "neon"), all(target_arch = "wasm32", target_feature = "simd128"), all(target_arch = "x86_64", target_feature = "sse2")))), inline(never))]
+            #[cfg_attr(not(all(debug_assertions, not(any(all(target_arch = "aarch64", target_feature = "neon"), all(target_arch = "wasm32", target_feature = "simd128"), all(target_arch = "x86_64", target_feature = "sse2"))))), inline)]
+            $($function)*
+        }
+    };
+}
+
+use {slice_loop, with_features};
 
 // The tokens that slices go through. `FillN` has a lane for each N bits of the widest register.
 type Fill32 = scalar::X1;

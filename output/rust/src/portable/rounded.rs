@@ -3,6 +3,7 @@
 
 use super::super::{kernels, support::*};
 use super::with_features;
+use super::slice_loop;
 pub use super::precise::*;
 
 pub(in super::super) struct Raw;

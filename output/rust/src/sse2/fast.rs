@@ -4,6 +4,7 @@
 use super::super::{kernels, support::*};
 use super::with_features;
 use core::arch::x86_64::*;
+use super::slice_loop;
 pub use super::precise::*;
 
 pub(in super::super) struct Raw;

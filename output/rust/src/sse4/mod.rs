@@ -24,7 +24,19 @@ macro_rules! with_features {
     };
 }
 
-use with_features;
+/// Defines a loop over slices. It is compiled here only for a debug build, which can then optimise this crate alone.
+/// Any other build compiles just the loops that it calls.
+macro_rules! slice_loop {
+    ($($function:tt)*) => {
+        with_features! {
+            #[cfg_attr(false, inline(never))]
+            #[cfg_attr(not(false), inline)]
+            $($function)*
+        }
+    };
+}
+
+use {slice_loop, with_features};
 
 // The tokens that slices go through. `FillN` has a lane for each N bits of the widest register.
 type Fill32 = v128::X4;

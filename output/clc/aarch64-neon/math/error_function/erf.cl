@@ -7,7 +7,9 @@
 
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_erf_below_one_f32
 #define CLC_OVERRIDE_erf_f16
+#define CLC_OVERRIDE_erf_f64
 #include "../../../generic/math/error_function/erf.cl"
 
 #define CLC_BODY "../aarch64-neon/math/error_function/erf.cl"
@@ -15,10 +17,68 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_erf(floatN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_erf_excess_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_erf_high_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_erf_low_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+#endif
+
+CLC_INLINE floatN __clc_erf_below_one(floatN a) {
+  floatN w = __clc_op_mad(a, a, (floatN)(-0.5f));
+  floatN p = __clc_op_mad((floatN)(0x1.4f6052p-14f), w, (floatN)(-0x1.28a162p-11f));
+  floatN p_2 = __clc_op_mad(p, w, (floatN)(0x1.c81aaap-9f));
+  floatN p_3 = __clc_op_mad(p_2, w, (floatN)(-0x1.2b8d8cp-6f));
+  floatN p_4 = __clc_op_mad(p_3, w, (floatN)(0x1.454372p-4f));
+  floatN p_5 = __clc_op_mad(p_4, w, (floatN)(-0x1.1fd164p-2f));
+  floatN p_6 = __clc_op_mad(p_5, w, (floatN)(-0x1.1ae14ep-5f));
+  return __clc_op_fma(a, p_6, a);
+}
 
 CLC_INTERNAL halfN __clc_erf(halfN x) {
   return CLC_CONVERT(__clc_erf(CLC_CONVERT(x, floatN)), halfN);
 }
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_erf(doubleN x) {
+  const doubleN fourth = (double)-0x1.8618618618618p-6L;
+  doubleN a = __clc_op_fabs(x);
+  doubleN a_2 = __clc_op_min((doubleN)(6.0), a);
+  doubleN shifted = a_2 + (double)0x1.8p+46L;
+  doubleN c = shifted - (double)0x1.8p+46L;
+  doubleN d = a_2 - c;
+  doubleN v = CLC_FENCE(CLC_FENCE(c + c) * d);
+  doubleN z = CLC_FENCE(d * d);
+  doubleN p = __clc_op_mad((doubleN)((double)0x1.5555555555555p-3L), v, (doubleN)((double)-0x1.0000000000002p-1L));
+  doubleN p_2 = __clc_op_mad((doubleN)((double)0x1.111111110823p-7L), v, (doubleN)((double)-0x1.555555545765dp-5L));
+  doubleN p_3 = __clc_op_mad((doubleN)((double)0x1.a01ae36a884c5p-13L), v, (doubleN)((double)-0x1.6c18ba1bad3cdp-10L));
+  doubleN v2 = CLC_FENCE(v * v);
+  doubleN p_4 = __clc_op_mad(p_2, v2, p);
+  doubleN v4 = CLC_FENCE(v2 * v2);
+  doubleN first = __clc_op_mad(p_3, v4, p_4);
+  doubleN p_5 = __clc_op_mad((doubleN)((double)0x1.ffffffff23294p-3L), v, (doubleN)((double)-0x1.5555555555558p-2L));
+  doubleN p_6 = __clc_op_mad((doubleN)((double)0x1.c71ea67dc8909p-6L), v, (doubleN)((double)-0x1.99999997d8928p-4L));
+  doubleN p_7 = __clc_op_mad(p_6, v2, p_5);
+  doubleN second = __clc_op_mad((doubleN)((double)-0x1.861b4176e5999p-8L), v4, p_7);
+  doubleN p_8 = __clc_op_mad((doubleN)((double)0x1.249462e670833p-5L), v, (doubleN)((double)-0x1.55565beb7c6d9p-4L));
+  doubleN third = __clc_op_mad(p_8, v, (doubleN)((double)0x1.999999997f27fp-4L));
+  ulongN j = CLC_AS(shifted, ulongN);
+  doubleN q = __clc_op_mad(z, __clc_op_mad(z, __clc_op_mad(z, fourth, third), second), CLC_FENCE(v * first));
+  longN bits = CLC_AS(j, longN);
+  doubleN excess = __clc_op_erf_excess_f64(bits);
+  doubleN factor = __clc_op_mad(excess + 1.0, q, excess);
+  doubleN high = __clc_op_erf_high_f64(bits);
+  doubleN low = __clc_op_erf_low_f64(bits);
+  doubleN size = CLC_SELECT(high == 0.0, __clc_op_fma(d, factor, d), high + (d + __clc_op_mad(d, factor, low)));
+  return __clc_op_copysign(size, x);
+}
+#endif
 
 #endif

@@ -9,7 +9,7 @@
 
 #define CLC_OVERRIDE_exp_reduced_f32
 #define CLC_OVERRIDE_exp_reduced_f64
-#define CLC_OVERRIDE_exp_reduced_short_f32
+#define CLC_OVERRIDE_exp_reduced_short_fast_f32
 #define CLC_OVERRIDE_exp_f16
 #include "../../../generic/math/exponential/exp.cl"
 
@@ -61,7 +61,7 @@ CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
 }
 #endif
 
-CLC_INLINE floatN __clc_exp_reduced_short(floatN x, private floatN *out1) {
+CLC_INLINE floatN __clc_exp_reduced_short_fast(floatN x, private floatN *out1) {
   floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
   floatN r = __clc_op_mad(k, (floatN)(0x1.05c61p-29f), __clc_op_mad(k, (floatN)(-0x1.62e43p-1f), x));

@@ -8,14 +8,6 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_rsqrt_f16
-#define CLC_OVERRIDE_rsqrt_f16_PUBLIC0
-#define CLC_OVERRIDE_rsqrt_f32
-#define CLC_OVERRIDE_rsqrt_f32_PUBLIC0
-#define CLC_OVERRIDE_rsqrt_f64_PUBLIC0
-#define CLC_OVERRIDE_rsqrt_fast_f32
-#include "../../../generic/math/power/rsqrt.cl"
-
 #define CLC_BODY "../amdgcn/math/power/rsqrt.cl"
 #include "../../../generic/gentype.inc"
 
@@ -27,11 +19,14 @@ CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL floatN __clc_rsqrt(floatN x);
-CLC_INTERNAL doubleN __clc_rsqrt(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
+// 1 / sqrt(x).
 CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
   return CLC_CONVERT(__clc_rsqrt(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -42,6 +37,7 @@ CLC_PUBLIC halfN rsqrt(halfN x) {
 
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   floatN r = __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x));
+  // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   floatN root_error;
   floatN root = __clc_double_word_wide_product(x, r, &root_error);
   floatN e = __clc_op_mad(-root_error, r, __clc_op_wide_mad(-root, r, (floatN)(1.0f)));
@@ -50,6 +46,14 @@ CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
 
 CLC_PUBLIC floatN rsqrt(floatN x) {
   return __clc_rsqrt(x);
+}
+
+CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
+  doubleN r = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(x));
+  doubleN root_error;
+  doubleN root = __clc_double_word_wide_product(x, r, &root_error);
+  doubleN e = __clc_op_mad(-root_error, r, __clc_op_wide_mad(-root, r, (doubleN)(1.0)));
+  return CLC_SELECT(e == e, __clc_op_mad(CLC_FENCE(0.5 * r), e, r), r);
 }
 
 CLC_PUBLIC doubleN rsqrt(doubleN x) {

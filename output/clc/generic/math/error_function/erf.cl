@@ -479,7 +479,8 @@ CLC_INLINE floatN __clc_erf_below_one(floatN a) {
   floatN p_4 = __clc_op_mad(p_3, w, (floatN)(0x1.454372p-4f));
   floatN p_5 = __clc_op_mad(p_4, w, (floatN)(-0x1.1fd164p-2f));
   floatN p_6 = __clc_op_mad(p_5, w, (floatN)(-0x1.1ae14ep-5f));
-  return __clc_op_mad(a, p_6, a);
+  floatN lifted = CLC_FENCE(a * 16.0f);
+  return CLC_FENCE(__clc_op_mad(lifted, p_6, lifted) * 0.0625f);
 }
 #endif
 
@@ -559,8 +560,9 @@ CLC_INTERNAL doubleN __clc_erf(doubleN x) {
   doubleN factor = __clc_op_mad(excess + 1.0, q, excess);
   // At 0 the product alone may be subnormal, and flushed.
   doubleN high = __clc_op_erf_high_f64(bits);
+  doubleN lifted = CLC_FENCE(d * 16.0);
   doubleN low = __clc_op_erf_low_f64(bits);
-  doubleN size = CLC_SELECT(high == 0.0, __clc_op_mad(d, factor, d), high + (d + __clc_op_mad(d, factor, low)));
+  doubleN size = CLC_SELECT(high == 0.0, CLC_FENCE(__clc_op_mad(lifted, factor, lifted) * 0.0625), high + (d + __clc_op_mad(d, factor, low)));
   return __clc_op_copysign(size, x);
 }
 #endif

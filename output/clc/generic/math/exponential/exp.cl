@@ -21,7 +21,7 @@ CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_reduced_short(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_exp_reduced_short_fast(floatN x, private floatN *out1);
 CLC_INTERNAL halfN __clc_exp(halfN x);
 CLC_INTERNAL floatN __clc_exp(floatN x);
 #if defined(cl_khr_fp64)
@@ -94,9 +94,9 @@ CLC_INLINE doubleN __clc_exp_reduced(doubleN x, private doubleN *out1) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_exp_reduced_short_f32)
-// This is `reduced` with one degree fewer. The weight counts in ULPs, which are twice as large above 1.
-CLC_INLINE floatN __clc_exp_reduced_short(floatN x, private floatN *out1) {
+#if !defined(CLC_OVERRIDE_exp_reduced_short_fast_f32)
+// This is `reduced` for the fast tier. The weight counts in ULPs, which are twice as large above 1.
+CLC_INLINE floatN __clc_exp_reduced_short_fast(floatN x, private floatN *out1) {
   floatN shifted = __clc_op_mad(x, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+23f));
   floatN k = shifted - 0x1.8p+23f;
   floatN r = __clc_op_mad(k, (floatN)(-0x1.7f7d1cp-20f), __clc_op_mad(k, (floatN)(-0x1.62e4p-1f), x));
@@ -189,7 +189,7 @@ CLC_INTERNAL floatN __clc_exp_fast(floatN x) {
 #else
   intN is_rare = !(__clc_op_fabs(x) < 0x1.5a92d6p+6f);
   floatN shifted;
-  floatN y = __clc_exp_reduced_short(x, &shifted);
+  floatN y = __clc_exp_reduced_short_fast(x, &shifted);
   floatN scaled = CLC_AS(CLC_AS(y, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
   floatN value = scaled;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {

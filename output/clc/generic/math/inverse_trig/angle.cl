@@ -43,19 +43,21 @@ CLC_INLINE doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN 
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_angle_of_double_word_over_pi_f32)
 CLC_INLINE floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1) {
   // On a larger scale, no low part that matters underflows.
   floatN product_error;
-  floatN product = __clc_double_word_dw_mul(rest0, rest1, (floatN)(0x1.45f306p+44f), (floatN)(0x1.b9391p+19f), &product_error);
+  floatN product = __clc_double_word_dw_mul(CLC_FENCE(rest0 * 0x1p+46f), CLC_FENCE(rest1 * 0x1p+46f), (floatN)(0x1.45f306p-2f), (floatN)(0x1.b9391p-27f), &product_error);
   floatN error;
   floatN high = __clc_double_word_fast_two_sum(CLC_FENCE(n * 0x1p+45f), product, &error);
   return CLC_FENCE((high + (error + product_error)) * 0x1p-46f);
 }
+#endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_angle_of_double_word_over_pi_f64)
 CLC_INLINE doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1) {
   doubleN product_error;
-  doubleN product = __clc_double_word_dw_mul(rest0, rest1, (doubleN)((double)0x1.45f306dc9c883p+102L), (doubleN)((double)-0x1.6b01ec5417056p+48L), &product_error);
+  doubleN product = __clc_double_word_dw_mul(CLC_FENCE(rest0 * (double)0x1p+104L), CLC_FENCE(rest1 * (double)0x1p+104L), (doubleN)((double)0x1.45f306dc9c883p-2L), (doubleN)((double)-0x1.6b01ec5417056p-56L), &product_error);
   doubleN error;
   doubleN high = __clc_double_word_fast_two_sum(CLC_FENCE(n * (double)0x1p+103L), product, &error);
   return CLC_FENCE((high + (error + product_error)) * (double)0x1p-104L);

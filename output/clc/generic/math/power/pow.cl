@@ -88,10 +88,9 @@ CLC_INLINE doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, privat
 #endif
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_in_doubles)
-// This is valid if x is positive and finite, and the result is well inside the normal range.
 CLC_INLINE floatN __clc_pow_in_doubles(floatN x, doubleN y, private intN *out1) {
   doubleN t = CLC_FENCE(y * __clc_for_floats_logarithm(CLC_CONVERT(x, doubleN)));
-  intN holds = ((x > 0.0f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(CLC_CONVERT(t, floatN)) < 0x1.5a92d6p+6f);
+  intN holds = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(CLC_CONVERT(t, floatN)) < 0x1.5a92d6p+6f);
   *out1 = holds;
   return CLC_CONVERT(__clc_for_floats_exponential(t), floatN);
 }
@@ -100,7 +99,7 @@ CLC_INLINE floatN __clc_pow_in_doubles(floatN x, doubleN y, private intN *out1) 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_in_doubles_fast)
 CLC_INLINE floatN __clc_pow_in_doubles_fast(floatN x, doubleN y, private intN *out1) {
   doubleN t = CLC_FENCE(y * __clc_for_floats_logarithm_fast(CLC_CONVERT(x, doubleN)));
-  intN holds = ((x > 0.0f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(CLC_CONVERT(t, floatN)) < 0x1.5a92d6p+6f);
+  intN holds = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(CLC_CONVERT(t, floatN)) < 0x1.5a92d6p+6f);
   *out1 = holds;
   return CLC_CONVERT(__clc_for_floats_exponential_fast(t), floatN);
 }

@@ -33,20 +33,21 @@ CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_rsqrt_f16_PUBLIC0)
 CLC_PUBLIC halfN rsqrt(halfN x) {
   return __clc_rsqrt(x);
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_rsqrt_f32)
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
-  floatN r = CLC_FENCE(1.0f / __builtin_elementwise_sqrt(x));
+  // The lower half of a tiny x could be flushed.
+  floatN scale = CLC_SELECT(x < 1.0f, (floatN)(0x1p+23f), (floatN)(1.0f));
+  floatN x_2 = CLC_FENCE(x * CLC_FENCE(scale * scale));
+  floatN r = CLC_FENCE(1.0f / __builtin_elementwise_sqrt(x_2));
   // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   floatN root_error;
-  floatN root = __clc_double_word_wide_product(x, r, &root_error);
+  floatN root = __clc_double_word_wide_product(x_2, r, &root_error);
   floatN e = __clc_op_mad(-root_error, r, __clc_op_wide_mad(-root, r, (floatN)(1.0f)));
-  return CLC_SELECT(e == e, __clc_op_mad(CLC_FENCE(0.5f * r), e, r), r);
+  return CLC_FENCE(CLC_SELECT(e == e, __clc_op_mad(CLC_FENCE(0.5f * r), e, r), r) * scale);
 }
 #endif
 
@@ -58,11 +59,13 @@ CLC_PUBLIC floatN rsqrt(floatN x) {
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_rsqrt_f64)
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
-  doubleN r = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(x));
+  doubleN scale = CLC_SELECT(x < 1.0, (doubleN)((double)0x1p+52L), (doubleN)(1.0));
+  doubleN x_2 = CLC_FENCE(x * CLC_FENCE(scale * scale));
+  doubleN r = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(x_2));
   doubleN root_error;
-  doubleN root = __clc_double_word_wide_product(x, r, &root_error);
+  doubleN root = __clc_double_word_wide_product(x_2, r, &root_error);
   doubleN e = __clc_op_mad(-root_error, r, __clc_op_wide_mad(-root, r, (doubleN)(1.0)));
-  return CLC_SELECT(e == e, __clc_op_mad(CLC_FENCE(0.5 * r), e, r), r);
+  return CLC_FENCE(CLC_SELECT(e == e, __clc_op_mad(CLC_FENCE(0.5 * r), e, r), r) * scale);
 }
 #endif
 

@@ -11,6 +11,7 @@
 #define CLC_OVERRIDE_op_erf_excess_f64
 #define CLC_OVERRIDE_op_erf_high_f64
 #define CLC_OVERRIDE_op_erf_low_f64
+#define CLC_OVERRIDE_erf_below_one_f32
 #define CLC_OVERRIDE_erf_from_one_f32
 #define CLC_OVERRIDE_erf_f16
 #define CLC_OVERRIDE_erf_f32_PUBLIC0
@@ -45,6 +46,7 @@ CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
@@ -85,8 +87,20 @@ CLC_INLINE doubleN __clc_op_erf_from_one_coefficients_f64(longN i) {
   return __clc_table_erf_from_one_coefficients_f64[i & 15];
 #endif
 }
+#endif
 
-// erf a = a + a·p, with |p| < 0.16. Since p is centred on a² = 1/2, each of its steps rounds by at most u/4.
+CLC_INLINE floatN __clc_erf_below_one(floatN a) {
+  floatN w = __clc_op_mad(a, a, (floatN)(-0.5f));
+  floatN p = __clc_op_mad((floatN)(0x1.4f6052p-14f), w, (floatN)(-0x1.28a162p-11f));
+  floatN p_2 = __clc_op_mad(p, w, (floatN)(0x1.c81aaap-9f));
+  floatN p_3 = __clc_op_mad(p_2, w, (floatN)(-0x1.2b8d8cp-6f));
+  floatN p_4 = __clc_op_mad(p_3, w, (floatN)(0x1.454372p-4f));
+  floatN p_5 = __clc_op_mad(p_4, w, (floatN)(-0x1.1fd164p-2f));
+  floatN p_6 = __clc_op_mad(p_5, w, (floatN)(-0x1.1ae14ep-5f));
+  return __clc_op_fma(a, p_6, a);
+}
+
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
   doubleN w = __clc_op_mad(a, a, (doubleN)(-0.5));
   doubleN p = __clc_op_mad(__clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(12L))), w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(11L))));
@@ -101,7 +115,7 @@ CLC_INLINE doubleN __clc_erf_below_one(doubleN a) {
   doubleN p_10 = __clc_op_mad(p_9, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(2L))));
   doubleN p_11 = __clc_op_mad(p_10, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(1L))));
   doubleN p_12 = __clc_op_mad(p_11, w, __clc_op_erf_below_one_coefficients_f64(__clc_op_unfolded((longN)(0L))));
-  return __clc_op_mad(a, p_12, a);
+  return __clc_op_fma(a, p_12, a);
 }
 #endif
 

@@ -47,6 +47,7 @@ CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
   floatN x_2 = __clc_op_flushed(x);
   floatN r = __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x_2));
+  // x·r is near √x, so nothing underflows. e is NaN for 0 and ∞.
   floatN root_error;
   floatN root = __clc_double_word_wide_product(x_2, r, &root_error);
   floatN e = __clc_op_mad(-root_error, r, __clc_op_wide_mad(-root, r, (floatN)(1.0f)));

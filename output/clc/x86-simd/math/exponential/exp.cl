@@ -10,7 +10,7 @@
 
 #define CLC_OVERRIDE_exp_reduced_f32
 #define CLC_OVERRIDE_exp_reduced_f64
-#define CLC_OVERRIDE_exp_reduced_short_f32
+#define CLC_OVERRIDE_exp_reduced_short_fast_f32
 #define CLC_OVERRIDE_exp_f16
 #define CLC_OVERRIDE_exp_f32
 #define CLC_OVERRIDE_exp_f64

@@ -9,6 +9,8 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_angle_of_double_word_f32
+#define CLC_OVERRIDE_angle_of_double_word_over_pi_f32
+#define CLC_OVERRIDE_angle_of_double_word_over_pi_f64
 #include "../../../generic/math/inverse_trig/angle.cl"
 
 #define CLC_BODY "../x86-simd/math/inverse_trig/angle.cl"
@@ -17,6 +19,12 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+#endif
 
 CLC_INLINE floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1) {
   const floatN right_high = 0x1.921fb6p+0f;
@@ -25,5 +33,23 @@ CLC_INLINE floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest
   floatN error = __clc_op_mad(n, right_high, -high) + rest0;
   return high + (__clc_op_mad(n, right_low, error) + rest1);
 }
+
+CLC_INLINE floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1) {
+  floatN product_error;
+  floatN product = __clc_double_word_dw_mul(rest0, rest1, (floatN)(0x1.45f306p+44f), (floatN)(0x1.b9391p+19f), &product_error);
+  floatN error;
+  floatN high = __clc_double_word_fast_two_sum(CLC_FENCE(n * 0x1p+45f), product, &error);
+  return CLC_FENCE((high + (error + product_error)) * 0x1p-46f);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1) {
+  doubleN product_error;
+  doubleN product = __clc_double_word_dw_mul(rest0, rest1, (doubleN)((double)0x1.45f306dc9c883p+102L), (doubleN)((double)-0x1.6b01ec5417056p+48L), &product_error);
+  doubleN error;
+  doubleN high = __clc_double_word_fast_two_sum(CLC_FENCE(n * (double)0x1p+103L), product, &error);
+  return CLC_FENCE((high + (error + product_error)) * (double)0x1p-104L);
+}
+#endif
 
 #endif

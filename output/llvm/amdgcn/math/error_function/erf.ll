@@ -13,8 +13,8 @@ define hidden float @__clc_erf_below_one_f32x1(float %a) alwaysinline #0 {
   %p_4 = call float @llvm.fma.f32(float %p_3, float %w, float 0x3FB4543720000000)
   %p_5 = call float @llvm.fma.f32(float %p_4, float %w, float 0xBFD1FD1640000000)
   %p_6 = call float @llvm.fma.f32(float %p_5, float %w, float 0xBFA1AE14E0000000)
-  %sum = call float @llvm.fma.f32(float %a, float %p_6, float %a)
-  ret float %sum
+  %plus_multiple = call float @llvm.fma.f32(float %a, float %p_6, float %a)
+  ret float %plus_multiple
 }
 
 ; From 1 on, erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).

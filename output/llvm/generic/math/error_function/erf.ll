@@ -11,8 +11,12 @@ define hidden float @__clc_erf_below_one_f32x1(float %a) alwaysinline #0 {
   %p_4 = call float @__clc_op_mad_f32x1(float %p_3, float %w, float 0x3FB4543720000000)
   %p_5 = call float @__clc_op_mad_f32x1(float %p_4, float %w, float 0xBFD1FD1640000000)
   %p_6 = call float @__clc_op_mad_f32x1(float %p_5, float %w, float 0xBFA1AE14E0000000)
-  %mad_a = call float @__clc_op_mad_f32x1(float %a, float %p_6, float %a)
-  ret float %mad_a
+  %product = fmul float %a, 16.0
+  %lifted = call float @llvm.arithmetic.fence.f32(float %product)
+  %mad_lifted = call float @__clc_op_mad_f32x1(float %lifted, float %p_6, float %lifted)
+  %product_2 = fmul float %mad_lifted, 0.0625
+  %plus_multiple = call float @llvm.arithmetic.fence.f32(float %product_2)
+  ret float %plus_multiple
 }
 
 ; From 1 on, erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).

@@ -13,8 +13,12 @@ define hidden <4 x float> @__clc_erf_below_one_f32x4(<4 x float> %a) alwaysinlin
   %p_4 = call <4 x float> @__clc_op_mad_f32x4(<4 x float> %p_3, <4 x float> %w, <4 x float> splat (float 0x3FB4543720000000))
   %p_5 = call <4 x float> @__clc_op_mad_f32x4(<4 x float> %p_4, <4 x float> %w, <4 x float> splat (float 0xBFD1FD1640000000))
   %p_6 = call <4 x float> @__clc_op_mad_f32x4(<4 x float> %p_5, <4 x float> %w, <4 x float> splat (float 0xBFA1AE14E0000000))
-  %mad_a = call <4 x float> @__clc_op_mad_f32x4(<4 x float> %a, <4 x float> %p_6, <4 x float> %a)
-  ret <4 x float> %mad_a
+  %product = fmul <4 x float> %a, splat (float 16.0)
+  %lifted = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %product)
+  %mad_lifted = call <4 x float> @__clc_op_mad_f32x4(<4 x float> %lifted, <4 x float> %p_6, <4 x float> %lifted)
+  %product_2 = fmul <4 x float> %mad_lifted, splat (float 0.0625)
+  %plus_multiple = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %product_2)
+  ret <4 x float> %plus_multiple
 }
 
 ; From 1 on, erf a = 1 - e^(1 - a²) · q, where q is a polynomial in v = (a - 1) / (a + 3).

@@ -3,7 +3,7 @@
 
 target triple = "wasm32-unknown-wasip1"
 
-; This is valid if x is positive and finite, and the result is well inside the normal range.
+; This is valid if x is positive and normal, and the result is well inside the normal range.
 define hidden { <4 x float>, <4 x i1> } @__clc_pow_in_doubles_x4(<4 x float> %x, <4 x double> %y) alwaysinline #0 {
 .entry:
   %converted = fpext <4 x float> %x to <4 x double>
@@ -12,7 +12,7 @@ define hidden { <4 x float>, <4 x i1> } @__clc_pow_in_doubles_x4(<4 x float> %x,
   %t = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %product)
   %for_floats_exponential_t = call <4 x double> @__clc_for_floats_exponential_x4(<4 x double> %t)
   %converted_2 = fptrunc <4 x double> %for_floats_exponential_t to <4 x float>
-  %holds = fcmp ogt <4 x float> %x, splat (float 0.0)
+  %holds = fcmp oge <4 x float> %x, splat (float 0x3810000000000000)
   %holds_2 = fcmp olt <4 x float> %x, splat (float 0x7FF0000000000000)
   %holds_3 = and <4 x i1> %holds, %holds_2
   %x_2 = fptrunc <4 x double> %t to <4 x float>
