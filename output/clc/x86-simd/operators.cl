@@ -29,7 +29,7 @@ CLC_INLINE doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c) {
 }
 #endif
 
-// a * b + c, where c cancels the product, which therefore keeps at least one and a half words.
+// a * b + c, where c cancels the product, which therefore keeps about one and a half words.
 CLC_INLINE floatN __clc_op_wide_mad(floatN a, floatN b, floatN c) {
   return __clc_op_fma(a, b, c);
 }

@@ -18,7 +18,7 @@ define hidden double @__clc_op_mad_f64x1(double %a, double %b, double %c) always
   ret double %sum
 }
 
-; a * b + c, where c cancels the product, which therefore keeps at least one and a half words.
+; a * b + c, where c cancels the product, which therefore keeps about one and a half words.
 define hidden float @__clc_op_wide_mad_f32x1(float %a, float %b, float %c) alwaysinline #0 {
 .entry:
   %bits = bitcast float %a to i32

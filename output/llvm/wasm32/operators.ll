@@ -20,7 +20,7 @@ define hidden <4 x double> @__clc_op_mad_f64x4(<4 x double> %a, <4 x double> %b,
   ret <4 x double> %sum
 }
 
-; a * b + c, where c cancels the product, which therefore keeps at least one and a half words.
+; a * b + c, where c cancels the product, which therefore keeps about one and a half words.
 define hidden <4 x float> @__clc_op_wide_mad_f32x4(<4 x float> %a, <4 x float> %b, <4 x float> %c) alwaysinline #0 {
 .entry:
   %bits = bitcast <4 x float> %a to <4 x i32>

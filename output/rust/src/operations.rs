@@ -3519,7 +3519,7 @@ trunc = #[inline] fn trunc_f32(x: F32s<S>) -> F32s<S> {
     x.fabs().floor().copysign(x)
 }
 
-/// a \* b + c, where c cancels the product, which therefore keeps at least one and a half words.
+/// a \* b + c, where c cancels the product, which therefore keeps about one and a half words.
 wide_mad = #[inline(always)] fn wide_mad_f32(a: F32s<S>, b: F32s<S>, c: F32s<S>) -> F32s<S> {
     let a_high = (a.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
     let b_high = (b.bitcast_u32() & S::u32(0xfffff000)).bitcast_f32();
@@ -4072,7 +4072,7 @@ trunc = #[inline] fn trunc_f64(x: F64s<S>) -> F64s<S> {
     x.fabs().floor().copysign(x)
 }
 
-/// a \* b + c, where c cancels the product, which therefore keeps at least one and a half words.
+/// a \* b + c, where c cancels the product, which therefore keeps about one and a half words.
 wide_mad = #[inline(always)] fn wide_mad_f64(a: F64s<S>, b: F64s<S>, c: F64s<S>) -> F64s<S> {
     let a_high = (a.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
     let b_high = (b.bitcast_u64() & S::u64(0xfffffffff8000000)).bitcast_f64();
