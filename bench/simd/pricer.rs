@@ -36,14 +36,9 @@ macro_rules! in_intrinsics {
                 }
             }
         }
-        // SAFETY: the level has the features.
-        $level.map(|level| {
-            (
-                stringify!($isa),
-                level,
-                Box::new(|calls: Calls<$T>, prices: &mut [$T]| unsafe { price(calls, prices) }) as Pricer<$T>,
-            )
-        })
+        // SAFETY: it is given out only with a level that has the features.
+        let pricer: Pricer<$T> = Box::new(|calls, prices| unsafe { price(calls, prices) });
+        $level.map(|level| (stringify!($isa), level, pricer))
     }};
 }
 
