@@ -12,8 +12,10 @@ test_on() {
   local triple=$1 runner=$2
   shift 2
   echo "testing on $triple, through $runner"
-  RUSTFLAGS="$*" cargo test --locked --tests -p lanesmith-simd-tests -p lanesmith-example-black-scholes \
-    --target "$triple" --config "target.$triple.runner='$runner'"
+  local test=(cargo test --locked -p lanesmith-simd-tests -p lanesmith-example-black-scholes --target "$triple")
+  test+=(--config "target.$triple.runner='$runner'")
+  RUSTFLAGS="$*" "${test[@]}" --test simd --test prices
+  RUSTFLAGS="$*" "${test[@]}" --test scalars --config profile.dev.package.lanesmith-simd.debug-assertions=false
 }
 
 test_on aarch64-unknown-linux-musl qemu-aarch64 -Clinker=rust-lld

@@ -71,6 +71,7 @@ test_users() {
   step simd-without-std cargo check --locked -p lanesmith-simd --no-default-features
   step simd-clippy cargo clippy "${debug[@]}" --all-targets -- -D warnings
   step simd-tests cargo test "${debug[@]}" --no-fail-fast
+  step simd-scalars cargo test "${debug[@]}" --test scalars --config profile.dev.package.lanesmith-simd.debug-assertions=false
 }
 
 test_tools() {

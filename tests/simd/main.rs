@@ -1,13 +1,13 @@
 //! What `lanesmith-simd` promises besides accuracy, which is for `lanesmith verify` to check.
 
 mod baseline;
+#[cfg(unix)]
 mod elements;
 mod families;
 #[cfg(target_arch = "x86_64")]
 mod registers;
 #[path = "../../generator/templates/rust/root.rs"]
 mod root;
-mod scalars;
 mod slices;
 #[cfg(unix)]
 mod stack;

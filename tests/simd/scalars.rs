@@ -1,6 +1,9 @@
-//! The functions of one value have code of their own, which must give the bits of the slices.
+//! The functions of one value must give the bits of the slices. They have code of their own only where `lanesmith-simd`
+//! has no debug assertions, so the scripts run this test a second time without them.
 
-use crate::elements::values;
+mod elements;
+
+use elements::values;
 use lanesmith_simd::{F16, precise};
 
 /// Debug output tells all values apart, and shows all NaNs alike.

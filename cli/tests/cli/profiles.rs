@@ -17,7 +17,7 @@ fn main() {
 fn an_optimised_crate_leaves_no_operation_to_a_debug_build() {
     let sandbox = Sandbox::with("user.rs", USER);
     sandbox.run(0, "generate --emit rust --only exp,tgamma --tier precise");
-    let dev = "--edition 2024 -g -C debug-assertions -C incremental=incremental";
+    let dev = "--edition 2024 -g -C debug-assertions -C incremental=incremental -C symbol-mangling-version=v0";
     let library =
         "--crate-type lib --crate-name lanesmith_simd --cfg 'feature=\"std\"' -A warnings output/rust/src/lib.rs";
     sandbox.tool(Command::new("rustc"), &format!("{dev} -C opt-level=3 {library}"));
@@ -27,7 +27,9 @@ fn an_optimised_crate_leaves_no_operation_to_a_debug_build() {
     let symbols = sandbox.llvm("llvm-nm", "--demangle user");
     let is_operation =
         |line: &&str| line.contains("x86::avx") || line.contains("Operations") && !line.contains("_without_features");
-    assert_eq!(Vec::from_iter(symbols.lines().filter(is_operation)), [""; 0]);
+    // The loops of the variants that are `rare` are the user's to compile.
+    let is_rare = |line: &str| ["::sse2::", "::sse4::"].iter().any(|module| line.contains(module));
+    assert_eq!(Vec::from_iter(symbols.lines().filter(is_operation).filter(|line| !is_rare(line))), [""; 0]);
     let undefined = sandbox.llvm("llvm-nm", "--demangle --quiet liblanesmith_simd.rlib");
     assert!(!undefined.contains("nonoverlapping"), "a check of a copy keeps the vectors in memory");
 }

@@ -20,8 +20,8 @@ struct Operation<'a> {
 }
 
 enum Lowered<'a> {
-    /// No row: the operation keeps its generic body.
-    Generic,
+    /// The operation keeps its generic body, for want of a row or because this one says so.
+    Generic(Option<&'a Row>),
     Expansion(&'a Row, &'a Expr),
     Instruction(Vec<Form>),
 }
@@ -41,11 +41,14 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
     let bindings = &declaration.header.bindings;
     let mut forms = match choose(&Operation { name: &name, bindings, entries, function }, variant, language)? {
         // The body of an effect only tells the interpreter what it means.
-        Lowered::Generic if effect != Effect::None && language.is_for_kernels() => {
+        Lowered::Generic(_) if effect != Effect::None && language.is_for_kernels() => {
             let error = declaration.at.error(format!("{variant} has no row for `{name}`, which has no generic body"));
             return Err(error.help(format!("add `[[op.{name}]]` to a file in the target's folder")));
         }
-        Lowered::Generic => return Ok(()),
+        Lowered::Generic(row) => {
+            context.rows_used.extend(row.map(|row| row.span.clone()));
+            return Ok(());
+        }
         Lowered::Expansion(row, body) => {
             context.rows_used.push(row.span.clone());
             return context.redefine(function, |checker| checker.body(body));
@@ -89,7 +92,7 @@ fn choose<'a>(operation: &Operation, variant: Variant<'a>, language: Language) -
     }
     let rank = |row: &&Row| (row.variants.is_none(), row.condition.is_none(), row.entries.unwrap_or(u32::MAX));
     rows.sort_by_key(rank);
-    let Some(best) = rows.first().copied() else { return Ok(Lowered::Generic) };
+    let Some(best) = rows.first().copied() else { return Ok(Lowered::Generic(None)) };
     rows.retain(|row| rank(row) == rank(&best));
 
     // Equal rows may share an operation only if each has its own numbers of lanes.
@@ -111,7 +114,7 @@ fn choose<'a>(operation: &Operation, variant: Variant<'a>, language: Language) -
             if rows.len() > 1 {
                 return Err(ambiguous(rows[usize::from(forms.is_empty())].span.clone()));
             }
-            return Ok(row.expand.as_ref().map_or(Lowered::Generic, |body| Lowered::Expansion(row, body)));
+            return Ok(row.expand.as_ref().map_or(Lowered::Generic(Some(row)), |body| Lowered::Expansion(row, body)));
         }
         for form in spell(row, operation, variant, language)? {
             if let Some(other) = forms.iter().find(|it| it.lanes.zip(form.lanes).is_none_or(|(a, b)| a == b)) {

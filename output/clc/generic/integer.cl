@@ -146,6 +146,8 @@ CLC_INTERNAL intN __clc_op_sub_sat(intN a, intN b);
 CLC_INTERNAL uintN __clc_op_sub_sat(uintN a, uintN b);
 CLC_INTERNAL longN __clc_op_sub_sat(longN a, longN b);
 CLC_INTERNAL ulongN __clc_op_sub_sat(ulongN a, ulongN b);
+CLC_INTERNAL ucharN __clc_hadd(ucharN a, ucharN b);
+CLC_INTERNAL ushortN __clc_hadd(ushortN a, ushortN b);
 CLC_INTERNAL intN __clc_mad24(intN a, intN b, intN c);
 CLC_INTERNAL uintN __clc_mad24(uintN a, uintN b, uintN c);
 CLC_INTERNAL intN __clc_mul24(intN a, intN b);
@@ -752,9 +754,11 @@ CLC_PUBLIC charN hadd(charN a, charN b) {
   return __clc_hadd(a, b);
 }
 
+#if !defined(CLC_OVERRIDE_hadd_u8)
 CLC_INTERNAL ucharN __clc_hadd(ucharN a, ucharN b) {
   return (ucharN)((ucharN)(a & b) + (ucharN)((ucharN)(a ^ b) >> (uchar)1));
 }
+#endif
 
 CLC_PUBLIC ucharN hadd(ucharN a, ucharN b) {
   return __clc_hadd(a, b);
@@ -768,9 +772,11 @@ CLC_PUBLIC shortN hadd(shortN a, shortN b) {
   return __clc_hadd(a, b);
 }
 
+#if !defined(CLC_OVERRIDE_hadd_u16)
 CLC_INTERNAL ushortN __clc_hadd(ushortN a, ushortN b) {
   return (ushortN)((ushortN)(a & b) + (ushortN)((ushortN)(a ^ b) >> (ushort)1));
 }
+#endif
 
 CLC_PUBLIC ushortN hadd(ushortN a, ushortN b) {
   return __clc_hadd(a, b);

@@ -177,6 +177,16 @@ CLC_INLINE doubleN __clc_op_rint(doubleN x) {
 }
 #endif
 
+CLC_INLINE ucharN __clc_op_shr(ucharN a, ucharN b) {
+  ucharN bits = (ucharN)(CLC_AS((charN)(CLC_AS(a, charN) >> (charN)(CLC_AS(b, charN) & (char)7)), ucharN) & (ucharN)((ucharN)((ucharN)((uchar)2) << (ucharN)((ucharN)((uchar)7 - b) & (uchar)7)) - (uchar)1));
+  return bits;
+}
+
+CLC_INLINE ushortN __clc_op_shr(ushortN a, ushortN b) {
+  ushortN bits = (ushortN)(CLC_AS((shortN)(CLC_AS(a, shortN) >> (shortN)(CLC_AS(b, shortN) & (short)15)), ushortN) & (ushortN)((ushortN)((ushortN)((ushort)2) << (ushortN)((ushortN)((ushort)15 - b) & (ushort)15)) - (ushort)1));
+  return bits;
+}
+
 CLC_INLINE floatN __clc_op_trunc(floatN x) {
   return __builtin_elementwise_trunc(x);
 }

@@ -202,7 +202,7 @@ define hidden <4 x i32> @__clc_rhadd_i32x4(<4 x i32> %a, <4 x i32> %b) #0 {
 ; x rotated left by n bits, with n modulo the size.
 define hidden <4 x i32> @__clc_rotate_i32x4(<4 x i32> %x, <4 x i32> %n) #0 {
 .entry:
-  %rotate_x = call <4 x i32> @llvm.fshl.v4i32(<4 x i32> %x, <4 x i32> %x, <4 x i32> %n)
+  %rotate_x = call <4 x i32> @__clc_op_rotate_i32x4(<4 x i32> %x, <4 x i32> %n)
   ret <4 x i32> %rotate_x
 }
 
@@ -228,7 +228,6 @@ declare <4 x i32> @llvm.bitreverse.v4i32(<4 x i32>)
 declare <4 x i32> @llvm.ctlz.v4i32(<4 x i32>, i1)
 declare <4 x i32> @llvm.ctpop.v4i32(<4 x i32>)
 declare <4 x i32> @llvm.cttz.v4i32(<4 x i32>, i1)
-declare <4 x i32> @llvm.fshl.v4i32(<4 x i32>, <4 x i32>, <4 x i32>)
 declare <4 x i32> @llvm.sadd.sat.v4i32(<4 x i32>, <4 x i32>)
 declare <4 x i32> @llvm.smax.v4i32(<4 x i32>, <4 x i32>)
 declare <4 x i32> @llvm.smin.v4i32(<4 x i32>, <4 x i32>)
@@ -240,6 +239,7 @@ declare hidden <4 x i32> @__clc_op_dot4_u32_i32x4(<4 x i32>, <4 x i32>)
 declare hidden <4 x i32> @__clc_op_dot4_u32_u32x4(<4 x i32>, <4 x i32>)
 declare hidden <4 x i32> @__clc_op_mul_hi_i32x4(<4 x i32>, <4 x i32>)
 declare hidden <4 x i32> @__clc_op_rhadd_i32x4(<4 x i32>, <4 x i32>)
+declare hidden <4 x i32> @__clc_op_rotate_i32x4(<4 x i32>, <4 x i32>)
 declare hidden i32 @__clc_dot_of_bytes_i8_i32_i8x1(<4 x i8>, <4 x i8>)
 declare hidden i32 @__clc_dot_of_bytes_u8_i32_i8x1(<4 x i8>, <4 x i8>)
 declare i32 @llvm.sadd.sat.i32(i32, i32)

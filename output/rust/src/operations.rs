@@ -458,6 +458,9 @@ shl = #[inline(always)] fn shl_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
 
 #[cfg(feature = "integer")]
 shr = #[inline(always)] fn shr_u8(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+    if S::IS_SIMD128 {
+        return op_shr_u8_simd128(a, b);
+    }
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
@@ -500,7 +503,7 @@ add_sat = #[inline] fn add_sat_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
         .select_i16((a >> S::i16(15)) ^ S::i16(32767), sum)
 }
 
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
+#[cfg(any(feature = "half", feature = "integer"))]
 and = #[inline] fn and_i16(a: I16s<S>, b: I16s<S>) -> I16s<S> {
     Vector::from_fn(|lane| a.lane(lane) & b.lane(lane))
 }
@@ -956,17 +959,20 @@ saturating_narrow_u8 = #[inline(always)] fn saturating_narrow_u8_u16(x: U16s<S>)
     x.min(S::u16(255)).cast_u8()
 }
 
-#[cfg(feature = "integer")]
+#[cfg(any(feature = "half", feature = "integer"))]
 shl = #[inline(always)] fn shl_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_shl(b.lane(lane) as u32))
 }
 
 #[cfg(any(feature = "half", feature = "integer"))]
 shr = #[inline(always)] fn shr_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+    if S::IS_SIMD128 {
+        return op_shr_u16_simd128(a, b);
+    }
     Vector::from_fn(|lane| a.lane(lane).wrapping_shr(b.lane(lane) as u32))
 }
 
-#[cfg(feature = "integer")]
+#[cfg(any(feature = "half", feature = "integer"))]
 sub = #[inline] fn sub_u16(a: U16s<S>, b: U16s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_sub(b.lane(lane)))
 }
@@ -4111,12 +4117,10 @@ operators! {
     BitOr::bitor(U8s<S>, b) = #[inline] or_u8;
     Shl::shl(I8s<S>, b) = #[inline(always)] shl_i8;
     Shl::shl(U8s<S>, b) = #[inline(always)] shl_u8;
-    Shl::shl(U16s<S>, b) = #[inline(always)] shl_u16;
     Shr::shr(I8s<S>, b) = #[inline(always)] shr_i8;
     Shr::shr(U8s<S>, b) = #[inline(always)] shr_u8;
     Sub::sub(I8s<S>, b) = #[inline] sub_i8;
     Sub::sub(U8s<S>, b) = #[inline] sub_u8;
-    Sub::sub(U16s<S>, b) = #[inline] sub_u16;
     BitXor::bitxor(I8s<S>, b) = #[inline] xor_i8;
     BitXor::bitxor(I16s<S>, b) = #[inline] xor_i16;
 }
@@ -4124,12 +4128,15 @@ operators! {
 #[cfg(any(feature = "half", feature = "integer"))]
 operators! {
     Add::add(I16s<S>, b) = #[inline] add_i16;
+    BitAnd::bitand(I16s<S>, b) = #[inline] and_i16;
     BitOr::bitor(I16s<S>, b) = #[inline] or_i16;
     BitOr::bitor(U16s<S>, b) = #[inline] or_u16;
     Shl::shl(I16s<S>, b) = #[inline(always)] shl_i16;
+    Shl::shl(U16s<S>, b) = #[inline(always)] shl_u16;
     Shr::shr(I16s<S>, b) = #[inline(always)] shr_i16;
     Shr::shr(U16s<S>, b) = #[inline(always)] shr_u16;
     Sub::sub(I16s<S>, b) = #[inline] sub_i16;
+    Sub::sub(U16s<S>, b) = #[inline] sub_u16;
 }
 
 operators! {
@@ -4185,11 +4192,6 @@ operators! {
 operators! {
     BitAnd::bitand(U8s<S>, b) = #[inline] and_u8;
     BitXor::bitxor(U8s<S>, b) = #[inline] xor_u8;
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-operators! {
-    BitAnd::bitand(I16s<S>, b) = #[inline] and_i16;
 }
 
 #[cfg(any(feature = "half", feature = "integer", feature = "relational"))]

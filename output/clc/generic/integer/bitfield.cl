@@ -12,6 +12,14 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL shortN __clc_bitfield_ones_i16(uintN count);
+CLC_INTERNAL charN __clc_bitfield_ones_i8(uintN count);
+CLC_INTERNAL ushortN __clc_bitfield_ones_u16(uintN count);
+CLC_INTERNAL ucharN __clc_bitfield_ones_u8(uintN count);
+CLC_INTERNAL ucharN __clc_bitfield_extract_unsigned(charN base, uintN offset, uintN count);
+CLC_INTERNAL ucharN __clc_bitfield_extract_unsigned(ucharN base, uintN offset, uintN count);
+CLC_INTERNAL ushortN __clc_bitfield_extract_unsigned(shortN base, uintN offset, uintN count);
+CLC_INTERNAL ushortN __clc_bitfield_extract_unsigned(ushortN base, uintN offset, uintN count);
 CLC_INTERNAL charN __clc_bitselect(charN a, charN b, charN c);
 CLC_INTERNAL ucharN __clc_bitselect(ucharN a, ucharN b, ucharN c);
 CLC_INTERNAL shortN __clc_bitselect(shortN a, shortN b, shortN c);
@@ -26,10 +34,12 @@ CLC_INLINE uintN __clc_bitfield_ones(uintN count) {
   return (count == 0u) ? (uintN)(0u) : ((uintN)(0xffffffffu) >> ((32u - count) & 31u));
 }
 
+#if !defined(CLC_OVERRIDE_bitfield_ones_i16)
 CLC_INLINE shortN __clc_bitfield_ones_i16(uintN count) {
   shortN chosen = (shortN)(CLC_CONVERT(count == 0u, shortN) ? (shortN)((short)0) : CLC_AS((ushortN)((ushortN)((ushort)65535) >> (ushortN)(CLC_CONVERT(16u - count, ushortN) & (ushort)15)), shortN));
   return chosen;
 }
+#endif
 
 CLC_INLINE intN __clc_bitfield_ones_i32(uintN count) {
   return (count == 0u) ? (intN)(0) : CLC_AS((uintN)(0xffffffffu) >> ((32u - count) & 31u), intN);
@@ -40,22 +50,28 @@ CLC_INLINE longN __clc_bitfield_ones_i64(uintN count) {
   return chosen;
 }
 
+#if !defined(CLC_OVERRIDE_bitfield_ones_i8)
 CLC_INLINE charN __clc_bitfield_ones_i8(uintN count) {
   charN chosen = (charN)(CLC_CONVERT(count == 0u, charN) ? (charN)((char)0) : CLC_AS((ucharN)((ucharN)((uchar)255) >> (ucharN)(CLC_CONVERT(8u - count, ucharN) & (uchar)7)), charN));
   return chosen;
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_bitfield_ones_u16)
 CLC_INLINE ushortN __clc_bitfield_ones_u16(uintN count) {
   return (ushortN)(CLC_CONVERT(count == 0u, shortN) ? (ushortN)((ushort)0) : (ushortN)((ushortN)((ushort)65535) >> (ushortN)(CLC_CONVERT(16u - count, ushortN) & (ushort)15)));
 }
+#endif
 
 CLC_INLINE ulongN __clc_bitfield_ones_u64(uintN count) {
   return CLC_CONVERT(count == 0u, longN) ? (ulongN)(0UL) : ((ulongN)(0xffffffffffffffffUL) >> (CLC_CONVERT(64u - count, ulongN) & 63UL));
 }
 
+#if !defined(CLC_OVERRIDE_bitfield_ones_u8)
 CLC_INLINE ucharN __clc_bitfield_ones_u8(uintN count) {
   return (ucharN)(CLC_CONVERT(count == 0u, charN) ? (ucharN)((uchar)0) : (ucharN)((ucharN)((uchar)255) >> (ucharN)(CLC_CONVERT(8u - count, ucharN) & (uchar)7)));
 }
+#endif
 
 // The field, as a number whose sign is its top bit. An empty field gives 0.
 CLC_INTERNAL charN __clc_bitfield_extract_signed(charN base, uintN offset, uintN count) {
@@ -139,34 +155,42 @@ CLC_PUBLIC longN bitfield_extract_signed(ulongN base, uint offset, uint count) {
   return __clc_bitfield_extract_signed(base, (uintN)(offset), (uintN)(count));
 }
 
+#if !defined(CLC_OVERRIDE_bitfield_extract_unsigned_i8)
 // The field, as an unsigned number. An empty field gives 0.
 CLC_INTERNAL ucharN __clc_bitfield_extract_unsigned(charN base, uintN offset, uintN count) {
   return (ucharN)((ucharN)(CLC_AS(base, ucharN) >> (ucharN)(CLC_CONVERT(offset, ucharN) & (uchar)7)) & __clc_bitfield_ones_u8(count));
 }
+#endif
 
 CLC_PUBLIC ucharN bitfield_extract_unsigned(charN base, uint offset, uint count) {
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
+#if !defined(CLC_OVERRIDE_bitfield_extract_unsigned_u8)
 CLC_INTERNAL ucharN __clc_bitfield_extract_unsigned(ucharN base, uintN offset, uintN count) {
   return (ucharN)((ucharN)(base >> (ucharN)(CLC_CONVERT(offset, ucharN) & (uchar)7)) & __clc_bitfield_ones_u8(count));
 }
+#endif
 
 CLC_PUBLIC ucharN bitfield_extract_unsigned(ucharN base, uint offset, uint count) {
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
+#if !defined(CLC_OVERRIDE_bitfield_extract_unsigned_i16)
 CLC_INTERNAL ushortN __clc_bitfield_extract_unsigned(shortN base, uintN offset, uintN count) {
   return (ushortN)((ushortN)(CLC_AS(base, ushortN) >> (ushortN)(CLC_CONVERT(offset, ushortN) & (ushort)15)) & __clc_bitfield_ones_u16(count));
 }
+#endif
 
 CLC_PUBLIC ushortN bitfield_extract_unsigned(shortN base, uint offset, uint count) {
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));
 }
 
+#if !defined(CLC_OVERRIDE_bitfield_extract_unsigned_u16)
 CLC_INTERNAL ushortN __clc_bitfield_extract_unsigned(ushortN base, uintN offset, uintN count) {
   return (ushortN)((ushortN)(base >> (ushortN)(CLC_CONVERT(offset, ushortN) & (ushort)15)) & __clc_bitfield_ones_u16(count));
 }
+#endif
 
 CLC_PUBLIC ushortN bitfield_extract_unsigned(ushortN base, uint offset, uint count) {
   return __clc_bitfield_extract_unsigned(base, (uintN)(offset), (uintN)(count));

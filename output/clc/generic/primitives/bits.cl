@@ -201,39 +201,55 @@ CLC_INLINE ulongN __clc_op_clz(ulongN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_op_ctz_i8)
 // The number of trailing zero bits, which is the size of the type for 0.
 CLC_INLINE charN __clc_op_ctz(charN x) {
   // Taking 1 away sets the trailing zeros, and no other bit that was clear.
   return __clc_op_popcount((charN)(CLC_WRAP32(x, -, (charN)((char)1), charN) & (charN)(~x)));
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_op_ctz_u8)
 CLC_INLINE ucharN __clc_op_ctz(ucharN x) {
   return __clc_op_popcount((ucharN)((ucharN)(x - (uchar)1) & (ucharN)(~x)));
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_op_ctz_i16)
 CLC_INLINE shortN __clc_op_ctz(shortN x) {
   return __clc_op_popcount((shortN)(CLC_WRAP32(x, -, (shortN)((short)1), shortN) & (shortN)(~x)));
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_op_ctz_u16)
 CLC_INLINE ushortN __clc_op_ctz(ushortN x) {
   return __clc_op_popcount((ushortN)((ushortN)(x - (ushort)1) & (ushortN)(~x)));
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_op_ctz_i32)
 CLC_INLINE intN __clc_op_ctz(intN x) {
   return __clc_op_popcount(CLC_WRAP32(x, -, (intN)(1), intN) & ~x);
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_op_ctz_u32)
 CLC_INLINE uintN __clc_op_ctz(uintN x) {
   return __clc_op_popcount((x - 1u) & ~x);
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_op_ctz_i64)
 CLC_INLINE longN __clc_op_ctz(longN x) {
   return __clc_op_popcount(CLC_WRAP64(x, -, (longN)(1L), longN) & ~x);
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_op_ctz_u64)
 CLC_INLINE ulongN __clc_op_ctz(ulongN x) {
   return __clc_op_popcount((x - 1UL) & ~x);
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_op_popcount_i8)
 // The number of bits that are set.
@@ -326,6 +342,7 @@ CLC_INLINE ulongN __clc_op_popcount(ulongN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_op_rotate_i8)
 // x rotated left by n bits, with n modulo the size.
 CLC_INLINE charN __clc_op_rotate(charN x, charN n) {
   // Counts are modulo the size, so -n is the rest of the turn.
@@ -334,21 +351,28 @@ CLC_INLINE charN __clc_op_rotate(charN x, charN n) {
   charN bits = CLC_AS((ucharN)((ucharN)(x_2 << (ucharN)(n_2 & (uchar)7)) | (ucharN)(x_2 >> (ucharN)((ucharN)(-n_2) & (uchar)7))), charN);
   return bits;
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_op_rotate_u8)
 CLC_INLINE ucharN __clc_op_rotate(ucharN x, ucharN n) {
   return (ucharN)((ucharN)(x << (ucharN)(n & (uchar)7)) | (ucharN)(x >> (ucharN)((ucharN)(-n) & (uchar)7)));
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_op_rotate_i16)
 CLC_INLINE shortN __clc_op_rotate(shortN x, shortN n) {
   ushortN x_2 = CLC_AS(x, ushortN);
   ushortN n_2 = CLC_AS(n, ushortN);
   shortN bits = CLC_AS((ushortN)((ushortN)(x_2 << (ushortN)(n_2 & (ushort)15)) | (ushortN)(x_2 >> (ushortN)((ushortN)(-n_2) & (ushort)15))), shortN);
   return bits;
 }
+#endif
 
+#if !defined(CLC_OVERRIDE_op_rotate_u16)
 CLC_INLINE ushortN __clc_op_rotate(ushortN x, ushortN n) {
   return (ushortN)((ushortN)(x << (ushortN)(n & (ushort)15)) | (ushortN)(x >> (ushortN)((ushortN)(-n) & (ushort)15)));
 }
+#endif
 
 CLC_INLINE intN __clc_op_rotate(intN x, intN n) {
   uintN x_2 = CLC_AS(x, uintN);

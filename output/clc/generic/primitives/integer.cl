@@ -137,9 +137,11 @@ CLC_INLINE charN __clc_op_mul_hi(charN a, charN b) {
   return CLC_CONVERT((shortN)(CLC_WRAP32(CLC_CONVERT(a, shortN), *, CLC_CONVERT(b, shortN), shortN) >> (short)8), charN);
 }
 
+#if !defined(CLC_OVERRIDE_op_mul_hi_u8)
 CLC_INLINE ucharN __clc_op_mul_hi(ucharN a, ucharN b) {
   return CLC_CONVERT((ushortN)(CLC_WRAP32(CLC_CONVERT(a, ushortN), *, CLC_CONVERT(b, ushortN), ushortN) >> (ushort)8), ucharN);
 }
+#endif
 
 CLC_INLINE shortN __clc_op_mul_hi(shortN a, shortN b) {
   return CLC_CONVERT(CLC_WRAP32(CLC_CONVERT(a, intN), *, CLC_CONVERT(b, intN), intN) >> 16, shortN);
@@ -188,17 +190,21 @@ CLC_INLINE charN __clc_op_rhadd(charN a, charN b) {
   return CLC_WRAP32((charN)(a | b), -, (charN)((charN)(a ^ b) >> (char)1), charN);
 }
 
+#if !defined(CLC_OVERRIDE_op_rhadd_u8)
 CLC_INLINE ucharN __clc_op_rhadd(ucharN a, ucharN b) {
   return (ucharN)((ucharN)(a | b) - (ucharN)((ucharN)(a ^ b) >> (uchar)1));
 }
+#endif
 
 CLC_INLINE shortN __clc_op_rhadd(shortN a, shortN b) {
   return CLC_WRAP32((shortN)(a | b), -, (shortN)((shortN)(a ^ b) >> (short)1), shortN);
 }
 
+#if !defined(CLC_OVERRIDE_op_rhadd_u16)
 CLC_INLINE ushortN __clc_op_rhadd(ushortN a, ushortN b) {
   return (ushortN)((ushortN)(a | b) - (ushortN)((ushortN)(a ^ b) >> (ushort)1));
 }
+#endif
 
 CLC_INLINE intN __clc_op_rhadd(intN a, intN b) {
   return CLC_WRAP32(a | b, -, (a ^ b) >> 1, intN);

@@ -7,10 +7,51 @@
 
 #include "../../generic/rounding.h"
 
+#define CLC_OVERRIDE_op_bit_reverse_i8
+#define CLC_OVERRIDE_op_bit_reverse_u8
+#define CLC_OVERRIDE_op_bit_reverse_i16
+#define CLC_OVERRIDE_op_bit_reverse_u16
+#define CLC_OVERRIDE_op_bit_reverse_i32
+#define CLC_OVERRIDE_op_bit_reverse_u32
+#define CLC_OVERRIDE_op_bit_reverse_i64
+#define CLC_OVERRIDE_op_bit_reverse_u64
+#define CLC_OVERRIDE_op_clz_i8
+#define CLC_OVERRIDE_op_clz_u8
+#define CLC_OVERRIDE_op_clz_i16
+#define CLC_OVERRIDE_op_clz_u16
+#define CLC_OVERRIDE_op_clz_i32
+#define CLC_OVERRIDE_op_clz_u32
+#define CLC_OVERRIDE_op_clz_i64
+#define CLC_OVERRIDE_op_clz_u64
+#define CLC_OVERRIDE_op_ctz_i8
+#define CLC_OVERRIDE_op_ctz_u8
+#define CLC_OVERRIDE_op_ctz_i16
+#define CLC_OVERRIDE_op_ctz_u16
+#define CLC_OVERRIDE_op_ctz_i32
+#define CLC_OVERRIDE_op_ctz_u32
+#define CLC_OVERRIDE_op_ctz_i64
+#define CLC_OVERRIDE_op_ctz_u64
+#define CLC_OVERRIDE_op_popcount_i8
+#define CLC_OVERRIDE_op_popcount_u8
+#define CLC_OVERRIDE_op_popcount_i16
+#define CLC_OVERRIDE_op_popcount_u16
+#define CLC_OVERRIDE_op_popcount_i32
+#define CLC_OVERRIDE_op_popcount_u32
+#define CLC_OVERRIDE_op_popcount_i64
+#define CLC_OVERRIDE_op_popcount_u64
+#define CLC_OVERRIDE_op_rotate_i8
+#define CLC_OVERRIDE_op_rotate_u8
+#define CLC_OVERRIDE_op_rotate_i16
+#define CLC_OVERRIDE_op_rotate_u16
+#include "../../generic/primitives/bits.cl"
+
 #define CLC_BODY "../wasm32/primitives/bits.cl"
 #include "../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
+
+CLC_INTERNAL ucharN __clc_op_shr(ucharN a, ucharN b);
+CLC_INTERNAL ushortN __clc_op_shr(ushortN a, ushortN b);
 
 // The bits of x in the opposite order.
 CLC_INLINE charN __clc_op_bit_reverse(charN x) {
@@ -144,37 +185,26 @@ CLC_INLINE ulongN __clc_op_popcount(ulongN x) {
   return __builtin_elementwise_popcount(x);
 }
 
-// x rotated left by n bits, with n modulo the size.
 CLC_INLINE charN __clc_op_rotate(charN x, charN n) {
-  return __builtin_elementwise_fshl(x, x, n);
+  ucharN x_2 = CLC_AS(x, ucharN);
+  ucharN n_2 = CLC_AS(n, ucharN);
+  charN bits = CLC_AS((ucharN)((ucharN)(x_2 << (ucharN)(n_2 & (uchar)7)) | __clc_op_shr(x_2, (ucharN)((ucharN)(-n_2) & (uchar)7))), charN);
+  return bits;
 }
 
 CLC_INLINE ucharN __clc_op_rotate(ucharN x, ucharN n) {
-  return __builtin_elementwise_fshl(x, x, n);
+  return (ucharN)((ucharN)(x << (ucharN)(n & (uchar)7)) | __clc_op_shr(x, (ucharN)((ucharN)(-n) & (uchar)7)));
 }
 
 CLC_INLINE shortN __clc_op_rotate(shortN x, shortN n) {
-  return __builtin_elementwise_fshl(x, x, n);
+  ushortN x_2 = CLC_AS(x, ushortN);
+  ushortN n_2 = CLC_AS(n, ushortN);
+  shortN bits = CLC_AS((ushortN)((ushortN)(x_2 << (ushortN)(n_2 & (ushort)15)) | __clc_op_shr(x_2, (ushortN)((ushortN)(-n_2) & (ushort)15))), shortN);
+  return bits;
 }
 
 CLC_INLINE ushortN __clc_op_rotate(ushortN x, ushortN n) {
-  return __builtin_elementwise_fshl(x, x, n);
-}
-
-CLC_INLINE intN __clc_op_rotate(intN x, intN n) {
-  return __builtin_elementwise_fshl(x, x, n);
-}
-
-CLC_INLINE uintN __clc_op_rotate(uintN x, uintN n) {
-  return __builtin_elementwise_fshl(x, x, n);
-}
-
-CLC_INLINE longN __clc_op_rotate(longN x, longN n) {
-  return __builtin_elementwise_fshl(x, x, n);
-}
-
-CLC_INLINE ulongN __clc_op_rotate(ulongN x, ulongN n) {
-  return __builtin_elementwise_fshl(x, x, n);
+  return (ushortN)((ushortN)(x << (ushortN)(n & (ushort)15)) | __clc_op_shr(x, (ushortN)((ushortN)(-n) & (ushort)15)));
 }
 
 #endif

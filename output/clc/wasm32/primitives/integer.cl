@@ -15,6 +15,9 @@
 #define CLC_OVERRIDE_op_add_sat_u32
 #define CLC_OVERRIDE_op_add_sat_i64
 #define CLC_OVERRIDE_op_add_sat_u64
+#define CLC_OVERRIDE_op_mul_hi_u8
+#define CLC_OVERRIDE_op_rhadd_u8
+#define CLC_OVERRIDE_op_rhadd_u16
 #define CLC_OVERRIDE_op_sub_sat_i8
 #define CLC_OVERRIDE_op_sub_sat_u8
 #define CLC_OVERRIDE_op_sub_sat_i16
@@ -29,6 +32,9 @@
 #include "../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
+
+CLC_INTERNAL ucharN __clc_op_shr(ucharN a, ucharN b);
+CLC_INTERNAL ushortN __clc_op_shr(ushortN a, ushortN b);
 
 // a + b, clamped to the range of the type.
 CLC_INLINE charN __clc_op_add_sat(charN a, charN b) {
@@ -61,6 +67,18 @@ CLC_INLINE longN __clc_op_add_sat(longN a, longN b) {
 
 CLC_INLINE ulongN __clc_op_add_sat(ulongN a, ulongN b) {
   return __builtin_elementwise_add_sat(a, b);
+}
+
+CLC_INLINE ucharN __clc_op_mul_hi(ucharN a, ucharN b) {
+  return CLC_CONVERT(__clc_op_shr(CLC_WRAP32(CLC_CONVERT(a, ushortN), *, CLC_CONVERT(b, ushortN), ushortN), (ushortN)((ushort)8)), ucharN);
+}
+
+CLC_INLINE ucharN __clc_op_rhadd(ucharN a, ucharN b) {
+  return (ucharN)((ucharN)(a | b) - __clc_op_shr((ucharN)(a ^ b), (ucharN)((uchar)1)));
+}
+
+CLC_INLINE ushortN __clc_op_rhadd(ushortN a, ushortN b) {
+  return (ushortN)((ushortN)(a | b) - __clc_op_shr((ushortN)(a ^ b), (ushortN)((ushort)1)));
 }
 
 // a - b, clamped to the range of the type.

@@ -794,23 +794,6 @@ instructions! {
             ),
         )
     }
-    fn shl_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(
-            _mm_or_si128(
-                _mm_and_si128(
-                    _mm_sllv_epi32(
-                        recast!(a),
-                        _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff)),
-                    ),
-                    _mm_set1_epi32(0xffff),
-                ),
-                _mm_sllv_epi32(
-                    _mm_and_si128(recast!(a), _mm_set1_epi32(!0xffff)),
-                    _mm_srli_epi32::<16>(recast!(b)),
-                ),
-            ),
-        )
-    }
     fn shl_u8(a: U8s<X8>, b: U8s<X8>) -> U8s<X8> {
         recast!(
             _mm_or_si128(
@@ -1314,6 +1297,9 @@ instructions! {
     fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(_mm_add_epi16(recast!(a), recast!(b)))
     }
+    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
+        recast!(_mm_and_si128(recast!(a), recast!(b)))
+    }
     fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(_mm_or_si128(recast!(a), recast!(b)))
     }
@@ -1321,6 +1307,23 @@ instructions! {
         recast!(_mm_or_si128(recast!(a), recast!(b)))
     }
     fn shl_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
+        recast!(
+            _mm_or_si128(
+                _mm_and_si128(
+                    _mm_sllv_epi32(
+                        recast!(a),
+                        _mm_and_si128(recast!(b), _mm_set1_epi32(0xffff)),
+                    ),
+                    _mm_set1_epi32(0xffff),
+                ),
+                _mm_sllv_epi32(
+                    _mm_and_si128(recast!(a), _mm_set1_epi32(!0xffff)),
+                    _mm_srli_epi32::<16>(recast!(b)),
+                ),
+            ),
+        )
+    }
+    fn shl_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(
             _mm_or_si128(
                 _mm_and_si128(
@@ -1375,13 +1378,6 @@ instructions! {
     }
     fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(_mm_sub_epi16(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-instructions! {
-    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
     }
 }
 
@@ -1657,7 +1653,32 @@ instructions! {
     fn rhadd_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
         recast!(_mm256_avg_epu16(recast!(a), recast!(b)))
     }
-    fn shl_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
+    fn sub_sat_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
+        recast!(_mm256_subs_epi16(recast!(a), recast!(b)))
+    }
+    fn sub_sat_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
+        recast!(_mm256_subs_epu16(recast!(a), recast!(b)))
+    }
+    fn xor_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
+        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
+    }
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+instructions! {
+    fn add_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
+        recast!(_mm256_add_epi16(recast!(a), recast!(b)))
+    }
+    fn and_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
+        recast!(_mm256_and_si256(recast!(a), recast!(b)))
+    }
+    fn or_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
+        recast!(_mm256_or_si256(recast!(a), recast!(b)))
+    }
+    fn or_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
+        recast!(_mm256_or_si256(recast!(a), recast!(b)))
+    }
+    fn shl_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
         recast!(
             _mm256_or_si256(
                 _mm256_and_si256(
@@ -1674,32 +1695,7 @@ instructions! {
             ),
         )
     }
-    fn sub_sat_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_subs_epi16(recast!(a), recast!(b)))
-    }
-    fn sub_sat_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_subs_epu16(recast!(a), recast!(b)))
-    }
-    fn sub_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_sub_epi16(recast!(a), recast!(b)))
-    }
-    fn xor_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_xor_si256(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(any(feature = "half", feature = "integer"))]
-instructions! {
-    fn add_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_add_epi16(recast!(a), recast!(b)))
-    }
-    fn or_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn or_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_or_si256(recast!(a), recast!(b)))
-    }
-    fn shl_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
+    fn shl_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
         recast!(
             _mm256_or_si256(
                 _mm256_and_si256(
@@ -1753,6 +1749,9 @@ instructions! {
         )
     }
     fn sub_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
+        recast!(_mm256_sub_epi16(recast!(a), recast!(b)))
+    }
+    fn sub_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
         recast!(_mm256_sub_epi16(recast!(a), recast!(b)))
     }
 }
@@ -1819,13 +1818,6 @@ instructions! {
             _mm256_sub_epi32(recast!(a), recast!(b)),
             _mm256_sub_epi32(recast!(a, 32), recast!(b, 32)),
         )
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-instructions! {
-    fn and_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
     }
 }
 

@@ -576,9 +576,6 @@ instructions! {
             ),
         )
     }
-    fn shl_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
-        recast!(_mm256_sllv_epi16(recast!(a), recast!(b)))
-    }
     fn shl_u8(a: U8s<X16>, b: U8s<X16>) -> U8s<X16> {
         recast!(
             _mm_or_si128(
@@ -1161,6 +1158,9 @@ instructions! {
     fn add_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
         recast!(_mm256_add_epi16(recast!(a), recast!(b)))
     }
+    fn and_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
+        recast!(_mm256_and_si256(recast!(a), recast!(b)))
+    }
     fn or_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
         recast!(_mm256_or_si256(recast!(a), recast!(b)))
     }
@@ -1168,6 +1168,9 @@ instructions! {
         recast!(_mm256_or_si256(recast!(a), recast!(b)))
     }
     fn shl_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
+        recast!(_mm256_sllv_epi16(recast!(a), recast!(b)))
+    }
+    fn shl_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
         recast!(_mm256_sllv_epi16(recast!(a), recast!(b)))
     }
     fn shr_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
@@ -1178,13 +1181,6 @@ instructions! {
     }
     fn sub_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
         recast!(_mm256_sub_epi16(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-instructions! {
-    fn and_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
-        recast!(_mm256_and_si256(recast!(a), recast!(b)))
     }
 }
 
@@ -1446,17 +1442,11 @@ instructions! {
     fn rhadd_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
         recast!(_mm512_avg_epu16(recast!(a), recast!(b)))
     }
-    fn shl_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_sllv_epi16(recast!(a), recast!(b)))
-    }
     fn sub_sat_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
         recast!(_mm512_subs_epi16(recast!(a), recast!(b)))
     }
     fn sub_sat_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
         recast!(_mm512_subs_epu16(recast!(a), recast!(b)))
-    }
-    fn sub_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
-        recast!(_mm512_sub_epi16(recast!(a), recast!(b)))
     }
     fn xor_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
         recast!(_mm512_xor_si512(recast!(a), recast!(b)))
@@ -1468,6 +1458,9 @@ instructions! {
     fn add_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
         recast!(_mm512_add_epi16(recast!(a), recast!(b)))
     }
+    fn and_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
+        recast!(_mm512_and_si512(recast!(a), recast!(b)))
+    }
     fn or_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
         recast!(_mm512_or_si512(recast!(a), recast!(b)))
     }
@@ -1477,6 +1470,9 @@ instructions! {
     fn shl_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
         recast!(_mm512_sllv_epi16(recast!(a), recast!(b)))
     }
+    fn shl_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
+        recast!(_mm512_sllv_epi16(recast!(a), recast!(b)))
+    }
     fn shr_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
         recast!(_mm512_srav_epi16(recast!(a), recast!(b)))
     }
@@ -1484,6 +1480,9 @@ instructions! {
         recast!(_mm512_srlv_epi16(recast!(a), recast!(b)))
     }
     fn sub_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
+        recast!(_mm512_sub_epi16(recast!(a), recast!(b)))
+    }
+    fn sub_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
         recast!(_mm512_sub_epi16(recast!(a), recast!(b)))
     }
 }
@@ -1550,13 +1549,6 @@ instructions! {
             _mm512_sub_epi32(recast!(a), recast!(b)),
             _mm512_sub_epi32(recast!(a, 64), recast!(b, 64)),
         )
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-instructions! {
-    fn and_i16(a: I16s<X32>, b: I16s<X32>) -> I16s<X32> {
-        recast!(_mm512_and_si512(recast!(a), recast!(b)))
     }
 }
 

@@ -230,6 +230,18 @@ pub fn op_rint_f16_neon<S: Simd>(x: F16s<S>) -> F16s<S> {
         )
 }
 
+#[cfg(feature = "integer")]
+pub fn op_shr_u8_simd128<S: Simd>(a: U8s<S>, b: U8s<S>) -> U8s<S> {
+    (a.bitcast_i8() >> (b.bitcast_i8() & S::i8(7))).bitcast_u8()
+        & ((S::u8(2) << ((S::u8(7) - b) & S::u8(7))) - S::u8(1))
+}
+
+#[cfg(any(feature = "half", feature = "integer"))]
+pub fn op_shr_u16_simd128<S: Simd>(a: U16s<S>, b: U16s<S>) -> U16s<S> {
+    (a.bitcast_i16() >> (b.bitcast_i16() & S::i16(15))).bitcast_u16()
+        & ((S::u16(2) << ((S::u16(15) - b) & S::u16(15))) - S::u16(1))
+}
+
 #[cfg(feature = "half")]
 /// x without its fraction.
 pub fn op_trunc_f16_sse2<S: Simd>(x: F16s<S>) -> F16s<S> {

@@ -585,9 +585,6 @@ instructions! {
     fn shl_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
         recast!(vshlq_s8(recast!(a), recast!(b)))
     }
-    fn shl_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
-        recast!(vshlq_u16(recast!(a), recast!(b)))
-    }
     fn shl_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
         recast!(vshlq_u8(recast!(a), recast!(b)))
     }
@@ -920,6 +917,9 @@ instructions! {
     fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(vaddq_s16(recast!(a), recast!(b)))
     }
+    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
+        recast!(vandq_u32(recast!(a), recast!(b)))
+    }
     fn or_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(vorrq_u32(recast!(a), recast!(b)))
     }
@@ -929,6 +929,9 @@ instructions! {
     fn shl_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(vshlq_s16(recast!(a), recast!(b)))
     }
+    fn shl_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
+        recast!(vshlq_u16(recast!(a), recast!(b)))
+    }
     fn shr_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(vshlq_s16(recast!(a), vnegq_s16(recast!(b))))
     }
@@ -937,13 +940,6 @@ instructions! {
     }
     fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(vsubq_s16(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-instructions! {
-    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
     }
 }
 
@@ -1107,17 +1103,11 @@ instructions! {
     fn rhadd_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(vrhaddq_u16(recast!(a), recast!(b)))
     }
-    fn shl_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vshlq_u16(recast!(a), recast!(b)))
-    }
     fn sub_sat_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(vqsubq_s16(recast!(a), recast!(b)))
     }
     fn sub_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(vqsubq_u16(recast!(a), recast!(b)))
-    }
-    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(vsubq_u16(recast!(a), recast!(b)))
     }
     fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(veorq_u32(recast!(a), recast!(b)))
@@ -1129,6 +1119,9 @@ instructions! {
     fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(vaddq_s16(recast!(a), recast!(b)))
     }
+    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
+        recast!(vandq_u32(recast!(a), recast!(b)))
+    }
     fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(vorrq_u32(recast!(a), recast!(b)))
     }
@@ -1138,6 +1131,9 @@ instructions! {
     fn shl_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(vshlq_s16(recast!(a), recast!(b)))
     }
+    fn shl_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
+        recast!(vshlq_u16(recast!(a), recast!(b)))
+    }
     fn shr_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(vshlq_s16(recast!(a), vnegq_s16(recast!(b))))
     }
@@ -1146,6 +1142,9 @@ instructions! {
     }
     fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(vsubq_s16(recast!(a), recast!(b)))
+    }
+    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
+        recast!(vsubq_u16(recast!(a), recast!(b)))
     }
 }
 
@@ -1201,13 +1200,6 @@ instructions! {
             vshlq_u32(recast!(a), vnegq_s32(recast!(b))),
             vshlq_u32(recast!(a, 16), vnegq_s32(recast!(b, 16))),
         )
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-instructions! {
-    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(vandq_u32(recast!(a), recast!(b)))
     }
 }
 

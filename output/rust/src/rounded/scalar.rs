@@ -3,11 +3,14 @@
 
 use super::super::support::types::*;
 pub use super::super::precise::scalar::*;
-use super::super::support::{Token, on_one_value};
+use super::super::support::{Token, on_one_value, on_slices_of_one};
 use super::elements;
 
 macro_rules! best {
     ($($operands:tt)*) => {{
+        if cfg!(debug_assertions) {
+            return on_slices_of_one!($($operands)*);
+        }
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
         if super::super::avx512::is_available() {
             return on_one_value!(super::super::avx512::One, $($operands)*);

@@ -688,6 +688,9 @@ instructions! {
     fn sub_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
         recast!(i8x16_sub(recast!(a), recast!(b)))
     }
+    fn sub_u8(a: U8s<X4>, b: U8s<X4>) -> U8s<X4> {
+        recast!(u8x16_sub(recast!(a), recast!(b)))
+    }
 }
 
 instructions! {
@@ -1174,6 +1177,9 @@ instructions! {
     fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(i16x8_add(recast!(a), recast!(b)))
     }
+    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
+        recast!(v128_and(recast!(a), recast!(b)))
+    }
     fn gt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(u32x4_gt(recast!(a), recast!(b)))
     }
@@ -1186,12 +1192,8 @@ instructions! {
     fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(i16x8_sub(recast!(a), recast!(b)))
     }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-instructions! {
-    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(v128_and(recast!(a), recast!(b)))
+    fn sub_u16(a: U16s<X4>, b: U16s<X4>) -> U16s<X4> {
+        recast!(u16x8_sub(recast!(a), recast!(b)))
     }
 }
 
@@ -1318,9 +1320,6 @@ instructions! {
     fn sub_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(u16x8_sub_sat(recast!(a), recast!(b)))
     }
-    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(u16x8_sub(recast!(a), recast!(b)))
-    }
     fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(v128_xor(recast!(a), recast!(b)))
     }
@@ -1331,6 +1330,9 @@ instructions! {
     fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(i16x8_add(recast!(a), recast!(b)))
     }
+    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
+        recast!(v128_and(recast!(a), recast!(b)))
+    }
     fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(v128_or(recast!(a), recast!(b)))
     }
@@ -1339,6 +1341,9 @@ instructions! {
     }
     fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(i16x8_sub(recast!(a), recast!(b)))
+    }
+    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
+        recast!(u16x8_sub(recast!(a), recast!(b)))
     }
 }
 
@@ -1490,13 +1495,6 @@ instructions! {
                 ),
             ),
         )
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-instructions! {
-    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(v128_and(recast!(a), recast!(b)))
     }
 }
 
@@ -1680,6 +1678,31 @@ instructions! {
             16,
             i16x8_add(recast!(a), recast!(b)),
             i16x8_add(recast!(a, 16), recast!(b, 16)),
+        )
+    }
+    fn and_i16(a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
+        rejoin!(
+            16,
+            v128_and(recast!(a), recast!(b)),
+            v128_and(recast!(a, 16), recast!(b, 16)),
+        )
+    }
+    fn sub_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
+        rejoin!(
+            16,
+            u16x8_sub(recast!(a), recast!(b)),
+            u16x8_sub(recast!(a, 16), recast!(b, 16)),
+        )
+    }
+}
+
+#[cfg(any(feature = "half", feature = "integer", feature = "relational"))]
+instructions! {
+    fn and_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
+        rejoin!(
+            16,
+            v128_and(recast!(a), recast!(b)),
+            v128_and(recast!(a, 16), recast!(b, 16)),
         )
     }
 }

@@ -1272,6 +1272,9 @@ instructions! {
     fn add_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(_mm_add_epi16(recast!(a), recast!(b)))
     }
+    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
+        recast!(_mm_and_si128(recast!(a), recast!(b)))
+    }
     fn gt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
             _mm_cmpgt_epi32(
@@ -1288,13 +1291,6 @@ instructions! {
     }
     fn sub_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(_mm_sub_epi16(recast!(a), recast!(b)))
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-instructions! {
-    fn and_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
     }
 }
 
@@ -1465,9 +1461,6 @@ instructions! {
     fn sub_sat_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(_mm_subs_epu16(recast!(a), recast!(b)))
     }
-    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
-        recast!(_mm_sub_epi16(recast!(a), recast!(b)))
-    }
     fn xor_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(_mm_xor_si128(recast!(a), recast!(b)))
     }
@@ -1478,6 +1471,9 @@ instructions! {
     fn add_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(_mm_add_epi16(recast!(a), recast!(b)))
     }
+    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
+        recast!(_mm_and_si128(recast!(a), recast!(b)))
+    }
     fn or_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(_mm_or_si128(recast!(a), recast!(b)))
     }
@@ -1485,6 +1481,9 @@ instructions! {
         recast!(_mm_or_si128(recast!(a), recast!(b)))
     }
     fn sub_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
+        recast!(_mm_sub_epi16(recast!(a), recast!(b)))
+    }
+    fn sub_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(_mm_sub_epi16(recast!(a), recast!(b)))
     }
 }
@@ -1609,13 +1608,6 @@ instructions! {
             _mm_sub_epi32(recast!(a), recast!(b)),
             _mm_sub_epi32(recast!(a, 16), recast!(b, 16)),
         )
-    }
-}
-
-#[cfg(any(all(feature = "half", feature = "relational"), feature = "integer"))]
-instructions! {
-    fn and_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
-        recast!(_mm_and_si128(recast!(a), recast!(b)))
     }
 }
 

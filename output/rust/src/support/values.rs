@@ -18,6 +18,16 @@ macro_rules! on_one_value {
     };
 }
 
+/// The same with debug assertions on. The loops over slices are then compiled here, where a profile may optimise them.
+macro_rules! on_slices_of_one {
+    ($T:ident, [$($input:ident),*], [$($out:ident),*]) => {{
+        $(let mut $out = [Default::default()];)*
+        $T::run($(Input::new(&[$input]),)* $(Output::new(&mut $out)),*);
+        #[allow(unused_parens)]
+        ($($out[0]),*)
+    }};
+}
+
 /// The body of a function of the module `simd`, for an instruction set that the vectors' level has.
 macro_rules! on_vectors {
     ($Floats:ty, $Doubles:ty, $Trait:path, $V:ident, $inputs:tt, $outputs:tt) => {
@@ -49,7 +59,7 @@ macro_rules! on_vectors {
     }};
 }
 
-pub(crate) use {on_one_value, on_vectors};
+pub(crate) use {on_one_value, on_slices_of_one, on_vectors};
 
 /// The lanes of a vector, repeated to fill the widest register. So no lane that is padding starts a cold path.
 #[derive(Clone, Copy)]
