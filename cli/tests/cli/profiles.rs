@@ -27,8 +27,8 @@ fn an_optimised_crate_leaves_no_operation_to_a_debug_build() {
     let symbols = sandbox.llvm("llvm-nm", "--demangle user");
     let is_operation =
         |line: &&str| line.contains("x86::avx") || line.contains("Operations") && !line.contains("_without_features");
-    // The loops of the variants that are `rare` are the user's to compile.
-    let is_rare = |line: &str| ["::sse2::", "::sse4::"].iter().any(|module| line.contains(module));
+    // The loops for older processors, and the portable ones that x86-64 never picks, are the user's to compile.
+    let is_rare = |line: &str| ["::sse2::", "::sse4::", "::portable::"].iter().any(|module| line.contains(module));
     assert_eq!(Vec::from_iter(symbols.lines().filter(is_operation).filter(|line| !is_rare(line))), [""; 0]);
     let undefined = sandbox.llvm("llvm-nm", "--demangle --quiet liblanesmith_simd.rlib");
     assert!(!undefined.contains("nonoverlapping"), "a check of a copy keeps the vectors in memory");
