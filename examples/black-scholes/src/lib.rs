@@ -41,7 +41,7 @@ trait Real: elements::erfc + elements::exp + elements::log + From<f32> {}
 impl Real for f32 {}
 impl Real for f64 {}
 
-/// Each function down to here must be `#[inline(always)]`, so that it is compiled with the features of the level.
+/// Each function from here on must be `#[inline(always)]`, so that it is compiled with the features of the level.
 #[inline(always)]
 fn price_all<S: Simd, V: SimdFloat<S, Element: Real>>(
     simd: S,
@@ -49,29 +49,35 @@ fn price_all<S: Simd, V: SimdFloat<S, Element: Real>>(
     root_half: V::Element,
     prices: &mut [V::Element],
 ) {
-    let (spot, rate, half) = (V::splat(simd, calls.spot), V::splat(simd, calls.rate), V::Element::from(0.5_f32));
-    for (first, prices) in (0..).step_by(V::LEN).zip(prices.chunks_mut(V::LEN)) {
-        let strike: V = load(simd, &calls.strikes[first..]);
-        let years: V = load(simd, &calls.years[first..]);
-        let spread = load::<S, V>(simd, &calls.volatilities[first..]) * years.sqrt();
+    let inputs = [calls.strikes, calls.years, calls.volatilities];
+    let [strikes, years, volatilities] = inputs.map(|it| it[..prices.len()].chunks_exact(V::LEN));
+    let rest = [strikes.remainder(), years.remainder(), volatilities.remainder()];
+    let mut outputs = prices.chunks_exact_mut(V::LEN);
+    for (((strike, years), volatility), out) in strikes.zip(years).zip(volatilities).zip(&mut outputs) {
+        let lanes = [V::from_slice(simd, strike), V::from_slice(simd, years), V::from_slice(simd, volatility)];
+        price(simd, calls, root_half, lanes).store_slice(out);
+    }
 
-        // The normal distribution is N(d) = erfc(-d / √2) / 2.
-        let d1 = (log(spot / strike) + rate * years) / spread + spread * half;
-        let d2 = d1 - spread;
-        let price = (spot * erfc(-d1 * root_half) - strike * exp(-rate * years) * erfc(-d2 * root_half)) * half;
-
-        match prices.len() {
-            length if length == V::LEN => price.store_slice(prices),
-            length => prices.copy_from_slice(&price.as_slice()[..length]),
-        }
+    // The options that are too few for a vector fill one, in which the last is repeated.
+    let out = outputs.into_remainder();
+    if let Some(last) = out.len().checked_sub(1) {
+        let lanes = rest.map(|values| V::from_fn(simd, |lane| values[lane.min(last)]));
+        out.copy_from_slice(&price(simd, calls, root_half, lanes).as_slice()[..=last]);
     }
 }
 
-/// The first values of a slice. If they are too few for a vector, the last is repeated.
 #[inline(always)]
-fn load<S: Simd, V: SimdFloat<S>>(simd: S, values: &[V::Element]) -> V {
-    match values.get(..V::LEN) {
-        Some(lanes) => V::from_slice(simd, lanes),
-        None => V::from_fn(simd, |lane| values[lane.min(values.len() - 1)]),
-    }
+fn price<S: Simd, V: SimdFloat<S, Element: Real>>(
+    simd: S,
+    calls: Calls<V::Element>,
+    root_half: V::Element,
+    [strike, years, volatility]: [V; 3],
+) -> V {
+    let (spot, rate, half) = (V::splat(simd, calls.spot), V::splat(simd, calls.rate), V::Element::from(0.5_f32));
+    let spread = volatility * years.sqrt();
+
+    // The normal distribution is N(d) = erfc(-d / √2) / 2.
+    let d1 = (log(spot / strike) + rate * years) / spread + spread * half;
+    let paid = strike * exp(-rate * years) * erfc((spread - d1) * root_half);
+    (spot * erfc(-d1 * root_half) - paid) * half
 }
