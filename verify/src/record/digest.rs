@@ -7,7 +7,7 @@ use lanesmith::ir::{Block, Body, Code, Core, Function, FunctionId, Op, Program, 
 use lanesmith::spec::{Contract, InstanceId, Interface};
 use lanesmith::syntax::{Expr, ExprKind};
 use lanesmith::target::Variant;
-use lanesmith::types::Tier;
+use lanesmith::types::{Language, Tier};
 use std::collections::HashMap;
 
 /// For each builtin on one variant and in one tier: its code in all languages, its reference, its bound, and the
@@ -19,7 +19,7 @@ impl Digests {
         let mut texts: HashMap<InstanceId, String> = HashMap::new();
         for language in variant.languages() {
             let library = project.library(chosen, variant, Some(language), &[tier])?;
-            let functions = of_functions(&library.program, describe);
+            let functions = of_functions(&library.program, |function, callees| describe(function, callees, language));
             for export in &library.exports {
                 *texts.entry(export.id).or_default() += &format!("{:012x}", functions[export.function.0]);
             }
@@ -81,10 +81,14 @@ pub(crate) fn of_functions(program: &Program, describe: impl Fn(&Function, &[u64
     hashes
 }
 
-fn describe(function: &Function, callees: &[u64]) -> String {
+fn describe(function: &Function, callees: &[u64], language: Language) -> String {
     let types: Vec<_> =
         function.params.iter().map(|(_, ty)| ty).chain(&function.results).map(ToString::to_string).collect();
-    let forms: Vec<_> = function.forms.iter().map(|form| (form.lanes, &form.spelling)).collect();
+    let mut forms: Vec<_> = function.forms.iter().map(|form| (form.lanes, &form.spelling)).collect();
+    // Beside one for registers, a form for one lane serves only the module `scalar`, which is not what is measured.
+    if language == Language::Rust && forms.len() > 1 {
+        forms.retain(|&(lanes, _)| lanes != Some(1));
+    }
     let is_replaced = matches!(function.body, Body::Code(_)) && function.code().is_none();
     format!("{types:?} {forms:?} {}", if is_replaced { String::new() } else { body(function, callees) })
 }

@@ -135,10 +135,26 @@ instructions! {
         recast!(_mm_round_pd::<9>(recast!(x)))
     }
     fn fma_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
-        recast!(_mm_fmadd_ps(recast!(a), recast!(b), recast!(c)))
+        recast!(
+            _mm_cvtss_f32(
+                _mm_fmadd_ss(
+                    _mm_set_ss(recast!(a)),
+                    _mm_set_ss(recast!(b)),
+                    _mm_set_ss(recast!(c)),
+                ),
+            ),
+        )
     }
     fn fma_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
-        recast!(_mm_fmadd_pd(recast!(a), recast!(b), recast!(c)))
+        recast!(
+            _mm_cvtsd_f64(
+                _mm_fmadd_sd(
+                    _mm_set_sd(recast!(a)),
+                    _mm_set_sd(recast!(b)),
+                    _mm_set_sd(recast!(c)),
+                ),
+            ),
+        )
     }
     fn max_f32(a: F32s<X1>, b: F32s<X1>) -> F32s<X1> {
         recast!(_mm_max_ps(recast!(a), recast!(b)))

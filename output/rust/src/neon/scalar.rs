@@ -182,10 +182,10 @@ instructions! {
         recast!(vrndmq_f64(recast!(x)))
     }
     fn fma_f32(a: F32s<X1>, b: F32s<X1>, c: F32s<X1>) -> F32s<X1> {
-        recast!(vfmaq_f32(recast!(c), recast!(a), recast!(b)))
+        recast!(vfmas_lane_f32::<0>(recast!(c), recast!(a), vdup_n_f32(recast!(b))))
     }
     fn fma_f64(a: F64s<X1>, b: F64s<X1>, c: F64s<X1>) -> F64s<X1> {
-        recast!(vfmaq_f64(recast!(c), recast!(a), recast!(b)))
+        recast!(vfmad_lane_f64::<0>(recast!(c), recast!(a), vdup_n_f64(recast!(b))))
     }
     fn max_i32(a: I32s<X1>, b: I32s<X1>) -> I32s<X1> {
         recast!(vmaxq_s32(recast!(a), recast!(b)))
