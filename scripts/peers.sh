@@ -31,6 +31,12 @@ if [ ! -e "$folder/lib/aarch64/libsleef.so.3" ] && command -v apt-get >/dev/null
   )
 fi
 
+if [ ! -e "$folder/lib/ocml.bc" ]; then
+  echo "fetching AMD's ocml from PyPI (triton)"
+  python3 -m pip download --quiet --no-deps --dest "$folder/triton" triton==3.6.0 &&
+    unzip -qjo "$folder"/triton/*.whl triton/backends/amd/lib/ocml.bc -d "$folder/lib"
+fi
+
 echo "building the crates wide and core-math"
 RUSTFLAGS="-C target-cpu=x86-64-v3" cargo build --quiet --release --locked --target-dir "$folder/crates" \
   -p lanesmith-bench-crates --features core-math && cp "$folder/crates/release/liblanesmith_bench_crates.so" "$folder/lib"

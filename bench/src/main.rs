@@ -59,7 +59,7 @@ enum Contest {
     Neon(neon::Options),
     /// Math on an NVIDIA GPU, beside libdevice and libclc
     Gpu(gpu::Options),
-    /// Instructions and registers on an AMD GPU, beside libclc's. Nothing runs
+    /// Instructions and registers on an AMD GPU, beside ocml's and libclc's. Nothing runs
     Amdgcn(amdgcn::Options),
 }
 
@@ -80,7 +80,7 @@ fn main() -> Result<()> {
         Contest::Wasm(options) => wasm::run(&functions()?, options, args.times)?,
         Contest::Neon(options) => neon::run(&functions()?, options, args.times)?,
         Contest::Gpu(options) => gpu::run(&project, &functions()?, options, args.times)?,
-        Contest::Amdgcn(options) => amdgcn::run(&project, &functions()?, options, args.times)?,
+        Contest::Amdgcn(options) => amdgcn::run(&project, &set::counted(&args.only)?, options, args.times)?,
     };
     tables.iter().for_each(|table| println!("{table}\n"));
     if let Some(path) = &args.chart {

@@ -68,6 +68,59 @@ static MORE_ROUNDED: [Function; 12] = [
     function("atanpi", &[Even(-10.0, 10.0)]),
 ];
 
+/// The other math functions, of which only the instructions are counted.
+static MORE_COUNTED: [Function; 41] = [
+    function("powr", &[Powers(3.0), Even(-10.0, 10.0)]),
+    function("pown", &[Even(-10.0, 10.0), Even(-10.0, 10.0)]),
+    function("rootn", &[Powers(20.0), Even(2.0, 10.0)]),
+    function("sincos", ANGLE),
+    function("atan2pi", TWO),
+    function("lgamma_r", &[Even(0.1, 30.0)]),
+    function("sqrt", POSITIVE),
+    function("remainder", &[Even(-1000.0, 1000.0), Even(1.0, 10.0)]),
+    function("remquo", &[Even(-1000.0, 1000.0), Even(1.0, 10.0)]),
+    function("ldexp", TWO),
+    function("frexp", ANGLE),
+    function("ilogb", ANGLE),
+    function("logb", ANGLE),
+    function("modf", ANGLE),
+    function("fract", ANGLE),
+    function("ceil", ANGLE),
+    function("floor", ANGLE),
+    function("rint", ANGLE),
+    function("round", ANGLE),
+    function("trunc", ANGLE),
+    function("fdim", TWO),
+    function("fmax", TWO),
+    function("fmin", TWO),
+    function("maxmag", TWO),
+    function("minmag", TWO),
+    function("nextafter", TWO),
+    function("copysign", TWO),
+    function("half_cos", ANGLE),
+    function("half_sin", ANGLE),
+    function("half_tan", ANGLE),
+    function("half_exp", ANGLE),
+    function("half_exp2", ANGLE),
+    function("half_exp10", &[Even(-20.0, 20.0)]),
+    function("half_log", POSITIVE),
+    function("half_log2", POSITIVE),
+    function("half_log10", POSITIVE),
+    function("half_recip", POSITIVE),
+    function("half_rsqrt", POSITIVE),
+    function("half_sqrt", POSITIVE),
+    function("half_divide", TWO),
+    function("half_powr", &[Powers(3.0), Even(-10.0, 10.0)]),
+];
+
+const ANGLE: &[Spread] = &[Even(-50.0, 50.0)];
+const POSITIVE: &[Spread] = &[Powers(50.0)];
+const TWO: &[Spread] = &[Even(-10.0, 10.0), Even(-10.0, 10.0)];
+
+pub fn counted(names: &[String]) -> Result<Vec<&'static Function>> {
+    among(SET.iter().chain(&MORE_ROUNDED).chain(&MORE_COUNTED).collect(), names)
+}
+
 /// All, if there are no names.
 pub fn chosen(names: &[String]) -> Result<Vec<&'static Function>> {
     among(SET.iter().collect(), names)

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand};
 use lanesmith::schema::FileKind;
 use lanesmith::target::Variant;
 use lanesmith::types::Tier;
-use lanesmith::{Config, Project, Sources};
+use lanesmith::{Config, Project, Sources, Without};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use strum::VariantArray;
@@ -40,10 +40,13 @@ pub struct Common {
     /// The accuracy tier, of which `rounded` is `precise` for doubles and for two floats; `verify` takes several [default: precise, and for `verify` all]
     #[arg(long, global = true, value_delimiter = ',', value_parser = one_of(Tier::VARIANTS))]
     pub tier: Vec<Tier>,
+    /// Generate for a device that lacks this: no function then has a double in it
+    #[arg(long, global = true, value_name = "FEATURE", value_parser = one_of(Without::VARIANTS))]
+    pub without: Option<Without>,
     /// Take the standard specs/ and targets/ from this folder, not from the program
     #[arg(long, global = true, value_name = "DIR")]
     pub root: Option<PathBuf>,
-    /// Add a target's folder, or a folder of those, to the standard targets
+    /// Add a target's folder, or a folder of those, to the standard targets. One may also add chips to a standard target
     #[arg(long, global = true, value_name = "DIR")]
     pub target_dir: Vec<PathBuf>,
     /// Replace the tera templates by those of the same names in this folder
@@ -80,7 +83,7 @@ pub enum Command {
     /// Make the library of one target into one file
     #[command(after_help = "Example: lanesmith build --target amdgcn:gfx90a -o amdgcn-amd-amdhsa.bc")]
     Build(Build),
-    /// Build a folder for each chip, with libclc's file names and a libclc.pc
+    /// Build the files of an installed libclc, and a folder for each chip
     #[command(after_help = "Example: lanesmith libclc --target nvptx,amdgcn:gfx90a --out clc")]
     Libclc(Libclc),
     /// Run the generated code, and compare its results with MPFR's
@@ -187,6 +190,7 @@ impl Common {
             given.extend(given.is_empty().then_some(known).into_iter().flatten());
         }
         self.tier.extend(self.tier.is_empty().then_some(config.tier).into_iter().flatten());
+        self.without = self.without.or(config.without);
         self.root = self.root.take().or(config.root);
         self.templates = self.templates.take().or(config.templates);
         self.prefix = self.prefix.take().or(config.prefix);
@@ -200,11 +204,15 @@ impl Common {
         #[cfg(feature = "verify")]
         project.refitter.fit.replace(lanesmith_verify::fit::fit_in);
         self.prefix.iter().try_for_each(|prefix| project.add_prefix(prefix))?;
-        self.set_runner(&mut project)?;
+        self.adapt_targets(&mut project)?;
         Ok(project)
     }
 
-    pub fn set_runner(&self, project: &mut Project) -> anyhow::Result<()> {
+    /// Applies `--without` and `--runner`.
+    pub fn adapt_targets(&self, project: &mut Project) -> anyhow::Result<()> {
+        if let Some(Without::Fp64) = self.without {
+            project.remove_doubles();
+        }
         let Some(text) = &self.runner else { return Ok(()) };
         let command = shlex::split(text).filter(|words| !words.is_empty());
         let command =
@@ -247,6 +255,7 @@ impl Common {
             .chain(self.templates.iter().map(|folder| ("--templates", folder)))
             .flat_map(|(option, path)| [option.into(), path.display().to_string()])
             .chain(self.prefix.iter().flat_map(|prefix| ["--prefix".into(), prefix.clone()]))
+            .chain(self.without.iter().flat_map(|it| ["--without".into(), it.to_string()]))
             .chain(self.runner.iter().flat_map(|runner| ["--runner".into(), runner.clone()]))
             .chain(self.no_config.then(|| "--no-config".into()))
             .collect()

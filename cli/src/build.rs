@@ -67,7 +67,7 @@ fn vector_library(common: &Common, project: &Project, variant: Variant, args: &B
 }
 
 /// The OpenCL overloads of the chosen builtins, in the format that the name of the file asks for.
-pub fn opencl_library(
+fn opencl_library(
     common: &Common,
     project: &Project,
     variant: Variant,
@@ -82,11 +82,7 @@ pub fn opencl_library(
             bail!("the assembly of {variant} is not PTX: name it .s")
         }
         Some("ptx" | "s") => Recipe::optimised(&library(from)?, from, &|_, _| true)?.assembly(variant).compile(),
-        Some("spv") => {
-            let is_mesas = variant.target.file.libclc_file.as_ref().is_some_and(|name| file.ends_with(name.get_ref()));
-            Recipe::spirv(&library(from)?, from, if is_mesas { Exactness::ForMesa } else { Exactness::Standard })?
-                .compile()
-        }
+        Some("spv") => Recipe::spirv(&library(from)?, from, Exactness::of_file(variant, file))?.compile(),
         Some("cl") => Ok(lanesmith::emit::single::opencl(&library(Language::Clc)?)?.into()),
         _ => bail!("the name of the output says its format, so it must end in .bc, .spv, .ptx, .s or .cl"),
     }

@@ -112,7 +112,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         true => primitives::wrapped(&common.files()).map(|(project, wrappers)| (project, Some(wrappers)))?,
         false => (common.project()?, None),
     };
-    common.set_runner(&mut project)?;
+    common.adapt_targets(&mut project)?;
     let mut chosen = select(common, &project)?;
     ensure!(!chosen.is_empty(), "--only matches only kernels, which have no reference; `lanesmith run` runs one");
     chosen.retain(|id| wrappers.as_ref().is_none_or(|wrappers| wrappers.contains(id)));

@@ -37,7 +37,7 @@ pub use base::{Error, Errors, Result, Source, Span};
 pub use base::{Word, float};
 pub use driver::builder::Builder;
 pub use ir::{Export, Library};
-pub use model::config::Config;
+pub use model::config::{Config, Without};
 pub use model::project::{Project, Sources, provides};
 #[doc(hidden)]
 pub use model::{constant, declarator, kernel, overload, schema, spec, target};

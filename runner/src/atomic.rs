@@ -20,6 +20,14 @@ enum Contents {
     Held(Vec<u8>),
 }
 
+/// A second name for a file.
+pub enum Link<'a> {
+    /// To one that is staged. Where the file system has no such links, it is a copy.
+    Hard(&'a Staged),
+    /// To this path.
+    Symbolic(&'a Path),
+}
+
 /// How many files are staged, and the signal that there are fewer.
 static STAGED: (Mutex<usize>, Condvar) = (Mutex::new(0), Condvar::new());
 
@@ -84,6 +92,24 @@ impl Staged {
     pub fn new(path: &Path, contents: &[u8]) -> Result<Self> {
         let contents = stage(path, contents).with_context(|| format!("cannot write {}", path.display()))?;
         Ok(Self { path: path.into(), contents })
+    }
+
+    /// It replaces what has its name, even if that is a link.
+    pub fn link(path: &Path, link: Link) -> Result<Self> {
+        let make = |beside: &Path| match link {
+            Link::Symbolic(to) => std::os::unix::fs::symlink(to, beside),
+            Link::Hard(Self { contents: Contents::Held(bytes), .. }) => std::fs::write(beside, bytes),
+            Link::Hard(Self { contents: Contents::Beside { written, .. }, .. }) => {
+                std::fs::hard_link(written, beside).or_else(|_| std::fs::copy(written, beside).map(drop))
+            }
+        };
+        let stage = || {
+            let (_counted, target) = (Counted::new(), std::path::absolute(path)?);
+            std::fs::create_dir_all(target.with_file_name(""))?;
+            let written = tempfile::Builder::new().make_in(target.with_file_name(""), make)?.into_temp_path();
+            io::Result::Ok(Contents::Beside { written, target, _counted })
+        };
+        Ok(Self { path: path.into(), contents: stage().with_context(|| format!("cannot write {}", path.display()))? })
     }
 
     pub fn commit(self) -> Result<()> {

@@ -13,7 +13,7 @@ mod launch;
 
 #[doc(hidden)]
 pub use {
-    atomic::{Staged, exit_between_writes, write_atomically, write_together},
-    build::{Compiled, Exactness, Format, Llvm, Recipe, Rustc, SPIRV_MAGIC, Store, foreign},
+    atomic::{Link, Staged, exit_between_writes, write_atomically, write_together},
+    build::{Compiled, Exactness, Format, Llvm, Product, Recipe, Rustc, SPIRV_MAGIC, Store, distribution, foreign},
     launch::{cuda, host, opencl, remote, subprocess::Crash},
 };

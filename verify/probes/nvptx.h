@@ -13,6 +13,9 @@
 #define SYNC() __syncthreads()
 #define DEVICE_FENCE() __nvvm_membar_gl()
 #define DAWDLE(cycles) for (uint since = SREG(clock); SREG(clock) - since < (uint)(cycles);)
-#define NAP() for (uint since = SREG(clock); SREG(clock) - since < 4000;) __asm__ volatile("nanosleep.u32 200;")
+// Before sm_70 there is no sleep, and the lanes of a warp do not run apart.
+__attribute__((const)) int probe_reflect(const private char *) __asm__("llvm.nvvm.reflect");
+#define NAP() for (uint since = SREG(clock); SREG(clock) - since < 4000;) \
+  if (probe_reflect(__builtin_astype(&"__CUDA_ARCH"[0], const private char *)) >= 700) __asm__ volatile("nanosleep.u32 200;")
 #define CACHED(address) ({ ulong word; __asm__ volatile("ld.global.ca.u64 %0, [%1];" : "=l"(word) : "l"(address)); word; })
 #define GENERIC_ADDRESS(pointer) ({ ulong word; __asm__("cvta.shared.u64 %0, %1;" : "=l"(word) : "l"(pointer)); word; })

@@ -38,14 +38,14 @@ pub const FORMAT_VERSION: u32 = 1;
 const MOST_MISTAKES: usize = 8;
 
 pub fn parse_toml<T: DeserializeOwned>(source: &Arc<Source>) -> Result<T> {
-    parse_toml_after(source, |_, _| Ok(()))
+    parse_toml_after(source, |_| Ok(()))
 }
 
 /// Reads the table as `prepare` leaves it.
 /// serde stops at a mistake, so its key is taken out and the rest is read again, for more mistakes.
-pub fn parse_toml_after<T: DeserializeOwned>(
-    source: &Arc<Source>,
-    prepare: fn(&mut DeTable, &Arc<Source>) -> Result<()>,
+pub fn parse_toml_after<'t, T: DeserializeOwned>(
+    source: &'t Arc<Source>,
+    prepare: impl Fn(&mut DeTable<'t>) -> Result<()>,
 ) -> Result<T> {
     let (mut errors, mut bad_places) = (Errors::default(), Vec::new());
     while bad_places.len() < MOST_MISTAKES {
@@ -54,7 +54,7 @@ pub fn parse_toml_after<T: DeserializeOwned>(
         if !bad_places.iter().all(|place| remove(table.get_mut(), place)) {
             break;
         }
-        prepare(table.get_mut(), source)?;
+        prepare(table.get_mut())?;
         let error = match T::deserialize(Deserializer::from(table)) {
             Ok(file) => return errors.finish(file),
             Err(error) => error,

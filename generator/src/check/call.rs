@@ -78,12 +78,10 @@ impl<'a> Checker<'_, 'a> {
         Some(match (call.name.as_str(), &call.args[..]) {
             ("has", [wanted]) => {
                 let (name, variant) = (wanted.as_name().unwrap_or_default(), self.specialiser.variant);
-                match self.specialiser.project.capability(name, &wanted.span) {
-                    Ok(()) => Ok(answer(variant.has(name))),
-                    Err(unknown) => {
-                        let ty = self.scope.bindings.element(wanted).map_err(|_| unknown);
-                        ty.map(|ty| answer(variant.has_arithmetic(ty)))
-                    }
+                let project = self.specialiser.project;
+                match (!project.capabilities.contains(name)).then(|| self.scope.bindings.element(wanted)) {
+                    Some(Ok(ty)) => Ok(answer(variant.has_arithmetic(ty))),
+                    _ => project.capability(name, &wanted.span).map(|()| answer(variant.has(name))),
                 }
             }
             ("tier", [tier]) => {

@@ -5,8 +5,11 @@ use super::untyped::{Untyped, depth_above};
 use super::value::Val;
 use crate::base::{Result, Scalar, Span, Type, limits};
 use crate::ir::{self, SiteKind, Value};
-use crate::model::Const;
+use crate::model::{Const, Effect};
 use crate::syntax::{Expr, ExprKind, Pattern, Range, Stmt};
+
+/// The bound of a loop that tries again until no other work-item is in its way.
+const UNBOUNDED: &str = "none";
 
 impl Checker<'_, '_> {
     /// A constant condition picks an arm, and the other is not checked. Otherwise both arms run and
@@ -129,7 +132,10 @@ impl Checker<'_, '_> {
     /// A `while` loop. A lane whose condition fails keeps its values while the others go on.
     pub fn repeat(&mut self, bound: &Expr, condition: &Expr, body: &Expr) -> Result<()> {
         let at = &condition.span;
-        let bound = self.count(bound, "the bound", 1..=limits::LOOP_BOUND)? as u32;
+        let bound = match bound.as_name() {
+            Some(UNBOUNDED) if !self.scope.variables.iter().any(|it| it.name == UNBOUNDED) => None,
+            _ => Some(self.count(bound, "the bound", 1..=limits::LOOP_BOUND)? as u32),
+        };
         let mut names = Vec::new();
         assigned(body, &mut names);
         let before = self.saved_variables(at)?;
@@ -172,6 +178,9 @@ impl Checker<'_, '_> {
         let step = self.builder.leave().finish(next);
         let test = self.builder.leave().finish(vec![go_on]);
 
+        if bound.is_none() && self.traits.effect < Effect::Ordered {
+            return Err(at.error("only a loop that waits on an atomic can go without a bound"));
+        }
         self.builder.push(ir::Stmt::Loop { state, start, bound, test, step });
         self.scope.variables =
             inside.into_iter().zip(before).map(|(now, old)| Variable { val: now.val, ..old }).collect();

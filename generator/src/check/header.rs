@@ -83,6 +83,7 @@ impl<'a> Header<'a> {
             results,
             body,
             forms: Vec::new(),
+            on_newer_chips: Vec::new(),
             emulates: None,
             fenced_params: Vec::new(),
             goes_by_lane: false,

@@ -21,7 +21,9 @@ impl Project {
         tiers: &[Tier],
         accepts: fn(&Form) -> bool,
     ) -> Result<Library<'a>> {
-        with_deep_stack(|| compile(&mut Specialiser::new(self, variant), chosen, tiers, Lowering { language, accepts }))
+        with_deep_stack(|| {
+            compile(&mut Specialiser::new(self, variant), chosen, tiers, Lowering { language, accepts, version: None })
+        })
     }
 
     /// Checks the chosen builtins and all primitives on these variants, in each tier and language.
@@ -44,11 +46,12 @@ impl Project {
         let primitives = self.catalog.primitives.values().flatten();
         let pure = primitives.filter(|id| self.catalog.entries[id.entry].kind.effect() == Effect::None);
         let (chosen, has_ended) = (Vec::from_iter(pure.chain(chosen).copied()), AtomicBool::new(false));
-        let requests = in_parallel(variants, |&variant| {
+        let requests = in_parallel(&self.distinct(variants.iter().copied()), |&variant| {
             let mut checker = Specialiser::new(self, variant);
             checker.tolerate_missing_fits = tolerate_missing_fits;
             let languages = variant.languages().take_while(|_| !has_ended.load(Ordering::Relaxed));
-            let lowerings = languages.map(|language| Lowering { language: Some(language), accepts: |_| true });
+            let lowerings =
+                languages.map(|language| Lowering { language: Some(language), accepts: |_| true, version: None });
             Errors::collect(
                 lowerings.map(|lowering| compile(&mut checker, &chosen, Tier::VARIANTS, lowering).map(drop)),
             )

@@ -51,8 +51,9 @@ impl Program {
                 }
                 Stmt::Loop { state, start, bound, test, step } => {
                     format!(
-                        "({}) = loop {bound} from ({}) while any{} do{}",
+                        "({}) = loop{} from ({}) while any{} do{}",
                         list(state),
+                        bound.map_or(String::new(), |bound| format!(" {bound}")),
                         list(start),
                         inner(test),
                         inner(step)

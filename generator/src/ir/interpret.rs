@@ -142,7 +142,7 @@ impl<'a> Interpreter<'a> {
                     let columns = frame.all(start);
                     frame.set(state, columns);
                     let mut paused = None;
-                    for turn in 0..*bound {
+                    for turn in 0..bound.unwrap_or(crate::base::limits::LOOP_BOUND as u32) {
                         if let Some(observer) = self.observer.take_if(|it| !it.follows(turn)) {
                             paused = Some((observer, frame.all(state)));
                         }

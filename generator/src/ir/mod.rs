@@ -58,6 +58,8 @@ pub struct Function {
     /// The target's instruction for it, narrowest first.
     pub forms: Vec<Form>,
     pub traits: Traits,
+    /// What it is on newer chips, each with the test for those that the program's compiler decides. The first counts.
+    pub on_newer_chips: Vec<(String, FunctionId)>,
     /// The core operation that it computes in software.
     pub emulates: Option<Core>,
     /// For each parameter, whether a public overload passes its argument through a fence. Empty in a language without fences.
@@ -175,12 +177,12 @@ pub enum Stmt {
         otherwise: Block,
         site: Box<Site>,
     },
-    /// Runs `test`, and `step` while its one value holds in any lane, at most `bound` times.
+    /// Runs `test`, and `step` while its one value holds in any lane, at most `bound` times if there is one.
     /// `state` starts as `start`, takes what `step` yields, and stays defined after the loop.
     Loop {
         state: Vec<Value>,
         start: Vec<Value>,
-        bound: u32,
+        bound: Option<u32>,
         test: Block,
         step: Block,
     },
@@ -282,7 +284,7 @@ impl Function {
 
     /// The function that its code only passes its arguments to.
     pub fn forwards_to(&self) -> Option<FunctionId> {
-        let Block { stmts, yields } = &self.code()?.block;
+        let Block { stmts, yields } = &self.code().filter(|_| self.on_newer_chips.is_empty())?.block;
         let [Stmt::Let(results, Inst { op: Op::Call(inner), args })] = &stmts[..] else { return None };
         (results == yields && args.iter().copied().eq((0..self.params.len()).map(Value))).then_some(*inner)
     }
@@ -321,7 +323,7 @@ impl Function {
 impl Program {
     /// What the emitted code of a function calls, and with how many lanes for each lane of its own.
     pub fn calls(&self, id: FunctionId) -> Vec<(FunctionId, u32)> {
-        let mut calls = Vec::new();
+        let mut calls = Vec::from_iter(self[id].on_newer_chips.iter().map(|it| (it.1, 1)));
         if let Some(code) = self[id].code() {
             code.block.walk(&mut |stmt| {
                 if let Stmt::Let(_, Inst { op: Op::Call(callee), args }) = stmt {

@@ -22,6 +22,8 @@ pub struct Config {
     pub target: Vec<String>,
     /// The accuracy tiers.
     pub tier: Vec<Tier>,
+    /// What the device lacks.
+    pub without: Option<Without>,
     /// A folder that has the standard specs/ and targets/.
     pub root: Option<PathBuf>,
     /// Folders of more targets.
@@ -34,6 +36,16 @@ pub struct Config {
     pub runner: Option<String>,
     /// Where generate writes.
     pub out: Option<PathBuf>,
+}
+
+/// What a device may lack, and a library then does not use.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, strum::Display, strum::EnumString, strum::VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Without {
+    /// Doubles.
+    Fp64,
 }
 
 impl Config {

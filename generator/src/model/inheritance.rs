@@ -8,24 +8,36 @@ use toml::de::{DeTable, DeValue};
 const NOT_INHERITED: &str = "rust";
 const ADDED_UP: &str = "capabilities";
 
-pub fn in_target(file: &mut DeTable, source: &Arc<Source>) -> Result<()> {
-    fill_in(file, &["variant"], "variant above this one", source)
+/// The variants of the `earlier` files, which have been read before, count as above those of this one.
+pub fn in_target<'t>(file: &mut DeTable<'t>, source: &Arc<Source>, earlier: &'t [Arc<Source>]) -> Result<()> {
+    let mut bases = Vec::new();
+    let mut fill =
+        |file: &mut DeTable<'t>, source| fill_in(file, &["variant"], "variant above this one", source, &mut bases);
+    for source in earlier {
+        fill(DeTable::parse(&source.text).expect("it has been read").get_mut(), source)?;
+    }
+    fill(file, source)
 }
 
 pub fn in_spec(file: &mut DeTable, source: &Arc<Source>) -> Result<()> {
-    fill_in(file, &["preset", "primitive", "builtin"], "preset of this file", source)
+    fill_in(file, &["preset", "primitive", "builtin"], "preset of this file", source, &mut Vec::new())
 }
 
 /// The tables of the first group are those that can be extended.
-fn fill_in(file: &mut DeTable, groups: &[&str], what: &str, source: &Arc<Source>) -> Result<()> {
-    let mut bases: Vec<(String, DeTable)> = Vec::new();
+fn fill_in<'t>(
+    file: &mut DeTable<'t>,
+    groups: &[&str],
+    what: &str,
+    source: &Arc<Source>,
+    bases: &mut Vec<(String, DeTable<'t>)>,
+) -> Result<()> {
     for &group in groups {
         let Some(DeValue::Table(tables)) = file.get_mut(group).map(|it| it.get_mut()) else { continue };
         for (name, table) in tables.iter_mut() {
             let DeValue::Table(own) = table.get_mut() else { continue };
             if let Some((base, at)) = own.get("extends").and_then(|it| Some((it.get_ref().as_str()?, it.span()))) {
                 let unknown = || Span::new(source, at).error(format!("no {what} is named `{base}`"));
-                let found = bases.iter().find(|it| it.0 == base);
+                let found = bases.iter().rfind(|it| it.0 == base);
                 inherit(own, &found.ok_or_else(|| unknown().suggest(base, bases.iter().map(|it| &it.0)))?.1);
             }
             bases.extend((group == groups[0]).then(|| (name.get_ref().to_string(), own.clone())));

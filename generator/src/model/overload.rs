@@ -44,6 +44,10 @@ pub fn overloads(entry: &Entry, instance: &Instance, variant: Variant) -> Vec<Ov
             );
         }
     }
+    for overload in all.iter_mut().filter(|_| variant.table.narrow_size_t) {
+        let types = overload.params.iter_mut().take(instance.params.len()).chain(&mut overload.result);
+        types.zip(&instance.is_size).filter(|it| *it.1).for_each(|(ty, _)| ty.scalar = Scalar::U32);
+    }
     all
 }
 

@@ -3,10 +3,10 @@
 use super::kernel::Start;
 use super::refit::Refitter;
 use super::spec::{Catalog, Entry, Instance, InstanceId, Unit};
-use super::target::{self, Target, Variant};
+use super::target::{self, DOUBLES, FAST_DOUBLES, Target, Variant};
 use super::templates::Templates;
 use crate::base::{Error, Errors, Folder, Language, Result, Span, is_identifier};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 /// Where a project's files are. The default is the embedded specs, targets and templates alone.
@@ -26,6 +26,8 @@ pub struct Sources {
 pub struct Project {
     pub catalog: Catalog,
     pub targets: Vec<Target>,
+    /// Those that any target has.
+    pub(crate) capabilities: BTreeSet<String>,
     /// Where core operations go in the output, when a target maps them.
     pub(crate) core_unit: Unit,
     pub(crate) templates: Templates,
@@ -45,13 +47,17 @@ impl Project {
         let (catalog, targets) = (errors.keep(catalog).unwrap_or_default(), errors.keep(targets).unwrap_or_default());
         let templates = sources.templates.as_ref().and_then(|it| errors.keep(Templates::load(it))).unwrap_or_default();
         let core_unit = Unit { stem: "primitives".into(), file: "primitives.toml".into(), lock: 0 };
-        errors.finish(Self { catalog, targets, core_unit, templates, standard_specs, refitter: Refitter::default() })
+        let capabilities = targets.iter().flat_map(Target::variants).flat_map(Variant::capabilities).cloned().collect();
+        let refitter = Refitter::default();
+        errors.finish(Self { catalog, targets, capabilities, core_unit, templates, standard_specs, refitter })
     }
 
     /// Refuses a capability, a target or a builtin that is named and does not exist.
     pub(crate) fn check_names(&self, errors: &mut Errors) {
         errors.keep(self.catalog.check_overrides(&self.targets));
-        for name in self.targets.iter().flat_map(|it| &it.rows).flat_map(|row| &row.capabilities) {
+        for name in
+            self.targets.iter().flat_map(|it| &it.rows).flat_map(|row| &row.needs).flat_map(|it| &it.capabilities)
+        {
             errors.keep(self.capability(&name.text, &name.span));
         }
         for entry in &self.catalog.entries {
@@ -84,6 +90,43 @@ impl Project {
         Ok(())
     }
 
+    /// Makes each library one for a device without doubles. It leaves out the builtins that take or give one, and
+    /// whatever else asks for doubles computes them in integers.
+    pub fn remove_doubles(&mut self) {
+        self.catalog.omits_doubles = true;
+        for file in self.targets.iter_mut().map(|it| &mut it.file) {
+            for capabilities in file.variant.values_mut().map(|it| &mut it.capabilities).chain([&mut file.capabilities])
+            {
+                capabilities.retain(|it| it != DOUBLES && it != FAST_DOUBLES);
+            }
+        }
+    }
+
+    /// Whether two variants get the same IR, but for the capabilities that are to be ignored.
+    #[doc(hidden)]
+    pub fn have_same_code(&self, a: Variant, b: Variant, ignored: &dyn Fn(&str) -> bool) -> bool {
+        let capabilities = |it: Variant| BTreeSet::from_iter(it.capabilities().filter(|it| !ignored(it)).cloned());
+        let registers = |it: Variant| (it.table.registers.clone(), it.table.narrow_size_t);
+        a.target.name == b.target.name
+            && (a.name == b.name || a.table.rust.is_none() && b.table.rust.is_none())
+            && (registers(a), capabilities(a)) == (registers(b), capabilities(b))
+            && a.target.rows.iter().all(|row| row.names(a) == row.names(b))
+            && self.catalog.overrides.iter().all(|it| it.holds_on(a) == it.holds_on(b))
+    }
+
+    /// The first of these for each IR that they get.
+    #[doc(hidden)]
+    pub fn distinct<'a>(&self, variants: impl IntoIterator<Item = Variant<'a>>) -> Vec<Variant<'a>> {
+        let mut distinct: Vec<Variant> = Vec::new();
+        for variant in variants {
+            let is_same = |it: &Variant| {
+                it.table.link_time == variant.table.link_time && self.have_same_code(*it, variant, &|_| false)
+            };
+            distinct.extend((!distinct.iter().any(is_same)).then_some(variant));
+        }
+        distinct
+    }
+
     /// The names and the texts of the user's templates.
     #[doc(hidden)]
     pub fn own_templates(&self) -> &str {
@@ -114,11 +157,10 @@ impl Project {
 
     /// Refuses a capability that no target has, since it is probably misspelt.
     pub(crate) fn capability(&self, name: &str, at: &Span) -> Result<()> {
-        let known = || self.variants().flat_map(Variant::capabilities);
-        if known().any(|it| it == name) {
+        if self.capabilities.contains(name) {
             Ok(())
         } else {
-            Err(at.error(format!("no target has the capability `{name}`")).suggest(name, known()))
+            Err(at.error(format!("no target has the capability `{name}`")).suggest(name, &self.capabilities))
         }
     }
 }

@@ -23,7 +23,14 @@ impl FileKind {
         }
         let schema = match self {
             Self::Spec => of::<SpecFile>(),
-            Self::Target => of::<TargetFile>(),
+            Self::Target => {
+                // A file that only adds variants has none of the required keys, and any other has them all.
+                let mut schema = of::<TargetFile>();
+                let required = schema.remove("required").unwrap_or_default();
+                let dependencies = ["doc", "default", "triple", "spaces"].map(|key| (key, required.clone()));
+                schema.insert("dependencies".into(), dependencies.into_iter().collect());
+                schema
+            }
             Self::Rows => of::<RowFile>(),
             Self::Config => of::<Config>(),
         };

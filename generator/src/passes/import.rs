@@ -3,7 +3,7 @@
 //! That stands where a target's instruction would, and the body stays as its meaning.
 
 use super::Context;
-use crate::base::{Language, Result};
+use crate::base::{Language, Result, Scalar};
 use crate::ir::{Form, Function, Role};
 use crate::model::{Alias, Overload, overloads, provides};
 use crate::syntax::{Inlining, Spelling};
@@ -21,7 +21,8 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
     let name = instance.name.at(1)[catalog.prefix.len()..].to_owned();
     let is_simple = |it: &Overload| {
         it.params.iter().chain(&it.result).all(|ty| ty.is_scalar() && ty.scalar.bits() >= 32)
-            && it.result == instance.results.first().copied()
+            && it.params == instance.params
+            && instance.results.first().is_none_or(|ty| ty.scalar != Scalar::Bool)
             && it.declarators.iter().all(|declarator| declarator.alias != Some(Alias::EventT))
     };
     let Some(overload) = overloads(entry, instance, variant).pop().filter(is_simple) else {
@@ -34,8 +35,8 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
         _ => (overload.symbol(variant), None),
     };
     let spelling = Spelling::new(callee, language, &function.param_names(), false);
-    function.forms =
-        vec![Form { lanes: None, spelling, preamble, returns: None, ulp: None, row: entry.key.span.clone() }];
+    let returns = overload.result.filter(|it| *it != function.results[0]).map(|it| it.scalar);
+    function.forms = vec![Form { lanes: None, spelling, preamble, returns, ulp: None, row: entry.key.span.clone() }];
     (function.role, function.inlining, function.traits.whole) = (Role::Operation, Inlining::Always, true);
     context.lowering.language = None;
     Ok(())

@@ -5,14 +5,16 @@
 use super::parts::in_parts;
 use super::{Context, widen};
 use crate::base::{Errors, Language, Result, Scalar};
-use crate::check::Subject;
+use crate::check::{Declaration, Specialiser, Subject};
 use crate::ir::{Core, Form, Function, LOOKUP, Role};
 use crate::model::{Bindings, Case, Catalog, Effect, Lanes, RegisterBits, Row, Target, Variant};
 use crate::syntax::{Expr, Spelling};
+use std::collections::BTreeSet;
 use strum::VariantArray;
 
 struct Operation<'a> {
-    name: &'a str,
+    name: String,
+    effect: Effect,
     bindings: &'a Bindings,
     /// The length of the table, for a lookup.
     entries: usize,
@@ -26,20 +28,77 @@ enum Lowered<'a> {
     Instruction(Vec<Form>),
 }
 
+impl<'a> Operation<'a> {
+    /// `None` for a function that no row can replace.
+    fn of(catalog: &Catalog, declaration: &'a Declaration, function: &'a Function) -> Option<Self> {
+        let (name, entries, effect) = match &declaration.subject {
+            _ if function.role != Role::Operation => return None,
+            &Subject::Entry(id) => match catalog.get(id) {
+                (entry, _) if entry.kind.is_inline() => return None,
+                (entry, instance) => (instance.name.at(1), 0, entry.kind.effect()),
+            },
+            Subject::Core(op, ..) => (op.to_string(), 0, Effect::None),
+            Subject::Table(.., entries) => (LOOKUP.into(), entries.len(), Effect::None),
+            Subject::Rounded(_) | Subject::Helper(..) => return None,
+        };
+        Some(Self { name, effect, bindings: &declaration.header.bindings, entries, function })
+    }
+
+    /// The most specific of the rows that match it, on a chip of this version.
+    fn rows<'t>(&self, variant: Variant<'t>, version: u32, language: Language) -> Result<Vec<&'t Row>> {
+        // An instruction that takes any type does not know a format that is stored as an integer.
+        let stored = |ty: Scalar| if language.is_for_kernels() { variant.stored(ty) } else { ty.stored() };
+        let allows = |listed: &Option<Vec<Scalar>>, ty: Option<Scalar>| match listed {
+            Some(listed) => ty.is_some_and(|ty| listed.contains(&ty) && stored(ty) == ty.stored()),
+            None => ty.is_none_or(|ty| stored(ty) == ty),
+        };
+        let (ty, to) = (self.bindings.ty(), self.bindings.to());
+        let candidates = (variant.target.rows.iter())
+            .filter(|row| row.op.text == self.name && allows(&row.types, ty) && allows(&row.to, to))
+            .filter(|row| row.entries.is_none_or(|most| self.entries <= most as usize))
+            .filter(|row| row.is_generic || row.expand.is_some() || row.spelling(language).is_some())
+            .filter(|row| row.holds_on(variant, version));
+        let mut rows = Vec::new();
+        for row in candidates {
+            if row.condition.as_ref().map_or(Ok(true), |condition| self.bindings.holds(condition))? {
+                rows.push(row);
+            }
+        }
+        let is_general = |row: &Row| row.variants.is_none() && row.needs.is_none();
+        let rank = |row: &&Row| (is_general(row), row.condition.is_none(), row.entries.unwrap_or(u32::MAX));
+        let best = rows.iter().map(rank).min();
+        rows.retain(|row| Some(rank(row)) == best);
+        Ok(rows)
+    }
+}
+
+/// The versions of chip, in order, from which on a function has other rows than before.
+pub(super) fn versions(
+    specialiser: &Specialiser,
+    declaration: &Declaration,
+    function: &Function,
+    language: Language,
+) -> Result<Vec<u32>> {
+    let (variant, mut versions) = (specialiser.variant, Vec::new());
+    let Some(operation) = Operation::of(&specialiser.project.catalog, declaration, function) else {
+        return Ok(versions);
+    };
+    let spans = |version| Ok(Vec::from_iter(operation.rows(variant, version, language)?.iter().map(|it| &it.span)));
+    for &version in BTreeSet::from_iter(variant.table.link_time.values()) {
+        versions.extend((spans(version)? != spans(version.saturating_sub(1))?).then_some(version));
+    }
+    Ok(versions)
+}
+
 pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
     let (declaration, variant) = (context.declaration, context.specialiser.variant);
-    let (Some(language), Role::Operation) = (context.lowering.language, function.role) else { return Ok(()) };
-    let (name, entries, effect) = match &declaration.subject {
-        &Subject::Entry(id) => match context.specialiser.project.catalog.get(id) {
-            (entry, _) if entry.kind.is_inline() => return Ok(()),
-            (entry, instance) => (instance.name.at(1), 0, entry.kind.effect()),
-        },
-        Subject::Core(op, ..) => (op.to_string(), 0, Effect::None),
-        Subject::Table(.., entries) => (LOOKUP.into(), entries.len(), Effect::None),
-        Subject::Rounded(_) | Subject::Helper(..) => return Ok(()),
-    };
-    let bindings = &declaration.header.bindings;
-    let mut forms = match choose(&Operation { name: &name, bindings, entries, function }, variant, language)? {
+    let operation = Operation::of(&context.specialiser.project.catalog, declaration, function);
+    let Some((language, operation)) = context.lowering.language.zip(operation) else { return Ok(()) };
+    let rows = operation.rows(variant, context.lowering.version.unwrap_or(0), language)?;
+    let (lowered, Operation { name, effect, bindings, .. }) =
+        (choose(&operation, &rows, variant, language)?, operation);
+    let width = bindings.lanes();
+    let mut forms = match lowered {
         // The body of an effect only tells the interpreter what it means.
         Lowered::Generic(_) if effect != Effect::None && language.is_for_kernels() => {
             let error = declaration.at.error(format!("{variant} has no row for `{name}`, which has no generic body"));
@@ -56,7 +115,7 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
         Lowered::Instruction(forms) => forms,
     };
     if forms.iter().all(context.lowering.accepts) {
-        if let Some(width) = bindings.lanes() {
+        if let Some(width) = width {
             let (form, parts) = widen::split(&forms, width);
             if let Some(lanes) = form.lanes.filter(|&lanes| lanes != width) {
                 let at = &form.row;
@@ -72,32 +131,14 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
     Ok(())
 }
 
-fn choose<'a>(operation: &Operation, variant: Variant<'a>, language: Language) -> Result<Lowered<'a>> {
-    // An instruction that takes any type does not know a format that is stored as an integer.
-    let allows = |listed: &Option<Vec<Scalar>>, ty: Option<Scalar>| match listed {
-        Some(listed) => ty.is_some_and(|ty| listed.contains(&ty)),
-        None => ty.is_none_or(|ty| ty.stored() == ty),
-    };
+fn choose<'a>(operation: &Operation, rows: &[&'a Row], variant: Variant, language: Language) -> Result<Lowered<'a>> {
     let (ty, to) = (operation.bindings.ty(), operation.bindings.to());
-    let candidates = variant
-        .rows()
-        .filter(|row| row.op.text == operation.name && allows(&row.types, ty) && allows(&row.to, to))
-        .filter(|row| row.entries.is_none_or(|most| operation.entries <= most as usize))
-        .filter(|row| row.is_generic || row.expand.is_some() || row.spelling(language).is_some());
-    let mut rows = Vec::new();
-    for row in candidates {
-        if row.condition.as_ref().map_or(Ok(true), |condition| operation.bindings.holds(condition))? {
-            rows.push(row);
-        }
+    if rows.is_empty() {
+        return Ok(Lowered::Generic(None));
     }
-    let rank = |row: &&Row| (row.variants.is_none(), row.condition.is_none(), row.entries.unwrap_or(u32::MAX));
-    rows.sort_by_key(rank);
-    let Some(best) = rows.first().copied() else { return Ok(Lowered::Generic(None)) };
-    rows.retain(|row| rank(row) == rank(&best));
-
     // Equal rows may share an operation only if each has its own numbers of lanes.
     let mut forms: Vec<Form> = Vec::new();
-    for row in &rows {
+    for &row in rows {
         let ambiguous = |other| {
             let types: Vec<_> = ty.iter().chain(&to).map(Scalar::to_string).collect();
             let message = format!(

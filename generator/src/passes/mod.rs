@@ -3,8 +3,10 @@
 //! A [`FunctionPass`] may give a function another body, and has the checker build that. The functions which the new
 //! body calls then go through the passes in their turn. The other passes take a whole [`Library`].
 
+pub mod cold_calls;
 pub mod fences;
 pub mod import;
+mod link_time;
 pub mod lower;
 pub mod names;
 mod parts;
@@ -30,6 +32,8 @@ pub struct Lowering {
     pub language: Option<Language>,
     /// A row is passed over unless this accepts its forms.
     pub accepts: fn(&Form) -> bool,
+    /// The version of the program's chip, for one arm of an operation whose row is chosen at link time.
+    pub version: Option<u32>,
 }
 
 /// What a pass has besides its function.
@@ -62,9 +66,11 @@ struct Runner<'r, 'a> {
     program: Program,
     rows_used: Vec<Span>,
     /// The meaning of an instruction is not lowered, so a function may be copied twice.
-    copies: HashMap<(FunctionId, Option<Language>), FunctionId>,
-    callers: Vec<(FunctionId, Option<Language>)>,
+    copies: HashMap<CopyKey, FunctionId>,
+    callers: Vec<CopyKey>,
 }
+
+type CopyKey = (FunctionId, Option<Language>, Option<u32>);
 
 /// The library of the checked exports, and of all that they call.
 pub fn run<'a>(
@@ -92,7 +98,7 @@ pub fn run<'a>(
 
 impl Runner<'_, '_> {
     fn copy(&mut self, id: FunctionId, lowering: Lowering) -> Result<FunctionId> {
-        let key = (id, lowering.language);
+        let key = (id, lowering.language, lowering.version);
         if let Some(&copy) = self.copies.get(&key) {
             return Ok(copy);
         }
@@ -100,7 +106,10 @@ impl Runner<'_, '_> {
             (self.specialiser.declarations[id.0].clone(), self.specialiser.program[id].clone());
         check_call_depth(&self.callers, &key, &declaration.at)?;
         self.callers.push(key);
-        let done = self.transform(&declaration, &mut function, lowering);
+        let done = match self.choice(id, &declaration, lowering).transpose() {
+            Some(choice) => choice.map(|choice| function = choice),
+            None => self.transform(&declaration, &mut function, lowering),
+        };
         self.callers.pop();
         done.map_err(|error| {
             function.origin.into_iter().fold(error, |error, id| self.specialiser.in_entry(error, id))
@@ -122,7 +131,8 @@ impl<'a> Runner<'_, 'a> {
         let mut context =
             Context { specialiser: self.specialiser, declaration, lowering, rows_used: &mut self.rows_used };
         self.passes.iter().try_for_each(|pass| pass(&mut context, function))?;
-        let (lowering, Body::Code(code)) = (context.lowering, &mut function.body) else { return Ok(()) };
+        let lowering = Lowering { version: None, ..context.lowering };
+        let Body::Code(code) = &mut function.body else { return Ok(()) };
         let mut may_simplify = code.values.iter().any(|it| it.coefficient.is_some());
         code.block.try_walk_mut(&mut |stmt| {
             match stmt {

@@ -1,6 +1,6 @@
-//! Holds the floats of a format that a language lacks in unsigned integers.
+//! Holds the floats of a format that a language or a device lacks in unsigned integers.
 //!
-//! Their arithmetic is done in floats already, so what is left only moves their bits.
+//! Their arithmetic is done in other types already, so what is left only moves their bits.
 
 use crate::base::Language;
 use crate::ir::{Body, Library};
@@ -13,7 +13,7 @@ pub fn run(library: &mut Library) {
         let values = if let Body::Code(code) = &mut function.body { &mut code.values[..] } else { &mut [] };
         let params = function.params.iter_mut().map(|(_, ty)| ty);
         for ty in params.chain(&mut function.results).chain(values.iter_mut().map(|it| &mut it.ty)) {
-            *ty = ty.stored();
+            ty.scalar = library.variant.stored(ty.scalar);
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Builds a library's generated text into bitcode, machine code or PTX.
 
-use super::toolchain::Llvm;
+use super::toolchain::{Llvm, Ptxas};
 use super::{Binary, Format, Machine, Passes, Recipe, Step};
 use anyhow::{Context, Result, ensure};
 use lanesmith::emit::{self, File, clc, llvm};
 use lanesmith::overload::{Overload, overloads};
-use lanesmith::target::{NeverFlushed, Variant};
+use lanesmith::target::{Device, NeverFlushed, Variant};
 use lanesmith::types::Language;
 use lanesmith::{Export, Library};
 
@@ -74,7 +74,7 @@ impl Recipe {
             return Ok(Self::opencl(library)?.then(Step::CompileOpenCl { machine, flags, to: Format::Bitcode }));
         }
         // The IR names no data layout, since that differs between versions of LLVM. An empty module brings it.
-        let empty = Self::source("layout.ll", format!("target triple = {:?}\n", variant.target.file.triple));
+        let empty = Self::source("layout.ll", format!("target triple = {:?}\n", variant.triple()));
         let modules = Self::modules(library, wanted)?;
         Ok(Self::of(Step::LinkModules, [empty.then(Step::Assemble)].into_iter().chain(modules)))
     }
@@ -117,6 +117,18 @@ impl Recipe {
     /// The module as a shared object of its own target. Any undefined symbol is an error.
     pub fn machine_code(self, variant: Variant) -> Self {
         self.object_file(variant).code_object()
+    }
+
+    /// The module as far towards its chip's instructions as the installed tools take it, and what that product is called.
+    pub fn for_chip(self, variant: Variant) -> (Self, &'static str) {
+        if variant.target.file.runs_on != Some(Device::Cuda) {
+            return (self.object_file(variant), "machine code");
+        }
+        let (ptx, chip) = (self.assembly(variant), variant.table.cpu.clone().unwrap_or_default());
+        match Ptxas::for_chip(&chip) {
+            Some(ptxas) => (ptx.then(Step::AssemblePtx { chip, ptxas }), "machine code"),
+            None => (ptx, "PTX, for want of a ptxas"),
+        }
     }
 
     /// The object file as a shared object that needs no other, which is what AMD's drivers load.

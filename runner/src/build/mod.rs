@@ -1,5 +1,6 @@
 //! Compiles text. A [`Recipe`] is a tree of [`Step`]s, and the other modules each make the recipes of one kind of product.
 
+mod distribution;
 pub mod foreign;
 mod library;
 mod program;
@@ -9,6 +10,7 @@ mod store;
 mod toolchain;
 mod vector_abi;
 
+pub use distribution::{Product, distribution};
 pub(crate) use library::flags;
 pub use spirv::{Exactness, SPIRV_MAGIC};
 pub use step::Format;

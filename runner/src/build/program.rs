@@ -30,7 +30,7 @@ impl Recipe {
             main: File { path: "caller.c".into(), text: format!("#include \"library.h\"\n{caller}") },
             headers: vec![File { path: "library.h".into(), text: header }],
         };
-        let common = flags(&format!("-target {} -O1 -fPIC -fno-builtin", variant.target.file.triple));
+        let common = flags(&format!("-target {} -O1 -fPIC -fno-builtin", variant.triple()));
         let compile = Step::CompileC { flags: [common, own_flags].concat() };
         Self::of(Step::Link(Binary::Relocatable(variant.into())), [caller.then(compile), self])
     }

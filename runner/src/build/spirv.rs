@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use lanesmith::Library;
 use lanesmith::emit::clc;
 use lanesmith::ir::Body;
+use lanesmith::target::Variant;
 use lanesmith::types::Language;
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, Operand};
@@ -24,6 +25,13 @@ pub enum Exactness {
     ForMesa,
 }
 
+impl Exactness {
+    /// A file that has libclc's name is Mesa's.
+    pub fn of_file(variant: Variant, file: &Path) -> Self {
+        if variant.libclc_file().is_some_and(|name| file.ends_with(name)) { Self::ForMesa } else { Self::Standard }
+    }
+}
+
 /// The bits of each table's entries, by its symbol.
 pub type Tables = BTreeMap<String, Vec<u64>>;
 
@@ -31,15 +39,23 @@ impl Recipe {
     /// A SPIR-V module that exports every overload. The driver optimises it: LLVM's passes would make
     /// integers and vectors of sizes that SPIR-V does not have.
     pub fn spirv(library: &Library, from: Language, exactness: Exactness) -> Result<Self> {
+        Ok(Self::unfinished_spirv(library, from)?.finished_spirv(library, exactness))
+    }
+
+    pub(super) fn finished_spirv(self, library: &Library, exactness: Exactness) -> Self {
+        self.then(Step::FinishSpirv { tables: tables(library), exactness })
+    }
+
+    /// The module as LLVM writes it.
+    pub(super) fn unfinished_spirv(library: &Library, from: Language) -> Result<Self> {
         let (variant, tables) = (library.variant, tables(library));
-        ensure!(variant.target.file.triple.starts_with("spirv"), "{variant} is not a SPIR-V target");
+        ensure!(variant.triple().starts_with("spirv"), "{variant} is not a SPIR-V target");
         let linked = Self::linked(library, from, &|_, _| true)?;
         // llc copies each initialiser into each function, which for the whole library takes over 20 GB.
         let linked = if tables.is_empty() { linked } else { linked.then(Step::DeclareGlobals) };
         Ok(linked
             .after(Passes::Mem2Reg, variant, &symbols(library, &|_, _| true))
-            .then(Step::Codegen { machine: variant.into(), to: Format::Spirv })
-            .then(Step::FinishSpirv { tables, exactness }))
+            .then(Step::Codegen { machine: variant.into(), to: Format::Spirv }))
     }
 }
 

@@ -1,9 +1,9 @@
 //! The steps of a build, and the command line of each. A step makes one file of the files of its inputs.
 
 use super::spirv::{self, Exactness, Tables};
-use super::toolchain::{Llvm, Rustc, run};
+use super::toolchain::{Llvm, Ptxas, Rustc, run};
 use anyhow::Result;
-use lanesmith::target::{Target, Variant};
+use lanesmith::target::{DOUBLES, Variant};
 use lanesmith::types::Space;
 use std::path::Path;
 use std::process::Command;
@@ -24,6 +24,10 @@ pub enum Step {
     Optimise { machine: Machine, passes: Passes },
     /// To bitcode, with its target's data layout if it had none.
     Assemble,
+    /// Gives bitcode another triple that has the same data layout.
+    Retarget { triple: String },
+    /// From PTX to the machine code of a chip.
+    AssemblePtx { chip: String, ptxas: &'static Ptxas },
     /// To IR without the metadata that could name a function.
     StripMetadata,
     /// Leaves a declaration in place of each global variable.
@@ -95,7 +99,7 @@ pub enum Objects {
 
 impl From<Variant<'_>> for Objects {
     fn from(variant: Variant) -> Self {
-        if variant.target.file.triple.starts_with("wasm") { Self::Wasm } else { Self::Elf }
+        if variant.triple().starts_with("wasm") { Self::Wasm } else { Self::Elf }
     }
 }
 
@@ -106,14 +110,17 @@ pub struct Machine {
     pub cpu: Option<String>,
     features: Vec<String>,
     has_generic_space: bool,
+    has_doubles: bool,
     clang_flags: Vec<String>,
     opt_flags: Vec<String>,
 }
 
 impl From<Variant<'_>> for Machine {
-    fn from(Variant { target: Target { file, .. }, table, .. }: Variant) -> Self {
+    fn from(variant: Variant) -> Self {
+        let (file, table) = (&variant.target.file, variant.table);
         Self {
-            triple: file.triple.clone(),
+            triple: variant.triple().into(),
+            has_doubles: variant.has(DOUBLES),
             cpu: table.cpu.clone(),
             features: table.llvm_features.clone(),
             has_generic_space: file.spaces.contains_key(&Space::Generic),
@@ -129,9 +136,9 @@ impl Step {
             Self::CompileOpenCl { to, .. } | Self::Codegen { to, .. } => *to,
             Self::StripMetadata => Format::Ir,
             Self::Assemble | Self::LinkModules | Self::Optimise { .. } => Format::Bitcode,
-            Self::DeclareGlobals | Self::ForceAttributes => Format::Bitcode,
+            Self::DeclareGlobals | Self::ForceAttributes | Self::Retarget { .. } => Format::Bitcode,
             Self::FinishSpirv { .. } => Format::Spirv,
-            Self::CompileC { .. } | Self::Link(Binary::Relocatable(_)) => Format::Object,
+            Self::CompileC { .. } | Self::AssemblePtx { .. } | Self::Link(Binary::Relocatable(_)) => Format::Object,
             Self::Archive => Format::Archive,
             Self::Link(Binary::Executable(_)) | Self::CrossCompileRust { .. } => Format::Executable,
             Self::CompileRust | Self::Link(_) => Format::SharedObject,
@@ -151,6 +158,10 @@ impl Step {
             Self::LinkModules => (tool("llvm-link", "")?, inputs),
             Self::Optimise { machine, passes } => (opt(machine, *passes, &inputs[1])?, &inputs[..1]),
             Self::Assemble => (tool("opt", "")?, inputs),
+            Self::Retarget { triple } => (with(tool("opt", "-mtriple")?, [triple]), inputs),
+            Self::AssemblePtx { chip, ptxas } => {
+                (with(Command::new(&ptxas.path), ["--compile-only", "--opt-level=1", "--gpu-name", chip]), inputs)
+            }
             Self::StripMetadata => (tool("opt", "-S -strip-debug -strip-named-metadata")?, inputs),
             Self::DeclareGlobals => (tool("llvm-extract", "--delete --rglob=.")?, inputs),
             Self::Codegen { machine, to } => (llc(machine, *to)?, inputs),
@@ -184,8 +195,9 @@ fn rustc() -> Result<Command> {
 fn clang(machine: &Machine, library: Option<&String>, flags: &[String], to: Format) -> Result<Command> {
     let mut clang =
         tool("clang", "-x cl -cl-std=CL3.0 -cl-no-stdinc -Wall -Werror -Wno-psabi -Wno-tautological-compare -fPIC")?;
+    let fp64 = if machine.has_doubles { '+' } else { '-' };
     let extensions = format!(
-        "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c_int64,\
+        "-cl-ext=-all,+cl_khr_fp16,{fp64}cl_khr_fp64,{fp64}__opencl_c_fp64,+__opencl_c_int64,\
          +cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,{}__opencl_c_generic_address_space",
         if machine.has_generic_space { '+' } else { '-' }
     );

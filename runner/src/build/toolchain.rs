@@ -20,6 +20,25 @@ pub struct Rustc {
     pub version: String,
 }
 
+/// NVIDIA's assembler.
+#[derive(Debug)]
+pub struct Ptxas {
+    pub(super) path: PathBuf,
+    /// Its `--help`, which names the chips that it knows.
+    help: String,
+}
+
+impl Ptxas {
+    /// The one on the path, if it knows this chip.
+    pub fn for_chip(chip: &str) -> Option<&'static Self> {
+        static FOUND: LazyLock<Option<Ptxas>> = LazyLock::new(|| {
+            let path = which::which("ptxas").ok()?;
+            Some(Ptxas { help: run(Command::new(&path).arg("--help"), &std::env::temp_dir()).ok()?, path })
+        });
+        FOUND.as_ref().filter(|it| it.help.contains(&format!("'{chip}'")))
+    }
+}
+
 /// Runs a command in a folder, and gives what it printed.
 pub(crate) fn run(command: &mut Command, folder: &Path) -> Result<String> {
     let name = command.get_program().to_string_lossy().into_owned();

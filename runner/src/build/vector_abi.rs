@@ -24,7 +24,7 @@ impl Recipe {
             candidates.push((library, symbols));
         }
         if has_dispatcher {
-            let triple = &libraries[0].variant.target.file.triple;
+            let triple = libraries[0].variant.triple();
             let flags =
                 flags(&format!("-target {triple} -O2 -fPIC -ffreestanding -fno-stack-protector -ffunction-sections"));
             let dispatcher = Self::source("dispatch.c", vector_abi::dispatcher(&candidates)?);

@@ -111,9 +111,14 @@ impl Compiler {
             return None;
         }
         let specs = sources.specs.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>().ok()?;
-        let features = (self.device == Device::Host).then(host::features);
+        let features = ((self.device == Device::Host).then(host::features), self.chip());
         let program = (lanesmith::FINGERPRINT, &*build::FINGERPRINT, include_str!("compile.rs"));
         Some(format!("{:?}", (program, self, expression, specs, features)))
+    }
+
+    /// That of the GPU, if the code is for one and there is one.
+    fn chip(&self) -> Option<&'static str> {
+        Some(&(self.device == Device::Cuda).then(crate::cuda::Gpu::find)?.ok()?.chip)
     }
 
     fn variant<'a>(&self, project: &'a Project) -> Result<Variant<'a>> {
@@ -122,7 +127,9 @@ impl Compiler {
         let variant = match (&self.target, self.device) {
             (Some(name), _) => Some(project.variant(name)?),
             (None, Device::Host) => variants.filter(|&it| host::check(it).is_ok()).max_by_key(|it| it.register_bits()),
-            (None, Device::Cuda) => variants.next(),
+            (None, Device::Cuda) => variants.next().map(|it| {
+                self.chip().and_then(|chip| it.target.suited_to(chip)).unwrap_or(it.target.default_variant())
+            }),
         };
         let variant = variant.context("no target runs on this device")?;
         ensure!(is_for_device(&variant), "{variant} does not run on the chosen device");

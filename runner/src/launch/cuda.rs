@@ -9,6 +9,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 pub struct Gpu {
     context: Arc<CudaContext>,
     pub name: String,
+    /// As clang spells it.
+    pub chip: String,
 }
 
 /// Groups in the grid, and work-items in each group.
@@ -35,7 +37,8 @@ impl Gpu {
             // SAFETY: this only tries to load NVIDIA's own driver.
             ensure!(unsafe { sys::is_culib_present() }, "no NVIDIA driver is installed");
             let context = CudaContext::new(0).context("the NVIDIA driver finds no GPU")?;
-            Ok(Gpu { name: context.name()?, context })
+            let (major, minor) = context.compute_capability()?;
+            Ok(Gpu { name: context.name()?, chip: format!("sm_{major}{minor}"), context })
         });
         FOUND.as_ref().map_err(|error| anyhow!("{error:#}"))
     }
@@ -52,8 +55,7 @@ impl Gpu {
 
     /// The same with nvcc's defaults, for this GPU.
     pub fn compile_as_nvcc(&'static self, source: &str) -> Result<Program> {
-        let (major, minor) = self.context.compute_capability()?;
-        let options = vec![format!("--gpu-architecture=compute_{major}{minor}")];
+        let options = vec![format!("--gpu-architecture={}", self.chip.replace("sm", "compute"))];
         self.compile_with(source, nvrtc::CompileOptions { options, ..Default::default() })
     }
 

@@ -41,7 +41,7 @@ impl Recipe {
         let table =
             format!("{declarations}void (*const functions[])(const word *, word) = {{{}}};\n", functions.join(", "));
         let server = Self::source("remote.c", [include_str!("remote.c"), &runner.system, &table].concat());
-        let flags = flags(&format!("-target {} -O1 -ffreestanding -fno-stack-protector", variant.target.file.triple));
+        let flags = flags(&format!("-target {} -O1 -ffreestanding -fno-stack-protector", variant.triple()));
         Self::of(Step::Link(Binary::Executable(variant.into())), [server.then(Step::CompileC { flags }), self])
     }
 

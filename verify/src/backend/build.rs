@@ -222,7 +222,7 @@ impl Builder<'_, '_> {
     fn write_callers(&mut self, library: &Library, subjects: &[&Subject]) -> Result<()> {
         let (Options { widths, flush, .. }, variant, platform) =
             (self.options, self.backend.variant, self.backend.platform());
-        let is_x86 = variant.target.file.triple.starts_with("x86_64");
+        let is_x86 = variant.triple().starts_with("x86_64");
         let flush = *flush || is_x86 && self.backend.float_mode >= FloatMode::Flushing;
         for (subject, export) in subjects.iter().zip(&library.exports) {
             for overload in overloads(subject.entry, subject.instance, variant) {

@@ -45,19 +45,19 @@ const POINT: &str = "#ifndef POINT\n#define POINT(space, address) (address)\n#en
 
 /// The types of OpenCL C. A caller declares the builtins itself, so users' own are called like any other.
 pub fn prelude() -> String {
-    let mut text =
-        String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
+    let mut text = String::from(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n",
+    );
     text += POINT;
     text += "enum memory_order { ANY_ORDER };\nenum memory_scope { ANY_SCOPE };\n";
     for name in ["char", "short", "int", "long"] {
         text += &format!("typedef unsigned {name} u{name};\n");
     }
-    for name in Scalar::VARIANTS[1..].iter().map(|ty| ty.opencl()) {
-        text.extend(
-            WIDTHS[1..]
-                .iter()
-                .map(|width| format!("typedef {name} {name}{width} __attribute__((ext_vector_type({width})));\n")),
-        );
+    for &ty in &Scalar::VARIANTS[1..] {
+        let name = ty.opencl();
+        let vector = |width| format!("typedef {name} {name}{width} __attribute__((ext_vector_type({width})));\n");
+        let vectors = String::from_iter(WIDTHS[1..].iter().map(vector));
+        text += &if ty == Scalar::F64 { format!("#ifdef cl_khr_fp64\n{vectors}#endif\n") } else { vectors };
     }
     text
 }

@@ -156,7 +156,13 @@ impl<'a> Choice<'a> {
             false if it.name == it.target.default_variant().name => false,
             false => it.target.file.runs_on != Some(Device::Host) || remote::runner(*it).is_some() && is_overridden(it),
         };
-        for variant in project.variants().filter(is_wanted).filter(|&it| !is_excepted(it, options)) {
+        // Of the standard chips that have the same code, one stands for all.
+        let defaults = project.targets.iter().map(Target::default_variant);
+        let distinct = project.distinct(defaults.chain(project.variants().filter(|&it| !is_excepted(it, options))));
+        let is_distinct =
+            |own: &Variant| own.table.is_users || distinct.iter().any(|it| it.to_string() == own.to_string());
+        for variant in project.variants().filter(is_wanted).filter(is_distinct).filter(|&it| !is_excepted(it, options))
+        {
             for engine in engines(variant, options) {
                 if engine.kind() == Kind::Interp || engine.checks_rows() {
                     let backend = Backend { is_supplement: true, ..Backend::new(variant, engine, Tier::default()) };
@@ -175,7 +181,8 @@ impl<'a> Choice<'a> {
         }
         let found = device_of(target, &options.store);
         let device = found.as_ref().ok().copied().flatten();
-        variants.extend(variants.is_empty().then(|| suited(target, device.and_then(|it| it.chip.as_deref()))));
+        let suited = device.and_then(|it| target.suited_to(it.chip.as_deref()?)).unwrap_or(target.default_variant());
+        variants.extend(variants.is_empty().then_some(suited));
         let float_mode =
             if device.is_some_and(|it| !it.keeps_subnormals) { FloatMode::Flushing } else { FloatMode::Strict };
         for (variant, from) in
@@ -198,22 +205,19 @@ fn device_of(target: &Target, store: &Store) -> Result<Option<&'static opencl::D
     Ok(Some(Box::leak(opencl::Device::find(driver, replacement)?.into())))
 }
 
-/// The newest variant that is no newer than a chip.
-fn suited<'a>(target: &'a Target, chip: Option<&str>) -> Variant<'a> {
-    let older = |variant: &Variant| chip.is_some_and(|chip| (variant.name.len(), variant.name) <= (chip.len(), chip));
-    target.variants().filter(older).max_by_key(|it| (it.name.len(), it.name)).unwrap_or(target.default_variant())
-}
-
 /// Says why a back end cannot be used here, if it cannot.
 fn check(backend: &Backend, Options { store, flush, .. }: &Options) -> Result<()> {
     let (compiles, runs) = (!matches!(store, Store::Load(_)), !matches!(store, Store::Save(_)));
     match backend.engine {
         Engine::Interpreter(_) => return Ok(()),
-        Engine::Host(_) if *flush && !backend.variant.target.file.triple.starts_with("x86_64") => {
+        Engine::Host(_) if *flush && !backend.variant.triple().starts_with("x86_64") => {
             bail!("only code for x86 and for GPUs can be run with subnormals flushed")
         }
         Engine::Host(_) | Engine::Vector(_) if runs && let Some(runner) = backend.runner() => remote::check(runner)?,
         Engine::Host(_) | Engine::Vector(_) if runs => host::check(backend.variant)?,
+        Engine::OpenCl(..) if backend.variant.table.triple.is_some() => {
+            bail!("the driver takes code for {} only", backend.variant.target.file.triple)
+        }
         Engine::Cuda(_) if runs => drop(Gpu::find()?),
         _ => {}
     }

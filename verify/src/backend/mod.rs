@@ -8,6 +8,7 @@ mod folding;
 pub mod foreign;
 mod hsa;
 pub(crate) mod interpret;
+pub(crate) mod machine_code;
 mod packing;
 pub(crate) mod probe;
 mod program;

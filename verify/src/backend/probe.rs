@@ -6,10 +6,12 @@ use lanesmith::overload::Overload;
 use lanesmith::types::Scalar;
 use std::collections::BTreeMap;
 
-const PROBES: [(&str, &str); 5] = [
+const PROBES: [(&str, &str); 7] = [
+    ("address_space", include_str!("../../probes/address_space.cl")),
     ("atomic", include_str!("../../probes/atomic.cl")),
     ("barrier", include_str!("../../probes/barrier.cl")),
     ("clock", include_str!("../../probes/clock.cl")),
+    ("float_atomic", include_str!("../../probes/float_atomic.cl")),
     ("get_fence", include_str!("../../probes/get_fence.cl")),
     ("lock", include_str!("../../probes/lock.cl")),
 ];
@@ -38,6 +40,7 @@ pub fn source(name: &str, template: &str, subject: &Subject, overload: &Overload
         ("BUILTIN", overload.name.clone()),
         ("ARITY", overload.params.len().to_string()),
         ("T", ty.opencl().into()),
+        ("BITS", format!("u{}", ty.signed().opencl())),
         ("RESULT_BITS", overload.result.map_or(0, |ty| 8 * ty.bytes()).to_string()),
     ];
     let params = overload.params.iter().zip(&overload.declarators).enumerate();

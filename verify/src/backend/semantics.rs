@@ -1,6 +1,6 @@
 //! Tells whether two libraries have the same code for a builtin, so that it need not be searched or interpreted twice.
 
-use crate::record::digest::{body, of_functions};
+use crate::record::digest::{body, of_functions, on_newer_chips};
 use lanesmith::ir::{Body, Form, Program};
 
 /// For each function, a hash of what it computes. With `spelt`, the spellings of its instructions count too.
@@ -14,6 +14,7 @@ pub fn hashes(program: &Program, spelt: bool) -> Vec<u64> {
         // The body of an instruction is not code whose arms could be reached.
         let head =
             (&function.params, &function.results, function.code().is_some(), is_opaque.then_some(&function.name));
-        format!("{head:?} {ulps:?} {spellings:?} {}", body(function, callees))
+        let choices = if spelt { on_newer_chips(function, callees) } else { String::new() };
+        format!("{head:?} {ulps:?} {spellings:?} {}{choices}", body(function, callees))
     })
 }

@@ -13,6 +13,8 @@ use std::rc::Rc;
 
 /// What comes from a lane that does not call, or from memory that was never written.
 const GARBAGE: u64 = 0x5a5a_5a5a_5a5a_5a5a;
+/// The lanes between which DPP moves a word.
+const ROW: usize = 16;
 const SCRATCH_WORDS: usize = 32;
 
 /// The capabilities that change what it does.
@@ -148,6 +150,18 @@ impl Machine for Simulator<'_> {
                 self.require(agree, "the lanes that call `read_one_lane` name different sources");
                 each(&mut |item| read(&args[0], item, args[1][item], wave))
             }
+            "read_back_in_row" => {
+                let distance = word("DISTANCE").parse().ok()?;
+                let back = |item: usize| read(&args[1], item, (item % ROW).wrapping_sub(distance) as u64, ROW);
+                each(&mut |item| if item % ROW < distance { args[0][item] } else { back(item) })
+            }
+            "read_other_row" => {
+                each(&mut |item| read(&args[0], item, (item as u64 ^ ROW as u64) | (ROW as u64 - 1), 2 * ROW))
+            }
+            "in_odd_rows" => each(&mut |item| args[item / ROW % 2][item]),
+            "read_row_before" => each(&mut |item| {
+                if item / ROW % 2 == 0 { args[0][item] } else { read(&args[1], item, ROW as u64 - 1, 2 * ROW) }
+            }),
             "hidden_argument" | "dispatch_field" => {
                 let bytes = if name == "dispatch_field" { hsa::packet(geometry) } else { hsa::hidden(geometry) };
                 let size = function.results[0].scalar.bytes();

@@ -8,7 +8,7 @@ use lanesmith_runner::host;
 pub fn flags(variant: Variant) -> Vec<String> {
     let features = variant.target.file.abi.vector.values().filter_map(|class| class.feature.as_ref());
     let features = features.filter(|feature| host::has(feature)).map(|feature| format!("-m{feature}"));
-    let cpu = variant.table.cpu.iter().filter(|_| variant.target.file.triple.starts_with("x86_64"));
+    let cpu = variant.table.cpu.iter().filter(|_| variant.triple().starts_with("x86_64"));
     cpu.map(|cpu| format!("-march={cpu}")).chain(features).collect()
 }
 

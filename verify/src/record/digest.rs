@@ -60,7 +60,7 @@ pub(crate) fn contract(Subject { entry, instance, .. }: &Subject) -> String {
 
 /// A digest of that and of the target.
 pub(crate) fn terms(subject: &Subject, variant: Variant) -> String {
-    hash(&format!("{} {}", contract(subject), variant.target.source.text))
+    hash(&format!("{} {}", contract(subject), variant.target.text()))
 }
 
 pub(crate) fn hash(text: &str) -> String {
@@ -90,7 +90,12 @@ fn describe(function: &Function, callees: &[u64], language: Language) -> String 
         forms.retain(|&(lanes, _)| lanes != Some(1));
     }
     let is_replaced = matches!(function.body, Body::Code(_)) && function.code().is_none();
-    format!("{types:?} {forms:?} {}", if is_replaced { String::new() } else { body(function, callees) })
+    let own = if is_replaced { String::new() } else { body(function, callees) };
+    format!("{types:?} {forms:?} {own}{}", on_newer_chips(function, callees))
+}
+
+pub(crate) fn on_newer_chips(function: &Function, callees: &[u64]) -> String {
+    function.on_newer_chips.iter().map(|(test, callee)| format!(" {test} {}", callees[callee.0])).collect()
 }
 
 pub(crate) fn body(function: &Function, callees: &[u64]) -> String {
@@ -147,7 +152,7 @@ impl Numbering<'_> {
             }
             Stmt::Loop { state, start, bound, test, step } => {
                 let parts = [self.values(start), self.values(state), self.block(test), self.block(step)];
-                format!("loop {bound} {}", parts.concat())
+                format!("loop {} {}", bound.unwrap_or(0), parts.concat())
             }
         };
         format!("{{{}{}}}", block.stmts.iter().map(one).collect::<String>(), self.values(&block.yields))

@@ -1,7 +1,7 @@
 //! Says what of a project's generated code a run has left out.
 
 use crate::Options;
-use crate::backend::{Choice, Engine, Kind, Program, function_of, rows};
+use crate::backend::{Choice, Engine, Kind, Program, function_of, machine_code, rows};
 use crate::report::Outcomes;
 use crate::subject::Subject;
 use lanesmith::spec::{InstanceId, Override};
@@ -24,6 +24,7 @@ pub fn not_run(
     subjects: &[Subject],
     choice: &Choice,
     (programs, outcomes): (&[Program], &Outcomes),
+    compiled: &machine_code::Products,
     options: &Options,
 ) -> Vec<(String, String)> {
     let (backends, mut all) = (&choice.usable, Vec::new());
@@ -39,13 +40,17 @@ pub fn not_run(
     let is_skipped =
         |variant: &Variant| choice.skipped.iter().any(|(name, _)| name.starts_with(&format!("{variant} ")));
 
-    let absent = project.variants().filter(|it| !has(it, &|_| true) && !is_skipped(it));
+    let (present, absent): (Vec<_>, Vec<_>) = project.variants().partition(|it| has(it, &|_| true) || is_skipped(it));
+    // A chip is not named if one that has its code is.
+    let absent = project.distinct(present.iter().copied().chain(absent)).into_iter();
+    let absent = absent.filter(|it| !has(it, &|_| true) && !is_skipped(it));
     for target in
         Vec::from_iter(absent.filter(|_| options.variants.is_empty())).chunk_by(|a, b| a.target.name == b.target.name)
     {
         list(names(target.into()), "`--target` names them");
     }
-    let supplements = project.variants().filter(|it| !has(it, &is_native) && has(it, &|_| true) && !is_skipped(it));
+    let is_compiled = |it: &Variant| compiled.contains_key(&it.to_string());
+    let supplements = present.into_iter().filter(|it| !has(it, &is_native) && !is_skipped(it) && !is_compiled(it));
     for target in
         Vec::from_iter(supplements.filter(|_| options.kinds.is_empty())).chunk_by(|a, b| a.target.name == b.target.name)
     {
@@ -53,6 +58,10 @@ pub fn not_run(
             format!("the compiled code of {}", names(target.into())),
             "`--target` runs it where there is such a device",
         );
+    }
+    for product in BTreeSet::from_iter(compiled.values()) {
+        let chips = Vec::from_iter(compiled.iter().filter(|it| it.1 == product).map(|it| it.0.as_str()));
+        list(format!("the code of {}", chips.join(", ")), &format!("it was only compiled, to {product}"));
     }
     let is_idle = |own: &&Override| {
         subjects.iter().any(|it| own.instances.contains(&it.id)) && !backends.iter().any(|it| own.holds_on(it.variant))

@@ -18,7 +18,9 @@ const BY_HAND: &str = include_str!("../../wrapped.toml");
 pub fn wrapped(sources: &Sources) -> Result<(Project, Vec<InstanceId>)> {
     let plain = Project::open(sources)?;
     let mut text = BY_HAND.to_owned();
-    for entry in plain.catalog.entries.iter().filter(|entry| entry.kind.is_primitive() && entry.body.is_some()) {
+    // One with `needs` is made of effects.
+    let is_pure = |entry: &&Entry| entry.kind.is_primitive() && entry.body.is_some() && entry.interface.needs.is_none();
+    for entry in plain.catalog.entries.iter().filter(is_pure) {
         let is_wrappable = |it: &&Instance| it.is_lanewise() && it.params.iter().all(|ty| ty.scalar != Scalar::Bool);
         text.extend(entry.instances.iter().filter(is_wrappable).map(|instance| wrapper(entry, instance)));
     }

@@ -10,7 +10,7 @@ pub mod team;
 pub(crate) use piece::Piece;
 
 use crate::Options;
-use crate::backend::{self, Backend, Kind, probe};
+use crate::backend::{self, Backend, Kind, machine_code, probe};
 use crate::report::not_run::not_run;
 use crate::report::{Outcome, Outcomes, Report};
 use crate::subject::Subject;
@@ -64,18 +64,19 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
     let (journal, keys) = (journal.transpose()?, Keys::new(project, backends, options)?);
     let run = Run { project, options, backends, wanted, keys, journal };
 
-    let mut chunks = run.compile(&subjects)?;
+    let families = subjects.chunk_by(|a, b| a.entry.family == b.entry.family);
+    let parts = Vec::from_iter(families.flat_map(|family| family.chunks(CHUNK)));
+    let mut chunks = run.compile(&parts)?;
+    let compiled = machine_code::compile(project, &parts, backends, options)?;
     let (mut totals, cached) = run.judge(&mut chunks)?;
     let programs = Vec::from_iter(chunks.into_iter().flat_map(|chunk| chunk.programs));
-    let not_run = not_run(project, &subjects, &choice, (&programs, &totals), options);
+    let not_run = not_run(project, &subjects, &choice, (&programs, &totals), &compiled, options);
     let results = subjects.iter().filter_map(|subject| Some((*subject, totals.remove(&subject.id)?))).collect();
     Ok(Report { backends: backends.to_vec(), skipped: choice.skipped.clone(), not_run, results, cached })
 }
 
 impl<'s, 'a> Run<'s, 'a> {
-    fn compile(&self, subjects: &'s [Subject<'a>]) -> Result<Vec<Chunk<'s, 'a>>> {
-        let families = subjects.chunk_by(|a, b| a.entry.family == b.entry.family);
-        let chunks = Vec::from_iter(families.flat_map(|family| family.chunks(CHUNK)));
+    fn compile(&self, chunks: &[&'s [Subject<'a>]]) -> Result<Vec<Chunk<'s, 'a>>> {
         let progress = Progress::start("compiling", chunks.len() * self.backends.len());
         chunks.par_iter().with_max_len(1).map(|subjects| Chunk::new(self, subjects, &progress)).collect()
     }

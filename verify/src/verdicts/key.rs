@@ -47,8 +47,7 @@ fn surroundings(backend: &Backend) -> String {
     let (variant, words) = (backend.variant, backend.runner().into_iter().flat_map(|it| &it.command));
     let files = words.filter_map(|word| which::which(word).unwrap_or(word.into()).metadata().ok());
     let runner = Vec::from_iter(files.filter(|it| it.is_file()).map(|it| (it.len(), it.modified().ok())));
-    let target =
-        (BTreeSet::from_iter(variant.capabilities()), variant.target.file.runs_on, &variant.target.source.text);
+    let target = (BTreeSet::from_iter(variant.capabilities()), variant.target.file.runs_on, variant.target.text());
     format!("{backend} {:?} {} {runner:?} {target:?}", (backend.float_mode, backend.is_supplement), backend.how())
 }
 

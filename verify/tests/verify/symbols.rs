@@ -42,7 +42,7 @@ fn declared(variant: Variant) -> BTreeSet<String> {
     for (version, generic) in [("CL1.2", ""), ("CL3.0", ""), ("CL3.0", ",+__opencl_c_generic_address_space")] {
         let mut clang = Llvm::find().unwrap().tool("clang");
         clang.args(["-cc1", "-x", "cl", "-finclude-default-header", "-ast-dump=json", "-w"]);
-        clang.args(["-triple", &variant.target.file.triple]);
+        clang.args(["-triple", variant.triple()]);
         clang.args([format!("-cl-std={version}"), format!("-cl-ext=-all{extensions}{generic}")]);
         let macros = [MACROS, if version == "CL1.2" { "" } else { LATER_MACROS }].join(" ");
         clang.args(macros.split_whitespace().map(|name| format!("-D{name}=1")));

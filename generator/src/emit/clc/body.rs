@@ -99,7 +99,8 @@ impl Writer<'_> {
                         self.line(format!("{} = {};", self.declare(variable), self.plain(start)));
                     }
                     self.line("#pragma nounroll".into());
-                    self.line(format!("for (int round = 0; round < {bound}; ++round) {{"));
+                    let header = bound.map_or(";;".into(), |bound| format!("int round = 0; round < {bound}; ++round"));
+                    self.line(format!("for ({header}) {{"));
                     self.arm(test, &[]);
                     self.line(format!("  if (!({})) break;", self.any(test.yields[0])));
                     self.arm(step, state);

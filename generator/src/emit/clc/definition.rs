@@ -68,7 +68,8 @@ pub fn callees(program: &Program, id: FunctionId) -> impl Iterator<Item = Functi
 
 /// An emulation for floats may compute in doubles. A device without those has the compiler's own operation.
 fn fallback(function: &Function) -> Option<Core> {
-    function.emulates.filter(|&op| op == Core::Fma && function.results == [Scalar::F32.into()])
+    let has_doubles = function.code()?.values.iter().any(|it| it.ty.scalar == Scalar::F64);
+    function.emulates.filter(|&op| op == Core::Fma && function.results == [Scalar::F32.into()] && has_doubles)
 }
 
 /// For each function, whether it exists only on a device with doubles.
@@ -131,7 +132,8 @@ pub fn lines(library: &Library, function: &Function) -> Vec<String> {
     match &function.body {
         _ if !function.forms.is_empty() => instruction::lines(function),
         Body::Code(code) => {
-            let mut lines = body::lines(library, function, code);
+            let mut lines = on_newer_chips(&library.program, function);
+            lines.extend(body::lines(library, function, code));
             if function.traits.branches {
                 lines = by_lane(function, "CLC_SIMT && ", lines);
             }
@@ -143,6 +145,14 @@ pub fn lines(library: &Library, function: &Function) -> Vec<String> {
         Body::Core(op) => builtin(*op),
         Body::Opaque | Body::Declared => unreachable!("the passes give each function code or a row"),
     }
+}
+
+fn on_newer_chips(program: &Program, function: &Function) -> Vec<String> {
+    let outputs = (1..function.results.len()).map(|index| format!("out{index}"));
+    let args = Vec::from_iter(param_names(function).into_iter().chain(outputs)).join(", ");
+    let line =
+        |(test, callee): &(String, FunctionId)| format!("  if ({test}) return {}({args});", symbol(&program[*callee]));
+    function.on_newer_chips.iter().map(line).collect()
 }
 
 fn either(condition: &str, then: Vec<String>, otherwise: Vec<String>) -> Vec<String> {

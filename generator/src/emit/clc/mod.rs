@@ -142,7 +142,9 @@ fn support<'a>(library: &'a Library) -> Support<'a> {
     let frontend = [format!("-cl-ext={generic}__opencl_c_generic_address_space")].into_iter();
     let frontend = frontend.chain(table.library_cpu().into_iter().flat_map(|cpu| ["-target-cpu".into(), cpu.clone()]));
     let frontend = frontend.chain(table.llvm_features.iter().flat_map(|it| ["-target-feature".into(), it.clone()]));
-    let flags = [format!("--target={}", file.triple)].into_iter().chain(frontend.flat_map(|it| ["-Xclang".into(), it]));
+    let flags = [format!("--target={}", library.variant.triple())]
+        .into_iter()
+        .chain(frontend.flat_map(|it| ["-Xclang".into(), it]));
     let quoted = |flag: String| format!("{flag:?}").replace('$', "\\$");
     Support {
         header: header(library, "the specs"),

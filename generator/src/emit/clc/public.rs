@@ -56,6 +56,9 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
         None => {
             let is_fenced = function.fenced_params[index];
             let value = if is_fenced { format!("CLC_FENCE({name})") } else { name.clone() };
+            let taken = function.params[index].1;
+            let value = if taken.scalar == ty.scalar { value } else { style.convert(&value, taken) };
+            let ty = &Type { scalar: taken.scalar, ..*ty };
             if stays_scalar(ty) || has_declarator(index) { format!("({})({value})", style.ty(*ty)) } else { value }
         }
     };
@@ -70,6 +73,9 @@ fn definition(library: &Library, export: &Export, overload: &Overload, widths: &
         }
         Some(ty) => call = style.convert(&call, ty),
         None => {}
+    }
+    if let Some(ty) = overload.result.filter(|ty| ![ty.scalar, Scalar::Bool].contains(&function.results[0].scalar)) {
+        call = style.convert(&call, ty);
     }
     if let Some((ty, alias)) = overload.result.zip(overload.result_alias) {
         result = Declarator { alias: Some(alias), ..Declarator::default() }.opencl(ty);

@@ -85,7 +85,7 @@ impl Body<'_, '_> {
         }
     }
 
-    fn repeat(&mut self, state: &[Value], start: &[Value], bound: u32, test: &Block, step: &Block) {
+    fn repeat(&mut self, state: &[Value], start: &[Value], bound: Option<u32>, test: &Block, step: &Block) {
         let [head, body, end, round, next] = ["loop", "step", "end", "round", "round"].map(|stem| self.out.fresh(stem));
         let before = self.out.block.clone();
         self.out.line(format!("br label %{head}"));
@@ -93,9 +93,11 @@ impl Body<'_, '_> {
         let phis_at = self.out.lines.len();
         let condition = self.block(test).swap_remove(0);
         let any = self.any(condition);
-        let within = self.out.emit(Scalar::Bool.into(), format!("icmp ult i32 %{round}, {bound}"));
-        let go_on = self.out.emit(Scalar::Bool.into(), format!("and i1 {any}, {}", within.text));
-        self.out.line(format!("br i1 {}, label %{body}, label %{end}", go_on.text));
+        let go_on = bound.into_iter().fold(any, |any, bound| {
+            let within = self.out.emit(Scalar::Bool.into(), format!("icmp ult i32 %{round}, {bound}"));
+            self.out.emit(Scalar::Bool.into(), format!("and i1 {any}, {}", within.text)).text
+        });
+        self.out.line(format!("br i1 {go_on}, label %{body}, label %{end}"));
         self.out.label(&body);
         let yields = self.block(step);
         self.out.line(format!("%{next} = add i32 %{round}, 1"));

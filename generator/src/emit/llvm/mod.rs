@@ -128,7 +128,7 @@ fn modules(
     needed.sort_by_cached_key(|&(id, width)| (stable_order(&program[id]), width));
 
     // Kernels for no processor in particular are portable; public overloads have an ABI.
-    let triple = (table.cpu.is_some() || !public.is_empty()).then(|| library.variant.target.file.triple.clone());
+    let triple = (table.cpu.is_some() || !public.is_empty()).then(|| library.variant.triple().to_owned());
 
     let mut units: BTreeMap<&str, (Vec<_>, Vec<_>)> = BTreeMap::new();
     needed.into_iter().for_each(|it| units.entry(&program[it.0].unit.stem).or_default().0.push(it));
@@ -184,7 +184,12 @@ fn define<'a>(
         (_, Some(_)) if width > 1 && function.goes_by_lane => {
             writer.by_lane(&params, |writer, lane| writer.call(function, 1, lane))
         }
-        (_, Some(code)) => body::write(&mut writer, function, code, width, docs.comments_of_next(code)),
+        (_, Some(code)) => {
+            for (test, callee) in &function.on_newer_chips {
+                writer.return_if(test, &writer.library.program[*callee], width, &params);
+            }
+            body::write(&mut writer, function, code, width, docs.comments_of_next(code))
+        }
         (Body::Table(entries), _) => {
             let (ty, name) = (function.results[0], format!("@{}", super::clc::table_name(function)));
             let space = writer.address_space(Space::Constant);

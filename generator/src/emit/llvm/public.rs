@@ -2,7 +2,7 @@
 
 use super::syntax::{Operand, Writer};
 use super::{Definition, effect_attribute};
-use crate::base::{Scalar, Type};
+use crate::base::Type;
 use crate::emit::names::param_names;
 use crate::ir::FunctionId;
 use crate::model::{Alias, Overload, Start, Variant};
@@ -65,6 +65,10 @@ pub fn define(mut out: Writer, id: FunctionId, overload: &Overload) -> Definitio
             }
         };
         params.push(format!("{param}%{name}"));
+        let arg = match function.params.get(index) {
+            Some((_, taken)) if taken.scalar != ty.scalar => out.resize(&arg, taken.scalar, false),
+            _ => arg,
+        };
         let arg = if function.fenced_params.get(index) == Some(&true) { out.fence(&arg) } else { arg };
         args.push(if ty.lanes < overload.width { out.lanes(&arg, &vec![0; overload.width as usize]) } else { arg });
     }
@@ -92,7 +96,7 @@ pub fn define(mut out: Writer, id: FunctionId, overload: &Overload) -> Definitio
             None => ("", "ptr".into(), out.emit(ty, format!("inttoptr {} to ptr", out.typed(result))).text),
         },
         Some((result, ty)) => {
-            let result = if result.ty.scalar == Scalar::Bool {
+            let result = if result.ty.scalar != ty.scalar {
                 out.resize(result, ty.scalar, ty.lanes > 1)
             } else {
                 result.clone()

@@ -229,6 +229,17 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Returns what a call gives, if the instruction `test` gives true.
+    pub fn return_if(&mut self, test: &str, callee: &Function, width: u32, args: &[Operand]) {
+        let (holds, [then, otherwise]) =
+            (self.emit(Scalar::Bool.into(), test.into()), ["newer", "older"].map(|it| self.fresh(it)));
+        self.line(format!("br i1 {}, label %{then}, label %{otherwise}", holds.text));
+        self.label(&then);
+        let results = self.call(callee, width, args);
+        self.ret(&results);
+        self.label(&otherwise);
+    }
+
     pub fn ret(&mut self, results: &[Operand]) {
         let returns = self.aggregate(results.iter().map(|result| result.ty));
         let value = match results {

@@ -165,11 +165,11 @@ impl Writer<'_> {
                 let names: Vec<_> = state.iter().map(|&value| variable(self.merged, self.names.of(value))).collect();
                 let starts = start.iter().map(|&value| self.expr(value).0);
                 let nexts = step.yields.iter().map(|&value| self.expr(value).0);
-                let (bound, condition, test, step) =
-                    (number(*bound), self.receiver(test.yields[0]), self.stmts(test), self.stmts(step));
+                let header = bound.map(number).map_or(quote!(loop), |bound| quote!(for _ in 0..#bound));
+                let (condition, test, step) = (self.receiver(test.yields[0]), self.stmts(test), self.stmts(step));
                 quote! {
                     #(let mut #names = #starts;)*
-                    for _ in 0..#bound {
+                    #header {
                         #test
                         if !#condition.any() { break; }
                         #step

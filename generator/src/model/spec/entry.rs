@@ -138,6 +138,8 @@ pub struct Instance {
     pub result_alias: Option<Alias>,
     /// The symbol, in place of the mangled name.
     pub link_name: Option<String>,
+    /// For each parameter, and then for the result, whether it is a `size_t`.
+    pub(crate) is_size: Vec<bool>,
 }
 
 impl Instance {
@@ -249,6 +251,16 @@ impl Entry {
         };
         if table.libm && !instances.iter().all(is_of_floats) {
             return Err(key.span.error("`libm` is for a function whose arguments and results are floats of one type"));
+        }
+        let is_probed = table.probe.is_some() && table.reference.is_none() && instances[0].results.len() == 1;
+        if kind == Kind::Builtin
+            && !is_probed
+            && instances.iter().flat_map(|it| &it.results).any(|it| it.pointer.is_some())
+        {
+            return Err(signature
+                .result
+                .span
+                .error("a builtin that returns a pointer has a `probe`, no `reference` and no other result"));
         }
         let needs = code(&table.needs)?.map(|condition| Needs::new(condition, &instances[0].bindings));
         if let Some(text) = table.link_name.as_ref().filter(|_| instances[0].results.len() > 1) {
@@ -387,11 +399,8 @@ fn instance(kind: Kind, pattern: &Name, signature: &Signature, bindings: Binding
                 .span
                 .error("OpenCL has no vectors of `bool`, so a builtin cannot take one"));
         }
-        if results.iter().skip(1).any(|it| it.scalar == Scalar::Bool) || results.iter().any(|it| it.pointer.is_some()) {
-            return Err(signature
-                .result
-                .span
-                .error("a builtin returns no pointer, and `bool` only as its first result"));
+        if results.iter().skip(1).any(|it| it.scalar == Scalar::Bool) {
+            return Err(signature.result.span.error("a builtin returns `bool` only as its first result"));
         }
     }
     let declarators: Vec<_> = signature.params.iter().map(|it| Declarator::of(&it.ty, &bindings)).collect();
@@ -402,5 +411,7 @@ fn instance(kind: Kind, pattern: &Name, signature: &Signature, bindings: Binding
         return Err(ty.span.error("only a pointer's element can be `void`"));
     }
     let name = PublicName::new(pattern, &bindings, kind)?;
-    Ok(Instance { name, bindings, params, results, declarators, result_alias, link_name: None })
+    let types = signature.params.iter().map(|it| &it.ty).chain([&signature.result]);
+    let is_size = types.map(|ty| ty.as_name() == Some("size_t")).collect();
+    Ok(Instance { name, bindings, params, results, declarators, result_alias, link_name: None, is_size })
 }

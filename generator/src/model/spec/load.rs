@@ -93,9 +93,9 @@ impl Loader {
         self.catalog.files_read.extend(names.iter().chain([lock]).filter_map(|name| folder.existing(name)));
         let mut files = Vec::new();
         for name in names {
-            let read = folder
-                .read(name, None)
-                .and_then(|source| Ok((parse_toml_after::<SpecFile>(&source, inheritance::in_spec)?, source)));
+            let read = folder.read(name, None).and_then(|source| {
+                Ok((parse_toml_after::<SpecFile>(&source, |file| inheritance::in_spec(file, &source))?, source.clone()))
+            });
             let Some((file, source)) = self.errors.keep(read) else { continue };
             for (key, format) in &file.format {
                 let ty = self.errors.keep(define_format(key, format, &source));
@@ -210,6 +210,8 @@ impl Loader {
                 for &width in entry.interface.widths.iter().filter(|_| is_builtin) {
                     if let Some(name) = &it.link_name
                         && let Some(first) = link_names.insert(name, &entry.key)
+                        // Its `needs` may keep only one of them on each target.
+                        && !(std::ptr::eq(first, &entry.key) && entry.interface.needs.is_some() && width == 1)
                     {
                         errors.push(
                             twice(name, &entry.key, first)

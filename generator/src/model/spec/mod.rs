@@ -58,6 +58,8 @@ pub struct Catalog {
     /// The standard lock file, then one for each user's spec.
     pub locks: Vec<Lock>,
     pub kernels: Vec<Kernel>,
+    /// No builtin that takes or gives a double is selected.
+    pub(crate) omits_doubles: bool,
     /// Those of the specs, until there are targets to check them on.
     pub(crate) unchecked_kernels: Vec<(KernelSource, Bindings)>,
     pub overrides: Vec<Override>,
@@ -114,7 +116,17 @@ impl Catalog {
     /// The builtins that have an override in a spec file whose stem matches one of the globs.
     pub fn overridden_in(&self, globs: &[String]) -> Vec<InstanceId> {
         let matches = |it: &&Override| globs.iter().any(|glob| wildmatch::WildMatch::new(glob).matches(&it.family));
-        self.overrides.iter().filter(matches).flat_map(|it| it.instances.iter().copied()).collect()
+        self.overrides
+            .iter()
+            .filter(matches)
+            .flat_map(|it| it.instances.iter().copied())
+            .filter(|&id| !self.is_omitted(id))
+            .collect()
+    }
+
+    fn is_omitted(&self, id: InstanceId) -> bool {
+        let instance = self.get(id).1;
+        self.omits_doubles && instance.params.iter().chain(&instance.results).any(|ty| ty.scalar == Scalar::F64)
     }
 
     /// The same as `select`, and the entries of the kernels that match.
@@ -145,6 +157,11 @@ impl Catalog {
             }
         }
         chosen.retain(|&id| patterns.is_empty() || patterns.iter().any(|pattern| matches(pattern, id)));
+        let matched = chosen.len();
+        chosen.retain(|&id| !self.is_omitted(id));
+        if matched > 0 && chosen.is_empty() {
+            errors.push(Error::new("each of the chosen builtins takes or gives a double, and those are left out"));
+        }
         errors.finish(chosen)
     }
 }

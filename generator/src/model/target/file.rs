@@ -1,5 +1,6 @@
 //! A target's `target.toml` as TOML has it.
 
+use super::Abi;
 use crate::base::{FORMAT_VERSION, Scalar, Space, Spanned};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -37,6 +38,10 @@ pub struct TargetFile {
     pub fence: Option<Fence>,
     /// What libclc calls its library for this target.
     pub libclc_file: Option<Text>,
+    /// The files for many chips that `lanesmith libclc` writes besides the chips' folders.
+    #[serde(default)]
+    pub install: Vec<Installed>,
+    pub link_time: Option<LinkTimeTest>,
     /// Left out of the checked-in set.
     #[serde(default)]
     pub on_demand: bool,
@@ -49,7 +54,7 @@ pub struct TargetFile {
     /// For the bitcode's optimiser.
     #[serde(default)]
     pub opt_flags: Vec<String>,
-    /// What a program that links the library gives clang, with `{variant}` filled in.
+    /// What a program that links the library gives clang, with `{variant}`, `{cpu}` and `{feature}` filled in.
     #[serde(default)]
     pub kernel_flags: Vec<String>,
     /// What each file of the library has, with `{variant}` and `{fits}` filled in.
@@ -67,6 +72,41 @@ pub struct TargetFile {
     pub spaces: BTreeMap<Space, AddressSpace>,
     /// Its variants, by name.
     pub variant: IndexMap<Text, VariantTable>,
+}
+
+/// A `target.toml` without a `triple`. It adds to the standard target of its folder's name.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct AdditionFile {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    /// More variants, by name. They may extend the standard ones, and replace those of their names.
+    #[serde(default)]
+    pub variant: IndexMap<Text, VariantTable>,
+}
+
+/// A file of an installed libclc.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Installed {
+    /// Its path in the folder that is written.
+    pub path: Text,
+    /// The variant whose library it is.
+    pub variant: Text,
+    /// The triple that it names, if that is not the variant's.
+    pub triple: Option<String>,
+    /// The name of a symbolic link to it for each chip, with `{variant}` filled in.
+    pub links: Option<Text>,
+}
+
+/// How a program's compiler tells whether its chip is of `{version}` or later.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LinkTimeTest {
+    /// An instruction that gives an `i1`.
+    pub llvm: String,
+    /// An expression.
+    pub clc: String,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -139,84 +179,6 @@ pub enum Driver {
     Mesa,
 }
 
-/// Where clang departs from passing an OpenCL vector as an LLVM vector.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Abi {
-    /// The vectors that travel as another type.
-    #[serde(default)]
-    pub coerce: Vec<Coercion>,
-    /// Results keep their own types, whatever `coerce` says.
-    #[serde(default)]
-    pub plain_results: bool,
-    /// The upper bits of the register that holds a `char` or a `short` are unspecified.
-    #[serde(default)]
-    pub plain_integers: bool,
-    /// A vector of more bytes is passed as a pointer to a copy, and returned through one.
-    pub indirect_above: Option<usize>,
-    /// No vector is aligned to more bytes.
-    pub greatest_alignment: Option<usize>,
-    /// LLVM's name for the calling convention, if it is not C's.
-    pub convention: Option<String>,
-    /// LLVM's name for that of a kernel, on a target that launches them.
-    pub kernel_convention: Option<String>,
-    /// The function attributes of a kernel in LLVM IR.
-    pub kernel_attributes: Option<String>,
-    /// LLVM's type for `event_t`, if that is opaque. A body then sees 0, and the caller gets its own event back.
-    pub event: Option<String>,
-    /// The classes of the vector function ABI, by their letters.
-    #[serde(default)]
-    pub vector: BTreeMap<char, VectorClass>,
-    /// How a library of the vector function ABI chooses its code.
-    pub dispatch: Option<Dispatch>,
-}
-
-/// How a library of the vector function ABI chooses its code.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Dispatch {
-    /// The target or variant whose code runs where no variant's `runs_if` holds.
-    pub fallback: String,
-    /// C that defines what those conditions call.
-    #[serde(default)]
-    pub preamble: String,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct VectorClass {
-    /// The size of the registers that hold floats, and of those that hold pointers.
-    pub bits: RegisterBits,
-    /// The size of those that hold pointers.
-    pub pointer_bits: RegisterBits,
-    /// The size of a shorter register, which has functions of floats too.
-    pub short_bits: Option<RegisterBits>,
-    /// The name that LLVM and C compilers have for the calling convention, if it is not C's.
-    pub convention: Option<String>,
-    /// The macro that a C compiler defines when it has those registers.
-    pub defined: String,
-    /// LLVM's name for the least that a processor with those registers has. With it, narrower code can serve the class.
-    pub feature: Option<String>,
-    /// Without this, the class has no masked forms.
-    pub masks: Option<Masks>,
-}
-
-/// Vectors of this size travel as another LLVM type.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Coercion {
-    /// Their size.
-    pub bytes: usize,
-    /// Only those of so many lanes.
-    pub lanes: Option<u32>,
-    /// The other type has twice the bytes, and the vector is its low half.
-    #[serde(default)]
-    pub widened: bool,
-    /// The LLVM type.
-    #[serde(rename = "as")]
-    pub llvm: String,
-}
-
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AddressSpace {
@@ -233,11 +195,27 @@ pub struct VariantTable {
     pub extends: Option<String>,
     /// LLVM's name for it.
     pub cpu: Option<String>,
+    /// It serves many chips, of which `cpu` is the oldest.
+    #[serde(default)]
+    pub portable: bool,
+    /// Capabilities that a chip has from a version on. The program's compiler chooses among the rows that need them.
+    #[serde(default)]
+    pub link_time: BTreeMap<String, u32>,
+    /// LLVM's target triple, if it is not the target's.
+    pub triple: Option<String>,
+    /// What libclc calls its library, if that is not the target's name for it.
+    pub libclc_file: Option<Text>,
+    /// A `size_t` has 32 bits, and not 64.
+    #[serde(default)]
+    pub narrow_size_t: bool,
+    /// It is from a folder of the user's.
+    #[serde(skip)]
+    pub is_users: bool,
     /// The library's functions do not name the processor, so that the program's own decides what depends on it.
     #[serde(default)]
     pub late_cpu: bool,
     /// For the target's preambles: the condition under which a processor can run this code.
-    pub(super) fits: Option<String>,
+    pub fits: Option<String>,
     /// Such as +ptx78.
     #[serde(default)]
     pub llvm_features: Vec<String>,

@@ -1,34 +1,39 @@
-//! Loads targets: what is special about each chip, as data.
+//! Targets: what is special about each chip, as data.
 
+mod abi;
 mod file;
+mod load;
 mod row;
 mod row_file;
 mod words;
 
+pub use abi::{Abi, VectorClass};
 pub use file::{
-    Abi, AddressSpace, Device, Driver, Fence, Masks, OpenCl, RegisterBits, Runner, RustIsa, Scheme, TargetFile,
-    VariantTable, VectorClass,
+    AddressSpace, Device, Driver, Fence, Installed, Masks, OpenCl, RegisterBits, Runner, RustIsa, Scheme, TargetFile,
+    VariantTable,
 };
+pub(crate) use load::load_all;
 pub use row::{Lanes, Row};
 pub(super) use row_file::RowFile;
 pub(crate) use words::Case;
 
-use crate::base::{
-    Error, Errors, Folder, Language, Result, Scalar, Source, Space, Span, is_identifier, parse_toml, parse_toml_after,
-};
+use crate::base::{Error, Language, Result, Scalar, Source, Space};
 use crate::syntax::Name;
 use row_file::Words;
-use std::{fmt, path::PathBuf, sync::Arc};
+use std::{fmt, sync::Arc};
 use strum::VariantArray;
 
-const MAIN_FILE: &str = "target.toml";
+/// The capability that each target has, unless [the doubles are removed](crate::Project::remove_doubles).
+pub const DOUBLES: &str = "fp64";
+/// The capability of a chip on which doubles are cheap enough for the floats to use.
+pub(crate) const FAST_DOUBLES: &str = "fast_fp64";
 
 #[derive(Debug)]
 pub struct Target {
     pub name: String,
     pub file: TargetFile,
-    /// That file as it was written.
-    pub source: Arc<Source>,
+    /// That file as it was written, and those that add to it.
+    pub sources: Vec<Arc<Source>>,
     pub rows: Vec<Row>,
     pub(crate) words: Words,
     pub never_flushed: NeverFlushed,
@@ -52,111 +57,24 @@ pub struct Variant<'a> {
     pub table: &'a VariantTable,
 }
 
-/// The standard targets, then the user's. Each of `extra` is a target's folder, or a folder of those.
-pub(crate) fn load_all(standard: &Folder, extra: &[PathBuf]) -> Result<Vec<Target>> {
-    let inside = |folder: &Folder| -> Result<Vec<_>> {
-        let names = folder.list("")?.into_iter().filter(|name| folder.has(&format!("{name}/{MAIN_FILE}")));
-        Ok(names.map(|name| (folder.clone(), name)).collect())
-    };
-    let mut found = inside(standard)?;
-    let standard_count = found.len();
-    for path in extra {
-        let more = match path.file_name().filter(|_| path.join(MAIN_FILE).exists()) {
-            Some(name) => vec![(Folder::on_disk(path.with_file_name("")), name.to_string_lossy().into())],
-            None => inside(&Folder::on_disk(path))?,
-        };
-        if more.is_empty() {
-            let error = Error::new(format!("no target in {}", path.display()));
-            return Err(error.help(format!("a target is a folder that has a {MAIN_FILE}")));
-        }
-        found.extend(more);
-    }
-    let (mut targets, mut errors) = (Vec::<Target>::new(), Errors::default());
-    for (place, (folder, name)) in found.into_iter().enumerate() {
-        // The user's keeps its meaning when a later release has a standard one of its name.
-        targets.retain(|it| !(it.is_standard && it.name == name));
-        if targets.iter().any(|it| it.name == name) {
-            errors.push(Error::new(format!("two targets are named `{name}`")).help("rename the folder of yours"));
-        } else if !is_identifier(&name.replace('-', "_")) {
-            let error = Error::new(format!("`{}` cannot name a target", name.escape_debug()));
-            errors.push(error.help("a target's folder is named with ASCII letters, digits, `_` and `-`"));
-        } else {
-            targets.extend(errors.keep(Target::load(&folder, standard, name, place < standard_count)));
-        }
-    }
-    yield_modules(&mut targets);
-    errors.finish(targets)
-}
-
-/// Takes the Rust from each standard variant whose module has the name of one of the user's.
-fn yield_modules(targets: &mut [Target]) {
-    let module = |table: &VariantTable| Some(table.rust.as_ref()?.module.get_ref().clone());
-    let own = targets.iter().filter(|it| !it.is_standard).flat_map(|it| it.file.variant.values());
-    let taken = Vec::from_iter(own.filter_map(module));
-    for table in targets.iter_mut().filter(|it| it.is_standard).flat_map(|it| it.file.variant.values_mut()) {
-        table.rust.take_if(|it| taken.contains(it.module.get_ref()));
-    }
-}
-
 impl Target {
-    fn load(folder: &Folder, standard: &Folder, name: String, is_standard: bool) -> Result<Self> {
-        let source = folder.read(&format!("{name}/{MAIN_FILE}"), None)?;
-        let file: TargetFile = parse_toml_after(&source, super::inheritance::in_target)?;
-        let mut errors = Errors::default();
-        let variants: Vec<_> = file.variant.keys().map(|it| it.get_ref().as_str()).collect();
-        if !variants.contains(&file.default.get_ref().as_str()) {
-            let error =
-                Span::new(&source, file.default.span()).error(format!("there is no variant `{}`", file.default));
-            errors.push(error.suggest(file.default.get_ref(), &variants));
-        }
-        let rust = file.variant.values().filter_map(|it| it.rust.as_ref());
-        for name in
-            rust.flat_map(|it| [&it.module].into_iter().chain(&it.arch).chain(&it.detect).chain(&it.fearless_simd))
-        {
-            if !is_identifier(name.get_ref()) || crate::base::is_reserved(name.get_ref()) {
-                errors.push(Span::new(&source, name.span()).error("this must be a Rust identifier"));
-            }
-        }
-        for name in file.variant.keys().filter(|it| !is_identifier(&it.get_ref().replace('-', "_"))) {
-            errors
-                .push(Span::new(&source, name.span()).error("a variant's name has ASCII letters, digits, `_` and `-`"));
-        }
-        let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        let is_library = |name: &str| is_plain(name) && (name.ends_with(".bc") || name.ends_with(".spv"));
-        for name in file.libclc_file.iter().filter(|it| !is_library(it.get_ref())) {
-            errors
-                .push(Span::new(&source, name.span()).error("this must be a plain file name that ends in .bc or .spv"));
-        }
-        if [Space::Private, Space::Global, Space::Local, Space::Constant].iter().any(|it| !file.spaces.contains_key(it))
-        {
-            errors.push(Span::new(&source, 0..0).error("`spaces` needs private, global, local and constant"));
-        }
-
-        let (mut rows, mut words) = (Vec::new(), Words::new());
-        let own = folder.list(&name)?.into_iter().filter(|it| it.ends_with(".toml") && *it != MAIN_FILE);
-        let shared = file.rows_from.iter().map(|it| (it.get_ref().clone(), Some(Span::new(&source, it.span()))));
-        for (path, asked_at) in shared.chain(own.map(|other| (format!("{name}/{other}"), None))) {
-            let home = if asked_at.is_some() && standard.has(&path) { standard } else { folder };
-            let source = home.read(&path, asked_at.as_ref())?;
-            let Some(more) = errors.keep(parse_toml::<RowFile>(&source)) else { continue };
-            words.extend(more.words);
-            for (op, tables) in &more.op {
-                rows.extend(tables.iter().filter_map(|table| errors.keep(Row::new(op, table, &source, &file))));
-            }
-        }
-        let builtins = file.never_flushed.builtins.iter();
-        let builtins =
-            builtins.map(|it| Name { text: it.get_ref().clone(), span: Span::new(&source, it.span()) }).collect();
-        let never_flushed = NeverFlushed { types: file.never_flushed.types.clone(), builtins };
-        errors.finish(Self { name, file, source, rows, words, never_flushed, is_standard })
-    }
-
     pub fn variants(&self) -> impl Iterator<Item = Variant<'_>> {
         self.file.variant.iter().map(|(name, table)| Variant { target: self, name: name.get_ref(), table })
     }
 
     pub fn default_variant(&self) -> Variant<'_> {
         self.variants().find(|it| it.name == self.file.default.get_ref()).expect("checked on loading")
+    }
+
+    /// The variant of a chip, or else that of the newest chip before it.
+    pub fn suited_to(&self, chip: &str) -> Option<Variant<'_>> {
+        let older = self.variants().filter(|it| !it.table.portable && (it.name.len(), it.name) <= (chip.len(), chip));
+        older.max_by_key(|it| (it.name.len(), it.name))
+    }
+
+    /// The text of its `target.toml`, with the additions.
+    pub fn text(&self) -> String {
+        self.sources.iter().map(|it| &*it.text).collect()
     }
 }
 
@@ -165,14 +83,40 @@ pub(crate) fn find<'a>(targets: &'a [Target], wanted: &str) -> Result<Variant<'a
     let all = || targets.iter().flat_map(Target::variants);
     let by_default = targets.iter().find(|it| it.name == wanted).map(Target::default_variant);
     by_default.or_else(|| all().find(|it| it.to_string() == wanted)).ok_or_else(|| {
-        let known: Vec<_> = all().map(|it| it.to_string()).collect();
-        Error::new(format!("unknown target `{wanted}`")).help(format!("the targets are {}", known.join(", ")))
+        let error = Error::new(format!("unknown target `{wanted}`"));
+        let (what, known): (_, Vec<_>) = match targets.iter().find(|it| wanted.split(':').next() == Some(&it.name)) {
+            Some(target) => (format!("variants of {}", target.name), target.variants().map(|it| it.name).collect()),
+            None => ("targets".into(), targets.iter().map(|it| it.name.as_str()).collect()),
+        };
+        match all().find(|it| it.name == wanted) {
+            Some(variant) => error.help(format!("did you mean `{variant}`?")),
+            None => error.help(format!("the {what} are {}", known.join(", "))),
+        }
     })
 }
 
 impl<'a> Variant<'a> {
     pub fn capabilities(self) -> impl Iterator<Item = &'a String> {
-        self.target.file.capabilities.iter().chain(&self.table.capabilities)
+        self.target.file.capabilities.iter().chain(&self.table.capabilities).chain(self.table.link_time.keys())
+    }
+
+    pub fn triple(self) -> &'a str {
+        self.table.triple.as_ref().unwrap_or(&self.target.file.triple)
+    }
+
+    pub fn libclc_file(self) -> Option<&'a str> {
+        self.table.libclc_file.as_ref().or(self.target.file.libclc_file.as_ref()).map(|it| it.get_ref().as_str())
+    }
+
+    /// The type that holds values of this one in OpenCL C and LLVM IR.
+    pub(crate) fn stored(self, ty: Scalar) -> Scalar {
+        if ty == Scalar::F64 && !self.has(DOUBLES) { Scalar::U64 } else { ty.stored() }
+    }
+
+    /// The test, for the compiler of a program, of whether its chip is of this version or later.
+    pub(crate) fn link_time_test(self, version: u32, language: Language) -> Option<String> {
+        let test = self.target.file.link_time.as_ref()?;
+        Some(if language == Language::Clc { &test.clc } else { &test.llvm }.replace("{version}", &version.to_string()))
     }
 
     pub fn has(self, capability: &str) -> bool {
@@ -196,7 +140,7 @@ impl<'a> Variant<'a> {
     }
 
     /// What each file of its library has, in a language that has such a text.
-    pub(crate) fn preamble(self, language: Language) -> Option<String> {
+    pub fn preamble(self, language: Language) -> Option<String> {
         let text = match language {
             Language::Clc => self.target.file.clc_preamble.as_ref(),
             Language::Llvm => self.target.file.llvm_preamble.as_ref(),
@@ -206,10 +150,7 @@ impl<'a> Variant<'a> {
     }
 
     pub fn rows(self) -> impl Iterator<Item = &'a Row> {
-        self.target
-            .rows
-            .iter()
-            .filter(move |row| row.variants.as_ref().is_none_or(|it| it.iter().any(|it| it == self.name)))
+        self.target.rows.iter().filter(move |row| row.holds_on(self, u32::MAX))
     }
 
     /// How many elements of this size a loop over arrays takes at a time: a register of them, and at least four.

@@ -1,7 +1,7 @@
 //! A row: how a target does one operation, by an instruction or by an expansion.
 
 use super::row_file::RowTable;
-use super::{RegisterBits, TargetFile};
+use super::{RegisterBits, TargetFile, Variant};
 use crate::base::{Language, Result, Scalar, Source, Span, Spanned};
 use crate::model::{Bindings, Needs, types_named};
 use crate::syntax::{self, Expr, Name, Template};
@@ -12,10 +12,9 @@ use wildmatch::WildMatch;
 pub struct Row {
     pub op: Name,
     pub span: Span,
-    /// The variants that it names and that have what it needs. It beats a row that asks for neither.
-    pub variants: Option<Vec<String>>,
-    /// The capabilities that its `needs` names.
-    pub capabilities: Vec<Name>,
+    /// Globs of the variants that it is for, and a condition on their capabilities. It beats a row that has neither.
+    pub variants: Option<Vec<WildMatch>>,
+    pub needs: Option<Needs>,
     /// The values of the operation's `T` and `D`. `None` is any.
     pub types: Option<Vec<Scalar>>,
     pub to: Option<Vec<Scalar>>,
@@ -60,9 +59,8 @@ impl Row {
         };
         let matching = |glob: &Spanned<String>| {
             let pattern = WildMatch::new(glob.get_ref());
-            let found: Vec<_> = variants.iter().filter(|it| pattern.matches(it)).map(|it| it.to_string()).collect();
             let unknown = || at(glob).error(format!("no variant matches `{glob}`")).suggest(glob.get_ref(), variants);
-            if found.is_empty() { Err(unknown()) } else { Ok(found) }
+            if variants.iter().any(|it| pattern.matches(it)) { Ok(pattern) } else { Err(unknown()) }
         };
         let (span, table) = (Span::new(source, table.span()), table.get_ref());
         let spellings = [(Language::Clc, &table.clc), (Language::Llvm, &table.llvm), (Language::Rust, &table.rust)];
@@ -89,18 +87,14 @@ impl Row {
         let named =
             table.variants.as_ref().map(|it| it.iter().map(matching).collect::<Result<Vec<_>>>()).transpose()?;
         let needs = code(&table.needs)?.map(|condition| Needs::new(condition, &Bindings::default()));
-        let mut holds_on = Vec::new();
-        for (name, variant) in target.variant.iter().map(|(name, variant)| (name.get_ref(), variant)) {
-            let has = |wanted: &str| target.capabilities.iter().chain(&variant.capabilities).any(|it| it == wanted);
-            let is_able = needs.as_ref().map_or(Ok(true), |it| it.are_met(&Bindings::default(), has))?;
-            let is_named = named.as_ref().is_none_or(|lists| lists.iter().any(|it| it.contains(name)));
-            holds_on.extend((is_able && is_named).then(|| name.clone()));
+        for (needs, answer) in needs.iter().flat_map(|it| [(it, false), (it, true)]) {
+            needs.are_met(&Bindings::default(), |_| answer)?;
         }
         Ok(Self {
             op: name(op),
             span,
-            variants: (named.is_some() || needs.is_some()).then_some(holds_on),
-            capabilities: needs.map(|it| it.capabilities).unwrap_or_default(),
+            variants: named,
+            needs,
             types: table.types.as_ref().map(types).transpose()?,
             to: table.to.as_ref().map(types).transpose()?,
             entries: table.entries,
@@ -113,6 +107,17 @@ impl Row {
             preambles: preambles.collect(),
             ulp: table.ulp,
         })
+    }
+
+    /// The version is that of the program's chip, and decides the variant's `link_time` capabilities.
+    pub(crate) fn holds_on(&self, variant: Variant, version: u32) -> bool {
+        let has = |name: &str| variant.table.link_time.get(name).map_or(variant.has(name), |&least| version >= least);
+        self.names(variant)
+            && self.needs.as_ref().is_none_or(|it| it.are_met(&Bindings::default(), has).unwrap_or(false))
+    }
+
+    pub(crate) fn names(&self, variant: Variant) -> bool {
+        self.variants.as_ref().is_none_or(|globs| globs.iter().any(|it| it.matches(variant.name)))
     }
 
     pub fn spelling(&self, language: Language) -> Option<&Template> {

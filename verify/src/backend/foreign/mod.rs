@@ -64,7 +64,7 @@ impl<'a> Foreign<'a> {
         tier: Tier,
     ) -> Result<Self> {
         let module = Module::parse(&foreign::disassemble(path)?);
-        let fits = |it: &Variant| architecture(&it.target.file.triple) == architecture(&module.triple);
+        let fits = |it: &Variant| architecture(it.triple()) == architecture(&module.triple);
         let variant = candidates(project, variant)
             .find(fits)
             .with_context(|| format!("{} is for `{}`, and no chosen target is", path.display(), module.triple))?;

@@ -39,7 +39,7 @@ impl Launcher {
         let is_wide = variant.has("wave64") || backend.flags(options).iter().any(|flag| flag == "-mwavefrontsize64");
         Self {
             wave: if is_wide { 64 } else { 32 },
-            has_partial_groups: variant.has("partial_groups") && is_interpreted,
+            has_partial_groups: variant.has("partial_groups") && !variant.has("mesa_arguments") && is_interpreted,
             has_other_modes: variant.target.file.runs_on.is_none() && is_interpreted,
             has_either_wave: variant.has("either_wave"),
             is_opencl: matches!(backend.engine, Engine::OpenCl(..)),
