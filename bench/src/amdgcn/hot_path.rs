@@ -37,16 +37,17 @@ pub fn pruned(ir: &str, kernels: &[&Kernel]) -> Result<String> {
 
 /// For each line that ends a block, whether it was reached.
 fn visited(ir: &str, kernels: &[&Kernel]) -> Result<Vec<u8>> {
-    let mut noting = format!("@visited = global [{} x i8] zeroinitializer\n", ir.lines().count());
+    let mut noting = String::new();
     for (at, line) in ir.lines().enumerate() {
         if ends_a_block(line) {
             writeln!(noting, "  store volatile i8 1, ptr getelementptr (i8, ptr @visited, i64 {at})")?;
         }
         writeln!(noting, "{line}")?;
     }
+    writeln!(noting, "@visited = global [{} x i8] zeroinitializer", ir.lines().count())?;
     let mut noting = foreign::neutral(&noting).replace("amdgpu_kernel ", "").replace("@llvm.amdgcn.", "@amdgcn.");
     for (pattern, stand_in) in [
-        (r#"(?:tail )?call (.+) asm "", "=v,0"\((.+)\).*"#, "bitcast $2 to $1"),
+        (r#"(?:tail )?call (.+) asm "", "=[vs],0(?:,v)?"\(([^,)]+).*"#, "bitcast $2 to $1"),
         (r#"asm "v_cvt_i32_(f\d\d) [^(]*"#, "@llvm.fptosi.sat.i32.$1"),
         (r#"asm "v_cvt_u32_(f\d\d) [^(]*"#, "@llvm.fptoui.sat.i32.$1"),
         (r"\bimmarg | protected| speculatable", ""),

@@ -126,7 +126,8 @@ fn of_peer(path: &Path, is_ocml: bool, variant: Variant, kernels: &[Kernel]) -> 
     let version = format!("{major} * 1000 + 0x{rest} / 16 * 100 + 0x{rest} % 16");
     let text =
         OCML_OPTIONS.replace("__ISA__", &version) + &String::from_iter(kernels.iter().map(|it| it.text(is_ocml)));
-    Ok(counts(Recipe::of_ir(ir), variant, &kernels, text)?.0)
+    // The assembling would drop such definitions, since nothing calls them yet.
+    Ok(counts(Recipe::of_ir(ir.replace("define linkonce_odr ", "define ")), variant, &kernels, text)?.0)
 }
 
 fn tables(

@@ -1,41 +1,58 @@
-//! Reads the coefficients of polynomials in doubles from constant memory, where that is cheaper than spelling them.
+//! Reads the coefficients of polynomials in doubles from constant memory or from scalar registers, where that is cheaper
+//! than what a compiler makes of a literal.
 
 use super::Context;
-use crate::base::{Result, Scalar, Tier};
-use crate::ir::{Body, Function, Inst, Op, Stmt};
+use crate::base::{Result, Scalar, Span, Tier};
+use crate::check::Specialiser;
+use crate::ir::{Body, Function, FunctionId, Inst, Op, Stmt};
 
 /// A target with this capability reads a double from constant memory in fewer instructions than it takes to spell one.
 const POOLS_DOUBLES: &str = "pooled_doubles";
 /// The primitive that keeps a compiler from folding the read into the constant again.
 const HIDDEN_INDEX: &str = "unfolded";
+/// On a target with this capability, a compiler would copy a literal into the register that accumulates it.
+const SCALAR_DOUBLES: &str = "scalar_doubles";
+const SCALAR_REGISTER: &str = "in_scalar_register";
+
+fn primitive(specialiser: &mut Specialiser, name: &str, at: &Span) -> Result<FunctionId> {
+    let ids = specialiser.project.catalog.primitives.get(name);
+    let ids = ids.ok_or_else(|| at.error(format!("the specs do not define the primitive `{name}`")))?;
+    specialiser.entry(ids[0], Tier::Precise, at)
+}
 
 pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
     let (specialiser, declaration) = (&mut *context.specialiser, context.declaration);
-    let (Body::Code(code), true) = (&mut function.body, specialiser.variant.has(POOLS_DOUBLES)) else { return Ok(()) };
+    let (is_pooled, is_scalar) = (specialiser.variant.has(POOLS_DOUBLES), specialiser.variant.has(SCALAR_DOUBLES));
+    let (Body::Code(code), true) = (&mut function.body, is_pooled || is_scalar) else { return Ok(()) };
     let mut reads = Vec::new();
     for (value, info) in code.values.iter().enumerate() {
         // One whose low word is zero fits in the instruction.
         let is_long = info.ty == Scalar::F64.into() && info.constant.is_some_and(|bits| bits as u32 != 0);
         let Some(coefficient) = info.coefficient.as_ref().filter(|_| is_long) else { continue };
         let (at, mut pool) = (&declaration.at, coefficient.all.to_vec());
+        if !is_pooled {
+            reads.push((value, None, primitive(specialiser, SCALAR_REGISTER, at)?));
+            continue;
+        }
         pool.resize(pool.len().next_power_of_two().max(2), 0);
-        let hidden = specialiser.project.catalog.primitives.get(HIDDEN_INDEX);
-        let hidden =
-            hidden.ok_or_else(|| at.error(format!("the specs do not define the primitive `{HIDDEN_INDEX}`")))?;
-        let hidden = specialiser.entry(hidden[0], Tier::Precise, at)?;
+        let hidden = primitive(specialiser, HIDDEN_INDEX, at)?;
         let table = specialiser.table(&declaration.header, "coefficients", Scalar::F64, pool, at)?;
-        reads.push((value, coefficient.column, hidden, table));
+        reads.push((value, Some((coefficient.column, hidden)), table));
     }
     let values = &mut code.values;
     code.block.rewrite(&mut |stmt, stmts| {
         if let Stmt::Let(results, Inst { op: Op::Coefficient, args }) = &stmt
-            && let Some(&(constant, column, hidden, table)) = reads.iter().find(|it| it.0 == args[0].0)
+            && let Some(&(constant, place, read)) = reads.iter().find(|it| it.0 == args[0].0)
         {
-            let (column, index) =
-                (values.add_constant(Scalar::I64.into(), column as u64), values.add(Scalar::I64.into()));
-            values[results[0].0].name = values[constant].name.clone();
             let call = |result, callee, arg| Stmt::Let(vec![result], Inst { op: Op::Call(callee), args: vec![arg] });
-            stmts.extend([call(index, hidden, column), call(results[0], table, index)]);
+            let operand = place.map_or(args[0], |(column, hidden)| {
+                let (column, index) =
+                    (values.add_constant(Scalar::I64.into(), column as u64), values.add(Scalar::I64.into()));
+                stmts.push(call(index, hidden, column));
+                index
+            });
+            values[results[0].0].name = values[constant].name.clone();
+            stmts.push(call(results[0], read, operand));
         } else {
             stmts.push(stmt);
         }
