@@ -14,7 +14,7 @@ find_program(OPT opt HINTS "${tools}" REQUIRED)
 set(EXTENSIONS cl_khr_fp16 cl_khr_fp64 __opencl_c_fp64 __opencl_c_int64 cl_khr_int64_base_atomics cl_khr_int64_extended_atomics
     CACHE STRING "What the device has")
 list(JOIN EXTENSIONS ",+" extensions)
-set(target_flags "--target=amdgcn-amd-amdhsa" "-Xclang" "-cl-ext=+__opencl_c_generic_address_space" "-Xclang" "-target-feature" "-Xclang" "+16-bit-insts" "-Xclang" "-target-feature" "-Xclang" "+dot8-insts" "-Xclang" "-target-feature" "-Xclang" "+gfx11-insts" "-nogpulib" "-Xclang" "-mcode-object-version=none")
+set(target_flags "--target=amdgcn-amd-amdhsa" "-Xclang" "-cl-ext=+__opencl_c_generic_address_space" "-Xclang" "-target-feature" "-Xclang" "+16-bit-insts" "-Xclang" "-target-feature" "-Xclang" "+dpp" "-nogpulib" "-Xclang" "-mcode-object-version=none")
 
 # The optimiser must not turn loops into calls of the C library.
 add_custom_command(

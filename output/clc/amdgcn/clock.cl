@@ -8,20 +8,22 @@
 #include "target.h"
 #include "../generic/rounding.h"
 
+ulong __clc_message(int) __asm__("llvm.amdgcn.s.sendmsg.rtn.i64");
+
 #define CLC_BODY "../amdgcn/clock.cl"
 #include "../generic/gentype.inc"
 
 // Reads a counter that is the same throughout the scope.
 CLC_INLINE ulong __clc_op_counter_device(void) {
-  return __builtin_amdgcn_s_sendmsg_rtnl(131);
+  return __clc_message(131);
 }
 
 CLC_INLINE ulong __clc_op_counter_sub_group(void) {
-  return __builtin_amdgcn_s_sendmsg_rtnl(131);
+  return __clc_message(131);
 }
 
 CLC_INLINE ulong __clc_op_counter_work_group(void) {
-  return __builtin_amdgcn_s_sendmsg_rtnl(131);
+  return __clc_message(131);
 }
 
 // The low 32 bits of clock64.

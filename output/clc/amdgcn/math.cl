@@ -18,29 +18,45 @@
 #define CLC_OVERRIDE_fma_f16_PUBLIC0
 #define CLC_OVERRIDE_fma_f32_PUBLIC0
 #define CLC_OVERRIDE_fma_f64_PUBLIC0
+#define CLC_OVERRIDE_frexp_f16
+#define CLC_OVERRIDE_frexp_f32
 #define CLC_OVERRIDE_frexp_f32_PUBLIC0
 #define CLC_OVERRIDE_frexp_f32_PUBLIC1
 #define CLC_OVERRIDE_frexp_f32_PUBLIC2
 #define CLC_OVERRIDE_frexp_f32_PUBLIC3
+#define CLC_OVERRIDE_frexp_f64
 #define CLC_OVERRIDE_frexp_f64_PUBLIC0
 #define CLC_OVERRIDE_frexp_f64_PUBLIC1
 #define CLC_OVERRIDE_frexp_f64_PUBLIC2
 #define CLC_OVERRIDE_frexp_f64_PUBLIC3
+#define CLC_OVERRIDE_half_cos_f32
+#define CLC_OVERRIDE_half_cos_f32_PUBLIC0
 #define CLC_OVERRIDE_half_divide_f32
-#define CLC_OVERRIDE_half_divide_f32_PUBLIC0
+#define CLC_OVERRIDE_half_exp_f32
+#define CLC_OVERRIDE_half_exp10_f32
 #define CLC_OVERRIDE_half_exp2_f32
+#define CLC_OVERRIDE_half_log_f32
+#define CLC_OVERRIDE_half_log10_f32
+#define CLC_OVERRIDE_half_log2_f32
+#define CLC_OVERRIDE_half_powr_f32
+#define CLC_OVERRIDE_half_powr_f32_PUBLIC0
 #define CLC_OVERRIDE_half_recip_f32
-#define CLC_OVERRIDE_half_recip_f32_PUBLIC0
-#define CLC_OVERRIDE_half_rsqrt_f32
-#define CLC_OVERRIDE_half_rsqrt_f32_PUBLIC0
+#define CLC_OVERRIDE_half_sin_f32
+#define CLC_OVERRIDE_half_sin_f32_PUBLIC0
 #define CLC_OVERRIDE_half_sqrt_f32
+#define CLC_OVERRIDE_half_tan_f32
+#define CLC_OVERRIDE_half_tan_f32_PUBLIC0
 #define CLC_OVERRIDE_ilogb_f16
-#define CLC_OVERRIDE_ilogb_f16_PUBLIC0
+#define CLC_OVERRIDE_ilogb_f32
+#define CLC_OVERRIDE_ilogb_f32_PUBLIC0
+#define CLC_OVERRIDE_ilogb_f64
+#define CLC_OVERRIDE_ilogb_f64_PUBLIC0
 #define CLC_OVERRIDE_ldexp_f32_PUBLIC0
 #define CLC_OVERRIDE_ldexp_f32_PUBLIC1
 #define CLC_OVERRIDE_ldexp_f64_PUBLIC0
 #define CLC_OVERRIDE_ldexp_f64_PUBLIC1
-#define CLC_OVERRIDE_logb_f16_PUBLIC0
+#define CLC_OVERRIDE_logb_f32_PUBLIC0
+#define CLC_OVERRIDE_logb_f64_PUBLIC0
 #define CLC_OVERRIDE_mad_f16
 #define CLC_OVERRIDE_mad_f32_PUBLIC0
 #define CLC_OVERRIDE_mad_f64_PUBLIC0
@@ -86,33 +102,43 @@ CLC_INTERNAL floatN __clc_op_approx_log2(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_sin(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_sqrt(floatN x);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL intN __clc_op_exponent(halfN x);
+CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL halfN __clc_op_fraction(halfN x);
+CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL halfN __clc_op_mad(halfN a, halfN b, halfN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_max_number(halfN a, halfN b);
 CLC_INTERNAL halfN __clc_op_min_number(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL floatN __clc_ceil(floatN x);
+CLC_INTERNAL floatN __clc_exp10_fast(floatN x);
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x);
+CLC_INTERNAL floatN __clc_exp_fast(floatN x);
 CLC_INTERNAL floatN __clc_floor(floatN x);
 CLC_INTERNAL floatN __clc_fma(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1);
 CLC_INTERNAL floatN __clc_ldexp(floatN x, intN n);
-CLC_INTERNAL halfN __clc_logb(halfN x);
+CLC_INTERNAL floatN __clc_logb(floatN x);
 CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_rint(floatN x);
 CLC_INTERNAL floatN __clc_trunc(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL intN __clc_op_exponent(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
 CLC_INTERNAL doubleN __clc_ceil(doubleN x);
 CLC_INTERNAL doubleN __clc_floor(doubleN x);
 CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1);
 CLC_INTERNAL doubleN __clc_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_logb(doubleN x);
 CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_rint(doubleN x);
-CLC_INTERNAL floatN __clc_rsqrt_fast(floatN x);
 CLC_INTERNAL doubleN __clc_trunc(doubleN x);
 #endif
 
@@ -162,6 +188,18 @@ CLC_PUBLIC doubleN fma(doubleN a, doubleN b, doubleN c) {
 }
 #endif
 
+CLC_INTERNAL halfN __clc_frexp(halfN x, private intN *out1) {
+  ushortN fraction = CLC_AS(__clc_op_fraction(x), ushortN);
+  *out1 = __clc_op_exponent(x);
+  return CLC_AS(fraction, halfN);
+}
+
+CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1) {
+  uintN fraction = CLC_AS(__clc_op_fraction(x), uintN);
+  *out1 = __clc_op_exponent(x);
+  return CLC_AS(fraction, floatN);
+}
+
 CLC_PUBLIC floatN frexp(floatN x, private intN *out1) {
   intN result1;
   floatN result = __clc_frexp(x, &result1);
@@ -193,6 +231,12 @@ CLC_PUBLIC floatN frexp(floatN x, generic intN *out1) {
 #endif
 
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1) {
+  ulongN fraction = CLC_AS(__clc_op_fraction(x), ulongN);
+  *out1 = __clc_op_exponent(x);
+  return CLC_AS(fraction, doubleN);
+}
+
 CLC_PUBLIC doubleN frexp(doubleN x, private intN *out1) {
   intN result1;
   doubleN result = __clc_frexp(x, &result1);
@@ -224,51 +268,205 @@ CLC_PUBLIC doubleN frexp(doubleN x, generic intN *out1) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
-  return __clc_op_div(x, y);
+CLC_INTERNAL floatN __clc_half_cos(floatN x) {
+  floatN size = __clc_op_fabs(x);
+  floatN shifted = __clc_op_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0.5f)) + 0x1.8p+23f;
+  floatN k = shifted - 0x1.8p+23f - 0.5f;
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-49f), __clc_op_mad(k, (floatN)(0x1.777a5cp-24f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+1f), size)));
+  floatN z = CLC_FENCE(r * r);
+  floatN p = __clc_op_mad((floatN)(0x1.f532bap-8f), z, (floatN)(-0x1.5433eep-3f));
+  floatN sign = CLC_AS(CLC_AS(shifted, uintN) << 31u, floatN);
+  floatN y = CLC_AS(CLC_AS(__clc_op_fma(CLC_FENCE(r * z), p, r), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  return y;
 }
 
-CLC_PUBLIC floatN half_divide(floatN x, floatN y) {
-  return __clc_half_divide(x, y);
+CLC_PUBLIC floatN half_cos(floatN x) {
+  return __clc_half_cos(CLC_FENCE(x));
 }
+
+CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_half_divide(x[lane], y[lane]); }
+  return result;
+#else
+  floatN q = CLC_FENCE(x * __clc_op_approx_recip(y));
+  floatN size = __clc_op_fabs(y);
+  intN is_rare = !(((size >= 0x1p-126f) & (size <= 0x1p+125f)) & (__clc_op_fabs(q) < 0x1p+127f));
+  floatN quotient = q;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    quotient = CLC_SELECT(is_rare, __clc_op_div(x, y), q);
+  }
+  return quotient;
 #endif
+}
+
+CLC_INTERNAL floatN __clc_half_exp(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_half_exp(x[lane]); }
+  return result;
+#else
+  floatN t = CLC_FENCE(x * 0x1.715476p+0f);
+  intN is_rare = !(__clc_op_fabs(t) < 125.0f);
+  floatN usual = __clc_op_approx_exp2(t);
+  floatN exponential = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    exponential = CLC_SELECT(is_rare, __clc_exp_fast(x), usual);
+  }
+  return exponential;
+#endif
+}
+
+CLC_INTERNAL floatN __clc_half_exp10(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_half_exp10(x[lane]); }
+  return result;
+#else
+  floatN t = CLC_FENCE(x * 0x1.a934fp+1f);
+  intN is_rare = !(__clc_op_fabs(t) < 125.0f);
+  floatN usual = __clc_op_approx_exp2(t);
+  floatN exponential = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    exponential = CLC_SELECT(is_rare, __clc_exp10_fast(x), usual);
+  }
+  return exponential;
+#endif
+}
 
 CLC_INTERNAL floatN __clc_half_exp2(floatN x) {
   return __clc_exp2_fast(x);
 }
 
-#if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_half_recip(floatN x) {
-  return __clc_op_div((floatN)(1.0f), x);
+CLC_INTERNAL floatN __clc_half_log(floatN x) {
+  intN is_tiny = x < 0x1p-126f;
+  floatN y = __clc_op_approx_log2(CLC_SELECT(is_tiny, CLC_FENCE(x * 0x1p+32f), x));
+  floatN far = CLC_SELECT(is_tiny, y - 32.0f, y);
+  return CLC_FENCE(far * 0x1.62e43p-1f);
 }
 
-CLC_PUBLIC floatN half_recip(floatN x) {
-  return __clc_half_recip(x);
+CLC_INTERNAL floatN __clc_half_log10(floatN x) {
+  intN is_tiny = x < 0x1p-126f;
+  floatN y = __clc_op_approx_log2(CLC_SELECT(is_tiny, CLC_FENCE(x * 0x1p+32f), x));
+  floatN far = CLC_SELECT(is_tiny, y - 32.0f, y);
+  return CLC_FENCE(far * 0x1.344136p-2f);
 }
 
-CLC_INTERNAL floatN __clc_half_rsqrt(floatN x) {
-  return __clc_rsqrt_fast(x);
+CLC_INTERNAL floatN __clc_half_log2(floatN x) {
+  intN is_tiny = x < 0x1p-126f;
+  floatN y = __clc_op_approx_log2(CLC_SELECT(is_tiny, CLC_FENCE(x * 0x1p+32f), x));
+  floatN far = CLC_SELECT(is_tiny, y - 32.0f, y);
+  return far;
 }
 
-CLC_PUBLIC floatN half_rsqrt(floatN x) {
-  return __clc_half_rsqrt(x);
-}
+CLC_INTERNAL floatN __clc_half_powr(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_half_powr(x[lane], y[lane]); }
+  return result;
+#else
+  intN is_tiny = x < 0x1p-126f;
+  floatN y_2 = __clc_op_approx_log2(CLC_SELECT(is_tiny, CLC_FENCE(x * 0x1p+32f), x));
+  floatN far = CLC_SELECT(is_tiny, y_2 - 32.0f, y_2);
+  floatN t = CLC_FENCE(y * far);
+  intN is_rare = !(__clc_op_fabs(t) < 125.0f);
+  floatN usual = __clc_op_approx_exp2(t);
+  floatN power = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    power = CLC_SELECT(is_rare, __clc_powr_fast(x, y), usual);
+  }
+  return power;
 #endif
+}
+
+CLC_PUBLIC floatN half_powr(floatN x, floatN y) {
+  return __clc_half_powr(CLC_FENCE(x), CLC_FENCE(y));
+}
+
+CLC_INTERNAL floatN __clc_half_recip(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_half_recip(x[lane]); }
+  return result;
+#else
+  floatN size = __clc_op_fabs(x);
+  intN is_rare = !((size >= 0x1p-126f) & (size <= 0x1p+125f));
+  floatN usual = __clc_op_approx_recip(x);
+  floatN inverse = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    inverse = CLC_SELECT(is_rare, __clc_op_div((floatN)(1.0f), x), usual);
+  }
+  return inverse;
+#endif
+}
+
+CLC_INTERNAL floatN __clc_half_sin(floatN x) {
+  floatN size = __clc_op_fabs(x);
+  floatN shifted = __clc_op_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
+  floatN k = shifted - 0x1.8p+23f;
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-49f), __clc_op_mad(k, (floatN)(0x1.777a5cp-24f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+1f), size)));
+  floatN z = CLC_FENCE(r * r);
+  floatN p = __clc_op_mad((floatN)(0x1.f532bap-8f), z, (floatN)(-0x1.5433eep-3f));
+  floatN sign = CLC_AS(CLC_AS(shifted, uintN) << 31u, floatN);
+  floatN y = CLC_AS(CLC_AS(__clc_op_fma(CLC_FENCE(r * z), p, r), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+}
+
+CLC_PUBLIC floatN half_sin(floatN x) {
+  return __clc_half_sin(CLC_FENCE(x));
+}
 
 CLC_INTERNAL floatN __clc_half_sqrt(floatN x) {
-  return __clc_op_sqrt(x);
+  intN is_tiny = x < 0x1p-126f;
+  floatN y = __clc_op_approx_sqrt(CLC_SELECT(is_tiny, CLC_FENCE(x * 0x1p+24f), x));
+  return CLC_SELECT(is_tiny, CLC_FENCE(y * 0x1p-12f), y);
+}
+
+CLC_INTERNAL floatN __clc_half_tan(floatN x) {
+  floatN x_2 = __clc_op_fabs(x);
+  floatN shifted = __clc_op_mad(x_2, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
+  uintN k_bits = CLC_AS(shifted, uintN);
+  floatN k = shifted - 0x1.8p+23f;
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-50f), __clc_op_mad(k, (floatN)(0x1.777a5cp-25f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+0f), x_2)));
+  floatN z = CLC_FENCE(r * r);
+  floatN p = __clc_op_mad((floatN)(-0x1.8ffd92p-6f), z, (floatN)(-0x1.54c606p-2f));
+  floatN c = __clc_op_mad(p, z, (floatN)(0x1.fffd4ap-1f));
+  intN holds = (k_bits & 1u) == 0u;
+  floatN above = CLC_SELECT(holds, r, -c);
+  floatN below = CLC_SELECT(holds, c, r);
+  floatN tangent = CLC_AS(CLC_AS(CLC_FENCE(above * __clc_op_approx_recip(below)), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  return tangent;
+}
+
+CLC_PUBLIC floatN half_tan(floatN x) {
+  return __clc_half_tan(CLC_FENCE(x));
 }
 
 CLC_INTERNAL intN __clc_ilogb(halfN x) {
-  halfN size = __clc_op_fabs(x);
-  intN chosen = CLC_CONVERT(CLC_FENCE(size + size) > size, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (CLC_CONVERT(x == 0.0h, intN) ? (intN)((-0x7fffffff - 1)) : (intN)(0x7fffffff));
+  intN chosen = CLC_CONVERT(x == 0.0h, intN) ? (intN)((-0x7fffffff - 1)) : (CLC_CONVERT(__clc_op_fabs(x) < (half)CLC_INFINITY, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (intN)(0x7fffffff));
   return chosen;
 }
 
-CLC_PUBLIC intN ilogb(halfN x) {
-  return __clc_ilogb(CLC_FENCE(x));
+CLC_INTERNAL intN __clc_ilogb(floatN x) {
+  intN chosen = (x == 0.0f) ? (intN)((-0x7fffffff - 1)) : ((__clc_op_fabs(x) < (float)CLC_INFINITY) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (intN)(0x7fffffff));
+  return chosen;
 }
+
+CLC_PUBLIC intN ilogb(floatN x) {
+  return __clc_ilogb(x);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL intN __clc_ilogb(doubleN x) {
+  intN chosen = CLC_CONVERT(x == 0.0, intN) ? (intN)((-0x7fffffff - 1)) : (CLC_CONVERT(__clc_op_fabs(x) < (double)CLC_INFINITY, intN) ? CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN) : (intN)(0x7fffffff));
+  return chosen;
+}
+
+CLC_PUBLIC intN ilogb(doubleN x) {
+  return __clc_ilogb(x);
+}
+#endif
 
 CLC_PUBLIC floatN ldexp(floatN x, intN n) {
   return __clc_ldexp(x, n);
@@ -292,9 +490,15 @@ CLC_PUBLIC doubleN ldexp(doubleN x, int n) {
 }
 #endif
 
-CLC_PUBLIC halfN logb(halfN x) {
-  return __clc_logb(CLC_FENCE(x));
+CLC_PUBLIC floatN logb(floatN x) {
+  return __clc_logb(x);
 }
+
+#if defined(cl_khr_fp64)
+CLC_PUBLIC doubleN logb(doubleN x) {
+  return __clc_logb(x);
+}
+#endif
 
 CLC_INTERNAL halfN __clc_mad(halfN a, halfN b, halfN c) {
   return __clc_op_mad(a, b, c);

@@ -59,6 +59,8 @@ __attribute__((const)) float __clc_rounded_root(float) __asm__("llvm.sqrt.f32");
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_trunc(floatN x);
+CLC_INTERNAL intN __clc_op_word_cast_i32(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_trunc(doubleN x);
 CLC_INTERNAL intN __clc_op_word_cast_i32(doubleN x);
@@ -79,6 +81,49 @@ CLC_INLINE intN __clc_op_abs(intN x) {
 CLC_INLINE longN __clc_op_abs(longN x) {
   return __builtin_elementwise_abs(x);
 }
+
+// x, in a way that keeps the compiler from starting on it before `earlier` is known.
+CLC_INLINE intN __clc_op_after_f32(intN x, floatN earlier) {
+#if CLC_WIDTH > 1
+  intN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_after_f32(x[lane], earlier[lane]); }
+  return result;
+#else
+  return ({ __asm__("" : "+v"(x) : "v"(earlier)); x; });
+#endif
+}
+
+CLC_INLINE floatN __clc_op_after_f32(floatN x, floatN earlier) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_after_f32(x[lane], earlier[lane]); }
+  return result;
+#else
+  return ({ __asm__("" : "+v"(x) : "v"(earlier)); x; });
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE intN __clc_op_after_f64(intN x, doubleN earlier) {
+#if CLC_WIDTH > 1
+  intN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_after_f64(x[lane], earlier[lane]); }
+  return result;
+#else
+  return ({ __asm__("" : "+v"(x) : "v"(earlier)); x; });
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_after_f64(doubleN x, doubleN earlier) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_after_f64(x[lane], earlier[lane]); }
+  return result;
+#else
+  return ({ __asm__("" : "+v"(x) : "v"(earlier)); x; });
+#endif
+}
+#endif
 
 CLC_INLINE halfN __clc_op_ceil(halfN x) {
   return __builtin_elementwise_ceil(x);
@@ -106,6 +151,7 @@ CLC_INLINE floatN __clc_op_copysign(floatN x, floatN y) {
 CLC_INLINE doubleN __clc_op_copysign(doubleN x, doubleN y) {
   return __builtin_elementwise_copysign(x, y);
 }
+#endif
 
 CLC_INLINE floatN __clc_op_div(floatN a, floatN b) {
 #if CLC_WIDTH > 1
@@ -113,10 +159,9 @@ CLC_INLINE floatN __clc_op_div(floatN a, floatN b) {
   CLC_EACH_LANE { result[lane] = __clc_op_div(a[lane], b[lane]); }
   return result;
 #else
-  return CLC_FENCE((float)((double)a / (double)b));
+  return CLC_FENCE(__real__((_Complex float)a / b));
 #endif
 }
-#endif
 
 CLC_INLINE halfN __clc_op_fabs(halfN x) {
   return __builtin_elementwise_abs(x);
@@ -180,6 +225,39 @@ CLC_INLINE floatN __clc_op_fma(floatN a, floatN b, floatN c) {
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c) {
   return __builtin_elementwise_fma(a, b, c);
+}
+#endif
+
+// x - floor(x), kept below 1. It is NaN for an infinity.
+CLC_INLINE halfN __clc_op_fractional_part(halfN x) {
+#if CLC_WIDTH > 1
+  halfN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_fractional_part(x[lane]); }
+  return result;
+#else
+  return __builtin_amdgcn_fracth(x);
+#endif
+}
+
+CLC_INLINE floatN __clc_op_fractional_part(floatN x) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_fractional_part(x[lane]); }
+  return result;
+#else
+  return __builtin_amdgcn_fractf(x);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_fractional_part(doubleN x) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_fractional_part(x[lane]); }
+  return result;
+#else
+  return __builtin_amdgcn_fract(x);
+#endif
 }
 #endif
 
@@ -277,8 +355,14 @@ CLC_INLINE floatN __clc_op_rint(floatN x) {
 CLC_INLINE doubleN __clc_op_rint(doubleN x) {
   return __builtin_elementwise_roundeven(x);
 }
+#endif
 
 // x rounded to an integer, and clamped to the range of the result. NaN gives 0.
+CLC_INLINE intN __clc_op_rounding_cast_i32_rtz(floatN x) {
+  return __clc_op_word_cast_i32(__clc_op_trunc(x));
+}
+
+#if defined(cl_khr_fp64)
 CLC_INLINE intN __clc_op_rounding_cast_i32_rtz(doubleN x) {
   return __clc_op_word_cast_i32(__clc_op_trunc(x));
 }
@@ -306,8 +390,20 @@ CLC_INLINE floatN __clc_op_trunc(floatN x) {
 CLC_INLINE doubleN __clc_op_trunc(doubleN x) {
   return __builtin_elementwise_trunc(x);
 }
+#endif
 
 // As saturating_cast, for a target that builds that from this instruction and others.
+CLC_INLINE intN __clc_op_word_cast_i32(floatN x) {
+#if CLC_WIDTH > 1
+  intN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_word_cast_i32(x[lane]); }
+  return result;
+#else
+  return ({ int n; __asm__("v_cvt_i32_f32 %0, %1" : "=v"(n) : "v"(x)); n; });
+#endif
+}
+
+#if defined(cl_khr_fp64)
 CLC_INLINE intN __clc_op_word_cast_i32(doubleN x) {
 #if CLC_WIDTH > 1
   intN result;

@@ -8,6 +8,12 @@
 #include "target.h"
 #include "../generic/rounding.h"
 
+__attribute__((overloadable)) global void * generic_to_global(generic void *) __asm__("__to_global");
+
+__attribute__((overloadable)) local void * generic_to_local(generic void *) __asm__("__to_local");
+
+__attribute__((overloadable)) private void * generic_to_private(generic void *) __asm__("__to_private");
+
 #define CLC_OVERRIDE_op_fence_acq_rel_all
 #define CLC_OVERRIDE_op_fence_acq_rel_device
 #define CLC_OVERRIDE_op_fence_acq_rel_sub_group
@@ -101,6 +107,19 @@ CLC_INLINE void __clc_op_fence_seq_cst_work_group(void) {
 CLC_INLINE int __clc_op_is_local_generic(const generic uchar *address) {
   return __builtin_amdgcn_is_shared(address);
 }
+
+// A generic address as one of the space R, or that space's null pointer if it is elsewhere.
+CLC_INLINE global uchar * __clc_op_to_space_global_generic(generic uchar *address) {
+  return (global uchar *)(__builtin_amdgcn_is_shared(address) || __builtin_amdgcn_is_private(address) ? 0 : address);
+}
+
+CLC_INLINE local uchar * __clc_op_to_space_local_generic(generic uchar *address) {
+  return (local uchar *)(__builtin_amdgcn_is_shared(address) ? address : 0);
+}
+
+CLC_INLINE private uchar * __clc_op_to_space_private_generic(generic uchar *address) {
+  return (private uchar *)(__builtin_amdgcn_is_private(address) ? address : 0);
+}
 #endif
 
 // Returns when every work-item of the group has called it. With the capability `ordering_barriers`, it is their fence too.
@@ -158,6 +177,33 @@ CLC_INTERNAL void __clc_sub_group_barrier_scoped(uint flags, uint scope) {
 CLC_PUBLIC void sub_group_barrier(uint flags, enum memory_scope scope) {
   __clc_sub_group_barrier_scoped(flags, (uint)(scope));
 }
+
+#if defined(__opencl_c_generic_address_space)
+// The address in that memory, or a null pointer if it is in another.
+CLC_INTERNAL global uchar * __clc_to_global_generic(generic uchar *address) {
+  return __clc_op_to_space_global_generic(address);
+}
+
+CLC_PUBLIC global void * generic_to_global(generic void *address) {
+  return (global void *)__clc_to_global_generic((generic uchar *)(address));
+}
+
+CLC_INTERNAL local uchar * __clc_to_local_generic(generic uchar *address) {
+  return __clc_op_to_space_local_generic(address);
+}
+
+CLC_PUBLIC local void * generic_to_local(generic void *address) {
+  return (local void *)__clc_to_local_generic((generic uchar *)(address));
+}
+
+CLC_INTERNAL private uchar * __clc_to_private_generic(generic uchar *address) {
+  return __clc_op_to_space_private_generic(address);
+}
+
+CLC_PUBLIC private void * generic_to_private(generic void *address) {
+  return (private void *)__clc_to_private_generic((generic uchar *)(address));
+}
+#endif
 
 // barrier, under its later name.
 CLC_INTERNAL void __clc_work_group_barrier(uint flags) {

@@ -35,9 +35,12 @@ enum memory_order { CLC_RELAXED };
 enum memory_scope { CLC_WORK_ITEM };
 #endif
 
-// Where the compiler has the types atomic_int and atomic_long.
+// Where the compiler has the types atomic_int, atomic_half and atomic_long.
 #if __OPENCL_C_VERSION__ >= 200
 #define CLC_HAS_ATOMIC32 1
+#ifdef cl_khr_fp16
+#define CLC_HAS_ATOMIC16 1
+#endif
 #if defined(cl_khr_int64_base_atomics) && defined(cl_khr_int64_extended_atomics)
 #define CLC_HAS_ATOMIC64 1
 #endif

@@ -53,6 +53,7 @@ CLC_INTERNAL floatN __clc_fabs(floatN x);
 CLC_INTERNAL halfN __clc_fdim(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_fdim(floatN x, floatN y);
 CLC_INTERNAL halfN __clc_frexp(halfN x, private intN *out1);
+CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1);
 CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_half_exp(floatN x);
 CLC_INTERNAL floatN __clc_half_exp10(floatN x);
@@ -61,7 +62,6 @@ CLC_INTERNAL floatN __clc_half_log(floatN x);
 CLC_INTERNAL floatN __clc_half_log10(floatN x);
 CLC_INTERNAL floatN __clc_half_log2(floatN x);
 CLC_INTERNAL floatN __clc_half_recip(floatN x);
-CLC_INTERNAL floatN __clc_half_rsqrt(floatN x);
 CLC_INTERNAL floatN __clc_half_sqrt(floatN x);
 CLC_INTERNAL intN __clc_ilogb(halfN x);
 CLC_INTERNAL intN __clc_ilogb(floatN x);
@@ -107,6 +107,11 @@ CLC_INTERNAL floatN __clc_cos_fast(floatN x);
 CLC_INTERNAL doubleN __clc_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_fdim(doubleN x, doubleN y);
 CLC_INTERNAL halfN __clc_fma(halfN a, halfN b, halfN c);
+CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1);
+CLC_INTERNAL floatN __clc_half_cos(floatN x);
+CLC_INTERNAL floatN __clc_half_powr(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_half_sin(floatN x);
+CLC_INTERNAL floatN __clc_half_tan(floatN x);
 CLC_INTERNAL intN __clc_ilogb(doubleN x);
 CLC_INTERNAL doubleN __clc_maxmag(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_minmag(doubleN x, doubleN y);
@@ -447,11 +452,13 @@ CLC_PUBLIC halfN frexp(halfN x, generic intN *out1) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_frexp_f32)
 CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1) {
   uintN fraction = CLC_AS(__clc_op_fraction(x), uintN);
   *out1 = __clc_op_exponent(x);
   return CLC_AS(((fraction & 0x7f800000u) == 0u) ? (fraction & 0x80000000u) : fraction, floatN);
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_frexp_f32_PUBLIC0)
 CLC_PUBLIC floatN frexp(floatN x, private intN *out1) {
@@ -489,7 +496,7 @@ CLC_PUBLIC floatN frexp(floatN x, generic intN *out1) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_frexp_f64)
 CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1) {
   ulongN fraction = CLC_AS(__clc_op_fraction(x), ulongN);
   *out1 = __clc_op_exponent(x);
@@ -533,7 +540,7 @@ CLC_PUBLIC doubleN frexp(doubleN x, generic intN *out1) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_half_cos_f32)
 // The cosine of x radians, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_cos(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -559,11 +566,9 @@ CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_half_divide_f32_PUBLIC0)
 CLC_PUBLIC floatN half_divide(floatN x, floatN y) {
   return __clc_half_divide(x, y);
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_half_exp_f32)
 // e to the power x, to at least 10 bits.
@@ -679,7 +684,7 @@ CLC_PUBLIC floatN half_log2(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_half_powr_f32)
 // x to the power y, for an x that is not negative, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_powr(floatN x, floatN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -705,26 +710,20 @@ CLC_INTERNAL floatN __clc_half_recip(floatN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_half_recip_f32_PUBLIC0)
 CLC_PUBLIC floatN half_recip(floatN x) {
   return __clc_half_recip(x);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_half_rsqrt_f32)
 // 1 / sqrt(x), to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_rsqrt(floatN x) {
   return __clc_rsqrt_fast(x);
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_half_rsqrt_f32_PUBLIC0)
 CLC_PUBLIC floatN half_rsqrt(floatN x) {
   return __clc_half_rsqrt(x);
 }
-#endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_half_sin_f32)
 // The sine of x radians, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_sin(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -754,7 +753,7 @@ CLC_PUBLIC floatN half_sqrt(floatN x) {
   return __clc_half_sqrt(x);
 }
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_half_tan_f32)
 // The tangent of x radians, to at least 10 bits.
 CLC_INTERNAL floatN __clc_half_tan(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -783,11 +782,9 @@ CLC_INTERNAL intN __clc_ilogb(halfN x) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_ilogb_f16_PUBLIC0)
 CLC_PUBLIC intN ilogb(halfN x) {
   return __clc_ilogb(x);
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_ilogb_f32)
 CLC_INTERNAL intN __clc_ilogb(floatN x) {
@@ -871,11 +868,9 @@ CLC_INTERNAL halfN __clc_logb(halfN x) {
   return __clc_op_logb(x);
 }
 
-#if !defined(CLC_OVERRIDE_logb_f16_PUBLIC0)
 CLC_PUBLIC halfN logb(halfN x) {
   return __clc_logb(x);
 }
-#endif
 
 CLC_INTERNAL floatN __clc_logb(floatN x) {
   return __clc_op_logb(x);

@@ -35,19 +35,28 @@
 #define CLC_OVERRIDE_frexp_f64_PUBLIC1
 #define CLC_OVERRIDE_frexp_f64_PUBLIC2
 #define CLC_OVERRIDE_frexp_f64_PUBLIC3
+#define CLC_OVERRIDE_half_cos_f32
 #define CLC_OVERRIDE_half_cos_f32_PUBLIC0
 #define CLC_OVERRIDE_half_divide_f32
+#define CLC_OVERRIDE_half_exp_f32
 #define CLC_OVERRIDE_half_exp_f32_PUBLIC0
+#define CLC_OVERRIDE_half_exp10_f32
 #define CLC_OVERRIDE_half_exp10_f32_PUBLIC0
 #define CLC_OVERRIDE_half_exp2_f32
 #define CLC_OVERRIDE_half_exp2_f32_PUBLIC0
+#define CLC_OVERRIDE_half_log_f32
 #define CLC_OVERRIDE_half_log_f32_PUBLIC0
+#define CLC_OVERRIDE_half_log10_f32
 #define CLC_OVERRIDE_half_log10_f32_PUBLIC0
+#define CLC_OVERRIDE_half_log2_f32
 #define CLC_OVERRIDE_half_log2_f32_PUBLIC0
+#define CLC_OVERRIDE_half_powr_f32
 #define CLC_OVERRIDE_half_powr_f32_PUBLIC0
 #define CLC_OVERRIDE_half_recip_f32
+#define CLC_OVERRIDE_half_sin_f32
 #define CLC_OVERRIDE_half_sin_f32_PUBLIC0
 #define CLC_OVERRIDE_half_sqrt_f32
+#define CLC_OVERRIDE_half_tan_f32
 #define CLC_OVERRIDE_half_tan_f32_PUBLIC0
 #define CLC_OVERRIDE_ilogb_f16
 #define CLC_OVERRIDE_ilogb_f32
@@ -122,10 +131,12 @@ CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_fraction(halfN x);
 CLC_INTERNAL intN __clc_op_gt(halfN a, halfN b);
 CLC_INTERNAL intN __clc_op_le(halfN a, halfN b);
 CLC_INTERNAL intN __clc_op_lt(halfN a, halfN b);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_max_number(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_max_number(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_min_number(halfN a, halfN b);
@@ -139,19 +150,17 @@ CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL halfN __clc_op_sub(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_ceil(floatN x);
+CLC_INTERNAL floatN __clc_exp10_fast(floatN x);
 CLC_INTERNAL floatN __clc_exp2_fast(floatN x);
+CLC_INTERNAL floatN __clc_exp_fast(floatN x);
 CLC_INTERNAL halfN __clc_fabs(halfN x);
 CLC_INTERNAL floatN __clc_floor(floatN x);
 CLC_INTERNAL floatN __clc_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_frexp(floatN x, private intN *out1);
-CLC_INTERNAL floatN __clc_half_exp(floatN x);
-CLC_INTERNAL floatN __clc_half_exp10(floatN x);
-CLC_INTERNAL floatN __clc_half_log(floatN x);
-CLC_INTERNAL floatN __clc_half_log10(floatN x);
-CLC_INTERNAL floatN __clc_half_log2(floatN x);
 CLC_INTERNAL floatN __clc_ldexp(floatN x, intN n);
 CLC_INTERNAL floatN __clc_logb(floatN x);
 CLC_INTERNAL floatN __clc_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_rint(floatN x);
 CLC_INTERNAL floatN __clc_trunc(floatN x);
 #if defined(cl_khr_fp64)
@@ -166,10 +175,6 @@ CLC_INTERNAL doubleN __clc_ceil(doubleN x);
 CLC_INTERNAL doubleN __clc_floor(doubleN x);
 CLC_INTERNAL doubleN __clc_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_frexp(doubleN x, private intN *out1);
-CLC_INTERNAL floatN __clc_half_cos(floatN x);
-CLC_INTERNAL floatN __clc_half_powr(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_half_sin(floatN x);
-CLC_INTERNAL floatN __clc_half_tan(floatN x);
 CLC_INTERNAL doubleN __clc_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_logb(doubleN x);
 CLC_INTERNAL doubleN __clc_mad(doubleN a, doubleN b, doubleN c);
@@ -303,18 +308,77 @@ CLC_PUBLIC doubleN frexp(doubleN x, local intN *out1) {
   *out1 = result1;
   return result;
 }
+#endif
+
+CLC_INTERNAL floatN __clc_half_cos(floatN x) {
+  floatN size = __clc_op_fabs(x);
+  floatN shifted = __clc_op_add(__clc_op_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0.5f)), (floatN)(0x1.8p+23f));
+  floatN k = __clc_op_sub(__clc_op_sub(shifted, (floatN)(0x1.8p+23f)), (floatN)(0.5f));
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-49f), __clc_op_mad(k, (floatN)(0x1.777a5cp-24f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+1f), size)));
+  floatN z = __clc_op_mul(r, r);
+  floatN p = __clc_op_mad((floatN)(0x1.f532bap-8f), z, (floatN)(-0x1.5433eep-3f));
+  floatN sign = CLC_AS(CLC_AS(shifted, uintN) << 31u, floatN);
+  floatN y = CLC_AS(CLC_AS(__clc_op_fma(__clc_op_mul(r, z), p, r), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  return y;
+}
 
 CLC_PUBLIC floatN half_cos(floatN x) {
   return __clc_half_cos(x);
 }
-#endif
 
 CLC_INTERNAL floatN __clc_half_divide(floatN x, floatN y) {
-  return __clc_op_div(x, y);
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_half_divide(x[lane], y[lane]); }
+  return result;
+#else
+  floatN q = __clc_op_mul(x, __clc_op_approx_recip(y));
+  floatN size = __clc_op_fabs(y);
+  intN is_rare = !(((size >= 0x1p-126f) & (size <= 0x1p+125f)) & (__clc_op_fabs(q) < 0x1p+127f));
+  floatN quotient = q;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    quotient = CLC_SELECT(is_rare, __clc_op_div(x, y), q);
+  }
+  return quotient;
+#endif
+}
+
+CLC_INTERNAL floatN __clc_half_exp(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_half_exp(x[lane]); }
+  return result;
+#else
+  floatN t = __clc_op_mul(x, (floatN)(0x1.715476p+0f));
+  intN is_rare = !(__clc_op_fabs(t) < 125.0f);
+  floatN usual = __clc_op_approx_exp2(t);
+  floatN exponential = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    exponential = CLC_SELECT(is_rare, __clc_exp_fast(x), usual);
+  }
+  return exponential;
+#endif
 }
 
 CLC_PUBLIC floatN half_exp(floatN x) {
   return __clc_half_exp(x);
+}
+
+CLC_INTERNAL floatN __clc_half_exp10(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_half_exp10(x[lane]); }
+  return result;
+#else
+  floatN t = __clc_op_mul(x, (floatN)(0x1.a934fp+1f));
+  intN is_rare = !(__clc_op_fabs(t) < 125.0f);
+  floatN usual = __clc_op_approx_exp2(t);
+  floatN exponential = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    exponential = CLC_SELECT(is_rare, __clc_exp10_fast(x), usual);
+  }
+  return exponential;
+#endif
 }
 
 CLC_PUBLIC floatN half_exp10(floatN x) {
@@ -329,43 +393,128 @@ CLC_PUBLIC floatN half_exp2(floatN x) {
   return __clc_half_exp2(x);
 }
 
+CLC_INTERNAL floatN __clc_half_log(floatN x) {
+  intN is_tiny = x < 0x1p-126f;
+  floatN y = __clc_op_approx_log2(CLC_SELECT(is_tiny, __clc_op_mul(x, (floatN)(0x1p+32f)), x));
+  floatN far = CLC_SELECT(is_tiny, __clc_op_sub(y, (floatN)(32.0f)), y);
+  floatN f = __clc_op_sub(x, (floatN)(1.0f));
+  return __clc_op_mul(CLC_SELECT(__clc_op_fabs(f) < 0.015625f, __clc_op_mul(f, __clc_op_mad((floatN)(-0x1.715ccap-1f), f, (floatN)(0x1.71585p+0f))), far), (floatN)(0x1.62e43p-1f));
+}
+
 CLC_PUBLIC floatN half_log(floatN x) {
   return __clc_half_log(x);
+}
+
+CLC_INTERNAL floatN __clc_half_log10(floatN x) {
+  intN is_tiny = x < 0x1p-126f;
+  floatN y = __clc_op_approx_log2(CLC_SELECT(is_tiny, __clc_op_mul(x, (floatN)(0x1p+32f)), x));
+  floatN far = CLC_SELECT(is_tiny, __clc_op_sub(y, (floatN)(32.0f)), y);
+  floatN f = __clc_op_sub(x, (floatN)(1.0f));
+  return __clc_op_mul(CLC_SELECT(__clc_op_fabs(f) < 0.015625f, __clc_op_mul(f, __clc_op_mad((floatN)(-0x1.715ccap-1f), f, (floatN)(0x1.71585p+0f))), far), (floatN)(0x1.344136p-2f));
 }
 
 CLC_PUBLIC floatN half_log10(floatN x) {
   return __clc_half_log10(x);
 }
 
+CLC_INTERNAL floatN __clc_half_log2(floatN x) {
+  intN is_tiny = x < 0x1p-126f;
+  floatN y = __clc_op_approx_log2(CLC_SELECT(is_tiny, __clc_op_mul(x, (floatN)(0x1p+32f)), x));
+  floatN far = CLC_SELECT(is_tiny, __clc_op_sub(y, (floatN)(32.0f)), y);
+  floatN f = __clc_op_sub(x, (floatN)(1.0f));
+  return CLC_SELECT(__clc_op_fabs(f) < 0.015625f, __clc_op_mul(f, __clc_op_mad((floatN)(-0x1.715ccap-1f), f, (floatN)(0x1.71585p+0f))), far);
+}
+
 CLC_PUBLIC floatN half_log2(floatN x) {
   return __clc_half_log2(x);
 }
 
-#if defined(cl_khr_fp64)
+CLC_INTERNAL floatN __clc_half_powr(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_half_powr(x[lane], y[lane]); }
+  return result;
+#else
+  intN is_tiny = x < 0x1p-126f;
+  floatN y_2 = __clc_op_approx_log2(CLC_SELECT(is_tiny, __clc_op_mul(x, (floatN)(0x1p+32f)), x));
+  floatN far = CLC_SELECT(is_tiny, __clc_op_sub(y_2, (floatN)(32.0f)), y_2);
+  floatN f = __clc_op_sub(x, (floatN)(1.0f));
+  floatN p = __clc_op_mad((floatN)(0x1.2c0ea2p-2f), f, (floatN)(-0x1.76288ap-2f));
+  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.ec6b6ap-2f));
+  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.715216p-1f));
+  floatN t = __clc_op_mul(y, CLC_SELECT(__clc_op_fabs(f) < 0.125f, __clc_op_mul(f, __clc_op_mad(p_3, f, (floatN)(0x1.715476p+0f))), far));
+  intN is_rare = !(__clc_op_fabs(t) < 125.0f);
+  floatN usual = __clc_op_approx_exp2(t);
+  floatN power = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    power = CLC_SELECT(is_rare, __clc_powr_fast(x, y), usual);
+  }
+  return power;
+#endif
+}
+
 CLC_PUBLIC floatN half_powr(floatN x, floatN y) {
   return __clc_half_powr(x, y);
 }
-#endif
 
 CLC_INTERNAL floatN __clc_half_recip(floatN x) {
-  return __clc_op_div((floatN)(1.0f), x);
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_half_recip(x[lane]); }
+  return result;
+#else
+  floatN size = __clc_op_fabs(x);
+  intN is_rare = !((size >= 0x1p-126f) & (size <= 0x1p+125f));
+  floatN usual = __clc_op_approx_recip(x);
+  floatN inverse = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    inverse = CLC_SELECT(is_rare, __clc_op_div((floatN)(1.0f), x), usual);
+  }
+  return inverse;
+#endif
 }
 
-#if defined(cl_khr_fp64)
+CLC_INTERNAL floatN __clc_half_sin(floatN x) {
+  floatN size = __clc_op_fabs(x);
+  floatN shifted = __clc_op_fma(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
+  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-49f), __clc_op_mad(k, (floatN)(0x1.777a5cp-24f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+1f), size)));
+  floatN z = __clc_op_mul(r, r);
+  floatN p = __clc_op_mad((floatN)(0x1.f532bap-8f), z, (floatN)(-0x1.5433eep-3f));
+  floatN sign = CLC_AS(CLC_AS(shifted, uintN) << 31u, floatN);
+  floatN y = CLC_AS(CLC_AS(__clc_op_fma(__clc_op_mul(r, z), p, r), uintN) ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
+  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+}
+
 CLC_PUBLIC floatN half_sin(floatN x) {
   return __clc_half_sin(x);
 }
-#endif
 
 CLC_INTERNAL floatN __clc_half_sqrt(floatN x) {
-  return __clc_op_sqrt(x);
+  intN is_tiny = x < 0x1p-126f;
+  floatN y = __clc_op_approx_sqrt(CLC_SELECT(is_tiny, __clc_op_mul(x, (floatN)(0x1p+24f)), x));
+  return CLC_SELECT(is_tiny, __clc_op_mul(y, (floatN)(0x1p-12f)), y);
 }
 
-#if defined(cl_khr_fp64)
+CLC_INTERNAL floatN __clc_half_tan(floatN x) {
+  floatN x_2 = __clc_op_fabs(x);
+  floatN shifted = __clc_op_mad(x_2, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
+  uintN k_bits = CLC_AS(shifted, uintN);
+  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
+  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-50f), __clc_op_mad(k, (floatN)(0x1.777a5cp-25f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+0f), x_2)));
+  floatN z = __clc_op_mul(r, r);
+  floatN p = __clc_op_mad((floatN)(-0x1.8ffd92p-6f), z, (floatN)(-0x1.54c606p-2f));
+  floatN c = __clc_op_mad(p, z, (floatN)(0x1.fffd4ap-1f));
+  intN holds = (k_bits & 1u) == 0u;
+  floatN above = CLC_SELECT(holds, r, -c);
+  floatN below = CLC_SELECT(holds, c, r);
+  floatN tangent = CLC_AS(CLC_AS(__clc_op_mul(above, __clc_op_approx_recip(below)), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
+  return tangent;
+}
+
 CLC_PUBLIC floatN half_tan(floatN x) {
   return __clc_half_tan(x);
 }
-#endif
 
 CLC_INTERNAL intN __clc_ilogb(halfN x) {
   halfN size = __clc_op_fabs(x);

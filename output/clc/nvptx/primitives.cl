@@ -163,18 +163,6 @@ CLC_INLINE halfN __clc_op_cast_f16(floatN a) {
 #endif
 }
 
-#if defined(cl_khr_fp64)
-CLC_INLINE halfN __clc_op_cast_f16(doubleN a) {
-#if CLC_WIDTH > 1
-  halfN result;
-  CLC_EACH_LANE { result[lane] = __clc_op_cast_f16(a[lane]); }
-  return result;
-#else
-  return ({ ushort n; __asm__("cvt.rn.f16.f64 %0, %1;" : "=h"(n) : "d"(a)); CLC_AS(n, half); });
-#endif
-}
-#endif
-
 CLC_INLINE floatN __clc_op_cast_f32(halfN a) {
 #if CLC_WIDTH > 1
   floatN result;
@@ -184,12 +172,6 @@ CLC_INLINE floatN __clc_op_cast_f32(halfN a) {
   return ({ float wide; __asm__("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(CLC_AS(a, ushort))); wide; });
 #endif
 }
-
-#if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_op_cast_f64(halfN a) {
-  return CLC_CONVERT(__clc_op_cast_f32(a), doubleN);
-}
-#endif
 
 CLC_INLINE halfN __clc_op_ceil(halfN x) {
   return __builtin_elementwise_ceil(x);
@@ -332,8 +314,18 @@ CLC_INLINE intN __clc_op_lt(halfN a, halfN b) {
   return __clc_op_cast_f32(a) < __clc_op_cast_f32(b);
 }
 
-#if defined(cl_khr_fp64)
 // As rounding_cast, but if either type has 64 bits, NaN gives the top bit alone.
+CLC_INLINE intN __clc_op_marking_cast_i32_rtz(floatN x) {
+#if CLC_WIDTH > 1
+  intN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_marking_cast_i32_rtz(x[lane]); }
+  return result;
+#else
+  return ({ int n; __asm__("cvt.rzi.s32.f32 %0, %1;" : "=r"(n) : "f"(x)); n; });
+#endif
+}
+
+#if defined(cl_khr_fp64)
 CLC_INLINE intN __clc_op_marking_cast_i32_rtz(doubleN x) {
 #if CLC_WIDTH > 1
   intN result;

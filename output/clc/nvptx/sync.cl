@@ -8,6 +8,12 @@
 #include "target.h"
 #include "../generic/rounding.h"
 
+__attribute__((overloadable)) global void * generic_to_global(private void *) __asm__("__to_global");
+
+__attribute__((overloadable)) local void * generic_to_local(private void *) __asm__("__to_local");
+
+__attribute__((overloadable)) private void * generic_to_private(private void *) __asm__("__to_private");
+
 #define CLC_OVERRIDE_op_fence_acq_rel_all
 #define CLC_OVERRIDE_op_fence_acq_rel_device
 #define CLC_OVERRIDE_op_fence_acq_rel_sub_group
@@ -101,6 +107,19 @@ CLC_INLINE int __clc_op_is_local_private(const private uchar *address) {
   return __nvvm_isspacep_shared(address);
 }
 
+// A generic address as one of the space R, or that space's null pointer if it is elsewhere.
+CLC_INLINE global uchar * __clc_op_to_space_global_private(private uchar *address) {
+  return __builtin_astype(__nvvm_isspacep_global(address) ? address : 0, global uchar *);
+}
+
+CLC_INLINE local uchar * __clc_op_to_space_local_private(private uchar *address) {
+  return __builtin_astype(__nvvm_isspacep_shared(address) ? address : 0, local uchar *);
+}
+
+CLC_INLINE private uchar * __clc_op_to_space_private_private(private uchar *address) {
+  return (__nvvm_isspacep_local(address) ? address : 0);
+}
+
 // Returns when every work-item of the group has called it. With the capability `ordering_barriers`, it is their fence too.
 CLC_INLINE void __clc_op_wait_for_group(void) {
   __syncthreads();
@@ -153,6 +172,31 @@ CLC_INTERNAL void __clc_sub_group_barrier_scoped(uint flags, uint scope) {
 
 CLC_PUBLIC void sub_group_barrier(uint flags, enum memory_scope scope) {
   __clc_sub_group_barrier_scoped(flags, (uint)(scope));
+}
+
+// The address in that memory, or a null pointer if it is in another.
+CLC_INTERNAL global uchar * __clc_to_global_private(private uchar *address) {
+  return __clc_op_to_space_global_private(address);
+}
+
+CLC_PUBLIC global void * generic_to_global(private void *address) {
+  return (global void *)__clc_to_global_private((private uchar *)(address));
+}
+
+CLC_INTERNAL local uchar * __clc_to_local_private(private uchar *address) {
+  return __clc_op_to_space_local_private(address);
+}
+
+CLC_PUBLIC local void * generic_to_local(private void *address) {
+  return (local void *)__clc_to_local_private((private uchar *)(address));
+}
+
+CLC_INTERNAL private uchar * __clc_to_private_private(private uchar *address) {
+  return __clc_op_to_space_private_private(address);
+}
+
+CLC_PUBLIC private void * generic_to_private(private void *address) {
+  return (private void *)__clc_to_private_private((private uchar *)(address));
 }
 
 // barrier, under its later name.

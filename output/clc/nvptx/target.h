@@ -12,7 +12,7 @@
 
 __attribute__((const)) int __clc_reflect(const private char *) __asm__("llvm.nvvm.reflect");
 
-static __attribute__((noinline, unused, error("the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70")))
+static __attribute__((noinline, unused, error("the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70")))
 void __clc_refuse(void) { __builtin_trap(); }
 
 // This has no variable, so it is decided even without optimisation.

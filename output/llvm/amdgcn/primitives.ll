@@ -11,26 +11,12 @@ define hidden float @__clc_op_max_f32x1(float %a, float %b) alwaysinline #0 {
   ret float %chosen
 }
 
-define hidden double @__clc_op_max_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %holds = fcmp ogt double %a, %b
-  %chosen = select i1 %holds, double %a, double %b
-  ret double %chosen
-}
-
 ; a if it is less than b, or else b: so b beside a NaN, and of two zeros.
 define hidden float @__clc_op_min_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %holds = fcmp olt float %a, %b
   %chosen = select i1 %holds, float %a, float %b
   ret float %chosen
-}
-
-define hidden double @__clc_op_min_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %holds = fcmp olt double %a, %b
-  %chosen = select i1 %holds, double %a, double %b
-  ret double %chosen
 }
 
 ; The product of the low 24 bits of a and of b, which have a sign if the type has. It wraps.
@@ -44,16 +30,25 @@ define hidden i32 @__clc_op_mul24_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %product
 }
 
+; x rounded to an integer, and clamped to the range of the result. NaN gives 0.
+define hidden i32 @__clc_op_rounding_cast_i32_rtz_f32x1(float %x) alwaysinline #0 {
+.entry:
+  %integral_in_mode = call float @llvm.trunc.f32(float %x)
+  %word_cast_i32 = call i32 asm "v_cvt_i32_f32 $0, $1", "=v,v"(float %integral_in_mode) nounwind memory(none)
+  ret i32 %word_cast_i32
+}
+
+declare float @llvm.trunc.f32(float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -100,6 +100,33 @@ define hidden void @__clc_sub_group_barrier_scoped_x1(i32 %flags, i32 %scope) co
   ret void
 }
 
+; The address in that memory, or a null pointer if it is in another.
+define hidden ptr addrspace(1) @__clc_to_global_generic_x1(ptr %address) #0 {
+.entry:
+  %is_local.1 = call i1 @llvm.amdgcn.is.shared(ptr %address)
+  %is_private.2 = call i1 @llvm.amdgcn.is.private(ptr %address)
+  %is_other.3 = or i1 %is_local.1, %is_private.2
+  %kept.4 = select i1 %is_other.3, ptr null, ptr %address
+  %to_space_global_generic_address = addrspacecast ptr %kept.4 to ptr addrspace(1)
+  ret ptr addrspace(1) %to_space_global_generic_address
+}
+
+define hidden ptr addrspace(3) @__clc_to_local_generic_x1(ptr %address) #0 {
+.entry:
+  %is_there.1 = call i1 @llvm.amdgcn.is.shared(ptr %address)
+  %kept.2 = select i1 %is_there.1, ptr %address, ptr null
+  %to_space_local_generic_address = addrspacecast ptr %kept.2 to ptr addrspace(3)
+  ret ptr addrspace(3) %to_space_local_generic_address
+}
+
+define hidden ptr addrspace(5) @__clc_to_private_generic_x1(ptr %address) #0 {
+.entry:
+  %is_there.1 = call i1 @llvm.amdgcn.is.private(ptr %address)
+  %kept.2 = select i1 %is_there.1, ptr %address, ptr null
+  %to_space_private_generic_address = addrspacecast ptr %kept.2 to ptr addrspace(5)
+  ret ptr addrspace(5) %to_space_private_generic_address
+}
+
 ; barrier, under its later name.
 define hidden void @__clc_work_group_barrier_x1(i32 %flags) convergent #0 {
 .entry:
@@ -138,15 +165,15 @@ declare hidden void @__clc_ordering_meet_wave_x1(i32, i32) convergent
 declare hidden void @__clc_ordering_release_before_x1(i32, i32)
 declare i1 @llvm.amdgcn.is.shared(ptr)
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -100,6 +100,30 @@ define hidden void @__clc_sub_group_barrier_scoped_x1(i32 %flags, i32 %scope) co
   ret void
 }
 
+; The address in that memory, or a null pointer if it is in another.
+define hidden ptr addrspace(1) @__clc_to_global_private_x1(ptr %address) #0 {
+.entry:
+  %is_there.1 = call i1 @llvm.nvvm.isspacep.global(ptr %address)
+  %kept.2 = select i1 %is_there.1, ptr %address, ptr null
+  %to_space_global_private_address = addrspacecast ptr %kept.2 to ptr addrspace(1)
+  ret ptr addrspace(1) %to_space_global_private_address
+}
+
+define hidden ptr addrspace(3) @__clc_to_local_private_x1(ptr %address) #0 {
+.entry:
+  %is_there.1 = call i1 @llvm.nvvm.isspacep.shared(ptr %address)
+  %kept.2 = select i1 %is_there.1, ptr %address, ptr null
+  %to_space_local_private_address = addrspacecast ptr %kept.2 to ptr addrspace(3)
+  ret ptr addrspace(3) %to_space_local_private_address
+}
+
+define hidden ptr @__clc_to_private_private_x1(ptr %address) #0 {
+.entry:
+  %is_there.1 = call i1 @llvm.nvvm.isspacep.local(ptr %address)
+  %to_space_private_private_address = select i1 %is_there.1, ptr %address, ptr null
+  ret ptr %to_space_private_private_address
+}
+
 ; barrier, under its later name.
 define hidden void @__clc_work_group_barrier_x1(i32 %flags) convergent #0 {
 .entry:
@@ -131,9 +155,15 @@ end.4:
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
-define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()
   unreachable
+}
+
+define internal i1 @__clc_is_from(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %holds = icmp uge i32 %arch, %least
+  ret i1 %holds
 }
 
 define internal void @__clc_require(i32 %least) alwaysinline {

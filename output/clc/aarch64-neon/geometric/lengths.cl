@@ -37,13 +37,13 @@ CLC_COLD half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
   double length = __builtin_elementwise_sqrt(v[0u] + v[1u]);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
   half usual = ((half)(__clc_soft_odd_float(CLC_FENCE(length * 1.0))));
-  half value = usual;
+  half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(((float)(a[0u])))), ((double)(((float)(a[1u])))), (double)(0.0), (double)(0.0));
     double4 q = (double4)(((double)(((float)(b[0u])))), ((double)(((float)(b[1u])))), (double)(0.0), (double)(0.0));
-    value = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
+    distance_in = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
   }
-  return value;
+  return distance_in;
 }
 
 CLC_COLD half __clc_lengths_distance_extreme_n3(half3 a, half3 b) {
@@ -52,13 +52,13 @@ CLC_COLD half __clc_lengths_distance_extreme_n3(half3 a, half3 b) {
   double length = __builtin_elementwise_sqrt(v[0u] + v[2u] + v[1u]);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
   half usual = ((half)(__clc_soft_odd_float(CLC_FENCE(length * 1.0))));
-  half value = usual;
+  half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(((float)(a[0u])))), ((double)(((float)(a[1u])))), ((double)(((float)(a[2u])))), (double)(0.0));
     double4 q = (double4)(((double)(((float)(b[0u])))), ((double)(((float)(b[1u])))), ((double)(((float)(b[2u])))), (double)(0.0));
-    value = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
+    distance_in = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
   }
-  return value;
+  return distance_in;
 }
 
 CLC_COLD half __clc_lengths_distance_extreme_n4(half4 a, half4 b) {
@@ -68,13 +68,13 @@ CLC_COLD half __clc_lengths_distance_extreme_n4(half4 a, half4 b) {
   double length = __builtin_elementwise_sqrt(lane_sum);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
   half usual = ((half)(__clc_soft_odd_float(CLC_FENCE(length * 1.0))));
-  half value = usual;
+  half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(((float)(a[0u])))), ((double)(((float)(a[1u])))), ((double)(((float)(a[2u])))), ((double)(((float)(a[3u])))));
     double4 q = (double4)(((double)(((float)(b[0u])))), ((double)(((float)(b[1u])))), ((double)(((float)(b[2u])))), ((double)(((float)(b[3u])))));
-    value = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
+    distance_in = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
   }
-  return value;
+  return distance_in;
 }
 
 CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b) {

@@ -17,8 +17,6 @@
 #define CLC_OVERRIDE_smoothstep_f16_PUBLIC0
 #define CLC_OVERRIDE_smoothstep_f16_PUBLIC1
 #define CLC_OVERRIDE_smoothstep_f32
-#define CLC_OVERRIDE_smoothstep_f32_PUBLIC0
-#define CLC_OVERRIDE_smoothstep_f32_PUBLIC1
 #include "../../generic/common/blend.cl"
 
 #define CLC_BODY "../amdgcn/common/blend.cl"
@@ -26,14 +24,14 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_fma(halfN a, halfN b, halfN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_mix(floatN x, floatN y, floatN a);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
-CLC_INTERNAL doubleN __clc_mix(doubleN x, doubleN y, doubleN a);
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_mix(doubleN x, doubleN y, doubleN a);
 #endif
 
 // x + (y - x) * a, for a in [0, 1]. Of finite x and y it is finite, and exact at both ends.
@@ -64,7 +62,6 @@ CLC_PUBLIC doubleN mix(doubleN x, doubleN y, double a) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
 CLC_INTERNAL halfN __clc_smoothstep(halfN edge0, halfN edge1, halfN x) {
   return CLC_CONVERT(__clc_smoothstep(CLC_CONVERT(edge0, floatN), CLC_CONVERT(edge1, floatN), CLC_CONVERT(x, floatN)), halfN);
 }
@@ -72,31 +69,18 @@ CLC_INTERNAL halfN __clc_smoothstep(halfN edge0, halfN edge1, halfN x) {
 CLC_PUBLIC halfN smoothstep(halfN edge0, halfN edge1, halfN x) {
   return __clc_smoothstep(CLC_FENCE(edge0), CLC_FENCE(edge1), CLC_FENCE(x));
 }
-#endif
 
-#if CLC_WIDTH > 1 && defined(cl_khr_fp64)
+#if CLC_WIDTH > 1
 CLC_PUBLIC halfN smoothstep(half edge0, half edge1, halfN x) {
   return __clc_smoothstep((halfN)(CLC_FENCE(edge0)), (halfN)(CLC_FENCE(edge1)), CLC_FENCE(x));
 }
 #endif
 
-#if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_smoothstep(floatN edge0, floatN edge1, floatN x) {
   floatN scale = CLC_SELECT(__clc_op_max(-edge0, edge1) < 1.0f, (floatN)(0x1p+23f), (floatN)(0.5f));
   floatN start = CLC_FENCE(edge0 * scale);
   floatN t = __clc_op_max(__clc_op_div(CLC_FENCE(x * scale) - start, CLC_FENCE(edge1 * scale) - start), (floatN)(0.0f));
   return CLC_SELECT(x >= edge1, (floatN)(1.0f), CLC_FENCE(CLC_FENCE(t * t) * __clc_op_mad(t, (floatN)(-2.0f), (floatN)(3.0f))));
 }
-
-CLC_PUBLIC floatN smoothstep(floatN edge0, floatN edge1, floatN x) {
-  return __clc_smoothstep(CLC_FENCE(edge0), CLC_FENCE(edge1), CLC_FENCE(x));
-}
-#endif
-
-#if CLC_WIDTH > 1 && defined(cl_khr_fp64)
-CLC_PUBLIC floatN smoothstep(float edge0, float edge1, floatN x) {
-  return __clc_smoothstep((floatN)(CLC_FENCE(edge0)), (floatN)(CLC_FENCE(edge1)), CLC_FENCE(x));
-}
-#endif
 
 #endif

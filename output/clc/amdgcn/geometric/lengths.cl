@@ -9,114 +9,383 @@
 #include "../../generic/rounding.h"
 
 #define CLC_OVERRIDE_lengths_distance_extreme_n2_f16
+#define CLC_OVERRIDE_lengths_distance_extreme_n2_f32
+#define CLC_OVERRIDE_lengths_distance_extreme_n2_f64
 #define CLC_OVERRIDE_lengths_distance_extreme_n3_f16
+#define CLC_OVERRIDE_lengths_distance_extreme_n3_f32
+#define CLC_OVERRIDE_lengths_distance_extreme_n3_f64
 #define CLC_OVERRIDE_lengths_distance_extreme_n4_f16
+#define CLC_OVERRIDE_lengths_distance_extreme_n4_f32
+#define CLC_OVERRIDE_lengths_distance_extreme_n4_f64
 #define CLC_OVERRIDE_lengths_normalize_extreme_n2_f32
+#define CLC_OVERRIDE_lengths_normalize_extreme_n2_f64
 #define CLC_OVERRIDE_lengths_normalize_extreme_n3_f32
+#define CLC_OVERRIDE_lengths_normalize_extreme_n3_f64
 #define CLC_OVERRIDE_lengths_normalize_extreme_n4_f32
+#define CLC_OVERRIDE_lengths_normalize_extreme_n4_f64
 #define CLC_OVERRIDE_distance_n1_f16
 #define CLC_OVERRIDE_distance_n1_f16_PUBLIC0
 #define CLC_OVERRIDE_distance_n2_f16
 #define CLC_OVERRIDE_distance_n2_f16_PUBLIC0
 #define CLC_OVERRIDE_distance_n2_f32
+#define CLC_OVERRIDE_distance_n2_f32_PUBLIC0
 #define CLC_OVERRIDE_distance_n3_f16
 #define CLC_OVERRIDE_distance_n3_f16_PUBLIC0
 #define CLC_OVERRIDE_distance_n3_f32
+#define CLC_OVERRIDE_distance_n3_f32_PUBLIC0
 #define CLC_OVERRIDE_distance_n4_f16
 #define CLC_OVERRIDE_distance_n4_f16_PUBLIC0
 #define CLC_OVERRIDE_distance_n4_f32
+#define CLC_OVERRIDE_distance_n4_f32_PUBLIC0
 #define CLC_OVERRIDE_fast_distance_n2_f32
+#define CLC_OVERRIDE_fast_distance_n2_f32_PUBLIC0
 #define CLC_OVERRIDE_fast_distance_n3_f32
+#define CLC_OVERRIDE_fast_distance_n3_f32_PUBLIC0
 #define CLC_OVERRIDE_fast_distance_n4_f32
-#define CLC_OVERRIDE_fast_normalize_n2_f32
-#define CLC_OVERRIDE_fast_normalize_n2_f32_PUBLIC0
-#define CLC_OVERRIDE_fast_normalize_n3_f32
-#define CLC_OVERRIDE_fast_normalize_n3_f32_PUBLIC0
-#define CLC_OVERRIDE_fast_normalize_n4_f32
-#define CLC_OVERRIDE_fast_normalize_n4_f32_PUBLIC0
+#define CLC_OVERRIDE_fast_distance_n4_f32_PUBLIC0
+#define CLC_OVERRIDE_fast_length_n2_f32
+#define CLC_OVERRIDE_fast_length_n2_f32_PUBLIC0
+#define CLC_OVERRIDE_fast_length_n3_f32
+#define CLC_OVERRIDE_fast_length_n3_f32_PUBLIC0
+#define CLC_OVERRIDE_fast_length_n4_f32
+#define CLC_OVERRIDE_fast_length_n4_f32_PUBLIC0
 #define CLC_OVERRIDE_length_n1_f16_PUBLIC0
+#define CLC_OVERRIDE_length_n2_f16
 #define CLC_OVERRIDE_length_n2_f16_PUBLIC0
+#define CLC_OVERRIDE_length_n2_f32
+#define CLC_OVERRIDE_length_n2_f32_PUBLIC0
+#define CLC_OVERRIDE_length_n3_f16
 #define CLC_OVERRIDE_length_n3_f16_PUBLIC0
+#define CLC_OVERRIDE_length_n3_f32
+#define CLC_OVERRIDE_length_n3_f32_PUBLIC0
+#define CLC_OVERRIDE_length_n4_f16
 #define CLC_OVERRIDE_length_n4_f16_PUBLIC0
+#define CLC_OVERRIDE_length_n4_f32
+#define CLC_OVERRIDE_length_n4_f32_PUBLIC0
 #define CLC_OVERRIDE_normalize_n1_f16
 #define CLC_OVERRIDE_normalize_n2_f16
 #define CLC_OVERRIDE_normalize_n2_f16_PUBLIC0
 #define CLC_OVERRIDE_normalize_n2_f32
-#define CLC_OVERRIDE_normalize_n2_f32_PUBLIC0
 #define CLC_OVERRIDE_normalize_n3_f16
 #define CLC_OVERRIDE_normalize_n3_f16_PUBLIC0
 #define CLC_OVERRIDE_normalize_n3_f32
-#define CLC_OVERRIDE_normalize_n3_f32_PUBLIC0
 #define CLC_OVERRIDE_normalize_n4_f16
 #define CLC_OVERRIDE_normalize_n4_f16_PUBLIC0
 #define CLC_OVERRIDE_normalize_n4_f32
-#define CLC_OVERRIDE_normalize_n4_f32_PUBLIC0
 #include "../../generic/geometric/lengths.cl"
 
 #define CLC_BODY "../amdgcn/geometric/lengths.cl"
 #include "../../generic/gentype.inc"
 
-#if defined(cl_khr_fp64)
-CLC_INTERNAL float __clc_lengths_distance_extreme_n2(float2 a, float2 b);
-CLC_INTERNAL float __clc_lengths_distance_extreme_n3(float3 a, float3 b);
-CLC_INTERNAL float __clc_lengths_distance_extreme_n4(float4 a, float4 b);
-CLC_INTERNAL int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, int precision);
-CLC_INTERNAL half __clc_length_n2(half2 p);
-CLC_INTERNAL half __clc_length_n3(half3 p);
-CLC_INTERNAL half __clc_length_n4(half4 p);
+CLC_INTERNAL int __clc_overflow_distance_overflows(float4 a, float4 b, int limit, int precision);
 CLC_INTERNAL float2 __clc_normalize_n2(float2 p);
 CLC_INTERNAL float3 __clc_normalize_n3(float3 p);
 CLC_INTERNAL float4 __clc_normalize_n4(float4 p);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, int precision);
 #endif
 
+CLC_INLINE half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
+  float2 d = __builtin_convertvector(a, float2) - __builtin_convertvector(b, float2);
+  float2 v = CLC_FENCE(d * d);
+  float length = __clc_op_sqrt(v[0u] + v[1u]);
+  int is_rare = ((!(int)0) & (length >= 65504.0f)) & (length <= 0x1.001ff8p+16f);
+  half usual = ((half)(CLC_FENCE(length * 1.0f)));
+  half distance_in = usual;
+  if (CLC_UNLIKELY(is_rare)) {
+    float4 p = (float4)(((float)(a[0u])), ((float)(a[1u])), 0.0f, 0.0f);
+    float4 q = (float4)(((float)(b[0u])), ((float)(b[1u])), 0.0f, 0.0f);
+    distance_in = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
+  }
+  return distance_in;
+}
+
+CLC_INLINE float __clc_lengths_distance_extreme_n2(float2 a, float2 b) {
+  float2 fabs_a = __clc_op_fabs(a);
+  float2 fabs_b = __clc_op_fabs(b);
+  int2 holds = fabs_a < fabs_b;
+  float2 large = CLC_SELECT(holds, -b, a);
+  float2 small = CLC_SELECT(holds, a, -b);
+  float2 d_error;
+  float2 d = __clc_double_word_fast_two_sum(large, small, &d_error);
+  float2 v = CLC_FENCE(d * d);
+  int is_small = v[0u] + v[1u] < 1.0f;
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  // Small numbers are scaled first, since their difference could be flushed.
+  int2 holds_2 = fabs_a + fabs_b < 1.0f;
+  float2 lanes = (float2)(scale);
+  float2 lanes_2 = (float2)(scale);
+  float2 high = CLC_SELECT(holds_2, CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes), CLC_FENCE(d * lanes_2));
+  float2 low = CLC_SELECT(holds_2, (float2)(0.0f), CLC_FENCE(d_error * lanes_2));
+  float2 errors;
+  float2 squares = __clc_double_word_two_product(high, high, &errors);
+  float2 low_2 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
+  float sum0 = squares[0u];
+  float sum1 = low_2[0u];
+  float sum1_2;
+  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, squares[1u], low_2[1u], &sum1_2);
+  float correction;
+  float root = __clc_double_word_dw_sqrt(sum0_2, sum1_2, &correction);
+  // 0, ∞ and NaN are their own roots.
+  float length = CLC_SELECT((sum0_2 > 0.0f) & (sum0_2 < (float)CLC_INFINITY), root + correction, sum0_2);
+  float back = CLC_SELECT(!is_small, 0x1p+95f, 0x1p-95f);
+  int is_rare = ((back >= 1.0f) & (length >= 0x1.fffffep+32f)) & (length <= 0x1p+33f);
+  float usual = CLC_FENCE(length * back);
+  float distance_in = usual;
+  if (CLC_UNLIKELY(is_rare)) {
+    float4 p = (float4)(a[0u], a[1u], 0.0f, 0.0f);
+    float4 q = (float4)(b[0u], b[1u], 0.0f, 0.0f);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
+  }
+  return distance_in;
+}
+
 #if defined(cl_khr_fp64)
-CLC_COLD half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
-  double2 d = __builtin_convertvector(a, double2) - __builtin_convertvector(b, double2);
+CLC_INLINE double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
+  double2 fabs_a = __clc_op_fabs(a);
+  double2 fabs_b = __clc_op_fabs(b);
+  long2 holds = fabs_a < fabs_b;
+  double2 large = CLC_SELECT(holds, -b, a);
+  double2 small = CLC_SELECT(holds, a, -b);
+  double2 d_error;
+  double2 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double2 v = CLC_FENCE(d * d);
-  double length = __builtin_elementwise_sqrt(v[0u] + v[1u]);
-  int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = ((half)(CLC_FENCE(length * 1.0)));
-  half value = usual;
+  long is_small = v[0u] + v[1u] < 1.0;
+  double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  long2 holds_2 = fabs_a + fabs_b < 1.0;
+  double2 lanes = (double2)(scale);
+  double2 lanes_2 = (double2)(scale);
+  double2 high = CLC_SELECT(holds_2, CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes), CLC_FENCE(d * lanes_2));
+  double2 low = CLC_SELECT(holds_2, (double2)(0.0), CLC_FENCE(d_error * lanes_2));
+  double2 errors;
+  double2 squares = __clc_double_word_two_product(high, high, &errors);
+  double2 low_2 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
+  double sum0 = squares[0u];
+  double sum1 = low_2[0u];
+  double sum1_2;
+  double sum0_2 = __clc_double_word_dw_add(sum0, sum1, squares[1u], low_2[1u], &sum1_2);
+  double correction;
+  double root = __clc_double_word_dw_sqrt(sum0_2, sum1_2, &correction);
+  double length = CLC_SELECT((sum0_2 > 0.0) & (sum0_2 < (double)CLC_INFINITY), root + correction, sum0_2);
+  double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
+  double usual = CLC_FENCE(length * back);
+  double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), (double)(0.0), (double)(0.0));
-    double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), (double)(0.0), (double)(0.0));
-    value = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
+    double4 p = (double4)(a[0u], a[1u], (double)(0.0), (double)(0.0));
+    double4 q = (double4)(b[0u], b[1u], (double)(0.0), (double)(0.0));
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
-  return value;
+  return distance_in;
+}
+#endif
+
+CLC_INLINE half __clc_lengths_distance_extreme_n3(half3 a, half3 b) {
+  float3 d = __builtin_convertvector(a, float3) - __builtin_convertvector(b, float3);
+  float3 v = CLC_FENCE(d * d);
+  float length = __clc_op_sqrt(v[0u] + v[2u] + v[1u]);
+  int is_rare = ((!(int)0) & (length >= 65504.0f)) & (length <= 0x1.001ff8p+16f);
+  half usual = ((half)(CLC_FENCE(length * 1.0f)));
+  half distance_in = usual;
+  if (CLC_UNLIKELY(is_rare)) {
+    float4 p = (float4)(((float)(a[0u])), ((float)(a[1u])), ((float)(a[2u])), 0.0f);
+    float4 q = (float4)(((float)(b[0u])), ((float)(b[1u])), ((float)(b[2u])), 0.0f);
+    distance_in = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
+  }
+  return distance_in;
 }
 
-CLC_COLD half __clc_lengths_distance_extreme_n3(half3 a, half3 b) {
-  double3 d = __builtin_convertvector(a, double3) - __builtin_convertvector(b, double3);
+CLC_INLINE float __clc_lengths_distance_extreme_n3(float3 a, float3 b) {
+  float3 fabs_a = __clc_op_fabs(a);
+  float3 fabs_b = __clc_op_fabs(b);
+  int3 holds = fabs_a < fabs_b;
+  float3 large = CLC_SELECT(holds, -b, a);
+  float3 small = CLC_SELECT(holds, a, -b);
+  float3 d_error;
+  float3 d = __clc_double_word_fast_two_sum(large, small, &d_error);
+  float3 v = CLC_FENCE(d * d);
+  int is_small = v[0u] + v[2u] + v[1u] < 1.0f;
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  // Small numbers are scaled first, since their difference could be flushed.
+  int3 holds_2 = fabs_a + fabs_b < 1.0f;
+  float3 lanes = (float3)(scale);
+  float3 lanes_2 = (float3)(scale);
+  float3 high = CLC_SELECT(holds_2, CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes), CLC_FENCE(d * lanes_2));
+  float3 low = CLC_SELECT(holds_2, (float3)(0.0f), CLC_FENCE(d_error * lanes_2));
+  float3 errors;
+  float3 squares = __clc_double_word_two_product(high, high, &errors);
+  float3 low_2 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
+  float sum0 = squares[0u];
+  float sum1 = low_2[0u];
+  float sum1_2;
+  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, squares[1u], low_2[1u], &sum1_2);
+  float sum1_3;
+  float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, squares[2u], low_2[2u], &sum1_3);
+  float correction;
+  float root = __clc_double_word_dw_sqrt(sum0_3, sum1_3, &correction);
+  // 0, ∞ and NaN are their own roots.
+  float length = CLC_SELECT((sum0_3 > 0.0f) & (sum0_3 < (float)CLC_INFINITY), root + correction, sum0_3);
+  float back = CLC_SELECT(!is_small, 0x1p+95f, 0x1p-95f);
+  int is_rare = ((back >= 1.0f) & (length >= 0x1.fffffep+32f)) & (length <= 0x1p+33f);
+  float usual = CLC_FENCE(length * back);
+  float distance_in = usual;
+  if (CLC_UNLIKELY(is_rare)) {
+    float4 p = (float4)(a[0u], a[1u], a[2u], 0.0f);
+    float4 q = (float4)(b[0u], b[1u], b[2u], 0.0f);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
+  }
+  return distance_in;
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
+  double3 fabs_a = __clc_op_fabs(a);
+  double3 fabs_b = __clc_op_fabs(b);
+  long3 holds = fabs_a < fabs_b;
+  double3 large = CLC_SELECT(holds, -b, a);
+  double3 small = CLC_SELECT(holds, a, -b);
+  double3 d_error;
+  double3 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double3 v = CLC_FENCE(d * d);
-  double length = __builtin_elementwise_sqrt(v[0u] + v[2u] + v[1u]);
-  int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = ((half)(CLC_FENCE(length * 1.0)));
-  half value = usual;
+  long is_small = v[0u] + v[2u] + v[1u] < 1.0;
+  double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  long3 holds_2 = fabs_a + fabs_b < 1.0;
+  double3 lanes = (double3)(scale);
+  double3 lanes_2 = (double3)(scale);
+  double3 high = CLC_SELECT(holds_2, CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes), CLC_FENCE(d * lanes_2));
+  double3 low = CLC_SELECT(holds_2, (double3)(0.0), CLC_FENCE(d_error * lanes_2));
+  double3 errors;
+  double3 squares = __clc_double_word_two_product(high, high, &errors);
+  double3 low_2 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
+  double sum0 = squares[0u];
+  double sum1 = low_2[0u];
+  double sum1_2;
+  double sum0_2 = __clc_double_word_dw_add(sum0, sum1, squares[1u], low_2[1u], &sum1_2);
+  double sum1_3;
+  double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, squares[2u], low_2[2u], &sum1_3);
+  double correction;
+  double root = __clc_double_word_dw_sqrt(sum0_3, sum1_3, &correction);
+  double length = CLC_SELECT((sum0_3 > 0.0) & (sum0_3 < (double)CLC_INFINITY), root + correction, sum0_3);
+  double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
+  double usual = CLC_FENCE(length * back);
+  double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), (double)(0.0));
-    double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), (double)(0.0));
-    value = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
+    double4 p = (double4)(a[0u], a[1u], a[2u], (double)(0.0));
+    double4 q = (double4)(b[0u], b[1u], b[2u], (double)(0.0));
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
-  return value;
+  return distance_in;
+}
+#endif
+
+CLC_INLINE half __clc_lengths_distance_extreme_n4(half4 a, half4 b) {
+  float4 d = __builtin_convertvector(a, float4) - __builtin_convertvector(b, float4);
+  float4 v = CLC_FENCE(d * d);
+  float lane_sum = v[0u] + v[2u] + (v[1u] + v[3u]);
+  float length = __clc_op_sqrt(lane_sum);
+  int is_rare = ((!(int)0) & (length >= 65504.0f)) & (length <= 0x1.001ff8p+16f);
+  half usual = ((half)(CLC_FENCE(length * 1.0f)));
+  half distance_in = usual;
+  if (CLC_UNLIKELY(is_rare)) {
+    float4 p = (float4)(((float)(a[0u])), ((float)(a[1u])), ((float)(a[2u])), ((float)(a[3u])));
+    float4 q = (float4)(((float)(b[0u])), ((float)(b[1u])), ((float)(b[2u])), ((float)(b[3u])));
+    distance_in = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
+  }
+  return distance_in;
 }
 
-CLC_COLD half __clc_lengths_distance_extreme_n4(half4 a, half4 b) {
-  double4 d = __builtin_convertvector(a, double4) - __builtin_convertvector(b, double4);
+CLC_INLINE float __clc_lengths_distance_extreme_n4(float4 a, float4 b) {
+  float4 fabs_a = __clc_op_fabs(a);
+  float4 fabs_b = __clc_op_fabs(b);
+  int4 holds = fabs_a < fabs_b;
+  float4 large = CLC_SELECT(holds, -b, a);
+  float4 small = CLC_SELECT(holds, a, -b);
+  float4 d_error;
+  float4 d = __clc_double_word_fast_two_sum(large, small, &d_error);
+  float4 v = CLC_FENCE(d * d);
+  float lane_sum = v[0u] + v[2u] + (v[1u] + v[3u]);
+  int is_small = lane_sum < 1.0f;
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  // Small numbers are scaled first, since their difference could be flushed.
+  int4 holds_2 = fabs_a + fabs_b < 1.0f;
+  float4 lanes = (float4)(scale);
+  float4 lanes_2 = (float4)(scale);
+  float4 high = CLC_SELECT(holds_2, CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes), CLC_FENCE(d * lanes_2));
+  float4 low = CLC_SELECT(holds_2, (float4)(0.0f), CLC_FENCE(d_error * lanes_2));
+  float4 errors;
+  float4 squares = __clc_double_word_two_product(high, high, &errors);
+  float4 low_2 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
+  float sum0 = squares[0u];
+  float sum1 = low_2[0u];
+  float sum1_2;
+  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, squares[1u], low_2[1u], &sum1_2);
+  float sum1_3;
+  float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, squares[2u], low_2[2u], &sum1_3);
+  float sum1_4;
+  float sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, squares[3u], low_2[3u], &sum1_4);
+  float correction;
+  float root = __clc_double_word_dw_sqrt(sum0_4, sum1_4, &correction);
+  // 0, ∞ and NaN are their own roots.
+  float length = CLC_SELECT((sum0_4 > 0.0f) & (sum0_4 < (float)CLC_INFINITY), root + correction, sum0_4);
+  float back = CLC_SELECT(!is_small, 0x1p+95f, 0x1p-95f);
+  int is_rare = ((back >= 1.0f) & (length >= 0x1.fffffep+32f)) & (length <= 0x1p+33f);
+  float usual = CLC_FENCE(length * back);
+  float distance_in = usual;
+  if (CLC_UNLIKELY(is_rare)) {
+    float4 p = (float4)(a[0u], a[1u], a[2u], a[3u]);
+    float4 q = (float4)(b[0u], b[1u], b[2u], b[3u]);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
+  }
+  return distance_in;
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
+  double4 fabs_a = __clc_op_fabs(a);
+  double4 fabs_b = __clc_op_fabs(b);
+  long4 holds = fabs_a < fabs_b;
+  double4 large = CLC_SELECT(holds, -b, a);
+  double4 small = CLC_SELECT(holds, a, -b);
+  double4 d_error;
+  double4 d = __clc_double_word_fast_two_sum(large, small, &d_error);
   double4 v = CLC_FENCE(d * d);
   double lane_sum = v[0u] + v[2u] + (v[1u] + v[3u]);
-  double length = __builtin_elementwise_sqrt(lane_sum);
-  int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = ((half)(CLC_FENCE(length * 1.0)));
-  half value = usual;
+  long is_small = lane_sum < 1.0;
+  double scale = CLC_SELECT(is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  long4 holds_2 = fabs_a + fabs_b < 1.0;
+  double4 lanes = (double4)(scale);
+  double4 lanes_2 = (double4)(scale);
+  double4 high = CLC_SELECT(holds_2, CLC_FENCE(a * lanes) - CLC_FENCE(b * lanes), CLC_FENCE(d * lanes_2));
+  double4 low = CLC_SELECT(holds_2, (double4)(0.0), CLC_FENCE(d_error * lanes_2));
+  double4 errors;
+  double4 squares = __clc_double_word_two_product(high, high, &errors);
+  double4 low_2 = errors + CLC_FENCE(CLC_FENCE(high + high) * low);
+  double sum0 = squares[0u];
+  double sum1 = low_2[0u];
+  double sum1_2;
+  double sum0_2 = __clc_double_word_dw_add(sum0, sum1, squares[1u], low_2[1u], &sum1_2);
+  double sum1_3;
+  double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, squares[2u], low_2[2u], &sum1_3);
+  double sum1_4;
+  double sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, squares[3u], low_2[3u], &sum1_4);
+  double correction;
+  double root = __clc_double_word_dw_sqrt(sum0_4, sum1_4, &correction);
+  double length = CLC_SELECT((sum0_4 > 0.0) & (sum0_4 < (double)CLC_INFINITY), root + correction, sum0_4);
+  double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
+  double usual = CLC_FENCE(length * back);
+  double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), ((double)(a[3u])));
-    double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), ((double)(b[3u])));
-    value = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
+    double4 p = (double4)(a[0u], a[1u], a[2u], a[3u]);
+    double4 q = (double4)(b[0u], b[1u], b[2u], b[3u]);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
-  return value;
+  return distance_in;
 }
+#endif
 
-CLC_COLD float2 __clc_lengths_normalize_extreme_n2(float2 p, int is_small) {
+CLC_INLINE float2 __clc_lengths_normalize_extreme_n2(float2 p, int is_small) {
   float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
   float2 fabs_p = __clc_op_fabs(p);
   float2 lanes = (float2)(scale);
@@ -131,7 +400,24 @@ CLC_COLD float2 __clc_lengths_normalize_extreme_n2(float2 p, int is_small) {
   return CLC_SELECT((int2)(-(squares == 0.0f)), scaled, chosen);
 }
 
-CLC_COLD float3 __clc_lengths_normalize_extreme_n3(float3 p, int is_small) {
+#if defined(cl_khr_fp64)
+CLC_INLINE double2 __clc_lengths_normalize_extreme_n2(double2 p, int is_small) {
+  double scale = CLC_SELECT(((long)(is_small)), (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  double2 fabs_p = __clc_op_fabs(p);
+  double2 lanes = (double2)(scale);
+  double2 v_2 = CLC_FENCE(fabs_p * lanes);
+  long has_infinity = v_2[0u] + v_2[1u] == (double)CLC_INFINITY;
+  double2 v = CLC_SELECT(fabs_p == (double)CLC_INFINITY, __clc_op_copysign((double2)((double)0x1p+1023L), p), CLC_SELECT(__builtin_convertvector((int2)(-(((int)(has_infinity)))), long2), CLC_FENCE(0.0 * p), p));
+  double2 scaled = CLC_FENCE(v * lanes);
+  double2 v_3 = CLC_FENCE(scaled * scaled);
+  double squares = v_3[0u] + v_3[1u];
+  double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
+  double2 chosen = CLC_SELECT(__builtin_convertvector((int2)(-(is_small)), long2), CLC_FENCE(scaled * (double2)(inverse)), CLC_FENCE(CLC_FENCE(v * (double2)(inverse)) * lanes));
+  return CLC_SELECT(__builtin_convertvector((int2)(-(((int)(squares == 0.0)))), long2), scaled, chosen);
+}
+#endif
+
+CLC_INLINE float3 __clc_lengths_normalize_extreme_n3(float3 p, int is_small) {
   float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
   float3 fabs_p = __clc_op_fabs(p);
   float3 lanes = (float3)(scale);
@@ -146,7 +432,24 @@ CLC_COLD float3 __clc_lengths_normalize_extreme_n3(float3 p, int is_small) {
   return CLC_SELECT((int3)(-(squares == 0.0f)), scaled, chosen);
 }
 
-CLC_COLD float4 __clc_lengths_normalize_extreme_n4(float4 p, int is_small) {
+#if defined(cl_khr_fp64)
+CLC_INLINE double3 __clc_lengths_normalize_extreme_n3(double3 p, int is_small) {
+  double scale = CLC_SELECT(((long)(is_small)), (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  double3 fabs_p = __clc_op_fabs(p);
+  double3 lanes = (double3)(scale);
+  double3 v_2 = CLC_FENCE(fabs_p * lanes);
+  long has_infinity = v_2[0u] + v_2[2u] + v_2[1u] == (double)CLC_INFINITY;
+  double3 v = CLC_SELECT(fabs_p == (double)CLC_INFINITY, __clc_op_copysign((double3)((double)0x1p+1023L), p), CLC_SELECT(__builtin_convertvector((int3)(-(((int)(has_infinity)))), long3), CLC_FENCE(0.0 * p), p));
+  double3 scaled = CLC_FENCE(v * lanes);
+  double3 v_3 = CLC_FENCE(scaled * scaled);
+  double squares = v_3[0u] + v_3[2u] + v_3[1u];
+  double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
+  double3 chosen = CLC_SELECT(__builtin_convertvector((int3)(-(is_small)), long3), CLC_FENCE(scaled * (double3)(inverse)), CLC_FENCE(CLC_FENCE(v * (double3)(inverse)) * lanes));
+  return CLC_SELECT(__builtin_convertvector((int3)(-(((int)(squares == 0.0)))), long3), scaled, chosen);
+}
+#endif
+
+CLC_INLINE float4 __clc_lengths_normalize_extreme_n4(float4 p, int is_small) {
   float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
   float4 fabs_p = __clc_op_fabs(p);
   float4 lanes = (float4)(scale);
@@ -161,6 +464,24 @@ CLC_COLD float4 __clc_lengths_normalize_extreme_n4(float4 p, int is_small) {
   float4 chosen = CLC_SELECT((int4)(-(is_small)), CLC_FENCE(scaled * (float4)(inverse)), CLC_FENCE(CLC_FENCE(v * (float4)(inverse)) * lanes));
   return CLC_SELECT((int4)(-(squares == 0.0f)), scaled, chosen);
 }
+
+#if defined(cl_khr_fp64)
+CLC_INLINE double4 __clc_lengths_normalize_extreme_n4(double4 p, int is_small) {
+  double scale = CLC_SELECT(((long)(is_small)), (double)((double)0x1p+767L), (double)((double)0x1p-767L));
+  double4 fabs_p = __clc_op_fabs(p);
+  double4 lanes = (double4)(scale);
+  double4 v_2 = CLC_FENCE(fabs_p * lanes);
+  double lane_sum = v_2[0u] + v_2[2u] + (v_2[1u] + v_2[3u]);
+  long has_infinity = lane_sum == (double)CLC_INFINITY;
+  double4 v = CLC_SELECT(fabs_p == (double)CLC_INFINITY, __clc_op_copysign((double4)((double)0x1p+1023L), p), CLC_SELECT(__builtin_convertvector((int4)(-(((int)(has_infinity)))), long4), CLC_FENCE(0.0 * p), p));
+  double4 scaled = CLC_FENCE(v * lanes);
+  double4 v_3 = CLC_FENCE(scaled * scaled);
+  double squares = v_3[0u] + v_3[2u] + (v_3[1u] + v_3[3u]);
+  double inverse = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(squares));
+  double4 chosen = CLC_SELECT(__builtin_convertvector((int4)(-(is_small)), long4), CLC_FENCE(scaled * (double4)(inverse)), CLC_FENCE(CLC_FENCE(v * (double4)(inverse)) * lanes));
+  return CLC_SELECT(__builtin_convertvector((int4)(-(((int)(squares == 0.0)))), long4), scaled, chosen);
+}
+#endif
 
 CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b) {
   float2 d = __builtin_convertvector(a, float2) - __builtin_convertvector(b, float2);
@@ -192,6 +513,10 @@ CLC_INTERNAL float __clc_distance_n2(float2 a, float2 b) {
     value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n2(a, b), usual);
   }
   return value;
+}
+
+CLC_PUBLIC float distance(float2 a, float2 b) {
+  return __clc_distance_n2(CLC_FENCE(a), CLC_FENCE(b));
 }
 
 CLC_INTERNAL half __clc_distance_n3(half3 a, half3 b) {
@@ -226,6 +551,10 @@ CLC_INTERNAL float __clc_distance_n3(float3 a, float3 b) {
   return value;
 }
 
+CLC_PUBLIC float distance(float3 a, float3 b) {
+  return __clc_distance_n3(CLC_FENCE(a), CLC_FENCE(b));
+}
+
 CLC_INTERNAL half __clc_distance_n4(half4 a, half4 b) {
   float4 d = __builtin_convertvector(a, float4) - __builtin_convertvector(b, float4);
   float4 v = CLC_FENCE(d * d);
@@ -258,12 +587,18 @@ CLC_INTERNAL float __clc_distance_n4(float4 a, float4 b) {
   return value;
 }
 
+CLC_PUBLIC float distance(float4 a, float4 b) {
+  return __clc_distance_n4(CLC_FENCE(a), CLC_FENCE(b));
+}
+
 CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b) {
   float2 d = a - b;
-  float2 v = CLC_FENCE(d * d);
-  float squares = v[0u] + v[1u];
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float usual = __clc_op_sqrt(squares);
+  float element = d[0u];
+  float sum = CLC_FENCE(element * element);
+  float element_2 = d[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  int is_rare = !((sum_2 >= 0x1p-80f) & (sum_2 <= 0x1.fffffep+127f));
+  float usual = __clc_op_approx_sqrt(sum_2);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n2(a, b), usual);
@@ -271,12 +606,20 @@ CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b) {
   return value;
 }
 
+CLC_PUBLIC float fast_distance(float2 a, float2 b) {
+  return __clc_fast_distance_n2(CLC_FENCE(a), CLC_FENCE(b));
+}
+
 CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b) {
   float3 d = a - b;
-  float3 v = CLC_FENCE(d * d);
-  float squares = v[0u] + v[2u] + v[1u];
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float usual = __clc_op_sqrt(squares);
+  float element = d[0u];
+  float sum = CLC_FENCE(element * element);
+  float element_2 = d[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  float element_3 = d[2u];
+  float sum_3 = __clc_op_mad(element_3, element_3, sum_2);
+  int is_rare = !((sum_3 >= 0x1p-80f) & (sum_3 <= 0x1.fffffep+127f));
+  float usual = __clc_op_approx_sqrt(sum_3);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n3(a, b), usual);
@@ -284,12 +627,22 @@ CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b) {
   return value;
 }
 
+CLC_PUBLIC float fast_distance(float3 a, float3 b) {
+  return __clc_fast_distance_n3(CLC_FENCE(a), CLC_FENCE(b));
+}
+
 CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b) {
   float4 d = a - b;
-  float4 v = CLC_FENCE(d * d);
-  float squares = v[0u] + v[2u] + (v[1u] + v[3u]);
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float usual = __clc_op_sqrt(squares);
+  float element = d[0u];
+  float sum = CLC_FENCE(element * element);
+  float element_2 = d[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  float element_3 = d[2u];
+  float sum_3 = __clc_op_mad(element_3, element_3, sum_2);
+  float element_4 = d[3u];
+  float sum_4 = __clc_op_mad(element_4, element_4, sum_3);
+  int is_rare = !((sum_4 >= 0x1p-80f) & (sum_4 <= 0x1.fffffep+127f));
+  float usual = __clc_op_approx_sqrt(sum_4);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n4(a, b), usual);
@@ -297,63 +650,79 @@ CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b) {
   return value;
 }
 
-CLC_INTERNAL float2 __clc_fast_normalize_n2(float2 p) {
-  float2 v = CLC_FENCE(p * p);
-  float squares = v[0u] + v[1u];
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float2 usual = CLC_FENCE(p * (float2)(__clc_half_rsqrt(squares)));
-  float2 value = usual;
-  if (CLC_UNLIKELY(is_rare)) {
-    value = CLC_SELECT((int2)(-(is_rare)), __clc_lengths_normalize_extreme_n2(p, squares < 1.0f), usual);
-  }
-  return value;
+CLC_PUBLIC float fast_distance(float4 a, float4 b) {
+  return __clc_fast_distance_n4(CLC_FENCE(a), CLC_FENCE(b));
 }
 
-CLC_PUBLIC float2 fast_normalize(float2 p) {
-  return __clc_fast_normalize_n2(CLC_FENCE(p));
+CLC_INTERNAL float __clc_fast_length_n2(float2 p) {
+  return __clc_fast_distance_n2(p, (float2)(0.0f, 0.0f));
 }
 
-CLC_INTERNAL float3 __clc_fast_normalize_n3(float3 p) {
-  float3 v = CLC_FENCE(p * p);
-  float squares = v[0u] + v[2u] + v[1u];
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float3 usual = CLC_FENCE(p * (float3)(__clc_half_rsqrt(squares)));
-  float3 value = usual;
-  if (CLC_UNLIKELY(is_rare)) {
-    value = CLC_SELECT((int3)(-(is_rare)), __clc_lengths_normalize_extreme_n3(p, squares < 1.0f), usual);
-  }
-  return value;
+CLC_PUBLIC float fast_length(float2 p) {
+  return __clc_fast_length_n2(CLC_FENCE(p));
 }
 
-CLC_PUBLIC float3 fast_normalize(float3 p) {
-  return __clc_fast_normalize_n3(CLC_FENCE(p));
+CLC_INTERNAL float __clc_fast_length_n3(float3 p) {
+  return __clc_fast_distance_n3(p, (float3)(0.0f, 0.0f, 0.0f));
 }
 
-CLC_INTERNAL float4 __clc_fast_normalize_n4(float4 p) {
-  float4 v = CLC_FENCE(p * p);
-  float squares = v[0u] + v[2u] + (v[1u] + v[3u]);
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float4 usual = CLC_FENCE(p * (float4)(__clc_half_rsqrt(squares)));
-  float4 value = usual;
-  if (CLC_UNLIKELY(is_rare)) {
-    value = CLC_SELECT((int4)(-(is_rare)), __clc_lengths_normalize_extreme_n4(p, squares < 1.0f), usual);
-  }
-  return value;
+CLC_PUBLIC float fast_length(float3 p) {
+  return __clc_fast_length_n3(CLC_FENCE(p));
 }
 
-CLC_PUBLIC float4 fast_normalize(float4 p) {
-  return __clc_fast_normalize_n4(CLC_FENCE(p));
+CLC_INTERNAL float __clc_fast_length_n4(float4 p) {
+  return __clc_fast_distance_n4(p, (float4)(0.0f, 0.0f, 0.0f, 0.0f));
+}
+
+CLC_PUBLIC float fast_length(float4 p) {
+  return __clc_fast_length_n4(CLC_FENCE(p));
+}
+
+CLC_INTERNAL half __clc_length_n2(half2 p) {
+  return __clc_distance_n2(p, (half2)(0.0h, 0.0h));
 }
 
 CLC_PUBLIC half length(half2 p) {
   return __clc_length_n2(CLC_FENCE(p));
 }
 
+CLC_INTERNAL float __clc_length_n2(float2 p) {
+  return __clc_distance_n2(p, (float2)(0.0f, 0.0f));
+}
+
+CLC_PUBLIC float length(float2 p) {
+  return __clc_length_n2(CLC_FENCE(p));
+}
+
+CLC_INTERNAL half __clc_length_n3(half3 p) {
+  return __clc_distance_n3(p, (half3)(0.0h, 0.0h, 0.0h));
+}
+
 CLC_PUBLIC half length(half3 p) {
   return __clc_length_n3(CLC_FENCE(p));
 }
 
+CLC_INTERNAL float __clc_length_n3(float3 p) {
+  return __clc_distance_n3(p, (float3)(0.0f, 0.0f, 0.0f));
+}
+
+CLC_PUBLIC float length(float3 p) {
+  return __clc_length_n3(CLC_FENCE(p));
+}
+
+CLC_INTERNAL half __clc_length_n4(half4 p) {
+  return __clc_distance_n4(p, (half4)(0.0h, 0.0h, 0.0h, 0.0h));
+}
+
 CLC_PUBLIC half length(half4 p) {
+  return __clc_length_n4(CLC_FENCE(p));
+}
+
+CLC_INTERNAL float __clc_length_n4(float4 p) {
+  return __clc_distance_n4(p, (float4)(0.0f, 0.0f, 0.0f, 0.0f));
+}
+
+CLC_PUBLIC float length(float4 p) {
   return __clc_length_n4(CLC_FENCE(p));
 }
 
@@ -377,10 +746,6 @@ CLC_INTERNAL float2 __clc_normalize_n2(float2 p) {
   return value;
 }
 
-CLC_PUBLIC float2 normalize(float2 p) {
-  return __clc_normalize_n2(CLC_FENCE(p));
-}
-
 CLC_INTERNAL half3 __clc_normalize_n3(half3 p) {
   return __builtin_convertvector(__clc_normalize_n3(__builtin_convertvector(p, float3)), half3);
 }
@@ -399,10 +764,6 @@ CLC_INTERNAL float3 __clc_normalize_n3(float3 p) {
     value = CLC_SELECT((int3)(-(is_rare)), __clc_lengths_normalize_extreme_n3(p, squares < 1.0f), usual);
   }
   return value;
-}
-
-CLC_PUBLIC float3 normalize(float3 p) {
-  return __clc_normalize_n3(CLC_FENCE(p));
 }
 
 CLC_INTERNAL half4 __clc_normalize_n4(half4 p) {
@@ -425,22 +786,28 @@ CLC_INTERNAL float4 __clc_normalize_n4(float4 p) {
   return value;
 }
 
-CLC_PUBLIC float4 normalize(float4 p) {
-  return __clc_normalize_n4(CLC_FENCE(p));
-}
-#endif
-
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_sqrt(floatN x);
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL halfN __clc_length_n1(halfN p);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_half_rsqrt(floatN x);
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
 CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b) {

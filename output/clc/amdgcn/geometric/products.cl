@@ -8,6 +8,12 @@
 #include "../target.h"
 #include "../../generic/rounding.h"
 
+#define CLC_OVERRIDE_products_dot_rescaled_n2_f32
+#define CLC_OVERRIDE_products_dot_rescaled_n2_f64
+#define CLC_OVERRIDE_products_dot_rescaled_n3_f32
+#define CLC_OVERRIDE_products_dot_rescaled_n3_f64
+#define CLC_OVERRIDE_products_dot_rescaled_n4_f32
+#define CLC_OVERRIDE_products_dot_rescaled_n4_f64
 #define CLC_OVERRIDE_cross_n3_f16
 #define CLC_OVERRIDE_cross_n3_f16_PUBLIC0
 #define CLC_OVERRIDE_cross_n4_f16
@@ -23,6 +29,200 @@
 
 #define CLC_BODY "../amdgcn/geometric/products.cl"
 #include "../../generic/gentype.inc"
+
+CLC_INLINE float __clc_products_dot_rescaled_n2(float2 a, float2 b) {
+  int2 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
+  float2 large = CLC_SELECT(holds, b, a);
+  float2 small = CLC_SELECT(holds, a, b);
+  float2 v = __clc_op_fabs(CLC_FENCE(a * b));
+  float size = v[0u] + v[1u];
+  int holds_2 = size < 1.0f;
+  float up = CLC_SELECT(holds_2, 0x1p+125f, 1.0f);
+  float back_down = CLC_SELECT(holds_2, 0x1p-125f, 1.0f);
+  int holds_3 = size < 0x1p+125f;
+  float down = CLC_SELECT(holds_3, 1.0f, 0x1p-67f);
+  float back_up = CLC_SELECT(holds_3, 1.0f, 0x1p+67f);
+  float2 lanes = (float2)(down);
+  float2 errors;
+  float2 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (float2)(up)), &errors);
+  float sum0 = products[0u];
+  float sum1 = errors[0u];
+  float sum1_2;
+  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
+  float sum = CLC_SELECT(__clc_op_fabs(sum1_2) > 0.0f, sum0_2 + sum1_2, sum0_2);
+  float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
+  float2 v_2 = __clc_op_fabs(products);
+  float noise = CLC_FENCE((v_2[0u] + v_2[1u]) * 0x1p-42f);
+  float fabs_sum = __clc_op_fabs(sum);
+  int is_noise = fabs_sum < noise;
+  int overflows = fabs_sum > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
+  return CLC_SELECT(is_noise & overflows, 0.0f, result_);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE double __clc_products_dot_rescaled_n2(double2 a, double2 b) {
+  long2 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
+  double2 large = CLC_SELECT(holds, b, a);
+  double2 small = CLC_SELECT(holds, a, b);
+  double2 v = __clc_op_fabs(CLC_FENCE(a * b));
+  double size = v[0u] + v[1u];
+  long holds_2 = size < 1.0;
+  double up = CLC_SELECT(holds_2, (double)((double)0x1p+1021L), (double)(1.0));
+  double back_down = CLC_SELECT(holds_2, (double)((double)0x1p-1021L), (double)(1.0));
+  long holds_3 = size < (double)0x1p+1021L;
+  double down = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p-515L));
+  double back_up = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p+515L));
+  double2 lanes = (double2)(down);
+  double2 errors;
+  double2 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (double2)(up)), &errors);
+  double sum0 = products[0u];
+  double sum1 = errors[0u];
+  double sum1_2;
+  double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
+  double sum = CLC_SELECT(__clc_op_fabs(sum1_2) > 0.0, sum0_2 + sum1_2, sum0_2);
+  double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
+  double2 v_2 = __clc_op_fabs(products);
+  double noise = CLC_FENCE((v_2[0u] + v_2[1u]) * (double)0x1p-100L);
+  double fabs_sum = __clc_op_fabs(sum);
+  long is_noise = fabs_sum < noise;
+  long overflows = fabs_sum > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
+  return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
+}
+#endif
+
+CLC_INLINE float __clc_products_dot_rescaled_n3(float3 a, float3 b) {
+  int3 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
+  float3 large = CLC_SELECT(holds, b, a);
+  float3 small = CLC_SELECT(holds, a, b);
+  float3 v = __clc_op_fabs(CLC_FENCE(a * b));
+  float size = v[0u] + v[2u] + v[1u];
+  int holds_2 = size < 1.0f;
+  float up = CLC_SELECT(holds_2, 0x1p+125f, 1.0f);
+  float back_down = CLC_SELECT(holds_2, 0x1p-125f, 1.0f);
+  int holds_3 = size < 0x1p+125f;
+  float down = CLC_SELECT(holds_3, 1.0f, 0x1p-67f);
+  float back_up = CLC_SELECT(holds_3, 1.0f, 0x1p+67f);
+  float3 lanes = (float3)(down);
+  float3 errors;
+  float3 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (float3)(up)), &errors);
+  float sum0 = products[0u];
+  float sum1 = errors[0u];
+  float sum1_2;
+  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
+  float sum1_3;
+  float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
+  float sum = CLC_SELECT(__clc_op_fabs(sum1_3) > 0.0f, sum0_3 + sum1_3, sum0_3);
+  float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
+  float3 v_2 = __clc_op_fabs(products);
+  float noise = CLC_FENCE((v_2[0u] + v_2[2u] + v_2[1u]) * 0x1p-42f);
+  float fabs_sum = __clc_op_fabs(sum);
+  int is_noise = fabs_sum < noise;
+  int overflows = fabs_sum > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
+  return CLC_SELECT(is_noise & overflows, 0.0f, result_);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE double __clc_products_dot_rescaled_n3(double3 a, double3 b) {
+  long3 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
+  double3 large = CLC_SELECT(holds, b, a);
+  double3 small = CLC_SELECT(holds, a, b);
+  double3 v = __clc_op_fabs(CLC_FENCE(a * b));
+  double size = v[0u] + v[2u] + v[1u];
+  long holds_2 = size < 1.0;
+  double up = CLC_SELECT(holds_2, (double)((double)0x1p+1021L), (double)(1.0));
+  double back_down = CLC_SELECT(holds_2, (double)((double)0x1p-1021L), (double)(1.0));
+  long holds_3 = size < (double)0x1p+1021L;
+  double down = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p-515L));
+  double back_up = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p+515L));
+  double3 lanes = (double3)(down);
+  double3 errors;
+  double3 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (double3)(up)), &errors);
+  double sum0 = products[0u];
+  double sum1 = errors[0u];
+  double sum1_2;
+  double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
+  double sum1_3;
+  double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
+  double sum = CLC_SELECT(__clc_op_fabs(sum1_3) > 0.0, sum0_3 + sum1_3, sum0_3);
+  double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
+  double3 v_2 = __clc_op_fabs(products);
+  double noise = CLC_FENCE((v_2[0u] + v_2[2u] + v_2[1u]) * (double)0x1p-100L);
+  double fabs_sum = __clc_op_fabs(sum);
+  long is_noise = fabs_sum < noise;
+  long overflows = fabs_sum > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
+  return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
+}
+#endif
+
+CLC_INLINE float __clc_products_dot_rescaled_n4(float4 a, float4 b) {
+  int4 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
+  float4 large = CLC_SELECT(holds, b, a);
+  float4 small = CLC_SELECT(holds, a, b);
+  float4 v = __clc_op_fabs(CLC_FENCE(a * b));
+  float size = v[0u] + v[2u] + (v[1u] + v[3u]);
+  int holds_2 = size < 1.0f;
+  float up = CLC_SELECT(holds_2, 0x1p+125f, 1.0f);
+  float back_down = CLC_SELECT(holds_2, 0x1p-125f, 1.0f);
+  int holds_3 = size < 0x1p+125f;
+  float down = CLC_SELECT(holds_3, 1.0f, 0x1p-67f);
+  float back_up = CLC_SELECT(holds_3, 1.0f, 0x1p+67f);
+  float4 lanes = (float4)(down);
+  float4 errors;
+  float4 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (float4)(up)), &errors);
+  float sum0 = products[0u];
+  float sum1 = errors[0u];
+  float sum1_2;
+  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
+  float sum1_3;
+  float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
+  float sum1_4;
+  float sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
+  float sum = CLC_SELECT(__clc_op_fabs(sum1_4) > 0.0f, sum0_4 + sum1_4, sum0_4);
+  float result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
+  float4 v_2 = __clc_op_fabs(products);
+  float lane_sum = v_2[0u] + v_2[2u] + (v_2[1u] + v_2[3u]);
+  float noise = CLC_FENCE(lane_sum * 0x1p-42f);
+  float fabs_sum = __clc_op_fabs(sum);
+  int is_noise = fabs_sum < noise;
+  int overflows = fabs_sum > CLC_FENCE(CLC_FENCE(0x1.fffffep+127f * down) * down);
+  return CLC_SELECT(is_noise & overflows, 0.0f, result_);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE double __clc_products_dot_rescaled_n4(double4 a, double4 b) {
+  long4 holds = __clc_op_fabs(a) < __clc_op_fabs(b);
+  double4 large = CLC_SELECT(holds, b, a);
+  double4 small = CLC_SELECT(holds, a, b);
+  double4 v = __clc_op_fabs(CLC_FENCE(a * b));
+  double size = v[0u] + v[2u] + (v[1u] + v[3u]);
+  long holds_2 = size < 1.0;
+  double up = CLC_SELECT(holds_2, (double)((double)0x1p+1021L), (double)(1.0));
+  double back_down = CLC_SELECT(holds_2, (double)((double)0x1p-1021L), (double)(1.0));
+  long holds_3 = size < (double)0x1p+1021L;
+  double down = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p-515L));
+  double back_up = CLC_SELECT(holds_3, (double)(1.0), (double)((double)0x1p+515L));
+  double4 lanes = (double4)(down);
+  double4 errors;
+  double4 products = __clc_double_word_two_product(CLC_FENCE(CLC_FENCE(large * lanes) * lanes), CLC_FENCE(small * (double4)(up)), &errors);
+  double sum0 = products[0u];
+  double sum1 = errors[0u];
+  double sum1_2;
+  double sum0_2 = __clc_double_word_dw_add(sum0, sum1, products[1u], errors[1u], &sum1_2);
+  double sum1_3;
+  double sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, products[2u], errors[2u], &sum1_3);
+  double sum1_4;
+  double sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, products[3u], errors[3u], &sum1_4);
+  double sum = CLC_SELECT(__clc_op_fabs(sum1_4) > 0.0, sum0_4 + sum1_4, sum0_4);
+  double result_ = CLC_FENCE(CLC_FENCE(CLC_FENCE(sum * back_up) * back_up) * back_down);
+  double4 v_2 = __clc_op_fabs(products);
+  double lane_sum = v_2[0u] + v_2[2u] + (v_2[1u] + v_2[3u]);
+  double noise = CLC_FENCE(lane_sum * (double)0x1p-100L);
+  double fabs_sum = __clc_op_fabs(sum);
+  long is_noise = fabs_sum < noise;
+  long overflows = fabs_sum > CLC_FENCE(CLC_FENCE((double)0x1.fffffffffffffp+1023L * down) * down);
+  return CLC_SELECT(is_noise & overflows, (double)(0.0), result_);
+}
+#endif
 
 CLC_INTERNAL half3 __clc_cross_n3(half3 a, half3 b) {
   float3 a_2 = __builtin_convertvector(a, float3);
@@ -87,6 +287,15 @@ CLC_PUBLIC half dot(half4 a, half4 b) {
 }
 
 #else // What follows is read once for each width.
+
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+#endif
 
 CLC_INTERNAL halfN __clc_float_dot_n1(halfN a, halfN b) {
   return CLC_FENCE(a * b);

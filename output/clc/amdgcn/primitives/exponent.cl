@@ -18,8 +18,9 @@
 #define CLC_OVERRIDE_op_ldexp_f32
 #define CLC_OVERRIDE_op_ldexp_f64
 #define CLC_OVERRIDE_op_logb_f16
+#define CLC_OVERRIDE_op_logb_f32
+#define CLC_OVERRIDE_op_logb_f64
 #define CLC_OVERRIDE_exponent_normalised_f16
-#define CLC_OVERRIDE_exponent_normalised_f32
 #include "../../generic/primitives/exponent.cl"
 
 #define CLC_BODY "../amdgcn/primitives/exponent.cl"
@@ -28,6 +29,10 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+#endif
 
 CLC_INLINE intN __clc_op_exponent(halfN x) {
 #if CLC_WIDTH > 1
@@ -127,9 +132,23 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
 #endif
 
 CLC_INLINE halfN __clc_op_logb(halfN x) {
-  halfN size = __clc_op_fabs(x);
-  halfN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN), CLC_SELECT(x == 0.0h, (halfN)((half)-CLC_INFINITY), size));
+  halfN fabs_x = __clc_op_fabs(x);
+  halfN chosen = CLC_SELECT(x == 0.0h, (halfN)((half)-CLC_INFINITY), CLC_SELECT(fabs_x < (half)CLC_INFINITY, CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), halfN), fabs_x));
   return chosen;
 }
+
+CLC_INLINE floatN __clc_op_logb(floatN x) {
+  floatN fabs_x = __clc_op_fabs(x);
+  floatN chosen = CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(fabs_x < (float)CLC_INFINITY, CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), floatN), fabs_x));
+  return chosen;
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_op_logb(doubleN x) {
+  doubleN fabs_x = __clc_op_fabs(x);
+  doubleN chosen = CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), CLC_SELECT(fabs_x < (double)CLC_INFINITY, CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x), -, (intN)(1), intN), doubleN), fabs_x));
+  return chosen;
+}
+#endif
 
 #endif

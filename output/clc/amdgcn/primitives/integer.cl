@@ -8,6 +8,8 @@
 #include "../target.h"
 #include "../../generic/rounding.h"
 
+__attribute__((const)) int __clc_sudot4(bool, int, bool, int, int, bool) __asm__("llvm.amdgcn.sudot4");
+
 #define CLC_OVERRIDE_op_add_sat_i8
 #define CLC_OVERRIDE_op_add_sat_u8
 #define CLC_OVERRIDE_op_add_sat_i16
@@ -74,7 +76,7 @@ CLC_INLINE intN __clc_op_dot4_i32(intN a, intN b) {
   CLC_EACH_LANE { result[lane] = __clc_op_dot4_i32(a[lane], b[lane]); }
   return result;
 #else
-  return __builtin_amdgcn_sudot4(true, a, true, b, 0, false);
+  return __clc_sudot4(true, a, true, b, 0, false);
 #endif
 }
 
@@ -84,7 +86,7 @@ CLC_INLINE intN __clc_op_dot4_i32(uintN a, intN b) {
   CLC_EACH_LANE { result[lane] = __clc_op_dot4_i32(a[lane], b[lane]); }
   return result;
 #else
-  return __builtin_amdgcn_sudot4(false, a, true, b, 0, false);
+  return __clc_sudot4(false, a, true, b, 0, false);
 #endif
 }
 
@@ -94,7 +96,7 @@ CLC_INLINE intN __clc_op_dot4_u32(intN a, uintN b) {
   CLC_EACH_LANE { result[lane] = __clc_op_dot4_u32(a[lane], b[lane]); }
   return result;
 #else
-  return __builtin_amdgcn_sudot4(true, a, false, b, 0, false);
+  return __clc_sudot4(true, a, false, b, 0, false);
 #endif
 }
 
@@ -104,7 +106,7 @@ CLC_INLINE intN __clc_op_dot4_u32(uintN a, uintN b) {
   CLC_EACH_LANE { result[lane] = __clc_op_dot4_u32(a[lane], b[lane]); }
   return result;
 #else
-  return __builtin_amdgcn_sudot4(false, a, false, b, 0, false);
+  return __clc_sudot4(false, a, false, b, 0, false);
 #endif
 }
 

@@ -48,6 +48,15 @@ CLC_INTERNAL double __clc_distance_n4(double4 a, double4 b);
 CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b);
 CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b);
 CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b);
+CLC_INTERNAL float __clc_fast_length_n2(float2 p);
+CLC_INTERNAL float __clc_fast_length_n3(float3 p);
+CLC_INTERNAL float __clc_fast_length_n4(float4 p);
+CLC_INTERNAL half __clc_length_n2(half2 p);
+CLC_INTERNAL float __clc_length_n2(float2 p);
+CLC_INTERNAL half __clc_length_n3(half3 p);
+CLC_INTERNAL float __clc_length_n3(float3 p);
+CLC_INTERNAL half __clc_length_n4(half4 p);
+CLC_INTERNAL float __clc_length_n4(float4 p);
 CLC_INTERNAL double2 __clc_normalize_n2(double2 p);
 CLC_INTERNAL double3 __clc_normalize_n3(double3 p);
 CLC_INTERNAL double4 __clc_normalize_n4(double4 p);
@@ -61,13 +70,13 @@ CLC_COLD half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
   double length = __builtin_elementwise_sqrt(v[0u] + v[1u]);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
   half usual = __clc_op_narrow_half_f16(__clc_soft_odd_float(CLC_FENCE(length * 1.0)));
-  half value = usual;
+  half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(__clc_op_widen_half(a[0u]))), ((double)(__clc_op_widen_half(a[1u]))), (double)(0.0), (double)(0.0));
     double4 q = (double4)(((double)(__clc_op_widen_half(b[0u]))), ((double)(__clc_op_widen_half(b[1u]))), (double)(0.0), (double)(0.0));
-    value = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
+    distance_in = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
   }
-  return value;
+  return distance_in;
 }
 #endif
 
@@ -78,13 +87,13 @@ CLC_COLD float __clc_lengths_distance_extreme_n2(float2 a, float2 b) {
   double length = __builtin_elementwise_sqrt(v[0u] + v[1u]);
   int is_rare = ((!(int)0) & ((int)(length >= (double)0x1.fffffep+127L))) & ((int)(length <= (double)0x1.000000fffffep+128L));
   float usual = ((float)(CLC_FENCE(length * 1.0)));
-  float value = usual;
+  float distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), (double)(0.0), (double)(0.0));
     double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), (double)(0.0), (double)(0.0));
-    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
-  return value;
+  return distance_in;
 }
 #endif
 
@@ -120,13 +129,13 @@ CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = CLC_FENCE(length * back);
-  double value = usual;
+  double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], (double)(0.0), (double)(0.0));
     double4 q = (double4)(b[0u], b[1u], (double)(0.0), (double)(0.0));
-    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
-  return value;
+  return distance_in;
 }
 #endif
 
@@ -137,13 +146,13 @@ CLC_COLD half __clc_lengths_distance_extreme_n3(half3 a, half3 b) {
   double length = __builtin_elementwise_sqrt(v[0u] + v[2u] + v[1u]);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
   half usual = __clc_op_narrow_half_f16(__clc_soft_odd_float(CLC_FENCE(length * 1.0)));
-  half value = usual;
+  half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(__clc_op_widen_half(a[0u]))), ((double)(__clc_op_widen_half(a[1u]))), ((double)(__clc_op_widen_half(a[2u]))), (double)(0.0));
     double4 q = (double4)(((double)(__clc_op_widen_half(b[0u]))), ((double)(__clc_op_widen_half(b[1u]))), ((double)(__clc_op_widen_half(b[2u]))), (double)(0.0));
-    value = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
+    distance_in = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
   }
-  return value;
+  return distance_in;
 }
 #endif
 
@@ -154,13 +163,13 @@ CLC_COLD float __clc_lengths_distance_extreme_n3(float3 a, float3 b) {
   double length = __builtin_elementwise_sqrt(v[0u] + v[2u] + v[1u]);
   int is_rare = ((!(int)0) & ((int)(length >= (double)0x1.fffffep+127L))) & ((int)(length <= (double)0x1.000000fffffep+128L));
   float usual = ((float)(CLC_FENCE(length * 1.0)));
-  float value = usual;
+  float distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), (double)(0.0));
     double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), (double)(0.0));
-    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
-  return value;
+  return distance_in;
 }
 #endif
 
@@ -198,13 +207,13 @@ CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = CLC_FENCE(length * back);
-  double value = usual;
+  double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], a[2u], (double)(0.0));
     double4 q = (double4)(b[0u], b[1u], b[2u], (double)(0.0));
-    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
-  return value;
+  return distance_in;
 }
 #endif
 
@@ -216,13 +225,13 @@ CLC_COLD half __clc_lengths_distance_extreme_n4(half4 a, half4 b) {
   double length = __builtin_elementwise_sqrt(lane_sum);
   int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
   half usual = __clc_op_narrow_half_f16(__clc_soft_odd_float(CLC_FENCE(length * 1.0)));
-  half value = usual;
+  half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(__clc_op_widen_half(a[0u]))), ((double)(__clc_op_widen_half(a[1u]))), ((double)(__clc_op_widen_half(a[2u]))), ((double)(__clc_op_widen_half(a[3u]))));
     double4 q = (double4)(((double)(__clc_op_widen_half(b[0u]))), ((double)(__clc_op_widen_half(b[1u]))), ((double)(__clc_op_widen_half(b[2u]))), ((double)(__clc_op_widen_half(b[3u]))));
-    value = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
+    distance_in = ((short)(is_rare)) ? (((short)(__clc_overflow_distance_overflows(p, q, 16, 11))) ? (half)CLC_INFINITY : 65504.0h) : usual;
   }
-  return value;
+  return distance_in;
 }
 #endif
 
@@ -234,13 +243,13 @@ CLC_COLD float __clc_lengths_distance_extreme_n4(float4 a, float4 b) {
   double length = __builtin_elementwise_sqrt(lane_sum);
   int is_rare = ((!(int)0) & ((int)(length >= (double)0x1.fffffep+127L))) & ((int)(length <= (double)0x1.000000fffffep+128L));
   float usual = ((float)(CLC_FENCE(length * 1.0)));
-  float value = usual;
+  float distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), ((double)(a[3u])));
     double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), ((double)(b[3u])));
-    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
-  return value;
+  return distance_in;
 }
 #endif
 
@@ -281,13 +290,13 @@ CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = CLC_FENCE(length * back);
-  double value = usual;
+  double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], a[2u], a[3u]);
     double4 q = (double4)(b[0u], b[1u], b[2u], b[3u]);
-    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
-  return value;
+  return distance_in;
 }
 #endif
 
@@ -599,10 +608,12 @@ CLC_PUBLIC double distance(double4 a, double4 b) {
 // distance(a, b), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b) {
   float2 d = a - b;
-  float2 v = CLC_FENCE(d * d);
-  float squares = v[0u] + v[1u];
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float usual = __builtin_elementwise_sqrt(squares);
+  float element = d[0u];
+  float sum = CLC_FENCE(element * element);
+  float element_2 = d[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  int is_rare = !((sum_2 >= 0x1p-80f) & (sum_2 <= 0x1.fffffep+127f));
+  float usual = __builtin_elementwise_sqrt(sum_2);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n2(a, b), usual);
@@ -620,10 +631,14 @@ CLC_PUBLIC float fast_distance(float2 a, float2 b) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fast_distance_n3_f32)
 CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b) {
   float3 d = a - b;
-  float3 v = CLC_FENCE(d * d);
-  float squares = v[0u] + v[2u] + v[1u];
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float usual = __builtin_elementwise_sqrt(squares);
+  float element = d[0u];
+  float sum = CLC_FENCE(element * element);
+  float element_2 = d[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  float element_3 = d[2u];
+  float sum_3 = __clc_op_mad(element_3, element_3, sum_2);
+  int is_rare = !((sum_3 >= 0x1p-80f) & (sum_3 <= 0x1.fffffep+127f));
+  float usual = __builtin_elementwise_sqrt(sum_3);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n3(a, b), usual);
@@ -641,10 +656,16 @@ CLC_PUBLIC float fast_distance(float3 a, float3 b) {
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fast_distance_n4_f32)
 CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b) {
   float4 d = a - b;
-  float4 v = CLC_FENCE(d * d);
-  float squares = v[0u] + v[2u] + (v[1u] + v[3u]);
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float usual = __builtin_elementwise_sqrt(squares);
+  float element = d[0u];
+  float sum = CLC_FENCE(element * element);
+  float element_2 = d[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  float element_3 = d[2u];
+  float sum_3 = __clc_op_mad(element_3, element_3, sum_2);
+  float element_4 = d[3u];
+  float sum_4 = __clc_op_mad(element_4, element_4, sum_3);
+  int is_rare = !((sum_4 >= 0x1p-80f) & (sum_4 <= 0x1.fffffep+127f));
+  float usual = __builtin_elementwise_sqrt(sum_4);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n4(a, b), usual);
@@ -659,7 +680,7 @@ CLC_PUBLIC float fast_distance(float4 a, float4 b) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fast_length_n2_f32)
 // length(p), by a root of reduced accuracy.
 CLC_INTERNAL float __clc_fast_length_n2(float2 p) {
   return __clc_fast_distance_n2(p, (float2)(0.0f, 0.0f));
@@ -672,7 +693,7 @@ CLC_PUBLIC float fast_length(float2 p) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fast_length_n3_f32)
 CLC_INTERNAL float __clc_fast_length_n3(float3 p) {
   return __clc_fast_distance_n3(p, (float3)(0.0f, 0.0f, 0.0f));
 }
@@ -684,7 +705,7 @@ CLC_PUBLIC float fast_length(float3 p) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_fast_length_n4_f32)
 CLC_INTERNAL float __clc_fast_length_n4(float4 p) {
   return __clc_fast_distance_n4(p, (float4)(0.0f, 0.0f, 0.0f, 0.0f));
 }
@@ -699,13 +720,15 @@ CLC_PUBLIC float fast_length(float4 p) {
 #if !defined(CLC_OVERRIDE_fast_normalize_n2_f32)
 // normalize(p), by a root of reduced accuracy.
 CLC_INTERNAL float2 __clc_fast_normalize_n2(float2 p) {
-  float2 v = CLC_FENCE(p * p);
-  float squares = v[0u] + v[1u];
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float2 usual = CLC_FENCE(p * (float2)(__clc_half_rsqrt(squares)));
+  float element = p[0u];
+  float sum = CLC_FENCE(element * element);
+  float element_2 = p[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  int is_rare = !((sum_2 >= 0x1p-80f) & (sum_2 <= 0x1.fffffep+127f));
+  float2 usual = CLC_FENCE(p * (float2)(__clc_op_approx_rsqrt(sum_2)));
   float2 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = CLC_SELECT((int2)(-(is_rare)), __clc_lengths_normalize_extreme_n2(p, squares < 1.0f), usual);
+    value = CLC_SELECT((int2)(-(is_rare)), __clc_lengths_normalize_extreme_n2(p, sum_2 < 1.0f), usual);
   }
   return value;
 }
@@ -719,13 +742,17 @@ CLC_PUBLIC float2 fast_normalize(float2 p) {
 
 #if !defined(CLC_OVERRIDE_fast_normalize_n3_f32)
 CLC_INTERNAL float3 __clc_fast_normalize_n3(float3 p) {
-  float3 v = CLC_FENCE(p * p);
-  float squares = v[0u] + v[2u] + v[1u];
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float3 usual = CLC_FENCE(p * (float3)(__clc_half_rsqrt(squares)));
+  float element = p[0u];
+  float sum = CLC_FENCE(element * element);
+  float element_2 = p[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  float element_3 = p[2u];
+  float sum_3 = __clc_op_mad(element_3, element_3, sum_2);
+  int is_rare = !((sum_3 >= 0x1p-80f) & (sum_3 <= 0x1.fffffep+127f));
+  float3 usual = CLC_FENCE(p * (float3)(__clc_op_approx_rsqrt(sum_3)));
   float3 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = CLC_SELECT((int3)(-(is_rare)), __clc_lengths_normalize_extreme_n3(p, squares < 1.0f), usual);
+    value = CLC_SELECT((int3)(-(is_rare)), __clc_lengths_normalize_extreme_n3(p, sum_3 < 1.0f), usual);
   }
   return value;
 }
@@ -739,13 +766,19 @@ CLC_PUBLIC float3 fast_normalize(float3 p) {
 
 #if !defined(CLC_OVERRIDE_fast_normalize_n4_f32)
 CLC_INTERNAL float4 __clc_fast_normalize_n4(float4 p) {
-  float4 v = CLC_FENCE(p * p);
-  float squares = v[0u] + v[2u] + (v[1u] + v[3u]);
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float4 usual = CLC_FENCE(p * (float4)(__clc_half_rsqrt(squares)));
+  float element = p[0u];
+  float sum = CLC_FENCE(element * element);
+  float element_2 = p[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  float element_3 = p[2u];
+  float sum_3 = __clc_op_mad(element_3, element_3, sum_2);
+  float element_4 = p[3u];
+  float sum_4 = __clc_op_mad(element_4, element_4, sum_3);
+  int is_rare = !((sum_4 >= 0x1p-80f) & (sum_4 <= 0x1.fffffep+127f));
+  float4 usual = CLC_FENCE(p * (float4)(__clc_op_approx_rsqrt(sum_4)));
   float4 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = CLC_SELECT((int4)(-(is_rare)), __clc_lengths_normalize_extreme_n4(p, squares < 1.0f), usual);
+    value = CLC_SELECT((int4)(-(is_rare)), __clc_lengths_normalize_extreme_n4(p, sum_4 < 1.0f), usual);
   }
   return value;
 }
@@ -757,7 +790,7 @@ CLC_PUBLIC float4 fast_normalize(float4 p) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_length_n2_f16)
 // The Euclidean length.
 CLC_INTERNAL half __clc_length_n2(half2 p) {
   return __clc_distance_n2(p, (half2)(0.0h, 0.0h));
@@ -770,7 +803,7 @@ CLC_PUBLIC half length(half2 p) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_length_n2_f32)
 CLC_INTERNAL float __clc_length_n2(float2 p) {
   return __clc_distance_n2(p, (float2)(0.0f, 0.0f));
 }
@@ -794,7 +827,7 @@ CLC_PUBLIC double length(double2 p) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_length_n3_f16)
 CLC_INTERNAL half __clc_length_n3(half3 p) {
   return __clc_distance_n3(p, (half3)(0.0h, 0.0h, 0.0h));
 }
@@ -806,7 +839,7 @@ CLC_PUBLIC half length(half3 p) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_length_n3_f32)
 CLC_INTERNAL float __clc_length_n3(float3 p) {
   return __clc_distance_n3(p, (float3)(0.0f, 0.0f, 0.0f));
 }
@@ -830,7 +863,7 @@ CLC_PUBLIC double length(double3 p) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_length_n4_f16)
 CLC_INTERNAL half __clc_length_n4(half4 p) {
   return __clc_distance_n4(p, (half4)(0.0h, 0.0h, 0.0h, 0.0h));
 }
@@ -842,7 +875,7 @@ CLC_PUBLIC half length(half4 p) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_length_n4_f32)
 CLC_INTERNAL float __clc_length_n4(float4 p) {
   return __clc_distance_n4(p, (float4)(0.0f, 0.0f, 0.0f, 0.0f));
 }
@@ -1025,15 +1058,16 @@ CLC_PUBLIC double4 normalize(double4 p) {
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL halfN __clc_distance_n1(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_distance_n1(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_half_rsqrt(floatN x);
 CLC_INTERNAL halfN __clc_normalize_n1(halfN p);
 CLC_INTERNAL floatN __clc_normalize_n1(floatN p);
 #if defined(cl_khr_fp64)

@@ -10,7 +10,7 @@
 #define CLC_BODY "geometric/overflow.cl"
 #include "../gentype.inc"
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_overflow_distance_overflows_f64)
 // Whether the distance of finite points rounds to ∞ in a format whose numbers are below 2^limit.
 CLC_COLD int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, int precision) {
   double4 m = __clc_op_fraction(a);
@@ -37,12 +37,12 @@ CLC_COLD int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, 
   int element_15 = k[2u];
   int element_16 = k[3u];
   int16 exponents = (int16)(((int)(((uint)(2)) * ((uint)(element_9)))), ((int)(((uint)(2)) * ((uint)(element_10)))), ((int)(((uint)(2)) * ((uint)(element_11)))), ((int)(((uint)(2)) * ((uint)(element_12)))), ((int)(((uint)(2)) * ((uint)(element_13)))), ((int)(((uint)(2)) * ((uint)(element_14)))), ((int)(((uint)(2)) * ((uint)(element_15)))), ((int)(((uint)(2)) * ((uint)(element_16)))), ((int)(((uint)(((int)(((uint)(element_9)) + ((uint)(element_13)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_10)) + ((uint)(element_14)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_11)) + ((uint)(element_15)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_12)) + ((uint)(element_16)))))) + ((uint)(1)))), 0, ((int)(((uint)((int)0)) - ((uint)(precision)))), ((int)(((uint)(((int)(((uint)(-2)) * ((uint)(precision)))))) - ((uint)(2)))), 0);
-  // What is left of each of the 32 parts is less than 1, so a sum of 32 has the sign of the whole. The last bit of all is 4,196 down.
+  // What is left of each of the 32 parts is less than 1, so a sum of 32 has the sign of the whole. `last` is below the last bit of all.
   double sum = (double)(0.0);
   int depth = 0;
   #pragma nounroll
-  for (int round = 0; round < 106; ++round) {
-    long holds = (__clc_op_fabs(sum) < 32.0) & ((long)(depth <= 4200));
+  for (int round = 0; round < 107; ++round) {
+    long holds = (__clc_op_fabs(sum) < 32.0) & ((long)(depth < 4240));
     if (!(holds)) break;
     int16 sum_3 = __builtin_convertvector(__builtin_convertvector(exponents, uint16) + __builtin_convertvector((int16)(depth), uint16), int16);
     double16 digits = __clc_overflow_leading_digit(high, sum_3) + __clc_overflow_leading_digit(low, sum_3);
@@ -76,9 +76,9 @@ CLC_INTERNAL doubleN __clc_overflow_leading_digit(doubleN x, intN n);
 #endif
 
 #if defined(cl_khr_fp64)
-// The 40 bits of x·2ⁿ before the point, with the sign of x. x is at most 1, and a multiple of 2⁻¹⁰⁶.
+// The digit of x·2ⁿ before the point, with the sign of x. x is a part of the product of two fractions.
 CLC_INLINE doubleN __clc_overflow_leading_digit(doubleN x, intN n) {
-  doubleN shifted = CLC_FENCE(x * CLC_AS(CLC_CONVERT(CLC_WRAP32(__clc_clamp(n, (intN)(-1), (intN)(200)), +, (intN)(1023), intN), ulongN) << 52UL, doubleN));
+  doubleN shifted = CLC_FENCE(x * CLC_AS(CLC_WRAP64(CLC_CONVERT(__clc_clamp(n, (intN)(-1), (intN)(200)), longN), +, (longN)(1023L), longN) << 52L, doubleN));
   return __clc_op_trunc(shifted) - CLC_FENCE(__clc_op_trunc(CLC_FENCE(shifted * (double)0x1p-40L)) * (double)0x1p+40L);
 }
 #endif

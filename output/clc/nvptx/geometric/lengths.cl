@@ -29,16 +29,19 @@
 #define CLC_OVERRIDE_distance_n1_f64
 #define CLC_OVERRIDE_distance_n1_f64_PUBLIC0
 #define CLC_OVERRIDE_distance_n2_f16
+#define CLC_OVERRIDE_distance_n2_f16_PUBLIC0
 #define CLC_OVERRIDE_distance_n2_f32
 #define CLC_OVERRIDE_distance_n2_f32_PUBLIC0
 #define CLC_OVERRIDE_distance_n2_f64
 #define CLC_OVERRIDE_distance_n2_f64_PUBLIC0
 #define CLC_OVERRIDE_distance_n3_f16
+#define CLC_OVERRIDE_distance_n3_f16_PUBLIC0
 #define CLC_OVERRIDE_distance_n3_f32
 #define CLC_OVERRIDE_distance_n3_f32_PUBLIC0
 #define CLC_OVERRIDE_distance_n3_f64
 #define CLC_OVERRIDE_distance_n3_f64_PUBLIC0
 #define CLC_OVERRIDE_distance_n4_f16
+#define CLC_OVERRIDE_distance_n4_f16_PUBLIC0
 #define CLC_OVERRIDE_distance_n4_f32
 #define CLC_OVERRIDE_distance_n4_f32_PUBLIC0
 #define CLC_OVERRIDE_distance_n4_f64
@@ -51,8 +54,11 @@
 #define CLC_OVERRIDE_fast_distance_n4_f32
 #define CLC_OVERRIDE_fast_distance_n4_f32_PUBLIC0
 #define CLC_OVERRIDE_fast_length_n1_f32_PUBLIC0
+#define CLC_OVERRIDE_fast_length_n2_f32
 #define CLC_OVERRIDE_fast_length_n2_f32_PUBLIC0
+#define CLC_OVERRIDE_fast_length_n3_f32
 #define CLC_OVERRIDE_fast_length_n3_f32_PUBLIC0
+#define CLC_OVERRIDE_fast_length_n4_f32
 #define CLC_OVERRIDE_fast_length_n4_f32_PUBLIC0
 #define CLC_OVERRIDE_fast_normalize_n2_f32
 #define CLC_OVERRIDE_fast_normalize_n2_f32_PUBLIC0
@@ -62,10 +68,19 @@
 #define CLC_OVERRIDE_fast_normalize_n4_f32_PUBLIC0
 #define CLC_OVERRIDE_length_n1_f32_PUBLIC0
 #define CLC_OVERRIDE_length_n1_f64_PUBLIC0
+#define CLC_OVERRIDE_length_n2_f16
+#define CLC_OVERRIDE_length_n2_f16_PUBLIC0
+#define CLC_OVERRIDE_length_n2_f32
 #define CLC_OVERRIDE_length_n2_f32_PUBLIC0
 #define CLC_OVERRIDE_length_n2_f64_PUBLIC0
+#define CLC_OVERRIDE_length_n3_f16
+#define CLC_OVERRIDE_length_n3_f16_PUBLIC0
+#define CLC_OVERRIDE_length_n3_f32
 #define CLC_OVERRIDE_length_n3_f32_PUBLIC0
 #define CLC_OVERRIDE_length_n3_f64_PUBLIC0
+#define CLC_OVERRIDE_length_n4_f16
+#define CLC_OVERRIDE_length_n4_f16_PUBLIC0
+#define CLC_OVERRIDE_length_n4_f32
 #define CLC_OVERRIDE_length_n4_f32_PUBLIC0
 #define CLC_OVERRIDE_length_n4_f64_PUBLIC0
 #define CLC_OVERRIDE_normalize_n1_f16
@@ -91,53 +106,73 @@
 #define CLC_BODY "../nvptx/geometric/lengths.cl"
 #include "../../generic/gentype.inc"
 
+CLC_INTERNAL int __clc_overflow_distance_overflows(float4 a, float4 b, int limit, int precision);
 CLC_INTERNAL float2 __clc_normalize_n2(float2 p);
 CLC_INTERNAL float3 __clc_normalize_n3(float3 p);
 CLC_INTERNAL float4 __clc_normalize_n4(float4 p);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, int precision);
-CLC_INTERNAL float __clc_fast_length_n2(float2 p);
-CLC_INTERNAL float __clc_fast_length_n3(float3 p);
-CLC_INTERNAL float __clc_fast_length_n4(float4 p);
-CLC_INTERNAL float __clc_length_n2(float2 p);
 CLC_INTERNAL double __clc_length_n2(double2 p);
-CLC_INTERNAL float __clc_length_n3(float3 p);
 CLC_INTERNAL double __clc_length_n3(double3 p);
-CLC_INTERNAL float __clc_length_n4(float4 p);
 CLC_INTERNAL double __clc_length_n4(double4 p);
 #endif
 
-#if defined(cl_khr_fp64)
 CLC_COLD half __clc_lengths_distance_extreme_n2(half2 a, half2 b) {
-  double2 d = __clc_op_sub(__clc_op_cast_f64(a), __clc_op_cast_f64(b));
-  double2 v = __clc_op_mul(d, d);
-  double length = __clc_op_sqrt(__clc_op_add(v[0u], v[1u]));
-  int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = __clc_op_cast_f16(__clc_op_mul(length, (double)(1.0)));
-  half value = usual;
+  float2 d = __clc_op_sub(__clc_op_cast_f32(a), __clc_op_cast_f32(b));
+  float2 v = __clc_op_mul(d, d);
+  float length = __clc_op_sqrt(__clc_op_add(v[0u], v[1u]));
+  int is_rare = ((!(int)0) & (length >= 65504.0f)) & (length <= 0x1.001ff8p+16f);
+  half usual = __clc_op_cast_f16(__clc_op_mul(length, 1.0f));
+  half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    double4 p = (double4)(__clc_op_cast_f64(a[0u]), __clc_op_cast_f64(a[1u]), (double)(0.0), (double)(0.0));
-    double4 q = (double4)(__clc_op_cast_f64(b[0u]), __clc_op_cast_f64(b[1u]), (double)(0.0), (double)(0.0));
-    value = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
+    float4 p = (float4)(__clc_op_cast_f32(a[0u]), __clc_op_cast_f32(a[1u]), 0.0f, 0.0f);
+    float4 q = (float4)(__clc_op_cast_f32(b[0u]), __clc_op_cast_f32(b[1u]), 0.0f, 0.0f);
+    distance_in = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
   }
-  return value;
+  return distance_in;
 }
 
 CLC_COLD float __clc_lengths_distance_extreme_n2(float2 a, float2 b) {
-  double2 d = __clc_op_sub(__builtin_convertvector(a, double2), __builtin_convertvector(b, double2));
-  double2 v = __clc_op_mul(d, d);
-  double length = __clc_op_sqrt(__clc_op_add(v[0u], v[1u]));
-  int is_rare = ((!(int)0) & ((int)(length >= (double)0x1.fffffep+127L))) & ((int)(length <= (double)0x1.000000fffffep+128L));
-  float usual = ((float)(__clc_op_mul(length, (double)(1.0))));
-  float value = usual;
+  float2 fabs_a = __clc_op_fabs(a);
+  float2 fabs_b = __clc_op_fabs(b);
+  int2 holds = fabs_a < fabs_b;
+  float2 large = CLC_SELECT(holds, -b, a);
+  float2 small = CLC_SELECT(holds, a, -b);
+  float2 d_error;
+  float2 d = __clc_double_word_fast_two_sum(large, small, &d_error);
+  float2 v = __clc_op_mul(d, d);
+  int is_small = __clc_op_add(v[0u], v[1u]) < 1.0f;
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  // Small numbers are scaled first, since their difference could be flushed.
+  int2 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0f;
+  float2 lanes = (float2)(scale);
+  float2 lanes_2 = (float2)(scale);
+  float2 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes_2));
+  float2 low = CLC_SELECT(holds_2, (float2)(0.0f), __clc_op_mul(d_error, lanes_2));
+  float2 errors;
+  float2 squares = __clc_double_word_two_product(high, high, &errors);
+  float2 low_2 = __clc_op_add(errors, __clc_op_mul(__clc_op_add(high, high), low));
+  float sum0 = squares[0u];
+  float sum1 = low_2[0u];
+  float sum1_2;
+  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, squares[1u], low_2[1u], &sum1_2);
+  float correction;
+  float root = __clc_double_word_dw_sqrt(sum0_2, sum1_2, &correction);
+  // 0, ∞ and NaN are their own roots.
+  float length = CLC_SELECT((sum0_2 > 0.0f) & (sum0_2 < (float)CLC_INFINITY), __clc_op_add(root, correction), sum0_2);
+  float back = CLC_SELECT(!is_small, 0x1p+95f, 0x1p-95f);
+  int is_rare = ((back >= 1.0f) & (length >= 0x1.fffffep+32f)) & (length <= 0x1p+33f);
+  float usual = __clc_op_mul(length, back);
+  float distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), (double)(0.0), (double)(0.0));
-    double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), (double)(0.0), (double)(0.0));
-    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
+    float4 p = (float4)(a[0u], a[1u], 0.0f, 0.0f);
+    float4 q = (float4)(b[0u], b[1u], 0.0f, 0.0f);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
-  return value;
+  return distance_in;
 }
 
+#if defined(cl_khr_fp64)
 CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
   double2 fabs_a = __clc_op_fabs(a);
   double2 fabs_b = __clc_op_fabs(b);
@@ -167,45 +202,74 @@ CLC_COLD double __clc_lengths_distance_extreme_n2(double2 a, double2 b) {
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = __clc_op_mul(length, back);
-  double value = usual;
+  double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], (double)(0.0), (double)(0.0));
     double4 q = (double4)(b[0u], b[1u], (double)(0.0), (double)(0.0));
-    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
-  return value;
+  return distance_in;
 }
+#endif
 
 CLC_COLD half __clc_lengths_distance_extreme_n3(half3 a, half3 b) {
-  double3 d = __clc_op_sub(__clc_op_cast_f64(a), __clc_op_cast_f64(b));
-  double3 v = __clc_op_mul(d, d);
-  double length = __clc_op_sqrt(__clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]));
-  int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = __clc_op_cast_f16(__clc_op_mul(length, (double)(1.0)));
-  half value = usual;
+  float3 d = __clc_op_sub(__clc_op_cast_f32(a), __clc_op_cast_f32(b));
+  float3 v = __clc_op_mul(d, d);
+  float length = __clc_op_sqrt(__clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]));
+  int is_rare = ((!(int)0) & (length >= 65504.0f)) & (length <= 0x1.001ff8p+16f);
+  half usual = __clc_op_cast_f16(__clc_op_mul(length, 1.0f));
+  half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    double4 p = (double4)(__clc_op_cast_f64(a[0u]), __clc_op_cast_f64(a[1u]), __clc_op_cast_f64(a[2u]), (double)(0.0));
-    double4 q = (double4)(__clc_op_cast_f64(b[0u]), __clc_op_cast_f64(b[1u]), __clc_op_cast_f64(b[2u]), (double)(0.0));
-    value = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
+    float4 p = (float4)(__clc_op_cast_f32(a[0u]), __clc_op_cast_f32(a[1u]), __clc_op_cast_f32(a[2u]), 0.0f);
+    float4 q = (float4)(__clc_op_cast_f32(b[0u]), __clc_op_cast_f32(b[1u]), __clc_op_cast_f32(b[2u]), 0.0f);
+    distance_in = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
   }
-  return value;
+  return distance_in;
 }
 
 CLC_COLD float __clc_lengths_distance_extreme_n3(float3 a, float3 b) {
-  double3 d = __clc_op_sub(__builtin_convertvector(a, double3), __builtin_convertvector(b, double3));
-  double3 v = __clc_op_mul(d, d);
-  double length = __clc_op_sqrt(__clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]));
-  int is_rare = ((!(int)0) & ((int)(length >= (double)0x1.fffffep+127L))) & ((int)(length <= (double)0x1.000000fffffep+128L));
-  float usual = ((float)(__clc_op_mul(length, (double)(1.0))));
-  float value = usual;
+  float3 fabs_a = __clc_op_fabs(a);
+  float3 fabs_b = __clc_op_fabs(b);
+  int3 holds = fabs_a < fabs_b;
+  float3 large = CLC_SELECT(holds, -b, a);
+  float3 small = CLC_SELECT(holds, a, -b);
+  float3 d_error;
+  float3 d = __clc_double_word_fast_two_sum(large, small, &d_error);
+  float3 v = __clc_op_mul(d, d);
+  int is_small = __clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]) < 1.0f;
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  // Small numbers are scaled first, since their difference could be flushed.
+  int3 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0f;
+  float3 lanes = (float3)(scale);
+  float3 lanes_2 = (float3)(scale);
+  float3 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes_2));
+  float3 low = CLC_SELECT(holds_2, (float3)(0.0f), __clc_op_mul(d_error, lanes_2));
+  float3 errors;
+  float3 squares = __clc_double_word_two_product(high, high, &errors);
+  float3 low_2 = __clc_op_add(errors, __clc_op_mul(__clc_op_add(high, high), low));
+  float sum0 = squares[0u];
+  float sum1 = low_2[0u];
+  float sum1_2;
+  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, squares[1u], low_2[1u], &sum1_2);
+  float sum1_3;
+  float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, squares[2u], low_2[2u], &sum1_3);
+  float correction;
+  float root = __clc_double_word_dw_sqrt(sum0_3, sum1_3, &correction);
+  // 0, ∞ and NaN are their own roots.
+  float length = CLC_SELECT((sum0_3 > 0.0f) & (sum0_3 < (float)CLC_INFINITY), __clc_op_add(root, correction), sum0_3);
+  float back = CLC_SELECT(!is_small, 0x1p+95f, 0x1p-95f);
+  int is_rare = ((back >= 1.0f) & (length >= 0x1.fffffep+32f)) & (length <= 0x1p+33f);
+  float usual = __clc_op_mul(length, back);
+  float distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), (double)(0.0));
-    double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), (double)(0.0));
-    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
+    float4 p = (float4)(a[0u], a[1u], a[2u], 0.0f);
+    float4 q = (float4)(b[0u], b[1u], b[2u], 0.0f);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
-  return value;
+  return distance_in;
 }
 
+#if defined(cl_khr_fp64)
 CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
   double3 fabs_a = __clc_op_fabs(a);
   double3 fabs_b = __clc_op_fabs(b);
@@ -237,47 +301,78 @@ CLC_COLD double __clc_lengths_distance_extreme_n3(double3 a, double3 b) {
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = __clc_op_mul(length, back);
-  double value = usual;
+  double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], a[2u], (double)(0.0));
     double4 q = (double4)(b[0u], b[1u], b[2u], (double)(0.0));
-    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
-  return value;
+  return distance_in;
 }
+#endif
 
 CLC_COLD half __clc_lengths_distance_extreme_n4(half4 a, half4 b) {
-  double4 d = __clc_op_sub(__clc_op_cast_f64(a), __clc_op_cast_f64(b));
-  double4 v = __clc_op_mul(d, d);
-  double lane_sum = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
-  double length = __clc_op_sqrt(lane_sum);
-  int is_rare = ((!(int)0) & ((int)(length >= 65504.0))) & ((int)(length <= (double)0x1.001ff8p+16L));
-  half usual = __clc_op_cast_f16(__clc_op_mul(length, (double)(1.0)));
-  half value = usual;
+  float4 d = __clc_op_sub(__clc_op_cast_f32(a), __clc_op_cast_f32(b));
+  float4 v = __clc_op_mul(d, d);
+  float lane_sum = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
+  float length = __clc_op_sqrt(lane_sum);
+  int is_rare = ((!(int)0) & (length >= 65504.0f)) & (length <= 0x1.001ff8p+16f);
+  half usual = __clc_op_cast_f16(__clc_op_mul(length, 1.0f));
+  half distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    double4 p = (double4)(__clc_op_cast_f64(a[0u]), __clc_op_cast_f64(a[1u]), __clc_op_cast_f64(a[2u]), __clc_op_cast_f64(a[3u]));
-    double4 q = (double4)(__clc_op_cast_f64(b[0u]), __clc_op_cast_f64(b[1u]), __clc_op_cast_f64(b[2u]), __clc_op_cast_f64(b[3u]));
-    value = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
+    float4 p = (float4)(__clc_op_cast_f32(a[0u]), __clc_op_cast_f32(a[1u]), __clc_op_cast_f32(a[2u]), __clc_op_cast_f32(a[3u]));
+    float4 q = (float4)(__clc_op_cast_f32(b[0u]), __clc_op_cast_f32(b[1u]), __clc_op_cast_f32(b[2u]), __clc_op_cast_f32(b[3u]));
+    distance_in = CLC_SELECT(((short)(is_rare)), CLC_SELECT(((short)(__clc_overflow_distance_overflows(p, q, 16, 11))), (half)CLC_INFINITY, 65504.0h), usual);
   }
-  return value;
+  return distance_in;
 }
 
 CLC_COLD float __clc_lengths_distance_extreme_n4(float4 a, float4 b) {
-  double4 d = __clc_op_sub(__builtin_convertvector(a, double4), __builtin_convertvector(b, double4));
-  double4 v = __clc_op_mul(d, d);
-  double lane_sum = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
-  double length = __clc_op_sqrt(lane_sum);
-  int is_rare = ((!(int)0) & ((int)(length >= (double)0x1.fffffep+127L))) & ((int)(length <= (double)0x1.000000fffffep+128L));
-  float usual = ((float)(__clc_op_mul(length, (double)(1.0))));
-  float value = usual;
+  float4 fabs_a = __clc_op_fabs(a);
+  float4 fabs_b = __clc_op_fabs(b);
+  int4 holds = fabs_a < fabs_b;
+  float4 large = CLC_SELECT(holds, -b, a);
+  float4 small = CLC_SELECT(holds, a, -b);
+  float4 d_error;
+  float4 d = __clc_double_word_fast_two_sum(large, small, &d_error);
+  float4 v = __clc_op_mul(d, d);
+  float lane_sum = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
+  int is_small = lane_sum < 1.0f;
+  float scale = CLC_SELECT(is_small, 0x1p+95f, 0x1p-95f);
+  // Small numbers are scaled first, since their difference could be flushed.
+  int4 holds_2 = __clc_op_add(fabs_a, fabs_b) < 1.0f;
+  float4 lanes = (float4)(scale);
+  float4 lanes_2 = (float4)(scale);
+  float4 high = CLC_SELECT(holds_2, __clc_op_sub(__clc_op_mul(a, lanes), __clc_op_mul(b, lanes)), __clc_op_mul(d, lanes_2));
+  float4 low = CLC_SELECT(holds_2, (float4)(0.0f), __clc_op_mul(d_error, lanes_2));
+  float4 errors;
+  float4 squares = __clc_double_word_two_product(high, high, &errors);
+  float4 low_2 = __clc_op_add(errors, __clc_op_mul(__clc_op_add(high, high), low));
+  float sum0 = squares[0u];
+  float sum1 = low_2[0u];
+  float sum1_2;
+  float sum0_2 = __clc_double_word_dw_add(sum0, sum1, squares[1u], low_2[1u], &sum1_2);
+  float sum1_3;
+  float sum0_3 = __clc_double_word_dw_add(sum0_2, sum1_2, squares[2u], low_2[2u], &sum1_3);
+  float sum1_4;
+  float sum0_4 = __clc_double_word_dw_add(sum0_3, sum1_3, squares[3u], low_2[3u], &sum1_4);
+  float correction;
+  float root = __clc_double_word_dw_sqrt(sum0_4, sum1_4, &correction);
+  // 0, ∞ and NaN are their own roots.
+  float length = CLC_SELECT((sum0_4 > 0.0f) & (sum0_4 < (float)CLC_INFINITY), __clc_op_add(root, correction), sum0_4);
+  float back = CLC_SELECT(!is_small, 0x1p+95f, 0x1p-95f);
+  int is_rare = ((back >= 1.0f) & (length >= 0x1.fffffep+32f)) & (length <= 0x1p+33f);
+  float usual = __clc_op_mul(length, back);
+  float distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    double4 p = (double4)(((double)(a[0u])), ((double)(a[1u])), ((double)(a[2u])), ((double)(a[3u])));
-    double4 q = (double4)(((double)(b[0u])), ((double)(b[1u])), ((double)(b[2u])), ((double)(b[3u])));
-    value = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
+    float4 p = (float4)(a[0u], a[1u], a[2u], a[3u]);
+    float4 q = (float4)(b[0u], b[1u], b[2u], b[3u]);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(__clc_overflow_distance_overflows(p, q, 128, 24), (float)CLC_INFINITY, 0x1.fffffep+127f), usual);
   }
-  return value;
+  return distance_in;
 }
 
+#if defined(cl_khr_fp64)
 CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
   double4 fabs_a = __clc_op_fabs(a);
   double4 fabs_b = __clc_op_fabs(b);
@@ -312,13 +407,13 @@ CLC_COLD double __clc_lengths_distance_extreme_n4(double4 a, double4 b) {
   double back = CLC_SELECT(!is_small, (double)((double)0x1p+767L), (double)((double)0x1p-767L));
   long is_rare = ((back >= 1.0) & (length >= (double)0x1.fffffffffffffp+256L)) & (length <= (double)0x1p+257L);
   double usual = __clc_op_mul(length, back);
-  double value = usual;
+  double distance_in = usual;
   if (CLC_UNLIKELY(is_rare)) {
     double4 p = (double4)(a[0u], a[1u], a[2u], a[3u]);
     double4 q = (double4)(b[0u], b[1u], b[2u], b[3u]);
-    value = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
+    distance_in = CLC_SELECT(is_rare, CLC_SELECT(((long)(__clc_overflow_distance_overflows(p, q, 1024, 53))), (double)((double)CLC_INFINITY), (double)((double)0x1.fffffffffffffp+1023L)), usual);
   }
-  return value;
+  return distance_in;
 }
 #endif
 
@@ -418,6 +513,7 @@ CLC_COLD double4 __clc_lengths_normalize_extreme_n4(double4 p, int is_small) {
   double4 chosen = CLC_SELECT(__builtin_convertvector((int4)(-(is_small)), long4), __clc_op_mul(scaled, (double4)(inverse)), __clc_op_mul(__clc_op_mul(v, (double4)(inverse)), lanes));
   return CLC_SELECT(__builtin_convertvector((int4)(-(((int)(squares == 0.0)))), long4), scaled, chosen);
 }
+#endif
 
 CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b) {
   float2 d = __clc_op_sub(__clc_op_cast_f32(a), __clc_op_cast_f32(b));
@@ -431,6 +527,10 @@ CLC_INTERNAL half __clc_distance_n2(half2 a, half2 b) {
     value = CLC_SELECT(((short)(is_rare)), __clc_lengths_distance_extreme_n2(a, b), usual);
   }
   return value;
+}
+
+CLC_PUBLIC half distance(half2 a, half2 b) {
+  return __clc_distance_n2(a, b);
 }
 
 CLC_INTERNAL float __clc_distance_n2(float2 a, float2 b) {
@@ -451,6 +551,7 @@ CLC_PUBLIC float distance(float2 a, float2 b) {
   return __clc_distance_n2(a, b);
 }
 
+#if defined(cl_khr_fp64)
 CLC_INTERNAL double __clc_distance_n2(double2 a, double2 b) {
   double2 d = __clc_op_sub(a, b);
   double2 v = __clc_op_mul(d, d);
@@ -468,6 +569,7 @@ CLC_INTERNAL double __clc_distance_n2(double2 a, double2 b) {
 CLC_PUBLIC double distance(double2 a, double2 b) {
   return __clc_distance_n2(a, b);
 }
+#endif
 
 CLC_INTERNAL half __clc_distance_n3(half3 a, half3 b) {
   float3 d = __clc_op_sub(__clc_op_cast_f32(a), __clc_op_cast_f32(b));
@@ -481,6 +583,10 @@ CLC_INTERNAL half __clc_distance_n3(half3 a, half3 b) {
     value = CLC_SELECT(((short)(is_rare)), __clc_lengths_distance_extreme_n3(a, b), usual);
   }
   return value;
+}
+
+CLC_PUBLIC half distance(half3 a, half3 b) {
+  return __clc_distance_n3(a, b);
 }
 
 CLC_INTERNAL float __clc_distance_n3(float3 a, float3 b) {
@@ -501,6 +607,7 @@ CLC_PUBLIC float distance(float3 a, float3 b) {
   return __clc_distance_n3(a, b);
 }
 
+#if defined(cl_khr_fp64)
 CLC_INTERNAL double __clc_distance_n3(double3 a, double3 b) {
   double3 d = __clc_op_sub(a, b);
   double3 v = __clc_op_mul(d, d);
@@ -518,6 +625,7 @@ CLC_INTERNAL double __clc_distance_n3(double3 a, double3 b) {
 CLC_PUBLIC double distance(double3 a, double3 b) {
   return __clc_distance_n3(a, b);
 }
+#endif
 
 CLC_INTERNAL half __clc_distance_n4(half4 a, half4 b) {
   float4 d = __clc_op_sub(__clc_op_cast_f32(a), __clc_op_cast_f32(b));
@@ -531,6 +639,10 @@ CLC_INTERNAL half __clc_distance_n4(half4 a, half4 b) {
     value = CLC_SELECT(((short)(is_rare)), __clc_lengths_distance_extreme_n4(a, b), usual);
   }
   return value;
+}
+
+CLC_PUBLIC half distance(half4 a, half4 b) {
+  return __clc_distance_n4(a, b);
 }
 
 CLC_INTERNAL float __clc_distance_n4(float4 a, float4 b) {
@@ -551,6 +663,7 @@ CLC_PUBLIC float distance(float4 a, float4 b) {
   return __clc_distance_n4(a, b);
 }
 
+#if defined(cl_khr_fp64)
 CLC_INTERNAL double __clc_distance_n4(double4 a, double4 b) {
   double4 d = __clc_op_sub(a, b);
   double4 v = __clc_op_mul(d, d);
@@ -568,13 +681,16 @@ CLC_INTERNAL double __clc_distance_n4(double4 a, double4 b) {
 CLC_PUBLIC double distance(double4 a, double4 b) {
   return __clc_distance_n4(a, b);
 }
+#endif
 
 CLC_INTERNAL float __clc_fast_distance_n2(float2 a, float2 b) {
   float2 d = __clc_op_sub(a, b);
-  float2 v = __clc_op_mul(d, d);
-  float squares = __clc_op_add(v[0u], v[1u]);
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float usual = __clc_op_sqrt(squares);
+  float element = d[0u];
+  float sum = __clc_op_mul(element, element);
+  float element_2 = d[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  int is_rare = !((sum_2 >= 0x1p-80f) & (sum_2 <= 0x1.fffffep+127f));
+  float usual = __clc_op_approx_sqrt(sum_2);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n2(a, b), usual);
@@ -588,10 +704,14 @@ CLC_PUBLIC float fast_distance(float2 a, float2 b) {
 
 CLC_INTERNAL float __clc_fast_distance_n3(float3 a, float3 b) {
   float3 d = __clc_op_sub(a, b);
-  float3 v = __clc_op_mul(d, d);
-  float squares = __clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]);
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float usual = __clc_op_sqrt(squares);
+  float element = d[0u];
+  float sum = __clc_op_mul(element, element);
+  float element_2 = d[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  float element_3 = d[2u];
+  float sum_3 = __clc_op_mad(element_3, element_3, sum_2);
+  int is_rare = !((sum_3 >= 0x1p-80f) & (sum_3 <= 0x1.fffffep+127f));
+  float usual = __clc_op_approx_sqrt(sum_3);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n3(a, b), usual);
@@ -605,10 +725,16 @@ CLC_PUBLIC float fast_distance(float3 a, float3 b) {
 
 CLC_INTERNAL float __clc_fast_distance_n4(float4 a, float4 b) {
   float4 d = __clc_op_sub(a, b);
-  float4 v = __clc_op_mul(d, d);
-  float squares = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float usual = __clc_op_sqrt(squares);
+  float element = d[0u];
+  float sum = __clc_op_mul(element, element);
+  float element_2 = d[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  float element_3 = d[2u];
+  float sum_3 = __clc_op_mad(element_3, element_3, sum_2);
+  float element_4 = d[3u];
+  float sum_4 = __clc_op_mad(element_4, element_4, sum_3);
+  int is_rare = !((sum_4 >= 0x1p-80f) & (sum_4 <= 0x1.fffffep+127f));
+  float usual = __clc_op_approx_sqrt(sum_4);
   float value = usual;
   if (CLC_UNLIKELY(is_rare)) {
     value = CLC_SELECT(is_rare, __clc_lengths_distance_extreme_n4(a, b), usual);
@@ -620,27 +746,40 @@ CLC_PUBLIC float fast_distance(float4 a, float4 b) {
   return __clc_fast_distance_n4(a, b);
 }
 
+CLC_INTERNAL float __clc_fast_length_n2(float2 p) {
+  return __clc_fast_distance_n2(p, (float2)(0.0f, 0.0f));
+}
+
 CLC_PUBLIC float fast_length(float2 p) {
   return __clc_fast_length_n2(p);
+}
+
+CLC_INTERNAL float __clc_fast_length_n3(float3 p) {
+  return __clc_fast_distance_n3(p, (float3)(0.0f, 0.0f, 0.0f));
 }
 
 CLC_PUBLIC float fast_length(float3 p) {
   return __clc_fast_length_n3(p);
 }
 
+CLC_INTERNAL float __clc_fast_length_n4(float4 p) {
+  return __clc_fast_distance_n4(p, (float4)(0.0f, 0.0f, 0.0f, 0.0f));
+}
+
 CLC_PUBLIC float fast_length(float4 p) {
   return __clc_fast_length_n4(p);
 }
-#endif
 
 CLC_INTERNAL float2 __clc_fast_normalize_n2(float2 p) {
-  float2 v = __clc_op_mul(p, p);
-  float squares = __clc_op_add(v[0u], v[1u]);
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float2 usual = __clc_op_mul(p, (float2)(__clc_half_rsqrt(squares)));
+  float element = p[0u];
+  float sum = __clc_op_mul(element, element);
+  float element_2 = p[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  int is_rare = !((sum_2 >= 0x1p-80f) & (sum_2 <= 0x1.fffffep+127f));
+  float2 usual = __clc_op_mul(p, (float2)(__clc_op_approx_rsqrt(sum_2)));
   float2 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = CLC_SELECT((int2)(-(is_rare)), __clc_lengths_normalize_extreme_n2(p, squares < 1.0f), usual);
+    value = CLC_SELECT((int2)(-(is_rare)), __clc_lengths_normalize_extreme_n2(p, sum_2 < 1.0f), usual);
   }
   return value;
 }
@@ -650,13 +789,17 @@ CLC_PUBLIC float2 fast_normalize(float2 p) {
 }
 
 CLC_INTERNAL float3 __clc_fast_normalize_n3(float3 p) {
-  float3 v = __clc_op_mul(p, p);
-  float squares = __clc_op_add(__clc_op_add(v[0u], v[2u]), v[1u]);
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float3 usual = __clc_op_mul(p, (float3)(__clc_half_rsqrt(squares)));
+  float element = p[0u];
+  float sum = __clc_op_mul(element, element);
+  float element_2 = p[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  float element_3 = p[2u];
+  float sum_3 = __clc_op_mad(element_3, element_3, sum_2);
+  int is_rare = !((sum_3 >= 0x1p-80f) & (sum_3 <= 0x1.fffffep+127f));
+  float3 usual = __clc_op_mul(p, (float3)(__clc_op_approx_rsqrt(sum_3)));
   float3 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = CLC_SELECT((int3)(-(is_rare)), __clc_lengths_normalize_extreme_n3(p, squares < 1.0f), usual);
+    value = CLC_SELECT((int3)(-(is_rare)), __clc_lengths_normalize_extreme_n3(p, sum_3 < 1.0f), usual);
   }
   return value;
 }
@@ -666,13 +809,19 @@ CLC_PUBLIC float3 fast_normalize(float3 p) {
 }
 
 CLC_INTERNAL float4 __clc_fast_normalize_n4(float4 p) {
-  float4 v = __clc_op_mul(p, p);
-  float squares = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
-  int is_rare = !((squares >= 0x1p-80f) & (squares <= 0x1.fffffep+127f));
-  float4 usual = __clc_op_mul(p, (float4)(__clc_half_rsqrt(squares)));
+  float element = p[0u];
+  float sum = __clc_op_mul(element, element);
+  float element_2 = p[1u];
+  float sum_2 = __clc_op_mad(element_2, element_2, sum);
+  float element_3 = p[2u];
+  float sum_3 = __clc_op_mad(element_3, element_3, sum_2);
+  float element_4 = p[3u];
+  float sum_4 = __clc_op_mad(element_4, element_4, sum_3);
+  int is_rare = !((sum_4 >= 0x1p-80f) & (sum_4 <= 0x1.fffffep+127f));
+  float4 usual = __clc_op_mul(p, (float4)(__clc_op_approx_rsqrt(sum_4)));
   float4 value = usual;
   if (CLC_UNLIKELY(is_rare)) {
-    value = CLC_SELECT((int4)(-(is_rare)), __clc_lengths_normalize_extreme_n4(p, squares < 1.0f), usual);
+    value = CLC_SELECT((int4)(-(is_rare)), __clc_lengths_normalize_extreme_n4(p, sum_4 < 1.0f), usual);
   }
   return value;
 }
@@ -681,27 +830,67 @@ CLC_PUBLIC float4 fast_normalize(float4 p) {
   return __clc_fast_normalize_n4(p);
 }
 
-#if defined(cl_khr_fp64)
+CLC_INTERNAL half __clc_length_n2(half2 p) {
+  return __clc_distance_n2(p, (half2)(0.0h, 0.0h));
+}
+
+CLC_PUBLIC half length(half2 p) {
+  return __clc_length_n2(p);
+}
+
+CLC_INTERNAL float __clc_length_n2(float2 p) {
+  return __clc_distance_n2(p, (float2)(0.0f, 0.0f));
+}
+
 CLC_PUBLIC float length(float2 p) {
   return __clc_length_n2(p);
 }
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC double length(double2 p) {
   return __clc_length_n2(p);
+}
+#endif
+
+CLC_INTERNAL half __clc_length_n3(half3 p) {
+  return __clc_distance_n3(p, (half3)(0.0h, 0.0h, 0.0h));
+}
+
+CLC_PUBLIC half length(half3 p) {
+  return __clc_length_n3(p);
+}
+
+CLC_INTERNAL float __clc_length_n3(float3 p) {
+  return __clc_distance_n3(p, (float3)(0.0f, 0.0f, 0.0f));
 }
 
 CLC_PUBLIC float length(float3 p) {
   return __clc_length_n3(p);
 }
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC double length(double3 p) {
   return __clc_length_n3(p);
+}
+#endif
+
+CLC_INTERNAL half __clc_length_n4(half4 p) {
+  return __clc_distance_n4(p, (half4)(0.0h, 0.0h, 0.0h, 0.0h));
+}
+
+CLC_PUBLIC half length(half4 p) {
+  return __clc_length_n4(p);
+}
+
+CLC_INTERNAL float __clc_length_n4(float4 p) {
+  return __clc_distance_n4(p, (float4)(0.0f, 0.0f, 0.0f, 0.0f));
 }
 
 CLC_PUBLIC float length(float4 p) {
   return __clc_length_n4(p);
 }
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC double length(double4 p) {
   return __clc_length_n4(p);
 }
@@ -824,6 +1013,8 @@ CLC_PUBLIC double4 normalize(double4 p) {
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
+CLC_INTERNAL floatN __clc_op_approx_sqrt(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
@@ -832,19 +1023,21 @@ CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_fabs(halfN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL intN __clc_op_gt(halfN a, halfN b);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL halfN __clc_op_mul(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL halfN __clc_op_sub(halfN a, halfN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_fast_distance_n1(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_fast_length_n1(floatN p);
-CLC_INTERNAL floatN __clc_half_rsqrt(floatN x);
 CLC_INTERNAL floatN __clc_length_n1(floatN p);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL halfN __clc_op_cast_f16(doubleN a);
-CLC_INTERNAL doubleN __clc_op_cast_f64(halfN a);
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);

@@ -11,8 +11,58 @@
 #define CLC_BODY "../nvptx/geometric/overflow.cl"
 #include "../../generic/gentype.inc"
 
-#if defined(cl_khr_fp64)
 // Whether the distance of finite points rounds to ∞ in a format whose numbers are below 2^limit.
+CLC_COLD int __clc_overflow_distance_overflows(float4 a, float4 b, int limit, int precision) {
+  float4 m = __clc_op_fraction(a);
+  float4 n = __clc_op_fraction(b);
+  int4 lanes = (int4)(limit);
+  int4 j = __builtin_convertvector(__builtin_convertvector(__clc_op_exponent(a), uint4) - __builtin_convertvector(lanes, uint4), int4);
+  int4 k = __builtin_convertvector(__builtin_convertvector(__clc_op_exponent(b), uint4) - __builtin_convertvector(lanes, uint4), int4);
+  float element = m[0u];
+  float element_2 = m[1u];
+  float element_3 = m[2u];
+  float element_4 = m[3u];
+  float element_5 = n[0u];
+  float element_6 = n[1u];
+  float element_7 = n[2u];
+  float element_8 = n[3u];
+  float16 low;
+  float16 high = __clc_double_word_two_product((float16)(element, element_2, element_3, element_4, element_5, element_6, element_7, element_8, element, element_2, element_3, element_4, -1.0f, -1.0f, -1.0f, 0.0f), (float16)(element, element_2, element_3, element_4, element_5, element_6, element_7, element_8, -element_5, -element_6, -element_7, -element_8, 1.0f, -1.0f, 1.0f, 1.0f), &low);
+  int element_9 = j[0u];
+  int element_10 = j[1u];
+  int element_11 = j[2u];
+  int element_12 = j[3u];
+  int element_13 = k[0u];
+  int element_14 = k[1u];
+  int element_15 = k[2u];
+  int element_16 = k[3u];
+  int16 exponents = (int16)(((int)(((uint)(2)) * ((uint)(element_9)))), ((int)(((uint)(2)) * ((uint)(element_10)))), ((int)(((uint)(2)) * ((uint)(element_11)))), ((int)(((uint)(2)) * ((uint)(element_12)))), ((int)(((uint)(2)) * ((uint)(element_13)))), ((int)(((uint)(2)) * ((uint)(element_14)))), ((int)(((uint)(2)) * ((uint)(element_15)))), ((int)(((uint)(2)) * ((uint)(element_16)))), ((int)(((uint)(((int)(((uint)(element_9)) + ((uint)(element_13)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_10)) + ((uint)(element_14)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_11)) + ((uint)(element_15)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_12)) + ((uint)(element_16)))))) + ((uint)(1)))), 0, ((int)(((uint)((int)0)) - ((uint)(precision)))), ((int)(((uint)(((int)(((uint)(-2)) * ((uint)(precision)))))) - ((uint)(2)))), 0);
+  // What is left of each of the 32 parts is less than 1, so a sum of 32 has the sign of the whole. `last` is below the last bit of all.
+  float sum = 0.0f;
+  int depth = 0;
+  #pragma nounroll
+  for (int round = 0; round < 34; ++round) {
+    int holds = (__clc_op_fabs(sum) < 32.0f) & (depth < 575);
+    if (!(holds)) break;
+    int16 sum_3 = __builtin_convertvector(__builtin_convertvector(exponents, uint16) + __builtin_convertvector((int16)(depth), uint16), int16);
+    float16 digits = __clc_op_add(__clc_overflow_leading_digit(high, sum_3), __clc_overflow_leading_digit(low, sum_3));
+    float sum_4 = __clc_op_add(__clc_op_add(__clc_op_add(digits[0u], digits[4u]), digits[8u]), digits[12u]);
+    float sum_5 = __clc_op_add(__clc_op_add(__clc_op_add(digits[1u], digits[5u]), digits[9u]), digits[13u]);
+    float sum_6 = __clc_op_add(__clc_op_add(__clc_op_add(digits[2u], digits[6u]), digits[10u]), digits[14u]);
+    float sum_7 = __clc_op_add(__clc_op_add(__clc_op_add(digits[3u], digits[7u]), digits[11u]), digits[15u]);
+    float4 v = (float4)(sum_4, sum_5, sum_6, sum_7);
+    float lane_sum = __clc_op_add(__clc_op_add(v[0u], v[2u]), __clc_op_add(v[1u], v[3u]));
+    float sum_2 = __clc_op_add(__clc_op_mul(sum, 0x1p+17f), lane_sum);
+    int depth_2 = ((int)(((uint)(depth)) + ((uint)(17))));
+    float next_sum = CLC_SELECT(holds, sum_2, sum);
+    int next_depth = holds ? depth_2 : depth;
+    sum = next_sum;
+    depth = next_depth;
+  }
+  return sum >= 0.0f;
+}
+
+#if defined(cl_khr_fp64)
 CLC_COLD int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, int precision) {
   double4 m = __clc_op_fraction(a);
   double4 n = __clc_op_fraction(b);
@@ -38,12 +88,11 @@ CLC_COLD int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, 
   int element_15 = k[2u];
   int element_16 = k[3u];
   int16 exponents = (int16)(((int)(((uint)(2)) * ((uint)(element_9)))), ((int)(((uint)(2)) * ((uint)(element_10)))), ((int)(((uint)(2)) * ((uint)(element_11)))), ((int)(((uint)(2)) * ((uint)(element_12)))), ((int)(((uint)(2)) * ((uint)(element_13)))), ((int)(((uint)(2)) * ((uint)(element_14)))), ((int)(((uint)(2)) * ((uint)(element_15)))), ((int)(((uint)(2)) * ((uint)(element_16)))), ((int)(((uint)(((int)(((uint)(element_9)) + ((uint)(element_13)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_10)) + ((uint)(element_14)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_11)) + ((uint)(element_15)))))) + ((uint)(1)))), ((int)(((uint)(((int)(((uint)(element_12)) + ((uint)(element_16)))))) + ((uint)(1)))), 0, ((int)(((uint)((int)0)) - ((uint)(precision)))), ((int)(((uint)(((int)(((uint)(-2)) * ((uint)(precision)))))) - ((uint)(2)))), 0);
-  // What is left of each of the 32 parts is less than 1, so a sum of 32 has the sign of the whole. The last bit of all is 4,196 down.
   double sum = (double)(0.0);
   int depth = 0;
   #pragma nounroll
-  for (int round = 0; round < 106; ++round) {
-    long holds = (__clc_op_fabs(sum) < 32.0) & ((long)(depth <= 4200));
+  for (int round = 0; round < 107; ++round) {
+    long holds = (__clc_op_fabs(sum) < 32.0) & ((long)(depth < 4240));
     if (!(holds)) break;
     int16 sum_3 = __builtin_convertvector(__builtin_convertvector(exponents, uint16) + __builtin_convertvector((int16)(depth), uint16), int16);
     double16 digits = __clc_op_add(__clc_overflow_leading_digit(high, sum_3), __clc_overflow_leading_digit(low, sum_3));
@@ -66,6 +115,15 @@ CLC_COLD int __clc_overflow_distance_overflows(double4 a, double4 b, int limit, 
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL intN __clc_op_exponent(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_fraction(floatN x);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_trunc(floatN x);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_overflow_leading_digit(floatN x, intN n);
 CLC_INTERNAL intN __clc_clamp(intN x, intN low, intN high);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
@@ -79,10 +137,15 @@ CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private
 CLC_INTERNAL doubleN __clc_overflow_leading_digit(doubleN x, intN n);
 #endif
 
+// The digit of x·2ⁿ before the point, with the sign of x. x is a part of the product of two fractions.
+CLC_INLINE floatN __clc_overflow_leading_digit(floatN x, intN n) {
+  floatN shifted = __clc_op_mul(x, CLC_AS(CLC_WRAP32(__clc_clamp(n, (intN)(-1), (intN)(100)), +, (intN)(127), intN) << 23, floatN));
+  return __clc_op_sub(__clc_op_trunc(shifted), __clc_op_mul(__clc_op_trunc(__clc_op_mul(shifted, (floatN)(0x1p-17f))), (floatN)(0x1p+17f)));
+}
+
 #if defined(cl_khr_fp64)
-// The 40 bits of x·2ⁿ before the point, with the sign of x. x is at most 1, and a multiple of 2⁻¹⁰⁶.
 CLC_INLINE doubleN __clc_overflow_leading_digit(doubleN x, intN n) {
-  doubleN shifted = __clc_op_mul(x, CLC_AS(CLC_CONVERT(CLC_WRAP32(__clc_clamp(n, (intN)(-1), (intN)(200)), +, (intN)(1023), intN), ulongN) << 52UL, doubleN));
+  doubleN shifted = __clc_op_mul(x, CLC_AS(CLC_WRAP64(CLC_CONVERT(__clc_clamp(n, (intN)(-1), (intN)(200)), longN), +, (longN)(1023L), longN) << 52L, doubleN));
   return __clc_op_sub(__clc_op_trunc(shifted), __clc_op_mul(__clc_op_trunc(__clc_op_mul(shifted, (doubleN)((double)0x1p-40L))), (doubleN)((double)0x1p+40L)));
 }
 #endif

@@ -14,6 +14,16 @@ define hidden i32 @__clc_op_mul_hi_i32x1(i32 %a, i32 %b) alwaysinline #0 {
   ret i32 %converted_3
 }
 
+define hidden i32 @__clc_op_mul_hi_u32x1(i32 %a, i32 %b) alwaysinline #0 {
+.entry:
+  %converted = zext i32 %a to i64
+  %converted_2 = zext i32 %b to i64
+  %product = mul i64 %converted, %converted_2
+  %bits = lshr i64 %product, 32
+  %converted_3 = trunc i64 %bits to i32
+  ret i32 %converted_3
+}
+
 define hidden i64 @__clc_op_mul_hi_u64x1(i64 %a, i64 %b) alwaysinline #0 {
 .entry:
   ; Long multiplication in half words. A product and one half word always fit in a word.
@@ -48,15 +58,15 @@ define hidden i32 @__clc_op_rhadd_i32x1(i32 %a, i32 %b) alwaysinline #0 {
 }
 
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

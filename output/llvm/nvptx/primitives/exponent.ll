@@ -21,24 +21,6 @@ define hidden i32 @__clc_op_exponent_f32x1(float %x) alwaysinline #0 {
   ret i32 %chosen
 }
 
-define hidden i32 @__clc_op_exponent_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %.1 = call { double, i64 } @__clc_exponent_normalised_f64x1(double %x)
-  %normal = extractvalue { double, i64 } %.1, 0
-  %shift = extractvalue { double, i64 } %.1, 1
-  %bits = bitcast double %normal to i64
-  %bits_2 = and i64 %bits, 9218868437227405312
-  %bits_3 = lshr i64 %bits_2, 52
-  %size = call double @llvm.fabs.f64(double %x)
-  %sum = call double @llvm.nvvm.add.rn.d(double %size, double %size)
-  %is_regular = fcmp ogt double %sum, %size
-  %difference = sub i64 %bits_3, 1022
-  %difference_2 = sub i64 %difference, %shift
-  %chosen = select i1 %is_regular, i64 %difference_2, i64 0
-  %converted = trunc i64 %chosen to i32
-  ret i32 %converted
-}
-
 ; x / 2^exponent(x).
 define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
 .entry:
@@ -56,22 +38,6 @@ define hidden float @__clc_op_fraction_f32x1(float %x) alwaysinline #0 {
   %is_regular = fcmp ogt float %sum, %size
   %chosen = select i1 %is_regular, float %scaled, float %normal
   ret float %chosen
-}
-
-define hidden double @__clc_op_fraction_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %.1 = call { double, i64 } @__clc_exponent_normalised_f64x1(double %x)
-  %normal = extractvalue { double, i64 } %.1, 0
-  %exponent_normalised_x = extractvalue { double, i64 } %.1, 1
-  %bits = bitcast double %normal to i64
-  %bits_2 = and i64 %bits, -9218868437227405313
-  %bits_3 = or i64 %bits_2, 4602678819172646912
-  %scaled = bitcast i64 %bits_3 to double
-  %size = call double @llvm.fabs.f64(double %x)
-  %sum = call double @llvm.nvvm.add.rn.d(double %size, double %size)
-  %is_regular = fcmp ogt double %sum, %size
-  %chosen = select i1 %is_regular, double %scaled, double %normal
-  ret double %chosen
 }
 
 ; x * 2^n, rounded once.
@@ -99,29 +65,6 @@ define hidden float @__clc_op_ldexp_f32x1(float %x, i32 %n) alwaysinline #0 {
   ret float %product_2
 }
 
-define hidden double @__clc_op_ldexp_f64x1(double %x, i32 %n) alwaysinline #0 {
-.entry:
-  %max_n = call i32 @llvm.smax.i32(i32 %n, i32 -2101)
-  %n_2 = call i32 @llvm.smin.i32(i32 %max_n, i32 2101)
-  %exponent_x = call i32 @__clc_op_exponent_f64x1(double %x)
-  %sum = add i32 %exponent_x, %n_2
-  %max = call i32 @llvm.smax.i32(i32 %sum, i32 -1076)
-  %min = call i32 @llvm.smin.i32(i32 %max, i32 1025)
-  %e = sext i32 %min to i64
-  %first = ashr i64 %e, 1
-  %fraction_x = call double @__clc_op_fraction_f64x1(double %x)
-  %sum_2 = add i64 %first, 1023
-  %bits = shl i64 %sum_2, 52
-  %power_of_two = bitcast i64 %bits to double
-  %product = call double @llvm.nvvm.mul.rn.d(double %fraction_x, double %power_of_two)
-  %n_3 = sub i64 %e, %first
-  %sum_3 = add i64 %n_3, 1023
-  %bits_2 = shl i64 %sum_3, 52
-  %power_of_two_2 = bitcast i64 %bits_2 to double
-  %product_2 = call double @llvm.nvvm.mul.rn.d(double %product, double %power_of_two_2)
-  ret double %product_2
-}
-
 ; A normal number with the significand of x, and the power of two that scaled it.
 define hidden { float, i32 } @__clc_exponent_normalised_f32x1(float %x) alwaysinline #0 {
 .entry:
@@ -136,24 +79,17 @@ define hidden { float, i32 } @__clc_exponent_normalised_f32x1(float %x) alwaysin
   ret { float, i32 } %.8
 }
 
-define hidden { double, i64 } @__clc_exponent_normalised_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %bits = bitcast double %x to i64
-  %bits_2 = and i64 %bits, 9218868437227405312
-  %subnormal = icmp eq i64 %bits_2, 0
-  %product = call double @llvm.nvvm.mul.rn.d(double %x, double 0x4340000000000000)
-  %chosen = select i1 %subnormal, double %product, double %x
-  %chosen_2 = select i1 %subnormal, i64 53, i64 0
-  %.7 = insertvalue { double, i64 } poison, double %chosen, 0
-  %.8 = insertvalue { double, i64 } %.7, i64 %chosen_2, 1
-  ret { double, i64 } %.8
-}
-
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
-define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()
   unreachable
+}
+
+define internal i1 @__clc_is_from(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %holds = icmp uge i32 %arch, %least
+  ret i1 %holds
 }
 
 define internal void @__clc_require(i32 %least) alwaysinline {
@@ -168,9 +104,6 @@ refuse:
 fine:
   ret void
 }
-declare double @llvm.fabs.f64(double)
-declare double @llvm.nvvm.add.rn.d(double, double)
-declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.maximumnum.f32(float, float)
 declare float @llvm.nvvm.add.rn.f(float, float)

@@ -12,12 +12,8 @@ pub fn erfc_by_product_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let rest = a_2 - h;
     let (g, g_low) = erfc_scaled_f32(h);
     let (decay0, decay1, shifted) = erfc_gaussian_f32(h);
-    let (high, low) = double_word_dw_mul_f32(
-        decay0,
-        decay1,
-        g,
-        rest.fma(S::f32(-1.1283792), g_low),
-    );
+    let g_low_2 = rest.fma(S::f32(-1.1283792), g_low);
+    let (high, low) = double_word_dw_mul_f32(decay0, decay1, g, g_low_2);
     erfc_times_power_f32(high + low, shifted)
 }
 
@@ -30,12 +26,8 @@ pub fn erfc_by_product_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let rest = a_2 - h;
     let (g, g_low) = erfc_scaled_f64(h);
     let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
-    let (high, low) = double_word_dw_mul_f64(
-        decay0,
-        decay1,
-        g,
-        rest.mad(S::f64(-1.1283791670955126), g_low),
-    );
+    let g_low_2 = rest.mad(S::f64(-1.1283791670955126), g_low);
+    let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
     erfc_times_power_f64(high + low, shifted)
 }
 
@@ -45,12 +37,8 @@ pub fn erfc_by_product_f64_portable_fma<S: Simd>(a: F64s<S>) -> F64s<S> {
     let rest = a_2 - h;
     let (g, g_low) = erfc_scaled_f64(h);
     let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
-    let (high, low) = double_word_dw_mul_f64(
-        decay0,
-        decay1,
-        g,
-        rest.fma(S::f64(-1.1283791670955126), g_low),
-    );
+    let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
+    let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
     erfc_times_power_f64(high + low, shifted)
 }
 
@@ -60,12 +48,8 @@ pub fn erfc_by_product_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     let rest = a_2 - h;
     let (g, g_low) = erfc_scaled_fast_f32(h);
     let (decay0, decay1, shifted) = erfc_gaussian_fast_f32(h);
-    let (high, low) = double_word_dw_mul_f32(
-        decay0,
-        decay1,
-        g,
-        rest.fma(S::f32(-1.1283792), g_low),
-    );
+    let g_low_2 = rest.fma(S::f32(-1.1283792), g_low);
+    let (high, low) = double_word_dw_mul_f32(decay0, decay1, g, g_low_2);
     erfc_times_power_f32(high + low, shifted)
 }
 
@@ -78,12 +62,8 @@ pub fn erfc_by_product_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     let rest = a_2 - h;
     let (g, g_low) = erfc_scaled_fast_f64(h);
     let (decay0, decay1, shifted) = erfc_gaussian_fast_f64(h);
-    let (high, low) = double_word_dw_mul_f64(
-        decay0,
-        decay1,
-        g,
-        rest.mad(S::f64(-1.1283791670955126), g_low),
-    );
+    let g_low_2 = rest.mad(S::f64(-1.1283791670955126), g_low);
+    let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
     erfc_times_power_f64(high + low, shifted)
 }
 
@@ -93,12 +73,8 @@ pub fn erfc_by_product_fast_f64_portable_fma<S: Simd>(a: F64s<S>) -> F64s<S> {
     let rest = a_2 - h;
     let (g, g_low) = erfc_scaled_fast_f64(h);
     let (decay0, decay1, shifted) = erfc_gaussian_fast_f64(h);
-    let (high, low) = double_word_dw_mul_f64(
-        decay0,
-        decay1,
-        g,
-        rest.fma(S::f64(-1.1283791670955126), g_low),
-    );
+    let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
+    let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
     erfc_times_power_f64(high + low, shifted)
 }
 

@@ -10,7 +10,7 @@ pub fn fmod_divided_f32<S: Simd>(a: F32s<S>, b: F32s<S>) -> (F32s<S>, I32s<S>) {
         return fmod_divided_f32_portable_fma(a, b);
     }
     // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-    // Below this limit, not even an unfused q·b overflows.
+    // Below this limit, not even an unfused q·b overflows, and an estimate of 1 / b is normal.
     let is_rare = !((a.lt(b * S::f32(1048576.0)) & b.ge(S::f32(3.9443045e-31)))
         & b.lt(S::f32(1.6225928e32)));
     let (usual, usual_2) = fmod_in_one_step_f32(a, b);

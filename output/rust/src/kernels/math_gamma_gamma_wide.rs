@@ -241,8 +241,8 @@ pub fn gamma_wide_stirling_rest_fast_f64_portable_fma<S: Simd>(
     (high, inverse.fma(p_8, error + constant_low))
 }
 
-/// Gives ln Γ(a) for an a from \`tgamma::tiny\` to 2^52. The low part may reach 0.03. Up to a = 200 the error is about
-/// 2^-56, which is small enough for the exponential.
+/// Gives ln Γ(a) for an a from \`tgamma::tiny\` to where floats are integers. The low part may reach 0.03. While Γ(a)
+/// is in range, the error is about T::EPSILON / 16, which is small enough for the exponential.
 pub fn wide_log_gamma_f64<S: Simd>(a: F64s<S>) -> (F64s<S>, F64s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return wide_log_gamma_f64_portable_fma(a);

@@ -92,13 +92,14 @@ pub fn lgamma_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn lgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let a = x.fabs().cast_f64();
-    let log_gamma = plain_log_gamma_f64(a);
+    let a = x.fabs();
+    let a_2 = a.cast_f64();
+    let log_gamma = plain_log_gamma_f64(a_2);
     let is_rare = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
     let usual = log_gamma.cast_f32();
     if is_rare.any() {
         cold();
-        let size = a * gamma_plain_sine_pi_f32(x).fabs();
+        let size = a_2 * gamma_plain_sine_pi_f32(x).fabs();
         is_rare
             .select_f32(
                 lgamma_reflected_f32(
@@ -155,13 +156,14 @@ pub fn lgamma_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn lgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    let a = x.fabs().cast_f64();
-    let log_gamma = plain_log_gamma_fast_f64(a);
+    let a = x.fabs();
+    let a_2 = a.cast_f64();
+    let log_gamma = plain_log_gamma_fast_f64(a_2);
     let is_rare = !(x.ge(S::f32(1.1754944e-38)) & x.lt(S::f32(f32::INFINITY)));
     let usual = log_gamma.cast_f32();
     if is_rare.any() {
         cold();
-        let size = a * gamma_plain_sine_pi_fast_f32(x).fabs();
+        let size = a_2 * gamma_plain_sine_pi_fast_f32(x).fabs();
         is_rare
             .select_f32(
                 lgamma_reflected_f32(

@@ -16,86 +16,46 @@ pub fn lgamma_zeros_near_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     // The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
     let c15 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C15_F64);
     let c14 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C14_F64);
+    let tail = d.fma(c15, c14);
     let c13 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C13_F64);
+    let tail_2 = d.fma(tail, c13);
     let c12 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C12_F64);
+    let tail_3 = d.fma(tail_2, c12);
     let c11 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C11_F64);
+    let tail_4 = d.fma(tail_3, c11);
     let c10 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C10_F64);
-    let tail = d.fma(d.fma(d.fma(d.fma(d.fma(c15, c14), c13), c12), c11), c10);
+    let tail_5 = d.fma(tail_4, c10);
     let c9 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C9_F64);
+    let tail_6 = d.fma(tail_5, c9);
     let c8 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C8_F64);
+    let tail_7 = d.fma(tail_6, c8);
     let c7 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C7_F64);
+    let tail_8 = d.fma(tail_7, c7);
     let c6 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C6_F64);
+    let tail_9 = d.fma(tail_8, c6);
     let c5 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C5_F64);
-    let tail_2 = d.fma(d.fma(d.fma(d.fma(d.fma(tail, c9), c8), c7), c6), c5);
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(
-        d,
-        tail_2,
-    );
+    let tail_10 = d.fma(tail_9, c5);
+    let (p0, p1) = double_word_wide_product_f64(d, tail_10);
     let c4 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C4_F64);
-    let low4 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW4_F64);
-    let (p0, p1) = double_word_dw_add_f64(
-        c4,
-        low4,
-        double_word_wide_product_d,
-        double_word_wide_product_d_2,
-    );
-    let (double_word_dw_mul_d, double_word_dw_mul_d_2) = double_word_dw_mul_f64(
-        d,
-        distance1,
-        p0,
-        p1,
-    );
+    let c20 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C20_F64);
+    let (p0_2, p1_2) = double_word_dw_add_f64(c4, c20, p0, p1);
+    let (term0, term1) = double_word_dw_mul_f64(d, distance1, p0_2, p1_2);
     let c3 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C3_F64);
-    let low3 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW3_F64);
-    let (p0_2, p1_2) = double_word_dw_add_f64(
-        c3,
-        low3,
-        double_word_dw_mul_d,
-        double_word_dw_mul_d_2,
-    );
-    let (double_word_dw_mul_d_3, double_word_dw_mul_d_4) = double_word_dw_mul_f64(
-        d,
-        distance1,
-        p0_2,
-        p1_2,
-    );
+    let c19 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C19_F64);
+    let (p0_3, p1_3) = double_word_dw_add_f64(c3, c19, term0, term1);
+    let (term0_2, term1_2) = double_word_dw_mul_f64(d, distance1, p0_3, p1_3);
     let c2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C2_F64);
-    let low2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW2_F64);
-    let (p0_3, p1_3) = double_word_dw_add_f64(
-        c2,
-        low2,
-        double_word_dw_mul_d_3,
-        double_word_dw_mul_d_4,
-    );
-    let (double_word_dw_mul_d_5, double_word_dw_mul_d_6) = double_word_dw_mul_f64(
-        d,
-        distance1,
-        p0_3,
-        p1_3,
-    );
+    let c18 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C18_F64);
+    let (p0_4, p1_4) = double_word_dw_add_f64(c2, c18, term0_2, term1_2);
+    let (term0_3, term1_3) = double_word_dw_mul_f64(d, distance1, p0_4, p1_4);
     let c1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C1_F64);
-    let low1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW1_F64);
-    let (p0_4, p1_4) = double_word_dw_add_f64(
-        c1,
-        low1,
-        double_word_dw_mul_d_5,
-        double_word_dw_mul_d_6,
-    );
-    let (double_word_dw_mul_d_7, double_word_dw_mul_d_8) = double_word_dw_mul_f64(
-        d,
-        distance1,
-        p0_4,
-        p1_4,
-    );
+    let c17 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C17_F64);
+    let (p0_5, p1_5) = double_word_dw_add_f64(c1, c17, term0_3, term1_3);
+    let (term0_4, term1_4) = double_word_dw_mul_f64(d, distance1, p0_5, p1_5);
     let c0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C0_F64);
-    let low0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW0_F64);
-    let (p0_5, p1_5) = double_word_dw_add_f64(
-        c0,
-        low0,
-        double_word_dw_mul_d_7,
-        double_word_dw_mul_d_8,
-    );
-    let (w, w_low) = double_word_dw_mul_f64(d, distance1, p0_5, p1_5);
+    let c16 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C16_F64);
+    let (p0_6, p1_6) = double_word_dw_add_f64(c0, c16, term0_4, term1_4);
+    let (w, w_low) = double_word_dw_mul_f64(d, distance1, p0_6, p1_6);
     // The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
     let (sum, sum_error) = soft_float_two_sum_f64(S::f64(1.0), w);
     let (log, log_low) = wide_log_f64(sum);
@@ -124,86 +84,46 @@ pub fn lgamma_zeros_near_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let distance1 = error - z2;
     let c15 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C15_F64);
     let c14 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C14_F64);
+    let tail = d.mad(c15, c14);
     let c13 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C13_F64);
+    let tail_2 = d.mad(tail, c13);
     let c12 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C12_F64);
+    let tail_3 = d.mad(tail_2, c12);
     let c11 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C11_F64);
+    let tail_4 = d.mad(tail_3, c11);
     let c10 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C10_F64);
-    let tail = d.mad(d.mad(d.mad(d.mad(d.mad(c15, c14), c13), c12), c11), c10);
+    let tail_5 = d.mad(tail_4, c10);
     let c9 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C9_F64);
+    let tail_6 = d.mad(tail_5, c9);
     let c8 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C8_F64);
+    let tail_7 = d.mad(tail_6, c8);
     let c7 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C7_F64);
+    let tail_8 = d.mad(tail_7, c7);
     let c6 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C6_F64);
+    let tail_9 = d.mad(tail_8, c6);
     let c5 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C5_F64);
-    let tail_2 = d.mad(d.mad(d.mad(d.mad(d.mad(tail, c9), c8), c7), c6), c5);
-    let (double_word_wide_product_d, double_word_wide_product_d_2) = double_word_wide_product_f64(
-        d,
-        tail_2,
-    );
+    let tail_10 = d.mad(tail_9, c5);
+    let (p0, p1) = double_word_wide_product_f64(d, tail_10);
     let c4 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C4_F64);
-    let low4 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW4_F64);
-    let (p0, p1) = double_word_dw_add_f64(
-        c4,
-        low4,
-        double_word_wide_product_d,
-        double_word_wide_product_d_2,
-    );
-    let (double_word_dw_mul_d, double_word_dw_mul_d_2) = double_word_dw_mul_f64(
-        d,
-        distance1,
-        p0,
-        p1,
-    );
+    let c20 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C20_F64);
+    let (p0_2, p1_2) = double_word_dw_add_f64(c4, c20, p0, p1);
+    let (term0, term1) = double_word_dw_mul_f64(d, distance1, p0_2, p1_2);
     let c3 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C3_F64);
-    let low3 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW3_F64);
-    let (p0_2, p1_2) = double_word_dw_add_f64(
-        c3,
-        low3,
-        double_word_dw_mul_d,
-        double_word_dw_mul_d_2,
-    );
-    let (double_word_dw_mul_d_3, double_word_dw_mul_d_4) = double_word_dw_mul_f64(
-        d,
-        distance1,
-        p0_2,
-        p1_2,
-    );
+    let c19 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C19_F64);
+    let (p0_3, p1_3) = double_word_dw_add_f64(c3, c19, term0, term1);
+    let (term0_2, term1_2) = double_word_dw_mul_f64(d, distance1, p0_3, p1_3);
     let c2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C2_F64);
-    let low2 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW2_F64);
-    let (p0_3, p1_3) = double_word_dw_add_f64(
-        c2,
-        low2,
-        double_word_dw_mul_d_3,
-        double_word_dw_mul_d_4,
-    );
-    let (double_word_dw_mul_d_5, double_word_dw_mul_d_6) = double_word_dw_mul_f64(
-        d,
-        distance1,
-        p0_3,
-        p1_3,
-    );
+    let c18 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C18_F64);
+    let (p0_4, p1_4) = double_word_dw_add_f64(c2, c18, term0_2, term1_2);
+    let (term0_3, term1_3) = double_word_dw_mul_f64(d, distance1, p0_4, p1_4);
     let c1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C1_F64);
-    let low1 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW1_F64);
-    let (p0_4, p1_4) = double_word_dw_add_f64(
-        c1,
-        low1,
-        double_word_dw_mul_d_5,
-        double_word_dw_mul_d_6,
-    );
-    let (double_word_dw_mul_d_7, double_word_dw_mul_d_8) = double_word_dw_mul_f64(
-        d,
-        distance1,
-        p0_4,
-        p1_4,
-    );
+    let c17 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C17_F64);
+    let (p0_5, p1_5) = double_word_dw_add_f64(c1, c17, term0_3, term1_3);
+    let (term0_4, term1_4) = double_word_dw_mul_f64(d, distance1, p0_5, p1_5);
     let c0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C0_F64);
-    let low0 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_LOW0_F64);
-    let (p0_5, p1_5) = double_word_dw_add_f64(
-        c0,
-        low0,
-        double_word_dw_mul_d_7,
-        double_word_dw_mul_d_8,
-    );
-    let (w, w_low) = double_word_dw_mul_f64(d, distance1, p0_5, p1_5);
+    let c16 = converted.lookup_32_f64(&LGAMMA_ZEROS_NEAR_C16_F64);
+    let (p0_6, p1_6) = double_word_dw_add_f64(c0, c16, term0_4, term1_4);
+    let (w, w_low) = double_word_dw_mul_f64(d, distance1, p0_6, p1_6);
     let (sum, sum_error) = soft_float_two_sum_f64(S::f64(1.0), w);
     let (log, log_low) = wide_log_f64(sum);
     let chosen = w
@@ -294,6 +214,50 @@ pub const LGAMMA_ZEROS_NEAR_C15_F64: [f64; 32] = [
     5778871581.195885, 9555268387.157164, 109422790332.24474, 269709924851.60315,
 ];
 
+pub const LGAMMA_ZEROS_NEAR_C16_F64: [f64; 32] = [
+    4.0695418402454946e-17, 6.289182502880767e-17, 1.2364823119896432e-16, -1.432027252829818e-15,
+    -7.29113882383355e-16, 5.715857596159688e-15, 1.7694416541382757e-15, 2.9783324807334186e-14,
+    -1.1247005749801998e-14, 3.4307954937906467e-13, -2.1064909248815862e-13, 1.35154938320958e-12,
+    2.3888976479326974e-12, -1.3505784176057494e-11, -5.425118193269012e-12, 1.2642891239451965e-10,
+    3.277278009253085e-11, -7.779216170693117e-10, 1.9961356347110664e-9, -1.1196700968814078e-8,
+    2.231892634594727e-8, 1.1336093421609118e-7, 1.1757687791597596e-7, 5.098272949826407e-7,
+    5.37794086392708e-7, -9.328806595747946e-5, -9.278790442060315e-5, -0.0015614528882980803,
+    -0.001552200845901645, 0.025270858562219153, 0.0254469023997525, 0.16338218401284801,
+];
+
+pub const LGAMMA_ZEROS_NEAR_C17_F64: [f64; 32] = [
+    1.6288820624509878e-16, 3.902906793459822e-16, -2.784964404131884e-16, 5.210956403488131e-16,
+    4.74867566898956e-16, 1.2016592061543735e-14, 1.0754528862419583e-16, -7.334664497996551e-14,
+    2.015064528123335e-14, 4.0012865965711864e-13, -3.107513554773277e-13, 6.06339487977042e-12,
+    2.2739520220378383e-12, 3.672969273042404e-11, -4.961580572049233e-11, 5.36631742966689e-10,
+    -7.298446690381994e-10, 7.142012452402396e-9, 7.105015272786688e-9, -4.2607848994869384e-8,
+    5.60474666425684e-8, -3.3638753969746104e-7, -1.7762467383458859e-7, -1.2534757338351854e-5,
+    1.0167337751781282e-6, -5.9022077097861625e-6, 8.764338031131162e-5, -0.00031240483413822503,
+    0.0026704773617157508, 0.042683370749734904, 0.02230683306863346, -0.8925837872813068,
+];
+
+pub const LGAMMA_ZEROS_NEAR_C18_F64: [f64; 32] = [
+    -2.461649858697092e-16, 1.3789389226182965e-16, -8.734337665367994e-16, -4.252733783332734e-17,
+    -7.171488882136083e-16, 3.842863828676203e-16, 6.696764039577061e-16, -4.221684795993227e-15,
+    1.928991806232597e-15, 5.795600059615699e-14, 1.1941101010143898e-13, 6.453563573406532e-13,
+    1.7224631577608566e-13, -1.040489498430753e-12, -1.8657188814035144e-11, 3.098343834624642e-10,
+    -9.759511149646589e-11, -1.322797793527125e-9, -2.0263460117568207e-9, -5.7860748474436604e-8,
+    7.465485372529393e-9, -8.382360556994595e-7, -4.2245279158716693e-7, 7.87493847598841e-6,
+    7.93122406325629e-6, 0.00018511549193911056, 0.00013525566625905414, -0.0016730164458665345,
+    -0.002914446740915603, 0.049469411651526816, -0.046650316346130864, -0.28630656578218733,
+];
+
+pub const LGAMMA_ZEROS_NEAR_C19_F64: [f64; 32] = [
+    -9.590946840111799e-20, -3.8751523954245417e-16, -6.936887887187723e-16, -8.353740831893339e-16,
+    -3.443700361959179e-15, 7.878522659055706e-15, 1.3383904496272513e-14, -4.7592305342267584e-14,
+    5.191904326642169e-14, -5.454651651325577e-13, -8.98929500902163e-13, -3.661804431695794e-12,
+    2.9353261893471735e-12, -2.8614850731910535e-11, 6.665282817243512e-12, -3.8087446686809377e-10,
+    3.381932911835083e-10, 9.618150233032989e-10, 3.033084810473165e-9, 4.268980942255123e-8,
+    5.908569067270946e-8, 1.5811962394602722e-7, -1.1052619610095754e-7, -3.8869891885727675e-6,
+    -3.5256085508555508e-6, -9.130138437422135e-5, -6.267857460300953e-5, -0.0002614724716383661,
+    -0.0018978917923878778, -0.008055415469385496, 0.009154034331002056, -0.09828118343231623,
+];
+
 pub const LGAMMA_ZEROS_NEAR_C1_F64: [f64; 32] = [
     -3.709794045806428, -7.742821159134086, 4.447526043842087, -36.950609055756495,
     34.609610117485076, -204.94175643965036, 204.35185789275096, -1347.831335391373,
@@ -303,6 +267,17 @@ pub const LGAMMA_ZEROS_NEAR_C1_F64: [f64; 32] = [
     1209955657.723212, -16208425083.233292, 16208425093.911358, -233144972034.11572,
     233144972045.90936, -3584352871793.7563, 3584352871806.62, -58657320316796.06,
     58657320316809.96, -1018097235273643.8, 1018097235273658.8, -1.868143766302171e16,
+];
+
+pub const LGAMMA_ZEROS_NEAR_C20_F64: [f64; 32] = [
+    1.3767267766288578e-17, 7.90913910397819e-17, 3.125966637361131e-17, 2.4118978807148626e-16,
+    3.6094938928319196e-16, 2.3113019130981498e-15, -1.242914119319863e-14, -1.0864532446401419e-13,
+    -3.37469299863605e-14, -8.36293565871117e-13, 4.858000709440631e-13, 4.784202183820138e-12,
+    7.434761959794412e-14, 3.907158005082077e-11, 3.443546209886913e-11, -2.761194339583791e-10,
+    7.334534553693604e-10, 4.216133646570275e-9, 5.746302175230724e-9, 3.7632883676724436e-8,
+    5.643604442463965e-8, 2.1201335968525603e-8, 1.2828159699014032e-6, -1.1128954850267366e-6,
+    -8.161480850974739e-6, 0.0001571147708324203, 0.00010034274836118514, 0.0033762434850934417,
+    4.585671895276907e-6, 0.012310180090946008, 0.04450215897833842, 0.3949504784648068,
 ];
 
 pub const LGAMMA_ZEROS_NEAR_C2_F64: [f64; 32] = [
@@ -391,61 +366,6 @@ pub const LGAMMA_ZEROS_NEAR_C9_F64: [f64; 32] = [
     29844636.899277754, -503076382.5147239, 503138863.1121053, -8712536327.109482,
     8713702237.459003, -156239289235.69788, 156261448610.33878, -2911993180215.4287,
     2912425039786.0137, -56498417728468.17, 56507077527207.18, -1141601851037185.3,
-];
-
-pub const LGAMMA_ZEROS_NEAR_LOW0_F64: [f64; 32] = [
-    4.0695418402454946e-17, 6.289182502880767e-17, 1.2364823119896432e-16, -1.432027252829818e-15,
-    -7.29113882383355e-16, 5.715857596159688e-15, 1.7694416541382757e-15, 2.9783324807334186e-14,
-    -1.1247005749801998e-14, 3.4307954937906467e-13, -2.1064909248815862e-13, 1.35154938320958e-12,
-    2.3888976479326974e-12, -1.3505784176057494e-11, -5.425118193269012e-12, 1.2642891239451965e-10,
-    3.277278009253085e-11, -7.779216170693117e-10, 1.9961356347110664e-9, -1.1196700968814078e-8,
-    2.231892634594727e-8, 1.1336093421609118e-7, 1.1757687791597596e-7, 5.098272949826407e-7,
-    5.37794086392708e-7, -9.328806595747946e-5, -9.278790442060315e-5, -0.0015614528882980803,
-    -0.001552200845901645, 0.025270858562219153, 0.0254469023997525, 0.16338218401284801,
-];
-
-pub const LGAMMA_ZEROS_NEAR_LOW1_F64: [f64; 32] = [
-    1.6288820624509878e-16, 3.902906793459822e-16, -2.784964404131884e-16, 5.210956403488131e-16,
-    4.74867566898956e-16, 1.2016592061543735e-14, 1.0754528862419583e-16, -7.334664497996551e-14,
-    2.015064528123335e-14, 4.0012865965711864e-13, -3.107513554773277e-13, 6.06339487977042e-12,
-    2.2739520220378383e-12, 3.672969273042404e-11, -4.961580572049233e-11, 5.36631742966689e-10,
-    -7.298446690381994e-10, 7.142012452402396e-9, 7.105015272786688e-9, -4.2607848994869384e-8,
-    5.60474666425684e-8, -3.3638753969746104e-7, -1.7762467383458859e-7, -1.2534757338351854e-5,
-    1.0167337751781282e-6, -5.9022077097861625e-6, 8.764338031131162e-5, -0.00031240483413822503,
-    0.0026704773617157508, 0.042683370749734904, 0.02230683306863346, -0.8925837872813068,
-];
-
-pub const LGAMMA_ZEROS_NEAR_LOW2_F64: [f64; 32] = [
-    -2.461649858697092e-16, 1.3789389226182965e-16, -8.734337665367994e-16, -4.252733783332734e-17,
-    -7.171488882136083e-16, 3.842863828676203e-16, 6.696764039577061e-16, -4.221684795993227e-15,
-    1.928991806232597e-15, 5.795600059615699e-14, 1.1941101010143898e-13, 6.453563573406532e-13,
-    1.7224631577608566e-13, -1.040489498430753e-12, -1.8657188814035144e-11, 3.098343834624642e-10,
-    -9.759511149646589e-11, -1.322797793527125e-9, -2.0263460117568207e-9, -5.7860748474436604e-8,
-    7.465485372529393e-9, -8.382360556994595e-7, -4.2245279158716693e-7, 7.87493847598841e-6,
-    7.93122406325629e-6, 0.00018511549193911056, 0.00013525566625905414, -0.0016730164458665345,
-    -0.002914446740915603, 0.049469411651526816, -0.046650316346130864, -0.28630656578218733,
-];
-
-pub const LGAMMA_ZEROS_NEAR_LOW3_F64: [f64; 32] = [
-    -9.590946840111799e-20, -3.8751523954245417e-16, -6.936887887187723e-16, -8.353740831893339e-16,
-    -3.443700361959179e-15, 7.878522659055706e-15, 1.3383904496272513e-14, -4.7592305342267584e-14,
-    5.191904326642169e-14, -5.454651651325577e-13, -8.98929500902163e-13, -3.661804431695794e-12,
-    2.9353261893471735e-12, -2.8614850731910535e-11, 6.665282817243512e-12, -3.8087446686809377e-10,
-    3.381932911835083e-10, 9.618150233032989e-10, 3.033084810473165e-9, 4.268980942255123e-8,
-    5.908569067270946e-8, 1.5811962394602722e-7, -1.1052619610095754e-7, -3.8869891885727675e-6,
-    -3.5256085508555508e-6, -9.130138437422135e-5, -6.267857460300953e-5, -0.0002614724716383661,
-    -0.0018978917923878778, -0.008055415469385496, 0.009154034331002056, -0.09828118343231623,
-];
-
-pub const LGAMMA_ZEROS_NEAR_LOW4_F64: [f64; 32] = [
-    1.3767267766288578e-17, 7.90913910397819e-17, 3.125966637361131e-17, 2.4118978807148626e-16,
-    3.6094938928319196e-16, 2.3113019130981498e-15, -1.242914119319863e-14, -1.0864532446401419e-13,
-    -3.37469299863605e-14, -8.36293565871117e-13, 4.858000709440631e-13, 4.784202183820138e-12,
-    7.434761959794412e-14, 3.907158005082077e-11, 3.443546209886913e-11, -2.761194339583791e-10,
-    7.334534553693604e-10, 4.216133646570275e-9, 5.746302175230724e-9, 3.7632883676724436e-8,
-    5.643604442463965e-8, 2.1201335968525603e-8, 1.2828159699014032e-6, -1.1128954850267366e-6,
-    -8.161480850974739e-6, 0.0001571147708324203, 0.00010034274836118514, 0.0033762434850934417,
-    4.585671895276907e-6, 0.012310180090946008, 0.04450215897833842, 0.3949504784648068,
 ];
 
 pub const LGAMMA_ZEROS_NEAR_Z0_F64: [f64; 32] = [

@@ -50,8 +50,9 @@ pub fn tgamma_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 
 pub fn tgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
-    let a = S::f32(50.0).min(x.fabs()).cast_f64();
-    let gamma = for_floats_exponential_f64(plain_log_gamma_f64(a));
+    let a = S::f32(50.0).min(x.fabs());
+    let a_2 = a.cast_f64();
+    let gamma = for_floats_exponential_f64(plain_log_gamma_f64(a_2));
     let is_rare = !x.ge(S::f32(5.820766e-11));
     let usual = gamma.cast_f32();
     if is_rare.any() {
@@ -61,7 +62,7 @@ pub fn tgamma_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 tgamma_or_pole_f32(
                     x,
                     (S::f64(3.141592653589793)
-                        / ((a * gamma_plain_sine_pi_f32(x)) * gamma))
+                        / ((a_2 * gamma_plain_sine_pi_f32(x)) * gamma))
                         .cast_f32(),
                 ),
                 usual,
@@ -112,8 +113,9 @@ pub fn tgamma_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 
 pub fn tgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     // From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
-    let a = S::f32(50.0).min(x.fabs()).cast_f64();
-    let gamma = for_floats_exponential_fast_f64(plain_log_gamma_fast_f64(a));
+    let a = S::f32(50.0).min(x.fabs());
+    let a_2 = a.cast_f64();
+    let gamma = for_floats_exponential_fast_f64(plain_log_gamma_fast_f64(a_2));
     let is_rare = !x.ge(S::f32(5.820766e-11));
     let usual = gamma.cast_f32();
     if is_rare.any() {
@@ -123,7 +125,7 @@ pub fn tgamma_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
                 tgamma_or_pole_f32(
                     x,
                     (S::f64(3.141592653589793)
-                        / ((a * gamma_plain_sine_pi_fast_f32(x)) * gamma))
+                        / ((a_2 * gamma_plain_sine_pi_fast_f32(x)) * gamma))
                         .cast_f32(),
                 ),
                 usual,

@@ -156,44 +156,32 @@ pub fn cbrt_normal_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
 /// This takes the ends of the range, zeros, infinities and NaN.
 pub fn cbrt_special_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
-    (size + size)
-        .gt(size)
-        .select_f32(
-            cbrt_normal_f32(x * S::f32(5.902958e20)) * S::f32(1.1920929e-7),
-            x + x,
-        )
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_f32(x * S::f32(5.902958e20)) * S::f32(1.1920929e-7);
+    is_kept.select_f32(root, x + x)
 }
 
 pub fn cbrt_special_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
-    (size + size)
-        .gt(size)
-        .select_f64(
-            cbrt_normal_f64(x * S::f64(9.134385233318143e46))
-                * S::f64(2.220446049250313e-16),
-            x + x,
-        )
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_f64(x * S::f64(9.134385233318143e46))
+        * S::f64(2.220446049250313e-16);
+    is_kept.select_f64(root, x + x)
 }
 
 pub fn cbrt_special_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let size = x.fabs();
-    (size + size)
-        .gt(size)
-        .select_f32(
-            cbrt_normal_fast_f32(x * S::f32(5.902958e20)) * S::f32(1.1920929e-7),
-            x + x,
-        )
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_fast_f32(x * S::f32(5.902958e20)) * S::f32(1.1920929e-7);
+    is_kept.select_f32(root, x + x)
 }
 
 pub fn cbrt_special_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let size = x.fabs();
-    (size + size)
-        .gt(size)
-        .select_f64(
-            cbrt_normal_fast_f64(x * S::f64(9.134385233318143e46))
-                * S::f64(2.220446049250313e-16),
-            x + x,
-        )
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_fast_f64(x * S::f64(9.134385233318143e46))
+        * S::f64(2.220446049250313e-16);
+    is_kept.select_f64(root, x + x)
 }
 
 #[cfg(feature = "half")]
@@ -340,7 +328,9 @@ pub fn cbrt_special_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_huge = size.gt(S::f32(1.0));
     let scale = is_huge.select_f32(S::f32(0.125), S::f32(5.902958e20));
     let back = is_huge.select_f32(S::f32(2.0), S::f32(1.1920929e-7));
-    (size + size).gt(size).select_f32(cbrt_normal_f32(x * scale) * back, x + x)
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_f32(x * scale) * back;
+    is_kept.select_f32(root, x + x)
 }
 
 pub fn cbrt_special_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -351,7 +341,9 @@ pub fn cbrt_special_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_huge = size.gt(S::f64(1.0));
     let scale = is_huge.select_f64(S::f64(0.125), S::f64(9.134385233318143e46));
     let back = is_huge.select_f64(S::f64(2.0), S::f64(2.220446049250313e-16));
-    (size + size).gt(size).select_f64(cbrt_normal_f64(x * scale) * back, x + x)
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_f64(x * scale) * back;
+    is_kept.select_f64(root, x + x)
 }
 
 pub fn cbrt_special_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
@@ -362,7 +354,9 @@ pub fn cbrt_special_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
     let is_huge = size.gt(S::f32(1.0));
     let scale = is_huge.select_f32(S::f32(0.125), S::f32(5.902958e20));
     let back = is_huge.select_f32(S::f32(2.0), S::f32(1.1920929e-7));
-    (size + size).gt(size).select_f32(cbrt_normal_fast_f32(x * scale) * back, x + x)
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_fast_f32(x * scale) * back;
+    is_kept.select_f32(root, x + x)
 }
 
 pub fn cbrt_special_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
@@ -373,6 +367,8 @@ pub fn cbrt_special_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let is_huge = size.gt(S::f64(1.0));
     let scale = is_huge.select_f64(S::f64(0.125), S::f64(9.134385233318143e46));
     let back = is_huge.select_f64(S::f64(2.0), S::f64(2.220446049250313e-16));
-    (size + size).gt(size).select_f64(cbrt_normal_fast_f64(x * scale) * back, x + x)
+    let is_kept = (size + size).gt(size);
+    let root = cbrt_normal_fast_f64(x * scale) * back;
+    is_kept.select_f64(root, x + x)
 }
 }

@@ -102,7 +102,7 @@ pub fn quarter_turns_short_f64_portable_fma<S: Simd>(x: F64s<S>) -> (U64s<S>, F6
     }
 }
 
-/// Gives the j-th 64 bits of 2/π, where word 0 is its integer part.
+/// Gives the j-th word of 2/π, where word 0 is its integer part.
 pub fn quarter_turns_two_over_pi_u64<S: Simd>(j: U64s<S>) -> U64s<S> {
     j.bitcast_i64().lookup_32_u64(&QUARTER_TURNS_TWO_OVER_PI_TABLE1_U64)
 }
@@ -141,23 +141,25 @@ pub fn quarter_turns_wide_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>
     }
     let is_huge = x.gt(S::f64(262144.0));
     let shifted = x.mad(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
-    let k_2 = shifted - S::f64(6755399441055744.0);
-    let (high_2, sum_error) = double_word_fast_two_sum_f64(
-        k_2.mad(S::f64(-1.5707963267923333), x),
-        k_2 * S::f64(-2.5633441515839558e-12),
+    let k = shifted - S::f64(6755399441055744.0);
+    let (high, sum_error) = double_word_fast_two_sum_f64(
+        k.mad(S::f64(-1.5707963267923333), x),
+        k * S::f64(-2.5633441515839558e-12),
     );
     let usual = shifted.bitcast_u64();
-    let usual_2 = k_2.mad(S::f64(-1.0562999066987428e-23), sum_error);
+    let usual_2 = k.mad(S::f64(-1.0562999066987428e-23), sum_error);
     if is_huge.any() {
         cold();
-        let (k, high, low) = quarter_turns_huge_f64(x);
+        let (quarter_turns_huge_x, quarter_turns_huge_x_2, quarter_turns_huge_x_3) = quarter_turns_huge_f64(
+            x,
+        );
         (
-            is_huge.select_u64(k, usual),
-            is_huge.select_f64(high, high_2),
-            is_huge.select_f64(low, usual_2),
+            is_huge.select_u64(quarter_turns_huge_x, usual),
+            is_huge.select_f64(quarter_turns_huge_x_2, high),
+            is_huge.select_f64(quarter_turns_huge_x_3, usual_2),
         )
     } else {
-        (usual, high_2, usual_2)
+        (usual, high, usual_2)
     }
 }
 
@@ -166,34 +168,37 @@ pub fn quarter_turns_wide_f64_portable_fma<S: Simd>(
 ) -> (U64s<S>, F64s<S>, F64s<S>) {
     let is_huge = x.gt(S::f64(4294967296.0));
     let shifted = x.fma(S::f64(0.6366197723675814), S::f64(6755399441055744.0));
-    let k_2 = shifted - S::f64(6755399441055744.0);
+    let k = shifted - S::f64(6755399441055744.0);
     let (product, product_error) = double_word_two_product_f64(
-        k_2,
+        k,
         S::f64(-6.123233995736766e-17),
     );
-    let (high_2, sum_error) = double_word_fast_two_sum_f64(
-        k_2.fma(S::f64(-1.5707963267948966), x),
+    let (high, sum_error) = double_word_fast_two_sum_f64(
+        k.fma(S::f64(-1.5707963267948966), x),
         product,
     );
     let usual = shifted.bitcast_u64();
-    let usual_2 = sum_error + k_2.fma(S::f64(1.4973849048591698e-33), product_error);
+    let usual_2 = sum_error + k.fma(S::f64(1.4973849048591698e-33), product_error);
     if is_huge.any() {
         cold();
-        let (k, high, low) = quarter_turns_huge_f64(x);
+        let (quarter_turns_huge_x, quarter_turns_huge_x_2, quarter_turns_huge_x_3) = quarter_turns_huge_f64(
+            x,
+        );
         (
-            is_huge.select_u64(k, usual),
-            is_huge.select_f64(high, high_2),
-            is_huge.select_f64(low, usual_2),
+            is_huge.select_u64(quarter_turns_huge_x, usual),
+            is_huge.select_f64(quarter_turns_huge_x_2, high),
+            is_huge.select_f64(quarter_turns_huge_x_3, usual_2),
         )
     } else {
-        (usual, high_2, usual_2)
+        (usual, high, usual_2)
     }
 }
 }
 
 cold_functions! {
 /// This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-/// so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
+/// so the three words from 2^(1-e) down give it modulo 4: to 2^-126 for a double, and to 2^-62 for a float.
+/// No double is within 2^-62 of a multiple, and no float within 2^-30.
 pub fn quarter_turns_huge_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>) {
     let bits = x.bitcast_u64();
     let m = (bits & S::u64(0xfffffffffffff)) | S::u64(0x10000000000000);
@@ -209,14 +214,14 @@ pub fn quarter_turns_huge_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>
     let window2 = (words0 << bits_2) | ((words1 >> S::u64(1)) >> bits_3);
     let window1 = (words1 << bits_2) | ((words2 >> S::u64(1)) >> bits_3);
     let window0 = (words2 << bits_2) | ((words3 >> S::u64(1)) >> bits_3);
-    // These are the top 128 bits of m·window modulo 2^192, of which two are before the point.
+    // These are the top two words of m·window modulo the three, and two of their bits are before the point.
     let partial = m * window1;
     let middle = partial + m.mul_hi(window0);
     let top = m * window2 + m.mul_hi(window1)
         + middle.lt(partial).select_u64(S::u64(1), S::u64(0));
     let k = (top + S::u64(0x2000000000000000)) >> S::u64(62);
     // Read as a signed number, the bits after the point are what is left after rounding to k.
-    // In three pieces of 42 bits, they convert exactly.
+    // In three pieces, they convert exactly.
     let first = ((top << S::u64(2)).bitcast_i64() >> S::i64(22)).cast_f64()
         * S::f64(2.2737367544323206e-13);
     let second = (((top << S::u64(22)) | (middle >> S::u64(42))) & S::u64(0x3ffffffffff))

@@ -29,15 +29,17 @@ CLC_INTERNAL doubleN __clc_cbrt_normal(doubleN x);
 
 CLC_COLD floatN __clc_cbrt_special(floatN x) {
   floatN size = __clc_op_fabs(x);
-  floatN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f), CLC_FENCE(x + x));
-  return chosen;
+  intN is_kept = CLC_FENCE(size + size) > size;
+  floatN root = CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f);
+  return CLC_SELECT(is_kept, root, CLC_FENCE(x + x));
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L), CLC_FENCE(x + x));
-  return chosen;
+  longN is_kept = CLC_FENCE(size + size) > size;
+  doubleN root = CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L);
+  return CLC_SELECT(is_kept, root, CLC_FENCE(x + x));
 }
 #endif
 

@@ -84,12 +84,12 @@ CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
   intN is_valid;
   floatN power = __clc_pow_by_series(x, y0, y1, &is_valid);
   intN is_rare = !is_valid;
-  floatN value = power;
+  floatN wide_with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
+    wide_with_cold_copy = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
-  return value;
+  return wide_with_cold_copy;
 #endif
 }
 
@@ -102,12 +102,12 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   intN is_valid;
   floatN power = __clc_pow_by_series_fast(x, y0, y1, &is_valid);
   intN is_rare = !is_valid;
-  floatN value = power;
+  floatN wide_with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
+    wide_with_cold_copy = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
-  return value;
+  return wide_with_cold_copy;
 #endif
 }
 
@@ -130,11 +130,11 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   intN is_valid;
   floatN power = __clc_pow_by_series(x, y, (floatN)(0.0f), &is_valid);
   intN is_rare = !is_valid;
-  floatN value = power;
+  floatN with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN), power);
+    with_cold_copy = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN), power);
   }
-  return value;
+  return with_cold_copy;
 #endif
 }
 

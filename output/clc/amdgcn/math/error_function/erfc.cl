@@ -10,8 +10,10 @@
 
 #define CLC_OVERRIDE_op_erfc_high_f64
 #define CLC_OVERRIDE_op_erfc_low_f64
+#define CLC_OVERRIDE_erfc_by_product_f64
 #define CLC_OVERRIDE_erfc_far_f64
 #define CLC_OVERRIDE_erfc_scaled_f64
+#define CLC_OVERRIDE_erfc_times_power_f64
 #define CLC_OVERRIDE_erfc_f16
 #define CLC_OVERRIDE_erfc_f16_PUBLIC0
 #define CLC_OVERRIDE_erfc_f32
@@ -24,9 +26,11 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
@@ -39,13 +43,19 @@ CLC_INTERNAL floatN __clc_erfc_times_power(floatN y, floatN shifted);
 CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
 CLC_INTERNAL floatN __clc_erfc(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_erfc_by_product(doubleN a);
+CLC_INTERNAL doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private doubleN *out2);
+CLC_INTERNAL doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_erfc_times_power(doubleN y, doubleN shifted);
 #endif
 
 // With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
@@ -58,11 +68,29 @@ CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
   floatN g = __clc_erfc_scaled(h, &g_low);
   floatN decay1;
   floatN shifted;
-  floatN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
+  floatN decay0 = __clc_erfc_gaussian(__clc_op_after_f32(h, g_low), &decay1, &shifted);
+  floatN g_low_2 = __clc_op_mad(rest, (floatN)(-0x1.20dd76p+0f), g_low);
   floatN low;
-  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_mad(rest, (floatN)(-0x1.20dd76p+0f), g_low), &low);
+  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, g_low_2, &low);
   return __clc_erfc_times_power(high + low, shifted);
 }
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
+  doubleN a_2 = __clc_op_min((doubleN)(27.25), a);
+  doubleN h = a_2 + 32.0 - 32.0;
+  doubleN rest = a_2 - h;
+  doubleN g_low;
+  doubleN g = __clc_erfc_scaled(h, &g_low);
+  doubleN decay1;
+  doubleN shifted;
+  doubleN decay0 = __clc_erfc_gaussian(__clc_op_after_f64(h, g_low), &decay1, &shifted);
+  doubleN g_low_2 = __clc_op_mad(rest, (doubleN)((double)-0x1.20dd750429b6dp+0L), g_low);
+  doubleN low;
+  doubleN high = __clc_double_word_dw_mul(decay0, decay1, g, g_low_2, &low);
+  return __clc_erfc_times_power(high + low, shifted);
+}
+#endif
 
 // Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
 CLC_INLINE floatN __clc_erfc_gaussian(floatN h, private floatN *out1, private floatN *out2) {
@@ -220,8 +248,14 @@ CLC_INLINE doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1) {
 
 // Gives y·2^k, rounded once, where k is in the last bits of `shifted`. 2^k may be below the normal numbers.
 CLC_INLINE floatN __clc_erfc_times_power(floatN y, floatN shifted) {
-  return CLC_FENCE(CLC_FENCE(y * CLC_AS((CLC_AS(shifted, uintN) + 173u) << 23u, floatN)) * 0x1p-46f);
+  return __clc_op_ldexp(y, CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN));
 }
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_erfc_times_power(doubleN y, doubleN shifted) {
+  return __clc_op_ldexp(y, CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN));
+}
+#endif
 
 CLC_INTERNAL halfN __clc_erfc(halfN x) {
   return CLC_CONVERT(__clc_erfc(CLC_CONVERT(x, floatN)), halfN);

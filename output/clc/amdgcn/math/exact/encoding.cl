@@ -8,7 +8,12 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_encoding_rank_f16
+#define CLC_OVERRIDE_encoding_rank_f32
+#define CLC_OVERRIDE_encoding_rank_f64
 #define CLC_OVERRIDE_nextafter_f16
+#define CLC_OVERRIDE_nextafter_f32
+#define CLC_OVERRIDE_nextafter_f64
 #include "../../../generic/math/exact/encoding.cl"
 
 #define CLC_BODY "../amdgcn/math/exact/encoding.cl"
@@ -16,15 +21,40 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL shortN __clc_encoding_rank(halfN x);
-
+// The number next to x in the direction of y, or y if they are equal.
 CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y) {
-  shortN here = __clc_encoding_rank(x);
-  shortN goal = __clc_encoding_rank(y);
-  shortN next = (shortN)((here < goal) ? CLC_WRAP32(here, +, (shortN)((short)1), shortN) : CLC_WRAP32(here, -, (shortN)((short)1), shortN));
-  shortN bits = (shortN)(((shortN)(here | next) < (short)0) ? CLC_WRAP32((shortN)((short)-32768), -, next, shortN) : next);
-  halfN chosen = CLC_SELECT((x != x) | (y != y), (halfN)(CLC_AS((short)32256, half)), CLC_SELECT(here == goal, y, CLC_AS(bits, halfN)));
-  return chosen;
+  ushortN here = CLC_AS(x, ushortN);
+  ushortN goal = CLC_AS(y, ushortN);
+  shortN holds = (here < goal) & (!((CLC_AS(x, shortN) < (short)0) ^ (CLC_AS(y, shortN) < (short)0)));
+  ushortN next = (ushortN)(holds ? (ushortN)(here + (ushort)1) : (ushortN)(here - (ushort)1));
+  shortN is_zero = (ushortN)(here << (ushort)1) == (ushort)0;
+  shortN is_goal_zero = (ushortN)(goal << (ushort)1) == (ushort)0;
+  ushortN bits = (ushortN)(((here == goal) | (is_zero & is_goal_zero)) ? goal : (ushortN)(is_zero ? (ushortN)((ushortN)(goal & (ushort)32768) | (ushort)1) : next));
+  return CLC_SELECT((x != x) | (y != y), (halfN)(CLC_AS((short)32256, half)), CLC_AS(bits, halfN));
 }
+
+CLC_INTERNAL floatN __clc_nextafter(floatN x, floatN y) {
+  uintN here = CLC_AS(x, uintN);
+  uintN goal = CLC_AS(y, uintN);
+  intN holds = (here < goal) & (!((CLC_AS(x, intN) < 0) ^ (CLC_AS(y, intN) < 0)));
+  uintN next = holds ? here + 1u : here - 1u;
+  intN is_zero = (here << 1u) == 0u;
+  intN is_goal_zero = (goal << 1u) == 0u;
+  uintN bits = ((here == goal) | (is_zero & is_goal_zero)) ? goal : (is_zero ? ((goal & 0x80000000u) | 1u) : next);
+  return CLC_SELECT((x != x) | (y != y), (floatN)(CLC_AS(0x7fc00000, float)), CLC_AS(bits, floatN));
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_nextafter(doubleN x, doubleN y) {
+  ulongN here = CLC_AS(x, ulongN);
+  ulongN goal = CLC_AS(y, ulongN);
+  longN holds = (here < goal) & (!((CLC_AS(x, longN) < 0L) ^ (CLC_AS(y, longN) < 0L)));
+  ulongN next = holds ? here + 1UL : here - 1UL;
+  longN is_zero = (here << 1UL) == 0UL;
+  longN is_goal_zero = (goal << 1UL) == 0UL;
+  ulongN bits = ((here == goal) | (is_zero & is_goal_zero)) ? goal : (is_zero ? ((goal & 0x8000000000000000UL) | 1UL) : next);
+  return CLC_SELECT((x != x) | (y != y), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_AS(bits, doubleN));
+}
+#endif
 
 #endif

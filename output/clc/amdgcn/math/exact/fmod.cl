@@ -22,22 +22,13 @@
 #define CLC_OVERRIDE_fmod_in_steps_nearest_f64
 #define CLC_OVERRIDE_fmod_f16
 #define CLC_OVERRIDE_fmod_f16_PUBLIC0
-#define CLC_OVERRIDE_fmod_f32
-#define CLC_OVERRIDE_fmod_f32_PUBLIC0
 #define CLC_OVERRIDE_remainder_f16
 #define CLC_OVERRIDE_remainder_f16_PUBLIC0
-#define CLC_OVERRIDE_remainder_f32
-#define CLC_OVERRIDE_remainder_f32_PUBLIC0
 #define CLC_OVERRIDE_remquo_f16
 #define CLC_OVERRIDE_remquo_f16_PUBLIC0
 #define CLC_OVERRIDE_remquo_f16_PUBLIC1
 #define CLC_OVERRIDE_remquo_f16_PUBLIC2
 #define CLC_OVERRIDE_remquo_f16_PUBLIC3
-#define CLC_OVERRIDE_remquo_f32
-#define CLC_OVERRIDE_remquo_f32_PUBLIC0
-#define CLC_OVERRIDE_remquo_f32_PUBLIC1
-#define CLC_OVERRIDE_remquo_f32_PUBLIC2
-#define CLC_OVERRIDE_remquo_f32_PUBLIC3
 #include "../../../generic/math/exact/fmod.cl"
 
 #define CLC_BODY "../amdgcn/math/exact/fmod.cl"
@@ -45,42 +36,43 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
-CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_fraction(floatN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL intN __clc_op_min(intN a, intN b);
 CLC_INTERNAL longN __clc_op_min(longN a, longN b);
 CLC_INTERNAL floatN __clc_op_rint(floatN x);
+CLC_INTERNAL floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_fraction(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
-CLC_INTERNAL floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1);
 CLC_INTERNAL doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1);
 CLC_INTERNAL doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1);
 CLC_INTERNAL doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN *out1);
-CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y);
-CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1);
 #endif
 
-#if defined(cl_khr_fp64)
 CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
   CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
+  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < 0x1p+125f));
   intN usual_2;
   floatN usual = __clc_fmod_in_one_step(a, b, &usual_2);
   floatN value = usual;
@@ -96,13 +88,14 @@ CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
 #endif
 }
 
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
+  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)0x1p+1021L));
   longN usual_2;
   doubleN usual = __clc_fmod_in_one_step(a, b, &usual_2);
   doubleN value = usual;
@@ -117,6 +110,7 @@ CLC_INLINE doubleN __clc_fmod_divided(doubleN a, doubleN b, private longN *out1)
   return value;
 #endif
 }
+#endif
 
 CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -124,7 +118,7 @@ CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *o
   CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < (float)CLC_INFINITY));
+  intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < 0x1p+125f));
   intN usual_2;
   floatN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
   floatN value = usual;
@@ -140,13 +134,14 @@ CLC_INLINE floatN __clc_fmod_divided_nearest(floatN a, floatN b, private intN *o
 #endif
 }
 
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private longN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_divided_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
-  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)CLC_INFINITY));
+  longN is_rare = !(((a < CLC_FENCE(b * (double)0x1p+49L)) & (b >= (double)0x1p-968L)) & (b < (double)0x1p+1021L));
   longN usual_2;
   doubleN usual = __clc_fmod_in_one_step_nearest(a, b, &usual_2);
   doubleN value = usual;
@@ -161,9 +156,12 @@ CLC_INLINE doubleN __clc_fmod_divided_nearest(doubleN a, doubleN b, private long
   return value;
 #endif
 }
+#endif
 
 CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1) {
-  floatN shifted = __clc_op_div(a, b) + 0x1.8p+23f;
+  floatN inverse = __clc_op_approx_recip(b);
+  floatN q = CLC_FENCE(a * inverse);
+  floatN shifted = __clc_op_fma(__clc_op_fma(-q, b, a), inverse, q) + 0x1.8p+23f;
   floatN rest = __clc_op_fma(0x1.8p+23f - shifted, b, a);
   intN quotient = CLC_AS(shifted, intN);
   intN holds = rest < 0.0f;
@@ -171,17 +169,24 @@ CLC_INLINE floatN __clc_fmod_in_one_step(floatN a, floatN b, private intN *out1)
   return CLC_SELECT(holds, rest + b, rest);
 }
 
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_fmod_in_one_step(doubleN a, doubleN b, private longN *out1) {
-  doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
+  doubleN seed = __clc_op_seed_recip(b);
+  doubleN inverse = __clc_op_fma(seed, __clc_op_fma(-b, seed, (doubleN)(1.0)), seed);
+  doubleN q = CLC_FENCE(a * inverse);
+  doubleN shifted = __clc_op_fma(__clc_op_fma(-q, b, a), inverse, q) + (double)0x1.8p+52L;
   doubleN rest = __clc_op_fma((double)0x1.8p+52L - shifted, b, a);
   longN quotient = CLC_AS(shifted, longN);
   longN holds = rest < 0.0;
   *out1 = holds ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient;
   return CLC_SELECT(holds, rest + b, rest);
 }
+#endif
 
 CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private intN *out1) {
-  floatN shifted = __clc_op_div(a, b) + 0x1.8p+23f;
+  floatN inverse = __clc_op_approx_recip(b);
+  floatN q = CLC_FENCE(a * inverse);
+  floatN shifted = __clc_op_fma(__clc_op_fma(-q, b, a), inverse, q) + 0x1.8p+23f;
   floatN rest = __clc_op_fma(0x1.8p+23f - shifted, b, a);
   intN quotient = CLC_AS(shifted, intN);
   intN holds = rest > CLC_FENCE(0.5f * b);
@@ -190,8 +195,12 @@ CLC_INLINE floatN __clc_fmod_in_one_step_nearest(floatN a, floatN b, private int
   return CLC_SELECT(holds, rest - b, CLC_SELECT(holds_2, rest + b, rest));
 }
 
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private longN *out1) {
-  doubleN shifted = CLC_FENCE(a / b) + (double)0x1.8p+52L;
+  doubleN seed = __clc_op_seed_recip(b);
+  doubleN inverse = __clc_op_fma(seed, __clc_op_fma(-b, seed, (doubleN)(1.0)), seed);
+  doubleN q = CLC_FENCE(a * inverse);
+  doubleN shifted = __clc_op_fma(__clc_op_fma(-q, b, a), inverse, q) + (double)0x1.8p+52L;
   doubleN rest = __clc_op_fma((double)0x1.8p+52L - shifted, b, a);
   longN quotient = CLC_AS(shifted, longN);
   longN holds = rest > CLC_FENCE(0.5 * b);
@@ -199,18 +208,18 @@ CLC_INLINE doubleN __clc_fmod_in_one_step_nearest(doubleN a, doubleN b, private 
   *out1 = holds ? CLC_WRAP64(quotient, +, (longN)(1L), longN) : (holds_2 ? CLC_WRAP64(quotient, -, (longN)(1L), longN) : quotient);
   return CLC_SELECT(holds, rest - b, CLC_SELECT(holds_2, rest + b, rest));
 }
+#endif
 
-CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
+CLC_INLINE floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
   CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_in_steps(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
   floatN divisor = __clc_op_fraction(b);
-  floatN inverse = __clc_op_div((floatN)(1.0f), divisor);
+  floatN inverse = __clc_op_approx_recip(divisor);
   floatN rest = __clc_op_fraction(a);
-  intN exponent_b = __clc_op_exponent(b);
-  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
+  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, __clc_op_exponent(b), intN);
   floatN rest_2 = rest;
   intN gap_2 = gap;
   #pragma nounroll
@@ -227,25 +236,34 @@ CLC_COLD floatN __clc_fmod_in_steps(floatN a, floatN b, private intN *out1) {
     gap_2 = next_gap;
   }
   intN quotient;
-  floatN rest_4 = __clc_fmod_in_one_step(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
-  intN holds_2 = !((a < (float)CLC_INFINITY) & (b > 0.0f));
-  intN holds_3 = CLC_FENCE(a + a) <= b;
+  floatN rest_4 = __clc_fmod_in_one_step(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), __clc_op_after_f32(divisor, rest_2), &quotient);
+  floatN a_2 = __clc_op_after_f32(a, rest_4);
+  floatN b_2 = __clc_op_after_f32(b, rest_4);
+  intN holds_2 = !((a_2 < (float)CLC_INFINITY) & (b_2 > 0.0f));
+  intN holds_3 = CLC_FENCE(a_2 + a_2) <= b_2;
+  floatN chosen = CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(__clc_op_fraction(a_2) == 0.0f, (floatN)(0.0f), a_2), __clc_op_ldexp(rest_4, __clc_op_exponent(b_2))));
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
-  return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
+  return chosen;
 #endif
 }
 
-CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) {
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_in_steps(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
   doubleN divisor = __clc_op_fraction(b);
-  doubleN inverse = CLC_FENCE(1.0 / divisor);
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(divisor);
+  doubleN e = __clc_op_fma(-divisor, y, (doubleN)(1.0));
+  doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN rest = __clc_op_fraction(a);
-  intN exponent_b = __clc_op_exponent(b);
-  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
+  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, __clc_op_exponent(b), intN), longN);
+  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
+  // rest is a multiple of the last bit of the divisor, and therefore exact.
+  // The kept bits of the quotient are all left to the last step.
   doubleN rest_2 = rest;
   longN gap_2 = gap;
   #pragma nounroll
@@ -262,25 +280,29 @@ CLC_COLD doubleN __clc_fmod_in_steps(doubleN a, doubleN b, private longN *out1) 
     gap_2 = next_gap;
   }
   longN quotient;
-  doubleN rest_4 = __clc_fmod_in_one_step(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
-  longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
-  longN holds_3 = CLC_FENCE(a + a) <= b;
+  doubleN rest_4 = __clc_fmod_in_one_step(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), __clc_op_after_f64(divisor, rest_2), &quotient);
+  doubleN a_2 = __clc_op_after_f64(a, rest_4);
+  doubleN b_2 = __clc_op_after_f64(b, rest_4);
+  longN holds_2 = !((a_2 < (double)CLC_INFINITY) & (b_2 > 0.0));
+  longN holds_3 = CLC_FENCE(a_2 + a_2) <= b_2;
+  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
+  doubleN chosen = CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(__clc_op_fraction(a_2) == 0.0, (doubleN)(0.0), a_2), __clc_op_ldexp(rest_4, __clc_op_exponent(b_2))));
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
-  return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
+  return chosen;
 #endif
 }
+#endif
 
-CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1) {
+CLC_INLINE floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
   CLC_EACH_LANE { int lane1; result[lane] = __clc_fmod_in_steps_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
   floatN divisor = __clc_op_fraction(b);
-  floatN inverse = __clc_op_div((floatN)(1.0f), divisor);
+  floatN inverse = __clc_op_approx_recip(divisor);
   floatN rest = __clc_op_fraction(a);
-  intN exponent_b = __clc_op_exponent(b);
-  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN);
+  intN gap = CLC_WRAP32(__clc_op_exponent(a), -, __clc_op_exponent(b), intN);
   floatN rest_2 = rest;
   intN gap_2 = gap;
   #pragma nounroll
@@ -297,25 +319,34 @@ CLC_COLD floatN __clc_fmod_in_steps_nearest(floatN a, floatN b, private intN *ou
     gap_2 = next_gap;
   }
   intN quotient;
-  floatN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), divisor, &quotient);
-  intN holds_2 = !((a < (float)CLC_INFINITY) & (b > 0.0f));
-  intN holds_3 = CLC_FENCE(a + a) <= b;
+  floatN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP32(gap_2, +, (intN)(127), intN) << 23, floatN)), __clc_op_after_f32(divisor, rest_2), &quotient);
+  floatN a_2 = __clc_op_after_f32(a, rest_4);
+  floatN b_2 = __clc_op_after_f32(b, rest_4);
+  intN holds_2 = !((a_2 < (float)CLC_INFINITY) & (b_2 > 0.0f));
+  intN holds_3 = CLC_FENCE(a_2 + a_2) <= b_2;
+  floatN chosen = CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(__clc_op_fraction(a_2) == 0.0f, (floatN)(0.0f), a_2), __clc_op_ldexp(rest_4, __clc_op_exponent(b_2))));
   *out1 = holds_2 ? (intN)(0) : (holds_3 ? (intN)(0) : quotient);
-  return CLC_SELECT(holds_2, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0f, (floatN)(0.0f), a), __clc_op_ldexp(rest_4, exponent_b)));
+  return chosen;
 #endif
 }
 
-CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN *out1) {
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
   CLC_EACH_LANE { long lane1; result[lane] = __clc_fmod_in_steps_nearest(a[lane], b[lane], &lane1); (*out1)[lane] = lane1; }
   return result;
 #else
   doubleN divisor = __clc_op_fraction(b);
-  doubleN inverse = CLC_FENCE(1.0 / divisor);
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(divisor);
+  doubleN e = __clc_op_fma(-divisor, y, (doubleN)(1.0));
+  doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN rest = __clc_op_fraction(a);
-  intN exponent_b = __clc_op_exponent(b);
-  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, exponent_b, intN), longN);
+  longN gap = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(a), -, __clc_op_exponent(b), intN), longN);
+  // A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
+  // rest is a multiple of the last bit of the divisor, and therefore exact.
+  // The kept bits of the quotient are all left to the last step.
   doubleN rest_2 = rest;
   longN gap_2 = gap;
   #pragma nounroll
@@ -332,13 +363,18 @@ CLC_COLD doubleN __clc_fmod_in_steps_nearest(doubleN a, doubleN b, private longN
     gap_2 = next_gap;
   }
   longN quotient;
-  doubleN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), divisor, &quotient);
-  longN holds_2 = !((a < (double)CLC_INFINITY) & (b > 0.0));
-  longN holds_3 = CLC_FENCE(a + a) <= b;
+  doubleN rest_4 = __clc_fmod_in_one_step_nearest(CLC_FENCE(rest_2 * CLC_AS(CLC_WRAP64(gap_2, +, (longN)(1023L), longN) << 52L, doubleN)), __clc_op_after_f64(divisor, rest_2), &quotient);
+  doubleN a_2 = __clc_op_after_f64(a, rest_4);
+  doubleN b_2 = __clc_op_after_f64(b, rest_4);
+  longN holds_2 = !((a_2 < (double)CLC_INFINITY) & (b_2 > 0.0));
+  longN holds_3 = CLC_FENCE(a_2 + a_2) <= b_2;
+  // Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
+  doubleN chosen = CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(__clc_op_fraction(a_2) == 0.0, (doubleN)(0.0), a_2), __clc_op_ldexp(rest_4, __clc_op_exponent(b_2))));
   *out1 = holds_2 ? (longN)(0L) : (holds_3 ? (longN)(0L) : quotient);
-  return CLC_SELECT(holds_2, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(holds_3, CLC_SELECT(rest == 0.0, (doubleN)(0.0), a), __clc_op_ldexp(rest_4, exponent_b)));
+  return chosen;
 #endif
 }
+#endif
 
 CLC_INTERNAL halfN __clc_fmod(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -354,22 +390,6 @@ CLC_PUBLIC halfN fmod(halfN x, halfN y) {
   return __clc_fmod(CLC_FENCE(x), CLC_FENCE(y));
 }
 
-CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_fmod(x[lane], y[lane]); }
-  return result;
-#else
-  intN fmod_divided;
-  floatN rest = __clc_fmod_divided(__clc_op_fabs(x), __clc_op_fabs(y), &fmod_divided);
-  return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-#endif
-}
-
-CLC_PUBLIC floatN fmod(floatN x, floatN y) {
-  return __clc_fmod(CLC_FENCE(x), CLC_FENCE(y));
-}
-
 CLC_INTERNAL halfN __clc_remainder(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -381,22 +401,6 @@ CLC_INTERNAL halfN __clc_remainder(halfN x, halfN y) {
 }
 
 CLC_PUBLIC halfN remainder(halfN x, halfN y) {
-  return __clc_remainder(CLC_FENCE(x), CLC_FENCE(y));
-}
-
-CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_remainder(x[lane], y[lane]); }
-  return result;
-#else
-  intN fmod_divided_nearest;
-  floatN rest = __clc_fmod_divided_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &fmod_divided_nearest);
-  return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-#endif
-}
-
-CLC_PUBLIC floatN remainder(floatN x, floatN y) {
   return __clc_remainder(CLC_FENCE(x), CLC_FENCE(y));
 }
 
@@ -433,59 +437,11 @@ CLC_PUBLIC halfN remquo(halfN x, halfN y, local intN *out1) {
   *out1 = result1;
   return result;
 }
-#endif
 
-#if defined(__opencl_c_generic_address_space) && defined(cl_khr_fp64)
+#if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC halfN remquo(halfN x, halfN y, generic intN *out1) {
   intN result1;
   halfN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
-  *out1 = result1;
-  return result;
-}
-#endif
-
-#if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { int lane1; result[lane] = __clc_remquo(x[lane], y[lane], &lane1); (*out1)[lane] = lane1; }
-  return result;
-#else
-  intN quotient;
-  floatN rest = __clc_fmod_divided_nearest(__clc_op_fabs(x), __clc_op_fabs(y), &quotient);
-  intN kept = quotient & 127;
-  intN is_negative = (CLC_AS(x, intN) ^ CLC_AS(y, intN)) < 0;
-  *out1 = is_negative ? CLC_WRAP32((intN)0, -, kept, intN) : kept;
-  return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-#endif
-}
-
-CLC_PUBLIC floatN remquo(floatN x, floatN y, private intN *out1) {
-  intN result1;
-  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
-  *out1 = result1;
-  return result;
-}
-
-CLC_PUBLIC floatN remquo(floatN x, floatN y, global intN *out1) {
-  intN result1;
-  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
-  *out1 = result1;
-  return result;
-}
-
-CLC_PUBLIC floatN remquo(floatN x, floatN y, local intN *out1) {
-  intN result1;
-  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
-  *out1 = result1;
-  return result;
-}
-#endif
-
-#if defined(__opencl_c_generic_address_space) && defined(cl_khr_fp64)
-CLC_PUBLIC floatN remquo(floatN x, floatN y, generic intN *out1) {
-  intN result1;
-  floatN result = __clc_remquo(CLC_FENCE(x), CLC_FENCE(y), &result1);
   *out1 = result1;
   return result;
 }

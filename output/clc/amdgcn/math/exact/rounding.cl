@@ -9,10 +9,16 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_fract_f16
-#define CLC_OVERRIDE_fract_f16_PUBLIC0
-#define CLC_OVERRIDE_fract_f16_PUBLIC1
-#define CLC_OVERRIDE_fract_f16_PUBLIC2
-#define CLC_OVERRIDE_fract_f16_PUBLIC3
+#define CLC_OVERRIDE_fract_f32
+#define CLC_OVERRIDE_fract_f32_PUBLIC0
+#define CLC_OVERRIDE_fract_f32_PUBLIC1
+#define CLC_OVERRIDE_fract_f32_PUBLIC2
+#define CLC_OVERRIDE_fract_f32_PUBLIC3
+#define CLC_OVERRIDE_fract_f64
+#define CLC_OVERRIDE_fract_f64_PUBLIC0
+#define CLC_OVERRIDE_fract_f64_PUBLIC1
+#define CLC_OVERRIDE_fract_f64_PUBLIC2
+#define CLC_OVERRIDE_fract_f64_PUBLIC3
 #define CLC_OVERRIDE_modf_f16
 #define CLC_OVERRIDE_modf_f16_PUBLIC0
 #define CLC_OVERRIDE_modf_f16_PUBLIC1
@@ -28,44 +34,97 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL halfN __clc_op_copysign(halfN x, halfN y);
+CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL halfN __clc_op_fabs(halfN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL halfN __clc_op_floor(halfN x);
-CLC_INTERNAL halfN __clc_op_min(halfN a, halfN b);
+CLC_INTERNAL floatN __clc_op_floor(floatN x);
+CLC_INTERNAL halfN __clc_op_fractional_part(halfN x);
+CLC_INTERNAL floatN __clc_op_fractional_part(floatN x);
 CLC_INTERNAL halfN __clc_op_trunc(halfN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fractional_part(doubleN x);
+#endif
 
+// x - floor(x), kept below 1, and floor(x). Zeros and infinities give a zero of their sign.
 CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
-  halfN whole = __clc_op_floor(x);
-  halfN part = CLC_SELECT(x == whole, (halfN)(0.0h), __clc_op_min((halfN)(0x1.ffcp-1h), x - whole));
-  shortN is_zero = whole == 0.0h;
-  shortN is_infinite = whole == (half)-CLC_INFINITY;
-  *out1 = whole;
-  return CLC_SELECT(is_zero | is_infinite, __clc_op_copysign(part, x), part);
+  shortN is_special = (x == 0.0h) | (__clc_op_fabs(x) == (half)CLC_INFINITY);
+  *out1 = __clc_op_floor(x);
+  return CLC_SELECT(is_special, __clc_op_copysign((halfN)(0.0h), x), __clc_op_fractional_part(x));
 }
 
-CLC_PUBLIC halfN fract(halfN x, private halfN *out1) {
-  halfN result1;
-  halfN result = __clc_fract(CLC_FENCE(x), &result1);
+CLC_INTERNAL floatN __clc_fract(floatN x, private floatN *out1) {
+  intN is_special = (x == 0.0f) | (__clc_op_fabs(x) == (float)CLC_INFINITY);
+  *out1 = __clc_op_floor(x);
+  return CLC_SELECT(is_special, __clc_op_copysign((floatN)(0.0f), x), __clc_op_fractional_part(x));
+}
+
+CLC_PUBLIC floatN fract(floatN x, private floatN *out1) {
+  floatN result1;
+  floatN result = __clc_fract(x, &result1);
   *out1 = result1;
   return result;
 }
 
-CLC_PUBLIC halfN fract(halfN x, global halfN *out1) {
-  halfN result1;
-  halfN result = __clc_fract(CLC_FENCE(x), &result1);
+CLC_PUBLIC floatN fract(floatN x, global floatN *out1) {
+  floatN result1;
+  floatN result = __clc_fract(x, &result1);
   *out1 = result1;
   return result;
 }
 
-CLC_PUBLIC halfN fract(halfN x, local halfN *out1) {
-  halfN result1;
-  halfN result = __clc_fract(CLC_FENCE(x), &result1);
+CLC_PUBLIC floatN fract(floatN x, local floatN *out1) {
+  floatN result1;
+  floatN result = __clc_fract(x, &result1);
   *out1 = result1;
   return result;
 }
 
 #if defined(__opencl_c_generic_address_space)
-CLC_PUBLIC halfN fract(halfN x, generic halfN *out1) {
-  halfN result1;
-  halfN result = __clc_fract(CLC_FENCE(x), &result1);
+CLC_PUBLIC floatN fract(floatN x, generic floatN *out1) {
+  floatN result1;
+  floatN result = __clc_fract(x, &result1);
+  *out1 = result1;
+  return result;
+}
+#endif
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_fract(doubleN x, private doubleN *out1) {
+  longN is_special = (x == 0.0) | (__clc_op_fabs(x) == (double)CLC_INFINITY);
+  *out1 = __clc_op_floor(x);
+  return CLC_SELECT(is_special, __clc_op_copysign((doubleN)(0.0), x), __clc_op_fractional_part(x));
+}
+
+CLC_PUBLIC doubleN fract(doubleN x, private doubleN *out1) {
+  doubleN result1;
+  doubleN result = __clc_fract(x, &result1);
+  *out1 = result1;
+  return result;
+}
+
+CLC_PUBLIC doubleN fract(doubleN x, global doubleN *out1) {
+  doubleN result1;
+  doubleN result = __clc_fract(x, &result1);
+  *out1 = result1;
+  return result;
+}
+
+CLC_PUBLIC doubleN fract(doubleN x, local doubleN *out1) {
+  doubleN result1;
+  doubleN result = __clc_fract(x, &result1);
+  *out1 = result1;
+  return result;
+}
+#endif
+
+#if defined(__opencl_c_generic_address_space) && defined(cl_khr_fp64)
+CLC_PUBLIC doubleN fract(doubleN x, generic doubleN *out1) {
+  doubleN result1;
+  doubleN result = __clc_fract(x, &result1);
   *out1 = result1;
   return result;
 }

@@ -8,6 +8,11 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_exp_base_extreme_base10_f32
+#define CLC_OVERRIDE_exp_base_extreme_base10_f64
+#define CLC_OVERRIDE_exp_base_extreme_base2_f32
+#define CLC_OVERRIDE_exp_base_extreme_base2_f64
+#define CLC_OVERRIDE_exp_base_extreme_fast_base10_f32
 #define CLC_OVERRIDE_exp_base_extreme_fast_base2_f32
 #define CLC_OVERRIDE_exp_base_reduced_base10_f32
 #define CLC_OVERRIDE_exp_base_reduced_base10_f64
@@ -29,13 +34,58 @@
 
 CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_exp_base_reduced_base2(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_exp_base_reduced_fast_base10(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp10(floatN x);
 CLC_INTERNAL floatN __clc_exp2(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_exp_base_reduced_base10(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_exp_base_reduced_base2(doubleN x, private doubleN *out1);
 #endif
+
+CLC_INLINE floatN __clc_exp_base_extreme_base10(floatN x) {
+  floatN shifted;
+  floatN y = __clc_exp_base_reduced_base10(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)), &shifted);
+  return __clc_op_ldexp(y, CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN));
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_exp_base_extreme_base10(doubleN x) {
+  doubleN shifted;
+  doubleN y = __clc_exp_base_reduced_base10(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)), &shifted);
+  return __clc_op_ldexp(y, CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN));
+}
+#endif
+
+CLC_INLINE floatN __clc_exp_base_extreme_base2(floatN x) {
+  floatN shifted;
+  floatN y = __clc_exp_base_reduced_base2(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)), &shifted);
+  return __clc_op_ldexp(y, CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN));
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_exp_base_extreme_base2(doubleN x) {
+  doubleN shifted;
+  doubleN y = __clc_exp_base_reduced_base2(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)), &shifted);
+  return __clc_op_ldexp(y, CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN));
+}
+#endif
+
+CLC_INLINE floatN __clc_exp_base_extreme_fast_base10(floatN x) {
+  floatN shifted;
+  floatN y = __clc_exp_base_reduced_fast_base10(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)), &shifted);
+  return __clc_op_ldexp(y, CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN));
+}
 
 // Gives b^r, and a float whose last bits are k. The weights count in ULPs, which are twice as large above 1.
 CLC_INLINE floatN __clc_exp_base_reduced_base10(floatN x, private floatN *out1) {

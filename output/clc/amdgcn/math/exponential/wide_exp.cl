@@ -8,9 +8,6 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_wide_exp_reduced_f64
-#include "../../../generic/math/exponential/wide_exp.cl"
-
 #define CLC_BODY "../amdgcn/math/exponential/wide_exp.cl"
 #include "../../../generic/gentype.inc"
 

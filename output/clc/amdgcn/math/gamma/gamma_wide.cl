@@ -8,8 +8,8 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_gamma_wide_near_two
-#define CLC_OVERRIDE_wide_log_gamma
+#define CLC_OVERRIDE_gamma_wide_near_two_f64
+#define CLC_OVERRIDE_wide_log_gamma_f64
 #include "../../../generic/math/gamma/gamma_wide.cl"
 
 #define CLC_BODY "../amdgcn/math/gamma/gamma_wide.cl"
@@ -17,7 +17,21 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_rint(floatN x);
+CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_lgamma_row(floatN a, floatN n, private floatN *out1);
+CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
+CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
+CLC_INTERNAL floatN __clc_wide_sinpi(floatN x, private floatN *out1);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
@@ -30,6 +44,39 @@ CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1
 CLC_INTERNAL doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1);
 #endif
+
+// Gives ln x, not normalised, for a positive normal x.
+CLC_INLINE floatN __clc_gamma_wide_logarithm(floatN x, private floatN *out1) {
+  floatN f;
+  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
+  floatN wide_log_by_atanh_k_2;
+  floatN wide_log_by_atanh_k = __clc_wide_log_by_atanh(k, f, &wide_log_by_atanh_k_2);
+  *out1 = wide_log_by_atanh_k_2;
+  return wide_log_by_atanh_k;
+}
+
+// ln Γ(2 + t) = t·(c + t·(d + t·p)) for |t| ≤ 1/2, where c and d are Taylor's coefficients.
+CLC_INLINE floatN __clc_gamma_wide_near_two(floatN t, private floatN *out1) {
+  const floatN d = 0x1.4a34ccp-2f;
+  const floatN d_low = 0x1.2983eap-28f;
+  const floatN c = 0x1.b0ee6p-2f;
+  const floatN c_low = 0x1.c824f4p-28f;
+  floatN p = __clc_op_mad((floatN)(0x1.e29c0ep-14f), t, (floatN)(-0x1.090566p-12f));
+  floatN p_2 = __clc_op_mad(p, t, (floatN)(0x1.092b42p-11f));
+  floatN p_3 = __clc_op_mad(p_2, t, (floatN)(-0x1.370404p-10f));
+  floatN p_4 = __clc_op_mad(p_3, t, (floatN)(0x1.7aea6p-9f));
+  floatN p_5 = __clc_op_mad(p_4, t, (floatN)(-0x1.e40dcap-8f));
+  floatN p_6 = __clc_op_mad(p_5, t, (floatN)(0x1.51321ep-6f));
+  floatN p_7 = __clc_op_mad(p_6, t, (floatN)(-0x1.13dffep-4f));
+  floatN inner = __clc_op_mad(t, p_7, d);
+  floatN inner_low = __clc_op_mad(t, p_7, d - inner) + d_low;
+  floatN outer_low;
+  floatN outer = __clc_double_word_wide_horner_step(t, inner, inner_low, c, &outer_low);
+  floatN error;
+  floatN high = __clc_double_word_wide_product(t, outer, &error);
+  *out1 = __clc_op_mad(t, outer_low + c_low, error);
+  return high;
+}
 
 #if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1) {
@@ -62,29 +109,90 @@ CLC_INLINE doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1) {
   *out1 = __clc_op_mad(t, outer_low + c_low, error);
   return high;
 }
+#endif
 
-// Gives ln Γ(a) for an a from `tgamma::tiny` to 2^52. The low part may reach 0.03. Up to a = 200 the error is about
-// 2^-56, which is small enough for the exponential.
+// Gives a·sin(πx).
+CLC_INLINE floatN __clc_gamma_wide_reflector(floatN a, floatN x, private floatN *out1) {
+  floatN sine_low;
+  floatN sine = __clc_wide_sinpi(x, &sine_low);
+  floatN error;
+  floatN high = __clc_double_word_wide_product(a, sine, &error);
+  *out1 = __clc_op_mad(a, sine_low, error);
+  return high;
+}
+
+// Gives ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), so one word holds it.
+CLC_INLINE floatN __clc_gamma_wide_stirling_rest(floatN a, floatN inverse, private floatN *out1) {
+  const floatN constant_ = 0x1.d67f1cp-1f;
+  const floatN constant_low = 0x1.0c97d6p-26f;
+  floatN z = CLC_FENCE(inverse * inverse);
+  floatN p = __clc_op_mad((floatN)(0x1.795fc4p-11f), z, (floatN)(-0x1.6bb782p-9f));
+  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.55554ep-4f));
+  floatN error;
+  floatN high = __clc_double_word_fast_two_sum(-a, constant_, &error);
+  *out1 = __clc_op_mad(inverse, p_2, error + constant_low);
+  return high;
+}
+
+// Gives ln Γ(a) for an a from `tgamma::tiny` to where floats are integers. The low part may reach 0.03. While Γ(a)
+// is in range, the error is about T::EPSILON / 16, which is small enough for the exponential.
+CLC_INLINE floatN __clc_wide_log_gamma(floatN a, private floatN *out1) {
+  floatN n = __clc_op_rint(a);
+  floatN argument;
+  __clc_lgamma_row(a, n, &argument);
+  floatN log_low;
+  floatN log_high = __clc_gamma_wide_logarithm(argument, &log_low);
+  floatN a_2 = __clc_op_after_f32(a, log_low);
+  floatN n_2 = __clc_op_rint(a_2);
+  floatN row1;
+  floatN row0 = __clc_lgamma_row(a_2, n_2, &row1);
+  floatN inverse = __clc_op_approx_recip(row1);
+  // Only the argument of the first row is rounded.
+  floatN argument_low = CLC_SELECT(n_2 == 0.0f, __clc_op_wide_mad(a_2, a_2, a_2 - row1), (floatN)(0.0f));
+  floatN error;
+  floatN product = __clc_double_word_wide_product(row0, log_high, &error);
+  floatN product_low = __clc_op_mad(row0, __clc_op_mad(argument_low, inverse, log_low), error);
+  floatN a_3 = __clc_op_after_f32(a_2, product_low);
+  intN holds = n_2 > 3.0f;
+  floatN gamma_wide_stirling_rest_a_2;
+  floatN gamma_wide_stirling_rest_a = __clc_gamma_wide_stirling_rest(a_3, inverse, &gamma_wide_stirling_rest_a_2);
+  floatN gamma_wide_near_two_2;
+  floatN gamma_wide_near_two = __clc_gamma_wide_near_two(a_3 - n_2, &gamma_wide_near_two_2);
+  floatN rest0 = CLC_SELECT(holds, gamma_wide_stirling_rest_a, gamma_wide_near_two);
+  floatN rest1 = CLC_SELECT(holds, gamma_wide_stirling_rest_a_2, gamma_wide_near_two_2);
+  floatN double_word_dw_add_product_2;
+  floatN double_word_dw_add_product = __clc_double_word_dw_add(product, product_low, rest0, rest1, &double_word_dw_add_product_2);
+  *out1 = double_word_dw_add_product_2;
+  return double_word_dw_add_product;
+}
+
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1) {
   doubleN n = __clc_op_rint(a);
   doubleN argument;
-  doubleN factor = __clc_lgamma_row(a, n, &argument);
+  __clc_lgamma_row(a, n, &argument);
   // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
-  doubleN y = __clc_op_seed_recip(argument);
-  doubleN e = __clc_op_fma(-argument, y, (doubleN)(1.0));
-  doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   doubleN log_low;
   doubleN log_high = __clc_gamma_wide_logarithm(argument, &log_low);
+  doubleN a_2 = __clc_op_after_f64(a, log_low);
+  doubleN n_2 = __clc_op_rint(a_2);
+  doubleN row1;
+  doubleN row0 = __clc_lgamma_row(a_2, n_2, &row1);
+  // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+  doubleN y = __clc_op_seed_recip(row1);
+  doubleN e = __clc_op_fma(-row1, y, (doubleN)(1.0));
+  doubleN inverse = __clc_op_fma(y, __clc_op_fma(e, e, e), y);
   // Only the argument of the first row is rounded.
-  doubleN argument_low = CLC_SELECT(n == 0.0, __clc_op_wide_mad(a, a, a - argument), (doubleN)(0.0));
+  doubleN argument_low = CLC_SELECT(n_2 == 0.0, __clc_op_wide_mad(a_2, a_2, a_2 - row1), (doubleN)(0.0));
   doubleN error;
-  doubleN product = __clc_double_word_wide_product(factor, log_high, &error);
-  doubleN product_low = __clc_op_mad(factor, __clc_op_mad(argument_low, inverse, log_low), error);
-  longN holds = n > 3.0;
+  doubleN product = __clc_double_word_wide_product(row0, log_high, &error);
+  doubleN product_low = __clc_op_mad(row0, __clc_op_mad(argument_low, inverse, log_low), error);
+  doubleN a_3 = __clc_op_after_f64(a_2, product_low);
+  longN holds = n_2 > 3.0;
   doubleN gamma_wide_stirling_rest_a_2;
-  doubleN gamma_wide_stirling_rest_a = __clc_gamma_wide_stirling_rest(a, inverse, &gamma_wide_stirling_rest_a_2);
+  doubleN gamma_wide_stirling_rest_a = __clc_gamma_wide_stirling_rest(a_3, inverse, &gamma_wide_stirling_rest_a_2);
   doubleN gamma_wide_near_two_2;
-  doubleN gamma_wide_near_two = __clc_gamma_wide_near_two(a - n, &gamma_wide_near_two_2);
+  doubleN gamma_wide_near_two = __clc_gamma_wide_near_two(a_3 - n_2, &gamma_wide_near_two_2);
   doubleN rest0 = CLC_SELECT(holds, gamma_wide_stirling_rest_a, gamma_wide_near_two);
   doubleN rest1 = CLC_SELECT(holds, gamma_wide_stirling_rest_a_2, gamma_wide_near_two_2);
   doubleN double_word_dw_add_product_2;

@@ -8,13 +8,23 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_lgamma_extreme_f64
+#define CLC_OVERRIDE_lgamma_reflected_f32
 #define CLC_OVERRIDE_lgamma_f16
 #define CLC_OVERRIDE_lgamma_f16_PUBLIC0
+#define CLC_OVERRIDE_lgamma_f32
+#define CLC_OVERRIDE_lgamma_f32_PUBLIC0
+#define CLC_OVERRIDE_lgamma_f64
 #define CLC_OVERRIDE_lgamma_r_f16
 #define CLC_OVERRIDE_lgamma_r_f16_PUBLIC0
 #define CLC_OVERRIDE_lgamma_r_f16_PUBLIC1
 #define CLC_OVERRIDE_lgamma_r_f16_PUBLIC2
 #define CLC_OVERRIDE_lgamma_r_f16_PUBLIC3
+#define CLC_OVERRIDE_lgamma_r_f32
+#define CLC_OVERRIDE_lgamma_r_f32_PUBLIC0
+#define CLC_OVERRIDE_lgamma_r_f32_PUBLIC1
+#define CLC_OVERRIDE_lgamma_r_f32_PUBLIC2
+#define CLC_OVERRIDE_lgamma_r_f32_PUBLIC3
 #include "../../../generic/math/gamma/lgamma.cl"
 
 #define CLC_BODY "../amdgcn/math/gamma/lgamma.cl"
@@ -22,12 +32,81 @@
 
 #else // What follows is read once for each width.
 
-#if defined(cl_khr_fp64)
+CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
+CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_floor(floatN x);
+CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_gamma_wide_logarithm(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_gamma_wide_reflector(floatN a, floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_lgamma_or_pole(floatN x, floatN value);
+CLC_INTERNAL floatN __clc_lgamma_zeros_near(floatN x);
+CLC_INTERNAL floatN __clc_wide_log(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_wide_log_gamma(floatN a, private floatN *out1);
 CLC_INTERNAL floatN __clc_lgamma(floatN x);
 CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
+CLC_INTERNAL doubleN __clc_lgamma_reflected(doubleN x, doubleN value);
+CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1);
 #endif
 
+// This takes an x that is tiny, or so large that it is an integer, or NaN.
+CLC_INLINE floatN __clc_lgamma_extreme(floatN x) {
+  floatN log_low;
+  floatN log_x = __clc_wide_log(__clc_op_fabs(x), &log_low);
+  // ln Γ(x) = x·(ln x - 1) - (ln x)/2 + ln √(2π). It is scaled down, so that only the last product can overflow.
+  floatN scaled = CLC_FENCE(x * 0x1p-23f);
+  floatN low = __clc_op_fma(scaled, log_low, __clc_op_fma(log_x, (floatN)(-0x1p-24f), (floatN)(0x1.d67f1cp-24f)));
+  floatN chosen = CLC_SELECT((x > 1.0f) & (x < (float)CLC_INFINITY), CLC_FENCE(__clc_op_fma(scaled, log_x - 1.0f, low) * 0x1p+23f), __clc_lgamma_or_pole(x, -log_x));
+  return chosen;
+}
+
 #if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_lgamma_extreme(doubleN x) {
+  doubleN log_low;
+  doubleN log_x = __clc_wide_log(__clc_op_fabs(x), &log_low);
+  doubleN scaled = CLC_FENCE(x * (double)0x1p-52L);
+  doubleN low = __clc_op_fma(scaled, log_low, __clc_op_fma(log_x, (doubleN)((double)-0x1p-53L), (doubleN)((double)0x1.d67f1c864beb5p-53L)));
+  doubleN chosen = CLC_SELECT((x > 1.0) & (x < (double)CLC_INFINITY), CLC_FENCE(__clc_op_fma(scaled, log_x - 1.0, low) * (double)0x1p+52L), __clc_lgamma_or_pole(x, -log_x));
+  return chosen;
+}
+#endif
+
+CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_lgamma_reflected(x[lane], value[lane]); }
+  return result;
+#else
+  floatN y = __clc_lgamma_or_pole(x, value);
+  intN is_rare = (x < -2.0f) & (__clc_op_fabs(y) < 1.0f);
+  floatN value_2 = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value_2 = CLC_SELECT(is_rare, __clc_lgamma_zeros_near(x), y);
+  }
+  return value_2;
+#endif
+}
+
+// Gives the factor and the rounded argument of row n.
+CLC_INLINE floatN __clc_lgamma_row(floatN a, floatN n, private floatN *out1) {
+  floatN factor = CLC_SELECT(n > 3.0f, a - 0.5f, CLC_SELECT(n < 2.0f, (floatN)(-1.0f), (floatN)(1.0f)));
+  floatN chosen = CLC_SELECT(n == 0.0f, __clc_op_mad(a, a, a), CLC_SELECT(n == 2.0f, (floatN)(1.0f), CLC_SELECT(n == 3.0f, a - 1.0f, a)));
+  *out1 = chosen;
+  return factor;
+}
+
 CLC_INTERNAL halfN __clc_lgamma(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -41,6 +120,79 @@ CLC_INTERNAL halfN __clc_lgamma(halfN x) {
 CLC_PUBLIC halfN lgamma(halfN x) {
   return __clc_lgamma(CLC_FENCE(x));
 }
+
+CLC_INTERNAL floatN __clc_lgamma(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_lgamma(x[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_fabs(x);
+  intN is_rare = !((a >= 0x1p-34f) & (a < 0x1p+23f));
+  floatN log_gamma1;
+  floatN log_gamma0 = __clc_wide_log_gamma(a, &log_gamma1);
+  intN is_rare_2 = x < 0.0f;
+  floatN usual = log_gamma0 + log_gamma1;
+  floatN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare_2))) {
+    floatN product_low;
+    floatN product = __clc_gamma_wide_reflector(a, __clc_op_after_f32(x, log_gamma1), &product_low);
+    floatN log_low;
+    floatN log_size = __clc_gamma_wide_logarithm(__clc_op_fabs(__clc_op_after_f32(product, product_low)), &log_low);
+    floatN sum1;
+    floatN sum0 = __clc_double_word_dw_add(log_size, log_low + CLC_FENCE(product_low * __clc_op_approx_recip(product)), log_gamma0, log_gamma1, &sum1);
+    floatN low;
+    floatN high = __clc_double_word_dw_add((floatN)(0x1.250d04p+0f), (floatN)(0x1.1cf438p-25f), -sum0, -sum1, &low);
+    value = CLC_SELECT(is_rare_2, __clc_lgamma_reflected(x, high + low), usual);
+  }
+  floatN in_double_words = value;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    in_double_words = CLC_SELECT(is_rare, __clc_lgamma_extreme(x), value);
+  }
+  return in_double_words;
+#endif
+}
+
+CLC_PUBLIC floatN lgamma(floatN x) {
+  return __clc_lgamma(CLC_FENCE(x));
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_lgamma(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_lgamma(x[lane]); }
+  return result;
+#else
+  doubleN a = __clc_op_fabs(x);
+  longN is_rare = !((a >= (double)0x1p-63L) & (a < (double)0x1p+52L));
+  doubleN log_gamma1;
+  doubleN log_gamma0 = __clc_wide_log_gamma(a, &log_gamma1);
+  longN is_rare_2 = x < 0.0;
+  doubleN usual = log_gamma0 + log_gamma1;
+  doubleN value = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare_2))) {
+    doubleN product_low;
+    doubleN product = __clc_gamma_wide_reflector(a, __clc_op_after_f64(x, log_gamma1), &product_low);
+    doubleN log_low;
+    doubleN log_size = __clc_gamma_wide_logarithm(__clc_op_fabs(__clc_op_after_f64(product, product_low)), &log_low);
+    // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+    doubleN y = __clc_op_seed_recip(product);
+    doubleN e = __clc_op_fma(-product, y, (doubleN)(1.0));
+    doubleN sum1;
+    doubleN sum0 = __clc_double_word_dw_add(log_size, log_low + CLC_FENCE(product_low * __clc_op_fma(y, __clc_op_fma(e, e, e), y)), log_gamma0, log_gamma1, &sum1);
+    doubleN low;
+    doubleN high = __clc_double_word_dw_add((doubleN)((double)0x1.250d048e7a1bdp+0L), (doubleN)((double)0x1.7abf2ad8d5088p-57L), -sum0, -sum1, &low);
+    value = CLC_SELECT(is_rare_2, __clc_lgamma_reflected(x, high + low), usual);
+  }
+  doubleN in_double_words = value;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    in_double_words = CLC_SELECT(is_rare, __clc_lgamma_extreme(x), value);
+  }
+  return in_double_words;
+#endif
+}
+#endif
 
 CLC_INTERNAL halfN __clc_lgamma_r(halfN x, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -75,12 +227,55 @@ CLC_PUBLIC halfN lgamma_r(halfN x, local intN *out1) {
   *out1 = result1;
   return result;
 }
-#endif
 
-#if defined(__opencl_c_generic_address_space) && defined(cl_khr_fp64)
+#if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC halfN lgamma_r(halfN x, generic intN *out1) {
   intN result1;
   halfN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
+  *out1 = result1;
+  return result;
+}
+#endif
+
+CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { int lane1; result[lane] = __clc_lgamma_r(x[lane], &lane1); (*out1)[lane] = lane1; }
+  return result;
+#else
+  floatN whole = __clc_op_floor(x);
+  floatN half_ = CLC_FENCE(whole * 0.5f);
+  intN chosen = (x > 0.0f) ? (intN)(1) : ((!(whole < x)) ? (intN)(0) : ((__clc_op_floor(half_) < half_) ? (intN)(-1) : (intN)(1)));
+  *out1 = chosen;
+  return __clc_lgamma(x);
+#endif
+}
+
+CLC_PUBLIC floatN lgamma_r(floatN x, private intN *out1) {
+  intN result1;
+  floatN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
+  *out1 = result1;
+  return result;
+}
+
+CLC_PUBLIC floatN lgamma_r(floatN x, global intN *out1) {
+  intN result1;
+  floatN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
+  *out1 = result1;
+  return result;
+}
+
+CLC_PUBLIC floatN lgamma_r(floatN x, local intN *out1) {
+  intN result1;
+  floatN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
+  *out1 = result1;
+  return result;
+}
+
+#if defined(__opencl_c_generic_address_space)
+CLC_PUBLIC floatN lgamma_r(floatN x, generic intN *out1) {
+  intN result1;
+  floatN result = __clc_lgamma_r(CLC_FENCE(x), &result1);
   *out1 = result1;
   return result;
 }

@@ -11,6 +11,8 @@
 #define CLC_OVERRIDE_tgamma_or_pole_f32
 #define CLC_OVERRIDE_tgamma_f16
 #define CLC_OVERRIDE_tgamma_f16_PUBLIC0
+#define CLC_OVERRIDE_tgamma_f32
+#define CLC_OVERRIDE_tgamma_f32_PUBLIC0
 #include "../../../generic/math/gamma/tgamma.cl"
 
 #define CLC_BODY "../amdgcn/math/gamma/tgamma.cl"
@@ -18,17 +20,36 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_floor(floatN x);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_gamma_wide_reflector(floatN a, floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
+CLC_INTERNAL floatN __clc_wide_log_gamma(floatN a, private floatN *out1);
 CLC_INTERNAL floatN __clc_tgamma(floatN x);
-#endif
 
-#if defined(cl_khr_fp64)
 CLC_INLINE floatN __clc_tgamma_or_pole(floatN x, floatN reflected) {
   floatN chosen = CLC_SELECT(__clc_op_fabs(x) < 0x1p-34f, __clc_op_div((floatN)(1.0f), x), CLC_SELECT(__clc_op_floor(x) < x, reflected, (floatN)(CLC_AS(0x7fc00000, float))));
   return chosen;
+}
+
+// Gives Γ(a) / 2^k as a double word, and k.
+CLC_INLINE floatN __clc_tgamma_positive(floatN a, private floatN *out1, private intN *out2) {
+  floatN low;
+  floatN high = __clc_wide_log_gamma(a, &low);
+  floatN exponent1;
+  floatN exponent0 = __clc_double_word_fast_two_sum(high, low, &exponent1);
+  floatN gamma1;
+  floatN shifted;
+  floatN gamma0 = __clc_wide_exp_reduced(exponent0, exponent1, &gamma1, &shifted);
+  *out1 = gamma1;
+  *out2 = CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN);
+  return gamma0;
 }
 
 CLC_INTERNAL halfN __clc_tgamma(halfN x) {
@@ -44,6 +65,37 @@ CLC_INTERNAL halfN __clc_tgamma(halfN x) {
 CLC_PUBLIC halfN tgamma(halfN x) {
   return __clc_tgamma(CLC_FENCE(x));
 }
+
+CLC_INTERNAL floatN __clc_tgamma(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_tgamma(x[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_min((floatN)(50.0f), __clc_op_fabs(x));
+  floatN gamma1;
+  intN k;
+  floatN gamma0 = __clc_tgamma_positive(a, &gamma1, &k);
+  intN is_rare = !(x >= 0x1p-34f);
+  floatN usual = gamma0 + gamma1;
+  floatN y = usual;
+  intN k_2 = k;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    floatN factor1;
+    floatN factor0 = __clc_gamma_wide_reflector(a, x, &factor1);
+    floatN divisor1;
+    floatN divisor0 = __clc_double_word_dw_mul(factor0, factor1, gamma0, gamma1, &divisor1);
+    floatN error;
+    floatN quotient = __clc_double_word_dw_div((floatN)(0x1.921fb6p+1f), (floatN)(-0x1.777a5cp-24f), divisor0, divisor1, &error);
+    y = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, quotient + error), usual);
+    k_2 = is_rare ? ((a < 0x1p-34f) ? (intN)(0) : CLC_WRAP32((intN)0, -, k, intN)) : k;
+  }
+  return __clc_op_ldexp(y, k_2);
 #endif
+}
+
+CLC_PUBLIC floatN tgamma(floatN x) {
+  return __clc_tgamma(CLC_FENCE(x));
+}
 
 #endif

@@ -8,6 +8,8 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_inverse_hyperbolic_log_of_twice_f32
+#define CLC_OVERRIDE_inverse_hyperbolic_log_of_twice_f64
 #define CLC_OVERRIDE_acosh_f16
 #define CLC_OVERRIDE_acosh_f16_PUBLIC0
 #define CLC_OVERRIDE_acosh_f32
@@ -28,8 +30,8 @@ CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_inverse_hyperbolic_log_of_twice(floatN x);
 CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
+CLC_INTERNAL floatN __clc_log_normal(floatN x, floatN shift);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL floatN __clc_acosh(floatN x);
 CLC_INTERNAL floatN __clc_asinh(floatN x);
@@ -40,9 +42,19 @@ CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL doubleN __clc_inverse_hyperbolic_log_of_twice(doubleN x);
 CLC_INTERNAL doubleN __clc_log_near_one_parts(doubleN f, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_log_normal(doubleN x, doubleN shift);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
+#endif
+
+CLC_INLINE floatN __clc_inverse_hyperbolic_log_of_twice(floatN x) {
+  return CLC_SELECT(x < (float)CLC_INFINITY, __clc_log_normal(x, (floatN)(-1.0f)), CLC_FENCE(x + x));
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_inverse_hyperbolic_log_of_twice(doubleN x) {
+  return CLC_SELECT(x < (double)CLC_INFINITY, __clc_log_normal(x, (doubleN)(-1.0)), CLC_FENCE(x + x));
+}
 #endif
 
 CLC_INTERNAL halfN __clc_acosh(halfN x) {

@@ -8,6 +8,8 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_sinh_cosh_huge_f32
+#define CLC_OVERRIDE_sinh_cosh_huge_f64
 #define CLC_OVERRIDE_cosh_f16
 #define CLC_OVERRIDE_cosh_f16_PUBLIC0
 #define CLC_OVERRIDE_cosh_f32
@@ -25,17 +27,37 @@
 
 CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_sinh_cosh_huge(floatN x);
+CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_cosh(floatN x);
 CLC_INTERNAL floatN __clc_sinh(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
-CLC_INTERNAL doubleN __clc_sinh_cosh_huge(doubleN x);
+CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
+#endif
+
+CLC_INLINE floatN __clc_sinh_cosh_huge(floatN x) {
+  floatN shifted;
+  floatN y = __clc_exp_reduced(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)), &shifted);
+  return __clc_op_ldexp(y, CLC_WRAP32(CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN), -, (intN)(1), intN));
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_sinh_cosh_huge(doubleN x) {
+  doubleN shifted;
+  doubleN y = __clc_exp_reduced(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)), &shifted);
+  return __clc_op_ldexp(y, CLC_WRAP32(CLC_CONVERT(CLC_AS(shifted, ulongN) - 0x4338000000000000UL, intN), -, (intN)(1), intN));
+}
 #endif
 
 CLC_INTERNAL halfN __clc_cosh(halfN x) {

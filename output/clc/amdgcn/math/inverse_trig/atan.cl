@@ -8,18 +8,30 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_atan_extreme_f32
+#define CLC_OVERRIDE_atan_extreme_f64
+#define CLC_OVERRIDE_atan_extreme_over_pi_f32
+#define CLC_OVERRIDE_atan_extreme_over_pi_f64
 #define CLC_OVERRIDE_atan_in_double_words_f32
 #define CLC_OVERRIDE_atan_in_double_words_f64
 #define CLC_OVERRIDE_atan_in_double_words_over_pi_f32
 #define CLC_OVERRIDE_atan_in_double_words_over_pi_f64
 #define CLC_OVERRIDE_atan_f16
 #define CLC_OVERRIDE_atan_f16_PUBLIC0
+#define CLC_OVERRIDE_atan_f32
+#define CLC_OVERRIDE_atan_f64
 #define CLC_OVERRIDE_atan2_f16
 #define CLC_OVERRIDE_atan2_f16_PUBLIC0
+#define CLC_OVERRIDE_atan2_f32
+#define CLC_OVERRIDE_atan2_f64
 #define CLC_OVERRIDE_atan2pi_f16
 #define CLC_OVERRIDE_atan2pi_f16_PUBLIC0
+#define CLC_OVERRIDE_atan2pi_f32
+#define CLC_OVERRIDE_atan2pi_f64
 #define CLC_OVERRIDE_atanpi_f16
 #define CLC_OVERRIDE_atanpi_f16_PUBLIC0
+#define CLC_OVERRIDE_atanpi_f32
+#define CLC_OVERRIDE_atanpi_f64
 #include "../../../generic/math/inverse_trig/atan.cl"
 
 #define CLC_BODY "../amdgcn/math/inverse_trig/atan.cl"
@@ -28,23 +40,89 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
+CLC_INTERNAL floatN __clc_op_copysign(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL intN __clc_op_max(intN a, intN b);
+CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
+CLC_INTERNAL intN __clc_op_min(intN a, intN b);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_angle_of_double_word(floatN n, floatN rest0, floatN rest1);
 CLC_INTERNAL floatN __clc_angle_of_double_word_over_pi(floatN n, floatN rest0, floatN rest1);
+CLC_INTERNAL floatN __clc_atan_in_double_words(floatN a, floatN b, intN left);
+CLC_INTERNAL floatN __clc_atan_in_double_words_over_pi(floatN a, floatN b, intN left);
+CLC_INTERNAL floatN __clc_atan_operand(floatN size, intN of_zero, intN of_infinity, private intN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_atan(floatN x);
 CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x);
 CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x);
 CLC_INTERNAL floatN __clc_atanpi(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_copysign(doubleN x, doubleN y);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
+CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_angle_of_double_word(doubleN n, doubleN rest0, doubleN rest1);
 CLC_INTERNAL doubleN __clc_angle_of_double_word_over_pi(doubleN n, doubleN rest0, doubleN rest1);
+CLC_INTERNAL doubleN __clc_atan_in_double_words(doubleN a, doubleN b, intN left);
+CLC_INTERNAL doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, intN left);
+CLC_INTERNAL doubleN __clc_atan_operand(doubleN size, intN of_zero, intN of_infinity, private intN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+#endif
+
+CLC_INLINE floatN __clc_atan_extreme(floatN a, floatN b, intN left) {
+  intN a_exponent;
+  floatN a_fraction = __clc_atan_operand(a, (intN)(-1016), (intN)(508), &a_exponent);
+  intN b_exponent;
+  floatN b_fraction = __clc_atan_operand(b, (intN)(-508), (intN)(508), &b_exponent);
+  intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
+  intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-46)), (intN)(46));
+  floatN angle = __clc_atan_in_double_words(CLC_FENCE(a_fraction * CLC_AS(CLC_WRAP32(kept, +, (intN)(127), intN) << 23, floatN)), b_fraction, left);
+  return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_atan_extreme(doubleN a, doubleN b, intN left) {
+  intN a_exponent;
+  doubleN a_fraction = __clc_atan_operand(a, (intN)(-8184), (intN)(4092), &a_exponent);
+  intN b_exponent;
+  doubleN b_fraction = __clc_atan_operand(b, (intN)(-4092), (intN)(4092), &b_exponent);
+  intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
+  intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-104)), (intN)(104));
+  doubleN angle = __clc_atan_in_double_words(CLC_FENCE(a_fraction * CLC_AS(CLC_WRAP64(CLC_CONVERT(kept, longN), +, (longN)(1023L), longN) << 52L, doubleN)), b_fraction, left);
+  return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
+}
+#endif
+
+CLC_INLINE floatN __clc_atan_extreme_over_pi(floatN a, floatN b, intN left) {
+  intN a_exponent;
+  floatN a_fraction = __clc_atan_operand(a, (intN)(-1016), (intN)(508), &a_exponent);
+  intN b_exponent;
+  floatN b_fraction = __clc_atan_operand(b, (intN)(-508), (intN)(508), &b_exponent);
+  intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
+  intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-46)), (intN)(46));
+  floatN angle = __clc_atan_in_double_words_over_pi(CLC_FENCE(a_fraction * CLC_AS(CLC_WRAP32(kept, +, (intN)(127), intN) << 23, floatN)), b_fraction, left);
+  return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_atan_extreme_over_pi(doubleN a, doubleN b, intN left) {
+  intN a_exponent;
+  doubleN a_fraction = __clc_atan_operand(a, (intN)(-8184), (intN)(4092), &a_exponent);
+  intN b_exponent;
+  doubleN b_fraction = __clc_atan_operand(b, (intN)(-4092), (intN)(4092), &b_exponent);
+  intN gap = CLC_WRAP32(a_exponent, -, b_exponent, intN);
+  intN kept = __clc_op_min(__clc_op_max(gap, (intN)(-104)), (intN)(104));
+  doubleN angle = __clc_atan_in_double_words_over_pi(CLC_FENCE(a_fraction * CLC_AS(CLC_WRAP64(CLC_CONVERT(kept, longN), +, (longN)(1023L), longN) << 52L, doubleN)), b_fraction, left);
+  return __clc_op_ldexp(angle, left ? (intN)(0) : __clc_op_min(CLC_WRAP32(gap, -, kept, intN), (intN)(0)));
+}
 #endif
 
 CLC_INLINE floatN __clc_atan_in_double_words(floatN a, floatN b, intN left) {
@@ -177,6 +255,20 @@ CLC_PUBLIC halfN atan(halfN x) {
   return __clc_atan(CLC_FENCE(x));
 }
 
+CLC_INTERNAL floatN __clc_atan(floatN x) {
+  floatN a = __clc_op_fabs(x);
+  floatN size = __clc_atan_in_double_words(__clc_op_min((floatN)(0x1p+46f), a), (floatN)(1.0f), (intN)0);
+  return __clc_op_copysign(size, x);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_atan(doubleN x) {
+  doubleN a = __clc_op_fabs(x);
+  doubleN size = __clc_atan_in_double_words(__clc_op_min((doubleN)((double)0x1p+104L), a), (doubleN)(1.0), (intN)0);
+  return __clc_op_copysign(size, x);
+}
+#endif
+
 CLC_INTERNAL halfN __clc_atan2(halfN y, halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -190,6 +282,50 @@ CLC_INTERNAL halfN __clc_atan2(halfN y, halfN x) {
 CLC_PUBLIC halfN atan2(halfN y, halfN x) {
   return __clc_atan2(CLC_FENCE(y), CLC_FENCE(x));
 }
+
+CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_atan2(y[lane], x[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_fabs(y);
+  floatN b = __clc_op_fabs(x);
+  intN left = CLC_AS(x, intN) < 0;
+  floatN small = __clc_op_min(a, b);
+  floatN large = __clc_op_max(a, b);
+  intN is_rare = !((small > 0x1p-42f) & (large < 0x1p+42f));
+  floatN usual = __clc_atan_in_double_words(a, b, left);
+  floatN size = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    size = CLC_SELECT(is_rare, __clc_atan_extreme(a, b, left), usual);
+  }
+  return __clc_op_copysign(size, y);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_atan2(y[lane], x[lane]); }
+  return result;
+#else
+  doubleN a = __clc_op_fabs(y);
+  doubleN b = __clc_op_fabs(x);
+  longN left = CLC_AS(x, longN) < 0L;
+  doubleN small = __clc_op_min(a, b);
+  doubleN large = __clc_op_max(a, b);
+  longN is_rare = !((small > (double)0x1p-341L) & (large < (double)0x1p+341L));
+  doubleN usual = __clc_atan_in_double_words(a, b, CLC_CONVERT(left, intN));
+  doubleN size = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    size = CLC_SELECT(is_rare, __clc_atan_extreme(a, b, CLC_CONVERT(left, intN)), usual);
+  }
+  return __clc_op_copysign(size, y);
+#endif
+}
+#endif
 
 CLC_INTERNAL halfN __clc_atan2pi(halfN y, halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -205,6 +341,50 @@ CLC_PUBLIC halfN atan2pi(halfN y, halfN x) {
   return __clc_atan2pi(CLC_FENCE(y), CLC_FENCE(x));
 }
 
+CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_atan2pi(y[lane], x[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_fabs(y);
+  floatN b = __clc_op_fabs(x);
+  intN left = CLC_AS(x, intN) < 0;
+  floatN small = __clc_op_min(a, b);
+  floatN large = __clc_op_max(a, b);
+  intN is_rare = !((small > 0x1p-42f) & (large < 0x1p+42f));
+  floatN usual = __clc_atan_in_double_words_over_pi(a, b, left);
+  floatN size = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    size = CLC_SELECT(is_rare, __clc_atan_extreme_over_pi(a, b, left), usual);
+  }
+  return __clc_op_copysign(size, y);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_atan2pi(y[lane], x[lane]); }
+  return result;
+#else
+  doubleN a = __clc_op_fabs(y);
+  doubleN b = __clc_op_fabs(x);
+  longN left = CLC_AS(x, longN) < 0L;
+  doubleN small = __clc_op_min(a, b);
+  doubleN large = __clc_op_max(a, b);
+  longN is_rare = !((small > (double)0x1p-341L) & (large < (double)0x1p+341L));
+  doubleN usual = __clc_atan_in_double_words_over_pi(a, b, CLC_CONVERT(left, intN));
+  doubleN size = usual;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    size = CLC_SELECT(is_rare, __clc_atan_extreme_over_pi(a, b, CLC_CONVERT(left, intN)), usual);
+  }
+  return __clc_op_copysign(size, y);
+#endif
+}
+#endif
+
 CLC_INTERNAL halfN __clc_atanpi(halfN x) {
   return CLC_CONVERT(__clc_atanpi(CLC_CONVERT(x, floatN)), halfN);
 }
@@ -212,5 +392,19 @@ CLC_INTERNAL halfN __clc_atanpi(halfN x) {
 CLC_PUBLIC halfN atanpi(halfN x) {
   return __clc_atanpi(CLC_FENCE(x));
 }
+
+CLC_INTERNAL floatN __clc_atanpi(floatN x) {
+  floatN a = __clc_op_fabs(x);
+  floatN size = __clc_atan_in_double_words_over_pi(__clc_op_min((floatN)(0x1p+46f), a), (floatN)(1.0f), (intN)0);
+  return __clc_op_copysign(size, x);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_atanpi(doubleN x) {
+  doubleN a = __clc_op_fabs(x);
+  doubleN size = __clc_atan_in_double_words_over_pi(__clc_op_min((doubleN)((double)0x1p+104L), a), (doubleN)(1.0), (intN)0);
+  return __clc_op_copysign(size, x);
+}
+#endif
 
 #endif

@@ -13,8 +13,13 @@
 #define CLC_OVERRIDE_log_near_one_parts_f64
 #define CLC_OVERRIDE_log_normal_f32
 #define CLC_OVERRIDE_log_normal_f64
+#define CLC_OVERRIDE_log_normal_fast_f32
+#define CLC_OVERRIDE_log_special_f32
+#define CLC_OVERRIDE_log_special_f64
+#define CLC_OVERRIDE_log_special_fast_f32
 #define CLC_OVERRIDE_log_f16
 #define CLC_OVERRIDE_log_f16_PUBLIC0
+#define CLC_OVERRIDE_log_fast_f32
 #include "../../../generic/math/logarithm/log.cl"
 
 #define CLC_BODY "../amdgcn/math/logarithm/log.cl"
@@ -32,18 +37,6 @@ CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN *out1);
 #endif
-
-// Gives ln(1 + f) in one word.
-CLC_INLINE floatN __clc_log_near_one(floatN f) {
-  floatN p = __clc_op_mad((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
-  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.317c98p-3f));
-  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.535c32p-3f));
-  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.98d3a2p-3f));
-  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.0004a8p-2f));
-  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.5556fp-2f));
-  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.fffffap-2f));
-  return __clc_op_mad(CLC_FENCE(f * f), p_7, f);
-}
 
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN minus_half = CLC_FENCE(f * -0.5f);
@@ -113,6 +106,18 @@ CLC_INLINE doubleN __clc_log_normal(doubleN x, doubleN shift) {
   doubleN rest = __clc_op_mad(s, (doubleN)(2.0), __clc_op_mad(s, __clc_op_mad(z, p_6, -residual), __clc_op_mad(k, (doubleN)((double)0x1.ef35793c7673p-45L), residual)));
   // The sum is at least as large as ln(1 + f), and is exact if it is in the same binade.
   return __clc_op_mad(k, (doubleN)((double)0x1.62e42fefa38p-1L), rest);
+}
+#endif
+
+CLC_INLINE floatN __clc_log_special(floatN x) {
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_normal(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_log_special(doubleN x) {
+  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_normal(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
 }
 #endif
 

@@ -8,6 +8,8 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_log1p_special_f32
+#define CLC_OVERRIDE_log1p_special_f64
 #define CLC_OVERRIDE_log1p_f16
 #define CLC_OVERRIDE_log1p_f16_PUBLIC0
 #include "../../../generic/math/logarithm/log1p.cl"
@@ -17,7 +19,33 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_log(floatN x);
 CLC_INTERNAL floatN __clc_log1p(floatN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_log(doubleN x);
+#endif
+
+CLC_INLINE floatN __clc_log1p_special(floatN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_log1p_special(x[lane]); }
+  return result;
+#else
+  return __clc_log(1.0f + x);
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_log1p_special(doubleN x) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_log1p_special(x[lane]); }
+  return result;
+#else
+  return __clc_log(1.0 + x);
+#endif
+}
+#endif
 
 CLC_INTERNAL halfN __clc_log1p(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1

@@ -8,10 +8,20 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_log_base_normal_fast_base10_f32
+#define CLC_OVERRIDE_log_base_normal_fast_base2_f32
+#define CLC_OVERRIDE_log_base_special_base10_f32
+#define CLC_OVERRIDE_log_base_special_base10_f64
+#define CLC_OVERRIDE_log_base_special_base2_f32
+#define CLC_OVERRIDE_log_base_special_base2_f64
+#define CLC_OVERRIDE_log_base_special_fast_base10_f32
+#define CLC_OVERRIDE_log_base_special_fast_base2_f32
 #define CLC_OVERRIDE_log10_f16
 #define CLC_OVERRIDE_log10_f16_PUBLIC0
+#define CLC_OVERRIDE_log10_fast_f32
 #define CLC_OVERRIDE_log2_f16
 #define CLC_OVERRIDE_log2_f16_PUBLIC0
+#define CLC_OVERRIDE_log2_fast_f32
 #include "../../../generic/math/logarithm/log_base.cl"
 
 #define CLC_BODY "../amdgcn/math/logarithm/log_base.cl"
@@ -19,8 +29,38 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_log_base_normal_base10(floatN x, floatN shift);
+CLC_INTERNAL floatN __clc_log_base_normal_base2(floatN x, floatN shift);
 CLC_INTERNAL floatN __clc_log10(floatN x);
 CLC_INTERNAL floatN __clc_log2(floatN x);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_log_base_normal_base10(doubleN x, doubleN shift);
+CLC_INTERNAL doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift);
+#endif
+
+CLC_INLINE floatN __clc_log_base_special_base10(floatN x) {
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base10(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_log_base_special_base10(doubleN x) {
+  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base10(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
+}
+#endif
+
+CLC_INLINE floatN __clc_log_base_special_base2(floatN x) {
+  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base2(CLC_FENCE(x * 0x1p+24f), (floatN)(24.0f)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
+}
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_log_base_special_base2(doubleN x) {
+  doubleN chosen = CLC_SELECT(x < 0.0, (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(x < (double)0x1p-1022L, __clc_log_base_normal_base2(CLC_FENCE(x * (double)0x1p+53L), (doubleN)(53.0)), CLC_FENCE(x + x)));
+  return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
+}
+#endif
 
 CLC_INTERNAL halfN __clc_log10(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1

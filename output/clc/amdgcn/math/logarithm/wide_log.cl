@@ -20,8 +20,12 @@ CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_horner_step(floatN a, floatN b0, floatN b1, floatN c, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_exponent_normalised(floatN x, private intN *out1);
+CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
+CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
@@ -31,6 +35,20 @@ CLC_INTERNAL doubleN __clc_double_word_dw_fast_add(doubleN a0, doubleN a1, doubl
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 #endif
+
+// Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
+CLC_INLINE floatN __clc_wide_log(floatN x, private floatN *out1) {
+  intN shift;
+  floatN normal = __clc_exponent_normalised(x, &shift);
+  floatN f;
+  floatN k = __clc_log_reduced(normal, CLC_SELECT(shift == 0, (floatN)(0.0f), (floatN)(24.0f)), &f);
+  floatN low;
+  floatN high = __clc_wide_log_by_atanh(k, f, &low);
+  floatN double_word_fast_two_sum_high_2;
+  floatN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, low, &double_word_fast_two_sum_high_2);
+  *out1 = double_word_fast_two_sum_high_2;
+  return double_word_fast_two_sum_high;
+}
 
 // Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
 CLC_INLINE floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1) {

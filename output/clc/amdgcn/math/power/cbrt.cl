@@ -23,6 +23,7 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
 CLC_INTERNAL floatN __clc_op_approx_exp2(floatN x);
 CLC_INTERNAL floatN __clc_op_approx_log2(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
@@ -30,6 +31,7 @@ CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_cbrt(floatN x);
 #if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
@@ -66,17 +68,21 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
 }
 #endif
 
-CLC_COLD floatN __clc_cbrt_special(floatN x) {
+CLC_INLINE floatN __clc_cbrt_special(floatN x) {
   floatN size = __clc_op_fabs(x);
-  floatN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f), CLC_FENCE(x + x));
-  return chosen;
+  intN is_kept = CLC_FENCE(size + size) > size;
+  floatN root = CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * 0x1p+69f)) * 0x1p-23f);
+  floatN x_2 = __clc_op_after_f32(x, root);
+  return CLC_SELECT(is_kept, root, CLC_FENCE(x_2 + x_2));
 }
 
 #if defined(cl_khr_fp64)
-CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
+CLC_INLINE doubleN __clc_cbrt_special(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L), CLC_FENCE(x + x));
-  return chosen;
+  longN is_kept = CLC_FENCE(size + size) > size;
+  doubleN root = CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * (double)0x1p+156L)) * (double)0x1p-52L);
+  doubleN x_2 = __clc_op_after_f64(x, root);
+  return CLC_SELECT(is_kept, root, CLC_FENCE(x_2 + x_2));
 }
 #endif
 

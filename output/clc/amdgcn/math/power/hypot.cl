@@ -9,8 +9,13 @@
 #include "../../../generic/rounding.h"
 
 #define CLC_OVERRIDE_hypot_moderate_f32
+#define CLC_OVERRIDE_hypot_moderate_f64
+#define CLC_OVERRIDE_hypot_scaled_f32
+#define CLC_OVERRIDE_hypot_scaled_f64
 #define CLC_OVERRIDE_hypot_f16
 #define CLC_OVERRIDE_hypot_f16_PUBLIC0
+#define CLC_OVERRIDE_hypot_f32
+#define CLC_OVERRIDE_hypot_f64
 #include "../../../generic/math/power/hypot.cl"
 
 #define CLC_BODY "../amdgcn/math/power/hypot.cl"
@@ -18,20 +23,69 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
-CLC_INTERNAL floatN __clc_double_word_dw_fast_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
+CLC_INTERNAL intN __clc_op_exponent(floatN x);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
+CLC_INTERNAL floatN __clc_op_max_number(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_two_product(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
+CLC_INTERNAL intN __clc_op_exponent(doubleN x);
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
+CLC_INTERNAL doubleN __clc_op_max_number(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
+#endif
 
-CLC_INLINE floatN __clc_hypot_moderate(floatN large, floatN small) {
-  floatN large_square1;
-  floatN large_square0 = __clc_double_word_wide_product(large, large, &large_square1);
-  floatN small_square1;
-  floatN small_square0 = __clc_double_word_wide_product(small, small, &small_square1);
+// This takes zeros, infinities, NaN and the last binade, in which a and b are scaled to below 1.
+CLC_INLINE floatN __clc_hypot_at_the_ends(floatN a, floatN b, floatN length, intN e) {
+  intN is_infinite = (a == (float)CLC_INFINITY) | (b == (float)CLC_INFINITY);
+  intN is_last = e > 127;
+  floatN finite = __clc_op_min((floatN)(0x1.fffffep+127f), length);
+  floatN a_2 = __clc_op_after_f32(a, finite);
+  floatN b_2 = __clc_op_after_f32(b, finite);
+  intN holds = a_2 < b_2;
+  floatN large = CLC_SELECT(holds, b_2, a_2);
+  floatN small = CLC_SELECT(holds, a_2, b_2);
+  // Overflow starts where a² + b² reaches (1 - ε/4)². Each sum is exact unless it is so large that it decides.
   floatN error;
-  floatN sum = __clc_double_word_dw_fast_add(large_square0, large_square1, small_square0, small_square1, &error);
-  return __clc_op_sqrt(sum + error);
+  floatN square = __clc_double_word_two_product(large, large, &error);
+  floatN lack = 1.0f - square - 0x1p-24f;
+  floatN small_2 = __clc_op_after_f32(small, lack);
+  floatN rest_error;
+  floatN rest = __clc_double_word_two_product(small_2, small_2, &rest_error);
+  floatN chosen = CLC_SELECT(is_infinite | (is_last & (rest - lack + error + rest_error >= 0x1p-50f)), (floatN)((float)CLC_INFINITY), finite);
+  return chosen;
 }
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_hypot_at_the_ends(doubleN a, doubleN b, doubleN length, intN e) {
+  longN is_infinite = (a == (double)CLC_INFINITY) | (b == (double)CLC_INFINITY);
+  intN is_last = e > 1023;
+  doubleN finite = __clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length);
+  doubleN a_2 = __clc_op_after_f64(a, finite);
+  doubleN b_2 = __clc_op_after_f64(b, finite);
+  longN holds = a_2 < b_2;
+  doubleN large = CLC_SELECT(holds, b_2, a_2);
+  doubleN small = CLC_SELECT(holds, a_2, b_2);
+  doubleN error;
+  doubleN square = __clc_double_word_two_product(large, large, &error);
+  doubleN lack = 1.0 - square - (double)0x1p-53L;
+  doubleN small_2 = __clc_op_after_f64(small, lack);
+  doubleN rest_error;
+  doubleN rest = __clc_double_word_two_product(small_2, small_2, &rest_error);
+  doubleN chosen = CLC_SELECT(is_infinite | CLC_CONVERT(is_last & CLC_CONVERT(rest - lack + error + rest_error >= (double)0x1p-108L, intN), longN), (doubleN)((double)CLC_INFINITY), finite);
+  return chosen;
+}
+#endif
 
 CLC_INTERNAL halfN __clc_hypot(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -46,5 +100,73 @@ CLC_INTERNAL halfN __clc_hypot(halfN x, halfN y) {
 CLC_PUBLIC halfN hypot(halfN x, halfN y) {
   return __clc_hypot(CLC_FENCE(x), CLC_FENCE(y));
 }
+
+CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_hypot(x[lane], y[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_fabs(x);
+  floatN b = __clc_op_fabs(y);
+  floatN large = __clc_op_max_number(a, b);
+  intN e = __clc_op_exponent(large);
+  intN negated = CLC_WRAP32((intN)0, -, e, intN);
+  floatN a_2 = __clc_op_ldexp(a, negated);
+  floatN b_2 = __clc_op_ldexp(b, negated);
+  floatN double_word_two_product_a_2;
+  floatN double_word_two_product_a = __clc_double_word_two_product(a_2, a_2, &double_word_two_product_a_2);
+  floatN double_word_two_product_b_2;
+  floatN double_word_two_product_b = __clc_double_word_two_product(b_2, b_2, &double_word_two_product_b_2);
+  floatN double_word_dw_add_2;
+  floatN double_word_dw_add = __clc_double_word_dw_add(double_word_two_product_a, double_word_two_product_a_2, double_word_two_product_b, double_word_two_product_b_2, &double_word_dw_add_2);
+  floatN low;
+  floatN high = __clc_double_word_dw_sqrt(double_word_dw_add, double_word_dw_add_2, &low);
+  floatN root = high + low;
+  floatN length = __clc_op_ldexp(root, e);
+  intN is_rare = !(((a_2 > 0.0f) & (b_2 > 0.0f)) & (large < 0x1p+127f));
+  floatN always_scaled = length;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    floatN hypot_at_the_ends_a = __clc_hypot_at_the_ends(a_2, b_2, CLC_SELECT((a_2 == 0.0f) | (b_2 == 0.0f), __clc_op_ldexp(a_2 + b_2, e), length), e);
+    always_scaled = CLC_SELECT(is_rare, hypot_at_the_ends_a, length);
+  }
+  return always_scaled;
+#endif
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_hypot(x[lane], y[lane]); }
+  return result;
+#else
+  doubleN a = __clc_op_fabs(x);
+  doubleN b = __clc_op_fabs(y);
+  doubleN large = __clc_op_max_number(a, b);
+  intN e = __clc_op_exponent(large);
+  intN negated = CLC_WRAP32((intN)0, -, e, intN);
+  doubleN a_2 = __clc_op_ldexp(a, negated);
+  doubleN b_2 = __clc_op_ldexp(b, negated);
+  doubleN double_word_two_product_a_2;
+  doubleN double_word_two_product_a = __clc_double_word_two_product(a_2, a_2, &double_word_two_product_a_2);
+  doubleN double_word_two_product_b_2;
+  doubleN double_word_two_product_b = __clc_double_word_two_product(b_2, b_2, &double_word_two_product_b_2);
+  doubleN double_word_dw_add_2;
+  doubleN double_word_dw_add = __clc_double_word_dw_add(double_word_two_product_a, double_word_two_product_a_2, double_word_two_product_b, double_word_two_product_b_2, &double_word_dw_add_2);
+  doubleN low;
+  doubleN high = __clc_double_word_dw_sqrt(double_word_dw_add, double_word_dw_add_2, &low);
+  doubleN root = high + low;
+  doubleN length = __clc_op_ldexp(root, e);
+  longN is_rare = !(((a_2 > 0.0) & (b_2 > 0.0)) & (large < (double)0x1p+1023L));
+  doubleN always_scaled = length;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    doubleN hypot_at_the_ends_a = __clc_hypot_at_the_ends(a_2, b_2, CLC_SELECT((a_2 == 0.0) | (b_2 == 0.0), __clc_op_ldexp(a_2 + b_2, e), length), e);
+    always_scaled = CLC_SELECT(is_rare, hypot_at_the_ends_a, length);
+  }
+  return always_scaled;
+#endif
+}
+#endif
 
 #endif

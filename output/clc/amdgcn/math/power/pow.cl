@@ -8,19 +8,32 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_pow_by_series_f64
 #define CLC_OVERRIDE_pow_in_doubles
 #define CLC_OVERRIDE_pow_in_doubles_fast
+#define CLC_OVERRIDE_pow_powr_special_f64
 #define CLC_OVERRIDE_pow_powr_wide_f32
+#define CLC_OVERRIDE_pow_powr_wide_f64
 #define CLC_OVERRIDE_pow_powr_wide_fast_f32
+#define CLC_OVERRIDE_pow_special_f64
 #define CLC_OVERRIDE_pow_f16
 #define CLC_OVERRIDE_pow_f16_PUBLIC0
 #define CLC_OVERRIDE_pow_f32
+#define CLC_OVERRIDE_pow_f32_PUBLIC0
+#define CLC_OVERRIDE_pow_f64
 #define CLC_OVERRIDE_pown_f16
 #define CLC_OVERRIDE_pown_f16_PUBLIC0
+#define CLC_OVERRIDE_pown_f32
+#define CLC_OVERRIDE_pown_f32_PUBLIC0
 #define CLC_OVERRIDE_powr_f16
 #define CLC_OVERRIDE_powr_f16_PUBLIC0
+#define CLC_OVERRIDE_powr_f32
+#define CLC_OVERRIDE_powr_f32_PUBLIC0
+#define CLC_OVERRIDE_powr_fast_f32
 #define CLC_OVERRIDE_rootn_f16
 #define CLC_OVERRIDE_rootn_f16_PUBLIC0
+#define CLC_OVERRIDE_rootn_f32
+#define CLC_OVERRIDE_rootn_f32_PUBLIC0
 #include "../../../generic/math/power/pow.cl"
 
 #define CLC_BODY "../amdgcn/math/power/pow.cl"
@@ -29,74 +42,42 @@
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
-CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
-CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
-CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
-CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
-CLC_INTERNAL doubleN __clc_pow_special(doubleN x, doubleN y);
+CLC_INTERNAL floatN __clc_op_rint(floatN x);
+CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_pow_as_double_word_f32(intN n, private floatN *out1);
+CLC_INTERNAL floatN __clc_pow_scaled_power(floatN x, floatN y0, floatN y1);
+CLC_INTERNAL floatN __clc_pow_scaled_power_fast(floatN x, floatN y0, floatN y1);
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
 CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
+CLC_INTERNAL doubleN __clc_op_rint(doubleN x);
+CLC_INTERNAL doubleN __clc_pow_scaled_power(doubleN x, doubleN y0, doubleN y1);
 #endif
 
-// This is valid if x is positive and normal, and the result is well inside the normal range.
-CLC_INLINE floatN __clc_pow_by_series(floatN x, floatN y0, floatN y1, private intN *out1) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
-  floatN log_low;
-  floatN log_high = __clc_wide_log_by_atanh(k, f, &log_low);
-  floatN log_x1;
-  floatN log_x0 = __clc_double_word_fast_two_sum(log_high, log_low, &log_x1);
-  floatN t1;
-  floatN t0 = __clc_double_word_dw_mul(log_x0, log_x1, y0, y1, &t1);
-  floatN low;
-  floatN shifted;
-  floatN high = __clc_wide_exp_reduced(t0, t1, &low, &shifted);
-  floatN power = CLC_AS(CLC_AS(high + low, uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  *out1 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
-  return power;
-}
-
-CLC_INLINE floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, private intN *out1) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, (floatN)(0.0f), &f);
-  floatN log_low;
-  floatN log_high = __clc_wide_log_by_atanh(k, f, &log_low);
-  floatN log_x1;
-  floatN log_x0 = __clc_double_word_fast_two_sum(log_high, log_low, &log_x1);
-  floatN t1;
-  floatN t0 = __clc_double_word_dw_mul(log_x0, log_x1, y0, y1, &t1);
-  floatN shifted;
-  floatN e = __clc_exp_reduced(t0, &shifted);
-  floatN power = CLC_AS(CLC_AS(__clc_op_mad(e, t1, e), uintN) + (CLC_AS(shifted, uintN) << 23u), floatN);
-  *out1 = ((x >= 0x1p-126f) & (x < (float)CLC_INFINITY)) & (__clc_op_fabs(t0) < 0x1.5a92d6p+6f);
-  return power;
-}
-
-#if defined(cl_khr_fp64)
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
   CLC_EACH_LANE { result[lane] = __clc_pow_powr_wide(x[lane], y0[lane], y1[lane]); }
   return result;
 #else
-  intN is_valid;
-  floatN power = __clc_pow_by_series(x, y0, y1, &is_valid);
-  intN is_rare = !is_valid;
-  floatN value = power;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
-  }
-  return value;
+  return __clc_pow_scaled_power(x, y0, y1);
 #endif
 }
+
+#if defined(cl_khr_fp64)
+CLC_INLINE doubleN __clc_pow_powr_wide(doubleN x, doubleN y0, doubleN y1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_pow_powr_wide(x[lane], y0[lane], y1[lane]); }
+  return result;
+#else
+  return __clc_pow_scaled_power(x, y0, y1);
+#endif
+}
+#endif
 
 CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -104,15 +85,7 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   CLC_EACH_LANE { result[lane] = __clc_pow_powr_wide_fast(x[lane], y0[lane], y1[lane]); }
   return result;
 #else
-  intN is_valid;
-  floatN power = __clc_pow_by_series_fast(x, y0, y1, &is_valid);
-  intN is_rare = !is_valid;
-  floatN value = power;
-  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
-  }
-  return value;
+  return __clc_pow_scaled_power_fast(x, y0, y1);
 #endif
 }
 
@@ -136,16 +109,47 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   CLC_EACH_LANE { result[lane] = __clc_pow(x[lane], y[lane]); }
   return result;
 #else
-  intN is_valid;
-  floatN power = __clc_pow_by_series(x, y, (floatN)(0.0f), &is_valid);
-  intN is_rare = !is_valid;
-  floatN value = power;
+  floatN size = __clc_op_fabs(x);
+  floatN size_2 = __clc_pow_scaled_power(size, y, (floatN)(0.0f));
+  intN is_rare = !((x > 0.0f) & (size_2 == size_2));
+  floatN value = size_2;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN), power);
+    floatN size_3 = CLC_SELECT(size == 1.0f, (floatN)(1.0f), size_2);
+    floatN half_y = CLC_FENCE(0.5f * y);
+    floatN chosen = CLC_SELECT(__clc_op_rint(half_y) != half_y, CLC_AS(CLC_AS(size_3, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN), size_3);
+    floatN chosen_2 = CLC_SELECT(__clc_op_rint(y) != y, CLC_SELECT((x < 0.0f) & (CLC_FENCE(size + size) > size), (floatN)(CLC_AS(0x7fc00000, float)), size_3), chosen);
+    value = CLC_SELECT(is_rare, CLC_SELECT(y == 0.0f, (floatN)(1.0f), chosen_2), size_2);
   }
   return value;
 #endif
 }
+
+CLC_PUBLIC floatN pow(floatN x, floatN y) {
+  return __clc_pow(CLC_FENCE(x), CLC_FENCE(y));
+}
+
+#if defined(cl_khr_fp64)
+CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_pow(x[lane], y[lane]); }
+  return result;
+#else
+  doubleN size = __clc_op_fabs(x);
+  doubleN size_2 = __clc_pow_scaled_power(size, y, (doubleN)(0.0));
+  longN is_rare = !((x > 0.0) & (size_2 == size_2));
+  doubleN value = size_2;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    doubleN size_3 = CLC_SELECT(size == 1.0, (doubleN)(1.0), size_2);
+    doubleN half_y = CLC_FENCE(0.5 * y);
+    doubleN chosen = CLC_SELECT(__clc_op_rint(half_y) != half_y, CLC_AS(CLC_AS(size_3, ulongN) ^ (CLC_AS(x, ulongN) & 0x8000000000000000UL), doubleN), size_3);
+    doubleN chosen_2 = CLC_SELECT(__clc_op_rint(y) != y, CLC_SELECT((x < 0.0) & (CLC_FENCE(size + size) > size), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), size_3), chosen);
+    value = CLC_SELECT(is_rare, CLC_SELECT(y == 0.0, (doubleN)(1.0), chosen_2), size_2);
+  }
+  return value;
+#endif
+}
+#endif
 
 CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -158,6 +162,24 @@ CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 }
 
 CLC_PUBLIC halfN pown(halfN x, intN n) {
+  return __clc_pown(CLC_FENCE(x), n);
+}
+
+CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
+  return result;
+#else
+  floatN pow_as_double_word_f32_n_2;
+  floatN pow_as_double_word_f32_n = __clc_pow_as_double_word_f32(n, &pow_as_double_word_f32_n_2);
+  floatN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f32_n, pow_as_double_word_f32_n_2);
+  floatN chosen = CLC_SELECT((n & 1) == 0, size, CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
+  return CLC_SELECT(n == 0, (floatN)(1.0f), chosen);
+#endif
+}
+
+CLC_PUBLIC floatN pown(floatN x, intN n) {
   return __clc_pown(CLC_FENCE(x), n);
 }
 
@@ -175,6 +197,30 @@ CLC_PUBLIC halfN powr(halfN x, halfN y) {
   return __clc_powr(CLC_FENCE(x), CLC_FENCE(y));
 }
 
+CLC_INTERNAL floatN __clc_powr(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_powr(x[lane], y[lane]); }
+  return result;
+#else
+  return __clc_pow_powr_wide(x, y, (floatN)(0.0f));
+#endif
+}
+
+CLC_PUBLIC floatN powr(floatN x, floatN y) {
+  return __clc_powr(CLC_FENCE(x), CLC_FENCE(y));
+}
+
+CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_powr_fast(x[lane], y[lane]); }
+  return result;
+#else
+  return __clc_pow_powr_wide_fast(x, y, (floatN)(0.0f));
+#endif
+}
+
 CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -188,6 +234,26 @@ CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
 CLC_PUBLIC halfN rootn(halfN x, intN n) {
   return __clc_rootn(CLC_FENCE(x), n);
 }
+
+CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_rootn(x[lane], n[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_fabs(x);
+  floatN count_low;
+  floatN count = __clc_pow_as_double_word_f32(n, &count_low);
+  floatN y1;
+  floatN y0 = __clc_double_word_dw_div((floatN)(1.0f), (floatN)(0.0f), count, count_low, &y1);
+  floatN size = __clc_pow_powr_wide(a, y0, y1);
+  floatN chosen = CLC_SELECT((n & 1) != 0, CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN), CLC_SELECT((n == 0) | (x < 0.0f), (floatN)(CLC_AS(0x7fc00000, float)), size));
+  return chosen;
 #endif
+}
+
+CLC_PUBLIC floatN rootn(floatN x, intN n) {
+  return __clc_rootn(CLC_FENCE(x), n);
+}
 
 #endif

@@ -8,31 +8,34 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
+#define CLC_OVERRIDE_rsqrt_f16
+#define CLC_OVERRIDE_rsqrt_f32
+#define CLC_OVERRIDE_rsqrt_f32_PUBLIC0
+#define CLC_OVERRIDE_rsqrt_f64
+#define CLC_OVERRIDE_rsqrt_f64_PUBLIC0
+#define CLC_OVERRIDE_rsqrt_fast_f32
+#include "../../../generic/math/power/rsqrt.cl"
+
 #define CLC_BODY "../amdgcn/math/power/rsqrt.cl"
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_sqrt(floatN a);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_rsqrt(floatN x);
 #if defined(cl_khr_fp64)
-CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL floatN __clc_rsqrt(floatN x);
 #endif
 
-#if defined(cl_khr_fp64)
-// 1 / sqrt(x).
 CLC_INTERNAL halfN __clc_rsqrt(halfN x) {
   return CLC_CONVERT(__clc_rsqrt(CLC_CONVERT(x, floatN)), halfN);
-}
-
-CLC_PUBLIC halfN rsqrt(halfN x) {
-  return __clc_rsqrt(x);
 }
 
 CLC_INTERNAL floatN __clc_rsqrt(floatN x) {
@@ -48,6 +51,7 @@ CLC_PUBLIC floatN rsqrt(floatN x) {
   return __clc_rsqrt(x);
 }
 
+#if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
   doubleN r = CLC_FENCE(1.0 / __builtin_elementwise_sqrt(x));
   doubleN root_error;
@@ -59,10 +63,12 @@ CLC_INTERNAL doubleN __clc_rsqrt(doubleN x) {
 CLC_PUBLIC doubleN rsqrt(doubleN x) {
   return __clc_rsqrt(x);
 }
+#endif
 
 CLC_INTERNAL floatN __clc_rsqrt_fast(floatN x) {
-  return __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x));
+  intN is_tiny = x < 0x1p-126f;
+  floatN y = __clc_op_approx_rsqrt(CLC_SELECT(is_tiny, CLC_FENCE(x * 0x1p+24f), x));
+  return CLC_SELECT(is_tiny, CLC_FENCE(y * 4096.0f), y);
 }
-#endif
 
 #endif

@@ -17,20 +17,29 @@
 #define CLC_OVERRIDE_sin_cos_of_large_phase0
 #define CLC_OVERRIDE_sin_cos_of_large_phase1
 #define CLC_OVERRIDE_sin_cos_of_single_word_narrow_f64
+#define CLC_OVERRIDE_sin_cos_sine_size_f32
 #define CLC_OVERRIDE_sin_cos_sine_size_f64
 #define CLC_OVERRIDE_sin_cos_sine_size_narrow_f64
 #define CLC_OVERRIDE_cos_f16
 #define CLC_OVERRIDE_cos_f16_PUBLIC0
 #define CLC_OVERRIDE_cos_f32
+#define CLC_OVERRIDE_cos_f32_PUBLIC0
+#define CLC_OVERRIDE_cos_fast_f32
 #define CLC_OVERRIDE_sin_f16
 #define CLC_OVERRIDE_sin_f16_PUBLIC0
 #define CLC_OVERRIDE_sin_f32
+#define CLC_OVERRIDE_sin_f32_PUBLIC0
+#define CLC_OVERRIDE_sin_fast_f32
 #define CLC_OVERRIDE_sincos_f16
 #define CLC_OVERRIDE_sincos_f16_PUBLIC0
 #define CLC_OVERRIDE_sincos_f16_PUBLIC1
 #define CLC_OVERRIDE_sincos_f16_PUBLIC2
 #define CLC_OVERRIDE_sincos_f16_PUBLIC3
 #define CLC_OVERRIDE_sincos_f32
+#define CLC_OVERRIDE_sincos_f32_PUBLIC0
+#define CLC_OVERRIDE_sincos_f32_PUBLIC1
+#define CLC_OVERRIDE_sincos_f32_PUBLIC2
+#define CLC_OVERRIDE_sincos_f32_PUBLIC3
 #include "../../../generic/math/trig/sin_cos.cl"
 
 #define CLC_BODY "../amdgcn/math/trig/sin_cos.cl"
@@ -40,64 +49,11 @@
 
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_sin_cos_sine_size(floatN r);
-CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
-#if defined(cl_khr_fp64)
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
-CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase0(floatN x);
-CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase1(floatN x);
+CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
 CLC_INTERNAL floatN __clc_cos(floatN x);
 CLC_INTERNAL floatN __clc_sin(floatN x);
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
-#endif
-
-#if defined(cl_khr_fp64)
-CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase0(x[lane]); }
-  return result;
-#else
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
-  floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-49f), __clc_op_mad(k, (floatN)(0x1.777a5cp-24f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+1f), size)));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ CLC_AS(x, uintN);
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
-  floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase0(x), times_sign_of);
-  }
-  return value;
-#endif
-}
-
-CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase1(x[lane]); }
-  return result;
-#else
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
-  floatN start = -size;
-  floatN turns = 0x1.fffffep+22f - shifted;
-  floatN r = __clc_op_mad(turns, (floatN)(0x1.ee59dap-49f), __clc_op_mad(turns, (floatN)(0x1.777a5cp-24f), __clc_op_mad(turns, (floatN)(-0x1.921fb6p+1f), start)));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ 0u;
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
-  floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase1(x), times_sign_of);
-  }
-  return value;
-#endif
-}
-#endif
 
 // sin r = r + r·z·s and cos r = 1 - z/2 + z²·c, where z is the square of the high part of r.
 CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private floatN *out1) {
@@ -114,34 +70,6 @@ CLC_INLINE floatN __clc_sin_cos_of_double_word(floatN r0, floatN r1, private flo
   // The low part of r is multiplied by the derivatives, which are nearly w and -high.
   *out1 = w + __clc_op_mad(CLC_FENCE(z * z), c, __clc_op_mad(-r0, r1, w_error));
   return r0 + __clc_op_mad(CLC_FENCE(r0 * z), s, CLC_FENCE(r1 * w));
-}
-
-#if defined(cl_khr_fp64)
-CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
-  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  doubleN high;
-  doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
-  ulongN k = quarters + 0UL;
-  doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
-  floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-}
-
-CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
-  doubleN high;
-  doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
-  ulongN k = quarters + 1UL;
-  doubleN r = high + low;
-  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, (double)0x1.921fb54442d18p+0L - __clc_op_fabs(r)), floatN);
-  floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
-  return y;
 }
 
 CLC_INTERNAL halfN __clc_cos(halfN x) {
@@ -174,6 +102,10 @@ CLC_INTERNAL floatN __clc_cos(floatN x) {
 #endif
 }
 
+CLC_PUBLIC floatN cos(floatN x) {
+  return __clc_cos(CLC_FENCE(x));
+}
+
 CLC_INTERNAL halfN __clc_sin(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -201,6 +133,10 @@ CLC_INTERNAL floatN __clc_sin(floatN x) {
   floatN both0 = __clc_sin_cos_of_double_word(r0, r1, &both1);
   return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
+}
+
+CLC_PUBLIC floatN sin(floatN x) {
+  return __clc_sin(CLC_FENCE(x));
 }
 
 CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
@@ -236,9 +172,8 @@ CLC_PUBLIC halfN sincos(halfN x, local halfN *out1) {
   *out1 = result1;
   return result;
 }
-#endif
 
-#if defined(__opencl_c_generic_address_space) && defined(cl_khr_fp64)
+#if defined(__opencl_c_generic_address_space)
 CLC_PUBLIC halfN sincos(halfN x, generic halfN *out1) {
   halfN result1;
   halfN result = __clc_sincos(CLC_FENCE(x), &result1);
@@ -247,7 +182,6 @@ CLC_PUBLIC halfN sincos(halfN x, generic halfN *out1) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -263,6 +197,35 @@ CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
   *out1 = __clc_sin_cos_turned(k + 1u, both0, both1);
   return CLC_AS(CLC_AS(__clc_sin_cos_turned(k, both0, both1), uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
+}
+
+CLC_PUBLIC floatN sincos(floatN x, private floatN *out1) {
+  floatN result1;
+  floatN result = __clc_sincos(CLC_FENCE(x), &result1);
+  *out1 = result1;
+  return result;
+}
+
+CLC_PUBLIC floatN sincos(floatN x, global floatN *out1) {
+  floatN result1;
+  floatN result = __clc_sincos(CLC_FENCE(x), &result1);
+  *out1 = result1;
+  return result;
+}
+
+CLC_PUBLIC floatN sincos(floatN x, local floatN *out1) {
+  floatN result1;
+  floatN result = __clc_sincos(CLC_FENCE(x), &result1);
+  *out1 = result1;
+  return result;
+}
+
+#if defined(__opencl_c_generic_address_space)
+CLC_PUBLIC floatN sincos(floatN x, generic floatN *out1) {
+  floatN result1;
+  floatN result = __clc_sincos(CLC_FENCE(x), &result1);
+  *out1 = result1;
+  return result;
 }
 #endif
 

@@ -14,6 +14,7 @@
 #define CLC_OVERRIDE_tan_f16
 #define CLC_OVERRIDE_tan_f16_PUBLIC0
 #define CLC_OVERRIDE_tan_f32
+#define CLC_OVERRIDE_tan_f32_PUBLIC0
 #define CLC_OVERRIDE_tan_fast_f32
 #define CLC_OVERRIDE_tanpi_f16
 #define CLC_OVERRIDE_tanpi_f16_PUBLIC0
@@ -26,54 +27,25 @@
 
 #else // What follows is read once for each width.
 
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_fma(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_tan_of_double_word(uintN k, floatN r0, floatN r1);
-CLC_INTERNAL floatN __clc_tan_of_single_word(uintN k, floatN r);
+CLC_INTERNAL floatN __clc_tan(floatN x);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1);
-CLC_INTERNAL floatN __clc_tan(floatN x);
 #endif
 
-#if defined(cl_khr_fp64)
-CLC_COLD floatN __clc_tan_of_huge(floatN size) {
-  doubleN high;
-  doubleN low;
-  ulongN k = __clc_quarter_turns_huge(CLC_CONVERT(size, doubleN), &high, &low);
-  uintN k_2 = CLC_CONVERT(k, uintN);
-  floatN r = CLC_CONVERT(high + low, floatN);
-  return __clc_tan_of_single_word(k_2, r);
-}
-#endif
-
-CLC_INLINE floatN __clc_tan_of_single_word(uintN k, floatN r) {
-  floatN z = CLC_FENCE(r * r);
-  floatN p = __clc_op_mad((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
-  floatN p_2 = __clc_op_mad(p, z, (floatN)(-0x1.6c27cap-6f));
-  floatN q = __clc_op_mad(p_2, z, (floatN)(-0x1.555544p-2f));
-  floatN c = __clc_op_mad(z, q, (floatN)(1.0f));
-  intN even = (k & 1u) == 0u;
-  floatN above = CLC_SELECT(even, r, -c);
-  floatN below = CLC_SELECT(even, c, r);
-  floatN inverse = __clc_op_approx_recip(below);
-  floatN q_2 = CLC_FENCE(above * inverse);
-  return __clc_op_fma(__clc_op_fma(-q_2, below, above), inverse, q_2);
-}
-
-#if defined(cl_khr_fp64)
 CLC_INTERNAL halfN __clc_tan(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -105,27 +77,9 @@ CLC_INTERNAL floatN __clc_tan(floatN x) {
 #endif
 }
 
-CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_tan_fast(x[lane]); }
-  return result;
-#else
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
-  uintN k_bits = CLC_AS(shifted, uintN);
-  floatN k = shifted - 0x1.8p+23f;
-  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-50f), __clc_op_mad(k, (floatN)(0x1.777a5cp-25f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+0f), size)));
-  floatN usual = __clc_tan_of_single_word(k_bits, r);
-  floatN y = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    y = CLC_SELECT(is_huge, __clc_tan_of_huge(size), usual);
-  }
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-#endif
+CLC_PUBLIC floatN tan(floatN x) {
+  return __clc_tan(CLC_FENCE(x));
 }
-#endif
 
 CLC_INTERNAL halfN __clc_tanpi(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1

@@ -14,8 +14,14 @@
 
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL shortN __clc_encoding_rank(halfN x);
+CLC_INTERNAL intN __clc_encoding_rank(floatN x);
 CLC_INTERNAL halfN __clc_nan_f16(ushortN nancode);
 CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y);
+CLC_INTERNAL floatN __clc_nextafter(floatN x, floatN y);
+#if defined(cl_khr_fp64)
+CLC_INTERNAL longN __clc_encoding_rank(doubleN x);
+CLC_INTERNAL doubleN __clc_nextafter(doubleN x, doubleN y);
+#endif
 
 #if !defined(CLC_OVERRIDE_encoding_rank_f16)
 // Counts how many floats x is above zero. Both zeros have rank 0.
@@ -25,12 +31,14 @@ CLC_INLINE shortN __clc_encoding_rank(halfN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_encoding_rank_f32)
 CLC_INLINE intN __clc_encoding_rank(floatN x) {
   intN bits = CLC_AS(x, intN);
   return (bits < 0) ? CLC_WRAP32((intN)((-0x7fffffff - 1)), -, bits, intN) : bits;
 }
+#endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_encoding_rank_f64)
 CLC_INLINE longN __clc_encoding_rank(doubleN x) {
   longN bits = CLC_AS(x, longN);
   return (bits < 0L) ? CLC_WRAP64((longN)((-0x7fffffffffffffffL - 1)), -, bits, longN) : bits;
@@ -76,8 +84,8 @@ CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y) {
   shortN bits = (shortN)(((shortN)(here | next) < (short)0) ? CLC_WRAP32((shortN)((short)-32768), -, next, shortN) : next);
   floatN widen_half_x = __clc_op_widen_half(x);
   floatN widen_half_y = __clc_op_widen_half(y);
-  halfN chosen = CLC_CONVERT((widen_half_x != widen_half_x) | (widen_half_y != widen_half_y), shortN) ? (halfN)(CLC_AS((short)32256, half)) : ((here == goal) ? y : CLC_AS(bits, halfN));
-  return chosen;
+  halfN by_ranks = CLC_CONVERT((widen_half_x != widen_half_x) | (widen_half_y != widen_half_y), shortN) ? (halfN)(CLC_AS((short)32256, half)) : ((here == goal) ? y : CLC_AS(bits, halfN));
+  return by_ranks;
 }
 #endif
 
@@ -85,29 +93,33 @@ CLC_PUBLIC halfN nextafter(halfN x, halfN y) {
   return __clc_nextafter(x, y);
 }
 
+#if !defined(CLC_OVERRIDE_nextafter_f32)
 CLC_INTERNAL floatN __clc_nextafter(floatN x, floatN y) {
   intN here = __clc_encoding_rank(x);
   intN goal = __clc_encoding_rank(y);
   intN next = (here < goal) ? CLC_WRAP32(here, +, (intN)(1), intN) : CLC_WRAP32(here, -, (intN)(1), intN);
   intN bits = ((here | next) < 0) ? CLC_WRAP32((intN)((-0x7fffffff - 1)), -, next, intN) : next;
-  floatN chosen = CLC_SELECT((x != x) | (y != y), (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(here == goal, y, CLC_AS(bits, floatN)));
-  return chosen;
+  floatN by_ranks = CLC_SELECT((x != x) | (y != y), (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(here == goal, y, CLC_AS(bits, floatN)));
+  return by_ranks;
 }
+#endif
 
 CLC_PUBLIC floatN nextafter(floatN x, floatN y) {
   return __clc_nextafter(x, y);
 }
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_nextafter_f64)
 CLC_INTERNAL doubleN __clc_nextafter(doubleN x, doubleN y) {
   longN here = __clc_encoding_rank(x);
   longN goal = __clc_encoding_rank(y);
   longN next = (here < goal) ? CLC_WRAP64(here, +, (longN)(1L), longN) : CLC_WRAP64(here, -, (longN)(1L), longN);
   longN bits = ((here | next) < 0L) ? CLC_WRAP64((longN)((-0x7fffffffffffffffL - 1)), -, next, longN) : next;
-  doubleN chosen = CLC_SELECT((x != x) | (y != y), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(here == goal, y, CLC_AS(bits, doubleN)));
-  return chosen;
+  doubleN by_ranks = CLC_SELECT((x != x) | (y != y), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), CLC_SELECT(here == goal, y, CLC_AS(bits, doubleN)));
+  return by_ranks;
 }
+#endif
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN nextafter(doubleN x, doubleN y) {
   return __clc_nextafter(x, y);
 }

@@ -58,7 +58,7 @@ CLC_INLINE floatN __clc_fmod_divided(floatN a, floatN b, private intN *out1) {
   return result;
 #else
   // From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  // Below this limit, not even an unfused q·b overflows.
+  // Below this limit, not even an unfused q·b overflows, and an estimate of 1 / b is normal.
   intN is_rare = !(((a < CLC_FENCE(b * 0x1p+20f)) & (b >= 0x1p-101f)) & (b < 0x1p+107f));
   intN usual_2;
   floatN usual = __clc_fmod_in_one_step(a, b, &usual_2);
@@ -385,7 +385,6 @@ CLC_PUBLIC halfN fmod(halfN x, halfN y) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_fmod_f32)
 CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -397,7 +396,6 @@ CLC_INTERNAL floatN __clc_fmod(floatN x, floatN y) {
   return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_fmod_f32_PUBLIC0)
 CLC_PUBLIC floatN fmod(floatN x, floatN y) {
@@ -444,7 +442,6 @@ CLC_PUBLIC halfN remainder(halfN x, halfN y) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_remainder_f32)
 CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -456,7 +453,6 @@ CLC_INTERNAL floatN __clc_remainder(floatN x, floatN y) {
   return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_remainder_f32_PUBLIC0)
 CLC_PUBLIC floatN remainder(floatN x, floatN y) {
@@ -536,7 +532,6 @@ CLC_PUBLIC halfN remquo(halfN x, halfN y, generic intN *out1) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_remquo_f32)
 CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -551,7 +546,6 @@ CLC_INTERNAL floatN __clc_remquo(floatN x, floatN y, private intN *out1) {
   return CLC_AS(CLC_AS(rest, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 #endif
 }
-#endif
 
 #if !defined(CLC_OVERRIDE_remquo_f32_PUBLIC0)
 CLC_PUBLIC floatN remquo(floatN x, floatN y, private intN *out1) {

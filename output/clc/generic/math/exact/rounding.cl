@@ -54,32 +54,26 @@ CLC_INTERNAL halfN __clc_fract(halfN x, private halfN *out1) {
 }
 #endif
 
-#if !defined(CLC_OVERRIDE_fract_f16_PUBLIC0)
 CLC_PUBLIC halfN fract(halfN x, private halfN *out1) {
   halfN result1;
   halfN result = __clc_fract(x, &result1);
   *out1 = result1;
   return result;
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_fract_f16_PUBLIC1)
 CLC_PUBLIC halfN fract(halfN x, global halfN *out1) {
   halfN result1;
   halfN result = __clc_fract(x, &result1);
   *out1 = result1;
   return result;
 }
-#endif
 
-#if !defined(CLC_OVERRIDE_fract_f16_PUBLIC2)
 CLC_PUBLIC halfN fract(halfN x, local halfN *out1) {
   halfN result1;
   halfN result = __clc_fract(x, &result1);
   *out1 = result1;
   return result;
 }
-#endif
 
 #if defined(__opencl_c_generic_address_space) && !defined(CLC_OVERRIDE_fract_f16_PUBLIC3)
 CLC_PUBLIC halfN fract(halfN x, generic halfN *out1) {

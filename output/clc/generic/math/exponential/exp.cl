@@ -20,6 +20,7 @@ CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_narrow_half_f16(floatN x);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_exp_extreme(floatN x);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp_reduced_short_fast(floatN x, private floatN *out1);
 CLC_INTERNAL halfN __clc_exp(halfN x);
@@ -31,18 +32,21 @@ CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_exp_extreme(doubleN x);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_exp(doubleN x);
 #endif
 
+#if !defined(CLC_OVERRIDE_exp_extreme_f32)
 // This takes the results that overflow, are subnormal or are NaN.
 CLC_COLD floatN __clc_exp_extreme(floatN x) {
   floatN shifted;
   floatN y = __clc_exp_reduced(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)), &shifted);
   return __clc_op_ldexp(y, CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN));
 }
+#endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_exp_extreme_f64)
 CLC_COLD doubleN __clc_exp_extreme(doubleN x) {
   doubleN shifted;
   doubleN y = __clc_exp_reduced(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)), &shifted);

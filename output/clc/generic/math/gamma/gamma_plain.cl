@@ -31,9 +31,7 @@ CLC_INLINE doubleN __clc_gamma_plain_sine_pi(floatN x) {
   doubleN p_4 = __clc_op_mad(p_3, z, (doubleN)((double)-0x1.4abbce4f1a1d4p+2L));
   return CLC_FENCE(r * __clc_op_mad(p_4, z, (doubleN)((double)0x1.921fb5441e477p+1L)));
 }
-#endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_plain_log_gamma)
 // Gives ln Γ(a) for a positive a.
 CLC_INLINE doubleN __clc_plain_log_gamma(doubleN a) {
   doubleN n = __clc_op_rint(a);

@@ -29,7 +29,7 @@ CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubl
 CLC_INTERNAL doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1);
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_gamma_wide_logarithm)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_gamma_wide_logarithm_f64)
 // Gives ln x, not normalised, for a positive normal x.
 CLC_INLINE doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1) {
   doubleN f;
@@ -41,7 +41,7 @@ CLC_INLINE doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1) 
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_gamma_wide_near_two)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_gamma_wide_near_two_f64)
 // ln Γ(2 + t) = t·(c + t·(d + t·p)) for |t| ≤ 1/2, where c and d are Taylor's coefficients.
 CLC_INLINE doubleN __clc_gamma_wide_near_two(doubleN t, private doubleN *out1) {
   const doubleN d = (double)0x1.4a34cc4a60fa6p-2L;
@@ -88,7 +88,7 @@ CLC_INLINE doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doub
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_gamma_wide_stirling_rest)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_gamma_wide_stirling_rest_f64)
 // Gives ln Γ(a) - (a - 1/2)·ln a for a ≥ 7/2. Stirling's remainder is near 1/(12a), so one word holds it.
 CLC_INLINE doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, private doubleN *out1) {
   const doubleN constant_ = (double)0x1.d67f1c864beb5p-1L;
@@ -110,9 +110,9 @@ CLC_INLINE doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, pr
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_wide_log_gamma)
-// Gives ln Γ(a) for an a from `tgamma::tiny` to 2^52. The low part may reach 0.03. Up to a = 200 the error is about
-// 2^-56, which is small enough for the exponential.
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_wide_log_gamma_f64)
+// Gives ln Γ(a) for an a from `tgamma::tiny` to where floats are integers. The low part may reach 0.03. While Γ(a)
+// is in range, the error is about T::EPSILON / 16, which is small enough for the exponential.
 CLC_INLINE doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1) {
   doubleN n = __clc_op_rint(a);
   doubleN argument;

@@ -29,6 +29,7 @@ CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1
 CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_lgamma_extreme(doubleN x);
 CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
+CLC_INTERNAL floatN __clc_lgamma_reflected(floatN x, floatN value);
 CLC_INTERNAL doubleN __clc_lgamma_zeros_near(doubleN x);
 CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
 CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
@@ -41,7 +42,7 @@ CLC_INTERNAL floatN __clc_lgamma_r(floatN x, private intN *out1);
 CLC_INTERNAL doubleN __clc_lgamma_r(doubleN x, private intN *out1);
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_extreme)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_extreme_f64)
 // This takes an x that is tiny, or so large that it is an integer, or NaN.
 CLC_COLD doubleN __clc_lgamma_extreme(doubleN x) {
   doubleN log_low;
@@ -67,7 +68,7 @@ CLC_INLINE doubleN __clc_lgamma_or_pole(doubleN x, doubleN value) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_reflected_f32)
 // The terms of the reflection cancel near a zero and leave their errors, so a result under 1 is computed again.
 CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -84,7 +85,9 @@ CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
   return value_2;
 #endif
 }
+#endif
 
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_lgamma_reflected(doubleN x, doubleN value) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -102,7 +105,7 @@ CLC_INLINE doubleN __clc_lgamma_reflected(doubleN x, doubleN value) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_row)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_row_f64)
 // Gives the factor and the rounded argument of row n.
 CLC_INLINE doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1) {
   doubleN factor = CLC_SELECT(n > 3.0, a - 0.5, CLC_SELECT(n < 2.0, (doubleN)(-1.0), (doubleN)(1.0)));
@@ -138,13 +141,14 @@ CLC_INTERNAL floatN __clc_lgamma(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_lgamma(x[lane]); }
   return result;
 #else
-  doubleN a = CLC_CONVERT(__clc_op_fabs(x), doubleN);
-  doubleN log_gamma = __clc_plain_log_gamma(a);
+  floatN a = __clc_op_fabs(x);
+  doubleN a_2 = CLC_CONVERT(a, doubleN);
+  doubleN log_gamma = __clc_plain_log_gamma(a_2);
   intN is_rare = !((x >= 0x1p-126f) & (x < (float)CLC_INFINITY));
   floatN usual = CLC_CONVERT(log_gamma, floatN);
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN size = CLC_FENCE(a * __clc_op_fabs(__clc_gamma_plain_sine_pi(x)));
+    doubleN size = CLC_FENCE(a_2 * __clc_op_fabs(__clc_gamma_plain_sine_pi(x)));
     in_doubles = CLC_SELECT(is_rare, __clc_lgamma_reflected(x, CLC_CONVERT((double)0x1.250d048e7a1bdp+0L - __clc_for_floats_logarithm(size) - log_gamma, floatN)), usual);
   }
   return in_doubles;

@@ -99,6 +99,58 @@ static constant double __clc_table_lgamma_zeros_near_c15_f64[] = {
 #endif
 
 #if defined(cl_khr_fp64)
+static constant double __clc_table_lgamma_zeros_near_c16_f64[] = {
+  (double)0x1.77595705fbd79p-55L, (double)0x1.22098fc7ae435p-54L, (double)0x1.1d1d0867e01cp-53L, (double)-0x1.9cc0f60159e15p-50L,
+  (double)-0x1.a44e37aed2555p-51L, (double)0x1.9bdef6553ce41p-48L, (double)0x1.fe01bfd7f5201p-50L, (double)0x1.0c43abda31c43p-45L,
+  (double)-0x1.9537517e25191p-47L, (double)0x1.8245f293c869ep-42L, (double)-0x1.da56ef301a999p-43L, (double)0x1.7c6d65933649cp-40L,
+  (double)0x1.50351bc3cd3f8p-39L, (double)-0x1.db314a06bc531p-37L, (double)-0x1.7dc23db85ffe8p-38L, (double)0x1.1605267ceb15ap-33L,
+  (double)0x1.2045bd779b66ep-35L, (double)-0x1.abaabc09bdefbp-31L, (double)0x1.1258c766bda88p-29L, (double)-0x1.80b73927cc8d8p-27L,
+  (double)0x1.7f6fad17fea6bp-26L, (double)0x1.e6e1aa5180dbcp-24L, (double)0x1.f8fd24f91dcd1p-24L, (double)0x1.11b6213f6a0ccp-21L,
+  (double)0x1.20b9db3e29175p-21L, (double)-0x1.87474c5030ep-14L, (double)-0x1.852e40f4f4786p-14L, (double)-0x1.9953545ba1f47p-10L,
+  (double)-0x1.96e66f7ad9b45p-10L, (double)0x1.9e09a9c442bacp-6L, (double)0x1.a0ec0b65da2afp-6L, (double)0x1.4e9b5188ac841p-3L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_lgamma_zeros_near_c17_f64[] = {
+  (double)0x1.779839c7b1763p-53L, (double)0x1.c1f979f6a921cp-52L, (double)-0x1.4115a417c7c3ap-52L, (double)0x1.2c6424b0d9b34p-51L,
+  (double)0x1.11be15742c7e4p-51L, (double)0x1.b0f17fcb7cfaep-47L, (double)0x1.eff7110c86501p-54L, (double)-0x1.4a52ec9e26356p-44L,
+  (double)0x1.6b0072f8983c7p-46L, (double)0x1.c2813beccd24p-42L, (double)-0x1.5ddffae673244p-42L, (double)0x1.aaac696428667p-38L,
+  (double)0x1.4007c17e4337fp-39L, (double)0x1.4313ea4da20afp-35L, (double)-0x1.b46cdcb118333p-35L, (double)0x1.270434242ae7cp-31L,
+  (double)-0x1.913c816fa78a8p-31L, (double)0x1.eacb9c9e8b6b6p-28L, (double)0x1.e840c0228e4c9p-28L, (double)-0x1.6dffa69b673c9p-25L,
+  (double)0x1.e171aebc5e77p-25L, (double)-0x1.693180b9bbf81p-22L, (double)-0x1.7d7232772565p-23L, (double)-0x1.a498bee3c5cacp-17L,
+  (double)0x1.10ed69bb06f7ap-20L, (double)-0x1.8c1728069d32ep-18L, (double)0x1.6f9a5ceffe0ep-14L, (double)-0x1.479488bb55a6ep-12L,
+  (double)0x1.5e0659ddd68cdp-9L, (double)0x1.5da9842e803dbp-5L, (double)0x1.6d79a3a074861p-6L, (double)-0x1.c900bdfea045fp-1L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_lgamma_zeros_near_c18_f64[] = {
+  (double)-0x1.1bcf1474d8ee8p-52L, (double)0x1.3df62fd71e965p-53L, (double)-0x1.f78012c0b77c8p-51L, (double)-0x1.883ed65f82f0cp-55L,
+  (double)-0x1.9d687efbc13ep-51L, (double)0x1.bb0d5225ffea1p-52L, (double)0x1.820acb3c3fca3p-51L, (double)-0x1.303456c826964p-48L,
+  (double)0x1.15ff3c80c261p-49L, (double)0x1.0502b82b24b87p-44L, (double)0x1.0ce3c2be4f24ap-43L, (double)0x1.6b4da71ed31f1p-41L,
+  (double)0x1.83dd3da359a3p-43L, (double)-0x1.24df2b7d2adp-40L, (double)-0x1.48388232ff854p-36L, (double)0x1.54aaa038f7b8dp-32L,
+  (double)-0x1.ad3a53b27b589p-34L, (double)-0x1.6b9b9e999d9aap-30L, (double)-0x1.167fb649751fbp-29L, (double)-0x1.f10521a89a6ccp-25L,
+  (double)0x1.00831a9228935p-27L, (double)-0x1.c206494831759p-21L, (double)-0x1.c59af06b18283p-22L, (double)0x1.083d34d840dd1p-17L,
+  (double)0x1.0a20b228fbef2p-17L, (double)0x1.84371f7bcaf8p-13L, (double)0x1.1ba6d538c80c8p-13L, (double)-0x1.b6923baec34f2p-10L,
+  (double)-0x1.7e009ae057555p-9L, (double)0x1.9540e02642ebbp-5L, (double)-0x1.7e28cde1bffd7p-5L, (double)-0x1.252d8c62a8845p-2L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_lgamma_zeros_near_c19_f64[] = {
+  (double)-0x1.c4eb6ec523f64p-64L, (double)-0x1.bec64fa93b7a2p-52L, (double)-0x1.8fe2657bacb09p-51L, (double)-0x1.e18f7491a2c9p-51L,
+  (double)-0x1.f04a1e552d698p-49L, (double)0x1.1bda8bab79c5cp-47L, (double)0x1.e234bb00666bfp-47L, (double)-0x1.acac6272e8046p-45L,
+  (double)0x1.d3a529b7ceeb6p-45L, (double)-0x1.3311d09aca367p-41L, (double)-0x1.fa0d64e30bd58p-41L, (double)-0x1.01ad344cc4147p-38L,
+  (double)0x1.9d1c457e6e68bp-39L, (double)-0x1.f765d4c28b137p-36L, (double)0x1.d5070f93bfdabp-38L, (double)-0x1.a2c6a1b686bb3p-32L,
+  (double)0x1.73d8f2e1e85fbp-32L, (double)0x1.0861b71f47ff1p-30L, (double)0x1.a0dd2f3e94f02p-29L, (double)0x1.6eb3e239da796p-25L,
+  (double)0x1.fb8acecfe3ad9p-25L, (double)0x1.538f2ebbddc7cp-23L, (double)-0x1.dab4d67932ff9p-24L, (double)-0x1.04d9f73d4ff73p-18L,
+  (double)-0x1.d932fcc5f192dp-19L, (double)-0x1.7ef21d70189d6p-14L, (double)-0x1.06e49b65a8e9p-14L, (double)-0x1.122c7b6e8e303p-12L,
+  (double)-0x1.f1855cb7f6e47p-10L, (double)-0x1.07f5b8ff93f86p-7L, (double)0x1.2bf59b09ffacbp-7L, (double)-0x1.928f4a4a76aecp-4L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
 static constant double __clc_table_lgamma_zeros_near_c1_f64[] = {
   (double)-0x1.dada8802d12b5p+1L, (double)-0x1.ef8a61c2507e5p+2L, (double)0x1.1ca444469a3dep+2L, (double)-0x1.279ad8ebae0b7p+5L,
   (double)0x1.14e07b44ef45ep+5L, (double)-0x1.99e22de66a31p+7L, (double)0x1.98b426b7bc68ep+7L, (double)-0x1.50f534995b7d1p+10L,
@@ -108,6 +160,19 @@ static constant double __clc_table_lgamma_zeros_near_c1_f64[] = {
   (double)0x1.2079d526e491bp+30L, (double)-0x1.e30c783d9ddc8p+33L, (double)0x1.e30c7842f4a76p+33L, (double)-0x1.b2442f9810edp+37L,
   (double)0x1.b2442f986f466p+37L, (double)-0x1.a1460a32b8e0dp+41L, (double)0x1.a1460a32bf4f6p+41L, (double)-0x1.aac9c5ed7be08p+45L,
   (double)0x1.aac9c5ed7c4fbp+45L, (double)-0x1.cefa1e0713d5ep+49L, (double)0x1.cefa1e0713dd6p+49L, (double)-0x1.097aac9f312a4p+54L,
+};
+#endif
+
+#if defined(cl_khr_fp64)
+static constant double __clc_table_lgamma_zeros_near_c20_f64[] = {
+  (double)0x1.fbec2aefb9cf1p-57L, (double)0x1.6cbea22f2ec48p-54L, (double)0x1.2051cce55314ap-55L, (double)0x1.1612a923a1cbp-52L,
+  (double)0x1.a02574c475132p-52L, (double)0x1.4d17fd5f568c9p-49L, (double)-0x1.bfce97e40bfb3p-47L, (double)-0x1.e94b87ec4f4a7p-44L,
+  (double)-0x1.2ff71f6227a0cp-45L, (double)-0x1.d6ca9ac29e5cbp-41L, (double)0x1.117b2b28cdcbp-41L, (double)0x1.50a886520937p-38L,
+  (double)0x1.4ed4f82ded75dp-44L, (double)0x1.57ad606e0608cp-35L, (double)0x1.2ee5c4632e9eep-35L, (double)-0x1.2f98b61401fcfp-32L,
+  (double)0x1.933865aa9698fp-31L, (double)0x1.21bb01eb6d671p-28L, (double)0x1.8ae20455cae81p-28L, (double)0x1.4343961ce86f5p-25L,
+  (double)0x1.e4c82c9483a93p-25L, (double)0x1.6c3c7631207fdp-26L, (double)0x1.585a7134086aep-20L, (double)-0x1.2abd986bab312p-20L,
+  (double)-0x1.11da9630e7b88p-17L, (double)0x1.497e59ad9e93fp-13L, (double)0x1.a4de34a5830f3p-14L, (double)0x1.ba87eeb4205c7p-9L,
+  (double)0x1.33bd3e47b3fefp-18L, (double)0x1.9361467301812p-7L, (double)0x1.6c8fcaad3a36fp-5L, (double)0x1.946de5f22effcp-2L,
 };
 #endif
 
@@ -212,71 +277,6 @@ static constant double __clc_table_lgamma_zeros_near_c9_f64[] = {
   (double)0x1.c7649ce637112p+24L, (double)-0x1.dfc561e83c4f2p+28L, (double)0x1.dfd4a2f1cb2efp+28L, (double)-0x1.03a760838e038p+33L,
   (double)0x1.03b045aebac0ap+33L, (double)-0x1.2304b2dc9d954p+37L, (double)0x1.230f43dd12b5dp+37L, (double)-0x1.530028d81bb6ep+41L,
   (double)0x1.530d07abd501cp+41L, (double)-0x1.9b1480f3dea16p+45L, (double)0x1.9b24a24435397p+45L, (double)-0x1.0391f93395805p+50L,
-};
-#endif
-
-#if defined(cl_khr_fp64)
-static constant double __clc_table_lgamma_zeros_near_low0_f64[] = {
-  (double)0x1.77595705fbd79p-55L, (double)0x1.22098fc7ae435p-54L, (double)0x1.1d1d0867e01cp-53L, (double)-0x1.9cc0f60159e15p-50L,
-  (double)-0x1.a44e37aed2555p-51L, (double)0x1.9bdef6553ce41p-48L, (double)0x1.fe01bfd7f5201p-50L, (double)0x1.0c43abda31c43p-45L,
-  (double)-0x1.9537517e25191p-47L, (double)0x1.8245f293c869ep-42L, (double)-0x1.da56ef301a999p-43L, (double)0x1.7c6d65933649cp-40L,
-  (double)0x1.50351bc3cd3f8p-39L, (double)-0x1.db314a06bc531p-37L, (double)-0x1.7dc23db85ffe8p-38L, (double)0x1.1605267ceb15ap-33L,
-  (double)0x1.2045bd779b66ep-35L, (double)-0x1.abaabc09bdefbp-31L, (double)0x1.1258c766bda88p-29L, (double)-0x1.80b73927cc8d8p-27L,
-  (double)0x1.7f6fad17fea6bp-26L, (double)0x1.e6e1aa5180dbcp-24L, (double)0x1.f8fd24f91dcd1p-24L, (double)0x1.11b6213f6a0ccp-21L,
-  (double)0x1.20b9db3e29175p-21L, (double)-0x1.87474c5030ep-14L, (double)-0x1.852e40f4f4786p-14L, (double)-0x1.9953545ba1f47p-10L,
-  (double)-0x1.96e66f7ad9b45p-10L, (double)0x1.9e09a9c442bacp-6L, (double)0x1.a0ec0b65da2afp-6L, (double)0x1.4e9b5188ac841p-3L,
-};
-#endif
-
-#if defined(cl_khr_fp64)
-static constant double __clc_table_lgamma_zeros_near_low1_f64[] = {
-  (double)0x1.779839c7b1763p-53L, (double)0x1.c1f979f6a921cp-52L, (double)-0x1.4115a417c7c3ap-52L, (double)0x1.2c6424b0d9b34p-51L,
-  (double)0x1.11be15742c7e4p-51L, (double)0x1.b0f17fcb7cfaep-47L, (double)0x1.eff7110c86501p-54L, (double)-0x1.4a52ec9e26356p-44L,
-  (double)0x1.6b0072f8983c7p-46L, (double)0x1.c2813beccd24p-42L, (double)-0x1.5ddffae673244p-42L, (double)0x1.aaac696428667p-38L,
-  (double)0x1.4007c17e4337fp-39L, (double)0x1.4313ea4da20afp-35L, (double)-0x1.b46cdcb118333p-35L, (double)0x1.270434242ae7cp-31L,
-  (double)-0x1.913c816fa78a8p-31L, (double)0x1.eacb9c9e8b6b6p-28L, (double)0x1.e840c0228e4c9p-28L, (double)-0x1.6dffa69b673c9p-25L,
-  (double)0x1.e171aebc5e77p-25L, (double)-0x1.693180b9bbf81p-22L, (double)-0x1.7d7232772565p-23L, (double)-0x1.a498bee3c5cacp-17L,
-  (double)0x1.10ed69bb06f7ap-20L, (double)-0x1.8c1728069d32ep-18L, (double)0x1.6f9a5ceffe0ep-14L, (double)-0x1.479488bb55a6ep-12L,
-  (double)0x1.5e0659ddd68cdp-9L, (double)0x1.5da9842e803dbp-5L, (double)0x1.6d79a3a074861p-6L, (double)-0x1.c900bdfea045fp-1L,
-};
-#endif
-
-#if defined(cl_khr_fp64)
-static constant double __clc_table_lgamma_zeros_near_low2_f64[] = {
-  (double)-0x1.1bcf1474d8ee8p-52L, (double)0x1.3df62fd71e965p-53L, (double)-0x1.f78012c0b77c8p-51L, (double)-0x1.883ed65f82f0cp-55L,
-  (double)-0x1.9d687efbc13ep-51L, (double)0x1.bb0d5225ffea1p-52L, (double)0x1.820acb3c3fca3p-51L, (double)-0x1.303456c826964p-48L,
-  (double)0x1.15ff3c80c261p-49L, (double)0x1.0502b82b24b87p-44L, (double)0x1.0ce3c2be4f24ap-43L, (double)0x1.6b4da71ed31f1p-41L,
-  (double)0x1.83dd3da359a3p-43L, (double)-0x1.24df2b7d2adp-40L, (double)-0x1.48388232ff854p-36L, (double)0x1.54aaa038f7b8dp-32L,
-  (double)-0x1.ad3a53b27b589p-34L, (double)-0x1.6b9b9e999d9aap-30L, (double)-0x1.167fb649751fbp-29L, (double)-0x1.f10521a89a6ccp-25L,
-  (double)0x1.00831a9228935p-27L, (double)-0x1.c206494831759p-21L, (double)-0x1.c59af06b18283p-22L, (double)0x1.083d34d840dd1p-17L,
-  (double)0x1.0a20b228fbef2p-17L, (double)0x1.84371f7bcaf8p-13L, (double)0x1.1ba6d538c80c8p-13L, (double)-0x1.b6923baec34f2p-10L,
-  (double)-0x1.7e009ae057555p-9L, (double)0x1.9540e02642ebbp-5L, (double)-0x1.7e28cde1bffd7p-5L, (double)-0x1.252d8c62a8845p-2L,
-};
-#endif
-
-#if defined(cl_khr_fp64)
-static constant double __clc_table_lgamma_zeros_near_low3_f64[] = {
-  (double)-0x1.c4eb6ec523f64p-64L, (double)-0x1.bec64fa93b7a2p-52L, (double)-0x1.8fe2657bacb09p-51L, (double)-0x1.e18f7491a2c9p-51L,
-  (double)-0x1.f04a1e552d698p-49L, (double)0x1.1bda8bab79c5cp-47L, (double)0x1.e234bb00666bfp-47L, (double)-0x1.acac6272e8046p-45L,
-  (double)0x1.d3a529b7ceeb6p-45L, (double)-0x1.3311d09aca367p-41L, (double)-0x1.fa0d64e30bd58p-41L, (double)-0x1.01ad344cc4147p-38L,
-  (double)0x1.9d1c457e6e68bp-39L, (double)-0x1.f765d4c28b137p-36L, (double)0x1.d5070f93bfdabp-38L, (double)-0x1.a2c6a1b686bb3p-32L,
-  (double)0x1.73d8f2e1e85fbp-32L, (double)0x1.0861b71f47ff1p-30L, (double)0x1.a0dd2f3e94f02p-29L, (double)0x1.6eb3e239da796p-25L,
-  (double)0x1.fb8acecfe3ad9p-25L, (double)0x1.538f2ebbddc7cp-23L, (double)-0x1.dab4d67932ff9p-24L, (double)-0x1.04d9f73d4ff73p-18L,
-  (double)-0x1.d932fcc5f192dp-19L, (double)-0x1.7ef21d70189d6p-14L, (double)-0x1.06e49b65a8e9p-14L, (double)-0x1.122c7b6e8e303p-12L,
-  (double)-0x1.f1855cb7f6e47p-10L, (double)-0x1.07f5b8ff93f86p-7L, (double)0x1.2bf59b09ffacbp-7L, (double)-0x1.928f4a4a76aecp-4L,
-};
-#endif
-
-#if defined(cl_khr_fp64)
-static constant double __clc_table_lgamma_zeros_near_low4_f64[] = {
-  (double)0x1.fbec2aefb9cf1p-57L, (double)0x1.6cbea22f2ec48p-54L, (double)0x1.2051cce55314ap-55L, (double)0x1.1612a923a1cbp-52L,
-  (double)0x1.a02574c475132p-52L, (double)0x1.4d17fd5f568c9p-49L, (double)-0x1.bfce97e40bfb3p-47L, (double)-0x1.e94b87ec4f4a7p-44L,
-  (double)-0x1.2ff71f6227a0cp-45L, (double)-0x1.d6ca9ac29e5cbp-41L, (double)0x1.117b2b28cdcbp-41L, (double)0x1.50a886520937p-38L,
-  (double)0x1.4ed4f82ded75dp-44L, (double)0x1.57ad606e0608cp-35L, (double)0x1.2ee5c4632e9eep-35L, (double)-0x1.2f98b61401fcfp-32L,
-  (double)0x1.933865aa9698fp-31L, (double)0x1.21bb01eb6d671p-28L, (double)0x1.8ae20455cae81p-28L, (double)0x1.4343961ce86f5p-25L,
-  (double)0x1.e4c82c9483a93p-25L, (double)0x1.6c3c7631207fdp-26L, (double)0x1.585a7134086aep-20L, (double)-0x1.2abd986bab312p-20L,
-  (double)-0x1.11da9630e7b88p-17L, (double)0x1.497e59ad9e93fp-13L, (double)0x1.a4de34a5830f3p-14L, (double)0x1.ba87eeb4205c7p-9L,
-  (double)0x1.33bd3e47b3fefp-18L, (double)0x1.9361467301812p-7L, (double)0x1.6c8fcaad3a36fp-5L, (double)0x1.946de5f22effcp-2L,
 };
 #endif
 
@@ -406,6 +406,46 @@ CLC_INLINE doubleN __clc_op_lgamma_zeros_near_c15_f64(longN i) {
 #endif
 }
 
+CLC_INLINE doubleN __clc_op_lgamma_zeros_near_c16_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c16_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c16_f64[i & 31];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_lgamma_zeros_near_c17_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c17_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c17_f64[i & 31];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_lgamma_zeros_near_c18_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c18_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c18_f64[i & 31];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_lgamma_zeros_near_c19_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c19_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c19_f64[i & 31];
+#endif
+}
+
 CLC_INLINE doubleN __clc_op_lgamma_zeros_near_c1_f64(longN i) {
 #if CLC_WIDTH > 1
   doubleN result;
@@ -413,6 +453,16 @@ CLC_INLINE doubleN __clc_op_lgamma_zeros_near_c1_f64(longN i) {
   return result;
 #else
   return __clc_table_lgamma_zeros_near_c1_f64[i & 31];
+#endif
+}
+
+CLC_INLINE doubleN __clc_op_lgamma_zeros_near_c20_f64(longN i) {
+#if CLC_WIDTH > 1
+  doubleN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c20_f64(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c20_f64[i & 31];
 #endif
 }
 
@@ -496,56 +546,6 @@ CLC_INLINE doubleN __clc_op_lgamma_zeros_near_c9_f64(longN i) {
 #endif
 }
 
-CLC_INLINE doubleN __clc_op_lgamma_zeros_near_low0_f64(longN i) {
-#if CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_low0_f64(i[lane]); }
-  return result;
-#else
-  return __clc_table_lgamma_zeros_near_low0_f64[i & 31];
-#endif
-}
-
-CLC_INLINE doubleN __clc_op_lgamma_zeros_near_low1_f64(longN i) {
-#if CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_low1_f64(i[lane]); }
-  return result;
-#else
-  return __clc_table_lgamma_zeros_near_low1_f64[i & 31];
-#endif
-}
-
-CLC_INLINE doubleN __clc_op_lgamma_zeros_near_low2_f64(longN i) {
-#if CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_low2_f64(i[lane]); }
-  return result;
-#else
-  return __clc_table_lgamma_zeros_near_low2_f64[i & 31];
-#endif
-}
-
-CLC_INLINE doubleN __clc_op_lgamma_zeros_near_low3_f64(longN i) {
-#if CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_low3_f64(i[lane]); }
-  return result;
-#else
-  return __clc_table_lgamma_zeros_near_low3_f64[i & 31];
-#endif
-}
-
-CLC_INLINE doubleN __clc_op_lgamma_zeros_near_low4_f64(longN i) {
-#if CLC_WIDTH > 1
-  doubleN result;
-  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_low4_f64(i[lane]); }
-  return result;
-#else
-  return __clc_table_lgamma_zeros_near_low4_f64[i & 31];
-#endif
-}
-
 CLC_INLINE doubleN __clc_op_lgamma_zeros_near_z0_f64(longN i) {
 #if CLC_WIDTH > 1
   doubleN result;
@@ -577,7 +577,7 @@ CLC_INLINE doubleN __clc_op_lgamma_zeros_near_z2_f64(longN i) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_zeros_near)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_lgamma_zeros_near_f64)
 // Gives ln|Γ(x)| within 0.6 ULP, for an x between -18 and -2 where it is under 1 in size.
 CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   intN j = CLC_WRAP32(__clc_op_saturating_cast_i32(CLC_FENCE(-2.0 * x)), -, (intN)(4), intN);
@@ -591,49 +591,57 @@ CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   // The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
   doubleN c15 = __clc_op_lgamma_zeros_near_c15_f64(converted);
   doubleN c14 = __clc_op_lgamma_zeros_near_c14_f64(converted);
+  doubleN tail = __clc_op_mad(d, c15, c14);
   doubleN c13 = __clc_op_lgamma_zeros_near_c13_f64(converted);
+  doubleN tail_2 = __clc_op_mad(d, tail, c13);
   doubleN c12 = __clc_op_lgamma_zeros_near_c12_f64(converted);
+  doubleN tail_3 = __clc_op_mad(d, tail_2, c12);
   doubleN c11 = __clc_op_lgamma_zeros_near_c11_f64(converted);
+  doubleN tail_4 = __clc_op_mad(d, tail_3, c11);
   doubleN c10 = __clc_op_lgamma_zeros_near_c10_f64(converted);
-  doubleN tail = __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, c15, c14), c13), c12), c11), c10);
+  doubleN tail_5 = __clc_op_mad(d, tail_4, c10);
   doubleN c9 = __clc_op_lgamma_zeros_near_c9_f64(converted);
+  doubleN tail_6 = __clc_op_mad(d, tail_5, c9);
   doubleN c8 = __clc_op_lgamma_zeros_near_c8_f64(converted);
+  doubleN tail_7 = __clc_op_mad(d, tail_6, c8);
   doubleN c7 = __clc_op_lgamma_zeros_near_c7_f64(converted);
+  doubleN tail_8 = __clc_op_mad(d, tail_7, c7);
   doubleN c6 = __clc_op_lgamma_zeros_near_c6_f64(converted);
+  doubleN tail_9 = __clc_op_mad(d, tail_8, c6);
   doubleN c5 = __clc_op_lgamma_zeros_near_c5_f64(converted);
-  doubleN tail_2 = __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, tail, c9), c8), c7), c6), c5);
-  doubleN double_word_wide_product_d_2;
-  doubleN double_word_wide_product_d = __clc_double_word_wide_product(d, tail_2, &double_word_wide_product_d_2);
-  doubleN c4 = __clc_op_lgamma_zeros_near_c4_f64(converted);
-  doubleN low4 = __clc_op_lgamma_zeros_near_low4_f64(converted);
+  doubleN tail_10 = __clc_op_mad(d, tail_9, c5);
   doubleN p1;
-  doubleN p0 = __clc_double_word_dw_add(c4, low4, double_word_wide_product_d, double_word_wide_product_d_2, &p1);
-  doubleN double_word_dw_mul_d_2;
-  doubleN double_word_dw_mul_d = __clc_double_word_dw_mul(d, distance1, p0, p1, &double_word_dw_mul_d_2);
-  doubleN c3 = __clc_op_lgamma_zeros_near_c3_f64(converted);
-  doubleN low3 = __clc_op_lgamma_zeros_near_low3_f64(converted);
+  doubleN p0 = __clc_double_word_wide_product(d, tail_10, &p1);
+  doubleN c4 = __clc_op_lgamma_zeros_near_c4_f64(converted);
+  doubleN c20 = __clc_op_lgamma_zeros_near_c20_f64(converted);
   doubleN p1_2;
-  doubleN p0_2 = __clc_double_word_dw_add(c3, low3, double_word_dw_mul_d, double_word_dw_mul_d_2, &p1_2);
-  doubleN double_word_dw_mul_d_4;
-  doubleN double_word_dw_mul_d_3 = __clc_double_word_dw_mul(d, distance1, p0_2, p1_2, &double_word_dw_mul_d_4);
-  doubleN c2 = __clc_op_lgamma_zeros_near_c2_f64(converted);
-  doubleN low2 = __clc_op_lgamma_zeros_near_low2_f64(converted);
+  doubleN p0_2 = __clc_double_word_dw_add(c4, c20, p0, p1, &p1_2);
+  doubleN term1;
+  doubleN term0 = __clc_double_word_dw_mul(d, distance1, p0_2, p1_2, &term1);
+  doubleN c3 = __clc_op_lgamma_zeros_near_c3_f64(converted);
+  doubleN c19 = __clc_op_lgamma_zeros_near_c19_f64(converted);
   doubleN p1_3;
-  doubleN p0_3 = __clc_double_word_dw_add(c2, low2, double_word_dw_mul_d_3, double_word_dw_mul_d_4, &p1_3);
-  doubleN double_word_dw_mul_d_6;
-  doubleN double_word_dw_mul_d_5 = __clc_double_word_dw_mul(d, distance1, p0_3, p1_3, &double_word_dw_mul_d_6);
-  doubleN c1 = __clc_op_lgamma_zeros_near_c1_f64(converted);
-  doubleN low1 = __clc_op_lgamma_zeros_near_low1_f64(converted);
+  doubleN p0_3 = __clc_double_word_dw_add(c3, c19, term0, term1, &p1_3);
+  doubleN term1_2;
+  doubleN term0_2 = __clc_double_word_dw_mul(d, distance1, p0_3, p1_3, &term1_2);
+  doubleN c2 = __clc_op_lgamma_zeros_near_c2_f64(converted);
+  doubleN c18 = __clc_op_lgamma_zeros_near_c18_f64(converted);
   doubleN p1_4;
-  doubleN p0_4 = __clc_double_word_dw_add(c1, low1, double_word_dw_mul_d_5, double_word_dw_mul_d_6, &p1_4);
-  doubleN double_word_dw_mul_d_8;
-  doubleN double_word_dw_mul_d_7 = __clc_double_word_dw_mul(d, distance1, p0_4, p1_4, &double_word_dw_mul_d_8);
-  doubleN c0 = __clc_op_lgamma_zeros_near_c0_f64(converted);
-  doubleN low0 = __clc_op_lgamma_zeros_near_low0_f64(converted);
+  doubleN p0_4 = __clc_double_word_dw_add(c2, c18, term0_2, term1_2, &p1_4);
+  doubleN term1_3;
+  doubleN term0_3 = __clc_double_word_dw_mul(d, distance1, p0_4, p1_4, &term1_3);
+  doubleN c1 = __clc_op_lgamma_zeros_near_c1_f64(converted);
+  doubleN c17 = __clc_op_lgamma_zeros_near_c17_f64(converted);
   doubleN p1_5;
-  doubleN p0_5 = __clc_double_word_dw_add(c0, low0, double_word_dw_mul_d_7, double_word_dw_mul_d_8, &p1_5);
+  doubleN p0_5 = __clc_double_word_dw_add(c1, c17, term0_3, term1_3, &p1_5);
+  doubleN term1_4;
+  doubleN term0_4 = __clc_double_word_dw_mul(d, distance1, p0_5, p1_5, &term1_4);
+  doubleN c0 = __clc_op_lgamma_zeros_near_c0_f64(converted);
+  doubleN c16 = __clc_op_lgamma_zeros_near_c16_f64(converted);
+  doubleN p1_6;
+  doubleN p0_6 = __clc_double_word_dw_add(c0, c16, term0_4, term1_4, &p1_6);
   doubleN w_low;
-  doubleN w = __clc_double_word_dw_mul(d, distance1, p0_5, p1_5, &w_low);
+  doubleN w = __clc_double_word_dw_mul(d, distance1, p0_6, p1_6, &w_low);
   // The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
   doubleN sum_error;
   doubleN sum = __clc_soft_float_two_sum((doubleN)(1.0), w, &sum_error);

@@ -23,6 +23,7 @@ CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_widen_half(halfN x);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
+CLC_INTERNAL floatN __clc_sinh_cosh_huge(floatN x);
 CLC_INTERNAL halfN __clc_cosh(halfN x);
 CLC_INTERNAL floatN __clc_cosh(floatN x);
 CLC_INTERNAL halfN __clc_sinh(halfN x);
@@ -37,18 +38,21 @@ CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_exp_reduced(doubleN x, private doubleN *out1);
+CLC_INTERNAL doubleN __clc_sinh_cosh_huge(doubleN x);
 CLC_INTERNAL doubleN __clc_cosh(doubleN x);
 CLC_INTERNAL doubleN __clc_sinh(doubleN x);
 #endif
 
+#if !defined(CLC_OVERRIDE_sinh_cosh_huge_f32)
 // Gives e^x / 2, which is still finite for some x where e^x is not.
 CLC_COLD floatN __clc_sinh_cosh_huge(floatN x) {
   floatN shifted;
   floatN y = __clc_exp_reduced(__clc_op_min((floatN)(150.0f), __clc_op_max((floatN)(-150.0f), x)), &shifted);
   return __clc_op_ldexp(y, CLC_WRAP32(CLC_AS(CLC_AS(shifted, uintN) - 0x4b400000u, intN), -, (intN)(1), intN));
 }
+#endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sinh_cosh_huge_f64)
 CLC_COLD doubleN __clc_sinh_cosh_huge(doubleN x) {
   doubleN shifted;
   doubleN y = __clc_exp_reduced(__clc_op_min((doubleN)(1075.0), __clc_op_max((doubleN)(-1075.0), x)), &shifted);

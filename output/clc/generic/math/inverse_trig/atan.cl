@@ -58,6 +58,9 @@ CLC_INTERNAL doubleN __clc_atan_in_double_words_over_pi(doubleN a, doubleN b, in
 CLC_INTERNAL doubleN __clc_atan_operand(doubleN size, intN of_zero, intN of_infinity, private intN *out1);
 CLC_INTERNAL doubleN __clc_double_word_fast_two_sum(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_atan(doubleN x);
+CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x);
+CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x);
+CLC_INTERNAL doubleN __clc_atanpi(doubleN x);
 #endif
 
 #if !defined(CLC_OVERRIDE_atan_extreme_f32)
@@ -311,6 +314,7 @@ CLC_PUBLIC halfN atan2(halfN y, halfN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_atan2_f32)
 CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -332,6 +336,7 @@ CLC_INTERNAL floatN __clc_atan2(floatN y, floatN x) {
   return CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(y, uintN) & 0x80000000u), floatN);
 #endif
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_atan2_f32_PUBLIC0)
 CLC_PUBLIC floatN atan2(floatN y, floatN x) {
@@ -339,7 +344,7 @@ CLC_PUBLIC floatN atan2(floatN y, floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_atan2_f64)
 CLC_INTERNAL doubleN __clc_atan2(doubleN y, doubleN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -387,6 +392,7 @@ CLC_PUBLIC halfN atan2pi(halfN y, halfN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_atan2pi_f32)
 CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -408,6 +414,7 @@ CLC_INTERNAL floatN __clc_atan2pi(floatN y, floatN x) {
   return CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(y, uintN) & 0x80000000u), floatN);
 #endif
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_atan2pi_f32_PUBLIC0)
 CLC_PUBLIC floatN atan2pi(floatN y, floatN x) {
@@ -415,7 +422,7 @@ CLC_PUBLIC floatN atan2pi(floatN y, floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_atan2pi_f64)
 CLC_INTERNAL doubleN __clc_atan2pi(doubleN y, doubleN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -457,11 +464,13 @@ CLC_PUBLIC halfN atanpi(halfN x) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_atanpi_f32)
 CLC_INTERNAL floatN __clc_atanpi(floatN x) {
   floatN a = __clc_op_fabs(x);
   floatN size = __clc_atan_in_double_words_over_pi(__clc_op_min((floatN)(0x1p+46f), a), (floatN)(1.0f), (intN)0);
   return CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_atanpi_f32_PUBLIC0)
 CLC_PUBLIC floatN atanpi(floatN x) {
@@ -469,7 +478,7 @@ CLC_PUBLIC floatN atanpi(floatN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_atanpi_f64)
 CLC_INTERNAL doubleN __clc_atanpi(doubleN x) {
   doubleN a = __clc_op_fabs(x);
   doubleN size = __clc_atan_in_double_words_over_pi(__clc_op_min((doubleN)((double)0x1p+104L), a), (doubleN)(1.0), (intN)0);

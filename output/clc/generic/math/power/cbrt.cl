@@ -79,8 +79,9 @@ CLC_COLD floatN __clc_cbrt_special(floatN x) {
   intN is_huge = size > 1.0f;
   floatN scale = CLC_SELECT(is_huge, (floatN)(0.125f), (floatN)(0x1p+69f));
   floatN back = CLC_SELECT(is_huge, (floatN)(2.0f), (floatN)(0x1p-23f));
-  floatN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * scale)) * back), CLC_FENCE(x + x));
-  return chosen;
+  intN is_kept = CLC_FENCE(size + size) > size;
+  floatN root = CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * scale)) * back);
+  return CLC_SELECT(is_kept, root, CLC_FENCE(x + x));
 }
 #endif
 
@@ -90,8 +91,9 @@ CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
   longN is_huge = size > 1.0;
   doubleN scale = CLC_SELECT(is_huge, (doubleN)(0.125), (doubleN)((double)0x1p+156L));
   doubleN back = CLC_SELECT(is_huge, (doubleN)(2.0), (doubleN)((double)0x1p-52L));
-  doubleN chosen = CLC_SELECT(CLC_FENCE(size + size) > size, CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * scale)) * back), CLC_FENCE(x + x));
-  return chosen;
+  longN is_kept = CLC_FENCE(size + size) > size;
+  doubleN root = CLC_FENCE(__clc_cbrt_normal(CLC_FENCE(x * scale)) * back);
+  return CLC_SELECT(is_kept, root, CLC_FENCE(x + x));
 }
 #endif
 

@@ -135,6 +135,7 @@ CLC_PUBLIC halfN hypot(halfN x, halfN y) {
 }
 #endif
 
+#if !defined(CLC_OVERRIDE_hypot_f32)
 CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -154,6 +155,7 @@ CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
   return in_double_words;
 #endif
 }
+#endif
 
 #if !defined(CLC_OVERRIDE_hypot_f32_PUBLIC0)
 CLC_PUBLIC floatN hypot(floatN x, floatN y) {

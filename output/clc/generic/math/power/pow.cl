@@ -32,7 +32,9 @@ CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN
 CLC_INTERNAL doubleN __clc_pow_by_series(doubleN x, doubleN y0, doubleN y1, private intN *out1);
 CLC_INTERNAL floatN __clc_pow_in_doubles(floatN x, doubleN y, private intN *out1);
 CLC_INTERNAL floatN __clc_pow_in_doubles_fast(floatN x, doubleN y, private intN *out1);
+CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
 CLC_INTERNAL floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1);
+CLC_INTERNAL doubleN __clc_pow_powr_wide(doubleN x, doubleN y0, doubleN y1);
 CLC_INTERNAL floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1);
 CLC_INTERNAL doubleN __clc_pow_special(doubleN x, doubleN y);
 CLC_INTERNAL doubleN __clc_wide_exp(doubleN x0, doubleN x1, private doubleN *out1, private intN *out2);
@@ -105,7 +107,7 @@ CLC_INLINE floatN __clc_pow_in_doubles_fast(floatN x, doubleN y, private intN *o
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_powr_special_f64)
 // This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
 CLC_COLD doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1) {
   doubleN low;
@@ -116,7 +118,8 @@ CLC_COLD doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1) {
   doubleN wide_exp_t0;
   intN k;
   doubleN fraction = __clc_wide_exp(t0, t1, &wide_exp_t0, &k);
-  return __clc_op_ldexp(fraction, k);
+  doubleN power = __clc_op_ldexp(fraction, k);
+  return power;
 }
 #endif
 
@@ -132,16 +135,16 @@ CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
   intN is_valid;
   floatN power = __clc_pow_in_doubles(x, wide_y0, &is_valid);
   intN is_rare = !is_valid;
-  floatN value = power;
+  floatN wide_with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
+    wide_with_cold_copy = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
-  return value;
+  return wide_with_cold_copy;
 #endif
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_powr_wide_f64)
 CLC_INLINE doubleN __clc_pow_powr_wide(doubleN x, doubleN y0, doubleN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   doubleN result;
@@ -151,11 +154,11 @@ CLC_INLINE doubleN __clc_pow_powr_wide(doubleN x, doubleN y0, doubleN y1) {
   intN is_valid;
   doubleN power = __clc_pow_by_series(x, y0, y1, &is_valid);
   intN is_rare = !is_valid;
-  doubleN value = power;
+  doubleN wide_with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(CLC_CONVERT(is_rare, longN), __clc_pow_powr_special(x, y0, y1), power);
+    wide_with_cold_copy = CLC_SELECT(CLC_CONVERT(is_rare, longN), __clc_pow_powr_special(x, y0, y1), power);
   }
-  return value;
+  return wide_with_cold_copy;
 #endif
 }
 #endif
@@ -171,16 +174,16 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   intN is_valid;
   floatN power = __clc_pow_in_doubles_fast(x, wide_y0, &is_valid);
   intN is_rare = !is_valid;
-  floatN value = power;
+  floatN wide_with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
+    wide_with_cold_copy = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
-  return value;
+  return wide_with_cold_copy;
 #endif
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_special)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pow_special_f64)
 // This is `pow` of any arguments. An infinite y counts as an even integer.
 CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN base = __clc_op_fabs(x);
@@ -222,11 +225,11 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   intN is_valid;
   floatN power = __clc_pow_in_doubles(x, converted, &is_valid);
   intN is_rare = !is_valid;
-  floatN value = power;
+  floatN with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), converted), floatN), power);
+    with_cold_copy = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), converted), floatN), power);
   }
-  return value;
+  return with_cold_copy;
 #endif
 }
 #endif
@@ -247,11 +250,11 @@ CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
   intN is_valid;
   doubleN power = __clc_pow_by_series(x, y, (doubleN)(0.0), &is_valid);
   intN is_rare = !is_valid;
-  doubleN value = power;
+  doubleN with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(CLC_CONVERT(is_rare, longN), __clc_pow_special(x, y), power);
+    with_cold_copy = CLC_SELECT(CLC_CONVERT(is_rare, longN), __clc_pow_special(x, y), power);
   }
-  return value;
+  return with_cold_copy;
 #endif
 }
 #endif
@@ -281,7 +284,7 @@ CLC_PUBLIC halfN pown(halfN x, intN n) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_pown_f32)
 CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -411,7 +414,7 @@ CLC_PUBLIC halfN rootn(halfN x, intN n) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_rootn_f32)
 CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;

@@ -42,9 +42,10 @@ CLC_INLINE ulongN __clc_op_quarter_turns_two_over_pi_table1_u64(longN i) {
 #endif
 }
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_quarter_turns_huge)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_quarter_turns_huge_f64)
 // This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-// so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
+// so the three words from 2^(1-e) down give it modulo 4: to 2^-126 for a double, and to 2^-62 for a float.
+// No double is within 2^-62 of a multiple, and no float within 2^-30.
 CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2) {
   ulongN bits = CLC_AS(x, ulongN);
   ulongN m = (bits & 0xfffffffffffffUL) | 0x10000000000000UL;
@@ -60,13 +61,13 @@ CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, priva
   ulongN window2 = (words0 << bits_2) | ((words1 >> 1UL) >> bits_3);
   ulongN window1 = (words1 << bits_2) | ((words2 >> 1UL) >> bits_3);
   ulongN window0 = (words2 << bits_2) | ((words3 >> 1UL) >> bits_3);
-  // These are the top 128 bits of m·window modulo 2^192, of which two are before the point.
+  // These are the top two words of m·window modulo the three, and two of their bits are before the point.
   ulongN partial = m * window1;
   ulongN middle = partial + __clc_op_mul_hi(m, window0);
   ulongN top = m * window2 + __clc_op_mul_hi(m, window1) + ((middle < partial) ? (ulongN)(1UL) : (ulongN)(0UL));
   ulongN k = (top + 0x2000000000000000UL) >> 62UL;
   // Read as a signed number, the bits after the point are what is left after rounding to k.
-  // In three pieces of 42 bits, they convert exactly.
+  // In three pieces, they convert exactly.
   doubleN first = CLC_FENCE(CLC_CONVERT(CLC_AS(top << 2UL, longN) >> 22L, doubleN) * (double)0x1p-42L);
   doubleN product = CLC_CONVERT(CLC_AS(((top << 22UL) | (middle >> 42UL)) & 0x3ffffffffffUL, longN), doubleN) * (double)0x1p-84L;
   doubleN second = CLC_FENCE(product);
@@ -109,7 +110,7 @@ CLC_INLINE ulongN __clc_quarter_turns_short(doubleN x, private doubleN *out1) {
 }
 #endif
 
-// Gives the j-th 64 bits of 2/π, where word 0 is its integer part.
+// Gives the j-th word of 2/π, where word 0 is its integer part.
 CLC_INLINE ulongN __clc_quarter_turns_two_over_pi(ulongN j) {
   return __clc_op_quarter_turns_two_over_pi_table1_u64(CLC_AS(j, longN));
 }
@@ -124,23 +125,23 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
 #else
   longN is_huge = x > (double)0x1p+18L;
   doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
-  doubleN k_2 = shifted - (double)0x1.8p+52L;
+  doubleN k = shifted - (double)0x1.8p+52L;
   // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
   // and leaves a multiple of the last bit of the second product.
   doubleN sum_error;
-  doubleN high_2 = __clc_double_word_fast_two_sum(__clc_op_mad(k_2, (doubleN)((double)-0x1.921fb5444p+0L), x), CLC_FENCE(k_2 * (double)-0x1.68c234c4cp-39L), &sum_error);
+  doubleN high = __clc_double_word_fast_two_sum(__clc_op_mad(k, (doubleN)((double)-0x1.921fb5444p+0L), x), CLC_FENCE(k * (double)-0x1.68c234c4cp-39L), &sum_error);
   ulongN usual = CLC_AS(shifted, ulongN);
-  doubleN usual_2 = __clc_op_mad(k_2, (doubleN)((double)-0x1.98a2e03707345p-77L), sum_error);
+  doubleN usual_2 = __clc_op_mad(k, (doubleN)((double)-0x1.98a2e03707345p-77L), sum_error);
   ulongN value = usual;
-  doubleN value_2 = high_2;
+  doubleN value_2 = high;
   doubleN value_3 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    doubleN high;
-    doubleN low;
-    ulongN k = __clc_quarter_turns_huge(x, &high, &low);
-    value = is_huge ? k : usual;
-    value_2 = CLC_SELECT(is_huge, high, high_2);
-    value_3 = CLC_SELECT(is_huge, low, usual_2);
+    doubleN quarter_turns_huge_x_2;
+    doubleN quarter_turns_huge_x_3;
+    ulongN quarter_turns_huge_x = __clc_quarter_turns_huge(x, &quarter_turns_huge_x_2, &quarter_turns_huge_x_3);
+    value = is_huge ? quarter_turns_huge_x : usual;
+    value_2 = CLC_SELECT(is_huge, quarter_turns_huge_x_2, high);
+    value_3 = CLC_SELECT(is_huge, quarter_turns_huge_x_3, usual_2);
   }
   *out1 = value_2;
   *out2 = value_3;

@@ -365,7 +365,7 @@ CLC_PUBLIC doubleN cos(doubleN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_cos_fast_f32)
 CLC_INTERNAL floatN __clc_cos_fast(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -437,7 +437,7 @@ CLC_PUBLIC doubleN sin(doubleN x) {
 }
 #endif
 
-#if defined(cl_khr_fp64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_sin_fast_f32)
 CLC_INTERNAL floatN __clc_sin_fast(floatN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;

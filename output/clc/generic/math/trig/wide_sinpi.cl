@@ -22,7 +22,7 @@ CLC_INTERNAL doubleN __clc_sinpi_cospi_folded(doubleN x);
 #endif
 
 #if defined(cl_khr_fp64)
-// Gives sin(πx) as a normalised double word, within 2^-63 of its size if that is above 2^-960.
+// Gives sin(πx) as a normalised double word, to at least 7 bits more than one word has, unless its low part underflows.
 // An integer gives a zero of either sign, and ∞ gives NaN.
 CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   const doubleN c9 = (double)-0x1.7eb4b0ebf34b2p-26L;
@@ -32,38 +32,42 @@ CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   const doubleN c5 = (double)-0x1.e3074fdc28a55p-8L;
   const doubleN c4 = (double)0x1.50783487ebdfcp-4L;
   const doubleN c3 = (double)-0x1.32d2cce62bd51p-1L;
-  const doubleN low3 = (double)-0x1.b1d0c62079f9ap-55L;
+  const doubleN c13 = (double)-0x1.b1d0c62079f9ap-55L;
   const doubleN c2 = (double)0x1.466bc6775aae2p+1L;
-  const doubleN low2 = (double)-0x1.c3df5482a189ep-53L;
+  const doubleN c12 = (double)-0x1.c3df5482a189ep-53L;
   const doubleN c1 = (double)-0x1.4abbce625be53p+2L;
-  const doubleN low1 = (double)0x1.065ed81c15729p-52L;
+  const doubleN c11 = (double)0x1.065ed81c15729p-52L;
   const doubleN c0 = (double)0x1.921fb54442d18p+1L;
-  const doubleN low0 = (double)0x1.1a61af580a49ap-53L;
+  const doubleN c10 = (double)0x1.1a61af580a49ap-53L;
   doubleN r = __clc_sinpi_cospi_folded(x);
   doubleN z1;
   doubleN z0 = __clc_double_word_wide_product(r, r, &z1);
   // sin(πr) = r·p(r²). The terms from z⁴ on are below 2^-12 of the sum, so one word is enough for them.
-  doubleN tail = __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, c9, c8), c7), c6), c5), c4);
-  doubleN double_word_wide_product_z0_2;
-  doubleN double_word_wide_product_z0 = __clc_double_word_wide_product(z0, tail, &double_word_wide_product_z0_2);
-  doubleN p31;
-  doubleN p30 = __clc_double_word_dw_fast_add(c3, low3, double_word_wide_product_z0, double_word_wide_product_z0_2, &p31);
+  doubleN tail = __clc_op_mad(z0, c9, c8);
+  doubleN tail_2 = __clc_op_mad(z0, tail, c7);
+  doubleN tail_3 = __clc_op_mad(z0, tail_2, c6);
+  doubleN tail_4 = __clc_op_mad(z0, tail_3, c5);
+  doubleN tail_5 = __clc_op_mad(z0, tail_4, c4);
+  doubleN p1;
+  doubleN p0 = __clc_double_word_wide_product(z0, tail_5, &p1);
+  doubleN p1_2;
+  doubleN p0_2 = __clc_double_word_dw_fast_add(c3, c13, p0, p1, &p1_2);
   doubleN double_word_dw_mul_z0_2;
-  doubleN double_word_dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, p30, p31, &double_word_dw_mul_z0_2);
-  doubleN p21;
-  doubleN p20 = __clc_double_word_dw_fast_add(c2, low2, double_word_dw_mul_z0, double_word_dw_mul_z0_2, &p21);
+  doubleN double_word_dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, p0_2, p1_2, &double_word_dw_mul_z0_2);
+  doubleN p1_3;
+  doubleN p0_3 = __clc_double_word_dw_fast_add(c2, c12, double_word_dw_mul_z0, double_word_dw_mul_z0_2, &p1_3);
   doubleN double_word_dw_mul_z0_4;
-  doubleN double_word_dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, p20, p21, &double_word_dw_mul_z0_4);
-  doubleN p11;
-  doubleN p10 = __clc_double_word_dw_fast_add(c1, low1, double_word_dw_mul_z0_3, double_word_dw_mul_z0_4, &p11);
+  doubleN double_word_dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, p0_3, p1_3, &double_word_dw_mul_z0_4);
+  doubleN p1_4;
+  doubleN p0_4 = __clc_double_word_dw_fast_add(c1, c11, double_word_dw_mul_z0_3, double_word_dw_mul_z0_4, &p1_4);
   doubleN double_word_dw_mul_z0_6;
-  doubleN double_word_dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, p10, p11, &double_word_dw_mul_z0_6);
-  doubleN p01;
-  doubleN p00 = __clc_double_word_dw_fast_add(c0, low0, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6, &p01);
+  doubleN double_word_dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, p0_4, p1_4, &double_word_dw_mul_z0_6);
+  doubleN p1_5;
+  doubleN p0_5 = __clc_double_word_dw_fast_add(c0, c10, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6, &p1_5);
   doubleN error;
-  doubleN high = __clc_double_word_wide_product(r, p00, &error);
+  doubleN high = __clc_double_word_wide_product(r, p0_5, &error);
   doubleN double_word_fast_two_sum_high_2;
-  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p01, error), &double_word_fast_two_sum_high_2);
+  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p1_5, error), &double_word_fast_two_sum_high_2);
   *out1 = double_word_fast_two_sum_high_2;
   return double_word_fast_two_sum_high;
 }

@@ -117,8 +117,9 @@ CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
   floatN decay1;
   floatN shifted;
   floatN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
+  floatN g_low_2 = __clc_op_mad(rest, (floatN)(-0x1.20dd76p+0f), g_low);
   floatN low;
-  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_mad(rest, (floatN)(-0x1.20dd76p+0f), g_low), &low);
+  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, g_low_2, &low);
   return __clc_erfc_times_power(__clc_op_add(high, low), shifted);
 }
 
@@ -132,8 +133,9 @@ CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
   doubleN decay1;
   doubleN shifted;
   doubleN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
+  doubleN g_low_2 = __clc_op_mad(rest, (doubleN)((double)-0x1.20dd750429b6dp+0L), g_low);
   doubleN low;
-  doubleN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_mad(rest, (doubleN)((double)-0x1.20dd750429b6dp+0L), g_low), &low);
+  doubleN high = __clc_double_word_dw_mul(decay0, decay1, g, g_low_2, &low);
   return __clc_erfc_times_power(__clc_op_add(high, low), shifted);
 }
 #endif

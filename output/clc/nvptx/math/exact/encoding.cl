@@ -37,8 +37,8 @@ CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y) {
   shortN goal = __clc_encoding_rank(y);
   shortN next = (shortN)((here < goal) ? CLC_WRAP32(here, +, (shortN)((short)1), shortN) : CLC_WRAP32(here, -, (shortN)((short)1), shortN));
   shortN bits = (shortN)(((shortN)(here | next) < (short)0) ? CLC_WRAP32((shortN)((short)-32768), -, next, shortN) : next);
-  halfN chosen = CLC_SELECT(CLC_CONVERT(__clc_op_ne(x, x) | __clc_op_ne(y, y), shortN), (halfN)(CLC_AS((short)32256, half)), CLC_SELECT(here == goal, y, __clc_op_bitcast_f16(bits)));
-  return chosen;
+  halfN by_ranks = CLC_SELECT(CLC_CONVERT(__clc_op_ne(x, x) | __clc_op_ne(y, y), shortN), (halfN)(CLC_AS((short)32256, half)), CLC_SELECT(here == goal, y, __clc_op_bitcast_f16(bits)));
+  return by_ranks;
 }
 
 #endif

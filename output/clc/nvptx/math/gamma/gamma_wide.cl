@@ -8,9 +8,9 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_gamma_wide_near_two
-#define CLC_OVERRIDE_gamma_wide_stirling_rest
-#define CLC_OVERRIDE_wide_log_gamma
+#define CLC_OVERRIDE_gamma_wide_near_two_f64
+#define CLC_OVERRIDE_gamma_wide_stirling_rest_f64
+#define CLC_OVERRIDE_wide_log_gamma_f64
 #include "../../../generic/math/gamma/gamma_wide.cl"
 
 #if defined(cl_khr_fp64)
@@ -129,8 +129,8 @@ CLC_INLINE doubleN __clc_gamma_wide_stirling_rest(doubleN a, doubleN inverse, pr
   return high;
 }
 
-// Gives ln Γ(a) for an a from `tgamma::tiny` to 2^52. The low part may reach 0.03. Up to a = 200 the error is about
-// 2^-56, which is small enough for the exponential.
+// Gives ln Γ(a) for an a from `tgamma::tiny` to where floats are integers. The low part may reach 0.03. While Γ(a)
+// is in range, the error is about T::EPSILON / 16, which is small enough for the exponential.
 CLC_INLINE doubleN __clc_wide_log_gamma(doubleN a, private doubleN *out1) {
   doubleN n = __clc_op_rint(a);
   doubleN argument;

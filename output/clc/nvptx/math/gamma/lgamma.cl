@@ -8,10 +8,11 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_lgamma_extreme
+#define CLC_OVERRIDE_lgamma_extreme_f64
 #define CLC_OVERRIDE_lgamma_or_pole_f32
 #define CLC_OVERRIDE_lgamma_or_pole_f64
-#define CLC_OVERRIDE_lgamma_row
+#define CLC_OVERRIDE_lgamma_reflected_f32
+#define CLC_OVERRIDE_lgamma_row_f64
 #define CLC_OVERRIDE_lgamma_f16
 #define CLC_OVERRIDE_lgamma_f32
 #define CLC_OVERRIDE_lgamma_f32_PUBLIC0
@@ -42,14 +43,15 @@ CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_floor(floatN x);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_lgamma_zeros_near(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_floor(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_seed_recip(doubleN x);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_for_floats_logarithm(doubleN x);
@@ -57,7 +59,6 @@ CLC_INTERNAL doubleN __clc_gamma_plain_sine_pi(floatN x);
 CLC_INTERNAL doubleN __clc_gamma_wide_logarithm(doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_gamma_wide_reflector(doubleN a, doubleN x, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_lgamma_or_pole(doubleN x, doubleN value);
-CLC_INTERNAL floatN __clc_lgamma_reflected(floatN x, floatN value);
 CLC_INTERNAL doubleN __clc_lgamma_reflected(doubleN x, doubleN value);
 CLC_INTERNAL doubleN __clc_plain_log_gamma(doubleN a);
 CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
@@ -85,7 +86,25 @@ CLC_INLINE floatN __clc_lgamma_or_pole(floatN x, floatN value) {
 CLC_INLINE doubleN __clc_lgamma_or_pole(doubleN x, doubleN value) {
   return CLC_SELECT(__clc_op_floor(x) < x, value, CLC_SELECT(x == x, (doubleN)((double)CLC_INFINITY), __clc_op_add(x, x)));
 }
+#endif
 
+CLC_INLINE floatN __clc_lgamma_reflected(floatN x, floatN value) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_lgamma_reflected(x[lane], value[lane]); }
+  return result;
+#else
+  floatN y = __clc_lgamma_or_pole(x, value);
+  intN is_rare = (x < -2.0f) & (__clc_op_fabs(y) < 1.0f);
+  floatN value_2 = y;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    value_2 = CLC_SELECT(is_rare, __clc_lgamma_zeros_near(x), y);
+  }
+  return value_2;
+#endif
+}
+
+#if defined(cl_khr_fp64)
 CLC_INLINE doubleN __clc_lgamma_row(doubleN a, doubleN n, private doubleN *out1) {
   doubleN factor = CLC_SELECT(n > 3.0, __clc_op_sub(a, (doubleN)(0.5)), CLC_SELECT(n < 2.0, (doubleN)(-1.0), (doubleN)(1.0)));
   doubleN chosen = CLC_SELECT(n == 0.0, __clc_op_mad(a, a, a), CLC_SELECT(n == 2.0, (doubleN)(1.0), CLC_SELECT(n == 3.0, __clc_op_sub(a, (doubleN)(1.0)), a)));
@@ -109,13 +128,14 @@ CLC_INTERNAL floatN __clc_lgamma(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_lgamma(x[lane]); }
   return result;
 #else
-  doubleN a = CLC_CONVERT(__clc_op_fabs(x), doubleN);
-  doubleN log_gamma = __clc_plain_log_gamma(a);
+  floatN a = __clc_op_fabs(x);
+  doubleN a_2 = CLC_CONVERT(a, doubleN);
+  doubleN log_gamma = __clc_plain_log_gamma(a_2);
   intN is_rare = !((x >= 0x1p-126f) & (x < (float)CLC_INFINITY));
   floatN usual = CLC_CONVERT(log_gamma, floatN);
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN size = __clc_op_mul(a, __clc_op_fabs(__clc_gamma_plain_sine_pi(x)));
+    doubleN size = __clc_op_mul(a_2, __clc_op_fabs(__clc_gamma_plain_sine_pi(x)));
     in_doubles = CLC_SELECT(is_rare, __clc_lgamma_reflected(x, CLC_CONVERT(__clc_op_sub(__clc_op_sub((doubleN)((double)0x1.250d048e7a1bdp+0L), __clc_for_floats_logarithm(size)), log_gamma), floatN)), usual);
   }
   return in_doubles;
@@ -144,8 +164,11 @@ CLC_INTERNAL doubleN __clc_lgamma(doubleN x) {
     doubleN product = __clc_gamma_wide_reflector(a, x, &product_low);
     doubleN log_low;
     doubleN log_size = __clc_gamma_wide_logarithm(__clc_op_fabs(product), &log_low);
+    // 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
+    doubleN y = __clc_op_seed_recip(product);
+    doubleN e = __clc_op_fma(-product, y, (doubleN)(1.0));
     doubleN sum1;
-    doubleN sum0 = __clc_double_word_dw_add(log_size, __clc_op_add(log_low, __clc_op_div(product_low, product)), log_gamma0, log_gamma1, &sum1);
+    doubleN sum0 = __clc_double_word_dw_add(log_size, __clc_op_add(log_low, __clc_op_mul(product_low, __clc_op_fma(y, __clc_op_fma(e, e, e), y))), log_gamma0, log_gamma1, &sum1);
     doubleN low;
     doubleN high = __clc_double_word_dw_add((doubleN)((double)0x1.250d048e7a1bdp+0L), (doubleN)((double)0x1.7abf2ad8d5088p-57L), -sum0, -sum1, &low);
     value = CLC_SELECT(is_rare_2, __clc_lgamma_reflected(x, __clc_op_add(high, low)), usual);

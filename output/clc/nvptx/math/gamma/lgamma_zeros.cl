@@ -8,14 +8,152 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_lgamma_zeros_near
+#define CLC_OVERRIDE_lgamma_zeros_near_f64
 #include "../../../generic/math/gamma/lgamma_zeros.cl"
+
+static constant float __clc_table_lgamma_zeros_near_c0_f32[] = {
+  -0x1.83fe96p+0f, 0x1.ea12dap+0f, -0x1.f20a66p+2f, 0x1.4b99dap+4f,
+  -0x1.aca5dp+4f, 0x1.d224a4p+6f, -0x1.ed72ep+6f, 0x1.661f6ap+9f,
+  -0x1.69de4ap+9f, 0x1.3abf7ap+12f, -0x1.3b407ap+12f, 40315.71875f,
+  -40324.28125f, 0x1.625eep+18f, -0x1.62612p+18f, 0x1.baf7dap+21f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c10_f32[] = {
+  -0x1.abc15ep-26f, 0x1.20784p-25f, 0x1.a0960ap-27f, -0x1.32587ap-21f,
+  0x1.6daceap-21f, -0x1.077944p-22f, -0x1.0507eap-19f, 0x1.0ec692p-17f,
+  0x1.c41db4p-19f, 0x1.73e72ep-14f, -0x1.4758aep-13f, -0x1.b339bcp-13f,
+  0x1.26625ep-13f, -0x1.ce2caep-9f, -0x1.cae9bep-9f, 0x1.7c819p-5f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c11_f32[] = {
+  -0x1.61aea4p-30f, 0x1.e609eep-25f, 0x1.1a371ep-24f, -0x1.d56d32p-20f,
+  -0x1.74fb6ep-20f, 0x1.4d1c08p-21f, 0x1.679c6p-18f, -0x1.4d1b24p-15f,
+  -0x1.36f2c4p-16f, 0x1.cc6c8cp-12f, -0x1.ce385cp-15f, -0x1.28a81p-9f,
+  -0x1.7bb498p-9f, -0x1.a769b2p-6f, -0x1.77540ep-7f, -0x1.1b41e4p-2f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c12_f32[] = {
+  -0x1.74eb12p-23f, 0x1.a73e32p-25f, -0x1.a44f74p-25f, -0x1.f115f4p-24f,
+  -0x1.bda6cp-21f, 0x1.a81b34p-27f, 0x1.3309c4p-21f, 0x1.ef23ecp-19f,
+  0x1.5c1ebep-19f, 0x1.21f6d8p-15f, 0x1.3f6c32p-14f, -0x1.dc7d52p-13f,
+  0x1.ed2db6p-12f, -0x1.b33f9ap-7f, 0x1.671292p-8f, 0x1.a6d738p-3f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c13_f32[] = {
+  -0x1.be5b6ep-28f, -0x1.62f31ep-25f, 0x1.26736ap-24f, 0x1.ee2924p-21f,
+  0x1.43fed4p-24f, -0x1.e39e5ep-18f, -0x1.b5db02p-19f, 0x1.ea306ep-17f,
+  0x1.48ea7cp-15f, -0x1.fe831p-13f, -0x1.130ebep-15f, -0x1.69cceep-11f,
+  0x1.9e8ecp-13f, -0x1.ae421cp-6f, 0x1.62414ap-18f, -0x1.c0593ep-5f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c14_f32[] = {
+  -0x1.b99ef8p-24f, -0x1.c88f1p-24f, 0x1.ed5812p-26f, -0x1.30e18cp-23f,
+  -0x1.772448p-21f, 0x1.c37022p-19f, 0x1.d90ddap-18f, 0x1.4072bep-15f,
+  -0x1.06abd8p-15f, -0x1.041056p-14f, -0x1.af24dp-12f, -0x1.9d52e2p-9f,
+  -0x1.6a137ep-12f, 0x1.ea097ap-9f, 0x1.af2c3ep-6f, -0x1.5db1bap-3f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c1_f32[] = {
+  -0x1.dada88p+1f, -0x1.ef8a62p+2f, 0x1.1ca444p+2f, -0x1.279ad8p+5f,
+  0x1.14e07cp+5f, -0x1.99e22ep+7f, 0x1.98b426p+7f, -0x1.50f534p+10f,
+  0x1.513c72p+10f, -0x1.3d6bc6p+13f, 0x1.3d8184p+13f, -0x1.51248cp+16f,
+  0x1.5128c8p+16f, -0x1.8efb24p+19f, 0x1.8efbdap+19f, -0x1.047028p+23f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c2_f32[] = {
+  0x1.57caeap+2f, 0x1.7791b4p+1f, 0x1.4691dp+3f, -0x1.43ff74p+1f,
+  0x1.08af74p+4f, -0x1.22d846p+2f, 0x1.32e4d2p+4f, 0x1.19e1e2p+7f,
+  -0x1.f8b17cp+6f, 0x1.1e532ap+11f, -0x1.1c8178p+11f, 28432.453125f,
+  -0x1.bc098ep+14f, 0x1.4e207ep+18f, -0x1.4e1d3ep+18f, 0x1.02b2c6p+22f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c3_f32[] = {
+  -0x1.214448p-3f, 0x1.2cb0cep+2f, -0x1.5e0f9ep+3f, 0x1.2886c2p+5f,
+  -0x1.712678p+5f, 0x1.aa666ep+7f, -0x1.c36edap+7f, 0x1.4a54bep+10f,
+  -0x1.4e39b2p+10f, 0x1.1e4976p+13f, -0x1.1edc3ep+13f, 0x1.159cdp+16f,
+  -0x1.15b2a8p+16f, 0x1.2a7988p+19f, -0x1.2a7df6p+19f, 0x1.6037d8p+22f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c4_f32[] = {
+  -0x1.3d7b18p+1f, -0x1.f87a32p+1f, 0x1.e022p-1f, -0x1.650afep+4f,
+  0x1.482e64p+4f, -0x1.2bd0fep+7f, 0x1.2c7778p+7f, -0x1.17b9e8p+10f,
+  0x1.1869a6p+10f, -0x1.1e85eep+13f, 0x1.1ea8e2p+13f, -0x1.426b5p+16f,
+  0x1.4265bep+16f, -0x1.8d73a8p+19f, 0x1.8d5ff4p+19f, -0x1.0b121ap+23f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c5_f32[] = {
+  0x1.22e4e4p+0f, 0x1.387cd8p-2f, 0x1.a169f6p+1f, -0x1.7b0c3ep+0f,
+  0x1.75ae7ep+2f, 0x1.65a168p+2f, -0x1.ea3b0ap-1f, 0x1.572a94p+7f,
+  -0x1.5101c6p+7f, 0x1.206b98p+11f, -2318.1171875f, 0x1.af9e7ep+14f,
+  -27759.140625f, 0x1.437ebap+18f, -0x1.44cdfap+18f, 0x1.f7ec02p+21f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c6_f32[] = {
+  0x1.78b51ep-4f, 0x1.8d9b36p-1f, -0x1.a8906p+0f, 0x1.a5266p+2f,
+  -0x1.08dea8p+3f, 0x1.3fcaep+5f, -0x1.56a048p+5f, 0x1.e6c05cp+7f,
+  -0x1.f4361p+7f, 0x1.81d116p+10f, -0x1.8cdb62p+10f, 0x1.3919bep+13f,
+  -0x1.480932p+13f, 62068.234375f, -0x1.089d98p+16f, 0x1.142872p+18f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c7_f32[] = {
+  -0x1.cad7b6p-3f, -0x1.64cd34p-2f, 0x1.2ffdbp-4f, -0x1.506f8p+1f,
+  0x1.30abf6p+1f, -0x1.4d9f6cp+4f, 0x1.2d7f08p+4f, -0x1.4fa4e6p+7f,
+  0x1.25b39cp+7f, -0x1.6266a2p+10f, 0x1.31dbc4p+10f, -0x1.8fc37ep+13f,
+  0x1.575324p+13f, -0x1.e3a932p+16f, 0x1.9f641cp+16f, -0x1.391fe8p+20f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c8_f32[] = {
+  0x1.21a368p-4f, 0x1.1c6c14p-6f, 0x1.a50e66p-3f, 0x1.63bdc8p-3f,
+  0x1.e4ef84p-4f, 0x1.cc9666p+1f, -0x1.0d3cbp+2f, 0x1.57f72ep+5f,
+  -0x1.c7957cp+5f, 0x1.ccde5cp+8f, -0x1.3c67b2p+9f, 0x1.3509ecp+12f,
+  -0x1.b22e5ep+12f, 55109.01171875f, -0x1.33ac92p+16f, 0x1.3b9838p+19f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_c9_f32[] = {
+  -0x1.aef5b6p-8f, 0x1.ebdedp-6f, -0x1.4a9628p-4f, 0x1.cde12ap-4f,
+  -0x1.3b224p-1f, 0x1.52f46p-3f, -0x1.1ddfd2p+2f, -0x1.7f251p+1f,
+  -0x1.09b1cap+5f, -0x1.c1ad12p+5f, -0x1.00d53cp+8f, -0x1.7e665ep+9f,
+  -0x1.009d96p+11f, -9848.1484375f, -16572.6640625f, -0x1.f3ac74p+16f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_z0_f32[] = {
+  -0x1.3a7fcap+1f, -0x1.5fb41p+1f, -0x1.9260dcp+1f, -0x1.fa4716p+1f,
+  -0x1.0284e8p+2f, -0x1.3f7578p+2f, -0x1.4086a6p+2f, -0x1.7fe93p+2f,
+  -0x1.8016b2p+2f, -0x1.bffccp+2f, -0x1.c0034p+2f, -0x1.ffff98p+2f,
+  -0x1.000034p+3f, -0x1.1ffffap+3f, -0x1.200006p+3f, -10.0f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_z1_f32[] = {
+  0x1.3fe0f2p-24f, -0x1.437b2p-24f, 0x1.b0d328p-26f, 0x1.707a04p-24f,
+  0x1.e99aap-24f, 0x1.64454p-24f, 0x1.01e924p-23f, 0x1.4dc17ep-23f,
+  -0x1.625f24p-24f, 0x1.128f22p-23f, 0x1.0900fp-25f, 0x1.fa98c4p-28f,
+  -0x1.459fcap-28f, -0x1.c425e8p-24f, 0x1.c44b82p-24f, 0x1.27e508p-22f,
+};
+
+static constant float __clc_table_lgamma_zeros_near_z2_f32[] = {
+  0x1.f5504ep-50f, -0x1.97995ap-52f, 0x1.04741ap-52f, -0x1.42e1a8p-49f,
+  -0x1.861cf8p-51f, 0x1.95de5ep-49f, 0x1.bcd5b4p-48f, 0x1.504562p-49f,
+  0x1.893f08p-49f, 0x1.853b2ap-57f, 0x1.482eep-50f, -0x1.e54f42p-55f,
+  0x1.3e6986p-57f, -0x1.ff90cap-53f, 0x1.e4a49ep-50f, 0x1.197ceap-51f,
+};
 
 #define CLC_BODY "../nvptx/math/gamma/lgamma_zeros.cl"
 #include "../../../generic/gentype.inc"
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL intN __clc_op_marking_cast_i32_rtz(floatN x);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
+CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_soft_float_two_sum(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL floatN __clc_wide_log(floatN x, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_div(doubleN a, doubleN b);
@@ -27,7 +165,12 @@ CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c12_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c13_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c14_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c15_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c16_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c17_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c18_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c19_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c1_f64(longN i);
+CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c20_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c2_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c3_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c4_f64(longN i);
@@ -36,11 +179,6 @@ CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c6_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c7_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c8_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_c9_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_low0_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_low1_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_low2_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_low3_f64(longN i);
-CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_low4_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_z0_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_z1_f64(longN i);
 CLC_INTERNAL doubleN __clc_op_lgamma_zeros_near_z2_f64(longN i);
@@ -55,6 +193,246 @@ CLC_INTERNAL doubleN __clc_soft_float_two_sum(doubleN a, doubleN b, private doub
 CLC_INTERNAL doubleN __clc_wide_log(doubleN x, private doubleN *out1);
 #endif
 
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c0_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c0_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c0_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c10_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c10_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c10_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c11_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c11_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c11_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c12_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c12_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c12_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c13_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c13_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c13_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c14_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c14_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c14_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c1_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c1_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c1_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c2_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c2_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c2_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c3_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c3_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c3_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c4_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c4_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c4_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c5_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c5_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c5_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c6_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c6_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c6_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c7_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c7_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c7_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c8_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c8_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c8_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_c9_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_c9_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_c9_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_z0_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_z0_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_z0_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_z1_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_z1_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_z1_f32[i & 15];
+#endif
+}
+
+CLC_INLINE floatN __clc_op_lgamma_zeros_near_z2_f32(intN i) {
+#if CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_op_lgamma_zeros_near_z2_f32(i[lane]); }
+  return result;
+#else
+  return __clc_table_lgamma_zeros_near_z2_f32[i & 15];
+#endif
+}
+
+// Gives ln|Γ(x)| within 0.6 ULP, for an x between -18 and -2 where it is under 1 in size.
+CLC_COLD floatN __clc_lgamma_zeros_near(floatN x) {
+  intN j = CLC_WRAP32(__clc_op_marking_cast_i32_rtz(__clc_op_mul((floatN)(-2.0f), x)), -, (intN)(4), intN);
+  floatN z0 = __clc_op_lgamma_zeros_near_z0_f32(j);
+  floatN z1 = __clc_op_lgamma_zeros_near_z1_f32(j);
+  floatN error;
+  floatN d = __clc_soft_float_two_sum(__clc_op_sub(x, z0), -z1, &error);
+  floatN z2 = __clc_op_lgamma_zeros_near_z2_f32(j);
+  floatN distance1 = __clc_op_sub(error, z2);
+  // The terms from d⁵ on are below 1/40 of the sum, so one word is enough for them.
+  floatN c9 = __clc_op_lgamma_zeros_near_c9_f32(j);
+  floatN c8 = __clc_op_lgamma_zeros_near_c8_f32(j);
+  floatN tail = __clc_op_mad(d, c9, c8);
+  floatN c7 = __clc_op_lgamma_zeros_near_c7_f32(j);
+  floatN tail_2 = __clc_op_mad(d, tail, c7);
+  floatN c6 = __clc_op_lgamma_zeros_near_c6_f32(j);
+  floatN tail_3 = __clc_op_mad(d, tail_2, c6);
+  floatN c5 = __clc_op_lgamma_zeros_near_c5_f32(j);
+  floatN tail_4 = __clc_op_mad(d, tail_3, c5);
+  floatN p1;
+  floatN p0 = __clc_double_word_wide_product(d, tail_4, &p1);
+  floatN c4 = __clc_op_lgamma_zeros_near_c4_f32(j);
+  floatN c14 = __clc_op_lgamma_zeros_near_c14_f32(j);
+  floatN p1_2;
+  floatN p0_2 = __clc_double_word_dw_add(c4, c14, p0, p1, &p1_2);
+  floatN term1;
+  floatN term0 = __clc_double_word_dw_mul(d, distance1, p0_2, p1_2, &term1);
+  floatN c3 = __clc_op_lgamma_zeros_near_c3_f32(j);
+  floatN c13 = __clc_op_lgamma_zeros_near_c13_f32(j);
+  floatN p1_3;
+  floatN p0_3 = __clc_double_word_dw_add(c3, c13, term0, term1, &p1_3);
+  floatN term1_2;
+  floatN term0_2 = __clc_double_word_dw_mul(d, distance1, p0_3, p1_3, &term1_2);
+  floatN c2 = __clc_op_lgamma_zeros_near_c2_f32(j);
+  floatN c12 = __clc_op_lgamma_zeros_near_c12_f32(j);
+  floatN p1_4;
+  floatN p0_4 = __clc_double_word_dw_add(c2, c12, term0_2, term1_2, &p1_4);
+  floatN term1_3;
+  floatN term0_3 = __clc_double_word_dw_mul(d, distance1, p0_4, p1_4, &term1_3);
+  floatN c1 = __clc_op_lgamma_zeros_near_c1_f32(j);
+  floatN c11 = __clc_op_lgamma_zeros_near_c11_f32(j);
+  floatN p1_5;
+  floatN p0_5 = __clc_double_word_dw_add(c1, c11, term0_3, term1_3, &p1_5);
+  floatN term1_4;
+  floatN term0_4 = __clc_double_word_dw_mul(d, distance1, p0_5, p1_5, &term1_4);
+  floatN c0 = __clc_op_lgamma_zeros_near_c0_f32(j);
+  floatN c10 = __clc_op_lgamma_zeros_near_c10_f32(j);
+  floatN p1_6;
+  floatN p0_6 = __clc_double_word_dw_add(c0, c10, term0_4, term1_4, &p1_6);
+  floatN w_low;
+  floatN w = __clc_double_word_dw_mul(d, distance1, p0_6, p1_6, &w_low);
+  // The rounding error of 1 + w counts to first order, which is not enough where it is as large as w.
+  floatN sum_error;
+  floatN sum = __clc_soft_float_two_sum((floatN)(1.0f), w, &sum_error);
+  floatN log_low;
+  floatN log = __clc_wide_log(sum, &log_low);
+  floatN chosen = CLC_SELECT(__clc_op_fabs(w) < 0x1p-15f, __clc_op_add(w, __clc_op_mad(__clc_op_mul((floatN)(-0.5f), w), w, w_low)), __clc_op_add(log, __clc_op_add(log_low, __clc_op_div(__clc_op_add(sum_error, w_low), sum))));
+  return -chosen;
+}
+
 #if defined(cl_khr_fp64)
 CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   intN j = CLC_WRAP32(__clc_op_rounding_cast_i32_rtz(__clc_op_mul((doubleN)(-2.0), x)), -, (intN)(4), intN);
@@ -67,49 +445,57 @@ CLC_COLD doubleN __clc_lgamma_zeros_near(doubleN x) {
   doubleN distance1 = __clc_op_sub(error, z2);
   doubleN c15 = __clc_op_lgamma_zeros_near_c15_f64(converted);
   doubleN c14 = __clc_op_lgamma_zeros_near_c14_f64(converted);
+  doubleN tail = __clc_op_mad(d, c15, c14);
   doubleN c13 = __clc_op_lgamma_zeros_near_c13_f64(converted);
+  doubleN tail_2 = __clc_op_mad(d, tail, c13);
   doubleN c12 = __clc_op_lgamma_zeros_near_c12_f64(converted);
+  doubleN tail_3 = __clc_op_mad(d, tail_2, c12);
   doubleN c11 = __clc_op_lgamma_zeros_near_c11_f64(converted);
+  doubleN tail_4 = __clc_op_mad(d, tail_3, c11);
   doubleN c10 = __clc_op_lgamma_zeros_near_c10_f64(converted);
-  doubleN tail = __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, c15, c14), c13), c12), c11), c10);
+  doubleN tail_5 = __clc_op_mad(d, tail_4, c10);
   doubleN c9 = __clc_op_lgamma_zeros_near_c9_f64(converted);
+  doubleN tail_6 = __clc_op_mad(d, tail_5, c9);
   doubleN c8 = __clc_op_lgamma_zeros_near_c8_f64(converted);
+  doubleN tail_7 = __clc_op_mad(d, tail_6, c8);
   doubleN c7 = __clc_op_lgamma_zeros_near_c7_f64(converted);
+  doubleN tail_8 = __clc_op_mad(d, tail_7, c7);
   doubleN c6 = __clc_op_lgamma_zeros_near_c6_f64(converted);
+  doubleN tail_9 = __clc_op_mad(d, tail_8, c6);
   doubleN c5 = __clc_op_lgamma_zeros_near_c5_f64(converted);
-  doubleN tail_2 = __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, __clc_op_mad(d, tail, c9), c8), c7), c6), c5);
-  doubleN double_word_wide_product_d_2;
-  doubleN double_word_wide_product_d = __clc_double_word_wide_product(d, tail_2, &double_word_wide_product_d_2);
-  doubleN c4 = __clc_op_lgamma_zeros_near_c4_f64(converted);
-  doubleN low4 = __clc_op_lgamma_zeros_near_low4_f64(converted);
+  doubleN tail_10 = __clc_op_mad(d, tail_9, c5);
   doubleN p1;
-  doubleN p0 = __clc_double_word_dw_add(c4, low4, double_word_wide_product_d, double_word_wide_product_d_2, &p1);
-  doubleN double_word_dw_mul_d_2;
-  doubleN double_word_dw_mul_d = __clc_double_word_dw_mul(d, distance1, p0, p1, &double_word_dw_mul_d_2);
-  doubleN c3 = __clc_op_lgamma_zeros_near_c3_f64(converted);
-  doubleN low3 = __clc_op_lgamma_zeros_near_low3_f64(converted);
+  doubleN p0 = __clc_double_word_wide_product(d, tail_10, &p1);
+  doubleN c4 = __clc_op_lgamma_zeros_near_c4_f64(converted);
+  doubleN c20 = __clc_op_lgamma_zeros_near_c20_f64(converted);
   doubleN p1_2;
-  doubleN p0_2 = __clc_double_word_dw_add(c3, low3, double_word_dw_mul_d, double_word_dw_mul_d_2, &p1_2);
-  doubleN double_word_dw_mul_d_4;
-  doubleN double_word_dw_mul_d_3 = __clc_double_word_dw_mul(d, distance1, p0_2, p1_2, &double_word_dw_mul_d_4);
-  doubleN c2 = __clc_op_lgamma_zeros_near_c2_f64(converted);
-  doubleN low2 = __clc_op_lgamma_zeros_near_low2_f64(converted);
+  doubleN p0_2 = __clc_double_word_dw_add(c4, c20, p0, p1, &p1_2);
+  doubleN term1;
+  doubleN term0 = __clc_double_word_dw_mul(d, distance1, p0_2, p1_2, &term1);
+  doubleN c3 = __clc_op_lgamma_zeros_near_c3_f64(converted);
+  doubleN c19 = __clc_op_lgamma_zeros_near_c19_f64(converted);
   doubleN p1_3;
-  doubleN p0_3 = __clc_double_word_dw_add(c2, low2, double_word_dw_mul_d_3, double_word_dw_mul_d_4, &p1_3);
-  doubleN double_word_dw_mul_d_6;
-  doubleN double_word_dw_mul_d_5 = __clc_double_word_dw_mul(d, distance1, p0_3, p1_3, &double_word_dw_mul_d_6);
-  doubleN c1 = __clc_op_lgamma_zeros_near_c1_f64(converted);
-  doubleN low1 = __clc_op_lgamma_zeros_near_low1_f64(converted);
+  doubleN p0_3 = __clc_double_word_dw_add(c3, c19, term0, term1, &p1_3);
+  doubleN term1_2;
+  doubleN term0_2 = __clc_double_word_dw_mul(d, distance1, p0_3, p1_3, &term1_2);
+  doubleN c2 = __clc_op_lgamma_zeros_near_c2_f64(converted);
+  doubleN c18 = __clc_op_lgamma_zeros_near_c18_f64(converted);
   doubleN p1_4;
-  doubleN p0_4 = __clc_double_word_dw_add(c1, low1, double_word_dw_mul_d_5, double_word_dw_mul_d_6, &p1_4);
-  doubleN double_word_dw_mul_d_8;
-  doubleN double_word_dw_mul_d_7 = __clc_double_word_dw_mul(d, distance1, p0_4, p1_4, &double_word_dw_mul_d_8);
-  doubleN c0 = __clc_op_lgamma_zeros_near_c0_f64(converted);
-  doubleN low0 = __clc_op_lgamma_zeros_near_low0_f64(converted);
+  doubleN p0_4 = __clc_double_word_dw_add(c2, c18, term0_2, term1_2, &p1_4);
+  doubleN term1_3;
+  doubleN term0_3 = __clc_double_word_dw_mul(d, distance1, p0_4, p1_4, &term1_3);
+  doubleN c1 = __clc_op_lgamma_zeros_near_c1_f64(converted);
+  doubleN c17 = __clc_op_lgamma_zeros_near_c17_f64(converted);
   doubleN p1_5;
-  doubleN p0_5 = __clc_double_word_dw_add(c0, low0, double_word_dw_mul_d_7, double_word_dw_mul_d_8, &p1_5);
+  doubleN p0_5 = __clc_double_word_dw_add(c1, c17, term0_3, term1_3, &p1_5);
+  doubleN term1_4;
+  doubleN term0_4 = __clc_double_word_dw_mul(d, distance1, p0_5, p1_5, &term1_4);
+  doubleN c0 = __clc_op_lgamma_zeros_near_c0_f64(converted);
+  doubleN c16 = __clc_op_lgamma_zeros_near_c16_f64(converted);
+  doubleN p1_6;
+  doubleN p0_6 = __clc_double_word_dw_add(c0, c16, term0_4, term1_4, &p1_6);
   doubleN w_low;
-  doubleN w = __clc_double_word_dw_mul(d, distance1, p0_5, p1_5, &w_low);
+  doubleN w = __clc_double_word_dw_mul(d, distance1, p0_6, p1_6, &w_low);
   doubleN sum_error;
   doubleN sum = __clc_soft_float_two_sum((doubleN)(1.0), w, &sum_error);
   doubleN log_low;

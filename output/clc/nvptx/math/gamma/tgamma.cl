@@ -73,13 +73,14 @@ CLC_INTERNAL floatN __clc_tgamma(floatN x) {
   CLC_EACH_LANE { result[lane] = __clc_tgamma(x[lane]); }
   return result;
 #else
-  doubleN a = CLC_CONVERT(__clc_op_min((floatN)(50.0f), __clc_op_fabs(x)), doubleN);
-  doubleN gamma = __clc_for_floats_exponential(__clc_plain_log_gamma(a));
+  floatN a = __clc_op_min((floatN)(50.0f), __clc_op_fabs(x));
+  doubleN a_2 = CLC_CONVERT(a, doubleN);
+  doubleN gamma = __clc_for_floats_exponential(__clc_plain_log_gamma(a_2));
   intN is_rare = !(x >= 0x1p-34f);
   floatN usual = CLC_CONVERT(gamma, floatN);
   floatN in_doubles = usual;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    floatN chosen = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, CLC_CONVERT(__clc_op_div((doubleN)((double)0x1.921fb54442d18p+1L), __clc_op_mul(__clc_op_mul(a, __clc_gamma_plain_sine_pi(x)), gamma)), floatN)), usual);
+    floatN chosen = CLC_SELECT(is_rare, __clc_tgamma_or_pole(x, CLC_CONVERT(__clc_op_div((doubleN)((double)0x1.921fb54442d18p+1L), __clc_op_mul(__clc_op_mul(a_2, __clc_gamma_plain_sine_pi(x)), gamma)), floatN)), usual);
     in_doubles = chosen;
   }
   return in_doubles;

@@ -13,6 +13,7 @@
 #define CLC_OVERRIDE_log_near_one_parts_f64
 #define CLC_OVERRIDE_log_normal_f32
 #define CLC_OVERRIDE_log_normal_f64
+#define CLC_OVERRIDE_log_normal_fast_f32
 #define CLC_OVERRIDE_log_reduced_f32
 #define CLC_OVERRIDE_log_reduced_f64
 #define CLC_OVERRIDE_log_special_f32
@@ -21,6 +22,7 @@
 #define CLC_OVERRIDE_log_f16
 #define CLC_OVERRIDE_log_f32_PUBLIC0
 #define CLC_OVERRIDE_log_f64_PUBLIC0
+#define CLC_OVERRIDE_log_fast_f32
 #include "../../../generic/math/logarithm/log.cl"
 
 #if defined(cl_khr_fp64)
@@ -50,7 +52,6 @@ CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_log_normal_fast(floatN x, floatN shift);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL floatN __clc_log(floatN x);
 #if defined(cl_khr_fp64)
@@ -85,18 +86,6 @@ CLC_INLINE doubleN __clc_op_log_normal_coefficients_f64(longN i) {
 #endif
 }
 #endif
-
-// Gives ln(1 + f) in one word.
-CLC_INLINE floatN __clc_log_near_one(floatN f) {
-  floatN p = __clc_op_mad((floatN)(0x1.65f026p-4f), f, (floatN)(-0x1.25054ap-3f));
-  floatN p_2 = __clc_op_mad(p, f, (floatN)(0x1.317c98p-3f));
-  floatN p_3 = __clc_op_mad(p_2, f, (floatN)(-0x1.535c32p-3f));
-  floatN p_4 = __clc_op_mad(p_3, f, (floatN)(0x1.98d3a2p-3f));
-  floatN p_5 = __clc_op_mad(p_4, f, (floatN)(-0x1.0004a8p-2f));
-  floatN p_6 = __clc_op_mad(p_5, f, (floatN)(0x1.5556fp-2f));
-  floatN p_7 = __clc_op_mad(p_6, f, (floatN)(-0x1.fffffap-2f));
-  return __clc_op_mad(__clc_op_mul(f, f), p_7, f);
-}
 
 CLC_INLINE floatN __clc_log_near_one_parts(floatN f, private floatN *out1) {
   floatN minus_half = __clc_op_mul(f, (floatN)(-0.5f));
@@ -198,11 +187,6 @@ CLC_COLD doubleN __clc_log_special(doubleN x) {
   return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
 }
 #endif
-
-CLC_COLD floatN __clc_log_special_fast(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_normal_fast(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
-}
 
 CLC_INTERNAL halfN __clc_log(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1

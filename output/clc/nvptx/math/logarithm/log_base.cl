@@ -13,6 +13,7 @@
 #define CLC_OVERRIDE_log_base_normal_base2_f32
 #define CLC_OVERRIDE_log_base_normal_base2_f64
 #define CLC_OVERRIDE_log_base_normal_fast_base10_f32
+#define CLC_OVERRIDE_log_base_normal_fast_base2_f32
 #define CLC_OVERRIDE_log_base_special_base10_f32
 #define CLC_OVERRIDE_log_base_special_base10_f64
 #define CLC_OVERRIDE_log_base_special_base2_f32
@@ -22,9 +23,11 @@
 #define CLC_OVERRIDE_log10_f16
 #define CLC_OVERRIDE_log10_f32_PUBLIC0
 #define CLC_OVERRIDE_log10_f64_PUBLIC0
+#define CLC_OVERRIDE_log10_fast_f32
 #define CLC_OVERRIDE_log2_f16
 #define CLC_OVERRIDE_log2_f32_PUBLIC0
 #define CLC_OVERRIDE_log2_f64_PUBLIC0
+#define CLC_OVERRIDE_log2_fast_f32
 #include "../../../generic/math/logarithm/log_base.cl"
 
 #define CLC_BODY "../nvptx/math/logarithm/log_base.cl"
@@ -39,8 +42,6 @@ CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_log_base_normal_fast_base2(floatN x, floatN shift);
-CLC_INTERNAL floatN __clc_log_near_one(floatN f);
 CLC_INTERNAL floatN __clc_log_near_one_parts(floatN f, private floatN *out1);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
 CLC_INTERNAL floatN __clc_log10(floatN x);
@@ -111,12 +112,6 @@ CLC_INLINE doubleN __clc_log_base_normal_base2(doubleN x, doubleN shift) {
 }
 #endif
 
-CLC_INLINE floatN __clc_log_base_normal_fast_base10(floatN x, floatN shift) {
-  floatN f;
-  floatN k = __clc_log_reduced(x, shift, &f);
-  return __clc_op_mad(__clc_log_near_one(f), (floatN)(0x1.bcb7b2p-2f), __clc_op_mul(k, (floatN)(0x1.344136p-2f)));
-}
-
 CLC_COLD floatN __clc_log_base_special_base10(floatN x) {
   floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_base10(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
   return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
@@ -140,16 +135,6 @@ CLC_COLD doubleN __clc_log_base_special_base2(doubleN x) {
   return CLC_SELECT(x == 0.0, (doubleN)((double)-CLC_INFINITY), chosen);
 }
 #endif
-
-CLC_COLD floatN __clc_log_base_special_fast_base10(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_fast_base10(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
-}
-
-CLC_COLD floatN __clc_log_base_special_fast_base2(floatN x) {
-  floatN chosen = CLC_SELECT(x < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x < 0x1p-126f, __clc_log_base_normal_fast_base2(__clc_op_mul(x, (floatN)(0x1p+24f)), (floatN)(24.0f)), __clc_op_add(x, x)));
-  return CLC_SELECT(x == 0.0f, (floatN)((float)-CLC_INFINITY), chosen);
-}
 
 CLC_INTERNAL halfN __clc_log10(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1

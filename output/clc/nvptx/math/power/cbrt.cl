@@ -97,15 +97,17 @@ CLC_INLINE doubleN __clc_cbrt_normal(doubleN x) {
 CLC_COLD floatN __clc_cbrt_special(floatN x) {
   floatN x_2 = __clc_op_flushed(x);
   floatN size = __clc_op_fabs(x_2);
-  floatN chosen = CLC_SELECT(__clc_op_add(size, size) > size, __clc_op_mul(__clc_cbrt_normal(__clc_op_mul(x_2, (floatN)(0x1p+69f))), (floatN)(0x1p-23f)), __clc_op_add(x_2, x_2));
-  return chosen;
+  intN is_kept = __clc_op_add(size, size) > size;
+  floatN root = __clc_op_mul(__clc_cbrt_normal(__clc_op_mul(x_2, (floatN)(0x1p+69f))), (floatN)(0x1p-23f));
+  return CLC_SELECT(is_kept, root, __clc_op_add(x_2, x_2));
 }
 
 #if defined(cl_khr_fp64)
 CLC_COLD doubleN __clc_cbrt_special(doubleN x) {
   doubleN size = __clc_op_fabs(x);
-  doubleN chosen = CLC_SELECT(__clc_op_add(size, size) > size, __clc_op_mul(__clc_cbrt_normal(__clc_op_mul(x, (doubleN)((double)0x1p+156L))), (doubleN)((double)0x1p-52L)), __clc_op_add(x, x));
-  return chosen;
+  longN is_kept = __clc_op_add(size, size) > size;
+  doubleN root = __clc_op_mul(__clc_cbrt_normal(__clc_op_mul(x, (doubleN)((double)0x1p+156L))), (doubleN)((double)0x1p-52L));
+  return CLC_SELECT(is_kept, root, __clc_op_add(x, x));
 }
 #endif
 

@@ -13,18 +13,26 @@
 #define CLC_OVERRIDE_pow_in_doubles_fast
 #define CLC_OVERRIDE_pow_powr_wide_f32
 #define CLC_OVERRIDE_pow_powr_wide_fast_f32
-#define CLC_OVERRIDE_pow_special
+#define CLC_OVERRIDE_pow_special_f64
 #define CLC_OVERRIDE_pow_f16
+#define CLC_OVERRIDE_pow_f16_PUBLIC0
 #define CLC_OVERRIDE_pow_f32
 #define CLC_OVERRIDE_pow_f32_PUBLIC0
 #define CLC_OVERRIDE_pow_f64_PUBLIC0
 #define CLC_OVERRIDE_pown_f16
+#define CLC_OVERRIDE_pown_f16_PUBLIC0
+#define CLC_OVERRIDE_pown_f32
 #define CLC_OVERRIDE_pown_f32_PUBLIC0
 #define CLC_OVERRIDE_pown_f64_PUBLIC0
 #define CLC_OVERRIDE_powr_f16
+#define CLC_OVERRIDE_powr_f16_PUBLIC0
+#define CLC_OVERRIDE_powr_f32
 #define CLC_OVERRIDE_powr_f32_PUBLIC0
 #define CLC_OVERRIDE_powr_f64_PUBLIC0
+#define CLC_OVERRIDE_powr_fast_f32
 #define CLC_OVERRIDE_rootn_f16
+#define CLC_OVERRIDE_rootn_f16_PUBLIC0
+#define CLC_OVERRIDE_rootn_f32
 #define CLC_OVERRIDE_rootn_f32_PUBLIC0
 #define CLC_OVERRIDE_rootn_f64_PUBLIC0
 #include "../../../generic/math/power/pow.cl"
@@ -34,17 +42,37 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL longN __clc_op_abs(longN x);
 CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
+CLC_INTERNAL ulongN __clc_op_clz(ulongN x);
+CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
+CLC_INTERNAL floatN __clc_op_flushed(floatN x);
+CLC_INTERNAL floatN __clc_op_fraction(floatN x);
+CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
+CLC_INTERNAL intN __clc_op_marking_cast_i32_rtz(floatN x);
+CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
+CLC_INTERNAL ulongN __clc_op_mul_hi(ulongN a, ulongN b);
+CLC_INTERNAL floatN __clc_op_rint(floatN x);
+CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_dw_mul(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_exp_reduced(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_log_reduced(floatN x, floatN shift, private floatN *out1);
+CLC_INTERNAL floatN __clc_pow_as_double_word_f32(intN n, private floatN *out1);
+CLC_INTERNAL floatN __clc_wide_exp(floatN x0, floatN x1, private floatN *out1, private intN *out2);
 CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN *out1, private floatN *out2);
+CLC_INTERNAL floatN __clc_wide_log(floatN x, private floatN *out1);
 CLC_INTERNAL floatN __clc_wide_log_by_atanh(floatN k, floatN f, private floatN *out1);
+CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
+CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
+CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
@@ -56,13 +84,9 @@ CLC_INTERNAL doubleN __clc_log_reduced(doubleN x, doubleN shift, private doubleN
 CLC_INTERNAL doubleN __clc_pow_powr_special(doubleN x, doubleN y0, doubleN y1);
 CLC_INTERNAL doubleN __clc_wide_exp_reduced(doubleN x0, doubleN x1, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL doubleN __clc_wide_log_by_atanh(doubleN k, doubleN f, private doubleN *out1);
-CLC_INTERNAL floatN __clc_pow(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y);
-CLC_INTERNAL floatN __clc_pown(floatN x, intN n);
 CLC_INTERNAL doubleN __clc_pown(doubleN x, intN n);
-CLC_INTERNAL floatN __clc_powr(floatN x, floatN y);
 CLC_INTERNAL doubleN __clc_powr(doubleN x, doubleN y);
-CLC_INTERNAL floatN __clc_rootn(floatN x, intN n);
 CLC_INTERNAL doubleN __clc_rootn(doubleN x, intN n);
 #endif
 
@@ -119,7 +143,64 @@ CLC_INLINE floatN __clc_pow_by_series_fast(floatN x, floatN y0, floatN y1, priva
   return power;
 }
 
-#if defined(cl_khr_fp64)
+// This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
+CLC_COLD floatN __clc_pow_powr_special(floatN x, floatN y0, floatN y1) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_pow_powr_special(x[lane], y0[lane], y1[lane]); }
+  return result;
+#else
+  floatN x_2 = __clc_op_flushed(x);
+  floatN low;
+  floatN high = __clc_wide_log(x_2, &low);
+  floatN log_x = CLC_SELECT(x_2 == 0.0f, (floatN)((float)-CLC_INFINITY), CLC_SELECT(x_2 < 0.0f, (floatN)(CLC_AS(0x7fc00000, float)), CLC_SELECT(x_2 < (float)CLC_INFINITY, high, x_2)));
+  floatN t1;
+  floatN t0 = __clc_double_word_dw_mul(log_x, low, y0, y1, &t1);
+  floatN wide_exp_t0;
+  intN k;
+  floatN fraction = __clc_wide_exp(t0, t1, &wide_exp_t0, &k);
+  floatN power = __clc_op_ldexp(fraction, k);
+  intN is_rare = (k == 128) & (__clc_op_fabs(__clc_op_sub(fraction, (floatN)(1.0f))) <= 0x1p-23f);
+  floatN value = power;
+  if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
+    ulongN square = CLC_CONVERT((CLC_AS(__clc_op_fraction(x_2), uintN) << 8u) | 0x80000000u, ulongN) << 32UL;
+    longN logarithm = CLC_CONVERT(CLC_WRAP32(__clc_op_exponent(x_2), -, (intN)(1), intN), longN);
+    ulongN square_2 = square;
+    longN logarithm_2 = logarithm;
+    intN bits = (intN)(0);
+    #pragma nounroll
+    for (int round = 0; round < 62; ++round) {
+      intN holds = (bits < 62) & CLC_CONVERT(__clc_op_abs(logarithm_2) < 0x2000000000000000L, intN);
+      if (!(CLC_ANY(holds))) break;
+      ulongN next = __clc_op_mul_hi(square_2, square_2);
+      longN is_doubled = CLC_AS(next, longN) < 0L;
+      ulongN square_3 = is_doubled ? next : (next << 1UL);
+      longN logarithm_3 = CLC_WRAP64(CLC_WRAP64(logarithm_2, +, logarithm_2, longN), +, is_doubled ? (longN)(1L) : (longN)(0L), longN);
+      intN bits_2 = CLC_WRAP32(bits, +, (intN)(1), intN);
+      ulongN next_square = CLC_CONVERT(holds, longN) ? square_3 : square_2;
+      longN next_logarithm = CLC_CONVERT(holds, longN) ? logarithm_3 : logarithm_2;
+      intN next_bits = holds ? bits_2 : bits;
+      square_2 = next_square;
+      logarithm_2 = next_logarithm;
+      bits = next_bits;
+    }
+    ulongN size = CLC_AS(__clc_op_abs(logarithm_2), ulongN);
+    intN scale = __clc_op_exponent(y0);
+    floatN ldexp = __clc_op_ldexp(CLC_AS(CLC_AS(y1, uintN) ^ (CLC_AS(y0, uintN) & 0x80000000u), floatN), CLC_WRAP32((intN)(32), -, scale, intN));
+    uintN sum = ((CLC_AS(__clc_op_fraction(y0), uintN) << 8u) | 0x80000000u) + CLC_AS(__clc_op_marking_cast_i32_rtz(ldexp), uintN);
+    ulongN factor = CLC_CONVERT(sum, ulongN);
+    ulongN clz_size = __clc_op_clz(size);
+    ulongN lifted = size << (clz_size & 63UL);
+    // This is y·log2 x times a power of two.
+    ulongN product = (lifted >> 32UL) * factor + (((lifted & 0xffffffffUL) * factor) >> 32UL);
+    intN halvings = CLC_WRAP32(CLC_WRAP32(CLC_WRAP32((intN)(57), -, bits, intN), +, scale, intN), -, CLC_CONVERT(clz_size, intN), intN);
+    floatN chosen = CLC_SELECT(CLC_CONVERT((product >> 1UL) >= ((ulongN)(0x7fffffff4755c4a8UL) >> (CLC_CONVERT(halvings, ulongN) & 63UL)), intN), (floatN)((float)CLC_INFINITY), __clc_op_min((floatN)(0x1.fffffep+127f), power));
+    value = CLC_SELECT(is_rare, chosen, power);
+  }
+  return value;
+#endif
+}
+
 CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -129,12 +210,11 @@ CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
   intN is_valid;
   floatN power = __clc_pow_by_series(x, y0, y1, &is_valid);
   intN is_rare = !is_valid;
-  floatN value = power;
+  floatN wide_with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN wide_y0 = __clc_op_add(CLC_CONVERT(y0, doubleN), CLC_CONVERT(y1, doubleN));
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
+    wide_with_cold_copy = CLC_SELECT(is_rare, __clc_pow_powr_special(x, y0, y1), power);
   }
-  return value;
+  return wide_with_cold_copy;
 #endif
 }
 
@@ -147,15 +227,31 @@ CLC_INLINE floatN __clc_pow_powr_wide_fast(floatN x, floatN y0, floatN y1) {
   intN is_valid;
   floatN power = __clc_pow_by_series_fast(x, y0, y1, &is_valid);
   intN is_rare = !is_valid;
-  floatN value = power;
+  floatN wide_with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN wide_y0 = __clc_op_add(CLC_CONVERT(y0, doubleN), CLC_CONVERT(y1, doubleN));
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
+    wide_with_cold_copy = CLC_SELECT(is_rare, __clc_pow_powr_special(x, y0, y1), power);
   }
-  return value;
+  return wide_with_cold_copy;
 #endif
 }
 
+// This is `pow` of any arguments. An infinite y counts as an even integer.
+CLC_COLD floatN __clc_pow_special(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_pow_special(x[lane], y[lane]); }
+  return result;
+#else
+  floatN base = __clc_op_fabs(x);
+  floatN size = CLC_SELECT(base == 1.0f, (floatN)(1.0f), __clc_pow_powr_special(base, y, (floatN)(0.0f)));
+  floatN half_y = __clc_op_mul((floatN)(0.5f), y);
+  floatN chosen = CLC_SELECT(__clc_op_rint(half_y) != half_y, CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN), size);
+  floatN chosen_2 = CLC_SELECT(__clc_op_rint(y) != y, CLC_SELECT((x < 0.0f) & (__clc_op_add(base, base) > base), (floatN)(CLC_AS(0x7fc00000, float)), size), chosen);
+  return CLC_SELECT(y == 0.0f, (floatN)(1.0f), chosen_2);
+#endif
+}
+
+#if defined(cl_khr_fp64)
 CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN base = __clc_op_fabs(x);
   doubleN size = CLC_SELECT(base == 1.0, (doubleN)(1.0), __clc_pow_powr_special(base, y, (doubleN)(0.0)));
@@ -164,6 +260,7 @@ CLC_COLD doubleN __clc_pow_special(doubleN x, doubleN y) {
   doubleN chosen_2 = CLC_SELECT(__clc_op_rint(y) != y, CLC_SELECT((x < 0.0) & (__clc_op_add(base, base) > base), (doubleN)(CLC_AS(0x7ff8000000000000L, double)), size), chosen);
   return CLC_SELECT(y == 0.0, (doubleN)(1.0), chosen_2);
 }
+#endif
 
 CLC_INTERNAL halfN __clc_pow(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -175,6 +272,10 @@ CLC_INTERNAL halfN __clc_pow(halfN x, halfN y) {
 #endif
 }
 
+CLC_PUBLIC halfN pow(halfN x, halfN y) {
+  return __clc_pow(x, y);
+}
+
 CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
   floatN result;
@@ -184,11 +285,11 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   intN is_valid;
   floatN power = __clc_pow_by_series(x, y, (floatN)(0.0f), &is_valid);
   intN is_rare = !is_valid;
-  floatN value = power;
+  floatN with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN), power);
+    with_cold_copy = CLC_SELECT(is_rare, __clc_pow_special(x, y), power);
   }
-  return value;
+  return with_cold_copy;
 #endif
 }
 
@@ -196,9 +297,11 @@ CLC_PUBLIC floatN pow(floatN x, floatN y) {
   return __clc_pow(x, y);
 }
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN pow(doubleN x, doubleN y) {
   return __clc_pow(x, y);
 }
+#endif
 
 CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -210,13 +313,33 @@ CLC_INTERNAL halfN __clc_pown(halfN x, intN n) {
 #endif
 }
 
+CLC_PUBLIC halfN pown(halfN x, intN n) {
+  return __clc_pown(x, n);
+}
+
+CLC_INTERNAL floatN __clc_pown(floatN x, intN n) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_pown(x[lane], n[lane]); }
+  return result;
+#else
+  floatN pow_as_double_word_f32_n_2;
+  floatN pow_as_double_word_f32_n = __clc_pow_as_double_word_f32(n, &pow_as_double_word_f32_n_2);
+  floatN size = __clc_pow_powr_wide(__clc_op_fabs(x), pow_as_double_word_f32_n, pow_as_double_word_f32_n_2);
+  floatN chosen = CLC_SELECT((n & 1) == 0, size, CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN));
+  return CLC_SELECT(n == 0, (floatN)(1.0f), chosen);
+#endif
+}
+
 CLC_PUBLIC floatN pown(floatN x, intN n) {
   return __clc_pown(x, n);
 }
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN pown(doubleN x, intN n) {
   return __clc_pown(x, n);
 }
+#endif
 
 CLC_INTERNAL halfN __clc_powr(halfN x, halfN y) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -228,12 +351,38 @@ CLC_INTERNAL halfN __clc_powr(halfN x, halfN y) {
 #endif
 }
 
+CLC_PUBLIC halfN powr(halfN x, halfN y) {
+  return __clc_powr(x, y);
+}
+
+CLC_INTERNAL floatN __clc_powr(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_powr(x[lane], y[lane]); }
+  return result;
+#else
+  return __clc_pow_powr_wide(x, y, (floatN)(0.0f));
+#endif
+}
+
 CLC_PUBLIC floatN powr(floatN x, floatN y) {
   return __clc_powr(x, y);
 }
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN powr(doubleN x, doubleN y) {
   return __clc_powr(x, y);
+}
+#endif
+
+CLC_INTERNAL floatN __clc_powr_fast(floatN x, floatN y) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_powr_fast(x[lane], y[lane]); }
+  return result;
+#else
+  return __clc_pow_powr_wide_fast(x, y, (floatN)(0.0f));
+#endif
 }
 
 CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
@@ -246,10 +395,32 @@ CLC_INTERNAL halfN __clc_rootn(halfN x, intN n) {
 #endif
 }
 
+CLC_PUBLIC halfN rootn(halfN x, intN n) {
+  return __clc_rootn(x, n);
+}
+
+CLC_INTERNAL floatN __clc_rootn(floatN x, intN n) {
+#if CLC_SIMT && CLC_WIDTH > 1
+  floatN result;
+  CLC_EACH_LANE { result[lane] = __clc_rootn(x[lane], n[lane]); }
+  return result;
+#else
+  floatN a = __clc_op_fabs(x);
+  floatN count_low;
+  floatN count = __clc_pow_as_double_word_f32(n, &count_low);
+  floatN y1;
+  floatN y0 = __clc_double_word_dw_div((floatN)(1.0f), (floatN)(0.0f), count, count_low, &y1);
+  floatN size = __clc_pow_powr_wide(a, y0, y1);
+  floatN chosen = CLC_SELECT((n & 1) != 0, CLC_AS(CLC_AS(size, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN), CLC_SELECT((n == 0) | (x < 0.0f), (floatN)(CLC_AS(0x7fc00000, float)), size));
+  return chosen;
+#endif
+}
+
 CLC_PUBLIC floatN rootn(floatN x, intN n) {
   return __clc_rootn(x, n);
 }
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN rootn(doubleN x, intN n) {
   return __clc_rootn(x, n);
 }

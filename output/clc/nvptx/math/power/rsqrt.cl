@@ -21,6 +21,7 @@
 
 #else // What follows is read once for each width.
 
+CLC_INTERNAL floatN __clc_op_approx_rsqrt(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_div(floatN a, floatN b);
@@ -73,7 +74,9 @@ CLC_PUBLIC doubleN rsqrt(doubleN x) {
 #endif
 
 CLC_INTERNAL floatN __clc_rsqrt_fast(floatN x) {
-  return __clc_op_div((floatN)(1.0f), __clc_op_sqrt(x));
+  intN is_tiny = x < 0x1p-126f;
+  floatN y = __clc_op_approx_rsqrt(CLC_SELECT(is_tiny, __clc_op_mul(x, (floatN)(0x1p+24f)), x));
+  return CLC_SELECT(is_tiny, __clc_op_mul(y, (floatN)(4096.0f)), y);
 }
 
 #endif

@@ -22,14 +22,21 @@
 #define CLC_OVERRIDE_sin_cos_sine_size_f64
 #define CLC_OVERRIDE_sin_cos_sine_size_narrow_f64
 #define CLC_OVERRIDE_cos_f16
+#define CLC_OVERRIDE_cos_f16_PUBLIC0
 #define CLC_OVERRIDE_cos_f32
 #define CLC_OVERRIDE_cos_f32_PUBLIC0
 #define CLC_OVERRIDE_cos_f64_PUBLIC0
+#define CLC_OVERRIDE_cos_fast_f32
 #define CLC_OVERRIDE_sin_f16
+#define CLC_OVERRIDE_sin_f16_PUBLIC0
 #define CLC_OVERRIDE_sin_f32
 #define CLC_OVERRIDE_sin_f32_PUBLIC0
 #define CLC_OVERRIDE_sin_f64_PUBLIC0
+#define CLC_OVERRIDE_sin_fast_f32
 #define CLC_OVERRIDE_sincos_f16
+#define CLC_OVERRIDE_sincos_f16_PUBLIC0
+#define CLC_OVERRIDE_sincos_f16_PUBLIC1
+#define CLC_OVERRIDE_sincos_f16_PUBLIC2
 #define CLC_OVERRIDE_sincos_f16_PUBLIC3
 #define CLC_OVERRIDE_sincos_f32
 #define CLC_OVERRIDE_sincos_f32_PUBLIC0
@@ -66,28 +73,21 @@ CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_mad(floatN a, floatN b, floatN c);
-CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_mul(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_sub(floatN a, floatN b);
 CLC_INTERNAL longN __clc_op_unfolded(longN i);
-CLC_INTERNAL floatN __clc_sin_cos_sine_size(floatN r);
+CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL floatN __clc_sin_cos_turned(uintN k, floatN both0, floatN both1);
+CLC_INTERNAL floatN __clc_cos(floatN x);
+CLC_INTERNAL floatN __clc_sin(floatN x);
+CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
-CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mul(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
-CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
-CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase0(floatN x);
-CLC_INTERNAL floatN __clc_sin_cos_of_huge_phase1(floatN x);
-CLC_INTERNAL floatN __clc_cos(floatN x);
 CLC_INTERNAL doubleN __clc_cos(doubleN x);
-CLC_INTERNAL floatN __clc_sin(floatN x);
 CLC_INTERNAL doubleN __clc_sin(doubleN x);
-CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1);
 CLC_INTERNAL doubleN __clc_sincos(doubleN x, private doubleN *out1);
 #endif
 
@@ -109,49 +109,6 @@ CLC_INLINE doubleN __clc_op_sin_cos_of_double_word_coefficients_f64_b(longN i) {
   return result;
 #else
   return __clc_table_sin_cos_of_double_word_coefficients_f64_b[i & 7];
-#endif
-}
-
-CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase0(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase0(x[lane]); }
-  return result;
-#else
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.8p+23f));
-  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
-  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-49f), __clc_op_mad(k, (floatN)(0x1.777a5cp-24f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+1f), size)));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ CLC_AS(x, uintN);
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
-  floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase0(x), times_sign_of);
-  }
-  return value;
-#endif
-}
-
-CLC_INLINE floatN __clc_sin_cos_by_half_turns_phase1(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_sin_cos_by_half_turns_phase1(x[lane]); }
-  return result;
-#else
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_max((floatN)(0x1p+23f), __clc_op_mad(size, (floatN)(0x1.45f306p-2f), (floatN)(0x1.fffffep+22f)));
-  floatN start = -size;
-  floatN turns = __clc_op_sub((floatN)(0x1.fffffep+22f), shifted);
-  floatN r = __clc_op_mad(turns, (floatN)(0x1.ee59dap-49f), __clc_op_mad(turns, (floatN)(0x1.777a5cp-24f), __clc_op_mad(turns, (floatN)(-0x1.921fb6p+1f), start)));
-  uintN signs = ((CLC_AS(shifted, uintN) << 31u) ^ CLC_AS(r, uintN)) ^ 0u;
-  floatN times_sign_of = CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r), uintN) ^ (CLC_AS(CLC_AS(signs, floatN), uintN) & 0x80000000u), floatN);
-  floatN value = times_sign_of;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    value = CLC_SELECT(is_huge, __clc_sin_cos_of_huge_phase1(x), times_sign_of);
-  }
-  return value;
 #endif
 }
 #endif
@@ -199,46 +156,8 @@ CLC_INLINE doubleN __clc_sin_cos_of_double_word(doubleN r0, doubleN r1, private 
   *out1 = __clc_op_add(w, __clc_op_mad(__clc_op_mul(z, z), c, __clc_op_mad(-r0, r1, w_error)));
   return __clc_op_add(r0, __clc_op_mad(__clc_op_mul(r0, z), s, __clc_op_mul(r1, w)));
 }
-
-CLC_COLD floatN __clc_sin_cos_of_huge_phase0(floatN x) {
-  // After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
-  doubleN high;
-  doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
-  ulongN k = quarters + 0UL;
-  doubleN r = __clc_op_add(high, low);
-  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, __clc_op_sub((doubleN)((double)0x1.921fb54442d18p+0L), __clc_op_fabs(r))), floatN);
-  floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-}
-
-CLC_COLD floatN __clc_sin_cos_of_huge_phase1(floatN x) {
-  doubleN high;
-  doubleN low;
-  ulongN quarters = __clc_quarter_turns_huge(CLC_CONVERT(__clc_op_fabs(x), doubleN), &high, &low);
-  ulongN k = quarters + 1UL;
-  doubleN r = __clc_op_add(high, low);
-  floatN r_2 = CLC_CONVERT(CLC_SELECT((k & 1UL) == 0UL, r, __clc_op_sub((doubleN)((double)0x1.921fb54442d18p+0L), __clc_op_fabs(r))), floatN);
-  floatN sign = CLC_AS(CLC_CONVERT(k, uintN) << 30u, floatN);
-  uintN bits = CLC_AS(CLC_AS(CLC_AS(__clc_sin_cos_sine_size(r_2), uintN) ^ (CLC_AS(r_2, uintN) & 0x80000000u), floatN), uintN);
-  floatN y = CLC_AS(bits ^ (CLC_AS(sign, uintN) & 0x80000000u), floatN);
-  return y;
-}
 #endif
 
-CLC_INLINE floatN __clc_sin_cos_sine_size(floatN r) {
-  floatN a = __clc_op_fabs(r);
-  floatN z = __clc_op_mul(r, r);
-  floatN p = __clc_op_mad((floatN)(0x1.5da686p-19f), z, (floatN)(-0x1.9f6f14p-13f));
-  floatN p_2 = __clc_op_mad(p, z, (floatN)(0x1.110ed4p-7f));
-  floatN s = __clc_op_mad(p_2, z, (floatN)(-0x1.55554cp-3f));
-  floatN size = __clc_op_mad(__clc_op_mul(a, z), s, a);
-  return __clc_op_min((floatN)(1.0f), size);
-}
-
-#if defined(cl_khr_fp64)
 CLC_INTERNAL halfN __clc_cos(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -247,6 +166,10 @@ CLC_INTERNAL halfN __clc_cos(halfN x) {
 #else
   return __clc_op_cast_f16(__clc_cos(__clc_op_cast_f32(x)));
 #endif
+}
+
+CLC_PUBLIC halfN cos(halfN x) {
+  return __clc_cos(x);
 }
 
 CLC_INTERNAL floatN __clc_cos(floatN x) {
@@ -269,9 +192,11 @@ CLC_PUBLIC floatN cos(floatN x) {
   return __clc_cos(x);
 }
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN cos(doubleN x) {
   return __clc_cos(x);
 }
+#endif
 
 CLC_INTERNAL halfN __clc_sin(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -281,6 +206,10 @@ CLC_INTERNAL halfN __clc_sin(halfN x) {
 #else
   return __clc_op_cast_f16(__clc_sin(__clc_op_cast_f32(x)));
 #endif
+}
+
+CLC_PUBLIC halfN sin(halfN x) {
+  return __clc_sin(x);
 }
 
 CLC_INTERNAL floatN __clc_sin(floatN x) {
@@ -302,9 +231,11 @@ CLC_PUBLIC floatN sin(floatN x) {
   return __clc_sin(x);
 }
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN sin(doubleN x) {
   return __clc_sin(x);
 }
+#endif
 
 CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
 #if CLC_SIMT && CLC_WIDTH > 1
@@ -317,6 +248,27 @@ CLC_INTERNAL halfN __clc_sincos(halfN x, private halfN *out1) {
   *out1 = __clc_op_cast_f16(sincos_2);
   return __clc_op_cast_f16(sincos);
 #endif
+}
+
+CLC_PUBLIC halfN sincos(halfN x, private halfN *out1) {
+  halfN result1;
+  halfN result = __clc_sincos(x, &result1);
+  *out1 = result1;
+  return result;
+}
+
+CLC_PUBLIC halfN sincos(halfN x, global halfN *out1) {
+  halfN result1;
+  halfN result = __clc_sincos(x, &result1);
+  *out1 = result1;
+  return result;
+}
+
+CLC_PUBLIC halfN sincos(halfN x, local halfN *out1) {
+  halfN result1;
+  halfN result = __clc_sincos(x, &result1);
+  *out1 = result1;
+  return result;
 }
 
 CLC_INTERNAL floatN __clc_sincos(floatN x, private floatN *out1) {
@@ -357,6 +309,7 @@ CLC_PUBLIC floatN sincos(floatN x, local floatN *out1) {
   return result;
 }
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN sincos(doubleN x, private doubleN *out1) {
   doubleN result1;
   doubleN result = __clc_sincos(x, &result1);

@@ -14,6 +14,7 @@
 #define CLC_OVERRIDE_tan_of_single_word_f32
 #define CLC_OVERRIDE_tan_of_single_word_narrow_f64
 #define CLC_OVERRIDE_tan_f16
+#define CLC_OVERRIDE_tan_f16_PUBLIC0
 #define CLC_OVERRIDE_tan_f32
 #define CLC_OVERRIDE_tan_f32_PUBLIC0
 #define CLC_OVERRIDE_tan_f64_PUBLIC0
@@ -40,7 +41,6 @@ static constant double __clc_table_tan_of_double_word_coefficients_f64[] = {
 #else // What follows is read once for each width.
 
 CLC_INTERNAL floatN __clc_op_add(floatN a, floatN b);
-CLC_INTERNAL floatN __clc_op_approx_recip(floatN x);
 CLC_INTERNAL halfN __clc_op_cast_f16(floatN a);
 CLC_INTERNAL floatN __clc_op_cast_f32(halfN a);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
@@ -53,8 +53,9 @@ CLC_INTERNAL floatN __clc_op_wide_mad(floatN a, floatN b, floatN c);
 CLC_INTERNAL floatN __clc_double_word_dw_div(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_fast_two_sum(floatN a, floatN b, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_wide_product(floatN a, floatN b, private floatN *out1);
+CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL uintN __clc_sinpi_cospi_nearest_half(floatN x, private floatN *out1);
-CLC_INTERNAL floatN __clc_tan_of_single_word(uintN k, floatN r);
+CLC_INTERNAL floatN __clc_tan(floatN x);
 CLC_INTERNAL floatN __clc_tanpi(floatN x);
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_op_add(doubleN a, doubleN b);
@@ -66,10 +67,7 @@ CLC_INTERNAL doubleN __clc_op_sub(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_wide_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_double_word_dw_div(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
-CLC_INTERNAL ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2);
-CLC_INTERNAL uintN __clc_quarter_turns_wide(floatN x, private floatN *out1, private floatN *out2);
 CLC_INTERNAL ulongN __clc_sinpi_cospi_nearest_half(doubleN x, private doubleN *out1);
-CLC_INTERNAL floatN __clc_tan(floatN x);
 CLC_INTERNAL doubleN __clc_tan(doubleN x);
 #endif
 
@@ -121,32 +119,8 @@ CLC_INLINE doubleN __clc_tan_of_double_word(ulongN k, doubleN r0, doubleN r1) {
   doubleN sign = CLC_AS(k << 63UL, doubleN);
   return CLC_AS(CLC_AS(__clc_op_add(high, low), ulongN) ^ (CLC_AS(sign, ulongN) & 0x8000000000000000UL), doubleN);
 }
-
-CLC_COLD floatN __clc_tan_of_huge(floatN size) {
-  doubleN high;
-  doubleN low;
-  ulongN k = __clc_quarter_turns_huge(CLC_CONVERT(size, doubleN), &high, &low);
-  uintN k_2 = CLC_CONVERT(k, uintN);
-  floatN r = CLC_CONVERT(__clc_op_add(high, low), floatN);
-  return __clc_tan_of_single_word(k_2, r);
-}
 #endif
 
-CLC_INLINE floatN __clc_tan_of_single_word(uintN k, floatN r) {
-  floatN z = __clc_op_mul(r, r);
-  floatN p = __clc_op_mad((floatN)(-0x1.03bf26p-12f), z, (floatN)(-0x1.12d8acp-9f));
-  floatN p_2 = __clc_op_mad(p, z, (floatN)(-0x1.6c27cap-6f));
-  floatN q = __clc_op_mad(p_2, z, (floatN)(-0x1.555544p-2f));
-  floatN c = __clc_op_mad(z, q, (floatN)(1.0f));
-  intN even = (k & 1u) == 0u;
-  floatN above = CLC_SELECT(even, r, -c);
-  floatN below = CLC_SELECT(even, c, r);
-  floatN inverse = __clc_op_approx_recip(below);
-  floatN q_2 = __clc_op_mul(above, inverse);
-  return __clc_op_fma(__clc_op_fma(-q_2, below, above), inverse, q_2);
-}
-
-#if defined(cl_khr_fp64)
 CLC_INTERNAL halfN __clc_tan(halfN x) {
 #if CLC_SIMT && CLC_WIDTH > 1
   halfN result;
@@ -155,6 +129,10 @@ CLC_INTERNAL halfN __clc_tan(halfN x) {
 #else
   return __clc_op_cast_f16(__clc_tan(__clc_op_cast_f32(x)));
 #endif
+}
+
+CLC_PUBLIC halfN tan(halfN x) {
+  return __clc_tan(x);
 }
 
 CLC_INTERNAL floatN __clc_tan(floatN x) {
@@ -178,29 +156,9 @@ CLC_PUBLIC floatN tan(floatN x) {
   return __clc_tan(x);
 }
 
+#if defined(cl_khr_fp64)
 CLC_PUBLIC doubleN tan(doubleN x) {
   return __clc_tan(x);
-}
-
-CLC_INTERNAL floatN __clc_tan_fast(floatN x) {
-#if CLC_SIMT && CLC_WIDTH > 1
-  floatN result;
-  CLC_EACH_LANE { result[lane] = __clc_tan_fast(x[lane]); }
-  return result;
-#else
-  floatN size = __clc_op_fabs(x);
-  intN is_huge = size > 0x1p+16f;
-  floatN shifted = __clc_op_mad(size, (floatN)(0x1.45f306p-1f), (floatN)(0x1.8p+23f));
-  uintN k_bits = CLC_AS(shifted, uintN);
-  floatN k = __clc_op_sub(shifted, (floatN)(0x1.8p+23f));
-  floatN r = __clc_op_mad(k, (floatN)(0x1.ee59dap-50f), __clc_op_mad(k, (floatN)(0x1.777a5cp-25f), __clc_op_mad(k, (floatN)(-0x1.921fb6p+0f), size)));
-  floatN usual = __clc_tan_of_single_word(k_bits, r);
-  floatN y = usual;
-  if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    y = CLC_SELECT(is_huge, __clc_tan_of_huge(size), usual);
-  }
-  return CLC_AS(CLC_AS(y, uintN) ^ (CLC_AS(x, uintN) & 0x80000000u), floatN);
-#endif
 }
 #endif
 

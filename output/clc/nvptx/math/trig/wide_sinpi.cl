@@ -43,7 +43,7 @@ CLC_INLINE doubleN __clc_op_wide_sinpi_coefficients_f64(longN i) {
 #endif
 }
 
-// Gives sin(πx) as a normalised double word, within 2^-63 of its size if that is above 2^-960.
+// Gives sin(πx) as a normalised double word, to at least 7 bits more than one word has, unless its low part underflows.
 // An integer gives a zero of either sign, and ∞ gives NaN.
 CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   doubleN r = __clc_sinpi_cospi_folded(x);
@@ -52,39 +52,43 @@ CLC_INLINE doubleN __clc_wide_sinpi(doubleN x, private doubleN *out1) {
   // sin(πr) = r·p(r²). The terms from z⁴ on are below 2^-12 of the sum, so one word is enough for them.
   doubleN c9 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(9L)));
   doubleN c8 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(8L)));
+  doubleN tail = __clc_op_mad(z0, c9, c8);
   doubleN c7 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(7L)));
+  doubleN tail_2 = __clc_op_mad(z0, tail, c7);
   doubleN c6 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(6L)));
+  doubleN tail_3 = __clc_op_mad(z0, tail_2, c6);
   doubleN c5 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(5L)));
+  doubleN tail_4 = __clc_op_mad(z0, tail_3, c5);
   doubleN c4 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(4L)));
-  doubleN tail = __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, __clc_op_mad(z0, c9, c8), c7), c6), c5), c4);
-  doubleN double_word_wide_product_z0_2;
-  doubleN double_word_wide_product_z0 = __clc_double_word_wide_product(z0, tail, &double_word_wide_product_z0_2);
+  doubleN tail_5 = __clc_op_mad(z0, tail_4, c4);
+  doubleN p1;
+  doubleN p0 = __clc_double_word_wide_product(z0, tail_5, &p1);
   doubleN c3 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(3L)));
-  doubleN low3 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(13L)));
-  doubleN p31;
-  doubleN p30 = __clc_double_word_dw_fast_add(c3, low3, double_word_wide_product_z0, double_word_wide_product_z0_2, &p31);
-  doubleN double_word_dw_mul_z0_2;
-  doubleN double_word_dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, p30, p31, &double_word_dw_mul_z0_2);
+  doubleN c13 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(13L)));
+  doubleN p1_2;
+  doubleN p0_2 = __clc_double_word_dw_fast_add(c3, c13, p0, p1, &p1_2);
   doubleN c2 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(2L)));
-  doubleN low2 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(12L)));
-  doubleN p21;
-  doubleN p20 = __clc_double_word_dw_fast_add(c2, low2, double_word_dw_mul_z0, double_word_dw_mul_z0_2, &p21);
-  doubleN double_word_dw_mul_z0_4;
-  doubleN double_word_dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, p20, p21, &double_word_dw_mul_z0_4);
+  doubleN c12 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(12L)));
+  doubleN double_word_dw_mul_z0_2;
+  doubleN double_word_dw_mul_z0 = __clc_double_word_dw_mul(z0, z1, p0_2, p1_2, &double_word_dw_mul_z0_2);
+  doubleN p1_3;
+  doubleN p0_3 = __clc_double_word_dw_fast_add(c2, c12, double_word_dw_mul_z0, double_word_dw_mul_z0_2, &p1_3);
   doubleN c1 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(1L)));
-  doubleN low1 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(11L)));
-  doubleN p11;
-  doubleN p10 = __clc_double_word_dw_fast_add(c1, low1, double_word_dw_mul_z0_3, double_word_dw_mul_z0_4, &p11);
-  doubleN double_word_dw_mul_z0_6;
-  doubleN double_word_dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, p10, p11, &double_word_dw_mul_z0_6);
+  doubleN c11 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(11L)));
+  doubleN double_word_dw_mul_z0_4;
+  doubleN double_word_dw_mul_z0_3 = __clc_double_word_dw_mul(z0, z1, p0_3, p1_3, &double_word_dw_mul_z0_4);
+  doubleN p1_4;
+  doubleN p0_4 = __clc_double_word_dw_fast_add(c1, c11, double_word_dw_mul_z0_3, double_word_dw_mul_z0_4, &p1_4);
   doubleN c0 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(0L)));
-  doubleN low0 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(10L)));
-  doubleN p01;
-  doubleN p00 = __clc_double_word_dw_fast_add(c0, low0, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6, &p01);
+  doubleN c10 = __clc_op_wide_sinpi_coefficients_f64(__clc_op_unfolded((longN)(10L)));
+  doubleN double_word_dw_mul_z0_6;
+  doubleN double_word_dw_mul_z0_5 = __clc_double_word_dw_mul(z0, z1, p0_4, p1_4, &double_word_dw_mul_z0_6);
+  doubleN p1_5;
+  doubleN p0_5 = __clc_double_word_dw_fast_add(c0, c10, double_word_dw_mul_z0_5, double_word_dw_mul_z0_6, &p1_5);
   doubleN error;
-  doubleN high = __clc_double_word_wide_product(r, p00, &error);
+  doubleN high = __clc_double_word_wide_product(r, p0_5, &error);
   doubleN double_word_fast_two_sum_high_2;
-  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p01, error), &double_word_fast_two_sum_high_2);
+  doubleN double_word_fast_two_sum_high = __clc_double_word_fast_two_sum(high, __clc_op_mad(r, p1_5, error), &double_word_fast_two_sum_high_2);
   *out1 = double_word_fast_two_sum_high_2;
   return double_word_fast_two_sum_high;
 }

@@ -729,8 +729,9 @@ CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
   floatN decay1;
   floatN shifted;
   floatN decay0 = __clc_erfc_gaussian(h, &decay1, &shifted);
+  floatN g_low_2 = __clc_op_mad(rest, (floatN)(-0x1.20dd76p+0f), g_low);
   floatN low;
-  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, __clc_op_mad(rest, (floatN)(-0x1.20dd76p+0f), g_low), &low);
+  floatN high = __clc_double_word_dw_mul(decay0, decay1, g, g_low_2, &low);
   return __clc_erfc_times_power(high + low, shifted);
 }
 

@@ -25,8 +25,8 @@ CLC_INTERNAL halfN __clc_nextafter(halfN x, halfN y) {
   shortN bits = (shortN)(((shortN)(here | next) < (short)0) ? CLC_WRAP32((shortN)((short)-32768), -, next, shortN) : next);
   floatN converted = CLC_CONVERT(x, floatN);
   floatN converted_2 = CLC_CONVERT(y, floatN);
-  halfN chosen = CLC_CONVERT((converted != converted) | (converted_2 != converted_2), shortN) ? (halfN)(CLC_AS((short)32256, half)) : ((here == goal) ? y : CLC_AS(bits, halfN));
-  return chosen;
+  halfN by_ranks = CLC_CONVERT((converted != converted) | (converted_2 != converted_2), shortN) ? (halfN)(CLC_AS((short)32256, half)) : ((here == goal) ? y : CLC_AS(bits, halfN));
+  return by_ranks;
 }
 
 #endif

@@ -8,7 +8,7 @@
 #include "../../target.h"
 #include "../../../generic/rounding.h"
 
-#define CLC_OVERRIDE_gamma_wide_logarithm
+#define CLC_OVERRIDE_gamma_wide_logarithm_f64
 #include "../../../generic/math/gamma/gamma_wide.cl"
 
 #define CLC_BODY "../x86-simd/math/gamma/gamma_wide.cl"

@@ -272,12 +272,12 @@ CLC_INLINE floatN __clc_pow_powr_wide(floatN x, floatN y0, floatN y1) {
   intN is_valid;
   floatN power = __clc_pow_by_series(x, y0, y1, &is_valid);
   intN is_rare = !is_valid;
-  floatN value = power;
+  floatN wide_with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
     doubleN wide_y0 = CLC_CONVERT(y0, doubleN) + CLC_CONVERT(y1, doubleN);
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
+    wide_with_cold_copy = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_powr_special(CLC_CONVERT(x, doubleN), wide_y0, (doubleN)(0.0)), floatN), power);
   }
-  return value;
+  return wide_with_cold_copy;
 #endif
 }
 
@@ -300,11 +300,11 @@ CLC_INTERNAL floatN __clc_pow(floatN x, floatN y) {
   intN is_valid;
   floatN power = __clc_pow_by_tables(x, y, &is_valid);
   intN is_rare = !is_valid;
-  floatN value = power;
+  floatN with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN), power);
+    with_cold_copy = CLC_SELECT(is_rare, CLC_CONVERT(__clc_pow_special(CLC_CONVERT(x, doubleN), CLC_CONVERT(y, doubleN)), floatN), power);
   }
-  return value;
+  return with_cold_copy;
 #endif
 }
 
@@ -317,11 +317,11 @@ CLC_INTERNAL doubleN __clc_pow(doubleN x, doubleN y) {
   intN is_valid;
   doubleN power = __clc_pow_by_tables(x, y, &is_valid);
   intN is_rare = !is_valid;
-  doubleN value = power;
+  doubleN with_cold_copy = power;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    value = CLC_SELECT(CLC_CONVERT(is_rare, longN), __clc_pow_special(x, y), power);
+    with_cold_copy = CLC_SELECT(CLC_CONVERT(is_rare, longN), __clc_pow_special(x, y), power);
   }
-  return value;
+  return with_cold_copy;
 #endif
 }
 

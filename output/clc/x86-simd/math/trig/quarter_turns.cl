@@ -74,23 +74,23 @@ CLC_INLINE ulongN __clc_quarter_turns_wide(doubleN x, private doubleN *out1, pri
 #else
   longN is_huge = x > (double)0x1p+32L;
   doubleN shifted = __clc_op_mad(x, (doubleN)((double)0x1.45f306dc9c883p-1L), (doubleN)((double)0x1.8p+52L));
-  doubleN k_2 = shifted - (double)0x1.8p+52L;
+  doubleN k = shifted - (double)0x1.8p+52L;
   doubleN product_error;
-  doubleN product = __clc_double_word_two_product(k_2, (doubleN)((double)-0x1.1a62633145c07p-54L), &product_error);
+  doubleN product = __clc_double_word_two_product(k, (doubleN)((double)-0x1.1a62633145c07p-54L), &product_error);
   doubleN sum_error;
-  doubleN high_2 = __clc_double_word_fast_two_sum(__clc_op_fma(k_2, (doubleN)((double)-0x1.921fb54442d18p+0L), x), product, &sum_error);
+  doubleN high = __clc_double_word_fast_two_sum(__clc_op_fma(k, (doubleN)((double)-0x1.921fb54442d18p+0L), x), product, &sum_error);
   ulongN usual = CLC_AS(shifted, ulongN);
-  doubleN usual_2 = sum_error + __clc_op_fma(k_2, (doubleN)((double)0x1.f1976b7ed8fbcp-110L), product_error);
+  doubleN usual_2 = sum_error + __clc_op_fma(k, (doubleN)((double)0x1.f1976b7ed8fbcp-110L), product_error);
   ulongN value = usual;
-  doubleN value_2 = high_2;
+  doubleN value_2 = high;
   doubleN value_3 = usual_2;
   if (CLC_UNLIKELY(CLC_ANY(is_huge))) {
-    doubleN high;
-    doubleN low;
-    ulongN k = __clc_quarter_turns_huge(x, &high, &low);
-    value = is_huge ? k : usual;
-    value_2 = CLC_SELECT(is_huge, high, high_2);
-    value_3 = CLC_SELECT(is_huge, low, usual_2);
+    doubleN quarter_turns_huge_x_2;
+    doubleN quarter_turns_huge_x_3;
+    ulongN quarter_turns_huge_x = __clc_quarter_turns_huge(x, &quarter_turns_huge_x_2, &quarter_turns_huge_x_3);
+    value = is_huge ? quarter_turns_huge_x : usual;
+    value_2 = CLC_SELECT(is_huge, quarter_turns_huge_x_2, high);
+    value_3 = CLC_SELECT(is_huge, quarter_turns_huge_x_3, usual_2);
   }
   *out1 = value_2;
   *out2 = value_3;

@@ -7,7 +7,7 @@ target triple = "aarch64-unknown-linux-gnu"
 define hidden { <4 x float>, <4 x i32> } @__clc_fmod_divided_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  ; Below this limit, not even an unfused q·b overflows.
+  ; Below this limit, not even an unfused q·b overflows, and an estimate of 1 / b is normal.
   %product = fmul <4 x float> %b, splat (float 0x4130000000000000)
   %rounded = call <4 x float> asm "", "=w,0"(<4 x float> %product) nounwind willreturn memory(none)
   %holds = fcmp olt <4 x float> %a, %rounded

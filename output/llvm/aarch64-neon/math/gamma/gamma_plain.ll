@@ -61,7 +61,7 @@ define hidden <4 x double> @__clc_plain_log_gamma_x4(<4 x double> %a) alwaysinli
   %z = shufflevector <2 x double> %.25, <2 x double> %.27, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
   %p_8 = call <4 x double> @llvm.fma.v4f64(<4 x double> splat (double 0x3F47926EF019A3B6), <4 x double> %z, <4 x double> splat (double 0xBF66BB5DE57C53E5))
   %remainder = call <4 x double> @llvm.fma.v4f64(<4 x double> %p_8, <4 x double> %z, <4 x double> splat (double 0x3FB55554DA8C7E36))
-  %.31 = call { <4 x double>, <4 x double> } @__clc_lgamma_row_x4(<4 x double> %a, <4 x double> %n)
+  %.31 = call { <4 x double>, <4 x double> } @__clc_lgamma_row_f64x4(<4 x double> %a, <4 x double> %n)
   %factor = extractvalue { <4 x double>, <4 x double> } %.31, 0
   %argument = extractvalue { <4 x double>, <4 x double> } %.31, 1
   %holds = fcmp ogt <4 x double> %n, splat (double 3.0)
@@ -88,7 +88,7 @@ declare <4 x double> @llvm.fma.v4f64(<4 x double>, <4 x double>, <4 x double>)
 declare <4 x double> @llvm.roundeven.v4f64(<4 x double>)
 declare hidden <4 x double> @__clc_for_floats_logarithm_x4(<4 x double>)
 declare hidden <4 x float> @__clc_sinpi_cospi_folded_f32x4(<4 x float>)
-declare hidden { <4 x double>, <4 x double> } @__clc_lgamma_row_x4(<4 x double>, <4 x double>)
+declare hidden { <4 x double>, <4 x double> } @__clc_lgamma_row_f64x4(<4 x double>, <4 x double>)
 
 attributes #0 = { nounwind "target-cpu"="generic" "target-features"="+neon,-outline-atomics" }
 

@@ -24,10 +24,10 @@ define hidden <4 x float> @__clc_tgamma_f32x4(<4 x float> %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   %fabs_x = call <4 x float> @llvm.fabs.v4f32(<4 x float> %x)
-  %min = call <4 x float> @__clc_op_min_f32x4(<4 x float> splat (float 50.0), <4 x float> %fabs_x)
-  %a = fpext <4 x float> %min to <4 x double>
-  %plain_log_gamma_a = call <4 x double> @__clc_plain_log_gamma_x4(<4 x double> %a)
-  %gamma = call <4 x double> @__clc_for_floats_exponential_x4(<4 x double> %plain_log_gamma_a)
+  %a = call <4 x float> @__clc_op_min_f32x4(<4 x float> splat (float 50.0), <4 x float> %fabs_x)
+  %a_2 = fpext <4 x float> %a to <4 x double>
+  %plain_log_gamma = call <4 x double> @__clc_plain_log_gamma_x4(<4 x double> %a_2)
+  %gamma = call <4 x double> @__clc_for_floats_exponential_x4(<4 x double> %plain_log_gamma)
   %holds = fcmp oge <4 x float> %x, splat (float 0x3DD0000000000000)
   %is_rare = xor <4 x i1> %holds, splat (i1 true)
   %usual = fptrunc <4 x double> %gamma to <4 x float>
@@ -35,7 +35,7 @@ define hidden <4 x float> @__clc_tgamma_f32x4(<4 x float> %x) #0 {
   br i1 %.9, label %cold.10, label %else.11, !prof !0
 cold.10:
   %gamma_plain_sine_pi_x = call <4 x double> @__clc_gamma_plain_sine_pi_x4(<4 x float> %x)
-  %product = fmul <4 x double> %a, %gamma_plain_sine_pi_x
+  %product = fmul <4 x double> %a_2, %gamma_plain_sine_pi_x
   %.15 = shufflevector <4 x double> %product, <4 x double> poison, <2 x i32> <i32 0, i32 1>
   %.16 = call <2 x double> asm "", "=w,0"(<2 x double> %.15) nounwind willreturn memory(none)
   %.17 = shufflevector <4 x double> %product, <4 x double> poison, <2 x i32> <i32 2, i32 3>

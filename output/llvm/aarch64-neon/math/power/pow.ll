@@ -40,7 +40,7 @@ define hidden { <4 x float>, <4 x i1> } @__clc_pow_by_series_f32x4(<4 x float> %
 }
 
 ; This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
-define hidden <4 x double> @__clc_pow_powr_special_x4(<4 x double> %x, <4 x double> %y0, <4 x double> %y1) noinline cold #0 {
+define hidden <4 x double> @__clc_pow_powr_special_f64x4(<4 x double> %x, <4 x double> %y0, <4 x double> %y1) noinline cold #0 {
 .entry:
   %.1 = call { <4 x double>, <4 x double> } @__clc_wide_log_f64x4(<4 x double> %x)
   %high = extractvalue { <4 x double>, <4 x double> } %.1, 0
@@ -73,16 +73,16 @@ define hidden <4 x double> @__clc_pow_powr_special_x4(<4 x double> %x, <4 x doub
   %fraction = extractvalue { <4 x double>, <4 x double>, <4 x i32> } %.28, 0
   %wide_exp_t0 = extractvalue { <4 x double>, <4 x double>, <4 x i32> } %.28, 1
   %k = extractvalue { <4 x double>, <4 x double>, <4 x i32> } %.28, 2
-  %ldexp_fraction = call <4 x double> @__clc_op_ldexp_f64x4(<4 x double> %fraction, <4 x i32> %k)
-  ret <4 x double> %ldexp_fraction
+  %power = call <4 x double> @__clc_op_ldexp_f64x4(<4 x double> %fraction, <4 x i32> %k)
+  ret <4 x double> %power
 }
 
 ; This is `pow` of any arguments. An infinite y counts as an even integer.
-define hidden <4 x double> @__clc_pow_special_x4(<4 x double> %x, <4 x double> %y) noinline cold #0 {
+define hidden <4 x double> @__clc_pow_special_f64x4(<4 x double> %x, <4 x double> %y) noinline cold #0 {
 .entry:
   %base = call <4 x double> @llvm.fabs.v4f64(<4 x double> %x)
   %holds = fcmp oeq <4 x double> %base, splat (double 1.0)
-  %pow_powr_special_base = call <4 x double> @__clc_pow_powr_special_x4(<4 x double> %base, <4 x double> %y, <4 x double> splat (double 0.0))
+  %pow_powr_special_base = call <4 x double> @__clc_pow_powr_special_f64x4(<4 x double> %base, <4 x double> %y, <4 x double> splat (double 0.0))
   %.4 = shufflevector <4 x double> %pow_powr_special_base, <4 x double> poison, <2 x i32> <i32 0, i32 1>
   %.5 = call <2 x double> asm "", "=w,0"(<2 x double> %.4) nounwind willreturn memory(none)
   %.6 = shufflevector <4 x double> %pow_powr_special_base, <4 x double> poison, <2 x i32> <i32 2, i32 3>
@@ -137,8 +137,8 @@ define hidden <4 x double> @__clc_pow_special_x4(<4 x double> %x, <4 x double> %
   %.55 = shufflevector <4 x double> %chosen_3, <4 x double> poison, <2 x i32> <i32 2, i32 3>
   %.56 = call <2 x double> asm "", "=w,0"(<2 x double> %.55) nounwind willreturn memory(none)
   %rounded_6 = shufflevector <2 x double> %.54, <2 x double> %.56, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
-  %chosen_4 = select <4 x i1> %holds_2, <4 x double> splat (double 1.0), <4 x double> %rounded_6
-  ret <4 x double> %chosen_4
+  %with_sign = select <4 x i1> %holds_2, <4 x double> splat (double 1.0), <4 x double> %rounded_6
+  ret <4 x double> %with_sign
 }
 
 ; x to the power y.
@@ -153,7 +153,7 @@ define hidden <4 x float> @__clc_pow_f32x4(<4 x float> %x, <4 x float> %y) #0 {
 cold.6:
   %converted = fpext <4 x float> %x to <4 x double>
   %converted_2 = fpext <4 x float> %y to <4 x double>
-  %pow_special = call <4 x double> @__clc_pow_special_x4(<4 x double> %converted, <4 x double> %converted_2)
+  %pow_special = call <4 x double> @__clc_pow_special_f64x4(<4 x double> %converted, <4 x double> %converted_2)
   %converted_3 = fptrunc <4 x double> %pow_special to <4 x float>
   %rounded = call <4 x float> asm "", "=w,0"(<4 x float> %power) nounwind willreturn memory(none)
   %chosen = select <4 x i1> %is_rare, <4 x float> %converted_3, <4 x float> %rounded
@@ -161,8 +161,8 @@ cold.6:
 else.7:
   br label %end.8
 end.8:
-  %value = phi <4 x float> [ %chosen, %cold.6 ], [ %power, %else.7 ]
-  ret <4 x float> %value
+  %with_cold_copy = phi <4 x float> [ %chosen, %cold.6 ], [ %power, %else.7 ]
+  ret <4 x float> %with_cold_copy
 }
 
 declare <4 x double> @llvm.fabs.v4f64(<4 x double>)

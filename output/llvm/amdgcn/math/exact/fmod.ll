@@ -7,13 +7,13 @@ target triple = "amdgcn-amd-amdhsa"
 define hidden { float, i32 } @__clc_fmod_divided_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  ; Below this limit, not even an unfused q·b overflows.
+  ; Below this limit, not even an unfused q·b overflows, and an estimate of 1 / b is normal.
   %product = fmul float %b, 0x4130000000000000
   %rounded = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
   %holds = fcmp olt float %a, %rounded
   %holds_2 = fcmp oge float %b, 0x39A0000000000000
   %holds_3 = and i1 %holds, %holds_2
-  %holds_4 = fcmp olt float %b, 0x7FF0000000000000
+  %holds_4 = fcmp olt float %b, 0x47C0000000000000
   %holds_5 = and i1 %holds_3, %holds_4
   %is_rare = xor i1 %holds_5, true
   %.9 = call { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b)
@@ -40,30 +40,33 @@ end.14:
 ; This takes |a / b| < 2^(stride + 1), where each tie k + 1/2 is a float and so goes to the even q.
 define hidden { float, i32 } @__clc_fmod_in_one_step_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
-  %quotient_2 = fdiv float %a, %b
-  %rounded = call float asm "", "=v,0"(float %quotient_2) nounwind willreturn memory(none)
-  %shifted = fadd float %rounded, 0x4168000000000000
+  %inverse = call float @llvm.amdgcn.rcp.f32(float %b)
+  %product = fmul float %a, %inverse
+  %q = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
+  %negated = fneg float %q
+  %sum = call float @llvm.fma.f32(float %negated, float %b, float %a)
+  %ordinary_quotient = call float @llvm.fma.f32(float %sum, float %inverse, float %q)
+  %shifted = fadd float %ordinary_quotient, 0x4168000000000000
   ; The rest is exact: it is a, or a - b with a near b, or a multiple of the last bit of b that is less than b.
   %n = fsub float 0x4168000000000000, %shifted
   %rest = call float @llvm.fma.f32(float %n, float %b, float %a)
   %quotient = bitcast float %shifted to i32
   ; A quotient that was only rounded to a tie may have gone the wrong way.
   %holds = fcmp olt float %rest, 0.0
-  %sum = fadd float %rest, %b
+  %sum_2 = fadd float %rest, %b
   %difference = sub i32 %quotient, 1
-  %chosen = select i1 %holds, float %sum, float %rest
+  %chosen = select i1 %holds, float %sum_2, float %rest
   %chosen_2 = select i1 %holds, i32 %difference, i32 %quotient
-  %.12 = insertvalue { float, i32 } poison, float %chosen, 0
-  %.13 = insertvalue { float, i32 } %.12, i32 %chosen_2, 1
-  ret { float, i32 } %.13
+  %.16 = insertvalue { float, i32 } poison, float %chosen, 0
+  %.17 = insertvalue { float, i32 } %.16, i32 %chosen_2, 1
+  ret { float, i32 } %.17
 }
 
 ; This takes any a and b, and divides their fractions many bits at a time.
-define hidden { float, i32 } @__clc_fmod_in_steps_f32x1(float %a, float %b) noinline cold #0 {
+define hidden { float, i32 } @__clc_fmod_in_steps_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   %divisor = call float @llvm.amdgcn.frexp.mant.f32(float %b)
-  %quotient_2 = fdiv float 1.0, %divisor
-  %inverse = call float asm "", "=v,0"(float %quotient_2) nounwind willreturn memory(none)
+  %inverse = call float @llvm.amdgcn.rcp.f32(float %divisor)
   %rest = call float @llvm.amdgcn.frexp.mant.f32(float %a)
   %exponent_a = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %a)
   %exponent_b = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %b)
@@ -71,16 +74,16 @@ define hidden { float, i32 } @__clc_fmod_in_steps_f32x1(float %a, float %b) noin
   ; A quotient of so few bits is off by less than 1 after its three roundings, so |rest| < divisor.
   ; rest is a multiple of the last bit of the divisor, and therefore exact.
   ; The kept bits of the quotient are all left to the last step.
-  br label %loop.8
-loop.8:
-  %round.11 = phi i32 [ 0, %.entry ], [ %round.12, %step.9 ]
-  %rest_2 = phi float [ %rest, %.entry ], [ %next_rest, %step.9 ]
-  %gap_2 = phi i32 [ %gap, %.entry ], [ %next_gap, %step.9 ]
+  br label %loop.7
+loop.7:
+  %round.10 = phi i32 [ 0, %.entry ], [ %round.11, %step.8 ]
+  %rest_2 = phi float [ %rest, %.entry ], [ %next_rest, %step.8 ]
+  %gap_2 = phi i32 [ %gap, %.entry ], [ %next_gap, %step.8 ]
   %holds = icmp sgt i32 %gap_2, 20
-  %.14 = icmp ult i32 %round.11, 14
-  %.15 = and i1 %holds, %.14
-  br i1 %.15, label %step.9, label %end.10
-step.9:
+  %.13 = icmp ult i32 %round.10, 14
+  %.14 = and i1 %holds, %.13
+  br i1 %.14, label %step.8, label %end.9
+step.8:
   %difference = sub i32 %gap_2, 7
   %step = call i32 @llvm.smin.i32(i32 %difference, i32 20)
   %sum = add i32 %step, 127
@@ -96,35 +99,40 @@ step.9:
   %gap_3 = sub i32 %gap_2, %step
   %next_rest = select i1 %holds, float %rest_3, float %rest_2
   %next_gap = select i1 %holds, i32 %gap_3, i32 %gap_2
-  %round.12 = add i32 %round.11, 1
-  br label %loop.8
-end.10:
+  %round.11 = add i32 %round.10, 1
+  br label %loop.7
+end.9:
   %sum_2 = add i32 %gap_2, 127
   %bits_2 = shl i32 %sum_2, 23
   %power_of_two_2 = bitcast i32 %bits_2 to float
   %product_3 = fmul float %rest_2, %power_of_two_2
   %rounded_2 = call float asm "", "=v,0"(float %product_3) nounwind willreturn memory(none)
-  %.36 = call { float, i32 } @__clc_fmod_in_one_step_f32x1(float %rounded_2, float %divisor)
+  %only_after = call float asm "", "=v,0,v"(float %divisor, float %rest_2) nounwind willreturn memory(none)
+  %.36 = call { float, i32 } @__clc_fmod_in_one_step_f32x1(float %rounded_2, float %only_after)
   %rest_4 = extractvalue { float, i32 } %.36, 0
   %quotient = extractvalue { float, i32 } %.36, 1
-  %holds_2 = fcmp olt float %a, 0x7FF0000000000000
-  %holds_3 = fcmp ogt float %b, 0.0
+  %a_2 = call float asm "", "=v,0,v"(float %a, float %rest_4) nounwind willreturn memory(none)
+  %b_2 = call float asm "", "=v,0,v"(float %b, float %rest_4) nounwind willreturn memory(none)
+  %holds_2 = fcmp olt float %a_2, 0x7FF0000000000000
+  %holds_3 = fcmp ogt float %b_2, 0.0
   %holds_4 = and i1 %holds_2, %holds_3
   %holds_5 = xor i1 %holds_4, true
-  %sum_3 = fadd float %a, %a
+  %sum_3 = fadd float %a_2, %a_2
   %rounded_3 = call float asm "", "=v,0"(float %sum_3) nounwind willreturn memory(none)
-  %holds_6 = fcmp ole float %rounded_3, %b
+  %holds_6 = fcmp ole float %rounded_3, %b_2
   ; Where a subnormal a counts as zero, its fraction is zero too, and so must the rest be.
-  %holds_7 = fcmp oeq float %rest, 0.0
-  %chosen = select i1 %holds_7, float 0.0, float %a
-  %ldexp_rest = call float @llvm.ldexp.f32.i32(float %rest_4, i32 %exponent_b)
+  %fraction_a = call float @llvm.amdgcn.frexp.mant.f32(float %a_2)
+  %holds_7 = fcmp oeq float %fraction_a, 0.0
+  %chosen = select i1 %holds_7, float 0.0, float %a_2
+  %exponent_b_2 = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %b_2)
+  %ldexp_rest = call float @llvm.ldexp.f32.i32(float %rest_4, i32 %exponent_b_2)
   %chosen_2 = select i1 %holds_6, float %chosen, float %ldexp_rest
   %chosen_3 = select i1 %holds_6, i32 0, i32 %quotient
   %chosen_4 = select i1 %holds_5, float 0x7FF8000000000000, float %chosen_2
   %chosen_5 = select i1 %holds_5, i32 0, i32 %chosen_3
-  %.53 = insertvalue { float, i32 } poison, float %chosen_4, 0
-  %.54 = insertvalue { float, i32 } %.53, i32 %chosen_5, 1
-  ret { float, i32 } %.54
+  %.57 = insertvalue { float, i32 } poison, float %chosen_4, 0
+  %.58 = insertvalue { float, i32 } %.57, i32 %chosen_5, 1
+  ret { float, i32 } %.58
 }
 
 ; x - y * trunc(x / y), exactly, with the sign of x.
@@ -144,6 +152,7 @@ define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
 }
 
 declare float @llvm.amdgcn.frexp.mant.f32(float)
+declare float @llvm.amdgcn.rcp.f32(float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.ldexp.f32.i32(float, i32)
@@ -151,15 +160,15 @@ declare float @llvm.roundeven.f32(float)
 declare i32 @llvm.amdgcn.frexp.exp.i32.f32(float)
 declare i32 @llvm.smin.i32(i32, i32)
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -3,30 +3,6 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; Gives e^r, normalised and in [0.7, 1.42], and k. The relative error of doubles is about 2^-59. The low part of x
-; must be at most a few last bits of its high part. An x beyond ±2·BIAS counts as that limit, and NaN gives NaN.
-define hidden { double, double, i32 } @__clc_wide_exp_f64x1(double %x0, double %x1) alwaysinline #0 {
-.entry:
-  %max = call double @__clc_op_max_f64x1(double -2046.0, double %x0)
-  %clamped = call double @__clc_op_min_f64x1(double 2046.0, double %max)
-  %holds = fcmp oeq double %clamped, %x0
-  %chosen = select i1 %holds, double %x1, double 0.0
-  %.5 = call { double, double, double } @__clc_wide_exp_reduced_f64x1(double %clamped, double %chosen)
-  %high = extractvalue { double, double, double } %.5, 0
-  %low = extractvalue { double, double, double } %.5, 1
-  %shifted = extractvalue { double, double, double } %.5, 2
-  %.9 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %high, double %low)
-  %double_word_fast_two_sum_high = extractvalue { double, double } %.9, 0
-  %double_word_fast_two_sum_high_2 = extractvalue { double, double } %.9, 1
-  %bits = bitcast double %shifted to i64
-  %difference = sub i64 %bits, 4843621399236968448
-  %unshifted = trunc i64 %difference to i32
-  %.15 = insertvalue { double, double, i32 } poison, double %double_word_fast_two_sum_high, 0
-  %.16 = insertvalue { double, double, i32 } %.15, double %double_word_fast_two_sum_high_2, 1
-  %.17 = insertvalue { double, double, i32 } %.16, i32 %unshifted, 2
-  ret { double, double, i32 } %.17
-}
-
 ; Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
 define hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float %x0, float %x1) alwaysinline #0 {
 .entry:
@@ -56,54 +32,18 @@ define hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float %x0, f
   ret { float, float, float } %.21
 }
 
-define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x0, double %x1) alwaysinline #0 {
-.entry:
-  %shifted = call double @llvm.fma.f64(double %x0, double 0x3FF71547652B82FE, double 0x4338000000000000)
-  %k = fsub double %shifted, 0x4338000000000000
-  %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x0)
-  %r_low = call double @llvm.fma.f64(double %k, double 0xBC7ABC9E3B39803F, double %x1)
-  %p = call double @llvm.fma.f64(double 0x3E21E67C95CD745D, double %r, double 0x3E5AF6D7DE0D5E5A)
-  %p_2 = call double @llvm.fma.f64(double %p, double %r, double 0x3E927E59006462C4)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %r, double 0x3EC71DDEF93CFEDF)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %r, double 0x3EFA01A014F6A69B)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %r, double 0x3F2A01A01B38519E)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %r, double 0x3F56C16C16C27E55)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %r, double 0x3F8111111110ED02)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %r, double 0x3FA555555555552E)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %r, double 0x3FC555555555555B)
-  %inner = call double @llvm.fma.f64(double %r, double %p_9, double 0.5)
-  %difference = fsub double 0.5, %inner
-  %sum = call double @llvm.fma.f64(double %r, double %p_9, double %difference)
-  %.17 = call { double, double } @__clc_double_word_wide_horner_step_f64x1(double %r, double %inner, double %sum, double 1.0)
-  %outer0 = extractvalue { double, double } %.17, 0
-  %outer1 = extractvalue { double, double } %.17, 1
-  %.20 = call { double, double } @__clc_double_word_wide_horner_step_f64x1(double %r, double %outer0, double %outer1, double 1.0)
-  %high = extractvalue { double, double } %.20, 0
-  %low = extractvalue { double, double } %.20, 1
-  %sum_2 = call double @llvm.fma.f64(double %high, double %r_low, double %low)
-  %.24 = insertvalue { double, double, double } poison, double %high, 0
-  %.25 = insertvalue { double, double, double } %.24, double %sum_2, 1
-  %.26 = insertvalue { double, double, double } %.25, double %shifted, 2
-  ret { double, double, double } %.26
-}
-
-declare double @llvm.fma.f64(double, double, double)
 declare float @llvm.fma.f32(float, float, float)
-declare hidden double @__clc_op_max_f64x1(double, double)
-declare hidden double @__clc_op_min_f64x1(double, double)
-declare hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double, double)
-declare hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(double, double, double, double)
 declare hidden { float, float } @__clc_double_word_wide_horner_step_f32x1(float, float, float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -4,37 +4,37 @@
 target triple = "amdgcn-amd-amdhsa"
 
 ; Gives the factor and the rounded argument of row n.
-define hidden { double, double } @__clc_lgamma_row_x1(double %a, double %n) alwaysinline #0 {
+define hidden { float, float } @__clc_lgamma_row_f32x1(float %a, float %n) alwaysinline #0 {
 .entry:
-  %holds = fcmp ogt double %n, 3.0
-  %difference = fsub double %a, 0.5
-  %holds_2 = fcmp olt double %n, 2.0
-  %chosen = select i1 %holds_2, double -1.0, double 1.0
-  %factor = select i1 %holds, double %difference, double %chosen
-  %holds_3 = fcmp oeq double %n, 0.0
-  %sum = call double @llvm.fma.f64(double %a, double %a, double %a)
-  %holds_4 = fcmp oeq double %n, 2.0
-  %holds_5 = fcmp oeq double %n, 3.0
-  %difference_2 = fsub double %a, 1.0
-  %chosen_2 = select i1 %holds_5, double %difference_2, double %a
-  %chosen_3 = select i1 %holds_4, double 1.0, double %chosen_2
-  %chosen_4 = select i1 %holds_3, double %sum, double %chosen_3
-  %.14 = insertvalue { double, double } poison, double %factor, 0
-  %.15 = insertvalue { double, double } %.14, double %chosen_4, 1
-  ret { double, double } %.15
+  %holds = fcmp ogt float %n, 3.0
+  %difference = fsub float %a, 0.5
+  %holds_2 = fcmp olt float %n, 2.0
+  %chosen = select i1 %holds_2, float -1.0, float 1.0
+  %factor = select i1 %holds, float %difference, float %chosen
+  %holds_3 = fcmp oeq float %n, 0.0
+  %sum = call float @llvm.fma.f32(float %a, float %a, float %a)
+  %holds_4 = fcmp oeq float %n, 2.0
+  %holds_5 = fcmp oeq float %n, 3.0
+  %difference_2 = fsub float %a, 1.0
+  %chosen_2 = select i1 %holds_5, float %difference_2, float %a
+  %chosen_3 = select i1 %holds_4, float 1.0, float %chosen_2
+  %chosen_4 = select i1 %holds_3, float %sum, float %chosen_3
+  %.14 = insertvalue { float, float } poison, float %factor, 0
+  %.15 = insertvalue { float, float } %.14, float %chosen_4, 1
+  ret { float, float } %.15
 }
 
-declare double @llvm.fma.f64(double, double, double)
+declare float @llvm.fma.f32(float, float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -17,54 +17,88 @@ define hidden float @__clc_tgamma_or_pole_f32x1(float %x, float %reflected) alwa
   ret float %chosen_2
 }
 
+; Gives Γ(a) / 2^k as a double word, and k.
+define hidden { float, float, i32 } @__clc_tgamma_positive_f32x1(float %a) alwaysinline #0 {
+.entry:
+  %.1 = call { float, float } @__clc_wide_log_gamma_f32x1(float %a)
+  %high = extractvalue { float, float } %.1, 0
+  %low = extractvalue { float, float } %.1, 1
+  %.4 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %high, float %low)
+  %exponent0 = extractvalue { float, float } %.4, 0
+  %exponent1 = extractvalue { float, float } %.4, 1
+  %.7 = call { float, float, float } @__clc_wide_exp_reduced_f32x1(float %exponent0, float %exponent1)
+  %gamma0 = extractvalue { float, float, float } %.7, 0
+  %gamma1 = extractvalue { float, float, float } %.7, 1
+  %shifted = extractvalue { float, float, float } %.7, 2
+  %bits = bitcast float %shifted to i32
+  %difference = sub i32 %bits, 1262485504
+  %.13 = insertvalue { float, float, i32 } poison, float %gamma0, 0
+  %.14 = insertvalue { float, float, i32 } %.13, float %gamma1, 1
+  %.15 = insertvalue { float, float, i32 } %.14, i32 %difference, 2
+  ret { float, float, i32 } %.15
+}
+
 ; The gamma function.
 define hidden float @__clc_tgamma_f32x1(float %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   %fabs_x = call float @llvm.fabs.f32(float %x)
-  %min = call float @__clc_op_min_f32x1(float 50.0, float %fabs_x)
-  %a = fpext float %min to double
-  %plain_log_gamma_a = call double @__clc_plain_log_gamma_x1(double %a)
-  %gamma = call double @__clc_for_floats_exponential_x1(double %plain_log_gamma_a)
+  %a = call float @__clc_op_min_f32x1(float 50.0, float %fabs_x)
+  %.3 = call { float, float, i32 } @__clc_tgamma_positive_f32x1(float %a)
+  %gamma0 = extractvalue { float, float, i32 } %.3, 0
+  %gamma1 = extractvalue { float, float, i32 } %.3, 1
+  %k = extractvalue { float, float, i32 } %.3, 2
   %holds = fcmp oge float %x, 0x3DD0000000000000
   %is_rare = xor i1 %holds, true
-  %usual = fptrunc double %gamma to float
-  br i1 %is_rare, label %cold.9, label %else.10, !prof !0
-cold.9:
-  %gamma_plain_sine_pi_x = call double @__clc_gamma_plain_sine_pi_x1(float %x)
-  %product = fmul double %a, %gamma_plain_sine_pi_x
-  %rounded = call double asm "", "=v,0"(double %product) nounwind willreturn memory(none)
-  %product_2 = fmul double %rounded, %gamma
-  %rounded_2 = call double asm "", "=v,0"(double %product_2) nounwind willreturn memory(none)
-  %quotient = fdiv double 0x400921FB54442D18, %rounded_2
-  %rounded_3 = call double asm "", "=v,0"(double %quotient) nounwind willreturn memory(none)
-  %converted = fptrunc double %rounded_3 to float
-  %tgamma_or_pole_x = call float @__clc_tgamma_or_pole_f32x1(float %x, float %converted)
-  %chosen = select i1 %is_rare, float %tgamma_or_pole_x, float %usual
-  br label %end.11
-else.10:
-  br label %end.11
-end.11:
-  %in_doubles = phi float [ %chosen, %cold.9 ], [ %usual, %else.10 ]
-  ret float %in_doubles
+  %usual = fadd float %gamma0, %gamma1
+  br i1 %is_rare, label %cold.10, label %else.11, !prof !0
+cold.10:
+  %.13 = call { float, float } @__clc_gamma_wide_reflector_f32x1(float %a, float %x)
+  %factor0 = extractvalue { float, float } %.13, 0
+  %factor1 = extractvalue { float, float } %.13, 1
+  %.16 = call { float, float } @__clc_double_word_dw_mul_f32x1(float %factor0, float %factor1, float %gamma0, float %gamma1)
+  %divisor0 = extractvalue { float, float } %.16, 0
+  %divisor1 = extractvalue { float, float } %.16, 1
+  %.19 = call { float, float } @__clc_double_word_dw_div_f32x1(float 0x400921FB60000000, float 0xBE7777A5C0000000, float %divisor0, float %divisor1)
+  %quotient = extractvalue { float, float } %.19, 0
+  %error = extractvalue { float, float } %.19, 1
+  %sum = fadd float %quotient, %error
+  %tgamma_or_pole_x = call float @__clc_tgamma_or_pole_f32x1(float %x, float %sum)
+  %holds_2 = fcmp olt float %a, 0x3DD0000000000000
+  %negated = sub i32 0, %k
+  %chosen = select i1 %holds_2, i32 0, i32 %negated
+  %chosen_2 = select i1 %is_rare, float %tgamma_or_pole_x, float %usual
+  %chosen_3 = select i1 %is_rare, i32 %chosen, i32 %k
+  br label %end.12
+else.11:
+  br label %end.12
+end.12:
+  %y = phi float [ %chosen_2, %cold.10 ], [ %usual, %else.11 ]
+  %k_2 = phi i32 [ %chosen_3, %cold.10 ], [ %k, %else.11 ]
+  %in_double_words = call float @llvm.ldexp.f32.i32(float %y, i32 %k_2)
+  ret float %in_double_words
 }
 
 declare float @llvm.fabs.f32(float)
 declare float @llvm.floor.f32(float)
-declare hidden double @__clc_for_floats_exponential_x1(double)
-declare hidden double @__clc_gamma_plain_sine_pi_x1(float)
-declare hidden double @__clc_plain_log_gamma_x1(double)
+declare float @llvm.ldexp.f32.i32(float, i32)
 declare hidden float @__clc_op_min_f32x1(float, float)
+declare hidden { float, float } @__clc_double_word_dw_div_f32x1(float, float, float, float)
+declare hidden { float, float } @__clc_double_word_dw_mul_f32x1(float, float, float, float)
+declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
+declare hidden { float, float } @__clc_gamma_wide_reflector_f32x1(float, float)
+declare hidden { float, float } @__clc_wide_log_gamma_f32x1(float)
+declare hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -47,26 +47,8 @@ define hidden { float, float } @__clc_log_reduced_f32x1(float %x, float %shift) 
   ret { float, float } %.11
 }
 
-define hidden { double, double } @__clc_log_reduced_f64x1(double %x, double %shift) alwaysinline #0 {
-.entry:
-  %bits = bitcast double %x to i64
-  %moved = add i64 %bits, 2638147582215219
-  %bits_2 = and i64 %moved, 4503599627370495
-  %sum = add i64 %bits_2, 4604544271217802189
-  %m = bitcast i64 %sum to double
-  %bits_3 = lshr i64 %moved, 52
-  %bits_4 = or i64 %bits_3, 4841369599423283200
-  %number = bitcast i64 %bits_4 to double
-  %sum_2 = fadd double 0x43300000000003FF, %shift
-  %k = fsub double %number, %sum_2
-  %difference = fsub double %m, 1.0
-  %.12 = insertvalue { double, double } poison, double %k, 0
-  %.13 = insertvalue { double, double } %.12, double %difference, 1
-  ret { double, double } %.13
-}
-
 ; This takes subnormals, zeros, negative numbers, ∞ and NaN.
-define hidden float @__clc_log_special_f32x1(float %x) noinline cold #0 {
+define hidden float @__clc_log_special_f32x1(float %x) alwaysinline #0 {
 .entry:
   %holds = fcmp oeq float %x, 0.0
   %holds_2 = fcmp olt float %x, 0.0
@@ -103,15 +85,15 @@ end.7:
 
 declare float @llvm.fma.f32(float, float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -3,28 +3,6 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
-define hidden { double, double } @__clc_wide_log_f64x1(double %x) alwaysinline #0 {
-.entry:
-  %.1 = call { double, i64 } @__clc_exponent_normalised_f64x1(double %x)
-  %normal = extractvalue { double, i64 } %.1, 0
-  %shift = extractvalue { double, i64 } %.1, 1
-  %holds = icmp eq i64 %shift, 0
-  %chosen = select i1 %holds, double 0.0, double 53.0
-  %.6 = call { double, double } @__clc_log_reduced_f64x1(double %normal, double %chosen)
-  %k = extractvalue { double, double } %.6, 0
-  %f = extractvalue { double, double } %.6, 1
-  %.9 = call { double, double } @__clc_wide_log_by_atanh_f64x1(double %k, double %f)
-  %high = extractvalue { double, double } %.9, 0
-  %low = extractvalue { double, double } %.9, 1
-  %.12 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %high, double %low)
-  %double_word_fast_two_sum_high = extractvalue { double, double } %.12, 0
-  %double_word_fast_two_sum_high_2 = extractvalue { double, double } %.12, 1
-  %.15 = insertvalue { double, double } poison, double %double_word_fast_two_sum_high, 0
-  %.16 = insertvalue { double, double } %.15, double %double_word_fast_two_sum_high_2, 1
-  ret { double, double } %.16
-}
-
 ; Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
 define hidden { float, float } @__clc_wide_log_by_atanh_f32x1(float %k, float %f) alwaysinline #0 {
 .entry:
@@ -74,88 +52,21 @@ define hidden { float, float } @__clc_wide_log_by_atanh_f32x1(float %k, float %f
   ret { float, float } %.40
 }
 
-define hidden { double, double } @__clc_wide_log_by_atanh_f64x1(double %k, double %f) alwaysinline #0 {
-.entry:
-  ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  %b_2 = fadd double %f, 2.0
-  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
-  %y = call double @llvm.amdgcn.rcp.f64(double %b_2)
-  %negated = fneg double %b_2
-  %e = call double @llvm.fma.f64(double %negated, double %y, double 1.0)
-  %sum = call double @llvm.fma.f64(double %e, double %e, double %e)
-  %ordinary_inverse = call double @llvm.fma.f64(double %y, double %sum, double %y)
-  %product = fmul double %f, %ordinary_inverse
-  %s = call double asm "", "=v,0"(double %product) nounwind willreturn memory(none)
-  %negated_2 = fneg double %s
-  %sum_2 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
-  %residual = call double @llvm.fma.f64(double %negated_2, double %f, double %sum_2)
-  %p = call double @llvm.fma.f64(double 0x3FF09C1433EED753, double %s, double 0xBFF09C1433EED78B)
-  %p_2 = call double @llvm.fma.f64(double %p, double %s, double 0x3FEFFDAC906279A1)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %s, double 0xBFEFFDAC906279A1)
-  %slope = call double @llvm.fma.f64(double %p_3, double %s, double 1.0)
-  ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-  ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.16 = call { double, double } @__clc_double_word_wide_product_f64x1(double %s, double %s)
-  %z = extractvalue { double, double } %.16, 0
-  %z_low = extractvalue { double, double } %.16, 1
-  %p_4 = call double @llvm.fma.f64(double 0x3FBEAC5A7E15549A, double %z, double 0x3FBDE3D72CE4FDAE)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double 0x3FC11206F231F74D)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double 0x3FC3B1364C97CDB8)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double 0x3FC745D18295611C)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double 0x3FCC71C71C5968FF)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double 0x3FD2492492492F51)
-  %q = call double @llvm.fma.f64(double %p_9, double %z, double 0x3FD9999999999996)
-  %b = call double @llvm.fma.f64(double %z, double %q, double 0x3FE5555555555555)
-  %difference = fsub double 0x3FE5555555555555, %b
-  %sum_3 = call double @llvm.fma.f64(double %z, double %q, double %difference)
-  %sum_4 = call double @llvm.fma.f64(double %z_low, double %q, double 0x3C85555555555555)
-  %b_low = fadd double %sum_3, %sum_4
-  %.31 = call { double, double } @__clc_double_word_wide_product_f64x1(double %s, double %z)
-  %cube = extractvalue { double, double } %.31, 0
-  %cube_error = extractvalue { double, double } %.31, 1
-  %sum_7 = fadd double %s, %s
-  %rounded = call double asm "", "=v,0"(double %sum_7) nounwind willreturn memory(none)
-  %.36 = call { double, double } @__clc_double_word_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %rounded)
-  %log_m = extractvalue { double, double } %.36, 0
-  %error = extractvalue { double, double } %.36, 1
-  %sum_5 = call double @llvm.fma.f64(double %s, double %z_low, double %cube_error)
-  %sum_6 = call double @llvm.fma.f64(double %residual, double %slope, double %error)
-  %log_m_low = call double @llvm.fma.f64(double %sum_5, double %b, double %sum_6)
-  %product_2 = fmul double %k, 0x3FE62E42FEFA3800
-  %rounded_2 = call double asm "", "=v,0"(double %product_2) nounwind willreturn memory(none)
-  %product_3 = fmul double %k, 0x3D2EF35793C76730
-  %rounded_3 = call double asm "", "=v,0"(double %product_3) nounwind willreturn memory(none)
-  %.46 = call { double, double } @__clc_double_word_dw_fast_add_f64x1(double %rounded_2, double %rounded_3, double %log_m, double %log_m_low)
-  %double_word_dw_fast_add = extractvalue { double, double } %.46, 0
-  %double_word_dw_fast_add_2 = extractvalue { double, double } %.46, 1
-  %.49 = insertvalue { double, double } poison, double %double_word_dw_fast_add, 0
-  %.50 = insertvalue { double, double } %.49, double %double_word_dw_fast_add_2, 1
-  ret { double, double } %.50
-}
-
-declare double @llvm.amdgcn.rcp.f64(double)
-declare double @llvm.fma.f64(double, double, double)
 declare float @llvm.amdgcn.rcp.f32(float)
 declare float @llvm.fma.f32(float, float, float)
-declare hidden { double, double } @__clc_double_word_dw_fast_add_f64x1(double, double, double, double)
-declare hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double, double)
-declare hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(double, double, double, double)
-declare hidden { double, double } @__clc_double_word_wide_product_f64x1(double, double)
-declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)
-declare hidden { double, i64 } @__clc_exponent_normalised_f64x1(double)
 declare hidden { float, float } @__clc_double_word_dw_fast_add_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_double_word_wide_horner_step_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_double_word_wide_product_f32x1(float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -3,140 +3,62 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; This is valid if x is positive and normal, and the result is well inside the normal range.
-define hidden { float, i1 } @__clc_pow_by_series_f32x1(float %x, float %y0, float %y1) alwaysinline #0 {
-.entry:
-  %.1 = call { float, float } @__clc_log_reduced_f32x1(float %x, float 0.0)
-  %k = extractvalue { float, float } %.1, 0
-  %f = extractvalue { float, float } %.1, 1
-  %.4 = call { float, float } @__clc_wide_log_by_atanh_f32x1(float %k, float %f)
-  %log_high = extractvalue { float, float } %.4, 0
-  %log_low = extractvalue { float, float } %.4, 1
-  %.7 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %log_high, float %log_low)
-  %log_x0 = extractvalue { float, float } %.7, 0
-  %log_x1 = extractvalue { float, float } %.7, 1
-  %.10 = call { float, float } @__clc_double_word_dw_mul_f32x1(float %log_x0, float %log_x1, float %y0, float %y1)
-  %t0 = extractvalue { float, float } %.10, 0
-  %t1 = extractvalue { float, float } %.10, 1
-  %.13 = call { float, float, float } @__clc_wide_exp_reduced_f32x1(float %t0, float %t1)
-  %high = extractvalue { float, float, float } %.13, 0
-  %low = extractvalue { float, float, float } %.13, 1
-  %shifted = extractvalue { float, float, float } %.13, 2
-  %y = fadd float %high, %low
-  %bits = bitcast float %y to i32
-  %bits_2 = bitcast float %shifted to i32
-  %bits_3 = shl i32 %bits_2, 23
-  %sum = add i32 %bits, %bits_3
-  %power = bitcast i32 %sum to float
-  %holds = fcmp oge float %x, 0x3810000000000000
-  %holds_2 = fcmp olt float %x, 0x7FF0000000000000
-  %holds_3 = and i1 %holds, %holds_2
-  %fabs_t0 = call float @llvm.fabs.f32(float %t0)
-  %is_normal = fcmp olt float %fabs_t0, 0x4055A92D60000000
-  %holds_4 = and i1 %holds_3, %is_normal
-  %.29 = insertvalue { float, i1 } poison, float %power, 0
-  %.30 = insertvalue { float, i1 } %.29, i1 %holds_4, 1
-  ret { float, i1 } %.30
-}
-
-; This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
-define hidden double @__clc_pow_powr_special_x1(double %x, double %y0, double %y1) noinline cold #0 {
-.entry:
-  %.1 = call { double, double } @__clc_wide_log_f64x1(double %x)
-  %high = extractvalue { double, double } %.1, 0
-  %low = extractvalue { double, double } %.1, 1
-  %holds = fcmp oeq double %x, 0.0
-  %holds_2 = fcmp olt double %x, 0.0
-  %holds_3 = fcmp olt double %x, 0x7FF0000000000000
-  %chosen = select i1 %holds_3, double %high, double %x
-  %chosen_2 = select i1 %holds_2, double 0x7FF8000000000000, double %chosen
-  %log_x = select i1 %holds, double 0xFFF0000000000000, double %chosen_2
-  %.10 = call { double, double } @__clc_double_word_dw_mul_f64x1(double %log_x, double %low, double %y0, double %y1)
-  %t0 = extractvalue { double, double } %.10, 0
-  %t1 = extractvalue { double, double } %.10, 1
-  %.13 = call { double, double, i32 } @__clc_wide_exp_f64x1(double %t0, double %t1)
-  %fraction = extractvalue { double, double, i32 } %.13, 0
-  %wide_exp_t0 = extractvalue { double, double, i32 } %.13, 1
-  %k = extractvalue { double, double, i32 } %.13, 2
-  %ldexp_fraction = call double @llvm.ldexp.f64.i32(double %fraction, i32 %k)
-  ret double %ldexp_fraction
-}
-
-; This is `pow` of any arguments. An infinite y counts as an even integer.
-define hidden double @__clc_pow_special_x1(double %x, double %y) noinline cold #0 {
-.entry:
-  %base = call double @llvm.fabs.f64(double %x)
-  %holds = fcmp oeq double %base, 1.0
-  %pow_powr_special_base = call double @__clc_pow_powr_special_x1(double %base, double %y, double 0.0)
-  %size = select i1 %holds, double 1.0, double %pow_powr_special_base
-  %product = fmul double 0.5, %y
-  %half_y = call double asm "", "=v,0"(double %product) nounwind willreturn memory(none)
-  %holds_2 = fcmp oeq double %y, 0.0
-  %rint_y = call double @llvm.roundeven.f64(double %y)
-  %holds_3 = fcmp une double %rint_y, %y
-  %holds_4 = fcmp olt double %x, 0.0
-  %sum = fadd double %base, %base
-  %rounded = call double asm "", "=v,0"(double %sum) nounwind willreturn memory(none)
-  %is_regular = fcmp ogt double %rounded, %base
-  %holds_5 = and i1 %holds_4, %is_regular
-  %chosen = select i1 %holds_5, double 0x7FF8000000000000, double %size
-  %rint_half_y = call double @llvm.roundeven.f64(double %half_y)
-  %holds_6 = fcmp une double %rint_half_y, %half_y
-  %bits = bitcast double %size to i64
-  %bits_2 = bitcast double %x to i64
-  %bits_3 = and i64 %bits_2, -9223372036854775808
-  %bits_4 = xor i64 %bits, %bits_3
-  %times_sign_of = bitcast i64 %bits_4 to double
-  %chosen_2 = select i1 %holds_6, double %times_sign_of, double %size
-  %chosen_3 = select i1 %holds_3, double %chosen, double %chosen_2
-  %chosen_4 = select i1 %holds_2, double 1.0, double %chosen_3
-  ret double %chosen_4
-}
-
 ; x to the power y.
 define hidden float @__clc_pow_f32x1(float %x, float %y) #0 {
 .entry:
-  %.1 = call { float, i1 } @__clc_pow_by_series_f32x1(float %x, float %y, float 0.0)
-  %power = extractvalue { float, i1 } %.1, 0
-  %is_valid = extractvalue { float, i1 } %.1, 1
-  %is_rare = xor i1 %is_valid, true
-  br i1 %is_rare, label %cold.5, label %else.6, !prof !0
-cold.5:
-  %converted = fpext float %x to double
-  %converted_2 = fpext float %y to double
-  %pow_special = call double @__clc_pow_special_x1(double %converted, double %converted_2)
-  %converted_3 = fptrunc double %pow_special to float
-  %chosen = select i1 %is_rare, float %converted_3, float %power
-  br label %end.7
-else.6:
-  br label %end.7
-end.7:
-  %value = phi float [ %chosen, %cold.5 ], [ %power, %else.6 ]
+  %size = call float @llvm.fabs.f32(float %x)
+  %size_2 = call float @__clc_pow_scaled_power_f32x1(float %size, float %y, float 0.0)
+  %holds = fcmp ogt float %x, 0.0
+  %holds_2 = fcmp oeq float %size_2, %size_2
+  %holds_3 = and i1 %holds, %holds_2
+  %is_rare = xor i1 %holds_3, true
+  br i1 %is_rare, label %cold.7, label %else.8, !prof !0
+cold.7:
+  %holds_4 = fcmp oeq float %size, 1.0
+  %size_3 = select i1 %holds_4, float 1.0, float %size_2
+  %product = fmul float 0.5, %y
+  %half_y = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
+  %holds_5 = fcmp oeq float %y, 0.0
+  %rint_y = call float @llvm.roundeven.f32(float %y)
+  %holds_6 = fcmp une float %rint_y, %y
+  %holds_7 = fcmp olt float %x, 0.0
+  %sum = fadd float %size, %size
+  %rounded = call float asm "", "=v,0"(float %sum) nounwind willreturn memory(none)
+  %is_regular = fcmp ogt float %rounded, %size
+  %holds_8 = and i1 %holds_7, %is_regular
+  %chosen = select i1 %holds_8, float 0x7FF8000000000000, float %size_3
+  %rint_half_y = call float @llvm.roundeven.f32(float %half_y)
+  %holds_9 = fcmp une float %rint_half_y, %half_y
+  %bits = bitcast float %size_3 to i32
+  %bits_2 = bitcast float %x to i32
+  %bits_3 = and i32 %bits_2, -2147483648
+  %bits_4 = xor i32 %bits, %bits_3
+  %times_sign_of = bitcast i32 %bits_4 to float
+  %chosen_2 = select i1 %holds_9, float %times_sign_of, float %size_3
+  %chosen_3 = select i1 %holds_6, float %chosen, float %chosen_2
+  %with_sign = select i1 %holds_5, float 1.0, float %chosen_3
+  %chosen_4 = select i1 %is_rare, float %with_sign, float %size_2
+  br label %end.9
+else.8:
+  br label %end.9
+end.9:
+  %value = phi float [ %chosen_4, %cold.7 ], [ %size_2, %else.8 ]
   ret float %value
 }
 
-declare double @llvm.fabs.f64(double)
-declare double @llvm.ldexp.f64.i32(double, i32)
-declare double @llvm.roundeven.f64(double)
 declare float @llvm.fabs.f32(float)
-declare hidden { double, double } @__clc_double_word_dw_mul_f64x1(double, double, double, double)
-declare hidden { double, double } @__clc_wide_log_f64x1(double)
-declare hidden { double, double, i32 } @__clc_wide_exp_f64x1(double, double)
-declare hidden { float, float } @__clc_double_word_dw_mul_f32x1(float, float, float, float)
-declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
-declare hidden { float, float } @__clc_log_reduced_f32x1(float, float)
-declare hidden { float, float } @__clc_wide_log_by_atanh_f32x1(float, float)
-declare hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float, float)
+declare float @llvm.roundeven.f32(float)
+declare hidden float @__clc_pow_scaled_power_f32x1(float, float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

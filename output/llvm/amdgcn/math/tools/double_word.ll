@@ -3,6 +3,36 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
+; Adds any two double words. The sum is not normalised.
+define hidden { float, float } @__clc_double_word_dw_add_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
+.entry:
+  %.1 = call { float, float } @__clc_soft_float_two_sum_f32x1(float %a0, float %b0)
+  %high = extractvalue { float, float } %.1, 0
+  %error = extractvalue { float, float } %.1, 1
+  %sum = fadd float %a1, %b1
+  %sum_2 = fadd float %error, %sum
+  %.6 = insertvalue { float, float } poison, float %high, 0
+  %.7 = insertvalue { float, float } %.6, float %sum_2, 1
+  ret { float, float } %.7
+}
+
+; Divides two double words whose low parts are small, with one division.
+define hidden { float, float } @__clc_double_word_dw_div_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
+.entry:
+  %inverse = call float @llvm.amdgcn.rcp.f32(float %b0)
+  %product = fmul float %a0, %inverse
+  %high = call float asm "", "=v,0"(float %product) nounwind willreturn memory(none)
+  %negated = fneg float %high
+  %sum = call float @llvm.fma.f32(float %negated, float %b0, float %a0)
+  %sum_2 = call float @llvm.fma.f32(float %negated, float %b1, float %a1)
+  %residual = fadd float %sum, %sum_2
+  %product_2 = fmul float %residual, %inverse
+  %rounded = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
+  %.10 = insertvalue { float, float } poison, float %high, 0
+  %.11 = insertvalue { float, float } %.10, float %rounded, 1
+  ret { float, float } %.11
+}
+
 ; Adds two double words of which the first is the larger, or is 0. The sum is not normalised.
 define hidden { float, float } @__clc_double_word_dw_fast_add_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
 .entry:
@@ -14,18 +44,6 @@ define hidden { float, float } @__clc_double_word_dw_fast_add_f32x1(float %a0, f
   %.6 = insertvalue { float, float } poison, float %high, 0
   %.7 = insertvalue { float, float } %.6, float %sum_2, 1
   ret { float, float } %.7
-}
-
-define hidden { double, double } @__clc_double_word_dw_fast_add_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %a0, double %b0)
-  %high = extractvalue { double, double } %.1, 0
-  %error = extractvalue { double, double } %.1, 1
-  %sum = fadd double %a1, %b1
-  %sum_2 = fadd double %error, %sum
-  %.6 = insertvalue { double, double } poison, double %high, 0
-  %.7 = insertvalue { double, double } %.6, double %sum_2, 1
-  ret { double, double } %.7
 }
 
 ; Multiplies two double words, and leaves out the product of their low parts.
@@ -41,18 +59,6 @@ define hidden { float, float } @__clc_double_word_dw_mul_f32x1(float %a0, float 
   ret { float, float } %.7
 }
 
-define hidden { double, double } @__clc_double_word_dw_mul_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { double, double } @__clc_double_word_wide_product_f64x1(double %a0, double %b0)
-  %high = extractvalue { double, double } %.1, 0
-  %error = extractvalue { double, double } %.1, 1
-  %sum = call double @llvm.fma.f64(double %a1, double %b0, double %error)
-  %sum_2 = call double @llvm.fma.f64(double %a0, double %b1, double %sum)
-  %.6 = insertvalue { double, double } poison, double %high, 0
-  %.7 = insertvalue { double, double } %.6, double %sum_2, 1
-  ret { double, double } %.7
-}
-
 ; Gives the sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
 define hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
@@ -62,16 +68,6 @@ define hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float %a, f
   %.4 = insertvalue { float, float } poison, float %sum, 0
   %.5 = insertvalue { float, float } %.4, float %sum_2, 1
   ret { float, float } %.5
-}
-
-define hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %sum = fadd double %a, %b
-  %difference = fsub double %a, %sum
-  %sum_2 = fadd double %difference, %b
-  %.4 = insertvalue { double, double } poison, double %sum, 0
-  %.5 = insertvalue { double, double } %.4, double %sum_2, 1
-  ret { double, double } %.5
 }
 
 ; Gives the product and its rounding error, which is exact unless it underflows or the product nearly overflows.
@@ -98,17 +94,6 @@ define hidden { float, float } @__clc_double_word_wide_horner_step_f32x1(float %
   ret { float, float } %.6
 }
 
-define hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(double %a, double %b0, double %b1, double %c) alwaysinline #0 {
-.entry:
-  %high = call double @llvm.fma.f64(double %a, double %b0, double %c)
-  %difference = fsub double %c, %high
-  %sum = call double @llvm.fma.f64(double %a, double %b0, double %difference)
-  %sum_2 = call double @llvm.fma.f64(double %a, double %b1, double %sum)
-  %.5 = insertvalue { double, double } poison, double %high, 0
-  %.6 = insertvalue { double, double } %.5, double %sum_2, 1
-  ret { double, double } %.6
-}
-
 ; The same for less work, where half of the error's bits are enough.
 define hidden { float, float } @__clc_double_word_wide_product_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
@@ -121,29 +106,19 @@ define hidden { float, float } @__clc_double_word_wide_product_f32x1(float %a, f
   ret { float, float } %.6
 }
 
-define hidden { double, double } @__clc_double_word_wide_product_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %product_2 = fmul double %a, %b
-  %product = call double asm "", "=v,0"(double %product_2) nounwind willreturn memory(none)
-  %negated = fneg double %product
-  %sum = call double @llvm.fma.f64(double %a, double %b, double %negated)
-  %.5 = insertvalue { double, double } poison, double %product, 0
-  %.6 = insertvalue { double, double } %.5, double %sum, 1
-  ret { double, double } %.6
-}
-
-declare double @llvm.fma.f64(double, double, double)
+declare float @llvm.amdgcn.rcp.f32(float)
 declare float @llvm.fma.f32(float, float, float)
+declare hidden { float, float } @__clc_soft_float_two_sum_f32x1(float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

@@ -3,108 +3,104 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-@__clc_table_quarter_turns_two_over_pi_table1_u64 = internal unnamed_addr addrspace(4) constant [32 x i64] [
-  i64 0, i64 -6703182060581546711, i64 -277156292786332224, i64 -2638381946312093631,
-  i64 -121206125134887583, i64 -5249950069107600672, i64 452944820249399836, i64 -135693905287338178,
-  i64 -1692731182770600828, i64 -1613291254968254911, i64 4148332274289687028, i64 -7168499653074671557,
-  i64 2303758334597371919, i64 -1211730484530615009, i64 7869616827067468215, i64 5712322887342352941,
-  i64 8441921394348257659, i64 4397547296490951402, i64 7780917995555872008, i64 6197850593633725355,
-  i64 -1094449336203069923, i64 -6204956014196417784, i64 7321029312681896000, i64 -8214609149733689551,
-  i64 434057876595779785, i64 6981278439297468356, i64 1856441605278927146, i64 -8981931968386687834,
-  i64 -2472682004503001794, i64 -6485457219268758552, i64 3657730280815492539, i64 -4378300452998062344
+@__clc_table_quarter_turns_two_over_pi_table1_u32 = internal unnamed_addr addrspace(4) constant [8 x i32] [
+  i32 0, i32 -1560706194, i32 1313084713, i32 -64530479,
+  i32 -181084736, i32 -614296167, i32 1011060801, i32 -28220501
 ]
 
-define hidden i64 @__clc_op_quarter_turns_two_over_pi_table1_u64_x1(i64 %i) alwaysinline #0 {
+define hidden i32 @__clc_op_quarter_turns_two_over_pi_table1_u32_x1(i32 %i) alwaysinline #0 {
 .entry:
-  %.1 = and i64 %i, 31
-  %.2 = getelementptr inbounds i64, ptr addrspace(4) @__clc_table_quarter_turns_two_over_pi_table1_u64, i64 %.1
-  %.3 = load i64, ptr addrspace(4) %.2
-  ret i64 %.3
+  %.1 = and i32 %i, 7
+  %.2 = zext i32 %.1 to i64
+  %.3 = getelementptr inbounds i32, ptr addrspace(4) @__clc_table_quarter_turns_two_over_pi_table1_u32, i64 %.2
+  %.4 = load i32, ptr addrspace(4) %.3
+  ret i32 %.4
 }
 
 ; This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-; so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
-define hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double %x) noinline cold #0 {
+; so the three words from 2^(1-e) down give it modulo 4: to 2^-126 for a double, and to 2^-62 for a float.
+; No double is within 2^-62 of a multiple, and no float within 2^-30.
+define hidden { i32, float, float } @__clc_quarter_turns_huge_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %bits = bitcast double %x to i64
-  %bits_2 = and i64 %bits, 4503599627370495
-  %m = or i64 %bits_2, 4503599627370496
-  %bits_3 = lshr i64 %bits, 52
-  %start = sub i64 %bits_3, 1013
-  %j = lshr i64 %start, 6
-  %shift = and i64 %start, 63
-  %words0 = call i64 @__clc_quarter_turns_two_over_pi_x1(i64 %j)
-  %sum = add i64 %j, 1
-  %words1 = call i64 @__clc_quarter_turns_two_over_pi_x1(i64 %sum)
-  %sum_2 = add i64 %j, 2
-  %words2 = call i64 @__clc_quarter_turns_two_over_pi_x1(i64 %sum_2)
-  %sum_3 = add i64 %j, 3
-  %words3 = call i64 @__clc_quarter_turns_two_over_pi_x1(i64 %sum_3)
-  %bits_4 = and i64 %shift, 63
-  %bits_5 = shl i64 %words0, %bits_4
-  %bits_6 = lshr i64 %words1, 1
-  %difference = sub i64 63, %shift
-  %bits_7 = and i64 %difference, 63
-  %bits_8 = lshr i64 %bits_6, %bits_7
-  %window2 = or i64 %bits_5, %bits_8
-  %bits_9 = shl i64 %words1, %bits_4
-  %bits_10 = lshr i64 %words2, 1
-  %bits_11 = lshr i64 %bits_10, %bits_7
-  %window1 = or i64 %bits_9, %bits_11
-  %bits_12 = shl i64 %words2, %bits_4
-  %bits_13 = lshr i64 %words3, 1
-  %bits_14 = lshr i64 %bits_13, %bits_7
-  %window0 = or i64 %bits_12, %bits_14
-  ; These are the top 128 bits of m·window modulo 2^192, of which two are before the point.
-  %partial = mul i64 %m, %window1
-  %mul_hi_m = call i64 @__clc_op_mul_hi_u64x1(i64 %m, i64 %window0)
-  %middle = add i64 %partial, %mul_hi_m
-  %product = mul i64 %m, %window2
-  %mul_hi_m_2 = call i64 @__clc_op_mul_hi_u64x1(i64 %m, i64 %window1)
-  %sum_4 = add i64 %product, %mul_hi_m_2
-  %holds = icmp ult i64 %middle, %partial
-  %chosen = select i1 %holds, i64 1, i64 0
-  %top = add i64 %sum_4, %chosen
-  %sum_5 = add i64 %top, 2305843009213693952
-  %k = lshr i64 %sum_5, 62
+  %bits = bitcast float %x to i32
+  %bits_2 = and i32 %bits, 8388607
+  %m = or i32 %bits_2, 8388608
+  %bits_3 = lshr i32 %bits, 23
+  %start = sub i32 %bits_3, 120
+  %j = lshr i32 %start, 5
+  %shift = and i32 %start, 31
+  %words0 = call i32 @__clc_quarter_turns_two_over_pi_u32x1(i32 %j)
+  %sum = add i32 %j, 1
+  %words1 = call i32 @__clc_quarter_turns_two_over_pi_u32x1(i32 %sum)
+  %sum_2 = add i32 %j, 2
+  %words2 = call i32 @__clc_quarter_turns_two_over_pi_u32x1(i32 %sum_2)
+  %sum_3 = add i32 %j, 3
+  %words3 = call i32 @__clc_quarter_turns_two_over_pi_u32x1(i32 %sum_3)
+  %bits_4 = and i32 %shift, 31
+  %bits_5 = shl i32 %words0, %bits_4
+  %bits_6 = lshr i32 %words1, 1
+  %difference = sub i32 31, %shift
+  %bits_7 = and i32 %difference, 31
+  %bits_8 = lshr i32 %bits_6, %bits_7
+  %window2 = or i32 %bits_5, %bits_8
+  %bits_9 = shl i32 %words1, %bits_4
+  %bits_10 = lshr i32 %words2, 1
+  %bits_11 = lshr i32 %bits_10, %bits_7
+  %window1 = or i32 %bits_9, %bits_11
+  %bits_12 = shl i32 %words2, %bits_4
+  %bits_13 = lshr i32 %words3, 1
+  %bits_14 = lshr i32 %bits_13, %bits_7
+  %window0 = or i32 %bits_12, %bits_14
+  ; These are the top two words of m·window modulo the three, and two of their bits are before the point.
+  %partial = mul i32 %m, %window1
+  %mul_hi_m = call i32 @__clc_op_mul_hi_u32x1(i32 %m, i32 %window0)
+  %middle = add i32 %partial, %mul_hi_m
+  %product = mul i32 %m, %window2
+  %mul_hi_m_2 = call i32 @__clc_op_mul_hi_u32x1(i32 %m, i32 %window1)
+  %sum_4 = add i32 %product, %mul_hi_m_2
+  %holds = icmp ult i32 %middle, %partial
+  %chosen = select i1 %holds, i32 1, i32 0
+  %top = add i32 %sum_4, %chosen
+  %sum_5 = add i32 %top, 536870912
+  %k = lshr i32 %sum_5, 30
   ; Read as a signed number, the bits after the point are what is left after rounding to k.
-  ; In three pieces of 42 bits, they convert exactly.
-  %bits_15 = shl i64 %top, 2
-  %bits_17 = ashr i64 %bits_15, 22
-  %converted = sitofp i64 %bits_17 to double
-  %product_2 = fmul double %converted, 0x3D50000000000000
-  %first = call double asm "", "=v,0"(double %product_2) nounwind willreturn memory(none)
-  %bits_18 = shl i64 %top, 22
-  %bits_19 = lshr i64 %middle, 42
-  %bits_20 = or i64 %bits_18, %bits_19
-  %bits_21 = and i64 %bits_20, 4398046511103
-  %converted_2 = sitofp i64 %bits_21 to double
-  %product_3 = fmul double %converted_2, 0x3AB0000000000000
-  %second = call double asm "", "=v,0"(double %product_3) nounwind willreturn memory(none)
-  %bits_23 = and i64 %middle, 4398046511103
-  %converted_3 = sitofp i64 %bits_23 to double
-  %product_4 = fmul double %converted_3, 0x3810000000000000
-  %third = call double asm "", "=v,0"(double %product_4) nounwind willreturn memory(none)
-  %.57 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %first, double %second)
-  %turns = extractvalue { double, double } %.57, 0
-  %error = extractvalue { double, double } %.57, 1
-  %sum_6 = fadd double %error, %third
-  %.61 = call { double, double } @__clc_double_word_dw_mul_f64x1(double %turns, double %sum_6, double 0x3FF921FB54442D18, double 0x3C91A62633145C07)
-  %high = extractvalue { double, double } %.61, 0
-  %low = extractvalue { double, double } %.61, 1
-  %holds_2 = fcmp olt double %x, 0x7FF0000000000000
-  %chosen_2 = select i1 %holds_2, double %high, double 0x7FF8000000000000
-  %.66 = insertvalue { i64, double, double } poison, i64 %k, 0
-  %.67 = insertvalue { i64, double, double } %.66, double %chosen_2, 1
-  %.68 = insertvalue { i64, double, double } %.67, double %low, 2
-  ret { i64, double, double } %.68
+  ; In three pieces, they convert exactly.
+  %bits_15 = shl i32 %top, 2
+  %bits_17 = ashr i32 %bits_15, 11
+  %converted = sitofp i32 %bits_17 to float
+  %product_2 = fmul float %converted, 0x3EA0000000000000
+  %first = call float asm "", "=v,0"(float %product_2) nounwind willreturn memory(none)
+  %bits_18 = shl i32 %top, 12
+  %bits_19 = lshr i32 %middle, 20
+  %bits_20 = or i32 %bits_18, %bits_19
+  %bits_21 = and i32 %bits_20, 2097151
+  %converted_2 = sitofp i32 %bits_21 to float
+  %product_3 = fmul float %converted_2, 0x3D50000000000000
+  %second = call float asm "", "=v,0"(float %product_3) nounwind willreturn memory(none)
+  %bits_23 = and i32 %middle, 1048575
+  %converted_3 = sitofp i32 %bits_23 to float
+  %product_4 = fmul float %converted_3, 0x3C10000000000000
+  %third = call float asm "", "=v,0"(float %product_4) nounwind willreturn memory(none)
+  %.57 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %first, float %second)
+  %turns = extractvalue { float, float } %.57, 0
+  %error = extractvalue { float, float } %.57, 1
+  %sum_6 = fadd float %error, %third
+  %.61 = call { float, float } @__clc_double_word_dw_mul_f32x1(float %turns, float %sum_6, float 0x3FF921FB60000000, float 0xBE6777A5C0000000)
+  %high = extractvalue { float, float } %.61, 0
+  %low = extractvalue { float, float } %.61, 1
+  %holds_2 = fcmp olt float %x, 0x7FF0000000000000
+  %chosen_2 = select i1 %holds_2, float %high, float 0x7FF8000000000000
+  %.66 = insertvalue { i32, float, float } poison, i32 %k, 0
+  %.67 = insertvalue { i32, float, float } %.66, float %chosen_2, 1
+  %.68 = insertvalue { i32, float, float } %.67, float %low, 2
+  ret { i32, float, float } %.68
 }
 
-; Gives the j-th 64 bits of 2/π, where word 0 is its integer part.
-define hidden i64 @__clc_quarter_turns_two_over_pi_x1(i64 %j) alwaysinline #0 {
+; Gives the j-th word of 2/π, where word 0 is its integer part.
+define hidden i32 @__clc_quarter_turns_two_over_pi_u32x1(i32 %j) alwaysinline #0 {
 .entry:
-  %entry = call i64 @__clc_op_quarter_turns_two_over_pi_table1_u64_x1(i64 %j)
-  ret i64 %entry
+  %entry = call i32 @__clc_op_quarter_turns_two_over_pi_table1_u32_x1(i32 %j)
+  ret i32 %entry
 }
 
 ; Gives k, and r as a double word, which is not normalised next to a multiple of π/2.
@@ -112,64 +108,56 @@ define hidden { i32, float, float } @__clc_quarter_turns_wide_f32x1(float %x) al
 .entry:
   %is_huge = fcmp ogt float %x, 0x40F0000000000000
   %shifted = call float @llvm.fma.f32(float %x, float 0x3FE45F3060000000, float 0x4168000000000000)
-  %k_2 = fsub float %shifted, 0x4168000000000000
+  %k = fsub float %shifted, 0x4168000000000000
   ; This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
   ; and leaves a multiple of the last bit of the second product.
-  %.4 = call { float, float } @__clc_double_word_two_product_f32x1(float %k_2, float 0x3E6777A5C0000000)
+  %.4 = call { float, float } @__clc_double_word_two_product_f32x1(float %k, float 0x3E6777A5C0000000)
   %product = extractvalue { float, float } %.4, 0
   %product_error = extractvalue { float, float } %.4, 1
-  %sum_2 = call float @llvm.fma.f32(float %k_2, float 0xBFF921FB60000000, float %x)
-  %.8 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %sum_2, float %product)
-  %high_2 = extractvalue { float, float } %.8, 0
+  %sum = call float @llvm.fma.f32(float %k, float 0xBFF921FB60000000, float %x)
+  %.8 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %sum, float %product)
+  %high = extractvalue { float, float } %.8, 0
   %sum_error = extractvalue { float, float } %.8, 1
   %usual = bitcast float %shifted to i32
-  %sum_3 = call float @llvm.fma.f32(float %k_2, float 0x3CDEE59DA0000000, float %product_error)
-  %usual_2 = fadd float %sum_error, %sum_3
+  %sum_2 = call float @llvm.fma.f32(float %k, float 0x3CDEE59DA0000000, float %product_error)
+  %usual_2 = fadd float %sum_error, %sum_2
   br i1 %is_huge, label %cold.14, label %else.15, !prof !0
 cold.14:
-  %converted = fpext float %x to double
-  %.18 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %converted)
-  %k = extractvalue { i64, double, double } %.18, 0
-  %high = extractvalue { i64, double, double } %.18, 1
-  %low = extractvalue { i64, double, double } %.18, 2
-  %r = fptrunc double %high to float
-  %converted_2 = trunc i64 %k to i32
-  %converted_3 = fpext float %r to double
-  %difference = fsub double %high, %converted_3
-  %sum = fadd double %difference, %low
-  %converted_4 = fptrunc double %sum to float
-  %chosen = select i1 %is_huge, i32 %converted_2, i32 %usual
-  %chosen_2 = select i1 %is_huge, float %r, float %high_2
-  %chosen_3 = select i1 %is_huge, float %converted_4, float %usual_2
+  %.17 = call { i32, float, float } @__clc_quarter_turns_huge_f32x1(float %x)
+  %quarter_turns_huge_x = extractvalue { i32, float, float } %.17, 0
+  %quarter_turns_huge_x_2 = extractvalue { i32, float, float } %.17, 1
+  %quarter_turns_huge_x_3 = extractvalue { i32, float, float } %.17, 2
+  %chosen = select i1 %is_huge, i32 %quarter_turns_huge_x, i32 %usual
+  %chosen_2 = select i1 %is_huge, float %quarter_turns_huge_x_2, float %high
+  %chosen_3 = select i1 %is_huge, float %quarter_turns_huge_x_3, float %usual_2
   br label %end.16
 else.15:
   br label %end.16
 end.16:
   %value = phi i32 [ %chosen, %cold.14 ], [ %usual, %else.15 ]
-  %value_2 = phi float [ %chosen_2, %cold.14 ], [ %high_2, %else.15 ]
+  %value_2 = phi float [ %chosen_2, %cold.14 ], [ %high, %else.15 ]
   %value_3 = phi float [ %chosen_3, %cold.14 ], [ %usual_2, %else.15 ]
-  %.31 = insertvalue { i32, float, float } poison, i32 %value, 0
-  %.32 = insertvalue { i32, float, float } %.31, float %value_2, 1
-  %.33 = insertvalue { i32, float, float } %.32, float %value_3, 2
-  ret { i32, float, float } %.33
+  %.24 = insertvalue { i32, float, float } poison, i32 %value, 0
+  %.25 = insertvalue { i32, float, float } %.24, float %value_2, 1
+  %.26 = insertvalue { i32, float, float } %.25, float %value_3, 2
+  ret { i32, float, float } %.26
 }
 
 declare float @llvm.fma.f32(float, float, float)
-declare hidden i64 @__clc_op_mul_hi_u64x1(i64, i64)
-declare hidden { double, double } @__clc_double_word_dw_mul_f64x1(double, double, double, double)
-declare hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double, double)
+declare hidden i32 @__clc_op_mul_hi_u32x1(i32, i32)
+declare hidden { float, float } @__clc_double_word_dw_mul_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
 declare hidden { float, float } @__clc_double_word_two_product_f32x1(float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"
-module asm ".ifndef .Lclc_gfx1100"
-module asm ".set .Lclc_gfx1100, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
-module asm ".set .Lchip, .Lclc_gfx1100"
+module asm ".set .Lchip, .amdgcn.gfx_generation_number * 10000 + .amdgcn.gfx_generation_minor * 100 + .amdgcn.gfx_generation_stepping"
 module asm ".if .Lchip != 70000 && (.Lchip / 10000 == 11) == 0"
+module asm ".ifndef .Lrefused"
+module asm ".set .Lrefused, 1"
 module asm ".error \22the library of builtins is for gfx1100, and cannot run on the chip of this program\22"
 module asm ".endif"
 module asm ".endif"
 module asm ".endif"
 
-attributes #0 = { nounwind "target-features"="+16-bit-insts,+dot8-insts,+gfx11-insts" }
+attributes #0 = { nounwind "target-features"="+16-bit-insts,+dpp" }
 
 !0 = !{!"branch_weights", i32 1, i32 2000}

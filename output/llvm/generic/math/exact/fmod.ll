@@ -5,7 +5,7 @@
 define hidden { float, i32 } @__clc_fmod_divided_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  ; Below this limit, not even an unfused q·b overflows.
+  ; Below this limit, not even an unfused q·b overflows, and an estimate of 1 / b is normal.
   %product = fmul float %b, 0x4130000000000000
   %rounded = call float @llvm.arithmetic.fence.f32(float %product)
   %holds = fcmp olt float %a, %rounded

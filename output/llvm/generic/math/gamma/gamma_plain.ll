@@ -39,7 +39,7 @@ define hidden double @__clc_plain_log_gamma_x1(double %a) alwaysinline #0 {
   %z = call double @llvm.arithmetic.fence.f64(double %product_2)
   %p_8 = call double @__clc_op_mad_f64x1(double 0x3F47926EF019A3B6, double %z, double 0xBF66BB5DE57C53E5)
   %remainder = call double @__clc_op_mad_f64x1(double %p_8, double %z, double 0x3FB55554DA8C7E36)
-  %.19 = call { double, double } @__clc_lgamma_row_x1(double %a, double %n)
+  %.19 = call { double, double } @__clc_lgamma_row_f64x1(double %a, double %n)
   %factor = extractvalue { double, double } %.19, 0
   %argument = extractvalue { double, double } %.19, 1
   %holds = fcmp ogt double %n, 3.0
@@ -59,7 +59,7 @@ declare hidden double @__clc_for_floats_logarithm_x1(double)
 declare hidden double @__clc_op_mad_f64x1(double, double, double)
 declare hidden double @__clc_op_rint_f64x1(double)
 declare hidden float @__clc_sinpi_cospi_folded_f32x1(float)
-declare hidden { double, double } @__clc_lgamma_row_x1(double, double)
+declare hidden { double, double } @__clc_lgamma_row_f64x1(double, double)
 
 attributes #0 = { nounwind }
 

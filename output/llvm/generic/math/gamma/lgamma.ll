@@ -2,7 +2,7 @@
 ; SPDX-License-Identifier: MIT OR Apache-2.0
 
 ; Gives the factor and the rounded argument of row n.
-define hidden { double, double } @__clc_lgamma_row_x1(double %a, double %n) alwaysinline #0 {
+define hidden { double, double } @__clc_lgamma_row_f64x1(double %a, double %n) alwaysinline #0 {
 .entry:
   %holds = fcmp ogt double %n, 3.0
   %difference = fsub double %a, 0.5

@@ -22,17 +22,17 @@ define hidden float @__clc_tgamma_f32x1(float %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   %fabs_x = call float @__clc_op_fabs_f32x1(float %x)
-  %min = call float @__clc_op_min_f32x1(float 50.0, float %fabs_x)
-  %a = fpext float %min to double
-  %plain_log_gamma_a = call double @__clc_plain_log_gamma_x1(double %a)
-  %gamma = call double @__clc_for_floats_exponential_x1(double %plain_log_gamma_a)
+  %a = call float @__clc_op_min_f32x1(float 50.0, float %fabs_x)
+  %a_2 = fpext float %a to double
+  %plain_log_gamma = call double @__clc_plain_log_gamma_x1(double %a_2)
+  %gamma = call double @__clc_for_floats_exponential_x1(double %plain_log_gamma)
   %holds = fcmp oge float %x, 0x3DD0000000000000
   %is_rare = xor i1 %holds, true
   %usual = fptrunc double %gamma to float
   br i1 %is_rare, label %cold.9, label %else.10, !prof !0
 cold.9:
   %gamma_plain_sine_pi_x = call double @__clc_gamma_plain_sine_pi_x1(float %x)
-  %product = fmul double %a, %gamma_plain_sine_pi_x
+  %product = fmul double %a_2, %gamma_plain_sine_pi_x
   %rounded = call double @llvm.arithmetic.fence.f64(double %product)
   %product_2 = fmul double %rounded, %gamma
   %rounded_2 = call double @llvm.arithmetic.fence.f64(double %product_2)

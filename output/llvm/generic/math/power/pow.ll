@@ -23,7 +23,7 @@ define hidden { float, i1 } @__clc_pow_in_doubles_x1(float %x, double %y) always
 }
 
 ; This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
-define hidden double @__clc_pow_powr_special_x1(double %x, double %y0, double %y1) noinline cold #0 {
+define hidden double @__clc_pow_powr_special_f64x1(double %x, double %y0, double %y1) noinline cold #0 {
 .entry:
   %.1 = call { double, double } @__clc_wide_log_f64x1(double %x)
   %high = extractvalue { double, double } %.1, 0
@@ -44,16 +44,16 @@ define hidden double @__clc_pow_powr_special_x1(double %x, double %y0, double %y
   %fraction = extractvalue { double, double, i32 } %.16, 0
   %wide_exp_t0 = extractvalue { double, double, i32 } %.16, 1
   %k = extractvalue { double, double, i32 } %.16, 2
-  %ldexp_fraction = call double @__clc_op_ldexp_f64x1(double %fraction, i32 %k)
-  ret double %ldexp_fraction
+  %power = call double @__clc_op_ldexp_f64x1(double %fraction, i32 %k)
+  ret double %power
 }
 
 ; This is `pow` of any arguments. An infinite y counts as an even integer.
-define hidden double @__clc_pow_special_x1(double %x, double %y) noinline cold #0 {
+define hidden double @__clc_pow_special_f64x1(double %x, double %y) noinline cold #0 {
 .entry:
   %base = call double @__clc_op_fabs_f64x1(double %x)
   %holds = fcmp oeq double %base, 1.0
-  %pow_powr_special_base = call double @__clc_pow_powr_special_x1(double %base, double %y, double 0.0)
+  %pow_powr_special_base = call double @__clc_pow_powr_special_f64x1(double %base, double %y, double 0.0)
   %rounded_2 = call double @llvm.arithmetic.fence.f64(double %pow_powr_special_base)
   %size = select i1 %holds, double 1.0, double %rounded_2
   %product = fmul double 0.5, %y
@@ -80,8 +80,8 @@ define hidden double @__clc_pow_special_x1(double %x, double %y) noinline cold #
   %rounded_5 = call double @llvm.arithmetic.fence.f64(double %chosen_2)
   %chosen_3 = select i1 %holds_3, double %chosen, double %rounded_5
   %rounded_6 = call double @llvm.arithmetic.fence.f64(double %chosen_3)
-  %chosen_4 = select i1 %holds_2, double 1.0, double %rounded_6
-  ret double %chosen_4
+  %with_sign = select i1 %holds_2, double 1.0, double %rounded_6
+  ret double %with_sign
 }
 
 ; x to the power y.
@@ -95,7 +95,7 @@ define hidden float @__clc_pow_f32x1(float %x, float %y) #0 {
   br i1 %is_rare, label %cold.6, label %else.7, !prof !0
 cold.6:
   %converted_2 = fpext float %x to double
-  %pow_special = call double @__clc_pow_special_x1(double %converted_2, double %converted)
+  %pow_special = call double @__clc_pow_special_f64x1(double %converted_2, double %converted)
   %converted_3 = fptrunc double %pow_special to float
   %rounded = call float @llvm.arithmetic.fence.f32(float %power)
   %chosen = select i1 %is_rare, float %converted_3, float %rounded
@@ -103,8 +103,8 @@ cold.6:
 else.7:
   br label %end.8
 end.8:
-  %value = phi float [ %chosen, %cold.6 ], [ %power, %else.7 ]
-  ret float %value
+  %with_cold_copy = phi float [ %chosen, %cold.6 ], [ %power, %else.7 ]
+  ret float %with_cold_copy
 }
 
 declare double @llvm.arithmetic.fence.f64(double)

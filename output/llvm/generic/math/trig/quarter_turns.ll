@@ -21,8 +21,9 @@ define hidden i64 @__clc_op_quarter_turns_two_over_pi_table1_u64_x1(i64 %i) alwa
 }
 
 ; This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-; so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
-define hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double %x) noinline cold #0 {
+; so the three words from 2^(1-e) down give it modulo 4: to 2^-126 for a double, and to 2^-62 for a float.
+; No double is within 2^-62 of a multiple, and no float within 2^-30.
+define hidden { i64, double, double } @__clc_quarter_turns_huge_f64x1(double %x) noinline cold #0 {
 .entry:
   %bits = bitcast double %x to i64
   %bits_2 = and i64 %bits, 4503599627370495
@@ -31,13 +32,13 @@ define hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double %x) no
   %start = sub i64 %bits_3, 1013
   %j = lshr i64 %start, 6
   %shift = and i64 %start, 63
-  %words0 = call i64 @__clc_quarter_turns_two_over_pi_x1(i64 %j)
+  %words0 = call i64 @__clc_quarter_turns_two_over_pi_u64x1(i64 %j)
   %sum = add i64 %j, 1
-  %words1 = call i64 @__clc_quarter_turns_two_over_pi_x1(i64 %sum)
+  %words1 = call i64 @__clc_quarter_turns_two_over_pi_u64x1(i64 %sum)
   %sum_2 = add i64 %j, 2
-  %words2 = call i64 @__clc_quarter_turns_two_over_pi_x1(i64 %sum_2)
+  %words2 = call i64 @__clc_quarter_turns_two_over_pi_u64x1(i64 %sum_2)
   %sum_3 = add i64 %j, 3
-  %words3 = call i64 @__clc_quarter_turns_two_over_pi_x1(i64 %sum_3)
+  %words3 = call i64 @__clc_quarter_turns_two_over_pi_u64x1(i64 %sum_3)
   %bits_4 = and i64 %shift, 63
   %bits_5 = shl i64 %words0, %bits_4
   %bits_6 = lshr i64 %words1, 1
@@ -53,7 +54,7 @@ define hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double %x) no
   %bits_13 = lshr i64 %words3, 1
   %bits_14 = lshr i64 %bits_13, %bits_7
   %window0 = or i64 %bits_12, %bits_14
-  ; These are the top 128 bits of m·window modulo 2^192, of which two are before the point.
+  ; These are the top two words of m·window modulo the three, and two of their bits are before the point.
   %partial = mul i64 %m, %window1
   %mul_hi_m = call i64 @__clc_op_mul_hi_u64x1(i64 %m, i64 %window0)
   %middle = add i64 %partial, %mul_hi_m
@@ -66,7 +67,7 @@ define hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double %x) no
   %sum_5 = add i64 %top, 2305843009213693952
   %k = lshr i64 %sum_5, 62
   ; Read as a signed number, the bits after the point are what is left after rounding to k.
-  ; In three pieces of 42 bits, they convert exactly.
+  ; In three pieces, they convert exactly.
   %bits_15 = shl i64 %top, 2
   %bits_17 = ashr i64 %bits_15, 22
   %converted = sitofp i64 %bits_17 to double
@@ -99,8 +100,8 @@ define hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double %x) no
   ret { i64, double, double } %.69
 }
 
-; Gives the j-th 64 bits of 2/π, where word 0 is its integer part.
-define hidden i64 @__clc_quarter_turns_two_over_pi_x1(i64 %j) alwaysinline #0 {
+; Gives the j-th word of 2/π, where word 0 is its integer part.
+define hidden i64 @__clc_quarter_turns_two_over_pi_u64x1(i64 %j) alwaysinline #0 {
 .entry:
   %entry = call i64 @__clc_op_quarter_turns_two_over_pi_table1_u64_x1(i64 %j)
   ret i64 %entry

@@ -41,7 +41,7 @@ define hidden double @__clc_sin_cos_of_huge_phase0_f64x1(double %x) noinline col
 .entry:
   ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   %fabs_x = call double @__clc_op_fabs_f64x1(double %x)
-  %.2 = call { i64, double, double } @__clc_quarter_turns_huge_x1(double %fabs_x)
+  %.2 = call { i64, double, double } @__clc_quarter_turns_huge_f64x1(double %fabs_x)
   %quarters = extractvalue { i64, double, double } %.2, 0
   %high = extractvalue { i64, double, double } %.2, 1
   %low = extractvalue { i64, double, double } %.2, 2
@@ -50,8 +50,8 @@ define hidden double @__clc_sin_cos_of_huge_phase0_f64x1(double %x) noinline col
   %bits = and i64 %k, 1
   %holds = icmp eq i64 %bits, 0
   %fabs_r = call double @__clc_op_fabs_f64x1(double %r)
-  %difference = fsub double 0x3FF921FB54442D18, %fabs_r
-  %rounded = call double @llvm.arithmetic.fence.f64(double %difference)
+  %complement = fsub double 0x3FF921FB54442D18, %fabs_r
+  %rounded = call double @llvm.arithmetic.fence.f64(double %complement)
   %r_2 = select i1 %holds, double %r, double %rounded
   %y_2 = call double @__clc_sin_cos_sine_size_f64x1(double %r_2)
   %bits_2 = bitcast double %y_2 to i64
@@ -123,7 +123,7 @@ declare double @llvm.arithmetic.fence.f64(double)
 declare hidden double @__clc_op_fabs_f64x1(double)
 declare hidden double @__clc_op_mad_f64x1(double, double, double)
 declare hidden double @__clc_op_min_f64x1(double, double)
-declare hidden { i64, double, double } @__clc_quarter_turns_huge_x1(double)
+declare hidden { i64, double, double } @__clc_quarter_turns_huge_f64x1(double)
 
 attributes #0 = { nounwind }
 

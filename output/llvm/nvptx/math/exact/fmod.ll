@@ -7,7 +7,7 @@ target triple = "nvptx64-unknown-nvidiacl"
 define hidden { float, i32 } @__clc_fmod_divided_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  ; Below this limit, not even an unfused q·b overflows.
+  ; Below this limit, not even an unfused q·b overflows, and an estimate of 1 / b is normal.
   %product = call float @llvm.nvvm.mul.rn.f(float %b, float 0x4130000000000000)
   %holds = fcmp olt float %a, %product
   %holds_2 = fcmp oge float %b, 0x39A0000000000000
@@ -139,9 +139,15 @@ define hidden float @__clc_fmod_f32x1(float %x, float %y) #0 {
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
-define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()
   unreachable
+}
+
+define internal i1 @__clc_is_from(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %holds = icmp uge i32 %arch, %least
+  ret i1 %holds
 }
 
 define internal void @__clc_require(i32 %least) alwaysinline {

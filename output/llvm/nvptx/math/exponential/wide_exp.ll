@@ -3,43 +3,27 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
-@__clc_table_wide_exp_reduced_coefficients_f64 = internal unnamed_addr addrspace(4) constant [16 x double] [
-  double 0x3FC555555555555B, double 0x3FA555555555552E, double 0x3F8111111110ED02, double 0x3F56C16C16C27E55,
-  double 0x3F2A01A01B38519E, double 0x3EFA01A014F6A69B, double 0x3EC71DDEF93CFEDF, double 0x3E927E59006462C4,
-  double 0x3E5AF6D7DE0D5E5A, double 0x3E21E67C95CD745D, double 0.0, double 0.0,
-  double 0.0, double 0.0, double 0.0, double 0.0
-]
-
-define hidden double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %i) alwaysinline #0 {
-.entry:
-  %.1 = and i64 %i, 15
-  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_wide_exp_reduced_coefficients_f64, i64 %.1
-  %.3 = load double, ptr addrspace(4) %.2
-  ret double %.3
-}
-
 ; Gives e^r, normalised and in [0.7, 1.42], and k. The relative error of doubles is about 2^-59. The low part of x
 ; must be at most a few last bits of its high part. An x beyond ±2·BIAS counts as that limit, and NaN gives NaN.
-define hidden { double, double, i32 } @__clc_wide_exp_f64x1(double %x0, double %x1) alwaysinline #0 {
+define hidden { float, float, i32 } @__clc_wide_exp_f32x1(float %x0, float %x1) alwaysinline #0 {
 .entry:
-  %max = call double @__clc_op_max_f64x1(double -2046.0, double %x0)
-  %clamped = call double @__clc_op_min_f64x1(double 2046.0, double %max)
-  %holds = fcmp oeq double %clamped, %x0
-  %chosen = select i1 %holds, double %x1, double 0.0
-  %.5 = call { double, double, double } @__clc_wide_exp_reduced_f64x1(double %clamped, double %chosen)
-  %high = extractvalue { double, double, double } %.5, 0
-  %low = extractvalue { double, double, double } %.5, 1
-  %shifted = extractvalue { double, double, double } %.5, 2
-  %.9 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %high, double %low)
-  %double_word_fast_two_sum_high = extractvalue { double, double } %.9, 0
-  %double_word_fast_two_sum_high_2 = extractvalue { double, double } %.9, 1
-  %bits = bitcast double %shifted to i64
-  %difference = sub i64 %bits, 4843621399236968448
-  %unshifted = trunc i64 %difference to i32
-  %.15 = insertvalue { double, double, i32 } poison, double %double_word_fast_two_sum_high, 0
-  %.16 = insertvalue { double, double, i32 } %.15, double %double_word_fast_two_sum_high_2, 1
-  %.17 = insertvalue { double, double, i32 } %.16, i32 %unshifted, 2
-  ret { double, double, i32 } %.17
+  %max = call float @__clc_op_max_f32x1(float -254.0, float %x0)
+  %clamped = call float @__clc_op_min_f32x1(float 254.0, float %max)
+  %holds = fcmp oeq float %clamped, %x0
+  %chosen = select i1 %holds, float %x1, float 0.0
+  %.5 = call { float, float, float } @__clc_wide_exp_reduced_f32x1(float %clamped, float %chosen)
+  %high = extractvalue { float, float, float } %.5, 0
+  %low = extractvalue { float, float, float } %.5, 1
+  %shifted = extractvalue { float, float, float } %.5, 2
+  %.9 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %high, float %low)
+  %double_word_fast_two_sum_high = extractvalue { float, float } %.9, 0
+  %double_word_fast_two_sum_high_2 = extractvalue { float, float } %.9, 1
+  %bits = bitcast float %shifted to i32
+  %difference = sub i32 %bits, 1262485504
+  %.14 = insertvalue { float, float, i32 } poison, float %double_word_fast_two_sum_high, 0
+  %.15 = insertvalue { float, float, i32 } %.14, float %double_word_fast_two_sum_high_2, 1
+  %.16 = insertvalue { float, float, i32 } %.15, i32 %difference, 2
+  ret { float, float, i32 } %.16
 }
 
 ; Gives e^r, not normalised, and a float whose last bits are k. The square of the low part of x must be negligible.
@@ -73,64 +57,17 @@ define hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float %x0, f
   ret { float, float, float } %.23
 }
 
-define hidden { double, double, double } @__clc_wide_exp_reduced_f64x1(double %x0, double %x1) alwaysinline #0 {
-.entry:
-  %shifted = call double @llvm.fma.f64(double %x0, double 0x3FF71547652B82FE, double 0x4338000000000000)
-  %minus.2 = fneg double 0x4338000000000000
-  %k = call double @llvm.nvvm.add.rn.d(double %shifted, double %minus.2)
-  %r = call double @llvm.fma.f64(double %k, double 0xBFE62E42FEFA39EF, double %x0)
-  %r_low = call double @llvm.fma.f64(double %k, double 0xBC7ABC9E3B39803F, double %x1)
-  %unfolded = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 9) nounwind willreturn memory(none)
-  %entry = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %unfolded)
-  %unfolded_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 8) nounwind willreturn memory(none)
-  %entry_2 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %unfolded_2)
-  %p = call double @llvm.fma.f64(double %entry, double %r, double %entry_2)
-  %unfolded_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
-  %entry_3 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %unfolded_3)
-  %p_2 = call double @llvm.fma.f64(double %p, double %r, double %entry_3)
-  %unfolded_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
-  %entry_4 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %unfolded_4)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %r, double %entry_4)
-  %unfolded_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
-  %entry_5 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %unfolded_5)
-  %p_4 = call double @llvm.fma.f64(double %p_3, double %r, double %entry_5)
-  %unfolded_6 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
-  %entry_6 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %unfolded_6)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %r, double %entry_6)
-  %unfolded_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
-  %entry_7 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %unfolded_7)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %r, double %entry_7)
-  %unfolded_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
-  %entry_8 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %unfolded_8)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %r, double %entry_8)
-  %unfolded_9 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
-  %entry_9 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %unfolded_9)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %r, double %entry_9)
-  %unfolded_10 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
-  %entry_10 = call double @__clc_op_wide_exp_reduced_coefficients_f64_x1(i64 %unfolded_10)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %r, double %entry_10)
-  %inner = call double @llvm.fma.f64(double %r, double %p_9, double 0.5)
-  %minus.36 = fneg double %inner
-  %difference = call double @llvm.nvvm.add.rn.d(double 0.5, double %minus.36)
-  %sum = call double @llvm.fma.f64(double %r, double %p_9, double %difference)
-  %.39 = call { double, double } @__clc_double_word_wide_horner_step_f64x1(double %r, double %inner, double %sum, double 1.0)
-  %outer0 = extractvalue { double, double } %.39, 0
-  %outer1 = extractvalue { double, double } %.39, 1
-  %.42 = call { double, double } @__clc_double_word_wide_horner_step_f64x1(double %r, double %outer0, double %outer1, double 1.0)
-  %high = extractvalue { double, double } %.42, 0
-  %low = extractvalue { double, double } %.42, 1
-  %sum_2 = call double @llvm.fma.f64(double %high, double %r_low, double %low)
-  %.46 = insertvalue { double, double, double } poison, double %high, 0
-  %.47 = insertvalue { double, double, double } %.46, double %sum_2, 1
-  %.48 = insertvalue { double, double, double } %.47, double %shifted, 2
-  ret { double, double, double } %.48
-}
-
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
-define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()
   unreachable
+}
+
+define internal i1 @__clc_is_from(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %holds = icmp uge i32 %arch, %least
+  ret i1 %holds
 }
 
 define internal void @__clc_require(i32 %least) alwaysinline {
@@ -145,14 +82,11 @@ refuse:
 fine:
   ret void
 }
-declare double @llvm.fma.f64(double, double, double)
-declare double @llvm.nvvm.add.rn.d(double, double)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.nvvm.add.rn.f(float, float)
-declare hidden double @__clc_op_max_f64x1(double, double)
-declare hidden double @__clc_op_min_f64x1(double, double)
-declare hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double, double)
-declare hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(double, double, double, double)
+declare hidden float @__clc_op_max_f32x1(float, float)
+declare hidden float @__clc_op_min_f32x1(float, float)
+declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
 declare hidden { float, float } @__clc_double_word_wide_horner_step_f32x1(float, float, float, float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }

@@ -114,7 +114,7 @@ define hidden double @__clc_plain_log_gamma_x1(double %a) alwaysinline #0 {
   %p_8 = call double @llvm.fma.f64(double %entry_10, double %z, double %entry_11)
   %entry_12 = call double @__clc_op_plain_log_gamma_coefficients_f64_b_x1(i64 %unfolded_9)
   %remainder = call double @llvm.fma.f64(double %p_8, double %z, double %entry_12)
-  %.41 = call { double, double } @__clc_lgamma_row_x1(double %a, double %n)
+  %.41 = call { double, double } @__clc_lgamma_row_f64x1(double %a, double %n)
   %factor = extractvalue { double, double } %.41, 0
   %argument = extractvalue { double, double } %.41, 1
   %holds = fcmp ogt double %n, 3.0
@@ -130,9 +130,15 @@ define hidden double @__clc_plain_log_gamma_x1(double %a) alwaysinline #0 {
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
-define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()
   unreachable
+}
+
+define internal i1 @__clc_is_from(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %holds = icmp uge i32 %arch, %least
+  ret i1 %holds
 }
 
 define internal void @__clc_require(i32 %least) alwaysinline {
@@ -154,7 +160,7 @@ declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare double @llvm.roundeven.f64(double)
 declare hidden double @__clc_for_floats_logarithm_x1(double)
 declare hidden float @__clc_sinpi_cospi_folded_f32x1(float)
-declare hidden { double, double } @__clc_lgamma_row_x1(double, double)
+declare hidden { double, double } @__clc_lgamma_row_f64x1(double, double)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

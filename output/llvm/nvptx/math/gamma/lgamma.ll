@@ -4,7 +4,7 @@
 target triple = "nvptx64-unknown-nvidiacl"
 
 ; Gives the factor and the rounded argument of row n.
-define hidden { double, double } @__clc_lgamma_row_x1(double %a, double %n) alwaysinline #0 {
+define hidden { double, double } @__clc_lgamma_row_f64x1(double %a, double %n) alwaysinline #0 {
 .entry:
   %holds = fcmp ogt double %n, 3.0
   %minus.2 = fneg double 0.5
@@ -28,9 +28,15 @@ define hidden { double, double } @__clc_lgamma_row_x1(double %a, double %n) alwa
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
-define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()
   unreachable
+}
+
+define internal i1 @__clc_is_from(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %holds = icmp uge i32 %arch, %least
+  ret i1 %holds
 }
 
 define internal void @__clc_require(i32 %least) alwaysinline {

@@ -21,17 +21,17 @@ define hidden float @__clc_tgamma_f32x1(float %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   %fabs_x = call float @llvm.fabs.f32(float %x)
-  %min = call float @__clc_op_min_f32x1(float 50.0, float %fabs_x)
-  %a = fpext float %min to double
-  %plain_log_gamma_a = call double @__clc_plain_log_gamma_x1(double %a)
-  %gamma = call double @__clc_for_floats_exponential_x1(double %plain_log_gamma_a)
+  %a = call float @__clc_op_min_f32x1(float 50.0, float %fabs_x)
+  %a_2 = fpext float %a to double
+  %plain_log_gamma = call double @__clc_plain_log_gamma_x1(double %a_2)
+  %gamma = call double @__clc_for_floats_exponential_x1(double %plain_log_gamma)
   %holds = fcmp oge float %x, 0x3DD0000000000000
   %is_rare = xor i1 %holds, true
   %usual = fptrunc double %gamma to float
   br i1 %is_rare, label %cold.9, label %else.10, !prof !0
 cold.9:
   %gamma_plain_sine_pi_x = call double @__clc_gamma_plain_sine_pi_x1(float %x)
-  %product = call double @llvm.nvvm.mul.rn.d(double %a, double %gamma_plain_sine_pi_x)
+  %product = call double @llvm.nvvm.mul.rn.d(double %a_2, double %gamma_plain_sine_pi_x)
   %product_2 = call double @llvm.nvvm.mul.rn.d(double %product, double %gamma)
   %quotient = call double @llvm.nvvm.div.rn.d(double 0x400921FB54442D18, double %product_2)
   %converted = fptrunc double %quotient to float
@@ -47,9 +47,15 @@ end.11:
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
-define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()
   unreachable
+}
+
+define internal i1 @__clc_is_from(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %holds = icmp uge i32 %arch, %least
+  ret i1 %holds
 }
 
 define internal void @__clc_require(i32 %least) alwaysinline {

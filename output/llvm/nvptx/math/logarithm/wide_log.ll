@@ -3,52 +3,26 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
-@__clc_table_wide_log_by_atanh_coefficients_f64 = internal unnamed_addr addrspace(4) constant [8 x double] [
-  double 1.0, double 0xBFEFFDAC906279A1, double 0x3FEFFDAC906279A1, double 0xBFF09C1433EED78B,
-  double 0x3FF09C1433EED753, double 0.0, double 0.0, double 0.0
-]
-
-@__clc_table_wide_log_by_atanh_coefficients_f64_b = internal unnamed_addr addrspace(4) constant [8 x double] [
-  double 0x3FD9999999999996, double 0x3FD2492492492F51, double 0x3FCC71C71C5968FF, double 0x3FC745D18295611C,
-  double 0x3FC3B1364C97CDB8, double 0x3FC11206F231F74D, double 0x3FBDE3D72CE4FDAE, double 0x3FBEAC5A7E15549A
-]
-
-define hidden double @__clc_op_wide_log_by_atanh_coefficients_f64_x1(i64 %i) alwaysinline #0 {
-.entry:
-  %.1 = and i64 %i, 7
-  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_wide_log_by_atanh_coefficients_f64, i64 %.1
-  %.3 = load double, ptr addrspace(4) %.2
-  ret double %.3
-}
-
-define hidden double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %i) alwaysinline #0 {
-.entry:
-  %.1 = and i64 %i, 7
-  %.2 = getelementptr inbounds double, ptr addrspace(4) @__clc_table_wide_log_by_atanh_coefficients_f64_b, i64 %.1
-  %.3 = load double, ptr addrspace(4) %.2
-  ret double %.3
-}
-
 ; Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
-define hidden { double, double } @__clc_wide_log_f64x1(double %x) alwaysinline #0 {
+define hidden { float, float } @__clc_wide_log_f32x1(float %x) alwaysinline #0 {
 .entry:
-  %.1 = call { double, i64 } @__clc_exponent_normalised_f64x1(double %x)
-  %normal = extractvalue { double, i64 } %.1, 0
-  %shift = extractvalue { double, i64 } %.1, 1
-  %holds = icmp eq i64 %shift, 0
-  %chosen = select i1 %holds, double 0.0, double 53.0
-  %.6 = call { double, double } @__clc_log_reduced_f64x1(double %normal, double %chosen)
-  %k = extractvalue { double, double } %.6, 0
-  %f = extractvalue { double, double } %.6, 1
-  %.9 = call { double, double } @__clc_wide_log_by_atanh_f64x1(double %k, double %f)
-  %high = extractvalue { double, double } %.9, 0
-  %low = extractvalue { double, double } %.9, 1
-  %.12 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %high, double %low)
-  %double_word_fast_two_sum_high = extractvalue { double, double } %.12, 0
-  %double_word_fast_two_sum_high_2 = extractvalue { double, double } %.12, 1
-  %.15 = insertvalue { double, double } poison, double %double_word_fast_two_sum_high, 0
-  %.16 = insertvalue { double, double } %.15, double %double_word_fast_two_sum_high_2, 1
-  ret { double, double } %.16
+  %.1 = call { float, i32 } @__clc_exponent_normalised_f32x1(float %x)
+  %normal = extractvalue { float, i32 } %.1, 0
+  %shift = extractvalue { float, i32 } %.1, 1
+  %holds = icmp eq i32 %shift, 0
+  %chosen = select i1 %holds, float 0.0, float 24.0
+  %.6 = call { float, float } @__clc_log_reduced_f32x1(float %normal, float %chosen)
+  %k = extractvalue { float, float } %.6, 0
+  %f = extractvalue { float, float } %.6, 1
+  %.9 = call { float, float } @__clc_wide_log_by_atanh_f32x1(float %k, float %f)
+  %high = extractvalue { float, float } %.9, 0
+  %low = extractvalue { float, float } %.9, 1
+  %.12 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %high, float %low)
+  %double_word_fast_two_sum_high = extractvalue { float, float } %.12, 0
+  %double_word_fast_two_sum_high_2 = extractvalue { float, float } %.12, 1
+  %.15 = insertvalue { float, float } poison, float %double_word_fast_two_sum_high, 0
+  %.16 = insertvalue { float, float } %.15, float %double_word_fast_two_sum_high_2, 1
+  ret { float, float } %.16
 }
 
 ; Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of `log::ln2_parts`.
@@ -97,87 +71,17 @@ define hidden { float, float } @__clc_wide_log_by_atanh_f32x1(float %k, float %f
   ret { float, float } %.37
 }
 
-define hidden { double, double } @__clc_wide_log_by_atanh_f64x1(double %k, double %f) alwaysinline #0 {
-.entry:
-  ; ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
-  %b_2 = call double @llvm.nvvm.add.rn.d(double %f, double 2.0)
-  ; 1/b = y·(1 + e + e² + …), with e = 1 - b·y.
-  %y = call double @llvm.nvvm.rcp.approx.ftz.d(double %b_2)
-  %negated = fneg double %b_2
-  %e = call double @llvm.fma.f64(double %negated, double %y, double 1.0)
-  %sum = call double @llvm.fma.f64(double %e, double %e, double %e)
-  %ordinary_inverse = call double @llvm.fma.f64(double %y, double %sum, double %y)
-  %s = call double @llvm.nvvm.mul.rn.d(double %f, double %ordinary_inverse)
-  %negated_2 = fneg double %s
-  %sum_2 = call double @llvm.fma.f64(double %s, double -2.0, double %f)
-  %residual = call double @llvm.fma.f64(double %negated_2, double %f, double %sum_2)
-  %unfolded = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 4) nounwind willreturn memory(none)
-  %entry = call double @__clc_op_wide_log_by_atanh_coefficients_f64_x1(i64 %unfolded)
-  %unfolded_2 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 3) nounwind willreturn memory(none)
-  %entry_2 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_x1(i64 %unfolded_2)
-  %p = call double @llvm.fma.f64(double %entry, double %s, double %entry_2)
-  %unfolded_3 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 2) nounwind willreturn memory(none)
-  %entry_3 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_x1(i64 %unfolded_3)
-  %p_2 = call double @llvm.fma.f64(double %p, double %s, double %entry_3)
-  %unfolded_4 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 1) nounwind willreturn memory(none)
-  %entry_4 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_x1(i64 %unfolded_4)
-  %p_3 = call double @llvm.fma.f64(double %p_2, double %s, double %entry_4)
-  %slope = call double @llvm.fma.f64(double %p_3, double %s, double 1.0)
-  ; 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-  ; Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
-  %.23 = call { double, double } @__clc_double_word_wide_product_f64x1(double %s, double %s)
-  %z = extractvalue { double, double } %.23, 0
-  %z_low = extractvalue { double, double } %.23, 1
-  %unfolded_5 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 7) nounwind willreturn memory(none)
-  %entry_5 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_5)
-  %unfolded_6 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 6) nounwind willreturn memory(none)
-  %entry_6 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_6)
-  %p_4 = call double @llvm.fma.f64(double %entry_5, double %z, double %entry_6)
-  %unfolded_7 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 5) nounwind willreturn memory(none)
-  %entry_7 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_7)
-  %p_5 = call double @llvm.fma.f64(double %p_4, double %z, double %entry_7)
-  %entry_8 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded)
-  %p_6 = call double @llvm.fma.f64(double %p_5, double %z, double %entry_8)
-  %entry_9 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_2)
-  %p_7 = call double @llvm.fma.f64(double %p_6, double %z, double %entry_9)
-  %entry_10 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_3)
-  %p_8 = call double @llvm.fma.f64(double %p_7, double %z, double %entry_10)
-  %entry_11 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_4)
-  %p_9 = call double @llvm.fma.f64(double %p_8, double %z, double %entry_11)
-  %unfolded_8 = call i64 asm "mov.b64 $0, $1;", "=l,l"(i64 0) nounwind willreturn memory(none)
-  %entry_12 = call double @__clc_op_wide_log_by_atanh_coefficients_f64_b_x1(i64 %unfolded_8)
-  %q = call double @llvm.fma.f64(double %p_9, double %z, double %entry_12)
-  %b = call double @llvm.fma.f64(double %z, double %q, double 0x3FE5555555555555)
-  %minus.46 = fneg double %b
-  %difference = call double @llvm.nvvm.add.rn.d(double 0x3FE5555555555555, double %minus.46)
-  %sum_3 = call double @llvm.fma.f64(double %z, double %q, double %difference)
-  %sum_4 = call double @llvm.fma.f64(double %z_low, double %q, double 0x3C85555555555555)
-  %b_low = call double @llvm.nvvm.add.rn.d(double %sum_3, double %sum_4)
-  %.51 = call { double, double } @__clc_double_word_wide_product_f64x1(double %s, double %z)
-  %cube = extractvalue { double, double } %.51, 0
-  %cube_error = extractvalue { double, double } %.51, 1
-  %sum_5 = call double @llvm.nvvm.add.rn.d(double %s, double %s)
-  %.55 = call { double, double } @__clc_double_word_wide_horner_step_f64x1(double %cube, double %b, double %b_low, double %sum_5)
-  %log_m = extractvalue { double, double } %.55, 0
-  %error = extractvalue { double, double } %.55, 1
-  %sum_6 = call double @llvm.fma.f64(double %s, double %z_low, double %cube_error)
-  %sum_7 = call double @llvm.fma.f64(double %residual, double %slope, double %error)
-  %log_m_low = call double @llvm.fma.f64(double %sum_6, double %b, double %sum_7)
-  %product = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3FE62E42FEFA3800)
-  %product_2 = call double @llvm.nvvm.mul.rn.d(double %k, double 0x3D2EF35793C76730)
-  %.63 = call { double, double } @__clc_double_word_dw_fast_add_f64x1(double %product, double %product_2, double %log_m, double %log_m_low)
-  %double_word_dw_fast_add = extractvalue { double, double } %.63, 0
-  %double_word_dw_fast_add_2 = extractvalue { double, double } %.63, 1
-  %.66 = insertvalue { double, double } poison, double %double_word_dw_fast_add, 0
-  %.67 = insertvalue { double, double } %.66, double %double_word_dw_fast_add_2, 1
-  ret { double, double } %.67
-}
-
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
-define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()
   unreachable
+}
+
+define internal i1 @__clc_is_from(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %holds = icmp uge i32 %arch, %least
+  ret i1 %holds
 }
 
 define internal void @__clc_require(i32 %least) alwaysinline {
@@ -192,23 +96,16 @@ refuse:
 fine:
   ret void
 }
-declare double @llvm.fma.f64(double, double, double)
-declare double @llvm.nvvm.add.rn.d(double, double)
-declare double @llvm.nvvm.mul.rn.d(double, double)
-declare double @llvm.nvvm.rcp.approx.ftz.d(double)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.nvvm.add.rn.f(float, float)
 declare float @llvm.nvvm.mul.rn.f(float, float)
 declare float @llvm.nvvm.rcp.approx.ftz.f(float)
-declare hidden { double, double } @__clc_double_word_dw_fast_add_f64x1(double, double, double, double)
-declare hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double, double)
-declare hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(double, double, double, double)
-declare hidden { double, double } @__clc_double_word_wide_product_f64x1(double, double)
-declare hidden { double, double } @__clc_log_reduced_f64x1(double, double)
-declare hidden { double, i64 } @__clc_exponent_normalised_f64x1(double)
 declare hidden { float, float } @__clc_double_word_dw_fast_add_f32x1(float, float, float, float)
+declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
 declare hidden { float, float } @__clc_double_word_wide_horner_step_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_double_word_wide_product_f32x1(float, float)
+declare hidden { float, float } @__clc_log_reduced_f32x1(float, float)
+declare hidden { float, i32 } @__clc_exponent_normalised_f32x1(float)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

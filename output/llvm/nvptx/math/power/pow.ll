@@ -40,55 +40,145 @@ define hidden { float, i1 } @__clc_pow_by_series_f32x1(float %x, float %y0, floa
 }
 
 ; This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
-define hidden double @__clc_pow_powr_special_x1(double %x, double %y0, double %y1) noinline cold #0 {
+define hidden float @__clc_pow_powr_special_f32x1(float %x, float %y0, float %y1) noinline cold #0 {
 .entry:
-  %.1 = call { double, double } @__clc_wide_log_f64x1(double %x)
-  %high = extractvalue { double, double } %.1, 0
-  %low = extractvalue { double, double } %.1, 1
-  %holds = fcmp oeq double %x, 0.0
-  %holds_2 = fcmp olt double %x, 0.0
-  %holds_3 = fcmp olt double %x, 0x7FF0000000000000
-  %chosen = select i1 %holds_3, double %high, double %x
-  %chosen_2 = select i1 %holds_2, double 0x7FF8000000000000, double %chosen
-  %log_x = select i1 %holds, double 0xFFF0000000000000, double %chosen_2
-  %.10 = call { double, double } @__clc_double_word_dw_mul_f64x1(double %log_x, double %low, double %y0, double %y1)
-  %t0 = extractvalue { double, double } %.10, 0
-  %t1 = extractvalue { double, double } %.10, 1
-  %.13 = call { double, double, i32 } @__clc_wide_exp_f64x1(double %t0, double %t1)
-  %fraction = extractvalue { double, double, i32 } %.13, 0
-  %wide_exp_t0 = extractvalue { double, double, i32 } %.13, 1
-  %k = extractvalue { double, double, i32 } %.13, 2
-  %ldexp_fraction = call double @__clc_op_ldexp_f64x1(double %fraction, i32 %k)
-  ret double %ldexp_fraction
+  %same.1 = call float @llvm.arithmetic.fence.f32(float %x)
+  %x_2 = call float @llvm.maximumnum.f32(float %x, float %same.1)
+  %.3 = call { float, float } @__clc_wide_log_f32x1(float %x_2)
+  %high = extractvalue { float, float } %.3, 0
+  %low = extractvalue { float, float } %.3, 1
+  %holds = fcmp oeq float %x_2, 0.0
+  %holds_2 = fcmp olt float %x_2, 0.0
+  %holds_3 = fcmp olt float %x_2, 0x7FF0000000000000
+  %chosen = select i1 %holds_3, float %high, float %x_2
+  %chosen_2 = select i1 %holds_2, float 0x7FF8000000000000, float %chosen
+  %log_x = select i1 %holds, float 0xFFF0000000000000, float %chosen_2
+  %.12 = call { float, float } @__clc_double_word_dw_mul_f32x1(float %log_x, float %low, float %y0, float %y1)
+  %t0 = extractvalue { float, float } %.12, 0
+  %t1 = extractvalue { float, float } %.12, 1
+  %.15 = call { float, float, i32 } @__clc_wide_exp_f32x1(float %t0, float %t1)
+  %fraction = extractvalue { float, float, i32 } %.15, 0
+  %wide_exp_t0 = extractvalue { float, float, i32 } %.15, 1
+  %k = extractvalue { float, float, i32 } %.15, 2
+  %power = call float @__clc_op_ldexp_f32x1(float %fraction, i32 %k)
+  %holds_4 = icmp eq i32 %k, 128
+  %minus.21 = fneg float 1.0
+  %difference = call float @llvm.nvvm.add.rn.f(float %fraction, float %minus.21)
+  %fabs = call float @llvm.fabs.f32(float %difference)
+  %holds_5 = fcmp ole float %fabs, 0x3E80000000000000
+  %is_rare = and i1 %holds_4, %holds_5
+  br i1 %is_rare, label %cold.26, label %else.27, !prof !0
+cold.26:
+  %fraction_x = call float @__clc_op_fraction_f32x1(float %x_2)
+  %bits_3 = bitcast float %fraction_x to i32
+  %bits_4 = shl i32 %bits_3, 8
+  %leading_word = or i32 %bits_4, -2147483648
+  %converted = zext i32 %leading_word to i64
+  %square = shl i64 %converted, 32
+  %exponent_x = call i32 @__clc_op_exponent_f32x1(float %x_2)
+  %difference_2 = sub i32 %exponent_x, 1
+  %logarithm = sext i32 %difference_2 to i64
+  br label %loop.38
+loop.38:
+  %round.41 = phi i32 [ 0, %cold.26 ], [ %round.42, %step.39 ]
+  %square_2 = phi i64 [ %square, %cold.26 ], [ %next_square, %step.39 ]
+  %logarithm_2 = phi i64 [ %logarithm, %cold.26 ], [ %next_logarithm, %step.39 ]
+  %bits = phi i32 [ 0, %cold.26 ], [ %next_bits, %step.39 ]
+  %holds_6 = icmp slt i32 %bits, 62
+  %abs_logarithm = call i64 @llvm.abs.i64(i64 %logarithm_2, i1 false)
+  %holds_7 = icmp slt i64 %abs_logarithm, 2305843009213693952
+  %holds_8 = and i1 %holds_6, %holds_7
+  %.47 = icmp ult i32 %round.41, 62
+  %.48 = and i1 %holds_8, %.47
+  br i1 %.48, label %step.39, label %end.40
+step.39:
+  %next = call i64 @llvm.nvvm.mulhi.ull(i64 %square_2, i64 %square_2)
+  %is_doubled = icmp slt i64 %next, 0
+  %bits_6 = shl i64 %next, 1
+  %square_3 = select i1 %is_doubled, i64 %next, i64 %bits_6
+  %sum = add i64 %logarithm_2, %logarithm_2
+  %chosen_3 = select i1 %is_doubled, i64 1, i64 0
+  %logarithm_3 = add i64 %sum, %chosen_3
+  %bits_2 = add i32 %bits, 1
+  %next_square = select i1 %holds_8, i64 %square_3, i64 %square_2
+  %next_logarithm = select i1 %holds_8, i64 %logarithm_3, i64 %logarithm_2
+  %next_bits = select i1 %holds_8, i32 %bits_2, i32 %bits
+  %round.42 = add i32 %round.41, 1
+  br label %loop.38
+end.40:
+  %abs_logarithm_2 = call i64 @llvm.abs.i64(i64 %logarithm_2, i1 false)
+  %scale = call i32 @__clc_op_exponent_f32x1(float %y0)
+  %fraction_y0 = call float @__clc_op_fraction_f32x1(float %y0)
+  %bits_7 = bitcast float %fraction_y0 to i32
+  %bits_8 = shl i32 %bits_7, 8
+  %leading_word_2 = or i32 %bits_8, -2147483648
+  %bits_9 = bitcast float %y1 to i32
+  %bits_10 = bitcast float %y0 to i32
+  %bits_11 = and i32 %bits_10, -2147483648
+  %bits_12 = xor i32 %bits_9, %bits_11
+  %times_sign_of = bitcast i32 %bits_12 to float
+  %difference_3 = sub i32 32, %scale
+  %ldexp = call float @__clc_op_ldexp_f32x1(float %times_sign_of, i32 %difference_3)
+  %marking_cast_i32_rtz = call i32 @llvm.nvvm.f2i.rz(float %ldexp)
+  %sum_2 = add i32 %leading_word_2, %marking_cast_i32_rtz
+  %factor = zext i32 %sum_2 to i64
+  %clz_size = call i64 @llvm.ctlz.i64(i64 %abs_logarithm_2, i1 false)
+  %bits_14 = and i64 %clz_size, 63
+  %lifted = shl i64 %abs_logarithm_2, %bits_14
+  ; This is y·log2 x times a power of two.
+  %bits_15 = lshr i64 %lifted, 32
+  %product_2 = mul i64 %bits_15, %factor
+  %bits_16 = and i64 %lifted, 4294967295
+  %product_3 = mul i64 %bits_16, %factor
+  %bits_17 = lshr i64 %product_3, 32
+  %product = add i64 %product_2, %bits_17
+  %difference_4 = sub i32 57, %bits
+  %sum_3 = add i32 %difference_4, %scale
+  %converted_2 = trunc i64 %clz_size to i32
+  %halvings = sub i32 %sum_3, %converted_2
+  %bits_18 = lshr i64 %product, 1
+  %converted_3 = sext i32 %halvings to i64
+  %bits_19 = and i64 %converted_3, 63
+  %bits_20 = lshr i64 9223372033756611752, %bits_19
+  %overflows = icmp uge i64 %bits_18, %bits_20
+  %min = call float @__clc_op_min_f32x1(float 0x47EFFFFFE0000000, float %power)
+  %chosen_4 = select i1 %overflows, float 0x7FF0000000000000, float %min
+  %chosen_5 = select i1 %is_rare, float %chosen_4, float %power
+  br label %end.28
+else.27:
+  br label %end.28
+end.28:
+  %value = phi float [ %chosen_5, %end.40 ], [ %power, %else.27 ]
+  ret float %value
 }
 
 ; This is `pow` of any arguments. An infinite y counts as an even integer.
-define hidden double @__clc_pow_special_x1(double %x, double %y) noinline cold #0 {
+define hidden float @__clc_pow_special_f32x1(float %x, float %y) noinline cold #0 {
 .entry:
-  %base = call double @llvm.fabs.f64(double %x)
-  %holds = fcmp oeq double %base, 1.0
-  %pow_powr_special_base = call double @__clc_pow_powr_special_x1(double %base, double %y, double 0.0)
-  %size = select i1 %holds, double 1.0, double %pow_powr_special_base
-  %half_y = call double @llvm.nvvm.mul.rn.d(double 0.5, double %y)
-  %holds_2 = fcmp oeq double %y, 0.0
-  %rint_y = call double @llvm.roundeven.f64(double %y)
-  %holds_3 = fcmp une double %rint_y, %y
-  %holds_4 = fcmp olt double %x, 0.0
-  %sum = call double @llvm.nvvm.add.rn.d(double %base, double %base)
-  %is_regular = fcmp ogt double %sum, %base
+  %base = call float @llvm.fabs.f32(float %x)
+  %holds = fcmp oeq float %base, 1.0
+  %pow_powr_special_base = call float @__clc_pow_powr_special_f32x1(float %base, float %y, float 0.0)
+  %size = select i1 %holds, float 1.0, float %pow_powr_special_base
+  %half_y = call float @llvm.nvvm.mul.rn.f(float 0.5, float %y)
+  %holds_2 = fcmp oeq float %y, 0.0
+  %rint_y = call float @llvm.roundeven.f32(float %y)
+  %holds_3 = fcmp une float %rint_y, %y
+  %holds_4 = fcmp olt float %x, 0.0
+  %sum = call float @llvm.nvvm.add.rn.f(float %base, float %base)
+  %is_regular = fcmp ogt float %sum, %base
   %holds_5 = and i1 %holds_4, %is_regular
-  %chosen = select i1 %holds_5, double 0x7FF8000000000000, double %size
-  %rint_half_y = call double @llvm.roundeven.f64(double %half_y)
-  %holds_6 = fcmp une double %rint_half_y, %half_y
-  %bits = bitcast double %size to i64
-  %bits_2 = bitcast double %x to i64
-  %bits_3 = and i64 %bits_2, -9223372036854775808
-  %bits_4 = xor i64 %bits, %bits_3
-  %times_sign_of = bitcast i64 %bits_4 to double
-  %chosen_2 = select i1 %holds_6, double %times_sign_of, double %size
-  %chosen_3 = select i1 %holds_3, double %chosen, double %chosen_2
-  %chosen_4 = select i1 %holds_2, double 1.0, double %chosen_3
-  ret double %chosen_4
+  %chosen = select i1 %holds_5, float 0x7FF8000000000000, float %size
+  %rint_half_y = call float @llvm.roundeven.f32(float %half_y)
+  %holds_6 = fcmp une float %rint_half_y, %half_y
+  %bits = bitcast float %size to i32
+  %bits_2 = bitcast float %x to i32
+  %bits_3 = and i32 %bits_2, -2147483648
+  %bits_4 = xor i32 %bits, %bits_3
+  %times_sign_of = bitcast i32 %bits_4 to float
+  %chosen_2 = select i1 %holds_6, float %times_sign_of, float %size
+  %chosen_3 = select i1 %holds_3, float %chosen, float %chosen_2
+  %with_sign = select i1 %holds_2, float 1.0, float %chosen_3
+  ret float %with_sign
 }
 
 ; x to the power y.
@@ -100,24 +190,27 @@ define hidden float @__clc_pow_f32x1(float %x, float %y) #0 {
   %is_rare = xor i1 %is_valid, true
   br i1 %is_rare, label %cold.5, label %else.6, !prof !0
 cold.5:
-  %converted = fpext float %x to double
-  %converted_2 = fpext float %y to double
-  %pow_special = call double @__clc_pow_special_x1(double %converted, double %converted_2)
-  %converted_3 = fptrunc double %pow_special to float
-  %chosen = select i1 %is_rare, float %converted_3, float %power
+  %pow_special_x = call float @__clc_pow_special_f32x1(float %x, float %y)
+  %chosen = select i1 %is_rare, float %pow_special_x, float %power
   br label %end.7
 else.6:
   br label %end.7
 end.7:
-  %value = phi float [ %chosen, %cold.5 ], [ %power, %else.6 ]
-  ret float %value
+  %with_cold_copy = phi float [ %chosen, %cold.5 ], [ %power, %else.6 ]
+  ret float %with_cold_copy
 }
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
-define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()
   unreachable
+}
+
+define internal i1 @__clc_is_from(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %holds = icmp uge i32 %arch, %least
+  ret i1 %holds
 }
 
 define internal void @__clc_require(i32 %least) alwaysinline {
@@ -132,21 +225,26 @@ refuse:
 fine:
   ret void
 }
-declare double @llvm.fabs.f64(double)
-declare double @llvm.nvvm.add.rn.d(double, double)
-declare double @llvm.nvvm.mul.rn.d(double, double)
-declare double @llvm.roundeven.f64(double)
 declare float @llvm.fabs.f32(float)
+declare float @llvm.maximumnum.f32(float, float)
 declare float @llvm.nvvm.add.rn.f(float, float)
-declare hidden double @__clc_op_ldexp_f64x1(double, i32)
-declare hidden { double, double } @__clc_double_word_dw_mul_f64x1(double, double, double, double)
-declare hidden { double, double } @__clc_wide_log_f64x1(double)
-declare hidden { double, double, i32 } @__clc_wide_exp_f64x1(double, double)
+declare float @llvm.nvvm.mul.rn.f(float, float)
+declare float @llvm.roundeven.f32(float)
+declare hidden float @__clc_op_fraction_f32x1(float)
+declare hidden float @__clc_op_ldexp_f32x1(float, i32)
+declare hidden float @__clc_op_min_f32x1(float, float)
+declare hidden i32 @__clc_op_exponent_f32x1(float)
 declare hidden { float, float } @__clc_double_word_dw_mul_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float, float)
 declare hidden { float, float } @__clc_log_reduced_f32x1(float, float)
 declare hidden { float, float } @__clc_wide_log_by_atanh_f32x1(float, float)
+declare hidden { float, float } @__clc_wide_log_f32x1(float)
 declare hidden { float, float, float } @__clc_wide_exp_reduced_f32x1(float, float)
+declare hidden { float, float, i32 } @__clc_wide_exp_f32x1(float, float)
+declare i32 @llvm.nvvm.f2i.rz(float)
+declare i64 @llvm.abs.i64(i64, i1)
+declare i64 @llvm.ctlz.i64(i64, i1)
+declare i64 @llvm.nvvm.mulhi.ull(i64, i64)
 
 attributes #0 = { nounwind "target-cpu"="sm_90" "target-features"="+ptx78" }
 

@@ -16,18 +16,6 @@ define hidden { float, float } @__clc_double_word_dw_fast_add_f32x1(float %a0, f
   ret { float, float } %.7
 }
 
-define hidden { double, double } @__clc_double_word_dw_fast_add_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { double, double } @__clc_double_word_fast_two_sum_f64x1(double %a0, double %b0)
-  %high = extractvalue { double, double } %.1, 0
-  %error = extractvalue { double, double } %.1, 1
-  %sum = call double @llvm.nvvm.add.rn.d(double %a1, double %b1)
-  %sum_2 = call double @llvm.nvvm.add.rn.d(double %error, double %sum)
-  %.6 = insertvalue { double, double } poison, double %high, 0
-  %.7 = insertvalue { double, double } %.6, double %sum_2, 1
-  ret { double, double } %.7
-}
-
 ; Multiplies two double words, and leaves out the product of their low parts.
 define hidden { float, float } @__clc_double_word_dw_mul_f32x1(float %a0, float %a1, float %b0, float %b1) alwaysinline #0 {
 .entry:
@@ -41,18 +29,6 @@ define hidden { float, float } @__clc_double_word_dw_mul_f32x1(float %a0, float 
   ret { float, float } %.7
 }
 
-define hidden { double, double } @__clc_double_word_dw_mul_f64x1(double %a0, double %a1, double %b0, double %b1) alwaysinline #0 {
-.entry:
-  %.1 = call { double, double } @__clc_double_word_wide_product_f64x1(double %a0, double %b0)
-  %high = extractvalue { double, double } %.1, 0
-  %error = extractvalue { double, double } %.1, 1
-  %sum = call double @llvm.fma.f64(double %a1, double %b0, double %error)
-  %sum_2 = call double @llvm.fma.f64(double %a0, double %b1, double %sum)
-  %.6 = insertvalue { double, double } poison, double %high, 0
-  %.7 = insertvalue { double, double } %.6, double %sum_2, 1
-  ret { double, double } %.7
-}
-
 ; Gives the sum and its rounding error (Dekker). a must be a multiple of the last bit of b, as it is if |a| ≥ |b|.
 define hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
@@ -63,17 +39,6 @@ define hidden { float, float } @__clc_double_word_fast_two_sum_f32x1(float %a, f
   %.5 = insertvalue { float, float } poison, float %sum, 0
   %.6 = insertvalue { float, float } %.5, float %sum_2, 1
   ret { float, float } %.6
-}
-
-define hidden { double, double } @__clc_double_word_fast_two_sum_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %sum = call double @llvm.nvvm.add.rn.d(double %a, double %b)
-  %minus.2 = fneg double %sum
-  %difference = call double @llvm.nvvm.add.rn.d(double %a, double %minus.2)
-  %sum_2 = call double @llvm.nvvm.add.rn.d(double %difference, double %b)
-  %.5 = insertvalue { double, double } poison, double %sum, 0
-  %.6 = insertvalue { double, double } %.5, double %sum_2, 1
-  ret { double, double } %.6
 }
 
 ; Gives the product and its rounding error, which is exact unless it underflows or the product nearly overflows.
@@ -100,18 +65,6 @@ define hidden { float, float } @__clc_double_word_wide_horner_step_f32x1(float %
   ret { float, float } %.7
 }
 
-define hidden { double, double } @__clc_double_word_wide_horner_step_f64x1(double %a, double %b0, double %b1, double %c) alwaysinline #0 {
-.entry:
-  %high = call double @llvm.fma.f64(double %a, double %b0, double %c)
-  %minus.2 = fneg double %high
-  %difference = call double @llvm.nvvm.add.rn.d(double %c, double %minus.2)
-  %sum = call double @llvm.fma.f64(double %a, double %b0, double %difference)
-  %sum_2 = call double @llvm.fma.f64(double %a, double %b1, double %sum)
-  %.6 = insertvalue { double, double } poison, double %high, 0
-  %.7 = insertvalue { double, double } %.6, double %sum_2, 1
-  ret { double, double } %.7
-}
-
 ; The same for less work, where half of the error's bits are enough.
 define hidden { float, float } @__clc_double_word_wide_product_f32x1(float %a, float %b) alwaysinline #0 {
 .entry:
@@ -123,21 +76,17 @@ define hidden { float, float } @__clc_double_word_wide_product_f32x1(float %a, f
   ret { float, float } %.5
 }
 
-define hidden { double, double } @__clc_double_word_wide_product_f64x1(double %a, double %b) alwaysinline #0 {
-.entry:
-  %product = call double @llvm.nvvm.mul.rn.d(double %a, double %b)
-  %negated = fneg double %product
-  %sum = call double @llvm.fma.f64(double %a, double %b, double %negated)
-  %.4 = insertvalue { double, double } poison, double %product, 0
-  %.5 = insertvalue { double, double } %.4, double %sum, 1
-  ret { double, double } %.5
-}
-
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
-define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, dot products sm_61, and atomics and fences sm_70" {
+define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()
   unreachable
+}
+
+define internal i1 @__clc_is_from(i32 %least) alwaysinline {
+  %arch = call i32 @llvm.nvvm.reflect(ptr addrspacecast (ptr addrspace(1) @__clc_arch to ptr))
+  %holds = icmp uge i32 %arch, %least
+  ret i1 %holds
 }
 
 define internal void @__clc_require(i32 %least) alwaysinline {
@@ -152,9 +101,6 @@ refuse:
 fine:
   ret void
 }
-declare double @llvm.fma.f64(double, double, double)
-declare double @llvm.nvvm.add.rn.d(double, double)
-declare double @llvm.nvvm.mul.rn.d(double, double)
 declare float @llvm.fma.f32(float, float, float)
 declare float @llvm.nvvm.add.rn.f(float, float)
 declare float @llvm.nvvm.mul.rn.f(float, float)

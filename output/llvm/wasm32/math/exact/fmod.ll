@@ -7,7 +7,7 @@ target triple = "wasm32-unknown-wasip1"
 define hidden { <4 x float>, <4 x i32> } @__clc_fmod_divided_f32x4(<4 x float> %a, <4 x float> %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  ; Below this limit, not even an unfused q·b overflows.
+  ; Below this limit, not even an unfused q·b overflows, and an estimate of 1 / b is normal.
   %product = fmul <4 x float> %b, splat (float 0x4130000000000000)
   %rounded = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %product)
   %holds = fcmp olt <4 x float> %a, %rounded

@@ -41,7 +41,7 @@ define hidden <4 x double> @__clc_plain_log_gamma_x4(<4 x double> %a) alwaysinli
   %z = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %product_2)
   %p_8 = call <4 x double> @__clc_op_mad_f64x4(<4 x double> splat (double 0x3F47926EF019A3B6), <4 x double> %z, <4 x double> splat (double 0xBF66BB5DE57C53E5))
   %remainder = call <4 x double> @__clc_op_mad_f64x4(<4 x double> %p_8, <4 x double> %z, <4 x double> splat (double 0x3FB55554DA8C7E36))
-  %.19 = call { <4 x double>, <4 x double> } @__clc_lgamma_row_x4(<4 x double> %a, <4 x double> %n)
+  %.19 = call { <4 x double>, <4 x double> } @__clc_lgamma_row_f64x4(<4 x double> %a, <4 x double> %n)
   %factor = extractvalue { <4 x double>, <4 x double> } %.19, 0
   %argument = extractvalue { <4 x double>, <4 x double> } %.19, 1
   %holds = fcmp ogt <4 x double> %n, splat (double 3.0)
@@ -61,7 +61,7 @@ declare <4 x double> @llvm.roundeven.v4f64(<4 x double>)
 declare hidden <4 x double> @__clc_for_floats_logarithm_x4(<4 x double>)
 declare hidden <4 x double> @__clc_op_mad_f64x4(<4 x double>, <4 x double>, <4 x double>)
 declare hidden <4 x float> @__clc_sinpi_cospi_folded_f32x4(<4 x float>)
-declare hidden { <4 x double>, <4 x double> } @__clc_lgamma_row_x4(<4 x double>, <4 x double>)
+declare hidden { <4 x double>, <4 x double> } @__clc_lgamma_row_f64x4(<4 x double>, <4 x double>)
 
 attributes #0 = { nounwind "target-cpu"="generic" "target-features"="+simd128" }
 

@@ -4,7 +4,7 @@
 target triple = "wasm32-unknown-wasip1"
 
 ; Gives the factor and the rounded argument of row n.
-define hidden { <4 x double>, <4 x double> } @__clc_lgamma_row_x4(<4 x double> %a, <4 x double> %n) alwaysinline #0 {
+define hidden { <4 x double>, <4 x double> } @__clc_lgamma_row_f64x4(<4 x double> %a, <4 x double> %n) alwaysinline #0 {
 .entry:
   %holds = fcmp ogt <4 x double> %n, splat (double 3.0)
   %difference = fsub <4 x double> %a, splat (double 0.5)

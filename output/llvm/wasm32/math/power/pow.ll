@@ -25,7 +25,7 @@ define hidden { <4 x float>, <4 x i1> } @__clc_pow_in_doubles_x4(<4 x float> %x,
 }
 
 ; This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
-define hidden <4 x double> @__clc_pow_powr_special_x4(<4 x double> %x, <4 x double> %y0, <4 x double> %y1) noinline cold #0 {
+define hidden <4 x double> @__clc_pow_powr_special_f64x4(<4 x double> %x, <4 x double> %y0, <4 x double> %y1) noinline cold #0 {
 .entry:
   %.1 = call { <4 x double>, <4 x double> } @__clc_wide_log_f64x4(<4 x double> %x)
   %high = extractvalue { <4 x double>, <4 x double> } %.1, 0
@@ -46,16 +46,16 @@ define hidden <4 x double> @__clc_pow_powr_special_x4(<4 x double> %x, <4 x doub
   %fraction = extractvalue { <4 x double>, <4 x double>, <4 x i32> } %.16, 0
   %wide_exp_t0 = extractvalue { <4 x double>, <4 x double>, <4 x i32> } %.16, 1
   %k = extractvalue { <4 x double>, <4 x double>, <4 x i32> } %.16, 2
-  %ldexp_fraction = call <4 x double> @__clc_op_ldexp_f64x4(<4 x double> %fraction, <4 x i32> %k)
-  ret <4 x double> %ldexp_fraction
+  %power = call <4 x double> @__clc_op_ldexp_f64x4(<4 x double> %fraction, <4 x i32> %k)
+  ret <4 x double> %power
 }
 
 ; This is `pow` of any arguments. An infinite y counts as an even integer.
-define hidden <4 x double> @__clc_pow_special_x4(<4 x double> %x, <4 x double> %y) noinline cold #0 {
+define hidden <4 x double> @__clc_pow_special_f64x4(<4 x double> %x, <4 x double> %y) noinline cold #0 {
 .entry:
   %base = call <4 x double> @llvm.fabs.v4f64(<4 x double> %x)
   %holds = fcmp oeq <4 x double> %base, splat (double 1.0)
-  %pow_powr_special_base = call <4 x double> @__clc_pow_powr_special_x4(<4 x double> %base, <4 x double> %y, <4 x double> splat (double 0.0))
+  %pow_powr_special_base = call <4 x double> @__clc_pow_powr_special_f64x4(<4 x double> %base, <4 x double> %y, <4 x double> splat (double 0.0))
   %rounded_2 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %pow_powr_special_base)
   %size = select <4 x i1> %holds, <4 x double> splat (double 1.0), <4 x double> %rounded_2
   %product = fmul <4 x double> splat (double 0.5), %y
@@ -82,8 +82,8 @@ define hidden <4 x double> @__clc_pow_special_x4(<4 x double> %x, <4 x double> %
   %rounded_5 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %chosen_2)
   %chosen_3 = select <4 x i1> %holds_3, <4 x double> %chosen, <4 x double> %rounded_5
   %rounded_6 = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %chosen_3)
-  %chosen_4 = select <4 x i1> %holds_2, <4 x double> splat (double 1.0), <4 x double> %rounded_6
-  ret <4 x double> %chosen_4
+  %with_sign = select <4 x i1> %holds_2, <4 x double> splat (double 1.0), <4 x double> %rounded_6
+  ret <4 x double> %with_sign
 }
 
 ; x to the power y.
@@ -98,7 +98,7 @@ define hidden <4 x float> @__clc_pow_f32x4(<4 x float> %x, <4 x float> %y) #0 {
   br i1 %.6, label %cold.7, label %else.8, !prof !0
 cold.7:
   %converted_2 = fpext <4 x float> %x to <4 x double>
-  %pow_special = call <4 x double> @__clc_pow_special_x4(<4 x double> %converted_2, <4 x double> %converted)
+  %pow_special = call <4 x double> @__clc_pow_special_f64x4(<4 x double> %converted_2, <4 x double> %converted)
   %converted_3 = fptrunc <4 x double> %pow_special to <4 x float>
   %rounded = call <4 x float> @llvm.arithmetic.fence.v4f32(<4 x float> %power)
   %chosen = select <4 x i1> %is_rare, <4 x float> %converted_3, <4 x float> %rounded
@@ -106,8 +106,8 @@ cold.7:
 else.8:
   br label %end.9
 end.9:
-  %value = phi <4 x float> [ %chosen, %cold.7 ], [ %power, %else.8 ]
-  ret <4 x float> %value
+  %with_cold_copy = phi <4 x float> [ %chosen, %cold.7 ], [ %power, %else.8 ]
+  ret <4 x float> %with_cold_copy
 }
 
 declare <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double>)

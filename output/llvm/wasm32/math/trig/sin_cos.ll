@@ -44,7 +44,7 @@ define hidden <4 x double> @__clc_sin_cos_of_huge_phase0_f64x4(<4 x double> %x) 
 .entry:
   ; After an odd number of quarter turns the sine is ±cos r = ±sin(π/2 - |r|).
   %fabs_x = call <4 x double> @llvm.fabs.v4f64(<4 x double> %x)
-  %.2 = call { <4 x i64>, <4 x double>, <4 x double> } @__clc_quarter_turns_huge_x4(<4 x double> %fabs_x)
+  %.2 = call { <4 x i64>, <4 x double>, <4 x double> } @__clc_quarter_turns_huge_f64x4(<4 x double> %fabs_x)
   %quarters = extractvalue { <4 x i64>, <4 x double>, <4 x double> } %.2, 0
   %high = extractvalue { <4 x i64>, <4 x double>, <4 x double> } %.2, 1
   %low = extractvalue { <4 x i64>, <4 x double>, <4 x double> } %.2, 2
@@ -53,8 +53,8 @@ define hidden <4 x double> @__clc_sin_cos_of_huge_phase0_f64x4(<4 x double> %x) 
   %bits = and <4 x i64> %k, splat (i64 1)
   %holds = icmp eq <4 x i64> %bits, splat (i64 0)
   %fabs_r = call <4 x double> @llvm.fabs.v4f64(<4 x double> %r)
-  %difference = fsub <4 x double> splat (double 0x3FF921FB54442D18), %fabs_r
-  %rounded = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %difference)
+  %complement = fsub <4 x double> splat (double 0x3FF921FB54442D18), %fabs_r
+  %rounded = call <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double> %complement)
   %r_2 = select <4 x i1> %holds, <4 x double> %r, <4 x double> %rounded
   %y_2 = call <4 x double> @__clc_sin_cos_sine_size_f64x4(<4 x double> %r_2)
   %bits_2 = bitcast <4 x double> %y_2 to <4 x i64>
@@ -126,7 +126,7 @@ declare <4 x double> @llvm.arithmetic.fence.v4f64(<4 x double>)
 declare <4 x double> @llvm.fabs.v4f64(<4 x double>)
 declare hidden <4 x double> @__clc_op_mad_f64x4(<4 x double>, <4 x double>, <4 x double>)
 declare hidden <4 x double> @__clc_op_min_f64x4(<4 x double>, <4 x double>)
-declare hidden { <4 x i64>, <4 x double>, <4 x double> } @__clc_quarter_turns_huge_x4(<4 x double>)
+declare hidden { <4 x i64>, <4 x double>, <4 x double> } @__clc_quarter_turns_huge_f64x4(<4 x double>)
 declare i1 @llvm.vector.reduce.or.v4i1(<4 x i1>)
 
 attributes #0 = { nounwind "target-cpu"="generic" "target-features"="+simd128" }

@@ -7,7 +7,7 @@ target triple = "x86_64-unknown-linux-gnu"
 define hidden { <16 x float>, <16 x i32> } @__clc_fmod_divided_f32x16(<16 x float> %a, <16 x float> %b) alwaysinline #0 {
 .entry:
   ; From here on, a rest that still needs correcting is normal, and so safe from flushing.
-  ; Below this limit, not even an unfused q·b overflows.
+  ; Below this limit, not even an unfused q·b overflows, and an estimate of 1 / b is normal.
   %product = fmul <16 x float> %b, splat (float 0x4130000000000000)
   %rounded = call <16 x float> @llvm.arithmetic.fence.v16f32(<16 x float> %product)
   %holds = fcmp olt <16 x float> %a, %rounded

@@ -41,7 +41,7 @@ define hidden <16 x double> @__clc_plain_log_gamma_x16(<16 x double> %a) alwaysi
   %z = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product_2)
   %p_8 = call <16 x double> @llvm.fma.v16f64(<16 x double> splat (double 0x3F47926EF019A3B6), <16 x double> %z, <16 x double> splat (double 0xBF66BB5DE57C53E5))
   %remainder = call <16 x double> @llvm.fma.v16f64(<16 x double> %p_8, <16 x double> %z, <16 x double> splat (double 0x3FB55554DA8C7E36))
-  %.19 = call { <16 x double>, <16 x double> } @__clc_lgamma_row_x16(<16 x double> %a, <16 x double> %n)
+  %.19 = call { <16 x double>, <16 x double> } @__clc_lgamma_row_f64x16(<16 x double> %a, <16 x double> %n)
   %factor = extractvalue { <16 x double>, <16 x double> } %.19, 0
   %argument = extractvalue { <16 x double>, <16 x double> } %.19, 1
   %holds = fcmp ogt <16 x double> %n, splat (double 3.0)
@@ -60,7 +60,7 @@ declare <16 x double> @llvm.fma.v16f64(<16 x double>, <16 x double>, <16 x doubl
 declare <16 x double> @llvm.roundeven.v16f64(<16 x double>)
 declare hidden <16 x double> @__clc_for_floats_logarithm_x16(<16 x double>)
 declare hidden <16 x float> @__clc_sinpi_cospi_folded_f32x16(<16 x float>)
-declare hidden { <16 x double>, <16 x double> } @__clc_lgamma_row_x16(<16 x double>, <16 x double>)
+declare hidden { <16 x double>, <16 x double> } @__clc_lgamma_row_f64x16(<16 x double>, <16 x double>)
 
 attributes #0 = { nounwind "target-cpu"="x86-64-v4" }
 

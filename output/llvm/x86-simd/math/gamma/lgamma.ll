@@ -4,7 +4,7 @@
 target triple = "x86_64-unknown-linux-gnu"
 
 ; Gives the factor and the rounded argument of row n.
-define hidden { <16 x double>, <16 x double> } @__clc_lgamma_row_x16(<16 x double> %a, <16 x double> %n) alwaysinline #0 {
+define hidden { <16 x double>, <16 x double> } @__clc_lgamma_row_f64x16(<16 x double> %a, <16 x double> %n) alwaysinline #0 {
 .entry:
   %holds = fcmp ogt <16 x double> %n, splat (double 3.0)
   %difference = fsub <16 x double> %a, splat (double 0.5)

@@ -22,10 +22,10 @@ define hidden <16 x float> @__clc_tgamma_f32x16(<16 x float> %x) #0 {
 .entry:
   ; From here on, Γ(a) overflows and Γ(-a) rounds to zero, even next to a pole. NaN stays NaN.
   %fabs_x = call <16 x float> @llvm.fabs.v16f32(<16 x float> %x)
-  %min = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 50.0), <16 x float> %fabs_x)
-  %a = fpext <16 x float> %min to <16 x double>
-  %plain_log_gamma_a = call <16 x double> @__clc_plain_log_gamma_x16(<16 x double> %a)
-  %gamma = call <16 x double> @__clc_for_floats_exponential_x16(<16 x double> %plain_log_gamma_a)
+  %a = call <16 x float> @__clc_op_min_f32x16(<16 x float> splat (float 50.0), <16 x float> %fabs_x)
+  %a_2 = fpext <16 x float> %a to <16 x double>
+  %plain_log_gamma = call <16 x double> @__clc_plain_log_gamma_x16(<16 x double> %a_2)
+  %gamma = call <16 x double> @__clc_for_floats_exponential_x16(<16 x double> %plain_log_gamma)
   %holds = fcmp oge <16 x float> %x, splat (float 0x3DD0000000000000)
   %is_rare = xor <16 x i1> %holds, splat (i1 true)
   %usual = fptrunc <16 x double> %gamma to <16 x float>
@@ -33,7 +33,7 @@ define hidden <16 x float> @__clc_tgamma_f32x16(<16 x float> %x) #0 {
   br i1 %.9, label %cold.10, label %else.11, !prof !0
 cold.10:
   %gamma_plain_sine_pi_x = call <16 x double> @__clc_gamma_plain_sine_pi_x16(<16 x float> %x)
-  %product = fmul <16 x double> %a, %gamma_plain_sine_pi_x
+  %product = fmul <16 x double> %a_2, %gamma_plain_sine_pi_x
   %rounded = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product)
   %product_2 = fmul <16 x double> %rounded, %gamma
   %rounded_2 = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product_2)

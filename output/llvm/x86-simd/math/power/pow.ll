@@ -45,7 +45,7 @@ define hidden { <16 x float>, <16 x i1> } @__clc_pow_by_tables_f32x16(<16 x floa
 }
 
 ; This is `powr` of any arguments. Its special values are those of e^(y·ln x), where 0·∞ is NaN.
-define hidden <16 x double> @__clc_pow_powr_special_x16(<16 x double> %x, <16 x double> %y0, <16 x double> %y1) noinline cold #0 {
+define hidden <16 x double> @__clc_pow_powr_special_f64x16(<16 x double> %x, <16 x double> %y0, <16 x double> %y1) noinline cold #0 {
 .entry:
   %.1 = call { <16 x double>, <16 x double> } @__clc_wide_log_f64x16(<16 x double> %x)
   %high = extractvalue { <16 x double>, <16 x double> } %.1, 0
@@ -63,16 +63,16 @@ define hidden <16 x double> @__clc_pow_powr_special_x16(<16 x double> %x, <16 x 
   %fraction = extractvalue { <16 x double>, <16 x double>, <16 x i32> } %.13, 0
   %wide_exp_t0 = extractvalue { <16 x double>, <16 x double>, <16 x i32> } %.13, 1
   %k = extractvalue { <16 x double>, <16 x double>, <16 x i32> } %.13, 2
-  %ldexp_fraction = call <16 x double> @__clc_op_ldexp_f64x16(<16 x double> %fraction, <16 x i32> %k)
-  ret <16 x double> %ldexp_fraction
+  %power = call <16 x double> @__clc_op_ldexp_f64x16(<16 x double> %fraction, <16 x i32> %k)
+  ret <16 x double> %power
 }
 
 ; This is `pow` of any arguments. An infinite y counts as an even integer.
-define hidden <16 x double> @__clc_pow_special_x16(<16 x double> %x, <16 x double> %y) noinline cold #0 {
+define hidden <16 x double> @__clc_pow_special_f64x16(<16 x double> %x, <16 x double> %y) noinline cold #0 {
 .entry:
   %base = call <16 x double> @llvm.fabs.v16f64(<16 x double> %x)
   %holds = fcmp oeq <16 x double> %base, splat (double 1.0)
-  %pow_powr_special_base = call <16 x double> @__clc_pow_powr_special_x16(<16 x double> %base, <16 x double> %y, <16 x double> splat (double 0.0))
+  %pow_powr_special_base = call <16 x double> @__clc_pow_powr_special_f64x16(<16 x double> %base, <16 x double> %y, <16 x double> splat (double 0.0))
   %size = select <16 x i1> %holds, <16 x double> splat (double 1.0), <16 x double> %pow_powr_special_base
   %product = fmul <16 x double> splat (double 0.5), %y
   %half_y = call <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double> %product)
@@ -94,8 +94,8 @@ define hidden <16 x double> @__clc_pow_special_x16(<16 x double> %x, <16 x doubl
   %times_sign_of = bitcast <16 x i64> %bits_4 to <16 x double>
   %chosen_2 = select <16 x i1> %holds_6, <16 x double> %times_sign_of, <16 x double> %size
   %chosen_3 = select <16 x i1> %holds_3, <16 x double> %chosen, <16 x double> %chosen_2
-  %chosen_4 = select <16 x i1> %holds_2, <16 x double> splat (double 1.0), <16 x double> %chosen_3
-  ret <16 x double> %chosen_4
+  %with_sign = select <16 x i1> %holds_2, <16 x double> splat (double 1.0), <16 x double> %chosen_3
+  ret <16 x double> %with_sign
 }
 
 ; x to the power y.
@@ -110,15 +110,15 @@ define hidden <16 x float> @__clc_pow_f32x16(<16 x float> %x, <16 x float> %y) #
 cold.6:
   %converted = fpext <16 x float> %x to <16 x double>
   %converted_2 = fpext <16 x float> %y to <16 x double>
-  %pow_special = call <16 x double> @__clc_pow_special_x16(<16 x double> %converted, <16 x double> %converted_2)
+  %pow_special = call <16 x double> @__clc_pow_special_f64x16(<16 x double> %converted, <16 x double> %converted_2)
   %converted_3 = fptrunc <16 x double> %pow_special to <16 x float>
   %chosen = select <16 x i1> %is_rare, <16 x float> %converted_3, <16 x float> %power
   br label %end.8
 else.7:
   br label %end.8
 end.8:
-  %value = phi <16 x float> [ %chosen, %cold.6 ], [ %power, %else.7 ]
-  ret <16 x float> %value
+  %with_cold_copy = phi <16 x float> [ %chosen, %cold.6 ], [ %power, %else.7 ]
+  ret <16 x float> %with_cold_copy
 }
 
 declare <16 x double> @llvm.arithmetic.fence.v16f64(<16 x double>)

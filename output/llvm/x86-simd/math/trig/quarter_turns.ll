@@ -85,8 +85,9 @@ define hidden <16 x i64> @__clc_op_quarter_turns_two_over_pi_table1_u64_x16(<16 
 }
 
 ; This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-; so the 192 bits from 2^(1-e) down give it modulo 4, to 2^-126. No double is within 2^-62 of a multiple.
-define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %x) noinline cold #0 {
+; so the three words from 2^(1-e) down give it modulo 4: to 2^-126 for a double, and to 2^-62 for a float.
+; No double is within 2^-62 of a multiple, and no float within 2^-30.
+define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_f64x16(<16 x double> %x) noinline cold #0 {
 .entry:
   %bits = bitcast <16 x double> %x to <16 x i64>
   %bits_2 = and <16 x i64> %bits, splat (i64 4503599627370495)
@@ -95,13 +96,13 @@ define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_
   %start = sub <16 x i64> %bits_3, splat (i64 1013)
   %j = lshr <16 x i64> %start, splat (i64 6)
   %shift = and <16 x i64> %start, splat (i64 63)
-  %words0 = call <16 x i64> @__clc_quarter_turns_two_over_pi_x16(<16 x i64> %j)
+  %words0 = call <16 x i64> @__clc_quarter_turns_two_over_pi_u64x16(<16 x i64> %j)
   %sum = add <16 x i64> %j, splat (i64 1)
-  %words1 = call <16 x i64> @__clc_quarter_turns_two_over_pi_x16(<16 x i64> %sum)
+  %words1 = call <16 x i64> @__clc_quarter_turns_two_over_pi_u64x16(<16 x i64> %sum)
   %sum_2 = add <16 x i64> %j, splat (i64 2)
-  %words2 = call <16 x i64> @__clc_quarter_turns_two_over_pi_x16(<16 x i64> %sum_2)
+  %words2 = call <16 x i64> @__clc_quarter_turns_two_over_pi_u64x16(<16 x i64> %sum_2)
   %sum_3 = add <16 x i64> %j, splat (i64 3)
-  %words3 = call <16 x i64> @__clc_quarter_turns_two_over_pi_x16(<16 x i64> %sum_3)
+  %words3 = call <16 x i64> @__clc_quarter_turns_two_over_pi_u64x16(<16 x i64> %sum_3)
   %bits_4 = and <16 x i64> %shift, splat (i64 63)
   %bits_5 = shl <16 x i64> %words0, %bits_4
   %bits_6 = lshr <16 x i64> %words1, splat (i64 1)
@@ -117,7 +118,7 @@ define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_
   %bits_13 = lshr <16 x i64> %words3, splat (i64 1)
   %bits_14 = lshr <16 x i64> %bits_13, %bits_7
   %window0 = or <16 x i64> %bits_12, %bits_14
-  ; These are the top 128 bits of m·window modulo 2^192, of which two are before the point.
+  ; These are the top two words of m·window modulo the three, and two of their bits are before the point.
   %partial = mul <16 x i64> %m, %window1
   %mul_hi_m = call <16 x i64> @__clc_op_mul_hi_u64x16(<16 x i64> %m, <16 x i64> %window0)
   %middle = add <16 x i64> %partial, %mul_hi_m
@@ -130,7 +131,7 @@ define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_
   %sum_5 = add <16 x i64> %top, splat (i64 2305843009213693952)
   %k = lshr <16 x i64> %sum_5, splat (i64 62)
   ; Read as a signed number, the bits after the point are what is left after rounding to k.
-  ; In three pieces of 42 bits, they convert exactly.
+  ; In three pieces, they convert exactly.
   %bits_15 = shl <16 x i64> %top, splat (i64 2)
   %bits_17 = ashr <16 x i64> %bits_15, splat (i64 22)
   %converted = sitofp <16 x i64> %bits_17 to <16 x double>
@@ -162,8 +163,8 @@ define hidden { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_
   ret { <16 x i64>, <16 x double>, <16 x double> } %.68
 }
 
-; Gives the j-th 64 bits of 2/π, where word 0 is its integer part.
-define hidden <16 x i64> @__clc_quarter_turns_two_over_pi_x16(<16 x i64> %j) alwaysinline #0 {
+; Gives the j-th word of 2/π, where word 0 is its integer part.
+define hidden <16 x i64> @__clc_quarter_turns_two_over_pi_u64x16(<16 x i64> %j) alwaysinline #0 {
 .entry:
   %entry = call <16 x i64> @__clc_op_quarter_turns_two_over_pi_table1_u64_x16(<16 x i64> %j)
   ret <16 x i64> %entry
@@ -191,7 +192,7 @@ define hidden { <16 x i32>, <16 x float>, <16 x float> } @__clc_quarter_turns_wi
   br i1 %.14, label %cold.15, label %else.16, !prof !0
 cold.15:
   %converted = fpext <16 x float> %x to <16 x double>
-  %.19 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_x16(<16 x double> %converted)
+  %.19 = call { <16 x i64>, <16 x double>, <16 x double> } @__clc_quarter_turns_huge_f64x16(<16 x double> %converted)
   %k = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.19, 0
   %high = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.19, 1
   %low = extractvalue { <16 x i64>, <16 x double>, <16 x double> } %.19, 2
