@@ -44,11 +44,13 @@ test-full: test
 	@scripts/setup.sh clang-15 clang-19 llvm-19 lld-19 libclc-22 gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 	cargo clippy --locked -p lanesmith-bench-crates --features core-math -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p lanesmith -p lanesmith-oracle -p lanesmith-runner -p lanesmith-verify -p lanesmith-simd
-	$(CARGO_TEST) -- --ignored --skip conformance --skip on_a_gpu
+	@scripts/real-kernels.sh target/real-kernels
+	PATH="$$PATH:$(CURDIR)/target/real-kernels/bin" $(CARGO_TEST) -- --ignored --skip conformance --skip on_a_gpu
 	$(LANESMITH) verify --target amdgcn:gfx90a
 	$(LANESMITH) verify --primitives --widths all
 	$(LANESMITH) verify --widths all
 	$(LANESMITH) verify --flush
+	$(LANESMITH) verify --without fp64
 	$(LANESMITH) verify $(FLOATS) --cflags '$(HARMLESS)'
 	$(LANESMITH) verify --tier precise,fast $(FLOATS) --cflags -cl-fast-relaxed-math
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' --effort thorough --backend llvm,rust
@@ -60,6 +62,8 @@ test-full: test
 test-gpu: build
 	@scripts/setup.sh ocl-icd-libopencl1
 	$(LANESMITH) verify --backend cuda,opencl --target nvptx
+	$(LANESMITH) verify --backend cuda --target nvptx:sm_50 --from llvm
+	$(LANESMITH) verify --backend cuda --target nvptx:sm_50 --from llvm --without fp64 $(FLOATS)
 	$(LANESMITH) verify --tier precise,fast --backend opencl --target nvptx --flush
 	$(LANESMITH) verify --backend cuda $(FLOATS) --cflags '$(HARMLESS)'
 	$(LANESMITH) verify --tier precise,fast --backend cuda $(FLOATS) --cflags -cl-fast-relaxed-math

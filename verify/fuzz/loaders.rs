@@ -10,7 +10,7 @@ use lanesmith::types::{Language, Tier};
 use lanesmith::{Config, Project, Result, Source, Sources};
 use std::fs;
 use std::path::Path;
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, OnceLock};
 use tempfile::TempDir;
 
 /// Of so many files that load, one is generated from too, which takes the standard specs.
@@ -94,8 +94,10 @@ fn from_body(text: &str, sum: usize) -> Result<()> {
     let mut project = PROJECT.lock().unwrap();
     let entry = project.catalog.entries.len() - 1;
     project.catalog.entries[entry].body = Some(parse_body(&Text::file(&Source::new("body", text)))?);
-    let (chosen, variants) = ([InstanceId { entry, instance: sum % 2 }], Vec::from_iter(project.variants()));
-    let (variant, tiers) = (variants[sum / 2 % variants.len()], &[Tier::Precise]);
+    static NAMES: OnceLock<Vec<String>> = OnceLock::new();
+    let names = NAMES.get_or_init(|| project.distinct(project.variants()).iter().map(ToString::to_string).collect());
+    let chosen = [InstanceId { entry, instance: sum % 2 }];
+    let (variant, tiers) = (project.variant(&names[sum / 2 % names.len()])?, &[Tier::Precise]);
     let language = if (sum / 64).is_multiple_of(2) { Language::Clc } else { Language::Llvm };
     let library = project.library(&chosen, variant, Some(language), tiers)?;
     match language {

@@ -48,7 +48,7 @@ libfuzzer_sys::fuzz_target!(|input: (u8, u8, [u64; 3], &[u8])| {
         let (function, args) = (library.exports[0].function, columns.each_ref().map(Vec::as_slice));
         Interpreter::new(&library.program).run(function, &args, CASES).unwrap().swap_remove(0)
     };
-    let variants = Vec::from_iter(project.variants());
+    let variants = project.distinct(project.variants());
     let variant = variants[usize::from(variant) % variants.len()];
     let languages = if variant.table.rust.is_some() { 3 } else { 2 };
     let language = [Language::Llvm, Language::Clc, Language::Rust][usize::from(language) % languages];

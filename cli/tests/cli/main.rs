@@ -2,9 +2,11 @@
 
 mod authoring;
 mod cache;
+mod chips;
 mod conformance;
 mod decimals;
 mod diagnostics;
+mod distribution;
 mod extending;
 mod files;
 mod flags;
@@ -34,6 +36,7 @@ mod vector_abi;
 mod vector_header;
 mod verdicts;
 mod verify;
+mod without_doubles;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -120,7 +120,7 @@ fn the_program_chooses_the_size_of_a_wave() {
 #[test]
 fn an_amd_library_builds_for_its_relatives_only() {
     let chips = [
-        ("gfx900", "gfx906 gfx90c gfx942", "gfx803 gfx1030"),
+        ("gfx900", "gfx803 gfx906 gfx90c gfx942", "gfx1010 gfx1030"),
         ("gfx90a", "gfx906 gfx908 gfx950", "gfx900 gfx90c gfx1100"),
         ("gfx1030", "gfx1032", "gfx1010 gfx1100"),
         ("gfx1100", "gfx1102 gfx1151 gfx11-generic", "gfx906 gfx1030 gfx1201"),
@@ -145,7 +145,7 @@ fn an_nvidia_library_builds_for_an_older_chip_that_has_the_instructions() {
         ("to_bits(exp(get_global_id(0u32) as f64))", "sm_50", None),
         ("to_bits(fma(p[0] as f16, p[1] as f16, p[2] as f16)) as u64", "sm_60", Some("sm_52")),
         ("dot_4x8packed_uu_uint(p[0], p[1]) as u64", "sm_61", Some("sm_60")),
-        ("atomic_add(p, 1u32) as u64", "sm_70", Some("sm_60")),
+        ("atomic_add(p, 1u32) as u64", "sm_60", Some("sm_53")),
     ];
     bodies.par_iter().for_each(|(body, oldest, older)| {
         let (sandbox, ways) = program("nvptx:sm_90", body);

@@ -144,3 +144,18 @@ fn the_primitives_pass_and_the_manual_counts_the_rows_that_are_not_checked() {
         assert_has(&manual, &format!("{} rows of `{target}`", before.rsplit_once("not run: ").unwrap().1));
     }
 }
+
+#[test]
+fn a_users_builtin_takes_the_place_of_a_standard_one_that_yields() {
+    let sandbox = Sandbox::with(
+        "mine.toml",
+        "[builtin.to_global]\nsignature = '(x: u32) -> u32'\nbody = 'x'\n
+         [builtin.mine]\nname = 'atom_inc'\nsignature = '(p: Ptr<global, u32>) -> u32'\nbody = '12345u32'",
+    );
+    sandbox.run(0, "build --spec mine.toml --target nvptx --only to_global,atom_inc -o lib.ptx");
+    let ptx = sandbox.read("lib.ptx");
+    let function = |name: &str| ptx.split(".visible").find(|it| it.contains(&format!(" {name}("))).unwrap();
+    assert_has(function("_Z8atom_incPU3AS1j"), "12345");
+    assert_has(function("_Z8atom_incPU3AS1i"), "atom.");
+    assert!(ptx.contains("_Z9to_globalj") && !ptx.contains("__to_global"));
+}

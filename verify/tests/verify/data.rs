@@ -41,10 +41,12 @@ fn each_builtin_has_a_reference_or_a_probe() {
 fn each_row_is_used_by_something_that_is_verified() {
     let (project, mut chosen) =
         primitives::wrapped(&lanesmith::Sources { specs: vec!["std:lanes".into()], ..Default::default() }).unwrap();
-    let with_effects = "vector work_item sync clock atom sub_group_ballot work_group atomic_load atomic_store lane_*";
+    let with_effects = "vector work_item sync clock atom sub_group_ballot work_group atomic_load atomic_store \
+                        atomic_float_fetch sub_group_collective generic_to_* log1p lane_*";
     chosen.extend(project.catalog.select(&Vec::from_iter(with_effects.split(' ').map(String::from))).unwrap());
     let mut unused = Vec::from_iter(project.targets.iter().flat_map(|target| &target.rows).map(|row| &row.span));
-    for (variant, language) in project.variants().flat_map(|it| it.languages().map(move |language| (it, language))) {
+    let variants = project.distinct(project.variants()).into_iter();
+    for (variant, language) in variants.flat_map(|it| it.languages().map(move |language| (it, language))) {
         let used = project.library(&chosen, variant, Some(language), &[Tier::Precise]).unwrap().rows_used;
         unused.retain(|row| !used.contains(row));
     }

@@ -3,10 +3,12 @@
 mod assembly;
 mod bodies;
 mod cases;
+mod chips;
 mod data;
 mod guard_page;
 mod kernels;
 mod lanes;
+mod machine_code;
 mod mutation;
 mod rounded;
 mod symbols;

@@ -1,11 +1,9 @@
 //! The library defines each overload that clang declares, under clang's name for it, and leaves nothing undefined.
 
 use crate::{PROJECT, select};
-use lanesmith::spec::InstanceId;
 use lanesmith::target::Variant;
 use lanesmith::types::{Language, Tier};
 use lanesmith_runner::{Llvm, Recipe, Store};
-use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::process::Stdio;
 
@@ -27,7 +25,16 @@ const MACROS: &str = "cl_khr_extended_bit_ops __opencl_c_integer_dot_product_inp
 const LATER_MACROS: &str = "__opencl_c_atomic_scope_device __opencl_c_work_group_collective_functions \
     cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce cl_khr_subgroup_extended_types \
     cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate \
-    cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative";
+    cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative cl_ext_float_atomics";
+
+/// The features of `cl_ext_float_atomics`. Processors have none on halves.
+fn float_atomics(variant: Variant) -> Vec<String> {
+    let mut kinds = vec![(32, "add"), (32, "min_max"), (64, "add"), (64, "min_max")];
+    kinds
+        .extend([(16, "add"), (16, "min_max"), (16, "load_store")].into_iter().filter(|_| variant.has("half_atomics")));
+    let features = |(bits, kind)| ["global", "local"].map(|it| format!("__opencl_c_ext_fp{bits}_{it}_atomic_{kind}"));
+    kinds.into_iter().flat_map(features).collect()
+}
 
 fn name_of(symbol: &str) -> &str {
     let rest = symbol.trim_start_matches("_Z");
@@ -44,7 +51,8 @@ fn declared(variant: Variant) -> BTreeSet<String> {
         clang.args(["-cc1", "-x", "cl", "-finclude-default-header", "-ast-dump=json", "-w"]);
         clang.args(["-triple", variant.triple()]);
         clang.args([format!("-cl-std={version}"), format!("-cl-ext=-all{extensions}{generic}")]);
-        let macros = [MACROS, if version == "CL1.2" { "" } else { LATER_MACROS }].join(" ");
+        let later = format!("{LATER_MACROS} {}", float_atomics(variant).join(" "));
+        let macros = [MACROS, if version == "CL1.2" { "" } else { &later }].join(" ");
         clang.args(macros.split_whitespace().map(|name| format!("-D{name}=1")));
         let output = clang.arg("-isystem").arg(resources()).stdin(Stdio::null()).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -97,59 +105,4 @@ fn none_is_missing_on_nvptx() {
 #[test]
 fn none_is_missing_on_x86() {
     check("x86-simd");
-}
-
-/// Compiles the overloads of these widths, a part of a family at a time.
-fn compile(targets: &[&str], tiers: &[Tier], widths: &[u32]) {
-    let all = select(&[]);
-    let parts: Vec<_> = all
-        .chunk_by(|a, b| PROJECT.catalog.entries[a.entry].family == PROJECT.catalog.entries[b.entry].family)
-        .flat_map(|it| it.chunks(400))
-        .collect();
-    for variant in targets.iter().map(|target| PROJECT.variant(target).unwrap()) {
-        for (&from, &tier) in
-            [Language::Llvm, Language::Clc].iter().flat_map(|from| tiers.iter().map(move |tier| (from, tier)))
-        {
-            let is_new = |part: &&&[InstanceId]| {
-                tier == Tier::Precise
-                    || part
-                        .iter()
-                        .any(|id| PROJECT.catalog.entries[id.entry].contract.bound.differs(Tier::Precise, tier))
-            };
-            parts.par_iter().filter(is_new).for_each(|part| {
-                let library = PROJECT.library(part, variant, Some(from), &[tier]).unwrap();
-                let bitcode =
-                    Recipe::optimised(&library, from, &|_, overload| widths.contains(&overload.width)).unwrap();
-                let recipe = if variant.target.name == "nvptx" {
-                    bitcode.assembly(variant)
-                } else {
-                    bitcode.machine_code(variant)
-                };
-                let code = std::fs::read(Store::Cache.get(&recipe).unwrap()).unwrap();
-                assert!(
-                    code.len() > 200 && !String::from_utf8_lossy(&code).contains(".extern"),
-                    "{variant} from {from}"
-                );
-            });
-        }
-    }
-}
-
-#[test]
-fn each_body_compiles_for_one_chip_of_each_vendor() {
-    compile(&["amdgcn:gfx1100", "nvptx:sm_90"], &[Tier::Precise], &[1]);
-}
-
-#[test]
-#[ignore = "takes many minutes: `make test-full` runs it"]
-fn each_overload_compiles_for_the_main_chips() {
-    compile(&["amdgcn:gfx90a", "amdgcn:gfx1100", "nvptx:sm_90"], &[Tier::Precise], &lanesmith::types::WIDTHS);
-}
-
-#[test]
-#[ignore = "takes many minutes: `make test-full` runs it"]
-fn each_scalar_overload_compiles_for_each_chip() {
-    let chips = PROJECT.variants().filter(|variant| variant.has("work_items")).map(|variant| variant.to_string());
-    let chips: Vec<_> = chips.collect();
-    compile(&Vec::from_iter(chips.iter().map(String::as_str)), &[Tier::Precise, Tier::Fast], &[1]);
 }

@@ -82,6 +82,8 @@ pub struct Interface {
     pub needs: Option<Needs>,
     /// Left out of the checked-in set.
     pub on_demand: bool,
+    /// It gives way to a later spec's builtin of the same key, overload or symbol.
+    pub yields: bool,
 }
 
 /// What an entry promises, and what `verify` holds it to.
@@ -276,7 +278,8 @@ impl Entry {
             uniform,
             probe: table.probe.as_ref().map(name),
         };
-        let interface = Interface { widths, scalar_forms, gang, libm: table.libm, needs, on_demand: table.on_demand };
+        let EntryTable { libm, on_demand, yields, .. } = *table;
+        let interface = Interface { widths, scalar_forms, gang, libm, needs, on_demand, yields };
         let (family, unit, doc, body) = (unit.stem.clone(), unit.clone(), table.doc.trim().into(), code(&table.body)?);
         Ok(Self { kind, key, family, unit, doc, signature, instances, body, half: table.half, interface, contract })
     }

@@ -129,6 +129,9 @@ pub struct EntryTable {
     /// Left out of a bare generate.
     #[serde(default)]
     pub on_demand: bool,
+    /// A later spec's builtin with the same key, overload or symbol takes its place.
+    #[serde(default)]
+    pub yields: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -3,12 +3,13 @@
 use super::file::{EntryTable, SpecFile, Text};
 use super::{Catalog, Effect, Entry, Helper, Instance, InstanceId, Kind, Lock, Override, Unit};
 use crate::base::{
-    Error, Errors, Folder, Format, Result, Scalar, Source, Span, is_identifier, is_reserved, limits, parse_toml_after,
+    Error, Errors, Folder, Format, Result, Scalar, Source, Span, Type, is_identifier, is_reserved, limits,
+    parse_toml_after,
 };
-use crate::model::{Const, KernelSource, inheritance};
+use crate::model::{Const, Declarator, KernelSource, inheritance};
 use crate::syntax::{self, Function, Name};
 use indexmap::IndexMap;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use strum::VariantArray;
@@ -196,6 +197,7 @@ impl Loader {
         if errors.are_enough() {
             return errors.finish(catalog);
         }
+        give_way(&mut catalog.entries);
         let mut keys = HashMap::new();
         let mut overloads = HashMap::new();
         let mut link_names = HashMap::new();
@@ -218,9 +220,7 @@ impl Loader {
                                 .help("a `link_name` is for one overload: one set of types, and `widths = [1]`"),
                         );
                     }
-                    let params: Vec<_> =
-                        it.params.iter().map(|ty| ty.widen(width).stored()).zip(&it.declarators).collect();
-                    if let Some(first) = overloads.insert((it.name.at(width), params), &entry.key) {
+                    if let Some(first) = overloads.insert(overload(it, width), &entry.key) {
                         errors.push(twice(&it.label(), &entry.key, first));
                     }
                 }
@@ -250,6 +250,33 @@ fn define_format(key: &Text, format: &Format, source: &Arc<Source>) -> Result<Sc
         return Err(error.help("a name is an identifier in lower case that has no meaning yet"));
     }
     Format { name: name.clone(), ..format.clone() }.define().map_err(|why| at.error(why))
+}
+
+/// What no two builtins may share.
+fn overload(instance: &Instance, width: u32) -> (String, Vec<(Type, Declarator)>) {
+    let params = instance.params.iter().map(|ty| ty.widen(width).stored());
+    (instance.name.at(width), params.zip(instance.declarators.iter().copied()).collect())
+}
+
+/// Removes from each entry that `yields` what a later spec defines too.
+fn give_way(entries: &mut Vec<Entry>) {
+    for at in 0..entries.len() {
+        let (entry, rest) = entries[at..].split_first_mut().expect("it has that entry");
+        if !entry.interface.yields {
+            continue;
+        }
+        for later in rest.iter().filter(|it| it.unit.lock > entry.unit.lock && !it.kind.is_primitive()) {
+            let overloads = |it: &Instance, widths: &[u32]| Vec::from_iter(widths.iter().map(|&n| overload(it, n)));
+            let taken: HashSet<_> =
+                later.instances.iter().flat_map(|it| overloads(it, &later.interface.widths)).collect();
+            entry.instances.retain(|it| {
+                later.key.text != entry.key.text
+                    && !later.instances.iter().any(|other| it.link_name.is_some() && other.link_name == it.link_name)
+                    && !overloads(it, &entry.interface.widths).iter().any(|it| taken.contains(it))
+            });
+        }
+    }
+    entries.retain(|it| !(it.interface.yields && it.instances.is_empty()));
 }
 
 fn twice(what: &str, second: &Name, first: &Name) -> Error {

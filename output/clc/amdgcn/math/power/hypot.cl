@@ -27,7 +27,7 @@ CLC_INTERNAL floatN __clc_op_after_f32(floatN x, floatN earlier);
 CLC_INTERNAL intN __clc_op_exponent(floatN x);
 CLC_INTERNAL floatN __clc_op_fabs(floatN x);
 CLC_INTERNAL floatN __clc_op_ldexp(floatN x, intN n);
-CLC_INTERNAL floatN __clc_op_max_number(floatN a, floatN b);
+CLC_INTERNAL floatN __clc_op_max(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_op_min(floatN a, floatN b);
 CLC_INTERNAL floatN __clc_double_word_dw_add(floatN a0, floatN a1, floatN b0, floatN b1, private floatN *out1);
 CLC_INTERNAL floatN __clc_double_word_dw_sqrt(floatN a0, floatN a1, private floatN *out1);
@@ -38,17 +38,16 @@ CLC_INTERNAL doubleN __clc_op_after_f64(doubleN x, doubleN earlier);
 CLC_INTERNAL intN __clc_op_exponent(doubleN x);
 CLC_INTERNAL doubleN __clc_op_fabs(doubleN x);
 CLC_INTERNAL doubleN __clc_op_ldexp(doubleN x, intN n);
-CLC_INTERNAL doubleN __clc_op_max_number(doubleN a, doubleN b);
+CLC_INTERNAL doubleN __clc_op_max(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_double_word_dw_add(doubleN a0, doubleN a1, doubleN b0, doubleN b1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_dw_sqrt(doubleN a0, doubleN a1, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_two_product(doubleN a, doubleN b, private doubleN *out1);
 #endif
 
-// This takes zeros, infinities, NaN and the last binade, in which a and b are scaled to below 1.
-CLC_INLINE floatN __clc_hypot_at_the_ends(floatN a, floatN b, floatN length, intN e) {
+// This takes an infinity, NaN and the last binade, in which a and b are scaled to below 1.
+CLC_INLINE floatN __clc_hypot_at_the_ends(floatN a, floatN b, floatN length) {
   intN is_infinite = (a == (float)CLC_INFINITY) | (b == (float)CLC_INFINITY);
-  intN is_last = e > 127;
   floatN finite = __clc_op_min((floatN)(0x1.fffffep+127f), length);
   floatN a_2 = __clc_op_after_f32(a, finite);
   floatN b_2 = __clc_op_after_f32(b, finite);
@@ -62,14 +61,12 @@ CLC_INLINE floatN __clc_hypot_at_the_ends(floatN a, floatN b, floatN length, int
   floatN small_2 = __clc_op_after_f32(small, lack);
   floatN rest_error;
   floatN rest = __clc_double_word_two_product(small_2, small_2, &rest_error);
-  floatN chosen = CLC_SELECT(is_infinite | (is_last & (rest - lack + error + rest_error >= 0x1p-50f)), (floatN)((float)CLC_INFINITY), finite);
-  return chosen;
+  return CLC_SELECT(is_infinite | (rest - lack + error + rest_error >= 0x1p-50f), (floatN)((float)CLC_INFINITY), finite);
 }
 
 #if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_hypot_at_the_ends(doubleN a, doubleN b, doubleN length, intN e) {
+CLC_INLINE doubleN __clc_hypot_at_the_ends(doubleN a, doubleN b, doubleN length) {
   longN is_infinite = (a == (double)CLC_INFINITY) | (b == (double)CLC_INFINITY);
-  intN is_last = e > 1023;
   doubleN finite = __clc_op_min((doubleN)((double)0x1.fffffffffffffp+1023L), length);
   doubleN a_2 = __clc_op_after_f64(a, finite);
   doubleN b_2 = __clc_op_after_f64(b, finite);
@@ -82,8 +79,7 @@ CLC_INLINE doubleN __clc_hypot_at_the_ends(doubleN a, doubleN b, doubleN length,
   doubleN small_2 = __clc_op_after_f64(small, lack);
   doubleN rest_error;
   doubleN rest = __clc_double_word_two_product(small_2, small_2, &rest_error);
-  doubleN chosen = CLC_SELECT(is_infinite | CLC_CONVERT(is_last & CLC_CONVERT(rest - lack + error + rest_error >= (double)0x1p-108L, intN), longN), (doubleN)((double)CLC_INFINITY), finite);
-  return chosen;
+  return CLC_SELECT(is_infinite | (rest - lack + error + rest_error >= (double)0x1p-108L), (doubleN)((double)CLC_INFINITY), finite);
 }
 #endif
 
@@ -109,7 +105,7 @@ CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
 #else
   floatN a = __clc_op_fabs(x);
   floatN b = __clc_op_fabs(y);
-  floatN large = __clc_op_max_number(a, b);
+  floatN large = __clc_op_max(a, b);
   intN e = __clc_op_exponent(large);
   intN negated = CLC_WRAP32((intN)0, -, e, intN);
   floatN a_2 = __clc_op_ldexp(a, negated);
@@ -123,12 +119,12 @@ CLC_INTERNAL floatN __clc_hypot(floatN x, floatN y) {
   floatN low;
   floatN high = __clc_double_word_dw_sqrt(double_word_dw_add, double_word_dw_add_2, &low);
   floatN root = high + low;
-  floatN length = __clc_op_ldexp(root, e);
-  intN is_rare = !(((a_2 > 0.0f) & (b_2 > 0.0f)) & (large < 0x1p+127f));
+  // Beside a zero, the result must be exact.
+  floatN length = __clc_op_ldexp(CLC_SELECT((a_2 == 0.0f) | (b_2 == 0.0f), a_2 + b_2, root), e);
+  intN is_rare = !(large < 0x1p+127f);
   floatN always_scaled = length;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    floatN hypot_at_the_ends_a = __clc_hypot_at_the_ends(a_2, b_2, CLC_SELECT((a_2 == 0.0f) | (b_2 == 0.0f), __clc_op_ldexp(a_2 + b_2, e), length), e);
-    always_scaled = CLC_SELECT(is_rare, hypot_at_the_ends_a, length);
+    always_scaled = CLC_SELECT(is_rare, __clc_hypot_at_the_ends(a_2, b_2, length), length);
   }
   return always_scaled;
 #endif
@@ -143,7 +139,7 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
 #else
   doubleN a = __clc_op_fabs(x);
   doubleN b = __clc_op_fabs(y);
-  doubleN large = __clc_op_max_number(a, b);
+  doubleN large = __clc_op_max(a, b);
   intN e = __clc_op_exponent(large);
   intN negated = CLC_WRAP32((intN)0, -, e, intN);
   doubleN a_2 = __clc_op_ldexp(a, negated);
@@ -157,12 +153,11 @@ CLC_INTERNAL doubleN __clc_hypot(doubleN x, doubleN y) {
   doubleN low;
   doubleN high = __clc_double_word_dw_sqrt(double_word_dw_add, double_word_dw_add_2, &low);
   doubleN root = high + low;
-  doubleN length = __clc_op_ldexp(root, e);
-  longN is_rare = !(((a_2 > 0.0) & (b_2 > 0.0)) & (large < (double)0x1p+1023L));
+  doubleN length = __clc_op_ldexp(CLC_SELECT((a_2 == 0.0) | (b_2 == 0.0), a_2 + b_2, root), e);
+  longN is_rare = !(large < (double)0x1p+1023L);
   doubleN always_scaled = length;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    doubleN hypot_at_the_ends_a = __clc_hypot_at_the_ends(a_2, b_2, CLC_SELECT((a_2 == 0.0) | (b_2 == 0.0), __clc_op_ldexp(a_2 + b_2, e), length), e);
-    always_scaled = CLC_SELECT(is_rare, hypot_at_the_ends_a, length);
+    always_scaled = CLC_SELECT(is_rare, __clc_hypot_at_the_ends(a_2, b_2, length), length);
   }
   return always_scaled;
 #endif
