@@ -90,7 +90,13 @@ PROBE {
 #endif
   ticket = seen;
 #else
-  ticket = CALL(me + 1);
+  // The bits are the ticket, and a half has too few for all to take part.
+  uint stride = sizeof(T) == 2 ? all / 65535 + 1 : 1;
+  if (me % stride) {
+    VERDICT = 1;
+    return;
+  }
+  ticket = __builtin_astype(CALL(__builtin_astype((BITS)(me / stride + 1), T)), BITS);
 #endif
   fine = ticket <= all && RAW(exchange_n, (SPACE uint *)(memory + 16) + ticket % (all + 1), 1) == 0;
 #endif

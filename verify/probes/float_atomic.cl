@@ -42,12 +42,8 @@ PROBE {
   }
 #else
   // Each call gives a ticket that no other gets.
-#if IS_exchange
-  T old = CALL(UNITS(RAW(fetch_add, steps, 1) + 1));
-#else
   CALL(UNITS(0));
   T old = CALL(UNITS(1));
-#endif
   uint ticket = COUNT(old);
   fine = ticket <= members && RAW(exchange_n, tickets + ticket % (members + 1), 1) == 0;
 #endif
