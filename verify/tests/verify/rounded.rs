@@ -45,9 +45,10 @@ fn each_back_end_rounds_the_hard_cases_and_the_halves() {
 
 #[test]
 fn the_recorded_digests_are_the_same_on_each_target() {
-    let record = Record::read(&in_checkout("verify/accuracy.tsv")).unwrap();
+    let records =
+        ["verify/accuracy.tsv", "verify/accuracy-without-fp64.tsv"].map(|it| Record::read(&in_checkout(it)).unwrap());
     let mut digests: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    for row in record.rows().filter(|row| !row.results.is_empty()) {
+    for row in records.iter().flat_map(Record::rows).filter(|row| !row.results.is_empty()) {
         digests.entry(&row.builtin).or_default().insert(&row.results);
     }
     assert_eq!(digests.len(), rounded().len());
