@@ -30,6 +30,20 @@ fn a_capability_that_the_chip_lacks_does_not_pass() {
 }
 
 #[test]
+fn a_processor_that_llvm_lacks_does_not_pass() {
+    let sandbox = with_variants("mine = { extends = 'gfx900', cpu = 'gfx9999' }");
+    let text = sandbox.run(2, "verify --target-dir amdgcn --target amdgcn:mine --only clz");
+    assert_has(&text, "'gfx9999' is not a recognized processor");
+}
+
+#[test]
+fn a_chip_that_names_no_size_of_wave_gets_its_own() {
+    let sandbox = with_variants("mine = { cpu = 'gfx906' }");
+    sandbox.run(0, "build --target-dir amdgcn --target amdgcn:mine --only get_max_sub_group_size -o lib.s");
+    assert_has(&sandbox.read("lib.s"), " v0, 64");
+}
+
+#[test]
 fn an_added_row_comes_before_the_standard_one() {
     let sandbox = with_variants("mine = { extends = 'gfx1100', capabilities = ['reversal'] }");
     sandbox.write("amdgcn/rows.toml", "[[op.popcount]]\nneeds = 'reversal'\nllvm = 'llvm.bitreverse.{type}'\n");

@@ -45,6 +45,9 @@ pub(crate) fn run(command: &mut Command, folder: &Path) -> Result<String> {
     let output = command.current_dir(folder).output().with_context(|| format!("cannot run {name}"))?;
     let complaint = Vec::from_iter(String::from_utf8_lossy(&output.stderr).lines().take(40)).join("\n");
     ensure!(output.status.success(), "{name} failed ({}):\n{complaint}", output.status);
+    // llc only warns, and writes code for another processor.
+    let is_misled = name.contains("llc") && complaint.contains("is not a recognized processor");
+    ensure!(!is_misled, "{name} does not know the processor:\n{}", complaint.lines().next().unwrap_or_default());
     Ok(String::from_utf8_lossy(&output.stdout).trim().into())
 }
 

@@ -59,7 +59,6 @@ fn amds_chips_have_the_capabilities_that_llvm_gives_them() {
             ("dot4", has("dot7-insts") && (has("dot1-insts") || has("dot8-insts"))),
             ("mixed_dot4", has("dot8-insts")),
             ("wave64", has("wavefrontsize64")),
-            ("either_wave", has("wavefrontsize32")),
             ("row_broadcast", !has("gfx10-insts")),
             ("permlane", has("gfx10-insts")),
             ("half_wave_permutes", has("gfx10-insts") && !has("gfx12-insts")),

@@ -49,6 +49,17 @@ fn both_languages_pass_in_both_tiers() {
     assert_has(&ran.text, "spirv:spirv64 opencl from clc (fast)");
 }
 
+/// This Mesa has no doubles on llvmpipe.
+#[test]
+#[ignore = "needs Mesa"]
+fn the_file_without_doubles_loads_and_passes() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "libclc --without fp64 --target spirv:spirv64 --out clc");
+    let ran = verify(&sandbox, &format!("--library clc/spirv64/{FILE} --without fp64 --tier precise {CHOSEN}"));
+    assert_eq!(ran.status, 0, "{}", ran.text);
+    assert!(names(&ran, " ok").is_superset(&["sin", "pow", "tgamma"].into()), "{}", ran.text);
+}
+
 /// This shows whose code runs.
 #[test]
 #[ignore = "needs Mesa"]

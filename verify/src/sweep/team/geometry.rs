@@ -3,6 +3,7 @@
 use crate::Options;
 use crate::backend::{Backend, Engine};
 use lanesmith::spec::Team;
+use lanesmith::target::Variant;
 use lanesmith_runner::{cuda::Launch, opencl::NdRange};
 use std::fmt;
 
@@ -41,7 +42,7 @@ impl Launcher {
             wave: if is_wide { 64 } else { 32 },
             has_partial_groups: variant.has("partial_groups") && !variant.has("mesa_arguments") && is_interpreted,
             has_other_modes: variant.target.file.runs_on.is_none() && is_interpreted,
-            has_either_wave: variant.has("either_wave"),
+            has_either_wave: has_either_wave(variant),
             is_opencl: matches!(backend.engine, Engine::OpenCl(..)),
         }
     }
@@ -150,4 +151,9 @@ impl Group {
     pub fn local_id(&self, item: usize) -> [u32; 3] {
         position(item, self.size)
     }
+}
+
+/// Whether the program chooses the size of a wave.
+pub(super) fn has_either_wave(variant: Variant) -> bool {
+    variant.has("either_wave") && !variant.has("wave64")
 }

@@ -72,7 +72,7 @@ pub(crate) fn run(piece: &Piece, team: Team) -> Result<Vec<Outcome>> {
                     Some(Ok(outputs)) => {
                         batch.judge(call, &outputs, backend, &mut found)?;
                         // The flags may choose another size of wave.
-                        if piece.options.compares_flags() && !backend.variant.has("either_wave") {
+                        if piece.options.compares_flags() && !geometry::has_either_wave(backend.variant) {
                             found.merge(unflagged.hold(batch, backend, run, &outputs).as_of(call));
                         }
                     }
