@@ -70,7 +70,8 @@ fn no_harmless_flag_changes_the_arithmetic_on_a_gpu() {
 #[test]
 fn a_builtin_is_not_fused_with_the_arithmetic_around_its_call() {
     let kernel = "#pragma clang fp contract(fast)
-        void k(global float *p) { p[0] = fdim(p[1] * p[2], p[3]); p[4] = ldexp(p[5], (int)p[6]) + p[7]; }";
+        void k(global float *p) { p[0] = fdim(p[1] * p[2], p[3]); p[4] = ldexp(p[5], (int)p[6]) + p[7];
+                                 p[8] = ldexp(p[9], p[10] < 0) + p[11]; }";
     for (target, machine) in GPUS.into_iter().chain([("aarch64-neon", "-target aarch64-linux-gnu")]) {
         let sandbox = with_library(target, "fdim,ldexp", kernel);
         for way in WAYS {

@@ -36,7 +36,8 @@ fn a_forgotten_partial_group_is_caught() {
 
 #[test]
 fn a_scan_that_is_too_short_for_64_lanes_is_caught() {
-    planted("specs/group/wave.lane", "0..6", "0..5", "amdgcn:gfx90a", "sub_group_reduce_add(f16)");
+    planted("specs/group/wave.lane", "0..6", "0..5", "amdgcn:gfx90a", "sub_group_non_uniform_reduce_add(u8)");
+    planted("specs/group/rows.lane", "if is_wide_wave()", "if false", "amdgcn:gfx90a", "sub_group_reduce_add(f16)");
 }
 
 #[test]
@@ -51,8 +52,8 @@ fn the_modes_that_a_program_can_choose_are_run_too() {
 fn a_lane_that_does_not_call_gives_garbage() {
     planted(
         "specs/sub_group.toml",
-        "over_lanes::<OP, FORM, false>",
-        "over_lanes::<OP, FORM, true>",
+        "over_members::<OP, FORM, false>",
+        "over_members::<OP, FORM, true>",
         "amdgcn",
         "sub_group_non_uniform_reduce_xor(u8)",
     );

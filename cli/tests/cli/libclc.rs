@@ -118,6 +118,15 @@ fn spirv_is_valid_and_has_spirs_names() {
     }
 }
 
+/// Mesa inlines each call, and takes many minutes to compile sixteen copies of such a function.
+#[test]
+fn a_vector_in_spirv_has_one_call_of_a_function_that_branches() {
+    for from in ["llvm", "clc"] {
+        let text = valid_spirv(&format!("--target spirv --from {from} --only rootn(f32*"));
+        assert_eq!(text.matches("OpVectorInsertDynamic").count(), 5, "{from} lacks a loop for each width");
+    }
+}
+
 #[test]
 fn the_file_for_mesa_is_whole_and_exact() {
     let sandbox = Sandbox::new();

@@ -42,6 +42,8 @@ fn the_schemas_have_the_loaders_keys() {
         ("spec", "KernelTable", "[kernel.f]"),
         ("spec", "OverrideTable", "[[override.f]]"),
         ("target", "", ""),
+        ("target", "Installed", "[[install]]"),
+        ("target", "LinkTimeTest", "[link_time]"),
         ("target", "Abi", "[abi]"),
         ("target", "Coercion", "[[abi.coerce]]"),
         ("target", "VectorClass", "[abi.vector.b]"),
@@ -63,7 +65,9 @@ fn the_schemas_have_the_loaders_keys() {
             "rows" => ("chip/rows.toml", "--target-dir chip"),
             _ => ("lanesmith.toml", ""),
         };
-        let text = sandbox.write(file, format!("{table}\nzzzzzzzzzzzz = 1\n")).run(2, &format!("list {option}"));
+        let triple = if kind == "target" { "triple = 'any'\n" } else { "" };
+        let text =
+            sandbox.write(file, format!("{triple}{table}\nzzzzzzzzzzzz = 1\n")).run(2, &format!("list {option}"));
         let known = BTreeSet::from_iter(text.split_once("help: expected").unwrap().1.split('`').skip(1).step_by(2));
         let whole = schema(kind);
         let described = if definition.is_empty() { &whole } else { &whole["definitions"][definition] };

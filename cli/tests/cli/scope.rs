@@ -92,7 +92,7 @@ fn what_is_left_out_is_listed() {
     let sandbox = starter();
     sandbox.write("specs/more.toml", "[kernel.total]\nsignature = '(a: f32)'\nbody = 'softsign(a)'\nreduce = 'sum'\n");
     let text = sandbox.run(0, "verify");
-    ["the kernel total: ", "the compiled code of nvptx:sm_70, ", "spirv:spirv64, "]
+    ["the kernel total: ", "the compiled code of nvptx:sm_50, ", "spirv:spirv64, "]
         .iter()
         .for_each(|it| assert_has(&text, &format!("not run: {it}")));
     assert!(!text.contains("other widths"), "{text}");

@@ -42,12 +42,12 @@ fn a_target_in_the_shared_tree_has_the_functions_that_it_has_alone() {
 #[test]
 fn a_second_chip_has_only_what_differs_from_the_first() {
     let sandbox = Sandbox::new();
-    sandbox.run(0, "generate --emit clc --only exp,dot --target amdgcn:gfx900,amdgcn:gfx90a --out .");
+    sandbox.run(0, "generate --emit clc --only exp,dot --target amdgcn:gfx1010,amdgcn:gfx1030 --out .");
     assert!(sandbox.path("clc/amdgcn/math/exponential/exp.cl").exists());
-    assert!(!sandbox.path("clc/amdgcn-gfx90a/math").exists());
-    let flags = "--target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -S -emit-llvm -o -";
+    assert!(!sandbox.path("clc/amdgcn-gfx1030/math").exists());
+    let flags = "--target=amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib -S -emit-llvm -o -";
     assert_has(
-        &sandbox.llvm("clang", &format!("{OPENCL} {flags} clc/amdgcn-gfx90a/lanesmith.cl")),
+        &sandbox.llvm("clang", &format!("{OPENCL} {flags} clc/amdgcn-gfx1030/lanesmith.cl")),
         "llvm.amdgcn.sdot4",
     );
 }

@@ -186,3 +186,33 @@ fn core(out: &mut Writer, op: Core, args: &[Operand], result: Type) -> Operand {
     };
     out.emit(result, format!("{name} {}, {}", out.typed(&args[0]), args[1].text))
 }
+
+/// Calls the function of one lane from a loop, so that a driver which inlines everything gets one copy of it.
+pub fn loop_over_lanes(writer: &mut Writer, function: &Function, args: &[Operand]) -> Vec<Operand> {
+    let width = args[0].ty.lanes;
+    let [before, each, after, lane, next] = ["before", "each", "after", "lane", "next"].map(|it| writer.fresh(it));
+    writer.line(format!("br label %{before}"));
+    writer.label(&before);
+    writer.line(format!("br label %{each}"));
+    writer.label(&each);
+    writer.line(format!("%{lane} = phi i32 [0, %{before}], [%{next}, %{each}]"));
+    let (mut partial, mut results) = (Vec::new(), Vec::new());
+    for ty in function.results.iter().map(|ty| ty.widen(width)) {
+        let result = Operand::new(ty, format!("%{}", writer.fresh("lanes")));
+        let phi = format!("phi {} [zeroinitializer, %{before}], [{}, %{each}]", writer.ty(ty), result.text);
+        partial.push(writer.emit(ty, phi));
+        results.push(result);
+    }
+    let own =
+        |it: &Operand| writer.emit(it.ty.scalar.into(), format!("extractelement {}, i32 %{lane}", writer.typed(it)));
+    let own = Vec::from_iter(args.iter().map(own));
+    for ((value, partial), result) in writer.call(function, 1, &own).iter().zip(&partial).zip(&results) {
+        let (partial, value) = (writer.typed(partial), writer.typed(value));
+        writer.line(format!("{} = insertelement {partial}, {value}, i32 %{lane}", result.text));
+    }
+    writer.line(format!("%{next} = add i32 %{lane}, 1"));
+    let goes_on = writer.emit(Scalar::Bool.into(), format!("icmp ult i32 %{next}, {width}"));
+    writer.line(format!("br i1 {}, label %{each}, label %{after}", goes_on.text));
+    writer.label(&after);
+    results
+}

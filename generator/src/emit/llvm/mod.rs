@@ -182,7 +182,11 @@ fn define<'a>(
     let params: Vec<_> = param_names(function).into_iter().zip(&function.params).map(param).collect();
     let results = match (&function.body, function.code()) {
         (_, Some(_)) if width > 1 && function.goes_by_lane => {
-            writer.by_lane(&params, |writer, lane| writer.call(function, 1, lane))
+            if writer.library.variant.has("lane_loops") {
+                body::loop_over_lanes(&mut writer, function, &params)
+            } else {
+                writer.by_lane(&params, |writer, lane| writer.call(function, 1, lane))
+            }
         }
         (_, Some(code)) => {
             for (test, callee) in &function.on_newer_chips {
