@@ -52,6 +52,8 @@ pub fn library<'a>(project: &'a Project, chosen: &[InstanceId], backend: &Backen
     let pure = meaning.exports.iter().filter(|it| meaning.program[it.function].traits.effect == Effect::None);
     let chosen = Vec::from_iter(pure.map(|it| it.id));
     let mut library = project.library_of_some_rows(&chosen, variant, engine.language(), &[tier], is_portable)?;
+    // This processor has no version of a chip to test, so it stands for the oldest.
+    library.program.functions.iter_mut().for_each(|it| it.on_newer_chips.clear());
     library.variant = host(project)?;
     Ok(library)
 }

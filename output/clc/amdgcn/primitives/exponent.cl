@@ -115,7 +115,7 @@ CLC_INLINE floatN __clc_op_ldexp(floatN x, intN n) {
   CLC_EACH_LANE { result[lane] = __clc_op_ldexp(x[lane], n[lane]); }
   return result;
 #else
-  return __builtin_ldexpf(x, n);
+  return CLC_FENCE(__builtin_ldexpf(x, n));
 #endif
 }
 
@@ -126,7 +126,7 @@ CLC_INLINE doubleN __clc_op_ldexp(doubleN x, intN n) {
   CLC_EACH_LANE { result[lane] = __clc_op_ldexp(x[lane], n[lane]); }
   return result;
 #else
-  return __builtin_ldexp(x, n);
+  return CLC_FENCE(__builtin_ldexp(x, n));
 #endif
 }
 #endif

@@ -125,14 +125,15 @@ end.9:
   %holds_7 = fcmp oeq float %fraction_a, 0.0
   %chosen = select i1 %holds_7, float 0.0, float %a_2
   %exponent_b_2 = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %b_2)
-  %ldexp_rest = call float @llvm.ldexp.f32.i32(float %rest_4, i32 %exponent_b_2)
+  %scaled.52 = call float @llvm.ldexp.f32.i32(float %rest_4, i32 %exponent_b_2)
+  %ldexp_rest = call float asm "", "=v,0"(float %scaled.52) nounwind willreturn memory(none)
   %chosen_2 = select i1 %holds_6, float %chosen, float %ldexp_rest
   %chosen_3 = select i1 %holds_6, i32 0, i32 %quotient
   %chosen_4 = select i1 %holds_5, float 0x7FF8000000000000, float %chosen_2
   %chosen_5 = select i1 %holds_5, i32 0, i32 %chosen_3
-  %.57 = insertvalue { float, i32 } poison, float %chosen_4, 0
-  %.58 = insertvalue { float, i32 } %.57, i32 %chosen_5, 1
-  ret { float, i32 } %.58
+  %.58 = insertvalue { float, i32 } poison, float %chosen_4, 0
+  %.59 = insertvalue { float, i32 } %.58, i32 %chosen_5, 1
+  ret { float, i32 } %.59
 }
 
 ; x - y * trunc(x / y), exactly, with the sign of x.
@@ -155,7 +156,6 @@ declare float @llvm.amdgcn.frexp.mant.f32(float)
 declare float @llvm.amdgcn.rcp.f32(float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
-declare float @llvm.ldexp.f32.i32(float, i32)
 declare float @llvm.roundeven.f32(float)
 declare i32 @llvm.amdgcn.frexp.exp.i32.f32(float)
 declare i32 @llvm.smin.i32(i32, i32)

@@ -13,7 +13,8 @@ define hidden float @__clc_exp_extreme_f32x1(float %x) alwaysinline #0 {
   %shifted = extractvalue { float, float } %.3, 1
   %bits = bitcast float %shifted to i32
   %difference = sub i32 %bits, 1262485504
-  %ldexp_y = call float @llvm.ldexp.f32.i32(float %y, i32 %difference)
+  %scaled.8 = call float @llvm.ldexp.f32.i32(float %y, i32 %difference)
+  %ldexp_y = call float asm "", "=v,0"(float %scaled.8) nounwind willreturn memory(none)
   ret float %ldexp_y
 }
 
@@ -63,7 +64,6 @@ end.14:
 
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
-declare float @llvm.ldexp.f32.i32(float, i32)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
 module asm ".ifdef .amdgcn.gfx_generation_number"

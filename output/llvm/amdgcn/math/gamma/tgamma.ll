@@ -75,13 +75,13 @@ else.11:
 end.12:
   %y = phi float [ %chosen_2, %cold.10 ], [ %usual, %else.11 ]
   %k_2 = phi i32 [ %chosen_3, %cold.10 ], [ %k, %else.11 ]
-  %in_double_words = call float @llvm.ldexp.f32.i32(float %y, i32 %k_2)
+  %scaled.29 = call float @llvm.ldexp.f32.i32(float %y, i32 %k_2)
+  %in_double_words = call float asm "", "=v,0"(float %scaled.29) nounwind willreturn memory(none)
   ret float %in_double_words
 }
 
 declare float @llvm.fabs.f32(float)
 declare float @llvm.floor.f32(float)
-declare float @llvm.ldexp.f32.i32(float, i32)
 declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden { float, float } @__clc_double_word_dw_div_f32x1(float, float, float, float)
 declare hidden { float, float } @__clc_double_word_dw_mul_f32x1(float, float, float, float)

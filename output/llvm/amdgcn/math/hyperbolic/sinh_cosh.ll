@@ -14,7 +14,8 @@ define hidden float @__clc_sinh_cosh_huge_f32x1(float %x) alwaysinline #0 {
   %bits = bitcast float %shifted to i32
   %difference = sub i32 %bits, 1262485504
   %difference_2 = sub i32 %difference, 1
-  %ldexp_y = call float @llvm.ldexp.f32.i32(float %y, i32 %difference_2)
+  %scaled.9 = call float @llvm.ldexp.f32.i32(float %y, i32 %difference_2)
+  %ldexp_y = call float asm "", "=v,0"(float %scaled.9) nounwind willreturn memory(none)
   ret float %ldexp_y
 }
 
@@ -81,7 +82,6 @@ end.44:
 declare float @llvm.copysign.f32(float, float)
 declare float @llvm.fabs.f32(float)
 declare float @llvm.fma.f32(float, float, float)
-declare float @llvm.ldexp.f32.i32(float, i32)
 declare hidden float @__clc_op_max_f32x1(float, float)
 declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden { float, float } @__clc_exp_reduced_f32x1(float)

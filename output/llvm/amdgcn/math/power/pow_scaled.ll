@@ -62,7 +62,8 @@ end.21:
   %bits_12 = xor i32 %bits_9, %bits_11
   %times_sign_of = bitcast i32 %bits_12 to float
   %difference_4 = sub i32 32, %scale
-  %ldexp = call float @llvm.ldexp.f32.i32(float %times_sign_of, i32 %difference_4)
+  %scaled.53 = call float @llvm.ldexp.f32.i32(float %times_sign_of, i32 %difference_4)
+  %ldexp = call float asm "", "=v,0"(float %scaled.53) nounwind willreturn memory(none)
   %rounding_cast_i32_rtz = call i32 @__clc_op_rounding_cast_i32_rtz_f32x1(float %ldexp)
   %sum_2 = add i32 %leading_word_2, %rounding_cast_i32_rtz
   %factor = zext i32 %sum_2 to i64
@@ -126,45 +127,46 @@ define hidden float @__clc_pow_scaled_power_f32x1(float %x, float %y0, float %y1
   %exponent_x = call i32 @llvm.amdgcn.frexp.exp.i32.f32(float %x)
   %difference = sub i32 %exponent_x, %is_low
   %converted = sitofp i32 %difference to float
-  %ldexp_fraction = call float @llvm.ldexp.f32.i32(float %fraction, i32 %is_low)
+  %scaled.7 = call float @llvm.ldexp.f32.i32(float %fraction, i32 %is_low)
+  %ldexp_fraction = call float asm "", "=v,0"(float %scaled.7) nounwind willreturn memory(none)
   %difference_2 = fsub float %ldexp_fraction, 1.0
-  %.9 = call { float, float } @__clc_wide_log_by_atanh_f32x1(float %converted, float %difference_2)
-  %high = extractvalue { float, float } %.9, 0
-  %low = extractvalue { float, float } %.9, 1
-  %.12 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %high, float %low)
-  %log_x0 = extractvalue { float, float } %.12, 0
-  %log_x1 = extractvalue { float, float } %.12, 1
-  %.15 = call { float, float } @__clc_double_word_dw_mul_f32x1(float %log_x0, float %log_x1, float %y0, float %y1)
-  %t0 = extractvalue { float, float } %.15, 0
-  %t1 = extractvalue { float, float } %.15, 1
-  %.18 = call { float, float, float } @__clc_wide_exp_reduced_f32x1(float %t0, float %t1)
-  %high_2 = extractvalue { float, float, float } %.18, 0
-  %low_2 = extractvalue { float, float, float } %.18, 1
-  %shifted = extractvalue { float, float, float } %.18, 2
+  %.10 = call { float, float } @__clc_wide_log_by_atanh_f32x1(float %converted, float %difference_2)
+  %high = extractvalue { float, float } %.10, 0
+  %low = extractvalue { float, float } %.10, 1
+  %.13 = call { float, float } @__clc_double_word_fast_two_sum_f32x1(float %high, float %low)
+  %log_x0 = extractvalue { float, float } %.13, 0
+  %log_x1 = extractvalue { float, float } %.13, 1
+  %.16 = call { float, float } @__clc_double_word_dw_mul_f32x1(float %log_x0, float %log_x1, float %y0, float %y1)
+  %t0 = extractvalue { float, float } %.16, 0
+  %t1 = extractvalue { float, float } %.16, 1
+  %.19 = call { float, float, float } @__clc_wide_exp_reduced_f32x1(float %t0, float %t1)
+  %high_2 = extractvalue { float, float, float } %.19, 0
+  %low_2 = extractvalue { float, float, float } %.19, 1
+  %shifted = extractvalue { float, float, float } %.19, 2
   %sum = fadd float %high_2, %low_2
   %bits = bitcast float %shifted to i32
   %difference_3 = sub i32 %bits, 1262485504
-  %power = call float @llvm.ldexp.f32.i32(float %sum, i32 %difference_3)
+  %scaled.26 = call float @llvm.ldexp.f32.i32(float %sum, i32 %difference_3)
+  %power = call float asm "", "=v,0"(float %scaled.26) nounwind willreturn memory(none)
   %holds_2 = fcmp ogt float %x, 0.0
   %fabs_t0 = call float @llvm.fabs.f32(float %t0)
   %is_normal = fcmp olt float %fabs_t0, 0x4055A92D60000000
   %holds_3 = and i1 %holds_2, %is_normal
   %is_rare = xor i1 %holds_3, true
-  br i1 %is_rare, label %cold.31, label %else.32, !prof !0
-cold.31:
+  br i1 %is_rare, label %cold.33, label %else.34, !prof !0
+cold.33:
   %pow_scaled_at_the_ends_x = call float @__clc_pow_scaled_at_the_ends_f32x1(float %x, float %y0, float %y1, float %t0, float %t1, float %power)
   %chosen = select i1 %is_rare, float %pow_scaled_at_the_ends_x, float %power
-  br label %end.33
-else.32:
-  br label %end.33
-end.33:
-  %value = phi float [ %chosen, %cold.31 ], [ %power, %else.32 ]
+  br label %end.35
+else.34:
+  br label %end.35
+end.35:
+  %value = phi float [ %chosen, %cold.33 ], [ %power, %else.34 ]
   ret float %value
 }
 
 declare float @llvm.amdgcn.frexp.mant.f32(float)
 declare float @llvm.fabs.f32(float)
-declare float @llvm.ldexp.f32.i32(float, i32)
 declare hidden float @__clc_op_min_f32x1(float, float)
 declare hidden i32 @__clc_op_rounding_cast_i32_rtz_f32x1(float)
 declare hidden i64 @__clc_op_mul_hi_u64x1(i64, i64)
