@@ -68,10 +68,10 @@ fn visited(ir: &str, kernels: &[&Kernel]) -> Result<Vec<u8>> {
         for kernel in kernels {
             let run = object.get::<unsafe extern "C" fn(*mut u64, *mut u64, *mut u64, *mut u64)>(&kernel.name())?;
             let columns = kernel.function.inputs(kernel.ty, LANES, 0.0);
-            for lane in 0..LANES {
+            for (&first, &other) in columns[0].iter().zip(&columns[1]) {
                 let mut cells = [0; 4];
                 for (at, ty) in kernel.overload.params.iter().enumerate() {
-                    let value = columns[at.min(1)][lane];
+                    let value = if at == 0 { first } else { other };
                     cells[at] = if ty.scalar.is_float() { ty.scalar.encode(value) } else { value as i32 as u64 };
                 }
                 let first = cells.as_mut_ptr();

@@ -160,7 +160,11 @@ impl Machine for Simulator<'_> {
             }
             "in_odd_rows" => each(&mut |item| args[item / ROW % 2][item]),
             "read_row_before" => each(&mut |item| {
-                if item / ROW % 2 == 0 { args[0][item] } else { read(&args[1], item, ROW as u64 - 1, 2 * ROW) }
+                if (item / ROW).is_multiple_of(2) {
+                    args[0][item]
+                } else {
+                    read(&args[1], item, ROW as u64 - 1, 2 * ROW)
+                }
             }),
             "hidden_argument" | "dispatch_field" => {
                 let bytes = if name == "dispatch_field" { hsa::packet(geometry) } else { hsa::hidden(geometry) };

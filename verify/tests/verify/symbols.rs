@@ -27,13 +27,14 @@ const LATER_MACROS: &str = "__opencl_c_atomic_scope_device __opencl_c_work_group
     cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate \
     cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative cl_ext_float_atomics";
 
-/// The features of `cl_ext_float_atomics`. Processors have none on halves.
-fn float_atomics(variant: Variant) -> Vec<String> {
-    let mut kinds = vec![(32, "add"), (32, "min_max"), (64, "add"), (64, "min_max")];
-    kinds
-        .extend([(16, "add"), (16, "min_max"), (16, "load_store")].into_iter().filter(|_| variant.has("half_atomics")));
-    let features = |(bits, kind)| ["global", "local"].map(|it| format!("__opencl_c_ext_fp{bits}_{it}_atomic_{kind}"));
-    kinds.into_iter().flat_map(features).collect()
+/// The features of `cl_ext_float_atomics`. Given those of both memories, clang's header declares the generic overloads
+/// even where there is no such address space.
+fn float_atomics(has_generic: bool) -> String {
+    let kinds =
+        [16, 32, 64].into_iter().flat_map(|bits| [(bits, "add"), (bits, "min_max")]).chain([(16, "load_store")]);
+    let spaces = if has_generic { &["global", "local"][..] } else { &["global"] };
+    let features = |(bits, kind)| spaces.iter().map(move |it| format!(" __opencl_c_ext_fp{bits}_{it}_atomic_{kind}"));
+    kinds.flat_map(features).collect()
 }
 
 fn name_of(symbol: &str) -> &str {
@@ -51,7 +52,7 @@ fn declared(variant: Variant) -> BTreeSet<String> {
         clang.args(["-cc1", "-x", "cl", "-finclude-default-header", "-ast-dump=json", "-w"]);
         clang.args(["-triple", variant.triple()]);
         clang.args([format!("-cl-std={version}"), format!("-cl-ext=-all{extensions}{generic}")]);
-        let later = format!("{LATER_MACROS} {}", float_atomics(variant).join(" "));
+        let later = format!("{LATER_MACROS} {}", float_atomics(!generic.is_empty()));
         let macros = [MACROS, if version == "CL1.2" { "" } else { &later }].join(" ");
         clang.args(macros.split_whitespace().map(|name| format!("-D{name}=1")));
         let output = clang.arg("-isystem").arg(resources()).stdin(Stdio::null()).output().unwrap();
