@@ -57,7 +57,7 @@ pub fn run(common: &Common, args: &Run, out: &mut dyn Write) -> Result<()> {
 
     ensure!(common.target.len() < 2, "`run` takes one --target at most");
     let mut compiler = Compiler::default();
-    anyhow::ensure!(common.without.is_none(), "`run` compiles for a device that has doubles, so it takes no --without");
+    ensure!(common.without.is_none(), "`run` compiles for a device that has doubles, so it takes no --without");
     (compiler.sources, compiler.target) = (common.files(), common.target.first().cloned());
     compiler.tier = common.one_tier()?.unwrap_or_default();
     compiler.device = match args.device {

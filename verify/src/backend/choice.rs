@@ -164,7 +164,7 @@ impl<'a> Choice<'a> {
         for variant in project.variants().filter(is_wanted).filter(is_distinct).filter(|&it| !is_excepted(it, options))
         {
             for engine in engines(variant, options) {
-                if engine.kind() == Kind::Interp || engine.checks_rows() {
+                if !engine.is_native() {
                     let backend = Backend { is_supplement: true, ..Backend::new(variant, engine, Tier::default()) };
                     self.add(backend, can_stand_in(project, engine), options)?;
                 }

@@ -1,6 +1,6 @@
 //! Compiles the code of the chips that cannot run here, since the interpreter does not show what their compiler refuses.
 
-use super::{Backend, Engine, Kind, semantics};
+use super::{Backend, Engine, semantics};
 use crate::Options;
 use crate::subject::Subject;
 use crate::sweep::progress::Progress;
@@ -25,7 +25,7 @@ pub fn compile(project: &Project, chunks: &[&[Subject]], backends: &[Backend], o
     }
     let is_executed = |variant: Variant| {
         let mut own = backends.iter().filter(|it| it.variant.to_string() == variant.to_string());
-        own.any(|it| it.engine.kind() != Kind::Interp && !it.engine.checks_rows())
+        own.any(|it| it.engine.is_native())
     };
     let is_interpreted = |it: &&Backend| matches!(it.engine, Engine::Interpreter(_)) && !is_executed(it.variant);
     let backends = Vec::from_iter(backends.iter().filter(is_interpreted));

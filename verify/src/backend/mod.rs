@@ -105,6 +105,11 @@ impl Engine {
         matches!(self, Self::Rows(_) | Self::Folded(_))
     }
 
+    /// Whether it executes the variant's own code, and does not stand in for its chip.
+    pub fn is_native(self) -> bool {
+        self.kind() != Kind::Interp && !self.checks_rows()
+    }
+
     pub fn language(self) -> Option<Language> {
         match self {
             Self::Interpreter(language) => language,

@@ -36,7 +36,6 @@ pub fn not_run(
     let has = |variant: &Variant, holds: &dyn Fn(Engine) -> bool| {
         backends.iter().any(|it| it.variant.to_string() == variant.to_string() && holds(it.engine))
     };
-    let is_native = |engine: Engine| engine.kind() != Kind::Interp && !engine.checks_rows();
     let is_skipped =
         |variant: &Variant| choice.skipped.iter().any(|(name, _)| name.starts_with(&format!("{variant} ")));
 
@@ -50,7 +49,8 @@ pub fn not_run(
         list(names(target.into()), "`--target` names them");
     }
     let is_compiled = |it: &Variant| compiled.contains_key(&it.to_string());
-    let supplements = present.into_iter().filter(|it| !has(it, &is_native) && !is_skipped(it) && !is_compiled(it));
+    let supplements =
+        present.into_iter().filter(|it| !has(it, &Engine::is_native) && !is_skipped(it) && !is_compiled(it));
     for target in
         Vec::from_iter(supplements.filter(|_| options.kinds.is_empty())).chunk_by(|a, b| a.target.name == b.target.name)
     {
@@ -100,7 +100,7 @@ pub fn not_run(
     let unchecked = rows::unchecked(backends, programs, outcomes, is_whole);
     for own in unchecked.chunk_by(|a, b| a.target == b.target) {
         let target = own[0].target;
-        let is_executed = backends.iter().any(|it| it.variant.target.name == target && is_native(it.engine));
+        let is_executed = backends.iter().any(|it| it.variant.target.name == target && it.engine.is_native());
         if are_primitives {
             let ops = Vec::from_iter(BTreeSet::from_iter(own.iter().map(rows::Unchecked::name))).join(", ");
             let total = project.targets.iter().find(|it| it.name == target).map_or(0, |it| it.rows.len());
