@@ -7,6 +7,7 @@ has = $(shell grep -qw $1 /proc/cpuinfo && echo yes)
 TARGET := $(if $(call has,avx512vl),x86-simd:avx512,$(if $(call has,avx2),x86-simd:avx2,$(if $(call has,asimd),aarch64-neon,generic)))
 LIBRARY := target/lanesmith.bc
 PEERS := target/peers
+STACKS := target/stacks
 export PATH := $(PATH):$(CURDIR)/target/tools/bin
 BENCH := cargo run --release --locked -p lanesmith-bench --
 WITH_THE_CRATE := --release --locked -p lanesmith-bench-simd
@@ -55,6 +56,9 @@ test-full: test
 	$(LANESMITH) verify --tier precise,fast $(FLOATS) --cflags -cl-fast-relaxed-math
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' --effort thorough --backend llvm,rust
 	$(LANESMITH) verify --target aarch64-neon:armv8-fp16 --tier precise,fast
+	$(LANESMITH) verify --backend c
+	scripts/test-stacks.sh build $(STACKS)
+	scripts/test-stacks.sh cpu $(STACKS)
 	scripts/test-processors.sh
 	scripts/test-packages.sh
 
@@ -67,7 +71,11 @@ test-gpu: build
 	$(LANESMITH) verify --tier precise,fast --backend opencl --target nvptx --flush
 	$(LANESMITH) verify --backend cuda $(FLOATS) --cflags '$(HARMLESS)'
 	$(LANESMITH) verify --tier precise,fast --backend cuda $(FLOATS) --cflags -cl-fast-relaxed-math
+	$(LANESMITH) verify --backend cuda --abi libdevice
+	$(LANESMITH) verify --backend cuda --target cuda --only math,special
 	$(CARGO_TEST) --test verify -- --ignored on_a_gpu
+	scripts/test-stacks.sh build $(STACKS)
+	scripts/test-stacks.sh gpu $(STACKS)
 
 fuzz: setup
 	scripts/fuzz.sh 600
@@ -82,7 +90,7 @@ conformance: build
 # What the record lacks for this machine's instruction sets and GPU. All of it is hours on two cores.
 # It resumes where it was interrupted.
 accuracy: build
-	$(LANESMITH) verify --only math --effort exhaustive --lacking verify/accuracy.tsv --report target/accuracy
+	$(LANESMITH) verify --only math,special --effort exhaustive --lacking verify/accuracy.tsv --report target/accuracy
 	$(LANESMITH) record target/accuracy --record verify/accuracy.tsv --page docs/accuracy.md
 
 # Run these with nothing else on the machine. They draw their charts into target/.
@@ -92,6 +100,7 @@ bench: build
 	@scripts/peers.sh $(PEERS)
 	$(BENCH) math --chart target/cpu.svg
 	$(BENCH) rounded
+	$(BENCH) special
 	$(BENCH) copy
 	$(BENCH) sse
 	$(BENCH) scalar
@@ -107,3 +116,4 @@ bench: build
 bench-gpu: build
 	@scripts/setup.sh libclc-22
 	$(BENCH) gpu --chart target/gpu.svg
+	$(BENCH) gpu --special

@@ -10,6 +10,14 @@ if [ ! -e "$folder/lib/libsvml.so" ]; then
     find "$folder/svml" \( -name 'libsvml.so' -o -name 'libintlc.so.5' \) -exec cp {} "$folder/lib" \;
 fi
 
+if [ ! -e "$folder/lib/libmkl_core.so" ]; then
+  echo "fetching MKL from PyPI (mkl)"
+  python3 -m pip install --quiet --no-deps --ignore-installed --prefix "$folder/mkl" mkl &&
+    for part in core sequential intel_lp64 vml_avx2 vml_avx512; do
+      ln -sfr "$(find "$folder/mkl" -name "libmkl_$part.so*")" "$folder/lib/libmkl_$part.so"
+    done
+fi
+
 if [ ! -e "$folder/lib/libsleef.so.3" ]; then
   if command -v micromamba >/dev/null; then
     echo "fetching SLEEF from conda-forge"

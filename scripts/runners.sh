@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the tests need to run Rust on Arm and in WebAssembly, and to check our one Python file.
+# Installs what the tests need to run Rust on Arm and in WebAssembly, and to check our Python.
 # PyPI's packages go to target/tools. Any arguments are more targets of rustc.
 set -euo pipefail
 cd "$(dirname "$0")/.."

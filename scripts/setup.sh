@@ -32,6 +32,8 @@ have pkg-config || packages+=(pkg-config)
 have g++ || packages+=(g++)
 have cmake || packages+=(cmake)
 have spirv-val || packages+=(spirv-tools)
+# Only LLVM 15 writes a libdevice or an ocml that it can read.
+have opt-15 || packages+=(llvm-15)
 have qemu-aarch64 || packages+=(qemu-user)
 for package in "$@"; do
   dpkg-query -Wf '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || packages+=("$package")

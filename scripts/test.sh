@@ -60,9 +60,11 @@ build_tools() {
 
 check_python() (
   export PYTHONPATH=target/tools/python PYTHONDONTWRITEBYTECODE=1
-  target/tools/python/bin/ruff check --no-cache scripts &&
-    target/tools/python/bin/ruff format --no-cache --check --line-length 120 scripts &&
-    python3 -m mypy --strict --cache-dir target/tmp/mypy scripts
+  # Triton and Numba are not installed, so their decorators have no types.
+  target/tools/python/bin/ruff check --no-cache scripts examples tests &&
+    target/tools/python/bin/ruff format --no-cache --check --line-length 120 scripts examples tests &&
+    python3 -m mypy --strict --cache-dir target/tmp/mypy scripts &&
+    python3 -m mypy --strict --ignore-missing-imports --allow-untyped-decorators --cache-dir target/tmp/mypy examples
 )
 
 test_users() {

@@ -18,6 +18,9 @@ pub struct Options {
     /// Run the PTX that is there already, which needs no LLVM
     #[arg(long)]
     load: bool,
+    /// Time the special functions, which libclc lacks
+    #[arg(long)]
+    pub special: bool,
     #[arg(long, default_value = "nvptx")]
     target: String,
     #[arg(long, default_value = "/usr/lib/clc/nvptx64--.bc", value_name = "FILE.bc")]
@@ -29,6 +32,7 @@ const THREADS: usize = (LAUNCH.groups.0 * LAUNCH.group.0) as usize;
 const ROUNDS: u64 = 256;
 const TURNS: usize = 5;
 const FAST: Goal = Goal { mean: 1.1, worst: 0.8 };
+const FAST_SPECIAL: Goal = Goal { mean: 1.0, worst: 0.0 };
 const PRECISE: Goal = Goal { mean: 0.7, worst: 0.0 };
 const OVER_LIBCLC: Goal = Goal { mean: 1.0, worst: 1.0 };
 
@@ -51,6 +55,11 @@ const IN_OPENCL: &str = "#define ENTRY kernel void\n#define GLOBAL global
 const IN_CUDA: &str = "#define ENTRY extern \"C\" __global__ void\n#define GLOBAL
 #define THREAD blockIdx.x * blockDim.x + threadIdx.x\n";
 
+fn in_cuda(function: &Function, ty: Scalar) -> String {
+    let family = if matches!(function.name, "i0" | "i1") { "cyl_bessel_" } else { "" };
+    format!("{family}{}{}", function.name, if ty == Scalar::F32 { "f" } else { "" })
+}
+
 fn file(folder: &Path, library: impl std::fmt::Display) -> PathBuf {
     folder.join(format!("{library}.ptx"))
 }
@@ -61,6 +70,9 @@ fn compile(project: &Project, functions: &[&Function], options: &Options) -> Res
     for tier in [Tier::Precise, Tier::Fast] {
         let ptx = kernels::with_ours(project, functions, variant, tier, &text)?;
         write_atomically(&file(&options.ptx, tier), ptx.as_bytes())?;
+    }
+    if options.special {
+        return Ok(());
     }
     let libclc = kernels::with_libclc(&options.libclc, variant, &text)?;
     libclc.map_or(Ok(()), |ptx| write_atomically(&file(&options.ptx, "libclc"), ptx.as_bytes()))
@@ -94,9 +106,9 @@ pub fn run(project: &Project, functions: &[&Function], options: &Options, times:
     }
     let gpu = Gpu::find().with_context(|| format!("the PTX is in {}, for `--load`", options.ptx.display()))?;
     let (load, libclc) = (|tier: Tier| gpu.load(&file(&options.ptx, tier)), file(&options.ptx, "libclc"));
-    let libdevice = gpu.compile_as_nvcc(&[IN_CUDA, KERNEL, &kernels::uses(functions)].concat())?;
+    let libdevice = gpu.compile_as_nvcc(&[IN_CUDA, KERNEL, &kernels::uses(functions, in_cuda)].concat())?;
     let mut programs = vec![load(Tier::Precise)?, load(Tier::Fast)?, libdevice];
-    programs.extend(libclc.exists().then(|| gpu.load(&libclc)).transpose()?);
+    programs.extend((libclc.exists() && !options.special).then(|| gpu.load(&libclc)).transpose()?);
 
     let mut table = Ratios::new(format!("{}: the peer's time over ours", gpu.name));
     for (function, ty) in functions.iter().flat_map(|function| TYPES.map(|ty| (function, ty))) {
@@ -107,8 +119,9 @@ pub fn run(project: &Project, functions: &[&Function], options: &Options, times:
                 function.name
             );
         }
-        table.add(function.name, &format!("{ty} fast, libdevice"), Some(FAST), rates[1] / rates[2]);
-        table.add(function.name, &format!("{ty} precise, libdevice"), Some(PRECISE), rates[0] / rates[2]);
+        let (fast, precise) = if options.special { (FAST_SPECIAL, None) } else { (FAST, Some(PRECISE)) };
+        table.add(function.name, &format!("{ty} fast, libdevice"), Some(fast), rates[1] / rates[2]);
+        table.add(function.name, &format!("{ty} precise, libdevice"), precise, rates[0] / rates[2]);
         if let Some(libclc) = rates.get(3) {
             table.add(function.name, &format!("{ty} precise, libclc"), Some(OVER_LIBCLC), rates[0] / libclc);
         }

@@ -13,10 +13,11 @@ pub fn name(function: &Function, ty: Scalar) -> String {
 }
 
 /// A use of the macro `KERNEL(name, T, call)` for each function and type. The call is of `x`, and perhaps of `y`.
-pub fn uses(functions: &[&Function]) -> String {
+pub fn uses(functions: &[&Function], callee: fn(&Function, Scalar) -> String) -> String {
     let one = |function: &Function, ty: Scalar| {
-        let arguments = ["x", "y"][..function.arguments.len()].join(", ");
-        format!("KERNEL({}, {}, {}({arguments}))\n", name(function, ty), ty.opencl(), function.name)
+        let arguments = if function.takes_order() { &["(int)y", "x"][..] } else { &["x", "y", "x - y", "x + y"] };
+        let arguments = arguments[..function.arguments.len()].join(", ");
+        format!("KERNEL({}, {}, {}({arguments}))\n", name(function, ty), ty.opencl(), callee(function, ty))
     };
     functions.iter().flat_map(|function| TYPES.map(|ty| one(function, ty))).collect()
 }
@@ -25,10 +26,11 @@ pub fn uses(functions: &[&Function]) -> String {
 pub fn opencl(functions: &[&Function], definition: &str) -> String {
     let declare = |function: &Function, ty: Scalar| {
         let (ty, name) = (ty.opencl(), function.name);
-        format!("{ty} __attribute__((overloadable)) {name}({});\n", vec![ty; function.arguments.len()].join(", "))
+        let params = if function.takes_order() { vec!["int", ty] } else { vec![ty; function.arguments.len()] };
+        format!("{ty} __attribute__((overloadable)) {name}({});\n", params.join(", "))
     };
     let declarations: String = functions.iter().flat_map(|function| TYPES.map(|ty| declare(function, ty))).collect();
-    format!("{declarations}{definition}\n{}", uses(functions))
+    format!("{declarations}{definition}\n{}", uses(functions, |it, _| it.name.into()))
 }
 
 /// The assembly of the kernels.

@@ -44,6 +44,9 @@ enum Contest {
     /// The correctly rounded tier on this processor, beside CORE-MATH
     #[cfg(target_arch = "x86_64")]
     Rounded(cpu::rounded::Options),
+    /// The special functions on this processor, beside MKL VM
+    #[cfg(target_arch = "x86_64")]
+    Special(cpu::rounded::Options),
     /// Integer builtins and conversions on arrays that exceed the cache, beside a copy
     #[cfg(target_arch = "x86_64")]
     Copy,
@@ -72,6 +75,8 @@ fn main() -> Result<()> {
         #[cfg(target_arch = "x86_64")]
         Contest::Rounded(options) => cpu::rounded::run(&project, &set::rounded(&args.only)?, options, args.times)?,
         #[cfg(target_arch = "x86_64")]
+        Contest::Special(options) => cpu::special::run(&project, &set::special(&args.only)?, options, args.times)?,
+        #[cfg(target_arch = "x86_64")]
         Contest::Copy => cpu::copy::run(&project, &args.only, args.times)?,
         #[cfg(target_arch = "x86_64")]
         Contest::Sse(options) => cpu::unfused::sse(&project, &functions()?, options, args.times)?,
@@ -79,6 +84,9 @@ fn main() -> Result<()> {
         Contest::Scalar(options) => cpu::unfused::scalar(&project, &functions()?, options, args.times)?,
         Contest::Wasm(options) => wasm::run(&functions()?, options, args.times)?,
         Contest::Neon(options) => neon::run(&functions()?, options, args.times)?,
+        Contest::Gpu(options) if options.special => {
+            gpu::run(&project, &set::special(&args.only)?, options, args.times)?
+        }
         Contest::Gpu(options) => gpu::run(&project, &functions()?, options, args.times)?,
         Contest::Amdgcn(options) => amdgcn::run(&project, &set::counted(&args.only)?, options, args.times)?,
     };

@@ -113,6 +113,32 @@ static MORE_COUNTED: [Function; 41] = [
     function("half_powr", &[Powers(3.0), Even(-10.0, 10.0)]),
 ];
 
+/// The special functions that libdevice has too. The second argument of `jn` and `yn` is their order.
+static SPECIAL: [Function; 19] = [
+    function("erfinv", &[Even(-1.0, 1.0)]),
+    function("erfcinv", &[Even(0.0, 2.0)]),
+    function("erfcx", &[Even(-3.0, 30.0)]),
+    function("normcdf", &[Even(-8.0, 8.0)]),
+    function("normcdfinv", &[Even(0.0, 1.0)]),
+    function("j0", RADIUS),
+    function("j1", RADIUS),
+    function("y0", RADIUS),
+    function("y1", RADIUS),
+    function("jn", &[Even(0.1, 50.0), Even(2.0, 10.0)]),
+    function("yn", &[Even(0.1, 50.0), Even(2.0, 10.0)]),
+    function("i0", ANGLE),
+    function("i1", ANGLE),
+    function("rcbrt", &[Even(-1000.0, 1000.0)]),
+    function("rhypot", TWO),
+    function("norm3d", THREE),
+    function("rnorm3d", THREE),
+    function("norm4d", FOUR),
+    function("rnorm4d", FOUR),
+];
+
+const RADIUS: &[Spread] = &[Even(0.0, 50.0)];
+const THREE: &[Spread] = &[const { Even(-10.0, 10.0) }; 3];
+const FOUR: &[Spread] = &[const { Even(-10.0, 10.0) }; 4];
 const ANGLE: &[Spread] = &[Even(-50.0, 50.0)];
 const POSITIVE: &[Spread] = &[Powers(50.0)];
 const TWO: &[Spread] = &[Even(-10.0, 10.0), Even(-10.0, 10.0)];
@@ -130,6 +156,10 @@ pub fn rounded(names: &[String]) -> Result<Vec<&'static Function>> {
     among(SET.iter().filter(|it| it.arguments.len() == 1).chain(&MORE_ROUNDED).collect(), names)
 }
 
+pub fn special(names: &[String]) -> Result<Vec<&'static Function>> {
+    among(SPECIAL.iter().collect(), names)
+}
+
 fn among(all: Vec<&'static Function>, names: &[String]) -> Result<Vec<&'static Function>> {
     let find = |name: &String| {
         all.iter().copied().find(|it| it.name == name).with_context(|| format!("`{name}` is not timed"))
@@ -139,11 +169,15 @@ fn among(all: Vec<&'static Function>, names: &[String]) -> Result<Vec<&'static F
 
 /// Their float and double forms.
 pub fn instances(project: &Project, functions: &[&Function]) -> Result<Vec<InstanceId>> {
-    let labels = functions.iter().flat_map(|it| TYPES.map(|ty| format!("{}({ty}*", it.name)));
+    let labels = functions.iter().flat_map(|it| TYPES.map(|ty| format!("{}(*{ty}*", it.name)));
     Ok(project.catalog.select(&Vec::from_iter(labels))?)
 }
 
 impl Function {
+    pub fn takes_order(&self) -> bool {
+        matches!(self.name, "jn" | "yn")
+    }
+
     /// Two columns, of which a function of one argument ignores the second. A share of the first is special or huge.
     pub fn inputs(&self, ty: Scalar, length: usize, special_share: f64) -> [Vec<f64>; 2] {
         let huge = if ty == Scalar::F32 { 1e30 } else { 1e300 };
@@ -170,5 +204,6 @@ pub fn agree(ty: Scalar, ours: &[u8], theirs: &[u8]) -> bool {
     let value = |bytes: &[u8]| ty.decode(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
     let size = ty.bits() as usize / 8;
     let mut pairs = ours.chunks(size).map(value).zip(theirs.chunks(size).map(value));
-    pairs.all(|(a, b)| (a - b).abs() <= 1e-3 * a.abs())
+    // Next to a zero of a Bessel function, the peers' errors are absolute.
+    pairs.all(|(a, b)| (a - b).abs() <= 1e-3 * a.abs() + 1e-5)
 }

@@ -13,7 +13,8 @@ pub fn check(common: &Common, out: &mut dyn Write) -> Result<()> {
     let chosen = project.catalog.select_with_kernels(&common.only)?;
     let variants = if common.target.is_empty() { project.variants().collect() } else { common.variants(&project)? };
     let mut errors = lanesmith::Errors::default();
-    errors.keep(project.check(&chosen, &variants));
+    let with_hidden = if common.only.is_empty() { project.catalog.everything()? } else { chosen.clone() };
+    errors.keep(project.check(&with_hidden, &variants));
     // A reference is tried on one case, which finds a misspelt name without a whole verification.
     #[cfg(feature = "verify")]
     for subject in

@@ -3,7 +3,7 @@
 use crate::Verdict;
 use crate::args::{Common, command_line, one_of};
 use crate::manifest::{self, Author, Manifest, refuse_losses};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use lanesmith::Project;
 use lanesmith::emit::File;
@@ -17,7 +17,7 @@ use strum::VariantArray;
 
 #[derive(Args)]
 pub struct Generate {
-    /// The languages to write [default: all]
+    /// The languages to write [default: all but c]
     #[arg(long, value_delimiter = ',', value_parser = one_of(Language::VARIANTS))]
     pub emit: Vec<Language>,
     /// The folder to write to [default: output, in the root]
@@ -44,11 +44,15 @@ pub fn run(common: &Common, args: &Generate, out: &mut dyn Write) -> Result<Verd
     let variant = variants.first().copied();
     let has =
         |language: &Language| variants.is_empty() || variants.iter().any(|it| it.languages().any(|it| it == *language));
-    ensure!(args.emit.iter().all(has), "{} has no Rust output", common.target.join(", "));
+    if let Some(lacking) = args.emit.iter().find(|it| !has(it) && **it != Language::C) {
+        let name = if *lacking == Language::Rust { "Rust".into() } else { format!("`{lacking}`") };
+        bail!("{} has no {name} output", common.target.join(", "));
+    }
+    let is_usual = |language: &Language| has(language) && (*language != Language::C || !variants.is_empty());
     let languages: Vec<_> = Language::VARIANTS
         .iter()
         .copied()
-        .filter(|it| has(it) && (args.emit.is_empty() || args.emit.contains(it)))
+        .filter(|it| if args.emit.is_empty() { is_usual(it) } else { args.emit.contains(it) })
         .collect();
     let mut folders = tree::folders_with(
         &project,
@@ -102,7 +106,7 @@ fn of_removed_targets(project: &Project, root: &Path, languages: &[Language]) ->
         let names = BTreeSet::from_iter(names.filter(|name| project.targets.iter().all(|it| it.name != *name)));
         Vec::from_iter(names.iter().map(|name| Folder { path: format!("{language}/{name}"), files: Vec::new() }))
     };
-    languages.iter().filter(|&&it| it != Language::Rust).flat_map(inside).collect()
+    languages.iter().filter(|it| matches!(it, Language::Clc | Language::Llvm)).flat_map(inside).collect()
 }
 
 /// How the manifest's folder differs from these files. The manifest then lists them.

@@ -3,7 +3,7 @@
 use crate::args::{Common, one_of};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use lanesmith::emit::{File, clc, llvm, rust};
+use lanesmith::emit::{File, c, clc, llvm, rust};
 use lanesmith::spec::InstanceId;
 use lanesmith::syntax::Expr;
 use lanesmith::target::Variant;
@@ -58,12 +58,13 @@ fn choose<'a>(project: &'a Project, args: &Show) -> Result<Subject<'a>> {
 }
 
 /// Without a target: the best that this processor runs, if it has the builtin, or else the first that has.
-fn variant<'a>(common: &Common, project: &'a Project, subject: &Subject) -> Result<Variant<'a>> {
+fn variant<'a>(common: &Common, project: &'a Project, subject: &Subject, language: Language) -> Result<Variant<'a>> {
     let (given, has_it) = (common.variants(project)?, |it: &Variant| provides(*it, (subject.entry, subject.instance)));
+    let fits = |it: &Variant| has_it(it) && it.is_of_header() == (language == Language::C);
     ensure!(given.len() < 2, "`show` takes one --target at most");
     let best =
-        project.variants().filter(has_it).filter(|&it| host::check(it).is_ok()).max_by_key(|it| it.register_bits());
-    let usual = best.or_else(|| project.targets.iter().map(|it| it.default_variant()).find(has_it));
+        project.variants().filter(fits).filter(|&it| host::check(it).is_ok()).max_by_key(|it| it.register_bits());
+    let usual = best.or_else(|| project.targets.iter().map(|it| it.default_variant()).find(fits));
     let variant = given.first().copied().or(usual).filter(has_it);
     variant.with_context(|| format!("the target leaves {} to its runtime", subject.instance.label()))
 }
@@ -104,6 +105,9 @@ fn code(library: &Library, id: InstanceId, language: Language, tier: Tier) -> Re
     let mut files = match language {
         Language::Clc => clc::files(library)?,
         Language::Llvm => llvm::kernels(library)?,
+        Language::C => {
+            return Ok(vec![File { path: "lanesmith.h".into(), text: c::header(std::slice::from_ref(library))? }]);
+        }
         Language::Rust => {
             ensure!(rust::has_form(library.project.catalog.get(id)), "it has no form in Rust");
             let options = rust::Options { layout: rust::Layout::Crate, tiers: &[tier], registers: Some(&[]) };
@@ -129,7 +133,7 @@ fn counts(by_name: &BTreeMap<&str, usize>) -> String {
 pub fn run(common: &Common, args: &Show, out: &mut dyn Write) -> Result<()> {
     let (project, tier) = (common.project()?, common.one_tier()?.unwrap_or_default());
     let subject @ Subject { id, entry, instance, .. } = choose(&project, args)?;
-    let variant = variant(common, &project, &subject)?;
+    let variant = variant(common, &project, &subject, args.emit)?;
     let library = project.library(&[id], variant, Some(args.emit), &[tier])?;
     let (files, cost) = (code(&library, id, args.emit, tier)?, library.program.cost(library.exports[0].function));
     if let Some(path) = &args.record {

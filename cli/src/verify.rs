@@ -58,6 +58,9 @@ pub struct Verify {
     /// Only the builtins that this accuracy record lacks: it has nothing on their present code, or less than --effort
     #[arg(long, value_name = "FILE", conflicts_with_all = ["flush", "primitives", "library"])]
     pub lacking: Option<PathBuf>,
+    /// Call the builtins by the symbols of this ABI, such as libdevice or ocml, and leave out those that have none
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["from", "primitives", "lacking", "widths"])]
+    pub abi: Option<String>,
     /// Verify the primitives, and so the targets' rows, in place of the builtins
     #[arg(long)]
     pub primitives: bool,
@@ -71,7 +74,7 @@ pub struct Verify {
     #[arg(long, value_name = "DIR")]
     pub load: Option<PathBuf>,
     /// Judge this LLVM bitcode, or this .spv under Mesa, in place of the generated code, by each builtin's own bound unless --tier is given
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "flush", "cflags", "report", "primitives", "load"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "flush", "cflags", "report", "primitives"])]
     pub library: Option<PathBuf>,
 }
 
@@ -97,6 +100,7 @@ fn select(common: &Common, project: &Project) -> Result<Vec<InstanceId>> {
 
 fn usual_widths(args: &Verify, signatures: usize) -> Widths {
     match args.effort {
+        _ if args.abi.is_some() => Widths::All,
         Effort::Quick if signatures <= FEW_SIGNATURES && args.library.is_none() => Widths::All,
         Effort::Quick => Widths::Sample,
         Effort::Thorough | Effort::Exhaustive => Widths::Native,
@@ -113,6 +117,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         false => (common.project()?, None),
     };
     common.adapt_targets(&mut project)?;
+    args.abi.iter().try_for_each(|name| project.use_abi(name))?;
     let mut chosen = select(common, &project)?;
     ensure!(!chosen.is_empty(), "--only matches only kernels, which have no reference; `lanesmith run` runs one");
     chosen.retain(|id| wrappers.as_ref().is_none_or(|wrappers| wrappers.contains(id)));
@@ -122,6 +127,17 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         project.catalog.entries.iter_mut().for_each(|entry| entry.contract.bound.ignores_tiers = tier.is_none());
     }
     let (mut variants, mut kinds) = (common.variants(&project)?, args.backend.clone());
+    if let Some(abi) = project.catalog.abi() {
+        let is_of_llvm = |kind: &Kind| matches!(kind, Kind::Interp | Kind::Llvm | Kind::Cuda);
+        ensure!(kinds.iter().all(is_of_llvm), "the symbols of an ABI run on the back ends interp, llvm and cuda");
+        // Its symbols are the same on any target, so this processor can execute them too.
+        let usual =
+            abi.table.home.iter().map(|it| it.target.as_str()).chain(args.library.is_none().then_some("generic"));
+        variants.extend(
+            usual.filter(|_| common.target.is_empty()).map(|it| project.variant(it)).collect::<Result<Vec<_>, _>>()?,
+        );
+    }
+    let store = args.save.clone().map(Store::Save).or(args.load.clone().map(Store::Load)).unwrap_or(Store::Cache);
     let (mut library, mut spirv_library) = (None, None);
     if let Some(path) = &args.library {
         ensure!(variants.len() < 2, "--library takes one --target at most");
@@ -134,7 +150,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
             (kinds, spirv_library) = (vec![Kind::Opencl], Some(path.clone()));
         } else {
             let tier = common.one_tier()?.unwrap_or_default();
-            library = Some(Foreign::open(path, &project, variants.first().copied(), &kinds, tier)?);
+            library = Some(Foreign::open(path, &project, variants.first().copied(), &kinds, (tier, &store))?);
         }
     }
     let cflags = shlex::split(args.cflags.as_deref().unwrap_or_default());
@@ -145,7 +161,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         except: args.except.clone(),
         kinds,
         cflags: cflags.context("--cflags is a list of flags, quoted as in a shell")?,
-        from: args.from,
+        from: args.from.or(args.abi.as_ref().map(|_| Language::Llvm)),
         covers_all: true,
         tiers: common.tiers_or(if args.library.is_some() { &[Tier::Precise] } else { Tier::VARIANTS }),
         flush: args.flush,
@@ -155,7 +171,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         effort: args.effort,
         widths: args.widths.unwrap_or(usual_widths(args, chosen.len())),
         seed: args.seed,
-        store: args.save.clone().map(Store::Save).or(args.load.clone().map(Store::Load)).unwrap_or(Store::Cache),
+        store,
         arbiter: args.primitives.then(|| primitives::arbiter(&project)).transpose()?,
         ..Default::default()
     };
@@ -242,6 +258,7 @@ fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject) 
         ("--target", list(&common.target)),
         ("--except", list(&args.except)),
         ("--backend", list(&args.backend)),
+        ("--abi", args.abi.clone()),
         ("--from", args.from.map(|from| from.to_string())),
         ("--library", args.library.as_ref().map(|path| path.display().to_string())),
         ("--tier", list(&common.tier)),

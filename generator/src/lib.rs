@@ -58,8 +58,9 @@ pub mod emit {
         pub use crate::emitters::rust::*;
     }
 
-    /// The OpenCL C library as one file.
+    /// A library as one file.
     pub mod single {
+        pub use crate::driver::tree::c_header;
         pub use crate::emitters::clc::amalgamation as opencl;
     }
 }

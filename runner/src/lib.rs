@@ -14,6 +14,6 @@ mod launch;
 #[doc(hidden)]
 pub use {
     atomic::{Link, Staged, exit_between_writes, write_atomically, write_together},
-    build::{Compiled, Exactness, Format, Llvm, Product, Recipe, Rustc, SPIRV_MAGIC, Store, distribution, foreign},
+    build::{Cc, Compiled, Exactness, Format, Llvm, Product, Recipe, Rustc, SPIRV_MAGIC, Store, distribution, foreign},
     launch::{cuda, host, opencl, remote, subprocess::Crash},
 };

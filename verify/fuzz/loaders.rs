@@ -99,6 +99,7 @@ fn from_body(text: &str, sum: usize) -> Result<()> {
     let chosen = [InstanceId { entry, instance: sum % 2 }];
     let (variant, tiers) = (project.variant(&names[sum / 2 % names.len()])?, &[Tier::Precise]);
     let language = if (sum / 64).is_multiple_of(2) { Language::Clc } else { Language::Llvm };
+    let language = if variant.is_of_header() { Language::C } else { language };
     let library = project.library(&chosen, variant, Some(language), tiers)?;
     match language {
         _ if !sum.is_multiple_of(BODY_SAMPLE) => Ok(()),
@@ -106,6 +107,7 @@ fn from_body(text: &str, sum: usize) -> Result<()> {
             let options = rust::Options { layout: rust::Layout::Crate, tiers, registers: Some(&[]) };
             rust::files(&project, &chosen, &[variant], &options).map(drop)
         }
+        Language::C => lanesmith::emit::c::header(&[library]).map(drop),
         Language::Clc => clc::files(&library).map(drop),
         _ => llvm::files(&library, &|_, _| true).map(drop),
     }

@@ -50,8 +50,8 @@ libfuzzer_sys::fuzz_target!(|input: (u8, u8, [u64; 3], &[u8])| {
     };
     let variants = project.distinct(project.variants());
     let variant = variants[usize::from(variant) % variants.len()];
-    let languages = if variant.table.rust.is_some() { 3 } else { 2 };
-    let language = [Language::Llvm, Language::Clc, Language::Rust][usize::from(language) % languages];
+    let languages = Vec::from_iter(variant.languages());
+    let language = languages[usize::from(language) % languages.len()];
     let (meant, lowered) = (results(primitives::arbiter(&project).unwrap(), None), results(variant, Some(language)));
     let is_nan = |bits| body.t.is_float() && body.t.decode(bits).is_nan();
     for (case, (meant, got)) in meant.into_iter().zip(lowered).enumerate() {

@@ -46,6 +46,8 @@ pub type OnSlices = unsafe extern "C" fn(*const *mut u8, usize);
 #[derive(Clone, Copy)]
 pub enum Code {
     Slices(*const ()),
+    /// It takes the length, one input and the output.
+    Array(*const ()),
     /// Floats and doubles travel in the same registers, so one loop serves both.
     Vector(*const (), Isa),
 }
@@ -106,6 +108,10 @@ impl Code {
         unsafe {
             match self {
                 Self::Slices(code) => transmute::<*const (), OnSlices>(code)(work.arrays.as_ptr(), work.length),
+                Self::Array(code) => {
+                    let [input, _, output] = work.arrays;
+                    transmute::<*const (), extern "C" fn(usize, *mut u8, *mut u8)>(code)(work.length, input, output)
+                }
                 Self::Vector(code, isa) => {
                     isa.pick([flavour!(loop_128), flavour!(loop_128), flavour!(loop_256), flavour!(loop_512)])(
                         code,

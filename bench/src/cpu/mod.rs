@@ -7,6 +7,7 @@ mod ours;
 mod peers;
 mod race;
 pub mod rounded;
+pub mod special;
 pub mod unfused;
 
 use anyhow::Result;

@@ -59,10 +59,11 @@ fn exported(
 pub fn vectors(project: &Project, chosen: &[InstanceId], variant: Variant, tier: Tier) -> Result<Shared> {
     let library = project.library(chosen, variant, Some(Language::Llvm), &[tier])?;
     let is_timed = |it: &Symbol| it.vector.lanes == library.native_width(it.export) && !it.is_masked;
-    Shared::open(&Store::Cache.get(&Recipe::vector_abi(
+    Shared::open(&Store::Cache.get(&Recipe::c_library(
         &[&library],
         Language::Llvm,
-        &is_timed,
+        Some(&is_timed),
+        &[],
         Some("libtimed.so"),
     )?)?)
 }

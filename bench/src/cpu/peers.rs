@@ -24,10 +24,30 @@ pub enum Peer {
     Glibc,
     #[strum(to_string = "CORE-MATH")]
     CoreMath,
+    #[strum(to_string = "MKL")]
+    Mkl,
 }
 
+/// The special functions that MKL VM has, by our names and by its own.
+const IN_MKL: [(&str, &str); 12] = [
+    ("erfinv", "ErfInv"),
+    ("erfcinv", "ErfcInv"),
+    ("erfcx", "Erfcx"),
+    ("normcdf", "CdfNorm"),
+    ("normcdfinv", "CdfNormInv"),
+    ("rcbrt", "InvCbrt"),
+    ("i0", "I0"),
+    ("i1", "I1"),
+    ("j0", "J0"),
+    ("j1", "J1"),
+    ("y0", "Y0"),
+    ("y1", "Y1"),
+];
+/// The libraries whose symbols SVML and MKL need.
+const RUNTIMES: [&str; 4] = ["libintlc.so.5", "libmkl_core.so", "libmkl_sequential.so", "libmkl_intel_lp64.so"];
+
 const CRATES: &str = "liblanesmith_bench_crates.so";
-const FILES: [(Peer, &str); 7] = [
+const FILES: [(Peer, &str); 9] = [
     (Peer::Svml, "libsvml.so"),
     (Peer::Sleef, "libsleef.so.3"),
     (Peer::Libmvec, "libmvec.so.1"),
@@ -35,6 +55,8 @@ const FILES: [(Peer, &str); 7] = [
     (Peer::Std, CRATES),
     (Peer::Glibc, CRATES),
     (Peer::CoreMath, CRATES),
+    (Peer::Mkl, "libmkl_vml_avx2.so"),
+    (Peer::Mkl, "libmkl_vml_avx512.so"),
 ];
 
 /// A function of one type on one instruction set.
@@ -80,7 +102,13 @@ impl Kernel<'_> {
                 vec![(format!("{peer}_{name}_{}", self.ty), Tier::Fast)]
             }
             Peer::CoreMath if self.ty == Scalar::F32 => vec![(format!("core_math_{name}f"), Tier::Rounded)],
-            Peer::Wide | Peer::Std | Peer::Glibc | Peer::CoreMath => Vec::new(),
+            // Its dispatcher slows other makers' processors, so these too are the kernels themselves.
+            Peer::Mkl if let Some((_, own)) = IN_MKL.iter().find(|it| it.0 == name) => {
+                let (ty, isa) = (if self.ty == Scalar::F32 { 's' } else { 'd' }, isa.pick(["EX", "H8", "L9", "Z0"]));
+                let kernel = |(grade, tier)| (format!("mkl_vml_kernel_{ty}{own}_{isa}{grade}ynn"), tier);
+                [("HA", Tier::Precise), ("LA", Tier::Fast)].map(kernel).into()
+            }
+            Peer::Wide | Peer::Std | Peer::Glibc | Peer::CoreMath | Peer::Mkl => Vec::new(),
         }
     }
 }
@@ -90,8 +118,10 @@ pub struct Peers(Vec<(Peer, Shared)>);
 impl Peers {
     /// Those in the folder, or else on the system. Each that is in neither is reported.
     pub fn load(folder: &Path) -> Self {
-        // SAFETY: its initialiser only detects the processor. SVML needs its symbols, and for good.
-        std::mem::forget(unsafe { Library::open(Some(folder.join("libintlc.so.5")), RTLD_LAZY | RTLD_GLOBAL) });
+        for file in RUNTIMES {
+            // SAFETY: its initialiser only detects the processor. Its symbols are needed for good.
+            std::mem::forget(unsafe { Library::open(Some(folder.join(file)), RTLD_LAZY | RTLD_GLOBAL) });
+        }
         let load = |(peer, file): (Peer, &str)| {
             let library = Shared::open(&folder.join(file)).or_else(|_| Shared::open(Path::new(file)));
             Some((peer, library.inspect_err(|_| println!("{peer} is absent: there is no {file}")).ok()?))
@@ -102,12 +132,10 @@ impl Peers {
     pub fn find(&self, kernel: Kernel) -> Vec<(Peer, Tier, Code)> {
         let mut found = Vec::new();
         for &(peer, ref library) in &self.0 {
-            let code = |it| {
-                if let Peer::Wide | Peer::Std | Peer::Glibc | Peer::CoreMath = peer {
-                    Code::Slices(it)
-                } else {
-                    Code::Vector(it, kernel.isa)
-                }
+            let code = |it| match peer {
+                Peer::Wide | Peer::Std | Peer::Glibc | Peer::CoreMath => Code::Slices(it),
+                Peer::Mkl => Code::Array(it),
+                Peer::Svml | Peer::Sleef | Peer::Libmvec => Code::Vector(it, kernel.isa),
             };
             let symbols = kernel.symbols(peer).into_iter();
             found.extend(symbols.filter_map(|(symbol, tier)| Some((peer, tier, code(library.address(&symbol)?)))));

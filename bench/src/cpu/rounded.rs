@@ -16,9 +16,9 @@ use std::path::PathBuf;
 pub struct Options {
     /// The folder of the peers' libraries
     #[arg(long, default_value = "target/peers/lib", value_name = "DIR")]
-    peers: PathBuf,
+    pub peers: PathBuf,
     #[arg(long, default_value_t = 200)]
-    turns: usize,
+    pub turns: usize,
 }
 
 const TIERS: [Tier; 2] = [Tier::Rounded, Tier::Precise];

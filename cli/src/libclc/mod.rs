@@ -64,7 +64,13 @@ pub fn run(common: &Common, args: &Libclc, out: &mut dyn Write) -> Result<()> {
     let old = old.collect::<Result<Vec<_>>>()?.concat();
     refuse_losses(old.iter().map(|(path, author)| (&**path, *author)), args.force)?;
 
-    let (chosen, tier) = (project.catalog.select_with_kernels(&common.only)?, common.one_tier()?.unwrap_or_default());
+    let (mut chosen, tier) =
+        (project.catalog.select_with_kernels(&common.only)?, common.one_tier()?.unwrap_or_default());
+    // What OpenCL lacks goes in only if it is asked for by its name.
+    chosen.retain(|id| {
+        let entry = &project.catalog.entries[id.entry];
+        !entry.interface.is_foreign || common.only.iter().any(|it| *it == entry.key.text || *it == *entry.family)
+    });
     let libraries = distribution(&project, &chosen, (args.from, tier), &products)?;
     let (mut staged, mut first_copies, mut built) = (Vec::new(), BTreeMap::new(), Vec::new());
     for (folder, mut manifest) in folders.iter().zip(manifests) {

@@ -1,5 +1,6 @@
 //! The command, used as its users use it.
 
+mod abis;
 mod authoring;
 mod cache;
 mod chips;
@@ -15,6 +16,7 @@ mod foreign;
 mod formats;
 mod generate;
 mod groups;
+mod header;
 mod interrupted;
 mod judged;
 mod libclc;
@@ -28,6 +30,7 @@ mod rounded;
 mod run;
 mod schemas;
 mod scope;
+mod special;
 mod specimens;
 mod surroundings;
 mod tree;

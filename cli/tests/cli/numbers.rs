@@ -184,7 +184,7 @@ fn bodies_and_formulas_take_each_others_names() {
     sandbox.run(0, "fit --spec mine.toml");
     sandbox.run(0, VERIFY);
     assert_has(&spec("(x: f32) -> f32", "ldexp(x, 2)", "", "x").run(2, CHECK), "it is a builtin, whose own formula is");
-    assert_has(&spec("(x: f32) -> f32", "x", "", "digamma(x)").run(2, CHECK), "only formulas have it");
+    assert_has(&spec("(x: f32) -> f32", "x", "", "zeta(x)").run(2, CHECK), "only formulas have it");
 }
 
 #[test]

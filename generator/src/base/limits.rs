@@ -19,3 +19,5 @@ pub const DEGREE: i128 = 40;
 /// Combinations of types and other parameters in one entry.
 pub const INSTANCES_PER_ENTRY: usize = 20_000;
 pub const INSTANCES: usize = 100_000;
+/// Named formulas, one inside the other.
+pub const NAMED_FORMULAS: usize = 4;

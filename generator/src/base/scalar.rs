@@ -163,6 +163,11 @@ impl Scalar {
         Self::of(Class::Signed, self.bits()).unwrap_or(Self::I32)
     }
 
+    /// The unsigned integer of the same size.
+    pub fn unsigned(self) -> Self {
+        Self::of(Class::Unsigned, self.bits()).unwrap_or(Self::U32)
+    }
+
     /// All bits of the type set.
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
@@ -209,7 +214,7 @@ impl Scalar {
     /// The type that holds it in OpenCL C and LLVM IR. That is an unsigned integer for a format which they lack.
     pub fn stored(self) -> Self {
         match self {
-            Self::Custom(format) => Self::of(Class::Unsigned, format.bits()).unwrap_or(self),
+            Self::Custom(_) => self.unsigned(),
             _ => self,
         }
     }
@@ -226,6 +231,20 @@ impl Scalar {
 
     pub fn opencl(self) -> &'static str {
         self.names()[1]
+    }
+
+    /// Its type in C, without any header. A `bool` is an `int`, and a narrow float is its bits.
+    pub fn c(self) -> &'static str {
+        match if self.is_narrow() { self.unsigned() } else { self } {
+            Self::Bool => "int",
+            Self::I8 => "signed char",
+            Self::U8 => "unsigned char",
+            Self::U16 => "unsigned short",
+            Self::U32 => "unsigned",
+            Self::I64 => "long long",
+            Self::U64 => "unsigned long long",
+            other => other.opencl(),
+        }
     }
 
     pub(crate) fn mangled(self) -> &'static str {

@@ -157,9 +157,16 @@ pub enum Language {
     Clc,
     Llvm,
     Rust,
+    /// The header for C, C++, CUDA and HIP.
+    C,
 }
 
 impl Language {
+    /// The one whose spelling of a row it takes.
+    pub fn of_rows(self) -> Self {
+        if self == Self::C { Self::Clc } else { self }
+    }
+
     /// Whether it is compiled together with kernels: it then has work-items, OpenCL's types and no others, vectors of
     /// any width, and a compiler whose flags may let it fuse a product into a sum.
     pub fn is_for_kernels(self) -> bool {

@@ -16,7 +16,7 @@ fn instead_of_formula_function(name: &str) -> Option<&'static str> {
         "saturate" | "above" | "below" | "round_integer" => {
             "in a body, call a conversion: `lanesmith list --only convert`"
         }
-        "digamma" | "gamma_sign" | "lgamma_zero" | "either" => "only formulas have it, as in `real!(…)` and `poly!(…)`",
+        "zeta" | "gamma_sign" | "lgamma_zero" | "either" => "only formulas have it, as in `real!(…)` and `poly!(…)`",
         _ => return None,
     })
 }

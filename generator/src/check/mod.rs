@@ -12,6 +12,7 @@ mod formula;
 mod header;
 mod operator;
 mod overload;
+mod polynomial;
 mod quotient;
 mod request;
 mod untyped;

@@ -14,7 +14,7 @@ const MACROS: [(&str, &[&str]); 5] = [
     ("real", &[]),
     ("table", &[]),
     ("split", &["parts", "bits"]),
-    ("poly", &["degree", "error", "weight", "scheme"]),
+    ("poly", &["degree", "error", "weight", "scheme", "wide"]),
     ("coefficients", &["degree", "weight", "wide"]),
 ];
 
@@ -56,6 +56,9 @@ impl<'a> Checker<'_, 'a> {
                     let error = at.error("a polynomial needs `degree = N`, or else `error = E`");
                     error.help("for `poly!`, `fit` finds the least degree that errs by E at most")
                 })?;
+                if let Some(wide) = option("wide").filter(|_| error.is_some()) {
+                    return Err(wide.span.error("`wide` needs a `degree`"));
+                }
                 Shape::Polynomial(Box::new(Polynomial {
                     variable: variable.text.clone(),
                     start: self.interval_end(start, &free[1..])?,
@@ -96,11 +99,22 @@ impl<'a> Checker<'_, 'a> {
                         .and_then(|name| name.parse().ok())
                         .ok_or_else(|| it.span.error("the schemes are `horner`, `pairs`, `estrin` and `native`")),
                 })?;
-                let x = self.free_variable(interval)?;
+                let (x, x_low) = match self.variable_of(interval)? {
+                    Val::Tuple(words) if option("wide").is_some() && words.len() == 2 => {
+                        (self.typed(&words[0], &interval.variable.span)?, Some(words[1].clone()))
+                    }
+                    x => (self.typed(&x, &interval.variable.span)?, None),
+                };
                 if !self.ty(x).scalar.is_float() {
                     return Err(self.mismatch("a float", &Val::Ir(x), &interval.variable.span));
                 }
-                self.polynomial(columns, x, scheme, at)
+                match &request.shape {
+                    Shape::Polynomial(it) if option("wide").is_some() => {
+                        let (highs, lows) = columns.split_at(it.degree as usize + 1);
+                        self.wide_polynomial(highs, lows, (x, x_low), scheme, at)
+                    }
+                    _ => self.polynomial(columns, x, scheme, at),
+                }
             }
             ("real" | "table", _) => Ok(columns[0].clone()),
             _ => Ok(Val::Tuple(columns)),
@@ -139,10 +153,13 @@ impl<'a> Checker<'_, 'a> {
         Ok(())
     }
 
+    fn variable_of(&mut self, Range { variable, .. }: &Range) -> Result<Val> {
+        self.expr(&Expr { kind: ExprKind::Path(vec![variable.text.clone()]), span: variable.span.clone() })
+    }
+
     fn free_variable(&mut self, range: &Range) -> Result<Value> {
-        let name = &range.variable;
-        let val = self.expr(&Expr { kind: ExprKind::Path(vec![name.text.clone()]), span: name.span.clone() })?;
-        self.typed(&val, &name.span)
+        let val = self.variable_of(range)?;
+        self.typed(&val, &range.variable.span)
     }
 
     fn table_index(&mut self, range: &Range) -> Result<((String, u32), Value)> {
@@ -227,27 +244,5 @@ impl<'a> Checker<'_, 'a> {
             self.builder.mark(&[*value], known, SiteKind::Table(entries.len()), position, at);
         }
         Ok(entry)
-    }
-
-    fn polynomial(&mut self, mut terms: Vec<Val>, x: Value, scheme: Scheme, at: &Span) -> Result<Val> {
-        let (ty, base) = (self.ty(x).scalar, self.builder.values[x.0].name.clone().unwrap_or("x".into()));
-        let (mut power, mut exponent) = (Val::Ir(x), 1);
-        let mad = |this: &mut Self, high: Val, power: &Val, low: &Val| {
-            let high = if let Val::Ir(_) = high { this.name(high, "p") } else { high };
-            this.primitive("mad", &[], vec![high, power.clone(), low.clone()], at)
-        };
-        while terms.len() > 2 && matches!((scheme, exponent), (Scheme::Estrin, _) | (Scheme::Pairs, 1)) {
-            let pair = |pair: &[Val]| match pair {
-                [low, high] => mad(self, high.clone(), &power, low).map(|sum| self.name(sum, "p")),
-                _ => Ok(pair[0].clone()),
-            };
-            terms = terms.chunks(2).map(pair).collect::<Result<_>>()?;
-            exponent *= 2;
-            let square = self.primitive("mul", &[], vec![power.clone(), power], at)?;
-            power = self.name(square, &format!("{base}{exponent}"));
-        }
-        let highest = terms.pop().expect("a polynomial has a constant term");
-        let sum = terms.iter().rev().try_fold(highest, |sum, term| mad(self, sum, &power, term))?;
-        self.coerce(&sum, ty, at).map(Val::Ir)
     }
 }

@@ -1,7 +1,7 @@
 //! The runs of the pipeline that verifying and fitting need.
 
 use super::compile;
-use crate::base::{Errors, Language, Result, Tier, in_parallel, with_deep_stack};
+use crate::base::{Error, Errors, Language, Result, Tier, in_parallel, with_deep_stack};
 use crate::check::Specialiser;
 use crate::ir::{Form, Library};
 use crate::model::{Effect, InstanceId, Project, Request, Variant};
@@ -21,6 +21,10 @@ impl Project {
         tiers: &[Tier],
         accepts: fn(&Form) -> bool,
     ) -> Result<Library<'a>> {
+        if let Some(language) = language.filter(|&it| (it == Language::C) != variant.is_of_header()) {
+            let error = Error::new(format!("{variant} has no output in `{language}`"));
+            return Err(error.help("the targets c, cuda and hip make the C header, and nothing else: build -o FILE.h"));
+        }
         with_deep_stack(|| {
             compile(&mut Specialiser::new(self, variant), chosen, tiers, Lowering { language, accepts, version: None })
         })

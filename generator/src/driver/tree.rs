@@ -1,7 +1,7 @@
 //! Takes each language through the pipeline, for the tree that `generate` writes.
 
 use crate::base::{Errors, Language, Result, Tier, in_parallel};
-use crate::emit::{File, Folder, Selection, emitter, rust};
+use crate::emit::{File, Folder, Selection, c, emitter, rust};
 use crate::ir::Library;
 use crate::model::{InstanceId, Project, Variant};
 
@@ -44,6 +44,11 @@ fn libraries<'a>(
     Errors::collect(
         in_parallel(variants, |&variant| project.library(&chosen, variant, Some(language), tiers))?.into_iter(),
     )
+}
+
+/// The header for C, C++, CUDA and HIP. It has the code of those of `variants` that are for it, or else of all that are.
+pub fn c_header(project: &Project, chosen: &[InstanceId], variants: &[Variant], tier: Tier) -> Result<String> {
+    c::header(&libraries(Language::C, project, chosen, &emitter(Language::C).variants(project, variants), &[tier])?)
 }
 
 /// The files of a layout of Rust. Of `variants`, those that have no Rust are passed over.

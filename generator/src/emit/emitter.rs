@@ -1,6 +1,6 @@
 //! What the driver asks of a language.
 
-use super::{File, clc, llvm, rust};
+use super::{File, c, clc, llvm, rust};
 use crate::base::{Language, Result, Tier};
 use crate::ir::{Function, Library};
 use crate::model::{Catalog, Entry, Instance, InstanceId, Project, Target, Variant};
@@ -32,7 +32,11 @@ pub trait Emitter: Sync {
     /// The variants that get a library when these are chosen, or none is.
     fn variants<'a>(&self, project: &'a Project, chosen: &[Variant<'a>]) -> Vec<Variant<'a>> {
         let usual = project.targets.iter().filter(|it| !it.file.on_demand).map(Target::default_variant);
-        if chosen.is_empty() { usual.collect() } else { chosen.into() }
+        if chosen.is_empty() {
+            usual.collect()
+        } else {
+            chosen.iter().copied().filter(|it| !it.is_of_header()).collect()
+        }
     }
 
     /// The tiers of a library when none is chosen.
@@ -62,6 +66,7 @@ pub fn emitter(language: Language) -> &'static dyn Emitter {
         Language::Clc => &clc::OpenClC,
         Language::Llvm => &llvm::LlvmIr,
         Language::Rust => &Rust,
+        Language::C => &c::CHeader,
     }
 }
 

@@ -1,5 +1,6 @@
-//! Writes a lowered library as text. This file has what the three emitters share.
+//! Writes a lowered library as text. This file has what the emitters share.
 
+pub mod c;
 pub mod clc;
 mod emitter;
 pub mod llvm;

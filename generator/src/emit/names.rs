@@ -8,6 +8,11 @@ use std::collections::HashSet;
 /// The operations in one expression, at most.
 const EXPRESSION_SIZE: usize = 7;
 
+/// The keywords of C++, and the macros and variables that the compilers of the C header have.
+const IN_C: &str = "alignas alignof and and_eq bitand bitor catch class compl concept const_cast constexpr decltype delete \
+    explicit export friend mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public \
+    requires template this throw try typeid typename using virtual wchar_t xor xor_eq errno linux unix i386 stdin stdout stderr";
+
 pub struct Names<'a> {
     names: Vec<String>,
     /// The definition of each value that needs no variable.
@@ -18,10 +23,13 @@ pub struct Names<'a> {
 /// A name that every language can use, and that none of the emitters' own names can equal.
 fn escaped(name: &str) -> String {
     let ours = ["result", "lane", "round", "out", "each", "cold", "black_box"];
-    let is_ours = ours.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit())) || name.starts_with("clc_");
+    let is_ours = ours.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit()))
+        || name.starts_with("clc_")
+        || name.starts_with("lanesmith_");
     // Capitals could be a macro of C, or a type or a constant of Rust.
     let name = if name.starts_with(char::is_uppercase) { format!("{}_", name.to_lowercase()) } else { name.into() };
-    if is_ours || is_reserved(&name) || name.starts_with("cl_") { format!("{name}_") } else { name }
+    let is_taken = is_ours || is_reserved(&name) || IN_C.split(' ').any(|it| it == name);
+    if is_taken || name.starts_with("cl_") { format!("{name}_") } else { name }
 }
 
 fn unique(name: &str, taken: &mut HashSet<String>) -> String {

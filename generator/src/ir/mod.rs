@@ -66,6 +66,8 @@ pub struct Function {
     pub fenced_params: Vec<bool>,
     /// Its vector forms call the scalar one for each lane.
     pub goes_by_lane: bool,
+    /// It is a table of which all lanes read the same entry.
+    pub is_uniform: bool,
     /// Its operations, once all calls are inlined.
     pub size: usize,
 }

@@ -1,7 +1,7 @@
 //! The OpenCL overloads that a builtin stands for, and their mangled names.
 
 use crate::base::{Pointer, Scalar, Space, Type};
-use crate::model::{Alias, Declarator, Entry, Instance, Qualifier, Variant};
+use crate::model::{Alias, Declarator, Entry, Instance, Qualifier, Results, Symbol, Variant};
 
 /// One declaration as OpenCL callers see it.
 #[derive(Clone, Debug)]
@@ -17,6 +17,10 @@ pub struct Overload {
     pub result_alias: Option<Alias>,
     pub link_name: Option<String>,
     pub form: OverloadForm,
+    /// How it gives several results. With `Stored` and `Structure`, `result` is `None`.
+    pub results: Results,
+    /// Its floats follow the program's flushing, by the ABI's own code.
+    pub is_flushed: bool,
 }
 
 /// What tells apart the overloads of one width.
@@ -29,6 +33,9 @@ pub struct OverloadForm {
 }
 
 pub fn overloads(entry: &Entry, instance: &Instance, variant: Variant) -> Vec<Overload> {
+    if !instance.symbols.is_empty() {
+        return instance.symbols.iter().map(|symbol| Overload::of_symbol(entry, instance, symbol)).collect();
+    }
     let exists = |space: Space| variant.target.file.spaces.contains_key(&space);
     if !instance.params.iter().filter_map(|ty| ty.pointer).all(|pointer| exists(pointer.space)) {
         return Vec::new();
@@ -59,7 +66,24 @@ impl Overload {
         let held = |ty: Type| if ty.scalar == Scalar::Bool { Type { scalar: Scalar::I32, ..ty } } else { ty };
         let params = Vec::from_iter(types.map(|ty| held(ty).widen(width)));
         let (declarators, form) = (vec![Declarator::default(); params.len()], OverloadForm { scalars: 0, space: None });
-        Self { name, width, params, declarators, result: None, result_alias: None, link_name: None, form }
+        let (result, result_alias, link_name, results, is_flushed) = Default::default();
+        Self { name, width, params, declarators, result, result_alias, link_name, form, results, is_flushed }
+    }
+
+    fn of_symbol(entry: &Entry, instance: &Instance, symbol: &Symbol) -> Self {
+        let (form, inputs) = (OverloadForm { scalars: 0, space: Some(Space::Private) }, instance.params.len());
+        let mut it = Self::new(entry, instance, symbol.width, form);
+        let first = it.result.take_if(|_| symbol.results != Results::First);
+        match first.filter(|_| symbol.results == Results::Stored) {
+            Some(ty) => {
+                it.params.insert(inputs, Type { pointer: Some(Pointer { space: Space::Private, mutable: true }), ..ty })
+            }
+            None if symbol.results == Results::Structure => it.params.truncate(inputs),
+            None => {}
+        }
+        it.declarators.resize(it.params.len(), Declarator::default());
+        let (name, &Symbol { results, is_flushed, .. }) = (symbol.name.replace('.', "_"), symbol);
+        Self { name, link_name: Some(symbol.name.clone()), results, is_flushed, ..it }
     }
 
     pub fn is_event(&self, param: usize) -> bool {
@@ -88,7 +112,8 @@ impl Overload {
         let mut declarators = instance.declarators.clone();
         declarators.resize(params.len(), Declarator::default());
         let (name, link_name) = (instance.name.at(width), instance.link_name.clone());
-        Self { name, width, params, declarators, result, result_alias: instance.result_alias, link_name, form }
+        let (result_alias, results, is_flushed) = (instance.result_alias, Results::First, false);
+        Self { name, width, params, declarators, result, result_alias, link_name, form, results, is_flushed }
     }
 
     /// Whether it takes a scalar for some parameter of a vector form.

@@ -2,10 +2,10 @@
 
 use super::kernel::Start;
 use super::refit::Refitter;
-use super::spec::{Catalog, Entry, Instance, InstanceId, Unit};
+use super::spec::{Catalog, Entry, Instance, InstanceId, Needs, Unit};
 use super::target::{self, DOUBLES, FAST_DOUBLES, Target, Variant};
 use super::templates::Templates;
-use crate::base::{Error, Errors, Folder, Language, Result, Span, is_identifier};
+use crate::base::{Error, Errors, Folder, Language, Result, Span, Spanned, is_identifier};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -47,7 +47,9 @@ impl Project {
         let (catalog, targets) = (errors.keep(catalog).unwrap_or_default(), errors.keep(targets).unwrap_or_default());
         let templates = sources.templates.as_ref().and_then(|it| errors.keep(Templates::load(it))).unwrap_or_default();
         let core_unit = Unit { stem: "primitives".into(), file: "primitives.toml".into(), lock: 0 };
-        let capabilities = targets.iter().flat_map(Target::variants).flat_map(Variant::capabilities).cloned().collect();
+        let of_abis = catalog.abis.iter().flat_map(|it| &it.table.home).flat_map(|it| &it.capabilities);
+        let capabilities = targets.iter().flat_map(Target::variants).flat_map(Variant::capabilities).chain(of_abis);
+        let capabilities = capabilities.cloned().collect();
         let refitter = Refitter::default();
         errors.finish(Self { catalog, targets, capabilities, core_unit, templates, standard_specs, refitter })
     }
@@ -87,6 +89,21 @@ impl Project {
         let builtins = self.catalog.entries.iter_mut().filter(|entry| !entry.kind.is_primitive());
         builtins.flat_map(|entry| &mut entry.instances).for_each(|it| it.name.before_width.insert_str(0, prefix));
         self.catalog.prefix.insert_str(0, prefix);
+        Ok(())
+    }
+
+    /// Gives each library the symbols of an ABI that a spec declares, in place of OpenCL's overloads. `select` then knows
+    /// only the builtins that have such a symbol, and the bare name of the ABI's own target means the ABI's variant.
+    pub fn use_abi(&mut self, name: &str) -> Result<()> {
+        let abi = self.catalog.choose_abi(name)?;
+        let Some(home) = &abi.table.home else { return Ok(()) };
+        let variant = format!("{}:{}", home.target, home.variant);
+        target::find(&self.targets, &variant)
+            .map_err(|error| error.note(|| format!("the ABI is at {:?}", abi.name.span)))?;
+        for Target { file, .. } in self.targets.iter_mut().filter(|it| it.name == home.target) {
+            file.capabilities.extend(home.capabilities.iter().cloned());
+            file.default = Spanned::new(file.default.span(), home.variant.clone());
+        }
         Ok(())
     }
 
@@ -165,11 +182,9 @@ impl Project {
     }
 }
 
-/// Whether a variant defines a builtin, rather than leaving it to its runtime.
+/// Whether a variant defines a builtin, rather than leaving it to its runtime. C has only functions of single values.
 pub fn provides(variant: Variant, (entry, instance): (&Entry, &Instance)) -> bool {
-    entry
-        .interface
-        .needs
-        .as_ref()
-        .is_none_or(|needs| needs.are_met(&instance.bindings, |name| variant.has(name)).unwrap_or(false))
+    let are_met = |needs: &Needs| needs.are_met(&instance.bindings, |name| variant.has(name)).unwrap_or(false);
+    let has_form = || instance.is_lanewise() && !instance.results.is_empty() && entry.kind.start().is_none();
+    entry.interface.needs.as_ref().is_none_or(are_met) && (!variant.is_of_header() || has_form())
 }

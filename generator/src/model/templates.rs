@@ -1,4 +1,4 @@
-//! The tera templates that lay out OpenCL C and LLVM IR: the embedded ones, and a user's in their place.
+//! The tera templates that lay out OpenCL C, C and LLVM IR: the embedded ones, and a user's in their place.
 
 use crate::base::{Error, Errors, Folder, Result};
 use std::path::Path;
@@ -6,11 +6,13 @@ use std::sync::OnceLock;
 use tera::Tera;
 
 /// Each is named for its file, without `.tera`.
-const EMBEDDED: [(&str, &str); 9] = [
+const EMBEDDED: [(&str, &str); 11] = [
     ("CMakeLists.txt", include_str!("../../templates/CMakeLists.txt.tera")),
     ("clc.h", include_str!("../../templates/clc.h.tera")),
+    ("declarations.h", include_str!("../../templates/declarations.h.tera")),
     ("dispatch.c", include_str!("../../templates/dispatch.c.tera")),
     ("gentype.inc", include_str!("../../templates/gentype.inc.tera")),
+    ("header.h", include_str!("../../templates/header.h.tera")),
     ("library.cl", include_str!("../../templates/library.cl.tera")),
     ("rounding.h", include_str!("../../templates/rounding.h.tera")),
     ("unit.cl", include_str!("../../templates/unit.cl.tera")),

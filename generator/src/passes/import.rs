@@ -14,7 +14,9 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
         return Ok(());
     };
     let (entry, instance) = catalog.get(id);
-    if provides(variant, (entry, instance)) || catalog.override_of(id, variant).is_some() {
+    let is_imported =
+        !provides(variant, (entry, instance)) && (language != Language::C || entry.interface.needs.is_some());
+    if !is_imported || catalog.override_of(id, variant).is_some() {
         return Ok(());
     }
     // The runtime knows nothing of a prefix.

@@ -191,7 +191,7 @@ fn spell(row: &Row, operation: &Operation, variant: Variant, language: Language)
     let form = |(bits, lanes)| {
         let text = Case { variant, language, bindings: operation.bindings, bits, lanes }.fill_in(spelling, &kept)?;
         spelling.check(&text, language)?;
-        let preamble = row.preambles.iter().find(|it| it.0 == language).map(|it| it.1.clone());
+        let preamble = row.preambles.iter().find(|it| it.0 == language.of_rows()).map(|it| it.1.clone());
         let spelling = Spelling::new(text, language, &names, operation.entries > 0);
         Ok(Form { lanes, spelling, preamble, returns: row.returns, ulp: row.ulp, row: row.span.clone() })
     };

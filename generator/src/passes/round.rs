@@ -8,7 +8,7 @@ use super::promote::{own_value, widened_arguments};
 use crate::base::{Result, Scalar, Span, Tier};
 use crate::check::{Checker, Subject, Val};
 use crate::ir::Function;
-use crate::model::{Bindings, Const, HardCases, HelperId, InstanceId, Request, Shape};
+use crate::model::{Bindings, Const, HardCases, HelperId, InstanceId, Lean, Request, Shape};
 use crate::syntax::ExprKind;
 
 const TO_NARROW: &str = "rounded_half";
@@ -28,8 +28,7 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
 }
 
 fn helper(checker: &Checker, name: &str, at: &Span) -> Result<HelperId> {
-    let found = checker.specialiser.project.catalog.helpers_named(name).find(|(_, it)| it.unit.is_standard());
-    found.map(|it| it.0).ok_or_else(|| at.error(format!("`rounded` needs the helper `{name}`, which the specs lack")))
+    checker.specialiser.project.catalog.standard_helper(name, at)
 }
 
 fn with_canonical_nan(checker: &mut Checker, id: InstanceId) -> Result<(Val, Span)> {
@@ -101,7 +100,9 @@ fn to_float(
             _ => Val::Table(checker.specialiser.table(checker.header, &label, Scalar::F32, entries, at)?),
         });
     }
-    let generics = [("N", Const::Int(length as i128)), ("ABSOLUTE", Const::Bool(absolute.is_some()))];
+    let lean = entry.contract.bound.near_ties.map_or(0, |it| if it == Lean::Inward { -1 } else { 1 });
+    let generics =
+        [("N", Const::Int(length as i128)), ("ABSOLUTE", Const::Bool(absolute.is_some())), ("LEAN", Const::Int(lean))];
     let generics = Bindings(generics.map(|(name, value)| (name.into(), value)).into());
     let helper = &catalog.helpers[helper(checker, TO_FLOAT, at)?.0];
     checker.inline(&helper.function.signature, &helper.function.body, generics, &helper.unit, args, at)
@@ -116,6 +117,7 @@ fn hard_cases(checker: &Checker, [own, wide]: [InstanceId; 2], result: usize, at
         entry.contract.bound.absolute(&wide.bindings).filter(|_| result == 0).map(|formula| format!(" or {formula}")),
     );
     terms.extend(entry.contract.domain.iter().map(|formula| format!(", where {formula}")));
+    terms.extend(entry.contract.bound.near_ties.map(|lean| format!(", else {lean}")));
     terms.extend(wide.bindings.others().map(|(name, value)| format!(", {name} = {value}")));
     match &formula.kind {
         ExprKind::Tuple(parts) if result < parts.len() => formula = &parts[result],

@@ -1,6 +1,6 @@
 //! Goes through all parts of an expression.
 
-use super::{Expr, ExprKind, Range, Stmt};
+use super::{Expr, ExprKind, Name, Pattern, Range, Stmt};
 use crate::base::Result;
 
 fn ends(range: &mut Range) -> [&mut Expr; 2] {
@@ -16,7 +16,35 @@ fn parts_of(stmt: &mut Stmt) -> Vec<&mut Expr> {
     }
 }
 
+impl Stmt {
+    /// Whether it reads or defines a variable of this name.
+    pub fn mentions(&self, name: &str) -> bool {
+        let defines = matches!(self, Self::Let { pattern, .. } if pattern.names().iter().any(|it| it.text == name));
+        defines || parts_of(&mut self.clone()).into_iter().any(|part| part.mentions(&|it| it == name))
+    }
+}
+
+impl Pattern {
+    pub(crate) fn names(&self) -> Vec<&Name> {
+        match self {
+            Self::Ignore => Vec::new(),
+            Self::Name { name, .. } => vec![name],
+            Self::Tuple(parts, _) => parts.iter().flat_map(Self::names).collect(),
+        }
+    }
+}
+
 impl Expr {
+    /// Whether it reads a variable whose name passes the test.
+    pub(crate) fn mentions(&self, test: &dyn Fn(&str) -> bool) -> bool {
+        let mut is_found = false;
+        let _ = self.clone().visit_mut(&mut |part| {
+            is_found |= part.as_name().is_some_and(test);
+            Ok(())
+        });
+        is_found
+    }
+
     /// Visits it, and then the expressions inside it that are not types.
     pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         use ExprKind::*;

@@ -7,7 +7,7 @@ use crate::{Evaluator, Value, number};
 use lanesmith::Result;
 use lanesmith::constant::Bindings;
 use lanesmith::spec::{Fit, Polynomial, Request, Shape};
-use lanesmith::syntax::Expr;
+use lanesmith::syntax::{Expr, ExprKind};
 use lanesmith::types::Rounding;
 use rayon::prelude::*;
 use remez::{PRECISION, Point};
@@ -42,14 +42,38 @@ struct Row<'a> {
     index: usize,
 }
 
-impl Row<'_> {
-    fn evaluate(&self, formula: &Expr, precision: u32, variable: Option<(&str, &Float)>) -> Result<Float> {
-        let index = self.request.index.iter().map(|(name, _)| (name.as_str(), Float::with_val(32, self.index)));
-        let variables =
-            index.chain(variable.map(|(name, x)| (name, x.clone()))).map(|(name, x)| (name, Value::Number(x)));
-        let value =
-            Evaluator::new(&Bindings::default(), self.request.ty, precision, variables.collect()).number(formula)?;
-        Ok(Float::with_val(precision, value))
+impl<'a> Row<'a> {
+    fn evaluator(&self, precision: u32) -> Evaluator<'a> {
+        static NO_BINDINGS: Bindings = Bindings(Vec::new());
+        let index = self.request.index.iter().map(|it| (it.0.as_str(), Value::Number(Float::with_val(32, self.index))));
+        Evaluator::new(&NO_BINDINGS, self.request.ty, precision, index.collect())
+    }
+
+    fn evaluate(&self, formula: &'a Expr, precision: u32) -> Result<Float> {
+        Ok(Float::with_val(precision, self.evaluator(precision).number(formula)?))
+    }
+
+    /// A formula's finite values at the nodes. The first `let`s are evaluated only once, unless they need the variable.
+    fn values(&self, formula: &'a Expr, variable: &'a str, nodes: &[Float]) -> Result<Vec<Float>> {
+        let (stmts, tail) = match &formula.kind {
+            ExprKind::Block(stmts, Some(tail)) => (&stmts[..], &**tail),
+            _ => (&[][..], formula),
+        };
+        let (mut evaluator, at) = (self.evaluator(PRECISION), &formula.span);
+        let (constant, varying) = stmts.split_at(stmts.iter().take_while(|it| !it.mentions(variable)).count());
+        constant.iter().try_for_each(|stmt| evaluator.stmt(stmt, at))?;
+        let outer = evaluator.variables.len();
+        let at_node = |x: &Float| {
+            evaluator.steps = 0;
+            evaluator.variables.truncate(outer);
+            evaluator.variables.push((variable, Value::Number(x.clone())));
+            varying.iter().try_for_each(|stmt| evaluator.stmt(stmt, at))?;
+            match Float::with_val(PRECISION, evaluator.number(tail)?) {
+                value if value.is_finite() => Ok(value),
+                value => Err(at.error(format!("this is {value} at {variable} = {}", x.to_f64()))),
+            }
+        };
+        nodes.iter().map(at_node).collect()
     }
 
     /// Takes the nearest value of the format out of `rest`.
@@ -62,7 +86,7 @@ impl Row<'_> {
 
     fn fit(&self) -> Result<(Vec<u64>, Option<f64>)> {
         let Request { ty, formula, shape, span, .. } = self.request;
-        let value = || self.evaluate(formula, CONSTANT_PRECISION, None);
+        let value = || self.evaluate(formula, CONSTANT_PRECISION);
         let values = match shape {
             Shape::Polynomial(polynomial) => return self.polynomial(polynomial),
             Shape::HardCases(_) => return Err(span.error("only `fit_in` finds hard cases, since it has their builtin")),
@@ -82,28 +106,23 @@ impl Row<'_> {
 
     /// Chebyshev's nodes: dense at the ends, where the error swings fastest, and never at an end or the middle.
     fn points(&self, polynomial: &Polynomial) -> Result<Vec<Point>> {
-        let (start, end) =
-            (self.evaluate(&polynomial.start, PRECISION, None)?, self.evaluate(&polynomial.end, PRECISION, None)?);
+        let (start, end) = (self.evaluate(&polynomial.start, PRECISION)?, self.evaluate(&polynomial.end, PRECISION)?);
         if !(start < end && start.is_finite() && end.is_finite()) {
             return Err(polynomial.end.span.error(format!("{}..{} is no interval", start.to_f64(), end.to_f64())));
         }
         let count = POINTS_PER_COEFFICIENT * (polynomial.degree + 2);
-        let point = |at: u32| {
+        let node = |at: u32| {
             let angle = Float::with_val(PRECISION, Constant::Pi) * (2 * at + 1) / (4 * count);
-            let x = angle.sin().square() * (end.clone() - &start) + &start;
-            let at_x = |formula: &Expr| {
-                let value = self.evaluate(formula, PRECISION, Some((&polynomial.variable, &x)))?;
-                if value.is_finite() {
-                    Ok(value)
-                } else {
-                    Err(formula.span.error(format!("this is {value} at {} = {}", polynomial.variable, x.to_f64())))
-                }
-            };
-            let y = at_x(&self.request.formula)?;
-            let weight = polynomial.weight.as_ref().map_or_else(|| Ok(y.clone().recip()), at_x)?.abs();
-            Ok(Point { x, y, weight })
+            angle.sin().square() * (end.clone() - &start) + &start
         };
-        (0..count).map(point).collect()
+        let nodes = Vec::from_iter((0..count).map(node));
+        let values = self.values(&self.request.formula, &polynomial.variable, &nodes)?;
+        let weights = match &polynomial.weight {
+            Some(weight) => self.values(weight, &polynomial.variable, &nodes)?,
+            None => values.iter().map(|y| y.clone().recip()).collect(),
+        };
+        let point = |((x, y), weight): ((Float, Float), Float)| Point { x, y, weight: weight.abs() };
+        Ok(nodes.into_iter().zip(values).zip(weights).map(point).collect())
     }
 
     /// Rounds the lowest coefficient, then fits the others to what is left, and so on up.

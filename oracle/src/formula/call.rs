@@ -14,7 +14,9 @@ const OTHERS: &str = "fold saturate wrap nearest above below to_bits from_bits p
 
 impl<'a> Evaluator<'a> {
     pub(super) fn call(&mut self, call: &'a Call) -> Result<Value> {
-        let Some(function) = Function::of(call, self.bindings) else { return self.other_call(call) };
+        let Some(function) = Function::of(call, self.bindings) else {
+            return self.complex_call(call)?.map_or_else(|| self.other_call(call), Ok);
+        };
         let (name, x) = (function.name, &call.args[0]);
         match function.mpfr {
             Mpfr::Test(test) => self.expr(x)?.passes(&x.span, test).map(Value::Bool),
@@ -95,7 +97,7 @@ impl<'a> Evaluator<'a> {
             ("either", [first, second]) => return Ok(Value::Either(Box::new([self.expr(first)?, self.expr(second)?]))),
             ("store", [pointer, index, value]) => return self.store(pointer, index, value),
             _ => {
-                let known = Function::names().chain(OTHERS.split(' '));
+                let known = Function::names().chain(OTHERS.split(' ')).chain(super::complex::FUNCTIONS.map(|it| it.0));
                 let error = at.error(format!("formulas have no function `{name}` with this number of arguments"));
                 let builtin = self.catalog.and_then(|it| Some(it.get(*it.builtins.get(name)?.first()?).0));
                 return Err(match builtin.map(|entry| &entry.contract.reference) {

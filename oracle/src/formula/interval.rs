@@ -19,6 +19,11 @@ impl Value {
         Ok((*ends).into_iter().chain(zeros.into_iter().flatten()).collect())
     }
 
+    /// The least and the greatest number that it can be.
+    pub(super) fn ends(&self, at: &Span) -> Result<[Float; 2]> {
+        Ok([self.end(0).into_number(at)?, self.end(1).into_number(at)?])
+    }
+
     /// The least interval that holds these numbers.
     fn hull(mut numbers: Vec<Float>, at: &Span) -> Result<Self> {
         numbers.sort_by(Float::total_cmp);

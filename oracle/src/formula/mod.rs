@@ -1,9 +1,12 @@
 //! Evaluates formulas over the real numbers: the references of builtins, and what constants are fitted to.
 
 mod call;
+mod complex;
 mod fold;
 mod interval;
 mod ratio;
+mod series;
+mod solve;
 pub mod trace;
 
 use crate::functions::{Extrema, named_number};
@@ -148,9 +151,15 @@ impl<'a> Evaluator<'a> {
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right)?,
             ExprKind::Cast(inner, ty) => self.convert(inner, self.bindings.element(ty)?)?,
             ExprKind::Call(call) => self.call(call)?,
-            ExprKind::Macro(call) if call.name == "vector" && call.ranges.len() == 1 => {
-                Value::Parts(self.each(&call.ranges[0], &call.subject)?)
-            }
+            ExprKind::Macro(call) => match (call.name.as_str(), &call.ranges[..], &call.options[..]) {
+                ("vector", [range], []) => Value::Parts(self.each(range, &call.subject)?),
+                ("series", [range], []) => self.series(&call.subject, range)?,
+                ("solve", [range], []) => self.solve(&call.subject, range)?,
+                _ => {
+                    let help = "formulas have `vector!`, `series!` and `solve!`, each with one range";
+                    return Err(at.error("a formula cannot have this").help(help));
+                }
+            },
             ExprKind::Tuple(parts) => Value::Parts(parts.iter().map(|part| self.expr(part)).collect::<Result<_>>()?),
             ExprKind::Field(base, field) => self.part(base, Some(*field), at)?,
             ExprKind::Index(base, index) => {
@@ -257,16 +266,17 @@ impl<'a> Evaluator<'a> {
         let (start, end) = ends
             .filter(|(start, end)| end - start <= LONGEST_RANGE)
             .ok_or_else(|| range.end.span.error("the range is too long"))?;
-        let once = |index: i32| {
-            self.variables.push((&range.variable.text, Value::Number(Float::with_val(32, index))));
-            let value = self.expr(body);
-            self.variables.pop();
-            value
-        };
-        (start..end).map(once).collect()
+        (start..end).map(|index| self.with_variable(&range.variable.text, Float::with_val(32, index), body)).collect()
     }
 
-    fn stmt(&mut self, stmt: &'a Stmt, at: &Span) -> Result<()> {
+    fn with_variable(&mut self, name: &'a str, number: Float, body: &'a Expr) -> Result<Value> {
+        self.variables.push((name, Value::Number(number)));
+        let value = self.expr(body);
+        self.variables.pop();
+        value
+    }
+
+    pub(crate) fn stmt(&mut self, stmt: &'a Stmt, at: &Span) -> Result<()> {
         match stmt {
             Stmt::Comment(_) => Ok(()),
             Stmt::Let { pattern, value, .. } => self.unrounded(value).and_then(|value| self.bind(pattern, value)),

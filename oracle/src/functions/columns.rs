@@ -152,12 +152,22 @@ impl Series {
     }
 }
 
-/// For `function`, which `combine` makes of the sine and the cosine. Large arguments are too far apart to interpolate,
-/// but they come at equal steps: a row of them is its first angle, turned by the same offsets as each other row.
+/// For `function`, which `combine` makes of the sine and the cosine.
 pub fn periodic(column: &mut [f64], function: fn(f64) -> f64, combine: impl Fn(f64, f64) -> f64) {
-    const ROW: usize = 128;
     /// A turned sine errs by 2⁻⁵¹, which is too much of one that is smaller than this.
     const SMALL: f64 = 1.0 / 128.0;
+    let unless_small = |_, sine: f64, cosine: f64| match (sine.abs() >= SMALL) & (cosine.abs() >= SMALL) {
+        true => combine(sine, cosine),
+        false => f64::NAN,
+    };
+    turning(column, function, unless_small);
+}
+
+/// For `function`, which `combine` makes of x, its sine and its cosine, unless it gives NaN. Large arguments are too far
+/// apart to interpolate, but they come at equal steps: a row of them is its first angle, turned by the same offsets as
+/// each other row.
+pub fn turning(column: &mut [f64], function: impl Fn(f64) -> f64 + Copy, combine: impl Fn(f64, f64, f64) -> f64) {
+    const ROW: usize = 128;
     if column.len() < SHORTEST || narrow_range(column).is_none_or(|[near, _]| near.abs() < 16.0) {
         return analytic(column, function);
     }
@@ -166,10 +176,12 @@ pub fn periodic(column: &mut [f64], function: fn(f64) -> f64, combine: impl Fn(f
     let turns = offsets.map(f64::sin_cos);
     for row in column.chunks_mut(ROW) {
         let (first, (sine, cosine)) = (row[0], row[0].sin_cos());
-        for ((x, offset), turn) in row.iter_mut().zip(&offsets).zip(&turns) {
-            let (sine, cosine) = (sine * turn.1 + cosine * turn.0, cosine * turn.1 - sine * turn.0);
-            let is_good = (*x - first == *offset) & (sine.abs() >= SMALL) & (cosine.abs() >= SMALL);
-            *x = if is_good { combine(sine, cosine) } else { function(*x) };
+        let mut values = [0.0; ROW];
+        for ((value, x), turn) in values.iter_mut().zip(&*row).zip(&turns) {
+            *value = combine(*x, sine * turn.1 + cosine * turn.0, cosine * turn.1 - sine * turn.0);
+        }
+        for ((x, offset), value) in row.iter_mut().zip(&offsets).zip(values) {
+            *x = if (*x - first == *offset) & !value.is_nan() { value } else { function(*x) };
         }
     }
 }

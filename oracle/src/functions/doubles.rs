@@ -1,6 +1,8 @@
 //! The functions in doubles that no library has, or has too slowly or without the right special values.
 
 use lanesmith::types::Scalar;
+use rug::Float;
+use std::cmp::Ordering;
 use std::f64::consts::PI;
 
 /// The squares of floats neither overflow nor underflow, and other values take the library's function.
@@ -112,6 +114,27 @@ pub fn gamma_sign(x: f64) -> f64 {
         _ if x > 0.0 || fmod(x.floor(), 2.0) == 0.0 => 1.0,
         _ => -1.0,
     }
+}
+
+/// MPFR's value, for an x at which a function's terms cancel in doubles.
+pub fn near_a_zero(x: f64, function: impl Fn(&mut Float) -> Ordering) -> f64 {
+    let mut value = Float::with_val(f64::MANTISSA_DIGITS, x);
+    function(&mut value);
+    value.to_f64()
+}
+
+pub fn digamma(x: f64) -> f64 {
+    /// The Bernoulli numbers, each over its index.
+    const SERIES: [f64; 6] = [1.0 / 12.0, -1.0 / 120.0, 1.0 / 252.0, -1.0 / 240.0, 1.0 / 132.0, -691.0 / 32760.0];
+    if is_pole(x) || x == 0.0 || !x.is_finite() {
+        return if x == 0.0 { -1.0 / x } else { x.sqrt() };
+    }
+    let (mut y, mut sum) = if x < 0.0 { (1.0 - x, PI / tanpi(x)) } else { (x, 0.0) };
+    while y < 16.0 {
+        (y, sum) = (y + 1.0, sum + 1.0 / y);
+    }
+    let value = y.ln() - 0.5 / y - SERIES.iter().rfold(0.0, |rest, it| (rest + it) / (y * y)) - sum;
+    if value.abs() * 2048.0 < y.ln() { near_a_zero(x, |x| x.digamma_round(rug::float::Round::Nearest)) } else { value }
 }
 
 #[cfg(test)]

@@ -1,12 +1,18 @@
 //! The real functions that a formula can call. A row has all that is known of one: its correctly rounded value by MPFR,
 //! and the prefilter's approximation in doubles, on this processor and in CUDA C.
 
+mod bessel;
 pub(crate) mod columns;
 pub(crate) mod doubles;
+mod enclosure;
+mod error_function;
 mod lgamma_zero;
 
+use bessel::{Cylinder, modified, modified_in_doubles, of_order};
 use columns::{analytic, each, each_pair, monotone, periodic};
 use doubles::{acosh, atanh, gamma, gamma_sign, hypot, is_integer, lgamma, remainder, sinpi};
+use error_function::{erfcinv, erfcinv_in_doubles, erfcx, erfcx_in_doubles, erfinv, erfinv_in_doubles};
+use error_function::{normcdf, normcdf_in_doubles, normcdfinv, normcdfinv_in_doubles};
 use lanesmith::constant::{Bindings, NamedNumber};
 use lanesmith::syntax::{Call, Expr};
 use lanesmith::types::Rounding;
@@ -76,6 +82,14 @@ macro_rules! exact {
     };
 }
 
+macro_rules! cylinder {
+    ($name:literal, $order:literal, $is_second_kind:literal) => {{
+        const IT: Cylinder = Cylinder { order: $order, is_second_kind: $is_second_kind };
+        let cuda = concat!("cylinder(", $order, ", ", $is_second_kind, ", $1)");
+        row($name, Mpfr::Unary(|x| IT.exactly(x)), |x, _| IT.in_doubles(x), cuda).oscillating().slow()
+    }};
+}
+
 static FUNCTIONS: &[Function] = &[
     row("abs", exact!(abs_mut), |x, _| each(x, f64::abs), "fabs($1)").exact(),
     row("floor", exact!(floor_mut), |x, _| each(x, f64::floor), "floor($1)").step(),
@@ -86,6 +100,7 @@ static FUNCTIONS: &[Function] = &[
     row("sqrt", rounded!(sqrt_round), |x, _| each(x, f64::sqrt), "sqrt($1)"),
     row("rsqrt", Mpfr::Unary(rsqrt), |x, _| monotone(x, |x| 1.0 / x.sqrt()), "1 / sqrt($1)"),
     row("cbrt", rounded!(cbrt_round), |x, _| monotone(x, f64::cbrt), "cbrt($1)"),
+    row("rcbrt", Mpfr::Unary(|x| x.root_i_round(-3, Nearest)), |x, _| monotone(x, |x| 1.0 / x.cbrt()), "1 / cbrt($1)"),
     row("exp", rounded!(exp_round), |x, _| monotone(x, f64::exp), "exp($1)"),
     row("exp2", rounded!(exp2_round), |x, _| monotone(x, f64::exp2), "exp2($1)"),
     row("exp10", rounded!(exp10_round), |x, _| monotone(x, |x| 10f64.powf(x)), "exp10($1)"),
@@ -115,11 +130,25 @@ static FUNCTIONS: &[Function] = &[
     row("atanh", rounded!(atanh_round), |x, _| monotone(x, atanh), "atanh($1)"),
     row("erf", rounded!(erf_round), |x, _| monotone(x, libm::erf), "erf($1)").slow(),
     row("erfc", rounded!(erfc_round), |x, _| monotone(x, libm::erfc), "erfc($1)").slow(),
+    row("erfcx", Mpfr::Unary(erfcx), |x, _| monotone(x, erfcx_in_doubles), "erfcx($1)").slow(),
+    row("erfinv", Mpfr::Unary(erfinv), |x, _| monotone(x, erfinv_in_doubles), "erfinv($1)").slow(),
+    row("erfcinv", Mpfr::Unary(erfcinv), |x, _| monotone(x, erfcinv_in_doubles), "erfcinv($1) + 0").slow(),
+    row("normcdf", Mpfr::Unary(normcdf), |x, _| monotone(x, normcdf_in_doubles), "normcdf($1)").slow(),
+    row("normcdfinv", Mpfr::Unary(normcdfinv), |x, _| monotone(x, normcdfinv_in_doubles), "normcdfinv($1) + 0").slow(),
+    cylinder!("j0", 0, false),
+    cylinder!("j1", 1, false),
+    cylinder!("y0", 0, true),
+    cylinder!("y1", 1, true),
+    mpfr_only("jn", Mpfr::Binary(|n, x| of_order(n, x, false))).oscillating().slow(),
+    mpfr_only("yn", Mpfr::Binary(|n, x| of_order(n, x, true))).oscillating().slow(),
+    row("i0", Mpfr::Unary(|x| modified(0, x)), |x, _| monotone(x, |x| modified_in_doubles(0, x)), CUDA_I0).slow(),
+    row("i1", Mpfr::Unary(|x| modified(1, x)), |x, _| monotone(x, |x| modified_in_doubles(1, x)), CUDA_I1).slow(),
     row("gamma", rounded!(gamma_round), |x, _| analytic(x, gamma), CUDA_GAMMA).oscillating().slow(),
     row("lgamma", Mpfr::Unary(ln_abs_gamma), |x, _| analytic(x, lgamma), "lgamma($1)").oscillating().slow(),
     row("gamma_sign", Mpfr::Unary(sign_of_gamma), |x, _| each(x, gamma_sign), "gamma_sign($1)").oscillating().exact(),
     mpfr_only("lgamma_zero", Mpfr::Unary(|j| j.assign_round(lgamma_zero::nth(j), Nearest))).oscillating(),
-    mpfr_only("digamma", rounded!(digamma_round)).oscillating(),
+    row("digamma", rounded!(digamma_round), |x, _| analytic(x, doubles::digamma), "digamma($1)").oscillating().slow(),
+    mpfr_only("zeta", rounded!(zeta_round)).oscillating(),
     mpfr_only("root", Mpfr::Binary(|x, n| x.root_i_round(n.to_i32_saturating().unwrap_or(0), Nearest))),
     row("pow", rounded2!(pow_assign_round), |x, y| each_pair(x, y, f64::powf), "pow($1, $2)"),
     row("atan2", rounded2!(atan2_round), |y, x| each_pair(y, x, libm::atan2), "atan2($1, $2)"),
@@ -141,6 +170,8 @@ static FUNCTIONS: &[Function] = &[
 const CUDA_TANPI: &str = "shifted_sinpi($1, 0) / shifted_sinpi($1, 1)";
 /// A result that underflows still has a sign.
 const CUDA_GAMMA: &str = "copysign(tgamma($1), gamma_sign($1))";
+const CUDA_I0: &str = "isinf($1) ? INFINITE : cyl_bessel_i0($1)";
+const CUDA_I1: &str = "isinf($1) ? $1 : cyl_bessel_i1($1)";
 const CUDA_IS_INTEGER: &str = "fabs($1) < INFINITE && $1 == trunc($1)";
 
 impl Function {
@@ -182,7 +213,7 @@ impl Function {
 
 /// Whether a formula has one of the functions that take MPFR long.
 pub fn is_slow(formula: &Expr) -> bool {
-    let mut words = formula.span.text().split(|c: char| !c.is_ascii_alphabetic());
+    let mut words = formula.span.text().split(|c: char| !c.is_ascii_alphanumeric());
     words.any(|word| FUNCTIONS.iter().any(|it| it.is_slow && it.name == word))
 }
 

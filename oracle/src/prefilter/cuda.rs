@@ -9,6 +9,9 @@ use lanesmith::syntax::BinaryOp::{BitAnd, BitOr, BitXor, Rem, Shl, Shr};
 use lanesmith::syntax::{Call, Expr, ExprKind, Stmt};
 use lanesmith::types::Scalar;
 
+/// The NaN that a function gives where its terms cancel in doubles.
+pub const UNDECIDED: u64 = super::UNSPECIFIED + 1;
+
 pub struct Writer<'a> {
     bindings: &'a Bindings,
     result: Scalar,

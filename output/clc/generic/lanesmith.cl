@@ -3,7 +3,7 @@
 //
 // The files of this library as one translation unit.
 // This is an overview. `lanesmith generate --target generic:x86-64` also writes the rest of these families:
-// async_copy, atom, atomic, convert, memory, sub_group, vector, work_group.
+// async_copy, atom, atomic, convert, memory, special, sub_group, vector, work_group.
 
 #include "approximate.cl"
 #include "common.cl"

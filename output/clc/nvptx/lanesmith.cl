@@ -3,7 +3,7 @@
 //
 // The files of this library as one translation unit.
 // This is an overview. `lanesmith generate --target nvptx:sm_90` also writes the rest of these families:
-// async_copy, atom, atomic, convert, memory, sub_group, vector, work_group.
+// async_copy, atom, atomic, convert, memory, special, sub_group, vector, work_group.
 
 #include "target.h"
 #include "../generic/integer/bitfield.cl"

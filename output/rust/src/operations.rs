@@ -1100,6 +1100,14 @@ ctz = #[inline(always)] fn ctz_i32(x: I32s<S>) -> I32s<S> {
     ((x - S::i32(1)) & !x).popcount()
 }
 
+lookup_32_f32 = #[inline(always)] fn lookup_32_f32(i: I32s<S>, table: &[f32; 32]) -> F32s<S> {
+    Vector::from_fn(|lane| table[i.lane(lane) as usize & 31])
+}
+
+lookup_16_f32 = #[inline(always)] fn lookup_16_f32(i: I32s<S>, table: &[f32; 16]) -> F32s<S> {
+    Vector::from_fn(|lane| table[i.lane(lane) as usize & 15])
+}
+
 #[cfg(all(feature = "convert", feature = "half"))]
 /// x as a float that has fewer digits, rounded in one direction.
 directed_cast_f16_rtn = #[inline(always)] fn directed_cast_f16_rtn_i32(x: I32s<S>) -> F16s<S> {
@@ -1192,14 +1200,6 @@ eq = #[inline(always)] fn eq_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) == b.lane(lane))
 }
 
-lookup_8_f32 = #[inline(always)] fn lookup_8_f32(i: I32s<S>, table: &[f32; 8]) -> F32s<S> {
-    Vector::from_fn(|lane| table[i.lane(lane) as usize & 7])
-}
-
-lookup_16_f32 = #[inline(always)] fn lookup_16_f32(i: I32s<S>, table: &[f32; 16]) -> F32s<S> {
-    Vector::from_fn(|lane| table[i.lane(lane) as usize & 15])
-}
-
 lookup_4_f32 = #[inline(always)] fn lookup_4_f32(i: I32s<S>, table: &[f32; 4]) -> F32s<S> {
     Vector::from_fn(|lane| table[i.lane(lane) as usize & 3])
 }
@@ -1208,12 +1208,12 @@ gt = #[inline(always)] fn gt_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
 }
 
-lookup_2_f32 = #[inline(always)] fn lookup_2_f32(i: I32s<S>, table: &[f32; 2]) -> F32s<S> {
-    Vector::from_fn(|lane| table[i.lane(lane) as usize & 1])
+lookup_8_f32 = #[inline(always)] fn lookup_8_f32(i: I32s<S>, table: &[f32; 8]) -> F32s<S> {
+    Vector::from_fn(|lane| table[i.lane(lane) as usize & 7])
 }
 
-lookup_32_f32 = #[inline(always)] fn lookup_32_f32(i: I32s<S>, table: &[f32; 32]) -> F32s<S> {
-    Vector::from_fn(|lane| table[i.lane(lane) as usize & 31])
+lookup_2_f32 = #[inline(always)] fn lookup_2_f32(i: I32s<S>, table: &[f32; 2]) -> F32s<S> {
+    Vector::from_fn(|lane| table[i.lane(lane) as usize & 1])
 }
 
 lt = #[inline(always)] fn lt_i32(a: I32s<S>, b: I32s<S>) -> Mask<S> {
@@ -1230,7 +1230,7 @@ min = #[inline] fn min_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     a.lt(b).select_i32(a, b)
 }
 
-#[cfg(feature = "integer")]
+#[cfg(any(feature = "integer", feature = "special"))]
 mul = #[inline] fn mul_i32(a: I32s<S>, b: I32s<S>) -> I32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
@@ -1271,6 +1271,11 @@ popcount = #[inline(always)] fn popcount_i32(x: I32s<S>) -> I32s<S> {
     let count_2 = count + (count >> S::u32(8));
     let count_3 = count_2 + (count_2 >> S::u32(16));
     (count_3 & S::u32(255)).bitcast_i32()
+}
+
+#[cfg(feature = "special")]
+lookup_8_u32 = #[inline(always)] fn lookup_8_u32(i: I32s<S>, table: &[u32; 8]) -> U32s<S> {
+    Vector::from_fn(|lane| table[i.lane(lane) as usize & 7])
 }
 
 #[cfg(feature = "integer")]
@@ -1415,7 +1420,7 @@ cast_u16 = #[inline] fn cast_u16_u32(a: U32s<S>) -> U16s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u16)
 }
 
-#[cfg(any(feature = "convert", feature = "integer"))]
+#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
 cast_u64 = #[inline] fn cast_u64_u32(a: U32s<S>) -> U64s<S> {
     Vector::from_fn(|lane| a.lane(lane) as u64)
 }
@@ -1555,7 +1560,7 @@ le = #[inline(always)] fn le_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) <= b.lane(lane))
 }
 
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
 lt = #[inline(always)] fn lt_u32(a: U32s<S>, b: U32s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) < b.lane(lane))
 }
@@ -1576,7 +1581,7 @@ mul = #[inline] fn mul_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     Vector::from_fn(|lane| a.lane(lane).wrapping_mul(b.lane(lane)))
 }
 
-#[cfg(feature = "integer")]
+#[cfg(any(feature = "integer", feature = "special"))]
 /// The upper half of the full product.
 mul_hi = #[inline(always)] fn mul_hi_u32(a: U32s<S>, b: U32s<S>) -> U32s<S> {
     ((a.cast_u64() * b.cast_u64()) >> S::u64(32)).cast_u32()
@@ -1938,6 +1943,11 @@ lookup_16_f64 = #[inline] fn lookup_16_f64(i: I64s<S>, table: &[f64; 16]) -> F64
 
 gt = #[inline(always)] fn gt_i64(a: I64s<S>, b: I64s<S>) -> Mask<S> {
     Mask::from_fn(|lane| a.lane(lane) > b.lane(lane))
+}
+
+#[cfg(feature = "special")]
+lookup_8_f64 = #[inline(always)] fn lookup_8_f64(i: I64s<S>, table: &[f64; 8]) -> F64s<S> {
+    Vector::from_fn(|lane| table[i.lane(lane) as usize & 7])
 }
 
 lookup_32_f64 = #[inline(always)] fn lookup_32_f64(i: I64s<S>, table: &[f64; 32]) -> F64s<S> {
@@ -3438,7 +3448,7 @@ saturating_cast_i16 = #[inline(always)] fn saturating_cast_i16_f32(x: F32s<S>) -
     number.max(S::f32(-32768.0)).min(S::f32(32767.0)).cast_i16()
 }
 
-#[cfg(feature = "convert")]
+#[cfg(any(feature = "convert", feature = "special"))]
 /// x truncated, and clamped to the range of the result. NaN gives 0.
 saturating_cast_i32 = #[inline(always)] fn saturating_cast_i32_f32(x: F32s<S>) -> I32s<S> {
     // D::MAX is not a float, but the integer after it is.
@@ -4097,7 +4107,6 @@ operators! {
     BitAnd::bitand(I8s<S>, b) = #[inline] and_i8;
     Mul::mul(I16s<S>, b) = #[inline] mul_i16;
     Mul::mul(U16s<S>, b) = #[inline] mul_u16;
-    Mul::mul(I32s<S>, b) = #[inline] mul_i32;
     Mul::mul(I64s<S>, b) = #[inline(always)] mul_i64;
     Neg::neg(I8s<S>) = #[inline] neg_i8;
     Neg::neg(U8s<S>) = #[inline] neg_u8;
@@ -4198,4 +4207,9 @@ operators! {
 operators! {
     BitAnd::bitand(U16s<S>, b) = #[inline] and_u16;
     BitXor::bitxor(U16s<S>, b) = #[inline] xor_u16;
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+operators! {
+    Mul::mul(I32s<S>, b) = #[inline] mul_i32;
 }

@@ -5,6 +5,7 @@ use super::{Binary, Format, Machine, Passes, Recipe, Step};
 use anyhow::{Context, Result, ensure};
 use lanesmith::emit::{self, File, clc, llvm};
 use lanesmith::overload::{Overload, overloads};
+use lanesmith::spec::Home;
 use lanesmith::target::{Device, NeverFlushed, Variant};
 use lanesmith::types::Language;
 use lanesmith::{Export, Library};
@@ -26,9 +27,16 @@ pub(super) fn symbols(library: &Library, wanted: Wanted) -> Vec<String> {
     symbols
 }
 
+fn home<'a>(library: &Library<'a>) -> Option<&'a Home> {
+    library.project.catalog.abi()?.home_on(library.variant.target)
+}
+
 impl Recipe {
     /// The bitcode that programs link. It exports the overloads that `wanted` accepts, and nothing else.
     pub fn bitcode(library: &Library, from: Language, wanted: Wanted) -> Result<Self> {
+        if home(library).is_some() {
+            return Self::linked(library, from, wanted);
+        }
         // A builtin keeps subnormals only in the code that is inlined into it by now.
         if !library.variant.target.never_flushed.builtins.is_empty() {
             return Self::optimised(library, from, wanted);
@@ -65,9 +73,12 @@ impl Recipe {
     /// Bitcode as the sources have it, with at least the overloads that `wanted` accepts.
     pub fn linked(library: &Library, from: Language, wanted: Wanted) -> Result<Self> {
         let variant = library.variant;
-        ensure!(from != Language::Rust, "bitcode is built from `llvm` or `clc`");
+        ensure!(matches!(from, Language::Llvm | Language::Clc), "bitcode is built from `llvm` or `clc`");
         ensure!(!symbols(library, wanted).is_empty(), "{variant} leaves all of the chosen builtins to its runtime");
-        if from == Language::Clc {
+        ensure!(from == Language::Llvm || library.project.catalog.abi().is_none(), "that ABI is built from `llvm`");
+        if let Some(home) = home(library) {
+            return Self::for_older_llvm(library, home, wanted);
+        } else if from == Language::Clc {
             let mut machine = Machine::from(variant);
             machine.cpu = variant.table.library_cpu().cloned();
             let flags = flags("-O2 -Xclang -disable-llvm-passes");
@@ -77,6 +88,18 @@ impl Recipe {
         let empty = Self::source("layout.ll", format!("target triple = {:?}\n", variant.triple()));
         let modules = Self::modules(library, wanted)?;
         Ok(Self::of(Step::LinkModules, [empty.then(Step::Assemble)].into_iter().chain(modules)))
+    }
+
+    /// The library of an ABI as it ships, which the oldest LLVM among its users writes.
+    fn for_older_llvm(library: &Library, home: &Home, wanted: Wanted) -> Result<Self> {
+        let (Home { llvm: major, triple, data_layout, .. }, source) =
+            (home, |it: File| Self::source(&it.path, it.text));
+        let first =
+            Self::source("layout.ll", format!("target datalayout = {data_layout:?}\ntarget triple = {triple:?}\n"));
+        let modules = llvm::files_for_version(library, wanted, *major)?.into_iter().map(source);
+        let linked = Self::of(Step::LinkForOlder { major: *major }, [first].into_iter().chain(modules));
+        let exports = Self::source("symbols", symbols(library, wanted).join("\n"));
+        Ok(Self::of(Step::InlineForOlder { major: *major }, [linked, exports]))
     }
 
     /// The library's OpenCL C.

@@ -1,5 +1,6 @@
 //! Compiles text. A [`Recipe`] is a tree of [`Step`]s, and the other modules each make the recipes of one kind of product.
 
+mod c_library;
 mod distribution;
 pub mod foreign;
 mod library;
@@ -8,7 +9,6 @@ mod spirv;
 mod step;
 mod store;
 mod toolchain;
-mod vector_abi;
 
 pub use distribution::{Product, distribution};
 pub(crate) use library::flags;
@@ -16,7 +16,7 @@ pub use spirv::{Exactness, SPIRV_MAGIC};
 pub use step::Format;
 pub(crate) use step::{Binary, Machine, Passes, Step};
 pub use store::{Compiled, Store};
-pub use toolchain::{Llvm, Rustc};
+pub use toolchain::{Cc, Llvm, Rustc};
 
 use crate::cache;
 use anyhow::Result;
@@ -93,6 +93,7 @@ impl Recipe {
             Self::Step { step: Step::CompileRust | Step::CrossCompileRust { .. }, .. } => {
                 Rustc::find()?.version.clone()
             }
+            Self::Step { step: Step::CompileWithCc { .. }, .. } => Cc::find()?.version.clone(),
             _ => format!("llvm {}", Llvm::find()?.version),
         })
     }

@@ -35,6 +35,13 @@ impl Recipe {
         Self::of(Step::Link(Binary::Relocatable(variant.into())), [caller.then(compile), self])
     }
 
+    /// A shared object for this machine, of one C file. The compiler has the variant's features and these flags.
+    pub fn c_program(text: String, variant: Variant, own_flags: &[String]) -> Self {
+        let features = variant.table.llvm_features.iter().map(|it| it.replace('+', "-m"));
+        Self::source("program.c", text)
+            .then(Step::CompileWithCc { flags: features.chain(own_flags.iter().cloned()).collect() })
+    }
+
     /// A shared object for this machine, of one Rust file.
     pub fn rust_program(text: String) -> Self {
         Self::source("program.rs", text).then(Step::CompileRust)

@@ -1,7 +1,7 @@
 //! The steps of a build, and the command line of each. A step makes one file of the files of its inputs.
 
 use super::spirv::{self, Exactness, Tables};
-use super::toolchain::{Llvm, Ptxas, Rustc, run};
+use super::toolchain::{Cc, Llvm, Ptxas, Rustc, older_tool, run};
 use anyhow::Result;
 use lanesmith::target::{DOUBLES, Variant};
 use lanesmith::types::Space;
@@ -14,6 +14,8 @@ pub enum Step {
     CompileOpenCl { machine: Machine, flags: Vec<String>, to: Format },
     /// To an object file.
     CompileC { flags: Vec<String> },
+    /// With this machine's own compiler and these flags, to a shared object that needs no other.
+    CompileWithCc { flags: Vec<String> },
     /// To a shared object for this machine.
     CompileRust,
     /// To a static executable for another target of rustc, with this target feature.
@@ -22,6 +24,10 @@ pub enum Step {
     LinkModules,
     /// Keeps the functions that the second input lists and what they call, and runs these passes on them.
     Optimise { machine: Machine, passes: Passes },
+    /// With the tools of an older LLVM, whose bitcode all later ones read, joins modules of IR.
+    LinkForOlder { major: u32 },
+    /// With those tools, keeps the functions that the second input lists, and inlines into them what must be.
+    InlineForOlder { major: u32 },
     /// To bitcode, with its target's data layout if it had none.
     Assemble,
     /// Gives bitcode another triple that has the same data layout.
@@ -137,11 +143,12 @@ impl Step {
             Self::StripMetadata => Format::Ir,
             Self::Assemble | Self::LinkModules | Self::Optimise { .. } => Format::Bitcode,
             Self::DeclareGlobals | Self::ForceAttributes | Self::Retarget { .. } => Format::Bitcode,
+            Self::LinkForOlder { .. } | Self::InlineForOlder { .. } => Format::Bitcode,
             Self::FinishSpirv { .. } => Format::Spirv,
             Self::CompileC { .. } | Self::AssemblePtx { .. } | Self::Link(Binary::Relocatable(_)) => Format::Object,
             Self::Archive => Format::Archive,
             Self::Link(Binary::Executable(_)) | Self::CrossCompileRust { .. } => Format::Executable,
-            Self::CompileRust | Self::Link(_) => Format::SharedObject,
+            Self::CompileRust | Self::CompileWithCc { .. } | Self::Link(_) => Format::SharedObject,
         }
     }
 
@@ -150,6 +157,10 @@ impl Step {
         let (mut command, inputs) = match self {
             Self::CompileOpenCl { machine, flags, to } => (clang(machine, inputs.get(1), flags, *to)?, &inputs[..1]),
             Self::CompileC { flags } => (with(tool("clang", "-c")?, flags), inputs),
+            Self::CompileWithCc { flags } => {
+                let own = "-O2 -Wall -Wextra -Werror -shared -fPIC -Wl,--no-undefined".split(' ');
+                (with(with(Command::new(&Cc::find()?.path), own), flags), inputs)
+            }
             Self::CompileRust => (with(rustc()?, ["--crate-type", "cdylib"]), inputs),
             Self::CrossCompileRust { triple, feature } => {
                 let features = feature.iter().map(|it| format!("-Ctarget-feature=+{it}"));
@@ -157,6 +168,13 @@ impl Step {
             }
             Self::LinkModules => (tool("llvm-link", "")?, inputs),
             Self::Optimise { machine, passes } => (opt(machine, *passes, &inputs[1])?, &inputs[..1]),
+            Self::LinkForOlder { major } => (with(older_tool("llvm-link", *major)?, ["--suppress-warnings"]), inputs),
+            Self::InlineForOlder { major } => {
+                let passes =
+                    "-passes=internalize,globaldce,always-inline,function(sroa,early-cse,simplifycfg),globaldce";
+                let flags = [passes, "-discard-value-names", "-internalize-public-api-file", &inputs[1]];
+                (with(older_tool("opt", *major)?, flags), &inputs[..1])
+            }
             Self::Assemble => (tool("opt", "")?, inputs),
             Self::Retarget { triple } => (with(tool("opt", "-mtriple")?, [triple]), inputs),
             Self::AssemblePtx { chip, ptxas } => {

@@ -71,6 +71,20 @@ impl AsRef<Path> for Compiled {
 }
 
 impl Store {
+    /// The text that `make` gives for a file, which is saved and loaded like compiled code.
+    pub fn text_of(&self, file: &Path, make: impl FnOnce() -> Result<String>) -> Result<String> {
+        let digest = cache::digest([std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?]);
+        let Self::Load(folder) = self else {
+            let text = make()?;
+            if let Self::Save(folder) = self {
+                Compiled::write(folder, &digest, "ll", text.as_bytes())?;
+            }
+            return Ok(text);
+        };
+        let saved = Compiled::find(folder, &digest).with_context(|| format!("{} was not saved", file.display()))?;
+        Ok(std::fs::read_to_string(saved)?)
+    }
+
     pub fn get(&self, recipe: &Recipe) -> Result<Compiled> {
         let (digest, extension) = (recipe.digest(), recipe.extension());
         if let Self::Load(folder) = self {

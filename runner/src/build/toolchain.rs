@@ -20,6 +20,24 @@ pub struct Rustc {
     pub version: String,
 }
 
+/// This machine's own C compiler.
+pub struct Cc {
+    pub(super) path: PathBuf,
+    pub version: String,
+}
+
+impl Cc {
+    /// `$CC`, or else `cc`.
+    pub fn find() -> Result<&'static Self> {
+        static FOUND: LazyLock<Result<Cc>> = LazyLock::new(|| {
+            let path = which::which(std::env::var_os("CC").unwrap_or("cc".into())).context("no cc is on the path")?;
+            let about = run(Command::new(&path).arg("--version"), &std::env::temp_dir())?;
+            Ok(Cc { version: about.lines().next().unwrap_or_default().into(), path })
+        });
+        FOUND.as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
+}
+
 /// NVIDIA's assembler.
 #[derive(Debug)]
 pub struct Ptxas {
@@ -49,6 +67,14 @@ pub(crate) fn run(command: &mut Command, folder: &Path) -> Result<String> {
     let is_misled = name.contains("llc") && complaint.contains("is not a recognized processor");
     ensure!(!is_misled, "{name} does not know the processor:\n{}", complaint.lines().next().unwrap_or_default());
     Ok(String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+/// A tool of an older LLVM, which distributions install under a name that ends in its version.
+pub(super) fn older_tool(name: &str, major: u32) -> Result<Command> {
+    let path = which::which(format!("{name}-{major}")).with_context(|| {
+        format!("only LLVM {major} writes bitcode that it can read, and no {name}-{major} is on the path: install llvm-{major}")
+    });
+    path.map(Command::new)
 }
 
 impl Llvm {

@@ -55,8 +55,13 @@ impl Gpu {
 
     /// The same with nvcc's defaults, for this GPU.
     pub fn compile_as_nvcc(&'static self, source: &str) -> Result<Program> {
-        let options = vec![format!("--gpu-architecture={}", self.chip.replace("sm", "compute"))];
-        self.compile_with(source, nvrtc::CompileOptions { options, ..Default::default() })
+        self.compile_as_nvcc_with(source, &[])
+    }
+
+    /// The same with more options.
+    pub fn compile_as_nvcc_with(&'static self, source: &str, flags: &[String]) -> Result<Program> {
+        let chip = format!("--gpu-architecture={}", self.chip.replace("sm", "compute"));
+        self.compile_with(source, nvrtc::CompileOptions { options: [&[chip], flags].concat(), ..Default::default() })
     }
 
     fn compile_with(&'static self, source: &str, options: nvrtc::CompileOptions) -> Result<Program> {

@@ -2,12 +2,13 @@
 
 use super::caller::{self, Platform};
 use super::program::{Code, Kernels, Program};
-use super::{Backend, Call, Engine, Kind, probe, rows, rust, semantics, simulator, vector_abi};
+use super::{Backend, Call, Engine, Kind, header, probe, rows, rust, semantics, simulator, vector_abi};
 use crate::Options;
 use crate::judge::FloatMode;
 use crate::subject::Subject;
 use crate::sweep::team::Launcher;
 use anyhow::Result;
+use lanesmith::emit::c;
 use lanesmith::emit::vector_abi::{c_header, scalars, symbols};
 use lanesmith::overload::{Overload, overloads};
 use lanesmith::spec::InstanceId;
@@ -15,7 +16,7 @@ use lanesmith::target::Driver;
 use lanesmith::types::{Language, Scalar, Type};
 use lanesmith::{Export, Library, Project, provides};
 use lanesmith_runner::opencl::{self, Queue, Replacement};
-use lanesmith_runner::{Compiled, Exactness, Format, Recipe, Store};
+use lanesmith_runner::{Compiled, Exactness, Format, Recipe, Store, cache};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Mutex;
@@ -133,6 +134,15 @@ impl Builder<'_, '_> {
                     text => text.map(Recipe::rust_program),
                 }
             }
+            Engine::Host(Language::C) => {
+                let text = self.with_header(library, subjects, false)?;
+                text.map(|text| Recipe::c_program(text, library.variant, self.backend.flags(self.options)))
+            }
+            Engine::Cuda(Language::C) => {
+                let Some(text) = self.with_header(library, subjects, true)? else { return Ok(Code::Absent) };
+                self.digest = cache::digest([&text].into_iter().chain(self.backend.flags(self.options)));
+                return Ok(Code::ForNvrtc(text));
+            }
             Engine::Folded(from) => self.for_folding(library, subjects, from)?,
             Engine::Vector(from) => self.vector_library(library, subjects, from)?,
             _ => {
@@ -145,6 +155,17 @@ impl Builder<'_, '_> {
         };
         self.digest = recipe.as_ref().map(Recipe::digest).unwrap_or_default();
         Ok(recipe.map_or(Code::Absent, Code::Planned))
+    }
+
+    /// The header, and after it a caller of each of its functions.
+    fn with_header(&mut self, library: &Library, subjects: &[&Subject], is_cuda: bool) -> Result<Option<String>> {
+        for prototype in c::defined(library)? {
+            let Some(subject) = subjects.iter().find(|own| own.id == prototype.export.id) else { continue };
+            let callee = c::defined_name(library, &prototype);
+            self.add(subject, None, String::new(), |name| header::caller(name, &prototype, &callee, is_cuda));
+        }
+        let header = (!self.calls.is_empty()).then(|| c::header(std::slice::from_ref(library))).transpose()?;
+        Ok(header.map(|header| self.calls.iter().fold(header + "\n", |text, call| text + &call.text)))
     }
 
     fn for_folding(&mut self, library: &Library, subjects: &[&Subject], from: Language) -> Result<Option<Recipe>> {
@@ -169,7 +190,7 @@ impl Builder<'_, '_> {
             self.add(subject, None, symbol.name.clone(), |name| vector_abi::caller(name, symbol));
         }
         let callers = String::from_iter(self.calls.iter().map(|call| call.text.as_str()));
-        let archive = Recipe::vector_abi(&[library], from, &|_| true, None)?;
+        let archive = Recipe::c_library(&[library], from, Some(&|_| true), &[], None)?;
         let (variant, header) = (library.variant, c_header(library, &vectors)?);
         let object = archive.called_from_c(variant, header, &callers, vector_abi::flags(variant));
         Ok(Some(match self.backend.runner() {
@@ -194,6 +215,7 @@ impl Builder<'_, '_> {
 
     fn has_probes(&self) -> bool {
         matches!(self.backend.platform(), Platform::Gpu(Driver::Nvidia | Driver::Amd))
+            && !self.backend.variant.is_of_header()
     }
 
     /// Gives the name of the call's function, whose text `write` makes from that name.
@@ -240,7 +262,8 @@ impl Builder<'_, '_> {
                     self.left_out += 1;
                     continue;
                 }
-                let form = format!("width {}", overload.width);
+                let is_of_abi = !subject.instance.symbols.is_empty();
+                let form = if is_of_abi { overload.name.clone() } else { format!("width {}", overload.width) };
                 self.add(subject, Some(&overload), form, |name| {
                     caller::opencl(name, subject, &overload, platform, flush)
                 });

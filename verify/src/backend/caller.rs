@@ -4,12 +4,11 @@
 
 use crate::subject::{MEMORY_ELEMENTS, Subject, elements, is_written};
 use lanesmith::declarator::{Alias, Declarator};
-use lanesmith::emit::clc::{prototype, type_name};
+use lanesmith::emit::clc::{prototype, type_definitions, type_name};
 use lanesmith::overload::Overload;
-use lanesmith::spec::Team;
+use lanesmith::spec::{Results, Team};
 use lanesmith::target::Driver;
-use lanesmith::types::{Scalar, Space, Type, WIDTHS};
-use strum::VariantArray;
+use lanesmith::types::{Space, Type};
 
 /// How often each work-item of a team makes the call, so that a call meets what the one before has left behind.
 pub const ROUNDS: usize = 2;
@@ -45,27 +44,15 @@ const POINT: &str = "#ifndef POINT\n#define POINT(space, address) (address)\n#en
 
 /// The types of OpenCL C. A caller declares the builtins itself, so users' own are called like any other.
 pub fn prelude() -> String {
-    let mut text = String::from(
-        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n",
-    );
-    text += POINT;
-    text += "enum memory_order { ANY_ORDER };\nenum memory_scope { ANY_SCOPE };\n";
-    for name in ["char", "short", "int", "long"] {
-        text += &format!("typedef unsigned {name} u{name};\n");
-    }
-    for &ty in &Scalar::VARIANTS[1..] {
-        let name = ty.opencl();
-        let vector = |width| format!("typedef {name} {name}{width} __attribute__((ext_vector_type({width})));\n");
-        let vectors = String::from_iter(WIDTHS[1..].iter().map(vector));
-        text += &if ty == Scalar::F64 { format!("#ifdef cl_khr_fp64\n{vectors}#endif\n") } else { vectors };
-    }
-    text
+    type_definitions() + POINT
 }
 
 /// A GPU cannot point into constant memory by a cast, as this processor can. A team shares what it points to.
 pub(crate) fn is_callable(subject: &Subject, overload: &Overload, platform: Platform) -> bool {
     let mut spaces = overload.params.iter().filter_map(|ty| Some(ty.pointer?.space));
     match (platform, subject.entry.contract.team) {
+        // Only on its own target does C return a structure in that way.
+        _ if overload.results == Results::Structure => false,
         (Platform::Host, team) => team.is_none(),
         // Its kernels are OpenCL C 1.2.
         (MESA, _) => spaces.all(|space| space != Space::Constant && space != Space::Generic),
@@ -243,6 +230,9 @@ local {element} *shared{at} = all{at}[ITEM(x) % {copies}];\n"
         let mut text: String =
             (0..params.len()).map(|at| self.argument(at, params[at], declarators[at], home)).collect();
         let call = format!("{name}({})", Vec::from_iter((0..params.len()).map(|at| format!("a{at}"))).join(", "));
+        if result.is_none() {
+            text += &format!("{call};\n");
+        }
         let returned = match self.overload.result_alias {
             // The driver's events have no bits to compare.
             Some(Alias::EventT)
@@ -265,6 +255,6 @@ local {element} *shared{at} = all{at}[ITEM(x) % {copies}];\n"
                 place => format!("__builtin_memcpy({place}, &r{index}, {});\n", ty.scalar.bytes() * ty.lanes as usize),
             };
         }
-        if result.is_none() { text + &call + ";\n" } else { text }
+        text
     }
 }

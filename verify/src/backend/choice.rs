@@ -9,7 +9,7 @@ use lanesmith::Project;
 use lanesmith::target::{Device, Driver, Target, Variant};
 use lanesmith::types::{Language, Tier};
 use lanesmith_runner::opencl::{self, Replacement};
-use lanesmith_runner::{Llvm, Rustc, Store, cuda::Gpu, host, remote};
+use lanesmith_runner::{Cc, Llvm, Rustc, Store, cuda::Gpu, host, remote};
 
 /// The back ends to use, and those that cannot run here, each with the reason.
 pub struct Choice<'a> {
@@ -27,15 +27,20 @@ pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<
     }
     ensure!(
         is_plain(options) || !kinds.iter().any(|kind| matches!(kind, Kind::Interp | Kind::Rust | Kind::Vector)),
-        "only clc, llvm, cuda and opencl can flush subnormals or take a caller's flags"
+        "only clc, llvm, c, cuda and opencl can flush subnormals or take a caller's flags"
     );
     let is_usual = |it: &Variant| match it.target.file.runs_on {
+        _ if it.is_of_header() && kinds.contains(&Kind::C) => !is_excepted(*it, options),
         _ if it.target.file.on_demand || is_excepted(*it, options) => false,
         _ if options.effort == Effort::Exhaustive => it.register_bits().is_some() && remote::runner(*it).is_none(),
         Some(Device::Host) if remote::runner(*it).is_none() => true,
         _ => it.name == it.target.default_variant().name,
     };
     options.except.iter().try_for_each(|name| project.variant(name).map(drop))?;
+    let has_symbols = |engine: &Engine| {
+        project.catalog.abi().is_none()
+            || engine.kind() != Kind::Vector && engine.language().is_none_or(|it| it == Language::Llvm)
+    };
     let mut choice = Choice { usable: Vec::new(), skipped: Vec::new() };
     for variant in if variants.is_empty() { project.variants().filter(is_usual).collect() } else { variants.to_vec() } {
         if variant.target.file.runs_on.is_none() && kinds.is_empty() {
@@ -45,7 +50,7 @@ pub fn choose<'a>(project: &'a Project, options: &Options<'a>) -> Result<Choice<
             };
             choice.skipped.push((format!("{variant} hardware"), reason.into()));
         }
-        for engine in engines(variant, options) {
+        for engine in engines(variant, options).into_iter().filter(has_symbols) {
             choice.add(Backend::new(variant, engine, Tier::default()), can_stand_in(project, engine), options)?;
         }
     }
@@ -90,7 +95,7 @@ fn sources(options: &Options) -> Vec<Language> {
 
 /// Those of a variant that are wanted, but for OpenCL's.
 fn engines(variant: Variant, options: &Options) -> Vec<Engine> {
-    let from = options.from.unwrap_or(Language::Llvm);
+    let from = if variant.is_of_header() { Language::C } else { options.from.unwrap_or(Language::Llvm) };
     let mut engines = vec![Engine::Interpreter(Some(from))];
     engines.extend(options.kinds.contains(&Kind::Interp).then_some(Engine::Interpreter(None)));
     match variant.target.file.runs_on {
@@ -99,10 +104,11 @@ fn engines(variant: Variant, options: &Options) -> Vec<Engine> {
             let has_library = !variant.target.file.abi.vector.is_empty();
             engines.extend(has_library.then_some(Engine::Vector(from)));
         }
+        Some(Device::Cuda) if variant.is_of_header() => engines.push(Engine::Cuda(from)),
         Some(Device::Cuda) => engines.extend(sources(options).into_iter().map(Engine::Cuda)),
         None => {}
     }
-    let is_remote = variant.target.file.runs_on.is_none_or(|it| it == Device::Cuda);
+    let is_remote = variant.target.file.runs_on.is_none_or(|it| it == Device::Cuda) && !variant.is_of_header();
     if is_remote
         && options.covers_all
         && options.arbiter.is_some()
@@ -210,6 +216,7 @@ fn check(backend: &Backend, Options { store, flush, .. }: &Options) -> Result<()
     let (compiles, runs) = (!matches!(store, Store::Load(_)), !matches!(store, Store::Save(_)));
     match backend.engine {
         Engine::Interpreter(_) => return Ok(()),
+        Engine::Host(Language::C) | Engine::Cuda(Language::C) if *flush => bail!("the header keeps subnormals"),
         Engine::Host(_) if *flush && !backend.variant.triple().starts_with("x86_64") => {
             bail!("only code for x86 and for GPUs can be run with subnormals flushed")
         }
@@ -226,7 +233,8 @@ fn check(backend: &Backend, Options { store, flush, .. }: &Options) -> Result<()
             Rustc::find()?.check_target(remote::rust_triple(backend.variant)?)
         }
         Kind::Rust if compiles => Rustc::find().map(drop),
-        _ if compiles => Llvm::find().map(drop),
+        Kind::C if compiles => Cc::find().map(drop),
+        _ if compiles && !backend.variant.is_of_header() => Llvm::find().map(drop),
         _ => Ok(()),
     }
 }

@@ -6,6 +6,7 @@ pub mod caller;
 mod choice;
 mod folding;
 pub mod foreign;
+mod header;
 mod hsa;
 pub(crate) mod interpret;
 pub(crate) mod machine_code;
@@ -45,6 +46,7 @@ pub enum Kind {
     Clc,
     Llvm,
     Rust,
+    C,
     Vector,
     Cuda,
     Opencl,
@@ -92,6 +94,7 @@ impl Engine {
                 Language::Clc => Kind::Clc,
                 Language::Llvm => Kind::Llvm,
                 Language::Rust => Kind::Rust,
+                Language::C => Kind::C,
             },
             Self::Retargeted => Kind::Llvm,
             Self::Vector(_) => Kind::Vector,

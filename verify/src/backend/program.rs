@@ -23,6 +23,8 @@ pub(super) enum Code {
     Interpreted,
     /// Not compiled yet.
     Planned(Recipe),
+    /// CUDA that is not compiled yet.
+    ForNvrtc(String),
     /// The optimised library.
     Folded(Module),
     Host(host::Program),
@@ -64,9 +66,14 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     /// Compiles and loads the code, or else drops its text.
     pub(crate) fn load_if(&mut self, is_needed: bool, options: &Options) -> Result<()> {
-        if let Code::Planned(recipe) = &self.code {
-            self.code = if is_needed { self.load(recipe, options)? } else { Code::Absent };
-        }
+        self.code = match &self.code {
+            Code::Planned(recipe) if is_needed => self.load(recipe, options)?,
+            Code::ForNvrtc(text) if is_needed && !matches!(options.store, Store::Save(_)) => {
+                Code::Cuda(Gpu::find()?.compile_as_nvcc_with(text, self.backend.flags(options))?)
+            }
+            Code::Planned(_) | Code::ForNvrtc(_) => Code::Absent,
+            _ => return Ok(()),
+        };
         Ok(())
     }
 
@@ -236,7 +243,9 @@ impl<'a> Program<'a> {
                 }
                 Ok(())
             }
-            Code::Absent | Code::Planned(_) | Code::Folded(_) => Err(anyhow!("the code was not loaded")),
+            Code::Absent | Code::Planned(_) | Code::ForNvrtc(_) | Code::Folded(_) => {
+                Err(anyhow!("the code was not loaded"))
+            }
         }
     }
 }

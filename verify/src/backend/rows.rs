@@ -25,7 +25,7 @@ pub const NOT_IN_LIBM: &str =
 pub fn host(project: &Project) -> Result<Variant<'_>> {
     project
         .variants()
-        .find(|&it| it.has("fma") && host::check(it).is_ok())
+        .find(|&it| it.has("fma") && !it.is_of_header() && host::check(it).is_ok())
         .context("this processor has no fused multiply-add")
 }
 
@@ -116,7 +116,7 @@ pub fn unchecked<'a>(
                 Engine::Interpreter(_) => None,
                 // Another processor's sine says nothing of the error of this one's.
                 Engine::Rows(_) if !is_exact => None,
-                engine => engine.language(),
+                engine => engine.language().map(Language::of_rows),
             };
             executed.extend(function.forms.iter().map(|form| (key(target, &form.row), language)));
         }
@@ -126,6 +126,7 @@ pub fn unchecked<'a>(
         for (row, key) in variant.rows().map(|row| (row, key(&variant.target.name, &row.span))) {
             let is_lacking = |language: &Language| !executed.contains(&(key.clone(), Some(*language)));
             let languages = BTreeSet::from_iter(row.spellings.iter().map(|it| it.0).filter(is_lacking));
+            let languages = &languages & &BTreeSet::from_iter(variant.languages().map(Language::of_rows));
             if if used.contains(&key) { !languages.is_empty() } else { all } {
                 unchecked.insert(key, Unchecked { target: &variant.target.name, row, languages });
             }

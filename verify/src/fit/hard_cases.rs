@@ -2,7 +2,7 @@
 
 use crate::subject::Subject;
 use crate::sweep::exhaustive::{BLOCK, BLOCKS, Prefiltered};
-use lanesmith::spec::{Fit, HardCases, InstanceId, Request};
+use lanesmith::spec::{Fit, HardCases, InstanceId, Lean, Request};
 use lanesmith::types::{Rounding, Scalar, Tier};
 use lanesmith::{Project, Result};
 use lanesmith_oracle::number;
@@ -13,6 +13,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// A reference that rounds more than once is known to a small part of a ULP.
 const MARGIN: f64 = 1.01;
+
+/// How far an end of the test in specs/math/rounded.lane can be from the double, in ULP.
+const DOUBT: f64 = 17.0;
 
 pub fn find(project: &Project, request: &Request, cases: &HardCases) -> Result<Fit> {
     let (own, at) = (Subject::new(project, cases.instance), &request.span);
@@ -27,7 +30,9 @@ pub fn find(project: &Project, request: &Request, cases: &HardCases) -> Result<F
             number::round(Scalar::F32, &value, Rounding::Rte)
         };
         let error = MARGIN * if double.absolute { bound.max(1.0) } else { bound };
-        Ok(float(-error) != float(error))
+        let Some(lean) = own.entry.contract.bound.near_ties else { return Ok(float(-error) != float(error)) };
+        let outward = (error + DOUBT).copysign(rounded);
+        Ok(float(if lean == Lean::Inward { -outward } else { outward }) != float(0.0))
     };
     let of_block = |block: usize| {
         let inputs = Vec::from_iter((0..BLOCK as u32).map(|at| (block * BLOCK) as u32 | at));

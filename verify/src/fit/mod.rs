@@ -14,7 +14,7 @@ pub fn locks(project: &Project, again: bool) -> Result<Vec<Lock>> {
     let old = &project.catalog.locks;
     // The embedded lock file cannot be written, so only a user's own code has requests that matter.
     let is_standard_fixed = old[0].path.is_none() && !project.catalog.has_overrides();
-    let mut chosen = project.catalog.select_with_kernels(&[])?;
+    let mut chosen = project.catalog.everything()?;
     chosen.retain(|id| !is_standard_fixed || project.catalog.entries[id.entry].unit.lock > 0);
     let requests = project.requests(&chosen)?;
     let answer = |((lock, key), request): (&(usize, String), &Request)| {

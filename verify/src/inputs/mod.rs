@@ -94,7 +94,11 @@ pub(crate) fn batch_count(subject: &Subject, effort: Effort) -> usize {
         _ if let Some((_, lanes)) = mask_of(subject) => 1 + (1usize << lanes).div_ceil(MASKS_PER_BATCH),
         _ if subject.entry.contract.team.is_some() => 2,
         _ if is_exhaustive(subject) => 1,
-        _ if !subject.instance.is_lanewise() || subject.entry.interface.on_demand => 2,
+        _ if !subject.instance.is_lanewise()
+            || subject.entry.interface.on_demand && !subject.entry.contract.bound.tiered =>
+        {
+            2
+        }
         _ => 1 + usize::div_ceil(if is_slow { 1_000_000 } else { 10_000_000 }, RANDOM_CASES_PER_BATCH),
     }
 }
@@ -109,7 +113,7 @@ pub(crate) fn around(subject: &Subject, centres: &[Case], count: usize, rng: &mu
             let reach = if ty.is_float() { ty.mantissa_bits() + 1 } else { ty.bits() / 2 };
             case[at] = if ty.is_float() || rng.bool() { ordinal::nudge(ty, case[at], reach, rng) } else { case[at] };
         }
-        case
+        limited(subject, case)
     };
     (0..count).map(near).collect()
 }
@@ -175,6 +179,7 @@ pub(crate) fn batch(piece: &Piece) -> Result<Drawn> {
     if number == 0 {
         guided::add(piece, &types, rng, &mut drawn)?;
     }
+    drawn.cases = drawn.cases.into_iter().map(|case| limited(subject, case)).collect();
     Ok(drawn)
 }
 
@@ -198,6 +203,17 @@ fn valid(subject: &Subject, mut case: Case) -> Case {
     let mut rest = &mut case[..];
     for (at, &ty) in subject.inputs().iter().enumerate() {
         constrain(subject, at, rest.split_off_mut(..elements(ty)).unwrap_or_default());
+    }
+    limited(subject, case)
+}
+
+/// With its integers no larger than the entry's `verified_up_to`.
+fn limited(subject: &Subject, mut case: Case) -> Case {
+    for &(at, most) in &subject.entry.contract.verified_up_to {
+        let (ty, first) = (subject.inputs()[at], subject.inputs()[..at].iter().map(|&it| elements(it)).sum::<usize>());
+        for bits in &mut case[first..][..elements(ty)] {
+            *bits = ty.scalar.wrap(ty.scalar.integer(*bits) % (i128::from(most) + 1));
+        }
     }
     case
 }

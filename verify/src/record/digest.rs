@@ -55,7 +55,9 @@ pub(crate) fn contract(Subject { entry, instance, .. }: &Subject) -> String {
     let contract =
         (names, &instance.bindings, bound.tiered, bound.keeps_nans, team, uniform, probe.as_ref().map(|it| &it.text));
     let forms = (widths, scalar_forms, gang, libm, &instance.declarators, &instance.link_name);
-    format!("{contract:?} {forms:?}")
+    let symbols = String::from_iter(instance.symbols.iter().map(|it| format!(" {it:?}")));
+    let limits = String::from_iter(entry.contract.verified_up_to.iter().map(|it| format!(" {it:?}")));
+    format!("{contract:?} {forms:?}{symbols}{limits}")
 }
 
 /// A digest of that and of the target.

@@ -197,9 +197,12 @@ impl<'a> Subject<'a> {
         if let Some(absolute) = bound.absolute(bindings) {
             let mut evaluator = self.evaluator(arguments, precision, context);
             evaluator.variables.push(("ULP", Value::Number(Float::with_val(53, self.bound(Tier::Precise)))));
-            let (unit, absolute) = (self.absolute_units(), evaluator.number(absolute)?.to_f64());
-            for expected in all.iter_mut().take(elements(outputs[0])) {
-                *expected = unit(absolute, expected.unit).map_or(*expected, |unit| expected.with_unit(unit));
+            let (unit, mut rest) = (self.absolute_units(), all.iter_mut());
+            for (bound, &ty) in evaluator.expr(absolute)?.into_parts().into_iter().zip(outputs) {
+                let bound = bound.into_number(&absolute.span)?.to_f64();
+                for expected in rest.by_ref().take(elements(ty)) {
+                    *expected = unit(bound, expected.unit).map_or(*expected, |unit| expected.with_unit(unit));
+                }
             }
         }
         Ok(all)

@@ -11,6 +11,7 @@ mod lanes;
 mod machine_code;
 mod mutation;
 mod rounded;
+mod special;
 mod symbols;
 
 use lanesmith::Project;

@@ -1,7 +1,7 @@
-//! Writes the code of a function as OpenCL C statements.
+//! Writes the code of a function as statements of OpenCL C or of C.
 
-use super::definition::{callee, is_defined, symbol};
-use super::syntax::{Style, literal};
+use super::definition::callee;
+use super::syntax::Style;
 use crate::base::{Class, Scalar, Type};
 use crate::emit::{comment, names::Names};
 use crate::ir::{Block, Code, Core, Function, Inst, Library, Op, Stmt, Value};
@@ -44,12 +44,12 @@ struct Writer<'a> {
     depth: usize,
 }
 
-pub fn lines(library: &Library, function: &Function, code: &Code) -> Vec<String> {
+pub fn lines(library: &Library, function: &Function, code: &Code, style: Style) -> Vec<String> {
     let names = Names::new(function, code, &library.program, true);
-    let mut writer =
-        Writer { library, code, names, style: Style::of(function), masks: HashMap::new(), lines: Vec::new(), depth: 1 };
+    let mut writer = Writer { library, code, names, style, masks: HashMap::new(), lines: Vec::new(), depth: 1 };
+    writer.discard((0..function.params.len()).map(Value));
     for (value, bits) in writer.names.constants(code) {
-        writer.line(format!("const {} = {};", writer.declare(value), literal(code[value].ty.scalar, bits)));
+        writer.line(format!("const {} = {};", writer.declare(value), style.literal(code[value].ty.scalar, bits)));
     }
     writer.stmts(&code.block);
     for (index, &value) in code.block.yields.iter().enumerate().skip(1) {
@@ -75,6 +75,13 @@ impl Writer<'_> {
         self.style.declare(Type { scalar: *self.masks.get(&value).unwrap_or(&ty.scalar), ..ty }, self.names.of(value))
     }
 
+    /// Keeps the compilers of C from warning of the variables that nothing reads.
+    fn discard(&mut self, values: impl Iterator<Item = Value>) {
+        for value in values.filter(|&it| self.style == Style::Plain && !self.names.is_used(it)).collect::<Vec<_>>() {
+            self.line(format!("(void){};", self.names.of(value)));
+        }
+    }
+
     fn stmts(&mut self, block: &Block) {
         for stmt in &block.stmts {
             match stmt {
@@ -86,25 +93,28 @@ impl Writer<'_> {
                         let start = if plain_else { format!(" = {}", self.plain(usual)) } else { String::new() };
                         self.line(format!("{}{start};", self.declare(result)));
                     }
-                    self.line(if *cold { format!("if (CLC_UNLIKELY({test})) {{") } else { format!("if ({test}) {{") });
+                    let hint = if self.style == Style::Plain { "LANESMITH_UNLIKELY" } else { "CLC_UNLIKELY" };
+                    self.line(if *cold { format!("if ({hint}({test})) {{") } else { format!("if ({test}) {{") });
                     self.arm(then, results);
                     if !plain_else {
                         self.line("} else {".into());
                         self.arm(otherwise, results);
                     }
                     self.line("}".into());
+                    self.discard(results.iter().copied());
                 }
                 Stmt::Loop { state, start, bound, test, step } => {
                     for (&variable, &start) in state.iter().zip(start) {
                         self.line(format!("{} = {};", self.declare(variable), self.plain(start)));
                     }
-                    self.line("#pragma nounroll".into());
+                    self.line(if self.style == Style::Plain { "LANESMITH_ROLLED" } else { "#pragma nounroll" }.into());
                     let header = bound.map_or(";;".into(), |bound| format!("int round = 0; round < {bound}; ++round"));
                     self.line(format!("for ({header}) {{"));
                     self.arm(test, &[]);
                     self.line(format!("  if (!({})) break;", self.any(test.yields[0])));
                     self.arm(step, state);
                     self.line("}".into());
+                    self.discard(state.iter().copied());
                 }
             }
         }
@@ -132,6 +142,7 @@ impl Writer<'_> {
                 self.masks.insert(first, expr.held_as);
                 self.line(format!("{} = {};", self.declare(first), expr.text));
             }
+            None if self.style == Style::Plain => self.line(format!("(void)({});", expr.text)),
             None => self.line(format!("{};", expr.text)),
         }
     }
@@ -165,16 +176,17 @@ impl Writer<'_> {
     fn expr(&self, value: Value) -> Expr {
         let ty = self.code[value].ty;
         let held_as = self.masks.get(&value).copied().unwrap_or(storage(ty.scalar));
+        let is_single = self.style == Style::Fixed && ty.lanes == 1;
         let (text, rank) = match (self.names.variable(value), self.names.nested[value.0], self.code[value].constant) {
             (Some(name), ..) => (name.into(), Rank::Atom),
             (_, Some(inst), _) => return self.inst(inst, &[value]),
             (_, _, Some(1)) if ty.scalar == Scalar::Bool => (format!("!({})0", self.style.ty(ty)), LOGICAL_NOT),
             _ if ty.scalar == Scalar::Bool => (format!("({})0", self.style.ty(ty)), Rank::Unary),
-            (_, _, bits) if self.style == Style::Fixed && ty.lanes == 1 && ty.scalar != Scalar::F64 => {
-                (literal(ty.scalar, bits.unwrap_or(0)), Rank::Unary)
+            (_, _, bits) if self.style == Style::Plain || is_single && ty.scalar != Scalar::F64 => {
+                (self.style.literal(ty.scalar, bits.unwrap_or(0)), Rank::Unary)
             }
             (_, _, bits) => {
-                (format!("({})({})", self.style.ty(ty), literal(ty.scalar, bits.unwrap_or(0))), Rank::Unary)
+                (format!("({})({})", self.style.ty(ty), self.style.literal(ty.scalar, bits.unwrap_or(0))), Rank::Unary)
             }
         };
         Expr { text, rank, held_as }
@@ -187,7 +199,7 @@ impl Writer<'_> {
             .filter(|_| self.names.variable(value).is_none() && self.code[value].ty.scalar != Scalar::Bool)
         {
             Some(bits) => Expr {
-                text: literal(self.code[value].ty.scalar, bits),
+                text: self.style.literal(self.code[value].ty.scalar, bits),
                 rank: Rank::Unary,
                 held_as: self.code[value].ty.scalar,
             },
@@ -209,11 +221,11 @@ impl Writer<'_> {
         let (text, rank) = match inst.op {
             Op::Fence => {
                 let operand = self.expr(args[0]);
-                return Expr { text: format!("CLC_FENCE({})", operand.text), rank: Rank::Atom, ..operand };
+                return Expr { text: self.style.fence(&operand.text, ty.scalar), rank: Rank::Atom, ..operand };
             }
             Op::Reload | Op::Coefficient => return self.expr(args[0]),
             Op::Call(id) => {
-                match self.library.program[id].native().filter(|_| !is_defined(&self.library.program[id])) {
+                match self.library.program[id].native().filter(|_| !self.style.defines(&self.library.program[id])) {
                     Some(op) => return self.core(op, args, ty),
                     None => {
                         let outputs = results.iter().skip(1).map(|&value| format!("&{}", self.names.of(value)));
@@ -221,7 +233,8 @@ impl Writer<'_> {
                         (
                             format!(
                                 "{}({})",
-                                symbol(&self.library.program[callee(&self.library.program, id)]),
+                                self.style
+                                    .symbol(self.library, &self.library.program[callee(&self.library.program, id)]),
                                 args.join(", ")
                             ),
                             Rank::Atom,
@@ -250,18 +263,20 @@ impl Writer<'_> {
             |name: &str| format!("{name}({})", args.iter().map(|&arg| self.plain(arg)).collect::<Vec<_>>().join(", "));
         // Signed overflow is undefined in C, and narrow operands become signed.
         let may_overflow = ty.scalar.class() == Class::Signed || ty.scalar == Scalar::U16 && op == Core::Mul;
-        let mut held_as = if op.compares() { ty.scalar.signed() } else { storage(result.scalar) };
+        let mut held_as = if op.compares() { self.mask_for(ty.scalar) } else { storage(result.scalar) };
 
         let (text, rank) = match op {
             Core::Add | Core::Sub | Core::Mul | Core::Neg if may_overflow => return self.wrapping(symbol, args, ty),
+            // C does not define it for a negative number.
+            Core::Shl if may_overflow && self.style == Style::Plain => return self.wrapping(symbol, args, ty),
             Core::Sqrt => (call("__builtin_elementwise_sqrt"), Rank::Atom),
             Core::Cast => {
                 return Expr { text: self.style.convert(&self.plain(args[0]), result), rank: Rank::Atom, held_as };
             }
             Core::Bitcast => {
                 return Expr {
-                    text: format!("CLC_AS({}, {})", self.plain(args[0]), self.style.ty(result)),
-                    rank: Rank::Atom,
+                    text: self.style.bitcast(&self.plain(args[0]), ty.scalar, result),
+                    rank: if self.style == Style::Plain && ty == result { Rank::Loose } else { Rank::Atom },
                     held_as,
                 };
             }
@@ -275,8 +290,9 @@ impl Writer<'_> {
             }
             Core::Select => {
                 let (mask, then, otherwise) =
-                    (self.held_as(args[0], ty.scalar.signed()), self.expr(args[1]), self.expr(args[2]));
-                if ty.scalar.is_float() && self.library.variant.has_arithmetic(ty.scalar) {
+                    (self.held_as(args[0], self.mask_for(ty.scalar)), self.expr(args[1]), self.expr(args[2]));
+                if self.style != Style::Plain && ty.scalar.is_float() && self.library.variant.has_arithmetic(ty.scalar)
+                {
                     let text = format!("CLC_SELECT({}, {}, {})", mask.text, then.text, otherwise.text);
                     return Expr { text, rank: Rank::Atom, held_as };
                 }
@@ -292,7 +308,9 @@ impl Writer<'_> {
                     _ if op.compares() => (Rank::Loose, Rank::Sum, Rank::Sum),
                     _ => (Rank::Loose, Rank::Unary, Rank::Unary),
                 };
-                (format!("{} {symbol} {}", a.at(left), b.at(right)), rank)
+                // clang warns of `&` between two comparisons.
+                let cast = if is_bool && self.style == Style::Plain { "(int)" } else { "" };
+                (format!("{cast}{} {symbol} {}", a.at(left), b.at(right)), rank)
             }
         };
         // C widens narrow scalars to `int`.
@@ -300,6 +318,11 @@ impl Writer<'_> {
             return Expr { text: format!("({})({text})", self.style.ty(result)), rank: Rank::Unary, held_as };
         }
         Expr { text, rank, held_as }
+    }
+
+    /// The type of the result of comparing values of this one.
+    fn mask_for(&self, ty: Scalar) -> Scalar {
+        if self.style == Style::Plain { Scalar::I32 } else { ty.signed() }
     }
 
     fn wrapping(&self, symbol: &str, args: &[Value], ty: Type) -> Expr {
@@ -310,7 +333,7 @@ impl Writer<'_> {
         };
         let text = match self.style {
             Style::Stamped => format!("CLC_WRAP{}({a}, {symbol}, {b}, {})", unsigned.scalar.bits(), self.style.ty(ty)),
-            Style::Fixed => self.style.convert(
+            Style::Fixed | Style::Plain => self.style.convert(
                 &format!("{} {symbol} {}", self.style.convert(&a, unsigned), self.style.convert(&b, unsigned)),
                 ty,
             ),

@@ -51,9 +51,9 @@ pub fn table_name(function: &Function) -> String {
     format!("__clc_table_{}", function.name)
 }
 
-/// A core operation is written in place. But `fma` is a function, so that a body reads the same where that is emulated.
+/// Most core operations are written in place.
 pub fn is_defined(function: &Function) -> bool {
-    function.native().is_none_or(|op| op == Core::Fma)
+    Style::Fixed.defines(function)
 }
 
 /// The function that a call names. It passes over a builtin that only calls an emulation, as over one that only calls
@@ -133,7 +133,7 @@ pub fn lines(library: &Library, function: &Function) -> Vec<String> {
         _ if !function.forms.is_empty() => instruction::lines(function),
         Body::Code(code) => {
             let mut lines = on_newer_chips(&library.program, function);
-            lines.extend(body::lines(library, function, code));
+            lines.extend(body::lines(library, function, code, Style::of(function)));
             if function.traits.branches {
                 lines = by_lane(function, "CLC_SIMT && ", lines);
             }

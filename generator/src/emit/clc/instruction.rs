@@ -72,7 +72,7 @@ fn at_width(function: &Function, width: u32) -> String {
 }
 
 /// The spelling, with these operands for the parameters.
-fn spelt(form: &Form, lanes: u32, operands: &[String]) -> String {
+pub fn spelt(form: &Form, lanes: u32, operands: &[String]) -> String {
     let text = |token: &Token| match token {
         Token::Param(at) => operands[*at].clone(),
         Token::Register(at) => format!("t{at}x{lanes}"),

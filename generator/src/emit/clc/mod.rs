@@ -10,8 +10,11 @@ mod syntax;
 mod unit;
 
 pub use amalgamation::amalgamation;
+pub(super) use body::lines as body_lines;
 pub use definition::table_name;
-pub use syntax::type_name;
+pub(super) use instruction::spelt;
+pub(super) use syntax::Style;
+pub use syntax::{type_definitions, type_name};
 
 use super::{Emitter, File, Folder, LICENCE, Selection, header};
 use crate::base::{Language, Result, Scalar, Space, WIDTHS};

@@ -26,7 +26,7 @@ impl Body<'_, '_> {
         let ty = self.code[value].ty.widen(self.width);
         match (&self.operands[value.0], self.code[value].constant) {
             (Some(known), _) => known.clone(),
-            (_, Some(bits)) => Operand::constant(ty, bits),
+            (_, Some(bits)) => self.out.constant(ty, bits),
             _ => Operand::new(ty, format!("%{}", self.names.of(value))),
         }
     }
@@ -160,8 +160,8 @@ fn core(out: &mut Writer, op: Core, args: &[Operand], result: Type) -> Operand {
         Core::Ne => by_class("fcmp une", "icmp ne", "icmp ne").into(),
         Core::Lt | Core::Le | Core::Gt | Core::Ge => format!("{}{op}", by_class("fcmp o", "icmp s", "icmp u")),
         Core::Neg if to.is_float() => return out.emit(result, format!("fneg {}", out.typed(&args[0]))),
-        Core::Neg => return core(out, Core::Sub, &[Operand::constant(ty, 0), args[0].clone()], result),
-        Core::Not => return core(out, Core::Xor, &[args[0].clone(), Operand::constant(ty, to.mask())], result),
+        Core::Neg => return core(out, Core::Sub, &[out.constant(ty, 0), args[0].clone()], result),
+        Core::Not => return core(out, Core::Xor, &[args[0].clone(), out.constant(ty, to.mask())], result),
         Core::Select => return out.emit(result, format!("select {}", out.list(args))),
         Core::Fma | Core::Sqrt => {
             let args: Vec<_> = args.iter().map(|arg| (out.ty(arg.ty), arg.text.clone())).collect();

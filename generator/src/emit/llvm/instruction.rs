@@ -39,7 +39,7 @@ fn once(out: &mut Writer, function: &Function, form: &Form, lanes: u32, args: &[
     let mut locals = HashMap::new();
     let mut text = |out: &mut Writer, tokens: &[Token]| {
         String::from_iter(tokens.iter().map(|token| match token {
-            Token::Text(text) => text.clone(),
+            Token::Text(text) => out.in_dialect(text),
             Token::Type => args.first().map(|arg| arg.ty).or(result).map(suffix).unwrap_or_default(),
             Token::Local(name) => format!("%{}", locals.entry(name.clone()).or_insert_with(|| out.fresh(name))),
             Token::Param(_) | Token::Register(_) => out.typed(&operand(token)),

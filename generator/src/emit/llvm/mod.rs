@@ -26,6 +26,7 @@ struct Module {
     licence: Option<&'static str>,
     triple: Option<String>,
     attributes: String,
+    /// With the named types.
     tables: BTreeSet<String>,
     functions: Vec<Definition>,
     declarations: BTreeSet<String>,
@@ -43,7 +44,7 @@ pub fn files(library: &Library, wanted: &dyn Fn(&Export, &Overload) -> bool) -> 
     files_for_version(library, wanted, NEWEST_DIALECT)
 }
 
-/// The same in the words of one major version of LLVM, from 19 on.
+/// The same in the words of one major version of LLVM, from 15 on.
 pub fn files_for_version(
     library: &Library,
     wanted: &dyn Fn(&Export, &Overload) -> bool,
@@ -149,7 +150,7 @@ fn modules(
         }
         for (export, overload) in public {
             let writer = Writer::new(library, stem, version, &mut module.declarations);
-            module.functions.push(public::define(writer, export.function, overload));
+            module.functions.push(public::define(writer, export.function, overload, &mut module.tables));
         }
         Ok(File { path: format!("{stem}.ll"), text: library.project.templates.render("unit.ll", &module)? })
     });
@@ -196,15 +197,16 @@ fn define<'a>(
         }
         (Body::Table(entries), _) => {
             let (ty, name) = (function.results[0], format!("@{}", super::clc::table_name(function)));
-            let space = writer.address_space(Space::Constant);
-            let values: Vec<_> = entries.iter().map(|&bits| writer.typed(&Operand::constant(ty, bits))).collect();
+            let is_global = writer.library.variant.has("global_tables") && !function.is_uniform;
+            let space = writer.address_space(if is_global { Space::Global } else { Space::Constant });
+            let values: Vec<_> = entries.iter().map(|&bits| writer.typed(&writer.constant(ty, bits))).collect();
             let (element, rows) =
                 (writer.ty(ty), values.chunks(4).map(|row| row.join(", ")).collect::<Vec<_>>().join(",\n  "));
             tables.insert(format!(
                 "{name} = internal unnamed_addr{space} constant [{} x {element}] [\n  {rows}\n]",
                 entries.len()
             ));
-            let last = Operand::constant(params[0].ty, entries.len() as u64 - 1);
+            let last = writer.constant(params[0].ty, entries.len() as u64 - 1);
             let index = writer.emit(params[0].ty, format!("and {}, {}", writer.typed(&params[0]), last.text));
             writer.by_lane(&[index], |writer, lane| {
                 let index = writer.resize(&lane[0], Scalar::U64, false);

@@ -2,10 +2,11 @@
 
 use super::syntax::{Operand, Writer};
 use super::{Definition, effect_attribute};
-use crate::base::Type;
+use crate::base::{Scalar, Type};
 use crate::emit::names::param_names;
 use crate::ir::FunctionId;
-use crate::model::{Alias, Overload, Start, Variant};
+use crate::model::{Alias, Overload, Results, Start, Variant};
+use std::collections::BTreeSet;
 
 enum Passing<'a> {
     /// As itself, with these attributes.
@@ -41,16 +42,49 @@ fn alignment(ty: Type, variant: Variant) -> usize {
     ty.bytes().min(variant.target.file.abi.greatest_alignment.unwrap_or(usize::MAX))
 }
 
-pub fn define(mut out: Writer, id: FunctionId, overload: &Overload) -> Definition {
+fn flushed(out: &mut Writer, value: Operand) -> Operand {
+    if value.ty != Scalar::F32.into() {
+        return value;
+    }
+    out.emit(value.ty, format!("call float @__clc_flushed({})", out.typed(&value)))
+}
+
+/// The type and the value of a structure of the results. Two scalars that fit in a word each go as an array of words.
+fn structure(out: &mut Writer, results: &[Operand], named: &mut BTreeSet<String>) -> (String, String) {
+    let (mut fields, types) = (results.to_vec(), Vec::from_iter(results.iter().map(|it| out.ty(it.ty))));
+    let ty = if matches!(results, [a, b] if [a, b].iter().all(|it| it.ty.is_scalar() && it.ty.bytes() <= 4)) {
+        for field in &mut fields {
+            let bits = out.cast("bitcast", field, field.ty.scalar.signed());
+            *field = out.resize(&bits, Scalar::I32, false);
+        }
+        "[2 x i32]".to_owned()
+    } else {
+        // A linker takes a named type for the caller's own of the same fields, which it does not do with a literal one.
+        let name = format!("%\"{}\"", types.join("."));
+        named.insert(format!("{name} = type {{ {} }}", types.join(", ")));
+        name
+    };
+    let insert = |sum, (index, field): (usize, &Operand)| {
+        out.emit(field.ty, format!("insertvalue {ty} {sum}, {}, {index}", out.typed(field))).text
+    };
+    let value = fields.iter().enumerate().fold("poison".to_owned(), insert);
+    (ty, value)
+}
+
+/// The named types that it needs go into `types`.
+pub fn define(mut out: Writer, id: FunctionId, overload: &Overload, types: &mut BTreeSet<String>) -> Definition {
     let (variant, function) = (out.library.variant, &out.library.program[id]);
     let (abi, own_names) = (&variant.target.file.abi, param_names(function));
     let names = own_names.iter().cloned().chain((1..).map(|index| format!("out{index}")));
-    let (mut params, mut args) = (Vec::new(), Vec::new());
+    let home = out.library.project.catalog.abi().and_then(|it| it.home_on(variant.target));
+    let flushing = home.and_then(|it| it.flushing.as_ref()).filter(|_| overload.is_flushed);
+    let (is_flushed, mut params, mut args) = (flushing.is_some(), Vec::new(), Vec::new());
+    out.declarations.extend(flushing.map(|text| text.trim().to_owned()));
     for ((index, &ty), name) in overload.params.iter().enumerate().zip(names) {
         let (own, bytes) = (out.ty(ty), alignment(ty, variant));
         let (param, arg) = match passing(ty, variant) {
             _ if overload.is_event(index) => match &abi.event {
-                Some(opaque) => (format!("{opaque} "), Operand::constant(ty, 0)),
+                Some(opaque) => (format!("{opaque} "), out.constant(ty, 0)),
                 None => ("ptr ".into(), out.emit(ty, format!("ptrtoint ptr %{name} to {own}"))),
             },
             Passing::Direct(attributes) => (format!("{own} {attributes}"), Operand::new(ty, format!("%{name}"))),
@@ -69,13 +103,15 @@ pub fn define(mut out: Writer, id: FunctionId, overload: &Overload) -> Definitio
             Some((_, taken)) if taken.scalar != ty.scalar => out.resize(&arg, taken.scalar, false),
             _ => arg,
         };
+        let arg = if is_flushed { flushed(&mut out, arg) } else { arg };
         let arg = if function.fenced_params.get(index) == Some(&true) { out.fence(&arg) } else { arg };
         args.push(if ty.lanes < overload.width { out.lanes(&arg, &vec![0; overload.width as usize]) } else { arg });
     }
 
     let pointers = args.split_off(function.params.len());
-    let results = out.call(function, overload.width, &args);
-    for (result, pointer) in results.iter().skip(1).zip(&pointers) {
+    let results = out.call(function, overload.width, &args).into_iter();
+    let results = Vec::from_iter(results.map(|it| if is_flushed { flushed(&mut out, it) } else { it }));
+    for (result, pointer) in results.iter().skip(overload.result.iter().len()).zip(&pointers) {
         out.line(format!(
             "store {}, {}, align {}",
             out.typed(result),
@@ -84,6 +120,10 @@ pub fn define(mut out: Writer, id: FunctionId, overload: &Overload) -> Definitio
         ));
     }
     let (attributes, returns, value) = match results.first().zip(overload.result) {
+        None if overload.results == Results::Structure => {
+            let (ty, value) = structure(&mut out, &results, types);
+            ("", ty, value)
+        }
         None => ("", "void".into(), String::new()),
         Some((result, _)) if overload.result_alias == Some(Alias::CBool) => {
             ("zeroext ", "i1".into(), result.text.clone())
@@ -125,12 +165,13 @@ pub fn define(mut out: Writer, id: FunctionId, overload: &Overload) -> Definitio
         [&abi.kernel_convention, &abi.kernel_attributes].map(|it| it.as_ref().filter(|_| is_kernel));
     // Without `nobuiltin`, LLVM's AMDGPU back end knows OpenCL's names, and puts code of its own in their place.
     let signature = format!(
-        "{}{attributes}{returns} @{}({}) nobuiltin{}{}",
+        "{}{}{attributes}{returns} @{}({}) nobuiltin{}{}",
+        home.and_then(|it| it.linkage.as_ref()).map_or(String::new(), |it| format!("{it} ")),
         of_kernels.map_or(out.convention(), |name| format!("{name} ")),
         overload.symbol(variant),
         params.join(", "),
         effect_attribute(function),
-        more.map_or(String::new(), |it| format!(" {it}"))
+        more.or(home.and_then(|it| it.attributes.as_ref())).map_or(String::new(), |it| format!(" {it}"))
     );
     Definition { doc: Vec::new(), signature, lines: out.lines }
 }

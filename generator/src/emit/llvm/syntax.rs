@@ -11,6 +11,10 @@ use std::collections::BTreeSet;
 const RENAMED: [(u32, &str, &str); 2] =
     [(20, "llvm.minimumnum.", "llvm.minnum."), (20, "llvm.maximumnum.", "llvm.maxnum.")];
 
+/// The versions that brought `memory(none)` for `readnone`, and `splat` for a vector of equal constants.
+const MEMORY_ATTRIBUTE: u32 = 16;
+const SPLAT: u32 = 18;
+
 #[derive(Clone)]
 pub struct Operand {
     pub ty: Type,
@@ -20,12 +24,6 @@ pub struct Operand {
 impl Operand {
     pub fn new(ty: Type, text: impl Into<String>) -> Self {
         Self { ty, text: text.into() }
-    }
-
-    /// The same bits in each lane.
-    pub fn constant(ty: Type, bits: u64) -> Self {
-        let lane = literal(ty.scalar, bits);
-        Self::new(ty, if ty.lanes == 1 { lane } else { format!("splat ({} {lane})", ty.scalar.llvm()) })
     }
 
     pub fn vector(scalar: Scalar, lanes: impl IntoIterator<Item = u64>) -> Self {
@@ -81,6 +79,20 @@ impl<'a> Writer<'a> {
             block: ".entry".into(),
             temporaries: 0,
         }
+    }
+
+    /// The same bits in each lane.
+    pub fn constant(&self, ty: Type, bits: u64) -> Operand {
+        match (ty.lanes, literal(ty.scalar, bits)) {
+            (1, lane) => Operand::new(ty, lane),
+            (_, lane) if self.version >= SPLAT => Operand::new(ty, format!("splat ({} {lane})", ty.scalar.llvm())),
+            (lanes, _) => Operand::vector(ty.scalar, (0..lanes).map(|_| bits)),
+        }
+    }
+
+    /// The text of an instruction, in the words of this version.
+    pub fn in_dialect(&self, text: &str) -> String {
+        if self.version < MEMORY_ATTRIBUTE { text.replace("memory(none)", "readnone") } else { text.into() }
     }
 
     pub fn address_space(&self, space: Space) -> String {
@@ -180,7 +192,9 @@ impl<'a> Writer<'a> {
             let (ty, operand) = (self.ty(part.ty), self.typed(&part));
             self.emit(
                 part.ty,
-                format!("call {ty} asm \"\", \"={constraint},0\"({operand}) nounwind willreturn memory(none)"),
+                self.in_dialect(&format!(
+                    "call {ty} asm \"\", \"={constraint},0\"({operand}) nounwind willreturn memory(none)"
+                )),
             )
         };
         let parts = Vec::from_iter((0..width).step_by(lanes as usize).map(register));

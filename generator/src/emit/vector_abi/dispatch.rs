@@ -46,8 +46,8 @@ struct Dispatcher<'a> {
     symbols: Vec<Binding>,
 }
 
-/// The C that defines the public symbols, from each variant's library and its symbols.
-pub fn dispatcher(candidates: &[(&Library, Vec<Symbol>)]) -> Result<String> {
+/// The C that defines the public symbols, from each variant's library and its symbols. All have the `plain` ones too.
+pub fn dispatcher(candidates: &[(&Library, Vec<Symbol>)], plain: &[String]) -> Result<String> {
     let (best, symbols) = &candidates[0];
     for (library, own) in candidates {
         if let Some(lacking) = symbols.iter().find(|it| own.iter().all(|own| own.name != it.name)) {
@@ -56,17 +56,18 @@ pub fn dispatcher(candidates: &[(&Library, Vec<Symbol>)]) -> Result<String> {
             return Err(error.help("the builtin needs the width 1, and a body that asks for no capability"));
         }
     }
-    let binding = |symbol: &Symbol| Binding {
-        name: symbol.name.clone(),
-        candidates: (0..candidates.len()).map(|place| private_name(place, &symbol.name)).collect(),
-        scalar: symbol.class.is_none().then(|| symbol.scalar_prototype()),
+    let binding = |name: &str, scalar| Binding {
+        name: name.into(),
+        candidates: (0..candidates.len()).map(|place| private_name(place, name)).collect(),
+        scalar,
     };
+    let symbols = symbols.iter().map(|it| binding(&it.name, it.class.is_none().then(|| it.scalar_prototype())));
     let tested = candidates[..candidates.len() - 1].iter();
     let dispatcher = Dispatcher {
         header: header(best, "the specs"),
         preamble: best.variant.target.file.abi.dispatch.as_ref().map_or("", |it| &it.preamble),
         conditions: tested.filter_map(|(library, _)| library.variant.table.runs_if.as_deref()).collect(),
-        symbols: symbols.iter().map(binding).collect(),
+        symbols: symbols.chain(plain.iter().map(|name| binding(name, None))).collect(),
     };
     best.project.templates.render("dispatch.c", &dispatcher)
 }

@@ -66,6 +66,12 @@ pub fn scalars<'a>(library: &'a Library) -> Vec<Symbol<'a>> {
     all.filter(|it| libm::origin(&it.scalar).is_none()).collect()
 }
 
+/// Those of C's names that a library of this ABI must leave to libm, or has among its [`scalars`].
+pub fn taken<'n>(library: &Library, names: impl Iterator<Item = &'n str>) -> Vec<&'n str> {
+    let scalars = scalars(library);
+    names.filter(|name| libm::origin(name).is_some() || scalars.iter().any(|it| it.name == *name)).collect()
+}
+
 /// The bits of the registers in which a variant computes a class. Portable code takes those of the smallest class.
 fn register_for(variant: Variant, class: &VectorClass) -> Option<u32> {
     let own = variant.table.registers.iter().filter(|&&bits| bits <= class.bits).max();
@@ -94,6 +100,11 @@ impl<'a> Symbol<'a> {
             inputs: instance.params.len(),
             stored: if instance.results.len() > 1 { instance.results.len() } else { 0 },
         })
+    }
+
+    /// The same under another name.
+    pub fn named(&self, name: String) -> Self {
+        Self { name, ..self.clone() }
     }
 
     /// The pointers in one register, and the registers that one result's pointers take.

@@ -1,7 +1,7 @@
 //! How far a builtin's result may be from its reference.
 
 use super::entry::{Instance, types_named};
-use super::file::EntryTable;
+use super::file::{EntryTable, Lean};
 use crate::base::{Result, Scalar, Source, Span, Spanned, Tier};
 use crate::model::Bindings;
 use crate::syntax::{self, Expr, ExprKind};
@@ -20,6 +20,8 @@ pub struct Bound {
     pub tiered: bool,
     /// The values of `T` that are correctly rounded in the `rounded` tier.
     rounded: Vec<Scalar>,
+    /// For a function that has too many results next to a tie for a table, most of them on this side.
+    pub near_ties: Option<Lean>,
     /// It has no accuracy of its own, and calls the functions of whichever tier it is in.
     passes_tiers: bool,
     /// Set for code that promises no tier: `ulp` alone holds.
@@ -35,6 +37,7 @@ impl Bound {
             absolute: ByType::new(&table.absolute, source)?,
             tiered: table.tiered,
             rounded: rounded_types(table, source, instances)?,
+            near_ties: table.near_ties,
             passes_tiers: false,
             ignores_tiers: false,
             keeps_nans: table.keeps_nans,

@@ -1,5 +1,6 @@
 //! One `[builtin.*]` or `[primitive.*]` table, validated and expanded over its parameters.
 
+use super::abi::Symbol;
 use super::bound::Bound;
 use super::file::{Effect, EntryTable, Half, Team, Text};
 use super::names::{PublicName, link_name};
@@ -78,6 +79,8 @@ pub struct Interface {
     pub gang: Option<Gang>,
     /// It is a function of C's, and so has the symbols of the vector function ABI.
     pub libm: bool,
+    /// OpenCL does not have it, so a replacement for libclc leaves it out.
+    pub is_foreign: bool,
     /// Unless they are met, a target leaves the builtin to its runtime.
     pub needs: Option<Needs>,
     /// Left out of the checked-in set.
@@ -98,6 +101,8 @@ pub struct Contract {
     pub team: Option<Team>,
     /// The parameters that must be the same for the whole team.
     pub uniform: Vec<usize>,
+    /// Integer parameters, each with the greatest size at which it is verified.
+    pub verified_up_to: Vec<(usize, u32)>,
     /// The kernel that checks on a GPU what a reference cannot say.
     pub probe: Option<Name>,
 }
@@ -140,6 +145,10 @@ pub struct Instance {
     pub result_alias: Option<Alias>,
     /// The symbol, in place of the mangled name.
     pub link_name: Option<String>,
+    /// No name selects or calls it: it is `internal`, or a user's builtin has taken its place.
+    pub(crate) is_hidden: bool,
+    /// Those that the chosen ABI has for it.
+    pub symbols: Vec<Symbol>,
     /// For each parameter, and then for the result, whether it is a `size_t`.
     pub(crate) is_size: Vec<bool>,
 }
@@ -212,7 +221,11 @@ impl Entry {
         for bindings in combinations(&axes, &key.span)? {
             if condition.as_ref().map_or(Ok(true), |it| bindings.holds(it))? {
                 let link_name = table.link_name.as_ref().map(|it| link_name(&name(it), &bindings)).transpose()?;
-                instances.push(Instance { link_name, ..instance(kind, &pattern, &signature, bindings)? });
+                instances.push(Instance {
+                    link_name,
+                    is_hidden: table.internal,
+                    ..instance(kind, &pattern, &signature, bindings)?
+                });
             }
         }
         if instances.is_empty() {
@@ -269,6 +282,10 @@ impl Entry {
             return Err(span(text.span())
                 .error("several results make an overload for each address space, which cannot share a `link_name`"));
         }
+        let limit = |(text, &most): (&Text, &u32)| match param(text)? {
+            at if instances.iter().all(|it| it.params[at].scalar.is_integer()) => Ok((at, most)),
+            _ => Err(span(text.span()).error("`verified_up_to` is for parameters that are integers")),
+        };
         let contract = Contract {
             reference: code(&table.reference)?,
             formula_name: table.formula_name.clone(),
@@ -276,10 +293,12 @@ impl Entry {
             bound: Bound::new(table, source, &instances)?,
             team: table.team,
             uniform,
+            verified_up_to: table.verified_up_to.iter().map(limit).collect::<Result<_>>()?,
             probe: table.probe.as_ref().map(name),
         };
         let EntryTable { libm, on_demand, yields, .. } = *table;
-        let interface = Interface { widths, scalar_forms, gang, libm, needs, on_demand, yields };
+        let is_foreign = table.opencl == Some(false);
+        let interface = Interface { widths, scalar_forms, gang, libm, is_foreign, needs, on_demand, yields };
         let (family, unit, doc, body) = (unit.stem.clone(), unit.clone(), table.doc.trim().into(), code(&table.body)?);
         Ok(Self { kind, key, family, unit, doc, signature, instances, body, half: table.half, interface, contract })
     }
@@ -416,5 +435,6 @@ fn instance(kind: Kind, pattern: &Name, signature: &Signature, bindings: Binding
     let name = PublicName::new(pattern, &bindings, kind)?;
     let types = signature.params.iter().map(|it| &it.ty).chain([&signature.result]);
     let is_size = types.map(|ty| ty.as_name() == Some("size_t")).collect();
-    Ok(Instance { name, bindings, params, results, declarators, result_alias, link_name: None, is_size })
+    let (link_name, is_hidden, symbols) = Default::default();
+    Ok(Instance { name, bindings, params, results, declarators, result_alias, link_name, is_hidden, symbols, is_size })
 }

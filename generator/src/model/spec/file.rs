@@ -33,6 +33,9 @@ pub struct SpecFile {
     /// Fused array kernels, by name.
     #[serde(default)]
     pub kernel: IndexMap<Text, crate::model::KernelTable>,
+    /// The symbols of other libraries, by the name that `--abi` takes.
+    #[serde(default)]
+    pub abi: IndexMap<Text, super::abi::AbiTable>,
     /// Other bodies, by the name of the builtin.
     #[serde(default, rename = "override")]
     pub overrides: IndexMap<Text, Vec<Spanned<super::overrides::OverrideTable>>>,
@@ -94,6 +97,9 @@ pub struct EntryTable {
     /// The parameters on which a team must agree.
     #[serde(default)]
     pub uniform: Vec<Text>,
+    /// For an integer parameter on which the time or the memory depends, the greatest size at which it is verified.
+    #[serde(default)]
+    pub verified_up_to: IndexMap<Text, u32>,
     /// The kernel that checks on a GPU what a reference cannot say.
     pub probe: Option<Text>,
     /// Gives a builtin of whole vectors a Rust form.
@@ -101,6 +107,8 @@ pub struct EntryTable {
     /// It is a function of C's, which the vector ABI exports.
     #[serde(default)]
     pub libm: bool,
+    /// OpenCL has it, so a replacement for libclc exports it. The default is true.
+    pub opencl: Option<bool>,
     /// The bound in ULP: a number, a formula, "open", or a table of those by type. 0 is correctly rounded.
     #[schemars(with = "Option<BoundSchema>")]
     pub ulp: Option<Spanned<toml::Value>>,
@@ -114,6 +122,8 @@ pub struct EntryTable {
     #[serde(default)]
     #[schemars(with = "Vec<Scalar>")]
     pub rounded: Vec<Text>,
+    /// In that tier, which way a float is rounded if it is next to a tie and not in the table of hard cases.
+    pub near_ties: Option<Lean>,
     /// A NaN that the reference passes on must keep its bits.
     #[serde(default)]
     pub keeps_nans: bool,
@@ -132,6 +142,9 @@ pub struct EntryTable {
     /// A later spec's builtin with the same key, overload or symbol takes its place.
     #[serde(default)]
     pub yields: bool,
+    /// It exists only under the symbols that an ABI gives it.
+    #[serde(default)]
+    pub internal: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -158,6 +171,16 @@ enum NumberOrText {
 enum BoundSchema {
     One(NumberOrText),
     ByType(IndexMap<String, NumberOrText>),
+}
+
+/// The side of a tie that a result is taken to be on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Lean {
+    /// Toward zero.
+    Inward,
+    Outward,
 }
 
 /// How an entry computes in a narrow float, such as half.

@@ -1,7 +1,7 @@
 //! Loads spec files into a catalogue.
 
 use super::file::{EntryTable, SpecFile, Text};
-use super::{Catalog, Effect, Entry, Helper, Instance, InstanceId, Kind, Lock, Override, Unit};
+use super::{Catalog, Effect, Entry, Helper, Instance, InstanceId, Kind, LibraryAbi, Lock, Override, Unit};
 use crate::base::{
     Error, Errors, Folder, Format, Result, Scalar, Source, Span, Type, is_identifier, is_reserved, limits,
     parse_toml_after,
@@ -117,7 +117,7 @@ impl Loader {
         Unit { stem: format!("{prefix}{}", parts.join("/")).into(), file: file.into(), lock }
     }
 
-    fn spec(&mut self, folder: &Folder, name: &str, source: Arc<Source>, file: SpecFile) -> Result<()> {
+    fn spec(&mut self, folder: &Folder, name: &str, source: Arc<Source>, mut file: SpecFile) -> Result<()> {
         for path in &file.helpers {
             for file in folder.files_below(path.get_ref(), ".lane")? {
                 let loaded = self.lane_file(folder, &Text::new(path.span(), file), Span::new(&source, path.span()));
@@ -139,6 +139,10 @@ impl Loader {
             if self.errors.are_enough() {
                 return Ok(());
             }
+        }
+        for (key, table) in std::mem::take(&mut file.abi) {
+            let name = Name { text: key.get_ref().clone(), span: Span::new(&source, key.span()) };
+            self.catalog.abis.push(LibraryAbi { name, table, lock: self.catalog.locks.len() - 1 });
         }
         for (key, table) in &file.kernel {
             let kernels = KernelSource::of_table(key, table, &source, &self.unit(name));
@@ -197,16 +201,19 @@ impl Loader {
         if errors.are_enough() {
             return errors.finish(catalog);
         }
-        give_way(&mut catalog.entries);
+        let kernels = catalog.unchecked_kernels.iter().flat_map(|(it, _)| [&it.name, &it.key.text]);
+        give_way(&mut catalog.entries, &kernels.collect());
         let mut keys = HashMap::new();
         let mut overloads = HashMap::new();
         let mut link_names = HashMap::new();
-        for (index, entry) in catalog.entries.iter().enumerate() {
+        for (index, entry) in
+            catalog.entries.iter().enumerate().filter(|it| !it.1.instances.iter().all(|it| it.is_hidden))
+        {
             let is_builtin = !entry.kind.is_primitive();
             if let Some(first) = keys.insert((is_builtin, &entry.key.text), &entry.key) {
                 errors.push(twice(&entry.key.text, &entry.key, first));
             }
-            for (instance, it) in entry.instances.iter().enumerate() {
+            for (instance, it) in entry.instances.iter().enumerate().filter(|it| !it.1.is_hidden) {
                 let names = if is_builtin { &mut catalog.builtins } else { &mut catalog.primitives };
                 names.entry(it.name.at(1)).or_default().push(InstanceId { entry: index, instance });
                 for &width in entry.interface.widths.iter().filter(|_| is_builtin) {
@@ -258,25 +265,29 @@ fn overload(instance: &Instance, width: u32) -> (String, Vec<(Type, Declarator)>
     (instance.name.at(width), params.zip(instance.declarators.iter().copied()).collect())
 }
 
-/// Removes from each entry that `yields` what a later spec defines too.
-fn give_way(entries: &mut Vec<Entry>) {
+/// Hides what a later spec defines too of each entry that `yields`. One that OpenCL lacks gives up its whole name.
+fn give_way(entries: &mut [Entry], kernels: &HashSet<&String>) {
     for at in 0..entries.len() {
         let (entry, rest) = entries[at..].split_first_mut().expect("it has that entry");
         if !entry.interface.yields {
             continue;
         }
+        entry.instances.iter_mut().for_each(|it| it.is_hidden |= kernels.contains(&it.name.at(1)));
         for later in rest.iter().filter(|it| it.unit.lock > entry.unit.lock && !it.kind.is_primitive()) {
             let overloads = |it: &Instance, widths: &[u32]| Vec::from_iter(widths.iter().map(|&n| overload(it, n)));
             let taken: HashSet<_> =
                 later.instances.iter().flat_map(|it| overloads(it, &later.interface.widths)).collect();
-            entry.instances.retain(|it| {
-                later.key.text != entry.key.text
-                    && !later.instances.iter().any(|other| it.link_name.is_some() && other.link_name == it.link_name)
-                    && !overloads(it, &entry.interface.widths).iter().any(|it| taken.contains(it))
-            });
+            for it in &mut entry.instances {
+                let is_namesake = |other: &Instance| {
+                    it.link_name.is_some() && other.link_name == it.link_name
+                        || entry.interface.is_foreign && other.name == it.name
+                };
+                it.is_hidden |= later.key.text == entry.key.text
+                    || later.instances.iter().any(is_namesake)
+                    || overloads(it, &entry.interface.widths).iter().any(|it| taken.contains(it));
+            }
         }
     }
-    entries.retain(|it| !(it.interface.yields && it.instances.is_empty()));
 }
 
 fn twice(what: &str, second: &Name, first: &Name) -> Error {

@@ -92,7 +92,10 @@ impl Request {
 /// The key in the lock file.
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {}", self.ty, self.formula)?;
+        match self.shape {
+            Shape::HardCases(_) => write!(f, "{}: {}", self.ty, self.formula)?,
+            _ => write!(f, "{}: {:#}", self.ty, self.formula)?,
+        }
         match &self.shape {
             Shape::Value => {}
             Shape::HardCases(it) => write!(f, ", hard cases of {}", it.terms)?,
@@ -101,12 +104,12 @@ impl fmt::Display for Request {
                 bits.iter().try_for_each(|bits| write!(f, ", bits = {bits}"))?;
             }
             Shape::Polynomial(it) => {
-                write!(f, ", {} in {}..{}", it.variable, it.start, it.end)?;
+                write!(f, ", {} in {:#}..{:#}", it.variable, it.start, it.end)?;
                 match it.error {
                     Some(error) => write!(f, ", error = {error:e}")?,
                     None => write!(f, ", degree = {}", it.degree)?,
                 }
-                it.weight.iter().try_for_each(|weight| write!(f, ", weight = {weight}"))?;
+                it.weight.iter().try_for_each(|weight| write!(f, ", weight = {weight:#}"))?;
                 (it.wide > 0).then(|| write!(f, ", wide = {}", it.wide)).transpose()?;
             }
         }

@@ -1,5 +1,6 @@
 //! The catalogue of builtins, primitives and helper functions.
 
+mod abi;
 mod bound;
 mod entry;
 mod file;
@@ -11,11 +12,12 @@ mod needs;
 mod overrides;
 mod scope;
 
+pub use abi::{Abi as LibraryAbi, Home, Results, Symbol};
 pub use bound::Bound;
 pub(crate) use entry::types_named;
 pub use entry::{Contract, Entry, Gang, Instance, Interface, Kind, Unit};
 pub(super) use file::SpecFile;
-pub use file::{Effect, Half, Team};
+pub use file::{Effect, Half, Lean, Team};
 pub use lock::{Decimals, Fit, HardCases, Lock, Polynomial, Request, Shape};
 pub use names::PublicName;
 pub use needs::Needs;
@@ -63,6 +65,8 @@ pub struct Catalog {
     /// Those of the specs, until there are targets to check them on.
     pub(crate) unchecked_kernels: Vec<(KernelSource, Bindings)>,
     pub overrides: Vec<Override>,
+    pub(crate) abis: Vec<LibraryAbi>,
+    chosen_abi: Option<usize>,
     /// What has been put before each public name, and is not in the keys of `builtins`.
     pub(crate) prefix: String,
     /// The specs, sources and lock files that came from disk.
@@ -124,6 +128,18 @@ impl Catalog {
             .collect()
     }
 
+    fn instances_where(&self, holds: impl Fn(&Instance) -> bool) -> Vec<InstanceId> {
+        let of_entry =
+            |(entry, it): (usize, &Entry)| (0..it.instances.len()).map(move |instance| InstanceId { entry, instance });
+        self.entries.iter().enumerate().flat_map(of_entry).filter(|&id| holds(self.get(id).1)).collect()
+    }
+
+    /// Everything that has code, with the builtins that no name selects.
+    pub fn everything(&self) -> Result<Vec<InstanceId>> {
+        let hidden = self.instances_where(|it| it.is_hidden).into_iter().filter(|&id| !self.is_omitted(id));
+        Ok(self.select_with_kernels(&[])?.into_iter().chain(hidden).collect())
+    }
+
     fn is_omitted(&self, id: InstanceId) -> bool {
         let instance = self.get(id).1;
         self.omits_doubles && instance.params.iter().chain(&instance.results).any(|ty| ty.scalar == Scalar::F64)
@@ -132,7 +148,10 @@ impl Catalog {
     /// The same as `select`, and the entries of the kernels that match.
     pub fn select_with_kernels(&self, globs: &[String]) -> Result<Vec<InstanceId>> {
         let kernels = self.kernels.iter().flat_map(|it| &it.entries);
-        let mut chosen: Vec<_> = self.builtins.values().flatten().chain(kernels).copied().collect();
+        let mut chosen = match self.chosen_abi {
+            Some(_) => self.instances_where(|it| !it.symbols.is_empty()),
+            None => self.builtins.values().flatten().chain(kernels).copied().collect(),
+        };
         chosen.sort();
         let has_labels = globs.iter().any(|glob| glob.contains('('));
         let matches = |glob: &wildmatch::WildMatch, id| {
@@ -140,6 +159,7 @@ impl Catalog {
             glob.matches(&entry.key.text)
                 || glob.matches(&entry.family)
                 || entry.kind.start().is_some() && glob.matches(entry.key.span.text())
+                || instance.symbols.iter().any(|it| glob.matches(&it.name))
                 || has_labels && glob.matches(&instance.label())
                 || entry
                     .interface

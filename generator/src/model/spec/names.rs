@@ -1,7 +1,7 @@
 //! Public names: patterns such as `convert_{D}{N}{SATURATION}{ROUNDING}`, filled in.
 
 use super::Kind;
-use crate::base::{Result, Rounding, is_identifier, is_reserved};
+use crate::base::{Result, Rounding, Span, is_identifier, is_reserved};
 use crate::model::{Bindings, Const};
 use crate::syntax::Name;
 
@@ -28,17 +28,19 @@ fn fill_in(pattern: &Name, bindings: &Bindings) -> String {
 /// The symbol of a builtin that is not mangled.
 pub(super) fn link_name(pattern: &Name, bindings: &Bindings) -> Result<String> {
     let name = fill_in(pattern, bindings);
+    check_link_name(&name, &pattern.span).map(|()| name)
+}
+
+pub(super) fn check_link_name(name: &str, at: &Span) -> Result<()> {
     if name.starts_with("llvm.") {
-        let error = pattern.span.error("a name that starts with `llvm.` is an intrinsic's, and cannot be defined");
+        let error = at.error("a name that starts with `llvm.` is an intrinsic's, and cannot be defined");
         Err(error.help("choose another name, and have the callers use that"))
     } else if name.starts_with("__clc_") {
-        Err(pattern.span.error("names that start with `__clc_` belong to the library's internal layer"))
+        Err(at.error("names that start with `__clc_` belong to the library's internal layer"))
     } else if is_identifier(name.trim_start_matches('_').replace('.', "_").as_str()) {
-        Ok(name)
+        Ok(())
     } else {
-        Err(pattern
-            .span
-            .error("a link name has ASCII letters, digits, `_` and `.`, and no digit or `.` before its first letter"))
+        Err(at.error("a link name has ASCII letters, digits, `_` and `.`, and no digit or `.` before its first letter"))
     }
 }
 

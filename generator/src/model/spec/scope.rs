@@ -1,7 +1,7 @@
 //! Finds the builtin, the helper or the primitive that a name in a body means.
 
 use super::{Catalog, Unit};
-use crate::base::Result;
+use crate::base::{Result, Span};
 use crate::syntax::{Call, Function};
 
 /// A function of a `.lane` file that is not the body of an entry.
@@ -80,6 +80,12 @@ impl Catalog {
 
     pub fn helpers_named(&self, name: &str) -> impl Iterator<Item = (HelperId, &Helper)> + use<'_> {
         self.helper_names.get(name).into_iter().flatten().map(|&id| (id, &self.helpers[id.0]))
+    }
+
+    /// One that the generator itself calls.
+    pub(crate) fn standard_helper(&self, name: &str, at: &Span) -> Result<HelperId> {
+        let found = self.helpers_named(name).find(|(_, it)| it.unit.is_standard());
+        found.map(|it| it.0).ok_or_else(|| at.error(format!("this needs the helper `{name}`, which the specs lack")))
     }
 
     /// The helper that a call in `caller` means: any of its name, or one in `module`.

@@ -68,7 +68,8 @@ pub struct TargetFile {
     pub(super) never_flushed: NeverFlushedTable,
     #[serde(default)]
     pub abi: Abi,
-    /// The address spaces.
+    /// The address spaces. A target of the C header has none.
+    #[serde(default)]
     pub spaces: BTreeMap<Space, AddressSpace>,
     /// Its variants, by name.
     pub variant: IndexMap<Text, VariantTable>,
@@ -188,6 +189,11 @@ pub struct AddressSpace {
     pub mangled: String,
 }
 
+impl AddressSpace {
+    /// The one space of C.
+    pub(super) const FLAT: &Self = &Self { number: 0, mangled: String::new() };
+}
+
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct VariantTable {
@@ -235,6 +241,8 @@ pub struct VariantTable {
     pub whole_constants: bool,
     /// For that library: the condition, in C, under which this processor can run the variant's code.
     pub runs_if: Option<String>,
+    /// It is a part of the C header, which a compiler takes under this condition of the preprocessor.
+    pub header_if: Option<String>,
     pub rust: Option<RustIsa>,
 }
 

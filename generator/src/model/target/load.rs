@@ -127,7 +127,8 @@ fn check_file(file: &TargetFile, source: &Arc<Source>, errors: &mut Errors) {
             check_library_name(&links.get_ref().replace("{variant}", ""), at(links), errors);
         }
     }
-    if [Space::Private, Space::Global, Space::Local, Space::Constant].iter().any(|it| !file.spaces.contains_key(it)) {
+    let needed = [Space::Private, Space::Global, Space::Local, Space::Constant];
+    if file.variant.values().any(|it| it.header_if.is_none()) && needed.iter().any(|it| !file.spaces.contains_key(it)) {
         errors.push(Span::new(source, 0..0).error("`spaces` needs private, global, local and constant"));
     }
 }

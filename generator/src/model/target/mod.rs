@@ -108,9 +108,15 @@ impl<'a> Variant<'a> {
         self.table.libclc_file.as_ref().or(self.target.file.libclc_file.as_ref()).map(|it| it.get_ref().as_str())
     }
 
-    /// The type that holds values of this one in OpenCL C and LLVM IR.
+    /// The type that holds values of this one in OpenCL C, LLVM IR and C.
     pub(crate) fn stored(self, ty: Scalar) -> Scalar {
-        if ty == Scalar::F64 && !self.has(DOUBLES) { Scalar::U64 } else { ty.stored() }
+        let is_lacking = ty == Scalar::F64 && !self.has(DOUBLES) || ty.is_narrow() && self.is_of_header();
+        if is_lacking { ty.unsigned() } else { ty.stored() }
+    }
+
+    /// Whether it is a part of the C header, and so has no other output.
+    pub fn is_of_header(self) -> bool {
+        self.table.header_if.is_some()
     }
 
     /// The test, for the compiler of a program, of whether its chip is of this version or later.
@@ -130,19 +136,23 @@ impl<'a> Variant<'a> {
 
     /// The languages that it has output in.
     pub fn languages(self) -> impl Iterator<Item = Language> {
-        Language::VARIANTS.iter().copied().filter(move |it| it.is_for_kernels() || self.table.rust.is_some())
+        Language::VARIANTS.iter().copied().filter(move |it| match it {
+            Language::C => self.is_of_header(),
+            Language::Rust => self.table.rust.is_some(),
+            Language::Clc | Language::Llvm => !self.is_of_header(),
+        })
     }
 
     /// A target without a generic address space of its own has it in the private one.
     pub fn space(self, space: Space) -> &'a AddressSpace {
         let spaces = &self.target.file.spaces;
-        spaces.get(&space).unwrap_or(&spaces[&Space::Private])
+        spaces.get(&space).or(spaces.get(&Space::Private)).unwrap_or(AddressSpace::FLAT)
     }
 
     /// What each file of its library has, in a language that has such a text.
     pub fn preamble(self, language: Language) -> Option<String> {
         let text = match language {
-            Language::Clc => self.target.file.clc_preamble.as_ref(),
+            Language::Clc | Language::C => self.target.file.clc_preamble.as_ref(),
             Language::Llvm => self.target.file.llvm_preamble.as_ref(),
             Language::Rust => None,
         };

@@ -121,6 +121,6 @@ impl Row {
     }
 
     pub fn spelling(&self, language: Language) -> Option<&Template> {
-        self.spellings.iter().find(|(known, _)| *known == language).map(|(_, spelling)| spelling)
+        self.spellings.iter().find(|(known, _)| *known == language.of_rows()).map(|(_, spelling)| spelling)
     }
 }

@@ -62,6 +62,7 @@ impl Case<'_> {
     fn spelt(&self, value: Const) -> String {
         match (value, self.language) {
             (Const::Type(ty), Language::Clc) => ty.opencl().into(),
+            (Const::Type(ty), Language::C) => ty.c().into(),
             (Const::Type(ty), Language::Llvm) => ty.llvm(),
             (Const::Space(space), Language::Llvm) => format!("addrspace({})", self.variant.space(space).number),
             _ => value.to_string(),

@@ -493,14 +493,18 @@ instructions! {
     fn cast_u16_i32(a: I32s<X4>) -> U16s<X4> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
-    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
-        recast!(_mm256_cvtepu32_epi64(recast!(a)))
-    }
     fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(_mm_max_epi16(recast!(a), recast!(b)))
     }
     fn max_i8(a: I8s<X4>, b: I8s<X4>) -> I8s<X4> {
         recast!(_mm_max_epi8(recast!(a), recast!(b)))
+    }
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
+instructions! {
+    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
+        recast!(_mm256_cvtepu32_epi64(recast!(a)))
     }
 }
 
@@ -514,6 +518,13 @@ instructions! {
     }
     fn half_bits_rtz_f32(x: F32s<X4>) -> U16s<X4> {
         recast!(_mm256_cvtps_ph::<3>(recast!(x)))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
+        recast!(_mm_mullo_epi32(recast!(a), recast!(b)))
     }
 }
 
@@ -604,6 +615,14 @@ inlined_instructions! {
             32,
             _mm256_cmpgt_epi64(recast!(a), recast!(b)),
             _mm256_cmpgt_epi64(recast!(a, 32), recast!(b, 32)),
+        );
+        Mask(given.resize())
+    }
+    fn le_f64(a: F64s<X8>, b: F64s<X8>) -> Mask<X8> {
+        let given: LaneMask<i64, 8> = rejoin!(
+            32,
+            _mm256_cmp_pd::<_CMP_LE_OQ>(recast!(a), recast!(b)),
+            _mm256_cmp_pd::<_CMP_LE_OQ>(recast!(a, 32), recast!(b, 32)),
         );
         Mask(given.resize())
     }
@@ -754,9 +773,6 @@ instructions! {
     }
     fn max_u32(a: U32s<X8>, b: U32s<X8>) -> U32s<X8> {
         recast!(_mm256_max_epu32(recast!(a), recast!(b)))
-    }
-    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        recast!(_mm256_mullo_epi32(recast!(a), recast!(b)))
     }
     fn neg_u32(a: U32s<X8>) -> U32s<X8> {
         recast!(_mm256_sub_epi32(_mm256_setzero_si256(), recast!(a)))
@@ -1499,9 +1515,6 @@ instructions! {
             ),
         )
     }
-    fn cast_u64_u32(a: U32s<X8>) -> U64s<X8> {
-        rejoin!(32, _mm256_cvtepu32_epi64(recast!(a)), _mm256_cvtepu32_epi64(recast!(a, 16)))
-    }
     fn cast_u8_u32(a: U32s<X8>) -> U8s<X8> {
         recast!(
             _mm_unpacklo_epi32(
@@ -1571,6 +1584,13 @@ instructions! {
     }
 }
 
+#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
+instructions! {
+    fn cast_u64_u32(a: U32s<X8>) -> U64s<X8> {
+        rejoin!(32, _mm256_cvtepu32_epi64(recast!(a)), _mm256_cvtepu32_epi64(recast!(a, 16)))
+    }
+}
+
 #[cfg(all(feature = "convert", feature = "half"))]
 instructions! {
     fn half_bits_rtn_f32(x: F32s<X8>) -> U16s<X8> {
@@ -1584,7 +1604,7 @@ instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
 instructions! {
     fn lt_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> {
         recast!(
@@ -1593,6 +1613,13 @@ instructions! {
                 _mm256_xor_si256(recast!(a), _mm256_set1_epi32(i32::MIN)),
             ),
         )
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
+        recast!(_mm256_mullo_epi32(recast!(a), recast!(b)))
     }
 }
 }
@@ -1626,13 +1653,6 @@ instructions! {
     }
     fn mul_hi_u16(a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
         recast!(_mm256_mulhi_epu16(recast!(a), recast!(b)))
-    }
-    fn mul_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        rejoin!(
-            32,
-            _mm256_mullo_epi32(recast!(a), recast!(b)),
-            _mm256_mullo_epi32(recast!(a, 32), recast!(b, 32)),
-        )
     }
     fn neg_u16(a: U16s<X16>) -> U16s<X16> {
         recast!(_mm256_sub_epi16(_mm256_setzero_si256(), recast!(a)))
@@ -1965,6 +1985,17 @@ instructions! {
     }
     fn select_u16(m: Mask<X16>, a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
         recast!(_mm256_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
+        rejoin!(
+            32,
+            _mm256_mullo_epi32(recast!(a), recast!(b)),
+            _mm256_mullo_epi32(recast!(a, 32), recast!(b, 32)),
+        )
     }
 }
 }

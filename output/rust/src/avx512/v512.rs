@@ -50,6 +50,9 @@ instructions! {
     fn add_f64(a: F64s<X8>, b: F64s<X8>) -> F64s<X8> {
         recast!(_mm512_add_pd(recast!(a), recast!(b)))
     }
+    fn add_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
+        recast!(_mm256_add_epi32(recast!(a), recast!(b)))
+    }
     fn add_i64(a: I64s<X8>, b: I64s<X8>) -> I64s<X8> {
         recast!(_mm512_add_epi64(recast!(a), recast!(b)))
     }
@@ -482,9 +485,6 @@ instructions! {
     fn cast_u16_i32(a: I32s<X8>) -> U16s<X8> {
         recast!(_mm256_cvtepi32_epi16(recast!(a)))
     }
-    fn cast_u64_u32(a: U32s<X8>) -> U64s<X8> {
-        recast!(_mm512_cvtepu32_epi64(recast!(a)))
-    }
     fn max_i16(a: I16s<X8>, b: I16s<X8>) -> I16s<X8> {
         recast!(_mm_max_epi16(recast!(a), recast!(b)))
     }
@@ -499,6 +499,13 @@ instructions! {
     }
 }
 
+#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
+instructions! {
+    fn cast_u64_u32(a: U32s<X8>) -> U64s<X8> {
+        recast!(_mm512_cvtepu32_epi64(recast!(a)))
+    }
+}
+
 #[cfg(all(feature = "convert", feature = "half"))]
 instructions! {
     fn half_bits_rtn_f32(x: F32s<X8>) -> U16s<X8> {
@@ -509,6 +516,22 @@ instructions! {
     }
     fn half_bits_rtz_f32(x: F32s<X8>) -> U16s<X8> {
         recast!(_mm256_cvtps_ph::<3>(recast!(x)))
+    }
+}
+
+#[cfg(feature = "special")]
+instructions! {
+    fn lookup_8_f64(i: I64s<X8>, table: &[f64; 8]) -> F64s<X8> {
+        recast!(
+            _mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!([*table; 2], 64)),
+        )
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
+        recast!(_mm256_mullo_epi32(recast!(a), recast!(b)))
     }
 }
 }
@@ -536,9 +559,6 @@ instructions! {
     }
     fn max_u32(a: U32s<X16>, b: U32s<X16>) -> U32s<X16> {
         recast!(_mm512_max_epu32(recast!(a), recast!(b)))
-    }
-    fn mul_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
-        recast!(_mm512_mullo_epi32(recast!(a), recast!(b)))
     }
     fn mul_i64(a: I64s<X16>, b: I64s<X16>) -> I64s<X16> {
         rejoin!(
@@ -833,6 +853,15 @@ instructions! {
     }
     fn le_f32(a: F32s<X16>, b: F32s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm512_cmp_ps_mask::<_CMP_LE_OQ>(recast!(a), recast!(b))) as u64))
+    }
+    fn le_f64(a: F64s<X16>, b: F64s<X16>) -> Mask<X16> {
+        Mask(
+            BitMask::new(
+                (_mm512_cmp_pd_mask::<_CMP_LE_OQ>(recast!(a), recast!(b))) as u64
+                    | (((_mm512_cmp_pd_mask::<_CMP_LE_OQ>(recast!(a, 64), recast!(b, 64)))
+                        as u64) << 8),
+            ),
+        )
     }
     fn le_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm512_cmple_epu32_mask(recast!(a), recast!(b))) as u64))
@@ -1308,9 +1337,6 @@ instructions! {
     fn cast_u16_i32(a: I32s<X16>) -> U16s<X16> {
         recast!(_mm512_cvtepi32_epi16(recast!(a)))
     }
-    fn cast_u64_u32(a: U32s<X16>) -> U64s<X16> {
-        rejoin!(64, _mm512_cvtepu32_epi64(recast!(a)), _mm512_cvtepu32_epi64(recast!(a, 32)))
-    }
     fn cast_u8_u32(a: U32s<X16>) -> U8s<X16> {
         recast!(_mm512_cvtepi32_epi8(recast!(a)))
     }
@@ -1333,6 +1359,13 @@ instructions! {
             _mm512_min_epu64(recast!(a), recast!(b)),
             _mm512_min_epu64(recast!(a, 64), recast!(b, 64)),
         )
+    }
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
+instructions! {
+    fn cast_u64_u32(a: U32s<X16>) -> U64s<X16> {
+        rejoin!(64, _mm512_cvtepu32_epi64(recast!(a)), _mm512_cvtepu32_epi64(recast!(a, 32)))
     }
 }
 
@@ -1359,19 +1392,45 @@ instructions! {
     }
 }
 
+#[cfg(feature = "special")]
+instructions! {
+    fn lookup_8_f64(i: I64s<X16>, table: &[f64; 8]) -> F64s<X16> {
+        rejoin!(
+            64,
+            _mm512_permutex2var_pd(recast!(*table, 0), recast!(i), recast!([*table; 2], 64)),
+            _mm512_permutex2var_pd(
+                recast!(*table, 0),
+                recast!(i, 64),
+                recast!([*table; 2], 64),
+            ),
+        )
+    }
+}
+
 #[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
 instructions! {
     fn lt_i16(a: I16s<X16>, b: I16s<X16>) -> Mask<X16> {
         Mask(BitMask::new((_mm256_cmplt_epi16_mask(recast!(a), recast!(b))) as u64))
-    }
-    fn lt_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
-        Mask(BitMask::new((_mm512_cmplt_epu32_mask(recast!(a), recast!(b))) as u64))
     }
     fn select_i16(m: Mask<X16>, a: I16s<X16>, b: I16s<X16>) -> I16s<X16> {
         recast!(_mm256_mask_blend_epi16(m.0.0 as _, recast!(b), recast!(a)))
     }
     fn select_u16(m: Mask<X16>, a: U16s<X16>, b: U16s<X16>) -> U16s<X16> {
         recast!(_mm256_mask_blend_epi16(m.0.0 as _, recast!(b), recast!(a)))
+    }
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
+instructions! {
+    fn lt_u32(a: U32s<X16>, b: U32s<X16>) -> Mask<X16> {
+        Mask(BitMask::new((_mm512_cmplt_epu32_mask(recast!(a), recast!(b))) as u64))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X16>, b: I32s<X16>) -> I32s<X16> {
+        recast!(_mm512_mullo_epi32(recast!(a), recast!(b)))
     }
 }
 
@@ -1415,13 +1474,6 @@ instructions! {
     }
     fn mul_hi_u16(a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
         recast!(_mm512_mulhi_epu16(recast!(a), recast!(b)))
-    }
-    fn mul_i32(a: I32s<X32>, b: I32s<X32>) -> I32s<X32> {
-        rejoin!(
-            64,
-            _mm512_mullo_epi32(recast!(a), recast!(b)),
-            _mm512_mullo_epi32(recast!(a, 64), recast!(b, 64)),
-        )
     }
     fn neg_u16(a: U16s<X32>) -> U16s<X32> {
         recast!(_mm512_sub_epi16(_mm512_setzero_si512(), recast!(a)))
@@ -1642,6 +1694,17 @@ instructions! {
     }
     fn select_u16(m: Mask<X32>, a: U16s<X32>, b: U16s<X32>) -> U16s<X32> {
         recast!(_mm512_mask_blend_epi16(m.0.0 as _, recast!(b), recast!(a)))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X32>, b: I32s<X32>) -> I32s<X32> {
+        rejoin!(
+            64,
+            _mm512_mullo_epi32(recast!(a), recast!(b)),
+            _mm512_mullo_epi32(recast!(a, 64), recast!(b, 64)),
+        )
     }
 }
 }

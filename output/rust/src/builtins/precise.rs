@@ -2779,6 +2779,266 @@ $define! {
     select_f16_u16(a: F16, b: F16, c: u16) -> (out: F16) = select_u16_f16::<Fill32>, select<u16>;
 }
 
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The y for which erf(y) = x.\n\nWithin 1 ULP."
+    erfinv_f16(x: F16) -> (out: F16) = erfinv_f16::<Fill32>, erfinv;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The y for which erf(y) = x.\n\nWithin 1 ULP."
+    erfinv_f32(x: f32) -> (out: f32) = erfinv_f32::<Fill32>, erfinv;
+    erfinv_f64(x: f64) -> (out: f64) = erfinv_f64::<Fill32B>, erfinv;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The y for which erfc(y) = x.\n\nWithin 1 ULP."
+    erfcinv_f16(x: F16) -> (out: F16) = erfcinv_f16::<Fill32>, erfcinv;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The y for which erfc(y) = x.\n\nWithin 1 ULP."
+    erfcinv_f32(x: f32) -> (out: f32) = erfcinv_f32::<Fill32>, erfcinv;
+    erfcinv_f64(x: f64) -> (out: f64) = erfcinv_f64::<Fill32B>, erfcinv;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The scaled complementary error function, e^(x²)·erfc(x).\n\nWithin 1 ULP."
+    erfcx_f16(x: F16) -> (out: F16) = erfcx_f16::<Fill32>, erfcx;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The scaled complementary error function, e^(x²)·erfc(x).\n\nWithin 1 ULP."
+    erfcx_f32(x: f32) -> (out: f32) = erfcx_f32::<Fill32>, erfcx;
+    erfcx_f64(x: f64) -> (out: f64) = erfcx_f64::<Fill32B>, erfcx;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The probability that a standard normal variable is below x.\n\nWithin 1 ULP."
+    normcdf_f16(x: F16) -> (out: F16) = normcdf_f16::<Fill32>, normcdf;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The probability that a standard normal variable is below x.\n\nWithin 1 ULP."
+    normcdf_f32(x: f32) -> (out: f32) = normcdf_f32::<Fill32>, normcdf;
+    normcdf_f64(x: f64) -> (out: f64) = normcdf_f64::<Fill32B>, normcdf;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The y for which normcdf(y) = x.\n\nWithin 1 ULP."
+    normcdfinv_f16(x: F16) -> (out: F16) = normcdfinv_f16::<Fill32>, normcdfinv;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The y for which normcdf(y) = x.\n\nWithin 1 ULP."
+    normcdfinv_f32(x: f32) -> (out: f32) = normcdfinv_f32::<Fill32>, normcdfinv;
+    normcdfinv_f64(x: f64) -> (out: f64) = normcdfinv_f64::<Fill32B>, normcdfinv;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The Bessel function of the first kind and order 0.\n\nWithin 1 ULP."
+    j0_f16(x: F16) -> (out: F16) = j0_f16::<Fill32>, j0;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The Bessel function of the first kind and order 0.\n\nWithin 1 ULP."
+    j0_f32(x: f32) -> (out: f32) = j0_f32::<Fill32>, j0;
+    j0_f64(x: f64) -> (out: f64) = j0_f64::<Fill32B>, j0;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The Bessel function of the first kind and order 1.\n\nWithin 1 ULP."
+    j1_f16(x: F16) -> (out: F16) = j1_f16::<Fill32>, j1;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The Bessel function of the first kind and order 1.\n\nWithin 1 ULP."
+    j1_f32(x: f32) -> (out: f32) = j1_f32::<Fill32>, j1;
+    j1_f64(x: f64) -> (out: f64) = j1_f64::<Fill32B>, j1;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The Bessel function of the second kind and order 0.\n\nWithin 1 ULP."
+    y0_f16(x: F16) -> (out: F16) = y0_f16::<Fill32>, y0;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The Bessel function of the second kind and order 0.\n\nWithin 1 ULP."
+    y0_f32(x: f32) -> (out: f32) = y0_f32::<Fill32>, y0;
+    y0_f64(x: f64) -> (out: f64) = y0_f64::<Fill32B>, y0;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The Bessel function of the second kind and order 1.\n\nWithin 1 ULP."
+    y1_f16(x: F16) -> (out: F16) = y1_f16::<Fill32>, y1;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The Bessel function of the second kind and order 1.\n\nWithin 1 ULP."
+    y1_f32(x: f32) -> (out: f32) = y1_f32::<Fill32>, y1;
+    y1_f64(x: f64) -> (out: f64) = y1_f64::<Fill32B>, y1;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The Bessel function of the first kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
+    jn_i32_f16(n: i32, x: F16) -> (out: F16) = jn_f16::<Fill32>, jn<F16>;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The Bessel function of the first kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
+    jn_i32_f32(n: i32, x: f32) -> (out: f32) = jn_f32::<Fill32>, jn<f32>;
+    jn_i32_f64(n: i32, x: f64) -> (out: f64) = jn_f64::<Fill64>, jn<f64>;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The Bessel function of the second kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
+    yn_i32_f16(n: i32, x: F16) -> (out: F16) = yn_f16::<Fill32>, yn<F16>;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The Bessel function of the second kind and order n. Where it oscillates, its error is absolute.\n\nWithin 1 ULP, or within an absolute error of if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
+    yn_i32_f32(n: i32, x: f32) -> (out: f32) = yn_f32::<Fill32>, yn<f32>;
+    yn_i32_f64(n: i32, x: f64) -> (out: f64) = yn_f64::<Fill64>, yn<f64>;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The modified Bessel function of the first kind and order 0.\n\nWithin 1 ULP."
+    i0_f16(x: F16) -> (out: F16) = i0_f16::<Fill32>, i0;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The modified Bessel function of the first kind and order 0.\n\nWithin 1 ULP."
+    i0_f32(x: f32) -> (out: f32) = i0_f32::<Fill32>, i0;
+    i0_f64(x: f64) -> (out: f64) = i0_f64::<Fill32B>, i0;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The modified Bessel function of the first kind and order 1.\n\nWithin 1 ULP."
+    i1_f16(x: F16) -> (out: F16) = i1_f16::<Fill32>, i1;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The modified Bessel function of the first kind and order 1.\n\nWithin 1 ULP."
+    i1_f32(x: f32) -> (out: f32) = i1_f32::<Fill32>, i1;
+    i1_f64(x: f64) -> (out: f64) = i1_f64::<Fill32B>, i1;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "1 / cbrt(x).\n\nWithin 1 ULP."
+    rcbrt_f16(x: F16) -> (out: F16) = rcbrt_f16::<Fill32>, rcbrt;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "1 / cbrt(x).\n\nWithin 1 ULP."
+    rcbrt_f32(x: f32) -> (out: f32) = rcbrt_f32::<Fill32>, rcbrt;
+    rcbrt_f64(x: f64) -> (out: f64) = rcbrt_f64::<Fill32B>, rcbrt;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "1 / sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP."
+    rhypot_f16(x: F16, y: F16) -> (out: F16) = rhypot_f16::<Fill32>, rhypot;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "1 / sqrt(x² + y²), without overflow or underflow on the way.\n\nWithin 1 ULP."
+    rhypot_f32(x: f32, y: f32) -> (out: f32) = rhypot_f32::<Fill32>, rhypot;
+    rhypot_f64(x: f64, y: f64) -> (out: f64) = rhypot_f64::<Fill32B>, rhypot;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "sqrt(a² + b² + c²), without overflow or underflow on the way.\n\nWithin 1 ULP."
+    norm3d_f16(a: F16, b: F16, c: F16) -> (out: F16) = norm3d_f16::<Fill32>, norm3d;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "sqrt(a² + b² + c²), without overflow or underflow on the way.\n\nWithin 1 ULP."
+    norm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = norm3d_f32::<Fill32>, norm3d;
+    norm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = norm3d_f64::<Fill32B>, norm3d;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "1 / norm3d(a, b, c).\n\nWithin 1 ULP."
+    rnorm3d_f16(a: F16, b: F16, c: F16) -> (out: F16) = rnorm3d_f16::<Fill32>, rnorm3d;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "1 / norm3d(a, b, c).\n\nWithin 1 ULP."
+    rnorm3d_f32(a: f32, b: f32, c: f32) -> (out: f32) = rnorm3d_f32::<Fill32>, rnorm3d;
+    rnorm3d_f64(a: f64, b: f64, c: f64) -> (out: f64) = rnorm3d_f64::<Fill32B>, rnorm3d;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "sqrt(a² + b² + c² + d²), without overflow or underflow on the way.\n\nWithin 1 ULP."
+    norm4d_f16(a: F16, b: F16, c: F16, d: F16) -> (out: F16) = norm4d_f16::<Fill32>, norm4d;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "sqrt(a² + b² + c² + d²), without overflow or underflow on the way.\n\nWithin 1 ULP."
+    norm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = norm4d_f32::<Fill32>, norm4d;
+    norm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = norm4d_f64::<Fill32B>, norm4d;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "1 / norm4d(a, b, c, d).\n\nWithin 1 ULP."
+    rnorm4d_f16(a: F16, b: F16, c: F16, d: F16) -> (out: F16) = rnorm4d_f16::<Fill32>, rnorm4d;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "1 / norm4d(a, b, c, d).\n\nWithin 1 ULP."
+    rnorm4d_f32(a: f32, b: f32, c: f32, d: f32) -> (out: f32) = rnorm4d_f32::<Fill32>, rnorm4d;
+    rnorm4d_f64(a: f64, b: f64, c: f64, d: f64) -> (out: f64) = rnorm4d_f64::<Fill32B>, rnorm4d;
+}
+
+#[cfg(all(feature = "half", feature = "special"))]
+$define! {
+    "The derivative of ln\\|Γ(x)\\|. It is NaN at the negative integers.\n\nWithin 1 ULP."
+    digamma_f16(x: F16) -> (out: F16) = digamma_f16::<Fill32>, digamma;
+}
+
+#[cfg(feature = "special")]
+$define! {
+    "The derivative of ln\\|Γ(x)\\|. It is NaN at the negative integers.\n\nWithin 1 ULP."
+    digamma_f32(x: f32) -> (out: f32) = digamma_f32::<Fill32>, digamma;
+    digamma_f64(x: f64) -> (out: f64) = digamma_f64::<Fill32B>, digamma;
+}
+
 }}
 
 pub(crate) use builtins;

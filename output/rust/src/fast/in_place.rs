@@ -307,3 +307,147 @@ pub fn atan2pi<T: elements::atan2pi>(y: &mut [T], x: &[T]) {
     let (y, out) = Output::in_place(y);
     T::run(y, Input::new(x), out)
 }
+
+#[cfg(feature = "special")]
+/// [`erfinv`](super::erfinv), over `x`.
+#[inline]
+pub fn erfinv<T: elements::erfinv>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`erfcinv`](super::erfcinv), over `x`.
+#[inline]
+pub fn erfcinv<T: elements::erfcinv>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`erfcx`](super::erfcx), over `x`.
+#[inline]
+pub fn erfcx<T: elements::erfcx>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`normcdf`](super::normcdf), over `x`.
+#[inline]
+pub fn normcdf<T: elements::normcdf>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`normcdfinv`](super::normcdfinv), over `x`.
+#[inline]
+pub fn normcdfinv<T: elements::normcdfinv>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`j0`](super::j0), over `x`.
+#[inline]
+pub fn j0<T: elements::j0>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`j1`](super::j1), over `x`.
+#[inline]
+pub fn j1<T: elements::j1>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`y0`](super::y0), over `x`.
+#[inline]
+pub fn y0<T: elements::y0>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`y1`](super::y1), over `x`.
+#[inline]
+pub fn y1<T: elements::y1>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`i0`](super::i0), over `x`.
+#[inline]
+pub fn i0<T: elements::i0>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`i1`](super::i1), over `x`.
+#[inline]
+pub fn i1<T: elements::i1>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`rcbrt`](super::rcbrt), over `x`.
+#[inline]
+pub fn rcbrt<T: elements::rcbrt>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}
+
+#[cfg(feature = "special")]
+/// [`rhypot`](super::rhypot), over `x`.
+#[inline]
+pub fn rhypot<T: elements::rhypot>(x: &mut [T], y: &[T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, Input::new(y), out)
+}
+
+#[cfg(feature = "special")]
+/// [`norm3d`](super::norm3d), over `a`.
+#[inline]
+pub fn norm3d<T: elements::norm3d>(a: &mut [T], b: &[T], c: &[T]) {
+    let (a, out) = Output::in_place(a);
+    T::run(a, Input::new(b), Input::new(c), out)
+}
+
+#[cfg(feature = "special")]
+/// [`rnorm3d`](super::rnorm3d), over `a`.
+#[inline]
+pub fn rnorm3d<T: elements::rnorm3d>(a: &mut [T], b: &[T], c: &[T]) {
+    let (a, out) = Output::in_place(a);
+    T::run(a, Input::new(b), Input::new(c), out)
+}
+
+#[cfg(feature = "special")]
+/// [`norm4d`](super::norm4d), over `a`.
+#[inline]
+pub fn norm4d<T: elements::norm4d>(a: &mut [T], b: &[T], c: &[T], d: &[T]) {
+    let (a, out) = Output::in_place(a);
+    T::run(a, Input::new(b), Input::new(c), Input::new(d), out)
+}
+
+#[cfg(feature = "special")]
+/// [`rnorm4d`](super::rnorm4d), over `a`.
+#[inline]
+pub fn rnorm4d<T: elements::rnorm4d>(a: &mut [T], b: &[T], c: &[T], d: &[T]) {
+    let (a, out) = Output::in_place(a);
+    T::run(a, Input::new(b), Input::new(c), Input::new(d), out)
+}
+
+#[cfg(feature = "special")]
+/// [`digamma`](super::digamma), over `x`.
+#[inline]
+pub fn digamma<T: elements::digamma>(x: &mut [T]) {
+    let (x, out) = Output::in_place(x);
+    T::run(x, out)
+}

@@ -298,3 +298,143 @@ pub fn atanpi<T: elements::atanpi>(x: T) -> T {
 pub fn atan2pi<T: elements::atan2pi>(y: T, x: T) -> T {
     best!(T, [y, x], [out])
 }
+
+#[cfg(feature = "special")]
+/// [`erfinv`](super::erfinv) of one value.
+#[inline]
+pub fn erfinv<T: elements::erfinv>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`erfcinv`](super::erfcinv) of one value.
+#[inline]
+pub fn erfcinv<T: elements::erfcinv>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`erfcx`](super::erfcx) of one value.
+#[inline]
+pub fn erfcx<T: elements::erfcx>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`normcdf`](super::normcdf) of one value.
+#[inline]
+pub fn normcdf<T: elements::normcdf>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`normcdfinv`](super::normcdfinv) of one value.
+#[inline]
+pub fn normcdfinv<T: elements::normcdfinv>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`j0`](super::j0) of one value.
+#[inline]
+pub fn j0<T: elements::j0>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`j1`](super::j1) of one value.
+#[inline]
+pub fn j1<T: elements::j1>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`y0`](super::y0) of one value.
+#[inline]
+pub fn y0<T: elements::y0>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`y1`](super::y1) of one value.
+#[inline]
+pub fn y1<T: elements::y1>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`jn`](super::jn) of one value.
+#[inline]
+pub fn jn<T: elements::jn<T1>, T1: Copy + Default>(n: T, x: T1) -> T1 {
+    best!(T, [n, x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`yn`](super::yn) of one value.
+#[inline]
+pub fn yn<T: elements::yn<T1>, T1: Copy + Default>(n: T, x: T1) -> T1 {
+    best!(T, [n, x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`i0`](super::i0) of one value.
+#[inline]
+pub fn i0<T: elements::i0>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`i1`](super::i1) of one value.
+#[inline]
+pub fn i1<T: elements::i1>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`rcbrt`](super::rcbrt) of one value.
+#[inline]
+pub fn rcbrt<T: elements::rcbrt>(x: T) -> T {
+    best!(T, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`rhypot`](super::rhypot) of one value.
+#[inline]
+pub fn rhypot<T: elements::rhypot>(x: T, y: T) -> T {
+    best!(T, [x, y], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`norm3d`](super::norm3d) of one value.
+#[inline]
+pub fn norm3d<T: elements::norm3d>(a: T, b: T, c: T) -> T {
+    best!(T, [a, b, c], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`rnorm3d`](super::rnorm3d) of one value.
+#[inline]
+pub fn rnorm3d<T: elements::rnorm3d>(a: T, b: T, c: T) -> T {
+    best!(T, [a, b, c], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`norm4d`](super::norm4d) of one value.
+#[inline]
+pub fn norm4d<T: elements::norm4d>(a: T, b: T, c: T, d: T) -> T {
+    best!(T, [a, b, c, d], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`rnorm4d`](super::rnorm4d) of one value.
+#[inline]
+pub fn rnorm4d<T: elements::rnorm4d>(a: T, b: T, c: T, d: T) -> T {
+    best!(T, [a, b, c, d], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`digamma`](super::digamma) of one value.
+#[inline]
+pub fn digamma<T: elements::digamma>(x: T) -> T {
+    best!(T, [x], [out])
+}

@@ -5,47 +5,11 @@ use super::*;
 
 inlined_functions! {
 /// With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
-pub fn erfc_by_product_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
-    let a_2 = S::f32(10.125).min(a);
+pub fn erfc_by_product_fast_square1_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
+    let a = S::f32(10.125).min(size);
     // h has so few bits that its sums with small constants are exact.
-    let h = a_2 + S::f32(16.0) - S::f32(16.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_f32(h);
-    let (decay0, decay1, shifted) = erfc_gaussian_f32(h);
-    let g_low_2 = rest.fma(S::f32(-1.1283792), g_low);
-    let (high, low) = double_word_dw_mul_f32(decay0, decay1, g, g_low_2);
-    erfc_times_power_f32(high + low, shifted)
-}
-
-pub fn erfc_by_product_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfc_by_product_f64_portable_fma(a);
-    }
-    let a_2 = S::f64(27.25).min(a);
-    let h = a_2 + S::f64(32.0) - S::f64(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_f64(h);
-    let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
-    let g_low_2 = rest.mad(S::f64(-1.1283791670955126), g_low);
-    let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
-    erfc_times_power_f64(high + low, shifted)
-}
-
-pub fn erfc_by_product_f64_portable_fma<S: Simd>(a: F64s<S>) -> F64s<S> {
-    let a_2 = S::f64(27.25).min(a);
-    let h = a_2 + S::f64(32.0) - S::f64(32.0);
-    let rest = a_2 - h;
-    let (g, g_low) = erfc_scaled_f64(h);
-    let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
-    let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
-    let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
-    erfc_times_power_f64(high + low, shifted)
-}
-
-pub fn erfc_by_product_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
-    let a_2 = S::f32(10.125).min(a);
-    let h = a_2 + S::f32(16.0) - S::f32(16.0);
-    let rest = a_2 - h;
+    let h = a + S::f32(16.0) - S::f32(16.0);
+    let rest = a - h;
     let (g, g_low) = erfc_scaled_fast_f32(h);
     let (decay0, decay1, shifted) = erfc_gaussian_fast_f32(h);
     let g_low_2 = rest.fma(S::f32(-1.1283792), g_low);
@@ -53,13 +17,13 @@ pub fn erfc_by_product_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
     erfc_times_power_f32(high + low, shifted)
 }
 
-pub fn erfc_by_product_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+pub fn erfc_by_product_fast_square1_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return erfc_by_product_fast_f64_portable_fma(a);
+        return erfc_by_product_fast_square1_f64_portable_fma(size);
     }
-    let a_2 = S::f64(27.25).min(a);
-    let h = a_2 + S::f64(32.0) - S::f64(32.0);
-    let rest = a_2 - h;
+    let a = S::f64(27.25).min(size);
+    let h = a + S::f64(32.0) - S::f64(32.0);
+    let rest = a - h;
     let (g, g_low) = erfc_scaled_fast_f64(h);
     let (decay0, decay1, shifted) = erfc_gaussian_fast_f64(h);
     let g_low_2 = rest.mad(S::f64(-1.1283791670955126), g_low);
@@ -67,15 +31,159 @@ pub fn erfc_by_product_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
     erfc_times_power_f64(high + low, shifted)
 }
 
-pub fn erfc_by_product_fast_f64_portable_fma<S: Simd>(a: F64s<S>) -> F64s<S> {
-    let a_2 = S::f64(27.25).min(a);
-    let h = a_2 + S::f64(32.0) - S::f64(32.0);
-    let rest = a_2 - h;
+pub fn erfc_by_product_fast_square1_f64_portable_fma<S: Simd>(size: F64s<S>) -> F64s<S> {
+    let a = S::f64(27.25).min(size);
+    let h = a + S::f64(32.0) - S::f64(32.0);
+    let rest = a - h;
     let (g, g_low) = erfc_scaled_fast_f64(h);
     let (decay0, decay1, shifted) = erfc_gaussian_fast_f64(h);
     let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
     let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
     erfc_times_power_f64(high + low, shifted)
+}
+
+#[cfg(feature = "special")]
+pub fn erfc_by_product_fast_square2_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
+    let factor = S::f32(0.70710677);
+    let factor_low = S::f32(1.21016175e-8);
+    let a = S::f32(14.318775).min(size);
+    let (high, error) = double_word_wide_product_f32(a, factor);
+    let a_low = a.fma(factor_low, error);
+    let h = high + S::f32(16.0) - S::f32(16.0);
+    let rest = high - h + a_low;
+    let (g, g_low) = erfc_scaled_fast_f32(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_fast_f32(h);
+    let g_low_2 = rest.fma(S::f32(-1.1283792), g_low);
+    let shifted_2 = shifted - S::f32(1.0);
+    let (high_2, low) = double_word_dw_mul_f32(decay0, decay1, g, g_low_2);
+    erfc_times_power_f32(high_2 + low, shifted_2)
+}
+
+#[cfg(feature = "special")]
+pub fn erfc_by_product_fast_square2_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return erfc_by_product_fast_square2_f64_portable_fma(size);
+    }
+    let factor = S::f64(0.7071067811865476);
+    let factor_low = S::f64(-4.833646656726457e-17);
+    let a = S::f64(38.53695).min(size);
+    let (high, error) = double_word_wide_product_f64(a, factor);
+    let a_low = a.mad(factor_low, error);
+    let h = high + S::f64(32.0) - S::f64(32.0);
+    let rest = high - h + a_low;
+    let (g, g_low) = erfc_scaled_fast_f64(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_fast_f64(h);
+    let g_low_2 = rest.mad(S::f64(-1.1283791670955126), g_low);
+    let shifted_2 = shifted - S::f64(1.0);
+    let (high_2, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
+    erfc_times_power_f64(high_2 + low, shifted_2)
+}
+
+#[cfg(feature = "special")]
+pub fn erfc_by_product_fast_square2_f64_portable_fma<S: Simd>(size: F64s<S>) -> F64s<S> {
+    let factor = S::f64(0.7071067811865476);
+    let factor_low = S::f64(-4.833646656726457e-17);
+    let a = S::f64(38.53695).min(size);
+    let (high, error) = double_word_wide_product_f64(a, factor);
+    let a_low = a.fma(factor_low, error);
+    let h = high + S::f64(32.0) - S::f64(32.0);
+    let rest = high - h + a_low;
+    let (g, g_low) = erfc_scaled_fast_f64(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_fast_f64(h);
+    let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
+    let shifted_2 = shifted - S::f64(1.0);
+    let (high_2, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
+    erfc_times_power_f64(high_2 + low, shifted_2)
+}
+
+pub fn erfc_by_product_square1_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
+    let a = S::f32(10.125).min(size);
+    let h = a + S::f32(16.0) - S::f32(16.0);
+    let rest = a - h;
+    let (g, g_low) = erfc_scaled_f32(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_f32(h);
+    let g_low_2 = rest.fma(S::f32(-1.1283792), g_low);
+    let (high, low) = double_word_dw_mul_f32(decay0, decay1, g, g_low_2);
+    erfc_times_power_f32(high + low, shifted)
+}
+
+pub fn erfc_by_product_square1_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return erfc_by_product_square1_f64_portable_fma(size);
+    }
+    let a = S::f64(27.25).min(size);
+    let h = a + S::f64(32.0) - S::f64(32.0);
+    let rest = a - h;
+    let (g, g_low) = erfc_scaled_f64(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
+    let g_low_2 = rest.mad(S::f64(-1.1283791670955126), g_low);
+    let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
+    erfc_times_power_f64(high + low, shifted)
+}
+
+pub fn erfc_by_product_square1_f64_portable_fma<S: Simd>(size: F64s<S>) -> F64s<S> {
+    let a = S::f64(27.25).min(size);
+    let h = a + S::f64(32.0) - S::f64(32.0);
+    let rest = a - h;
+    let (g, g_low) = erfc_scaled_f64(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
+    let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
+    let (high, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
+    erfc_times_power_f64(high + low, shifted)
+}
+
+#[cfg(feature = "special")]
+pub fn erfc_by_product_square2_f32<S: Simd>(size: F32s<S>) -> F32s<S> {
+    let factor = S::f32(0.70710677);
+    let factor_low = S::f32(1.21016175e-8);
+    let a = S::f32(14.318775).min(size);
+    let (high, error) = double_word_wide_product_f32(a, factor);
+    let a_low = a.fma(factor_low, error);
+    let h = high + S::f32(16.0) - S::f32(16.0);
+    let rest = high - h + a_low;
+    let (g, g_low) = erfc_scaled_f32(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_f32(h);
+    let g_low_2 = rest.fma(S::f32(-1.1283792), g_low);
+    let shifted_2 = shifted - S::f32(1.0);
+    let (high_2, low) = double_word_dw_mul_f32(decay0, decay1, g, g_low_2);
+    erfc_times_power_f32(high_2 + low, shifted_2)
+}
+
+#[cfg(feature = "special")]
+pub fn erfc_by_product_square2_f64<S: Simd>(size: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return erfc_by_product_square2_f64_portable_fma(size);
+    }
+    let factor = S::f64(0.7071067811865476);
+    let factor_low = S::f64(-4.833646656726457e-17);
+    let a = S::f64(38.53695).min(size);
+    let (high, error) = double_word_wide_product_f64(a, factor);
+    let a_low = a.mad(factor_low, error);
+    let h = high + S::f64(32.0) - S::f64(32.0);
+    let rest = high - h + a_low;
+    let (g, g_low) = erfc_scaled_f64(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
+    let g_low_2 = rest.mad(S::f64(-1.1283791670955126), g_low);
+    let shifted_2 = shifted - S::f64(1.0);
+    let (high_2, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
+    erfc_times_power_f64(high_2 + low, shifted_2)
+}
+
+#[cfg(feature = "special")]
+pub fn erfc_by_product_square2_f64_portable_fma<S: Simd>(size: F64s<S>) -> F64s<S> {
+    let factor = S::f64(0.7071067811865476);
+    let factor_low = S::f64(-4.833646656726457e-17);
+    let a = S::f64(38.53695).min(size);
+    let (high, error) = double_word_wide_product_f64(a, factor);
+    let a_low = a.fma(factor_low, error);
+    let h = high + S::f64(32.0) - S::f64(32.0);
+    let rest = high - h + a_low;
+    let (g, g_low) = erfc_scaled_f64(h);
+    let (decay0, decay1, shifted) = erfc_gaussian_f64(h);
+    let g_low_2 = rest.fma(S::f64(-1.1283791670955126), g_low);
+    let shifted_2 = shifted - S::f64(1.0);
+    let (high_2, low) = double_word_dw_mul_f64(decay0, decay1, g, g_low_2);
+    erfc_times_power_f64(high_2 + low, shifted_2)
 }
 
 /// Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
@@ -104,6 +212,9 @@ pub fn erfc_gaussian_fast_f64<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>, F64s<S>
 /// g(h) = f / (1 + 2h), where f stays in \[1, 1.3\] and is a polynomial in v = (h - 5/2) / (h + 7/2).
 /// The centre, 5/2, keeps the partial sums of Horner's rule small at both ends of the range.
 pub fn erfc_scaled_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return erfc_scaled_f32_portable_fma(h);
+    }
     let c10 = S::f32(0.002297837);
     let c9 = S::f32(-0.005518879);
     let c8 = S::f32(-0.009731138);
@@ -116,32 +227,76 @@ pub fn erfc_scaled_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
     let b = h + S::f32(3.5);
     let v = a / b;
     // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
+    let f = c10.mad(v, c9);
+    let f_2 = f.mad(v, c8);
+    let f_3 = f_2.mad(v, c7);
+    let f_4 = f_3.mad(v, c6);
+    let f_5 = f_4.mad(v, c5);
+    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+    let sum = f_5.mad(v, S::f32(2.6071343));
+    let error = f_5.wide_mad(v, S::f32(2.6071343) - sum) + S::f32(-7.604298e-8);
+    let f_6 = sum - S::f32(3.0);
+    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+    let sum_2 = f_6.mad(v, S::f32(3.3235505));
+    let error_2 = f_6.wide_mad(v, S::f32(3.3235505) - sum_2) + S::f32(-8.4330345e-8);
+    let f_low = error.mad(v, error_2);
+    let f_7 = sum_2 - S::f32(3.0);
+    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+    let sum_3 = f_7.mad(v, S::f32(2.8867698));
+    let error_3 = f_7.wide_mad(v, S::f32(2.8867698) - sum_3) + S::f32(-6.306191e-8);
+    let f_low_2 = f_low.mad(v, error_3);
+    let f_8 = sum_3 - S::f32(3.0);
+    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
+    let sum_4 = f_8.mad(v, S::f32(2.8531718));
+    let error_4 = f_8.wide_mad(v, S::f32(2.8531718) - sum_4) + S::f32(4.077467e-8);
+    let f_low_3 = f_low_2.mad(v, error_4);
+    let f_9 = sum_4 - S::f32(3.0);
+    let (f_10, f_low_4) = double_word_wide_horner_step_f32(v, f_9, f_low_3, c0);
+    // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
+    let p = S::f32(0.95831484).mad(v, S::f32(-0.6403694));
+    let p_2 = p.mad(v, S::f32(0.09368278));
+    let p_3 = p_2.mad(v, S::f32(0.0078114583));
+    let slope = p_3.mad(v, S::f32(-0.0209966));
+    let correction = (-v).wide_mad(b, a).mad(slope, c11);
+    let divisor = h.mad(S::f32(2.0), S::f32(1.0));
+    let inverse = S::f32(1.0) / divisor;
+    let g = f_10 * inverse;
+    (g, ((-g).wide_mad(divisor, f_10) + (f_low_4 + correction)) * inverse)
+}
+
+pub fn erfc_scaled_f32_portable_fma<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let c10 = S::f32(0.002297837);
+    let c9 = S::f32(-0.005518879);
+    let c8 = S::f32(-0.009731138);
+    let c7 = S::f32(0.07087219);
+    let c6 = S::f32(-0.18715478);
+    let c5 = S::f32(0.32201985);
+    let c0 = S::f32(1.2648382);
+    let c11 = S::f32(-3.0504786e-8);
+    let a = h - S::f32(2.5);
+    let b = h + S::f32(3.5);
+    let v = a / b;
     let f = c10.fma(v, c9);
     let f_2 = f.fma(v, c8);
     let f_3 = f_2.fma(v, c7);
     let f_4 = f_3.fma(v, c6);
     let f_5 = f_4.fma(v, c5);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum = f_5.fma(v, S::f32(2.6071343));
     let error = f_5.fma(v, S::f32(2.6071343) - sum) + S::f32(-7.604298e-8);
     let f_6 = sum - S::f32(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_2 = f_6.fma(v, S::f32(3.3235505));
     let error_2 = f_6.fma(v, S::f32(3.3235505) - sum_2) + S::f32(-8.4330345e-8);
     let f_low = error.fma(v, error_2);
     let f_7 = sum_2 - S::f32(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_3 = f_7.fma(v, S::f32(2.8867698));
     let error_3 = f_7.fma(v, S::f32(2.8867698) - sum_3) + S::f32(-6.306191e-8);
     let f_low_2 = f_low.fma(v, error_3);
     let f_8 = sum_3 - S::f32(3.0);
-    // With 3 added, the coefficient and the sum share a binade, so their difference is exact.
     let sum_4 = f_8.fma(v, S::f32(2.8531718));
     let error_4 = f_8.fma(v, S::f32(2.8531718) - sum_4) + S::f32(4.077467e-8);
     let f_low_3 = f_low_2.fma(v, error_4);
     let f_9 = sum_4 - S::f32(3.0);
     let (f_10, f_low_4) = double_word_wide_horner_step_f32(v, f_9, f_low_3, c0);
-    // The residual of the division adds residual · f'(v) / (h + 7/2), which is at most 0.9u.
     let p = S::f32(0.95831484).fma(v, S::f32(-0.6403694));
     let p_2 = p.fma(v, S::f32(0.09368278));
     let p_3 = p_2.fma(v, S::f32(0.0078114583));
@@ -305,6 +460,9 @@ pub fn erfc_scaled_f64_portable_fma<S: Simd>(h: F64s<S>) -> (F64s<S>, F64s<S>) {
 }
 
 pub fn erfc_scaled_fast_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return erfc_scaled_fast_f32_portable_fma(h);
+    }
     let c9 = S::f32(-0.00727011);
     let c8 = S::f32(-0.007988578);
     let c7 = S::f32(0.07217312);
@@ -318,6 +476,34 @@ pub fn erfc_scaled_fast_f32<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
     let c10 = S::f32(-9.319774e-9);
     let v = (h - S::f32(2.5)) / (h + S::f32(3.5));
     // So many of Horner's last steps keep their rounding errors. The others cost 0.07u beside 5, and 0.82u beside 1.
+    let f = c9.mad(v, c8);
+    let f_2 = f.mad(v, c7);
+    let f_3 = f_2.mad(v, c6);
+    let f_4 = f_3.mad(v, c5);
+    let f_5 = f_4.mad(v, c4);
+    let f_6 = f_5.mad(v, c3);
+    let f_7 = f_6.mad(v, c2);
+    let f_8 = f_7.mad(v, c1);
+    let (f_9, f_low) = double_word_wide_horner_step_f32(v, f_8, S::f32(0.0), c0);
+    let divisor = h.mad(S::f32(2.0), S::f32(1.0));
+    let inverse = S::f32(1.0) / divisor;
+    let g = f_9 * inverse;
+    (g, ((-g).wide_mad(divisor, f_9) + (f_low + c10)) * inverse)
+}
+
+pub fn erfc_scaled_fast_f32_portable_fma<S: Simd>(h: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let c9 = S::f32(-0.00727011);
+    let c8 = S::f32(-0.007988578);
+    let c7 = S::f32(0.07217312);
+    let c6 = S::f32(-0.18763015);
+    let c5 = S::f32(0.3216967);
+    let c4 = S::f32(-0.39280966);
+    let c3 = S::f32(0.32358006);
+    let c2 = S::f32(-0.11323284);
+    let c1 = S::f32(-0.14682886);
+    let c0 = S::f32(1.2648382);
+    let c10 = S::f32(-9.319774e-9);
+    let v = (h - S::f32(2.5)) / (h + S::f32(3.5));
     let f = c9.fma(v, c8);
     let f_2 = f.fma(v, c7);
     let f_3 = f_2.fma(v, c6);
@@ -500,17 +686,17 @@ pub fn erfc_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn erfc_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
-    let size = erfc_by_product_f32(a);
+    let size = erfc_by_product_square1_f32(a);
     x.lt(S::f32(0.0)).select_f32(S::f32(2.0) - size, size)
 }
 
 pub fn erfc_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let is_rare = !x.lt(S::f32(9.0));
-    let a_2 = a.min(S::f32(9.0));
-    let j = a_2.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(22);
+    let half_ = a.min(S::f32(9.0));
+    let j = half_.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(22);
     let bits = j.bitcast_i32();
-    let t = a_2 - bits.lookup_8_f32(&ERFC_TABLE1_F32);
+    let t = half_ - bits.lookup_8_f32(&ERFC_TABLE1_F32);
     let base = bits.lookup_8_f32(&ERFC_BASE_F32);
     let p = bits
         .lookup_8_f32(&ERFC_TABLE2_F32)
@@ -529,9 +715,9 @@ pub fn erfc_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_6 = p_5.fma(t2, p_2);
     let rest = p_6.fma(t2, p);
     let slope = bits.lookup_8_f32(&ERFC_SLOPE_F32);
-    let factor = a_2 - slope;
-    let negated = -a_2;
-    let rest_2 = negated.fma(a_2 - (factor + slope), rest);
+    let factor = half_ - slope;
+    let negated = -half_;
+    let rest_2 = negated.fma(half_ - (factor + slope), rest);
     // The rest is from -0.002 to 0.031, so k need not wait for it.
     let shifted = negated.fma(factor, base).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
@@ -550,7 +736,7 @@ pub fn erfc_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let by_tables = (y.bitcast_u32() + ((j_2 >> S::u32(3)) << S::u32(23))).bitcast_f32();
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f32(erfc_far_f32(x), by_tables)
+        is_rare.select_f32(erfc_far_square1_f32(x), by_tables)
     } else {
         by_tables
     };
@@ -560,10 +746,10 @@ pub fn erfc_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
 pub fn erfc_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let is_rare = !x.lt(S::f32(9.0));
-    let a_2 = a.min(S::f32(9.0));
-    let j = a_2.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(21);
+    let half_ = a.min(S::f32(9.0));
+    let j = half_.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(21);
     let bits = j.bitcast_i32();
-    let t = a_2 - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
+    let t = half_ - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
     let base = bits.lookup_16_f32(&ERFC_BASE_F32_2);
     let p = bits
         .lookup_16_f32(&ERFC_TABLE2_F32_2)
@@ -578,14 +764,14 @@ pub fn erfc_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
     let p_5 = p_4.fma(t2, p_2);
     let rest = p_5.fma(t2, p);
-    let negated = -a_2;
-    let shifted = (negated.fma(a_2, base) + rest)
+    let negated = -half_;
+    let shifted = (negated.fma(half_, base) + rest)
         .fma(S::f32(1.442695), S::f32(786432.0));
     let k = shifted - S::f32(786432.0);
     let r = k
         .fma(
             S::f32(-3.1946183e-5),
-            negated.fma(a_2, k.fma(S::f32(-0.69311523), base)) + rest,
+            negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest,
         );
     let p_6 = S::f32(0.1666707).fma(r, S::f32(0.5000167));
     let j_2 = shifted.bitcast_u32();
@@ -597,7 +783,7 @@ pub fn erfc_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let by_tables = y.scalef(k);
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f32(erfc_far_f32(x), by_tables)
+        is_rare.select_f32(erfc_far_square1_f32(x), by_tables)
     } else {
         by_tables
     };
@@ -646,12 +832,12 @@ pub fn erfc_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let bits = j.bitcast_i64();
     let low = bits.lookup_512_f64(&ERFC_LOW_F64);
     let high = bits.lookup_512_f64(&ERFC_HIGH_F64);
-    let by_tables = high + (-slope).mad(step, low);
+    let y = high + (-slope).mad(step, low);
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f64(erfc_far_f64(x), by_tables)
+        is_rare.select_f64(erfc_far_square1_f64(x), y)
     } else {
-        by_tables
+        y
     };
     x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
@@ -691,12 +877,12 @@ pub fn erfc_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let bits = j.bitcast_i64();
     let low = bits.lookup_512_f64(&ERFC_LOW_F64);
     let high = bits.lookup_512_f64(&ERFC_HIGH_F64);
-    let by_tables = high + (-slope).fma(step, low);
+    let y = high + (-slope).fma(step, low);
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f64(erfc_far_f64(x), by_tables)
+        is_rare.select_f64(erfc_far_square1_f64(x), y)
     } else {
-        by_tables
+        y
     };
     x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
@@ -704,10 +890,10 @@ pub fn erfc_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
 pub fn erfc_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let is_rare = !x.lt(S::f64(14.9375));
-    let a_2 = a.min(S::f64(14.9375));
-    let j = a_2.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
+    let half_ = a.min(S::f64(14.9375));
+    let j = half_.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
     let bits = j.bitcast_i64();
-    let t = a_2 - bits.lookup_16_f64(&ERFC_TABLE1_F64);
+    let t = half_ - bits.lookup_16_f64(&ERFC_TABLE1_F64);
     let base = bits.lookup_16_f64(&ERFC_BASE_F64);
     let p = bits
         .lookup_16_f64(&ERFC_TABLE2_F64)
@@ -734,14 +920,14 @@ pub fn erfc_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_10 = p_9.fma(t2, p_3);
     let p_11 = p_10.fma(t2, p_2);
     let rest = p_11.fma(t2, p);
-    let negated = -a_2;
-    let shifted = (negated.fma(a_2, base) + rest)
+    let negated = -half_;
+    let shifted = (negated.fma(half_, base) + rest)
         .fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k
         .fma(
             S::f64(1.7239444525614835e-13),
-            negated.fma(a_2, k.fma(S::f64(-0.6931471805601177), base)) + rest,
+            negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest,
         );
     let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
     let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
@@ -757,7 +943,7 @@ pub fn erfc_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let by_tables = y.scalef(k);
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f64(erfc_far_f64(x), by_tables)
+        is_rare.select_f64(erfc_far_square1_f64(x), by_tables)
     } else {
         by_tables
     };
@@ -799,7 +985,7 @@ pub fn erfc_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 
 pub fn erfc_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
-    let size = erfc_by_product_fast_f32(a);
+    let size = erfc_by_product_fast_square1_f32(a);
     x.lt(S::f32(0.0))
         .select_f32(S::f32(2.0) - size, x.eq(S::f32(0.0)).select_f32(S::f32(1.0), size))
 }
@@ -807,8 +993,8 @@ pub fn erfc_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
 pub fn erfc_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let is_rare = !x.lt(S::f32(9.0));
-    let a_2 = a.min(S::f32(9.0));
-    let v = a_2 / (a_2 + S::f32(2.25));
+    let half_ = a.min(S::f32(9.0));
+    let v = half_ / (half_ + S::f32(2.25));
     let p = S::f32(-0.065974884).fma(v, S::f32(-1.449182));
     let p_2 = S::f32(0.3641182).fma(v, S::f32(0.54541254));
     let p_3 = S::f32(0.02028227).fma(v, S::f32(-0.1964146));
@@ -818,19 +1004,19 @@ pub fn erfc_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_6 = p_5.fma(v2, p_3);
     let p_7 = p_6.fma(v2, p_2);
     let p_8 = p_7.fma(v2, p);
-    let negated = -a_2;
-    let shifted = (negated * a_2).fma(S::f32(1.442695), S::f32(1572864.0));
+    let negated = -half_;
+    let shifted = (negated * half_).fma(S::f32(1.442695), S::f32(1572864.0));
     let k = shifted - S::f32(1572864.0);
-    let r = k.fma(S::f32(2.9088971e-5), negated.fma(a_2, k * S::f32(-0.69317627)));
+    let r = k.fma(S::f32(2.9088971e-5), negated.fma(half_, k * S::f32(-0.69317627)));
     let p_9 = S::f32(0.16668242).fma(r, S::f32(0.50006676));
     let j = shifted.bitcast_u32();
     let power = j.bitcast_i32().lookup_8_f32(&ERFC_POWER_F32);
     let y = (r * r).fma(p_9, r).fma(power, power);
     let decay = (y.bitcast_u32() + ((j >> S::u32(3)) << S::u32(23))).bitcast_f32();
-    let by_tables = decay / a_2.fma(S::f32(1.7724609), v.fma(p_8, S::f32(1.0)));
+    let by_tables = decay / half_.fma(S::f32(1.7724609), v.fma(p_8, S::f32(1.0)));
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f32(erfc_far_fast_f32(x), by_tables)
+        is_rare.select_f32(erfc_far_fast_square1_f32(x), by_tables)
     } else {
         by_tables
     };
@@ -840,10 +1026,10 @@ pub fn erfc_fast_f32_avx2<S: Simd>(x: F32s<S>) -> F32s<S> {
 pub fn erfc_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let a = x.fabs();
     let is_rare = !x.lt(S::f32(9.0));
-    let a_2 = a.min(S::f32(9.0));
-    let j = a_2.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(21);
+    let half_ = a.min(S::f32(9.0));
+    let j = half_.fma(S::f32(2.0), S::f32(2.0)).bitcast_u32() >> S::u32(21);
     let bits = j.bitcast_i32();
-    let t = a_2 - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
+    let t = half_ - bits.lookup_16_f32(&ERFC_TABLE1_F32_2);
     let base = bits.lookup_16_f32(&ERFC_BASE_F32_2);
     let p = bits
         .lookup_16_f32(&ERFC_TABLE2_F32_2)
@@ -858,14 +1044,14 @@ pub fn erfc_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let p_4 = bits.lookup_16_f32(&ERFC_TABLE8_F32_2).fma(t2, p_3);
     let p_5 = p_4.fma(t2, p_2);
     let rest = p_5.fma(t2, p);
-    let negated = -a_2;
-    let shifted = (negated.fma(a_2, base) + rest)
+    let negated = -half_;
+    let shifted = (negated.fma(half_, base) + rest)
         .fma(S::f32(1.442695), S::f32(393216.0));
     let k = shifted - S::f32(393216.0);
     let r = k
         .fma(
             S::f32(-3.1946183e-5),
-            negated.fma(a_2, k.fma(S::f32(-0.69311523), base)) + rest,
+            negated.fma(half_, k.fma(S::f32(-0.69311523), base)) + rest,
         );
     let j_2 = shifted.bitcast_u32();
     let power = j_2.bitcast_i32().lookup_32_f32(&ERFC_POWER_F32_2);
@@ -873,7 +1059,7 @@ pub fn erfc_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let by_tables = y.scalef(k);
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f32(erfc_far_fast_f32(x), by_tables)
+        is_rare.select_f32(erfc_far_fast_square1_f32(x), by_tables)
     } else {
         by_tables
     };
@@ -921,12 +1107,12 @@ pub fn erfc_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
     let slope = erf_table_slope_at_u64(j);
     let step = d.mad(q, d);
     let high = j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64);
-    let by_tables = (-slope).mad(step, high);
+    let y = (-slope).mad(step, high);
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f64(erfc_far_fast_f64(x), by_tables)
+        is_rare.select_f64(erfc_far_fast_square1_f64(x), y)
     } else {
-        by_tables
+        y
     };
     x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
@@ -964,12 +1150,12 @@ pub fn erfc_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
     let slope = erf_table_slope_at_u64(j);
     let step = d.fma(q, d);
     let high = j.bitcast_i64().lookup_512_f64(&ERFC_HIGH_F64);
-    let by_tables = (-slope).fma(step, high);
+    let y = (-slope).fma(step, high);
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f64(erfc_far_fast_f64(x), by_tables)
+        is_rare.select_f64(erfc_far_fast_square1_f64(x), y)
     } else {
-        by_tables
+        y
     };
     x.lt(S::f64(0.0)).select_f64(S::f64(2.0) - size, size)
 }
@@ -977,10 +1163,10 @@ pub fn erfc_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
 pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let a = x.fabs();
     let is_rare = !x.lt(S::f64(14.9375));
-    let a_2 = a.min(S::f64(14.9375));
-    let j = a_2.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
+    let half_ = a.min(S::f64(14.9375));
+    let j = half_.fma(S::f64(2.0), S::f64(2.0)).bitcast_u64() >> S::u64(50);
     let bits = j.bitcast_i64();
-    let t = a_2 - bits.lookup_16_f64(&ERFC_TABLE1_F64);
+    let t = half_ - bits.lookup_16_f64(&ERFC_TABLE1_F64);
     let base = bits.lookup_16_f64(&ERFC_BASE_F64);
     let p = bits
         .lookup_16_f64(&ERFC_TABLE2_F64)
@@ -1007,14 +1193,14 @@ pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let p_10 = p_9.fma(t2, p_3);
     let p_11 = p_10.fma(t2, p_2);
     let rest = p_11.fma(t2, p);
-    let negated = -a_2;
-    let shifted = (negated.fma(a_2, base) + rest)
+    let negated = -half_;
+    let shifted = (negated.fma(half_, base) + rest)
         .fma(S::f64(1.4426950408889634), S::f64(422212465065984.0));
     let k = shifted - S::f64(422212465065984.0);
     let r = k
         .fma(
             S::f64(1.7239444525614835e-13),
-            negated.fma(a_2, k.fma(S::f64(-0.6931471805601177), base)) + rest,
+            negated.fma(half_, k.fma(S::f64(-0.6931471805601177), base)) + rest,
         );
     let p_12 = S::f64(0.1666666666427367).fma(r, S::f64(0.5000000000000006));
     let p_13 = S::f64(0.008333476296477228).fma(r, S::f64(0.041666666659522913));
@@ -1027,7 +1213,7 @@ pub fn erfc_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let by_tables = y.scalef(k);
     let size = if is_rare.any() {
         cold();
-        is_rare.select_f64(erfc_far_fast_f64(x), by_tables)
+        is_rare.select_f64(erfc_far_fast_square1_f64(x), by_tables)
     } else {
         by_tables
     };
@@ -1086,20 +1272,40 @@ pub fn erfc_rounded_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 cold_functions! {
-pub fn erfc_far_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
-    erfc_by_product_f32(a)
+pub fn erfc_far_fast_square1_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
+    erfc_by_product_fast_square1_f32(a)
 }
 
-pub fn erfc_far_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
-    erfc_by_product_f64(a)
+pub fn erfc_far_fast_square1_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    erfc_by_product_fast_square1_f64(a)
 }
 
-pub fn erfc_far_fast_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
-    erfc_by_product_fast_f32(a)
+#[cfg(feature = "special")]
+pub fn erfc_far_fast_square2_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
+    erfc_by_product_fast_square2_f32(a)
 }
 
-pub fn erfc_far_fast_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
-    erfc_by_product_fast_f64(a)
+#[cfg(feature = "special")]
+pub fn erfc_far_fast_square2_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    erfc_by_product_fast_square2_f64(a)
+}
+
+pub fn erfc_far_square1_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
+    erfc_by_product_square1_f32(a)
+}
+
+pub fn erfc_far_square1_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    erfc_by_product_square1_f64(a)
+}
+
+#[cfg(feature = "special")]
+pub fn erfc_far_square2_f32<S: Simd>(a: F32s<S>) -> F32s<S> {
+    erfc_by_product_square2_f32(a)
+}
+
+#[cfg(feature = "special")]
+pub fn erfc_far_square2_f64<S: Simd>(a: F64s<S>) -> F64s<S> {
+    erfc_by_product_square2_f64(a)
 }
 }
 

@@ -28,12 +28,39 @@ pub fn wide_exp_reduced_f32<S: Simd>(
     x0: F32s<S>,
     x1: F32s<S>,
 ) -> (F32s<S>, F32s<S>, F32s<S>) {
-    let shifted = x0.fma(S::f32(1.442695), S::f32(12582912.0));
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return wide_exp_reduced_f32_portable_fma(x0, x1);
+    }
+    let shifted = x0.mad(S::f32(1.442695), S::f32(12582912.0));
     let k = shifted - S::f32(12582912.0);
     // r is exact: it is small, and a multiple of the last bit of x or of k·high.
+    let r = k.mad(S::f32(-0.69314575), x0);
+    let r_low = k.mad(S::f32(-1.4286068e-6), x1);
+    let (r_2, r_low_2) = double_word_fast_two_sum_f32(r, r_low);
+    // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
+    let p = S::f32(0.00019742729).mad(r_2, S::f32(0.0013935935));
+    let p_2 = p.mad(r_2, S::f32(0.008333569));
+    let p_3 = p_2.mad(r_2, S::f32(0.041666456));
+    let p_4 = p_3.mad(r_2, S::f32(0.16666666));
+    let inner = r_2.mad(p_4, S::f32(0.5));
+    let (outer0, outer1) = double_word_wide_horner_step_f32(
+        r_2,
+        inner,
+        r_2.mad(p_4, S::f32(0.5) - inner),
+        S::f32(1.0),
+    );
+    let (high, low) = double_word_wide_horner_step_f32(r_2, outer0, outer1, S::f32(1.0));
+    (high, high.mad(r_low_2, low), shifted)
+}
+
+pub fn wide_exp_reduced_f32_portable_fma<S: Simd>(
+    x0: F32s<S>,
+    x1: F32s<S>,
+) -> (F32s<S>, F32s<S>, F32s<S>) {
+    let shifted = x0.fma(S::f32(1.442695), S::f32(12582912.0));
+    let k = shifted - S::f32(12582912.0);
     let r = k.fma(S::f32(-0.6931472), x0);
     let r_low = k.fma(S::f32(1.9046542e-9), x1);
-    // e^r = 1 + r·(1 + r·(1/2 + r·p)). Only p is a single word. Its rounding costs r³·u/8, which is u/2^7.
     let p = S::f32(0.00019742729).fma(r, S::f32(0.0013935935));
     let p_2 = p.fma(r, S::f32(0.008333569));
     let p_3 = p_2.fma(r, S::f32(0.041666456));

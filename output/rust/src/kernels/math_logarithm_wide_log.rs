@@ -4,7 +4,18 @@
 use super::*;
 
 inlined_functions! {
+#[cfg(feature = "special")]
 /// Gives ln x, normalised, for a positive finite x. The relative error of doubles is about 2^-66.
+pub fn wide_log_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>) {
+    let (normal, shift) = exponent_normalised_f32(x);
+    let (k, f) = log_reduced_f32(
+        normal,
+        shift.eq(S::i32(0)).select_f32(S::f32(0.0), S::f32(24.0)),
+    );
+    let (high, low) = wide_log_by_atanh_f32(k, f);
+    double_word_fast_two_sum_f32(high, low)
+}
+
 pub fn wide_log_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
     let (normal, shift) = exponent_normalised_f64(x);
     let (k, f) = log_reduced_f64(
@@ -17,16 +28,46 @@ pub fn wide_log_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>) {
 
 /// Gives k·ln2 + ln(1 + f), not normalised: the low part holds k times that of \`log::ln2\_parts\`.
 pub fn wide_log_by_atanh_f32<S: Simd>(k: F32s<S>, f: F32s<S>) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return wide_log_by_atanh_f32_portable_fma(k, f);
+    }
     let third_high = S::f32(0.6666667);
     let third_low = S::f32(-1.9868216e-8);
     // ln(1 + f) = 2·atanh(s) + residual / (1 + s), with s near f / (2 + f) and residual = f - s·(2 + f).
+    let s = f / (f + S::f32(2.0));
+    let residual = (-s).wide_mad(f, s.mad(S::f32(-2.0), f));
+    let p = S::f32(-1.0303487).mad(s, S::f32(1.0303682));
+    let p_2 = p.mad(s, S::f32(-0.99988765));
+    let slope = p_2.mad(s, S::f32(0.9998873));
+    // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
+    // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
+    let (z, z_low) = double_word_wide_product_f32(s, s);
+    let p_3 = S::f32(0.23419634).mad(z, S::f32(0.2854709));
+    let q = p_3.mad(z, S::f32(0.40000153));
+    let b = z.mad(q, third_high);
+    let b_low = z.mad(q, third_high - b) + z_low.mad(q, third_low);
+    let (cube, cube_error) = double_word_wide_product_f32(s, z);
+    let (log_m, error) = double_word_wide_horner_step_f32(cube, b, b_low, s + s);
+    let log_m_low = s.mad(z_low, cube_error).mad(b, residual.mad(slope, error));
+    double_word_dw_fast_add_f32(
+        k * S::f32(0.69314575),
+        k * S::f32(1.4286068e-6),
+        log_m,
+        log_m_low,
+    )
+}
+
+pub fn wide_log_by_atanh_f32_portable_fma<S: Simd>(
+    k: F32s<S>,
+    f: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
+    let third_high = S::f32(0.6666667);
+    let third_low = S::f32(-1.9868216e-8);
     let s = f / (f + S::f32(2.0));
     let residual = (-s).fma(f, s.fma(S::f32(-2.0), f));
     let p = S::f32(-1.0303487).fma(s, S::f32(1.0303682));
     let p_2 = p.fma(s, S::f32(-0.99988765));
     let slope = p_2.fma(s, S::f32(0.9998873));
-    // 2·atanh(s) = 2s + s³·b, with b = 2/3 + z·q(z) and z = s² < 0.03.
-    // Only q is a single word. Its rounding costs z²·u/8 of the result, which is u/2^13.
     let (z, z_low) = double_word_wide_product_f32(s, s);
     let p_3 = S::f32(0.23419634).fma(z, S::f32(0.2854709));
     let q = p_3.fma(z, S::f32(0.40000153));

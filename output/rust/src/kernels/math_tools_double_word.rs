@@ -152,6 +152,65 @@ pub fn double_word_dw_mul_f64_portable_fma<S: Simd>(
     (high, a0.fma(b1, a1.fma(b0, error)))
 }
 
+#[cfg(feature = "special")]
+/// Gives the reciprocal root of such a double word: 1/√a = r + r·(1 - a·r²) / 2.
+pub fn double_word_dw_rsqrt_f32<S: Simd>(
+    a0: F32s<S>,
+    a1: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_dw_rsqrt_f32_portable_fma(a0, a1);
+    }
+    let r = S::f32(1.0) / a0.sqrt();
+    let (root, root_error) = double_word_two_product_f32(a0, r);
+    let (one, one_error) = double_word_two_product_f32(root, r);
+    let product = (S::f32(0.5) * r)
+        * (-a1.mad(r, root_error)).mad(r, S::f32(1.0) - one - one_error);
+    (r, product)
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_dw_rsqrt_f32_portable_fma<S: Simd>(
+    a0: F32s<S>,
+    a1: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
+    let r = S::f32(1.0) / a0.sqrt();
+    let (root, root_error) = double_word_two_product_f32(a0, r);
+    let (one, one_error) = double_word_two_product_f32(root, r);
+    let product = (S::f32(0.5) * r)
+        * (-a1.fma(r, root_error)).fma(r, S::f32(1.0) - one - one_error);
+    (r, product)
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_dw_rsqrt_f64<S: Simd>(
+    a0: F64s<S>,
+    a1: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_dw_rsqrt_f64_portable_fma(a0, a1);
+    }
+    let r = S::f64(1.0) / a0.sqrt();
+    let (root, root_error) = double_word_two_product_f64(a0, r);
+    let (one, one_error) = double_word_two_product_f64(root, r);
+    let product = (S::f64(0.5) * r)
+        * (-a1.mad(r, root_error)).mad(r, S::f64(1.0) - one - one_error);
+    (r, product)
+}
+
+#[cfg(feature = "special")]
+pub fn double_word_dw_rsqrt_f64_portable_fma<S: Simd>(
+    a0: F64s<S>,
+    a1: F64s<S>,
+) -> (F64s<S>, F64s<S>) {
+    let r = S::f64(1.0) / a0.sqrt();
+    let (root, root_error) = double_word_two_product_f64(a0, r);
+    let (one, one_error) = double_word_two_product_f64(root, r);
+    let product = (S::f64(0.5) * r)
+        * (-a1.fma(r, root_error)).fma(r, S::f64(1.0) - one - one_error);
+    (r, product)
+}
+
 /// Gives the square root of a double word whose high part is positive and normal: √a = s + (a - s²) / 2s.
 pub fn double_word_dw_sqrt_f32<S: Simd>(a0: F32s<S>, a1: F32s<S>) -> (F32s<S>, F32s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
@@ -260,6 +319,19 @@ pub fn double_word_two_product_f64_portable_fma<S: Simd>(
 
 /// Gives c + a·b. The high part of the result must be within a factor of 2 of c, so that their difference is exact.
 pub fn double_word_wide_horner_step_f32<S: Simd>(
+    a: F32s<S>,
+    b0: F32s<S>,
+    b1: F32s<S>,
+    c: F32s<S>,
+) -> (F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return double_word_wide_horner_step_f32_portable_fma(a, b0, b1, c);
+    }
+    let high = a.mad(b0, c);
+    (high, a.mad(b1, a.wide_mad(b0, c - high)))
+}
+
+pub fn double_word_wide_horner_step_f32_portable_fma<S: Simd>(
     a: F32s<S>,
     b0: F32s<S>,
     b1: F32s<S>,

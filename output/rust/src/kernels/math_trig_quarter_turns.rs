@@ -102,18 +102,57 @@ pub fn quarter_turns_short_f64_portable_fma<S: Simd>(x: F64s<S>) -> (U64s<S>, F6
     }
 }
 
+#[cfg(feature = "special")]
 /// Gives the j-th word of 2/π, where word 0 is its integer part.
+pub fn quarter_turns_two_over_pi_u32<S: Simd>(j: U32s<S>) -> U32s<S> {
+    j.bitcast_i32().lookup_8_u32(&QUARTER_TURNS_TWO_OVER_PI_TABLE1_U32)
+}
+
 pub fn quarter_turns_two_over_pi_u64<S: Simd>(j: U64s<S>) -> U64s<S> {
     j.bitcast_i64().lookup_32_u64(&QUARTER_TURNS_TWO_OVER_PI_TABLE1_U64)
 }
 
 /// Gives k, and r as a double word, which is not normalised next to a multiple of π/2.
 pub fn quarter_turns_wide_f32<S: Simd>(x: F32s<S>) -> (U32s<S>, F32s<S>, F32s<S>) {
-    let is_huge = x.gt(S::f32(65536.0));
-    let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return quarter_turns_wide_f32_portable_fma(x);
+    }
+    let first = S::f32(-1.5708008);
+    let second = S::f32(4.4535846e-6);
+    let third = S::f32(8.706138e-10);
+    let fourth = S::f32(-6.223372e-14);
+    let is_huge = x.gt(S::f32(4096.0));
+    let shifted = x.mad(S::f32(0.63661975), S::f32(12582912.0));
     let k_2 = shifted - S::f32(12582912.0);
     // This is Cody and Waite's method, with π/2 in three parts. The first step is exact,
     // and leaves a multiple of the last bit of the second product.
+    let (rough, rough_error) = double_word_fast_two_sum_f32(
+        k_2.mad(first, x),
+        k_2 * second,
+    );
+    let (high_2, sum_error) = soft_float_two_sum_f32(rough, k_2 * third);
+    let usual = shifted.bitcast_u32();
+    let usual_2 = k_2.mad(fourth, rough_error + sum_error);
+    if is_huge.any() {
+        cold();
+        let (k, high, low) = quarter_turns_huge_f64(x.cast_f64());
+        let r = high.cast_f32();
+        (
+            is_huge.select_u32(k.cast_u32(), usual),
+            is_huge.select_f32(r, high_2),
+            is_huge.select_f32((high - r.cast_f64() + low).cast_f32(), usual_2),
+        )
+    } else {
+        (usual, high_2, usual_2)
+    }
+}
+
+pub fn quarter_turns_wide_f32_portable_fma<S: Simd>(
+    x: F32s<S>,
+) -> (U32s<S>, F32s<S>, F32s<S>) {
+    let is_huge = x.gt(S::f32(65536.0));
+    let shifted = x.fma(S::f32(0.63661975), S::f32(12582912.0));
+    let k_2 = shifted - S::f32(12582912.0);
     let (product, product_error) = double_word_two_product_f32(k_2, S::f32(4.371139e-8));
     let (high_2, sum_error) = double_word_fast_two_sum_f32(
         k_2.fma(S::f32(-1.5707964), x),
@@ -196,9 +235,6 @@ pub fn quarter_turns_wide_f64_portable_fma<S: Simd>(
 }
 
 cold_functions! {
-/// This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-/// so the three words from 2^(1-e) down give it modulo 4: to 2^-126 for a double, and to 2^-62 for a float.
-/// No double is within 2^-62 of a multiple, and no float within 2^-30.
 pub fn quarter_turns_huge_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>) {
     let bits = x.bitcast_u64();
     let m = (bits & S::u64(0xfffffffffffff)) | S::u64(0x10000000000000);
@@ -245,6 +281,12 @@ pub fn quarter_turns_huge_f64<S: Simd>(x: F64s<S>) -> (U64s<S>, F64s<S>, F64s<S>
     )
 }
 }
+
+#[cfg(feature = "special")]
+pub const QUARTER_TURNS_TWO_OVER_PI_TABLE1_U32: [u32; 8] = [
+    0, 0xa2f9836e, 0x4e441529, 0xfc2757d1,
+    0xf534ddc0, 0xdb629599, 0x3c439041, 0xfe5163ab,
+];
 
 pub const QUARTER_TURNS_TWO_OVER_PI_TABLE1_U64: [u64; 32] = [
     0, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,

@@ -49,6 +49,8 @@ mod math_power_rsqrt;
 mod math_rounded;
 mod math_tools_double_word;
 mod math_tools_for_floats;
+#[cfg(feature = "special")]
+mod math_tools_triple_word;
 mod math_trig_quarter_turns;
 mod math_trig_sin_cos;
 mod math_trig_sinpi_cospi;
@@ -63,6 +65,28 @@ mod primitives_integer;
 mod primitives_soft_float;
 #[cfg(any(feature = "integer", feature = "relational"))]
 mod relational;
+#[cfg(feature = "special")]
+mod special_bessel_cylinder;
+#[cfg(feature = "special")]
+mod special_bessel_modified;
+#[cfg(feature = "special")]
+mod special_bessel_orders;
+#[cfg(feature = "special")]
+mod special_bessel_waves;
+#[cfg(feature = "special")]
+mod special_digamma;
+#[cfg(feature = "special")]
+mod special_digamma_zeros;
+#[cfg(feature = "special")]
+mod special_error_function_erfcx;
+#[cfg(feature = "special")]
+mod special_error_function_inverse;
+#[cfg(feature = "special")]
+mod special_error_function_normcdf;
+#[cfg(feature = "special")]
+mod special_norms;
+#[cfg(feature = "special")]
+mod special_rcbrt;
 
 #[allow(unused_imports)]
 use super::{operations::*, support::*};
@@ -115,6 +139,8 @@ pub use math_power_rsqrt::*;
 pub use math_rounded::*;
 pub use math_tools_double_word::*;
 pub use math_tools_for_floats::*;
+#[cfg(feature = "special")]
+pub use math_tools_triple_word::*;
 pub use math_trig_quarter_turns::*;
 pub use math_trig_sin_cos::*;
 pub use math_trig_sinpi_cospi::*;
@@ -129,3 +155,25 @@ pub use primitives_integer::*;
 pub use primitives_soft_float::*;
 #[cfg(any(feature = "integer", feature = "relational"))]
 pub use relational::*;
+#[cfg(feature = "special")]
+pub use special_bessel_cylinder::*;
+#[cfg(feature = "special")]
+pub use special_bessel_modified::*;
+#[cfg(feature = "special")]
+pub use special_bessel_orders::*;
+#[cfg(feature = "special")]
+pub use special_bessel_waves::*;
+#[cfg(feature = "special")]
+pub use special_digamma::*;
+#[cfg(feature = "special")]
+pub use special_digamma_zeros::*;
+#[cfg(feature = "special")]
+pub use special_error_function_erfcx::*;
+#[cfg(feature = "special")]
+pub use special_error_function_inverse::*;
+#[cfg(feature = "special")]
+pub use special_error_function_normcdf::*;
+#[cfg(feature = "special")]
+pub use special_norms::*;
+#[cfg(feature = "special")]
+pub use special_rcbrt::*;

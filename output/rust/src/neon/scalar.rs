@@ -233,11 +233,15 @@ instructions! {
     }
 }
 
-#[cfg(feature = "convert")]
+#[cfg(any(feature = "convert", feature = "special"))]
 instructions! {
     fn saturating_cast_i32_f32(x: F32s<X1>) -> I32s<X1> {
         recast!(vcvtq_s32_f32(recast!(x)))
     }
+}
+
+#[cfg(feature = "convert")]
+instructions! {
     fn saturating_cast_i64_f64(x: F64s<X1>) -> I64s<X1> {
         recast!(vcvtq_s64_f64(recast!(x)))
     }

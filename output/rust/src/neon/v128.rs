@@ -350,14 +350,25 @@ instructions! {
     fn cast_i64_u32(a: U32s<X2>) -> I64s<X2> {
         recast!(vmovl_u32(recast!(a)))
     }
-    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> {
-        recast!(vmovl_u32(recast!(a)))
-    }
     fn max_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> {
         recast!(vmaxq_s16(recast!(a), recast!(b)))
     }
     fn max_i8(a: I8s<X2>, b: I8s<X2>) -> I8s<X2> {
         recast!(vmaxq_s8(recast!(a), recast!(b)))
+    }
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
+instructions! {
+    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> {
+        recast!(vmovl_u32(recast!(a)))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
+        recast!(vmulq_s32(recast!(a), recast!(b)))
     }
 }
 }
@@ -423,6 +434,14 @@ inlined_instructions! {
             16,
             vcgtq_s64(recast!(a), recast!(b)),
             vcgtq_s64(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn le_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16,
+            vcleq_f64(recast!(a), recast!(b)),
+            vcleq_f64(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
@@ -566,9 +585,6 @@ instructions! {
     }
     fn max_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
         recast!(vmaxq_u32(recast!(a), recast!(b)))
-    }
-    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(vmulq_s32(recast!(a), recast!(b)))
     }
     fn not_i32(a: I32s<X4>) -> I32s<X4> {
         recast!(vmvnq_u32(recast!(a)))
@@ -997,9 +1013,6 @@ instructions! {
     fn cast_u32_i16(a: I16s<X4>) -> U32s<X4> {
         recast!(vmovl_s16(recast!(a)))
     }
-    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> {
-        recast!(vcvtq_s32_f32(recast!(x)))
-    }
     fn saturating_cast_u32_f32(x: F32s<X4>) -> U32s<X4> {
         recast!(vcvtq_u32_f32(recast!(x)))
     }
@@ -1035,9 +1048,6 @@ instructions! {
     fn cast_u16_i32(a: I32s<X4>) -> U16s<X4> {
         recast!(vmovn_s32(recast!(a)))
     }
-    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
-        rejoin!(16, vmovl_u32(recast!(a)), vmovl_u32(recast!(a, 8)))
-    }
     fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(vmaxq_s16(recast!(a), recast!(b)))
     }
@@ -1046,10 +1056,31 @@ instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
+instructions! {
+    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
+        rejoin!(16, vmovl_u32(recast!(a)), vmovl_u32(recast!(a, 8)))
+    }
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
 instructions! {
     fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(vcltq_u32(recast!(a), recast!(b)))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
+        recast!(vmulq_s32(recast!(a), recast!(b)))
+    }
+}
+
+#[cfg(any(feature = "convert", feature = "special"))]
+instructions! {
+    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> {
+        recast!(vcvtq_s32_f32(recast!(x)))
     }
 }
 }
@@ -1083,13 +1114,6 @@ instructions! {
     }
     fn max_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(vmaxq_u16(recast!(a), recast!(b)))
-    }
-    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            vmulq_s32(recast!(a), recast!(b)),
-            vmulq_s32(recast!(a, 16), recast!(b, 16)),
-        )
     }
     fn not_i16(a: I16s<X8>) -> I16s<X8> {
         recast!(vmvnq_u32(recast!(a)))
@@ -1290,6 +1314,17 @@ instructions! {
     }
     fn select_u16(m: Mask<X8>, a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(vbslq_u16(recast!(m), recast!(a), recast!(b)))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
+        rejoin!(
+            16,
+            vmulq_s32(recast!(a), recast!(b)),
+            vmulq_s32(recast!(a, 16), recast!(b, 16)),
+        )
     }
 }
 }

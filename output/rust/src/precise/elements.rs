@@ -1459,3 +1459,217 @@ pub trait select<T2>: Copy + Default {
         out: Output<Self>,
     );
 }
+
+#[cfg(feature = "special")]
+/// The types that `erfinv` takes.
+pub trait erfinv: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `erfcinv` takes.
+pub trait erfcinv: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `erfcx` takes.
+pub trait erfcx: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `normcdf` takes.
+pub trait normcdf: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `normcdfinv` takes.
+pub trait normcdfinv: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `j0` takes.
+pub trait j0: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `j1` takes.
+pub trait j1: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `y0` takes.
+pub trait y0: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `y1` takes.
+pub trait y1: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `jn` takes.
+pub trait jn<T1>: Copy + Default {
+    #[doc(hidden)]
+    fn run(n: Input<Self>, x: Input<T1>, out: Output<T1>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(n: Input<Self>, x: Input<T1>, out: Output<T1>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `yn` takes.
+pub trait yn<T1>: Copy + Default {
+    #[doc(hidden)]
+    fn run(n: Input<Self>, x: Input<T1>, out: Output<T1>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(n: Input<Self>, x: Input<T1>, out: Output<T1>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `i0` takes.
+pub trait i0: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `i1` takes.
+pub trait i1: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `rcbrt` takes.
+pub trait rcbrt: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `rhypot` takes.
+pub trait rhypot: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, y: Input<Self>, out: Output<Self>);
+}
+
+#[cfg(feature = "special")]
+/// The types that `norm3d` takes.
+pub trait norm3d: Copy + Default {
+    #[doc(hidden)]
+    fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        out: Output<Self>,
+    );
+}
+
+#[cfg(feature = "special")]
+/// The types that `rnorm3d` takes.
+pub trait rnorm3d: Copy + Default {
+    #[doc(hidden)]
+    fn run(a: Input<Self>, b: Input<Self>, c: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        out: Output<Self>,
+    );
+}
+
+#[cfg(feature = "special")]
+/// The types that `norm4d` takes.
+pub trait norm4d: Copy + Default {
+    #[doc(hidden)]
+    fn run(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        d: Input<Self>,
+        out: Output<Self>,
+    );
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        d: Input<Self>,
+        out: Output<Self>,
+    );
+}
+
+#[cfg(feature = "special")]
+/// The types that `rnorm4d` takes.
+pub trait rnorm4d: Copy + Default {
+    #[doc(hidden)]
+    fn run(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        d: Input<Self>,
+        out: Output<Self>,
+    );
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(
+        a: Input<Self>,
+        b: Input<Self>,
+        c: Input<Self>,
+        d: Input<Self>,
+        out: Output<Self>,
+    );
+}
+
+#[cfg(feature = "special")]
+/// The types that `digamma` takes.
+pub trait digamma: Copy + Default {
+    #[doc(hidden)]
+    fn run(x: Input<Self>, out: Output<Self>);
+    #[doc(hidden)]
+    unsafe fn run_vector<S: Simd>(x: Input<Self>, out: Output<Self>);
+}

@@ -665,3 +665,147 @@ pub fn bitselect<S: Simd, V: SimdFloat<S, Element: elements::bitselect>>(
 ) -> V {
     best!(elements::bitselect, S, V, [a, b, c], [out])
 }
+
+#[cfg(feature = "special")]
+/// [`erfinv`](super::erfinv) of each lane.
+#[inline(always)]
+pub fn erfinv<S: Simd, V: SimdFloat<S, Element: elements::erfinv>>(x: V) -> V {
+    best!(elements::erfinv, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`erfcinv`](super::erfcinv) of each lane.
+#[inline(always)]
+pub fn erfcinv<S: Simd, V: SimdFloat<S, Element: elements::erfcinv>>(x: V) -> V {
+    best!(elements::erfcinv, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`erfcx`](super::erfcx) of each lane.
+#[inline(always)]
+pub fn erfcx<S: Simd, V: SimdFloat<S, Element: elements::erfcx>>(x: V) -> V {
+    best!(elements::erfcx, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`normcdf`](super::normcdf) of each lane.
+#[inline(always)]
+pub fn normcdf<S: Simd, V: SimdFloat<S, Element: elements::normcdf>>(x: V) -> V {
+    best!(elements::normcdf, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`normcdfinv`](super::normcdfinv) of each lane.
+#[inline(always)]
+pub fn normcdfinv<S: Simd, V: SimdFloat<S, Element: elements::normcdfinv>>(x: V) -> V {
+    best!(elements::normcdfinv, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`j0`](super::j0) of each lane.
+#[inline(always)]
+pub fn j0<S: Simd, V: SimdFloat<S, Element: elements::j0>>(x: V) -> V {
+    best!(elements::j0, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`j1`](super::j1) of each lane.
+#[inline(always)]
+pub fn j1<S: Simd, V: SimdFloat<S, Element: elements::j1>>(x: V) -> V {
+    best!(elements::j1, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`y0`](super::y0) of each lane.
+#[inline(always)]
+pub fn y0<S: Simd, V: SimdFloat<S, Element: elements::y0>>(x: V) -> V {
+    best!(elements::y0, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`y1`](super::y1) of each lane.
+#[inline(always)]
+pub fn y1<S: Simd, V: SimdFloat<S, Element: elements::y1>>(x: V) -> V {
+    best!(elements::y1, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`i0`](super::i0) of each lane.
+#[inline(always)]
+pub fn i0<S: Simd, V: SimdFloat<S, Element: elements::i0>>(x: V) -> V {
+    best!(elements::i0, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`i1`](super::i1) of each lane.
+#[inline(always)]
+pub fn i1<S: Simd, V: SimdFloat<S, Element: elements::i1>>(x: V) -> V {
+    best!(elements::i1, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`rcbrt`](super::rcbrt) of each lane.
+#[inline(always)]
+pub fn rcbrt<S: Simd, V: SimdFloat<S, Element: elements::rcbrt>>(x: V) -> V {
+    best!(elements::rcbrt, S, V, [x], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`rhypot`](super::rhypot) of each lane.
+#[inline(always)]
+pub fn rhypot<S: Simd, V: SimdFloat<S, Element: elements::rhypot>>(x: V, y: V) -> V {
+    best!(elements::rhypot, S, V, [x, y], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`norm3d`](super::norm3d) of each lane.
+#[inline(always)]
+pub fn norm3d<S: Simd, V: SimdFloat<S, Element: elements::norm3d>>(
+    a: V,
+    b: V,
+    c: V,
+) -> V {
+    best!(elements::norm3d, S, V, [a, b, c], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`rnorm3d`](super::rnorm3d) of each lane.
+#[inline(always)]
+pub fn rnorm3d<S: Simd, V: SimdFloat<S, Element: elements::rnorm3d>>(
+    a: V,
+    b: V,
+    c: V,
+) -> V {
+    best!(elements::rnorm3d, S, V, [a, b, c], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`norm4d`](super::norm4d) of each lane.
+#[inline(always)]
+pub fn norm4d<S: Simd, V: SimdFloat<S, Element: elements::norm4d>>(
+    a: V,
+    b: V,
+    c: V,
+    d: V,
+) -> V {
+    best!(elements::norm4d, S, V, [a, b, c, d], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`rnorm4d`](super::rnorm4d) of each lane.
+#[inline(always)]
+pub fn rnorm4d<S: Simd, V: SimdFloat<S, Element: elements::rnorm4d>>(
+    a: V,
+    b: V,
+    c: V,
+    d: V,
+) -> V {
+    best!(elements::rnorm4d, S, V, [a, b, c, d], [out])
+}
+
+#[cfg(feature = "special")]
+/// [`digamma`](super::digamma) of each lane.
+#[inline(always)]
+pub fn digamma<S: Simd, V: SimdFloat<S, Element: elements::digamma>>(x: V) -> V {
+    best!(elements::digamma, S, V, [x], [out])
+}

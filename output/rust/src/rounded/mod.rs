@@ -785,3 +785,269 @@ pub fn maxmag<T: elements::maxmag>(x: &[T], y: &[T], out: &mut [T]) {
 pub fn minmag<T: elements::minmag>(x: &[T], y: &[T], out: &mut [T]) {
     T::run(Input::new(x), Input::new(y), Output::new(out))
 }
+
+#[cfg(feature = "special")]
+/// The y for which erf(y) = x.
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn erfinv<T: elements::erfinv>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The y for which erfc(y) = x.
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn erfcinv<T: elements::erfcinv>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The scaled complementary error function, e^(x²)·erfc(x).
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn erfcx<T: elements::erfcx>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The probability that a standard normal variable is below x.
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn normcdf<T: elements::normcdf>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The y for which normcdf(y) = x.
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn normcdfinv<T: elements::normcdfinv>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The Bessel function of the first kind and order 0.
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn j0<T: elements::j0>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The Bessel function of the first kind and order 1.
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn j1<T: elements::j1>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The Bessel function of the second kind and order 0.
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn y0<T: elements::y0>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The Bessel function of the second kind and order 1.
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn y1<T: elements::y1>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The Bessel function of the first kind and order n. Where it oscillates, its error is absolute.
+///
+/// Within 1 ULP, or within an absolute error of if abs(x) \> abs(n) \&\& abs(n) \> 1 \&\& is\_finite(x) { T::EPSILON / 2 / root(x \* x - n \* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \<= 1024.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn jn<T: elements::jn<T1>, T1>(n: &[T], x: &[T1], out: &mut [T1]) {
+    T::run(Input::new(n), Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The Bessel function of the second kind and order n. Where it oscillates, its error is absolute.
+///
+/// Within 1 ULP, or within an absolute error of if abs(x) \> abs(n) \&\& abs(n) \> 1 \&\& is\_finite(x) { T::EPSILON / 2 / root(x \* x - n \* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \<= 1024.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn yn<T: elements::yn<T1>, T1>(n: &[T], x: &[T1], out: &mut [T1]) {
+    T::run(Input::new(n), Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The modified Bessel function of the first kind and order 0.
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn i0<T: elements::i0>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The modified Bessel function of the first kind and order 1.
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn i1<T: elements::i1>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// 1 / cbrt(x).
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn rcbrt<T: elements::rcbrt>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// 1 / sqrt(x² + y²), without overflow or underflow on the way.
+///
+/// Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn rhypot<T: elements::rhypot>(x: &[T], y: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Input::new(y), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// sqrt(a² + b² + c²), without overflow or underflow on the way.
+///
+/// Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn norm3d<T: elements::norm3d>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
+    T::run(Input::new(a), Input::new(b), Input::new(c), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// 1 / norm3d(a, b, c).
+///
+/// Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn rnorm3d<T: elements::rnorm3d>(a: &[T], b: &[T], c: &[T], out: &mut [T]) {
+    T::run(Input::new(a), Input::new(b), Input::new(c), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// sqrt(a² + b² + c² + d²), without overflow or underflow on the way.
+///
+/// Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn norm4d<T: elements::norm4d>(a: &[T], b: &[T], c: &[T], d: &[T], out: &mut [T]) {
+    T::run(Input::new(a), Input::new(b), Input::new(c), Input::new(d), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// 1 / norm4d(a, b, c, d).
+///
+/// Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn rnorm4d<T: elements::rnorm4d>(a: &[T], b: &[T], c: &[T], d: &[T], out: &mut [T]) {
+    T::run(Input::new(a), Input::new(b), Input::new(c), Input::new(d), Output::new(out))
+}
+
+#[cfg(feature = "special")]
+/// The derivative of ln\|Γ(x)\|. It is NaN at the negative integers.
+///
+/// For `f16`, `f32`: Exact, or correctly rounded.
+///
+/// For `f64`: Within 1 ULP.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline]
+pub fn digamma<T: elements::digamma>(x: &[T], out: &mut [T]) {
+    T::run(Input::new(x), Output::new(out))
+}

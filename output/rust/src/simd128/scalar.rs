@@ -156,11 +156,15 @@ instructions! {
     }
 }
 
-#[cfg(feature = "convert")]
+#[cfg(any(feature = "convert", feature = "special"))]
 instructions! {
     fn saturating_cast_i32_f32(x: F32s<X1>) -> I32s<X1> {
         recast!(i32x4_trunc_sat_f32x4(recast!(x)))
     }
+}
+
+#[cfg(feature = "convert")]
+instructions! {
     fn saturating_cast_u32_f32(x: F32s<X1>) -> U32s<X1> {
         recast!(u32x4_trunc_sat_f32x4(recast!(x)))
     }

@@ -442,9 +442,6 @@ instructions! {
     fn cast_i64_u32(a: U32s<X2>) -> I64s<X2> {
         recast!(i64x2_extend_low_u32x4(recast!(a)))
     }
-    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> {
-        recast!(i64x2_extend_low_u32x4(recast!(a)))
-    }
     fn max_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> {
         recast!(i16x8_max(recast!(a), recast!(b)))
     }
@@ -460,6 +457,20 @@ instructions! {
     }
     fn min_u32(a: U32s<X2>, b: U32s<X2>) -> U32s<X2> {
         recast!(u32x4_min(recast!(a), recast!(b)))
+    }
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
+instructions! {
+    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> {
+        recast!(i64x2_extend_low_u32x4(recast!(a)))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
+        recast!(i32x4_mul(recast!(a), recast!(b)))
     }
 }
 }
@@ -531,6 +542,14 @@ inlined_instructions! {
             16,
             i64x2_gt(recast!(a), recast!(b)),
             i64x2_gt(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn le_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16,
+            f64x2_le(recast!(a), recast!(b)),
+            f64x2_le(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
@@ -668,9 +687,6 @@ instructions! {
     }
     fn max_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
         recast!(u32x4_max(recast!(a), recast!(b)))
-    }
-    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(i32x4_mul(recast!(a), recast!(b)))
     }
     fn mul_i64(a: I64s<X4>, b: I64s<X4>) -> I64s<X4> {
         rejoin!(
@@ -1225,9 +1241,6 @@ instructions! {
     fn cast_u32_i16(a: I16s<X4>) -> U32s<X4> {
         recast!(i32x4_extend_low_i16x8(recast!(a)))
     }
-    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> {
-        recast!(i32x4_trunc_sat_f32x4(recast!(x)))
-    }
     fn saturating_cast_u32_f32(x: F32s<X4>) -> U32s<X4> {
         recast!(u32x4_trunc_sat_f32x4(recast!(x)))
     }
@@ -1251,13 +1264,6 @@ instructions! {
     fn cast_i32_u16(a: U16s<X4>) -> I32s<X4> {
         recast!(i32x4_extend_low_u16x8(recast!(a)))
     }
-    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
-        rejoin!(
-            16,
-            i64x2_extend_low_u32x4(recast!(a)),
-            i64x2_extend_low_u32x4(recast!(a, 8)),
-        )
-    }
     fn max_i16(a: I16s<X4>, b: I16s<X4>) -> I16s<X4> {
         recast!(i16x8_max(recast!(a), recast!(b)))
     }
@@ -1266,10 +1272,35 @@ instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
+instructions! {
+    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
+        rejoin!(
+            16,
+            i64x2_extend_low_u32x4(recast!(a)),
+            i64x2_extend_low_u32x4(recast!(a, 8)),
+        )
+    }
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
 instructions! {
     fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(u32x4_lt(recast!(a), recast!(b)))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
+        recast!(i32x4_mul(recast!(a), recast!(b)))
+    }
+}
+
+#[cfg(any(feature = "convert", feature = "special"))]
+instructions! {
+    fn saturating_cast_i32_f32(x: F32s<X4>) -> I32s<X4> {
+        recast!(i32x4_trunc_sat_f32x4(recast!(x)))
     }
 }
 }
@@ -1297,13 +1328,6 @@ instructions! {
     }
     fn max_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(u16x8_max(recast!(a), recast!(b)))
-    }
-    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            i32x4_mul(recast!(a), recast!(b)),
-            i32x4_mul(recast!(a, 16), recast!(b, 16)),
-        )
     }
     fn not_i16(a: I16s<X8>) -> I16s<X8> {
         recast!(v128_not(recast!(a)))
@@ -1575,6 +1599,17 @@ instructions! {
     }
     fn select_u16(m: Mask<X8>, a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(v128_bitselect(recast!(a), recast!(b), recast!(m)))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
+        rejoin!(
+            16,
+            i32x4_mul(recast!(a), recast!(b)),
+            i32x4_mul(recast!(a, 16), recast!(b, 16)),
+        )
     }
 }
 }

@@ -113,7 +113,7 @@ inlined_instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
 inlined_instructions! {
     fn lt_u32(a: U32s<X2>, b: U32s<X2>) -> Mask<X2> {
         let given: LaneMask<i32, 2> = recast!(
@@ -124,8 +124,12 @@ inlined_instructions! {
         );
         Mask(given.resize())
     }
-    fn select_u16(m: Mask<X2>, a: U16s<X2>, b: U16s<X2>) -> U16s<X2> {
-        let m: LaneMask<i16, 2> = m.0.resize();
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+inlined_instructions! {
+    fn select_i8(m: Mask<X2>, a: I8s<X2>, b: I8s<X2>) -> I8s<X2> {
+        let m: LaneMask<i8, 2> = m.0.resize();
         recast!(
             _mm_or_si128(
                 _mm_and_si128(recast!(m), recast!(a)),
@@ -135,10 +139,10 @@ inlined_instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "integer", feature = "relational"))]
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
 inlined_instructions! {
-    fn select_i8(m: Mask<X2>, a: I8s<X2>, b: I8s<X2>) -> I8s<X2> {
-        let m: LaneMask<i8, 2> = m.0.resize();
+    fn select_u16(m: Mask<X2>, a: U16s<X2>, b: U16s<X2>) -> U16s<X2> {
+        let m: LaneMask<i16, 2> = m.0.resize();
         recast!(
             _mm_or_si128(
                 _mm_and_si128(recast!(m), recast!(a)),
@@ -563,6 +567,14 @@ inlined_instructions! {
                     ),
                 ),
             ),
+        );
+        Mask(given.resize())
+    }
+    fn le_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16,
+            _mm_cmple_pd(recast!(a), recast!(b)),
+            _mm_cmple_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
@@ -1284,7 +1296,7 @@ instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
 instructions! {
     fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
@@ -1366,7 +1378,7 @@ inlined_instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
 inlined_instructions! {
     fn lt_u32(a: U32s<X8>, b: U32s<X8>) -> Mask<X8> {
         let given: LaneMask<i32, 8> = rejoin!(

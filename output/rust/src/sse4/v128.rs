@@ -500,14 +500,25 @@ instructions! {
     fn cast_u16_i32(a: I32s<X2>) -> U16s<X2> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
-    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> {
-        recast!(_mm_cvtepu32_epi64(recast!(a)))
-    }
     fn max_i16(a: I16s<X2>, b: I16s<X2>) -> I16s<X2> {
         recast!(_mm_max_epi16(recast!(a), recast!(b)))
     }
     fn max_i8(a: I8s<X2>, b: I8s<X2>) -> I8s<X2> {
         recast!(_mm_max_epi8(recast!(a), recast!(b)))
+    }
+}
+
+#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
+instructions! {
+    fn cast_u64_u32(a: U32s<X2>) -> U64s<X2> {
+        recast!(_mm_cvtepu32_epi64(recast!(a)))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X2>, b: I32s<X2>) -> I32s<X2> {
+        recast!(_mm_mullo_epi32(recast!(a), recast!(b)))
     }
 }
 
@@ -598,6 +609,14 @@ inlined_instructions! {
             16,
             _mm_cmpgt_epi64(recast!(a), recast!(b)),
             _mm_cmpgt_epi64(recast!(a, 16), recast!(b, 16)),
+        );
+        Mask(given.resize())
+    }
+    fn le_f64(a: F64s<X4>, b: F64s<X4>) -> Mask<X4> {
+        let given: LaneMask<i64, 4> = rejoin!(
+            16,
+            _mm_cmple_pd(recast!(a), recast!(b)),
+            _mm_cmple_pd(recast!(a, 16), recast!(b, 16)),
         );
         Mask(given.resize())
     }
@@ -748,9 +767,6 @@ instructions! {
     }
     fn max_u32(a: U32s<X4>, b: U32s<X4>) -> U32s<X4> {
         recast!(_mm_max_epu32(recast!(a), recast!(b)))
-    }
-    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
-        recast!(_mm_mullo_epi32(recast!(a), recast!(b)))
     }
     fn neg_u32(a: U32s<X4>) -> U32s<X4> {
         recast!(_mm_sub_epi32(_mm_setzero_si128(), recast!(a)))
@@ -1347,9 +1363,6 @@ instructions! {
     fn cast_u16_i32(a: I32s<X4>) -> U16s<X4> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0d0c090805040100)))
     }
-    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
-        rejoin!(16, _mm_cvtepu32_epi64(recast!(a)), _mm_cvtepu32_epi64(recast!(a, 8)))
-    }
     fn cast_u8_u32(a: U32s<X4>) -> U8s<X4> {
         recast!(_mm_shuffle_epi8(recast!(a), _mm_set1_epi64x(0x0c080400)))
     }
@@ -1386,7 +1399,14 @@ instructions! {
     }
 }
 
-#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational"))]
+#[cfg(any(feature = "convert", feature = "integer", feature = "special"))]
+instructions! {
+    fn cast_u64_u32(a: U32s<X4>) -> U64s<X4> {
+        rejoin!(16, _mm_cvtepu32_epi64(recast!(a)), _mm_cvtepu32_epi64(recast!(a, 8)))
+    }
+}
+
+#[cfg(any(feature = "convert", feature = "half", feature = "integer", feature = "relational", feature = "special"))]
 instructions! {
     fn lt_u32(a: U32s<X4>, b: U32s<X4>) -> Mask<X4> {
         recast!(
@@ -1395,6 +1415,13 @@ instructions! {
                 _mm_xor_si128(recast!(a), _mm_set1_epi32(i32::MIN)),
             ),
         )
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X4>, b: I32s<X4>) -> I32s<X4> {
+        recast!(_mm_mullo_epi32(recast!(a), recast!(b)))
     }
 }
 }
@@ -1428,13 +1455,6 @@ instructions! {
     }
     fn mul_hi_u16(a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(_mm_mulhi_epu16(recast!(a), recast!(b)))
-    }
-    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
-        rejoin!(
-            16,
-            _mm_mullo_epi32(recast!(a), recast!(b)),
-            _mm_mullo_epi32(recast!(a, 16), recast!(b, 16)),
-        )
     }
     fn neg_u16(a: U16s<X8>) -> U16s<X8> {
         recast!(_mm_sub_epi16(_mm_setzero_si128(), recast!(a)))
@@ -1701,6 +1721,17 @@ instructions! {
     }
     fn select_u16(m: Mask<X8>, a: U16s<X8>, b: U16s<X8>) -> U16s<X8> {
         recast!(_mm_blendv_epi8(recast!(b), recast!(a), recast!(m)))
+    }
+}
+
+#[cfg(any(feature = "integer", feature = "special"))]
+instructions! {
+    fn mul_i32(a: I32s<X8>, b: I32s<X8>) -> I32s<X8> {
+        rejoin!(
+            16,
+            _mm_mullo_epi32(recast!(a), recast!(b)),
+            _mm_mullo_epi32(recast!(a, 16), recast!(b, 16)),
+        )
     }
 }
 }

@@ -19,6 +19,8 @@ use std::path::Path;
 const INEXACT: &str = "acos asin atan atan2 cos cosh exp exp10 exp2 log log10 log2 pow powi sin sincos sinh tan tanh";
 /// The intrinsics and the state of a GPU.
 const OF_A_GPU: [&str; 3] = ["llvm.nvvm.", "llvm.amdgcn.", "llvm.readcyclecounter"];
+/// What NVIDIA's compilers replace by a fact about the program.
+const REFLECT: &str = "__nvvm_reflect";
 
 pub struct Foreign<'a> {
     module: Module,
@@ -61,14 +63,15 @@ impl<'a> Foreign<'a> {
         project: &'a Project,
         variant: Option<Variant<'a>>,
         kinds: &[Kind],
-        tier: Tier,
+        (tier, store): (Tier, &Store),
     ) -> Result<Self> {
-        let module = Module::parse(&foreign::disassemble(path)?);
+        let module = Module::parse(&store.text_of(path, || foreign::disassemble(path))?);
         let fits = |it: &Variant| architecture(it.triple()) == architecture(&module.triple);
         let variant = candidates(project, variant)
             .find(fits)
             .with_context(|| format!("{} is for `{}`, and no chosen target is", path.display(), module.triple))?;
         let engine = match (variant.target.file.runs_on, kinds) {
+            (Some(Device::Cuda), [Kind::Cuda]) if matches!(store, Store::Save(_)) => Engine::Cuda(Language::Llvm),
             (Some(Device::Cuda), [Kind::Cuda]) => Gpu::find().map(|_| Engine::Cuda(Language::Llvm))?,
             (Some(Device::Cuda), []) if Gpu::find().is_ok() => Engine::Cuda(Language::Llvm),
             (Some(Device::Host), _) => Engine::Host(Language::Llvm),
@@ -94,6 +97,7 @@ impl<'a> Foreign<'a> {
     fn obstacle(&self, symbol: &str) -> Option<String> {
         let is_retargeted = self.backend.engine == Engine::Retargeted;
         self.module.closure([symbol]).find_map(|(name, item)| match name.strip_prefix("llvm.") {
+            None if name == REFLECT && !is_retargeted => None,
             None if !item.is_defined => Some(format!("`{name}`, which it does not define")),
             None => (is_retargeted && item.text.contains(" asm ")).then(|| "inline assembly".into()),
             Some(rest) => {

@@ -68,6 +68,7 @@ impl<'s> Code<'s> {
 
 impl Instrumented for Code<'_> {
     fn read(&mut self, cases: &[Case]) -> Result<Decisions> {
+        let cases = &Vec::from_iter(cases.iter().map(|case| inputs::limited(self.subject, case.clone())));
         let (inputs, mut all) = (inputs::columns(self.subject, cases), Decisions::default());
         self.first_hits.clear();
         for (first, piece) in (0..).step_by(PIECE).zip(cases.chunks(PIECE)) {

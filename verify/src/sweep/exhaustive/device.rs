@@ -11,6 +11,7 @@ use crate::sweep::Piece;
 use anyhow::{Result, anyhow};
 use lanesmith::types::{Scalar, Tier};
 use lanesmith_oracle::prefilter::UNSPECIFIED;
+use lanesmith_oracle::prefilter::cuda::UNDECIDED;
 use lanesmith_oracle::prefilter::cuda::Writer;
 use lanesmith_runner::cuda::{self, Buffer, Gpu, Launch};
 use std::collections::HashMap;
@@ -59,6 +60,7 @@ pub fn cuda_prefilter(subject: &Subject) -> Option<String> {
     let bound = Some(subject.bound(Tier::Precise)).filter(|bound| bound.is_finite())?;
     Some(format!(
         "#define CHUNK {CHUNK}u\n#define CASES {CASES}u\n#define TRUST {TRUST:e}\n#define UNSPECIFIED_BITS {UNSPECIFIED}LL
+#define UNDECIDED_BITS {UNDECIDED}LL
 #define PRECISE_BOUND {bound:?}\n#define ROUNDING {}\n#define RESULTS {}\n#define GOT {params}\n#define ERROR {errors}
 #define GOLDEN_RATIO {GOLDEN_RATIO}ULL\n#define DIGEST {digest}
 {}__device__ double reference(u32 bits, double *exact) {{\ndouble x = __uint_as_float(bits);\n{}{stores}return {absolute};\n}}\n",
@@ -175,6 +177,6 @@ fn audit_chunk(subject: &Subject, prefilter: &cuda::Program, first: u64) -> Resu
     let mut buffers = [inputs, vec![0; AUDITS_PER_CHUNK * results]];
     // SAFETY: `evaluate` writes each result of each input.
     unsafe { prefilter.launch("evaluate", LAUNCH, &mut buffers, 1, AUDITS_PER_CHUNK) }?;
-    let mut cases = buffers[0].iter().zip(buffers[1].chunks(results));
+    let mut cases = buffers[0].iter().zip(buffers[1].chunks(results)).filter(|it| !it.1.contains(&UNDECIDED));
     cases.try_for_each(|(&input, doubles)| audit(subject, input as u32, doubles.iter().copied().map(f64::from_bits)))
 }

@@ -34,6 +34,38 @@ __device__ double gamma_sign(double x) {
   return x == 0 ? copysign(1.0, x) : x > 0 || floor(x) == 2 * floor(x / 2) ? 1 : -1;
 }
 
+// These two give this where their terms cancel, so that MPFR judges the result.
+#define UNDECIDED OF_BITS(UNDECIDED_BITS)
+
+// Bessel's functions of order 0 and 1. Those of a large argument come from Hankel's series.
+__device__ double cylinder(int order, bool is_second_kind, double x) {
+  double size = fabs(x), term = 1, sums[2] = {1, 0};
+  if (!(size > 32 && size < INFINITE) || is_second_kind && x < 0) {
+    double value = is_second_kind ? order ? y1(x) : y0(x) : order ? j1(x) : j0(x);
+    return size > 0.5 && fabs(value) < 0x1p-10 ? UNDECIDED : value;
+  }
+  for (int k = 1; k < 20; ++k) {
+    term *= (4 * order - (2 * k - 1) * (2 * k - 1)) / (8 * k * size);
+    sums[k % 2] += k & 2 ? -term : term;
+  }
+  // Their product is -cos 2x, which gives the smaller without cancellation.
+  double sum = sin(size) + cos(size), difference = sin(size) - cos(size);
+  if (fabs(sum) < 1) sum = -cos(2 * size) / difference;
+  else difference = -cos(2 * size) / sum;
+  double a = order ? difference : sum, b = order ? -sum : difference;
+  double wave = is_second_kind ? sums[0] * b + sums[1] * a : sums[0] * a - sums[1] * b;
+  return fabs(wave) * size < 0x1p-8 ? UNDECIDED : (order && x < 0 ? -wave : wave) / sqrt(PI * size);
+}
+
+__device__ double digamma(double x) {
+  if (x == 0 || x < 0 && x == trunc(x) || !isfinite(x)) return x == 0 ? -1 / x : sqrt(x);
+  double y = x < 0 ? 1 - x : x, sum = x < 0 ? PI * shifted_sinpi(x, 1) / shifted_sinpi(x, 0) : 0;
+  for (; y < 16; y += 1) sum += 1 / y;
+  double z = 1 / (y * y), rest = z * (1. / 12 - z * (1. / 120 - z * (1. / 252 - z * (1. / 240 - z * (1. / 132 - z * 691 / 32760)))));
+  double value = log(y) - 0.5 / y - rest - sum;
+  return fabs(value) * 2048 < log(y) ? UNDECIDED : value;
+}
+
 // 2 to the exponent of a positive normal number.
 __device__ double binade(double size) { return OF_BITS(BITS(size) & BITS(INFINITE)); }
 
@@ -56,6 +88,7 @@ __device__ double error_of(double exact, f64 got, double) {
 }
 
 __device__ double error_of(double exact, f32 result, double absolute) {
+  if (BITS(exact) == UNDECIDED_BITS) return INFINITE;
   const double greatest = 0x1.fffffep127, got = result, size = fabs(exact);
   // For a value that may lie just under a power of two, the ULP is the one below it.
   double ulp = binade(fmin(fmax(size * (1 - TRUST), 0x1p-126), greatest)) * 0x1p-23;

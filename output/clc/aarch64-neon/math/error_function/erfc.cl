@@ -32,11 +32,11 @@ CLC_INTERNAL floatN __clc_wide_exp_reduced(floatN x0, floatN x1, private floatN 
 CLC_INTERNAL floatN __clc_erfc(floatN x);
 
 // With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
-CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
-  floatN a_2 = __clc_op_min((floatN)(10.125f), a);
+CLC_INLINE floatN __clc_erfc_by_product_square1(floatN size) {
+  floatN a = __clc_op_min((floatN)(10.125f), size);
   // h has so few bits that its sums with small constants are exact.
-  floatN h = a_2 + 16.0f - 16.0f;
-  floatN rest = a_2 - h;
+  floatN h = a + 16.0f - 16.0f;
+  floatN rest = a - h;
   floatN g_low;
   floatN g = __clc_erfc_scaled(h, &g_low);
   floatN decay1;
@@ -129,7 +129,7 @@ CLC_PUBLIC halfN erfc(halfN x) {
 
 CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN a = __clc_op_fabs(x);
-  floatN size = __clc_erfc_by_product(a);
+  floatN size = __clc_erfc_by_product_square1(a);
   return CLC_SELECT(x < 0.0f, 2.0f - size, size);
 }
 

@@ -50,9 +50,6 @@ CLC_INLINE uintN __clc_op_quarter_turns_two_over_pi_table1_u32(intN i) {
 #endif
 }
 
-// This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-// so the three words from 2^(1-e) down give it modulo 4: to 2^-126 for a double, and to 2^-62 for a float.
-// No double is within 2^-62 of a multiple, and no float within 2^-30.
 CLC_INLINE uintN __clc_quarter_turns_huge(floatN x, private floatN *out1, private floatN *out2) {
   uintN bits = CLC_AS(x, uintN);
   uintN m = (bits & 0x7fffffu) | 0x800000u;

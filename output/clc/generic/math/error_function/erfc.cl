@@ -293,8 +293,8 @@ CLC_INTERNAL doubleN __clc_double_word_dw_mul(doubleN a0, doubleN a1, doubleN b0
 CLC_INTERNAL doubleN __clc_double_word_wide_horner_step(doubleN a, doubleN b0, doubleN b1, doubleN c, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_double_word_wide_product(doubleN a, doubleN b, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_erf_table_slope_at(ulongN j);
-CLC_INTERNAL doubleN __clc_erfc_by_product(doubleN a);
-CLC_INTERNAL doubleN __clc_erfc_far(doubleN a);
+CLC_INTERNAL doubleN __clc_erfc_by_product_square1(doubleN size);
+CLC_INTERNAL doubleN __clc_erfc_far_square1(doubleN a);
 CLC_INTERNAL doubleN __clc_erfc_gaussian(doubleN h, private doubleN *out1, private doubleN *out2);
 CLC_INTERNAL doubleN __clc_erfc_scaled(doubleN h, private doubleN *out1);
 CLC_INTERNAL doubleN __clc_erfc_times_power(doubleN y, doubleN shifted);
@@ -329,13 +329,13 @@ CLC_INLINE doubleN __clc_op_erfc_low_f64(longN i) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_by_product_f64)
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_by_product_square1_f64)
 // With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
-CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
-  doubleN a_2 = __clc_op_min((doubleN)(27.25), a);
+CLC_INLINE doubleN __clc_erfc_by_product_square1(doubleN size) {
+  doubleN a = __clc_op_min((doubleN)(27.25), size);
   // h has so few bits that its sums with small constants are exact.
-  doubleN h = a_2 + 32.0 - 32.0;
-  doubleN rest = a_2 - h;
+  doubleN h = a + 32.0 - 32.0;
+  doubleN rest = a - h;
   doubleN g_low;
   doubleN g = __clc_erfc_scaled(h, &g_low);
   doubleN decay1;
@@ -348,9 +348,9 @@ CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
 }
 #endif
 
-#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_far_f64)
-CLC_COLD doubleN __clc_erfc_far(doubleN a) {
-  return __clc_erfc_by_product(a);
+#if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_erfc_far_square1_f64)
+CLC_COLD doubleN __clc_erfc_far_square1(doubleN a) {
+  return __clc_erfc_by_product_square1(a);
 }
 #endif
 
@@ -538,10 +538,10 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   longN bits = CLC_AS(j, longN);
   doubleN low = __clc_op_erfc_low_f64(bits);
   doubleN high = __clc_op_erfc_high_f64(bits);
-  doubleN by_tables = high + __clc_op_mad(-slope, step, low);
-  doubleN size = by_tables;
+  doubleN y = high + __clc_op_mad(-slope, step, low);
+  doubleN size = y;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = CLC_SELECT(is_rare, __clc_erfc_far(x), by_tables);
+    size = CLC_SELECT(is_rare, __clc_erfc_far_square1(x), y);
   }
   return CLC_SELECT(x < 0.0, 2.0 - size, size);
 #endif

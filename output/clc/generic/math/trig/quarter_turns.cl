@@ -43,9 +43,6 @@ CLC_INLINE ulongN __clc_op_quarter_turns_two_over_pi_table1_u64(longN i) {
 }
 
 #if defined(cl_khr_fp64) && !defined(CLC_OVERRIDE_quarter_turns_huge_f64)
-// This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-// so the three words from 2^(1-e) down give it modulo 4: to 2^-126 for a double, and to 2^-62 for a float.
-// No double is within 2^-62 of a multiple, and no float within 2^-30.
 CLC_COLD ulongN __clc_quarter_turns_huge(doubleN x, private doubleN *out1, private doubleN *out2) {
   ulongN bits = CLC_AS(x, ulongN);
   ulongN m = (bits & 0xfffffffffffffUL) | 0x10000000000000UL;

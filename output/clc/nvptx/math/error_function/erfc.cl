@@ -10,8 +10,8 @@
 
 #define CLC_OVERRIDE_op_erfc_high_f64
 #define CLC_OVERRIDE_op_erfc_low_f64
-#define CLC_OVERRIDE_erfc_by_product_f64
-#define CLC_OVERRIDE_erfc_far_f64
+#define CLC_OVERRIDE_erfc_by_product_square1_f64
+#define CLC_OVERRIDE_erfc_far_square1_f64
 #define CLC_OVERRIDE_erfc_scaled_f64
 #define CLC_OVERRIDE_erfc_times_power_f64
 #define CLC_OVERRIDE_erfc_f16
@@ -107,11 +107,11 @@ CLC_INLINE doubleN __clc_op_erfc_scaled_coefficients_f64_b(longN i) {
 #endif
 
 // With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
-CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
-  floatN a_2 = __clc_op_min((floatN)(10.125f), a);
+CLC_INLINE floatN __clc_erfc_by_product_square1(floatN size) {
+  floatN a = __clc_op_min((floatN)(10.125f), size);
   // h has so few bits that its sums with small constants are exact.
-  floatN h = __clc_op_sub(__clc_op_add(a_2, (floatN)(16.0f)), (floatN)(16.0f));
-  floatN rest = __clc_op_sub(a_2, h);
+  floatN h = __clc_op_sub(__clc_op_add(a, (floatN)(16.0f)), (floatN)(16.0f));
+  floatN rest = __clc_op_sub(a, h);
   floatN g_low;
   floatN g = __clc_erfc_scaled(h, &g_low);
   floatN decay1;
@@ -124,10 +124,10 @@ CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
 }
 
 #if defined(cl_khr_fp64)
-CLC_INLINE doubleN __clc_erfc_by_product(doubleN a) {
-  doubleN a_2 = __clc_op_min((doubleN)(27.25), a);
-  doubleN h = __clc_op_sub(__clc_op_add(a_2, (doubleN)(32.0)), (doubleN)(32.0));
-  doubleN rest = __clc_op_sub(a_2, h);
+CLC_INLINE doubleN __clc_erfc_by_product_square1(doubleN size) {
+  doubleN a = __clc_op_min((doubleN)(27.25), size);
+  doubleN h = __clc_op_sub(__clc_op_add(a, (doubleN)(32.0)), (doubleN)(32.0));
+  doubleN rest = __clc_op_sub(a, h);
   doubleN g_low;
   doubleN g = __clc_erfc_scaled(h, &g_low);
   doubleN decay1;
@@ -332,7 +332,7 @@ CLC_PUBLIC halfN erfc(halfN x) {
 
 CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN a = __clc_op_fabs(x);
-  floatN size = __clc_erfc_by_product(a);
+  floatN size = __clc_erfc_by_product_square1(a);
   return CLC_SELECT(x < 0.0f, __clc_op_sub((floatN)(2.0f), size), size);
 }
 
@@ -343,7 +343,7 @@ CLC_PUBLIC floatN erfc(floatN x) {
 #if defined(cl_khr_fp64)
 CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN a = __clc_op_fabs(x);
-  doubleN size = __clc_erfc_by_product(a);
+  doubleN size = __clc_erfc_by_product_square1(a);
   return CLC_SELECT(x < 0.0, __clc_op_sub((doubleN)(2.0), size), size);
 }
 

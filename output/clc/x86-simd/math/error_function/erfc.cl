@@ -43,7 +43,7 @@ CLC_INTERNAL doubleN __clc_op_fma(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_mad(doubleN a, doubleN b, doubleN c);
 CLC_INTERNAL doubleN __clc_op_min(doubleN a, doubleN b);
 CLC_INTERNAL doubleN __clc_op_scalef(doubleN x, doubleN k);
-CLC_INTERNAL doubleN __clc_erfc_far(doubleN a);
+CLC_INTERNAL doubleN __clc_erfc_far_square1(doubleN a);
 #endif
 
 CLC_INLINE floatN __clc_op_erfc_base_f32(intN i) {
@@ -719,11 +719,11 @@ CLC_INLINE doubleN __clc_op_erfc_table9_f64(longN i) {
 #endif
 
 // With a = h + rest, erfc a = e^(-h²) · (g(h) - rest·2/√π), by the derivative of erfc. NaN stays NaN.
-CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
-  floatN a_2 = __clc_op_min((floatN)(10.125f), a);
+CLC_INLINE floatN __clc_erfc_by_product_square1(floatN size) {
+  floatN a = __clc_op_min((floatN)(10.125f), size);
   // h has so few bits that its sums with small constants are exact.
-  floatN h = a_2 + 16.0f - 16.0f;
-  floatN rest = a_2 - h;
+  floatN h = a + 16.0f - 16.0f;
+  floatN rest = a - h;
   floatN g_low;
   floatN g = __clc_erfc_scaled(h, &g_low);
   floatN decay1;
@@ -735,8 +735,8 @@ CLC_INLINE floatN __clc_erfc_by_product(floatN a) {
   return __clc_erfc_times_power(high + low, shifted);
 }
 
-CLC_COLD floatN __clc_erfc_far(floatN a) {
-  return __clc_erfc_by_product(a);
+CLC_COLD floatN __clc_erfc_far_square1(floatN a) {
+  return __clc_erfc_by_product_square1(a);
 }
 
 // Gives e^(-h²) / 2^k as a double word, and a float whose last bits are k.
@@ -838,10 +838,10 @@ CLC_INTERNAL floatN __clc_erfc(floatN x) {
 #else
   floatN a = __clc_op_fabs(x);
   intN is_rare = !(x < 9.0f);
-  floatN a_2 = __clc_op_min(a, (floatN)(9.0f));
-  uintN j = CLC_AS(__clc_op_fma(a_2, (floatN)(2.0f), (floatN)(2.0f)), uintN) >> 21u;
+  floatN half_ = __clc_op_min(a, (floatN)(9.0f));
+  uintN j = CLC_AS(__clc_op_fma(half_, (floatN)(2.0f), (floatN)(2.0f)), uintN) >> 21u;
   intN bits = CLC_AS(j, intN);
-  floatN t = a_2 - __clc_op_erfc_table1_f32(bits);
+  floatN t = half_ - __clc_op_erfc_table1_f32(bits);
   floatN base = __clc_op_erfc_base_f32(bits);
   floatN p = __clc_op_mad(__clc_op_erfc_table2_f32(bits), t, __clc_op_erfc_table3_f32(bits));
   floatN p_2 = __clc_op_mad(__clc_op_erfc_table4_f32(bits), t, __clc_op_erfc_table5_f32(bits));
@@ -850,10 +850,10 @@ CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN p_4 = __clc_op_mad(__clc_op_erfc_table8_f32(bits), t2, p_3);
   floatN p_5 = __clc_op_mad(p_4, t2, p_2);
   floatN rest = __clc_op_mad(p_5, t2, p);
-  floatN negated = -a_2;
-  floatN shifted = __clc_op_mad(__clc_op_fma(negated, a_2, base) + rest, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
+  floatN negated = -half_;
+  floatN shifted = __clc_op_mad(__clc_op_fma(negated, half_, base) + rest, (floatN)(0x1.715476p+0f), (floatN)(0x1.8p+19f));
   floatN k = shifted - 0x1.8p+19f;
-  floatN r = __clc_op_fma(k, (floatN)(-0x1.0bfbe8p-15f), __clc_op_fma(negated, a_2, __clc_op_fma(k, (floatN)(-0x1.62ep-1f), base)) + rest);
+  floatN r = __clc_op_fma(k, (floatN)(-0x1.0bfbe8p-15f), __clc_op_fma(negated, half_, __clc_op_fma(k, (floatN)(-0x1.62ep-1f), base)) + rest);
   floatN p_6 = __clc_op_mad((floatN)(0x1.555772p-3f), r, (floatN)(0x1.00023p-1f));
   uintN j_2 = CLC_AS(shifted, uintN);
   // 2^frac(k) · (1 + t) = high + (high·t + low), where only the last rounding counts.
@@ -864,7 +864,7 @@ CLC_INTERNAL floatN __clc_erfc(floatN x) {
   floatN by_tables = __clc_op_scalef(y, k);
   floatN size = by_tables;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = CLC_SELECT(is_rare, __clc_erfc_far(x), by_tables);
+    size = CLC_SELECT(is_rare, __clc_erfc_far_square1(x), by_tables);
   }
   return CLC_SELECT(x < 0.0f, 2.0f - size, size);
 #endif
@@ -883,10 +883,10 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
 #else
   doubleN a = __clc_op_fabs(x);
   longN is_rare = !(x < 14.9375);
-  doubleN a_2 = __clc_op_min(a, (doubleN)(14.9375));
-  ulongN j = CLC_AS(__clc_op_fma(a_2, (doubleN)(2.0), (doubleN)(2.0)), ulongN) >> 50UL;
+  doubleN half_ = __clc_op_min(a, (doubleN)(14.9375));
+  ulongN j = CLC_AS(__clc_op_fma(half_, (doubleN)(2.0), (doubleN)(2.0)), ulongN) >> 50UL;
   longN bits = CLC_AS(j, longN);
-  doubleN t = a_2 - __clc_op_erfc_table1_f64(bits);
+  doubleN t = half_ - __clc_op_erfc_table1_f64(bits);
   doubleN base = __clc_op_erfc_base_f64(bits);
   doubleN p = __clc_op_mad(__clc_op_erfc_table2_f64(bits), t, __clc_op_erfc_table3_f64(bits));
   doubleN p_2 = __clc_op_mad(__clc_op_erfc_table4_f64(bits), t, __clc_op_erfc_table5_f64(bits));
@@ -901,10 +901,10 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN p_10 = __clc_op_mad(p_9, t2, p_3);
   doubleN p_11 = __clc_op_mad(p_10, t2, p_2);
   doubleN rest = __clc_op_mad(p_11, t2, p);
-  doubleN negated = -a_2;
-  doubleN shifted = __clc_op_mad(__clc_op_fma(negated, a_2, base) + rest, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
+  doubleN negated = -half_;
+  doubleN shifted = __clc_op_mad(__clc_op_fma(negated, half_, base) + rest, (doubleN)((double)0x1.71547652b82fep+0L), (doubleN)((double)0x1.8p+48L));
   doubleN k = shifted - (double)0x1.8p+48L;
-  doubleN r = __clc_op_fma(k, (doubleN)((double)0x1.8432a1b0e2634p-43L), __clc_op_fma(negated, a_2, __clc_op_fma(k, (doubleN)((double)-0x1.62e42fefa4p-1L), base)) + rest);
+  doubleN r = __clc_op_fma(k, (doubleN)((double)0x1.8432a1b0e2634p-43L), __clc_op_fma(negated, half_, __clc_op_fma(k, (doubleN)((double)-0x1.62e42fefa4p-1L), base)) + rest);
   doubleN p_12 = __clc_op_mad((doubleN)((double)0x1.5555555482d7dp-3L), r, (doubleN)((double)0x1.0000000000005p-1L));
   doubleN p_13 = __clc_op_mad((doubleN)((double)0x1.11124413e2ddap-7L), r, (doubleN)((double)0x1.5555555459fc2p-5L));
   doubleN r2 = CLC_FENCE(r * r);
@@ -918,7 +918,7 @@ CLC_INTERNAL doubleN __clc_erfc(doubleN x) {
   doubleN by_tables = __clc_op_scalef(y, k);
   doubleN size = by_tables;
   if (CLC_UNLIKELY(CLC_ANY(is_rare))) {
-    size = CLC_SELECT(is_rare, __clc_erfc_far(x), by_tables);
+    size = CLC_SELECT(is_rare, __clc_erfc_far_square1(x), by_tables);
   }
   return CLC_SELECT(x < 0.0, 2.0 - size, size);
 #endif

@@ -36,9 +36,6 @@ define hidden <4 x i64> @__clc_op_quarter_turns_two_over_pi_table1_u64_x4(<4 x i
   ret <4 x i64> %.17
 }
 
-; This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-; so the three words from 2^(1-e) down give it modulo 4: to 2^-126 for a double, and to 2^-62 for a float.
-; No double is within 2^-62 of a multiple, and no float within 2^-30.
 define hidden { <4 x i64>, <4 x double>, <4 x double> } @__clc_quarter_turns_huge_f64x4(<4 x double> %x) noinline cold #0 {
 .entry:
   %bits = bitcast <4 x double> %x to <4 x i64>

@@ -17,9 +17,6 @@ define hidden i32 @__clc_op_quarter_turns_two_over_pi_table1_u32_x1(i32 %i) alwa
   ret i32 %.4
 }
 
-; This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-; so the three words from 2^(1-e) down give it modulo 4: to 2^-126 for a double, and to 2^-62 for a float.
-; No double is within 2^-62 of a multiple, and no float within 2^-30.
 define hidden { i32, float, float } @__clc_quarter_turns_huge_f32x1(float %x) alwaysinline #0 {
 .entry:
   %bits = bitcast float %x to i32

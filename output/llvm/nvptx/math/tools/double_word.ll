@@ -78,6 +78,9 @@ define hidden { float, float } @__clc_double_word_wide_product_f32x1(float %a, f
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
 
+declare i32 @llvm.nvvm.reflect(ptr)
+declare void @llvm.trap()
+
 define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()
   unreachable

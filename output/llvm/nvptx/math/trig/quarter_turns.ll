@@ -3,7 +3,7 @@
 
 target triple = "nvptx64-unknown-nvidiacl"
 
-@__clc_table_quarter_turns_two_over_pi_table1_u32 = internal unnamed_addr addrspace(4) constant [8 x i32] [
+@__clc_table_quarter_turns_two_over_pi_table1_u32 = internal unnamed_addr addrspace(1) constant [8 x i32] [
   i32 0, i32 -1560706194, i32 1313084713, i32 -64530479,
   i32 -181084736, i32 -614296167, i32 1011060801, i32 -28220501
 ]
@@ -12,14 +12,11 @@ define hidden i32 @__clc_op_quarter_turns_two_over_pi_table1_u32_x1(i32 %i) alwa
 .entry:
   %.1 = and i32 %i, 7
   %.2 = zext i32 %.1 to i64
-  %.3 = getelementptr inbounds i32, ptr addrspace(4) @__clc_table_quarter_turns_two_over_pi_table1_u32, i64 %.2
-  %.4 = load i32, ptr addrspace(4) %.3
+  %.3 = getelementptr inbounds i32, ptr addrspace(1) @__clc_table_quarter_turns_two_over_pi_table1_u32, i64 %.2
+  %.4 = load i32, ptr addrspace(1) %.3
   ret i32 %.4
 }
 
-; This is Payne and Hanek's method. With x = m·2^e, the early bits of 2/π only add whole turns to x·2/π,
-; so the three words from 2^(1-e) down give it modulo 4: to 2^-126 for a double, and to 2^-62 for a float.
-; No double is within 2^-62 of a multiple, and no float within 2^-30.
 define hidden { i32, float, float } @__clc_quarter_turns_huge_f32x1(float %x) noinline cold #0 {
 .entry:
   %bits = bitcast float %x to i32
@@ -142,6 +139,9 @@ end.17:
 }
 
 @__clc_arch = private unnamed_addr addrspace(1) constant [12 x i8] c"__CUDA_ARCH\00"
+
+declare i32 @llvm.nvvm.reflect(ptr)
+declare void @llvm.trap()
 
 define internal void @__clc_refuse() noinline "dontcall-error"="the library is for sm_90, and the kernel for an older chip: halves need sm_53, atomics sm_60, dot products sm_61, and fences and atomic loads and stores sm_70" {
   call void @llvm.trap()

@@ -1,0 +1,44 @@
+//! Races the slices of the special functions against MKL VM, for those that it has.
+
+use super::calls::Code;
+use super::peers::{Kernel, Peer, Peers};
+use super::race::{Contestant, Inputs, Side, race};
+use super::rounded::Options;
+use super::{Isa, ours};
+use crate::ratios::{Goal, Ratios};
+use crate::set::{self, Function, TYPES};
+use anyhow::{Context, Result};
+use lanesmith::Project;
+use lanesmith::types::Tier;
+use rayon::prelude::*;
+
+const TIERS: [Tier; 2] = [Tier::Precise, Tier::Fast];
+const GOAL: Goal = Goal { mean: 1.0, worst: 0.0 };
+
+pub fn run(project: &Project, functions: &[&Function], options: &Options, times: bool) -> Result<Vec<Ratios>> {
+    let (peers, mut table) =
+        (Peers::load(&options.peers), Ratios::new("Special functions on slices: MKL's time over ours"));
+    for (isa, variant) in Isa::available(project, Isa::FUSED)? {
+        let rivals = |function, ty| peers.find(Kernel { function, ty, isa }).into_iter().filter(|it| it.0 == Peer::Mkl);
+        let has_rival = |function: &&Function| TYPES.iter().any(|&ty| rivals(function, ty).next().is_some());
+        let functions = Vec::from_iter(functions.iter().copied().filter(has_rival));
+        let (chosen, tiers) =
+            (set::instances(project, &functions)?, if functions.is_empty() { &[][..] } else { &TIERS });
+        let builds = tiers.par_iter().map(|&tier| ours::slices(project, &chosen, variant, tier));
+        for (build, tier) in builds.collect::<Result<Vec<_>>>()?.iter().zip(TIERS) {
+            for (ty, &function) in TYPES.into_iter().flat_map(|ty| functions.iter().map(move |it| (ty, it))) {
+                let name = function.name;
+                let Some((peer, _, code)) = rivals(function, ty).find(|it| it.1 == tier) else { continue };
+                let address = build.address(&format!("{name}_{ty}")).with_context(|| format!("we lack {name}"))?;
+                let contestants = [(Side::Slices, Code::Slices(address)), (Side::Other(peer), code)];
+                let contestants = contestants.map(|(side, code)| Contestant { side, tier, code });
+                let found = race(Kernel { function, ty, isa }, &contestants, Inputs::Ordinary, options.turns)?;
+                if times {
+                    println!("{name} {ty} {tier} {isa}: we and MKL take {found:.3?} ns");
+                }
+                table.add(name, &format!("{isa} {ty} {tier}"), Some(GOAL), found[1] / found[0]);
+            }
+        }
+    }
+    Ok(vec![table])
+}

@@ -1,0 +1,54 @@
+//! `series!(term, k in 0..inf)`: a sum, which ends where what is left is below its last bit.
+
+use super::{Evaluator, Value};
+use crate::functions::Extrema;
+use lanesmith::Result;
+use lanesmith::syntax::{Expr, Range};
+use rug::Float;
+use rug::float::Round::Nearest;
+use rug::ops::AddAssignRound;
+
+/// The terms are looked at in pairs, since every other one may be zero.
+const WINDOW: usize = 4;
+
+/// Twice the sum of the terms after these, if their pairs go on falling as fast.
+fn remainder(last: &[Float]) -> Option<Float> {
+    let [former, latter] = [0, 2].map(|at| last[at].clone() + &last[at + 1]);
+    match latter.is_zero() {
+        true => former.is_zero().then_some(latter),
+        false => (latter < former).then(|| latter.clone().square() / (former - latter) * 2),
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn series(&mut self, term: &'a Expr, range: &'a Range) -> Result<Value> {
+        let (mut index, end, at) = (self.integer(&range.start)?, self.number(&range.end)?, &term.span);
+        let (mut sum, mut sizes, mut largest) = (Value::Number(Float::new(2)), Vec::new(), Float::new(2));
+        let add = |this: &mut Self, both| {
+            this.apply_binary(both, Extrema::AtEndsOrZero, [at, at], |a, b| a.add_assign_round(b, Nearest))
+        };
+        while index < end {
+            let value = self.with_variable(&range.variable.text, crate::number::from_integer(index.clone()), term)?;
+            let [low, high] = value.ends(at)?.map(|it| Float::with_val(53, it.abs()));
+            sum = add(self, [sum, value])?;
+            if !(low.is_finite() && high.is_finite()) {
+                break;
+            }
+            sizes.push(low.max(&high));
+            largest = sizes[sizes.len() - 1].clone().max(&largest);
+            let rest = sizes.last_chunk::<WINDOW>().filter(|_| end.is_infinite()).and_then(|it| remainder(it));
+            match rest.filter(|rest| *rest <= largest.clone() >> self.precision) {
+                Some(rest) if rest.is_zero() => break,
+                Some(rest) if self.uses_intervals => {
+                    return add(self, [sum, Value::Interval([-rest.clone(), rest].into())]);
+                }
+                Some(_) => {
+                    (self.rounded, self.compounded) = (true, true);
+                    break;
+                }
+                None => index += 1,
+            }
+        }
+        Ok(sum)
+    }
+}

@@ -1,0 +1,119 @@
+//! `solve!(f(y) == x, y in a..b)`: the root of an equation, between two numbers at which interval arithmetic has shown
+//! that the difference of its sides has opposite signs.
+
+use super::{Evaluator, Value};
+use crate::functions::Extrema;
+use lanesmith::Result;
+use lanesmith::syntax::{BinaryOp, Expr, ExprKind, Range};
+use rug::Float;
+use rug::float::Round::Nearest;
+use rug::ops::SubAssignRound;
+use std::cmp::Ordering;
+
+#[derive(Clone, Copy)]
+struct Equation<'a> {
+    sides: [&'a Expr; 2],
+    unknown: &'a str,
+}
+
+/// The difference of the sides at one value of the unknown.
+#[derive(Clone)]
+struct Probe {
+    at: Float,
+    difference: Float,
+    /// `None` if the roundings leave it open.
+    sign: Option<Ordering>,
+}
+
+/// Halves the number of doubles between the two, and after that their distance.
+fn middle(low: &Float, high: &Float) -> Float {
+    let place = |x: &Float| x.to_f64().abs().to_bits().cast_signed() * if *x < 0 { -1 } else { 1 };
+    let between = place(low).midpoint(place(high));
+    let double = Float::with_val(low.prec(), f64::from_bits(between.unsigned_abs()) * between.signum() as f64);
+    if *low < double && double < *high { double } else { (low.clone() + high) / 2 }
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn solve(&mut self, equation: &'a Expr, range: &'a Range) -> Result<Value> {
+        let ExprKind::Binary(BinaryOp::Eq, left, right) = &equation.kind else {
+            return Err(equation.span.error("expected an equation").help("such as `y * exp(y) == x`"));
+        };
+        let [low, _] = self.expr(&range.start)?.ends(&range.start.span)?;
+        let [_, high] = self.expr(&range.end)?.ends(&range.end.span)?;
+        let ends = [low, high].map(|it| Float::with_val(self.precision.max(it.prec()), it));
+        let outer = (std::mem::replace(&mut self.uses_intervals, true), self.trace.take());
+        let enclosure = self.enclose(Equation { sides: [left, right], unknown: &range.variable.text }, ends);
+        (self.uses_intervals, self.trace) = outer;
+        let [low, high] = enclosure?;
+        if low == high || low.is_nan() {
+            return Ok(Value::Number(low));
+        }
+        (self.rounded, self.compounded) = (true, true);
+        Ok(if self.uses_intervals { Value::Interval([low, high].into()) } else { Value::Number((low + high) / 2) })
+    }
+
+    fn probe(&mut self, Equation { sides, unknown }: Equation<'a>, at: Float) -> Result<Probe> {
+        let both =
+            [self.with_variable(unknown, at.clone(), sides[0])?, self.with_variable(unknown, at.clone(), sides[1])?];
+        let subtract = |a: &mut Float, b: &Float| a.sub_assign_round(b, Nearest);
+        let difference = self.apply_binary(both, Extrema::AtEndsOrZero, sides.map(|it| &it.span), subtract)?;
+        let [low, high] = difference.ends(&sides[0].span)?;
+        Ok(Probe { at, sign: low.cmp0().filter(|_| low.cmp0() == high.cmp0()), difference: high })
+    }
+
+    /// The secant method, with a bisection whenever it leaves the bracket or does not close in. NaN without a root.
+    fn enclose(&mut self, equation: Equation<'a>, [low, high]: [Float; 2]) -> Result<[Float; 2]> {
+        let mut bracket = [self.probe(equation, low)?, self.probe(equation, high)?];
+        if let Some(root) = bracket.iter().find(|it| it.sign == Some(Ordering::Equal)) {
+            return Ok([root.at.clone(), root.at.clone()]);
+        } else if bracket.iter().any(|it| it.sign.is_none() && !it.difference.is_nan()) {
+            return Err(super::interval::undecided(&equation.sides[0].span));
+        } else if bracket[0].sign.is_none() || bracket[0].sign != bracket[1].sign.map(Ordering::reverse) {
+            return Ok([f64::NAN; 2].map(|it| Float::with_val(2, it)));
+        }
+        let ([mut older, mut newer], mut steps) =
+            (bracket.clone(), [f64::INFINITY; 2].map(|it| Float::with_val(2, it)));
+        loop {
+            let step =
+                (older.at.clone() - &newer.at) * &newer.difference / (newer.difference.clone() - &older.difference);
+            let (secant, [low, high]) = (step.clone() + &newer.at, [&bracket[0].at, &bracket[1].at]);
+            if secant == newer.at
+                && !older.difference.is_infinite()
+                && (older.at.clone() - &secant).abs() << 8 < secant.clone().abs()
+            {
+                return self.around(equation, &secant, bracket);
+            }
+            let is_good = *low < secant && secant < *high && step.abs() * 2u8 < steps[0];
+            let next = if is_good { secant } else { middle(low, high) };
+            if !(*low < next && next < *high) {
+                return Ok(bracket.map(|it| it.at));
+            }
+            steps = [steps[1].clone(), if is_good { (next.clone() - &newer.at).abs() } else { high.clone() - low }];
+            (older, newer) = (newer, self.probe(equation, next)?);
+            match newer.sign {
+                Some(Ordering::Equal) => return Ok([newer.at.clone(), newer.at]),
+                None => return self.around(equation, &newer.at, bracket),
+                sign if sign == bracket[0].sign => bracket[0] = newer.clone(),
+                _ => bracket[1] = newer.clone(),
+            }
+        }
+    }
+
+    /// Steps away from a number that cannot be told from the root, until each side has its sign.
+    fn around(&mut self, equation: Equation<'a>, near: &Float, bracket: [Probe; 2]) -> Result<[Float; 2]> {
+        let mut ends = bracket.clone().map(|it| it.at);
+        for (end, Probe { at, sign, .. }) in ends.iter_mut().zip(bracket) {
+            let (reach, size) = (at - near, if near.is_zero() { Float::with_val(2, 1) } else { near.clone() });
+            let mut step = size.copysign(&reach) >> (self.precision - 2);
+            while step.cmp_abs(&reach) == Some(Ordering::Less) {
+                let probe = self.probe(equation, near.clone() + &step)?;
+                if probe.sign == sign {
+                    *end = probe.at;
+                    break;
+                }
+                step <<= 4;
+            }
+        }
+        Ok(ends)
+    }
+}

@@ -1,0 +1,159 @@
+//! The relatives of the error function: its inverses, its scaled complement and the normal distribution.
+
+use super::enclosure::{LOST_BITS, by_approximation, by_sides, compare, exactly, negated_if};
+use rug::Float;
+use rug::float::{Constant, Round::Nearest};
+use std::cmp::Ordering;
+use std::f64::consts::{FRAC_2_SQRT_PI, SQRT_2};
+
+fn root_of_pi(precision: u32) -> Float {
+    Float::with_val(precision, Constant::Pi).sqrt()
+}
+
+/// e^(x²)·erfc x. Where x² exceeds the precision, the asymptotic series reaches it, and errs by less than a term.
+fn scaled_complement(x: &Float) -> Float {
+    let square = Float::with_val(2 * x.prec(), x.square_ref());
+    if *x < 0 || square < x.prec() {
+        return x.clone().erfc() * Float::with_val(x.prec(), square.exp_ref());
+    }
+    let (mut sum, mut term, mut odd) = (Float::new(x.prec()), Float::with_val(x.prec(), 1), 1);
+    while term.get_exp().is_some_and(|it| it > -(x.prec() as i32)) {
+        sum += &term;
+        term = term * -odd / &square / 2;
+        odd += 2;
+    }
+    sum / x / root_of_pi(x.prec())
+}
+
+pub fn erfcx(x: &mut Float) -> Ordering {
+    match x.to_f64() {
+        _ if x.is_nan() => Ordering::Equal,
+        _ if x.is_zero() => exactly(x, 1.0),
+        end if x.is_infinite() => exactly(x, if end > 0.0 { 0.0 } else { f64::INFINITY }),
+        _ => by_approximation(x, scaled_complement),
+    }
+}
+
+pub fn normcdf(x: &mut Float) -> Ordering {
+    match x.to_f64() {
+        _ if x.is_nan() => Ordering::Equal,
+        _ if x.is_zero() => exactly(x, 0.5),
+        end if x.is_infinite() => exactly(x, if end > 0.0 { 1.0 } else { 0.0 }),
+        // The tail is below the last bit, and may be too far below it to be seen.
+        far if far > 0.0 && far * far > f64::from(2 * x.prec()) => exactly(x, 1.0).then(Ordering::Greater),
+        _ => by_approximation(x, |x| {
+            // The argument's error is magnified by x², which has at most 32 bits before the result underflows.
+            let root = Float::with_val(x.prec() + LOST_BITS, 2).sqrt();
+            Float::with_val(x.prec(), (-Float::with_val(root.prec(), x) / root).erfc_ref()) / 2
+        }),
+    }
+}
+
+/// The y for which erf y = x, or with `is_tail` erfc y = x, where x is in (0, 1/2]. It has the precision of x.
+fn inverse(x: &Float, is_tail: bool) -> (Float, Ordering) {
+    let (fraction, exponent) = x.to_f64_exp();
+    let start = match is_tail {
+        true => Float::with_val(53, inverse_of_tail(fraction.ln() + f64::from(exponent) * std::f64::consts::LN_2)),
+        false if exponent < -40 => Float::with_val(53, x / FRAC_2_SQRT_PI),
+        false => Float::with_val(53, inverse_of_centre(x.to_f64())),
+    };
+    // Each step of Newton's method doubles the bits that are right, less those by which the slope varies.
+    let (mut y, mut right) = (start, 44);
+    while right < x.prec() + 8 {
+        right = 2 * right - 2 * y.get_exp().unwrap_or(0).clamp(1, 16).unsigned_abs();
+        y.set_prec(right.min(x.prec()) + LOST_BITS);
+        let excess = if is_tail { -(y.clone().erfc() - x) } else { y.clone().erf() - x };
+        y -= excess * y.clone().square().exp() * root_of_pi(y.prec()) / 2;
+    }
+    by_sides(Float::with_val(x.prec(), y), |y| match is_tail {
+        true => compare(|y| y.erfc_round(Nearest), y, x).reverse(),
+        false => compare(|y| y.erf_round(Nearest), y, x),
+    })
+}
+
+/// Replaces x by the inverse of erf at a number whose size, and 1 less that, are given. The lesser of them is exact.
+fn assign_inverse(x: &mut Float, is_negative: bool, size: &Float, tail: &Float) -> Ordering {
+    let (y, side) = if size.is_nan() || *tail < 0 {
+        return exactly(x, f64::NAN);
+    } else if size.is_zero() || tail.is_zero() {
+        (size.clone() / tail.clone().abs(), Ordering::Equal)
+    } else {
+        inverse(if size < tail { size } else { tail }, size >= tail)
+    };
+    *x = y;
+    negated_if(is_negative, x, side)
+}
+
+pub fn erfinv(x: &mut Float) -> Ordering {
+    let size = x.clone().abs();
+    assign_inverse(x, x.is_sign_negative(), &size, &(1 - size.clone()))
+}
+
+pub fn erfcinv(x: &mut Float) -> Ordering {
+    let (size, tail) = ((x.clone() - 1u8).abs(), if *x > 1 { 2 - x.clone() } else { x.clone() });
+    assign_inverse(x, *x > 1, &size, &tail)
+}
+
+pub fn normcdfinv(x: &mut Float) -> Ordering {
+    let of_twice = |x: &Float| {
+        let mut y = x.clone() << 1;
+        erfcinv(&mut y);
+        0 - y * Float::with_val(x.prec(), 2).sqrt()
+    };
+    if *x == 0.5 {
+        exactly(x, 0.0)
+    } else if *x > 0 && *x < 1 {
+        by_approximation(x, of_twice)
+    } else {
+        exactly(x, of_twice(x).to_f64())
+    }
+}
+
+// The same in doubles.
+
+pub fn erfcx_in_doubles(x: f64) -> f64 {
+    if x < 20.0 {
+        let square = x * x;
+        let low = if square < 1000.0 { x.mul_add(x, -square) } else { 0.0 };
+        return square.exp() * (1.0 + low) * libm::erfc(x);
+    }
+    let step = |sum: f64, odd: u8| 1.0 - sum * f64::from(odd) / (2.0 * x * x);
+    (1..20).step_by(2).rev().fold(1.0, step) * (FRAC_2_SQRT_PI / 2.0) / x
+}
+
+pub fn normcdf_in_doubles(x: f64) -> f64 {
+    libm::erfc(-x / SQRT_2) / 2.0
+}
+
+/// For an x from 0 to 1/2.
+fn inverse_of_centre(x: f64) -> f64 {
+    (0..5).fold(x / FRAC_2_SQRT_PI, |y, _| y - (libm::erf(y) - x) * (y * y).exp() / FRAC_2_SQRT_PI)
+}
+
+/// The y for which ln erfc y is this, up to ln 1/2. That is concave, so Newton's method closes in from above.
+fn inverse_of_tail(logarithm: f64) -> f64 {
+    (0..6).fold((-logarithm).sqrt(), |y, _| {
+        let scaled = erfcx_in_doubles(y);
+        y + (scaled.ln() - y * y - logarithm) * scaled / FRAC_2_SQRT_PI
+    })
+}
+
+fn inverse_in_doubles(size: f64, tail: f64) -> f64 {
+    match tail {
+        0.0 => f64::INFINITY,
+        _ if size < tail => inverse_of_centre(size),
+        _ => inverse_of_tail(tail.ln()),
+    }
+}
+
+pub fn erfinv_in_doubles(x: f64) -> f64 {
+    inverse_in_doubles(x.abs(), 1.0 - x.abs()).copysign(x)
+}
+
+pub fn erfcinv_in_doubles(x: f64) -> f64 {
+    inverse_in_doubles((1.0 - x).abs(), x.min(2.0 - x)).copysign(1.0 - x)
+}
+
+pub fn normcdfinv_in_doubles(x: f64) -> f64 {
+    0.0 - SQRT_2 * erfcinv_in_doubles(2.0 * x)
+}
