@@ -57,6 +57,8 @@ test-full: test
 	$(LANESMITH) verify --spec std:lanes --only 'lane_*' --effort thorough --backend llvm,rust
 	$(LANESMITH) verify --target aarch64-neon:armv8-fp16 --tier precise,fast
 	$(LANESMITH) verify --backend c
+	$(LANESMITH) verify --abi libdevice
+	$(LANESMITH) verify --abi ocml
 	scripts/test-stacks.sh build $(STACKS)
 	scripts/test-stacks.sh cpu $(STACKS)
 	scripts/test-processors.sh

@@ -94,6 +94,9 @@ verify_library() {
     --target generic,$on_x86 --require-reached
   step verify-arm "${verify[@]}" --target aarch64-neon --backend clc,llvm,rust,vector --only math,relational --tier precise
   step verify-unfused "${verify[@]}" --target x86-simd:sse2,wasm32 --backend rust --only math --widths native
+  step verify-header "${verify[@]}" --backend c --target c:fma --only math,special --tier precise
+  step verify-libdevice "${verify[@]}" --abi libdevice --only vendor,directed --target generic --backend llvm --tier precise
+  step verify-ocml "${verify[@]}" --abi ocml --only 'complex,ocml_*,sqrt,__ocml_*_rt?_f16' --target generic,amdgcn --tier precise
   # Nothing is linked, so libFuzzer's C++ need not be compiled.
   step clippy env CUSTOM_LIBFUZZER_PATH="$PWD/verify/fuzz/Cargo.toml" cargo clippy "${release[@]}" --all-targets -- -D warnings
 }

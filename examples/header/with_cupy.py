@@ -9,5 +9,5 @@ from pathlib import Path
 import cupy
 
 header = Path("lanesmith.h").read_text(encoding="utf-8")
-erfc = cupy.ElementwiseKernel("float32 x", "float32 y", "y = ls_erfcf(x)", "erfc", preamble=header)
-print(float(erfc(cupy.float32(3)).get()).hex())
+erfc = cupy.ElementwiseKernel("float32 x", "float32 y", "y = ls_erfcf(x)", "tails", preamble=header)
+print(float(erfc(cupy.arange(4, dtype="float32"))[3]).hex())

@@ -19,7 +19,9 @@ pub fn run(project: &Project, functions: &[&Function], options: &Options, times:
     let (peers, mut table) =
         (Peers::load(&options.peers), Ratios::new("Special functions on slices: MKL's time over ours"));
     for (isa, variant) in Isa::available(project, Isa::FUSED)? {
-        let rivals = |function, ty| peers.find(Kernel { function, ty, isa }).into_iter().filter(|it| it.0 == Peer::Mkl);
+        let rivals = |function: &Function, ty| {
+            peers.find(Kernel { function, ty, isa }).into_iter().filter(|it| it.0 == Peer::Mkl)
+        };
         let has_rival = |function: &&Function| TYPES.iter().any(|&ty| rivals(function, ty).next().is_some());
         let functions = Vec::from_iter(functions.iter().copied().filter(has_rival));
         let (chosen, tiers) =

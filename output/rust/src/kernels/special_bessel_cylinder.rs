@@ -56,12 +56,13 @@ pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
         let a = p.mad(z, S::f32(0.06510416));
         let lag = inverse * S::f32(-0.125);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(-0.125))) * inverse;
+        // Where the terms cancel, their sum is exact.
         let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error + low;
         // The low part of α errs by 3 of its last bits, and the reduction by a few of `floor`'s.
         let is_rare_3 = sum.fabs().lt(lag_low.fabs().mad(S::f32(8.0), S::f32(0.03125)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
@@ -74,6 +75,10 @@ pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
         let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
@@ -82,28 +87,24 @@ pub fn cylinder_first_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
         let (product, product_error) = double_word_two_product_f32(square, mad_p);
         let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
         let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-        let low_2 = w1.mad(mad_p, errors);
-        let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
+        let low_3 = w1.mad(mad_p, errors);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f32(
+        let (high_2, low_4) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_2.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_3, S::f32(0.0)), near1),
+            is_rare_2.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -159,12 +160,12 @@ pub fn cylinder_first_kind_fast_order0_f32_portable_fma<S: Simd>(
         let lag = inverse * S::f32(-0.125);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f32(8.0), S::f32(7.6293945e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
@@ -177,6 +178,10 @@ pub fn cylinder_first_kind_fast_order0_f32_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
         let p_2 = S::f32(2.0730458e-6).fma(square, S::f32(-0.00015802789));
@@ -185,28 +190,24 @@ pub fn cylinder_first_kind_fast_order0_f32_portable_fma<S: Simd>(
         let (product, product_error) = double_word_two_product_f32(square, sum_2);
         let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
         let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-        let low_2 = w1.fma(sum_2, errors);
-        let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
+        let low_3 = w1.fma(sum_2, errors);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f32(
+        let (high_2, low_4) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_2.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_3, S::f32(0.0)), near1),
+            is_rare_2.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -281,12 +282,13 @@ pub fn cylinder_first_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
         let lag = inverse * S::f64(-0.125);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(-0.125))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().mad(S::f64(8.0), S::f64(3.814697265625e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
@@ -299,49 +301,49 @@ pub fn cylinder_first_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
+        let p_9 = p_8.mad(z, S::f64(-106.58878748504466));
+        let p_10 = p_9.mad(z, S::f64(5.848372106218104));
+        let p_11 = p_10.mad(z, S::f64(-0.5428464850117973));
+        let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
+        let b = p_12.mad(z, S::f64(-0.06249999999999469));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
-        let p_8 = S::f64(-5.873538788960156e-13)
+        let p_13 = S::f64(-5.873538788960156e-13)
             .mad(square, S::f64(1.280371357436855e-10));
-        let p_9 = p_8.mad(square, S::f64(-1.9988481048557224e-8));
-        let p_10 = p_9.mad(square, S::f64(2.1987556989338056e-6));
-        let p_11 = p_10.mad(square, S::f64(-0.00015831042856041455));
-        let p_12 = p_11.mad(square, S::f64(0.006649038006634483));
-        let mad_p = p_12.mad(square, S::f64(-0.1329807601338038));
+        let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
+        let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
+        let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
+        let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
+        let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
         let (product, product_error) = double_word_two_product_f64(square, mad_p);
         let (high, sum_error_2) = soft_float_two_sum_f64(
             S::f64(0.7978845608028652),
             product,
         );
         let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-        let low_2 = w1.mad(mad_p, errors);
-        let p_13 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
-        let p_14 = p_13.mad(z, S::f64(-106.58878748504466));
-        let p_15 = p_14.mad(z, S::f64(5.848372106218104));
-        let p_16 = p_15.mad(z, S::f64(-0.5428464850117973));
-        let p_17 = p_16.mad(z, S::f64(0.10351562494480422));
-        let b = p_17.mad(z, S::f64(-0.06249999999999469));
+        let low_3 = w1.mad(mad_p, errors);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f64(
+        let (high_2, low_4) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_2.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_2.select_f64(holds.select_f64(low_3, S::f64(0.0)), near1),
+            is_rare_2.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -415,12 +417,13 @@ pub fn cylinder_first_kind_fast_order0_f64_portable_fma<S: Simd>(
         let lag = inverse * S::f64(-0.125);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f64(8.0), S::f64(1.4210854715202004e-14)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
@@ -433,49 +436,49 @@ pub fn cylinder_first_kind_fast_order0_f64_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
+        let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
+        let p_10 = p_9.fma(z, S::f64(5.848372106218104));
+        let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
+        let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
+        let b = p_12.fma(z, S::f64(-0.06249999999999469));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
-        let p_8 = S::f64(-5.873538788960156e-13)
+        let p_13 = S::f64(-5.873538788960156e-13)
             .fma(square, S::f64(1.280371357436855e-10));
-        let p_9 = p_8.fma(square, S::f64(-1.9988481048557224e-8));
-        let p_10 = p_9.fma(square, S::f64(2.1987556989338056e-6));
-        let p_11 = p_10.fma(square, S::f64(-0.00015831042856041455));
-        let p_12 = p_11.fma(square, S::f64(0.006649038006634483));
-        let sum_2 = p_12.fma(square, S::f64(-0.1329807601338038));
+        let p_14 = p_13.fma(square, S::f64(-1.9988481048557224e-8));
+        let p_15 = p_14.fma(square, S::f64(2.1987556989338056e-6));
+        let p_16 = p_15.fma(square, S::f64(-0.00015831042856041455));
+        let p_17 = p_16.fma(square, S::f64(0.006649038006634483));
+        let sum_2 = p_17.fma(square, S::f64(-0.1329807601338038));
         let (product, product_error) = double_word_two_product_f64(square, sum_2);
         let (high, sum_error_2) = soft_float_two_sum_f64(
             S::f64(0.7978845608028652),
             product,
         );
         let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-        let low_2 = w1.fma(sum_2, errors);
-        let p_13 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
-        let p_14 = p_13.fma(z, S::f64(-106.58878748504466));
-        let p_15 = p_14.fma(z, S::f64(5.848372106218104));
-        let p_16 = p_15.fma(z, S::f64(-0.5428464850117973));
-        let p_17 = p_16.fma(z, S::f64(0.10351562494480422));
-        let b = p_17.fma(z, S::f64(-0.06249999999999469));
+        let low_3 = w1.fma(sum_2, errors);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f64(
+        let (high_2, low_4) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_2.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_2.select_f64(holds.select_f64(low_3, S::f64(0.0)), near1),
+            is_rare_2.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -532,10 +535,10 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
         let lag = inverse * S::f32(0.375);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(0.375))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_3 = sum.fabs().lt(lag_low.fabs().mad(S::f32(8.0), S::f32(0.03125)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
@@ -548,6 +551,10 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
         let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
@@ -556,28 +563,24 @@ pub fn cylinder_first_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32
         let (product, product_error) = double_word_two_product_f32(square, mad_p);
         let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
         let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-        let low_2 = w1.mad(mad_p, errors);
-        let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
+        let low_3 = w1.mad(mad_p, errors);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f32(
+        let (high_2, low_4) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_2.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_3, S::f32(0.0)), near1),
+            is_rare_2.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -633,12 +636,12 @@ pub fn cylinder_first_kind_fast_order1_f32_portable_fma<S: Simd>(
         let lag = inverse * S::f32(0.375);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f32(8.0), S::f32(7.6293945e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
@@ -651,6 +654,10 @@ pub fn cylinder_first_kind_fast_order1_f32_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
         let p_2 = S::f32(2.0730458e-6).fma(square, S::f32(-0.00015802789));
@@ -659,28 +666,24 @@ pub fn cylinder_first_kind_fast_order1_f32_portable_fma<S: Simd>(
         let (product, product_error) = double_word_two_product_f32(square, sum_2);
         let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
         let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-        let low_2 = w1.fma(sum_2, errors);
-        let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
+        let low_3 = w1.fma(sum_2, errors);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f32(
+        let (high_2, low_4) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_2.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_3, S::f32(0.0)), near1),
+            is_rare_2.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -755,12 +758,13 @@ pub fn cylinder_first_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
         let lag = inverse * S::f64(0.375);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(0.375))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().mad(S::f64(8.0), S::f64(3.814697265625e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
@@ -773,49 +777,49 @@ pub fn cylinder_first_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
+        let p_9 = p_8.mad(z, S::f64(132.41971222605818));
+        let p_10 = p_9.mad(z, S::f64(-7.739577803656112));
+        let p_11 = p_10.mad(z, S::f64(0.8052976278021379));
+        let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
+        let b = p_12.mad(z, S::f64(0.1874999999999939));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
-        let p_8 = S::f64(-5.873538788960156e-13)
+        let p_13 = S::f64(-5.873538788960156e-13)
             .mad(square, S::f64(1.280371357436855e-10));
-        let p_9 = p_8.mad(square, S::f64(-1.9988481048557224e-8));
-        let p_10 = p_9.mad(square, S::f64(2.1987556989338056e-6));
-        let p_11 = p_10.mad(square, S::f64(-0.00015831042856041455));
-        let p_12 = p_11.mad(square, S::f64(0.006649038006634483));
-        let mad_p = p_12.mad(square, S::f64(-0.1329807601338038));
+        let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
+        let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
+        let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
+        let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
+        let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
         let (product, product_error) = double_word_two_product_f64(square, mad_p);
         let (high, sum_error_2) = soft_float_two_sum_f64(
             S::f64(0.7978845608028652),
             product,
         );
         let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-        let low_2 = w1.mad(mad_p, errors);
-        let p_13 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
-        let p_14 = p_13.mad(z, S::f64(132.41971222605818));
-        let p_15 = p_14.mad(z, S::f64(-7.739577803656112));
-        let p_16 = p_15.mad(z, S::f64(0.8052976278021379));
-        let p_17 = p_16.mad(z, S::f64(-0.19335937493653083));
-        let b = p_17.mad(z, S::f64(0.1874999999999939));
+        let low_3 = w1.mad(mad_p, errors);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f64(
+        let (high_2, low_4) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_2.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_2.select_f64(holds.select_f64(low_3, S::f64(0.0)), near1),
+            is_rare_2.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -889,12 +893,13 @@ pub fn cylinder_first_kind_fast_order1_f64_portable_fma<S: Simd>(
         let lag = inverse * S::f64(0.375);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(0.375))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f64(8.0), S::f64(1.4210854715202004e-14)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
@@ -907,49 +912,49 @@ pub fn cylinder_first_kind_fast_order1_f64_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
+        let p_9 = p_8.fma(z, S::f64(132.41971222605818));
+        let p_10 = p_9.fma(z, S::f64(-7.739577803656112));
+        let p_11 = p_10.fma(z, S::f64(0.8052976278021379));
+        let p_12 = p_11.fma(z, S::f64(-0.19335937493653083));
+        let b = p_12.fma(z, S::f64(0.1874999999999939));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
-        let p_8 = S::f64(-5.873538788960156e-13)
+        let p_13 = S::f64(-5.873538788960156e-13)
             .fma(square, S::f64(1.280371357436855e-10));
-        let p_9 = p_8.fma(square, S::f64(-1.9988481048557224e-8));
-        let p_10 = p_9.fma(square, S::f64(2.1987556989338056e-6));
-        let p_11 = p_10.fma(square, S::f64(-0.00015831042856041455));
-        let p_12 = p_11.fma(square, S::f64(0.006649038006634483));
-        let sum_2 = p_12.fma(square, S::f64(-0.1329807601338038));
+        let p_14 = p_13.fma(square, S::f64(-1.9988481048557224e-8));
+        let p_15 = p_14.fma(square, S::f64(2.1987556989338056e-6));
+        let p_16 = p_15.fma(square, S::f64(-0.00015831042856041455));
+        let p_17 = p_16.fma(square, S::f64(0.006649038006634483));
+        let sum_2 = p_17.fma(square, S::f64(-0.1329807601338038));
         let (product, product_error) = double_word_two_product_f64(square, sum_2);
         let (high, sum_error_2) = soft_float_two_sum_f64(
             S::f64(0.7978845608028652),
             product,
         );
         let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-        let low_2 = w1.fma(sum_2, errors);
-        let p_13 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
-        let p_14 = p_13.fma(z, S::f64(132.41971222605818));
-        let p_15 = p_14.fma(z, S::f64(-7.739577803656112));
-        let p_16 = p_15.fma(z, S::f64(0.8052976278021379));
-        let p_17 = p_16.fma(z, S::f64(-0.19335937493653083));
-        let b = p_17.fma(z, S::f64(0.1874999999999939));
+        let low_3 = w1.fma(sum_2, errors);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f64(
+        let (high_2, low_4) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_2.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_2.select_f64(holds.select_f64(low_3, S::f64(0.0)), near1),
+            is_rare_2.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -1020,10 +1025,10 @@ pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
         let lag = inverse * S::f32(-0.125);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(-0.125))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_3 = sum.fabs().lt(lag_low.fabs().mad(S::f32(32.0), S::f32(0.03125)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
@@ -1036,6 +1041,10 @@ pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
         let p_2 = S::f32(-1.9012754e-8).mad(square, S::f32(2.195913e-6));
@@ -1046,40 +1055,36 @@ pub fn cylinder_first_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             product_5,
         );
         let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-        let low_2 = w1.mad(mad_p, errors_5);
+        let low_3 = w1.mad(mad_p, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f32(
             S::f32(-0.13298076),
             product_6,
         );
         let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-        let low_3 = w1.mad(high_5, errors_6);
+        let low_4 = w1.mad(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
         let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-        let low_4 = w1.mad(high_6, errors_7);
-        let p1_3 = square.mad(square.mad(low_2, low_3), low_4);
-        let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
+        let low_5 = w1.mad(high_6, errors_7);
+        let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f32(
+        let (high_8, low_6) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_2.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_5, S::f32(0.0)), near1),
+            is_rare_2.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -1149,12 +1154,12 @@ pub fn cylinder_first_kind_order0_f32_portable_fma<S: Simd>(
         let lag = inverse * S::f32(-0.125);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
@@ -1167,6 +1172,10 @@ pub fn cylinder_first_kind_order0_f32_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
         let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
@@ -1177,40 +1186,36 @@ pub fn cylinder_first_kind_order0_f32_portable_fma<S: Simd>(
             product_5,
         );
         let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-        let low_2 = w1.fma(sum_2, errors_5);
+        let low_3 = w1.fma(sum_2, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f32(
             S::f32(-0.13298076),
             product_6,
         );
         let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-        let low_3 = w1.fma(high_5, errors_6);
+        let low_4 = w1.fma(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
         let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-        let low_4 = w1.fma(high_6, errors_7);
-        let p1_3 = square.fma(square.fma(low_2, low_3), low_4);
-        let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
+        let low_5 = w1.fma(high_6, errors_7);
+        let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f32(
+        let (high_8, low_6) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_2.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_5, S::f32(0.0)), near1),
+            is_rare_2.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -1299,12 +1304,13 @@ pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
         let lag = inverse * S::f64(-0.125);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(-0.125))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().mad(S::f64(32.0), S::f64(3.814697265625e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
@@ -1317,63 +1323,63 @@ pub fn cylinder_first_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
+        let p_9 = p_8.mad(z, S::f64(-106.58878748504466));
+        let p_10 = p_9.mad(z, S::f64(5.848372106218104));
+        let p_11 = p_10.mad(z, S::f64(-0.5428464850117973));
+        let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
+        let b = p_12.mad(z, S::f64(-0.06249999999999469));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
-        let p_8 = S::f64(2.1682030891379685e-15)
+        let p_13 = S::f64(2.1682030891379685e-15)
             .mad(square, S::f64(-6.097934493703201e-13));
-        let p_9 = p_8.mad(square, S::f64(1.2813168521877569e-10));
-        let p_10 = p_9.mad(square, S::f64(-1.998868904962066e-8));
-        let p_11 = p_10.mad(square, S::f64(2.1987559532893844e-6));
-        let mad_p = p_11.mad(square, S::f64(-0.00015831042873006417));
+        let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
+        let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
+        let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
+        let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
         let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
         let (high_5, sum_error_6) = soft_float_two_sum_f64(
             S::f64(0.006649038006690375),
             product_5,
         );
         let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
-        let low_2 = w1.mad(mad_p, errors_5);
+        let low_3 = w1.mad(mad_p, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f64(
             S::f64(-0.13298076013381088),
             product_6,
         );
         let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
-        let low_3 = w1.mad(high_5, errors_6);
+        let low_4 = w1.mad(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f64(
             S::f64(0.7978845608028654),
             product_7,
         );
         let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
-        let low_4 = w1.mad(high_6, errors_7);
-        let p1_3 = square.mad(square.mad(low_2, low_3), low_4);
-        let p_12 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
-        let p_13 = p_12.mad(z, S::f64(-106.58878748504466));
-        let p_14 = p_13.mad(z, S::f64(5.848372106218104));
-        let p_15 = p_14.mad(z, S::f64(-0.5428464850117973));
-        let p_16 = p_15.mad(z, S::f64(0.10351562494480422));
-        let b = p_16.mad(z, S::f64(-0.06249999999999469));
+        let low_5 = w1.mad(high_6, errors_7);
+        let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f64(
+        let (high_8, low_6) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_2.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
-            is_rare_2.select_f64(holds.select_f64(low_5, S::f64(0.0)), near1),
+            is_rare_2.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -1461,12 +1467,13 @@ pub fn cylinder_first_kind_order0_f64_portable_fma<S: Simd>(
         let lag = inverse * S::f64(-0.125);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
@@ -1479,63 +1486,63 @@ pub fn cylinder_first_kind_order0_f64_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
+        let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
+        let p_10 = p_9.fma(z, S::f64(5.848372106218104));
+        let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
+        let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
+        let b = p_12.fma(z, S::f64(-0.06249999999999469));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
-        let p_8 = S::f64(2.1682030891379685e-15)
+        let p_13 = S::f64(2.1682030891379685e-15)
             .fma(square, S::f64(-6.097934493703201e-13));
-        let p_9 = p_8.fma(square, S::f64(1.2813168521877569e-10));
-        let p_10 = p_9.fma(square, S::f64(-1.998868904962066e-8));
-        let p_11 = p_10.fma(square, S::f64(2.1987559532893844e-6));
-        let sum_2 = p_11.fma(square, S::f64(-0.00015831042873006417));
+        let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
+        let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
+        let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
+        let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
         let (product_5, product_error_5) = double_word_two_product_f64(square, sum_2);
         let (high_5, sum_error_6) = soft_float_two_sum_f64(
             S::f64(0.006649038006690375),
             product_5,
         );
         let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
-        let low_2 = w1.fma(sum_2, errors_5);
+        let low_3 = w1.fma(sum_2, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f64(
             S::f64(-0.13298076013381088),
             product_6,
         );
         let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
-        let low_3 = w1.fma(high_5, errors_6);
+        let low_4 = w1.fma(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f64(
             S::f64(0.7978845608028654),
             product_7,
         );
         let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
-        let low_4 = w1.fma(high_6, errors_7);
-        let p1_3 = square.fma(square.fma(low_2, low_3), low_4);
-        let p_12 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
-        let p_13 = p_12.fma(z, S::f64(-106.58878748504466));
-        let p_14 = p_13.fma(z, S::f64(5.848372106218104));
-        let p_15 = p_14.fma(z, S::f64(-0.5428464850117973));
-        let p_16 = p_15.fma(z, S::f64(0.10351562494480422));
-        let b = p_16.fma(z, S::f64(-0.06249999999999469));
+        let low_5 = w1.fma(high_6, errors_7);
+        let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f64(
+        let (high_8, low_6) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_2.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
-            is_rare_2.select_f64(holds.select_f64(low_5, S::f64(0.0)), near1),
+            is_rare_2.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -1606,10 +1613,10 @@ pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
         let lag = inverse * S::f32(0.375);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(0.375))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_3 = sum.fabs().lt(lag_low.fabs().mad(S::f32(32.0), S::f32(0.03125)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
@@ -1622,6 +1629,10 @@ pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
         let p_2 = S::f32(-1.9012754e-8).mad(square, S::f32(2.195913e-6));
@@ -1632,40 +1643,36 @@ pub fn cylinder_first_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>)
             product_5,
         );
         let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-        let low_2 = w1.mad(mad_p, errors_5);
+        let low_3 = w1.mad(mad_p, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f32(
             S::f32(-0.13298076),
             product_6,
         );
         let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-        let low_3 = w1.mad(high_5, errors_6);
+        let low_4 = w1.mad(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
         let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-        let low_4 = w1.mad(high_6, errors_7);
-        let p1_3 = square.mad(square.mad(low_2, low_3), low_4);
-        let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
+        let low_5 = w1.mad(high_6, errors_7);
+        let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f32(
+        let (high_8, low_6) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_2.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_5, S::f32(0.0)), near1),
+            is_rare_2.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -1735,12 +1742,12 @@ pub fn cylinder_first_kind_order1_f32_portable_fma<S: Simd>(
         let lag = inverse * S::f32(0.375);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
@@ -1753,6 +1760,10 @@ pub fn cylinder_first_kind_order1_f32_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
         let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
@@ -1763,40 +1774,36 @@ pub fn cylinder_first_kind_order1_f32_portable_fma<S: Simd>(
             product_5,
         );
         let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-        let low_2 = w1.fma(sum_2, errors_5);
+        let low_3 = w1.fma(sum_2, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f32(
             S::f32(-0.13298076),
             product_6,
         );
         let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-        let low_3 = w1.fma(high_5, errors_6);
+        let low_4 = w1.fma(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
         let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-        let low_4 = w1.fma(high_6, errors_7);
-        let p1_3 = square.fma(square.fma(low_2, low_3), low_4);
-        let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
+        let low_5 = w1.fma(high_6, errors_7);
+        let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f32(
+        let (high_8, low_6) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_2.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_2.select_f32(holds.select_f32(low_5, S::f32(0.0)), near1),
+            is_rare_2.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -1885,12 +1892,13 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
         let lag = inverse * S::f64(0.375);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(0.375))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().mad(S::f64(32.0), S::f64(3.814697265625e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
@@ -1903,63 +1911,63 @@ pub fn cylinder_first_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>)
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
+        let p_9 = p_8.mad(z, S::f64(132.41971222605818));
+        let p_10 = p_9.mad(z, S::f64(-7.739577803656112));
+        let p_11 = p_10.mad(z, S::f64(0.8052976278021379));
+        let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
+        let b = p_12.mad(z, S::f64(0.1874999999999939));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
-        let p_8 = S::f64(2.1682030891379685e-15)
+        let p_13 = S::f64(2.1682030891379685e-15)
             .mad(square, S::f64(-6.097934493703201e-13));
-        let p_9 = p_8.mad(square, S::f64(1.2813168521877569e-10));
-        let p_10 = p_9.mad(square, S::f64(-1.998868904962066e-8));
-        let p_11 = p_10.mad(square, S::f64(2.1987559532893844e-6));
-        let mad_p = p_11.mad(square, S::f64(-0.00015831042873006417));
+        let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
+        let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
+        let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
+        let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
         let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
         let (high_5, sum_error_6) = soft_float_two_sum_f64(
             S::f64(0.006649038006690375),
             product_5,
         );
         let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
-        let low_2 = w1.mad(mad_p, errors_5);
+        let low_3 = w1.mad(mad_p, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f64(
             S::f64(-0.13298076013381088),
             product_6,
         );
         let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
-        let low_3 = w1.mad(high_5, errors_6);
+        let low_4 = w1.mad(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f64(
             S::f64(0.7978845608028654),
             product_7,
         );
         let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
-        let low_4 = w1.mad(high_6, errors_7);
-        let p1_3 = square.mad(square.mad(low_2, low_3), low_4);
-        let p_12 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
-        let p_13 = p_12.mad(z, S::f64(132.41971222605818));
-        let p_14 = p_13.mad(z, S::f64(-7.739577803656112));
-        let p_15 = p_14.mad(z, S::f64(0.8052976278021379));
-        let p_16 = p_15.mad(z, S::f64(-0.19335937493653083));
-        let b = p_16.mad(z, S::f64(0.1874999999999939));
+        let low_5 = w1.mad(high_6, errors_7);
+        let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f64(
+        let (high_8, low_6) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_2.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
-            is_rare_2.select_f64(holds.select_f64(low_5, S::f64(0.0)), near1),
+            is_rare_2.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -2047,12 +2055,13 @@ pub fn cylinder_first_kind_order1_f64_portable_fma<S: Simd>(
         let lag = inverse * S::f64(0.375);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(0.375))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_3 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_3.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
@@ -2065,63 +2074,63 @@ pub fn cylinder_first_kind_order1_f64_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
+        let p_9 = p_8.fma(z, S::f64(132.41971222605818));
+        let p_10 = p_9.fma(z, S::f64(-7.739577803656112));
+        let p_11 = p_10.fma(z, S::f64(0.8052976278021379));
+        let p_12 = p_11.fma(z, S::f64(-0.19335937493653083));
+        let b = p_12.fma(z, S::f64(0.1874999999999939));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
-        let p_8 = S::f64(2.1682030891379685e-15)
+        let p_13 = S::f64(2.1682030891379685e-15)
             .fma(square, S::f64(-6.097934493703201e-13));
-        let p_9 = p_8.fma(square, S::f64(1.2813168521877569e-10));
-        let p_10 = p_9.fma(square, S::f64(-1.998868904962066e-8));
-        let p_11 = p_10.fma(square, S::f64(2.1987559532893844e-6));
-        let sum_2 = p_11.fma(square, S::f64(-0.00015831042873006417));
+        let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
+        let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
+        let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
+        let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
         let (product_5, product_error_5) = double_word_two_product_f64(square, sum_2);
         let (high_5, sum_error_6) = soft_float_two_sum_f64(
             S::f64(0.006649038006690375),
             product_5,
         );
         let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
-        let low_2 = w1.fma(sum_2, errors_5);
+        let low_3 = w1.fma(sum_2, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f64(
             S::f64(-0.13298076013381088),
             product_6,
         );
         let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
-        let low_3 = w1.fma(high_5, errors_6);
+        let low_4 = w1.fma(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f64(
             S::f64(0.7978845608028654),
             product_7,
         );
         let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
-        let low_4 = w1.fma(high_6, errors_7);
-        let p1_3 = square.fma(square.fma(low_2, low_3), low_4);
-        let p_12 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
-        let p_13 = p_12.fma(z, S::f64(132.41971222605818));
-        let p_14 = p_13.fma(z, S::f64(-7.739577803656112));
-        let p_15 = p_14.fma(z, S::f64(0.8052976278021379));
-        let p_16 = p_15.fma(z, S::f64(-0.19335937493653083));
-        let b = p_16.fma(z, S::f64(0.1874999999999939));
+        let low_5 = w1.fma(high_6, errors_7);
+        let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f64(
+        let (high_8, low_6) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_2.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
-            is_rare_2.select_f64(holds.select_f64(low_5, S::f64(0.0)), near1),
+            is_rare_2.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -2193,10 +2202,10 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
         let lag = inverse * S::f32(-0.125);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(-0.125))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_4 = sum.fabs().lt(lag_low.fabs().mad(S::f32(8.0), S::f32(0.03125)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
@@ -2209,6 +2218,10 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
         let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
@@ -2217,28 +2230,24 @@ pub fn cylinder_second_kind_fast_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
         let (product, product_error) = double_word_two_product_f32(square, mad_p);
         let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
         let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-        let low_2 = w1.mad(mad_p, errors);
-        let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
+        let low_3 = w1.mad(mad_p, errors);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f32(
+        let (high_2, low_4) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_3.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_3, S::f32(0.0)), near1),
+            is_rare_3.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -2308,12 +2317,12 @@ pub fn cylinder_second_kind_fast_order0_f32_portable_fma<S: Simd>(
         let lag = inverse * S::f32(-0.125);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f32(8.0), S::f32(7.6293945e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
@@ -2326,6 +2335,10 @@ pub fn cylinder_second_kind_fast_order0_f32_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
         let p_2 = S::f32(2.0730458e-6).fma(square, S::f32(-0.00015802789));
@@ -2334,28 +2347,24 @@ pub fn cylinder_second_kind_fast_order0_f32_portable_fma<S: Simd>(
         let (product, product_error) = double_word_two_product_f32(square, sum_2);
         let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
         let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-        let low_2 = w1.fma(sum_2, errors);
-        let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
+        let low_3 = w1.fma(sum_2, errors);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f32(
+        let (high_2, low_4) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_3.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_3, S::f32(0.0)), near1),
+            is_rare_3.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -2446,12 +2455,13 @@ pub fn cylinder_second_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
         let lag = inverse * S::f64(-0.125);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(-0.125))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().mad(S::f64(8.0), S::f64(3.814697265625e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
@@ -2464,49 +2474,49 @@ pub fn cylinder_second_kind_fast_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
+        let p_9 = p_8.mad(z, S::f64(-106.58878748504466));
+        let p_10 = p_9.mad(z, S::f64(5.848372106218104));
+        let p_11 = p_10.mad(z, S::f64(-0.5428464850117973));
+        let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
+        let b = p_12.mad(z, S::f64(-0.06249999999999469));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
-        let p_8 = S::f64(-5.873538788960156e-13)
+        let p_13 = S::f64(-5.873538788960156e-13)
             .mad(square, S::f64(1.280371357436855e-10));
-        let p_9 = p_8.mad(square, S::f64(-1.9988481048557224e-8));
-        let p_10 = p_9.mad(square, S::f64(2.1987556989338056e-6));
-        let p_11 = p_10.mad(square, S::f64(-0.00015831042856041455));
-        let p_12 = p_11.mad(square, S::f64(0.006649038006634483));
-        let mad_p = p_12.mad(square, S::f64(-0.1329807601338038));
+        let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
+        let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
+        let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
+        let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
+        let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
         let (product, product_error) = double_word_two_product_f64(square, mad_p);
         let (high, sum_error_2) = soft_float_two_sum_f64(
             S::f64(0.7978845608028652),
             product,
         );
         let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-        let low_2 = w1.mad(mad_p, errors);
-        let p_13 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
-        let p_14 = p_13.mad(z, S::f64(-106.58878748504466));
-        let p_15 = p_14.mad(z, S::f64(5.848372106218104));
-        let p_16 = p_15.mad(z, S::f64(-0.5428464850117973));
-        let p_17 = p_16.mad(z, S::f64(0.10351562494480422));
-        let b = p_17.mad(z, S::f64(-0.06249999999999469));
+        let low_3 = w1.mad(mad_p, errors);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f64(
+        let (high_2, low_4) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_3.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_3.select_f64(holds.select_f64(low_3, S::f64(0.0)), near1),
+            is_rare_3.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -2596,12 +2606,13 @@ pub fn cylinder_second_kind_fast_order0_f64_portable_fma<S: Simd>(
         let lag = inverse * S::f64(-0.125);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f64(8.0), S::f64(1.4210854715202004e-14)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
@@ -2614,49 +2625,49 @@ pub fn cylinder_second_kind_fast_order0_f64_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
+        let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
+        let p_10 = p_9.fma(z, S::f64(5.848372106218104));
+        let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
+        let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
+        let b = p_12.fma(z, S::f64(-0.06249999999999469));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
-        let p_8 = S::f64(-5.873538788960156e-13)
+        let p_13 = S::f64(-5.873538788960156e-13)
             .fma(square, S::f64(1.280371357436855e-10));
-        let p_9 = p_8.fma(square, S::f64(-1.9988481048557224e-8));
-        let p_10 = p_9.fma(square, S::f64(2.1987556989338056e-6));
-        let p_11 = p_10.fma(square, S::f64(-0.00015831042856041455));
-        let p_12 = p_11.fma(square, S::f64(0.006649038006634483));
-        let sum_2 = p_12.fma(square, S::f64(-0.1329807601338038));
+        let p_14 = p_13.fma(square, S::f64(-1.9988481048557224e-8));
+        let p_15 = p_14.fma(square, S::f64(2.1987556989338056e-6));
+        let p_16 = p_15.fma(square, S::f64(-0.00015831042856041455));
+        let p_17 = p_16.fma(square, S::f64(0.006649038006634483));
+        let sum_2 = p_17.fma(square, S::f64(-0.1329807601338038));
         let (product, product_error) = double_word_two_product_f64(square, sum_2);
         let (high, sum_error_2) = soft_float_two_sum_f64(
             S::f64(0.7978845608028652),
             product,
         );
         let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-        let low_2 = w1.fma(sum_2, errors);
-        let p_13 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
-        let p_14 = p_13.fma(z, S::f64(-106.58878748504466));
-        let p_15 = p_14.fma(z, S::f64(5.848372106218104));
-        let p_16 = p_15.fma(z, S::f64(-0.5428464850117973));
-        let p_17 = p_16.fma(z, S::f64(0.10351562494480422));
-        let b = p_17.fma(z, S::f64(-0.06249999999999469));
+        let low_3 = w1.fma(sum_2, errors);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f64(
+        let (high_2, low_4) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_3.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_3.select_f64(holds.select_f64(low_3, S::f64(0.0)), near1),
+            is_rare_3.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -2727,10 +2738,10 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
         let lag = inverse * S::f32(0.375);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(0.375))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_4 = sum.fabs().lt(lag_low.fabs().mad(S::f32(8.0), S::f32(0.03125)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
@@ -2743,6 +2754,10 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
         let p_2 = S::f32(2.0730458e-6).mad(square, S::f32(-0.00015802789));
@@ -2751,28 +2766,24 @@ pub fn cylinder_second_kind_fast_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F3
         let (product, product_error) = double_word_two_product_f32(square, mad_p);
         let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
         let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-        let low_2 = w1.mad(mad_p, errors);
-        let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
+        let low_3 = w1.mad(mad_p, errors);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f32(
+        let (high_2, low_4) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_3.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_3, S::f32(0.0)), near1),
+            is_rare_3.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -2842,12 +2853,12 @@ pub fn cylinder_second_kind_fast_order1_f32_portable_fma<S: Simd>(
         let lag = inverse * S::f32(0.375);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f32(8.0), S::f32(7.6293945e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
@@ -2860,6 +2871,10 @@ pub fn cylinder_second_kind_fast_order1_f32_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
         let p_2 = S::f32(2.0730458e-6).fma(square, S::f32(-0.00015802789));
@@ -2868,28 +2883,24 @@ pub fn cylinder_second_kind_fast_order1_f32_portable_fma<S: Simd>(
         let (product, product_error) = double_word_two_product_f32(square, sum_2);
         let (high, sum_error_2) = soft_float_two_sum_f32(S::f32(0.7978846), product);
         let errors = product_error + S::f32(-2.770144e-8) + sum_error_2;
-        let low_2 = w1.fma(sum_2, errors);
-        let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
+        let low_3 = w1.fma(sum_2, errors);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f32(
+        let (high_2, low_4) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_3.select_f32(holds.select_f32(high_2, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_3, S::f32(0.0)), near1),
+            is_rare_3.select_f32(holds.select_f32(low_4, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -2980,12 +2991,13 @@ pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
         let lag = inverse * S::f64(0.375);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(0.375))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().mad(S::f64(8.0), S::f64(3.814697265625e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
@@ -2998,49 +3010,49 @@ pub fn cylinder_second_kind_fast_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F6
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
+        let p_9 = p_8.mad(z, S::f64(132.41971222605818));
+        let p_10 = p_9.mad(z, S::f64(-7.739577803656112));
+        let p_11 = p_10.mad(z, S::f64(0.8052976278021379));
+        let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
+        let b = p_12.mad(z, S::f64(0.1874999999999939));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
-        let p_8 = S::f64(-5.873538788960156e-13)
+        let p_13 = S::f64(-5.873538788960156e-13)
             .mad(square, S::f64(1.280371357436855e-10));
-        let p_9 = p_8.mad(square, S::f64(-1.9988481048557224e-8));
-        let p_10 = p_9.mad(square, S::f64(2.1987556989338056e-6));
-        let p_11 = p_10.mad(square, S::f64(-0.00015831042856041455));
-        let p_12 = p_11.mad(square, S::f64(0.006649038006634483));
-        let mad_p = p_12.mad(square, S::f64(-0.1329807601338038));
+        let p_14 = p_13.mad(square, S::f64(-1.9988481048557224e-8));
+        let p_15 = p_14.mad(square, S::f64(2.1987556989338056e-6));
+        let p_16 = p_15.mad(square, S::f64(-0.00015831042856041455));
+        let p_17 = p_16.mad(square, S::f64(0.006649038006634483));
+        let mad_p = p_17.mad(square, S::f64(-0.1329807601338038));
         let (product, product_error) = double_word_two_product_f64(square, mad_p);
         let (high, sum_error_2) = soft_float_two_sum_f64(
             S::f64(0.7978845608028652),
             product,
         );
         let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-        let low_2 = w1.mad(mad_p, errors);
-        let p_13 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
-        let p_14 = p_13.mad(z, S::f64(132.41971222605818));
-        let p_15 = p_14.mad(z, S::f64(-7.739577803656112));
-        let p_16 = p_15.mad(z, S::f64(0.8052976278021379));
-        let p_17 = p_16.mad(z, S::f64(-0.19335937493653083));
-        let b = p_17.mad(z, S::f64(0.1874999999999939));
+        let low_3 = w1.mad(mad_p, errors);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f64(
+        let (high_2, low_4) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_3.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_3.select_f64(holds.select_f64(low_3, S::f64(0.0)), near1),
+            is_rare_3.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -3130,12 +3142,13 @@ pub fn cylinder_second_kind_fast_order1_f64_portable_fma<S: Simd>(
         let lag = inverse * S::f64(0.375);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(0.375))) * inverse;
         let (sum, sum_error) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f64(8.0), S::f64(1.4210854715202004e-14)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
@@ -3148,49 +3161,49 @@ pub fn cylinder_second_kind_fast_order1_f64_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
+        let p_9 = p_8.fma(z, S::f64(132.41971222605818));
+        let p_10 = p_9.fma(z, S::f64(-7.739577803656112));
+        let p_11 = p_10.fma(z, S::f64(0.8052976278021379));
+        let p_12 = p_11.fma(z, S::f64(-0.19335937493653083));
+        let b = p_12.fma(z, S::f64(0.1874999999999939));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
-        let p_8 = S::f64(-5.873538788960156e-13)
+        let p_13 = S::f64(-5.873538788960156e-13)
             .fma(square, S::f64(1.280371357436855e-10));
-        let p_9 = p_8.fma(square, S::f64(-1.9988481048557224e-8));
-        let p_10 = p_9.fma(square, S::f64(2.1987556989338056e-6));
-        let p_11 = p_10.fma(square, S::f64(-0.00015831042856041455));
-        let p_12 = p_11.fma(square, S::f64(0.006649038006634483));
-        let sum_2 = p_12.fma(square, S::f64(-0.1329807601338038));
+        let p_14 = p_13.fma(square, S::f64(-1.9988481048557224e-8));
+        let p_15 = p_14.fma(square, S::f64(2.1987556989338056e-6));
+        let p_16 = p_15.fma(square, S::f64(-0.00015831042856041455));
+        let p_17 = p_16.fma(square, S::f64(0.006649038006634483));
+        let sum_2 = p_17.fma(square, S::f64(-0.1329807601338038));
         let (product, product_error) = double_word_two_product_f64(square, sum_2);
         let (high, sum_error_2) = soft_float_two_sum_f64(
             S::f64(0.7978845608028652),
             product,
         );
         let errors = product_error + S::f64(2.3524175952686242e-17) + sum_error_2;
-        let low_2 = w1.fma(sum_2, errors);
-        let p_13 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
-        let p_14 = p_13.fma(z, S::f64(132.41971222605818));
-        let p_15 = p_14.fma(z, S::f64(-7.739577803656112));
-        let p_16 = p_15.fma(z, S::f64(0.8052976278021379));
-        let p_17 = p_16.fma(z, S::f64(-0.19335937493653083));
-        let b = p_17.fma(z, S::f64(0.1874999999999939));
+        let low_3 = w1.fma(sum_2, errors);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high,
-            low_2,
+            low_3,
         );
-        let (high_2, low_3) = double_word_dw_mul_f64(
+        let (high_2, low_4) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_3.select_f64(holds.select_f64(high_2, S::f64(0.0)), near0),
-            is_rare_3.select_f64(holds.select_f64(low_3, S::f64(0.0)), near1),
+            is_rare_3.select_f64(holds.select_f64(low_4, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -3275,10 +3288,10 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         let lag = inverse * S::f32(-0.125);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(-0.125))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_4 = sum.fabs().lt(lag_low.fabs().mad(S::f32(32.0), S::f32(0.03125)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
@@ -3291,6 +3304,10 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
         let p_2 = S::f32(-1.9012754e-8).mad(square, S::f32(2.195913e-6));
@@ -3301,40 +3318,36 @@ pub fn cylinder_second_kind_order0_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             product_5,
         );
         let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-        let low_2 = w1.mad(mad_p, errors_5);
+        let low_3 = w1.mad(mad_p, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f32(
             S::f32(-0.13298076),
             product_6,
         );
         let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-        let low_3 = w1.mad(high_5, errors_6);
+        let low_4 = w1.mad(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
         let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-        let low_4 = w1.mad(high_6, errors_7);
-        let p1_3 = square.mad(square.mad(low_2, low_3), low_4);
-        let b = S::f32(0.10168297).mad(z, S::f32(-0.0624986));
+        let low_5 = w1.mad(high_6, errors_7);
+        let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f32(
+        let (high_8, low_6) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_3.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_5, S::f32(0.0)), near1),
+            is_rare_3.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -3418,12 +3431,12 @@ pub fn cylinder_second_kind_order0_f32_portable_fma<S: Simd>(
         let lag = inverse * S::f32(-0.125);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(-0.125))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f32(
@@ -3436,6 +3449,10 @@ pub fn cylinder_second_kind_order0_f32_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
         let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
@@ -3446,40 +3463,36 @@ pub fn cylinder_second_kind_order0_f32_portable_fma<S: Simd>(
             product_5,
         );
         let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-        let low_2 = w1.fma(sum_2, errors_5);
+        let low_3 = w1.fma(sum_2, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f32(
             S::f32(-0.13298076),
             product_6,
         );
         let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-        let low_3 = w1.fma(high_5, errors_6);
+        let low_4 = w1.fma(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
         let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-        let low_4 = w1.fma(high_6, errors_7);
-        let p1_3 = square.fma(square.fma(low_2, low_3), low_4);
-        let b = S::f32(0.10168297).fma(z, S::f32(-0.0624986));
+        let low_5 = w1.fma(high_6, errors_7);
+        let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f32(
+        let (high_8, low_6) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_3.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_5, S::f32(0.0)), near1),
+            is_rare_3.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -3584,12 +3597,13 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         let lag = inverse * S::f64(-0.125);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(-0.125))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().mad(S::f64(32.0), S::f64(3.814697265625e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
@@ -3602,63 +3616,63 @@ pub fn cylinder_second_kind_order0_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
+        let p_9 = p_8.mad(z, S::f64(-106.58878748504466));
+        let p_10 = p_9.mad(z, S::f64(5.848372106218104));
+        let p_11 = p_10.mad(z, S::f64(-0.5428464850117973));
+        let p_12 = p_11.mad(z, S::f64(0.10351562494480422));
+        let b = p_12.mad(z, S::f64(-0.06249999999999469));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
-        let p_8 = S::f64(2.1682030891379685e-15)
+        let p_13 = S::f64(2.1682030891379685e-15)
             .mad(square, S::f64(-6.097934493703201e-13));
-        let p_9 = p_8.mad(square, S::f64(1.2813168521877569e-10));
-        let p_10 = p_9.mad(square, S::f64(-1.998868904962066e-8));
-        let p_11 = p_10.mad(square, S::f64(2.1987559532893844e-6));
-        let mad_p = p_11.mad(square, S::f64(-0.00015831042873006417));
+        let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
+        let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
+        let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
+        let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
         let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
         let (high_5, sum_error_6) = soft_float_two_sum_f64(
             S::f64(0.006649038006690375),
             product_5,
         );
         let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
-        let low_2 = w1.mad(mad_p, errors_5);
+        let low_3 = w1.mad(mad_p, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f64(
             S::f64(-0.13298076013381088),
             product_6,
         );
         let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
-        let low_3 = w1.mad(high_5, errors_6);
+        let low_4 = w1.mad(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f64(
             S::f64(0.7978845608028654),
             product_7,
         );
         let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
-        let low_4 = w1.mad(high_6, errors_7);
-        let p1_3 = square.mad(square.mad(low_2, low_3), low_4);
-        let p_12 = S::f64(-73423.9577558836).mad(z, S::f64(2815.4395268384606));
-        let p_13 = p_12.mad(z, S::f64(-106.58878748504466));
-        let p_14 = p_13.mad(z, S::f64(5.848372106218104));
-        let p_15 = p_14.mad(z, S::f64(-0.5428464850117973));
-        let p_16 = p_15.mad(z, S::f64(0.10351562494480422));
-        let b = p_16.mad(z, S::f64(-0.06249999999999469));
+        let low_5 = w1.mad(high_6, errors_7);
+        let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f64(
+        let (high_8, low_6) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_3.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
-            is_rare_3.select_f64(holds.select_f64(low_5, S::f64(0.0)), near1),
+            is_rare_3.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -3762,12 +3776,13 @@ pub fn cylinder_second_kind_order0_f64_portable_fma<S: Simd>(
         let lag = inverse * S::f64(-0.125);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(-0.125))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order0_x, waves_wave_near_zero_order0_x_2) = waves_wave_near_zero_order0_f64(
@@ -3780,63 +3795,63 @@ pub fn cylinder_second_kind_order0_f64_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
+        let p_9 = p_8.fma(z, S::f64(-106.58878748504466));
+        let p_10 = p_9.fma(z, S::f64(5.848372106218104));
+        let p_11 = p_10.fma(z, S::f64(-0.5428464850117973));
+        let p_12 = p_11.fma(z, S::f64(0.10351562494480422));
+        let b = p_12.fma(z, S::f64(-0.06249999999999469));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
-        let p_8 = S::f64(2.1682030891379685e-15)
+        let p_13 = S::f64(2.1682030891379685e-15)
             .fma(square, S::f64(-6.097934493703201e-13));
-        let p_9 = p_8.fma(square, S::f64(1.2813168521877569e-10));
-        let p_10 = p_9.fma(square, S::f64(-1.998868904962066e-8));
-        let p_11 = p_10.fma(square, S::f64(2.1987559532893844e-6));
-        let sum_2 = p_11.fma(square, S::f64(-0.00015831042873006417));
+        let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
+        let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
+        let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
+        let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
         let (product_5, product_error_5) = double_word_two_product_f64(square, sum_2);
         let (high_5, sum_error_6) = soft_float_two_sum_f64(
             S::f64(0.006649038006690375),
             product_5,
         );
         let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
-        let low_2 = w1.fma(sum_2, errors_5);
+        let low_3 = w1.fma(sum_2, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f64(
             S::f64(-0.13298076013381088),
             product_6,
         );
         let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
-        let low_3 = w1.fma(high_5, errors_6);
+        let low_4 = w1.fma(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f64(
             S::f64(0.7978845608028654),
             product_7,
         );
         let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
-        let low_4 = w1.fma(high_6, errors_7);
-        let p1_3 = square.fma(square.fma(low_2, low_3), low_4);
-        let p_12 = S::f64(-73423.9577558836).fma(z, S::f64(2815.4395268384606));
-        let p_13 = p_12.fma(z, S::f64(-106.58878748504466));
-        let p_14 = p_13.fma(z, S::f64(5.848372106218104));
-        let p_15 = p_14.fma(z, S::f64(-0.5428464850117973));
-        let p_16 = p_15.fma(z, S::f64(0.10351562494480422));
-        let b = p_16.fma(z, S::f64(-0.06249999999999469));
+        let low_5 = w1.fma(high_6, errors_7);
+        let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f64(
+        let (high_8, low_6) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_3.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
-            is_rare_3.select_f64(holds.select_f64(low_5, S::f64(0.0)), near1),
+            is_rare_3.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -3921,10 +3936,10 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         let lag = inverse * S::f32(0.375);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f32(0.375))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_4 = sum.fabs().lt(lag_low.fabs().mad(S::f32(32.0), S::f32(0.03125)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
@@ -3937,6 +3952,10 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
         let p_2 = S::f32(-1.9012754e-8).mad(square, S::f32(2.195913e-6));
@@ -3947,40 +3966,36 @@ pub fn cylinder_second_kind_order1_f32<S: Simd>(x: F32s<S>) -> (F32s<S>, F32s<S>
             product_5,
         );
         let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-        let low_2 = w1.mad(mad_p, errors_5);
+        let low_3 = w1.mad(mad_p, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f32(
             S::f32(-0.13298076),
             product_6,
         );
         let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-        let low_3 = w1.mad(high_5, errors_6);
+        let low_4 = w1.mad(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
         let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-        let low_4 = w1.mad(high_6, errors_7);
-        let p1_3 = square.mad(square.mad(low_2, low_3), low_4);
-        let b = S::f32(-0.19063234).mad(z, S::f32(0.18749791));
+        let low_5 = w1.mad(high_6, errors_7);
+        let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f32(
+        let (high_8, low_6) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_3.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_5, S::f32(0.0)), near1),
+            is_rare_3.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -4064,12 +4079,12 @@ pub fn cylinder_second_kind_order1_f32_portable_fma<S: Simd>(
         let lag = inverse * S::f32(0.375);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f32(0.375))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f32(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low);
+        let low = turn_low + (S::u32(0xb2bbbd2e) ^ bits_2).bitcast_f32() + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f32(32.0), S::f32(7.6293945e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f32(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f32(
@@ -4082,6 +4097,10 @@ pub fn cylinder_second_kind_order1_f32_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
+        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
+        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
+            .bitcast_f32();
         let (square, square_error) = double_word_wide_product_f32(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
         let p_2 = S::f32(-1.9012754e-8).fma(square, S::f32(2.195913e-6));
@@ -4092,40 +4111,36 @@ pub fn cylinder_second_kind_order1_f32_portable_fma<S: Simd>(
             product_5,
         );
         let errors_5 = product_error_5 + S::f32(1.2768718e-10) + sum_error_6;
-        let low_2 = w1.fma(sum_2, errors_5);
+        let low_3 = w1.fma(sum_2, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f32(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f32(
             S::f32(-0.13298076),
             product_6,
         );
         let errors_6 = product_error_6 + S::f32(4.3247885e-9) + sum_error_7;
-        let low_3 = w1.fma(high_5, errors_6);
+        let low_4 = w1.fma(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f32(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f32(S::f32(0.7978846), product_7);
         let errors_7 = product_error_7 + S::f32(-2.2691044e-8) + sum_error_8;
-        let low_4 = w1.fma(high_6, errors_7);
-        let p1_3 = square.fma(square.fma(low_2, low_3), low_4);
-        let b = S::f32(-0.19063234).fma(z, S::f32(0.18749791));
+        let low_5 = w1.fma(high_6, errors_7);
+        let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f32(x * S::f32(0.0625), S::f32(0.0));
-        let sign_2 = ((n + S::u32(1)) << S::u32(30)).bitcast_f32();
-        let scale = (S::u32(0x3e800000) ^ (sign_2.bitcast_u32() & S::u32(0x80000000)))
-            .bitcast_f32();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f32(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f32(
+        let (high_8, low_6) = double_word_dw_mul_f32(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f32(f32::INFINITY));
         (
             is_rare_3.select_f32(holds.select_f32(high_8, S::f32(0.0)), near0),
-            is_rare_3.select_f32(holds.select_f32(low_5, S::f32(0.0)), near1),
+            is_rare_3.select_f32(holds.select_f32(low_6, S::f32(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -4230,12 +4245,13 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         let lag = inverse * S::f64(0.375);
         let lag_low = z.mad(a, (-lag).wide_mad(b_2, S::f64(0.375))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().mad(S::f64(32.0), S::f64(3.814697265625e-6)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
@@ -4248,63 +4264,63 @@ pub fn cylinder_second_kind_order1_f64<S: Simd>(x: F64s<S>) -> (F64s<S>, F64s<S>
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
+        let p_9 = p_8.mad(z, S::f64(132.41971222605818));
+        let p_10 = p_9.mad(z, S::f64(-7.739577803656112));
+        let p_11 = p_10.mad(z, S::f64(0.8052976278021379));
+        let p_12 = p_11.mad(z, S::f64(-0.19335937493653083));
+        let b = p_12.mad(z, S::f64(0.1874999999999939));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).mad(r1, square_error);
-        let p_8 = S::f64(2.1682030891379685e-15)
+        let p_13 = S::f64(2.1682030891379685e-15)
             .mad(square, S::f64(-6.097934493703201e-13));
-        let p_9 = p_8.mad(square, S::f64(1.2813168521877569e-10));
-        let p_10 = p_9.mad(square, S::f64(-1.998868904962066e-8));
-        let p_11 = p_10.mad(square, S::f64(2.1987559532893844e-6));
-        let mad_p = p_11.mad(square, S::f64(-0.00015831042873006417));
+        let p_14 = p_13.mad(square, S::f64(1.2813168521877569e-10));
+        let p_15 = p_14.mad(square, S::f64(-1.998868904962066e-8));
+        let p_16 = p_15.mad(square, S::f64(2.1987559532893844e-6));
+        let mad_p = p_16.mad(square, S::f64(-0.00015831042873006417));
         let (product_5, product_error_5) = double_word_two_product_f64(square, mad_p);
         let (high_5, sum_error_6) = soft_float_two_sum_f64(
             S::f64(0.006649038006690375),
             product_5,
         );
         let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
-        let low_2 = w1.mad(mad_p, errors_5);
+        let low_3 = w1.mad(mad_p, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f64(
             S::f64(-0.13298076013381088),
             product_6,
         );
         let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
-        let low_3 = w1.mad(high_5, errors_6);
+        let low_4 = w1.mad(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f64(
             S::f64(0.7978845608028654),
             product_7,
         );
         let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
-        let low_4 = w1.mad(high_6, errors_7);
-        let p1_3 = square.mad(square.mad(low_2, low_3), low_4);
-        let p_12 = S::f64(86049.27109537377).mad(z, S::f64(-3368.1871909052434));
-        let p_13 = p_12.mad(z, S::f64(132.41971222605818));
-        let p_14 = p_13.mad(z, S::f64(-7.739577803656112));
-        let p_15 = p_14.mad(z, S::f64(0.8052976278021379));
-        let p_16 = p_15.mad(z, S::f64(-0.19335937493653083));
-        let b = p_16.mad(z, S::f64(0.1874999999999939));
+        let low_5 = w1.mad(high_6, errors_7);
+        let p1_3 = square.mad(square.mad(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f64(
+        let (high_8, low_6) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).mad(b, root_low) * scale,
+            root.mad(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_3.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
-            is_rare_3.select_f64(holds.select_f64(low_5, S::f64(0.0)), near1),
+            is_rare_3.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)
@@ -4408,12 +4424,13 @@ pub fn cylinder_second_kind_order1_f64_portable_fma<S: Simd>(
         let lag = inverse * S::f64(0.375);
         let lag_low = z.fma(a, (-lag).fma(b_2, S::f64(0.375))) * inverse;
         let (sum, sum_error_5) = soft_float_two_sum_f64(start, lag);
-        let low = start_error + sum_error_5
-            + (turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64() + lag_low);
+        let low = turn_low + (S::u64(0x3c81a62633145c07) ^ bits_2).bitcast_f64()
+            + lag_low;
+        let low_2 = start_error + sum_error_5 + low;
         let is_rare_4 = sum
             .fabs()
             .lt(lag_low.fabs().fma(S::f64(32.0), S::f64(1.4210854715202004e-14)));
-        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low);
+        let (usual, usual_2) = double_word_fast_two_sum_f64(sum, low_2);
         let (r0, r1) = if is_rare_4.any() {
             cold();
             let (waves_wave_near_zero_order1_x, waves_wave_near_zero_order1_x_2) = waves_wave_near_zero_order1_f64(
@@ -4426,63 +4443,63 @@ pub fn cylinder_second_kind_order1_f64_portable_fma<S: Simd>(
         } else {
             (usual, usual_2)
         };
+        let p_8 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
+        let p_9 = p_8.fma(z, S::f64(132.41971222605818));
+        let p_10 = p_9.fma(z, S::f64(-7.739577803656112));
+        let p_11 = p_10.fma(z, S::f64(0.8052976278021379));
+        let p_12 = p_11.fma(z, S::f64(-0.19335937493653083));
+        let b = p_12.fma(z, S::f64(0.1874999999999939));
+        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
+        let scale = (S::u64(0x3fd0000000000000)
+            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
+            .bitcast_f64();
         let (square, square_error) = double_word_wide_product_f64(r0, r0);
         let w1 = (r0 + r0).fma(r1, square_error);
-        let p_8 = S::f64(2.1682030891379685e-15)
+        let p_13 = S::f64(2.1682030891379685e-15)
             .fma(square, S::f64(-6.097934493703201e-13));
-        let p_9 = p_8.fma(square, S::f64(1.2813168521877569e-10));
-        let p_10 = p_9.fma(square, S::f64(-1.998868904962066e-8));
-        let p_11 = p_10.fma(square, S::f64(2.1987559532893844e-6));
-        let sum_2 = p_11.fma(square, S::f64(-0.00015831042873006417));
+        let p_14 = p_13.fma(square, S::f64(1.2813168521877569e-10));
+        let p_15 = p_14.fma(square, S::f64(-1.998868904962066e-8));
+        let p_16 = p_15.fma(square, S::f64(2.1987559532893844e-6));
+        let sum_2 = p_16.fma(square, S::f64(-0.00015831042873006417));
         let (product_5, product_error_5) = double_word_two_product_f64(square, sum_2);
         let (high_5, sum_error_6) = soft_float_two_sum_f64(
             S::f64(0.006649038006690375),
             product_5,
         );
         let errors_5 = product_error_5 + S::f64(-3.142335230709522e-19) + sum_error_6;
-        let low_2 = w1.fma(sum_2, errors_5);
+        let low_3 = w1.fma(sum_2, errors_5);
         let (product_6, product_error_6) = double_word_two_product_f64(square, high_5);
         let (high_6, sum_error_7) = soft_float_two_sum_f64(
             S::f64(-0.13298076013381088),
             product_6,
         );
         let errors_6 = product_error_6 + S::f64(6.657209079473358e-18) + sum_error_7;
-        let low_3 = w1.fma(high_5, errors_6);
+        let low_4 = w1.fma(high_5, errors_6);
         let (product_7, product_error_7) = double_word_two_product_f64(square, high_6);
         let (high_7, sum_error_8) = soft_float_two_sum_f64(
             S::f64(0.7978845608028654),
             product_7,
         );
         let errors_7 = product_error_7 + S::f64(-5.0124576903205164e-17) + sum_error_8;
-        let low_4 = w1.fma(high_6, errors_7);
-        let p1_3 = square.fma(square.fma(low_2, low_3), low_4);
-        let p_12 = S::f64(86049.27109537377).fma(z, S::f64(-3368.1871909052434));
-        let p_13 = p_12.fma(z, S::f64(132.41971222605818));
-        let p_14 = p_13.fma(z, S::f64(-7.739577803656112));
-        let p_15 = p_14.fma(z, S::f64(0.8052976278021379));
-        let p_16 = p_15.fma(z, S::f64(-0.19335937493653083));
-        let b = p_16.fma(z, S::f64(0.1874999999999939));
+        let low_5 = w1.fma(high_6, errors_7);
+        let p1_3 = square.fma(square.fma(low_3, low_4), low_5);
         let (root, root_low) = double_word_dw_rsqrt_f64(x * S::f64(0.0625), S::f64(0.0));
-        let sign_2 = ((n + S::u64(1)) << S::u64(62)).bitcast_f64();
-        let scale = (S::u64(0x3fd0000000000000)
-            ^ (sign_2.bitcast_u64() & S::u64(0x8000000000000000)))
-            .bitcast_f64();
         let (double_word_dw_mul_r0, double_word_dw_mul_r0_2) = double_word_dw_mul_f64(
             r0,
             r1,
             high_7,
             p1_3,
         );
-        let (high_8, low_5) = double_word_dw_mul_f64(
+        let (high_8, low_6) = double_word_dw_mul_f64(
             double_word_dw_mul_r0,
             double_word_dw_mul_r0_2,
             root * scale,
-            (root * z).fma(b, root_low) * scale,
+            root.fma(z * b, root_low) * scale,
         );
         let holds = x.lt(S::f64(f64::INFINITY));
         (
             is_rare_3.select_f64(holds.select_f64(high_8, S::f64(0.0)), near0),
-            is_rare_3.select_f64(holds.select_f64(low_5, S::f64(0.0)), near1),
+            is_rare_3.select_f64(holds.select_f64(low_6, S::f64(0.0)), near1),
         )
     } else {
         (near0, near1)

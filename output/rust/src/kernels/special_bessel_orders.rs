@@ -4,218 +4,9 @@
 use super::*;
 
 inlined_functions! {
-/// Gives J(order) as y·2^e. J/Y falls by 2^-58 within 8·∛n + 6 orders above x, so the start is forgotten by then.
-pub fn orders_downward_f32<S: Simd>(
-    order: F32s<S>,
-    x: F32s<S>,
-    zeroth0: F32s<S>,
-    zeroth1: F32s<S>,
-    first0: F32s<S>,
-    first1: F32s<S>,
-) -> (F32s<S>, I32s<S>) {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return orders_downward_f32_portable_fma(
-            order,
-            x,
-            zeroth0,
-            zeroth1,
-            first0,
-            first1,
-        );
-    }
-    let is_needed = (order.gt(x) & order.le(S::f32(8388608.0)))
-        & !(order.gt(S::f32(2100.0)) & x.lt(S::f32(0.5) * order));
-    let extra = cbrt_fast_f32(order).mad(S::f32(5.0), S::f32(6.0)).ceil();
-    let (ratio0, ratio1) = double_word_dw_div_f32(
-        S::f32(2.0),
-        S::f32(0.0),
-        S::f32(9.223372e18).min(x),
-        S::f32(0.0),
-    );
-    let k = is_needed.select_f32(order + extra, S::f32(0.0));
-    let mut k_2 = k;
-    let mut e = S::i32(0);
-    let mut last = S::f32(0.0);
-    let mut last_2 = S::f32(0.0);
-    let mut this_ = S::f32(1.0);
-    let mut this_2 = S::f32(0.0);
-    let mut wanted = S::f32(1.0);
-    let mut wanted_2 = S::f32(0.0);
-    let mut wanted_e = S::i32(0);
-    for _ in 0..16777216 {
-        let holds = k_2.gt(S::f32(0.0));
-        if !holds.any() {
-            break;
-        }
-        let holds_2 = k_2.eq(order);
-        let wanted0 = holds_2.select_f32(this_, wanted);
-        let wanted1 = holds_2.select_f32(this_2, wanted_2);
-        let wanted_e_2 = holds_2.select_i32(e, wanted_e);
-        let (factor, factor_error) = double_word_two_product_f32(k_2, ratio0);
-        let (product, error) = double_word_two_product_f32(factor, this_);
-        let product_low = factor
-            .mad(this_2, k_2.mad(ratio1, factor_error).mad(this_, error));
-        let (sum0, sum1) = double_word_dw_add_f32(product, product_low, -last, -last_2);
-        let (next0, next1) = soft_float_two_sum_f32(sum0, sum1);
-        let is_rare = next0.fabs().gt(S::f32(1099511600000.0));
-        let (last0, last1, this0, this1, e_2) = if is_rare.any() {
-            cold();
-            (
-                is_rare.select_f32(this_ * S::f32(3.5527137e-15), this_),
-                is_rare.select_f32(this_2 * S::f32(3.5527137e-15), this_2),
-                is_rare.select_f32(next0 * S::f32(3.5527137e-15), next0),
-                is_rare.select_f32(next1 * S::f32(3.5527137e-15), next1),
-                is_rare.select_i32(e + S::i32(48), e),
-            )
-        } else {
-            (this_, this_2, next0, next1, e)
-        };
-        let k_3 = k_2 - S::f32(1.0);
-        let next_k = holds.select_f32(k_3, k_2);
-        let next_e = holds.select_i32(e_2, e);
-        let next_last = holds.select_f32(last0, last);
-        let next_last_2 = holds.select_f32(last1, last_2);
-        let next_this = holds.select_f32(this0, this_);
-        let next_this_2 = holds.select_f32(this1, this_2);
-        let next_wanted = holds.select_f32(wanted0, wanted);
-        let next_wanted_2 = holds.select_f32(wanted1, wanted_2);
-        let next_wanted_e = holds.select_i32(wanted_e_2, wanted_e);
-        k_2 = next_k;
-        e = next_e;
-        last = next_last;
-        last_2 = next_last_2;
-        this_ = next_this;
-        this_2 = next_this_2;
-        wanted = next_wanted;
-        wanted_2 = next_wanted_2;
-        wanted_e = next_wanted_e;
-    }
-    // One of the two is far from its zeros.
-    let holds_3 = zeroth0.fabs().gt(first0.fabs());
-    let known0 = holds_3.select_f32(zeroth0, first0);
-    let known1 = holds_3.select_f32(zeroth1, first1);
-    let found0 = holds_3.select_f32(this_, last);
-    let found1 = holds_3.select_f32(this_2, last_2);
-    let (double_word_dw_div_wanted, double_word_dw_div_wanted_2) = double_word_dw_div_f32(
-        wanted,
-        wanted_2,
-        found0,
-        found1,
-    );
-    let (double_word_fast_two_sum_known0, double_word_fast_two_sum_known0_2) = double_word_fast_two_sum_f32(
-        known0,
-        known1,
-    );
-    let (high, low) = double_word_dw_mul_f32(
-        double_word_dw_div_wanted,
-        double_word_dw_div_wanted_2,
-        double_word_fast_two_sum_known0,
-        double_word_fast_two_sum_known0_2,
-    );
-    (high + low, wanted_e - e)
-}
-
-pub fn orders_downward_f32_portable_fma<S: Simd>(
-    order: F32s<S>,
-    x: F32s<S>,
-    zeroth0: F32s<S>,
-    zeroth1: F32s<S>,
-    first0: F32s<S>,
-    first1: F32s<S>,
-) -> (F32s<S>, I32s<S>) {
-    let is_needed = (order.gt(x) & order.le(S::f32(8388608.0)))
-        & !(order.gt(S::f32(2100.0)) & x.lt(S::f32(0.5) * order));
-    let extra = cbrt_fast_f32(order).fma(S::f32(5.0), S::f32(6.0)).ceil();
-    let (ratio0, ratio1) = double_word_dw_div_f32(
-        S::f32(2.0),
-        S::f32(0.0),
-        S::f32(9.223372e18).min(x),
-        S::f32(0.0),
-    );
-    let k = is_needed.select_f32(order + extra, S::f32(0.0));
-    let mut k_2 = k;
-    let mut e = S::i32(0);
-    let mut last = S::f32(0.0);
-    let mut last_2 = S::f32(0.0);
-    let mut this_ = S::f32(1.0);
-    let mut this_2 = S::f32(0.0);
-    let mut wanted = S::f32(1.0);
-    let mut wanted_2 = S::f32(0.0);
-    let mut wanted_e = S::i32(0);
-    for _ in 0..16777216 {
-        let holds = k_2.gt(S::f32(0.0));
-        if !holds.any() {
-            break;
-        }
-        let holds_2 = k_2.eq(order);
-        let wanted0 = holds_2.select_f32(this_, wanted);
-        let wanted1 = holds_2.select_f32(this_2, wanted_2);
-        let wanted_e_2 = holds_2.select_i32(e, wanted_e);
-        let (factor, factor_error) = double_word_two_product_f32(k_2, ratio0);
-        let (product, error) = double_word_two_product_f32(factor, this_);
-        let product_low = factor
-            .fma(this_2, k_2.fma(ratio1, factor_error).fma(this_, error));
-        let (sum0, sum1) = double_word_dw_add_f32(product, product_low, -last, -last_2);
-        let (next0, next1) = soft_float_two_sum_f32(sum0, sum1);
-        let is_rare = next0.fabs().gt(S::f32(1099511600000.0));
-        let (last0, last1, this0, this1, e_2) = if is_rare.any() {
-            cold();
-            (
-                is_rare.select_f32(this_ * S::f32(3.5527137e-15), this_),
-                is_rare.select_f32(this_2 * S::f32(3.5527137e-15), this_2),
-                is_rare.select_f32(next0 * S::f32(3.5527137e-15), next0),
-                is_rare.select_f32(next1 * S::f32(3.5527137e-15), next1),
-                is_rare.select_i32(e + S::i32(48), e),
-            )
-        } else {
-            (this_, this_2, next0, next1, e)
-        };
-        let k_3 = k_2 - S::f32(1.0);
-        let next_k = holds.select_f32(k_3, k_2);
-        let next_e = holds.select_i32(e_2, e);
-        let next_last = holds.select_f32(last0, last);
-        let next_last_2 = holds.select_f32(last1, last_2);
-        let next_this = holds.select_f32(this0, this_);
-        let next_this_2 = holds.select_f32(this1, this_2);
-        let next_wanted = holds.select_f32(wanted0, wanted);
-        let next_wanted_2 = holds.select_f32(wanted1, wanted_2);
-        let next_wanted_e = holds.select_i32(wanted_e_2, wanted_e);
-        k_2 = next_k;
-        e = next_e;
-        last = next_last;
-        last_2 = next_last_2;
-        this_ = next_this;
-        this_2 = next_this_2;
-        wanted = next_wanted;
-        wanted_2 = next_wanted_2;
-        wanted_e = next_wanted_e;
-    }
-    let holds_3 = zeroth0.fabs().gt(first0.fabs());
-    let known0 = holds_3.select_f32(zeroth0, first0);
-    let known1 = holds_3.select_f32(zeroth1, first1);
-    let found0 = holds_3.select_f32(this_, last);
-    let found1 = holds_3.select_f32(this_2, last_2);
-    let (double_word_dw_div_wanted, double_word_dw_div_wanted_2) = double_word_dw_div_f32(
-        wanted,
-        wanted_2,
-        found0,
-        found1,
-    );
-    let (double_word_fast_two_sum_known0, double_word_fast_two_sum_known0_2) = double_word_fast_two_sum_f32(
-        known0,
-        known1,
-    );
-    let (high, low) = double_word_dw_mul_f32(
-        double_word_dw_div_wanted,
-        double_word_dw_div_wanted_2,
-        double_word_fast_two_sum_known0,
-        double_word_fast_two_sum_known0_2,
-    );
-    (high + low, wanted_e - e)
-}
-
 pub fn orders_downward_f64<S: Simd>(
     order: F64s<S>,
+    start: F64s<S>,
     x: F64s<S>,
     zeroth0: F64s<S>,
     zeroth1: F64s<S>,
@@ -225,6 +16,7 @@ pub fn orders_downward_f64<S: Simd>(
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
         return orders_downward_f64_portable_fma(
             order,
+            start,
             x,
             zeroth0,
             zeroth1,
@@ -232,17 +24,13 @@ pub fn orders_downward_f64<S: Simd>(
             first1,
         );
     }
-    let is_needed = (order.gt(x) & order.le(S::f64(8388608.0)))
-        & !(order.gt(S::f64(2100.0)) & x.lt(S::f64(0.5) * order));
-    let extra = cbrt_fast_f64(order).mad(S::f64(8.0), S::f64(6.0)).ceil();
     let (ratio0, ratio1) = double_word_dw_div_f64(
         S::f64(2.0),
         S::f64(0.0),
         S::f64(6.703903964971299e153).min(x),
         S::f64(0.0),
     );
-    let k = is_needed.select_f64(order + extra, S::f64(0.0));
-    let mut k_2 = k;
+    let mut k = start;
     let mut e = S::i32(0);
     let mut last = S::f64(0.0);
     let mut last_2 = S::f64(0.0);
@@ -252,18 +40,18 @@ pub fn orders_downward_f64<S: Simd>(
     let mut wanted_2 = S::f64(0.0);
     let mut wanted_e = S::i32(0);
     for _ in 0..16777216 {
-        let holds = k_2.gt(S::f64(0.0));
+        let holds = k.gt(S::f64(0.0));
         if !holds.any() {
             break;
         }
-        let holds_2 = k_2.eq(order);
+        let holds_2 = k.eq(order);
         let wanted0 = holds_2.select_f64(this_, wanted);
         let wanted1 = holds_2.select_f64(this_2, wanted_2);
         let wanted_e_2 = holds_2.select_i32(e, wanted_e);
-        let (factor, factor_error) = double_word_two_product_f64(k_2, ratio0);
+        let (factor, factor_error) = double_word_two_product_f64(k, ratio0);
         let (product, error) = double_word_two_product_f64(factor, this_);
         let product_low = factor
-            .mad(this_2, k_2.mad(ratio1, factor_error).mad(this_, error));
+            .mad(this_2, k.mad(ratio1, factor_error).mad(this_, error));
         let (sum0, sum1) = double_word_dw_add_f64(product, product_low, -last, -last_2);
         let (next0, next1) = soft_float_two_sum_f64(sum0, sum1);
         let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
@@ -279,8 +67,8 @@ pub fn orders_downward_f64<S: Simd>(
         } else {
             (this_, this_2, next0, next1, e)
         };
-        let k_3 = k_2 - S::f64(1.0);
-        let next_k = holds.select_f64(k_3, k_2);
+        let k_2 = k - S::f64(1.0);
+        let next_k = holds.select_f64(k_2, k);
         let next_e = holds.select_i32(e_2, e);
         let next_last = holds.select_f64(last0, last);
         let next_last_2 = holds.select_f64(last1, last_2);
@@ -289,7 +77,7 @@ pub fn orders_downward_f64<S: Simd>(
         let next_wanted = holds.select_f64(wanted0, wanted);
         let next_wanted_2 = holds.select_f64(wanted1, wanted_2);
         let next_wanted_e = holds.select_i32(wanted_e_2, wanted_e);
-        k_2 = next_k;
+        k = next_k;
         e = next_e;
         last = next_last;
         last_2 = next_last_2;
@@ -299,6 +87,7 @@ pub fn orders_downward_f64<S: Simd>(
         wanted_2 = next_wanted_2;
         wanted_e = next_wanted_e;
     }
+    // One of the two is far from its zeros.
     let holds_3 = zeroth0.fabs().gt(first0.fabs());
     let known0 = holds_3.select_f64(zeroth0, first0);
     let known1 = holds_3.select_f64(zeroth1, first1);
@@ -325,23 +114,20 @@ pub fn orders_downward_f64<S: Simd>(
 
 pub fn orders_downward_f64_portable_fma<S: Simd>(
     order: F64s<S>,
+    start: F64s<S>,
     x: F64s<S>,
     zeroth0: F64s<S>,
     zeroth1: F64s<S>,
     first0: F64s<S>,
     first1: F64s<S>,
 ) -> (F64s<S>, I32s<S>) {
-    let is_needed = (order.gt(x) & order.le(S::f64(8388608.0)))
-        & !(order.gt(S::f64(2100.0)) & x.lt(S::f64(0.5) * order));
-    let extra = cbrt_fast_f64(order).fma(S::f64(8.0), S::f64(6.0)).ceil();
     let (ratio0, ratio1) = double_word_dw_div_f64(
         S::f64(2.0),
         S::f64(0.0),
         S::f64(6.703903964971299e153).min(x),
         S::f64(0.0),
     );
-    let k = is_needed.select_f64(order + extra, S::f64(0.0));
-    let mut k_2 = k;
+    let mut k = start;
     let mut e = S::i32(0);
     let mut last = S::f64(0.0);
     let mut last_2 = S::f64(0.0);
@@ -351,18 +137,18 @@ pub fn orders_downward_f64_portable_fma<S: Simd>(
     let mut wanted_2 = S::f64(0.0);
     let mut wanted_e = S::i32(0);
     for _ in 0..16777216 {
-        let holds = k_2.gt(S::f64(0.0));
+        let holds = k.gt(S::f64(0.0));
         if !holds.any() {
             break;
         }
-        let holds_2 = k_2.eq(order);
+        let holds_2 = k.eq(order);
         let wanted0 = holds_2.select_f64(this_, wanted);
         let wanted1 = holds_2.select_f64(this_2, wanted_2);
         let wanted_e_2 = holds_2.select_i32(e, wanted_e);
-        let (factor, factor_error) = double_word_two_product_f64(k_2, ratio0);
+        let (factor, factor_error) = double_word_two_product_f64(k, ratio0);
         let (product, error) = double_word_two_product_f64(factor, this_);
         let product_low = factor
-            .fma(this_2, k_2.fma(ratio1, factor_error).fma(this_, error));
+            .fma(this_2, k.fma(ratio1, factor_error).fma(this_, error));
         let (sum0, sum1) = double_word_dw_add_f64(product, product_low, -last, -last_2);
         let (next0, next1) = soft_float_two_sum_f64(sum0, sum1);
         let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
@@ -378,8 +164,8 @@ pub fn orders_downward_f64_portable_fma<S: Simd>(
         } else {
             (this_, this_2, next0, next1, e)
         };
-        let k_3 = k_2 - S::f64(1.0);
-        let next_k = holds.select_f64(k_3, k_2);
+        let k_2 = k - S::f64(1.0);
+        let next_k = holds.select_f64(k_2, k);
         let next_e = holds.select_i32(e_2, e);
         let next_last = holds.select_f64(last0, last);
         let next_last_2 = holds.select_f64(last1, last_2);
@@ -388,7 +174,7 @@ pub fn orders_downward_f64_portable_fma<S: Simd>(
         let next_wanted = holds.select_f64(wanted0, wanted);
         let next_wanted_2 = holds.select_f64(wanted1, wanted_2);
         let next_wanted_e = holds.select_i32(wanted_e_2, wanted_e);
-        k_2 = next_k;
+        k = next_k;
         e = next_e;
         last = next_last;
         last_2 = next_last_2;
@@ -422,18 +208,19 @@ pub fn orders_downward_f64_portable_fma<S: Simd>(
     (high + low, wanted_e - e)
 }
 
-/// Gives F(order) as y·2^e.
-pub fn orders_upward_f32<S: Simd>(
-    order: F32s<S>,
-    x: F32s<S>,
-    zeroth0: F32s<S>,
-    zeroth1: F32s<S>,
-    first0: F32s<S>,
-    first1: F32s<S>,
-) -> (F32s<S>, I32s<S>) {
+pub fn orders_downward_narrow_f64<S: Simd>(
+    order: F64s<S>,
+    start: F64s<S>,
+    x: F64s<S>,
+    zeroth0: F64s<S>,
+    zeroth1: F64s<S>,
+    first0: F64s<S>,
+    first1: F64s<S>,
+) -> (F64s<S>, I32s<S>) {
     if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
-        return orders_upward_f32_portable_fma(
+        return orders_downward_narrow_f64_portable_fma(
             order,
+            start,
             x,
             zeroth0,
             zeroth1,
@@ -441,122 +228,177 @@ pub fn orders_upward_f32<S: Simd>(
             first1,
         );
     }
-    let (ratio0, ratio1) = double_word_dw_div_f32(
-        S::f32(2.0),
-        S::f32(0.0),
-        S::f32(9.223372e18).min(x),
-        S::f32(0.0),
+    let (ratio0, _) = double_word_dw_div_f64(
+        S::f64(2.0),
+        S::f64(0.0),
+        S::f64(6.703903964971299e153).min(x),
+        S::f64(0.0),
     );
-    let (last0, last1) = double_word_fast_two_sum_f32(zeroth0, zeroth1);
-    let (this0, this1) = double_word_fast_two_sum_f32(first0, first1);
-    let mut k = S::f32(1.0);
+    let mut k = start;
     let mut e = S::i32(0);
-    let mut last = last0;
-    let mut last_2 = last1;
-    let mut this_ = this0;
-    let mut this_2 = this1;
-    for _ in 0..8388608 {
-        let holds = k.lt(order);
+    let mut last = S::f64(0.0);
+    let mut last_2 = S::f64(0.0);
+    let mut this_ = S::f64(1.0);
+    let mut this_2 = S::f64(0.0);
+    let mut wanted = S::f64(1.0);
+    let mut wanted_2 = S::f64(0.0);
+    let mut wanted_e = S::i32(0);
+    for _ in 0..16777216 {
+        let holds = k.gt(S::f64(0.0));
         if !holds.any() {
             break;
         }
-        let (factor, factor_error) = double_word_two_product_f32(k, ratio0);
-        let (product, error) = double_word_two_product_f32(factor, this_);
-        let product_low = factor
-            .mad(this_2, k.mad(ratio1, factor_error).mad(this_, error));
-        let (sum0, sum1) = double_word_dw_add_f32(product, product_low, -last, -last_2);
-        let (next0, next1) = soft_float_two_sum_f32(sum0, sum1);
-        let is_rare = next0.fabs().gt(S::f32(1099511600000.0));
-        let (last0_2, last1_2, this0_2, this1_2, e_2) = if is_rare.any() {
+        let holds_2 = k.eq(order);
+        let wanted0 = holds_2.select_f64(this_, wanted);
+        let wanted1 = holds_2.select_f64(this_2, wanted_2);
+        let wanted_e_2 = holds_2.select_i32(e, wanted_e);
+        let (factor, _) = double_word_two_product_f64(k, ratio0);
+        let next0 = factor.mad(this_, -last);
+        let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
+        let (last0, last1, this0, e_2) = if is_rare.any() {
             cold();
             (
-                is_rare.select_f32(this_ * S::f32(3.5527137e-15), this_),
-                is_rare.select_f32(this_2 * S::f32(3.5527137e-15), this_2),
-                is_rare.select_f32(next0 * S::f32(3.5527137e-15), next0),
-                is_rare.select_f32(next1 * S::f32(3.5527137e-15), next1),
+                is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
+                is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
+                is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
                 is_rare.select_i32(e + S::i32(48), e),
             )
         } else {
-            (this_, this_2, next0, next1, e)
+            (this_, this_2, next0, e)
         };
-        let k_2 = k + S::f32(1.0);
-        let next_k = holds.select_f32(k_2, k);
+        let k_2 = k - S::f64(1.0);
+        let next_k = holds.select_f64(k_2, k);
         let next_e = holds.select_i32(e_2, e);
-        let next_last = holds.select_f32(last0_2, last);
-        let next_last_2 = holds.select_f32(last1_2, last_2);
-        let next_this = holds.select_f32(this0_2, this_);
-        let next_this_2 = holds.select_f32(this1_2, this_2);
+        let next_last = holds.select_f64(last0, last);
+        let next_last_2 = holds.select_f64(last1, last_2);
+        let next_this = holds.select_f64(this0, this_);
+        let next_this_2 = holds.select_f64(S::f64(0.0), this_2);
+        let next_wanted = holds.select_f64(wanted0, wanted);
+        let next_wanted_2 = holds.select_f64(wanted1, wanted_2);
+        let next_wanted_e = holds.select_i32(wanted_e_2, wanted_e);
         k = next_k;
         e = next_e;
         last = next_last;
         last_2 = next_last_2;
         this_ = next_this;
         this_2 = next_this_2;
+        wanted = next_wanted;
+        wanted_2 = next_wanted_2;
+        wanted_e = next_wanted_e;
     }
-    (order.eq(S::f32(0.0)).select_f32(zeroth0 + zeroth1, this_), e)
+    let holds_3 = zeroth0.fabs().gt(first0.fabs());
+    let known0 = holds_3.select_f64(zeroth0, first0);
+    let known1 = holds_3.select_f64(zeroth1, first1);
+    let found0 = holds_3.select_f64(this_, last);
+    let found1 = holds_3.select_f64(this_2, last_2);
+    let (double_word_dw_div_wanted, double_word_dw_div_wanted_2) = double_word_dw_div_f64(
+        wanted,
+        wanted_2,
+        found0,
+        found1,
+    );
+    let (double_word_fast_two_sum_known0, double_word_fast_two_sum_known0_2) = double_word_fast_two_sum_f64(
+        known0,
+        known1,
+    );
+    let (high, low) = double_word_dw_mul_f64(
+        double_word_dw_div_wanted,
+        double_word_dw_div_wanted_2,
+        double_word_fast_two_sum_known0,
+        double_word_fast_two_sum_known0_2,
+    );
+    (high + low, wanted_e - e)
 }
 
-pub fn orders_upward_f32_portable_fma<S: Simd>(
-    order: F32s<S>,
-    x: F32s<S>,
-    zeroth0: F32s<S>,
-    zeroth1: F32s<S>,
-    first0: F32s<S>,
-    first1: F32s<S>,
-) -> (F32s<S>, I32s<S>) {
-    let (ratio0, ratio1) = double_word_dw_div_f32(
-        S::f32(2.0),
-        S::f32(0.0),
-        S::f32(9.223372e18).min(x),
-        S::f32(0.0),
+pub fn orders_downward_narrow_f64_portable_fma<S: Simd>(
+    order: F64s<S>,
+    start: F64s<S>,
+    x: F64s<S>,
+    zeroth0: F64s<S>,
+    zeroth1: F64s<S>,
+    first0: F64s<S>,
+    first1: F64s<S>,
+) -> (F64s<S>, I32s<S>) {
+    let (ratio0, _) = double_word_dw_div_f64(
+        S::f64(2.0),
+        S::f64(0.0),
+        S::f64(6.703903964971299e153).min(x),
+        S::f64(0.0),
     );
-    let (last0, last1) = double_word_fast_two_sum_f32(zeroth0, zeroth1);
-    let (this0, this1) = double_word_fast_two_sum_f32(first0, first1);
-    let mut k = S::f32(1.0);
+    let mut k = start;
     let mut e = S::i32(0);
-    let mut last = last0;
-    let mut last_2 = last1;
-    let mut this_ = this0;
-    let mut this_2 = this1;
-    for _ in 0..8388608 {
-        let holds = k.lt(order);
+    let mut last = S::f64(0.0);
+    let mut last_2 = S::f64(0.0);
+    let mut this_ = S::f64(1.0);
+    let mut this_2 = S::f64(0.0);
+    let mut wanted = S::f64(1.0);
+    let mut wanted_2 = S::f64(0.0);
+    let mut wanted_e = S::i32(0);
+    for _ in 0..16777216 {
+        let holds = k.gt(S::f64(0.0));
         if !holds.any() {
             break;
         }
-        let (factor, factor_error) = double_word_two_product_f32(k, ratio0);
-        let (product, error) = double_word_two_product_f32(factor, this_);
-        let product_low = factor
-            .fma(this_2, k.fma(ratio1, factor_error).fma(this_, error));
-        let (sum0, sum1) = double_word_dw_add_f32(product, product_low, -last, -last_2);
-        let (next0, next1) = soft_float_two_sum_f32(sum0, sum1);
-        let is_rare = next0.fabs().gt(S::f32(1099511600000.0));
-        let (last0_2, last1_2, this0_2, this1_2, e_2) = if is_rare.any() {
+        let holds_2 = k.eq(order);
+        let wanted0 = holds_2.select_f64(this_, wanted);
+        let wanted1 = holds_2.select_f64(this_2, wanted_2);
+        let wanted_e_2 = holds_2.select_i32(e, wanted_e);
+        let (factor, _) = double_word_two_product_f64(k, ratio0);
+        let next0 = factor.fma(this_, -last);
+        let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
+        let (last0, last1, this0, e_2) = if is_rare.any() {
             cold();
             (
-                is_rare.select_f32(this_ * S::f32(3.5527137e-15), this_),
-                is_rare.select_f32(this_2 * S::f32(3.5527137e-15), this_2),
-                is_rare.select_f32(next0 * S::f32(3.5527137e-15), next0),
-                is_rare.select_f32(next1 * S::f32(3.5527137e-15), next1),
+                is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
+                is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
+                is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
                 is_rare.select_i32(e + S::i32(48), e),
             )
         } else {
-            (this_, this_2, next0, next1, e)
+            (this_, this_2, next0, e)
         };
-        let k_2 = k + S::f32(1.0);
-        let next_k = holds.select_f32(k_2, k);
+        let k_2 = k - S::f64(1.0);
+        let next_k = holds.select_f64(k_2, k);
         let next_e = holds.select_i32(e_2, e);
-        let next_last = holds.select_f32(last0_2, last);
-        let next_last_2 = holds.select_f32(last1_2, last_2);
-        let next_this = holds.select_f32(this0_2, this_);
-        let next_this_2 = holds.select_f32(this1_2, this_2);
+        let next_last = holds.select_f64(last0, last);
+        let next_last_2 = holds.select_f64(last1, last_2);
+        let next_this = holds.select_f64(this0, this_);
+        let next_this_2 = holds.select_f64(S::f64(0.0), this_2);
+        let next_wanted = holds.select_f64(wanted0, wanted);
+        let next_wanted_2 = holds.select_f64(wanted1, wanted_2);
+        let next_wanted_e = holds.select_i32(wanted_e_2, wanted_e);
         k = next_k;
         e = next_e;
         last = next_last;
         last_2 = next_last_2;
         this_ = next_this;
         this_2 = next_this_2;
+        wanted = next_wanted;
+        wanted_2 = next_wanted_2;
+        wanted_e = next_wanted_e;
     }
-    (order.eq(S::f32(0.0)).select_f32(zeroth0 + zeroth1, this_), e)
+    let holds_3 = zeroth0.fabs().gt(first0.fabs());
+    let known0 = holds_3.select_f64(zeroth0, first0);
+    let known1 = holds_3.select_f64(zeroth1, first1);
+    let found0 = holds_3.select_f64(this_, last);
+    let found1 = holds_3.select_f64(this_2, last_2);
+    let (double_word_dw_div_wanted, double_word_dw_div_wanted_2) = double_word_dw_div_f64(
+        wanted,
+        wanted_2,
+        found0,
+        found1,
+    );
+    let (double_word_fast_two_sum_known0, double_word_fast_two_sum_known0_2) = double_word_fast_two_sum_f64(
+        known0,
+        known1,
+    );
+    let (high, low) = double_word_dw_mul_f64(
+        double_word_dw_div_wanted,
+        double_word_dw_div_wanted_2,
+        double_word_fast_two_sum_known0,
+        double_word_fast_two_sum_known0_2,
+    );
+    (high + low, wanted_e - e)
 }
 
 pub fn orders_upward_f64<S: Simd>(
@@ -695,6 +537,132 @@ pub fn orders_upward_f64_portable_fma<S: Simd>(
     (order.eq(S::f64(0.0)).select_f64(zeroth0 + zeroth1, this_), e)
 }
 
+pub fn orders_upward_narrow_f64<S: Simd>(
+    order: F64s<S>,
+    x: F64s<S>,
+    zeroth0: F64s<S>,
+    zeroth1: F64s<S>,
+    first0: F64s<S>,
+    first1: F64s<S>,
+) -> (F64s<S>, I32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return orders_upward_narrow_f64_portable_fma(
+            order,
+            x,
+            zeroth0,
+            zeroth1,
+            first0,
+            first1,
+        );
+    }
+    let (ratio0, _) = double_word_dw_div_f64(
+        S::f64(2.0),
+        S::f64(0.0),
+        S::f64(6.703903964971299e153).min(x),
+        S::f64(0.0),
+    );
+    let (last0, last1) = double_word_fast_two_sum_f64(zeroth0, zeroth1);
+    let (this0, this1) = double_word_fast_two_sum_f64(first0, first1);
+    let mut k = S::f64(1.0);
+    let mut e = S::i32(0);
+    let mut last = last0;
+    let mut last_2 = last1;
+    let mut this_ = this0;
+    let mut this_2 = this1;
+    for _ in 0..8388608 {
+        let holds = k.lt(order);
+        if !holds.any() {
+            break;
+        }
+        let (factor, _) = double_word_two_product_f64(k, ratio0);
+        let next0 = factor.mad(this_, -last);
+        let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
+        let (last0_2, last1_2, this0_2, e_2) = if is_rare.any() {
+            cold();
+            (
+                is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
+                is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
+                is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
+                is_rare.select_i32(e + S::i32(48), e),
+            )
+        } else {
+            (this_, this_2, next0, e)
+        };
+        let k_2 = k + S::f64(1.0);
+        let next_k = holds.select_f64(k_2, k);
+        let next_e = holds.select_i32(e_2, e);
+        let next_last = holds.select_f64(last0_2, last);
+        let next_last_2 = holds.select_f64(last1_2, last_2);
+        let next_this = holds.select_f64(this0_2, this_);
+        let next_this_2 = holds.select_f64(S::f64(0.0), this_2);
+        k = next_k;
+        e = next_e;
+        last = next_last;
+        last_2 = next_last_2;
+        this_ = next_this;
+        this_2 = next_this_2;
+    }
+    (order.eq(S::f64(0.0)).select_f64(zeroth0 + zeroth1, this_), e)
+}
+
+pub fn orders_upward_narrow_f64_portable_fma<S: Simd>(
+    order: F64s<S>,
+    x: F64s<S>,
+    zeroth0: F64s<S>,
+    zeroth1: F64s<S>,
+    first0: F64s<S>,
+    first1: F64s<S>,
+) -> (F64s<S>, I32s<S>) {
+    let (ratio0, _) = double_word_dw_div_f64(
+        S::f64(2.0),
+        S::f64(0.0),
+        S::f64(6.703903964971299e153).min(x),
+        S::f64(0.0),
+    );
+    let (last0, last1) = double_word_fast_two_sum_f64(zeroth0, zeroth1);
+    let (this0, this1) = double_word_fast_two_sum_f64(first0, first1);
+    let mut k = S::f64(1.0);
+    let mut e = S::i32(0);
+    let mut last = last0;
+    let mut last_2 = last1;
+    let mut this_ = this0;
+    let mut this_2 = this1;
+    for _ in 0..8388608 {
+        let holds = k.lt(order);
+        if !holds.any() {
+            break;
+        }
+        let (factor, _) = double_word_two_product_f64(k, ratio0);
+        let next0 = factor.fma(this_, -last);
+        let is_rare = next0.fabs().gt(S::f64(1099511627776.0));
+        let (last0_2, last1_2, this0_2, e_2) = if is_rare.any() {
+            cold();
+            (
+                is_rare.select_f64(this_ * S::f64(3.552713678800501e-15), this_),
+                is_rare.select_f64(this_2 * S::f64(3.552713678800501e-15), this_2),
+                is_rare.select_f64(next0 * S::f64(3.552713678800501e-15), next0),
+                is_rare.select_i32(e + S::i32(48), e),
+            )
+        } else {
+            (this_, this_2, next0, e)
+        };
+        let k_2 = k + S::f64(1.0);
+        let next_k = holds.select_f64(k_2, k);
+        let next_e = holds.select_i32(e_2, e);
+        let next_last = holds.select_f64(last0_2, last);
+        let next_last_2 = holds.select_f64(last1_2, last_2);
+        let next_this = holds.select_f64(this0_2, this_);
+        let next_this_2 = holds.select_f64(S::f64(0.0), this_2);
+        k = next_k;
+        e = next_e;
+        last = next_last;
+        last_2 = next_last_2;
+        this_ = next_this;
+        this_2 = next_this_2;
+    }
+    (order.eq(S::f64(0.0)).select_f64(zeroth0 + zeroth1, this_), e)
+}
+
 #[cfg(all(feature = "half", feature = "special"))]
 /// The Bessel function of the first kind and order n. Where it oscillates, its error is absolute.
 pub fn jn_f16<S: Simd>(n: I32s<S>, x: F16s<S>) -> F16s<S> {
@@ -702,6 +670,9 @@ pub fn jn_f16<S: Simd>(n: I32s<S>, x: F16s<S>) -> F16s<S> {
 }
 
 pub fn jn_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return jn_f32_portable_fma(n, x);
+    }
     let order = n.cast_f32().fabs();
     let size = x.fabs();
     let lack = order
@@ -711,49 +682,124 @@ pub fn jn_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
     let shift = lack * S::f32(2100.0).min(order).saturating_cast_i32();
     let (zeroth0, zeroth1) = cylinder_first_kind_order0_f32(near);
     let (first0, first1) = cylinder_first_kind_order1_f32(near);
-    let is_falling = order.ge(S::f32(2.0)) & order.gt(near);
-    let holds = order.gt(S::f32(8388608.0));
-    let steps = ((is_falling | !size.lt(S::f32(f32::INFINITY))) | holds)
+    let holds = order.gt(near);
+    let is_falling = order.ge(S::f32(2.0)) & holds;
+    let holds_2 = order.gt(S::f32(8388608.0));
+    let steps = ((is_falling | !size.lt(S::f32(f32::INFINITY))) | holds_2)
         .select_f32(S::f32(0.0), order);
-    let (rising0, rising1) = orders_upward_f32(
-        steps,
-        near,
-        zeroth0,
-        zeroth1,
-        first0,
-        first1,
+    let zeroth0_2 = zeroth0.cast_f64() + zeroth1.cast_f64();
+    let first0_2 = first0.cast_f64() + first1.cast_f64();
+    let converted = near.cast_f64();
+    let (y, e) = orders_upward_narrow_f64(
+        steps.cast_f64(),
+        converted,
+        zeroth0_2,
+        S::f64(0.0),
+        first0_2,
+        S::f64(0.0),
     );
-    let (y, e) = if is_falling.any() {
+    let rising0 = y.cast_f32();
+    let (y_3, e_3) = if is_falling.any() {
         cold();
-        let (orders_downward_order, orders_downward_order_2) = orders_downward_f32(
-            order,
-            near,
-            zeroth0,
-            zeroth1,
-            first0,
-            first1,
+        let is_needed = (holds & order.le(S::f32(8388608.0)))
+            & !(order.gt(S::f32(2100.0)) & near.lt(S::f32(0.5) * order));
+        let (y_2, e_2) = orders_downward_narrow_f64(
+            order.cast_f64(),
+            is_needed
+                .select_f32(
+                    order + cbrt_fast_f32(order).mad(S::f32(5.0), S::f32(6.0)).ceil(),
+                    S::f32(0.0),
+                )
+                .cast_f64(),
+            converted,
+            zeroth0_2,
+            S::f64(0.0),
+            first0_2,
+            S::f64(0.0),
         );
-        (
-            is_falling.select_f32(orders_downward_order, rising0),
-            is_falling.select_i32(orders_downward_order_2, rising1),
-        )
+        (is_falling.select_f32(y_2.cast_f32(), rising0), is_falling.select_i32(e_2, e))
     } else {
-        (rising0, rising1)
+        (rising0, e)
     };
-    let y_2 = y.ldexp(e - shift);
-    let holds_2 = (size.eq(S::f32(0.0)) & n.ne(S::i32(0)))
+    let y_4 = y_3.ldexp(e_3 - shift);
+    let holds_3 = (size.eq(S::f32(0.0)) & n.ne(S::i32(0)))
         | (order.gt(S::f32(2100.0)) & size.lt(S::f32(0.5) * order));
-    let y_3 = holds_2
+    let y_5 = holds_3
         .select_f32(
             S::f32(0.0),
-            holds.select_f32(S::f32(f32::from_bits(0x7fc00000)), y_2),
+            holds_2.select_f32(S::f32(f32::from_bits(0x7fc00000)), y_4),
         );
-    let bits = n.lt(S::i32(0)).select_f32(-y_3, y_3).bitcast_u32()
+    let bits = n.lt(S::i32(0)).select_f32(-y_5, y_5).bitcast_u32()
         ^ (x.bitcast_u32() & S::u32(0x80000000));
-    (n & S::i32(1)).ne(S::i32(0)).select_f32(bits.bitcast_f32(), y_3)
+    (n & S::i32(1)).ne(S::i32(0)).select_f32(bits.bitcast_f32(), y_5)
+}
+
+pub fn jn_f32_portable_fma<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
+    let order = n.cast_f32().fabs();
+    let size = x.fabs();
+    let lack = order
+        .lt(S::f32(2.0))
+        .select_i32(S::i32(0), S::i32(0).max(S::i32(-16) - size.exponent()));
+    let near = size.ldexp(lack);
+    let shift = lack * S::f32(2100.0).min(order).saturating_cast_i32();
+    let (zeroth0, zeroth1) = cylinder_first_kind_order0_f32(near);
+    let (first0, first1) = cylinder_first_kind_order1_f32(near);
+    let holds = order.gt(near);
+    let is_falling = order.ge(S::f32(2.0)) & holds;
+    let holds_2 = order.gt(S::f32(8388608.0));
+    let steps = ((is_falling | !size.lt(S::f32(f32::INFINITY))) | holds_2)
+        .select_f32(S::f32(0.0), order);
+    let zeroth0_2 = zeroth0.cast_f64() + zeroth1.cast_f64();
+    let first0_2 = first0.cast_f64() + first1.cast_f64();
+    let converted = near.cast_f64();
+    let (y, e) = orders_upward_narrow_f64(
+        steps.cast_f64(),
+        converted,
+        zeroth0_2,
+        S::f64(0.0),
+        first0_2,
+        S::f64(0.0),
+    );
+    let rising0 = y.cast_f32();
+    let (y_3, e_3) = if is_falling.any() {
+        cold();
+        let is_needed = (holds & order.le(S::f32(8388608.0)))
+            & !(order.gt(S::f32(2100.0)) & near.lt(S::f32(0.5) * order));
+        let (y_2, e_2) = orders_downward_narrow_f64(
+            order.cast_f64(),
+            is_needed
+                .select_f32(
+                    order + cbrt_fast_f32(order).fma(S::f32(5.0), S::f32(6.0)).ceil(),
+                    S::f32(0.0),
+                )
+                .cast_f64(),
+            converted,
+            zeroth0_2,
+            S::f64(0.0),
+            first0_2,
+            S::f64(0.0),
+        );
+        (is_falling.select_f32(y_2.cast_f32(), rising0), is_falling.select_i32(e_2, e))
+    } else {
+        (rising0, e)
+    };
+    let y_4 = y_3.ldexp(e_3 - shift);
+    let holds_3 = (size.eq(S::f32(0.0)) & n.ne(S::i32(0)))
+        | (order.gt(S::f32(2100.0)) & size.lt(S::f32(0.5) * order));
+    let y_5 = holds_3
+        .select_f32(
+            S::f32(0.0),
+            holds_2.select_f32(S::f32(f32::from_bits(0x7fc00000)), y_4),
+        );
+    let bits = n.lt(S::i32(0)).select_f32(-y_5, y_5).bitcast_u32()
+        ^ (x.bitcast_u32() & S::u32(0x80000000));
+    (n & S::i32(1)).ne(S::i32(0)).select_f32(bits.bitcast_f32(), y_5)
 }
 
 pub fn jn_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return jn_f64_portable_fma(n, x);
+    }
     let order = n.cast_f64().fabs();
     let size = x.fabs();
     let lack = order
@@ -763,9 +809,10 @@ pub fn jn_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
     let shift = lack * S::f64(2100.0).min(order).saturating_cast_i32();
     let (zeroth0, zeroth1) = cylinder_first_kind_order0_f64(near);
     let (first0, first1) = cylinder_first_kind_order1_f64(near);
-    let is_falling = order.ge(S::f64(2.0)) & order.gt(near);
-    let holds = order.gt(S::f64(8388608.0));
-    let steps = ((is_falling | !size.lt(S::f64(f64::INFINITY))) | holds)
+    let holds = order.gt(near);
+    let is_falling = order.ge(S::f64(2.0)) & holds;
+    let holds_2 = order.gt(S::f64(8388608.0));
+    let steps = ((is_falling | !size.lt(S::f64(f64::INFINITY))) | holds_2)
         .select_f64(S::f64(0.0), order);
     let (rising0, rising1) = orders_upward_f64(
         steps,
@@ -777,8 +824,15 @@ pub fn jn_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
     );
     let (y, e) = if is_falling.any() {
         cold();
+        let is_needed = (holds & order.le(S::f64(8388608.0)))
+            & !(order.gt(S::f64(2100.0)) & near.lt(S::f64(0.5) * order));
         let (orders_downward_order, orders_downward_order_2) = orders_downward_f64(
             order,
+            is_needed
+                .select_f64(
+                    order + cbrt_fast_f64(order).mad(S::f64(8.0), S::f64(6.0)).ceil(),
+                    S::f64(0.0),
+                ),
             near,
             zeroth0,
             zeroth1,
@@ -793,12 +847,72 @@ pub fn jn_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
         (rising0, rising1)
     };
     let y_2 = y.ldexp(e - shift);
-    let holds_2 = (size.eq(S::f64(0.0)) & n.ne(S::i32(0)))
+    let holds_3 = (size.eq(S::f64(0.0)) & n.ne(S::i32(0)))
         | (order.gt(S::f64(2100.0)) & size.lt(S::f64(0.5) * order));
-    let y_3 = holds_2
+    let y_3 = holds_3
         .select_f64(
             S::f64(0.0),
-            holds.select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y_2),
+            holds_2.select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y_2),
+        );
+    let bits = n.lt(S::i32(0)).select_f64(-y_3, y_3).bitcast_u64()
+        ^ (x.bitcast_u64() & S::u64(0x8000000000000000));
+    (n & S::i32(1)).ne(S::i32(0)).select_f64(bits.bitcast_f64(), y_3)
+}
+
+pub fn jn_f64_portable_fma<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
+    let order = n.cast_f64().fabs();
+    let size = x.fabs();
+    let lack = order
+        .lt(S::f64(2.0))
+        .select_i32(S::i32(0), S::i32(0).max(S::i32(-31) - size.exponent()));
+    let near = size.ldexp(lack);
+    let shift = lack * S::f64(2100.0).min(order).saturating_cast_i32();
+    let (zeroth0, zeroth1) = cylinder_first_kind_order0_f64(near);
+    let (first0, first1) = cylinder_first_kind_order1_f64(near);
+    let holds = order.gt(near);
+    let is_falling = order.ge(S::f64(2.0)) & holds;
+    let holds_2 = order.gt(S::f64(8388608.0));
+    let steps = ((is_falling | !size.lt(S::f64(f64::INFINITY))) | holds_2)
+        .select_f64(S::f64(0.0), order);
+    let (rising0, rising1) = orders_upward_f64(
+        steps,
+        near,
+        zeroth0,
+        zeroth1,
+        first0,
+        first1,
+    );
+    let (y, e) = if is_falling.any() {
+        cold();
+        let is_needed = (holds & order.le(S::f64(8388608.0)))
+            & !(order.gt(S::f64(2100.0)) & near.lt(S::f64(0.5) * order));
+        let (orders_downward_order, orders_downward_order_2) = orders_downward_f64(
+            order,
+            is_needed
+                .select_f64(
+                    order + cbrt_fast_f64(order).fma(S::f64(8.0), S::f64(6.0)).ceil(),
+                    S::f64(0.0),
+                ),
+            near,
+            zeroth0,
+            zeroth1,
+            first0,
+            first1,
+        );
+        (
+            is_falling.select_f64(orders_downward_order, rising0),
+            is_falling.select_i32(orders_downward_order_2, rising1),
+        )
+    } else {
+        (rising0, rising1)
+    };
+    let y_2 = y.ldexp(e - shift);
+    let holds_3 = (size.eq(S::f64(0.0)) & n.ne(S::i32(0)))
+        | (order.gt(S::f64(2100.0)) & size.lt(S::f64(0.5) * order));
+    let y_3 = holds_3
+        .select_f64(
+            S::f64(0.0),
+            holds_2.select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y_2),
         );
     let bits = n.lt(S::i32(0)).select_f64(-y_3, y_3).bitcast_u64()
         ^ (x.bitcast_u64() & S::u64(0x8000000000000000));
@@ -811,6 +925,9 @@ pub fn jn_fast_f16<S: Simd>(n: I32s<S>, x: F16s<S>) -> F16s<S> {
 }
 
 pub fn jn_fast_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return jn_fast_f32_portable_fma(n, x);
+    }
     let order = n.cast_f32().fabs();
     let size = x.fabs();
     let lack = order
@@ -820,49 +937,124 @@ pub fn jn_fast_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
     let shift = lack * S::f32(2100.0).min(order).saturating_cast_i32();
     let (zeroth0, zeroth1) = cylinder_first_kind_fast_order0_f32(near);
     let (first0, first1) = cylinder_first_kind_fast_order1_f32(near);
-    let is_falling = order.ge(S::f32(2.0)) & order.gt(near);
-    let holds = order.gt(S::f32(8388608.0));
-    let steps = ((is_falling | !size.lt(S::f32(f32::INFINITY))) | holds)
+    let holds = order.gt(near);
+    let is_falling = order.ge(S::f32(2.0)) & holds;
+    let holds_2 = order.gt(S::f32(8388608.0));
+    let steps = ((is_falling | !size.lt(S::f32(f32::INFINITY))) | holds_2)
         .select_f32(S::f32(0.0), order);
-    let (rising0, rising1) = orders_upward_f32(
-        steps,
-        near,
-        zeroth0,
-        zeroth1,
-        first0,
-        first1,
+    let zeroth0_2 = zeroth0.cast_f64() + zeroth1.cast_f64();
+    let first0_2 = first0.cast_f64() + first1.cast_f64();
+    let converted = near.cast_f64();
+    let (y, e) = orders_upward_narrow_f64(
+        steps.cast_f64(),
+        converted,
+        zeroth0_2,
+        S::f64(0.0),
+        first0_2,
+        S::f64(0.0),
     );
-    let (y, e) = if is_falling.any() {
+    let rising0 = y.cast_f32();
+    let (y_3, e_3) = if is_falling.any() {
         cold();
-        let (orders_downward_order, orders_downward_order_2) = orders_downward_f32(
-            order,
-            near,
-            zeroth0,
-            zeroth1,
-            first0,
-            first1,
+        let is_needed = (holds & order.le(S::f32(8388608.0)))
+            & !(order.gt(S::f32(2100.0)) & near.lt(S::f32(0.5) * order));
+        let (y_2, e_2) = orders_downward_narrow_f64(
+            order.cast_f64(),
+            is_needed
+                .select_f32(
+                    order + cbrt_fast_f32(order).mad(S::f32(5.0), S::f32(6.0)).ceil(),
+                    S::f32(0.0),
+                )
+                .cast_f64(),
+            converted,
+            zeroth0_2,
+            S::f64(0.0),
+            first0_2,
+            S::f64(0.0),
         );
-        (
-            is_falling.select_f32(orders_downward_order, rising0),
-            is_falling.select_i32(orders_downward_order_2, rising1),
-        )
+        (is_falling.select_f32(y_2.cast_f32(), rising0), is_falling.select_i32(e_2, e))
     } else {
-        (rising0, rising1)
+        (rising0, e)
     };
-    let y_2 = y.ldexp(e - shift);
-    let holds_2 = (size.eq(S::f32(0.0)) & n.ne(S::i32(0)))
+    let y_4 = y_3.ldexp(e_3 - shift);
+    let holds_3 = (size.eq(S::f32(0.0)) & n.ne(S::i32(0)))
         | (order.gt(S::f32(2100.0)) & size.lt(S::f32(0.5) * order));
-    let y_3 = holds_2
+    let y_5 = holds_3
         .select_f32(
             S::f32(0.0),
-            holds.select_f32(S::f32(f32::from_bits(0x7fc00000)), y_2),
+            holds_2.select_f32(S::f32(f32::from_bits(0x7fc00000)), y_4),
         );
-    let bits = n.lt(S::i32(0)).select_f32(-y_3, y_3).bitcast_u32()
+    let bits = n.lt(S::i32(0)).select_f32(-y_5, y_5).bitcast_u32()
         ^ (x.bitcast_u32() & S::u32(0x80000000));
-    (n & S::i32(1)).ne(S::i32(0)).select_f32(bits.bitcast_f32(), y_3)
+    (n & S::i32(1)).ne(S::i32(0)).select_f32(bits.bitcast_f32(), y_5)
+}
+
+pub fn jn_fast_f32_portable_fma<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
+    let order = n.cast_f32().fabs();
+    let size = x.fabs();
+    let lack = order
+        .lt(S::f32(2.0))
+        .select_i32(S::i32(0), S::i32(0).max(S::i32(-16) - size.exponent()));
+    let near = size.ldexp(lack);
+    let shift = lack * S::f32(2100.0).min(order).saturating_cast_i32();
+    let (zeroth0, zeroth1) = cylinder_first_kind_fast_order0_f32(near);
+    let (first0, first1) = cylinder_first_kind_fast_order1_f32(near);
+    let holds = order.gt(near);
+    let is_falling = order.ge(S::f32(2.0)) & holds;
+    let holds_2 = order.gt(S::f32(8388608.0));
+    let steps = ((is_falling | !size.lt(S::f32(f32::INFINITY))) | holds_2)
+        .select_f32(S::f32(0.0), order);
+    let zeroth0_2 = zeroth0.cast_f64() + zeroth1.cast_f64();
+    let first0_2 = first0.cast_f64() + first1.cast_f64();
+    let converted = near.cast_f64();
+    let (y, e) = orders_upward_narrow_f64(
+        steps.cast_f64(),
+        converted,
+        zeroth0_2,
+        S::f64(0.0),
+        first0_2,
+        S::f64(0.0),
+    );
+    let rising0 = y.cast_f32();
+    let (y_3, e_3) = if is_falling.any() {
+        cold();
+        let is_needed = (holds & order.le(S::f32(8388608.0)))
+            & !(order.gt(S::f32(2100.0)) & near.lt(S::f32(0.5) * order));
+        let (y_2, e_2) = orders_downward_narrow_f64(
+            order.cast_f64(),
+            is_needed
+                .select_f32(
+                    order + cbrt_fast_f32(order).fma(S::f32(5.0), S::f32(6.0)).ceil(),
+                    S::f32(0.0),
+                )
+                .cast_f64(),
+            converted,
+            zeroth0_2,
+            S::f64(0.0),
+            first0_2,
+            S::f64(0.0),
+        );
+        (is_falling.select_f32(y_2.cast_f32(), rising0), is_falling.select_i32(e_2, e))
+    } else {
+        (rising0, e)
+    };
+    let y_4 = y_3.ldexp(e_3 - shift);
+    let holds_3 = (size.eq(S::f32(0.0)) & n.ne(S::i32(0)))
+        | (order.gt(S::f32(2100.0)) & size.lt(S::f32(0.5) * order));
+    let y_5 = holds_3
+        .select_f32(
+            S::f32(0.0),
+            holds_2.select_f32(S::f32(f32::from_bits(0x7fc00000)), y_4),
+        );
+    let bits = n.lt(S::i32(0)).select_f32(-y_5, y_5).bitcast_u32()
+        ^ (x.bitcast_u32() & S::u32(0x80000000));
+    (n & S::i32(1)).ne(S::i32(0)).select_f32(bits.bitcast_f32(), y_5)
 }
 
 pub fn jn_fast_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return jn_fast_f64_portable_fma(n, x);
+    }
     let order = n.cast_f64().fabs();
     let size = x.fabs();
     let lack = order
@@ -872,9 +1064,10 @@ pub fn jn_fast_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
     let shift = lack * S::f64(2100.0).min(order).saturating_cast_i32();
     let (zeroth0, zeroth1) = cylinder_first_kind_fast_order0_f64(near);
     let (first0, first1) = cylinder_first_kind_fast_order1_f64(near);
-    let is_falling = order.ge(S::f64(2.0)) & order.gt(near);
-    let holds = order.gt(S::f64(8388608.0));
-    let steps = ((is_falling | !size.lt(S::f64(f64::INFINITY))) | holds)
+    let holds = order.gt(near);
+    let is_falling = order.ge(S::f64(2.0)) & holds;
+    let holds_2 = order.gt(S::f64(8388608.0));
+    let steps = ((is_falling | !size.lt(S::f64(f64::INFINITY))) | holds_2)
         .select_f64(S::f64(0.0), order);
     let (rising0, rising1) = orders_upward_f64(
         steps,
@@ -886,8 +1079,15 @@ pub fn jn_fast_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
     );
     let (y, e) = if is_falling.any() {
         cold();
+        let is_needed = (holds & order.le(S::f64(8388608.0)))
+            & !(order.gt(S::f64(2100.0)) & near.lt(S::f64(0.5) * order));
         let (orders_downward_order, orders_downward_order_2) = orders_downward_f64(
             order,
+            is_needed
+                .select_f64(
+                    order + cbrt_fast_f64(order).mad(S::f64(8.0), S::f64(6.0)).ceil(),
+                    S::f64(0.0),
+                ),
             near,
             zeroth0,
             zeroth1,
@@ -902,12 +1102,72 @@ pub fn jn_fast_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
         (rising0, rising1)
     };
     let y_2 = y.ldexp(e - shift);
-    let holds_2 = (size.eq(S::f64(0.0)) & n.ne(S::i32(0)))
+    let holds_3 = (size.eq(S::f64(0.0)) & n.ne(S::i32(0)))
         | (order.gt(S::f64(2100.0)) & size.lt(S::f64(0.5) * order));
-    let y_3 = holds_2
+    let y_3 = holds_3
         .select_f64(
             S::f64(0.0),
-            holds.select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y_2),
+            holds_2.select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y_2),
+        );
+    let bits = n.lt(S::i32(0)).select_f64(-y_3, y_3).bitcast_u64()
+        ^ (x.bitcast_u64() & S::u64(0x8000000000000000));
+    (n & S::i32(1)).ne(S::i32(0)).select_f64(bits.bitcast_f64(), y_3)
+}
+
+pub fn jn_fast_f64_portable_fma<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
+    let order = n.cast_f64().fabs();
+    let size = x.fabs();
+    let lack = order
+        .lt(S::f64(2.0))
+        .select_i32(S::i32(0), S::i32(0).max(S::i32(-31) - size.exponent()));
+    let near = size.ldexp(lack);
+    let shift = lack * S::f64(2100.0).min(order).saturating_cast_i32();
+    let (zeroth0, zeroth1) = cylinder_first_kind_fast_order0_f64(near);
+    let (first0, first1) = cylinder_first_kind_fast_order1_f64(near);
+    let holds = order.gt(near);
+    let is_falling = order.ge(S::f64(2.0)) & holds;
+    let holds_2 = order.gt(S::f64(8388608.0));
+    let steps = ((is_falling | !size.lt(S::f64(f64::INFINITY))) | holds_2)
+        .select_f64(S::f64(0.0), order);
+    let (rising0, rising1) = orders_upward_f64(
+        steps,
+        near,
+        zeroth0,
+        zeroth1,
+        first0,
+        first1,
+    );
+    let (y, e) = if is_falling.any() {
+        cold();
+        let is_needed = (holds & order.le(S::f64(8388608.0)))
+            & !(order.gt(S::f64(2100.0)) & near.lt(S::f64(0.5) * order));
+        let (orders_downward_order, orders_downward_order_2) = orders_downward_f64(
+            order,
+            is_needed
+                .select_f64(
+                    order + cbrt_fast_f64(order).fma(S::f64(8.0), S::f64(6.0)).ceil(),
+                    S::f64(0.0),
+                ),
+            near,
+            zeroth0,
+            zeroth1,
+            first0,
+            first1,
+        );
+        (
+            is_falling.select_f64(orders_downward_order, rising0),
+            is_falling.select_i32(orders_downward_order_2, rising1),
+        )
+    } else {
+        (rising0, rising1)
+    };
+    let y_2 = y.ldexp(e - shift);
+    let holds_3 = (size.eq(S::f64(0.0)) & n.ne(S::i32(0)))
+        | (order.gt(S::f64(2100.0)) & size.lt(S::f64(0.5) * order));
+    let y_3 = holds_3
+        .select_f64(
+            S::f64(0.0),
+            holds_2.select_f64(S::f64(f64::from_bits(0x7ff8000000000000)), y_2),
         );
     let bits = n.lt(S::i32(0)).select_f64(-y_3, y_3).bitcast_u64()
         ^ (x.bitcast_u64() & S::u64(0x8000000000000000));
@@ -934,22 +1194,25 @@ pub fn yn_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
     let vanishes = order.gt(S::f32(2100.0)) & x.lt(S::f32(0.5) * order);
     let is_plain = ((holds & x.lt(S::f32(f32::INFINITY))) & order.le(S::f32(8388608.0)))
         & !vanishes;
-    let (y, e) = orders_upward_f32(
-        is_plain.select_f32(order, S::f32(0.0)),
-        near,
-        zeroth0,
-        zeroth1,
-        first0,
-        first1,
+    let zeroth0_2 = zeroth0.cast_f64() + zeroth1.cast_f64();
+    let first0_2 = first0.cast_f64() + first1.cast_f64();
+    let (y, e) = orders_upward_narrow_f64(
+        is_plain.select_f32(order, S::f32(0.0)).cast_f64(),
+        near.cast_f64(),
+        zeroth0_2,
+        S::f64(0.0),
+        first0_2,
+        S::f64(0.0),
     );
-    let y_2 = (x.ge(S::f32(0.0)) & vanishes)
+    let y_2 = y.cast_f32();
+    let y_3 = (x.ge(S::f32(0.0)) & vanishes)
         .select_f32(
             S::f32(f32::NEG_INFINITY),
             order
                 .gt(S::f32(8388608.0))
-                .select_f32(S::f32(f32::from_bits(0x7fc00000)), y.ldexp(e + shift)),
+                .select_f32(S::f32(f32::from_bits(0x7fc00000)), y_2.ldexp(e + shift)),
         );
-    ((n & S::i32(1)).ne(S::i32(0)) & n.lt(S::i32(0))).select_f32(-y_2, y_2)
+    ((n & S::i32(1)).ne(S::i32(0)) & n.lt(S::i32(0))).select_f32(-y_3, y_3)
 }
 
 pub fn yn_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {
@@ -1006,22 +1269,25 @@ pub fn yn_fast_f32<S: Simd>(n: I32s<S>, x: F32s<S>) -> F32s<S> {
     let vanishes = order.gt(S::f32(2100.0)) & x.lt(S::f32(0.5) * order);
     let is_plain = ((holds & x.lt(S::f32(f32::INFINITY))) & order.le(S::f32(8388608.0)))
         & !vanishes;
-    let (y, e) = orders_upward_f32(
-        is_plain.select_f32(order, S::f32(0.0)),
-        near,
-        zeroth0,
-        zeroth1,
-        first0,
-        first1,
+    let zeroth0_2 = zeroth0.cast_f64() + zeroth1.cast_f64();
+    let first0_2 = first0.cast_f64() + first1.cast_f64();
+    let (y, e) = orders_upward_narrow_f64(
+        is_plain.select_f32(order, S::f32(0.0)).cast_f64(),
+        near.cast_f64(),
+        zeroth0_2,
+        S::f64(0.0),
+        first0_2,
+        S::f64(0.0),
     );
-    let y_2 = (x.ge(S::f32(0.0)) & vanishes)
+    let y_2 = y.cast_f32();
+    let y_3 = (x.ge(S::f32(0.0)) & vanishes)
         .select_f32(
             S::f32(f32::NEG_INFINITY),
             order
                 .gt(S::f32(8388608.0))
-                .select_f32(S::f32(f32::from_bits(0x7fc00000)), y.ldexp(e + shift)),
+                .select_f32(S::f32(f32::from_bits(0x7fc00000)), y_2.ldexp(e + shift)),
         );
-    ((n & S::i32(1)).ne(S::i32(0)) & n.lt(S::i32(0))).select_f32(-y_2, y_2)
+    ((n & S::i32(1)).ne(S::i32(0)) & n.lt(S::i32(0))).select_f32(-y_3, y_3)
 }
 
 pub fn yn_fast_f64<S: Simd>(n: I32s<S>, x: F64s<S>) -> F64s<S> {

@@ -11,8 +11,11 @@ pub fn erfcx_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn erfcx_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
         return erfcx_f32_portable_fma(x);
+    }
+    if S::IS_AVX512 {
+        return erfcx_f32_avx512(x);
     }
     let constant_ = S::f32(0.5641896);
     let constant_low = S::f32(-2.9317691e-8);
@@ -59,19 +62,79 @@ pub fn erfcx_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23))
             .bitcast_f32();
         let (high_2, error) = double_word_fast_two_sum_f32(power, -g0 * scale);
-        let by_reflection = a_2
-            .eq(S::f32(0.0))
+        let product = (high_2 + (error + (-g1).mad(scale, power_low)))
+            * ((k + S::i32(1) - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
+        is_rare_2
             .select_f32(
-                S::f32(1.0),
-                (high_2 + (error + (-g1).mad(scale, power_low))).ldexp(k + S::i32(1)),
-            );
-        is_rare_2.select_f32(by_reflection, usual_2)
+                a_2
+                    .eq(S::f32(0.0))
+                    .select_f32(S::f32(1.0), product * S::f32(4294967300.0)),
+                usual_2,
+            )
     } else {
         usual_2
     }
 }
 
 pub fn erfcx_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let constant_ = S::f32(0.5641896);
+    let constant_low = S::f32(-2.9317691e-8);
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f32(10.125));
+    let h = a + S::f32(16.0) - S::f32(16.0);
+    let (g, g_low) = erfc_scaled_f32(h);
+    let usual = (a - h).fma((h + h).fma(g, S::f32(-1.1283792)), g_low);
+    let (g0, g1) = if is_rare.any() {
+        cold();
+        let scaled = a * S::f32(2.3283064e-10);
+        let inverse = S::f32(1.0) / scaled;
+        let small = S::f32(1.1920929e-7).max(inverse * S::f32(2.3283064e-10));
+        let z = small * small;
+        let p = S::f32(-0.9922332).fma(z, S::f32(0.42277747));
+        let p_2 = p.fma(z, S::f32(-0.2820942));
+        let high = constant_ * inverse;
+        let y = ((-high).fma(scaled, constant_) + z.fma(p_2, constant_low))
+            .fma(inverse, high) * S::f32(2.3283064e-10);
+        (
+            is_rare
+                .select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
+            is_rare.select_f32(S::f32(0.0), usual),
+        )
+    } else {
+        (g, usual)
+    };
+    let is_rare_2 = x.le(S::f32(0.0));
+    let usual_2 = g0 + g1;
+    if is_rare_2.any() {
+        cold();
+        let a_2 = S::f32(10.125).min(a);
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(
+            a_2,
+            a_2,
+        );
+        let (power, power_low, shifted) = wide_exp_reduced_f32(
+            double_word_wide_product_a,
+            double_word_wide_product_a_2,
+        );
+        let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
+        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23))
+            .bitcast_f32();
+        let (high_2, error) = double_word_fast_two_sum_f32(power, -g0 * scale);
+        let product = (high_2 + (error + (-g1).fma(scale, power_low)))
+            * ((k + S::i32(1) - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
+        is_rare_2
+            .select_f32(
+                a_2
+                    .eq(S::f32(0.0))
+                    .select_f32(S::f32(1.0), product * S::f32(4294967300.0)),
+                usual_2,
+            )
+    } else {
+        usual_2
+    }
+}
+
+pub fn erfcx_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let constant_ = S::f32(0.5641896);
     let constant_low = S::f32(-2.9317691e-8);
     let a = x.fabs();
@@ -128,8 +191,11 @@ pub fn erfcx_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfcx_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
         return erfcx_f64_portable_fma(x);
+    }
+    if S::IS_AVX512 {
+        return erfcx_f64_avx512(x);
     }
     let constant_ = S::f64(0.5641895835477563);
     let constant_low = S::f64(7.66772980658294e-18);
@@ -178,19 +244,85 @@ pub fn erfcx_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             << S::i64(52))
             .bitcast_f64();
         let (high_2, error) = double_word_fast_two_sum_f64(power, -g0 * scale);
-        let by_reflection = a_2
-            .eq(S::f64(0.0))
+        let product = (high_2 + (error + (-g1).mad(scale, power_low)))
+            * (((k + S::i32(1) - S::i32(64)).cast_i64() + S::i64(1023)) << S::i64(52))
+                .bitcast_f64();
+        is_rare_2
             .select_f64(
-                S::f64(1.0),
-                (high_2 + (error + (-g1).mad(scale, power_low))).ldexp(k + S::i32(1)),
-            );
-        is_rare_2.select_f64(by_reflection, usual_2)
+                a_2
+                    .eq(S::f64(0.0))
+                    .select_f64(S::f64(1.0), product * S::f64(1.8446744073709552e19)),
+                usual_2,
+            )
     } else {
         usual_2
     }
 }
 
 pub fn erfcx_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let constant_ = S::f64(0.5641895835477563);
+    let constant_low = S::f64(7.66772980658294e-18);
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(27.25));
+    let h = a + S::f64(32.0) - S::f64(32.0);
+    let (g, g_low) = erfc_scaled_f64(h);
+    let usual = (a - h).fma((h + h).fma(g, S::f64(-1.1283791670955126)), g_low);
+    let (g0, g1) = if is_rare.any() {
+        cold();
+        let scaled = a * S::f64(5.421010862427522e-20);
+        let inverse = S::f64(1.0) / scaled;
+        let small = S::f64(2.220446049250313e-16)
+            .max(inverse * S::f64(5.421010862427522e-20));
+        let z = small * small;
+        let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364));
+        let p_2 = p.fma(z, S::f64(-1.057855118011263));
+        let p_3 = p_2.fma(z, S::f64(0.42314218755831545));
+        let p_4 = p_3.fma(z, S::f64(-0.2820947917738684));
+        let high = constant_ * inverse;
+        let y = ((-high).fma(scaled, constant_) + z.fma(p_4, constant_low))
+            .fma(inverse, high) * S::f64(5.421010862427522e-20);
+        (
+            is_rare
+                .select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
+            is_rare.select_f64(S::f64(0.0), usual),
+        )
+    } else {
+        (g, usual)
+    };
+    let is_rare_2 = x.le(S::f64(0.0));
+    let usual_2 = g0 + g1;
+    if is_rare_2.any() {
+        cold();
+        let a_2 = S::f64(27.25).min(a);
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(
+            a_2,
+            a_2,
+        );
+        let (power, power_low, shifted) = wide_exp_reduced_f64(
+            double_word_wide_product_a,
+            double_word_wide_product_a_2,
+        );
+        let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
+        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023))
+            << S::i64(52))
+            .bitcast_f64();
+        let (high_2, error) = double_word_fast_two_sum_f64(power, -g0 * scale);
+        let product = (high_2 + (error + (-g1).fma(scale, power_low)))
+            * (((k + S::i32(1) - S::i32(64)).cast_i64() + S::i64(1023)) << S::i64(52))
+                .bitcast_f64();
+        is_rare_2
+            .select_f64(
+                a_2
+                    .eq(S::f64(0.0))
+                    .select_f64(S::f64(1.0), product * S::f64(1.8446744073709552e19)),
+                usual_2,
+            )
+    } else {
+        usual_2
+    }
+}
+
+pub fn erfcx_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let constant_ = S::f64(0.5641895835477563);
     let constant_low = S::f64(7.66772980658294e-18);
     let a = x.fabs();
@@ -256,8 +388,11 @@ pub fn erfcx_fast_f16<S: Simd>(x: F16s<S>) -> F16s<S> {
 }
 
 pub fn erfcx_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
         return erfcx_fast_f32_portable_fma(x);
+    }
+    if S::IS_AVX512 {
+        return erfcx_fast_f32_avx512(x);
     }
     let constant_ = S::f32(0.5641896);
     let constant_low = S::f32(-2.9317691e-8);
@@ -302,19 +437,77 @@ pub fn erfcx_fast_f32<S: Simd>(x: F32s<S>) -> F32s<S> {
         let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23))
             .bitcast_f32();
         let (high_2, error) = double_word_fast_two_sum_f32(y_2, -g0 * scale);
-        let by_reflection = a_2
-            .eq(S::f32(0.0))
+        let product = (high_2 + (error + (-g1).mad(scale, power_low)))
+            * ((k + S::i32(1) - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
+        is_rare_2
             .select_f32(
-                S::f32(1.0),
-                (high_2 + (error + (-g1).mad(scale, power_low))).ldexp(k + S::i32(1)),
-            );
-        is_rare_2.select_f32(by_reflection, usual_2)
+                a_2
+                    .eq(S::f32(0.0))
+                    .select_f32(S::f32(1.0), product * S::f32(4294967300.0)),
+                usual_2,
+            )
     } else {
         usual_2
     }
 }
 
 pub fn erfcx_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
+    let constant_ = S::f32(0.5641896);
+    let constant_low = S::f32(-2.9317691e-8);
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f32(10.125));
+    let h = a + S::f32(16.0) - S::f32(16.0);
+    let (g, g_low) = erfc_scaled_fast_f32(h);
+    let usual = (a - h).fma((h + h).fma(g, S::f32(-1.1283792)), g_low);
+    let (g0, g1) = if is_rare.any() {
+        cold();
+        let scaled = a * S::f32(2.3283064e-10);
+        let inverse = S::f32(1.0) / scaled;
+        let small = S::f32(1.1920929e-7).max(inverse * S::f32(2.3283064e-10));
+        let z = small * small;
+        let p = S::f32(-0.9922332).fma(z, S::f32(0.42277747));
+        let p_2 = p.fma(z, S::f32(-0.2820942));
+        let high = constant_ * inverse;
+        let y = ((-high).fma(scaled, constant_) + z.fma(p_2, constant_low))
+            .fma(inverse, high) * S::f32(2.3283064e-10);
+        (
+            is_rare
+                .select_f32(a.eq(S::f32(f32::INFINITY)).select_f32(S::f32(0.0), y), g),
+            is_rare.select_f32(S::f32(0.0), usual),
+        )
+    } else {
+        (g, usual)
+    };
+    let is_rare_2 = x.le(S::f32(0.0));
+    let usual_2 = g0 + g1;
+    if is_rare_2.any() {
+        cold();
+        let a_2 = S::f32(10.125).min(a);
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f32(
+            a_2,
+            a_2,
+        );
+        let (y_2, shifted) = exp_reduced_f32(double_word_wide_product_a);
+        let power_low = y_2 * double_word_wide_product_a_2;
+        let k = (shifted.bitcast_u32() - S::u32(0x4b400000)).bitcast_i32();
+        let scale = ((S::i32(-1) - k.min(S::i32(32)) + S::i32(127)) << S::i32(23))
+            .bitcast_f32();
+        let (high_2, error) = double_word_fast_two_sum_f32(y_2, -g0 * scale);
+        let product = (high_2 + (error + (-g1).fma(scale, power_low)))
+            * ((k + S::i32(1) - S::i32(32) + S::i32(127)) << S::i32(23)).bitcast_f32();
+        is_rare_2
+            .select_f32(
+                a_2
+                    .eq(S::f32(0.0))
+                    .select_f32(S::f32(1.0), product * S::f32(4294967300.0)),
+                usual_2,
+            )
+    } else {
+        usual_2
+    }
+}
+
+pub fn erfcx_fast_f32_avx512<S: Simd>(x: F32s<S>) -> F32s<S> {
     let constant_ = S::f32(0.5641896);
     let constant_low = S::f32(-2.9317691e-8);
     let a = x.fabs();
@@ -369,8 +562,11 @@ pub fn erfcx_fast_f32_portable_fma<S: Simd>(x: F32s<S>) -> F32s<S> {
 }
 
 pub fn erfcx_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
-    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 {
         return erfcx_fast_f64_portable_fma(x);
+    }
+    if S::IS_AVX512 {
+        return erfcx_fast_f64_avx512(x);
     }
     let constant_ = S::f64(0.5641895835477563);
     let constant_low = S::f64(7.66772980658294e-18);
@@ -417,19 +613,83 @@ pub fn erfcx_fast_f64<S: Simd>(x: F64s<S>) -> F64s<S> {
             << S::i64(52))
             .bitcast_f64();
         let (high_2, error) = double_word_fast_two_sum_f64(y_2, -g0 * scale);
-        let by_reflection = a_2
-            .eq(S::f64(0.0))
+        let product = (high_2 + (error + (-g1).mad(scale, power_low)))
+            * (((k + S::i32(1) - S::i32(64)).cast_i64() + S::i64(1023)) << S::i64(52))
+                .bitcast_f64();
+        is_rare_2
             .select_f64(
-                S::f64(1.0),
-                (high_2 + (error + (-g1).mad(scale, power_low))).ldexp(k + S::i32(1)),
-            );
-        is_rare_2.select_f64(by_reflection, usual_2)
+                a_2
+                    .eq(S::f64(0.0))
+                    .select_f64(S::f64(1.0), product * S::f64(1.8446744073709552e19)),
+                usual_2,
+            )
     } else {
         usual_2
     }
 }
 
 pub fn erfcx_fast_f64_portable_fma<S: Simd>(x: F64s<S>) -> F64s<S> {
+    let constant_ = S::f64(0.5641895835477563);
+    let constant_low = S::f64(7.66772980658294e-18);
+    let a = x.fabs();
+    let is_rare = !a.lt(S::f64(27.25));
+    let h = a + S::f64(32.0) - S::f64(32.0);
+    let (g, g_low) = erfc_scaled_fast_f64(h);
+    let usual = (a - h).fma((h + h).fma(g, S::f64(-1.1283791670955126)), g_low);
+    let (g0, g1) = if is_rare.any() {
+        cold();
+        let scaled = a * S::f64(5.421010862427522e-20);
+        let inverse = S::f64(1.0) / scaled;
+        let small = S::f64(2.220446049250313e-16)
+            .max(inverse * S::f64(5.421010862427522e-20));
+        let z = small * small;
+        let p = S::f64(-16.303388799623267).fma(z, S::f64(3.70196870830364));
+        let p_2 = p.fma(z, S::f64(-1.057855118011263));
+        let p_3 = p_2.fma(z, S::f64(0.42314218755831545));
+        let p_4 = p_3.fma(z, S::f64(-0.2820947917738684));
+        let high = constant_ * inverse;
+        let y = ((-high).fma(scaled, constant_) + z.fma(p_4, constant_low))
+            .fma(inverse, high) * S::f64(5.421010862427522e-20);
+        (
+            is_rare
+                .select_f64(a.eq(S::f64(f64::INFINITY)).select_f64(S::f64(0.0), y), g),
+            is_rare.select_f64(S::f64(0.0), usual),
+        )
+    } else {
+        (g, usual)
+    };
+    let is_rare_2 = x.le(S::f64(0.0));
+    let usual_2 = g0 + g1;
+    if is_rare_2.any() {
+        cold();
+        let a_2 = S::f64(27.25).min(a);
+        let (double_word_wide_product_a, double_word_wide_product_a_2) = double_word_wide_product_f64(
+            a_2,
+            a_2,
+        );
+        let (y_2, shifted) = exp_reduced_f64(double_word_wide_product_a);
+        let power_low = y_2 * double_word_wide_product_a_2;
+        let k = (shifted.bitcast_u64() - S::u64(0x4338000000000000)).cast_i32();
+        let scale = (((S::i32(-1) - k.min(S::i32(64))).cast_i64() + S::i64(1023))
+            << S::i64(52))
+            .bitcast_f64();
+        let (high_2, error) = double_word_fast_two_sum_f64(y_2, -g0 * scale);
+        let product = (high_2 + (error + (-g1).fma(scale, power_low)))
+            * (((k + S::i32(1) - S::i32(64)).cast_i64() + S::i64(1023)) << S::i64(52))
+                .bitcast_f64();
+        is_rare_2
+            .select_f64(
+                a_2
+                    .eq(S::f64(0.0))
+                    .select_f64(S::f64(1.0), product * S::f64(1.8446744073709552e19)),
+                usual_2,
+            )
+    } else {
+        usual_2
+    }
+}
+
+pub fn erfcx_fast_f64_avx512<S: Simd>(x: F64s<S>) -> F64s<S> {
     let constant_ = S::f64(0.5641895835477563);
     let constant_low = S::f64(7.66772980658294e-18);
     let a = x.fabs();

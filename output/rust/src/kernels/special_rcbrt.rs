@@ -68,8 +68,8 @@ pub fn rcbrt_normal_f64<S: Simd>(x: F64s<S>, size: F64s<S>) -> F64s<S> {
     let r = seed * p_5.mad(e2, p);
     // Splitting a tiny x could flush its lower half, and a huge one could overflow.
     let holds = size.lt(S::f64(1.0));
-    let scale = holds.select_f64(S::f64(281474976710656.0), S::f64(0.125));
-    let back = holds.select_f64(S::f64(1.52587890625e-5), S::f64(2.0));
+    let scale = holds.select_f64(S::f64(7.922816251426434e28), S::f64(0.125));
+    let back = holds.select_f64(S::f64(2.3283064365386963e-10), S::f64(2.0));
     let product_2 = r * back;
     let (square, square_error) = double_word_wide_product_f64(product_2, product_2);
     let (product, product_error) = double_word_wide_product_f64(size * scale, product_2);
