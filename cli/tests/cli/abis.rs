@@ -68,34 +68,40 @@ fn ocml_has_amds_signatures() {
     check_whole("ocml", "amdgcn", 537, "gfx90a");
 }
 
-/// `verify` calls no function that returns a structure, so LLVM computes these on constants.
+/// `verify` calls no function that returns a structure, since only AMD's C has those as they are here.
 #[test]
 fn remquo2_returns_the_remainder_and_then_the_quotient() {
     let sandbox = Sandbox::new();
-    sandbox.run(0, "build --abi ocml --target amdgcn --only remquo -o lib.bc");
-    sandbox.write(
-        "calls.ll",
-        "target triple = \"amdgcn-amd-amdhsa\"
-        %wide = type { double, i32 }
-        %pairs = type { <2 x half>, <2 x i32> }
-        declare [2 x i32] @__ocml_remquo2_f16(half, half)
-        declare [2 x i32] @__ocml_remquo2_f32(float, float)
-        declare %wide @__ocml_remquo2_f64(double, double)
-        declare %pairs @__ocml_remquo2_2f16(<2 x half>, <2 x half>)
-        define [2 x i32] @a() { %r = call [2 x i32] @__ocml_remquo2_f16(half 7.0, half -2.0) alwaysinline ret [2 x i32] %r }
-        define [2 x i32] @b() { %r = call [2 x i32] @__ocml_remquo2_f32(float 9.0, float 2.0) alwaysinline ret [2 x i32] %r }
-        define %wide @c() { %r = call %wide @__ocml_remquo2_f64(double 7.0, double 2.0) alwaysinline ret %wide %r }
-        define %pairs @d() {
-          %r = call %pairs @__ocml_remquo2_2f16(<2 x half> <half 7.0, half 9.0>, <2 x half> <half 2.0, half -2.0>) alwaysinline
-          ret %pairs %r
-        }",
+    sandbox.run(0, "build --abi ocml --target generic --only remquo -o lib.bc");
+    let calls = [
+        ("f16", "[2 x i32]", "half", ["7.0", "-2.0"]),
+        ("f32", "[2 x i32]", "float", ["9.0", "2.0"]),
+        ("f64", "{ double, i32 }", "double", ["7.0", "2.0"]),
+        ("2f16", "{ <2 x half>, <2 x i32> }", "<2 x half>", ["<half 7.0, half 9.0>", "<half 2.0, half -2.0>"]),
+    ];
+    let caller = |(suffix, result, ty, [x, y]): (&str, &str, &str, [&str; 2])| {
+        format!(
+            "declare {result} @__ocml_remquo2_{suffix}({ty}, {ty})
+            define void @of_{suffix}(ptr %out) {{
+              %r = call {result} @__ocml_remquo2_{suffix}({ty} {x}, {ty} {y})
+              store {result} %r, ptr %out
+              ret void
+            }}\n"
+        )
+    };
+    sandbox.write("calls.ll", calls.map(caller).concat()).write(
+        "main.c",
+        r#"#include <stdio.h>
+        void of_f16(void *), of_f32(void *), of_f64(void *), of_2f16(void *);
+        int main(void) {
+          _Alignas(8) int a[2], b[2], c[4], d[4];
+          of_f16(a), of_f32(b), of_f64(c), of_2f16(d);
+          printf("%x %d, %x %d, %x %d, %x %d %d", a[0], a[1], b[0], b[1], c[1], c[2], d[0], d[2], d[3]);
+        }"#,
     );
-    sandbox.llvm("llvm-link", "--suppress-warnings --only-needed --internalize calls.ll lib.bc -o linked.bc");
-    let ir = sandbox.llvm("opt", "-O3 -S -mcpu=gfx942 linked.bc");
-    assert_has(&ir, "[i32 48128, i32 -4]");
-    assert_has(&ir, "[i32 1065353216, i32 4]");
-    assert_has(&ir, "{ double -1.000000e+00, i32 4 }");
-    assert_has(&ir, "{ <2 x half> <half 0xHBC00, half 0xH3C00>, <2 x i32> <i32 4, i32 -4> }");
+    sandbox.llvm("clang", "-w main.c calls.ll lib.bc");
+    let printed = sandbox.tool(Command::new(sandbox.path("a.out")), "");
+    assert_eq!(printed, "bc00 -4, 3f800000 4, bff00000 4, 3c00bc00 4 -4");
 }
 
 const OWN_ABI: &str = r#"

@@ -8,10 +8,10 @@ const STRICT: &str = "-Wall -Wextra -Wshadow -Wundef -pedantic -Werror";
 /// Its names are keywords of C++, and its sum would be exact if it were fused.
 const OWN: &str = r#"
 [builtin.residue]
-signature = "(this: T, new: T, class: i32) -> (T, bool)"
+signature = "(this: T, new: T, class: i32) -> (T, i32)"
 types     = ["f32", "f64"]
-reference = "(nearest(this * this) - new, new < 0)"
-body      = "let delete = this * this; (delete - new, new < 0.0)"
+reference = "(nearest(this * this) - new, 0)"
+body      = "let delete = this * this; (delete - new, 0)"
 "#;
 
 fn compile(sandbox: &Sandbox, compiler: &str, args: &str) -> String {
@@ -68,11 +68,11 @@ fn a_users_builtin_keeps_its_bits_under_contraction_beside_a_second_header() {
         #include <stdio.h>
         int main(int count, char **words) {
           float x = 0x1.001p0f * count, s, c;
-          int is_negative, sign;
-          float rest = my_residuef(x, 1, !words, &is_negative);
+          int zero, sign;
+          float rest = my_residuef(x, 1, !words, &zero);
           sincosf(0, &s, &c);
           lgammaf_r(-0.5f, &sign);
-          printf("%a %d %g %g %d %.9f\n", rest, is_negative, s, c, sign, exp(count));
+          printf("%a %d %g %g %d %.9f\n", rest, zero, s, c, sign, exp(count));
         }"#,
     );
     for compiler in ["gcc", "clang"] {
@@ -83,7 +83,7 @@ fn a_users_builtin_keeps_its_bits_under_contraction_beside_a_second_header() {
     }
     let refused = sandbox.command("gcc").args(["-ffast-math", "-fsyntax-only", "main.c"]).output().unwrap();
     assert_has(&String::from_utf8_lossy(&refused.stderr), "these functions need IEEE arithmetic");
-    assert_has(&sandbox.run(0, "verify --spec mine.toml --only residue --backend c"), "2 passed, 0 failed");
+    assert_has(&sandbox.run(0, "verify --spec mine.toml --only residue --backend c"), "4 passed, 0 failed");
 }
 
 #[test]
@@ -141,5 +141,8 @@ fn array_forms_give_the_scalars_results_at_each_length_in_both_kinds_of_library(
     }
     let sandbox = Sandbox::new();
     sandbox.run(0, "build --abi vector --target x86-simd:avx2 --only exp -o libours.so");
-    assert_eq!(lines(&sandbox.llvm("llvm-nm", "-Dj libours.so"), "exp"), ["exp_array", "expf_array"]);
+    assert_eq!(
+        lines(&sandbox.llvm("llvm-nm", "-Dj libours.so"), "exp"),
+        ["exp_array", "exp_f16", "exp_f16_array", "expf_array"]
+    );
 }

@@ -19,7 +19,7 @@ body      = "(normcdf(0.0 as f32) as f64 + x) * 2.0"
 #[test]
 fn a_users_builtin_takes_the_place_of_a_special_function() {
     let sandbox = Sandbox::with("mine.toml", OLDER);
-    assert_has(&sandbox.run(0, "verify --spec mine.toml --only normcdf,erfinv --target generic"), "2 passed, 0 failed");
+    assert_has(&sandbox.run(0, "verify --spec mine.toml --only normcdf,erfinv --target generic"), "8 passed, 0 failed");
     assert_has(&sandbox.run(0, "eval --spec mine.toml --target generic 'erfinv(3.0)'"), "0x1p+3");
     sandbox.run(0, "verify --spec mine.toml --only normcdfinv,erfcinv --target generic --backend interp --tier fast");
 }
@@ -39,7 +39,7 @@ fn the_replacement_for_libclc_has_them_only_if_they_are_named() {
 #[test]
 fn a_series_and_an_inverse_judge_a_body_and_give_it_its_polynomial() {
     let rest = "domain = 'abs(x) <= 0.125'\nulp = 2";
-    let lambert = "solve!(w * exp(w) == x, w in -0.5..0.5)";
+    let lambert = "copysign(solve!(w * exp(w) == x, w in -0.5..0.5), x)";
     let body = "x * poly!({ let w = solve!(w * exp(w) == x, w in -0.5..0.5); w / x }, x in -0.125..0.125, degree = 8)";
     let series = "series!(pow(x, k) / gamma(k + 1), k in 0..inf)";
     for (reference, right, wrong) in [(lambert, body, "x - x * x"), (series, "exp(x)", "1.0 + x")] {

@@ -42,12 +42,15 @@ impl<'a> Checker<'_, 'a> {
             Some("prim") => catalog.primitives.contains_key(name).then_some(Callee::Primitive),
             Some(_) if named_tier.is_none() => catalog.helper(call, namespace, self.scope.unit)?.map(Callee::Helper),
             Some(_) if catalog.builtins.contains_key(name) => Some(Callee::Builtin),
-            Some(_) => catalog.primitives.contains_key(name).then_some(Callee::Primitive).or(as_builtin),
+            Some(_) => match catalog.primitives.contains_key(name).then_some(Callee::Primitive).or(as_builtin) {
+                None => catalog.helper(call, None, self.scope.unit)?.map(Callee::Helper),
+                found => found,
+            },
         };
         let read_tier = self.traits.reads_tier;
         let val = match callee {
             Some(Callee::Builtin) => self.builtin(name, &generics, named_tier.unwrap_or(self.header.tier), args, at),
-            Some(Callee::Helper(id)) => self.call_helper(id, &generics, args, at),
+            Some(Callee::Helper(id)) => self.call_helper_in(named_tier, id, &generics, args, at),
             Some(Callee::Primitive) => self.primitive(name, &generics, args, at),
             None => Err(self.unknown_function(call)),
         };
@@ -132,6 +135,18 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub fn call_helper(&mut self, id: HelperId, generics: &[Const], args: Vec<Val>, at: &Span) -> Result<Val> {
+        self.call_helper_in(None, id, generics, args, at)
+    }
+
+    /// A helper in a named tier is a function of its own.
+    fn call_helper_in(
+        &mut self,
+        tier: Option<Tier>,
+        id: HelperId,
+        generics: &[Const],
+        args: Vec<Val>,
+        at: &Span,
+    ) -> Result<Val> {
         let helper = &self.specialiser.project.catalog.helpers[id.0];
         let function = &helper.function;
         if args.len() != function.signature.params.len() {
@@ -160,7 +175,7 @@ impl<'a> Checker<'_, 'a> {
         }
         let result = bindings.declared(&function.signature.result)?;
         let args = self.arguments(&function.signature, &bindings, &args, at)?;
-        if function.inlining == Inlining::Expand || args.is_empty() {
+        if tier.is_none() && (function.inlining == Inlining::Expand || args.is_empty()) {
             for (param, arg) in function.signature.params.iter().zip(&args) {
                 self.hint(arg, Hint::Argument(param.name.text.clone()));
             }
@@ -179,7 +194,7 @@ impl<'a> Checker<'_, 'a> {
                 },
             );
         }
-        let id = self.specialiser.helper(id, bindings, self.header.tier, at)?;
+        let id = self.specialiser.helper(id, bindings, tier.unwrap_or(self.header.tier), at)?;
         self.call_function(id, &args, &result, at)
     }
 

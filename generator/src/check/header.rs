@@ -87,7 +87,7 @@ impl<'a> Header<'a> {
             emulates: None,
             fenced_params: Vec::new(),
             goes_by_lane: false,
-            is_uniform: false,
+            indexed_in: None,
             size: 1,
             traits,
         }

@@ -207,7 +207,8 @@ impl<'a> Specialiser<'a> {
             };
             // An index of one size can serve tables of several types.
             let function = header.function(Body::Table(entries), Traits::default());
-            let function = Function { name: format!("{}_{ty}", header.name), type_suffix: Vec::new(), ..function };
+            let (name, indexed_in) = (format!("{}_{ty}", header.name), Some(owner.name.clone()));
+            let function = Function { name, type_suffix: Vec::new(), indexed_in, ..function };
             Ok((header, function))
         })
     }

@@ -66,8 +66,8 @@ pub struct Function {
     pub fenced_params: Vec<bool>,
     /// Its vector forms call the scalar one for each lane.
     pub goes_by_lane: bool,
-    /// It is a table of which all lanes read the same entry.
-    pub is_uniform: bool,
+    /// For a table of which each lane reads its own entry: the function that has it, and perhaps more such tables.
+    pub indexed_in: Option<String>,
     /// Its operations, once all calls are inlined.
     pub size: usize,
 }

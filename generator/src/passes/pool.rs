@@ -37,7 +37,7 @@ pub fn run(context: &mut Context, function: &mut Function) -> Result<()> {
         pool.resize(pool.len().next_power_of_two().max(2), 0);
         let hidden = primitive(specialiser, HIDDEN_INDEX, at)?;
         let table = specialiser.table(&declaration.header, "coefficients", Scalar::F64, pool, at)?;
-        specialiser.program.functions[table.0].is_uniform = true;
+        specialiser.program.functions[table.0].indexed_in = None;
         reads.push((value, Some((coefficient.column, hidden)), table));
     }
     let values = &mut code.values;

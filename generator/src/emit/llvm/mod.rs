@@ -4,12 +4,13 @@ mod body;
 mod instruction;
 mod public;
 mod syntax;
+mod table;
 
 use super::{
     Docs, Emitter, File, Folder, LICENCE, Selection, at_widths, comment, header, internal_prefix, names::param_names,
     stable_order,
 };
-use crate::base::{Language, Result, Scalar, Space, WIDTHS, in_parallel};
+use crate::base::{Language, Result, Scalar, WIDTHS, in_parallel};
 use crate::ir::{Body, Export, Function, FunctionId, Library};
 use crate::model::{Catalog, Effect, Entry, InstanceId, Overload, Variant, overloads};
 use crate::syntax::Inlining;
@@ -195,26 +196,7 @@ fn define<'a>(
             }
             body::write(&mut writer, function, code, width, docs.comments_of_next(code))
         }
-        (Body::Table(entries), _) => {
-            let (ty, name) = (function.results[0], format!("@{}", super::clc::table_name(function)));
-            let is_global = writer.library.variant.has("global_tables") && !function.is_uniform;
-            let space = writer.address_space(if is_global { Space::Global } else { Space::Constant });
-            let values: Vec<_> = entries.iter().map(|&bits| writer.typed(&writer.constant(ty, bits))).collect();
-            let (element, rows) =
-                (writer.ty(ty), values.chunks(4).map(|row| row.join(", ")).collect::<Vec<_>>().join(",\n  "));
-            tables.insert(format!(
-                "{name} = internal unnamed_addr{space} constant [{} x {element}] [\n  {rows}\n]",
-                entries.len()
-            ));
-            let last = writer.constant(params[0].ty, entries.len() as u64 - 1);
-            let index = writer.emit(params[0].ty, format!("and {}, {}", writer.typed(&params[0]), last.text));
-            writer.by_lane(&[index], |writer, lane| {
-                let index = writer.resize(&lane[0], Scalar::U64, false);
-                let address = writer
-                    .emit(ty, format!("getelementptr inbounds {element}, ptr{space} {name}, {}", writer.typed(&index)));
-                vec![writer.emit(ty, format!("load {element}, ptr{space} {}", address.text))]
-            })
-        }
+        (Body::Table(entries), _) => table::read(&mut writer, function, entries, &params[0], tables),
         _ => unreachable!("a defined function is code or a table"),
     };
     writer.ret(&results);

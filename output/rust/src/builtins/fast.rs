@@ -643,27 +643,27 @@ $define! {
 #[cfg(all(feature = "half", feature = "special"))]
 $define! {
     "The Bessel function of the first kind and order n. Where it oscillates, its error is absolute.\n\nWithin 4 ULP, or within an absolute error of 4 times if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
-    jn_i32_f16(n: i32, x: F16) -> (out: F16) = jn_fast_f16::<Fill32>, jn<F16>;
+    jn_i32_f16(n: i32, x: F16) -> (out: F16) = jn_f16 as precise::jn_i32_f16, jn<F16>;
 }
 
 #[cfg(feature = "special")]
 $define! {
     "The Bessel function of the first kind and order n. Where it oscillates, its error is absolute.\n\nWithin 4 ULP, or within an absolute error of 4 times if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
-    jn_i32_f32(n: i32, x: f32) -> (out: f32) = jn_fast_f32::<Fill32>, jn<f32>;
-    jn_i32_f64(n: i32, x: f64) -> (out: f64) = jn_fast_f64::<Fill64>, jn<f64>;
+    jn_i32_f32(n: i32, x: f32) -> (out: f32) = jn_f32 as precise::jn_i32_f32, jn<f32>;
+    jn_i32_f64(n: i32, x: f64) -> (out: f64) = jn_f64 as precise::jn_i32_f64, jn<f64>;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]
 $define! {
     "The Bessel function of the second kind and order n. Where it oscillates, its error is absolute.\n\nWithin 4 ULP, or within an absolute error of 4 times if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
-    yn_i32_f16(n: i32, x: F16) -> (out: F16) = yn_fast_f16::<Fill32>, yn<F16>;
+    yn_i32_f16(n: i32, x: F16) -> (out: F16) = yn_f16 as precise::yn_i32_f16, yn<F16>;
 }
 
 #[cfg(feature = "special")]
 $define! {
     "The Bessel function of the second kind and order n. Where it oscillates, its error is absolute.\n\nWithin 4 ULP, or within an absolute error of 4 times if abs(x) \\> abs(n) \\&\\& abs(n) \\> 1 \\&\\& is\\_finite(x) { T::EPSILON / 2 / root(x \\* x - n \\* n + pow(abs(n), 4 / 3), 4) } else { 0 }, where abs(n) \\<= 1024."
-    yn_i32_f32(n: i32, x: f32) -> (out: f32) = yn_fast_f32::<Fill32>, yn<f32>;
-    yn_i32_f64(n: i32, x: f64) -> (out: f64) = yn_fast_f64::<Fill64>, yn<f64>;
+    yn_i32_f32(n: i32, x: f32) -> (out: f32) = yn_f32 as precise::yn_i32_f32, yn<f32>;
+    yn_i32_f64(n: i32, x: f64) -> (out: f64) = yn_f64 as precise::yn_i32_f64, yn<f64>;
 }
 
 #[cfg(all(feature = "half", feature = "special"))]

@@ -44,7 +44,8 @@ fn architecture(triple: &str) -> &str {
 
 /// The chosen variant, or else each target's default.
 fn candidates<'a>(project: &'a Project, chosen: Option<Variant<'a>>) -> impl Iterator<Item = Variant<'a>> {
-    chosen.map_or_else(|| project.targets.iter().map(|it| it.default_variant()).collect(), |it| vec![it]).into_iter()
+    let defaults = || project.targets.iter().map(|it| it.default_variant()).filter(|it| !it.is_of_header()).collect();
+    chosen.map_or_else(defaults, |it| vec![it]).into_iter()
 }
 
 /// The variant as which Mesa runs a file of SPIR-V: the chosen one, or else the default of Mesa's target.

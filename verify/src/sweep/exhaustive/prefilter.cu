@@ -37,12 +37,26 @@ __device__ double gamma_sign(double x) {
 // These two give this where their terms cancel, so that MPFR judges the result.
 #define UNDECIDED OF_BITS(UNDECIDED_BITS)
 
+// For an x from 8 to 32, where CUDA's own are too rough: J by Miller's recurrence, and Y by Neumann's series.
+__device__ double by_recurrence(int order, bool is_second_kind, double x) {
+  double above = 0, j = 1, norm = 0, series[2] = {0, 0};
+  for (int k = 40; k > 0; --k) {
+    double odd = 4 * k * j / x - above, weight = (k % 2 ? -1. : 1.) / k;
+    norm += 2 * j, series[0] -= 2 * weight * j, series[1] += weight * (odd - above);
+    above = odd, j = (4 * k - 2) * odd / x - j;
+  }
+  double own = order ? above : j;
+  if (!is_second_kind) return own / (norm + j);
+  return 2 / PI * ((log(x / 2) + 0.57721566490153286) * own + series[order] - order * j / x) / (norm + j);
+}
+
 // Bessel's functions of order 0 and 1. Those of a large argument come from Hankel's series.
 __device__ double cylinder(int order, bool is_second_kind, double x) {
   double size = fabs(x), term = 1, sums[2] = {1, 0};
   if (!(size > 32 && size < INFINITE) || is_second_kind && x < 0) {
     double value = is_second_kind ? order ? y1(x) : y0(x) : order ? j1(x) : j0(x);
-    return size > 0.5 && fabs(value) < 0x1p-10 ? UNDECIDED : value;
+    if (size >= 8 && size <= 32 && value == value) value = (order && x < 0 ? -1 : 1) * by_recurrence(order, is_second_kind, size);
+    return size > 0.5 && fabs(value) < 0x1p-8 ? UNDECIDED : value;
   }
   for (int k = 1; k < 20; ++k) {
     term *= (4 * order - (2 * k - 1) * (2 * k - 1)) / (8 * k * size);
