@@ -77,7 +77,8 @@ fn remquo2_returns_the_remainder_and_then_the_quotient() {
         ("f16", "[2 x i32]", "half", ["7.0", "-2.0"]),
         ("f32", "[2 x i32]", "float", ["9.0", "2.0"]),
         ("f64", "{ double, i32 }", "double", ["7.0", "2.0"]),
-        ("2f16", "{ <2 x half>, <2 x i32> }", "<2 x half>", ["<half 7.0, half 9.0>", "<half 2.0, half -2.0>"]),
+        // x86 passes two halves as a word. These are 7 and 9, and 2 and -2.
+        ("2f16", "{ <2 x half>, <2 x i32> }", "i32", ["u0x48804700", "u0xC0004000"]),
     ];
     let caller = |(suffix, result, ty, [x, y]): (&str, &str, &str, [&str; 2])| {
         format!(
@@ -128,7 +129,7 @@ fn a_users_abi_is_built_and_verified_and_their_builtins_leave_the_vendors_alone(
     assert_has(&text, "4 passed, 0 failed");
     let text =
         sandbox.run(0, "verify --spec mine.toml --abi libdevice --only __nv_erfinvf --target generic --tier fast");
-    assert_has(&text, "erfinv(f32)  4");
+    assert_has(&text, "erfinv(f32)     4      2.");
 
     sandbox.edit("mine.toml", "\"log\"", "\"lg\"");
     let text = sandbox.run(2, "build --spec mine.toml --abi mine --target generic -o lib.bc");

@@ -52,7 +52,9 @@ fn the_folder_of_a_removed_target_is_out_of_date() {
     let (sandbox, generate) = (Sandbox::with_root(), "generate --root . --only clz --emit clc,llvm");
     sandbox.run(0, &format!("{generate} --target spirv"));
     sandbox.run(0, generate);
-    fs::remove_dir_all(sandbox.path("targets/amdgcn")).unwrap();
+    for target in ["targets/amdgcn", "targets/hip"] {
+        fs::remove_dir_all(sandbox.path(target)).unwrap();
+    }
     sandbox.write("output/llvm/amdgcn/notes.txt", "mine");
     assert_has(&sandbox.run(1, &format!("{generate} --check")), "no longer generated: output/clc/amdgcn/integer.cl");
     sandbox.run(0, generate);

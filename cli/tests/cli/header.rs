@@ -44,7 +44,7 @@ fn clang_compiles_it_for_the_host_and_the_device_of_cuda_and_hip() {
         __attribute__((device)) void on_device(double *x) { *x = ls_erfcf((float)*x) + ls_sin(*x) + ls_j0(*x) + ls_sqrt(*x); }
         double on_host(double x) { return ls_erfc(x); }",
     );
-    let cuda = "-x cuda -nocudainc -nocudalib -Wno-unknown-cuda-version --cuda-gpu-arch=sm_75";
+    let cuda = "-x cuda -nocudainc -nocudalib -Wno-unknown-cuda-version --cuda-gpu-arch=sm_75 --cuda-feature=+ptx78";
     let hip = "-x hip -nogpuinc -nogpulib --offload-arch=gfx942";
     for (language, instruction) in [(cuda, "fma.rn.f64"), (hip, "v_fma_f64")] {
         let compiled =

@@ -10,6 +10,8 @@ use rug::ops::AddAssignRound;
 
 /// The terms are looked at in pairs, since every other one may be zero.
 const WINDOW: usize = 4;
+/// The terms of an infinite series must fall from here on.
+const LATEST_PEAK: usize = 2048;
 
 /// Twice the sum of the terms after these, if their pairs go on falling as fast.
 fn remainder(last: &[Float]) -> Option<Float> {
@@ -35,6 +37,10 @@ impl<'a> Evaluator<'a> {
                 break;
             }
             sizes.push(low.max(&high));
+            if end.is_infinite() && sizes.len() > LATEST_PEAK && sizes[sizes.len() - 1] >= largest {
+                let error = at.error(format!("after {LATEST_PEAK} terms, this series has not begun to converge"));
+                return Err(error.help("restrict the `domain`, or use another formula for such arguments"));
+            }
             largest = sizes[sizes.len() - 1].clone().max(&largest);
             let rest = sizes.last_chunk::<WINDOW>().filter(|_| end.is_infinite()).and_then(|it| remainder(it));
             match rest.filter(|rest| *rest <= largest.clone() >> self.precision) {

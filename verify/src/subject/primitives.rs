@@ -2,6 +2,7 @@
 
 use super::formulas;
 use anyhow::{Context, Result};
+use lanesmith::constant::Const;
 use lanesmith::spec::{Entry, Instance, InstanceId};
 use lanesmith::target::Variant;
 use lanesmith::types::{Scalar, Tier};
@@ -61,7 +62,7 @@ fn wrapper(entry: &Entry, instance: &Instance) -> String {
         "\n[builtin.{public}_of_{first}]\nname = \"{public}\"\nsignature = \"({}) -> ({})\"\nbody = \"prim::{name}::<{}>({})\"\n",
         params.join(", "),
         results.join(", "),
-        generics.join(", "),
+        Vec::from_iter(instance.bindings.others().map(|(_, value)| in_code(value))).join(", "),
         names.join(", "),
     );
     if entry.contract.reference.is_some() {
@@ -72,6 +73,10 @@ fn wrapper(entry: &Entry, instance: &Instance) -> String {
         }
     }
     text
+}
+
+fn in_code(value: Const) -> String {
+    if let Const::Word(word) = value { format!("word::{word}") } else { value.to_string() }
 }
 
 /// A formula of several statements spans its TOML string, quotes and all.
