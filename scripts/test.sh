@@ -71,7 +71,8 @@ test_users() {
   step format cargo fmt --all --check
   step python check_python
   step simd-without-std cargo check --locked -p lanesmith-simd --no-default-features
-  step simd-clippy cargo clippy "${debug[@]}" --all-targets -- -D warnings
+  # With thousands of closures in a constant, keeping the incremental cache takes longer than the check.
+  step simd-clippy env CARGO_INCREMENTAL=0 cargo clippy "${debug[@]}" --all-targets -- -D warnings
   step simd-tests cargo test "${debug[@]}" --no-fail-fast
   step simd-scalars cargo test "${debug[@]}" --test scalars --config profile.dev.package.lanesmith-simd.debug-assertions=false
 }

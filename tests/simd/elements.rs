@@ -2,8 +2,9 @@
 
 use lanesmith_simd::F16;
 
-/// Between them they take the cold paths.
-const VALUES: [f64; 12] = [5.0, -2.457, 1e30, 1e-40, f64::NAN, 0.3, -170.5, 1e300, 1e-310, 0.0, 6e4, -3.0];
+/// Between them they take the cold paths. The last two are next to zeros of J₀ and of Y₁.
+const VALUES: [f64; 14] =
+    [5.0, -2.457, 1e30, 1e-40, f64::NAN, 0.3, -170.5, 1e300, 1e-310, 0.0, 6e4, -3.0, 21.211636629879, 21.188068934142];
 
 pub trait Element {
     fn near(value: f64) -> Self;

@@ -41,16 +41,15 @@ fn clang_compiles_it_for_the_host_and_the_device_of_cuda_and_hip() {
     sandbox.write(
         "kernel.cu",
         "#include \"lanesmith.h\"
-        __attribute__((device)) void on_device(double *x) { *x = ls_erfcf((float)*x) + ls_sin(*x) + ls_j0(*x) + ls_sqrt(*x); }
+        __attribute__((device, used)) void on_device(double *x) { *x = ls_erfcf((float)*x) + ls_sin(*x) + ls_j0(*x) + ls_sqrt(*x); }
         double on_host(double x) { return ls_erfc(x); }",
     );
-    let cuda = "-x cuda -nocudainc -nocudalib -Wno-unknown-cuda-version --cuda-gpu-arch=sm_75 --cuda-feature=+ptx78";
+    let cuda = "-x cuda -nocudainc -nocudalib -Wno-unknown-cuda-version --cuda-gpu-arch=sm_75";
     let hip = "-x hip -nogpuinc -nogpulib --offload-arch=gfx942";
-    for (language, instruction) in [(cuda, "fma.rn.f64"), (hip, "v_fma_f64")] {
-        let compiled =
-            |side| sandbox.llvm("clang", &format!("{language} --cuda-{side}-only {STRICT} -O2 -S kernel.cu -o -"));
-        assert_has(&compiled("device"), instruction);
-        assert_has(&compiled("host"), "on_host");
+    for (language, features, instruction) in [(cuda, "--cuda-feature=+ptx78", "fma.rn.f64"), (hip, "", "v_fma_f64")] {
+        let compiled = |side: &str| sandbox.llvm("clang", &format!("{language} {side} {STRICT} -O2 -S kernel.cu -o -"));
+        assert_has(&compiled(&format!("--cuda-device-only {features}")), instruction);
+        assert_has(&compiled("--cuda-host-only"), "on_host");
     }
 }
 

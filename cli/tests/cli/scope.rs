@@ -136,7 +136,11 @@ fn a_wrong_row_of_a_gpu_is_executed_or_folded_or_listed() {
 
 #[test]
 fn the_primitives_pass_and_the_manual_counts_the_rows_that_are_not_checked() {
-    let ran = Sandbox::new().run_with("verify --primitives --require-reached", &[("CUDA_VISIBLE_DEVICES", "")]);
+    // `make test-full` runs these variants in the other languages too.
+    let secondary = "aarch64-neon,wasm32,x86-simd:sse2,x86-simd:sse4";
+    Sandbox::new().run(0, &format!("verify --primitives --target {secondary} --backend rust --widths native"));
+    let others = format!("verify --primitives --except {secondary},generic:x86-64-fma --require-reached");
+    let ran = Sandbox::new().run_with(&others, &[("CUDA_VISIBLE_DEVICES", "")]);
     assert_eq!(ran.status, 0, "{}", ran.text);
     let manual = std::fs::read_to_string(checkout().join("docs/targets.md")).unwrap();
     for target in ["amdgcn", "nvptx"] {

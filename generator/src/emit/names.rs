@@ -22,7 +22,7 @@ pub struct Names<'a> {
 
 /// A name that every language can use, and that none of the emitters' own names can equal.
 fn escaped(name: &str) -> String {
-    let ours = ["result", "lane", "round", "out", "each", "cold", "black_box"];
+    let ours = ["result", "lane", "round", "out", "each", "cold", "black_box", "in_own_frame"];
     let is_ours = ours.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit()))
         || name.starts_with("clc_")
         || name.starts_with("lanesmith_");

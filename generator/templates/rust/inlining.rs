@@ -9,6 +9,16 @@ pub fn unless_optimised<F>(function: F) -> F {
 #[inline(always)]
 pub fn cold() {}
 
+/// Runs a part of a long kernel. Only a build that does not optimise makes a call, and frees its temporaries.
+#[inline(always)]
+pub fn in_own_frame<R, F: FnOnce() -> R>(part: F) -> R {
+    #[inline(always)]
+    fn call<R>(part: impl FnOnce() -> R) -> R {
+        part()
+    }
+    unless_optimised::<fn(F) -> R>(call)(part)
+}
+
 /// The body of a function that an optimised build always inlines, as it must for it to get its caller's features.
 /// Any other build calls it: it gives each temporary a place of its own, so one frame for all would take megabytes.
 /// In portable code, the compiler chooses.

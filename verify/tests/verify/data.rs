@@ -2,7 +2,8 @@
 
 use crate::{PROJECT, in_checkout, rows, select, subjects};
 use lanesmith::constant::Bindings;
-use lanesmith::types::{Scalar, Tier};
+use lanesmith::spec::Shape;
+use lanesmith::types::{Language, Scalar, Tier};
 use lanesmith_verify::inputs::{Effort, sweeps_32_bits};
 use lanesmith_verify::record::{Record, page};
 use lanesmith_verify::subject::Subject;
@@ -10,14 +11,29 @@ use lanesmith_verify::sweep::exhaustive::cuda_prefilter;
 use lanesmith_verify::{fit, primitives};
 use strum::VariantArray;
 
-#[test]
-fn fitting_again_gives_the_lock_file() {
+fn assert_lock_is_current(fits_again: bool) {
     let project = lanesmith::Project::load(Some(&in_checkout("")), &[]).unwrap();
-    let fitted = fit::locks(&project, true).unwrap()[0].to_string();
+    let fitted = fit::locks(&project, fits_again).unwrap()[0].to_string();
     assert!(
         fitted == std::fs::read_to_string(in_checkout("specs/fits.lock")).unwrap(),
         "delete specs/fits.lock and run `lanesmith fit --root .`"
     );
+}
+
+#[test]
+fn the_lock_file_answers_the_requests_and_a_sample_of_them_fits_the_same_again() {
+    assert_lock_is_current(false);
+    let requests = PROJECT.requests(&PROJECT.catalog.everything().unwrap()).unwrap();
+    let fitted = requests.iter().filter(|(_, request)| !matches!(request.shape, Shape::HardCases(_)));
+    for ((lock, key), request) in fitted.step_by(8) {
+        assert_eq!(fit::fit_in(&PROJECT, request).unwrap(), PROJECT.catalog.locks[*lock].fits[key], "{key}");
+    }
+}
+
+#[test]
+#[ignore = "takes minutes: `make test-full` runs it"]
+fn fitting_again_gives_the_lock_file() {
+    assert_lock_is_current(true);
 }
 
 #[test]
@@ -36,7 +52,8 @@ fn each_builtin_has_a_reference_or_a_probe() {
     }
 }
 
-/// `verify --primitives` runs the wrappers. The rows with effects are reached through their builtins.
+/// `verify --primitives` runs the wrappers. The rows with effects are reached through their builtins, and those for an
+/// older LLVM through `verify --abi`.
 #[test]
 fn each_row_is_used_by_something_that_is_verified() {
     let (project, mut chosen) =
@@ -48,6 +65,13 @@ fn each_row_is_used_by_something_that_is_verified() {
     let variants = project.distinct(project.variants()).into_iter();
     for (variant, language) in variants.flat_map(|it| it.languages().map(move |language| (it, language))) {
         let used = project.library(&chosen, variant, Some(language), &[Tier::Precise]).unwrap().rows_used;
+        unused.retain(|row| !used.contains(row));
+    }
+    for (abi, target) in [("libdevice", "nvptx"), ("ocml", "amdgcn")] {
+        let mut project = lanesmith::Project::load(None, &[]).unwrap();
+        project.use_abi(abi).unwrap();
+        let (chosen, variant) = (project.catalog.select(&[]).unwrap(), project.variant(target).unwrap());
+        let used = project.library(&chosen, variant, Some(Language::Llvm), &[Tier::Precise]).unwrap().rows_used;
         unused.retain(|row| !used.contains(row));
     }
     assert!(unused.is_empty(), "{unused:#?}");

@@ -46,7 +46,7 @@ fn three_lanes_touch_three_elements() {
     let is_global =
         |overload: &Overload| overload.params.iter().any(|ty| ty.pointer.is_some_and(|it| it.space == Space::Global));
     let mut calls = 0;
-    for variant in PROJECT.variants().filter(|&variant| host::check(variant).is_ok()) {
+    for variant in crate::native_variants(&PROJECT) {
         let overloads: Vec<_> = chosen.iter().flat_map(|&id| overloads_of(id, variant)).filter(is_global).collect();
         let text = caller::prelude()
             + &overloads.iter().enumerate().map(|(index, overload)| call(index, overload)).collect::<String>();

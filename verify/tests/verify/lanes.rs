@@ -3,7 +3,6 @@
 use crate::guard_page::{PAGE, guarded_page};
 use lanesmith::Project;
 use lanesmith::types::{Language, Scalar, Tier};
-use lanesmith_runner::host;
 use lanesmith_verify::Options;
 use lanesmith_verify::backend::{Backend, Engine, Program, pack, unpack};
 use lanesmith_verify::subject::Subject;
@@ -17,8 +16,7 @@ static LANES: LazyLock<Project> = LazyLock::new(|| Project::load(None, &["std:la
 fn each(globs: &[&str], check: impl Fn(&Compiled) + Sync) {
     let chosen = LANES.catalog.select(&Vec::from_iter(globs.iter().map(|glob| glob.to_string()))).unwrap();
     let subjects: Vec<_> = chosen.iter().map(|&id| Subject::new(&LANES, id)).collect();
-    let variants = LANES.variants().filter(|&variant| host::check(variant).is_ok());
-    let backends = variants.flat_map(|variant| {
+    let backends = crate::native_variants(&LANES).flat_map(|variant| {
         [Language::Llvm, Language::Rust].map(|it| Backend::new(variant, Engine::Host(it), Tier::Precise))
     });
     Vec::from_iter(backends).par_iter().for_each(|&backend| {

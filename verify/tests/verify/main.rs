@@ -32,6 +32,11 @@ fn cached<'a>() -> Options<'a> {
     Options { caches_verdicts: true, except: SECONDARY.map(String::from).into(), ..Default::default() }
 }
 
+/// The variants whose libraries this processor runs. Those of the header have none.
+fn native_variants(project: &Project) -> impl Iterator<Item = Variant<'_>> {
+    project.variants().filter(|&variant| !variant.is_of_header() && lanesmith_runner::host::check(variant).is_ok())
+}
+
 /// Verifies standard builtins, none of which may fail.
 fn passed(chosen: &[InstanceId], options: Options<'static>) -> Report<'static> {
     let report = verify(&PROJECT, chosen, &options).unwrap();

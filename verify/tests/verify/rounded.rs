@@ -3,14 +3,17 @@
 use crate::{PROJECT, cached, in_checkout, passed, subjects};
 use lanesmith::spec::{InstanceId, Request, Shape};
 use lanesmith::types::{Scalar, Tier};
+use lanesmith_verify::backend::Kind;
 use lanesmith_verify::inputs::edges;
 use lanesmith_verify::record::Record;
 use lanesmith_verify::subject::Subject;
 use lanesmith_verify::{Options, fit};
 use std::collections::{BTreeMap, BTreeSet};
 
-fn rounded() -> Vec<InstanceId> {
-    subjects(&["math"]).filter(|it| it.is_rounded(Tier::Rounded)).map(|it| it.id).collect()
+const FAMILIES: [&str; 2] = ["math", "special"];
+
+fn rounded(families: &[&str]) -> Vec<InstanceId> {
+    subjects(families).filter(|it| it.is_rounded(Tier::Rounded)).map(|it| it.id).collect()
 }
 
 #[test]
@@ -36,11 +39,27 @@ fn each_back_end_rounds_the_hard_cases_and_the_halves() {
     let hard =
         BTreeSet::from_iter(tables.flat_map(|(_, fit)| fit.values.iter().step_by(2)).flat_map(|&it| [it, it + 1]));
     let inputs = BTreeSet::from_iter(hard.iter().copied().chain(edges::all(Scalar::F32, &[])));
-    let (chosen, inputs) = (rounded(), Vec::from_iter(inputs.into_iter().map(|it| vec![it])));
+    let (chosen, inputs) = (rounded(&["math"]), Vec::from_iter(inputs.into_iter().map(|it| vec![it])));
     let of_floats = chosen.iter().filter(|&&id| Subject::new(&PROJECT, id).inputs() == [Scalar::F32.into()]);
     let cases = of_floats.map(|&id| (id, inputs.clone())).collect();
     let report = passed(&chosen, Options { cases, tiers: vec![Tier::Rounded], ..cached() });
     assert!(hard.len() > 1000 && report.results.iter().flat_map(|it| &it.1).all(|it| it.cases >= inputs.len()));
+}
+
+/// These take longer, so each gets only its own, and is interpreted.
+#[test]
+fn the_special_functions_round_their_hard_cases() {
+    let hard_cases = |id| {
+        let requests = PROJECT.requests(&[id]).unwrap().into_iter();
+        let searches = requests.filter(|(_, request)| matches!(request.shape, Shape::HardCases(_)));
+        let values = searches.flat_map(|((lock, key), _)| PROJECT.catalog.locks[lock].fits[&key].values.clone());
+        (id, Vec::from_iter(values.step_by(2).map(|it| vec![it])))
+    };
+    let cases = BTreeMap::from_iter(rounded(&["special"]).into_iter().map(hard_cases).filter(|it| !it.1.is_empty()));
+    assert!(cases.len() > 10);
+    let variants = ["generic", "nvptx"].map(|it| PROJECT.variant(it).unwrap()).into();
+    let (chosen, tiers) = (Vec::from_iter(cases.keys().copied()), vec![Tier::Rounded]);
+    passed(&chosen, Options { cases, tiers, variants, kinds: vec![Kind::Interp], ..cached() });
 }
 
 #[test]
@@ -51,7 +70,7 @@ fn the_recorded_digests_are_the_same_on_each_target() {
     for row in records.iter().flat_map(Record::rows).filter(|row| !row.results.is_empty()) {
         digests.entry(&row.builtin).or_default().insert(&row.results);
     }
-    assert_eq!(digests.len(), rounded().len());
+    assert_eq!(digests.len(), rounded(&FAMILIES).len());
     assert!(digests.values().all(|it| it.len() == 1), "{digests:#?}");
 }
 
@@ -59,7 +78,7 @@ fn the_recorded_digests_are_the_same_on_each_target() {
 #[ignore = "sweeps all floats for each function: `make test-full` runs it"]
 fn searching_again_finds_the_same_hard_cases() {
     let is_search = |(_, request): &(_, Request)| matches!(request.shape, Shape::HardCases(_));
-    for ((lock, key), request) in PROJECT.requests(&rounded()).unwrap().into_iter().filter(is_search) {
+    for ((lock, key), request) in PROJECT.requests(&rounded(&FAMILIES)).unwrap().into_iter().filter(is_search) {
         assert_eq!(fit::fit_in(&PROJECT, &request).unwrap(), PROJECT.catalog.locks[lock].fits[&key], "{key}");
     }
 }

@@ -1,5 +1,6 @@
 //! Writes the code of a function as Rust.
 
+use super::frames::{self, Run};
 use super::merge::{Generic, Kind, Merged};
 use super::module::plain_comment;
 use super::syntax::{element, generic_token, ident, literal, number, signature, tuple};
@@ -31,7 +32,7 @@ impl Definition<'_> {
         match *self {
             Self::Code { isa, function, code } => {
                 let names = Names::new(function, code, &merged.libraries[isa].program, true);
-                let writer = Writer { merged, isa, code, names, comments };
+                let writer = Writer { merged, isa, code, names, comments, is_long: frames::is_long(&code.block) };
                 let constants = writer.names.constants(code).into_iter().map(|(value, _)| {
                     let (name, value) = (writer.pattern(value), writer.constant(value));
                     quote!(let #name = #value;)
@@ -104,6 +105,7 @@ struct Writer<'a> {
     code: &'a Code,
     names: Names<'a>,
     comments: Comments,
+    is_long: bool,
 }
 
 impl Writer<'_> {
@@ -126,8 +128,18 @@ impl Writer<'_> {
             None if block.yields.is_empty() => quote!(),
             None => self.tuple(&block.yields),
         };
-        let stmts = stmts.into_iter().map(|stmt| self.stmt(stmt));
-        quote!(#(#stmts)* #last)
+        let runs = stmts.into_iter().map(|stmt| self.run(stmt));
+        if self.is_long { frames::divided(runs, last) } else { runs.map(|it| it.tokens).chain([last]).collect() }
+    }
+
+    fn run(&self, stmt: &Stmt) -> Run {
+        let values = match stmt {
+            Stmt::Comment(_) => &[][..],
+            Stmt::Let(values, _) | Stmt::If { results: values, .. } | Stmt::Loop { state: values, .. } => values,
+        };
+        let names = values.iter().filter(|&&it| self.names.is_used(it)).filter_map(|&it| self.names.variable(it));
+        let defined = names.map(|name| variable(self.merged, name)).collect();
+        Run { tokens: self.stmt(stmt), defined, temporaries: frames::temporaries(stmt) }
     }
 
     fn shown<'b>(&self, block: &'b Block) -> impl Iterator<Item = &'b Stmt> {

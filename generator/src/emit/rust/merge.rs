@@ -13,7 +13,7 @@ use indexmap::{IndexMap, IndexSet};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// The functions and methods that kernels have from `support`.
-const RESERVED: [&str; 7] = ["cold", "clone", "from_fn", "lane", "new", "splat", "stored"];
+const RESERVED: [&str; 8] = ["cold", "clone", "from_fn", "in_own_frame", "lane", "new", "splat", "stored"];
 
 /// An instruction set is the index of its library, and a merged function its index in `functions`.
 pub struct Merged<'a> {

@@ -7,6 +7,7 @@ mod cfg;
 mod choice;
 mod dispatch;
 mod family;
+mod frames;
 mod gangs;
 mod instruction;
 mod isa;
