@@ -103,3 +103,17 @@ fn padded_table_reads_are_right_at_each_width() {
     let report = passed(&select(&["exp2"]), Options { tiers, widths: Widths::All, kinds, ..cached() });
     assert!(report.results.iter().all(|(_, outcomes)| outcomes.iter().all(|outcome| outcome.calls == 6)));
 }
+
+#[test]
+fn a_complex_quotient_overflows_when_the_nearest_does_and_ignores_the_sign_of_a_nan() {
+    let mut project = lanesmith::Project::load(None, &[]).unwrap();
+    project.use_abi("ocml").unwrap();
+    let chosen = project.catalog.select(&["__ocml_cdiv_f32".into()]).unwrap();
+    let inputs: [[u32; 4]; 2] =
+        [[0x4183_ebc2, 0x8177_4709, 0x8177_4709, 0x807f_fffe], [0xc020_0000, 0x8000_0000, 0xffc0_0000, 0x7f80_0000]];
+    let cases = [(chosen[0], inputs.map(|it| it.map(u64::from).into()).into())].into();
+    let variants = vec![project.variant("generic").unwrap()];
+    let report =
+        lanesmith_verify::verify(&project, &chosen, &Options { cases, variants, ..Default::default() }).unwrap();
+    assert!(report.results[0].1.iter().any(|it| it.cases >= 2) && report.failures().next().is_none());
+}
