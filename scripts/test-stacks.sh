@@ -24,7 +24,11 @@ cpu)
   [ -e python/numba ] || python3 -m pip install --quiet --target python triton==3.6.0 numba
   export PYTHONPATH=$PWD/python
   python3 "$root/examples/python/with_numba.py" | grep -x 0.682689492137
-  python3 "$root/examples/triton/for_amd.py" "$PWD/ocml.bc" | grep -c __clc_table
+  # Each call is inlined, so only the instructions show whose library was linked.
+  instructions() { python3 "$root/examples/triton/for_amd.py" "$PWD/$1" | grep '^\s*v_'; }
+  ours=$(instructions ocml.bc)
+  theirs=$(instructions python/triton/backends/amd/lib/ocml.bc)
+  [ "$ours" != "$theirs" ] || { echo "Triton did not take our ocml" >&2; exit 1; }
   python3 "$root/tests/stacks/triton_functions.py" hip ocml.bc
   python3 "$root/tests/stacks/triton_functions.py" cuda libdevice.bc
   ;;

@@ -59,6 +59,11 @@ const FILES: [(Peer, &str); 9] = [
     (Peer::Mkl, "libmkl_vml_avx512.so"),
 ];
 
+/// Whether MKL has one kernel for all accuracies and instruction sets. All but that of a float's `j0` are scalar.
+pub fn has_one_mkl_kernel(name: &str) -> bool {
+    ["erfcx", "i0", "i1", "j0", "j1", "y0", "y1"].contains(&name)
+}
+
 /// A function of one type on one instruction set.
 #[derive(Clone, Copy)]
 pub struct Kernel<'a> {
@@ -105,8 +110,13 @@ impl Kernel<'_> {
             // Its dispatcher slows other makers' processors, so these too are the kernels themselves.
             Peer::Mkl if let Some((_, own)) = IN_MKL.iter().find(|it| it.0 == name) => {
                 let (ty, isa) = (if self.ty == Scalar::F32 { 's' } else { 'd' }, isa.pick(["EX", "H8", "L9", "Z0"]));
-                let kernel = |(grade, tier)| (format!("mkl_vml_kernel_{ty}{own}_{isa}{grade}ynn"), tier);
-                [("HA", Tier::Precise), ("LA", Tier::Fast)].map(kernel).into()
+                let kernel = |isa, grade, tier| (format!("mkl_vml_kernel_{ty}{own}_{isa}{grade}ynn"), tier);
+                if has_one_mkl_kernel(name) {
+                    let for_both_tiers = |isa| [Tier::Precise, Tier::Fast].map(|tier| kernel(isa, "HA", tier));
+                    ["L9", "EX"].map(for_both_tiers).concat()
+                } else {
+                    vec![kernel(isa, "HA", Tier::Precise), kernel(isa, "LA", Tier::Fast)]
+                }
             }
             Peer::Wide | Peer::Std | Peer::Glibc | Peer::CoreMath | Peer::Mkl => Vec::new(),
         }

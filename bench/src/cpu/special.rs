@@ -1,7 +1,7 @@
 //! Races the slices of the special functions against MKL VM, for those that it has.
 
 use super::calls::Code;
-use super::peers::{Kernel, Peer, Peers};
+use super::peers::{Kernel, Peer, Peers, has_one_mkl_kernel};
 use super::race::{Contestant, Inputs, Side, race};
 use super::rounded::Options;
 use super::{Isa, ours};
@@ -16,8 +16,9 @@ const TIERS: [Tier; 2] = [Tier::Precise, Tier::Fast];
 const GOAL: Goal = Goal { mean: 1.0, worst: 0.0 };
 
 pub fn run(project: &Project, functions: &[&Function], options: &Options, times: bool) -> Result<Vec<Ratios>> {
-    let (peers, mut table) =
-        (Peers::load(&options.peers), Ratios::new("Special functions on slices: MKL's time over ours"));
+    let peers = Peers::load(&options.peers);
+    let mut tables =
+        ["Special functions on slices: MKL's time over ours", "The same, where MKL has one kernel"].map(Ratios::new);
     for (isa, variant) in Isa::available(project, Isa::FUSED)? {
         let rivals = |function: &Function, ty| {
             peers.find(Kernel { function, ty, isa }).into_iter().filter(|it| it.0 == Peer::Mkl)
@@ -38,9 +39,10 @@ pub fn run(project: &Project, functions: &[&Function], options: &Options, times:
                 if times {
                     println!("{name} {ty} {tier} {isa}: we and MKL take {found:.3?} ns");
                 }
+                let table = &mut tables[usize::from(has_one_mkl_kernel(name))];
                 table.add(name, &format!("{isa} {ty} {tier}"), Some(GOAL), found[1] / found[0]);
             }
         }
     }
-    Ok(vec![table])
+    Ok(tables.into())
 }
