@@ -110,7 +110,12 @@ fn kernel_library(
     from: Language,
     file: &Path,
 ) -> Result<Vec<u8>> {
-    let (chosen, tier) = (project.catalog.select_with_kernels(&common.only)?, common.one_tier()?.unwrap_or_default());
+    let (catalog, tier) = (&project.catalog, common.one_tier()?.unwrap_or_default());
+    let mut chosen = catalog.select_with_kernels(&common.only)?;
+    // The whole library takes libclc's place, so it leaves a program free to define what OpenCL lacks.
+    if common.only.is_empty() && catalog.abi().is_none() {
+        chosen.retain(|id| !catalog.entries[id.entry].interface.is_foreign);
+    }
     let library = |language| project.library(&chosen, variant, Some(language), &[tier]);
     match file.extension().and_then(|it| it.to_str()) {
         Some("bc") => Recipe::bitcode(&library(from)?, from, &|_, _| true)?.compile(),

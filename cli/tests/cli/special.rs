@@ -34,6 +34,12 @@ fn the_replacement_for_libclc_has_them_only_if_they_are_named() {
     let of_opencl = symbols("*cbrt");
     assert!(of_opencl.contains("_Z4cbrtf") && !of_opencl.contains("rcbrt"), "{of_opencl}");
     assert_has(&symbols("rcbrt"), "_Z5rcbrtf");
+
+    for (only, has_them) in [("", false), ("--only '*cbrt'", true)] {
+        sandbox.run(0, &format!("build --target nvptx {only} -o lib.cl"));
+        let text = sandbox.read("lib.cl");
+        assert!(text.contains(" cbrt(") && text.contains(" rcbrt(") == has_them, "{only}");
+    }
 }
 
 #[test]
