@@ -5,7 +5,7 @@
 use lanesmith::ir::Interpreter;
 use lanesmith::spec::InstanceId;
 use lanesmith::syntax::{Text, parse_body};
-use lanesmith::types::{Language, Tier};
+use lanesmith::types::Tier;
 use lanesmith::{Project, Source};
 use lanesmith_verify::inputs::bodies::Body;
 use lanesmith_verify::inputs::edges;
