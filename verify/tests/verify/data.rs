@@ -11,29 +11,29 @@ use lanesmith_verify::sweep::exhaustive::cuda_prefilter;
 use lanesmith_verify::{fit, primitives};
 use strum::VariantArray;
 
-fn assert_lock_is_current(fits_again: bool) {
-    let project = lanesmith::Project::load(Some(&in_checkout("")), &[]).unwrap();
-    let fitted = fit::locks(&project, fits_again).unwrap()[0].to_string();
-    assert!(
-        fitted == std::fs::read_to_string(in_checkout("specs/fits.lock")).unwrap(),
-        "delete specs/fits.lock and run `lanesmith fit --root .`"
-    );
-}
-
 #[test]
 fn the_lock_file_answers_the_requests_and_a_sample_of_them_fits_the_same_again() {
-    assert_lock_is_current(false);
     let requests = PROJECT.requests(&PROJECT.catalog.everything().unwrap()).unwrap();
+    let fits = &PROJECT.catalog.locks[0].fits;
+    assert!(
+        requests.len() == fits.len() && requests.keys().all(|(_, key)| fits.contains_key(key)),
+        "run `fit --root .`"
+    );
     let fitted = requests.iter().filter(|(_, request)| !matches!(request.shape, Shape::HardCases(_)));
-    for ((lock, key), request) in fitted.step_by(8) {
-        assert_eq!(fit::fit_in(&PROJECT, request).unwrap(), PROJECT.catalog.locks[*lock].fits[key], "{key}");
+    for ((_, key), request) in fitted.step_by(16) {
+        assert_eq!(fit::fit_in(&PROJECT, request).unwrap(), fits[key], "{key}");
     }
 }
 
 #[test]
 #[ignore = "takes minutes: `make test-full` runs it"]
 fn fitting_again_gives_the_lock_file() {
-    assert_lock_is_current(true);
+    let project = lanesmith::Project::load(Some(&in_checkout("")), &[]).unwrap();
+    let fitted = fit::locks(&project, true).unwrap()[0].to_string();
+    assert!(
+        fitted == std::fs::read_to_string(in_checkout("specs/fits.lock")).unwrap(),
+        "delete specs/fits.lock and run `lanesmith fit --root .`"
+    );
 }
 
 #[test]

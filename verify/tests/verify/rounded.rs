@@ -50,13 +50,13 @@ fn each_back_end_rounds_the_hard_cases_and_the_halves() {
 #[test]
 fn the_special_functions_round_their_hard_cases() {
     let hard_cases = |id| {
-        let requests = PROJECT.requests(&[id]).unwrap().into_iter();
-        let searches = requests.filter(|(_, request)| matches!(request.shape, Shape::HardCases(_)));
-        let values = searches.flat_map(|((lock, key), _)| PROJECT.catalog.locks[lock].fits[&key].values.clone());
-        (id, Vec::from_iter(values.step_by(2).map(|it| vec![it])))
+        let (instance, fits) = (PROJECT.catalog.get(id).1, &PROJECT.catalog.locks[0].fits);
+        let parts = [format!("{}:", instance.params[0]), format!(" {}(x)", instance.name.at(1)), "hard cases".into()];
+        let own = fits.iter().filter(|(key, _)| parts.iter().all(|it| key.contains(it)));
+        (id, Vec::from_iter(own.flat_map(|(_, fit)| fit.values.iter().step_by(2)).map(|&it| vec![it])))
     };
     let cases = BTreeMap::from_iter(rounded(&["special"]).into_iter().map(hard_cases).filter(|it| !it.1.is_empty()));
-    assert!(cases.len() > 10);
+    assert_eq!(cases.len(), 13);
     let variants = ["generic", "nvptx"].map(|it| PROJECT.variant(it).unwrap()).into();
     let (chosen, tiers) = (Vec::from_iter(cases.keys().copied()), vec![Tier::Rounded]);
     passed(&chosen, Options { cases, tiers, variants, kinds: vec![Kind::Interp], ..cached() });
