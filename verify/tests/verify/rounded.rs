@@ -56,7 +56,7 @@ fn the_special_functions_round_their_hard_cases() {
         (id, Vec::from_iter(own.flat_map(|(_, fit)| fit.values.iter().step_by(2)).map(|&it| vec![it])))
     };
     let cases = BTreeMap::from_iter(rounded(&["special"]).into_iter().map(hard_cases).filter(|it| !it.1.is_empty()));
-    assert_eq!(cases.len(), 13);
+    assert_eq!(cases.len(), 12, "all but `rcbrt` have some");
     let variants = ["generic", "nvptx"].map(|it| PROJECT.variant(it).unwrap()).into();
     let (chosen, tiers) = (Vec::from_iter(cases.keys().copied()), vec![Tier::Rounded]);
     passed(&chosen, Options { cases, tiers, variants, kinds: vec![Kind::Interp], ..cached() });
