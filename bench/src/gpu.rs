@@ -93,7 +93,7 @@ fn rates(gpu: &Gpu, programs: &[Program], function: &Function, ty: Scalar) -> Re
     };
     let ours = results(&programs[0])?;
     for program in &programs[1..] {
-        ensure!(set::agree(ty, &ours, &results(program)?), "the libraries do not compute the same {name}");
+        ensure!(set::agree(function, ty, &ours, &results(program)?), "the libraries do not compute the same {name}");
     }
     let mut verdict = Ok(());
     let seconds = timing::race(programs.len(), TURNS, |at| run(&programs[at]).unwrap_or_else(|it| verdict = Err(it)));

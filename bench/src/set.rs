@@ -200,10 +200,11 @@ pub fn packed(ty: Scalar, values: &[f64]) -> Vec<u8> {
 }
 
 /// Whether two arrays could be the results of one function. This catches a wrong symbol; `verify` judges accuracy.
-pub fn agree(ty: Scalar, ours: &[u8], theirs: &[u8]) -> bool {
+pub fn agree(function: &Function, ty: Scalar, ours: &[u8], theirs: &[u8]) -> bool {
     let value = |bytes: &[u8]| ty.decode(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
     let size = ty.bits() as usize / 8;
     let mut pairs = ours.chunks(size).map(value).zip(theirs.chunks(size).map(value));
     // Next to a zero of a Bessel function, the peers' errors are absolute.
-    pairs.all(|(a, b)| (a - b).abs() <= 1e-3 * a.abs() + 1e-5)
+    let floor = if matches!(function.name, "j0" | "j1" | "jn" | "y0" | "y1" | "yn") { 1e-5 } else { 0.0 };
+    pairs.all(|(a, b)| (a - b).abs() <= 1e-3 * a.abs() + floor)
 }

@@ -57,7 +57,10 @@ pub fn race(kernel: Kernel, contestants: &[Contestant], inputs: Inputs, turns: u
         });
         let first = results.next().unwrap_or_default();
         let name = kernel.function.name;
-        ensure!(results.all(|it| set::agree(ty, &first, &it)), "the libraries do not compute the same {name}");
+        ensure!(
+            results.all(|it| set::agree(kernel.function, ty, &first, &it)),
+            "the libraries do not compute the same {name}"
+        );
     }
     // Where the arrays lie can cost a contestant a third of its speed, so each has its best of several places.
     let mut places = vec![arrays; PLACES];

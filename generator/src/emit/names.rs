@@ -58,9 +58,7 @@ impl<'a> Names<'a> {
                 count_uses(&first.yields);
                 count_uses(&second.yields);
             }
-            if let Stmt::Let(values, _) | Stmt::If { results: values, .. } | Stmt::Loop { state: values, .. } = stmt {
-                values.iter().for_each(|value| defined[value.0] = true);
-            }
+            stmt.defined().iter().for_each(|value| defined[value.0] = true);
         });
         if nest {
             this.nest(&code.block, true, code, program, &mut vec![0; count]);

@@ -33,6 +33,14 @@ impl Values {
 }
 
 impl Stmt {
+    /// The values that later statements can read.
+    pub fn defined(&self) -> &[Value] {
+        match self {
+            Self::Comment(_) => &[],
+            Self::Let(values, _) | Self::If { results: values, .. } | Self::Loop { state: values, .. } => values,
+        }
+    }
+
     /// The values that it reads, but for those that its blocks read.
     pub fn operands(&self) -> &[Value] {
         match self {

@@ -185,6 +185,6 @@ impl Project {
 /// Whether a variant defines a builtin, rather than leaving it to its runtime. C has only functions of single values.
 pub fn provides(variant: Variant, (entry, instance): (&Entry, &Instance)) -> bool {
     let are_met = |needs: &Needs| needs.are_met(&instance.bindings, |name| variant.has(name)).unwrap_or(false);
-    let has_form = || instance.is_lanewise() && !instance.results.is_empty() && entry.kind.start().is_none();
+    let has_form = || instance.is_of_single_values() && entry.kind.start().is_none();
     entry.interface.needs.as_ref().is_none_or(are_met) && (!variant.is_of_header() || has_form())
 }

@@ -27,8 +27,9 @@ pub fn compile(project: &Project, chunks: &[&[Subject]], backends: &[Backend], o
         let mut own = backends.iter().filter(|it| it.variant.to_string() == variant.to_string());
         own.any(|it| it.engine.is_native())
     };
-    let is_interpreted = |it: &&Backend| matches!(it.engine, Engine::Interpreter(_)) && !is_executed(it.variant);
-    let is_interpreted = |it: &&Backend| is_interpreted(it) && !it.variant.is_of_header();
+    let is_interpreted = |it: &&Backend| {
+        matches!(it.engine, Engine::Interpreter(_)) && !is_executed(it.variant) && !it.variant.is_of_header()
+    };
     let backends = Vec::from_iter(backends.iter().filter(is_interpreted));
     let from = options.from.unwrap_or(Language::Llvm);
     let progress = Progress::start("compiling for other chips", chunks.len() * backends.len());

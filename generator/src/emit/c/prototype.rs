@@ -20,7 +20,7 @@ pub struct Prototype {
 
 /// Whether a builtin is a function of single values.
 pub fn has_form((_, instance): (&Entry, &Instance)) -> bool {
-    instance.is_lanewise() && !instance.results.is_empty()
+    instance.is_of_single_values()
 }
 
 /// Those of the globs that C can have. Without globs they are the user's own, and the standard families of math.
@@ -46,11 +46,7 @@ fn name(catalog: &Catalog, id: InstanceId) -> String {
         // glibc names its reentrant functions so.
         Some(Scalar::F32) if is_alone => plain.strip_suffix("_r").map_or(format!("{plain}f"), |it| format!("{it}f_r")),
         None if namesakes.len() == 1 => plain,
-        _ => {
-            let mut types = Vec::from_iter(instance.params.iter().map(|ty| ty.scalar));
-            types.dedup();
-            types.iter().fold(plain, |name, ty| format!("{name}_{ty}"))
-        }
+        _ => instance.name_with_types(),
     }
 }
 

@@ -133,11 +133,8 @@ impl Writer<'_> {
     }
 
     fn run(&self, stmt: &Stmt) -> Run {
-        let values = match stmt {
-            Stmt::Comment(_) => &[][..],
-            Stmt::Let(values, _) | Stmt::If { results: values, .. } | Stmt::Loop { state: values, .. } => values,
-        };
-        let names = values.iter().filter(|&&it| self.names.is_used(it)).filter_map(|&it| self.names.variable(it));
+        let names =
+            stmt.defined().iter().filter(|&&it| self.names.is_used(it)).filter_map(|&it| self.names.variable(it));
         let defined = names.map(|name| variable(self.merged, name)).collect();
         Run { tokens: self.stmt(stmt), defined, temporaries: frames::temporaries(stmt) }
     }

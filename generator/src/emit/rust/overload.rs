@@ -29,9 +29,7 @@ pub struct Overload<'a> {
 
 /// The name of a builtin's slice function in the module of an instruction set: `ldexp_f32_i32`.
 pub fn slice_function(instance: &Instance) -> String {
-    let mut types = instance.params.clone();
-    types.dedup();
-    types.iter().fold(instance.name.at(1), |name, ty| format!("{name}_{ty}"))
+    instance.name_with_types()
 }
 
 /// The builtins that have slice functions: the lane-wise ones. Of two entries that differ only in their widths, the last.

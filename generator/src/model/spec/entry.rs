@@ -169,6 +169,18 @@ impl Instance {
         instances.iter().position(|it| it.bindings == bindings)
     }
 
+    /// Whether it takes and gives single values, as a function of C does.
+    pub(crate) fn is_of_single_values(&self) -> bool {
+        self.is_lanewise() && !self.results.is_empty()
+    }
+
+    /// `ldexp_f32_i32`: its name in a language without overloads.
+    pub(crate) fn name_with_types(&self) -> String {
+        let mut types = self.params.clone();
+        types.dedup();
+        types.iter().fold(self.name.at(1), |name, ty| format!("{name}_{ty}"))
+    }
+
     /// `frexp(f32)`: what tables and messages call it.
     pub fn label(&self) -> String {
         let params: Vec<_> =
