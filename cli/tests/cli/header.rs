@@ -23,6 +23,15 @@ fn run(sandbox: &Sandbox) -> String {
 }
 
 #[test]
+fn select_is_the_one_for_scalars() {
+    let sandbox = Sandbox::new();
+    sandbox.run(0, "build --prefix ls_ --only select -o lanesmith.h");
+    sandbox.write("main.c", "#include \"lanesmith.h\"\nint main(void) { return ls_select_i32(7, 0, 1); }\n");
+    compile(&sandbox, "gcc", &format!("{STRICT} main.c"));
+    assert_eq!(run(&sandbox), "");
+}
+
+#[test]
 fn the_example_gives_no_warning_in_c_and_cpp_and_needs_no_libm() {
     let sandbox = Sandbox::copy_of(&["examples/header/main.c"]);
     sandbox.run(0, "build --prefix ls_ --tier rounded -o lanesmith.h");

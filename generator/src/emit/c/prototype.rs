@@ -50,10 +50,18 @@ fn name(catalog: &Catalog, id: InstanceId) -> String {
     }
 }
 
+/// Whether it is only for vectors, and another entry has the same name and types for scalars, as with `select`.
+fn has_scalar_twin(catalog: &Catalog, id: InstanceId) -> bool {
+    let is_for_scalars = |id: InstanceId| catalog.get(id).0.interface.widths.contains(&1);
+    let is_twin = |&it: &InstanceId| is_for_scalars(it) && catalog.get(it).1.params == catalog.get(id).1.params;
+    !is_for_scalars(id) && catalog.namesakes(id).iter().any(is_twin)
+}
+
 /// One for each export that is a function of single values.
 pub fn prototypes(library: &Library) -> Result<Vec<Prototype>> {
     let (mut all, mut names) = (Vec::new(), HashMap::new());
-    for &export in library.exports.iter().filter(|it| has_form(library.describe(it))) {
+    let is_in_c = |it: &&Export| has_form(library.describe(it)) && !has_scalar_twin(&library.project.catalog, it.id);
+    for &export in library.exports.iter().filter(is_in_c) {
         let ((entry, instance), function) = (library.describe(&export), &library.program[export.function]);
         let name = name(&library.project.catalog, export.id);
         if let Some(other) = names.insert(name.clone(), instance.label()) {
