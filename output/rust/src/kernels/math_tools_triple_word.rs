@@ -241,6 +241,60 @@ pub fn triple_word_tw_mul_f64_portable_fma<S: Simd>(
     (high, middle, a0.fma(b2, a1.fma(b1, a2.fma(b0, cross_error + error))))
 }
 
+pub fn triple_word_tw_scale_f32<S: Simd>(
+    a0: F32s<S>,
+    a1: F32s<S>,
+    a2: F32s<S>,
+    b: F32s<S>,
+) -> (F32s<S>, F32s<S>, F32s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return triple_word_tw_scale_f32_portable_fma(a0, a1, a2, b);
+    }
+    let (high, high_error) = double_word_two_product_f32(a0, b);
+    let (cross, cross_error) = double_word_two_product_f32(a1, b);
+    let (middle, error) = soft_float_two_sum_f32(cross, high_error);
+    (high, middle, a2.mad(b, cross_error + error))
+}
+
+pub fn triple_word_tw_scale_f32_portable_fma<S: Simd>(
+    a0: F32s<S>,
+    a1: F32s<S>,
+    a2: F32s<S>,
+    b: F32s<S>,
+) -> (F32s<S>, F32s<S>, F32s<S>) {
+    let (high, high_error) = double_word_two_product_f32(a0, b);
+    let (cross, cross_error) = double_word_two_product_f32(a1, b);
+    let (middle, error) = soft_float_two_sum_f32(cross, high_error);
+    (high, middle, a2.fma(b, cross_error + error))
+}
+
+pub fn triple_word_tw_scale_f64<S: Simd>(
+    a0: F64s<S>,
+    a1: F64s<S>,
+    a2: F64s<S>,
+    b: F64s<S>,
+) -> (F64s<S>, F64s<S>, F64s<S>) {
+    if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 {
+        return triple_word_tw_scale_f64_portable_fma(a0, a1, a2, b);
+    }
+    let (high, high_error) = double_word_two_product_f64(a0, b);
+    let (cross, cross_error) = double_word_two_product_f64(a1, b);
+    let (middle, error) = soft_float_two_sum_f64(cross, high_error);
+    (high, middle, a2.mad(b, cross_error + error))
+}
+
+pub fn triple_word_tw_scale_f64_portable_fma<S: Simd>(
+    a0: F64s<S>,
+    a1: F64s<S>,
+    a2: F64s<S>,
+    b: F64s<S>,
+) -> (F64s<S>, F64s<S>, F64s<S>) {
+    let (high, high_error) = double_word_two_product_f64(a0, b);
+    let (cross, cross_error) = double_word_two_product_f64(a1, b);
+    let (middle, error) = soft_float_two_sum_f64(cross, high_error);
+    (high, middle, a2.fma(b, cross_error + error))
+}
+
 /// Gives the sum of the words as a normalised double word, even if they cancel.
 pub fn triple_word_tw_to_dw_f32<S: Simd>(
     a0: F32s<S>,

@@ -23,17 +23,13 @@ pub fn digamma_zeros_inverse_of_sum_f64<S: Simd>(
 
 cold_functions! {
 pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S> {
-    let (sum0_2, sum1_2, sum2_2) = in_own_frame(
+    let ln20 = S::f32(0.6931472);
+    let ln21 = S::f32(-1.9046542e-9);
+    let ln22 = S::f32(-8.783184e-17);
+    let (sum_4, sum_5, sum_6) = in_own_frame(
         #[inline(always)]
         || {
-            let (triple_word_tw_mul_r, triple_word_tw_mul_r_2, triple_word_tw_mul_r_3) = triple_word_tw_mul_f32(
-                r,
-                S::f32(0.0),
-                S::f32(0.0),
-                r,
-                S::f32(0.0),
-                S::f32(0.0),
-            );
+            let (square, square_error) = double_word_two_product_f32(r, r);
             let mut sum = S::f32(0.0);
             let mut sum_2 = S::f32(0.0);
             let mut sum_3 = S::f32(0.0);
@@ -55,9 +51,9 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
                     sum,
                     sum_2,
                     sum_3,
-                    triple_word_tw_mul_r,
-                    triple_word_tw_mul_r_2,
-                    triple_word_tw_mul_r_3,
+                    square,
+                    square_error,
+                    S::f32(0.0),
                 );
                 let (sum0, sum1, sum2) = triple_word_tw_add_f32(
                     c0,
@@ -76,31 +72,12 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
                 sum_3 = next_sum_3;
                 k = next_k;
             }
-            let (sum0_2, sum1_2, sum2_2) = triple_word_tw_mul_f32(
+            let (sum0_2, sum1_2, sum2_2) = triple_word_tw_scale_f32(
                 sum,
                 sum_2,
                 sum_3,
                 r,
-                S::f32(0.0),
-                S::f32(0.0),
             );
-            (sum0_2, sum1_2, sum2_2)
-        },
-    );
-    let (
-        sum_7,
-        sum_8,
-        sum_9,
-        n_3,
-        inverse0,
-        inverse1,
-        inverse2,
-        triple_word_tw_mul_inverse0,
-        triple_word_tw_mul_inverse0_2,
-        triple_word_tw_mul_inverse0_3,
-    ) = in_own_frame(
-        #[inline(always)]
-        || {
             let mut sum_4 = sum0_2;
             let mut sum_5 = sum1_2;
             let mut sum_6 = sum2_2;
@@ -133,6 +110,23 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
                 sum_6 = next_sum_6;
                 n = next_n;
             }
+            (sum_4, sum_5, sum_6)
+        },
+    );
+    let (
+        sum_7,
+        sum_8,
+        sum_9,
+        n_3,
+        inverse0,
+        inverse1,
+        inverse2,
+        triple_word_tw_mul_inverse0,
+        triple_word_tw_mul_inverse0_2,
+        triple_word_tw_mul_inverse0_3,
+    ) = in_own_frame(
+        #[inline(always)]
+        || {
             let mut sum_7 = sum_4;
             let mut sum_8 = sum_5;
             let mut sum_9 = sum_6;
@@ -312,12 +306,12 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
         s0,
         s1,
         s2,
-        triple_word_tw_mul_k,
-        triple_word_tw_mul_k_2,
-        triple_word_tw_mul_k_3,
-        triple_word_tw_mul_s0,
-        triple_word_tw_mul_s0_2,
-        triple_word_tw_mul_s0_3,
+        triple_word_tw_scale_ln20,
+        triple_word_tw_scale_ln20_2,
+        triple_word_tw_scale_ln20_3,
+        sum_13,
+        sum_14,
+        sum_15,
     ) = in_own_frame(
         #[inline(always)]
         || {
@@ -348,35 +342,16 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
                 triple_word_tw_inverse_2,
                 triple_word_tw_inverse_3,
             );
-            let (triple_word_tw_mul_k, triple_word_tw_mul_k_2, triple_word_tw_mul_k_3) = triple_word_tw_mul_f32(
-                k_5,
-                S::f32(0.0),
-                S::f32(0.0),
-                S::f32(0.6931472),
-                S::f32(-1.9046542e-9),
-                S::f32(-8.783184e-17),
-            );
+            let (
+                triple_word_tw_scale_ln20,
+                triple_word_tw_scale_ln20_2,
+                triple_word_tw_scale_ln20_3,
+            ) = triple_word_tw_scale_f32(ln20, ln21, ln22, k_5);
             let (
                 triple_word_tw_mul_s0,
                 triple_word_tw_mul_s0_2,
                 triple_word_tw_mul_s0_3,
             ) = triple_word_tw_mul_f32(s0, s1, s2, s0, s1, s2);
-            (
-                s0,
-                s1,
-                s2,
-                triple_word_tw_mul_k,
-                triple_word_tw_mul_k_2,
-                triple_word_tw_mul_k_3,
-                triple_word_tw_mul_s0,
-                triple_word_tw_mul_s0_2,
-                triple_word_tw_mul_s0_3,
-            )
-        },
-    );
-    let (triple_word_tw_to_dw,) = in_own_frame(
-        #[inline(always)]
-        || {
             let mut sum_13 = S::f32(0.0);
             let mut sum_14 = S::f32(0.0);
             let mut sum_15 = S::f32(0.0);
@@ -419,50 +394,59 @@ pub fn digamma_zeros_beside_zero_f32<S: Simd>(a: F32s<S>, r: F32s<S>) -> F32s<S>
                 sum_15 = next_sum_15;
                 k_6 = next_k_3;
             }
-            let (
-                triple_word_tw_mul_s0_4,
-                triple_word_tw_mul_s0_5,
-                triple_word_tw_mul_s0_6,
-            ) = triple_word_tw_mul_f32(s0, s1, s2, sum_13, sum_14, sum_15);
-            let (triple_word_tw_add_4, triple_word_tw_add_5, triple_word_tw_add_6) = triple_word_tw_add_f32(
-                triple_word_tw_mul_k,
-                triple_word_tw_mul_k_2,
-                triple_word_tw_mul_k_3,
-                triple_word_tw_mul_s0_4,
-                triple_word_tw_mul_s0_5,
-                triple_word_tw_mul_s0_6,
-            );
-            let (triple_word_tw_add_7, triple_word_tw_add_8, triple_word_tw_add_9) = triple_word_tw_add_f32(
-                triple_word_tw_add_sum,
-                triple_word_tw_add_sum_2,
-                triple_word_tw_add_sum_3,
-                triple_word_tw_add_4,
-                triple_word_tw_add_5,
-                triple_word_tw_add_6,
-            );
-            let (triple_word_tw_to_dw, _) = triple_word_tw_to_dw_f32(
-                triple_word_tw_add_7,
-                triple_word_tw_add_8,
-                triple_word_tw_add_9,
-            );
-            (triple_word_tw_to_dw,)
+            (
+                s0,
+                s1,
+                s2,
+                triple_word_tw_scale_ln20,
+                triple_word_tw_scale_ln20_2,
+                triple_word_tw_scale_ln20_3,
+                sum_13,
+                sum_14,
+                sum_15,
+            )
         },
+    );
+    let (triple_word_tw_mul_s0_4, triple_word_tw_mul_s0_5, triple_word_tw_mul_s0_6) = triple_word_tw_mul_f32(
+        s0,
+        s1,
+        s2,
+        sum_13,
+        sum_14,
+        sum_15,
+    );
+    let (triple_word_tw_add_4, triple_word_tw_add_5, triple_word_tw_add_6) = triple_word_tw_add_f32(
+        triple_word_tw_scale_ln20,
+        triple_word_tw_scale_ln20_2,
+        triple_word_tw_scale_ln20_3,
+        triple_word_tw_mul_s0_4,
+        triple_word_tw_mul_s0_5,
+        triple_word_tw_mul_s0_6,
+    );
+    let (triple_word_tw_add_7, triple_word_tw_add_8, triple_word_tw_add_9) = triple_word_tw_add_f32(
+        triple_word_tw_add_sum,
+        triple_word_tw_add_sum_2,
+        triple_word_tw_add_sum_3,
+        triple_word_tw_add_4,
+        triple_word_tw_add_5,
+        triple_word_tw_add_6,
+    );
+    let (triple_word_tw_to_dw, _) = triple_word_tw_to_dw_f32(
+        triple_word_tw_add_7,
+        triple_word_tw_add_8,
+        triple_word_tw_add_9,
     );
     triple_word_tw_to_dw
 }
 
 pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S> {
+    let ln20 = S::f64(0.6931471805599453);
+    let ln21 = S::f64(2.3190468138462996e-17);
+    let ln22 = S::f64(5.707708438416212e-34);
     let (sum0_2, sum1_2, sum2_2) = in_own_frame(
         #[inline(always)]
         || {
-            let (triple_word_tw_mul_r, triple_word_tw_mul_r_2, triple_word_tw_mul_r_3) = triple_word_tw_mul_f64(
-                r,
-                S::f64(0.0),
-                S::f64(0.0),
-                r,
-                S::f64(0.0),
-                S::f64(0.0),
-            );
+            let (square, square_error) = double_word_two_product_f64(r, r);
             let mut sum = S::f64(0.0);
             let mut sum_2 = S::f64(0.0);
             let mut sum_3 = S::f64(0.0);
@@ -485,9 +469,9 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
                     sum,
                     sum_2,
                     sum_3,
-                    triple_word_tw_mul_r,
-                    triple_word_tw_mul_r_2,
-                    triple_word_tw_mul_r_3,
+                    square,
+                    square_error,
+                    S::f64(0.0),
                 );
                 let (sum0, sum1, sum2) = triple_word_tw_add_f64(
                     c0,
@@ -506,13 +490,11 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
                 sum_3 = next_sum_3;
                 k = next_k;
             }
-            let (sum0_2, sum1_2, sum2_2) = triple_word_tw_mul_f64(
+            let (sum0_2, sum1_2, sum2_2) = triple_word_tw_scale_f64(
                 sum,
                 sum_2,
                 sum_3,
                 r,
-                S::f64(0.0),
-                S::f64(0.0),
             );
             (sum0_2, sum1_2, sum2_2)
         },
@@ -746,9 +728,9 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
         s0,
         s1,
         s2,
-        triple_word_tw_mul_k,
-        triple_word_tw_mul_k_2,
-        triple_word_tw_mul_k_3,
+        triple_word_tw_scale_ln20,
+        triple_word_tw_scale_ln20_2,
+        triple_word_tw_scale_ln20_3,
         triple_word_tw_mul_s0,
         triple_word_tw_mul_s0_2,
         triple_word_tw_mul_s0_3,
@@ -782,14 +764,11 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
                 triple_word_tw_inverse_2,
                 triple_word_tw_inverse_3,
             );
-            let (triple_word_tw_mul_k, triple_word_tw_mul_k_2, triple_word_tw_mul_k_3) = triple_word_tw_mul_f64(
-                k_5,
-                S::f64(0.0),
-                S::f64(0.0),
-                S::f64(0.6931471805599453),
-                S::f64(2.3190468138462996e-17),
-                S::f64(5.707708438416212e-34),
-            );
+            let (
+                triple_word_tw_scale_ln20,
+                triple_word_tw_scale_ln20_2,
+                triple_word_tw_scale_ln20_3,
+            ) = triple_word_tw_scale_f64(ln20, ln21, ln22, k_5);
             let (
                 triple_word_tw_mul_s0,
                 triple_word_tw_mul_s0_2,
@@ -799,9 +778,9 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
                 s0,
                 s1,
                 s2,
-                triple_word_tw_mul_k,
-                triple_word_tw_mul_k_2,
-                triple_word_tw_mul_k_3,
+                triple_word_tw_scale_ln20,
+                triple_word_tw_scale_ln20_2,
+                triple_word_tw_scale_ln20_3,
                 triple_word_tw_mul_s0,
                 triple_word_tw_mul_s0_2,
                 triple_word_tw_mul_s0_3,
@@ -863,9 +842,9 @@ pub fn digamma_zeros_beside_zero_f64<S: Simd>(a: F64s<S>, r: F64s<S>) -> F64s<S>
                 triple_word_tw_mul_s0_6,
             ) = triple_word_tw_mul_f64(s0, s1, s2, sum_13, sum_14, sum_15);
             let (triple_word_tw_add_4, triple_word_tw_add_5, triple_word_tw_add_6) = triple_word_tw_add_f64(
-                triple_word_tw_mul_k,
-                triple_word_tw_mul_k_2,
-                triple_word_tw_mul_k_3,
+                triple_word_tw_scale_ln20,
+                triple_word_tw_scale_ln20_2,
+                triple_word_tw_scale_ln20_3,
                 triple_word_tw_mul_s0_4,
                 triple_word_tw_mul_s0_5,
                 triple_word_tw_mul_s0_6,
