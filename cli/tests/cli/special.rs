@@ -47,8 +47,11 @@ fn a_series_and_an_inverse_judge_a_body_and_give_it_its_polynomial() {
     let rest = "domain = 'abs(x) <= 0.125'\nulp = 2";
     let lambert = "copysign(solve!(w * exp(w) == x, w in -0.5..0.5), x)";
     let body = "x * poly!({ let w = solve!(w * exp(w) == x, w in -0.5..0.5); w / x }, x in -0.125..0.125, degree = 8)";
-    let series = "series!(pow(x, k), k in 0..inf)";
-    for (reference, right, wrong) in [(lambert, body, "x - x * x"), (series, "1.0 / (1.0 - x)", "1.0 + x")] {
+    for (reference, right, wrong) in [
+        (lambert, body, "x - x * x"),
+        ("series!(pow(x, k), k in 0..inf)", "1.0 / (1.0 - x)", "1.0 + x"),
+        ("series!(pow(x, k) / gamma(k + 1), k in 0..inf)", "exp(x)", "1.0 + x"),
+    ] {
         for (body, status) in [(right, 0), (wrong, 1)] {
             let sandbox = spec("(x: f32) -> f32", reference, rest, body);
             sandbox.run(0, "fit --spec mine.toml");

@@ -11,7 +11,7 @@ pub const CALL_DEPTH: usize = 64;
 /// Depth of an expression with those of the functions that it calls, which the checker's stack must hold.
 pub const CHECKER_DEPTH: usize = 1_000;
 /// Expressions checked for one function and those that it calls, and its operations after unrolling and inlining.
-pub const STEPS_PER_FUNCTION: usize = 1_000_000;
+pub const STEPS_PER_FUNCTION: usize = 500_000;
 pub const UNROLLING: i128 = 256;
 pub const LOOP_BOUND: i128 = 1 << 24;
 pub const TABLE_ENTRIES: i128 = 1024;
