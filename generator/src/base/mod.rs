@@ -10,6 +10,7 @@ mod scalar;
 mod threads;
 mod toml_file;
 pub mod types;
+mod wide;
 mod word;
 
 pub use self::{diagnostic::*, files::*, names::*, threads::*, toml_file::*, types::*, word::*};

@@ -2,6 +2,7 @@
 
 pub use super::format::{Format, FormatSpelling, Nans};
 pub use super::scalar::{Class, Scalar};
+pub use super::wide::Wide;
 
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -88,6 +88,7 @@ impl<'a> Header<'a> {
             fenced_params: Vec::new(),
             goes_by_lane: false,
             indexed_in: None,
+            stage: None,
             size: 1,
             traits,
         }

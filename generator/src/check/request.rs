@@ -14,8 +14,8 @@ const MACROS: [(&str, &[&str]); 5] = [
     ("real", &[]),
     ("table", &[]),
     ("split", &["parts", "bits"]),
-    ("poly", &["degree", "error", "weight", "scheme", "wide"]),
-    ("coefficients", &["degree", "weight", "wide"]),
+    ("poly", &["degree", "error", "bound", "weight", "scheme", "wide"]),
+    ("coefficients", &["degree", "bound", "weight", "wide"]),
 ];
 
 impl<'a> Checker<'_, 'a> {
@@ -51,7 +51,7 @@ impl<'a> Checker<'_, 'a> {
         };
         let shape = match interval {
             Some(Range { variable, start, end }) => {
-                let error = option("error").map(|it| self.tolerance(it)).transpose()?;
+                let error = option("error").map(|it| self.tolerance(it, "error")).transpose()?;
                 let degree = count(self, "degree", 0..=limits::DEGREE)?.xor(error.map(|_| 1)).ok_or_else(|| {
                     let error = at.error("a polynomial needs `degree = N`, or else `error = E`");
                     error.help("for `poly!`, `fit` finds the least degree that errs by E at most")
@@ -65,6 +65,7 @@ impl<'a> Checker<'_, 'a> {
                     end: self.interval_end(end, &free[1..])?,
                     degree,
                     error,
+                    bound: option("bound").map(|it| self.tolerance(it, "bound")).transpose()?,
                     weight: option("weight").map(|weight| self.formula(weight, &free)).transpose()?,
                     wide: count(self, "wide", 0..=(degree + 1).into())?.unwrap_or(0),
                 }))
@@ -133,10 +134,13 @@ impl<'a> Checker<'_, 'a> {
         Ok(end)
     }
 
-    fn tolerance(&mut self, expr: &Expr) -> Result<f64> {
+    fn tolerance(&mut self, expr: &Expr, option: &str) -> Result<f64> {
         match self.expr(expr)?.real_constant()? {
             Some(Const::Float(error)) if error > 0.0 && error.is_finite() => Ok(error),
-            _ => Err(expr.span.error("`error` must be a positive float constant").help("such as `T::EPSILON / 8`")),
+            _ => Err(expr
+                .span
+                .error(format!("`{option}` must be a positive float constant"))
+                .help("such as `T::EPSILON / 8`")),
         }
     }
 

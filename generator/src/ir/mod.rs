@@ -68,6 +68,8 @@ pub struct Function {
     pub goes_by_lane: bool,
     /// For a table of which each lane reads its own entry: the function that has it, and perhaps more such tables.
     pub indexed_in: Option<String>,
+    /// Its part in a correctly rounded builtin.
+    pub stage: Option<Stage>,
     /// Its operations, once all calls are inlined.
     pub size: usize,
 }
@@ -77,6 +79,18 @@ pub enum Role {
     Builtin,
     Helper,
     Operation,
+}
+
+/// A function that approximates the results of a builtin in doubles, before they are rounded. It has the builtin's
+/// parameters, and gives an integer result as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Stage {
+    /// Gives four doubles for each float: high, low, error and scale. The true value over the scale is within |error| of
+    /// high + low. An error that is not finite says that there is no estimate.
+    Estimate,
+    /// Gives the words of a [`Wide::BigFloat`](crate::types::Wide) for each float.
+    Accurate,
 }
 
 /// What holds of a function or of anything that it calls.

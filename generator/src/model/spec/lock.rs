@@ -51,6 +51,8 @@ pub struct Polynomial {
     pub degree: u32,
     /// Asks for the least degree that errs by no more. `degree` is then that of the answer, if there is one yet.
     pub error: Option<f64>,
+    /// The fitter proves that the error is no more than this anywhere in the interval, or else fails.
+    pub bound: Option<f64>,
     /// The error is multiplied by this. Without it the error is relative.
     pub weight: Option<Expr>,
     /// So many leading coefficients are the sum of two values. Their low parts come after all others.
@@ -109,6 +111,7 @@ impl fmt::Display for Request {
                     Some(error) => write!(f, ", error = {error:e}")?,
                     None => write!(f, ", degree = {}", it.degree)?,
                 }
+                it.bound.iter().try_for_each(|bound| write!(f, ", bound = {bound:e}"))?;
                 it.weight.iter().try_for_each(|weight| write!(f, ", weight = {weight:#}"))?;
                 (it.wide > 0).then(|| write!(f, ", wide = {}", it.wide)).transpose()?;
             }

@@ -1,0 +1,60 @@
+//! The float types of bodies that are wider than a double. A value of one is several words of the IR.
+
+use super::Scalar;
+use strum::{Display, EnumString};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+pub enum Wide {
+    /// The unevaluated sum of two doubles.
+    DoubleDouble,
+    /// ±m·2ᵉ, with m in [1/2, 1) or 0. The first word is 2e, plus 1 if it is negative. The others are m·2²⁵⁶, highest first.
+    BigFloat,
+}
+
+impl Wide {
+    /// The exponent of an infinite `BigFloat`. That of a zero is its negative.
+    pub const EXPONENT_LIMIT: i64 = 1 << 40;
+
+    /// The type of its words.
+    pub fn word(self) -> Scalar {
+        match self {
+            Self::DoubleDouble => Scalar::F64,
+            Self::BigFloat => Scalar::U64,
+        }
+    }
+
+    pub fn words(self) -> usize {
+        match self {
+            Self::DoubleDouble => 2,
+            Self::BigFloat => 5,
+        }
+    }
+
+    /// The file or folder of the standard helpers that define its operations.
+    pub(crate) fn module(self) -> &'static str {
+        match self {
+            Self::DoubleDouble => "double_double",
+            Self::BigFloat => "big_float",
+        }
+    }
+
+    /// The first word of a `BigFloat`.
+    pub fn head(is_negative: bool, exponent: i64) -> u64 {
+        (2 * exponent + i64::from(is_negative)) as u64
+    }
+
+    /// The words of a double. A `BigFloat` has no NaN, and takes one as infinite.
+    pub fn encode(self, value: f64) -> Vec<u64> {
+        let (exponent, top) = match self {
+            Self::DoubleDouble => return vec![value.to_bits(), 0],
+            Self::BigFloat if value == 0.0 => (-Self::EXPONENT_LIMIT, 0),
+            Self::BigFloat if !value.is_finite() => (Self::EXPONENT_LIMIT, 1 << 63),
+            Self::BigFloat => {
+                let (field, mantissa) = (value.abs().to_bits() >> 52, value.to_bits() & Scalar::F64.mantissa_mask());
+                let whole = mantissa | u64::from(field > 0) << 52;
+                (field.max(1) as i64 - 1011 - i64::from(whole.leading_zeros()), whole << whole.leading_zeros())
+            }
+        };
+        vec![Self::head(value.is_sign_negative(), exponent), top, 0, 0, 0]
+    }
+}
