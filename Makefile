@@ -12,7 +12,7 @@ export PATH := $(PATH):$(CURDIR)/target/tools/bin
 BENCH := cargo run --release --locked -p lanesmith-bench --
 WITH_THE_CRATE := --release --locked -p lanesmith-bench-simd
 
-.PHONY: all setup build generate test test-full test-gpu fuzz conformance accuracy bench bench-gpu
+.PHONY: all setup build generate test test-full test-gpu fuzz conformance compare compare-elsewhere accuracy bench bench-gpu
 .NOTPARALLEL:
 
 all: generate
@@ -98,6 +98,19 @@ conformance: build
 	@scripts/mesa.sh target/mesa
 	$(CARGO_TEST) --test cli -- --ignored --nocapture conformance
 
+# The `rounded` tier beside CORE-MATH, bit for bit. COMPARE takes options, such as `--count 10000000 --isa avx2,sse2`.
+compare: setup
+	@scripts/crates.sh $(PEERS)/lib
+	$(BENCH) compare $(COMPARE)
+
+# The same as a folder that runs on any x86-64 Linux machine with AVX2, and needs no compiler there.
+compare-elsewhere: setup
+	rm -rf target/compare
+	@scripts/crates.sh target/compare x86-64-v3
+	$(BENCH) compare --save target/compare $(COMPARE)
+	install --strip -t target/compare target/release/lanesmith-bench
+	@echo "Copy target/compare, and run this in it: ./lanesmith-bench compare --peers . --load . $(COMPARE)"
+
 # What the record lacks for this machine's instruction sets and GPU. All of it is hours on two cores.
 # It resumes where it was interrupted.
 accuracy: build
@@ -131,5 +144,6 @@ bench-gpu: build
 	@scripts/setup.sh libclc-22
 	$(BENCH) gpu --chart target/gpu.svg
 	$(BENCH) gpu --special
+	$(BENCH) gpu --rounded
 	scripts/formats.sh build $(PEERS)/formats
 	scripts/formats.sh bench $(PEERS)/formats

@@ -45,9 +45,7 @@ if [ ! -e "$folder/lib/ocml.bc" ]; then
     unzip -qjo "$folder"/triton/*.whl triton/backends/amd/lib/ocml.bc -d "$folder/lib"
 fi
 
-echo "building the crates wide and core-math"
-RUSTFLAGS="-C target-cpu=x86-64-v3" cargo build --quiet --release --locked --target-dir "$folder/crates" \
-  -p lanesmith-bench-crates --features core-math && cp "$folder/crates/release/liblanesmith_bench_crates.so" "$folder/lib"
+"$(dirname "$0")/crates.sh" "$folder/lib"
 
 if [ ! -e "$folder/python/ml_dtypes" ]; then
   echo "fetching NumPy, numexpr and ml_dtypes from PyPI"

@@ -109,14 +109,35 @@ of_wide! {
 }
 
 #[cfg(feature = "core-math")]
-macro_rules! of_core_math {
-    ($($name:ident)*) => {$(
-        export!(concat!("core_math_", stringify!($name)), f32, |[x], _| [core_math::$name(x)]);
-    )*};
-}
+mod correctly_rounded {
+    use super::*;
 
-#[cfg(feature = "core-math")]
-of_core_math! {
-    expf exp2f exp10f expm1f logf log2f log10f log1pf sinhf coshf tanhf asinhf acoshf atanhf cbrtf rsqrtf
-    erff erfcf tgammaf lgammaf sinf cosf tanf sinpif cospif tanpif asinf acosf atanf asinpif acospif atanpif
+    macro_rules! of_core_math {
+        ($f:tt: $($name:ident $float:ident),*) => {$(
+            of_core_math!($f, concat!("core_math_", stringify!($name), "_f32"), f32, core_math::$float);
+            of_core_math!($f, concat!("core_math_", stringify!($name), "_f64"), f64, core_math::$name);
+        )*};
+        (unary, $symbol:expr, $T:ty, $f:path) => { export!($symbol, $T, |[x], _| [$f(x)]); };
+        (binary, $symbol:expr, $T:ty, $f:path) => { export!($symbol, $T, |[x], [y]| [$f(x, y)]); };
+        (two_results, $symbol:expr, $T:ty, $f:path) => {
+            const _: () = {
+                #[unsafe(export_name = $symbol)]
+                unsafe extern "C" fn function(buffers: *const *mut $T, length: usize) {
+                    // SAFETY: for such a function, the benchmark passes a second output after the three buffers.
+                    let buffer = |at| unsafe { from_raw_parts_mut(*buffers.add(at), length) };
+                    let [x, first, second] = [0, 2, 3].map(buffer);
+                    x.iter().zip(first).zip(second).for_each(|((&x, first), second)| (*first, *second) = $f(x));
+                }
+            };
+        };
+    }
+
+    of_core_math! {
+        unary: exp expf, exp2 exp2f, exp10 exp10f, expm1 expm1f, log logf, log2 log2f, log10 log10f, log1p log1pf,
+        sinh sinhf, cosh coshf, tanh tanhf, asinh asinhf, acosh acoshf, atanh atanhf, cbrt cbrtf, rsqrt rsqrtf,
+        erf erff, erfc erfcf, tgamma tgammaf, lgamma lgammaf, sin sinf, cos cosf, tan tanf, sinpi sinpif, cospi cospif,
+        tanpi tanpif, asin asinf, acos acosf, atan atanf, asinpi asinpif, acospi acospif, atanpi atanpif
+    }
+    of_core_math!(binary: pow powf, hypot hypotf, atan2 atan2f, atan2pi atan2pif);
+    of_core_math!(two_results: sincos sincosf);
 }

@@ -1,7 +1,7 @@
 //! Times math in a compute-bound loop on an NVIDIA GPU: ours and libclc's from OpenCL C, and libdevice from CUDA C.
 
 use crate::ratios::{Goal, Ratios};
-use crate::set::{self, Function, TYPES};
+use crate::set::{self, Function, Signature, TYPES};
 use crate::{kernels, timing};
 use anyhow::{Context, Result, ensure};
 use lanesmith::Project;
@@ -21,6 +21,9 @@ pub struct Options {
     /// Time the special functions, which libclc lacks
     #[arg(long)]
     pub special: bool,
+    /// Time the `rounded` tier, beside libdevice alone
+    #[arg(long, conflicts_with = "special")]
+    pub rounded: bool,
     #[arg(long, default_value = "nvptx")]
     target: String,
     #[arg(long, default_value = "/usr/lib/clc/nvptx64--.bc", value_name = "FILE.bc")]
@@ -34,6 +37,7 @@ const TURNS: usize = 5;
 const FAST: Goal = Goal { mean: 1.1, worst: 0.8 };
 const FAST_SPECIAL: Goal = Goal { mean: 1.0, worst: 0.0 };
 const PRECISE: Goal = Goal { mean: 0.7, worst: 0.0 };
+const ROUNDED_DOUBLES: Goal = Goal { mean: 0.35, worst: 0.0 };
 const OVER_LIBCLC: Goal = Goal { mean: 1.0, worst: 1.0 };
 
 /// Each thread has its own input, so warps diverge as they would on an array. The compiler cannot know that `zero`
@@ -41,13 +45,26 @@ const OVER_LIBCLC: Goal = Goal { mean: 1.0, worst: 1.0 };
 const KERNEL: &str = r#"#define KERNEL(name, T, call) \
     ENTRY name(GLOBAL T *a, GLOBAL T *b, GLOBAL T *out, unsigned long rounds) { \
         unsigned at = THREAD; \
-        T x = a[at], y = b[at], zero = (unsigned)(rounds >> 32), result = 0; \
+        T own_x = a[at], own_y = b[at], zero = (unsigned)(rounds >> 32), result = 0; \
         _Pragma("unroll 4") for (unsigned round = 0; round < (unsigned)rounds; round++) { \
+            T x = own_x, y = own_y; \
+            (void)y; \
+            VARY(T, x, round) \
             result = call; \
-            x = result * zero + x; \
-            y = result * zero + y; \
+            own_x = result * zero + own_x; \
+            own_y = result * zero + own_y; \
         } \
         out[at] = result; \
+    }
+"#;
+const SAME_INPUT: &str = "#define VARY(T, x, round)\n";
+/// A thread that kept a hard case of the `rounded` tier would take the cold path in every round, and end long after all
+/// others. So each round changes the last bits of the input, 32 of a double and 8 of a float, with one more integer
+/// operation. The calls of a launch then differ, and the cold ones are as rare and as scattered as on an array.
+const NEW_INPUT: &str = r#"#define VARY(T, x, round) { \
+        union { T value; unsigned low; } bits = { x }; \
+        bits.low ^= round * (sizeof(T) == 8 ? 0x9e3779b9u : 1u); \
+        x = bits.value; \
     }
 "#;
 const IN_OPENCL: &str = "#define ENTRY kernel void\n#define GLOBAL global
@@ -66,7 +83,7 @@ fn file(folder: &Path, library: impl std::fmt::Display) -> PathBuf {
 
 fn compile(project: &Project, functions: &[&Function], options: &Options) -> Result<()> {
     let (variant, text) =
-        (project.variant(&options.target)?, kernels::opencl(functions, &[IN_OPENCL, KERNEL].concat()));
+        (project.variant(&options.target)?, kernels::opencl(functions, &[IN_OPENCL, SAME_INPUT, KERNEL].concat()));
     for tier in [Tier::Precise, Tier::Fast] {
         let ptx = kernels::with_ours(project, functions, variant, tier, &text)?;
         write_atomically(&file(&options.ptx, tier), ptx.as_bytes())?;
@@ -100,13 +117,17 @@ fn rates(gpu: &Gpu, programs: &[Program], function: &Function, ty: Scalar) -> Re
     verdict.map(|()| seconds.iter().map(|it| THREADS as f64 * ROUNDS as f64 / it / 1e9).collect())
 }
 
+fn find_gpu(options: &Options) -> Result<&'static Gpu> {
+    Gpu::find().with_context(|| format!("the PTX is in {}, for `--load`", options.ptx.display()))
+}
+
 pub fn run(project: &Project, functions: &[&Function], options: &Options, times: bool) -> Result<Vec<Ratios>> {
     if !options.load {
         compile(project, functions, options)?;
     }
-    let gpu = Gpu::find().with_context(|| format!("the PTX is in {}, for `--load`", options.ptx.display()))?;
+    let gpu = find_gpu(options)?;
     let (load, libclc) = (|tier: Tier| gpu.load(&file(&options.ptx, tier)), file(&options.ptx, "libclc"));
-    let libdevice = gpu.compile_as_nvcc(&[IN_CUDA, KERNEL, &kernels::uses(functions, in_cuda)].concat())?;
+    let libdevice = gpu.compile_as_nvcc(&[IN_CUDA, SAME_INPUT, KERNEL, &kernels::uses(functions, in_cuda)].concat())?;
     let mut programs = vec![load(Tier::Precise)?, load(Tier::Fast)?, libdevice];
     programs.extend((libclc.exists() && !options.special).then(|| gpu.load(&libclc)).transpose()?);
 
@@ -125,6 +146,34 @@ pub fn run(project: &Project, functions: &[&Function], options: &Options, times:
         if let Some(libclc) = rates.get(3) {
             table.add(function.name, &format!("{ty} precise, libclc"), Some(OVER_LIBCLC), rates[0] / libclc);
         }
+    }
+    Ok(vec![table])
+}
+
+pub fn rounded(
+    project: &Project,
+    functions: &[&'static Function],
+    options: &Options,
+    times: bool,
+) -> Result<Vec<Ratios>> {
+    let ptx = file(&options.ptx, Tier::Rounded);
+    if !options.load {
+        let (variant, text) =
+            (project.variant(&options.target)?, kernels::opencl(functions, &[IN_OPENCL, NEW_INPUT, KERNEL].concat()));
+        write_atomically(&ptx, kernels::with_ours(project, functions, variant, Tier::Rounded, &text)?.as_bytes())?;
+    }
+    let gpu = find_gpu(options)?;
+    let libdevice = gpu.compile_as_nvcc(&[IN_CUDA, NEW_INPUT, KERNEL, &kernels::uses(functions, in_cuda)].concat())?;
+    let programs = [gpu.load(&ptx)?, libdevice];
+
+    let mut table = Ratios::new(format!("{}: libdevice's time over that of `rounded`", gpu.name));
+    for signature @ Signature { function, ty } in set::rounded_signatures(functions) {
+        let rates = rates(gpu, &programs, function, ty)?;
+        if times {
+            println!("{signature}: rounded and libdevice make {rates:.1?} billion calls a second");
+        }
+        let goal = (ty == Scalar::F64).then_some(ROUNDED_DOUBLES);
+        table.add(function.name, &format!("{ty} rounded, libdevice"), goal, rates[0] / rates[1]);
     }
     Ok(vec![table])
 }

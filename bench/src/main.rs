@@ -44,9 +44,12 @@ enum Contest {
     /// The correctly rounded tier on this processor, beside CORE-MATH
     #[cfg(target_arch = "x86_64")]
     Rounded(cpu::rounded::Options),
+    /// Whether the correctly rounded tier has CORE-MATH's bits, on random doubles and pairs of floats. Nothing is timed
+    #[cfg(target_arch = "x86_64")]
+    Compare(cpu::compare::Options),
     /// The special functions on this processor, beside MKL VM
     #[cfg(target_arch = "x86_64")]
-    Special(cpu::rounded::Options),
+    Special(cpu::special::Options),
     /// Integer builtins and conversions on arrays that exceed the cache, beside a copy
     #[cfg(target_arch = "x86_64")]
     Copy,
@@ -75,6 +78,8 @@ fn main() -> Result<()> {
         #[cfg(target_arch = "x86_64")]
         Contest::Rounded(options) => cpu::rounded::run(&project, &set::rounded(&args.only)?, options, args.times)?,
         #[cfg(target_arch = "x86_64")]
+        Contest::Compare(options) => return cpu::compare::run(&project, &set::rounded(&args.only)?, options),
+        #[cfg(target_arch = "x86_64")]
         Contest::Special(options) => cpu::special::run(&project, &set::special(&args.only)?, options, args.times)?,
         #[cfg(target_arch = "x86_64")]
         Contest::Copy => cpu::copy::run(&project, &args.only, args.times)?,
@@ -84,6 +89,9 @@ fn main() -> Result<()> {
         Contest::Scalar(options) => cpu::unfused::scalar(&project, &functions()?, options, args.times)?,
         Contest::Wasm(options) => wasm::run(&functions()?, options, args.times)?,
         Contest::Neon(options) => neon::run(&functions()?, options, args.times)?,
+        Contest::Gpu(options) if options.rounded => {
+            gpu::rounded(&project, &set::rounded_in_cuda(&args.only)?, options, args.times)?
+        }
         Contest::Gpu(options) if options.special => {
             gpu::run(&project, &set::special(&args.only)?, options, args.times)?
         }

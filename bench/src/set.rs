@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use lanesmith::Project;
 use lanesmith::spec::InstanceId;
 use lanesmith::types::Scalar;
+use std::fmt;
 
 pub const TYPES: [Scalar; 2] = [Scalar::F32, Scalar::F64];
 
@@ -17,6 +18,28 @@ pub enum Spread {
     Even(f64, f64),
     /// e to the power of a number up to this size.
     Powers(f64),
+}
+
+impl Spread {
+    pub fn draw(&self, rng: &mut fastrand::Rng) -> f64 {
+        match *self {
+            Even(least, most) => least + (most - least) * rng.f64(),
+            Powers(most) => (most * (2.0 * rng.f64() - 1.0)).exp(),
+        }
+    }
+}
+
+/// A function in one type.
+#[derive(Clone, Copy)]
+pub struct Signature {
+    pub function: &'static Function,
+    pub ty: Scalar,
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} {}", self.function.name, self.ty)
+    }
 }
 
 use Spread::{Even, Powers};
@@ -52,8 +75,8 @@ static SET: [Function; 24] = [
     function("fmod", &[Even(-1000.0, 1000.0), Even(1.0, 10.0)]),
 ];
 
-/// The other functions of one float that have a `rounded` form.
-static MORE_ROUNDED: [Function; 12] = [
+/// The other functions that the `rounded` tier rounds.
+static MORE_ROUNDED: [Function; 17] = [
     function("exp10", &[Even(-20.0, 20.0)]),
     function("log10", &[Powers(50.0)]),
     function("cosh", &[Even(-10.0, 10.0)]),
@@ -66,15 +89,15 @@ static MORE_ROUNDED: [Function; 12] = [
     function("asinpi", &[Even(-1.0, 1.0)]),
     function("acospi", &[Even(-1.0, 1.0)]),
     function("atanpi", &[Even(-10.0, 10.0)]),
-];
-
-/// The other math functions, of which only the instructions are counted.
-static MORE_COUNTED: [Function; 41] = [
     function("powr", &[Powers(3.0), Even(-10.0, 10.0)]),
     function("pown", &[Even(-10.0, 10.0), Even(-10.0, 10.0)]),
     function("rootn", &[Powers(20.0), Even(2.0, 10.0)]),
     function("sincos", ANGLE),
     function("atan2pi", TWO),
+];
+
+/// The other math functions, of which only the instructions are counted.
+static MORE_COUNTED: [Function; 36] = [
     function("lgamma_r", &[Even(0.1, 30.0)]),
     function("sqrt", POSITIVE),
     function("remainder", &[Even(-1000.0, 1000.0), Even(1.0, 10.0)]),
@@ -153,7 +176,19 @@ pub fn chosen(names: &[String]) -> Result<Vec<&'static Function>> {
 }
 
 pub fn rounded(names: &[String]) -> Result<Vec<&'static Function>> {
-    among(SET.iter().filter(|it| it.arguments.len() == 1).chain(&MORE_ROUNDED).collect(), names)
+    among(SET.iter().filter(|it| it.name != "fmod").chain(&MORE_ROUNDED).collect(), names)
+}
+
+/// Those of them that CUDA has, with one result and no integer.
+pub fn rounded_in_cuda(names: &[String]) -> Result<Vec<&'static Function>> {
+    let lacking = ["tanpi", "asinpi", "acospi", "atanpi", "atan2pi", "powr", "pown", "rootn", "sincos"];
+    among(rounded(&[])?.into_iter().filter(|it| !lacking.contains(&it.name)).collect(), names)
+}
+
+/// Their forms that are correctly rounded.
+pub fn rounded_signatures(functions: &[&'static Function]) -> Vec<Signature> {
+    let all = functions.iter().flat_map(|&function| TYPES.map(|ty| Signature { function, ty }));
+    all.filter(|it| it.function.is_rounded(it.ty)).collect()
 }
 
 pub fn special(names: &[String]) -> Result<Vec<&'static Function>> {
@@ -173,7 +208,22 @@ pub fn instances(project: &Project, functions: &[&Function]) -> Result<Vec<Insta
     Ok(project.catalog.select(&Vec::from_iter(labels))?)
 }
 
+pub fn select(project: &Project, signatures: &[Signature]) -> Result<Vec<InstanceId>> {
+    let labels = signatures.iter().map(|it| format!("{}({}*", it.function.name, it.ty));
+    Ok(project.catalog.select(&Vec::from_iter(labels))?)
+}
+
 impl Function {
+    /// In doubles, the `rounded` tier does not round the special functions.
+    pub fn is_rounded(&self, ty: Scalar) -> bool {
+        ty == Scalar::F32 || !matches!(self.name, "erf" | "erfc" | "tgamma" | "lgamma")
+    }
+
+    /// As its second argument.
+    pub fn takes_integer(&self) -> bool {
+        matches!(self.name, "pown" | "rootn")
+    }
+
     pub fn takes_order(&self) -> bool {
         matches!(self.name, "jn" | "yn")
     }
@@ -184,10 +234,9 @@ impl Function {
         let special = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, huge, -huge];
         let mut rng = fastrand::Rng::with_seed(1);
         [(0, special_share), (self.arguments.len() - 1, 0.0)].map(|(argument, share)| {
-            let draw = |_| match self.arguments[argument] {
-                _ if rng.f64() < share => special[rng.usize(..special.len())],
-                Even(least, most) => least + (most - least) * rng.f64(),
-                Powers(most) => (most * (2.0 * rng.f64() - 1.0)).exp(),
+            let draw = |_| match rng.f64() < share {
+                true => special[rng.usize(..special.len())],
+                false => self.arguments[argument].draw(&mut rng),
             };
             (0..length).map(draw).collect()
         })

@@ -1,22 +1,25 @@
 //! The contests on an x86-64 processor.
 
 mod calls;
+pub mod compare;
 pub mod copy;
+mod exponents;
 pub mod math;
 mod ours;
 mod peers;
+mod piece;
 mod race;
 pub mod rounded;
 pub mod special;
 pub mod unfused;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use lanesmith::Project;
 use lanesmith::target::Variant;
 use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
 use std::path::Path;
 
-#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, strum::Display)]
 pub enum Isa {
     #[strum(to_string = "AVX-512")]
     Avx512,
@@ -35,13 +38,31 @@ impl Isa {
     fn available(project: &Project, wanted: [Self; 2]) -> Result<Vec<(Self, Variant<'_>)>> {
         let mut available = Vec::new();
         for isa in wanted {
-            let variant = project.variant(&format!("x86-simd:{}", isa.pick(["sse2", "sse4", "avx2", "avx512"])))?;
+            let variant = isa.variant(project)?;
             match lanesmith_runner::host::check(variant) {
                 Ok(()) => available.push((isa, variant)),
-                Err(reason) => println!("{isa} is not timed: {reason}"),
+                Err(reason) => println!("{isa} is not run: {reason}"),
             }
         }
         Ok(available)
+    }
+
+    /// Those that were asked for, which this processor must have. If none was, those with FMA that it has.
+    fn chosen<'p>(project: &'p Project, asked: &[Self]) -> Result<Vec<(Self, Variant<'p>)>> {
+        if asked.is_empty() {
+            let available = Self::available(project, Self::FUSED)?;
+            ensure!(!available.is_empty(), "this processor has neither AVX-512 nor AVX2: choose another with `--isa`");
+            return Ok(available);
+        }
+        let checked = |&isa: &Self| {
+            let variant = isa.variant(project)?;
+            lanesmith_runner::host::check(variant).map(|()| (isa, variant))
+        };
+        asked.iter().map(checked).collect()
+    }
+
+    fn variant(self, project: &Project) -> Result<Variant<'_>> {
+        Ok(project.variant(&format!("x86-simd:{}", self.pick(["sse2", "sse4", "avx2", "avx512"])))?)
     }
 
     fn pick<T>(self, [sse2, sse4, avx2, avx512]: [T; 4]) -> T {

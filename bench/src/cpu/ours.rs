@@ -1,7 +1,9 @@
 //! Compiles the generated code as its users do: the Rust with rustc, and the library of `build --abi vector`.
 
 use super::Shared;
-use anyhow::Result;
+use super::piece::SliceFunction;
+use crate::set::Signature;
+use anyhow::{Context, Result};
 use lanesmith::Project;
 use lanesmith::emit::rust::{Layout, Options, files, slice_function};
 use lanesmith::emit::vector_abi::Symbol;
@@ -11,17 +13,35 @@ use lanesmith::types::{Language, Tier};
 use lanesmith_runner::{Recipe, Store};
 
 /// Exports each slice function under its own name, as a [`super::calls::OnSlices`].
-/// Its output is the buffer after its inputs, and the third at least.
+/// Its outputs are the buffers after its inputs, from the third at the earliest.
 pub fn slices(project: &Project, chosen: &[InstanceId], variant: Variant, tier: Tier) -> Result<Shared> {
+    Shared::open(&Store::Cache.get(&slices_recipe(project, chosen, variant, tier)?)?)
+}
+
+/// A function of such a library.
+///
+/// # Safety
+/// The result must not outlive the library, and the processor must have its instruction set.
+pub unsafe fn find(slices: &Shared, signature: Signature) -> Result<SliceFunction> {
+    let Signature { function, ty } = signature;
+    let symbol = format!("{}_{ty}{}", function.name, if function.takes_integer() { "_i32" } else { "" });
+    let address = slices.address(&symbol).with_context(|| format!("we lack {signature}"))?;
+    // SAFETY: the symbol has the type in its name; the rest is passed on to the caller.
+    Ok(unsafe { SliceFunction::at(address, ty) })
+}
+
+pub fn slices_recipe(project: &Project, chosen: &[InstanceId], variant: Variant, tier: Tier) -> Result<Recipe> {
     let module = variant.table.rust.as_ref().map_or("", |rust| rust.module.get_ref());
     let export = |instance: &Instance| {
         let (name, out) = (slice_function(instance), instance.params.len().max(2));
         let input = |at| format!("std::slice::from_raw_parts((*buffers.add({at})).cast(), length), ");
         let inputs: String = (0..instance.params.len()).map(input).collect();
+        let output = |at| format!("std::slice::from_raw_parts_mut((*buffers.add({at})).cast(), length), ");
+        let outputs: String = (out..out + instance.results.len()).map(output).collect();
         format!(
             "#[unsafe(no_mangle)] unsafe extern \"C\" fn {name}(buffers: *const *mut u8, length: usize) {{ unsafe {{
                 assert!({module}::is_available());
-                {module}::{tier}::{name}({inputs}std::slice::from_raw_parts_mut((*buffers.add({out})).cast(), length))
+                {module}::{tier}::{name}({inputs}{outputs})
             }} }}\n"
         )
     };
@@ -40,7 +60,7 @@ pub fn scalars(project: &Project, chosen: &[InstanceId], tier: Tier) -> Result<S
             }}\n"
         )
     };
-    exported(project, chosen, &Vec::from_iter(project.variants()), tier, export)
+    Shared::open(&Store::Cache.get(&exported(project, chosen, &Vec::from_iter(project.variants()), tier, export)?)?)
 }
 
 fn exported(
@@ -49,11 +69,11 @@ fn exported(
     variants: &[Variant],
     tier: Tier,
     export: impl Fn(&Instance) -> String,
-) -> Result<Shared> {
+) -> Result<Recipe> {
     let options = Options { layout: Layout::PLAIN, tiers: &[tier], registers: Some(&[]) };
     let text = files(project, chosen, variants, &options)?.swap_remove(0).text;
     let exports: String = chosen.iter().map(|&id| export(project.catalog.get(id).1)).collect();
-    Shared::open(&Store::Cache.get(&Recipe::rust_program(format!("#![allow(unused)]\n{text}{exports}")))?)
+    Ok(Recipe::rust_program(format!("#![allow(unused)]\n{text}{exports}")))
 }
 
 pub fn vectors(project: &Project, chosen: &[InstanceId], variant: Variant, tier: Tier) -> Result<Shared> {

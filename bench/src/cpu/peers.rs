@@ -1,8 +1,10 @@
 //! Loads the other libraries, and finds a function in each.
 
 use super::calls::Code;
+use super::piece::SliceFunction;
 use super::{Isa, Shared};
-use crate::set::Function;
+use crate::set::{Function, Signature};
+use anyhow::{Context, Result};
 use lanesmith::types::{Scalar, Tier};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
 use std::path::Path;
@@ -22,8 +24,6 @@ pub enum Peer {
     /// For the functions that `std` does not pass on from it.
     #[strum(to_string = "glibc")]
     Glibc,
-    #[strum(to_string = "CORE-MATH")]
-    CoreMath,
     #[strum(to_string = "MKL")]
     Mkl,
 }
@@ -47,14 +47,13 @@ const IN_MKL: [(&str, &str); 12] = [
 const RUNTIMES: [&str; 4] = ["libintlc.so.5", "libmkl_core.so", "libmkl_sequential.so", "libmkl_intel_lp64.so"];
 
 const CRATES: &str = "liblanesmith_bench_crates.so";
-const FILES: [(Peer, &str); 9] = [
+const FILES: [(Peer, &str); 8] = [
     (Peer::Svml, "libsvml.so"),
     (Peer::Sleef, "libsleef.so.3"),
     (Peer::Libmvec, "libmvec.so.1"),
     (Peer::Wide, CRATES),
     (Peer::Std, CRATES),
     (Peer::Glibc, CRATES),
-    (Peer::CoreMath, CRATES),
     (Peer::Mkl, "libmkl_vml_avx2.so"),
     (Peer::Mkl, "libmkl_vml_avx512.so"),
 ];
@@ -106,7 +105,6 @@ impl Kernel<'_> {
             Peer::Wide | Peer::Std | Peer::Glibc if isa != Isa::Avx512 => {
                 vec![(format!("{peer}_{name}_{}", self.ty), Tier::Fast)]
             }
-            Peer::CoreMath if self.ty == Scalar::F32 => vec![(format!("core_math_{name}f"), Tier::Rounded)],
             // Its dispatcher slows other makers' processors, so these too are the kernels themselves.
             Peer::Mkl if let Some((_, own)) = IN_MKL.iter().find(|it| it.0 == name) => {
                 let (ty, isa) = (if self.ty == Scalar::F32 { 's' } else { 'd' }, isa.pick(["EX", "H8", "L9", "Z0"]));
@@ -118,7 +116,7 @@ impl Kernel<'_> {
                     vec![kernel(isa, "HA", Tier::Precise), kernel(isa, "LA", Tier::Fast)]
                 }
             }
-            Peer::Wide | Peer::Std | Peer::Glibc | Peer::CoreMath | Peer::Mkl => Vec::new(),
+            Peer::Wide | Peer::Std | Peer::Glibc | Peer::Mkl => Vec::new(),
         }
     }
 }
@@ -143,7 +141,7 @@ impl Peers {
         let mut found = Vec::new();
         for &(peer, ref library) in &self.0 {
             let code = |it| match peer {
-                Peer::Wide | Peer::Std | Peer::Glibc | Peer::CoreMath => Code::Slices(it),
+                Peer::Wide | Peer::Std | Peer::Glibc => Code::Slices(it),
                 Peer::Mkl => Code::Array(it),
                 Peer::Svml | Peer::Sleef | Peer::Libmvec => Code::Vector(it, kernel.isa),
             };
@@ -151,5 +149,23 @@ impl Peers {
             found.extend(symbols.filter_map(|(symbol, tier)| Some((peer, tier, code(library.address(&symbol)?)))));
         }
         found
+    }
+}
+
+/// Loops over CORE-MATH's scalar functions.
+pub struct CoreMath(Shared);
+
+impl CoreMath {
+    pub fn load(folder: &Path) -> Result<Self> {
+        let absent = || format!("CORE-MATH is absent, and `scripts/crates.sh {}` builds it", folder.display());
+        Shared::open(&std::path::absolute(folder)?.join(CRATES)).map(Self).with_context(absent)
+    }
+
+    /// # Safety
+    /// The result must not outlive the library, which must have been built for this processor.
+    pub unsafe fn find(&self, Signature { function, ty }: Signature) -> Option<SliceFunction> {
+        let address = self.0.address(&format!("core_math_{}_{ty}", function.name))?;
+        // SAFETY: the symbol has the type in its name; the rest is passed on to the caller.
+        Some(unsafe { SliceFunction::at(address, ty) })
     }
 }

@@ -3,7 +3,6 @@
 use super::calls::Code;
 use super::peers::{Kernel, Peer, Peers, has_one_mkl_kernel};
 use super::race::{Contestant, Inputs, Side, race};
-use super::rounded::Options;
 use super::{Isa, ours};
 use crate::ratios::{Goal, Ratios};
 use crate::set::{self, Function, TYPES};
@@ -11,6 +10,16 @@ use anyhow::{Context, Result};
 use lanesmith::Project;
 use lanesmith::types::Tier;
 use rayon::prelude::*;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The folder of the peers' libraries
+    #[arg(long, default_value = "target/peers/lib", value_name = "DIR")]
+    peers: PathBuf,
+    #[arg(long, default_value_t = 200)]
+    turns: usize,
+}
 
 const TIERS: [Tier; 2] = [Tier::Precise, Tier::Fast];
 const GOAL: Goal = Goal { mean: 1.0, worst: 0.0 };
