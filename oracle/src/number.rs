@@ -1,6 +1,6 @@
 //! Between MPFR's numbers and the bits of a type.
 
-use lanesmith::types::{Rounding, Scalar};
+use lanesmith::types::{Rounding, Scalar, Wide};
 use rug::{Float, Integer};
 use std::cmp::Ordering;
 
@@ -56,6 +56,26 @@ pub fn round(ty: Scalar, value: &Float, mode: Rounding) -> u64 {
         ((binades << ty.mantissa_bits()) + units.to_f64() as i64).max(0) as u64
     };
     ty.with_sign(if away == Some(false) { steps.min(ty.max_bits()) } else { steps }, negative)
+}
+
+/// The words of the nearest number of a wide type, and that number.
+pub fn round_wide(wide: Wide, value: &Float) -> (Vec<u64>, Float) {
+    match wide {
+        _ if !value.is_normal() => (wide.encode(value.to_f64()), value.clone()),
+        Wide::DoubleDouble => {
+            let (high, precision) = (value.to_f64(), value.prec().max(128));
+            let low = Float::with_val(precision, value - high).to_f64();
+            (vec![high.to_bits(), low.to_bits()], Float::with_val(precision, high) + low)
+        }
+        Wide::BigFloat => {
+            let bits = 64 * (wide.words() as u32 - 1);
+            let nearest = Float::with_val(bits, value);
+            let exponent = nearest.get_exp().expect("it is normal");
+            let significand = (nearest.clone().abs() >> exponent << bits).to_integer().expect("it is finite");
+            let head = Wide::head(nearest.is_sign_negative(), exponent.into());
+            ([vec![head], significand.to_digits(rug::integer::Order::Msf)].concat(), nearest)
+        }
+    }
 }
 
 /// The nearest of the finite numbers from the least to the greatest of a float format. A NaN stays.

@@ -137,7 +137,7 @@ pub enum Tier {
     #[default]
     Precise,
     Fast,
-    /// Correctly rounded for the types that an entry lists in `rounded`, and `Precise` for its others.
+    /// Correctly rounded for the types that an entry lists in `rounded`, and the same bits everywhere for all others.
     Rounded,
 }
 

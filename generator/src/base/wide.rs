@@ -1,9 +1,9 @@
 //! The float types of bodies that are wider than a double. A value of one is several words of the IR.
 
 use super::Scalar;
-use strum::{Display, EnumString};
+use strum::{Display, EnumString, VariantArray};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray)]
 pub enum Wide {
     /// The unevaluated sum of two doubles.
     DoubleDouble,

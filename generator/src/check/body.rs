@@ -118,14 +118,19 @@ impl<'s, 'a> Checker<'s, 'a> {
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, at),
             ExprKind::Cast(inner, ty) => {
                 let val = self.expr(inner)?;
-                self.cast(val, self.scope.bindings.element(ty)?, at)
+                match self.scope.bindings.wide(ty) {
+                    Some(wide) => self.widened(&val, wide, at),
+                    None => self.cast(val, self.scope.bindings.element(ty)?, at),
+                }
             }
             ExprKind::Call(call) => self.call(call, at),
             ExprKind::Macro(call) if call.name == "vector" => self.vector(call, at),
             ExprKind::Macro(call) => self.request(call, at),
             ExprKind::Tuple(parts) => parts.iter().map(|part| self.expr(part)).collect::<Result<_>>().map(Val::Tuple),
             ExprKind::Field(tuple, field) => match self.expr(tuple)? {
-                Val::Tuple(mut parts) if *field < parts.len() => Ok(parts.swap_remove(*field)),
+                Val::Tuple(mut parts) | Val::Wide(_, mut parts) if *field < parts.len() => {
+                    Ok(parts.swap_remove(*field))
+                }
                 other => Err(at.error(format!("{} has no field {field}", self.describe(&other)))),
             },
             ExprKind::Index(base, index) => self.index(base, index),
@@ -219,12 +224,13 @@ impl<'s, 'a> Checker<'s, 'a> {
                 };
                 let old = self.scope.variables[index].val.clone();
                 let val = match self.type_of(&old) {
+                    _ if let Val::Wide(wide, _) = old => self.widened(&val, wide, at)?,
                     Some(ty) if ty.pointer.is_none() => Val::Ir(self.coerce(&val, ty.scalar, at)?),
                     _ => val,
                 };
                 self.scope.variables[index].val = self.name(val, &name.text);
             }
-            (Pattern::Tuple(patterns, _), Val::Tuple(parts)) if patterns.len() == parts.len() => {
+            (Pattern::Tuple(patterns, _), Val::Tuple(parts) | Val::Wide(_, parts)) if patterns.len() == parts.len() => {
                 patterns.iter().zip(parts).try_for_each(|(pattern, part)| self.bind(pattern, part, declare, at))?;
             }
             (Pattern::Tuple(patterns, span), val) => {

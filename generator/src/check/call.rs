@@ -1,6 +1,7 @@
 //! Resolves calls: to builtins, helpers, primitives, core operations, and the few words of the language itself.
 
 use super::body::{Checker, Scope, Variable, result_span};
+use super::header::Arithmetic;
 use super::value::Val;
 use crate::base::{Error, Result, Scalar, Span, Tier, Type, float::pow2, limits};
 use crate::ir::{Core, FunctionId, Hint, Inst, Op};
@@ -21,6 +22,9 @@ fn instead_of_formula_function(name: &str) -> Option<&'static str> {
     })
 }
 
+/// All that a reproducible body is told of its target. Where they are lacking, they are computed in software.
+const REPRODUCIBLE_CAPABILITIES: [&str; 2] = ["fma", "fp64"];
+
 pub fn core_named(name: &str, at: &Span) -> Result<Core> {
     name.parse().map_err(|_| at.error(format!("unknown core operation `{name}`")))
 }
@@ -34,6 +38,11 @@ impl<'a> Checker<'_, 'a> {
         }
         let generics = call.generics.iter().map(|it| self.generic(it)).collect::<Result<Vec<_>>>()?;
         let args = call.args.iter().map(|arg| self.expr(arg)).collect::<Result<Vec<_>>>()?;
+        if let Some(wide) = Val::widest(&args).filter(|_| namespace.is_none())
+            && let Some(val) = self.wide_call(wide, call, &generics, &args, at)?
+        {
+            return Ok(val);
+        }
         let named_tier = namespace.and_then(|name| name.parse::<Tier>().ok());
         let as_builtin = catalog.by_formula_name.contains_key(name).then_some(Callee::Builtin);
         let callee = match namespace {
@@ -47,7 +56,7 @@ impl<'a> Checker<'_, 'a> {
                 found => found,
             },
         };
-        let read_tier = self.traits.reads_tier;
+        let before = self.traits;
         let val = match callee {
             Some(Callee::Builtin) => self.builtin(name, &generics, named_tier.unwrap_or(self.header.tier), args, at),
             Some(Callee::Helper(id)) => self.call_helper_in(named_tier, id, &generics, args, at),
@@ -55,7 +64,8 @@ impl<'a> Checker<'_, 'a> {
             None => Err(self.unknown_function(call)),
         };
         // The result of a call into a named tier is the same whichever tier the caller is in.
-        self.traits.reads_tier &= read_tier || named_tier.is_none();
+        self.traits.reads_tier &= before.reads_tier || named_tier.is_none();
+        self.traits.calls_rounded &= before.calls_rounded || named_tier.is_none();
         val
     }
 
@@ -82,9 +92,11 @@ impl<'a> Checker<'_, 'a> {
             ("has", [wanted]) => {
                 let (name, variant) = (wanted.as_name().unwrap_or_default(), self.specialiser.variant);
                 let project = self.specialiser.project;
+                let is_fixed = self.header.arithmetic == Arithmetic::Reproducible && !self.builder.in_primitive;
+                let has = if is_fixed { REPRODUCIBLE_CAPABILITIES.contains(&name) } else { variant.has(name) };
                 match (!project.capabilities.contains(name)).then(|| self.scope.bindings.element(wanted)) {
                     Some(Ok(ty)) => Ok(answer(variant.has_arithmetic(ty))),
-                    _ => project.capability(name, &wanted.span).map(|()| answer(variant.has(name))),
+                    _ => project.capability(name, &wanted.span).map(|()| answer(has)),
                 }
             }
             ("tier", [tier]) => {
@@ -117,9 +129,15 @@ impl<'a> Checker<'_, 'a> {
         let (entry, instance) = self.specialiser.project.catalog.get(id);
         let result = instance.bindings.declared(&entry.signature.result)?;
         let args = self.arguments(&entry.signature, &instance.bindings, &args, at)?;
+        let (bound, arithmetic) = (&entry.contract.bound, self.header.arithmetic);
+        let is_inexact = bound.is_inexact(&instance.bindings);
+        // No row may stand for an operation that could give other bits. A multiply-add needs no canonical NaN.
+        let is_expanded = arithmetic == Arithmetic::Reproducible
+            && (entry.kind.is_primitive() && is_inexact && entry.kind.effect() == Effect::None
+                || bound.is_ambiguous && !bound.tiered && bound.is_rounded(&instance.bindings));
         match &entry.body {
-            Some(body) if entry.kind.is_inline() => {
-                let outside = std::mem::replace(&mut self.builder.in_primitive, true);
+            Some(body) if entry.kind.is_inline() || is_expanded => {
+                let outside = std::mem::replace(&mut self.builder.in_primitive, entry.kind.is_inline());
                 let values = self
                     .inline(&entry.signature, body, instance.bindings.clone(), &entry.unit, args, at)
                     .and_then(|val| self.conform(&val, &result, result_span(body)));
@@ -127,8 +145,16 @@ impl<'a> Checker<'_, 'a> {
                 Ok(Val::from_flat(&result, &mut values?.into_iter()))
             }
             _ => {
+                let tier = match arithmetic {
+                    Arithmetic::Exact if !bound.tiered => Tier::Precise,
+                    Arithmetic::Reproducible if is_inexact => Tier::Rounded,
+                    Arithmetic::Reproducible => Tier::Precise,
+                    _ => tier,
+                };
                 let function = self.specialiser.entry(id, tier, at)?;
-                self.traits.reads_tier |= entry.contract.bound.is_rounded(&instance.bindings);
+                let has_rounded = bound.tier(&instance.bindings, Tier::Rounded) == Tier::Rounded;
+                self.traits.reads_tier |= has_rounded && bound.tiered;
+                self.traits.calls_rounded |= has_rounded;
                 self.call_function(function, &args, &result, at)
             }
         }
@@ -194,7 +220,12 @@ impl<'a> Checker<'_, 'a> {
                 },
             );
         }
-        let id = self.specialiser.helper(id, bindings, tier.unwrap_or(self.header.tier), at)?;
+        let mode = match (self.header.arithmetic, tier) {
+            _ if self.builder.in_primitive && self.header.arithmetic != Arithmetic::Native => Default::default(),
+            (Arithmetic::Reproducible, _) | (_, None) => (self.header.tier, self.header.arithmetic),
+            (_, Some(tier)) => (tier, Arithmetic::Native),
+        };
+        let id = self.specialiser.helper(id, bindings, mode, at)?;
         self.call_function(id, &args, &result, at)
     }
 
@@ -203,7 +234,7 @@ impl<'a> Checker<'_, 'a> {
             bindings.0.extend(ty.as_name().filter(|name| bindings.get(name).is_none()).map(|name| (name.into(), value)))
         };
         match (&ty.kind, arg, self.type_of(arg)) {
-            (ExprKind::Tuple(types), Val::Tuple(parts), _) => {
+            (ExprKind::Tuple(types), Val::Tuple(parts) | Val::Wide(_, parts), _) => {
                 types.iter().zip(parts).for_each(|(ty, part)| self.infer(ty, part, bindings))
             }
             (ExprKind::VectorType(element, lanes), _, Some(found)) => {
@@ -214,6 +245,7 @@ impl<'a> Checker<'_, 'a> {
                 learn(element, Const::Type(scalar));
                 learn(space, Const::Space(pointer.space));
             }
+            (_, Val::Wide(wide, _), _) => learn(ty, Const::Wide(*wide)),
             (_, _, Some(found)) => learn(ty, Const::Type(found.scalar)),
             _ => {}
         }

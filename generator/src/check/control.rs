@@ -11,6 +11,15 @@ use crate::syntax::{Expr, ExprKind, Pattern, Range, Stmt};
 /// The bound of a loop that tries again until no other work-item is in its way.
 const UNBOUNDED: &str = "none";
 
+/// Gives the value of an `if` where its condition holds, or where it does not.
+type Arm<'f, C> = dyn Fn(&mut C, bool) -> Result<Val> + 'f;
+
+struct Condition<'c> {
+    test: Value,
+    cold: bool,
+    at: &'c Span,
+}
+
 impl Checker<'_, '_> {
     /// A constant condition picks an arm, and the other is not checked. Otherwise both arms run and
     /// are blended, unless the condition is `unlikely` or an arm has an effect.
@@ -24,24 +33,41 @@ impl Checker<'_, '_> {
             Val::Const(Const::Bool(known)) => return arm(self, if known { Some(then) } else { otherwise }),
             val => self.coerce(&val, Scalar::Bool, &condition.span)?,
         };
+        let condition = Condition { test, cold, at: &condition.span };
+        self.paths(condition, &|this, holds| arm(this, if holds { Some(then) } else { otherwise }), at)
+    }
 
+    /// An `if` that the generator itself writes, whose first arm is a cold path.
+    pub fn if_unlikely(&mut self, condition: &Val, arm: &Arm<Self>, at: &Span) -> Result<Val> {
+        let test = self.coerce(condition, Scalar::Bool, at)?;
+        self.paths(Condition { test, cold: true, at }, arm, at)
+    }
+
+    fn paths(&mut self, condition: Condition, arm: &Arm<Self>, at: &Span) -> Result<Val> {
+        let Condition { test, cold, .. } = condition;
         // An arm's outcome is its value and the variables as it leaves them.
         let before = self.saved_variables(at)?;
-        let run = |this: &mut Self, body| -> Result<_> {
+        let run = |this: &mut Self, holds| -> Result<_> {
             this.builder.enter(Default::default());
-            let val = arm(this, body)?;
+            let val = arm(this, holds)?;
             let after = std::mem::replace(&mut this.scope.variables, before.clone());
             Ok((this.builder.leave(), Val::Tuple(after.into_iter().map(|it| it.val).chain([val]).collect())))
         };
-        let (mut then_block, then) = run(self, Some(then))?;
-        let (mut else_block, otherwise) = run(self, otherwise)?;
+        let ((then_block, then), (else_block, otherwise)) = (run(self, true)?, run(self, false)?);
+        let mut widened = |block, val: &Val, other: &Val| -> Result<_> {
+            self.builder.enter(block);
+            let val = self.as_wide_as(val, other, at)?;
+            Ok((self.builder.leave(), val))
+        };
+        let (mut then_block, then) = widened(then_block, &then, &otherwise)?;
+        let (mut else_block, otherwise) = widened(else_block, &otherwise, &then)?;
         self.same_shape(&then, &otherwise, at)?;
         let differing: Vec<_> = then.leaves().into_iter().zip(otherwise.leaves()).filter(|(a, b)| !a.is(b)).collect();
 
         let ordered = then_block.ordered || else_block.ordered;
         let merged = if ordered || cold {
             if ordered && !self.ty(test).is_scalar() {
-                return Err(condition.span.error("an effect cannot depend on a condition of several lanes"));
+                return Err(condition.at.error("an effect cannot depend on a condition of several lanes"));
             } else if !ordered {
                 self.builder.splice(std::mem::take(&mut else_block));
             }
@@ -91,8 +117,9 @@ impl Checker<'_, '_> {
             (Val::Tuple(a), Val::Tuple(b), _) if a.len() == b.len() => {
                 a.iter().zip(b).try_for_each(|(a, b)| self.same_shape(a, b, at))
             }
+            (Val::Wide(a, _), Val::Wide(b, _), _) if a == b => Ok(()),
             (_, _, Some((a, b))) if a.scalar == b.scalar => Ok(()),
-            (Val::Tuple(_), ..) | (_, Val::Tuple(_), _) | (_, _, Some(_)) => {
+            (Val::Tuple(_) | Val::Wide(..), ..) | (_, Val::Tuple(_) | Val::Wide(..), _) | (_, _, Some(_)) => {
                 Err(at.error(format!("one path gives {} and the other {}", self.describe(a), self.describe(b))))
             }
             _ => Ok(()),

@@ -16,6 +16,7 @@ impl<'a> Specialiser<'a> {
             result: Declared::Tuple(Vec::new()),
             unit: &kernel.unit,
             tier: Tier::default(),
+            arithmetic: Default::default(),
             role: Role::Helper,
         };
         let mut checker = Checker::new(self, &header);

@@ -13,7 +13,19 @@ pub struct Header<'a> {
     pub result: Declared,
     pub unit: &'a Unit,
     pub tier: Tier,
+    pub arithmetic: Arithmetic,
     pub role: Role,
+}
+
+/// What a body's operations and calls must give, beyond its tier's bounds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Arithmetic {
+    #[default]
+    Native,
+    /// Its own NaNs are replaced at the end, so it needs no other form of an exact builtin.
+    Exact,
+    /// The same bits on every target. It sees the same capabilities on all, and no approximate instruction.
+    Reproducible,
 }
 
 impl<'a> Header<'a> {
@@ -37,6 +49,7 @@ impl<'a> Header<'a> {
             bindings,
             unit,
             tier,
+            arithmetic: Arithmetic::Native,
             role,
         })
     }
@@ -56,7 +69,9 @@ impl<'a> Header<'a> {
         // The first type goes last, and only where overloading cannot stand in for it.
         let first = self.bindings.0.iter().position(|(_, value)| matches!(value, Const::Type(ty) if *ty != Scalar::Bool && params.iter().any(|it| it.1.scalar == *ty)));
         let (mut name, mut type_suffix) = (self.name.clone(), Vec::new());
-        if traits.reads_tier && self.tier != Tier::Precise {
+        if self.arithmetic == Arithmetic::Reproducible && self.role == Role::Helper {
+            name += "_reproducible";
+        } else if traits.differs_in(self.tier) && self.tier != Tier::Precise {
             name += &format!("_{}", self.tier);
         }
         for (at, (generic, value)) in self.bindings.0.iter().enumerate() {
@@ -67,6 +82,7 @@ impl<'a> Header<'a> {
                 Const::Int(_) | Const::Float(_) => {
                     name += &format!("_{}{value}", generic.as_str().to_lowercase()).replace(['-', '.'], "_")
                 }
+                Const::Wide(wide) => name += &format!("_{}", wide.module()),
                 _ => name += &format!("_{value}"),
             }
         }

@@ -15,16 +15,18 @@ mod overload;
 mod polynomial;
 mod quotient;
 mod request;
+mod stage;
 mod untyped;
 mod value;
 mod vector;
+mod wide;
 
 pub use body::Checker;
-pub use header::Header;
+pub use header::{Arithmetic, Header};
 pub use value::Val;
 
 use crate::base::{Error, Errors, Result, Scalar, Span, Tier, limits};
-use crate::ir::{Body, Core, Export, Function, FunctionId, Program, Role, Traits};
+use crate::ir::{Body, Core, Export, Function, FunctionId, Program, Role, Stage, Traits};
 use crate::model::{
     Bindings, Const, Declared, Definition, Effect, Helper, HelperId, InstanceId, Param, Project, Request, Variant,
 };
@@ -37,8 +39,12 @@ pub enum Subject {
     Entry(InstanceId),
     /// The form that an entry has of its own in the `rounded` tier.
     Rounded(InstanceId),
+    /// Of an entry's form in doubles.
+    Stage(InstanceId, Stage),
+    /// The cold path of such a form in the `rounded` tier.
+    Fallback(InstanceId),
     /// With its bindings.
-    Helper(HelperId, String),
+    Helper(HelperId, String, Arithmetic),
     Core(Core, Scalar, Scalar),
     Table(String, Scalar, Vec<u64>),
 }
@@ -104,7 +110,8 @@ impl<'a> Specialiser<'a> {
         at: &Span,
         make: impl FnOnce(&mut Self) -> Result<(Header<'a>, Function)>,
     ) -> Result<FunctionId> {
-        if let Some(&id) = [None, Some(tier)].iter().find_map(|&tier| self.done.get(&(subject.clone(), tier))) {
+        let known = |tier| self.done.get(&(subject.clone(), tier)).copied();
+        if let Some(id) = known(None).filter(|&id| !self.program[id].traits.differs_in(tier)).or(known(Some(tier))) {
             return Ok(id);
         }
         let key = (subject, tier);
@@ -113,28 +120,35 @@ impl<'a> Specialiser<'a> {
         let made = make(self);
         self.in_progress.pop();
         let ((header, function), subject, id) = (made?, key.0, FunctionId(self.program.functions.len()));
-        self.done.insert((subject.clone(), function.traits.reads_tier.then_some(tier)), id);
+        self.done.insert((subject.clone(), function.traits.differs_in(tier).then_some(tier)), id);
         self.declarations.push(Declaration { subject, header, at: at.clone() }.into());
         self.program.functions.push(function);
         Ok(id)
     }
 
-    /// An entry that is not `tiered` is the same in each tier, and calls `precise` functions, unless it is `rounded`.
+    /// An entry that is not `tiered` is the same in `precise` and `fast`, and calls `precise` functions there.
     pub fn entry(&mut self, id: InstanceId, tier: Tier, at: &Span) -> Result<FunctionId> {
         let (catalog, variant) = (&self.project.catalog, self.variant);
         let (entry, instance) = catalog.get(id);
-        let tier = entry.contract.bound.tier(&instance.bindings, tier);
-        let is_rounded = tier == Tier::Rounded && entry.contract.bound.is_rounded(&instance.bindings);
+        let (bound, bindings) = (&entry.contract.bound, &instance.bindings);
+        let tier = bound.tier(bindings, tier);
+        let arithmetic = match tier {
+            Tier::Rounded if bound.is_reproducible(bindings) => Arithmetic::Reproducible,
+            Tier::Rounded if !bound.is_inexact(bindings) => Arithmetic::Exact,
+            _ => Arithmetic::Native,
+        };
+        let is_rounded = tier == Tier::Rounded && (bound.is_rounded(bindings) || bound.is_reproducible(bindings));
         let made = self.once(if is_rounded { Subject::Rounded(id) } else { Subject::Entry(id) }, tier, at, |this| {
             let role = if !entry.kind.is_primitive() { Role::Builtin } else { Role::Operation };
             let definition = catalog.definition(id, variant)?;
             let unit = match definition {
-                Definition::Body(_, unit) if !(is_rounded && entry.contract.bound.tiered) => unit,
+                Definition::Body(_, unit) if !(is_rounded && bound.tiered && bound.is_rounded(bindings)) => unit,
                 _ => &entry.unit,
             };
-            let header = Header::new(&entry.key.text, &entry.signature, instance.bindings.clone(), unit, tier, role)?;
+            let header = Header::new(&entry.key.text, &entry.signature, bindings.clone(), unit, tier, role)?;
+            let header = Header { arithmetic, ..header };
             let mut function = match definition {
-                _ if is_rounded => header.function(Body::Declared, Traits { reads_tier: true, ..Traits::default() }),
+                _ if is_rounded => header.function(Body::Declared, Traits { calls_rounded: true, ..Traits::default() }),
                 Definition::Body(body, _) => this.define(&header, |checker| checker.body(body))?,
                 Definition::Promoted(wide) => {
                     let wide = this.entry(wide, tier, &entry.key.span)?;
@@ -144,7 +158,8 @@ impl<'a> Specialiser<'a> {
             };
             function.traits.effect = function.traits.effect.max(entry.kind.effect());
             function.traits.whole |= entry.kind.effect() != Effect::None;
-            function.traits.reads_tier &= entry.contract.bound.tiered || is_rounded;
+            function.traits.reads_tier &= bound.tiered;
+            function.traits.calls_rounded &= bound.tiered || is_rounded;
             let doc = entry.doc.lines().map(String::from).collect();
             Ok((header, Function { origin: Some(id), doc, ..function }))
         });
@@ -156,10 +171,23 @@ impl<'a> Specialiser<'a> {
         error.note(|| format!("in `{}` for {}", self.project.catalog.get(id).1.label(), self.variant))
     }
 
-    fn helper(&mut self, id: HelperId, bindings: Bindings, tier: Tier, at: &Span) -> Result<FunctionId> {
+    fn helper(
+        &mut self,
+        id: HelperId,
+        bindings: Bindings,
+        (tier, arithmetic): (Tier, Arithmetic),
+        at: &Span,
+    ) -> Result<FunctionId> {
+        if arithmetic == Arithmetic::Exact {
+            let precise = self.helper(id, bindings.clone(), Default::default(), at)?;
+            if !self.program[precise].traits.reads_tier {
+                return Ok(precise);
+            }
+        }
         let helper @ Helper { function: syntax, unit } = &self.project.catalog.helpers[id.0];
-        self.once(Subject::Helper(id, bindings.to_string()), tier, at, |this| {
+        self.once(Subject::Helper(id, bindings.to_string(), arithmetic), tier, at, |this| {
             let header = Header::new(&helper.emitted_name(), &syntax.signature, bindings, unit, tier, Role::Helper)?;
+            let header = Header { arithmetic, ..header };
             let function = this.define(&header, |checker| checker.body(&syntax.body))?;
             let emulates = syntax.emulates.as_ref().map(|name| call::core_named(&name.text, &name.span)).transpose()?;
             Ok((header, Function { doc: syntax.doc.clone(), inlining: syntax.inlining, emulates, ..function }))
@@ -179,6 +207,7 @@ impl<'a> Specialiser<'a> {
                 result: Declared::One(to.into()),
                 unit: &this.project.core_unit,
                 tier: Tier::Precise,
+                arithmetic: Arithmetic::Native,
                 role: Role::Operation,
             };
             let function = header.function(Body::Core(op), Traits::default());

@@ -23,6 +23,7 @@ impl Checker<'_, '_> {
                 let integer = integer.and_then(i128::checked_neg);
                 Ok(Untyped::Quotient(Quotient { integer, real: -real, division: division.clone() }).into())
             }
+            _ if let Val::Wide(wide, _) = val => self.wide_operation(wide, "neg", &[], vec![val], at),
             (_, Some(value)) => value.negate(at).map(Val::Const),
             _ => self.primitive("neg", &[], vec![val], at),
         }
@@ -46,6 +47,9 @@ impl Checker<'_, '_> {
         let division = Division { dividend, divisor, whole, is_in_spec: self.scope.unit.is_spec() };
         if let Some(value) = fold(op, [&a, &b], division)? {
             return Ok(value);
+        }
+        if let Some(wide) = Val::widest([&a, &b]) {
+            return self.wide_binary(wide, op, [a, b], at);
         }
         match (op, &a, &b) {
             (And | Or, ..) => {
@@ -101,6 +105,7 @@ impl Checker<'_, '_> {
             Val::Const(Const::Int(value)) if to.is_float() => {
                 self.coerce(&Val::Const(Const::Float(value as f64)), to, at).map(Val::Ir)
             }
+            Val::Wide(wide, _) => self.wide_operation(wide, "cast", &[Const::Type(to)], vec![val], at),
             _ if val.is_untyped_number() => self.coerce(&val.wrapped(to), to, at).map(Val::Ir),
             _ if self.type_of(&val).is_some_and(|ty| ty.scalar == to && ty.pointer.is_none()) => Ok(val),
             _ => self.primitive("cast", &[Const::Type(to)], vec![val], at),

@@ -1,8 +1,8 @@
-//! Evaluates the polynomial of a `poly!`, in one word or with its last steps in double words.
+//! Evaluates the polynomial of a `poly!`, in one word, in a wide type, or with its last steps in double words.
 
 use super::body::Checker;
 use super::value::Val;
-use crate::base::{Result, Span};
+use crate::base::{Result, Span, Wide};
 use crate::ir::Value;
 use crate::model::{Const, Scheme};
 
@@ -31,6 +31,14 @@ impl Checker<'_, '_> {
             sum = self.call_helper(step, &are_wide, vec![variable, sum, coefficient], at)?;
         }
         Ok(sum)
+    }
+
+    pub(super) fn horner(&mut self, wide: Wide, terms: &[Val], x: &Val, at: &Span) -> Result<Val> {
+        let (highest, others) = terms.split_last().expect("a polynomial has a constant term");
+        others.iter().rev().try_fold(self.widened(highest, wide, at)?, |sum, term| {
+            let sum = self.name(sum, "p");
+            self.wide_operation(wide, "mad", &[], vec![sum, x.clone(), term.clone()], at)
+        })
     }
 
     pub(super) fn polynomial(&mut self, mut terms: Vec<Val>, x: Value, scheme: Scheme, at: &Span) -> Result<Val> {

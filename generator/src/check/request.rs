@@ -78,6 +78,7 @@ impl<'a> Checker<'_, 'a> {
         let (entries, index) = index.map(|range| self.table_index(range)).transpose()?.unzip();
         let mut request = Request {
             ty: Scalar::F64,
+            wide: None,
             formula: self.formula(&call.subject, &free)?,
             shape,
             index: entries,
@@ -90,7 +91,7 @@ impl<'a> Checker<'_, 'a> {
         let request = Rc::new(request);
         let column =
             |column| Val::Untyped(Untyped::Fitted { request: request.clone(), column, index, name: None }.into());
-        let columns: Vec<_> = (0..request.columns()).map(column).collect();
+        let columns: Vec<_> = (0..request.columns() / request.words()).map(column).collect();
 
         match (name, interval) {
             ("poly", Some(interval)) => {
@@ -101,7 +102,8 @@ impl<'a> Checker<'_, 'a> {
                         .ok_or_else(|| it.span.error("the schemes are `horner`, `pairs`, `estrin` and `native`")),
                 })?;
                 let (x, x_low) = match self.variable_of(interval)? {
-                    Val::Tuple(words) if option("wide").is_some() && words.len() == 2 => {
+                    x @ Val::Wide(wide, _) if option("wide").is_none() => return self.horner(wide, &columns, &x, at),
+                    Val::Tuple(words) | Val::Wide(_, words) if option("wide").is_some() && words.len() == 2 => {
                         (self.typed(&words[0], &interval.variable.span)?, Some(words[1].clone()))
                     }
                     x => (self.typed(&x, &interval.variable.span)?, None),
@@ -145,11 +147,13 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn take_fitted_degree(&mut self, request: &mut Request, interval: &Range) -> Result<()> {
-        let x = self.free_variable(interval)?;
-        request.ty = self.ty(x).scalar;
+        (request.ty, request.wide) = match self.variable_of(interval)? {
+            Val::Wide(wide, _) => (wide.word(), Some(wide)),
+            _ => (self.free_variable(interval).map(|x| self.ty(x).scalar)?, None),
+        };
         let fit = self.specialiser.project.catalog.locks[request.lock].find(request).map(|(fit, _)| fit);
         let terms = fit
-            .map(|fit| fit.values.len() / request.rows())
+            .map(|fit| fit.values.len() / request.rows() / request.words())
             .filter(|it| (1..=limits::DEGREE as usize + 1).contains(it));
         if let (Some(terms), Shape::Polynomial(polynomial)) = (terms, &mut request.shape) {
             polynomial.degree = terms as u32 - 1;
@@ -210,7 +214,7 @@ impl<'a> Checker<'_, 'a> {
         name: Option<String>,
     ) -> Result<Value> {
         let (ty, at) = (request.ty, &request.span);
-        if !ty.is_float() && !matches!(request.shape, Shape::Value) {
+        if !ty.is_float() && request.wide.is_none() && !matches!(request.shape, Shape::Value) {
             return Err(at.error(format!("this makes floats, and meets `{ty}`")));
         }
         let fit = self.digits(request)?;
@@ -219,7 +223,7 @@ impl<'a> Checker<'_, 'a> {
             None => vec![0; request.rows()],
         };
         let Some(index) = index else {
-            return Ok(match fit.filter(|_| matches!(request.shape, Shape::Polynomial(_))) {
+            return Ok(match fit.filter(|_| ty.is_float() && matches!(request.shape, Shape::Polynomial(_))) {
                 Some(fit) => self.builder.coefficient(
                     ty.into(),
                     entries[0],

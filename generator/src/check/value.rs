@@ -2,7 +2,7 @@
 
 use super::body::Checker;
 use super::untyped::Untyped;
-use crate::base::{Error, Result, Scalar, Span, Type};
+use crate::base::{Error, Result, Scalar, Span, Type, Wide};
 use crate::ir::{FunctionId, Hint, Value};
 use crate::model::{Const, Declared};
 use std::rc::Rc;
@@ -13,6 +13,8 @@ pub enum Val {
     /// A typed value of the IR.
     Ir(Value),
     Tuple(Vec<Val>),
+    /// With its words.
+    Wide(Wide, Vec<Val>),
     /// The function that reads it.
     Table(FunctionId),
     /// Like a literal, it takes the type that it meets.
@@ -29,7 +31,9 @@ impl Val {
             (Self::Const(a), Self::Const(b)) => a == b,
             (Self::Ir(a), Self::Ir(b)) => a == b,
             (Self::Table(a), Self::Table(b)) => a == b,
-            (Self::Tuple(a), Self::Tuple(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is(b)),
+            (Self::Tuple(a), Self::Tuple(b)) | (Self::Wide(_, a), Self::Wide(_, b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is(b))
+            }
             (Self::Untyped(a), Self::Untyped(b)) => Rc::ptr_eq(a, b),
             _ => false,
         }
@@ -37,12 +41,16 @@ impl Val {
 
     /// Its leaves and tuples.
     pub fn size(&self) -> usize {
-        if let Self::Tuple(parts) = self { 1 + parts.iter().map(Self::size).sum::<usize>() } else { 1 }
+        if let Self::Tuple(parts) | Self::Wide(_, parts) = self {
+            1 + parts.iter().map(Self::size).sum::<usize>()
+        } else {
+            1
+        }
     }
 
     pub fn leaves(&self) -> Vec<Self> {
         match self {
-            Self::Tuple(parts) => parts.iter().flat_map(Self::leaves).collect(),
+            Self::Tuple(parts) | Self::Wide(_, parts) => parts.iter().flat_map(Self::leaves).collect(),
             leaf => vec![leaf.clone()],
         }
     }
@@ -51,6 +59,7 @@ impl Val {
     pub fn with_leaves(&self, leaves: &mut impl Iterator<Item = Self>) -> Self {
         match self {
             Self::Tuple(parts) => Self::Tuple(parts.iter().map(|part| part.with_leaves(leaves)).collect()),
+            Self::Wide(wide, _) => Self::Wide(*wide, leaves.take(wide.words()).collect()),
             _ => leaves.next().expect("a leaf for each leaf"),
         }
     }
@@ -58,6 +67,7 @@ impl Val {
     pub fn from_flat(declared: &Declared, values: &mut impl Iterator<Item = Value>) -> Self {
         match declared {
             Declared::One(_) => Self::Ir(values.next().expect("a value for each type")),
+            Declared::Wide(wide) => Self::Wide(*wide, values.take(wide.words()).map(Self::Ir).collect()),
             Declared::Tuple(parts) => Self::Tuple(parts.iter().map(|part| Self::from_flat(part, values)).collect()),
         }
     }
@@ -82,6 +92,7 @@ impl Checker<'_, '_> {
             Val::Const(Const::Type(ty)) => format!("the type `{ty}`"),
             Val::Const(other) => format!("`{other}`"),
             Val::Ir(value) => format!("`{}`", self.ty(*value)),
+            Val::Wide(wide, _) => format!("`{wide}`"),
             Val::Table(_) => "a table".into(),
             Val::Tuple(parts) if parts.is_empty() => "nothing".into(),
             Val::Tuple(parts) => format!("a tuple of {}", parts.len()),
@@ -142,6 +153,7 @@ impl Checker<'_, '_> {
                 };
                 return Err(self.mismatch(format!("`{ty}`"), val, at).help(cure));
             }
+            Val::Wide(..) => return Err(self.mismatch(format!("`{ty}`"), val, at).help("round it: `… as f64`")),
             _ => return Err(self.mismatch(format!("`{ty}`"), val, at)),
         };
         Ok(self.builder.constant(ty.into(), bits, None))
@@ -159,12 +171,15 @@ impl Checker<'_, '_> {
         match (declared, val) {
             (Declared::One(ty), _) if ty.is_scalar() => Ok(vec![self.coerce(val, ty.scalar, at)?]),
             (Declared::One(ty), _) => Ok(vec![self.convert(val, *ty, at)?]),
-            (Declared::Tuple(types), Val::Tuple(parts)) if types.len() == parts.len() => Ok(parts
-                .iter()
-                .zip(types)
-                .map(|(part, ty)| self.conform(part, ty, at))
-                .collect::<Result<Vec<_>>>()?
-                .concat()),
+            (Declared::Wide(wide), _) => self.words(val, *wide, at),
+            (Declared::Tuple(types), Val::Tuple(parts) | Val::Wide(_, parts)) if types.len() == parts.len() => {
+                Ok(parts
+                    .iter()
+                    .zip(types)
+                    .map(|(part, ty)| self.conform(part, ty, at))
+                    .collect::<Result<Vec<_>>>()?
+                    .concat())
+            }
             _ => Err(self.mismatch(format!("`{declared}`"), val, at)),
         }
     }
@@ -179,6 +194,10 @@ impl Checker<'_, '_> {
         }
     }
 
+    fn name_each(&mut self, parts: Vec<Val>, name: &str) -> Vec<Val> {
+        parts.into_iter().enumerate().map(|(at, part)| self.name(part, &format!("{name}{at}"))).collect()
+    }
+
     /// Lets the name of a variable reach the output.
     pub fn name(&mut self, val: Val, name: &str) -> Val {
         match val {
@@ -189,9 +208,8 @@ impl Checker<'_, '_> {
                 }
                 val
             }
-            Val::Tuple(parts) => Val::Tuple(
-                parts.into_iter().enumerate().map(|(at, part)| self.name(part, &format!("{name}{at}"))).collect(),
-            ),
+            Val::Tuple(parts) => Val::Tuple(self.name_each(parts, name)),
+            Val::Wide(wide, words) => Val::Wide(wide, self.name_each(words, name)),
             Val::Untyped(ref untyped) => match Untyped::clone(untyped) {
                 Untyped::Fitted { request, column, index, name: None } => {
                     Val::Untyped(Untyped::Fitted { request, column, index, name: Some(name.into()) }.into())

@@ -20,7 +20,7 @@ pub use interpret::{Interpreter, Machine, Opaque};
 pub use library::{Export, Library};
 pub use observe::{Observer, Site, SiteKind, Step};
 
-use crate::base::{Scalar, Span, Type};
+use crate::base::{Scalar, Span, Tier, Type};
 use crate::model::{Effect, InstanceId, Unit};
 use crate::syntax::{Inlining, Spelling};
 use std::collections::BTreeSet;
@@ -102,6 +102,8 @@ pub struct Traits {
     pub branches: bool,
     /// It would differ in another tier.
     pub reads_tier: bool,
+    /// It would differ in the `rounded` tier.
+    pub calls_rounded: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -248,6 +250,12 @@ impl Traits {
         self.whole |= callee.whole;
         self.branches |= callee.branches;
         self.reads_tier |= callee.reads_tier;
+        self.calls_rounded |= callee.calls_rounded;
+    }
+
+    /// Whether the function is another in this tier than in `precise`.
+    pub(crate) fn differs_in(self, tier: Tier) -> bool {
+        self.reads_tier || self.calls_rounded && tier == Tier::Rounded
     }
 }
 

@@ -1,7 +1,7 @@
 //! The generic parameters of an entry or a helper, and the constants and types that follow from their values.
 
 use super::constant::{Const, Declared, Member, member};
-use crate::base::{Error, Pointer, Result, Rounding, Scalar, Span, Type, WIDTHS, Word};
+use crate::base::{Error, Pointer, Result, Rounding, Scalar, Span, Type, WIDTHS, Wide, Word};
 use crate::syntax::{BinaryOp, Expr, ExprKind};
 use std::fmt;
 use strum::VariantArray;
@@ -148,7 +148,18 @@ impl Bindings {
     pub fn element(&self, expr: &Expr) -> Result<Scalar> {
         match self.evaluate(expr)? {
             Const::Type(ty) => Ok(ty),
+            Const::Wide(wide) => Err(expr.span.error(format!("`{wide}` is for single values inside bodies only"))),
             other => Err(expected("a type", other, expr)),
+        }
+    }
+
+    /// The wide type that an expression names, if it does.
+    pub fn wide(&self, expr: &Expr) -> Option<Wide> {
+        let name = expr.as_name()?;
+        if let Const::Wide(wide) = self.get(name).or_else(|| name.parse().ok().map(Const::Wide))? {
+            Some(wide)
+        } else {
+            None
         }
     }
 
@@ -174,6 +185,7 @@ impl Bindings {
                     (other, _) => return Err(expected("an address space", other, space)),
                 }
             }
+            _ if let Some(wide) = self.wide(expr) => return Ok(Declared::Wide(wide)),
             _ => self.element(expr)?.into(),
         }))
     }

@@ -2,7 +2,7 @@
 
 pub use super::bindings::{Bindings, Param};
 
-use crate::base::{Class, Error, Nans, Result, Rounding, Scalar, Space, Span, Type, Word, float::pow2};
+use crate::base::{Class, Error, Nans, Result, Rounding, Scalar, Space, Span, Type, Wide, Word, float::pow2};
 use crate::model::Alias;
 use crate::syntax::BinaryOp;
 use std::fmt;
@@ -15,6 +15,7 @@ pub enum Const {
     Float(f64),
     Bool(bool),
     Type(Scalar),
+    Wide(Wide),
     Space(Space),
     Rounding(Rounding),
     Word(Word),
@@ -27,6 +28,7 @@ impl fmt::Display for Const {
             Self::Float(it) => write!(f, "{it:?}"),
             Self::Bool(it) => write!(f, "{it}"),
             Self::Type(it) => write!(f, "{it}"),
+            Self::Wide(it) => write!(f, "{it}"),
             Self::Space(it) => write!(f, "{it}"),
             Self::Rounding(it) => write!(f, "{it}"),
             Self::Word(it) => write!(f, "{it}"),
@@ -38,6 +40,7 @@ impl Const {
     /// A type, an address space or a rounding mode, by name.
     pub fn named(name: &str) -> Option<Self> {
         let ty = name.parse().or_else(|_| name.parse().map(Alias::scalar)).map(Self::Type);
+        let ty = ty.or_else(|_| name.parse().map(Self::Wide));
         ty.or_else(|_| name.parse().map(Self::Space)).or_else(|_| name.parse().map(Self::Rounding)).ok()
     }
 
@@ -94,6 +97,9 @@ impl Const {
             },
             (Self::Bool(a), Self::Bool(b), _) if matches!(op, And | BitAnd) => Some(Self::Bool(a & b)),
             (Self::Bool(a), Self::Bool(b), _) if matches!(op, Or | BitOr) => Some(Self::Bool(a | b)),
+            (Self::Type(_), Self::Wide(_), _) | (Self::Wide(_), Self::Type(_), _) if matches!(op, Eq | Ne) => {
+                Some(Self::Bool(op == Ne))
+            }
             (a, b, _) if std::mem::discriminant(&a) == std::mem::discriminant(&b) && matches!(op, Eq | Ne) => {
                 Some(Self::Bool((a == b) == (op == Eq)))
             }
@@ -216,10 +222,11 @@ pub(super) fn member(ty: Scalar, member: Member) -> Option<Const> {
     })
 }
 
-/// A type as declared: tuples exist only until the IR, which flattens them.
+/// A type as declared: tuples and wide numbers exist only until the IR, which flattens them.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Declared {
     One(Type),
+    Wide(Wide),
     Tuple(Vec<Declared>),
 }
 
@@ -227,6 +234,7 @@ impl Declared {
     pub fn flatten(&self) -> Vec<Type> {
         match self {
             Self::One(ty) => vec![*ty],
+            Self::Wide(wide) => vec![wide.word().into(); wide.words()],
             Self::Tuple(parts) => parts.iter().flat_map(Self::flatten).collect(),
         }
     }
@@ -236,6 +244,7 @@ impl fmt::Display for Declared {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::One(ty) => ty.fmt(f),
+            Self::Wide(wide) => wide.fmt(f),
             Self::Tuple(parts) => write!(f, "({})", parts.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")),
         }
     }

@@ -39,7 +39,7 @@ impl<'a> Operation<'a> {
             },
             Subject::Core(op, ..) => (op.to_string(), 0, Effect::None),
             Subject::Table(.., entries) => (LOOKUP.into(), entries.len(), Effect::None),
-            Subject::Rounded(_) | Subject::Helper(..) => return None,
+            Subject::Rounded(_) | Subject::Stage(..) | Subject::Fallback(_) | Subject::Helper(..) => return None,
         };
         Some(Self { name, effect, bindings: &declaration.header.bindings, entries, function })
     }

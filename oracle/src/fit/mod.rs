@@ -76,12 +76,19 @@ impl<'a> Row<'a> {
         nodes.iter().map(at_node).collect()
     }
 
-    /// Takes the nearest value of the format out of `rest`.
-    fn take(&self, rest: &mut Float, bits: Option<u32>) -> u64 {
-        let ty = self.request.ty;
-        let taken = number::round(ty, &Float::with_val(bits.unwrap_or(rest.prec()), &*rest), Rounding::Rte);
-        *rest -= number::from_bits(ty, taken);
-        taken
+    /// Takes the nearest number of the request's type out of `rest`, and gives its words.
+    fn take(&self, rest: &mut Float, bits: Option<u32>) -> Vec<u64> {
+        let Request { ty, wide, .. } = *self.request;
+        let leading = Float::with_val(bits.unwrap_or(rest.prec()), &*rest);
+        let (words, taken) = match wide {
+            Some(wide) => number::round_wide(wide, &leading),
+            None => {
+                let bits = number::round(ty, &leading, Rounding::Rte);
+                (vec![bits], number::from_bits(ty, bits))
+            }
+        };
+        *rest -= taken;
+        words
     }
 
     fn fit(&self) -> Result<(Vec<u64>, Option<f64>)> {
@@ -90,7 +97,7 @@ impl<'a> Row<'a> {
         let values = match shape {
             Shape::Polynomial(polynomial) => return self.polynomial(polynomial),
             Shape::HardCases(_) => return Err(span.error("only `fit_in` finds hard cases, since it has their builtin")),
-            Shape::Value if ty.is_float() => vec![self.take(&mut value()?, None)],
+            Shape::Value if ty.is_float() || self.request.wide.is_some() => self.take(&mut value()?, None),
             Shape::Value => {
                 let value = value()?;
                 let misfit = || span.error(format!("{} is not a value of `{ty}`", value.to_f64()));
@@ -98,7 +105,7 @@ impl<'a> Row<'a> {
             }
             Shape::Split { parts, bits } => {
                 let mut rest = value()?;
-                (1..=*parts).map(|part| self.take(&mut rest, bits.filter(|_| part < *parts))).collect()
+                (1..=*parts).flat_map(|part| self.take(&mut rest, bits.filter(|_| part < *parts))).collect()
             }
         };
         Ok((values, None))
@@ -134,8 +141,8 @@ impl<'a> Row<'a> {
             let exact =
                 remez::minimax(&left, (polynomial.degree - power) as usize).ok_or_else(unsolvable)?.swap_remove(0);
             let mut rest = exact.clone();
-            highs.push(self.take(&mut rest, None));
-            lows.extend((power < polynomial.wide).then(|| self.take(&mut rest, None)));
+            highs.extend(self.take(&mut rest, None));
+            lows.extend((power < polynomial.wide).then(|| self.take(&mut rest, None)).into_iter().flatten());
             let coefficient = exact - rest;
             if !coefficient.is_finite() {
                 return Err(span.error(format!("the coefficient of degree {power} is too large for `{ty}`")));

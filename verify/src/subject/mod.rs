@@ -90,7 +90,8 @@ impl<'a> Subject<'a> {
 
     /// Whether it must be correctly rounded there, with the same bits on every machine.
     pub fn is_rounded(&self, tier: Tier) -> bool {
-        self.tier(tier) == Tier::Rounded && !self.entry.contract.bound.ignores_tiers
+        let bound = &self.entry.contract.bound;
+        tier == Tier::Rounded && bound.is_rounded(&self.instance.bindings) && !bound.ignores_tiers
     }
 
     /// Code that several of the chosen tiers share runs in the first of them.

@@ -44,7 +44,7 @@ pub fn module(families: &[Family], variants: &[Variant], tier: Tier, options: &O
     slices.children = vec![elements, in_place, scalar];
     slices.children.extend(options.layout.fearless_simd().map(|condition| simd.attribute(condition)));
     let promise = match tier {
-        Tier::Rounded => "correctly rounded where a function says so, and as in `precise` elsewhere".into(),
+        Tier::Rounded => "correctly rounded where a function says so, and the same bits on every machine".into(),
         _ => format!("within {} ULP for the elementary functions", tier.ulp()),
     };
     slices.public(&format!("The `{tier}` tier, on slices: {promise}."))

@@ -135,12 +135,14 @@ impl Overload<'_> {
         let formula = |formula: &Expr| {
             escaped(&formula.span.text().trim_matches('"').split_whitespace().collect::<Vec<_>>().join(" "))
         };
-        let Some(reference) = &entry.contract.reference else { return "Its spec states no bound.".into() };
+        if entry.contract.reference.is_none() {
+            return "Its spec states no bound.".into();
+        }
         let has_floats = || entry.instances.iter().flat_map(|it| &it.results).any(|ty| ty.scalar.is_float());
-        let is_rounded = entry.contract.bound.tier(&instance.bindings, tier) == Tier::Rounded;
+        let is_rounded = tier == Tier::Rounded && entry.contract.bound.is_rounded(&instance.bindings);
         let mut text = match entry.contract.bound.ulp(&instance.bindings, tier) {
             f64::INFINITY => "The error has no bound".into(),
-            0.0 if !is_rounded && reference.span.text().contains("either(") => {
+            0.0 if !is_rounded && entry.contract.bound.is_ambiguous => {
                 "Correctly rounded, within the freedom described".into()
             }
             0.0 if has_floats() => "Exact, or correctly rounded".into(),
@@ -155,6 +157,11 @@ impl Overload<'_> {
             text += &format!(", or within an absolute error of {factor}{}", formula(absolute).replace("ULP", &ulp));
         }
         text.extend(entry.contract.domain.iter().map(|domain| format!(", where {}", formula(domain))));
-        text + "."
+        let is_reproducible = tier == Tier::Rounded && entry.contract.bound.is_reproducible(&instance.bindings);
+        text + if is_reproducible {
+            ". It is not correctly rounded, but has the same bits on every machine."
+        } else {
+            "."
+        }
     }
 }

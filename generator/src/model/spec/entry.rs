@@ -6,6 +6,7 @@ use super::bound::Bound;
 use super::file::{Effect, EntryTable, Half, Team, Text};
 use super::names::{PublicName, link_name};
 use super::needs::Needs;
+use super::stages::Stages;
 use crate::base::{Result, Scalar, Source, Span, Type, WIDTHS, Word, is_identifier, limits};
 use crate::model::{Alias, Bindings, Const, Declarator, Declared, KernelSource, Param, Start};
 use crate::syntax::{self, Expr, ExprKind, Name, Signature};
@@ -66,6 +67,7 @@ pub struct Entry {
     pub signature: Signature,
     pub instances: Vec<Instance>,
     pub body: Option<Expr>,
+    pub stages: Stages,
     pub half: Half,
     pub interface: Interface,
     pub contract: Contract,
@@ -338,7 +340,7 @@ impl Entry {
             reference: code(&table.reference)?,
             formula_name: table.formula_name.clone(),
             domain: code(&table.domain)?,
-            bound: Bound::new(table, source, &instances)?,
+            bound: Bound::new(kind, table, source, &instances)?,
             team: table.team,
             uniform,
             verified_up_to: table.verified_up_to.iter().map(limit).collect::<Result<_>>()?,
@@ -349,7 +351,8 @@ impl Entry {
         let interface =
             Interface { widths, scalar_forms, gang, block, in_crate, libm, is_foreign, needs, on_demand, yields };
         let (family, unit, doc, body) = (unit.stem.clone(), unit.clone(), table.doc.trim().into(), code(&table.body)?);
-        Ok(Self { kind, key, family, unit, doc, signature, instances, body, half: table.half, interface, contract })
+        let (stages, half) = (Stages::new(table, source)?, table.half);
+        Ok(Self { kind, key, family, unit, doc, signature, instances, body, stages, half, interface, contract })
     }
 
     /// One way to start a kernel, whose code is this function.
@@ -366,6 +369,7 @@ impl Entry {
             instances: vec![Instance { link_name: Some(key.text.clone()), ..instance }],
             key,
             body: Some(function.body),
+            stages: Stages::default(),
             half: Half::Native,
             interface: Interface { widths: vec![1], scalar_forms: vec![Vec::new()], gang, ..Interface::default() },
             contract: Contract { bound: Bound::of_tiers(), ..Contract::default() },
@@ -457,6 +461,7 @@ fn combinations(axes: &[Axis], span: &Span) -> Result<Vec<Bindings>> {
 fn instance(kind: Kind, pattern: &Name, signature: &Signature, bindings: Bindings) -> Result<Instance> {
     let one = |ty: &Expr| match bindings.declared(ty)? {
         Declared::One(one) => Ok(one),
+        Declared::Wide(wide) => Err(ty.span.error(format!("only helper functions take or give a `{wide}`"))),
         Declared::Tuple(_) => Err(ty.span.error("only helper functions take or nest tuples")),
     };
     let params: Vec<_> = signature.params.iter().map(|it| one(&it.ty)).collect::<Result<_>>()?;

@@ -129,7 +129,11 @@ pub struct EntryTable {
     #[serde(default)]
     #[schemars(with = "Vec<Scalar>")]
     pub rounded: Vec<Text>,
-    /// In that tier, which way a float is rounded if it is next to a tie and not in the table of hard cases.
+    /// For correctly rounded doubles: a body that gives a `DoubleDouble`, a bound on its error, and a scale.
+    pub estimate: Option<Text>,
+    /// A body on `BigFloat`s, for the results that no estimate decides. The default is the `reference`.
+    pub accurate: Option<Text>,
+    /// In that tier, which way a result is rounded if it is too near a tie to tell, and in no table of hard cases.
     pub near_ties: Option<Lean>,
     /// A NaN that the reference passes on must keep its bits.
     #[serde(default)]

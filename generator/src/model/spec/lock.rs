@@ -1,7 +1,7 @@
 //! Requests for constants, and the lock file that holds their digits.
 
 use super::InstanceId;
-use crate::base::{FORMAT_VERSION, Folder, Result, Scalar, Span, limits::LOCK_BYTES, parse_toml};
+use crate::base::{FORMAT_VERSION, Folder, Result, Scalar, Span, Wide, limits::LOCK_BYTES, parse_toml};
 use crate::syntax::{Decimal, Expr};
 use serde::Deserialize;
 use std::{collections::BTreeMap, fmt, fmt::Write, path::PathBuf};
@@ -11,6 +11,8 @@ use toml::Spanned;
 #[derive(Clone, Debug)]
 pub struct Request {
     pub ty: Scalar,
+    /// Each number of the answer is one of these, in words of `ty`.
+    pub wide: Option<Wide>,
     pub formula: Expr,
     pub shape: Shape,
     /// Makes it a table: the request is met for each value of this variable, from 0 up to the count.
@@ -70,12 +72,18 @@ impl HardCases {
 impl Request {
     /// How many values answer it, per table entry.
     pub fn columns(&self) -> usize {
-        match &self.shape {
+        let numbers = match &self.shape {
             Shape::Value => 1,
             Shape::Split { parts, .. } => *parts as usize,
             Shape::Polynomial(it) => (it.degree + 1 + it.wide) as usize,
             Shape::HardCases(_) => 2,
-        }
+        };
+        numbers * self.words()
+    }
+
+    /// How many values each number has.
+    pub fn words(&self) -> usize {
+        self.wide.map_or(1, Wide::words)
     }
 
     /// Whether a lock file's entry has the right number of values.
@@ -116,6 +124,7 @@ impl fmt::Display for Request {
                 (it.wide > 0).then(|| write!(f, ", wide = {}", it.wide)).transpose()?;
             }
         }
+        self.wide.iter().try_for_each(|wide| write!(f, ", as {wide}"))?;
         self.index.iter().try_for_each(|(variable, count)| write!(f, ", {variable} in 0..{count}"))
     }
 }

@@ -13,6 +13,7 @@ mod needs;
 mod overrides;
 mod scope;
 mod select;
+mod stages;
 
 pub use abi::{Abi as LibraryAbi, Home, Results, Symbol};
 pub use block::Block;

@@ -1,8 +1,9 @@
 //! Finds the builtin, the helper or the primitive that a name in a body means.
 
 use super::{Catalog, Unit};
-use crate::base::{Result, Span};
+use crate::base::{Result, Span, Wide};
 use crate::syntax::{Call, Function};
+use strum::VariantArray;
 
 /// A function of a `.lane` file that is not the body of an entry.
 #[derive(Debug)]
@@ -48,6 +49,15 @@ impl Unit {
         [&self.stem, self.folder()].iter().any(|path| format!("/{path}").ends_with(&end))
     }
 
+    /// Whether it has the operations of a wide type. The types of their arguments find those, and no bare name does.
+    fn defines(&self, wide: Wide) -> bool {
+        self.is_standard() && self.is_in(wide.module())
+    }
+
+    fn is_seen_from(&self, caller: &Self) -> bool {
+        self == caller || !Wide::VARIANTS.iter().any(|&wide| self.defines(wide))
+    }
+
     fn is_shipped(&self) -> bool {
         self.is_standard() || self.is_optional
     }
@@ -69,10 +79,11 @@ impl Unit {
 }
 
 impl Helper {
-    /// Its name in the generated code. That of a standard helper starts with the name of its file.
+    /// Its name in the generated code. That of a standard helper starts with the name of its file or its type.
     pub fn emitted_name(&self) -> String {
         let name = self.function.name.text.as_str();
-        let modules = self.unit.stem.rsplit('/').take(1).filter(|_| self.unit.is_standard());
+        let of_type = Wide::VARIANTS.iter().find(|&&wide| self.unit.defines(wide)).map(|wide| wide.module());
+        let modules = of_type.into_iter().chain(self.unit.stem.rsplit('/')).take(1).filter(|_| self.unit.is_standard());
         let mut words: Vec<_> = modules.flat_map(|module| module.split('_')).collect();
         words.dedup();
         words.retain(|word| name.split('_').all(|own| own != *word));
@@ -97,9 +108,15 @@ impl Catalog {
         found.map(|it| it.0).ok_or_else(|| at.error(format!("this needs the helper `{name}`, which the specs lack")))
     }
 
+    /// The operation of a wide type that has this name.
+    pub(crate) fn operation_of(&self, wide: Wide, name: &str) -> Option<HelperId> {
+        self.helpers_named(name).find(|(_, it)| it.unit.defines(wide)).map(|it| it.0)
+    }
+
     /// The helper that a call in `caller` means: any of its name, or one in `module`.
     pub fn helper(&self, call: &Call, module: Option<&str>, caller: &Unit) -> Result<Option<HelperId>> {
-        let in_module = self.helpers_named(&call.name).filter(|(_, it)| module.is_none_or(|name| it.unit.is_in(name)));
+        let is_meant = |unit: &Unit| module.map_or(unit.is_seen_from(caller), |name| unit.is_in(name));
+        let in_module = self.helpers_named(&call.name).filter(|(_, it)| is_meant(&it.unit));
         let mut found = Vec::from_iter(in_module.map(|(id, it)| (caller.distance_of_helper(&it.unit), id)));
         found.sort();
         match found[..] {
@@ -122,8 +139,8 @@ impl Catalog {
         let primitive = self.primitives.contains_key(&call.name).then(|| {
             (if caller.is_shipped() { Distance::PrimitiveOfStandard } else { Distance::Primitive }, Callee::Primitive)
         });
-        let helpers =
-            self.helpers_named(&call.name).map(|(id, it)| (caller.distance_of_helper(&it.unit), Callee::Helper(id)));
+        let helpers = self.helpers_named(&call.name).filter(|(_, it)| it.unit.is_seen_from(caller));
+        let helpers = helpers.map(|(id, it)| (caller.distance_of_helper(&it.unit), Callee::Helper(id)));
         Ok(match builtin.into_iter().chain(primitive).chain(helpers).min() {
             Some((_, Callee::Helper(_))) => self.helper(call, None, caller)?.map(Callee::Helper),
             nearest => nearest.map(|(_, callee)| callee),
