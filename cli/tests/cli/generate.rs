@@ -141,3 +141,20 @@ fn list_shows_what_a_target_has() {
     assert_has(&on_x86, "f16 f32 f64  3");
     assert!(!on_x86.contains("barrier"));
 }
+
+#[test]
+fn instruction_sets_share_a_kernel_that_differs_in_its_multiply_adds_and_a_constant() {
+    let kernels = |body: &str| {
+        let head = "[builtin.mine]\nsignature = \"(x: f32) -> f32\"\nreference = \"x * x\"\nulp = 2";
+        let sandbox = Sandbox::with("mine.toml", format!("{head}\nbody = \"{body}\"\n"));
+        sandbox.run(0, "generate --spec mine.toml --only mine --emit rust");
+        assert_has(&sandbox.read("output/rust/src/avx2/v256.rs"), "fn mad_f32(a: F32s<X8>");
+        sandbox.read("output/rust/src/kernels/user_mine.rs")
+    };
+    let shared = kernels("mad(x, x, if has(fma) { 0.25 } else { 0.5 })");
+    assert_eq!(shared.matches("pub fn").count(), 1, "{shared}");
+    assert_has(&shared, "if S::IS_PORTABLE_FMA || S::IS_NEON || S::IS_AVX2 || S::IS_AVX512 { 0.25 } else { 0.5 }");
+
+    let apart = kernels("mad(x, x, if has(fma) { x + 0.5 } else { x * 0.5 })");
+    assert_eq!(apart.matches("pub fn").count(), 2, "{apart}");
+}

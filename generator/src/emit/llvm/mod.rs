@@ -12,7 +12,7 @@ use super::{
 };
 use crate::base::{Language, Result, Scalar, WIDTHS, in_parallel};
 use crate::ir::{Body, Export, Function, FunctionId, Library};
-use crate::model::{Catalog, Effect, Entry, InstanceId, Overload, Variant, overloads};
+use crate::model::{Catalog, Effect, InstanceId, Overload, Variant, overloads};
 use crate::syntax::Inlining;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -59,13 +59,12 @@ pub(crate) struct LlvmIr;
 
 impl Emitter for LlvmIr {
     /// It shows a builtin of one lane for one type: `f32` or `i32` if it has that, and else the first. Of a standard
-    /// family with `tiered` builtins, whose bodies are long, it shows the first builtin of each folder.
+    /// family with `tiered` builtins, whose bodies are long, it shows only the first builtin.
     fn is_in_overview(&self, catalog: &Catalog, id: InstanceId) -> bool {
         let (entry, instance) = catalog.get(id);
         let is_long = entry.unit.is_standard()
             && catalog.entries.iter().any(|it| it.family == entry.family && it.contract.bound.tiered);
-        let is_alike = |other: &Entry| other.family == entry.family && other.unit.folder() == entry.unit.folder();
-        if instance.is_opt_in || is_long && catalog.entries[..id.entry].iter().any(is_alike) {
+        if instance.is_opt_in || is_long && catalog.entries[..id.entry].iter().any(|it| it.family == entry.family) {
             return false;
         }
         let types = Vec::from_iter(entry.instances.iter().map(|it| it.bindings.ty()));

@@ -3,7 +3,8 @@
 use super::frames::{self, Run};
 use super::merge::{Generic, Kind, Merged};
 use super::module::plain_comment;
-use super::syntax::{element, generic_token, ident, literal, number, signature, tuple};
+use super::sharing::{Choices, Meaning};
+use super::syntax::{element, generic_token, ident, isa_of, literal, number, signature, tuple};
 use crate::base::Scalar;
 use crate::emit::{
     Comments, comment,
@@ -11,7 +12,8 @@ use crate::emit::{
 };
 use crate::ir::{Block, Code, Core, Function, Inst, Op, Stmt, Value};
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
+use std::cell::RefCell;
 
 /// What a merged function does in some instruction sets.
 pub enum Definition<'a> {
@@ -27,22 +29,21 @@ pub enum Definition<'a> {
 
 impl Definition<'_> {
     /// The names of its parameters, and its body.
-    pub fn write(&self, merged: &Merged, generic: &Generic, comments: Comments) -> (Vec<Ident>, TokenStream) {
-        let params = |function| Vec::from_iter(param_names(function).iter().map(|name| variable(merged, name)));
+    pub fn write(
+        &self,
+        merged: &Merged,
+        generic: &Generic,
+        comments: Comments,
+        choices: &Choices,
+    ) -> (Vec<Ident>, TokenStream) {
         match *self {
             Self::Code { isa, function, code } => {
-                let names = Names::new(function, code, &merged.libraries[isa].program, true);
-                let writer = Writer { merged, isa, code, names, comments, is_long: frames::is_long(&code.block) };
-                let constants = writer.names.constants(code).into_iter().map(|(value, _)| {
-                    let (name, value) = (writer.pattern(value), writer.constant(value));
-                    quote!(let #name = #value;)
-                });
-                let block = writer.block(&code.block);
-                (params(function), quote!(#(#constants)* #block))
+                let writer = Writer::new(merged, isa, function, code, Purpose::Output(comments, choices));
+                (params(merged, function), writer.body())
             }
-            Self::LaneByLane(function, ref body) => (params(function), body.clone()),
+            Self::LaneByLane(function, ref body) => (params(merged, function), body.clone()),
             Self::Forward(callee) => {
-                let names = params(generic.function);
+                let names = params(merged, generic.function);
                 (names.clone(), call(merged, callee, names.iter().map(|name| quote!(#name)).collect()))
             }
         }
@@ -50,8 +51,19 @@ impl Definition<'_> {
 
     /// Two definitions with the same text are one.
     pub fn text(&self, merged: &Merged, generic: &Generic) -> String {
-        let (names, body) = self.write(merged, generic, Comments::New);
+        let (names, body) = self.write(merged, generic, Comments::New, &Choices::new());
         format!("{} {body}", signature(generic.function, &names, generic_token))
+    }
+
+    /// What its code would compute with the tokens of an instruction set.
+    pub fn meaning_in(&self, user: usize, merged: &Merged) -> Option<Meaning> {
+        let Self::Code { isa, function, code } = *self else { return None };
+        let floats = RefCell::default();
+        let writer = Writer::new(merged, isa, function, code, Purpose::Meaning { user, floats: &floats });
+        let variables =
+            (0..code.values.len()).filter_map(|it| Some(variable(merged, writer.names.variable(Value(it))?)));
+        let (params, body) = (params(merged, function), writer.body());
+        Some(Meaning::new(quote!(#(#params)* #body), &variables.collect(), floats.take()))
     }
 
     pub fn callees(&self, merged: &Merged) -> Vec<usize> {
@@ -76,7 +88,7 @@ pub fn operator(generic: &Generic) -> Option<(Core, TokenStream)> {
 }
 
 /// A call of a function by name. The first argument says which token it is for, unless it takes whole vectors.
-pub fn call_by_name(name: &str, function: &Function, args: &[impl quote::ToTokens]) -> TokenStream {
+pub fn call_by_name(name: &str, function: &Function, args: &[impl ToTokens]) -> TokenStream {
     let (name, token) = (ident(name), function.traits.whole.then(|| quote!(::<S>)));
     quote!(#name #token(#(#args),*))
 }
@@ -99,16 +111,47 @@ fn variable(merged: &Merged, name: &str) -> Ident {
     if merged.is_kernel_name(name) { format_ident!("{name}_") } else { ident(name) }
 }
 
+fn params(merged: &Merged, function: &Function) -> Vec<Ident> {
+    param_names(function).iter().map(|name| variable(merged, name)).collect()
+}
+
+/// Whether the token is of one of these instruction sets.
+pub fn is_among(merged: &Merged, isas: &[usize]) -> TokenStream {
+    let module = |isa: usize| isa_of(merged.libraries[isa].variant).module.get_ref().to_uppercase();
+    let tests = isas.iter().map(|&isa| format_ident!("IS_{}", module(isa)));
+    quote!(#(S::#tests)||*)
+}
+
+#[derive(Clone, Copy)]
+enum Purpose<'a> {
+    Output(Comments, &'a Choices),
+    Meaning { user: usize, floats: &'a RefCell<Vec<(Value, u64)>> },
+}
+
 struct Writer<'a> {
     merged: &'a Merged<'a>,
     isa: usize,
     code: &'a Code,
     names: Names<'a>,
-    comments: Comments,
+    purpose: Purpose<'a>,
     is_long: bool,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(merged: &'a Merged, isa: usize, function: &Function, code: &'a Code, purpose: Purpose<'a>) -> Self {
+        let names = Names::new(function, code, &merged.libraries[isa].program, true);
+        Self { merged, isa, code, names, purpose, is_long: frames::is_long(&code.block) }
+    }
+
+    fn body(&self) -> TokenStream {
+        let constants = self.names.constants(self.code).into_iter().map(|(value, _)| {
+            let (name, value) = (self.pattern(value), self.constant(value));
+            quote!(let #name = #value;)
+        });
+        let block = self.block(&self.code.block);
+        quote!(#(#constants)* #block)
+    }
+
     fn pattern(&self, value: Value) -> TokenStream {
         let name = variable(self.merged, self.names.of(value));
         if self.names.is_used(value) { quote!(#name) } else { quote!(_) }
@@ -140,7 +183,8 @@ impl Writer<'_> {
     }
 
     fn shown<'b>(&self, block: &'b Block) -> impl Iterator<Item = &'b Stmt> {
-        block.stmts.iter().filter(|stmt| self.comments == Comments::New || !matches!(stmt, Stmt::Comment(_)))
+        let has_comments = matches!(self.purpose, Purpose::Output(Comments::New, _));
+        block.stmts.iter().filter(move |stmt| has_comments || !matches!(stmt, Stmt::Comment(_)))
     }
 
     fn stmts(&self, block: &Block) -> TokenStream {
@@ -198,14 +242,31 @@ impl Writer<'_> {
     /// One lane of a value, as a plain number or `bool`.
     fn lane(&self, value: Value, lane: TokenStream) -> TokenStream {
         match (self.code[value].constant, self.receiver(value)) {
-            (Some(bits), _) => literal(self.code[value].ty.scalar, bits),
+            (Some(bits), _) => self.number(value, bits),
             (None, vector) => quote!(#vector.lane(#lane)),
         }
     }
 
     fn constant(&self, value: Value) -> TokenStream {
         let (ty, bits) = (self.code[value].ty, self.code[value].constant.unwrap_or(0));
-        splat(ty.scalar, ty.lanes, literal(ty.scalar, bits))
+        splat(ty.scalar, ty.lanes, self.number(value, bits))
+    }
+
+    fn number(&self, value: Value, bits: u64) -> TokenStream {
+        let ty = self.code[value].ty.scalar;
+        match self.purpose {
+            Purpose::Meaning { floats, .. } if ty.is_float() => {
+                floats.borrow_mut().push((value, bits));
+                element(ty).into_token_stream()
+            }
+            Purpose::Meaning { .. } => literal(ty, bits),
+            Purpose::Output(_, choices) => {
+                choices.iter().filter(|it| it.0.0 == value).fold(literal(ty, bits), |otherwise, (&(_, bits), isas)| {
+                    let (test, chosen) = (is_among(self.merged, isas), literal(ty, bits));
+                    quote!(if #test { #chosen } else { #otherwise })
+                })
+            }
+        }
     }
 
     /// What only functions of whole vectors do.
@@ -250,6 +311,10 @@ impl Writer<'_> {
             let to = self.merged.libraries[self.isa].program[id].results[0].scalar;
             let (value, method) = (self.receiver(inst.args[0]), format_ident!("bitcast_{}", to.to_string()));
             return (quote!(#value.#method()), None);
+        };
+        let callee = match self.purpose {
+            Purpose::Meaning { user, .. } => *self.merged.aliases[user].get(&callee).unwrap_or(&callee),
+            Purpose::Output(..) => callee,
         };
         let Some((op, symbol)) = operator(&self.merged.functions[callee]) else {
             let kind = &self.merged.functions[self.merged.operation(callee)].kind;

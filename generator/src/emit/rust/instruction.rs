@@ -1,6 +1,6 @@
 //! Defines an operation on vectors: by a token's instruction, or lane by lane for any token.
 
-use super::module::format;
+use super::module::format_row;
 use super::syntax::{Token, element, ident, is_stored, isa_of, number, signature, vector};
 use crate::base::{Error, Result, Scalar, Type};
 use crate::emit::{names::param_names, split};
@@ -34,7 +34,7 @@ pub fn definition(name: &str, function: &Function, token: Token) -> Option<(&'st
     };
     let (name, signature) = (ident(name), signature(function, &names, |lanes| token.name(lanes).into_token_stream()));
     // No formatter lays out the inside of a macro, so `recast!` and `rejoin!` come as calls of `recast_` and `rejoin_`.
-    let text = format(quote!(fn #name #signature { #value }));
+    let text = format_row(quote!(fn #name #signature { #value }));
     Some((completion, text.replace("recast_(", "recast!(").replace("rejoin_(", "rejoin!(")))
 }
 

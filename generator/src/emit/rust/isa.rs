@@ -114,10 +114,12 @@ fn tokens(merged: &Merged, index: usize, registers: Registers, roots: Vec<(Funct
     for (id, width) in at_widths(library, roots) {
         needed.entry(width).or_insert(vec![library.any]).push(id);
     }
-    let operation = |id| {
-        let generic = &merged.functions[merged.operation(merged.callee(index, id)?)];
-        let is_used = matches!(generic.kind, Kind::Operation { .. }) && generic.cfg.is_possible();
-        is_used.then_some((&generic.name, (&generic.cfg, &library.program[id])))
+    let operations = |id| {
+        let own = merged.callee(index, id).map(|callee| merged.operation(callee));
+        let aliases = merged.aliases[index].iter().filter(move |it| Some(*it.1) == own).map(|it| *it.0);
+        let generics = own.into_iter().chain(aliases).map(|it| &merged.functions[it]);
+        let used = generics.filter(|it| matches!(it.kind, Kind::Operation { .. }) && it.cfg.is_possible());
+        used.map(move |generic| (&generic.name, (&generic.cfg, &library.program[id])))
     };
     let mut text = imports(registers.isa, "operations::*");
     let mut members = format!("    const IS_{}: bool = true;\n", registers.isa.module.get_ref().to_uppercase());
@@ -125,7 +127,7 @@ fn tokens(merged: &Merged, index: usize, registers: Registers, roots: Vec<(Funct
     for (width, functions) in needed {
         let token = Token { registers, width };
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (name, (cfg, function)) in BTreeMap::from_iter(functions.into_iter().filter_map(operation)) {
+        for (name, (cfg, function)) in BTreeMap::from_iter(functions.into_iter().flat_map(operations)) {
             if let Some((completion, definition)) = instruction::definition(name, function, token) {
                 groups.entry(completion).or_default().push((cfg, String::new(), definition));
             }

@@ -1,16 +1,17 @@
 //! The code that is generic over the token: a file of kernels for each source, and the traits that tokens implement.
 
 use super::SPECS;
-use super::body::{Definition, call, call_by_name, operator};
+use super::body::{Definition, call, call_by_name, is_among, operator};
 use super::cfg::Cfg;
 use super::merge::{Generic, Kind, Merged, Version};
 use super::module::{Module, format, invocations};
+use super::reflow::MARGIN;
 use super::syntax::{docs, element, generic_token, ident, isa_of, number_text, signature, vector};
 use crate::emit::{Comments, Docs, names::param_names, stable_order};
 use crate::ir::{Body, Core};
 use crate::syntax::Inlining;
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 use std::collections::BTreeMap;
 
 /// The parts of a file, in order. All but the tables are completed by a macro of `templates/rust/inlining.rs`.
@@ -78,7 +79,9 @@ fn table(generic: &Generic) -> Option<String> {
     let (Kind::Table { .. }, Body::Table(entries)) = (&generic.kind, &generic.function.body) else { return None };
     let ty = generic.function.results[0].scalar;
     let numbers: Vec<_> = entries.iter().map(|&bits| number_text(ty, bits)).collect();
-    let rows: String = numbers.chunks(4).map(|row| format!("    {},\n", row.join(", "))).collect();
+    let rows = |length| Vec::from_iter(numbers.chunks(length).map(|row| format!("    {},\n", row.join(", "))));
+    let fits = |rows: &Vec<String>| rows.iter().all(|row| row.trim_end().len() <= MARGIN);
+    let rows = [32, 16, 8].into_iter().map(rows).find(fits).unwrap_or_else(|| rows(4)).concat();
     Some(format!("pub const {}: [{}; {}] = [\n{rows}];\n", generic.name, element(ty), numbers.len()))
 }
 
@@ -88,17 +91,16 @@ fn function<'a>(merged: &Merged, (generic, at): Item<'a>, seen: &mut Docs<'a>) -
         _ => (quote!(), Comments::New),
     };
     let (names, body) = match generic.versions.get(at) {
-        Some(version) => version.definition.write(merged, generic, comments),
+        Some(version) => version.definition.write(merged, generic, comments, &version.choices),
         None => (param_names(generic.function).iter().map(|it| ident(it)).collect(), quote!(only_an_instruction())),
     };
     let choice = |version: &Version| {
-        let module = |&isa: &usize| isa_of(merged.libraries[isa].variant).module.get_ref().to_uppercase();
-        let isas = version.isas.iter().map(|isa| format_ident!("IS_{}", module(isa)));
+        let test = is_among(merged, &version.isas);
         let call = match version.definition {
             Definition::Forward(callee) => call(merged, callee, names.iter().map(|it| quote!(#it)).collect()),
             _ => call_by_name(&version.name, generic.function, &names),
         };
-        quote!(if #(S::#isas)||* { return #call; })
+        quote!(if #test { return #call; })
     };
     let choices: TokenStream = generic.versions.iter().skip(1).filter(|_| at == 0).map(choice).collect();
     let name = ident(if at == 0 { &generic.name } else { &generic.versions[at].name });

@@ -4,6 +4,7 @@ use super::body::Definition;
 use super::cfg::Cfg;
 use super::instruction::{has_loop, is_short, lane_by_lane};
 use super::overload::Overload;
+use super::sharing::{Choices, instruction_behind};
 use super::syntax::isa_of;
 use crate::base::{Result, Scalar, Type};
 use crate::ir::{Body, Core, Function, FunctionId, Inst, Library, Op, Program, Role, Stmt, Value};
@@ -21,6 +22,8 @@ pub struct Merged<'a> {
     pub functions: Vec<Generic<'a>>,
     /// What a call of a library's function calls.
     callees: HashMap<(usize, FunctionId), usize>,
+    /// For each instruction set, the operations that are another's instruction there, with that other one.
+    pub aliases: Vec<IndexMap<usize, usize>>,
     /// The names that are taken, each in its scope.
     names: HashSet<(Scope, String)>,
     /// The types of lane that occur, and the sizes of the whole vectors.
@@ -60,6 +63,7 @@ pub struct Version<'a> {
     pub name: String,
     pub isas: Vec<usize>,
     pub definition: Definition<'a>,
+    pub choices: Choices,
     text: String,
 }
 
@@ -76,8 +80,8 @@ type Identity<'a> = (String, [bool; 4], Vec<Type>, &'a [Type], &'a [u64]);
 impl<'a> Merged<'a> {
     /// It also tells each overload its kernel.
     pub fn new(libraries: &'a [Library<'a>], overloads: &mut [Overload<'a>]) -> Result<Self> {
-        let (callees, names, elements, whole_lanes) = Default::default();
-        let mut this = Self { libraries, functions: Vec::new(), callees, names, elements, whole_lanes };
+        let (callees, aliases, names, elements, whole_lanes) = Default::default();
+        let mut this = Self { libraries, functions: Vec::new(), callees, aliases, names, elements, whole_lanes };
         let (mut known, mut members) = (HashMap::new(), IndexMap::new());
         // The portable library is last, and has the first choice of names.
         for (isa, library) in libraries.iter().enumerate().rev() {
@@ -97,6 +101,7 @@ impl<'a> Merged<'a> {
             }
         }
 
+        this.aliases = (0..libraries.len()).map(|isa| this.aliases_in(isa, &known)).collect();
         for ((isa, operation), function) in this.stand_ins(&members) {
             this.functions[operation].is_short &= isa_of(libraries[isa].variant).features.is_empty();
             this.define(operation, isa, Definition::Forward(function));
@@ -116,7 +121,10 @@ impl<'a> Merged<'a> {
         for overload in overloads {
             // Most conversions ignore their modes, so an entry's kernels with the same code are one.
             let own = this.kernel(overload);
-            let code = this.functions[own].versions.iter().map(|it| (it.isas.clone(), it.text.clone()));
+            let code = this.functions[own]
+                .versions
+                .iter()
+                .map(|it| (it.isas.clone(), it.text.clone(), Vec::from_iter(it.choices.clone())));
             let kernel = *first.entry((overload.export.id.entry, Vec::from_iter(code))).or_insert(own);
             overload.kernel = this.functions[kernel].name.clone();
             this.need(kernel, &overload.cfg);
@@ -157,17 +165,14 @@ impl<'a> Merged<'a> {
     }
 
     fn intern(&mut self, function: &'a Function, known: &mut HashMap<Identity<'a>, usize>) -> usize {
-        let Function { role, inlining, traits, .. } = *function;
-        let params = Vec::from_iter(function.params.iter().map(|it| it.1));
-        let call = [role == Role::Operation, traits.whole, inlining == Inlining::Never, inlining == Inlining::Cold];
-        let identity = |name, entries: &'a [u64]| (name, call, params.clone(), &function.results[..], entries);
+        let Function { role, traits, .. } = *function;
         let (method, name) = names(function);
         let own = if matches!(function.body, Body::Table(_)) { name.clone() } else { function.full_name() };
-        let index = *known.entry(identity(own, &[])).or_insert_with(|| {
+        let index = *known.entry(identity(function, own, &[])).or_insert_with(|| {
             if role != Role::Operation {
                 return self.push(&name, Kind::Kernel, function);
             }
-            let receiver = params.first().filter(|_| !traits.whole);
+            let receiver = function.params.first().map(|it| it.1).filter(|_| !traits.whole);
             let method = receiver.map(|ty| self.unique(Scope::Methods(ty.scalar), &method));
             let prefix = if method.is_some() { "" } else { "op_" };
             self.push(&format!("{prefix}{name}"), Kind::Operation { method, core: None }, function)
@@ -177,11 +182,21 @@ impl<'a> Merged<'a> {
             (Body::Table(entries), _) => {
                 let name = function.name.to_uppercase();
                 let table = || self.push(&name, Kind::Table { lookup: index }, function);
-                return *known.entry(identity(name.clone(), entries)).or_insert_with(table);
+                // The equal tables of one source file stand once, under the name of the first.
+                return *known.entry(identity(function, function.unit.stem.to_string(), entries)).or_insert_with(table);
             }
             _ => {}
         }
         index
+    }
+
+    fn aliases_in(&self, isa: usize, known: &HashMap<Identity<'a>, usize>) -> IndexMap<usize, usize> {
+        let program = &self.libraries[isa].program;
+        let alias = |function: &'a Function| {
+            let instruction = self.callee(isa, instruction_behind(program, function)?)?;
+            Some((*known.get(&identity(function, function.full_name(), &[]))?, instruction))
+        };
+        program.functions.iter().filter_map(alias).collect()
     }
 
     /// Where one function is only an operation in one library, and only a call of some code in a library that lacks the
@@ -218,15 +233,29 @@ impl<'a> Merged<'a> {
     }
 
     fn define(&mut self, index: usize, isa: usize, definition: Definition<'a>) {
-        let text = definition.text(self, &self.functions[index]);
+        let generic = &self.functions[index];
+        let text = definition.text(self, generic);
+        let same = generic.versions.iter().position(|it| it.text == text).map(|at| (at, Vec::new()));
+        let shared = same.or_else(|| {
+            let own = generic.versions.first().and_then(|_| definition.meaning_in(isa, self))?;
+            let changes = |version: &Version| version.definition.meaning_in(isa, self)?.changes_to(&own);
+            generic.versions.iter().enumerate().find_map(|(at, version)| Some((at, changes(version)?)))
+        });
         let Generic { name, kind, versions, .. } = &mut self.functions[index];
-        if let Some(same) = versions.iter_mut().find(|it| it.text == text) {
-            return same.isas.push(isa);
+        if let Some((at, changes)) = shared {
+            changes.into_iter().for_each(|change| versions[at].choices.entry(change).or_default().push(isa));
+            return versions[at].isas.push(isa);
         }
         let prefix = if matches!(kind, Kind::Kernel) { "" } else { "op_" };
         let name = format!("{prefix}{name}_{}", isa_of(self.libraries[isa].variant).module);
         let name = self.unique(Scope::Kernels, &name);
-        self.functions[index].versions.push(Version { name, isas: vec![isa], definition, text });
+        self.functions[index].versions.push(Version {
+            name,
+            isas: vec![isa],
+            definition,
+            choices: Choices::new(),
+            text,
+        });
     }
 
     /// The kernel of an overload. If the libraries name theirs differently, it is a new one that chooses among those.
@@ -253,6 +282,12 @@ impl<'a> Merged<'a> {
             }
         }
     }
+}
+
+fn identity<'a>(function: &'a Function, name: String, entries: &'a [u64]) -> Identity<'a> {
+    let Function { role, inlining, traits, .. } = *function;
+    let call = [role == Role::Operation, traits.whole, inlining == Inlining::Never, inlining == Inlining::Cold];
+    (name, call, function.params.iter().map(|it| it.1).collect(), &function.results, entries)
 }
 
 /// Its name as a method of its first parameter, and as a function. A type in the latter keeps it apart from keywords.

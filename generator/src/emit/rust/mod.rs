@@ -17,6 +17,8 @@ mod merge;
 mod module;
 mod overload;
 mod platform;
+mod reflow;
+mod sharing;
 mod support;
 mod syntax;
 
