@@ -38,10 +38,15 @@ pub fn least(request: &Request, polynomial: &Polynomial, error: f64) -> Result<F
 
     let mut best = f64::INFINITY;
     for degree in least..=greatest.min(least + SPARE_DEGREES) {
-        let fit = as_asked(&Request { shape: Shape::Polynomial(of_degree(degree).into()), ..request.clone() })?;
+        let with_bound = |bound| {
+            let shape = Shape::Polynomial(Polynomial { bound, ..of_degree(degree) }.into());
+            as_asked(&Request { shape, ..request.clone() })
+        };
+        let fit = with_bound(None)?;
         best = best.min(fit.log2_error.unwrap_or(f64::INFINITY));
         if best <= wanted {
-            return Ok(fit);
+            // Only the degree that is chosen has to keep the bound.
+            return if polynomial.bound.is_some() { with_bound(polynomial.bound) } else { Ok(fit) };
         }
     }
     let message = format!(

@@ -1,6 +1,7 @@
 //! Answers requests: values, split values, tables and polynomials.
 
 mod degree;
+mod proof;
 mod remez;
 
 use crate::{Evaluator, Value, number};
@@ -154,6 +155,7 @@ impl<'a> Row<'a> {
             rounded.push(coefficient);
         }
 
+        proof::prove(self.request, self.index, polynomial, &rounded)?;
         Ok(([highs, lows].concat(), Some(remez::log2_error(&points, &rounded))))
     }
 }
