@@ -44,6 +44,9 @@ pub fn record(common: &Common, args: &Record, out: &mut dyn Write) -> Result<Ver
         Ok(merged) => merged,
         Err(refusal) => return Ok(writeln!(out, "nothing was recorded: {refusal}").map(|()| Verdict::Failed)?),
     };
+    if let Some(refusal) = record.disagreement(&project, &merged.measurements)? {
+        return Ok(writeln!(out, "nothing was recorded: {refusal}").map(|()| Verdict::Failed)?);
+    }
     let count = merged.measurements.len();
     record.update(merged.measurements);
     let page =

@@ -3,7 +3,7 @@
 use crate::backend::foreign::Foreign;
 use crate::backend::{Kind, Widths};
 use crate::inputs::coverage::Ownership;
-use crate::inputs::{Effort, batch_count};
+use crate::inputs::{Effort, RANDOM_CASES_PER_BATCH, batch_count, is_exhaustive, sweeps_32_bits};
 use crate::judge::FloatMode;
 use crate::subject::Subject;
 use lanesmith::spec::InstanceId;
@@ -35,6 +35,10 @@ pub struct Options<'a> {
     /// The flags of a caller that compiles the library into its own code.
     pub cflags: Vec<String>,
     pub seed: u64,
+    /// So many random inputs follow those of a quick sweep, and they alone go into a digest.
+    pub samples: Option<usize>,
+    /// Only those run, and nothing judges their results. All that comes of it is their digest.
+    pub only_digests: bool,
     pub shard: Shard,
     #[default(Store::Cache)]
     pub store: Store,
@@ -68,7 +72,18 @@ impl Options<'_> {
 
     /// Into how many pieces a subject's work is cut.
     pub(crate) fn pieces(&self, subject: &Subject) -> usize {
-        if self.cases.contains_key(&subject.id) { 1 } else { batch_count(subject, self.effort) }
+        match self.samples_of(subject) {
+            _ if self.cases.contains_key(&subject.id) => 1,
+            Some(count) => 1 + count.div_ceil(RANDOM_CASES_PER_BATCH),
+            None => batch_count(subject, self.effort),
+        }
+    }
+
+    /// Only a function of single values gets them, unless it is tried on all its inputs anyway.
+    pub(crate) fn samples_of(&self, subject: &Subject) -> Option<usize> {
+        let contract = &subject.entry.contract;
+        let is_plain = subject.instance.is_lanewise() && contract.reference.is_some() && contract.team.is_none();
+        self.samples.filter(|_| is_plain && !is_exhaustive(subject) && !sweeps_32_bits(subject, self.effort))
     }
 
     /// Whether each back end runs without the flags too, and must give the same bits with them.

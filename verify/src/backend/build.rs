@@ -99,7 +99,7 @@ impl<'a> Program<'a> {
         library.exports.retain(|export| subjects.iter().any(|it| it.id == export.id));
         let code = builder.code(&library, &subjects)?;
         let Builder { calls, digest, left_out, .. } = builder;
-        Ok(Self { backend, calls, code, library, semantic_hashes, digest, left_out })
+        Ok(Self { backend, calls, code, library, semantic_hashes, function_hashes: hashes, digest, left_out })
     }
 }
 

@@ -9,7 +9,7 @@ use lanesmith::ir::{Interpreter, Observer, Opaque};
 use lanesmith::types::Type;
 
 /// Few enough cases that their columns stay in the cache.
-const PIECE: usize = 480;
+pub(super) const PIECE: usize = 480;
 
 /// For each case that makes the call, the case whose memory it uses.
 pub type Homes = [Option<usize>];

@@ -17,6 +17,7 @@ pub(crate) mod rows;
 mod rust;
 mod semantics;
 pub(crate) mod simulator;
+pub(crate) mod stages;
 mod vector_abi;
 
 pub(crate) use build::Seen;

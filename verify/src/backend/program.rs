@@ -57,6 +57,8 @@ pub struct Program<'a> {
     pub(crate) library: Library<'a>,
     /// For each subject that it has, a hash of what its code computes.
     pub(crate) semantic_hashes: HashMap<InstanceId, u64>,
+    /// The same for each function of the library.
+    pub(super) function_hashes: Vec<u64>,
     /// Tells the text that was compiled, and how, from any other. Empty if nothing was.
     pub(crate) digest: String,
     /// The overloads and the functions on registers that `--widths` has left out.

@@ -15,6 +15,6 @@ pub fn hashes(program: &Program, spelt: bool) -> Vec<u64> {
         let head =
             (&function.params, &function.results, function.code().is_some(), is_opaque.then_some(&function.name));
         let choices = if spelt { on_newer_chips(function, callees) } else { String::new() };
-        format!("{head:?} {ulps:?} {spellings:?} {}{choices}", body(function, callees))
+        format!("{head:?} {:?} {ulps:?} {spellings:?} {}{choices}", function.stage, body(function, callees))
     })
 }

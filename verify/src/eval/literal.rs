@@ -14,21 +14,21 @@ const PRECISION: u32 = 4096;
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let digits =
-        r"0[xX][0-9a-fA-F.]+[pP][-+]?[0-9]+|0[xX][0-9a-fA-F]+|[0-9.]+(?:[eE][-+]?[0-9]+)?|INFINITY|NAN|inf|nan|NaN";
+        r"0[xX][0-9a-fA-F.]+[pP][-+]?[0-9]+|0[xX][0-9a-fA-F]+|[0-9.]+(?:[eE][-+]?[0-9]+)?|(?i:infinity|inf|nan)";
     Regex::new(&format!("^([-+]?)({digits})_?([a-zA-Z][a-zA-Z0-9]*)?$")).expect("the pattern is valid")
 });
 static CAST: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^\(([a-z][a-z0-9_]*)\)(.+)$").expect("the pattern is valid"));
 
 /// One lane of an argument.
-struct Literal {
+pub(crate) struct Literal {
     value: Float,
     is_integer: bool,
     ty: Option<Scalar>,
 }
 
 impl Literal {
-    fn read(text: &str, cast: Option<Scalar>) -> Option<Self> {
+    pub fn read(text: &str, cast: Option<Scalar>) -> Option<Self> {
         let parts = NUMBER.captures(text)?;
         let digits = parts[2].to_lowercase();
         let (size, is_integer) = match digits.strip_prefix("0x") {
@@ -62,7 +62,7 @@ impl Literal {
     }
 
     /// `None` if it is not a value of that type.
-    fn bits(&self, ty: Scalar) -> Option<u64> {
+    pub fn bits(&self, ty: Scalar) -> Option<u64> {
         match ty {
             _ if self.ty.is_some_and(|own| own != ty) => None,
             _ if ty.is_float() => Some(number::round(ty, &self.value, Rounding::Rte)),

@@ -1,6 +1,6 @@
 //! Makes one call on each back end, for `lanesmith eval`.
 
-mod literal;
+pub(crate) mod literal;
 
 use crate::Options;
 use crate::backend::{self, Backend, Program};
@@ -71,8 +71,11 @@ pub fn evaluate<'a>(project: &'a Project, call: &str, options: &Options<'a>) -> 
         let columns = program.run(call, &inputs)?;
         let results =
             Vec::from_iter(columns.iter().zip(&outputs).flat_map(|(column, &ty)| case_of(column, ty, 0)).copied());
-        let demand =
-            |at: usize| if subject.is_rounded(backend.tier) { expected[at].exactly(types[at]) } else { expected[at] };
+        let demand = |at: usize| match expected[at] {
+            it if subject.is_rounded(backend.tier) => it.exactly(types[at]),
+            it if subject.is_reproducible(backend.tier) => it.with_canonical_nan(types[at]),
+            it => it,
+        };
         let judge = |at: usize| demand(at).judge(types[at], results[at], subject.bound(backend.tier));
         let (error, passes) = (0..results.len()).map(judge).fold((0.0, true), |a, b| (b.0.max(a.0), a.1 && b.1));
         Ok(Some(Run { backend, results, error, passes }))

@@ -6,8 +6,10 @@ mod domain;
 pub mod edges;
 mod enumeration;
 mod guided;
+pub mod hard;
 pub(crate) mod ordinal;
 mod random;
+pub mod samples;
 pub(crate) mod search;
 mod thresholds;
 
@@ -38,7 +40,10 @@ pub(crate) const GRANULE: usize = 48;
 /// The cases in a row that share a distribution.
 const RUN: usize = 2 * GRANULE;
 const RANDOM_CASES_QUICK: usize = 48 * RUN;
-const RANDOM_CASES_PER_BATCH: usize = 1024 * RUN;
+pub(crate) const RANDOM_CASES_PER_BATCH: usize = 1024 * RUN;
+
+/// The random cases of a thorough sweep.
+pub(crate) const THOROUGH: usize = 10_000_000;
 
 /// Fewer judged inputs than this give no verdict, unless the domain has no more.
 pub(crate) const ENOUGH: usize = 100;
@@ -100,7 +105,7 @@ pub(crate) fn batch_count(subject: &Subject, effort: Effort) -> usize {
         {
             2
         }
-        _ => 1 + usize::div_ceil(if is_slow { 1_000_000 } else { 10_000_000 }, RANDOM_CASES_PER_BATCH),
+        _ => 1 + usize::div_ceil(if is_slow { THOROUGH / 10 } else { THOROUGH }, RANDOM_CASES_PER_BATCH),
     }
 }
 
@@ -138,6 +143,8 @@ pub(crate) fn enumerators(alias: Option<Alias>) -> Option<&'static [u64]> {
 #[derive(Default)]
 pub(crate) struct Drawn {
     pub cases: Vec<Case>,
+    /// So many of the first depend on no target and no code, and go into a digest.
+    pub digested: usize,
     /// They include every input that the domain has.
     pub is_whole_domain: bool,
     /// For each back end, what they reach of its code.
@@ -145,12 +152,18 @@ pub(crate) struct Drawn {
 }
 
 /// Batch 0 has the edges of the types, of the formulas and of the code, and a few random cases. The others are random,
-/// but where a double becomes a stored format, batch 1 also has all its ties.
+/// but where a double becomes a stored format, batch 1 also has all its ties. In the `rounded` tier each has hard cases.
 pub(crate) fn batch(piece: &Piece) -> Result<Drawn> {
     let Piece { subject, number, .. } = *piece;
     let mut rng = generator(subject, number, piece.options.seed);
     let (types, lanewise) = (subject.element_types(), subject.instance.is_lanewise());
 
+    let samples = piece.options.samples_of(subject);
+    if let Some(all) = samples.filter(|_| number > 0) {
+        let count = RANDOM_CASES_PER_BATCH.min(all - (number - 1) * RANDOM_CASES_PER_BATCH);
+        let cases = samples::draw(subject, count, &mut rng)?;
+        return Ok(Drawn { digested: cases.len(), cases, ..Default::default() });
+    }
     let mut drawn = Drawn { is_whole_domain: is_exhaustive(subject), ..Default::default() };
     let cases = &mut drawn.cases;
     if drawn.is_whole_domain {
@@ -182,6 +195,10 @@ pub(crate) fn batch(piece: &Piece) -> Result<Drawn> {
             cases.extend(all);
             drawn.is_whole_domain = true;
         }
+        if piece.options.tiers.contains(&Tier::Rounded) && hard::are_needed(subject) {
+            cases.extend(hard::find(subject, number, piece.options.seed)?);
+        }
+        drawn.digested = if samples.is_some() { 0 } else { cases.len() };
     }
     if number == 0 {
         guided::add(piece, &types, rng, &mut drawn)?;
@@ -312,10 +329,11 @@ fn random_cases(types: &[Scalar], count: usize, lanewise: bool, rng: &mut Rng, c
                 *c = (ty.encode(-ty.decode(*a) * ty.decode(*b)) ^ rng.u64(..4)) & ty.mask();
             }
             // An exponent that takes the first argument, however near 1, to anywhere in the range of its type.
+            // The logarithm is not the system's, which may differ between machines.
             if let ([base, exponent], &[ty, second], true) = (&mut case[..], types, run % 5 == 4)
                 && ty.is_float()
             {
-                let power = (2.3 * rng.f64() - 1.25) * f64::from(ty.bias()) / ty.decode(*base).abs().log2();
+                let power = (2.3 * rng.f64() - 1.25) * f64::from(ty.bias()) / libm::log2(ty.decode(*base).abs());
                 *exponent = if second.is_float() {
                     second.encode(if rng.bool() { power } else { power.round() })
                 } else {

@@ -1,6 +1,6 @@
 //! Runs a batch of inputs on the back ends, and holds each result to what is expected of it.
 
-use super::checksum;
+use super::checksum::{self, Sampler};
 use crate::backend::{Backend, Call, Engine, Program};
 use crate::inputs;
 use crate::inputs::search::Case;
@@ -36,7 +36,7 @@ pub(crate) type Expectation = Vec<Vec<Expected>>;
 pub struct Batch<'s> {
     pub(super) subject: &'s Subject<'s>,
     pub inputs: Vec<Column>,
-    expected: Expectation,
+    pub(super) expected: Expectation,
     pub(super) outputs: Vec<Type>,
     /// When subnormals are flushed: for each case, what it gives with its subnormal inputs flushed in each way.
     pub(super) flushed: OnceCell<Vec<OnceCell<Vec<Expectation>>>>,
@@ -44,6 +44,8 @@ pub struct Batch<'s> {
     bands: OnceCell<Vec<Option<usize>>>,
     /// For each case, whether it is met here for the first time. Empty if all are.
     pub is_new: Vec<bool>,
+    /// So many of the first cases are the same on every machine, and their results go into a digest.
+    pub digested: usize,
 }
 
 /// Bands of the first argument, each with its greatest error and the case that has it.
@@ -67,8 +69,8 @@ fn mismatch(ty: Scalar, got: u64, expected: &Expected, which: &str, notation: No
 
 impl<'s> Batch<'s> {
     pub fn new(subject: &'s Subject, expected: Expectation, inputs: Vec<Column>) -> Self {
-        let (flushed, bands, is_new) = Default::default();
-        Self { subject, inputs, expected, outputs: subject.outputs(), flushed, bands, is_new }
+        let (flushed, bands, is_new, digested) = Default::default();
+        Self { subject, inputs, expected, outputs: subject.outputs(), flushed, bands, is_new, digested }
     }
 
     /// For cases that depend on each other: what the whole batch gives in each way of flushing that is allowed.
@@ -81,7 +83,7 @@ impl<'s> Batch<'s> {
     }
 
     /// That of the first element of the first argument.
-    fn band(&self, case: usize) -> Option<usize> {
+    pub(super) fn band(&self, case: usize) -> Option<usize> {
         let (column, &ty) = self.inputs.first().zip(self.subject.inputs().first())?;
         self.bands.get_or_init(|| column.chunks(elements(ty)).map(|case| band(value(ty.scalar, case[0]))).collect())
             [case]
@@ -106,6 +108,7 @@ impl<'s> Batch<'s> {
 
         let count = self.new_cases().count();
         let (mut peaks, mut unflagged, mut known) = (Vec::new(), Unflagged::default(), Known::default());
+        let (sampler, mut first) = (LazyCell::new(|| Sampler::new(&self.inputs, order.len(), self.digested)), None);
         for (index, (program @ Program { backend, .. }, total)) in piece.programs.iter().zip(outcomes).enumerate() {
             if let Engine::Folded(_) = backend.engine {
                 continue;
@@ -126,8 +129,15 @@ impl<'s> Batch<'s> {
                 if piece.options.compares_flags() {
                     outcome.merge(unflagged.hold(self, backend, nth, outputs).as_of(call));
                 }
-                if nth == 0 && subject.is_rounded(backend.tier) && piece.meets_each_input_once() {
+                if nth == 0 && subject.is_reproducible(backend.tier) && piece.meets_each_input_once() {
                     outcome.add_results(checksum::of_columns(outputs, 1 << inputs::input_bits(subject)));
+                }
+                if subject.is_reproducible(backend.tier) && backend.float_mode == FloatMode::Strict {
+                    outcome.sample = (nth == 0 && self.digested > 0).then(|| sampler.digest(outputs));
+                    if outcome.failure.is_none() {
+                        let (other, theirs) = first.get_or_insert_with(|| (backend, outputs.clone()));
+                        outcome.merge(self.hold_to_same_bits(outputs, theirs, other).as_of(call));
+                    }
                 }
                 let is_repeatable = subject.instance.is_lanewise() && backend.float_mode != FloatMode::Relaxed;
                 if call.has_neighbours
@@ -147,7 +157,7 @@ impl<'s> Batch<'s> {
     }
 
     /// The cases that count as inputs.
-    fn new_cases(&self) -> impl Iterator<Item = usize> {
+    pub(super) fn new_cases(&self) -> impl Iterator<Item = usize> {
         (0..self.is_new.len()).filter(|&case| self.is_new[case] && self.is_judged(case))
     }
 
@@ -179,7 +189,7 @@ impl<'s> Batch<'s> {
     }
 
     /// `outcome` writes what came of the call.
-    fn failure(&self, case: usize, error: f64, outcome: impl Fn(Notation) -> String) -> Failure {
+    pub(super) fn failure(&self, case: usize, error: f64, outcome: impl Fn(Notation) -> String) -> Failure {
         let name = self.subject.instance.name.at(1);
         let call = |notation: Notation| format!("{name}({})", self.subject.show_as(&self.inputs, case, notation));
         let [text, decimal] =
@@ -191,12 +201,14 @@ impl<'s> Batch<'s> {
     /// Gives each band that has an error, with the greatest and its case.
     pub fn judge(&self, call: &Call, outputs: &[Column], backend: &Backend, outcome: &mut Outcome) -> Result<Worst> {
         let (bound, is_rounded) = (self.subject.bound(backend.tier), self.subject.is_rounded(backend.tier));
+        let has_one_nan = self.subject.is_reproducible(backend.tier);
         let (mut worst, mut by_band, mut wrong) = ((0.0, 0), [(0.0, 0); BANDS], HashSet::new());
         for (index, ((column, expected), &ty)) in outputs.iter().zip(&self.expected).zip(&self.outputs).enumerate() {
             let mut worst_wrong = (-1.0, 0);
             for (at, (&got, expected)) in column.iter().zip(expected).enumerate() {
                 let expected = match call.quiets_nans && index == 0 && at % 3 == 2 {
                     _ if is_rounded => &expected.exactly(ty.scalar),
+                    _ if has_one_nan => &expected.with_canonical_nan(ty.scalar),
                     true => &expected.or_quieted(ty.scalar),
                     false => expected,
                 };
@@ -237,6 +249,23 @@ impl<'s> Batch<'s> {
         let mut failure = self.failure(at / elements(ty), error, |it| mismatch(ty.scalar, got, expected, &which, it));
         failure.text.extend(error.is_finite().then(|| format!(": {} ULP off, and the bound is {bound}", ulps(error))));
         failure
+    }
+
+    /// In the `rounded` tier all back ends give the same bits, of a NaN too, and outside the domain too.
+    fn hold_to_same_bits(&self, outputs: &[Column], theirs: &[Column], other: &Backend) -> Outcome {
+        let (mut outcome, mut wrong) = (Outcome::default(), HashSet::new());
+        for ((own, theirs), &ty) in outputs.iter().zip(theirs).zip(&self.outputs).filter(|(it, _)| it.0 != it.1) {
+            for at in (0..own.len()).filter(|&at| own[at] != theirs[at]) {
+                let show = |bits: u64, notation: Notation| match notation(ty.scalar, bits) {
+                    text if text.eq_ignore_ascii_case("nan") => format!("the NaN {bits:#x}"),
+                    text => text,
+                };
+                let both = |it: Notation| format!("{}, but {} on {other}", show(own[at], it), show(theirs[at], it));
+                outcome.failure.get_or_insert_with(|| self.failure(at / elements(ty), UNBOUNDED, both));
+                wrong.insert(at / elements(ty));
+            }
+        }
+        Outcome { wrong: wrong.len(), ..outcome }
     }
 
     /// A call must give the same bits in another setting. `origin` gives the place in `outputs` of each element there.

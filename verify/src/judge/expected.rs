@@ -50,12 +50,13 @@ impl Expected {
 
     /// For the `rounded` tier, which has no absolute bound, no choice of two results, and only one NaN.
     pub fn exactly(self, ty: Scalar) -> Self {
+        Self { absolute: false, other: None, ..self.with_canonical_nan(ty) }
+    }
+
+    /// For what that tier does not round correctly, but gives the same bits on every machine.
+    pub(crate) fn with_canonical_nan(self, ty: Scalar) -> Self {
         let is_nan = ty.is_float() && self.bits.is_some_and(|bits| ty.decode(bits).is_nan());
-        Self {
-            absolute: false,
-            other: None,
-            ..if is_nan { Self { bits: Some(ty.encode(f64::NAN)), strict: true, ..self } } else { self }
-        }
+        if is_nan { Self { bits: Some(ty.encode(f64::NAN)), strict: true, ..self } } else { self }
     }
 
     /// A NaN that must keep its bits may have the quiet one set.

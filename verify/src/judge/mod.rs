@@ -5,6 +5,7 @@ pub(crate) mod checksum;
 mod expected;
 mod float_mode;
 pub(crate) mod flushing;
+pub(crate) mod stages;
 
 pub use expected::Expected;
 pub use float_mode::FloatMode;

@@ -2,6 +2,7 @@
 
 use super::digest::{Digests, terms};
 use super::{Coverage, Measurement};
+use crate::inputs::THOROUGH;
 use crate::report::Outcome;
 use crate::subject::Subject;
 use crate::verdicts::journal::{self, Line, Run, Sweep};
@@ -19,7 +20,7 @@ pub struct Merged {
 }
 
 /// The measurements in these folders of logs, or the reason to refuse them: a gap, or a wrong result.
-/// Runs with subnormals flushed or with a caller's flags are checked too, but measure nothing.
+/// Runs with subnormals flushed, with a caller's flags or on listed inputs are checked too, but measure nothing.
 pub fn merge(project: &Project, folders: &[PathBuf]) -> Result<Result<Merged, String>> {
     let mut lines = Vec::new();
     for folder in folders {
@@ -115,7 +116,9 @@ fn measurements(sweep: &Sweep, pieces: &BTreeMap<usize, &Vec<Outcome>>) -> Resul
         if run.terms.is_empty() && sweep.input_bits <= 32 && total.cases >= 1 << sweep.input_bits {
             (total.is_whole_domain, total.cases) = (true, 1 << sweep.input_bits);
         }
-        total.conclude();
+        if !sweep.is_listed {
+            total.conclude();
+        }
         if let Some(failure) = total.failure {
             return Err(format!("{builtin} failed on {} {}: {}", run.target, run.backend, failure.text));
         }
@@ -123,11 +126,15 @@ fn measurements(sweep: &Sweep, pieces: &BTreeMap<usize, &Vec<Outcome>>) -> Resul
             by_target.entry((&run.tier, &run.target)).or_default().push((run, total));
         }
     }
-    let digests = by_target.values().flatten().filter_map(|(_, total)| total.results);
+    let digests = by_target.values().flatten().filter_map(|(_, total)| total.digest());
     if !sweep.flush && BTreeSet::from_iter(digests).len() > 1 {
         return Err(format!("the back ends of {builtin} did not all give the same bits"));
     }
-    Ok(by_target.into_values().filter(|_| !sweep.flush).map(|runs| measurement(sweep, &runs)).collect())
+    Ok(by_target
+        .into_values()
+        .filter(|_| !sweep.flush && !sweep.is_listed)
+        .map(|runs| measurement(sweep, &runs))
+        .collect())
 }
 
 fn measurement(sweep: &Sweep, runs: &[(&Run, Outcome)]) -> Measurement {
@@ -135,7 +142,7 @@ fn measurement(sweep: &Sweep, runs: &[(&Run, Outcome)]) -> Measurement {
         runs.iter().fold(&runs[0], |worst, other| if other.1.error > worst.1.error { other } else { worst });
     let coverage = match sweep.effort.as_str() {
         _ if worst.is_whole_domain => Coverage::All,
-        "quick" => Coverage::Quick,
+        "quick" if sweep.samples < Some(THOROUGH) => Coverage::Quick,
         _ => Coverage::Thorough,
     };
     Measurement {
@@ -148,6 +155,6 @@ fn measurement(sweep: &Sweep, runs: &[(&Run, Outcome)]) -> Measurement {
         inputs: worst.cases,
         ulp: (worst.error * 1000.0).ceil() / 1000.0,
         worst_input: worst.worst.clone(),
-        results: worst.results_text(),
+        results: worst.digest().unwrap_or_default(),
     }
 }

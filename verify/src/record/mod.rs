@@ -1,5 +1,6 @@
 //! The accuracy record: the worst error measured for each builtin, tier and target, and on which code.
 
+mod agreement;
 pub mod digest;
 mod lacking;
 mod logs;
@@ -35,7 +36,7 @@ pub struct Measurement {
     /// Rounded up.
     pub ulp: f64,
     pub worst_input: String,
-    /// The digest of all results, if it is `rounded` or was swept by runs.
+    /// The digest of the results, if it is `rounded` or was swept by runs. That of a sample starts with one of its inputs.
     #[serde(default)]
     pub results: String,
 }

@@ -1,9 +1,11 @@
 //! A report as JSON, which can be read again, and as a page that shows that JSON.
 
 use super::failures::{Failed, describe};
-use super::{Outcome, Report, UNBOUNDED, omissions, reached, table, totals, ulps, verdict};
+use super::stages::{StageErrors, stages_table};
+use super::{JudgedSamples, Outcome, Report, UNBOUNDED, omissions, reached, table, totals, ulps, verdict};
 use crate::Options;
 use crate::inputs::coverage;
+use crate::judge::checksum::Sample;
 use crate::subject::Subject;
 use anyhow::{Context, Result, ensure};
 use lanesmith::types::Tier;
@@ -30,6 +32,9 @@ pub struct ReportFile {
     version: u32,
     effort: String,
     seed: u64,
+    /// How many random inputs `--samples` asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    samples: Option<usize>,
     shard: String,
     flush: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -71,10 +76,15 @@ struct Row {
     /// Those that were judged.
     inputs: usize,
     is_exhaustive: bool,
+    /// The inputs were given.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_listed: bool,
     wrong: usize,
-    /// The different digests that the back ends' results have, if it is `rounded` and met every input.
+    /// The different digests that the back ends' results have, in the `rounded` tier.
     #[serde(default)]
     digests: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "StageErrors::is_empty")]
+    stages: StageErrors,
     /// The places in `backends` of those that ran it.
     ran_on: Vec<usize>,
     failures: Vec<(usize, String)>,
@@ -88,6 +98,16 @@ struct Row {
     unreached: Vec<String>,
     /// Arguments, each with the worst error near it.
     profile: Vec<(f64, Option<f32>)>,
+}
+
+impl Row {
+    fn kind_of_inputs(&self) -> &'static str {
+        match (self.is_listed, self.is_exhaustive) {
+            (true, _) => "listed",
+            (_, true) => "(all)",
+            _ => "sampled",
+        }
+    }
 }
 
 impl Report<'_> {
@@ -110,8 +130,10 @@ impl Report<'_> {
             inputs,
             domain: Vec::from_iter(domain.split_whitespace()).join(" "),
             is_exhaustive: ran().any(|(_, it)| it.is_whole_domain),
+            is_listed: self.listed.contains(&subject.id),
             wrong: ran().map(|(_, it)| it.wrong).max()?,
-            digests: ran().filter(|(_, it)| it.results.is_some()).map(|(_, it)| it.results_text()).collect(),
+            digests: ran().filter_map(|(_, it)| it.digest()).collect(),
+            stages: StageErrors::worst(ran().map(|(_, it)| &it.stages)),
             ran_on: ran().map(|(at, _)| at).collect(),
             failures: failures.clone().map(|(at, it)| (at, it.text.clone())).collect(),
             decimals: failures.map(|(_, it)| (it.text.clone(), it.decimal.clone())).collect(),
@@ -133,6 +155,7 @@ impl Report<'_> {
             version: VERSION,
             effort: options.effort.to_string(),
             seed: options.seed,
+            samples: options.samples,
             shard,
             flush: options.flush,
             cflags: options.cflags.clone(),
@@ -163,6 +186,15 @@ impl ReportFile {
         let file: Self = serde_json::from_value(value).with_context(unfit)?;
         ensure!(file.results.iter().flat_map(|row| &row.failures).all(|it| it.0 < file.backends.len()), unfit());
         Ok(file)
+    }
+
+    /// The digests that another machine's results can be compared with.
+    pub fn judged_samples(&self) -> Result<JudgedSamples> {
+        let count = self.samples.context("it is not from a run with --samples")?;
+        ensure!(self.shard == "1/1", "it has only the shard {}", self.shard);
+        let passed = self.results.iter().filter(|row| row.failures.is_empty() && row.digests.len() == 1);
+        let digests = passed.filter_map(|row| Some((row.builtin.clone(), Sample::parse(row.digests.first()?)?)));
+        Ok(JudgedSamples { count, seed: self.seed, digests: digests.collect() })
     }
 
     pub fn page(&self) -> Result<String> {
@@ -202,7 +234,7 @@ impl ReportFile {
                 row.bound.map_or("open".into(), |bound| if bound == 0.0 { "exact".into() } else { bound.to_string() }),
                 row.ulp.map_or("inf".into(), ulps),
                 row.worst_input.clone(),
-                format!("{} {}", row.inputs, if row.is_exhaustive { "(all)" } else { "sampled" }),
+                format!("{} {}", row.inputs, row.kind_of_inputs()),
                 row.reached.clone(),
                 verdict(row.wrong, !row.failures.is_empty()),
                 row.domain.clone(),
@@ -211,6 +243,8 @@ impl ReportFile {
         let header = ["builtin", "tier", "bound", "worst ULP", "at", "inputs", "reached", "result", "domain"];
         let mut lines = Vec::from_iter(table(header, self.results.iter().map(row)).lines().map(String::from));
         lines.push(String::new());
+        let stages = stages_table(self.results.iter().map(|row| (row.builtin.clone(), row.stages.clone())));
+        lines.extend(stages.iter().flat_map(|table| table.lines().chain([""])).map(String::from));
         lines.extend(self.omissions.iter().cloned());
         for rows in self.results.chunk_by(|a, b| a.builtin == b.builtin) {
             let failed =

@@ -1,11 +1,14 @@
 //! What a verification found, and its tables.
 
+mod comparison;
 mod failures;
 mod files;
 pub(crate) mod not_run;
 mod outcome;
 mod profile;
+pub mod stages;
 
+pub use comparison::{Comparison, JudgedSamples};
 pub use files::{ReportFile, replaceable_files};
 pub use outcome::{Failure, Outcome, UNBOUNDED};
 pub use profile::Profile;
@@ -16,6 +19,7 @@ use crate::inputs::coverage::{self, Choice};
 use crate::subject::Subject;
 use comfy_table::{Table, presets};
 use lanesmith::types::Tier;
+use stages::{StageErrors, stages_table};
 use std::collections::BTreeSet;
 use strum::VariantArray;
 
@@ -32,6 +36,8 @@ pub struct Report<'a> {
     pub results: Vec<(Subject<'a>, Vec<Outcome>)>,
     /// How many of the passes came from the cache.
     pub cached: usize,
+    /// The subjects whose inputs were given.
+    pub listed: BTreeSet<lanesmith::spec::InstanceId>,
 }
 
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
@@ -112,7 +118,7 @@ impl<'a> Report<'a> {
         let together = |a: &(Subject, Vec<Outcome>), b: &(Subject, Vec<Outcome>)| {
             a.0.id.entry == b.0.id.entry
                 && ran(&a.1) == ran(&b.1)
-                && !a.0.is_rounded(tier)
+                && !a.0.is_reproducible(tier)
                 && (a.0.bound(tier) == 0.0 && b.0.bound(tier) == 0.0 || !a.0.instance.is_lanewise())
         };
         let in_tier = |(subject, outcomes): &(Subject<'a>, Vec<Outcome>)| {
@@ -129,6 +135,8 @@ impl<'a> Report<'a> {
             let wrong: usize = group.iter().filter_map(|(_, outcomes)| outcomes.iter().map(|it| it.wrong).max()).sum();
             let kind = if subject.entry.contract.team.is_some() || subject.is_only_probed() {
                 "work-items"
+            } else if self.listed.contains(&subject.id) {
+                "listed"
             } else if group.iter().all(|(_, outcomes)| outcomes.iter().any(|it| it.is_whole_domain && it.calls > 0)) {
                 "(all)"
             } else {
@@ -146,6 +154,8 @@ impl<'a> Report<'a> {
             let bound = match group.iter().map(|(subject, _)| subject.bound(tier)).fold(0.0, f64::max) {
                 _ if subject.is_only_probed() => "probe".into(),
                 0.0 if subject.is_rounded(tier) => "rounded".into(),
+                0.0 if subject.is_reproducible(tier) => "same bits".into(),
+                bound if subject.is_reproducible(tier) => format!("{bound}, same bits"),
                 bound if tier == Tier::Rounded && subject.entry.contract.bound.tiered => {
                     format!("{bound}, as in precise")
                 }
@@ -158,14 +168,20 @@ impl<'a> Report<'a> {
                 UNBOUNDED => "inf".into(),
                 error => ulps(error),
             };
-            let digests =
-                BTreeSet::from_iter(outcomes().filter_map(|it| it.results.or(it.bits)).filter(|_| group.len() == 1));
-            let result = digests.iter().fold(result, |text: String, digest| format!("{text}, digest {digest:016x}"));
+            let digests = outcomes().filter_map(|it| it.digest().or(it.bits.map(|bits| format!("{bits:016x}"))));
+            let digests = BTreeSet::from_iter(digests.filter(|_| group.len() == 1));
+            let result = digests.iter().fold(result, |text: String, digest| format!("{text}, digest {digest}"));
             let reached = reached(&coverage::merged(outcomes().flat_map(|it| &it.coverage)));
             [name, bound, error, worst.worst.chars().take(64).collect(), inputs, reached, result]
         };
         let header = [&format!("builtin ({tier})"), "bound", "worst ULP", "at", "inputs", "reached", "result"];
         table(header, results.chunk_by(together).map(row))
+    }
+
+    /// `None` if no subject has stages.
+    pub fn stages_table(&self) -> Option<String> {
+        let worst = |outcomes: &[Outcome]| StageErrors::worst(outcomes.iter().map(|it| &it.stages));
+        stages_table(self.results.iter().map(|(subject, outcomes)| (subject.instance.label(), worst(outcomes))))
     }
 
     pub fn backends_table(&self) -> String {

@@ -1,9 +1,11 @@
 //! What came of one subject on one back end.
 
 use super::Profile;
+use super::stages::StageErrors;
 use crate::backend::Call;
 use crate::inputs::ENOUGH;
 use crate::inputs::coverage::Choice;
+use crate::judge::checksum::Sample;
 use lanesmith_runner::Crash;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -45,6 +47,11 @@ pub struct Outcome {
     /// The same of any function on all its inputs, with all NaNs alike, where a caller's flags must not change it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bits: Option<u64>,
+    /// In the `rounded` tier, the digest of the results at those of the sampled inputs that every machine draws.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample: Option<Sample>,
+    #[serde(default, skip_serializing_if = "StageErrors::is_empty")]
+    pub stages: StageErrors,
 }
 
 /// The worst of the wrong results.
@@ -143,13 +150,16 @@ impl Outcome {
         }
     }
 
-    pub(crate) fn results_text(&self) -> String {
-        self.results.map_or(String::new(), |digest| format!("{digest:016x}"))
+    /// The digest of its results, at all inputs or at a sample.
+    pub fn digest(&self) -> Option<String> {
+        self.results.map(|digest| format!("{digest:016x}")).or(self.sample.map(|it| it.to_string()))
     }
 
     pub fn merge(&mut self, other: Self) {
         other.results.into_iter().for_each(|digest| self.add_results(digest));
         other.bits.into_iter().for_each(|digest| self.add_bits(digest));
+        self.sample = self.sample.into_iter().chain(other.sample).reduce(Sample::plus);
+        self.stages.merge(other.stages);
         self.calls = self.calls.max(other.calls);
         let has_them_all = self.is_whole_domain && other.is_whole_domain;
         self.cases = if has_them_all { self.cases.max(other.cases) } else { self.cases + other.cases };

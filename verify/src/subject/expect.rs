@@ -8,17 +8,17 @@ use lanesmith::types::{Scalar, Tier, Type};
 use lanesmith_oracle::{Evaluator, Value, number};
 use rug::Float;
 
-const GREATEST_PRECISION: u32 = (1 << 14) - 1;
+pub(super) const GREATEST_PRECISION: u32 = (1 << 14) - 1;
 const DOMAIN_PRECISION: u32 = 191;
 /// How well an error must be known, in ULP.
 const RESOLUTION: f64 = 1e-4;
 
 /// The arguments of one case, and what else its formulas see.
 #[derive(Clone, Copy)]
-struct Case<'c> {
-    arguments: &'c [&'c [u64]],
-    outputs: &'c [Type],
-    context: &'c Context,
+pub(super) struct Case<'c> {
+    pub arguments: &'c [&'c [u64]],
+    pub outputs: &'c [Type],
+    pub context: &'c Context,
 }
 
 impl Case<'_> {
@@ -166,7 +166,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The values of all elements of all outputs, and whether rounding errors could have added up.
-    fn evaluate(&self, case: Case, precision: u32, uses_intervals: bool) -> Result<(Vec<Value>, bool)> {
+    pub(super) fn evaluate(&self, case: Case, precision: u32, uses_intervals: bool) -> Result<(Vec<Value>, bool)> {
         let (reference, mut evaluator) = (self.reference()?, self.evaluator(case.arguments, precision, case.context));
         evaluator.uses_intervals = uses_intervals;
         let result = evaluator.expr(reference)?;

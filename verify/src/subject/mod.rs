@@ -2,6 +2,9 @@
 
 mod expect;
 pub mod primitives;
+mod reals;
+
+pub use reals::Reals;
 
 use lanesmith::spec::{Catalog, Entry, Instance, InstanceId};
 use lanesmith::syntax::Expr;
@@ -92,6 +95,11 @@ impl<'a> Subject<'a> {
     pub fn is_rounded(&self, tier: Tier) -> bool {
         let bound = &self.entry.contract.bound;
         tier == Tier::Rounded && bound.is_rounded(&self.instance.bindings) && !bound.ignores_tiers
+    }
+
+    /// Whether it must give the same bits on every machine there, correctly rounded or not.
+    pub fn is_reproducible(&self, tier: Tier) -> bool {
+        self.tier(tier) == Tier::Rounded && !self.entry.contract.bound.ignores_tiers
     }
 
     /// Code that several of the chosen tiers share runs in the first of them.

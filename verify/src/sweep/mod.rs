@@ -6,6 +6,7 @@ mod piece;
 pub(crate) mod progress;
 mod sampled;
 pub mod team;
+mod unjudged;
 
 pub(crate) use piece::Piece;
 
@@ -72,7 +73,8 @@ pub fn verify<'a>(project: &'a Project, chosen: &[InstanceId], options: &Options
     let programs = Vec::from_iter(chunks.into_iter().flat_map(|chunk| chunk.programs));
     let not_run = not_run(project, &subjects, &choice, (&programs, &totals), &compiled, options);
     let results = subjects.iter().filter_map(|subject| Some((*subject, totals.remove(&subject.id)?))).collect();
-    Ok(Report { backends: backends.to_vec(), skipped: choice.skipped.clone(), not_run, results, cached })
+    let listed = options.cases.keys().copied().collect();
+    Ok(Report { backends: backends.to_vec(), skipped: choice.skipped.clone(), not_run, results, cached, listed })
 }
 
 impl<'s, 'a> Run<'s, 'a> {
@@ -100,7 +102,9 @@ impl<'s, 'a> Run<'s, 'a> {
             for piece in jobs.iter().flat_map(|job| &job.outcomes) {
                 outcomes.iter_mut().zip(piece).for_each(|(total, outcome)| total.merge(outcome.clone()));
             }
-            if jobs.len() == options.pieces(subject) && !options.cases.contains_key(&subject.id) {
+            if options.cases.contains_key(&subject.id) {
+                outcomes.iter_mut().filter(|it| it.cases == 0).for_each(Outcome::conclude);
+            } else if jobs.len() == options.pieces(subject) && !options.only_digests {
                 outcomes.iter_mut().for_each(Outcome::conclude);
             }
             if jobs.iter().all(|job| job.is_cached) {

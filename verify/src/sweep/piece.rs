@@ -1,6 +1,6 @@
 //! One of a subject's pieces of work, on all back ends.
 
-use super::{exhaustive, sampled, team};
+use super::{exhaustive, sampled, team, unjudged};
 use crate::Options;
 use crate::backend::{Backend, Program};
 use crate::inputs::coverage::Choice;
@@ -64,6 +64,7 @@ impl Piece<'_, '_> {
     fn judge(&self) -> Result<Vec<Outcome>> {
         match self.subject.entry.contract.team {
             _ if self.subject.is_only_probed() => Ok(self.empty_outcomes()),
+            _ if self.options.only_digests => unjudged::run(self),
             Some(kind) => team::run(self, kind),
             None if self.given().is_none() && sweeps_32_bits(self.subject, self.options.effort) => {
                 exhaustive::run(self)

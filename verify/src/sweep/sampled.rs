@@ -5,6 +5,7 @@ use crate::inputs::search::Case;
 use crate::inputs::{self, Drawn};
 use crate::judge::Expected;
 use crate::judge::batch::{Batch, Expectation, Peak};
+use crate::judge::stages::Stages;
 use crate::report::Outcome;
 use crate::subject::Column;
 use crate::sweep::Piece;
@@ -25,21 +26,33 @@ const BANDS: usize = 4;
 
 pub fn run(piece: &Piece) -> Result<Vec<Outcome>> {
     let subject = piece.subject;
-    let given = piece.given().map(|cases| Drawn { cases: cases.clone(), ..Default::default() });
+    let given = piece.given().map(|cases| Drawn { cases: cases.clone(), digested: cases.len(), ..Default::default() });
     let searches = given.is_none() && !inputs::is_exhaustive(subject);
-    let Drawn { mut cases, is_whole_domain, coverage } = given.map_or_else(|| inputs::batch(piece), Ok)?;
+    // Samples are many, and the first piece has searched already.
+    let searches = searches && (piece.number == 0 || piece.options.samples_of(subject).is_none());
+    let Drawn { mut cases, digested, is_whole_domain, coverage } = given.map_or_else(|| inputs::batch(piece), Ok)?;
     let mut outcomes = vec![Outcome { is_whole_domain, ..Default::default() }; piece.programs.len()];
     outcomes.iter_mut().zip(coverage).for_each(|(outcome, coverage)| outcome.coverage = coverage);
 
+    if cases.is_empty() {
+        return Ok(outcomes);
+    }
     let mut rng = inputs::generator(subject, piece.number, !piece.options.seed);
     let (mut met, mut peaks, mut highest) = (FxHashSet::default(), Peaks::default(), 0.0);
+    let (stages, mut rng_of_stages) = (Stages::of(piece), rng.clone().fork());
+    stages.count_cold_calls(&mut rng_of_stages, &mut outcomes)?;
     for round in 0.. {
         let inputs = inputs::columns(subject, &cases);
         let mut batch = Batch::new(subject, expected(piece, &inputs)?, inputs);
         met.reserve(cases.len());
         batch.is_new =
             (0..subject.cases(&batch.inputs)).map(|case| met.insert(subject.case(&batch.inputs, case))).collect();
+        batch.digested = if round == 0 { digested } else { 0 };
         batch.run(piece, &mut outcomes)?.into_iter().for_each(|peak| peaks.add(peak));
+        stages.measure_estimates(&batch, &mut outcomes)?.into_iter().for_each(|peak| peaks.add(peak));
+        if round == 0 {
+            stages.measure_accurate_stages(&batch, &mut rng_of_stages, &mut outcomes)?;
+        }
         for (program, outcome) in piece.programs.iter().zip(&mut outcomes) {
             if matches!(program.backend.engine, Engine::Folded(_)) && round == 0 {
                 *outcome = if piece.number == 0 { batch.fold(program)? } else { Outcome::default() };

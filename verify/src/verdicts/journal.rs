@@ -51,6 +51,11 @@ pub struct Sweep {
     pub effort: String,
     pub widths: String,
     pub seed: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub samples: Option<usize>,
+    /// Its inputs were given, so it measures nothing for the record.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_listed: bool,
     pub flush: bool,
     pub pieces: usize,
     pub input_bits: usize,
@@ -119,6 +124,8 @@ impl Sweep {
             effort: options.effort.to_string(),
             widths: options.widths.to_string(),
             seed: options.seed,
+            samples: options.samples_of(subject),
+            is_listed: options.cases.contains_key(&subject.id),
             flush: options.flush,
             pieces: options.pieces(subject),
             input_bits: crate::inputs::input_bits(subject),

@@ -24,7 +24,8 @@ pub struct Keys<'o> {
 /// All that a builtin or a primitive is held to.
 fn specification(subject: &Subject) -> String {
     let Subject { entry, instance, .. } = subject;
-    let bounds = Vec::from_iter(Tier::VARIANTS.iter().map(|&it| (subject.tier(it), subject.bound(it))));
+    let bounds =
+        Vec::from_iter(Tier::VARIANTS.iter().map(|&it| (subject.tier(it), subject.bound(it), subject.is_rounded(it))));
     let texts = formulas(entry, instance).map(|formula| formula.map(|it| it.span.text()));
     // Another entry's `formula_name` can change which function a call means.
     let mut called = Vec::new();
@@ -60,8 +61,8 @@ impl<'o> Keys<'o> {
         let compilers = [Llvm::find().ok().map(|it| &it.version), Rustc::find().ok().map(|it| &it.version)];
         // NVIDIA's driver compiles the PTX.
         let machine = (host::model(), std::fs::read_to_string("/proc/driver/nvidia/version").ok());
-        let Options { tiers, effort, widths, flush, cflags, seed, .. } = options;
-        let asked = (tiers, effort, widths, flush, cflags, seed);
+        let Options { tiers, effort, widths, flush, cflags, seed, samples, only_digests, .. } = options;
+        let asked = (tiers, effort, widths, flush, cflags, seed, samples, only_digests);
         // A formula may name a format that is in no signature.
         let formats = Vec::from_iter(project.catalog.formats.iter().map(|it| (it.to_string(), it.format().encoding())));
         let run = format!("{verifier} {compilers:?} {machine:?} {asked:?} {formats:?}");

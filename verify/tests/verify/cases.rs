@@ -1,59 +1,31 @@
 //! The inputs that other libraries have got wrong.
 
-use crate::{PROJECT, cached, find_overload, passed, rows, select};
-use lanesmith::spec::InstanceId;
-use lanesmith::types::{Scalar, Tier};
+use crate::{PROJECT, cached, in_checkout, passed, rows, select};
+use lanesmith::types::Tier;
+use lanesmith_verify::Options;
 use lanesmith_verify::backend::{Kind, Widths};
-use lanesmith_verify::subject::{Subject, elements};
-use lanesmith_verify::{Options, sweep::team};
+use lanesmith_verify::cases::{self, Listed};
+use lanesmith_verify::subject::Subject;
 use rug::Float;
 use std::collections::{BTreeMap, BTreeSet};
 use strum::VariantArray;
 
-/// Each row as cases of a subject, with the values that the row expects of each output.
-fn cases() -> Vec<(Subject<'static>, Vec<u64>, Vec<String>)> {
-    let mut cases = Vec::new();
-    for row in rows("cases.tsv") {
-        let (id, overload) = find_overload(PROJECT.variant("amdgcn").unwrap(), &row[0], &row[1]);
-        let subject = Subject::new(&PROJECT, id);
-        for lane in 0..overload.width as usize {
-            let own = |list: &str| -> Vec<String> {
-                let lanes = list.split(',').flat_map(|value| value.split(' ').enumerate());
-                lanes.filter(|it| overload.width == 1 || it.0 == lane).map(|it| it.1.into()).collect()
-            };
-            // What the row leaves out is an offset and memory, all zeros.
-            let mut arguments = own(&row[2]).into_iter();
-            let types = subject.inputs().iter().flat_map(|&ty| vec![ty.scalar; elements(ty)]);
-            let case = types.map(|ty| arguments.next().map_or(0, |text| ty.read(&text).unwrap())).collect();
-            cases.push((subject, case, own(&row[3])));
-        }
-    }
-    cases
+fn listed() -> Vec<Listed<'static>> {
+    cases::read(&PROJECT, &in_checkout("verify/tests/data/cases.tsv")).unwrap()
 }
 
 #[test]
 fn the_references_give_what_the_table_expects() {
-    for (subject, case, wanted) in cases() {
-        let inputs = lanesmith_verify::inputs::columns(&subject, &[case]);
-        let expected = match subject.entry.contract.team {
-            Some(_) => vec![team::expected_of_a_pair(&subject, &inputs).unwrap()],
-            None => subject.expected(&inputs).unwrap(),
-        };
-        let outputs = expected
-            .iter()
-            .zip(subject.outputs())
-            .flat_map(|(column, ty)| column[..elements(ty)].iter().map(move |it| (ty.scalar, it)));
-        for ((ty, expected), wanted) in outputs.zip(&wanted) {
-            let wanted = if ty == Scalar::Bool { u64::from(wanted != "0") } else { ty.read(wanted).unwrap() };
-            assert_eq!(expected.bits.map(|bits| ty.show(bits)), Some(ty.show(wanted)), "{}", subject.instance.label());
-        }
+    let listed = listed();
+    assert!(listed.len() > rows("cases.tsv").len() && listed.iter().all(|it| !it.expected.is_empty()));
+    for case in listed {
+        assert_eq!(Listed { tolerance: 0.0, ..case }.disagreement().unwrap(), None);
     }
 }
 
 #[test]
 fn each_back_end_gets_them_right_in_each_tier() {
-    let mut by_subject: BTreeMap<InstanceId, Vec<Vec<u64>>> = BTreeMap::new();
-    cases().into_iter().for_each(|(subject, case, _)| by_subject.entry(subject.id).or_default().push(case));
+    let by_subject = cases::by_subject(&listed());
     let chosen: Vec<_> = by_subject.keys().copied().collect();
     let options = Options { cases: by_subject, tiers: Tier::VARIANTS.to_vec(), ..cached() };
     for (subject, outcomes) in passed(&chosen, options).results {

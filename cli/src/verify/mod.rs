@@ -1,9 +1,13 @@
 //! `verify`: runs the verifier, and prints what it found.
 
+mod inputs;
+
 use crate::Verdict;
 use crate::args::{Common, command_line, one_of};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use clap::builder::RangedU64ValueParser;
+use inputs::Inputs;
 use lanesmith::Project;
 use lanesmith::spec::InstanceId;
 use lanesmith::types::{Language, Tier};
@@ -14,7 +18,7 @@ use lanesmith_verify::inputs::Effort;
 use lanesmith_verify::record::Record;
 use lanesmith_verify::report::{replaceable_files, table};
 use lanesmith_verify::subject::Subject;
-use lanesmith_verify::{Options, Shard, primitives, verify};
+use lanesmith_verify::{Options, Shard, cases, primitives, verify};
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::PathBuf;
@@ -31,6 +35,15 @@ pub struct Verify {
     /// How many inputs to try
     #[arg(long, default_value_t, value_parser = one_of(Effort::VARIANTS))]
     pub effort: Effort,
+    /// Judge the inputs that this table lists, in place of chosen ones
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["effort", "lacking", "primitives", "require_reached"])]
+    pub cases: Vec<PathBuf>,
+    /// After the quick inputs, judge so many random ones, nearly all with a result that has to be rounded
+    #[arg(long, value_name = "N", conflicts_with_all = ["effort", "cases", "lacking"], value_parser = sample_count())]
+    pub samples: Option<usize>,
+    /// Judge nothing, but run the --samples of this report in the rounded tier, and compare the digests of the results
+    #[arg(long, value_name = "REPORT.json", conflicts_with_all = NOT_WITH_SAME_AS)]
+    pub same_as: Option<PathBuf>,
     /// The language that a GPU's code is compiled from [default: both]
     #[arg(long, value_parser = one_of(&[Language::Llvm, Language::Clc]))]
     pub from: Option<Language>,
@@ -78,6 +91,26 @@ pub struct Verify {
     pub library: Option<PathBuf>,
 }
 
+/// The report chooses the inputs, and what is not judged leaves no report of its own.
+const NOT_WITH_SAME_AS: [&str; 12] = [
+    "effort",
+    "cases",
+    "samples",
+    "seed",
+    "flush",
+    "cflags",
+    "shard",
+    "report",
+    "lacking",
+    "primitives",
+    "require_reached",
+    "library",
+];
+
+fn sample_count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=10_000_000_000)
+}
+
 /// More signatures of one entry than this that fail are only counted.
 const FAILURES_SHOWN: usize = 12;
 
@@ -101,6 +134,7 @@ fn select(common: &Common, project: &Project) -> Result<Vec<InstanceId>> {
 fn usual_widths(args: &Verify, signatures: usize) -> Widths {
     match args.effort {
         _ if args.abi.is_some() => Widths::All,
+        _ if args.samples.is_some() || args.same_as.is_some() => Widths::Native,
         Effort::Quick if signatures <= FEW_SIGNATURES && args.library.is_none() => Widths::All,
         Effort::Quick => Widths::Sample,
         Effort::Thorough | Effort::Exhaustive => Widths::Native,
@@ -126,6 +160,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         let tier = common.one_tier()?;
         project.catalog.entries.iter_mut().for_each(|entry| entry.contract.bound.ignores_tiers = tier.is_none());
     }
+    let inputs = Inputs::read(common, args, &project, &mut chosen)?;
     let (mut variants, mut kinds) = (common.variants(&project)?, args.backend.clone());
     if let Some(abi) = project.catalog.abi() {
         let is_of_llvm = |kind: &Kind| matches!(kind, Kind::Interp | Kind::Llvm | Kind::Cuda);
@@ -163,14 +198,21 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         cflags: cflags.context("--cflags is a list of flags, quoted as in a shell")?,
         from: args.from.or(args.abi.as_ref().map(|_| Language::Llvm)),
         covers_all: true,
-        tiers: common.tiers_or(if args.library.is_some() { &[Tier::Precise] } else { Tier::VARIANTS }),
+        tiers: common.tiers_or(match (&args.library, &inputs.judged) {
+            (Some(_), _) => &[Tier::Precise],
+            (_, Some(_)) => &[Tier::Rounded],
+            _ => Tier::VARIANTS,
+        }),
         flush: args.flush,
         shard: args.shard.unwrap_or_default(),
-        caches_verdicts: !args.no_cache,
+        caches_verdicts: !args.no_cache && inputs.judged.is_none(),
         journal: args.report.clone(),
         effort: args.effort,
         widths: args.widths.unwrap_or(usual_widths(args, chosen.len())),
-        seed: args.seed,
+        seed: inputs.judged.as_ref().map_or(args.seed, |it| it.seed),
+        samples: inputs.judged.as_ref().map(|it| it.count).or(args.samples),
+        only_digests: inputs.judged.is_some(),
+        cases: cases::by_subject(&inputs.listed),
         store,
         arbiter: args.primitives.then(|| primitives::arbiter(&project)).transpose()?,
         ..Default::default()
@@ -190,6 +232,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
     for name in BTreeSet::from_iter(kernels.map(|it| &it.name)) {
         report.not_run.push((format!("the kernel {name}"), "it has no reference; `lanesmith run` runs it".into()));
     }
+    report.not_run.extend(inputs.left_out.iter().cloned());
     if let Some(folder) = &args.save {
         writeln!(
             out,
@@ -199,6 +242,12 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
         return Ok(Verdict::Fine);
     }
 
+    if let Some(judged) = &inputs.judged {
+        let comparison = report.compare(judged);
+        ensure!(comparison.equal + comparison.different > 0, "no chosen builtin can run on any chosen back end");
+        writeln!(out, "{}", comparison.text)?;
+        return Ok(if comparison.different == 0 { Verdict::Fine } else { Verdict::Failed });
+    }
     if report.results.is_empty() {
         writeln!(out, "shard {} has no work: there are fewer pieces than shards", options.shard)?;
         return Ok(Verdict::Fine);
@@ -206,6 +255,7 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
     for tier in report.tiers() {
         writeln!(out, "{}\n", report.builtins_table(tier))?;
     }
+    report.stages_table().iter().try_for_each(|table| writeln!(out, "{table}\n"))?;
     writeln!(out, "{}\n", report.backends_table())?;
     let gaps = library.as_ref().map(|library| library.gaps(&project, &chosen));
     gaps.iter().try_for_each(|gaps| describe(gaps, out))?;
@@ -228,8 +278,11 @@ pub fn run(common: &Common, args: &Verify, out: &mut dyn Write) -> Result<Verdic
     for choice in &unexplained {
         writeln!(out, "FAILED {}: no input reaches {}, and no comment says why", choice.place(), choice.lack())?;
     }
+    let disagreements = inputs.disagreements()?;
+    disagreements.iter().try_for_each(|text| writeln!(out, "FAILED {text}"))?;
     writeln!(out, "{}", report.totals())?;
-    Ok(if failed == 0 && !lacks && unexplained.is_empty() { Verdict::Fine } else { Verdict::Failed })
+    let is_fine = failed == 0 && !lacks && unexplained.is_empty() && disagreements.is_empty();
+    Ok(if is_fine { Verdict::Fine } else { Verdict::Failed })
 }
 
 fn describe(Gaps { declared, missing, stuck }: &Gaps, out: &mut dyn Write) -> Result<()> {
@@ -265,6 +318,7 @@ fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject) 
         ("--tier", list(&common.tier)),
         ("--shard", args.shard.filter(|_| common.only == [name.at(1)]).map(|shard| shard.to_string())),
         ("--effort", (options.effort != Effort::Quick).then(|| options.effort.to_string())),
+        ("--samples", args.samples.map(|count| count.to_string())),
         ("--widths", (options.widths != usual_widths(args, namesakes)).then(|| options.widths.to_string())),
         ("--cflags", args.cflags.clone()),
         ("--seed", (options.seed != 0).then(|| options.seed.to_string())),
@@ -275,6 +329,7 @@ fn repeat(common: &Common, args: &Verify, options: &Options, subject: &Subject) 
         .into_iter()
         .filter(|it| it.1)
         .map(|it| it.0.into());
-    let options = pairs.into_iter().filter_map(|(option, value)| Some([option.into(), value?])).flatten();
+    let pairs = pairs.into_iter().chain(args.cases.iter().map(|path| ("--cases", Some(path.display().to_string()))));
+    let options = pairs.filter_map(|(option, value)| Some([option.into(), value?])).flatten();
     command_line(["verify".into()].into_iter().chain(common.sources()).chain(options).chain(switches))
 }
