@@ -167,7 +167,7 @@ pub fn rounded(
     let programs = [gpu.load(&ptx)?, libdevice];
 
     let mut table = Ratios::new(format!("{}: libdevice's time over that of `rounded`", gpu.name));
-    for signature @ Signature { function, ty } in set::rounded_signatures(functions) {
+    for signature @ Signature { function, ty } in set::signatures(functions) {
         let rates = rates(gpu, &programs, function, ty)?;
         if times {
             println!("{signature}: rounded and libdevice make {rates:.1?} billion calls a second");

@@ -185,10 +185,9 @@ pub fn rounded_in_cuda(names: &[String]) -> Result<Vec<&'static Function>> {
     among(rounded(&[])?.into_iter().filter(|it| !lacking.contains(&it.name)).collect(), names)
 }
 
-/// Their forms that are correctly rounded.
-pub fn rounded_signatures(functions: &[&'static Function]) -> Vec<Signature> {
-    let all = functions.iter().flat_map(|&function| TYPES.map(|ty| Signature { function, ty }));
-    all.filter(|it| it.function.is_rounded(it.ty)).collect()
+/// Their forms in floats and in doubles.
+pub fn signatures(functions: &[&'static Function]) -> Vec<Signature> {
+    functions.iter().flat_map(|&function| TYPES.map(|ty| Signature { function, ty })).collect()
 }
 
 pub fn special(names: &[String]) -> Result<Vec<&'static Function>> {
@@ -214,11 +213,6 @@ pub fn select(project: &Project, signatures: &[Signature]) -> Result<Vec<Instanc
 }
 
 impl Function {
-    /// In doubles, the `rounded` tier does not round the special functions.
-    pub fn is_rounded(&self, ty: Scalar) -> bool {
-        ty == Scalar::F32 || !matches!(self.name, "erf" | "erfc" | "tgamma" | "lgamma")
-    }
-
     /// As its second argument.
     pub fn takes_integer(&self) -> bool {
         matches!(self.name, "pown" | "rootn")

@@ -126,7 +126,7 @@ impl Comparison {
 
 /// Those that CORE-MATH has too.
 fn compared(functions: &[&'static Function]) -> Vec<Signature> {
-    let mut signatures = set::rounded_signatures(functions);
+    let mut signatures = set::signatures(functions);
     signatures.retain(|it| it.ty == Scalar::F64 || it.function.arguments.len() == 2);
     signatures.retain(|it| it.function.name != "powr" && !it.function.takes_integer());
     signatures
@@ -214,7 +214,7 @@ mod tests {
     #[test]
     fn each_compared_function_has_inputs() {
         let signatures = compared(&set::rounded(&[]).unwrap());
-        assert_eq!(signatures.len(), 37);
+        assert_eq!(signatures.len(), 41);
         signatures.iter().for_each(|it| assert!(exponents::arguments(it.function.name).is_some(), "{it}"));
     }
 }

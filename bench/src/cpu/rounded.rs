@@ -141,7 +141,7 @@ fn race(signature: Signature, contestants: &[SliceFunction], turns: u16) -> Resu
 }
 
 pub fn run(project: &Project, functions: &[&'static Function], options: &Options, times: bool) -> Result<Vec<Ratios>> {
-    let mut signatures = set::rounded_signatures(functions);
+    let mut signatures = set::signatures(functions);
     signatures.retain(|&it| options.tables.contains(&Table::of(it)));
     ensure!(!signatures.is_empty(), "none of these functions is in the chosen tables");
     let (chosen, isas) = (set::select(project, &signatures)?, Isa::chosen(project, &options.isa)?);
